@@ -1,0 +1,279 @@
+//! What a writer sends, and what it gets back.
+
+use std::collections::HashSet;
+use std::str::FromStr;
+
+use sha2::{Digest, Sha256};
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use crate::storage::RequestHash;
+use crate::{NoteId, Revision, RevisionPrefix, VaultName, limits};
+
+/// Joins a job's request id to the name of one of its batches.
+const PART: &str = "+part:";
+
+/// What must be stored for a change to go ahead.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Expect {
+    /// Anything.
+    Any,
+    /// No note.
+    Absent,
+    /// The note, at this revision.
+    Revision(RevisionPrefix),
+}
+
+impl From<Revision> for Expect {
+    fn from(revision: Revision) -> Self {
+        Self::Revision(revision.into())
+    }
+}
+
+/// Parses `any`, `absent` or a revision.
+impl FromStr for Expect {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text {
+            "any" => Ok(Self::Any),
+            "absent" => Ok(Self::Absent),
+            _ => text.parse().map(Self::Revision).map_err(|error| {
+                invalid(error.message(), "expect `absent`, `any`, or 12 to 64 hex digits of a revision")
+            }),
+        }
+    }
+}
+
+/// One change to one note.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub(crate) id: NoteId,
+    pub(crate) expect: Expect,
+    pub(crate) op: Op,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Op {
+    Put(Vec<u8>),
+    Append(Vec<u8>),
+    Edit { old: String, new: String },
+    Delete,
+    Move { to: NoteId },
+}
+
+impl Change {
+    /// Stores `bytes` exactly. Only creates, unless given another [`expecting`](Self::expecting).
+    pub fn put(id: NoteId, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { id, expect: Expect::Absent, op: Op::Put(bytes.into()) }
+    }
+
+    /// Adds `bytes` at the end, in the note's own encoding, creating the note if need be.
+    pub fn append(id: NoteId, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { id, expect: Expect::Any, op: Op::Append(bytes.into()) }
+    }
+
+    /// Replaces the one occurrence of `old`, as [`soulfs_vfs::replace_anchor`] does.
+    pub fn edit(id: NoteId, old: impl Into<String>, new: impl Into<String>) -> Self {
+        Self { id, expect: Expect::Any, op: Op::Edit { old: old.into(), new: new.into() } }
+    }
+
+    /// Removes the note.
+    pub fn delete(id: NoteId) -> Self {
+        Self { id, expect: Expect::Any, op: Op::Delete }
+    }
+
+    /// Moves the note to an id that no note has. Its history follows it.
+    pub fn rename(id: NoteId, to: NoteId) -> Self {
+        Self { id, expect: Expect::Any, op: Op::Move { to } }
+    }
+
+    /// Makes the change depend on what is stored.
+    #[must_use]
+    pub fn expecting(mut self, expect: impl Into<Expect>) -> Self {
+        self.expect = expect.into();
+        self
+    }
+
+    /// The ids that this change touches.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &NoteId> {
+        let destination = if let Op::Move { to } = &self.op { Some(to) } else { None };
+        std::iter::once(&self.id).chain(destination)
+    }
+
+    /// The operation's name and its two arguments, as sent.
+    fn content(&self) -> (&'static str, [&[u8]; 2]) {
+        match &self.op {
+            Op::Put(bytes) => ("put", [bytes, b""]),
+            Op::Append(bytes) => ("append", [bytes, b""]),
+            Op::Edit { old, new } => ("edit", [old.as_bytes(), new.as_bytes()]),
+            Op::Delete => ("delete", [b"", b""]),
+            Op::Move { to } => ("move", [to.path().as_bytes(), b""]),
+        }
+    }
+}
+
+/// Who writes, why, and the id under which a retry applies once.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub(crate) actor: String,
+    pub(crate) id: String,
+    pub(crate) message: Option<String>,
+}
+
+impl Request {
+    /// A request by `actor`, with a new random id.
+    pub fn new(actor: impl Into<String>) -> Result<Self> {
+        let mut random = [0; 12];
+        getrandom::fill(&mut random).map_err(|cause| {
+            Error::new(ErrorCode::IoError, format!("cannot make a request id: {cause}"), "give a request id")
+        })?;
+        Ok(Self { actor: actor.into(), id: hex::encode(random), message: None })
+    }
+
+    /// Uses the caller's own request id. Ids are per vault and never expire.
+    #[must_use]
+    pub fn with_id(mut self, id: impl Into<String>) -> Self {
+        self.id = id.into();
+        self
+    }
+
+    /// Says why. Without a message, or with a blank one, history shows a summary of the changes.
+    #[must_use]
+    pub fn with_message(mut self, message: impl Into<String>) -> Self {
+        self.message = Some(message.into()).filter(|message| !message.trim().is_empty());
+        self
+    }
+
+    /// The request id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The request for one of several batches that a larger job is split into.
+    ///
+    /// `part` must be the same whenever the job repeats that batch. It keeps the job's message, else takes `message`.
+    #[must_use]
+    pub fn part(&self, part: &str, message: &str) -> Self {
+        let message = self.message.clone().or_else(|| Some(message.to_owned()));
+        let stem = &self.id[..self.id.floor_char_boundary(limits::LABEL_BYTES.saturating_sub(part.len() + PART.len()))];
+        Self { actor: self.actor.clone(), id: format!("{stem}{PART}{part}"), message }
+    }
+
+    pub(crate) fn is_or_is_part_of(id: &str, job: &str) -> bool {
+        id.strip_prefix(job).is_some_and(|rest| rest.is_empty() || rest.starts_with(PART))
+    }
+
+    /// Refuses an actor, id or message that no write would accept.
+    pub fn validate(&self) -> Result<()> {
+        for (what, label) in [("actor", &self.actor), ("request id", &self.id)] {
+            if label.trim().is_empty() || label.len() > limits::LABEL_BYTES || label.contains(char::is_control) {
+                let hint = format!("give one line of 1 to {} bytes", limits::LABEL_BYTES);
+                return Err(invalid(&format!("the {what} is empty, too long or has a control character"), &hint));
+            }
+        }
+        match &self.message {
+            Some(message) if message.len() > limits::MESSAGE_BYTES => {
+                Err(Error::new(ErrorCode::TooLarge, "the message is larger than 64 KiB", "put long text in a note"))
+            }
+            Some(message) if message.contains('\0') => Err(invalid("the message has a NUL character", "remove it")),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// What a batch did to one note.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NoteChange {
+    /// The note.
+    pub id: NoteId,
+    /// Its revision afterwards; `None` if it was deleted or moved away.
+    pub revision: Option<Revision>,
+    /// Where it was before, if it was moved here.
+    pub moved_from: Option<NoteId>,
+}
+
+/// Proof that a batch is durable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Receipt {
+    /// The id under which the batch is remembered.
+    pub request_id: String,
+    /// The batch's number in its vault. `None` if the store numbers no batches, or there was nothing to write.
+    pub seq: Option<u64>,
+    /// Whether this request had already finished, so that nothing was applied now.
+    pub replayed: bool,
+    /// The changes, in the order sent. A move is two: the old id, then the new.
+    pub changes: Vec<NoteChange>,
+}
+
+/// Checks the rules that need no store, and gives the one vault that the changes are for.
+pub(crate) fn validate(changes: &[Change]) -> Result<&VaultName> {
+    let first = changes.first().ok_or_else(|| invalid("the batch has no changes", "send at least one change"))?;
+    if changes.len() > limits::BATCH_CHANGES {
+        return Err(limits::too_many_changes());
+    }
+    let vault = first.id.vault();
+    let mut seen = HashSet::new();
+    for id in changes.iter().flat_map(Change::ids) {
+        if id.vault() != vault {
+            let message = format!("the batch touches two vaults, {vault} and {}", id.vault());
+            return Err(invalid(&message, "send one batch for each vault; to move between vaults, write and delete"));
+        }
+        if !seen.insert(id.path()) {
+            return Err(invalid(&format!("the batch names {id} twice"), "make one change to each note in a batch"));
+        }
+    }
+    let mut total = 0;
+    for change in changes {
+        let sizes = change.content().1.map(<[u8]>::len);
+        if sizes.iter().any(|&size| size > limits::NOTE_BYTES) {
+            return Err(limits::note_too_large(&change.id));
+        }
+        total += sizes[0] + sizes[1];
+    }
+    if total > limits::BATCH_BYTES { Err(limits::batch_too_large()) } else { Ok(vault) }
+}
+
+/// Stored with each batch, so the fields and their order are part of the format.
+pub(crate) fn hash_changes(changes: &[Change]) -> RequestHash {
+    let mut hasher = Sha256::new();
+    for change in changes {
+        let (op, [first, second]) = change.content();
+        let expect = match &change.expect {
+            Expect::Any => "any".to_owned(),
+            Expect::Absent => "absent".to_owned(),
+            Expect::Revision(digits) => digits.to_string(),
+        };
+        add_fields(&mut hasher, [op.as_bytes(), change.id.path().as_bytes(), expect.as_bytes(), first, second]);
+    }
+    hasher.finalize().into()
+}
+
+/// The hash of a request that names its changes indirectly, as `restore` and `undo` do.
+pub(crate) fn hash_words<'a>(words: impl IntoIterator<Item = &'a str>) -> RequestHash {
+    let mut hasher = Sha256::new();
+    add_fields(&mut hasher, words.into_iter().map(str::as_bytes));
+    hasher.finalize().into()
+}
+
+fn add_fields<'a>(hasher: &mut Sha256, fields: impl IntoIterator<Item = &'a [u8]>) {
+    for field in fields {
+        hasher.update((field.len() as u64).to_be_bytes());
+        hasher.update(field);
+    }
+}
+
+/// The message of a batch that was given none.
+pub(crate) fn summarize(changes: &[Change]) -> String {
+    match changes {
+        [Change { id, op: Op::Move { to }, .. }] => format!("move {} to {}", id.path(), to.path()),
+        [only] => format!("{} {}", only.content().0, only.id.path()),
+        _ => format!("change {} notes", changes.len()),
+    }
+}
+
+fn invalid(message: &str, hint: &str) -> Error {
+    Error::new(ErrorCode::InvalidBatch, message, hint)
+}

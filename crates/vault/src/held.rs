@@ -1,0 +1,226 @@
+//! Held changes: listing them, and the owner's two answers.
+
+use std::collections::HashSet;
+
+use soulfs_vfs::{Error, ErrorCode, Result};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::draft::Draft;
+use crate::merge::{conflict, merge};
+use crate::storage::{Aside, AsideState, Content, Found, OutsideChange, Scope};
+use crate::write::Begun;
+use crate::{Receipt, Request, Revision, Vault, VaultName, batch};
+
+/// What an outside change did to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HeldKind {
+    /// It changed a note's bytes.
+    Modified,
+    /// It made a file where no note is.
+    Added,
+    /// It removed a note's file.
+    Deleted,
+}
+
+impl HeldKind {
+    /// `modified`, `added` or `deleted`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Modified => "modified",
+            Self::Added => "added",
+            Self::Deleted => "deleted",
+        }
+    }
+}
+
+/// An outside change that awaits the owner. Readers get the committed bytes meanwhile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Held {
+    /// The file as a `soul://` id, which may not be a valid one.
+    pub id: String,
+    /// What was done to it.
+    pub kind: HeldKind,
+    /// Why it is held.
+    pub reason: String,
+    /// The revision that it was made on.
+    pub base: Option<Revision>,
+    /// The revision of the held bytes.
+    pub revision: Option<Revision>,
+    vault: VaultName,
+    source: Source,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Source {
+    InPlace(OutsideChange),
+    SetAside(Aside),
+}
+
+/// The two sides of a held change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HeldVersions {
+    /// The note that the change was made on.
+    pub base: Option<Vec<u8>>,
+    /// What the person saved.
+    pub held: Option<Vec<u8>>,
+}
+
+impl Held {
+    fn new(vault: &VaultName, source: Source, reason: String) -> Self {
+        let (path, base, revision, deleted) = match &source {
+            Source::InPlace(it) => (&it.path, it.committed, it.found.revision(), it.found == Found::Missing),
+            Source::SetAside(it) => (&it.path, it.base, it.revision, it.revision.is_none()),
+        };
+        let kind = match (base, deleted) {
+            (_, true) => HeldKind::Deleted,
+            (None, _) => HeldKind::Added,
+            _ => HeldKind::Modified,
+        };
+        Self { id: vault.url(path), kind, reason, base, revision, vault: vault.clone(), source }
+    }
+
+    fn path(&self) -> &str {
+        match &self.source {
+            Source::InPlace(change) => &change.path,
+            Source::SetAside(aside) => &aside.path,
+        }
+    }
+}
+
+impl Vault {
+    /// Looks at a whole vault, adopts the outside changes that it may, and gives the rest, sorted by id.
+    pub fn held(&self, vault: &VaultName) -> Result<Vec<Held>> {
+        drop(self.snapshot_of(vault)?);
+        let in_place = self.catch_up(vault, &Scope::all())?.hold;
+        self.with_set_aside(vault, in_place)
+    }
+
+    /// The held changes at one id, which need not be valid; `not_found` if there are none.
+    pub fn held_at(&self, id: &str) -> Result<Vec<Held>> {
+        let (vault, _) = VaultName::split_url(id)?;
+        choose(self.held(&vault)?, &[id])
+    }
+
+    /// The bytes on both sides of a held change.
+    pub fn held_versions(&self, held: &Held) -> Result<HeldVersions> {
+        let snapshot = self.storage.snapshot()?;
+        let base = held.base.map(|base| self.old_content(&*snapshot, &held.vault.note(held.path())?, &base.into()));
+        Ok(HeldVersions { base: base.transpose()?.map(|it| it.bytes.into_owned()), held: self.held_bytes(held)? })
+    }
+
+    /// Commits the held changes at `ids` in `vault` as one batch, merging three ways where a note has moved on.
+    pub fn accept_held(&self, request: &Request, vault: &VaultName, ids: &[&str]) -> Result<Receipt> {
+        let hash = batch::hash_words(std::iter::once("accept").chain(ids.iter().copied()));
+        let mut transaction = match self.begin(vault, request, hash)? {
+            Begun::Finished(receipt) => return Ok(receipt),
+            Begun::Open(transaction) => transaction,
+        };
+        let in_place = self.settle(&mut *transaction.writer, vault, &Scope::all())?.hold;
+        let chosen = choose(self.with_set_aside(vault, in_place)?, ids)?;
+        let writes = self.draft(vault, |draft| chosen.iter().try_for_each(|held| self.take_in(draft, held)))?;
+        let summary = match &chosen[..] {
+            [only] => format!("accept the outside change to {}", only.path()),
+            _ => format!("accept {} outside changes", chosen.len()),
+        };
+        let receipt = transaction.commit(vault, &writes, summary)?;
+        for held in &chosen {
+            if let Source::SetAside(aside) = &held.source
+                && let Err(error) = transaction.writer.close(aside)
+            {
+                self.options.warnings.warn(&format!("{} was accepted but is still listed: {error}", held.id));
+            }
+        }
+        Ok(receipt)
+    }
+
+    /// Drops the held changes at `ids` in `vault`, and gives them. Their files return to the committed bytes.
+    ///
+    /// The dropped bytes stay readable by their revision, through [`read_revision`](Self::read_revision).
+    pub fn discard_held(&self, vault: &VaultName, ids: &[&str]) -> Result<Vec<Held>> {
+        let mut writer = self.lock(vault)?;
+        let in_place = self.settle(&mut *writer, vault, &Scope::all())?.hold;
+        let chosen = choose(self.with_set_aside(vault, in_place)?, ids)?;
+        let mut files = Vec::new();
+        for held in &chosen {
+            match &held.source {
+                Source::InPlace(change) => files.push(change),
+                Source::SetAside(aside) => writer.close(aside)?,
+            }
+        }
+        writer.revert(&files)?;
+        Ok(chosen)
+    }
+
+    /// The outside changes of a vault that have been accepted after being set aside, or discarded, oldest first.
+    pub fn past_held(&self, vault: &VaultName) -> Result<Vec<Held>> {
+        drop(self.snapshot_of(vault)?);
+        let closed = self.storage.set_aside(vault, AsideState::Closed)?.into_iter();
+        Ok(closed.map(|aside| Held::new(vault, Source::SetAside(aside), "no longer held".to_owned())).collect())
+    }
+
+    fn with_set_aside(&self, vault: &VaultName, in_place: Vec<(OutsideChange, String)>) -> Result<Vec<Held>> {
+        let mut held: Vec<_> =
+            in_place.into_iter().map(|(it, why)| Held::new(vault, Source::InPlace(it), why)).collect();
+        for aside in self.storage.set_aside(vault, AsideState::Held)? {
+            // A write that failed after saving a held file leaves the same change in both places.
+            let twin = |it: &Held| (it.path(), it.base, it.revision) == (&aside.path, aside.base, aside.revision);
+            let reason =
+                if held.iter().any(twin) { "a write to the note failed" } else { "the note was written since" };
+            held.push(Held::new(vault, Source::SetAside(aside), reason.to_owned()));
+        }
+        held.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(held)
+    }
+
+    fn held_bytes(&self, held: &Held) -> Result<Option<Vec<u8>>> {
+        match &held.source {
+            Source::SetAside(aside) => aside.revision.map(|revision| self.storage.aside_bytes(&revision)).transpose(),
+            Source::InPlace(OutsideChange { found: Found::Unusable(why), .. }) => {
+                let message = format!("{} cannot be a note: {why}", held.id);
+                Err(Error::new(ErrorCode::Unsupported, message, "correct the file, or discard the change"))
+            }
+            Source::InPlace(change) => self.storage.outside_bytes(&held.vault, &change.path),
+        }
+    }
+
+    fn take_in(&self, draft: &mut Draft<'_, '_>, held: &Held) -> Result<()> {
+        let id = held.vault.note(held.path())?;
+        let bytes = self.held_bytes(held)?;
+        let current = draft.content(id.path())?;
+        let current_revision = current.as_ref().map(|content| content.revision);
+        let result = match (current, bytes) {
+            (_, bytes) if current_revision == held.base || current_revision == held.revision => bytes,
+            (Some(current), Some(bytes)) => {
+                let base = held.base.map(|base| self.old_content(draft.snapshot, &id, &base.into())).transpose()?;
+                let base = base.map(|base| base.bytes).unwrap_or_default();
+                Some(merge(&held.id, &base, &current.bytes, &bytes)?)
+            }
+            (None, _) => return Err(conflict(&held.id, "the note was deleted or moved after this edit was made")),
+            (_, None) => return Err(conflict(&held.id, "the note was changed after its file was deleted")),
+        };
+        let content = result.map(Content::new);
+        if content.as_ref().map(|content| content.revision) != current_revision {
+            draft.set(id.path(), content)?.on_disk = matches!(held.source, Source::InPlace(_));
+        }
+        Ok(())
+    }
+}
+
+/// The changes at `ids`; every id must have one.
+fn choose(mut held: Vec<Held>, ids: &[&str]) -> Result<Vec<Held>> {
+    let listed: HashSet<&str> = held.iter().map(|held| held.id.as_str()).collect();
+    let mut wanted = HashSet::new();
+    for &id in ids {
+        let spelling = if listed.contains(id) { id.to_owned() } else { id.nfc().collect() };
+        if !listed.contains(spelling.as_str()) {
+            let message = format!("no change to {id} is held");
+            return Err(Error::new(ErrorCode::NotFound, message, "`soulfs held list` shows the held changes"));
+        }
+        wanted.insert(spelling);
+    }
+    held.retain(|held| wanted.contains(&held.id));
+    Ok(held)
+}

@@ -1,0 +1,281 @@
+//! Load order: which notes make up an identity, all read from one snapshot.
+
+use std::collections::HashSet;
+
+use soulfs_vfs::{Error, ErrorCode, Glob, Result, decode_text};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::soul::{DOCTRINE_NOTE, LoadRules, MEMORY_NOTE};
+use crate::storage::{Scope, Snapshot};
+use crate::vault::{read_note, some_of};
+use crate::{NoteId, Revision, Vault, VaultName};
+
+/// How often to look again when what loads keeps changing under a load.
+const ATTEMPTS: usize = 8;
+
+/// Which identity to load.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IdentityRequest {
+    /// The soul; may be left out when the store holds only one.
+    pub soul: Option<VaultName>,
+    /// Also loads `harness/NAME.md`, from the doctrine vault and from the soul.
+    pub harness: Option<String>,
+    /// Loads this preset in place of the soul's `load`.
+    pub preset: Option<String>,
+}
+
+/// One loaded note.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Document {
+    /// The note.
+    pub id: NoteId,
+    /// Its revision.
+    pub revision: Revision,
+    /// Its whole text.
+    pub text: String,
+}
+
+/// A listed note that did not load.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Omission {
+    /// The id as it was listed, which may not be a valid one.
+    pub id: String,
+    /// `note_not_found` or `not_text`.
+    pub cause: ErrorCode,
+}
+
+/// The notes that an agent starts with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Identity {
+    /// The soul's identity note.
+    pub note: NoteId,
+    /// The harness that was asked for.
+    pub harness: Option<String>,
+    /// The preset that was asked for.
+    pub preset: Option<String>,
+    /// Every preset that the soul has.
+    pub presets: Vec<String>,
+    /// The ids and globs that load, in order.
+    pub patterns: Vec<String>,
+    /// The notes, in load order, each once.
+    pub documents: Vec<Document>,
+    /// Listed notes that are missing or not text.
+    pub omissions: Vec<Omission>,
+    /// Ids, among those that load, whose files have outside changes that are not part of this identity.
+    pub held: Vec<String>,
+    /// Every vault in the store.
+    pub vaults: Vec<VaultName>,
+}
+
+/// One line of the load order.
+struct Step {
+    vault: VaultName,
+    glob: Glob,
+    /// Whether it is an omission when a path without a star names no note.
+    required: bool,
+}
+
+impl Step {
+    fn is_exact(&self) -> bool {
+        self.glob.literal_prefix() == self.glob.as_str()
+    }
+}
+
+struct Plan {
+    note: NoteId,
+    steps: Vec<Step>,
+    presets: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Plan {
+    fn scope(&self, vault: &VaultName) -> Scope {
+        let mut scope = Scope::default();
+        for step in self.steps.iter().filter(|step| step.vault == *vault) {
+            if step.is_exact() {
+                scope.paths.push(step.glob.as_str().to_owned());
+            } else {
+                scope.globs.push(step.glob.clone());
+            }
+        }
+        scope
+    }
+}
+
+impl Vault {
+    /// Loads an identity: the doctrine, the identity note, what that note lists, and the harness notes.
+    ///
+    /// It looks only at what loads, so its cost does not grow with the vault.
+    pub fn load_identity(&self, request: &IdentityRequest) -> Result<Identity> {
+        let soul = self.choose_soul(request.soul.as_ref())?;
+        let vaults = [self.doctrine(), &soul];
+        let mut looked_at: Option<[Scope; 2]> = None;
+        let mut held = Vec::new();
+        for _ in 0..ATTEMPTS {
+            let snapshot = self.storage.snapshot()?;
+            // Front matter decides what to look at, and may itself have been edited by hand.
+            let scopes = match self.plan_identity(&*snapshot, &soul, request) {
+                Ok(plan) => {
+                    let scopes = vaults.map(|vault| plan.scope(vault));
+                    if looked_at.as_ref() != Some(&scopes) {
+                        scopes
+                    } else if let Some(identity) = self.gather(&*snapshot, plan, request)? {
+                        return Ok(Identity { held, ..identity });
+                    } else {
+                        continue;
+                    }
+                }
+                Err(error) if looked_at.is_some() => return Err(error),
+                Err(_) => {
+                    let note = self.stored_identity_path(&*snapshot, &soul)?;
+                    [Scope::paths([DOCTRINE_NOTE]), Scope::paths(note.as_deref())]
+                }
+            };
+            drop(snapshot);
+            held.clear();
+            for (vault, scope) in vaults.into_iter().zip(&scopes) {
+                held.extend(self.refresh_and_list_held(vault, scope)?);
+            }
+            looked_at = Some(scopes);
+        }
+        Err(Error::new(ErrorCode::Busy, format!("what {soul} loads kept changing during the load"), "try again"))
+    }
+
+    fn choose_soul(&self, named: Option<&VaultName>) -> Result<VaultName> {
+        let Some(named) = named else {
+            return match &self.souls()?[..] {
+                [only] => Ok(only.clone()),
+                [] => Err(Error::new(ErrorCode::VaultNotFound, "the store holds no soul", "run `soulfs init NAME`")),
+                souls => {
+                    let message = format!("the store holds several souls: {}", some_of(souls));
+                    Err(Error::new(ErrorCode::InvalidConfig, message, "choose one with --soul or SOULFS_SOUL"))
+                }
+            };
+        };
+        let found = self.identity_path(named);
+        if found.as_ref().is_err_and(|error| error.code() == ErrorCode::VaultNotFound)
+            && let Ok(guest) = VaultName::guest(named.as_str())
+            && let Ok(Some(_)) = self.identity_path(&guest)
+        {
+            return Ok(guest);
+        }
+        found?.map(|_| named.clone()).ok_or_else(|| not_a_soul(named))
+    }
+
+    fn plan_identity(&self, snapshot: &dyn Snapshot, soul: &VaultName, request: &IdentityRequest) -> Result<Plan> {
+        let doctrine = self.doctrine();
+        let note = soul.note(&self.stored_identity_path(snapshot, soul)?.ok_or_else(|| not_a_soul(soul))?)?;
+        let own = LoadRules::read(soul, note.path(), &read_note(snapshot, &note)?.bytes)?;
+        let inherited = match snapshot.read(doctrine, DOCTRINE_NOTE)? {
+            Some(content) => LoadRules::read(doctrine, DOCTRINE_NOTE, &content.bytes)?,
+            None => LoadRules::default(),
+        };
+        let presets: Vec<String> = own.presets.iter().map(|(name, _)| name.clone()).collect();
+        let listed = match &request.preset {
+            None => own.load,
+            Some(wanted) => {
+                let chosen = own.presets.into_iter().find(|(name, _)| wanted.nfc().eq(name.chars()));
+                Some(chosen.ok_or_else(|| unknown_preset(&note, wanted, &presets))?.1)
+            }
+        };
+
+        let mut steps = Vec::new();
+        let mut add = |vault: &VaultName, globs: Vec<Glob>, required| {
+            steps.extend(globs.into_iter().map(|glob| Step { vault: vault.clone(), glob, required }));
+        };
+        add(doctrine, globs(&[DOCTRINE_NOTE])?, true);
+        add(doctrine, inherited.load.unwrap_or_default(), true);
+        add(soul, globs(&[note.path()])?, true);
+        match listed {
+            Some(listed) => add(soul, listed, true),
+            None => add(soul, globs(&[DOCTRINE_NOTE, "core/**", MEMORY_NOTE])?, false),
+        }
+        if let Some(harness) = &request.harness {
+            let path = harness_note(harness)?;
+            add(doctrine, globs(&[&path])?, false);
+            add(soul, globs(&[&path])?, false);
+        }
+
+        let slips = [(doctrine.url(DOCTRINE_NOTE), inherited.near_misses), (note.to_string(), own.near_misses)];
+        let warnings = slips.iter().flat_map(|(id, keys)| {
+            keys.iter().map(move |(key, meant)| format!("{id}: the key `{key}` is ignored; did you mean `{meant}`?"))
+        });
+        Ok(Plan { note, steps, presets, warnings: warnings.collect() })
+    }
+
+    /// `None` if a note went between being listed and being read, as it can where the files are the truth.
+    fn gather(&self, snapshot: &dyn Snapshot, plan: Plan, request: &IdentityRequest) -> Result<Option<Identity>> {
+        let (mut documents, mut omissions, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        for step in &plan.steps {
+            let paths = if step.is_exact() {
+                vec![step.glob.as_str().to_owned()]
+            } else {
+                snapshot.list(&step.vault, &step.glob)?.into_iter().map(|entry| entry.path).collect()
+            };
+            for path in paths {
+                if !seen.insert((&step.vault, path.clone())) {
+                    continue;
+                }
+                let mut omit = |cause| omissions.push(Omission { id: step.vault.url(&path), cause });
+                let id = step.vault.note(&path).ok();
+                let content = id.as_ref().map(|id| snapshot.read(id.vault(), id.path())).transpose()?.flatten();
+                match id.zip(content) {
+                    Some((id, content)) => match decode_text(&content.bytes) {
+                        Ok(text) => documents.push(Document { id, revision: content.revision, text: text.into() }),
+                        Err(error) => omit(error.code()),
+                    },
+                    None if !step.is_exact() => return Ok(None),
+                    None if step.required => omit(ErrorCode::NoteNotFound),
+                    None => {}
+                }
+            }
+        }
+        plan.warnings.iter().for_each(|warning| self.options.warnings.warn(warning));
+        Ok(Some(Identity {
+            patterns: plan.steps.iter().map(|step| step.vault.url(step.glob.as_str())).collect(),
+            note: plan.note.clone(),
+            harness: request.harness.clone(),
+            preset: request.preset.as_ref().map(|preset| preset.nfc().collect()),
+            presets: plan.presets.clone(),
+            documents,
+            omissions,
+            held: Vec::new(),
+            vaults: snapshot.vaults()?,
+        }))
+    }
+}
+
+fn globs(patterns: &[&str]) -> Result<Vec<Glob>> {
+    patterns.iter().map(|pattern| Glob::new(pattern)).collect()
+}
+
+fn harness_note(harness: &str) -> Result<String> {
+    if harness.len() <= 64 && VaultName::new(harness).is_ok_and(|name| !name.is_guest()) {
+        return Ok(format!("harness/{harness}.md"));
+    }
+    let hint = "use a short lower-case name, such as claude-code, codex, gemini-cli or pi";
+    Err(Error::new(ErrorCode::InvalidNoteId, format!("{harness:?} is not a harness name"), hint)
+        .with("cause", "harness_name"))
+}
+
+fn not_a_soul(vault: &VaultName) -> Error {
+    let message = format!("{vault} is not a soul: it has no identity note");
+    Error::new(
+        ErrorCode::InvalidIdentity,
+        message,
+        format!("`soulfs init {vault}` adds one; `soulfs vaults` lists the souls"),
+    )
+}
+
+fn unknown_preset(note: &NoteId, wanted: &str, presets: &[String]) -> Error {
+    let hint = match presets {
+        [] => format!("add it under `presets` in the front matter of {note}"),
+        _ => format!("the presets are {}", some_of(presets)),
+    };
+    Error::new(ErrorCode::UnknownPreset, format!("{} has no preset {wanted:?}", note.vault()), hint)
+        .with("presets", presets.to_vec())
+}

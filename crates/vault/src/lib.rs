@@ -1,0 +1,37 @@
+//! Notes under `soul://` ids, and every rule about them.
+//!
+//! A [`Vault`] is one concrete type over a store's primitives ([`storage`]), so no store can override a rule and
+//! conflict checks exist once. `soulfs-door` opens the `Vault` of a home.
+
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod batch;
+mod capability;
+mod draft;
+mod front_matter;
+mod held;
+mod history;
+mod id;
+mod identity;
+pub mod limits;
+mod merge;
+mod outside;
+mod revision;
+mod soul;
+mod spelling;
+pub mod storage;
+mod undo;
+mod vault;
+mod write;
+
+pub use batch::{Change, Expect, NoteChange, Receipt, Request};
+pub use capability::{Capabilities, Capability};
+pub use front_matter::check_front_matter;
+pub use held::{Held, HeldKind, HeldVersions};
+pub use history::{Event, Events, HistoryEntry};
+pub use id::{NoteId, VaultName};
+pub use identity::{Document, Identity, IdentityRequest, Omission};
+pub use revision::{Revision, RevisionPrefix};
+pub use undo::{Reversal, UndoTarget};
+pub use vault::{Note, NoteStat, OutsideEdits, Vault, VaultOptions, Warnings};

@@ -1,0 +1,263 @@
+//! Outside changes: which hand edits are adopted as batches, and which are held for the owner.
+
+use std::collections::{HashMap, HashSet};
+
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use crate::soul::LoadRules;
+use crate::storage::{AsideState, Content, Found, Origin, OutsideChange, Scope, Spellings, Wait, Write, Writer};
+use crate::vault::some_of;
+use crate::{OutsideEdits, Request, Revision, Vault, VaultName, batch, write};
+
+const ACTOR: &str = "outside";
+const MASS_LOSS: &str = "many notes were deleted or emptied at once";
+/// So many lost notes always count as many; from `FEW` up they do when they are most of the vault.
+const MANY: usize = 10;
+const FEW: usize = 3;
+/// A larger adoption is split, to bound its memory.
+const ADOPTION_BYTES: usize = 32 << 20;
+/// How often to look again when a file changes while it is being adopted.
+const ROUNDS: usize = 3;
+
+/// The outside changes of one look at a vault, sorted into their fates.
+#[derive(Default)]
+pub(crate) struct Verdict {
+    pub(crate) adopt: Vec<OutsideChange>,
+    pub(crate) hold: Vec<(OutsideChange, String)>,
+    /// Whether the verdict could differ if the whole vault were looked at.
+    needs_whole_vault: bool,
+}
+
+impl Verdict {
+    /// Moves to `hold` the changes for which `reason` gives one.
+    fn hold_where(&mut self, mut reason: impl FnMut(&OutsideChange) -> Result<Option<String>>) -> Result<()> {
+        for change in std::mem::take(&mut self.adopt) {
+            match reason(&change)? {
+                Some(reason) => self.hold.push((change, reason)),
+                None => self.adopt.push(change),
+            }
+        }
+        Ok(())
+    }
+
+    /// For each added file that is a deleted note's very bytes, that note's path.
+    fn moves(&self) -> HashMap<String, String> {
+        let mut deleted: HashMap<Revision, Vec<&str>> = HashMap::new();
+        for change in self.adopt.iter().rev().filter(|change| change.found == Found::Missing) {
+            change.committed.iter().for_each(|revision| deleted.entry(*revision).or_default().push(&change.path));
+        }
+        let added = self.adopt.iter().filter(|change| change.committed.is_none());
+        added.filter_map(|it| Some((it.path.clone(), deleted.get_mut(&it.found.revision()?)?.pop()?.into()))).collect()
+    }
+}
+
+impl Vault {
+    /// Deals with the outside changes in `scope` before a read, and warns of those that the read will not show.
+    pub(crate) fn refresh(&self, vault: &VaultName, scope: &Scope) -> Result<Vec<String>> {
+        let verdict = self.catch_up(vault, scope)?;
+        let held: Vec<_> = verdict.hold.iter().map(|(change, _)| vault.url(&change.path)).collect();
+        if let [(_, reason), ..] = &verdict.hold[..] {
+            let shown = some_of(&held);
+            self.options.warnings.warn(&format!(
+                "an outside change to {shown} is held ({reason}), so this is the committed state; see `soulfs held`"
+            ));
+        }
+        Ok(held)
+    }
+
+    /// [`refresh`](Self::refresh), and the ids in `scope` with held changes, including ones that were set aside.
+    pub(crate) fn refresh_and_list_held(&self, vault: &VaultName, scope: &Scope) -> Result<Vec<String>> {
+        let mut held = self.refresh(vault, scope)?;
+        let aside = self.storage.set_aside(vault, AsideState::Held)?;
+        held.extend(aside.iter().filter(|aside| scope.covers(&aside.path)).map(|aside| vault.url(&aside.path)));
+        held.sort();
+        held.dedup();
+        Ok(held)
+    }
+
+    /// Adopts what it can without a lock being held already. What it could not adopt is among the held.
+    pub(crate) fn catch_up(&self, vault: &VaultName, scope: &Scope) -> Result<Verdict> {
+        let outside = self.storage.outside_changes(vault, scope)?;
+        let mut verdict = self.judge(vault, outside.changes)?;
+        let wait = match (verdict.adopt.is_empty() && !verdict.needs_whole_vault, outside.unfinished.is_empty()) {
+            (true, true) => return Ok(verdict),
+            // A live writer will finish by itself, and the committed bytes are right meanwhile.
+            (true, false) => Wait::No,
+            (false, _) => Wait::Briefly,
+        };
+        let settled = self.storage.lock(vault, wait).and_then(|mut writer| self.settle(&mut *writer, vault, scope));
+        match settled {
+            Ok(verdict) => Ok(verdict),
+            Err(error) if matches!(error.code(), ErrorCode::ReadOnly | ErrorCode::Busy | ErrorCode::IoError) => {
+                if error.code() != ErrorCode::Busy && !outside.unfinished.is_empty() {
+                    let ids: Vec<_> = outside.unfinished.iter().map(|path| vault.url(path)).collect();
+                    let ids = some_of(&ids);
+                    self.options.warnings.warn(&format!(
+                        "the file of {ids} differs after an unfinished write, so this is the committed state"
+                    ));
+                }
+                verdict.hold_where(|_| Ok(Some(format!("it cannot be adopted now: {}", error.message()))))?;
+                Ok(verdict)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Adopts the outside changes in `scope` under the vault's lock, and gives those that stay held.
+    pub(crate) fn settle(&self, writer: &mut dyn Writer, vault: &VaultName, scope: &Scope) -> Result<Verdict> {
+        let look = |scope: &Scope| self.judge(vault, self.storage.outside_changes(vault, scope)?.changes);
+        let mut round = 1;
+        loop {
+            let mut verdict = look(scope)?;
+            if verdict.needs_whole_vault && *scope != Scope::all() {
+                verdict = look(&Scope::all())?;
+            }
+            let lost = verdict.hold.iter().filter(|(it, reason)| reason == MASS_LOSS && it.held_because.is_none());
+            let lost: Vec<_> = lost.map(|(change, _)| change).collect();
+            if !lost.is_empty() {
+                // Otherwise the last few would be adopted once the owner had dealt with the rest.
+                writer.keep_holding(&lost, MASS_LOSS)?;
+            }
+            if self.adopt(writer, vault, &verdict, ACTOR)? || round == ROUNDS {
+                verdict.hold.retain(|(change, _)| scope.covers(&change.path));
+                return Ok(Verdict { hold: verdict.hold, ..Verdict::default() });
+            }
+            round += 1;
+        }
+    }
+
+    /// After a store's state was rebuilt, commits the files that are newer than it as the actor `recovered`.
+    ///
+    /// What looks like damage is held, as ever. Gives the number of notes that it committed.
+    #[doc(hidden)]
+    pub fn commit_recovered(&self, vault: &VaultName) -> Result<usize> {
+        let mut writer = self.lock(vault)?;
+        let mut adopting = self.clone();
+        adopting.options.outside_edits = OutsideEdits::Adopt;
+        let verdict = adopting.judge(vault, self.storage.outside_changes(vault, &Scope::all())?.changes)?;
+        self.adopt(&mut *writer, vault, &verdict, "recovered")?;
+        Ok(verdict.adopt.len())
+    }
+
+    pub(crate) fn judge(&self, vault: &VaultName, changes: Vec<OutsideChange>) -> Result<Verdict> {
+        let mut verdict = Verdict { adopt: changes, ..Verdict::default() };
+        verdict.hold_where(|change| self.reason_to_hold(vault, change))?;
+        if verdict.adopt.is_empty() {
+            return Ok(verdict);
+        }
+        let renamed = verdict.adopt.iter().any(|it| self.is_identity(vault, &it.path) && it.committed.is_none());
+        verdict.hold_where(|change| {
+            let deleted = change.found == Found::Missing && self.is_identity(vault, &change.path) && !renamed;
+            Ok(deleted.then(|| "it is the soul's identity note".to_owned()))
+        })?;
+        self.hold_mass_loss(vault, &mut verdict)?;
+        self.hold_clashes(vault, &mut verdict)?;
+        verdict.hold.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
+        Ok(verdict)
+    }
+
+    /// The reasons that one change gives by itself.
+    fn reason_to_hold(&self, vault: &VaultName, change: &OutsideChange) -> Result<Option<String>> {
+        let failure = |error: Error| Some(error.message().to_owned());
+        Ok(if let Some(reason) = &change.held_because {
+            Some(reason.clone())
+        } else if let Found::Unusable(reason) = change.found {
+            Some(reason.to_owned())
+        } else if let Err(error) = vault.note(&change.path) {
+            failure(error)
+        } else if self.options.outside_edits == OutsideEdits::Hold {
+            Some("outside_edits is \"hold\"".to_owned())
+        } else if !self.steers_loading(vault, &change.path) {
+            None
+        } else if is_emptied(change) {
+            Some("the note that says what loads was emptied".to_owned())
+        } else {
+            let bytes = self.storage.outside_bytes(vault, &change.path)?.unwrap_or_default();
+            LoadRules::read(vault, &change.path, &bytes).err().and_then(failure)
+        })
+    }
+
+    fn hold_mass_loss(&self, vault: &VaultName, verdict: &mut Verdict) -> Result<()> {
+        let moved: HashSet<String> = verdict.moves().into_values().collect();
+        let is_lost = |it: &OutsideChange| (it.found == Found::Missing && !moved.contains(&it.path)) || is_emptied(it);
+        let lost = verdict.adopt.iter().filter(|change| is_lost(change)).count();
+        verdict.needs_whole_vault |= lost > 0;
+        if lost >= MANY || (lost >= FEW && 2 * lost as u64 > self.storage.snapshot()?.count(vault)?) {
+            verdict.hold_where(|change| Ok(is_lost(change).then(|| MASS_LOSS.to_owned())))?;
+        }
+        Ok(())
+    }
+
+    fn hold_clashes(&self, vault: &VaultName, verdict: &mut Verdict) -> Result<()> {
+        let deleted = verdict.adopt.iter().filter(|change| change.found == Found::Missing);
+        let deleted: HashSet<String> = deleted.map(|change| change.path.clone()).collect();
+        let is_removed = |path: &str| deleted.contains(path);
+        let snapshot = self.storage.snapshot()?;
+        let mut spellings = Spellings::new(&*snapshot, vault, &is_removed);
+        let mut in_the_way = Vec::new();
+        verdict.hold_where(|change| {
+            let clash = if change.committed.is_none() { spellings.add(&change.path)? } else { None };
+            Ok(clash.map(|clash| {
+                in_the_way.push(clash.with);
+                clash.error.message().to_owned()
+            }))
+        })?;
+        if !in_the_way.is_empty() {
+            // If the other spelling is gone from disk, this was a rename whose other half is out of sight.
+            let others = self.storage.outside_changes(vault, &Scope { paths: in_the_way, globs: Vec::new() })?.changes;
+            verdict.needs_whole_vault |=
+                others.iter().any(|it| it.found == Found::Missing && it.held_because.is_none());
+        }
+        Ok(())
+    }
+
+    /// Commits `verdict.adopt`, and says whether every file was still as it had been judged.
+    fn adopt(&self, writer: &mut dyn Writer, vault: &VaultName, verdict: &Verdict, actor: &str) -> Result<bool> {
+        let moves = verdict.moves();
+        let sources: HashSet<&String> = moves.values().collect();
+        let (mut writes, mut size, mut complete) = (Vec::new(), 0, true);
+        let on_disk = |path: &str, previous, content, moved_from| Write {
+            path: path.to_owned(),
+            previous,
+            content,
+            moved_from,
+            on_disk: true,
+        };
+        // Deletions go first, so that a split adoption never holds two spellings of a name.
+        let (deleted, present): (Vec<_>, Vec<_>) = verdict.adopt.iter().partition(|it| it.found == Found::Missing);
+        for change in deleted.into_iter().filter(|change| !sources.contains(&change.path)) {
+            writes.push(on_disk(&change.path, change.committed, None, None));
+        }
+        for change in present {
+            let content = self.storage.outside_bytes(vault, &change.path)?.map(Content::new);
+            let Some(content) = content.filter(|content| change.found == Found::File(content.revision)) else {
+                complete = false;
+                continue;
+            };
+            let source = moves.get(&change.path);
+            writes.extend(source.map(|source| on_disk(source, Some(content.revision), None, None)));
+            size += content.bytes.len();
+            writes.push(on_disk(&change.path, change.committed, Some(content), source.cloned()));
+            if size >= ADOPTION_BYTES {
+                writer.apply(&adoption_origin(actor, &writes)?, &writes)?;
+                (writes, size) = (Vec::new(), 0);
+            }
+        }
+        if !writes.is_empty() {
+            writer.apply(&adoption_origin(actor, &writes)?, &writes)?;
+        }
+        Ok(complete)
+    }
+}
+
+fn is_emptied(change: &OutsideChange) -> bool {
+    change.committed.is_some() && change.found == Found::File(Revision::of(b""))
+}
+
+fn adoption_origin(actor: &str, writes: &[Write<'_>]) -> Result<Origin> {
+    let summary = match writes {
+        [only] => format!("adopt the change to {}", only.path),
+        _ => format!("adopt changes to {} files", writes.len()),
+    };
+    Ok(write::origin(&Request::new(actor)?, batch::hash_words(["adopt"]), summary))
+}

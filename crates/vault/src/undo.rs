@@ -1,0 +1,197 @@
+//! Undo: reverse chosen batches as one new batch, keeping what others have done since.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use crate::draft::Draft;
+use crate::merge::{conflict, merge};
+use crate::storage::{Batch, Content, Origin, Scope, Write, Written};
+use crate::write::Begun;
+use crate::{Capability, NoteId, Receipt, Request, Vault, VaultName, batch};
+
+/// Which batches to reverse.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UndoTarget {
+    /// The batch with this request id, or every batch of the import that had it.
+    Request(String),
+    /// The batches of one actor.
+    Actor {
+        /// The actor's exact name.
+        name: String,
+        /// Only batches at this time or later.
+        since: Option<SystemTime>,
+    },
+}
+
+impl UndoTarget {
+    fn selects(&self, origin: &Origin) -> bool {
+        match self {
+            Self::Request(id) => Request::is_or_is_part_of(&origin.request_id, id),
+            Self::Actor { name, since } => origin.actor == *name && since.is_none_or(|since| origin.time >= since),
+        }
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Self::Request(id) => format!("the request {id:?}"),
+            Self::Actor { name, .. } => format!("the batches by {name:?}"),
+        }
+    }
+}
+
+/// What an undo would do to one note.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reversal {
+    /// The note.
+    pub id: NoteId,
+    /// Its bytes now, if it exists.
+    pub before: Option<Vec<u8>>,
+    /// Its bytes afterwards, if it would exist.
+    pub after: Option<Vec<u8>>,
+}
+
+impl Vault {
+    /// Reverses the chosen batches as one new batch.
+    ///
+    /// Later changes by others are merged around. If lines collide, nothing changes and the error is
+    /// `merge_conflict`. If the batches are already undone, the receipt has no changes.
+    pub fn undo(&self, request: &Request, vault: &VaultName, target: &UndoTarget) -> Result<Receipt> {
+        self.capabilities().require(Capability::DurableHistory)?;
+        let hash = match target {
+            UndoTarget::Request(id) => batch::hash_words(["undo request", id]),
+            // Not the time itself: a retry of "the last hour" means the same request.
+            UndoTarget::Actor { name, since } => batch::hash_words(["undo actor", name, &since.is_some().to_string()]),
+        };
+        let mut transaction = match self.begin(vault, request, hash)? {
+            Begun::Finished(receipt) => return Ok(receipt),
+            Begun::Open(transaction) => transaction,
+        };
+        self.settle(&mut *transaction.writer, vault, &Scope::all())?;
+        let writes = self.draft(vault, |draft| reverse(draft, target))?;
+        transaction.commit(vault, &writes, format!("undo {}", target.describe()))
+    }
+
+    /// What [`undo`](Self::undo) would do, or how it would fail.
+    pub fn preview_undo(&self, vault: &VaultName, target: &UndoTarget) -> Result<Vec<Reversal>> {
+        self.capabilities().require(Capability::DurableHistory)?;
+        drop(self.fresh_snapshot(vault, &Scope::all())?);
+        let mut reversals = Vec::new();
+        self.draft(vault, |draft| {
+            reverse(draft, target)?;
+            for Write { path, content, .. } in draft.writes() {
+                reversals.push(Reversal {
+                    id: vault.note(path)?,
+                    before: draft.snapshot.read(vault, path)?.map(|content| content.bytes.into_owned()),
+                    after: content.as_ref().map(|content| content.bytes.to_vec()),
+                });
+            }
+            Ok(())
+        })?;
+        Ok(reversals)
+    }
+}
+
+/// Walks the vault's batches from the newest back, reversing the chosen ones and tracking moves by the rest.
+fn reverse(draft: &mut Draft<'_, '_>, target: &UndoTarget) -> Result<()> {
+    let mut places = Places::default();
+    let mut found = false;
+    for seq in (1..=draft.snapshot.cursors(draft.vault)?.last).rev() {
+        let Some(batch) = draft.snapshot.batch(draft.vault, seq)? else { continue };
+        if target.selects(&batch.origin) {
+            found = true;
+            reverse_batch(draft, &mut places, seq, &batch)?;
+        } else {
+            places.step_back_over(&batch.changes);
+        }
+    }
+    if !found {
+        let hint = format!("`soulfs events {}` shows each batch's request id, actor and time", draft.vault);
+        let when = match target {
+            UndoTarget::Actor { since: Some(since), .. } if *since > UNIX_EPOCH => " in that time",
+            _ => "",
+        };
+        return Err(Error::new(ErrorCode::NotFound, format!("cannot find {}{when}", target.describe()), hint));
+    }
+    draft.drop_unchanged();
+    Ok(())
+}
+
+/// Where the note that was at a path, at the point reached in history, is in the draft. `None`: deleted since.
+#[derive(Default)]
+struct Places(HashMap<String, Option<String>>);
+
+impl Places {
+    fn of(&self, path: &str) -> Option<String> {
+        self.0.get(path).cloned().unwrap_or_else(|| Some(path.to_owned()))
+    }
+
+    fn step_back_over(&mut self, changes: &[Written]) {
+        let moves: Vec<_> = changes.iter().filter_map(|it| Some((it.moved_from.clone()?, self.of(&it.path)))).collect();
+        self.0.extend(changes.iter().filter(|it| it.revision.is_none()).map(|it| (it.path.clone(), None)));
+        self.0.extend(moves);
+    }
+}
+
+fn reverse_batch(draft: &mut Draft<'_, '_>, places: &mut Places, seq: u64, batch: &Batch) -> Result<()> {
+    let moved_away: HashSet<&str> = batch.changes.iter().filter_map(|change| change.moved_from.as_deref()).collect();
+    for change in batch.changes.iter().filter(|it| it.revision.is_some() || !moved_away.contains(&*it.path)) {
+        let source = change.moved_from.as_ref().unwrap_or(&change.path);
+        let place = match change.revision {
+            None => bring_back(draft, &change.path, seq)?,
+            Some(_) => match places.of(&change.path) {
+                Some(place) => take_back(draft, change, &place, seq)?,
+                None => None,
+            },
+        };
+        places.0.insert(source.clone(), place);
+    }
+    Ok(())
+}
+
+/// The bytes at `path` just before batch `seq`.
+fn bytes_before(draft: &Draft<'_, '_>, path: &str, seq: u64) -> Result<Option<Vec<u8>>> {
+    let earlier = draft.snapshot.versions(draft.vault, path, seq, 1)?.pop();
+    let earlier = earlier.filter(|version| version.change.revision.is_some());
+    earlier.map(|version| draft.snapshot.read_version(draft.vault, path, version.seq)).transpose()
+}
+
+/// Reverses a deletion, and gives the note's place.
+fn bring_back(draft: &mut Draft<'_, '_>, path: &str, seq: u64) -> Result<Option<String>> {
+    let Some(before) = bytes_before(draft, path, seq)?.map(Content::new) else { return Ok(None) };
+    match draft.revision(path)? {
+        None => drop(draft.set(path, Some(before))?),
+        Some(current) if current == before.revision => {}
+        Some(_) => return Err(conflict(&draft.vault.url(path), "another note has taken the deleted one's place")),
+    }
+    Ok(Some(path.to_owned()))
+}
+
+/// Reverses a change that left bytes, on the note that is now at `place`, and gives its place afterwards.
+fn take_back(draft: &mut Draft<'_, '_>, change: &Written, place: &str, seq: u64) -> Result<Option<String>> {
+    let Some(current) = draft.content(place)? else { return Ok(None) };
+    let source = change.moved_from.as_ref().unwrap_or(&change.path);
+    let before = bytes_before(draft, source, seq)?;
+    let restored = if Some(current.revision) == change.revision {
+        before
+    } else {
+        let after = draft.snapshot.read_version(draft.vault, &change.path, seq)?;
+        let rest = merge(&draft.vault.url(place), &after, &current.bytes, before.as_deref().unwrap_or_default())?;
+        // A note that the batch created lives on only for the lines that others have added.
+        Some(rest).filter(|rest| before.is_some() || !rest.is_empty())
+    };
+    match restored.map(Content::new) {
+        None => draft.set(place, None).map(|_| None),
+        Some(content) if change.moved_from.is_none() || place == source => {
+            draft.set(place, Some(content)).map(|_| Some(place.to_owned()))
+        }
+        Some(_) if place != change.path => Err(conflict(&draft.vault.url(place), "it has been moved again since")),
+        Some(_) if draft.revision(source)?.is_some() => {
+            Err(conflict(&draft.vault.url(source), "another note has taken the moved one's place"))
+        }
+        Some(content) => draft.rename(place, source, content).map(|()| Some(source.clone())),
+    }
+}

@@ -1,0 +1,213 @@
+//! The one road that every write takes.
+
+use std::collections::HashMap;
+use std::time::SystemTime;
+
+use soulfs_vfs::{Encoding, Error, ErrorCode, Result, decode_text, replace_anchor};
+
+use crate::batch::{self, Op};
+use crate::draft::Draft;
+use crate::storage::{Content, Origin, RequestHash, Scope, Wait, Write, Writer, Written};
+use crate::vault::note_not_found;
+use crate::{Capability, Change, Expect, NoteChange, NoteId, Receipt, Request, Revision, Vault, VaultName};
+
+/// How a request stands once its vault is locked.
+pub(crate) enum Begun<'r> {
+    Finished(Receipt),
+    Open(Transaction<'r>),
+}
+
+/// A locked vault, and a request that it has not seen.
+pub(crate) struct Transaction<'r> {
+    pub(crate) writer: Box<dyn Writer>,
+    request: &'r Request,
+    hash: RequestHash,
+}
+
+impl Vault {
+    /// Applies `changes` to one vault, all or nothing. Success means that they are durable.
+    ///
+    /// A request id that has finished gives its first receipt again, marked as replayed. Appends and edits are worked
+    /// out under the vault's lock, so concurrent ones all land.
+    pub fn write_batch(&self, request: &Request, changes: &[Change]) -> Result<Receipt> {
+        let vault = batch::validate(changes)?;
+        let paths = || changes.iter().flat_map(Change::ids).map(NoteId::path);
+        let mut receipt = match self.begin(vault, request, batch::hash_changes(changes))? {
+            Begun::Finished(receipt) => receipt,
+            Begun::Open(mut transaction) => {
+                if changes.len() > 1 {
+                    self.capabilities().require(Capability::AtomicBatch)?;
+                }
+                self.settle(&mut *transaction.writer, vault, &Scope::paths(paths()))?;
+                let writes = self.draft(vault, |draft| self.plan(draft, changes))?;
+                transaction.commit(vault, &writes, batch::summarize(changes))?
+            }
+        };
+        let sent: HashMap<&str, usize> = paths().zip(0..).collect();
+        receipt.changes.sort_by_key(|change| sent.get(change.id.path()).copied());
+        Ok(receipt)
+    }
+
+    pub(crate) fn begin<'r>(&self, vault: &VaultName, request: &'r Request, hash: RequestHash) -> Result<Begun<'r>> {
+        request.validate()?;
+        let writer = self.lock(vault)?;
+        match writer.finished(&request.id)? {
+            None => Ok(Begun::Open(Transaction { writer, request, hash })),
+            Some(first) if first.origin.request_hash == hash => Ok(Begun::Finished(Receipt {
+                request_id: request.id.clone(),
+                seq: first.seq,
+                replayed: true,
+                changes: note_changes(vault, first.changes)?,
+            })),
+            Some(first) => {
+                let message = format!("the request id {:?} has already been used for other changes", request.id);
+                let hint = "use a new request id; repeat an id only to retry the very same write";
+                Err(Error::new(ErrorCode::RequestReused, message, hint).with("seq", first.seq))
+            }
+        }
+    }
+
+    pub(crate) fn lock(&self, vault: &VaultName) -> Result<Box<dyn Writer>> {
+        drop(self.snapshot_of(vault)?);
+        self.storage.lock(vault, Wait::Fully)
+    }
+
+    /// The writes that `fill` asks for, once they have passed the rules that hold for every batch.
+    pub(crate) fn draft<'a>(
+        &self,
+        vault: &VaultName,
+        fill: impl FnOnce(&mut Draft<'_, 'a>) -> Result<()>,
+    ) -> Result<Vec<Write<'a>>> {
+        let snapshot = self.storage.snapshot()?;
+        let mut draft = Draft::new(vault, &*snapshot);
+        fill(&mut draft)?;
+        self.guard_identity(&draft)?;
+        draft.check_spellings()?;
+        Ok(draft.into_writes())
+    }
+
+    fn plan<'a>(&self, draft: &mut Draft<'_, 'a>, changes: &'a [Change]) -> Result<()> {
+        let mut first_failure = None;
+        for change in changes {
+            let expectation = self.check_expectation(draft, change);
+            let outcome = expectation.and(work_out(draft, change));
+            first_failure = first_failure.or(outcome.err());
+        }
+        // Harm to an identity is the graver answer: retrying with the right revision would not help.
+        first_failure.map_or(Ok(()), |failure| self.guard_identity(draft).and(Err(failure)))
+    }
+
+    fn check_expectation(&self, draft: &Draft<'_, '_>, Change { id, expect, .. }: &Change) -> Result<()> {
+        let current = match expect {
+            Expect::Any => return Ok(()),
+            _ => draft.revision(id.path())?,
+        };
+        let (message, hint) = match (expect, current) {
+            (Expect::Absent, Some(current)) => (
+                format!("{id} already exists, at revision {}", current.short()),
+                format!("read it, then replace it by expecting revision {}; or append to it", current.short()),
+            ),
+            (Expect::Revision(expected), Some(current)) if !expected.matches(&current) => (
+                format!("{id} is at revision {}, not the expected {expected:.12}", current.short()),
+                format!("read it again, redo the change, and expect revision {}", current.short()),
+            ),
+            (Expect::Revision(expected), None) => (
+                format!("{id} does not exist, but revision {expected:.12} was expected"),
+                "it may have been deleted or moved; write it without an expected revision to create it".to_owned(),
+            ),
+            _ => return Ok(()),
+        };
+        Err(self.conflict(draft, id, current, message, hint)?)
+    }
+
+    fn conflict(
+        &self,
+        draft: &Draft<'_, '_>,
+        id: &NoteId,
+        current: Option<Revision>,
+        mut message: String,
+        hint: String,
+    ) -> Result<Error> {
+        let mut actor = None;
+        if self.capabilities().has(Capability::DurableHistory)
+            && let Some(last) = draft.snapshot.versions(id.vault(), id.path(), u64::MAX, 1)?.pop()
+        {
+            message.push_str(&format!(" (last changed by {})", last.origin.actor));
+            actor = Some(last.origin.actor);
+        }
+        Ok(Error::new(ErrorCode::RevisionConflict, message, hint)
+            .with("id", id.to_string())
+            .with("current_revision", current.map(|revision| revision.to_string()))
+            .with("actor", actor))
+    }
+}
+
+impl Transaction<'_> {
+    /// Applies `writes`. With none there is no batch.
+    pub(crate) fn commit(&mut self, vault: &VaultName, writes: &[Write<'_>], summary: String) -> Result<Receipt> {
+        let changes = note_changes(vault, writes.iter().map(Write::written))?;
+        let origin = origin(self.request, self.hash, summary);
+        let seq = if writes.is_empty() { None } else { self.writer.apply(&origin, writes)? };
+        Ok(Receipt { request_id: origin.request_id, seq, replayed: false, changes })
+    }
+}
+
+pub(crate) fn origin(request: &Request, request_hash: RequestHash, summary: String) -> Origin {
+    Origin {
+        request_id: request.id.clone(),
+        request_hash,
+        actor: request.actor.clone(),
+        time: SystemTime::now(),
+        message: request.message.clone().unwrap_or(summary),
+    }
+}
+
+/// The changes as callers see them, sorted by id.
+pub(crate) fn note_changes(vault: &VaultName, changes: impl IntoIterator<Item = Written>) -> Result<Vec<NoteChange>> {
+    let named = changes.into_iter().map(|change| {
+        let moved_from = change.moved_from.map(|path| vault.note(&path)).transpose()?;
+        Ok(NoteChange { id: vault.note(&change.path)?, revision: change.revision, moved_from })
+    });
+    let mut changes = named.collect::<Result<Vec<_>>>()?;
+    changes.sort_by(|a, b| a.id.cmp(&b.id));
+    Ok(changes)
+}
+
+fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) -> Result<()> {
+    let missing = || note_not_found(draft.snapshot, id);
+    let content = match op {
+        Op::Put(bytes) => Some(Content::new(&bytes[..])),
+        Op::Append(added) => Some(match draft.content(id.path())? {
+            Some(note) if !note.bytes.is_empty() => {
+                Content::new(append(note.bytes.into_owned(), added).map_err(|error| error.about(id))?)
+            }
+            _ => Content::new(&added[..]),
+        }),
+        Op::Edit { old, new } => {
+            let note = draft.content(id.path())?.ok_or_else(missing)?;
+            Some(Content::new(replace_anchor(&note.bytes, old, new).map_err(|error| error.about(id))?))
+        }
+        Op::Delete => draft.revision(id.path())?.map(|_| None).ok_or_else(missing)?,
+        Op::Move { to } => {
+            let note = draft.content(id.path())?.ok_or_else(missing)?;
+            if draft.revision(to.path())?.is_some() {
+                let hint = "choose another id, or delete that note first";
+                return Err(Error::new(ErrorCode::AlreadyExists, format!("{to} already exists"), hint));
+            }
+            return draft.rename(id.path(), to.path(), note);
+        }
+    };
+    draft.set(id.path(), content).map(drop)
+}
+
+/// Never leaves a note in two encodings, which nothing could read.
+fn append(mut note: Vec<u8>, added: &[u8]) -> Result<Vec<u8>> {
+    match (decode_text(&note), decode_text(added)) {
+        (Ok(text), Ok(added)) => return Ok(Encoding::of(&note).encode(&(text.into_owned() + &added))),
+        (Ok(_), Err(error)) => return Err(error.about("the bytes to append")),
+        (Err(error), Ok(_)) if !added.is_ascii() || note.contains(&0) => return Err(error),
+        (Err(_), _) => {}
+    }
+    note.extend_from_slice(added);
+    Ok(note)
+}
