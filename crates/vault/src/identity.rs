@@ -47,6 +47,12 @@ pub struct Omission {
     pub cause: ErrorCode,
 }
 
+impl std::fmt::Display for Omission {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} ({})", self.id, if self.cause == ErrorCode::NotText { "not text" } else { "missing" })
+    }
+}
+
 /// The notes that an agent starts with.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -136,10 +136,7 @@ impl Vault {
     /// A new identity note loads the usual start files that the vault already holds, then `core/**` and `MEMORY.md`.
     pub fn create_soul(&self, request: &Request, soul: &VaultName) -> Result<NoteId> {
         request.validate()?;
-        if soul == self.doctrine() {
-            let message = format!("{soul} is the doctrine vault, which every soul inherits");
-            return Err(invalid(&message, "choose another name for the soul"));
-        }
+        self.check_soul_name(soul)?;
         let name = soul.slug()[..1].to_uppercase() + &soul.slug()[1..];
         let identity = soul.note(&format!("{name}.md"))?;
         self.create_vault(self.doctrine())?;
@@ -166,6 +163,15 @@ impl Vault {
         let text = format!("---\nload: [{}]\n---\n# {name}\n\nYou are {name}.\n", load.join(", "));
         self.create_if_absent(request, identity.clone(), &text)?;
         Ok(identity)
+    }
+
+    /// Refuses a name that [`create_soul`](Self::create_soul) would refuse.
+    pub fn check_soul_name(&self, soul: &VaultName) -> Result<()> {
+        if soul == self.doctrine() {
+            let message = format!("{soul} is the doctrine vault, which every soul inherits");
+            return Err(invalid(&message, "choose another name for the soul"));
+        }
+        soul.note(&format!("{}.md", soul.slug())).map(drop)
     }
 
     fn create_if_absent(&self, request: &Request, id: NoteId, text: &str) -> Result<()> {
@@ -206,9 +212,10 @@ impl Vault {
     }
 
     /// Fails as a write of these bytes to `id` would, if they would keep a soul from loading.
-    pub fn check_identity(&self, id: &NoteId, bytes: &[u8]) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check_identity(&self, id: &NoteId, bytes: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
         if self.steers_loading(id.vault(), id.path()) {
-            LoadRules::read(id.vault(), id.path(), bytes)?;
+            LoadRules::read(id.vault(), id.path(), &bytes()?)?;
         }
         Ok(())
     }

@@ -35,7 +35,7 @@ pub struct Clash {
 
 /// The names that a vault will have, as new paths are added one by one.
 pub struct Spellings<'a> {
-    snapshot: &'a dyn Snapshot,
+    snapshot: Option<&'a dyn Snapshot>,
     vault: &'a VaultName,
     is_removed: &'a dyn Fn(&str) -> bool,
     /// By folded name: its spelling, and a note that uses it.
@@ -45,38 +45,60 @@ pub struct Spellings<'a> {
 impl<'a> Spellings<'a> {
     /// Starts from the stored notes, without those that are about to be removed.
     pub fn new(snapshot: &'a dyn Snapshot, vault: &'a VaultName, is_removed: &'a dyn Fn(&str) -> bool) -> Self {
-        Self { snapshot, vault, is_removed, taken: HashMap::new() }
+        Self { snapshot: Some(snapshot), vault, is_removed, taken: HashMap::new() }
+    }
+
+    /// Starts from no notes.
+    pub fn empty(vault: &'a VaultName) -> Self {
+        Self { snapshot: None, vault, is_removed: &|_| false, taken: HashMap::new() }
     }
 
     /// Adds the note `path`, unless it clashes with a name that is there.
     pub fn add(&mut self, path: &str) -> Result<Option<Clash>> {
         let mut fresh = Vec::new();
         for (depth, name) in names_of(path).enumerate() {
-            let folded = fold(&name.spelling);
             // Nothing can be stored below a folder that is itself new.
-            if fresh.is_empty()
-                && !self.taken.contains_key(&folded)
-                && let Some(note) = self.snapshot.find_folded(self.vault, &name.spelling, self.is_removed)?
-                && let Some(stored) = { names_of(&note).nth(depth) }
-            {
-                self.taken.insert(folded.clone(), (stored, note));
-            }
-            match self.taken.get(&folded) {
+            let holder = if fresh.is_empty() { self.holder(&name, depth)? } else { None };
+            match holder {
                 Some((stored, _)) if *stored == name => {}
-                Some((stored, note)) => {
-                    return Ok(Some(Clash { with: note.clone(), error: self.refusal(path, &name, stored) }));
+                Some(holder) => {
+                    let (stored, with) = holder.clone();
+                    return Ok(Some(Clash { with, error: self.refusal(path, &name, &stored)? }));
                 }
-                None => fresh.push((folded, (name, path.to_owned()))),
+                None => fresh.push((fold(&name.spelling), (name, path.to_owned()))),
             }
         }
         self.taken.extend(fresh);
         Ok(None)
     }
 
-    fn refusal(&self, path: &str, wanted: &Name, stored: &Name) -> Error {
+    /// The name that folds like `name`, and a note that uses it.
+    fn holder(&mut self, name: &Name, depth: usize) -> Result<Option<&(Name, String)>> {
+        let folded = fold(&name.spelling);
+        if !self.taken.contains_key(&folded)
+            && let Some(snapshot) = self.snapshot
+            && let Some(note) = snapshot.find_folded(self.vault, &name.spelling, self.is_removed)?
+            && let Some(stored) = { names_of(&note).nth(depth) }
+        {
+            self.taken.insert(folded.clone(), (stored, note));
+        }
+        Ok(self.taken.get(&folded))
+    }
+
+    /// `path`, with as much of it as exists in its stored spelling.
+    fn respell(&mut self, path: &str) -> Result<String> {
+        let mut right = path.to_owned();
+        for (depth, name) in names_of(path).enumerate() {
+            let Some((stored, _)) = self.holder(&name, depth)? else { break };
+            right = format!("{}{}", stored.spelling, &path[name.spelling.len()..]);
+        }
+        Ok(right)
+    }
+
+    fn refusal(&mut self, path: &str, wanted: &Name, stored: &Name) -> Result<Error> {
         let (id, other) = (self.vault.url(path), self.vault.url(&stored.spelling));
         let error = if wanted.is_folder == stored.is_folder {
-            let right = format!("{other}{}", &path[wanted.spelling.len()..]);
+            let right = self.vault.url(&self.respell(path)?);
             let message = format!("{id} differs only by case from {other}");
             Error::new(ErrorCode::InvalidNoteId, message, format!("write it as {right}, or choose another name"))
                 .with("cause", "case_collision")
@@ -86,7 +108,7 @@ impl<'a> Spellings<'a> {
             Error::new(ErrorCode::InvalidNoteId, message, format!("choose another name, or move {other} first"))
                 .with("cause", "note_and_folder")
         };
-        error.with("stored", other)
+        Ok(error.with("stored", other))
     }
 }
 

@@ -1,0 +1,320 @@
+//! Connections to `state.db`, the rules for its WAL, and reading without being able to write.
+//!
+//! Never open `state.db` or its `-shm` file other than through SQLite: closing any descriptor on them drops this
+//! process's locks.
+
+use std::fs::{self, File};
+use std::ops::Deref;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode as Sqlite, OpenFlags, ffi};
+use soulfs_vault::storage::Wait;
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use super::newer_format;
+use crate::disk::{self, Doing, Lock};
+
+const FORMAT: u64 = 1;
+/// Each new process replays the WAL, so it is kept short.
+const CHECKPOINT_BYTES: u64 = 256 << 10;
+const WAL_HEADER_BYTES: u64 = 32;
+const WRITE_PATIENCE: Duration = Duration::from_secs(20);
+const READ_PATIENCE: Duration = Duration::from_secs(5);
+const IDLE_CONNECTIONS: usize = 8;
+
+pub(super) struct Db {
+    dir: PathBuf,
+    may_write: bool,
+    idle: Mutex<Vec<Idle>>,
+}
+
+struct Idle {
+    connection: Connection,
+    /// A repair replaces the file, and a connection to the old one would be out of date.
+    inode: u64,
+}
+
+/// An open transaction, rolled back unless committed.
+pub(super) struct Session {
+    db: Arc<Db>,
+    open: Option<Idle>,
+    /// Keeps checkpoints away from a database that is being read as immutable.
+    no_checkpoints: Option<Lock>,
+}
+
+impl Db {
+    pub(super) fn new(dir: &Path, may_write: bool) -> Self {
+        Self { dir: dir.to_owned(), may_write, idle: Mutex::default() }
+    }
+
+    pub(super) fn file(&self) -> PathBuf {
+        self.dir.join("state.db")
+    }
+
+    fn wal(&self) -> PathBuf {
+        self.dir.join("state.db-wal")
+    }
+
+    fn wal_bytes(&self) -> Result<u64> {
+        Ok(disk::if_present(fs::metadata(self.wal())).doing("read the store's state")?.map_or(0, |meta| meta.len()))
+    }
+
+    pub(super) fn check_writable(&self) -> Result<()> {
+        if !self.may_write {
+            return Err(disk::read_only("it was opened that way"));
+        }
+        let writable = |path: &Path| disk::if_present(disk::check_writable(path)).map(drop);
+        writable(&self.dir).and_then(|()| writable(&self.file())).doing("write in the store's folder")
+    }
+
+    /// A consistent view that has every batch acknowledged so far, or `backend_unavailable`.
+    pub(super) fn read(self: &Arc<Self>) -> Result<Session> {
+        let writable = self.check_writable().is_ok();
+        let started = Instant::now();
+        loop {
+            // A writer killed at its first sync leaves just the header, on which a read-only open spins for 10 s.
+            let transient = if writable || self.wal_bytes()? != WAL_HEADER_BYTES {
+                match self.begin(writable, "BEGIN", READ_PATIENCE)? {
+                    Ok(session) => return session.checked(),
+                    Err(cause) if is_transient(&cause) => true,
+                    Err(cause) if lacks_side_files(&cause) => false,
+                    Err(cause) => return Err(name_failure(cause)),
+                }
+            } else {
+                false
+            };
+            if let Some(session) = self.read_immutable()? {
+                return session.checked();
+            }
+            // Otherwise a writer may have made the side files just now.
+            let patience = if transient { READ_PATIENCE } else { Duration::from_millis(50) };
+            if started.elapsed() > patience {
+                let message = "the store has recent writes that a process which cannot write is unable to read";
+                let hint = "run any soulfs command, such as `soulfs status`, outside the sandbox, and try again";
+                return Err(Error::new(ErrorCode::BackendUnavailable, message, hint));
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    /// With no frame in the WAL the main file is the whole truth, and stays so while no checkpoint can run.
+    fn read_immutable(self: &Arc<Self>) -> Result<Option<Session>> {
+        let lock = Lock::shared(File::open(&self.dir).doing("read the store's folder")?, Wait::Fully, "the state")?;
+        if self.wal_bytes()? > WAL_HEADER_BYTES {
+            return Ok(None);
+        }
+        let path: String = self.file().as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(format!("file:{path}?immutable=1"), flags).sql()?;
+        Ok(Some(Session {
+            db: Arc::clone(self),
+            open: Some(Idle { connection, inode: 0 }),
+            no_checkpoints: Some(lock),
+        }))
+    }
+
+    pub(super) fn write(self: &Arc<Self>) -> Result<Session> {
+        self.write_within(WRITE_PATIENCE)
+    }
+
+    pub(super) fn write_within(self: &Arc<Self>, patience: Duration) -> Result<Session> {
+        self.check_writable()?;
+        self.begin(true, "BEGIN IMMEDIATE", patience)?.sql()?.checked()
+    }
+
+    fn begin(self: &Arc<Self>, writable: bool, begin: &str, patience: Duration) -> Result<rusqlite::Result<Session>> {
+        let meta = disk::if_present(fs::metadata(self.file())).doing("read the store's state")?;
+        let inode = meta.filter(|meta| meta.len() > 0).ok_or_else(|| self.missing())?.ino();
+        let idle = {
+            let mut idle = self.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+            idle.retain(|it| it.inode == inode && it.connection.is_readonly("main").is_ok_and(|it| it != writable));
+            idle.pop()
+        };
+        let open = idle.map_or_else(|| self.connect(writable).map(|connection| Idle { connection, inode }), Ok);
+        Ok(open.and_then(|open| {
+            open.connection.busy_timeout(patience)?;
+            open.connection.execute_batch(begin)?;
+            // The first read takes the snapshot.
+            stored_format(&open.connection)?;
+            Ok(Session { db: Arc::clone(self), open: Some(open), no_checkpoints: None })
+        }))
+    }
+
+    fn missing(&self) -> Error {
+        if self.dir.is_dir() {
+            return damaged("state.db is missing or empty");
+        }
+        let hint = "mount or restore the folder that `soulfs store show` names";
+        Error::new(ErrorCode::BackendUnavailable, "the store's folder is missing", hint)
+    }
+
+    fn connect(&self, writable: bool) -> rusqlite::Result<Connection> {
+        let access = if writable { OpenFlags::SQLITE_OPEN_READ_WRITE } else { OpenFlags::SQLITE_OPEN_READ_ONLY };
+        let connection = Connection::open_with_flags(self.file(), access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        // This also keeps the side files, without which a reader that cannot write could not use the WAL.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection.set_prepared_statement_cache_capacity(64);
+        if writable {
+            connection
+                .execute_batch("PRAGMA wal_autocheckpoint = 0; PRAGMA fullfsync = 1; PRAGMA synchronous = FULL")?;
+        }
+        Ok(connection)
+    }
+
+    /// A writer killed before its sync leaves a commit that can be read but is not yet durable.
+    pub(super) fn sync_wal(&self) -> Result<()> {
+        disk::if_present(File::open(self.wal()).and_then(|wal| wal.sync_all()))
+            .map(drop)
+            .doing("sync the store's state")
+    }
+
+    /// Empties a long WAL, unless that would mean waiting for anyone. A later write will try again.
+    fn checkpoint(&self, connection: &Connection) -> Result<()> {
+        if self.wal_bytes()? > CHECKPOINT_BYTES {
+            let _lock =
+                Lock::exclusive(File::open(&self.dir).doing("read the store's folder")?, Wait::No, "the state")?;
+            connection.busy_timeout(Duration::ZERO).sql()?;
+            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())).sql()?;
+        }
+        Ok(())
+    }
+
+    fn new_file(&self) -> PathBuf {
+        self.dir.join("state.db.new")
+    }
+
+    /// Builds a database beside the real one. `fill` runs in its first transaction.
+    pub(super) fn build_new(&self, fill: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+        for suffix in ["", "-journal", "-wal", "-shm"] {
+            let leftover = self.dir.join(format!("state.db.new{suffix}"));
+            disk::if_present(fs::remove_file(leftover)).doing("write the store's state")?;
+        }
+        let connection = Connection::open(self.new_file()).sql()?;
+        // Small pages keep each write's share of the WAL small, so that checkpoints are rare.
+        let setup = format!("PRAGMA page_size = 2048; PRAGMA fullfsync = 1; BEGIN; PRAGMA user_version = {FORMAT};");
+        connection.execute_batch(&(setup + include_str!("schema.sql"))).sql()?;
+        fill(&connection)?;
+        connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL").sql()?;
+        connection.close().map_err(|(_, cause)| name_failure(cause))
+    }
+
+    /// Puts the database from [`build_new`](Self::build_new) in the place of one that is gone.
+    pub(super) fn install_new(&self) -> Result<()> {
+        let installed = fs::rename(self.new_file(), self.file()).and_then(|()| disk::sync_dir(&self.dir));
+        installed.doing("write the store's state")
+    }
+}
+
+impl Session {
+    fn checked(self) -> Result<Self> {
+        match stored_format(&self).sql()? {
+            FORMAT => Ok(self),
+            0 => Err(damaged("state.db is not a soulfs database")),
+            newer => Err(newer_format("database", newer)),
+        }
+    }
+
+    /// Commits durably. The inner error is SQLite's own, for the caller to judge whether anything may have changed.
+    pub(super) fn commit(&self) -> rusqlite::Result<()> {
+        self.execute_batch("COMMIT")
+    }
+
+    /// After a commit, and after anything that should not wait for it.
+    pub(super) fn checkpoint(self) {
+        let _ = self.db.checkpoint(&self);
+    }
+
+    pub(super) fn finish(self) -> Result<()> {
+        self.commit().sql()?;
+        self.checkpoint();
+        Ok(())
+    }
+}
+
+impl Deref for Session {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        &self.open.as_ref().expect("a session has its connection until it is dropped").connection
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if self.no_checkpoints.is_none() && (self.is_autocommit() || self.execute_batch("ROLLBACK").is_ok()) {
+            let mut idle = self.db.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+            if idle.len() < IDLE_CONNECTIONS {
+                idle.extend(self.open.take());
+            }
+        }
+    }
+}
+
+fn stored_format(connection: &Connection) -> rusqlite::Result<u64> {
+    connection.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))
+}
+
+fn is_transient(cause: &rusqlite::Error) -> bool {
+    cause.sqlite_error().is_some_and(|error| {
+        matches!(error.code, Sqlite::DatabaseBusy | Sqlite::FileLockingProtocolFailed)
+            || matches!(error.extended_code.get(), ffi::SQLITE_READONLY_RECOVERY | ffi::SQLITE_READONLY_CANTINIT)
+    })
+}
+
+fn lacks_side_files(cause: &rusqlite::Error) -> bool {
+    cause.sqlite_error().is_some_and(|error| {
+        matches!(error.code, Sqlite::CannotOpen | Sqlite::ReadOnly | Sqlite::DiskFull)
+            || matches!(
+                error.extended_code.get(),
+                ffi::SQLITE_IOERR_SHMOPEN | ffi::SQLITE_IOERR_SHMSIZE | ffi::SQLITE_IOERR_SHMMAP
+            )
+    })
+}
+
+/// Whether a failed commit certainly left no commit record in the WAL.
+pub(super) fn certainly_not_committed(cause: &rusqlite::Error) -> bool {
+    cause.sqlite_error().is_some_and(|error| {
+        error.code != Sqlite::SystemIoFailure && error.code != Sqlite::OutOfMemory
+            || error.extended_code.get() == ffi::SQLITE_IOERR_WRITE
+    })
+}
+
+/// Gives a SQLite failure its soulfs name.
+pub(super) trait Sql<T> {
+    fn sql(self) -> Result<T>;
+}
+
+impl<T> Sql<T> for rusqlite::Result<T> {
+    fn sql(self) -> Result<T> {
+        self.map_err(name_failure)
+    }
+}
+
+/// Uses only SQLite's fixed words for a code, since its messages can hold the file's path.
+fn name_failure(cause: rusqlite::Error) -> Error {
+    let Some(error) = cause.sqlite_error() else { return damaged("state.db has a row that makes no sense") };
+    let message = format!("cannot use the store's state: {}", ffi::code_to_str(error.extended_code.get()));
+    match error.code {
+        Sqlite::DatabaseCorrupt | Sqlite::NotADatabase | Sqlite::Unknown | Sqlite::ConstraintViolation => {
+            damaged("state.db is malformed")
+        }
+        Sqlite::DatabaseBusy | Sqlite::DatabaseLocked | Sqlite::FileLockingProtocolFailed => {
+            Error::new(ErrorCode::Busy, message, "try again; if it lasts, close any program that has state.db open")
+        }
+        Sqlite::ReadOnly | Sqlite::PermissionDenied => disk::read_only("its state cannot be written"),
+        Sqlite::DiskFull => Error::new(ErrorCode::IoError, message, "free some disk space and try again"),
+        Sqlite::CannotOpen => Error::new(ErrorCode::BackendUnavailable, message, "check the store's permissions"),
+        _ => Error::new(ErrorCode::IoError, message, "check the disk and its free space, and try again"),
+    }
+}
+
+pub(super) fn damaged(why: impl std::fmt::Display) -> Error {
+    let hint = "run `soulfs doctor --repair`; it changes no note";
+    Error::new(ErrorCode::BackendUnavailable, format!("the store's state is damaged: {why}"), hint)
+        .with("damaged", "state")
+}

@@ -1,0 +1,164 @@
+//! Slots: the names in `work/` under which a file waits to be put in place, and the file that it displaced is kept.
+//!
+//! An editor may have saved that file an instant before, or may still have it open and write to it afterwards. So
+//! it is inspected at once and again at the seal, and anything new in it becomes a held change.
+
+use std::fmt;
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use rusqlite::{Connection, params};
+use soulfs_vault::storage::{Aside, AsideState, Found};
+use soulfs_vault::{Revision, VaultName};
+use soulfs_vfs::Result;
+
+use super::rows::{self, BatchRow, ChangeRow};
+use super::{Store, to_millis};
+use crate::disk::{self, Doing};
+
+/// A displaced file outlives its seal until it is this old, for an editor that is slow to write.
+const GRACE_MILLIS: u64 = 10_000;
+
+/// Names one change of one batch. The time tells it from a batch that was staged under that number but never committed.
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    pub(super) time: u64,
+    pub(super) seq: u64,
+    pub(super) position: u64,
+    /// When recovery used it, or 0.
+    pub(super) redone: u64,
+}
+
+impl Slot {
+    fn parse(name: &str) -> Option<Self> {
+        let numbers = name.split('-').map(|number| number.parse().ok()).collect::<Option<Vec<u64>>>()?;
+        let [time, seq, position, redone] = numbers[..] else { return None };
+        Some(Self { time, seq, position, redone })
+    }
+
+    /// The slot that a committed change first used.
+    pub(super) fn of(batch: &BatchRow, change: &ChangeRow) -> Self {
+        let position = change.id.saturating_sub(batch.first_change);
+        Self { time: to_millis(batch.origin.time), seq: batch.seq, position, redone: 0 }
+    }
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}-{}-{}", self.time, self.seq, self.position, self.redone)
+    }
+}
+
+/// What a slot belongs to.
+pub(super) struct Displacement<'a> {
+    pub(super) slot: Slot,
+    pub(super) path: &'a str,
+    pub(super) base: Option<Revision>,
+}
+
+/// Which slots a sweep reads.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sweep {
+    All,
+    Expired,
+}
+
+impl Store {
+    /// Holds what is in a slot, unless it `is_known` to the store.
+    pub(super) fn inspect(
+        &self,
+        vault: &VaultName,
+        Displacement { slot, path, base }: Displacement<'_>,
+        is_known: &dyn Fn(Revision) -> Result<bool>,
+    ) -> Result<()> {
+        let key = slot.to_string();
+        let file = self.work_dir(vault).join(&key);
+        let seen = disk::look_at(&file).doing("read a displaced file")?;
+        let revision = match seen.found {
+            // An empty one is a save that has only begun, or debris.
+            Found::File(revision) if !seen.is_empty_file() && !is_known(revision)? => revision,
+            Found::Missing if !disk::is_real_dir(&file) => return Ok(()),
+            Found::File(_) => return Ok(()),
+            _ => return self.return_unusable(vault, path, &file),
+        };
+        let shelf = self.shelf();
+        for state in [AsideState::Held, AsideState::Closed] {
+            if shelf.get(vault, state, &key)?.is_some_and(|kept| kept.revision == Some(revision)) {
+                return Ok(());
+            }
+        }
+        let aside = Aside { key, path: path.to_owned(), base, revision: Some(revision) };
+        shelf.keep(vault, AsideState::Held, &aside, seen.bytes())?;
+        self.warnings
+            .warn(&format!("soul://{vault}/{path} was saved during a write; that save is held, see `soulfs held`"));
+        Ok(())
+    }
+
+    /// What cannot be shelved as bytes goes back beside the note, under a name that is no note's.
+    pub(super) fn return_unusable(&self, vault: &VaultName, path: &str, file: &Path) -> Result<()> {
+        let (folder, name) = disk::split_folder(path);
+        let moved = self.tree(vault).make_folder(folder).and_then(|dir| disk::shove_aside(file, &dir.join(name)));
+        let name = moved.doing("move a file out of the way")?.file_name().unwrap_or_default().to_owned();
+        self.warnings.warn(&format!("what stood in the place of soul://{vault}/{path} is now beside it, as {name:?}"));
+        Ok(())
+    }
+
+    /// Inspects the slots of the batches up to `written`, and removes those that are sealed and past their grace.
+    pub(super) fn sweep(self: &Arc<Self>, vault: &VaultName, written: u64, which: Sweep) -> Result<()> {
+        let now = to_millis(SystemTime::now());
+        let is_old = |slot: &Slot| slot.time.max(slot.redone).abs_diff(now) > GRACE_MILLIS;
+        let mut slots = Vec::new();
+        for entry in disk::entries(&self.work_dir(vault)).doing("read the displaced files")? {
+            let slot = entry.file_name().to_str().and_then(Slot::parse);
+            slots.extend(slot.filter(|slot| slot.seq <= written && (which == Sweep::All || is_old(slot))));
+        }
+        if slots.is_empty() {
+            return Ok(());
+        }
+        let db = self.db.read()?;
+        for slot in slots {
+            let removable = match change_of(&db, vault, slot)? {
+                None => is_old(&slot),
+                Some(change) => {
+                    self.inspect_committed(&db, vault, slot, &change)?;
+                    is_old(&slot) && rows::number(&db, "SELECT 1 FROM journal WHERE change = ?", [change.id])? == 0
+                }
+            };
+            if removable {
+                let file = self.work_dir(vault).join(slot.to_string());
+                disk::if_present(fs::remove_file(file)).doing("remove a displaced file")?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn inspect_committed(
+        &self,
+        db: &Connection,
+        vault: &VaultName,
+        slot: Slot,
+        change: &ChangeRow,
+    ) -> Result<()> {
+        let path = &change.written.path;
+        let base = ChangeRow::latest(db, vault, path, slot.seq - 1)?.and_then(|before| before.written.revision);
+        self.inspect(vault, Displacement { slot, path, base }, &|found| {
+            let expected = [base, change.written.revision].contains(&Some(found));
+            Ok(expected || (slot.redone != 0 && was_ever_at(db, vault, path, found)?))
+        })
+    }
+}
+
+pub(super) fn was_ever_at(db: &Connection, vault: &VaultName, path: &str, revision: Revision) -> Result<bool> {
+    let sql = "SELECT 1 FROM changes WHERE vault = ? AND path = ? AND revision = ?";
+    Ok(rows::number(db, sql, params![vault.as_str(), path, revision.digest()])? > 0)
+}
+
+/// `None` if the slot was staged for a batch that was never committed.
+fn change_of(db: &Connection, vault: &VaultName, slot: Slot) -> Result<Option<ChangeRow>> {
+    let batch = BatchRow::numbered(db, vault, slot.seq)?.filter(|batch| to_millis(batch.origin.time) == slot.time);
+    let Some(batch) = batch.filter(|_| slot.position < 1 << 32) else { return Ok(None) };
+    let values = params![batch.first_change + slot.position, vault.as_str(), slot.seq];
+    Ok(ChangeRow::find(db, "id = ? AND vault = ? AND seq = ?", values)?.pop())
+}

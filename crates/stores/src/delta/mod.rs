@@ -1,0 +1,199 @@
+//! The delta store: plain files for people, git for history, SQLite for state.
+//!
+//! One SQLite transaction that carries a batch and its bytes is the commit point, and the only sync that a write
+//! waits for. Files and git objects follow from that journal. `docs/storage.md` argues each crash point.
+
+mod aside;
+mod db;
+mod displaced;
+mod mark;
+mod outside;
+mod place;
+mod recover;
+mod repair;
+mod rows;
+mod seal;
+mod snapshot;
+mod verify;
+mod writer;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use soulfs_vault::storage::{Aside, AsideState, Outside, Scope, Snapshot, Storage, Wait, Writer};
+use soulfs_vault::{Capabilities, Capability, Revision, VaultName, Warnings};
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use self::db::Db;
+pub use self::repair::Repair;
+use crate::disk::{self, Doing, Lock, NoteTree};
+use crate::git::Repo;
+
+/// A delta store in a directory.
+pub struct DeltaStore(Arc<Store>);
+
+/// Where the parts of a store are. Snapshots and writers share it.
+struct Store {
+    dir: PathBuf,
+    db: Arc<Db>,
+    warnings: Warnings,
+}
+
+impl DeltaStore {
+    /// Makes an empty store in `dir`, unless one is there. The database comes last, so this is safe to repeat.
+    pub fn create(dir: &Path) -> Result<()> {
+        let store = Self::open(dir, Warnings::default())?.0;
+        if store.db.file().exists() {
+            return Ok(());
+        }
+        if store.history_dir().exists() && store.repo().tip()?.is_some() {
+            return Err(db::damaged("state.db is missing"));
+        }
+        disk::create_dir_durably(&store.notes_dir()).doing("make the store's folder")?;
+        Repo::create(&store.history_dir())?;
+        store.db.build_new(|_| Ok(()))?;
+        store.db.install_new()
+    }
+
+    /// The store in `dir`. Nothing is touched until it is used.
+    pub fn open(dir: &Path, warnings: Warnings) -> Result<Self> {
+        let dir = std::path::absolute(dir).doing("read the working directory")?;
+        Ok(Self(Arc::new(Store { db: Arc::new(Db::new(&dir, true)), dir, warnings })))
+    }
+
+    /// The store as a process that cannot write sees it, whatever this one may do.
+    pub fn open_read_only(dir: &Path, warnings: Warnings) -> Self {
+        Self(Arc::new(Store { db: Arc::new(Db::new(dir, false)), dir: dir.to_owned(), warnings }))
+    }
+
+    /// The folder, inside a store's directory, that holds the vaults as plain files.
+    pub fn notes_dir(dir: &Path) -> PathBuf {
+        dir.join("notes")
+    }
+
+    /// The folders that hold the bytes of a store in `dir`. Its parts are named since one may be a link to elsewhere.
+    pub fn footprint(dir: &Path) -> Vec<PathBuf> {
+        vec![dir.to_owned(), Self::notes_dir(dir), dir.join("history.git")]
+    }
+
+    /// Whether `dir` holds a delta store, or the start of one.
+    pub fn is_at(dir: &Path) -> bool {
+        dir.join("state.db").exists() || dir.join("history.git").exists()
+    }
+
+    /// How many batches git has yet to get.
+    pub fn unsealed(&self) -> Result<u64> {
+        Ok(rows::lag(&*self.0.db.read()?)?.batches)
+    }
+
+    /// Checks rows, journal and git against each other, and gives what is wrong.
+    pub fn verify(&self) -> Result<Vec<Error>> {
+        self.0.verify()
+    }
+
+    /// Rebuilds whichever of the database and the git history is damaged from the other, and says what it did.
+    ///
+    /// No note's file is changed. After a rebuilt database, files newer than git show as outside changes.
+    pub fn repair(&self) -> Result<Repair> {
+        self.0.repair()
+    }
+}
+
+impl Store {
+    fn notes_dir(&self) -> PathBuf {
+        DeltaStore::notes_dir(&self.dir)
+    }
+
+    fn tree(&self, vault: &VaultName) -> NoteTree {
+        NoteTree::new(&self.notes_dir(), vault)
+    }
+
+    fn history_dir(&self) -> PathBuf {
+        self.dir.join("history.git")
+    }
+
+    fn repo(&self) -> Repo {
+        Repo::at(&self.history_dir())
+    }
+
+    /// Staged and displaced files.
+    fn work_dir(&self, vault: &VaultName) -> PathBuf {
+        self.dir.join("work").join(disk::vault_key(vault))
+    }
+
+    fn vault_lock_file(&self, vault: &VaultName) -> PathBuf {
+        self.dir.join("locks").join(format!("vault.{}", disk::vault_key(vault)))
+    }
+
+    fn lock_vault(&self, vault: &VaultName, wait: Wait) -> Result<Lock> {
+        self.lock_file(&self.vault_lock_file(vault), wait, vault.as_str())
+    }
+
+    /// Taken after any vault's lock. While holding it, a vault's lock is only ever tried.
+    fn lock_history(&self) -> Result<Lock> {
+        self.lock_file(&self.dir.join("locks/history"), Wait::Fully, "the git history")
+    }
+
+    fn lock_file(&self, file: &Path, wait: Wait, what: &str) -> Result<Lock> {
+        self.db.check_writable()?;
+        let open = || File::options().read(true).write(true).create(true).truncate(false).open(file);
+        let opened = open().or_else(|_| disk::create_dir_durably(&self.dir.join("locks")).and_then(|()| open()));
+        Lock::exclusive(opened.doing("open a lock")?, wait, what)
+    }
+}
+
+impl Storage for DeltaStore {
+    fn capabilities(&self) -> Capabilities {
+        use Capability::*;
+        Capabilities::of(&[DurableHistory, ReplayableEvents, DurableIdempotency, AtomicBatch, OfflineReads])
+    }
+
+    fn snapshot(&self) -> Result<Box<dyn Snapshot>> {
+        Ok(Box::new(self.0.view()?))
+    }
+
+    fn create_vault(&self, vault: &VaultName) -> Result<()> {
+        self.0.db.check_writable()?;
+        disk::create_vault_dir(&self.0.notes_dir(), vault)
+    }
+
+    fn lock(&self, vault: &VaultName, wait: Wait) -> Result<Box<dyn Writer>> {
+        Ok(Box::new(self.0.writer(vault, wait)?))
+    }
+
+    fn outside_changes(&self, vault: &VaultName, scope: &Scope) -> Result<Outside> {
+        self.0.outside_changes(vault, scope)
+    }
+
+    fn outside_bytes(&self, vault: &VaultName, path: &str) -> Result<Option<Vec<u8>>> {
+        let seen = self.0.tree(vault).observe(path, true).doing("read a note's file")?;
+        Ok(seen.into_content().map(|content| content.bytes.into_owned()))
+    }
+
+    fn set_aside(&self, vault: &VaultName, state: AsideState) -> Result<Vec<Aside>> {
+        self.0.shelf().list(vault, state)
+    }
+
+    fn aside_bytes(&self, revision: &Revision) -> Result<Vec<u8>> {
+        self.0.shelf().bytes(revision)
+    }
+
+    fn seal(&self, label: Option<&str>) -> Result<u64> {
+        self.0.seal_now(label)
+    }
+}
+
+pub(crate) fn to_millis(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
+
+pub(crate) fn from_millis(millis: u64) -> SystemTime {
+    UNIX_EPOCH + Duration::from_millis(millis)
+}
+
+pub(crate) fn newer_format(part: &str, format: u64) -> Error {
+    let message = format!("the store's {part} has format {format}, which is newer than this soulfs knows");
+    Error::new(ErrorCode::Unsupported, message, "upgrade soulfs; the store was left untouched").with("format", format)
+}

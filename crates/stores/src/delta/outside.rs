@@ -1,0 +1,152 @@
+//! Finding the files that differ from their rows, without a lock and without blaming a writer's work on a person.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use rusqlite::params;
+use soulfs_vault::storage::{Found, Outside, OutsideChange, Scope, Wait};
+use soulfs_vault::{Revision, VaultName};
+use soulfs_vfs::Result;
+
+use super::Store;
+use super::displaced::Sweep;
+use super::rows::{self, ChangeRow};
+use super::snapshot::{NoteRow, View};
+use crate::disk::{self, Doing, NoteTree, Seen, Stamp};
+
+/// An editor's save passes through a missing or empty file for less than this.
+const MID_SAVE: Duration = Duration::from_millis(60);
+/// Stamps spare later scans the hashing, but are worth a commit only in numbers.
+const STAMPS_WORTH_SAVING: usize = 16;
+const READ: &str = "read a note's file";
+
+#[derive(Default)]
+struct Scan {
+    differences: BTreeMap<String, OutsideChange>,
+    /// Paths that look as if a save were under way.
+    mid_save: Vec<String>,
+    stamps: Vec<(String, Revision, Stamp)>,
+    looked_at_all: bool,
+}
+
+impl Store {
+    pub(super) fn outside_changes(self: &Arc<Self>, vault: &VaultName, scope: &Scope) -> Result<Outside> {
+        let mut pauses = 0;
+        loop {
+            let (outside, mid_save) = self.look_once(vault, scope)?;
+            if !mid_save || pauses == 3 {
+                return Ok(outside);
+            }
+            std::thread::sleep(MID_SAVE / 2);
+            pauses += 1;
+        }
+    }
+
+    fn look_once(self: &Arc<Self>, vault: &VaultName, scope: &Scope) -> Result<(Outside, bool)> {
+        let mut mark = self.mark(vault)?;
+        // The sooner files are checked after a restart, the fewer later hand edits must be suspected.
+        if !mark.this_boot && mark.seq > 0 && self.writer(vault, Wait::No).is_ok() {
+            mark = self.mark(vault)?;
+        }
+        let view = self.view()?;
+        let written = mark.written_through(&view.db, vault)?;
+        let mut scan = Scan::default();
+        scan.run(&view, &self.tree(vault), vault, scope)?;
+        let stale_holds = if scan.looked_at_all { stale_holds(&view, vault, &scan)? } else { Vec::new() };
+        drop(view);
+
+        if self.db.check_writable().is_ok() {
+            // Housekeeping, which a reader neither waits for nor fails over.
+            let _ = self.tidy(vault, &scan.stamps, &stale_holds);
+            if scan.looked_at_all
+                && let Err(error) = self.sweep(vault, written, Sweep::All)
+            {
+                self.warnings.warn(&format!("cannot check for saves that raced a write: {error}"));
+            }
+        }
+        let mut outside = Outside::default();
+        if !scan.differences.is_empty() {
+            // A batch after `written` may have been touching its files while they were looked at.
+            let (mark, db) = (self.mark(vault)?, self.db.read()?);
+            for (path, mut change) in scan.differences {
+                match ChangeRow::latest(&db, vault, &path, u64::MAX)?.filter(|latest| latest.seq > written) {
+                    Some(latest) if mark.this_boot && latest.seq <= mark.seq => {}
+                    Some(_) => outside.unfinished.push(path),
+                    None => {
+                        change.held_because = rows::held_because(&db, vault, &path, change.found.revision())?;
+                        outside.changes.push(change);
+                    }
+                }
+            }
+        }
+        let mid_save = outside.changes.iter().any(|change| scan.mid_save.binary_search(&change.path).is_ok());
+        Ok((outside, mid_save))
+    }
+
+    fn tidy(&self, vault: &VaultName, stamps: &[(String, Revision, Stamp)], stale_holds: &[String]) -> Result<()> {
+        if stamps.len() < STAMPS_WORTH_SAVING && stale_holds.is_empty() {
+            return Ok(());
+        }
+        let db = self.db.write_within(Duration::ZERO)?;
+        for (path, revision, stamp) in stamps {
+            let values = params![stamp.0, vault.as_str(), path, revision.digest()];
+            rows::run(&db, "UPDATE notes SET stamp = ? WHERE vault = ? AND path = ? AND revision = ?", values)?;
+        }
+        stale_holds.iter().try_for_each(|path| rows::release_hold(&db, vault.as_str(), path))?;
+        db.finish()
+    }
+}
+
+/// Holds on files that a person has since put right, which must not catch a later, ordinary edit.
+fn stale_holds(view: &View, vault: &VaultName, scan: &Scan) -> Result<Vec<String>> {
+    let mut paths: Vec<String> =
+        rows::all(&view.db, "SELECT path FROM holds WHERE vault = ?", [vault.as_str()], |row| row.get(0))?;
+    paths.retain(|path| !scan.differences.contains_key(path));
+    Ok(paths)
+}
+
+impl Scan {
+    fn run(&mut self, view: &View, tree: &NoteTree, vault: &VaultName, scope: &Scope) -> Result<()> {
+        let started = SystemTime::now();
+        self.looked_at_all = *scope == Scope::all();
+        for glob in &scope.globs {
+            let mut files = tree.walk(glob).doing("read the vault's folder")?;
+            for note in view.notes(vault, glob)? {
+                let seen = match files.remove(&note.entry.path) {
+                    Some(walked) if note.stamp == Some(Stamp::of(&walked.meta)) => continue,
+                    Some(walked) => disk::look_at(&walked.file),
+                    None => tree.observe_exactly(&note.entry.path),
+                };
+                self.compare(&note.entry.path, Some(&note), &seen.doing(READ)?, started);
+            }
+            for path in files.keys() {
+                self.compare(path, None, &tree.observe_exactly(path).doing(READ)?, started);
+            }
+        }
+        for path in &scope.paths {
+            let note = view.note(vault, path)?;
+            let stamp = note.as_ref().and_then(|note| note.stamp);
+            if stamp.is_none() || fs::symlink_metadata(tree.root().join(path)).ok().map(|it| Stamp::of(&it)) != stamp {
+                self.compare(path, note.as_ref(), &tree.observe(path, note.is_some()).doing(READ)?, started);
+            }
+        }
+        self.mid_save.sort();
+        Ok(())
+    }
+
+    fn compare(&mut self, path: &str, note: Option<&NoteRow>, seen: &Seen, started: SystemTime) {
+        let committed = note.map(|note| note.entry.revision);
+        if seen.found.is(committed) {
+            let stamp = seen.meta.as_ref().and_then(|meta| Stamp::if_settled(meta, started));
+            self.stamps.extend(committed.zip(stamp).map(|(revision, stamp)| (path.to_owned(), revision, stamp)));
+            return;
+        }
+        if (seen.found == Found::Missing || seen.is_empty_file()) && seen.changed_within(MID_SAVE) {
+            self.mid_save.push(path.to_owned());
+        }
+        let change = OutsideChange { path: path.to_owned(), committed, found: seen.found, held_because: None };
+        self.differences.insert(path.to_owned(), change);
+    }
+}

@@ -1,0 +1,101 @@
+//! Finishing what a killed writer, or a power loss, left undone.
+//!
+//! Unsynced files come back missing, empty or old, and adopting them would commit the damage. Those are restored
+//! from the journal. Any other bytes could be debris or a person's edit, so they are held.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::time::SystemTime;
+
+use soulfs_vault::storage::{AsideState, Found};
+use soulfs_vfs::Result;
+
+use super::db::damaged;
+use super::displaced::{Slot, was_ever_at};
+use super::mark::Mark;
+use super::place::{Placement, place};
+use super::rows::{self, BatchRow, ChangeRow};
+use super::snapshot::View;
+use super::to_millis;
+use super::writer::DeltaWriter;
+use crate::disk::{self, Doing};
+
+const MAYBE_DEBRIS: &str = "it was not yet on the disk at a crash or restart, so it may be debris";
+
+impl DeltaWriter {
+    /// Brings the files and the mark up to the vault's newest batch, and gives that batch's number.
+    pub(super) fn recover(&self) -> Result<u64> {
+        let mark = Mark::read_from(self.lock.file())?;
+        let view = self.store.view()?;
+        let (written, last) = (mark.written_through(&view.db, &self.vault)?, rows::last_seq(&view.db, &self.vault)?);
+        if written < last {
+            self.store.db.sync_wal()?;
+            let suspects = self.restore_files(&view, written)?;
+            drop(view);
+            if !suspects.is_empty() {
+                let db = self.store.db.write()?;
+                suspects
+                    .iter()
+                    .try_for_each(|(path, it)| rows::hold(&db, &self.vault, path, it.revision(), MAYBE_DEBRIS))?;
+                db.finish()?;
+            }
+        }
+        if !mark.this_boot || mark.seq != last {
+            Mark::write(&self.lock, last)?;
+        }
+        Ok(last)
+    }
+
+    /// Restores the files of the batches after `written`, and gives those that it must not touch.
+    fn restore_files(&self, view: &View, written: u64) -> Result<Vec<(String, Found)>> {
+        let (store, vault) = (&self.store, &self.vault);
+        let (tree, work) = (store.tree(vault), self.work_dir()?);
+        let mut newest: BTreeMap<String, (Slot, ChangeRow)> = BTreeMap::new();
+        for change in ChangeRow::journalled(&view.db, vault)?.into_iter().filter(|change| change.seq > written) {
+            let batch =
+                BatchRow::numbered(&view.db, vault, change.seq)?.ok_or_else(|| damaged("a batch is missing"))?;
+            let slot = Slot::of(&batch, &change);
+            store.inspect_committed(&view.db, vault, slot, &change)?;
+            newest.insert(change.written.path.clone(), (slot, change));
+        }
+        let redone = to_millis(SystemTime::now());
+        let (mut placements, mut sources, mut suspects) = (Vec::new(), Vec::new(), Vec::new());
+        for (path, (slot, change)) in &newest {
+            let seen = tree.observe_exactly(path).doing("read a note's file")?;
+            // A change that was held before the batch, and is already on the shelf, is safe to replace too.
+            let shelved = store.shelf().get(vault, AsideState::Held, &slot.to_string())?.and_then(|it| it.revision);
+            let replaceable = match seen.found {
+                found if found.is(change.written.revision) => continue,
+                Found::File(it) => {
+                    seen.is_empty_file() || shelved == Some(it) || was_ever_at(&view.db, vault, path, it)?
+                }
+                found => found == Found::Missing,
+            };
+            if !replaceable {
+                suspects.push((path.clone(), seen.found));
+                continue;
+            }
+            let slot = Slot {
+                redone: if shelved.is_some() && shelved == seen.found.revision() { 0 } else { redone },
+                ..*slot
+            };
+            let file = work.join(slot.to_string());
+            if change.written.revision.is_some() {
+                // Written under another name first, so that a slot never holds half a note.
+                let (content, partial) = (view.committed(vault, change)?, work.join("partial"));
+                let staged = disk::stage(&partial, &content.bytes, seen.meta.as_ref());
+                staged.and_then(|_| fs::rename(&partial, &file)).doing("restore a note's file")?;
+            }
+            placements.push(Placement::new(path, file, change.written.revision.is_none(), &seen));
+            sources.push((slot, change));
+        }
+        for index in place(&tree, &placements).doing("restore a note's file")? {
+            store.inspect_committed(&view.db, vault, sources[index].0, sources[index].1)?;
+        }
+        if let [first, rest @ ..] = &placements[..] {
+            let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+            store.warnings.warn(&format!("restored the file of soul://{vault}/{}{more} after a crash", first.path));
+        }
+        Ok(suspects)
+    }
+}

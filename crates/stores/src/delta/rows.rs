@@ -1,0 +1,256 @@
+//! The rows of batches and changes: reading them, and the one way to add them.
+
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use soulfs_vault::storage::{Batch, Origin, Written, fold};
+use soulfs_vault::{Revision, VaultName};
+use soulfs_vfs::Result;
+
+use super::db::{Sql, damaged};
+use super::{from_millis, to_millis};
+use crate::git::ObjectId;
+
+pub(super) fn one<T>(
+    db: &Connection,
+    sql: &str,
+    params: impl Params,
+    read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
+) -> Result<Option<T>> {
+    db.prepare_cached(sql).and_then(|mut statement| statement.query_row(params, read).optional()).sql()
+}
+
+pub(super) fn all<T>(
+    db: &Connection,
+    sql: &str,
+    params: impl Params,
+    read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+) -> Result<Vec<T>> {
+    db.prepare_cached(sql).and_then(|mut statement| statement.query_map(params, read)?.collect()).sql()
+}
+
+/// One number, with 0 for no row or NULL.
+pub(super) fn number(db: &Connection, sql: &str, params: impl Params) -> Result<u64> {
+    Ok(one(db, sql, params, |row| row.get::<_, Option<u64>>(0))?.flatten().unwrap_or(0))
+}
+
+pub(super) fn run(db: &Connection, sql: &str, params: impl Params) -> Result<()> {
+    db.prepare_cached(sql).and_then(|mut statement| statement.execute(params)).map(drop).sql()
+}
+
+pub(super) fn revision_at(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Revision>> {
+    Ok(row.get::<_, Option<[u8; 32]>>(column)?.map(Revision::from_digest))
+}
+
+fn object_at(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<ObjectId>> {
+    Ok(row.get::<_, Option<[u8; 20]>>(column)?.map(ObjectId::from))
+}
+
+pub(super) fn vault_named(name: &str) -> Result<VaultName> {
+    VaultName::new(name).map_err(|_| damaged("state.db has a row with an impossible vault"))
+}
+
+pub(super) fn vaults(db: &Connection) -> Result<Vec<VaultName>> {
+    all(db, "SELECT name FROM vaults", [], |row| row.get::<_, String>(0))?.iter().map(|it| vault_named(it)).collect()
+}
+
+pub(super) fn last_seq(db: &Connection, vault: &VaultName) -> Result<u64> {
+    number(db, "SELECT max(seq) FROM batches WHERE vault = ?", [vault.as_str()])
+}
+
+/// The id of the last batch that git has, and its commit.
+pub(super) fn sealed(db: &Connection) -> Result<(u64, Option<ObjectId>)> {
+    one(db, "SELECT batch, tip FROM sealed", [], |row| Ok((row.get(0)?, object_at(row, 1)?)))?
+        .ok_or_else(|| damaged("state.db does not say what is sealed"))
+}
+
+pub(super) fn set_sealed(db: &Connection, batch: u64, tip: Option<ObjectId>) -> Result<()> {
+    run(db, "UPDATE sealed SET batch = ?, tip = ?", params![batch, tip.as_ref().map(|tip| tip.as_bytes())])
+}
+
+/// What git has yet to get.
+pub(super) struct Lag {
+    pub(super) batches: u64,
+    pub(super) bytes: u64,
+}
+
+pub(super) fn lag(db: &Connection) -> Result<Lag> {
+    let sql = "SELECT count(*), coalesce(sum(bytes), 0) FROM batches WHERE id > (SELECT batch FROM sealed)";
+    let lag = one(db, sql, [], |row| Ok(Lag { batches: row.get(0)?, bytes: row.get(1)? }))?;
+    Ok(lag.unwrap_or(Lag { batches: 0, bytes: 0 }))
+}
+
+pub(super) struct BatchRow {
+    /// Its place among the batches of all vaults, which is its place in git.
+    pub(super) id: u64,
+    pub(super) vault: VaultName,
+    pub(super) seq: u64,
+    pub(super) origin: Origin,
+    pub(super) first_change: u64,
+    change_count: u64,
+}
+
+impl BatchRow {
+    /// The first batch for which the SQL `condition` holds.
+    pub(super) fn find(db: &Connection, condition: &str, params: impl Params) -> Result<Option<Self>> {
+        let sql = format!(
+            "SELECT request_id, request_hash, actor, time, message, id, vault, seq, first_change, change_count
+             FROM batches WHERE {condition}"
+        );
+        let read = |row: &Row<'_>| Ok((origin_at(row)?, row.get::<_, String>(6)?, [5, 7, 8, 9].map(|it| row.get(it))));
+        let Some((origin, vault, [id, seq, first_change, change_count])) = one(db, &sql, params, read)? else {
+            return Ok(None);
+        };
+        let (id, seq, first_change, change_count) = (id.sql()?, seq.sql()?, first_change.sql()?, change_count.sql()?);
+        Ok(Some(Self { id, vault: vault_named(&vault)?, seq, origin, first_change, change_count }))
+    }
+
+    pub(super) fn numbered(db: &Connection, vault: &VaultName, seq: u64) -> Result<Option<Self>> {
+        Self::find(db, "vault = ? AND seq = ?", params![vault.as_str(), seq.min(i64::MAX as u64)])
+    }
+
+    pub(super) fn after(db: &Connection, id: u64) -> Result<Option<Self>> {
+        Self::find(db, "id > ? ORDER BY id", [id])
+    }
+
+    pub(super) fn changes(&self, db: &Connection) -> Result<Vec<ChangeRow>> {
+        let changes = ChangeRow::find(db, "id >= ?1 AND id < ?1 + ?2", [self.first_change, self.change_count])?;
+        if changes.len() as u64 != self.change_count {
+            return Err(damaged(format!("batch {} of {} has lost some of its changes", self.seq, self.vault)));
+        }
+        Ok(changes)
+    }
+
+    pub(super) fn into_batch(self, db: &Connection) -> Result<Batch> {
+        let changes = self.changes(db)?.into_iter().map(|change| change.written).collect();
+        Ok(Batch { seq: Some(self.seq), origin: self.origin, changes })
+    }
+}
+
+/// Reads the first five columns.
+pub(super) fn origin_at(row: &Row<'_>) -> rusqlite::Result<Origin> {
+    let (request_id, request_hash) = (row.get(0)?, row.get(1)?);
+    Ok(Origin { request_id, request_hash, actor: row.get(2)?, time: from_millis(row.get(3)?), message: row.get(4)? })
+}
+
+pub(super) struct ChangeRow {
+    pub(super) id: u64,
+    pub(super) seq: u64,
+    pub(super) written: Written,
+    /// `None` for a deletion, and for bytes that a repair found to be lost.
+    pub(super) blob: Option<ObjectId>,
+}
+
+impl ChangeRow {
+    /// The changes for which the SQL `condition` holds.
+    pub(super) fn find(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+        let sql = format!("SELECT id, seq, path, revision, moved_from, blob FROM changes WHERE {condition}");
+        all(db, &sql, params, |row| {
+            let written = Written { path: row.get(2)?, revision: revision_at(row, 3)?, moved_from: row.get(4)? };
+            Ok(Self { id: row.get(0)?, seq: row.get(1)?, written, blob: object_at(row, 5)? })
+        })
+    }
+
+    /// The newest change at `path` in a batch numbered `seq` or lower.
+    pub(super) fn latest(db: &Connection, vault: &VaultName, path: &str, seq: u64) -> Result<Option<Self>> {
+        let condition = "vault = ? AND path = ? AND seq <= ? ORDER BY seq DESC LIMIT 1";
+        Ok(Self::find(db, condition, params![vault.as_str(), path, seq.min(i64::MAX as u64)])?.pop())
+    }
+
+    /// The vault's changes whose files are not yet known to be on the disk, oldest first.
+    pub(super) fn journalled(db: &Connection, vault: &VaultName) -> Result<Vec<Self>> {
+        Self::find(db, "id IN (SELECT change FROM journal) AND +vault = ? ORDER BY id", [vault.as_str()])
+    }
+
+    pub(super) fn journal_bytes(&self, db: &Connection) -> Result<Option<Vec<u8>>> {
+        Ok(one(db, "SELECT bytes FROM journal WHERE change = ?", [self.id], |row| row.get(0))?.flatten())
+    }
+
+    pub(super) fn is_lost(&self) -> bool {
+        self.written.revision.is_some() && self.blob.is_none()
+    }
+}
+
+/// A change to add.
+pub(super) struct NewChange<'a> {
+    pub(super) written: Written,
+    pub(super) blob: Option<ObjectId>,
+    pub(super) size: usize,
+    /// For the journal; `None` for a deletion, and for a batch that git already has.
+    pub(super) bytes: Option<&'a [u8]>,
+}
+
+/// Adds a batch and updates the notes. `journal` says whether files and git have yet to follow.
+pub(super) fn insert_batch(
+    db: &Connection,
+    (vault, seq): (&VaultName, u64),
+    origin: &Origin,
+    changes: &[NewChange<'_>],
+    journal: bool,
+) -> Result<()> {
+    let vault = vault.as_str();
+    let first_change = number(db, "SELECT max(id) FROM changes", [])? + 1;
+    let bytes: usize = changes.iter().map(|change| change.size).sum();
+    let Origin { request_id, request_hash, actor, time, message } = origin;
+    run(db, "INSERT OR IGNORE INTO vaults VALUES (?, 0)", [vault])?;
+    let values = params![
+        vault,
+        seq,
+        first_change,
+        changes.len(),
+        bytes,
+        request_id,
+        request_hash,
+        actor,
+        to_millis(*time),
+        message
+    ];
+    run(db, "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+    let any_holds = number(db, "SELECT 1 FROM holds WHERE vault = ?", [vault])? > 0;
+    for (NewChange { written: Written { path, revision, moved_from }, blob, size, bytes }, id) in
+        changes.iter().zip(first_change..)
+    {
+        let (revision, blob) = (revision.map(|it| it.digest()), blob.as_ref().map(|it| it.as_bytes()));
+        let values = params![id, vault, seq, path, revision, blob, moved_from];
+        run(db, "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", values)?;
+        if journal {
+            run(db, "INSERT INTO journal VALUES (?, ?)", params![id, bytes])?;
+        }
+        if revision.is_some() {
+            let sql = "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE
+                       SET revision = excluded.revision, size = excluded.size, change = excluded.change, stamp = NULL";
+            run(db, sql, params![vault, path, fold(path), revision, size, id])?;
+        } else {
+            run(db, "DELETE FROM notes WHERE vault = ? AND path = ?", [vault, path])?;
+        }
+        if any_holds {
+            release_hold(db, vault, path)?;
+        }
+    }
+    Ok(())
+}
+
+/// Holds the file at `path` for as long as it stays `found`.
+pub(super) fn hold(
+    db: &Connection,
+    vault: &VaultName,
+    path: &str,
+    found: Option<Revision>,
+    reason: &str,
+) -> Result<()> {
+    let values = params![vault.as_str(), path, found.map(|it| it.digest()), reason];
+    run(db, "INSERT OR REPLACE INTO holds VALUES (?, ?, ?, ?)", values)?;
+    run(db, "UPDATE notes SET stamp = NULL WHERE vault = ? AND path = ?", [vault.as_str(), path])
+}
+
+pub(super) fn release_hold(db: &Connection, vault: &str, path: &str) -> Result<()> {
+    run(db, "DELETE FROM holds WHERE vault = ? AND path = ?", [vault, path])
+}
+
+pub(super) fn held_because(
+    db: &Connection,
+    vault: &VaultName,
+    path: &str,
+    found: Option<Revision>,
+) -> Result<Option<String>> {
+    let values = params![vault.as_str(), path, found.map(|it| it.digest())];
+    one(db, "SELECT reason FROM holds WHERE vault = ? AND path = ? AND found IS ?", values, |row| row.get(0))
+}

@@ -1,0 +1,157 @@
+//! Sealing: git gets one commit for each batch, the files reach the disk, and only then is the journal freed.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rusqlite::Connection;
+use soulfs_vault::VaultName;
+use soulfs_vault::storage::Wait;
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use super::Store;
+use super::displaced::Sweep;
+use super::rows::{self, BatchRow, ChangeRow, Lag};
+use crate::disk::{self, Doing};
+use crate::git::{self, CommitInfo, ObjectId, PackWriter, Repo, TreeEditor};
+
+/// Git never lags by more batches than this.
+pub(super) const MAX_LAG: u64 = 256;
+const MAX_LAG_BYTES: u64 = 32 << 20;
+
+/// Whether a seal must come before the next batch.
+pub(super) fn is_due(lag: &Lag) -> bool {
+    lag.batches >= MAX_LAG || lag.bytes >= MAX_LAG_BYTES
+}
+
+/// The commits that one pass made.
+pub(super) struct Commits {
+    pub(super) last_batch: u64,
+    pub(super) tip: Option<ObjectId>,
+    ids: Vec<ObjectId>,
+}
+
+impl Store {
+    pub(super) fn seal_if_due(self: &Arc<Self>) -> Result<()> {
+        let _lock = self.lock_history()?;
+        if is_due(&rows::lag(&*self.db.read()?)?) {
+            self.seal(Sweep::Expired)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn seal_now(self: &Arc<Self>, label: Option<&str>) -> Result<u64> {
+        label.map(git::check_label).transpose()?;
+        let _lock = self.lock_history()?;
+        let commits = self.seal(Sweep::All)?;
+        if let Some(label) = label {
+            let empty = || Error::new(ErrorCode::NotFound, "there is no history to label yet", "write a note first");
+            self.repo().tag(label, &commits.tip.ok_or_else(empty)?)?;
+        }
+        Ok(commits.ids.len() as u64)
+    }
+
+    /// Needs the history's lock but no vault's: it frees only batches whose mark says that their files are written.
+    fn seal(self: &Arc<Self>, sweep: Sweep) -> Result<Commits> {
+        let vaults = rows::vaults(&*self.db.read()?)?;
+        let mut marks = Vec::new();
+        for vault in vaults {
+            // Finishes a dead writer's batch. A live one keeps its journal until the next seal.
+            match self.writer(&vault, Wait::No) {
+                Err(error) if error.code() != ErrorCode::Busy => self.warnings.warn(&format!("{vault}: {error}")),
+                _ => {}
+            }
+            marks.push((self.mark(&vault)?, vault));
+        }
+        let view = self.view()?;
+        // Git must never hold a batch that the database could still lose.
+        self.db.sync_wal()?;
+        let (sealed_batch, sealed_tip) = rows::sealed(&view.db)?;
+        view.repo.check_present()?;
+        let tip = view.repo.tip()?;
+        let commits = write_commits(&view.db, &view.repo, (sealed_batch, sealed_tip), &mut |vault, change| {
+            Ok(Some(view.committed(vault, change)?.bytes.into_owned()))
+        })?;
+        // The branch is ahead of the row only after an interrupted seal, whose commits have just been made again.
+        if tip != sealed_tip && tip.is_none_or(|tip| !commits.ids.contains(&tip)) {
+            return Err(git::damaged("its branch is not where soulfs left it"));
+        }
+        if let Some(new_tip) = commits.ids.last() {
+            view.repo.set_tip(new_tip)?;
+        }
+        let (mut freed, mut written_through) = (Vec::new(), Vec::new());
+        for (mark, vault) in marks {
+            let written = mark.written_through(&view.db, &vault)?;
+            let mut changes = ChangeRow::journalled(&view.db, &vault)?;
+            changes.retain(|change| change.seq <= written);
+            self.sync_notes(&vault, &changes.iter().map(|change| change.written.path.as_str()).collect())?;
+            freed.extend(changes.iter().map(|change| change.id));
+            written_through.push((vault, written));
+        }
+        drop(view);
+        if commits.last_batch != sealed_batch || !freed.is_empty() {
+            let db = self.db.write()?;
+            rows::set_sealed(&db, commits.last_batch, commits.tip)?;
+            freed.iter().try_for_each(|id| rows::run(&db, "DELETE FROM journal WHERE change = ?", [id]))?;
+            db.finish()?;
+        }
+        let swept = written_through.iter().try_for_each(|(vault, written)| self.sweep(vault, *written, sweep));
+        if let Err(error) = swept.and(self.repo().merge_packs()) {
+            self.warnings.warn(&format!("the history is sealed, but tidying up failed: {error}"));
+        }
+        Ok(commits)
+    }
+
+    /// Syncs the files at `paths` and every folder above them.
+    pub(super) fn sync_notes(&self, vault: &VaultName, paths: &BTreeSet<&str>) -> Result<()> {
+        let tree = self.tree(vault);
+        let with_folders = || {
+            let mut all = BTreeSet::new();
+            for path in paths {
+                let file = tree.place_of(path)?;
+                all.extend(file.ancestors().take_while(|it| *it != self.dir).map(ToOwned::to_owned));
+            }
+            Ok(all.into_iter().collect())
+        };
+        disk::sync_many(&self.dir, paths.len(), with_folders).doing("sync the notes' files")
+    }
+}
+
+/// Gives a change's bytes, or `None` if they are lost.
+pub(super) type BytesOf<'a> = &'a mut dyn FnMut(&VaultName, &ChangeRow) -> Result<Option<Vec<u8>>>;
+
+/// Writes a durable pack with a commit for each batch after `sealed`. The branch is left to the caller.
+pub(super) fn write_commits(
+    db: &Connection,
+    repo: &Repo,
+    (last_batch, tip): (u64, Option<ObjectId>),
+    bytes_of: BytesOf<'_>,
+) -> Result<Commits> {
+    let mut commits = Commits { last_batch, tip, ids: Vec::new() };
+    if BatchRow::after(db, last_batch)?.is_none() {
+        return Ok(commits);
+    }
+    let (mut pack, mut trees) = (PackWriter::new(repo)?, TreeEditor::new(repo, tip.as_ref())?);
+    while let Some(batch) = BatchRow::after(db, commits.last_batch)? {
+        let (mut moves, mut unchanged) = (Vec::new(), Vec::new());
+        for change in batch.changes(db)?.into_iter().filter(|change| !change.is_lost()) {
+            if let Some(blob) = change.blob
+                && pack.lacks(&blob)?
+            {
+                let Some(bytes) = bytes_of(&batch.vault, &change)? else { continue };
+                pack.add_blob(blob, &bytes)?;
+            }
+            let path = change.written.path;
+            moves.extend(change.written.moved_from.map(|from| (from, path.clone())));
+            if !trees.set(&format!("{}/{path}", batch.vault), change.blob)? {
+                unchanged.push(path);
+            }
+        }
+        let tree = trees.write(&mut pack)?;
+        let info = CommitInfo { vault: batch.vault, seq: batch.seq, origin: batch.origin, moves, unchanged };
+        let commit = info.write(&mut pack, tree, commits.tip)?;
+        commits.ids.push(commit);
+        (commits.last_batch, commits.tip) = (batch.id, Some(commit));
+    }
+    pack.finish()?;
+    Ok(commits)
+}

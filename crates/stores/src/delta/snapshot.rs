@@ -1,0 +1,177 @@
+//! Reading. Rows say what is committed; a file is served only if it hashes to its row.
+
+use std::sync::Arc;
+
+use rusqlite::{Row, params};
+use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Snapshot, Version, Written, fold};
+use soulfs_vault::{Revision, VaultName};
+use soulfs_vfs::{Error, ErrorCode, Glob, Result};
+
+use super::Store;
+use super::db::{Session, Sql, damaged};
+use super::rows::{self, BatchRow, ChangeRow};
+use crate::disk::{self, Doing, Stamp};
+use crate::git::Repo;
+
+pub(super) struct View {
+    store: Arc<Store>,
+    pub(super) db: Session,
+    pub(super) repo: Repo,
+}
+
+pub(super) struct NoteRow {
+    pub(super) entry: Entry,
+    pub(super) stamp: Option<Stamp>,
+    change: u64,
+}
+
+impl NoteRow {
+    /// Whether the file's bytes have changed although nothing has written to it.
+    pub(super) fn has_rotted(&self, seen: &disk::Seen) -> bool {
+        self.stamp.is_some()
+            && self.stamp == seen.meta.as_ref().map(Stamp::of)
+            && !seen.found.is(Some(self.entry.revision))
+    }
+}
+
+const NOTE: &str = "SELECT path, revision, size, stamp, change FROM notes WHERE vault = ?";
+
+fn note_row(row: &Row<'_>) -> rusqlite::Result<NoteRow> {
+    let entry = Entry { path: row.get(0)?, revision: Revision::from_digest(row.get(1)?), size: row.get(2)? };
+    Ok(NoteRow { entry, stamp: row.get::<_, Option<_>>(3)?.map(Stamp), change: row.get(4)? })
+}
+
+impl Store {
+    pub(super) fn view(self: &Arc<Self>) -> Result<View> {
+        Ok(View { db: self.db.read()?, repo: self.repo(), store: Arc::clone(self) })
+    }
+}
+
+impl View {
+    pub(super) fn note(&self, vault: &VaultName, path: &str) -> Result<Option<NoteRow>> {
+        rows::one(&self.db, &format!("{NOTE} AND path = ?"), [vault.as_str(), path], note_row)
+    }
+
+    /// Seeks past each folder in which nothing can match, so that the cost follows the matches and not the vault.
+    pub(super) fn notes(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<NoteRow>> {
+        let mut statement = self.db.prepare_cached(&format!("{NOTE} AND path >= ? ORDER BY path")).sql()?;
+        let (mut notes, mut start) = (Vec::new(), Some(glob.literal_prefix().to_owned()));
+        while let Some(from) = start.take() {
+            for note in statement.query_map([vault.as_str(), &from], note_row).sql()? {
+                let note = note.sql()?;
+                let path = &note.entry.path;
+                if !path.starts_with(glob.literal_prefix()) {
+                    break;
+                } else if glob.matches(path) {
+                    notes.push(note);
+                } else if let Some((end, _)) = path.match_indices('/').find(|it| !glob.may_match_below(&path[..it.0])) {
+                    start = Some(past_folder(&path[..end]));
+                    break;
+                }
+            }
+        }
+        Ok(notes)
+    }
+
+    /// The bytes that a change stored, from the journal or from git, verified against their revision.
+    pub(super) fn committed(&self, vault: &VaultName, change: &ChangeRow) -> Result<Content<'static>> {
+        let name = || format!("the revision of soul://{vault}/{} from batch {}", change.written.path, change.seq);
+        let content = Content::new(match (change.journal_bytes(&self.db)?, change.blob) {
+            (Some(bytes), _) => bytes,
+            (None, Some(blob)) => self.repo.blob(&blob)?,
+            (None, None) => {
+                let message = format!("{} was lost when the git history was damaged", name());
+                return Err(Error::new(ErrorCode::NotFound, message, "look for it in a backup"));
+            }
+        });
+        if Some(content.revision) != change.written.revision {
+            return Err(damaged(format!("{} has other bytes than its row says", name())));
+        }
+        Ok(content)
+    }
+}
+
+/// The first path that sorts after everything in `folder`: `0` follows `/`.
+fn past_folder(folder: &str) -> String {
+    format!("{folder}0")
+}
+
+impl Snapshot for View {
+    fn vaults(&self) -> Result<Vec<VaultName>> {
+        let mut vaults = rows::vaults(&self.db)?;
+        vaults.extend(disk::vault_dirs(&self.store.notes_dir()).doing("read the notes folder")?);
+        vaults.sort();
+        vaults.dedup();
+        Ok(vaults)
+    }
+
+    fn has_vault(&self, vault: &VaultName) -> Result<bool> {
+        Ok(rows::number(&self.db, "SELECT 1 FROM vaults WHERE name = ?", [vault.as_str()])? > 0
+            || disk::is_real_dir(self.store.tree(vault).root()))
+    }
+
+    fn list(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<Entry>> {
+        Ok(self.notes(vault, glob)?.into_iter().map(|note| note.entry).collect())
+    }
+
+    fn count(&self, vault: &VaultName) -> Result<u64> {
+        rows::number(&self.db, "SELECT count(*) FROM notes WHERE vault = ?", [vault.as_str()])
+    }
+
+    fn stat(&self, vault: &VaultName, path: &str) -> Result<Option<Entry>> {
+        Ok(self.note(vault, path)?.map(|note| note.entry))
+    }
+
+    fn read(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
+        let Some(note) = self.note(vault, path)? else { return Ok(None) };
+        match self.store.tree(vault).observe(path, true) {
+            Ok(seen) if seen.found.is(Some(note.entry.revision)) => return Ok(seen.into_content()),
+            Ok(seen) if note.has_rotted(&seen) => self.store.warnings.warn(&format!(
+                "the file of soul://{vault}/{path} is damaged, so this is the committed state; run `soulfs doctor`"
+            )),
+            _ => {}
+        }
+        let change = ChangeRow::find(&self.db, "id = ?", [note.change])?.pop();
+        let change = change.filter(|change| change.written.revision == Some(note.entry.revision));
+        self.committed(vault, &change.ok_or_else(|| damaged("a note has lost its last change"))?).map(Some)
+    }
+
+    fn find_folded(&self, vault: &VaultName, name: &str, skipped: &dyn Fn(&str) -> bool) -> Result<Option<String>> {
+        let folded = fold(name);
+        let sql = "SELECT path FROM notes INDEXED BY notes_by_folded WHERE vault = ? AND folded >= ? AND folded < ?";
+        let mut statement = self.db.prepare_cached(sql).sql()?;
+        for (from, to) in [(folded.clone(), format!("{folded}\u{1}")), (format!("{folded}/"), past_folder(&folded))] {
+            let mut paths = statement.query_map([vault.as_str(), &from, &to], |row| row.get::<_, String>(0)).sql()?;
+            if let Some(path) = paths.find(|path| !path.as_deref().is_ok_and(skipped)) {
+                return path.map(Some).sql();
+            }
+        }
+        Ok(None)
+    }
+
+    fn versions(&self, vault: &VaultName, path: &str, before: u64, limit: usize) -> Result<Vec<Version>> {
+        let sql = "SELECT request_id, request_hash, actor, time, message, seq, revision, moved_from
+                   FROM changes CROSS JOIN batches USING (vault, seq)
+                   WHERE vault = ? AND path = ? AND seq < ? ORDER BY seq DESC LIMIT ?";
+        let [before, limit] = [before, limit as u64].map(|number| number.min(i64::MAX as u64));
+        rows::all(&self.db, sql, params![vault.as_str(), path, before, limit], |row| {
+            let change =
+                Written { path: path.to_owned(), revision: rows::revision_at(row, 6)?, moved_from: row.get(7)? };
+            Ok(Version { seq: row.get(5)?, origin: rows::origin_at(row)?, change })
+        })
+    }
+
+    fn read_version(&self, vault: &VaultName, path: &str, seq: u64) -> Result<Vec<u8>> {
+        let change = ChangeRow::latest(&self.db, vault, path, seq)?.ok_or_else(|| damaged("a change is missing"))?;
+        Ok(self.committed(vault, &change)?.bytes.into_owned())
+    }
+
+    fn cursors(&self, vault: &VaultName) -> Result<Cursors> {
+        let first = rows::number(&self.db, "SELECT first_cursor FROM vaults WHERE name = ?", [vault.as_str()])?;
+        Ok(Cursors { first, last: rows::last_seq(&self.db, vault)? })
+    }
+
+    fn batch(&self, vault: &VaultName, seq: u64) -> Result<Option<Batch>> {
+        BatchRow::numbered(&self.db, vault, seq)?.map(|batch| batch.into_batch(&self.db)).transpose()
+    }
+}

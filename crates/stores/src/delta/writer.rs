@@ -1,0 +1,223 @@
+//! Applying a batch: stage its files, commit it, put the files in place, and mark them written.
+
+use std::collections::HashSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use rusqlite::params;
+use soulfs_vault::VaultName;
+use soulfs_vault::storage::{Aside, AsideState, Batch, Found, Origin, OutsideChange, Snapshot, Wait, Write, Writer};
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use super::db::{self, Session, Sql};
+use super::displaced::{Displacement, Slot};
+use super::mark::Mark;
+use super::place::{Placement, place};
+use super::rows::{self, BatchRow, NewChange};
+use super::{Store, seal, to_millis};
+use crate::disk::{self, Doing, Lock, NoteTree};
+use crate::git;
+
+pub(super) struct DeltaWriter {
+    pub(super) store: Arc<Store>,
+    pub(super) vault: VaultName,
+    pub(super) lock: Lock,
+    /// The vault's newest batch, once its files are known to be written.
+    settled_at: Option<u64>,
+}
+
+impl Store {
+    pub(super) fn writer(self: &Arc<Self>, vault: &VaultName, wait: Wait) -> Result<DeltaWriter> {
+        let lock = self.lock_vault(vault, wait)?;
+        let mut writer = DeltaWriter { store: Arc::clone(self), vault: vault.clone(), lock, settled_at: None };
+        writer.settled_at = Some(writer.recover()?);
+        Ok(writer)
+    }
+}
+
+/// The files of a batch, ready to be put in place.
+#[derive(Default)]
+struct Staged<'a> {
+    placements: Vec<Placement<'a>>,
+    /// For each placement, its slot and its write.
+    sources: Vec<(Slot, &'a Write<'a>)>,
+    shelved: Vec<String>,
+}
+
+impl Writer for DeltaWriter {
+    fn finished(&self, request_id: &str) -> Result<Option<Batch>> {
+        let db = self.store.db.read()?;
+        let batch = BatchRow::find(&db, "vault = ? AND request_id = ?", params![self.vault.as_str(), request_id])?;
+        batch.map(|batch| batch.into_batch(&db)).transpose()
+    }
+
+    fn apply(&mut self, origin: &Origin, writes: &[Write<'_>]) -> Result<Option<u64>> {
+        let seq = 1 + self.settled_at.take().map_or_else(|| self.recover(), Ok)?;
+        let tree = self.store.tree(&self.vault);
+        let mut staged = Staged::default();
+        // Everything that can fail for want of space or permission comes before the commit.
+        let committed =
+            self.stage(&tree, origin, seq, writes, &mut staged).and_then(|()| self.commit(origin, seq, writes));
+        let session = committed.inspect_err(|error| {
+            if error.code() != ErrorCode::OutcomeUnknown {
+                staged.placements.iter().for_each(|placement| drop(fs::remove_file(&placement.slot)));
+                staged.shelved.iter().for_each(|key| self.store.shelf().withdraw(&self.vault, key));
+            }
+        })?;
+        match self.follow_through(&tree, seq, &staged) {
+            Ok(()) => self.settled_at = Some(seq),
+            Err(error) => self.store.warnings.warn(&format!(
+                "batch {seq} is saved, but its files are not all written; the next write will finish them ({error})"
+            )),
+        }
+        session.checkpoint();
+        if let Err(cause) = self.store.repo().check_writable() {
+            self.store.warnings.warn(&format!("batch {seq} is saved, but its git history is pending: {cause}"));
+        }
+        Ok(Some(seq))
+    }
+
+    fn keep_holding(&mut self, changes: &[&OutsideChange], reason: &str) -> Result<()> {
+        let db = self.store.db.write()?;
+        changes.iter().try_for_each(|it| rows::hold(&db, &self.vault, &it.path, it.found.revision(), reason))?;
+        db.finish()
+    }
+
+    fn revert(&mut self, changes: &[&OutsideChange]) -> Result<()> {
+        let (store, vault) = (&self.store, &self.vault);
+        let (tree, work, view) = (store.tree(vault), self.work_dir()?, store.view()?);
+        let now = to_millis(SystemTime::now());
+        // No batch has the number 0, so whatever a crash leaves in these slots is swept away.
+        let slot_at = |position: usize| Slot { time: now, seq: 0, position: position as u64, redone: 0 };
+        let mut placements = Vec::new();
+        for (position, change) in changes.iter().enumerate() {
+            let seen = tree.observe_exactly(&change.path).doing("read a note's file")?;
+            let key = slot_at(position).to_string();
+            let slot = work.join(&key);
+            if let Found::File(revision) = seen.found {
+                let aside = Aside { key, path: change.path.clone(), base: change.committed, revision: Some(revision) };
+                store.shelf().keep(vault, AsideState::Closed, &aside, seen.bytes())?;
+            }
+            let committed = view.read(vault, &change.path)?;
+            if let Some(content) = &committed {
+                disk::stage(&slot, &content.bytes, seen.meta.as_ref()).doing("write a note's file")?;
+            }
+            placements.push(Placement::new(&change.path, slot, committed.is_none(), &seen));
+        }
+        drop(view);
+        // These files are in no journal, so they must be whole on the disk before they get their names.
+        let slots = || Ok(placements.iter().map(|placement| placement.slot.clone()).collect());
+        disk::sync_many(&work, placements.len(), slots).doing("write a note's file")?;
+        for index in place(&tree, &placements).doing("write a note's file")? {
+            let displacement =
+                Displacement { slot: slot_at(index), path: &changes[index].path, base: changes[index].committed };
+            store.inspect(vault, displacement, &|found| Ok(Some(found) == changes[index].committed))?;
+            let _ = fs::remove_file(&placements[index].slot);
+        }
+        store.sync_notes(vault, &changes.iter().map(|change| change.path.as_str()).collect())?;
+        let db = store.db.write()?;
+        changes.iter().try_for_each(|change| rows::release_hold(&db, vault.as_str(), &change.path))?;
+        db.finish()
+    }
+
+    fn close(&mut self, aside: &Aside) -> Result<()> {
+        self.store.shelf().close(&self.vault, &aside.key)
+    }
+}
+
+impl DeltaWriter {
+    pub(super) fn work_dir(&self) -> Result<PathBuf> {
+        let work = self.store.work_dir(&self.vault);
+        disk::create_dir_durably(&work).doing("make the store's work folder").map(|()| work)
+    }
+
+    fn stage<'a>(
+        &self,
+        tree: &NoteTree,
+        origin: &Origin,
+        seq: u64,
+        writes: &'a [Write<'a>],
+        staged: &mut Staged<'a>,
+    ) -> Result<()> {
+        let work = self.work_dir()?;
+        let volumes = [&*work, tree.root()].map(|dir| fs::metadata(dir).map(|meta| meta.dev()));
+        if matches!(volumes, [Ok(a), Ok(b)] if a != b) {
+            let message = format!("the folder of {} is on another volume than the rest of the store", self.vault);
+            return Err(Error::new(ErrorCode::InvalidConfig, message, "move it back, or move the whole store there"));
+        }
+        let removed: HashSet<&str> = writes.iter().filter(|it| it.content.is_none()).map(|it| &*it.path).collect();
+        let emptied: HashSet<&str> =
+            removed.iter().flat_map(|it| it.match_indices('/').map(|at| &it[..at.0])).collect();
+        let mut checked = HashSet::new();
+        for (position, write) in writes.iter().enumerate().filter(|(_, write)| !write.on_disk) {
+            let folder = disk::split_folder(&write.path).0;
+            if checked.insert(folder) {
+                tree.check_folder(folder, &|path| removed.contains(path))?;
+            }
+            let seen = tree.observe(&write.path, write.previous.is_some()).doing("read a note's file")?;
+            if seen.found.is(write.revision()) {
+                continue;
+            }
+            if seen.found == Found::Missing && !emptied.contains(&*write.path) {
+                tree.check_not_a_folder(&write.path, &seen)?;
+            }
+            let slot = Slot { time: to_millis(origin.time), seq, position: position as u64, redone: 0 };
+            if !seen.found.is(write.previous) && !matches!(seen.found, Found::Unusable(_)) {
+                let (key, path) = (slot.to_string(), write.path.clone());
+                let aside = Aside { key, path, base: write.previous, revision: seen.found.revision() };
+                self.store.shelf().keep(&self.vault, AsideState::Held, &aside, seen.bytes())?;
+                staged.shelved.push(aside.key);
+            }
+            let file = work.join(slot.to_string());
+            staged.placements.push(Placement::new(&write.path, file.clone(), write.content.is_none(), &seen));
+            staged.sources.push((slot, write));
+            if let Some(content) = &write.content {
+                disk::stage(&file, &content.bytes, seen.meta.as_ref()).doing("write a note's file")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn commit(&self, origin: &Origin, seq: u64, writes: &[Write<'_>]) -> Result<Session> {
+        let changes: Vec<_> = writes.iter().map(new_change).collect();
+        loop {
+            let db = self.store.db.write()?;
+            // Judged inside the transaction, so that writers of different vaults cannot pass the bound together.
+            if seal::is_due(&rows::lag(&db)?) {
+                drop(db);
+                self.store.seal_if_due()?;
+                continue;
+            }
+            rows::insert_batch(&db, (&self.vault, seq), origin, &changes, true)?;
+            return match db.commit() {
+                Err(cause) if !db::certainly_not_committed(&cause) => {
+                    let message = "the disk failed while the batch was being committed, so it may or may not be saved";
+                    let hint = format!("retry with the request id {}; it will apply once", origin.request_id);
+                    Err(Error::new(ErrorCode::OutcomeUnknown, message, hint).with("request_id", &*origin.request_id))
+                }
+                other => other.sql().map(|()| db),
+            };
+        }
+    }
+
+    fn follow_through(&self, tree: &NoteTree, seq: u64, staged: &Staged<'_>) -> Result<()> {
+        for index in place(tree, &staged.placements).doing("write a note's file")? {
+            let (slot, write) = staged.sources[index];
+            let is_known = |found| Ok([write.previous, write.revision()].contains(&Some(found)));
+            self.store.inspect(
+                &self.vault,
+                Displacement { slot, path: &write.path, base: write.previous },
+                &is_known,
+            )?;
+        }
+        Mark::write(&self.lock, seq)
+    }
+}
+
+fn new_change<'a>(write: &'a Write<'_>) -> NewChange<'a> {
+    let bytes = write.content.as_ref().map(|content| &*content.bytes);
+    NewChange { written: write.written(), blob: bytes.map(git::blob_id), size: bytes.map_or(0, <[u8]>::len), bytes }
+}

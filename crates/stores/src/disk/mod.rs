@@ -1,0 +1,77 @@
+//! What the local stores need from the file system.
+
+mod durable;
+mod lock;
+mod observe;
+mod swap;
+mod tree;
+
+use std::io;
+use std::path::Path;
+
+pub(crate) use durable::sync_dir;
+pub use durable::{create_dir_durably, replace_durably, sync_many};
+pub use lock::Lock;
+pub(crate) use observe::{Seen, Stamp, TOO_LARGE, UNREADABLE, look_at};
+use soulfs_vault::VaultName;
+use soulfs_vfs::{Error, ErrorCode, Result};
+pub(crate) use swap::{exchange, is_open_for_writing, put_in_place, rename_new, shove_aside, stage};
+pub(crate) use tree::{NoteTree, create_vault_dir, is_real_dir, vault_dirs};
+
+/// Names an operating system failure inside a store, without saying where the store is.
+pub(crate) trait Doing<T> {
+    /// `action` completes "cannot ...".
+    fn doing(self, action: &str) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> Doing<T> for Result<T, E> {
+    fn doing(self, action: &str) -> Result<T> {
+        self.map_err(|cause| {
+            let cause = cause.into();
+            match cause.kind() {
+                io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem if !action.starts_with("read") => {
+                    read_only(&format!("cannot {action}: {cause}"))
+                }
+                _ => {
+                    let named = Error::io(action, &cause);
+                    Error::new(ErrorCode::IoError, named.message(), named.hint())
+                }
+            }
+        })
+    }
+}
+
+pub(crate) fn read_only(why: &str) -> Error {
+    let hint = "write from outside the sandbox, or check the permissions of the folder that `soulfs store show` names";
+    Error::new(ErrorCode::ReadOnly, format!("the store is read-only for this process: {why}"), hint)
+}
+
+pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
+    Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?)
+}
+
+/// Turns "nothing is there" into `None`.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The entries of a folder, with none if it is missing.
+pub(crate) fn entries(dir: &Path) -> io::Result<Vec<std::fs::DirEntry>> {
+    if_present(std::fs::read_dir(dir))?.into_iter().flatten().collect()
+}
+
+/// A vault's name as one file name.
+pub fn vault_key(vault: &VaultName) -> String {
+    match vault.as_str() {
+        name if name.len() <= 200 => name.replace('/', "+"),
+        name => format!("+{}", soulfs_vault::Revision::of(name.as_bytes())),
+    }
+}
+
+/// Splits a note's path into its folder, empty at the root, and its name.
+pub(crate) fn split_folder(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}

@@ -1,0 +1,106 @@
+//! Looking at one file that may be a note, without following a link or blocking on a pipe.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+use soulfs_vault::limits::NOTE_BYTES;
+use soulfs_vault::storage::{Content, Found};
+
+use super::if_present;
+
+pub(crate) const TOO_LARGE: &str = "the file is larger than 16 MiB";
+pub(crate) const UNREADABLE: &str = "the file's permissions keep it from being read";
+const NOT_A_FILE: &str = "it is a link or a special file, or lies below one";
+
+/// What one look at a path saw.
+pub(crate) struct Seen {
+    pub(crate) found: Found,
+    pub(crate) file: PathBuf,
+    pub(crate) meta: Option<Metadata>,
+    bytes: Vec<u8>,
+}
+
+impl Seen {
+    pub(crate) fn missing(file: PathBuf) -> Self {
+        Self { found: Found::Missing, file, meta: None, bytes: Vec::new() }
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub(crate) fn is_empty_file(&self) -> bool {
+        self.found.revision().is_some() && self.bytes.is_empty()
+    }
+
+    pub(crate) fn into_content(self) -> Option<Content<'static>> {
+        self.found.revision().map(|revision| Content { bytes: self.bytes.into(), revision })
+    }
+
+    /// Whether the file, or the folder that it is missing from, changed within `span`.
+    pub(crate) fn changed_within(&self, span: Duration) -> bool {
+        let folder = || self.file.ancestors().skip(1).find_map(|dir| fs::metadata(dir).ok());
+        self.meta.clone().or_else(folder).is_some_and(|meta| age(&meta).is_some_and(|age| age < span))
+    }
+}
+
+/// Reads and hashes `file`. A folder counts as missing: it is no note, though it may hold some.
+pub(crate) fn look_at(file: &Path) -> io::Result<Seen> {
+    let unusable = |why| Ok(Seen { found: Found::Unusable(why), ..Seen::missing(file.to_owned()) });
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let opened = match rustix::fs::open(file, flags, Mode::empty()) {
+        Err(Errno::LOOP | Errno::NXIO | Errno::OPNOTSUPP) => return unusable(NOT_A_FILE),
+        Err(Errno::ACCESS) => return unusable(UNREADABLE),
+        other => if_present(other.map(File::from).map_err(io::Error::from))?,
+    };
+    let Some(opened) = opened else { return Ok(Seen::missing(file.to_owned())) };
+    let meta = opened.metadata()?;
+    if meta.is_dir() {
+        return Ok(Seen { meta: Some(meta), ..Seen::missing(file.to_owned()) });
+    } else if !meta.is_file() {
+        return unusable(NOT_A_FILE);
+    } else if meta.len() > NOTE_BYTES as u64 {
+        return unusable(TOO_LARGE);
+    }
+    let mut bytes = Vec::with_capacity(meta.len() as usize + 1);
+    opened.take(NOTE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > NOTE_BYTES {
+        return unusable(TOO_LARGE);
+    }
+    Ok(Seen { found: Found::File(soulfs_vault::Revision::of(&bytes)), file: file.to_owned(), meta: Some(meta), bytes })
+}
+
+/// A file's inode, size and times. While these stay the same, so do its bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp(pub(crate) [u8; 32]);
+
+impl Stamp {
+    pub(crate) fn of(meta: &Metadata) -> Self {
+        let nanos = |seconds: i64, nanos: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(nanos) as u64;
+        let times = [nanos(meta.mtime(), meta.mtime_nsec()), nanos(meta.ctime(), meta.ctime_nsec())];
+        let mut stamp = [0; 32];
+        for (slot, field) in stamp.chunks_exact_mut(8).zip([meta.ino(), meta.len(), times[0], times[1]]) {
+            slot.copy_from_slice(&field.to_le_bytes());
+        }
+        Self(stamp)
+    }
+
+    /// The stamp of a file that was read after `started`, unless another edit could fall in the same clock tick.
+    pub(crate) fn if_settled(meta: &Metadata, started: SystemTime) -> Option<Self> {
+        let tick = if meta.ctime_nsec() == 0 { Duration::from_secs(3) } else { Duration::from_millis(50) };
+        (changed_at(meta)? + tick < started).then(|| Self::of(meta))
+    }
+}
+
+fn changed_at(meta: &Metadata) -> Option<SystemTime> {
+    UNIX_EPOCH.checked_add(Duration::new(meta.ctime().try_into().ok()?, meta.ctime_nsec().try_into().ok()?))
+}
+
+fn age(meta: &Metadata) -> Option<Duration> {
+    changed_at(meta)?.elapsed().ok()
+}

@@ -1,0 +1,158 @@
+//! The folder store: `<vault>/...` files and nothing else. Hand edits are simply the current bytes.
+
+mod write;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::{Arc, Mutex};
+
+use soulfs_vault::storage::{Batch, Content, Entry, Found, Snapshot, Storage, Wait, Writer, everything};
+use soulfs_vault::{Capabilities, Capability, VaultName, limits};
+use soulfs_vfs::{Error, ErrorCode, Glob, Result};
+
+use crate::disk::{self, Doing, Lock, NoteTree, TOO_LARGE, UNREADABLE};
+
+/// Finished batches by vault and request id, for the life of the process.
+type Finished = Arc<Mutex<HashMap<(VaultName, String), Batch>>>;
+
+/// A directory of vaults, used in place.
+pub struct FolderStore {
+    dir: PathBuf,
+    finished: Finished,
+}
+
+impl FolderStore {
+    /// The store in `dir`. Nothing is touched until it is used.
+    pub fn open(dir: &Path) -> Self {
+        static BY_FOLDER: Mutex<Vec<(PathBuf, Finished)>> = Mutex::new(Vec::new());
+        let mut known = BY_FOLDER.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let finished = known.iter().find(|(other, _)| other == dir).map(|(_, finished)| Arc::clone(finished));
+        let finished = finished.unwrap_or_else(|| known.push_mut((dir.to_owned(), Finished::default())).1.clone());
+        Self { dir: dir.to_owned(), finished }
+    }
+
+    /// Says, a line each, which Markdown files and folders in the store are not served, and why.
+    pub fn strays(&self) -> Result<Vec<String>> {
+        let mut strays = Vec::new();
+        for entry in disk::entries(&self.dir).doing("read the store's folder")? {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let is_vault = name == "guest-souls" || (VaultName::new(&name).is_ok() && disk::is_real_dir(&entry.path()));
+            if entry.path().is_dir() && !name.starts_with('.') && !is_vault {
+                strays.push(format!("the folder {name:?} is not a vault: it is a link, or its name is not a vault's"));
+            }
+        }
+        for vault in disk::vault_dirs(&self.dir).doing("read the store's folder")? {
+            for (path, walked) in NoteTree::new(&self.dir, &vault).walk(&everything()).doing("read a vault's folder")? {
+                match vault.note(&path) {
+                    Err(error) => strays.push(error.message().to_owned()),
+                    Ok(id) if !walked.meta.is_file() => strays.push(format!("{id} is a link or a special file")),
+                    Ok(_) => {}
+                }
+            }
+        }
+        Ok(strays)
+    }
+
+    fn check_present(&self) -> Result<()> {
+        if self.dir.is_dir() {
+            return Ok(());
+        }
+        let hint = "mount or restore the folder that `soulfs store show` names";
+        Err(Error::new(ErrorCode::BackendUnavailable, "the store's folder is missing", hint))
+    }
+}
+
+impl Storage for FolderStore {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::of(&[Capability::OfflineReads])
+    }
+
+    fn snapshot(&self) -> Result<Box<dyn Snapshot>> {
+        self.check_present()?;
+        Ok(Box::new(Files { dir: self.dir.clone(), trees: RefCell::default() }))
+    }
+
+    fn create_vault(&self, vault: &VaultName) -> Result<()> {
+        self.check_present()?;
+        disk::create_vault_dir(&self.dir, vault)
+    }
+
+    fn lock(&self, vault: &VaultName, wait: Wait) -> Result<Box<dyn Writer>> {
+        // The vault's own folder is the lock, so that the store needs no other file.
+        let folder = File::open(self.dir.join(vault.as_str())).doing("read the vault's folder")?;
+        let lock = Lock::exclusive(folder, wait, vault.as_str())?;
+        let (dir, vault, finished) = (self.dir.clone(), vault.clone(), Arc::clone(&self.finished));
+        Ok(Box::new(write::FolderWriter { dir, vault, finished, _lock: lock }))
+    }
+}
+
+/// The files as they are. Each batch is one rename, so none is ever seen in part.
+struct Files {
+    dir: PathBuf,
+    trees: RefCell<HashMap<VaultName, Rc<NoteTree>>>,
+}
+
+impl Files {
+    fn tree(&self, vault: &VaultName) -> Rc<NoteTree> {
+        let mut trees = self.trees.borrow_mut();
+        Rc::clone(trees.entry(vault.clone()).or_insert_with(|| Rc::new(NoteTree::new(&self.dir, vault))))
+    }
+
+    fn paths(&self, vault: &VaultName, glob: &Glob) -> Result<impl Iterator<Item = String>> {
+        let (walked, vault) = (self.tree(vault).walk(glob).doing("read the vault's folder")?, vault.clone());
+        Ok(walked.into_iter().filter(move |(path, it)| it.meta.is_file() && vault.note(path).is_ok()).map(|it| it.0))
+    }
+}
+
+impl Snapshot for Files {
+    fn vaults(&self) -> Result<Vec<VaultName>> {
+        disk::vault_dirs(&self.dir).doing("read the store's folder")
+    }
+
+    fn has_vault(&self, vault: &VaultName) -> Result<bool> {
+        Ok(disk::is_real_dir(&self.dir.join(vault.as_str())))
+    }
+
+    fn list(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<Entry>> {
+        self.paths(vault, glob)?.filter_map(|path| self.stat(vault, &path).transpose()).collect()
+    }
+
+    fn count(&self, vault: &VaultName) -> Result<u64> {
+        Ok(self.paths(vault, &everything())?.count() as u64)
+    }
+
+    fn stat(&self, vault: &VaultName, path: &str) -> Result<Option<Entry>> {
+        let entry =
+            |it: Content<'_>| Entry { path: path.to_owned(), revision: it.revision, size: it.bytes.len() as u64 };
+        Ok(self.read(vault, path)?.map(entry))
+    }
+
+    fn read(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
+        let seen = self.tree(vault).observe_exactly(path).doing("read a note")?;
+        match seen.found {
+            Found::Unusable(TOO_LARGE) => Err(limits::note_too_large(vault.note(path)?)),
+            Found::Unusable(UNREADABLE) => {
+                Err(Error::new(ErrorCode::IoError, UNREADABLE, "check its owner and mode").about(vault.note(path)?))
+            }
+            _ => Ok(seen.into_content()),
+        }
+    }
+
+    fn find_folded(&self, vault: &VaultName, name: &str, skipped: &dyn Fn(&str) -> bool) -> Result<Option<String>> {
+        let tree = self.tree(vault);
+        let counts = |path: &str| vault.note(path).is_ok() && !skipped(path);
+        for (path, kind) in tree.spellings_of(name).doing("read the vault's folder")? {
+            let found = match kind {
+                _ if kind.is_dir() => tree.first_note_below(&path, &counts).doing("read the vault's folder")?,
+                _ => Some(path).filter(|path| kind.is_file() && counts(path)),
+            };
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
+        Ok(None)
+    }
+}

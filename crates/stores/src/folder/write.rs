@@ -1,0 +1,170 @@
+//! Writing to a folder store. With no journal to fall back on, a write yields to an editor that got there first.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use soulfs_vault::storage::{Batch, Found, Origin, Write, Writer};
+use soulfs_vault::{Revision, VaultName};
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use super::Finished;
+use crate::disk::{self, Doing, Lock, NoteTree, Seen};
+
+/// One name is enough under the vault's lock, and the next write clears what a killed one left.
+const TEMPORARY: &str = ".soulfs-tmp";
+
+pub(super) struct FolderWriter {
+    pub(super) dir: PathBuf,
+    pub(super) vault: VaultName,
+    pub(super) finished: Finished,
+    pub(super) _lock: Lock,
+}
+
+impl Writer for FolderWriter {
+    fn finished(&self, request_id: &str) -> Result<Option<Batch>> {
+        let finished = self.finished.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        Ok(finished.get(&(self.vault.clone(), request_id.to_owned())).cloned())
+    }
+
+    /// Several writes, other than the two halves of a move, come only from a migration, which verifies them.
+    fn apply(&mut self, origin: &Origin, writes: &[Write<'_>]) -> Result<Option<u64>> {
+        let tree = NoteTree::new(&self.dir, &self.vault);
+        let temporary = tree.root().join(TEMPORARY);
+        disk::if_present(fs::remove_file(&temporary)).doing("write in the vault's folder")?;
+        let touched = match writes {
+            [a, b] if b.moved_from.as_ref() == Some(&a.path) => self.rename(&tree, a, b),
+            [a, b] if a.moved_from.as_ref() == Some(&b.path) => self.rename(&tree, b, a),
+            _ => writes.iter().map(|write| self.write(&tree, write, &temporary, writes.len() == 1)).collect(),
+        };
+        let _ = fs::remove_file(&temporary);
+        let touched = touched?;
+        let with_folders = || {
+            let folders = touched.iter().flat_map(|file| tree.folders_above(file)).filter(|dir| *dir != tree.root());
+            let files = touched.iter().map(PathBuf::as_path).filter(|_| writes.len() > 1);
+            Ok(files.chain(folders).map(Path::to_owned).collect())
+        };
+        disk::sync_many(tree.root(), touched.len(), with_folders).map_err(|cause| {
+            let message = format!("the note was written but may not be on the disk yet: {cause}");
+            Error::new(ErrorCode::OutcomeUnknown, message, "check the disk, and read the note before writing again")
+                .with("request_id", origin.request_id.as_str())
+        })?;
+        let batch = Batch { seq: None, origin: origin.clone(), changes: writes.iter().map(Write::written).collect() };
+        let mut finished = self.finished.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        finished.insert((self.vault.clone(), origin.request_id.clone()), batch);
+        Ok(None)
+    }
+}
+
+impl FolderWriter {
+    /// Gives the file that it touched.
+    fn write(&self, tree: &NoteTree, write: &Write<'_>, temporary: &Path, sync: bool) -> Result<PathBuf> {
+        let seen = self.look(tree, write)?;
+        let Some(content) = &write.content else {
+            fs::rename(&seen.file, temporary).doing("remove the note")?;
+            if !is_undisturbed(temporary, write.previous) {
+                disk::rename_new(temporary, &seen.file)
+                    .or_else(|_| keep_beside(temporary, &seen.file))
+                    .doing("put an edit back")?;
+                return Err(self.edited_meanwhile(write));
+            }
+            tree.prune_above(&seen.file);
+            return Ok(seen.file);
+        };
+        let staged = disk::stage(temporary, &content.bytes, seen.meta.as_ref()).doing("write the note")?;
+        if sync {
+            staged.sync_all().doing("write the note")?;
+        }
+        drop(staged);
+        if write.previous.is_none() {
+            let target = new_place(tree, &write.path)?;
+            return self.claim(disk::rename_new(temporary, &target), write).map(|()| target);
+        }
+        if self.claim(disk::exchange(temporary, &seen.file), write)? && !is_undisturbed(temporary, write.previous) {
+            disk::put_in_place(temporary, &seen.file, true).doing("put an edit back")?;
+            // A second save may have landed on our file in that instant.
+            if !is_undisturbed(temporary, Some(content.revision)) && temporary.exists() {
+                disk::put_in_place(temporary, &seen.file, true).doing("put an edit back")?;
+                keep_beside(temporary, &seen.file).doing("put an edit back")?;
+            }
+            return Err(self.edited_meanwhile(write));
+        }
+        Ok(seen.file)
+    }
+
+    fn rename(&self, tree: &NoteTree, from: &Write<'_>, to: &Write<'_>) -> Result<Vec<PathBuf>> {
+        if [(from, to), (to, from)].iter().any(|(outer, inner)| inner.path.starts_with(&format!("{}/", outer.path))) {
+            let message = "this store cannot turn a note into a folder, or a folder into a note, in one move";
+            return Err(Error::new(ErrorCode::UnsupportedCapability, message, "move it in two steps, by another name")
+                .with("capability", "atomic_batch"));
+        }
+        let source = self.look(tree, from)?.file;
+        self.look(tree, to)?;
+        let target = new_place(tree, &to.path)?;
+        let same_name = soulfs_vault::storage::fold(&from.path) == soulfs_vault::storage::fold(&to.path);
+        let moved = match disk::rename_new(&source, &target) {
+            // On a volume that ignores case, the file is in its own way.
+            Err(error) if same_name && error.kind() == io::ErrorKind::AlreadyExists => fs::rename(&source, &target),
+            other => other,
+        };
+        self.claim(moved, to)?;
+        tree.prune_above(&source);
+        Ok(vec![source, target])
+    }
+
+    fn look(&self, tree: &NoteTree, write: &Write<'_>) -> Result<Seen> {
+        tree.check_folder(disk::split_folder(&write.path).0, &|_| false)?;
+        let seen = tree.observe(&write.path, write.previous.is_some()).doing("read the note")?;
+        tree.check_not_a_folder(&write.path, &seen)?;
+        match seen.found {
+            Found::Unusable(why) => {
+                let message = format!("{} is taken: {why}", self.vault.note(&write.path)?);
+                Err(Error::new(ErrorCode::AlreadyExists, message, "choose another id, or move that file away"))
+            }
+            found if found.is(write.previous) => Ok(seen),
+            _ => Err(self.edited_meanwhile(write)),
+        }
+    }
+
+    /// A rename fails by name if an editor has just made or removed the file.
+    fn claim<T>(&self, renamed: io::Result<T>, write: &Write<'_>) -> Result<T> {
+        match renamed {
+            Err(error) if matches!(error.kind(), io::ErrorKind::AlreadyExists | io::ErrorKind::NotFound) => {
+                Err(self.edited_meanwhile(write))
+            }
+            other => other.doing("write the note"),
+        }
+    }
+
+    fn edited_meanwhile(&self, write: &Write<'_>) -> Error {
+        let id = format!("soul://{}/{}", self.vault, write.path);
+        let message = format!("another program saved {id} during this write, and its bytes were kept");
+        Error::new(ErrorCode::RevisionConflict, message, "read the note and try again").with("id", id)
+    }
+}
+
+fn new_place(tree: &NoteTree, path: &str) -> Result<PathBuf> {
+    let (folder, name) = disk::split_folder(path);
+    let target = tree.make_folder(folder).doing("make the note's folder")?.join(name);
+    let _ = fs::remove_dir(&target);
+    Ok(target)
+}
+
+/// Whether a displaced file holds `expected`, with no editor still about to write into it.
+fn is_undisturbed(displaced: &Path, expected: Option<Revision>) -> bool {
+    // An `open` that had found the file just before it was displaced takes a moment to show.
+    std::thread::yield_now();
+    let closed = (0..50).any(|_| {
+        let open = disk::is_open_for_writing(displaced);
+        if open {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        !open
+    });
+    closed && disk::look_at(displaced).is_ok_and(|seen| seen.found.is(expected))
+}
+
+fn keep_beside(displaced: &Path, place: &Path) -> io::Result<()> {
+    disk::shove_aside(displaced, place).map(drop)
+}
