@@ -1,1 +1,14 @@
+//! Renders an identity as the bundle that an agent reads, and as the card that points to it.
+//!
+//! This crate is internal to soulfs and may change in any release; embedders use `soulfs-door`.
 
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod bundle;
+mod card;
+mod old_paths;
+
+pub use bundle::Bundle;
+pub use card::{Card, CardPlace};
+pub use old_paths::OldRoots;

@@ -1,1 +1,48 @@
+//! The way into a soulfs home: its record, its store, and the identities in it.
+//!
+//! This crate re-exports everything else that an embedder needs.
+//!
+//! ```
+//! use soulfs_door::{Change, Door, DoorOptions, IdentityRequest, Request, StoreChoice};
+//!
+//! # let scratch = tempfile::tempdir().unwrap();
+//! # let home = scratch.path().join("home");
+//! let door = Door::create(&home, &StoreChoice::default(), &DoorOptions::default())?;
+//! let vault = door.vault();
+//! vault.create_soul(&Request::new("me")?, &"ada".parse()?)?;
+//! let memory = Change::append("soul://ada/MEMORY.md".parse()?, "- Deploys are on Tuesdays.\n");
+//! vault.write_batch(&Request::new("me")?, &[memory])?;
+//!
+//! assert!(door.bundle(&IdentityRequest::default())?.text.contains("Deploys are on Tuesdays."));
+//! # Ok::<(), soulfs_door::Error>(())
+//! ```
 
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod bundles;
+mod current;
+mod doctor;
+mod door;
+mod export;
+mod fence;
+mod import;
+mod migrate;
+mod probe;
+mod record;
+mod store;
+
+pub use doctor::Diagnosis;
+pub use door::{Door, DoorOptions, StoreChoice};
+pub use fence::{Footprint, PathRelation};
+pub use import::{ImportOptions, ImportReport, ImportSource, Remark};
+pub use migrate::{MigrateOptions, Migration};
+pub use probe::Probed;
+pub use soulfs_bundle::{Bundle, Card};
+pub use soulfs_vault::{
+    Capabilities, Capability, Change, Document, Event, Events, Expect, Held, HeldKind, HeldVersions, HistoryEntry,
+    Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, Receipt, Request, Reversal, Revision,
+    RevisionPrefix, UndoTarget, Vault, VaultName, Warnings, limits,
+};
+pub use soulfs_vfs::{Detail, Error, ErrorCode, LineRange, Result, decode_text};
+pub use store::{StoreInfo, StoreKind};

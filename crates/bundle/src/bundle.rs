@@ -1,0 +1,84 @@
+//! The bundle: a header, each note in full, and what could not be shown.
+//!
+//! It holds no time and no location, so the same notes and roots give the same bytes everywhere.
+
+use std::collections::BTreeSet;
+
+use soulfs_vault::{Identity, Revision};
+
+use crate::OldRoots;
+
+/// The whole text of an identity.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Bundle {
+    /// The text.
+    pub text: String,
+    /// The first 12 hex digits of the text's SHA-256.
+    pub digest: String,
+    /// The number of notes in it.
+    pub documents: usize,
+}
+
+impl Bundle {
+    #[doc(hidden)]
+    pub fn render(identity: &Identity, roots: &OldRoots) -> Self {
+        let mut text = header(identity);
+        let mut outside = BTreeSet::new();
+        for document in &identity.documents {
+            let body = roots.rewrite(&document.text, &identity.vaults, &mut outside);
+            let newline = if body.is_empty() || body.ends_with('\n') { "" } else { "\n" };
+            text.extend(["\n===== ", &document.id.to_string(), " =====\n\n", &body, newline]);
+        }
+        let omissions = identity.omissions.iter().map(ToString::to_string);
+        text += &section("Notes that did not load", "These are listed to load, but are not above:", omissions);
+        let lead = "The notes above mention these paths. They name no vault, and were not opened:";
+        text += &section("References outside the soul vault", lead, outside.into_iter());
+        Self { digest: Revision::of(text.as_bytes()).short(), documents: identity.documents.len(), text }
+    }
+}
+
+/// The soul's name as its identity note spells it.
+pub(crate) fn soul_name(identity: &Identity) -> &str {
+    identity.note.path().trim_end_matches(".md")
+}
+
+fn header(identity: &Identity) -> String {
+    let (name, vault) = (soul_name(identity), identity.note.vault());
+    let mut patterns: Vec<&str> = Vec::new();
+    for pattern in &identity.patterns {
+        if !patterns.contains(&pattern.as_str()) {
+            patterns.push(pattern);
+        }
+    }
+    let preset = identity.preset.as_ref().map(|preset| format!(" with the preset {preset}")).unwrap_or_default();
+    format!(
+        "# The identity of {name}
+
+You are {name}. Below, each in full under its id, are the notes that make up your identity and memory.
+
+- Notes are named by `soul://` ids. Always use that form, never a file path, and reach notes only through soulfs.
+- To find other notes: `soulfs ls soul://{vault}`, or search by name with `soulfs ls 'soul://{vault}/**/*WORD*'`. \
+         To read one: `soulfs read ID`.
+- To save a memory: `printf '%s\\n' '- TEXT' | soulfs append {memory}`. Put a longer one in a note of its own with \
+         `soulfs write ID`, and correct one with `soulfs edit ID --old TEXT --new TEXT`.
+- What loads next time{preset}, where it exists: {patterns}. The front matter of {note} sets this.
+",
+        memory = memory_note(identity),
+        patterns = patterns.join(", "),
+        note = identity.note,
+    )
+}
+
+/// The memory note as this vault spells it.
+fn memory_note(identity: &Identity) -> String {
+    let vault = identity.note.vault();
+    let mut ids = identity.documents.iter().map(|document| &document.id);
+    let stored = ids.find(|id| id.vault() == vault && id.path().eq_ignore_ascii_case("MEMORY.md"));
+    format!("soul://{vault}/{}", stored.map_or("MEMORY.md", |id| id.path()))
+}
+
+fn section(title: &str, lead: &str, items: impl Iterator<Item = String>) -> String {
+    let list: String = items.map(|item| format!("- {item}\n")).collect();
+    if list.is_empty() { list } else { format!("\n===== {title} =====\n\n{lead}\n\n{list}") }
+}

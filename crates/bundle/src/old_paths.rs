@@ -1,0 +1,143 @@
+//! Showing paths into the folders where notes once lived as `soul://` ids. Only text is looked at, never the disk.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use soulfs_vault::VaultName;
+
+/// Every spelling of the folders whose subfolders were vaults.
+#[derive(Clone, Debug, Default)]
+pub struct OldRoots {
+    /// Each ends in `/`; the longest comes first.
+    spellings: Vec<String>,
+}
+
+impl OldRoots {
+    /// `roots` are absolute, or start with `~/` or `$HOME/`. `user_home` is what those two stand for.
+    pub fn new<'a>(roots: impl IntoIterator<Item = &'a str>, user_home: Option<&str>) -> Self {
+        const HOME_NAMES: [&str; 3] = ["~/", "$HOME/", "${HOME}/"];
+        let home = user_home.map(|home| format!("{}/", home.trim_end_matches('/'))).filter(|home| home != "/");
+        let homes: Vec<&str> = HOME_NAMES.into_iter().chain(home.as_deref()).collect();
+        let mut spellings = Vec::new();
+        for root in roots.into_iter().map(|root| format!("{}/", root.trim_end_matches('/'))) {
+            match homes.iter().find_map(|home| root.strip_prefix(home)) {
+                Some(rest) => spellings.extend(homes.iter().map(|home| format!("{home}{rest}"))),
+                None => spellings.push(root),
+            }
+        }
+        let urls: Vec<_> = spellings.iter().filter(|it| it.starts_with('/')).map(|it| format!("file://{it}")).collect();
+        spellings.extend(urls);
+        spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
+        Self { spellings }
+    }
+
+    /// `text` with each path that names a vault turned into an id. The other paths under a root go to `outside`.
+    pub(crate) fn rewrite<'t>(
+        &self,
+        text: &'t str,
+        vaults: &[VaultName],
+        outside: &mut BTreeSet<String>,
+    ) -> Cow<'t, str> {
+        let found = self.spellings.iter().flat_map(|spelling| text.match_indices(spelling.as_str()));
+        let starts: BTreeSet<usize> = found.map(|(start, _)| start).collect();
+        let (mut rewritten, mut copied) = (String::new(), 0);
+        for start in starts {
+            let before = text[..start].chars().next_back();
+            if start < copied || before.is_some_and(continues_a_path) {
+                continue;
+            }
+            let here = &text[start..];
+            let roots: Vec<usize> = self.spellings.iter().filter(|it| here.starts_with(*it)).map(String::len).collect();
+            let rest_after = |root: usize| rest_of_path(&here[root..], before);
+            match roots.iter().find(|&&root| names_a_vault(rest_after(root), vaults)) {
+                Some(root) => {
+                    rewritten.extend([&text[copied..start], "soul://"]);
+                    copied = start + root;
+                }
+                None => {
+                    let named = roots.iter().find(|&&root| !rest_after(root).is_empty());
+                    outside.extend(named.map(|&root| here[..root + rest_after(root).len()].to_owned()));
+                }
+            }
+        }
+        if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(rewritten + &text[copied..]) }
+    }
+}
+
+/// Whether a root after this character is only the tail of some longer path.
+fn continues_a_path(before: char) -> bool {
+    before.is_ascii_alphanumeric() || "/.-~$}".contains(before)
+}
+
+/// The path's text after its root. It runs to the closing quote if it was `opened_by` one, else to a space.
+fn rest_of_path(text: &str, opened_by: Option<char>) -> &str {
+    const LONGEST: usize = 4096;
+    let line = text[..text.floor_char_boundary(LONGEST)].split(['\n', '\r']).next().unwrap_or_default();
+    let closing = match opened_by {
+        Some('<') => Some('>'),
+        other => other.filter(|quote| "`\"'".contains(*quote)),
+    };
+    if let Some((quoted, _)) = closing.and_then(|closing| line.split_once(closing)) {
+        return quoted;
+    }
+    let word =
+        line.split(|c: char| c.is_whitespace() || "`\"'<>|()[],;。，、）」".contains(c)).next().unwrap_or_default();
+    if word.ends_with("..") && !word.ends_with("...") {
+        word
+    } else {
+        word.trim_end_matches(['.', ':', '!', '?', '*', '_'])
+    }
+}
+
+fn names_a_vault(path: &str, vaults: &[VaultName]) -> bool {
+    let is_in =
+        |vault: &VaultName| path.strip_prefix(vault.as_str()).is_some_and(|it| it.is_empty() || it.starts_with('/'));
+    vaults.iter().any(is_in) && !path.split('/').any(|segment| segment == "..")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rewrite(text: &str) -> (String, Vec<String>) {
+        let roots = OldRoots::new(["/home/kim/souls/", "~/My Notes", "/srv/old"], Some("/home/kim"));
+        let vaults = ["ada", "guest-souls/kit"].map(|name| VaultName::new(name).unwrap());
+        let mut outside = BTreeSet::new();
+        (roots.rewrite(text, &vaults, &mut outside).into_owned(), outside.into_iter().collect())
+    }
+
+    #[test]
+    fn a_path_into_a_vault_is_shown_as_its_id() {
+        for (text, shown) in [
+            ("see /home/kim/souls/ada/core/a b.md.", "see soul://ada/core/a b.md."),
+            ("[x](~/souls/ada/x.md) and `$HOME/souls/ada/`", "[x](soul://ada/x.md) and `soul://ada/`"),
+            ("/home/kim/My Notes/guest-souls/kit/Kit.md", "soul://guest-souls/kit/Kit.md"),
+            ("in /srv/old/ada, and file:///srv/old/ada/x.md", "in soul://ada, and soul://ada/x.md"),
+            ("**/srv/old/ada/x.md** 见/srv/old/ada/y.md。", "**soul://ada/x.md** 见soul://ada/y.md。"),
+        ] {
+            assert_eq!(rewrite(text), (shown.to_owned(), vec![]));
+        }
+    }
+
+    #[test]
+    fn a_path_under_a_root_that_names_no_vault_is_kept_and_listed() {
+        for (text, listed) in [
+            ("run /srv/old/tools/x.sh.", "/srv/old/tools/x.sh"),
+            ("~/souls/adam/x.md", "~/souls/adam/x.md"),
+            ("/srv/old/guest-souls/x.md", "/srv/old/guest-souls/x.md"),
+            ("/srv/old/ada/../keys.md", "/srv/old/ada/../keys.md"),
+            ("`~/My Notes/tax 2031.md` then", "~/My Notes/tax 2031.md"),
+        ] {
+            assert_eq!(rewrite(text), (text.to_owned(), vec![listed.to_owned()]));
+        }
+    }
+
+    #[test]
+    fn other_paths_are_neither_changed_nor_listed() {
+        for text in
+            ["/srv/older/ada/x.md", "/mnt/srv/old/ada/x.md", "https://a.example/srv/old/ada/x.md", "/srv/old/ is"]
+        {
+            assert_eq!(rewrite(text), (text.to_owned(), vec![]));
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Bundles and cards of a home, and the files in `bundles/` that cards point to.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use soulfs_bundle::{Bundle, Card, CardPlace, OldRoots};
+use soulfs_vault::IdentityRequest;
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use crate::Door;
+use crate::record::Record;
+
+const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// A longer path to the binary would not leave a card under its limit.
+const PROGRAM_BYTES: usize = 300;
+
+impl Door {
+    /// The whole text of an identity.
+    pub fn bundle(&self, request: &IdentityRequest) -> Result<Bundle> {
+        let identity = self.vault().load_identity(request)?;
+        Ok(Bundle::render(&identity, &old_roots(&self.current.generation()?.record)))
+    }
+
+    /// [`bundle`](Self::bundle), failing with `bundle_changed` unless it still has this digest.
+    pub fn bundle_with_digest(&self, request: &IdentityRequest, digest: &str) -> Result<Bundle> {
+        let bundle = self.bundle(request)?;
+        if bundle.digest.eq_ignore_ascii_case(digest) {
+            return Ok(bundle);
+        }
+        let message = format!("the identity's digest is now {}, not {digest}", bundle.digest);
+        let hint = format!("read it again from its first line, by the same command with --digest {}", bundle.digest);
+        Err(Error::new(ErrorCode::BundleChanged, message, hint).with("digest", bundle.digest))
+    }
+
+    /// Saves an identity's bundle if it can, and gives the card that points to it.
+    pub fn card(&self, request: &IdentityRequest) -> Result<Card> {
+        let identity = self.vault().load_identity(request)?;
+        let bundle = Bundle::render(&identity, &old_roots(&self.current.generation()?.record));
+        let bundles = self.home.join("bundles");
+        let file = bundles.join(identity.note.vault().as_str()).join(format!("{}.md", bundle.digest));
+        let place = match save(&file, bundle.text.as_bytes()) {
+            Ok(()) => CardPlace::File(file.display().to_string()),
+            Err(cause) => CardPlace::Unsaved(cause.to_string()),
+        };
+        if matches!(place, CardPlace::File(_)) {
+            prune(&bundles, &file);
+        }
+        let program = self.options.program.as_deref().and_then(Path::to_str).filter(|it| it.len() <= PROGRAM_BYTES);
+        Ok(Card::render(&identity, &bundle, place, program.unwrap_or("soulfs"), &self.home.to_string_lossy()))
+    }
+}
+
+/// A retired store's roots stay, so that a migration changes no bundle.
+pub(crate) fn old_roots(record: &Record) -> OldRoots {
+    let roots: Vec<_> = record.legacy_roots.iter().chain(record.stores().flat_map(|it| &it.reference_roots)).collect();
+    let user_home = if roots.is_empty() { None } else { std::env::home_dir() };
+    OldRoots::new(roots.into_iter().map(String::as_str), user_home.as_deref().and_then(Path::to_str))
+}
+
+/// Not synced: a file is pointed at only after its bytes have been compared, so a torn one is just written again.
+fn save(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    let could_match = fs::symlink_metadata(file).is_ok_and(|meta| meta.is_file() && meta.len() == bytes.len() as u64);
+    if could_match && fs::read(file).is_ok_and(|stored| stored == bytes) {
+        let _ = File::open(file).and_then(|used| used.set_modified(SystemTime::now()));
+        return Ok(());
+    }
+    let dir = file.parent().unwrap_or(file);
+    let temporary = dir.join(format!(".{}-{:?}.tmp", std::process::id(), std::thread::current().id()));
+    fs::create_dir_all(dir)?;
+    fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, file)).inspect_err(|_| {
+        let _ = fs::remove_file(&temporary);
+    })
+}
+
+/// Removes the bundle files below `dir` that no card has pointed to for 30 days.
+fn prune(dir: &Path, keep: &Path) {
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        let (path, Ok(meta)) = (entry.path(), entry.metadata()) else { continue };
+        let is_ours = path.extension().is_some_and(|extension| extension == "md" || extension == "tmp");
+        if meta.is_dir() {
+            prune(&path, keep);
+        } else if is_ours
+            && path != keep
+            && meta.modified().is_ok_and(|it| it.elapsed().is_ok_and(|age| age > UNUSED_FOR))
+        {
+            let _ = fs::remove_file(path);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The store that the record names now. A process that outlives a migration follows it to the new store.
+
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use soulfs_stores::disk::Lock;
+use soulfs_vault::storage::{Aside, AsideState, Outside, Scope, Snapshot, Storage, Wait, Writer};
+use soulfs_vault::{Capabilities, Revision, VaultName, Warnings};
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use crate::record::Record;
+use crate::store::Opened;
+
+pub(crate) struct Current {
+    home: PathBuf,
+    warnings: Warnings,
+    latest: Mutex<Arc<Generation>>,
+}
+
+/// One reading of the record, and the store that it names.
+pub(crate) struct Generation {
+    pub(crate) record: Record,
+    pub(crate) store: Opened,
+    version: Option<FileVersion>,
+}
+
+type FileVersion = (u64, u64, i64, i64);
+
+fn version_of(home: &Path) -> Option<FileVersion> {
+    fs::metadata(Record::file(home)).ok().map(|meta| (meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec()))
+}
+
+impl Generation {
+    fn read(home: &Path, warnings: &Warnings, earlier: Option<&Self>) -> Result<Arc<Self>> {
+        let version = version_of(home);
+        let record = Record::read(home)?.ok_or_else(|| no_record(home))?;
+        let store = match earlier {
+            Some(earlier) if earlier.names_same_store(&record) => earlier.store.clone(),
+            _ => record.store.open(home, warnings)?,
+        };
+        Ok(Arc::new(Self { record, store, version }))
+    }
+
+    pub(crate) fn names_same_store(&self, other: &Record) -> bool {
+        let place = |record: &Record| (record.generation, record.store.kind, record.store.dir.clone());
+        place(&self.record) == place(other)
+    }
+}
+
+impl Current {
+    pub(crate) fn open(home: &Path, warnings: &Warnings) -> Result<Self> {
+        let latest = Mutex::new(Generation::read(home, warnings, None)?);
+        Ok(Self { home: home.to_owned(), warnings: warnings.clone(), latest })
+    }
+
+    pub(crate) fn generation(&self) -> Result<Arc<Generation>> {
+        let mut latest = self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if version_of(&self.home) != latest.version {
+            *latest = Generation::read(&self.home, &self.warnings, Some(&latest))?;
+        }
+        Ok(Arc::clone(&latest))
+    }
+
+    fn storage(&self) -> Result<Arc<dyn Storage>> {
+        Ok(self.generation()?.store.storage())
+    }
+}
+
+/// Held while the record is made or switched, and while a vault is made, which no vault's lock covers.
+pub(crate) fn lock_home(home: &Path) -> Result<Lock> {
+    let folder = File::open(home).map_err(|cause| Error::io(format!("open {}", home.display()), &cause))?;
+    Lock::exclusive(folder, Wait::Fully, "the home")
+}
+
+fn no_record(home: &Path) -> Error {
+    if home.join("store").exists() {
+        let message = format!("{} is missing", Record::file(home).display());
+        return Error::new(
+            ErrorCode::InvalidConfig,
+            message,
+            "restore it, or run `soulfs init SOUL` to write a new one",
+        );
+    }
+    let hint = "run `soulfs init SOUL --from DIR` to make one, or point --home or SOULFS_HOME at yours";
+    Error::new(ErrorCode::VaultNotFound, format!("there is no soulfs home at {}", home.display()), hint)
+}
+
+impl Storage for Current {
+    fn capabilities(&self) -> Capabilities {
+        // If the record has become unreadable, the call that follows says so.
+        let last_known = || Arc::clone(&self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner()));
+        self.generation().unwrap_or_else(|_| last_known()).store.storage().capabilities()
+    }
+
+    fn snapshot(&self) -> Result<Box<dyn Snapshot>> {
+        self.storage()?.snapshot()
+    }
+
+    fn create_vault(&self, vault: &VaultName) -> Result<()> {
+        let _lock = lock_home(&self.home)?;
+        self.storage()?.create_vault(vault)
+    }
+
+    /// A migration holds every vault's lock while it switches, so a record that is unchanged now stays so.
+    fn lock(&self, vault: &VaultName, wait: Wait) -> Result<Box<dyn Writer>> {
+        loop {
+            let generation = self.generation()?;
+            let writer = generation.store.storage().lock(vault, wait)?;
+            if generation.names_same_store(&self.generation()?.record) {
+                return Ok(writer);
+            }
+        }
+    }
+
+    fn outside_changes(&self, vault: &VaultName, scope: &Scope) -> Result<Outside> {
+        self.storage()?.outside_changes(vault, scope)
+    }
+
+    fn outside_bytes(&self, vault: &VaultName, path: &str) -> Result<Option<Vec<u8>>> {
+        self.storage()?.outside_bytes(vault, path)
+    }
+
+    fn set_aside(&self, vault: &VaultName, state: AsideState) -> Result<Vec<Aside>> {
+        self.storage()?.set_aside(vault, state)
+    }
+
+    fn aside_bytes(&self, revision: &Revision) -> Result<Vec<u8>> {
+        self.storage()?.aside_bytes(revision)
+    }
+
+    fn seal(&self, label: Option<&str>) -> Result<u64> {
+        self.storage()?.seal(label)
+    }
+}

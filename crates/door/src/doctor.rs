@@ -1,0 +1,125 @@
+//! The doctor: is everything intact, and if not, putting it right.
+
+use std::path::Path;
+
+use soulfs_stores::DeltaStore;
+use soulfs_vault::{IdentityRequest, Vault};
+use soulfs_vfs::{Error, Result};
+
+use crate::store::Opened;
+use crate::{Door, fence};
+
+/// Parts of the folder names that file-sync tools use, in lower case.
+const SYNCED_FOLDERS: [&str; 9] = [
+    "dropbox",
+    "mobile documents",
+    "icloud",
+    "cloudstorage",
+    "onedrive",
+    "google drive",
+    "googledrive",
+    "nextcloud",
+    "syncthing",
+];
+
+/// What the doctor found.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// What is broken. The store is healthy if this is empty.
+    pub problems: Vec<Error>,
+    /// What works but deserves attention.
+    pub warnings: Vec<String>,
+    /// What a repair did, and what it could not bring back.
+    pub repairs: Vec<String>,
+}
+
+impl Door {
+    /// Verifies the store against itself, and that every soul loads.
+    pub fn doctor(&self) -> Result<Diagnosis> {
+        let generation = self.current.generation()?;
+        let dir = generation.record.store.path(&self.home);
+        let mut diagnosis = Diagnosis::default();
+        match &generation.store {
+            Opened::Delta(store) => {
+                diagnosis.problems = store.verify()?;
+                diagnosis.warnings = sync_warnings(&dir, &generation.record.store.contents(&self.home)?)?;
+            }
+            Opened::Folder(store) => diagnosis.warnings = store.strays()?,
+        }
+        if diagnosis.problems.is_empty() {
+            check_vaults(self.vault(), &mut diagnosis)?;
+            let identities = self.check_identities()?;
+            diagnosis.problems = identities.problems;
+            diagnosis.warnings.extend(identities.warnings);
+        }
+        Ok(diagnosis)
+    }
+
+    /// The quick part of [`doctor`](Self::doctor): which souls do not load, and which listed notes they lack.
+    pub fn check_identities(&self) -> Result<Diagnosis> {
+        let mut diagnosis = Diagnosis::default();
+        for soul in self.vault().souls()? {
+            let mut request = IdentityRequest::default();
+            request.soul = Some(soul.clone());
+            match self.vault().load_identity(&request) {
+                Ok(it) => {
+                    diagnosis.warnings.extend(it.omissions.iter().map(|note| format!("{soul} does not load {note}")))
+                }
+                Err(error) => diagnosis.problems.push(error),
+            }
+        }
+        Ok(diagnosis)
+    }
+
+    /// Rebuilds what is damaged, changing no note, and then looks again.
+    pub fn repair(&self) -> Result<Diagnosis> {
+        let repairs = match &self.current.generation()?.store {
+            Opened::Delta(store) => self.repair_delta(store)?,
+            Opened::Folder(_) => Vec::new(),
+        };
+        Ok(Diagnosis { repairs, ..self.doctor()? })
+    }
+
+    fn repair_delta(&self, store: &DeltaStore) -> Result<Vec<String>> {
+        let repair = store.repair()?;
+        let mut report = repair.report;
+        if repair.rebuilt_state {
+            for vault in self.vault().vaults()? {
+                match self.vault().commit_recovered(&vault)? {
+                    0 => {}
+                    count => report.push(format!("committed {count} newer files of {vault} as `recovered`")),
+                }
+            }
+            self.vault().seal(None)?;
+        }
+        Ok(report)
+    }
+}
+
+fn check_vaults(vault: &Vault, diagnosis: &mut Diagnosis) -> Result<()> {
+    for name in vault.vaults()? {
+        match vault.held(&name)?.len() {
+            0 => {}
+            count => diagnosis.warnings.push(format!("outside changes held in {name}: {count}; see `soulfs held`")),
+        }
+    }
+    Ok(())
+}
+
+/// A sync tool copies a database's files at different moments, which damages it.
+fn sync_warnings(dir: &Path, contents: &[String]) -> Result<Vec<String>> {
+    let is_synced = |folder: &&Path| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        SYNCED_FOLDERS.iter().any(|part| name.contains(part)) || folder.join(".stfolder").exists()
+    };
+    let synced = fence::resolve(dir)?.ancestors().find(is_synced).map(|folder| {
+        format!(
+            "the store lies in {}, which looks like a synced folder; syncing can damage state.db, so move the store \
+             with `soulfs store migrate --to delta --store-dir DIR`",
+            folder.display()
+        )
+    });
+    let twins = contents.iter().filter(|name| name.starts_with("state") && name.to_lowercase().contains("conflict"));
+    Ok(synced.into_iter().chain(twins.map(|name| format!("{name:?} is a sync tool's copy, and is not used"))).collect())
+}

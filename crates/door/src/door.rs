@@ -1,0 +1,126 @@
+//! Making and opening a home.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use soulfs_vault::storage::Storage;
+use soulfs_vault::{Vault, VaultOptions, Warnings};
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use crate::current::{Current, lock_home};
+use crate::record::Record;
+use crate::store::{Location, Opened, create_private_dir, unusable};
+use crate::{StoreInfo, StoreKind, fence};
+
+/// SQLite opens no longer path than 512 bytes, and a card repeats the home's.
+const HOME_BYTES: usize = 400;
+
+/// How to open a home.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DoorOptions {
+    /// Where warnings go.
+    pub warnings: Warnings,
+    /// The path of the `soulfs` binary, for the command on a card. Without it, the command relies on `PATH`.
+    pub program: Option<PathBuf>,
+}
+
+/// Which store to make.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct StoreChoice {
+    /// Its kind; delta unless given.
+    pub kind: Option<StoreKind>,
+    /// Its folder; one inside the home unless given.
+    pub dir: Option<PathBuf>,
+}
+
+/// An open home.
+pub struct Door {
+    pub(crate) home: PathBuf,
+    pub(crate) options: DoorOptions,
+    pub(crate) current: Arc<Current>,
+    vault: Vault,
+}
+
+impl Door {
+    /// Opens an existing home. This reads the record and nothing else.
+    pub fn open(home: &Path, options: &DoorOptions) -> Result<Self> {
+        let home = checked_home(home)?;
+        let current = Arc::new(Current::open(&home, &options.warnings)?);
+        let vault = vault_over(current.clone(), &current.generation()?.record, &options.warnings);
+        Ok(Self { home, options: options.clone(), current, vault })
+    }
+
+    /// Opens a home, first making it and its store if need be. An existing store must agree with `choice`.
+    pub fn create(home: &Path, choice: &StoreChoice, options: &DoorOptions) -> Result<Self> {
+        let home = checked_home(home)?;
+        let wanted = Location::new(choice.kind.unwrap_or_default(), &home, choice.dir.as_deref(), "store")?;
+        if Record::read(&home)?.is_none() {
+            if home.join("store-2").exists() && choice.dir.is_none() {
+                let hint = "restore record.toml, or name the newest store with --store and --store-dir";
+                return Err(unusable(&home, "has several stores and no record of which is current", hint));
+            }
+            wanted.check_usable(&home)?;
+            create_private_dir(&home)?;
+            let _lock = lock_home(&home)?;
+            if Record::read(&home)?.is_none() {
+                wanted.create(&home)?;
+                Record::write_first(&home, &wanted)?;
+            }
+        }
+        let door = Self::open(&home, options)?;
+        let store = door.current.generation()?.record.store.clone();
+        let elsewhere =
+            choice.dir.is_some() && fence::resolve(&store.path(&home))? != fence::resolve(&wanted.path(&home))?;
+        if elsewhere || choice.kind.is_some_and(|kind| kind != store.kind) {
+            let why = format!("already has a {} store, in {}", store.kind.as_str(), store.path(&home).display());
+            return Err(unusable(&home, &why, "leave out --store and --store-dir, or use `soulfs store migrate`"));
+        }
+        Ok(door)
+    }
+
+    /// The notes. It follows the record, so it stays usable across a migration.
+    pub fn vault(&self) -> &Vault {
+        &self.vault
+    }
+
+    /// Which store is current, and where it is.
+    pub fn store(&self) -> Result<StoreInfo> {
+        let generation = self.current.generation()?;
+        let Record { store, retired, .. } = &generation.record;
+        Ok(StoreInfo {
+            kind: store.kind,
+            generation: generation.record.generation,
+            dir: Some(store.path(&self.home)),
+            notes_dir: Some(store.notes_dir(&self.home)),
+            capabilities: generation.store.storage().capabilities(),
+            retired: retired.iter().map(|it| (it.kind, it.path(&self.home).display().to_string())).collect(),
+        })
+    }
+
+    /// How many batches git has yet to get; `None` for a store without git.
+    pub fn unsealed(&self) -> Result<Option<u64>> {
+        match &self.current.generation()?.store {
+            Opened::Delta(store) => store.unsealed().map(Some),
+            Opened::Folder(_) => Ok(None),
+        }
+    }
+}
+
+pub(crate) fn vault_over(storage: Arc<dyn Storage>, record: &Record, warnings: &Warnings) -> Vault {
+    let mut options = VaultOptions::default();
+    options.doctrine = record.doctrine.clone();
+    options.outside_edits = record.outside_edits;
+    options.warnings = warnings.clone();
+    Vault::new(storage, options)
+}
+
+fn checked_home(home: &Path) -> Result<PathBuf> {
+    let home = fence::absolute(home)?;
+    if home.to_str().is_none_or(|text| text.len() > HOME_BYTES || text.contains(char::is_control)) {
+        let message = format!("{home:?} is longer than {HOME_BYTES} bytes, or is not one line of UTF-8");
+        return Err(Error::new(ErrorCode::InvalidPath, message, "choose another folder for the home"));
+    }
+    Ok(home)
+}

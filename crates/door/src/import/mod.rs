@@ -1,0 +1,200 @@
+//! Import: copying a folder's notes into a vault, altering neither the folder nor a note's bytes.
+
+mod attachments;
+mod ledger;
+mod source;
+
+use std::collections::HashMap;
+
+pub(crate) use attachments::copy_attachment;
+use soulfs_vault::storage::{Spellings, Storage};
+use soulfs_vault::{Capability, Change, Expect, NoteChange, NoteId, Request, Revision, check_front_matter};
+use soulfs_vfs::{Error, ErrorCode, Result, decode_text};
+pub use source::ImportSource;
+pub(crate) use source::markdown_stem;
+
+use self::ledger::Ledger;
+use self::source::SourceNote;
+use crate::Door;
+
+/// The size of one batch of a large copy: big enough to share its syncs, small enough to let other writers in.
+pub(crate) const BATCH_NOTES: usize = 2500;
+pub(crate) const BATCH_BYTES: usize = 8 << 20;
+
+/// How to import.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// Also replace notes that were changed or deleted in the vault since the last import.
+    pub force: bool,
+    /// Also copy the other files beside the notes, unversioned and invisible to agents.
+    pub attachments: bool,
+}
+
+/// Something to know about one file of the source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Remark {
+    /// Its path below the source folder.
+    pub path: String,
+    /// What to know.
+    pub reason: String,
+}
+
+/// What an import did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ImportReport {
+    /// The notes written.
+    pub changes: Vec<NoteChange>,
+    /// The number of the last batch, if the store numbers them and there was one.
+    pub seq: Option<u64>,
+    /// How many notes the vault already had with the same bytes.
+    pub unchanged: usize,
+    /// Notes left as they are in the vault, because they were changed or deleted there.
+    pub kept: Vec<Remark>,
+    /// Files whose id is spelled otherwise than their name.
+    pub renamed: Vec<(String, NoteId)>,
+    /// Attachments that were left out.
+    pub attachments_skipped: Vec<String>,
+    /// Other files and folders that were left out.
+    pub skipped: Vec<Remark>,
+    /// Notes that were imported whole but are not text, or whose front matter cannot be read.
+    pub flawed: Vec<Remark>,
+    /// How many attachments are now beside the notes.
+    pub attachments: usize,
+}
+
+type Planned<'s> = (&'s SourceNote, Expect);
+
+impl Door {
+    /// Copies the notes of `source` into its vault, which is made if need be, and seals.
+    ///
+    /// A repeat brings in only what changed in the source, so an interrupted import is finished by running it again.
+    /// `progress` gets the number of notes written and the number to write.
+    pub fn import(
+        &self,
+        request: &Request,
+        source: &ImportSource,
+        options: &ImportOptions,
+        progress: &mut dyn FnMut(usize, usize),
+    ) -> Result<ImportReport> {
+        request.validate()?;
+        let mut ledger = Ledger::read(&self.home, &source.vault, &source.root)?;
+        let mut report = ImportReport { skipped: source.skipped.clone(), ..ImportReport::default() };
+        let planned = self.plan_import(source, options, &mut ledger, &mut report)?;
+        self.vault().create_vault(&source.vault)?;
+        let written = self.write_notes(request, source, &planned, &mut report, progress);
+        report
+            .changes
+            .iter()
+            .for_each(|it| it.revision.iter().for_each(|revision| ledger.record(it.id.path(), revision)));
+        written.and(ledger.save())?;
+
+        let vault_dir = self.current.generation()?.record.store.notes_dir(&self.home).join(source.vault.as_str());
+        for (path, file) in &source.attachments {
+            if !options.attachments {
+                report.attachments_skipped.push(file.clone());
+            } else if copy_attachment(&source.root.join(file), &vault_dir.join(path), options.force)? {
+                report.attachments += 1;
+            } else {
+                report.kept.push(Remark { path: file.clone(), reason: "another file is in its place".to_owned() });
+            }
+        }
+        if self.vault().capabilities().has(Capability::DurableHistory)
+            && let Err(error) = self.vault().seal(None)
+        {
+            self.options.warnings.warn(&format!("the notes are imported, but their git history is pending: {error}"));
+        }
+        Ok(report)
+    }
+
+    /// Decides each note's fate, and fails now for whatever would otherwise fail halfway.
+    fn plan_import<'s>(
+        &self,
+        source: &'s ImportSource,
+        options: &ImportOptions,
+        ledger: &mut Ledger,
+        report: &mut ImportReport,
+    ) -> Result<Vec<Planned<'s>>> {
+        let stored: HashMap<NoteId, Revision> = match self.vault().list(&source.vault, "") {
+            Err(error) if error.code() == ErrorCode::VaultNotFound => HashMap::new(),
+            listed => listed?.into_iter().map(|note| (note.id, note.revision)).collect(),
+        };
+        let snapshot = self.current.snapshot()?;
+        let (mut spellings, mut clashes) = (Spellings::new(&*snapshot, &source.vault, &|_| false), Vec::new());
+        let mut planned = Vec::new();
+        for note in &source.notes {
+            let (path, current) = (note.id.path(), stored.get(&note.id));
+            if path != note.file {
+                report.renamed.push((note.file.clone(), note.id.clone()));
+            }
+            let kept_because = match current {
+                None => ledger.knows(path).then_some("deleted or moved in the vault"),
+                Some(current) if *current == Revision::of(&source.read(note)?) => {
+                    ledger.record(path, current);
+                    report.unchanged += 1;
+                    continue;
+                }
+                Some(current) => (!ledger.brought_from_here(path, current)).then_some("changed in the vault"),
+            };
+            if let Some(reason) = kept_because.filter(|_| !options.force) {
+                report.kept.push(Remark { path: note.file.clone(), reason: reason.to_owned() });
+                continue;
+            }
+            if current.is_none() && !stored.is_empty() {
+                clashes.extend(spellings.add(path)?.map(|clash| format!("{} and the note {}", note.file, clash.with)));
+            }
+            self.vault().check_identity(&note.id, || source.read(note))?;
+            planned.push((note, current.map_or(Expect::Absent, |&revision| revision.into())));
+        }
+        collisions(clashes).map(|()| planned)
+    }
+
+    fn write_notes(
+        &self,
+        request: &Request,
+        source: &ImportSource,
+        planned: &[Planned<'_>],
+        report: &mut ImportReport,
+        progress: &mut dyn FnMut(usize, usize),
+    ) -> Result<()> {
+        let most = if self.vault().capabilities().has(Capability::AtomicBatch) { BATCH_NOTES } else { 1 };
+        let (mut changes, mut size) = (Vec::new(), 0);
+        progress(0, planned.len());
+        for ((note, expect), done) in planned.iter().zip(1..) {
+            let bytes = source.read(note)?;
+            if let Err(flaw) = decode_text(&bytes).and_then(|text| check_front_matter(&text)) {
+                report.flawed.push(Remark { path: note.file.clone(), reason: flaw.message().to_owned() });
+            }
+            size += bytes.len();
+            changes.push(Change::put(note.id.clone(), bytes).expecting(expect.clone()));
+            if changes.len() == most || size >= BATCH_BYTES || done == planned.len() {
+                // A fresh part each time: it is the plan, not the id, that makes a repeated import apply once.
+                let message = format!("import {} note{}", changes.len(), if changes.len() == 1 { "" } else { "s" });
+                let receipt = self.vault().write_batch(&request.part(Request::new("")?.id(), &message), &changes)?;
+                report.seq = receipt.seq;
+                report.changes.extend(receipt.changes);
+                (changes, size) = (Vec::new(), 0);
+                progress(done, planned.len());
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn collisions(clashes: Vec<String>) -> Result<()> {
+    if clashes.is_empty() {
+        return Ok(());
+    }
+    let message = format!("these names would collide, so nothing was copied:{}", listing(&clashes));
+    let hint = "rename one of each pair; names may not differ only by case, Unicode form or Markdown ending";
+    Err(Error::new(ErrorCode::InvalidNoteId, message, hint).with("cause", "case_collision").with("collisions", clashes))
+}
+
+/// The first items, a line each, for an error's message.
+pub(crate) fn listing(items: &[String]) -> String {
+    const SHOWN: usize = 50;
+    let more = (items.len() > SHOWN).then(|| format!("and {} more", items.len() - SHOWN));
+    items.iter().take(SHOWN).chain(&more).map(|item| format!("\n  {item}")).collect()
+}

@@ -1,0 +1,98 @@
+//! Bringing one store up to date with another. Each pass does only what is missing, so passes can be repeated.
+
+use std::collections::HashMap;
+use std::time::SystemTime;
+
+use soulfs_vault::storage::{Content, Entry, Origin, Snapshot, Spellings, Storage, Wait, Write, everything};
+use soulfs_vault::{Request, Revision, VaultName};
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use crate::import::{BATCH_BYTES, BATCH_NOTES, collisions};
+
+/// Replays the batches that `to` lacks, with their numbers, request ids, actors and times.
+pub(super) fn copy_history(from: &dyn Storage, to: &dyn Storage, vault: &VaultName) -> Result<()> {
+    let mut writer = to.lock(vault, Wait::Fully)?;
+    let (copied, last) = (to.snapshot()?.cursors(vault)?.last, from.snapshot()?.cursors(vault)?.last);
+    for seq in copied + 1..=last {
+        // A new snapshot each time: a lasting one would keep the old store's WAL from being emptied.
+        let (source, target) = (from.snapshot()?, to.snapshot()?);
+        let batch = source.batch(vault, seq)?.ok_or_else(|| differs(vault, &format!("batch {seq}")))?;
+        let mut writes = Vec::new();
+        for change in batch.changes {
+            let bytes = change.revision.map(|_| source.read_version(vault, &change.path, seq)).transpose()?;
+            let write = write(&*target, vault, change.path, bytes.map(Content::new))?;
+            writes.push(Write { moved_from: change.moved_from, ..write });
+        }
+        drop((source, target));
+        writer.apply(&batch.origin, &writes)?;
+    }
+    Ok(())
+}
+
+/// Makes the notes in `to` what they are in `from`, in batches by `actor`.
+pub(super) fn copy_notes(from: &dyn Storage, to: &dyn Storage, vault: &VaultName, actor: &str) -> Result<()> {
+    let mut writer = to.lock(vault, Wait::Fully)?;
+    let source = from.snapshot()?;
+    let wanted = source.list(vault, &everything())?;
+    check_spellings(vault, &wanted)?;
+    let present = to.snapshot()?.list(vault, &everything())?;
+    let mut present: HashMap<String, Revision> = present.into_iter().map(|it| (it.path, it.revision)).collect();
+    let mut stale = Vec::new();
+    for entry in wanted {
+        match present.remove(&entry.path) {
+            Some(revision) if revision == entry.revision => {}
+            previous => stale.push((entry.path, previous)),
+        }
+    }
+    // Deletions first, so that two spellings of a name never meet.
+    let mut work = present.into_iter().map(|(path, revision)| (path, Some(revision))).chain(stale).peekable();
+    let (mut writes, mut size) = (Vec::new(), 0);
+    while let Some((path, previous)) = work.next() {
+        let content = source.read(vault, &path)?;
+        size += content.as_ref().map_or(0, |content| content.bytes.len());
+        if content.is_some() || previous.is_some() {
+            writes.push(Write { path, previous, content, moved_from: None, on_disk: false });
+        }
+        if !writes.is_empty() && (writes.len() == BATCH_NOTES || size >= BATCH_BYTES || work.peek().is_none()) {
+            let (request_id, message) =
+                (Request::new(actor)?.id().to_owned(), "copy from the previous store".to_owned());
+            let origin =
+                Origin { request_id, request_hash: [0; 32], actor: actor.to_owned(), time: SystemTime::now(), message };
+            writer.apply(&origin, &writes)?;
+            (writes, size) = (Vec::new(), 0);
+        }
+    }
+    Ok(())
+}
+
+fn write(
+    target: &dyn Snapshot,
+    vault: &VaultName,
+    path: String,
+    content: Option<Content<'static>>,
+) -> Result<Write<'static>> {
+    let previous = target.stat(vault, &path)?.map(|entry| entry.revision);
+    Ok(Write { path, previous, content, moved_from: None, on_disk: false })
+}
+
+/// A folder store holds whatever people put in it, which may break the rule of one spelling.
+fn check_spellings(vault: &VaultName, notes: &[Entry]) -> Result<()> {
+    let (mut spellings, mut clashes) = (Spellings::empty(vault), Vec::new());
+    for note in notes {
+        clashes.extend(
+            spellings.add(&note.path)?.map(|clash| format!("{vault}/{} and {vault}/{}", clash.with, note.path)),
+        );
+    }
+    collisions(clashes)
+}
+
+/// The number of notes, if both stores have the same ones at the same revisions.
+pub(super) fn count_if_equal(from: &dyn Storage, to: &dyn Storage, vault: &VaultName) -> Result<Option<usize>> {
+    let notes = from.snapshot()?.list(vault, &everything())?;
+    Ok((notes == to.snapshot()?.list(vault, &everything())?).then_some(notes.len()))
+}
+
+pub(super) fn differs(vault: &VaultName, what: &str) -> Error {
+    let message = format!("{what} of {vault} did not arrive intact, so the old store is still the current one");
+    Error::new(ErrorCode::BackendUnavailable, message, "run `soulfs doctor`, and migrate again to an empty folder")
+}

@@ -1,0 +1,93 @@
+//! The probe: does every identity load, and the same way for a reader that cannot write?
+
+use std::collections::BTreeSet;
+
+use soulfs_bundle::Bundle;
+use soulfs_vault::storage::Storage;
+use soulfs_vault::{IdentityRequest, Vault, VaultName, Warnings};
+use soulfs_vfs::{Error, ErrorCode, Glob, Result};
+
+use crate::Door;
+use crate::bundles::old_roots;
+use crate::door::vault_over;
+use crate::record::Record;
+use crate::store::Location;
+
+const HARNESSES: [&str; 4] = ["claude-code", "codex", "gemini-cli", "pi"];
+/// A write between two loads makes them differ, so a difference counts only if it lasts.
+const ATTEMPTS: usize = 20;
+
+/// One identity that loaded alike for a writer and for a reader that cannot write.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Probed {
+    /// The soul.
+    pub soul: VaultName,
+    /// The harness, if any.
+    pub harness: Option<String>,
+    /// The preset, if any.
+    pub preset: Option<String>,
+    /// The bundle's digest.
+    pub digest: String,
+}
+
+impl Door {
+    /// Loads every soul for every harness and preset, both ways, and fails unless each pair of digests agrees.
+    pub fn probe(&self) -> Result<Vec<Probed>> {
+        let generation = self.current.generation()?;
+        self.probe_store(self.vault(), &generation.record, &generation.record.store)
+    }
+
+    pub(crate) fn probe_store(&self, writer: &Vault, record: &Record, store: &Location) -> Result<Vec<Probed>> {
+        let storage = store.open_read_only(&self.home);
+        let (reader, roots) = (vault_over(storage.clone(), record, &Warnings::default()), old_roots(record));
+        let mut probed = Vec::new();
+        for soul in writer.souls()? {
+            let mut request = IdentityRequest::default();
+            request.soul = Some(soul.clone());
+            let presets = writer.load_identity(&request)?.presets;
+            for harness in
+                [None].into_iter().chain(harnesses(&*storage, [&record.doctrine, &soul])?.into_iter().map(Some))
+            {
+                for preset in [None].into_iter().chain(presets.iter().cloned().map(Some)) {
+                    (request.harness, request.preset) = (harness.clone(), preset.clone());
+                    let digest = |vault: &Vault| Ok(Bundle::render(&vault.load_identity(&request)?, &roots).digest);
+                    let digest = agreed(|| Ok((digest(writer)?, digest(&reader)?))).map_err(|error| {
+                        let [harness, preset] = [&harness, &preset].map(|name| name.as_deref().unwrap_or("none"));
+                        error.about(format!("{soul} (harness {harness}, preset {preset})"))
+                    })?;
+                    probed.push(Probed { soul: soul.clone(), harness: harness.clone(), preset, digest });
+                }
+            }
+        }
+        Ok(probed)
+    }
+}
+
+/// The known harnesses, and any other that one of `vaults` has a note for.
+fn harnesses(storage: &dyn Storage, vaults: [&VaultName; 2]) -> Result<BTreeSet<String>> {
+    let (snapshot, mut names) = (storage.snapshot()?, BTreeSet::from(HARNESSES.map(str::to_owned)));
+    for vault in vaults {
+        for entry in snapshot.list(vault, &Glob::new("harness/*.md")?)? {
+            let name = &entry.path["harness/".len()..entry.path.len() - ".md".len()];
+            names.extend((name.len() <= 64 && VaultName::new(name).is_ok()).then(|| name.to_owned()));
+        }
+    }
+    Ok(names)
+}
+
+fn agreed(load_both: impl Fn() -> Result<(String, String)>) -> Result<String> {
+    let mut last = None;
+    for _ in 0..ATTEMPTS {
+        match load_both()? {
+            (written, read) if written == read => return Ok(written),
+            pair if last.as_ref() == Some(&pair) => {
+                let message =
+                    format!("a writer loads the digest {}, but a reader that cannot write loads {}", pair.0, pair.1);
+                return Err(Error::new(ErrorCode::BackendUnavailable, message, "run `soulfs doctor`"));
+            }
+            pair => last = Some(pair),
+        }
+    }
+    Err(Error::new(ErrorCode::Busy, "the identity kept changing during the probe", "try again when writers are idle"))
+}

@@ -1,0 +1,191 @@
+//! The kinds of store: where each keeps its bytes, and how one is made and opened.
+
+use std::fs;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use soulfs_stores::{DeltaStore, FolderStore, disk};
+use soulfs_vault::storage::Storage;
+use soulfs_vault::{Capabilities, Warnings};
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use crate::fence;
+
+/// A kind of store.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StoreKind {
+    /// Plain files, git history and SQLite state.
+    #[default]
+    Delta,
+    /// Plain files and nothing else.
+    Folder,
+}
+
+impl StoreKind {
+    /// The name that the record uses.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Delta => "delta",
+            Self::Folder => "folder",
+        }
+    }
+
+    /// The kind with this name.
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Delta, Self::Folder].into_iter().find(|kind| kind.as_str() == name)
+    }
+}
+
+/// The owner's view of the store. Never show it to an agent: it says where the bytes are.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StoreInfo {
+    /// The kind.
+    pub kind: StoreKind,
+    /// How many stores this home has had.
+    pub generation: u64,
+    /// The store's directory, if it is a local one.
+    pub dir: Option<PathBuf>,
+    /// The folder to open in an editor, with a subfolder for each vault, if there is one.
+    pub notes_dir: Option<PathBuf>,
+    /// What it can do.
+    pub capabilities: Capabilities,
+    /// The earlier stores' kinds and places, oldest first.
+    pub retired: Vec<(StoreKind, String)>,
+}
+
+/// A store as the record names it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Location {
+    pub(crate) kind: StoreKind,
+    /// Absolute, or relative to the home.
+    pub(crate) dir: String,
+    pub(crate) reference_roots: Vec<String>,
+}
+
+/// An open store, for the few things that only its own kind can do.
+#[derive(Clone)]
+pub(crate) enum Opened {
+    Delta(Arc<DeltaStore>),
+    Folder(Arc<FolderStore>),
+}
+
+impl Opened {
+    pub(crate) fn storage(&self) -> Arc<dyn Storage> {
+        match self {
+            Self::Delta(store) => store.clone(),
+            Self::Folder(store) => store.clone(),
+        }
+    }
+}
+
+impl Location {
+    /// A store in `dir`, or in the home's folder `default`. One inside the home moves with it.
+    pub(crate) fn new(kind: StoreKind, home: &Path, dir: Option<&Path>, default: &str) -> Result<Self> {
+        let (home, dir) = (fence::resolve(home)?, dir.map_or_else(|| Ok(default.into()), fence::resolve)?);
+        if home.starts_with(&dir) || dir.starts_with(home.join("bundles")) {
+            return Err(unusable(&dir, "would hold the home, or lie among its bundles", "choose a folder of its own"));
+        }
+        let text = dir.strip_prefix(&home).ok().filter(|it| !it.starts_with("~")).unwrap_or(&dir).to_str();
+        let dir = text.ok_or_else(|| unusable(&dir, "has a name that is not UTF-8", "choose another folder"))?;
+        Ok(Self { kind, dir: dir.to_owned(), reference_roots: Vec::new() })
+    }
+
+    pub(crate) fn path(&self, home: &Path) -> PathBuf {
+        home.join(&self.dir)
+    }
+
+    pub(crate) fn notes_dir(&self, home: &Path) -> PathBuf {
+        match self.kind {
+            StoreKind::Delta => DeltaStore::notes_dir(&self.path(home)),
+            StoreKind::Folder => self.path(home),
+        }
+    }
+
+    /// Every folder that holds this store's bytes.
+    pub(crate) fn footprint(&self, home: &Path) -> Vec<PathBuf> {
+        match self.kind {
+            StoreKind::Delta => DeltaStore::footprint(&self.path(home)),
+            StoreKind::Folder => vec![self.path(home)],
+        }
+    }
+
+    pub(crate) fn open(&self, home: &Path, warnings: &Warnings) -> Result<Opened> {
+        Ok(match self.kind {
+            StoreKind::Delta => Opened::Delta(Arc::new(DeltaStore::open(&self.path(home), warnings.clone())?)),
+            StoreKind::Folder => Opened::Folder(Arc::new(FolderStore::open(&self.path(home)))),
+        })
+    }
+
+    /// The store as a process in a read-only sandbox has it.
+    pub(crate) fn open_read_only(&self, home: &Path) -> Arc<dyn Storage> {
+        match self.kind {
+            StoreKind::Delta => Arc::new(DeltaStore::open_read_only(&self.path(home), Warnings::default())),
+            StoreKind::Folder => Arc::new(FolderStore::open(&self.path(home))),
+        }
+    }
+
+    /// The names in the store's folder, but for hidden ones and a volume's `lost+found`.
+    pub(crate) fn contents(&self, home: &Path) -> Result<Vec<String>> {
+        let dir = self.path(home);
+        if !dir.exists() {
+            return Ok(Vec::new());
+        }
+        let names =
+            fs::read_dir(&dir).and_then(|entries| entries.map(|it| Ok(it?.file_name())).collect::<Result<Vec<_>, _>>());
+        let names = names.map_err(|cause| Error::io(format!("read {}", dir.display()), &cause))?;
+        let names = names.iter().map(|name| name.to_string_lossy().into_owned());
+        Ok(names.filter(|name| !name.starts_with('.') && name != "lost+found").collect())
+    }
+
+    /// Refuses a folder that holds something other than a store of this kind.
+    pub(crate) fn check_usable(&self, home: &Path) -> Result<()> {
+        let (dir, contents) = (self.path(home), self.contents(home)?);
+        let is_note = |name: &String| crate::import::markdown_stem(name).is_some() && dir.join(name).is_file();
+        let only_begun =
+            contents == ["notes"] && fs::read_dir(dir.join("notes")).is_ok_and(|mut it| it.next().is_none());
+        match self.kind {
+            _ if contents.iter().any(is_note) => Err(unusable(
+                &dir,
+                "has notes at its top, so it is one vault and not a store of vaults",
+                "give it to `--from` instead, to import it",
+            )),
+            StoreKind::Folder if DeltaStore::is_at(&dir) => {
+                Err(unusable(&dir, "is a delta store", "use `--store delta`"))
+            }
+            StoreKind::Delta if !contents.is_empty() && !only_begun && !DeltaStore::is_at(&dir) => Err(unusable(
+                &dir,
+                "is not empty",
+                "choose an empty folder, or use this one in place with `--store folder`",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Makes the store, unless it is there.
+    pub(crate) fn create(&self, home: &Path) -> Result<()> {
+        create_private_dir(&self.path(home))?;
+        match self.kind {
+            StoreKind::Delta => DeltaStore::create(&self.path(home)),
+            StoreKind::Folder => Ok(()),
+        }
+    }
+}
+
+/// Makes a folder that only its owner can enter, unless it exists.
+pub(crate) fn create_private_dir(dir: &Path) -> Result<()> {
+    let Some(parent) = dir.parent().filter(|_| !dir.is_dir()) else { return Ok(()) };
+    let created = disk::create_dir_durably(parent)
+        .and_then(|()| fs::DirBuilder::new().mode(0o700).recursive(true).create(dir))
+        .and_then(|()| fs::File::open(parent)?.sync_all());
+    created.map_err(|cause| match cause.kind() {
+        std::io::ErrorKind::AlreadyExists => unusable(dir, "is a file, or lies below one", "choose another folder"),
+        _ => Error::io(format!("make {}", dir.display()), &cause),
+    })
+}
+
+pub(crate) fn unusable(dir: &Path, why: &str, hint: &str) -> Error {
+    Error::new(ErrorCode::InvalidConfig, format!("{} {why}", dir.display()), hint)
+}
