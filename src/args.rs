@@ -1,0 +1,381 @@
+//! The command line's grammar. Ids and revisions stay strings here, so that a bad one is a named error.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, Parser, Subcommand};
+
+macro_rules! example {
+    ($($line:literal),+) => { concat!("Example:" $(, "\n  ", $line)+) };
+}
+
+/// One door between AI agents and their files: a versioned identity and memory, kept as Markdown
+#[derive(Parser)]
+#[command(name = "soulfs", version, after_help = example!("soulfs init ada --from ~/notes/ada", "soulfs card"))]
+pub(crate) struct Cli {
+    #[command(flatten)]
+    pub(crate) global: Global,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// The soulfs home [env: SOULFS_HOME] [default: ~/.soulfs]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) home: Option<PathBuf>,
+    /// Print results and errors as JSON
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    /// Who is writing [env: SOULFS_ACTOR] [default: the OS user]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub(crate) actor: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct WriteArgs {
+    /// Makes a retry apply once [default: a new random id]
+    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
+    pub(crate) request_id: Option<String>,
+    /// Why, for the history
+    #[arg(short, long, allow_hyphen_values = true)]
+    pub(crate) message: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct ChangeArgs {
+    /// The note, as soul://VAULT/PATH.md
+    pub(crate) id: String,
+    /// Go ahead only if the note is at this revision (12 or more hex digits)
+    #[arg(long, value_name = "REV")]
+    pub(crate) expect: Option<String>,
+    #[command(flatten)]
+    pub(crate) write: WriteArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct IdentityArgs {
+    /// The soul; needed only if there are several [env: SOULFS_SOUL]
+    #[arg(long)]
+    pub(crate) soul: Option<String>,
+    /// Also load harness/HARNESS.md: claude-code, codex, gemini-cli, pi or your own
+    #[arg(long)]
+    pub(crate) harness: Option<String>,
+    /// Load this preset in place of the soul's usual notes
+    #[arg(long)]
+    pub(crate) preset: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct InitArgs {
+    /// The soul's name, in lower case
+    pub(crate) soul: String,
+    /// Copy in the notes of this folder
+    #[arg(long, value_name = "DIR")]
+    pub(crate) from: Option<PathBuf>,
+    /// Also copy images and other files, unversioned and invisible to agents
+    #[arg(long, requires = "from")]
+    pub(crate) attachments: bool,
+    /// Also replace notes that were changed or deleted in the vault since the last import
+    #[arg(long, requires = "from")]
+    pub(crate) force: bool,
+    /// Make it a guest, at soul://guest-souls/SOUL
+    #[arg(long)]
+    pub(crate) guest: bool,
+    /// The kind of store, for a new home [default: delta]
+    #[arg(long, value_parser = ["delta", "folder"])]
+    pub(crate) store: Option<String>,
+    /// Where the store is [default: inside the home]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) store_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) write: WriteArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct ImportArgs {
+    /// The folder of notes; it is never changed
+    pub(crate) dir: PathBuf,
+    /// The vault's bare name
+    pub(crate) vault: String,
+    /// Also copy images and other files, unversioned and invisible to agents
+    #[arg(long)]
+    pub(crate) attachments: bool,
+    /// Also replace notes that were changed or deleted in the vault since the last import
+    #[arg(long)]
+    pub(crate) force: bool,
+    #[command(flatten)]
+    pub(crate) write: WriteArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct ReadArgs {
+    /// The note, as soul://VAULT/PATH.md
+    pub(crate) id: String,
+    /// Read this earlier revision
+    #[arg(long)]
+    pub(crate) rev: Option<String>,
+    /// Only these lines, counted from 1, as UTF-8
+    #[arg(long, value_name = "A:B", allow_hyphen_values = true)]
+    pub(crate) lines: Option<String>,
+    /// Put each line's number before it
+    #[arg(long)]
+    pub(crate) numbered: bool,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("which").args(["request", "by"]).required(true))]
+pub(crate) struct UndoArgs {
+    /// The vault's bare name
+    pub(crate) vault: String,
+    /// Reverse the batch, or the import, with this request id
+    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
+    pub(crate) request: Option<String>,
+    /// Reverse this actor's batches
+    #[arg(long, value_name = "ACTOR")]
+    pub(crate) by: Option<String>,
+    /// Only those from this time on: 2h, 2031-04-09, or 2031-04-09T14:00:00Z
+    #[arg(long, value_name = "TIME", conflicts_with = "request")]
+    pub(crate) since: Option<String>,
+    /// Show the differences and change nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    #[command(flatten)]
+    pub(crate) write: WriteArgs,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Make a soul, and the home if need be, and print its card
+    #[command(after_help = example!("soulfs init ada --from ~/notes/ada"))]
+    Init(InitArgs),
+    /// Copy a folder's notes into a vault, making the vault if need be
+    #[command(after_help = example!("soulfs import ~/notes/recipes recipes"))]
+    Import(ImportArgs),
+    /// Copy a vault's notes into a folder, byte for byte
+    #[command(after_help = example!("soulfs export ada ~/backup/ada"))]
+    Export {
+        /// The vault's bare name
+        vault: String,
+        /// The folder, which is made if need be
+        dir: PathBuf,
+        /// Replace files there that have other bytes
+        #[arg(long)]
+        force: bool,
+    },
+    /// List the vaults
+    #[command(after_help = example!("soulfs vaults"))]
+    Vaults,
+    /// List the ids of notes, at every depth
+    #[command(after_help = example!("soulfs ls soul://ada", "soulfs ls 'soul://ada/core/*.md'"))]
+    Ls {
+        /// A vault, a folder, the start of a path, or a glob with * and **
+        #[arg(value_name = "soul://VAULT[/PREFIX-OR-GLOB]")]
+        url: String,
+    },
+    /// Print a note's exact bytes
+    #[command(after_help = example!("soulfs read soul://ada/MEMORY.md --lines 1:20 --numbered"))]
+    Read(ReadArgs),
+    /// Print a note's revision and size
+    #[command(after_help = example!("soulfs stat soul://ada/MEMORY.md"))]
+    Stat {
+        /// The note, as soul://VAULT/PATH.md
+        id: String,
+    },
+    /// Store standard input as a note; with neither --expect nor --force it only creates
+    #[command(after_help = example!("echo '# Plan' | soulfs write soul://ada/plan.md"))]
+    Write {
+        #[command(flatten)]
+        change: ChangeArgs,
+        /// Replace whatever is there
+        #[arg(long, conflicts_with = "expect")]
+        force: bool,
+    },
+    /// Add standard input to the end of a note, creating it if need be
+    #[command(after_help = example!("echo '- Deploys are on Tuesdays.' | soulfs append soul://ada/MEMORY.md"))]
+    Append(ChangeArgs),
+    /// Replace the one occurrence of a text in a note
+    #[command(after_help = example!("soulfs edit soul://ada/MEMORY.md --old Tuesdays --new Thursdays"))]
+    Edit {
+        #[command(flatten)]
+        change: ChangeArgs,
+        /// The exact text to replace
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        old: String,
+        /// What takes its place
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        new: String,
+    },
+    /// Move a note within its vault; its history follows
+    #[command(after_help = example!("soulfs mv soul://ada/plan.md soul://ada/archive/plan.md"))]
+    Mv {
+        #[command(flatten)]
+        change: ChangeArgs,
+        /// The new id
+        to: String,
+    },
+    /// Delete a note
+    #[command(after_help = example!("soulfs rm soul://ada/plan.md"))]
+    Rm(ChangeArgs),
+    /// Apply the JSON changes on standard input, all or nothing
+    #[command(after_help = example!(
+        r#"echo '{"changes": [{"op": "put", "id": "soul://ada/a.md", "text": "A"},"#,
+        r#"                   {"op": "delete", "id": "soul://ada/b.md"}]}' | soulfs batch"#
+    ))]
+    Batch(WriteArgs),
+    /// List a note's changes, newest first
+    #[command(after_help = example!("soulfs history soul://ada/MEMORY.md"))]
+    History {
+        /// The note, as soul://VAULT/PATH.md
+        id: String,
+    },
+    /// Show a note's last change, or the difference between two revisions
+    #[command(after_help = example!("soulfs diff soul://ada/MEMORY.md 3f9a1c27b04e"))]
+    Diff {
+        /// The note, as soul://VAULT/PATH.md
+        id: String,
+        /// The older revision [default: the one before the last change]
+        #[arg(value_name = "REV")]
+        from: Option<String>,
+        /// The newer revision [default: the current one]
+        #[arg(value_name = "REV")]
+        to: Option<String>,
+    },
+    /// Bring an earlier revision back, as a new write
+    #[command(after_help = example!("soulfs restore soul://ada/MEMORY.md --rev 3f9a1c27b04e"))]
+    Restore {
+        /// The note, as soul://VAULT/PATH.md
+        id: String,
+        /// The revision (12 or more hex digits)
+        #[arg(long)]
+        rev: String,
+        #[command(flatten)]
+        write: WriteArgs,
+    },
+    /// Reverse batches, keeping other people's later work
+    #[command(after_help = example!("soulfs undo ada --by codex --since 2h --dry-run"))]
+    Undo(UndoArgs),
+    /// Replay a vault's batches, a line each
+    #[command(after_help = example!("soulfs events ada --since 40 --follow --json"))]
+    Events {
+        /// The vault's bare name
+        vault: String,
+        /// Start after this batch
+        #[arg(long, value_name = "SEQ", default_value_t = 0)]
+        since: u64,
+        /// Keep printing new batches as they are written
+        #[arg(long)]
+        follow: bool,
+    },
+    /// Bring the git history up to date
+    #[command(after_help = example!("soulfs seal --label before-cleanup"))]
+    Seal {
+        /// Also tag the result
+        #[arg(long, value_name = "NAME")]
+        label: Option<String>,
+    },
+    /// Print the whole text of an identity
+    #[command(after_help = example!("soulfs bundle --soul ada --harness codex"))]
+    Bundle {
+        #[command(flatten)]
+        identity: IdentityArgs,
+        /// Fail with bundle_changed unless the text has this digest
+        #[arg(long)]
+        digest: Option<String>,
+    },
+    /// Save an identity's text, and print the short card that points to it
+    #[command(after_help = example!("soulfs card --soul ada --preset review"))]
+    Card(IdentityArgs),
+    /// Show what needs attention
+    #[command(after_help = example!("soulfs status"))]
+    Status,
+    /// List, show, accept or discard outside changes that are held
+    #[command(after_help = example!("soulfs held show soul://ada/Ada.md", "soulfs held accept --all"))]
+    Held {
+        #[command(subcommand)]
+        command: Option<HeldCommand>,
+    },
+    /// Check that every identity loads, also for a reader that cannot write
+    #[command(after_help = example!("soulfs probe"))]
+    Probe,
+    /// Check that everything is intact
+    #[command(after_help = example!("soulfs doctor --repair"))]
+    Doctor {
+        /// Rebuild what is damaged; no note is changed
+        #[arg(long)]
+        repair: bool,
+    },
+    /// Say whether a path is inside the store, contains it, or neither
+    #[command(after_help = example!("soulfs fence ~/.soulfs/store/notes"))]
+    Fence {
+        /// Any path; it need not exist
+        path: PathBuf,
+    },
+    /// Show the store, or move to another
+    #[command(subcommand, after_help = example!("soulfs store show"))]
+    Store(StoreCommand),
+    /// Print a shell's completion script
+    #[command(after_help = example!("soulfs completions zsh > ~/.zfunc/_soulfs"))]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct HeldChoice {
+    /// The ids, as `soulfs held list` prints them
+    #[arg(value_name = "ID", required_unless_present = "all")]
+    pub(crate) ids: Vec<String>,
+    /// Every held change
+    #[arg(long, conflicts_with = "ids")]
+    pub(crate) all: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum HeldCommand {
+    /// List the held changes (the default)
+    #[command(after_help = example!("soulfs held list"))]
+    List {
+        /// List earlier ones instead, with the revisions that `read --rev` still finds
+        #[arg(long)]
+        past: bool,
+    },
+    /// Show a held change as a diff
+    #[command(after_help = example!("soulfs held show soul://ada/Ada.md"))]
+    Show {
+        /// The id, as `soulfs held list` prints it
+        id: String,
+    },
+    /// Commit held changes, merging where the note has moved on
+    #[command(after_help = example!("soulfs held accept soul://ada/MEMORY.md"))]
+    Accept {
+        #[command(flatten)]
+        choice: HeldChoice,
+        #[command(flatten)]
+        write: WriteArgs,
+    },
+    /// Drop held changes and restore their files; the dropped bytes stay recoverable
+    #[command(after_help = example!("soulfs held discard --all"))]
+    Discard(HeldChoice),
+}
+
+#[derive(Subcommand)]
+pub(crate) enum StoreCommand {
+    /// Show which store is current, where it is and what it can do
+    #[command(after_help = example!("soulfs store show"))]
+    Show,
+    /// Copy everything to a new store, verify it, and switch; the old one is left intact
+    #[command(after_help = example!("soulfs store migrate --to folder --store-dir ~/souls --drop-history"))]
+    Migrate {
+        /// The kind of the new store: delta or folder
+        #[arg(long, value_name = "KIND")]
+        to: String,
+        /// An empty folder for it [default: a new one inside the home]
+        #[arg(long, value_name = "DIR")]
+        store_dir: Option<PathBuf>,
+        /// Copy only the current notes
+        #[arg(long)]
+        drop_history: bool,
+    },
+}

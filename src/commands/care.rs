@@ -1,0 +1,128 @@
+//! The owner's view of the store: its state, its health, its fence, and moving it.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use soulfs_door::{Capability, Error, Footprint, MigrateOptions, PathRelation, Probed, Result, StoreInfo, Vault};
+
+use super::held;
+use crate::context::{Context, store_kind};
+use crate::output::{self, counted, lines, one_line};
+
+pub(super) fn status(context: &Context) -> Result<()> {
+    let door = context.door()?;
+    let (vault, store) = (door.vault(), door.store()?);
+    let held = held::in_every_vault(vault, Vault::held)?;
+    let (vaults, unsealed, identities) = (vault.vaults()?, door.unsealed()?, door.check_identities()?);
+    let problems: Vec<_> =
+        identities.problems.iter().map(|it| it.message().to_owned()).chain(identities.warnings).collect();
+    let as_json = || {
+        json!({
+            "store": store.kind.as_str(), "generation": store.generation,
+            "vaults": vaults.iter().map(|vault| vault.as_str()).collect::<Vec<_>>(),
+            "unsealed": unsealed, "held": held::list_json(&held), "problems": problems,
+        })
+    };
+    context.out.result(as_json, || {
+        let lag =
+            unsealed.filter(|&count| count > 0).map(|it| format!(", {} not yet in git", counted(it as usize, "batch")));
+        let mut text =
+            format!("{} store, {}{}\n", store.kind.as_str(), counted(vaults.len(), "vault"), lag.unwrap_or_default());
+        text += &lines(&problems, |problem| one_line(problem).into_owned());
+        if !held.is_empty() {
+            text += &format!(
+                "{} held; `soulfs held show ID`, then accept or discard:\n",
+                counted(held.len(), "outside change")
+            );
+            text += &lines(&held, |held| format!("  {}", held::describe(held)));
+        } else if problems.is_empty() {
+            text += "Nothing needs attention.";
+        }
+        text
+    })
+}
+
+pub(super) fn probe(context: &Context) -> Result<()> {
+    let probed = context.door()?.probe()?;
+    let fields = |it: &Probed| json!({ "soul": it.soul.as_str(), "harness": it.harness, "preset": it.preset, "digest": it.digest });
+    let line = |it: &Probed| {
+        let [harness, preset] = [&it.harness, &it.preset].map(|name| name.as_deref().unwrap_or("-"));
+        format!("{}  {}  {harness:11}  {preset}", it.digest, it.soul)
+    };
+    context.out.result(
+        || json!({ "ok": true, "identities": probed.iter().map(fields).collect::<Vec<_>>() }),
+        || format!("{}Each of the {} loads alike with and without write access.", lines(&probed, line), probed.len()),
+    )
+}
+
+pub(super) fn doctor(context: &Context, repair: bool) -> Result<()> {
+    let door = context.door()?;
+    let diagnosis = if repair { door.repair()? } else { door.doctor()? };
+    diagnosis.warnings.iter().for_each(|warning| output::warn(warning));
+    let (warnings, repairs) = (&diagnosis.warnings, &diagnosis.repairs);
+    let Some(first) = diagnosis.problems.first() else {
+        let as_json = || json!({ "ok": true, "problems": [], "warnings": warnings, "repairs": repairs });
+        return context.out.result(as_json, || lines(repairs, String::clone) + "Everything is intact.");
+    };
+    repairs.iter().for_each(|repair| output::tell(repair));
+    let problems: Vec<&str> = diagnosis.problems.iter().map(Error::message).collect();
+    Err(Error::new(first.code(), problems.join("\n  "), first.hint())
+        .with("problems", problems)
+        .with("warnings", warnings.clone())
+        .with("repairs", repairs.clone()))
+}
+
+pub(super) fn fence(context: &Context, path: &Path) -> Result<()> {
+    let relation = match Footprint::of(&context.home()?)?.path_relation(path)? {
+        None => "none",
+        Some(PathRelation::Contains) => "contains",
+        Some(_) => "inside",
+    };
+    context.out.result(|| json!({ "path": path.to_string_lossy(), "relation": relation }), || relation.to_owned())
+}
+
+pub(super) fn show_store(context: &Context) -> Result<()> {
+    let store = context.door()?.store()?;
+    context.out.result(|| store_json(&store), || store_text(&store))
+}
+
+pub(super) fn migrate(context: &Context, to: &str, dir: Option<PathBuf>, drop_history: bool) -> Result<()> {
+    let mut options = MigrateOptions::default();
+    (options.to, options.dir, options.drop_history) = (store_kind(to)?, dir, drop_history);
+    let door = context.door()?;
+    let (moved, store) = (door.migrate(&context.actor(), &options)?, door.store()?);
+    let as_json = || {
+        let mut fields = store_json(&store);
+        fields["moved"] = json!({ "vaults": moved.vaults, "notes": moved.notes, "history": moved.history });
+        fields
+    };
+    context.out.result(as_json, || {
+        let history = if moved.history { ", with their history" } else { "" };
+        let (notes, vaults) = (counted(moved.notes, "note"), counted(moved.vaults, "vault"));
+        format!(
+            "Moved {notes} in {vaults}{history}. Edits in the old store no longer reach them.\n\n{}",
+            store_text(&store)
+        )
+    })
+}
+
+fn store_json(store: &StoreInfo) -> Value {
+    let capabilities = Capability::ALL.iter().map(|&it| (it.as_str().to_owned(), json!(store.capabilities.has(it))));
+    let retired = store.retired.iter().map(|(kind, dir)| json!({ "kind": kind.as_str(), "dir": dir }));
+    let [dir, notes_dir] = [&store.dir, &store.notes_dir].map(|dir| dir.as_deref().map(Path::to_string_lossy));
+    json!({
+        "kind": store.kind.as_str(), "generation": store.generation, "dir": dir, "notes_dir": notes_dir,
+        "capabilities": Value::Object(capabilities.collect()), "retired": retired.collect::<Vec<_>>(),
+    })
+}
+
+fn store_text(store: &StoreInfo) -> String {
+    let capabilities: Vec<_> =
+        Capability::ALL.iter().filter(|&&it| store.capabilities.has(it)).map(|it| it.as_str()).collect();
+    let mut rows = vec![("kind", store.kind.as_str().to_owned()), ("generation", store.generation.to_string())];
+    rows.extend(store.dir.iter().map(|dir| ("folder", dir.display().to_string())));
+    rows.extend(store.notes_dir.iter().map(|dir| ("notes", dir.display().to_string())));
+    rows.push(("capabilities", capabilities.join(", ")));
+    rows.extend(store.retired.iter().map(|(kind, dir)| ("retired", format!("{dir} ({})", kind.as_str()))));
+    lines(rows, |(name, value)| format!("{name:12}  {value}"))
+}

@@ -1,0 +1,109 @@
+//! The owner's answers to outside changes.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use soulfs_door::{Held, Result, Vault, VaultName};
+
+use super::notes::print_receipt;
+use crate::args::{HeldChoice, HeldCommand, WriteArgs};
+use crate::context::Context;
+use crate::output::{self, lines, one_line};
+use crate::{diff, json};
+
+pub(super) fn run(context: &Context, command: Option<HeldCommand>) -> Result<()> {
+    let door = context.door()?;
+    let vault = door.vault();
+    match command.unwrap_or(HeldCommand::List { past: false }) {
+        HeldCommand::List { past } => {
+            let held = in_every_vault(vault, if past { Vault::past_held } else { Vault::held })?;
+            if held.is_empty() && !context.out.json {
+                output::tell("There are none.");
+            }
+            let line = if past { describe_past } else { describe };
+            context.out.result(|| json!({ "held": list_json(&held) }), || lines(&held, line))
+        }
+        HeldCommand::Show { id } => show(context, vault, &id),
+        HeldCommand::Accept { choice, write } => accept(context, vault, choice, write),
+        HeldCommand::Discard(choice) => {
+            let mut discarded = Vec::new();
+            for (name, ids) in by_vault(vault, choice)? {
+                discarded.extend(vault.discard_held(&name, &ids.iter().map(String::as_str).collect::<Vec<_>>())?);
+            }
+            if discarded.iter().any(|held| held.revision.is_some()) && !context.out.json {
+                output::tell(
+                    "`soulfs read ID --rev REV` prints the discarded bytes, and `soulfs restore` brings them back.",
+                );
+            }
+            let as_text = || lines(&discarded, |held| format!("discarded {}", describe_past(held)));
+            context.out.result(|| json!({ "discarded": list_json(&discarded) }), as_text)
+        }
+    }
+}
+
+pub(super) fn in_every_vault(vault: &Vault, list: fn(&Vault, &VaultName) -> Result<Vec<Held>>) -> Result<Vec<Held>> {
+    Ok(vault.vaults()?.iter().map(|name| list(vault, name)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+pub(super) fn list_json(held: &[Held]) -> Value {
+    held.iter().map(json::held).collect()
+}
+
+pub(super) fn describe(held: &Held) -> String {
+    format!("{:8}  {}  ({})", held.kind.as_str(), one_line(&held.id), one_line(&held.reason))
+}
+
+fn describe_past(held: &Held) -> String {
+    let revision = held.revision.map(|revision| format!(", revision {}", revision.short())).unwrap_or_default();
+    format!("{} ({}{revision})", one_line(&held.id), held.kind.as_str())
+}
+
+/// Several changes can be held at one id. JSON gives the newest at its top level, and all of them under `held`.
+fn show(context: &Context, vault: &Vault, id: &str) -> Result<()> {
+    let (mut text, mut all) = (String::new(), Vec::new());
+    for held in vault.held_at(id)? {
+        let versions = vault.held_versions(&held)?;
+        let diff = diff::unified_or_named(&held.id, versions.base.as_deref(), versions.held.as_deref());
+        text += &format!("{}\n{diff}", describe(&held));
+        let fields = all.push_mut(json::held(&held));
+        fields["diff"] = json!(diff);
+        *fields = versions.held.iter().fold(fields.take(), |fields, bytes| json::with_bytes(fields, bytes));
+    }
+    let as_json = || {
+        let mut fields = all.last().cloned().unwrap_or_default();
+        fields["held"] = json!(all);
+        fields
+    };
+    context.out.result(as_json, || text)
+}
+
+/// One batch for each vault, under one request id.
+fn accept(context: &Context, vault: &Vault, choice: HeldChoice, write: WriteArgs) -> Result<()> {
+    let request = context.request(write)?;
+    let mut receipts = Vec::new();
+    for (name, ids) in by_vault(vault, choice)? {
+        receipts.push(vault.accept_held(&request, &name, &ids.iter().map(String::as_str).collect::<Vec<_>>())?);
+    }
+    let merged = receipts.into_iter().reduce(|mut all, receipt| {
+        all.changes.extend(receipt.changes);
+        (all.seq, all.replayed) = (None, all.replayed && receipt.replayed);
+        all
+    });
+    match merged {
+        Some(receipt) => print_receipt(context, &receipt),
+        None => context.out.result(
+            || json!({ "request_id": request.id(), "seq": null, "replayed": false, "changes": [] }),
+            || "nothing to change".to_owned(),
+        ),
+    }
+}
+
+fn by_vault(vault: &Vault, choice: HeldChoice) -> Result<BTreeMap<VaultName, Vec<String>>> {
+    let ids =
+        if choice.all { in_every_vault(vault, Vault::held)?.into_iter().map(|it| it.id).collect() } else { choice.ids };
+    let mut grouped: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for id in ids {
+        grouped.entry(VaultName::split_url(&id)?.0).or_default().push(id);
+    }
+    Ok(grouped)
+}

@@ -1,0 +1,115 @@
+//! Looking back, and going back.
+
+use std::time::Duration;
+
+use serde_json::json;
+use soulfs_door::{ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, UndoTarget};
+
+use super::notes::print_receipt;
+use crate::args::{UndoArgs, WriteArgs};
+use crate::context::Context;
+use crate::output::{counted, lines, one_line};
+use crate::{diff, json, time};
+
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
+
+pub(super) fn history(context: &Context, id: &str) -> Result<()> {
+    let id = id.parse()?;
+    let entries = context.door()?.vault().history(&id)?;
+    let entry_json = |entry: &HistoryEntry| {
+        json!({
+            "seq": entry.seq, "revision": json::revision(entry.revision), "actor": entry.actor,
+            "time": time::format(entry.time), "message": entry.message, "request_id": entry.request_id,
+            "id": entry.id.to_string(),
+        })
+    };
+    let entry_text = |entry: &HistoryEntry| {
+        let revision = entry.revision.map_or("removed".to_owned(), |revision| revision.short());
+        let (actor, message) = (one_line(&entry.actor), one_line(&entry.message));
+        format!("{:>5}  {revision:12}  {}  {actor}  {message}", entry.seq, time::format(entry.time))
+    };
+    context.out.result(
+        || json!({ "entries": entries.iter().map(entry_json).collect::<Vec<_>>() }),
+        || lines(&entries, entry_text),
+    )
+}
+
+pub(super) fn diff(context: &Context, id: &str, from: Option<&str>, to: Option<&str>) -> Result<()> {
+    let id: NoteId = id.parse()?;
+    let door = context.door()?;
+    let at = |revision: RevisionPrefix| door.vault().read_revision(&id, &revision).map(|note| note.bytes);
+    let (old, new) = match (from, to) {
+        (Some(from), Some(to)) => (Some(at(from.parse()?)?), Some(at(to.parse()?)?)),
+        (Some(from), None) => match (at(from.parse()?)?, door.vault().read(&id)) {
+            (old, Err(error)) if error.code() == ErrorCode::NoteNotFound => (Some(old), None),
+            (old, current) => (Some(old), Some(current?.bytes)),
+        },
+        (None, _) => {
+            let mut revisions: Vec<_> = door.vault().history(&id)?.into_iter().map(|entry| entry.revision).collect();
+            revisions.dedup();
+            let nth = |index: usize| revisions.get(index).copied().flatten().map(|it| at(it.into())).transpose();
+            (nth(1)?, nth(0)?)
+        }
+    };
+    let text = diff::unified(&id.to_string(), old.as_deref(), new.as_deref())?;
+    let [from, to] = [&old, &new].map(|bytes| json::revision(bytes.as_deref().map(Revision::of)));
+    context.out.result(|| json!({ "id": id.to_string(), "from": from, "to": to, "diff": text }), || text.clone())
+}
+
+pub(super) fn restore(context: &Context, id: &str, revision: &str, write: WriteArgs) -> Result<()> {
+    let (id, revision, request) = (id.parse()?, revision.parse()?, context.request(write)?);
+    print_receipt(context, &context.door()?.vault().restore(&request, &id, &revision)?)
+}
+
+pub(super) fn undo(context: &Context, args: UndoArgs) -> Result<()> {
+    let vault = args.vault.parse()?;
+    let target = match args.by {
+        Some(name) => UndoTarget::Actor { name, since: args.since.as_deref().map(time::parse).transpose()? },
+        None => UndoTarget::Request(args.request.unwrap_or_default()),
+    };
+    let (request, door) = (context.request(args.write)?, context.door()?);
+    if !args.dry_run {
+        return print_receipt(context, &door.vault().undo(&request, &vault, &target)?);
+    }
+    let reversals = door.vault().preview_undo(&vault, &target)?;
+    let diff = |it: &Reversal| diff::unified_or_named(&it.id.to_string(), it.before.as_deref(), it.after.as_deref());
+    let change = |it: &Reversal| json!({ "id": it.id.to_string(), "revision": json::revision(it.after.as_deref().map(Revision::of)), "diff": diff(it) });
+    context.out.result(
+        || json!({ "dry_run": true, "changes": reversals.iter().map(change).collect::<Vec<_>>() }),
+        || if reversals.is_empty() { "nothing to change".to_owned() } else { reversals.iter().map(diff).collect() },
+    )
+}
+
+pub(super) fn events(context: &Context, vault: &str, since: u64, follow: bool) -> Result<()> {
+    let vault = vault.parse()?;
+    let mut events = context.door()?.vault().events(&vault, since)?;
+    loop {
+        match events.next() {
+            Some(event) => print_event(context, &event?)?,
+            None if follow => std::thread::sleep(FOLLOW_INTERVAL),
+            None => return Ok(()),
+        }
+    }
+}
+
+fn print_event(context: &Context, event: &Event) -> Result<()> {
+    let Event { seq, actor, message, request_id, changes, .. } = event;
+    let time = time::format(event.time);
+    let as_json = || {
+        json!({
+            "seq": seq, "actor": actor, "time": time, "message": message, "request_id": request_id,
+            "changes": json::changes(changes),
+        })
+    };
+    context.out.result(as_json, || {
+        let what = if let [only] = &changes[..] { only.id.to_string() } else { counted(changes.len(), "change") };
+        format!("{seq:>5}  {time}  {}  {}  {what}  {}", one_line(actor), one_line(request_id), one_line(message))
+    })
+}
+
+pub(super) fn seal(context: &Context, label: Option<&str>) -> Result<()> {
+    let sealed = context.door()?.vault().seal(label)?;
+    let labelled = label.map(|label| format!(", labelled {label}")).unwrap_or_default();
+    let as_text = || format!("sealed {}; the git history is up to date{labelled}", counted(sealed as usize, "batch"));
+    context.out.result(|| json!({ "sealed": sealed, "label": label }), as_text)
+}

@@ -1,0 +1,92 @@
+//! Listing, reading and writing notes.
+
+use serde_json::json;
+use soulfs_door::{Change, Expect, LineRange, NoteChange, NoteId, Receipt, Result, VaultName, limits};
+
+use crate::args::{ChangeArgs, ReadArgs, WriteArgs};
+use crate::context::Context;
+use crate::output::{lines, one_line};
+use crate::{batch_json, input, json};
+
+pub(super) fn vaults(context: &Context) -> Result<()> {
+    let door = context.door()?;
+    let vaults = door.vault().vaults()?;
+    let souls = if context.out.json { door.vault().souls()? } else { Vec::new() };
+    let describe = |vault: &VaultName| json!({ "name": vault.as_str(), "soul": souls.contains(vault), "doctrine": vault == door.vault().doctrine() });
+    let as_json = || json!({ "vaults": vaults.iter().map(describe).collect::<Vec<_>>() });
+    context.out.result(as_json, || lines(&vaults, ToString::to_string))
+}
+
+pub(super) fn list(context: &Context, url: &str) -> Result<()> {
+    let (vault, filter) = VaultName::split_url(url)?;
+    let notes = context.door()?.vault().list(&vault, filter)?;
+    let as_json =
+        || json!({ "notes": notes.iter().map(|it| json::stat(&it.id, it.revision, it.size)).collect::<Vec<_>>() });
+    context.out.result(as_json, || lines(&notes, |note| note.id.to_string()))
+}
+
+pub(super) fn stat(context: &Context, id: &str) -> Result<()> {
+    let id = id.parse()?;
+    let note = context.door()?.vault().stat(&id)?;
+    let as_text = || format!("{id}\nrevision {}\nsize {}", note.revision, note.size);
+    context.out.result(|| json::stat(&id, note.revision, note.size), as_text)
+}
+
+pub(super) fn read(context: &Context, args: ReadArgs) -> Result<()> {
+    let id = args.id.parse()?;
+    let range = args.lines.map(|lines| lines.parse()).transpose()?.or(args.numbered.then_some(LineRange::ALL));
+    let door = context.door()?;
+    let note = match args.rev {
+        Some(revision) => door.vault().read_revision(&id, &revision.parse()?)?,
+        None => door.vault().read(&id)?,
+    };
+    let as_json = |bytes| json::with_bytes(json::stat(&id, note.revision, note.bytes.len() as u64), bytes);
+    match range {
+        None if !context.out.json => context.out.exact(&note.bytes),
+        None => context.out.result(|| as_json(&note.bytes), String::new),
+        Some(range) => {
+            let text = note.text()?;
+            let text = if args.numbered { range.select_numbered(&text)? } else { range.select(&text)? };
+            context.out.result(
+                || as_json(text.as_bytes()),
+                || if text.is_empty() { String::new() } else { format!("{text}\n") },
+            )
+        }
+    }
+}
+
+pub(super) fn read_note_input() -> Result<Vec<u8>> {
+    input::read_stdin(limits::NOTE_BYTES, || limits::note_too_large("the input"))
+}
+
+/// Writes a batch of the one change that `make` builds.
+pub(super) fn change(context: &Context, args: ChangeArgs, make: impl FnOnce(NoteId) -> Result<Change>) -> Result<()> {
+    let (id, expect) = (args.id.parse()?, args.expect.map(|expect| expect.parse::<Expect>()).transpose()?);
+    let (request, door) = (context.request(args.write)?, context.door()?);
+    let change = expect.into_iter().fold(make(id)?, Change::expecting);
+    print_receipt(context, &door.vault().write_batch(&request, &[change])?)
+}
+
+pub(super) fn batch(context: &Context, write: WriteArgs) -> Result<()> {
+    let (request, door) = (context.request(write)?, context.door()?);
+    let changes = batch_json::parse(&input::read_stdin(limits::BATCH_BYTES, limits::batch_too_large)?)?;
+    print_receipt(context, &door.vault().write_batch(&request, &changes)?)
+}
+
+pub(super) fn print_receipt(context: &Context, receipt: &Receipt) -> Result<()> {
+    context.out.result(
+        || json::receipt(receipt),
+        || {
+            let batch = receipt.seq.map(|seq| format!("batch {seq}, ")).unwrap_or_default();
+            let replayed = if receipt.replayed { " (replayed: it had already been applied)" } else { "" };
+            match lines(&receipt.changes, describe_change) {
+                changes if changes.is_empty() => "nothing to change".to_owned(),
+                changes => format!("{changes}{batch}request {}{replayed}", one_line(&receipt.request_id)),
+            }
+        },
+    )
+}
+
+fn describe_change(change: &NoteChange) -> String {
+    format!("{:12}  {}", change.revision.map_or("removed".to_owned(), |revision| revision.short()), change.id)
+}

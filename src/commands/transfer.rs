@@ -1,0 +1,146 @@
+//! Making a soul, and copying notes in and out.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use serde_json::{Value, json};
+use soulfs_door::{
+    Door, IdentityRequest, ImportOptions, ImportReport, ImportSource, Remark, Request, Result, StoreChoice, VaultName,
+};
+
+use crate::args::{ImportArgs, InitArgs};
+use crate::context::{Context, store_kind};
+use crate::json;
+use crate::output::{self, counted, one_line};
+
+/// Attachments come in their thousands, so only this many are named outside JSON.
+const ATTACHMENTS_NAMED: usize = 20;
+/// Without a terminal, progress is a line for each this many notes.
+const PROGRESS_STEP: usize = 1000;
+
+pub(super) fn init(context: &Context, args: InitArgs) -> Result<()> {
+    let soul = if args.guest { VaultName::guest(&args.soul)? } else { args.soul.parse()? };
+    let (home, request) = (context.home()?, context.request(args.write)?);
+    let source = args.from.as_deref().map(|dir| ImportSource::scan(dir, &soul, &home)).transpose()?;
+    let mut choice = StoreChoice::default();
+    (choice.kind, choice.dir) = (args.store.as_deref().map(store_kind).transpose()?, args.store_dir);
+    let door = Door::create(&home, &choice, &context.door_options())?;
+    door.vault().check_soul_name(&soul)?;
+    let report = source.map(|source| copy_in(&door, &request, &source, args.force, args.attachments)).transpose()?;
+    door.vault().create_soul(&request, &soul)?;
+    let mut identity = IdentityRequest::default();
+    identity.soul = Some(soul.clone());
+    let card = door.card(&identity)?;
+
+    if let Some((report, from)) = report.as_ref().zip(args.from) {
+        output::tell(&format!(
+            "{}\nThe notes were copied: edits in {} do not reach the vault.",
+            summary(report, &soul),
+            from.display()
+        ));
+    }
+    // Where the bytes are is for a person, and not for an agent that runs this command.
+    if let Some(notes) = door.store()?.notes_dir.filter(|_| io::stderr().is_terminal()) {
+        output::tell(&format!("To edit by hand, open {} from now on.", notes.join(soul.as_str()).display()));
+    }
+    let as_json = || {
+        let mut fields = json::card(&card);
+        fields["soul"] = json!(soul.as_str());
+        fields["import"] = json!(report.as_ref().map(|report| report_json(report, &request)));
+        fields
+    };
+    context.out.result(as_json, || card.text.clone())?;
+    output::tell(&format!("\nNext: have your agent run `soulfs card --soul {soul}` when a conversation starts."));
+    Ok(())
+}
+
+pub(super) fn import(context: &Context, args: ImportArgs) -> Result<()> {
+    let (vault, home, request) = (args.vault.parse()?, context.home()?, context.request(args.write)?);
+    let source = ImportSource::scan(&args.dir, &vault, &home)?;
+    let door = Door::create(&home, &StoreChoice::default(), &context.door_options())?;
+    let report = copy_in(&door, &request, &source, args.force, args.attachments)?;
+    context.out.result(|| report_json(&report, &request), || summary(&report, &vault))
+}
+
+pub(super) fn export(context: &Context, vault: &str, dir: &Path, force: bool) -> Result<()> {
+    let vault = vault.parse()?;
+    let notes = context.door()?.export(&vault, dir, force)?;
+    let as_text = || format!("Exported {} to {}.", counted(notes, "note"), dir.display());
+    context.out.result(|| json!({ "vault": vault.as_str(), "dir": dir.to_string_lossy(), "notes": notes }), as_text)
+}
+
+fn copy_in(
+    door: &Door,
+    request: &Request,
+    source: &ImportSource,
+    force: bool,
+    attachments: bool,
+) -> Result<ImportReport> {
+    let mut options = ImportOptions::default();
+    (options.force, options.attachments) = (force, attachments);
+    let style = ProgressStyle::with_template("importing {wide_bar} {pos}/{len} notes").expect("the template is valid");
+    let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style);
+    let mut told = 0;
+    let report = door.import(request, source, &options, &mut |done, total| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+        if bar.is_hidden() && done >= told + PROGRESS_STEP {
+            output::tell(&format!("importing: {done}/{total} notes"));
+            told = done;
+        }
+    });
+    bar.finish_and_clear();
+    report.inspect(tell_remarks)
+}
+
+fn tell_remarks(report: &ImportReport) {
+    let tell = |verb: &str, remark: &Remark| {
+        output::tell(&format!("{verb} {}: {}", one_line(&remark.path), one_line(&remark.reason)))
+    };
+    report.renamed.iter().for_each(|(file, id)| output::tell(&format!("renamed {file} to {id}")));
+    report.skipped.iter().for_each(|remark| tell("skipped", remark));
+    report
+        .attachments_skipped
+        .iter()
+        .take(ATTACHMENTS_NAMED)
+        .for_each(|path| output::tell(&format!("skipped {}: an attachment", one_line(path))));
+    if let Some(more) = report.attachments_skipped.len().checked_sub(ATTACHMENTS_NAMED).filter(|&more| more > 0) {
+        output::tell(&format!(
+            "skipped {}; --json lists them, --attachments copies them",
+            counted(more, "more attachment")
+        ));
+    }
+    report.flawed.iter().for_each(|remark| tell("warning: imported", remark));
+    report.kept.iter().for_each(|remark| tell("kept", remark));
+    if !report.kept.is_empty() {
+        output::tell("Pass --force to replace what was kept.");
+    }
+}
+
+fn summary(report: &ImportReport, vault: &VaultName) -> String {
+    let others = [
+        (report.unchanged, "unchanged"),
+        (report.kept.len(), "kept as they are in the vault"),
+        (report.skipped.len() + report.attachments_skipped.len(), "skipped"),
+        (report.attachments, "attachments copied"),
+    ];
+    let others: String =
+        others.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("; {count} {what}")).collect();
+    format!("Imported {} into {vault}{others}.", counted(report.changes.len(), "note"))
+}
+
+fn report_json(report: &ImportReport, request: &Request) -> Value {
+    let remarks = |remarks: &[Remark]| {
+        remarks.iter().map(|it| json!({ "path": it.path, "reason": it.reason })).collect::<Vec<_>>()
+    };
+    let mut skipped = remarks(&report.skipped);
+    skipped.extend(report.attachments_skipped.iter().map(|path| json!({ "path": path, "reason": "an attachment" })));
+    let renamed: Vec<_> =
+        report.renamed.iter().map(|(path, id)| json!({ "path": path, "id": id.to_string() })).collect();
+    json!({
+        "request_id": request.id(), "seq": report.seq, "replayed": false, "changes": json::changes(&report.changes),
+        "unchanged": report.unchanged, "kept": remarks(&report.kept), "renamed": renamed, "skipped": skipped,
+        "flawed": remarks(&report.flawed), "attachments": report.attachments,
+    })
+}

@@ -1,0 +1,79 @@
+//! What every command works with: the global options, with their defaults from the environment.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use soulfs_door::{Door, DoorOptions, Error, ErrorCode, IdentityRequest, Request, Result, StoreKind, Warnings};
+
+use crate::args::{Global, IdentityArgs, WriteArgs};
+use crate::output::{self, Output};
+
+pub(crate) struct Context {
+    pub(crate) out: Output,
+    global: Global,
+}
+
+impl Context {
+    pub(crate) fn new(global: Global) -> Self {
+        Self { out: Output::new(global.json), global }
+    }
+
+    pub(crate) fn home(&self) -> Result<PathBuf> {
+        let chosen = self.global.home.clone().or_else(|| variable("SOULFS_HOME").map(PathBuf::from));
+        chosen.or_else(|| Some(std::env::home_dir().filter(|it| it.is_absolute())?.join(".soulfs"))).ok_or_else(|| {
+            Error::new(ErrorCode::InvalidConfig, "this user has no home folder", "give --home or set SOULFS_HOME")
+        })
+    }
+
+    pub(crate) fn door_options(&self) -> DoorOptions {
+        let mut options = DoorOptions::default();
+        let said = Mutex::new(HashSet::new());
+        options.warnings = Warnings::new(move |warning| {
+            if said.lock().is_ok_and(|mut said| said.insert(warning.to_owned())) {
+                output::warn(warning);
+            }
+        });
+        options.program = std::env::current_exe().ok();
+        options
+    }
+
+    pub(crate) fn door(&self) -> Result<Door> {
+        Door::open(&self.home()?, &self.door_options())
+    }
+
+    pub(crate) fn actor(&self) -> String {
+        self.global.actor.clone().unwrap_or_else(|| {
+            let name = variable("SOULFS_ACTOR").or_else(uzers::get_current_username).or_else(|| variable("USER"));
+            name.map_or_else(|| format!("uid-{}", uzers::get_current_uid()), |name| name.to_string_lossy().into_owned())
+        })
+    }
+
+    pub(crate) fn request(&self, args: WriteArgs) -> Result<Request> {
+        let mut request = Request::new(self.actor())?.with_message(args.message.unwrap_or_default());
+        if let Some(id) = args.request_id {
+            request = request.with_id(id);
+        }
+        request.validate().map(|()| request)
+    }
+}
+
+pub(crate) fn identity_request(args: IdentityArgs) -> Result<IdentityRequest> {
+    let soul = args.soul.or_else(|| variable("SOULFS_SOUL").map(|soul| soul.to_string_lossy().into_owned()));
+    let mut request = IdentityRequest::default();
+    (request.soul, request.harness, request.preset) =
+        (soul.map(|soul| soul.parse()).transpose()?, args.harness, args.preset);
+    Ok(request)
+}
+
+pub(crate) fn store_kind(name: &str) -> Result<StoreKind> {
+    // The name is not repeated: someone may have given a URL with a password in it.
+    StoreKind::named(name)
+        .ok_or_else(|| Error::new(ErrorCode::InvalidConfig, "unknown kind of store", "use delta or folder"))
+}
+
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}

@@ -1,0 +1,33 @@
+//! Two versions of a note as a unified diff.
+
+use std::time::Duration;
+
+use similar::TextDiff;
+use soulfs_door::{Result, Revision, decode_text};
+
+/// `None` is a note that does not exist. Equal versions give nothing.
+pub(crate) fn unified(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> Result<String> {
+    if old == new {
+        return Ok(String::new());
+    }
+    let [old_text, new_text] =
+        [old, new].map(|bytes| decode_text(bytes.unwrap_or_default()).map_err(|it| it.about(id)));
+    let (old_text, new_text) = (old_text?, new_text?);
+    let label =
+        |bytes: Option<&[u8]>| bytes.map_or("/dev/null".into(), |it| format!("{id}\t{}", Revision::of(it).short()));
+    let hunks = match old.zip(new) {
+        Some(_) if old_text == new_text => "Only the encoding or the byte order mark differs.\n".to_owned(),
+        // Past this time the diff is still right, only longer than it need be.
+        _ => TextDiff::configure()
+            .timeout(Duration::from_secs(5))
+            .diff_lines(&*old_text, &*new_text)
+            .unified_diff()
+            .to_string(),
+    };
+    Ok(format!("--- {}\n+++ {}\n{hunks}", label(old), label(new)))
+}
+
+/// For a listing of several changes, which one note that is not text should not cut short.
+pub(crate) fn unified_or_named(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
+    unified(id, old, new).unwrap_or_else(|_| format!("{id} differs, and is not text\n"))
+}

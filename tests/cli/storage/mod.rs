@@ -1,0 +1,1 @@
+//! The store on its bad days: crashes, sandboxes, hand edits, damage and moves.
