@@ -1,1 +1,15 @@
+//! One behaviour suite that runs unchanged on every store.
+//!
+//! A store implements [`Fixture`] and calls [`storage_suite!`]. Cases use only the public operations of a `Vault`, so
+//! they hold wherever the bytes are. Where a store lacks a capability, a case asserts the refusal instead.
 
+#![forbid(unsafe_code)]
+
+mod cases;
+mod model;
+mod store;
+mod suite;
+
+pub use store::Fixture;
+#[doc(hidden)]
+pub use suite::run_case;

@@ -143,7 +143,7 @@ impl Vault {
             id::check_pattern(vault, name)?;
         }
         let below = Glob::new(&format!("{name}/**")).ok();
-        let glob = if name.contains('*') && name == filter { Some(Glob::new(name)?) } else { None };
+        let glob = name.contains('*').then(|| Glob::new(name)).transpose()?.filter(|_| name == filter);
         let snapshot = self.fresh_snapshot(vault, &Scope::all())?;
         let entries = match (glob, below) {
             (Some(glob), _) => snapshot.list(vault, &glob)?,

@@ -191,6 +191,8 @@ fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) ->
         Op::Move { to } => {
             let note = draft.content(id.path())?.ok_or_else(missing)?;
             if draft.revision(to.path())?.is_some() {
+                // Drafted though it fails, so that moving an identity note away gets the graver answer.
+                draft.set(id.path(), None)?;
                 let hint = "choose another id, or delete that note first";
                 return Err(Error::new(ErrorCode::AlreadyExists, format!("{to} already exists"), hint));
             }
