@@ -8,7 +8,7 @@ macro_rules! storage_suite {
     ($name:ident, $fixture:ty) => {
         $crate::with_cases!(storage_suite { @tests $name, $fixture; });
     };
-    (@tests $name:ident, $fixture:ty; $($group:ident { $($(#[$attribute:meta])* $case:ident)* })*) => {
+    (@tests $name:ident, $fixture:ty; $($group:ident { $($case:ident)* })*) => {
         mod $name {
             use super::*;
 
@@ -16,14 +16,13 @@ macro_rules! storage_suite {
 
             $(mod $group {
                 $(#[test]
-                $(#[$attribute])*
                 fn $case() {
                     $crate::run_case::<super::Subject>(stringify!($group), stringify!($case));
                 })*
             })*
         }
     };
-    (@runner $($group:ident { $($(#[$attribute:meta])* $case:ident)* })*) => {
+    (@runner $($group:ident { $($case:ident)* })*) => {
         /// Runs a case by name. The cases stay private, so that the compiler notices one that the list lacks.
         pub fn run_case<F: Fixture>(group: &str, case: &str) {
             match (group, case) {
@@ -175,10 +174,9 @@ macro_rules! with_cases {
                 a_target_that_names_no_batch_is_not_found
                 a_preview_shows_both_sides_and_changes_nothing
                 a_repeated_undo_changes_nothing
-                #[ignore = "undo does not yet know which batches it has already reversed"]
                 a_repeated_undo_spares_what_others_wrote_since
-                #[ignore = "undo does not yet know which batches it has already reversed"]
                 an_actor_can_be_undone_again_for_newer_batches
+                an_edit_is_undone_in_a_note_that_was_deleted_and_brought_back
                 an_undo_can_be_undone
                 a_retried_undo_applies_once
             }

@@ -7,7 +7,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use crate::soul::LoadRules;
 use crate::storage::{AsideState, Content, Found, Origin, OutsideChange, Scope, Spellings, Wait, Write, Writer};
 use crate::vault::some_of;
-use crate::{OutsideEdits, Request, Revision, Vault, VaultName, batch, write};
+use crate::{OutsideEdits, Request, Revision, Vault, VaultName};
 
 const ACTOR: &str = "outside";
 const MASS_LOSS: &str = "many notes were deleted or emptied at once";
@@ -259,5 +259,5 @@ fn adoption_origin(actor: &str, writes: &[Write<'_>]) -> Result<Origin> {
         [only] => format!("adopt the change to {}", only.path),
         _ => format!("adopt changes to {} files", writes.len()),
     };
-    Ok(write::origin(&Request::new(actor)?, batch::hash_words(["adopt"]), summary))
+    Ok(Origin::internal(Request::new(actor)?.id, actor, &summary))
 }

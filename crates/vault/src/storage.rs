@@ -177,6 +177,16 @@ pub struct Origin {
     pub time: SystemTime,
     /// The reason; never blank.
     pub message: String,
+    /// The numbers of the batches that this one reverses, if it is an undo.
+    pub undoes: Vec<u64>,
+}
+
+impl Origin {
+    /// For a batch that soulfs makes by itself, now, and that nobody will retry.
+    pub fn internal(request_id: String, actor: &str, message: &str) -> Self {
+        let (actor, message) = (actor.to_owned(), message.to_owned());
+        Self { request_id, request_hash: [0; 32], actor, time: SystemTime::now(), message, undoes: Vec::new() }
+    }
 }
 
 /// What one path is to hold after a batch.

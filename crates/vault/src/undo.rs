@@ -9,7 +9,7 @@ use crate::draft::Draft;
 use crate::merge::{conflict, merge};
 use crate::storage::{Batch, Content, Origin, Scope, Write, Written};
 use crate::write::Begun;
-use crate::{Capability, NoteId, Receipt, Request, Vault, VaultName, batch};
+use crate::{Capability, NoteId, Receipt, Request, Revision, Vault, VaultName, batch};
 
 /// Which batches to reverse.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,7 +71,7 @@ impl Vault {
             Begun::Open(transaction) => transaction,
         };
         self.settle(&mut *transaction.writer, vault, &Scope::all())?;
-        let writes = self.draft(vault, |draft| reverse(draft, target))?;
+        let writes = self.draft(vault, |draft| reverse(draft, target).map(|seqs| transaction.undoes = seqs))?;
         transaction.commit(vault, &writes, format!("undo {}", target.describe()))
     }
 
@@ -96,17 +96,24 @@ impl Vault {
 }
 
 /// Walks the vault's batches from the newest back, reversing the chosen ones and tracking moves by the rest.
-fn reverse(draft: &mut Draft<'_, '_>, target: &UndoTarget) -> Result<()> {
-    let mut places = Places::default();
+///
+/// Gives the numbers of those reversed. One that an earlier undo has reversed is passed over: doing so again would
+/// take away whatever others have since written that looks like it.
+fn reverse(draft: &mut Draft<'_, '_>, target: &UndoTarget) -> Result<Vec<u64>> {
+    let (mut places, mut undone, mut reversed) = (Places::default(), HashSet::new(), Vec::new());
     let mut found = false;
     for seq in (1..=draft.snapshot.cursors(draft.vault)?.last).rev() {
         let Some(batch) = draft.snapshot.batch(draft.vault, seq)? else { continue };
-        if target.selects(&batch.origin) {
-            found = true;
+        let (selected, stands) = (target.selects(&batch.origin), !undone.contains(&seq));
+        found |= selected;
+        if selected && stands {
             reverse_batch(draft, &mut places, seq, &batch)?;
+            reversed.push(seq);
         } else {
-            places.step_back_over(&batch.changes);
+            places.step_back_over(draft, seq, &batch.changes)?;
+            undone.extend(batch.origin.undoes.into_iter().filter(|_| stands));
         }
+        places.next_revisions.extend(batch.changes.into_iter().map(|change| (change.path, change.revision)));
     }
     if !found {
         let hint = format!("`soulfs events {}` shows each batch's request id, actor and time", draft.vault);
@@ -117,22 +124,40 @@ fn reverse(draft: &mut Draft<'_, '_>, target: &UndoTarget) -> Result<()> {
         return Err(Error::new(ErrorCode::NotFound, format!("cannot find {}{when}", target.describe()), hint));
     }
     draft.drop_unchanged();
-    Ok(())
+    reversed.reverse();
+    Ok(reversed)
 }
 
-/// Where the note that was at a path, at the point reached in history, is in the draft. `None`: deleted since.
+/// Where each note, as it was at the point reached in history, is in the draft.
 #[derive(Default)]
-struct Places(HashMap<String, Option<String>>);
+struct Places {
+    /// By its path then; `None` if it has been deleted since.
+    now_at: HashMap<String, Option<String>>,
+    /// What the next batch to touch a path left there.
+    next_revisions: HashMap<String, Option<Revision>>,
+}
 
 impl Places {
     fn of(&self, path: &str) -> Option<String> {
-        self.0.get(path).cloned().unwrap_or_else(|| Some(path.to_owned()))
+        self.now_at.get(path).cloned().unwrap_or_else(|| Some(path.to_owned()))
     }
 
-    fn step_back_over(&mut self, changes: &[Written]) {
+    fn step_back_over(&mut self, draft: &Draft<'_, '_>, seq: u64, changes: &[Written]) -> Result<()> {
         let moves: Vec<_> = changes.iter().filter_map(|it| Some((it.moved_from.clone()?, self.of(&it.path)))).collect();
-        self.0.extend(changes.iter().filter(|it| it.revision.is_none()).map(|it| (it.path.clone(), None)));
-        self.0.extend(moves);
+        for Written { path, .. } in changes.iter().filter(|change| change.revision.is_none()) {
+            // A note that was deleted and then restored is still the same note.
+            let restored = match self.next_revisions.get(path) {
+                Some(next) => {
+                    draft.snapshot.versions(draft.vault, path, seq, 1)?.iter().any(|it| it.change.revision == *next)
+                }
+                None => false,
+            };
+            if !restored {
+                self.now_at.insert(path.clone(), None);
+            }
+        }
+        self.now_at.extend(moves);
+        Ok(())
     }
 }
 
@@ -147,7 +172,7 @@ fn reverse_batch(draft: &mut Draft<'_, '_>, places: &mut Places, seq: u64, batch
                 None => None,
             },
         };
-        places.0.insert(source.clone(), place);
+        places.now_at.insert(source.clone(), place);
     }
     Ok(())
 }

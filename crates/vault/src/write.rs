@@ -22,6 +22,7 @@ pub(crate) struct Transaction<'r> {
     pub(crate) writer: Box<dyn Writer>,
     request: &'r Request,
     hash: RequestHash,
+    pub(crate) undoes: Vec<u64>,
 }
 
 impl Vault {
@@ -52,7 +53,7 @@ impl Vault {
         request.validate()?;
         let writer = self.lock(vault)?;
         match writer.finished(&request.id)? {
-            None => Ok(Begun::Open(Transaction { writer, request, hash })),
+            None => Ok(Begun::Open(Transaction { writer, request, hash, undoes: Vec::new() })),
             Some(first) if first.origin.request_hash == hash => Ok(Begun::Finished(Receipt {
                 request_id: request.id.clone(),
                 seq: first.seq,
@@ -146,19 +147,16 @@ impl Transaction<'_> {
     /// Applies `writes`. With none there is no batch.
     pub(crate) fn commit(&mut self, vault: &VaultName, writes: &[Write<'_>], summary: String) -> Result<Receipt> {
         let changes = note_changes(vault, writes.iter().map(Write::written))?;
-        let origin = origin(self.request, self.hash, summary);
+        let origin = Origin {
+            request_id: self.request.id.clone(),
+            request_hash: self.hash,
+            actor: self.request.actor.clone(),
+            time: SystemTime::now(),
+            message: self.request.message.clone().unwrap_or(summary),
+            undoes: std::mem::take(&mut self.undoes),
+        };
         let seq = if writes.is_empty() { None } else { self.writer.apply(&origin, writes)? };
         Ok(Receipt { request_id: origin.request_id, seq, replayed: false, changes })
-    }
-}
-
-pub(crate) fn origin(request: &Request, request_hash: RequestHash, summary: String) -> Origin {
-    Origin {
-        request_id: request.id.clone(),
-        request_hash,
-        actor: request.actor.clone(),
-        time: SystemTime::now(),
-        message: request.message.clone().unwrap_or(summary),
     }
 }
 

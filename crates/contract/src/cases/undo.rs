@@ -129,8 +129,8 @@ pub(crate) fn a_swap_of_two_notes_is_undone_with_their_histories(store: Store) {
 
 pub(crate) fn a_note_that_others_deleted_stays_deleted(store: Store) {
     store.seed(&["a.md"]);
-    play(&store, [("bot", append("a.md", "+")), ("ann", delete("a.md")), ("ann", create("a.md", "a.md+"))]);
-    assert_undo_leaves(&store, &all_by("bot"), &[("a.md", "a.md+")]);
+    play(&store, [("bot", append("a.md", "+")), ("ann", delete("a.md")), ("ann", create("a.md", "a.md+!"))]);
+    assert_undo_leaves(&store, &all_by("bot"), &[("a.md", "a.md+!")]);
 }
 
 pub(crate) fn colliding_lines_are_named_and_nothing_changes(store: Store) {
@@ -199,9 +199,13 @@ pub(crate) fn a_repeated_undo_spares_what_others_wrote_since(store: Store) {
     play(&store, [("bot", append("a.md", "- done\n")), ("ann", append("a.md", "kept\n"))]);
     let Some(_) = assert_undo_leaves(&store, &all_by("bot"), &[("a.md", "one\nkept\n")]) else { return };
     store.apply(append("a.md", "- done\n"));
-    // Three-way merging may call this a conflict, but must not take ann's line for the bot's.
-    let repeated = store.unchanged_by(|| store.undo(&by("owner"), &desk(), &all_by("bot")));
-    assert!(repeated.as_ref().err().is_none_or(|error| error.code() == MergeConflict), "{repeated:?}");
+    assert_eq!(store.unchanged_by(|| store.undo(&by("owner"), &desk(), &all_by("bot"))).unwrap().changes, []);
+}
+
+pub(crate) fn an_edit_is_undone_in_a_note_that_was_deleted_and_brought_back(store: Store) {
+    store.apply(create("a.md", "one\n"));
+    play(&store, [("bot", append("a.md", "spam\n")), ("ann", delete("a.md")), ("ann", create("a.md", "one\nspam\n"))]);
+    assert_undo_leaves(&store, &all_by("bot"), &[("a.md", "one\n")]);
 }
 
 pub(crate) fn an_actor_can_be_undone_again_for_newer_batches(store: Store) {

@@ -1,7 +1,6 @@
 //! Bringing one store up to date with another. Each pass does only what is missing, so passes can be repeated.
 
 use std::collections::HashMap;
-use std::time::SystemTime;
 
 use soulfs_vault::storage::{Content, Entry, Origin, Snapshot, Spellings, Storage, Wait, Write, everything};
 use soulfs_vault::{Request, Revision, VaultName};
@@ -54,10 +53,7 @@ pub(super) fn copy_notes(from: &dyn Storage, to: &dyn Storage, vault: &VaultName
             writes.push(Write { path, previous, content, moved_from: None, on_disk: false });
         }
         if !writes.is_empty() && (writes.len() == BATCH_NOTES || size >= BATCH_BYTES || work.peek().is_none()) {
-            let (request_id, message) =
-                (Request::new(actor)?.id().to_owned(), "copy from the previous store".to_owned());
-            let origin =
-                Origin { request_id, request_hash: [0; 32], actor: actor.to_owned(), time: SystemTime::now(), message };
+            let origin = Origin::internal(Request::new(actor)?.id().to_owned(), actor, "copy from the previous store");
             writer.apply(&origin, &writes)?;
             (writes, size) = (Vec::new(), 0);
         }

@@ -231,8 +231,7 @@ fn fill_lost_batches(db: &Connection, vault: &VaultName, mark: Mark, report: &mu
             _ => "rebuild the state from git",
         };
         let request_id = format!("repair-{}-{seq}", to_millis(time));
-        let origin =
-            Origin { request_id, request_hash: [0; 32], actor: "recovered".into(), time, message: message.into() };
+        let origin = Origin::internal(request_id, "recovered", message);
         rows::insert_batch(db, (vault, seq), &origin, &[], false)?;
     }
     rows::run(db, "UPDATE vaults SET first_cursor = ? WHERE name = ?", params![possible + 1, vault.as_str()])?;

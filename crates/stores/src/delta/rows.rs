@@ -92,10 +92,10 @@ impl BatchRow {
     /// The first batch for which the SQL `condition` holds.
     pub(super) fn find(db: &Connection, condition: &str, params: impl Params) -> Result<Option<Self>> {
         let sql = format!(
-            "SELECT request_id, request_hash, actor, time, message, id, vault, seq, first_change, change_count
+            "SELECT request_id, request_hash, actor, time, message, undoes, id, vault, seq, first_change, change_count
              FROM batches WHERE {condition}"
         );
-        let read = |row: &Row<'_>| Ok((origin_at(row)?, row.get::<_, String>(6)?, [5, 7, 8, 9].map(|it| row.get(it))));
+        let read = |row: &Row<'_>| Ok((origin_at(row)?, row.get::<_, String>(7)?, [6, 8, 9, 10].map(|it| row.get(it))));
         let Some((origin, vault, [id, seq, first_change, change_count])) = one(db, &sql, params, read)? else {
             return Ok(None);
         };
@@ -125,10 +125,18 @@ impl BatchRow {
     }
 }
 
-/// Reads the first five columns.
+/// Reads the first six columns.
 pub(super) fn origin_at(row: &Row<'_>) -> rusqlite::Result<Origin> {
     let (request_id, request_hash) = (row.get(0)?, row.get(1)?);
-    Ok(Origin { request_id, request_hash, actor: row.get(2)?, time: from_millis(row.get(3)?), message: row.get(4)? })
+    let undoes = serde_json::from_str(&row.get::<_, String>(5)?).map_err(|_| rusqlite::Error::InvalidQuery)?;
+    Ok(Origin {
+        request_id,
+        request_hash,
+        actor: row.get(2)?,
+        time: from_millis(row.get(3)?),
+        message: row.get(4)?,
+        undoes,
+    })
 }
 
 pub(super) struct ChangeRow {
@@ -189,7 +197,7 @@ pub(super) fn insert_batch(
     let vault = vault.as_str();
     let first_change = number(db, "SELECT max(id) FROM changes", [])? + 1;
     let bytes: usize = changes.iter().map(|change| change.size).sum();
-    let Origin { request_id, request_hash, actor, time, message } = origin;
+    let Origin { request_id, request_hash, actor, time, message, undoes } = origin;
     run(db, "INSERT OR IGNORE INTO vaults VALUES (?, 0)", [vault])?;
     let values = params![
         vault,
@@ -201,9 +209,10 @@ pub(super) fn insert_batch(
         request_hash,
         actor,
         to_millis(*time),
-        message
+        message,
+        serde_json::json!(undoes).to_string()
     ];
-    run(db, "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+    run(db, "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
     let any_holds = number(db, "SELECT 1 FROM holds WHERE vault = ?", [vault])? > 0;
     for (NewChange { written: Written { path, revision, moved_from }, blob, size, bytes }, id) in
         changes.iter().zip(first_change..)

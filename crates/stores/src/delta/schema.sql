@@ -29,6 +29,7 @@ CREATE TABLE batches (
     actor TEXT NOT NULL,
     time INTEGER NOT NULL,
     message TEXT NOT NULL,
+    undoes TEXT NOT NULL,
     UNIQUE (vault, seq),
     UNIQUE (vault, request_id)
 );

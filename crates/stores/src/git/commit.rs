@@ -33,7 +33,7 @@ impl CommitInfo {
         tree: ObjectId,
         parent: Option<ObjectId>,
     ) -> Result<ObjectId> {
-        let Origin { request_id, request_hash, actor, time, message } = &self.origin;
+        let Origin { request_id, request_hash, actor, time, message, undoes } = &self.origin;
         let name = actor.replace(['<', '>'], "_");
         let stamp = format!("{} +0000", to_millis(*time) / 1000);
         let mut text = format!("tree {tree}\n{}", parent.map(|id| format!("parent {id}\n")).unwrap_or_default());
@@ -47,6 +47,7 @@ impl CommitInfo {
         trailer("Time", &to_millis(*time).to_string());
         trailer("Request-Id", &quote(request_id));
         trailer("Request-Hash", &hex::encode(request_hash));
+        undoes.iter().for_each(|seq| trailer("Undoes", &seq.to_string()));
         self.moves.iter().for_each(|pair| trailer("Move", &serde_json::json!(pair).to_string()));
         self.unchanged.iter().for_each(|path| trailer("Unchanged", &quote(path)));
         pack.add_commit(text.as_bytes())
@@ -73,6 +74,7 @@ impl CommitInfo {
                     actor: unquote(one("Actor")?)?,
                     time: from_millis(one("Time")?.parse().ok()?),
                     message: undefuse(message),
+                    undoes: all("Undoes").map(|seq| seq.parse().ok()).collect::<Option<_>>()?,
                 },
                 moves: all("Move").map(|pair| serde_json::from_str(pair).ok()).collect::<Option<_>>()?,
                 unchanged: all("Unchanged").map(unquote).collect::<Option<_>>()?,
