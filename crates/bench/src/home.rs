@@ -1,0 +1,93 @@
+//! A scratch soulfs home, driven through the binary.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use soulfs_door::{Door, DoorOptions};
+use tempfile::TempDir;
+
+use crate::bench::Bench;
+use crate::corpus::{self, IDENTITY_BYTES, IDENTITY_DOCUMENTS, SOUL};
+use crate::git::Git;
+use crate::process::{self, output};
+
+pub(crate) struct Home<'a> {
+    bench: &'a Bench,
+    dir: TempDir,
+}
+
+impl<'a> Home<'a> {
+    /// A home that the first command has yet to make.
+    pub(crate) fn empty(bench: &'a Bench) -> Result<Self> {
+        Ok(Self { bench, dir: bench.scratch()? })
+    }
+
+    pub(crate) fn with_notes(bench: &'a Bench, notes: usize) -> Result<Self> {
+        let home = Self::empty(bench)?;
+        output(&mut home.import(notes)?)?;
+        home.check_holds_sealed(notes)?;
+        Ok(home)
+    }
+
+    /// A home whose soul has the identity as well as this many notes.
+    pub(crate) fn with_soul(bench: &'a Bench, notes: usize) -> Result<Self> {
+        let (home, identity) = (Self::with_notes(bench, notes)?, bench.scratch()?);
+        corpus::write_identity(identity.path())?;
+        output(home.command(&["init", SOUL, "--from"]).arg(identity.path()))?;
+        output(&mut home.command(&["seal"]))?;
+        let bytes = home.json(&["card"])?["bytes"].as_u64().unwrap_or_default() as usize;
+        ensure!(bytes.abs_diff(IDENTITY_BYTES) < IDENTITY_BYTES / 50, "the identity has {bytes} bytes");
+        Ok(home)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.dir.path()
+    }
+
+    pub(crate) fn command(&self, args: &[&str]) -> Command {
+        let mut command = process::command(&self.bench.binary);
+        command.env("SOULFS_HOME", self.path()).args(args);
+        command
+    }
+
+    /// The command that imports a corpus of this many notes.
+    pub(crate) fn import(&self, notes: usize) -> Result<Command> {
+        let mut command = self.command(&["import"]);
+        command.arg(self.bench.corpus(notes)?).arg(SOUL);
+        Ok(command)
+    }
+
+    pub(crate) fn json(&self, args: &[&str]) -> Result<Value> {
+        Ok(serde_json::from_str(&output(self.command(args).arg("--json"))?)?)
+    }
+
+    /// Opens the home in this process.
+    pub(crate) fn door(&self) -> Result<Door> {
+        Ok(Door::open(self.path(), &DoorOptions::default())?)
+    }
+
+    pub(crate) fn history_dir(&self) -> Result<PathBuf> {
+        let store = self.json(&["store", "show"])?;
+        Ok(Path::new(store["dir"].as_str().context("the store has no folder")?).join("history.git"))
+    }
+
+    pub(crate) fn history(&self) -> Result<Git> {
+        Ok(Git::bare(&self.history_dir()?))
+    }
+
+    /// Checks that git has the whole corpus and is up to date, and that the last note reads back.
+    pub(crate) fn check_holds_sealed(&self, notes: usize) -> Result<()> {
+        let unsealed = &self.json(&["status"])?["unsealed"];
+        ensure!(unsealed == 0, "{unsealed} batches are not sealed");
+        let last = output(&mut self.command(&["read", &corpus::note_id(notes - 1)]))?;
+        ensure!(last == corpus::note_text(notes - 1), "the last note does not read back as it was written");
+        self.history()?.check_files(notes)
+    }
+}
+
+/// What the card of a home with a soul must say.
+pub(crate) fn card_phrase() -> String {
+    format!(" {IDENTITY_DOCUMENTS} documents")
+}
