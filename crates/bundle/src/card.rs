@@ -5,7 +5,9 @@ use soulfs_vault::Identity;
 use crate::Bundle;
 use crate::bundle::soul_name;
 
-/// Each list and reason on a card is cut at this, which keeps the whole under 9,000 bytes.
+/// A card's lists must end within this, which leaves room under 9,000 bytes for the words around them.
+const LISTS_END: usize = 8700;
+/// Each list and reason on a card is cut at this.
 const PART_BYTES: usize = 1000;
 /// A page of about this size passes every harness's limit on a command's output.
 const PAGE_BYTES: usize = 8000;
@@ -57,8 +59,9 @@ impl Card {
             CardPlace::Unsaved(why) => unsaved(bundle, &command, why),
         };
         let omissions: Vec<_> = identity.omissions.iter().map(ToString::to_string).collect();
-        text += &list("Listed but not loaded", &omissions, "");
-        text += &list("Edited outside soulfs and held", &identity.held, " Tell the user to run `soulfs held`.");
+        let room = (LISTS_END.saturating_sub(text.len()) / 2).min(PART_BYTES);
+        text += &list("Listed but not loaded", &omissions, room, "");
+        text += &list("Edited outside soulfs and held", &identity.held, room, " Tell the user to run `soulfs held`.");
         let path = if let CardPlace::File(path) = place { Some(path) } else { None };
         Self { text, digest: digest.clone(), documents, bytes, path, command, offline: false }
     }
@@ -101,8 +104,7 @@ fn shell_word(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-fn list(title: &str, items: &[String], ending: &str) -> String {
-    let mut room = PART_BYTES;
+fn list(title: &str, items: &[String], mut room: usize, ending: &str) -> String {
     let fits = |item: &&String| room.checked_sub(item.len() + 2).map(|left| room = left).is_some();
     let mut shown: Vec<String> = items.iter().take_while(fits).cloned().collect();
     if shown.len() < items.len() {

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -68,7 +69,8 @@ fn save(file: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let dir = file.parent().unwrap_or(file);
     let temporary = dir.join(format!(".{}-{:?}.tmp", std::process::id(), std::thread::current().id()));
-    fs::create_dir_all(dir)?;
+    // Private even where the home is a folder that was already there, and open to others.
+    fs::DirBuilder::new().mode(0o700).recursive(true).create(dir)?;
     fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, file)).inspect_err(|_| {
         let _ = fs::remove_file(&temporary);
     })
