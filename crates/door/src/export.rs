@@ -1,5 +1,6 @@
 //! Export: a vault's notes as plain files.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -16,27 +17,7 @@ impl Door {
     /// If a file there has other bytes, nothing is written, unless `overwrite` is set.
     pub fn export(&self, vault: &VaultName, dir: &Path, overwrite: bool) -> Result<usize> {
         let dir = fence::absolute(dir)?;
-        if Footprint::of(&self.home)?.path_relation(&dir)? == Some(PathRelation::Inside) {
-            let message = format!("{} is inside the store", dir.display());
-            return Err(Error::new(ErrorCode::InvalidPath, message, "export to a folder outside it"));
-        }
-        let mut in_the_way = Vec::new();
-        for note in self.vault().list(vault, "")? {
-            let file = dir.join(note.id.path());
-            let same = |meta: fs::Metadata| {
-                meta.is_file()
-                    && meta.len() == note.size
-                    && fs::read(&file).is_ok_and(|it| Revision::of(&it) == note.revision)
-            };
-            if !overwrite && fs::symlink_metadata(&file).is_ok_and(|meta| !same(meta)) {
-                in_the_way.push(note.id.path().to_owned());
-            }
-        }
-        if !in_the_way.is_empty() {
-            let message = format!("{} already has other bytes in:{}", dir.display(), listing(&in_the_way));
-            let hint = "export to an empty folder, or pass --force to replace these files";
-            return Err(Error::new(ErrorCode::AlreadyExists, message, hint).with("paths", in_the_way));
-        }
+        self.check_export(vault, &dir, overwrite)?;
         let failed = |path: &Path| {
             let action = format!("write {}", path.display());
             move |cause| Error::io(action, &cause)
@@ -56,5 +37,41 @@ impl Door {
             || Ok(files.iter().flat_map(|it| it.ancestors().take_while(|it| *it != dir)).map(Into::into).collect());
         disk::sync_many(&dir, files.len(), with_folders).map_err(failed(&dir))?;
         Ok(files.len())
+    }
+
+    /// Fails now for whatever would otherwise fail halfway, or write into the store.
+    fn check_export(&self, vault: &VaultName, dir: &Path, overwrite: bool) -> Result<()> {
+        let notes = self.vault().list(vault, "")?;
+        let files: Vec<PathBuf> = notes.iter().map(|note| dir.join(note.id.path())).collect();
+        let below = files.iter().flat_map(|file| file.ancestors().skip(1).take_while(|it| *it != dir));
+        let footprint = Footprint::of(&self.home)?;
+        // Every folder, since `dir` may lie above the store or hold a link into it.
+        for folder in below.chain([dir]).collect::<BTreeSet<_>>() {
+            let shown = folder.display();
+            if footprint.path_relation(folder)? == Some(PathRelation::Inside) {
+                let message = format!("{shown} is inside the store");
+                return Err(Error::new(ErrorCode::InvalidPath, message, "export to a folder outside it"));
+            } else if fs::symlink_metadata(folder).is_ok() && !folder.is_dir() {
+                let hint = "move it away, or export to an empty folder";
+                return Err(Error::new(ErrorCode::NotADirectory, format!("{shown} is not a folder"), hint));
+            }
+        }
+        let mut in_the_way = Vec::new();
+        for (note, file) in notes.iter().zip(&files) {
+            let Ok(meta) = fs::symlink_metadata(file) else { continue };
+            let same_bytes = || fs::read(file).is_ok_and(|it| Revision::of(&it) == note.revision);
+            if meta.is_dir() {
+                let hint = "move it away, or export to an empty folder";
+                return Err(Error::new(ErrorCode::IsADirectory, format!("{} is a folder", file.display()), hint));
+            } else if !(overwrite || (meta.is_file() && meta.len() == note.size && same_bytes())) {
+                in_the_way.push(note.id.path().to_owned());
+            }
+        }
+        if in_the_way.is_empty() {
+            return Ok(());
+        }
+        let message = format!("{} already has other bytes in:{}", dir.display(), listing(&in_the_way));
+        let hint = "export to an empty folder, or pass --force to replace these files";
+        Err(Error::new(ErrorCode::AlreadyExists, message, hint).with("paths", in_the_way))
     }
 }
