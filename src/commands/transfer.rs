@@ -1,5 +1,6 @@
 //! Making a soul, and copying notes in and out.
 
+use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
@@ -14,17 +15,21 @@ use crate::context::{Context, store_kind};
 use crate::json;
 use crate::output::{self, counted, one_line};
 
-/// Attachments come in their thousands, so only this many are named outside JSON.
-const ATTACHMENTS_NAMED: usize = 20;
+/// Attachments and hidden files come in their thousands, so outside JSON only this many are named for each reason.
+const SKIPS_NAMED: usize = 20;
 /// Without a terminal, progress is a line for each this many notes.
 const PROGRESS_STEP: usize = 1000;
 
 pub(super) fn init(context: &Context, args: InitArgs) -> Result<()> {
-    let soul = if args.guest { VaultName::guest(&args.soul)? } else { args.soul.parse()? };
+    let soul = match args.soul.parse::<VaultName>() {
+        Ok(name) if args.guest => VaultName::guest(name.slug())?,
+        parsed => parsed?,
+    };
     let (home, request) = (context.home()?, context.request(args.write)?);
     let source = args.from.as_deref().map(|dir| ImportSource::scan(dir, &soul, &home)).transpose()?;
     let mut choice = StoreChoice::default();
     (choice.kind, choice.dir) = (args.store.as_deref().map(store_kind).transpose()?, args.store_dir);
+    Door::check_before_create(&home, &choice, Some(&soul), source.as_ref())?;
     let door = Door::create(&home, &choice, &context.door_options())?;
     door.vault().check_soul_name(&soul)?;
     let report = source.map(|source| copy_in(&door, &request, &source, args.force, args.attachments)).transpose()?;
@@ -58,6 +63,7 @@ pub(super) fn init(context: &Context, args: InitArgs) -> Result<()> {
 pub(super) fn import(context: &Context, args: ImportArgs) -> Result<()> {
     let (vault, home, request) = (args.vault.parse()?, context.home()?, context.request(args.write)?);
     let source = ImportSource::scan(&args.dir, &vault, &home)?;
+    Door::check_before_create(&home, &StoreChoice::default(), None, Some(&source))?;
     let door = Door::create(&home, &StoreChoice::default(), &context.door_options())?;
     let report = copy_in(&door, &request, &source, args.force, args.attachments)?;
     context.out.result(|| report_json(&report, &request), || summary(&report, &vault))
@@ -99,19 +105,24 @@ fn tell_remarks(report: &ImportReport) {
         output::tell(&format!("{verb} {}: {}", one_line(&remark.path), one_line(&remark.reason)))
     };
     report.renamed.iter().for_each(|(file, id)| output::tell(&format!("renamed {file} to {id}")));
-    report.skipped.iter().for_each(|remark| tell("skipped", remark));
-    report
-        .attachments_skipped
-        .iter()
-        .take(ATTACHMENTS_NAMED)
-        .for_each(|path| output::tell(&format!("skipped {}: an attachment", one_line(path))));
-    if let Some(more) = report.attachments_skipped.len().checked_sub(ATTACHMENTS_NAMED).filter(|&more| more > 0) {
-        output::tell(&format!(
-            "skipped {}; --json lists them, --attachments copies them",
-            counted(more, "more attachment")
-        ));
+    let attachments = report.attachments_skipped.iter().map(|path| (path, "an attachment"));
+    let mut counts = BTreeMap::new();
+    for (path, reason) in report.skipped.iter().map(|it| (&it.path, it.reason.as_str())).chain(attachments) {
+        if *counts.entry(reason).and_modify(|count| *count += 1).or_insert(1) <= SKIPS_NAMED {
+            output::tell(&format!("skipped {}: {}", one_line(path), one_line(reason)));
+        }
+    }
+    for (reason, count) in counts.into_iter().filter(|(_, count)| *count > SKIPS_NAMED) {
+        output::tell(&format!("skipped {} more, which --json lists: {}", count - SKIPS_NAMED, one_line(reason)));
+    }
+    if !report.attachments_skipped.is_empty() {
+        output::tell("Pass --attachments to copy attachments too.");
     }
     report.flawed.iter().for_each(|remark| tell("warning: imported", remark));
+    report
+        .gone
+        .iter()
+        .for_each(|id| output::tell(&format!("left {id}: no longer in the folder; `soulfs rm` deletes it")));
     report.kept.iter().for_each(|remark| tell("kept", remark));
     if !report.kept.is_empty() {
         output::tell("Pass --force to replace what was kept.");
@@ -123,7 +134,8 @@ fn summary(report: &ImportReport, vault: &VaultName) -> String {
         (report.unchanged, "unchanged"),
         (report.kept.len(), "kept as they are in the vault"),
         (report.skipped.len() + report.attachments_skipped.len(), "skipped"),
-        (report.attachments, "attachments copied"),
+        (report.gone.len(), "no longer in the folder"),
+        (report.attachments, if report.attachments == 1 { "attachment copied" } else { "attachments copied" }),
     ];
     let others: String =
         others.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("; {count} {what}")).collect();
@@ -142,5 +154,6 @@ fn report_json(report: &ImportReport, request: &Request) -> Value {
         "request_id": request.id(), "seq": report.seq, "replayed": false, "changes": json::changes(&report.changes),
         "unchanged": report.unchanged, "kept": remarks(&report.kept), "renamed": renamed, "skipped": skipped,
         "flawed": remarks(&report.flawed), "attachments": report.attachments,
+        "gone": report.gone.iter().map(ToString::to_string).collect::<Vec<_>>(),
     })
 }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use soulfs_vault::storage::Storage;
-use soulfs_vault::{Vault, VaultOptions, Warnings};
+use soulfs_vault::{Vault, VaultName, VaultOptions, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::current::{Current, lock_home};
 use crate::record::Record;
 use crate::store::{Location, Opened, create_private_dir, unusable};
-use crate::{StoreInfo, StoreKind, fence};
+use crate::{ImportSource, StoreInfo, StoreKind, fence};
 
 /// SQLite opens no longer path than 512 bytes, and a card repeats the home's.
 const HOME_BYTES: usize = 400;
@@ -35,6 +35,12 @@ pub struct StoreChoice {
     pub dir: Option<PathBuf>,
 }
 
+impl StoreChoice {
+    fn location(&self, home: &Path) -> Result<Location> {
+        Location::new(self.kind.unwrap_or_default(), home, self.dir.as_deref(), "store")
+    }
+}
+
 /// An open home.
 pub struct Door {
     pub(crate) home: PathBuf,
@@ -52,10 +58,30 @@ impl Door {
         Ok(Self { home, options: options.clone(), current, vault })
     }
 
+    /// Where there is no home yet, refuses now what making `soul` or importing `source` would refuse once there is
+    /// one, so that a failed start leaves nothing behind.
+    pub fn check_before_create(
+        home: &Path,
+        choice: &StoreChoice,
+        soul: Option<&VaultName>,
+        source: Option<&ImportSource>,
+    ) -> Result<()> {
+        let home = checked_home(home)?;
+        if Record::read(&home)?.is_some() {
+            return Ok(());
+        }
+        let store = choice.location(&home)?;
+        let rules = Vault::new(store.open_read_only(&home), VaultOptions::default());
+        soul.map(|soul| rules.check_soul_name(soul)).transpose()?;
+        let Some(source) = source else { return Ok(()) };
+        source.check_apart(&home, &store)?;
+        source.notes.iter().try_for_each(|note| rules.check_identity(&note.id, || source.read(note)))
+    }
+
     /// Opens a home, first making it and its store if need be. An existing store must agree with `choice`.
     pub fn create(home: &Path, choice: &StoreChoice, options: &DoorOptions) -> Result<Self> {
         let home = checked_home(home)?;
-        let wanted = Location::new(choice.kind.unwrap_or_default(), &home, choice.dir.as_deref(), "store")?;
+        let wanted = choice.location(&home)?;
         if Record::read(&home)?.is_none() {
             if home.join("store-2").exists() && choice.dir.is_none() {
                 let hint = "restore record.toml, or name the newest store with --store and --store-dir";

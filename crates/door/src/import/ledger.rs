@@ -3,15 +3,22 @@
 //! Losing the ledger is safe: a note that differs is then left as it is, and one that was deleted comes back.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use soulfs_stores::disk;
+use soulfs_stores::disk::{self, Lock};
+use soulfs_vault::storage::Wait;
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 const FORMAT: u64 = 1;
+
+#[derive(Deserialize)]
+struct Version {
+    format: u64,
+}
 
 #[derive(Default, Serialize, Deserialize)]
 struct Stored {
@@ -26,33 +33,49 @@ pub(super) struct Ledger {
     source: String,
     stored: Stored,
     changed: bool,
+    /// Imports into one vault take turns, so that each plans from what the last one left.
+    _lock: Lock,
 }
 
 impl Ledger {
-    pub(super) fn read(home: &Path, vault: &VaultName, source: &Path) -> Result<Self> {
+    pub(super) fn lock_and_read(home: &Path, vault: &VaultName, source: &Path) -> Result<Self> {
         let file = home.join("imports").join(format!("{}.json", disk::vault_key(vault)));
+        let lock_file = file.with_extension("lock");
+        let opened = disk::create_dir_durably(&home.join("imports")).and_then(|()| File::create(&lock_file));
+        let opened = opened.map_err(|cause| match Error::io(format!("write {}", lock_file.display()), &cause) {
+            error if cause.kind() == ErrorKind::PermissionDenied => {
+                Error::new(ErrorCode::ReadOnly, error.message(), error.hint())
+            }
+            error => error,
+        })?;
+        let _lock = Lock::exclusive(opened, Wait::Fully, &format!("imports into {vault}"))?;
         let invalid = |why: &str, hint| Error::new(ErrorCode::InvalidConfig, why, hint).about(file.display());
-        let stored =
-            match disk::if_present(fs::read(&file)).map_err(|cause| super::source::unreadable(&file, &cause))? {
-                None => Stored { format: FORMAT, ..Stored::default() },
-                Some(bytes) => serde_json::from_slice(&bytes).map_err(|cause| {
-                    invalid(
-                        &cause.to_string(),
-                        "remove it; the next import will then leave every note that differs as it is",
-                    )
-                })?,
-            };
-        if stored.format != FORMAT {
-            return Err(invalid(
-                &format!("format {} is not one that this soulfs knows", stored.format),
-                "upgrade soulfs",
-            ));
+        let damaged = |cause: serde_json::Error| {
+            invalid(&cause.to_string(), "remove it; the next import will then leave every note that differs as it is")
+        };
+        let bytes = disk::if_present(fs::read(&file)).map_err(|cause| super::source::unreadable(&file, &cause))?;
+        let mut stored = Stored { format: FORMAT, ..Stored::default() };
+        if let Some(bytes) = bytes {
+            // First, since a newer format may have a shape that this one would call damage.
+            let Version { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
+            if format != FORMAT {
+                return Err(invalid(&format!("format {format} is not one that this soulfs knows"), "upgrade soulfs"));
+            }
+            stored = serde_json::from_slice(&bytes).map_err(damaged)?;
         }
-        Ok(Self { file, source: source.to_string_lossy().into_owned(), stored, changed: false })
+        Ok(Self { file, source: source.to_string_lossy().into_owned(), stored, changed: false, _lock })
     }
 
     pub(super) fn knows(&self, path: &str) -> bool {
         self.stored.sources.values().any(|notes| notes.contains_key(path))
+    }
+
+    pub(super) fn came_from_here(&self, path: &str) -> bool {
+        self.stored.sources.get(&self.source).is_some_and(|notes| notes.contains_key(path))
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.changed |= !std::mem::take(&mut self.stored.sources).is_empty();
     }
 
     /// Whether the last import from this very folder brought `revision`.

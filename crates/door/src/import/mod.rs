@@ -4,7 +4,7 @@ mod attachments;
 mod ledger;
 mod source;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub(crate) use attachments::copy_attachment;
 use soulfs_vault::storage::{Spellings, Storage};
@@ -53,6 +53,8 @@ pub struct ImportReport {
     pub unchanged: usize,
     /// Notes left as they are in the vault, because they were changed or deleted there.
     pub kept: Vec<Remark>,
+    /// Notes that an earlier import brought and that the source no longer has. They stay in the vault.
+    pub gone: Vec<NoteId>,
     /// Files whose id is spelled otherwise than their name.
     pub renamed: Vec<(String, NoteId)>,
     /// Attachments that were left out.
@@ -80,7 +82,9 @@ impl Door {
         progress: &mut dyn FnMut(usize, usize),
     ) -> Result<ImportReport> {
         request.validate()?;
-        let mut ledger = Ledger::read(&self.home, &source.vault, &source.root)?;
+        let store = self.current.generation()?.record.store.clone();
+        source.check_apart(&self.home, &store)?;
+        let mut ledger = Ledger::lock_and_read(&self.home, &source.vault, &source.root)?;
         let mut report = ImportReport { skipped: source.skipped.clone(), ..ImportReport::default() };
         let planned = self.plan_import(source, options, &mut ledger, &mut report)?;
         self.vault().create_vault(&source.vault)?;
@@ -91,7 +95,7 @@ impl Door {
             .for_each(|it| it.revision.iter().for_each(|revision| ledger.record(it.id.path(), revision)));
         written.and(ledger.save())?;
 
-        let vault_dir = self.current.generation()?.record.store.notes_dir(&self.home).join(source.vault.as_str());
+        let vault_dir = store.notes_dir(&self.home).join(source.vault.as_str());
         for (path, file) in &source.attachments {
             if !options.attachments {
                 report.attachments_skipped.push(file.clone());
@@ -118,9 +122,18 @@ impl Door {
         report: &mut ImportReport,
     ) -> Result<Vec<Planned<'s>>> {
         let stored: HashMap<NoteId, Revision> = match self.vault().list(&source.vault, "") {
-            Err(error) if error.code() == ErrorCode::VaultNotFound => HashMap::new(),
+            Err(error) if error.code() == ErrorCode::VaultNotFound => {
+                // The ledger is then of an earlier vault, and would make every note look deleted.
+                ledger.clear();
+                HashMap::new()
+            }
             listed => listed?.into_iter().map(|note| (note.id, note.revision)).collect(),
         };
+        let in_source: HashSet<&NoteId> = source.notes.iter().map(|note| &note.id).collect();
+        report
+            .gone
+            .extend(stored.keys().filter(|id| ledger.came_from_here(id.path()) && !in_source.contains(id)).cloned());
+        report.gone.sort();
         let snapshot = self.current.snapshot()?;
         let (mut spellings, mut clashes) = (Spellings::new(&*snapshot, &source.vault, &|_| false), Vec::new());
         let mut planned = Vec::new();
@@ -188,7 +201,7 @@ pub(crate) fn collisions(clashes: Vec<String>) -> Result<()> {
         return Ok(());
     }
     let message = format!("these names would collide, so nothing was copied:{}", listing(&clashes));
-    let hint = "rename one of each pair; names may not differ only by case, Unicode form or Markdown ending";
+    let hint = "rename one of each pair (a note with `soulfs mv`); names may not differ only by case, Unicode form or Markdown ending";
     Err(Error::new(ErrorCode::InvalidNoteId, message, hint).with("cause", "case_collision").with("collisions", clashes))
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use soulfs_stores::disk;
@@ -12,6 +13,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Remark, collisions};
+use crate::store::Location;
 use crate::{Footprint, PathRelation, fence};
 
 /// A folder that has been looked through and can be imported. Nothing has been written yet.
@@ -46,20 +48,36 @@ struct Place<'a> {
 impl ImportSource {
     /// Looks through `dir` for the notes of `vault`, stepping around the stores of `home`.
     ///
-    /// Fails if names would collide or a note is too large.
+    /// Fails if names would collide, or a note is too large or may not be read.
     pub fn scan(dir: &Path, vault: &VaultName, home: &Path) -> Result<Self> {
         let root = fs::canonicalize(fence::absolute(dir)?).map_err(|cause| unreadable(dir, &cause))?;
         let footprint = Footprint::of(home)?;
-        let mut avoid = vec![fence::resolve(home)?];
-        avoid.retain(|home| *home != root);
+        let own_home = fence::resolve(home)?;
         let holds_store = footprint.path_relation(&root)? == Some(PathRelation::Contains);
         let is_own = |dir: &Path| {
-            Ok(avoid.iter().any(|it| it == dir)
-                || (holds_store && footprint.path_relation(dir)? == Some(PathRelation::Inside)))
+            Ok(dir == own_home || (holds_store && footprint.path_relation(dir)? == Some(PathRelation::Inside)))
         };
         let source = Self::walk_from(&root, vault, &is_own)?;
         source.check_names()?;
         Ok(source)
+    }
+
+    /// Refuses a folder that the import would itself write to, and then take its own copies from next time.
+    pub(crate) fn check_apart(&self, home: &Path, store: &Location) -> Result<()> {
+        let vault_dir = fence::resolve(&store.notes_dir(home).join(self.vault.as_str()))?;
+        let holds_vault = vault_dir.parent().is_some_and(|above| above.starts_with(&self.root));
+        if self.root == fence::resolve(home)?
+            || (holds_vault && self.root.starts_with(fence::resolve(&store.path(home))?))
+        {
+            let message =
+                format!("{} is the home or the store itself, so importing would alter it", self.root.display());
+            return Err(Error::new(
+                ErrorCode::InvalidPath,
+                message,
+                "keep the home and the store in folders of their own",
+            ));
+        }
+        Ok(())
     }
 
     /// The attachments in a store's own vault folder, and the names of whatever else there is no note.
@@ -135,6 +153,10 @@ impl ImportSource {
             Ok(_) if entry.file_name().as_encoded_bytes().starts_with(b"~$") => skip("an editor's lock file"),
             Ok(_) if meta.len() > limits::NOTE_BYTES as u64 => Err(limits::note_too_large(entry.path().display())),
             Ok(id) => {
+                // Found now rather than halfway through. Few notes are not readable by all, so few are opened twice.
+                if meta.mode() & 0o444 != 0o444 {
+                    File::open(&path).map_err(|cause| unreadable(&path, &cause))?;
+                }
                 self.notes.push(SourceNote { id, file: file.to_owned() });
                 Ok(None)
             }
