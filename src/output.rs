@@ -44,7 +44,7 @@ impl Output {
         // Not through `exact`: a closed pipe must not turn a failure into success.
         if !self.json || writeln!(io::stdout(), "{}", json::error(error)).is_err() {
             let label = paint(&format!("error[{}]", error.code()), "1;31");
-            let _ = writeln!(io::stderr(), "{label}: {}\nhint: {}", printable(error.message()), one_line(error.hint()));
+            let _ = writeln!(io::stderr(), "{label}: {}\nhint: {}", indented(error.message()), one_line(error.hint()));
         }
     }
 }
@@ -68,6 +68,11 @@ fn paint(label: &str, style: &str) -> String {
 
 fn printable(text: &str) -> Cow<'_, str> {
     escape(text, |c| c != '\n' && c != '\t')
+}
+
+/// Later lines are indented, so that a name quoted in a message cannot pass for the `hint:` line.
+fn indented(message: &str) -> String {
+    printable(message).split('\n').map(str::trim_start).collect::<Vec<_>>().join("\n  ")
 }
 
 /// A user's text as one cell of one line.

@@ -45,12 +45,13 @@ pub(super) fn read(context: &Context, args: ReadArgs) -> Result<()> {
         None if !context.out.json => context.out.exact(&note.bytes),
         None => context.out.result(|| as_json(&note.bytes), String::new),
         Some(range) => {
-            let text = note.text()?;
-            let text = if args.numbered { range.select_numbered(&text)? } else { range.select(&text)? };
-            context.out.result(
-                || as_json(text.as_bytes()),
-                || if text.is_empty() { String::new() } else { format!("{text}\n") },
-            )
+            let whole = note.text()?;
+            let text = if args.numbered { range.select_numbered(&whole)? } else { range.select(&whole)? };
+            // One blank line and no line at all are the same text, until they are numbered.
+            let no_line = text.is_empty() && range.select_numbered(&whole)?.is_empty();
+            context
+                .out
+                .result(|| as_json(text.as_bytes()), || if no_line { String::new() } else { format!("{text}\n") })
         }
     }
 }
