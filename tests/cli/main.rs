@@ -1,5 +1,13 @@
 //! The real binary, on real files, as its users run it.
 
+mod architecture;
+mod conventions;
 mod first_run;
+mod fixtures;
+mod identity;
+mod import;
+mod refusals;
+mod stock_git;
 mod storage;
 mod support;
+mod writers;

@@ -1,0 +1,53 @@
+//! A crate uses only crates on lower floors.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::support::Ran;
+
+/// From the ground up, by folder name; `soulfs` is the binary.
+const FLOORS: [&[&str]; 6] = [
+    &["vfs", "rules"],
+    &["vault", "host", "script"],
+    &["stores", "bundle", "search", "gate"],
+    &["door"],
+    &["mcp", "harness", "server"],
+    &["soulfs"],
+];
+const TEST_ONLY: [&str; 2] = ["contract", "bench"];
+
+fn short_name(package: &Value) -> &str {
+    package["name"].as_str().unwrap().trim_start_matches("soulfs-")
+}
+
+fn floor(name: &str) -> usize {
+    FLOORS.iter().position(|floor| floor.contains(&name)).unwrap_or_else(|| panic!("give the crate {name} a floor"))
+}
+
+#[test]
+fn every_crate_keeps_to_its_floor() {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["metadata", "--format-version=1", "--no-deps", "--offline"]).current_dir(env!("CARGO_MANIFEST_DIR"));
+    let metadata = Ran::of(cargo, b"").json();
+    let packages = metadata["packages"].as_array().unwrap();
+    assert!(packages.iter().any(|package| short_name(package) == "vfs"));
+    for package in packages {
+        // This list has every table: normal, dev, build, and those of any target.
+        let (name, dependencies) = (short_name(package), package["dependencies"].as_array().unwrap());
+        assert!(name != "vfs" || dependencies.is_empty(), "vfs may use only std: {dependencies:?}");
+        if TEST_ONLY.contains(&name) {
+            assert_eq!(package["publish"], serde_json::json!([]), "{name} must set `publish = false`");
+            continue;
+        }
+        let own_floor = floor(name);
+        for dependency in dependencies.iter().filter(|it| packages.iter().any(|ours| ours["name"] == it["name"])) {
+            let used = short_name(dependency);
+            let allowed = match TEST_ONLY.contains(&used) {
+                true => dependency["kind"] == "dev" && own_floor > 0,
+                false => floor(used) < own_floor,
+            };
+            assert!(allowed, "{name} may not use {used}");
+        }
+    }
+}
