@@ -83,10 +83,11 @@ fn a_card_stays_under_9000_bytes_whatever_it_has_to_name() {
     let scratch = Scratch::new();
     // Quoted for the shell, each apostrophe takes four bytes.
     let quotes = |count| "'".repeat(count);
-    let program = scratch.path(&format!("{}/soulfs", quotes(220)));
+    let taken = scratch.path("").canonicalize().unwrap().as_os_str().len() + 2;
+    let program = scratch.path(&format!("{}/soulfs", quotes((294 - taken).min(255))));
     fs::create_dir(program.parent().unwrap()).unwrap();
     assert_eq!(shell(&scratch, &format!("cp \"{BINARY}\" \"{}\"", program.display())).ok(), "");
-    let (home, soul, preset) = (format!("{0}/{0}", quotes(160)), "a".repeat(250), quotes(64));
+    let (home, soul, preset) = (format!("{0}/{0}", quotes((400 - taken) / 2)), "a".repeat(250), quotes(64));
     let run = |args: &[&str]| {
         let mut command = scratch.program(&program);
         command.args(["--home", &home]).args(args);
