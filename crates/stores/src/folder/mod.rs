@@ -45,6 +45,11 @@ impl FolderStore {
             }
         }
         for vault in disk::vault_dirs(&self.dir).doing("read the store's folder")? {
+            for entry in disk::entries(&self.dir.join(vault.as_str())).doing("read a vault's folder")? {
+                if let Some(name) = entry.file_name().to_str().filter(|name| name.starts_with(write::RESCUED)) {
+                    strays.push(format!("{vault}/{name} may be an editor's save that an interrupted write displaced"));
+                }
+            }
             for (path, walked) in NoteTree::new(&self.dir, &vault).walk(&everything()).doing("read a vault's folder")? {
                 match vault.note(&path) {
                     Err(error) => strays.push(error.message().to_owned()),
@@ -72,7 +77,7 @@ impl Storage for FolderStore {
 
     fn snapshot(&self) -> Result<Box<dyn Snapshot>> {
         self.check_present()?;
-        Ok(Box::new(Files { dir: self.dir.clone(), trees: RefCell::default() }))
+        Ok(Box::new(Files { dir: self.dir.clone(), trees: RefCell::default(), first_seen: RefCell::default() }))
     }
 
     fn create_vault(&self, vault: &VaultName) -> Result<()> {
@@ -93,6 +98,9 @@ impl Storage for FolderStore {
 struct Files {
     dir: PathBuf,
     trees: RefCell<HashMap<VaultName, Rc<NoteTree>>>,
+    /// What `stat` answers from then on. A write is planned from several looks at a note, and must name the revision
+    /// of the first, or it would replace a save made between them.
+    first_seen: RefCell<HashMap<(VaultName, String), Option<Entry>>>,
 }
 
 impl Files {
@@ -125,9 +133,11 @@ impl Snapshot for Files {
     }
 
     fn stat(&self, vault: &VaultName, path: &str) -> Result<Option<Entry>> {
-        let entry =
-            |it: Content<'_>| Entry { path: path.to_owned(), revision: it.revision, size: it.bytes.len() as u64 };
-        Ok(self.read(vault, path)?.map(entry))
+        let key = (vault.clone(), path.to_owned());
+        if !self.first_seen.borrow().contains_key(&key) {
+            self.read(vault, path)?;
+        }
+        Ok(self.first_seen.borrow()[&key].clone())
     }
 
     fn read(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
@@ -137,7 +147,12 @@ impl Snapshot for Files {
             Found::Unusable(UNREADABLE) => {
                 Err(Error::new(ErrorCode::IoError, UNREADABLE, "check its owner and mode").about(vault.note(path)?))
             }
-            _ => Ok(seen.into_content()),
+            found => {
+                let size = seen.bytes().len() as u64;
+                let entry = found.revision().map(|revision| Entry { path: path.to_owned(), revision, size });
+                self.first_seen.borrow_mut().entry((vault.clone(), path.to_owned())).or_insert(entry);
+                Ok(seen.into_content())
+            }
         }
     }
 

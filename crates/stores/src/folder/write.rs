@@ -14,6 +14,10 @@ use crate::disk::{self, Doing, Lock, NoteTree, Seen};
 
 /// One name is enough under the vault's lock, and the next write clears what a killed one left.
 const TEMPORARY: &str = ".soulfs-tmp";
+/// Starts the name to which a note's file is displaced. The rest is the revisions that it may harmlessly have.
+const SLOT: &str = ".soulfs-slot";
+/// Starts the name under which a slot with any other bytes is kept.
+pub(super) const RESCUED: &str = "saved-during-a-write";
 
 pub(super) struct FolderWriter {
     pub(super) dir: PathBuf,
@@ -32,14 +36,13 @@ impl Writer for FolderWriter {
     fn apply(&mut self, origin: &Origin, writes: &[Write<'_>]) -> Result<Option<u64>> {
         let tree = NoteTree::new(&self.dir, &self.vault);
         let temporary = tree.root().join(TEMPORARY);
-        disk::if_present(fs::remove_file(&temporary)).doing("write in the vault's folder")?;
+        clear_leftovers(tree.root()).doing("write in the vault's folder")?;
         let touched = match writes {
             [a, b] if b.moved_from.as_ref() == Some(&a.path) => self.rename(&tree, a, b),
             [a, b] if a.moved_from.as_ref() == Some(&b.path) => self.rename(&tree, b, a),
             _ => writes.iter().map(|write| self.write(&tree, write, &temporary, writes.len() == 1)).collect(),
         };
-        let _ = fs::remove_file(&temporary);
-        let touched = touched?;
+        let touched = touched.inspect_err(|_| drop(clear_leftovers(tree.root())))?;
         let with_folders = || {
             let folders = touched.iter().flat_map(|file| tree.folders_above(file)).filter(|dir| *dir != tree.root());
             let files = touched.iter().map(PathBuf::as_path).filter(|_| writes.len() > 1);
@@ -61,14 +64,17 @@ impl FolderWriter {
     /// Gives the file that it touched.
     fn write(&self, tree: &NoteTree, write: &Write<'_>, temporary: &Path, sync: bool) -> Result<PathBuf> {
         let seen = self.look(tree, write)?;
+        let harmless = [write.previous, write.revision()].into_iter().flatten();
+        let slot = &tree.root().join(harmless.fold(SLOT.to_owned(), |name, revision| format!("{name}-{revision}")));
         let Some(content) = &write.content else {
-            fs::rename(&seen.file, temporary).doing("remove the note")?;
-            if !is_undisturbed(temporary, write.previous) {
-                disk::rename_new(temporary, &seen.file)
-                    .or_else(|_| keep_beside(temporary, &seen.file))
+            fs::rename(&seen.file, slot).doing("remove the note")?;
+            if !is_undisturbed(slot, write.previous) {
+                disk::rename_new(slot, &seen.file)
+                    .or_else(|_| keep_beside(slot, &seen.file))
                     .doing("put an edit back")?;
                 return Err(self.edited_meanwhile(write));
             }
+            let _ = fs::remove_file(slot);
             tree.prune_above(&seen.file);
             return Ok(seen.file);
         };
@@ -81,15 +87,17 @@ impl FolderWriter {
             let target = new_place(tree, &write.path)?;
             return self.claim(disk::rename_new(temporary, &target), write).map(|()| target);
         }
-        if self.claim(disk::exchange(temporary, &seen.file), write)? && !is_undisturbed(temporary, write.previous) {
-            disk::put_in_place(temporary, &seen.file, true).doing("put an edit back")?;
+        fs::rename(temporary, slot).doing("write the note")?;
+        if self.claim(disk::exchange(slot, &seen.file), write)? && !is_undisturbed(slot, write.previous) {
+            disk::put_in_place(slot, &seen.file, true).doing("put an edit back")?;
             // A second save may have landed on our file in that instant.
-            if !is_undisturbed(temporary, Some(content.revision)) && temporary.exists() {
-                disk::put_in_place(temporary, &seen.file, true).doing("put an edit back")?;
-                keep_beside(temporary, &seen.file).doing("put an edit back")?;
+            if !is_undisturbed(slot, Some(content.revision)) && slot.exists() {
+                disk::put_in_place(slot, &seen.file, true).doing("put an edit back")?;
+                keep_beside(slot, &seen.file).doing("put an edit back")?;
             }
             return Err(self.edited_meanwhile(write));
         }
+        let _ = fs::remove_file(slot);
         Ok(seen.file)
     }
 
@@ -142,6 +150,22 @@ impl FolderWriter {
         let message = format!("another program saved {id} during this write, and its bytes were kept");
         Error::new(ErrorCode::RevisionConflict, message, "read the note and try again").with("id", id)
     }
+}
+
+/// Clears what a killed or failed write left, keeping anything that an editor may have saved.
+fn clear_leftovers(root: &Path) -> io::Result<()> {
+    disk::if_present(fs::remove_file(root.join(TEMPORARY)))?;
+    for entry in disk::entries(root)? {
+        let name = entry.file_name();
+        let Some(harmless) = name.to_str().and_then(|name| name.strip_prefix(SLOT)) else { continue };
+        let (slot, found) = (entry.path(), disk::look_at(&entry.path())?.found.revision());
+        if found.is_some_and(|found| harmless.contains(&found.to_string())) && is_undisturbed(&slot, found) {
+            fs::remove_file(slot)?;
+        } else {
+            keep_beside(&slot, &root.join(RESCUED))?;
+        }
+    }
+    Ok(())
 }
 
 fn new_place(tree: &NoteTree, path: &str) -> Result<PathBuf> {
