@@ -18,7 +18,7 @@ use super::rows::{self, BatchRow, ChangeRow};
 use super::{Store, to_millis};
 use crate::disk::{self, Doing};
 
-/// A displaced file outlives its seal until it is this old, for an editor that is slow to write.
+/// A displaced file outlives its seal until it is this old, and on Linux for as long as an editor has it open.
 const GRACE_MILLIS: u64 = 10_000;
 
 /// Names one change of one batch. The time tells it from a batch that was staged under that number but never committed.
@@ -36,6 +36,11 @@ impl Slot {
         let numbers = name.split('-').map(|number| number.parse().ok()).collect::<Option<Vec<u64>>>()?;
         let [time, seq, position, redone] = numbers[..] else { return None };
         Some(Self { time, seq, position, redone })
+    }
+
+    /// The shelf's key for the file that a discard moved here. A later save into that file has the slot's own name.
+    pub(super) fn discard_key(self) -> String {
+        format!("{self}-discarded")
     }
 
     /// The slot that a committed change first used.
@@ -77,8 +82,8 @@ impl Store {
         let file = self.work_dir(vault).join(&key);
         let seen = disk::look_at(&file).doing("read a displaced file")?;
         let revision = match seen.found {
-            // An empty one is a save that has only begun, or debris.
-            Found::File(revision) if !seen.is_empty_file() && !is_known(revision)? => revision,
+            // A blank one is a save that has only begun, or debris.
+            Found::File(revision) if !seen.is_blank_file() && !is_known(revision)? => revision,
             Found::Missing if !disk::is_real_dir(&file) => return Ok(()),
             Found::File(_) => return Ok(()),
             _ => return self.return_unusable(vault, path, &file),
@@ -119,19 +124,27 @@ impl Store {
         }
         let db = self.db.read()?;
         for slot in slots {
-            let removable = match change_of(&db, vault, slot)? {
-                None => is_old(&slot),
-                Some(change) => {
-                    self.inspect_committed(&db, vault, slot, &change)?;
-                    is_old(&slot) && rows::number(&db, "SELECT 1 FROM journal WHERE change = ?", [change.id])? == 0
-                }
-            };
+            let (file, change) = (self.work_dir(vault).join(slot.to_string()), change_of(&db, vault, slot)?);
+            let journalled = |it: &ChangeRow| rows::number(&db, "SELECT 1 FROM journal WHERE change = ?", [it.id]);
+            // Asked before the last inspection, so that an editor cannot write and close in between.
+            let removable =
+                is_old(&slot) && change.as_ref().map_or(Ok(0), journalled)? == 0 && !disk::is_open_for_writing(&file);
+            match change {
+                Some(change) => self.inspect_committed(&db, vault, slot, &change)?,
+                None => self.inspect_discarded(vault, slot)?,
+            }
             if removable {
-                let file = self.work_dir(vault).join(slot.to_string());
                 disk::if_present(fs::remove_file(file)).doing("remove a displaced file")?;
             }
         }
         Ok(())
+    }
+
+    /// A discard has no batch, so the shelf says what its slot belongs to.
+    fn inspect_discarded(&self, vault: &VaultName, slot: Slot) -> Result<()> {
+        let Some(kept) = self.shelf().get(vault, AsideState::Closed, &slot.discard_key())? else { return Ok(()) };
+        let is_known = |found| Ok([kept.base, kept.revision].contains(&Some(found)));
+        self.inspect(vault, Displacement { slot, path: &kept.path, base: kept.base }, &is_known)
     }
 
     pub(super) fn inspect_committed(

@@ -88,6 +88,18 @@ impl DeltaStore {
         Ok(rows::lag(&*self.0.db.read()?)?.batches)
     }
 
+    /// Copies the outside changes that were accepted or discarded in `old`, so that their bytes stay recoverable.
+    pub fn copy_past_held(&self, old: &Self, vault: &VaultName) -> Result<()> {
+        let (from, to) = (old.0.shelf(), self.0.shelf());
+        for aside in from.list(vault, AsideState::Closed)? {
+            if to.get(vault, AsideState::Closed, &aside.key)?.as_ref() != Some(&aside) {
+                let bytes = aside.revision.map(|revision| from.bytes(&revision)).transpose()?;
+                to.keep(vault, AsideState::Closed, &aside, &bytes.unwrap_or_default())?;
+            }
+        }
+        Ok(())
+    }
+
     /// Checks rows, journal and git against each other, and gives what is wrong.
     pub fn verify(&self) -> Result<Vec<Error>> {
         self.0.verify()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use rusqlite::params;
-use soulfs_vault::storage::{Found, Outside, OutsideChange, Scope, Wait};
+use soulfs_vault::storage::{Found, Outside, OutsideChange, Scope, Snapshot, Wait};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::Result;
 
@@ -129,10 +129,35 @@ impl Scan {
             let note = view.note(vault, path)?;
             let stamp = note.as_ref().and_then(|note| note.stamp);
             if stamp.is_none() || fs::symlink_metadata(tree.root().join(path)).ok().map(|it| Stamp::of(&it)) != stamp {
-                self.compare(path, note.as_ref(), &tree.observe(path, note.is_some()).doing(READ)?, started);
+                let mut seen = tree.observe(path, note.is_some()).doing(READ)?;
+                if !seen.found.is(note.as_ref().map(|note| note.entry.revision)) {
+                    // The quick look follows a link in the place of a folder, and ignores case where the volume does.
+                    seen = tree.observe_exactly(path).doing(READ)?;
+                }
+                self.compare(path, note.as_ref(), &seen, started);
+                if note.is_none() && seen.found != Found::Missing {
+                    self.look_for_old_spelling(view, tree, vault, path, started)?;
+                }
             }
         }
         self.mid_save.sort();
+        Ok(())
+    }
+
+    /// Where a volume ignores case, a file that was renamed to `path` still answers to its old name.
+    fn look_for_old_spelling(
+        &mut self,
+        view: &View,
+        tree: &NoteTree,
+        vault: &VaultName,
+        path: &str,
+        started: SystemTime,
+    ) -> Result<()> {
+        let Some(old) = view.find_folded(vault, path, &|_| false)? else { return Ok(()) };
+        let seen = tree.observe_exactly(&old).doing(READ)?;
+        if seen.found == Found::Missing {
+            self.compare(&old, view.note(vault, &old)?.as_ref(), &seen, started);
+        }
         Ok(())
     }
 

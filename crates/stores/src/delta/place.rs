@@ -1,11 +1,11 @@
 //! Making a vault's files match what is committed, without ever destroying what is there.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use soulfs_vault::storage::Found;
+use soulfs_vault::storage::{Found, fold};
 
 use crate::disk::{self, NoteTree, Seen};
 
@@ -29,15 +29,28 @@ impl<'a> Placement<'a> {
     }
 }
 
+/// Fills a slot that a sweep may be reading, so that it never holds half a note.
+pub(super) fn stage_whole(slot: &Path, bytes: &[u8], replaced: &Seen) -> io::Result<()> {
+    let partial = slot.with_file_name("partial");
+    disk::stage(&partial, bytes, replaced.meta.as_ref()).and_then(|_| fs::rename(&partial, slot))
+}
+
 /// Carries out `placements`, and gives the indexes of those that displaced something.
 ///
 /// Removals go first: on a volume that ignores case, one may free the name that another needs.
 pub(super) fn place(tree: &NoteTree, placements: &[Placement<'_>]) -> io::Result<Vec<usize>> {
-    let mut displaced = Vec::new();
+    let (mut displaced, mut removed) = (Vec::new(), Vec::new());
+    let new_notes = placements.iter().filter(|it| !it.removes && it.existing.is_none());
+    let new_notes: HashSet<String> = new_notes.map(|it| fold(it.path)).collect();
     for (index, placement) in placements.iter().enumerate().filter(|(_, it)| it.removes) {
         if let Some(file) = &placement.existing {
             displaced.extend(disk::if_present(fs::rename(file, &placement.slot))?.map(|()| index));
-            tree.prune_above(file);
+            // Unless a note needs its name, an emptied folder stays for now: the batch may fill or respell it.
+            if placement.path.match_indices('/').any(|(end, _)| new_notes.contains(&fold(&placement.path[..end]))) {
+                tree.prune_above(file);
+            } else {
+                removed.push(file);
+            }
         }
     }
     let mut folders: HashMap<&str, PathBuf> = HashMap::new();
@@ -54,5 +67,6 @@ pub(super) fn place(tree: &NoteTree, placements: &[Placement<'_>]) -> io::Result
             displaced.push(index);
         }
     }
+    removed.into_iter().for_each(|file| tree.prune_above(file));
     Ok(displaced)
 }

@@ -4,7 +4,6 @@
 //! from the journal. Any other bytes could be debris or a person's edit, so they are held.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::time::SystemTime;
 
 use soulfs_vault::storage::{AsideState, Found};
@@ -13,12 +12,12 @@ use soulfs_vfs::Result;
 use super::db::damaged;
 use super::displaced::{Slot, was_ever_at};
 use super::mark::Mark;
-use super::place::{Placement, place};
+use super::place::{Placement, place, stage_whole};
 use super::rows::{self, BatchRow, ChangeRow};
 use super::snapshot::View;
 use super::to_millis;
 use super::writer::DeltaWriter;
-use crate::disk::{self, Doing};
+use crate::disk::Doing;
 
 const MAYBE_DEBRIS: &str = "it was not yet on the disk at a crash or restart, so it may be debris";
 
@@ -81,10 +80,7 @@ impl DeltaWriter {
             };
             let file = work.join(slot.to_string());
             if change.written.revision.is_some() {
-                // Written under another name first, so that a slot never holds half a note.
-                let (content, partial) = (view.committed(vault, change)?, work.join("partial"));
-                let staged = disk::stage(&partial, &content.bytes, seen.meta.as_ref());
-                staged.and_then(|_| fs::rename(&partial, &file)).doing("restore a note's file")?;
+                stage_whole(&file, &view.committed(vault, change)?.bytes, &seen).doing("restore a note's file")?;
             }
             placements.push(Placement::new(path, file, change.written.revision.is_none(), &seen));
             sources.push((slot, change));

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 use soulfs_vault::storage::{Origin, Snapshot, Wait, Written};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Detail, Error, Result};
@@ -113,7 +113,7 @@ impl Store {
             }
             for (vault, lock) in &*locks {
                 last_seqs.push(fill_lost_batches(db, vault, Mark::read_from(lock.file())?, report)?);
-                self.hold_emptied_files(db, vault)?;
+                self.hold_blank_files(db, vault)?;
             }
             Ok(())
         })?;
@@ -123,13 +123,15 @@ impl Store {
         self.db.install_new()
     }
 
-    /// The journal that knew which files were unsynced is gone, so an emptied one may be debris.
-    fn hold_emptied_files(&self, db: &Connection, vault: &VaultName) -> Result<()> {
+    /// The journal that knew which files were unsynced is gone, so an emptied or zeroed one may be debris.
+    fn hold_blank_files(&self, db: &Connection, vault: &VaultName) -> Result<()> {
         let tree = self.tree(vault);
-        let sql = "SELECT path FROM notes WHERE vault = ? AND size > 0";
-        for path in rows::all(db, sql, [vault.as_str()], |row| row.get::<_, String>(0))? {
-            if tree.place_of(&path).and_then(fs::symlink_metadata).is_ok_and(|meta| meta.len() == 0) {
-                rows::hold(db, vault, &path, Some(Revision::of(b"")), "it was empty at a repair, so it may be debris")?;
+        let sql = "SELECT path, revision FROM notes WHERE vault = ?";
+        let read = |row: &Row<'_>| Ok((row.get::<_, String>(0)?, rows::revision_at(row, 1)?));
+        for (path, revision) in rows::all(db, sql, [vault.as_str()], read)? {
+            let seen = tree.observe(&path, true).doing("read a note's file")?;
+            if seen.is_blank_file() && !seen.found.is(revision) {
+                rows::hold(db, vault, &path, seen.found.revision(), "it was blank at a repair, so it may be debris")?;
             }
         }
         Ok(())

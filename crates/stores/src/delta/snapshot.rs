@@ -168,7 +168,12 @@ impl Snapshot for View {
 
     fn cursors(&self, vault: &VaultName) -> Result<Cursors> {
         let first = rows::number(&self.db, "SELECT first_cursor FROM vaults WHERE name = ?", [vault.as_str()])?;
-        Ok(Cursors { first, last: rows::last_seq(&self.db, vault)? })
+        let (last, mark) = (rows::last_seq(&self.db, vault)?, self.store.mark(vault)?);
+        if mark.seq > last {
+            // Either a write has come since this snapshot, or the database has lost batches.
+            mark.written_through(&*self.store.db.read()?, vault)?;
+        }
+        Ok(Cursors { first, last })
     }
 
     fn batch(&self, vault: &VaultName, seq: u64) -> Result<Option<Batch>> {

@@ -92,6 +92,10 @@ impl Store {
         // In this order, so that a seal in between can only make each later one newer.
         let (_, sealed_tip) = rows::sealed(&*self.db.read()?)?;
         self.repo().check_present()?;
+        // Soulfs never reads it, but git knows a repository by it.
+        if !std::fs::read(self.history_dir().join("HEAD")).doing("read the git history")?.starts_with(b"ref: refs/") {
+            return Err(git::damaged("its HEAD names no branch"));
+        }
         let tip = self.repo().tip()?;
         let view = self.view()?;
         let (mut last_batch, mut reached, mut verified) = (0, sealed_tip.is_none(), HashSet::new());

@@ -15,7 +15,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use super::db::{self, Session, Sql};
 use super::displaced::{Displacement, Slot};
 use super::mark::Mark;
-use super::place::{Placement, place};
+use super::place::{Placement, place, stage_whole};
 use super::rows::{self, BatchRow, NewChange};
 use super::{Store, seal, to_millis};
 use crate::disk::{self, Doing, Lock, NoteTree};
@@ -90,20 +90,20 @@ impl Writer for DeltaWriter {
         let (store, vault) = (&self.store, &self.vault);
         let (tree, work, view) = (store.tree(vault), self.work_dir()?, store.view()?);
         let now = to_millis(SystemTime::now());
-        // No batch has the number 0, so whatever a crash leaves in these slots is swept away.
+        // No batch has the number 0, so these slots are swept like those of a sealed one.
         let slot_at = |position: usize| Slot { time: now, seq: 0, position: position as u64, redone: 0 };
-        let mut placements = Vec::new();
+        let (mut placements, mut discarded) = (Vec::new(), Vec::new());
         for (position, change) in changes.iter().enumerate() {
             let seen = tree.observe_exactly(&change.path).doing("read a note's file")?;
-            let key = slot_at(position).to_string();
-            let slot = work.join(&key);
+            let (key, slot) = (slot_at(position).discard_key(), work.join(slot_at(position).to_string()));
+            discarded.push(seen.found.revision());
             if let Found::File(revision) = seen.found {
                 let aside = Aside { key, path: change.path.clone(), base: change.committed, revision: Some(revision) };
                 store.shelf().keep(vault, AsideState::Closed, &aside, seen.bytes())?;
             }
             let committed = view.read(vault, &change.path)?;
             if let Some(content) = &committed {
-                disk::stage(&slot, &content.bytes, seen.meta.as_ref()).doing("write a note's file")?;
+                stage_whole(&slot, &content.bytes, &seen).doing("write a note's file")?;
             }
             placements.push(Placement::new(&change.path, slot, committed.is_none(), &seen));
         }
@@ -114,8 +114,8 @@ impl Writer for DeltaWriter {
         for index in place(&tree, &placements).doing("write a note's file")? {
             let displacement =
                 Displacement { slot: slot_at(index), path: &changes[index].path, base: changes[index].committed };
-            store.inspect(vault, displacement, &|found| Ok(Some(found) == changes[index].committed))?;
-            let _ = fs::remove_file(&placements[index].slot);
+            let known = [changes[index].committed, discarded[index]];
+            store.inspect(vault, displacement, &|found| Ok(known.contains(&Some(found))))?;
         }
         store.sync_notes(vault, &changes.iter().map(|change| change.path.as_str()).collect())?;
         let db = store.db.write()?;

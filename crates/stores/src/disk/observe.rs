@@ -38,6 +38,11 @@ impl Seen {
         self.found.revision().is_some() && self.bytes.is_empty()
     }
 
+    /// Whether it is empty or all zeros, as a file whose bytes never reached the disk is.
+    pub(crate) fn is_blank_file(&self) -> bool {
+        self.found.revision().is_some() && self.bytes.iter().all(|&byte| byte == 0)
+    }
+
     pub(crate) fn into_content(self) -> Option<Content<'static>> {
         self.found.revision().map(|revision| Content { bytes: self.bytes.into(), revision })
     }
