@@ -82,6 +82,10 @@ impl Held {
         Self { id: vault.url(path), kind, reason, base, revision, vault: vault.clone(), source }
     }
 
+    fn is_same_as(&self, aside: &Aside) -> bool {
+        (self.path(), self.base, self.revision) == (&aside.path, aside.base, aside.revision)
+    }
+
     fn path(&self) -> &str {
         match &self.source {
             Source::InPlace(change) => &change.path,
@@ -126,12 +130,13 @@ impl Vault {
             _ => format!("accept {} outside changes", chosen.len()),
         };
         let receipt = transaction.commit(vault, &writes, summary)?;
-        for held in &chosen {
-            if let Source::SetAside(aside) = &held.source
-                && let Err(error) = transaction.writer.close(aside)
-            {
-                self.options.warnings.warn(&format!("{} was accepted but is still listed: {error}", held.id));
-            }
+        // Listed anew: a file that was merged with an earlier change has just been set aside by this very batch.
+        let closed = self.storage.set_aside(vault, AsideState::Held).and_then(|asides| {
+            let mut accepted = asides.iter().filter(|aside| chosen.iter().any(|held| held.is_same_as(aside)));
+            accepted.try_for_each(|aside| transaction.writer.close(aside))
+        });
+        if let Err(error) = closed {
+            self.options.warnings.warn(&format!("a change was accepted but is still listed: {error}"));
         }
         Ok(receipt)
     }
@@ -166,9 +171,8 @@ impl Vault {
             in_place.into_iter().map(|(it, why)| Held::new(vault, Source::InPlace(it), why)).collect();
         for aside in self.storage.set_aside(vault, AsideState::Held)? {
             // A write that failed after saving a held file leaves the same change in both places.
-            let twin = |it: &Held| (it.path(), it.base, it.revision) == (&aside.path, aside.base, aside.revision);
-            let reason =
-                if held.iter().any(twin) { "a write to the note failed" } else { "the note was written since" };
+            let has_twin = held.iter().any(|it| it.is_same_as(&aside));
+            let reason = if has_twin { "a write to the note failed" } else { "the note was written since" };
             held.push(Held::new(vault, Source::SetAside(aside), reason.to_owned()));
         }
         held.sort_by(|a, b| a.id.cmp(&b.id));

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::soul::LoadRules;
-use crate::storage::{AsideState, Content, Found, Origin, OutsideChange, Scope, Spellings, Wait, Write, Writer};
+use crate::storage::{
+    AsideState, Content, Found, Origin, OutsideChange, Scope, Spellings, Wait, Write, Writer, everything,
+};
 use crate::vault::some_of;
 use crate::{OutsideEdits, Request, Revision, Vault, VaultName};
 
@@ -109,7 +111,7 @@ impl Vault {
         let mut round = 1;
         loop {
             let mut verdict = look(scope)?;
-            if verdict.needs_whole_vault && *scope != Scope::all() {
+            if *scope != Scope::all() && (verdict.needs_whole_vault || self.adds_a_moved_note(vault, &verdict)?) {
                 verdict = look(&Scope::all())?;
             }
             let lost = verdict.hold.iter().filter(|(it, reason)| reason == MASS_LOSS && it.held_because.is_none());
@@ -124,6 +126,25 @@ impl Vault {
             }
             round += 1;
         }
+    }
+
+    /// Whether an added file has the bytes of a note whose own file is gone, which makes it half of a move.
+    fn adds_a_moved_note(&self, vault: &VaultName, verdict: &Verdict) -> Result<bool> {
+        let added = verdict.adopt.iter().filter(|change| change.committed.is_none());
+        let added: HashSet<Revision> = added.filter_map(|change| change.found.revision()).collect();
+        if added.is_empty() {
+            return Ok(false);
+        }
+        let notes = self.storage.snapshot()?.list(vault, &everything())?;
+        self.any_is_gone(vault, notes.into_iter().filter(|it| added.contains(&it.revision)).map(|it| it.path).collect())
+    }
+
+    fn any_is_gone(&self, vault: &VaultName, paths: Vec<String>) -> Result<bool> {
+        if paths.is_empty() {
+            return Ok(false);
+        }
+        let changes = self.storage.outside_changes(vault, &Scope { paths, globs: Vec::new() })?.changes;
+        Ok(changes.iter().any(|it| it.found == Found::Missing && it.held_because.is_none()))
     }
 
     /// After a store's state was rebuilt, commits the files that are newer than it as the actor `recovered`.
@@ -181,7 +202,7 @@ impl Vault {
         let moved: HashSet<String> = verdict.moves().into_values().collect();
         let is_lost = |it: &OutsideChange| (it.found == Found::Missing && !moved.contains(&it.path)) || is_emptied(it);
         let lost = verdict.adopt.iter().filter(|change| is_lost(change)).count();
-        verdict.needs_whole_vault |= lost > 0;
+        verdict.needs_whole_vault |= lost > 0 || !moved.is_empty();
         if lost >= MANY || (lost >= FEW && 2 * lost as u64 > self.storage.snapshot()?.count(vault)?) {
             verdict.hold_where(|change| Ok(is_lost(change).then(|| MASS_LOSS.to_owned())))?;
         }
@@ -202,12 +223,8 @@ impl Vault {
                 clash.error.message().to_owned()
             }))
         })?;
-        if !in_the_way.is_empty() {
-            // If the other spelling is gone from disk, this was a rename whose other half is out of sight.
-            let others = self.storage.outside_changes(vault, &Scope { paths: in_the_way, globs: Vec::new() })?.changes;
-            verdict.needs_whole_vault |=
-                others.iter().any(|it| it.found == Found::Missing && it.held_because.is_none());
-        }
+        // If the other spelling is gone from disk, this was a rename whose other half is out of sight.
+        verdict.needs_whole_vault |= self.any_is_gone(vault, in_the_way)?;
         Ok(())
     }
 
