@@ -39,7 +39,7 @@ impl Footprint {
             Some(record) => record.stores().flat_map(|store| store.footprint(&home)).collect(),
             None => vec![home.join("store")],
         };
-        folders.extend(Attempt::read(&home)?.map(|attempt| home.join(attempt.dir)));
+        folders.extend(Attempt::read(&home)?.iter().flat_map(Attempt::dirs).map(|dir| home.join(dir)));
         Self::of_folders(&folders)
     }
 

@@ -18,7 +18,11 @@ pub(super) fn copy_history(from: &dyn Storage, to: &dyn Storage, vault: &VaultNa
         let batch = source.batch(vault, seq)?.ok_or_else(|| differs(vault, &format!("batch {seq}")))?;
         let mut writes = Vec::new();
         for change in batch.changes {
-            let bytes = change.revision.map(|_| source.read_version(vault, &change.path, seq)).transpose()?;
+            let bytes = change
+                .revision
+                .map(|_| source.read_version(vault, &change.path, seq))
+                .transpose()
+                .map_err(name_lost)?;
             let write = write(&*target, vault, change.path, bytes.map(Content::new))?;
             writes.push(Write { moved_from: change.moved_from, ..write });
         }
@@ -26,6 +30,12 @@ pub(super) fn copy_history(from: &dyn Storage, to: &dyn Storage, vault: &VaultNa
         writer.apply(&batch.origin, &writes)?;
     }
     Ok(())
+}
+
+/// A repair may have lost old revisions for good, and then the history cannot be replayed.
+fn name_lost(error: Error) -> Error {
+    let hint = "pass --drop-history to move the current notes only; the old store keeps what history there is";
+    if error.code() == ErrorCode::NotFound { Error::new(ErrorCode::NotFound, error.message(), hint) } else { error }
 }
 
 /// Makes the notes in `to` what they are in `from`, in batches by `actor`.

@@ -1,16 +1,17 @@
 //! Moving to another store: copy while writers go on, then catch up and switch with every vault locked.
 
+mod attempt;
 mod copy;
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-use soulfs_stores::disk::{self, Lock};
+use soulfs_stores::disk::Lock;
 use soulfs_vault::storage::{Scope, Storage, Wait};
 use soulfs_vault::{Capability, Request, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+pub(crate) use self::attempt::Attempt;
 use crate::current::{Generation, lock_home};
 use crate::door::vault_over;
 use crate::import::{copy_attachment, listing};
@@ -45,37 +46,6 @@ pub struct Migration {
     pub history: bool,
 }
 
-/// A migration that has begun. It lets a repeat go on in the folder that an interrupted one filled.
-#[derive(Serialize, Deserialize, PartialEq)]
-pub(crate) struct Attempt {
-    format: u64,
-    generation: u64,
-    kind: String,
-    pub(crate) dir: String,
-    history: bool,
-}
-
-impl Attempt {
-    fn file(home: &Path) -> PathBuf {
-        home.join("migration.json")
-    }
-
-    pub(crate) fn read(home: &Path) -> Result<Option<Self>> {
-        let file = Self::file(home);
-        let bytes =
-            disk::if_present(fs::read(&file)).map_err(|it| Error::io(format!("read {}", file.display()), &it))?;
-        let unknown =
-            || unusable(&file, "is not in a format that this soulfs knows", "upgrade soulfs, or remove the file");
-        let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).ok().filter(|it: &Self| it.format == 1);
-        bytes.map(|bytes| parse(bytes).ok_or_else(unknown)).transpose()
-    }
-
-    fn write(&self, home: &Path) -> Result<()> {
-        let written = disk::replace_durably(&Self::file(home), serde_json::json!(self).to_string().as_bytes());
-        written.map_err(|cause| Error::io(format!("write in {}", home.display()), &cause))
-    }
-}
-
 /// One migration under way.
 struct Move<'a> {
     door: &'a Door,
@@ -103,15 +73,15 @@ impl Door {
         }
         let history = has_history && !options.drop_history;
         self.check_nothing_held()?;
-        let target = self.claim_target(&old.record, options, history)?;
+        let (target, attempt) = self.claim_target(&old.record, options, history)?;
         target.create(&self.home)?;
         let new = target.open(&self.home, &self.options.warnings)?;
         let migration = Move { door: self, actor, old: &old, target, new, history }.run()?;
-        let _ = fs::remove_file(Attempt::file(&self.home));
+        attempt.finish(&self.home);
         Ok(migration)
     }
 
-    fn claim_target(&self, record: &Record, options: &MigrateOptions, history: bool) -> Result<Location> {
+    fn claim_target(&self, record: &Record, options: &MigrateOptions, history: bool) -> Result<(Location, Attempt)> {
         if options.to == record.store.kind && options.dir.is_none() {
             let why = format!("already has a {} store", options.to.as_str());
             return Err(unusable(&self.home, &why, "to move it elsewhere, give --store-dir"));
@@ -123,14 +93,14 @@ impl Door {
         loop {
             number += 1;
             let target = Location::new(options.to, &self.home, options.dir.as_deref(), &format!("store-{number}"))?;
-            let (kind, dir) = (target.kind.as_str().to_owned(), target.dir.clone());
-            let attempt = Attempt { format: 1, generation: record.generation, kind, dir, history };
+            let attempt = Attempt::new(record, &target, history);
+            let is_repeat = earlier.as_ref().is_some_and(|earlier| attempt.repeats(earlier, &self.home));
             let problem = if taken.path_relation(&target.path(&self.home))?.is_some() {
                 "overlaps the current store or a retired one"
-            } else if earlier.as_ref() != Some(&attempt) && !target.contents(&self.home)?.is_empty() {
+            } else if !is_repeat && !target.contents(&self.home)?.is_empty() {
                 "is not empty"
             } else {
-                return attempt.write(&self.home).map(|()| target);
+                return Ok((target, attempt.begin(&self.home, record, earlier.as_ref())?));
             };
             if options.dir.is_some() || number > record.generation + 100 {
                 return Err(unusable(&target.path(&self.home), problem, "choose a new, empty folder with --store-dir"));
@@ -155,12 +125,17 @@ impl Door {
 
 impl Move<'_> {
     fn run(&self) -> Result<Migration> {
-        let vaults = self.copy()?;
-        vaults.iter().try_for_each(|vault| self.copy_other_files(vault))?;
+        self.copy()?;
         self.verify()?;
         for _ in 0..ROUNDS {
             self.door.check_nothing_held()?;
+            // As late as can be without making writers wait for it.
+            let vaults = self.old.store.storage().snapshot()?.vaults()?;
+            let left = vaults.iter().map(|vault| self.copy_other_files(vault)).collect::<Result<Vec<_>>>()?.concat();
             if let Some(migration) = self.try_switch()? {
+                if !left.is_empty() {
+                    self.door.options.warnings.warn(&format!("these stay only in the old store:{}", listing(&left)));
+                }
                 return Ok(migration);
             }
         }
@@ -168,35 +143,35 @@ impl Move<'_> {
         Err(Error::new(ErrorCode::Busy, message, "close the editor and migrate again"))
     }
 
-    fn copy(&self) -> Result<Vec<VaultName>> {
+    fn copy(&self) -> Result<()> {
         let (from, to) = (self.old.store.storage(), self.new.storage());
         let vaults = from.snapshot()?.vaults()?;
         for vault in &vaults {
             to.create_vault(vault)?;
             if self.history {
                 copy::copy_history(&*from, &*to, vault)?;
+                if let (Opened::Delta(old), Opened::Delta(new)) = (&self.old.store, &self.new) {
+                    new.copy_past_held(old, vault)?;
+                }
             } else {
                 copy::copy_notes(&*from, &*to, vault, self.actor)?;
             }
         }
-        Ok(vaults)
+        Ok(())
     }
 
-    /// Attachments, and whatever else people keep beside the notes.
-    fn copy_other_files(&self, vault: &VaultName) -> Result<()> {
+    /// Attachments, and whatever else people keep beside the notes. Gives the names of what it leaves behind.
+    fn copy_other_files(&self, vault: &VaultName) -> Result<Vec<String>> {
         let [from, to] =
             [&self.old.record.store, &self.target].map(|it| it.notes_dir(&self.door.home).join(vault.as_str()));
         if !from.is_dir() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let (attachments, left) = crate::ImportSource::other_files(&from, vault)?;
         for (path, file) in attachments {
             copy_attachment(&from.join(file), &to.join(path), true)?;
         }
-        if !left.is_empty() {
-            self.door.options.warnings.warn(&format!("these stay only in the old store's {vault}:{}", listing(&left)));
-        }
-        Ok(())
+        Ok(left.iter().map(|path| format!("{vault}/{path}")).collect())
     }
 
     /// Reads every revision back from the new store.
