@@ -1,1 +1,15 @@
-//! The store on its bad days: crashes, sandboxes, hand edits, damage and moves.
+//! The store on its bad days: crashes, full disks, sandboxes, editors, moves and damage.
+
+mod crashes;
+mod editors;
+mod fence;
+mod held;
+mod home;
+mod migrate;
+mod outside;
+mod power_loss;
+mod repair;
+mod sandbox;
+mod strace;
+mod undo;
+mod unwritable;

@@ -1,0 +1,247 @@
+//! A writer that is killed, or whose disk fails, at every step and at random.
+
+use std::io::Write;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use super::home::{BATCH, Home, Notes, after_batch, files_below, id};
+use super::strace::{Job, Step};
+use crate::support::Ran;
+
+const KILL: &str = "signal=KILL";
+const ERRORS: [&str; 2] = ["error=ENOSPC", "error=EIO"];
+const WRITE: Job<'_> = Job(&["batch", "--request-id", "victim", "--json"], BATCH);
+
+/// Breaks `job` at each step on a fresh copy of `template`, and has `check` look at what is left.
+fn at_each(template: &Home, job: Job<'_>, steps: &[Step], fault: &str, check: impl Fn(&Home, &Ran)) {
+    assert!(steps.len() > 3, "strace saw too little");
+    for step in steps {
+        let home = template.copy();
+        let ran = job.broken_at(&home, step, fault);
+        assert!(ran.status != Some(101) && (ran.status.is_none() == (fault == KILL)), "{ran:?}");
+        check(&home, &ran);
+    }
+    println!("{} steps with {fault}", steps.len());
+}
+
+/// Whether the run says that its batch was applied; `None` if it could not know.
+fn claim(ran: &Ran) -> Option<bool> {
+    match ran.status? {
+        0 => Some(true),
+        _ if ran.text().contains("\"outcome_unknown\"") => None,
+        _ => {
+            // SQLite answers any failure to open a file for writing by opening it read-only.
+            let codes = ["\"io_error\"", "\"backend_unavailable\"", "\"read_only\""];
+            assert!(codes.iter().any(|code| ran.text().contains(code)), "{}", ran.text());
+            Some(false)
+        }
+    }
+}
+
+/// Checks that the job happened wholly or not at all, and as it said. Gives which.
+fn applied(home: &Home, ran: &Ran, before: &Notes, after: &Notes) -> bool {
+    let applied = home.notes() == *after;
+    home.assert_sound(if applied { after } else { before });
+    assert!(claim(ran).is_none_or(|claim| claim == applied), "{ran:?}");
+    applied
+}
+
+fn break_a_write(faults: &[&str]) {
+    let template = Home::new();
+    let (before, mut requests) = (template.notes(), template.requests());
+    let (after, steps) = (after_batch(&before), WRITE.changes(&template));
+    requests.push("victim".into());
+    for fault in faults {
+        at_each(&template, WRITE, &steps, fault, |home, ran| {
+            // On a copy, so that the retry too meets the store as the writer left it.
+            let applied = applied(&home.copy(), ran, &before, &after);
+            assert_eq!(WRITE.run(home).json()["replayed"], applied);
+            assert_eq!(home.files(), after);
+            assert_eq!(home.requests(), requests);
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_write_killed_at_any_step_is_whole_or_absent_and_its_retry_applies_once() {
+    break_a_write(&[KILL]);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_write_whose_disk_fails_at_any_step_says_truly_what_happened() {
+    break_a_write(&ERRORS);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_recovery_killed_at_any_step_can_be_recovered() {
+    let template = Home::new();
+    let after = after_batch(&template.notes());
+    let first_move = WRITE.changes(&template).into_iter().find(|step| step.line.starts_with("rename")).unwrap();
+    WRITE.broken_at(&template, &first_move, KILL);
+    at_each(&template, WRITE, &WRITE.distinct_changes(&template), KILL, |home, _| home.assert_sound(&after));
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_folder_store_write_broken_at_any_step_is_whole_or_absent() {
+    let (template, note) = (Home::on("folder"), id("n.md"));
+    let (before, job) = (template.notes(), Job(&["append", &note, "--json"], "once\n"));
+    let mut after = before.clone();
+    after.insert("n.md".into(), "v1\nonce\n".into());
+    for fault in [KILL, ERRORS[0], ERRORS[1]] {
+        at_each(&template, job, &job.changes(&template), fault, |home, ran| {
+            if !applied(home, ran, &before, &after) {
+                job.run(home).ok();
+                home.assert_sound(&after);
+            }
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs strace and git"]
+fn a_seal_broken_at_any_step_of_it_or_of_its_pack_merge_loses_nothing() {
+    let template = Home::new();
+    let pack_files = |home: &Home| files_below(&home.store("history.git/objects/pack")).len();
+    while pack_files(&template) < 2 * 8 {
+        template.feed(&["append", &id("n.md")], "more\n").ok();
+        template.run(&["seal"]).ok();
+    }
+    WRITE.run(&template).ok();
+    // These would be swept away, or not, depending on how slowly the test runs.
+    std::fs::remove_dir_all(template.store("work")).unwrap();
+    let (notes, history) = (template.notes(), template.history("n.md"));
+    let seal = Job(&["seal", "--label", "mark"], "");
+    let steps = seal.distinct_changes(&template);
+    assert!(steps.iter().any(|step| step.line.starts_with("unlink") && step.line.contains(".pack")), "no merge");
+    for fault in [KILL, ERRORS[0]] {
+        at_each(&template, seal, &steps, fault, |home, _| {
+            home.assert_sound(&notes);
+            seal.run(home).ok();
+            assert_eq!(home.history("n.md"), history);
+            let mut fsck = std::process::Command::new("git");
+            fsck.arg("--git-dir").arg(home.store("history.git")).args(["fsck", "--strict", "mark"]);
+            Ran::of(fsck, b"").ok();
+            assert!(pack_files(home) <= 2 * 9);
+        });
+    }
+}
+
+fn break_a_migration(from: &str, to: &[&str], fault: &str) {
+    let template = Home::on(from);
+    let args = [&["store", "migrate", "--store-dir", "new", "--to"], to].concat();
+    let migrate = Job(&args, "");
+    let mut notes = template.notes();
+    notes.insert("meanwhile.md".into(), "kept\n".into());
+    at_each(&template, migrate, &migrate.distinct_changes(&template), fault, |home, _| {
+        home.write("meanwhile.md", "kept\n");
+        if home.door().store().unwrap().generation == 1 {
+            migrate.run(home).ok();
+        }
+        assert_eq!(home.door().store().unwrap().generation, 2);
+        home.assert_sound(&notes);
+    });
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_migration_to_a_delta_store_killed_at_any_step_can_be_repeated() {
+    break_a_migration("folder", &["delta"], KILL);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_migration_with_history_whose_disk_fails_at_any_step_can_be_repeated() {
+    break_a_migration("delta", &["delta"], ERRORS[0]);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_migration_to_a_folder_store_killed_at_any_step_can_be_repeated() {
+    break_a_migration("delta", &["folder", "--drop-history"], KILL);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_repair_killed_at_any_step_can_be_repeated() {
+    let template = Home::new();
+    template.run(&["seal"]).ok();
+    WRITE.run(&template).ok();
+    let (notes, repair) = (template.notes(), Job(&["doctor", "--repair"], ""));
+    std::fs::write(template.store("state.db"), "").unwrap();
+    at_each(&template, repair, &repair.distinct_changes(&template), KILL, |home, _| {
+        repair.run(home).ok();
+        home.assert_sound(&notes);
+    });
+}
+
+/// Round `n` appends to two notes and moves a third, so that a partial or repeated batch shows.
+fn round(n: usize) -> String {
+    let append = |path| json!({ "op": "append", "id": id(path), "text": format!("{n}\n") });
+    let step = json!({ "op": "move", "id": id(&format!("at/{n}/t.md")), "to": id(&format!("at/{}/t.md", n + 1)) });
+    json!({ "changes": [append("a.md"), append("deep/b.md"), step] }).to_string()
+}
+
+fn kill_at_random(kills: usize) {
+    let home = Home::new();
+    home.write("at/0/t.md", "token\n");
+    let (mut notes, earlier) = (home.notes(), home.requests().len());
+    let (mut seed, mut killed, mut rounds, mut committed) = (0x5eed_u64, 0, 0, 0);
+    // The kills are spread over about as long as a run takes on this machine.
+    let mut span = Duration::from_millis(20);
+    let mut kill = |args: &[&str], input: &str| {
+        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        let mut command = home.command(args);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        std::thread::sleep(span.mul_f64((seed >> 40) as f64 / f64::from(1 << 24)));
+        child.kill().unwrap();
+        let code = child.wait().unwrap().code();
+        assert!(code.is_none_or(|code| code == 0), "{args:?} ended with {code:?}");
+        span = span.mul_f64(if code.is_none() { 1.02 } else { 0.93 });
+        code.is_none()
+    };
+    let started = Instant::now();
+    while killed < kills {
+        let (request, batch) = (format!("round-{rounds}"), round(rounds));
+        let args = ["batch", "--request-id", &request, "--json"];
+        // The second is a retry, and is often killed while it recovers from the first.
+        let deaths = [kill(&args, &batch), kill(&args, &batch), rounds % 8 == 7 && kill(&["seal"], "")];
+        killed += deaths.iter().filter(|died| **died).count();
+        let before = notes.clone();
+        for path in ["a.md", "deep/b.md"] {
+            notes.entry(path.into()).or_default().push_str(&format!("{rounds}\n"));
+        }
+        let token = notes.remove(&format!("at/{rounds}/t.md")).unwrap();
+        rounds += 1;
+        notes.insert(format!("at/{rounds}/t.md"), token);
+
+        let seen = home.notes();
+        assert!(seen == notes || (seen == before && deaths[0] && deaths[1]), "round {rounds}: {seen:?}");
+        committed += usize::from(seen == notes && deaths[0] && deaths[1]);
+        assert_eq!(home.feed(&args, &batch).json()["replayed"], seen == notes);
+        assert_eq!(home.files(), notes);
+        if rounds % 16 == 0 {
+            home.assert_sound(&notes);
+        }
+    }
+    home.assert_sound(&notes);
+    assert_eq!(home.requests()[earlier..], (0..rounds).map(|n| format!("round-{n}")).collect::<Vec<_>>());
+    println!("{killed} kills in {rounds} rounds, {committed} saved unacknowledged, in {:?}", started.elapsed());
+}
+
+#[test]
+fn a_few_random_kills_lose_nothing() {
+    kill_at_random(30);
+}
+
+#[test]
+#[ignore = "needs a minute"]
+fn a_thousand_random_kills_lose_nothing() {
+    kill_at_random(1000);
+}

@@ -1,0 +1,105 @@
+//! Held changes, and the owner's two answers.
+
+use std::fs;
+
+use super::home::{Home, id, text_of, word};
+
+const BASE: &str = "one\ntwo\nthree\nfour\nfive\n";
+
+/// A holding home in which `n.md` was edited by hand to `by_hand`, and then written with `by_agent`.
+fn diverged(by_hand: &str, by_agent: &str) -> Home {
+    let home = Home::holding();
+    home.write("n.md", BASE);
+    home.save_by_hand("n.md", by_hand);
+    home.write("n.md", by_agent);
+    home
+}
+
+#[test]
+fn under_hold_files_stay_as_saved_and_readers_get_what_is_committed_until_it_is_accepted() {
+    let home = Home::holding();
+    let notes = home.notes();
+    home.save_by_hand("MEMORY.md", "edited\n");
+    home.save_by_hand("added.md", "added\n");
+    fs::remove_file(home.file("n.md")).unwrap();
+    let files = home.files();
+    home.run(&["seal"]).ok();
+    assert_eq!(home.held(), ["modified MEMORY.md", "added added.md", "deleted n.md"]);
+    assert_eq!((home.notes(), home.files()), (notes, files.clone()));
+    assert!(home.run(&["status"]).ok().contains("3 outside changes held"));
+    assert!(home.run(&["held", "show", &id("MEMORY.md")]).ok().contains("+edited"));
+    let card = home.run(&["card"]).ok();
+    assert!(card.contains("held: soul://ada/MEMORY.md.") && !card.contains("added.md"), "{card}");
+
+    home.run(&["held", "accept", &id("n.md")]).ok();
+    assert_eq!(home.held().len(), 2);
+    home.run(&["held", "accept", &id("n.md")]).fails("not_found");
+    home.run(&["held", "accept", "--all"]).ok();
+    home.assert_sound(&files);
+    assert!(!home.run(&["card"]).ok().contains("held"));
+}
+
+#[test]
+fn accept_merges_three_ways_even_after_the_state_was_rebuilt() {
+    let home = diverged(&BASE.replace("one", "ONE"), &BASE.replace("five", "FIVE"));
+    home.run(&["seal"]).ok();
+    fs::remove_file(home.store("state.db")).unwrap();
+    home.run(&["doctor", "--repair"]).ok();
+    home.run(&["held", "accept", &id("n.md")]).ok();
+    assert_eq!(home.read("n.md"), "ONE\ntwo\nthree\nfour\nFIVE\n");
+    home.assert_sound(&home.notes());
+}
+
+#[test]
+fn two_held_changes_to_one_note_are_accepted_together() {
+    let home = diverged(&BASE.replace("one", "ONE"), &BASE.replace("three", "THREE"));
+    home.save_by_hand("n.md", "one\ntwo\nTHREE\nfour\nFIVE\n");
+    home.run(&["held", "accept", &id("n.md")]).ok();
+    assert_eq!(home.read("n.md"), "ONE\ntwo\nTHREE\nfour\nFIVE\n");
+    home.assert_sound(&home.notes());
+}
+
+#[test]
+fn colliding_lines_are_a_conflict_that_changes_nothing() {
+    let by_agent = BASE.replace("two", "agent");
+    let home = diverged(&BASE.replace("two", "person"), &by_agent);
+    home.run(&["held", "accept", "--all"]).fails("merge_conflict");
+    assert_eq!(text_of(&home.file("n.md")), by_agent);
+    assert_eq!(home.held(), ["modified n.md"]);
+}
+
+#[test]
+fn discarded_bytes_can_be_read_and_restored_also_after_a_migration() {
+    let home = diverged("set aside\n", "agent\n");
+    let notes = home.notes();
+    home.save_by_hand("n.md", "in place\n");
+    let discarded = home.run(&["held", "discard", "--all", "--json"]).json();
+    home.assert_sound(&notes);
+    let [in_place, set_aside] = [0, 1].map(|at| word(&discarded["discarded"][at]["revision"]));
+    assert_eq!(home.run(&["read", &id("n.md"), "--rev", in_place]).ok(), "in place\n");
+    home.run(&["store", "migrate", "--to", "delta", "--store-dir", "new"]).ok();
+    assert!(home.run(&["held", "list", "--past"]).ok().contains(&in_place[..12]));
+    home.run(&["restore", &id("n.md"), "--rev", set_aside]).ok();
+    assert_eq!(text_of(&home.file("n.md")), "set aside\n");
+}
+
+#[test]
+fn a_held_file_that_is_put_right_by_hand_is_held_no_more() {
+    let home = Home::new();
+    let identity = home.read("Ada.md");
+    home.save_by_hand("Ada.md", "---\nload: [oops\n---\n");
+    assert!(home.run(&["card"]).ok().contains("held: soul://ada/Ada.md."));
+    home.save_by_hand("Ada.md", &(identity + "More.\n"));
+    home.assert_sound(&home.files());
+}
+
+#[test]
+fn accept_keeps_the_rules_of_a_write() {
+    let home = Home::new();
+    home.save_by_hand("upper.MD", "x");
+    home.run(&["held", "accept", &id("upper.MD")]).fails("invalid_note_id");
+    home.save_by_hand("Ada.md", "---\nload: [oops\n---\n");
+    home.run(&["held", "accept", &id("Ada.md")]).fails("invalid_identity");
+    fs::remove_file(home.file("Ada.md")).unwrap();
+    home.run(&["held", "accept", &id("Ada.md")]).fails("identity_protected");
+}

@@ -1,0 +1,142 @@
+//! Moving the store.
+
+use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use soulfs_door::{Change, Request};
+
+use super::home::{BATCH, Home, id, text_of};
+use super::strace::Job;
+use crate::support::Ran;
+
+fn migrate(home: &Home, to: &[&str]) -> Ran {
+    home.run(&[&["store", "migrate", "--to"], to].concat())
+}
+
+/// Every id, revision and bundle digest.
+fn fingerprint(home: &Home) -> [String; 4] {
+    let list = |vault| home.run(&["ls", vault, "--json"]).ok();
+    [list("soul://ada"), list("soul://shared"), list("soul://guest-souls/kit"), home.run(&["probe"]).ok()]
+}
+
+#[test]
+fn folder_to_delta_to_folder_keeps_every_id_revision_and_digest() {
+    let home = Home::on("folder");
+    home.run(&["init", "kit", "--guest"]).ok();
+    home.feed(&["write", &id("bytes.md")], b"\xff\x00\r\n").ok();
+    home.write("empty.md", "");
+    home.save_by_hand("core/cafe\u{301}.md", "in NFD\n");
+    home.save_by_hand("images/map.png", "an attachment");
+    let (before, files, old) = (fingerprint(&home), home.files(), home.copy());
+    for to in [&["delta"][..], &["folder", "--drop-history"]] {
+        migrate(&home, to).ok();
+        assert_eq!(fingerprint(&home), before);
+        assert_eq!(text_of(&home.file("images/map.png")), "an attachment");
+        home.run(&["doctor"]).ok();
+    }
+    let shown = home.run(&["store", "show", "--json"]).json();
+    assert_eq!((shown["generation"].as_u64(), shown["retired"].as_array().unwrap().len()), (Some(3), 2));
+    home.write("n.md", "only in the new store\n");
+    fs::copy(old.path("home/record.toml"), home.path("home/record.toml")).unwrap();
+    assert_eq!(home.files(), files);
+}
+
+#[test]
+fn no_write_is_lost_meanwhile_from_processes_or_from_a_long_lived_door() {
+    let home = Home::on("folder");
+    let (door, done) = (home.door(), AtomicBool::new(false));
+    let by_process = |line: &str| drop(home.feed(&["append", &id("process.md")], line).ok());
+    let by_door = |line: &str| {
+        let change = Change::append(id("door.md").parse().unwrap(), line);
+        door.vault().write_batch(&Request::new("door").unwrap(), &[change]).unwrap();
+    };
+    let keep_writing = |append: &dyn Fn(&str)| {
+        let mut written = String::new();
+        loop {
+            let (last, line) = (done.load(SeqCst), format!("{}\n", written.len()));
+            append(&line);
+            written += &line;
+            if last {
+                return written;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+    };
+    std::thread::scope(|scope| {
+        let writers = [scope.spawn(|| keep_writing(&by_process)), scope.spawn(|| keep_writing(&by_door))];
+        let runs = [migrate(&home, &["delta"]), migrate(&home, &["folder", "--drop-history"])];
+        done.store(true, SeqCst);
+        runs.iter().for_each(|ran| drop(ran.ok()));
+        let written = writers.map(|writer| writer.join().unwrap());
+        assert_eq!([home.read("process.md"), home.read("door.md")], written);
+    });
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn what_is_saved_by_hand_during_the_copy_comes_along() {
+    let (home, job) = (Home::on("folder"), Job(&["store", "migrate", "--to", "delta"], ""));
+    let sealing = job.changes(&home).into_iter().find(|step| step.line.contains("refs/heads/main")).unwrap();
+    let saved = ["n.md", "late/new.md", "late/picture.png"];
+    job.paused_after(&home, &sealing, || saved.iter().for_each(|path| home.save_by_hand(path, "late\n"))).ok();
+    assert_eq!(saved.map(|path| text_of(&home.file(path))), ["late\n"; 3]);
+}
+
+#[test]
+fn delta_to_delta_keeps_history_events_and_request_ids() {
+    let home = Home::new();
+    let batch = Job(&["batch", "--request-id", "once", "--json"], BATCH);
+    home.run(&["seal"]).ok();
+    batch.run(&home).ok();
+    home.save_by_hand("MEMORY.md", "by hand\n");
+    let past = || (home.history("Projects/moved.md"), home.notes(), home.run(&["events", "ada", "--json"]).ok());
+    let before = past();
+    migrate(&home, &["delta", "--store-dir", "new"]).ok();
+    fs::remove_dir_all(home.store("")).unwrap();
+    assert_eq!(batch.run(&home).json()["replayed"], true);
+    assert_eq!(past(), before);
+    home.assert_sound(&before.1);
+}
+
+#[test]
+fn a_migration_that_would_lose_or_overwrite_something_is_refused() {
+    let home = Home::new();
+    let record = text_of(&home.path("home/record.toml"));
+    home.put("taken/file.txt", "mine");
+    assert!(migrate(&home, &["folder"]).fails("unsupported_capability").contains("--drop-history"));
+    migrate(&home, &["delta"]).fails("invalid_config");
+    for dir in ["taken", "home/store/inner", "home", ".", "home/bundles/x"] {
+        migrate(&home, &["delta", "--store-dir", dir]).fails("invalid_config");
+    }
+    home.save_by_hand("Ada.md", "");
+    assert!(migrate(&home, &["delta", "--store-dir", "new"]).fails("unsupported").contains("Ada.md"));
+    assert_eq!(text_of(&home.path("home/record.toml")), record);
+}
+
+#[test]
+fn the_copy_left_by_a_failed_migration_stays_fenced() {
+    let home = Home::on("folder");
+    let identity = home.read("Ada.md");
+    home.save_by_hand("Ada.md", "---\nload: [oops\n---\n");
+    migrate(&home, &["delta", "--store-dir", "abandoned"]).fails("invalid_identity");
+    assert_eq!(home.door().store().unwrap().generation, 1);
+    home.save_by_hand("Ada.md", &identity);
+    assert!(home.path("abandoned/notes/ada/n.md").exists());
+    for to in [&["delta"][..], &["folder", "--drop-history"]] {
+        migrate(&home, to).ok();
+        assert_eq!(home.run(&["fence", "abandoned/notes/ada/n.md"]).ok().trim(), "inside");
+    }
+}
+
+#[test]
+fn repeating_a_failed_migration_destroys_nothing_that_was_put_in_its_folder_since() {
+    let home = Home::on("folder");
+    let identity = home.read("Ada.md");
+    home.save_by_hand("Ada.md", "---\nload: [oops\n---\n");
+    migrate(&home, &["folder", "--store-dir", "souls"]).fails("invalid_identity");
+    home.save_by_hand("Ada.md", &identity);
+    fs::remove_dir_all(home.path("souls")).unwrap();
+    let own = home.put("souls/ada/own.md", "mine");
+    migrate(&home, &["folder", "--store-dir", "souls"]).fails("invalid_config");
+    assert_eq!(text_of(&own), "mine");
+}

@@ -1,0 +1,35 @@
+//! `undo` as the owner runs it.
+
+use super::home::{Home, id};
+
+#[test]
+fn undo_by_actor_previews_and_then_keeps_the_later_work_of_others() {
+    let home = Home::new();
+    home.write("n.md", "one\ntwo\nthree\nfour\n");
+    let mut expected = home.notes();
+    home.run(&["edit", &id("n.md"), "--old", "one", "--new", "wrong", "--actor", "bot"]).ok();
+    home.run(&["mv", &id("MEMORY.md"), &id("lost/MEMORY.md"), "--actor", "bot"]).ok();
+    // Not yet adopted when the undo begins.
+    home.save_by_hand("n.md", "wrong\ntwo\nthree\nFOUR\n");
+    let files = home.files();
+
+    let undo = |more: &[&str]| home.run(&[&["undo", "ada", "--by", "bot"], more].concat());
+    assert!(undo(&["--dry-run"]).ok().contains("-wrong\n+one\n"));
+    undo(&["--since", "2999-01-01"]);
+    assert_eq!(home.files(), files);
+    undo(&["--since", "1h"]).ok();
+    expected.insert("n.md".into(), "one\ntwo\nthree\nFOUR\n".into());
+    home.assert_sound(&expected);
+}
+
+#[test]
+fn an_undo_that_collides_with_a_hand_edit_changes_nothing() {
+    let home = Home::new();
+    home.feed(&["write", &id("n.md"), "--force", "--request-id", "mistake"], "v2\n").ok();
+    home.save_by_hand("n.md", "v3\n");
+    let files = home.files();
+    assert!(home.run(&["undo", "ada", "--request", "mistake"]).fails("merge_conflict").contains("n.md"));
+    home.assert_sound(&files);
+    home.run(&["undo", "ada", "--by", "outside"]).ok();
+    assert_eq!(home.read("n.md"), "v2\n");
+}
