@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::draft::Draft;
 use crate::merge::{conflict, merge};
-use crate::storage::{Aside, AsideState, Content, Found, OutsideChange, Scope};
+use crate::storage::{Aside, AsideState, Content, Found, OutsideChange, Scope, Writer};
 use crate::write::Begun;
 use crate::{Receipt, Request, Revision, Vault, VaultName, batch};
 
@@ -130,12 +130,7 @@ impl Vault {
             _ => format!("accept {} outside changes", chosen.len()),
         };
         let receipt = transaction.commit(vault, &writes, summary)?;
-        // Listed anew: a file that was merged with an earlier change has just been set aside by this very batch.
-        let closed = self.storage.set_aside(vault, AsideState::Held).and_then(|asides| {
-            let mut accepted = asides.iter().filter(|aside| chosen.iter().any(|held| held.is_same_as(aside)));
-            accepted.try_for_each(|aside| transaction.writer.close(aside))
-        });
-        if let Err(error) = closed {
+        if let Err(error) = self.close_set_aside(&mut *transaction.writer, vault, &chosen) {
             self.options.warnings.warn(&format!("a change was accepted but is still listed: {error}"));
         }
         Ok(receipt)
@@ -148,14 +143,12 @@ impl Vault {
         let mut writer = self.lock(vault)?;
         let in_place = self.settle(&mut *writer, vault, &Scope::all())?.hold;
         let chosen = choose(self.with_set_aside(vault, in_place)?, ids)?;
-        let mut files = Vec::new();
-        for held in &chosen {
-            match &held.source {
-                Source::InPlace(change) => files.push(change),
-                Source::SetAside(aside) => writer.close(aside)?,
-            }
-        }
-        writer.revert(&files)?;
+        self.close_set_aside(&mut *writer, vault, &chosen)?;
+        let files = chosen.iter().filter_map(|held| match &held.source {
+            Source::InPlace(change) => Some(change),
+            Source::SetAside(_) => None,
+        });
+        writer.revert(&files.collect::<Vec<_>>())?;
         Ok(chosen)
     }
 
@@ -166,14 +159,20 @@ impl Vault {
         Ok(closed.map(|aside| Held::new(vault, Source::SetAside(aside), "no longer held".to_owned())).collect())
     }
 
+    /// Closes every copy of the `answered` changes, including one that the answer's own batch has just set aside.
+    fn close_set_aside(&self, writer: &mut dyn Writer, vault: &VaultName, answered: &[Held]) -> Result<()> {
+        let asides = self.storage.set_aside(vault, AsideState::Held)?;
+        asides.iter().filter(|it| answered.iter().any(|held| held.is_same_as(it))).try_for_each(|it| writer.close(it))
+    }
+
     fn with_set_aside(&self, vault: &VaultName, in_place: Vec<(OutsideChange, String)>) -> Result<Vec<Held>> {
         let mut held: Vec<_> =
             in_place.into_iter().map(|(it, why)| Held::new(vault, Source::InPlace(it), why)).collect();
         for aside in self.storage.set_aside(vault, AsideState::Held)? {
-            // A write that failed after saving a held file leaves the same change in both places.
-            let has_twin = held.iter().any(|it| it.is_same_as(&aside));
-            let reason = if has_twin { "a write to the note failed" } else { "the note was written since" };
-            held.push(Held::new(vault, Source::SetAside(aside), reason.to_owned()));
+            // Each write that failed after saving a held file left another copy of the same change.
+            if !held.iter().any(|it| it.is_same_as(&aside)) {
+                held.push(Held::new(vault, Source::SetAside(aside), "the note was written since".to_owned()));
+            }
         }
         held.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(held)
