@@ -7,7 +7,7 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use soulfs_stores::disk::Lock;
-use soulfs_vault::storage::{Scope, Storage, Wait};
+use soulfs_vault::storage::{AsideState, Scope, Storage, Wait};
 use soulfs_vault::{Capability, Request, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
@@ -210,8 +210,10 @@ impl Move<'_> {
         let (from, to) = (self.old.store.storage(), self.new.storage());
         let mut notes = 0;
         for vault in vaults {
+            let is_settled = from.outside_changes(vault, &Scope::all())?.changes.is_empty()
+                && from.set_aside(vault, AsideState::Held)?.is_empty();
             match copy::count_if_equal(&*from, &*to, vault)? {
-                Some(count) if from.outside_changes(vault, &Scope::all())?.changes.is_empty() => notes += count,
+                Some(count) if is_settled => notes += count,
                 _ => return Ok(None),
             }
         }
