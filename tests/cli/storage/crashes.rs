@@ -1,10 +1,6 @@
-//! A writer that is killed, or whose disk fails, at every step and at random.
+//! A writer that is killed, or whose disk fails, at every step.
 
-use std::io::Write;
-use std::process::Stdio;
-use std::time::{Duration, Instant};
-
-use serde_json::json;
+use soulfs_door::{Change, Request, Revision};
 
 use super::home::{BATCH, Home, Notes, after_batch, files_below, id};
 use super::strace::{Job, Step};
@@ -170,8 +166,10 @@ fn a_migration_to_a_folder_store_killed_at_any_step_can_be_repeated() {
 #[ignore = "needs strace"]
 fn a_repair_killed_at_any_step_can_be_repeated() {
     let template = Home::new();
-    template.run(&["seal"]).ok();
     WRITE.run(&template).ok();
+    template.run(&["seal"]).ok();
+    // No deletion: one that looks like a save under way is looked at again, and the steps would vary.
+    template.write("n.md", "unsealed\n");
     let (notes, repair) = (template.notes(), Job(&["doctor", "--repair"], ""));
     std::fs::write(template.store("state.db"), "").unwrap();
     at_each(&template, repair, &repair.distinct_changes(&template), KILL, |home, _| {
@@ -180,68 +178,52 @@ fn a_repair_killed_at_any_step_can_be_repeated() {
     });
 }
 
-/// Round `n` appends to two notes and moves a third, so that a partial or repeated batch shows.
-fn round(n: usize) -> String {
-    let append = |path| json!({ "op": "append", "id": id(path), "text": format!("{n}\n") });
-    let step = json!({ "op": "move", "id": id(&format!("at/{n}/t.md")), "to": id(&format!("at/{}/t.md", n + 1)) });
-    json!({ "changes": [append("a.md"), append("deep/b.md"), step] }).to_string()
-}
-
-fn kill_at_random(kills: usize) {
-    let home = Home::new();
-    home.write("at/0/t.md", "token\n");
-    let (mut notes, earlier) = (home.notes(), home.requests().len());
-    let (mut seed, mut killed, mut rounds, mut committed) = (0x5eed_u64, 0, 0, 0);
-    // The kills are spread over about as long as a run takes on this machine.
-    let mut span = Duration::from_millis(20);
-    let mut kill = |args: &[&str], input: &str| {
-        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        let mut command = home.command(args);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        std::thread::sleep(span.mul_f64((seed >> 40) as f64 / f64::from(1 << 24)));
-        child.kill().unwrap();
-        let code = child.wait().unwrap().code();
-        assert!(code.is_none_or(|code| code == 0), "{args:?} ended with {code:?}");
-        span = span.mul_f64(if code.is_none() { 1.02 } else { 0.93 });
-        code.is_none()
-    };
-    let started = Instant::now();
-    while killed < kills {
-        let (request, batch) = (format!("round-{rounds}"), round(rounds));
-        let args = ["batch", "--request-id", &request, "--json"];
-        // The second is a retry, and is often killed while it recovers from the first.
-        let deaths = [kill(&args, &batch), kill(&args, &batch), rounds % 8 == 7 && kill(&["seal"], "")];
-        killed += deaths.iter().filter(|died| **died).count();
-        let before = notes.clone();
-        for path in ["a.md", "deep/b.md"] {
-            notes.entry(path.into()).or_default().push_str(&format!("{rounds}\n"));
-        }
-        let token = notes.remove(&format!("at/{rounds}/t.md")).unwrap();
-        rounds += 1;
-        notes.insert(format!("at/{rounds}/t.md"), token);
-
-        let seen = home.notes();
-        assert!(seen == notes || (seen == before && deaths[0] && deaths[1]), "round {rounds}: {seen:?}");
-        committed += usize::from(seen == notes && deaths[0] && deaths[1]);
-        assert_eq!(home.feed(&args, &batch).json()["replayed"], seen == notes);
-        assert_eq!(home.files(), notes);
-        if rounds % 16 == 0 {
-            home.assert_sound(&notes);
-        }
+#[test]
+#[ignore = "needs strace"]
+fn a_write_killed_in_the_seal_that_it_sets_off_is_whole_or_absent() {
+    let template = Home::new();
+    let door = template.door();
+    while door.unsealed().unwrap() < Some(256) {
+        let change = Change::append(id("log.md").parse().unwrap(), "x");
+        door.vault().write_batch(&Request::new("me").unwrap(), &[change]).unwrap();
     }
-    home.assert_sound(&notes);
-    assert_eq!(home.requests()[earlier..], (0..rounds).map(|n| format!("round-{n}")).collect::<Vec<_>>());
-    println!("{killed} kills in {rounds} rounds, {committed} saved unacknowledged, in {:?}", started.elapsed());
+    drop(door);
+    std::fs::remove_dir_all(template.store("work")).unwrap();
+    let before = template.notes();
+    let (after, steps) = (after_batch(&before), WRITE.distinct_changes(&template));
+    at_each(&template, WRITE, &steps, KILL, |home, ran| {
+        let applied = applied(home, ran, &before, &after);
+        assert_eq!(WRITE.run(home).json()["replayed"], applied);
+        assert_eq!(home.door().unsealed().unwrap(), Some(1));
+    });
 }
 
 #[test]
-fn a_few_random_kills_lose_nothing() {
-    kill_at_random(30);
-}
+#[ignore = "needs strace"]
+fn a_held_change_survives_a_kill_at_any_step_of_a_write_an_accept_or_a_discard() {
+    let (template, note) = (Home::holding(), id("n.md"));
+    template.write("n.md", "one\ntwo\nthree\n");
+    let by_hand = "ONE\ntwo\nthree\n";
+    template.save_by_hand("n.md", by_hand);
+    let (committed, revision) = (template.notes(), Revision::of(by_hand.as_bytes()).to_string());
+    let discard = Job(&["held", "discard", "--all"], "");
+    at_each(&template, discard, &discard.distinct_changes(&template), KILL, |home, _| {
+        discard.run(home).ok();
+        home.assert_sound(&committed);
+        assert_eq!(home.run(&["read", &note, "--rev", &revision]).ok(), by_hand);
+    });
 
-#[test]
-#[ignore = "needs a minute"]
-fn a_thousand_random_kills_lose_nothing() {
-    kill_at_random(1000);
+    let write = Job(&["append", &note, "--request-id", "victim"], "four\n");
+    let accept = Job(&["held", "accept", "--all"], "");
+    let mut merged = committed.clone();
+    merged.insert("n.md".into(), format!("{by_hand}four\n"));
+    for job in [write, accept] {
+        at_each(&template, job, &job.distinct_changes(&template), KILL, |home, _| {
+            write.run(home).ok();
+            assert!(home.held().len() <= 1);
+            accept.run(home).ok();
+            home.assert_sound(&merged);
+        });
+        job.run(&template).ok();
+    }
 }

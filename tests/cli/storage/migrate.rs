@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use soulfs_door::{Change, Request};
 
-use super::home::{BATCH, Home, id, text_of};
+use super::home::{BATCH, Home, STORES, id, text_of};
 use super::strace::Job;
 use crate::support::Ran;
 
@@ -74,12 +74,35 @@ fn no_write_is_lost_meanwhile_from_processes_or_from_a_long_lived_door() {
 
 #[test]
 #[ignore = "needs strace"]
-fn what_is_saved_by_hand_during_the_copy_comes_along() {
-    let (home, job) = (Home::on("folder"), Job(&["store", "migrate", "--to", "delta"], ""));
-    let sealing = job.changes(&home).into_iter().find(|step| step.line.contains("refs/heads/main")).unwrap();
-    let saved = ["n.md", "late/new.md", "late/picture.png"];
-    job.paused_after(&home, &sealing, || saved.iter().for_each(|path| home.save_by_hand(path, "late\n"))).ok();
-    assert_eq!(saved.map(|path| text_of(&home.file(path))), ["late\n"; 3]);
+fn what_is_written_or_saved_by_hand_during_the_copy_comes_along() {
+    for store in STORES {
+        let (home, job) = (Home::on(store), Job(&["store", "migrate", "--to", "delta", "--store-dir", "new"], ""));
+        let sealing = job.changes(&home).into_iter().find(|step| step.line.contains("refs/heads/main")).unwrap();
+        let saved = ["n.md", "late/new.md", "late/picture.png"];
+        let migration = job.paused_after(&home, &sealing, || {
+            saved.iter().for_each(|path| home.save_by_hand(path, "late\n"));
+            home.run(&["rm", &id("journal/2026-03-10.md")]).ok();
+            home.run(&["init", "bea"]).ok();
+        });
+        migration.ok();
+        assert_eq!(saved.map(|path| text_of(&home.file(path))), ["late\n"; 3]);
+        assert!(!home.file("journal").exists());
+        home.run(&["card", "--soul", "bea"]).ok();
+    }
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_change_that_is_set_aside_just_before_the_switch_stops_the_migration() {
+    let (home, job) = (Home::holding(), Job(&["store", "migrate", "--to", "folder", "--drop-history"], ""));
+    home.save_by_hand("picture.png", "copied after the last look for held changes");
+    let copying = job.changes(&home).into_iter().find(|step| step.line.contains(".soulfs-attachment")).unwrap();
+    let migration = job.paused_after(&home, &copying, || {
+        home.save_by_hand("n.md", "by hand\n");
+        home.write("n.md", "agent\n");
+    });
+    migration.fails("unsupported");
+    assert_eq!(home.held(), ["modified n.md"]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod home;
 mod migrate;
 mod outside;
 mod power_loss;
+mod random_kills;
 mod repair;
 mod sandbox;
 mod strace;

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use soulfs_door::{Change, ErrorCode, Request};
+
 use super::home::{BATCH, Home, copy_tree, files_below, id, text_of};
 use super::strace::Job;
 use crate::support::Scratch;
@@ -76,6 +78,20 @@ fn a_damaged_database_is_rebuilt_from_git_with_no_note_changed() {
         assert_eq!(SEALED.run(&home).json()["replayed"], true);
         assert!(home.run(&["events", "ada", "--since", &cursor]).fails("invalid_range").contains("repaired"));
     }
+}
+
+#[test]
+fn a_door_that_stays_open_follows_a_repair() {
+    let home = lived_in();
+    let (door, note) = (home.door(), id("n.md").parse().unwrap());
+    let mut events = door.vault().events(&"ada".parse().unwrap(), 0).unwrap();
+    events.next().unwrap().unwrap();
+    fs::remove_file(home.store("state.db")).unwrap();
+    assert_eq!(door.vault().read(&note).unwrap_err().code(), ErrorCode::BackendUnavailable);
+    home.run(&["doctor", "--repair"]).ok();
+    assert_eq!(events.next().unwrap().unwrap_err().code(), ErrorCode::InvalidRange);
+    door.vault().write_batch(&Request::new("door").unwrap(), &[Change::append(note, "more\n")]).unwrap();
+    assert_eq!(home.history("n.md").last().unwrap(), "door: unsealed\nmore\n");
 }
 
 #[test]
