@@ -24,6 +24,7 @@ impl Bundle {
     #[doc(hidden)]
     pub fn render(identity: &Identity, roots: &OldRoots) -> Self {
         let mut text = header(identity);
+        text.reserve(identity.documents.iter().map(|it| it.text.len() + it.id.path().len() + 64).sum());
         let mut outside = BTreeSet::new();
         for document in &identity.documents {
             let body = roots.rewrite(&document.text, &identity.vaults, &mut outside);

@@ -1,7 +1,7 @@
 //! Bundles and cards of a home, and the files in `bundles/` that cards point to.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -63,7 +63,7 @@ pub(crate) fn old_roots(record: &Record) -> OldRoots {
 /// Not synced: a file is pointed at only after its bytes have been compared, so a torn one is just written again.
 fn save(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let could_match = fs::symlink_metadata(file).is_ok_and(|meta| meta.is_file() && meta.len() == bytes.len() as u64);
-    if could_match && fs::read(file).is_ok_and(|stored| stored == bytes) {
+    if could_match && starts_with(file, bytes).unwrap_or(false) {
         let _ = File::open(file).and_then(|used| used.set_modified(SystemTime::now()));
         return Ok(());
     }
@@ -74,6 +74,18 @@ fn save(file: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, file)).inspect_err(|_| {
         let _ = fs::remove_file(&temporary);
     })
+}
+
+/// Reads through a small buffer: touching fresh memory is most of what a card costs.
+fn starts_with(file: &Path, bytes: &[u8]) -> io::Result<bool> {
+    let (mut file, mut buffer) = (File::open(file)?, [0; 16 << 10]);
+    for expected in bytes.chunks(buffer.len()) {
+        file.read_exact(&mut buffer[..expected.len()])?;
+        if buffer[..expected.len()] != *expected {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Removes the bundle files below `dir` that no card has pointed to for 30 days.
