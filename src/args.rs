@@ -144,7 +144,9 @@ pub(crate) struct UndoArgs {
     pub(crate) write: WriteArgs,
 }
 
+// Deferred, so that starting builds the arguments of one command and not of all.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Make a soul, and the home if need be, and print its card
     #[command(after_help = example!("soulfs init ada --from ~/notes/ada"))]

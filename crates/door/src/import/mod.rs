@@ -2,6 +2,7 @@
 
 mod attachments;
 mod ledger;
+mod sealing;
 mod source;
 
 use std::collections::{HashMap, HashSet};
@@ -88,7 +89,14 @@ impl Door {
         let mut report = ImportReport { skipped: source.skipped.clone(), ..ImportReport::default() };
         let planned = self.plan_import(source, options, &mut ledger, &mut report)?;
         self.vault().create_vault(&source.vault)?;
-        let written = self.write_notes(request, source, &planned, &mut report, progress);
+        let written = sealing::alongside(self.vault(), |seal_soon| {
+            self.write_notes(request, source, &planned, &mut report, &mut |done, total| {
+                progress(done, total);
+                if done > 0 && done < total {
+                    seal_soon();
+                }
+            })
+        });
         report
             .changes
             .iter()

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use rusqlite::params;
@@ -20,6 +20,9 @@ use super::rows::{self, BatchRow, NewChange};
 use super::{Store, seal, to_millis};
 use crate::disk::{self, Doing, Lock, NoteTree};
 use crate::git;
+
+/// From this many writes up, files and rows are worth a thread each.
+const LARGE_BATCH: usize = 256;
 
 pub(super) struct DeltaWriter {
     pub(super) store: Arc<Store>,
@@ -42,9 +45,20 @@ impl Store {
 #[derive(Default)]
 struct Staged<'a> {
     placements: Vec<Placement<'a>>,
-    /// For each placement, its slot and its write.
-    sources: Vec<(Slot, &'a Write<'a>)>,
+    /// For each placement, its slot, its write, and the metadata of the file that it replaces.
+    sources: Vec<(Slot, &'a Write<'a>, Option<fs::Metadata>)>,
     shelved: Vec<String>,
+}
+
+impl Staged<'_> {
+    fn write_files(&self) -> Result<()> {
+        for (placement, (_, write, replaced)) in self.placements.iter().zip(&self.sources) {
+            if let Some(content) = &write.content {
+                disk::stage(&placement.slot, &content.bytes, replaced.as_ref()).doing("write a note's file")?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Writer for DeltaWriter {
@@ -59,21 +73,23 @@ impl Writer for DeltaWriter {
         let tree = self.store.tree(&self.vault);
         let mut staged = Staged::default();
         // Everything that can fail for want of space or permission comes before the commit.
-        let committed =
-            self.stage(&tree, origin, seq, writes, &mut staged).and_then(|()| self.commit(origin, seq, writes));
+        let is_large = writes.len() >= LARGE_BATCH;
+        let committed = self.prepare(&tree, origin, seq, writes, &mut staged).and_then(|()| {
+            let (written, db) = both(is_large, || staged.write_files(), || self.insert(origin, seq, writes));
+            commit(written.and(db)?, origin)
+        });
         let session = committed.inspect_err(|error| {
             if error.code() != ErrorCode::OutcomeUnknown {
                 staged.placements.iter().for_each(|placement| drop(fs::remove_file(&placement.slot)));
                 staged.shelved.iter().for_each(|key| self.store.shelf().withdraw(&self.vault, key));
             }
         })?;
-        match self.follow_through(&tree, seq, &staged) {
+        match both(is_large, move || session.checkpoint(), || self.follow_through(&tree, seq, &staged)).1 {
             Ok(()) => self.settled_at = Some(seq),
             Err(error) => self.store.warnings.warn(&format!(
                 "batch {seq} is saved, but its files are not all written; the next write will finish them ({error})"
             )),
         }
-        session.checkpoint();
         if let Err(cause) = self.store.repo().check_writable() {
             self.store.warnings.warn(&format!("batch {seq} is saved, but its git history is pending: {cause}"));
         }
@@ -134,7 +150,7 @@ impl DeltaWriter {
         disk::create_dir_durably(&work).doing("make the store's work folder").map(|()| work)
     }
 
-    fn stage<'a>(
+    fn prepare<'a>(
         &self,
         tree: &NoteTree,
         origin: &Origin,
@@ -172,16 +188,14 @@ impl DeltaWriter {
                 staged.shelved.push(aside.key);
             }
             let file = work.join(slot.to_string());
-            staged.placements.push(Placement::new(&write.path, file.clone(), write.content.is_none(), &seen));
-            staged.sources.push((slot, write));
-            if let Some(content) = &write.content {
-                disk::stage(&file, &content.bytes, seen.meta.as_ref()).doing("write a note's file")?;
-            }
+            staged.placements.push(Placement::new(&write.path, file, write.content.is_none(), &seen));
+            staged.sources.push((slot, write, seen.meta));
         }
         Ok(())
     }
 
-    fn commit(&self, origin: &Origin, seq: u64, writes: &[Write<'_>]) -> Result<Session> {
+    /// Adds the batch's rows, in a transaction that is left open.
+    fn insert(&self, origin: &Origin, seq: u64, writes: &[Write<'_>]) -> Result<Session> {
         let changes: Vec<_> = writes.iter().map(new_change).collect();
         loop {
             let db = self.store.db.write()?;
@@ -191,21 +205,13 @@ impl DeltaWriter {
                 self.store.seal_if_due()?;
                 continue;
             }
-            rows::insert_batch(&db, (&self.vault, seq), origin, &changes, true)?;
-            return match db.commit() {
-                Err(cause) if !db::certainly_not_committed(&cause) => {
-                    let message = "the disk failed while the batch was being committed, so it may or may not be saved";
-                    let hint = format!("retry with the request id {}; it will apply once", origin.request_id);
-                    Err(Error::new(ErrorCode::OutcomeUnknown, message, hint).with("request_id", &*origin.request_id))
-                }
-                other => other.sql().map(|()| db),
-            };
+            return rows::insert_batch(&db, (&self.vault, seq), origin, &changes, true).map(|()| db);
         }
     }
 
     fn follow_through(&self, tree: &NoteTree, seq: u64, staged: &Staged<'_>) -> Result<()> {
         for index in place(tree, &staged.placements).doing("write a note's file")? {
-            let (slot, write) = staged.sources[index];
+            let (slot, write, _) = staged.sources[index];
             let is_known = |found| Ok([write.previous, write.revision()].contains(&Some(found)));
             self.store.inspect(
                 &self.vault,
@@ -220,4 +226,29 @@ impl DeltaWriter {
 fn new_change<'a>(write: &'a Write<'_>) -> NewChange<'a> {
     let bytes = write.content.as_ref().map(|content| &*content.bytes);
     NewChange { written: write.written(), blob: bytes.map(git::blob_id), size: bytes.map_or(0, <[u8]>::len), bytes }
+}
+
+fn commit(db: Session, origin: &Origin) -> Result<Session> {
+    match db.commit() {
+        Err(cause) if !db::certainly_not_committed(&cause) => {
+            let message = "the disk failed while the batch was being committed, so it may or may not be saved";
+            let hint = format!("retry with the request id {}; it will apply once", origin.request_id);
+            Err(Error::new(ErrorCode::OutcomeUnknown, message, hint).with("request_id", &*origin.request_id))
+        }
+        other => other.sql().map(|()| db),
+    }
+}
+
+/// Runs two jobs that do not depend on each other, `at_once` or in turn.
+fn both<A: Send, B>(at_once: bool, first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    let first = Mutex::new(Some(first));
+    let run_first = || first.lock().ok()?.take().map(|first| first());
+    std::thread::scope(|scope| {
+        // If no thread can be had, the job is still there to be run here.
+        let thread = at_once.then(|| std::thread::Builder::new().spawn_scoped(scope, run_first).ok()).flatten();
+        let here = if thread.is_none() { run_first() } else { None };
+        let second = second();
+        let there = thread.and_then(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        (here.or(there).expect("the first job ran on one thread or the other"), second)
+    })
 }

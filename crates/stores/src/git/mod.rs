@@ -59,7 +59,8 @@ impl Repo {
     }
 
     fn open_objects(&self) -> Result<gix_odb::Handle> {
-        let mut objects = gix_odb::at(self.dir.join("objects"), HASH).map_err(|_| damaged("its objects cannot be opened"))?;
+        let mut objects =
+            gix_odb::at(self.dir.join("objects"), HASH).map_err(|_| damaged("its objects cannot be opened"))?;
         // A seal asks after every new object, and each miss would list the packs again.
         objects.refresh_never();
         Ok(objects)
