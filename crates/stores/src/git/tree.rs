@@ -126,8 +126,11 @@ pub(super) fn find(repo: &Repo, tree: ObjectId, path: &str) -> Result<Option<Obj
 /// `git fsck` refuses names that NTFS or HFS+ would take for `.git` or `.gitmodules`, such as `git~1`.
 fn escape(name: &str) -> Cow<'_, str> {
     let short = name.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
-    let is_number = |(_, digits): (&str, &str)| !digits.is_empty() && digits.bytes().all(|it| it.is_ascii_digit());
-    let ntfs_alias = short.len() <= 8 && short.rsplit_once('~').is_some_and(is_number);
+    let ntfs_alias = short.to_ascii_lowercase().rsplit_once('~').is_some_and(|(stem, digits)| {
+        // The second kind is the short name that NTFS makes from a hash, once the first is taken.
+        let is_hashed = short.len() == 8 && ["gi7eba", "gi7d29"].iter().any(|hashed| hashed.starts_with(stem));
+        (["git", "gitmod", "gitatt"].contains(&stem) || is_hashed) && digits.parse::<u32>().is_ok()
+    });
     let hfs_ignores =
         |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
     let hfs_alias = name.trim_start_matches(hfs_ignores).starts_with('.');
