@@ -146,3 +146,28 @@ fn old_paths_are_shown_as_ids_in_the_bundle_and_only_there() {
     assert!(bundle.ends_with(ending), "{bundle}");
     assert_eq!(scratch.line("read soul://ada/MEMORY.md").ok(), note);
 }
+
+#[test]
+fn a_slip_in_what_loads_is_refused_or_named() {
+    for store in STORES {
+        let scratch = Scratch::with_soul(store, &[("core/a.md", ""), ("b.md", "")]);
+        let write = |text: &str| scratch.feed(&["write", "soul://ada/Ada.md", "--force"], text);
+        for (text, said) in [
+            ("---\nload: core/*.md, b.md\n---\n", "no brackets"),
+            ("---\nbase: &base {load: [b.md]}\n<<: [*base]\n---\n", "merge"),
+            ("---\nload: [b.md]\n--- Ada\n---\n", "line 3"),
+            ("---\n  load: [b.md]\n# Ada\n", "no closing"),
+        ] {
+            assert!(write(text).fails("invalid_identity").contains(said), "{text}");
+        }
+
+        write("---\nbase: &base {a: b}\n<<: *base\nload: [Core/**, core/*.MD, core/z*, later/*.md]\n---\n").ok();
+        let named = "Listed but not loaded: soul://ada/Core/** (missing), soul://ada/core/*.MD (missing).\n";
+        assert!(scratch.line("card").ok().ends_with(named), "{store}");
+
+        write("---\rload: [b.md]\r---\r").ok();
+        scratch.feed(&["append", "soul://ada/Ada.md"], "more\n").ok();
+        assert_eq!(sections(&scratch.line("bundle").ok()), ["shared/instructions.md", "ada/Ada.md", "ada/b.md"]);
+        assert!(!scratch.line("card --soul shared").fails("invalid_identity").contains("soulfs init"));
+    }
+}

@@ -40,8 +40,9 @@ pub(crate) fn parse(text: &str) -> Result<Rc<Value>> {
 
 /// The YAML between the fences, with LF endings, and the number of lines before it.
 fn block(text: &str) -> Result<Option<(usize, String)>> {
-    let ending = if text.contains('\n') { '\n' } else { '\r' };
-    let mut lines = text.split(ending).map(str::trim_end).zip(1..).skip_while(|(line, _)| line.is_empty());
+    // Any mix of endings, since an append can add LF lines to a note that was saved with CR.
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    let mut lines = lines.map(str::trim_end).zip(1..).skip_while(|(line, _)| line.is_empty());
     let Some(("---", opened_at)) = lines.next() else {
         return Ok(None);
     };
@@ -55,7 +56,7 @@ fn block(text: &str) -> Result<Option<(usize, String)>> {
             }
             return Ok(Some((opened_at, yaml)));
         }
-        says_what_loads |= line.starts_with("load:") || line.starts_with("presets:");
+        says_what_loads |= ["load:", "presets:"].iter().any(|key| line.trim_start().starts_with(key));
         size += line.len() + 1;
         if size <= FRONT_MATTER_BYTES {
             yaml.extend([line, "\n"]);
@@ -84,6 +85,9 @@ impl Builder {
     fn accept(&mut self, event: Event<'_>, line: usize) -> Result<()> {
         let size_before = self.size;
         let (value, anchor, size_before) = match event {
+            Event::DocumentStart(_) if self.root.is_some() => {
+                return Err(unreadable(line, "`---` has text after it, which starts a second document"));
+            }
             Event::SequenceStart(anchor, ..) => return self.start(false, anchor),
             Event::MappingStart(anchor, ..) => return self.start(true, anchor),
             Event::Scalar(text, style, anchor, ..) => {
@@ -154,6 +158,7 @@ mod tests {
             "---\ntitle: 1.10\n---\nx",
             "---\r\ntitle: 1.10\r\n---\r\n",
             "---\rtitle: 1.10\r---\r",
+            "---\rtitle: 1.10\r---\rappended\n",
             "\n\n--- \ntitle: 1.10 # why\n...",
         ] {
             assert_eq!(*parse(text).unwrap(), expected, "{text:?}");

@@ -169,12 +169,21 @@ impl Vault {
         {
             return Ok(guest);
         }
-        found?.map(|_| named.clone()).ok_or_else(|| not_a_soul(named))
+        found?.map(|_| named.clone()).ok_or_else(|| self.not_a_soul(named))
+    }
+
+    fn not_a_soul(&self, vault: &VaultName) -> Error {
+        let (why, hint) = if vault == self.doctrine() {
+            ("it is the doctrine vault, which every soul inherits", "choose a soul with --soul".to_owned())
+        } else {
+            ("it has no identity note", format!("`soulfs init {vault}` adds one"))
+        };
+        Error::new(ErrorCode::InvalidIdentity, format!("{vault} is not a soul: {why}"), hint)
     }
 
     fn plan_identity(&self, snapshot: &dyn Snapshot, soul: &VaultName, request: &IdentityRequest) -> Result<Plan> {
         let doctrine = self.doctrine();
-        let note = soul.note(&self.stored_identity_path(snapshot, soul)?.ok_or_else(|| not_a_soul(soul))?)?;
+        let note = soul.note(&self.stored_identity_path(snapshot, soul)?.ok_or_else(|| self.not_a_soul(soul))?)?;
         let own = LoadRules::read(soul, note.path(), &read_note(snapshot, &note)?.bytes)?;
         let inherited = match snapshot.read(doctrine, DOCTRINE_NOTE)? {
             Some(content) => LoadRules::read(doctrine, DOCTRINE_NOTE, &content.bytes)?,
@@ -222,6 +231,9 @@ impl Vault {
             } else {
                 snapshot.list(&step.vault, &step.glob)?.into_iter().map(|entry| entry.path).collect()
             };
+            if paths.is_empty() && step.required && is_misspelled(snapshot, step)? {
+                omissions.push(Omission { id: step.vault.url(step.glob.as_str()), cause: ErrorCode::NoteNotFound });
+            }
             for path in paths {
                 if !seen.insert((&step.vault, path.clone())) {
                     continue;
@@ -255,6 +267,17 @@ impl Vault {
     }
 }
 
+/// Whether a glob that matches nothing never could. One for a folder that is still empty is no mistake.
+fn is_misspelled(snapshot: &dyn Snapshot, Step { vault, glob, .. }: &Step) -> Result<bool> {
+    let ending = glob.as_str().rsplit('*').next().unwrap_or_default();
+    if !ending.ends_with(".md") && !".md".ends_with(ending) {
+        return Ok(true);
+    }
+    let Some((folder, _)) = glob.literal_prefix().rsplit_once('/') else { return Ok(false) };
+    let stored = snapshot.find_folded(vault, folder, &|_| false)?;
+    Ok(stored.is_some_and(|note| !note.starts_with(&format!("{folder}/"))))
+}
+
 fn globs(patterns: &[&str]) -> Result<Vec<Glob>> {
     patterns.iter().map(|pattern| Glob::new(pattern)).collect()
 }
@@ -266,15 +289,6 @@ fn harness_note(harness: &str) -> Result<String> {
     let hint = "use a short lower-case name, such as claude-code, codex, gemini-cli or pi";
     Err(Error::new(ErrorCode::InvalidNoteId, format!("{harness:?} is not a harness name"), hint)
         .with("cause", "harness_name"))
-}
-
-fn not_a_soul(vault: &VaultName) -> Error {
-    let message = format!("{vault} is not a soul: it has no identity note");
-    Error::new(
-        ErrorCode::InvalidIdentity,
-        message,
-        format!("`soulfs init {vault}` adds one; `soulfs vaults` lists the souls"),
-    )
 }
 
 fn unknown_preset(note: &NoteId, wanted: &str, presets: &[String]) -> Error {

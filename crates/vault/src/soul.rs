@@ -69,6 +69,9 @@ impl LoadRules {
                     let hint = "give each preset a name and a list, as in `presets: {review: [core/values.md]}`";
                     return Err(invalid("`presets` is not a set of named lists", hint));
                 }
+                ("<<", merged) if says_what_loads(merged) => {
+                    return Err(invalid("`load` or `presets` comes from a `<<` merge", "write the key out in full"));
+                }
                 _ => {
                     let near = |known: &&str| key.len() < 10 && strsim::osa_distance(&key.to_lowercase(), known) <= 1;
                     rules.near_misses.extend(["load", "presets"].into_iter().find(near).map(|it| (key.clone(), it)));
@@ -76,6 +79,16 @@ impl LoadRules {
             }
         }
         Ok(rules)
+    }
+}
+
+fn says_what_loads(merged: &Value) -> bool {
+    match merged {
+        Value::Map(keys) => {
+            keys.iter().any(|(key, value)| key == "load" || key == "presets" || (key == "<<" && says_what_loads(value)))
+        }
+        Value::List(items) => items.iter().any(|item| says_what_loads(item)),
+        _ => false,
     }
 }
 
@@ -91,6 +104,10 @@ fn patterns(vault: &VaultName, key: &str, value: &Value) -> Result<Vec<Glob>> {
     let hint = "list paths or globs within this vault, as in `[core/**, MEMORY.md]`";
     let items = match value {
         Value::List(items) => items.iter().map(|item| &**item).collect(),
+        // As one glob it would match nothing, and the soul would start without its notes.
+        Value::Text(text) if text.contains(',') => {
+            return Err(invalid(&format!("`{key}` has commas but no brackets around its list"), hint));
+        }
         other => vec![other],
     };
     let own_vault = vault.url("");
