@@ -171,3 +171,8 @@ fn a_slip_in_what_loads_is_refused_or_named() {
         assert!(!scratch.line("card --soul shared").fails("invalid_identity").contains("soulfs init"));
     }
 }
+
+#[test]
+fn a_soul_is_called_by_its_whole_name() {
+    assert!(Scratch::new().line("init doc.md").ok().starts_with("You are Doc.md (soul://doc.md)."));
+}

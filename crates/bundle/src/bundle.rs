@@ -41,7 +41,8 @@ impl Bundle {
 
 /// The soul's name as its identity note spells it.
 pub(crate) fn soul_name(identity: &Identity) -> &str {
-    identity.note.path().trim_end_matches(".md")
+    let path = identity.note.path();
+    path.strip_suffix(".md").unwrap_or(path)
 }
 
 fn header(identity: &Identity) -> String {

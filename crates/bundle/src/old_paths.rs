@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 
 use soulfs_vault::VaultName;
 
+const LONGEST_PATH: usize = 4096;
+
 /// Every spelling of the folders whose subfolders were vaults.
 #[derive(Clone, Debug, Default)]
 pub struct OldRoots {
@@ -43,7 +45,7 @@ impl OldRoots {
         let (mut rewritten, mut copied) = (String::new(), 0);
         for start in starts {
             let before = text[..start].chars().next_back();
-            if start < copied || before.is_some_and(continues_a_path) {
+            if start < copied || self.continues_a_path(&text[..start]) {
                 continue;
             }
             let here = &text[start..];
@@ -62,17 +64,29 @@ impl OldRoots {
         }
         if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(rewritten + &text[copied..]) }
     }
+
+    /// Whether a root after this text is only the tail of some longer path.
+    fn continues_a_path(&self, before: &str) -> bool {
+        let before = &before[before.ceil_char_boundary(before.len().saturating_sub(LONGEST_PATH))..];
+        let word = before.rsplit(ends_a_path).next().unwrap_or_default();
+        match word.chars().next_back() {
+            Some(last) if last.is_ascii_alphanumeric() || "/.-~$}".contains(last) => true,
+            // Emphasis and unspaced prose also come right before a path, and may join it to an earlier one.
+            Some(last) if last == '_' || last.is_alphanumeric() => {
+                word.contains('/') && !self.spellings.iter().any(|root| word.contains(root))
+            }
+            _ => false,
+        }
+    }
 }
 
-/// Whether a root after this character is only the tail of some longer path.
-fn continues_a_path(before: char) -> bool {
-    before.is_ascii_alphanumeric() || "/.-~$}".contains(before)
+fn ends_a_path(c: char) -> bool {
+    c.is_whitespace() || "`\"'<>|()[],;。，、）」".contains(c)
 }
 
 /// The path's text after its root. It runs to the closing quote if it was `opened_by` one, else to a space.
 fn rest_of_path(text: &str, opened_by: Option<char>) -> &str {
-    const LONGEST: usize = 4096;
-    let line = text[..text.floor_char_boundary(LONGEST)].split(['\n', '\r']).next().unwrap_or_default();
+    let line = text[..text.floor_char_boundary(LONGEST_PATH)].split(['\n', '\r']).next().unwrap_or_default();
     let closing = match opened_by {
         Some('<') => Some('>'),
         other => other.filter(|quote| "`\"'".contains(*quote)),
@@ -80,8 +94,7 @@ fn rest_of_path(text: &str, opened_by: Option<char>) -> &str {
     if let Some((quoted, _)) = closing.and_then(|closing| line.split_once(closing)) {
         return quoted;
     }
-    let word =
-        line.split(|c: char| c.is_whitespace() || "`\"'<>|()[],;。，、）」".contains(c)).next().unwrap_or_default();
+    let word = line.split(ends_a_path).next().unwrap_or_default();
     if word.ends_with("..") && !word.ends_with("...") {
         word
     } else {
@@ -114,6 +127,10 @@ mod tests {
             ("/home/kim/My Notes/guest-souls/kit/Kit.md", "soul://guest-souls/kit/Kit.md"),
             ("in /srv/old/ada, and file:///srv/old/ada/x.md", "in soul://ada, and soul://ada/x.md"),
             ("**/srv/old/ada/x.md** 见/srv/old/ada/y.md。", "**soul://ada/x.md** 见soul://ada/y.md。"),
+            (
+                "_/srv/old/ada/x.md_ /srv/old/ada/y.md和/srv/old/ada/z.md",
+                "_soul://ada/x.md_ soul://ada/y.md和soul://ada/z.md",
+            ),
         ] {
             assert_eq!(rewrite(text), (shown.to_owned(), vec![]));
         }
@@ -134,9 +151,14 @@ mod tests {
 
     #[test]
     fn other_paths_are_neither_changed_nor_listed() {
-        for text in
-            ["/srv/older/ada/x.md", "/mnt/srv/old/ada/x.md", "https://a.example/srv/old/ada/x.md", "/srv/old/ is"]
-        {
+        for text in [
+            "/srv/older/ada/x.md",
+            "/mnt/srv/old/ada/x.md",
+            "https://a.example/srv/old/ada/x.md",
+            "/srv/old/ is",
+            "/home/josé/srv/old/ada/x.md",
+            "/mnt/copy_/srv/old/tools",
+        ] {
             assert_eq!(rewrite(text), (text.to_owned(), vec![]));
         }
     }
