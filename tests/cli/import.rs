@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::json;
+use soulfs_door::{Door, DoorOptions, ImportOptions, ImportSource, Request};
 
 use crate::fixtures::{Files, STORES, column, files_below, sections};
 use crate::support::{BINARY, Ran, Scratch};
@@ -281,4 +282,36 @@ fn an_export_that_cannot_finish_writes_nothing() {
     scratch.line("export ada edited --force").ok();
     scratch.line("export ada edited").ok();
     assert_eq!(files_below(&scratch.path("edited")), scratch.exported("ada"));
+}
+
+#[test]
+fn a_note_from_elsewhere_is_kept_and_not_called_changed() {
+    let scratch = Scratch::with_soul("delta", &[("a.md", "1")]);
+    scratch.put("other/a.md", "2");
+    let kept = json!([{ "path": "a.md", "reason": "the vault has another note by this name" }]);
+    assert_eq!(scratch.line("import other ada --json").json()["kept"], kept);
+    assert_eq!(scratch.line("read soul://ada/a.md").ok(), "1");
+}
+
+#[test]
+fn an_import_that_stops_halfway_says_what_it_wrote() {
+    let scratch = Scratch::with_soul("folder", &[("a.md", "1"), ("b.md", "2")]);
+    let door = Door::open(&scratch.home(), &DoorOptions::default()).unwrap();
+    let source = ImportSource::scan(&scratch.path("src"), &"box".parse().unwrap(), &scratch.home()).unwrap();
+    fs::remove_file(scratch.path("src/b.md")).unwrap();
+    let error = door.import(&Request::new("kim").unwrap(), &source, &ImportOptions::default(), &mut |_, _| {});
+    assert!(error.unwrap_err().message().starts_with("the import stopped after 1 of 2 notes"));
+    scratch.put("src/b.md", "2");
+    assert_eq!(scratch.line("import src box").ok(), "Imported 1 note into box; 1 unchanged.\n");
+}
+
+#[test]
+fn an_import_is_undone_by_its_request_id_however_long() {
+    let scratch = Scratch::with_source(&[("a.md", "1")]);
+    scratch.put("other/b.md", "2");
+    let stem = "r".repeat(255);
+    scratch.line(&format!("import src box --request-id {stem}1")).ok();
+    scratch.line(&format!("import other box --request-id {stem}2")).ok();
+    scratch.line(&format!("undo box --request {stem}1")).ok();
+    assert_eq!(scratch.line("ls soul://box").ok(), "soul://box/b.md\n");
 }

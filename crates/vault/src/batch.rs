@@ -11,6 +11,8 @@ use crate::{NoteId, Revision, RevisionPrefix, VaultName, limits};
 
 /// Joins a job's request id to the name of one of its batches.
 const PART: &str = "+part:";
+/// A job's id is replaced by its hash past this length, to leave room for the name of a part.
+const JOB_BYTES: usize = 200;
 
 /// What must be stored for a change to go ahead.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -124,11 +126,7 @@ pub struct Request {
 impl Request {
     /// A request by `actor`, with a new random id.
     pub fn new(actor: impl Into<String>) -> Result<Self> {
-        let mut random = [0; 12];
-        getrandom::fill(&mut random).map_err(|cause| {
-            Error::new(ErrorCode::IoError, format!("cannot make a request id: {cause}"), "give a request id")
-        })?;
-        Ok(Self { actor: actor.into(), id: hex::encode(random), message: None })
+        Ok(Self { actor: actor.into(), id: random_id()?, message: None })
     }
 
     /// Uses the caller's own request id. Ids are per vault and never expire.
@@ -150,18 +148,20 @@ impl Request {
         &self.id
     }
 
-    /// The request for one of several batches that a larger job is split into.
-    ///
-    /// `part` must be the same whenever the job repeats that batch. It keeps the job's message, else takes `message`.
-    #[must_use]
-    pub fn part(&self, part: &str, message: &str) -> Self {
+    /// The request for one more of the batches that a job is split into. It is never taken for a retry.
+    #[doc(hidden)]
+    pub fn new_part(&self, message: &str) -> Result<Self> {
+        Ok(self.part(&random_id()?, message))
+    }
+
+    /// The request for the batch named `part` of a larger job. It keeps the job's message, else takes `message`.
+    pub(crate) fn part(&self, part: &str, message: &str) -> Self {
         let message = self.message.clone().or_else(|| Some(message.to_owned()));
-        let stem = &self.id[..self.id.floor_char_boundary(limits::LABEL_BYTES.saturating_sub(part.len() + PART.len()))];
-        Self { actor: self.actor.clone(), id: format!("{stem}{PART}{part}"), message }
+        Self { actor: self.actor.clone(), id: part_prefix(&self.id) + part, message }
     }
 
     pub(crate) fn is_or_is_part_of(id: &str, job: &str) -> bool {
-        id.strip_prefix(job).is_some_and(|rest| rest.is_empty() || rest.starts_with(PART))
+        id == job || id.starts_with(&part_prefix(job))
     }
 
     /// Refuses an actor, id or message that no write would accept.
@@ -180,6 +180,18 @@ impl Request {
             _ => Ok(()),
         }
     }
+}
+
+fn random_id() -> Result<String> {
+    let mut random = [0; 12];
+    getrandom::fill(&mut random).map_err(|cause| {
+        Error::new(ErrorCode::IoError, format!("cannot make a request id: {cause}"), "give a request id")
+    })?;
+    Ok(hex::encode(random))
+}
+
+fn part_prefix(job: &str) -> String {
+    if job.len() > JOB_BYTES { format!("{}{PART}", Revision::of(job.as_bytes())) } else { format!("{job}{PART}") }
 }
 
 /// What a batch did to one note.

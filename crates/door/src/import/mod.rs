@@ -52,7 +52,7 @@ pub struct ImportReport {
     pub seq: Option<u64>,
     /// How many notes the vault already had with the same bytes.
     pub unchanged: usize,
-    /// Notes left as they are in the vault, because they were changed or deleted there.
+    /// Notes left as they are in the vault, because they were changed or deleted there, or came from elsewhere.
     pub kept: Vec<Remark>,
     /// Notes that an earlier import brought and that the source no longer has. They stay in the vault.
     pub gone: Vec<NoteId>,
@@ -97,11 +97,15 @@ impl Door {
                 }
             })
         });
-        report
-            .changes
-            .iter()
-            .for_each(|it| it.revision.iter().for_each(|revision| ledger.record(it.id.path(), revision)));
-        written.and(ledger.save())?;
+        for change in &report.changes {
+            if let Some(revision) = &change.revision {
+                ledger.record(change.id.path(), revision);
+            }
+        }
+        // Also after a failure, so that a repeat knows which notes this import brought.
+        let saved = ledger.save();
+        written.map_err(|error| stopped_halfway(error, report.changes.len(), planned.len()))?;
+        saved?;
 
         let vault_dir = store.notes_dir(&self.home).join(source.vault.as_str());
         for (path, file) in &source.attachments {
@@ -157,7 +161,9 @@ impl Door {
                     report.unchanged += 1;
                     continue;
                 }
-                Some(current) => (!ledger.brought_from_here(path, current)).then_some("changed in the vault"),
+                Some(current) if ledger.brought_from_here(path, current) => None,
+                Some(_) if ledger.came_from_here(path) => Some("changed in the vault"),
+                Some(_) => Some("the vault has another note by this name"),
             };
             if let Some(reason) = kept_because.filter(|_| !options.force) {
                 report.kept.push(Remark { path: note.file.clone(), reason: reason.to_owned() });
@@ -193,7 +199,7 @@ impl Door {
             if changes.len() == most || size >= BATCH_BYTES || done == planned.len() {
                 // A fresh part each time: it is the plan, not the id, that makes a repeated import apply once.
                 let message = format!("import {} note{}", changes.len(), if changes.len() == 1 { "" } else { "s" });
-                let receipt = self.vault().write_batch(&request.part(Request::new("")?.id(), &message), &changes)?;
+                let receipt = self.vault().write_batch(&request.new_part(&message)?, &changes)?;
                 report.seq = receipt.seq;
                 report.changes.extend(receipt.changes);
                 (changes, size) = (Vec::new(), 0);
@@ -204,12 +210,21 @@ impl Door {
     }
 }
 
+/// Unlike any other failed write, this one has changed the vault, and must say so.
+fn stopped_halfway(error: Error, done: usize, total: usize) -> Error {
+    if done == 0 {
+        return error;
+    }
+    error.about(format!("the import stopped after {done} of {total} notes; repeat it to finish")).with("imported", done)
+}
+
 pub(crate) fn collisions(clashes: Vec<String>) -> Result<()> {
     if clashes.is_empty() {
         return Ok(());
     }
     let message = format!("these names would collide, so nothing was copied:{}", listing(&clashes));
-    let hint = "rename one of each pair (a note with `soulfs mv`); names may not differ only by case, Unicode form or Markdown ending";
+    let hint = "rename one of each pair (a note with `soulfs mv`); \
+                names may not differ only by case, Unicode form or Markdown ending";
     Err(Error::new(ErrorCode::InvalidNoteId, message, hint).with("cause", "case_collision").with("collisions", clashes))
 }
 
