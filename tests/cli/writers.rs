@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::fixtures::STORES;
+use crate::fixtures::{STORES, files_below};
 use crate::support::{ADA, Scratch};
 
 const LOG: &str = "soul://ada/log.md";
@@ -45,4 +45,15 @@ fn a_retried_request_applies_once() {
     assert!(receipts.iter().all(|receipt| *receipt == receipts[0]), "{receipts:?}");
     send("twice\n").fails_as_json("request_reused");
     assert_eq!(scratch.run(&["read", LOG]).ok(), "once\n");
+}
+
+#[test]
+fn exports_to_one_folder_never_mix_up_notes() {
+    let scratch = Scratch::new();
+    for number in 0..300 {
+        scratch.put(&format!("src/{number}.md"), number.to_string());
+    }
+    scratch.line("import src box").ok();
+    eight_at_once(|_| scratch.line("export box out --force").ok());
+    assert_eq!(files_below(&scratch.path("out")), files_below(&scratch.path("src")));
 }

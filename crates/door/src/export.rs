@@ -23,11 +23,13 @@ impl Door {
             move |cause| Error::io(action, &cause)
         };
         disk::create_dir_durably(&dir).map_err(failed(&dir))?;
+        // Two exports that shared this name could put one note's bytes under another's.
+        let temporary_name = format!(".soulfs-export-{}-{:?}", std::process::id(), std::thread::current().id());
         let mut files: Vec<PathBuf> = Vec::new();
         self.vault().for_each_note(vault, |note| {
             let file = files.push_mut(dir.join(note.id.path()));
             // Renamed into place, so that a failure leaves the old bytes and a link is not written through.
-            let temporary = file.with_file_name(".soulfs-export");
+            let temporary = file.with_file_name(&temporary_name);
             let written = fs::create_dir_all(file.parent().unwrap_or(&dir))
                 .and_then(|()| fs::write(&temporary, &note.bytes))
                 .and_then(|()| fs::rename(&temporary, &*file));
