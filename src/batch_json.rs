@@ -166,10 +166,13 @@ impl Fields {
             "move" => Change::rename(id, self.required("to")?.parse()?),
             _ => return Err(unknown("op", &op, &["put", "append", "edit", "delete", "move"])),
         };
-        let expect = self.optional("expect").map(|expect| expect.parse::<Expect>()).transpose()?;
+        let change = match self.optional("expect") {
+            Some(expect) => change.expecting(expect.parse::<Expect>()?),
+            None => change,
+        };
         match self.0.iter().find(|(_, value)| value.is_some()) {
             Some((key, _)) => Err(invalid(format!("`{op}` takes no `{key}`"), "remove it, or use another op")),
-            None => Ok(expect.into_iter().fold(change, Change::expecting)),
+            None => Ok(change),
         }
     }
 }

@@ -58,7 +58,7 @@ pub(crate) fn tell(text: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(text));
 }
 
-pub(crate) fn wants_colour() -> bool {
+fn wants_colour() -> bool {
     io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 

@@ -73,7 +73,10 @@ pub(super) fn undo(context: &Context, args: UndoArgs) -> Result<()> {
     }
     let reversals = door.vault().preview_undo(&vault, &target)?;
     let diff = |it: &Reversal| diff::unified_or_named(&it.id.to_string(), it.before.as_deref(), it.after.as_deref());
-    let change = |it: &Reversal| json!({ "id": it.id.to_string(), "revision": json::revision(it.after.as_deref().map(Revision::of)), "diff": diff(it) });
+    let change = |it: &Reversal| {
+        let revision = json::revision(it.after.as_deref().map(Revision::of));
+        json!({ "id": it.id.to_string(), "revision": revision, "diff": diff(it) })
+    };
     context.out.result(
         || json!({ "dry_run": true, "changes": reversals.iter().map(change).collect::<Vec<_>>() }),
         || if reversals.is_empty() { "nothing to change".to_owned() } else { reversals.iter().map(diff).collect() },

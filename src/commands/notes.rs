@@ -12,7 +12,10 @@ pub(super) fn vaults(context: &Context) -> Result<()> {
     let door = context.door()?;
     let vaults = door.vault().vaults()?;
     let souls = if context.out.json { door.vault().souls()? } else { Vec::new() };
-    let describe = |vault: &VaultName| json!({ "name": vault.as_str(), "soul": souls.contains(vault), "doctrine": vault == door.vault().doctrine() });
+    let describe = |vault: &VaultName| {
+        let is_doctrine = vault == door.vault().doctrine();
+        json!({ "name": vault.as_str(), "soul": souls.contains(vault), "doctrine": is_doctrine })
+    };
     let as_json = || json!({ "vaults": vaults.iter().map(describe).collect::<Vec<_>>() });
     context.out.result(as_json, || lines(&vaults, ToString::to_string))
 }
@@ -64,7 +67,10 @@ pub(super) fn read_note_input() -> Result<Vec<u8>> {
 pub(super) fn change(context: &Context, args: ChangeArgs, make: impl FnOnce(NoteId) -> Result<Change>) -> Result<()> {
     let (id, expect) = (args.id.parse()?, args.expect.map(|expect| expect.parse::<Expect>()).transpose()?);
     let (request, door) = (context.request(args.write)?, context.door()?);
-    let change = expect.into_iter().fold(make(id)?, Change::expecting);
+    let change = match expect {
+        Some(expect) => make(id)?.expecting(expect),
+        None => make(id)?,
+    };
     print_receipt(context, &door.vault().write_batch(&request, &[change])?)
 }
 

@@ -108,7 +108,9 @@ fn tell_remarks(report: &ImportReport) {
     let attachments = report.attachments_skipped.iter().map(|path| (path, "an attachment"));
     let mut counts = BTreeMap::new();
     for (path, reason) in report.skipped.iter().map(|it| (&it.path, it.reason.as_str())).chain(attachments) {
-        if *counts.entry(reason).and_modify(|count| *count += 1).or_insert(1) <= SKIPS_NAMED {
+        let count = counts.entry(reason).or_insert(0);
+        *count += 1;
+        if *count <= SKIPS_NAMED {
             output::tell(&format!("skipped {}: {}", one_line(path), one_line(reason)));
         }
     }
@@ -119,10 +121,9 @@ fn tell_remarks(report: &ImportReport) {
         output::tell("Pass --attachments to copy attachments too.");
     }
     report.flawed.iter().for_each(|remark| tell("warning: imported", remark));
-    report
-        .gone
-        .iter()
-        .for_each(|id| output::tell(&format!("left {id}: no longer in the folder; `soulfs rm` deletes it")));
+    for id in &report.gone {
+        output::tell(&format!("left {id}: no longer in the folder; `soulfs rm` deletes it"));
+    }
     report.kept.iter().for_each(|remark| tell("kept", remark));
     if !report.kept.is_empty() {
         output::tell("Pass --force to replace what was kept.");

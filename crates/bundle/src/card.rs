@@ -105,8 +105,12 @@ fn shell_word(text: &str) -> String {
 }
 
 fn list(title: &str, items: &[String], mut room: usize, ending: &str) -> String {
-    let fits = |item: &&String| room.checked_sub(item.len() + 2).map(|left| room = left).is_some();
-    let mut shown: Vec<String> = items.iter().take_while(fits).cloned().collect();
+    let mut shown = Vec::new();
+    for item in items {
+        let Some(left) = room.checked_sub(item.len() + ", ".len()) else { break };
+        room = left;
+        shown.push(item.clone());
+    }
     if shown.len() < items.len() {
         shown.push(format!("{} not named here", items.len() - shown.len()));
     }

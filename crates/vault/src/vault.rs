@@ -138,20 +138,19 @@ impl Vault {
     ///
     /// `filter` is empty for all of them, a glob if it has a star, and otherwise a folder or the start of a path.
     pub fn list(&self, vault: &VaultName, filter: &str) -> Result<Vec<NoteStat>> {
-        let name = filter.strip_suffix('/').unwrap_or(filter);
+        let folder = filter.strip_suffix('/');
         if !filter.is_empty() {
-            id::check_pattern(vault, name)?;
+            id::check_pattern(vault, folder.unwrap_or(filter))?;
         }
-        let below = Glob::new(&format!("{name}/**")).ok();
-        let glob = name.contains('*').then(|| Glob::new(name)).transpose()?.filter(|_| name == filter);
+        let glob = match folder {
+            _ if !filter.contains('*') => None,
+            Some(folder) => Some(Glob::new(&format!("{folder}/**"))?),
+            None => Some(Glob::new(filter)?),
+        };
         let snapshot = self.fresh_snapshot(vault, &Scope::all())?;
-        let entries = match (glob, below) {
-            (Some(glob), _) => snapshot.list(vault, &glob)?,
-            (None, Some(below)) if !name.is_empty() => match snapshot.list(vault, &below)? {
-                entries if entries.is_empty() && name == filter => starting_with(&*snapshot, vault, name)?,
-                entries => entries,
-            },
-            _ => starting_with(&*snapshot, vault, name)?,
+        let entries = match glob {
+            Some(glob) => snapshot.list(vault, &glob)?,
+            None => in_folder_or_starting_with(&*snapshot, vault, filter)?,
         };
         entries.into_iter().map(|entry| note_stat(vault, entry)).collect()
     }
@@ -198,7 +197,16 @@ impl Vault {
     }
 }
 
-fn starting_with(snapshot: &dyn Snapshot, vault: &VaultName, prefix: &str) -> Result<Vec<Entry>> {
+fn in_folder_or_starting_with(snapshot: &dyn Snapshot, vault: &VaultName, prefix: &str) -> Result<Vec<Entry>> {
+    // A prefix too long to make this glob is too long to be a folder with a note in it.
+    if !prefix.is_empty()
+        && let Ok(below) = Glob::new(&format!("{}/**", prefix.trim_end_matches('/')))
+    {
+        let entries = snapshot.list(vault, &below)?;
+        if !entries.is_empty() {
+            return Ok(entries);
+        }
+    }
     let mut entries = snapshot.list(vault, &everything())?;
     entries.retain(|entry| entry.path.starts_with(prefix));
     Ok(entries)

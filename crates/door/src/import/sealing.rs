@@ -14,6 +14,9 @@ pub(super) fn alongside<T>(vault: &Vault, work: impl FnOnce(&dyn Fn()) -> T) -> 
             let seal_on_request = move || requests.iter().try_for_each(|()| vault.seal(None).map(drop));
             let _ = std::thread::Builder::new().spawn_scoped(scope, seal_on_request);
         }
-        work(&move || wanted.try_send(()).unwrap_or_default())
+        work(&move || {
+            // A full channel means that a seal is already asked for.
+            let _ = wanted.try_send(());
+        })
     })
 }
