@@ -1,4 +1,4 @@
-//! Anchor edits: replace the one occurrence of a literal text and change no other byte.
+//! Edits that change no other byte: replacing the one occurrence of a literal text, and appending.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -20,10 +20,7 @@ const CHARS_SHOWN: usize = 160;
 /// # Ok::<(), soulfs_vfs::Error>(())
 /// ```
 pub fn replace_anchor(file: &[u8], old: &str, new: &str) -> Result<Vec<u8>> {
-    if old.is_empty() {
-        let hint = "give the exact text to replace; to add text at the end, append instead";
-        return Err(Error::new(ErrorCode::InvalidAnchor, "the text to replace is empty", hint));
-    }
+    check_anchor(old)?;
     let text = decode_text(file)?;
     let (haystack, anchor) = (with_lf(&text), with_lf(old));
     let found = only_match(&haystack, &anchor)?;
@@ -40,6 +37,27 @@ pub fn replace_anchor(file: &[u8], old: &str, new: &str) -> Result<Vec<u8>> {
         Cow::Borrowed(new)
     };
     Ok(Encoding::of(file).encode(&[&text[..start], &replacement, &text[end..]].concat()))
+}
+
+pub(crate) fn check_anchor(old: &str) -> Result<()> {
+    if old.is_empty() {
+        let hint = "give the exact text to replace; to add text at the end, append instead";
+        return Err(Error::new(ErrorCode::InvalidAnchor, "the text to replace is empty", hint));
+    }
+    Ok(())
+}
+
+/// The bytes of `file` with `added` at their end, in the file's own encoding.
+///
+/// What would leave the file in two encodings, which nothing could read, is `not_text`.
+pub fn append_text(file: &[u8], added: &[u8]) -> Result<Vec<u8>> {
+    match (decode_text(file), decode_text(added)) {
+        _ if file.is_empty() => Ok(added.to_vec()),
+        (Ok(text), Ok(added)) => Ok(Encoding::of(file).encode(&(text.into_owned() + &added))),
+        (Ok(_), Err(error)) => Err(error.about("the bytes to append")),
+        (Err(error), Ok(_)) if !added.is_ascii() || file.contains(&0) => Err(error),
+        (Err(_), _) => Ok([file, added].concat()),
+    }
 }
 
 fn with_lf(text: &str) -> Cow<'_, str> {

@@ -10,7 +10,7 @@ const MAX_PATTERN_BYTES: usize = 1024;
 ///
 /// `*` matches within one segment. `**` is a whole segment: `**/` matches zero or more folders, and a final `**`
 /// everything below. Matching never backtracks.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Glob {
     pattern: String,
     segments: Vec<String>,
@@ -53,6 +53,10 @@ impl Glob {
 
     /// Whether the whole of `path` matches.
     pub fn matches(&self, path: &str) -> bool {
+        // The usual pattern for a whole folder needs no table.
+        if let Some(folder) = self.pattern.strip_suffix("**").filter(|folder| !folder.contains('*')) {
+            return path.starts_with(folder);
+        }
         self.positions_after(path)[self.segments.len()]
     }
 

@@ -1,0 +1,203 @@
+//! [`Access`]: one caller's way into a namespace, and the single-file operations.
+
+mod fork;
+mod moves;
+mod pipeline;
+mod search;
+
+use std::sync::Mutex;
+
+pub use self::fork::Fork;
+use self::pipeline::State;
+pub(crate) use self::pipeline::{Op, Target};
+use crate::backend::{self, VfsAccess};
+use crate::claims::{Region, Seat};
+use crate::{Caller, FileType, Operation, Result, Stat, Update, VfsPath, VfsRef, Written, append_text};
+
+/// One identity's operations on a namespace. Dropping it frees its claims.
+///
+/// Paths are absolute, or URLs of a scheme that the namespace has. Links are followed, except at the end of a path
+/// that is removed, moved, or said not to be.
+pub struct Access {
+    vfs: VfsRef,
+    caller: Caller,
+    /// The arenas that it contends in, outermost first.
+    seats: Vec<Seat>,
+    state: Mutex<State>,
+}
+
+impl Access {
+    pub(crate) fn new(vfs: VfsRef, name: &str) -> Self {
+        let caller = Caller::new(name.into(), [].into());
+        Self { seats: vec![(vfs.0.claims.clone(), caller.id())], vfs, caller, state: Mutex::default() }
+    }
+
+    /// Who this acts for.
+    pub fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
+    /// A whole file.
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        self.on_file(path, Operation::Read, |backend, path| backend.read(path))
+    }
+
+    /// Up to `length` bytes from `offset`: fewer at the file's end, and none beyond it.
+    pub fn read_range(&self, path: &str, offset: u64, length: u64) -> Result<Vec<u8>> {
+        self.on_file(path, Operation::Read, |backend, path| backend.read_range(path, offset, length))
+    }
+
+    /// Creates or replaces a file, and creates its missing parents.
+    pub fn write(&self, path: &str, bytes: &[u8]) -> Result<Written> {
+        self.on_file(path, Operation::Write, |backend, path| backend.write(path, bytes))
+    }
+
+    /// Adds bytes to a file's end, creating it and its parents if need be.
+    pub fn append(&self, path: &str, bytes: &[u8]) -> Result<Written> {
+        self.on_file(path, Operation::Write, |backend, path| backend.append(path, bytes))
+    }
+
+    /// Adds text to a file's end in the file's own encoding, as [`append_text`] does.
+    pub fn append_text(&self, path: &str, text: &str) -> Result<Written> {
+        self.update(path, |bytes| append_text(bytes.unwrap_or_default(), text.as_bytes()).map(Update::Write))
+    }
+
+    /// Replaces the one occurrence of `old`, as [`replace_anchor`](crate::replace_anchor) does.
+    pub fn str_replace(&self, path: &str, old: &str, new: &str) -> Result<Written> {
+        crate::edit::check_anchor(old)?;
+        self.on_file(path, Operation::Write, |backend, path| backend.str_replace(path, old, new))
+    }
+
+    /// Reads a file, or learns that it is missing, and changes it in one step that no other writer can come between.
+    ///
+    /// `modify` may be called again if the file changes meanwhile, and must not use this access.
+    pub fn update(&self, path: &str, mut modify: impl FnMut(Option<&[u8]>) -> Result<Update>) -> Result<Written> {
+        let mut op = self.begin()?;
+        let target = op.target(path, Operation::Write, true)?;
+        op.permit(&target, Operation::Read)?;
+        op.claim(&[(&target, Region::Path, true)])?;
+        op.on_file(&target, |backend, path| {
+            backend.update(path, &mut |bytes| match modify(bytes)? {
+                Update::Remove => self.judge(&target, Operation::Remove).map(|()| Update::Remove),
+                other => Ok(other),
+            })
+        })
+    }
+
+    /// Whether something is there. `false` only when it is certainly absent.
+    pub fn exists(&self, path: &str) -> Result<bool> {
+        let mut op = self.begin()?;
+        let target = op.target(path, Operation::Stat, true)?;
+        op.claim(&[(&target, Region::Path, false)])?;
+        match target.place {
+            _ if op.holds_mounts(&target) => Ok(true),
+            None => Ok(false),
+            Some(_) => op.on_file(&target, |backend, path| backend.exists(path)),
+        }
+    }
+
+    /// What is known of an entry.
+    pub fn stat(&self, path: &str) -> Result<Stat> {
+        self.describe(path, true)
+    }
+
+    /// [`stat`](Self::stat), of a link itself if the path ends in one.
+    pub fn lstat(&self, path: &str) -> Result<Stat> {
+        self.describe(path, false)
+    }
+
+    fn describe(&self, path: &str, follow: bool) -> Result<Stat> {
+        let mut op = self.begin()?;
+        let target = op.target(path, Operation::Stat, follow)?;
+        op.claim(&[(&target, Region::Path, false)])?;
+        op.stat(&target)
+    }
+
+    /// Makes a folder, and if `recursive` its parents. An existing entry is `already_exists` either way.
+    pub fn mkdir(&self, path: &str, recursive: bool) -> Result<()> {
+        self.create(path, Operation::Mkdir, |backend, path| backend.mkdir(path, recursive))
+    }
+
+    /// Makes a link. Wherever `target` points, the link is followed only to what is mounted.
+    pub fn symlink(&self, target: &str, link: &str) -> Result<()> {
+        self.create(link, Operation::Symlink, |backend, link| backend.symlink(target, link))
+    }
+
+    /// What a link points to.
+    pub fn read_link(&self, path: &str) -> Result<String> {
+        let mut op = self.begin()?;
+        let target = op.target(path, Operation::Stat, false)?;
+        op.claim(&[(&target, Region::Path, false)])?;
+        op.on_file(&target, |backend, path| backend.read_link(path))
+    }
+
+    /// Sets an entry's permission bits.
+    pub fn chmod(&self, path: &str, mode: u32) -> Result<()> {
+        self.on_file(path, Operation::Chmod, |backend, path| backend.chmod(path, mode))
+    }
+
+    /// Where a path really leads, as replies show it. Nothing is claimed.
+    pub fn resolve(&self, path: &str) -> Result<String> {
+        let target = self.begin()?.target(path, Operation::Stat, true)?;
+        Ok(self.vfs.0.mounts.display(target.real.to_string()))
+    }
+
+    /// Does all that comes before the backend, for an `operation` that the caller then carries out in another way.
+    pub fn authorize(&self, path: &str, operation: Operation) -> Result<()> {
+        self.on_file(path, operation, |_, _| Ok(()))
+    }
+
+    fn on_file<T>(
+        &self,
+        path: &str,
+        operation: Operation,
+        work: impl FnOnce(&mut dyn VfsAccess, &VfsPath) -> Result<T>,
+    ) -> Result<T> {
+        let mut op = self.begin()?;
+        let target = op.target(path, operation, true)?;
+        op.claim(&[(&target, Region::Path, operation.is_change())])?;
+        op.on_file(&target, work)
+    }
+
+    fn create(
+        &self,
+        path: &str,
+        operation: Operation,
+        work: impl FnOnce(&mut dyn VfsAccess, &VfsPath) -> Result<()>,
+    ) -> Result<()> {
+        let mut op = self.begin()?;
+        let target = op.target(path, operation, false)?;
+        op.claim(&[(&target, Region::Path, true)])?;
+        if op.holds_mounts(&target) {
+            return Err(op.name(&target, backend::already_exists()));
+        }
+        op.on_file(&target, work)
+    }
+}
+
+impl Op<'_> {
+    /// A folder on the way to a mount point exists, whether or not a backend has it.
+    fn stat(&mut self, target: &Target) -> Result<Stat> {
+        if !self.holds_mounts(target) {
+            return self.on_file(target, |backend, path| backend.stat(path));
+        }
+        let own =
+            target.place.as_ref().and_then(|(mount, path)| self.session(*mount).and_then(|it| it.stat(path)).ok());
+        Ok(own.filter(|stat| stat.kind == FileType::Directory).unwrap_or(Stat::new(FileType::Directory, 0)))
+    }
+}
+
+impl Drop for Access {
+    fn drop(&mut self) {
+        let sessions = std::mem::take(&mut crate::locked(&self.state).sessions);
+        for (mount, session) in self.vfs.0.mounts.table.iter().zip(sessions) {
+            if session.map(drop).is_some() {
+                mount.backend.release(self.caller.id());
+            }
+        }
+        // A child's claims last until the join, so that no verdict depends on which child finished first.
+        if let [(arena, contender)] = &self.seats[..] {
+            arena.release(*contender);
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! Removing, moving and copying: the operations that can reach many files, or two mounts.
+
+use super::{Access, Op, Target};
+use crate::backend::{self, if_found};
+use crate::claims::Region;
+use crate::{Error, ErrorCode, FileType, Operation, Result, Step, Update, Written};
+
+/// Entries by their paths below a folder, parents first.
+type Contents = Vec<(String, FileType)>;
+
+impl Access {
+    /// Removes a file, a link and never its target, or a folder. One that holds anything needs `recursive`.
+    ///
+    /// If the policy refuses any entry in the folder, nothing is removed.
+    pub fn remove(&self, path: &str, recursive: bool) -> Result<()> {
+        let mut op = self.begin()?;
+        let target = op.target(path, Operation::Remove, false)?;
+        op.refuse_mount_point(&target)?;
+        if recursive {
+            op.contents(&target)?
+                .iter()
+                .try_for_each(|(rest, _)| self.judge_below(&target, rest, Operation::Remove))?;
+        }
+        op.claim(&[(&target, if recursive { Region::Subtree } else { Region::Path }, true)])?;
+        op.on_file(&target, |backend, path| backend.remove(path, recursive))
+    }
+
+    /// Moves a file, link or folder, creating the new parents. A file takes the place of a file that is there.
+    ///
+    /// Across mounts, each file is removed only once its copy is durable.
+    pub fn rename(&self, from: &str, to: &str) -> Result<()> {
+        self.move_entry(from, to, true)
+    }
+
+    /// [`rename`](Self::rename), failing with `already_exists` rather than replace anything.
+    pub fn rename_new(&self, from: &str, to: &str) -> Result<()> {
+        self.move_entry(from, to, false)
+    }
+
+    /// Copies one file, as [`write`](Self::write) would write it.
+    pub fn copy(&self, from: &str, to: &str) -> Result<Written> {
+        let mut op = self.begin()?;
+        let (from, to) = (op.target(from, Operation::Read, true)?, op.target(to, Operation::Write, true)?);
+        op.claim(&[(&from, Region::Path, false), (&to, Region::Path, true)])?;
+        let kind = op.stat(&from)?.kind;
+        backend::expect_file(kind).map_err(|error| op.name(&from, error))?;
+        match (&from.place, &to.place) {
+            (Some((a, source)), Some((b, _))) if a == b => op.on_file(&to, |backend, path| backend.copy(source, path)),
+            _ => {
+                let bytes = op.on_file(&from, |backend, path| backend.read(path))?;
+                op.on_file(&to, |backend, path| backend.write(path, &bytes))
+            }
+        }
+    }
+
+    fn move_entry(&self, from: &str, to: &str, replace: bool) -> Result<()> {
+        let mut op = self.begin()?;
+        let (from, to) = (op.target(from, Operation::Remove, false)?, op.target(to, Operation::Write, false)?);
+        op.refuse_mount_point(&from).and(op.refuse_mount_point(&to))?;
+        if to.real.below(&from.real).is_some_and(|rest| !rest.is_empty()) {
+            return Err(op.name(
+                &from,
+                Error::new(ErrorCode::InvalidPath, "it cannot move into itself", "choose another place"),
+            ));
+        }
+        // What is moved can be read under its new name, so it must be readable under its old.
+        op.permit(&from, Operation::Read)?;
+        let contents = op.contents(&from)?;
+        for (rest, kind) in &contents {
+            self.judge_below(&from, rest, Operation::Read).and(self.judge_below(&from, rest, Operation::Remove))?;
+            self.judge_below(
+                &to,
+                rest,
+                if *kind == FileType::Directory { Operation::Mkdir } else { Operation::Write },
+            )?;
+        }
+        op.claim(&[(&from, Region::Subtree, true), (&to, Region::Subtree, true)])?;
+        let kind = op.stat(&from)?.kind;
+        if from.real.below(&to.real).is_some() {
+            return if replace && from.real == to.real { Ok(()) } else { Err(op.name(&to, backend::already_exists())) };
+        }
+        if let (Some((a, source)), Some((b, _))) = (&from.place, &to.place)
+            && a == b
+        {
+            match op.on_file(&to, |backend, path| backend.rename(source, path, replace)) {
+                Err(error) if error.code() == ErrorCode::Unsupported => {}
+                moved => return moved,
+            }
+        }
+        op.move_by_copying(&from, &to, [(String::new(), kind)].into_iter().chain(contents).collect(), replace)
+    }
+}
+
+impl Op<'_> {
+    fn refuse_mount_point(&self, target: &Target) -> Result<()> {
+        if self.holds_mounts(target) || target.place.as_ref().is_some_and(|(_, path)| path.is_root()) {
+            let error = Error::new(ErrorCode::Denied, "it is, or holds, a mount point", "work on what is inside it");
+            return Err(self.name(target, error));
+        }
+        Ok(())
+    }
+
+    /// Everything below `target`, if it is a folder.
+    fn contents(&mut self, target: &Target) -> Result<Contents> {
+        if if_found(self.stat(target))?.is_none_or(|stat| stat.kind != FileType::Directory) {
+            return Ok(Contents::new());
+        }
+        let found = if_found(self.find(target, &|_, _| Step::Take, false))?.unwrap_or_default();
+        if found.unreadable > 0 {
+            let error = Error::new(ErrorCode::IoError, "a folder in it cannot be read", "check its permissions");
+            return Err(self.name(target, error));
+        }
+        Ok(found.entries)
+    }
+
+    fn move_by_copying(&mut self, from: &Target, to: &Target, entries: Contents, replace: bool) -> Result<()> {
+        if entries.iter().any(|(_, kind)| !matches!(kind, FileType::File | FileType::Directory)) {
+            let message = "links and special files cannot move to another mount or volume";
+            return Err(self.name(from, Error::new(ErrorCode::Unsupported, message, "move the files one by one")));
+        }
+        let there = if_found(self.stat(to))?.map(|stat| stat.kind);
+        backend::expect_free(entries[0].1, there, replace).map_err(|error| self.name(to, error))?;
+        let below = |folder: &Target, rest: &str| {
+            let place =
+                folder.place.as_ref().map(|(mount, path)| path.join(rest).map(|path| (*mount, path))).transpose()?;
+            Ok::<_, Error>(Target { given: folder.given.join(rest)?, real: folder.real.join(rest)?, place })
+        };
+        let pairs = entries.iter().map(|(rest, kind)| Ok((below(from, rest)?, below(to, rest)?, *kind)));
+        let pairs = pairs.collect::<Result<Vec<_>>>()?;
+        // Everything is copied before anything is removed, so that a failure leaves the source whole.
+        for (index, (source, copy, kind)) in pairs.iter().enumerate() {
+            if let Err(error) = self.copy_entry(source, copy, *kind, replace) {
+                for (_, made, _) in pairs[..index].iter().rev() {
+                    let _ = self.on_file(made, |backend, path| backend.remove(path, false));
+                }
+                return Err(error);
+            }
+        }
+        for (source, copy, kind) in pairs.iter().rev() {
+            let removed = match kind {
+                FileType::Directory => self.on_file(source, |backend, path| backend.remove(path, false)),
+                _ => self.on_file(copy, |backend, path| backend.read(path)).and_then(|copied| {
+                    let mut modify = |now: Option<&[u8]>| match now {
+                        Some(now) if now != copied => Err(backend::changed_meanwhile()),
+                        _ => Ok(Update::Remove),
+                    };
+                    self.on_file(source, |backend, path| backend.update(path, &mut modify).map(drop))
+                }),
+            };
+            removed.map_err(|error| error.about("the copy is complete, but its source remains"))?;
+        }
+        Ok(())
+    }
+
+    fn copy_entry(&mut self, from: &Target, to: &Target, kind: FileType, replace: bool) -> Result<()> {
+        if kind == FileType::Directory {
+            return self.on_file(to, |backend, path| backend.mkdir(path, true));
+        }
+        let (bytes, stat) = self.on_file(from, |backend, path| Ok((backend.read(path)?, backend.stat(path)?)))?;
+        self.on_file(to, |backend, path| {
+            backend.update(path, &mut |there| match there {
+                Some(_) if !replace => Err(backend::already_exists()),
+                _ => Ok(Update::Write(bytes.clone())),
+            })?;
+            match stat.mode.map(|mode| backend.chmod(path, mode)) {
+                Some(Err(error)) if error.code() != ErrorCode::Unsupported => Err(error),
+                _ => Ok(()),
+            }
+        })
+    }
+}

@@ -1,0 +1,217 @@
+//! The steps that every operation takes: canonicalise, ask the policy, claim, call the backend.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, MutexGuard, PoisonError, RwLockReadGuard};
+
+use super::Access;
+use crate::backend::{self, Resolved, VfsAccess};
+use crate::claims::{self, Claim, Conflict, Region};
+use crate::mounts::Mounts;
+use crate::{Error, ErrorCode, FileType, Operation, Result, Verdict, VfsPath, locked};
+
+/// Links that lead from mount to mount more often than this go in a circle.
+const MAX_HOPS: usize = 40;
+/// Past this many, the remembered targets are forgotten and worked out again.
+const REMEMBERED: usize = 1 << 16;
+
+#[derive(Default)]
+pub(super) struct State {
+    /// By mount, opened on first use.
+    pub(super) sessions: Vec<Option<Box<dyn VfsAccess>>>,
+    /// What this caller has claimed, and where the paths that it typed are mounted. With these, touching a file again
+    /// takes no lock that another thread uses.
+    claimed: HashSet<Claim>,
+    routes: HashMap<Box<str>, Arc<Target>>,
+}
+
+/// What a path names.
+pub(crate) struct Target {
+    /// As the caller spelled it.
+    pub(crate) given: VfsPath,
+    /// Where its links lead.
+    pub(crate) real: VfsPath,
+    /// The mount, and the path as its backend sees it.
+    pub(crate) place: Option<(usize, VfsPath)>,
+}
+
+/// One operation under way.
+pub(crate) struct Op<'a> {
+    pub(super) access: &'a Access,
+    state: MutexGuard<'a, State>,
+    _open_forks: Vec<RwLockReadGuard<'a, bool>>,
+}
+
+impl Access {
+    pub(crate) fn begin(&self) -> Result<Op<'_>> {
+        let state = locked(&self.state);
+        let forks =
+            self.seats[1..].iter().map(|(arena, _)| arena.closed.read().unwrap_or_else(PoisonError::into_inner));
+        let forks: Vec<_> = forks.collect();
+        if forks.iter().any(|closed| **closed) {
+            let message = format!("{} has been joined, and can do nothing more", self.caller);
+            return Err(Error::new(ErrorCode::Denied, message, "use the parent's access"));
+        }
+        Ok(Op { access: self, state, _open_forks: forks })
+    }
+
+    /// Asks the policy about both spellings. A denial of either outweighs a question about the other.
+    pub(super) fn judge(&self, target: &Target, operation: Operation) -> Result<()> {
+        self.judge_spellings(target.given.as_str(), target.real.as_str(), operation)
+    }
+
+    pub(super) fn judge_spellings(&self, given: &str, real: &str, operation: Operation) -> Result<()> {
+        let ask = |path| self.vfs.0.policy.check(operation, path, &self.caller);
+        let error = match (ask(given), if real == given { Verdict::Allow } else { ask(real) }) {
+            (Verdict::Allow, Verdict::Allow) => return Ok(()),
+            (Verdict::Deny(reason), _) | (_, Verdict::Deny(reason)) => Error::new(
+                ErrorCode::Denied,
+                format!("access denied: {reason}"),
+                "do the work another way, or ask the user",
+            ),
+            (Verdict::Ask(reason), _) | (_, Verdict::Ask(reason)) => {
+                Error::new(ErrorCode::ApprovalNeeded, reason, "ask the user to approve it, and try again")
+            }
+        };
+        Err(name(&self.vfs.0.mounts, given, error))
+    }
+}
+
+/// Puts the path in front of an error that does not mention it yet.
+pub(super) fn name(mounts: &Mounts, path: &str, error: Error) -> Error {
+    let shown = mounts.display(path.to_owned());
+    let is_named = error.detail("path").is_some() || (shown.len() > 1 && error.message().contains(&shown));
+    let error = if is_named { error } else { error.about(&shown) };
+    if error.detail("path").is_some() { error } else { error.with("path", shown) }
+}
+
+impl<'a> Op<'a> {
+    pub(super) fn mounts(&self) -> &'a Mounts {
+        &self.access.vfs.0.mounts
+    }
+
+    pub(super) fn name(&self, target: &Target, error: Error) -> Error {
+        name(self.mounts(), target.given.as_str(), error)
+    }
+
+    /// Works out what `typed` names, and refuses `operation` on it if the policy or the mount does.
+    pub(crate) fn target(&mut self, typed: &str, operation: Operation, follow: bool) -> Result<Arc<Target>> {
+        let route = match self.state.routes.get(typed) {
+            Some(route) => Arc::clone(route),
+            None => {
+                let given = VfsPath::intern(&self.mounts().parse(typed)?);
+                let real = self.mounts().unalias(&given)?;
+                let route = Arc::new(Target { place: self.mounts().route(&real), given, real });
+                if self.state.routes.len() == REMEMBERED {
+                    self.state.routes.clear();
+                }
+                self.state.routes.insert(typed.into(), Arc::clone(&route));
+                route
+            }
+        };
+        match self.follow_links(Arc::clone(&route), follow) {
+            Ok(target) => self.permit(&target, operation).map(|()| target),
+            // What the policy denies must not show through the way that it fails.
+            Err(error) => self.access.judge(&route, operation).and(Err(self.name(&route, error))),
+        }
+    }
+
+    fn follow_links(&mut self, mut target: Arc<Target>, follow: bool) -> Result<Arc<Target>> {
+        let mounts = self.mounts();
+        for _ in 0..MAX_HOPS {
+            let Some((mount, path)) = &target.place else { return Ok(target) };
+            let real = match self.session(*mount)?.resolve(path, follow)? {
+                Resolved::Same => return Ok(target),
+                Resolved::Inside(rest) => mounts.table[*mount].prefix.join(&rest)?,
+                Resolved::Host(host) => mounts.locate(&host).ok_or_else(|| mounts.outside("its link leads"))??,
+            };
+            target = Arc::new(Target { given: target.given.clone(), place: mounts.route(&real), real });
+        }
+        Err(Error::new(ErrorCode::InvalidPath, "its links go in a circle", "remove one of the links"))
+    }
+
+    pub(crate) fn permit(&self, target: &Target, operation: Operation) -> Result<()> {
+        self.access.judge(target, operation)?;
+        let refusal = match &target.place {
+            Some((mount, _)) if operation.is_change() && self.mounts().table[*mount].read_only => {
+                Error::new(ErrorCode::ReadOnly, "it is mounted read-only", "write somewhere else, or ask the user")
+            }
+            None if operation != Operation::Stat && !self.holds_mounts(target) => self.mounts().outside("it is"),
+            _ => return Ok(()),
+        };
+        Err(self.name(target, refusal))
+    }
+
+    /// Claims each region, or none of them. The flag says whether it is written.
+    pub(crate) fn claim(&mut self, wanted: &[(&Target, Region, bool)]) -> Result<()> {
+        let mut claims = Vec::new();
+        for (target, region, writes) in wanted {
+            let real = Claim { anchor: target.real.clone(), region: region.clone(), writes: *writes };
+            // Whoever changes a link on the way changes what the path means.
+            let link = (target.given != target.real).then(|| Claim {
+                anchor: target.given.clone(),
+                region: Region::Path,
+                writes: false,
+            });
+            claims.extend([Some(real), link].into_iter().flatten().filter(|claim| !self.state.claimed.contains(claim)));
+        }
+        if !claims.is_empty() {
+            claims::take(&self.access.seats, &claims, &self.access.caller)
+                .map_err(|conflict| self.describe(&conflict))?;
+            self.state.claimed.extend(claims);
+        }
+        Ok(())
+    }
+
+    /// In the same words whichever of the two came second.
+    fn describe(&self, Conflict { own, other, holder }: &Conflict) -> Error {
+        let mut sides = [(&self.access.caller, own), (holder, other)];
+        sides.sort_by_key(|(caller, _)| (caller.arm(), caller.id()));
+        let place = |claim: &Claim| {
+            let pattern = if let Region::Pattern(glob) = &claim.region { glob.as_str() } else { "" };
+            self.mounts().display(crate::path::join(claim.anchor.as_str(), pattern))
+        };
+        let verb = |claim: &Claim| if claim.writes { "writes" } else { "reads" };
+        let [first, second] = sides.map(|(caller, claim)| format!("{caller} {} {}", verb(claim), place(claim)));
+        let hint = "give each caller files of its own, and merge them once both have finished";
+        Error::new(ErrorCode::ClaimConflict, format!("{first} while {second}"), hint)
+            .with("path", place(if sides[0].1.writes { sides[0].1 } else { sides[1].1 }))
+            .with("callers", sides.map(|(caller, _)| caller.to_string()).to_vec())
+    }
+
+    pub(crate) fn session(&mut self, mount: usize) -> Result<&mut dyn VfsAccess> {
+        let table = &self.mounts().table;
+        self.state.sessions.resize_with(table.len(), || None);
+        match &mut self.state.sessions[mount] {
+            Some(session) => Ok(&mut **session),
+            unopened => Ok(&mut **unopened.insert(table[mount].backend.acquire(&self.access.caller)?)),
+        }
+    }
+
+    pub(super) fn holds_mounts(&self, target: &Target) -> bool {
+        self.mounts().below(&target.real).next().is_some()
+    }
+
+    /// Calls the backend that serves `target`.
+    pub(super) fn on_file<T>(
+        &mut self,
+        target: &Target,
+        work: impl FnOnce(&mut dyn VfsAccess, &VfsPath) -> Result<T>,
+    ) -> Result<T> {
+        let done = match &target.place {
+            Some((mount, path)) if !self.is_only_on_the_way(target) => {
+                self.session(*mount).and_then(|it| work(it, path))
+            }
+            _ if self.holds_mounts(target) => Err(backend::is_a_directory()),
+            _ => Err(self.mounts().outside("it is")),
+        };
+        done.map_err(|error| self.name(target, error))
+    }
+
+    /// Whether `target` is a folder only because something is mounted below it.
+    pub(super) fn is_only_on_the_way(&mut self, target: &Target) -> bool {
+        self.holds_mounts(target)
+            && target.place.as_ref().is_none_or(|(mount, path)| {
+                !self.session(*mount).and_then(|it| it.stat(path)).is_ok_and(|stat| stat.kind == FileType::Directory)
+            })
+    }
+}

@@ -1,0 +1,53 @@
+//! What an operation claims, and the one function that says whether two claims collide.
+//!
+//! A claim depends on the operation alone, never on what exists, so a verdict cannot depend on who ran first. That is
+//! why a write also touches the folders above it, any of which it might create.
+
+use std::sync::Arc;
+
+use crate::path::ancestors;
+use crate::{Glob, VfsPath};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Region {
+    /// One entry.
+    Path,
+    /// A folder's entries.
+    Listing,
+    /// Whatever matches below a folder, whether or not it exists.
+    Pattern(Arc<Glob>),
+    /// An entry and all that lies below it.
+    Subtree,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Claim {
+    pub(crate) anchor: VfsPath,
+    pub(crate) region: Region,
+    pub(crate) writes: bool,
+}
+
+impl Claim {
+    /// Symmetric. Claims can collide only if one's anchor is at or below the other's.
+    pub(super) fn collides_with(&self, other: &Self) -> bool {
+        (self.writes && self.changes(other)) || (other.writes && other.changes(self))
+    }
+
+    /// Whether this write could change anything in `other`'s region.
+    fn changes(&self, other: &Self) -> bool {
+        if other.anchor.below(&self.anchor).is_some() {
+            return true;
+        }
+        let Some(rest) = self.anchor.below(&other.anchor) else { return false };
+        match &other.region {
+            // Nothing creates the root.
+            Region::Path => !other.anchor.is_root(),
+            Region::Listing | Region::Subtree => true,
+            Region::Pattern(glob) => {
+                glob.matches(rest)
+                    || ancestors(rest).any(|folder| glob.matches(folder))
+                    || (self.region == Region::Subtree && glob.may_match_below(rest))
+            }
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! `flock` with a bounded wait. It frees a dead holder's lock by itself.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::sync::mpsc;
+use std::time::Duration;
+
+/// A held `flock`, freed on drop.
+#[derive(Debug)]
+pub struct FileLock(File);
+
+impl FileLock {
+    /// Locks `file`, against everyone if `exclusive`. `None` if that takes longer than `patience`.
+    pub fn take(file: File, exclusive: bool, patience: Duration) -> io::Result<Option<Self>> {
+        match if exclusive { file.try_lock() } else { file.try_lock_shared() } {
+            Ok(()) => return Ok(Some(Self(file))),
+            Err(TryLockError::Error(cause)) => return Err(cause),
+            Err(TryLockError::WouldBlock) if patience.is_zero() => return Ok(None),
+            Err(TryLockError::WouldBlock) => {}
+        }
+        // `flock` has no timeout, and polling would starve a waiter among busy writers. If nobody waits for this
+        // thread any more, the lock that it gets is dropped at once.
+        let (sender, receiver) = mpsc::channel();
+        std::thread::Builder::new().spawn(move || {
+            let locked = if exclusive { file.lock() } else { file.lock_shared() };
+            let _ = sender.send(locked.map(|()| Self(file)));
+        })?;
+        receiver.recv_timeout(patience).ok().transpose()
+    }
+
+    /// The locked file.
+    pub fn file(&self) -> &File {
+        &self.0
+    }
+}
+
+impl Drop for FileLock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child process, forked by another thread, still shares the descriptor.
+        let _ = self.0.unlock();
+    }
+}

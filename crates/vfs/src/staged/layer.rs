@@ -1,0 +1,278 @@
+//! The copy-on-write layer over one backend.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::sync::{Arc, Mutex};
+
+use crate::backend::{self, Resolved, Select, Vfs, VfsAccess, if_found};
+use crate::path::{self, ancestors};
+use crate::{
+    Caller, ChangeSet, DirEntry, ExecId, FileChange, FileType, Found, Result, Stat, Step, VfsPath, Written, locked,
+};
+
+#[derive(Clone)]
+pub(super) struct Layer {
+    base: Arc<dyn Vfs>,
+    staged: Arc<Mutex<Staged>>,
+}
+
+#[derive(Default)]
+struct Staged {
+    /// What hides the base. Each entry in a removed folder is removed by itself, and every parent of a live node is a
+    /// folder, here or in the base.
+    nodes: BTreeMap<String, Node>,
+    /// Each file of the base as it was first seen, which is what a commit expects to find.
+    seen: BTreeMap<String, Option<Arc<[u8]>>>,
+    /// The base's folders that have been removed, even if something else has their name now.
+    removed_folders: BTreeSet<String>,
+}
+
+#[derive(Clone)]
+enum Node {
+    File { bytes: Arc<[u8]>, moved_from: Option<String> },
+    Folder,
+    Removed,
+}
+
+impl Node {
+    fn stat(&self) -> Option<Stat> {
+        match self {
+            Self::File { bytes, .. } => Some(Stat::new(FileType::File, bytes.len() as u64)),
+            Self::Folder => Some(Stat::new(FileType::Directory, 0)),
+            Self::Removed => None,
+        }
+    }
+}
+
+impl Layer {
+    pub(super) fn new(base: Arc<dyn Vfs>) -> Self {
+        Self { base, staged: Arc::default() }
+    }
+
+    pub(super) fn changes(&self) -> ChangeSet {
+        let (staged, mut changes) = (locked(&self.staged), ChangeSet::default());
+        let is_removed = |path: &&String| {
+            staged.seen.get(*path).is_some_and(Option::is_some)
+                && !matches!(staged.nodes.get(*path), None | Some(Node::File { .. }))
+        };
+        for (path, before) in &staged.seen {
+            let (after, from) = match staged.nodes.get(path) {
+                None => (before.clone(), None),
+                Some(Node::File { bytes, moved_from }) => (Some(Arc::clone(bytes)), moved_from.as_ref()),
+                Some(_) => (None, None),
+            };
+            let moved_from = from.filter(|_| before.is_none()).filter(is_removed).map(|from| VfsPath::intern(from));
+            match VfsPath::intern(path) {
+                path if after == *before => changes.read.push((path, after)),
+                path => changes.files.push(FileChange { path, before: before.clone(), after, moved_from }),
+            }
+        }
+        let is_folder = |path: &String| matches!(staged.nodes.get(path), Some(Node::Folder));
+        let made = staged.nodes.keys().filter(|path| is_folder(path) && !staged.removed_folders.contains(*path));
+        changes.new_folders = made.map(|path| VfsPath::intern(path)).collect();
+        let removed = staged.removed_folders.iter().rev().filter(|path| !is_folder(path));
+        changes.removed_folders = removed.map(|path| VfsPath::intern(path)).collect();
+        changes
+    }
+}
+
+impl Vfs for Layer {
+    fn acquire(&self, caller: &Caller) -> Result<Box<dyn VfsAccess>> {
+        Ok(Box::new(Session { base: self.base.acquire(caller)?, staged: Arc::clone(&self.staged) }))
+    }
+
+    fn release(&self, id: ExecId) {
+        self.base.release(id);
+    }
+
+    fn host_root(&self) -> Option<&std::path::Path> {
+        self.base.host_root()
+    }
+}
+
+/// The lock is never held while the base is called; claims keep concurrent callers apart.
+struct Session {
+    base: Box<dyn VfsAccess>,
+    staged: Arc<Mutex<Staged>>,
+}
+
+impl Session {
+    /// What hides the base at `path`, if anything does.
+    fn node(&self, path: &VfsPath) -> Result<Option<Node>> {
+        let staged = locked(&self.staged);
+        match ancestors(path.as_str()).rev().find_map(|folder| staged.nodes.get(folder)) {
+            Some(Node::File { .. }) => Err(backend::not_a_directory()),
+            // A staged folder is new or was emptied, so nothing of the base shows through it.
+            hidden => Ok(staged.nodes.get(path.as_str()).cloned().or(hidden.map(|_| Node::Removed))),
+        }
+    }
+
+    fn set(&self, path: &VfsPath, node: Node) {
+        locked(&self.staged).nodes.insert(path.to_string(), node);
+    }
+
+    fn bytes(&mut self, path: &VfsPath) -> Result<Arc<[u8]>> {
+        match self.node(path)? {
+            Some(Node::File { bytes, .. }) => return Ok(bytes),
+            Some(Node::Folder) => return Err(backend::is_a_directory()),
+            Some(Node::Removed) => return Err(backend::not_found()),
+            None => {}
+        }
+        if let Some(Some(seen)) = locked(&self.staged).seen.get(path.as_str()) {
+            return Ok(Arc::clone(seen));
+        }
+        let read = self.base.read(path).map(Arc::<[u8]>::from);
+        let now = if_found(read.clone())?;
+        let first = locked(&self.staged).seen.entry(path.to_string()).or_insert(now).clone();
+        first.ok_or_else(|| read.err().unwrap_or_else(backend::not_found))
+    }
+
+    fn make_parents(&mut self, path: &VfsPath) -> Result<()> {
+        for folder in ancestors(path.as_str()).map(VfsPath::intern) {
+            match if_found(self.stat(&folder))? {
+                Some(stat) => backend::expect_directory(stat.kind)?,
+                None => self.set(&folder, Node::Folder),
+            }
+        }
+        Ok(())
+    }
+
+    fn put(&mut self, path: &VfsPath, bytes: Arc<[u8]>, moved_from: Option<String>) -> Result<Written> {
+        if_found(self.bytes(path))?;
+        self.base.check_name(path, FileType::File)?;
+        self.make_parents(path)?;
+        let kept = if let Some(Node::File { moved_from, .. }) = self.node(path)? { moved_from } else { None };
+        locked(&self.staged).seen.entry(path.to_string()).or_insert(None);
+        self.set(path, Node::File { bytes, moved_from: moved_from.or(kept) });
+        Ok(Written::default())
+    }
+
+    /// `path` and everything below it, parents first, each file with its bytes.
+    fn subtree(&mut self, path: &VfsPath) -> Result<Vec<(VfsPath, Option<Arc<[u8]>>)>> {
+        let mut entries = vec![(String::new(), self.stat(path)?.kind)];
+        if entries[0].1 == FileType::Directory {
+            entries.extend(self.glob(path, &|_, _| Step::Take)?.entries);
+        }
+        entries.sort();
+        let load = |(rest, kind): (String, FileType)| match (path.join(&rest)?, kind) {
+            (path, FileType::Directory) => Ok((path, None)),
+            (path, FileType::File) => self.bytes(&path).map(|bytes| (path, Some(bytes))),
+            _ => Err(backend::unsupported("way to stage a change to a link or a special file")),
+        };
+        entries.into_iter().map(load).collect()
+    }
+
+    fn take_away(&mut self, entries: &[(VfsPath, Option<Arc<[u8]>>)]) {
+        let mut staged = locked(&self.staged);
+        for (path, bytes) in entries {
+            if staged.nodes.insert(path.to_string(), Node::Removed).is_none() && bytes.is_none() {
+                staged.removed_folders.insert(path.to_string());
+            }
+        }
+    }
+}
+
+impl VfsAccess for Session {
+    fn read(&mut self, path: &VfsPath) -> Result<Vec<u8>> {
+        self.bytes(path).map(|bytes| bytes.to_vec())
+    }
+
+    fn write(&mut self, path: &VfsPath, bytes: &[u8]) -> Result<Written> {
+        self.put(path, bytes.into(), None)
+    }
+
+    fn append(&mut self, path: &VfsPath, bytes: &[u8]) -> Result<Written> {
+        let before = if_found(self.bytes(path))?.unwrap_or_default();
+        self.put(path, [&before, bytes].concat().into(), None)
+    }
+
+    fn remove(&mut self, path: &VfsPath, recursive: bool) -> Result<()> {
+        if !recursive && self.stat(path)?.kind == FileType::Directory && !self.list(path)?.is_empty() {
+            return Err(backend::directory_not_empty());
+        }
+        self.subtree(path).map(|entries| self.take_away(&entries))
+    }
+
+    fn exists(&mut self, path: &VfsPath) -> Result<bool> {
+        if_found(self.stat(path)).map(|stat| stat.is_some())
+    }
+
+    fn glob(&mut self, root: &VfsPath, select: Select<'_>) -> Result<Found> {
+        let is_untouched = locked(&self.staged).nodes.is_empty();
+        if is_untouched { self.base.glob(root, select) } else { backend::walk(self, root, select) }
+    }
+
+    fn list(&mut self, path: &VfsPath) -> Result<Vec<DirEntry>> {
+        let own = match self.node(path)? {
+            None => self.base.list(path)?,
+            Some(node) => {
+                backend::expect_directory(node.stat().ok_or_else(backend::not_found)?.kind).map(|()| Vec::new())?
+            }
+        };
+        let mut entries: BTreeMap<String, Option<Stat>> = own.into_iter().map(|it| (it.name, Some(it.stat))).collect();
+        let staged = locked(&self.staged);
+        let after = staged.nodes.range::<str, _>((Bound::Excluded(path.as_str()), Bound::Unbounded));
+        for (other, node) in after.take_while(|(other, _)| other.starts_with(path.as_str())) {
+            let name = path::below(other, path.as_str()).filter(|rest| !rest.contains('/'));
+            entries.extend(name.map(|name| (name.to_owned(), node.stat())));
+        }
+        Ok(entries.into_iter().filter_map(|(name, stat)| Some(DirEntry::new(name, stat?))).collect())
+    }
+
+    fn stat(&mut self, path: &VfsPath) -> Result<Stat> {
+        match self.node(path)? {
+            Some(node) => node.stat().ok_or_else(backend::not_found),
+            None => self.base.stat(path),
+        }
+    }
+
+    fn mkdir(&mut self, path: &VfsPath, recursive: bool) -> Result<()> {
+        if self.exists(path)? {
+            return Err(backend::already_exists());
+        } else if let Some(parent) = path.parent().filter(|_| !recursive) {
+            self.stat(&parent)?;
+        }
+        self.base.check_name(path, FileType::Directory)?;
+        self.make_parents(path).map(|()| self.set(path, Node::Folder))
+    }
+
+    fn rename(&mut self, from: &VfsPath, to: &VfsPath, replace: bool) -> Result<()> {
+        backend::expect_free(self.stat(from)?.kind, if_found(self.stat(to))?.map(|stat| stat.kind), replace)?;
+        let entries = self.subtree(from)?;
+        let places =
+            entries.iter().map(|(old, _)| to.join(old.below(from).unwrap_or_default())).collect::<Result<Vec<_>>>()?;
+        for ((_, bytes), new) in entries.iter().zip(&places) {
+            self.base.check_name(new, if bytes.is_some() { FileType::File } else { FileType::Directory })?;
+        }
+        for ((old, bytes), new) in entries.iter().zip(&places) {
+            let origin = if let Some(Node::File { moved_from: Some(first), .. }) = self.node(old)? {
+                first
+            } else {
+                old.to_string()
+            };
+            match bytes {
+                Some(bytes) => self.put(new, Arc::clone(bytes), Some(origin)).map(drop)?,
+                None => self.mkdir(new, true)?,
+            }
+        }
+        self.take_away(&entries);
+        Ok(())
+    }
+
+    fn copy(&mut self, from: &VfsPath, to: &VfsPath) -> Result<Written> {
+        self.bytes(from).and_then(|bytes| self.put(to, bytes, None))
+    }
+
+    fn read_link(&mut self, path: &VfsPath) -> Result<String> {
+        self.base.read_link(path)
+    }
+
+    /// Links cannot be staged, so the base's are the only ones.
+    fn resolve(&mut self, path: &VfsPath, follow_last: bool) -> Result<Resolved> {
+        self.base.resolve(path, follow_last)
+    }
+
+    fn check_name(&mut self, path: &VfsPath, kind: FileType) -> Result<()> {
+        self.base.check_name(path, kind)
+    }
+}
