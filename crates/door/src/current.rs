@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use soulfs_stores::disk::Lock;
-use soulfs_vault::storage::{Aside, AsideState, Outside, Scope, Snapshot, Storage, Wait, Writer};
+use soulfs_vault::storage::{Aside, AsideState, Outside, Scope, SearchNote, Snapshot, Storage, Wait, Writer};
 use soulfs_vault::{Capabilities, Revision, VaultName, Warnings};
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 
 use crate::record::Record;
 use crate::store::Opened;
@@ -116,6 +116,16 @@ impl Storage for Current {
 
     fn outside_changes(&self, vault: &VaultName, scope: &Scope) -> Result<Outside> {
         self.storage()?.outside_changes(vault, scope)
+    }
+
+    fn grep_files(
+        &self,
+        vault: &VaultName,
+        glob: &Glob,
+        wanted: &mut dyn FnMut(&str) -> bool,
+        search: SearchNote<'_>,
+    ) -> Result<Option<GrepResult>> {
+        self.storage()?.grep_files(vault, glob, wanted, search)
     }
 
     fn outside_bytes(&self, vault: &VaultName, path: &str) -> Result<Option<Vec<u8>>> {

@@ -47,6 +47,21 @@ impl Footprint {
         Ok(Self { folders: folders.iter().map(|folder| spellings(folder)).collect::<Result<Vec<_>>>()?.concat() })
     }
 
+    pub(crate) fn union<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
+        Self { folders: parts.into_iter().flat_map(|part| part.folders.iter().cloned()).collect() }
+    }
+
+    /// [`path_relation`](Self::path_relation) for a canonical path, without looking at the disk.
+    pub(crate) fn relation_by_name(&self, path: &str) -> Option<PathRelation> {
+        let is_same = |(name, folded): (&str, &String)| {
+            if name.is_ascii() { name.eq_ignore_ascii_case(folded) } else { fold(name) == *folded }
+        };
+        let names = || path[1..].split_terminator('/');
+        let related = self.folders.iter().filter(|folder| names().zip(&folder[1..]).all(is_same));
+        let depth = related.map(|folder| folder.len() - 1).min()?;
+        Some(if names().count() >= depth { PathRelation::Inside } else { PathRelation::Contains })
+    }
+
     /// Compares whole segments after resolving links, NFC and case folding. The path need not exist.
     pub fn path_relation(&self, path: &Path) -> Result<Option<PathRelation>> {
         let spellings = spellings(path)?;

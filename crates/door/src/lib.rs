@@ -28,6 +28,7 @@ mod export;
 mod fence;
 mod import;
 mod migrate;
+mod namespace;
 mod probe;
 mod record;
 mod store;
@@ -37,12 +38,18 @@ pub use door::{Door, DoorOptions, StoreChoice};
 pub use fence::{Footprint, PathRelation};
 pub use import::{ImportOptions, ImportReport, ImportSource, Remark};
 pub use migrate::{MigrateOptions, Migration};
+pub use namespace::{MountSpec, Namespace, NamespaceOptions};
 pub use probe::Probed;
 pub use soulfs_bundle::{Bundle, Card};
+pub use soulfs_host::{Host, regex_engine};
+#[doc(hidden)]
+pub use soulfs_vault::ChangeFields;
 pub use soulfs_vault::{
     Capabilities, Capability, Change, Document, Event, Events, Expect, Held, HeldKind, HeldVersions, HistoryEntry,
     Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, Receipt, Request, Reversal, Revision,
-    RevisionPrefix, UndoTarget, Vault, VaultName, Warnings, limits,
+    RevisionPrefix, UndoTarget, Vault, VaultBackend, VaultName, Warnings, limits,
 };
+/// The virtual filesystem.
+pub use soulfs_vfs as vfs;
 pub use soulfs_vfs::{Detail, Error, ErrorCode, LineRange, Result, decode_text};
 pub use store::{StoreInfo, StoreKind};

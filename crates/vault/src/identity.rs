@@ -117,7 +117,7 @@ impl Vault {
     ///
     /// It looks only at what loads, so its cost does not grow with the vault.
     pub fn load_identity(&self, request: &IdentityRequest) -> Result<Identity> {
-        let soul = self.choose_soul(request.soul.as_ref())?;
+        let soul = self.find_soul(request.soul.as_ref())?;
         let vaults = [self.doctrine(), &soul];
         let mut looked_at: Option<[Scope; 2]> = None;
         let mut held = Vec::new();
@@ -151,7 +151,8 @@ impl Vault {
         Err(Error::new(ErrorCode::Busy, format!("what {soul} loads kept changing during the load"), "try again"))
     }
 
-    fn choose_soul(&self, named: Option<&VaultName>) -> Result<VaultName> {
+    /// The soul that a name stands for, a guest's bare name included; with no name, the only soul.
+    pub fn find_soul(&self, named: Option<&VaultName>) -> Result<VaultName> {
         let Some(named) = named else {
             return match &self.souls()?[..] {
                 [only] => Ok(only.clone()),

@@ -6,9 +6,11 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+mod backend;
 mod batch;
 mod capability;
 mod draft;
+mod fields;
 mod front_matter;
 mod held;
 mod history;
@@ -25,8 +27,11 @@ mod undo;
 mod vault;
 mod write;
 
+pub use backend::VaultBackend;
 pub use batch::{Change, Expect, NoteChange, Receipt, Request};
 pub use capability::{Capabilities, Capability};
+#[doc(hidden)]
+pub use fields::ChangeFields;
 pub use front_matter::check_front_matter;
 pub use held::{Held, HeldKind, HeldVersions};
 pub use history::{Event, Events, HistoryEntry};

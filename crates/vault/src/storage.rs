@@ -8,13 +8,16 @@
 use std::borrow::Cow;
 use std::time::SystemTime;
 
-use soulfs_vfs::{Glob, Result};
+use soulfs_vfs::{Glob, GrepResult, Result};
 
 pub use crate::spelling::{Clash, Spellings, fold};
 use crate::{Capabilities, Capability, Revision, VaultName};
 
 /// A digest of a request's content, to tell a retry from a reused id.
 pub type RequestHash = [u8; 32];
+
+/// Adds what is found in one note, given by path and bytes, to a result.
+pub type SearchNote<'a> = &'a (dyn Fn(&mut GrepResult, &str, &[u8]) + Sync);
 
 /// A place that keeps vaults.
 pub trait Storage: Send + Sync {
@@ -33,6 +36,18 @@ pub trait Storage: Send + Sync {
     /// Files in `scope` that differ from what is committed. A store whose files are the truth has none.
     fn outside_changes(&self, _vault: &VaultName, _scope: &Scope) -> Result<Outside> {
         Ok(Outside::default())
+    }
+
+    /// A short cut for a store with files: searches those of the `wanted` notes among the matches of `glob`, on every
+    /// core. `None` unless the files prove to be exactly what is committed; the caller then reads a snapshot.
+    fn grep_files(
+        &self,
+        _vault: &VaultName,
+        _glob: &Glob,
+        _wanted: &mut dyn FnMut(&str) -> bool,
+        _search: SearchNote<'_>,
+    ) -> Result<Option<GrepResult>> {
+        Ok(None)
     }
 
     /// The bytes now in the file of an [`OutsideChange`], if it still is one that can be read.

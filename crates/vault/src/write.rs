@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::SystemTime;
 
-use soulfs_vfs::{Encoding, Error, ErrorCode, Result, decode_text, replace_anchor};
+use soulfs_vfs::{Error, ErrorCode, Result, append_text, replace_anchor};
 
 use crate::batch::{self, Op};
 use crate::draft::Draft;
@@ -36,9 +36,7 @@ impl Vault {
         let mut receipt = match self.begin(vault, request, batch::hash_changes(changes))? {
             Begun::Finished(receipt) => receipt,
             Begun::Open(mut transaction) => {
-                if changes.len() > 1 {
-                    self.capabilities().require(Capability::AtomicBatch)?;
-                }
+                self.require_room_for(changes)?;
                 self.settle(&mut *transaction.writer, vault, &Scope::paths(paths()))?;
                 let writes = self.draft(vault, |draft| self.plan(draft, changes))?;
                 transaction.commit(vault, &writes, batch::summarize(changes))?
@@ -47,6 +45,17 @@ impl Vault {
         let sent: HashMap<&str, usize> = paths().zip(0..).collect();
         receipt.changes.sort_by_key(|change| sent.get(change.id.path()).copied());
         Ok(receipt)
+    }
+
+    /// Fails as [`write_batch`](Self::write_batch) would now, and changes nothing.
+    pub(crate) fn rehearse_batch(&self, changes: &[Change]) -> Result<()> {
+        let vault = batch::validate(changes)?;
+        self.require_room_for(changes)?;
+        self.draft(vault, |draft| self.plan(draft, changes)).map(drop)
+    }
+
+    fn require_room_for(&self, changes: &[Change]) -> Result<()> {
+        if changes.len() > 1 { self.capabilities().require(Capability::AtomicBatch) } else { Ok(()) }
     }
 
     pub(crate) fn begin<'r>(&self, vault: &VaultName, request: &'r Request, hash: RequestHash) -> Result<Begun<'r>> {
@@ -175,12 +184,10 @@ fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) ->
     let missing = || note_not_found(draft.snapshot, id);
     let content = match op {
         Op::Put(bytes) => Some(Content::new(&bytes[..])),
-        Op::Append(added) => Some(match draft.content(id.path())? {
-            Some(note) if !note.bytes.is_empty() => {
-                Content::new(append(note.bytes.into_owned(), added).map_err(|error| error.about(id))?)
-            }
-            _ => Content::new(&added[..]),
-        }),
+        Op::Append(added) => {
+            let note = draft.content(id.path())?.map(|note| note.bytes).unwrap_or_default();
+            Some(Content::new(append_text(&note, added).map_err(|error| error.about(id))?))
+        }
         Op::Edit { old, new } => {
             let note = draft.content(id.path())?.ok_or_else(missing)?;
             Some(Content::new(replace_anchor(&note.bytes, old, new).map_err(|error| error.about(id))?))
@@ -198,16 +205,4 @@ fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) ->
         }
     };
     draft.set(id.path(), content).map(drop)
-}
-
-/// Never leaves a note in two encodings, which nothing could read.
-fn append(mut note: Vec<u8>, added: &[u8]) -> Result<Vec<u8>> {
-    match (decode_text(&note), decode_text(added)) {
-        (Ok(text), Ok(added)) => return Ok(Encoding::of(&note).encode(&(text.into_owned() + &added))),
-        (Ok(_), Err(error)) => return Err(error.about("the bytes to append")),
-        (Err(error), Ok(_)) if !added.is_ascii() || note.contains(&0) => return Err(error),
-        (Err(_), _) => {}
-    }
-    note.extend_from_slice(added);
-    Ok(note)
 }

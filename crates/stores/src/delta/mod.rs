@@ -6,6 +6,7 @@
 mod aside;
 mod db;
 mod displaced;
+mod grep;
 mod mark;
 mod outside;
 mod place;
@@ -22,9 +23,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use soulfs_vault::storage::{Aside, AsideState, Outside, Scope, Snapshot, Storage, Wait, Writer};
+use soulfs_vault::storage::{Aside, AsideState, Outside, Scope, SearchNote, Snapshot, Storage, Wait, Writer};
 use soulfs_vault::{Capabilities, Capability, Revision, VaultName, Warnings};
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 
 use self::db::Db;
 pub use self::repair::Repair;
@@ -177,6 +178,16 @@ impl Storage for DeltaStore {
 
     fn outside_changes(&self, vault: &VaultName, scope: &Scope) -> Result<Outside> {
         self.0.outside_changes(vault, scope)
+    }
+
+    fn grep_files(
+        &self,
+        vault: &VaultName,
+        glob: &Glob,
+        wanted: &mut dyn FnMut(&str) -> bool,
+        search: SearchNote<'_>,
+    ) -> Result<Option<GrepResult>> {
+        self.0.grep_files(vault, glob, wanted, search)
     }
 
     fn outside_bytes(&self, vault: &VaultName, path: &str) -> Result<Option<Vec<u8>>> {

@@ -240,7 +240,7 @@ fn commit(db: Session, origin: &Origin) -> Result<Session> {
 }
 
 /// Runs two jobs that do not depend on each other, `at_once` or in turn.
-fn both<A: Send, B>(at_once: bool, first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+pub(super) fn both<A: Send, B>(at_once: bool, first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
     let first = Mutex::new(Some(first));
     let run_first = || first.lock().ok()?.take().map(|first| first());
     std::thread::scope(|scope| {

@@ -266,7 +266,7 @@ fn spelled_on_disk(file: &Path, path: &str) -> String {
 }
 
 /// Markdown by its name. Editors' swap, backup and lock files are hidden, end otherwise, or start with `~$`.
-fn looks_like_note(name: &str) -> bool {
+pub(super) fn looks_like_note(name: &str) -> bool {
     let is_markdown = |(_, end): (&str, &str)| end.eq_ignore_ascii_case("md") || end.eq_ignore_ascii_case("markdown");
     name.rsplit_once('.').is_some_and(is_markdown) && !name.starts_with("~$")
 }

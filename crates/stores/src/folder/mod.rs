@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
-use soulfs_vault::storage::{Batch, Content, Entry, Found, Snapshot, Storage, Wait, Writer, everything};
+use soulfs_vault::storage::{Batch, Content, Entry, Found, SearchNote, Snapshot, Storage, Wait, Writer, everything};
 use soulfs_vault::{Capabilities, Capability, VaultName, limits};
-use soulfs_vfs::{Error, ErrorCode, Glob, Result};
+use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 
 use crate::disk::{self, Doing, Lock, NoteTree, TOO_LARGE, UNREADABLE};
 
@@ -83,6 +83,22 @@ impl Storage for FolderStore {
     fn create_vault(&self, vault: &VaultName) -> Result<()> {
         self.check_present()?;
         disk::create_vault_dir(&self.dir, vault)
+    }
+
+    fn grep_files(
+        &self,
+        vault: &VaultName,
+        glob: &Glob,
+        wanted: &mut dyn FnMut(&str) -> bool,
+        search: SearchNote<'_>,
+    ) -> Result<Option<GrepResult>> {
+        let root = self.dir.join(vault.as_str());
+        let Some(files) = disk::plain_note_files(&root, glob) else { return Ok(None) };
+        if !disk::is_real_dir(&root) || files.iter().any(|path| vault.note(path).is_err()) {
+            return Ok(None);
+        }
+        let paths: Vec<&str> = files.iter().map(String::as_str).filter(|path| wanted(path)).collect();
+        Ok(disk::search_files(&root, &paths, &|_, _, _| true, search))
     }
 
     fn lock(&self, vault: &VaultName, wait: Wait) -> Result<Box<dyn Writer>> {

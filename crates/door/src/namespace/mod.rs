@@ -1,0 +1,206 @@
+//! The namespace that agents see: host folders at their own paths, the named vaults, and a fence around the stores.
+
+mod guard;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use soulfs_host::Host;
+use soulfs_vault::{IdentityRequest, VaultBackend, VaultName};
+use soulfs_vfs::backend::Vfs;
+use soulfs_vfs::{Access, Error, ErrorCode, Result, VfsBuilder, VfsRef};
+
+use self::guard::Guard;
+use crate::{Door, DoorOptions, fence};
+
+/// Something to mount, and whether it may be changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MountSpec<T> {
+    /// The folder or the vault.
+    pub what: T,
+    /// Whether every change is refused.
+    pub read_only: bool,
+}
+
+impl<T> MountSpec<T> {
+    /// Mounts `what`, read-only or not.
+    pub fn new(what: T, read_only: bool) -> Self {
+        Self { what, read_only }
+    }
+}
+
+/// What a [`Namespace`] holds.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct NamespaceOptions {
+    /// Host folders. Relative paths start from the first.
+    pub folders: Vec<MountSpec<PathBuf>>,
+    /// A soul to mount, with the doctrine vault read-only.
+    pub soul: Option<VaultName>,
+    /// Other vaults.
+    pub vaults: Vec<MountSpec<VaultName>>,
+    /// Mounts everything read-only.
+    pub read_only: bool,
+}
+
+/// Host folders and vaults in one virtual filesystem, from which the home's stores cannot be reached as files.
+pub struct Namespace {
+    vfs: VfsRef,
+    guard: Guard,
+    options: NamespaceOptions,
+    /// Each folder under each of its spellings.
+    folders: Vec<MountSpec<String>>,
+    vaults: Vec<MountSpec<VaultName>>,
+    door: Option<Arc<Door>>,
+}
+
+impl Namespace {
+    /// Assembles the namespace. The home is opened only if a vault is named, and need not exist otherwise.
+    pub fn open(home: &Path, door_options: &DoorOptions, options: &NamespaceOptions) -> Result<Self> {
+        let mut options = options.clone();
+        let needs_home = options.soul.is_some() || !options.vaults.is_empty();
+        let door = needs_home.then(|| Door::open(home, door_options).map(Arc::new)).transpose()?;
+        let mut vaults = Vec::new();
+        if let Some(door) = &door {
+            options.soul = options.soul.map(|soul| door.vault().find_soul(Some(&soul))).transpose()?;
+            let doctrine = door.vault().doctrine();
+            let has_doctrine = options.soul.is_some() && door.vault().vaults()?.contains(doctrine);
+            let implied = options.soul.iter().map(|soul| MountSpec::new(soul.clone(), false));
+            let implied = implied.chain(has_doctrine.then(|| MountSpec::new(doctrine.clone(), true)));
+            // What is named outweighs what a soul implies.
+            vaults.extend(implied.filter(|implied| options.vaults.iter().all(|named| named.what != implied.what)));
+            options.vaults.iter().for_each(|named| add_once(&mut vaults, named.clone()));
+        }
+        vaults.iter_mut().for_each(|vault| vault.read_only |= options.read_only);
+        let guard = Guard::new(home, options.soul.as_ref())?;
+        let mut namespace = Self { vfs: VfsRef::builder().build()?, guard, options, folders: Vec::new(), vaults, door };
+        namespace.mount(&namespace.options.folders.clone()).map(|()| namespace)
+    }
+
+    /// Mounts `folders` in place of those mounted now. Whatever was to be read-only stays so.
+    pub fn set_folders(&mut self, folders: &[PathBuf]) -> Result<()> {
+        let protected = self.options.folders.iter().filter(|folder| folder.read_only);
+        let protected = protected.map(|folder| fence::resolve(&folder.what)).collect::<Result<Vec<_>>>()?;
+        let (mut specs, mut inner) = (Vec::new(), Vec::new());
+        for folder in folders {
+            let real = fence::resolve(folder)?;
+            specs.push(MountSpec::new(folder.clone(), protected.iter().any(|it| real.starts_with(it))));
+            inner.extend(
+                protected
+                    .iter()
+                    .filter(|it| it.starts_with(&real) && it.is_dir())
+                    .map(|it| MountSpec::new(it.clone(), true)),
+            );
+        }
+        self.mount(&[specs, inner].concat())
+    }
+
+    fn mount(&mut self, folders: &[MountSpec<PathBuf>]) -> Result<()> {
+        let mut builder = VaultBackend::accept_ids(VfsRef::builder())
+            .policy(self.guard.clone())
+            .regex_engine(soulfs_host::regex_engine);
+        let (mut mounted, mut spellings) = (Vec::new(), Vec::new());
+        for MountSpec { what, read_only } in folders {
+            let (written, real) = (path_text(&fence::absolute(what)?)?, path_text(&fence::resolve(what)?)?);
+            let read_only = *read_only || self.options.read_only;
+            // With a `..` in it, the written form means another place to the router than to the system.
+            if written != real && !written.split('/').any(|name| name == "..") {
+                builder = builder.alias(&written, &real);
+                add_once(&mut spellings, MountSpec::new(written, read_only));
+            }
+            add_once(&mut spellings, MountSpec::new(real.clone(), read_only));
+            add_once(&mut mounted, MountSpec::new(real, read_only));
+        }
+        for folder in &mounted {
+            builder = mount(builder, &folder.what, Host::rooted(&folder.what)?, folder.read_only);
+        }
+        for (vault, door) in self.vaults.iter().zip(self.door.iter().cycle()) {
+            let backend = VaultBackend::new(door.vault(), &vault.what)?;
+            builder = mount(builder, &backend.mount_point(), backend, vault.read_only);
+        }
+        (self.vfs, self.folders) = (builder.build()?, spellings);
+        Ok(())
+    }
+
+    /// An access for one call or one run. The fence is first brought up to date with the record.
+    pub fn acquire(&self, name: &str) -> Result<Access> {
+        self.guard.refresh().map(|()| self.vfs.acquire(name))
+    }
+
+    /// `typed` as an [`Access`] takes it: with `~` expanded, and a relative path taken from the first folder, or with
+    /// no folder from the first vault.
+    pub fn absolute(&self, typed: &str) -> Result<String> {
+        let refuse = |why: &str| {
+            Err(Error::new(
+                ErrorCode::InvalidPath,
+                format!("the path {typed:?} {why}"),
+                "give an absolute path or a soul:// id",
+            ))
+        };
+        let has_drive = matches!(typed.as_bytes(), [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
+        let scheme = typed
+            .split_once(":/")
+            .map(|(scheme, _)| scheme)
+            .filter(|it| it.bytes().all(|byte| byte.is_ascii_alphabetic()));
+        match (self.folders.first(), self.vaults.first()) {
+            _ if typed.starts_with('/') || typed.starts_with("soul://") => Ok(typed.to_owned()),
+            _ if scheme.is_some_and(|it| it.eq_ignore_ascii_case("soul")) => {
+                VaultName::split_url(typed).map(|_| typed.to_owned())
+            }
+            _ if has_drive || scheme.is_some() => refuse("is a URL or a Windows path"),
+            _ if typed == "~" || typed.starts_with("~/") => match std::env::home_dir() {
+                Some(home) => Ok(path_text(&home)? + &typed[1..]),
+                None => refuse("starts with `~`, but this user has no home folder"),
+            },
+            (Some(folder), _) => Ok(format!("{}/{typed}", folder.what)),
+            (None, Some(vault)) => Ok(format!("soul://{}/{}", vault.what, if typed == "." { "" } else { typed })),
+            (None, None) => refuse("is relative, and no folder is mounted"),
+        }
+    }
+
+    /// The host folders, each under every spelling that it has.
+    pub fn folders(&self) -> &[MountSpec<String>] {
+        &self.folders
+    }
+
+    /// The vaults.
+    pub fn vaults(&self) -> &[MountSpec<VaultName>] {
+        &self.vaults
+    }
+
+    /// The home, if a vault is mounted. It reaches every vault, so [`Access::authorize`] whatever is done through it.
+    pub fn door(&self) -> Option<&Door> {
+        self.door.as_deref()
+    }
+
+    /// A request for the identity of a mounted soul: `named`, else the namespace's own, else its first vault.
+    pub fn identity_request(&self, named: Option<VaultName>) -> Result<IdentityRequest> {
+        let wanted = named.as_ref().or(self.options.soul.as_ref());
+        let is_wanted = |vault: &&VaultName| wanted.is_none_or(|it| it == *vault || it.as_str() == vault.slug());
+        let soul = self.vaults.iter().map(|vault| &vault.what).find(is_wanted).ok_or_else(|| {
+            Error::new(ErrorCode::VaultNotFound, "no such soul is mounted", "leave the soul out, or name a mounted one")
+        })?;
+        let mut request = IdentityRequest::default();
+        request.soul = Some(soul.clone());
+        Ok(request)
+    }
+}
+
+/// Something named twice is read-only if either says so.
+fn add_once<T: PartialEq>(specs: &mut Vec<MountSpec<T>>, spec: MountSpec<T>) {
+    match specs.iter_mut().find(|other| other.what == spec.what) {
+        Some(other) => other.read_only |= spec.read_only,
+        None => specs.push(spec),
+    }
+}
+
+fn mount(builder: VfsBuilder, prefix: &str, backend: impl Vfs + 'static, read_only: bool) -> VfsBuilder {
+    if read_only { builder.mount_read_only(prefix, backend) } else { builder.mount(prefix, backend) }
+}
+
+fn path_text(path: &Path) -> Result<String> {
+    path.to_str().filter(|text| !text.contains('\\')).map(str::to_owned).ok_or_else(|| {
+        Error::new(ErrorCode::InvalidPath, format!("{path:?} has a backslash, or is not UTF-8"), "rename the folder")
+    })
+}

@@ -1,0 +1,134 @@
+//! An open folder, and what can be done to one name in it without following a link.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::time::Duration;
+
+use cap_fs_ext::DirExt;
+use cap_std::fs::{Dir, FileTypeExt, Metadata, MetadataExt};
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+use soulfs_vfs::backend::{self, if_found};
+use soulfs_vfs::{Error, ErrorCode, FileLock, FileType, Result, Stat};
+
+const LOCK_PATIENCE: Duration = Duration::from_secs(20);
+pub(crate) const READ: OFlags =
+    OFlags::RDONLY.union(OFlags::NOFOLLOW).union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
+
+/// Gives an operating system failure its soulfs name.
+pub(crate) trait Named<T> {
+    fn named(self) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> Named<T> for Result<T, E> {
+    fn named(self) -> Result<T> {
+        self.map_err(|cause| {
+            let cause = cause.into();
+            let new = |code, hint| Error::new(code, cause.to_string(), hint);
+            match Errno::from_io_error(&cause) {
+                Some(Errno::NOENT) => backend::not_found(),
+                Some(Errno::NOTDIR) => backend::not_a_directory(),
+                Some(Errno::ISDIR) => backend::is_a_directory(),
+                Some(Errno::EXIST) => backend::already_exists(),
+                Some(Errno::NOTEMPTY) => backend::directory_not_empty(),
+                Some(Errno::LOOP) => backend::became_a_link(),
+                Some(Errno::XDEV) => backend::unsupported("move between volumes"),
+                Some(Errno::NAMETOOLONG | Errno::ILSEQ) => {
+                    new(ErrorCode::InvalidPath, "choose a shorter, plainer name")
+                }
+                Some(Errno::ACCESS | Errno::PERM) => new(ErrorCode::Denied, "check the owner and the permissions"),
+                _ => Error::io("use it", &cause),
+            }
+        })
+    }
+}
+
+pub(crate) enum Folder<'r> {
+    Root(&'r Dir),
+    Below(Dir),
+}
+
+impl<'r> Folder<'r> {
+    /// Opens the folder at `path` below `root`. With `create`, it makes those that are missing, durably.
+    pub(crate) fn open(root: &'r Dir, path: &str, create: bool) -> Result<Self> {
+        path.split_terminator('/').try_fold(Self::Root(root), |folder, name| {
+            let opened = match folder.dir().open_dir_nofollow(name) {
+                Err(cause) if create && cause.kind() == io::ErrorKind::NotFound => {
+                    match folder.dir().create_dir(name) {
+                        Err(raced) if raced.kind() == io::ErrorKind::AlreadyExists => {}
+                        made => made.named()?,
+                    }
+                    folder.sync()?;
+                    folder.dir().open_dir_nofollow(name)
+                }
+                opened => opened,
+            };
+            opened.named().map(Self::Below)
+        })
+    }
+
+    pub(crate) fn dir(&self) -> &Dir {
+        match self {
+            Self::Root(dir) => dir,
+            Self::Below(dir) => dir,
+        }
+    }
+
+    pub(crate) fn fd(&self) -> BorrowedFd<'_> {
+        self.dir().as_fd()
+    }
+
+    /// cap-std's own descriptor can be neither locked, synced nor listed.
+    pub(crate) fn reopen(&self) -> Result<File> {
+        rustix::fs::openat(self.fd(), ".", READ | OFlags::DIRECTORY, Mode::empty()).named().map(File::from)
+    }
+
+    pub(crate) fn sync(&self) -> Result<()> {
+        self.reopen()?.sync_all().named()
+    }
+
+    /// Keeps other soulfs processes from changing the folder's files. Locking a file would not do: replacing it
+    /// leaves the lock on the old one.
+    pub(crate) fn lock(&self) -> Result<FileLock> {
+        FileLock::take(self.reopen()?, true, LOCK_PATIENCE).named()?.ok_or_else(|| {
+            Error::new(ErrorCode::Busy, "another process is holding the lock on its folder", "try again")
+        })
+    }
+
+    pub(crate) fn metadata(&self, name: &str) -> Result<Option<Metadata>> {
+        if_found(self.dir().symlink_metadata(if name.is_empty() { "." } else { name }).named())
+    }
+
+    /// Opens a regular file. A pipe or a device is refused unopened, since opening one can block or act.
+    pub(crate) fn open_file(&self, name: &str) -> Result<(File, Metadata)> {
+        backend::expect_file(kind_of(&self.metadata(name)?.ok_or_else(backend::not_found)?))?;
+        let file = File::from(rustix::fs::openat(self.fd(), name, READ, Mode::empty()).named()?);
+        let meta = Metadata::from_file(&file).named()?;
+        backend::expect_file(kind_of(&meta)).map(|()| (file, meta))
+    }
+}
+
+pub(crate) fn kind_of(meta: &Metadata) -> FileType {
+    match meta.file_type() {
+        kind if kind.is_file() => FileType::File,
+        kind if kind.is_dir() => FileType::Directory,
+        kind if kind.is_symlink() => FileType::Symlink,
+        kind if kind.is_fifo() => FileType::Fifo,
+        kind if kind.is_block_device() => FileType::BlockDevice,
+        kind if kind.is_char_device() => FileType::CharDevice,
+        _ => FileType::Socket,
+    }
+}
+
+pub(crate) fn stat_of(meta: &Metadata) -> Stat {
+    let mut stat = Stat::new(kind_of(meta), meta.len());
+    stat.mode = Some(meta.mode() & 0o7777);
+    [stat.modified, stat.created, stat.accessed] =
+        [meta.modified(), meta.created(), meta.accessed()].map(|time| time.ok().map(|time| time.into_std()));
+    stat
+}
+
+pub(crate) fn same_file(a: &Metadata, b: &Metadata) -> bool {
+    (a.dev(), a.ino()) == (b.dev(), b.ino())
+}

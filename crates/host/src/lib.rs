@@ -1,0 +1,75 @@
+//! Host folders as a backend, with a parallel walk and regex grep.
+//!
+//! Links are resolved first, by name, which only says where to go. Every operation then opens its path one segment
+//! at a time from the root's descriptor and follows no link at all. So a link swapped in during a call makes it fail,
+//! and what the policy judged is what is opened. Letting the open follow links within the root was turned down,
+//! because a store's footprint may lie inside a mounted folder.
+//!
+//! This crate is internal to soulfs and may change in any release; `soulfs-door` re-exports what embedders need.
+
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod folder;
+mod grep;
+mod resolve;
+mod session;
+mod walk;
+mod write;
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fs, io};
+
+use cap_std::fs::Dir;
+pub use grep::regex_engine;
+use soulfs_vfs::backend::{Vfs, VfsAccess};
+use soulfs_vfs::{Caller, Error, ErrorCode, Result};
+
+/// A folder of the host, as a backend.
+pub struct Host {
+    path: Arc<Path>,
+    /// The open folder, with its device and inode.
+    root: Mutex<(Arc<Dir>, (u64, u64))>,
+}
+
+impl Host {
+    /// Confines every operation to `dir`.
+    pub fn rooted(dir: impl AsRef<Path>) -> Result<Self> {
+        let failed = |cause| Error::io(format!("open the folder {}", dir.as_ref().display()), &cause);
+        let path: PathBuf = fs::canonicalize(&dir).map_err(failed)?;
+        Ok(Self { root: Mutex::new(open_root(&path).map_err(failed)?), path: path.into() })
+    }
+
+    /// Exposes host paths as they are, when mounted at `/`.
+    pub fn identity() -> Result<Self> {
+        Self::rooted("/")
+    }
+}
+
+fn open_root(path: &Path) -> io::Result<(Arc<Dir>, (u64, u64))> {
+    let dir = Dir::open_ambient_dir(path, cap_std::ambient_authority())?.into_std_file();
+    let meta = dir.metadata()?;
+    Ok((Arc::new(Dir::from_std_file(dir)), (meta.dev(), meta.ino())))
+}
+
+impl Vfs for Host {
+    fn acquire(&self, _: &Caller) -> Result<Box<dyn VfsAccess>> {
+        let mut root = self.root.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_at_path = |id| fs::symlink_metadata(&self.path).is_ok_and(|meta| (meta.dev(), meta.ino()) == id);
+        // The folder may have been replaced, as by a fresh clone. Writing on into the old one would be lost work.
+        if !is_at_path(root.1) {
+            let is_real = || fs::canonicalize(&self.path).is_ok_and(|real| *real == *self.path);
+            *root = open_root(&self.path).ok().filter(|(_, id)| is_real() && is_at_path(*id)).ok_or_else(|| {
+                let message = "the mounted folder is gone, or has become a link";
+                Error::new(ErrorCode::BackendUnavailable, message, "restore the folder, or start again with another")
+            })?;
+        }
+        Ok(Box::new(session::Session { root: Arc::clone(&root.0), path: Arc::clone(&self.path) }))
+    }
+
+    fn host_root(&self) -> Option<&Path> {
+        Some(&self.path)
+    }
+}

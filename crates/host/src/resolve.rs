@@ -1,0 +1,88 @@
+//! Where a path leads, by name. Nothing is opened here, so nothing here has to be safe against a race.
+
+use std::collections::VecDeque;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use soulfs_vfs::backend::Resolved;
+use soulfs_vfs::{Error, ErrorCode, Result};
+use unicode_normalization::UnicodeNormalization;
+
+const MAX_LINKS: usize = 40;
+
+pub(crate) fn resolve(root: &Path, path: &str, follow_last: bool) -> Result<Resolved> {
+    let mut pending: VecDeque<OsString> = path.split_terminator('/').map(Into::into).collect();
+    let (mut real, mut links, mut moved) = (root.to_owned(), 0, false);
+    while let Some(name) = pending.pop_front() {
+        if name == ".." {
+            real.pop();
+            continue;
+        } else if name == "." {
+            continue;
+        }
+        real.push(&name);
+        let mut meta = fs::symlink_metadata(&real);
+        if meta.is_err()
+            && let Some(twin) = only_other_form(&real, &name)
+        {
+            (meta, real, moved) = (fs::symlink_metadata(&twin), twin, true);
+        }
+        if meta.is_ok_and(|meta| meta.is_symlink())
+            && (follow_last || !pending.is_empty())
+            && let Ok(target) = fs::read_link(&real)
+        {
+            (links, moved) = (links + 1, true);
+            if links > MAX_LINKS {
+                return Err(Error::new(ErrorCode::InvalidPath, "its links go in a loop", "remove one of the links"));
+            }
+            real.pop();
+            target.iter().rev().for_each(|name| pending.push_front(name.into()));
+        }
+    }
+    match real.strip_prefix(root).map(Path::to_str) {
+        _ if !moved => Ok(Resolved::Same),
+        Ok(Some(inside)) => Ok(Resolved::Inside(inside.to_owned())),
+        Ok(None) => {
+            Err(Error::new(ErrorCode::InvalidPath, "it leads to a name that is not UTF-8", "rename that entry"))
+        }
+        Err(_) => Ok(Resolved::Host(real)),
+    }
+}
+
+/// The one entry whose name differs from the `missing` one's only in Unicode normalisation.
+fn only_other_form(missing: &Path, name: &OsStr) -> Option<PathBuf> {
+    let name = name
+        .to_str()
+        .filter(|name| !name.is_ascii() && (!name.nfd().eq(name.chars()) || !name.nfc().eq(name.chars())))?;
+    let dir = missing.parent()?;
+    let mut twins = names_in(dir).filter(|other| other != name && other.nfc().eq(name.nfc()));
+    twins.next().filter(|_| twins.next().is_none()).map(|twin| dir.join(twin))
+}
+
+fn names_in(dir: &Path) -> impl Iterator<Item = String> {
+    fs::read_dir(dir).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok())
+}
+
+/// The `names` that a person or a model could take for `wanted`: other case, other spaces, other quotes or dashes.
+pub(crate) fn look_alikes(wanted: &str, names: impl Iterator<Item = String>) -> Vec<String> {
+    let plain = |name: &str| -> String {
+        let simplify = |c: char| match c {
+            '\u{2018}' | '\u{2019}' => Some('\''),
+            '\u{201c}' | '\u{201d}' => Some('"'),
+            '\u{2010}'..='\u{2015}' => Some('-'),
+            '\u{200b}'..='\u{200f}' | '\u{feff}' => None,
+            _ => Some(c).filter(|c| !c.is_whitespace()),
+        };
+        if name.is_ascii() {
+            name.to_ascii_lowercase().replace(' ', "")
+        } else {
+            name.nfkc().flat_map(char::to_lowercase).filter_map(simplify).collect()
+        }
+    };
+    let wanted = plain(wanted);
+    let mut found: Vec<String> = names.filter(|name| plain(name) == wanted).collect();
+    found.sort();
+    found.truncate(5);
+    found
+}

@@ -1,0 +1,254 @@
+//! The backend's operations, each on one name in a folder that was opened without following a link.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::Arc;
+
+use cap_std::fs::{Dir, Metadata, MetadataExt};
+use rustix::fs::Mode;
+use soulfs_vfs::backend::{self, Modify, Resolved, Select, VfsAccess, if_found};
+use soulfs_vfs::{
+    DirEntry, Error, ErrorCode, FileType, Found, GrepQuery, GrepResult, Result, Stat, Update, VfsPath, Written,
+};
+
+use crate::folder::{Folder, Named, READ, kind_of, same_file, stat_of};
+use crate::grep::Search;
+use crate::write::{self, Locked, check_size};
+use crate::{resolve, walk};
+
+/// How often to start over when another program keeps saving the file.
+const ATTEMPTS: usize = 100;
+
+pub(crate) struct Session {
+    pub(crate) root: Arc<Dir>,
+    pub(crate) path: Arc<Path>,
+}
+
+fn split(path: &VfsPath) -> (&str, &str) {
+    path.relative().rsplit_once('/').unwrap_or(("", path.relative()))
+}
+
+fn read_part(mut file: File, meta: &Metadata, offset: u64, length: u64) -> Result<Vec<u8>> {
+    let part = backend::clip(offset, length, meta.len());
+    check_size(part.end - part.start)?;
+    if offset > 0 {
+        file.seek(SeekFrom::Start(offset.min(i64::MAX as u64).min(meta.len()))).named()?;
+    }
+    let mut bytes = Vec::with_capacity((part.end - part.start) as usize + 1);
+    file.take(length.min(write::WHOLE_BYTES + 1)).read_to_end(&mut bytes).named()?;
+    check_size(bytes.len() as u64).map(|()| bytes)
+}
+
+fn keeps_changing() -> Error {
+    Error::new(ErrorCode::Busy, "another program keeps changing it", "try again when that program is done")
+}
+
+impl Session {
+    fn parent(&self, path: &VfsPath, create: bool) -> Result<Folder<'_>> {
+        Folder::open(&self.root, split(path).0, create)
+    }
+
+    /// Adds look-alike names to a `not_found`.
+    fn explain(&self, path: &VfsPath, error: Error) -> Error {
+        if error.code() != ErrorCode::NotFound {
+            return error;
+        }
+        let mut paths = std::iter::successors(Some(path.clone()), VfsPath::parent);
+        let Some((folder, missing)) = paths.find_map(|it| Some((self.parent(&it, false).ok()?, it))) else {
+            return error;
+        };
+        let names =
+            folder.dir().entries().into_iter().flatten().flatten().filter_map(|it| it.file_name().into_string().ok());
+        match &resolve::look_alikes(missing.name(), names)[..] {
+            [] => error,
+            names => Error::new(error.code(), error.message(), format!("did you mean \"{}\"?", names.join("\" or \""))),
+        }
+    }
+
+    fn try_update(&self, path: &VfsPath, modify: Modify<'_>) -> Result<Option<Written>> {
+        let folder = match self.parent(path, false) {
+            // Folders are made only once it is certain that something will be put in them.
+            Err(error) if error.code() == ErrorCode::NotFound => match modify(None)? {
+                Update::Write(bytes) => check_size(bytes.len() as u64).and_then(|()| self.parent(path, true))?,
+                _ => return Ok(Some(Written::default())),
+            },
+            opened => opened?,
+        };
+        let (locked, name) = (Locked::new(folder)?, path.name());
+        let old = if_found(locked.folder.open_file(name))?;
+        let (bytes, meta) =
+            old.map(|(file, meta)| read_part(file, &meta, 0, u64::MAX).map(|it| (it, meta))).transpose()?.unzip();
+        match modify(bytes.as_deref())? {
+            Update::Write(new) => locked.replace(name, meta.as_ref(), &new),
+            Update::Remove if !locked.still_holds(name, meta.as_ref())? => Ok(None),
+            Update::Remove if meta.is_some() => locked
+                .folder
+                .dir()
+                .remove_file(name)
+                .named()
+                .and_then(|()| locked.sync())
+                .map(|()| Some(Written::default())),
+            _ => Ok(Some(Written::default())),
+        }
+    }
+}
+
+impl VfsAccess for Session {
+    fn read(&mut self, path: &VfsPath) -> Result<Vec<u8>> {
+        self.read_range(path, 0, u64::MAX)
+    }
+
+    fn read_range(&mut self, path: &VfsPath, offset: u64, length: u64) -> Result<Vec<u8>> {
+        let opened = self.parent(path, false).and_then(|folder| folder.open_file(path.name()));
+        let (file, meta) = opened.map_err(|error| self.explain(path, error))?;
+        read_part(file, &meta, offset, length)
+    }
+
+    fn write(&mut self, path: &VfsPath, bytes: &[u8]) -> Result<Written> {
+        check_size(bytes.len() as u64)?;
+        let locked = Locked::new(self.parent(path, true)?)?;
+        let attempt = |_| {
+            locked
+                .folder
+                .metadata(path.name())
+                .and_then(|old| locked.replace(path.name(), old.as_ref(), bytes))
+                .transpose()
+        };
+        (0..ATTEMPTS).find_map(attempt).unwrap_or_else(|| Err(keeps_changing()))
+    }
+
+    /// Replaces the file too: appending in place could be cut short by a kill or a full disk.
+    fn append(&mut self, path: &VfsPath, bytes: &[u8]) -> Result<Written> {
+        self.update(path, &mut |old| Ok(Update::Write([old.unwrap_or_default(), bytes].concat())))
+    }
+
+    fn update(&mut self, path: &VfsPath, modify: Modify<'_>) -> Result<Written> {
+        let updated = (0..ATTEMPTS).find_map(|_| self.try_update(path, modify).transpose());
+        updated.unwrap_or_else(|| Err(keeps_changing())).map_err(|error| self.explain(path, error))
+    }
+
+    fn remove(&mut self, path: &VfsPath, recursive: bool) -> Result<()> {
+        let kind = self.stat(path)?.kind;
+        let locked = Locked::new(self.parent(path, false)?)?;
+        let removed = match kind {
+            FileType::Directory if recursive => locked.folder.dir().remove_dir_all(path.name()),
+            FileType::Directory => locked.folder.dir().remove_dir(path.name()),
+            _ => locked.folder.dir().remove_file(path.name()),
+        };
+        removed.named().and_then(|()| locked.sync())
+    }
+
+    fn exists(&mut self, path: &VfsPath) -> Result<bool> {
+        if_found(self.parent(path, false).and_then(|folder| folder.metadata(path.name())))
+            .map(|it| it.flatten().is_some())
+    }
+
+    fn glob(&mut self, root: &VfsPath, select: Select<'_>) -> Result<Found> {
+        let folder = Folder::open(&self.root, root.relative(), false).map_err(|error| self.explain(root, error))?;
+        walk::find(folder.reopen()?, select)
+    }
+
+    fn grep(&mut self, root: &VfsPath, query: &GrepQuery, select: Select<'_>) -> Result<GrepResult> {
+        let search = Search::new(query)?;
+        if self.stat(root)?.kind != FileType::Directory {
+            let mut result = GrepResult::default();
+            let (file, _) = self.parent(root, false)?.open_file(root.name())?;
+            return search.file(file, "", &mut Vec::new(), &mut result).named().map(|()| result);
+        }
+        let ignores = query.skip_ignored.then(|| walk::Ignores::above(&self.root, root.relative())).transpose()?;
+        walk::grep(Folder::open(&self.root, root.relative(), false)?.reopen()?, select, &search, ignores)
+    }
+
+    fn list(&mut self, path: &VfsPath) -> Result<Vec<DirEntry>> {
+        let folder = Folder::open(&self.root, path.relative(), false).map_err(|error| self.explain(path, error))?;
+        let mut entries = Vec::new();
+        for entry in folder.dir().entries().named()? {
+            let entry = entry.named()?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            entries.extend(if_found(entry.metadata().named())?.map(|meta| DirEntry::new(name, stat_of(&meta))));
+        }
+        Ok(entries)
+    }
+
+    fn stat(&mut self, path: &VfsPath) -> Result<Stat> {
+        let meta =
+            self.parent(path, false).and_then(|folder| folder.metadata(path.name())?.ok_or_else(backend::not_found));
+        meta.map(|meta| stat_of(&meta)).map_err(|error| self.explain(path, error))
+    }
+
+    fn mkdir(&mut self, path: &VfsPath, recursive: bool) -> Result<()> {
+        if path.is_root() {
+            return Err(backend::already_exists());
+        }
+        let folder = self.parent(path, recursive)?;
+        folder.dir().create_dir(path.name()).named().and_then(|()| folder.sync())
+    }
+
+    fn rename(&mut self, from: &VfsPath, to: &VfsPath, replace: bool) -> Result<()> {
+        self.stat(from)?;
+        let (source, target) = (self.parent(from, false)?, self.parent(to, true)?);
+        // Both folders, in the order of their inodes, so that two opposite moves cannot wait for each other.
+        let id = |folder: &Folder<'_>| folder.dir().dir_metadata().named().map(|meta| (meta.dev(), meta.ino()));
+        let folders = std::collections::BTreeMap::from([(id(&source)?, &source), (id(&target)?, &target)]);
+        let locks = folders.values().map(|folder| folder.lock()).collect::<Result<Vec<_>>>()?;
+        let moving = source.metadata(from.name())?.ok_or_else(backend::not_found)?;
+        let there = target.metadata(to.name())?;
+        let is_itself = there.as_ref().is_some_and(|there| same_file(there, &moving));
+        // On a volume that ignores case, a file is in its own way.
+        let only_case = is_itself && folders.len() == 1 && !is_listed(&target, to.name())?;
+        if !only_case {
+            backend::expect_free(kind_of(&moving), there.as_ref().map(kind_of), replace)?;
+        }
+        if is_itself && !only_case {
+            // Renaming one hard link over another would do nothing.
+            source.dir().remove_file(from.name()).named()?;
+        } else {
+            write::rename(&source, from.name(), &target, to.name(), there.is_some())?;
+        }
+        locks.iter().try_for_each(|lock| lock.file().sync_all().named())
+    }
+
+    fn copy(&mut self, from: &VfsPath, to: &VfsPath) -> Result<Written> {
+        let (bytes, is_new) = (self.read(from)?, !self.exists(to)?);
+        let written = self.write(to, &bytes)?;
+        match self.stat(from)?.mode.filter(|_| is_new) {
+            Some(mode) => self.chmod(to, mode & 0o777).map(|()| written),
+            None => Ok(written),
+        }
+    }
+
+    fn symlink(&mut self, target: &str, link: &VfsPath) -> Result<()> {
+        let folder = self.parent(link, false)?;
+        rustix::fs::symlinkat(target, folder.fd(), link.name()).named().and_then(|()| folder.sync())
+    }
+
+    fn read_link(&mut self, path: &VfsPath) -> Result<String> {
+        if self.stat(path)?.kind != FileType::Symlink {
+            return Err(Error::new(ErrorCode::InvalidPath, "it is not a link", "name a link"));
+        }
+        let target = rustix::fs::readlinkat(self.parent(path, false)?.fd(), path.name(), Vec::new()).named()?;
+        Ok(target.to_string_lossy().into_owned())
+    }
+
+    /// Through a descriptor, since changing a mode by name would follow a link.
+    fn chmod(&mut self, path: &VfsPath, mode: u32) -> Result<()> {
+        let opened = match self.stat(path)?.kind {
+            FileType::Directory => Folder::open(&self.root, path.relative(), false)?.reopen()?,
+            kind => backend::expect_file(kind).and_then(|()| {
+                rustix::fs::openat(self.parent(path, false)?.fd(), path.name(), READ, Mode::empty())
+                    .named()
+                    .map(File::from)
+            })?,
+        };
+        opened.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode & 0o7777)).named()
+    }
+
+    fn resolve(&mut self, path: &VfsPath, follow_last: bool) -> Result<Resolved> {
+        resolve::resolve(&self.path, path.relative(), follow_last)
+    }
+}
+
+fn is_listed(folder: &Folder<'_>, name: &str) -> Result<bool> {
+    Ok(folder.dir().entries().named()?.flatten().any(|entry| entry.file_name() == name))
+}

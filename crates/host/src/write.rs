@@ -1,0 +1,148 @@
+//! Replacing a file atomically and durably, as the same file in all but its bytes.
+
+use std::fs::{File, Permissions};
+use std::io::Write;
+use std::os::unix::fs::{MetadataExt as _, PermissionsExt, fchown};
+
+use cap_std::fs::{Metadata, MetadataExt};
+use rustix::fs::{Access, AtFlags, Mode, OFlags, RenameFlags, XattrFlags};
+use rustix::io::Errno;
+use soulfs_vfs::{Error, ErrorCode, FileLock, Result, Written, backend};
+
+use crate::folder::{Folder, Named, READ, kind_of, same_file};
+
+/// The most that is read or written whole.
+pub(crate) const WHOLE_BYTES: u64 = 256 << 20;
+/// One name is enough under the folder's lock, and the next write clears what a killed one left.
+pub(crate) const TEMPORARY: &str = ".soulfs-tmp";
+
+pub(crate) fn check_size(size: u64) -> Result<()> {
+    if size <= WHOLE_BYTES {
+        return Ok(());
+    }
+    let message = "it is larger than 256 MiB, the most that is read, edited or written whole";
+    Err(Error::new(ErrorCode::TooLarge, message, "read a range of it, or search it").with("limit", WHOLE_BYTES))
+}
+
+/// A folder whose lock is held.
+pub(crate) struct Locked<'r> {
+    pub(crate) folder: Folder<'r>,
+    lock: FileLock,
+}
+
+impl<'r> Locked<'r> {
+    pub(crate) fn new(folder: Folder<'r>) -> Result<Self> {
+        Ok(Self { lock: folder.lock()?, folder })
+    }
+
+    pub(crate) fn sync(&self) -> Result<()> {
+        self.lock.file().sync_all().named()
+    }
+
+    /// Makes `name` hold `bytes`. `None` if it is no longer the `old` file, as after another program's save.
+    pub(crate) fn replace(&self, name: &str, old: Option<&Metadata>, bytes: &[u8]) -> Result<Option<Written>> {
+        check_size(bytes.len() as u64)?;
+        if name == TEMPORARY {
+            return Err(Error::new(ErrorCode::InvalidPath, "soulfs uses this name while it writes", "choose another"));
+        }
+        old.map(|old| self.check_writable(name, old)).transpose()?;
+        let placed =
+            self.stage(name, old, bytes).and_then(|written| Ok(self.put_in_place(name, old)?.then_some(written)));
+        if !matches!(placed, Ok(Some(_))) {
+            let _ = self.folder.dir().remove_file(TEMPORARY);
+            return placed;
+        }
+        self.sync().map_err(|error| {
+            let message = format!("it was written, but may not be on the disk yet: {}", error.message());
+            Error::new(ErrorCode::OutcomeUnknown, message, "check the disk, and read it before writing again")
+        })?;
+        placed
+    }
+
+    /// A rename would replace even a read-only file, and root may write to any.
+    fn check_writable(&self, name: &str, old: &Metadata) -> Result<()> {
+        backend::expect_file(kind_of(old))?;
+        let refused =
+            rustix::fs::accessat(self.folder.fd(), name, Access::WRITE_OK, AtFlags::empty()) == Err(Errno::ACCESS);
+        if refused || old.mode() & 0o222 == 0 {
+            return Err(Error::new(ErrorCode::ReadOnly, "the file is read-only", "ask the user to make it writable"));
+        }
+        Ok(())
+    }
+
+    fn stage(&self, name: &str, old: Option<&Metadata>, bytes: &[u8]) -> Result<Written> {
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+        // Private until it has the old file's mode.
+        let create = || {
+            rustix::fs::openat(
+                self.folder.fd(),
+                TEMPORARY,
+                flags,
+                Mode::from(if old.is_some() { 0o600 } else { 0o666 }),
+            )
+        };
+        let created = match create() {
+            Err(Errno::EXIST) => self.folder.dir().remove_file(TEMPORARY).named().and_then(|()| create().named()),
+            created => created.named(),
+        };
+        let (mut file, mut written) = (File::from(created?), Written::default());
+        file.write_all(bytes).named()?;
+        if let Some(old) = old {
+            let own = file.metadata().named()?;
+            if (own.uid(), own.gid()) != (old.uid(), old.gid())
+                && fchown(&file, Some(old.uid()), Some(old.gid())).is_err()
+            {
+                written.owner_changed = fchown(&file, None, Some(old.gid())).is_err() || own.uid() != old.uid();
+            }
+            self.copy_attributes(name, &file);
+            file.set_permissions(Permissions::from_mode(old.mode() & 0o7777)).named()?;
+            written.parted_links = old.nlink() > 1;
+        }
+        file.sync_all().named().map(|()| written)
+    }
+
+    /// Extended attributes hold access lists and tags. Some may not be set by this user, which is no reason to fail.
+    fn copy_attributes(&self, name: &str, new: &File) {
+        let Ok(old) = rustix::fs::openat(self.folder.fd(), name, READ, Mode::empty()) else { return };
+        let mut names = [0; 4096];
+        let length = rustix::fs::flistxattr(&old, &mut names[..]).unwrap_or(0);
+        for attribute in
+            names[..length].split(|&byte| byte == 0).filter(|it| !it.is_empty() && *it != b"security.capability")
+        {
+            let mut value = vec![0; 1 << 16];
+            if let Ok(length) = rustix::fs::fgetxattr(&old, attribute, &mut value[..]) {
+                let _ = rustix::fs::fsetxattr(new, attribute, &value[..length], XattrFlags::empty());
+            }
+        }
+    }
+
+    fn put_in_place(&self, name: &str, old: Option<&Metadata>) -> Result<bool> {
+        if !self.still_holds(name, old)? {
+            return Ok(false);
+        }
+        match rename(&self.folder, TEMPORARY, &self.folder, name, old.is_some()) {
+            Err(error) if error.code() == ErrorCode::AlreadyExists => Ok(false),
+            renamed => renamed.map(|()| true),
+        }
+    }
+
+    /// Other programs do not take the lock, so look once more, as late as can be.
+    pub(crate) fn still_holds(&self, name: &str, old: Option<&Metadata>) -> Result<bool> {
+        let version = |meta: &Metadata| (meta.len(), meta.ctime(), meta.ctime_nsec());
+        Ok(match (self.folder.metadata(name)?, old) {
+            (Some(now), Some(old)) => same_file(&now, old) && version(&now) == version(old),
+            (now, old) => now.is_none() && old.is_none(),
+        })
+    }
+}
+
+pub(crate) fn rename(from: &Folder<'_>, old: &str, to: &Folder<'_>, new: &str, replace: bool) -> Result<()> {
+    if !replace {
+        match rustix::fs::renameat_with(from.fd(), old, to.fd(), new, RenameFlags::NOREPLACE) {
+            // The volume cannot refuse by itself; the caller has just looked.
+            Err(errno) if [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP].contains(&errno) => {}
+            renamed => return renamed.named(),
+        }
+    }
+    rustix::fs::renameat(from.fd(), old, to.fd(), new).named()
+}

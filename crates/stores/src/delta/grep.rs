@@ -1,0 +1,37 @@
+//! Searching a vault's files in the same pass that proves them to be what is committed.
+
+use std::sync::Arc;
+
+use soulfs_vault::storage::SearchNote;
+use soulfs_vault::{Revision, VaultName};
+use soulfs_vfs::{Glob, GrepResult, Result};
+
+use super::Store;
+use crate::disk::{self, Stamp};
+
+impl Store {
+    pub(super) fn grep_files(
+        self: &Arc<Self>,
+        vault: &VaultName,
+        glob: &Glob,
+        wanted: &mut dyn FnMut(&str) -> bool,
+        search: SearchNote<'_>,
+    ) -> Result<Option<GrepResult>> {
+        let root = self.notes_dir().join(vault.as_str());
+        let rows = || {
+            let (mark, view) = (self.mark(vault)?, self.view()?);
+            mark.written_through(&view.db, vault).and_then(|_| view.notes(vault, glob))
+        };
+        let (files, notes) = super::writer::both(true, || disk::plain_note_files(&root, glob), rows);
+        let mut notes = notes?;
+        if files.is_none_or(|files| !files.iter().eq(notes.iter().map(|note| &note.entry.path))) {
+            return Ok(None);
+        }
+        notes.retain(|note| wanted(&note.entry.path));
+        let paths: Vec<&str> = notes.iter().map(|note| note.entry.path.as_str()).collect();
+        let is_committed = |index: usize, meta: &_, bytes: &[u8]| {
+            notes[index].stamp == Some(Stamp::of(meta)) || notes[index].entry.revision == Revision::of(bytes)
+        };
+        Ok(disk::search_files(&root, &paths, &is_committed, search))
+    }
+}

@@ -1,0 +1,94 @@
+//! Reading a vault's files on every core, for a search.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use rustix::fs::{Mode, OFlags};
+use soulfs_vault::limits::NOTE_BYTES;
+use soulfs_vault::storage::SearchNote;
+use soulfs_vfs::{Glob, GrepResult};
+
+use super::tree::looks_like_note;
+
+const MAX_THREADS: usize = 8;
+const FILES_AT_A_TIME: usize = 32;
+
+/// The sorted paths of the files that look like notes and match `glob`, as spelled on the disk. `None` if one of them
+/// is anything but a regular file with a UTF-8 name.
+pub(crate) fn plain_note_files(root: &Path, glob: &Glob) -> Option<Vec<String>> {
+    let (mut paths, mut folders) = (Vec::new(), vec![String::new()]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(root.join(&folder)).ok()? {
+            let entry = entry.ok()?;
+            let (name, kind) = (entry.file_name(), entry.file_type().ok()?);
+            let name = name.to_str()?;
+            let path = [&folder, name].concat();
+            if name.starts_with('.') {
+                continue;
+            } else if kind.is_dir() {
+                folders.extend((!name.is_ascii() || glob.may_match_below(&path)).then(|| path + "/"));
+            } else if looks_like_note(name) && (glob.matches(&path) || !unicode_normalization::is_nfc(&path)) {
+                paths.push(kind.is_file().then_some(path)?);
+            }
+        }
+    }
+    paths.sort_unstable();
+    Some(paths)
+}
+
+/// Searches the files at `paths`. `None` if one cannot be read, or `is_sound` says, by its index, that it is not.
+pub(crate) fn search_files(
+    root: &Path,
+    paths: &[&str],
+    is_sound: &(dyn Fn(usize, &Metadata, &[u8]) -> bool + Sync),
+    search: SearchNote<'_>,
+) -> Option<GrepResult> {
+    let (root, next, failed) = (File::open(root).ok()?, AtomicUsize::new(0), AtomicBool::new(false));
+    let work = || {
+        let (mut result, mut buffer) = (GrepResult::default(), Vec::new());
+        while !failed.load(Ordering::Relaxed) {
+            let start = next.fetch_add(FILES_AT_A_TIME, Ordering::Relaxed);
+            let Some(rest) = paths.get(start..) else { break };
+            for (index, path) in (start..).zip(rest.iter().take(FILES_AT_A_TIME)) {
+                match read(&root, path, &mut buffer) {
+                    Ok((meta, bytes)) if is_sound(index, &meta, bytes) => search(&mut result, path, bytes),
+                    _ => failed.store(true, Ordering::Relaxed),
+                }
+            }
+        }
+        result
+    };
+    let threads =
+        std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(paths.len() / FILES_AT_A_TIME);
+    let result = std::thread::scope(|scope| {
+        let helpers: Vec<_> =
+            (1..threads).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+        let mut result = work();
+        helpers
+            .into_iter()
+            .for_each(|it| result.absorb(it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
+        result
+    });
+    (!failed.into_inner()).then_some(result)
+}
+
+/// The metadata is taken after the bytes, so that a write in between shows in it.
+fn read<'b>(root: &File, path: &str, buffer: &'b mut Vec<u8>) -> io::Result<(Metadata, &'b [u8])> {
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let (mut file, mut length) = (File::from(rustix::fs::openat(root, path, flags, Mode::empty())?), 0);
+    loop {
+        if length == buffer.len() {
+            buffer.resize((2 * length).max(64 << 10), 0);
+        }
+        let read = file.read(&mut buffer[length..])?;
+        let meta = file.metadata()?;
+        length += read;
+        if meta.is_file() && length as u64 == meta.len() && length <= NOTE_BYTES {
+            return Ok((meta, &buffer[..length]));
+        } else if read == 0 || length > NOTE_BYTES {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+    }
+}
