@@ -144,6 +144,48 @@ pub(crate) struct UndoArgs {
     pub(crate) write: WriteArgs,
 }
 
+#[derive(Args)]
+pub(crate) struct McpArgs {
+    /// Folders to serve; relative paths start from the first
+    #[arg(value_name = "DIR[:ro]")]
+    pub(crate) dirs: Vec<String>,
+    /// Also serve this soul's notes, and the doctrine read-only
+    #[arg(long)]
+    pub(crate) soul: Option<String>,
+    /// Also serve this vault; may be repeated
+    #[arg(long = "vault", value_name = "VAULT[:ro]")]
+    pub(crate) vaults: Vec<String>,
+    /// Refuse every change
+    #[arg(long)]
+    pub(crate) read_only: bool,
+    /// Keep these folders, instead of replacing them with the client's roots
+    #[arg(long)]
+    pub(crate) no_roots: bool,
+    /// Cut replies at this size, or never if 0 [default: what the client takes]
+    #[arg(long, value_name = "N")]
+    pub(crate) max_reply_bytes: Option<usize>,
+}
+
+#[derive(Args)]
+pub(crate) struct GrepArgs {
+    /// A regular expression, in Rust's syntax
+    pub(crate) pattern: String,
+    /// A file, a folder, or soul://VAULT[/PATH] [default: the working directory]
+    pub(crate) path: Option<String>,
+    /// Ignore case
+    #[arg(short, long)]
+    pub(crate) ignore_case: bool,
+    /// Take the pattern as plain text
+    #[arg(short = 'F', long)]
+    pub(crate) fixed_strings: bool,
+    /// Also search .git and what .gitignore files name
+    #[arg(long)]
+    pub(crate) no_ignore: bool,
+    /// Print only the first N matches
+    #[arg(long, value_name = "N")]
+    pub(crate) limit: Option<usize>,
+}
+
 // Deferred, so that starting builds the arguments of one command and not of all.
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -288,6 +330,12 @@ pub(crate) enum Command {
     /// Save an identity's text, and print the short card that points to it
     #[command(after_help = example!("soulfs card --soul ada --preset review"))]
     Card(IdentityArgs),
+    /// Print the lines that match, in a vault or a folder
+    #[command(after_help = example!("soulfs grep -i 'spring tide' soul://ada"))]
+    Grep(GrepArgs),
+    /// Serve folders and vaults to an agent, by MCP on standard input and output
+    #[command(after_help = example!("soulfs mcp ~/project ~/reference:ro --soul ada"))]
+    Mcp(McpArgs),
     /// Show what needs attention
     #[command(after_help = example!("soulfs status"))]
     Status,

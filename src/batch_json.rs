@@ -1,15 +1,12 @@
-//! The JSON that `soulfs batch` reads. Nothing in it is ignored: a key that an operation does not use is an error.
+//! The JSON that `soulfs batch` reads.
 
 use std::cell::Cell;
 use std::fmt;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
-use soulfs_door::{Change, Error, ErrorCode, Expect, Result, decode_text, limits};
+use soulfs_door::{Change, ChangeFields, Error, ErrorCode, Result, decode_text, limits};
 
 const SHAPE: &str = r#"a batch looks like {"changes": [{"op": "put", "id": "soul://ada/a.md", "text": "..."}]}"#;
-const KEYS: [&str; 8] = ["op", "id", "expect", "text", "base64", "old", "new", "to"];
 
 /// A failure with its own name, kept beside serde's error, which can carry only a position.
 type Named = Cell<Option<Error>>;
@@ -38,19 +35,6 @@ fn fail<E: de::Error>(named: &Named, error: Error) -> E {
     E::custom("")
 }
 
-fn unknown(what: &str, given: &str, known: &[&str]) -> Error {
-    let given = &given[..given.floor_char_boundary(80)];
-    let nearest = known.iter().min_by_key(|known| strsim::osa_distance(&given.to_lowercase(), known)).unwrap_or(&"");
-    invalid(
-        format!("unknown {what} `{given}`"),
-        &format!("did you mean `{nearest}`? The choices: {}", known.join(", ")),
-    )
-}
-
-fn repeated(key: &str) -> Error {
-    invalid(format!("the key `{key}` is given twice"), "give it once")
-}
-
 struct Batch<'a>(&'a Named);
 
 impl<'de> Visitor<'de> for Batch<'_> {
@@ -63,11 +47,8 @@ impl<'de> Visitor<'de> for Batch<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut changes = None;
         while let Some(key) = map.next_key::<String>()? {
-            match key.as_str() {
-                "changes" if changes.is_some() => return Err(fail(self.0, repeated(&key))),
-                "changes" => changes = Some(map.next_value_seed(Changes(self.0))?),
-                _ => return Err(fail(self.0, unknown("key", &key, &["changes"]))),
-            }
+            ChangeFields::check_among(&key, &["changes"], changes.is_some()).map_err(|error| fail(self.0, error))?;
+            changes = Some(map.next_value_seed(Changes(self.0))?);
         }
         changes.ok_or_else(|| de::Error::missing_field("changes"))
     }
@@ -120,59 +101,11 @@ impl<'de> Visitor<'de> for OneChange<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Change, A::Error> {
-        let mut fields = Fields::default();
+        let mut fields = ChangeFields::default();
         while let Some(key) = map.next_key::<String>()? {
-            if !KEYS.contains(&key.as_str()) {
-                return Err(fail(self.0, unknown("key", &key, &KEYS)));
-            } else if fields.0.iter().any(|(earlier, _)| *earlier == key) {
-                return Err(fail(self.0, repeated(&key)));
-            }
-            fields.0.push((key, map.next_value()?));
+            fields.check_key(&key).map_err(|error| fail(self.0, error))?;
+            fields.push(key, map.next_value()?);
         }
         fields.into_change().map_err(|error| fail(self.0, error))
-    }
-}
-
-/// A change's keys. A null counts as left out.
-#[derive(Default)]
-struct Fields(Vec<(String, Option<String>)>);
-
-impl Fields {
-    fn optional(&mut self, key: &str) -> Option<String> {
-        self.0.iter_mut().find(|(name, _)| name == key)?.1.take()
-    }
-
-    fn required(&mut self, key: &str) -> Result<String> {
-        self.optional(key).ok_or_else(|| invalid(format!("the change has no `{key}`"), SHAPE))
-    }
-
-    fn bytes(&mut self) -> Result<Vec<u8>> {
-        match (self.optional("text"), self.optional("base64")) {
-            (Some(text), None) => Ok(text.into_bytes()),
-            (None, Some(encoded)) => STANDARD.decode(encoded.replace(['\r', '\n'], "")).map_err(|cause| {
-                invalid(format!("`base64` cannot be decoded: {cause}"), "use the standard alphabet, with padding")
-            }),
-            _ => Err(invalid("the change needs exactly one of `text` and `base64`".to_owned(), SHAPE)),
-        }
-    }
-
-    fn into_change(mut self) -> Result<Change> {
-        let (op, id) = (self.required("op")?, self.required("id")?.parse()?);
-        let change = match op.as_str() {
-            "put" => Change::put(id, self.bytes()?),
-            "append" => Change::append(id, self.bytes()?),
-            "edit" => Change::edit(id, self.required("old")?, self.required("new")?),
-            "delete" => Change::delete(id),
-            "move" => Change::rename(id, self.required("to")?.parse()?),
-            _ => return Err(unknown("op", &op, &["put", "append", "edit", "delete", "move"])),
-        };
-        let change = match self.optional("expect") {
-            Some(expect) => change.expecting(expect.parse::<Expect>()?),
-            None => change,
-        };
-        match self.0.iter().find(|(_, value)| value.is_some()) {
-            Some((key, _)) => Err(invalid(format!("`{op}` takes no `{key}`"), "remove it, or use another op")),
-            None => Ok(change),
-        }
     }
 }

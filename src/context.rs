@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use soulfs_door::{Door, DoorOptions, Error, ErrorCode, IdentityRequest, Request, Result, StoreKind, Warnings};
 
@@ -31,7 +31,12 @@ impl Context {
         let mut options = DoorOptions::default();
         let said = Mutex::new(HashSet::new());
         options.warnings = Warnings::new(move |warning| {
-            if said.lock().is_ok_and(|mut said| said.insert(warning.to_owned())) {
+            let mut said = said.lock().unwrap_or_else(PoisonError::into_inner);
+            // A server runs for long.
+            if said.len() == 1000 {
+                said.clear();
+            }
+            if said.insert(warning.to_owned()) {
                 output::warn(warning);
             }
         });
@@ -41,6 +46,11 @@ impl Context {
 
     pub(crate) fn door(&self) -> Result<Door> {
         Door::open(&self.home()?, &self.door_options())
+    }
+
+    /// Only the option: a server inherits the variable, and would give all its clients one name.
+    pub(crate) fn actor_option(&self) -> Option<String> {
+        self.global.actor.clone()
     }
 
     pub(crate) fn actor(&self) -> String {

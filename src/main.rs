@@ -16,11 +16,13 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::args::Cli;
+use crate::args::{Cli, Command};
 use crate::context::Context;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let mut cli = Cli::parse();
+    // A server's stdout is for its protocol alone.
+    cli.global.json &= !matches!(cli.command, Command::Mcp(_));
     let context = Context::new(cli.global);
     match commands::run(&context, cli.command) {
         Ok(()) => ExitCode::SUCCESS,

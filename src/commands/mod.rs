@@ -1,6 +1,7 @@
 //! Each command's work, grouped by what it is about.
 
 mod care;
+mod files;
 mod held;
 mod history;
 mod notes;
@@ -52,6 +53,8 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
             let card = context.door()?.card(&request)?;
             context.out.result(|| json::card(&card), || card.text.clone())
         }
+        Command::Grep(args) => files::grep(context, args),
+        Command::Mcp(args) => files::mcp(context, args),
         Command::Status => care::status(context),
         Command::Held { command } => held::run(context, command),
         Command::Probe => care::probe(context),

@@ -1,1 +1,51 @@
+//! The MCP server: the tools of `@modelcontextprotocol/server-filesystem`, and a few more, over a namespace.
+//!
+//! Calls are answered one at a time, in the order that they arrive. Running them side by side was turned down: each
+//! takes a fraction of a millisecond, and one queue is the whole argument that no call overtakes another.
+//!
+//! This crate is internal to soulfs and may change in any release.
 
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod args;
+mod catalog;
+mod handler;
+mod patch;
+mod reply;
+mod seen;
+mod tools;
+mod transport;
+
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+use soulfs_door::{Error, ErrorCode, Namespace, Result, Warnings};
+
+/// How to serve.
+#[derive(Default)]
+pub struct ServerOptions {
+    /// Keep the namespace's folders, whatever roots the client has.
+    pub ignore_roots: bool,
+    /// The most bytes in a reply, with 0 for no bound. Without it, what the connected client takes.
+    pub max_reply_bytes: Option<usize>,
+    /// The actor on writes. Without it, the client and its conversation or connection.
+    pub actor: Option<String>,
+    /// Where warnings go.
+    pub warnings: Warnings,
+}
+
+/// Serves on standard input and output until the input ends.
+pub fn serve(namespace: Namespace, options: ServerOptions) -> Result<()> {
+    let failed = |cause| Error::io("start the server", &cause);
+    let (handler, transport) = (handler::Handler::new(namespace, options)?, transport::Stdio::start().map_err(failed)?);
+    let stopped = |cause: &dyn std::fmt::Display| {
+        Error::new(ErrorCode::IoError, format!("the MCP connection failed: {cause}"), "connect again")
+    };
+    tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(failed)?.block_on(async {
+        match handler.serve(transport).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(|cause| stopped(&cause)),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(cause) => Err(stopped(&cause)),
+        }
+    })
+}

@@ -18,6 +18,13 @@ impl Revision {
         Self(Sha256::digest(bytes).into())
     }
 
+    /// The revision of the bytes that `parts` give in turn.
+    pub fn of_parts(parts: impl IntoIterator<Item = Result<Vec<u8>>>) -> Result<Self> {
+        let hasher =
+            parts.into_iter().try_fold(Sha256::new(), |hasher, part| part.map(|part| hasher.chain_update(part)))?;
+        Ok(Self(hasher.finalize().into()))
+    }
+
     /// The revision with this raw digest.
     pub fn from_digest(digest: [u8; 32]) -> Self {
         Self(digest)

@@ -27,19 +27,27 @@ impl LineRange {
 
     /// The lines of `text` in this range: none if it starts past the last line.
     pub fn select(&self, text: &str) -> Result<String> {
-        Ok(self.lines(text)?.join("\n"))
+        self.select_in_part(text, 1, false)
     }
 
     /// Like [`select`](Self::select), with each line after its number: ` 9| ninth`.
     pub fn select_numbered(&self, text: &str) -> Result<String> {
-        let lines = self.lines(text)?;
+        self.select_in_part(text, 1, true)
+    }
+
+    /// Selects from a `part` of a long text that begins at `first_line`, which is not after this range's start.
+    pub fn select_in_part(&self, part: &str, first_line: usize, numbered: bool) -> Result<String> {
+        let lines = self.lines(part, first_line)?;
+        if !numbered {
+            return Ok(lines.join("\n"));
+        }
         let width = (self.start - 1 + lines.len()).to_string().len();
         let numbered = lines.iter().enumerate().map(|(index, line)| format!("{:>width$}| {line}", self.start + index));
         Ok(numbered.collect::<Vec<_>>().join("\n"))
     }
 
-    fn lines<'a>(&self, text: &'a str) -> Result<Vec<&'a str>> {
-        let mut rest = text.lines().skip(self.start - 1).peekable();
+    fn lines<'a>(&self, part: &'a str, first_line: usize) -> Result<Vec<&'a str>> {
+        let mut rest = part.lines().skip(self.start.saturating_sub(first_line)).peekable();
         match self.end {
             _ if rest.peek().is_none() => Ok(Vec::new()),
             None => Ok(rest.collect()),

@@ -1,0 +1,59 @@
+//! A call's arguments, each taken by name and type so that a mistake is named.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::reply::Failure;
+
+pub(crate) struct Args<'a> {
+    tool: &'a str,
+    given: Map<String, Value>,
+    asked_for: Vec<&'static str>,
+}
+
+impl<'a> Args<'a> {
+    pub(crate) fn new(tool: &'a str, given: Map<String, Value>) -> Self {
+        Self { tool, given, asked_for: Vec::new() }
+    }
+
+    pub(crate) fn wrong(&self, why: impl std::fmt::Display) -> Failure {
+        Failure::BadCall(format!("Input validation error: Invalid arguments for tool {}: {why}", self.tool))
+    }
+
+    /// A null counts as left out, and `2.0` as a whole number.
+    pub(crate) fn optional<T: DeserializeOwned>(&mut self, name: &'static str) -> Result<Option<T>, Failure> {
+        self.asked_for.push(name);
+        let value = match self.given.remove(name) {
+            None | Some(Value::Null) => return Ok(None),
+            Some(Value::Number(number))
+                if let Some(it) = number.as_f64().filter(|it| number.is_f64() && *it >= 0.0 && it.fract() == 0.0) =>
+            {
+                Value::from(it as u64)
+            }
+            Some(value) => value,
+        };
+        serde_json::from_value(value).map(Some).map_err(|cause| {
+            self.wrong(format!("{:.200} at {name}", cause.to_string().replace("usize", "a whole number from 0")))
+        })
+    }
+
+    pub(crate) fn required<T: DeserializeOwned>(&mut self, name: &'static str) -> Result<T, Failure> {
+        self.optional(name)?.ok_or_else(|| self.wrong(format!("`{name}` is required")))
+    }
+
+    pub(crate) fn or_default<T: DeserializeOwned + Default>(&mut self, name: &'static str) -> Result<T, Failure> {
+        self.optional(name).map(Option::unwrap_or_default)
+    }
+
+    /// Ignores unknown arguments, as the replaced server does and some clients need, but not another spelling of a
+    /// known one: a `dry_run` that was taken for nothing would change the file.
+    pub(crate) fn finish(&self) -> Result<(), Failure> {
+        let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
+        for given in self.given.keys() {
+            if let Some(meant) = self.asked_for.iter().find(|known| plain(known) == plain(given)) {
+                return Err(self.wrong(format!("`{given}` is spelled `{meant}`")));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,241 @@
+//! What the tools are called, and how they are described to a model.
+//!
+//! Every word here costs context in every conversation. Schemas keep to what all clients take: an object at the top,
+//! a plain `type` on each property, and no `oneOf` or `$ref`.
+
+use serde_json::{Map, Value, json};
+use soulfs_door::Namespace;
+
+#[derive(Clone, Copy)]
+enum Effect {
+    Reads,
+    Changes { idempotent: bool, destructive: bool },
+}
+
+use Effect::{Changes, Reads};
+
+const ALTERS: Effect = Changes { idempotent: false, destructive: true };
+
+/// A property whose name ends in `!` is required.
+fn object(properties: &[(&str, Value)]) -> Value {
+    let named: Map<_, _> =
+        properties.iter().map(|(name, schema)| (name.trim_end_matches('!').to_owned(), schema.clone())).collect();
+    let required: Vec<_> = properties.iter().filter_map(|(name, _)| name.strip_suffix('!')).collect();
+    let mut schema = json!({ "type": "object", "properties": named });
+    if !required.is_empty() {
+        schema["required"] = json!(required);
+    }
+    schema
+}
+
+fn tool(name: &str, title: &str, effect: Effect, description: &str, properties: &[(&str, Value)]) -> Value {
+    let annotations = match effect {
+        Reads => json!({ "readOnlyHint": true, "openWorldHint": false }),
+        Changes { idempotent, destructive } => {
+            json!({ "readOnlyHint": false, "idempotentHint": idempotent, "destructiveHint": destructive, "openWorldHint": false })
+        }
+    };
+    let content = if name == "read_media_file" { list_of(object(&[("type!", text())])) } else { text() };
+    let mut output = object(&[("content!", content)]);
+    output["additionalProperties"] = json!(false);
+    json!({
+        "name": name, "title": title, "description": description, "annotations": annotations,
+        "inputSchema": object(properties), "outputSchema": output,
+    })
+}
+
+fn text() -> Value {
+    json!({ "type": "string" })
+}
+
+fn about(kind: &str, description: &str) -> Value {
+    json!({ "type": kind, "description": description })
+}
+
+fn list_of(items: Value) -> Value {
+    json!({ "type": "array", "items": items })
+}
+
+pub(crate) fn tools(with_notes: bool) -> Vec<Value> {
+    [reading(), changing(), if with_notes { notes() } else { Vec::new() }].concat()
+}
+
+fn reading() -> Vec<Value> {
+    let path = || ("path!", text());
+    let excludes = || ("excludePatterns", json!({ "default": [], "type": "array", "items": text() }));
+    let ends = [
+        path(),
+        ("tail", about("number", "Only the last N lines")),
+        ("head", about("number", "Only the first N lines")),
+    ];
+    let range = [
+        ("start_line", about("integer", "The first line, from 1")),
+        ("end_line", about("integer", "The last line, included")),
+        ("numbered", about("boolean", "Put each line's number before it")),
+        ("skip_bytes", about("integer", "Go on within a line that was cut")),
+    ];
+    let grep = [
+        ("pattern!", about("string", "A regular expression, in Rust's syntax")),
+        ("path", about("string", "A file or folder; by default everything that is mounted")),
+        ("glob", about("string", "Only files that match, such as *.rs or src/**/*.md")),
+        ("ignore_case", about("boolean", "Ignore case")),
+        ("literal", about("boolean", "Take the pattern as plain text")),
+        ("include_ignored", about("boolean", "Also search .git and what .gitignore names")),
+        ("max_matches", about("integer", "200 by default")),
+    ];
+    let sort_by = ("sortBy", json!({ "default": "name", "type": "string", "enum": ["name", "size"] }));
+    let paths = ("paths!", json!({ "minItems": 1, "type": "array", "items": text() }));
+    vec![
+        tool("read_file", "Read File (Deprecated)", Reads, "Use read_text_file instead.", &ends),
+        tool(
+            "read_text_file",
+            "Read Text File",
+            Reads,
+            "Read a text file, whole or some of its lines.",
+            &[&ends[..], &range].concat(),
+        ),
+        tool(
+            "read_media_file",
+            "Read Media File",
+            Reads,
+            "Read an image, a sound or any other file as base64.",
+            &[path()],
+        ),
+        tool(
+            "read_multiple_files",
+            "Read Multiple Files",
+            Reads,
+            "Read several text files. One that fails does not stop the rest.",
+            &[paths],
+        ),
+        tool("list_directory", "List Directory", Reads, "List a folder, each entry marked [FILE] or [DIR].", &[path()]),
+        tool(
+            "list_directory_with_sizes",
+            "List Directory with Sizes",
+            Reads,
+            "List a folder with each file's size.",
+            &[path(), sort_by],
+        ),
+        tool("directory_tree", "Directory Tree", Reads, "Everything below a folder, as JSON.", &[path(), excludes()]),
+        tool(
+            "search_files",
+            "Search Files",
+            Reads,
+            "Find files and folders by a glob on their path below `path`: *.md at its top, **/*.md at any depth.",
+            &[path(), ("pattern!", text()), excludes()],
+        ),
+        tool("grep", "Search Text", Reads, "Find the lines that match, as path:line:text.", &grep),
+        tool("get_file_info", "Get File Info", Reads, "A file's or folder's size, times and permissions.", &[path()]),
+        tool(
+            "list_allowed_directories",
+            "List Allowed Directories",
+            Reads,
+            "The folders and vaults that these tools can reach. Relative paths start from the first.",
+            &[],
+        ),
+    ]
+}
+
+fn changing() -> Vec<Value> {
+    let (path, content) = (|| ("path!", text()), || ("content!", text()));
+    let edits =
+        list_of(object(&[("oldText!", about("string", "Text that occurs exactly once")), ("newText!", text())]));
+    vec![
+        tool(
+            "write_file",
+            "Write File",
+            Changes { idempotent: true, destructive: true },
+            "Create a file and its folders, or replace it whole. Fails if it has changed since you last read it.",
+            &[path(), content()],
+        ),
+        tool(
+            "edit_file",
+            "Edit File",
+            ALTERS,
+            "Replace texts in a file, in order and all or nothing, and get the diff. Safe beside other writers.",
+            &[path(), ("edits!", edits), ("dryRun", json!({ "default": false, "type": "boolean" }))],
+        ),
+        tool(
+            "append_file",
+            "Append to File",
+            Changes { idempotent: false, destructive: false },
+            "Add text to a file's end, creating it if need be. No newline is added. Safe beside other writers.",
+            &[path(), content()],
+        ),
+        tool(
+            "create_directory",
+            "Create Directory",
+            Changes { idempotent: true, destructive: false },
+            "Make a folder and its parents, unless it exists.",
+            &[path()],
+        ),
+        tool(
+            "move_file",
+            "Move File",
+            ALTERS,
+            "Move or rename a file or folder. Fails if the destination exists.",
+            &[("source!", text()), ("destination!", text())],
+        ),
+        tool(
+            "delete_file",
+            "Delete File",
+            ALTERS,
+            "Delete a file, a link or an empty folder.",
+            &[path(), ("recursive", about("boolean", "Also delete all that a folder holds"))],
+        ),
+    ]
+}
+
+fn notes() -> Vec<Value> {
+    let change = object(&[
+        ("op!", json!({ "type": "string", "enum": ["put", "append", "edit", "delete", "move"] })),
+        ("id!", about("string", "soul://VAULT/PATH.md")),
+        ("text", about("string", "For put and append")),
+        ("old", about("string", "For edit: text that occurs exactly once")),
+        ("new", about("string", "For edit")),
+        ("to", about("string", "For move: the new id")),
+        ("expect", about("string", "Go ahead only at this revision, or if \"absent\"")),
+    ]);
+    let batch = [
+        ("changes!", list_of(change)),
+        ("message", about("string", "Why, for the history")),
+        ("request_id", about("string", "Makes a retry apply once")),
+    ];
+    let history = [
+        ("id!", about("string", "soul://VAULT/PATH.md")),
+        ("revision", about("string", "Give this revision's text instead")),
+        ("skip_bytes", about("integer", "Go on after a cut")),
+    ];
+    let identity = [
+        ("preset", about("string", "Load this preset's notes instead")),
+        ("harness", about("string", "Also load harness/NAME.md")),
+        ("soul", about("string", "Needed only if several are mounted")),
+        ("digest", about("string", "With skip_bytes, as a cut reply gives them")),
+        ("skip_bytes", about("integer", "Go on after a cut")),
+    ];
+    vec![
+        tool(
+            "write_notes",
+            "Write Notes",
+            ALTERS,
+            "Change several notes of one vault, all or nothing. Read a note before you replace it.",
+            &batch,
+        ),
+        tool("note_history", "Note History", Reads, "Who changed a note, when and why, newest first.", &history),
+        tool(
+            "load_identity",
+            "Load Identity",
+            Reads,
+            "Your identity and memory: the notes that you start with.",
+            &identity,
+        ),
+    ]
+}
+
+pub(crate) fn instructions(namespace: &Namespace) -> Option<String> {
+    let vault = &namespace.vaults().first()?.what;
+    Some(format!(
+        "Your notes are versioned Markdown under soul://{vault}/. Every tool takes such an id wherever it takes a path. \
+         Save a memory with append_file, and find one with grep."
+    ))
+}

@@ -1,0 +1,207 @@
+//! The protocol's side: who the client is, its roots, and tool results in the SDK's types.
+
+// Roots are deprecated in the newest protocol, but today's clients give their project by them.
+#![expect(deprecated)]
+
+use std::os::unix::ffi::OsStringExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InputRequest,
+    InputRequiredResult, ListRootsResult, ListToolsResult, MetaObject, PaginatedRequestParams, ProtocolVersion,
+    ServerConfig,
+};
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
+use tokio::sync::Mutex;
+
+use crate::reply::{Budget, Failure, Reply};
+use crate::tools::{Call, Tools};
+use crate::{ServerOptions, catalog};
+
+/// Calls wait this long for a client that has roots to name them.
+const ROOTS_PATIENCE: Duration = Duration::from_secs(3);
+const ROOTS: &str = "roots";
+
+pub(crate) struct Handler {
+    options: ServerOptions,
+    /// Names this connection in an actor.
+    connection: String,
+    instructions: Option<String>,
+    has_vaults: bool,
+    /// Fair, and held while roots are awaited, so that no call runs on folders that are about to be replaced.
+    state: Mutex<State>,
+}
+
+struct State {
+    tools: Tools,
+    has_roots: bool,
+}
+
+impl Handler {
+    pub(crate) fn new(namespace: Namespace, options: ServerOptions) -> Result<Self> {
+        let request = Request::new(options.actor.as_deref().unwrap_or("mcp"))?;
+        request.validate()?;
+        Ok(Self {
+            connection: request.id()[..8].to_owned(),
+            instructions: catalog::instructions(&namespace),
+            has_vaults: !namespace.vaults().is_empty(),
+            state: Mutex::new(State { tools: Tools::new(namespace), has_roots: options.ignore_roots }),
+            options,
+        })
+    }
+
+    async fn ask_for_roots(&self, peer: &Peer<RoleServer>) {
+        if self.options.ignore_roots || peer.peer_info().is_none_or(|client| client.capabilities.roots.is_none()) {
+            return;
+        }
+        let mut state = self.state.lock().await;
+        match tokio::time::timeout(ROOTS_PATIENCE, peer.list_roots()).await {
+            Ok(Ok(roots)) => self.use_roots(&mut state, &roots),
+            _ => self.options.warnings.warn("the client did not name its roots, so the folders stay as they were"),
+        }
+    }
+
+    /// The client's roots replace the folders, unless none of them is one.
+    fn use_roots(&self, state: &mut State, roots: &ListRootsResult) {
+        let mut folders = Vec::new();
+        for root in &roots.roots {
+            match folder_of(&root.uri).filter(|folder| folder.is_dir()) {
+                Some(folder) => folders.push(folder),
+                None => self.options.warnings.warn(&format!("the root {} is not a folder", root.uri)),
+            }
+        }
+        if !folders.is_empty()
+            && let Err(error) = state.tools.namespace.set_folders(&folders)
+        {
+            self.options.warnings.warn(&format!("the folders stay as they were: {error}"));
+        }
+    }
+
+    /// In the newest protocol a server sends no requests: it answers a call with what it needs, and is called again.
+    fn needs_roots(
+        &self,
+        state: &mut State,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> bool {
+        if state.has_roots {
+            return false;
+        }
+        let is_stateless =
+            context.protocol_version().is_some_and(|it| it.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
+        let offers_roots = is_stateless && context.client_capabilities().is_some_and(|client| client.roots.is_some());
+        if offers_roots && request.input_responses.is_none() && request.request_state.is_none() {
+            return true;
+        }
+        let answer = request.input_responses.as_ref().and_then(|responses| responses.get(ROOTS));
+        if let Some(roots) = answer.and_then(|answer| ListRootsResult::deserialize(answer).ok()) {
+            self.use_roots(state, &roots);
+        }
+        state.has_roots = true;
+        false
+    }
+
+    /// The harness, and its conversation where it names one, so that `undo --by` can single it out.
+    fn actor(&self, client: &str, context: &RequestContext<RoleServer>) -> String {
+        let plain =
+            |text: &str| text.chars().filter(|c| !c.is_control()).take(40).collect::<String>().replace(' ', "-");
+        self.options.actor.clone().unwrap_or_else(|| {
+            let thread =
+                ["threadId", "sessionId"].iter().find_map(|key| context.meta.0.0.get(*key)?.as_str()).map(plain);
+            let conversation = thread.filter(|it| it.is_ascii()).unwrap_or_else(|| self.connection.clone());
+            format!("{}:{conversation}", plain(client))
+        })
+    }
+}
+
+fn folder_of(uri: &str) -> Option<PathBuf> {
+    let Some(url) = uri.strip_prefix("file://") else {
+        return Some(PathBuf::from(uri)).filter(|path| path.is_absolute());
+    };
+    let path = url.strip_prefix("localhost").unwrap_or(url);
+    path.starts_with('/')
+        .then(|| std::ffi::OsString::from_vec(percent_encoding::percent_decode_str(path).collect()).into())
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        let mut capabilities = rmcp::model::ServerCapabilities::default();
+        capabilities.tools = Some(Default::default());
+        let mut info =
+            ServerConfig::new(capabilities).with_server_info(Implementation::new("soulfs", env!("CARGO_PKG_VERSION")));
+        info.instructions = self.instructions.clone();
+        info
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = catalog::tools(self.has_vaults).into_iter().map(serde_json::from_value).collect::<Result<_, _>>();
+        tools.map(ListToolsResult::with_all_items).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let mut state = self.state.lock().await;
+        if self.needs_roots(&mut state, &request, &context) {
+            let wanted = [(ROOTS.to_owned(), InputRequest::ListRoots(Default::default()))].into();
+            return Ok(CallToolResponse::InputRequired(InputRequiredResult::new(Some(wanted), Some(ROOTS.to_owned()))));
+        }
+        let client = context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty());
+        let client = client.as_deref().unwrap_or("mcp");
+        let call =
+            Call { actor: self.actor(client, &context), budget: Budget::new(client, self.options.max_reply_bytes) };
+        let arguments = request.arguments.unwrap_or_default();
+        // An unanswered call would hold up every later one.
+        let outcome = catch_unwind(AssertUnwindSafe(|| state.tools.call(&call, &request.name, arguments)))
+            .unwrap_or_else(|_| {
+                Err(Error::new(ErrorCode::OutcomeUnknown, "soulfs has a bug here", "check the file, and report this")
+                    .into())
+            });
+        Ok(CallToolResponse::Complete(result(outcome, call.budget)))
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.ask_for_roots(&context.peer).await;
+    }
+
+    async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
+        self.ask_for_roots(&context.peer).await;
+    }
+}
+
+/// Some clients show the model only `content` and others only `structuredContent`, so both say everything. An error
+/// has no structured part, which clients would check against the tool's schema.
+fn result(outcome: Result<Reply, Failure>, budget: Budget) -> CallToolResult {
+    let (block, structured) = match outcome {
+        Ok(Reply::Text(text)) => {
+            let text = budget.fit(text, "Ask for less to see the rest.");
+            (ContentBlock::text(text.clone()), Value::String(text))
+        }
+        Ok(Reply::Media(item)) => match ContentBlock::deserialize(&item) {
+            Ok(block) => (block, json!([item])),
+            Err(cause) => return CallToolResult::error(vec![ContentBlock::text(cause.to_string())]),
+        },
+        Err(failure) => {
+            let mut result = CallToolResult::error(vec![ContentBlock::text(failure.text(budget))]);
+            result.meta =
+                failure.code().map(|code| MetaObject([("soulfs/code".to_owned(), json!(code))].into_iter().collect()));
+            return result;
+        }
+    };
+    let mut result = CallToolResult::success(vec![block]);
+    result.structured_content = Some(Value::Object([("content".to_owned(), structured)].into_iter().collect()));
+    result.is_error = None;
+    result
+}

@@ -1,0 +1,154 @@
+//! The version of each file that this client last read or wrote, known by its content and never by its time.
+//!
+//! Memory is bounded however many files there are. The oldest lose their text first, which costs only the diff in a
+//! refusal. Then they are forgotten, but a fixed filter remembers that they were, so that they must be read again.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use soulfs_door::{Error, ErrorCode, Result, Revision, decode_text};
+
+use crate::patch;
+
+const FILES: usize = 16_384;
+const TEXT_BYTES: usize = 2 << 20;
+const FILTER_WORDS: usize = 1 << 17;
+
+#[derive(Default)]
+pub(crate) struct Seen {
+    /// By resolved path.
+    files: BTreeMap<Arc<str>, Version>,
+    /// The paths by age.
+    order: BTreeMap<u64, Arc<str>>,
+    texts: VecDeque<(Revision, Box<[u8]>)>,
+    text_bytes: usize,
+    clock: u64,
+    forgotten: Vec<u64>,
+    hasher: RandomState,
+}
+
+#[derive(Clone, Copy)]
+struct Version {
+    /// `None` for a file too large to have been hashed.
+    revision: Option<Revision>,
+    tick: u64,
+}
+
+impl Seen {
+    pub(crate) fn record(&mut self, path: &str, bytes: &[u8]) {
+        let revision = Revision::of(bytes);
+        if self.revision(path) != Some(revision) && bytes.len() <= TEXT_BYTES / 4 {
+            self.texts.push_back((revision, bytes.into()));
+            // Each counts for a little more than its bytes, so that empty ones are bounded too.
+            self.text_bytes += bytes.len() + 256;
+            while self.text_bytes > TEXT_BYTES {
+                self.text_bytes -= self.texts.pop_front().map_or(self.text_bytes, |(_, text)| text.len() + 256);
+            }
+        }
+        self.record_revision(path, Some(revision));
+    }
+
+    pub(crate) fn record_revision(&mut self, path: &str, revision: Option<Revision>) {
+        self.remove(path);
+        let path: Arc<str> = path.into();
+        self.clock += 1;
+        self.order.insert(self.clock, Arc::clone(&path));
+        self.files.insert(path, Version { revision, tick: self.clock });
+        if self.files.len() > FILES
+            && let Some((_, oldest)) = self.order.pop_first()
+        {
+            self.files.remove(&oldest);
+            self.forgotten.resize(FILTER_WORDS, 0);
+            let (word, bits) = self.filter_bits(&oldest);
+            self.forgotten[word] |= bits;
+        }
+    }
+
+    fn filter_bits(&self, path: &str) -> (usize, u64) {
+        let hash = self.hasher.hash_one(path);
+        ((hash >> 32) as usize % FILTER_WORDS, (0..4).fold(0, |bits, index| bits | 1 << (hash >> (6 * index) & 63)))
+    }
+
+    fn was_forgotten(&self, path: &str) -> bool {
+        let (word, bits) = self.filter_bits(path);
+        self.forgotten.get(word).is_some_and(|word| word & bits == bits)
+    }
+
+    pub(crate) fn revision(&self, path: &str) -> Option<Revision> {
+        self.files.get(path)?.revision
+    }
+
+    pub(crate) fn knows(&self, path: &str) -> bool {
+        self.files.contains_key(path)
+    }
+
+    fn remove(&mut self, path: &str) -> Option<Version> {
+        self.files.remove(path).inspect(|version| drop(self.order.remove(&version.tick)))
+    }
+
+    /// The client has moved `from`, with all below it, to `to`; or has learnt that it is gone.
+    pub(crate) fn moved(&mut self, from: &str, to: Option<&str>) {
+        let inside = format!("{from}/");
+        let below = self.files.range::<str, _>((std::ops::Bound::Included(&*inside), std::ops::Bound::Unbounded));
+        let below = below.map(|(path, _)| Arc::clone(path)).take_while(|path| path.starts_with(&inside));
+        for path in below.chain([from.into()]).collect::<Vec<_>>() {
+            if let Some((version, to)) = self.remove(&path).zip(to) {
+                self.record_revision(&format!("{to}{}", &path[from.len()..]), version.revision);
+            }
+        }
+    }
+
+    /// After an edit or an append. On top of someone else's change, it does not count as having seen that change.
+    pub(crate) fn changed(&mut self, path: &str, before: Option<&[u8]>, after: &[u8], must_be_read: bool) {
+        let was_current = match (self.files.get(path), before) {
+            (Some(seen), Some(before)) => seen.revision == Some(Revision::of(before)),
+            (None, Some(_)) => !must_be_read && !self.was_forgotten(path),
+            (_, None) => true,
+        };
+        if was_current {
+            self.record(path, after);
+        }
+    }
+
+    /// Refuses to replace or remove `now` unless that is what the client last saw, or it has never looked.
+    pub(crate) fn check(&self, path: &str, now: Option<&[u8]>, must_be_read: bool) -> Result<()> {
+        let why = match (self.files.get(path), now) {
+            (None, Some(_)) if must_be_read => "the note exists, and you have not read it".to_owned(),
+            (None, Some(_)) if self.was_forgotten(path) => "it is too long since you read it".to_owned(),
+            (None, _) => return Ok(()),
+            (Some(seen), Some(now)) if seen.revision == Some(Revision::of(now)) => return Ok(()),
+            (Some(seen), Some(now)) => {
+                format!("it has changed since you last saw it{}", self.difference(seen.revision, now))
+            }
+            (Some(_), None) => "it has been deleted or moved since you last saw it".to_owned(),
+        };
+        let hint = "nothing was changed; read it again and redo your change, or use edit_file or append_file";
+        Err(Error::new(ErrorCode::StaleWrite, why, hint))
+    }
+
+    fn difference(&self, seen: Option<Revision>, now: &[u8]) -> String {
+        let before =
+            self.texts.iter().rev().find(|(revision, _)| Some(*revision) == seen).map(|(_, text)| decode_text(text));
+        match (before, decode_text(now)) {
+            (Some(Ok(before)), Ok(now)) => format!(":\n{}", patch::hunks(&before, &now)),
+            _ => String::new(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_is_bounded_and_a_forgotten_file_is_still_protected() {
+        let mut seen = Seen::default();
+        (0..2 * FILES).for_each(|number| seen.record(&format!("/f{number}"), format!("{number:300}").as_bytes()));
+        assert_eq!((seen.files.len(), seen.order.len()), (FILES, FILES));
+        assert!(seen.texts.iter().map(|(_, text)| text.len()).sum::<usize>() <= TEXT_BYTES);
+        assert_eq!(seen.check("/f0", Some(b"someone else's"), false).unwrap_err().code(), ErrorCode::StaleWrite);
+        seen.record("/f0", b"someone else's");
+        seen.check("/f0", Some(b"someone else's"), false).unwrap();
+    }
+}

@@ -1,0 +1,111 @@
+//! The tools. Each call gets an access of its own, so separate calls queue and never raise a claim conflict.
+
+mod edit;
+mod list;
+mod media;
+mod notes;
+mod read;
+mod search;
+mod write;
+
+use serde_json::{Map, Value};
+use soulfs_door::vfs::Access;
+use soulfs_door::{Detail, Error, ErrorCode, Namespace, Result};
+
+use crate::args::Args;
+use crate::reply::{Budget, Failure, Reply};
+use crate::seen::Seen;
+
+type Answer = Result<String, Failure>;
+
+/// What lasts from call to call.
+pub(crate) struct Tools {
+    pub(crate) namespace: Namespace,
+    seen: Seen,
+    last_batch: Option<notes::SentBatch>,
+}
+
+/// Who is calling.
+pub(crate) struct Call {
+    pub(crate) actor: String,
+    pub(crate) budget: Budget,
+}
+
+/// What one tool works with.
+struct Work<'a> {
+    access: Access,
+    args: Args<'a>,
+    budget: Budget,
+    namespace: &'a Namespace,
+    seen: &'a mut Seen,
+}
+
+/// A path that a call names.
+struct Place {
+    /// As the client typed it, which is how a success names it.
+    typed: String,
+    absolute: String,
+}
+
+impl Tools {
+    pub(crate) fn new(namespace: Namespace) -> Self {
+        Self { namespace, seen: Seen::default(), last_batch: None }
+    }
+
+    pub(crate) fn call(&mut self, call: &Call, name: &str, arguments: Map<String, Value>) -> Result<Reply, Failure> {
+        let (access, args) = (self.namespace.acquire(&call.actor)?, Args::new(name, arguments));
+        let work = &mut Work { access, args, budget: call.budget, namespace: &self.namespace, seen: &mut self.seen };
+        let answer = match (name, self.namespace.door()) {
+            ("read_file" | "read_text_file", _) => read::read_text_file(work),
+            ("read_media_file", _) => return media::read_media_file(work).map(Reply::Media),
+            ("read_multiple_files", _) => read::read_multiple_files(work),
+            ("write_file", _) => write::write_file(work),
+            ("edit_file", _) => edit::edit_file(work),
+            ("append_file", _) => write::append_file(work),
+            ("create_directory", _) => write::create_directory(work),
+            ("move_file", _) => write::move_file(work),
+            ("delete_file", _) => write::delete_file(work),
+            ("list_directory", _) => list::list_directory(work),
+            ("list_directory_with_sizes", _) => list::list_directory_with_sizes(work),
+            ("get_file_info", _) => list::get_file_info(work),
+            ("list_allowed_directories", _) => Ok(list::list_allowed_directories(work)),
+            ("directory_tree", _) => search::directory_tree(work),
+            ("search_files", _) => search::search_files(work),
+            ("grep", _) => search::grep(work),
+            ("write_notes", Some(door)) => notes::write_notes(work, door, &mut self.last_batch),
+            ("note_history", Some(door)) => notes::note_history(work, door),
+            ("load_identity", Some(door)) => notes::load_identity(work, door),
+            _ => Err(Failure::BadCall(format!("Tool {name:.100} not found"))),
+        };
+        answer.map(Reply::Text).map_err(|failure| match failure {
+            Failure::Named(error) => Failure::Named(for_notes(error)),
+            other => other,
+        })
+    }
+}
+
+/// A missing note has the same code here as on the command line.
+fn for_notes(error: Error) -> Error {
+    match (error.code(), error.detail("path")) {
+        (ErrorCode::NotFound, Some(Detail::Text(path))) if is_note(path) && path.ends_with(".md") => {
+            Error::new(ErrorCode::NoteNotFound, error.message(), error.hint())
+        }
+        _ => error,
+    }
+}
+
+fn is_note(resolved: &str) -> bool {
+    resolved.starts_with("soul://")
+}
+
+impl Work<'_> {
+    fn place(&mut self, argument: &'static str) -> Result<Place, Failure> {
+        let typed: String = self.args.required(argument)?;
+        Ok(Place { absolute: self.namespace.absolute(&typed)?, typed })
+    }
+
+    /// The one name under which a file is remembered, however it was spelled.
+    fn resolve(&self, place: &Place) -> Result<String> {
+        self.access.resolve(&place.absolute)
+    }
+}

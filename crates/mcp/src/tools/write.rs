@@ -1,0 +1,102 @@
+//! Writing, appending, moving and deleting.
+
+use soulfs_door::vfs::backend::if_found;
+use soulfs_door::vfs::{Encoding, FileType, Update, Written, append_text};
+use soulfs_door::{ErrorCode, Result};
+
+use super::{Answer, Place, Work, is_note};
+
+/// A file's bytes around one change.
+pub(super) struct Changed {
+    pub(super) before: Option<Vec<u8>>,
+    pub(super) after: Vec<u8>,
+    pub(super) written: Written,
+}
+
+impl Work<'_> {
+    /// Changes a file on top of whatever it holds now, in one step.
+    pub(super) fn change(&mut self, place: &Place, make: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>) -> Result<Changed> {
+        let (key, mut sides) = (self.resolve(place)?, (None, Vec::new()));
+        let written = self.access.update(&place.absolute, |now| {
+            let after = make(now)?;
+            sides = (now.map(<[u8]>::to_vec), after.clone());
+            Ok(if now == Some(&after) { Update::Keep } else { Update::Write(after) })
+        })?;
+        let (before, after) = sides;
+        self.seen.changed(&key, before.as_deref(), &after, is_note(&key));
+        Ok(Changed { before, after, written })
+    }
+}
+
+/// What the file lost by being replaced, which the model should be able to tell the user.
+pub(super) fn remarks(written: Written) -> String {
+    let remarks = [
+        (written.parted_links, "\nThe file was parted from its other hard links, which keep the old bytes."),
+        (written.owner_changed, "\nThe file now belongs to this server's user, who may not give it back."),
+    ];
+    remarks.iter().filter(|(holds, _)| *holds).map(|(_, remark)| *remark).collect()
+}
+
+pub(super) fn write_file(work: &mut Work<'_>) -> Answer {
+    let (place, content): (_, String) = (work.place("path")?, work.args.required("content")?);
+    work.args.finish()?;
+    let (key, mut bytes) = (work.resolve(&place)?, Vec::new());
+    let written = work.access.update(&place.absolute, |now| {
+        work.seen.check(&key, now, is_note(&key))?;
+        // Reading does not show a byte order mark, so writing back must not drop it.
+        bytes = match now.map(Encoding::of) {
+            None | Some(Encoding::Utf8) => content.as_bytes().to_vec(),
+            Some(marked) => marked.encode(content.strip_prefix('\u{feff}').unwrap_or(&content)),
+        };
+        Ok(Update::Write(bytes.clone()))
+    })?;
+    work.seen.record(&key, &bytes);
+    Ok(format!("Successfully wrote to {}{}", place.typed, remarks(written)))
+}
+
+pub(super) fn append_file(work: &mut Work<'_>) -> Answer {
+    let (place, content): (_, String) = (work.place("path")?, work.args.required("content")?);
+    work.args.finish()?;
+    let changed = work.change(&place, |now| append_text(now.unwrap_or_default(), content.as_bytes()))?;
+    Ok(format!("Successfully appended to {}{}", place.typed, remarks(changed.written)))
+}
+
+pub(super) fn create_directory(work: &mut Work<'_>) -> Answer {
+    let place = work.place("path")?;
+    work.args.finish()?;
+    let is_folder = || work.access.stat(&place.absolute).is_ok_and(|stat| stat.kind == FileType::Directory);
+    match work.access.mkdir(&place.absolute, true) {
+        Err(error) if error.code() == ErrorCode::AlreadyExists && is_folder() => {}
+        made => made?,
+    }
+    Ok(format!("Successfully created directory {}", place.typed))
+}
+
+pub(super) fn move_file(work: &mut Work<'_>) -> Answer {
+    let (source, destination) = (work.place("source")?, work.place("destination")?);
+    work.args.finish()?;
+    let is_link = work.access.lstat(&source.absolute)?.kind == FileType::Symlink;
+    let from = (!is_link).then(|| work.resolve(&source)).transpose()?;
+    work.access.rename_new(&source.absolute, &destination.absolute)?;
+    if let Some((from, to)) = from.zip(work.resolve(&destination).ok()) {
+        work.seen.moved(&to, None);
+        work.seen.moved(&from, Some(&to));
+    }
+    Ok(format!("Successfully moved {} to {}", source.typed, destination.typed))
+}
+
+pub(super) fn delete_file(work: &mut Work<'_>) -> Answer {
+    let (place, recursive) = (work.place("path")?, work.args.or_default("recursive")?);
+    work.args.finish()?;
+    let kind = if_found(work.access.lstat(&place.absolute))?.map(|stat| stat.kind);
+    let key = (kind != Some(FileType::Symlink)).then(|| work.resolve(&place)).transpose()?;
+    match key.as_ref().filter(|key| kind == Some(FileType::File) && work.seen.revision(key).is_some()) {
+        // Deleting loses someone else's change as surely as overwriting does.
+        Some(key) => {
+            drop(work.access.update(&place.absolute, |now| work.seen.check(key, now, false).map(|()| Update::Remove))?)
+        }
+        None => work.access.remove(&place.absolute, recursive)?,
+    }
+    key.iter().for_each(|key| work.seen.moved(key, None));
+    Ok(format!("Successfully deleted {}", place.typed))
+}
