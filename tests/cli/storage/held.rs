@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::home::{Home, id, text_of, word};
+use super::home::{Home, files_below, id, text_of, word};
 
 const BASE: &str = "one\ntwo\nthree\nfour\nfive\n";
 
@@ -102,4 +102,46 @@ fn accept_keeps_the_rules_of_a_write() {
     home.run(&["held", "accept", &id("Ada.md")]).fails("invalid_identity");
     fs::remove_file(home.file("Ada.md")).unwrap();
     home.run(&["held", "accept", &id("Ada.md")]).fails("identity_protected");
+}
+
+/// Puts the last `count` closed changes back on the list, as an accept that was killed after its commit leaves them.
+fn reopen(home: &Home, count: usize) {
+    let mut cards = files_below(&home.store("held/closed/ada"));
+    cards.sort();
+    for card in cards.iter().rev().take(count) {
+        fs::rename(card, home.store("held/open/ada").join(card.file_name().unwrap())).unwrap();
+    }
+}
+
+#[test]
+fn an_accept_that_died_after_its_commit_is_finished_by_a_retry_or_by_another_and_merges_once() {
+    for (still_open, request) in [(1, "first"), (2, "first"), (1, "another"), (2, "another")] {
+        let home = diverged(&format!("{BASE}person\n"), &format!("{BASE}agent\n"));
+        home.save_by_hand("n.md", &format!("{BASE}agent\nagain\n"));
+        home.run(&["held", "accept", "--all", "--request-id", "first"]).ok();
+        let (notes, requests) = (home.notes(), home.requests());
+        assert_eq!(notes["n.md"].lines().count(), 8);
+        reopen(&home, still_open);
+        home.run(&["held", "accept", "--all", "--request-id", request]).ok();
+        home.assert_sound(&notes);
+        assert_eq!(home.requests(), requests);
+    }
+}
+
+#[test]
+fn a_retried_accept_leaves_what_was_held_since() {
+    let home = diverged(&BASE.replace("one", "ONE"), &BASE.replace("five", "FIVE"));
+    let accept = || home.run(&["held", "accept", &id("n.md"), "--request-id", "once", "--json"]).json();
+    accept();
+    reopen(&home, 1);
+    let accepted = home.read("n.md");
+    home.write("n.md", "rewritten\n");
+    home.save_by_hand("n.md", &accepted);
+    home.write("n.md", "rewritten again\n");
+    assert_eq!(home.held().len(), 2);
+    for _ in 0..2 {
+        assert_eq!(accept()["replayed"], true);
+        assert_eq!(home.held().len(), 1);
+        assert!(home.run(&["held", "show", &id("n.md")]).ok().contains("-rewritten"));
+    }
 }
