@@ -68,7 +68,7 @@ impl Current {
     }
 }
 
-/// Held while the record is made or switched, and while a vault is made, which no vault's lock covers.
+/// Held while the record is made or switched, and while a vault or a label is made, which no vault's lock covers.
 pub(crate) fn lock_home(home: &Path) -> Result<Lock> {
     let folder = File::open(home).map_err(|cause| Error::io(format!("open {}", home.display()), &cause))?;
     Lock::exclusive(folder, Wait::Fully, "the home")
@@ -131,6 +131,7 @@ impl Storage for Current {
     }
 
     fn seal(&self, label: Option<&str>) -> Result<u64> {
+        let _lock = label.map(|_| lock_home(&self.home)).transpose()?;
         self.storage()?.seal(label)
     }
 }

@@ -6,6 +6,7 @@ use soulfs_stores::DeltaStore;
 use soulfs_vault::{IdentityRequest, Vault};
 use soulfs_vfs::{Error, Result};
 
+use crate::migrate::Inventory;
 use crate::store::Opened;
 use crate::{Door, fence};
 
@@ -52,6 +53,8 @@ impl Door {
             let identities = self.check_identities()?;
             diagnosis.problems = identities.problems;
             diagnosis.warnings.extend(identities.warnings);
+            let (retired, current) = (generation.record.retired.iter(), generation.store.storage());
+            diagnosis.warnings.extend(retired.filter_map(|store| Inventory::check(&self.home, store, &*current)));
         }
         Ok(diagnosis)
     }

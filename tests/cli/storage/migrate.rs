@@ -163,3 +163,78 @@ fn repeating_a_failed_migration_destroys_nothing_that_was_put_in_its_folder_sinc
     migrate(&home, &["folder", "--store-dir", "souls"]).fails("invalid_config");
     assert_eq!(text_of(&own), "mine");
 }
+
+#[test]
+fn delta_to_delta_keeps_commits_labels_and_the_cursors_that_a_repair_refused() {
+    let home = Home::new();
+    home.run(&["seal", "--label", "early"]).ok();
+    fs::remove_file(home.store("state.db")).unwrap();
+    home.run(&["doctor", "--repair"]).ok();
+    home.feed(&["write", "soul://shared/between.md"], "another vault\n").ok();
+    home.write("n.md", "v2\n");
+    home.run(&["seal", "--label", "nested/late"]).ok();
+    fs::write(home.store("history.git/refs/tags/foreign"), format!("{}\n", "1".repeat(40))).unwrap();
+    let ran = migrate(&home, &["delta", "--store-dir", "new"]);
+    ran.ok();
+    assert!(format!("{ran:?}").contains("foreign"));
+    for name in ["heads/main", "tags/early", "tags/nested/late"] {
+        let commit = |store: &str| text_of(&home.path(&format!("{store}/history.git/refs/{name}")));
+        assert_eq!(commit("new"), commit("home/store"));
+    }
+    home.run(&["events", "ada", "--since", "1"]).fails("invalid_range");
+}
+
+#[test]
+fn a_repeat_never_brings_back_what_the_old_store_has_lost_since() {
+    for store in STORES {
+        let home = Home::on(store);
+        home.run(&["init", "bea"]).ok();
+        // Fails the first attempt at its very end.
+        let obstacle = home.put("home/retired", "");
+        migrate(&home, &["delta", "--store-dir", "new"]).fails("io_error");
+        fs::remove_file(obstacle).unwrap();
+        if store == "folder" {
+            fs::remove_dir_all(home.store("bea")).unwrap();
+        } else {
+            home.write("n.md", "unsealed\n");
+            let obstacle = home.put("home/retired", "");
+            migrate(&home, &["delta", "--store-dir", "new"]).fails("io_error");
+            fs::remove_file(obstacle).unwrap();
+            fs::remove_file(home.store("state.db")).unwrap();
+            home.run(&["doctor", "--repair"]).ok();
+        }
+        assert!(migrate(&home, &["delta", "--store-dir", "new"]).fails("backend_unavailable").contains("no longer"));
+        migrate(&home, &["delta", "--store-dir", "newer"]).ok();
+    }
+}
+
+#[test]
+fn the_doctor_names_notes_saved_in_a_retired_store_until_they_are_brought_over() {
+    for store in STORES {
+        let home = Home::on(store);
+        let old = home.file("");
+        migrate(&home, &["delta", "--store-dir", "home/new"]).ok();
+        home.write("MEMORY.md", "only in the new store\n");
+        home.copy().assert_sound(&home.notes());
+        let saved = ["n.md", "added.md"];
+        saved.iter().for_each(|path| fs::write(old.join(path), "too late\n").unwrap());
+        let warnings = home.run(&["doctor", "--json"]).json()["warnings"].to_string();
+        assert!(saved.iter().all(|path| warnings.contains(path)) && !warnings.contains("MEMORY"), "{warnings}");
+        saved.iter().for_each(|path| home.save_by_hand(path, "too late\n"));
+        home.assert_sound(&home.notes());
+    }
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_repeat_syncs_attachments_and_the_notes_that_it_finds_copied_before_it_switches() {
+    let (home, job) = (Home::on("folder"), Job(&["store", "migrate", "--to", "folder", "--store-dir", "home/new"], ""));
+    home.save_by_hand("images/map.png", "an attachment");
+    let first_sync = job.changes(&home).into_iter().find(|it| it.line.starts_with("fsync") && it.line.contains(".md>"));
+    job.broken_at(&home, &first_sync.unwrap(), "signal=KILL");
+    let steps = job.changes(&home);
+    let switch = steps.iter().position(|step| step.line.contains("record.toml")).unwrap();
+    for synced in ["new/ada/n.md>", "new/ada/images>"] {
+        assert!(steps[..switch].iter().any(|it| it.line.starts_with("fsync") && it.line.contains(synced)), "{synced}");
+    }
+}

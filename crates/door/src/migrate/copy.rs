@@ -1,18 +1,27 @@
 //! Bringing one store up to date with another. Each pass does only what is missing, so passes can be repeated.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map};
 
+use soulfs_stores::DeltaStore;
 use soulfs_vault::storage::{Content, Entry, Origin, Snapshot, Spellings, Storage, Wait, Write, everything};
 use soulfs_vault::{Request, Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::import::{BATCH_BYTES, BATCH_NOTES, collisions};
 
-/// Replays the batches that `to` lacks, with their numbers, request ids, actors and times.
-pub(super) fn copy_history(from: &dyn Storage, to: &dyn Storage, vault: &VaultName) -> Result<()> {
-    let mut writer = to.lock(vault, Wait::Fully)?;
-    let (copied, last) = (to.snapshot()?.cursors(vault)?.last, from.snapshot()?.cursors(vault)?.last);
-    for seq in copied + 1..=last {
+/// Replays the batches that `to` lacks, in their order and with their numbers, request ids, actors and times.
+pub(super) fn copy_history(from: &DeltaStore, to: &DeltaStore) -> Result<()> {
+    let batches = to.batches_to_copy(from)?.ok_or_else(|| outdated("batches"))?;
+    let mut writers = HashMap::new();
+    for (vault, seq) in &batches {
+        let seq = *seq;
+        let writer = match writers.entry(vault) {
+            hash_map::Entry::Occupied(known) => known.into_mut(),
+            hash_map::Entry::Vacant(new) => {
+                to.create_vault(vault)?;
+                new.insert(to.lock(vault, Wait::Fully)?)
+            }
+        };
         // A new snapshot each time: a lasting one would keep the old store's WAL from being emptied.
         let (source, target) = (from.snapshot()?, to.snapshot()?);
         let batch = source.batch(vault, seq)?.ok_or_else(|| differs(vault, &format!("batch {seq}")))?;
@@ -92,10 +101,16 @@ fn check_spellings(vault: &VaultName, notes: &[Entry]) -> Result<()> {
     collisions(clashes)
 }
 
-/// The number of notes, if both stores have the same ones at the same revisions.
-pub(super) fn count_if_equal(from: &dyn Storage, to: &dyn Storage, vault: &VaultName) -> Result<Option<usize>> {
+/// The notes, if both stores have the same ones at the same revisions.
+pub(super) fn list_if_equal(from: &dyn Storage, to: &dyn Storage, vault: &VaultName) -> Result<Option<Vec<Entry>>> {
     let notes = from.snapshot()?.list(vault, &everything())?;
-    Ok((notes == to.snapshot()?.list(vault, &everything())?).then_some(notes.len()))
+    Ok((notes == to.snapshot()?.list(vault, &everything())?).then_some(notes))
+}
+
+/// For a copy that has `what` the old store has since lost, which the switch would bring back.
+pub(super) fn outdated(what: &str) -> Error {
+    let message = format!("the new store has {what} that the old one no longer has, so the old one is still current");
+    Error::new(ErrorCode::BackendUnavailable, message, "migrate again, to an empty folder given with --store-dir")
 }
 
 pub(super) fn differs(vault: &VaultName, what: &str) -> Error {

@@ -2,16 +2,20 @@
 
 mod attempt;
 mod copy;
+mod retired;
 
+use std::collections::BTreeSet;
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use soulfs_stores::disk::Lock;
-use soulfs_vault::storage::{AsideState, Scope, Storage, Wait};
+use soulfs_stores::DeltaStore;
+use soulfs_stores::disk::{self, Lock};
+use soulfs_vault::storage::{AsideState, Scope, Storage, Wait, everything};
 use soulfs_vault::{Capability, Request, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 pub(crate) use self::attempt::Attempt;
+pub(crate) use self::retired::Inventory;
 use crate::current::{Generation, lock_home};
 use crate::door::vault_over;
 use crate::import::{copy_attachment, listing};
@@ -143,21 +147,25 @@ impl Move<'_> {
         Err(Error::new(ErrorCode::Busy, message, "close the editor and migrate again"))
     }
 
+    /// The old store and the new, if history is to come along.
+    fn histories(&self) -> Option<(&DeltaStore, &DeltaStore)> {
+        match (&self.old.store, &self.new) {
+            (Opened::Delta(old), Opened::Delta(new)) if self.history => Some((old, new)),
+            _ => None,
+        }
+    }
+
     fn copy(&self) -> Result<()> {
         let (from, to) = (self.old.store.storage(), self.new.storage());
         let vaults = from.snapshot()?.vaults()?;
-        for vault in &vaults {
-            to.create_vault(vault)?;
-            if self.history {
-                copy::copy_history(&*from, &*to, vault)?;
-                if let (Opened::Delta(old), Opened::Delta(new)) = (&self.old.store, &self.new) {
-                    new.copy_past_held(old, vault)?;
-                }
-            } else {
-                copy::copy_notes(&*from, &*to, vault, self.actor)?;
-            }
-        }
-        Ok(())
+        vaults.iter().try_for_each(|vault| to.create_vault(vault))?;
+        let Some((old, new)) = self.histories() else {
+            return vaults.iter().try_for_each(|vault| copy::copy_notes(&*from, &*to, vault, self.actor));
+        };
+        copy::copy_history(old, new)?;
+        vaults
+            .iter()
+            .try_for_each(|vault| new.copy_past_held(old, vault).and_then(|()| new.copy_first_cursor(old, vault)))
     }
 
     /// Attachments, and whatever else people keep beside the notes. Gives the names of what it leaves behind.
@@ -167,11 +175,31 @@ impl Move<'_> {
         if !from.is_dir() {
             return Ok(Vec::new());
         }
-        let (attachments, left) = crate::ImportSource::other_files(&from, vault)?;
+        let (attachments, mut left) = crate::ImportSource::other_files(&from, vault)?;
+        let mut copies = Vec::new();
         for (path, file) in attachments {
-            copy_attachment(&from.join(file), &to.join(path), true)?;
+            if copy_attachment(&from.join(file), &to.join(&path), true)? {
+                copies.push(to.join(path));
+            } else {
+                left.push(path);
+            }
         }
+        // A killed attempt may have left these notes unsynced, and this one has passed over them as present.
+        if let Opened::Folder(store) = &self.new {
+            copies.extend(store.snapshot()?.list(vault, &everything())?.iter().map(|note| to.join(&note.path)));
+        }
+        self.sync(&copies)?;
         Ok(left.iter().map(|path| format!("{vault}/{path}")).collect())
+    }
+
+    /// Syncs files of the new store and the folders above them, so that none can be less durable than the switch.
+    fn sync(&self, files: &[PathBuf]) -> Result<()> {
+        let root = self.target.notes_dir(&self.door.home);
+        let with_folders = || {
+            let all = files.iter().flat_map(|file| file.ancestors().take_while(|it| *it != root));
+            Ok(all.collect::<BTreeSet<_>>().into_iter().map(Path::to_owned).collect())
+        };
+        disk::sync_many(&root, files.len(), with_folders).map_err(|cause| Error::io("sync the new store", &cause))
     }
 
     /// Reads every revision back from the new store.
@@ -186,7 +214,7 @@ impl Move<'_> {
     /// `None` if an editor saved meanwhile, which no lock prevents.
     fn try_switch(&self) -> Result<Option<Migration>> {
         let (home, from, to) = (&self.door.home, self.old.store.storage(), self.new.storage());
-        let _no_new_vaults = lock_home(home)?;
+        let _no_new_vaults_or_labels = lock_home(home)?;
         let locked = from.snapshot()?.vaults()?;
         let _no_writers = locked.iter().map(|vault| from.lock(vault, Wait::Fully)).collect::<Result<Vec<_>>>()?;
         self.copy()?;
@@ -201,23 +229,34 @@ impl Move<'_> {
         }
         let new_vault = vault_over(to.clone(), &now.record, &self.door.options.warnings);
         self.door.probe_store(&new_vault, &now.record, &self.target)?;
-        let Some(notes) = self.count_if_caught_up(&locked)? else { return Ok(None) };
+        let tags_left = self.histories().map_or(Ok(Vec::new()), |(old, new)| new.copy_labels(old))?;
+        let Some(inventory) = self.inventory_if_caught_up(&locked)? else { return Ok(None) };
+        if to.snapshot()?.vaults()? != locked {
+            return Err(copy::outdated("a vault"));
+        }
+        inventory.save(home, &now.record.store)?;
         now.record.switch(home, &self.target)?;
-        Ok(Some(Migration { vaults: locked.len(), notes, history: self.history }))
+        if !tags_left.is_empty() {
+            self.door
+                .options
+                .warnings
+                .warn(&format!("these git tags stay only in the old store:{}", listing(&tags_left)));
+        }
+        Ok(Some(Migration { vaults: locked.len(), notes: inventory.count(), history: self.history }))
     }
 
-    fn count_if_caught_up(&self, vaults: &[VaultName]) -> Result<Option<usize>> {
+    fn inventory_if_caught_up(&self, vaults: &[VaultName]) -> Result<Option<Inventory>> {
         let (from, to) = (self.old.store.storage(), self.new.storage());
-        let mut notes = 0;
+        let mut inventory = Inventory::new();
         for vault in vaults {
             let is_settled = from.outside_changes(vault, &Scope::all())?.changes.is_empty()
                 && from.set_aside(vault, AsideState::Held)?.is_empty();
-            match copy::count_if_equal(&*from, &*to, vault)? {
-                Some(count) if is_settled => notes += count,
+            match copy::list_if_equal(&*from, &*to, vault)? {
+                Some(notes) if is_settled => inventory.add(vault, &notes),
                 _ => return Ok(None),
             }
         }
         let same_vaults = from.snapshot()?.vaults()? == vaults;
-        Ok(same_vaults.then_some(notes))
+        Ok(same_vaults.then_some(inventory))
     }
 }

@@ -4,6 +4,7 @@
 //! waits for. Files and git objects follow from that journal. `docs/storage.md` argues each crash point.
 
 mod aside;
+mod carry;
 mod db;
 mod displaced;
 mod mark;
@@ -86,18 +87,6 @@ impl DeltaStore {
     /// How many batches git has yet to get.
     pub fn unsealed(&self) -> Result<u64> {
         Ok(rows::lag(&*self.0.db.read()?)?.batches)
-    }
-
-    /// Copies the outside changes that were accepted or discarded in `old`, so that their bytes stay recoverable.
-    pub fn copy_past_held(&self, old: &Self, vault: &VaultName) -> Result<()> {
-        let (from, to) = (old.0.shelf(), self.0.shelf());
-        for aside in from.list(vault, AsideState::Closed)? {
-            if to.get(vault, AsideState::Closed, &aside.key)?.as_ref() != Some(&aside) {
-                let bytes = aside.revision.map(|revision| from.bytes(&revision)).transpose()?;
-                to.keep(vault, AsideState::Closed, &aside, &bytes.unwrap_or_default())?;
-            }
-        }
-        Ok(())
     }
 
     /// Checks rows, journal and git against each other, and gives what is wrong.
