@@ -28,3 +28,14 @@ fn without_a_home_the_hint_is_init() {
     assert!(scratch.run(&["card"]).fails("vault_not_found").contains("soulfs init"));
     assert!(!scratch.home().exists());
 }
+
+#[test]
+fn a_soul_that_was_made_empty_takes_its_folder_later() {
+    let scratch = Scratch::new();
+    scratch.run(&["init", "kit"]).ok();
+    scratch.put("kit/SOUL.md", "Be kind.\n");
+    scratch.put("kit/MEMORY.md", "- Tea, no milk.\n");
+    scratch.run(&["init", "kit", "--from", "kit"]).ok();
+    let bundle = scratch.run(&["bundle"]).ok();
+    assert!(bundle.contains("Be kind.\n") && bundle.contains("- Tea, no milk.\n"), "{bundle}");
+}

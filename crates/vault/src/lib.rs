@@ -18,6 +18,7 @@ mod id;
 mod identity;
 pub mod limits;
 mod merge;
+mod new_soul;
 mod outside;
 mod revision;
 mod soul;

@@ -1,4 +1,4 @@
-//! What makes a vault a soul: its identity note, what that note may say, and how a new one starts.
+//! What makes a vault a soul: its identity note, and what that note may say.
 
 use std::rc::Rc;
 
@@ -8,24 +8,11 @@ use unicode_normalization::UnicodeNormalization;
 use crate::draft::Draft;
 use crate::front_matter::{self, Value};
 use crate::storage::{Scope, Snapshot, fold};
-use crate::{Change, NoteId, Request, Revision, Vault, VaultName, id};
+use crate::{NoteId, Vault, VaultName, id};
 
 pub(crate) const DOCTRINE_NOTE: &str = "instructions.md";
 pub(crate) const MEMORY_NOTE: &str = "MEMORY.md";
 const PRESET_NAME_BYTES: usize = 64;
-
-/// The start files of other agent layouts, in the order in which they read best.
-const START_FILES: [&str; 8] =
-    ["SOUL.md", "IDENTITY.md", "USER.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md", "TOOLS.md", DOCTRINE_NOTE];
-
-const NEW_DOCTRINE: &str = "\
-# Shared instructions
-
-Every soul loads this note first.
-
-- Keep memories short, dated and true. Correct a wrong one instead of adding a second.
-- Never save passwords, tokens or keys in a note.
-";
 
 /// What the front matter of an identity note, or of the doctrine note, says to load.
 #[derive(Debug, Default)]
@@ -127,12 +114,12 @@ fn patterns(vault: &VaultName, key: &str, value: &Value) -> Result<Vec<Glob>> {
     globs.collect()
 }
 
-fn invalid(message: &str, hint: &str) -> Error {
+pub(crate) fn invalid(message: &str, hint: &str) -> Error {
     Error::new(ErrorCode::InvalidIdentity, message, hint)
 }
 
 /// The stored spelling of the note `name` at the vault's root.
-fn root_note(snapshot: &dyn Snapshot, vault: &VaultName, name: &str) -> Result<Option<String>> {
+pub(crate) fn root_note(snapshot: &dyn Snapshot, vault: &VaultName, name: &str) -> Result<Option<String>> {
     Ok(snapshot.find_folded(vault, name, &|_| false)?.filter(|path| !path.contains('/')))
 }
 
@@ -146,61 +133,6 @@ impl Vault {
             }
         }
         Ok(souls)
-    }
-
-    /// Makes `soul` a soul, and gives its identity note. Safe to repeat: it adds only what is missing.
-    ///
-    /// A new identity note loads the usual start files that the vault already holds, then `core/**` and `MEMORY.md`.
-    pub fn create_soul(&self, request: &Request, soul: &VaultName) -> Result<NoteId> {
-        request.validate()?;
-        self.check_soul_name(soul)?;
-        let name = soul.slug()[..1].to_uppercase() + &soul.slug()[1..];
-        let identity = soul.note(&format!("{name}.md"))?;
-        self.create_vault(self.doctrine())?;
-        self.create_vault(soul)?;
-        self.create_if_absent(request, self.doctrine().note(DOCTRINE_NOTE)?, NEW_DOCTRINE)?;
-        if let Some(path) = self.identity_path(soul)? {
-            return soul.note(&path);
-        }
-        let snapshot = self.fresh_snapshot(soul, &Scope::all())?;
-        let mut load = Vec::new();
-        for start_file in START_FILES {
-            load.extend(root_note(&*snapshot, soul, start_file)?);
-        }
-        if !snapshot.list(soul, &Glob::new("system/**")?)?.is_empty() {
-            load.push("system/**".to_owned());
-        }
-        let memory = root_note(&*snapshot, soul, MEMORY_NOTE)?.unwrap_or_else(|| MEMORY_NOTE.to_owned());
-        drop(snapshot);
-        load.push("core/**".to_owned());
-        if fold(&memory) != fold(identity.path()) {
-            self.create_if_absent(request, soul.note(&memory)?, "# Memory\n\n")?;
-            load.push(memory);
-        }
-        let text = format!("---\nload: [{}]\n---\n# {name}\n\nYou are {name}.\n", load.join(", "));
-        self.create_if_absent(request, identity.clone(), &text)?;
-        Ok(identity)
-    }
-
-    /// Refuses a name that [`create_soul`](Self::create_soul) would refuse.
-    pub fn check_soul_name(&self, soul: &VaultName) -> Result<()> {
-        if soul == self.doctrine() {
-            let message = format!("{soul} is the doctrine vault, which every soul inherits");
-            return Err(invalid(&message, "choose another name for the soul"));
-        }
-        soul.note(&format!("{}.md", soul.slug())).map(drop)
-    }
-
-    fn create_if_absent(&self, request: &Request, id: NoteId, text: &str) -> Result<()> {
-        match self.stat(&id) {
-            Err(error) if error.code() == ErrorCode::NoteNotFound => {}
-            other => return other.map(drop),
-        }
-        let request = request.part(&Revision::of(id.path().as_bytes()).short(), &format!("create {}", id.path()));
-        match self.write_batch(&request, &[Change::put(id, text)]) {
-            Err(raced) if raced.code() == ErrorCode::RevisionConflict => Ok(()),
-            other => other.map(drop),
-        }
     }
 
     /// The path of the vault's identity note, even one that was only just added by hand.

@@ -162,6 +162,7 @@ impl Door {
                     continue;
                 }
                 Some(current) if ledger.brought_from_here(path, current) => None,
+                Some(current) if self.vault().is_placeholder(&note.id, current) => None,
                 Some(_) if ledger.came_from_here(path) => Some("changed in the vault"),
                 Some(_) => Some("the vault has another note by this name"),
             };

@@ -1,0 +1,119 @@
+//! How a soul starts: the notes that are written for it where its own folder has none.
+
+use soulfs_vfs::{ErrorCode, Glob, Result};
+
+use crate::soul::{DOCTRINE_NOTE, MEMORY_NOTE, invalid, root_note};
+use crate::storage::{Scope, fold};
+use crate::{Change, Expect, NoteId, Request, Revision, Vault, VaultName};
+
+/// The start files of other agent layouts, in the order in which they read best.
+const START_FILES: [&str; 8] =
+    ["SOUL.md", "IDENTITY.md", "USER.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md", "TOOLS.md", DOCTRINE_NOTE];
+
+const NEW_DOCTRINE: &str = "\
+# Shared instructions
+
+Every soul loads this note first.
+
+- Keep memories short, dated and true. Correct a wrong one instead of adding a second.
+- Never save passwords, tokens or keys in a note.
+";
+
+const NEW_MEMORY: &str = "# Memory\n\n";
+
+fn name_of(soul: &VaultName) -> String {
+    soul.slug()[..1].to_uppercase() + &soul.slug()[1..]
+}
+
+fn new_identity(soul: &VaultName, load: &str) -> String {
+    format!("---\nload: [{load}]\n---\n# {name}\n\nYou are {name}.\n", name = name_of(soul))
+}
+
+impl Vault {
+    /// Makes `soul` a soul, and gives its identity note. Safe to repeat: it adds only what is missing.
+    ///
+    /// A new identity note loads the usual start files that the vault already holds, then `core/**` and `MEMORY.md`.
+    pub fn create_soul(&self, request: &Request, soul: &VaultName) -> Result<NoteId> {
+        request.validate()?;
+        self.check_soul_name(soul)?;
+        self.create_vault(self.doctrine())?;
+        self.create_vault(soul)?;
+        self.create_if_absent(request, self.doctrine().note(DOCTRINE_NOTE)?, NEW_DOCTRINE)?;
+        let existing = self.identity_path(soul)?.map(|path| self.stat(&soul.note(&path)?)).transpose()?;
+        match existing {
+            None => {
+                let identity = soul.note(&format!("{}.md", name_of(soul)))?;
+                let (mut load, memory) = self.start_files(soul)?;
+                if fold(&memory) != fold(identity.path()) {
+                    self.create_if_absent(request, soul.note(&memory)?, NEW_MEMORY)?;
+                    load = format!("{load}, {memory}");
+                }
+                self.create_if_absent(request, identity.clone(), &new_identity(soul, &load)).map(|()| identity)
+            }
+            // A soul that was made empty has since been given its folder.
+            Some(note) if self.is_placeholder(&note.id, &note.revision) => {
+                let (load, memory) = self.start_files(soul)?;
+                let text = new_identity(soul, &format!("{load}, {memory}"));
+                if Revision::of(text.as_bytes()) != note.revision {
+                    self.put_unless_raced(request, note.id.clone(), &text, note.revision.into())?;
+                }
+                Ok(note.id)
+            }
+            Some(note) => Ok(note.id),
+        }
+    }
+
+    /// Refuses a name that [`create_soul`](Self::create_soul) would refuse.
+    pub fn check_soul_name(&self, soul: &VaultName) -> Result<()> {
+        if soul == self.doctrine() {
+            let message = format!("{soul} is the doctrine vault, which every soul inherits");
+            return Err(invalid(&message, "choose another name for the soul"));
+        }
+        soul.note(&format!("{}.md", soul.slug())).map(drop)
+    }
+
+    /// Whether this is a note just as [`create_soul`](Self::create_soul) writes it for an empty vault, which holds
+    /// nothing worth keeping.
+    #[doc(hidden)]
+    pub fn is_placeholder(&self, id: &NoteId, revision: &Revision) -> bool {
+        let text = match id.path() {
+            path if self.is_identity(id.vault(), path) => new_identity(id.vault(), "core/**, MEMORY.md"),
+            MEMORY_NOTE => NEW_MEMORY.to_owned(),
+            _ => return false,
+        };
+        Revision::of(text.as_bytes()) == *revision
+    }
+
+    /// What a new identity note loads before the memory, as a YAML list's items, and the memory note's path.
+    fn start_files(&self, soul: &VaultName) -> Result<(String, String)> {
+        let snapshot = self.fresh_snapshot(soul, &Scope::all())?;
+        let mut load = Vec::new();
+        for start_file in START_FILES {
+            load.extend(root_note(&*snapshot, soul, start_file)?);
+        }
+        if !snapshot.list(soul, &Glob::new("system/**")?)?.is_empty() {
+            load.push("system/**".to_owned());
+        }
+        load.push("core/**".to_owned());
+        let memory = root_note(&*snapshot, soul, MEMORY_NOTE)?.unwrap_or_else(|| MEMORY_NOTE.to_owned());
+        Ok((load.join(", "), memory))
+    }
+
+    fn create_if_absent(&self, request: &Request, id: NoteId, text: &str) -> Result<()> {
+        match self.stat(&id) {
+            Err(error) if error.code() == ErrorCode::NoteNotFound => {
+                self.put_unless_raced(request, id, text, Expect::Absent)
+            }
+            other => other.map(drop),
+        }
+    }
+
+    fn put_unless_raced(&self, request: &Request, id: NoteId, text: &str, expect: Expect) -> Result<()> {
+        let part = Revision::of([id.path(), text].concat().as_bytes()).short();
+        let request = request.part(&part, &format!("create {}", id.path()));
+        match self.write_batch(&request, &[Change::put(id, text).expecting(expect)]) {
+            Err(raced) if raced.code() == ErrorCode::RevisionConflict => Ok(()),
+            other => other.map(drop),
+        }
+    }
+}
