@@ -2,7 +2,7 @@
 
 mod attachments;
 mod ledger;
-mod sealing;
+mod pipeline;
 mod source;
 
 use std::collections::{HashMap, HashSet};
@@ -89,7 +89,7 @@ impl Door {
         let mut report = ImportReport { skipped: source.skipped.clone(), ..ImportReport::default() };
         let planned = self.plan_import(source, options, &mut ledger, &mut report)?;
         self.vault().create_vault(&source.vault)?;
-        let written = sealing::alongside(self.vault(), |seal_soon| {
+        let written = pipeline::seal_alongside(self.vault(), |seal_soon| {
             self.write_notes(request, source, &planned, &mut report, &mut |done, total| {
                 progress(done, total);
                 if done > 0 && done < total {
@@ -188,27 +188,37 @@ impl Door {
         progress: &mut dyn FnMut(usize, usize),
     ) -> Result<()> {
         let most = if self.vault().capabilities().has(Capability::AtomicBatch) { BATCH_NOTES } else { 1 };
-        let (mut changes, mut size) = (Vec::new(), 0);
+        let mut rest = planned;
+        let batches = std::iter::from_fn(move || (!rest.is_empty()).then(|| read_batch(source, &mut rest, most)));
         progress(0, planned.len());
-        for ((note, expect), done) in planned.iter().zip(1..) {
-            let bytes = source.read(note)?;
-            if let Err(flaw) = decode_text(&bytes).and_then(|text| check_front_matter(&text)) {
-                report.flawed.push(Remark { path: note.file.clone(), reason: flaw.message().to_owned() });
-            }
-            size += bytes.len();
-            changes.push(Change::put(note.id.clone(), bytes).expecting(expect.clone()));
-            if changes.len() == most || size >= BATCH_BYTES || done == planned.len() {
-                // A fresh part each time: it is the plan, not the id, that makes a repeated import apply once.
-                let message = format!("import {} note{}", changes.len(), if changes.len() == 1 { "" } else { "s" });
-                let receipt = self.vault().write_batch(&request.new_part(&message)?, &changes)?;
-                report.seq = receipt.seq;
-                report.changes.extend(receipt.changes);
-                (changes, size) = (Vec::new(), 0);
-                progress(done, planned.len());
-            }
-        }
-        Ok(())
+        pipeline::read_ahead(batches, |(changes, flawed)| {
+            // A fresh part each time: it is the plan, not the id, that makes a repeated import apply once.
+            let message = format!("import {} note{}", changes.len(), if changes.len() == 1 { "" } else { "s" });
+            let receipt = self.vault().write_batch(&request.new_part(&message)?, &changes)?;
+            report.seq = receipt.seq;
+            report.changes.extend(receipt.changes);
+            report.flawed.extend(flawed);
+            progress(report.changes.len(), planned.len());
+            Ok(())
+        })
     }
+}
+
+/// Takes one batch's notes from the front of `planned`, and gives them with the flaws that they have.
+fn read_batch(source: &ImportSource, planned: &mut &[Planned<'_>], most: usize) -> Result<(Vec<Change>, Vec<Remark>)> {
+    let (mut changes, mut flawed, mut size) = (Vec::new(), Vec::new(), 0);
+    while changes.len() < most
+        && size < BATCH_BYTES
+        && let Some((note, expect)) = planned.split_off_first()
+    {
+        let bytes = source.read(note)?;
+        if let Err(flaw) = decode_text(&bytes).and_then(|text| check_front_matter(&text)) {
+            flawed.push(Remark { path: note.file.clone(), reason: flaw.message().to_owned() });
+        }
+        size += bytes.len();
+        changes.push(Change::put(note.id.clone(), bytes).expecting(expect.clone()));
+    }
+    Ok((changes, flawed))
 }
 
 /// Unlike any other failed write, this one has changed the vault, and must say so.
