@@ -35,7 +35,8 @@ pub(crate) struct Bench {
 
 impl Bench {
     pub(crate) fn new(dir: &Path, binary: &Path, sizes: Sizes) -> Result<Self> {
-        let root = open_temp_dir(dir)?;
+        // Servers answer with real paths, which are compared with those asked for.
+        let root = open_temp_dir(&dir.canonicalize()?)?;
         // Another user can run the copy, and no build replaces it midway.
         let copy = root.path().join("soulfs");
         fs::copy(binary, &copy).with_context(|| format!("cannot copy {}", binary.display()))?;
@@ -55,6 +56,12 @@ impl Bench {
             corpus::write_notes(&dir, notes)?;
         }
         Ok(dir)
+    }
+
+    /// A folder of this many notes that may be changed, removed when dropped.
+    pub(crate) fn own_corpus(&self, notes: usize) -> Result<TempDir> {
+        let dir = self.scratch()?;
+        corpus::write_notes(dir.path(), notes).map(|()| dir)
     }
 }
 

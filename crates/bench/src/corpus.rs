@@ -22,6 +22,11 @@ pub(crate) fn note_id(number: usize) -> String {
     format!("soul://{SOUL}/{}", note_path(number))
 }
 
+/// A note's whole path in a corpus that was written to `dir`.
+pub(crate) fn note_file(dir: &Path, number: usize) -> String {
+    format!("{}/{}", dir.display(), note_path(number))
+}
+
 pub(crate) fn note_text(number: usize) -> String {
     Prose::new(number).note()
 }

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use crate::bench::Bench;
 use crate::corpus::{self, IDENTITY_BYTES, IDENTITY_DOCUMENTS, SOUL};
 use crate::git::Git;
+use crate::mcp::Server;
 use crate::process::{self, output};
 
 pub(crate) struct Home<'a> {
@@ -57,6 +58,20 @@ impl<'a> Home<'a> {
         let mut command = self.command(&["import"]);
         command.arg(self.bench.corpus(notes)?).arg(SOUL);
         Ok(command)
+    }
+
+    /// The command that serves a folder alone.
+    pub(crate) fn mcp(&self, dir: &Path) -> Command {
+        let mut command = self.command(&["mcp"]);
+        command.arg(dir);
+        command
+    }
+
+    /// Serves a folder and the soul.
+    pub(crate) fn serve(&self, dir: &Path) -> Result<Server> {
+        let mut command = self.mcp(dir);
+        command.args(["--soul", SOUL]);
+        Server::start(command)
     }
 
     pub(crate) fn json(&self, args: &[&str]) -> Result<Value> {

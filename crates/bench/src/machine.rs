@@ -6,16 +6,15 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use crate::bench::Bench;
+use crate::peers;
 use crate::process::{command, output};
 
 /// Fails if a peer is missing or the scratch space is not on a disk.
 pub(crate) fn describe(bench: &Bench) -> Result<String> {
     let file_system = file_system(&bench.binary).unwrap_or_else(|| "unknown".into());
     ensure!(!["tmpfs", "ramfs"].contains(&&*file_system), "a sync costs nothing on {file_system}: give another --dir");
-    let mut versions = Vec::new();
-    for program in [&bench.binary, Path::new("git")] {
-        versions.push(output(command(program).arg("--version"))?.trim().to_owned());
-    }
+    let mut versions = vec![output(command(&bench.binary).arg("--version"))?.trim().to_owned()];
+    versions.extend(peers::versions()?);
     Ok(format!(
         "- CPU: {}, {} cores\n- System: {}\n- File system: {file_system}\n- Versions: {}",
         cpu().unwrap_or_else(|| std::env::consts::ARCH.into()),

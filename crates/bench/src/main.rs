@@ -6,9 +6,12 @@ mod git;
 mod groups;
 mod home;
 mod machine;
+mod mcp;
 mod measure;
+mod peers;
 mod process;
 mod prose;
+mod replace;
 mod row;
 
 use std::path::PathBuf;

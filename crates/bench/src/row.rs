@@ -19,6 +19,8 @@ pub(crate) enum Target {
     Faster(f64),
     /// Shown only to explain another row.
     None,
+    /// The same, to explain a row that is judged by how much faster it is.
+    AnyFaster,
 }
 
 pub(crate) struct Row {
@@ -48,6 +50,7 @@ impl Display for Row {
                 write!(f, "{speedup:.2} × faster | ≥ {least} × faster | {} |", verdict(speedup >= least))
             }
             Target::None => write!(f, "{ratio:.2} × | none | |"),
+            Target::AnyFaster => write!(f, "{:.2} × faster | none | |", ratio.recip()),
         }
     }
 }

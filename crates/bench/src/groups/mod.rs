@@ -2,9 +2,14 @@
 
 mod bulk;
 mod card;
+mod grep;
 mod history;
+mod host_write;
 mod import;
+mod mcp;
+mod resident;
 mod scale;
+mod vfs;
 mod write;
 
 use anyhow::Result;
@@ -17,9 +22,14 @@ type Measure = fn(&Bench) -> Result<Vec<Row>>;
 /// Groups that use the library come last: they grow this process, and its children inherit its peak memory.
 pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("card", card::measure),
+    ("mcp", mcp::measure),
+    ("host-write", host_write::measure),
+    ("write", write::measure),
+    ("grep", grep::measure),
+    ("resident", resident::measure),
     ("import", import::measure),
     ("bulk", bulk::measure),
     ("scale", scale::measure),
-    ("write", write::measure),
+    ("vfs", vfs::measure),
     ("history", history::measure),
 ];
