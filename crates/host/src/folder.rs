@@ -1,8 +1,9 @@
 //! An open folder, and what can be done to one name in it without following a link.
 
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use cap_fs_ext::DirExt;
@@ -98,6 +99,25 @@ impl<'r> Folder<'r> {
 
     pub(crate) fn metadata(&self, name: &str) -> Result<Option<Metadata>> {
         if_found(self.dir().symlink_metadata(if name.is_empty() { "." } else { name }).named())
+    }
+
+    /// Through a descriptor, since changing a mode by name would follow a link.
+    pub(crate) fn chmod(&self, name: &str, mode: u32) -> Result<()> {
+        let permissions = Permissions::from_mode(mode);
+        match rustix::fs::openat(self.fd(), name, READ, Mode::empty()) {
+            // An owner may change the mode of what it cannot read.
+            #[cfg(target_os = "linux")]
+            Err(Errno::ACCESS) => {
+                let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+                let held = File::from(rustix::fs::openat(self.fd(), name, flags, Mode::empty()).named()?);
+                if held.metadata().named()?.is_symlink() {
+                    return Err(backend::became_a_link());
+                }
+                let path = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&held));
+                std::fs::set_permissions(path, permissions).named()
+            }
+            opened => File::from(opened.named()?).set_permissions(permissions).named(),
+        }
     }
 
     /// Opens a regular file. A pipe or a device is refused unopened, since opening one can block or act.

@@ -32,6 +32,11 @@ pub(crate) fn resolve(root: &Path, path: &str, follow_last: bool) -> Result<Reso
             && (follow_last || !pending.is_empty())
             && let Ok(target) = fs::read_link(&real)
         {
+            // Stopping at each link lets the namespace claim it. A `..` can only be followed from here.
+            if links > 0 && real.starts_with(root) && pending.iter().all(|name| name != "..") {
+                real.extend(pending.drain(..).filter(|name| name != "."));
+                break;
+            }
             (links, moved) = (links + 1, true);
             if links > MAX_LINKS {
                 return Err(Error::new(ErrorCode::InvalidPath, "its links go in a loop", "remove one of the links"));

@@ -6,15 +6,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
-use rustix::fs::Mode;
 use soulfs_vfs::backend::{self, Modify, Resolved, Select, VfsAccess, if_found};
 use soulfs_vfs::{
-    DirEntry, Error, ErrorCode, FileType, Found, GrepQuery, GrepResult, Result, Stat, Update, VfsPath, Written,
+    ChangeSet, DirEntry, Error, ErrorCode, FileType, Found, GrepQuery, GrepResult, Result, Stat, Update, VfsPath,
+    Written,
 };
 
-use crate::folder::{Folder, Named, READ, kind_of, same_file, stat_of};
+use crate::folder::{Folder, Named, kind_of, same_file, stat_of};
 use crate::grep::Search;
-use crate::write::{self, Locked, check_size};
+use crate::write::{self, Locked, check_new_path, check_size};
 use crate::{resolve, walk};
 
 /// How often to start over when another program keeps saving the file.
@@ -66,6 +66,12 @@ impl Session {
         }
     }
 
+    fn check_writable(&self, path: &VfsPath) -> Result<()> {
+        let folder = self.parent(path, false)?;
+        let old = folder.metadata(path.name())?.ok_or_else(backend::changed_meanwhile)?;
+        write::check_writable(&folder, path.name(), &old)
+    }
+
     fn try_update(&self, path: &VfsPath, modify: Modify<'_>) -> Result<Option<Written>> {
         let folder = match self.parent(path, false) {
             // Folders are made only once it is certain that something will be put in them.
@@ -106,6 +112,7 @@ impl VfsAccess for Session {
     }
 
     fn write(&mut self, path: &VfsPath, bytes: &[u8]) -> Result<Written> {
+        check_new_path(path)?;
         check_size(bytes.len() as u64)?;
         let locked = Locked::new(self.parent(path, true)?)?;
         let attempt = |_| {
@@ -124,6 +131,7 @@ impl VfsAccess for Session {
     }
 
     fn update(&mut self, path: &VfsPath, modify: Modify<'_>) -> Result<Written> {
+        check_new_path(path)?;
         let updated = (0..ATTEMPTS).find_map(|_| self.try_update(path, modify).transpose());
         updated.unwrap_or_else(|| Err(keeps_changing())).map_err(|error| self.explain(path, error))
     }
@@ -181,11 +189,13 @@ impl VfsAccess for Session {
         if path.is_root() {
             return Err(backend::already_exists());
         }
+        check_new_path(path)?;
         let folder = self.parent(path, recursive)?;
         folder.dir().create_dir(path.name()).named().and_then(|()| folder.sync())
     }
 
     fn rename(&mut self, from: &VfsPath, to: &VfsPath, replace: bool) -> Result<()> {
+        check_new_path(to)?;
         self.stat(from)?;
         let (source, target) = (self.parent(from, false)?, self.parent(to, true)?);
         // Both folders, in the order of their inodes, so that two opposite moves cannot wait for each other.
@@ -219,6 +229,7 @@ impl VfsAccess for Session {
     }
 
     fn symlink(&mut self, target: &str, link: &VfsPath) -> Result<()> {
+        check_new_path(link)?;
         let folder = self.parent(link, false)?;
         rustix::fs::symlinkat(target, folder.fd(), link.name()).named().and_then(|()| folder.sync())
     }
@@ -231,17 +242,24 @@ impl VfsAccess for Session {
         Ok(target.to_string_lossy().into_owned())
     }
 
-    /// Through a descriptor, since changing a mode by name would follow a link.
     fn chmod(&mut self, path: &VfsPath, mode: u32) -> Result<()> {
-        let opened = match self.stat(path)?.kind {
-            FileType::Directory => Folder::open(&self.root, path.relative(), false)?.reopen()?,
-            kind => backend::expect_file(kind).and_then(|()| {
-                rustix::fs::openat(self.parent(path, false)?.fd(), path.name(), READ, Mode::empty())
-                    .named()
-                    .map(File::from)
-            })?,
-        };
-        opened.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode & 0o7777)).named()
+        let kind = self.stat(path)?.kind;
+        if kind != FileType::Directory {
+            backend::expect_file(kind)?;
+        }
+        self.parent(path, false)?.chmod(if path.is_root() { "." } else { path.name() }, mode & 0o7777)
+    }
+
+    fn check_name(&mut self, path: &VfsPath, _: FileType) -> Result<()> {
+        check_new_path(path)
+    }
+
+    fn check_commit(&mut self, changes: &ChangeSet) -> Result<()> {
+        changes.check_unchanged(self)?;
+        for file in changes.files.iter().filter(|file| file.before.is_some() && file.after.is_some()) {
+            self.check_writable(&file.path).map_err(|error| error.with("path", file.path.as_str()))?;
+        }
+        Ok(())
     }
 
     fn resolve(&mut self, path: &VfsPath, follow_last: bool) -> Result<Resolved> {

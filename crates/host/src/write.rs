@@ -7,7 +7,7 @@ use std::os::unix::fs::{MetadataExt as _, PermissionsExt, fchown};
 use cap_std::fs::{Metadata, MetadataExt};
 use rustix::fs::{Access, AtFlags, Mode, OFlags, RenameFlags, XattrFlags};
 use rustix::io::Errno;
-use soulfs_vfs::{Error, ErrorCode, FileLock, Result, Written, backend};
+use soulfs_vfs::{Error, ErrorCode, FileLock, Result, VfsPath, Written, backend};
 
 use crate::folder::{Folder, Named, READ, kind_of, same_file};
 
@@ -22,6 +22,24 @@ pub(crate) fn check_size(size: u64) -> Result<()> {
     }
     let message = "it is larger than 256 MiB, the most that is read, edited or written whole";
     Err(Error::new(ErrorCode::TooLarge, message, "read a range of it, or search it").with("limit", WHOLE_BYTES))
+}
+
+/// The next write in its folder would remove a file of the temporary name, and a folder of it would stop all writes.
+pub(crate) fn check_new_path(path: &VfsPath) -> Result<()> {
+    if path.as_str().split('/').any(|name| name.eq_ignore_ascii_case(TEMPORARY)) {
+        return Err(Error::new(ErrorCode::InvalidPath, "soulfs uses this name while it writes", "choose another"));
+    }
+    Ok(())
+}
+
+/// A rename would replace even a read-only file, and root may write to any.
+pub(crate) fn check_writable(folder: &Folder<'_>, name: &str, old: &Metadata) -> Result<()> {
+    backend::expect_file(kind_of(old))?;
+    let refused = rustix::fs::accessat(folder.fd(), name, Access::WRITE_OK, AtFlags::empty()) == Err(Errno::ACCESS);
+    if refused || old.mode() & 0o222 == 0 {
+        return Err(Error::new(ErrorCode::ReadOnly, "the file is read-only", "ask the user to make it writable"));
+    }
+    Ok(())
 }
 
 /// A folder whose lock is held.
@@ -42,10 +60,7 @@ impl<'r> Locked<'r> {
     /// Makes `name` hold `bytes`. `None` if it is no longer the `old` file, as after another program's save.
     pub(crate) fn replace(&self, name: &str, old: Option<&Metadata>, bytes: &[u8]) -> Result<Option<Written>> {
         check_size(bytes.len() as u64)?;
-        if name == TEMPORARY {
-            return Err(Error::new(ErrorCode::InvalidPath, "soulfs uses this name while it writes", "choose another"));
-        }
-        old.map(|old| self.check_writable(name, old)).transpose()?;
+        old.map(|old| check_writable(&self.folder, name, old)).transpose()?;
         let placed =
             self.stage(name, old, bytes).and_then(|written| Ok(self.put_in_place(name, old)?.then_some(written)));
         if !matches!(placed, Ok(Some(_))) {
@@ -57,17 +72,6 @@ impl<'r> Locked<'r> {
             Error::new(ErrorCode::OutcomeUnknown, message, "check the disk, and read it before writing again")
         })?;
         placed
-    }
-
-    /// A rename would replace even a read-only file, and root may write to any.
-    fn check_writable(&self, name: &str, old: &Metadata) -> Result<()> {
-        backend::expect_file(kind_of(old))?;
-        let refused =
-            rustix::fs::accessat(self.folder.fd(), name, Access::WRITE_OK, AtFlags::empty()) == Err(Errno::ACCESS);
-        if refused || old.mode() & 0o222 == 0 {
-            return Err(Error::new(ErrorCode::ReadOnly, "the file is read-only", "ask the user to make it writable"));
-        }
-        Ok(())
     }
 
     fn stage(&self, name: &str, old: Option<&Metadata>, bytes: &[u8]) -> Result<Written> {

@@ -146,7 +146,7 @@ pub trait VfsAccess: Send {
 
     /// A read-modify-write. A backend that others can change without claims must make it atomic.
     fn update(&mut self, path: &VfsPath, modify: Modify<'_>) -> Result<Written> {
-        let before = if_found(self.read(path))?;
+        let before = read_for_update(self, path)?;
         match modify(before.as_deref())? {
             Update::Write(bytes) => self.write(path, &bytes),
             Update::Remove if before.is_some() => self.remove(path, false).map(|()| Written::default()),
@@ -165,8 +165,12 @@ pub trait VfsAccess: Send {
     fn grep(&mut self, root: &VfsPath, query: &GrepQuery, select: Select<'_>) -> Result<GrepResult> {
         let (matcher, mut result) = (query.matcher()?, GrepResult::default());
         let files = match self.stat(root)?.kind {
-            FileType::Directory => self.glob(root, select)?.entries,
-            kind => vec![(String::new(), kind)],
+            FileType::Directory => {
+                let found = self.glob(root, select)?;
+                result.unreadable = found.unreadable;
+                found.entries
+            }
+            kind => expect_file(kind).map(|()| vec![(String::new(), kind)])?,
         };
         for (path, _) in files.iter().filter(|(_, kind)| *kind == FileType::File) {
             match root.join(path).and_then(|file| if_found(self.read(&file))) {
@@ -194,6 +198,8 @@ pub trait VfsAccess: Send {
     }
 
     /// Follows the links in a path as far as it exists, and a link at its end only if `follow_last`.
+    ///
+    /// It is asked again about its answer, so it may stop at the next link, which is then claimed too.
     fn resolve(&mut self, _path: &VfsPath, _follow_last: bool) -> Result<Resolved> {
         Ok(Resolved::Same)
     }
@@ -244,6 +250,14 @@ pub fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::NotADirectory) => Ok(None),
         other => other.map(Some),
+    }
+}
+
+/// What an [`update`](VfsAccess::update) starts from: `None` for a missing file, but an error where none could be.
+pub fn read_for_update<A: VfsAccess + ?Sized>(access: &mut A, path: &VfsPath) -> Result<Option<Vec<u8>>> {
+    match access.read(path) {
+        Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+        read => read.map(Some),
     }
 }
 

@@ -1,10 +1,10 @@
 //! A set of changes that is applied only if the files are still as they were seen.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::backend::{VfsAccess, changed_meanwhile, if_found};
-use crate::{ErrorCode, Result, Update, VfsPath};
+use crate::backend::{VfsAccess, changed_meanwhile, expect_directory, if_found};
+use crate::{ErrorCode, FileType, Result, Update, VfsPath};
 
 /// What becomes of one file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,66 +40,129 @@ impl ChangeSet {
         self.files.iter().map(|file| &file.path).chain(&self.new_folders).chain(&self.removed_folders)
     }
 
-    /// Fails with `stale_write` unless every file is as it was seen.
+    /// Fails with `stale_write` unless every file is as it was seen, and nothing new is in the way of a change.
     pub fn check_unchanged<A: VfsAccess + ?Sized>(&self, access: &mut A) -> Result<()> {
-        let changed = self.files.iter().map(|file| (&file.path, &file.before));
-        for (path, seen) in changed.chain(self.read.iter().map(|(path, bytes)| (path, bytes))) {
-            let now = match if_found(access.read(path)) {
-                Err(error) if error.code() == ErrorCode::IsADirectory => None,
-                read => read.map_err(|error| error.with("path", path.as_str()))?,
+        let removed = self.removed();
+        let changed = self.files.iter().map(|file| (&file.path, &file.before, file.after.is_some()));
+        for (path, seen, is_written) in changed.chain(self.read.iter().map(|(path, seen)| (path, seen, false))) {
+            let is_same = match if_found(access.read(path)) {
+                Err(error) if error.code() == ErrorCode::IsADirectory => {
+                    Ok(seen.is_none() && (!is_written || removed.contains(path)))
+                }
+                read => read.map(|now| now.as_deref() == seen.as_deref()),
             };
-            if now.as_deref() != seen.as_deref() {
-                return Err(changed_meanwhile().with("path", path.as_str()));
-            }
+            stale_unless(is_same, path)?;
+        }
+        for folder in &self.removed_folders {
+            let is_removed = |name: &str| folder.join(name).is_ok_and(|path| removed.contains(&path));
+            let entries = if_found(access.list(folder));
+            stale_unless(entries.map(|entries| entries.iter().flatten().all(|it| is_removed(&it.name))), folder)?;
+        }
+        for folder in self.new_folders.iter().filter(|folder| !removed.contains(folder)) {
+            let there = if_found(access.stat(folder));
+            stale_unless(there.map(|there| there.is_none_or(|it| it.kind == FileType::Directory)), folder)?;
         }
         Ok(())
     }
+
+    /// The files and folders that go.
+    fn removed(&self) -> HashSet<&VfsPath> {
+        let files = self.files.iter().filter(|file| file.after.is_none());
+        files.map(|file| &file.path).chain(&self.removed_folders).collect()
+    }
 }
 
-pub(crate) fn apply_in_turn<A: VfsAccess + ?Sized>(access: &mut A, changes: &ChangeSet) -> Result<()> {
-    let mut applied: Vec<String> = Vec::new();
-    let mut step = |paths: &[&VfsPath], work: &mut dyn FnMut(&mut A) -> Result<()>| match work(access) {
-        Ok(()) => Ok(applied.extend(paths.iter().map(|path| path.to_string()))),
-        Err(error) => Err(error.with("path", paths[0].as_str()).with("applied", applied.clone())),
+fn stale_unless(is_same: Result<bool>, path: &VfsPath) -> Result<()> {
+    let error = match is_same {
+        Ok(true) => return Ok(()),
+        Ok(false) => changed_meanwhile(),
+        Err(error) => error,
     };
-    // A real move keeps the file's mode. One that turns a file into a folder, or back, is a removal and a write.
-    let mut moved: HashMap<&VfsPath, Option<&[u8]>> = HashMap::new();
-    let removed: HashMap<_, _> =
-        changes.files.iter().filter(|it| it.after.is_none()).map(|it| (&it.path, it)).collect();
-    for file in &changes.files {
-        let is_clear = std::iter::successors(file.path.parent(), VfsPath::parent).all(|it| !removed.contains_key(&it));
-        if let Some(source) = file.moved_from.as_ref().and_then(|from| removed.get(from))
-            && is_clear
-            && !changes.removed_folders.contains(&file.path)
-        {
-            step(&[&source.path, &file.path], &mut |access| access.rename(&source.path, &file.path, false))?;
-            moved.extend([(&source.path, None), (&file.path, source.before.as_deref())]);
+    Err(error.with("path", path.as_str()))
+}
+
+/// Adds before it removes, so that a failure cannot lose what was being moved. Only what takes the name of something
+/// removed has to wait.
+pub(crate) fn apply_in_turn<A: VfsAccess + ?Sized>(access: &mut A, changes: &ChangeSet) -> Result<()> {
+    let removed = changes.removed();
+    let must_wait =
+        |path: &VfsPath| std::iter::successors(Some(path.clone()), VfsPath::parent).any(|it| removed.contains(&it));
+    let (mut written, gone): (Vec<_>, Vec<_>) = changes.files.iter().partition(|file| file.after.is_some());
+    written.sort_by_key(|file| file.before.is_some());
+    let mut sources: HashMap<&VfsPath, &FileChange> = gone.iter().map(|file| (&file.path, *file)).collect();
+    let mut turn = Turn { access, applied: Vec::new() };
+
+    for folder in changes.new_folders.iter().filter(|folder| !must_wait(folder)) {
+        turn.make_folder(folder)?;
+    }
+    for file in written.iter().filter(|file| !must_wait(&file.path)) {
+        match file.moved_from.as_ref().and_then(|from| sources.get(from).copied()) {
+            Some(source) if turn.rename(&source.path, &file.path)? => {
+                sources.remove(&source.path);
+                if source.before != file.after {
+                    turn.swap(file, source.before.as_deref())?;
+                }
+            }
+            _ => turn.swap(file, file.before.as_deref())?,
         }
     }
-    let swap = |access: &mut A, file: &FileChange| {
-        let expected = moved.get(&file.path).copied().unwrap_or(file.before.as_deref());
-        let mut modify = |now: Option<&[u8]>| match &file.after {
-            _ if now != expected => Err(changed_meanwhile()),
-            after => Ok(after.as_ref().map_or(Update::Remove, |bytes| Update::Write(bytes.to_vec()))),
-        };
-        access.update(&file.path, &mut modify).map(drop)
-    };
-    let remaining = || changes.files.iter().filter(|file| moved.get(&file.path) != Some(&file.after.as_deref()));
-    for file in remaining().filter(|file| file.after.is_none()) {
-        step(&[&file.path], &mut |access| swap(access, file))?;
+    for file in gone.iter().filter(|file| sources.contains_key(&file.path)) {
+        turn.swap(file, file.before.as_deref())?;
     }
     for folder in &changes.removed_folders {
-        step(&[folder], &mut |access| if_found(access.remove(folder, false)).map(drop))?;
+        let done = if_found(turn.access.remove(folder, false));
+        turn.record(folder, done)?;
     }
-    for folder in &changes.new_folders {
-        step(&[folder], &mut |access| match access.mkdir(folder, true) {
+    for folder in changes.new_folders.iter().filter(|folder| must_wait(folder)) {
+        turn.make_folder(folder)?;
+    }
+    written.iter().filter(|file| must_wait(&file.path)).try_for_each(|file| turn.swap(file, None))
+}
+
+/// A commit under way.
+struct Turn<'a, A: ?Sized> {
+    access: &'a mut A,
+    applied: Vec<String>,
+}
+
+impl<A: VfsAccess + ?Sized> Turn<'_, A> {
+    fn record<T>(&mut self, path: &VfsPath, done: Result<T>) -> Result<()> {
+        done.map_err(|error| error.with("path", path.as_str()).with("applied", self.applied.clone()))?;
+        // A file that is moved and then changed is named once.
+        if self.applied.last().is_none_or(|last| last != path.as_str()) {
+            self.applied.push(path.to_string());
+        }
+        Ok(())
+    }
+
+    fn make_folder(&mut self, folder: &VfsPath) -> Result<()> {
+        let done = match self.access.mkdir(folder, true) {
             Err(error) if error.code() == ErrorCode::AlreadyExists => {
-                crate::backend::expect_directory(access.stat(folder)?.kind)
+                self.access.stat(folder).and_then(|stat| expect_directory(stat.kind))
             }
             made => made,
-        })?;
+        };
+        self.record(folder, done)
     }
-    remaining()
-        .filter(|file| file.after.is_some())
-        .try_for_each(|file| step(&[&file.path], &mut |access| swap(access, file)))
+
+    /// A real move keeps the file's mode. `false` if the backend cannot make it.
+    fn rename(&mut self, from: &VfsPath, to: &VfsPath) -> Result<bool> {
+        match self.access.rename(from, to, false) {
+            Err(error) if error.code() == ErrorCode::Unsupported => Ok(false),
+            done => {
+                self.record(from, done)?;
+                self.applied.push(to.to_string());
+                Ok(true)
+            }
+        }
+    }
+
+    fn swap(&mut self, file: &FileChange, expected: Option<&[u8]>) -> Result<()> {
+        let done = self.access.update(&file.path, &mut |now| match &file.after {
+            _ if now != expected => Err(changed_meanwhile()),
+            Some(bytes) => Ok(Update::Write(bytes.to_vec())),
+            None => Ok(Update::Remove),
+        });
+        self.record(&file.path, done)
+    }
 }

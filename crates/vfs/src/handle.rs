@@ -93,7 +93,10 @@ impl VfsBuilder {
 
     /// Makes `alias` another spelling of `real`, as a link would.
     pub fn alias(self, alias: &str, real: &str) -> Self {
-        self.and(|it| Ok(it.mounts.aliases.push((VfsPath::new(alias)?, VfsPath::new(real)?))))
+        self.and(|it| {
+            it.mounts.aliases.push((VfsPath::new(alias)?, VfsPath::new(real)?));
+            Ok(())
+        })
     }
 
     /// Accepts `NAME://REST` wherever a path is, for `folder/REST`, and shows paths in that folder so.
@@ -101,7 +104,8 @@ impl VfsBuilder {
     /// `validate` sees the whole URL before anything is canonicalised.
     pub fn scheme(self, name: &str, folder: &str, validate: fn(&str) -> Result<()>) -> Self {
         self.and(|it| {
-            Ok(it.mounts.schemes.push(Scheme { name: format!("{name}://"), folder: VfsPath::new(folder)?, validate }))
+            it.mounts.schemes.push(Scheme { name: format!("{name}://"), folder: VfsPath::new(folder)?, validate });
+            Ok(())
         })
     }
 

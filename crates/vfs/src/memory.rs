@@ -189,7 +189,7 @@ impl VfsAccess for Session {
     /// `modify` is the caller's code and may panic, so it runs without the locks, and again if the file has moved on.
     fn update(&mut self, path: &VfsPath, modify: Modify<'_>) -> Result<Written> {
         loop {
-            let before = if_found(self.read(path))?;
+            let before = backend::read_for_update(self, path)?;
             let update = modify(before.as_deref())?;
             let applied = self.change(|tree| match update {
                 _ if if_found(tree.file(path))? != before.as_deref() => Ok(false),
@@ -204,9 +204,15 @@ impl VfsAccess for Session {
     }
 
     fn remove(&mut self, path: &VfsPath, recursive: bool) -> Result<()> {
-        self.change(|tree| match tree.subtree(path)? {
-            paths if paths.len() > 1 && !recursive => Err(backend::directory_not_empty()),
-            paths => Ok(paths.iter().for_each(|path| drop(tree.take(path)))),
+        self.change(|tree| {
+            let paths = tree.subtree(path)?;
+            if paths.len() > 1 && !recursive {
+                return Err(backend::directory_not_empty());
+            }
+            for path in &paths {
+                tree.take(path);
+            }
+            Ok(())
         })
     }
 

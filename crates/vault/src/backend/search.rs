@@ -53,7 +53,11 @@ impl Mounted {
             let Some(rest) = below(path, root).filter(|rest| !refused.contains(*rest) && reach.reaches(rest)) else {
                 return false;
             };
-            select(rest, FileType::File).takes() || !refused.insert(rest.to_owned())
+            let is_taken = select(rest, FileType::File).takes();
+            if !is_taken {
+                refused.insert(rest.to_owned());
+            }
+            is_taken
         };
         let search = |result: &mut GrepResult, path: &str, bytes: &[u8]| {
             result.search(below(path, root).unwrap_or(path), bytes, matcher, query);

@@ -46,7 +46,7 @@ impl Session {
     pub(super) fn compare_and_swap(&mut self, path: &VfsPath, modify: Modify<'_>) -> Result<Written> {
         let started = Instant::now();
         loop {
-            let before = if_found(self.read(path))?;
+            let before = backend::read_for_update(self, path)?;
             let change = match modify(before.as_deref())? {
                 Update::Write(bytes) => Change::put(self.file_id(path)?, bytes),
                 Update::Remove if before.is_some() => {

@@ -5,7 +5,7 @@ mod moves;
 mod pipeline;
 mod search;
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 pub use self::fork::Fork;
 use self::pipeline::State;
@@ -65,23 +65,30 @@ impl Access {
     /// Replaces the one occurrence of `old`, as [`replace_anchor`](crate::replace_anchor) does.
     pub fn str_replace(&self, path: &str, old: &str, new: &str) -> Result<Written> {
         crate::edit::check_anchor(old)?;
-        self.on_file(path, Operation::Write, |backend, path| backend.str_replace(path, old, new))
+        let (mut op, target) = self.begin_edit(path)?;
+        op.on_file(&target, |backend, path| backend.str_replace(path, old, new))
     }
 
     /// Reads a file, or learns that it is missing, and changes it in one step that no other writer can come between.
     ///
     /// `modify` may be called again if the file changes meanwhile, and must not use this access.
     pub fn update(&self, path: &str, mut modify: impl FnMut(Option<&[u8]>) -> Result<Update>) -> Result<Written> {
-        let mut op = self.begin()?;
-        let target = op.target(path, Operation::Write, true)?;
-        op.permit(&target, Operation::Read)?;
-        op.claim(&[(&target, Region::Path, true)])?;
+        let (mut op, target) = self.begin_edit(path)?;
         op.on_file(&target, |backend, path| {
             backend.update(path, &mut |bytes| match modify(bytes)? {
                 Update::Remove => self.judge(&target, Operation::Remove).map(|()| Update::Remove),
                 other => Ok(other),
             })
         })
+    }
+
+    /// An edit shows what the file holds, if only through the way that it fails, so it needs leave to read too.
+    fn begin_edit(&self, path: &str) -> Result<(Op<'_>, Arc<Target>)> {
+        let mut op = self.begin()?;
+        let target = op.target(path, Operation::Write, true)?;
+        op.permit(&target, Operation::Read)?;
+        op.claim(&[(&target, Region::Path, true)])?;
+        Ok((op, target))
     }
 
     /// Whether something is there. `false` only when it is certainly absent.
@@ -114,13 +121,15 @@ impl Access {
     }
 
     /// Makes a folder, and if `recursive` its parents. An existing entry is `already_exists` either way.
+    ///
+    /// In a fork, one without `recursive` conflicts with a sibling that writes beside it and so might make its parent.
     pub fn mkdir(&self, path: &str, recursive: bool) -> Result<()> {
-        self.create(path, Operation::Mkdir, |backend, path| backend.mkdir(path, recursive))
+        self.create(path, Operation::Mkdir, recursive, |backend, path, parents| backend.mkdir(path, parents))
     }
 
     /// Makes a link. Wherever `target` points, the link is followed only to what is mounted.
     pub fn symlink(&self, target: &str, link: &str) -> Result<()> {
-        self.create(link, Operation::Symlink, |backend, link| backend.symlink(target, link))
+        self.create(link, Operation::Symlink, false, |backend, link, _| backend.symlink(target, link))
     }
 
     /// What a link points to.
@@ -159,19 +168,30 @@ impl Access {
         op.on_file(&target, work)
     }
 
+    /// `work` is told whether to make the missing parents.
     fn create(
         &self,
         path: &str,
         operation: Operation,
-        work: impl FnOnce(&mut dyn VfsAccess, &VfsPath) -> Result<()>,
+        makes_parents: bool,
+        work: impl FnOnce(&mut dyn VfsAccess, &VfsPath, bool) -> Result<()>,
     ) -> Result<()> {
         let mut op = self.begin()?;
         let target = op.target(path, operation, false)?;
-        op.claim(&[(&target, Region::Path, true)])?;
+        let real = target.real.parent().unwrap_or_else(|| target.real.clone());
+        let parent = Target { given: real.clone(), place: op.mounts().route(&real), real, via: Vec::new() };
+        // A mount point or a folder on the way to one always exists, although its backend may not have it yet.
+        let makes_parents = makes_parents || op.holds_mounts(&parent) || parent.is_mount_point();
+        if makes_parents || self.seats.len() == 1 {
+            op.claim(&[(&target, Region::Path, true)])?;
+        } else {
+            // Otherwise it would succeed or fail by whether a sibling had made the parent yet.
+            op.claim(&[(&target, Region::Leaf, true), (&parent, Region::Presence, false)])?;
+        }
         if op.holds_mounts(&target) {
             return Err(op.name(&target, backend::already_exists()));
         }
-        op.on_file(&target, work)
+        op.on_file(&target, |backend, path| work(backend, path, makes_parents))
     }
 }
 

@@ -93,7 +93,7 @@ impl Access {
 
 impl Op<'_> {
     fn refuse_mount_point(&self, target: &Target) -> Result<()> {
-        if self.holds_mounts(target) || target.place.as_ref().is_some_and(|(_, path)| path.is_root()) {
+        if self.holds_mounts(target) || target.is_mount_point() {
             let error = Error::new(ErrorCode::Denied, "it is, or holds, a mount point", "work on what is inside it");
             return Err(self.name(target, error));
         }
@@ -123,7 +123,8 @@ impl Op<'_> {
         let below = |folder: &Target, rest: &str| {
             let place =
                 folder.place.as_ref().map(|(mount, path)| path.join(rest).map(|path| (*mount, path))).transpose()?;
-            Ok::<_, Error>(Target { given: folder.given.join(rest)?, real: folder.real.join(rest)?, place })
+            let (given, real) = (folder.given.join(rest)?, folder.real.join(rest)?);
+            Ok::<_, Error>(Target { given, real, via: Vec::new(), place })
         };
         let pairs = entries.iter().map(|(rest, kind)| Ok((below(from, rest)?, below(to, rest)?, *kind)));
         let pairs = pairs.collect::<Result<Vec<_>>>()?;
@@ -153,19 +154,22 @@ impl Op<'_> {
     }
 
     fn copy_entry(&mut self, from: &Target, to: &Target, kind: FileType, replace: bool) -> Result<()> {
+        let mut mode = self.stat(from)?.mode;
         if kind == FileType::Directory {
-            return self.on_file(to, |backend, path| backend.mkdir(path, true));
-        }
-        let (bytes, stat) = self.on_file(from, |backend, path| Ok((backend.read(path)?, backend.stat(path)?)))?;
-        self.on_file(to, |backend, path| {
-            backend.update(path, &mut |there| match there {
+            self.on_file(to, |backend, path| backend.mkdir(path, true))?;
+            // It has yet to be filled.
+            mode = mode.map(|mode| mode | 0o700);
+        } else {
+            let bytes = self.on_file(from, |backend, path| backend.read(path))?;
+            let mut modify = |there: Option<&[u8]>| match there {
                 Some(_) if !replace => Err(backend::already_exists()),
                 _ => Ok(Update::Write(bytes.clone())),
-            })?;
-            match stat.mode.map(|mode| backend.chmod(path, mode)) {
-                Some(Err(error)) if error.code() != ErrorCode::Unsupported => Err(error),
-                _ => Ok(()),
-            }
-        })
+            };
+            self.on_file(to, |backend, path| backend.update(path, &mut modify))?;
+        }
+        match mode.map(|mode| self.on_file(to, |backend, path| backend.chmod(path, mode))) {
+            Some(Err(error)) if error.code() != ErrorCode::Unsupported => Err(error),
+            _ => Ok(()),
+        }
     }
 }

@@ -9,7 +9,7 @@ use crate::claims::{self, Claim, Conflict, Region};
 use crate::mounts::Mounts;
 use crate::{Error, ErrorCode, FileType, Operation, Result, Verdict, VfsPath, locked};
 
-/// Links that lead from mount to mount more often than this go in a circle.
+/// More links in a row than this go in a circle.
 const MAX_HOPS: usize = 40;
 /// Past this many, the remembered targets are forgotten and worked out again.
 const REMEMBERED: usize = 1 << 16;
@@ -30,8 +30,16 @@ pub(crate) struct Target {
     pub(crate) given: VfsPath,
     /// Where its links lead.
     pub(crate) real: VfsPath,
+    /// The spellings that it had on the way from one to the other.
+    pub(crate) via: Vec<VfsPath>,
     /// The mount, and the path as its backend sees it.
     pub(crate) place: Option<(usize, VfsPath)>,
+}
+
+impl Target {
+    pub(super) fn is_mount_point(&self) -> bool {
+        self.place.as_ref().is_some_and(|(_, path)| path.is_root())
+    }
 }
 
 /// One operation under way.
@@ -100,7 +108,7 @@ impl<'a> Op<'a> {
             None => {
                 let given = VfsPath::intern(&self.mounts().parse(typed)?);
                 let real = self.mounts().unalias(&given)?;
-                let route = Arc::new(Target { place: self.mounts().route(&real), given, real });
+                let route = Arc::new(Target { place: self.mounts().route(&real), given, real, via: Vec::new() });
                 if self.state.routes.len() == REMEMBERED {
                     self.state.routes.clear();
                 }
@@ -124,7 +132,8 @@ impl<'a> Op<'a> {
                 Resolved::Inside(rest) => mounts.table[*mount].prefix.join(&rest)?,
                 Resolved::Host(host) => mounts.locate(&host).ok_or_else(|| mounts.outside("its link leads"))??,
             };
-            target = Arc::new(Target { given: target.given.clone(), place: mounts.route(&real), real });
+            let via = target.via.iter().chain([&target.real]).cloned().collect();
+            target = Arc::new(Target { given: target.given.clone(), place: mounts.route(&real), real, via });
         }
         Err(Error::new(ErrorCode::InvalidPath, "its links go in a circle", "remove one of the links"))
     }
@@ -147,12 +156,8 @@ impl<'a> Op<'a> {
         for (target, region, writes) in wanted {
             let real = Claim { anchor: target.real.clone(), region: region.clone(), writes: *writes };
             // Whoever changes a link on the way changes what the path means.
-            let link = (target.given != target.real).then(|| Claim {
-                anchor: target.given.clone(),
-                region: Region::Path,
-                writes: false,
-            });
-            claims.extend([Some(real), link].into_iter().flatten().filter(|claim| !self.state.claimed.contains(claim)));
+            let links = target.via.iter().map(|it| Claim { anchor: it.clone(), region: Region::Path, writes: false });
+            claims.extend([real].into_iter().chain(links).filter(|claim| !self.state.claimed.contains(claim)));
         }
         if !claims.is_empty() {
             claims::take(&self.access.seats, &claims, &self.access.caller)

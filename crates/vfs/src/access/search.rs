@@ -85,6 +85,11 @@ impl Access {
         let query = GrepQuery { engine: self.vfs.0.engine, ..query.clone() };
         let mut op = self.begin()?;
         let target = op.target(root, Operation::Read, true)?;
+        if let Err(refusal) = op.permit(&target, Operation::List)
+            && op.stat(&target)?.kind == FileType::Directory
+        {
+            return Err(refusal);
+        }
         op.claim(&[(&target, Region::Subtree, false)])?;
         let mut result = GrepResult::default();
         let (_, denied) =

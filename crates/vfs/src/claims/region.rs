@@ -12,6 +12,10 @@ use crate::{Glob, VfsPath};
 pub(crate) enum Region {
     /// One entry.
     Path,
+    /// One entry, made without making the folders above it.
+    Leaf,
+    /// Whether a folder is there, which a leaf in it depends on.
+    Presence,
     /// A folder's entries.
     Listing,
     /// Whatever matches below a folder, whether or not it exists.
@@ -41,7 +45,8 @@ impl Claim {
         let Some(rest) = self.anchor.below(&other.anchor) else { return false };
         match &other.region {
             // Nothing creates the root.
-            Region::Path => !other.anchor.is_root(),
+            Region::Path | Region::Leaf => !other.anchor.is_root(),
+            Region::Presence => self.region != Region::Leaf,
             Region::Listing | Region::Subtree => true,
             Region::Pattern(glob) => {
                 glob.matches(rest)

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 use crate::backend::{self, Resolved, Select, Vfs, VfsAccess, if_found};
 use crate::path::{self, ancestors};
 use crate::{
-    Caller, ChangeSet, DirEntry, ExecId, FileChange, FileType, Found, Result, Stat, Step, VfsPath, Written, locked,
+    Caller, ChangeSet, DirEntry, ErrorCode, ExecId, FileChange, FileType, Found, Result, Stat, Step, VfsPath, Written,
+    locked,
 };
 
 #[derive(Clone)]
@@ -26,6 +27,9 @@ struct Staged {
     /// The base's folders that have been removed, even if something else has their name now.
     removed_folders: BTreeSet<String>,
 }
+
+/// An entry, with its bytes if it is a file.
+type Loaded = (VfsPath, Option<Arc<[u8]>>);
 
 #[derive(Clone)]
 enum Node {
@@ -55,13 +59,16 @@ impl Layer {
             staged.seen.get(*path).is_some_and(Option::is_some)
                 && !matches!(staged.nodes.get(*path), None | Some(Node::File { .. }))
         };
+        // A name can be moved away, written anew and moved again, but the base's file moves only once.
+        let mut moved = BTreeSet::new();
         for (path, before) in &staged.seen {
             let (after, from) = match staged.nodes.get(path) {
                 None => (before.clone(), None),
                 Some(Node::File { bytes, moved_from }) => (Some(Arc::clone(bytes)), moved_from.as_ref()),
                 Some(_) => (None, None),
             };
-            let moved_from = from.filter(|_| before.is_none()).filter(is_removed).map(|from| VfsPath::intern(from));
+            let moved_from = from.filter(|from| before.is_none() && is_removed(from) && moved.insert(*from));
+            let moved_from = moved_from.map(|from| VfsPath::intern(from));
             match VfsPath::intern(path) {
                 path if after == *before => changes.read.push((path, after)),
                 path => changes.files.push(FileChange { path, before: before.clone(), after, moved_from }),
@@ -100,11 +107,15 @@ impl Session {
     /// What hides the base at `path`, if anything does.
     fn node(&self, path: &VfsPath) -> Result<Option<Node>> {
         let staged = locked(&self.staged);
-        match ancestors(path.as_str()).rev().find_map(|folder| staged.nodes.get(folder)) {
-            Some(Node::File { .. }) => Err(backend::not_a_directory()),
+        let mut is_hidden = false;
+        for above in ancestors(path.as_str()).filter_map(|folder| staged.nodes.get(folder)) {
+            if matches!(above, Node::File { .. }) {
+                return Err(backend::not_a_directory());
+            }
             // A staged folder is new or was emptied, so nothing of the base shows through it.
-            hidden => Ok(staged.nodes.get(path.as_str()).cloned().or(hidden.map(|_| Node::Removed))),
+            is_hidden = true;
         }
+        Ok(staged.nodes.get(path.as_str()).cloned().or(is_hidden.then_some(Node::Removed)))
     }
 
     fn set(&self, path: &VfsPath, node: Node) {
@@ -148,7 +159,7 @@ impl Session {
     }
 
     /// `path` and everything below it, parents first, each file with its bytes.
-    fn subtree(&mut self, path: &VfsPath) -> Result<Vec<(VfsPath, Option<Arc<[u8]>>)>> {
+    fn subtree(&mut self, path: &VfsPath) -> Result<Vec<Loaded>> {
         let mut entries = vec![(String::new(), self.stat(path)?.kind)];
         if entries[0].1 == FileType::Directory {
             entries.extend(self.glob(path, &|_, _| Step::Take)?.entries);
@@ -162,7 +173,7 @@ impl Session {
         entries.into_iter().map(load).collect()
     }
 
-    fn take_away(&mut self, entries: &[(VfsPath, Option<Arc<[u8]>>)]) {
+    fn take_away(&mut self, entries: &[Loaded]) {
         let mut staged = locked(&self.staged);
         for (path, bytes) in entries {
             if staged.nodes.insert(path.to_string(), Node::Removed).is_none() && bytes.is_none() {
@@ -222,7 +233,12 @@ impl VfsAccess for Session {
     fn stat(&mut self, path: &VfsPath) -> Result<Stat> {
         match self.node(path)? {
             Some(node) => node.stat().ok_or_else(backend::not_found),
-            None => self.base.stat(path),
+            // A caller that has seen a name to be free must not replace what someone else then puts there.
+            None => self.base.stat(path).inspect_err(|error| {
+                if error.code() == ErrorCode::NotFound {
+                    locked(&self.staged).seen.entry(path.to_string()).or_insert(None);
+                }
+            }),
         }
     }
 

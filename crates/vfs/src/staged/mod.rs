@@ -52,7 +52,12 @@ impl StagedView {
     /// read or replaced has changed underneath it. Should applying then fail, the error's `applied` detail lists
     /// exactly what was applied.
     pub fn apply(self, name: &str) -> Result<()> {
-        let sets: Vec<(usize, ChangeSet)> = self.layers.iter().map(Layer::changes).enumerate().collect();
+        let mut sets: Vec<(usize, ChangeSet)> = self.layers.iter().map(Layer::changes).enumerate().collect();
+        // Mounts that lose files go last, so that a move across mounts removes its source only after the copy.
+        sets.sort_by_key(|(_, set)| {
+            let removes = |file: &FileChange| file.after.is_none();
+            (set.files.iter().any(removes), set.files.iter().all(removes))
+        });
         let access = self.base.acquire(name);
         let mut op = access.begin()?;
         let mut targets = Vec::new();
