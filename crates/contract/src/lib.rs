@@ -2,9 +2,12 @@
 //!
 //! A store implements [`Fixture`] and calls [`storage_suite!`]. Cases use only the public operations of a `Vault`, so
 //! they hold wherever the bytes are. Where a store lacks a capability, a case asserts the refusal instead.
+//!
+//! [`backends`] is the same for the backends of the virtual filesystem.
 
 #![forbid(unsafe_code)]
 
+pub mod backends;
 mod cases;
 mod model;
 mod store;

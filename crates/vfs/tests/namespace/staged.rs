@@ -1,0 +1,69 @@
+use soulfs_vfs::ErrorCode::*;
+use soulfs_vfs::{Access, Detail, Memory, Result};
+
+use crate::{code, glob, mounting, with_files};
+
+#[test]
+fn a_view_shows_its_diff_and_can_be_dropped() {
+    let base = with_files(mounting(&["/m"]), &["/m/edited", "/m/moved", "/m/same"]);
+    let view = base.staged();
+    let fs = view.vfs().acquire("script");
+    fs.append("/m/edited", b"!").unwrap();
+    fs.rename("/m/moved", "/m/new").unwrap();
+    fs.write("/m/same", b"/m/same").unwrap();
+    let changes = view.changes();
+    let sizes = changes.iter().map(|it| (it.path.as_str(), [&it.before, &it.after].map(|it| Some(it.as_ref()?.len()))));
+    let expected = [("/m/edited", [Some(9), Some(10)]), ("/m/moved", [Some(8), None]), ("/m/new", [None, Some(8)])];
+    assert_eq!(sizes.collect::<Vec<_>>(), expected);
+    assert_eq!(changes[2].moved_from.as_ref().unwrap().as_str(), "/m/moved");
+    drop((fs, view));
+    assert_eq!(glob(&base.acquire("check"), "/m/*"), "/m/edited /m/moved /m/same");
+}
+
+#[test]
+fn a_change_underneath_applies_nothing() {
+    type Use = fn(&Access) -> Result<()>;
+    let cases: [(Use, &str); 7] = [
+        (|fs| fs.read("/m/d/a").map(drop), "/m/d/a"),
+        (|fs| fs.write("/m/d/a", b"").map(drop), "/m/d/a"),
+        (|fs| fs.write("/m/x", b"").map(drop), "/m/x"),
+        (|fs| fs.write("/m/x", b"").map(drop), "/m/x/below"),
+        (|fs| fs.exists("/m/x").map(drop), "/m/x"),
+        (|fs| fs.mkdir("/m/x", false), "/m/x"),
+        (|fs| fs.remove("/m/d", true), "/m/d/new"),
+    ];
+    for (index, (in_view, changed)) in cases.into_iter().enumerate() {
+        let base = with_files(mounting(&["/m", "/other"]), &["/m/d/a"]);
+        let view = base.staged();
+        view.vfs().acquire("script").write("/other/a", b"").unwrap();
+        in_view(&view.vfs().acquire("script")).unwrap();
+        base.acquire("person").write(changed, b"theirs").unwrap();
+        assert_eq!(code(view.apply("script")), Some(StaleWrite), "case {index}");
+        assert_eq!(glob(&base.acquire("check"), "/other/*"), "");
+    }
+}
+
+#[test]
+fn a_failure_partway_lists_what_was_applied_and_loses_nothing_that_was_moved() {
+    for source in ["/long-name/source", "/m/source"] {
+        let builder = mounting(&["/long-name"]).mount("/m", Memory::with_cap(1000));
+        let base = with_files(builder, &[source, "/m/target"]);
+        let view = base.staged();
+        let fs = view.vfs().acquire("script");
+        fs.write("/m/a", b"").unwrap();
+        fs.rename(source, "/m/target").unwrap();
+        fs.append("/m/target", &[0; 1000]).unwrap();
+        let error = view.apply("script").unwrap_err();
+        assert_eq!((error.code(), error.detail("applied")), (LimitExceeded, Some(&Detail::from(vec!["/m/a"]))));
+        assert!(base.acquire("check").exists(source).unwrap());
+    }
+}
+
+#[test]
+fn applying_respects_the_claims_of_the_base() {
+    let base = with_files(mounting(&["/"]), &["/a"]);
+    let (view, reader) = (base.staged(), base.acquire("reader"));
+    reader.read("/a").unwrap();
+    view.vfs().acquire("script").write("/a", b"").unwrap();
+    assert_eq!(code(view.apply("script")), Some(ClaimConflict));
+}
