@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use soulfs_door::vfs::{FileType, GrepMatch, GrepQuery};
-use soulfs_door::{Error, MountSpec, Namespace, NamespaceOptions, Result, VaultName};
+use soulfs_door::{Error, MountSpec, Namespace, NamespaceOptions, Result, VaultName, Warnings};
 use soulfs_mcp::ServerOptions;
 
 use crate::args::{GrepArgs, McpArgs};
@@ -16,16 +16,44 @@ fn with_mode(spec: &str) -> (&str, bool) {
     spec.strip_suffix(":ro").map_or((spec, false), |name| (name, true))
 }
 
+/// A client's config reaches us without a shell to expand `~`.
+fn expand_home(dir: &str) -> PathBuf {
+    match (Path::new(dir).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.components().chain(rest.components()).collect(),
+        _ => dir.into(),
+    }
+}
+
+/// An unplugged disk must not take the other folders with it. If none is usable they all stay, to be refused by name.
+fn usable_folders(specs: &[String], warnings: &Warnings) -> Vec<MountSpec<PathBuf>> {
+    let folders = specs.iter().map(|spec| with_mode(spec)).map(|(dir, ro)| MountSpec::new(expand_home(dir), ro));
+    let (usable, unusable): (Vec<_>, Vec<_>) = folders.partition(|folder| folder.what.read_dir().is_ok());
+    if usable.is_empty() {
+        return unusable;
+    }
+    for folder in unusable {
+        warnings.warn(&format!("skipped {}: it is not a folder that can be read", folder.what.display()));
+    }
+    usable
+}
+
+/// A user without a home folder, as in many containers, has no stores to fence and can still serve folders.
+fn home_for(context: &Context, mounts: &NamespaceOptions) -> Result<PathBuf> {
+    match context.home() {
+        Err(_) if mounts.soul.is_none() && mounts.vaults.is_empty() => Ok("/nonexistent/.soulfs".into()),
+        home => home,
+    }
+}
+
 pub(super) fn mcp(context: &Context, args: McpArgs) -> Result<()> {
     let mut mounts = NamespaceOptions::default();
-    mounts.folders =
-        args.dirs.iter().map(|spec| with_mode(spec)).map(|(dir, ro)| MountSpec::new(dir.into(), ro)).collect();
+    let door_options = context.door_options();
+    mounts.folders = usable_folders(&args.dirs, &door_options.warnings);
     for (vault, read_only) in args.vaults.iter().map(|spec| with_mode(spec)) {
         mounts.vaults.push(MountSpec::new(vault.parse()?, read_only));
     }
     (mounts.soul, mounts.read_only) = (args.soul.map(|soul| soul.parse()).transpose()?, args.read_only);
-    let door_options = context.door_options();
-    let namespace = Namespace::open(&context.home()?, &door_options, &mounts)?;
+    let namespace = Namespace::open(&home_for(context, &mounts)?, &door_options, &mounts)?;
     let options = ServerOptions {
         ignore_roots: args.no_roots,
         max_reply_bytes: args.max_reply_bytes,
@@ -52,7 +80,7 @@ pub(super) fn grep(context: &Context, args: GrepArgs) -> Result<()> {
     let mut query = if args.fixed_strings { GrepQuery::literal(args.pattern) } else { GrepQuery::regex(args.pattern) };
     (query.ignore_case, query.skip_ignored) = (args.ignore_case, !args.no_ignore);
     query.max_matches = args.limit.unwrap_or(usize::MAX);
-    let access = Namespace::open(&context.home()?, &context.door_options(), &mounts)?.acquire("grep")?;
+    let access = Namespace::open(&home_for(context, &mounts)?, &context.door_options(), &mounts)?.acquire("grep")?;
     let result = access.grep(&root, &query)?;
 
     // Files are shown from the path as it was typed, as grep shows them.

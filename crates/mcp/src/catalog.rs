@@ -72,7 +72,7 @@ fn reading() -> Vec<Value> {
         ("start_line", about("integer", "The first line, from 1")),
         ("end_line", about("integer", "The last line, included")),
         ("numbered", about("boolean", "Put each line's number before it")),
-        ("skip_bytes", about("integer", "Go on within a line that was cut")),
+        ("skip_bytes", about("integer", "Go on after a cut, as it says")),
     ];
     let grep = [
         ("pattern!", about("string", "A regular expression, in Rust's syntax")),

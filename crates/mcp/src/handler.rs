@@ -6,6 +6,7 @@
 use std::os::unix::ffi::OsStringExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::pin::pin;
 use std::time::Duration;
 
 use rmcp::model::{
@@ -41,6 +42,7 @@ pub(crate) struct Handler {
 struct State {
     tools: Tools,
     has_roots: bool,
+    roots_asked: u64,
 }
 
 impl Handler {
@@ -51,7 +53,7 @@ impl Handler {
             connection: request.id()[..8].to_owned(),
             instructions: catalog::instructions(&namespace),
             has_vaults: !namespace.vaults().is_empty(),
-            state: Mutex::new(State { tools: Tools::new(namespace), has_roots: options.ignore_roots }),
+            state: Mutex::new(State { tools: Tools::new(namespace), has_roots: options.ignore_roots, roots_asked: 0 }),
             options,
         })
     }
@@ -61,9 +63,23 @@ impl Handler {
             return;
         }
         let mut state = self.state.lock().await;
-        match tokio::time::timeout(ROOTS_PATIENCE, peer.list_roots()).await {
-            Ok(Ok(roots)) => self.use_roots(&mut state, &roots),
-            _ => self.options.warnings.warn("the client did not name its roots, so the folders stay as they were"),
+        state.roots_asked += 1;
+        let (question, mut asking) = (state.roots_asked, pin!(peer.list_roots()));
+        let answer = match tokio::time::timeout(ROOTS_PATIENCE, &mut asking).await {
+            Ok(answer) => answer,
+            Err(_) => {
+                self.options.warnings.warn("the client has not named its roots, so the folders stay as they are");
+                drop(state);
+                let late = asking.await;
+                state = self.state.lock().await;
+                late
+            }
+        };
+        match answer {
+            Ok(roots) if question == state.roots_asked => self.use_roots(&mut state, &roots),
+            // Overtaken by a later question.
+            Ok(_) => {}
+            Err(cause) => self.options.warnings.warn(&format!("the client did not name its roots: {cause}")),
         }
     }
 
@@ -114,7 +130,8 @@ impl Handler {
         self.options.actor.clone().unwrap_or_else(|| {
             let thread =
                 ["threadId", "sessionId"].iter().find_map(|key| context.meta.0.0.get(*key)?.as_str()).map(plain);
-            let conversation = thread.filter(|it| it.is_ascii()).unwrap_or_else(|| self.connection.clone());
+            let conversation =
+                thread.filter(|it| it.is_ascii() && !it.is_empty()).unwrap_or_else(|| self.connection.clone());
             format!("{}:{conversation}", plain(client))
         })
     }

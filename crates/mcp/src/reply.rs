@@ -5,6 +5,10 @@ use soulfs_door::Error;
 
 /// Room for the notice at a cut.
 const NOTICE_BYTES: usize = 240;
+/// Shown whatever the budget, so that reading on always gets further, even past a line's number.
+const LEAST_BYTES: usize = 64;
+/// Anything smaller could not hold a notice and the text that it is about.
+const SMALLEST_BUDGET: usize = 500;
 
 pub(crate) enum Reply {
     Text(String),
@@ -33,7 +37,7 @@ impl Failure {
         match self {
             Self::Named(error) => {
                 let hint = format!("\nhint: {:.600}", error.hint());
-                budget.less(hint.len()).fit(format!("error[{}]: {}", error.code(), error.message()), "") + &hint
+                budget.after(&hint).fit(format!("error[{}]: {}", error.code(), error.message()), "") + &hint
             }
             Self::BadCall(why) => budget.fit(format!("MCP error -32602: {why}"), ""),
         }
@@ -60,7 +64,7 @@ impl Budget {
             (None, "pi") => (19_000, false),
             (None, _) => (40_000, false),
         };
-        Self { bytes, escaped }
+        Self { bytes: bytes.max(SMALLEST_BUDGET), escaped }
     }
 
     pub(crate) fn bytes(self) -> usize {
@@ -71,30 +75,42 @@ impl Budget {
         Self { bytes: self.bytes.saturating_sub(bytes), ..self }
     }
 
+    pub(crate) fn at_most(self, bytes: usize) -> Self {
+        Self { bytes: self.bytes.min(bytes), ..self }
+    }
+
+    /// What is left once `text` has been said.
+    pub(crate) fn after(self, text: &str) -> Self {
+        self.less(text.bytes().map(|byte| self.cost(byte)).sum())
+    }
+
+    fn cost(self, byte: u8) -> usize {
+        match byte {
+            b'"' | b'\\' | b'\n' | b'\r' | b'\t' if self.escaped => 2,
+            0..0x20 if self.escaped => 6,
+            _ => 1,
+        }
+    }
+
     /// The length of the longest start of `text` that fits.
     fn room(self, text: &str) -> usize {
         if !self.escaped || text.len() <= self.bytes / 6 {
-            return text.floor_char_boundary(self.bytes);
+            return text.floor_char_boundary(self.bytes.max(LEAST_BYTES));
         }
         let mut used = 0;
-        let fits = |byte: &u8| {
-            used += match byte {
-                b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
-                0..0x20 => 6,
-                _ => 1,
-            };
+        let fits = |&byte: &u8| {
+            used += self.cost(byte);
             used <= self.bytes
         };
-        text.floor_char_boundary(text.bytes().take_while(fits).count())
+        text.floor_char_boundary(text.bytes().take_while(fits).count().max(LEAST_BYTES))
     }
 
     /// `None` if all of `text` fits. Otherwise where to cut it, after a whole line unless that wastes half the room.
-    pub(crate) fn cut(self, text: &str) -> Option<usize> {
+    fn cut(self, text: &str) -> Option<usize> {
         if self.room(text) == text.len() {
             return None;
         }
-        // At least a character, so that reading on always gets further.
-        let room = self.less(NOTICE_BYTES).room(text).max(text.ceil_char_boundary(1));
+        let room = self.less(NOTICE_BYTES).room(text);
         Some(text[..room].rfind('\n').map(|newline| newline + 1).filter(|&end| end > room / 2).unwrap_or(room))
     }
 
@@ -107,9 +123,9 @@ impl Budget {
     pub(crate) fn fit_with(self, mut text: String, rest: impl FnOnce(&str) -> String) -> String {
         if let Some(end) = self.cut(&text) {
             text.truncate(end);
-            let (newline, rest) = (if text.ends_with('\n') { "" } else { "\n" }, rest(&text));
-            text +=
-                &format!("{newline}[{}]", format!("The reply is truncated here: it was cut to fit. {rest}").trim_end());
+            // The line break always belongs to the notice, so that what comes before it is exactly the text.
+            let notice = format!("The reply is truncated here: it was cut to fit. {}", rest(&text));
+            text += &format!("\n[{}]", notice.trim_end());
         }
         text
     }

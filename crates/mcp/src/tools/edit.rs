@@ -42,7 +42,7 @@ pub(super) fn edit_file(work: &mut Work<'_>) -> Answer {
         .map(|it| decode_text(it).unwrap_or_else(|_| String::from_utf8_lossy(it)));
     let (diff, remarks) = (patch::fenced(&path, &before, &after), remarks(written));
     let rest = if dry_run { "The diff goes on." } else { "The edit was made; read the file to see the rest." };
-    Ok(work.budget.less(remarks.len()).fit(diff, rest) + &remarks)
+    Ok(work.budget.after(&remarks).fit(diff, rest) + &remarks)
 }
 
 fn apply(bytes: &[u8], edit: &Edit) -> Result<Vec<u8>> {

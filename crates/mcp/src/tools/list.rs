@@ -30,13 +30,17 @@ pub(super) fn list_directory(work: &mut Work<'_>) -> Answer {
     let lines: Vec<_> =
         listing.entries.iter().map(|entry| format!("{} {}", label(entry), one_line(&entry.name))).collect();
     let denied = left_out(&[(listing.denied, "denied")]);
-    Ok(work.budget.less(denied.len()).fit(lines.join("\n"), FOR_THE_REST) + &denied)
+    Ok(work.budget.after(&denied).fit(lines.join("\n"), FOR_THE_REST) + &denied)
 }
 
 pub(super) fn list_directory_with_sizes(work: &mut Work<'_>) -> Answer {
     let (place, order) = (work.place("path")?, work.args.optional::<String>("sortBy")?);
     work.args.finish()?;
     let mut listing = work.access.list(&place.absolute)?;
+    // A link has its target's size, if that can be reached.
+    for link in listing.entries.iter_mut().filter(|entry| entry.stat.kind == FileType::Symlink) {
+        link.stat.size = work.access.stat(&format!("{}/{}", place.absolute, link.name)).map_or(0, |stat| stat.size);
+    }
     match order.as_deref() {
         None | Some("name") => listing.entries.sort_by_cached_key(|entry| dictionary_key(&entry.name)),
         Some("size") => listing.entries.sort_by_key(|entry| std::cmp::Reverse(entry.stat.size)),
@@ -51,10 +55,10 @@ pub(super) fn list_directory_with_sizes(work: &mut Work<'_>) -> Answer {
         "\nTotal: {} files, {} directories\nCombined size: {}{}",
         files.len(),
         folders.len(),
-        size_in_words(files.iter().map(|entry| entry.stat.size).sum()),
+        size_in_words(files.iter().map(|entry| entry.stat.size).fold(0, u64::saturating_add)),
         left_out(&[(listing.denied, "denied")])
     );
-    Ok(work.budget.less(summary.len()).fit(listing.entries.iter().map(line).collect(), FOR_THE_REST) + &summary)
+    Ok(work.budget.after(&summary).fit(listing.entries.iter().map(line).collect(), FOR_THE_REST) + &summary)
 }
 
 /// Close to the Unicode collation that the replaced server sorts by: punctuation, digits, then letters whatever their

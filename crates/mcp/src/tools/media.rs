@@ -6,13 +6,12 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 use soulfs_door::{Error, ErrorCode};
 
-use super::read::read_start;
+use super::read::{WHOLE_BYTES, read_start};
 use super::{Work, is_note};
 use crate::reply::Failure;
 
 /// Clients pass an image or a sound on whole, not as text, and models take none much larger than this.
 const MEDIA_BYTES: usize = 16 << 20;
-const WHOLE_BYTES: usize = 256 << 20;
 const NOT_IN_A_URL: &AsciiSet = &CONTROLS
     .add(b' ')
     .add(b'"')
@@ -39,12 +38,13 @@ pub(super) fn read_media_file(work: &mut Work<'_>) -> Result<Value, Failure> {
     // Bytes cannot be cut and still be of use, so a file that does not fit is refused.
     let as_text = (work.budget.bytes() / 4 * 3).min(WHOLE_BYTES);
     let limit = if kind.is_some() { as_text.max(MEDIA_BYTES) } else { as_text };
-    let bytes = read_start(work, &place.absolute, limit as u64)?;
+    let bytes = read_start(work, &path, &place.absolute, limit)?;
     if bytes.len() > limit {
         let message = format!("{path} is larger than the {limit} bytes that one reply can hold of it");
         let hint = "read text with read_text_file; the user can raise the bound with --max-reply-bytes";
         return Err(Error::new(ErrorCode::TooLarge, message, hint).into());
     }
+    work.seen.record(&path, &bytes);
     let data = STANDARD.encode(bytes);
     let uri = if is_note(&path) { path } else { format!("file://{}", utf8_percent_encode(&path, NOT_IN_A_URL)) };
     Ok(match kind {

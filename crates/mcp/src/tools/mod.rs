@@ -6,7 +6,10 @@ mod media;
 mod notes;
 mod read;
 mod search;
+mod window;
 mod write;
+
+use std::collections::VecDeque;
 
 use serde_json::{Map, Value};
 use soulfs_door::vfs::Access;
@@ -22,7 +25,7 @@ type Answer = Result<String, Failure>;
 pub(crate) struct Tools {
     pub(crate) namespace: Namespace,
     seen: Seen,
-    last_batch: Option<notes::SentBatch>,
+    recent_batches: VecDeque<notes::SentBatch>,
 }
 
 /// Who is calling.
@@ -49,7 +52,7 @@ struct Place {
 
 impl Tools {
     pub(crate) fn new(namespace: Namespace) -> Self {
-        Self { namespace, seen: Seen::default(), last_batch: None }
+        Self { namespace, seen: Seen::default(), recent_batches: VecDeque::new() }
     }
 
     pub(crate) fn call(&mut self, call: &Call, name: &str, arguments: Map<String, Value>) -> Result<Reply, Failure> {
@@ -72,7 +75,7 @@ impl Tools {
             ("directory_tree", _) => search::directory_tree(work),
             ("search_files", _) => search::search_files(work),
             ("grep", _) => search::grep(work),
-            ("write_notes", Some(door)) => notes::write_notes(work, door, &mut self.last_batch),
+            ("write_notes", Some(door)) => notes::write_notes(work, door, &mut self.recent_batches),
             ("note_history", Some(door)) => notes::note_history(work, door),
             ("load_identity", Some(door)) => notes::load_identity(work, door),
             _ => Err(Failure::BadCall(format!("Tool {name:.100} not found"))),

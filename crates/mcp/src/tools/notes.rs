@@ -1,9 +1,11 @@
 //! What only notes have: atomic batches, history, and an identity.
 
-use serde_json::{Map, Value};
+use std::collections::VecDeque;
+
+use serde_json::{Map, Value, json};
 use soulfs_door::vfs::Operation;
 use soulfs_door::{
-    Change, ChangeFields, Door, Error, ErrorCode, Expect, NoteId, Receipt, Request, Result, VaultName, limits,
+    Change, ChangeFields, Door, Error, ErrorCode, Expect, NoteId, Receipt, Request, Result, Revision, VaultName, limits,
 };
 
 use super::list::one_line;
@@ -12,19 +14,20 @@ use crate::reply::Budget;
 
 type Fields = Map<String, Value>;
 
-/// The last batch that had a request id, as sent and as worked out. What the client has seen changes with the batch
-/// itself, so a retry must not be worked out again.
+/// What the client has seen changes with a batch itself, so a retry must expect what the first try did.
 pub(super) struct SentBatch {
-    request_id: String,
-    sent: Vec<Fields>,
-    changes: Vec<Change>,
+    /// Of the request id and the changes.
+    digest: Revision,
+    expected: Vec<Option<Expect>>,
 }
+
+const RETRIABLE_BATCHES: usize = 64;
 
 fn field<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
     fields.get(name)?.as_str()
 }
 
-pub(super) fn write_notes(work: &mut Work<'_>, door: &Door, last: &mut Option<SentBatch>) -> Answer {
+pub(super) fn write_notes(work: &mut Work<'_>, door: &Door, recent: &mut VecDeque<SentBatch>) -> Answer {
     let sent: Vec<Fields> = work.args.required("changes")?;
     let (message, request_id) =
         (work.args.or_default::<String>("message")?, work.args.optional::<String>("request_id")?);
@@ -32,22 +35,30 @@ pub(super) fn write_notes(work: &mut Work<'_>, door: &Door, last: &mut Option<Se
     if sent.len() > limits::BATCH_CHANGES {
         return Err(limits::too_many_changes().into());
     }
-    let mut changes = sent
-        .iter()
-        .zip(1..)
-        .map(|(fields, number)| work_out(work, door, fields).map_err(|error| error.about(format!("change {number}"))));
-    let changes = match last.as_ref().filter(|last| Some(&last.request_id) == request_id.as_ref() && last.sent == sent)
-    {
-        Some(retried) => retried.changes.clone(),
-        None => changes.by_ref().collect::<Result<Vec<_>>>()?,
-    };
+    let digest = request_id.as_ref().map(|id| Revision::of(json!([id, sent]).to_string().as_bytes()));
+    let first_try = recent.iter().find(|batch| Some(batch.digest) == digest);
+    let (mut changes, mut expected) = (Vec::new(), Vec::new());
+    for (index, fields) in sent.iter().enumerate() {
+        let numbered = |error: Error| error.about(format!("change {}", index + 1));
+        let change = authorized(work, fields).map_err(numbered)?;
+        let expect = match first_try {
+            Some(batch) => batch.expected.get(index).cloned().flatten(),
+            None => expectation(work, door, fields).map_err(numbered)?,
+        };
+        changes.push(match expect.clone() {
+            Some(expect) => change.expecting(expect),
+            None => change,
+        });
+        expected.push(expect);
+    }
     let request = Request::new(work.access.caller().name())?.with_message(message);
     let request = request_id.iter().fold(request, |request, id| request.with_id(id));
     let receipt = door.vault().write_batch(&request, &changes)?;
     if !receipt.replayed {
         remember(work, &sent, &receipt);
+        recent.extend(digest.map(|digest| SentBatch { digest, expected }));
+        recent.drain(..recent.len().saturating_sub(RETRIABLE_BATCHES));
     }
-    *last = request_id.map(|request_id| SentBatch { request_id, sent, changes }).or(last.take());
 
     let batch = receipt.seq.map(|seq| format!("batch {seq}, ")).unwrap_or_default();
     let done = if receipt.replayed { "Had already written (replayed)" } else { "Successfully wrote" };
@@ -59,8 +70,8 @@ pub(super) fn write_notes(work: &mut Work<'_>, door: &Door, last: &mut Option<Se
     Ok(work.budget.fit(text, "Every change was made."))
 }
 
-/// Checks a change against the mounts, and makes a `put` or a `delete` depend on what the client has seen.
-fn work_out(work: &Work<'_>, door: &Door, sent: &Fields) -> Result<Change> {
+/// A change that the mounts allow.
+fn authorized(work: &Work<'_>, sent: &Fields) -> Result<Change> {
     let mut fields = ChangeFields::default();
     for (key, value) in sent {
         fields.check_key(key)?;
@@ -76,24 +87,30 @@ fn work_out(work: &Work<'_>, door: &Door, sent: &Fields) -> Result<Change> {
         work.access.authorize(id, Operation::Read)?;
     }
     field(sent, "to").map(|to| work.access.authorize(to, Operation::Write)).transpose()?;
+    Ok(change)
+}
+
+/// Makes a `put` or a `delete` depend on what the client has seen, unless it names a revision itself.
+fn expectation(work: &Work<'_>, door: &Door, sent: &Fields) -> Result<Option<Expect>> {
+    let note: NoteId = field(sent, "id").unwrap_or_default().parse()?;
+    let (op, id) = (field(sent, "op").unwrap_or_default(), &note.to_string());
     let is_guarded = op == "put" || (op == "delete" && work.seen.knows(id));
     if !is_guarded || field(sent, "expect").is_some_and(|expect| expect != "any") {
-        return Ok(change);
+        return Ok(None);
     }
-    let now = match door.vault().read(&id.parse()?) {
+    let now = match door.vault().read(&note) {
         Err(error) if error.code() == ErrorCode::NoteNotFound => None,
         read => Some(read?),
     };
     work.seen.check(id, now.as_ref().map(|note| &note.bytes[..]), true).map_err(|error| error.about(id))?;
-    Ok(change.expecting(now.map_or(Expect::Absent, |note| note.revision.into())))
+    Ok(Some(now.map_or(Expect::Absent, |note| note.revision.into())))
 }
 
 fn remember(work: &mut Work<'_>, sent: &[Fields], receipt: &Receipt) {
-    let mut results = receipt.changes.iter();
-    for (fields, result) in sent.iter().filter_map(|fields| {
-        Some((fields, results.by_ref().find(|it| Some(&*it.id.to_string()) == field(fields, "id"))?))
-    }) {
-        let id = result.id.to_string();
+    for fields in sent {
+        let Some(note) = field(fields, "id").and_then(|id| id.parse::<NoteId>().ok()) else { continue };
+        let Some(result) = receipt.changes.iter().rfind(|result| result.id == note) else { continue };
+        let id = note.to_string();
         let expected_seen = work
             .seen
             .revision(&id)
@@ -147,10 +164,11 @@ pub(super) fn note_history(work: &mut Work<'_>, door: &Door) -> Answer {
 
 pub(super) fn load_identity(work: &mut Work<'_>, door: &Door) -> Answer {
     let soul = work.args.optional::<String>("soul")?.map(|soul| VaultName::new(&soul)).transpose()?;
-    let mut request = work.namespace.identity_request(soul)?;
-    (request.preset, request.harness) = (work.args.optional("preset")?, work.args.optional("harness")?);
+    let (preset, harness) = (work.args.optional("preset")?, work.args.optional("harness")?);
     let (digest, skip) = (work.args.optional::<String>("digest")?, work.args.or_default("skip_bytes")?);
     work.args.finish()?;
+    let mut request = work.namespace.identity_request(soul)?;
+    (request.preset, request.harness) = (preset, harness);
     let bundle = match digest {
         Some(digest) => door.bundle_with_digest(&request, &digest).map_err(|error| match error.code() {
             ErrorCode::BundleChanged => {

@@ -16,6 +16,8 @@ const DEFAULT_MATCHES: usize = 200;
 const MOST_MATCHES: usize = 100_000;
 /// JSON nested deeper than this is of no use to anyone, and would be a danger to the stack.
 const TREE_DEPTH: usize = 200;
+/// Nested braces are compiled by recursion, which this keeps within the stack.
+const GLOB_BYTES: usize = 4096;
 
 /// Globs with `?`, `[...]` and `{a,b}`, as the replaced server has them, matched whatever the Unicode form.
 struct Globs(GlobSet);
@@ -35,6 +37,10 @@ impl Globs {
         };
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
+            if pattern.len() > GLOB_BYTES {
+                let message = format!("the glob is longer than {GLOB_BYTES} bytes");
+                return Err(Error::new(ErrorCode::InvalidPattern, message, "write a shorter one"));
+            }
             let pattern = in_nfc(pattern.strip_prefix("./").unwrap_or(&pattern));
             set.add(
                 GlobBuilder::new(&pattern)
@@ -63,7 +69,7 @@ pub(super) fn search_files(work: &mut Work<'_>) -> Answer {
     work.args.finish()?;
     let slashes = if pattern.contains("**") { usize::MAX } else { pattern.matches('/').count() };
     let wanted = Globs::new([pattern])?;
-    let found = work.access.search(&place.absolute, |path, kind| match excluded.matches(path) {
+    let found = work.access.search(&work.resolve(&place)?, |path, kind| match excluded.matches(path) {
         true => Step::Skip,
         false => Step::new(wanted.matches(path), kind == FileType::Directory && path.matches('/').count() < slashes),
     })?;
@@ -71,7 +77,7 @@ pub(super) fn search_files(work: &mut Work<'_>) -> Answer {
     let (text, skipped) =
         (if paths.is_empty() { "No matches found".to_owned() } else { paths.join("\n") }, skipped(&found));
     let rest = format!("There are {} in all; narrow the path or the pattern to see the rest.", paths.len());
-    Ok(work.budget.less(skipped.len()).fit(text, &rest) + &skipped)
+    Ok(work.budget.after(&skipped).fit(text, &rest) + &skipped)
 }
 
 pub(super) fn directory_tree(work: &mut Work<'_>) -> Answer {
@@ -86,7 +92,7 @@ pub(super) fn directory_tree(work: &mut Work<'_>) -> Answer {
     let shown = &found.entries[..found.entries.len().min(work.budget.bytes() / 40 + 1)];
     let (tree, skipped) = (Value::Array(nest(&mut shown.iter().peekable(), "", 0)?), skipped(&found));
     let rest = "For the rest, ask for one subfolder at a time, or leave some out with excludePatterns.";
-    Ok(work.budget.less(skipped.len()).fit(format!("{tree:#}"), rest) + &skipped)
+    Ok(work.budget.after(&skipped).fit(format!("{tree:#}"), rest) + &skipped)
 }
 
 type Entries<'a> = std::iter::Peekable<std::slice::Iter<'a, (String, FileType)>>;
@@ -148,6 +154,5 @@ pub(super) fn grep(work: &mut Work<'_>) -> Answer {
         notices += &format!("\n[Truncated at {} matches. Narrow the search, or raise max_matches.]", lines.len());
     }
     let text = if lines.is_empty() { "No matches found".to_owned() } else { lines.join("\n") };
-    Ok(work.budget.less(notices.len()).fit(text, "Narrow the path, the glob or the pattern to see the rest.")
-        + &notices)
+    Ok(work.budget.after(&notices).fit(text, "Narrow the path, the glob or the pattern to see the rest.") + &notices)
 }

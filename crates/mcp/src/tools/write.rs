@@ -93,7 +93,7 @@ pub(super) fn delete_file(work: &mut Work<'_>) -> Answer {
     match key.as_ref().filter(|key| kind == Some(FileType::File) && work.seen.revision(key).is_some()) {
         // Deleting loses someone else's change as surely as overwriting does.
         Some(key) => {
-            drop(work.access.update(&place.absolute, |now| work.seen.check(key, now, false).map(|()| Update::Remove))?)
+            work.access.update(&place.absolute, |now| work.seen.check(key, now, false).map(|()| Update::Remove))?;
         }
         None => work.access.remove(&place.absolute, recursive)?,
     }
