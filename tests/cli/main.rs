@@ -6,6 +6,7 @@ mod first_run;
 mod fixtures;
 mod identity;
 mod import;
+mod mcp;
 mod refusals;
 mod stock_git;
 mod storage;

@@ -1,0 +1,12 @@
+//! `soulfs mcp` and `soulfs grep`, spoken to as a client would.
+
+mod bounds;
+mod client;
+mod editing;
+mod finding;
+mod mounts;
+mod notes;
+mod peers;
+mod protocol;
+mod roots;
+mod writers;

@@ -1,0 +1,88 @@
+//! The tools that only a vault has.
+
+use serde_json::{Value, json};
+
+use super::bounds::pages;
+use super::client::{Client, at, put};
+use crate::fixtures::{column, put_change};
+use crate::support::Scratch;
+
+fn batch(changes: &[Value]) -> Value {
+    json!({ "changes": changes })
+}
+
+fn append(name: &str, text: &str) -> Value {
+    json!({ "op": "append", "id": format!("soul://ada/{name}"), "text": text })
+}
+
+#[test]
+fn a_batch_applies_whole_or_not_at_all() {
+    let scratch = Scratch::with_soul("delta", &[("a.md", "a"), ("b.md", "b"), ("c.md", "c")]);
+    let mut client = Client::start(&scratch, "--soul ada");
+    let miss = json!({ "op": "edit", "id": "soul://ada/a.md", "old": "z", "new": "y" });
+    for (code, bad) in [
+        ("anchor_not_found", miss),
+        ("stale_write", put_change("a.md", "unread")),
+        ("invalid_batch", json!({ "op": "put", "id": "soul://ada/e.md", "text": 1 })),
+    ] {
+        client.fails(code, "write_notes", batch(&[put_change("new.md", "n"), bad]));
+        client.fails("note_not_found", "read_text_file", at("new.md"));
+    }
+    client.ok("read_multiple_files", json!({ "paths": ["a.md", "b.md"] }));
+    let moved = json!({ "op": "move", "id": "soul://ada/b.md", "to": "soul://ada/d.md" });
+    let removed = json!({ "op": "delete", "id": "soul://ada/c.md" });
+    client.ok("write_notes", batch(&[put_change("new.md", "n"), moved, removed, append("a.md", "+")]));
+    for (name, text) in [("new.md", "n"), ("d.md", "b"), ("a.md", "a+"), ("c.md", "")] {
+        assert_eq!(scratch.line(&format!("read soul://ada/{name}")).text(), text);
+        // The batch built on what the client had seen, so it has seen the results.
+        client.write(name, "again");
+    }
+    scratch.feed(&["append", "soul://ada/a.md"], " by hand").ok();
+    client.ok("write_notes", batch(&[append("a.md", "!")]));
+    client.fails("stale_write", "write_notes", batch(&[put_change("a.md", "mine")]));
+}
+
+#[test]
+fn a_retried_batch_applies_once() {
+    let scratch = Scratch::with_soul("delta", &[("log.md", "")]);
+    let mut client = Client::start(&scratch, "--soul ada");
+    let request = |id: &str| json!({ "changes": [put_change("n.md", id), append("log.md", id)], "request_id": id });
+    for (id, is_replayed) in [("a", false), ("a", true), ("b", false), ("a", true), ("b", true)] {
+        assert_eq!(client.ok("write_notes", request(id)).contains("replayed"), is_replayed);
+    }
+    assert_eq!([client.read("log.md"), client.read("n.md")], ["ab", "b"]);
+}
+
+#[test]
+fn history_names_each_conversation_and_undo_singles_one_out() {
+    let scratch = Scratch::with_soul("delta", &[("a.md", "first"), ("b.md", "b")]);
+    let connect = |name| Client::silent(&scratch, "--soul ada").greet(name, json!({}));
+    let (mut codex, mut one, mut other) = (connect("codex-mcp-client"), connect("pi"), connect("pi"));
+    codex.meta = json!({ "threadId": "t-1" });
+    codex.ok("write_notes", json!({ "changes": [append("a.md", " second")], "message": "the reason" }));
+    one.ok("append_file", put("b.md", "1"));
+    other.ok("append_file", put("b.md", "2"));
+    connect(&"語 \n".repeat(200)).write("odd.md", "a client's name never stops a write");
+
+    let history = one.ok("note_history", json!({ "id": "soul://ada/a.md" }));
+    let [newest, oldest] = history.lines().collect::<Vec<_>>()[..] else { panic!("{history}") };
+    assert!(newest.ends_with("codex-mcp-client:t-1  the reason"), "{history}");
+    let revision = oldest.split("  ").nth(1);
+    assert_eq!(one.ok("note_history", json!({ "id": "soul://ada/a.md", "revision": revision })), "first");
+
+    let entries = &scratch.line("history soul://ada/b.md --json").json()["entries"];
+    scratch.run(&["undo", "ada", "--by", column(entries, "actor")[0]]).ok();
+    assert_eq!([one.read("a.md"), one.read("b.md")], ["first second", "b1"]);
+}
+
+#[test]
+fn a_large_identity_is_paged_from_one_version() {
+    let scratch = Scratch::with_ada();
+    scratch.feed(&["append", "soul://ada/MEMORY.md"], "- a memory of Köln 語\n".repeat(14_000)).ok();
+    let bundle = scratch.line("bundle").ok();
+    let mut client = Client::start(&scratch, "--soul ada");
+    assert!(bundle.len() > 335_000 && pages(&mut client, "load_identity", json!({}), 40_000).concat() == bundle);
+    let digest = &scratch.line("bundle --json").json()["digest"];
+    client.ok("append_file", put("MEMORY.md", "- one more\n"));
+    client.fails("bundle_changed", "load_identity", json!({ "digest": digest, "skip_bytes": 40_000 }));
+}
