@@ -43,6 +43,7 @@ fn grep_shows_a_window_of_a_long_line_and_takes_its_options() {
         for (arguments, says) in [
             (json!({ "pattern": "heron", "glob": "d/*.md" }), "long.md:1:"),
             (json!({ "pattern": "heron", "glob": "top.*" }), "No matches found"),
+            (json!({ "pattern": "Egret", "glob": "*.md", "path": "top.md" }), "top.md:1:"),
             (json!({ "pattern": "t (2", "literal": true, "path": "top.md" }), "top.md:2:egret (2)"),
             (json!({ "pattern": "EGRET", "ignore_case": true, "max_matches": 1 }), "(1)\n[Truncated at 1"),
         ] {

@@ -43,6 +43,20 @@ fn a_batch_applies_whole_or_not_at_all() {
 }
 
 #[test]
+fn a_put_keeps_the_mark_and_the_doctrine_is_read_only() {
+    let scratch = Scratch::with_soul("delta", &[("a.md", "\u{feff}old")]);
+    let mut client = Client::start(&scratch, "--soul ada");
+    client.read("a.md");
+    for text in ["new", "newer"] {
+        client.ok("write_notes", batch(&[put_change("a.md", text)]));
+        assert_eq!(scratch.line("read soul://ada/a.md").ok(), format!("\u{feff}{text}"));
+    }
+    let doctrine = json!({ "op": "put", "id": "soul://shared/n.md", "text": "" });
+    assert!(client.refusal("write_notes", batch(&[doctrine])).contains("read-only"));
+    assert!(client.refusal("write_file", put("soul://shared/n.md", "")).contains("read-only"));
+}
+
+#[test]
 fn a_retried_batch_applies_once() {
     let scratch = Scratch::with_soul("delta", &[("log.md", "")]);
     let mut client = Client::start(&scratch, "--soul ada");

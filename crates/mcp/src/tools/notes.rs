@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 
 use serde_json::{Map, Value, json};
-use soulfs_door::vfs::Operation;
+use soulfs_door::vfs::{Encoding, Operation};
 use soulfs_door::{
     Change, ChangeFields, Door, Error, ErrorCode, Expect, NoteId, Receipt, Request, Result, Revision, VaultName, limits,
 };
 
 use super::list::one_line;
+use super::write::keeping_mark;
 use super::{Answer, Work};
 use crate::reply::Budget;
 
@@ -18,13 +19,20 @@ type Fields = Map<String, Value>;
 pub(super) struct SentBatch {
     /// Of the request id and the changes.
     digest: Revision,
-    expected: Vec<Option<Expect>>,
+    expected: Vec<Option<Replaced>>,
 }
+
+/// The version that a `put` or a `delete` takes the place of.
+type Replaced = (Expect, Encoding);
 
 const RETRIABLE_BATCHES: usize = 64;
 
 fn field<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
     fields.get(name)?.as_str()
+}
+
+fn id_of(fields: &Fields) -> Result<NoteId> {
+    field(fields, "id").unwrap_or_default().parse()
 }
 
 pub(super) fn write_notes(work: &mut Work<'_>, door: &Door, recent: &mut VecDeque<SentBatch>) -> Answer {
@@ -45,9 +53,12 @@ pub(super) fn write_notes(work: &mut Work<'_>, door: &Door, recent: &mut VecDequ
             Some(batch) => batch.expected.get(index).cloned().flatten(),
             None => expectation(work, door, fields).map_err(numbered)?,
         };
-        changes.push(match expect.clone() {
-            Some(expect) => change.expecting(expect),
-            None => change,
+        changes.push(match (expect.clone(), field(fields, "text")) {
+            (Some((expect, encoding)), Some(text)) => {
+                Change::put(id_of(fields)?, keeping_mark(encoding, text)).expecting(expect)
+            }
+            (Some((expect, _)), None) => change.expecting(expect),
+            (None, _) => change,
         });
         expected.push(expect);
     }
@@ -91,8 +102,8 @@ fn authorized(work: &Work<'_>, sent: &Fields) -> Result<Change> {
 }
 
 /// Makes a `put` or a `delete` depend on what the client has seen, unless it names a revision itself.
-fn expectation(work: &Work<'_>, door: &Door, sent: &Fields) -> Result<Option<Expect>> {
-    let note: NoteId = field(sent, "id").unwrap_or_default().parse()?;
+fn expectation(work: &Work<'_>, door: &Door, sent: &Fields) -> Result<Option<Replaced>> {
+    let note = id_of(sent)?;
     let (op, id) = (field(sent, "op").unwrap_or_default(), &note.to_string());
     let is_guarded = op == "put" || (op == "delete" && work.seen.knows(id));
     if !is_guarded || field(sent, "expect").is_some_and(|expect| expect != "any") {
@@ -103,12 +114,12 @@ fn expectation(work: &Work<'_>, door: &Door, sent: &Fields) -> Result<Option<Exp
         read => Some(read?),
     };
     work.seen.check(id, now.as_ref().map(|note| &note.bytes[..]), true).map_err(|error| error.about(id))?;
-    Ok(Some(now.map_or(Expect::Absent, |note| note.revision.into())))
+    Ok(Some(now.map_or((Expect::Absent, Encoding::Utf8), |note| (note.revision.into(), Encoding::of(&note.bytes)))))
 }
 
 fn remember(work: &mut Work<'_>, sent: &[Fields], receipt: &Receipt) {
     for fields in sent {
-        let Some(note) = field(fields, "id").and_then(|id| id.parse::<NoteId>().ok()) else { continue };
+        let Ok(note) = id_of(fields) else { continue };
         let Some(result) = receipt.changes.iter().rfind(|result| result.id == note) else { continue };
         let id = note.to_string();
         let expected_seen = work
@@ -117,7 +128,9 @@ fn remember(work: &mut Work<'_>, sent: &[Fields], receipt: &Receipt) {
             .zip(field(fields, "expect"))
             .is_some_and(|(seen, it)| seen.to_string().starts_with(it));
         match (field(fields, "op"), field(fields, "text")) {
-            (Some("put"), Some(text)) => work.seen.record(&id, text.as_bytes()),
+            (Some("put"), Some(text)) if result.revision == Some(Revision::of(text.as_bytes())) => {
+                work.seen.record(&id, text.as_bytes())
+            }
             (Some("delete" | "move"), _) => work.seen.moved(&id, field(fields, "to")),
             (op, _) if op == Some("put") || expected_seen || work.was_seen_before(&result.id, receipt) => {
                 work.seen.record_revision(&id, result.revision);

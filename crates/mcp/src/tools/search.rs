@@ -134,6 +134,8 @@ pub(super) fn grep(work: &mut Work<'_>) -> Answer {
     let vaults = work.namespace.vaults().iter().map(|vault| format!("soul/{}/", vault.what));
     let starts: Vec<String> = if root.is_some() { Vec::new() } else { folders.chain(vaults).collect() };
     let is_wanted = |path: &str| {
+        // A file that is named itself has no path below the root.
+        let path = root.as_deref().filter(|_| path.is_empty()).and_then(|it| it.rsplit('/').next()).unwrap_or(path);
         only.as_ref().is_none_or(|only| {
             starts.iter().filter_map(|start| path.strip_prefix(start)).chain([path]).any(|it| only.matches(it))
         })

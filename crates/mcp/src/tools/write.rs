@@ -37,17 +37,21 @@ pub(super) fn remarks(written: Written) -> String {
     remarks.iter().filter(|(holds, _)| *holds).map(|(_, remark)| *remark).collect()
 }
 
+/// Reading does not show a byte order mark, so writing back must not drop it.
+pub(super) fn keeping_mark(replaced: Encoding, text: &str) -> Vec<u8> {
+    match replaced {
+        Encoding::Utf8 => text.into(),
+        marked => marked.encode(text.strip_prefix('\u{feff}').unwrap_or(text)),
+    }
+}
+
 pub(super) fn write_file(work: &mut Work<'_>) -> Answer {
     let (place, content): (_, String) = (work.place("path")?, work.args.required("content")?);
     work.args.finish()?;
     let (key, mut bytes) = (work.resolve(&place)?, Vec::new());
     let written = work.access.update(&place.absolute, |now| {
         work.seen.check(&key, now, is_note(&key))?;
-        // Reading does not show a byte order mark, so writing back must not drop it.
-        bytes = match now.map(Encoding::of) {
-            None | Some(Encoding::Utf8) => content.as_bytes().to_vec(),
-            Some(marked) => marked.encode(content.strip_prefix('\u{feff}').unwrap_or(&content)),
-        };
+        bytes = keeping_mark(now.map_or(Encoding::Utf8, Encoding::of), &content);
         Ok(Update::Write(bytes.clone()))
     })?;
     work.seen.record(&key, &bytes);
