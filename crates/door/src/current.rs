@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use soulfs_stores::disk::Lock;
-use soulfs_vault::storage::{Aside, AsideState, Outside, Scope, SearchNote, Snapshot, Storage, Wait, Writer};
+use soulfs_vault::storage::{Aside, AsideState, Content, Outside, Scope, SearchNote, Snapshot, Storage, Wait, Writer};
 use soulfs_vault::{Capabilities, Revision, VaultName, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 
@@ -116,6 +116,10 @@ impl Storage for Current {
 
     fn outside_changes(&self, vault: &VaultName, scope: &Scope) -> Result<Outside> {
         self.storage()?.outside_changes(vault, scope)
+    }
+
+    fn read_unchanged(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
+        self.storage()?.read_unchanged(vault, path)
     }
 
     fn grep_files(

@@ -38,6 +38,12 @@ pub trait Storage: Send + Sync {
         Ok(Outside::default())
     }
 
+    /// A short cut: a note's bytes, if its file proves to be exactly what is committed. Otherwise the caller looks for
+    /// outside changes and reads a snapshot.
+    fn read_unchanged(&self, _vault: &VaultName, _path: &str) -> Result<Option<Content<'static>>> {
+        Ok(None)
+    }
+
     /// A short cut for a store with files: searches those of the `wanted` notes among the matches of `glob`, on every
     /// core. `None` unless the files prove to be exactly what is committed; the caller then reads a snapshot.
     fn grep_files(

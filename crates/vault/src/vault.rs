@@ -164,7 +164,10 @@ impl Vault {
 
     /// A note's current bytes.
     pub fn read(&self, id: &NoteId) -> Result<Note> {
-        read_note(&*self.fresh_snapshot(id.vault(), &Scope::paths([id.path()]))?, id)
+        match self.storage.read_unchanged(id.vault(), id.path())? {
+            Some(content) => Ok(Note { id: id.clone(), revision: content.revision, bytes: content.bytes.into_owned() }),
+            None => read_note(&*self.fresh_snapshot(id.vault(), &Scope::paths([id.path()]))?, id),
+        }
     }
 
     /// Hands each note of a vault to `visit`, in order of path and all from one snapshot.

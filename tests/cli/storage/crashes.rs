@@ -233,13 +233,19 @@ fn a_held_change_survives_a_kill_at_any_step_of_a_write_an_accept_or_a_discard()
 fn a_large_batch_is_whole_or_absent_whichever_of_its_threads_is_broken() {
     let template = Home::new();
     let (before, mut after) = (template.notes(), template.notes());
-    let added: Notes = (0..300).map(|n| (format!("many/{n}.md"), format!("{n}\n"))).collect();
+    let added: Notes = (0..300).map(|n| (format!("{}/{n}.md", ["core", "many"][n / 200]), format!("{n}\n"))).collect();
     let puts = added.iter().map(|(path, text)| serde_json::json!({"op": "put", "id": id(path), "text": text}));
     let batch = serde_json::json!({"changes": puts.collect::<Vec<_>>()}).to_string();
     after.extend(added);
     let job = Job(WRITE.0, &batch);
     // Each of these calls is made by one thread only, since strace counts them by thread.
-    let wanted = [("write(", "-150-0>"), ("write(", "-299-0>"), ("fsync(", "-wal>"), ("renameat2(", "-150-0\"")];
+    let wanted = [
+        ("write(", "-150-0>"),
+        ("write(", "/299.md>"),
+        ("fsync(", "-wal>"),
+        ("renameat2(", "/new/0\""),
+        ("renameat2(", "-150-0\""),
+    ];
     let mut steps = job.changes(&template);
     steps.retain(|step| wanted.iter().any(|(call, file)| step.line.starts_with(call) && step.line.contains(file)));
     for fault in [KILL, ERRORS[0]] {

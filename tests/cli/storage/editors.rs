@@ -162,3 +162,18 @@ fn a_save_that_moves_the_old_file_away_is_an_edit_and_no_deletion() {
     assert!(history[0].ends_with(": v1\n"));
     assert_eq!(history[1..], ["outside: v2\n", "agent: v3\n"]);
 }
+
+#[test]
+#[ignore = "needs strace"]
+fn a_save_in_a_folder_that_a_batch_is_about_to_make_survives() {
+    let template = Home::new();
+    let puts = (0..40).map(|n| serde_json::json!({"op": "put", "id": id(&format!("new/{n}.md")), "text": "agent\n"}));
+    let batch = serde_json::json!({"changes": puts.collect::<Vec<_>>()}).to_string();
+    let job = Job(&["batch"], &batch);
+    let commit =
+        job.steps(&template).into_iter().rfind(|step| step.line.starts_with("fsync(") && step.line.contains("-wal>"));
+    let home = template.copy();
+    job.paused_after(&home, &commit.unwrap(), || home.save_by_hand("new/7.md", SAVE)).ok();
+    assert_eq!(home.files().iter().filter(|(path, text)| path.starts_with("new/") && *text == "agent\n").count(), 40);
+    assert!(home.run(&["held", "show", &id("new/7.md")]).ok().contains(SAVE));
+}

@@ -74,7 +74,8 @@ impl Db {
 
     /// A consistent view that has every batch acknowledged so far, or `backend_unavailable`.
     pub(super) fn read(self: &Arc<Self>) -> Result<Session> {
-        let writable = self.check_writable().is_ok();
+        // A connection that could write will do for reading, whatever has become of the permissions since.
+        let writable = self.has_idle_writer() || self.check_writable().is_ok();
         let started = Instant::now();
         loop {
             // A writer killed at its first sync leaves just the header, on which a read-only open spins for 10 s.
@@ -100,6 +101,11 @@ impl Db {
             }
             std::thread::sleep(Duration::from_millis(1));
         }
+    }
+
+    fn has_idle_writer(&self) -> bool {
+        let idle = self.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        idle.last().is_some_and(|it| it.connection.is_readonly("main") == Ok(false))
     }
 
     /// With no frame in the WAL the main file is the whole truth, and stays so while no checkpoint can run.
@@ -138,7 +144,7 @@ impl Db {
         let open = idle.map_or_else(|| self.connect(writable).map(|connection| Idle { connection, inode }), Ok);
         Ok(open.and_then(|open| {
             open.connection.busy_timeout(patience)?;
-            open.connection.execute_batch(begin)?;
+            open.connection.prepare_cached(begin)?.execute([])?;
             // The first read takes the snapshot.
             stored_format(&open.connection)?;
             Ok(Session { db: Arc::clone(self), open: Some(open), no_checkpoints: None })
@@ -246,7 +252,9 @@ impl Deref for Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        if self.no_checkpoints.is_none() && (self.is_autocommit() || self.execute_batch("ROLLBACK").is_ok()) {
+        if self.no_checkpoints.is_none()
+            && (self.is_autocommit() || self.prepare_cached("ROLLBACK").and_then(|mut it| it.execute([])).is_ok())
+        {
             let mut idle = self.db.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
             if idle.len() < IDLE_CONNECTIONS {
                 idle.extend(self.open.take());

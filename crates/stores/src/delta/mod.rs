@@ -9,6 +9,7 @@ mod db;
 mod displaced;
 mod grep;
 mod mark;
+mod new_folders;
 mod outside;
 mod place;
 mod recover;
@@ -24,7 +25,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use soulfs_vault::storage::{Aside, AsideState, Outside, Scope, SearchNote, Snapshot, Storage, Wait, Writer};
+use soulfs_vault::storage::{Aside, AsideState, Content, Outside, Scope, SearchNote, Snapshot, Storage, Wait, Writer};
 use soulfs_vault::{Capabilities, Capability, Revision, VaultName, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 
@@ -167,6 +168,10 @@ impl Storage for DeltaStore {
 
     fn outside_changes(&self, vault: &VaultName, scope: &Scope) -> Result<Outside> {
         self.0.outside_changes(vault, scope)
+    }
+
+    fn read_unchanged(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
+        self.0.read_unchanged(vault, path)
     }
 
     fn grep_files(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use rusqlite::params;
-use soulfs_vault::storage::{Found, Outside, OutsideChange, Scope, Snapshot, Wait};
+use soulfs_vault::storage::{Content, Found, Outside, OutsideChange, Scope, Snapshot, Wait};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::Result;
 
@@ -44,6 +44,14 @@ impl Store {
         }
     }
 
+    pub(super) fn read_unchanged(self: &Arc<Self>, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
+        let (mark, view) = (self.mark(vault)?, self.view()?);
+        mark.written_through(&view.db, vault)?;
+        let Some(note) = view.note(vault, path)?.filter(|_| mark.this_boot) else { return Ok(None) };
+        let content = disk::look_at(&self.tree(vault).root().join(path)).ok().and_then(Seen::into_content);
+        Ok(content.filter(|content| content.revision == note.entry.revision))
+    }
+
     fn look_once(self: &Arc<Self>, vault: &VaultName, scope: &Scope) -> Result<(Outside, bool)> {
         let mut mark = self.mark(vault)?;
         // The sooner files are checked after a restart, the fewer later hand edits must be suspected.
@@ -57,7 +65,8 @@ impl Store {
         let stale_holds = if scan.looked_at_all { stale_holds(&view, vault, &scan)? } else { Vec::new() };
         drop(view);
 
-        if self.db.check_writable().is_ok() {
+        let has_chores = scan.looked_at_all || scan.stamps.len() >= STAMPS_WORTH_SAVING;
+        if has_chores && self.db.check_writable().is_ok() {
             // Housekeeping, which a reader neither waits for nor fails over.
             let _ = self.tidy(vault, &scan.stamps, &stale_holds);
             if scan.looked_at_all

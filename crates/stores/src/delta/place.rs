@@ -10,6 +10,7 @@ use soulfs_vault::storage::{Found, fold};
 use crate::disk::{self, NoteTree, Seen};
 
 /// One file to change. Whatever is in its place ends up at `slot`.
+#[derive(Clone)]
 pub(super) struct Placement<'a> {
     pub(super) path: &'a str,
     /// Holds the new bytes, unless this removes the file.

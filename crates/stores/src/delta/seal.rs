@@ -58,7 +58,8 @@ impl Store {
             // Finishes a dead writer's batch. A live one keeps its journal until the next seal.
             match self.writer(&vault, Wait::No) {
                 Err(error) if error.code() != ErrorCode::Busy => self.warnings.warn(&format!("{vault}: {error}")),
-                _ => {}
+                Err(_) => {}
+                Ok(_writer) => drop(super::new_folders::clear(&self.work_dir(&vault))),
             }
             marks.push((self.mark(&vault)?, vault));
         }

@@ -15,10 +15,11 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use super::db::{self, Session, Sql};
 use super::displaced::{Displacement, Slot};
 use super::mark::Mark;
+use super::new_folders::{self, NewFolders};
 use super::place::{Placement, place, stage_whole};
 use super::rows::{self, BatchRow, NewChange};
 use super::{Store, seal, to_millis};
-use crate::disk::{self, Doing, Lock, NoteTree};
+use crate::disk::{self, Doing, Lock, NoteTree, Seen};
 use crate::git;
 
 /// From this many writes up, files and rows are worth a thread each.
@@ -48,13 +49,16 @@ struct Staged<'a> {
     /// For each placement, its slot, its write, and the metadata of the file that it replaces.
     sources: Vec<(Slot, &'a Write<'a>, Option<fs::Metadata>)>,
     shelved: Vec<String>,
+    new_folders: NewFolders<'a>,
 }
 
 impl Staged<'_> {
     fn write_files(&self) -> Result<()> {
         for (placement, (_, write, replaced)) in self.placements.iter().zip(&self.sources) {
             if let Some(content) = &write.content {
-                disk::stage(&placement.slot, &content.bytes, replaced.as_ref()).doing("write a note's file")?;
+                let in_new_folder = self.new_folders.file(placement.path);
+                disk::stage(in_new_folder.as_ref().unwrap_or(&placement.slot), &content.bytes, replaced.as_ref())
+                    .doing("write a note's file")?;
             }
         }
         Ok(())
@@ -81,6 +85,7 @@ impl Writer for DeltaWriter {
         let session = committed.inspect_err(|error| {
             if error.code() != ErrorCode::OutcomeUnknown {
                 staged.placements.iter().for_each(|placement| drop(fs::remove_file(&placement.slot)));
+                let _ = new_folders::clear(&self.store.work_dir(&self.vault));
                 staged.shelved.iter().for_each(|key| self.store.shelf().withdraw(&self.vault, key));
             }
         })?;
@@ -167,13 +172,17 @@ impl DeltaWriter {
         let removed: HashSet<&str> = writes.iter().filter(|it| it.content.is_none()).map(|it| &*it.path).collect();
         let emptied: HashSet<&str> =
             removed.iter().flat_map(|it| it.match_indices('/').map(|at| &it[..at.0])).collect();
+        staged.new_folders = NewFolders::stage(tree, &work, writes).doing("write a note's folder")?;
         let mut checked = HashSet::new();
         for (position, write) in writes.iter().enumerate().filter(|(_, write)| !write.on_disk) {
             let folder = disk::split_folder(&write.path).0;
             if checked.insert(folder) {
                 tree.check_folder(folder, &|path| removed.contains(path))?;
             }
-            let seen = tree.observe(&write.path, write.previous.is_some()).doing("read a note's file")?;
+            let seen = match staged.new_folders.file(&write.path) {
+                Some(file) => Seen::missing(file),
+                None => tree.observe(&write.path, write.previous.is_some()).doing("read a note's file")?,
+            };
             if seen.found.is(write.revision()) {
                 continue;
             }
@@ -210,8 +219,12 @@ impl DeltaWriter {
     }
 
     fn follow_through(&self, tree: &NoteTree, seq: u64, staged: &Staged<'_>) -> Result<()> {
-        for index in place(tree, &staged.placements).doing("write a note's file")? {
-            let (slot, write, _) = staged.sources[index];
+        let done = staged.new_folders.place(tree, &staged.placements).doing("write a note's folder")?;
+        let rest = staged.placements.iter().zip(&staged.sources).zip(done).filter(|(_, done)| !done);
+        let (placements, sources): (Vec<_>, Vec<_>) =
+            rest.map(|((placement, source), _)| (placement.clone(), source)).unzip();
+        for index in place(tree, &placements).doing("write a note's file")? {
+            let &(slot, write, _) = sources[index];
             let is_known = |found| Ok([write.previous, write.revision()].contains(&Some(found)));
             self.store.inspect(
                 &self.vault,

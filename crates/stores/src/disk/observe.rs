@@ -72,8 +72,13 @@ pub(crate) fn look_at(file: &Path) -> io::Result<Seen> {
     } else if meta.len() > NOTE_BYTES as u64 {
         return unusable(TOO_LARGE);
     }
-    let mut bytes = Vec::with_capacity(meta.len() as usize + 1);
-    opened.take(NOTE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    // With room for a byte more, a read that gives just the file's length has reached its end.
+    let mut bytes = vec![0; meta.len() as usize + 1];
+    let length = (&opened).read(&mut bytes)?;
+    bytes.truncate(length);
+    if length as u64 != meta.len() {
+        opened.take(NOTE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    }
     if bytes.len() > NOTE_BYTES {
         return unusable(TOO_LARGE);
     }

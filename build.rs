@@ -1,0 +1,14 @@
+//! Links the binary at a fixed address on Linux.
+//!
+//! soulfs starts before every conversation and tool call. A position-independent one spends a fifth of a `card` on
+//! patching its tables, which costs a page fault for each page of them. The heap, the stack and the shared libraries
+//! are still placed at random.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    let target = std::env::var("TARGET").unwrap_or_default();
+    let is_static = std::env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
+    if target.ends_with("-linux-gnu") && !is_static {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+}
