@@ -331,6 +331,9 @@ pub(crate) enum Command {
     #[command(after_help = example!("soulfs card --soul ada --preset review"))]
     Card(IdentityArgs),
     /// Print the lines that match, in a vault or a folder
+    ///
+    /// A line over 400 bytes is clipped around its first match, and marked [...] where it was cut.
+    /// Links below PATH are not followed.
     #[command(after_help = example!("soulfs grep -i 'spring tide' soul://ada"))]
     Grep(GrepArgs),
     /// Serve folders and vaults to an agent, by MCP on standard input and output

@@ -46,13 +46,21 @@ impl<'a> Args<'a> {
     }
 
     /// Ignores unknown arguments, as the replaced server does and some clients need, but not another spelling of a
-    /// known one: a `dry_run` that was taken for nothing would change the file.
+    /// known one, nor a wish to keep the file: a `dry_run` or an `append` that was taken for nothing would lose it.
     pub(crate) fn finish(&self) -> Result<(), Failure> {
         let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
-        for given in self.given.keys() {
+        for (given, value) in &self.given {
             if let Some(meant) = self.asked_for.iter().find(|known| plain(known) == plain(given)) {
                 return Err(self.wrong(format!("`{given}` is spelled `{meant}`")));
             }
+            let is_set = !matches!(value, Value::Null | Value::Bool(false));
+            let only_in = match &*plain(given) {
+                "dryrun" if is_set => "edit_file has a dry run",
+                "append" if is_set && self.tool == "write_file" => "append_file appends",
+                "mode" if value == "append" && self.tool == "write_file" => "append_file appends",
+                _ => continue,
+            };
+            return Err(self.wrong(format!("it has no `{given}`, so nothing was done; only {only_in}")));
         }
         Ok(())
     }

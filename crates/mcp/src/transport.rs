@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::AsFd;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use rmcp::RoleServer;
 use rmcp::model::{
@@ -20,6 +21,10 @@ use tokio::sync::mpsc;
 
 /// Room for the largest file that is written whole, and some escapes.
 const LINE_BYTES: usize = 320 << 20;
+/// Reading pauses while this much waits. Only a client that writes more before it reads any answer can block itself.
+const BACKLOG_BYTES: usize = 256 << 20;
+/// About what a message takes once parsed, beyond its line.
+const MESSAGE_BYTES: usize = 2 << 10;
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 const INVALID_PARAMS: i32 = -32602;
@@ -30,11 +35,42 @@ enum Incoming {
     Malformed(Value),
 }
 
+/// The bytes that have been read and not yet handed over.
+#[derive(Default)]
+struct Backlog {
+    bytes: Mutex<usize>,
+    shrunk: Condvar,
+}
+
+/// A message's part of the backlog, given back however it leaves the queue.
+struct Share(Arc<Backlog>, usize);
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        *self.0.bytes.lock().unwrap_or_else(PoisonError::into_inner) -= self.1;
+        self.0.shrunk.notify_one();
+    }
+}
+
+type Queued = (Incoming, Share);
+
+fn read_ahead(mut input: impl BufRead, sender: &mpsc::UnboundedSender<Queued>, limit: usize) {
+    let backlog = Arc::<Backlog>::default();
+    while let Ok(Some((incoming, length))) = read_message(&mut input) {
+        let bytes = backlog.bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        let share = Share(Arc::clone(&backlog), length + MESSAGE_BYTES);
+        *backlog.shrunk.wait_while(bytes, |bytes| *bytes >= limit).unwrap_or_else(PoisonError::into_inner) += share.1;
+        if sender.send((incoming, share)).is_err() {
+            break;
+        }
+    }
+}
+
 pub(crate) struct Stdio {
     /// Read by a thread of its own, so that a client that writes before it reads cannot block the server's writes.
-    input: mpsc::UnboundedReceiver<Incoming>,
+    input: mpsc::UnboundedReceiver<Queued>,
     output: File,
-    waiting: VecDeque<Incoming>,
+    waiting: VecDeque<Queued>,
     is_answering: bool,
     has_asked: bool,
     input_ended: bool,
@@ -45,14 +81,8 @@ impl Stdio {
         let stdin = File::from(io::stdin().as_fd().try_clone_to_owned()?);
         let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         let (sender, input) = mpsc::unbounded_channel();
-        std::thread::Builder::new().spawn(move || {
-            let mut lines = BufReader::with_capacity(64 << 10, stdin);
-            while let Ok(Some(incoming)) = read_message(&mut lines) {
-                if sender.send(incoming).is_err() {
-                    break;
-                }
-            }
-        })?;
+        std::thread::Builder::new()
+            .spawn(move || read_ahead(BufReader::with_capacity(64 << 10, stdin), &sender, BACKLOG_BYTES))?;
         Ok(Self { input, output, waiting: VecDeque::new(), is_answering: false, has_asked: false, input_ended: false })
     }
 
@@ -64,7 +94,7 @@ impl Stdio {
     }
 
     /// Queues what has arrived, or gives it back if it must not wait its turn.
-    fn sort(&mut self, incoming: Incoming) -> Option<ClientJsonRpcMessage> {
+    fn sort(&mut self, (incoming, share): Queued) -> Option<ClientJsonRpcMessage> {
         match incoming {
             Incoming::Message(message) => match *message {
                 answer @ (JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) => {
@@ -74,13 +104,13 @@ impl Stdio {
                 JsonRpcMessage::Notification(ref it)
                     if let ClientNotification::CancelledNotification(cancel) = &it.notification =>
                 {
-                    self.waiting.retain(|other| {
+                    self.waiting.retain(|(other, _)| {
                         request_id(other).is_none_or(|id| Some(id) != cancel.params.request_id.as_ref())
                     });
                 }
-                _ => self.waiting.push_back(Incoming::Message(message)),
+                _ => self.waiting.push_back((Incoming::Message(message), share)),
             },
-            malformed => self.waiting.push_back(malformed),
+            malformed => self.waiting.push_back((malformed, share)),
         }
         None
     }
@@ -106,6 +136,7 @@ impl Transport<RoleServer> for Stdio {
         // Nobody would learn the outcome of further calls.
         if written.is_err() {
             self.input.close();
+            while self.input.try_recv().is_ok() {}
             self.waiting.clear();
         }
         std::future::ready(written)
@@ -118,7 +149,7 @@ impl Transport<RoleServer> for Stdio {
                 Ok(incoming) => Some(incoming),
                 Err(_)
                     if !self.is_answering
-                        && let Some(next) = self.waiting.pop_front() =>
+                        && let Some((next, _)) = self.waiting.pop_front() =>
                 {
                     self.is_answering = request_id(&next).is_some();
                     match next {
@@ -143,8 +174,8 @@ impl Transport<RoleServer> for Stdio {
     }
 }
 
-/// `None` at the end of the input.
-fn read_message(input: &mut BufReader<File>) -> io::Result<Option<Incoming>> {
+/// The next message and the length of its line. `None` at the end of the input.
+fn read_message(input: &mut impl BufRead) -> io::Result<Option<(Incoming, usize)>> {
     loop {
         let mut line = Vec::new();
         if input.by_ref().take(LINE_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
@@ -152,11 +183,12 @@ fn read_message(input: &mut BufReader<File>) -> io::Result<Option<Incoming>> {
         } else if line.len() == LINE_BYTES && !line.ends_with(b"\n") {
             drop(line);
             input.skip_until(b'\n')?;
-            return Ok(Some(malformed(Value::Null, INVALID_REQUEST, "too_large: the message is larger than 320 MiB")));
+            let answer = malformed(Value::Null, INVALID_REQUEST, "too_large: the message is larger than 320 MiB");
+            return Ok(Some((answer, 0)));
         }
         let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line).trim_ascii();
         if let Some(incoming) = Some(line).filter(|line| !line.is_empty()).and_then(parse) {
-            return Ok(Some(incoming));
+            return Ok(Some((incoming, line.len())));
         }
     }
 }
@@ -211,4 +243,22 @@ fn malformed(id: Value, code: i32, message: &str) -> Incoming {
     Incoming::Malformed(
         json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": format!("{message:.500}") } }),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reading_pauses_at_the_limit_and_loses_nothing() {
+        let ping = |id| format!("{}\n", json!({ "jsonrpc": "2.0", "id": id, "method": "ping" }));
+        let (lines, (sender, mut input)) = ((0..100).map(ping).collect::<String>(), mpsc::unbounded_channel());
+        std::thread::spawn(move || read_ahead(lines.as_bytes(), &sender, 10 * MESSAGE_BYTES));
+        let held: Vec<_> = (0..10).map(|_| input.blocking_recv().unwrap()).collect();
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        assert!(input.is_empty());
+        drop(held);
+        let rest = std::iter::from_fn(|| input.blocking_recv()).map(|(incoming, _)| json!(request_id(&incoming)));
+        assert_eq!(rest.collect::<Vec<_>>(), (10..100).collect::<Vec<_>>());
+    }
 }

@@ -43,7 +43,7 @@ fn grep_shows_a_window_of_a_long_line_and_takes_its_options() {
         for (arguments, says) in [
             (json!({ "pattern": "heron", "glob": "d/*.md" }), "long.md:1:"),
             (json!({ "pattern": "heron", "glob": "top.*" }), "No matches found"),
-            (json!({ "pattern": "Egret", "glob": "*.md", "path": "top.md" }), "top.md:1:"),
+            (json!({ "pattern": "Egret", "glob": "*.txt", "path": "top.md" }), "top.md:1:"),
             (json!({ "pattern": "t (2", "literal": true, "path": "top.md" }), "top.md:2:egret (2)"),
             (json!({ "pattern": "EGRET", "ignore_case": true, "max_matches": 1 }), "(1)\n[Truncated at 1"),
         ] {
@@ -91,4 +91,32 @@ fn the_grep_command_searches_a_folder_a_file_and_a_vault() {
     scratch.line("grep ( work").fails("invalid_pattern");
     scratch.line("grep x nowhere").fails("not_found");
     scratch.line("grep x soul://nobody").fails("vault_not_found");
+}
+
+#[test]
+fn a_glob_of_another_grammar_is_refused_and_not_left_to_match_nothing() {
+    let place = Place::folder();
+    ["!a.md", "c++(1).md"].iter().for_each(|name| place.set(name, "heron"));
+    let mut client = place.serve();
+    for glob in ["!*.txt", "*.+(md|txt)", "*.*(md|txt)", "!(x).md", "/work/*.md"] {
+        client.fails("invalid_pattern", "search_files", json!({ "path": ".", "pattern": glob }));
+        client.fails("invalid_pattern", "directory_tree", json!({ "path": ".", "excludePatterns": [glob] }));
+        client.fails("invalid_pattern", "grep", json!({ "pattern": "heron", "glob": glob }));
+    }
+    for glob in ["\\!*", "c++\\(*", "*(1).md"] {
+        assert!(client.ok("search_files", json!({ "path": ".", "pattern": glob })).ends_with(".md"), "{glob}");
+    }
+}
+
+#[test]
+fn a_relative_path_means_the_same_in_folders_and_vaults() {
+    for place in Place::both() {
+        place.set("d/m.md", "heron");
+        let mut client = place.serve();
+        for path in ["./d/m.md", "d/./m.md", "d//m.md", "e/../d/m.md"] {
+            assert_eq!(client.read(path), "heron", "{path}");
+        }
+        assert!(client.ok("list_directory", json!({ "path": "./" })).contains("[DIR] d"));
+        client.refusal("read_text_file", json!({ "path": "../../d/m.md" }));
+    }
 }

@@ -147,3 +147,25 @@ fn a_pipe_a_link_loop_and_a_huge_file_are_refused_clearly() {
     assert!(client.ok("grep", json!({ "pattern": "heron" })).contains("n.md:1:heron"));
     ["huge", "loop", "pipe"].iter().for_each(|name| drop(client.ok("delete_file", at(name))));
 }
+
+#[test]
+fn a_wish_to_keep_the_file_is_never_ignored() {
+    let [_, vault] = Place::both();
+    vault.set("n.md", "heron");
+    let mut client = vault.serve();
+    client.read("n.md");
+    for (tool, arguments) in [
+        ("write_file", json!({ "path": "n.md", "content": "x", "dryRun": true })),
+        ("write_file", json!({ "path": "n.md", "content": "x", "append": true })),
+        ("write_file", json!({ "path": "n.md", "content": "x", "mode": "append" })),
+        ("append_file", json!({ "path": "n.md", "content": "x", "dry_run": "true" })),
+        ("edit_file", json!({ "path": "n.md", "edits": [{ "oldText": "h", "newText": "x", "dryRun": true }] })),
+        ("move_file", json!({ "source": "n.md", "destination": "m.md", "dryRun": true })),
+        ("delete_file", json!({ "path": "n.md", "dryRun": true })),
+        ("write_notes", json!({ "changes": [{ "op": "delete", "id": "soul://ada/n.md" }], "dry_run": true })),
+    ] {
+        assert!(client.refusal(tool, arguments).contains("-32602"), "{tool}");
+    }
+    assert_eq!(vault.text("n.md"), "heron");
+    client.ok("write_file", json!({ "path": "n.md", "content": "x", "dryRun": false, "unheard_of": 1 }));
+}

@@ -115,3 +115,17 @@ fn only_a_note_must_be_read_before_it_is_replaced() {
     client.write("soul://ada/n.md", "mine");
     assert_eq!([folder.text("n.md"), vault.text("n.md")], ["mine", "mine"]);
 }
+
+#[test]
+fn a_later_page_does_not_count_as_seeing_a_change_to_an_earlier_one() {
+    for place in Place::both() {
+        place.set("n.md", "first half, second half");
+        let mut client = place.serve();
+        client.read("n.md");
+        place.set("n.md", "FIRST half, second half");
+        assert_eq!(client.ok("read_text_file", json!({ "path": "n.md", "skip_bytes": 12 })), "second half");
+        client.fails("stale_write", "write_file", put("n.md", "mine"));
+        client.read("n.md");
+        client.write("n.md", "mine");
+    }
+}

@@ -154,7 +154,7 @@ impl Namespace {
                 None => refuse("starts with `~`, but this user has no home folder"),
             },
             (Some(folder), _) => Ok(format!("{}/{typed}", folder.what)),
-            (None, Some(vault)) => Ok(format!("soul://{}/{}", vault.what, if typed == "." { "" } else { typed })),
+            (None, Some(vault)) => Ok(format!("soul://{}/{}", vault.what, without_dots(typed))),
             (None, None) => refuse("is relative, and no folder is mounted"),
         }
     }
@@ -185,6 +185,20 @@ impl Namespace {
         request.soul = Some(soul.clone());
         Ok(request)
     }
+}
+
+/// An id is never repaired, so a relative path is tidied before it becomes one. A `..` that climbs out stays, to be
+/// refused.
+fn without_dots(relative: &str) -> String {
+    let mut names = Vec::new();
+    for name in relative.split('/') {
+        match name {
+            "" | "." => {}
+            ".." if names.last().is_some_and(|last| *last != "..") => drop(names.pop()),
+            _ => names.push(name),
+        }
+    }
+    names.join("/")
 }
 
 /// Something named twice is read-only if either says so.

@@ -14,12 +14,18 @@ use crate::patch;
 struct Edit {
     old_text: String,
     new_text: String,
+    /// Misplaced here, and refused, since ignoring it would change the file.
+    #[serde(default, alias = "dry_run")]
+    dry_run: Option<bool>,
 }
 
 pub(super) fn edit_file(work: &mut Work<'_>) -> Answer {
     let (place, edits): (_, Vec<Edit>) = (work.place("path")?, work.args.required("edits")?);
     let dry_run: bool = work.args.or_default("dryRun")?;
     work.args.finish()?;
+    if !dry_run && edits.iter().any(|edit| edit.dry_run == Some(true)) {
+        return Err(work.args.wrong("`dryRun` goes beside `edits`, not in one of them"));
+    }
     let apply_all = |now: Option<&[u8]>| {
         let now = now.ok_or_else(not_found)?;
         decode_text(now)?;

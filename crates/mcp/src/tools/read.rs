@@ -89,16 +89,27 @@ fn read(work: &mut Work<'_>, path: &str, wanted: Wanted, budget: Budget) -> Resu
         _ => error,
     };
     let mut bytes = read_start(work, &key, path, HELD_BYTES)?;
+    // A later page does not show a change to the earlier ones, so the version that was seen stays the first page's.
+    let (Start::Byte(skip) | Start::Line(_, skip) | Start::Last(_, skip)) = wanted.start;
+    let counts = skip == 0 || !work.seen.knows(&key);
     if bytes.len() > HELD_BYTES {
         if matches!(Encoding::of(&bytes), Encoding::Utf8 | Encoding::Utf8Bom) {
             let (window, revision) = read_large(work, path, wanted.start, budget).map_err(explain)?;
-            return show(window, wanted, budget).inspect(|_| work.seen.record_revision(&key, revision));
+            let shown = show(window, wanted, budget)?;
+            if counts {
+                work.seen.record_revision(&key, revision);
+            }
+            return Ok(shown);
         }
         bytes = work.access.read(path)?;
     }
     let window = window::of_bytes(&bytes, wanted.start).map_err(explain)?;
     // A read that fails has shown nothing.
-    show(window, wanted, budget).inspect(|_| work.seen.record(&key, &bytes))
+    let shown = show(window, wanted, budget)?;
+    if counts {
+        work.seen.record(&key, &bytes);
+    }
+    Ok(shown)
 }
 
 fn read_large(work: &Work<'_>, path: &str, start: Start, budget: Budget) -> Result<(Window, Option<Revision>)> {

@@ -26,6 +26,25 @@ fn in_nfc(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc(text) { Cow::Borrowed(text) } else { Cow::Owned(text.nfc().collect()) }
 }
 
+/// Refuses what other tools' globs can say and these cannot, since it would match nothing and pass for an answer.
+fn check_grammar(pattern: &str) -> Result<()> {
+    let start = pattern.trim_start_matches("**/");
+    let is_group = |(open, _)| {
+        let (before, inside) = (&pattern[..open], pattern[open..].split(')').next().unwrap_or_default());
+        before.ends_with(['!', '+', '@']) || (before.ends_with(['*', '?']) && inside.contains('|'))
+    };
+    let (what, hint) = if start.starts_with('/') {
+        ("starts with `/`", "write it from the folder that is searched, as in src/**/*.rs")
+    } else if start.starts_with('!') {
+        ("is negated", "name what is wanted; write \\! for the character itself")
+    } else if pattern.match_indices('(').any(is_group) {
+        ("has a group in round brackets", "write a choice as {a,b}, and \\( for the character itself")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(ErrorCode::InvalidPattern, format!("the glob {start:.200} {what}"), hint))
+}
+
 impl Globs {
     fn new(patterns: impl IntoIterator<Item = String>) -> Result<Self> {
         let invalid = |cause: globset::Error| {
@@ -41,6 +60,7 @@ impl Globs {
                 let message = format!("the glob is longer than {GLOB_BYTES} bytes");
                 return Err(Error::new(ErrorCode::InvalidPattern, message, "write a shorter one"));
             }
+            check_grammar(&pattern)?;
             let pattern = in_nfc(pattern.strip_prefix("./").unwrap_or(&pattern));
             set.add(
                 GlobBuilder::new(&pattern)
@@ -134,8 +154,6 @@ pub(super) fn grep(work: &mut Work<'_>) -> Answer {
     let vaults = work.namespace.vaults().iter().map(|vault| format!("soul/{}/", vault.what));
     let starts: Vec<String> = if root.is_some() { Vec::new() } else { folders.chain(vaults).collect() };
     let is_wanted = |path: &str| {
-        // A file that is named itself has no path below the root.
-        let path = root.as_deref().filter(|_| path.is_empty()).and_then(|it| it.rsplit('/').next()).unwrap_or(path);
         only.as_ref().is_none_or(|only| {
             starts.iter().filter_map(|start| path.strip_prefix(start)).chain([path]).any(|it| only.matches(it))
         })
