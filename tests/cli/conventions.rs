@@ -39,6 +39,7 @@ fn every_command_has_an_example_and_answers_in_json() {
         ("vaults", "vaults"),
         ("write soul://ada/a.md", RECEIPT),
         ("ls soul://ada", "notes"),
+        ("grep x soul://ada", "matches truncated skipped"),
         ("stat soul://ada/a.md", "id revision size"),
         ("read soul://ada/a.md", "id revision size text"),
         ("append soul://ada/a.md", RECEIPT),
@@ -80,7 +81,7 @@ fn every_command_has_an_example_and_answers_in_json() {
             "{help}"
         );
         assert!(
-            command == "held show" || runs.iter().any(|(line, _)| line.starts_with(&command)),
+            ["held show", "mcp"].contains(&command.as_str()) || runs.iter().any(|(line, _)| line.starts_with(&command)),
             "run {command} above"
         );
     }
