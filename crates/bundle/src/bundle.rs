@@ -2,7 +2,9 @@
 //!
 //! It holds no time and no location, so the same notes and roots give the same bytes everywhere.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 
 use soulfs_vault::{Identity, Revision};
 
@@ -20,22 +22,46 @@ pub struct Bundle {
     pub documents: usize,
 }
 
-impl Bundle {
-    #[doc(hidden)]
-    pub fn render(identity: &Identity, roots: &OldRoots) -> Self {
-        let mut text = header(identity);
-        text.reserve(identity.documents.iter().map(|it| it.text.len() + it.id.path().len() + 64).sum());
+/// A bundle in pieces, most of them borrowed from the notes. A card needs no more, and joining them is a tenth of its cost.
+pub struct Rendered<'a> {
+    parts: Vec<Cow<'a, str>>,
+    /// The first 12 hex digits of the text's SHA-256.
+    pub digest: String,
+    pub(crate) documents: usize,
+}
+
+impl<'a> Rendered<'a> {
+    /// Renders `identity`, showing the paths under `roots` as ids.
+    pub fn new(identity: &'a Identity, roots: &OldRoots) -> Self {
+        let mut parts = vec![Cow::Owned(header(identity))];
         let mut outside = BTreeSet::new();
         for document in &identity.documents {
             let body = roots.rewrite(&document.text, &identity.vaults, &mut outside);
             let newline = if body.is_empty() || body.ends_with('\n') { "" } else { "\n" };
-            text.extend(["\n===== ", &document.id.to_string(), " =====\n\n", &body, newline]);
+            parts.extend([format!("\n===== {} =====\n\n", document.id).into(), body, newline.into()]);
         }
         let omissions = identity.omissions.iter().map(ToString::to_string);
-        text += &section("Notes that did not load", "These are listed to load, but are not above:", omissions);
+        parts
+            .push(section("Notes that did not load", "These are listed to load, but are not above:", omissions).into());
         let lead = "The notes above mention these paths. They name no vault, and were not opened:";
-        text += &section("References outside the soul vault", lead, outside.into_iter());
-        Self { digest: Revision::of(text.as_bytes()).short(), documents: identity.documents.len(), text }
+        parts.push(section("References outside the soul vault", lead, outside.into_iter()).into());
+        let Ok(revision) = Revision::of_parts(parts.iter().map(|part| Ok::<_, Infallible>(part.as_bytes())));
+        Self { digest: revision.short(), documents: identity.documents.len(), parts }
+    }
+
+    /// The text, piece by piece.
+    pub fn parts(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().map(|part| &**part)
+    }
+
+    /// The text's length.
+    pub fn bytes(&self) -> usize {
+        self.parts().map(str::len).sum()
+    }
+
+    /// Joins the pieces.
+    pub fn into_bundle(self) -> Bundle {
+        Bundle { text: self.parts.concat(), digest: self.digest, documents: self.documents }
     }
 }
 

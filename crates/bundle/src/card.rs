@@ -2,7 +2,7 @@
 
 use soulfs_vault::Identity;
 
-use crate::Bundle;
+use crate::Rendered;
 use crate::bundle::soul_name;
 
 /// A card's lists must end within this, which leaves room under 9,000 bytes for the words around them.
@@ -42,8 +42,8 @@ pub struct Card {
 
 impl Card {
     #[doc(hidden)]
-    pub fn render(identity: &Identity, bundle: &Bundle, place: CardPlace, program: &str, home: &str) -> Self {
-        let (bytes, digest, documents) = (bundle.text.len(), &bundle.digest, bundle.documents);
+    pub fn render(identity: &Identity, bundle: &Rendered<'_>, place: CardPlace, program: &str, home: &str) -> Self {
+        let (bytes, digest, documents) = (bundle.bytes(), &bundle.digest, bundle.documents);
         let command = command(identity, digest, program, home);
         let plural = if documents == 1 { "" } else { "s" };
         let mut text = format!(
@@ -67,9 +67,9 @@ impl Card {
     }
 }
 
-fn unsaved(bundle: &Bundle, command: &str, why: &str) -> String {
-    let lines = bundle.text.matches('\n').count();
-    let page = (lines * PAGE_BYTES / bundle.text.len().max(1)).clamp(1, lines.max(1));
+fn unsaved(bundle: &Rendered<'_>, command: &str, why: &str) -> String {
+    let lines: usize = bundle.parts().map(|part| part.matches('\n').count()).sum();
+    let page = (lines * PAGE_BYTES / bundle.bytes().max(1)).clamp(1, lines.max(1));
     format!(
         "They could not be saved to a file: {}.\n\
          Before any task, run this command and read its output whole and in order:\n\n{command}\n\n\

@@ -9,6 +9,6 @@ mod bundle;
 mod card;
 mod old_paths;
 
-pub use bundle::Bundle;
+pub use bundle::{Bundle, Rendered};
 pub use card::{Card, CardPlace};
 pub use old_paths::OldRoots;

@@ -1,12 +1,12 @@
 //! Bundles and cards of a home, and the files in `bundles/` that cards point to.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use soulfs_bundle::{Bundle, Card, CardPlace, OldRoots};
+use soulfs_bundle::{Bundle, Card, CardPlace, OldRoots, Rendered};
 use soulfs_vault::IdentityRequest;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
@@ -21,7 +21,7 @@ impl Door {
     /// The whole text of an identity.
     pub fn bundle(&self, request: &IdentityRequest) -> Result<Bundle> {
         let identity = self.vault().load_identity(request)?;
-        Ok(Bundle::render(&identity, &old_roots(&self.current.generation()?.record)))
+        Ok(Rendered::new(&identity, &old_roots(&self.current.generation()?.record)).into_bundle())
     }
 
     /// [`bundle`](Self::bundle), failing with `bundle_changed` unless it still has this digest.
@@ -38,10 +38,10 @@ impl Door {
     /// Saves an identity's bundle if it can, and gives the card that points to it.
     pub fn card(&self, request: &IdentityRequest) -> Result<Card> {
         let identity = self.vault().load_identity(request)?;
-        let bundle = Bundle::render(&identity, &old_roots(&self.current.generation()?.record));
+        let bundle = Rendered::new(&identity, &old_roots(&self.current.generation()?.record));
         let bundles = self.home.join("bundles");
         let file = bundles.join(identity.note.vault().as_str()).join(format!("{}.md", bundle.digest));
-        let place = match save(&file, bundle.text.as_bytes()) {
+        let place = match save(&file, &bundle) {
             Ok(()) => CardPlace::File(file.display().to_string()),
             Err(cause) => CardPlace::Unsaved(cause.to_string()),
         };
@@ -61,9 +61,10 @@ pub(crate) fn old_roots(record: &Record) -> OldRoots {
 }
 
 /// Not synced: a file is pointed at only after its bytes have been compared, so a torn one is just written again.
-fn save(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    let could_match = fs::symlink_metadata(file).is_ok_and(|meta| meta.is_file() && meta.len() == bytes.len() as u64);
-    if could_match && starts_with(file, bytes).unwrap_or(false) {
+fn save(file: &Path, bundle: &Rendered<'_>) -> io::Result<()> {
+    let could_match =
+        fs::symlink_metadata(file).is_ok_and(|meta| meta.is_file() && meta.len() == bundle.bytes() as u64);
+    if could_match && starts_with(file, bundle).unwrap_or(false) {
         let _ = File::open(file).and_then(|used| used.set_modified(SystemTime::now()));
         return Ok(());
     }
@@ -71,18 +72,25 @@ fn save(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let temporary = dir.join(format!(".{}-{:?}.tmp", std::process::id(), std::thread::current().id()));
     // Private even where the home is a folder that was already there, and open to others.
     fs::DirBuilder::new().mode(0o700).recursive(true).create(dir)?;
-    fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, file)).inspect_err(|_| {
-        let _ = fs::remove_file(&temporary);
-    })
+    fs::write(&temporary, bundle.parts().collect::<String>()).and_then(|()| fs::rename(&temporary, file)).inspect_err(
+        |_| {
+            let _ = fs::remove_file(&temporary);
+        },
+    )
 }
 
 /// Reads through a small buffer: touching fresh memory is most of what a card costs.
-fn starts_with(file: &Path, bytes: &[u8]) -> io::Result<bool> {
-    let (mut file, mut buffer) = (File::open(file)?, [0; 16 << 10]);
-    for expected in bytes.chunks(buffer.len()) {
-        file.read_exact(&mut buffer[..expected.len()])?;
-        if buffer[..expected.len()] != *expected {
-            return Ok(false);
+fn starts_with(file: &Path, bundle: &Rendered<'_>) -> io::Result<bool> {
+    let mut file = BufReader::with_capacity(32 << 10, File::open(file)?);
+    for mut expected in bundle.parts().map(str::as_bytes) {
+        while !expected.is_empty() {
+            let stored = file.fill_buf()?;
+            let length = stored.len().min(expected.len());
+            if length == 0 || stored[..length] != expected[..length] {
+                return Ok(false);
+            }
+            file.consume(length);
+            expected = &expected[length..];
         }
     }
     Ok(true)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use soulfs_bundle::Bundle;
+use soulfs_bundle::Rendered;
 use soulfs_vault::storage::Storage;
 use soulfs_vault::{IdentityRequest, Vault, VaultName, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Glob, Result};
@@ -51,7 +51,7 @@ impl Door {
             {
                 for preset in [None].into_iter().chain(presets.iter().cloned().map(Some)) {
                     (request.harness, request.preset) = (harness.clone(), preset.clone());
-                    let digest = |vault: &Vault| Ok(Bundle::render(&vault.load_identity(&request)?, &roots).digest);
+                    let digest = |vault: &Vault| Ok(Rendered::new(&vault.load_identity(&request)?, &roots).digest);
                     let digest = agreed(|| Ok((digest(writer)?, digest(&reader)?))).map_err(|error| {
                         let [harness, preset] = [&harness, &preset].map(|name| name.as_deref().unwrap_or("none"));
                         error.about(format!("{soul} (harness {harness}, preset {preset})"))

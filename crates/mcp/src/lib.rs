@@ -11,6 +11,7 @@
 mod args;
 mod catalog;
 mod handler;
+mod input;
 mod patch;
 mod reply;
 mod seen;
@@ -41,11 +42,15 @@ pub fn serve(namespace: Namespace, options: ServerOptions) -> Result<()> {
     let stopped = |cause: &dyn std::fmt::Display| {
         Error::new(ErrorCode::IoError, format!("the MCP connection failed: {cause}"), "connect again")
     };
-    tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(failed)?.block_on(async {
+    let (reader, mut builder) = (transport.reader.clone(), tokio::runtime::Builder::new_current_thread());
+    let runtime = builder.enable_time().on_thread_park(move || reader.read_one()).build().map_err(failed)?;
+    // As a task, because the runtime counts as idle even when the future that it blocks on has work to do.
+    let serving = runtime.spawn(async move {
         match handler.serve(transport).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|cause| stopped(&cause)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(cause) => Err(stopped(&cause)),
         }
-    })
+    });
+    runtime.block_on(serving).map_err(|cause| stopped(&cause))?
 }

@@ -19,7 +19,7 @@ impl Revision {
     }
 
     /// The revision of the bytes that `parts` give in turn.
-    pub fn of_parts(parts: impl IntoIterator<Item = Result<Vec<u8>>>) -> Result<Self> {
+    pub fn of_parts<E>(parts: impl IntoIterator<Item = Result<impl AsRef<[u8]>, E>>) -> Result<Self, E> {
         let hasher =
             parts.into_iter().try_fold(Sha256::new(), |hasher, part| part.map(|part| hasher.chain_update(part)))?;
         Ok(Self(hasher.finalize().into()))

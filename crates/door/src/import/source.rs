@@ -34,6 +34,7 @@ pub(crate) struct SourceNote {
     pub(crate) id: NoteId,
     /// Its path below the root, as spelled there.
     pub(crate) file: String,
+    size: usize,
 }
 
 /// Where a walk stands.
@@ -157,7 +158,7 @@ impl ImportSource {
                 if meta.mode() & 0o444 != 0o444 {
                     File::open(&path).map_err(|cause| unreadable(&path, &cause))?;
                 }
-                self.notes.push(SourceNote { id, file: file.to_owned() });
+                self.notes.push(SourceNote { id, file: file.to_owned(), size: meta.len() as usize });
                 Ok(None)
             }
         }
@@ -165,7 +166,7 @@ impl ImportSource {
 
     fn check_names(&self) -> Result<()> {
         let (mut spellings, mut files, mut clashes) = (Spellings::empty(&self.vault), HashMap::new(), Vec::new());
-        for SourceNote { id, file } in &self.notes {
+        for SourceNote { id, file, .. } in &self.notes {
             if let Some(twin) = files.insert(id.path(), file) {
                 clashes.push(format!("{twin} and {file}"));
             } else if let Some(clash) = spellings.add(id.path())? {
@@ -176,12 +177,11 @@ impl ImportSource {
     }
 
     pub(crate) fn read(&self, note: &SourceNote) -> Result<Vec<u8>> {
-        let (path, mut bytes) = (self.root.join(&note.file), Vec::with_capacity(8 << 10));
+        let (path, mut bytes) = (self.root.join(&note.file), Vec::with_capacity(note.size + 1));
         let read = File::open(&path).and_then(|file| file.take(limits::NOTE_BYTES as u64 + 1).read_to_end(&mut bytes));
         if read.map_err(|cause| unreadable(&path, &cause))? > limits::NOTE_BYTES {
             return Err(limits::note_too_large(path.display()));
         }
-        bytes.shrink_to_fit();
         Ok(bytes)
     }
 }

@@ -5,6 +5,7 @@
 
 mod aside;
 mod carry;
+mod chores;
 mod db;
 mod displaced;
 mod grep;
@@ -42,6 +43,7 @@ struct Store {
     dir: PathBuf,
     db: Arc<Db>,
     warnings: Warnings,
+    chores: chores::Chores,
 }
 
 impl DeltaStore {
@@ -63,12 +65,17 @@ impl DeltaStore {
     /// The store in `dir`. Nothing is touched until it is used.
     pub fn open(dir: &Path, warnings: Warnings) -> Result<Self> {
         let dir = std::path::absolute(dir).doing("read the working directory")?;
-        Ok(Self(Arc::new(Store { db: Arc::new(Db::new(&dir, true)), dir, warnings })))
+        Ok(Self(Arc::new(Store { db: Arc::new(Db::new(&dir, true)), dir, warnings, chores: Default::default() })))
     }
 
     /// The store as a process that cannot write sees it, whatever this one may do.
     pub fn open_read_only(dir: &Path, warnings: Warnings) -> Self {
-        Self(Arc::new(Store { db: Arc::new(Db::new(dir, false)), dir: dir.to_owned(), warnings }))
+        Self(Arc::new(Store {
+            db: Arc::new(Db::new(dir, false)),
+            dir: dir.to_owned(),
+            warnings,
+            chores: Default::default(),
+        }))
     }
 
     /// The folder, inside a store's directory, that holds the vaults as plain files.

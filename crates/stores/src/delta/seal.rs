@@ -11,6 +11,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use super::Store;
 use super::displaced::Sweep;
 use super::rows::{self, BatchRow, ChangeRow, Lag};
+use super::writer::{LARGE_BATCH, both};
 use crate::disk::{self, Doing};
 use crate::git::{self, CommitInfo, ObjectId, PackWriter, Repo, TreeEditor};
 
@@ -69,24 +70,32 @@ impl Store {
         let (sealed_batch, sealed_tip) = rows::sealed(&view.db)?;
         view.repo.check_present()?;
         let tip = view.repo.tip()?;
-        let commits = write_commits(&view.db, &view.repo, (sealed_batch, sealed_tip), &mut |vault, change| {
-            Ok(Some(view.committed(vault, change)?.bytes.into_owned()))
-        })?;
+        let (mut freed, mut written_through, mut unsynced) = (Vec::new(), Vec::new(), Vec::new());
+        for (mark, vault) in marks {
+            let written = mark.written_through(&view.db, &vault)?;
+            let mut changes = ChangeRow::journalled(&view.db, &vault)?;
+            changes.retain(|change| change.seq <= written);
+            freed.extend(changes.iter().map(|change| change.id));
+            unsynced.push((vault.clone(), changes));
+            written_through.push((vault, written));
+        }
+        let sync_files = || {
+            unsynced.iter().try_for_each(|(vault, changes)| {
+                self.sync_notes(vault, &changes.iter().map(|change| change.written.path.as_str()).collect())
+            })
+        };
+        let (synced, commits) = both(freed.len() >= LARGE_BATCH, sync_files, || {
+            write_commits(&view.db, &view.repo, (sealed_batch, sealed_tip), &mut |vault, change| {
+                Ok(Some(view.committed(vault, change)?.bytes.into_owned()))
+            })
+        });
+        let commits = synced.and(commits)?;
         // The branch is ahead of the row only after an interrupted seal, whose commits have just been made again.
         if tip != sealed_tip && tip.is_none_or(|tip| !commits.ids.contains(&tip)) {
             return Err(git::damaged("its branch is not where soulfs left it"));
         }
         if let Some(new_tip) = commits.ids.last() {
             view.repo.set_tip(new_tip)?;
-        }
-        let (mut freed, mut written_through) = (Vec::new(), Vec::new());
-        for (mark, vault) in marks {
-            let written = mark.written_through(&view.db, &vault)?;
-            let mut changes = ChangeRow::journalled(&view.db, &vault)?;
-            changes.retain(|change| change.seq <= written);
-            self.sync_notes(&vault, &changes.iter().map(|change| change.written.path.as_str()).collect())?;
-            freed.extend(changes.iter().map(|change| change.id));
-            written_through.push((vault, written));
         }
         drop(view);
         if commits.last_batch != sealed_batch || !freed.is_empty() {

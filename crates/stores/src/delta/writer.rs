@@ -23,7 +23,7 @@ use crate::disk::{self, Doing, Lock, NoteTree, Seen};
 use crate::git;
 
 /// From this many writes up, files and rows are worth a thread each.
-const LARGE_BATCH: usize = 256;
+pub(super) const LARGE_BATCH: usize = 256;
 
 pub(super) struct DeltaWriter {
     pub(super) store: Arc<Store>,
@@ -89,7 +89,13 @@ impl Writer for DeltaWriter {
                 staged.shelved.iter().for_each(|key| self.store.shelf().withdraw(&self.vault, key));
             }
         })?;
-        match both(is_large, move || session.checkpoint(), || self.follow_through(&tree, seq, &staged)).1 {
+        let followed = self.follow_through(&tree, seq, &staged);
+        if is_large {
+            self.store.chores.run(move || session.checkpoint());
+        } else {
+            session.checkpoint();
+        }
+        match followed {
             Ok(()) => self.settled_at = Some(seq),
             Err(error) => self.store.warnings.warn(&format!(
                 "batch {seq} is saved, but its files are not all written; the next write will finish them ({error})"

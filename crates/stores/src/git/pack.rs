@@ -9,9 +9,9 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use flate2::{Compress, Compression, FlushCompress, Status};
 use gix_object::Kind;
 use gix_pack::data::entry::Header;
+use libdeflater::{CompressionLvl, Compressor};
 use sha1::{Digest, Sha1};
 use soulfs_vfs::Result;
 
@@ -125,7 +125,7 @@ pub(crate) struct PackWriter<'r> {
     pack: PackFile,
     written: HashSet<ObjectId>,
     bases: HashMap<String, DeltaBase>,
-    deflate: Compress,
+    deflate: Compressor,
     buffer: Vec<u8>,
 }
 
@@ -136,7 +136,7 @@ impl<'r> PackWriter<'r> {
             pack: PackFile::create(&repo.pack_dir()).doing(ACTION)?,
             written: HashSet::new(),
             bases: HashMap::new(),
-            deflate: Compress::new(Compression::new(1), true),
+            deflate: Compressor::new(CompressionLvl::fastest()),
             buffer: Vec::new(),
         })
     }
@@ -179,15 +179,11 @@ impl<'r> PackWriter<'r> {
     fn append(&mut self, id: ObjectId, header: Header, bytes: &[u8]) -> Result<()> {
         self.buffer.clear();
         header.write_to(bytes.len() as u64, &mut self.buffer).doing(ACTION)?;
-        self.deflate.reset();
-        loop {
-            let rest = &bytes[self.deflate.total_in() as usize..];
-            self.buffer.reserve(rest.len() + 1024);
-            let status = self.deflate.compress_vec(rest, &mut self.buffer, FlushCompress::Finish);
-            if status.map_err(io::Error::other).doing(ACTION)? == Status::StreamEnd {
-                break;
-            }
-        }
+        let start = self.buffer.len();
+        self.buffer.resize(start + self.deflate.zlib_compress_bound(bytes.len()), 0);
+        let length =
+            self.deflate.zlib_compress(bytes, &mut self.buffer[start..]).map_err(io::Error::other).doing(ACTION)?;
+        self.buffer.truncate(start + length);
         self.pack.out.write_all(&self.buffer).doing(ACTION)?;
         self.pack.entries.push(IndexEntry { id, offset: self.pack.end, crc: crc32fast::hash(&self.buffer) });
         self.pack.end += self.buffer.len() as u64;
