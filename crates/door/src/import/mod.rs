@@ -6,6 +6,7 @@ mod pipeline;
 mod source;
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 pub(crate) use attachments::copy_attachment;
 use soulfs_vault::storage::{Spellings, Storage};
@@ -188,8 +189,14 @@ impl Door {
         progress: &mut dyn FnMut(usize, usize),
     ) -> Result<()> {
         let most = if self.vault().capabilities().has(Capability::AtomicBatch) { BATCH_NOTES } else { 1 };
+        // The first and the last batch are smaller, as nothing overlaps the reading of one or the sealing of the other.
         let mut rest = planned;
-        let batches = std::iter::from_fn(move || (!rest.is_empty()).then(|| read_batch(source, &mut rest, most)));
+        let batches = std::iter::from_fn(move || {
+            (!rest.is_empty()).then(|| {
+                let enough = (planned.len() - rest.len()).min(rest.len() / 2).clamp(most / 5, most / 2);
+                read_batch(source, &mut rest, enough..most)
+            })
+        });
         progress(0, planned.len());
         pipeline::read_ahead(batches, |(changes, flawed)| {
             // A fresh part each time: it is the plan, not the id, that makes a repeated import apply once.
@@ -205,12 +212,22 @@ impl Door {
 }
 
 /// Takes one batch's notes from the front of `planned`, and gives them with the flaws that they have.
-fn read_batch(source: &ImportSource, planned: &mut &[Planned<'_>], most: usize) -> Result<(Vec<Change>, Vec<Remark>)> {
+///
+/// Once it has enough, it ends with a folder, since a store places a whole new one fastest.
+fn read_batch(
+    source: &ImportSource,
+    planned: &mut &[Planned<'_>],
+    size_range: Range<usize>,
+) -> Result<(Vec<Change>, Vec<Remark>)> {
     let (mut changes, mut flawed, mut size) = (Vec::new(), Vec::new(), 0);
-    while changes.len() < most
+    let folder = |(note, _): &Planned<'_>| note.id.path().rsplit_once('/').map(|(folder, _)| folder.to_owned());
+    let mut last_folder = None;
+    while changes.len() < size_range.end
+        && (changes.len() < size_range.start.max(1) || planned.first().map(folder) == last_folder)
         && size < BATCH_BYTES
-        && let Some((note, expect)) = planned.split_off_first()
+        && let Some(next @ (note, expect)) = planned.split_off_first()
     {
+        last_folder = Some(folder(next));
         let bytes = source.read(note)?;
         if let Err(flaw) = decode_text(&bytes).and_then(|text| check_front_matter(&text)) {
             flawed.push(Remark { path: note.file.clone(), reason: flaw.message().to_owned() });

@@ -103,6 +103,13 @@ impl Db {
         }
     }
 
+    /// Runs one statement, which is its own snapshot, on a connection that could write and has been checked before.
+    pub(super) fn with_idle_connection<T>(&self, query: impl FnOnce(&Connection) -> Option<T>) -> Option<T> {
+        let idle = self.idle.try_lock().ok()?;
+        let open = idle.last().filter(|it| it.connection.is_readonly("main") == Ok(false))?;
+        fs::metadata(self.file()).ok().filter(|meta| meta.ino() == open.inode).and_then(|_| query(&open.connection))
+    }
+
     fn has_idle_writer(&self) -> bool {
         let idle = self.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         idle.last().is_some_and(|it| it.connection.is_readonly("main") == Ok(false))
@@ -217,12 +224,16 @@ impl Db {
 }
 
 impl Session {
-    fn checked(self) -> Result<Self> {
-        match stored_format(&self).sql()? {
-            FORMAT => Ok(self),
-            0 => Err(damaged("state.db is not a soulfs database")),
-            newer => Err(newer_format("database", newer)),
-        }
+    fn checked(mut self) -> Result<Self> {
+        let refusal = match stored_format(&self).sql() {
+            Ok(FORMAT) => return Ok(self),
+            Ok(0) => damaged("state.db is not a soulfs database"),
+            Ok(newer) => newer_format("database", newer),
+            Err(error) => error,
+        };
+        // Only a connection that has passed is kept for later.
+        self.open = None;
+        Err(refusal)
     }
 
     /// Commits durably. The inner error is SQLite's own, for the caller to judge whether anything may have changed.
@@ -252,7 +263,8 @@ impl Deref for Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        if self.no_checkpoints.is_none()
+        if self.open.is_some()
+            && self.no_checkpoints.is_none()
             && (self.is_autocommit() || self.prepare_cached("ROLLBACK").and_then(|mut it| it.execute([])).is_ok())
         {
             let mut idle = self.db.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner());

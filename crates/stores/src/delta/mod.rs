@@ -13,6 +13,7 @@ mod mark;
 mod new_folders;
 mod outside;
 mod place;
+mod quick_read;
 mod recover;
 mod repair;
 mod rows;
@@ -44,6 +45,7 @@ struct Store {
     db: Arc<Db>,
     warnings: Warnings,
     chores: chores::Chores,
+    marks: quick_read::Marks,
 }
 
 impl DeltaStore {
@@ -65,7 +67,13 @@ impl DeltaStore {
     /// The store in `dir`. Nothing is touched until it is used.
     pub fn open(dir: &Path, warnings: Warnings) -> Result<Self> {
         let dir = std::path::absolute(dir).doing("read the working directory")?;
-        Ok(Self(Arc::new(Store { db: Arc::new(Db::new(&dir, true)), dir, warnings, chores: Default::default() })))
+        Ok(Self(Arc::new(Store {
+            db: Arc::new(Db::new(&dir, true)),
+            dir,
+            warnings,
+            chores: Default::default(),
+            marks: Default::default(),
+        })))
     }
 
     /// The store as a process that cannot write sees it, whatever this one may do.
@@ -75,6 +83,7 @@ impl DeltaStore {
             dir: dir.to_owned(),
             warnings,
             chores: Default::default(),
+            marks: Default::default(),
         }))
     }
 
@@ -178,7 +187,7 @@ impl Storage for DeltaStore {
     }
 
     fn read_unchanged(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
-        self.0.read_unchanged(vault, path)
+        Ok(self.0.read_unchanged(vault, path))
     }
 
     fn grep_files(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use rusqlite::params;
-use soulfs_vault::storage::{Content, Found, Outside, OutsideChange, Scope, Snapshot, Wait};
+use soulfs_vault::storage::{Found, Outside, OutsideChange, Scope, Snapshot, Wait};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::Result;
 
@@ -42,14 +42,6 @@ impl Store {
             std::thread::sleep(MID_SAVE / 2);
             pauses += 1;
         }
-    }
-
-    pub(super) fn read_unchanged(self: &Arc<Self>, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
-        let (mark, view) = (self.mark(vault)?, self.view()?);
-        mark.written_through(&view.db, vault)?;
-        let Some(note) = view.note(vault, path)?.filter(|_| mark.this_boot) else { return Ok(None) };
-        let content = disk::look_at(&self.tree(vault).root().join(path)).ok().and_then(Seen::into_content);
-        Ok(content.filter(|content| content.revision == note.entry.revision))
     }
 
     fn look_once(self: &Arc<Self>, vault: &VaultName, scope: &Scope) -> Result<(Outside, bool)> {
