@@ -7,7 +7,7 @@ use soulfs_door::vfs::{FileType, GrepMatch, GrepQuery};
 use soulfs_door::{Error, MountSpec, Namespace, NamespaceOptions, Result, VaultName, Warnings};
 use soulfs_mcp::ServerOptions;
 
-use crate::args::{GrepArgs, McpArgs};
+use crate::args::{GrepArgs, McpArgs, MountArgs};
 use crate::context::Context;
 use crate::output::{self, lines};
 
@@ -45,7 +45,8 @@ fn home_for(context: &Context, mounts: &NamespaceOptions) -> Result<PathBuf> {
     }
 }
 
-pub(super) fn mcp(context: &Context, args: McpArgs) -> Result<()> {
+/// The namespace that an agent works in.
+pub(super) fn namespace(context: &Context, args: MountArgs) -> Result<Namespace> {
     let mut mounts = NamespaceOptions::default();
     let door_options = context.door_options();
     mounts.folders = usable_folders(&args.dirs, &door_options.warnings);
@@ -53,12 +54,16 @@ pub(super) fn mcp(context: &Context, args: McpArgs) -> Result<()> {
         mounts.vaults.push(MountSpec::new(vault.parse()?, read_only));
     }
     (mounts.soul, mounts.read_only) = (args.soul.map(|soul| soul.parse()).transpose()?, args.read_only);
-    let namespace = Namespace::open(&home_for(context, &mounts)?, &door_options, &mounts)?;
+    Namespace::open(&home_for(context, &mounts)?, &door_options, &mounts)
+}
+
+pub(super) fn mcp(context: &Context, args: McpArgs) -> Result<()> {
+    let namespace = namespace(context, args.mounts)?;
     let options = ServerOptions {
         ignore_roots: args.no_roots,
         max_reply_bytes: args.max_reply_bytes,
         actor: context.actor_option(),
-        warnings: door_options.warnings,
+        warnings: context.door_options().warnings,
     };
     soulfs_mcp::serve(namespace, options)
 }

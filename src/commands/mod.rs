@@ -2,9 +2,11 @@
 
 mod care;
 mod files;
+mod harness;
 mod held;
 mod history;
 mod notes;
+mod scripts;
 mod transfer;
 
 use clap::CommandFactory;
@@ -55,6 +57,8 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Grep(args) => files::grep(context, args),
         Command::Mcp(args) => files::mcp(context, args),
+        Command::Script(command) => scripts::run(context, command),
+        Command::Harness(command) => harness::run(context, command),
         Command::Status => care::status(context),
         Command::Held { command } => held::run(context, command),
         Command::Probe => care::probe(context),

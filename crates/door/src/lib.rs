@@ -38,6 +38,8 @@ pub use door::{Door, DoorOptions, StoreChoice};
 pub use fence::{Footprint, PathRelation};
 pub use import::{ImportOptions, ImportReport, ImportSource, Remark};
 pub use migrate::{MigrateOptions, Migration};
+#[doc(hidden)]
+pub use namespace::scripts;
 pub use namespace::{MountSpec, Namespace, NamespaceOptions};
 pub use probe::Probed;
 pub use soulfs_bundle::{Bundle, Card};

@@ -4,11 +4,13 @@ mod bulk;
 mod card;
 mod grep;
 mod history;
+mod hook;
 mod host_write;
 mod import;
 mod mcp;
 mod resident;
 mod scale;
+mod scripts;
 mod vfs;
 mod write;
 
@@ -22,6 +24,8 @@ type Measure = fn(&Bench) -> Result<Vec<Row>>;
 /// Groups that use the library come last: they grow this process, and its children inherit its peak memory.
 pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("card", card::measure),
+    ("hook", hook::measure),
+    ("sh", scripts::measure_shell),
     ("mcp", mcp::measure),
     ("host-write", host_write::measure),
     ("write", write::measure),
@@ -31,5 +35,6 @@ pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("bulk", bulk::measure),
     ("scale", scale::measure),
     ("vfs", vfs::measure),
+    ("fanout", scripts::measure_fanout),
     ("history", history::measure),
 ];

@@ -1,6 +1,7 @@
 //! The namespace that agents see: host folders at their own paths, the named vaults, and a fence around the stores.
 
 mod guard;
+pub mod scripts;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -8,6 +8,9 @@ macro_rules! example {
     ($($line:literal),+) => { concat!("Example:" $(, "\n  ", $line)+) };
 }
 
+pub(crate) mod harness;
+pub(crate) mod scripts;
+
 /// One door between AI agents and their files: a versioned identity and memory, kept as Markdown
 #[derive(Parser)]
 #[command(name = "soulfs", version, after_help = example!("soulfs init ada --from ~/notes/ada", "soulfs card"))]
@@ -145,25 +148,34 @@ pub(crate) struct UndoArgs {
 }
 
 #[derive(Args)]
-pub(crate) struct McpArgs {
-    /// Folders to serve; relative paths start from the first
+pub(crate) struct MountArgs {
+    /// Folders to mount; relative paths start from the first
     #[arg(value_name = "DIR[:ro]")]
     pub(crate) dirs: Vec<String>,
-    /// Also serve this soul's notes, and the doctrine read-only
+    /// Also mount this soul's notes, and the doctrine read-only
     #[arg(long)]
     pub(crate) soul: Option<String>,
-    /// Also serve this vault; may be repeated
+    /// Also mount this vault; may be repeated
     #[arg(long = "vault", value_name = "VAULT[:ro]")]
     pub(crate) vaults: Vec<String>,
     /// Refuse every change
     #[arg(long)]
     pub(crate) read_only: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct McpArgs {
+    #[command(flatten)]
+    pub(crate) mounts: MountArgs,
     /// Keep these folders, instead of replacing them with the client's roots
     #[arg(long)]
     pub(crate) no_roots: bool,
     /// Cut replies at this size, or never if 0 [default: what the client takes]
     #[arg(long, value_name = "N")]
     pub(crate) max_reply_bytes: Option<usize>,
+    /// The harness's hook asks about this server's tools by name, so the server need not ask again
+    #[arg(long)]
+    pub(crate) hooked: bool,
 }
 
 #[derive(Args)]
@@ -339,6 +351,10 @@ pub(crate) enum Command {
     /// Serve folders and vaults to an agent, by MCP on standard input and output
     #[command(after_help = example!("soulfs mcp ~/project ~/reference:ro --soul ada"))]
     Mcp(McpArgs),
+    #[command(flatten)]
+    Script(scripts::ScriptCommand),
+    #[command(flatten)]
+    Harness(harness::HarnessCommand),
     /// Show what needs attention
     #[command(after_help = example!("soulfs status"))]
     Status,

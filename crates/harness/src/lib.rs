@@ -1,0 +1,1 @@
+//! Each harness's hook dialect and config files (internal).

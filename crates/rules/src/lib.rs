@@ -1,0 +1,1 @@
+//! Matches strings against allow, ask and deny patterns (internal).

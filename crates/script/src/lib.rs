@@ -1,0 +1,1 @@
+//! Lua runs and the shell, over a virtual filesystem (internal).

@@ -1,0 +1,5 @@
+use clap::Subcommand;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub(crate) enum HarnessCommand {}
