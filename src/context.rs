@@ -5,7 +5,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use soulfs_door::{Door, DoorOptions, Error, ErrorCode, IdentityRequest, Request, Result, StoreKind, Warnings};
+use soulfs_door::{
+    Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Request, Result, StoreKind, Warnings,
+};
 
 use crate::args::{Global, IdentityArgs, WriteArgs};
 use crate::output::{self, Output};
@@ -25,6 +27,18 @@ impl Context {
         chosen.or_else(|| Some(std::env::home_dir().filter(|it| it.is_absolute())?.join(".soulfs"))).ok_or_else(|| {
             Error::new(ErrorCode::InvalidConfig, "this user has no home folder", "give --home or set SOULFS_HOME")
         })
+    }
+
+    /// A user without a home folder, as in many containers, has no stores to fence and no policy of their own.
+    pub(crate) fn home_or_none(&self) -> PathBuf {
+        self.home().unwrap_or_else(|_| "/nonexistent/.soulfs".into())
+    }
+
+    pub(crate) fn gate_options(&self, soul: Option<String>) -> Result<GateOptions> {
+        let mut options = GateOptions::default();
+        options.soul = soul.map(|soul| soul.parse()).transpose()?;
+        options.guarded = soulfs_harness::config_files().into_iter().chain(std::env::current_exe()).collect();
+        Ok(options)
     }
 
     pub(crate) fn door_options(&self) -> DoorOptions {

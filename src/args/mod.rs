@@ -8,6 +8,7 @@ macro_rules! example {
     ($($line:literal),+) => { concat!("Example:" $(, "\n  ", $line)+) };
 }
 
+pub(crate) mod gate;
 pub(crate) mod harness;
 pub(crate) mod scripts;
 
@@ -353,6 +354,8 @@ pub(crate) enum Command {
     Mcp(McpArgs),
     #[command(flatten)]
     Script(scripts::ScriptCommand),
+    #[command(flatten)]
+    Gate(gate::GateCommand),
     #[command(flatten)]
     Harness(harness::HarnessCommand),
     /// Show what needs attention

@@ -37,12 +37,9 @@ fn usable_folders(specs: &[String], warnings: &Warnings) -> Vec<MountSpec<PathBu
     usable
 }
 
-/// A user without a home folder, as in many containers, has no stores to fence and can still serve folders.
+/// Folders can be served with no home at all.
 fn home_for(context: &Context, mounts: &NamespaceOptions) -> Result<PathBuf> {
-    match context.home() {
-        Err(_) if mounts.soul.is_none() && mounts.vaults.is_empty() => Ok("/nonexistent/.soulfs".into()),
-        home => home,
-    }
+    if mounts.soul.is_none() && mounts.vaults.is_empty() { Ok(context.home_or_none()) } else { context.home() }
 }
 
 /// The namespace that an agent works in.
@@ -53,7 +50,8 @@ pub(super) fn namespace(context: &Context, args: MountArgs) -> Result<Namespace>
     for (vault, read_only) in args.vaults.iter().map(|spec| with_mode(spec)) {
         mounts.vaults.push(MountSpec::new(vault.parse()?, read_only));
     }
-    (mounts.soul, mounts.read_only) = (args.soul.map(|soul| soul.parse()).transpose()?, args.read_only);
+    let gate = context.gate_options(args.soul)?;
+    (mounts.soul, mounts.guarded, mounts.read_only) = (gate.soul, gate.guarded, args.read_only);
     Namespace::open(&home_for(context, &mounts)?, &door_options, &mounts)
 }
 
@@ -61,6 +59,7 @@ pub(super) fn mcp(context: &Context, args: McpArgs) -> Result<()> {
     let namespace = namespace(context, args.mounts)?;
     let options = ServerOptions {
         ignore_roots: args.no_roots,
+        is_hooked: args.hooked,
         max_reply_bytes: args.max_reply_bytes,
         actor: context.actor_option(),
         warnings: context.door_options().warnings,
@@ -70,6 +69,7 @@ pub(super) fn mcp(context: &Context, args: McpArgs) -> Result<()> {
 
 pub(super) fn grep(context: &Context, args: GrepArgs) -> Result<()> {
     let mut mounts = NamespaceOptions::default();
+    mounts.skip_policy = true;
     let root = match args.path.as_deref() {
         Some(id) if id.starts_with("soul:") => {
             mounts.vaults.push(MountSpec::new(VaultName::split_url(id)?.0, true));

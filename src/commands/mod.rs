@@ -1,7 +1,9 @@
 //! Each command's work, grouped by what it is about.
 
 mod care;
+mod check;
 mod files;
+mod gate;
 mod harness;
 mod held;
 mod history;
@@ -58,6 +60,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Grep(args) => files::grep(context, args),
         Command::Mcp(args) => files::mcp(context, args),
         Command::Script(command) => scripts::run(context, command),
+        Command::Gate(command) => gate::run(context, command),
         Command::Harness(command) => harness::run(context, command),
         Command::Status => care::status(context),
         Command::Held { command } => held::run(context, command),

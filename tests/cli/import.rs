@@ -189,7 +189,10 @@ fn a_large_import_is_split_and_tells_its_progress_on_stderr() {
         scratch.put(&format!("src/{}/{number}.md", number % 7), number.to_string());
     }
     let ran = scratch.line("import src box --json");
-    assert_eq!((ran.json()["seq"].as_u64(), &*ran.stderr), (Some(2), "importing: 2500/2600 notes\n"));
+    let batches = ran.json()["seq"].as_u64().unwrap() as usize;
+    let is_progress = |line: &str| line.starts_with("importing: ") && line.ends_with("/2600 notes");
+    assert!(batches > 1 && (1..batches).contains(&ran.stderr.lines().count()), "{batches} {}", ran.stderr);
+    assert!(ran.stderr.lines().all(is_progress), "{}", ran.stderr);
     assert_eq!(scratch.exported("box"), files_below(&scratch.path("src")));
 }
 

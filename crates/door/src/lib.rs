@@ -32,9 +32,12 @@ mod namespace;
 mod probe;
 mod record;
 mod store;
+mod surroundings;
 
 pub use doctor::Diagnosis;
 pub use door::{Door, DoorOptions, StoreChoice};
+#[doc(hidden)]
+pub use fence::absolute;
 pub use fence::{Footprint, PathRelation};
 pub use import::{ImportOptions, ImportReport, ImportSource, Remark};
 pub use migrate::{MigrateOptions, Migration};
@@ -43,6 +46,8 @@ pub use namespace::scripts;
 pub use namespace::{MountSpec, Namespace, NamespaceOptions};
 pub use probe::Probed;
 pub use soulfs_bundle::{Bundle, Card};
+#[doc(hidden)]
+pub use soulfs_gate as gate;
 pub use soulfs_host::{Host, regex_engine};
 #[doc(hidden)]
 pub use soulfs_vault::ChangeFields;
@@ -55,3 +60,5 @@ pub use soulfs_vault::{
 pub use soulfs_vfs as vfs;
 pub use soulfs_vfs::{Detail, Error, ErrorCode, LineRange, Result, decode_text};
 pub use store::{StoreInfo, StoreKind};
+#[doc(hidden)]
+pub use surroundings::{GateOptions, open_gate};

@@ -1,20 +1,17 @@
 //! `record.toml`: which store is current, which came before it, and the home's few settings.
 
-use std::fs::File;
-use std::io::Read;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use soulfs_gate::{Section, TomlFile};
 use soulfs_stores::disk;
 use soulfs_vault::{OutsideEdits, VaultName, VaultOptions};
-use soulfs_vfs::{Error, ErrorCode, Result, decode_text};
-use toml_edit::{ArrayOfTables, Document, DocumentMut, Item, Table, TableLike, value};
+use soulfs_vfs::{Error, Result};
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, value};
 
 use crate::StoreKind;
 use crate::store::Location;
 
 const FORMAT: i64 = 1;
-const MAX_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Record {
@@ -35,32 +32,11 @@ impl Record {
 
     /// `None` if the home has no record.
     pub(crate) fn read(home: &Path) -> Result<Option<Self>> {
-        let file = Self::file(home);
-        let mut bytes = Vec::new();
-        let read = File::open(&file).and_then(|opened| opened.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-        match disk::if_present(read) {
-            Ok(None) => Ok(None),
-            Ok(Some(length)) if length as u64 > MAX_BYTES => {
-                Err(Error::new(ErrorCode::TooLarge, "it is larger than 1 MiB", "restore it").about(file.display()))
-            }
-            Ok(Some(_)) => Self::parse(&file, &bytes).map(Some),
-            Err(cause) => {
-                let message = format!("cannot read {}: {cause}", file.display());
-                Err(Error::new(ErrorCode::InvalidConfig, message, "check that it is a file that you may read"))
-            }
-        }
+        TomlFile::read(&Self::file(home))?.as_ref().map(Self::parse).transpose()
     }
 
-    fn parse(file: &Path, bytes: &[u8]) -> Result<Self> {
-        let text = decode_text(bytes).map_err(|error| {
-            Error::new(ErrorCode::InvalidConfig, error.message(), "save it as UTF-8").about(file.display())
-        })?;
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let source = Source { file, text: &text };
-        let document = Document::parse(text.as_str()).map_err(|error| {
-            source.invalid(error.span(), error.message().trim_end(), "correct the TOML; text goes in straight quotes")
-        })?;
-        let top = Section { source, table: document.as_table(), span: None };
+    fn parse(file: &TomlFile) -> Result<Self> {
+        let top = file.top();
         // First, since a newer format may have keys that this one would call mistakes.
         let format = top.required("format", "a whole number", Item::as_integer)?;
         if format != FORMAT {
@@ -75,16 +51,16 @@ impl Record {
             "hold" => Some(OutsideEdits::Hold),
             _ => None,
         };
-        let location = |table| Section { source, table, span: table.get("kind").and_then(Item::span) }.location();
+        let location = |table| location(&top.inner(table, &["doctrine", "outside_edits", "legacy_roots"]));
         let retired = top.optional("retired", "a list of `[[retired]]` tables", tables)?.unwrap_or_default();
         Ok(Self {
             generation: top.required("generation", "a whole number from 1", positive)?,
             doctrine: top.optional("doctrine", "a vault's name", vault)?.unwrap_or(VaultOptions::default().doctrine),
             outside_edits: top.optional("outside_edits", "\"adopt\" or \"hold\"", policy)?.unwrap_or_default(),
-            legacy_roots: top.roots("legacy_roots")?,
+            legacy_roots: roots(&top, "legacy_roots")?,
             store: location(top.required("store", "a `[store]` table", Item::as_table_like)?)?,
             retired: retired.into_iter().map(location).collect::<Result<_>>()?,
-            text: text.clone(),
+            text: file.text().to_owned(),
         })
     }
 
@@ -142,76 +118,20 @@ fn tables(item: &Item) -> Option<Vec<&dyn TableLike>> {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Source<'a> {
-    file: &'a Path,
-    text: &'a str,
+fn roots(section: &Section<'_>, key: &str) -> Result<Vec<String>> {
+    let is_root = |root: &&str| ["/", "~/", "$HOME/"].iter().any(|start| root.starts_with(start)) && *root != "/";
+    let read = |item: &Item| item.as_array()?.iter().map(|it| it.as_str().filter(is_root).map(str::to_owned)).collect();
+    Ok(section.optional(key, "a list of folders that start with `/`, `~/` or `$HOME/`", read)?.unwrap_or_default())
 }
 
-impl Source<'_> {
-    fn invalid(self, span: Option<Range<usize>>, message: &str, hint: &str) -> Error {
-        let line = 1 + self.text.bytes().take(span.map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count();
-        let file = self.file.display().to_string();
-        Error::new(ErrorCode::InvalidConfig, format!("{file}, line {line}: {message}"), hint)
-            .with("file", file)
-            .with("line", line)
-    }
-}
-
-/// One table of the record, read so that every mistake is named with its line.
-struct Section<'a> {
-    source: Source<'a>,
-    table: &'a dyn TableLike,
-    span: Option<Range<usize>>,
-}
-
-impl<'a> Section<'a> {
-    fn invalid(&self, key: &str, message: &str, hint: &str) -> Error {
-        self.source.invalid(self.table.key(key).and_then(|key| key.span()).or(self.span.clone()), message, hint)
-    }
-
-    fn check_keys(&self, known: &[&str]) -> Result<()> {
-        let Some((key, _)) = self.table.iter().find(|(key, _)| !known.contains(key)) else { return Ok(()) };
-        let hint = match known.iter().min_by_key(|known| strsim::osa_distance(key, known)) {
-            _ if ["doctrine", "outside_edits", "legacy_roots"].contains(&key) => "move it above the first table".into(),
-            nearest => format!("did you mean `{}`?", nearest.unwrap_or(&"")),
-        };
-        Err(self.invalid(key, &format!("unknown key `{key}`"), &hint))
-    }
-
-    fn optional<T>(&self, key: &str, form: &str, read: impl Fn(&'a Item) -> Option<T>) -> Result<Option<T>> {
-        let wrong = || self.invalid(key, &format!("`{key}` must be {form}"), "correct its value");
-        self.table.get(key).map(|item| read(item).ok_or_else(wrong)).transpose()
-    }
-
-    fn required<T>(&self, key: &str, form: &str, read: impl Fn(&'a Item) -> Option<T>) -> Result<T> {
-        self.optional(key, form, read)?.ok_or_else(|| {
-            match self.table.iter().find(|(other, _)| strsim::osa_distance(&other.to_lowercase(), key) <= 2) {
-                Some((slip, _)) => {
-                    self.invalid(slip, &format!("unknown key `{slip}`"), &format!("did you mean `{key}`?"))
-                }
-                None => self.invalid(key, &format!("`{key}` is missing"), &format!("add it, as {form}")),
-            }
-        })
-    }
-
-    fn roots(&self, key: &str) -> Result<Vec<String>> {
-        let is_root = |root: &&str| ["/", "~/", "$HOME/"].iter().any(|start| root.starts_with(start)) && *root != "/";
-        let read =
-            |item: &Item| item.as_array()?.iter().map(|it| it.as_str().filter(is_root).map(str::to_owned)).collect();
-        Ok(self.optional(key, "a list of folders that start with `/`, `~/` or `$HOME/`", read)?.unwrap_or_default())
-    }
-
-    fn location(&self) -> Result<Location> {
-        self.check_keys(&["kind", "dir", "reference_roots"])?;
-        let kind = |item: &Item| StoreKind::named(item.as_str()?);
-        let dir = |item: &'a Item| {
-            item.as_str().filter(|dir| !dir.is_empty() && !dir.starts_with('~') && !dir.contains('\0'))
-        };
-        Ok(Location {
-            kind: self.required("kind", "\"delta\" or \"folder\"", kind)?,
-            dir: self.required("dir", "a folder, absolute or relative to the home", dir)?.to_owned(),
-            reference_roots: self.roots("reference_roots")?,
-        })
-    }
+fn location<'a>(section: &Section<'a>) -> Result<Location> {
+    section.check_keys(&["kind", "dir", "reference_roots"])?;
+    let kind = |item: &Item| StoreKind::named(item.as_str()?);
+    let dir =
+        |item: &'a Item| item.as_str().filter(|dir| !dir.is_empty() && !dir.starts_with('~') && !dir.contains('\0'));
+    Ok(Location {
+        kind: section.required("kind", "\"delta\" or \"folder\"", kind)?,
+        dir: section.required("dir", "a folder, absolute or relative to the home", dir)?.to_owned(),
+        reference_roots: roots(section, "reference_roots")?,
+    })
 }

@@ -1,1 +1,36 @@
-//! Turns a tool call into a verdict (internal).
+//! The gate: one policy for soulfs's own file tools and for a harness's built-in ones.
+//!
+//! | Layer | Modules | Knows paths? |
+//! |---|---|---|
+//! | Gates turn a call into intents | `tools`, `shell`, `patch`, `files` | Yes; they build [`AccessPath`]s |
+//! | The resolver adds built-in rules, the mode and approvals | `resolver` | Yes; one function unwraps them |
+//! | Rules judge strings | the `soulfs-rules` crate | No |
+//!
+//! This crate is internal to soulfs and may change in any release.
+
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod call;
+mod config;
+mod files;
+mod finding;
+mod gate;
+mod intent;
+mod patch;
+mod place;
+mod policy;
+mod resolver;
+mod shell;
+mod state;
+mod tools;
+
+pub use call::{Action, Asking, Call, Decision};
+pub use config::{Section, TomlFile};
+pub use files::FilePolicy;
+pub use gate::{Gate, Surroundings};
+pub use place::{Project, follow_links};
+pub use policy::{HARNESSES, PolicyFile};
+pub use resolver::AccessPath;
+pub use soulfs_rules::Verdict;
+pub use state::{Approvals, Log, LogEntry, Question, Scope, Settings, mode_name, mode_named};

@@ -3,6 +3,7 @@
 // Roots are deprecated in the newest protocol, but today's clients give their project by them.
 #![expect(deprecated)]
 
+use std::collections::VecDeque;
 use std::os::unix::ffi::OsStringExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -10,17 +11,19 @@ use std::pin::pin;
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InputRequest,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitResult, Implementation, InputRequest,
     InputRequiredResult, ListRootsResult, ListToolsResult, MetaObject, PaginatedRequestParams, ProtocolVersion,
     ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use soulfs_door::gate::{self, Question};
 use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
 use tokio::sync::Mutex;
 
+use crate::asking::{self, Answer};
 use crate::reply::{Budget, Failure, Reply};
 use crate::tools::{Call, Tools};
 use crate::{ServerOptions, catalog};
@@ -28,6 +31,9 @@ use crate::{ServerOptions, catalog};
 /// Calls wait this long for a client that has roots to name them.
 const ROOTS_PATIENCE: Duration = Duration::from_secs(3);
 const ROOTS: &str = "roots";
+const APPROVAL: &str = "approval";
+/// An answer to an older prompt than this many is not taken, and the question is asked again.
+const MAX_PROMPTS: usize = 16;
 
 pub(crate) struct Handler {
     options: ServerOptions,
@@ -43,6 +49,8 @@ struct State {
     tools: Tools,
     has_roots: bool,
     roots_asked: u64,
+    /// The questions that the client has been handed, newest first, each with its call's arguments.
+    prompts: VecDeque<(Question, String)>,
 }
 
 impl Handler {
@@ -53,7 +61,12 @@ impl Handler {
             connection: request.id()[..8].to_owned(),
             instructions: catalog::instructions(&namespace),
             has_vaults: !namespace.vaults().is_empty(),
-            state: Mutex::new(State { tools: Tools::new(namespace), has_roots: options.ignore_roots, roots_asked: 0 }),
+            state: Mutex::new(State {
+                tools: Tools::new(namespace),
+                has_roots: options.ignore_roots,
+                roots_asked: 0,
+                prompts: VecDeque::new(),
+            }),
             options,
         })
     }
@@ -99,7 +112,6 @@ impl Handler {
         }
     }
 
-    /// In the newest protocol a server sends no requests: it answers a call with what it needs, and is called again.
     fn needs_roots(
         &self,
         state: &mut State,
@@ -109,9 +121,8 @@ impl Handler {
         if state.has_roots {
             return false;
         }
-        let is_stateless =
-            context.protocol_version().is_some_and(|it| it.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
-        let offers_roots = is_stateless && context.client_capabilities().is_some_and(|client| client.roots.is_some());
+        let offers_roots =
+            is_stateless(context) && context.client_capabilities().is_some_and(|client| client.roots.is_some());
         if offers_roots && request.input_responses.is_none() && request.request_state.is_none() {
             return true;
         }
@@ -123,18 +134,46 @@ impl Handler {
         false
     }
 
-    /// The harness, and its conversation where it names one, so that `undo --by` can single it out.
-    fn actor(&self, client: &str, context: &RequestContext<RoleServer>) -> String {
-        let plain =
-            |text: &str| text.chars().filter(|c| !c.is_control()).take(40).collect::<String>().replace(' ', "-");
-        self.options.actor.clone().unwrap_or_else(|| {
-            let thread =
-                ["threadId", "sessionId"].iter().find_map(|key| context.meta.0.0.get(*key)?.as_str()).map(plain);
-            let conversation =
-                thread.filter(|it| it.is_ascii() && !it.is_empty()).unwrap_or_else(|| self.connection.clone());
-            format!("{}:{conversation}", plain(client))
-        })
+    /// The client's conversation where it names one, else this connection. `undo --by` and approvals go by it.
+    fn conversation(&self, context: &RequestContext<RoleServer>) -> String {
+        let thread = ["threadId", "sessionId"].iter().find_map(|key| context.meta.0.0.get(*key)?.as_str()).map(plain);
+        thread.filter(|it| it.is_ascii() && !it.is_empty()).unwrap_or_else(|| self.connection.clone())
     }
+
+    /// Runs a tool under the policy. One that needs approval has changed nothing, and gives the question.
+    fn attempt(
+        &self,
+        tools: &mut Tools,
+        call: &Call,
+        asked: &gate::Call,
+        arguments: Map<String, Value>,
+        approved: Option<&Question>,
+    ) -> Result<Result<Reply, Failure>, Box<Question>> {
+        let policy = tools.namespace.policy().clone();
+        let full_name = (!self.options.is_hooked).then(|| format!("mcp__soulfs__{}", asked.tool));
+        // An unanswered call would hold up every later one.
+        let work = || match catch_unwind(AssertUnwindSafe(|| tools.call(call, &asked.tool, arguments))) {
+            Ok(Err(Failure::Named(error))) => Err(error),
+            Ok(other) => Ok(other),
+            Err(_) => {
+                Err(Error::new(ErrorCode::OutcomeUnknown, "soulfs has a bug here", "check the file, and report this"))
+            }
+        };
+        policy.call(asked, full_name.as_deref(), approved, work).unwrap_or_else(|error| Ok(Err(error.into())))
+    }
+}
+
+fn plain(text: &str) -> String {
+    text.chars().filter(|c| !c.is_control()).take(40).collect::<String>().replace(' ', "-")
+}
+
+fn harness_of(client: &str) -> String {
+    plain(client.strip_suffix("-mcp-client").unwrap_or(client))
+}
+
+/// In the newest protocol a server sends no requests: it answers a call with what it needs, and is called again.
+fn is_stateless(context: &RequestContext<RoleServer>) -> bool {
+    context.protocol_version().is_some_and(|it| it.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
 }
 
 fn folder_of(uri: &str) -> Option<PathBuf> {
@@ -177,15 +216,60 @@ impl ServerHandler for Handler {
         }
         let client = context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty());
         let client = client.as_deref().unwrap_or("mcp");
-        let call =
-            Call { actor: self.actor(client, &context), budget: Budget::new(client, self.options.max_reply_bytes) };
-        let arguments = request.arguments.unwrap_or_default();
-        // An unanswered call would hold up every later one.
-        let outcome = catch_unwind(AssertUnwindSafe(|| state.tools.call(&call, &request.name, arguments)))
-            .unwrap_or_else(|_| {
-                Err(Error::new(ErrorCode::OutcomeUnknown, "soulfs has a bug here", "check the file, and report this")
-                    .into())
+        let conversation = self.conversation(&context);
+        let actor = self.options.actor.clone().unwrap_or_else(|| format!("{}:{conversation}", plain(client)));
+        let call = Call { actor, budget: Budget::new(client, self.options.max_reply_bytes) };
+        let mut arguments = request.arguments.unwrap_or_default();
+        arguments.sort_keys();
+        let asked = gate::Call {
+            tool: request.name.into_owned(),
+            harness: Some(harness_of(client)),
+            conversation: Some(conversation),
+            input: serde_json::to_string(&arguments).unwrap_or_default(),
+            ..gate::Call::default()
+        };
+        let policy = state.tools.namespace.policy().clone();
+        let is_answered = |(question, input): &(Question, String)| {
+            request.request_state.as_ref() == Some(&question.id)
+                && (&question.tool, input) == (&asked.tool, &asked.input)
+        };
+        let mut prompted =
+            state.prompts.iter().position(is_answered).and_then(|at| state.prompts.remove(at)).map(|(question, _)| {
+                let response = request.input_responses.as_ref().and_then(|responses| responses.get(APPROVAL));
+                (question, asking::answer(response.and_then(|it| ElicitResult::deserialize(it).ok())))
             });
+        let mut arguments = Some(arguments);
+        let outcome = loop {
+            let approved = match prompted.take() {
+                None => None,
+                Some((question, Answer::Yes(scope))) => {
+                    policy.answer(&asked, &question, Some(&scope));
+                    Some(question)
+                }
+                Some((question, Answer::No)) => {
+                    policy.answer(&asked, &question, None);
+                    let message = format!("the user declined: {}", question.reason);
+                    break Err(Error::new(ErrorCode::Denied, message, "do the work another way").into());
+                }
+                Some((question, Answer::None)) => break Err(policy.queue(&asked, question).into()),
+            };
+            let arguments = arguments.take().or_else(|| serde_json::from_str(&asked.input).ok()).unwrap_or_default();
+            let question = match self.attempt(&mut state.tools, &call, &asked, arguments, approved.as_ref()) {
+                Ok(outcome) => break outcome,
+                Err(question) => *question,
+            };
+            prompted = Some(match asking::can_prompt(&context).then(|| asking::prompt(&question)).flatten() {
+                None => (question, Answer::None),
+                Some(prompt) if is_stateless(&context) => {
+                    let wanted = [(APPROVAL.to_owned(), InputRequest::Elicitation(prompt))].into();
+                    let required = InputRequiredResult::new(Some(wanted), Some(question.id.clone()));
+                    state.prompts.truncate(MAX_PROMPTS - 1);
+                    state.prompts.push_front((question, asked.input));
+                    return Ok(CallToolResponse::InputRequired(required));
+                }
+                Some(prompt) => (question, asking::ask(&context.peer, prompt).await),
+            });
+        };
         Ok(CallToolResponse::Complete(result(outcome, call.budget)))
     }
 

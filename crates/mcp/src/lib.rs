@@ -9,6 +9,7 @@
 #![deny(missing_docs)]
 
 mod args;
+mod asking;
 mod catalog;
 mod handler;
 mod input;
@@ -27,6 +28,8 @@ use soulfs_door::{Error, ErrorCode, Namespace, Result, Warnings};
 pub struct ServerOptions {
     /// Keep the namespace's folders, whatever roots the client has.
     pub ignore_roots: bool,
+    /// The harness's hook judges each tool by its full name, so the server need not.
+    pub is_hooked: bool,
     /// The most bytes in a reply, with 0 for no bound. Without it, what the connected client takes.
     pub max_reply_bytes: Option<usize>,
     /// The actor on writes. Without it, the client and its conversation or connection.

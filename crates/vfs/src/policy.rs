@@ -77,6 +77,21 @@ pub enum Mode {
     Agent,
 }
 
+impl Mode {
+    /// What this mode says when `who` is about to do `operation`.
+    #[doc(hidden)]
+    pub fn verdict(self, operation: Operation, path: &str, who: impl std::fmt::Display) -> Verdict {
+        let is_markdown = || path.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("md"));
+        match self {
+            _ if !operation.is_change() => Verdict::Allow,
+            Self::Agent => Verdict::Allow,
+            Self::Plan if operation == Operation::Mkdir || is_markdown() => Verdict::Allow,
+            Self::Plan => Verdict::Deny("plan mode lets only .md files change; write the plan down instead".to_owned()),
+            Self::Ask => Verdict::Ask(format!("{who} wants to change {path}")),
+        }
+    }
+}
+
 /// A policy over a [`Mode`] that all its clones share, so that a UI can flip it for the next operation.
 #[derive(Clone, Debug)]
 pub struct ModePolicy(Arc<AtomicU8>);
@@ -100,13 +115,6 @@ impl ModePolicy {
 
 impl Policy for ModePolicy {
     fn check(&self, operation: Operation, path: &str, caller: &Caller) -> Verdict {
-        let is_markdown = || path.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("md"));
-        match self.get() {
-            _ if !operation.is_change() => Verdict::Allow,
-            Mode::Agent => Verdict::Allow,
-            Mode::Plan if operation == Operation::Mkdir || is_markdown() => Verdict::Allow,
-            Mode::Plan => Verdict::Deny("plan mode lets only .md files change; write the plan down instead".to_owned()),
-            Mode::Ask => Verdict::Ask(format!("{caller} wants to change {path}")),
-        }
+        self.get().verdict(operation, path, caller)
     }
 }

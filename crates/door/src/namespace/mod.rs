@@ -1,18 +1,18 @@
-//! The namespace that agents see: host folders at their own paths, the named vaults, and a fence around the stores.
+//! The namespace that agents see: host folders at their own paths, the named vaults, and the gate as its policy.
 
-mod guard;
 pub mod scripts;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use soulfs_gate::{FilePolicy, Surroundings};
 use soulfs_host::Host;
 use soulfs_vault::{IdentityRequest, VaultBackend, VaultName};
 use soulfs_vfs::backend::Vfs;
 use soulfs_vfs::{Access, Error, ErrorCode, Result, VfsBuilder, VfsRef};
 
-use self::guard::Guard;
-use crate::{Door, DoorOptions, fence};
+use crate::surroundings::surroundings;
+use crate::{Door, DoorOptions, GateOptions, fence};
 
 /// Something to mount, and whether it may be changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,12 +43,16 @@ pub struct NamespaceOptions {
     pub vaults: Vec<MountSpec<VaultName>>,
     /// Mounts everything read-only.
     pub read_only: bool,
+    /// Files whose change needs approval: absolute, or relative to the project.
+    pub guarded: Vec<PathBuf>,
+    /// For the owner's own use: only the built-in rules hold, and no policy file or mode.
+    pub skip_policy: bool,
 }
 
 /// Host folders and vaults in one virtual filesystem, from which the home's stores cannot be reached as files.
 pub struct Namespace {
     vfs: VfsRef,
-    guard: Guard,
+    guard: FilePolicy,
     options: NamespaceOptions,
     /// Each folder under each of its spellings.
     folders: Vec<MountSpec<String>>,
@@ -74,7 +78,11 @@ impl Namespace {
             options.vaults.iter().for_each(|named| add_once(&mut vaults, named.clone()));
         }
         vaults.iter_mut().for_each(|vault| vault.read_only |= options.read_only);
-        let guard = Guard::new(home, options.soul.as_ref())?;
+        let (home, skip_policy) = (fence::absolute(home)?, options.skip_policy);
+        let gate = GateOptions { soul: options.soul.clone(), guarded: options.guarded.clone() };
+        let around = move || Ok(Surroundings { mounts_confine: true, skip_policy, ..surroundings(&home, &gate)? });
+        // A policy can be mended while the namespace is in use, but nothing is served without a sound record.
+        let guard = around().map(|_| FilePolicy::new(around))?;
         let mut namespace = Self { vfs: VfsRef::builder().build()?, guard, options, folders: Vec::new(), vaults, door };
         namespace.mount(&namespace.options.folders.clone()).map(|()| namespace)
     }
@@ -121,12 +129,21 @@ impl Namespace {
             builder = mount(builder, &backend.mount_point(), backend, vault.read_only);
         }
         (self.vfs, self.folders) = (builder.build()?, spellings);
+        let mut projects = folders.iter().map(|folder| fence::absolute(&folder.what)).collect::<Result<Vec<_>>>()?;
+        projects.extend(projects.is_empty().then(|| std::env::current_dir().unwrap_or_else(|_| "/".into())));
+        self.guard.set_folders(projects);
         Ok(())
     }
 
-    /// An access for one call or one run. The fence is first brought up to date with the record.
+    /// An access for one call or one run. The policy, the mode and the fence are first brought up to date.
     pub fn acquire(&self, name: &str) -> Result<Access> {
         self.guard.refresh().map(|()| self.vfs.acquire(name))
+    }
+
+    /// The policy, through which a tool call gets its approvals.
+    #[doc(hidden)]
+    pub fn policy(&self) -> &FilePolicy {
+        &self.guard
     }
 
     /// `typed` as an [`Access`] takes it: with `~` expanded, and a relative path taken from the first folder, or with

@@ -61,6 +61,8 @@ pub(super) fn read_multiple_files(work: &mut Work<'_>) -> Answer {
         let share = room.less((room.bytes() / 2).min(1000 * (to_go - 1)));
         let part = match work.namespace.absolute(path).and_then(|absolute| read(work, &absolute, whole, share)) {
             Ok(text) => format!("{path}:\n{text}\n"),
+            // The call is made again once it is approved.
+            Err(error) if error.code() == ErrorCode::ApprovalNeeded => return Err(error.into()),
             Err(error) => {
                 let error = for_notes(error);
                 let why = format!("{}: {} ({})", error.code(), error.message(), error.hint());

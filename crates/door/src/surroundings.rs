@@ -1,0 +1,43 @@
+//! What the gate is told of a home. It comes from the record alone, so that a hook never opens a store.
+
+use std::path::{Path, PathBuf};
+
+use soulfs_gate::{Gate, Surroundings};
+use soulfs_vault::{VaultName, VaultOptions};
+use soulfs_vfs::Result;
+
+use crate::fence;
+use crate::record::Record;
+
+/// Whom a gate judges.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct GateOptions {
+    /// The soul that the agent is. Other vaults are then denied, and the doctrine is read-only.
+    pub soul: Option<VaultName>,
+    /// Files whose change asks: absolute, or relative to the project.
+    pub guarded: Vec<PathBuf>,
+}
+
+/// The gate for calls made in `cwd`. The home need not exist.
+pub fn open_gate(home: &Path, cwd: &Path, options: &GateOptions) -> Result<Gate> {
+    Gate::open(&surroundings(&fence::absolute(home)?, options)?, &fence::absolute(cwd)?)
+}
+
+pub(crate) fn surroundings(home: &Path, options: &GateOptions) -> Result<Surroundings> {
+    let record = Record::read(home)?;
+    let notes_folder = record.as_ref().map(|record| record.store.notes_dir(home));
+    let is_there = |vault: &VaultName| notes_folder.as_ref().is_some_and(|notes| notes.join(vault.as_str()).is_dir());
+    // A guest may be named by its bare name.
+    let guest =
+        |soul: &VaultName| VaultName::guest(soul.as_str()).ok().filter(|guest| !is_there(soul) && is_there(guest));
+    Ok(Surroundings {
+        soul: options.soul.as_ref().map(|soul| guest(soul).as_ref().unwrap_or(soul).to_string()),
+        stores: fence::store_folders(home, record.as_ref())?,
+        doctrine: record.map_or_else(|| VaultOptions::default().doctrine, |record| record.doctrine).to_string(),
+        guarded: options.guarded.clone(),
+        home: home.to_owned(),
+        notes_folder,
+        ..Surroundings::default()
+    })
+}

@@ -1,0 +1,306 @@
+//! The gate for soulfs's own file tools: the policy of a namespace, asked file by file.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::time::{Duration, Instant, SystemTime};
+
+use soulfs_rules::{Source, Surface, Verdict};
+use soulfs_vfs::{self as vfs, Caller, Detail, Error, ErrorCode, Operation, Policy, Result};
+
+use crate::finding::{self, Finding};
+use crate::intent::{Access, AccessIntent, Reach};
+use crate::place::{Folder, NOTES};
+use crate::policy::{HARNESSES, USER_POLICY};
+use crate::resolver::{AccessPath, Case, Outcome, Resolver, Said};
+use crate::state::{Approvals, Entries, Log, Question, STATE_FOLDER, Scope, Waiver};
+use crate::{Call, Surroundings};
+
+/// Where vaults are mounted.
+const VAULTS: &str = "/soul/";
+/// Links in patterns, and a project's bounds, can change with no watched file changing.
+const MAX_AGE: Duration = Duration::from_secs(2);
+/// Two changes this close together can leave a file with one time stamp.
+const CLOCK_TICK: Duration = Duration::from_millis(20);
+/// How many objections of one call are kept, to word its question.
+const MAX_OBJECTIONS: usize = 1000;
+
+type ReadSurroundings = Box<dyn Fn() -> Result<Surroundings> + Send + Sync>;
+
+/// The policy for a namespace. Its clones share one state, and serve one call at a time.
+#[derive(Clone)]
+pub struct FilePolicy(Arc<Shared>);
+
+struct Shared {
+    surroundings: ReadSurroundings,
+    state: RwLock<State>,
+    noted: Mutex<Noted>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The first one's project is the project; the others' policies hold within them.
+    folders: Vec<PathBuf>,
+    loaded: Option<Loaded>,
+    /// A call has looked for changes as it began.
+    is_in_call: bool,
+    tool: String,
+    harness: String,
+    has_tool_rule: bool,
+    waiver: Waiver,
+    /// What the person has approved, through the client, for as long as it is connected.
+    granted: Vec<Question>,
+}
+
+struct Loaded {
+    home: PathBuf,
+    resolvers: Vec<Resolver>,
+    answers: Entries,
+    /// Empty if a file had only just changed.
+    stamps: Vec<(PathBuf, Stamp)>,
+    time: Instant,
+}
+
+#[derive(Default)]
+struct Noted {
+    objections: Vec<Finding>,
+    /// An edit reads the file that it changes, which needs no allowance of its own.
+    being_written: Vec<String>,
+}
+
+type Stamp = Option<(u64, SystemTime)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let meta = fs::metadata(path).ok()?;
+    Some((meta.ino(), SystemTime::UNIX_EPOCH + Duration::new(meta.ctime().try_into().ok()?, meta.ctime_nsec() as u32)))
+}
+
+impl FilePolicy {
+    /// `surroundings` is asked again whenever the home changes. Until [`refresh`](Self::refresh), everything is denied.
+    pub fn new(surroundings: impl Fn() -> Result<Surroundings> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(Shared {
+            surroundings: Box::new(surroundings),
+            state: RwLock::default(),
+            noted: Mutex::default(),
+        }))
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, State> {
+        self.0.state.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, State> {
+        self.0.state.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn noted(&self) -> MutexGuard<'_, Noted> {
+        self.0.noted.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The absolute folders whose projects' policies hold. There must be one.
+    pub fn set_folders(&self, folders: Vec<PathBuf>) {
+        let mut state = self.write();
+        (state.folders, state.loaded) = (folders, None);
+    }
+
+    /// Reads the policies, the mode and the approvals again, if any of them has changed.
+    pub fn refresh(&self) -> Result<()> {
+        let mut state = self.write();
+        if state.is_in_call {
+            return Ok(());
+        }
+        let is_current = |it: &Loaded| {
+            !it.stamps.is_empty()
+                && it.time.elapsed() < MAX_AGE
+                && it.stamps.iter().all(|(path, was)| stamp(path) == *was)
+        };
+        if !state.loaded.as_ref().is_some_and(is_current) {
+            state.loaded = None;
+            state.loaded = Some(self.load(&state.folders)?);
+        }
+        Ok(())
+    }
+
+    fn load(&self, folders: &[PathBuf]) -> Result<Loaded> {
+        let (started, around) = (SystemTime::now(), (self.0.surroundings)()?);
+        let mut resolvers: Vec<Resolver> = Vec::new();
+        for folder in folders {
+            let resolver = Resolver::open(&around, folder)?;
+            if resolvers.iter().all(|other| other.project.root() != resolver.project.root()) {
+                resolvers.push(resolver);
+            }
+        }
+        let answers = Approvals::of(&around.home).read()?;
+        // A file that comes or goes in the home changes the home, so only those that are there need watching.
+        let in_home = ["record.toml", USER_POLICY, STATE_FOLDER].map(|name| around.home.join(name));
+        let watched = in_home.into_iter().filter(|path| path.symlink_metadata().is_ok()).chain([around.home.clone()]);
+        let watched = watched.chain(resolvers.iter().map(|it| it.project.policy_file()));
+        let mut stamps: Vec<_> = watched.map(|path| (stamp(&path), path)).map(|(stamp, path)| (path, stamp)).collect();
+        if stamps.iter().any(|(_, stamp)| stamp.is_some_and(|(_, changed)| changed + CLOCK_TICK > started)) {
+            stamps.clear();
+        }
+        Ok(Loaded { home: around.home, resolvers, answers, stamps, time: Instant::now() })
+    }
+
+    /// Does `work` as one call of a tool, whose name is also judged as `alias` if there is one.
+    ///
+    /// If it needs approval, the answer is the question, for [`queue`](Self::queue) or [`answer`](Self::answer).
+    /// `approved` is an earlier question about this call, to which the person has just said yes.
+    pub fn call<T>(
+        &self,
+        call: &Call,
+        alias: Option<&str>,
+        approved: Option<&Question>,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<std::result::Result<T, Box<Question>>> {
+        let done = self.begin(call, alias, approved).and_then(|()| work());
+        let (mut state, objections) = (self.write(), std::mem::take(&mut *self.noted()).objections);
+        let waiver = std::mem::take(&mut state.waiver);
+        (state.tool, state.has_tool_rule, state.is_in_call) = (String::new(), false, false);
+        let (Err(error), Some(loaded)) = (&done, &state.loaded) else { return done.map(Ok) };
+        let with = |verdict| objections.iter().filter(|it| it.verdict == verdict).cloned().collect::<Vec<_>>();
+        match error.code() {
+            ErrorCode::ApprovalNeeded if !with(Verdict::Ask).is_empty() => {
+                return Ok(Err(Box::new(Question::new(
+                    call,
+                    loaded.project(),
+                    loaded.project(),
+                    &with(Verdict::Ask),
+                    &waiver,
+                ))));
+            }
+            ErrorCode::Denied if let Some(last) = with(Verdict::Deny).pop() => {
+                Log::of(&loaded.home).decided(call, loaded.project(), &finding::decision(&[last]));
+            }
+            _ => {}
+        }
+        done.map(Ok)
+    }
+
+    fn begin(&self, call: &Call, alias: Option<&str>, approved: Option<&Question>) -> Result<()> {
+        self.write().is_in_call = false;
+        self.refresh()?;
+        *self.noted() = Noted::default();
+        let state = &mut *self.write();
+        state.is_in_call = true;
+        let Some(loaded) = &state.loaded else { return Ok(()) };
+        state.waiver = Approvals::of(&loaded.home).claim_from(&loaded.answers, call, loaded.project())?;
+        state.granted.iter().for_each(|question| state.waiver.add_patterns(question, &question.patterns));
+        approved.into_iter().for_each(|question| state.waiver.add_once(question));
+        let harness = call.harness.as_deref().map(|name| if HARNESSES.contains(&name) { name } else { "mcp" });
+        (state.tool, state.harness) = (call.tool.clone(), harness.unwrap_or_default().to_owned());
+
+        let mut case = Case::new(Source { tool: &call.tool, harness: &state.harness });
+        for (resolver, name) in
+            loaded.resolvers.iter().take(1).flat_map(|it| [(it, Some(call.tool.as_str())), (it, alias)])
+        {
+            let Some(name) = name else { continue };
+            let intent = AccessIntent::Tool { surface: Surface::Tool, forms: vec![name.to_owned()] };
+            state.has_tool_rule |= !matches!(resolver.judge(intent, &mut case).said, Said::Nothing);
+        }
+        match self.conclude(case.findings, &state.waiver) {
+            vfs::Verdict::Deny(why) => {
+                Err(Error::new(ErrorCode::Denied, why, "do the work another way, or ask the user"))
+            }
+            vfs::Verdict::Ask(why) => Err(Error::new(ErrorCode::ApprovalNeeded, why, "ask the user")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Leaves a question for the owner, and gives the refusal that names it.
+    pub fn queue(&self, call: &Call, question: Question) -> Error {
+        let queued = self.home().and_then(|home| Ok((Approvals::of(&home).queue(question)?, Log::of(&home))));
+        queued.map_or_else(
+            |error| error.about("it needs approval, but the question cannot be saved"),
+            |(question, log)| {
+                log.asked(call, &question);
+                Error::new(ErrorCode::ApprovalNeeded, &question.reason, question.next_step())
+                    .with("approval", Detail::Text(question.id))
+            },
+        )
+    }
+
+    /// Takes the answer that the person gave through the client: yes, or with `None` no.
+    pub fn answer(&self, call: &Call, question: &Question, scope: Option<&Scope>) {
+        if let Ok(log) = self.home().map(|home| Log::of(&home)) {
+            log.asked(call, question);
+            log.answered(question, scope, "the client's prompt");
+        }
+        self.write().granted.extend(matches!(scope, Some(Scope::Conversation(_))).then(|| question.clone()));
+    }
+
+    fn home(&self) -> Result<PathBuf> {
+        (self.0.surroundings)().map(|around| around.home)
+    }
+
+    fn conclude(&self, mut findings: Vec<Finding>, waiver: &Waiver) -> vfs::Verdict {
+        findings.iter_mut().for_each(|finding| waiver.apply(finding));
+        findings.retain(|finding| finding.verdict >= Verdict::Ask);
+        let verdict = match finding::strictest(&findings) {
+            None => return vfs::Verdict::Allow,
+            Some(finding) if finding.verdict == Verdict::Deny => vfs::Verdict::Deny(finding.reason()),
+            Some(finding) => vfs::Verdict::Ask(finding.reason()),
+        };
+        let objections = &mut self.noted().objections;
+        // Past the bound, only a rule that has not spoken yet matters.
+        findings.retain(|it| objections.len() < MAX_OBJECTIONS || objections.iter().all(|other| other.rule != it.rule));
+        objections.extend(findings);
+        verdict
+    }
+}
+
+impl Loaded {
+    fn project(&self) -> &str {
+        self.resolvers.first().map_or("", |resolver| resolver.project.root())
+    }
+}
+
+impl Policy for FilePolicy {
+    fn check(&self, operation: Operation, path: &str, _: &Caller) -> vfs::Verdict {
+        let state = self.read();
+        let Some(loaded) = &state.loaded else { return vfs::Verdict::Deny("the policy could not be read".to_owned()) };
+        let (access, reach) = match operation {
+            Operation::Stat => (Access::Look, Reach::Itself),
+            Operation::Read | Operation::List => (Access::Read, Reach::Itself),
+            Operation::Mkdir => (Access::Mkdir, Reach::Itself),
+            Operation::Chmod => (Access::Write, Reach::Itself),
+            // Moving a folder above the home, or making a link there, would take the stores out from under the fence.
+            Operation::Remove => (Access::Remove, Reach::Below),
+            _ => (Access::Write, Reach::Below),
+        };
+        let name = || path.strip_prefix(VAULTS).map_or_else(|| path.to_owned(), |id| format!("{NOTES}{id}"));
+        let mut case = Case::new(Source { tool: &state.tool, harness: &state.harness });
+        let is_concerned =
+            |(position, resolver): &(usize, &Resolver)| *position == 0 || Folder::holds(&resolver.project.0, path);
+        for (_, resolver) in loaded.resolvers.iter().enumerate().filter(is_concerned) {
+            let judge = |access, reach, case: &mut Case<'_>| {
+                resolver.judge(AccessIntent::Path { path: AccessPath::as_named(name()), access, reach }, case)
+            };
+            let Outcome { subject, said, .. } = judge(access, reach.clone(), &mut case);
+            let Some(default) =
+                resolver.default.as_ref().filter(|it| it.verdict >= Verdict::Ask && !state.has_tool_rule)
+            else {
+                continue;
+            };
+            let is_due = match (said, access) {
+                (Said::Nothing, Access::Look) => {
+                    let is_writable = || {
+                        matches!(judge(Access::Write, Reach::Itself, &mut Case::new(case.source)).said, Said::Yes(_))
+                    };
+                    default.verdict == Verdict::Deny && !is_writable()
+                }
+                (Said::Nothing, Access::Read) => !self.noted().being_written.iter().any(|written| written == path),
+                (said, _) => matches!(said, Said::Nothing),
+            };
+            if access == Access::Write {
+                let written = &mut self.noted().being_written;
+                // A path has two spellings at most.
+                written.drain(..written.len().saturating_sub(1));
+                written.push(path.to_owned());
+            }
+            case.findings.extend(is_due.then(|| Finding::by(default, subject)));
+        }
+        if case.findings.is_empty() { vfs::Verdict::Allow } else { self.conclude(case.findings, &state.waiver) }
+    }
+}

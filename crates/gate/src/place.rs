@@ -1,0 +1,127 @@
+//! Where things are: links followed as the system would, dots folded, and the project that a folder belongs to.
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// More than any system follows.
+const MAX_LINKS: usize = 64;
+/// No system opens a longer path.
+const MAX_PATH_BYTES: usize = 4096;
+
+pub(crate) const NOTES: &str = "soul://";
+pub(crate) const PROJECT_POLICY: &str = ".soulfs.toml";
+
+/// Where `path` leads from the folder `start`, which has no links in it. Dangling links are followed too, and what does
+/// not exist is taken as written.
+pub fn follow_links(start: &Path, path: &Path) -> PathBuf {
+    let mut pending: VecDeque<OsString> = path.iter().map(Into::into).collect();
+    let (mut resolved, mut links) = (start.to_owned(), 0);
+    while let Some(name) = pending.pop_front() {
+        if name == ".." {
+            resolved.pop();
+        } else if name != "." {
+            resolved.push(name);
+            // In a loop of links nothing can be opened, so it does not matter where following stops.
+            let may_be_link = links < MAX_LINKS && resolved.as_os_str().len() <= MAX_PATH_BYTES;
+            if let Some(target) = may_be_link.then(|| fs::read_link(&resolved).ok()).flatten() {
+                links += 1;
+                resolved.pop();
+                target.iter().rev().for_each(|name| pending.push_front(name.into()));
+            }
+        }
+    }
+    resolved
+}
+
+pub(crate) fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+/// `path` from `folder`, with its dots still in it.
+pub(crate) fn join(folder: &str, path: &str) -> String {
+    match path {
+        "" => folder.to_owned(),
+        _ if path.starts_with('/') => path.to_owned(),
+        _ => format!("{}/{path}", folder.trim_end_matches('/')),
+    }
+}
+
+/// An absolute path without `.`, `..` and repeated slashes, by its text alone.
+pub(crate) fn fold_dots(path: &str) -> String {
+    let mut folded = String::with_capacity(path.len());
+    for name in path.split('/') {
+        match name {
+            "" | "." => {}
+            ".." => folded.truncate(folded.rfind('/').unwrap_or(0)),
+            _ => folded.extend(["/", name]),
+        }
+    }
+    if folded.is_empty() { "/".to_owned() } else { folded }
+}
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+}
+
+pub(crate) fn is_within(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || folder == "/")
+}
+
+/// A folder as it was named and where that leads, which is what a pattern's fixed prefix is made of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Folder {
+    pub(crate) named: String,
+    pub(crate) real: String,
+}
+
+impl Folder {
+    pub(crate) fn at(path: &Path) -> Self {
+        Self { named: fold_dots(&text(path)), real: text(&follow_links(Path::new("/"), path)) }
+    }
+
+    pub(crate) fn root() -> Self {
+        Self { named: "/".to_owned(), real: "/".to_owned() }
+    }
+
+    /// Each spelling of `rest` below it, following the links in `rest` too if `follow`.
+    pub(crate) fn spellings(&self, rest: &str, follow: bool) -> Vec<String> {
+        let followed = follow.then(|| text(&follow_links(Path::new(&self.real), Path::new(rest))));
+        let mut spellings: Vec<_> = [&self.named, &self.real].map(|it| fold_dots(&join(it, rest))).into();
+        spellings.extend(followed);
+        spellings.dedup();
+        spellings
+    }
+
+    pub(crate) fn holds(&self, path: &str) -> bool {
+        is_within(path, &self.real) || is_within(path, &self.named)
+    }
+}
+
+/// The nearest folder with `.git` or `.soulfs.toml`, else the working directory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Project(pub(crate) Folder);
+
+impl Project {
+    /// The project of the absolute folder `cwd`.
+    pub fn of(cwd: &Path) -> Self {
+        let start = Folder::at(cwd);
+        let is_root =
+            |folder: &&Path| [".git", PROJECT_POLICY].iter().any(|it| folder.join(it).symlink_metadata().is_ok());
+        let Some(real) = Path::new(&start.real).ancestors().find(is_root) else { return Self(start) };
+        let is_same = |named: &&Path| *named == real || follow_links(Path::new("/"), named) == real;
+        let named = if start.named == start.real { None } else { Path::new(&start.named).ancestors().find(is_same) };
+        Self(Folder { named: text(named.unwrap_or(real)), real: text(real) })
+    }
+
+    /// Its folder, with no links in it.
+    pub fn root(&self) -> &str {
+        &self.0.real
+    }
+
+    /// Its own policy file, which need not exist.
+    pub fn policy_file(&self) -> PathBuf {
+        Path::new(self.root()).join(PROJECT_POLICY)
+    }
+}

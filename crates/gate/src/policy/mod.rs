@@ -1,0 +1,172 @@
+//! A policy file, read into rules.
+
+mod anchors;
+
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+use soulfs_rules::{Pattern, Rule, Surface, Verdict};
+use soulfs_vfs::Result;
+use toml_edit::{Item, TableLike};
+
+pub(crate) use self::anchors::Anchors;
+use crate::config::{Section, TomlFile};
+use crate::place::Project;
+
+pub(crate) const USER_POLICY: &str = "policy.toml";
+pub(crate) const READ_AND_WRITE: &[Surface] = &[Surface::Read, Surface::Write];
+
+const FORMAT: i64 = 1;
+const TABLES: [(&str, &[Surface]); 6] = [
+    ("path", READ_AND_WRITE),
+    ("read", &[Surface::Read]),
+    ("write", &[Surface::Write]),
+    ("outside", &[Surface::Outside]),
+    ("shell", &[Surface::Shell]),
+    ("tool", &[Surface::Tool]),
+];
+/// The names that a rule's `harnesses` takes. `mcp` is any other client of the MCP server.
+pub const HARNESSES: [&str; 5] = ["claude-code", "codex", "gemini-cli", "pi", "mcp"];
+
+/// The user's policy, or a project's.
+pub struct PolicyFile {
+    source: TomlFile,
+    pub(crate) default: Option<Rule>,
+    pub(crate) rules: Vec<Rule>,
+}
+
+impl PolicyFile {
+    /// A project's own file, if it has one.
+    pub fn of_project(project: &Project) -> Result<Option<Self>> {
+        Self::read(&project.policy_file(), &Anchors::new(project))
+    }
+
+    pub(crate) fn read(file: &Path, anchors: &Anchors) -> Result<Option<Self>> {
+        let Some(source) = TomlFile::read(file)? else { return Ok(None) };
+        let reader = Reader { source: &source, name: &file.file_name().unwrap_or_default().to_string_lossy(), anchors };
+        let (default, rules) = reader.read()?;
+        Ok(Some(Self { source, default, rules }))
+    }
+
+    /// Changes whenever its text does.
+    pub fn digest(&self) -> String {
+        hex::encode(Sha256::digest(self.source.text()))
+    }
+
+    /// What in it counts only once it is trusted.
+    pub fn needs_trust(&self) -> Vec<&str> {
+        let loosening = self.rules.iter().filter(|rule| rule.verdict < Verdict::Ask);
+        self.default.iter().chain(loosening).map(|rule| rule.name.as_str()).collect()
+    }
+}
+
+struct Reader<'a> {
+    source: &'a TomlFile,
+    name: &'a str,
+    anchors: &'a Anchors,
+}
+
+/// An item of a verdict's list.
+enum Entry<'a> {
+    Bare(&'a toml_edit::Value),
+    Table(&'a dyn TableLike),
+}
+
+impl Reader<'_> {
+    fn read(&self) -> Result<(Option<Rule>, Vec<Rule>)> {
+        let top = self.source.top();
+        if let Some(format) = top.optional("format", "a whole number", Item::as_integer)?.filter(|it| *it != FORMAT) {
+            return Err(top.invalid(
+                "format",
+                &format!("format {format} is not one that this soulfs knows"),
+                "upgrade soulfs",
+            ));
+        }
+        top.check_keys(&["default", "path", "read", "write", "outside", "shell", "tool", "format"])?;
+        let default = top.optional("default", "\"pass\", \"allow\", \"ask\" or \"deny\"", |item| {
+            let verdict = Verdict::ALL.into_iter().find(|verdict| item.as_str() == Some(verdict.as_str()))?;
+            let name = format!("{}:{}: default = \"{}\"", self.name, self.source.line(item.span()), verdict.as_str());
+            Some(Rule::new(name, verdict, &[], Vec::new()))
+        })?;
+        let mut rules = Vec::new();
+        for table in TABLES {
+            let Some(lists) = top.optional(table.0, "a table", Item::as_table_like)? else { continue };
+            let lists = top.inner(lists, &["default", "format"]);
+            lists.check_keys(&Verdict::ALL.map(Verdict::as_str))?;
+            for verdict in Verdict::ALL {
+                let form = "a list of patterns, or of tables with `match`";
+                for entry in lists.optional(verdict.as_str(), form, entries)?.unwrap_or_default() {
+                    rules.push(self.rule(&lists, table, verdict, &entry)?);
+                }
+            }
+        }
+        Ok((default, rules))
+    }
+
+    fn rule<'a>(
+        &self,
+        lists: &Section<'a>,
+        (table, surfaces): (&str, &'static [Surface]),
+        verdict: Verdict,
+        entry: &Entry<'a>,
+    ) -> Result<Rule> {
+        let compile = |value: &toml_edit::Value, tightens| {
+            let text = value.as_str().unwrap_or_default();
+            let patterns = match surfaces {
+                _ if text.trim().is_empty() => Err("it is empty"),
+                [Surface::Shell | Surface::Tool] => {
+                    Ok(vec![Pattern::wildcard(&text.split_whitespace().collect::<Vec<_>>().join(" "))])
+                }
+                _ => self.anchors.patterns(text, tightens),
+            };
+            patterns.map_err(|why| {
+                let message = format!(
+                    "the pattern {:?} in [{table}] cannot be used: {why}",
+                    &text[..text.floor_char_boundary(200)]
+                );
+                self.source.invalid(value.span(), &message, "correct it; a backslash makes the next character plain")
+            })
+        };
+        let start = |value: &toml_edit::Value| {
+            let (line, text) = (self.source.line(value.span()), value.as_str().unwrap_or_default());
+            let name = format!("{}:{line}: [{table}] {} \"{text}\"", self.name, verdict.as_str());
+            compile(value, verdict >= Verdict::Ask).map(|patterns| Rule::new(name, verdict, surfaces, patterns))
+        };
+        let fields = match entry {
+            Entry::Bare(value) => return start(value),
+            Entry::Table(fields) => lists.inner(*fields, &[]),
+        };
+        fields.check_keys(&["match", "except", "reason", "tools", "harnesses"])?;
+        let mut rule = start(fields.required("match", "a pattern", |item| item.as_value().filter(|it| it.is_str()))?)?;
+        let list = |key, form, may_be_empty: bool| {
+            let texts = |item: &'a Item| {
+                item.as_array().filter(|list| (may_be_empty || !list.is_empty()) && list.iter().all(|it| it.is_str()))
+            };
+            fields.optional(key, form, texts).map(|list| list.into_iter().flatten())
+        };
+        for value in list("except", "a list of patterns", true)? {
+            rule.except.extend(compile(value, verdict < Verdict::Ask)?);
+        }
+        let tools = list("tools", "a list of one or more tools", false)?;
+        rule.tools = tools.filter_map(|it| it.as_str()).map(Pattern::wildcard).collect();
+        for harness in list("harnesses", "a list of one or more harnesses", false)?.filter_map(|it| it.as_str()) {
+            if !HARNESSES.contains(&harness) {
+                let hint = format!("use one of {}", HARNESSES.join(", "));
+                return Err(fields.invalid("harnesses", &format!("unknown harness {harness:?}"), &hint));
+            }
+            rule.harnesses.push(harness.to_owned());
+        }
+        rule.reason = fields.optional("reason", "text", Item::as_str)?.map(str::to_owned);
+        Ok(rule)
+    }
+}
+
+fn entries(item: &Item) -> Option<Vec<Entry<'_>>> {
+    if let Some(tables) = item.as_array_of_tables() {
+        return Some(tables.iter().map(|table| Entry::Table(table)).collect());
+    }
+    let values = item.as_array()?.iter();
+    values
+        .map(|it| if it.is_str() { Some(Entry::Bare(it)) } else { Some(Entry::Table(it.as_inline_table()?)) })
+        .collect()
+}

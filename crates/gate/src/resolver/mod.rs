@@ -1,0 +1,229 @@
+//! The resolver: it puts each intent to the user's rules, the built-in ones and the mode.
+
+mod built_in;
+mod look;
+mod unwrap;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use soulfs_rules::{Rule, Rules, Source, Surface, Text, Verdict};
+use soulfs_vfs::{Mode, Operation, Result};
+
+use self::built_in::BuiltIn;
+use self::look::{Look, MAX_ENTRIES, Seen};
+pub use self::unwrap::AccessPath;
+use self::unwrap::{ResolvedIntent, resolve};
+use crate::Surroundings;
+use crate::finding::{Finding, Subject, clip};
+use crate::intent::{Access, AccessIntent, Filter, Reach};
+use crate::place::{Folder, NOTES, Project};
+use crate::policy::{Anchors, PolicyFile, USER_POLICY};
+use crate::state::{Settings, mode_name};
+
+pub(crate) struct Resolver {
+    pub(crate) project: Project,
+    pub(crate) user_home: Option<Folder>,
+    pub(crate) default: Option<Rule>,
+    /// The user's, and a trusted project's.
+    rules: Rules,
+    /// These never take the default's place, or an `ask` among them would loosen `default = "deny"`.
+    untrusted: Rules,
+    built_in: BuiltIn,
+    settings: Settings,
+    notes_folder: Option<PathBuf>,
+}
+
+/// What lasts through one call.
+#[derive(Default)]
+pub(crate) struct Case<'a> {
+    pub(crate) source: Source<'a>,
+    pub(crate) findings: Vec<Finding>,
+    entries_seen: Option<Arc<AtomicUsize>>,
+}
+
+impl<'a> Case<'a> {
+    pub(crate) fn new(source: Source<'a>) -> Self {
+        Self { source, ..Self::default() }
+    }
+}
+
+/// What is left to the gate once every objection to an intent has been noted.
+pub(crate) struct Outcome {
+    pub(crate) subject: Subject,
+    pub(crate) said: Said,
+    pub(crate) is_outside: bool,
+}
+
+pub(crate) enum Said {
+    /// No rule of the user's matches.
+    Nothing,
+    /// One asks or denies, and that has been noted.
+    No,
+    /// One allows or passes. The gate decides whether that counts.
+    Yes(Box<Finding>),
+}
+
+impl Resolver {
+    pub(crate) fn open(around: &Surroundings, cwd: &Path) -> Result<Self> {
+        let project = Project::of(cwd);
+        let anchors = Anchors::new(&project);
+        let settings = if around.skip_policy { Settings::default() } else { Settings::read(&around.home)? };
+        let read = |file: PathBuf| if around.skip_policy { Ok(None) } else { PolicyFile::read(&file, &anchors) };
+        let user = read(around.home.join(USER_POLICY))?;
+        let (mut default, mut rules) = user.map(|file| (file.default, file.rules)).unwrap_or_default();
+        let mut untrusted = Vec::new();
+        match read(project.policy_file())? {
+            Some(file) if settings.trusts(&project, &file) => {
+                default = file.default.or(default);
+                rules.extend(file.rules);
+            }
+            file => untrusted.extend(file.into_iter().flat_map(|it| it.rules).filter(|it| it.verdict >= Verdict::Ask)),
+        }
+        let (built_in, notes_folder) = (BuiltIn::new(around, &project, &anchors), around.notes_folder.clone());
+        let (rules, untrusted, user_home) = (Rules(rules), Rules(untrusted), anchors.user_home);
+        Ok(Self { project, user_home, default, rules, untrusted, built_in, settings, notes_folder })
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        self.settings.mode(&self.project)
+    }
+
+    /// Notes in `case` whatever asks about the intent or denies it.
+    pub(crate) fn judge(&self, intent: AccessIntent, case: &mut Case<'_>) -> Outcome {
+        match resolve(intent) {
+            ResolvedIntent::Tool { surface, values } => self.judge_forms(surface, values, case),
+            ResolvedIntent::PathValues { values, access, reach } => self.judge_path(values, access, &reach, case),
+        }
+    }
+
+    /// Only the form that was typed can be allowed: `./git` and `GIT_SSH=x git` are not the `git` that a rule trusts.
+    fn judge_forms(&self, surface: Surface, mut forms: Vec<String>, case: &mut Case<'_>) -> Outcome {
+        let texts: Vec<_> = forms.iter().map(|form| Text::new(form)).collect();
+        let any_form =
+            |rules| Rules::judge(rules, surface, &texts, case.source).filter(|it| it.verdict >= Verdict::Ask);
+        let rule = any_form(&self.rules).or_else(|| self.rules.judge(surface, &texts[..1], case.source));
+        let untrusted = any_form(&self.untrusted);
+        let subject = Subject { surface, values: forms.pop().into_iter().collect(), stem: None };
+        case.findings.extend(untrusted.map(|rule| Finding::by(rule, subject.clone())));
+        Outcome { said: note(rule, &subject, case), subject, is_outside: false }
+    }
+
+    fn judge_path(&self, values: Vec<String>, access: Access, reach: &Reach, case: &mut Case<'_>) -> Outcome {
+        let (source, real) = (case.source, values.last().map_or("", String::as_str));
+        let surface = if access.is_change() { Surface::Write } else { Surface::Read };
+        let texts: Vec<_> = values.iter().map(|value| Text::new(value)).collect();
+        let subject = || Subject::new(surface, &values);
+        if !access.is_change() && texts.iter().all(|text| self.built_in.bundles.matches(text)) {
+            let said =
+                Said::Yes(Box::new(Finding { is_built_in: true, ..Finding::by(&self.built_in.bundles, subject()) }));
+            return Outcome { subject: subject(), said, is_outside: false };
+        }
+        let is_there = access != Access::Mention || Path::new(real).exists();
+        let is_outside = is_there && !real.starts_with(NOTES) && !self.project.0.holds(real);
+        let surfaces: &[Surface] = match access {
+            Access::Mention => &[Surface::Read, Surface::Write],
+            _ => &[surface],
+        };
+        let surfaces = || surfaces.iter().copied().chain(is_outside.then_some(Surface::Outside));
+        // Something unknown may not touch what it names, so only a denial counts, or a question about reading a file.
+        let counts = |on: Surface, rule: &Rule| match (access, rule.verdict) {
+            (Access::Look, Verdict::Ask) => false,
+            (Access::Mention, Verdict::Ask) => is_there && (on != Surface::Write || rule.name.starts_with("built-in")),
+            _ => true,
+        };
+        let judge = |rules| {
+            let spoken =
+                surfaces().filter_map(|on| Rules::judge(rules, on, &texts, source).filter(|it| counts(on, it)));
+            spoken.max_by_key(|rule| rule.verdict)
+        };
+        let own = [&self.built_in.searched, &self.built_in.named].into_iter().filter_map(judge);
+        case.findings.extend(own.map(|rule| Finding::by(rule, subject())));
+        if *reach != Reach::Itself && texts.iter().any(|text| self.built_in.fence.may_match_below(text)) {
+            let why = "that would reach the folder where soulfs keeps notes. Name a narrower folder; to search notes, use \
+                       `soulfs grep PATTERN soul://VAULT`";
+            case.findings.push(Finding::built_in(Verdict::Deny, "fence", why, subject()));
+        }
+        let mut said = Said::Nothing;
+        if access != Access::Near {
+            case.findings.extend(judge(&self.untrusted).map(|rule| Finding::by(rule, subject())));
+            said = note(judge(&self.rules), &subject(), case);
+            self.judge_mode(&values, access, case);
+        }
+        if let Reach::Files(filter) = reach
+            && case.findings.iter().all(|finding| finding.verdict < Verdict::Deny)
+        {
+            self.look_below(&subject(), access, filter, case);
+        }
+        drop(texts);
+        Outcome { subject: Subject { surface, values, stem: None }, said, is_outside }
+    }
+
+    /// A change obeys the mode of the caller's project, and of the one that it lands in.
+    fn judge_mode(&self, values: &[String], access: Access, case: &mut Case<'_>) {
+        let operation = match access {
+            Access::Mkdir => Operation::Mkdir,
+            Access::Write | Access::Remove => Operation::Write,
+            _ => return,
+        };
+        for (value, mode) in values.iter().flat_map(|it| [(it, self.mode()), (it, self.settings.mode_at(it))]) {
+            let (verdict, why) = match mode.verdict(operation, value, "") {
+                soulfs_vfs::Verdict::Allow => continue,
+                soulfs_vfs::Verdict::Deny(why) => (Verdict::Deny, why),
+                _ => (Verdict::Ask, "in ask mode every change does".to_owned()),
+            };
+            let finding = Finding::built_in(
+                verdict,
+                &format!("{} mode", mode_name(mode)),
+                why,
+                Subject::new(Surface::Write, values),
+            );
+            if case.findings.last() != Some(&finding) {
+                case.findings.push(finding);
+            }
+        }
+    }
+
+    fn look_below(&self, subject: &Subject, access: Access, filter: &Filter, case: &mut Case<'_>) {
+        let real = subject.values.last().map_or("", String::as_str);
+        let (folder, own) = match (real.strip_prefix(NOTES), &self.notes_folder) {
+            (Some(id), Some(notes)) => (notes.join(id), None),
+            (Some(_), None) => return,
+            (None, _) => (real.into(), Some(&self.built_in.searched)),
+        };
+        let sets = [Some(&self.rules), Some(&self.untrusted), own].into_iter().flatten();
+        let rules =
+            sets.flat_map(|rules| rules.on(subject.surface, case.source)).filter(|it| it.verdict >= Verdict::Ask);
+        let (entries_seen, takes_folders) = (case.entries_seen.get_or_insert_default(), access == Access::Remove);
+        let look = Look { folder: &folder, spellings: &subject.values, filter, takes_folders, entries_seen };
+        case.findings.push(match look.find(rules) {
+            Seen::Nothing => return,
+            Seen::TooMany => {
+                let why =
+                    format!("it reaches more than {MAX_ENTRIES} entries, too many to check. Name a narrower folder");
+                Finding::built_in(Verdict::Ask, "large folder", why, subject.clone())
+            }
+            Seen::Match(rule, reached) => {
+                let mut finding = Finding::by(rule, subject.clone());
+                let more = finding.why.map(|why| format!(". {why}")).unwrap_or_default();
+                finding.why = Some(format!("it would reach {}; leave that out{more}", clip(&reached)));
+                if !access.is_change() && !rule.name.starts_with("built-in") {
+                    finding.verdict = Verdict::Ask;
+                }
+                finding
+            }
+        });
+    }
+}
+
+fn note(rule: Option<&Rule>, subject: &Subject, case: &mut Case<'_>) -> Said {
+    match rule.map(|rule| Finding::by(rule, subject.clone())) {
+        None => Said::Nothing,
+        Some(finding) if finding.verdict < Verdict::Ask => Said::Yes(Box::new(finding)),
+        Some(finding) => {
+            case.findings.push(finding);
+            Said::No
+        }
+    }
+}

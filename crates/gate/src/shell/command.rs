@@ -1,0 +1,128 @@
+//! One simple command: its assignments, its forms for the rules, and who works out its paths.
+
+use super::expand::unescaped;
+use super::flow::After;
+use super::syntax::{Assignment, Redirect, Value, Word};
+use super::table::Spec;
+use super::world::{Status, World};
+use super::{Analysis, Arg, Stream, UNKNOWN};
+use crate::intent::{Access, Reach};
+use crate::place::file_name;
+
+/// A program of a known name is taken for the known program only here, or by `PATH`.
+const SYSTEM_FOLDERS: [&str; 6] = ["/bin", "/usr/bin", "/sbin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"];
+
+/// Whether a variable changes which code a later command runs, or how its words are split.
+pub(super) fn steers(name: &str) -> bool {
+    const NAMES: [&str; 9] = ["PATH", "IFS", "ENV", "CDPATH", "PAGER", "EDITOR", "VISUAL", "SHELLOPTS", "PS4"];
+    const STARTS: [&str; 8] = ["LD_", "DYLD_", "GIT_", "BASH", "NODE_OPTIONS", "RIPGREP_", "LESS", "PERL5"];
+    NAMES.contains(&name) || STARTS.iter().any(|start| name.starts_with(start))
+}
+
+pub(super) fn joined(args: &[Arg]) -> String {
+    args.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+impl Analysis {
+    pub(super) fn simple(
+        &mut self,
+        assignments: &[Assignment],
+        words: &[Word],
+        redirects: &[Redirect],
+        world: World,
+        input: &Stream,
+    ) -> After {
+        self.as_command(|this| {
+            let fields: Vec<_> = words.iter().flat_map(|word| this.fields(word, &world)).collect();
+            let (args, input) = (this.globbed(&fields, &world), this.redirect(redirects, &world, input));
+            let (mut inner, mut typed) = (world.clone().with(Status::Either), Vec::new());
+            for assignment in assignments {
+                typed.push(this.assign(assignment, &mut inner, !args.is_empty()));
+            }
+            if args.is_empty() {
+                let is_worth_judging = this.current.is_opaque || !redirects.is_empty() || !this.current.is_read_only;
+                this.current
+                    .forms
+                    .extend(is_worth_judging.then(|| if typed.is_empty() { ":".into() } else { typed.join(" ") }));
+                return (vec![inner], Stream::Unknown);
+            }
+            let words: Vec<_> = fields.iter().map(|field| unescaped(field)).collect();
+            this.current.forms.extend([[typed, words.clone()].concat().join(" "), words.join(" ")]);
+            let (mut after, output) = this.dispatch(&args, inner, &input);
+            for Assignment { name, .. } in assignments {
+                after.iter_mut().for_each(|after| after.set(name, world.list(name).map(<[_]>::to_vec)));
+            }
+            (after, output)
+        })
+    }
+
+    /// Gives it as `NAME=value`.
+    fn assign(&mut self, Assignment { name, value }: &Assignment, world: &mut World, is_prefix: bool) -> String {
+        let values = match value {
+            Value::Text(word) => vec![self.text_of(word, world)],
+            Value::List(words) | Value::Partial(words) => {
+                let fields: Vec<_> = words.iter().flat_map(|word| self.fields(word, world)).collect();
+                self.globbed(&fields, world).into_iter().map(|arg| arg.text).collect()
+            }
+        };
+        let typed = format!("{name}={}", values.join(" "));
+        self.set_variable(name, &values.join(" "), world, is_prefix);
+        world.set(name, Some(values).filter(|_| !matches!(value, Value::Partial(_))));
+        typed
+    }
+
+    pub(super) fn set_variable(&mut self, name: &str, value: &str, world: &mut World, is_for_one_command: bool) {
+        if steers(name) && !(is_for_one_command && name == "IFS") {
+            self.current.is_read_only = false;
+            self.current.is_opaque |= !is_for_one_command;
+        }
+        if steers(name) || is_for_one_command {
+            self.touch(world, value, Access::Near, Reach::Itself);
+        }
+        world.set(name, Some(vec![value.to_owned()]));
+    }
+
+    /// Follows a command that another one starts.
+    pub(super) fn start(&mut self, args: &[Arg], world: &World, input: &Stream) -> After {
+        self.nested(vec![world.clone()], |this, worlds| {
+            if args.is_empty() {
+                return (worlds, Stream::Unknown);
+            }
+            this.as_command(|this| {
+                this.current.forms.push(joined(args));
+                this.dispatch(args, world.clone(), input)
+            })
+        })
+    }
+
+    fn dispatch(&mut self, args: &[Arg], world: World, input: &Stream) -> After {
+        let Some((Arg { text: program, below }, rest)) = args.split_first() else {
+            return (vec![world], Stream::Unknown);
+        };
+        let name = file_name(program);
+        self.current.is_opaque |= program.contains(UNKNOWN) || below.is_some();
+        if let Some((folder, _)) = program.rsplit_once('/') {
+            self.current.is_read_only &= SYSTEM_FOLDERS.contains(&folder) || name == "soulfs";
+            self.touch(&world, program, Access::Near, Reach::Itself);
+            let plain = self.current.forms.last().and_then(|form| form.strip_prefix(folder)?.strip_prefix('/'));
+            self.current.forms.push(plain.map_or_else(|| format!("{name} {}", joined(rest)), str::to_owned));
+        }
+        // Taken out while it runs, so that recursion ends.
+        if let Some(body) = self.functions.remove(program) {
+            let mut callee = world.clone();
+            callee.set("@", Some(rest.iter().map(|arg| arg.text.clone()).collect()));
+            let (mut after, output) = self.nested(vec![callee], |this, worlds| this.run(&body, worlds, input));
+            after.iter_mut().for_each(|after| after.set("@", world.list("@").map(<[_]>::to_vec)));
+            self.functions.insert(program.clone(), body);
+            // The definition may not have run, so the program of that name counts too.
+            if Spec::of(name).is_some() {
+                self.by_table(name, rest, world, input);
+            }
+            return (after, output);
+        }
+        match self.built_in(name, rest, &world, input) {
+            Some(after) => after,
+            None => self.by_table(name, rest, world, input),
+        }
+    }
+}

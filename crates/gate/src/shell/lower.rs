@@ -1,0 +1,377 @@
+//! From the parser's tree to [`Node`]s.
+//!
+//! The parser serves a linter, and passes over what it cannot make out inside a substitution. Here that must be an
+//! error, so the text of each substitution is parsed again on its own.
+
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use shuck_ast::{
+    self as ast, ArrayElem, AssignmentValue, BinaryOp, BuiltinCommand, Command, CompoundCommand, DeclOperand,
+    HeredocBodyPart, RedirectKind, RedirectTarget, Span, Stmt, StmtSeq, StmtTerminator, WordPart,
+};
+use shuck_parser::parser::Parser;
+
+use super::syntax::{Assignment, Node, Part, Redirect, Value, Word};
+use super::{MAX_NESTING, Stop};
+
+type Result<T> = std::result::Result<T, Stop>;
+
+/// The parser is quick on anything this short. A longer script gets a thread, which can be left behind.
+const SURELY_QUICK: usize = 400;
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub(super) fn parse(source: &str, depth: usize) -> Result<Node> {
+    if source.len() <= SURELY_QUICK && source.matches(['(', '{', '`']).count() <= 12 {
+        return script(source, depth);
+    }
+    let ((sender, receiver), source) = (mpsc::channel(), source.to_owned());
+    let parsing = std::thread::Builder::new().stack_size(64 << 20).spawn(move || sender.send(script(&source, depth)));
+    match parsing.map(|_| receiver.recv_timeout(PATIENCE)) {
+        Ok(Ok(parsed)) => parsed,
+        _ => Err(Stop::Unparsed("it is too involved".to_owned())),
+    }
+}
+
+fn script(source: &str, depth: usize) -> Result<Node> {
+    Lower { source, depth }.sequence(&tree(source, depth)?)
+}
+
+fn tree(source: &str, depth: usize) -> Result<StmtSeq> {
+    if depth > MAX_NESTING {
+        return Err(Stop::TooDeep);
+    }
+    let parsed = Parser::new(source).parse();
+    match parsed.is_err().then(|| parsed.strict_error().to_string()) {
+        None => Ok(parsed.file.body),
+        Some(message) if message.contains("too deep") => Err(Stop::TooDeep),
+        Some(message) => {
+            Err(Stop::Unparsed(message.replacen("parse error at ", "", 1).replacen("parse error: ", "", 1)))
+        }
+    }
+}
+
+fn unsupported<T>(what: &str) -> Result<T> {
+    Err(Stop::Unparsed(format!("it has {what} that is not bash")))
+}
+
+fn plain(text: impl Into<String>) -> Part {
+    Part::Text { text: text.into(), quoted: true }
+}
+
+fn variable(name: &str, quoted: bool) -> Part {
+    let all = matches!(name, "@" | "*");
+    Part::Variable { name: if all { "@" } else { name }.to_owned(), all, default: None, quoted }
+}
+
+/// Drops each backslash that stands before one of `escapable`.
+fn unescape(text: &str, escapable: &str) -> String {
+    let (mut plain, mut chars) = (String::with_capacity(text.len()), text.chars().peekable());
+    while let Some(c) = chars.next() {
+        match chars.next_if(|next| c == '\\' && (*next == '\n' || escapable.contains(*next))) {
+            Some('\n') => {}
+            escaped => plain.push(escaped.unwrap_or(c)),
+        }
+    }
+    plain
+}
+
+#[derive(Clone, Copy)]
+struct Lower<'a> {
+    source: &'a str,
+    depth: usize,
+}
+
+impl Lower<'_> {
+    fn text(&self, span: Span) -> &str {
+        span.slice(self.source)
+    }
+
+    fn inner(self) -> Result<Self> {
+        if self.depth < MAX_NESTING { Ok(Self { depth: self.depth + 1, ..self }) } else { Err(Stop::TooDeep) }
+    }
+
+    fn sequence(self, statements: &StmtSeq) -> Result<Node> {
+        statements.iter().map(|it| self.statement(it)).collect::<Result<_>>().map(Node::Sequence)
+    }
+
+    fn statement(self, statement: &Stmt) -> Result<Node> {
+        let mut node = self.command(&statement.command)?;
+        if !statement.redirects.is_empty() {
+            let redirects = statement.redirects.iter().map(|it| self.redirect(it)).collect::<Result<_>>()?;
+            node = Node::Redirected(Box::new(node), redirects);
+        }
+        if statement.negated {
+            node = Node::Not(Box::new(node));
+        }
+        let is_background = matches!(statement.terminator, Some(StmtTerminator::Background(_)));
+        Ok(if is_background { Node::Subshell(Box::new(node)) } else { node })
+    }
+
+    fn command(self, command: &Command) -> Result<Node> {
+        let simple = |name: Word, args: &mut dyn Iterator<Item = &ast::Word>, assignments: &[ast::Assignment]| {
+            let words = [Ok(name)].into_iter().chain(args.map(|arg| self.word(arg)));
+            let words = words.filter(|word| !word.as_ref().is_ok_and(Vec::is_empty)).collect::<Result<_>>()?;
+            Ok(Node::Simple {
+                assignments: assignments.iter().map(|it| self.assignment(it)).collect::<Result<_>>()?,
+                words,
+            })
+        };
+        match command {
+            Command::Simple(it) => simple(self.word(&it.name)?, &mut it.args.iter(), &it.assignments),
+            Command::Builtin(builtin) => {
+                let (name, first, rest, assignments) = match builtin {
+                    BuiltinCommand::Break(it) => ("break", &it.depth, &it.extra_args, &it.assignments),
+                    BuiltinCommand::Continue(it) => ("continue", &it.depth, &it.extra_args, &it.assignments),
+                    BuiltinCommand::Return(it) => ("return", &it.code, &it.extra_args, &it.assignments),
+                    BuiltinCommand::Exit(it) => ("exit", &it.code, &it.extra_args, &it.assignments),
+                };
+                simple(vec![plain(name)], &mut first.iter().chain(rest), assignments)
+            }
+            Command::Decl(it) => {
+                let (mut assignments, mut words) = (Vec::new(), vec![vec![plain(it.variant.to_string())]]);
+                for operand in &it.operands {
+                    match operand {
+                        DeclOperand::Flag(word) | DeclOperand::Dynamic(word) => words.push(self.word(word)?),
+                        DeclOperand::Name(name) => words.push(self.heredoc_text(self.text(name.span))?),
+                        DeclOperand::Assignment(assignment) => {
+                            words.push(vec![plain(self.text(assignment.span))]);
+                            assignments.push(self.assignment(assignment)?);
+                        }
+                    }
+                }
+                let prefix = it.assignments.iter().map(|it| self.assignment(it)).collect::<Result<_>>()?;
+                let set = Node::Simple { assignments, words: Vec::new() };
+                Ok(Node::Sequence(vec![set, Node::Simple { assignments: prefix, words }]))
+            }
+            Command::Binary(it) => Ok(match (self.statement(&it.left)?, it.op, self.statement(&it.right)?) {
+                (Node::Pipeline(mut stages), BinaryOp::Pipe | BinaryOp::PipeAll, next) => {
+                    stages.push(next);
+                    Node::Pipeline(stages)
+                }
+                (first, BinaryOp::Pipe | BinaryOp::PipeAll, next) => Node::Pipeline(vec![first, next]),
+                (Node::Chain(first, mut links), op, next) => {
+                    links.push((op == BinaryOp::And, next));
+                    Node::Chain(first, links)
+                }
+                (first, op, next) => Node::Chain(Box::new(first), vec![(op == BinaryOp::And, next)]),
+            }),
+            Command::Compound(it) => self.inner()?.compound(it),
+            Command::Function(it) => {
+                let name = it.header.static_names().next().map(ToString::to_string).unwrap_or_default();
+                Ok(Node::Function(name, Arc::new(self.statement(&it.body)?)))
+            }
+            Command::AnonymousFunction(_) => unsupported("a function"),
+        }
+    }
+
+    fn compound(self, command: &CompoundCommand) -> Result<Node> {
+        let boxed = |body| self.sequence(body).map(Box::new);
+        let expand = |span| self.unknown(self.text(span)).map(|part| Node::Expand(vec![part]));
+        let repeat = |first: Node, body| Ok(Node::Loop(Box::new(Node::Sequence(vec![first, self.sequence(body)?]))));
+        let each = |name: String, words: Option<&Vec<ast::Word>>, body| {
+            let words = words.map_or_else(|| Ok(vec![vec![variable("@", true)]]), |it| self.words(it.iter()))?;
+            Ok(Node::For { name, words, body: boxed(body)? })
+        };
+        match command {
+            CompoundCommand::If(it) => {
+                let arms =
+                    [(&it.condition, &it.then_branch)].into_iter().chain(it.elif_branches.iter().map(|(a, b)| (a, b)));
+                let arms =
+                    arms.map(|(test, body)| Ok((self.sequence(test)?, self.sequence(body)?))).collect::<Result<_>>()?;
+                Ok(Node::If(
+                    arms,
+                    it.else_branch.as_ref().map_or_else(|| Ok(Box::new(Node::Sequence(Vec::new()))), boxed)?,
+                ))
+            }
+            CompoundCommand::For(it) => {
+                let name = it.targets.first().and_then(|target| target.name.as_ref()).map(ToString::to_string);
+                each(name.unwrap_or_default(), it.words.as_ref(), &it.body)
+            }
+            CompoundCommand::Select(it) => each(it.variable.to_string(), Some(&it.words), &it.body),
+            CompoundCommand::ArithmeticFor(it) => {
+                repeat(expand(Span::from_positions(it.left_paren_span.start, it.right_paren_span.end))?, &it.body)
+            }
+            CompoundCommand::While(it) => repeat(self.sequence(&it.condition)?, &it.body),
+            CompoundCommand::Until(it) => repeat(self.sequence(&it.condition)?, &it.body),
+            CompoundCommand::Case(it) => {
+                let patterns = it.cases.iter().flat_map(|case| &case.patterns).map(|pattern| expand(pattern.span));
+                let arms =
+                    it.cases.iter().map(|case| self.sequence(&case.body)).collect::<Result<_>>().map(Node::Choice);
+                [self.word(&it.word).map(Node::Expand)]
+                    .into_iter()
+                    .chain(patterns)
+                    .chain([arms])
+                    .collect::<Result<_>>()
+                    .map(Node::Sequence)
+            }
+            CompoundCommand::Subshell(body) => boxed(body).map(Node::Subshell),
+            CompoundCommand::BraceGroup(body) => self.sequence(body),
+            CompoundCommand::Arithmetic(it) => expand(it.span),
+            CompoundCommand::Conditional(it) => expand(it.span),
+            CompoundCommand::Time(it) => {
+                it.command.as_ref().map_or(Ok(Node::Sequence(Vec::new())), |it| self.statement(it))
+            }
+            CompoundCommand::Coproc(it) => Ok(Node::Subshell(Box::new(self.statement(&it.body)?))),
+            CompoundCommand::Repeat(_) | CompoundCommand::Foreach(_) | CompoundCommand::Always(_) => {
+                unsupported("a block")
+            }
+        }
+    }
+
+    fn assignment(self, assignment: &ast::Assignment) -> Result<Assignment> {
+        let ast::Assignment { target, value, append, .. } = assignment;
+        let mut words = match value {
+            AssignmentValue::Scalar(word) => vec![self.word(word)?],
+            AssignmentValue::Compound(array) => {
+                self.words(array.elements.iter().map(ArrayElem::value).map(|it| &it.word))?
+            }
+        };
+        let value = match value {
+            _ if *append || target.subscript.is_some() => {
+                words.push(vec![self.unknown(self.text(target.span))?]);
+                Value::Partial(words)
+            }
+            AssignmentValue::Scalar(_) => Value::Text(words.remove(0)),
+            AssignmentValue::Compound(_) => Value::List(words),
+        };
+        Ok(Assignment { name: target.name.to_string(), value })
+    }
+
+    fn redirect(self, redirect: &ast::Redirect) -> Result<Redirect> {
+        let word = match &redirect.target {
+            RedirectTarget::Word(word) => self.word(word)?,
+            RedirectTarget::Heredoc(it) if !it.delimiter.expands_body => vec![plain(it.body.render(self.source))],
+            RedirectTarget::Heredoc(it) if it.body.source_backed => self.heredoc_text(self.text(it.body.span))?,
+            RedirectTarget::Heredoc(it) => self.heredoc_text(&it.body.render_syntax(self.source))?,
+        };
+        Ok(match redirect.kind {
+            RedirectKind::Input => Redirect::Read(word),
+            RedirectKind::HereDoc | RedirectKind::HereDocStrip | RedirectKind::HereString => Redirect::Text(word),
+            RedirectKind::DupInput | RedirectKind::DupOutput => Redirect::Duplicate(word),
+            _ => Redirect::Write(word),
+        })
+    }
+
+    fn words<'w>(self, words: impl Iterator<Item = &'w ast::Word>) -> Result<Vec<Word>> {
+        words.map(|word| self.word(word)).collect()
+    }
+
+    fn word(self, word: &ast::Word) -> Result<Word> {
+        let mut parts = Vec::new();
+        self.parts(&word.parts, false, &mut parts).map(|()| parts)
+    }
+
+    fn parts(self, nodes: &[ast::WordPartNode], quoted: bool, parts: &mut Word) -> Result<()> {
+        for ast::WordPartNode { kind, span } in nodes {
+            let text = self.text(*span);
+            match kind {
+                WordPart::Literal(it) if quoted => {
+                    parts.push(plain(unescape(it.syntax_str(self.source, *span), "$`\"\\")))
+                }
+                WordPart::Literal(it) => parts.extend(
+                    Some(unescape_newlines(it.syntax_str(self.source, *span)))
+                        .filter(|text| !text.is_empty())
+                        .map(|text| Part::Text { text, quoted }),
+                ),
+                WordPart::SingleQuoted { value, .. } => parts.push(plain(value.slice(self.source))),
+                WordPart::DoubleQuoted { parts: inner, .. } if inner.is_empty() => parts.push(plain("")),
+                WordPart::DoubleQuoted { parts: inner, .. } => self.parts(inner, true, parts)?,
+                WordPart::Variable(name) => parts.push(variable(name.as_str(), quoted)),
+                WordPart::ProcessSubstitution { .. } => parts.push(Part::Pipe(self.substitution(text, quoted)?)),
+                WordPart::CommandSubstitution { .. } => {
+                    parts.push(Part::Output { script: self.substitution(text, quoted)?, quoted })
+                }
+                WordPart::ArithmeticExpansion { expression_ast, .. } => {
+                    parts.push(self.sum(text, expression_ast.is_some())?)
+                }
+                WordPart::Parameter(it) => parts.push(self.parameter(it, quoted)?),
+                _ => parts.push(self.unknown(text.strip_prefix('$').unwrap_or(text))?),
+            }
+        }
+        Ok(())
+    }
+
+    fn substitution(self, text: &str, quoted: bool) -> Result<Node> {
+        let between = |open, close| text.strip_prefix(open)?.strip_suffix(close);
+        match (["$(", "<(", ">("].into_iter().find_map(|open| between(open, ")")), between("`", "`")) {
+            (Some(body), _) => script(body, self.depth + 1),
+            (_, Some(body)) => script(&unescape(body, if quoted { "$`\\\"" } else { "$`\\" }), self.depth + 1),
+            _ => unsupported("a substitution"),
+        }
+    }
+
+    /// `$((a) | (b))` is a command, although it starts as a sum does.
+    fn sum(self, text: &str, is_arithmetic: bool) -> Result<Part> {
+        match (!is_arithmetic || !text.ends_with("))")).then(|| self.substitution(text, false)) {
+            Some(Ok(script)) if text.contains(|c: char| c.is_ascii_alphabetic()) => {
+                Ok(Part::Output { script, quoted: true })
+            }
+            _ => self.unknown(text.strip_prefix('$').unwrap_or(text)),
+        }
+    }
+
+    fn parameter(self, expansion: &ast::ParameterExpansion, quoted: bool) -> Result<Part> {
+        let body = expansion.raw_body.slice(self.source);
+        let (name, rest) =
+            body.split_at(body.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(body.len()));
+        let with = |all, default| Ok(Part::Variable { name: name.to_owned(), all, default, quoted });
+        match (name, rest) {
+            ("", "@" | "*") => Ok(variable("@", quoted)),
+            ("", _) => self.unknown(body),
+            (_, "" | "[@]" | "[*]" | ":?" | "?") => with(!rest.is_empty() && rest.starts_with('['), None),
+            _ => match rest.trim_start_matches(':').strip_prefix(['-', '=']) {
+                Some(default) if !default.contains(['\'', '"', '\\']) => {
+                    let mut default = self.heredoc_text(default)?;
+                    if let Some(Part::Text { quoted: is_quoted, .. }) = default.first_mut() {
+                        *is_quoted = quoted;
+                    }
+                    with(false, Some(default))
+                }
+                _ => self.unknown(body),
+            },
+        }
+    }
+
+    fn unknown(self, text: &str) -> Result<Part> {
+        if text.starts_with("[[") && [" <(", " >("].iter().any(|it| text.contains(it)) {
+            return unsupported("a test");
+        }
+        let has_commands = text.contains("$(") || text.contains('`');
+        Ok(Part::Unknown(if has_commands { self.heredoc_text(text)? } else { Vec::new() }))
+    }
+
+    /// `text` as the body of a here-document that expands.
+    fn heredoc_text(self, text: &str) -> Result<Word> {
+        if !text.contains(['$', '`']) {
+            return Ok(vec![plain(unescape(text, "\\"))]);
+        }
+        let end = (0..).map(|number| format!("END{number}")).find(|end| !text.contains(end)).unwrap_or_default();
+        let source = format!(": <<{end}\n{text}\n{end}\n");
+        let (lower, tree) = (Lower { source: &source, depth: self.depth }, tree(&source, self.depth)?);
+        let Some(heredoc) = tree.first().and_then(|it| it.redirects.first()?.heredoc()) else {
+            return unsupported("a text");
+        };
+        let part = |ast::HeredocBodyPartNode { kind, span }: &ast::HeredocBodyPartNode| match kind {
+            HeredocBodyPart::Literal(it) => Ok(plain(it.as_str(&source, *span))),
+            HeredocBodyPart::Variable(name) => Ok(variable(name.as_str(), true)),
+            HeredocBodyPart::CommandSubstitution { .. } => {
+                Ok(Part::Output { script: lower.substitution(lower.text(*span), false)?, quoted: true })
+            }
+            HeredocBodyPart::ArithmeticExpansion { expression_ast: it, .. } => {
+                lower.inner()?.sum(lower.text(*span), it.is_some())
+            }
+            HeredocBodyPart::Parameter(it) => lower.inner()?.parameter(it, true),
+        };
+        let mut word: Word = heredoc.body.parts.iter().map(part).collect::<Result<_>>()?;
+        if let Some(Part::Text { text, .. }) = word.last_mut() {
+            text.pop();
+        }
+        Ok(word)
+    }
+}
+
+/// Other backslashes stay, to keep what follows them plain.
+fn unescape_newlines(text: &str) -> String {
+    text.replace("\\\n", "")
+}

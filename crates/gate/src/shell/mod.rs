@@ -1,0 +1,172 @@
+//! The gate for shell scripts: which simple commands could run, and on which paths.
+//!
+//! A script is followed as the shell would run it, on every branch, without running anything.
+
+mod builtins;
+mod command;
+mod expand;
+mod find;
+mod flow;
+mod glob;
+mod lower;
+mod operands;
+mod programs;
+mod syntax;
+mod table;
+mod world;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use self::syntax::Node;
+use self::world::World;
+use crate::intent::{Access, AccessIntent, Filter, Reach};
+use crate::place::{NOTES, fold_dots, join};
+use crate::resolver::AccessPath;
+
+const MAX_BYTES: usize = 1 << 20;
+const MAX_NESTING: usize = 64;
+/// Roughly, how many simple commands and paths are followed before the script counts as too involved.
+const FUEL: usize = 1_000_000;
+/// Stands for text that cannot be worked out. No real argument holds it.
+const UNKNOWN: char = '\0';
+/// Reading or writing these touches no file.
+const DEVICES: [&str; 9] = ["null", "zero", "full", "random", "urandom", "tty", "stdin", "stdout", "stderr"];
+
+#[derive(Default)]
+pub(crate) struct Script {
+    pub(crate) commands: Vec<Simple>,
+    pub(crate) paths: Vec<AccessIntent>,
+    /// Why some of it could not be followed.
+    pub(crate) unparsed: Option<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Simple {
+    /// As typed, and then plainer and plainer.
+    pub(crate) forms: Vec<String>,
+    /// The program and its subcommand, if it has one.
+    pub(crate) stem: Option<String>,
+    /// Its name or a path in it cannot be worked out.
+    pub(crate) is_opaque: bool,
+    /// It changes nothing but notes that it names.
+    pub(crate) is_read_only: bool,
+    /// One of the owner's `soulfs` commands.
+    pub(crate) is_owners: bool,
+}
+
+enum Stop {
+    Unparsed(String),
+    TooDeep,
+}
+
+/// One argument, after expansion.
+#[derive(Clone)]
+struct Arg {
+    text: String,
+    /// It stands for the files below it, as `{}` does in `find -exec`.
+    below: Option<Filter>,
+}
+
+impl Arg {
+    fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), below: None }
+    }
+}
+
+/// What a command reads on standard input, or prints.
+#[derive(Clone, Default)]
+enum Stream {
+    #[default]
+    Unknown,
+    /// Unknown, but surely not a terminal.
+    Piped,
+    Text(String),
+    /// The contents of this file.
+    File(String),
+    /// The names of files.
+    Names(Vec<Arg>),
+}
+
+#[derive(Default)]
+struct Analysis {
+    script: Script,
+    seen_commands: HashSet<Simple>,
+    seen_paths: HashSet<(String, Access, Reach)>,
+    functions: HashMap<String, Arc<Node>>,
+    /// Folders that the script makes, so that `cd` into them succeeds.
+    made: HashSet<String>,
+    /// What is known so far of the simple command being followed.
+    current: Simple,
+    depth: usize,
+    spent: usize,
+    stop: Option<Stop>,
+}
+
+/// `cwd` is absolute.
+pub(crate) fn analyse(source: &str, cwd: &str, user_home: Option<&str>) -> Result<Script> {
+    if source.len() > MAX_BYTES {
+        return Err(Error::new(ErrorCode::TooLarge, "the command is longer than 1 MiB", "put long text in a file"));
+    }
+    let (mut analysis, world) = (Analysis::default(), World::new(cwd, user_home));
+    analysis.touch(&world, cwd, Access::Near, Reach::Itself);
+    if source.contains(UNKNOWN) {
+        analysis.stop = Some(Stop::Unparsed("it has a NUL byte".to_owned()));
+    }
+    analysis.run_text(source, vec![world], &Stream::Unknown);
+    match analysis.stop {
+        Some(Stop::TooDeep) => {
+            let message = format!("the command nests too deeply; the limit is {MAX_NESTING} levels");
+            Err(Error::new(ErrorCode::LimitExceeded, message, "split it into simpler commands"))
+        }
+        Some(Stop::Unparsed(why)) => Ok(Script { unparsed: Some(why), ..analysis.script }),
+        None => Ok(analysis.script),
+    }
+}
+
+fn shown(text: &str) -> String {
+    text.replace(UNKNOWN, "${...}")
+}
+
+impl Analysis {
+    /// Whether there is fuel left for this much work.
+    fn spend(&mut self, work: usize) -> bool {
+        self.spent += work;
+        if self.spent > FUEL && self.stop.is_none() {
+            self.stop = Some(Stop::Unparsed("it is too involved".to_owned()));
+        }
+        self.spent <= FUEL
+    }
+
+    /// Notes that the current command does `access` to `path`.
+    fn touch(&mut self, world: &World, path: &str, access: Access, reach: Reach) {
+        let is_device = |name: &str| DEVICES.contains(&name) || name.strip_prefix("fd/").is_some_and(is_number);
+        if path.is_empty() || path.strip_prefix("/dev/").is_some_and(is_device) || !self.spend(1) {
+            return;
+        }
+        // What comes before `/.soulfs/...` is most likely the user's home.
+        if let Some((rest, home)) = path.strip_prefix("\0/").zip(world.get("HOME")) {
+            self.touch(world, &join(home, rest), Access::Near, Reach::Itself);
+        }
+        let is_note = path.starts_with(NOTES);
+        let path = if is_note { path.to_owned() } else { world.absolute(path) };
+        self.current.is_opaque |= path.contains(UNKNOWN) && access != Access::Near;
+        self.current.is_read_only &= is_note || !access.is_change();
+        if access == Access::Mkdir {
+            self.made.insert(fold_dots(&path));
+        }
+        // Judged all the same, since the part that is known may be enough for a rule.
+        let key = (shown(&path), access, reach);
+        if self.seen_paths.insert(key.clone()) {
+            let (path, access, reach) = key;
+            let path = if access == Access::Remove { AccessPath::entry(&path) } else { AccessPath::new(&path) };
+            self.script.paths.push(AccessIntent::Path { path, access, reach });
+        }
+    }
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}

@@ -1,0 +1,102 @@
+//! One state that the shell could be in.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::UNKNOWN;
+use crate::place::join;
+
+/// Past this many, states that differ only in their variables become one.
+const MAX_WORLDS: usize = 16;
+/// The shell is likely to have these as this process does.
+const INHERITED: [&str; 5] = ["SOULFS_HOME", "TMPDIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "CLAUDE_PROJECT_DIR"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Status {
+    Either,
+    Is(bool),
+    Exited,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct World {
+    /// Absolute.
+    pub(super) cwd: String,
+    /// Each is a list, as an array is. `@` holds the arguments. One that is missing is unknown.
+    variables: Rc<BTreeMap<String, Vec<String>>>,
+    /// What `pushd` has left behind.
+    pub(super) folders: Vec<String>,
+    pub(super) status: Status,
+}
+
+impl World {
+    pub(super) fn new(cwd: &str, user_home: Option<&str>) -> Self {
+        let inherited = INHERITED.iter().filter_map(|name| Some((*name, std::env::var(name).ok()?)));
+        let variables = inherited.chain(user_home.map(|home| ("HOME", home.to_owned())));
+        let variables = Rc::new(variables.map(|(name, value)| (name.to_owned(), vec![value])).collect());
+        Self { cwd: cwd.to_owned(), variables, folders: Vec::new(), status: Status::Either }
+    }
+
+    pub(super) fn list(&self, name: &str) -> Option<&[String]> {
+        match name.parse::<usize>() {
+            Ok(position) => self.variables.get("@")?.get(position.checked_sub(1)?..position).or(Some(&[])),
+            Err(_) if name == "PWD" => Some(std::slice::from_ref(&self.cwd)),
+            Err(_) => self.variables.get(name).map(Vec::as_slice),
+        }
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.list(name).map(|values| values.first().map_or("", String::as_str))
+    }
+
+    pub(super) fn set(&mut self, name: &str, values: Option<Vec<String>>) {
+        if self.variables.get(name) != values.as_ref() {
+            let variables = Rc::make_mut(&mut self.variables);
+            match values {
+                Some(values) => variables.insert(name.to_owned(), values),
+                None => variables.remove(name),
+            };
+        }
+    }
+
+    pub(super) fn absolute(&self, path: &str) -> String {
+        join(&self.cwd, path)
+    }
+
+    pub(super) fn with(mut self, status: Status) -> Self {
+        self.status = status;
+        self
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.variables.len()
+    }
+}
+
+/// Drops repeats, and keeps the number of states bounded by forgetting what they disagree on.
+pub(super) fn merge(worlds: Vec<World>) -> Vec<World> {
+    let (mut merged, is_crowded) = (Vec::<World>::new(), worlds.len() > MAX_WORLDS);
+    for world in worlds {
+        let is_alike = |other: &&mut World| {
+            (other.status == Status::Exited) == (world.status == Status::Exited)
+                && other.cwd == world.cwd
+                && (is_crowded || (other.variables == world.variables && other.folders == world.folders))
+        };
+        let position = merged.iter_mut().position(|other| is_alike(&other));
+        let Some(position) = position.or((merged.len() == MAX_WORLDS).then_some(0)) else {
+            merged.push(world);
+            continue;
+        };
+        let other = &mut merged[position];
+        if other.status != world.status {
+            other.status = Status::Either;
+        }
+        if other.cwd != world.cwd {
+            other.cwd = join(&other.cwd, &UNKNOWN.to_string());
+        }
+        if other.variables != world.variables {
+            Rc::make_mut(&mut other.variables).retain(|name, value| world.variables.get(name) == Some(value));
+        }
+    }
+    merged
+}

@@ -1,0 +1,139 @@
+//! The decision log: every `deny` and `ask`, and each answer, as JSON lines in two files of bounded size.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use soulfs_vfs::Result;
+
+use super::{FORMAT, Question, STATE_FOLDER, Scope};
+use crate::config::read_if_present;
+use crate::finding::clip;
+use crate::{Call, Decision, Verdict};
+
+/// The older one first.
+const FILES: [&str; 2] = ["decisions.1.jsonl", "decisions.jsonl"];
+const FILE_BYTES: u64 = 1 << 20;
+
+/// One line of the log. It holds paths and the start of a command, and no file's contents.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LogEntry {
+    format: u64,
+    /// When.
+    pub time: String,
+    /// `deny` or `ask`, or the answer `approved` or `rejected`.
+    pub verdict: String,
+    /// The harness or MCP client.
+    pub harness: Option<String>,
+    /// Its conversation or connection.
+    pub conversation: Option<String>,
+    /// The project's folder.
+    pub project: String,
+    /// The tool.
+    pub tool: String,
+    /// What it was about.
+    pub reason: String,
+    /// The rule that decided.
+    pub rule: Option<String>,
+    /// The question's id.
+    pub approval: Option<String>,
+    /// Who answered.
+    pub by: Option<String>,
+    /// `once` or `conversation`, for an approval.
+    pub scope: Option<String>,
+}
+
+/// The log of a home.
+pub struct Log {
+    home: PathBuf,
+}
+
+impl Log {
+    /// That of `home`. Without a home nothing is logged.
+    pub fn of(home: &Path) -> Self {
+        Self { home: home.to_owned() }
+    }
+
+    /// Every entry, oldest first, and how many lines could not be understood.
+    pub fn entries(&self) -> Result<(Vec<LogEntry>, usize)> {
+        let (mut entries, mut damaged) = (Vec::new(), 0);
+        for name in FILES {
+            let bytes = read_if_present(&self.home.join(STATE_FOLDER).join(name), 64 * FILE_BYTES)?.unwrap_or_default();
+            for line in bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
+                match serde_json::from_slice::<LogEntry>(line) {
+                    Ok(entry) if entry.format == FORMAT => entries.push(entry),
+                    _ => damaged += 1,
+                }
+            }
+        }
+        Ok((entries, damaged))
+    }
+
+    pub(crate) fn decided(&self, call: &Call, project: &str, decision: &Decision) {
+        self.add(LogEntry {
+            verdict: decision.verdict.as_str().to_owned(),
+            harness: call.harness.clone(),
+            conversation: call.conversation.as_deref().map(clip),
+            project: project.to_owned(),
+            tool: clip(&call.tool),
+            reason: decision.reason.clone(),
+            rule: decision.rule.clone(),
+            approval: decision.approval.clone(),
+            ..LogEntry::default()
+        });
+    }
+
+    pub(crate) fn asked(&self, call: &Call, question: &Question) {
+        let (reason, rule, approval) =
+            (question.reason.clone(), question.rules.first().cloned(), Some(question.id.clone()));
+        self.decided(
+            call,
+            &question.project,
+            &Decision { verdict: Verdict::Ask, reason, rule, is_built_in: false, approval },
+        );
+    }
+
+    pub(crate) fn answered(&self, question: &Question, scope: Option<&Scope>, actor: &str) {
+        self.add(LogEntry {
+            verdict: if scope.is_some() { "approved" } else { "rejected" }.to_owned(),
+            harness: question.harness.clone(),
+            conversation: question.conversation.as_deref().map(clip),
+            project: question.project.clone(),
+            tool: clip(&question.tool),
+            reason: question.reason.clone(),
+            approval: Some(question.id.clone()),
+            by: Some(actor.to_owned()),
+            scope: scope.map(|scope| if *scope == Scope::Once { "once" } else { "conversation" }.to_owned()),
+            ..LogEntry::default()
+        });
+    }
+
+    /// A log that cannot be written changes no verdict: in a read-only sandbox, a denial must still give its reason.
+    fn add(&self, entry: LogEntry) {
+        if self.home.is_dir() {
+            let _ = self.append(&LogEntry { format: FORMAT, time: super::now(), ..entry });
+        }
+    }
+
+    fn append(&self, entry: &LogEntry) -> io::Result<()> {
+        let folder = self.home.join(STATE_FOLDER);
+        let [older, newer] = FILES.map(|name| folder.join(name));
+        let _lock = super::lock(&folder, Duration::from_secs(1))?;
+        let mut line = serde_json::to_string(entry)? + "\n";
+        if fs::metadata(&newer).is_ok_and(|meta| meta.len() + line.len() as u64 > FILE_BYTES) {
+            fs::rename(&newer, older)?;
+        }
+        let mut file = OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(newer)?;
+        // A line that a crash cut short must not take this one with it.
+        let mut last = [b'\n'];
+        file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+        if last != [b'\n'] {
+            line.insert(0, '\n');
+        }
+        file.write_all(line.as_bytes())
+    }
+}

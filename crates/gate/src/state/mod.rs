@@ -1,0 +1,87 @@
+//! What the gate keeps in the home's `gate/` folder: modes and trust, approvals, and the log.
+
+mod approvals;
+mod log;
+mod question;
+mod settings;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use soulfs_vfs::{Error, ErrorCode, FileLock, Result};
+
+pub(crate) use self::approvals::Entries;
+pub use self::approvals::{Approvals, Scope};
+pub use self::log::{Log, LogEntry};
+pub use self::question::Question;
+pub(crate) use self::question::Waiver;
+pub use self::settings::{Settings, mode_name, mode_named};
+use crate::config::read_if_present;
+
+pub(crate) const STATE_FOLDER: &str = "gate";
+const FORMAT: u64 = 1;
+
+/// A JSON file that is replaced whole, so that it is read without a lock.
+struct StateFile(PathBuf);
+
+impl StateFile {
+    fn new(home: &Path, name: &str) -> Self {
+        Self(home.join(STATE_FOLDER).join(name))
+    }
+
+    fn read<T: DeserializeOwned + Default>(&self) -> Result<T> {
+        let Some(bytes) = read_if_present(&self.0, 64 << 20)? else { return Ok(T::default()) };
+        let invalid = |why: String, hint| Error::new(ErrorCode::InvalidConfig, why, hint).about(self.0.display());
+        let damaged =
+            |cause: serde_json::Error| invalid(cause.to_string(), "remove the file, and set again what it held");
+        let value: Value = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if value["format"].as_u64().is_some_and(|format| format > FORMAT) {
+            return Err(invalid(format!("format {} is newer than this soulfs", value["format"]), "upgrade soulfs"));
+        }
+        serde_json::from_value(value).map_err(damaged)
+    }
+
+    /// Changes it under the folder's lock, durably. Nothing is written if `change` fails or changes nothing.
+    fn update<T, R>(&self, change: impl FnOnce(&mut T) -> Result<R>) -> Result<R>
+    where
+        T: Serialize + DeserializeOwned + Default + Clone + PartialEq,
+    {
+        let folder = self.0.parent().unwrap_or(&self.0);
+        let failed = |cause| Error::io(format!("write {}", self.0.display()), &cause);
+        let lock = lock(folder, Duration::from_secs(5)).map_err(failed)?.ok_or_else(|| {
+            Error::new(ErrorCode::Busy, format!("another process holds {}", folder.display()), "try again")
+        })?;
+        let before: T = self.read()?;
+        let mut after = before.clone();
+        let outcome = change(&mut after)?;
+        let replace = || {
+            let mut value = serde_json::to_value(&after)?;
+            value["format"] = FORMAT.into();
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(format!("{value:#}\n").as_bytes())?;
+            file.as_file().sync_all()?;
+            file.persist(&self.0)?;
+            lock.file().sync_all()
+        };
+        if after != before {
+            replace().map_err(failed)?;
+        }
+        Ok(outcome)
+    }
+}
+
+/// Makes the folder, and the home too, if need be.
+fn lock(folder: &Path, patience: Duration) -> io::Result<Option<FileLock>> {
+    fs::DirBuilder::new().mode(0o700).recursive(true).create(folder)?;
+    FileLock::take(File::open(folder)?, true, patience)
+}
+
+fn now() -> String {
+    format!("{:.0}", jiff::Timestamp::now())
+}

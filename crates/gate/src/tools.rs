@@ -1,0 +1,218 @@
+//! The gate for a harness's tools: from a call's actions to findings.
+
+use std::path::Path;
+
+use soulfs_rules::{Source, Surface, Verdict, alternatives, split_fixed};
+use soulfs_vfs::{Mode, Result};
+
+use crate::finding::{Finding, Subject, clip};
+use crate::intent::{Access, AccessIntent, Filter, Reach};
+use crate::place::{NOTES, join};
+use crate::resolver::{AccessPath, Case, Outcome, Resolver, Said};
+use crate::shell::{self, Simple};
+use crate::state::mode_name;
+use crate::{Action, Call, patch};
+
+/// The paths that an argument of something unknown could name. Prose and URLs name none.
+pub(crate) fn mentioned_paths<'a>(text: &'a str, cwd: &str) -> impl Iterator<Item = &'a str> {
+    let value = text.split_once('=').map(|(_, value)| value);
+    let forms = [Some(text), value].into_iter().flatten().flat_map(|it| [it, it.trim_start_matches(['@', '<'])]);
+    let forms = forms.map(|it| it.strip_prefix("file://").or(it.strip_prefix("file:")).unwrap_or(it));
+    // As in a container's `HOST:INSIDE`.
+    let forms =
+        forms.flat_map(|it| [Some(it), it.split_once(":/").map(|it| it.0).filter(|it| it.contains('/'))]).flatten();
+    let is_path = |it: &&str| {
+        let is_prose = it.contains(char::is_whitespace) && !it.starts_with('/') && !Path::new(&join(cwd, it)).exists();
+        !it.is_empty()
+            && it.len() < 4096
+            && !it.contains('\n')
+            && !is_prose
+            && (it.starts_with(NOTES) || !it.contains("://"))
+    };
+    let mut paths: Vec<_> = forms.filter(is_path).collect();
+    paths.dedup();
+    paths.into_iter()
+}
+
+pub(crate) fn findings(resolver: &Resolver, cwd: &str, call: &Call) -> Result<Vec<Finding>> {
+    let case = Case::new(Source { tool: &call.tool, harness: call.harness.as_deref().unwrap_or_default() });
+    let mut hearing = Hearing { resolver, cwd, case, has_tool_rule: false };
+    let tool = Subject::new(Surface::Tool, std::slice::from_ref(&call.tool));
+    if !call.tool.is_empty() {
+        let said = resolver
+            .judge(AccessIntent::Tool { surface: Surface::Tool, forms: tool.values.clone() }, &mut hearing.case)
+            .said;
+        hearing.has_tool_rule = hearing.take(said);
+    }
+    let mut is_judged = false;
+    for action in &call.actions {
+        is_judged |= hearing.action(action, &tool)?;
+    }
+    if !is_judged {
+        hearing.fall_back(&tool);
+    }
+    Ok(hearing.case.findings)
+}
+
+struct Hearing<'a> {
+    resolver: &'a Resolver,
+    cwd: &'a str,
+    case: Case<'a>,
+    /// A rule about the tool takes the default's place.
+    has_tool_rule: bool,
+}
+
+impl Hearing<'_> {
+    /// Gives whether a rule spoke.
+    fn take(&mut self, said: Said) -> bool {
+        match said {
+            Said::Nothing => return false,
+            Said::No => {}
+            Said::Yes(finding) => self.case.findings.push(*finding),
+        }
+        true
+    }
+
+    fn fall_back(&mut self, subject: &Subject) {
+        self.case.findings.extend(match &self.resolver.default {
+            _ if self.has_tool_rule => None,
+            Some(default) => Some(Finding::by(default, subject.clone())),
+            None => Some(Finding::pass("no rule matches", subject.clone())),
+        });
+    }
+
+    fn absolute(&self, typed: &str) -> String {
+        let from_home = typed.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+        match from_home.zip(self.resolver.user_home.as_ref()) {
+            Some((rest, home)) => format!("{}{rest}", home.named),
+            None if typed.starts_with(NOTES) => typed.to_owned(),
+            None => join(self.cwd, typed),
+        }
+    }
+
+    fn judge(&mut self, typed: &str, access: Access, reach: Reach) -> Outcome {
+        let path = self.absolute(typed);
+        let path = if access == Access::Remove { AccessPath::entry(&path) } else { AccessPath::new(&path) };
+        self.resolver.judge(AccessIntent::Path { path, access, reach }, &mut self.case)
+    }
+
+    /// A path that the call is about, so that its rule, or else the default, counts.
+    fn path(&mut self, typed: &str, access: Access, reach: Reach) {
+        if typed == "/dev/null" {
+            return self
+                .case
+                .findings
+                .push(Finding::pass("it is no file", Subject::new(Surface::Write, &[typed.to_owned()])));
+        }
+        let Outcome { subject, said, .. } = self.judge(typed, access, reach);
+        if !self.take(said) {
+            self.fall_back(&subject);
+        }
+    }
+
+    /// Gives whether it has had the default applied wherever that is due.
+    fn action(&mut self, action: &Action, tool: &Subject) -> Result<bool> {
+        match action {
+            Action::Read(path) => self.path(path, Access::Read, Reach::Itself),
+            Action::Write(path) => self.path(path, Access::Write, Reach::Itself),
+            // Leave to read a file is no leave to change it, so the read only tightens.
+            Action::Edit(path) => {
+                self.path(path, Access::Write, Reach::Itself);
+                self.judge(path, Access::Read, Reach::Itself);
+            }
+            Action::Glob { folder, pattern } => {
+                for glob in alternatives(pattern).unwrap_or_else(|_| vec![pattern.clone()]) {
+                    let (fixed, rest) = split_fixed(&glob);
+                    let start = if fixed.starts_with('~') { fixed } else { join(&self.absolute(folder), &fixed) };
+                    // Some tools take a pattern without a slash to match at any depth.
+                    self.path(&start, Access::Read, if rest.is_empty() { Reach::Itself } else { Reach::Below });
+                }
+            }
+            Action::Search { path, only } => {
+                let filter = Filter { globs: only.iter().cloned().collect(), skips_ignored: true, ..Filter::default() };
+                self.path(path, Access::Read, Reach::Files(Box::new(filter)));
+            }
+            Action::Patch(patch) => match patch::files(patch) {
+                Some(files) => files.into_iter().for_each(|(path, access)| match access {
+                    Access::Read => drop(self.judge(path, access, Reach::Itself)),
+                    _ => self.path(path, access, Reach::Itself),
+                }),
+                None => self.case.findings.push(Finding::built_in(
+                    Verdict::Ask,
+                    "unparsed",
+                    "its patch names no file",
+                    tool.clone(),
+                )),
+            },
+            Action::Shell { command, folder } => self.script(command, folder.as_deref())?,
+            Action::Mention(text) => {
+                mentioned_paths(text, self.cwd).for_each(|path| drop(self.judge(path, Access::Mention, Reach::Itself)));
+                return Ok(false);
+            }
+            Action::OwnServer { only_notes } => {
+                let why = "soulfs's server applies the policy itself";
+                self.case.findings.extend(match only_notes {
+                    _ if self.has_tool_rule => None,
+                    true => Some(Finding::built_in(Verdict::Allow, "own server", why, tool.clone())),
+                    false => Some(Finding::pass(why, tool.clone())),
+                });
+            }
+        }
+        Ok(true)
+    }
+
+    fn script(&mut self, source: &str, folder: Option<&str>) -> Result<()> {
+        let cwd = folder.map_or_else(|| self.cwd.to_owned(), |folder| self.absolute(folder));
+        let script = shell::analyse(source, &cwd, self.resolver.user_home.as_ref().map(|home| home.named.as_str()))?;
+        let whole = Subject::new(Surface::Shell, &[clip(source)]);
+        if let Some(why) = script.unparsed {
+            let why = format!("it cannot be parsed ({})", clip(&why));
+            self.case.findings.push(Finding::built_in(Verdict::Ask, "unparsed", why, whole.clone()));
+            // Bash runs the lines before a mistake, so a denial of how it starts must still hold.
+            self.resolver
+                .judge(AccessIntent::Tool { surface: Surface::Shell, forms: vec![source.to_owned()] }, &mut self.case);
+        }
+        if script.commands.is_empty() {
+            self.fall_back(&whole);
+        }
+        script.commands.into_iter().for_each(|command| self.command(command));
+        let start = folder.map(|_| AccessIntent::Path {
+            path: AccessPath::new(&cwd),
+            access: Access::Read,
+            reach: Reach::Itself,
+        });
+        for intent in start.into_iter().chain(script.paths) {
+            let Outcome { subject, said, is_outside } = self.resolver.judge(intent, &mut self.case);
+            match said {
+                Said::Yes(finding) if finding.verdict == Verdict::Pass => self.case.findings.push(*finding),
+                Said::Nothing if is_outside => {
+                    self.case.findings.push(Finding::pass("it is outside the project", subject))
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn command(&mut self, Simple { forms, stem, is_opaque, is_read_only, is_owners }: Simple) {
+        let start = self.case.findings.len();
+        let Outcome { subject, said, .. } =
+            self.resolver.judge(AccessIntent::Tool { surface: Surface::Shell, forms }, &mut self.case);
+        let is_refused = matches!(said, Said::No);
+        if !self.take(said) || (is_opaque && !is_refused) {
+            self.fall_back(&subject);
+        }
+        let (findings, mode) = (&mut self.case.findings, self.resolver.mode());
+        if is_opaque {
+            findings.push(Finding::pass("its name or its paths cannot be worked out", subject.clone()));
+        }
+        if is_owners {
+            findings.push(Finding::built_in(Verdict::Ask, "owner's command", "it is for the owner", subject.clone()));
+        }
+        if mode != Mode::Agent && !is_read_only {
+            let name = format!("{} mode", mode_name(mode));
+            findings.push(Finding::built_in(Verdict::Ask, &name, "it is not known to be read-only", subject));
+        }
+        findings[start..].iter_mut().for_each(|finding| finding.subject.stem.clone_from(&stem));
+    }
+}

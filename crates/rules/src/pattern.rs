@@ -1,0 +1,179 @@
+//! A pattern that is ready to match, and the text that it is matched against.
+
+use alloc::borrow::Cow;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::glob::{self, Segment, Token};
+
+/// Whether case and Unicode form matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Case {
+    /// They do.
+    Exact,
+    /// They do not.
+    Folded,
+}
+
+/// A string in both of the forms that patterns compare.
+pub struct Text<'a> {
+    exact: &'a str,
+    folded: Cow<'a, str>,
+}
+
+impl<'a> Text<'a> {
+    /// Folds `text`, once for all patterns.
+    pub fn new(text: &'a str) -> Self {
+        Self { exact: text, folded: fold(text) }
+    }
+
+    fn form(&self, case: Case) -> &str {
+        if case == Case::Exact { self.exact } else { &self.folded }
+    }
+}
+
+fn fold(text: &str) -> Cow<'_, str> {
+    if !text.is_ascii() {
+        Cow::Owned(caseless::Caseless::default_case_fold(text.nfd()).nfc().collect())
+    } else if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        Cow::Owned(text.to_ascii_lowercase())
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
+/// A glob over names between slashes, or a wildcard over a whole string.
+#[derive(Clone, Debug)]
+pub struct Pattern(Kind);
+
+#[derive(Clone, Debug)]
+enum Kind {
+    /// `fixed` is empty, or ends in a slash.
+    Glob {
+        fixed: String,
+        rest: Vec<Segment>,
+        case: Case,
+    },
+    Wildcard(Vec<Token>),
+}
+
+impl Pattern {
+    /// The plain text `fixed`, followed by whole segments that match `rest`, a glob without braces.
+    pub fn glob(fixed: &str, rest: &str, case: Case) -> Result<Self, &'static str> {
+        let form = |text| if case == Case::Folded { fold(text) } else { Cow::Borrowed(text) };
+        let mut fixed = form(fixed).into_owned();
+        if !fixed.is_empty() && !fixed.ends_with('/') {
+            fixed.push('/');
+        }
+        Ok(Self(Kind::Glob { fixed, rest: glob::parse(&form(rest))?, case }))
+    }
+
+    /// `*` matches anything, a final ` *` also matches nothing, and `\*` is a star.
+    pub fn wildcard(text: &str) -> Self {
+        let (mut tokens, mut chars) = (Vec::with_capacity(text.len()), text.chars().peekable());
+        while let Some(c) = chars.next() {
+            tokens.push(match c {
+                '*' => Token::Star,
+                '\\' => Token::Char(chars.next_if_eq(&'*').unwrap_or(c)),
+                _ => Token::Char(c),
+            });
+        }
+        Self(Kind::Wildcard(tokens))
+    }
+
+    /// Whether it matches all of `text`.
+    pub fn matches(&self, text: &Text<'_>) -> bool {
+        match &self.0 {
+            Kind::Glob { fixed, rest, case } => {
+                below(fixed, text.form(*case)).is_some_and(|it| glob::matches(rest, it))
+            }
+            Kind::Wildcard(tokens) => {
+                glob::name_matches(tokens, text.exact)
+                    || matches!(&tokens[..], [bare @ .., Token::Char(' '), Token::Star] if glob::name_matches(bare, text.exact))
+            }
+        }
+    }
+
+    /// Whether it could match `text` with more segments added.
+    pub fn may_match_below(&self, text: &Text<'_>) -> bool {
+        let Kind::Glob { fixed, rest, case } = &self.0 else { return false };
+        let text = text.form(*case);
+        match below(fixed, text) {
+            Some(tail) => glob::may_match_below(rest, tail),
+            None => fixed.strip_prefix(text).is_some_and(|more| more.starts_with('/') || text.ends_with('/')),
+        }
+    }
+}
+
+/// What `text` has after the whole segments `fixed`.
+fn below<'a>(fixed: &str, text: &'a str) -> Option<&'a str> {
+    text.strip_prefix(fixed).or_else(|| (fixed.strip_suffix('/') == Some(text)).then_some(""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{alternatives, escape_glob, split_fixed};
+
+    fn patterns(glob: &str, case: Case) -> Result<Vec<Pattern>, &'static str> {
+        alternatives(glob)?
+            .iter()
+            .map(|it| split_fixed(it))
+            .map(|(fixed, rest)| Pattern::glob(&fixed, rest, case))
+            .collect()
+    }
+
+    fn matches(glob: &str, case: Case, text: &str) -> bool {
+        patterns(glob, case).unwrap().iter().any(|pattern| pattern.matches(&Text::new(text)))
+    }
+
+    #[test]
+    fn globs_match_whole_segments() {
+        for (glob, yes, no) in [
+            ("/a/**", &["/a", "/a/b", "/a/b/.c"][..], &["/ab", "/", "/b/a"][..]),
+            ("/a/*", &["/a/b", "/a/.b"], &["/a", "/a/b/c"]),
+            ("/**", &["/", "/a"], &["soul://a/b.md"]),
+            ("**/.env*", &["/.env", "/a/b/.env.local", "soul://a/.env.md"], &["/a/x.env", "/a/.env/b"]),
+            ("/a/**/b/**/c", &["/a/b/c", "/a/b/b/x/c"], &["/a/c/b", "/a/b/c/d"]),
+            ("/?[a-c][!x].{js,t{s,sx}}", &["/éby.js", "/1ac.tsx"], &["/1ax.js", "/1dy.ts", "/1ay.jsx"]),
+            ("soul://*/core/**", &["soul://ada/core/a.md"], &["soul://ada/b/core/a.md"]),
+        ] {
+            yes.iter().for_each(|text| assert!(matches(glob, Case::Exact, text), "{glob} {text}"));
+            no.iter().for_each(|text| assert!(!matches(glob, Case::Exact, text), "{glob} {text}"));
+        }
+        let odd = r"/a [1]/{b,c}*?\";
+        assert!(matches(&escape_glob(odd), Case::Exact, odd));
+    }
+
+    #[test]
+    fn folding_ignores_case_and_form() {
+        assert!(matches("/Caf\u{e9}/*.PEM", Case::Folded, "/CAFE\u{301}/key.pem"));
+        assert!(!matches("/Caf\u{e9}/*", Case::Exact, "/Cafe\u{301}/key"));
+    }
+
+    #[test]
+    fn a_malformed_glob_is_refused() {
+        for glob in ["[unclosed", "a/{b,c", "a}", "[z-a]", "[]", &"{a,b}".repeat(40)] {
+            assert!(patterns(glob, Case::Exact).is_err(), "{glob}");
+        }
+    }
+
+    #[test]
+    fn only_folders_on_the_way_may_hold_a_match() {
+        let pattern = Pattern::glob("/a/b", "*/c", Case::Exact).unwrap();
+        let may = |text| pattern.may_match_below(&Text::new(text));
+        assert_eq!(["/", "/a", "/a/b", "/a/b/x"].map(may), [true; 4]);
+        assert_eq!(["/b", "/a/bc", "/a/b/x/c", "/a/b/x/d"].map(may), [false; 4]);
+    }
+
+    #[test]
+    fn a_final_star_also_matches_no_arguments() {
+        let matches = |pattern, text| Pattern::wildcard(pattern).matches(&Text::new(text));
+        assert!(matches("git push *", "git push") && matches("git push *", "git push a/b\nc"));
+        assert!(!matches("git push *", "git pushy") && !matches("git push", "git push -f"));
+        assert!(matches(r"rm \*.o", "rm *.o") && !matches(r"rm \*.o", "rm a.o"));
+        assert!(!matches(&"*a".repeat(200), &("a".repeat(2000) + "b")));
+    }
+}

@@ -1,0 +1,91 @@
+//! `check`: what the gate would say.
+
+use std::io::{self, BufRead, Read};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use soulfs_door::gate::{Action, Call, Decision};
+use soulfs_door::{Error, ErrorCode, Result, open_gate};
+
+use super::gate::folder;
+use crate::args::gate::CheckArgs;
+use crate::context::Context;
+use crate::json;
+use crate::output::one_line;
+
+/// Room for the longest command, with every byte escaped.
+const LINE_BYTES: u64 = 7 << 20;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Query {
+    Read(String),
+    Write(String),
+    Shell(String),
+    Tool(String),
+}
+
+pub(super) fn run(context: &Context, args: CheckArgs) -> Result<()> {
+    let gate = open_gate(&context.home_or_none(), &folder(args.cwd)?, &context.gate_options(args.soul)?)?;
+    let check = |query| {
+        let (tool, action) = match query {
+            Query::Read(path) => (args.via.clone(), Some(Action::Read(path))),
+            Query::Write(path) => (args.via.clone(), Some(Action::Write(path))),
+            Query::Shell(command) => (args.via.clone(), Some(Action::Shell { command, folder: None })),
+            Query::Tool(name) => (Some(name), None),
+        };
+        let (tool, actions) = (tool.unwrap_or_default(), action.into_iter().collect());
+        gate.check(&Call { tool, actions, harness: args.harness.clone(), ..Call::default() })
+    };
+    let asked = [
+        args.read.map(Query::Read),
+        args.write.map(Query::Write),
+        args.shell.map(Query::Shell),
+        args.tool.map(Query::Tool),
+    ];
+    if let Some(query) = asked.into_iter().flatten().next() {
+        let decision = check(query)?;
+        return context.out.result(|| as_json(&decision), || as_text(&decision));
+    }
+    // A bad line is answered in its place, and as `deny`, so that answers stay beside their questions.
+    let mut input = io::stdin().lock();
+    while let Some(line) = next_line(&mut input).map_err(|cause| Error::io("read standard input", &cause))? {
+        match line.and_then(&check) {
+            Ok(decision) => context.out.result(|| as_json(&decision), || as_text(&decision))?,
+            Err(error) => context.out.result(
+                || json!({ "verdict": "deny", "reason": error.message(), "rule": null, "error": json::error(&error)["error"] }),
+                || format!("deny: error[{}]: {}", error.code(), one_line(error.message())),
+            )?,
+        }
+    }
+    Ok(())
+}
+
+/// The next line that is not blank.
+fn next_line(input: &mut impl BufRead) -> io::Result<Option<Result<Query>>> {
+    loop {
+        let mut line = Vec::new();
+        if input.take(LINE_BYTES).read_until(b'\n', &mut line)? == 0 {
+            return Ok(None);
+        }
+        if line.len() as u64 == LINE_BYTES && !line.ends_with(b"\n") {
+            input.skip_until(b'\n')?;
+            return Ok(Some(Err(Error::new(ErrorCode::TooLarge, "the line is longer than 7 MiB", "shorten it"))));
+        }
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        if !line.is_empty() {
+            let hint = "give each line one of read, write, shell and tool, as in {\"shell\": \"ls\"}";
+            let invalid =
+                |cause| Error::new(ErrorCode::InvalidBatch, format!("the line is not a query: {cause}"), hint);
+            return Ok(Some(serde_json::from_slice(line).map_err(invalid)));
+        }
+    }
+}
+
+fn as_json(decision: &Decision) -> Value {
+    json!({ "verdict": decision.verdict.as_str(), "reason": decision.reason, "rule": decision.rule })
+}
+
+fn as_text(decision: &Decision) -> String {
+    format!("{}: {}", decision.verdict.as_str(), one_line(&decision.reason))
+}
