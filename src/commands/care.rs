@@ -57,12 +57,16 @@ pub(super) fn probe(context: &Context) -> Result<()> {
 
 pub(super) fn doctor(context: &Context, repair: bool) -> Result<()> {
     let door = context.door()?;
-    let diagnosis = if repair { door.repair()? } else { door.doctor()? };
+    let mut diagnosis = if repair { door.repair()? } else { door.doctor()? };
+    let connected = soulfs_harness::check_connections(&mut diagnosis);
     diagnosis.warnings.iter().for_each(|warning| output::warn(warning));
     let (warnings, repairs) = (&diagnosis.warnings, &diagnosis.repairs);
     let Some(first) = diagnosis.problems.first() else {
-        let as_json = || json!({ "ok": true, "problems": [], "warnings": warnings, "repairs": repairs });
-        return context.out.result(as_json, || lines(repairs, String::clone) + "Everything is intact.");
+        let connections: Vec<_> =
+            connected.iter().map(|(harness, soul)| json!({ "harness": harness.name(), "soul": soul })).collect();
+        let as_json = || json!({ "ok": true, "problems": [], "warnings": warnings, "repairs": repairs, "connections": connections });
+        let as_text = lines(&connected, |(harness, soul)| format!("{harness} is connected to {soul}."));
+        return context.out.result(as_json, || lines(repairs, String::clone) + &as_text + "Everything is intact.");
     };
     repairs.iter().for_each(|repair| output::tell(repair));
     let problems: Vec<&str> = diagnosis.problems.iter().map(Error::message).collect();

@@ -1,8 +1,144 @@
-use soulfs_door::Result;
+//! Hooks, and connecting a harness to them.
 
-use crate::args::harness::HarnessCommand;
-use crate::context::Context;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-pub(super) fn run(_: &Context, command: HarnessCommand) -> Result<()> {
-    match command {}
+use serde_json::{Value, json};
+use similar::TextDiff;
+use soulfs_door::{Error, ErrorCode, IdentityRequest, Result};
+use soulfs_harness::hook::{self, PAYLOAD_BYTES, Setup};
+use soulfs_harness::{Connection, FileChange, Harness, Plan};
+
+use crate::args::IdentityArgs;
+use crate::args::harness::{ConnectArgs, HarnessArgs, HarnessCommand};
+use crate::context::{Context, identity_request};
+use crate::input::read_stdin;
+use crate::output::{self, lines, one_line};
+
+pub(super) fn run(context: &Context, command: HarnessCommand) -> Result<()> {
+    match command {
+        HarnessCommand::Connect(args) => connect(context, args),
+        HarnessCommand::Disconnect { harness } => disconnect(context, harness),
+        HarnessCommand::Hook(args) => answer_hook(context, &args).or_else(|error| {
+            hook::block(format_args!(
+                "error[{}]: {}\nhint: {}",
+                error.code(),
+                one_line(error.message()),
+                one_line(error.hint())
+            ))
+        }),
+    }
+}
+
+fn answer_hook(context: &Context, args: &HarnessArgs) -> Result<()> {
+    hook::block_on_failure(args.harness);
+    let too_large = || Error::new(ErrorCode::TooLarge, "the payload is over 64 MiB", "do the work in smaller calls");
+    let payload = read_stdin(PAYLOAD_BYTES, too_large)?;
+    let setup = Setup {
+        home: context.home(),
+        door: context.door_options(),
+        identity: identity(args),
+        gate: context.gate_options(args.soul.clone()),
+    };
+    let Some(reply) = hook::answer(args.harness, &payload, setup)? else { return Ok(()) };
+    // Not through `Output`, which takes a closed pipe for success.
+    io::stdout().write_all(format!("{reply}\n").as_bytes()).map_err(|cause| Error::io("give the answer", &cause))
+}
+
+fn identity(args: &HarnessArgs) -> Result<IdentityRequest> {
+    let harness = Some(args.harness.name().to_owned());
+    identity_request(IdentityArgs { soul: args.soul.clone(), harness, preset: args.preset.clone() })
+}
+
+fn connect(context: &Context, ConnectArgs { to, files, dry_run }: ConnectArgs) -> Result<()> {
+    let (harness, request, door) = (to.harness, identity(&to)?, context.door()?);
+    let soul = door.vault().load_identity(&request)?.note.vault().to_string();
+    let (program, home) = (as_text(program()?)?, as_text(absolute(&context.home()?)?)?);
+    let connection = Connection { program, home, soul, preset: to.preset, files };
+    let plan = Plan::connect(harness, &connection)?;
+    if !dry_run {
+        // Gemini CLI takes in the folder of bundles only if that exists when it starts.
+        door.card(&request)?;
+        plan.apply()?;
+    }
+    let (soul, warnings) = (&connection.soul, &plan.warnings);
+    warnings.iter().for_each(|warning| output::warn(warning));
+    let as_json = || {
+        let changes: Vec<_> = plan.changes.iter().map(change_json).collect();
+        let backups = plan.backups.iter().filter(|it| it.after.is_some()).map(|it| it.path.to_string_lossy());
+        json!({
+            "harness": harness.name(), "soul": soul, "dry_run": dry_run, "changes": changes,
+            "backups": backups.collect::<Vec<_>>(), "warnings": warnings,
+        })
+    };
+    context.out.result(as_json, || match (plan.changes.is_empty(), dry_run) {
+        (true, _) => format!("{harness} is already connected to {soul}."),
+        (false, true) => lines(&plan.changes, diff) + "Nothing was changed.",
+        (false, false) => format!("{}Connected {harness} to {soul}, from its next start.", listing(&plan)),
+    })
+}
+
+fn disconnect(context: &Context, harness: Harness) -> Result<()> {
+    let plan = Plan::disconnect(harness)?;
+    plan.apply()?;
+    plan.warnings.iter().for_each(|warning| output::warn(warning));
+    let changes = || plan.changes.iter().map(change_json).collect::<Vec<_>>();
+    context.out.result(
+        || json!({ "harness": harness.name(), "changes": changes(), "warnings": plan.warnings }),
+        || match plan.changes.is_empty() {
+            true => format!("{harness} is not connected."),
+            false => format!("{}Disconnected {harness}, from its next start.", listing(&plan)),
+        },
+    )
+}
+
+/// By its name on `PATH` if it has one: a package manager keeps that link while the file behind it moves.
+fn program() -> Result<PathBuf> {
+    let real =
+        std::env::current_exe().and_then(|it| it.canonicalize()).map_err(|it| Error::io("find soulfs itself", &it))?;
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut named = std::env::split_paths(&path).filter(|dir| dir.is_absolute()).map(|dir| dir.join("soulfs"));
+    Ok(named.find(|link| link.canonicalize().is_ok_and(|it| it == real)).unwrap_or(real))
+}
+
+fn absolute(home: &Path) -> Result<PathBuf> {
+    let expanded = home.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, user)| user.join(rest));
+    let absolute = std::path::absolute(expanded.as_deref().unwrap_or(home));
+    absolute.map(|home| home.components().collect()).map_err(|cause| Error::io("find the home", &cause))
+}
+
+fn as_text(path: PathBuf) -> Result<String> {
+    path.into_os_string().into_string().map_err(|path| {
+        Error::new(
+            ErrorCode::InvalidPath,
+            format!("{path:?} is not UTF-8, so no config can name it"),
+            "move it elsewhere",
+        )
+    })
+}
+
+fn kind(change: &FileChange) -> &'static str {
+    match (&change.before, &change.after) {
+        (None, _) => "created",
+        (_, None) => "removed",
+        _ => "changed",
+    }
+}
+
+fn change_json(change: &FileChange) -> Value {
+    json!({ "path": change.path.to_string_lossy(), "kind": kind(change), "diff": diff(change) })
+}
+
+fn listing(plan: &Plan) -> String {
+    let backups = plan.backups.iter().filter(|backup| backup.after.is_some()).map(|backup| ("backup", backup));
+    let files = plan.changes.iter().map(|change| (kind(change), change)).chain(backups);
+    lines(files, |(kind, file)| format!("{kind:7}  {}", one_line(&file.path.to_string_lossy())))
+}
+
+/// With no lines of context, which could hold the user's keys.
+fn diff(change: &FileChange) -> String {
+    let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
+    let path = change.path.to_string_lossy();
+    let name = one_line(&path);
+    TextDiff::from_lines(before, after).unified_diff().context_radius(0).header(&name, &name).to_string()
 }

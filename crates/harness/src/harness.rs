@@ -43,6 +43,20 @@ impl Harness {
         Self::ALL.into_iter().find(|harness| harness.name() == name)
     }
 
+    /// Whether its hook can put a question to the person. Codex runs the tool instead, and Gemini CLI can hang.
+    pub(crate) fn can_ask(self) -> bool {
+        matches!(self, Self::ClaudeCode | Self::Pi)
+    }
+
+    /// Its events, in its own words: before a tool, at a start, and if it has one, at a subagent's start.
+    pub(crate) fn events(self) -> &'static [&'static str] {
+        match self {
+            Self::ClaudeCode | Self::Codex => &["PreToolUse", "SessionStart", "SubagentStart"],
+            Self::GeminiCli => &["BeforeTool", "SessionStart"],
+            Self::Pi => &["tool_call", "session_start"],
+        }
+    }
+
     pub(crate) fn user_files(self, user_home: &Path) -> UserFiles {
         let moved = |variable| std::env::var_os(variable).filter(|it| !it.is_empty()).map(PathBuf::from);
         let files = |dir: PathBuf, hooks, servers, settings| UserFiles {
@@ -72,7 +86,7 @@ impl Harness {
     }
 
     /// The files of a project that can switch hooks off, or put another server in the place of ours.
-    fn project_files(self) -> &'static [&'static str] {
+    pub(crate) fn project_files(self) -> &'static [&'static str] {
         match self {
             Self::ClaudeCode => &[".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
             Self::Codex => &[".codex/config.toml", ".codex/hooks.json"],

@@ -2,6 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+mod config;
 mod harness;
+pub mod hook;
 
+pub use config::{Connection, FileChange, Plan, check_connections};
 pub use harness::{Harness, config_files};

@@ -1,0 +1,57 @@
+// Written by `soulfs connect pi`, which replaces this file; `soulfs disconnect pi` removes it.
+import { spawn } from "node:child_process";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+
+const HOOK: string[] = [];
+
+interface Reply {
+  hookSpecificOutput?: { additionalContext: string };
+  systemMessage?: string;
+  block?: boolean;
+  ask?: boolean;
+  reason?: string;
+}
+
+// Rejects unless the hook ends well.
+async function hook(event: object, ctx: ExtensionContext): Promise<Reply> {
+  const payload = { ...event, cwd: ctx.cwd, session_id: ctx.sessionManager.getSessionId(), has_ui: ctx.hasUI };
+  const child = spawn(HOOK[0], HOOK.slice(1), { cwd: "/", timeout: 60_000, killSignal: "SIGKILL" });
+  let [stdout, stderr] = ["", ""];
+  child.stdout.setEncoding("utf8").on("data", (text) => (stdout += text));
+  child.stderr.setEncoding("utf8").on("data", (text) => (stderr += text));
+  // The hook may refuse its input unread, and then says why.
+  child.stdin.on("error", () => {}).end(JSON.stringify(payload));
+  const ending = await new Promise((resolve, reject) => {
+    child.on("error", reject).on("close", (status, signal) => resolve(signal ?? status));
+  });
+  if (ending !== 0) throw new Error(stderr.trim() || `it ended with ${ending}`);
+  return stdout === "" ? {} : JSON.parse(stdout);
+}
+
+export default function soulfs(pi: ExtensionAPI) {
+  let identity = "";
+
+  async function loadIdentity(_: unknown, ctx: ExtensionContext) {
+    const reply = await hook({ type: "session_start" }, ctx).catch((error): Reply => {
+      const systemMessage = `soulfs could not load the identity: ${error}`;
+      return { systemMessage, hookSpecificOutput: { additionalContext: `${systemMessage}\nTell the user first.` } };
+    });
+    identity = reply.hookSpecificOutput?.additionalContext ?? "";
+    if (reply.systemMessage && ctx.hasUI) ctx.ui.notify(reply.systemMessage, "warning");
+    else if (reply.systemMessage) console.error(reply.systemMessage);
+  }
+
+  pi.on("session_start", loadIdentity);
+  pi.on("session_compact", loadIdentity);
+  pi.on("before_agent_start", (event) => ({ systemPrompt: `${event.systemPrompt}\n\n${identity}` }));
+
+  pi.on("tool_call", async (event, ctx) => {
+    const failed = (error: unknown): Reply => ({ block: true, reason: `The soulfs hook failed. ${error}` });
+    const { block, ask, reason = "" } = await hook(event, ctx).catch(failed);
+    if (!block) return undefined;
+    if (!ask) return { block, reason };
+    const call = JSON.stringify(event.input).slice(0, 2000);
+    const isAllowed = await ctx.ui.confirm(`Allow ${event.toolName}?`, `${call}\n\n${reason}`);
+    return isAllowed ? undefined : { block, reason: `The user declined. ${reason}` };
+  });
+}

@@ -1,0 +1,48 @@
+//! Failing closed. Status 2 with a reason on stderr is the one refusal that every harness honours.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::Duration;
+use std::{panic, process, thread};
+
+use crate::Harness;
+
+/// Half of the time after which Gemini CLI gives up on a hook and runs the tool.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Ends the process so that the harness refuses the call.
+pub fn block(reason: impl Display) -> ! {
+    let _ = writeln!(io::stderr(), "soulfs blocked this because its hook failed: {reason}");
+    process::exit(2)
+}
+
+/// From now on a panic blocks, and so does a hang where the harness cannot be told to block on one.
+pub fn block_on_failure(harness: Harness) {
+    panic::set_hook(Box::new(|panic| block(format_args!("it {panic}\nhint: this is a bug; please report it"))));
+    if harness == Harness::GeminiCli {
+        thread::spawn(|| {
+            thread::sleep(PATIENCE);
+            block(format_args!("it had no answer after {PATIENCE:?}\nhint: run `soulfs doctor`"))
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_blocks_with_a_reason() {
+        if std::env::var_os("PANIC_HERE").is_some() {
+            block_on_failure(Harness::Codex);
+            panic!("on purpose");
+        }
+        let mut again = process::Command::new(std::env::current_exe().unwrap());
+        let ran = again.args(["a_panic_blocks_with_a_reason", "--nocapture"]).env("PANIC_HERE", "").output().unwrap();
+        let said = String::from_utf8_lossy(&ran.stderr);
+        assert!(
+            ran.status.code() == Some(2) && said.contains("soulfs blocked") && said.contains("on purpose"),
+            "{said}"
+        );
+    }
+}

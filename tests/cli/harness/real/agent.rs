@@ -1,0 +1,223 @@
+//! One of the pinned harnesses, with a scratch HOME and the scripted model, in a network that has only loopback.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use super::model::{Model, Step, call_id};
+use crate::harness::user::User;
+use crate::support::Ran;
+
+const INSTALLED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/harnesses");
+const IS_ISOLATED: &str = "SOULFS_TEST_IS_ISOLATED";
+const CODEX_CONFIG: &str = "user/.codex/config.toml";
+
+/// Runs the calling test again in namespaces of its own, which also end whatever a harness leaves running.
+pub(super) fn isolated(test: impl FnOnce()) {
+    if std::env::var_os(IS_ISOLATED).is_some() {
+        return test();
+    }
+    let mut again = Command::new("unshare");
+    again.args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
+    again.args([
+        "--net",
+        "--pid",
+        "--mount-proc",
+        "--kill-child",
+        "sh",
+        "-c",
+        r#"ip link set lo up && timeout 300 "$@""#,
+        "sh",
+    ]);
+    again.arg(std::env::current_exe().unwrap()).args(["--ignored", "--exact", std::thread::current().name().unwrap()]);
+    again.env(IS_ISOLATED, "");
+    assert!(Ran::of(again, b"").ok().contains(" 1 passed"));
+}
+
+pub(super) struct Agent {
+    pub(super) user: User,
+    pub(super) harness: &'static str,
+    model: Model,
+}
+
+pub(super) struct Conversation {
+    /// All the text in the first request.
+    pub(super) opening: String,
+    /// The same of each other request.
+    pub(super) later: Vec<String>,
+    /// What the model was told of each step.
+    pub(super) results: Vec<String>,
+    /// All that the person was shown.
+    pub(super) shown: String,
+}
+
+impl Agent {
+    /// Points the harness at the model. Nothing here is about soulfs.
+    pub(super) fn new(harness: &'static str) -> Self {
+        let (user, model) = (User::new().install_in("My Tool's"), Model::start());
+        Ran::of(
+            {
+                let mut git = user.in_project("git");
+                git.args(["init", "-q"]);
+                git
+            },
+            b"",
+        )
+        .ok();
+        user.put("tmp/.keep", "");
+        let url = &model.url;
+        match harness {
+            "codex" => drop(user.put(CODEX_CONFIG, format!(
+                "model = 'gpt-5.5'\nmodel_provider = 'mock'\ncheck_for_update_on_startup = false\n\
+                 analytics.enabled = false\nfeedback.enabled = false\n\
+                 [features]\nplugins = false\napps = false\ndaemon_auto_start = false\n\
+                 [model_providers.mock]\nname = 'mock'\nbase_url = '{url}/v1'\nenv_key = 'MOCK_KEY'\nwire_api = 'responses'\n"
+            ))),
+            "gemini-cli" => {
+                let settings = json!({
+                    "security": { "auth": { "selectedType": "gemini-api-key" } },
+                    "privacy": { "usageStatisticsEnabled": false }, "model": { "disableLoopDetection": true },
+                    "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
+                });
+                user.put("user/.gemini/settings.json", format!("// Mine.\n{settings:#}\n"));
+            }
+            "pi" => {
+                let models = json!([{ "id": "m", "contextWindow": 1_000_000 }]);
+                let mock = json!({ "baseUrl": url, "api": "anthropic-messages", "apiKey": "dummy", "models": models });
+                user.put("user/.pi/agent/models.json", json!({ "providers": { "mock": mock } }).to_string());
+            }
+            _ => {}
+        }
+        Self { user, harness, model }
+    }
+
+    pub(super) fn connected(harness: &'static str, options: &str) -> Self {
+        let agent = Self::new(harness);
+        agent.user.soulfs(format!("connect {harness} {options}").trim_end()).ok();
+        if harness == "codex" {
+            agent.trust_hooks();
+        }
+        agent
+    }
+
+    pub(super) fn command(&self) -> Command {
+        let url = &*self.model.url;
+        let (program, variables): (_, &[_]) = match self.harness {
+            "claude-code" => (
+                "claude",
+                &[
+                    ("ANTHROPIC_BASE_URL", url),
+                    ("ANTHROPIC_API_KEY", "dummy"),
+                    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+                    ("DISABLE_AUTOUPDATER", "1"),
+                ],
+            ),
+            "codex" => ("codex", &[("MOCK_KEY", "dummy")]),
+            "gemini-cli" => (
+                "gemini",
+                &[
+                    ("GOOGLE_GEMINI_BASE_URL", url),
+                    ("GEMINI_API_KEY", "dummy"),
+                    ("GEMINI_CLI_TRUST_WORKSPACE", "true"),
+                    ("GEMINI_CLI_NO_RELAUNCH", "true"),
+                ],
+            ),
+            _ => ("pi", &[("PI_OFFLINE", "1"), ("PI_TELEMETRY", "0"), ("PI_SKIP_VERSION_CHECK", "1")]),
+        };
+        // Claude Code's own entry in `.bin` is made by an install script, and those are not run.
+        let script = if program == "claude" {
+            "@anthropic-ai/claude-code/cli-wrapper.cjs".into()
+        } else {
+            format!(".bin/{program}")
+        };
+        let node = format!("{INSTALLED}/node/bin");
+        assert!(std::path::Path::new(&node).exists(), "run .ci/install-harnesses first");
+        let mut command = self.user.in_project(format!("{node}/node"));
+        command.arg(format!("{INSTALLED}/node_modules/{script}")).envs(variables.iter().copied());
+        command.env("PATH", format!("{node}:/usr/bin:/bin")).env("TMPDIR", self.user.path("tmp"));
+        command
+    }
+
+    /// One headless conversation in which the model takes these steps.
+    pub(super) fn converse(&self, options: &[&str], steps: &[Step]) -> Conversation {
+        self.model.will_call(steps);
+        let mut command = self.command();
+        match self.harness {
+            "claude-code" => command.args(["-p", "hi"]).args(options),
+            "codex" => command.args(["exec", "-s", "workspace-write"]).args(options).arg("hi"),
+            "gemini-cli" => command.args(["-m", "gemini-2.5-pro", "-p", "hi"]).args(options),
+            _ => command.args(["--provider", "mock", "--model", "m", "-p", "hi"]).args(options),
+        };
+        let ran = Ran::of(command, b"");
+        let (shown, requests) = (ran.ok() + &ran.stderr, self.model.requests());
+        assert!(requests.len() > steps.len(), "{shown}");
+        let result = |turn| all_text(requests.iter().find_map(|it| result_of(it, &call_id(turn))).expect("a result"));
+        let (opening, later) = (all_text(&requests[0]), requests[1..].iter().map(all_text).collect());
+        Conversation { opening, later, results: (0..steps.len()).map(result).collect(), shown }
+    }
+
+    /// One conversation with pi as a front end has it, answering each dialog in turn. Gives the dialogs.
+    pub(super) fn converse_with_dialogs(&self, steps: &[Step], answers: &[bool]) -> Vec<String> {
+        self.model.will_call(steps);
+        let mut command = self.command();
+        command.args(["--provider", "mock", "--model", "m", "--mode", "rpc"]);
+        let mut pi = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut input, mut dialogs) = (pi.stdin.take().unwrap(), Vec::new());
+        writeln!(input, "{}", json!({ "type": "prompt", "message": "hi" })).unwrap();
+        let mut events = json_lines(&mut pi);
+        for event in events.by_ref().take_while(|it| it["type"] != "agent_end").filter(|it| it["method"] == "confirm") {
+            let answer =
+                json!({ "type": "extension_ui_response", "id": event["id"], "confirmed": answers[dialogs.len()] });
+            writeln!(input, "{answer}").unwrap();
+            dialogs.push(all_text(&event));
+        }
+        drop(input);
+        pi.wait().unwrap();
+        dialogs
+    }
+
+    /// Does what a person does under `/hooks`, with the hashes that Codex itself gives.
+    pub(super) fn trust_hooks(&self) {
+        let mut server = self
+            .command()
+            .arg("app-server")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let mut input = server.stdin.take().unwrap();
+        let mut replies = json_lines(&mut server);
+        let mut call = |id: &str, params: Value| {
+            writeln!(input, "{}", json!({ "id": id, "method": id, "params": params })).unwrap();
+            replies.find(|reply| reply["id"] == id).unwrap()["result"].take()
+        };
+        call("initialize", json!({ "clientInfo": { "name": "test", "version": "1" } }));
+        let listed = call("hooks/list", json!({ "cwds": [self.user.path("project")] }));
+        let trust = |hook: &Value| format!("\n[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"]);
+        let trusted: String = listed["data"][0]["hooks"].as_array().unwrap().iter().map(trust).collect();
+        drop(input);
+        server.wait().unwrap();
+        self.user.put(CODEX_CONFIG, self.user.read(CODEX_CONFIG) + &trusted);
+    }
+}
+
+fn json_lines(child: &mut Child) -> impl Iterator<Item = Value> + use<> {
+    BufReader::new(child.stdout.take().unwrap()).lines().map(|line| serde_json::from_str(&line.unwrap()).unwrap())
+}
+
+fn children(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|fields| fields.values()))
+}
+
+fn all_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| children(value).map(all_text).collect(), |text| format!("{text}\n"))
+}
+
+fn result_of<'a>(value: &'a Value, id: &str) -> Option<&'a Value> {
+    let is_result = value["tool_use_id"] == id
+        || value["call_id"] == id && value.get("output").is_some()
+        || value["id"].as_str().is_some_and(|it| it.ends_with(id)) && value.get("response").is_some();
+    if is_result { Some(value) } else { children(value).find_map(|child| result_of(child, id)) }
+}
