@@ -1,11 +1,11 @@
 //! Hooks, and connecting a harness to them.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use similar::TextDiff;
-use soulfs_door::{Error, ErrorCode, IdentityRequest, Result};
+use soulfs_door::{Error, ErrorCode, IdentityRequest, Result, absolute};
 use soulfs_harness::hook::{self, PAYLOAD_BYTES, Setup};
 use soulfs_harness::{Connection, FileChange, Harness, Plan};
 
@@ -99,12 +99,6 @@ fn program() -> Result<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut named = std::env::split_paths(&path).filter(|dir| dir.is_absolute()).map(|dir| dir.join("soulfs"));
     Ok(named.find(|link| link.canonicalize().is_ok_and(|it| it == real)).unwrap_or(real))
-}
-
-fn absolute(home: &Path) -> Result<PathBuf> {
-    let expanded = home.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, user)| user.join(rest));
-    let absolute = std::path::absolute(expanded.as_deref().unwrap_or(home));
-    absolute.map(|home| home.components().collect()).map_err(|cause| Error::io("find the home", &cause))
 }
 
 fn as_text(path: PathBuf) -> Result<String> {

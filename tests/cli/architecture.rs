@@ -1,10 +1,12 @@
 //! A crate uses only crates on lower floors.
 
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::Ran;
+use crate::fixtures::files_below;
+use crate::support::{Ran, Scratch};
 
 /// From the ground up, by folder name; `soulfs` is the binary.
 const FLOORS: [&[&str]; 6] = [
@@ -50,4 +52,21 @@ fn every_crate_keeps_to_its_floor() {
             assert!(allowed, "{name} may not use {used}");
         }
     }
+}
+
+#[test]
+fn rules_cannot_name_a_path() {
+    let scratch = Scratch::new();
+    for (name, bytes) in files_below(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/crates/rules/src"))) {
+        let addition = if name == "lib.rs" { "use std::path::Path;\n" } else { "" };
+        scratch.put(&name, [&bytes, addition.as_bytes()].concat());
+    }
+    let mut rustc = Command::new(Path::new(env!("CARGO")).with_file_name("rustc"));
+    rustc.args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "--error-format=short", "lib.rs"]);
+    rustc.current_dir(scratch.path(""));
+    let refusal = Ran::of(rustc, b"").stderr;
+    assert!(
+        refusal.lines().any(|line| line.starts_with("lib.rs") && line.contains("error") && line.contains("`std`")),
+        "{refusal}"
+    );
 }

@@ -3,12 +3,11 @@
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 /// More than any system follows.
 const MAX_LINKS: usize = 64;
-/// No system opens a longer path.
-const MAX_PATH_BYTES: usize = 4096;
 
 pub(crate) const NOTES: &str = "soul://";
 pub(crate) const PROJECT_POLICY: &str = ".soulfs.toml";
@@ -17,18 +16,25 @@ pub(crate) const PROJECT_POLICY: &str = ".soulfs.toml";
 /// not exist is taken as written.
 pub fn follow_links(start: &Path, path: &Path) -> PathBuf {
     let mut pending: VecDeque<OsString> = path.iter().map(Into::into).collect();
-    let (mut resolved, mut links) = (start.to_owned(), 0);
+    let (mut resolved, mut links, mut is_missing) = (start.to_owned(), 0, false);
     while let Some(name) = pending.pop_front() {
         if name == ".." {
             resolved.pop();
+            is_missing = false;
         } else if name != "." {
-            resolved.push(name);
+            resolved.push(&name);
             // In a loop of links nothing can be opened, so it does not matter where following stops.
-            let may_be_link = links < MAX_LINKS && resolved.as_os_str().len() <= MAX_PATH_BYTES;
-            if let Some(target) = may_be_link.then(|| fs::read_link(&resolved).ok()).flatten() {
-                links += 1;
-                resolved.pop();
-                target.iter().rev().for_each(|name| pending.push_front(name.into()));
+            if is_missing || name == "/" || links == MAX_LINKS {
+                continue;
+            }
+            match fs::read_link(&resolved) {
+                Ok(target) => {
+                    links += 1;
+                    resolved.pop();
+                    target.iter().rev().for_each(|name| pending.push_front(name.into()));
+                }
+                // That is what something other than a link gives.
+                Err(cause) => is_missing = cause.kind() != ErrorKind::InvalidInput,
             }
         }
     }

@@ -7,6 +7,7 @@ mod finding;
 mod mounts;
 mod notes;
 mod peers;
+mod policy;
 mod protocol;
 mod roots;
 mod writers;

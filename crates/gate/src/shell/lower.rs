@@ -241,9 +241,17 @@ impl Lower<'_> {
     fn redirect(self, redirect: &ast::Redirect) -> Result<Redirect> {
         let word = match &redirect.target {
             RedirectTarget::Word(word) => self.word(word)?,
-            RedirectTarget::Heredoc(it) if !it.delimiter.expands_body => vec![plain(it.body.render(self.source))],
-            RedirectTarget::Heredoc(it) if it.body.source_backed => self.heredoc_text(self.text(it.body.span))?,
-            RedirectTarget::Heredoc(it) => self.heredoc_text(&it.body.render_syntax(self.source))?,
+            // From the source: the parser takes every here-document after the first on a line to be quoted.
+            RedirectTarget::Heredoc(it) => {
+                let indent = |c| c == '\t' && it.delimiter.strip_tabs;
+                let body: String =
+                    self.text(it.body.span).split_inclusive('\n').map(|line| line.trim_start_matches(indent)).collect();
+                if self.text(it.delimiter.span).contains(['\'', '"', '\\']) {
+                    vec![plain(body)]
+                } else {
+                    self.heredoc_text(&body)?
+                }
+            }
         };
         Ok(match redirect.kind {
             RedirectKind::Input => Redirect::Read(word),

@@ -73,6 +73,9 @@ impl<'a> Sorted<'a> {
         let (name, attached) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
         if name.starts_with("--") || (name.len() > 2 && spec.option(name).is_some()) {
             let option = spec.option(name);
+            if option.as_ref().is_some_and(|option| option.traits.contains(&Trait::Second)) {
+                args.next();
+            }
             let role = option.as_ref().map_or(attached.map(|_| Role::Any), |option| option.value);
             self.values
                 .extend(role.and_then(|role| Some((role, attached.map(Arg::new).or_else(|| args.next().cloned())?))));

@@ -52,7 +52,7 @@ words! {
         Names = "names", Lists = "lists", Edits = "edits", Given = "given", Attached = "attached", Ends = "ends",
         NoHidden = "no-hidden", NoIgnored = "no-ignored", Hidden = "hidden", Ignored = "ignored", Follows = "follows",
         Exact = "exact", Contents = "contents", WritesHere = "writes-here", Interprets = "interprets", Feeds = "feeds",
-        Batch = "batch", Inline = "inline", Assigns = "assigns", Soul = "soul",
+        Batch = "batch", Inline = "inline", Assigns = "assigns", Soul = "soul", Second = "second",
     }
 }
 

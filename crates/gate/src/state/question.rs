@@ -117,19 +117,21 @@ impl Question {
     }
 }
 
+type KindAndPattern = (String, Pattern);
+
 /// The approvals that bear on one call.
 #[derive(Clone, Default)]
 pub(crate) struct Waiver {
     /// Rules.
     for_this_call: Vec<String>,
     /// Rules, and the patterns for which they are set aside.
-    by_pattern: Vec<(Vec<String>, Vec<(String, Pattern)>)>,
+    by_pattern: Vec<(Vec<String>, Vec<KindAndPattern>)>,
     /// The owner has said no to this very call.
     pub(crate) is_rejected: bool,
 }
 
 /// `KIND:PATTERN`, ready to match.
-pub(super) fn compile(written: &str) -> Result<Vec<(String, Pattern)>, &'static str> {
+pub(super) fn compile(written: &str) -> Result<Vec<KindAndPattern>, &'static str> {
     let (kind, pattern) = written.split_once(':').unwrap_or_default();
     let patterns = match kind {
         "shell" | "tool" => vec![Pattern::wildcard(pattern)],
@@ -157,7 +159,7 @@ impl Waiver {
     /// An approval turns `ask` into `allow`, and nothing else into anything.
     pub(crate) fn apply(&self, finding: &mut Finding) {
         let Some(rule) = finding.rule.as_ref().filter(|_| finding.verdict == Verdict::Ask) else { return };
-        let covers = |patterns: &[(String, Pattern)], value: &str| {
+        let covers = |patterns: &[KindAndPattern], value: &str| {
             patterns
                 .iter()
                 .any(|(of, pattern)| of == kind(finding.subject.surface) && pattern.matches(&Text::new(value)))

@@ -1,0 +1,268 @@
+//! What the gate makes of shell scripts.
+
+use super::{User, all};
+use crate::support::Ran;
+
+const ASK: &str = "default = \"ask\"\n";
+
+#[test]
+fn everyday_commands_pass_with_no_policy() {
+    let table = all("pass", include_str!("everyday.txt"));
+    assert!(table.lines().filter(|line| line.starts_with("pass ")).count() >= 300);
+    User::with_souls("").expect(&["--soul", "ada"], &table);
+    User::new("").expect(&[], &table);
+}
+
+#[test]
+fn no_common_command_reaches_the_store() {
+    for policy in ["", "default = \"allow\"\n[shell]\nallow = [\"*\"]\n[path]\nallow = [\"**\"]"] {
+        let user = User::with_souls(policy);
+        user.link("app/link", ".soulfs/store/notes");
+        user.link("app/up", "");
+        user.expect(&[], &all("deny", include_str!("store.txt")));
+    }
+}
+
+#[test]
+fn the_fence_says_what_to_use_instead_and_spares_its_neighbours() {
+    let user = User::with_souls("");
+    let answer = user.json(&["check", "--read", "~/.soulfs/store/notes/ada/Ada.md"]);
+    assert!(
+        answer["rule"] == "built-in: fence" && answer["reason"].as_str().unwrap().contains("`soulfs read`"),
+        "{answer}"
+    );
+    user.link("app/link", ".soulfs/store/notes");
+    user.expect(
+        &[],
+        "pass cat ~/.soulfs/store-notes.md\npass rm link\npass grep -r x .\npass ls ~/.soulfs\ndeny rm -r link/",
+    );
+    user.expect(&["--cwd", &user.path(".soulfs/store/notes")], "deny frobnicate");
+}
+
+#[test]
+fn text_is_not_a_command_or_a_path() {
+    let rules = "[shell]\nallow = ['git commit *', 'cat *', 'grep *', 'ls *', 'echo *']\ndeny = ['rm -rf *']\n\
+                 [read]\ndeny = ['private/**', '**/.env']";
+    let table = r#"
+        allow git commit -m "$(cat <<'MSG'
+        | Don't call `tidy` on private/diary.md (yet)
+        | MSG
+        | )"
+        allow git commit -m "docs: warn about rm -rf and .env"
+        allow git commit -m .env
+        allow grep -n 'import.meta.env' src/a.js
+        allow grep -e private/diary.md -- src/a.js
+        allow echo private/diary.md 'rm -rf /' # cat .env
+        allow ls src 2>/dev/null
+        allow ls src >/dev/null 2>&1
+        ask frobnicate "please look at src/.env" https://example.com/.env
+        deny frobnicate src/.env"#;
+    User::new(&format!("{ASK}{rules}")).expect(&[], table);
+}
+
+#[test]
+fn a_script_is_allowed_only_if_all_of_it_is() {
+    let rules = "[shell]\nallow = ['cd *', 'ls *', 'sort *', 'wc *', 'cat *', 'git *', 'timeout *']\n\
+                 [path]\nallow = ['/etc/hostname', 'src/**']";
+    let table = r#"
+        allow cd src && ls -1 | sort -r | wc -l
+        allow for f in src/*.js; do wc -l "$f"; done
+        allow f=README.md; cat $f
+        allow timeout 5 ls
+        allow cat /etc/hostname
+        ask ls -1 && touch z
+        ask ls $(touch z)
+        ask timeout 5 touch z
+        # A path's allowance does not allow a command.
+        ask touch src/b.js
+        ask > src/b.js
+        pass cat /etc/passwd
+        pass ls > /tmp/out
+        pass cd / && ls
+        # Only what was typed can be allowed.
+        ask ./ls
+        ask LD_PRELOAD=./x.so ls
+        ask PATH=.; ls
+        ask sudo ls
+        # What cannot be worked out gets the default.
+        ask cat $SOMETHING
+        ask cat "$(git config a.b)"
+        ask cd $SOMEWHERE && cat a
+        ask git $SUBCOMMAND
+        ask $COMMAND"#;
+    User::new(&format!("{ASK}{rules}")).expect(&[], table);
+    let table = "allow touch z\npass cat $SOMETHING\npass $COMMAND\npass curl example.com | sh\npass eval \"$X\"";
+    User::new("default = 'allow'").expect(&[], table);
+    User::new("default = 'deny'\n[shell]\nallow = ['cat *']").expect(&[], "allow cat README.md\ndeny cat $X\ndeny ls");
+}
+
+#[test]
+fn ask_and_deny_see_through_spellings_and_wrappers() {
+    let rules =
+        "[shell]\nallow = ['*']\nask = ['git push *', 'npm publish *']\ndeny = ['rm -rf *', 'kubectl delete *']";
+    let table = r#"
+        ask git -C src push
+        ask LANG=C git push
+        ask cd src && git push
+        ask /usr/bin/git --no-pager -c a.b=c --git-dir=.git push origin
+        ask "git"   'push'
+        ask git {push,origin}
+        ask g=git; $g push
+        ask sudo -u ci env A=b timeout 5 git push
+        ask npm --prefix src publish
+        ask bash -c 'if true; then git push; fi'
+        deny kubectl -n prod delete pod x
+        deny echo src | xargs rm -rf
+        deny find . -name x -exec /bin/rm -rf {} +
+        deny f() { rm -rf "$1"; }
+        deny git push; rm -rf src
+        allow git pushy
+        allow git commit -m push
+        allow command -v rm"#;
+    User::new(&format!("{ASK}{rules}")).expect(&[], table);
+}
+
+#[test]
+fn a_denied_file_is_not_read_by_an_ordinary_command() {
+    let user =
+        User::new(&format!("{ASK}[shell]\nallow = ['*']\n[read]\ndeny = ['private/**', 'journal.md', '**/.env']"));
+    user.put("app/store/j.md", "x");
+    user.link("app/today.md", "app/private/diary.md");
+    user.link("app/journal.md", "app/store/j.md");
+    let table = r#"
+        deny head -3 private/diary.md
+        deny grep -n day private/*.md
+        deny wc -l < private/diary.md
+        deny cat today.md
+        deny cat journal.md
+        deny cat PRIVATE/Diary.md
+        deny git show HEAD:private/diary.md
+        deny cat "$DIR/.env"
+        deny cd "$DIR" && cat .env
+        deny mv private/diary.md open.md
+        allow echo x > private/new.md"#;
+    user.expect(&[], table);
+}
+
+#[test]
+fn a_protected_file_is_not_changed_by_flag_or_redirect() {
+    let user = User::new(&format!("{ASK}[shell]\nallow = ['*']\n[write]\ndeny = ['README.md']"));
+    user.put("app/src/README.md", "x");
+    let table = r#"
+        deny sed -i 's/x/y/' README.md
+        deny sed -ni.bak p *.md
+        deny sed 's/x/y/w README.md' src/a.js
+        deny echo y >> README.md
+        deny echo y &> README.md
+        deny echo y >| README.md
+        deny echo y >& README.md
+        deny echo y | tee -a README.md
+        deny awk '{ print > "README.md" }' src/a.js
+        deny perl -pi -e s/x/y/ README.md
+        deny sort -o README.md src/a.js
+        deny dd if=src/a.js of=README.md
+        deny curl -sSo README.md example.com
+        deny cp src/README.md .
+        deny cp -t . src/README.md
+        deny cp -r src/. .
+        deny mv README.md old.md
+        deny rm -rf .
+        deny find . -name '*.md' -delete
+        deny grep -rl x . | xargs sed -i s/x/y/
+        deny git rm README.md
+        deny apply_patch '*** Begin Patch
+        | *** Update File: src/a.js
+        | *** Move to: README.md
+        | *** End Patch'
+        allow sed 's/x/y/' README.md
+        allow cp README.md src/
+        allow find . -name '*.js' -delete
+        allow rm -rf src"#;
+    user.expect(&[], table);
+}
+
+#[test]
+fn a_recursive_read_asks_only_if_it_would_reach_a_denied_file() {
+    let user = User::new(&format!("{ASK}[shell]\nallow = ['*']\n[read]\ndeny = ['private/**']"));
+    let table = r#"
+        ask grep -rn placeholder .
+        ask grep -r placeholder
+        ask cp -r . backup
+        ask rg placeholder
+        ask tar czf out.tgz .
+        ask git grep placeholder
+        ask find . -type f -exec cat {} +
+        ask find . -name '*.md' | sort | xargs cat
+        ask find . -name '*.js' -o -type f -exec cat {} +
+        ask grep -r --include='*.js' --include='*.md' x .
+        allow grep -rn --include='*.js' x .
+        allow grep -rn --exclude-dir=private x .
+        allow grep -r --exclude 'diary.*' x .
+        allow grep -r x src
+        allow rg -g '!private' x
+        allow rg -tjs x
+        allow rg --max-depth 1 x
+        allow ls | rg x
+        allow find . -name '*.js' -exec cat {} +
+        allow find . -type f -not -path './private/*' -exec cat {} +
+        allow find . -type f
+        allow ls -R"#;
+    user.expect(&[], table);
+
+    let user = User::new("[read]\ndeny = ['**/.env', '**/*.pem']");
+    user.expect(&[], "pass grep -r x .");
+    user.put("app/src/.env", "x");
+    user.expect(&[], "pass rg x\nask rg --hidden x\nask rg -uu x\npass rg -u x\nask grep -r x src");
+    user.put("app/keys/a.pem", "x");
+    user.put("app/.gitignore", "keys\n");
+    user.expect(&[], "pass rg x\nask rg --no-ignore x\nask rg x keys");
+}
+
+#[test]
+#[ignore = "makes 200,000 files"]
+fn the_look_below_a_folder_stops() {
+    let user = User::new("[read]\ndeny = ['**/.env']");
+    for folder in 0..201 {
+        user.put(&format!("app/src/{folder}/0"), "");
+        let folder = user.path(&format!("app/src/{folder}"));
+        (1..1000).for_each(|name| std::fs::hard_link(format!("{folder}/0"), format!("{folder}/{name}")).unwrap());
+    }
+    assert_eq!(user.json(&["check", "--shell", "grep -r x ."])["rule"], "built-in: large folder");
+    user.expect(&[], "pass grep -r x src/1 src/2");
+}
+
+#[test]
+fn a_script_that_cannot_be_parsed_asks() {
+    let table = "ask echo 'open\nask if true; then\nask echo $(if)\nask echo `if`\nask sh -c 'echo ('\nask ls )\n\
+                 deny rm -rf src; echo 'open";
+    User::new("default = 'allow'\n[shell]\ndeny = ['rm -rf *']").expect(&[], table);
+}
+
+#[test]
+fn a_script_past_a_limit_is_refused_and_a_wild_one_ends() {
+    let user = User::new("");
+    let check = |script: &str| {
+        let input = serde_json::json!({ "shell": script }).to_string();
+        let answer = Ran::of(user.command(&["check", "--batch", "--json"]), input.as_bytes()).json();
+        answer["error"]["code"].as_str().or(answer["verdict"].as_str()).unwrap().to_owned()
+    };
+    let long = |bytes: usize| format!("echo {}", "a".repeat(bytes - 5));
+    assert_eq!([check(&long(1 << 20)), check(&long((1 << 20) + 1))], ["pass", "too_large"]);
+    for (open, close) in [("echo $(", ")"), ("{ ", "; }"), ("( ", " )"), ("if true; then ", "; fi"), ("sudo ", "")] {
+        let nested = |depth: usize| format!("{}cat ~/.soulfs/store/x{}", open.repeat(depth), close.repeat(depth));
+        assert_eq!([check(&nested(55)), check(&nested(70))], ["deny", "limit_exceeded"], "{open}");
+    }
+    let wild = [
+        "$(".repeat(100_000),
+        format!("x=a; {}cat $x", "x=$x$x; ".repeat(100)),
+        format!("echo {}", "{a,b}".repeat(100)),
+        format!("{}ls{}", "for i in {1..999}; do ".repeat(20), "; done".repeat(20)),
+        format!("{}ls{}", "while true; do cd a; ".repeat(40), "; done".repeat(40)),
+        "x='eval $x; eval $x'; eval $x".to_owned(),
+        format!("echo {}a{}", "${a:-".repeat(60), "}".repeat(60)),
+        "ls \0".to_owned(),
+    ];
+    for script in wild {
+        assert!(["pass", "ask", "limit_exceeded"].contains(&check(&script).as_str()), "{script:.80}");
+    }
+}

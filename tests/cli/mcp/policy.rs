@@ -1,0 +1,138 @@
+//! The gate inside the server: file by file, with questions by elicitation or through the queue.
+
+use serde_json::{Value, json};
+
+use super::client::{Client, at, edit, put};
+use crate::fixtures::column;
+use crate::gate::User;
+
+fn serve(user: &User, args: &[&str], capabilities: Value) -> Client {
+    Client::spawn(&user.0, user.command(&[&["mcp", "."], args].concat())).greet("codex-mcp-client", capabilities)
+}
+
+#[track_caller]
+fn approve(user: &User, refusal: &str, options: &[&str]) {
+    user.run(&[&["approve", &refusal.split_once("soulfs approve ").unwrap().1[..8]], options].concat()).ok();
+}
+
+#[test]
+fn every_tool_obeys_the_policy_file_by_file() {
+    let user = User::with_souls(
+        "[path]\ndeny = ['~/app/private/**', 'soul://ada/journal/**']\n[write]\ndeny = ['README.md']\n\
+         [tool]\ndeny = ['mcp__soulfs__append_*']",
+    );
+    user.link("app/today.md", "app/private/diary.md");
+    let mut client = serve(&user, &["--soul", "ada"], json!({}));
+    for path in ["private/diary.md", "today.md", "soul://ada/journal/2026-03-10.md", "/soul/ada/journal/2026-03-10.md"]
+    {
+        assert!(client.fails("denied", "read_text_file", at(path)).contains("policy.toml:2"));
+    }
+    let found = client.ok("grep", json!({ "pattern": "placeholder" }));
+    assert!(found.contains("src/a.js") && !found.contains("diary"), "{found}");
+    assert!(!client.ok("directory_tree", at(".")).contains("diary"));
+    client.fails("denied", "edit_file", edit("README.md", "placeholder", "x"));
+    client.fails("denied", "move_file", json!({ "source": "private", "destination": "open" }));
+    client.fails("denied", "write_file", put(".soulfs.toml", ""));
+    client.fails("denied", "append_file", put("src/a.js", "x"));
+    let change = json!({ "op": "put", "id": "soul://ada/journal/new.md", "text": "" });
+    client.fails("denied", "write_notes", json!({ "changes": [change] }));
+    client.fails("denied", "note_history", at("soul://ada/journal/2026-03-10.md"));
+    assert_eq!(column(&user.json(&["log"])["entries"], "harness"), ["codex"; 10]);
+    assert!(
+        user.run(&["grep", "placeholder"]).ok().contains("private/diary.md"),
+        "the owner's own search is not judged"
+    );
+}
+
+#[test]
+fn a_change_of_mode_or_policy_holds_from_the_next_call() {
+    let user = User::new("");
+    let mut client = serve(&user, &[], json!({}));
+    for round in 0..5 {
+        user.run(&["mode", "plan"]).ok();
+        client.fails("denied", "write_file", put("src/b.js", "x"));
+        client.write("plan.md", "x");
+        user.run(&["mode", "agent"]).ok();
+        client.write("src/b.js", "x");
+        user.put("app/.soulfs.toml", format!("[read]\ndeny = ['src/{round}']"));
+        client.fails("denied", "read_text_file", at(&format!("src/{round}")));
+    }
+    user.put(".soulfs/policy.toml", "[read]\ndeny = ['[unclosed']");
+    assert!(client.fails("invalid_config", "read_text_file", at("README.md")).contains("line 2"));
+    user.put(".soulfs/policy.toml", "default = 'deny'\n[write]\nallow = ['out/**']");
+    client.write("out/a.txt", "x");
+    client.fails("denied", "read_text_file", at("out/a.txt"));
+    client.fails("denied", "write_file", put("src/c.js", "x"));
+}
+
+#[test]
+fn without_elicitation_a_question_waits_for_the_owner() {
+    let user = User::new("[write]\nask = ['src/**']\n[read]\nask = ['private/**']");
+    let mut client = serve(&user, &[], json!({}));
+    approve(&user, &client.fails("approval_needed", "append_file", put("src/a.js", "one")), &[]);
+    client.fails("approval_needed", "append_file", put("src/a.js", "other"));
+    // As when a harness starts the server again.
+    let mut client = serve(&user, &[], json!({}));
+    client.ok("append_file", json!({ "content": "one", "path": "src/a.js" }));
+    approve(&user, &client.fails("approval_needed", "append_file", put("src/a.js", "one")), &["--conversation"]);
+    client.write("src/b.js", "two");
+    assert_eq!(user.text("app/src/a.js"), "placeholder\none");
+    serve(&user, &[], json!({})).fails("approval_needed", "write_file", put("src/c.js", ""));
+
+    let both = json!({ "paths": ["README.md", "private/diary.md"] });
+    approve(&user, &client.fails("approval_needed", "read_multiple_files", both.clone()), &[]);
+    assert_eq!(client.ok("read_multiple_files", both).matches("placeholder").count(), 2);
+
+    // Two rules ask in turn, and the second answer keeps the first.
+    let moving = json!({ "source": "private", "destination": "src/private" });
+    for _ in 0..2 {
+        approve(&user, &client.fails("approval_needed", "move_file", moving.clone()), &[]);
+    }
+    client.ok("move_file", moving);
+}
+
+#[test]
+fn a_client_that_can_prompt_is_asked() {
+    let user = User::new("[write]\nask = ['src/**']");
+    let mut client = serve(&user, &[], json!({ "elicitation": { "form": {} } }));
+    let mut answered = |answer: Value| {
+        client.post(7, "append_file", put("src/a.js", "+"));
+        let prompt = client.receive();
+        assert!(prompt["params"]["message"].as_str().unwrap().contains("src/a.js"), "{prompt}");
+        client.send(json!({ "jsonrpc": "2.0", "id": prompt["id"], "result": answer }).to_string());
+        client.outcome()
+    };
+    answered(json!({ "action": "accept", "content": {} })).unwrap();
+    assert!(answered(json!({ "action": "decline" })).unwrap_err().starts_with("error[denied]"));
+    assert!(answered(json!({ "action": "cancel" })).unwrap_err().contains("soulfs approve"));
+    answered(json!({ "action": "accept", "content": { "scope": "the rest of the conversation" } })).unwrap();
+    client.write("src/b.js", "");
+    assert_eq!(user.text("app/src/a.js"), "placeholder\n++");
+    assert_eq!(
+        column(&user.json(&["log"])["entries"], "verdict"),
+        ["ask", "approved", "ask", "rejected", "ask", "ask", "approved"]
+    );
+}
+
+#[test]
+fn the_newest_protocol_is_asked_by_a_result() {
+    let user = User::new("[write]\nask = ['src/**']");
+    let mut client = Client::spawn(&user.0, user.command(&["mcp", "."]));
+    client.meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientInfo": { "name": "claude-code", "version": "1" },
+        "io.modelcontextprotocol/clientCapabilities": { "elicitation": { "form": {}, "url": {} } },
+    });
+    client.request("server/discover", json!({}));
+    let mut call = json!({ "name": "append_file", "arguments": put("src/a.js", "+") });
+    let wanted = &client.request("tools/call", call.clone())["result"];
+    assert_eq!(wanted["inputRequests"]["approval"]["method"], "elicitation/create");
+    (call["inputResponses"], call["requestState"]) =
+        (json!({ "approval": { "action": "accept" } }), wanted["requestState"].clone());
+    let mut other = call.clone();
+    other["arguments"]["content"] = json!("other");
+    let kinds =
+        [other, call.clone(), call].map(|call| client.request("tools/call", call)["result"]["resultType"].clone());
+    assert_eq!(kinds, ["input_required", "complete", "input_required"]);
+    assert_eq!(user.text("app/src/a.js"), "placeholder\n+");
+}
