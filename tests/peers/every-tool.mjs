@@ -30,6 +30,8 @@ const calls = [
   ["search_files", { path: ".", pattern: "**/*.png" }, /d\/a.png/],
   ["grep", { pattern: "^one$" }, /a.png:1:one/],
   ["get_file_info", { path: "d/a.png" }, /size: 6/],
+  ["bash", { command: "sed -i s/one/1/ d/a.png && head -1 d/a.png" }, /"1\\n.*modified .*d\/a.png/],
+  ["run_lua", { script: "return fs.glob('d/*')" }, /d\/a.png/],
   ["delete_file", { path: "d", recursive: true }, /deleted/],
   ["write_notes", { changes: [{ op: "put", id, text: "x" }], message: "why" }, /soul:\/\/ada\/new.md/],
   ["note_history", { id }, /peer:.* why/],

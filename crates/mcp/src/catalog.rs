@@ -57,7 +57,7 @@ fn list_of(items: Value) -> Value {
 }
 
 pub(crate) fn tools(with_notes: bool) -> Vec<Value> {
-    [reading(), changing(), if with_notes { notes() } else { Vec::new() }].concat()
+    [reading(), changing(), scripts(), if with_notes { notes() } else { Vec::new() }].concat()
 }
 
 fn reading() -> Vec<Value> {
@@ -182,6 +182,35 @@ fn changing() -> Vec<Value> {
             ALTERS,
             "Delete a file, a link or an empty folder.",
             &[path(), ("recursive", about("boolean", "Also delete all that a folder holds"))],
+        ),
+    ]
+}
+
+fn scripts() -> Vec<Value> {
+    let options = [
+        ("dry_run", about("boolean", "Show the diff and change nothing")),
+        ("message", about("string", "Why, for the notes' history")),
+    ];
+    vec![
+        tool(
+            "bash",
+            "Run Shell Script",
+            ALTERS,
+            "Run bash on these files, with ls, cat, grep, sed, awk, find, jq and the like built in. No other programs, \
+             no network. It starts in the first folder, /tmp is scratch, and nothing lasts between calls. Changes are \
+             applied together at the end.",
+            &[&[("command!", text())], &options[..]].concat(),
+        ),
+        tool(
+            "run_lua",
+            "Run Lua Script",
+            ALTERS,
+            "Run Lua 5.4 on these files; changes are applied together, or not at all on an error. It has print, \
+             json.encode/decode, and fs.read(path, first_line?, last_line?), write(path, text), append, \
+             str_replace(path, old, new), delete, move, copy, mkdir, exists, stat, list, glob('**/*.md'), \
+             grep(path, regex). fanout(list, function(item, i) end) runs arms at once and returns their results; no \
+             arm may touch a file that another writes. No io, os or require.",
+            &[&[("script!", text())], &options[..]].concat(),
         ),
     ]
 }

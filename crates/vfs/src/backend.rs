@@ -175,7 +175,7 @@ pub trait VfsAccess: Send {
         for (path, _) in files.iter().filter(|(_, kind)| *kind == FileType::File) {
             match root.join(path).and_then(|file| if_found(self.read(&file))) {
                 Ok(bytes) => result.search(path, &bytes.unwrap_or_default(), &*matcher, query),
-                Err(_) if !path.is_empty() => result.unreadable += 1,
+                Err(error) if !path.is_empty() && error.code() != ErrorCode::LimitExceeded => result.unreadable += 1,
                 Err(error) => return Err(error),
             }
         }

@@ -32,6 +32,10 @@ pub struct ChangeSet {
     pub new_folders: Vec<VfsPath>,
     /// The folders to remove once they are empty, parents last.
     pub removed_folders: Vec<VfsPath>,
+    /// The id under which a backend that keeps history records them.
+    pub request_id: Option<String>,
+    /// Why they were made, likewise.
+    pub message: Option<String>,
 }
 
 impl ChangeSet {
@@ -45,6 +49,10 @@ impl ChangeSet {
         let removed = self.removed();
         let changed = self.files.iter().map(|file| (&file.path, &file.before, file.after.is_some()));
         for (path, seen, is_written) in changed.chain(self.read.iter().map(|(path, seen)| (path, seen, false))) {
+            // Reading a missing file costs more, since a backend then searches for look-alikes.
+            if seen.is_none() && access.exists(path).is_ok_and(|exists| !exists) {
+                continue;
+            }
             let is_same = match if_found(access.read(path)) {
                 Err(error) if error.code() == ErrorCode::IsADirectory => {
                     Ok(seen.is_none() && (!is_written || removed.contains(path)))

@@ -13,6 +13,9 @@ const MAX_PATH_BYTES: usize = 1024;
 pub struct Store<'a>(&'a Access);
 
 impl<'a> Store<'a> {
+    /// Where its files are in the namespace.
+    pub const MOUNT: &'static str = MOUNT;
+
     pub(crate) fn new(access: &'a Access) -> Self {
         Self(access)
     }
@@ -88,7 +91,9 @@ impl<'a> Store<'a> {
 
     /// A backend with links could otherwise lead to another mount.
     fn stay_inside(&self, path: String) -> Result<String> {
-        if crate::path::below(&self.0.resolve(&path)?, MOUNT).is_some() {
+        let real = self.0.resolve(&path)?;
+        // The store may itself be another name for a folder.
+        if crate::path::below(&real, MOUNT).is_some() || crate::path::below(&real, &self.0.resolve(MOUNT)?).is_some() {
             return Ok(path);
         }
         Err(Error::new(ErrorCode::Denied, "its link leads out of the store", "use a file in the store").about(path))

@@ -120,6 +120,13 @@ impl Client {
         self.ok("write_file", put(path, content))
     }
 
+    /// The ids of the processes that the server has started and not yet seen end.
+    #[cfg(target_os = "linux")]
+    pub(super) fn children(&self) -> String {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.server.id())).unwrap();
+        threads.map(|thread| fs::read_to_string(thread.unwrap().path().join("children")).unwrap()).collect()
+    }
+
     pub(super) fn close_input(&mut self) {
         self.server.stdin = None;
     }

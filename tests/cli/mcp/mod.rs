@@ -9,4 +9,5 @@ mod notes;
 mod peers;
 mod protocol;
 mod roots;
+mod scripts;
 mod writers;

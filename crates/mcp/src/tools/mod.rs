@@ -5,6 +5,7 @@ mod list;
 mod media;
 mod notes;
 mod read;
+mod scripts;
 mod search;
 mod window;
 mod write;
@@ -75,6 +76,8 @@ impl Tools {
             ("directory_tree", _) => search::directory_tree(work),
             ("search_files", _) => search::search_files(work),
             ("grep", _) => search::grep(work),
+            ("bash", _) => scripts::bash(work),
+            ("run_lua", _) => scripts::run_lua(work),
             ("write_notes", Some(door)) => notes::write_notes(work, door, &mut self.recent_batches),
             ("note_history", Some(door)) => notes::note_history(work, door),
             ("load_identity", Some(door)) => notes::load_identity(work, door),

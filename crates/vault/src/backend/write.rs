@@ -27,12 +27,16 @@ impl Session {
         id
     }
 
-    /// Writes one batch, and gives its failure the name that other backends give it.
     pub(super) fn send(&self, changes: &[Change]) -> Result<Written> {
+        self.send_as(&Request::new(&self.actor)?, changes)
+    }
+
+    /// Writes one batch, and gives its failure the name that other backends give it.
+    fn send_as(&self, request: &Request, changes: &[Change]) -> Result<Written> {
         if changes.is_empty() {
             return Ok(Written::default());
         }
-        let sent = self.mount.vault.write_batch(&Request::new(&self.actor)?, changes);
+        let sent = self.mount.vault.write_batch(request, changes);
         sent.map(|_| Written::default()).map_err(|error| match (error.code(), error.detail("stored")) {
             (ErrorCode::NoteNotFound, _) => backend::not_found(),
             (_, Some(Detail::Text(stored))) if error.detail("cause") == Some(&"note_and_folder".into()) => {
@@ -143,15 +147,28 @@ impl Session {
         Ok(changes)
     }
 
+    fn request_of(&self, set: &ChangeSet) -> Result<Request> {
+        let request = Request::new(&self.actor)?.with_message(set.message.clone().unwrap_or_default());
+        Ok(set.request_id.iter().fold(request, Request::with_id))
+    }
+
     pub(super) fn rehearse(&self, set: &ChangeSet) -> Result<()> {
-        match &self.batch_of(set)?[..] {
-            [] => Ok(()),
-            changes => self.mount.vault.rehearse_batch(changes).map_err(as_stale),
+        let (changes, request) = (self.batch_of(set)?, self.request_of(set)?);
+        if changes.is_empty() {
+            return Ok(());
         }
+        request.validate()?;
+        // A retry has worked on top of its own first try, so it can only be refused, and before any other mount commits.
+        if let Some(first) = self.mount.vault.lock(&self.mount.name)?.finished(request.id())? {
+            let message = format!("the request {:?} has already been applied", request.id());
+            let hint = "if this is a retry, its work is done; otherwise use a new request id";
+            return Err(Error::new(ErrorCode::RequestReused, message, hint).with("seq", first.seq));
+        }
+        self.mount.vault.rehearse_batch(&changes).map_err(as_stale)
     }
 
     pub(super) fn commit_as_batch(&self, set: &ChangeSet) -> Result<()> {
-        self.send(&self.batch_of(set)?).map_err(as_stale)?;
+        self.send_as(&self.request_of(set)?, &self.batch_of(set)?).map_err(as_stale)?;
         set.files
             .iter()
             .filter(|file| file.after.is_none())

@@ -22,6 +22,8 @@ pub(super) struct State {
     /// takes no lock that another thread uses.
     claimed: HashSet<Claim>,
     routes: HashMap<Box<str>, Arc<Target>>,
+    /// Whether the next operation stops once it has its claims.
+    is_reserving: bool,
 }
 
 /// What a path names.
@@ -50,6 +52,17 @@ pub(crate) struct Op<'a> {
 }
 
 impl Access {
+    /// Takes the claims of the one operation in `work`, without carrying it out.
+    ///
+    /// Reserving in a fixed order makes it the same one of several concurrent operations that conflicts, on every run.
+    #[doc(hidden)]
+    pub fn reserve<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<()> {
+        locked(&self.state).is_reserving = true;
+        let outcome = work(self);
+        let stopped_short = std::mem::take(&mut locked(&self.state).is_reserving);
+        if stopped_short { outcome.map(drop) } else { Ok(()) }
+    }
+
     pub(crate) fn begin(&self) -> Result<Op<'_>> {
         let state = locked(&self.state);
         let forks =
@@ -67,7 +80,7 @@ impl Access {
         self.judge_spellings(target.given.as_str(), target.real.as_str(), operation)
     }
 
-    pub(super) fn judge_spellings(&self, given: &str, real: &str, operation: Operation) -> Result<()> {
+    pub(crate) fn judge_spellings(&self, given: &str, real: &str, operation: Operation) -> Result<()> {
         let ask = |path| self.vfs.0.policy.check(operation, path, &self.caller);
         let error = match (ask(given), if real == given { Verdict::Allow } else { ask(real) }) {
             (Verdict::Allow, Verdict::Allow) => return Ok(()),
@@ -164,6 +177,9 @@ impl<'a> Op<'a> {
                 .map_err(|conflict| self.describe(&conflict))?;
             self.state.claimed.extend(claims);
         }
+        if std::mem::take(&mut self.state.is_reserving) {
+            return Err(Error::new(ErrorCode::Busy, "it is only reserved", "do it now"));
+        }
         Ok(())
     }
 
@@ -171,10 +187,7 @@ impl<'a> Op<'a> {
     fn describe(&self, Conflict { own, other, holder }: &Conflict) -> Error {
         let mut sides = [(&self.access.caller, own), (holder, other)];
         sides.sort_by_key(|(caller, _)| (caller.arm(), caller.id()));
-        let place = |claim: &Claim| {
-            let pattern = if let Region::Pattern(glob) = &claim.region { glob.as_str() } else { "" };
-            self.mounts().display(crate::path::join(claim.anchor.as_str(), pattern))
-        };
+        let place = |claim: &Claim| self.mounts().display(crate::path::join(claim.anchor.as_str(), claim.pattern()));
         let verb = |claim: &Claim| if claim.writes { "writes" } else { "reads" };
         let [first, second] = sides.map(|(caller, claim)| format!("{caller} {} {}", verb(claim), place(claim)));
         let hint = "give each caller files of its own, and merge them once both have finished";

@@ -94,8 +94,13 @@ impl Ledger {
             let above = ancestors(anchor).chain([anchor]).filter_map(|folder| side.get(folder));
             let below = side.range::<str, _>((Bound::Excluded(&*inside), Bound::Unbounded));
             let below = below.take_while(|(other, _)| other.starts_with(&inside)).map(|(_, holders)| holders);
-            above.chain(below).flatten().find_map(|(other, by)| {
-                let (_, holder) = by.iter().find(|(id, _)| **id != contender).filter(|_| claim.collides_with(other))?;
+            above.chain(below).find_map(|holders| {
+                let colliding = holders.iter().filter_map(|(other, by)| {
+                    let (_, holder) = by.iter().find(|(id, _)| **id != contender)?;
+                    claim.collides_with(other).then_some((other, holder))
+                });
+                // Not just the first, whose place in the map differs from run to run.
+                let (other, holder) = colliding.min_by_key(|&(other, holder)| (holder.id(), other.pattern()))?;
                 Some(Conflict { own: claim.clone(), other: other.clone(), holder: holder.clone() })
             })
         })

@@ -32,6 +32,11 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
+    /// What it names below its anchor; empty unless it is a pattern.
+    pub(crate) fn pattern(&self) -> &str {
+        if let Region::Pattern(glob) = &self.region { glob.as_str() } else { "" }
+    }
+
     /// Symmetric. Claims can collide only if one's anchor is at or below the other's.
     pub(super) fn collides_with(&self, other: &Self) -> bool {
         (self.writes && self.changes(other)) || (other.writes && other.changes(self))

@@ -1,14 +1,15 @@
 //! The copy-on-write layer over one backend.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::sync::{Arc, Mutex};
 
+use super::room::Room;
+use super::state::{Node, Staged};
 use crate::backend::{self, Resolved, Select, Vfs, VfsAccess, if_found};
 use crate::path::{self, ancestors};
 use crate::{
-    Caller, ChangeSet, DirEntry, ErrorCode, ExecId, FileChange, FileType, Found, Result, Stat, Step, VfsPath, Written,
-    locked,
+    Caller, ChangeSet, DirEntry, ErrorCode, ExecId, FileType, Found, Result, Stat, Step, VfsPath, Written, locked,
 };
 
 #[derive(Clone)]
@@ -17,69 +18,16 @@ pub(super) struct Layer {
     staged: Arc<Mutex<Staged>>,
 }
 
-#[derive(Default)]
-struct Staged {
-    /// What hides the base. Each entry in a removed folder is removed by itself, and every parent of a live node is a
-    /// folder, here or in the base.
-    nodes: BTreeMap<String, Node>,
-    /// Each file of the base as it was first seen, which is what a commit expects to find.
-    seen: BTreeMap<String, Option<Arc<[u8]>>>,
-    /// The base's folders that have been removed, even if something else has their name now.
-    removed_folders: BTreeSet<String>,
-}
-
 /// An entry, with its bytes if it is a file.
 type Loaded = (VfsPath, Option<Arc<[u8]>>);
 
-#[derive(Clone)]
-enum Node {
-    File { bytes: Arc<[u8]>, moved_from: Option<String> },
-    Folder,
-    Removed,
-}
-
-impl Node {
-    fn stat(&self) -> Option<Stat> {
-        match self {
-            Self::File { bytes, .. } => Some(Stat::new(FileType::File, bytes.len() as u64)),
-            Self::Folder => Some(Stat::new(FileType::Directory, 0)),
-            Self::Removed => None,
-        }
-    }
-}
-
 impl Layer {
-    pub(super) fn new(base: Arc<dyn Vfs>) -> Self {
-        Self { base, staged: Arc::default() }
+    pub(super) fn new(base: Arc<dyn Vfs>, room: Arc<Room>) -> Self {
+        Self { base, staged: Arc::new(Mutex::new(Staged::new(room))) }
     }
 
     pub(super) fn changes(&self) -> ChangeSet {
-        let (staged, mut changes) = (locked(&self.staged), ChangeSet::default());
-        let is_removed = |path: &&String| {
-            staged.seen.get(*path).is_some_and(Option::is_some)
-                && !matches!(staged.nodes.get(*path), None | Some(Node::File { .. }))
-        };
-        // A name can be moved away, written anew and moved again, but the base's file moves only once.
-        let mut moved = BTreeSet::new();
-        for (path, before) in &staged.seen {
-            let (after, from) = match staged.nodes.get(path) {
-                None => (before.clone(), None),
-                Some(Node::File { bytes, moved_from }) => (Some(Arc::clone(bytes)), moved_from.as_ref()),
-                Some(_) => (None, None),
-            };
-            let moved_from = from.filter(|from| before.is_none() && is_removed(from) && moved.insert(*from));
-            let moved_from = moved_from.map(|from| VfsPath::intern(from));
-            match VfsPath::intern(path) {
-                path if after == *before => changes.read.push((path, after)),
-                path => changes.files.push(FileChange { path, before: before.clone(), after, moved_from }),
-            }
-        }
-        let is_folder = |path: &String| matches!(staged.nodes.get(path), Some(Node::Folder));
-        let made = staged.nodes.keys().filter(|path| is_folder(path) && !staged.removed_folders.contains(*path));
-        changes.new_folders = made.map(|path| VfsPath::intern(path)).collect();
-        let removed = staged.removed_folders.iter().rev().filter(|path| !is_folder(path));
-        changes.removed_folders = removed.map(|path| VfsPath::intern(path)).collect();
-        changes
+        locked(&self.staged).changes()
     }
 }
 
@@ -118,8 +66,8 @@ impl Session {
         Ok(staged.nodes.get(path.as_str()).cloned().or(is_hidden.then_some(Node::Removed)))
     }
 
-    fn set(&self, path: &VfsPath, node: Node) {
-        locked(&self.staged).nodes.insert(path.to_string(), node);
+    fn set(&self, path: &VfsPath, node: Node) -> Result<()> {
+        locked(&self.staged).set(path, node).map(drop)
     }
 
     fn bytes(&mut self, path: &VfsPath) -> Result<Arc<[u8]>> {
@@ -134,7 +82,7 @@ impl Session {
         }
         let read = self.base.read(path).map(Arc::<[u8]>::from);
         let now = if_found(read.clone())?;
-        let first = locked(&self.staged).seen.entry(path.to_string()).or_insert(now).clone();
+        let first = locked(&self.staged).see(path, now)?;
         first.ok_or_else(|| read.err().unwrap_or_else(backend::not_found))
     }
 
@@ -142,19 +90,21 @@ impl Session {
         for folder in ancestors(path.as_str()).map(VfsPath::intern) {
             match if_found(self.stat(&folder))? {
                 Some(stat) => backend::expect_directory(stat.kind)?,
-                None => self.set(&folder, Node::Folder),
+                None => self.set(&folder, Node::Folder)?,
             }
         }
         Ok(())
     }
 
     fn put(&mut self, path: &VfsPath, bytes: Arc<[u8]>, moved_from: Option<String>) -> Result<Written> {
-        if_found(self.bytes(path))?;
+        if self.exists(path)? {
+            self.bytes(path)?;
+        }
         self.base.check_name(path, FileType::File)?;
         self.make_parents(path)?;
         let kept = if let Some(Node::File { moved_from, .. }) = self.node(path)? { moved_from } else { None };
-        locked(&self.staged).seen.entry(path.to_string()).or_insert(None);
-        self.set(path, Node::File { bytes, moved_from: moved_from.or(kept) });
+        locked(&self.staged).see(path, None)?;
+        self.set(path, Node::File { bytes, moved_from: moved_from.or(kept) })?;
         Ok(Written::default())
     }
 
@@ -173,13 +123,14 @@ impl Session {
         entries.into_iter().map(load).collect()
     }
 
-    fn take_away(&mut self, entries: &[Loaded]) {
+    fn take_away(&mut self, entries: &[Loaded]) -> Result<()> {
         let mut staged = locked(&self.staged);
         for (path, bytes) in entries {
-            if staged.nodes.insert(path.to_string(), Node::Removed).is_none() && bytes.is_none() {
+            if staged.set(path, Node::Removed)?.is_none() && bytes.is_none() {
                 staged.removed_folders.insert(path.to_string());
             }
         }
+        Ok(())
     }
 }
 
@@ -201,11 +152,15 @@ impl VfsAccess for Session {
         if !recursive && self.stat(path)?.kind == FileType::Directory && !self.list(path)?.is_empty() {
             return Err(backend::directory_not_empty());
         }
-        self.subtree(path).map(|entries| self.take_away(&entries))
+        self.subtree(path).and_then(|entries| self.take_away(&entries))
     }
 
     fn exists(&mut self, path: &VfsPath) -> Result<bool> {
-        if_found(self.stat(path)).map(|stat| stat.is_some())
+        match if_found(self.node(path))? {
+            Some(None) if self.base.exists(path)? => Ok(true),
+            Some(None) => locked(&self.staged).see(path, None).map(|_| false),
+            node => Ok(node.flatten().is_some_and(|node| node.stat().is_some())),
+        }
     }
 
     fn glob(&mut self, root: &VfsPath, select: Select<'_>) -> Result<Found> {
@@ -232,12 +187,19 @@ impl VfsAccess for Session {
 
     fn stat(&mut self, path: &VfsPath) -> Result<Stat> {
         match self.node(path)? {
+            Some(Node::File { bytes, .. }) => {
+                // A file that is replaced keeps its mode.
+                let replaces = locked(&self.staged).seen.get(path.as_str()).is_some_and(Option::is_some);
+                let old = replaces.then(|| self.base.stat(path).ok()).flatten();
+                Ok(Stat { mode: old.and_then(|old| old.mode), ..Stat::new(FileType::File, bytes.len() as u64) })
+            }
             Some(node) => node.stat().ok_or_else(backend::not_found),
             // A caller that has seen a name to be free must not replace what someone else then puts there.
-            None => self.base.stat(path).inspect_err(|error| {
+            None => self.base.stat(path).or_else(|error| {
                 if error.code() == ErrorCode::NotFound {
-                    locked(&self.staged).seen.entry(path.to_string()).or_insert(None);
+                    locked(&self.staged).see(path, None)?;
                 }
+                Err(error)
             }),
         }
     }
@@ -249,7 +211,7 @@ impl VfsAccess for Session {
             self.stat(&parent)?;
         }
         self.base.check_name(path, FileType::Directory)?;
-        self.make_parents(path).map(|()| self.set(path, Node::Folder))
+        self.make_parents(path).and_then(|()| self.set(path, Node::Folder))
     }
 
     fn rename(&mut self, from: &VfsPath, to: &VfsPath, replace: bool) -> Result<()> {
@@ -271,8 +233,7 @@ impl VfsAccess for Session {
                 None => self.mkdir(new, true)?,
             }
         }
-        self.take_away(&entries);
-        Ok(())
+        self.take_away(&entries)
     }
 
     fn copy(&mut self, from: &VfsPath, to: &VfsPath) -> Result<Written> {

@@ -1,35 +1,110 @@
 //! The staged view: reads fall through, and changes collect in memory until they are applied or dropped.
 
 mod layer;
+mod policy;
+mod room;
+mod state;
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 
 use self::layer::Layer;
+use self::policy::Deferring;
+use self::room::Room;
 use crate::claims::Region;
 use crate::handle::Namespace;
-use crate::{ChangeSet, Detail, Error, FileChange, Operation, Result, VfsPath, VfsRef, path};
+use crate::mounts::Mount;
+use crate::{
+    ChangeSet, Detail, Error, ErrorCode, FileChange, Memory, Operation, Result, VfsPath, VfsRef, locked, path,
+};
 
 /// A copy-on-write view of a namespace. Dropping it drops its changes.
 ///
-/// A file reads as it did when the view first saw it. Links and modes cannot be changed in a view.
+/// A file reads as it did when the view first saw it. Links and modes cannot be changed in a view. A change that the
+/// policy would ask about is let through, and asked about by [`apply`](Self::apply).
 pub struct StagedView {
     base: VfsRef,
     view: VfsRef,
-    /// By mount.
+    /// By the base's mounts.
     layers: Vec<Layer>,
+    room: Arc<Room>,
+    /// The mounts and aliases that only the view has.
+    own: Vec<VfsPath>,
+    deferred: Arc<Mutex<HashSet<(String, Operation)>>>,
+    request: (Option<String>, Option<String>),
 }
 
 impl StagedView {
     pub(crate) fn new(base: &VfsRef) -> Self {
-        let mut view = Namespace { claims: Arc::default(), ..Namespace::clone(&base.0) };
-        let layers: Vec<_> = view.mounts.table.iter().map(|mount| Layer::new(Arc::clone(&mount.backend))).collect();
+        let (mut view, room) = (Namespace { claims: Arc::default(), ..Namespace::clone(&base.0) }, Arc::default());
+        let layer = |mount: &Mount| Layer::new(Arc::clone(&mount.backend), Arc::clone(&room));
+        let layers: Vec<_> = view.mounts.table.iter().map(layer).collect();
         view.mounts.table.iter_mut().zip(&layers).for_each(|(mount, layer)| mount.backend = Arc::new(layer.clone()));
-        Self { base: base.clone(), view: VfsRef(Arc::new(view)), layers }
+        let (own, deferred, request) = Default::default();
+        Self { base: base.clone(), view: base.clone(), layers, room, own, deferred, request }.showing(view)
     }
 
-    /// The view as a namespace, with the base's mounts and policy, and claims of its own.
+    fn showing(self, view: Namespace) -> Self {
+        let policy = Deferring {
+            base: Arc::clone(&self.base.0.policy),
+            mounts: view.mounts.clone(),
+            own: self.own.clone(),
+            deferred: Arc::clone(&self.deferred),
+        };
+        Self { view: VfsRef(Arc::new(Namespace { policy: Arc::new(policy), ..view })), ..self }
+    }
+
+    /// Holds at most `bytes` of the files that it has read and written. More is `limit_exceeded`.
+    #[must_use]
+    pub fn with_cap(self, bytes: usize) -> Self {
+        self.room.set_cap(bytes as u64);
+        self
+    }
+
+    /// Mounts `memory` at `prefix`, unless a mount has that very name. What is mounted below it stays visible.
+    ///
+    /// Its files are never applied, and the policy is not asked about them.
+    pub fn with_scratch(mut self, prefix: &str, memory: Memory) -> Result<Self> {
+        let (mut view, prefix) = (Namespace::clone(&self.view.0), VfsPath::new(prefix)?);
+        let mount = Mount { prefix: prefix.clone(), backend: Arc::new(memory), read_only: false };
+        if view.mounts.unalias(&prefix)? == prefix && view.mounts.add(mount).is_ok() {
+            self.own.push(prefix);
+        }
+        Ok(self.showing(view))
+    }
+
+    /// Makes `alias` another spelling of the folder `real`. The policy is asked only about the real one.
+    pub fn with_alias(mut self, alias: &str, real: &str) -> Result<Self> {
+        let (mut view, alias) = (Namespace::clone(&self.view.0), VfsPath::new(alias)?);
+        let real = view.mounts.unalias(&VfsPath::intern(&view.mounts.parse(real)?))?;
+        if self.base.0.mounts.route(&real).is_none() {
+            return Err(self.base.0.mounts.outside("it is").about(&real));
+        }
+        view.mounts.aliases.insert(0, (alias.clone(), real));
+        self.own.push(alias);
+        Ok(self.showing(view))
+    }
+
+    /// Gives the changes a request id and a message, for the backends that keep history.
+    #[must_use]
+    pub fn with_request(self, id: &str, message: Option<&str>) -> Self {
+        Self { request: (Some(id.to_owned()), message.map(str::to_owned)), ..self }
+    }
+
+    /// The view as a namespace, with the base's mounts, and claims of its own.
     pub fn vfs(&self) -> &VfsRef {
         &self.view
+    }
+
+    /// The folders that would be made, and those that would be removed.
+    pub fn folder_changes(&self) -> (Vec<VfsPath>, Vec<VfsPath>) {
+        let (mut made, mut removed) = (Vec::new(), Vec::new());
+        for (mount, set) in self.layers.iter().map(Layer::changes).enumerate() {
+            let outer = |folder: &VfsPath| VfsPath::intern(&self.outer(mount, folder.as_str()));
+            made.extend(set.new_folders.iter().map(outer));
+            removed.extend(set.removed_folders.iter().map(outer));
+        }
+        (made, removed)
     }
 
     /// The diff: each file that would change, with its bytes before and after, sorted by path.
@@ -50,7 +125,7 @@ impl StagedView {
     ///
     /// Nothing is applied if the policy or a claim refuses a change, or, with `stale_write`, if a file that the view
     /// read or replaced has changed underneath it. Should applying then fail, the error's `applied` detail lists
-    /// exactly what was applied.
+    /// exactly what was applied. The policy is asked about every change, and a denial outweighs a question.
     pub fn apply(self, name: &str) -> Result<()> {
         let mut sets: Vec<(usize, ChangeSet)> = self.layers.iter().map(Layer::changes).enumerate().collect();
         // Mounts that lose files go last, so that a move across mounts removes its source only after the copy.
@@ -60,7 +135,14 @@ impl StagedView {
         });
         let access = self.base.acquire(name);
         let mut op = access.begin()?;
-        let mut targets = Vec::new();
+        let (mut targets, mut question) = (Vec::new(), None);
+        let mut carry_on = |error: Error| match error.code() {
+            ErrorCode::ApprovalNeeded => {
+                question.get_or_insert(error);
+                Ok(())
+            }
+            _ => Err(error),
+        };
         for (mount, set) in &sets {
             let files = set
                 .files
@@ -70,8 +152,19 @@ impl StagedView {
             for (path, operation) in
                 files.chain(made).chain(set.removed_folders.iter().map(|it| (it, Operation::Remove)))
             {
-                targets.push(op.target(&self.outer(*mount, path.as_str()), operation, false)?);
+                let target = op.target(&self.outer(*mount, path.as_str()), operation, false);
+                target.map(|target| targets.push(target)).or_else(&mut carry_on)?;
             }
+        }
+        // These include the spellings, through links and aliases, that the changes themselves no longer show.
+        let mut deferred: Vec<_> = locked(&self.deferred).drain().collect();
+        deferred.sort_by_key(|(path, operation)| (path.clone(), *operation as u8));
+        for (path, operation) in deferred {
+            access.judge_spellings(&path, &path, operation).or_else(&mut carry_on)?;
+        }
+        question.map_or(Ok(()), Err)?;
+        for (_, set) in sets.iter_mut().filter(|(_, set)| set.paths().next().is_some()) {
+            (set.request_id, set.message) = self.request.clone();
         }
         op.claim(&targets.iter().map(|target| (&**target, Region::Path, true)).collect::<Vec<_>>())?;
         for (mount, set) in sets.iter().filter(|(_, set)| *set != ChangeSet::default()) {

@@ -1,5 +1,5 @@
 use soulfs_vfs::ErrorCode::*;
-use soulfs_vfs::{Access, Detail, Memory, Result};
+use soulfs_vfs::{Access, Caller, Detail, Memory, Operation, Policy, Result, Verdict};
 
 use crate::{code, glob, mounting, with_files};
 
@@ -66,4 +66,54 @@ fn applying_respects_the_claims_of_the_base() {
     reader.read("/a").unwrap();
     view.vfs().acquire("script").write("/a", b"").unwrap();
     assert_eq!(code(view.apply("script")), Some(ClaimConflict));
+}
+
+#[test]
+fn a_cap_counts_what_a_view_holds_now() {
+    let base = with_files(mounting(&["/m"]), &[]);
+    base.acquire("person").write("/m/large", &[0; 2000]).unwrap();
+    let view = base.staged().with_cap(2000);
+    let fs = view.vfs().acquire("script");
+    for _ in 0..9 {
+        fs.write("/m/a", &[0; 1000]).unwrap();
+    }
+    assert_eq!(code(fs.write("/m/b", &[0; 1000])), Some(LimitExceeded));
+    assert_eq!(code(fs.read("/m/large")), Some(LimitExceeded));
+    fs.remove("/m/a", false).unwrap();
+    fs.write("/m/b", &[0; 1000]).unwrap();
+}
+
+#[test]
+fn scratch_space_hides_no_mount_and_is_never_applied() {
+    let base = with_files(mounting(&["/tmp/project", "/m"]), &[]);
+    let view = base.staged().with_scratch("/tmp", Memory::new()).and_then(|it| it.with_scratch("/m", Memory::new()));
+    let view = view.unwrap();
+    for path in ["/tmp/a", "/tmp/project/a", "/m/a"] {
+        view.vfs().acquire("script").write(path, b"").unwrap();
+    }
+    view.apply("script").unwrap();
+    assert_eq!(glob(&base.acquire("check"), "/**/a"), "/m/a /tmp/project/a");
+}
+
+#[test]
+fn a_question_about_another_spelling_is_still_asked_and_a_denial_outweighs_it() {
+    struct Rules;
+    impl Policy for Rules {
+        fn check(&self, operation: Operation, path: &str, _: &Caller) -> Verdict {
+            match path {
+                _ if operation == Operation::Mkdir => Verdict::Deny("no folders".into()),
+                "/alias/a" | "/m/asked" => Verdict::Ask("may it?".into()),
+                _ => Verdict::Allow,
+            }
+        }
+    }
+    let base = mounting(&["/m"]).alias("/alias", "/m").policy(Rules).build().unwrap();
+    for (paths, expected) in [(["/m/b", "/alias/a"], ApprovalNeeded), (["/m/asked", "/m/new/b"], Denied)] {
+        let view = base.staged();
+        for path in paths {
+            view.vfs().acquire("script").write(path, b"").unwrap();
+        }
+        assert_eq!(code(view.apply("script")), Some(expected));
+        assert_eq!(glob(&base.acquire("check"), "/m/*"), "");
+    }
 }

@@ -1,0 +1,79 @@
+//! Running a shell or a Lua script.
+
+use soulfs_door::scripts::{self, Changed, Ending, Job, Language, Outcome, Output};
+use soulfs_door::{Error, decode_text};
+
+use super::{Answer, Work, is_note};
+use crate::patch;
+
+/// More changes than this are only counted.
+const LISTED: usize = 20;
+
+pub(super) fn bash(work: &mut Work<'_>) -> Answer {
+    run(work, Language::Shell, "command")
+}
+
+pub(super) fn run_lua(work: &mut Work<'_>) -> Answer {
+    run(work, Language::Lua, "script")
+}
+
+fn run(work: &mut Work<'_>, language: Language, argument: &'static str) -> Answer {
+    let source: String = work.args.required(argument)?;
+    let (dry_run, message): (_, Option<String>) = (work.args.or_default("dry_run")?, work.args.optional("message")?);
+    work.args.finish()?;
+    let job = Job { caller: work.access.caller().name(), ..Job::new(language, &source) };
+    let (ending, mut output) = (Ending { dry_run, request_id: None, message: message.as_deref() }, Output::default());
+    let ran = scripts::run(work.namespace, &job, ending, &mut output);
+    let said = [&output.stdout, &output.stderr].map(|bytes| ended(String::from_utf8_lossy(bytes).into_owned()));
+    let warnings: String = output.warnings.iter().map(|warning| format!("[Warning: {warning:.300}]\n")).collect();
+    let outcome = ran.map_err(|error| with_output(error, &[&*warnings, &said[1], &said[0]].concat()))?;
+    for Changed { path, before, after } in outcome.files.iter().filter(|_| !dry_run) {
+        match after {
+            Some(after) => work.seen.changed(path, before.as_deref(), after, is_note(path)),
+            None => work.seen.moved(path, None),
+        }
+    }
+    // How it ended and what it changed must outlast a cut, and so must the errors.
+    let [stdout, stderr] = said;
+    let quarter = work.budget.at_most(work.budget.bytes() / 4);
+    let stderr = if stderr.is_empty() { stderr } else { ended(quarter.fit(format!("[stderr]\n{stderr}"), "")) };
+    let closing = stderr + &ended(quarter.fit(summary(&outcome, dry_run) + &warnings, ""));
+    let diffs: String = outcome.files.iter().filter(|_| dry_run).map(diff).collect();
+    let shown = work.budget.after(&closing).less(1).fit(stdout + &diffs, "Have the script print or change less.");
+    let reply = ended(shown) + &closing;
+    Ok(if reply.is_empty() { "[No output, and nothing changed.]".to_owned() } else { reply })
+}
+
+fn ended(text: String) -> String {
+    if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }
+}
+
+fn with_output(error: Error, said: &str) -> Error {
+    if said.is_empty() {
+        return error;
+    }
+    Error::new(error.code(), format!("{}\nBefore that it said:\n{}", error.message(), said.trim_end()), error.hint())
+}
+
+fn summary(outcome: &Outcome, dry_run: bool) -> String {
+    let files = outcome.files.iter().map(|file| (file.kind(), &file.path));
+    let made = outcome.made.iter().map(|folder| ("made the folder", folder));
+    let removed = outcome.removed.iter().map(|folder| ("removed the folder", folder));
+    let changes: Vec<_> = files.chain(made).chain(removed).collect();
+    let mut text = if outcome.status == 0 { String::new() } else { format!("[Exit status {}.]\n", outcome.status) };
+    if dry_run {
+        text += &format!("[Dry run: nothing was changed. Changes to apply: {}.]\n", changes.len());
+    } else if !changes.is_empty() {
+        let request = outcome.request_id.as_ref().map(|id| format!(", as request {id}")).unwrap_or_default();
+        text += &format!("[Changes applied: {}{request}.]\n", changes.len());
+    }
+    text.extend(changes.iter().take(LISTED).map(|(kind, path)| format!("{kind} {}\n", path.replace('\n', "\\n"))));
+    if changes.len() > LISTED { text + &format!("and {} more\n", changes.len() - LISTED) } else { text }
+}
+
+fn diff(Changed { path, before, after }: &Changed) -> String {
+    match [before, after].map(|bytes| decode_text(bytes.as_deref().unwrap_or_default())) {
+        [Ok(before), Ok(after)] => format!("--- {path}\n+++ {path}\n{}", patch::hunks(&before, &after)),
+        _ => format!("{path} differs, and is not text\n"),
+    }
+}

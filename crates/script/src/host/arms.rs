@@ -1,0 +1,137 @@
+//! The arms of a run, each a forked identity, and answering one round of their calls.
+//!
+//! A round's claims are taken one call after another, and only then is its I/O done side by side. So neither whether
+//! two arms conflict nor which two are named depends on timing.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
+
+use soulfs_vfs::{Access, ErrorCode, Fork, Result, VfsRef};
+
+use super::limits::{self, Budget};
+use super::perform::{Performed, Performer};
+use super::refusals::Refusals;
+use super::script_error;
+use crate::Job;
+use crate::wire::{Answer, Call, Reply};
+
+/// Calls under way at once. They wait for disks and servers, so this does not follow the number of cores.
+const THREADS: usize = 16;
+const MAX_DEPTH: usize = 32;
+
+pub(super) struct Arms<'a> {
+    performer: Performer<'a>,
+    budget: Budget,
+    /// Each with the number of fanouts above it.
+    running: HashMap<usize, (Access, usize)>,
+    /// Those that wait for their own arms.
+    forked: HashMap<usize, (Fork, Range<usize>, usize)>,
+    next: usize,
+}
+
+impl<'a> Arms<'a> {
+    pub(super) fn new(vfs: &'a VfsRef, job: &Job<'a>, budget: Budget) -> Self {
+        let running = HashMap::from([(0, (vfs.acquire(job.caller), 0))]);
+        Self { performer: Performer { vfs, locate: job.locate }, budget, running, forked: HashMap::new(), next: 1 }
+    }
+
+    /// An error ends the run.
+    pub(super) fn answer(&mut self, calls: &[(usize, Call)], refusals: &mut Refusals) -> Result<Vec<Reply>> {
+        let mut results = Vec::with_capacity(calls.len());
+        for (arm, call) in calls {
+            self.budget.time_left()?;
+            let known = match call {
+                Call::Fork(count) => Some(Ok(self.fork(*arm, *count)?.into())),
+                Call::Join => Some(Ok(self.join(*arm)?.into())),
+                _ if calls.len() == 1 => None,
+                _ => self.access(*arm)?.reserve(|access| self.performer.perform(access, call)).err().map(Err),
+            };
+            results.push(
+                known.map(|known| self.unless_fatal(known)).transpose()?.map_or_else(OnceLock::new, OnceLock::from),
+            );
+        }
+        self.perform_the_rest(calls, &results)?;
+        let reply = |((arm, call), result): (&(usize, Call), OnceLock<_>)| {
+            let result = result.into_inner().ok_or_else(|| limits::too_many_files(self.budget.limits))?;
+            Ok(match self.unless_fatal(result)? {
+                Ok(Performed { answer, left_out }) => {
+                    left_out.into_iter().for_each(|warning| refusals.warn(warning));
+                    Ok(answer)
+                }
+                Err(error) => {
+                    let is_unmounted =
+                        error.code() == ErrorCode::Denied && self.performer.looks_outside(self.access(*arm)?, call);
+                    Err(refusals.fault(error, call, is_unmounted))
+                }
+            })
+        };
+        calls.iter().zip(results).map(reply).collect()
+    }
+
+    /// Leaves some results unset if the answers would not fit in the worker's memory.
+    fn perform_the_rest(&self, calls: &[(usize, Call)], results: &[OnceLock<Result<Performed>>]) -> Result<()> {
+        let (next, bytes) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let work = || {
+            while self.budget.time_left().is_ok() && bytes.load(Relaxed) <= self.budget.limits.memory {
+                let index = next.fetch_add(1, Relaxed);
+                let Some((arm, call)) = calls.get(index) else { return };
+                results[index].get_or_init(|| {
+                    let performed = self.performer.perform(self.access(*arm)?, call)?;
+                    bytes.fetch_add(performed.size(), Relaxed);
+                    Ok(performed)
+                });
+            }
+        };
+        thread::scope(|scope| {
+            for _ in 1..results.iter().filter(|result| result.get().is_none()).count().min(THREADS) {
+                // With fewer threads the round only takes longer.
+                let _ = thread::Builder::new().spawn_scoped(scope, work);
+            }
+            work();
+        });
+        self.budget.time_left().map(drop)
+    }
+
+    /// The outer error is one that no script may catch.
+    fn unless_fatal(&self, result: Result<Performed>) -> Result<Result<Performed>> {
+        match result {
+            // Which file was one too many depends on timing.
+            Err(error) if error.code() == ErrorCode::LimitExceeded => Err(limits::too_many_files(self.budget.limits)),
+            Err(error) if matches!(error.code(), ErrorCode::ClaimConflict | ErrorCode::ApprovalNeeded) => Err(error),
+            other => Ok(other),
+        }
+    }
+
+    fn access(&self, arm: usize) -> Result<&Access> {
+        self.running.get(&arm).map(|(access, _)| access).ok_or_else(out_of_turn)
+    }
+
+    fn fork(&mut self, arm: usize, count: usize) -> Result<Answer> {
+        if count > self.budget.limits.arms - (self.running.len() + self.forked.len()).saturating_sub(1) {
+            return Err(limits::too_many_arms(self.budget.limits));
+        }
+        let (access, depth) = self.running.remove(&arm).ok_or_else(out_of_turn)?;
+        if depth == MAX_DEPTH {
+            return Err(limits::fixed(format!("fanouts nest more than {MAX_DEPTH} deep")));
+        }
+        let ((fork, children), first) = (access.fork(count), self.next);
+        self.next += count;
+        self.running.extend((first..).zip(children.into_iter().map(|child| (child, depth + 1))));
+        self.forked.insert(arm, (fork, first..self.next, depth));
+        Ok(Answer::Arm(first))
+    }
+
+    fn join(&mut self, arm: usize) -> Result<Answer> {
+        let (fork, children, depth) = self.forked.remove(&arm).ok_or_else(out_of_turn)?;
+        children.for_each(|child| drop(self.running.remove(&child)));
+        self.running.insert(arm, (fork.join(), depth));
+        Ok(Answer::Done)
+    }
+}
+
+fn out_of_turn() -> soulfs_vfs::Error {
+    script_error("an arm was resumed by something other than its fanout")
+}

@@ -1,0 +1,120 @@
+//! The worker as the host sees it: a process that is never waited for past the deadline, and never outlives the run.
+
+use std::io::{self, BufReader, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use serde::Serialize;
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use super::limits::{self, Budget};
+use crate::wire::{self, Report};
+use crate::worker::OUT_OF_MEMORY;
+use crate::{Job, WORKER_COMMAND};
+
+/// How long one read or write waits before the deadline is looked at again.
+const TICK: Duration = Duration::from_millis(50);
+
+pub(super) struct Worker {
+    child: Child,
+    channel: BufReader<Channel>,
+}
+
+struct Channel {
+    socket: UnixStream,
+    budget: Budget,
+}
+
+impl Channel {
+    fn in_time(&self, mut transfer: impl FnMut(&UnixStream) -> io::Result<usize>) -> io::Result<usize> {
+        loop {
+            self.budget.time_left().map_err(io::Error::other)?;
+            match transfer(&self.socket) {
+                Err(cause) if matches!(cause.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) => {}
+                done => return done,
+            }
+        }
+    }
+}
+
+impl Read for Channel {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.in_time(|mut socket| socket.read(buffer))
+    }
+}
+
+impl Write for Channel {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.in_time(|mut socket| socket.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// On Linux, this very program even if an upgrade has replaced its file under a running server.
+fn own_program() -> io::Result<PathBuf> {
+    let running = Path::new("/proc/self/exe");
+    if running.exists() { Ok(running.into()) } else { std::env::current_exe() }
+}
+
+impl Worker {
+    pub(super) fn start(job: &Job<'_>, budget: Budget) -> Result<Self> {
+        let start = || {
+            let (socket, theirs) = UnixStream::pair()?;
+            socket.set_read_timeout(Some(TICK))?;
+            socket.set_write_timeout(Some(TICK))?;
+            let mut command = Command::new(job.worker.clone().map_or_else(own_program, Ok)?);
+            command.arg0("soulfs").arg(WORKER_COMMAND).env_clear();
+            let child = command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+            Ok(Self { child, channel: BufReader::with_capacity(1 << 16, Channel { socket, budget }) })
+        };
+        start().map_err(|cause: io::Error| {
+            let message = format!("cannot start the script's process: {cause}");
+            Error::new(ErrorCode::IoError, message, "check that soulfs may start a second process of itself")
+        })
+    }
+
+    pub(super) fn send(&mut self, message: &impl Serialize) -> Result<()> {
+        wire::send(self.channel.get_mut(), message).map_err(|cause| self.why_lost(&cause))
+    }
+
+    pub(super) fn receive(&mut self) -> Result<Report> {
+        wire::receive(&mut self.channel).map_err(|cause| self.why_lost(&cause))
+    }
+
+    /// Rust aborts when a stack or an allocation fails, and says which only in its last words.
+    fn why_lost(&mut self, cause: &io::Error) -> Error {
+        let (budget, mut words) = (self.channel.get_ref().budget, Vec::new());
+        if let Err(error) = budget.time_left() {
+            return error;
+        }
+        let _ = self.child.kill();
+        let _ = self.child.stderr.take().map(|mut stderr| stderr.read_to_end(&mut words));
+        let words = String::from_utf8_lossy(&words);
+        if words.contains("overflowed its stack") {
+            limits::fixed("the script recursed too deeply")
+        } else if [OUT_OF_MEMORY, "memory allocation of", "capacity overflow", "memory allocation failed"]
+            .iter()
+            .any(|it| words.contains(it))
+        {
+            limits::too_much_memory(budget.limits)
+        } else {
+            let status = self.child.wait().map_or_else(|_| cause.to_string(), |status| status.to_string());
+            let message = format!("the script's interpreter stopped ({status}) {:.600}", words.trim());
+            Error::new(ErrorCode::ScriptError, message.trim_end(), "nothing was changed; do the work another way")
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

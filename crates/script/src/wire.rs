@@ -1,0 +1,168 @@
+//! What the host and its worker say to each other, each message after its length.
+
+use std::io::{self, Read, Write};
+use std::time::SystemTime;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::Language;
+
+/// The host's first message. Each later one answers a [`Report::Calls`].
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Start {
+    pub(crate) language: Language,
+    pub(crate) source: String,
+    pub(crate) name: String,
+    pub(crate) args: Vec<(String, String)>,
+    pub(crate) input: ByteBuf,
+    pub(crate) directory: String,
+    pub(crate) memory: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Report {
+    Stdout(ByteBuf),
+    Stderr(ByteBuf),
+    Warning(String),
+    /// At most one for each arm. The script itself is arm 0.
+    Calls(Vec<(usize, Call)>),
+    Ended(Result<u8, Failure>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Failure {
+    Script(String),
+    Limit(String),
+    /// A file error that the script did not catch.
+    File(Fault),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Call {
+    /// Answered with the number of the first new arm.
+    Fork(usize),
+    Join,
+    Fs(String, Action),
+    Store(String, StoreAction),
+}
+
+/// The first line and the last, as the script gave them.
+pub(crate) type Lines = (Option<usize>, Option<usize>);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Action {
+    Read(Lines),
+    ReadNumbered(Lines),
+    Write(ByteBuf),
+    Append(ByteBuf),
+    /// In the file's own encoding.
+    AppendText(String),
+    Replace {
+        old: String,
+        new: String,
+    },
+    Remove {
+        recursive: bool,
+    },
+    Exists,
+    Stat {
+        follow: bool,
+    },
+    List,
+    Glob,
+    Grep {
+        pattern: String,
+        literal: bool,
+        ignore_case: bool,
+    },
+    Mkdir {
+        parents: bool,
+    },
+    Move {
+        to: String,
+        replace: bool,
+    },
+    Copy {
+        to: String,
+    },
+    Symlink {
+        target: String,
+    },
+    ReadLink,
+    Chmod(u32),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum StoreAction {
+    Read(Lines),
+    ReadNumbered(Lines),
+    Write(ByteBuf),
+    Append(ByteBuf),
+    Replace { old: String, new: String },
+    Delete,
+    Glob,
+    Exists,
+}
+
+pub(crate) type Reply = Result<Answer, Fault>;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Answer {
+    Done,
+    Arm(usize),
+    Truth(bool),
+    Bytes(ByteBuf),
+    Paths(Vec<String>),
+    Entry(Entry),
+    Entries(Vec<Entry>),
+    /// Each with its path, its line's number and its text.
+    Matches(Vec<(String, u64, String)>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub(crate) name: String,
+    pub(crate) kind: Kind,
+    pub(crate) size: u64,
+    pub(crate) mode: Option<u32>,
+    /// Never before 1970, which cannot be sent.
+    pub(crate) modified: Option<SystemTime>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Kind {
+    File,
+    Directory,
+    Link,
+    Special,
+}
+
+/// An error that a script may catch.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Fault {
+    pub(crate) code: String,
+    pub(crate) message: String,
+    pub(crate) hint: String,
+    pub(crate) texts: Vec<(String, String)>,
+    pub(crate) numbers: Vec<(String, u64)>,
+}
+
+pub(crate) fn send(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut frame = postcard::to_extend(message, vec![0; 8]).map_err(io::Error::other)?;
+    let length = frame.len() as u64 - 8;
+    frame[..8].copy_from_slice(&length.to_le_bytes());
+    to.write_all(&frame)
+}
+
+pub(crate) fn receive<T: DeserializeOwned>(mut from: impl Read) -> io::Result<T> {
+    let (mut length, mut frame) = ([0; 8], Vec::new());
+    from.read_exact(&mut length)?;
+    let length = u64::from_le_bytes(length);
+    frame.try_reserve_exact(length as usize).map_err(io::Error::other)?;
+    if from.take(length).read_to_end(&mut frame)? as u64 != length {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    postcard::from_bytes(&frame).map_err(io::Error::other)
+}

@@ -1,0 +1,173 @@
+//! From the arguments of `store.*` and `fs.*` to calls, and from replies to Lua's values.
+
+use std::time::SystemTime;
+
+use mlua::{AnyUserData, IntoLua, Lua, MultiValue, Table, Value};
+use serde_bytes::ByteBuf;
+
+use crate::wire::{Action, Answer, Call, Entry, Fault, Kind, Lines, StoreAction};
+use crate::worker::Link;
+
+pub(super) fn install(lua: &Lua, own: &Table, link: &Link) -> mlua::Result<()> {
+    // A mistake is returned, for Lua to raise at the script's own line.
+    let prepare = |lua: &Lua, (name, values): (String, MultiValue)| match call(&name, &mut Arguments(values)) {
+        Ok(call) => Ok((Some(lua.create_any_userdata(call)?), None)),
+        Err(why) => Ok((None, Some(format!("{name}: {why}")))),
+    };
+    let link = link.clone();
+    let exchange = move |lua: &Lua, (arms, calls): (Vec<usize>, Table)| {
+        let calls = calls.sequence_values::<AnyUserData>().map(|call| call?.take::<Call>());
+        let calls = arms.into_iter().zip(calls).map(|(arm, call)| Ok((arm, call?))).collect::<mlua::Result<_>>()?;
+        let (answers, faults) = (lua.create_table()?, lua.create_table()?);
+        for (index, reply) in (1..).zip(link.exchange(calls)) {
+            match reply {
+                Ok(answer) => answers.raw_set(index, answer)?,
+                Err(fault) => faults.raw_set(index, fault)?,
+            }
+        }
+        Ok((answers, faults))
+    };
+    own.set("prepare", lua.create_function(prepare)?)?;
+    own.set("exchange", lua.create_function(exchange)?)
+}
+
+fn call(name: &str, given: &mut Arguments) -> Result<Call, String> {
+    let Some((library, function)) = name.split_once('.') else {
+        return Ok(given.number("count")?.map_or(Call::Join, Call::Fork));
+    };
+    let path = given.text(if function == "glob" { "pattern" } else { "path" })?;
+    if library == "store" {
+        let action = match function {
+            "read" => StoreAction::Read(given.lines()?),
+            "read_numbered" => StoreAction::ReadNumbered(given.lines()?),
+            "write" => StoreAction::Write(given.bytes("text")?),
+            "append" => StoreAction::Append(given.bytes("text")?),
+            "str_replace" => StoreAction::Replace { old: given.text("old text")?, new: given.text("new text")? },
+            "delete" => StoreAction::Delete,
+            "glob" => StoreAction::Glob,
+            "exists" => StoreAction::Exists,
+            _ => return Err("there is no such function".into()),
+        };
+        return Ok(Call::Store(path, action));
+    }
+    let action = match function {
+        "read" => Action::Read(given.lines()?),
+        "read_numbered" => Action::ReadNumbered(given.lines()?),
+        "write" => Action::Write(given.bytes("text")?),
+        "append" => String::from_utf8(given.bytes("text")?.into_vec())
+            .map_or_else(|other| Action::Append(other.into_bytes().into()), Action::AppendText),
+        "str_replace" => Action::Replace { old: given.text("old text")?, new: given.text("new text")? },
+        "delete" => given.options(["recursive"]).map(|[recursive]| Action::Remove { recursive })?,
+        "exists" => Action::Exists,
+        "stat" => Action::Stat { follow: true },
+        "list" => Action::List,
+        "glob" => Action::Glob,
+        "grep" => {
+            let (pattern, [literal, ignore_case]) =
+                (given.text("pattern")?, given.options(["literal", "ignore_case"])?);
+            Action::Grep { pattern, literal, ignore_case }
+        }
+        "mkdir" => Action::Mkdir { parents: true },
+        "move" => Action::Move { to: given.text("destination")?, replace: given.options(["replace"])?[0] },
+        "copy" => Action::Copy { to: given.text("destination")? },
+        _ => return Err("there is no such function".into()),
+    };
+    Ok(Call::Fs(path, action))
+}
+
+/// Any that are left over are ignored, as Lua's own functions do: `gsub` gives a count after its text.
+struct Arguments(MultiValue);
+
+impl Arguments {
+    fn next(&mut self) -> Value {
+        self.0.pop_front().unwrap_or_default()
+    }
+
+    fn bytes(&mut self, what: &str) -> Result<ByteBuf, String> {
+        match self.next() {
+            Value::String(text) => Ok(text.as_bytes().to_vec().into()),
+            Value::Integer(number) => Ok(number.to_string().into_bytes().into()),
+            other => Err(format!("the {what} must be a string, not {}", other.type_name())),
+        }
+    }
+
+    fn text(&mut self, what: &str) -> Result<String, String> {
+        String::from_utf8(self.bytes(what)?.into_vec()).map_err(|_| format!("the {what} is not UTF-8"))
+    }
+
+    /// A negative one counts as 0, which no range may start at.
+    fn number(&mut self, what: &str) -> Result<Option<usize>, String> {
+        match self.next() {
+            Value::Nil => Ok(None),
+            Value::Integer(number) => Ok(Some(number.max(0) as usize)),
+            Value::Number(number) if number.trunc() == number => Ok(Some(number as usize)),
+            other => Err(format!("the {what} must be a whole number, not {}", other.type_name())),
+        }
+    }
+
+    fn lines(&mut self) -> Result<Lines, String> {
+        Ok((self.number("first line")?, self.number("last line")?))
+    }
+
+    fn options<const N: usize>(&mut self, names: [&str; N]) -> Result<[bool; N], String> {
+        let (mut set, wrong) = ([false; N], || format!("the options are {{ {} = true }}", names.join(" = true, ")));
+        match self.next() {
+            Value::Nil => {}
+            Value::Table(options) => {
+                for option in options.pairs::<String, Value>() {
+                    let Ok((name, Value::Boolean(is_set))) = option else { return Err(wrong()) };
+                    set[names.iter().position(|known| *known == name).ok_or_else(wrong)?] = is_set;
+                }
+            }
+            _ => return Err(wrong()),
+        }
+        Ok(set)
+    }
+}
+
+impl IntoLua for Answer {
+    fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
+        match self {
+            Self::Done => Ok(Value::Nil),
+            Self::Arm(number) => number.into_lua(lua),
+            Self::Truth(truth) => truth.into_lua(lua),
+            Self::Bytes(bytes) => lua.create_string(bytes).map(Value::String),
+            Self::Paths(paths) => paths.into_lua(lua),
+            Self::Entry(entry) => entry.into_lua(lua),
+            Self::Entries(entries) => entries.into_lua(lua),
+            Self::Matches(matches) => {
+                let table = |(path, line, text)| {
+                    let table = lua.create_table_from([("path", path), ("text", text)])?;
+                    table.raw_set("line", line).map(|()| table)
+                };
+                matches.into_iter().map(table).collect::<mlua::Result<Vec<_>>>()?.into_lua(lua)
+            }
+        }
+    }
+}
+
+impl IntoLua for Entry {
+    fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
+        let kind = match self.kind {
+            Kind::File => "file",
+            Kind::Directory => "directory",
+            Kind::Link => "link",
+            Kind::Special => "special",
+        };
+        let table = lua.create_table_from([("name", &*self.name), ("kind", kind)])?;
+        table.raw_set("size", self.size)?;
+        let modified = self.modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+        table.raw_set("modified", modified.map(|since| since.as_secs()))?;
+        Ok(Value::Table(table))
+    }
+}
+
+impl IntoLua for Fault {
+    fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
+        let table = lua.create_table_from(self.texts)?;
+        self.numbers.into_iter().try_for_each(|(name, number)| table.raw_set(name, number))?;
+        let named = [("code", self.code), ("message", self.message), ("hint", self.hint)];
+        named.into_iter().try_for_each(|(name, text)| table.raw_set(name, text))?;
+        Ok(Value::Table(table))
+    }
+}

@@ -1,0 +1,89 @@
+//! The process that interprets one script. All that it knows of files comes from its host, over standard input.
+
+mod lua;
+mod shell;
+
+use std::io::{self, BufReader};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::parent_id;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+use std::{process, thread};
+
+use rustix::process::{Resource, Rlimit, setrlimit};
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use crate::Language;
+use crate::wire::{self, Call, Reply, Report, Start};
+
+/// The worker's last words when it has grown past its limit.
+pub(crate) const OUT_OF_MEMORY: &str = "out of memory";
+const STACK_BYTES: usize = 32 << 20;
+const WATCH_EVERY: Duration = Duration::from_millis(10);
+
+/// Interprets the script that [`run`](crate::run) sends, and ends the process.
+///
+/// It returns only if no run started this process.
+pub fn work() -> Result<()> {
+    let host = parent_id();
+    let (link, start) = Link::open().map_err(|_| {
+        Error::new(ErrorCode::Unsupported, "only soulfs itself starts a worker", "use `soulfs run` or `soulfs sh`")
+    })?;
+    let (memory, resident) = (start.memory, || memory_stats::memory_stats().map_or(0, |it| it.physical_mem));
+    // The watch below is the limit, and works everywhere. Where the system can, it also stops what outruns the watch.
+    // That counts address space, of which a growing buffer has more than it uses.
+    let ceiling = memory.saturating_mul(3).saturating_add(4 * STACK_BYTES) as u64;
+    for (resource, most) in [(Resource::Data, ceiling), (Resource::Core, 0)] {
+        let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
+    }
+    let interpret = move || {
+        let ended = match start.language {
+            Language::Lua => lua::run(&link, &start),
+            Language::Shell => shell::run(&link, start),
+        };
+        link.report(&Report::Ended(ended));
+        process::exit(0)
+    };
+    let script = thread::Builder::new().stack_size(STACK_BYTES).spawn(interpret);
+    let script: thread::JoinHandle<()> = script.map_err(|cause| Error::io("start the interpreter", &cause))?;
+    let most = memory.saturating_add(resident()).saturating_add(STACK_BYTES);
+    // A host that is killed cannot end its worker.
+    while !script.is_finished() && parent_id() == host {
+        thread::sleep(WATCH_EVERY);
+        if resident() > most {
+            eprintln!("{OUT_OF_MEMORY}");
+            break;
+        }
+    }
+    process::exit(1)
+}
+
+/// The way to the host. If that is gone there is nothing left to do, so a failure ends the process.
+#[derive(Clone)]
+struct Link(Arc<Mutex<BufReader<UnixStream>>>);
+
+impl Link {
+    fn open() -> io::Result<(Self, Start)> {
+        let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+        socket.local_addr()?;
+        let mut reader = BufReader::new(socket);
+        wire::receive(&mut reader).map(|start| (Self(Arc::new(Mutex::new(reader))), start))
+    }
+
+    fn with<T>(&self, talk: impl FnOnce(&mut BufReader<UnixStream>) -> io::Result<T>) -> T {
+        talk(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)).unwrap_or_else(|cause| {
+            eprintln!("{cause}");
+            process::exit(1)
+        })
+    }
+
+    fn report(&self, report: &Report) {
+        self.with(|host| wire::send(host.get_ref(), report));
+    }
+
+    /// One reply for each call, in their order.
+    fn exchange(&self, calls: Vec<(usize, Call)>) -> Vec<Reply> {
+        self.with(|host| wire::send(host.get_ref(), &Report::Calls(calls)).and_then(|()| wire::receive(host)))
+    }
+}

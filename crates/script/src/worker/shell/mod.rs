@@ -1,0 +1,87 @@
+//! The shell: Bashkit, with every file operation sent to the host.
+
+mod files;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bashkit::{Bash, Error, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits};
+
+use self::files::Files;
+use super::Link;
+use crate::wire::{Failure, Report, Start};
+
+/// The host keeps the time.
+const FOREVER: Duration = Duration::from_secs(10 * 365 * 86_400);
+/// Large, but safe to add to.
+const PLENTY: usize = usize::MAX / 16;
+
+/// Time and memory are the limits. Bashkit's counts would stop honest scripts, and its caps on output cut pipes short.
+fn limits() -> (ExecutionLimits, MemoryLimits) {
+    let execution = ExecutionLimits {
+        max_work_units: PLENTY as u64,
+        max_aggregate_input_bytes: PLENTY as u64,
+        max_live_intermediate_bytes: PLENTY as u64,
+        max_commands: PLENTY,
+        max_loop_iterations: PLENTY,
+        max_total_loop_iterations: PLENTY,
+        max_input_bytes: PLENTY,
+        max_parser_operations: PLENTY,
+        max_stdout_bytes: PLENTY,
+        max_stderr_bytes: PLENTY,
+        max_word_split_fields: PLENTY,
+        max_word_split_bytes: PLENTY,
+        timeout: FOREVER,
+        parser_timeout: FOREVER,
+        ..ExecutionLimits::default()
+    };
+    let memory = MemoryLimits {
+        max_variable_count: PLENTY,
+        max_total_variable_bytes: PLENTY,
+        max_array_entries: PLENTY,
+        max_function_count: PLENTY,
+        max_function_body_bytes: PLENTY,
+    };
+    (execution, memory)
+}
+
+pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
+    let (execution, memory) = limits();
+    let builder = Bash::builder()
+        .fs(Arc::new(Files::new(link.clone())))
+        .cwd(start.directory)
+        .limits(execution)
+        .memory_limits(memory)
+        .session_limits(SessionLimits::unlimited())
+        .rootfs(false)
+        .concurrent_jobs(false);
+    let mut bash = start.args.into_iter().fold(builder, |builder, (name, value)| builder.env(name, value)).build();
+    // A script that was saved on Windows. Where only some lines end so, they mean it.
+    let is_crlf = start.source.split_inclusive('\n').all(|line| line.ends_with("\r\n") || !line.ends_with('\n'));
+    let source = if is_crlf { start.source.replace("\r\n", "\n") } else { start.source };
+    // Bash would run the lines before a syntax error, which is half a script.
+    bash.analyze(&source).map_err(failure)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    let runtime = runtime.map_err(|cause| Failure::Script(cause.to_string()))?;
+    let options = ExecOptions::new().stdin(start.input.into_vec());
+    let result = runtime.block_on(bash.exec_with_options(&source, options)).map_err(failure)?;
+    let cut = result.stderr.text_lossy().lines().find(|line| tells_of_a_cut(line)).map(str::to_owned);
+    link.report(&Report::Stdout(result.stdout.into_bytes().into()));
+    link.report(&Report::Stderr(result.stderr.into_bytes().into()));
+    // Dropping these would only free memory, in a process that is about to end.
+    std::mem::forget((bash, runtime));
+    cut.map_or(Ok(result.exit_code as u8), |line| Err(Failure::Limit(line)))
+}
+
+/// Some builtins stop at a cap of their own and only say so. What they cut short must not be applied.
+fn tells_of_a_cut(line: &str) -> bool {
+    line.ends_with(" exceeded; output truncated") || line.ends_with("; output may be truncated")
+}
+
+fn failure(error: Error) -> Failure {
+    match &error {
+        Error::ResourceLimit(_) => Failure::Limit(error.to_string()),
+        Error::Execution(why) if why.starts_with("budget validation failed") => Failure::Limit(why.clone()),
+        _ => Failure::Script(error.to_string()),
+    }
+}

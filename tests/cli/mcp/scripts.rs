@@ -1,0 +1,63 @@
+//! `bash` and `run_lua`.
+
+use serde_json::{Value, json};
+
+use super::client::{Place, put};
+
+fn bash(command: &str) -> Value {
+    json!({ "command": command })
+}
+
+fn lua(script: &str) -> Value {
+    json!({ "script": script })
+}
+
+#[test]
+fn a_script_is_previewed_and_then_applied() {
+    for place in Place::both() {
+        place.set("n.md", "old\n");
+        let mut client = place.serve();
+        client.read("n.md");
+        let preview = client.ok("bash", json!({ "command": "sed -i s/old/new/ n.md", "dry_run": true }));
+        assert!(preview.contains("-old\n+new\n") && preview.contains("nothing was changed"), "{preview}");
+        client.refusal("bash", json!({ "command": "rm n.md", "dryRun": true }));
+        let failure = client.fails("script_error", "run_lua", lua("fs.delete('n.md') print('so far') error('no')"));
+        assert!(failure.contains("script:1: no") && failure.contains("so far"), "{failure}");
+        assert_eq!(place.text("n.md"), "old\n");
+
+        let reply = client.ok("bash", bash("sed -i s/old/new/ n.md; cat n.md; echo oh >&2; exit 3"));
+        assert!(reply.starts_with("new\n[stderr]\noh\n[Exit status 3.]\n[Changes applied: 1"), "{reply}");
+        // Its own script's change is not someone else's.
+        client.write("n.md", "mine");
+        place.set("n.md", "theirs");
+        client.ok("run_lua", lua("fs.append('n.md', '!')"));
+        client.fails("stale_write", "write_file", put("n.md", "mine"));
+    }
+}
+
+#[test]
+fn a_long_reply_is_cut_and_still_says_what_changed() {
+    let place = Place::folder();
+    let reply = place.serve().ok("run_lua", lua("for i = 1, 99 do fs.write('f' .. i, '') print(('é'):rep(9999)) end"));
+    assert!(reply.len() <= 40_000 && reply.contains("truncated here"), "{}", reply.len());
+    assert!(reply.contains("[Changes applied: 99.]") && reply.ends_with("and 79 more\n"));
+}
+
+#[test]
+fn the_server_outlives_any_script() {
+    let place = Place::folder();
+    let mut client = place.serve();
+    for (tool, arguments) in [
+        ("run_lua", lua("string.find(('a'):rep(40), ('a*'):rep(30) .. 'b')")),
+        ("run_lua", lua("pcall(string.rep, 'x', 1 << 30)")),
+        ("run_lua", lua("while true do print(('x'):rep(99999)) end")),
+        ("bash", bash("jq -n 'def f: 1 + f; f'")),
+        ("bash", bash("f() { f; }; f")),
+    ] {
+        assert!(client.fails("limit_exceeded", tool, arguments).len() <= 40_000);
+        assert_eq!(client.ok("run_lua", lua("return 6 * 7")), "42\n");
+    }
+    #[cfg(target_os = "linux")]
+    assert_eq!(client.children(), "");
+    client.finish();
+}
