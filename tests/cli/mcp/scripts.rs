@@ -51,7 +51,7 @@ fn the_server_outlives_any_script() {
         ("run_lua", lua("string.find(('a'):rep(40), ('a*'):rep(30) .. 'b')")),
         ("run_lua", lua("pcall(string.rep, 'x', 1 << 30)")),
         ("run_lua", lua("while true do print(('x'):rep(99999)) end")),
-        ("bash", bash("jq -n 'def f: 1 + f; f'")),
+        ("bash", bash("jq -n 'reduce range(200000) as $i (0; [.]) | tojson'")),
         ("bash", bash("f() { f; }; f")),
     ] {
         assert!(client.fails("limit_exceeded", tool, arguments).len() <= 40_000);
@@ -60,4 +60,26 @@ fn the_server_outlives_any_script() {
     #[cfg(target_os = "linux")]
     assert_eq!(client.children(), "");
     client.finish();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_script_ends_with_a_server_that_is_killed() {
+    fn eventually(holds: impl Fn() -> bool) -> bool {
+        (0..6000).any(|_| {
+            holds() || {
+                std::thread::sleep(std::time::Duration::from_millis(10));
+                false
+            }
+        })
+    }
+    let place = Place::folder();
+    let mut client = place.serve();
+    client.post(1, "run_lua", lua("while true do end"));
+    assert!(eventually(|| !client.children().is_empty()));
+    let status = format!("/proc/{}/status", client.children().trim());
+    let status = || std::fs::read_to_string(&status).unwrap_or_default();
+    assert!(eventually(|| status().contains("Threads:\t2")));
+    drop(client);
+    assert!(eventually(|| status().is_empty() || status().contains("zombie")));
 }

@@ -96,6 +96,7 @@ fn what_keeps_growing_is_stopped() {
         "jq -n '\"x\" | until(false; . + .)'",
         "awk 'BEGIN { s = \"x\"; while (1) s = s s }'",
         "echo {1..999}{1..999}{1..999} > f",
+        "echo {1..10001} > f",
         "seq 999999999 > f",
         "echo x | sed ':a;s/x/xx/g;ba' > f",
     ];
@@ -106,7 +107,8 @@ fn what_keeps_growing_is_stopped() {
 fn what_recurses_without_end_is_stopped() {
     let lua = ["local function f() return 1 + f() end f()", "local function f() ('x'):gsub('.', f) end f()"];
     let nested = format!("echo {}x{}", "$(".repeat(200), ")".repeat(200));
-    let shell = ["f() { f; }; f", "jq -n 'def f: 1 + f; f'", "awk 'function f() { f() } BEGIN { f() }'", &nested];
+    let deep = "jq -n 'reduce range(200000) as $i (0; [.]) | tojson'";
+    let shell = ["f() { f; }; f", deep, "jq -n 'def f: 1 + f; f'", "awk 'function f() { f() } BEGIN { f() }'", &nested];
     assert_stopped("work", &lua, &shell);
 }
 
@@ -115,6 +117,7 @@ fn a_flood_of_output_is_cut_and_said_to_be() {
     let ran = Scratch::new().lua("while true do pcall(print, ('x'):rep(9999)) end", "--max-output 1");
     assert!(ran.fails("limit_exceeded").contains("the output was cut"));
     assert_eq!(ran.stdout.len(), 1 << 20);
+    assert_eq!(Scratch::new().sh("yes | head -n 2; echo {1..10000} | wc -w", "").ok(), "y\ny\n10000\n");
     assert_stopped(
         "work --max-output 1",
         &[],

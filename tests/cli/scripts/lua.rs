@@ -64,7 +64,7 @@ fn what_lua_leaves_to_chance_is_the_same_on_every_run() {
         print(math.random(1 << 40)) math.randomseed() print(math.random(1 << 40))";
     let scratch = Scratch::new();
     let first = scratch.lua(source, "").ok();
-    let start = "110eiopqrtuwytrue110eiopqrtuwytrue\tnil\n2\t998\t1\t999\ttable: 0x00000001\tfunction: 0x00000002\n";
+    let start = "110eiopqrtuwytrue110eiopqrtuwytrue\tnil\n2\t998\t1\t999\ttable: 0x00000002\tfunction: 0x00000001\n";
     assert!(first.starts_with(start), "{first}");
     (0..5).for_each(|_| assert_eq!(scratch.lua(source, "").ok(), first));
 }

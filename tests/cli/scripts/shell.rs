@@ -71,6 +71,7 @@ fn bytes_that_are_not_utf8_are_never_mangled() {
         scratch.sh(source, "work");
         assert!(fs::read(&file).unwrap().starts_with(b"gr\xfc\xdfe "), "{source}");
     }
+    scratch.sh("sort latin > sorted", "work").fails("not_text");
 }
 
 #[test]
@@ -80,4 +81,15 @@ fn what_cannot_be_staged_is_said() {
     for (source, words) in [("chmod +x a", "mode"), ("ln -s a b", "links"), ("touch a", "time")] {
         assert!(scratch.sh(source, "work").stderr.contains(words), "{source}");
     }
+}
+
+#[test]
+fn what_a_search_only_passes_by_does_not_spoil_the_run() {
+    let scratch = Scratch::new();
+    scratch.put("work/a", "0");
+    symlink("/nowhere", scratch.path("work/python")).unwrap();
+    let source =
+        "rg -l 0 . | xargs sed -i s/0/1/; grep -rl 1 . | xargs sed -i s/1/2/; find . -type f -exec sed -i s/2/3/ {} +";
+    let ran = scratch.sh(source, "work");
+    assert_eq!((&*ran.stderr, scratch.work_file("a")), ("", Some("3".into())));
 }

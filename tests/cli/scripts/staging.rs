@@ -51,10 +51,12 @@ fn a_failed_a_denied_and_a_dry_run_change_nothing() {
         (scratch.lua(&lua("fs.delete('soul://ada/Ada.md')"), mounts), "identity_protected"),
         (scratch.sh(&sh("rm -f ../kept/b 2>/dev/null; true"), mounts), "read_only"),
         (scratch.sh(&sh("echo x > /nowhere/x; true"), mounts), "denied"),
+        (scratch.sh(&sh("cat /nowhere/x; true"), mounts), "denied"),
     ] {
         ran.fails(code);
         assert_eq!(ran.text(), "so far\n");
     }
+    scratch.sh(&sh("echo | tee /nowhere/x"), mounts).fails("denied");
     let dry = format!("{mounts} --dry-run");
     for ran in [scratch.lua(&lua("fs.mkdir('d')"), &dry), scratch.sh(&sh("mkdir d"), &dry)] {
         let diff = ran.ok();

@@ -59,6 +59,9 @@ impl<'a> Arms<'a> {
             Ok(match self.unless_fatal(result)? {
                 Ok(Performed { answer, left_out }) => {
                     left_out.into_iter().for_each(|warning| refusals.warn(warning));
+                    if let Answer::Bytes(bytes) = &answer {
+                        refusals.doubts.has_read_other_bytes |= str::from_utf8(bytes).is_err();
+                    }
                     Ok(answer)
                 }
                 Err(error) => {

@@ -57,5 +57,9 @@ pub(super) fn too_many_arms(limits: Limits) -> Error {
 
 /// A limit that no option raises.
 pub(super) fn fixed(message: impl Into<String>) -> Error {
-    Error::new(ErrorCode::LimitExceeded, message, "nothing was changed; look for a loop or a recursion without end")
+    Error::new(
+        ErrorCode::LimitExceeded,
+        message,
+        "nothing was changed; do less at once, or look for a loop or a recursion without end",
+    )
 }

@@ -1,6 +1,7 @@
 //! The side that holds the namespace: it stages a view, starts a worker and answers its calls.
 
 mod arms;
+mod doubts;
 mod limits;
 mod perform;
 mod process;
@@ -24,16 +25,11 @@ pub fn run(vfs: &VfsRef, job: &Job<'_>, output: &mut Output) -> Result<Finished>
     let mut worker = Worker::start(job, budget)?;
     let view = stage(vfs, job)?;
     let ended = serve(&mut worker, Arms::new(view.vfs(), job, budget), job, &mut refusals, output);
-    // A shell goes on after a refusal, often as if the file were absent, so what it did next cannot be trusted.
-    let spoilt = |view: &StagedView| !view.changes().is_empty() || view.folder_changes() != Default::default();
-    let refused = refusals.report(output).filter(|_| job.language == Language::Shell);
-    match (ended?, refused) {
-        (_, Some((error, was_change))) if was_change || spoilt(&view) => {
-            output.warnings.retain(|warning| *warning != error.to_string());
-            Err(error)
-        }
-        (status, _) => Ok(Finished { status, view }),
-    }
+    let (warnings, doubts) = refusals.finish();
+    output.warnings = warnings;
+    let said_as_error = |error: &Error| output.warnings.retain(|warning| *warning != error.to_string());
+    let status = if job.language == Language::Shell { doubts.settle(ended, &view) } else { ended };
+    status.inspect_err(said_as_error).map(|status| Finished { status, view })
 }
 
 fn stage(vfs: &VfsRef, job: &Job<'_>) -> Result<StagedView> {
@@ -72,6 +68,7 @@ fn serve(
             Report::Stdout(bytes) => keep(&mut output.stdout, &bytes)?,
             Report::Stderr(bytes) => keep(&mut output.stderr, &bytes)?,
             Report::Warning(warning) => refusals.warn(warning),
+            Report::Capped(words) => refusals.doubts.cap = Some(words),
             Report::Calls(calls) => worker.send(&arms.answer(&calls, refusals)?)?,
             Report::Ended(Ok(status)) => return Ok(status),
             Report::Ended(Err(failure)) => {

@@ -44,6 +44,7 @@ impl Performed {
     }
 }
 
+const IGNORE_FILES: [&str; 3] = ["/.ignore", "/.rgignore", "/.gitignore"];
 const DENIED: &str = "that the policy does not allow";
 const UNREADABLE: &str = "that cannot be read";
 
@@ -56,10 +57,15 @@ impl Performer<'_> {
         }
     }
 
-    /// Whether `call` only looks for something where nothing is mounted, as a shell does all along its `PATH`.
+    /// Whether `call` only looks for something where nothing is mounted, as a shell does all along its `PATH`, and
+    /// `rg` in each folder above its own.
     pub(super) fn looks_outside(&self, access: &Access, call: &Call) -> bool {
-        let Call::Fs(typed, Action::Stat { .. } | Action::Exists) = call else { return false };
-        (self.locate)(typed).is_ok_and(|path| access.exists(&path).is_ok())
+        let typed = match call {
+            Call::Fs(typed, Action::Stat { .. } | Action::Exists) => typed,
+            Call::Fs(typed, Action::Read(_)) if IGNORE_FILES.iter().any(|name| typed.ends_with(name)) => typed,
+            _ => return false,
+        };
+        (self.locate)(typed).is_ok_and(|path| access.exists(&path).is_ok_and(|exists| !exists))
     }
 
     fn in_namespace(&self, access: &Access, typed: &str, action: &Action) -> Result<Performed> {

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use soulfs_vfs::{Detail, Error, ErrorCode};
 
+use super::doubts::Doubts;
 use super::script_error;
-use crate::Output;
 use crate::wire::{Action, Call, Fault};
 
 const MAX_WARNINGS: usize = 20;
@@ -14,8 +14,7 @@ const MAX_WARNINGS: usize = 20;
 pub(super) struct Refusals {
     warnings: Vec<String>,
     has_more: bool,
-    first_change: Option<Error>,
-    first_read: Option<Error>,
+    pub(super) doubts: Doubts,
     /// The codes that the script has been given.
     codes: HashSet<ErrorCode>,
 }
@@ -46,7 +45,7 @@ impl Refusals {
             use Action::{Exists, List, Read, ReadLink, Stat};
             self.warn(error.to_string());
             let reads = matches!(call, Call::Fs(_, Read(_) | Exists | Stat { .. } | List | ReadLink));
-            if reads { &mut self.first_read } else { &mut self.first_change }.get_or_insert(error);
+            if reads { &mut self.doubts.refused_read } else { &mut self.doubts.refused_change }.get_or_insert(error);
         }
         fault
     }
@@ -65,10 +64,9 @@ impl Refusals {
         })
     }
 
-    /// Hands over the warnings. Gives the weightiest refusal, and whether it was of a change.
-    pub(super) fn report(self, output: &mut Output) -> Option<(Error, bool)> {
-        output.warnings = self.warnings;
-        output.warnings.extend(self.has_more.then(|| format!("only the first {MAX_WARNINGS} warnings are shown")));
-        self.first_change.map(|error| (error, true)).or(self.first_read.map(|error| (error, false)))
+    /// The warnings, and the doubts.
+    pub(super) fn finish(mut self) -> (Vec<String>, Doubts) {
+        self.warnings.extend(self.has_more.then(|| format!("only the first {MAX_WARNINGS} warnings are shown")));
+        (self.warnings, self.doubts)
     }
 }

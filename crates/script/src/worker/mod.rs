@@ -47,6 +47,7 @@ pub fn work() -> Result<()> {
     };
     let script = thread::Builder::new().stack_size(STACK_BYTES).spawn(interpret);
     let script: thread::JoinHandle<()> = script.map_err(|cause| Error::io("start the interpreter", &cause))?;
+    // With room for the stack, and for the code that has yet to be paged in.
     let most = memory.saturating_add(resident()).saturating_add(STACK_BYTES);
     // A host that is killed cannot end its worker.
     while !script.is_finished() && parent_id() == host {

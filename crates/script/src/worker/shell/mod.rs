@@ -1,5 +1,6 @@
 //! The shell: Bashkit, with every file operation sent to the host.
 
+mod caps;
 mod files;
 
 use std::sync::Arc;
@@ -61,26 +62,25 @@ pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
     let source = if is_crlf { start.source.replace("\r\n", "\n") } else { start.source };
     // Bash would run the lines before a syntax error, which is half a script.
     bash.analyze(&source).map_err(failure)?;
+    caps::too_many_braces(&source).map_or(Ok(()), |why| Err(Failure::Limit(why)))?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.map_err(|cause| Failure::Script(cause.to_string()))?;
     let options = ExecOptions::new().stdin(start.input.into_vec());
     let result = runtime.block_on(bash.exec_with_options(&source, options)).map_err(failure)?;
-    let cut = result.stderr.text_lossy().lines().find(|line| tells_of_a_cut(line)).map(str::to_owned);
+    if let Some(words) = caps::first_met(&result.stderr.text_lossy(), || bash.builtin_names()) {
+        link.report(&Report::Capped(words));
+    }
     link.report(&Report::Stdout(result.stdout.into_bytes().into()));
     link.report(&Report::Stderr(result.stderr.into_bytes().into()));
     // Dropping these would only free memory, in a process that is about to end.
     std::mem::forget((bash, runtime));
-    cut.map_or(Ok(result.exit_code as u8), |line| Err(Failure::Limit(line)))
-}
-
-/// Some builtins stop at a cap of their own and only say so. What they cut short must not be applied.
-fn tells_of_a_cut(line: &str) -> bool {
-    line.ends_with(" exceeded; output truncated") || line.ends_with("; output may be truncated")
+    Ok(result.exit_code as u8)
 }
 
 fn failure(error: Error) -> Failure {
     match &error {
         Error::ResourceLimit(_) => Failure::Limit(error.to_string()),
+        Error::Parse { message, .. } if message.contains("too deep") => Failure::Limit(message.clone()),
         Error::Execution(why) if why.starts_with("budget validation failed") => Failure::Limit(why.clone()),
         _ => Failure::Script(error.to_string()),
     }
