@@ -92,4 +92,5 @@ fn what_a_search_only_passes_by_does_not_spoil_the_run() {
         "rg -l 0 . | xargs sed -i s/0/1/; grep -rl 1 . | xargs sed -i s/1/2/; find . -type f -exec sed -i s/2/3/ {} +";
     let ran = scratch.sh(source, "work");
     assert_eq!((&*ran.stderr, scratch.work_file("a")), ("", Some("3".into())));
+    scratch.sh("echo x > python", "work").fails("denied");
 }

@@ -1,13 +1,14 @@
 //! One call of a script as one operation of an [`Access`].
 
+use std::path::Path;
 use std::time::SystemTime;
 
 use soulfs_vfs::{
     Access, Error, ErrorCode, FileType, GrepQuery, LineRange, Result, Stat, Step, Store, VfsRef, decode_text,
 };
 
-use crate::Locate;
 use crate::wire::{Action, Answer, Call, Entry, Kind, Lines, StoreAction};
+use crate::{Locate, SCRATCH};
 
 pub(super) struct Performer<'a> {
     pub(super) vfs: &'a VfsRef,
@@ -100,11 +101,7 @@ impl Performer<'_> {
             Action::Move { to, replace: false } => access.rename_new(path, &(self.locate)(to)?).map(done)?,
             Action::Copy { to } => done(access.copy(path, &(self.locate)(to)?)?),
             Action::Symlink { target } => access.symlink(target, path).map(done)?,
-            // The shell would follow a link out of the mounts by its text, perhaps into scratch space.
-            Action::ReadLink => match access.resolve(path) {
-                Err(error) if error.code() == ErrorCode::Denied => return Err(error),
-                _ => bytes(access.read_link(path)?),
-            },
+            Action::ReadLink => bytes(read_link(access, path)?),
             Action::Chmod(mode) => access.chmod(path, *mode).map(done)?,
             Action::List => {
                 let listing = access.list(path)?;
@@ -136,6 +133,16 @@ impl Performer<'_> {
     fn as_typed(&self, typed: &str, located: &str) -> impl Fn(String) -> String + use<> {
         let start = (self.locate)("").ok().filter(|start| typed != located && located.starts_with(start));
         move |path| start.as_ref().and_then(|start| path.strip_prefix(start)).map(str::to_owned).unwrap_or(path)
+    }
+}
+
+/// The shell follows a link by its text, which must not take it from the host's `/tmp` into scratch space.
+fn read_link(access: &Access, path: &str) -> Result<String> {
+    let target = access.read_link(path)?;
+    let next = if target.starts_with('/') { target.clone() } else { format!("{path}/../{target}") };
+    match (access.resolve(path), access.resolve(&next)) {
+        (Err(outside), Ok(next)) if Path::new(&next).starts_with(SCRATCH) => Err(outside),
+        _ => Ok(target),
     }
 }
 

@@ -19,7 +19,8 @@ use crate::wire::{self, Call, Reply, Report, Start};
 
 /// The worker's last words when it has grown past its limit.
 pub(crate) const OUT_OF_MEMORY: &str = "out of memory";
-const STACK_BYTES: usize = 32 << 20;
+/// Room for the worker's own code and stack.
+const OWN_BYTES: usize = 32 << 20;
 const WATCH_EVERY: Duration = Duration::from_millis(10);
 
 /// Interprets the script that [`run`](crate::run) sends, and ends the process.
@@ -30,29 +31,26 @@ pub fn work() -> Result<()> {
     let (link, start) = Link::open().map_err(|_| {
         Error::new(ErrorCode::Unsupported, "only soulfs itself starts a worker", "use `soulfs run` or `soulfs sh`")
     })?;
-    let (memory, resident) = (start.memory, || memory_stats::memory_stats().map_or(0, |it| it.physical_mem));
-    // The watch below is the limit, and works everywhere. Where the system can, it also stops what outruns the watch.
-    // That counts address space, of which a growing buffer has more than it uses.
-    let ceiling = memory.saturating_mul(3).saturating_add(4 * STACK_BYTES) as u64;
-    for (resource, most) in [(Resource::Data, ceiling), (Resource::Core, 0)] {
+    // The watch is the limit, and works everywhere. Where the system can, it also stops what outruns the watch. That
+    // counts address space, of which a growing buffer has more than it uses.
+    let most = start.memory.saturating_add(OWN_BYTES);
+    for (resource, most) in [(Resource::Data, most.saturating_mul(3) as u64), (Resource::Core, 0)] {
         let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
     }
-    let interpret = move || {
-        let ended = match start.language {
-            Language::Lua => lua::run(&link, &start),
-            Language::Shell => shell::run(&link, start),
-        };
-        link.report(&Report::Ended(ended));
-        process::exit(0)
+    thread::Builder::new().spawn(move || watch(host, most)).map_err(|cause| Error::io("watch the script", &cause))?;
+    let ended = match start.language {
+        Language::Lua => lua::run(&link, &start),
+        Language::Shell => shell::run(&link, start),
     };
-    let script = thread::Builder::new().stack_size(STACK_BYTES).spawn(interpret);
-    let script: thread::JoinHandle<()> = script.map_err(|cause| Error::io("start the interpreter", &cause))?;
-    // With room for the stack, and for the code that has yet to be paged in.
-    let most = memory.saturating_add(resident()).saturating_add(STACK_BYTES);
-    // A host that is killed cannot end its worker.
-    while !script.is_finished() && parent_id() == host {
+    link.report(&Report::Ended(ended));
+    process::exit(0)
+}
+
+/// Ends the process once it holds more than `most` bytes, or has lost its host, which then cannot end it.
+fn watch(host: u32, most: usize) {
+    while parent_id() == host {
         thread::sleep(WATCH_EVERY);
-        if resident() > most {
+        if memory_stats::memory_stats().is_some_and(|memory| memory.physical_mem > most) {
             eprintln!("{OUT_OF_MEMORY}");
             break;
         }
