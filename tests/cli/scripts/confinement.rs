@@ -85,6 +85,7 @@ fn what_never_ends_is_stopped() {
 fn what_keeps_growing_is_stopped() {
     let lua = [
         "pcall(string.rep, 'x', 1 << 30)",
+        "string.rep('xx', math.maxinteger)",
         "local s = 'x' while true do pcall(function() s = s .. s end) end",
         "local t = {} while true do t[#t + 1] = ('x'):rep(999) end",
         "local s = ('x'):rep(1 << 20) for i = 1, 99 do pcall(fs.write, 'f' .. i, s) end",

@@ -39,7 +39,7 @@ fn a_status_is_passed_on_and_what_was_done_is_applied() {
     let ran = scratch.sh("echo kept > a; echo oh >&2; exit 7", "work");
     assert_eq!((ran.status, &*ran.stderr, scratch.work_file("a")), (Some(7), "oh\n", Some("kept\n".into())));
     assert_eq!(scratch.feed(&["sh", "-c", "cat; echo $v", "--stdin", "--arg", "v=1"], b"\xff\n").stdout, b"\xff\n1\n");
-    assert_eq!(scratch.sh("\u{feff}#!/bin/bash\r\nif true; then\r\n echo a\r\nfi\r\n", "").ok(), "a\n");
+    assert_eq!(scratch.sh("\u{feff}#!/bin/bash\r\nif true; then\r\n echo a\r\nfi\r", "").ok(), "a\n");
 }
 
 #[test]

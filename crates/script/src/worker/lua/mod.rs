@@ -13,6 +13,8 @@ use crate::wire::{Failure, Fault, Report, Start};
 const PRELUDE: [&str; 3] = [include_str!("steady.lua"), include_str!("arms.lua"), include_str!("library.lua")];
 /// Lua cuts a longer name in its messages.
 const NAME_BYTES: usize = 56;
+/// What Lua says at a limit of its own.
+const LUA_LIMITS: [&str; 3] = ["stack overflow", "not enough memory", "resulting string too large"];
 
 pub(super) fn run(link: &Link, start: &Start) -> Result<u8, Failure> {
     match interpret(link, start) {
@@ -52,7 +54,7 @@ fn interpret(link: &Link, start: &Start) -> mlua::Result<Option<Failure>> {
             let [code, hint] = ["code", "hint"].map(|name| text(name).unwrap_or_default());
             Failure::File(Fault { code, message, hint, texts, numbers: Vec::new() })
         }
-        None if message.contains("stack overflow") => Failure::Limit(message),
+        None if LUA_LIMITS.iter().any(|words| message.contains(words)) => Failure::Limit(message),
         None => Failure::Script(message),
     }))
 }

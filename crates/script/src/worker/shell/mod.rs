@@ -59,7 +59,8 @@ pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
     let mut bash = start.args.into_iter().fold(builder, |builder, (name, value)| builder.env(name, value)).build();
     // A script that was saved on Windows. Where only some lines end so, they mean it.
     let is_crlf = start.source.split_inclusive('\n').all(|line| line.ends_with("\r\n") || !line.ends_with('\n'));
-    let source = if is_crlf { start.source.replace("\r\n", "\n") } else { start.source };
+    // `$(cat script)` takes the last LF and leaves its CR.
+    let source = if is_crlf { start.source.trim_end_matches('\r').replace("\r\n", "\n") } else { start.source };
     // Bash would run the lines before a syntax error, which is half a script.
     bash.analyze(&source).map_err(failure)?;
     caps::too_many_braces(&source).map_or(Ok(()), |why| Err(Failure::Limit(why)))?;
