@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 
 use serde_json::{Value, json};
+use soulfs_door::gate::Call;
 use soulfs_door::scripts::{self, Ending, Job, Language, Limits, Outcome, Output};
 use soulfs_door::{Error, ErrorCode, Result, VaultName, decode_text};
 
@@ -82,7 +83,11 @@ fn execute(context: &Context, job: Job<'_>, args: ScriptArgs) -> Result<()> {
     let (request_id, message) = (args.write.request_id.as_deref(), args.write.message.as_deref());
     let (ending, mut output) = (Ending { dry_run: args.dry_run, request_id, message }, Output::default());
     let namespace = files::namespace(context, args.mounts)?;
-    let ran = scripts::run(&namespace, &job, ending, &mut output);
+    let tool = if matches!(job.language, Language::Lua) { "run_lua" } else { "bash" };
+    let call = Call { tool: tool.to_owned(), input: format!("{:?}", (job.source, job.args)), ..Call::default() };
+    let policy = namespace.policy();
+    let ran = policy.call(&call, None, None, || scripts::run(&namespace, &job, ending, &mut output));
+    let ran = ran.and_then(|done| done.map_err(|question| policy.queue(&call, *question)));
     drop(namespace);
     let status = if context.out.json {
         let outcome = ran.map_err(|error| with_output(error, &output))?;

@@ -55,6 +55,13 @@ fn every_command_has_an_example_and_answers_in_json() {
         ("seal", "sealed"),
         ("bundle", "text digest"),
         ("card", CARD),
+        ("run /dev/null", "status stdout changes"),
+        ("sh -c true", "status stdout changes"),
+        ("check --shell ls", "verdict reason rule"),
+        ("mode", "mode project"),
+        ("approvals", "approvals"),
+        ("trust --revoke", "project trusted rules"),
+        ("log", "entries"),
         ("status", "held"),
         ("held list", "held"),
         ("held accept --all", ""),
@@ -71,7 +78,9 @@ fn every_command_has_an_example_and_answers_in_json() {
         let args: Vec<_> = line.split(' ').chain(["--json"]).collect();
         assert_keys(&scratch.feed(&args, if line == "batch" { &batch } else { "abc" }).json(), keys);
     }
-    scratch.line("held show soul://ada/b.md --json").fails_as_json("not_found");
+    for line in ["held show soul://ada/b.md", "approve 0", "reject 0"] {
+        scratch.line(&format!("{line} --json")).fails_as_json("not_found");
+    }
     let commands = commands(&scratch, "");
     assert!(commands.iter().any(|command| command == "store migrate"), "{commands:?}");
     for command in commands {
@@ -81,7 +90,8 @@ fn every_command_has_an_example_and_answers_in_json() {
             "{help}"
         );
         assert!(
-            ["held show", "mcp"].contains(&command.as_str()) || runs.iter().any(|(line, _)| line.starts_with(&command)),
+            ["held show", "approve", "reject", "mcp", "hook", "connect", "disconnect"].contains(&command.as_str())
+                || runs.iter().any(|(line, _)| line.starts_with(&command)),
             "run {command} above"
         );
     }
