@@ -10,4 +10,5 @@ mod peers;
 mod policy;
 mod protocol;
 mod roots;
+mod scripts;
 mod writers;
