@@ -11,6 +11,7 @@ mod batch;
 mod capability;
 mod draft;
 mod fields;
+mod fold;
 mod front_matter;
 mod held;
 mod history;

@@ -152,7 +152,7 @@ impl Vault {
     }
 
     pub(crate) fn is_identity(&self, vault: &VaultName, path: &str) -> bool {
-        vault != self.doctrine() && fold(path).strip_suffix(".md") == Some(vault.slug())
+        vault != self.doctrine() && !path.contains('/') && fold(path).strip_suffix(".md") == Some(vault.slug())
     }
 
     /// Whether this note's front matter says what loads.

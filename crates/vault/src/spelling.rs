@@ -1,21 +1,12 @@
 //! One spelling: no two names in a vault differ only by case, and none is both a note and a folder.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use soulfs_vfs::{Error, ErrorCode, Result};
-use unicode_normalization::UnicodeNormalization;
 
 use crate::VaultName;
+use crate::fold::fold;
 use crate::storage::Snapshot;
-
-/// The form in which two paths are equal when a volume that ignores case and normalisation would confuse them.
-pub fn fold(path: &str) -> String {
-    if path.is_ascii() {
-        path.to_ascii_lowercase()
-    } else {
-        caseless::Caseless::default_case_fold(path.nfd()).nfc().collect()
-    }
-}
 
 /// A note's path, or a folder's.
 #[derive(Clone, PartialEq, Eq)]
@@ -40,56 +31,61 @@ pub struct Spellings<'a> {
     is_removed: &'a dyn Fn(&str) -> bool,
     /// By folded name: its spelling, and a note that uses it.
     taken: HashMap<String, (Name, String)>,
+    /// The folders that only added notes use. Nothing can be stored below one, so the store is not asked.
+    new_folders: HashSet<String>,
 }
 
 impl<'a> Spellings<'a> {
     /// Starts from the stored notes, without those that are about to be removed.
     pub fn new(snapshot: &'a dyn Snapshot, vault: &'a VaultName, is_removed: &'a dyn Fn(&str) -> bool) -> Self {
-        Self { snapshot: Some(snapshot), vault, is_removed, taken: HashMap::new() }
+        Self { snapshot: Some(snapshot), vault, is_removed, taken: HashMap::new(), new_folders: HashSet::new() }
     }
 
     /// Starts from no notes.
     pub fn empty(vault: &'a VaultName) -> Self {
-        Self { snapshot: None, vault, is_removed: &|_| false, taken: HashMap::new() }
+        Self { snapshot: None, vault, is_removed: &|_| false, taken: HashMap::new(), new_folders: HashSet::new() }
     }
 
     /// Adds the note `path`, unless it clashes with a name that is there.
     pub fn add(&mut self, path: &str) -> Result<Option<Clash>> {
         let mut fresh = Vec::new();
         for (depth, name) in names_of(path).enumerate() {
+            let folded = fold(&name.spelling);
             // Nothing can be stored below a folder that is itself new.
-            let holder = if fresh.is_empty() { self.holder(&name, depth)? } else { None };
+            let holder = if fresh.is_empty() { self.holder(&name, &folded, depth)? } else { None };
             match holder {
                 Some((stored, _)) if *stored == name => {}
                 Some(holder) => {
                     let (stored, with) = holder.clone();
                     return Ok(Some(Clash { with, error: self.refusal(path, &name, &stored)? }));
                 }
-                None => fresh.push((fold(&name.spelling), (name, path.to_owned()))),
+                None => fresh.push((folded, (name, path.to_owned()))),
             }
         }
+        let folders = fresh.iter().map(|(_, (name, _))| name).filter(|name| name.is_folder);
+        self.new_folders.extend(folders.map(|name| name.spelling.clone()));
         self.taken.extend(fresh);
         Ok(None)
     }
 
     /// The name that folds like `name`, and a note that uses it.
-    fn holder(&mut self, name: &Name, depth: usize) -> Result<Option<&(Name, String)>> {
-        let folded = fold(&name.spelling);
-        if !self.taken.contains_key(&folded)
-            && let Some(snapshot) = self.snapshot
+    fn holder(&mut self, name: &Name, folded: &str, depth: usize) -> Result<Option<&(Name, String)>> {
+        if let Some(snapshot) = self.snapshot
+            && !name.spelling.rsplit_once('/').is_some_and(|(folder, _)| self.new_folders.contains(folder))
+            && !self.taken.contains_key(folded)
             && let Some(note) = snapshot.find_folded(self.vault, &name.spelling, self.is_removed)?
             && let Some(stored) = { names_of(&note).nth(depth) }
         {
-            self.taken.insert(folded.clone(), (stored, note));
+            self.taken.insert(folded.to_owned(), (stored, note));
         }
-        Ok(self.taken.get(&folded))
+        Ok(self.taken.get(folded))
     }
 
     /// `path`, with as much of it as exists in its stored spelling.
     fn respell(&mut self, path: &str) -> Result<String> {
         let mut right = path.to_owned();
         for (depth, name) in names_of(path).enumerate() {
-            let Some((stored, _)) = self.holder(&name, depth)? else { break };
+            let Some((stored, _)) = self.holder(&name, &fold(&name.spelling), depth)? else { break };
             right = format!("{}{}", stored.spelling, &path[name.spelling.len()..]);
         }
         Ok(right)

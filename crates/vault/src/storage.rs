@@ -10,7 +10,8 @@ use std::time::SystemTime;
 
 use soulfs_vfs::{Glob, GrepResult, Result};
 
-pub use crate::spelling::{Clash, Spellings, fold};
+pub use crate::fold::fold;
+pub use crate::spelling::{Clash, Spellings};
 use crate::{Capabilities, Capability, Revision, VaultName};
 
 /// A digest of a request's content, to tell a retry from a reused id.
