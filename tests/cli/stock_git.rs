@@ -126,3 +126,32 @@ fn history_survives_merged_packs_tree_deltas_and_git_gc() {
     assert_eq!(checked_clone(&scratch)["MEMORY.md"], original.as_bytes());
     scratch.line("doctor").ok();
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_merge_compresses_what_a_large_batch_stored() {
+    let scratch = Scratch::with_ada();
+    let text = |number: usize| format!("note {number}\n").repeat(200);
+    let bytes = || files_below(&scratch.path(HISTORY)).values().map(Vec::len).sum::<usize>();
+    for round in 0..2 {
+        // These put tree deltas, whose distances must change, on both sides of the stored blobs.
+        scratch.send_batch([put_change("big/first.md", &text(round))]).ok();
+        scratch.send_batch((0..300).map(|it| put_change(&format!("big/{it}.md"), &text(300 * round + it)))).ok();
+        scratch.send_batch([put_change("big/last.md", &text(round))]).ok();
+        scratch.line("seal").ok();
+    }
+    let stored = bytes();
+    for round in 0..2 {
+        scratch
+            .send_batch((0..300).map(|it| put_change(&format!("more/{it}.md"), &text(1000 * (round + 1) + it))))
+            .ok();
+        scratch.line("seal").ok();
+    }
+    for round in 0..8 {
+        scratch.send_batch([put_change("big/0.md", &text(round))]).ok();
+        scratch.line("seal").ok();
+    }
+    assert!(bytes() < stored / 2, "{} of {stored}", bytes());
+    assert_eq!(checked_clone(&scratch), scratch.exported("ada"));
+    scratch.line("doctor").ok();
+}

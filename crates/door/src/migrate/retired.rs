@@ -39,8 +39,8 @@ impl Inventory {
 
     pub(super) fn save(&self, home: &Path, store: &Location) -> Result<()> {
         let file = Self::file(home, store);
-        disk::replace_durably(&file, serde_json::json!(self).to_string().as_bytes())
-            .map_err(|cause| Error::io(format!("write {}", file.display()), &cause))
+        let saved = serde_json::to_vec(self).map_err(Into::into).and_then(|it| disk::replace_durably(&file, &it));
+        saved.map_err(|cause| Error::io(format!("write {}", file.display()), &cause))
     }
 
     /// A warning if the retired `store` has notes that were saved since, and that `current` does not have.

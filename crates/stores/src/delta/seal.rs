@@ -13,7 +13,7 @@ use super::displaced::Sweep;
 use super::rows::{self, BatchRow, ChangeRow, Lag};
 use super::writer::{LARGE_BATCH, both};
 use crate::disk::{self, Doing};
-use crate::git::{self, CommitInfo, ObjectId, PackWriter, Repo, TreeEditor};
+use crate::git::{self, CommitInfo, Effort, ObjectId, PackWriter, Repo, TreeEditor};
 
 /// Git never lags by more batches than this.
 pub(super) const MAX_LAG: u64 = 256;
@@ -29,6 +29,8 @@ pub(super) struct Commits {
     pub(super) last_batch: u64,
     pub(super) tip: Option<ObjectId>,
     ids: Vec<ObjectId>,
+    /// What the last batch's blobs got.
+    effort: Effort,
 }
 
 impl Store {
@@ -105,7 +107,7 @@ impl Store {
             db.finish()?;
         }
         let swept = written_through.iter().try_for_each(|(vault, written)| self.sweep(vault, *written, sweep));
-        if let Err(error) = swept.and(self.repo().merge_packs()) {
+        if let Err(error) = swept.and(self.repo().merge_packs(commits.effort)) {
             self.warnings.warn(&format!("the history is sealed, but tidying up failed: {error}"));
         }
         Ok(commits)
@@ -136,19 +138,22 @@ pub(super) fn write_commits(
     (last_batch, tip): (u64, Option<ObjectId>),
     bytes_of: BytesOf<'_>,
 ) -> Result<Commits> {
-    let mut commits = Commits { last_batch, tip, ids: Vec::new() };
+    let mut commits = Commits { last_batch, tip, ids: Vec::new(), effort: Effort::Store };
     if BatchRow::after(db, last_batch)?.is_none() {
         return Ok(commits);
     }
     let (mut pack, mut trees) = (PackWriter::new(repo)?, TreeEditor::new(repo, tip.as_ref())?);
     while let Some(batch) = BatchRow::after(db, commits.last_batch)? {
         let (mut moves, mut unchanged) = (Vec::new(), Vec::new());
-        for change in batch.changes(db)?.into_iter().filter(|change| !change.is_lost()) {
+        let changes = batch.changes(db)?;
+        // Compressing would add a fifth to an import's work, so it is left to the merges of ordinary seals.
+        commits.effort = if changes.len() >= LARGE_BATCH { Effort::Store } else { Effort::Deflate };
+        for change in changes.into_iter().filter(|change| !change.is_lost()) {
             if let Some(blob) = change.blob
                 && pack.lacks(&blob)?
             {
                 let Some(bytes) = bytes_of(&batch.vault, &change)? else { continue };
-                pack.add_blob(blob, &bytes)?;
+                pack.add_blob(blob, &bytes, commits.effort)?;
             }
             let path = change.written.path;
             moves.extend(change.written.moved_from.map(|from| (from, path.clone())));

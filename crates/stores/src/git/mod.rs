@@ -1,14 +1,16 @@
 //! A bare git repository that soulfs alone writes, and that stock git may read, verify and repack.
 
 mod commit;
+mod deflate;
 mod pack;
 mod repack;
 mod tree;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
 pub(crate) use commit::{CommitInfo, SealedBatch};
+pub(crate) use deflate::Effort;
 pub(crate) use gix_hash::ObjectId;
 use gix_object::{Exists, Find, Kind};
 pub(crate) use pack::PackWriter;
@@ -21,16 +23,19 @@ use crate::disk::{self, Doing};
 const HASH: gix_hash::Kind = gix_hash::Kind::Sha1;
 const BRANCH: &str = "refs/heads/main";
 const TAGS: &str = "refs/tags/";
+/// Packs are mapped, and what has been read of them stays resident. So they are opened afresh after this much.
+const MAPPED_BYTES: usize = 32 << 20;
 
 pub(crate) struct Repo {
     dir: PathBuf,
-    objects: OnceCell<gix_odb::Handle>,
+    objects: RefCell<Option<gix_odb::Handle>>,
+    bytes_read: Cell<usize>,
 }
 
 impl Repo {
     /// Opens nothing yet. Make one for each operation: packs come and go.
     pub(crate) fn at(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), objects: OnceCell::new() }
+        Self { dir: dir.to_owned(), objects: RefCell::default(), bytes_read: Cell::default() }
     }
 
     pub(crate) fn create(dir: &Path) -> Result<Self> {
@@ -66,16 +71,17 @@ impl Repo {
         Ok(objects)
     }
 
-    fn objects(&self) -> Result<&gix_odb::Handle> {
-        if let Some(objects) = self.objects.get() {
-            return Ok(objects);
+    fn with_objects<T>(&self, look: impl FnOnce(&gix_odb::Handle) -> T) -> Result<T> {
+        let mut objects = self.objects.borrow_mut();
+        if let Some(objects) = objects.as_ref().filter(|_| self.bytes_read.get() < MAPPED_BYTES) {
+            return Ok(look(objects));
         }
-        let objects = self.open_objects()?;
-        Ok(self.objects.get_or_init(|| objects))
+        self.bytes_read.set(0);
+        Ok(look(objects.insert(self.open_objects()?)))
     }
 
     pub(crate) fn contains(&self, id: &ObjectId) -> Result<bool> {
-        Ok(self.objects()?.exists(id))
+        self.with_objects(|objects| objects.exists(id))
     }
 
     pub(crate) fn blob(&self, id: &ObjectId) -> Result<Vec<u8>> {
@@ -87,10 +93,11 @@ impl Repo {
         let find = |objects: &gix_odb::Handle| {
             let mut buffer = Vec::new();
             let data = objects.try_find(id, &mut buffer).ok()??.data;
+            self.bytes_read.set(self.bytes_read.get() + data.len());
             (object_id(kind, data) == *id).then(|| data.to_vec())
         };
         // A miss may only mean that packs were merged just now.
-        let found = find(self.objects()?).or_else(|| (0..3).find_map(|_| find(&self.open_objects().ok()?)));
+        let found = self.with_objects(find)?.or_else(|| (0..3).find_map(|_| find(&self.open_objects().ok()?)));
         found.ok_or_else(|| damaged(format!("the {kind} {id} is missing or unreadable")))
     }
 

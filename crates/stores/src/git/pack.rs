@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 
 use gix_object::Kind;
 use gix_pack::data::entry::Header;
-use libdeflater::{CompressionLvl, Compressor};
 use sha1::{Digest, Sha1};
 use soulfs_vfs::Result;
 
+use super::deflate::{Deflater, Effort};
 use super::{ObjectId, Repo, object_id};
 use crate::disk::{self, Doing};
 
@@ -46,6 +46,13 @@ impl PackFile {
         let mut out = BufWriter::with_capacity(1 << 16, file);
         out.write_all(b"PACK\0\0\0\x02\0\0\0\0")?;
         Ok(Self { dir: dir.to_owned(), out, end: HEADER_BYTES, entries: Vec::new() })
+    }
+
+    pub(super) fn add(&mut self, id: ObjectId, entry: &[u8]) -> io::Result<()> {
+        self.out.write_all(entry)?;
+        self.entries.push(IndexEntry { id, offset: self.end, crc: crc32fast::hash(entry) });
+        self.end += entry.len() as u64;
+        Ok(())
     }
 
     /// Syncs the pack and its index and gives them their names, the index last: git sees no pack without one.
@@ -125,8 +132,7 @@ pub(crate) struct PackWriter<'r> {
     pack: PackFile,
     written: HashSet<ObjectId>,
     bases: HashMap<String, DeltaBase>,
-    deflate: Compressor,
-    buffer: Vec<u8>,
+    deflater: Deflater,
 }
 
 impl<'r> PackWriter<'r> {
@@ -136,8 +142,7 @@ impl<'r> PackWriter<'r> {
             pack: PackFile::create(&repo.pack_dir()).doing(ACTION)?,
             written: HashSet::new(),
             bases: HashMap::new(),
-            deflate: Compressor::new(CompressionLvl::fastest()),
-            buffer: Vec::new(),
+            deflater: Deflater::new(),
         })
     }
 
@@ -146,14 +151,14 @@ impl<'r> PackWriter<'r> {
     }
 
     /// Adds a blob that [`lacks`](Self::lacks) asked for.
-    pub(crate) fn add_blob(&mut self, id: ObjectId, bytes: &[u8]) -> Result<()> {
-        self.append(id, Header::Blob, bytes)
+    pub(crate) fn add_blob(&mut self, id: ObjectId, bytes: &[u8], effort: Effort) -> Result<()> {
+        self.append(id, Header::Blob, bytes, effort)
     }
 
     pub(super) fn add_commit(&mut self, bytes: &[u8]) -> Result<ObjectId> {
         let id = object_id(Kind::Commit, bytes);
         if self.lacks(&id)? {
-            self.append(id, Header::Commit, bytes)?;
+            self.append(id, Header::Commit, bytes, Effort::Deflate)?;
         }
         Ok(id)
     }
@@ -166,9 +171,9 @@ impl<'r> PackWriter<'r> {
             match &base {
                 Some(base) => {
                     let header = Header::OfsDelta { base_distance: offset - base.offset };
-                    self.append(id, header, &delta(&base.bytes, &bytes))?;
+                    self.append(id, header, &delta(&base.bytes, &bytes), Effort::Deflate)?;
                 }
-                None => self.append(id, Header::Tree, &bytes)?,
+                None => self.append(id, Header::Tree, &bytes, Effort::Deflate)?,
             }
             let depth = base.map_or(0, |base| base.depth + 1);
             self.bases.insert(folder.to_owned(), DeltaBase { bytes, offset, depth });
@@ -176,17 +181,8 @@ impl<'r> PackWriter<'r> {
         Ok(id)
     }
 
-    fn append(&mut self, id: ObjectId, header: Header, bytes: &[u8]) -> Result<()> {
-        self.buffer.clear();
-        header.write_to(bytes.len() as u64, &mut self.buffer).doing(ACTION)?;
-        let start = self.buffer.len();
-        self.buffer.resize(start + self.deflate.zlib_compress_bound(bytes.len()), 0);
-        let length =
-            self.deflate.zlib_compress(bytes, &mut self.buffer[start..]).map_err(io::Error::other).doing(ACTION)?;
-        self.buffer.truncate(start + length);
-        self.pack.out.write_all(&self.buffer).doing(ACTION)?;
-        self.pack.entries.push(IndexEntry { id, offset: self.pack.end, crc: crc32fast::hash(&self.buffer) });
-        self.pack.end += self.buffer.len() as u64;
+    fn append(&mut self, id: ObjectId, header: Header, bytes: &[u8], effort: Effort) -> Result<()> {
+        self.deflater.entry(header, bytes, effort).and_then(|entry| self.pack.add(id, entry)).doing(ACTION)?;
         self.written.insert(id);
         Ok(())
     }

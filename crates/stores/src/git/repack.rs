@@ -1,12 +1,14 @@
-//! Keeping the packs few. Offset deltas are relative, so packs merge by plain copying.
+//! Keeping the packs few. Offset deltas are relative, so packs can merge by plain copying.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use soulfs_vfs::Result;
 
+use super::deflate::{Effort, copy_deflating};
 use super::pack::{HEADER_BYTES, IndexEntry, PREFIX, PackFile};
 use super::{HASH, Repo, damaged};
 use crate::disk::{self, Doing};
@@ -14,12 +16,14 @@ use crate::disk::{self, Doing};
 /// Up to this many packs are left as they are.
 const FEW: usize = 8;
 const CHECKSUM_BYTES: u64 = 20;
+/// The most that one merge compresses, since a write may be waiting for it.
+const DEFLATE_BYTES: usize = 32 << 20;
 const ACTION: &str = "merge the git history's packs";
 
 impl Repo {
     /// Merges the smallest packs until each is larger than all smaller ones together. So their number grows with the
     /// logarithm of the history, and so does the number of times that any byte is copied.
-    pub(crate) fn merge_packs(&self) -> Result<()> {
+    pub(crate) fn merge_packs(&self, effort: Effort) -> Result<()> {
         let packs = self.own_packs().doing(ACTION)?;
         // Git's maintenance has taken over if it has indexed the packs together.
         if packs.len() <= FEW || self.pack_dir().join("multi-pack-index").exists() {
@@ -34,29 +38,40 @@ impl Repo {
         }
         let mut merged = PackFile::create(&self.pack_dir()).doing(ACTION)?;
         let (mut ids, mut copied, mut redundant) = (HashSet::new(), Vec::new(), Vec::new());
-        // Largest first, so that the parts of a merge that was killed before it tidied up are seen to be redundant.
-        for (size, pack) in packs[..count].iter().rev() {
+        let mut budget = if effort == Effort::Deflate { DEFLATE_BYTES } else { 0 };
+        let mut parts = Vec::new();
+        for (size, pack) in &packs[..count] {
             let index = gix_pack::index::File::at(pack.with_extension("idx"), HASH);
-            let index = index.map_err(|_| damaged("a pack's index cannot be read"))?;
+            parts.push((index.map_err(|_| damaged("a pack's index cannot be read"))?, size, pack));
+        }
+        // Fullest first, so that the parts of a merge that was killed before it tidied up are seen to be redundant.
+        parts.sort_by_key(|(index, ..)| Reverse(index.num_objects()));
+        for (index, size, pack) in parts {
             let known = index.iter().filter(|entry| ids.contains(&entry.oid)).count();
             if known == index.num_objects() as usize {
                 redundant.push(pack);
             } else if known == 0 {
                 ids.extend(index.iter().map(|entry| entry.oid));
-                let shift = merged.end - HEADER_BYTES;
-                merged.entries.extend(index.iter().map(|entry| IndexEntry {
+                let entries = index.iter().map(|entry| IndexEntry {
                     id: entry.oid,
-                    offset: entry.pack_offset + shift,
+                    offset: entry.pack_offset,
                     crc: entry.crc32.unwrap_or_default(),
-                }));
+                });
                 let mut source = File::open(pack).doing(ACTION)?;
                 source.seek(SeekFrom::Start(HEADER_BYTES)).doing(ACTION)?;
                 let mut body = source.take(size.saturating_sub(HEADER_BYTES + CHECKSUM_BYTES));
-                merged.end += io::copy(&mut body, &mut merged.out).doing(ACTION)?;
+                if budget > 0 {
+                    let body = BufReader::with_capacity(1 << 16, body);
+                    copy_deflating(body, entries.collect(), &mut merged, &mut budget)?;
+                } else {
+                    let shift = merged.end - HEADER_BYTES;
+                    merged.entries.extend(entries.map(|entry| IndexEntry { offset: entry.offset + shift, ..entry }));
+                    merged.end += io::copy(&mut body, &mut merged.out).doing(ACTION)?;
+                }
                 copied.push(pack);
             }
         }
-        // A merge of one pack would be that very pack, under its own name.
+        // A merge of one pack could be that very pack, under its own name.
         if copied.len() > 1 {
             merged.publish().doing(ACTION)?;
             redundant.extend(copied);
