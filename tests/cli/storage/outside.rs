@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use super::home::{Home, STORES, copy_tree, id, text_of};
+use crate::fixtures::put_change;
 
 const NONE: [&str; 0] = [];
 
@@ -36,6 +37,30 @@ fn an_edit_of_the_same_size_and_time_is_still_seen() {
     fs::write(&file, "bbbb").unwrap();
     fs::File::open(&file).unwrap().set_modified(modified).unwrap();
     assert_eq!(home.read("many/7.md"), "bbbb");
+}
+
+#[test]
+fn a_second_grep_sees_an_edit_of_the_same_size_and_time() {
+    let home = Home::new();
+    home.send_batch((0..20).map(|n| put_change(&format!("many/{n}.md"), "aaaa"))).ok();
+    // Long enough for the first to remember the files by their size and times.
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    let found = || home.run(&["grep", "aaaa", "soul://ada"]).ok().lines().count();
+    assert_eq!(found(), 20);
+    let file = home.file("many/7.md");
+    let modified = fs::metadata(&file).unwrap().modified().unwrap();
+    fs::write(&file, "bbbb").unwrap();
+    fs::File::open(&file).unwrap().set_modified(modified).unwrap();
+    assert_eq!(found(), 19);
+    assert_eq!(home.history("many/7.md").last().unwrap(), "outside: bbbb");
+}
+
+#[test]
+fn a_large_batch_first_adopts_what_was_saved_in_a_folder_that_has_no_note_yet() {
+    let home = Home::new();
+    home.save_by_hand("cafe\u{301}/7.md", "by hand");
+    home.send_batch((0..300).map(|n| put_change(&format!("caf\u{e9}/{n}.md"), "sent"))).ok();
+    assert_eq!(home.history("caf\u{e9}/7.md")[0], "outside: by hand");
 }
 
 #[test]

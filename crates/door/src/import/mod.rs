@@ -90,21 +90,21 @@ impl Door {
         let mut report = ImportReport { skipped: source.skipped.clone(), ..ImportReport::default() };
         let planned = self.plan_import(source, options, &mut ledger, &mut report)?;
         self.vault().create_vault(&source.vault)?;
-        let written = pipeline::seal_alongside(self.vault(), |seal_soon| {
-            self.write_notes(request, source, &planned, &mut report, &mut |done, total| {
+        let (written, saved) = pipeline::seal_alongside(self.vault(), |seal_soon| {
+            let written = self.write_notes(request, source, &planned, &mut report, &mut |done, total| {
                 progress(done, total);
-                if done > 0 && done < total {
+                if done > 0 && (done < total || total > BATCH_NOTES) {
                     seal_soon();
                 }
-            })
-        });
-        for change in &report.changes {
-            if let Some(revision) = &change.revision {
-                ledger.record(change.id.path(), revision);
+            });
+            for change in &report.changes {
+                if let Some(revision) = &change.revision {
+                    ledger.record(change.id.path(), revision);
+                }
             }
-        }
-        // Also after a failure, so that a repeat knows which notes this import brought.
-        let saved = ledger.save();
+            // Also after a failure, so that a repeat knows which notes this import brought.
+            (written, ledger.save())
+        });
         written.map_err(|error| stopped_halfway(error, report.changes.len(), planned.len()))?;
         saved?;
 

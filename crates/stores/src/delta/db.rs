@@ -25,6 +25,7 @@ const CHECKPOINT_BYTES: u64 = 256 << 10;
 const WAL_HEADER_BYTES: u64 = 32;
 const WRITE_PATIENCE: Duration = Duration::from_secs(20);
 const READ_PATIENCE: Duration = Duration::from_secs(5);
+const PAUSE: Duration = Duration::from_millis(1);
 const IDLE_CONNECTIONS: usize = 8;
 
 pub(super) struct Db {
@@ -149,8 +150,8 @@ impl Db {
             idle.pop()
         };
         let open = idle.map_or_else(|| self.connect(writable).map(|connection| Idle { connection, inode }), Ok);
-        Ok(open.and_then(|open| {
-            open.connection.busy_timeout(patience)?;
+        Ok(open.and_then(|mut open| {
+            open.connection.busy_handler(Some(move |tries| pause(tries, patience)))?;
             open.connection.prepare_cached(begin)?.execute([])?;
             // The first read takes the snapshot.
             stored_format(&open.connection)?;
@@ -273,6 +274,17 @@ impl Drop for Session {
             }
         }
     }
+}
+
+/// Waits before the next try for a lock, unless `patience` is used up.
+///
+/// SQLite's own pauses grow to 100 ms, so a seal would sleep through the gaps between an import's batches.
+fn pause(tries: i32, patience: Duration) -> bool {
+    let goes_on = PAUSE * tries.unsigned_abs() < patience;
+    if goes_on {
+        std::thread::sleep(PAUSE);
+    }
+    goes_on
 }
 
 fn stored_format(connection: &Connection) -> rusqlite::Result<u64> {

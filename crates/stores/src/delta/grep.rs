@@ -1,12 +1,14 @@
 //! Searching a vault's files in the same pass that proves them to be what is committed.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use soulfs_vault::storage::SearchNote;
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Glob, GrepResult, Result};
 
 use super::Store;
+use super::snapshot::NoteRow;
 use crate::disk::{self, Stamp};
 
 impl Store {
@@ -29,9 +31,21 @@ impl Store {
         }
         notes.retain(|note| wanted(&note.entry.path));
         let paths: Vec<&str> = notes.iter().map(|note| note.entry.path.as_str()).collect();
+        let (started, stamps) = (SystemTime::now(), Mutex::new(Vec::new()));
         let is_committed = |index: usize, meta: &_, bytes: &[u8]| {
-            notes[index].stamp == Some(Stamp::of(meta)) || notes[index].entry.revision == Revision::of(bytes)
+            let NoteRow { entry, stamp, .. } = &notes[index];
+            if *stamp == Some(Stamp::of(meta)) {
+                return true;
+            } else if entry.revision != Revision::of(bytes) {
+                return false;
+            }
+            let learnt = Stamp::if_settled(meta, started).map(|stamp| (entry.path.clone(), entry.revision, stamp));
+            stamps.lock().unwrap_or_else(PoisonError::into_inner).extend(learnt);
+            true
         };
-        Ok(disk::search_files(&root, &paths, &is_committed, search))
+        let result = disk::search_files(&root, &paths, &is_committed, search);
+        // Spares the next search the hashing. A reader neither waits for this nor fails over it.
+        let _ = self.tidy(vault, &stamps.into_inner().unwrap_or_else(PoisonError::into_inner), &[]);
+        Ok(result)
     }
 }

@@ -1,6 +1,6 @@
 //! Finding the files that differ from their rows, without a lock and without blaming a writer's work on a person.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -14,6 +14,7 @@ use super::Store;
 use super::displaced::Sweep;
 use super::rows::{self, ChangeRow};
 use super::snapshot::{NoteRow, View};
+use super::writer::LARGE_BATCH;
 use crate::disk::{self, Doing, NoteTree, Seen, Stamp};
 
 /// An editor's save passes through a missing or empty file for less than this.
@@ -86,7 +87,12 @@ impl Store {
         Ok((outside, mid_save))
     }
 
-    fn tidy(&self, vault: &VaultName, stamps: &[(String, Revision, Stamp)], stale_holds: &[String]) -> Result<()> {
+    pub(super) fn tidy(
+        &self,
+        vault: &VaultName,
+        stamps: &[(String, Revision, Stamp)],
+        stale_holds: &[String],
+    ) -> Result<()> {
         if stamps.len() < STAMPS_WORTH_SAVING && stale_holds.is_empty() {
             return Ok(());
         }
@@ -108,6 +114,13 @@ fn stale_holds(view: &View, vault: &VaultName, scan: &Scan) -> Result<Vec<String
     Ok(paths)
 }
 
+/// Whether neither the rows nor the disk have `folder`, so that nothing in it can differ.
+fn is_unused(view: &View, tree: &NoteTree, vault: &VaultName, folder: &str) -> Result<bool> {
+    Ok(!folder.is_empty()
+        && view.find_folded(vault, folder, &|_| false)?.is_none()
+        && tree.observe_exactly(folder).is_ok_and(|seen| seen.found == Found::Missing && seen.meta.is_none()))
+}
+
 impl Scan {
     fn run(&mut self, view: &View, tree: &NoteTree, vault: &VaultName, scope: &Scope) -> Result<()> {
         let started = SystemTime::now();
@@ -126,7 +139,15 @@ impl Scan {
                 self.compare(path, None, &tree.observe_exactly(path).doing(READ)?, started);
             }
         }
+        let (is_many, mut unused) = (scope.paths.len() >= LARGE_BATCH, HashMap::new());
         for path in &scope.paths {
+            let folder = disk::split_folder(path).0;
+            if is_many && !unused.contains_key(folder) {
+                unused.insert(folder, is_unused(view, tree, vault, folder)?);
+            }
+            if unused.get(folder) == Some(&true) {
+                continue;
+            }
             let note = view.note(vault, path)?;
             let stamp = note.as_ref().and_then(|note| note.stamp);
             if stamp.is_none() || fs::symlink_metadata(tree.root().join(path)).ok().map(|it| Stamp::of(&it)) != stamp {

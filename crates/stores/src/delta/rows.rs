@@ -214,15 +214,12 @@ pub(super) fn insert_batch(
     ];
     run(db, "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
     let any_holds = number(db, "SELECT 1 FROM holds WHERE vault = ?", [vault])? > 0;
-    for (NewChange { written: Written { path, revision, moved_from }, blob, size, bytes }, id) in
+    for (NewChange { written: Written { path, revision, moved_from }, blob, size, .. }, id) in
         changes.iter().zip(first_change..)
     {
         let (revision, blob) = (revision.map(|it| it.digest()), blob.as_ref().map(|it| it.as_bytes()));
         let values = params![id, vault, seq, path, revision, blob, moved_from];
         run(db, "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", values)?;
-        if journal {
-            run(db, "INSERT INTO journal VALUES (?, ?)", params![id, bytes])?;
-        }
         if revision.is_some() {
             let sql = "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE
                        SET revision = excluded.revision, size = excluded.size, change = excluded.change, stamp = NULL";
@@ -233,6 +230,10 @@ pub(super) fn insert_batch(
         if any_holds {
             release_hold(db, vault, path)?;
         }
+    }
+    // Last, since these spill from the cache. If a spilled page changes again, the commit rewrites the whole WAL.
+    for (change, id) in changes.iter().zip(first_change..).filter(|_| journal) {
+        run(db, "INSERT INTO journal VALUES (?, ?)", params![id, change.bytes])?;
     }
     Ok(())
 }
