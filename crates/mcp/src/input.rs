@@ -6,6 +6,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::mem::take;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, RequestId};
@@ -46,7 +47,7 @@ impl Drop for Share {
     }
 }
 
-pub(crate) type Queued = (Incoming, Share);
+pub(crate) type Queued = (Incoming, Option<Share>);
 
 fn read_ahead(mut input: impl BufRead, sender: &mpsc::UnboundedSender<Queued>, limit: usize) {
     let backlog = Arc::<Backlog>::default();
@@ -54,7 +55,7 @@ fn read_ahead(mut input: impl BufRead, sender: &mpsc::UnboundedSender<Queued>, l
         let bytes = backlog.bytes.lock().unwrap_or_else(PoisonError::into_inner);
         let share = Share(Arc::clone(&backlog), length + MESSAGE_BYTES);
         *backlog.shrunk.wait_while(bytes, |bytes| *bytes >= limit).unwrap_or_else(PoisonError::into_inner) += share.1;
-        if sender.send((incoming, share)).is_err() {
+        if sender.send((incoming, Some(share))).is_err() {
             break;
         }
     }
@@ -80,9 +81,11 @@ impl Input {
         let mut source = self.source();
         let Some((lines, sender)) = &mut *source else { return };
         let message = read_message(lines).ok().flatten();
-        if message.is_none_or(|(incoming, _)| sender.send((incoming, Share(Arc::default(), 0))).is_err()) {
+        // A client does not wait after a notification, so what follows one is still in turn.
+        let awaits_answer = message.as_ref().is_some_and(|(incoming, _)| request_id(incoming).is_some());
+        if message.is_none_or(|(incoming, _)| sender.send((incoming, None)).is_err()) {
             *source = None;
-        } else if !lines.buffer().is_empty() {
+        } else if awaits_answer && !lines.buffer().is_empty() {
             drop(source);
             self.hand_to_thread();
         }
@@ -147,8 +150,13 @@ fn parse(line: &[u8]) -> Option<Incoming> {
         // Straight to its type: trying each kind of request in turn would be much of a call's cost.
         (Some(Ok(id)), Some("tools/call")) if has_version => {
             value.as_object_mut()?.retain(|key, _| key == "method" || key == "params");
+            // Moved across, since the SDK would copy them twice.
+            let arguments = value.get_mut("params").and_then(|it| it.get_mut("arguments")?.as_object_mut().map(take));
             match CallToolRequest::deserialize(value) {
-                Ok(call) => JsonRpcMessage::request(ClientRequest::CallToolRequest(call), id),
+                Ok(mut call) => {
+                    call.params.arguments = arguments;
+                    JsonRpcMessage::request(ClientRequest::CallToolRequest(call), id)
+                }
                 Err(cause) => {
                     return Some(malformed(
                         json!(id),

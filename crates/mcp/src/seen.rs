@@ -11,8 +11,8 @@ use soulfs_door::{Error, ErrorCode, Result, Revision, decode_text};
 
 use crate::patch;
 
-const FILES: usize = 16_384;
-const TEXT_BYTES: usize = 2 << 20;
+const FILES: usize = 4096;
+const TEXT_BYTES: usize = 1 << 20;
 const FILTER_WORDS: usize = 1 << 17;
 
 #[derive(Default)]
@@ -38,7 +38,7 @@ struct Version {
 impl Seen {
     pub(crate) fn record(&mut self, path: &str, bytes: &[u8]) {
         let revision = Revision::of(bytes);
-        if self.revision(path) != Some(revision) && bytes.len() <= TEXT_BYTES / 4 {
+        if self.revision(path) != Some(revision) && bytes.len() <= TEXT_BYTES / 2 {
             self.texts.push_back((revision, bytes.into()));
             // Each counts for a little more than its bytes, so that empty ones are bounded too.
             self.text_bytes += bytes.len() + 256;

@@ -3,6 +3,8 @@
 //! The SDK's own transport runs requests side by side and gives up on those still queued when the input ends. This
 //! one hands over a request only once the last has been answered, and answers a malformed line itself.
 
+mod line;
+
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Write};
@@ -58,11 +60,8 @@ impl Stdio {
         })
     }
 
-    fn write(&mut self, message: &impl serde::Serialize) -> io::Result<()> {
-        let mut line = Vec::with_capacity(8 << 10);
-        serde_json::to_writer(&mut line, message)?;
-        line.push(b'\n');
-        let mut rest = &line[..];
+    fn write(&mut self, line: serde_json::Result<Vec<u8>>) -> io::Result<()> {
+        let mut rest = &line?[..];
         while !rest.is_empty() {
             match self.output.write(rest) {
                 Ok(written) => rest = &rest[written..],
@@ -112,7 +111,7 @@ impl Transport<RoleServer> for Stdio {
             }
             JsonRpcMessage::Notification(_) => {}
         }
-        let written = self.write(&message);
+        let written = self.write(line::of(message));
         // Nobody would learn the outcome of further calls.
         if written.is_err() {
             self.reader.close();
@@ -135,7 +134,7 @@ impl Transport<RoleServer> for Stdio {
                     self.is_answering = request_id(&next).is_some();
                     match next {
                         Incoming::Message(message) => return Some(*message),
-                        Incoming::Malformed(answer) => self.write(&answer).ok()?,
+                        Incoming::Malformed(answer) => self.write(line::plain(&answer)).ok()?,
                     }
                     continue;
                 }

@@ -1,0 +1,93 @@
+//! A message as a line of JSON. A tool's text is in its result twice, and escaping it is much of a read's cost.
+
+use rmcp::model::{ContentBlock, JsonRpcMessage, ServerJsonRpcMessage, ServerResult};
+use serde_json::Value;
+
+/// Stands for the text while the rest is serialised, and how JSON spells it.
+const STAND_IN: (&str, &str) = ("\0", r#""\u0000""#);
+
+pub(super) fn of(mut message: ServerJsonRpcMessage) -> serde_json::Result<Vec<u8>> {
+    let Some(text) = swap_text(&mut message, STAND_IN.0) else { return plain(&message) };
+    let frame = serde_json::to_string(&message)?;
+    // The request's id could be the stand-in too.
+    let [start, middle, end] = frame.split(STAND_IN.1).collect::<Vec<_>>()[..] else {
+        swap_text(&mut message, &text);
+        return plain(&message);
+    };
+    let mut line = Vec::with_capacity(frame.len() + 2 * text.len() + text.len() / 4);
+    line.extend(start.as_bytes());
+    quote(&text, &mut line);
+    let quoted = start.len()..line.len();
+    line.extend(middle.as_bytes());
+    line.extend_from_within(quoted);
+    line.extend(end.as_bytes());
+    line.push(b'\n');
+    Ok(line)
+}
+
+pub(super) fn plain(message: &impl serde::Serialize) -> serde_json::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+/// If `message` is a result that says one text twice, puts `new` in both places and gives that text.
+fn swap_text(message: &mut ServerJsonRpcMessage, new: &str) -> Option<String> {
+    let JsonRpcMessage::Response(response) = message else { return None };
+    let ServerResult::CallToolResult(result) = &mut response.result else { return None };
+    match (&mut result.content[..], result.structured_content.as_mut()?.as_object_mut()?.values_mut().next()?) {
+        ([ContentBlock::Text(block)], Value::String(twin)) if block.text == *twin => {
+            new.clone_into(twin);
+            Some(std::mem::replace(&mut block.text, new.to_owned()))
+        }
+        _ => None,
+    }
+}
+
+/// As serde_json does, but it passes over plain text a chunk at a time.
+fn quote(text: &str, line: &mut Vec<u8>) {
+    let is_special = |byte: u8| (byte < 0x20) | (byte == b'"') | (byte == b'\\');
+    line.push(b'"');
+    for chunk in text.as_bytes().chunks(32) {
+        // With no early exit, this becomes a few vector instructions.
+        if !chunk.iter().fold(false, |any, &byte| any | is_special(byte)) {
+            line.extend_from_slice(chunk);
+            continue;
+        }
+        for &byte in chunk {
+            match byte {
+                b'\n' => line.extend(b"\\n"),
+                b'\r' => line.extend(b"\\r"),
+                b'\t' => line.extend(b"\\t"),
+                b'"' | b'\\' => line.extend([b'\\', byte]),
+                0x08 => line.extend(b"\\b"),
+                0x0c => line.extend(b"\\f"),
+                0..0x20 => line.extend(format!("\\u{byte:04x}").bytes()),
+                _ => line.push(byte),
+            }
+        }
+    }
+    line.push(b'"');
+}
+
+#[cfg(test)]
+mod tests {
+    use rmcp::model::{CallToolResult, RequestId};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_line_is_what_serde_would_write() {
+        let every_byte: String = ('\0'..='\u{100}').chain("語🍑".repeat(20).chars()).collect();
+        for text in ["", "\0", STAND_IN.1, &every_byte] {
+            for (id, twin) in [("1", text), ("\0", text), ("\"\0", text), ("1", "other")] {
+                let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+                result.structured_content = Some(json!({ "content": twin }));
+                let result = ServerResult::CallToolResult(result);
+                let message = ServerJsonRpcMessage::response(result, RequestId::String(id.into()));
+                assert_eq!(plain(&message).unwrap(), of(message).unwrap());
+            }
+        }
+    }
+}
