@@ -73,7 +73,14 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "soulfs", &mut script);
+            // The generator would offer hidden commands too.
+            let all = Cli::command();
+            let shown = all.get_subcommands().filter(|command| !command.is_hide_set());
+            let mut shown = clap::Command::new("soulfs")
+                .version(env!("CARGO_PKG_VERSION"))
+                .args(all.get_arguments())
+                .subcommands(shown);
+            clap_complete::generate(shell, &mut shown, "soulfs", &mut script);
             let script = String::from_utf8_lossy(&script);
             context.out.result(|| json!({ "shell": shell.to_string(), "script": script }), || script.to_string())
         }

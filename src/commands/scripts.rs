@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use soulfs_door::gate::Call;
-use soulfs_door::scripts::{self, Ending, Job, Language, Limits, Outcome, Output};
+use soulfs_door::scripts::{self, Ending, Job, Language, Limits, Outcome, Output, Standby};
 use soulfs_door::{Error, ErrorCode, Result, VaultName, decode_text};
 
 use super::files;
@@ -78,13 +78,17 @@ fn limits(args: &ScriptArgs) -> Limits {
 }
 
 fn execute(context: &Context, job: Job<'_>, args: ScriptArgs) -> Result<()> {
+    let standby = Standby::start();
     let (limits, actor) = (Limits { arms: job.limits.arms, ..limits(&args) }, context.actor());
-    let job = Job { args: &args.args, caller: &actor, limits, ..job };
-    let (request_id, message) = (args.write.request_id.as_deref(), args.write.message.as_deref());
-    let (ending, mut output) = (Ending { dry_run: args.dry_run, request_id, message }, Output::default());
+    let job = Job { args: &args.args, caller: &actor, limits, standby: Some(&standby), ..job };
+    let home = args.write.request_id.as_ref().map(|_| context.home()).transpose()?;
+    let (request, message) = (args.write.request_id.as_deref().zip(home.as_deref()), args.write.message.as_deref());
+    let (ending, mut output) = (Ending { dry_run: args.dry_run, request, message }, Output::default());
     let namespace = files::namespace(context, args.mounts)?;
     let tool = if matches!(job.language, Language::Lua) { "run_lua" } else { "bash" };
-    let call = Call { tool: tool.to_owned(), input: format!("{:?}", (job.source, job.args)), ..Call::default() };
+    // A preview must not use up the approval that was given for the real run.
+    let input = format!("{} {}", scripts::fingerprint(&namespace, &job), args.dry_run);
+    let call = Call { tool: tool.to_owned(), input, ..Call::default() };
     let policy = namespace.policy();
     let ran = policy.call(&call, None, None, || scripts::run(&namespace, &job, ending, &mut output));
     let ran = ran.and_then(|done| done.map_err(|question| policy.queue(&call, *question)));
@@ -122,7 +126,8 @@ fn print(context: &Context, ran: Result<Outcome>, output: &Output, dry_run: bool
         context.out.exact([if is_mid_line { "\n" } else { "" }, &diff_of(&outcome)].concat().as_bytes())?;
         output::tell(&format!("dry run: {files} would change"));
     } else if let Some(id) = &outcome.request_id {
-        output::tell(&format!("changed {files} as request {id}"));
+        let replayed = format!("request {id} had been applied already, so the script did not run again");
+        output::tell(&if outcome.replayed { replayed } else { format!("changed {files} as request {id}") });
     }
     Ok(outcome.status)
 }
@@ -154,6 +159,6 @@ fn as_json(outcome: &Outcome, output: &Output, dry_run: bool) -> Value {
         "status": outcome.status, "stdout": text(&output.stdout), "stderr": text(&output.stderr),
         "warnings": output.warnings, "changes": changes, "new_folders": outcome.made,
         "removed_folders": outcome.removed, "request_id": outcome.request_id,
-        "dry_run": dry_run, "diff": dry_run.then(|| diff_of(outcome)),
+        "replayed": outcome.replayed, "dry_run": dry_run, "diff": dry_run.then(|| diff_of(outcome)),
     })
 }

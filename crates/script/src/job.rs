@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use soulfs_vfs::{Result, StagedView};
 
+use crate::Standby;
+
 /// The one argument that makes the [`Job::worker`] program call [`work`](crate::work).
 pub const WORKER_COMMAND: &str = "script-worker";
 /// Where a run has memory of its own.
@@ -67,6 +69,8 @@ pub struct Job<'a> {
     pub locate: Locate<'a>,
     /// The program that interprets it, if not this one.
     pub worker: Option<PathBuf>,
+    /// A worker that has been started already, for the first run that is given it.
+    pub standby: Option<&'a Standby>,
 }
 
 impl<'a> Job<'a> {
@@ -84,6 +88,7 @@ impl<'a> Job<'a> {
             directory: SCRATCH,
             locate: &|path| Ok(path.to_owned()),
             worker: None,
+            standby: None,
         }
     }
 }

@@ -15,6 +15,6 @@ mod job;
 mod wire;
 mod worker;
 
-pub use host::run;
+pub use host::{Standby, run};
 pub use job::{Finished, Job, Language, Limits, Locate, Output, SCRATCH, WORKER_COMMAND};
 pub use worker::work;

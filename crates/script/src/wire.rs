@@ -94,6 +94,10 @@ pub(crate) enum Action {
     },
     ReadLink,
     Chmod(u32),
+    /// Only asks the policy.
+    Authorize {
+        writes: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -36,6 +36,28 @@ fn a_script_is_previewed_and_then_applied() {
 }
 
 #[test]
+fn a_script_waits_for_one_approval_and_is_then_applied_once() {
+    for place in Place::both() {
+        place.scratch.put("home/policy.toml", "[write]\nask = ['**/*.md', 'soul://ada/**']");
+        place.set("a.md", "");
+        let mut client = place.serve();
+        let calls = [
+            ("bash", bash("printf x >> a.md; echo > b.md")),
+            ("run_lua", lua("fs.append('a.md', 'x') fs.delete('b.md')")),
+        ];
+        for (done, (tool, arguments)) in calls.into_iter().enumerate() {
+            let words = client.fails("approval_needed", tool, arguments.clone());
+            assert!(words.contains("a.md") && words.contains("b.md"), "{words}");
+            assert_eq!(place.text("a.md").len(), done);
+            place.scratch.run(&["approve", &words.split_once("`soulfs approve ").unwrap().1[..8]]).ok();
+            client.ok(tool, arguments);
+            assert_eq!(place.text("a.md").len(), done + 1);
+        }
+        client.fails("approval_needed", "bash", bash("printf x >> a.md; echo > b.md"));
+    }
+}
+
+#[test]
 fn a_long_reply_is_cut_and_still_says_what_changed() {
     let place = Place::folder();
     let reply = place.serve().ok("run_lua", lua("for i = 1, 99 do fs.write('f' .. i, '') print(('é'):rep(9999)) end"));
@@ -43,12 +65,12 @@ fn a_long_reply_is_cut_and_still_says_what_changed() {
     assert!(reply.contains("[Changes applied: 99.]") && reply.ends_with("and 79 more\n"));
 }
 
+/// A server's time limit cannot be lowered, so that one is tested on the command line, which ends a worker alike.
 #[test]
 fn the_server_outlives_any_script() {
     let place = Place::folder();
     let mut client = place.serve();
     for (tool, arguments) in [
-        ("run_lua", lua("string.find(('a'):rep(40), ('a*'):rep(30) .. 'b')")),
         ("run_lua", lua("pcall(string.rep, 'x', 1 << 30)")),
         ("run_lua", lua("while true do print(('x'):rep(99999)) end")),
         ("bash", bash("jq -n 'reduce range(200000) as $i (0; [.]) | tojson'")),

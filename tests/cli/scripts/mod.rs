@@ -3,6 +3,7 @@
 mod confinement;
 mod examples;
 mod fanout;
+mod gate;
 mod lua;
 mod shell;
 mod staging;

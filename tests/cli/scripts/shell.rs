@@ -94,3 +94,42 @@ fn what_a_search_only_passes_by_does_not_spoil_the_run() {
     assert_eq!((&*ran.stderr, scratch.work_file("a")), ("", Some("3".into())));
     scratch.sh("echo x > python", "work").fails("denied");
 }
+
+#[test]
+fn a_builtins_own_cap_ends_the_run_wherever_its_message_goes() {
+    let scratch = Scratch::new();
+    scratch.put("work/a", "line\n");
+    for source in [
+        "sed -i ':a;s/$/x/;ta' a 2>/dev/null",
+        "exec 2>&-; echo a | xargs sed -i ':a;s/$/x/;ta'",
+        "{ yes | wc -l > a; } 2>/tmp/log",
+        "seq -s $(printf %9999s | tr ' ' x) 200 2>&1 | wc -c > a",
+        "find a -printf $(printf '%%9999p%.0s' {1..110}) &>a; true",
+    ] {
+        scratch.sh(source, "work").fails("limit_exceeded");
+        assert_eq!(scratch.work_file("a").unwrap(), "line\n");
+    }
+    let ran = scratch.sh("yes 2>/dev/null | wc -l", "");
+    assert!(ran.status == Some(0) && ran.stderr.starts_with("warning: limit_exceeded: yes: "), "{ran:?}");
+}
+
+#[test]
+fn a_builtin_with_a_cap_behaves_as_any_other() {
+    let scratch = Scratch::new();
+    for (source, said) in [
+        ("seq 2 | sed s/1/x/ | sed \"s/2/' \\$y/\" | awk 1", "x\n' $y\n"),
+        ("seq 2 | while read n; do find /tmp; done", "/tmp\n/tmp\n"),
+        ("trap 'echo trap' ERR; awk 'BEGIN { exit 3 }'; echo $?; false; true", "trap\n3\ntrap\n"),
+        ("(set -e; seq 1; sed p none; echo on) 2>&1 | cut -c1-4", "1\nsed:\n"),
+        ("x=1 awk 'BEGIN { print ENVIRON[\"x\"] }'; jq . <(seq 1)", "1\n1\n"),
+    ] {
+        let ran = scratch.sh(source, "");
+        assert_eq!((&*ran.ok(), &*ran.stderr), (said, ""), "{source}");
+    }
+}
+
+#[test]
+fn completions_leave_the_worker_out() {
+    let script = Scratch::new().run(&["completions", "bash"]).ok();
+    assert!(script.contains("--max-arms") && script.contains("--home") && !script.contains("worker"));
+}

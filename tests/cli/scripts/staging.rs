@@ -31,8 +31,28 @@ fn a_retry_with_its_request_id_applies_nothing_twice() {
     let scratch = Scratch::with_ada();
     let run = || scratch.sh("echo x >> log; echo x >> soul://ada/log.md", "work --soul ada --request-id r1");
     assert_eq!(run().stderr, "changed 2 files as request r1\n");
-    run().fails("request_reused");
+    let again = run();
+    assert!(again.status == Some(0) && again.stderr.contains("applied already"), "{again:?}");
+    scratch.sh("echo y >> log", "work --soul ada --request-id r1").fails("request_reused");
+    // On other mounts it is the vault that knows the id.
+    scratch.sh("echo y >> log.md", "--soul ada --request-id r1").fails("request_reused");
     assert_eq!([scratch.note_text("log.md"), scratch.work_file("log").unwrap()], ["x\n"; 2]);
+}
+
+#[test]
+fn retries_at_once_change_a_host_file_once_and_keep_the_status() {
+    let scratch = Scratch::new();
+    let run = |more: &str| scratch.sh("echo x >> log; exit 3", &format!("work --json --request-id r1 {more}"));
+    run("--dry-run");
+    let ran = std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(|| run(""))).map(|it| it.join().unwrap()));
+    assert!(ran.iter().all(|it| it.status == Some(3)), "{ran:?}");
+    assert_eq!(ran.iter().filter(|it| it.text().contains(r#""replayed":true"#)).count(), 3);
+    assert_eq!(scratch.work_file("log").unwrap(), "x\n");
+
+    // As a crash in the middle of applying leaves it.
+    let receipt = std::fs::read_dir(scratch.path("home/runs")).unwrap().next().unwrap().unwrap().path();
+    std::fs::write(&receipt, std::fs::read_to_string(&receipt).unwrap().strip_suffix('3').unwrap()).unwrap();
+    assert!(run("").text().contains("outcome_unknown"));
 }
 
 #[test]

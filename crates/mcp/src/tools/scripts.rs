@@ -22,7 +22,7 @@ fn run(work: &mut Work<'_>, language: Language, argument: &'static str) -> Answe
     let (dry_run, message): (_, Option<String>) = (work.args.or_default("dry_run")?, work.args.optional("message")?);
     work.args.finish()?;
     let job = Job { caller: work.access.caller().name(), ..Job::new(language, &source) };
-    let (ending, mut output) = (Ending { dry_run, request_id: None, message: message.as_deref() }, Output::default());
+    let (ending, mut output) = (Ending { dry_run, request: None, message: message.as_deref() }, Output::default());
     let ran = scripts::run(work.namespace, &job, ending, &mut output);
     let said = [&output.stdout, &output.stderr].map(|bytes| ended(String::from_utf8_lossy(bytes).into_owned()));
     let warnings: String = output.warnings.iter().map(|warning| format!("[Warning: {warning:.300}]\n")).collect();

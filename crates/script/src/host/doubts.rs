@@ -16,7 +16,7 @@ pub(super) struct Doubts {
 }
 
 impl Doubts {
-    /// A run that has changed nothing has told of its doubts in its output, and may keep its status.
+    /// A run that has changed nothing has told of its doubts in its warnings, and may keep its status.
     pub(super) fn settle(self, ended: Result<u8>, view: &StagedView) -> Result<u8> {
         let status = match (ended, self.refused_change) {
             // A few builtins end the whole script at a refusal, in words of their own.

@@ -11,6 +11,7 @@ use soulfs_vfs::{Error, ErrorCode, Memory, Result, StagedView, Store, VfsRef};
 
 use self::arms::Arms;
 use self::limits::Budget;
+pub use self::process::Standby;
 use self::process::Worker;
 use self::refusals::Refusals;
 use crate::wire::{Failure, Report, Start};
@@ -68,7 +69,10 @@ fn serve(
             Report::Stdout(bytes) => keep(&mut output.stdout, &bytes)?,
             Report::Stderr(bytes) => keep(&mut output.stderr, &bytes)?,
             Report::Warning(warning) => refusals.warn(warning),
-            Report::Capped(words) => refusals.doubts.cap = Some(words),
+            Report::Capped(words) => {
+                refusals.warn(format!("limit_exceeded: {words}"));
+                refusals.doubts.cap = Some(words);
+            }
             Report::Calls(calls) => worker.send(&arms.answer(&calls, refusals)?)?,
             Report::Ended(Ok(status)) => return Ok(status),
             Report::Ended(Err(failure)) => {

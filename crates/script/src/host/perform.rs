@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use soulfs_vfs::{
-    Access, Error, ErrorCode, FileType, GrepQuery, LineRange, Result, Stat, Step, Store, VfsRef, decode_text,
+    Access, Error, ErrorCode, FileType, GrepQuery, LineRange, Operation, Result, Stat, Step, Store, VfsRef, decode_text,
 };
 
 use crate::wire::{Action, Answer, Call, Entry, Kind, Lines, StoreAction};
@@ -103,6 +103,9 @@ impl Performer<'_> {
             Action::Symlink { target } => access.symlink(target, path).map(done)?,
             Action::ReadLink => bytes(read_link(access, path)?),
             Action::Chmod(mode) => access.chmod(path, *mode).map(done)?,
+            Action::Authorize { writes } => {
+                access.authorize(path, if *writes { Operation::Write } else { Operation::Read }).map(done)?
+            }
             Action::List => {
                 let listing = access.list(path)?;
                 let entries = listing.entries.into_iter().map(|it| entry(it.name, &it.stat)).collect();

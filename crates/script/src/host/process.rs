@@ -6,6 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -19,8 +20,20 @@ use crate::{Job, WORKER_COMMAND};
 /// How long one read or write waits before the deadline is looked at again.
 const TICK: Duration = Duration::from_millis(50);
 
+/// A worker that is started ahead of its run, and so loads while the caller opens its namespace.
+pub struct Standby(Mutex<Option<(Process, UnixStream)>>);
+
+impl Standby {
+    /// Starts this program as one. If that fails, the run tries again and says why.
+    pub fn start() -> Self {
+        Self(Mutex::new(spawn(None).ok()))
+    }
+}
+
+struct Process(Child);
+
 pub(super) struct Worker {
-    child: Child,
+    child: Process,
     channel: BufReader<Channel>,
 }
 
@@ -63,15 +76,21 @@ fn own_program() -> io::Result<PathBuf> {
     if running.exists() { Ok(running.into()) } else { std::env::current_exe() }
 }
 
+fn spawn(program: Option<PathBuf>) -> io::Result<(Process, UnixStream)> {
+    let (socket, theirs) = UnixStream::pair()?;
+    let mut command = Command::new(program.map_or_else(own_program, Ok)?);
+    command.arg0("soulfs").arg(WORKER_COMMAND).env_clear();
+    let child = command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+    Ok((Process(child), socket))
+}
+
 impl Worker {
     pub(super) fn start(job: &Job<'_>, budget: Budget) -> Result<Self> {
         let start = || {
-            let (socket, theirs) = UnixStream::pair()?;
+            let waiting = job.standby.and_then(|it| it.0.lock().unwrap_or_else(PoisonError::into_inner).take());
+            let (child, socket) = waiting.map_or_else(|| spawn(job.worker.clone()), Ok)?;
             socket.set_read_timeout(Some(TICK))?;
             socket.set_write_timeout(Some(TICK))?;
-            let mut command = Command::new(job.worker.clone().map_or_else(own_program, Ok)?);
-            command.arg0("soulfs").arg(WORKER_COMMAND).env_clear();
-            let child = command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
             Ok(Self { child, channel: BufReader::with_capacity(1 << 16, Channel { socket, budget }) })
         };
         start().map_err(|cause: io::Error| {
@@ -94,8 +113,9 @@ impl Worker {
         if let Err(error) = budget.time_left() {
             return error;
         }
-        let _ = self.child.kill();
-        let _ = self.child.stderr.take().map(|mut stderr| stderr.read_to_end(&mut words));
+        let Process(child) = &mut self.child;
+        let _ = child.kill();
+        let _ = child.stderr.take().map(|mut stderr| stderr.read_to_end(&mut words));
         let words = String::from_utf8_lossy(&words);
         if words.contains("overflowed its stack") {
             limits::fixed("the script recursed too deeply")
@@ -105,16 +125,16 @@ impl Worker {
         {
             limits::too_much_memory(budget.limits)
         } else {
-            let status = self.child.wait().map_or_else(|_| cause.to_string(), |status| status.to_string());
+            let status = child.wait().map_or_else(|_| cause.to_string(), |status| status.to_string());
             let message = format!("the script's interpreter stopped ({status}) {:.600}", words.trim());
             Error::new(ErrorCode::ScriptError, message.trim_end(), "nothing was changed; do the work another way")
         }
     }
 }
 
-impl Drop for Worker {
+impl Drop for Process {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
 }

@@ -42,9 +42,12 @@ impl Refusals {
             }
         }
         if matches!(error.code(), ErrorCode::Denied | ErrorCode::ReadOnly) && !is_unmounted {
-            use Action::{Exists, List, Read, ReadLink, Stat};
+            use Action::{Authorize, Exists, List, Read, ReadLink, Stat};
             self.warn(error.to_string());
-            let reads = matches!(call, Call::Fs(_, Read(_) | Exists | Stat { .. } | List | ReadLink));
+            let reads = matches!(
+                call,
+                Call::Fs(_, Read(_) | Exists | Stat { .. } | List | ReadLink | Authorize { writes: false })
+            );
             if reads { &mut self.doubts.refused_read } else { &mut self.doubts.refused_change }.get_or_insert(error);
         }
         fault

@@ -28,7 +28,7 @@ pub(super) fn first_met(stderr: &str, builtins: impl Fn() -> Vec<String>) -> Opt
     let tells_of_one = |line: &&str| {
         let Some((name, words)) = line.split_once(": ") else { return false };
         words.contains("limit")
-            && (words.contains("exceeded") || words.contains("truncated"))
+            && ["exceed", "truncated", "stopped"].iter().any(|it| words.contains(it))
             && builtins().iter().any(|builtin| builtin == name)
     };
     stderr.lines().find(tells_of_one).map(str::to_owned)

@@ -5,12 +5,17 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait};
+use serde_bytes::ByteBuf;
 
+use super::overhear::Overheard;
+use super::trail::Trail;
 use crate::wire::{Action, Answer, Call, Entry, Fault, Kind, Report};
 use crate::worker::Link;
 
 pub(super) struct Files {
     link: Link,
+    overheard: Overheard,
+    trail: Trail,
     /// Stands in for a time that a backend does not keep. With an old one, `find -mtime +30 -delete` would take all.
     started: SystemTime,
 }
@@ -41,15 +46,30 @@ fn unexpected<T>() -> Result<T> {
 }
 
 impl Files {
-    pub(super) fn new(link: Link) -> Self {
-        Self { link, started: SystemTime::now() }
+    pub(super) fn new(link: Link, overheard: Overheard, trail: Trail) -> Self {
+        Self { link, overheard, trail, started: SystemTime::now() }
     }
 
     fn ask(&self, path: &Path, action: Action) -> Result<Answer> {
+        if !matches!(action, Action::Stat { .. } | Action::ReadLink) {
+            drop(self.trail.take());
+        }
         match self.link.exchange(vec![(0, Call::Fs(text(path)?, action))]).pop() {
             Some(reply) => Ok(reply.map_err(as_io)?),
             None => unexpected(),
         }
+    }
+
+    fn authorize(&self, spellings: &[PathBuf], writes: bool) -> Result<()> {
+        spellings.iter().rev().try_for_each(|path| self.ask(path, Action::Authorize { writes }).map(drop))
+    }
+
+    fn change(&self, path: &Path, content: &[u8], action: fn(ByteBuf) -> Action) -> Result<()> {
+        if self.overheard.hear(path, content) {
+            return Ok(());
+        }
+        self.authorize(&self.trail.take()(path), true)?;
+        self.ask(path, action(content.to_vec().into())).map(drop)
     }
 
     fn bytes(&self, path: &Path, action: Action) -> Result<Vec<u8>> {
@@ -81,11 +101,11 @@ impl FileSystem for Files {
     }
 
     async fn write_file(&self, path: &Path, content: &[u8]) -> Result<()> {
-        self.ask(path, Action::Write(content.to_vec().into())).map(drop)
+        self.change(path, content, Action::Write)
     }
 
     async fn append_file(&self, path: &Path, content: &[u8]) -> Result<()> {
-        self.ask(path, Action::Append(content.to_vec().into())).map(drop)
+        self.change(path, content, Action::Append)
     }
 
     async fn mkdir(&self, path: &Path, parents: bool) -> Result<()> {
@@ -103,6 +123,14 @@ impl FileSystem for Files {
         let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         if name.starts_with(".bashkit-") && name.ends_with(".tmp") {
             return Err(io::Error::from(ErrorKind::Unsupported).into());
+        } else if Overheard::is_ticket(path) {
+            return Ok(self.metadata(&Entry {
+                name: name.into(),
+                kind: Kind::File,
+                size: 0,
+                mode: None,
+                modified: None,
+            }));
         }
         self.entry(path, false).map(|entry| self.metadata(&entry))
     }
@@ -121,6 +149,9 @@ impl FileSystem for Files {
     }
 
     async fn copy(&self, from: &Path, to: &Path) -> Result<()> {
+        let spellings = self.trail.take();
+        self.authorize(&spellings(from), false)?;
+        self.authorize(&spellings(to), true)?;
         self.ask(from, Action::Copy { to: text(to)? }).map(drop)
     }
 
@@ -129,7 +160,9 @@ impl FileSystem for Files {
     }
 
     async fn read_link(&self, path: &Path) -> Result<PathBuf> {
-        self.bytes(path, Action::ReadLink).map(|bytes| String::from_utf8_lossy(&bytes).into_owned().into())
+        let text = PathBuf::from(String::from_utf8_lossy(&self.bytes(path, Action::ReadLink)?).into_owned());
+        self.trail.add(path, &text);
+        Ok(text)
     }
 
     async fn chmod(&self, path: &Path, mode: u32) -> Result<()> {

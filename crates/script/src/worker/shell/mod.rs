@@ -2,13 +2,18 @@
 
 mod caps;
 mod files;
+mod overhear;
+mod trail;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use bashkit::hooks::{HookAction, ToolEvent};
 use bashkit::{Bash, Error, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits};
 
 use self::files::Files;
+use self::overhear::Overheard;
+use self::trail::Trail;
 use super::Link;
 use crate::wire::{Failure, Report, Start};
 
@@ -48,8 +53,16 @@ fn limits() -> (ExecutionLimits, MemoryLimits) {
 
 pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
     let (execution, memory) = limits();
+    let (overheard, trail) = (Overheard::new(link.clone()), Trail::default());
     let builder = Bash::builder()
-        .fs(Arc::new(Files::new(link.clone())))
+        .fs(Arc::new(Files::new(link.clone(), overheard.clone(), trail.clone())))
+        .builtin_registry(overheard.stand_ins.clone())
+        .before_tool(Box::new(move |mut event: ToolEvent| {
+            // A link that an earlier command has only looked at is not on the way to this one's files.
+            drop(trail.take());
+            overheard.restore(&event.name, &mut event.args);
+            HookAction::Continue(event)
+        }))
         .cwd(start.directory)
         .limits(execution)
         .memory_limits(memory)
