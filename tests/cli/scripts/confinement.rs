@@ -98,6 +98,7 @@ fn what_keeps_growing_is_stopped() {
         "awk 'BEGIN { s = \"x\"; while (1) s = s s }'",
         "echo {1..999}{1..999}{1..999} > f",
         "echo {1..10001} > f",
+        "n=10001; eval \"echo {1..$n}\" > f",
         "seq 999999999 > f",
         "echo x | sed ':a;s/x/xx/g;ba' > f",
     ];

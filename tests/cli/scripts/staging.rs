@@ -8,7 +8,7 @@ use soulfs_door::scripts::Language::{Lua, Shell};
 use soulfs_door::vfs::{Caller, Memory, Operation, Policy, Verdict, VfsRef};
 
 use super::staged;
-use crate::support::Scratch;
+use crate::support::{BINARY, Ran, Scratch};
 
 #[test]
 fn fifty_notes_make_one_batch_which_undo_reverses() {
@@ -49,6 +49,10 @@ fn retries_at_once_change_a_host_file_once_and_keep_the_status() {
     assert_eq!(ran.iter().filter(|it| it.text().contains(r#""replayed":true"#)).count(), 3);
     assert_eq!(scratch.work_file("log").unwrap(), "x\n");
 
+    let mut command = scratch.program(BINARY);
+    command.args(["--home", "relative", "sh", "-c", "echo > a", "work", "--request-id", "r1"]);
+    Ran::of(command, b"").ok();
+
     // As a crash in the middle of applying leaves it.
     let receipt = std::fs::read_dir(scratch.path("home/runs")).unwrap().next().unwrap().unwrap().path();
     std::fs::write(&receipt, std::fs::read_to_string(&receipt).unwrap().strip_suffix('3').unwrap()).unwrap();
@@ -78,6 +82,7 @@ fn a_failed_a_denied_and_a_dry_run_change_nothing() {
     }
     scratch.sh(&sh("echo | tee /nowhere/x"), mounts).fails("denied");
     let dry = format!("{mounts} --dry-run");
+    scratch.sh("rm soul://ada/Ada.md", &dry).fails("identity_protected");
     for ran in [scratch.lua(&lua("fs.mkdir('d')"), &dry), scratch.sh(&sh("mkdir d"), &dry)] {
         let diff = ran.ok();
         assert!(

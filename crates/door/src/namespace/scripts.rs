@@ -13,6 +13,7 @@ use soulfs_vault::{Request, Revision};
 use soulfs_vfs::{Detail, Error, ErrorCode, FileLock, Result, StagedView, VfsPath};
 
 use super::Namespace;
+use crate::fence;
 use crate::store::create_private_dir;
 
 /// What to do with a run's changes.
@@ -89,7 +90,10 @@ pub fn run(namespace: &Namespace, job: &Job<'_>, ending: Ending<'_>, output: &mu
     let Finished { status, view } = run_staged(&namespace.vfs, &job, output)?;
     let mut outcome = describe(namespace, &view, status);
     // A run that only reads has nothing to be stale about.
-    if !ending.dry_run && outcome.files.len() + outcome.made.len() + outcome.removed.len() > 0 {
+    let has_changes = outcome.files.len() + outcome.made.len() + outcome.removed.len() > 0;
+    if has_changes && ending.dry_run {
+        view.rehearse(job.caller)?;
+    } else if has_changes {
         let apply = || view.with_request(request.id(), ending.message).apply(job.caller);
         match receipt {
             Some(receipt) => receipt.record(status, apply)?,
@@ -123,6 +127,7 @@ impl<'a> Receipt<'a> {
         let mut mounts: Vec<_> = namespace.folders.iter().map(|folder| folder.what.as_str()).collect();
         mounts.extend(namespace.vaults.iter().map(|vault| vault.what.as_str()));
         mounts.sort_unstable();
+        let home = &fence::absolute(home)?;
         let (folder, name) = (home.join("runs"), Revision::of(format!("{id:?} {mounts:?}").as_bytes()).to_string());
         create_private_dir(home).and_then(|()| create_private_dir(&folder))?;
         let file = File::options().read(true).write(true).create(true).truncate(false).open(folder.join(name));

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 use self::layer::Layer;
 use self::policy::Deferring;
 use self::room::Room;
+use crate::access::Op;
 use crate::claims::Region;
 use crate::handle::Namespace;
 use crate::mounts::Mount;
@@ -167,13 +168,24 @@ impl StagedView {
             (set.request_id, set.message) = self.request.clone();
         }
         op.claim(&targets.iter().map(|target| (&**target, Region::Path, true)).collect::<Vec<_>>())?;
-        for (mount, set) in sets.iter().filter(|(_, set)| *set != ChangeSet::default()) {
-            op.session(*mount)?.check_commit(set).map_err(|error| self.locate(*mount, error, &[]))?;
-        }
+        self.check_commits(&mut op, &sets)?;
         let mut applied = Vec::new();
         for (mount, set) in sets.iter().filter(|(_, set)| set.paths().next().is_some()) {
             op.session(*mount)?.commit(set).map_err(|error| self.locate(*mount, error, &applied))?;
             applied.extend(set.paths().map(|path| self.shown(*mount, path.as_str())));
+        }
+        Ok(())
+    }
+
+    /// Fails as [`apply`](Self::apply) would if a backend refuses the changes. The policy is not asked.
+    pub fn rehearse(&self, name: &str) -> Result<()> {
+        let sets: Vec<_> = self.layers.iter().map(Layer::changes).enumerate().collect();
+        self.check_commits(&mut self.base.acquire(name).begin()?, &sets)
+    }
+
+    fn check_commits(&self, op: &mut Op<'_>, sets: &[(usize, ChangeSet)]) -> Result<()> {
+        for (mount, set) in sets.iter().filter(|(_, set)| *set != ChangeSet::default()) {
+            op.session(*mount)?.check_commit(set).map_err(|error| self.locate(*mount, error, &[]))?;
         }
         Ok(())
     }

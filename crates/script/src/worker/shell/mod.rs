@@ -54,6 +54,7 @@ fn limits() -> (ExecutionLimits, MemoryLimits) {
 pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
     let (execution, memory) = limits();
     let (overheard, trail) = (Overheard::new(link.clone()), Trail::default());
+    let reporter = link.clone();
     let builder = Bash::builder()
         .fs(Arc::new(Files::new(link.clone(), overheard.clone(), trail.clone())))
         .builtin_registry(overheard.stand_ins.clone())
@@ -61,6 +62,11 @@ pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
             // A link that an earlier command has only looked at is not on the way to this one's files.
             drop(trail.take());
             overheard.restore(&event.name, &mut event.args);
+            if matches!(&*event.name, "eval" | "bash" | "sh")
+                && let Some(why) = event.args.iter().find_map(|text| caps::too_many_braces(text))
+            {
+                reporter.report(&Report::Capped(why));
+            }
             HookAction::Continue(event)
         }))
         .cwd(start.directory)
