@@ -15,11 +15,16 @@ mod time;
 use std::process::ExitCode;
 
 use clap::Parser;
+use soulfs_door::scripts;
 
 use crate::args::{Cli, Command};
 use crate::context::Context;
 
 fn main() -> ExitCode {
+    // A script's worker has no use for the argument parser, which then names the mistake if no run started it.
+    if std::env::args_os().nth(1).is_some_and(|command| command == scripts::WORKER_COMMAND) {
+        let _ = scripts::work();
+    }
     let mut cli = Cli::parse();
     // A server's stdout is for its protocol alone.
     cli.global.json &= !matches!(cli.command, Command::Mcp(_));
