@@ -1,5 +1,7 @@
 //! Replacing a file atomically and durably, as the same file in all but its bytes.
 
+mod replaced;
+
 use std::fs::{File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt as _, PermissionsExt, fchown};
@@ -61,6 +63,7 @@ impl<'r> Locked<'r> {
     pub(crate) fn replace(&self, name: &str, old: Option<&Metadata>, bytes: &[u8]) -> Result<Option<Written>> {
         check_size(bytes.len() as u64)?;
         old.map(|old| check_writable(&self.folder, name, old)).transpose()?;
+        let held = old.and_then(|_| replaced::hold(&self.folder, name));
         let placed =
             self.stage(name, old, bytes).and_then(|written| Ok(self.put_in_place(name, old)?.then_some(written)));
         if !matches!(placed, Ok(Some(_))) {
@@ -71,6 +74,7 @@ impl<'r> Locked<'r> {
             let message = format!("it was written, but may not be on the disk yet: {}", error.message());
             Error::new(ErrorCode::OutcomeUnknown, message, "check the disk, and read it before writing again")
         })?;
+        held.into_iter().for_each(replaced::release);
         placed
     }
 
