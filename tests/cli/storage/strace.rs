@@ -56,9 +56,10 @@ impl Job<'_> {
         Ran::of(self.traced(&home, None), self.1.as_bytes()).ok();
         let mut counts = HashMap::new();
         let step = |line: &str| {
-            let line = line.split_once(' ')?.1.trim_start();
-            let call = line.split_once('(')?.0.to_owned();
-            let nth = *counts.entry(call.clone()).and_modify(|count| *count += 1).or_insert(1);
+            let (thread, line) = line.split_once(' ').map(|(thread, line)| (thread.to_owned(), line.trim_start()))?;
+            // A call that another thread's interrupts has a second line, and strace counts each thread's calls apart.
+            let call = line.split_once('(').filter(|_| !line.starts_with("<..."))?.0.to_owned();
+            let nth = *counts.entry((thread, call.clone())).and_modify(|count| *count += 1).or_insert(1);
             Some(Step { call, nth, line: line.to_owned() })
         };
         text_of(&home.path("trace")).lines().filter_map(step).collect()
