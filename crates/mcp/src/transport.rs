@@ -11,9 +11,11 @@ use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
-use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerRequest,
+};
 use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::OFlags;
 use tokio::sync::mpsc;
@@ -27,7 +29,9 @@ pub(crate) struct Stdio {
     /// As they were, if the output has been made not to block.
     output_flags: Option<OFlags>,
     waiting: VecDeque<Queued>,
-    is_answering: bool,
+    answering: Option<RequestId>,
+    /// The question that the call under way has put to the person.
+    prompt: Option<RequestId>,
     has_asked: bool,
     input_ended: bool,
 }
@@ -54,7 +58,8 @@ impl Stdio {
             output,
             output_flags,
             waiting,
-            is_answering: false,
+            answering: None,
+            prompt: None,
             has_asked: false,
             input_ended: false,
         })
@@ -90,12 +95,21 @@ impl Stdio {
                     self.waiting.retain(|(other, _)| {
                         request_id(other).is_none_or(|id| Some(id) != cancel.params.request_id.as_ref())
                     });
+                    if cancel.params.request_id == self.answering {
+                        return self.abandon_prompt();
+                    }
                 }
                 _ => self.waiting.push_back((Incoming::Message(message), share)),
             },
             malformed => self.waiting.push_back((malformed, share)),
         }
         None
+    }
+
+    /// Answers an open prompt in the client's place, since nobody else will.
+    fn abandon_prompt(&mut self) -> Option<ClientJsonRpcMessage> {
+        let error = |id| JsonRpcMessage::error(ErrorData::internal_error("the prompt was abandoned", None), Some(id));
+        self.prompt.take().map(error)
     }
 }
 
@@ -104,8 +118,11 @@ impl Transport<RoleServer> for Stdio {
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
         match message {
-            JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) => self.is_answering = false,
-            JsonRpcMessage::Request(_) => {
+            JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) => (self.answering, self.prompt) = (None, None),
+            JsonRpcMessage::Request(ref asking) => {
+                if matches!(asking.request, ServerRequest::ElicitRequest(_)) {
+                    self.prompt = Some(asking.id.clone());
+                }
                 self.has_asked = true;
                 self.reader.hand_to_thread();
             }
@@ -122,23 +139,24 @@ impl Transport<RoleServer> for Stdio {
         std::future::ready(written)
     }
 
-    /// The SDK drops this future to send, and then asks again, which is what ends a wait for `is_answering`.
+    /// The SDK drops this future to send, and then asks again, which is what ends a wait for an answer.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
             let arrived = match self.input.try_recv() {
                 Ok(incoming) => Some(incoming),
                 Err(_)
-                    if !self.is_answering
+                    if self.answering.is_none()
                         && let Some((next, _)) = self.waiting.pop_front() =>
                 {
-                    self.is_answering = request_id(&next).is_some();
+                    self.answering = request_id(&next).cloned();
                     match next {
                         Incoming::Message(message) => return Some(*message),
                         Incoming::Malformed(answer) => self.write(line::plain(&answer)).ok()?,
                     }
                     continue;
                 }
-                Err(_) if self.input_ended && self.is_answering => std::future::pending().await,
+                Err(_) if self.input_ended && self.prompt.is_some() => return self.abandon_prompt(),
+                Err(_) if self.input_ended && self.answering.is_some() => std::future::pending().await,
                 Err(_) if self.input_ended => return None,
                 Err(_) => self.input.recv().await,
             };

@@ -169,3 +169,22 @@ fn a_wish_to_keep_the_file_is_never_ignored() {
     assert_eq!(vault.text("n.md"), "heron");
     client.ok("write_file", json!({ "path": "n.md", "content": "x", "dryRun": false, "unheard_of": 1 }));
 }
+
+#[test]
+fn a_prompt_that_nobody_will_answer_holds_nothing_up() {
+    let scratch = Scratch::new();
+    scratch.put("home/policy.toml", "[write]\nask = ['**']");
+    let mut client = Client::silent(&scratch, "work").greet("test", json!({ "elicitation": {} }));
+    for is_cancelled in [true, false] {
+        client.post(7, "write_file", put("a", "x"));
+        assert_eq!(client.receive()["method"], "elicitation/create");
+        match is_cancelled {
+            true => {
+                client.send(r#"{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}}"#)
+            }
+            false => client.close_input(),
+        }
+        assert!(client.outcome().unwrap_err().starts_with("error[approval_needed]"));
+    }
+    client.finish();
+}
