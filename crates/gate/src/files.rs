@@ -49,7 +49,7 @@ struct State {
     harness: String,
     has_tool_rule: bool,
     waiver: Waiver,
-    /// What the person has approved, through the client, for as long as it is connected.
+    /// What the person has approved, through the client, each for the rest of its conversation.
     granted: Vec<Question>,
 }
 
@@ -186,7 +186,8 @@ impl FilePolicy {
         state.is_in_call = true;
         let Some(loaded) = &state.loaded else { return Ok(()) };
         state.waiver = Approvals::of(&loaded.home).claim_from(&loaded.answers, call, loaded.project())?;
-        state.granted.iter().for_each(|question| state.waiver.add_patterns(question, &question.patterns));
+        let granted = state.granted.iter().filter(|question| question.conversation == call.conversation);
+        granted.for_each(|question| state.waiver.add_patterns(question, &question.patterns));
         approved.into_iter().for_each(|question| state.waiver.add_once(question));
         let harness = call.harness.as_deref().map(|name| if HARNESSES.contains(&name) { name } else { "mcp" });
         (state.tool, state.harness) = (call.tool.clone(), harness.unwrap_or_default().to_owned());

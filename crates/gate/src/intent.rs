@@ -63,4 +63,11 @@ pub(crate) struct Filter {
     pub(crate) max_depth: Option<usize>,
     /// A folder with one of the wanted names counts with all that it holds.
     pub(crate) takes_whole_folders: bool,
+    /// It takes only folders or links.
+    pub(crate) skips_files: bool,
+    pub(crate) only_empty: bool,
+    /// A word that each file has in it, as after `grep -l`.
+    pub(crate) holding: Option<String>,
+    /// Only modes or owners change.
+    pub(crate) keeps_contents: bool,
 }

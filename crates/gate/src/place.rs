@@ -105,6 +105,14 @@ impl Folder {
     }
 }
 
+fn has(folder: &Path, name: &str) -> bool {
+    folder.join(name).symlink_metadata().is_ok()
+}
+
+fn is_root(folder: &Path) -> bool {
+    has(folder, ".git") || has(folder, PROJECT_POLICY)
+}
+
 /// The nearest folder with `.git` or `.soulfs.toml`, else the working directory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Project(pub(crate) Folder);
@@ -113,12 +121,17 @@ impl Project {
     /// The project of the absolute folder `cwd`.
     pub fn of(cwd: &Path) -> Self {
         let start = Folder::at(cwd);
-        let is_root =
-            |folder: &&Path| [".git", PROJECT_POLICY].iter().any(|it| folder.join(it).symlink_metadata().is_ok());
-        let Some(real) = Path::new(&start.real).ancestors().find(is_root) else { return Self(start) };
+        let Some(real) = Path::new(&start.real).ancestors().find(|it| is_root(it)) else { return Self(start) };
         let is_same = |named: &&Path| *named == real || follow_links(Path::new("/"), named) == real;
         let named = if start.named == start.real { None } else { Path::new(&start.named).ancestors().find(is_same) };
         Self(Folder { named: text(named.unwrap_or(real)), real: text(real) })
+    }
+
+    /// The project that this folder would be part of without its policy file, if there is one.
+    pub(crate) fn enclosing(&self) -> Option<Self> {
+        let root = Path::new(self.root());
+        let outer = Self::of(root.parent().filter(|_| !has(root, ".git"))?);
+        is_root(Path::new(outer.root())).then_some(outer)
     }
 
     /// Its folder, with no links in it.

@@ -164,11 +164,11 @@ impl Hearing<'_> {
     fn script(&mut self, source: &str, folder: Option<&str>) -> Result<()> {
         let cwd = folder.map_or_else(|| self.cwd.to_owned(), |folder| self.absolute(folder));
         let script = shell::analyse(source, &cwd, self.resolver.user_home.as_ref().map(|home| home.named.as_str()))?;
-        let whole = Subject::new(Surface::Shell, &[clip(source)]);
+        let whole = Subject::new(Surface::Shell, &[source.to_owned()]);
         if let Some(why) = script.unparsed {
             let why = format!("it cannot be parsed ({})", clip(&why));
             self.case.findings.push(Finding::built_in(Verdict::Ask, "unparsed", why, whole.clone()));
-            // Bash runs the lines before a mistake, so a denial of how it starts must still hold.
+            // Even if nothing could be made of it, a denial of how it starts must still hold.
             self.resolver
                 .judge(AccessIntent::Tool { surface: Surface::Shell, forms: vec![source.to_owned()] }, &mut self.case);
         }

@@ -1,6 +1,7 @@
 //! The gate, through `check`, the owner's commands, and a hook that queues its questions.
 
 mod approvals;
+mod guarded;
 mod policy;
 mod shell;
 

@@ -84,6 +84,9 @@ fn a_script_is_allowed_only_if_all_of_it_is() {
         ask LD_PRELOAD=./x.so ls
         ask PATH=.; ls
         ask sudo ls
+        ask HOME=.; git status
+        ask export "PATH=.:$PATH"; ls
+        ask for PATH in .; do ls; done
         # What cannot be worked out gets the default.
         ask cat $SOMETHING
         ask cat "$(git config a.b)"
@@ -111,6 +114,18 @@ fn ask_and_deny_see_through_spellings_and_wrappers() {
         ask sudo -u ci env A=b timeout 5 git push
         ask npm --prefix src publish
         ask bash -c 'if true; then git push; fi'
+        ask fd -td -x git push
+        ask chrt -b 0 git push
+        ask runuser -u ci -- git push
+        ask git bisect run git push
+        ask direnv exec . git push
+        ask npx cross-env A=b git push
+        ask nix develop -c git push
+        ask eval -- 'git push'
+        ask c=(git); c+=(push); "${c[@]}"
+        ask $(which git) push
+        ask a=([$(git push)]=1)
+        ask ((ls); (git push))
         deny kubectl -n prod delete pod x
         deny echo src | xargs rm -rf
         deny find . -name x -exec /bin/rm -rf {} +
@@ -118,7 +133,7 @@ fn ask_and_deny_see_through_spellings_and_wrappers() {
         deny git push; rm -rf src
         allow git pushy
         allow git commit -m push
-        allow command -v rm"#;
+        allow command -v rm -rf"#;
     User::new(&format!("{ASK}{rules}")).expect(&[], table);
 }
 
@@ -140,6 +155,11 @@ fn a_denied_file_is_not_read_by_an_ordinary_command() {
         deny cat "$DIR/.env"
         deny cd "$DIR" && cat .env
         deny mv private/diary.md open.md
+        deny f=private/diary.md; g() { local f=README.md; }; g; cat $f
+        deny for f in private/diary.md README.md; do [ -f $f ] && break; done; cat $f
+        deny g() { f=private/diary.md; [ -f $f ] && return; f=README.md; }; g; cat $f
+        deny for f in {1..9000} {1..9000} private/diary.md; do cat $f; done
+        deny make; cd missing; cat private/diary.md
         allow echo x > private/new.md"#;
     user.expect(&[], table);
 }
@@ -232,9 +252,24 @@ fn the_look_below_a_folder_stops() {
 }
 
 #[test]
+fn plan_mode_takes_only_what_changes_nothing_to_be_read_only() {
+    let user = User::new("");
+    user.run(&["mode", "plan"]).ok();
+    let acting = "ln -s /etc/hosts\nexiftool -all= a.jpg\nhostname box\ndate -s 10:00\nhistory -w out\nview -c wq a\n\
+                  file -C -m magic\nyq -s .a b.yml\nsed \"$S\" a\nawk \"$P\" a\ngawk -p 1 a\ncp $A\nbat cache --build\n\
+                  tar -tf a --to-command=x\nrg --hostname-bin x a\nman -P x ls\nread PATH; ls\nHOME=. git status\n\
+                  hash -p ./x ls\n./soulfs ls\nfd -x frobnicate";
+    user.expect(&[], &all("ask", acting));
+    user.expect(&[], &all("deny", "less -o log a\ncloc --out=r .\ngit stash show --output=x\nsed -I '' s/a/b/ a"));
+    let reading = "command -v cargo\nawk '/system/ { print }' a\nunzip -l a.zip\nsed -n \"${n}p\" a\nhostname -f\n\
+                   date -Iseconds\nfd -e js -x wc -l\nwhile IFS= read -r l; do echo $l; done < README.md";
+    user.expect(&[], &all("pass", reading));
+}
+
+#[test]
 fn a_script_that_cannot_be_parsed_asks() {
     let table = "ask echo 'open\nask if true; then\nask echo $(if)\nask echo `if`\nask sh -c 'echo ('\nask ls )\n\
-                 deny rm -rf src; echo 'open";
+                 deny rm -rf src; echo 'open\ndeny ls\n| rm -rf src\n| echo 'open";
     User::new("default = 'allow'\n[shell]\ndeny = ['rm -rf *']").expect(&[], table);
 }
 
@@ -252,6 +287,11 @@ fn a_script_past_a_limit_is_refused_and_a_wild_one_ends() {
         let nested = |depth: usize| format!("{}cat ~/.soulfs/store/x{}", open.repeat(depth), close.repeat(depth));
         assert_eq!([check(&nested(55)), check(&nested(70))], ["deny", "limit_exceeded"], "{open}");
     }
+    let many = |line: fn(usize) -> String| (0..2000).map(line).collect::<String>();
+    assert_eq!(check(&(many(|n| format!("v{n}=a\n")) + "d=~/.soulfs; cat $d/store/x")), "deny");
+    assert_eq!(check(&many(|n| format!("mkdir -p d{n}; [ -f a ] && v={n}; cp a d{n}\n"))), "pass");
+    let calls: String = (1..30).map(|n| format!("f{n}() {{ f{0} a; f{0} b; }}\n", n - 1)).collect();
+    assert_eq!(check(&calls), "pass");
     let wild = [
         "$(".repeat(100_000),
         format!("x=a; {}cat $x", "x=$x$x; ".repeat(100)),

@@ -112,6 +112,9 @@ fn a_client_that_can_prompt_is_asked() {
         column(&user.json(&["log"])["entries"], "verdict"),
         ["ask", "approved", "ask", "rejected", "ask", "ask", "approved"]
     );
+    client.meta = json!({ "threadId": "another" });
+    client.post(8, "append_file", put("src/b.js", "+"));
+    assert_eq!(client.receive()["method"], "elicitation/create");
 }
 
 #[test]

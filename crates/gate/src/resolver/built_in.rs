@@ -1,6 +1,7 @@
 //! The rules that no policy can override.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use soulfs_rules::{Case, Pattern, Rule, Rules, Surface, Verdict};
 
@@ -21,12 +22,18 @@ pub(super) struct BuiltIn {
     pub(super) bundles: Rule,
     /// Worth a look below a folder.
     pub(super) searched: Rules,
+    /// The same, for changes alone. Their links are followed only once a call could change something.
+    pub(super) guarded: LazyLock<Rules, Box<dyn FnOnce() -> Rules + Send>>,
     /// Judged only where a call names them, since they could be anywhere.
     pub(super) named: Rules,
 }
 
 fn rule(name: &str, verdict: Verdict, surfaces: &'static [Surface], patterns: Vec<Pattern>, why: &str) -> Rule {
     Rule { reason: Some(why.to_owned()), ..Rule::new(format!("built-in: {name}"), verdict, surfaces, patterns) }
+}
+
+pub(super) fn is_built_in(rule: &Rule) -> bool {
+    rule.name.starts_with("built-in: ")
 }
 
 fn globs(prefixes: impl IntoIterator<Item = String>, rest: &str, case: Case) -> Vec<Pattern> {
@@ -37,24 +44,46 @@ fn trees(prefixes: impl IntoIterator<Item = String>) -> Vec<Pattern> {
     globs(prefixes, "**", Case::Folded)
 }
 
+const OWNERS: &str = "only the owner may change it";
+
+/// The folders whose links have been followed already, below which most of soulfs's files lie.
+struct Known {
+    home: Folder,
+    user_home: Option<Folder>,
+    project: Folder,
+}
+
+impl Known {
+    fn spellings(&self, path: &Path) -> Vec<String> {
+        let mut known = [Some(&self.home), self.user_home.as_ref()].into_iter().flatten();
+        match known.find_map(|folder| Some((folder, path.strip_prefix(&folder.named).ok()?))) {
+            Some((folder, rest)) => folder.spellings(&text(rest), true),
+            None if path.is_absolute() => Folder::root().spellings(&text(path), true),
+            None => self.project.spellings(&text(path), true),
+        }
+    }
+
+    fn guarded(&self, configs: &[PathBuf]) -> Rules {
+        let settings = SETTINGS.iter().flat_map(|name| self.home.spellings(name, true));
+        let settings = trees(settings.chain(self.project.spellings(PROJECT_POLICY, true)));
+        let configs = trees(configs.iter().flat_map(|file| self.spellings(file)));
+        Rules(vec![
+            rule("settings", Verdict::Deny, WRITE, settings, OWNERS),
+            rule("harness config", Verdict::Ask, WRITE, configs, "it decides whether soulfs checks this agent"),
+        ])
+    }
+}
+
 impl BuiltIn {
     pub(super) fn new(around: &Surroundings, project: &Project, anchors: &Anchors) -> Self {
-        let (home, root) = (Folder::at(&around.home), Folder::root());
+        let home = Folder::at(&around.home);
+        let known = Known { home: home.clone(), user_home: anchors.user_home.clone(), project: project.0.clone() };
         let in_home = |names: &[&str]| names.iter().flat_map(|name| home.spellings(name, true)).collect::<Vec<_>>();
-        // Most lie below a folder whose links have been followed already.
-        let spellings = |path: &Path| {
-            let mut known = [Some(&home), anchors.user_home.as_ref()].into_iter().flatten();
-            match known.find_map(|folder| Some((folder, path.strip_prefix(&folder.named).ok()?))) {
-                Some((folder, rest)) => folder.spellings(&text(rest), true),
-                None if path.is_absolute() => root.spellings(&text(path), true),
-                None => project.0.spellings(&text(path), true),
-            }
-        };
         let fence = rule(
             "fence",
             Verdict::Deny,
             READ_AND_WRITE,
-            trees(around.stores.iter().flat_map(|store| spellings(store))),
+            trees(around.stores.iter().flat_map(|store| known.spellings(store))),
             "soulfs keeps notes there. Reach them by their soul:// ids, with the soulfs MCP tools or with `soulfs ls`, \
              `soulfs read`, `soulfs grep` and `soulfs write`",
         );
@@ -65,9 +94,6 @@ impl BuiltIn {
         let all_bundles = trees(in_home(&["bundles"]));
         let others =
             rule("bundles", Verdict::Deny, &[Surface::Read], all_bundles.clone(), "it is another soul's identity");
-        let owners = "only the owner may change it";
-        let project_policy = trees(project.0.spellings(PROJECT_POLICY, true));
-        let configs = trees(around.guarded.iter().flat_map(|file| spellings(file)));
         let searched = vec![
             fence.clone(),
             Rule { except: own, ..others },
@@ -79,19 +105,19 @@ impl BuiltIn {
                 trees(in_home(&PRIVATE)),
                 "it is for the owner alone",
             ),
-            rule("settings", Verdict::Deny, WRITE, [trees(in_home(&SETTINGS)), project_policy].concat(), owners),
-            rule("harness config", Verdict::Ask, WRITE, configs, "it decides whether soulfs checks this agent"),
         ];
         let anywhere = globs([String::new()], &format!("**/{PROJECT_POLICY}"), Case::Folded);
         let the_home = globs(in_home(&[""]), "", Case::Folded);
-        let mut named = vec![rule("settings", Verdict::Deny, WRITE, [anywhere, the_home].concat(), owners)];
+        let mut named = vec![rule("settings", Verdict::Deny, WRITE, [anywhere, the_home].concat(), OWNERS)];
         if let Some(soul) = around.soul.as_ref().filter(|_| !around.mounts_confine) {
             let vault = |name| globs([format!("{NOTES}{name}")], "**", Case::Exact);
             let why = format!("this agent is {soul}, and has only its own notes and the doctrine");
             let others = rule("other souls", Verdict::Deny, READ_AND_WRITE, trees([NOTES.to_owned()]), &why);
             named.push(Rule { except: [vault(soul), vault(&around.doctrine)].concat(), ..others });
-            named.push(rule("doctrine", Verdict::Deny, WRITE, vault(&around.doctrine), owners));
+            named.push(rule("doctrine", Verdict::Deny, WRITE, vault(&around.doctrine), OWNERS));
         }
-        Self { fence, bundles, searched: Rules(searched), named: Rules(named) }
+        let configs = around.guarded.clone();
+        let guarded = LazyLock::new(Box::new(move || known.guarded(&configs)) as Box<_>);
+        Self { fence, bundles, searched: Rules(searched), guarded, named: Rules(named) }
     }
 }

@@ -9,6 +9,8 @@ use ignore::overrides::OverrideBuilder;
 use ignore::types::TypesBuilder;
 use soulfs_rules::{Case, Pattern, Rule, Text};
 
+use super::built_in::is_built_in;
+use crate::config::read_if_present;
 use crate::intent::Filter;
 use crate::place::{follow_links, join, text};
 
@@ -67,13 +69,20 @@ impl Look<'_> {
             if !is_wanted || (!self.takes_folders && (is_folder || entry.path_is_symlink() && !is_followed)) {
                 continue;
             }
+            let is_left_out =
+                self.filter.skips_files || self.filter.only_empty && entry.metadata().is_ok_and(|meta| meta.len() > 0);
+            if is_left_out && !self.filter.takes_whole_folders && !is_folder && !entry.path_is_symlink() {
+                continue;
+            }
             let mut values = spellings_of(path, self.folder, self.spellings);
             if links.iter().any(|link| path.starts_with(link)) {
                 values.push(text(&follow_links(Path::new("/"), path)));
             }
             for value in &values {
                 let text = Text::new(value);
-                let Some(rule) = rules.iter().filter(|rule| rule.matches(&text)).max_by_key(|it| it.verdict) else {
+                // For a user's rule the file is not opened, or the verdict would tell what it holds.
+                let counts = |rule: &&&Rule| rule.matches(&text) && (!is_built_in(rule) || self.may_hold_word(path));
+                let Some(rule) = rules.iter().filter(counts).max_by_key(|it| it.verdict) else {
                     continue;
                 };
                 if rule.verdict == strictest {
@@ -83,6 +92,12 @@ impl Look<'_> {
             }
         }
         if self.entries_seen.load(Ordering::Relaxed) > MAX_ENTRIES { Seen::TooMany } else { found }
+    }
+
+    fn may_hold_word(&self, file: &Path) -> bool {
+        let Some(word) = &self.filter.holding else { return true };
+        let Ok(Some(bytes)) = read_if_present(file, 1 << 20) else { return true };
+        bytes.windows(word.len()).any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
     }
 
     fn walk(&self, rules: &[&Rule]) -> WalkBuilder {

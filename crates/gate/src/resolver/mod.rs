@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicUsize;
 use soulfs_rules::{Rule, Rules, Source, Surface, Text, Verdict};
 use soulfs_vfs::{Mode, Operation, Result};
 
-use self::built_in::BuiltIn;
+use self::built_in::{BuiltIn, is_built_in};
 use self::look::{Look, MAX_ENTRIES, Seen};
 pub use self::unwrap::AccessPath;
 use self::unwrap::{ResolvedIntent, resolve};
@@ -74,7 +74,18 @@ impl Resolver {
         let user = read(around.home.join(USER_POLICY))?;
         let (mut default, mut rules) = user.map(|file| (file.default, file.rules)).unwrap_or_default();
         let mut untrusted = Vec::new();
-        match read(project.policy_file())? {
+        let own_file = read(project.policy_file())?;
+        // Such a file makes its folder the project, which must not shed the rules of the project around it.
+        let mut outer = own_file.as_ref().and_then(|_| project.enclosing());
+        while let Some(project) = outer {
+            let anchors = Anchors::new(&project);
+            for file in [around.home.join(USER_POLICY), project.policy_file()] {
+                let rules = PolicyFile::read(&file, &anchors)?.into_iter().flat_map(|it| it.rules);
+                untrusted.extend(rules.filter(|it| it.verdict >= Verdict::Ask && it.surfaces != [Surface::Outside]));
+            }
+            outer = project.enclosing();
+        }
+        match own_file {
             Some(file) if settings.trusts(&project, &file) => {
                 default = file.default.or(default);
                 rules.extend(file.rules);
@@ -130,7 +141,7 @@ impl Resolver {
         // Something unknown may not touch what it names, so only a denial counts, or a question about reading a file.
         let counts = |on: Surface, rule: &Rule| match (access, rule.verdict) {
             (Access::Look, Verdict::Ask) => false,
-            (Access::Mention, Verdict::Ask) => is_there && (on != Surface::Write || rule.name.starts_with("built-in")),
+            (Access::Mention, Verdict::Ask) => is_there && (on != Surface::Write || is_built_in(rule)),
             _ => true,
         };
         let judge = |rules| {
@@ -138,8 +149,14 @@ impl Resolver {
                 surfaces().filter_map(|on| Rules::judge(rules, on, &texts, source).filter(|it| counts(on, it)));
             spoken.max_by_key(|rule| rule.verdict)
         };
-        let own = [&self.built_in.searched, &self.built_in.named].into_iter().filter_map(judge);
-        case.findings.extend(own.map(|rule| Finding::by(rule, subject())));
+        let guarded = (access.is_change() || access == Access::Mention).then(|| &*self.built_in.guarded);
+        let own = [Some(&self.built_in.searched), guarded, Some(&self.built_in.named)].into_iter().flatten();
+        case.findings.extend(own.filter_map(judge).map(|rule| {
+            Finding::by(
+                rule,
+                if rule.surfaces == [Surface::Write] { Subject::new(Surface::Write, &values) } else { subject() },
+            )
+        }));
         if *reach != Reach::Itself && texts.iter().any(|text| self.built_in.fence.may_match_below(text)) {
             let why = "that would reach the folder where soulfs keeps notes. Name a narrower folder; to search notes, use \
                        `soulfs grep PATTERN soul://VAULT`";
@@ -192,7 +209,8 @@ impl Resolver {
             (Some(_), None) => return,
             (None, _) => (real.into(), Some(&self.built_in.searched)),
         };
-        let sets = [Some(&self.rules), Some(&self.untrusted), own].into_iter().flatten();
+        let guarded = own.filter(|_| access.is_change() && !filter.keeps_contents).map(|_| &*self.built_in.guarded);
+        let sets = [Some(&self.rules), Some(&self.untrusted), own, guarded].into_iter().flatten();
         let rules =
             sets.flat_map(|rules| rules.on(subject.surface, case.source)).filter(|it| it.verdict >= Verdict::Ask);
         let (entries_seen, takes_folders) = (case.entries_seen.get_or_insert_default(), access == Access::Remove);
@@ -208,7 +226,7 @@ impl Resolver {
                 let mut finding = Finding::by(rule, subject.clone());
                 let more = finding.why.map(|why| format!(". {why}")).unwrap_or_default();
                 finding.why = Some(format!("it would reach {}; leave that out{more}", clip(&reached)));
-                if !access.is_change() && !rule.name.starts_with("built-in") {
+                if !access.is_change() && !is_built_in(rule) {
                     finding.verdict = Verdict::Ask;
                 }
                 finding

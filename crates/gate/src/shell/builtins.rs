@@ -6,11 +6,12 @@ use super::command::joined;
 use super::expand::user_name;
 use super::flow::After;
 use super::glob::DOTGLOB;
+use super::regex::sure_ending;
 use super::world::{Status, World};
 use super::{Analysis, Arg, Stream, UNKNOWN};
 use crate::intent::{Access, Reach};
 use crate::patch;
-use crate::place::{Project, file_name, fold_dots, follow_links, is_within, join, text};
+use crate::place::{Project, file_name, fold_dots, follow_links, join, text};
 
 fn is_option(arg: &Arg) -> bool {
     arg.text.len() > 1 && arg.text.starts_with('-')
@@ -25,12 +26,14 @@ impl Analysis {
             "cd" | "pushd" | "popd" => {
                 return Some((self.change_folder(name, operands.first(), world), Stream::Unknown));
             }
-            "eval" => return Some(self.run_text(&joined(args), vec![world], input)),
+            "eval" => return Some(self.run_text(&joined(operands), vec![world], input)),
             "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" => self.shell(args, &world, input),
             "find" | "gfind" => return Some((vec![world.clone()], self.find(args, &world))),
             "tar" | "gtar" | "bsdtar" => return Some(self.tar(args, world, input)),
             "apply_patch" | "applypatch" => self.patch(args, &world, input),
             ":" => {}
+            "break" | "continue" => self.broken.push(world.clone()),
+            "return" => self.returned.push(world.clone()),
             "exit" => world.status = Status::Exited,
             "set" if args.first().is_some_and(|it| it.text == "--" || !it.text.starts_with(['-', '+'])) => {
                 world.set("@", Some(texts(operands)));
@@ -40,10 +43,14 @@ impl Analysis {
                 world.set("@", count.and_then(|count: usize| Some(world.list("@")?.get(count..)?.to_vec())));
             }
             "shopt" if args.iter().any(|arg| arg.text == "dotglob") => world.set(DOTGLOB, Some(Vec::new())),
-            // An assignment that was in quotes, which the parser could not see.
             "export" | "declare" | "typeset" | "local" | "readonly" => {
-                self.current.is_opaque |=
-                    operands.iter().any(|it| it.text.split('=').next().is_some_and(|it| it.contains(UNKNOWN)));
+                let names = || operands.iter().filter_map(|it| it.text.split(['=', '+']).next());
+                let has = |letter| args.iter().any(|it| is_option(it) && it.text.contains(letter));
+                // With `-n`, one variable stands for another.
+                self.current.is_opaque |= names().any(|name| name.contains(UNKNOWN)) || has('n');
+                if !matches!(name, "export" | "readonly") && !has('g') {
+                    self.locals.extend(names().map(str::to_owned));
+                }
                 return None;
             }
             _ => return None,
@@ -51,7 +58,7 @@ impl Analysis {
         Some((vec![world], Stream::Unknown))
     }
 
-    fn change_folder(&mut self, name: &str, operand: Option<&Arg>, world: World) -> Vec<World> {
+    fn change_folder(&mut self, name: &str, operand: Option<&Arg>, mut world: World) -> Vec<World> {
         let mut moved = world.clone();
         let target = match (name, operand.map(|it| it.text.as_str())) {
             ("popd", _) => moved.folders.pop(),
@@ -59,7 +66,9 @@ impl Analysis {
             (_, Some("-")) => world.get("OLDPWD").map(str::to_owned),
             (_, operand) => operand.map(str::to_owned),
         };
-        let target = target.unwrap_or_else(|| UNKNOWN.to_string());
+        // The way back from a folder that was never entered would lead out of the project.
+        let target =
+            target.filter(|it| !(world.is_astray && it.starts_with(".."))).unwrap_or_else(|| UNKNOWN.to_string());
         moved.cwd = fold_dots(&world.absolute(&target));
         // `..` after something unknown leads somewhere unknown.
         if world.absolute(&target).contains(UNKNOWN) && !moved.cwd.contains(UNKNOWN) {
@@ -69,13 +78,13 @@ impl Analysis {
         moved.set("OLDPWD", Some(vec![world.cwd.clone()]));
         moved.folders.extend((name == "pushd").then(|| world.cwd.clone()));
         let may_fail = !self.is_folder(&moved.cwd);
+        world.is_astray |= target.contains(UNKNOWN) || self.script.commands.iter().rev().any(|it| !it.is_read_only);
         [moved.with(Status::Is(true))].into_iter().chain(may_fail.then(|| world.with(Status::Is(false)))).collect()
     }
 
     /// Now, or once the script has made it.
     pub(super) fn is_folder(&self, path: &str) -> bool {
-        let folded = fold_dots(path);
-        Path::new(path).is_dir() || self.made.iter().any(|made| is_within(made, &folded))
+        self.made.contains(&fold_dots(path)) || Path::new(path).is_dir()
     }
 
     fn shell(&mut self, mut args: &[Arg], world: &World, input: &Stream) {
@@ -106,7 +115,7 @@ impl Analysis {
                 child.set("@", Some(args.iter().map(|arg| arg.text.clone()).collect()));
                 self.run_text(script, vec![child], &Stream::Unknown);
             }
-            _ => (self.current.is_opaque, self.current.is_read_only) = (true, false),
+            _ => self.give_up(),
         }
     }
 
@@ -168,6 +177,7 @@ pub(super) fn printed(name: &str, args: &[Arg], world: &World, input: &Stream) -
         ("printf", ["%s" | "%s\\n" | "%s\\0", rest @ ..]) => rest.join("\n"),
         ("printf", [format]) if !format.contains('%') => format.replace("\\n", "\n"),
         ("pwd", _) => world.cwd.clone(),
+        ("which", [name]) | ("command", ["-v", name]) => format!("{UNKNOWN}/{name}"),
         ("whoami", []) | ("id", ["-un"]) => user_name()?,
         ("basename", [path]) => file_name(path).to_owned(),
         ("dirname", [path]) if !path.contains(UNKNOWN) => match path.trim_end_matches('/').rsplit_once('/') {
@@ -180,6 +190,14 @@ pub(super) fn printed(name: &str, args: &[Arg], world: &World, input: &Stream) -
         ("git", ["rev-parse", "--show-toplevel"]) => Project::of(Path::new(&world.cwd)).root().to_owned(),
         ("cat", [] | ["-"]) | ("tee", _) => return Some(input.clone()),
         ("cat", [file]) => return Some(Stream::File(world.absolute(file))),
+        ("grep", [pattern] | ["-E" | "-z", pattern])
+            if let (Stream::Names(names), Some(ending)) = (input, sure_ending(pattern)) =>
+        {
+            let mut names = names.clone();
+            let filters = names.iter_mut().filter_map(|name| name.below.as_mut());
+            filters.filter(|it| it.only_names.is_empty()).for_each(|it| it.only_names.push(format!("*{ending}")));
+            return Some(Stream::Names(names));
+        }
         // These only leave names out.
         ("sort" | "head" | "tail" | "uniq" | "grep", _) if matches!(input, Stream::Names(_)) => {
             return Some(input.clone());

@@ -2,7 +2,7 @@
 
 use super::expand::unescaped;
 use super::flow::After;
-use super::syntax::{Assignment, Redirect, Value, Word};
+use super::syntax::{Assignment, Node, Redirect, Value, Word};
 use super::table::Spec;
 use super::world::{Status, World};
 use super::{Analysis, Arg, Stream, UNKNOWN};
@@ -11,10 +11,25 @@ use crate::place::file_name;
 
 /// A program of a known name is taken for the known program only here, or by `PATH`.
 const SYSTEM_FOLDERS: [&str; 6] = ["/bin", "/usr/bin", "/sbin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"];
+/// A longer value is unknown, so that a variable that doubles itself costs little.
+const MAX_VALUE_BYTES: usize = 16 << 10;
 
 /// Whether a variable changes which code a later command runs, or how its words are split.
 pub(super) fn steers(name: &str) -> bool {
-    const NAMES: [&str; 9] = ["PATH", "IFS", "ENV", "CDPATH", "PAGER", "EDITOR", "VISUAL", "SHELLOPTS", "PS4"];
+    const NAMES: [&str; 12] = [
+        "PATH",
+        "IFS",
+        "ENV",
+        "CDPATH",
+        "PAGER",
+        "MANPAGER",
+        "EDITOR",
+        "VISUAL",
+        "SHELLOPTS",
+        "PS4",
+        "HOME",
+        "XDG_CONFIG_HOME",
+    ];
     const STARTS: [&str; 8] = ["LD_", "DYLD_", "GIT_", "BASH", "NODE_OPTIONS", "RIPGREP_", "LESS", "PERL5"];
     NAMES.contains(&name) || STARTS.iter().any(|start| name.starts_with(start))
 }
@@ -35,7 +50,10 @@ impl Analysis {
         self.as_command(|this| {
             let fields: Vec<_> = words.iter().flat_map(|word| this.fields(word, &world)).collect();
             let (args, input) = (this.globbed(&fields, &world), this.redirect(redirects, &world, input));
-            let (mut inner, mut typed) = (world.clone().with(Status::Either), Vec::new());
+            // An assignment before a command lasts only for that command.
+            let before = assignments.iter().filter(|_| !args.is_empty());
+            let before: Vec<_> = before.map(|it| (&it.name, world.list(&it.name).map(<[_]>::to_vec))).collect();
+            let (mut inner, mut typed) = (world.with(Status::Either), Vec::new());
             for assignment in assignments {
                 typed.push(this.assign(assignment, &mut inner, !args.is_empty()));
             }
@@ -49,20 +67,26 @@ impl Analysis {
             let words: Vec<_> = fields.iter().map(|field| unescaped(field)).collect();
             this.current.forms.extend([[typed, words.clone()].concat().join(" "), words.join(" ")]);
             let (mut after, output) = this.dispatch(&args, inner, &input);
-            for Assignment { name, .. } in assignments {
-                after.iter_mut().for_each(|after| after.set(name, world.list(name).map(<[_]>::to_vec)));
+            for (name, value) in before {
+                after.iter_mut().for_each(|after| after.set(name, value.clone()));
             }
             (after, output)
         })
     }
 
     /// Gives it as `NAME=value`.
-    fn assign(&mut self, Assignment { name, value }: &Assignment, world: &mut World, is_prefix: bool) -> String {
+    fn assign(&mut self, Assignment { name, value, adds }: &Assignment, world: &mut World, is_prefix: bool) -> String {
+        let earlier =
+            if *adds { world.list(name).map_or_else(|| vec![UNKNOWN.to_string()], <[_]>::to_vec) } else { Vec::new() };
+        self.spend(earlier.len() / 32);
         let values = match value {
-            Value::Text(word) => vec![self.text_of(word, world)],
+            Value::Text(word) => {
+                let text = earlier.concat() + &self.text_of(word, world);
+                vec![if text.len() > MAX_VALUE_BYTES { UNKNOWN.to_string() } else { text }]
+            }
             Value::List(words) | Value::Partial(words) => {
                 let fields: Vec<_> = words.iter().flat_map(|word| self.fields(word, world)).collect();
-                self.globbed(&fields, world).into_iter().map(|arg| arg.text).collect()
+                earlier.into_iter().chain(self.globbed(&fields, world).into_iter().map(|arg| arg.text)).collect()
             }
         };
         let typed = format!("{name}={}", values.join(" "));
@@ -82,6 +106,11 @@ impl Analysis {
         world.set(name, Some(vec![value.to_owned()]));
     }
 
+    /// The current command could do anything.
+    pub(super) fn give_up(&mut self) {
+        (self.current.is_opaque, self.current.is_read_only) = (true, false);
+    }
+
     /// Follows a command that another one starts.
     pub(super) fn start(&mut self, args: &[Arg], world: &World, input: &Stream) -> After {
         self.nested(vec![world.clone()], |this, worlds| {
@@ -95,6 +124,17 @@ impl Analysis {
         })
     }
 
+    fn call(&mut self, body: &Node, args: &[Arg], caller: &World, input: &Stream) -> After {
+        let (mut callee, locals, returned) = (caller.clone(), self.locals.len(), self.returned.len());
+        callee.set("@", Some(args.iter().map(|arg| arg.text.clone()).collect()));
+        let (mut after, output) = self.nested(vec![callee], |this, worlds| this.run(body, worlds, input));
+        after.extend(self.returned.drain(returned..));
+        for name in self.locals.drain(locals..).chain(["@".to_owned()]) {
+            after.iter_mut().for_each(|after| after.set(&name, caller.list(&name).map(<[_]>::to_vec)));
+        }
+        (after, output)
+    }
+
     fn dispatch(&mut self, args: &[Arg], world: World, input: &Stream) -> After {
         let Some((Arg { text: program, below }, rest)) = args.split_first() else {
             return (vec![world], Stream::Unknown);
@@ -102,17 +142,21 @@ impl Analysis {
         let name = file_name(program);
         self.current.is_opaque |= program.contains(UNKNOWN) || below.is_some();
         if let Some((folder, _)) = program.rsplit_once('/') {
-            self.current.is_read_only &= SYSTEM_FOLDERS.contains(&folder) || name == "soulfs";
+            self.current.is_read_only &=
+                SYSTEM_FOLDERS.contains(&folder) || (name == "soulfs" && program.starts_with('/'));
             self.touch(&world, program, Access::Near, Reach::Itself);
             let plain = self.current.forms.last().and_then(|form| form.strip_prefix(folder)?.strip_prefix('/'));
             self.current.forms.push(plain.map_or_else(|| format!("{name} {}", joined(rest)), str::to_owned));
         }
+        // As in `npx soulfs@latest`.
+        let name = name.split_once('@').map_or(name, |(name, _)| name);
+        // Its body was judged where it was defined, and its arguments are judged as any unknown command's.
+        self.current.is_opaque |= self.is_hurried() && self.functions.contains_key(program);
         // Taken out while it runs, so that recursion ends.
-        if let Some(body) = self.functions.remove(program) {
-            let mut callee = world.clone();
-            callee.set("@", Some(rest.iter().map(|arg| arg.text.clone()).collect()));
-            let (mut after, output) = self.nested(vec![callee], |this, worlds| this.run(&body, worlds, input));
-            after.iter_mut().for_each(|after| after.set("@", world.list("@").map(<[_]>::to_vec)));
+        if !self.is_hurried()
+            && let Some(body) = self.functions.remove(program)
+        {
+            let (after, output) = self.call(&body, rest, &world, input);
             self.functions.insert(program.clone(), body);
             // The definition may not have run, so the program of that name counts too.
             if Spec::of(name).is_some() {

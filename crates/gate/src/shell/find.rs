@@ -56,9 +56,32 @@ pub(super) fn filled(command: &[Arg], placeholder: &str, items: &[Arg]) -> Vec<A
     command.iter().flat_map(fill).collect()
 }
 
+/// In `TEST -prune -o REST`, an action in `REST` gets only what `REST` takes.
+fn after_pruning(words: &[&str], tests: &[&str]) -> Option<Filter> {
+    let at = tests.windows(2).rposition(|pair| pair == ["-prune", "-o"])?;
+    let (pruned, rest) = (&words[..at], &words[at + 2..]);
+    let count = |word| pruned.iter().filter(|it| **it == word).count();
+    let acts = |word: &&str| RUNS.contains(word) || word.starts_with("-print") || *word == "-delete";
+    if count("(") != count(")") || pruned.iter().any(acts) || !rest.iter().any(acts) {
+        return None;
+    }
+    let mut filter = filter_of(rest);
+    // `-delete` turns pruning off.
+    match pruned {
+        _ if rest.contains(&"-delete") || rest.contains(&"-depth") => {}
+        ["-name", name] => filter.skip_folders.push((*name).to_owned()),
+        ["-path", path] => filter.globs.extend(path.strip_prefix("./").map(|folder| format!("!/{folder}"))),
+        _ => {}
+    }
+    Some(filter)
+}
+
 /// Leaves out only what the expression surely does: any test that it does not understand lets everything through.
 fn filter_of(words: &[&str]) -> Filter {
     let tests = &words[..words.iter().position(|it| RUNS.contains(it) || *it == "-delete").unwrap_or(words.len())];
+    if let Some(filter) = after_pruning(words, tests) {
+        return filter;
+    }
     let value_of = |option| tests.iter().position(|it| *it == option).and_then(|at| tests.get(at + 1));
     let mut filter = Filter { max_depth: value_of("-maxdepth").and_then(|it| it.parse().ok()), ..Filter::default() };
     let is_name = |at: Option<usize>| at.and_then(|at| tests.get(at)).is_some_and(|it| NAME_TESTS.contains(it));
@@ -67,6 +90,11 @@ fn filter_of(words: &[&str]) -> Filter {
     let has_alternatives = alternatives.peek().is_some();
     let is_simple = alternatives.all(|at| is_name(at.checked_sub(2)) && !is_negated(at - 2) && is_name(Some(at + 1)))
         && !(0..tests.len()).any(|at| tests[at] == "(" && is_negated(at));
+    let surely_has = |test: &[&str]| {
+        is_simple && !has_alternatives && (0..tests.len()).any(|at| tests[at..].starts_with(test) && !is_negated(at))
+    };
+    filter.skips_files = [["-type", "d"], ["-type", "l"], ["-xtype", "l"]].iter().any(|test| surely_has(test));
+    filter.only_empty = surely_has(&["-empty"]);
     for (at, pair) in tests.windows(2).enumerate().filter(|(_, pair)| is_simple && !pair[1].contains(UNKNOWN)) {
         match (pair[0], is_negated(at)) {
             ("-name" | "-iname", false) => filter.only_names.push(pair[1].to_owned()),

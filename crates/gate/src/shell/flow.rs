@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::command::steers;
 use super::syntax::{Node, Redirect, Word};
 use super::world::{Status, World, merge};
-use super::{Analysis, FUEL, MAX_NESTING, Simple, Stop, Stream, UNKNOWN, is_number, lower, shown};
+use super::{Analysis, MAX_NESTING, Simple, Stop, Stream, UNKNOWN, is_number, lower, shown};
 use crate::intent::{Access, Reach};
 
 /// The states after a piece of script, and what it prints.
@@ -18,6 +19,10 @@ impl Analysis {
             return (worlds, Stream::Unknown);
         }
         match lower::parse(&source.replace(UNKNOWN, "${__unknown}"), self.depth) {
+            // What is unknown may be just what it lacks.
+            Ok(Node::Unparsed(_, rest)) if source.contains(UNKNOWN) => {
+                self.nested(worlds, |this, worlds| this.run(&rest, worlds, input))
+            }
             Ok(script) => self.nested(worlds, |this, worlds| this.run(&script, worlds, input)),
             Err(stop) => {
                 self.stop.get_or_insert(stop);
@@ -39,7 +44,9 @@ impl Analysis {
     }
 
     pub(super) fn run(&mut self, node: &Node, mut worlds: Vec<World>, input: &Stream) -> After {
-        if !self.spend(worlds.iter().map(|world| 1 + world.size() / 32).sum()) {
+        // A lone assignment copies no variables.
+        let is_light = matches!(node, Node::Simple { words, .. } if words.is_empty()) && worlds.len() == 1;
+        if !self.spend(worlds.iter().map(|world| 1 + if is_light { 0 } else { world.size() / 32 }).sum()) {
             return (worlds, Stream::Unknown);
         }
         let either = |worlds: Vec<World>| worlds.into_iter().map(|world| world.with(Status::Either)).collect();
@@ -100,15 +107,22 @@ impl Analysis {
                 let done: Vec<_> = arms.iter().flat_map(|arm| self.run(arm, worlds.clone(), input).0).collect();
                 [done, either(worlds)].concat()
             }
-            Node::Loop(body) => self.repeat(body, either(worlds), input),
-            Node::For { name, words, body } => {
-                self.in_each(worlds, |this, world| this.for_each(name, words, body, world, input)).0
+            Node::Loop(body) => self.with_breaks(|this| this.repeat(body, either(worlds), input)),
+            Node::For { name, words, body } => self.with_breaks(|this| {
+                this.in_each(worlds, |this, world| this.for_each(name, words, body, world, input)).0
+            }),
+            Node::Unparsed(why, rest) => {
+                self.stop.get_or_insert_with(|| Stop::Unparsed(why.clone()));
+                self.run(rest, worlds, input).0
             }
             Node::Function(name, body) => {
                 // Judged even if nothing here calls it, since a later script may.
                 let mut callers = worlds.clone();
                 callers.iter_mut().for_each(|world| world.set("@", None));
+                let (locals, returned) = (self.locals.len(), self.returned.len());
                 self.run(body, callers, &Stream::Unknown);
+                self.locals.truncate(locals);
+                self.returned.truncate(returned);
                 self.functions.insert(name.clone(), Arc::clone(body));
                 worlds
             }
@@ -117,7 +131,7 @@ impl Analysis {
                 either(worlds)
             }
         };
-        (merge(worlds), output)
+        (merge(worlds, self.is_hurried()), output)
     }
 
     fn in_each(&mut self, worlds: Vec<World>, mut work: impl FnMut(&mut Self, World) -> After) -> After {
@@ -127,7 +141,7 @@ impl Analysis {
             after.extend(worlds);
             output = if is_one { printed } else { output };
         }
-        (merge(after), output)
+        (merge(after, self.is_hurried()), output)
     }
 
     /// Runs `node` where the status may be `wanted`. If that is nowhere it is judged anyway, and leaves no trace.
@@ -150,15 +164,23 @@ impl Analysis {
         }
         let (mut after, output) = self.run(node, running, input);
         after.extend(skipping);
-        (merge(after), output)
+        (merge(after, self.is_hurried()), output)
+    }
+
+    /// A loop may also end in the state of any `break` or `continue` in it.
+    fn with_breaks(&mut self, work: impl FnOnce(&mut Self) -> Vec<World>) -> Vec<World> {
+        let outer = self.broken.len();
+        let mut worlds = work(self);
+        worlds.extend(self.broken.drain(outer..));
+        worlds
     }
 
     /// A second turn shows what the first one's assignments and `cd`s lead to.
     fn repeat(&mut self, body: &Node, mut worlds: Vec<World>, input: &Stream) -> Vec<World> {
         for _ in 0..2 {
             let after = self.run_if(None, body, worlds.clone(), input).0;
-            let after = merge([worlds.clone(), after].concat());
-            if std::mem::replace(&mut worlds, after) == worlds {
+            let after = merge([worlds.clone(), after].concat(), self.is_hurried());
+            if std::mem::replace(&mut worlds, after) == worlds || self.is_hurried() {
                 break;
             }
         }
@@ -170,13 +192,23 @@ impl Analysis {
         let values = self.globbed(&fields, &world);
         let mut worlds = vec![world.with(Status::Either)];
         let (count, mut values) = (values.len(), values.into_iter());
-        while self.spent < FUEL / 4
+        if steers(name) {
+            self.as_command(|this| {
+                this.current.forms.push(format!("for {name}"));
+                this.give_up();
+            });
+        }
+        while !self.is_hurried()
             && let Some(value) = values.next()
         {
             worlds.iter_mut().for_each(|world| world.set(name, Some(vec![value.text.clone()])));
             worlds = self.run_if(None, body, worlds, input).0;
         }
         if count == 0 || values.len() > 0 {
+            // The body may do anything to those that are left.
+            for (value, world) in values.filter(|it| !is_number(&it.text)).zip(worlds.iter().take(1).cycle()) {
+                self.as_command(|this| this.mention(&value, world));
+            }
             worlds.iter_mut().for_each(|world| world.set(name, None));
             worlds = self.repeat(body, worlds, input);
         }

@@ -7,7 +7,7 @@ use soulfs_rules::{Case, Pattern, Text};
 
 use super::expand::{active, unescaped};
 use super::world::World;
-use super::{Analysis, Arg, UNKNOWN};
+use super::{Analysis, Arg, MAX_GLOB_ENTRIES, UNKNOWN};
 use crate::intent::{Access, Reach};
 
 /// Set by `shopt -s dotglob`. No real variable has this name.
@@ -50,13 +50,15 @@ impl Analysis {
                 let before = found.len();
                 for entry in fs::read_dir(world.absolute(&folder)).into_iter().flatten().flatten() {
                     let name = entry.file_name().to_string_lossy().into_owned();
-                    if !self.spend(2) {
+                    self.glob_entries += 1;
+                    if !self.spend(usize::from(self.glob_entries > MAX_GLOB_ENTRIES)) {
                         return found;
                     }
                     if (sees_hidden || !name.starts_with('.'))
                         && pattern.as_ref().is_none_or(|it| it.matches(&Text::new(&name)))
                     {
                         found.push(format!("{folder}{name}{ending}"));
+                        self.fuel += 4 * usize::from(self.glob_entries <= MAX_GLOB_ENTRIES);
                         if is_deep && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                             folders.push(format!("{folder}{name}/"));
                         }

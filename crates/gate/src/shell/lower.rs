@@ -34,19 +34,25 @@ pub(super) fn parse(source: &str, depth: usize) -> Result<Node> {
 }
 
 fn script(source: &str, depth: usize) -> Result<Node> {
-    Lower { source, depth }.sequence(&tree(source, depth)?)
+    let (statements, mistake) = tree(source, depth)?;
+    let node = Lower { source, depth }.sequence(&statements)?;
+    Ok(match mistake {
+        Some(why) => Node::Unparsed(why, Box::new(node)),
+        None => node,
+    })
 }
 
-fn tree(source: &str, depth: usize) -> Result<StmtSeq> {
+/// As much as can be parsed, and the first mistake.
+fn tree(source: &str, depth: usize) -> Result<(StmtSeq, Option<String>)> {
     if depth > MAX_NESTING {
         return Err(Stop::TooDeep);
     }
     let parsed = Parser::new(source).parse();
     match parsed.is_err().then(|| parsed.strict_error().to_string()) {
-        None => Ok(parsed.file.body),
+        None => Ok((parsed.file.body, None)),
         Some(message) if message.contains("too deep") => Err(Stop::TooDeep),
         Some(message) => {
-            Err(Stop::Unparsed(message.replacen("parse error at ", "", 1).replacen("parse error: ", "", 1)))
+            Ok((parsed.file.body, Some(message.replacen("parse error at ", "", 1).replacen("parse error: ", "", 1))))
         }
     }
 }
@@ -92,7 +98,11 @@ impl Lower<'_> {
     }
 
     fn sequence(self, statements: &StmtSeq) -> Result<Node> {
-        statements.iter().map(|it| self.statement(it)).collect::<Result<_>>().map(Node::Sequence)
+        let lower = |statement| match self.statement(statement) {
+            Err(Stop::Unparsed(why)) => Ok(Node::Unparsed(why, Box::new(Node::Sequence(Vec::new())))),
+            other => other,
+        };
+        statements.iter().map(lower).collect::<Result<_>>().map(Node::Sequence)
     }
 
     fn statement(self, statement: &Stmt) -> Result<Node> {
@@ -132,7 +142,15 @@ impl Lower<'_> {
                 let (mut assignments, mut words) = (Vec::new(), vec![vec![plain(it.variant.to_string())]]);
                 for operand in &it.operands {
                     match operand {
-                        DeclOperand::Flag(word) | DeclOperand::Dynamic(word) => words.push(self.word(word)?),
+                        DeclOperand::Flag(word) | DeclOperand::Dynamic(word) => {
+                            match quoted_assignment(self.word(word)?) {
+                                Ok(assignment) => {
+                                    words.push(vec![plain(self.text(word.span))]);
+                                    assignments.push(assignment);
+                                }
+                                Err(word) => words.push(word),
+                            }
+                        }
                         DeclOperand::Name(name) => words.push(self.heredoc_text(self.text(name.span))?),
                         DeclOperand::Assignment(assignment) => {
                             words.push(vec![plain(self.text(assignment.span))]);
@@ -207,6 +225,9 @@ impl Lower<'_> {
             }
             CompoundCommand::Subshell(body) => boxed(body).map(Node::Subshell),
             CompoundCommand::BraceGroup(body) => self.sequence(body),
+            CompoundCommand::Arithmetic(it) if is_two_subshells(self.text(it.span)) => {
+                script(&self.text(it.span).replacen('(', "( ", 1), self.depth)
+            }
             CompoundCommand::Arithmetic(it) => expand(it.span),
             CompoundCommand::Conditional(it) => expand(it.span),
             CompoundCommand::Time(it) => {
@@ -227,15 +248,23 @@ impl Lower<'_> {
                 self.words(array.elements.iter().map(ArrayElem::value).map(|it| &it.word))?
             }
         };
+        let mut keys = Vec::new();
+        if let AssignmentValue::Compound(array) = value {
+            for element in &array.elements {
+                if let ArrayElem::Keyed { key, .. } | ArrayElem::KeyedAppend { key, .. } = element {
+                    keys.push(self.unknown(self.text(key.span()))?);
+                }
+            }
+        }
         let value = match value {
-            _ if *append || target.subscript.is_some() => {
-                words.push(vec![self.unknown(self.text(target.span))?]);
+            _ if target.subscript.is_some() || !keys.is_empty() => {
+                words.extend([keys, vec![self.unknown(self.text(target.span))?]]);
                 Value::Partial(words)
             }
             AssignmentValue::Scalar(_) => Value::Text(words.remove(0)),
             AssignmentValue::Compound(_) => Value::List(words),
         };
-        Ok(Assignment { name: target.name.to_string(), value })
+        Ok(Assignment { name: target.name.to_string(), value, adds: *append })
     }
 
     fn redirect(self, redirect: &ast::Redirect) -> Result<Redirect> {
@@ -312,7 +341,7 @@ impl Lower<'_> {
     /// `$((a) | (b))` is a command, although it starts as a sum does.
     fn sum(self, text: &str, is_arithmetic: bool) -> Result<Part> {
         match (!is_arithmetic || !text.ends_with("))")).then(|| self.substitution(text, false)) {
-            Some(Ok(script)) if text.contains(|c: char| c.is_ascii_alphabetic()) => {
+            Some(Ok(script @ Node::Sequence(_))) if text.contains(|c: char| c.is_ascii_alphabetic()) => {
                 Ok(Part::Output { script, quoted: true })
             }
             _ => self.unknown(text.strip_prefix('$').unwrap_or(text)),
@@ -329,6 +358,12 @@ impl Lower<'_> {
             ("", _) => self.unknown(body),
             (_, "" | "[@]" | "[*]" | ":?" | "?") => with(!rest.is_empty() && rest.starts_with('['), None),
             _ => match rest.trim_start_matches(':').strip_prefix(['-', '=']) {
+                Some(default)
+                    if let Some(inner) = default.strip_prefix('"').and_then(|it| it.strip_suffix('"'))
+                        && !inner.contains(['"', '\\']) =>
+                {
+                    with(false, Some(self.heredoc_text(inner)?))
+                }
                 Some(default) if !default.contains(['\'', '"', '\\']) => {
                     let mut default = self.heredoc_text(default)?;
                     if let Some(Part::Text { quoted: is_quoted, .. }) = default.first_mut() {
@@ -356,7 +391,8 @@ impl Lower<'_> {
         }
         let end = (0..).map(|number| format!("END{number}")).find(|end| !text.contains(end)).unwrap_or_default();
         let source = format!(": <<{end}\n{text}\n{end}\n");
-        let (lower, tree) = (Lower { source: &source, depth: self.depth }, tree(&source, self.depth)?);
+        let (lower, (tree, mistake)) = (Lower { source: &source, depth: self.depth }, tree(&source, self.depth)?);
+        mistake.map_or(Ok(()), |why| Err(Stop::Unparsed(why)))?;
         let Some(heredoc) = tree.first().and_then(|it| it.redirects.first()?.heredoc()) else {
             return unsupported("a text");
         };
@@ -377,6 +413,26 @@ impl Lower<'_> {
         }
         Ok(word)
     }
+}
+
+/// The parser takes `export "NAME=value"` for a plain word. Any other word is given back.
+fn quoted_assignment(mut word: Word) -> std::result::Result<Assignment, Word> {
+    let is_name = |name: &str| !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+    let Some(Part::Text { text, .. }) = word.first_mut() else { return Err(word) };
+    let Some((name, value)) = text.split_once('=').filter(|(name, _)| is_name(name)) else { return Err(word) };
+    let name = name.to_owned();
+    *text = value.to_owned();
+    Ok(Assignment { name, value: Value::Text(word), adds: false })
+}
+
+/// `((a); (b))` starts and ends as a sum does, but its second parenthesis closes early.
+fn is_two_subshells(text: &str) -> bool {
+    let mut depth = 0;
+    let inner = text.strip_prefix("((").and_then(|it| it.strip_suffix("))")).unwrap_or_default();
+    inner.chars().any(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth < 0
+    })
 }
 
 /// Other backslashes stay, to keep what follows them plain.

@@ -11,11 +11,14 @@ mod glob;
 mod lower;
 mod operands;
 mod programs;
+mod regex;
+mod sorting;
 mod syntax;
 mod table;
 mod world;
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use soulfs_vfs::{Error, ErrorCode, Result};
@@ -23,13 +26,15 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use self::syntax::Node;
 use self::world::World;
 use crate::intent::{Access, AccessIntent, Filter, Reach};
-use crate::place::{NOTES, fold_dots, join};
+use crate::place::{NOTES, fold_dots, join, text};
 use crate::resolver::AccessPath;
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 64;
-/// Roughly, how many simple commands and paths are followed before the script counts as too involved.
-const FUEL: usize = 1_000_000;
+/// Roughly, after how many simple commands and paths each remaining one is followed only once.
+const HURRY_AFTER: usize = 10_000;
+/// How many entries of folders a script's globs may look at.
+const MAX_GLOB_ENTRIES: usize = 500_000;
 /// Stands for text that cannot be worked out. No real argument holds it.
 const UNKNOWN: char = '\0';
 /// Reading or writing these touches no file.
@@ -98,10 +103,18 @@ struct Analysis {
     functions: HashMap<String, Arc<Node>>,
     /// Folders that the script makes, so that `cd` into them succeeds.
     made: HashSet<String>,
+    /// The variables that the functions now running have made their own.
+    locals: Vec<String>,
+    /// The states at each `break` or `continue` of the loops now running, and at each `return` of the functions.
+    broken: Vec<World>,
+    returned: Vec<World>,
     /// What is known so far of the simple command being followed.
     current: Simple,
     depth: usize,
     spent: usize,
+    /// Past this the script is too involved. It grows with the script, and with what its globs match.
+    fuel: usize,
+    glob_entries: usize,
     stop: Option<Stop>,
 }
 
@@ -110,7 +123,8 @@ pub(crate) fn analyse(source: &str, cwd: &str, user_home: Option<&str>) -> Resul
     if source.len() > MAX_BYTES {
         return Err(Error::new(ErrorCode::TooLarge, "the command is longer than 1 MiB", "put long text in a file"));
     }
-    let (mut analysis, world) = (Analysis::default(), World::new(cwd, user_home));
+    let mut analysis = Analysis { fuel: 4 * HURRY_AFTER + source.len(), ..Analysis::default() };
+    let world = World::new(cwd, user_home);
     analysis.touch(&world, cwd, Access::Near, Reach::Itself);
     if source.contains(UNKNOWN) {
         analysis.stop = Some(Stop::Unparsed("it has a NUL byte".to_owned()));
@@ -134,10 +148,14 @@ impl Analysis {
     /// Whether there is fuel left for this much work.
     fn spend(&mut self, work: usize) -> bool {
         self.spent += work;
-        if self.spent > FUEL && self.stop.is_none() {
+        if self.spent > self.fuel && self.stop.is_none() {
             self.stop = Some(Stop::Unparsed("it is too involved".to_owned()));
         }
-        self.spent <= FUEL
+        self.spent <= self.fuel && !matches!(self.stop, Some(Stop::TooDeep))
+    }
+
+    fn is_hurried(&self) -> bool {
+        self.spent > HURRY_AFTER
     }
 
     /// Notes that the current command does `access` to `path`.
@@ -152,10 +170,17 @@ impl Analysis {
         }
         let is_note = path.starts_with(NOTES);
         let path = if is_note { path.to_owned() } else { world.absolute(path) };
+        // `..` after something unknown leads somewhere unknown.
+        let path = match path.split_once(UNKNOWN) {
+            Some((known, rest)) => format!("{known}{UNKNOWN}{}", rest.replace("/..", "/\0")),
+            None => path,
+        };
         self.current.is_opaque |= path.contains(UNKNOWN) && access != Access::Near;
         self.current.is_read_only &= is_note || !access.is_change();
         if access == Access::Mkdir {
-            self.made.insert(fold_dots(&path));
+            let folded = fold_dots(&path);
+            let folders = Path::new(&folded).ancestors().take(MAX_NESTING);
+            self.made.extend(folders.map(text));
         }
         // Judged all the same, since the part that is known may be enough for a rule.
         let key = (shown(&path), access, reach);

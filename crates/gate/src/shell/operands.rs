@@ -1,144 +1,19 @@
-//! Sorting a command's arguments by its row of the table, and noting the paths among them.
+//! What a command of the table does to each of its arguments.
 
 use std::fs;
 use std::path::Path;
 
 use super::builtins::printed;
-use super::command::joined;
+use super::command::{joined, steers};
 use super::find::filled;
 use super::flow::After;
+use super::sorting::Sorted;
 use super::table::{Role, Spec, Trait};
 use super::world::World;
 use super::{Analysis, Arg, Stream, UNKNOWN};
-use crate::intent::{Access, Filter, Reach};
-use crate::place::{NOTES, file_name, join};
+use crate::intent::{Access, Reach};
+use crate::place::{NOTES, PROJECT_POLICY, file_name, join};
 use crate::tools::mentioned_paths;
-
-/// A command's arguments, each with its role.
-struct Sorted<'a> {
-    traits: Vec<Trait>,
-    values: Vec<(Role, Arg)>,
-    operands: Vec<(Role, Arg)>,
-    /// The command or subcommand that it runs, with its arguments.
-    rest: Option<(Role, &'a [Arg])>,
-}
-
-impl<'a> Sorted<'a> {
-    fn new(spec: &Spec, args: &'a [Arg]) -> Self {
-        let mut sorted = Self { traits: spec.traits.clone(), values: Vec::new(), operands: Vec::new(), rest: None };
-        let runs = spec.operands.iter().position(|it| matches!(it.0, Role::Command | Role::Words | Role::Subcommand));
-        let (mut operands, mut args, mut has_options) = (Vec::new(), args.iter(), true);
-        while let (from_here, Some(arg)) = (args.as_slice(), args.next()) {
-            match arg.text.as_str() {
-                "--" if has_options => has_options = false,
-                text if has_options && text.len() > 1 && text.starts_with('-') => {
-                    sorted.option(spec, text, &mut args);
-                    has_options = !sorted.has(Trait::Ends);
-                }
-                // As in `cargo +nightly test`, `env - cmd` and `env NAME=value cmd`.
-                text if runs.is_some() && (text.starts_with('+') || text == "-") => {}
-                text if sorted.has(Trait::Assigns) && text.contains('=') => {
-                    sorted.values.push((Role::Pair, arg.clone()))
-                }
-                _ if runs == Some(operands.len()) => {
-                    sorted.rest = Some((spec.operands[operands.len()].0, from_here));
-                    break;
-                }
-                // BSD's `sed -i ''` takes its suffix apart.
-                "" if sorted.has(Trait::Attached) && operands.is_empty() => {}
-                _ => operands.push(arg.clone()),
-            }
-        }
-        let roles = &spec.operands[..runs.unwrap_or(spec.operands.len())];
-        let roles = roles.get(usize::from(sorted.has(Trait::Given))..).unwrap_or_default();
-        let roles =
-            if sorted.values.iter().any(|it| it.0 == Role::Folder) { &roles[..roles.len().min(1)] } else { roles };
-        let repeating = roles.iter().position(|it| it.1);
-        let role_at = |position: usize| match repeating {
-            Some(star) if position >= star => {
-                let from_end = operands.len() - position;
-                // A lone operand is a source.
-                roles[if from_end < roles.len() - star && position > star { roles.len() - from_end } else { star }].0
-            }
-            _ => roles.get(position).map_or(Role::Any, |it| it.0),
-        };
-        sorted.operands = operands.iter().enumerate().map(|(position, arg)| (role_at(position), arg.clone())).collect();
-        if let Some(star) = repeating.filter(|star| sorted.has(Trait::Here) && operands.len() <= *star) {
-            sorted.operands.push((roles[star].0, Arg::new(".")));
-        }
-        sorted
-    }
-
-    fn option(&mut self, spec: &Spec, text: &str, args: &mut std::slice::Iter<'_, Arg>) {
-        let (name, attached) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
-        if name.starts_with("--") || (name.len() > 2 && spec.option(name).is_some()) {
-            let option = spec.option(name);
-            if option.as_ref().is_some_and(|option| option.traits.contains(&Trait::Second)) {
-                args.next();
-            }
-            let role = option.as_ref().map_or(attached.map(|_| Role::Any), |option| option.value);
-            self.values
-                .extend(role.and_then(|role| Some((role, attached.map(Arg::new).or_else(|| args.next().cloned())?))));
-            return self.traits.extend(option.into_iter().flat_map(|option| option.traits));
-        }
-        for (at, letter) in text.char_indices().skip(1).take(32) {
-            let rest = &text[at + letter.len_utf8()..];
-            let Some(option) = spec.option(&format!("-{letter}")) else {
-                // As in `-I/usr/include` and `-Dconfig=/etc/app`.
-                if rest.starts_with(['/', '=']) {
-                    return self.values.push((Role::Any, Arg::new(rest.trim_start_matches('='))));
-                }
-                continue;
-            };
-            // `rg -uu`: the second reaches further than the first.
-            let again = option.traits.contains(&Trait::Ignored) && self.has(Trait::Ignored) && letter == 'u';
-            self.traits.extend(option.traits.iter().copied().chain(again.then_some(Trait::Hidden)));
-            if let Some(role) = option.value {
-                let value = if rest.is_empty() { args.next().cloned() } else { Some(Arg::new(rest)) };
-                return self.values.extend(value.map(|value| (role, value)));
-            } else if option.traits.contains(&Trait::Attached) {
-                return;
-            }
-        }
-    }
-
-    fn has(&self, wanted: Trait) -> bool {
-        self.traits.contains(&wanted)
-    }
-
-    fn values_of(&self, wanted: Role) -> impl Iterator<Item = String> {
-        self.values.iter().filter(move |(role, _)| *role == wanted).map(|(_, arg)| arg.text.clone())
-    }
-
-    fn filter(&self) -> Filter {
-        // A filter that is not fully known could let anything through.
-        let known = |role| Some(self.values_of(role).collect::<Vec<_>>()).filter(|it| !it.concat().contains(UNKNOWN));
-        Filter {
-            only_names: known(Role::Only).unwrap_or_default(),
-            skip_names: self.values_of(Role::Skip).collect(),
-            skip_folders: self.values_of(Role::SkipFolder).map(|it| it.trim_end_matches('/').to_owned()).collect(),
-            globs: known(Role::Glob).unwrap_or_default(),
-            types: known(Role::Type).unwrap_or_default(),
-            skips_hidden: self.has(Trait::NoHidden) && !self.has(Trait::Hidden),
-            skips_ignored: self.has(Trait::NoIgnored) && !self.has(Trait::Ignored),
-            follows_links: self.has(Trait::Follows),
-            max_depth: self.values_of(Role::Depth).last().and_then(|depth| depth.parse().ok()),
-            takes_whole_folders: false,
-        }
-    }
-
-    /// How far the command goes from one of its operands.
-    fn reach(&self, arg: &Arg, role: Role) -> Reach {
-        let is_deep = self.has(Trait::Deep) || role == Role::Move;
-        match &arg.below {
-            Some(_) if role == Role::Look || self.has(Trait::Names) => Reach::Below,
-            Some(filter) => Reach::Files(Box::new(Filter { takes_whole_folders: is_deep, ..filter.clone() })),
-            None if is_deep && self.has(Trait::Names) => Reach::Below,
-            None if is_deep => Reach::Files(Box::new(self.filter())),
-            None => Reach::Itself,
-        }
-    }
-}
 
 impl Analysis {
     pub(super) fn by_table(&mut self, name: &str, args: &[Arg], world: World, input: &Stream) -> After {
@@ -165,11 +40,17 @@ impl Analysis {
             self.argument(*role, arg, sorted.reach(arg, *role), &sorted, &mut world, input);
         }
         let targets = sorted.values.iter().chain(&sorted.operands).filter(|it| it.0 == Role::Variable);
-        targets.for_each(|(_, variable)| outer.set(&variable.text, None));
+        for (_, variable) in targets {
+            outer.set(&variable.text, None);
+            if steers(&variable.text) && name != "unset" {
+                self.give_up();
+            }
+        }
 
         let asks_for_help = name.starts_with("soulfs")
             && matches!(args, [.., last] if ["--help", "-h"].contains(&last.text.as_str()))
-            && args.len() <= 2;
+            && args.len() <= 2
+            && args[0].text != "--";
         let is_safe = sorted.has(Trait::Safe) || (sorted.has(Trait::SafeBare) && sorted.operands.is_empty());
         let asks_for_version = matches!(args, [only] if only.text == "--version");
         let leaves_it_to_another = matches!(sorted.rest, Some((Role::Subcommand, _)));
@@ -181,23 +62,26 @@ impl Analysis {
         let output = match sorted.rest {
             Some((Role::Subcommand, rest)) => return (vec![outer], self.subcommand(name, spec, rest, world, input)),
             Some((Role::Words, words)) => self.run_text(&joined(words), vec![world], input).1,
+            Some(_) if sorted.has(Trait::Locates) => Stream::Unknown,
+            Some((_, command)) if sorted.has(Trait::Runs) && sorted.has(Trait::Lists) => {
+                self.feed(command, &sorted, &world, &sorted.listed(&world))
+            }
             Some((_, command)) if sorted.has(Trait::Feeds) => self.feed(command, &sorted, &world, input),
             Some((_, command)) if sorted.has(Trait::Inline) => return self.start(command, &world, input),
             Some((_, command)) => self.start(command, &world, input).1,
-            None if sorted.has(Trait::Lists) => {
-                let below = Some(Filter { max_depth: (!sorted.has(Trait::Deep)).then_some(1), ..sorted.filter() });
-                let listed = sorted.operands.iter().filter(|(role, _)| *role != Role::Text);
-                Stream::Names(
-                    listed.map(|(_, arg)| Arg { text: world.absolute(&arg.text), below: below.clone() }).collect(),
-                )
-            }
+            None if sorted.has(Trait::Lists) => sorted.listed(&world),
             None => Stream::Unknown,
         };
         (vec![outer], output)
     }
 
     fn apply_traits(&mut self, sorted: &Sorted<'_>, world: &World, input: &Stream) {
-        if sorted.has(Trait::WritesHere) {
+        if sorted.has(Trait::Patches) && !sorted.has(Trait::Keeps) {
+            let files = sorted.values.iter().chain(&sorted.operands).filter(|(role, _)| *role == Role::Read);
+            let files = files.map(|(_, file)| Stream::File(world.absolute(&file.text)));
+            files.chain([input.clone()]).for_each(|diff| self.diff(&diff, world));
+        }
+        if sorted.has(Trait::WritesHere) && !sorted.has(Trait::Keeps) {
             self.touch(world, ".", Access::Write, Reach::Itself);
         }
         if sorted.has(Trait::Batch) {
@@ -258,9 +142,11 @@ impl Analysis {
         world: &mut World,
         input: &Stream,
     ) {
-        let text = arg.text.as_str();
+        let (text, keeps) = (arg.text.as_str(), sorted.has(Trait::Keeps) && !sorted.has(Trait::Edits));
         let accesses: &[Access] = match role {
             _ if text == "-" => &[],
+            Role::Edit if keeps => &[Access::Read],
+            Role::Write | Role::Remove if keeps && sorted.has(Trait::Names) => &[Access::Look],
             Role::Read if sorted.has(Trait::Edits) => &[Access::Read, Access::Write],
             Role::Read => &[Access::Read],
             Role::Look => &[Access::Look],
@@ -320,6 +206,8 @@ impl Analysis {
                     let entries = fs::read_dir(world.absolute(text)).into_iter().flatten().flatten();
                     entries
                         .map(|entry| entry.file_name().to_string_lossy().into_owned())
+                        // In a new folder it is the policy of nothing but the copy.
+                        .filter(|name| name != PROJECT_POLICY || Path::new(&world.absolute(to)).exists())
                         .chain([".".to_owned()])
                         .collect()
                 }

@@ -1,4 +1,6 @@
-//! The paths inside programs that are given as text: sed's, awk's, any other language's, and a `soulfs batch`.
+//! The paths inside programs that are given as text: sed's, awk's, any other language's, a diff, and a `soulfs batch`.
+
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -10,6 +12,27 @@ use crate::place::join;
 impl Analysis {
     /// An interpreter can open any file, so this only catches a path that is written out.
     pub(super) fn code(&mut self, code: &str, world: &World) {
+        self.paths_in_code(code, world);
+        let code = code.replace('"', "'");
+        // As in `Path.home() / ".soulfs" / "store"`.
+        if code.contains("'.soulfs'") {
+            let joined =
+                ["' / '", "'/'", "', '", "','"].iter().fold(code.clone(), |code, glue| code.replace(glue, "/"));
+            self.paths_in_code(&joined, world);
+        }
+        // That is how agents change a settings file.
+        if ["'w'", "'a'", ".write"].iter().any(|sign| code.contains(sign)) {
+            for name in code.split('\'').filter(|it| it.ends_with(".json") || it.ends_with(".toml")) {
+                let from_home = name.strip_prefix("~/").zip(world.get("HOME"));
+                let path = from_home.map_or_else(|| world.absolute(name), |(rest, home)| join(home, rest));
+                if Path::new(&path).is_file() {
+                    self.touch(world, &path, Access::Mention, Reach::Itself);
+                }
+            }
+        }
+    }
+
+    fn paths_in_code(&mut self, code: &str, world: &World) {
         let home = world.get("HOME").unwrap_or_default();
         let quoted = code.split(['\'', '"', '`']).filter(|text| text.contains(' ') && text.starts_with(['/', '~']));
         let words = code.split(|c: char| c.is_whitespace() || "'\"`()[],;<>|=".contains(c));
@@ -24,6 +47,9 @@ impl Analysis {
     }
 
     pub(super) fn sed(&mut self, script: &str, world: &World) {
+        if script == "\0" {
+            return self.give_up();
+        }
         let mut rest = script;
         while let Some(command) = rest.chars().next() {
             rest = &rest[command.len_utf8()..];
@@ -43,7 +69,7 @@ impl Analysis {
                     after_line
                 }
                 'e' => {
-                    (self.current.is_opaque, self.current.is_read_only) = (true, false);
+                    self.give_up();
                     self.code(line, world);
                     after_line
                 }
@@ -78,13 +104,26 @@ impl Analysis {
         }
         let bare = (bare + rest).replace("||", "").replace(">=", "");
         let acts = |statement: &str| {
-            statement.contains("system")
+            statement == "\0"
+                || statement.replace(' ', "").contains("system(")
                 || statement.contains("getline") && statement.contains('|')
                 || statement.split_once("print").is_some_and(|(_, printed)| printed.contains(['>', '|']))
         };
         if bare.split([';', '{', '}', '\n']).any(acts) {
-            (self.current.is_opaque, self.current.is_read_only) = (true, false);
+            self.give_up();
             self.code(program, world);
+        }
+    }
+
+    /// The files that a unified diff changes.
+    pub(super) fn diff(&mut self, diff: &Stream, world: &World) {
+        let Some(diff) = diff.text() else { return };
+        for (old, new) in diff.lines().zip(diff.lines().skip(1)) {
+            let Some((old, new)) = old.strip_prefix("--- ").zip(new.strip_prefix("+++ ")) else { continue };
+            for path in [old, new].map(|name| name.split('\t').next().unwrap_or(name)) {
+                let path = path.strip_prefix("a/").or(path.strip_prefix("b/")).unwrap_or(path);
+                self.touch(world, path, Access::Write, Reach::Itself);
+            }
         }
     }
 
@@ -92,7 +131,7 @@ impl Analysis {
         let text = input.text().map(|text| text.trim_start_matches('\u{feff}').replace(UNKNOWN, "\\u0000"));
         let batch = text.and_then(|text| serde_json::from_str::<Value>(&text).ok());
         let Some(changes) = batch.as_ref().and_then(|batch| batch["changes"].as_array()) else {
-            (self.current.is_opaque, self.current.is_read_only) = (true, false);
+            self.give_up();
             return;
         };
         for id in changes.iter().flat_map(|change| [&change["id"], &change["to"]]).filter_map(Value::as_str) {

@@ -28,17 +28,21 @@ pub(super) enum Node {
     Function(String, Arc<Node>),
     /// A test or a sum, which matters only for the substitutions in it.
     Expand(Word),
+    /// Why it is not understood, and what could be made of it: bash runs the lines before a mistake.
+    Unparsed(String, Box<Node>),
 }
 
 pub(super) struct Assignment {
     pub(super) name: String,
     pub(super) value: Value,
+    /// As with `+=`.
+    pub(super) adds: bool,
 }
 
 pub(super) enum Value {
     Text(Word),
     List(Vec<Word>),
-    /// An element, or an addition.
+    /// An element.
     Partial(Vec<Word>),
 }
 

@@ -53,6 +53,8 @@ words! {
         NoHidden = "no-hidden", NoIgnored = "no-ignored", Hidden = "hidden", Ignored = "ignored", Follows = "follows",
         Exact = "exact", Contents = "contents", WritesHere = "writes-here", Interprets = "interprets", Feeds = "feeds",
         Batch = "batch", Inline = "inline", Assigns = "assigns", Soul = "soul", Second = "second",
+        Keeps = "keeps", Modes = "modes", Patches = "patches", Runs = "runs", Locates = "locates", Matches = "matches",
+        Inverts = "inverts",
     }
 }
 

@@ -27,6 +27,8 @@ pub(super) struct World {
     /// What `pushd` has left behind.
     pub(super) folders: Vec<String>,
     pub(super) status: Status,
+    /// A `cd` has failed here that most likely did not, as into a folder that `git clone` has just made.
+    pub(super) is_astray: bool,
 }
 
 impl World {
@@ -34,7 +36,7 @@ impl World {
         let inherited = INHERITED.iter().filter_map(|name| Some((*name, std::env::var(name).ok()?)));
         let variables = inherited.chain(user_home.map(|home| ("HOME", home.to_owned())));
         let variables = Rc::new(variables.map(|(name, value)| (name.to_owned(), vec![value])).collect());
-        Self { cwd: cwd.to_owned(), variables, folders: Vec::new(), status: Status::Either }
+        Self { cwd: cwd.to_owned(), variables, folders: Vec::new(), status: Status::Either, is_astray: false }
     }
 
     pub(super) fn list(&self, name: &str) -> Option<&[String]> {
@@ -74,8 +76,9 @@ impl World {
 }
 
 /// Drops repeats, and keeps the number of states bounded by forgetting what they disagree on.
-pub(super) fn merge(worlds: Vec<World>) -> Vec<World> {
-    let (mut merged, is_crowded) = (Vec::<World>::new(), worlds.len() > MAX_WORLDS);
+pub(super) fn merge(worlds: Vec<World>, is_hurried: bool) -> Vec<World> {
+    let (mut merged, is_crowded) = (Vec::<World>::new(), is_hurried || worlds.len() > MAX_WORLDS);
+    let most = if is_hurried { MAX_WORLDS / 4 } else { MAX_WORLDS };
     for world in worlds {
         let is_alike = |other: &&mut World| {
             (other.status == Status::Exited) == (world.status == Status::Exited)
@@ -83,7 +86,7 @@ pub(super) fn merge(worlds: Vec<World>) -> Vec<World> {
                 && (is_crowded || (other.variables == world.variables && other.folders == world.folders))
         };
         let position = merged.iter_mut().position(|other| is_alike(&other));
-        let Some(position) = position.or((merged.len() == MAX_WORLDS).then_some(0)) else {
+        let Some(position) = position.or((merged.len() == most).then_some(0)) else {
             merged.push(world);
             continue;
         };
@@ -91,7 +94,8 @@ pub(super) fn merge(worlds: Vec<World>) -> Vec<World> {
         if other.status != world.status {
             other.status = Status::Either;
         }
-        if other.cwd != world.cwd {
+        other.is_astray &= world.is_astray;
+        if other.cwd != world.cwd && !other.cwd.ends_with(UNKNOWN) {
             other.cwd = join(&other.cwd, &UNKNOWN.to_string());
         }
         if other.variables != world.variables {
