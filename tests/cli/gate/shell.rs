@@ -267,8 +267,24 @@ fn plan_mode_takes_only_what_changes_nothing_to_be_read_only() {
 }
 
 #[test]
+fn words_are_what_bash_makes_of_them() {
+    let user = User::new("[shell]\nask = ['show *']");
+    for (typed, words) in [
+        (r#"{a,b}/"$v" {a,"b c"} {}'x' {a,b}\ c"#, "a/V b/V a b c {}x a c b c"),
+        (r#"{"a":1} stash@{0} {{.Id}}"#, "{a:1} stash@{0} {{.Id}}"),
+        (r"\{} a} $v}", "{} a} V}"),
+        (r#""a\$" "\$" "$v\"\$""#, r#"a$ $ V"$"#),
+    ] {
+        let answer = user.json(&["check", "--shell", &format!("v=V; show {typed}")]);
+        let wanted = format!("running `show {words}` needs approval (policy.toml:2: [shell] ask \"show *\")");
+        assert_eq!(answer["reason"], wanted);
+    }
+}
+
+#[test]
 fn a_script_that_cannot_be_parsed_asks() {
     let table = "ask echo 'open\nask if true; then\nask echo $(if)\nask echo `if`\nask sh -c 'echo ('\nask ls )\n\
+                 ask cat {a,b}$(ls)\n\
                  deny rm -rf src; echo 'open\ndeny ls\n| rm -rf src\n| echo 'open";
     User::new("default = 'allow'\n[shell]\ndeny = ['rm -rf *']").expect(&[], table);
 }

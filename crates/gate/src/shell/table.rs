@@ -1,23 +1,48 @@
 //! The table of common commands in `commands.txt`, whose head explains its form.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
-
 const TABLE: &str = include_str!("commands.txt");
+const SLOTS: usize = 2048;
 
-/// Each name's row, not yet parsed: a hook needs only a few.
-static ROWS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-    let (mut rows, mut rest) = (HashMap::with_capacity(1024), TABLE);
-    while !rest.is_empty() {
-        let end = rest.match_indices('\n').map(|(at, _)| at + 1).find(|at| !rest[*at..].starts_with(' '));
-        let (row, after) = rest.split_at(end.unwrap_or(rest.len()));
-        if let Some((names, words)) = row.split_once(':').filter(|_| !row.starts_with('#')) {
-            rows.extend(names.split_ascii_whitespace().map(|name| (name, words)));
+/// Where a name starts in the table, or 0, in the first free slot from its hash on. Made while compiling, since a hook
+/// lives too briefly to repay an index.
+static STARTS: [u16; SLOTS] = {
+    let (table, mut starts) = (TABLE.as_bytes(), [0; SLOTS]);
+    assert!(table.len() <= u16::MAX as usize);
+    let (mut at, mut is_in_names) = (1, false);
+    while at < table.len() {
+        let (before, byte) = (table[at - 1], table[at]);
+        is_in_names = byte != b':' && (is_in_names || (before == b'\n' && !matches!(byte, b'#' | b' ' | b'\n')));
+        if is_in_names && before.is_ascii_whitespace() && !byte.is_ascii_whitespace() {
+            let mut slot = hash(table.split_at(at).1);
+            while starts[slot] != 0 {
+                slot = (slot + 1) % SLOTS;
+            }
+            starts[slot] = at as u16;
         }
-        rest = after;
+        at += 1;
     }
-    rows
-});
+    starts
+};
+
+/// Of the name that `text` starts with.
+const fn hash(mut text: &[u8]) -> usize {
+    let mut hash = 0;
+    while let [byte, rest @ ..] = text
+        && !matches!(byte, b':' | b' ' | b'\n')
+    {
+        (hash, text) = ((hash * 31 + *byte as usize) % SLOTS, rest);
+    }
+    hash
+}
+
+/// The words of a name's row.
+fn row(name: &str) -> Option<&'static str> {
+    let starts = (hash(name.as_bytes())..).map(|slot| usize::from(STARTS[slot % SLOTS])).take_while(|at| *at != 0);
+    let from_name = starts.map(|at| &TABLE[at..]).find(|it| it.split([':', ' ', '\n']).next() == Some(name))?;
+    let (_, words) = from_name.split_once(':')?;
+    let end = words.match_indices('\n').find(|(at, _)| !words[at + 1..].starts_with(' '));
+    Some(end.map_or(words, |(at, _)| &words[..at]))
+}
 
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal,)* }) => {
@@ -74,8 +99,7 @@ pub(super) struct Opt {
 impl Spec {
     /// `python3.12` has the row of `python`.
     pub(super) fn of(name: &str) -> Option<Self> {
-        let row =
-            ROWS.get(name).or_else(|| ROWS.get(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')))?;
+        let row = row(name).or_else(|| row(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')))?;
         let mut spec = Self::default();
         for word in row.split_ascii_whitespace() {
             match word.strip_prefix('+') {
@@ -118,12 +142,14 @@ mod tests {
         let rows =
             TABLE.lines().filter(|line| !line.starts_with('#')).map(|line| format!("{line}\n")).collect::<String>();
         let rows = rows.replace("\n ", " ");
-        let names = rows.lines().filter_map(|row| row.split_once(':')).flat_map(|it| it.0.split_whitespace());
+        let named = rows.lines().filter_map(|row| row.split_once(':'));
+        let named = named.flat_map(|(names, words)| names.split_whitespace().map(move |name| (name, words)));
         let mut seen = std::collections::HashSet::new();
-        names.for_each(|name| assert!(seen.insert(name) && ROWS.contains_key(name), "{name} is there twice"));
         assert!(rows.lines().all(|row| row.is_empty() || row.contains(':')));
-        for (name, row) in ROWS.iter() {
-            for word in row.split_whitespace() {
+        for (name, words) in named {
+            assert!(seen.insert(name), "{name} is there twice");
+            assert!(row(name).unwrap().split_whitespace().eq(words.split_whitespace()), "{name}");
+            for word in words.split_whitespace() {
                 let mut parts = word.split('+');
                 let first = parts.next().unwrap();
                 let role = if first.starts_with('-') { first.split_once('=').map(|it| it.1) } else { Some(first) };

@@ -1,14 +1,14 @@
 //! From the parser's tree to [`Node`]s.
-//!
-//! The parser serves a linter, and passes over what it cannot make out inside a substitution. Here that must be an
-//! error, so the text of each substitution is parsed again on its own.
 
+mod words;
+
+use std::borrow::Cow;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use shuck_ast::{
     self as ast, ArrayElem, AssignmentValue, BinaryOp, BuiltinCommand, Command, CompoundCommand, DeclOperand,
-    HeredocBodyPart, RedirectKind, RedirectTarget, Span, Stmt, StmtSeq, StmtTerminator, WordPart,
+    RedirectKind, RedirectTarget, Span, Stmt, StmtSeq, StmtTerminator,
 };
 use shuck_parser::parser::Parser;
 
@@ -19,6 +19,7 @@ type Result<T> = std::result::Result<T, Stop>;
 
 /// The parser is quick on anything this short. A longer script gets a thread, which can be left behind.
 const SURELY_QUICK: usize = 400;
+const MAX_MENDS: usize = 16;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) fn parse(source: &str, depth: usize) -> Result<Node> {
@@ -34,12 +35,28 @@ pub(super) fn parse(source: &str, depth: usize) -> Result<Node> {
 }
 
 fn script(source: &str, depth: usize) -> Result<Node> {
-    let (statements, mistake) = tree(source, depth)?;
-    let node = Lower { source, depth }.sequence(&statements)?;
+    let (mut source, mut parsed) = (Cow::Borrowed(source), tree(source, depth)?);
+    for _ in 0..MAX_MENDS {
+        let Some(at) = parsed.1.as_deref().and_then(|mistake| stray_brace(&source, mistake)) else { break };
+        source.to_mut().insert(at, '\\');
+        parsed = tree(&source, depth)?;
+    }
+    let (statements, mistake) = parsed;
+    let node = Lower { source: &source, depth }.sequence(&statements)?;
     Ok(match mistake {
         Some(why) => Node::Unparsed(why, Box::new(node)),
         None => node,
     })
+}
+
+/// Where the parser has stopped at a `}` that is only part of a word, as in `find -exec rm \{} +`.
+fn stray_brace(source: &str, mistake: &str) -> Option<usize> {
+    let (line, rest) = mistake.strip_prefix("line ")?.split_once(", column ")?;
+    let [line, column] = [line, rest.split(':').next()?].map(|it| it.parse::<usize>().ok()?.checked_sub(1));
+    let start: usize = source.split_inclusive('\n').take(line?).map(str::len).sum();
+    let (at, c) = source[start..].char_indices().nth(column?)?;
+    let ends_word = |before: char| before.is_whitespace() || ";&)".contains(before);
+    (c == '}' && at > 0 && !source[..start + at].ends_with(ends_word)).then_some(start + at)
 }
 
 /// As much as can be parsed, and the first mistake.
@@ -68,18 +85,6 @@ fn plain(text: impl Into<String>) -> Part {
 fn variable(name: &str, quoted: bool) -> Part {
     let all = matches!(name, "@" | "*");
     Part::Variable { name: if all { "@" } else { name }.to_owned(), all, default: None, quoted }
-}
-
-/// Drops each backslash that stands before one of `escapable`.
-fn unescape(text: &str, escapable: &str) -> String {
-    let (mut plain, mut chars) = (String::with_capacity(text.len()), text.chars().peekable());
-    while let Some(c) = chars.next() {
-        match chars.next_if(|next| c == '\\' && (*next == '\n' || escapable.contains(*next))) {
-            Some('\n') => {}
-            escaped => plain.push(escaped.unwrap_or(c)),
-        }
-    }
-    plain
 }
 
 #[derive(Clone, Copy)]
@@ -120,8 +125,7 @@ impl Lower<'_> {
 
     fn command(self, command: &Command) -> Result<Node> {
         let simple = |name: Word, args: &mut dyn Iterator<Item = &ast::Word>, assignments: &[ast::Assignment]| {
-            let words = [Ok(name)].into_iter().chain(args.map(|arg| self.word(arg)));
-            let words = words.filter(|word| !word.as_ref().is_ok_and(Vec::is_empty)).collect::<Result<_>>()?;
+            let words = [name].into_iter().chain(self.words(args)?).filter(|word| !word.is_empty()).collect();
             Ok(Node::Simple {
                 assignments: assignments.iter().map(|it| self.assignment(it)).collect::<Result<_>>()?,
                 words,
@@ -289,130 +293,6 @@ impl Lower<'_> {
             _ => Redirect::Write(word),
         })
     }
-
-    fn words<'w>(self, words: impl Iterator<Item = &'w ast::Word>) -> Result<Vec<Word>> {
-        words.map(|word| self.word(word)).collect()
-    }
-
-    fn word(self, word: &ast::Word) -> Result<Word> {
-        let mut parts = Vec::new();
-        self.parts(&word.parts, false, &mut parts).map(|()| parts)
-    }
-
-    fn parts(self, nodes: &[ast::WordPartNode], quoted: bool, parts: &mut Word) -> Result<()> {
-        for ast::WordPartNode { kind, span } in nodes {
-            let text = self.text(*span);
-            match kind {
-                WordPart::Literal(it) if quoted => {
-                    parts.push(plain(unescape(it.syntax_str(self.source, *span), "$`\"\\")))
-                }
-                WordPart::Literal(it) => parts.extend(
-                    Some(unescape_newlines(it.syntax_str(self.source, *span)))
-                        .filter(|text| !text.is_empty())
-                        .map(|text| Part::Text { text, quoted }),
-                ),
-                WordPart::SingleQuoted { value, .. } => parts.push(plain(value.slice(self.source))),
-                WordPart::DoubleQuoted { parts: inner, .. } if inner.is_empty() => parts.push(plain("")),
-                WordPart::DoubleQuoted { parts: inner, .. } => self.parts(inner, true, parts)?,
-                WordPart::Variable(name) => parts.push(variable(name.as_str(), quoted)),
-                WordPart::ProcessSubstitution { .. } => parts.push(Part::Pipe(self.substitution(text, quoted)?)),
-                WordPart::CommandSubstitution { .. } => {
-                    parts.push(Part::Output { script: self.substitution(text, quoted)?, quoted })
-                }
-                WordPart::ArithmeticExpansion { expression_ast, .. } => {
-                    parts.push(self.sum(text, expression_ast.is_some())?)
-                }
-                WordPart::Parameter(it) => parts.push(self.parameter(it, quoted)?),
-                _ => parts.push(self.unknown(text.strip_prefix('$').unwrap_or(text))?),
-            }
-        }
-        Ok(())
-    }
-
-    fn substitution(self, text: &str, quoted: bool) -> Result<Node> {
-        let between = |open, close| text.strip_prefix(open)?.strip_suffix(close);
-        match (["$(", "<(", ">("].into_iter().find_map(|open| between(open, ")")), between("`", "`")) {
-            (Some(body), _) => script(body, self.depth + 1),
-            (_, Some(body)) => script(&unescape(body, if quoted { "$`\\\"" } else { "$`\\" }), self.depth + 1),
-            _ => unsupported("a substitution"),
-        }
-    }
-
-    /// `$((a) | (b))` is a command, although it starts as a sum does.
-    fn sum(self, text: &str, is_arithmetic: bool) -> Result<Part> {
-        match (!is_arithmetic || !text.ends_with("))")).then(|| self.substitution(text, false)) {
-            Some(Ok(script @ Node::Sequence(_))) if text.contains(|c: char| c.is_ascii_alphabetic()) => {
-                Ok(Part::Output { script, quoted: true })
-            }
-            _ => self.unknown(text.strip_prefix('$').unwrap_or(text)),
-        }
-    }
-
-    fn parameter(self, expansion: &ast::ParameterExpansion, quoted: bool) -> Result<Part> {
-        let body = expansion.raw_body.slice(self.source);
-        let (name, rest) =
-            body.split_at(body.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(body.len()));
-        let with = |all, default| Ok(Part::Variable { name: name.to_owned(), all, default, quoted });
-        match (name, rest) {
-            ("", "@" | "*") => Ok(variable("@", quoted)),
-            ("", _) => self.unknown(body),
-            (_, "" | "[@]" | "[*]" | ":?" | "?") => with(!rest.is_empty() && rest.starts_with('['), None),
-            _ => match rest.trim_start_matches(':').strip_prefix(['-', '=']) {
-                Some(default)
-                    if let Some(inner) = default.strip_prefix('"').and_then(|it| it.strip_suffix('"'))
-                        && !inner.contains(['"', '\\']) =>
-                {
-                    with(false, Some(self.heredoc_text(inner)?))
-                }
-                Some(default) if !default.contains(['\'', '"', '\\']) => {
-                    let mut default = self.heredoc_text(default)?;
-                    if let Some(Part::Text { quoted: is_quoted, .. }) = default.first_mut() {
-                        *is_quoted = quoted;
-                    }
-                    with(false, Some(default))
-                }
-                _ => self.unknown(body),
-            },
-        }
-    }
-
-    fn unknown(self, text: &str) -> Result<Part> {
-        if text.starts_with("[[") && [" <(", " >("].iter().any(|it| text.contains(it)) {
-            return unsupported("a test");
-        }
-        let has_commands = text.contains("$(") || text.contains('`');
-        Ok(Part::Unknown(if has_commands { self.heredoc_text(text)? } else { Vec::new() }))
-    }
-
-    /// `text` as the body of a here-document that expands.
-    fn heredoc_text(self, text: &str) -> Result<Word> {
-        if !text.contains(['$', '`']) {
-            return Ok(vec![plain(unescape(text, "\\"))]);
-        }
-        let end = (0..).map(|number| format!("END{number}")).find(|end| !text.contains(end)).unwrap_or_default();
-        let source = format!(": <<{end}\n{text}\n{end}\n");
-        let (lower, (tree, mistake)) = (Lower { source: &source, depth: self.depth }, tree(&source, self.depth)?);
-        mistake.map_or(Ok(()), |why| Err(Stop::Unparsed(why)))?;
-        let Some(heredoc) = tree.first().and_then(|it| it.redirects.first()?.heredoc()) else {
-            return unsupported("a text");
-        };
-        let part = |ast::HeredocBodyPartNode { kind, span }: &ast::HeredocBodyPartNode| match kind {
-            HeredocBodyPart::Literal(it) => Ok(plain(it.as_str(&source, *span))),
-            HeredocBodyPart::Variable(name) => Ok(variable(name.as_str(), true)),
-            HeredocBodyPart::CommandSubstitution { .. } => {
-                Ok(Part::Output { script: lower.substitution(lower.text(*span), false)?, quoted: true })
-            }
-            HeredocBodyPart::ArithmeticExpansion { expression_ast: it, .. } => {
-                lower.inner()?.sum(lower.text(*span), it.is_some())
-            }
-            HeredocBodyPart::Parameter(it) => lower.inner()?.parameter(it, true),
-        };
-        let mut word: Word = heredoc.body.parts.iter().map(part).collect::<Result<_>>()?;
-        if let Some(Part::Text { text, .. }) = word.last_mut() {
-            text.pop();
-        }
-        Ok(word)
-    }
 }
 
 /// The parser takes `export "NAME=value"` for a plain word. Any other word is given back.
@@ -433,9 +313,4 @@ fn is_two_subshells(text: &str) -> bool {
         depth += i32::from(c == '(') - i32::from(c == ')');
         depth < 0
     })
-}
-
-/// Other backslashes stay, to keep what follows them plain.
-fn unescape_newlines(text: &str) -> String {
-    text.replace("\\\n", "")
 }
