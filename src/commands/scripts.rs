@@ -88,7 +88,7 @@ fn execute(context: &Context, job: Job<'_>, args: ScriptArgs) -> Result<()> {
     let tool = if matches!(job.language, Language::Lua) { "run_lua" } else { "bash" };
     // A preview must not use up the approval that was given for the real run.
     let input = format!("{} {}", scripts::fingerprint(&namespace, &job), args.dry_run);
-    let call = Call { tool: tool.to_owned(), input, ..Call::default() };
+    let call = Call { tool: tool.to_owned(), script: Some(job.source.to_owned()), input, ..Call::default() };
     let policy = namespace.policy();
     let ran = policy.call(&call, None, None, || scripts::run(&namespace, &job, ending, &mut output));
     let ran = ran.and_then(|done| done.map_err(|question| policy.queue(&call, *question)));

@@ -15,6 +15,8 @@ pub struct Call {
     pub conversation: Option<String>,
     /// The harness's id for this call, if it has one.
     pub id: Option<String>,
+    /// A script that the tool runs inside soulfs, to show to whoever is asked.
+    pub script: Option<String>,
     /// Whatever else makes it this very call, such as the text to be written. Only its hash is kept.
     pub input: String,
 }

@@ -185,7 +185,9 @@ impl FilePolicy {
         let state = &mut *self.write();
         state.is_in_call = true;
         let Some(loaded) = &state.loaded else { return Ok(()) };
-        state.waiver = Approvals::of(&loaded.home).claim_from(&loaded.answers, call, loaded.project())?;
+        if loaded.answers != Entries::default() {
+            state.waiver = Approvals::of(&loaded.home).claim_from(&loaded.answers, call, loaded.project())?;
+        }
         let granted = state.granted.iter().filter(|question| question.conversation == call.conversation);
         granted.for_each(|question| state.waiver.add_patterns(question, &question.patterns));
         approved.into_iter().for_each(|question| state.waiver.add_once(question));
@@ -196,7 +198,7 @@ impl FilePolicy {
         for (resolver, name) in
             loaded.resolvers.iter().take(1).flat_map(|it| [(it, Some(call.tool.as_str())), (it, alias)])
         {
-            let Some(name) = name else { continue };
+            let Some(name) = name.filter(|_| resolver.speaks_on(Surface::Tool, case.source)) else { continue };
             let intent = AccessIntent::Tool { surface: Surface::Tool, forms: vec![name.to_owned()] };
             state.has_tool_rule |= !matches!(resolver.judge(intent, &mut case).said, Said::Nothing);
         }

@@ -225,6 +225,7 @@ impl ServerHandler for Handler {
             tool: request.name.into_owned(),
             harness: Some(harness_of(client)),
             conversation: Some(conversation),
+            script: arguments.get("script").or(arguments.get("command")).and_then(Value::as_str).map(str::to_owned),
             input: serde_json::to_string(&arguments).unwrap_or_default(),
             ..gate::Call::default()
         };

@@ -3,6 +3,7 @@
 use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::cell::OnceCell;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -20,17 +21,23 @@ pub enum Case {
 /// A string in both of the forms that patterns compare.
 pub struct Text<'a> {
     exact: &'a str,
-    folded: Cow<'a, str>,
+    folded: OnceCell<Cow<'a, str>>,
 }
 
 impl<'a> Text<'a> {
-    /// Folds `text`, once for all patterns.
+    /// It is folded when a pattern first needs that.
     pub fn new(text: &'a str) -> Self {
-        Self { exact: text, folded: fold(text) }
+        Self { exact: text, folded: OnceCell::new() }
     }
 
     fn form(&self, case: Case) -> &str {
-        if case == Case::Exact { self.exact } else { &self.folded }
+        if case == Case::Exact { self.exact } else { self.folded.get_or_init(|| fold(self.exact)) }
+    }
+
+    /// Whether it parts from `fixed` while both are still ASCII. That spares a search folding each name that it meets.
+    fn surely_differs(&self, fixed: &str) -> bool {
+        let pairs = self.exact.bytes().zip(fixed.bytes());
+        pairs.take_while(|(a, b)| (a | b).is_ascii()).any(|(a, b)| !a.eq_ignore_ascii_case(&b))
     }
 }
 
@@ -86,6 +93,7 @@ impl Pattern {
     /// Whether it matches all of `text`.
     pub fn matches(&self, text: &Text<'_>) -> bool {
         match &self.0 {
+            Kind::Glob { fixed, .. } if text.surely_differs(fixed) => false,
             Kind::Glob { fixed, rest, case } => {
                 below(fixed, text.form(*case)).is_some_and(|it| glob::matches(rest, it))
             }

@@ -101,6 +101,10 @@ impl Resolver {
         self.settings.mode(&self.project)
     }
 
+    pub(crate) fn speaks_on(&self, surface: Surface, source: Source<'_>) -> bool {
+        [&self.rules, &self.untrusted].iter().any(|rules| rules.on(surface, source).next().is_some())
+    }
+
     /// Notes in `case` whatever asks about the intent or denies it.
     pub(crate) fn judge(&self, intent: AccessIntent, case: &mut Case<'_>) -> Outcome {
         match resolve(intent) {

@@ -80,14 +80,13 @@ impl Question {
             set.into_iter().take(most).collect()
         };
         let patterns = |widely| distinct(&mut asking().flat_map(|it| patterns_for(&it.subject, widely)), MAX_PATTERNS);
-        let command = call.actions.iter().find_map(|action| match action {
-            Action::Shell { command, .. } if command.len() > SHOWN_BYTES => Some(format!(
-                "{}\n[cut; it is {} bytes]",
-                &command[..command.floor_char_boundary(SHOWN_BYTES)],
-                command.len()
-            )),
-            Action::Shell { command, .. } => Some(command.clone()),
-            _ => None,
+        let typed = call
+            .actions
+            .iter()
+            .find_map(|it| if let Action::Shell { command, .. } = it { Some(command) } else { None });
+        let command = typed.or(call.script.as_ref()).map(|script| match script.len() {
+            ..=SHOWN_BYTES => script.clone(),
+            bytes => format!("{}\n[cut; it is {bytes} bytes]", &script[..script.floor_char_boundary(SHOWN_BYTES)]),
         });
         let (time, fingerprint) = (super::now(), fingerprint(call, cwd));
         let nanos = jiff::Timestamp::now().as_nanosecond().to_le_bytes();
