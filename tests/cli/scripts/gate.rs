@@ -41,6 +41,7 @@ fn an_approval_is_for_that_input_and_those_mounts() {
     let run = |input, second| scratch.feed(&["sh", "-c", "cat > b", "--stdin", "work", second], input);
     approve(&scratch, &run("shown", "other:ro"));
     run("swapped", "other:ro").fails("approval_needed");
+    assert_eq!(scratch.line("approvals --json").json()["approvals"][0]["command"], "cat > b");
     run("shown", "other").fails("approval_needed");
     run("shown", "other:ro").ok();
     assert_eq!(scratch.work_file("b").unwrap(), "shown");

@@ -61,6 +61,7 @@ fn decide(harness: Harness, payload: &Payload, setup: Setup) -> Result<Decision>
         conversation: payload.session_id.clone(),
         id: payload.call_id.clone(),
         input: if is_shell { String::new() } else { payload.input.to_string() },
+        script: None,
     };
     let asking = if harness.can_ask() && payload.has_ui != Some(false) { Asking::Prompt } else { Asking::Queue };
     open_gate(&home, project.as_deref().unwrap_or(&cwd), &setup.gate?)?.decide(&call, asking)
