@@ -1,16 +1,12 @@
 //! What every command works with: the global options, with their defaults from the environment.
 
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
-use soulfs_door::{
-    Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Request, Result, StoreKind, Warnings,
-};
+use soulfs_door::{Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Request, Result, StoreKind};
 
 use crate::args::{Global, IdentityArgs, WriteArgs};
-use crate::output::{self, Output};
+use crate::output::Output;
 
 pub(crate) struct Context {
     pub(crate) out: Output,
@@ -43,17 +39,7 @@ impl Context {
 
     pub(crate) fn door_options(&self) -> DoorOptions {
         let mut options = DoorOptions::default();
-        let said = Mutex::new(HashSet::new());
-        options.warnings = Warnings::new(move |warning| {
-            let mut said = said.lock().unwrap_or_else(PoisonError::into_inner);
-            // A server runs for long.
-            if said.len() == 1000 {
-                said.clear();
-            }
-            if said.insert(warning.to_owned()) {
-                output::warn(warning);
-            }
-        });
+        options.warnings = self.out.warnings.clone();
         options.program = std::env::current_exe().ok();
         options
     }
@@ -93,11 +79,16 @@ pub(crate) fn identity_request(args: IdentityArgs) -> Result<IdentityRequest> {
 
 pub(crate) fn store_kind(name: &str) -> Result<StoreKind> {
     // The name is not repeated: someone may have given a URL with a password in it.
-    StoreKind::named(name)
-        .ok_or_else(|| Error::new(ErrorCode::InvalidConfig, "unknown kind of store", "use delta or folder"))
+    StoreKind::named(name).ok_or_else(|| {
+        Error::new(
+            ErrorCode::InvalidConfig,
+            "unknown kind of store",
+            "use delta or folder; a server or a database is named by its URL",
+        )
+    })
 }
 
 /// An empty variable counts as unset.
-fn variable(name: &str) -> Option<OsString> {
+pub(crate) fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }

@@ -3,7 +3,6 @@
 #![forbid(unsafe_code)]
 
 mod args;
-mod batch_json;
 mod commands;
 mod context;
 mod diff;

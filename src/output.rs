@@ -1,26 +1,43 @@
 //! Results to stdout, everything else to stderr, and users' text kept from steering the terminal.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
-use soulfs_door::{Error, Result};
-
-use crate::json;
+use soulfs_door::wire::Wire;
+use soulfs_door::{Error, Result, Warnings};
 
 pub(crate) struct Output {
     pub(crate) json: bool,
+    pub(crate) warnings: Warnings,
 }
 
 impl Output {
     pub(crate) fn new(json: bool) -> Self {
-        Self { json }
+        let said = Mutex::new(HashSet::new());
+        let warnings = Warnings::new(move |warning| {
+            let mut said = said.lock().unwrap_or_else(PoisonError::into_inner);
+            // A server runs for long.
+            if said.len() == 1000 {
+                said.clear();
+            }
+            if said.insert(warning.to_owned()) {
+                warn(warning);
+            }
+        });
+        Self { json, warnings }
     }
 
     /// Prints one result, as JSON or as lines for people.
     pub(crate) fn result(&self, as_json: impl FnOnce() -> Value, as_text: impl FnOnce() -> String) -> Result<()> {
         if self.json {
-            return self.exact(format!("{}\n", as_json()).as_bytes());
+            let mut fields = as_json();
+            if let Some(age) = self.warnings.take_offline_age().filter(|_| fields.is_object()) {
+                (fields["offline"], fields["offline_seconds"]) = (true.into(), age.as_secs().into());
+            }
+            return self.exact(format!("{fields}\n").as_bytes());
         }
         let text = as_text();
         self.exact((if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }).as_bytes())
@@ -42,7 +59,7 @@ impl Output {
 
     pub(crate) fn error(&self, error: &Error) {
         // Not through `exact`: a closed pipe must not turn a failure into success.
-        if !self.json || writeln!(io::stdout(), "{}", json::error(error)).is_err() {
+        if !self.json || writeln!(io::stdout(), "{}", error.to_wire()).is_err() {
             let label = paint(&format!("error[{}]", error.code()), "1;31");
             let _ = writeln!(io::stderr(), "{label}: {}\nhint: {}", indented(error.message()), one_line(error.hint()));
         }

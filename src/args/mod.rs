@@ -11,6 +11,7 @@ macro_rules! example {
 pub(crate) mod gate;
 pub(crate) mod harness;
 pub(crate) mod scripts;
+pub(crate) mod serve;
 
 /// One door between AI agents and their files: a versioned identity and memory, kept as Markdown
 #[derive(Parser)]
@@ -358,6 +359,8 @@ pub(crate) enum Command {
     Gate(gate::GateCommand),
     #[command(flatten)]
     Harness(harness::HarnessCommand),
+    #[command(flatten)]
+    Serve(serve::ServeCommand),
     /// Show what needs attention
     #[command(after_help = example!("soulfs status"))]
     Status,
@@ -440,9 +443,12 @@ pub(crate) enum StoreCommand {
     /// Copy everything to a new store, verify it, and switch; the old one is left intact
     #[command(after_help = example!("soulfs store migrate --to folder --store-dir ~/souls --drop-history"))]
     Migrate {
-        /// The kind of the new store: delta or folder
-        #[arg(long, value_name = "KIND")]
+        /// delta, folder, or the URL of an empty database or server
+        #[arg(long, value_name = "KIND-OR-URL")]
         to: String,
+        /// Trust the certificates in this PEM file instead of the public authorities
+        #[arg(long, value_name = "FILE")]
+        ca: Option<PathBuf>,
         /// An empty folder for it [default: a new one inside the home]
         #[arg(long, value_name = "DIR")]
         store_dir: Option<PathBuf>,
@@ -450,4 +456,6 @@ pub(crate) enum StoreCommand {
         #[arg(long)]
         drop_history: bool,
     },
+    /// Use another machine's server, or a PostgreSQL database; nothing is copied
+    Connect(serve::ConnectArgs),
 }

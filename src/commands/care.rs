@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use soulfs_door::{Capability, Error, Footprint, MigrateOptions, PathRelation, Probed, Result, StoreInfo, Vault};
+use soulfs_door::wire::Wire;
+use soulfs_door::{
+    Capability, Error, ErrorCode, Footprint, MigrateOptions, PathRelation, Probed, Result, StoreInfo, Vault,
+};
 
 use super::held;
 use crate::context::{Context, store_kind};
@@ -90,9 +93,23 @@ pub(super) fn show_store(context: &Context) -> Result<()> {
     context.out.result(|| store_json(&store), || store_text(&store))
 }
 
-pub(super) fn migrate(context: &Context, to: &str, dir: Option<PathBuf>, drop_history: bool) -> Result<()> {
+pub(super) fn migrate(
+    context: &Context,
+    to: &str,
+    ca: Option<&Path>,
+    dir: Option<PathBuf>,
+    drop_history: bool,
+) -> Result<()> {
     let mut options = MigrateOptions::default();
-    (options.to, options.dir, options.drop_history) = (store_kind(to)?, dir, drop_history);
+    match (to.contains("://"), &dir, ca) {
+        (true, None, _) => options.address = Some(super::serve::address(to, ca)?),
+        (false, _, None) => options.to = store_kind(to)?,
+        _ => {
+            let message = "--store-dir goes with a kind of store, and --ca with a URL";
+            return Err(Error::new(ErrorCode::InvalidConfig, message, "leave it out"));
+        }
+    }
+    (options.dir, options.drop_history) = (dir, drop_history);
     let door = context.door()?;
     let (moved, store) = (door.migrate(&context.actor(), &options)?, door.store()?);
     let as_json = || {
@@ -110,20 +127,20 @@ pub(super) fn migrate(context: &Context, to: &str, dir: Option<PathBuf>, drop_hi
     })
 }
 
-fn store_json(store: &StoreInfo) -> Value {
-    let capabilities = Capability::ALL.iter().map(|&it| (it.as_str().to_owned(), json!(store.capabilities.has(it))));
+pub(super) fn store_json(store: &StoreInfo) -> Value {
     let retired = store.retired.iter().map(|(kind, dir)| json!({ "kind": kind.as_str(), "dir": dir }));
     let [dir, notes_dir] = [&store.dir, &store.notes_dir].map(|dir| dir.as_deref().map(Path::to_string_lossy));
     json!({
-        "kind": store.kind.as_str(), "generation": store.generation, "dir": dir, "notes_dir": notes_dir,
-        "capabilities": Value::Object(capabilities.collect()), "retired": retired.collect::<Vec<_>>(),
+        "kind": store.kind.as_str(), "generation": store.generation, "dir": dir, "notes_dir": notes_dir, "url": store.url,
+        "capabilities": store.capabilities.to_wire(), "retired": retired.collect::<Vec<_>>(),
     })
 }
 
-fn store_text(store: &StoreInfo) -> String {
+pub(super) fn store_text(store: &StoreInfo) -> String {
     let capabilities: Vec<_> =
         Capability::ALL.iter().filter(|&&it| store.capabilities.has(it)).map(|it| it.as_str()).collect();
     let mut rows = vec![("kind", store.kind.as_str().to_owned()), ("generation", store.generation.to_string())];
+    rows.extend(store.url.iter().map(|url| ("url", url.clone())));
     rows.extend(store.dir.iter().map(|dir| ("folder", dir.display().to_string())));
     rows.extend(store.notes_dir.iter().map(|dir| ("notes", dir.display().to_string())));
     rows.push(("capabilities", capabilities.join(", ")));

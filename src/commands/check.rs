@@ -5,12 +5,12 @@ use std::io::{self, BufRead, Read};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use soulfs_door::gate::{Action, Call, Decision};
+use soulfs_door::wire::Wire;
 use soulfs_door::{Error, ErrorCode, Result, open_gate};
 
 use super::gate::folder;
 use crate::args::gate::CheckArgs;
 use crate::context::Context;
-use crate::json;
 use crate::output::one_line;
 
 /// Room for the longest command, with every byte escaped.
@@ -53,7 +53,7 @@ pub(super) fn run(context: &Context, args: CheckArgs) -> Result<()> {
         match line.and_then(&check) {
             Ok(decision) => context.out.result(|| as_json(&decision), || as_text(&decision))?,
             Err(error) => context.out.result(
-                || json!({ "verdict": "deny", "reason": error.message(), "rule": null, "error": json::error(&error)["error"] }),
+                || json!({ "verdict": "deny", "reason": error.message(), "rule": null, "error": error.to_wire()["error"] }),
                 || format!("deny: error[{}]: {}", error.code(), one_line(error.message())),
             )?,
         }

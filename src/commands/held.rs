@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use soulfs_door::wire::{self, Wire};
 use soulfs_door::{Held, Result, Vault, VaultName};
 
 use super::notes::print_receipt;
 use crate::args::{HeldChoice, HeldCommand, WriteArgs};
 use crate::context::Context;
+use crate::diff;
 use crate::output::{self, lines, one_line};
-use crate::{diff, json};
 
 pub(super) fn run(context: &Context, command: Option<HeldCommand>) -> Result<()> {
     let door = context.door()?;
@@ -46,7 +47,7 @@ pub(super) fn in_every_vault(vault: &Vault, list: fn(&Vault, &VaultName) -> Resu
 }
 
 pub(super) fn list_json(held: &[Held]) -> Value {
-    held.iter().map(json::held).collect()
+    held.iter().map(Held::to_wire).collect()
 }
 
 pub(super) fn describe(held: &Held) -> String {
@@ -65,9 +66,9 @@ fn show(context: &Context, vault: &Vault, id: &str) -> Result<()> {
         let versions = vault.held_versions(&held)?;
         let diff = diff::unified_or_named(&held.id, versions.base.as_deref(), versions.held.as_deref());
         text += &format!("{}\n{diff}", describe(&held));
-        let fields = all.push_mut(json::held(&held));
+        let fields = all.push_mut(held.to_wire());
         fields["diff"] = json!(diff);
-        *fields = versions.held.iter().fold(fields.take(), |fields, bytes| json::with_bytes(fields, bytes));
+        *fields = versions.held.iter().fold(fields.take(), |fields, bytes| wire::with_bytes(fields, bytes));
     }
     let as_json = || {
         let mut fields = all.last().cloned().unwrap_or_default();

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
+use soulfs_door::wire::Wire;
 use soulfs_door::{ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, UndoTarget};
 
 use super::notes::print_receipt;
@@ -16,22 +17,17 @@ const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
 pub(super) fn history(context: &Context, id: &str) -> Result<()> {
     let id = id.parse()?;
     let entries = context.door()?.vault().history(&id)?;
-    let entry_json = |entry: &HistoryEntry| {
-        json!({
-            "seq": entry.seq, "revision": json::revision(entry.revision), "actor": entry.actor,
-            "time": time::format(entry.time), "message": entry.message, "request_id": entry.request_id,
-            "id": entry.id.to_string(),
-        })
-    };
     let entry_text = |entry: &HistoryEntry| {
         let revision = entry.revision.map_or("removed".to_owned(), |revision| revision.short());
-        let (actor, message) = (one_line(&entry.actor), one_line(&entry.message));
+        let (actor, message) = (writer(&entry.actor, &entry.token), one_line(&entry.message));
         format!("{:>5}  {revision:12}  {}  {actor}  {message}", entry.seq, time::format(entry.time))
     };
-    context.out.result(
-        || json!({ "entries": entries.iter().map(entry_json).collect::<Vec<_>>() }),
-        || lines(&entries, entry_text),
-    )
+    context.out.result(|| json!({ "entries": entries.to_wire() }), || lines(&entries, entry_text))
+}
+
+/// The actor is whatever the client says, and the token is what the server checked.
+fn writer(actor: &str, token: &Option<String>) -> String {
+    one_line(&token.as_ref().map_or_else(|| actor.to_owned(), |token| format!("{actor} (token {token})"))).into_owned()
 }
 
 pub(super) fn diff(context: &Context, id: &str, from: Option<&str>, to: Option<&str>) -> Result<()> {
@@ -98,16 +94,18 @@ pub(super) fn events(context: &Context, vault: &str, since: u64, follow: bool) -
 fn print_event(context: &Context, event: &Event) -> Result<()> {
     let Event { seq, actor, message, request_id, changes, .. } = event;
     let time = time::format(event.time);
-    let as_json = || {
-        json!({
-            "seq": seq, "actor": actor, "time": time, "message": message, "request_id": request_id,
-            "changes": json::changes(changes),
-        })
-    };
-    context.out.result(as_json, || {
-        let what = if let [only] = &changes[..] { only.id.to_string() } else { counted(changes.len(), "change") };
-        format!("{seq:>5}  {time}  {}  {}  {what}  {}", one_line(actor), one_line(request_id), one_line(message))
-    })
+    context.out.result(
+        || event.to_wire(),
+        || {
+            let what = if let [only] = &changes[..] { only.id.to_string() } else { counted(changes.len(), "change") };
+            format!(
+                "{seq:>5}  {time}  {}  {}  {what}  {}",
+                writer(actor, &event.token),
+                one_line(request_id),
+                one_line(message)
+            )
+        },
+    )
 }
 
 pub(super) fn seal(context: &Context, label: Option<&str>) -> Result<()> {

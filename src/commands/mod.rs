@@ -9,6 +9,7 @@ mod held;
 mod history;
 mod notes;
 mod scripts;
+mod serve;
 mod transfer;
 
 use clap::CommandFactory;
@@ -68,9 +69,11 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Doctor { repair } => care::doctor(context, repair),
         Command::Fence { path } => care::fence(context, &path),
         Command::Store(StoreCommand::Show) => care::show_store(context),
-        Command::Store(StoreCommand::Migrate { to, store_dir, drop_history }) => {
-            care::migrate(context, &to, store_dir, drop_history)
+        Command::Store(StoreCommand::Migrate { to, ca, store_dir, drop_history }) => {
+            care::migrate(context, &to, ca.as_deref(), store_dir, drop_history)
         }
+        Command::Store(StoreCommand::Connect(args)) => serve::connect(context, &args),
+        Command::Serve(command) => serve::run(context, command),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             // The generator would offer hidden commands too.

@@ -1,12 +1,13 @@
 //! Listing, reading and writing notes.
 
 use serde_json::json;
-use soulfs_door::{Change, Expect, LineRange, NoteChange, NoteId, Receipt, Result, VaultName, limits};
+use soulfs_door::wire::Wire;
+use soulfs_door::{Change, Expect, LineRange, NoteChange, NoteId, Receipt, Result, VaultName, limits, wire};
 
 use crate::args::{ChangeArgs, ReadArgs, WriteArgs};
 use crate::context::Context;
 use crate::output::{lines, one_line};
-use crate::{batch_json, input, json};
+use crate::{input, json};
 
 pub(super) fn vaults(context: &Context) -> Result<()> {
     let door = context.door()?;
@@ -43,7 +44,7 @@ pub(super) fn read(context: &Context, args: ReadArgs) -> Result<()> {
         Some(revision) => door.vault().read_revision(&id, &revision.parse()?)?,
         None => door.vault().read(&id)?,
     };
-    let as_json = |bytes| json::with_bytes(json::stat(&id, note.revision, note.bytes.len() as u64), bytes);
+    let as_json = |bytes| wire::with_bytes(json::stat(&id, note.revision, note.bytes.len() as u64), bytes);
     match range {
         None if !context.out.json => context.out.exact(&note.bytes),
         None => context.out.result(|| as_json(&note.bytes), String::new),
@@ -76,13 +77,13 @@ pub(super) fn change(context: &Context, args: ChangeArgs, make: impl FnOnce(Note
 
 pub(super) fn batch(context: &Context, write: WriteArgs) -> Result<()> {
     let (request, door) = (context.request(write)?, context.door()?);
-    let changes = batch_json::parse(&input::read_stdin(limits::BATCH_BYTES, limits::batch_too_large)?)?;
+    let changes = wire::parse_batch(&input::read_stdin(limits::BATCH_BYTES, limits::batch_too_large)?)?;
     print_receipt(context, &door.vault().write_batch(&request, &changes)?)
 }
 
 pub(super) fn print_receipt(context: &Context, receipt: &Receipt) -> Result<()> {
     context.out.result(
-        || json::receipt(receipt),
+        || receipt.to_wire(),
         || {
             let batch = receipt.seq.map(|seq| format!("batch {seq}, ")).unwrap_or_default();
             let replayed = if receipt.replayed { " (replayed: it had already been applied)" } else { "" };

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde_json::{Value, json};
+use soulfs_door::wire::Wire;
 use soulfs_door::{
     Door, IdentityRequest, ImportOptions, ImportReport, ImportSource, Remark, Request, Result, StoreChoice, VaultName,
 };
@@ -152,7 +153,7 @@ fn report_json(report: &ImportReport, request: &Request) -> Value {
     let renamed: Vec<_> =
         report.renamed.iter().map(|(path, id)| json!({ "path": path, "id": id.to_string() })).collect();
     json!({
-        "request_id": request.id(), "seq": report.seq, "replayed": false, "changes": json::changes(&report.changes),
+        "request_id": request.id(), "seq": report.seq, "replayed": false, "changes": report.changes.to_wire(),
         "unchanged": report.unchanged, "kept": remarks(&report.kept), "renamed": renamed, "skipped": skipped,
         "flawed": remarks(&report.flawed), "attachments": report.attachments,
         "gone": report.gone.iter().map(ToString::to_string).collect::<Vec<_>>(),

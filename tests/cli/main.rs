@@ -10,6 +10,7 @@ mod identity;
 mod import;
 mod mcp;
 mod refusals;
+mod remote;
 mod scripts;
 mod stock_git;
 mod storage;

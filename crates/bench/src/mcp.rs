@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use crate::measure::timed;
-use crate::process::{self, output};
+use crate::process;
 
 /// A running server, ended when dropped.
 pub(crate) struct Server {
@@ -64,8 +64,7 @@ impl Server {
     }
 
     pub(crate) fn resident_bytes(&self) -> Result<u64> {
-        let kibibytes = output(process::command("ps").args(["-o", "rss=", "-p", &self.child.id().to_string()]))?;
-        Ok(kibibytes.trim().parse::<u64>()? << 10)
+        process::resident_bytes(self.child.id())
     }
 
     fn request(&mut self, method: &str, params: Value) -> Result<(Duration, Value)> {

@@ -35,6 +35,11 @@ pub(crate) fn time(command: &mut Command, expected: &str) -> Result<Duration> {
     Ok(time)
 }
 
+pub(crate) fn resident_bytes(process: u32) -> Result<u64> {
+    let kibibytes = output(command("ps").args(["-o", "rss=", "-p", &process.to_string()]))?;
+    Ok(kibibytes.trim().parse::<u64>()? << 10)
+}
+
 pub(crate) struct Usage {
     pub(crate) time: Duration,
     /// A child inherits its parent's high-water mark, so this is never less than that of this process.

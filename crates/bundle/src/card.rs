@@ -1,6 +1,6 @@
 //! The card: what fits in a harness's start hook, and points to the bundle.
 
-use soulfs_vault::Identity;
+use soulfs_vault::{Identity, offline_notice};
 
 use crate::Rendered;
 use crate::bundle::soul_name;
@@ -52,6 +52,7 @@ impl Card {
             soul_name(identity),
             identity.note.vault()
         );
+        text.extend(identity.offline_age.map(|age| format!("You are {}.\n\n", offline_notice(age))));
         text += &match &place {
             CardPlace::File(path) => {
                 format!("Before any task, read this file whole and in order, in pages if need be:\n\n{path}\n")
@@ -63,7 +64,7 @@ impl Card {
         text += &list("Listed but not loaded", &omissions, room, "");
         text += &list("Edited outside soulfs and held", &identity.held, room, " Tell the user to run `soulfs held`.");
         let path = if let CardPlace::File(path) = place { Some(path) } else { None };
-        Self { text, digest: digest.clone(), documents, bytes, path, command, offline: false }
+        Self { text, digest: digest.clone(), documents, bytes, path, command, offline: identity.offline_age.is_some() }
     }
 }
 

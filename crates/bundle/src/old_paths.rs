@@ -33,6 +33,17 @@ impl OldRoots {
         Self { spellings }
     }
 
+    /// The roots that another machine has spelled out.
+    pub fn from_spellings(mut spellings: Vec<String>) -> Self {
+        spellings.retain(|spelling| spelling.ends_with('/'));
+        Self { spellings }
+    }
+
+    /// Every spelling, for another machine.
+    pub fn into_spellings(self) -> Vec<String> {
+        self.spellings
+    }
+
     /// `text` with each path that names a vault turned into an id. The other paths under a root go to `outside`.
     pub(crate) fn rewrite<'t>(
         &self,

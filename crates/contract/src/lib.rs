@@ -9,10 +9,12 @@
 
 pub mod backends;
 mod cases;
+mod cluster;
 mod model;
 mod store;
 mod suite;
 
+pub use cluster::Cluster;
 pub use store::Fixture;
 #[doc(hidden)]
 pub use suite::run_case;

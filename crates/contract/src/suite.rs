@@ -3,12 +3,17 @@
 use crate::store::{Fixture, Store};
 
 /// Expands to a module `$name` that has one `#[test]` for each case, run on a fresh store from the [`Fixture`].
+///
+/// A third argument is an attribute for each test, such as `ignore`.
 #[macro_export]
 macro_rules! storage_suite {
     ($name:ident, $fixture:ty) => {
-        $crate::with_cases!(storage_suite { @tests $name, $fixture; });
+        $crate::storage_suite!($name, $fixture, cfg(test));
     };
-    (@tests $name:ident, $fixture:ty; $($group:ident { $($case:ident)* })*) => {
+    ($name:ident, $fixture:ty, $attribute:meta) => {
+        $crate::with_cases!(storage_suite { @tests $name, $fixture, $attribute; });
+    };
+    (@tests $name:ident, $fixture:ty, $attribute:meta; $($group:ident { $($case:ident)* })*) => {
         mod $name {
             use super::*;
 
@@ -16,6 +21,7 @@ macro_rules! storage_suite {
 
             $(mod $group {
                 $(#[test]
+                #[$attribute]
                 fn $case() {
                     $crate::run_case::<super::Subject>(stringify!($group), stringify!($case));
                 })*

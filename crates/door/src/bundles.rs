@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use soulfs_bundle::{Bundle, Card, CardPlace, OldRoots, Rendered};
-use soulfs_vault::IdentityRequest;
+use soulfs_vault::{Identity, IdentityRequest};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::Door;
@@ -21,7 +21,7 @@ impl Door {
     /// The whole text of an identity.
     pub fn bundle(&self, request: &IdentityRequest) -> Result<Bundle> {
         let identity = self.vault().load_identity(request)?;
-        Ok(Rendered::new(&identity, &old_roots(&self.current.generation()?.record)).into_bundle())
+        Ok(Rendered::new(&identity, &self.old_roots_for(&identity)?).into_bundle())
     }
 
     /// [`bundle`](Self::bundle), failing with `bundle_changed` unless it still has this digest.
@@ -38,7 +38,7 @@ impl Door {
     /// Saves an identity's bundle if it can, and gives the card that points to it.
     pub fn card(&self, request: &IdentityRequest) -> Result<Card> {
         let identity = self.vault().load_identity(request)?;
-        let bundle = Rendered::new(&identity, &old_roots(&self.current.generation()?.record));
+        let bundle = Rendered::new(&identity, &self.old_roots_for(&identity)?);
         let bundles = self.home.join("bundles");
         let file = bundles.join(identity.note.vault().as_str()).join(format!("{}.md", bundle.digest));
         let place = match save(&file, &bundle) {
@@ -50,6 +50,21 @@ impl Door {
         }
         let program = self.options.program.as_deref().and_then(Path::to_str).filter(|it| it.len() <= PROGRAM_BYTES);
         Ok(Card::render(&identity, &bundle, place, program.unwrap_or("soulfs"), &self.home.to_string_lossy()))
+    }
+
+    /// A server's identity comes with that server's roots, so that its digest is the same on every machine.
+    fn old_roots_for(&self, identity: &Identity) -> Result<OldRoots> {
+        match &identity.old_roots {
+            Some(spellings) => Ok(OldRoots::from_spellings(spellings.clone())),
+            None => Ok(old_roots(&self.current.generation()?.record)),
+        }
+    }
+
+    /// An identity as a server sends it.
+    #[doc(hidden)]
+    pub fn with_old_roots(&self, mut identity: Identity) -> Result<Identity> {
+        identity.old_roots = Some(self.old_roots_for(&identity)?.into_spellings());
+        Ok(identity)
     }
 }
 

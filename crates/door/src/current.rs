@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use soulfs_stores::disk::Lock;
-use soulfs_vault::storage::{Aside, AsideState, Content, Outside, Scope, SearchNote, Snapshot, Storage, Wait, Writer};
+use soulfs_vault::storage::{
+    Aside, AsideState, Content, Outside, Scope, SearchNote, Snapshot, Storage, Transport, Wait, Writer,
+};
 use soulfs_vault::{Capabilities, Revision, VaultName, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 
@@ -63,6 +65,10 @@ impl Current {
         Ok(Arc::clone(&latest))
     }
 
+    fn last_known(&self) -> Arc<Generation> {
+        Arc::clone(&self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner()))
+    }
+
     fn storage(&self) -> Result<Arc<dyn Storage>> {
         Ok(self.generation()?.store.storage())
     }
@@ -90,8 +96,13 @@ fn no_record(home: &Path) -> Error {
 impl Storage for Current {
     fn capabilities(&self) -> Capabilities {
         // If the record has become unreadable, the call that follows says so.
-        let last_known = || Arc::clone(&self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner()));
-        self.generation().unwrap_or_else(|_| last_known()).store.storage().capabilities()
+        self.generation().unwrap_or_else(|_| self.last_known()).store.storage().capabilities()
+    }
+
+    /// A local store is not made to look at the record once more: its next step does that.
+    fn transport(&self) -> Option<Arc<dyn Transport>> {
+        let Opened::Remote(last_known) = &self.last_known().store else { return None };
+        self.storage().unwrap_or_else(|_| last_known.clone()).transport()
     }
 
     fn snapshot(&self) -> Result<Box<dyn Snapshot>> {

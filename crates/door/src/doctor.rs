@@ -47,6 +47,9 @@ impl Door {
                 diagnosis.warnings = sync_warnings(&dir, &generation.record.store.contents(&self.home)?)?;
             }
             Opened::Folder(store) => diagnosis.warnings = store.strays()?,
+            Opened::Postgres(store) => diagnosis.problems = store.verify()?,
+            // Never from the cache. The server's own doctor looks at the bytes.
+            Opened::Remote(store) => diagnosis.problems.extend(store.doctrine().err()),
         }
         if diagnosis.problems.is_empty() {
             check_vaults(self.vault(), &mut diagnosis)?;
@@ -79,7 +82,7 @@ impl Door {
     pub fn repair(&self) -> Result<Diagnosis> {
         let repairs = match &self.current.generation()?.store {
             Opened::Delta(store) => self.repair_delta(store)?,
-            Opened::Folder(_) => Vec::new(),
+            _ => Vec::new(),
         };
         Ok(Diagnosis { repairs, ..self.doctor()? })
     }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use soulfs_vault::storage::Storage;
 use soulfs_vault::{Vault, VaultName, VaultOptions, Warnings};
@@ -71,7 +72,7 @@ impl Door {
             return Ok(());
         }
         let store = choice.location(&home)?;
-        let rules = Vault::new(store.open_read_only(&home), VaultOptions::default());
+        let rules = Vault::new(store.open_read_only(&home)?, VaultOptions::default());
         soul.map(|soul| rules.check_soul_name(soul)).transpose()?;
         let Some(source) = source else { return Ok(()) };
         source.check_apart(&home, &store)?;
@@ -92,7 +93,7 @@ impl Door {
             let _lock = lock_home(&home)?;
             if Record::read(&home)?.is_none() {
                 wanted.create(&home)?;
-                Record::write_first(&home, &wanted)?;
+                Record::write_first(&home, &wanted, None)?;
             }
         }
         let door = Self::open(&home, options)?;
@@ -100,7 +101,7 @@ impl Door {
         let elsewhere =
             choice.dir.is_some() && fence::resolve(&store.path(&home))? != fence::resolve(&wanted.path(&home))?;
         if elsewhere || choice.kind.is_some_and(|kind| kind != store.kind) {
-            let why = format!("already has a {} store, in {}", store.kind.as_str(), store.path(&home).display());
+            let why = format!("already has a {} store, in {}", store.kind.as_str(), store.place(&home));
             return Err(unusable(&home, &why, "leave out --store and --store-dir, or use `soulfs store migrate`"));
         }
         Ok(door)
@@ -118,10 +119,11 @@ impl Door {
         Ok(StoreInfo {
             kind: store.kind,
             generation: generation.record.generation,
-            dir: Some(store.path(&self.home)),
-            notes_dir: Some(store.notes_dir(&self.home)),
+            dir: store.kind.is_local().then(|| store.path(&self.home)),
+            url: store.url.clone(),
+            notes_dir: store.notes_dir(&self.home),
             capabilities: generation.store.storage().capabilities(),
-            retired: retired.iter().map(|it| (it.kind, it.path(&self.home).display().to_string())).collect(),
+            retired: retired.iter().map(|it| (it.kind, it.place(&self.home))).collect(),
         })
     }
 
@@ -129,8 +131,13 @@ impl Door {
     pub fn unsealed(&self) -> Result<Option<u64>> {
         match &self.current.generation()?.store {
             Opened::Delta(store) => store.unsealed().map(Some),
-            Opened::Folder(_) => Ok(None),
+            _ => Ok(None),
         }
+    }
+
+    /// If any read since the last call came from a cache because its server was out of reach, the age of the oldest.
+    pub fn take_offline_age(&self) -> Option<Duration> {
+        self.options.warnings.take_offline_age()
     }
 }
 
@@ -142,7 +149,7 @@ pub(crate) fn vault_over(storage: Arc<dyn Storage>, record: &Record, warnings: &
     Vault::new(storage, options)
 }
 
-fn checked_home(home: &Path) -> Result<PathBuf> {
+pub(crate) fn checked_home(home: &Path) -> Result<PathBuf> {
     let home = fence::absolute(home)?;
     if home.to_str().is_none_or(|text| text.len() > HOME_BYTES || text.contains(char::is_control)) {
         let message = format!("{home:?} is longer than {HOME_BYTES} bytes, or is not one line of UTF-8");

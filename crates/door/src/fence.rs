@@ -18,7 +18,7 @@ pub enum PathRelation {
     Contains,
 }
 
-/// Every local folder that holds bytes of a home's stores, retired ones included.
+/// Every local folder that holds bytes of a home's stores, retired ones included, and the home's secrets.
 #[derive(Clone, Debug)]
 pub struct Footprint {
     /// Each folder under each of its spellings, as folded segments.
@@ -29,7 +29,9 @@ impl Footprint {
     /// Works this out from the record, without opening a store. With no record it is where the first store would be.
     pub fn of(home: &Path) -> Result<Self> {
         let home = absolute(home)?;
-        Self::of_folders(&store_folders(&home, Record::read(&home)?.as_ref())?)
+        let mut folders = store_folders(&home, Record::read(&home)?.as_ref())?;
+        folders.push(home.join(crate::secrets::FOLDER));
+        Self::of_folders(&folders)
     }
 
     pub(crate) fn of_folders(folders: &[PathBuf]) -> Result<Self> {

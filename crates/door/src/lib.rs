@@ -21,6 +21,7 @@
 #![deny(missing_docs)]
 
 mod bundles;
+mod connect;
 mod current;
 mod doctor;
 mod door;
@@ -31,9 +32,12 @@ mod migrate;
 mod namespace;
 mod probe;
 mod record;
+mod secrets;
 mod store;
 mod surroundings;
+mod tokens;
 
+pub use connect::StoreAddress;
 pub use doctor::Diagnosis;
 pub use door::{Door, DoorOptions, StoreChoice};
 #[doc(hidden)]
@@ -49,16 +53,18 @@ pub use soulfs_bundle::{Bundle, Card};
 #[doc(hidden)]
 pub use soulfs_gate as gate;
 pub use soulfs_host::{Host, regex_engine};
-#[doc(hidden)]
-pub use soulfs_vault::ChangeFields;
 pub use soulfs_vault::{
     Capabilities, Capability, Change, Document, Event, Events, Expect, Held, HeldKind, HeldVersions, HistoryEntry,
     Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, Receipt, Request, Reversal, Revision,
     RevisionPrefix, UndoTarget, Vault, VaultBackend, VaultName, Warnings, limits,
 };
+#[doc(hidden)]
+pub use soulfs_vault::{ChangeFields, offline_notice, wire};
 /// The virtual filesystem.
 pub use soulfs_vfs as vfs;
 pub use soulfs_vfs::{Detail, Error, ErrorCode, LineRange, Result, decode_text};
 pub use store::{StoreInfo, StoreKind};
 #[doc(hidden)]
 pub use surroundings::{GateOptions, open_gate};
+#[doc(hidden)]
+pub use tokens::{Rights, Token};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use soulfs_bundle::Rendered;
+use soulfs_bundle::{OldRoots, Rendered};
 use soulfs_vault::storage::Storage;
 use soulfs_vault::{IdentityRequest, Vault, VaultName, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Glob, Result};
@@ -39,7 +39,7 @@ impl Door {
     }
 
     pub(crate) fn probe_store(&self, writer: &Vault, record: &Record, store: &Location) -> Result<Vec<Probed>> {
-        let storage = store.open_read_only(&self.home);
+        let storage = store.open_read_only(&self.home)?;
         let (reader, roots) = (vault_over(storage.clone(), record, &Warnings::default()), old_roots(record));
         let mut probed = Vec::new();
         for soul in writer.souls()? {
@@ -51,7 +51,11 @@ impl Door {
             {
                 for preset in [None].into_iter().chain(presets.iter().cloned().map(Some)) {
                     (request.harness, request.preset) = (harness.clone(), preset.clone());
-                    let digest = |vault: &Vault| Ok(Rendered::new(&vault.load_identity(&request)?, &roots).digest);
+                    let digest = |vault: &Vault| {
+                        let identity = vault.load_identity(&request)?;
+                        let theirs = identity.old_roots.clone().map(OldRoots::from_spellings);
+                        Ok(Rendered::new(&identity, theirs.as_ref().unwrap_or(&roots)).digest)
+                    };
                     let digest = agreed(|| Ok((digest(writer)?, digest(&reader)?))).map_err(|error| {
                         let [harness, preset] = [&harness, &preset].map(|name| name.as_deref().unwrap_or("none"));
                         error.about(format!("{soul} (harness {harness}, preset {preset})"))
@@ -68,7 +72,12 @@ impl Door {
 fn harnesses(storage: &dyn Storage, vaults: [&VaultName; 2]) -> Result<BTreeSet<String>> {
     let (snapshot, mut names) = (storage.snapshot()?, BTreeSet::from(HARNESSES.map(str::to_owned)));
     for vault in vaults {
-        for entry in snapshot.list(vault, &Glob::new("harness/*.md")?)? {
+        let notes = match snapshot.list(vault, &Glob::new("harness/*.md")?) {
+            // A token inherits the doctrine without having the right to list it.
+            Err(error) if error.code() == ErrorCode::Unauthorized => continue,
+            notes => notes?,
+        };
+        for entry in notes {
             let name = &entry.path["harness/".len()..entry.path.len() - ".md".len()];
             names.extend((name.len() <= 64 && VaultName::new(name).is_ok()).then(|| name.to_owned()));
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use soulfs_gate::{Section, TomlFile};
-use soulfs_stores::disk;
+use soulfs_stores::{PostgresUrl, ServerUrl, disk};
 use soulfs_vault::{OutsideEdits, VaultName, VaultOptions};
 use soulfs_vfs::{Error, Result};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, value};
@@ -64,11 +64,12 @@ impl Record {
         })
     }
 
-    pub(crate) fn write_first(home: &Path, store: &Location) -> Result<()> {
+    pub(crate) fn write_first(home: &Path, store: &Location, doctrine: Option<&VaultName>) -> Result<()> {
+        let doctrine = doctrine.cloned().unwrap_or(VaultOptions::default().doctrine);
         let text = format!(
             "format = {FORMAT}\n\
              generation = 1\n\
-             doctrine = \"shared\"       # the vault every soul inherits\n\
+             doctrine = \"{doctrine}\"       # the vault every soul inherits\n\
              outside_edits = \"adopt\"   # or \"hold\"\n\
              legacy_roots = []         # folders the notes once lived in\n\
              \n[store]\n{}",
@@ -77,14 +78,24 @@ impl Record {
         write(home, &text)
     }
 
-    /// Makes `store` current and retires the one that was.
-    pub(crate) fn switch(&self, home: &Path, store: &Location) -> Result<()> {
+    /// Makes `store` current and retires the one that was, unless that is the same one.
+    pub(crate) fn switch(&self, home: &Path, store: &Location, doctrine: Option<&VaultName>) -> Result<()> {
         let mut document: DocumentMut = self.text.parse().expect("the record was parsed when it was read");
         let mut generation = toml_edit::Value::from(self.generation.saturating_add(1).min(i64::MAX as u64) as i64);
         *generation.decor_mut() = document["generation"].as_value().map(|old| old.decor().clone()).unwrap_or_default();
         document["generation"] = value(generation);
+        if let Some(doctrine) = doctrine.filter(|doctrine| **doctrine != self.doctrine) {
+            document["doctrine"] = value(doctrine.as_str());
+        }
+        if store.url.is_some() && store.url == self.store.url {
+            return write(home, &document.to_string());
+        }
+        let (key, place) = place_entry(store);
+        if let Some(table) = document["store"].as_table_like_mut() {
+            table.remove(if key == "url" { "dir" } else { "url" });
+        }
         document["store"]["kind"] = value(store.kind.as_str());
-        document["store"]["dir"] = value(&store.dir);
+        document["store"][key] = place;
         document["store"]["reference_roots"] = value(toml_edit::Array::new());
         let retired: ArrayOfTables = self.retired.iter().chain([&self.store]).map(store_table).collect();
         document.insert("retired", Item::ArrayOfTables(retired));
@@ -102,13 +113,13 @@ fn write(home: &Path, text: &str) -> Result<()> {
         .map_err(|cause| Error::io(format!("write {}", file.display()), &cause))
 }
 
+fn place_entry(store: &Location) -> (&'static str, Item) {
+    store.url.as_ref().map_or(("dir", value(&store.dir)), |url| ("url", value(url)))
+}
+
 fn store_table(store: &Location) -> Table {
     let roots = toml_edit::Array::from_iter(&store.reference_roots);
-    Table::from_iter([
-        ("kind", value(store.kind.as_str())),
-        ("dir", value(&store.dir)),
-        ("reference_roots", value(roots)),
-    ])
+    Table::from_iter([("kind", value(store.kind.as_str())), place_entry(store), ("reference_roots", value(roots))])
 }
 
 fn tables(item: &Item) -> Option<Vec<&dyn TableLike>> {
@@ -125,12 +136,27 @@ fn roots(section: &Section<'_>, key: &str) -> Result<Vec<String>> {
 }
 
 fn location<'a>(section: &Section<'a>) -> Result<Location> {
-    section.check_keys(&["kind", "dir", "reference_roots"])?;
+    section.check_keys(&["kind", "dir", "url", "reference_roots"])?;
     let kind = |item: &Item| StoreKind::named(item.as_str()?);
+    let kind = section.required("kind", "\"delta\", \"folder\", \"remote\" or \"postgres\"", kind)?;
+    section.check_keys(&["kind", if kind.is_local() { "dir" } else { "url" }, "reference_roots"])?;
+    if !kind.is_local() {
+        let url = |item: &Item| {
+            let url = item.as_str()?;
+            let public = match kind {
+                StoreKind::Remote => ServerUrl::parse(url).ok()?.base,
+                _ => PostgresUrl::parse(url).ok()?.public,
+            };
+            (public == url).then_some(public)
+        };
+        let url = section.required("url", "a URL as `soulfs store connect` writes it, without a password", url)?;
+        return Ok(Location { reference_roots: roots(section, "reference_roots")?, ..Location::at_url(kind, url) });
+    }
     let dir =
         |item: &'a Item| item.as_str().filter(|dir| !dir.is_empty() && !dir.starts_with('~') && !dir.contains('\0'));
     Ok(Location {
-        kind: section.required("kind", "\"delta\" or \"folder\"", kind)?,
+        kind,
+        url: None,
         dir: section.required("dir", "a folder, absolute or relative to the home", dir)?.to_owned(),
         reference_roots: roots(section, "reference_roots")?,
     })

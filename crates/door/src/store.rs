@@ -5,12 +5,12 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use soulfs_stores::{DeltaStore, FolderStore, disk};
+use soulfs_stores::{DeltaStore, FolderStore, PostgresStore, RemoteStore, disk};
 use soulfs_vault::storage::Storage;
-use soulfs_vault::{Capabilities, Warnings};
+use soulfs_vault::{Capabilities, Revision, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use crate::fence;
+use crate::{fence, secrets};
 
 /// A kind of store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +21,10 @@ pub enum StoreKind {
     Delta,
     /// Plain files and nothing else.
     Folder,
+    /// Another machine's `soulfs serve`.
+    Remote,
+    /// A PostgreSQL database.
+    Postgres,
 }
 
 impl StoreKind {
@@ -29,12 +33,18 @@ impl StoreKind {
         match self {
             Self::Delta => "delta",
             Self::Folder => "folder",
+            Self::Remote => "remote",
+            Self::Postgres => "postgres",
         }
     }
 
     /// The kind with this name.
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Delta, Self::Folder].into_iter().find(|kind| kind.as_str() == name)
+        [Self::Delta, Self::Folder, Self::Remote, Self::Postgres].into_iter().find(|kind| kind.as_str() == name)
+    }
+
+    pub(crate) fn is_local(self) -> bool {
+        matches!(self, Self::Delta | Self::Folder)
     }
 }
 
@@ -48,6 +58,8 @@ pub struct StoreInfo {
     pub generation: u64,
     /// The store's directory, if it is a local one.
     pub dir: Option<PathBuf>,
+    /// Its URL, without any password, if it is reached over a network.
+    pub url: Option<String>,
     /// The folder to open in an editor, with a subfolder for each vault, if there is one.
     pub notes_dir: Option<PathBuf>,
     /// What it can do.
@@ -60,8 +72,9 @@ pub struct StoreInfo {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Location {
     pub(crate) kind: StoreKind,
-    /// Absolute, or relative to the home.
+    /// Absolute, or relative to the home. With a URL, it is not recorded, and holds the login and the cache.
     pub(crate) dir: String,
+    pub(crate) url: Option<String>,
     pub(crate) reference_roots: Vec<String>,
 }
 
@@ -70,6 +83,8 @@ pub(crate) struct Location {
 pub(crate) enum Opened {
     Delta(Arc<DeltaStore>),
     Folder(Arc<FolderStore>),
+    Remote(Arc<RemoteStore>),
+    Postgres(Arc<PostgresStore>),
 }
 
 impl Opened {
@@ -77,6 +92,8 @@ impl Opened {
         match self {
             Self::Delta(store) => store.clone(),
             Self::Folder(store) => store.clone(),
+            Self::Remote(store) => store.clone(),
+            Self::Postgres(store) => store.clone(),
         }
     }
 }
@@ -84,23 +101,46 @@ impl Opened {
 impl Location {
     /// A store in `dir`, or in the home's folder `default`. One inside the home moves with it.
     pub(crate) fn new(kind: StoreKind, home: &Path, dir: Option<&Path>, default: &str) -> Result<Self> {
+        if !kind.is_local() {
+            let hint = "give its URL to `soulfs store connect`, or to `soulfs store migrate --to`";
+            return Err(Error::new(ErrorCode::InvalidConfig, format!("a {} store needs a URL", kind.as_str()), hint));
+        }
         let (home, dir) = (fence::resolve(home)?, dir.map_or_else(|| Ok(default.into()), fence::resolve)?);
         if home.starts_with(&dir) || dir.starts_with(home.join("bundles")) {
             return Err(unusable(&dir, "would hold the home, or lie among its bundles", "choose a folder of its own"));
         }
         let text = dir.strip_prefix(&home).ok().filter(|it| !it.starts_with("~")).unwrap_or(&dir).to_str();
         let dir = text.ok_or_else(|| unusable(&dir, "has a name that is not UTF-8", "choose another folder"))?;
-        Ok(Self { kind, dir: dir.to_owned(), reference_roots: Vec::new() })
+        Ok(Self { kind, dir: dir.to_owned(), url: None, reference_roots: Vec::new() })
+    }
+
+    pub(crate) fn at_url(kind: StoreKind, url: String) -> Self {
+        let dir = format!("{}/{}", secrets::FOLDER, Revision::of(url.as_bytes()).short());
+        Self { kind, dir, url: Some(url), reference_roots: Vec::new() }
+    }
+
+    /// Where it is, for its owner.
+    pub(crate) fn place(&self, home: &Path) -> String {
+        self.url.clone().unwrap_or_else(|| self.path(home).display().to_string())
+    }
+
+    pub(crate) fn login_file(&self, home: &Path) -> PathBuf {
+        self.path(home).join("login.json")
+    }
+
+    pub(crate) fn cache_dir(&self, home: &Path) -> PathBuf {
+        self.path(home).join("cache")
     }
 
     pub(crate) fn path(&self, home: &Path) -> PathBuf {
         home.join(&self.dir)
     }
 
-    pub(crate) fn notes_dir(&self, home: &Path) -> PathBuf {
+    pub(crate) fn notes_dir(&self, home: &Path) -> Option<PathBuf> {
         match self.kind {
-            StoreKind::Delta => DeltaStore::notes_dir(&self.path(home)),
-            StoreKind::Folder => self.path(home),
+            StoreKind::Delta => Some(DeltaStore::notes_dir(&self.path(home))),
+            StoreKind::Folder => Some(self.path(home)),
+            StoreKind::Remote | StoreKind::Postgres => None,
         }
     }
 
@@ -108,22 +148,33 @@ impl Location {
     pub(crate) fn footprint(&self, home: &Path) -> Vec<PathBuf> {
         match self.kind {
             StoreKind::Delta => DeltaStore::footprint(&self.path(home)),
-            StoreKind::Folder => vec![self.path(home)],
+            _ => vec![self.path(home)],
         }
     }
 
     pub(crate) fn open(&self, home: &Path, warnings: &Warnings) -> Result<Opened> {
+        self.open_with(home, warnings, true)
+    }
+
+    /// Without `cache`, a server's store answers from the server or not at all.
+    pub(crate) fn open_with(&self, home: &Path, warnings: &Warnings, cache: bool) -> Result<Opened> {
+        let (url, login) = (self.url.as_deref().unwrap_or_default(), || secrets::read(&self.login_file(home)));
         Ok(match self.kind {
             StoreKind::Delta => Opened::Delta(Arc::new(DeltaStore::open(&self.path(home), warnings.clone())?)),
             StoreKind::Folder => Opened::Folder(Arc::new(FolderStore::open(&self.path(home)))),
+            StoreKind::Remote => {
+                let cache = cache.then(|| self.cache_dir(home));
+                Opened::Remote(Arc::new(RemoteStore::open(url, &login()?, cache, warnings.clone())?))
+            }
+            StoreKind::Postgres => Opened::Postgres(Arc::new(PostgresStore::open(url, &login()?)?)),
         })
     }
 
     /// The store as a process in a read-only sandbox has it.
-    pub(crate) fn open_read_only(&self, home: &Path) -> Arc<dyn Storage> {
+    pub(crate) fn open_read_only(&self, home: &Path) -> Result<Arc<dyn Storage>> {
         match self.kind {
-            StoreKind::Delta => Arc::new(DeltaStore::open_read_only(&self.path(home), Warnings::default())),
-            StoreKind::Folder => Arc::new(FolderStore::open(&self.path(home))),
+            StoreKind::Delta => Ok(Arc::new(DeltaStore::open_read_only(&self.path(home), Warnings::default()))),
+            _ => Ok(self.open_with(home, &Warnings::default(), false)?.storage()),
         }
     }
 
@@ -169,7 +220,7 @@ impl Location {
         create_private_dir(&self.path(home))?;
         match self.kind {
             StoreKind::Delta => DeltaStore::create(&self.path(home)),
-            StoreKind::Folder => Ok(()),
+            _ => Ok(()),
         }
     }
 }

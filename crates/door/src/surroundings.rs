@@ -26,8 +26,11 @@ pub fn open_gate(home: &Path, cwd: &Path, options: &GateOptions) -> Result<Gate>
 
 pub(crate) fn surroundings(home: &Path, options: &GateOptions) -> Result<Surroundings> {
     let record = Record::read(home)?;
-    let notes_folder = record.as_ref().map(|record| record.store.notes_dir(home));
-    let is_there = |vault: &VaultName| notes_folder.as_ref().is_some_and(|notes| notes.join(vault.as_str()).is_dir());
+    let notes_folder = record.as_ref().and_then(|record| record.store.notes_dir(home));
+    // A store on another machine is not asked: the bundles show which of its souls have been loaded here.
+    let is_there = |vault: &VaultName| {
+        notes_folder.as_ref().map_or_else(|| home.join("bundles"), Clone::clone).join(vault.as_str()).is_dir()
+    };
     // A guest may be named by its bare name.
     let guest =
         |soul: &VaultName| VaultName::guest(soul.as_str()).ok().filter(|guest| !is_there(soul) && is_there(guest));

@@ -26,6 +26,16 @@ pub enum Expect {
     Revision(RevisionPrefix),
 }
 
+impl Expect {
+    pub(crate) fn spelled(&self) -> String {
+        match self {
+            Self::Any => "any".to_owned(),
+            Self::Absent => "absent".to_owned(),
+            Self::Revision(digits) => digits.to_string(),
+        }
+    }
+}
+
 impl From<Revision> for Expect {
     fn from(revision: Revision) -> Self {
         Self::Revision(revision.into())
@@ -104,7 +114,7 @@ impl Change {
     }
 
     /// The operation's name and its two arguments, as sent.
-    fn content(&self) -> (&'static str, [&[u8]; 2]) {
+    pub(crate) fn content(&self) -> (&'static str, [&[u8]; 2]) {
         match &self.op {
             Op::Put(bytes) => ("put", [bytes, b""]),
             Op::Append(bytes) => ("append", [bytes, b""]),
@@ -121,12 +131,13 @@ pub struct Request {
     pub(crate) actor: String,
     pub(crate) id: String,
     pub(crate) message: Option<String>,
+    pub(crate) token: Option<String>,
 }
 
 impl Request {
     /// A request by `actor`, with a new random id.
     pub fn new(actor: impl Into<String>) -> Result<Self> {
-        Ok(Self { actor: actor.into(), id: random_id()?, message: None })
+        Ok(Self { actor: actor.into(), id: random_id()?, message: None, token: None })
     }
 
     /// Uses the caller's own request id. Ids are per vault and never expire.
@@ -140,6 +151,14 @@ impl Request {
     #[must_use]
     pub fn with_message(mut self, message: impl Into<String>) -> Self {
         self.message = Some(message.into()).filter(|message| !message.trim().is_empty());
+        self
+    }
+
+    /// Records the name of the token with which a server let the request in.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn through(mut self, token: &str) -> Self {
+        self.token = Some(token.to_owned());
         self
     }
 
@@ -157,7 +176,7 @@ impl Request {
     /// The request for the batch named `part` of a larger job. It keeps the job's message, else takes `message`.
     pub(crate) fn part(&self, part: &str, message: &str) -> Self {
         let message = self.message.clone().or_else(|| Some(message.to_owned()));
-        Self { actor: self.actor.clone(), id: part_prefix(&self.id) + part, message }
+        Self { actor: self.actor.clone(), id: part_prefix(&self.id) + part, message, token: self.token.clone() }
     }
 
     pub(crate) fn is_or_is_part_of(id: &str, job: &str) -> bool {
@@ -253,11 +272,7 @@ pub(crate) fn hash_changes(changes: &[Change]) -> RequestHash {
     let mut hasher = Sha256::new();
     for change in changes {
         let (op, [first, second]) = change.content();
-        let expect = match &change.expect {
-            Expect::Any => "any".to_owned(),
-            Expect::Absent => "absent".to_owned(),
-            Expect::Revision(digits) => digits.to_string(),
-        };
+        let expect = change.expect.spelled();
         add_fields(&mut hasher, [op.as_bytes(), change.id.path().as_bytes(), expect.as_bytes(), first, second]);
     }
     hasher.finalize().into()

@@ -82,6 +82,19 @@ impl Held {
         Self { id: vault.url(path), kind, reason, base, revision, vault: vault.clone(), source }
     }
 
+    /// One that a server has listed, and that can be answered only there.
+    pub(crate) fn elsewhere(
+        id: &str,
+        kind: HeldKind,
+        reason: &str,
+        base: Option<Revision>,
+        revision: Option<Revision>,
+    ) -> Option<Self> {
+        let (vault, path) = VaultName::split_url(id).ok()?;
+        let aside = Aside { key: String::new(), path: path.to_owned(), base, revision };
+        Some(Self { kind, ..Self::new(&vault, Source::SetAside(aside), reason.to_owned()) })
+    }
+
     fn is_same_as(&self, aside: &Aside) -> bool {
         (self.path(), self.base, self.revision) == (&aside.path, aside.base, aside.revision)
     }
@@ -101,6 +114,9 @@ impl Held {
 impl Vault {
     /// Looks at a whole vault, adopts the outside changes that it may, and gives the rest, sorted by id.
     pub fn held(&self, vault: &VaultName) -> Result<Vec<Held>> {
+        if let Some(transport) = self.storage.transport() {
+            return transport.held(vault);
+        }
         drop(self.snapshot_of(vault)?);
         let in_place = self.catch_up(vault, &Scope::all())?.hold;
         self.with_set_aside(vault, in_place)

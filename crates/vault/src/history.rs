@@ -1,5 +1,6 @@
 //! Looking back: a note's history, old revisions, and a vault's events.
 
+use std::collections::VecDeque;
 use std::time::SystemTime;
 
 use soulfs_vfs::{Error, ErrorCode, Result};
@@ -23,6 +24,8 @@ pub struct HistoryEntry {
     pub revision: Option<Revision>,
     /// Who wrote.
     pub actor: String,
+    /// The name of the token that was used, if the batch came through a server.
+    pub token: Option<String>,
     /// When.
     pub time: SystemTime,
     /// Why.
@@ -39,6 +42,8 @@ pub struct Event {
     pub seq: u64,
     /// Who wrote.
     pub actor: String,
+    /// The name of the token that was used, if the batch came through a server.
+    pub token: Option<String>,
     /// When.
     pub time: SystemTime,
     /// Why.
@@ -56,10 +61,18 @@ pub struct Events {
     cursor: u64,
     /// The lowest valid cursor when reading began; it moves only in a repair.
     first: u64,
+    /// What a server has sent ahead.
+    page: VecDeque<Event>,
 }
 
 impl Events {
     fn read_next(&mut self) -> Result<Option<Event>> {
+        if let Some(transport) = self.vault.storage.transport() {
+            if self.page.is_empty() {
+                self.page = transport.events(&self.name, self.cursor)?.into();
+            }
+            return Ok(self.page.pop_front().inspect(|event| self.cursor = event.seq));
+        }
         let snapshot = self.vault.storage.snapshot()?;
         if snapshot.cursors(&self.name)?.first != self.first {
             return Err(cursor_predates_repair(self.cursor));
@@ -71,6 +84,7 @@ impl Events {
         Ok(Some(Event {
             seq: self.cursor,
             actor: batch.origin.actor,
+            token: batch.origin.token,
             time: batch.origin.time,
             message: batch.origin.message,
             request_id: batch.origin.request_id,
@@ -90,6 +104,9 @@ impl Iterator for Events {
 impl Vault {
     /// Every change to a note, newest first, following it back through moves. It works for a deleted note too.
     pub fn history(&self, id: &NoteId) -> Result<Vec<HistoryEntry>> {
+        if let Some(transport) = self.storage.transport() {
+            return transport.history(id);
+        }
         self.capabilities().require(Capability::DurableHistory)?;
         let snapshot = self.fresh_snapshot(id.vault(), &Scope::paths([id.path()]))?;
         let versions = lineage(&*snapshot, id)?;
@@ -102,6 +119,7 @@ impl Vault {
                 id: id.vault().note(&change.path)?,
                 revision: change.revision,
                 actor: origin.actor,
+                token: origin.token,
                 time: origin.time,
                 message: origin.message,
                 request_id: origin.request_id,
@@ -112,6 +130,9 @@ impl Vault {
 
     /// A note as it was at `revision`. This also finds an outside change that was set aside or discarded.
     pub fn read_revision(&self, id: &NoteId, revision: &RevisionPrefix) -> Result<Note> {
+        if let Some(transport) = self.storage.transport() {
+            return transport.read_revision(id, revision);
+        }
         let snapshot = self.fresh_snapshot(id.vault(), &Scope::paths([id.path()]))?;
         let content = self.old_content(&*snapshot, id, revision)?;
         Ok(Note { id: id.clone(), revision: content.revision, bytes: content.bytes.into_owned() })
@@ -119,6 +140,9 @@ impl Vault {
 
     /// Brings `revision` of a note back, as a new write.
     pub fn restore(&self, request: &Request, id: &NoteId, revision: &RevisionPrefix) -> Result<Receipt> {
+        if let Some(transport) = self.storage.transport() {
+            return request.validate().and_then(|()| transport.restore(request, id, revision));
+        }
         self.capabilities().require(Capability::DurableHistory)?;
         let (vault, digits) = (id.vault(), revision.to_string());
         let mut transaction = match self.begin(vault, request, batch::hash_words(["restore", id.path(), &digits]))? {
@@ -135,6 +159,10 @@ impl Vault {
 
     /// The vault's batches after number `since`; 0 replays them all.
     pub fn events(&self, vault: &VaultName, since: u64) -> Result<Events> {
+        let events = |first, page| Events { vault: self.clone(), name: vault.clone(), cursor: since, first, page };
+        if let Some(transport) = self.storage.transport() {
+            return Ok(events(0, transport.events(vault, since)?.into()));
+        }
         self.capabilities().require(Capability::ReplayableEvents)?;
         let cursors = self.snapshot_of(vault)?.cursors(vault)?;
         if since != 0 && since < cursors.first {
@@ -144,7 +172,7 @@ impl Vault {
             let message = format!("{vault} has no batch {since}; its newest is {}", cursors.last);
             return Err(Error::new(ErrorCode::InvalidRange, message, "start again from 0").with("seq", cursors.last));
         }
-        Ok(Events { vault: self.clone(), name: vault.clone(), cursor: since, first: cursors.first })
+        Ok(events(cursors.first, VecDeque::new()))
     }
 
     /// Brings git history up to date, tags it if given a `label`, and gives the number of batches that it added.

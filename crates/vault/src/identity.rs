@@ -1,6 +1,7 @@
 //! Load order: which notes make up an identity, all read from one snapshot.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use soulfs_vfs::{Error, ErrorCode, Glob, Result, decode_text};
 use unicode_normalization::UnicodeNormalization;
@@ -75,6 +76,11 @@ pub struct Identity {
     pub held: Vec<String>,
     /// Every vault in the store.
     pub vaults: Vec<VaultName>,
+    /// How old this copy is, if it came from a cache because its server was out of reach.
+    pub offline_age: Option<Duration>,
+    /// Every spelling of the old roots of the server that it came from, if it did.
+    #[doc(hidden)]
+    pub old_roots: Option<Vec<String>>,
 }
 
 /// One line of the load order.
@@ -117,6 +123,9 @@ impl Vault {
     ///
     /// It looks only at what loads, so its cost does not grow with the vault.
     pub fn load_identity(&self, request: &IdentityRequest) -> Result<Identity> {
+        if let Some(transport) = self.storage.transport() {
+            return transport.load_identity(request);
+        }
         let soul = self.find_soul(request.soul.as_ref())?;
         let vaults = [self.doctrine(), &soul];
         let mut looked_at: Option<[Scope; 2]> = None;
@@ -263,7 +272,9 @@ impl Vault {
             documents,
             omissions,
             held: Vec::new(),
-            vaults: snapshot.vaults()?,
+            vaults: snapshot.vaults()?.into_iter().filter(|it| self.is_visible(it) || it == self.doctrine()).collect(),
+            offline_age: None,
+            old_roots: None,
         }))
     }
 }

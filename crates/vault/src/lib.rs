@@ -25,8 +25,11 @@ mod revision;
 mod soul;
 mod spelling;
 pub mod storage;
+mod transport;
 mod undo;
 mod vault;
+#[doc(hidden)]
+pub mod wire;
 mod write;
 
 pub use backend::VaultBackend;
@@ -41,4 +44,6 @@ pub use id::{NoteId, VaultName};
 pub use identity::{Document, Identity, IdentityRequest, Omission};
 pub use revision::{Revision, RevisionPrefix};
 pub use undo::{Reversal, UndoTarget};
+#[doc(hidden)]
+pub use vault::offline_notice;
 pub use vault::{Note, NoteStat, OutsideEdits, Vault, VaultOptions, Warnings};

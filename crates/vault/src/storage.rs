@@ -6,12 +6,14 @@
 //! A store names its failures with the common error codes and never puts a host path in them.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use soulfs_vfs::{Glob, GrepResult, Result};
 
 pub use crate::fold::fold;
 pub use crate::spelling::{Clash, Spellings};
+pub use crate::transport::{Transport, only_on_the_server};
 use crate::{Capabilities, Capability, Revision, VaultName};
 
 /// A digest of a request's content, to tell a retry from a reused id.
@@ -24,6 +26,11 @@ pub type SearchNote<'a> = &'a (dyn Fn(&mut GrepResult, &str, &[u8]) + Sync);
 pub trait Storage: Send + Sync {
     /// What this store can do.
     fn capabilities(&self) -> Capabilities;
+
+    /// The way to the `Vault` that decides, if this store lives behind one. Its snapshots then only look.
+    fn transport(&self) -> Option<Arc<dyn Transport>> {
+        None
+    }
 
     /// A view in which every batch is whole or absent. It does not wait on a writer.
     fn snapshot(&self) -> Result<Box<dyn Snapshot>>;
@@ -195,6 +202,8 @@ pub struct Origin {
     pub request_hash: RequestHash,
     /// The writer.
     pub actor: String,
+    /// The name of the token with which the batch reached a server.
+    pub token: Option<String>,
     /// The time. Stores keep milliseconds.
     pub time: SystemTime,
     /// The reason; never blank.
@@ -207,7 +216,15 @@ impl Origin {
     /// For a batch that soulfs makes by itself, now, and that nobody will retry.
     pub fn internal(request_id: String, actor: &str, message: &str) -> Self {
         let (actor, message) = (actor.to_owned(), message.to_owned());
-        Self { request_id, request_hash: [0; 32], actor, time: SystemTime::now(), message, undoes: Vec::new() }
+        Self {
+            request_id,
+            request_hash: [0; 32],
+            actor,
+            token: None,
+            time: SystemTime::now(),
+            message,
+            undoes: Vec::new(),
+        }
     }
 }
 

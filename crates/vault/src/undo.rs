@@ -60,6 +60,9 @@ impl Vault {
     /// Later changes by others are merged around. If lines collide, nothing changes and the error is
     /// `merge_conflict`. If the batches are already undone, the receipt has no changes.
     pub fn undo(&self, request: &Request, vault: &VaultName, target: &UndoTarget) -> Result<Receipt> {
+        if let Some(transport) = self.storage.transport() {
+            return request.validate().and_then(|()| transport.undo(request, vault, target));
+        }
         self.capabilities().require(Capability::DurableHistory)?;
         let hash = match target {
             UndoTarget::Request(id) => batch::hash_words(["undo request", id]),
@@ -77,6 +80,9 @@ impl Vault {
 
     /// What [`undo`](Self::undo) would do, or how it would fail.
     pub fn preview_undo(&self, vault: &VaultName, target: &UndoTarget) -> Result<Vec<Reversal>> {
+        if let Some(transport) = self.storage.transport() {
+            return transport.preview_undo(vault, target);
+        }
         self.capabilities().require(Capability::DurableHistory)?;
         drop(self.fresh_snapshot(vault, &Scope::all())?);
         let mut reversals = Vec::new();

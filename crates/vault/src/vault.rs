@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use soulfs_vfs::{Error, ErrorCode, Glob, Result, decode_text};
 
 use crate::storage::{Entry, Scope, Snapshot, Storage, everything};
+use crate::transport::Visible;
 use crate::{Capabilities, NoteId, Revision, VaultName, id};
 
 /// What to do with files that were edited, added or deleted by hand.
@@ -22,18 +24,48 @@ pub enum OutsideEdits {
 
 /// Where to send what a person should know about a call that still succeeded. By default, nowhere.
 #[derive(Clone)]
-pub struct Warnings(Arc<dyn Fn(&str) + Send + Sync>);
+pub struct Warnings {
+    receive: Arc<dyn Fn(&str) + Send + Sync>,
+    offline_age: Arc<Mutex<Option<Duration>>>,
+}
 
 impl Warnings {
     /// Sends each warning to `receive`.
     pub fn new(receive: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self(Arc::new(receive))
+        Self { receive: Arc::new(receive), offline_age: Arc::default() }
     }
 
     /// Sends one warning.
     pub fn warn(&self, warning: &str) {
-        (self.0)(warning);
+        (self.receive)(warning);
     }
+
+    /// If any read since the last call came from a cache because its server was out of reach, the age of the oldest.
+    pub fn take_offline_age(&self) -> Option<Duration> {
+        self.offline_age.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    /// Tells of a read from a copy of this `age`, and `why` the server was not asked instead.
+    #[doc(hidden)]
+    pub fn warn_offline(&self, age: Duration, why: &str) {
+        let earlier = {
+            let mut oldest = self.offline_age.lock().unwrap_or_else(PoisonError::into_inner);
+            let older = oldest.unwrap_or_default().max(age);
+            oldest.replace(older)
+        };
+        if earlier.is_none_or(|earlier| age.as_secs() / 60 > earlier.as_secs() / 60) {
+            self.warn(&format!("{} ({why})", offline_notice(age)));
+        }
+    }
+}
+
+/// The words that mark an answer from a cache.
+pub fn offline_notice(age: Duration) -> String {
+    let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
+    let (seconds, unit) = units.into_iter().find(|(seconds, _)| age.as_secs() >= *seconds).unwrap_or((1, "second"));
+    let count = age.as_secs() / seconds;
+    let plural = if count == 1 { "" } else { "s" };
+    format!("offline: the server is out of reach, so this is a copy from {count} {unit}{plural} ago, and writes fail")
 }
 
 impl Default for Warnings {
@@ -106,12 +138,13 @@ impl Note {
 pub struct Vault {
     pub(crate) storage: Arc<dyn Storage>,
     pub(crate) options: VaultOptions,
+    pub(crate) visible: Option<Visible>,
 }
 
 impl Vault {
     /// Puts the rules in front of `storage`.
     pub fn new(storage: Arc<dyn Storage>, options: VaultOptions) -> Self {
-        Self { storage, options }
+        Self { storage, options, visible: None }
     }
 
     /// What the store can do.
@@ -126,7 +159,7 @@ impl Vault {
 
     /// Every vault, sorted.
     pub fn vaults(&self) -> Result<Vec<VaultName>> {
-        self.storage.snapshot()?.vaults()
+        Ok(self.storage.snapshot()?.vaults()?.into_iter().filter(|vault| self.is_visible(vault)).collect())
     }
 
     /// Makes an empty vault, unless it exists. A write never does, so that a mistyped name fails.
@@ -188,11 +221,12 @@ impl Vault {
     /// A snapshot in which `vault` exists.
     pub(crate) fn snapshot_of(&self, vault: &VaultName) -> Result<Box<dyn Snapshot>> {
         let snapshot = self.storage.snapshot()?;
-        if snapshot.has_vault(vault)? {
+        if self.is_visible(vault) && snapshot.has_vault(vault)? {
             return Ok(snapshot);
         }
+        drop(snapshot);
         let create = format!("`soulfs init {vault}` makes a soul and `soulfs import DIR {vault}` a plain vault");
-        let hint = match &snapshot.vaults()?[..] {
+        let hint = match &self.vaults()?[..] {
             [] => create,
             vaults => format!("the vaults are {}; {create}", some_of(vaults)),
         };

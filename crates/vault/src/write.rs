@@ -1,13 +1,14 @@
 //! The one road that every write takes.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use soulfs_vfs::{Error, ErrorCode, Result, append_text, replace_anchor};
 
 use crate::batch::{self, Op};
 use crate::draft::Draft;
-use crate::storage::{Content, Origin, RequestHash, Scope, Wait, Write, Writer, Written};
+use crate::storage::{Content, Origin, RequestHash, Scope, Transport, Wait, Write, Writer, Written};
 use crate::vault::note_not_found;
 use crate::{Capability, Change, Expect, NoteChange, NoteId, Receipt, Request, Revision, Vault, VaultName};
 
@@ -32,8 +33,17 @@ impl Vault {
     /// out under the vault's lock, so concurrent ones all land.
     pub fn write_batch(&self, request: &Request, changes: &[Change]) -> Result<Receipt> {
         let vault = batch::validate(changes)?;
+        let forward = |to: Arc<dyn Transport>| request.validate().and_then(|()| to.write_batch(request, changes));
+        if let Some(transport) = self.storage.transport() {
+            return forward(transport);
+        }
+        let begun = match self.begin(vault, request, batch::hash_changes(changes)) {
+            Ok(begun) => begun,
+            // The home may have just been connected to a server.
+            Err(error) => return self.storage.transport().map_or(Err(error), forward),
+        };
         let paths = || changes.iter().flat_map(Change::ids).map(NoteId::path);
-        let mut receipt = match self.begin(vault, request, batch::hash_changes(changes))? {
+        let mut receipt = match begun {
             Begun::Finished(receipt) => receipt,
             Begun::Open(mut transaction) => {
                 self.require_room_for(changes)?;
@@ -47,9 +57,20 @@ impl Vault {
         Ok(receipt)
     }
 
-    /// Fails as [`write_batch`](Self::write_batch) would now, and changes nothing.
-    pub(crate) fn rehearse_batch(&self, changes: &[Change]) -> Result<()> {
+    /// Fails as [`write_batch`](Self::write_batch) would now, or if the request has finished, and changes nothing.
+    #[doc(hidden)]
+    pub fn rehearse_batch(&self, request: &Request, changes: &[Change]) -> Result<()> {
+        request.validate()?;
         let vault = batch::validate(changes)?;
+        if let Some(transport) = self.storage.transport() {
+            return transport.rehearse_batch(request, changes);
+        }
+        // A retry has worked on top of its own first try, so it can only be refused, and before any other mount commits.
+        if let Some(first) = self.lock(vault)?.finished(request.id())? {
+            let message = format!("the request {:?} has already been applied", request.id());
+            let hint = "if this is a retry, its work is done; otherwise use a new request id";
+            return Err(Error::new(ErrorCode::RequestReused, message, hint).with("seq", first.seq));
+        }
         self.require_room_for(changes)?;
         self.draft(vault, |draft| self.plan(draft, changes)).map(drop)
     }
@@ -160,6 +181,7 @@ impl Transaction<'_> {
             request_id: self.request.id.clone(),
             request_hash: self.hash,
             actor: self.request.actor.clone(),
+            token: self.request.token.clone(),
             time: SystemTime::now(),
             message: self.request.message.clone().unwrap_or(summary),
             undoes: std::mem::take(&mut self.undoes),

@@ -1,5 +1,6 @@
 //! The one error type: a stable code for programs, a message and a next step for people.
 
+use std::borrow::Cow;
 use std::{fmt, io};
 
 /// The result of any soulfs operation.
@@ -19,6 +20,14 @@ macro_rules! error_codes {
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
+                }
+            }
+
+            /// The code with this name.
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)*
+                    _ => None,
                 }
             }
         }
@@ -171,7 +180,7 @@ struct Parts {
     code: ErrorCode,
     message: String,
     hint: String,
-    details: Vec<(&'static str, Detail)>,
+    details: Vec<(Cow<'static, str>, Detail)>,
 }
 
 impl Error {
@@ -197,7 +206,8 @@ impl Error {
 
     /// Attaches a fact for programs, replacing an earlier one of the same name.
     #[must_use]
-    pub fn with(mut self, name: &'static str, value: impl Into<Detail>) -> Self {
+    pub fn with(mut self, name: impl Into<Cow<'static, str>>, value: impl Into<Detail>) -> Self {
+        let name = name.into();
         self.0.details.retain(|(existing, _)| *existing != name);
         self.0.details.push((name, value.into()));
         self
@@ -232,7 +242,7 @@ impl Error {
 
     /// Every attached fact, in the order attached.
     pub fn details(&self) -> impl Iterator<Item = (&str, &Detail)> {
-        self.0.details.iter().map(|(name, value)| (*name, value))
+        self.0.details.iter().map(|(name, value)| (&**name, value))
     }
 }
 

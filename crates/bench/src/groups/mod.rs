@@ -8,6 +8,7 @@ mod hook;
 mod host_write;
 mod import;
 mod mcp;
+mod postgres;
 mod resident;
 mod scale;
 mod scripts;
@@ -36,5 +37,6 @@ pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("scale", scale::measure),
     ("vfs", vfs::measure),
     ("fanout", scripts::measure_fanout),
+    ("postgres", postgres::measure),
     ("history", history::measure),
 ];

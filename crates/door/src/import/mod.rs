@@ -86,6 +86,11 @@ impl Door {
         request.validate()?;
         let store = self.current.generation()?.record.store.clone();
         source.check_apart(&self.home, &store)?;
+        let vault_dir = store.notes_dir(&self.home).map(|notes| notes.join(source.vault.as_str()));
+        if options.attachments && vault_dir.is_none() {
+            let message = format!("a {} store has no folder to keep attachments in", store.kind.as_str());
+            return Err(Error::new(ErrorCode::Unsupported, message, "leave out --attachments"));
+        }
         let mut ledger = Ledger::lock_and_read(&self.home, &source.vault, &source.root)?;
         let mut report = ImportReport { skipped: source.skipped.clone(), ..ImportReport::default() };
         let planned = self.plan_import(source, options, &mut ledger, &mut report)?;
@@ -108,11 +113,12 @@ impl Door {
         written.map_err(|error| stopped_halfway(error, report.changes.len(), planned.len()))?;
         saved?;
 
-        let vault_dir = store.notes_dir(&self.home).join(source.vault.as_str());
         for (path, file) in &source.attachments {
-            if !options.attachments {
+            let Some(vault_dir) = vault_dir.as_ref().filter(|_| options.attachments) else {
                 report.attachments_skipped.push(file.clone());
-            } else if copy_attachment(&source.root.join(file), &vault_dir.join(path), options.force)? {
+                continue;
+            };
+            if copy_attachment(&source.root.join(file), &vault_dir.join(path), options.force)? {
                 report.attachments += 1;
             } else {
                 report.kept.push(Remark { path: file.clone(), reason: "another file is in its place".to_owned() });

@@ -65,7 +65,8 @@ impl ImportSource {
 
     /// Refuses a folder that the import would itself write to, and then take its own copies from next time.
     pub(crate) fn check_apart(&self, home: &Path, store: &Location) -> Result<()> {
-        let vault_dir = fence::resolve(&store.notes_dir(home).join(self.vault.as_str()))?;
+        let vault_dir =
+            fence::resolve(&store.notes_dir(home).unwrap_or_else(|| store.path(home)).join(self.vault.as_str()))?;
         let holds_vault = vault_dir.parent().is_some_and(|above| above.starts_with(&self.root));
         if self.root == fence::resolve(home)?
             || (holds_vault && self.root.starts_with(fence::resolve(&store.path(home))?))

@@ -1,17 +1,23 @@
 //! Bringing one store up to date with another. Each pass does only what is missing, so passes can be repeated.
 
 use std::collections::{HashMap, hash_map};
+use std::time::UNIX_EPOCH;
 
-use soulfs_stores::DeltaStore;
 use soulfs_vault::storage::{Content, Entry, Origin, Snapshot, Spellings, Storage, Wait, Write, everything};
-use soulfs_vault::{Request, Revision, VaultName};
+use soulfs_vault::{Change, Expect, Request, Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::import::{BATCH_BYTES, BATCH_NOTES, collisions};
+use crate::store::Opened;
 
 /// Replays the batches that `to` lacks, in their order and with their numbers, request ids, actors and times.
-pub(super) fn copy_history(from: &DeltaStore, to: &DeltaStore) -> Result<()> {
-    let batches = to.batches_to_copy(from)?.ok_or_else(|| outdated("batches"))?;
+pub(super) fn copy_history(old: &Opened, new: &Opened) -> Result<()> {
+    let (from, to) = (old.storage(), new.storage());
+    let batches = match (old, new) {
+        (Opened::Delta(old), Opened::Delta(new)) => new.batches_to_copy(old)?,
+        _ => batches_by_time(&*from, &*to)?,
+    };
+    let batches = batches.ok_or_else(|| outdated("batches"))?;
     let mut writers = HashMap::new();
     for (vault, seq) in &batches {
         let seq = *seq;
@@ -41,6 +47,25 @@ pub(super) fn copy_history(from: &DeltaStore, to: &DeltaStore) -> Result<()> {
     Ok(())
 }
 
+/// The batches that `to` lacks, oldest first. `None` if those that it has are not the first of `from`.
+fn batches_by_time(from: &dyn Storage, to: &dyn Storage) -> Result<Option<Vec<(VaultName, u64)>>> {
+    let (source, target, mut batches) = (from.snapshot()?, to.snapshot()?, Vec::new());
+    for vault in source.vaults()? {
+        let origin = |store: &dyn Snapshot, seq| Ok::<_, Error>(store.batch(&vault, seq)?.map(|batch| batch.origin));
+        let (copied, mut time) = (target.cursors(&vault)?.last, UNIX_EPOCH);
+        if origin(&*source, copied)? != origin(&*target, copied)? {
+            return Ok(None);
+        }
+        for seq in copied + 1..=source.cursors(&vault)?.last {
+            // A clock may have gone back, and a vault's own order comes first.
+            time = origin(&*source, seq)?.map_or(time, |origin| origin.time.max(time));
+            batches.push((time, vault.clone(), seq));
+        }
+    }
+    batches.sort();
+    Ok(Some(batches.into_iter().map(|(_, vault, seq)| (vault, seq)).collect()))
+}
+
 /// A repair may have lost old revisions for good, and then the history cannot be replayed.
 fn name_lost(error: Error) -> Error {
     let hint = "pass --drop-history to move the current notes only; the old store keeps what history there is";
@@ -49,7 +74,17 @@ fn name_lost(error: Error) -> Error {
 
 /// Makes the notes in `to` what they are in `from`, in batches by `actor`.
 pub(super) fn copy_notes(from: &dyn Storage, to: &dyn Storage, vault: &VaultName, actor: &str) -> Result<()> {
-    let mut writer = to.lock(vault, Wait::Fully)?;
+    let (server, message) = (to.transport(), "copy from the previous store");
+    let mut writer = server.is_none().then(|| to.lock(vault, Wait::Fully)).transpose()?;
+    let mut apply = |writes: &[Write<'_>]| {
+        let request = Request::new(actor)?.with_message(message);
+        if let Some(server) = &server {
+            let changes = writes.iter().map(|write| as_change(vault, write)).collect::<Result<Vec<_>>>()?;
+            server.write_batch(&request, &changes)?;
+        }
+        let origin = Origin::internal(request.id().to_owned(), actor, message);
+        writer.iter_mut().try_for_each(|writer| writer.apply(&origin, writes).map(drop))
+    };
     let source = from.snapshot()?;
     let wanted = source.list(vault, &everything())?;
     check_spellings(vault, &wanted)?;
@@ -72,12 +107,19 @@ pub(super) fn copy_notes(from: &dyn Storage, to: &dyn Storage, vault: &VaultName
             writes.push(Write { path, previous, content, moved_from: None, on_disk: false });
         }
         if !writes.is_empty() && (writes.len() == BATCH_NOTES || size >= BATCH_BYTES || work.peek().is_none()) {
-            let origin = Origin::internal(Request::new(actor)?.id().to_owned(), actor, "copy from the previous store");
-            writer.apply(&origin, &writes)?;
+            apply(&writes)?;
             (writes, size) = (Vec::new(), 0);
         }
     }
     Ok(())
+}
+
+fn as_change(vault: &VaultName, Write { path, previous, content, .. }: &Write<'_>) -> Result<Change> {
+    let change = match content {
+        Some(content) => Change::put(vault.note(path)?, &*content.bytes),
+        None => Change::delete(vault.note(path)?),
+    };
+    Ok(change.expecting(previous.map_or(Expect::Absent, Into::into)))
 }
 
 fn write(

@@ -3,12 +3,12 @@
 mod attempt;
 mod copy;
 mod retired;
+mod target;
 
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use soulfs_stores::DeltaStore;
 use soulfs_stores::disk::{self, Lock};
 use soulfs_vault::storage::{AsideState, Scope, Storage, Wait, everything};
 use soulfs_vault::{Capability, Request, VaultName};
@@ -20,8 +20,9 @@ use crate::current::{Generation, lock_home};
 use crate::door::vault_over;
 use crate::import::{copy_attachment, listing};
 use crate::record::Record;
-use crate::store::{Location, Opened, unusable};
-use crate::{Door, Footprint, StoreKind};
+use crate::store::{Location, Opened};
+use crate::tokens::Keyring;
+use crate::{Door, StoreAddress, StoreKind};
 
 /// How often to catch up again when an editor keeps saving.
 const ROUNDS: usize = 10;
@@ -34,7 +35,9 @@ pub struct MigrateOptions {
     pub to: StoreKind,
     /// Its folder, which must be empty; a new one inside the home unless given.
     pub dir: Option<PathBuf>,
-    /// Copy only the current notes. Needed when the new store keeps no history and the old one does.
+    /// An empty database or server to move to, in place of `to` and `dir`.
+    pub address: Option<StoreAddress>,
+    /// Copy only the current notes. Needed when the old store has history that cannot come along.
     pub drop_history: bool,
 }
 
@@ -55,6 +58,8 @@ struct Move<'a> {
     door: &'a Door,
     actor: &'a str,
     old: &'a Generation,
+    /// The old store, with no cache in front of it.
+    source: Opened,
     target: Location,
     new: Opened,
     history: bool,
@@ -69,47 +74,32 @@ impl Door {
         let record = File::open(Record::file(&self.home)).map_err(|cause| Error::io("read the record", &cause))?;
         let _only_migration = Lock::exclusive(record, Wait::No, "the record, for a migration")?;
         let old = self.current.generation()?;
-        let has_history = old.store.storage().capabilities().has(Capability::DurableHistory);
-        if has_history && options.to == StoreKind::Folder && !options.drop_history {
+        let source = match &old.store {
+            Opened::Remote(_) => old.record.store.open_with(&self.home, &self.options.warnings, false)?,
+            other => other.clone(),
+        };
+        let has_history = source.storage().capabilities().has(Capability::DurableHistory);
+        let obstacle = match (old.record.store.kind, options.address.as_ref().map_or(options.to, StoreAddress::kind)) {
+            (_, StoreKind::Folder) => Some("a folder store keeps no history"),
+            (StoreKind::Remote, _) | (_, StoreKind::Remote) => Some("history cannot be moved through a server"),
+            _ => None,
+        };
+        if let Some(obstacle) = obstacle.filter(|_| has_history && !options.drop_history) {
             let hint = "pass --drop-history to move the current notes only; the old store keeps the history";
-            return Err(Error::new(ErrorCode::UnsupportedCapability, "a folder store keeps no history", hint)
+            return Err(Error::new(ErrorCode::UnsupportedCapability, obstacle, hint)
                 .with("capability", Capability::DurableHistory.as_str()));
         }
         let history = has_history && !options.drop_history;
         self.check_nothing_held()?;
-        let (target, attempt) = self.claim_target(&old.record, options, history)?;
+        let (target, attempt) = match &options.address {
+            Some(address) => self.claim_address(&old.record, address, history)?,
+            None => self.claim_folder(&old.record, options, history)?,
+        };
         target.create(&self.home)?;
-        let new = target.open(&self.home, &self.options.warnings)?;
-        let migration = Move { door: self, actor, old: &old, target, new, history }.run()?;
+        let new = target.open_with(&self.home, &self.options.warnings, false)?;
+        let migration = Move { door: self, actor, old: &old, source, target, new, history }.run()?;
         attempt.finish(&self.home);
         Ok(migration)
-    }
-
-    fn claim_target(&self, record: &Record, options: &MigrateOptions, history: bool) -> Result<(Location, Attempt)> {
-        if options.to == record.store.kind && options.dir.is_none() {
-            let why = format!("already has a {} store", options.to.as_str());
-            return Err(unusable(&self.home, &why, "to move it elsewhere, give --store-dir"));
-        }
-        let earlier = Attempt::read(&self.home)?;
-        let taken =
-            Footprint::of_folders(&record.stores().flat_map(|it| it.footprint(&self.home)).collect::<Vec<_>>())?;
-        let mut number = record.generation;
-        loop {
-            number += 1;
-            let target = Location::new(options.to, &self.home, options.dir.as_deref(), &format!("store-{number}"))?;
-            let attempt = Attempt::new(record, &target, history);
-            let is_repeat = earlier.as_ref().is_some_and(|earlier| attempt.repeats(earlier, &self.home));
-            let problem = if taken.path_relation(&target.path(&self.home))?.is_some() {
-                "overlaps the current store or a retired one"
-            } else if !is_repeat && !target.contents(&self.home)?.is_empty() {
-                "is not empty"
-            } else {
-                return Ok((target, attempt.begin(&self.home, record, earlier.as_ref())?));
-            };
-            if options.dir.is_some() || number > record.generation + 100 {
-                return Err(unusable(&target.path(&self.home), problem, "choose a new, empty folder with --store-dir"));
-            }
-        }
     }
 
     /// Adopts the old store's outside changes. Held ones would be left behind unseen, so they stop the move.
@@ -134,7 +124,7 @@ impl Move<'_> {
         for _ in 0..ROUNDS {
             self.door.check_nothing_held()?;
             // As late as can be without making writers wait for it.
-            let vaults = self.old.store.storage().snapshot()?.vaults()?;
+            let vaults = self.source.storage().snapshot()?.vaults()?;
             let left = vaults.iter().map(|vault| self.copy_other_files(vault)).collect::<Result<Vec<_>>>()?.concat();
             if let Some(migration) = self.try_switch()? {
                 if !left.is_empty() {
@@ -147,35 +137,58 @@ impl Move<'_> {
         Err(Error::new(ErrorCode::Busy, message, "close the editor and migrate again"))
     }
 
-    /// The old store and the new, if history is to come along.
-    fn histories(&self) -> Option<(&DeltaStore, &DeltaStore)> {
-        match (&self.old.store, &self.new) {
-            (Opened::Delta(old), Opened::Delta(new)) if self.history => Some((old, new)),
-            _ => None,
+    fn copy(&self) -> Result<()> {
+        let (from, to) = (self.source.storage(), self.new.storage());
+        let vaults = from.snapshot()?.vaults()?;
+        vaults.iter().try_for_each(|vault| to.create_vault(vault))?;
+        if !self.history {
+            return vaults.iter().try_for_each(|vault| copy::copy_notes(&*from, &*to, vault, self.actor));
+        }
+        copy::copy_history(&self.source, &self.new)?;
+        vaults.iter().try_for_each(|vault| {
+            if let (Opened::Delta(old), Opened::Delta(new)) = (&self.source, &self.new) {
+                new.copy_past_held(old, vault)?;
+            }
+            let first = from.snapshot()?.cursors(vault)?.first;
+            match &self.new {
+                Opened::Delta(new) => new.set_first_cursor(vault, first),
+                Opened::Postgres(new) => new.set_first_cursor(vault, first),
+                _ => Ok(()),
+            }
+        })
+    }
+
+    /// Copies the labels if both stores are git's, and gives those that stay behind.
+    fn copy_labels(&self) -> Result<Vec<String>> {
+        match (&self.source, &self.new) {
+            _ if !self.history => Ok(Vec::new()),
+            (Opened::Delta(old), Opened::Delta(new)) => new.copy_labels(old),
+            (Opened::Delta(old), _) => old.labels(),
+            (Opened::Postgres(old), _) => old.labels(),
+            _ => Ok(Vec::new()),
         }
     }
 
-    fn copy(&self) -> Result<()> {
-        let (from, to) = (self.old.store.storage(), self.new.storage());
-        let vaults = from.snapshot()?.vaults()?;
-        vaults.iter().try_for_each(|vault| to.create_vault(vault))?;
-        let Some((old, new)) = self.histories() else {
-            return vaults.iter().try_for_each(|vault| copy::copy_notes(&*from, &*to, vault, self.actor));
-        };
-        copy::copy_history(old, new)?;
-        vaults
-            .iter()
-            .try_for_each(|vault| new.copy_past_held(old, vault).and_then(|()| new.copy_first_cursor(old, vault)))
+    /// A server has tokens of its own, which are neither taken nor given.
+    fn copy_tokens(&self) -> Result<()> {
+        let [old, new] = [&self.source, &self.new].map(|store| Keyring { home: &self.door.home, store });
+        match (&self.source, &self.new) {
+            (Opened::Remote(_), _) | (_, Opened::Remote(_)) => Ok(()),
+            _ => new.replace_with(old.list()?),
+        }
     }
 
     /// Attachments, and whatever else people keep beside the notes. Gives the names of what it leaves behind.
     fn copy_other_files(&self, vault: &VaultName) -> Result<Vec<String>> {
         let [from, to] =
-            [&self.old.record.store, &self.target].map(|it| it.notes_dir(&self.door.home).join(vault.as_str()));
-        if !from.is_dir() {
-            return Ok(Vec::new());
-        }
-        let (attachments, mut left) = crate::ImportSource::other_files(&from, vault)?;
+            [&self.old.record.store, &self.target].map(|it| Some(it.notes_dir(&self.door.home)?.join(vault.as_str())));
+        let from = from.filter(|from| from.is_dir());
+        let others = from.as_ref().map(|from| crate::ImportSource::other_files(from, vault)).transpose()?;
+        let (attachments, mut left) = others.unwrap_or_default();
+        let named = |left: Vec<String>| Ok(left.iter().map(|path| format!("{vault}/{path}")).collect());
+        let (from, Some(to)) = (from.unwrap_or_default(), to) else {
+            return named(left.into_iter().chain(attachments.into_iter().map(|(path, _)| path)).collect());
+        };
         let mut copies = Vec::new();
         for (path, file) in attachments {
             if copy_attachment(&from.join(file), &to.join(&path), true)? {
@@ -189,12 +202,12 @@ impl Move<'_> {
             copies.extend(store.snapshot()?.list(vault, &everything())?.iter().map(|note| to.join(&note.path)));
         }
         self.sync(&copies)?;
-        Ok(left.iter().map(|path| format!("{vault}/{path}")).collect())
+        named(left)
     }
 
     /// Syncs files of the new store and the folders above them, so that none can be less durable than the switch.
     fn sync(&self, files: &[PathBuf]) -> Result<()> {
-        let root = self.target.notes_dir(&self.door.home);
+        let Some(root) = self.target.notes_dir(&self.door.home) else { return Ok(()) };
         let with_folders = || {
             let all = files.iter().flat_map(|file| file.ancestors().take_while(|it| *it != root));
             Ok(all.collect::<BTreeSet<_>>().into_iter().map(Path::to_owned).collect())
@@ -204,19 +217,22 @@ impl Move<'_> {
 
     /// Reads every revision back from the new store.
     fn verify(&self) -> Result<()> {
-        if let Opened::Delta(store) = &self.new {
-            store.seal(None)?;
-            store.verify()?.into_iter().next().map_or(Ok(()), Err)?;
-        }
-        Ok(())
+        let problems = match &self.new {
+            Opened::Delta(store) => store.seal(None).and_then(|_| store.verify())?,
+            Opened::Postgres(store) => store.verify()?,
+            _ => Vec::new(),
+        };
+        problems.into_iter().next().map_or(Ok(()), Err)
     }
 
     /// `None` if an editor saved meanwhile, which no lock prevents.
     fn try_switch(&self) -> Result<Option<Migration>> {
-        let (home, from, to) = (&self.door.home, self.old.store.storage(), self.new.storage());
+        let (home, from, to) = (&self.door.home, self.source.storage(), self.new.storage());
         let _no_new_vaults_or_labels = lock_home(home)?;
         let locked = from.snapshot()?.vaults()?;
-        let _no_writers = locked.iter().map(|vault| from.lock(vault, Wait::Fully)).collect::<Result<Vec<_>>>()?;
+        // A server stays in use by others, and lends out no lock.
+        let lockable = locked.iter().filter(|_| from.transport().is_none());
+        let _no_writers = lockable.map(|vault| from.lock(vault, Wait::Fully)).collect::<Result<Vec<_>>>()?;
         self.copy()?;
         let now = self.door.current.generation()?;
         if !self.old.names_same_store(&now.record) {
@@ -229,13 +245,14 @@ impl Move<'_> {
         }
         let new_vault = vault_over(to.clone(), &now.record, &self.door.options.warnings);
         self.door.probe_store(&new_vault, &now.record, &self.target)?;
-        let tags_left = self.histories().map_or(Ok(Vec::new()), |(old, new)| new.copy_labels(old))?;
+        let tags_left = self.copy_labels()?;
         let Some(inventory) = self.inventory_if_caught_up(&locked)? else { return Ok(None) };
         if to.snapshot()?.vaults()? != locked {
             return Err(copy::outdated("a vault"));
         }
         inventory.save(home, &now.record.store)?;
-        now.record.switch(home, &self.target)?;
+        self.copy_tokens()?;
+        now.record.switch(home, &self.target, None)?;
         if !tags_left.is_empty() {
             self.door
                 .options
@@ -246,11 +263,11 @@ impl Move<'_> {
     }
 
     fn inventory_if_caught_up(&self, vaults: &[VaultName]) -> Result<Option<Inventory>> {
-        let (from, to) = (self.old.store.storage(), self.new.storage());
+        let (from, to) = (self.source.storage(), self.new.storage());
         let mut inventory = Inventory::new();
         for vault in vaults {
             let is_settled = from.outside_changes(vault, &Scope::all())?.changes.is_empty()
-                && from.set_aside(vault, AsideState::Held)?.is_empty();
+                && (from.transport().is_some() || from.set_aside(vault, AsideState::Held)?.is_empty());
             match copy::list_if_equal(&*from, &*to, vault)? {
                 Some(notes) if is_settled => inventory.add(vault, &notes),
                 _ => return Ok(None),

@@ -21,15 +21,15 @@ pub(crate) struct Inventory {
 }
 
 impl Inventory {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { format: 1, notes: BTreeMap::new() }
     }
 
-    pub(super) fn add(&mut self, vault: &VaultName, notes: &[Entry]) {
+    pub(crate) fn add(&mut self, vault: &VaultName, notes: &[Entry]) {
         self.notes.extend(notes.iter().map(|note| (format!("{vault}/{}", note.path), note.revision.to_string())));
     }
 
-    pub(super) fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.notes.len()
     }
 
@@ -37,7 +37,7 @@ impl Inventory {
         home.join("retired").join(format!("{}.json", Revision::of(store.dir.as_bytes()).short()))
     }
 
-    pub(super) fn save(&self, home: &Path, store: &Location) -> Result<()> {
+    pub(crate) fn save(&self, home: &Path, store: &Location) -> Result<()> {
         let file = Self::file(home, store);
         let saved = serde_json::to_vec(self).map_err(Into::into).and_then(|it| disk::replace_durably(&file, &it));
         saved.map_err(|cause| Error::io(format!("write {}", file.display()), &cause))
@@ -45,7 +45,7 @@ impl Inventory {
 
     /// A warning if the retired `store` has notes that were saved since, and that `current` does not have.
     pub(crate) fn check(home: &Path, store: &Location, current: &dyn Storage) -> Option<String> {
-        let (dir, file) = (store.notes_dir(home), Self::file(home, store));
+        let (dir, file) = (store.notes_dir(home)?, Self::file(home, store));
         match saved_since(&file, &dir, current) {
             Ok(saved) if saved.is_empty() => None,
             Ok(saved) => Some(format!(

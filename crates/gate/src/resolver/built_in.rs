@@ -12,7 +12,7 @@ use crate::state::STATE_FOLDER;
 
 const WRITE: &[Surface] = &[Surface::Write];
 /// In the home: these hold other souls' names and other conversations' commands.
-const PRIVATE: [&str; 4] = [STATE_FOLDER, "imports", "retired", "runs"];
+const PRIVATE: [&str; 5] = [STATE_FOLDER, "imports", "retired", "runs", "secrets"];
 /// In the home: these say where the stores are, and what is allowed.
 const SETTINGS: [&str; 3] = ["record.toml", "migration.json", USER_POLICY];
 

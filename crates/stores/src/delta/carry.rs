@@ -39,15 +39,19 @@ impl DeltaStore {
         Ok(())
     }
 
-    /// Goes on refusing the event cursors that a repair of `old` made invalid.
-    pub fn copy_first_cursor(&self, old: &Self, vault: &VaultName) -> Result<()> {
-        let first = old.0.view()?.cursors(vault)?.first;
+    /// Goes on refusing the event cursors that a repair of the old store made invalid.
+    pub fn set_first_cursor(&self, vault: &VaultName, first: u64) -> Result<()> {
         if first == self.0.view()?.cursors(vault)?.first {
             return Ok(());
         }
         let db = self.0.db.write()?;
         rows::run(&db, "UPDATE vaults SET first_cursor = ? WHERE name = ?", params![first, vault.as_str()])?;
         db.finish()
+    }
+
+    /// The names of the git tags.
+    pub fn labels(&self) -> Result<Vec<String>> {
+        Ok(self.0.repo().tags()?.into_iter().map(|(label, _)| label).collect())
     }
 
     /// Copies the labels of `old`, once its batches are here. Gives the tags that name none of its commits.

@@ -129,14 +129,9 @@ impl BatchRow {
 pub(super) fn origin_at(row: &Row<'_>) -> rusqlite::Result<Origin> {
     let (request_id, request_hash) = (row.get(0)?, row.get(1)?);
     let undoes = serde_json::from_str(&row.get::<_, String>(5)?).map_err(|_| rusqlite::Error::InvalidQuery)?;
-    Ok(Origin {
-        request_id,
-        request_hash,
-        actor: row.get(2)?,
-        time: from_millis(row.get(3)?),
-        message: row.get(4)?,
-        undoes,
-    })
+    let mut actor: String = row.get(2)?;
+    let token = actor.find('\n').map(|end| actor.split_off(end)[1..].to_owned());
+    Ok(Origin { request_id, request_hash, actor, token, time: from_millis(row.get(3)?), message: row.get(4)?, undoes })
 }
 
 pub(super) struct ChangeRow {
@@ -197,7 +192,10 @@ pub(super) fn insert_batch(
     let vault = vault.as_str();
     let first_change = number(db, "SELECT max(id) FROM changes", [])? + 1;
     let bytes: usize = changes.iter().map(|change| change.size).sum();
-    let Origin { request_id, request_hash, actor, time, message, undoes } = origin;
+    let Origin { request_id, request_hash, actor, token, time, message, undoes } = origin;
+    // An actor is one line, so the column's second line is free for the token's name.
+    let both = token.as_ref().map(|token| format!("{actor}\n{token}"));
+    let actor = both.as_ref().unwrap_or(actor);
     run(db, "INSERT OR IGNORE INTO vaults VALUES (?, 0)", [vault])?;
     let values = params![
         vault,

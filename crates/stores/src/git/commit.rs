@@ -33,7 +33,7 @@ impl CommitInfo {
         tree: ObjectId,
         parent: Option<ObjectId>,
     ) -> Result<ObjectId> {
-        let Origin { request_id, request_hash, actor, time, message, undoes } = &self.origin;
+        let Origin { request_id, request_hash, actor, token, time, message, undoes } = &self.origin;
         let name = actor.replace(['<', '>'], "_");
         let stamp = format!("{} +0000", to_millis(*time) / 1000);
         let mut text = format!("tree {tree}\n{}", parent.map(|id| format!("parent {id}\n")).unwrap_or_default());
@@ -44,6 +44,7 @@ impl CommitInfo {
         trailer("Vault", self.vault.as_str());
         trailer("Seq", &self.seq.to_string());
         trailer("Actor", &quote(actor));
+        token.iter().for_each(|token| trailer("Token", token));
         trailer("Time", &to_millis(*time).to_string());
         trailer("Request-Id", &quote(request_id));
         trailer("Request-Hash", &hex::encode(request_hash));
@@ -72,6 +73,7 @@ impl CommitInfo {
                     request_id: unquote(one("Request-Id")?)?,
                     request_hash: hex::decode(one("Request-Hash")?).ok()?.try_into().ok()?,
                     actor: unquote(one("Actor")?)?,
+                    token: one("Token").map(str::to_owned),
                     time: from_millis(one("Time")?.parse().ok()?),
                     message: undefuse(message),
                     undoes: all("Undoes").map(|seq| seq.parse().ok()).collect::<Option<_>>()?,

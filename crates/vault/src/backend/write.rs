@@ -157,14 +157,7 @@ impl Session {
         if changes.is_empty() {
             return Ok(());
         }
-        request.validate()?;
-        // A retry has worked on top of its own first try, so it can only be refused, and before any other mount commits.
-        if let Some(first) = self.mount.vault.lock(&self.mount.name)?.finished(request.id())? {
-            let message = format!("the request {:?} has already been applied", request.id());
-            let hint = "if this is a retry, its work is done; otherwise use a new request id";
-            return Err(Error::new(ErrorCode::RequestReused, message, hint).with("seq", first.seq));
-        }
-        self.mount.vault.rehearse_batch(&changes).map_err(as_stale)
+        self.mount.vault.rehearse_batch(&request, &changes).map_err(as_stale)
     }
 
     pub(super) fn commit_as_batch(&self, set: &ChangeSet) -> Result<()> {

@@ -1,0 +1,201 @@
+//! Reading. Bytes are served only if they hash to their row.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Origin, Snapshot, Version, Written, fold};
+use soulfs_vault::{Revision, VaultName};
+use soulfs_vfs::{Glob, Result};
+use tokio_postgres::Row;
+
+use super::connection::{Connection, Params, damaged, get, number, signed};
+use super::pool::Lease;
+use super::{Database, texts, writer};
+use crate::delta::from_millis;
+
+/// How many names to fetch at once while looking for one that is not skipped.
+const NAMES_AT_ONCE: usize = 32;
+
+pub(super) struct View {
+    database: Arc<Database>,
+    /// The session in which this thread holds a lock. What it has locked stands still, so it needs no transaction.
+    locked: Option<Rc<Lease>>,
+    /// Begun by the first query.
+    transaction: OnceCell<Lease>,
+}
+
+impl View {
+    pub(super) fn new(database: &Arc<Database>) -> Self {
+        Self { database: Arc::clone(database), locked: writer::session_of(database), transaction: OnceCell::new() }
+    }
+
+    fn connection(&self) -> Result<&Connection> {
+        if let Some(lease) = self.locked.as_deref().or(self.transaction.get()) {
+            return Ok(lease);
+        }
+        let (lease, ()) =
+            self.database.readers.lend(|it| it.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"))?;
+        Ok(self.transaction.get_or_init(|| lease))
+    }
+
+    fn query(&self, sql: &'static str, params: Params<'_>) -> Result<Vec<Row>> {
+        self.connection()?.query(sql, params)
+    }
+
+    /// Runs `sql` on a vault and a name. PostgreSQL's text cannot hold a NUL, and no stored name has one.
+    fn query_name(&self, sql: &'static str, vault: &VaultName, name: &str) -> Result<Vec<Row>> {
+        if name.contains('\0') { Ok(Vec::new()) } else { self.query(sql, &[&vault.as_str(), &name]) }
+    }
+}
+
+impl Drop for View {
+    fn drop(&mut self) {
+        if let Some(lease) = self.transaction.get()
+            && lease.script("ROLLBACK").is_err()
+        {
+            lease.abandon();
+        }
+    }
+}
+
+fn digest(row: &Row, column: usize) -> Result<Option<[u8; 32]>> {
+    let bytes: Option<&[u8]> = get(row, column)?;
+    bytes.map(|bytes| bytes.try_into().map_err(|_| damaged("a row has an impossible hash"))).transpose()
+}
+
+fn revision(row: &Row, column: usize) -> Result<Option<Revision>> {
+    Ok(digest(row, column)?.map(Revision::from_digest))
+}
+
+fn entry(row: &Row) -> Result<Entry> {
+    let revision = revision(row, 1)?.ok_or_else(|| damaged("a note has no revision"))?;
+    Ok(Entry { path: get(row, 0)?, revision, size: number(row, 2)? })
+}
+
+/// From a revision and the bytes beside it.
+fn content(row: &Row, vault: &VaultName, path: &str) -> Result<Content<'static>> {
+    let (expected, content) = (revision(row, 0)?, get::<Option<Vec<u8>>>(row, 1)?.map(Content::new));
+    let content = content.filter(|content| Some(content.revision) == expected);
+    content.ok_or_else(|| damaged(format_args!("soul://{vault}/{path} has other bytes than its row says")))
+}
+
+/// The start of a query whose rows [`version`] reads.
+macro_rules! versions {
+    ($rest:literal) => {
+        concat!(
+            "SELECT request_id, request_hash, actor, token, millis, message, undoes, seq, path, revision, moved_from
+             FROM soulfs.batches JOIN soulfs.changes USING (vault, seq) WHERE vault = $1 AND ",
+            $rest
+        )
+    };
+}
+
+pub(super) const BY_REQUEST: &str = versions!("request_id = $2");
+
+fn version(row: &Row) -> Result<Version> {
+    let origin = Origin {
+        request_id: get(row, 0)?,
+        request_hash: digest(row, 1)?.unwrap_or_default(),
+        actor: get(row, 2)?,
+        token: get(row, 3)?,
+        time: from_millis(number(row, 4)?),
+        message: get(row, 5)?,
+        undoes: get::<Vec<i64>>(row, 6)?.into_iter().map(i64::unsigned_abs).collect(),
+    };
+    Ok(Version { seq: number(row, 7)?, origin, change: written(row)? })
+}
+
+fn written(row: &Row) -> Result<Written> {
+    Ok(Written { path: get(row, 8)?, revision: revision(row, 9)?, moved_from: get(row, 10)? })
+}
+
+/// The batch that has a change in each of these rows.
+pub(super) fn batch(rows: &[Row]) -> Result<Option<Batch>> {
+    let Some(Version { seq, origin, .. }) = rows.first().map(version).transpose()? else { return Ok(None) };
+    Ok(Some(Batch { seq: Some(seq), origin, changes: rows.iter().map(written).collect::<Result<_>>()? }))
+}
+
+impl Snapshot for View {
+    fn vaults(&self) -> Result<Vec<VaultName>> {
+        let names = texts(&self.query("SELECT name FROM soulfs.vaults ORDER BY name", &[])?)?;
+        names.iter().map(|name| name.parse().map_err(|_| damaged("a vault has an impossible name"))).collect()
+    }
+
+    fn has_vault(&self, vault: &VaultName) -> Result<bool> {
+        if self.transaction.get().is_none() && self.database.known_vaults().contains(vault) {
+            return Ok(true);
+        }
+        let exists = !self.query("SELECT FROM soulfs.vaults WHERE name = $1", &[&vault.as_str()])?.is_empty();
+        self.database.known_vaults().extend(exists.then(|| vault.clone()));
+        Ok(exists)
+    }
+
+    fn list(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<Entry>> {
+        // No segment is long enough to sort after 256 of the last character.
+        let sql = "SELECT path, revision, size FROM soulfs.notes
+                   WHERE vault = $1 AND path >= $2 AND path < $2 || repeat(chr(1114111), 256) ORDER BY path";
+        let rows = self.query_name(sql, vault, glob.literal_prefix())?;
+        rows.iter().map(entry).filter(|entry| entry.as_ref().map_or(true, |it| glob.matches(&it.path))).collect()
+    }
+
+    fn count(&self, vault: &VaultName) -> Result<u64> {
+        let rows = self.query("SELECT count(*) FROM soulfs.notes WHERE vault = $1", &[&vault.as_str()])?;
+        rows.first().map_or(Ok(0), |row| number(row, 0))
+    }
+
+    fn stat(&self, vault: &VaultName, path: &str) -> Result<Option<Entry>> {
+        let sql = "SELECT path, revision, size FROM soulfs.notes WHERE vault = $1 AND path = $2";
+        self.query_name(sql, vault, path)?.first().map(entry).transpose()
+    }
+
+    fn read(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
+        let sql = "SELECT notes.revision, bytes FROM soulfs.notes LEFT JOIN soulfs.changes USING (vault, path, seq)
+                   WHERE vault = $1 AND path = $2";
+        self.query_name(sql, vault, path)?.first().map(|row| content(row, vault, path)).transpose()
+    }
+
+    fn find_folded(&self, vault: &VaultName, name: &str, skipped: &dyn Fn(&str) -> bool) -> Result<Option<String>> {
+        let sql = "(SELECT path FROM soulfs.notes WHERE vault = $1 AND folded = $2) UNION ALL
+                   (SELECT path FROM soulfs.notes WHERE vault = $1 AND folded >= $2 || '/' AND folded < $2 || '0'
+                    ORDER BY folded LIMIT $3)";
+        if name.contains('\0') {
+            return Ok(None);
+        }
+        let (folded, mut limit) = (fold(name), 1);
+        loop {
+            let paths = texts(&self.query(sql, &[&vault.as_str(), &folded, &signed(limit as u64)])?)?;
+            match paths.iter().find(|path| !skipped(path)) {
+                None if paths.len() >= limit => limit *= NAMES_AT_ONCE,
+                found => return Ok(found.cloned()),
+            }
+        }
+    }
+
+    fn versions(&self, vault: &VaultName, path: &str, before: u64, limit: usize) -> Result<Vec<Version>> {
+        let sql = versions!("path = $2 AND changes.seq < $3 ORDER BY changes.seq DESC LIMIT $4");
+        self.query(sql, &[&vault.as_str(), &path, &signed(before), &signed(limit as u64)])?
+            .iter()
+            .map(version)
+            .collect()
+    }
+
+    fn read_version(&self, vault: &VaultName, path: &str, seq: u64) -> Result<Vec<u8>> {
+        let sql = "SELECT revision, bytes FROM soulfs.changes WHERE vault = $1 AND path = $2 AND seq <= $3
+                   ORDER BY seq DESC LIMIT 1";
+        let rows = self.query(sql, &[&vault.as_str(), &path, &signed(seq)])?;
+        Ok(content(rows.first().ok_or_else(|| damaged("a change is missing"))?, vault, path)?.bytes.into_owned())
+    }
+
+    fn cursors(&self, vault: &VaultName) -> Result<Cursors> {
+        let sql = "SELECT first_cursor, (SELECT coalesce(max(seq), 0) FROM soulfs.batches WHERE vault = $1)
+                   FROM soulfs.vaults WHERE name = $1";
+        let rows = self.query(sql, &[&vault.as_str()])?;
+        let Some(row) = rows.first() else { return Ok(Cursors { first: 0, last: 0 }) };
+        Ok(Cursors { first: number(row, 0)?, last: number(row, 1)? })
+    }
+
+    fn batch(&self, vault: &VaultName, seq: u64) -> Result<Option<Batch>> {
+        batch(&self.query(versions!("seq = $2"), &[&vault.as_str(), &signed(seq)])?)
+    }
+}

@@ -1,0 +1,118 @@
+//! The server's last answers, each whole in a file of its own, so that no two moments are ever mixed in one.
+//!
+//! A file is the SHA-256 of the rest on one line, and then JSON. It is not synced: a torn one fails that check.
+
+use std::collections::HashMap;
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+use soulfs_vault::Revision;
+
+use crate::delta::{from_millis, to_millis};
+use crate::disk;
+
+const FORMAT: u64 = 1;
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const IDENTITIES: &str = "identity";
+
+pub(super) struct Cache {
+    dir: PathBuf,
+    /// Identities that could not be written, for the life of the process.
+    unsaved: Mutex<HashMap<PathBuf, Vec<u8>>>,
+}
+
+pub(super) struct Kept {
+    pub(super) answer: Value,
+    pub(super) age: Duration,
+}
+
+impl Cache {
+    pub(super) fn new(dir: PathBuf) -> Self {
+        Self { dir, unsaved: Mutex::default() }
+    }
+
+    fn unsaved(&self) -> MutexGuard<'_, HashMap<PathBuf, Vec<u8>>> {
+        self.unsaved.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Each route has a folder.
+    fn file(&self, target: &str) -> PathBuf {
+        self.dir.join(target.split('?').next().unwrap_or_default()).join(Revision::of(target.as_bytes()).to_string())
+    }
+
+    pub(super) fn keep(&self, target: &str, answer: &Value) {
+        let (file, time) = (self.file(target), to_millis(SystemTime::now()));
+        let body = format!(r#"{{"format":{FORMAT},"target":{},"time":{time},"answer":{answer}}}"#, Value::from(target));
+        let bytes = format!("{}\n{body}", Revision::of(body.as_bytes())).into_bytes();
+        let is_saved = self.save(&file, &bytes).is_ok();
+        if target.starts_with(IDENTITIES) {
+            if is_saved {
+                self.unsaved().remove(&file);
+                self.prune();
+            } else {
+                self.unsaved().insert(file, bytes);
+            }
+        }
+    }
+
+    fn save(&self, file: &Path, bytes: &[u8]) -> io::Result<()> {
+        let dir = file.parent().unwrap_or(&self.dir);
+        DirBuilder::new().mode(0o700).recursive(true).create(dir)?;
+        let temporary = dir.join(format!(".{}-{:?}", std::process::id(), std::thread::current().id()));
+        let written = File::options().write(true).create(true).truncate(true).mode(0o600).open(&temporary);
+        let written = written.and_then(|mut new| new.write_all(bytes)).and_then(|()| fs::rename(&temporary, file));
+        written.inspect_err(|_| drop(fs::remove_file(&temporary)))
+    }
+
+    pub(super) fn get(&self, target: &str) -> Option<Kept> {
+        self.read(&self.file(target))
+    }
+
+    /// Every identity that is kept.
+    pub(super) fn identities(&self) -> Vec<Kept> {
+        let saved = disk::entries(&self.dir.join(IDENTITIES)).unwrap_or_default().into_iter().map(|it| it.path());
+        let files: Vec<_> = saved.chain(self.unsaved().keys().cloned()).collect();
+        files.iter().filter_map(|file| self.read(file)).collect()
+    }
+
+    fn read(&self, file: &Path) -> Option<Kept> {
+        let bytes = self.unsaved().get(file).cloned().or_else(|| file.is_file().then(|| fs::read(file).ok())?)?;
+        let (sum, body) = str::from_utf8(&bytes).ok()?.split_once('\n')?;
+        let mut entry: Value = serde_json::from_str(body).ok().filter(Value::is_object)?;
+        let is_whole = sum == Revision::of(body.as_bytes()).to_string();
+        if !is_whole || entry["format"] != FORMAT || self.file(entry["target"].as_str()?) != *file {
+            return None;
+        }
+        let age = from_millis(entry["time"].as_u64()?).elapsed().unwrap_or_default();
+        Some(Kept { answer: entry["answer"].take(), age })
+    }
+
+    pub(super) fn forget(&self, target: &str) {
+        let file = self.file(target);
+        self.unsaved().remove(&file);
+        let _ = fs::remove_file(file);
+    }
+
+    pub(super) fn clear(&self) {
+        self.unsaved().clear();
+        let _ = fs::remove_dir_all(&self.dir);
+    }
+
+    /// Once a day, and only while the server answers, removes what has not been fetched for 30 days.
+    fn prune(&self) {
+        let is_older = |path: &Path, age| {
+            fs::metadata(path).and_then(|it| it.modified()).map_or(true, |it| it.elapsed().is_ok_and(|it| it > age))
+        };
+        let mark = self.dir.join("pruned");
+        if is_older(&mark, DAY) && self.save(&mark, b"").is_ok() {
+            let folders = disk::entries(&self.dir).unwrap_or_default();
+            let files = folders.iter().flat_map(|it| disk::entries(&it.path()).unwrap_or_default()).map(|it| it.path());
+            files.filter(|file| is_older(file, 30 * DAY)).for_each(|file| drop(fs::remove_file(file)));
+        }
+    }
+}

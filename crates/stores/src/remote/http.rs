@@ -1,0 +1,194 @@
+//! One request to the server, and how it failed: before it was sent, after, or by the server's own word.
+
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+use soulfs_vault::wire::Wire;
+use soulfs_vfs::{Error, ErrorCode, Result};
+use ureq::http::Uri;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::{Agent, Timeout};
+
+use crate::login::{Login, cryptography, is_loopback};
+
+/// After this long without an answer the server is asked whether it is there, and has [`HEALTH`] to say so.
+/// Together they leave a start hook time to load its card within two seconds.
+const QUIET: Duration = Duration::from_millis(400);
+const HEALTH: Duration = Duration::from_millis(1100);
+/// How long a server that is there may take. It waits 20 seconds for a lock.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// Below the time after which the server closes an idle connection.
+const IDLE: Duration = Duration::from_secs(5);
+const ANSWER_BYTES: u64 = 1 << 30;
+
+/// The base URL of a `soulfs serve`.
+pub struct ServerUrl {
+    /// Without a closing slash.
+    pub base: String,
+    /// Whether the token would cross a network unencrypted.
+    pub is_exposed: bool,
+    is_local: bool,
+}
+
+impl ServerUrl {
+    /// No error quotes the URL, which may hold a secret by mistake.
+    pub fn parse(url: &str) -> Result<Self> {
+        let base = url.trim().trim_end_matches('/');
+        let uri = base.parse::<Uri>().ok().filter(|_| !base.contains(['@', '?', '#']));
+        match uri.as_ref().and_then(|uri| uri.scheme_str().zip(uri.host())) {
+            Some((scheme @ ("http" | "https"), host)) if !host.is_empty() => {
+                let is_local = is_loopback(host);
+                Ok(Self { base: base.to_owned(), is_exposed: scheme == "http" && !is_local, is_local })
+            }
+            _ => Err(Error::new(
+                ErrorCode::InvalidConfig,
+                "the server's URL cannot be used",
+                "give the one that `soulfs serve` prints, such as https://HOST:7685; the token goes in SOULFS_TOKEN",
+            )),
+        }
+    }
+}
+
+pub(super) enum Failure {
+    /// The server's own answer.
+    Refused(Error),
+    /// The request never left.
+    Unsent(String),
+    /// It may have arrived, but no whole answer came.
+    Lost(String),
+    /// The same, and the server gives no sign of life.
+    Silent,
+}
+
+impl Failure {
+    /// The failure of a call that changes nothing.
+    pub(super) fn into_error(self) -> Error {
+        let why = match self {
+            Self::Refused(error) => return error,
+            Self::Unsent(why) | Self::Lost(why) => why,
+            Self::Silent => "it does not answer".to_owned(),
+        };
+        let hint = "check the network, and that `soulfs serve` is running there; nothing is queued";
+        Error::new(ErrorCode::BackendUnavailable, format!("the server is out of reach: {why}"), hint)
+    }
+}
+
+/// A route with those of its parameters that have a value.
+pub(super) fn target(route: &str, parameters: &[(&str, Option<&str>)]) -> String {
+    let pairs = parameters.iter().filter_map(|(name, value)| {
+        value.map(|value| format!("{name}={}", utf8_percent_encode(value, NON_ALPHANUMERIC)))
+    });
+    format!("{route}?{}", pairs.collect::<Vec<_>>().join("&"))
+}
+
+#[derive(Clone)]
+pub(super) struct Client {
+    agent: Agent,
+    base: Arc<str>,
+    authorization: Arc<str>,
+}
+
+impl Client {
+    pub(super) fn new(url: &str, login: &Login) -> Result<Self> {
+        let url = ServerUrl::parse(url)?;
+        let token = login.secret.as_deref().filter(|it| !it.is_empty() && it.bytes().all(|it| it.is_ascii_graphic()));
+        let token = token.ok_or_else(|| {
+            let hint =
+                "make one there with `soulfs token create`, and give it to `soulfs store connect` in SOULFS_TOKEN";
+            Error::new(ErrorCode::Unauthorized, "there is no usable token for the server", hint)
+        })?;
+        let private = |all: Vec<rustls::pki_types::CertificateDer<'_>>| {
+            RootCerts::from(all.iter().map(|der| Certificate::from_der(der).to_owned()))
+        };
+        let tls = TlsConfig::builder()
+            .root_certs(login.authorities()?.map_or(RootCerts::WebPki, private))
+            .unversioned_rustls_crypto_provider(cryptography());
+        let config = Agent::config_builder()
+            .tls_config(tls.build())
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .max_idle_age(IDLE)
+            .user_agent(concat!("soulfs/", env!("CARGO_PKG_VERSION")));
+        let agent = if url.is_local { config.proxy(None) } else { config }.build().into();
+        Ok(Self { agent, base: url.base.into(), authorization: format!("Bearer {token}").into() })
+    }
+
+    /// Posts `body`, or gets without one. A slow server is waited for, and a silent one is not.
+    pub(super) fn send(&self, target: &str, body: Option<Arc<str>>) -> Result<Value, Failure> {
+        let (client, target, (sender, answer)) = (self.clone(), target.to_owned(), mpsc::channel());
+        let spawned = thread::Builder::new().spawn(move || sender.send(client.exchange(&target, body.as_deref())));
+        spawned.map_err(|cause| Failure::Unsent(cause.to_string()))?;
+        loop {
+            match answer.recv_timeout(QUIET) {
+                Ok(answer) => return answer,
+                Err(RecvTimeoutError::Timeout) if self.is_there() => {}
+                Err(_) => return answer.try_recv().unwrap_or(Err(Failure::Silent)),
+            }
+        }
+    }
+
+    /// A server that refuses the connection may be finishing its requests before it stops.
+    fn is_there(&self) -> bool {
+        let request = self.agent.get(format!("{}/v1/health", self.base)).config().timeout_global(Some(HEALTH)).build();
+        match request.call() {
+            Ok(mut response) => response.body_mut().read_to_vec().is_ok(),
+            Err(cause) => matches!(cause, ureq::Error::Io(cause) if cause.kind() == ErrorKind::ConnectionRefused),
+        }
+    }
+
+    fn exchange(&self, target: &str, body: Option<&str>) -> Result<Value, Failure> {
+        let url = format!("{}/v1/{target}", self.base);
+        let patience = Some(PATIENCE + Duration::from_secs(body.map_or(0, str::len) as u64 >> 16));
+        let response = match body {
+            None => {
+                let request = self.agent.get(url).header("authorization", &*self.authorization);
+                request.config().timeout_global(patience).build().call()
+            }
+            Some(body) => {
+                let request = self.agent.post(url).header("authorization", &*self.authorization);
+                // Asking first lets a refusal arrive, where the server would hang up on a large body.
+                let request = if body.len() > 1 << 16 { request.header("expect", "100-continue") } else { request };
+                request.content_type("application/json").config().timeout_global(patience).build().send(body)
+            }
+        };
+        let mut response = response.map_err(name)?;
+        let (status, bytes) = (response.status(), response.body_mut().with_config().limit(ANSWER_BYTES).read_to_vec());
+        let answer = serde_json::from_slice::<Value>(&bytes.map_err(|cause| Failure::Lost(cause.to_string()))?).ok();
+        match (answer.as_ref().and_then(Error::from_wire), answer) {
+            (None, Some(answer)) if status.is_success() && answer.is_object() => Ok(answer),
+            (Some(error), _) => Err(Failure::Refused(error)),
+            _ if matches!(status.as_u16(), 401 | 403) => {
+                let message = format!("something between here and the server answered {status}");
+                Err(Failure::Refused(Error::new(ErrorCode::Unauthorized, message, "check the URL and any proxy")))
+            }
+            _ => Err(Failure::Lost(format!("the answer, with status {status}, is not one of soulfs"))),
+        }
+    }
+}
+
+fn name(cause: ureq::Error) -> Failure {
+    let is_handshake = |cause: &io::Error| {
+        matches!(cause.get_ref().and_then(|it| it.downcast_ref()), Some(rustls::Error::InvalidCertificate(_)))
+    };
+    match &cause {
+        ureq::Error::Io(cause) if is_handshake(cause) => {
+            Failure::Unsent(format!("{cause}; a private authority is given to `soulfs store connect` with --ca"))
+        }
+        ureq::Error::Io(io) if io.kind() == ErrorKind::ConnectionRefused || io.to_string().contains("lookup") => {
+            Failure::Unsent(io.to_string())
+        }
+        ureq::Error::Io(io) if matches!(io.kind(), ErrorKind::NetworkUnreachable | ErrorKind::PermissionDenied) => {
+            Failure::Unsent(io.to_string())
+        }
+        ureq::Error::HostNotFound | ureq::Error::ConnectionFailed | ureq::Error::Http(_) => {
+            Failure::Unsent(cause.to_string())
+        }
+        ureq::Error::Timeout(Timeout::Global) => Failure::Silent,
+        _ => Failure::Lost(cause.to_string()),
+    }
+}

@@ -1,0 +1,82 @@
+//! The remote store: another machine's `soulfs serve`, whose `Vault` makes every decision.
+
+mod cache;
+mod forward;
+mod http;
+mod server;
+mod snapshot;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use serde_json::json;
+use soulfs_vault::storage::{
+    Aside, AsideState, Content, Snapshot, Storage, Transport, Wait, Writer, only_on_the_server,
+};
+use soulfs_vault::wire::Wire;
+use soulfs_vault::{Capabilities, Capability, Revision, VaultName, Warnings};
+use soulfs_vfs::Result;
+
+use self::cache::Cache;
+pub use self::http::ServerUrl;
+use self::http::{Client, target};
+use self::server::Server;
+use crate::Login;
+
+/// The store behind a server.
+pub struct RemoteStore(Arc<Server>);
+
+impl RemoteStore {
+    /// The server at `url`, with its answers kept in the folder `cache`. Nothing is sent until it is used.
+    pub fn open(url: &str, login: &Login, cache: Option<PathBuf>, warnings: Warnings) -> Result<Self> {
+        let (client, cache) = (Client::new(url, login)?, cache.map(Cache::new));
+        Ok(Self(Arc::new(Server { client, cache, warnings, silent_since: Mutex::default() })))
+    }
+
+    /// The server's doctrine vault, from the server itself. This proves that the login works.
+    pub fn doctrine(&self) -> Result<VaultName> {
+        self.0.ask("store", None, |answer| VaultName::from_wire(&answer["doctrine"])).map(|(doctrine, _)| doctrine)
+    }
+}
+
+impl Storage for RemoteStore {
+    /// With no word from the server it claims them all, and leaves the refusal to the call that needs one.
+    fn capabilities(&self) -> Capabilities {
+        let (theirs, own) = (self.0.capabilities(), [Capability::OfflineReads, Capability::RemoteWrites]);
+        let has = |it: &Capability| own.contains(it) || theirs.is_none_or(|theirs| theirs.has(*it));
+        Capabilities::of(&Capability::ALL.iter().copied().filter(has).collect::<Vec<_>>())
+    }
+
+    fn transport(&self) -> Option<Arc<dyn Transport>> {
+        Some(self.0.clone())
+    }
+
+    fn snapshot(&self) -> Result<Box<dyn Snapshot>> {
+        Ok(Box::new(snapshot::View::new(&self.0)))
+    }
+
+    fn create_vault(&self, vault: &VaultName) -> Result<()> {
+        self.0.ask(&target("vaults", &[("vault", Some(vault.as_str()))]), Some(&json!({})), |_| Some(())).map(drop)
+    }
+
+    fn lock(&self, _vault: &VaultName, _wait: Wait) -> Result<Box<dyn Writer>> {
+        Err(only_on_the_server())
+    }
+
+    fn read_unchanged(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
+        self.0.note(&vault.note(path)?).map(Some)
+    }
+
+    fn set_aside(&self, _vault: &VaultName, _state: AsideState) -> Result<Vec<Aside>> {
+        Err(only_on_the_server())
+    }
+
+    fn aside_bytes(&self, _revision: &Revision) -> Result<Vec<u8>> {
+        Err(only_on_the_server())
+    }
+
+    fn seal(&self, label: Option<&str>) -> Result<u64> {
+        let sealed = self.0.ask(&target("seal", &[("label", label)]), Some(&json!({})), |it| it["sealed"].as_u64());
+        sealed.map(|(sealed, _)| sealed)
+    }
+}

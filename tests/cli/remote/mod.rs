@@ -1,0 +1,11 @@
+//! One store on several machines: real `serve` processes, and real PostgreSQL clusters that the tests start.
+
+mod bounds;
+mod connect;
+mod contract;
+mod faults;
+mod offline;
+mod postgres;
+mod proxy;
+mod served;
+mod tokens;

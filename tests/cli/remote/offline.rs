@@ -1,0 +1,143 @@
+//! With the server out of reach: marked copies, named failures, and never a damaged copy.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use super::served::Served;
+use crate::fixtures::files_below;
+use crate::support::Scratch;
+
+fn pair() -> (Scratch, Served, Scratch) {
+    let home = Scratch::with_ada();
+    let (token, server) = (home.token("laptop --write ada"), Served::start(&home));
+    let client = Scratch::connected(&server.url, &token);
+    (home, server, client)
+}
+
+fn cache(client: &Scratch) -> PathBuf {
+    fs::read_dir(client.path("home/secrets")).unwrap().next().unwrap().unwrap().path().join("cache")
+}
+
+fn start_hook(client: &Scratch) -> Value {
+    let payload = json!({ "hook_event_name": "SessionStart", "source": "startup", "cwd": client.path("") });
+    client.feed(&["hook", "claude-code"], payload.to_string()).json()
+}
+
+#[test]
+fn a_start_hook_gets_a_marked_card_within_two_seconds_and_a_write_fails_by_name() {
+    for (signal, write_fails) in [(Signal::KILL, "backend_unavailable"), (Signal::STOP, "outcome_unknown")] {
+        let (_home, mut server, client) = pair();
+        assert!(!start_hook(&client).to_string().contains("offline"));
+        let digest = client.line("card --harness claude-code --json").json()["digest"].clone();
+        server.signal(signal);
+        if signal == Signal::KILL {
+            server.process.wait().unwrap();
+        }
+        let started = Instant::now();
+        let reply = start_hook(&client);
+        assert!(started.elapsed() < Duration::from_secs(2), "{:?}", started.elapsed());
+        let card = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
+        assert!(card.contains("You are offline") && card.contains(digest.as_str().unwrap()), "{card}");
+        assert!(reply["systemMessage"].as_str().unwrap().contains("offline"), "{reply}");
+        client.feed(&["append", "soul://ada/MEMORY.md"], "x").fails(write_fails);
+    }
+}
+
+#[test]
+fn copies_are_marked_and_what_is_not_cached_is_never_called_missing() {
+    let (home, server, client) = pair();
+    let journal = "read soul://ada/journal/2026-03-10.md";
+    let fresh = client.line("card --json").json();
+    assert_eq!(fresh["offline"], false);
+    client.line(journal).ok();
+    client.line("ls soul://ada").ok();
+    drop(server);
+    for line in [journal, "read soul://ada/MEMORY.md", "stat soul://ada/MEMORY.md", "ls soul://ada/core", "bundle"] {
+        let ran = client.line(line);
+        assert_eq!(ran.ok(), home.line(line).ok());
+        assert!(ran.stderr.contains("offline") && ran.stderr.contains(" ago"), "{line}: {}", ran.stderr);
+        let answer = client.line(&format!("{line} --json")).json();
+        assert!(answer["offline"] == true && answer["offline_seconds"].is_u64(), "{answer}");
+    }
+    let card = client.line("card --soul ada --json").json();
+    assert_eq!((&card["offline"], &card["digest"]), (&json!(true), &fresh["digest"]));
+    for line in [
+        "read soul://ada/projects/stale-readings.md",
+        "read soul://ada/none.md",
+        "ls soul://other",
+        "card --preset review",
+        "history soul://ada/MEMORY.md",
+        "doctor",
+    ] {
+        client.line(line).fails("backend_unavailable");
+    }
+}
+
+#[test]
+fn a_note_that_the_server_said_was_gone_does_not_come_back() {
+    let (home, server, client) = pair();
+    let id = "soul://ada/journal/2026-03-10.md";
+    client.run(&["read", id]).ok();
+    home.run(&["rm", id]).ok();
+    client.run(&["read", id]).fails("note_not_found");
+    drop(server);
+    client.run(&["read", id]).fails("backend_unavailable");
+}
+
+#[test]
+fn a_corrupt_cache_is_never_served() {
+    let (_home, server, client) = pair();
+    client.line("card --soul ada").ok();
+    let other = client.line("read soul://ada/journal/2026-03-10.md").ok();
+    drop(server);
+    let only = |route: &str| fs::read_dir(cache(&client).join(route)).unwrap().next().unwrap().unwrap().path();
+    let (file, text) = (only("identity"), fs::read_to_string(only("identity")).unwrap());
+    let damaged = [
+        text.replace("Ada", "Eve"),
+        text.replace("\"time\":1", "\"time\":2"),
+        text.replace("core/**", "cora/**"),
+        text[..text.len() / 2].to_owned(),
+        String::new(),
+        fs::read_to_string(only("note")).unwrap(),
+    ];
+    for damaged in damaged {
+        assert_ne!(damaged, text);
+        fs::write(&file, damaged).unwrap();
+        client.line("card --soul ada").fails("backend_unavailable");
+        client.line("read soul://ada/MEMORY.md").fails("backend_unavailable");
+    }
+    fs::write(&file, text).unwrap();
+    client.line("card --soul ada").ok();
+    assert_eq!(client.line("read soul://ada/journal/2026-03-10.md").ok(), other);
+}
+
+#[test]
+fn a_refused_token_is_an_error_and_ends_the_copies() {
+    let (home, server, client) = pair();
+    client.line("card").ok();
+    assert!(!files_below(&cache(&client)).is_empty());
+    home.line("token revoke laptop").ok();
+    client.line("card").fails("unauthorized");
+    drop(server);
+    client.line("card").fails("backend_unavailable");
+}
+
+#[test]
+fn a_client_that_cannot_write_gets_the_fresh_identity_and_keeps_it_while_it_lives() {
+    let (home, server, client) = pair();
+    // A file in each folder's place stops root too.
+    fs::remove_dir_all(cache(&client)).and_then(|()| fs::write(cache(&client), "")).unwrap();
+    client.put("home/bundles", "");
+    home.feed(&["append", "soul://ada/MEMORY.md"], "- news\n").ok();
+    let card = client.line("card --harness codex --json").json();
+    assert_eq!((&card["digest"], &card["offline"], &card["path"]), (&home.digest(), &json!(false), &Value::Null));
+    let (door, request) = (client.door(), Default::default());
+    assert!(door.bundle(&request).unwrap().text.contains("- news"));
+    drop(server);
+    assert!(door.card(&request).unwrap().offline);
+    client.line("card").fails("backend_unavailable");
+}
