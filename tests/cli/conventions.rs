@@ -69,6 +69,9 @@ fn every_command_has_an_example_and_answers_in_json() {
         ("probe", "ok"),
         ("doctor", ""),
         ("fence out", ""),
+        ("token create laptop --all", "name token"),
+        ("token list", "tokens"),
+        ("token revoke laptop", "revoked"),
         ("store show", ""),
         ("store migrate --to delta --store-dir moved", ""),
         ("completions zsh", "script"),
@@ -90,7 +93,8 @@ fn every_command_has_an_example_and_answers_in_json() {
             "{help}"
         );
         assert!(
-            ["held show", "approve", "reject", "mcp", "hook", "connect", "disconnect"].contains(&command.as_str())
+            ["held show", "approve", "reject", "serve", "store connect", "mcp", "hook", "connect", "disconnect"]
+                .contains(&command.as_str())
                 || runs.iter().any(|(line, _)| line.starts_with(&command)),
             "run {command} above"
         );

@@ -20,8 +20,13 @@ const PROGRAM_BYTES: usize = 300;
 impl Door {
     /// The whole text of an identity.
     pub fn bundle(&self, request: &IdentityRequest) -> Result<Bundle> {
-        let identity = self.vault().load_identity(request)?;
-        Ok(Rendered::new(&identity, &self.old_roots_for(&identity)?).into_bundle())
+        self.bundle_of(&self.vault().load_identity(request)?)
+    }
+
+    /// [`bundle`](Self::bundle), for an identity that is already loaded.
+    #[doc(hidden)]
+    pub fn bundle_of(&self, identity: &Identity) -> Result<Bundle> {
+        Ok(Rendered::new(identity, &self.old_roots_for(identity)?).into_bundle())
     }
 
     /// [`bundle`](Self::bundle), failing with `bundle_changed` unless it still has this digest.
@@ -37,8 +42,13 @@ impl Door {
 
     /// Saves an identity's bundle if it can, and gives the card that points to it.
     pub fn card(&self, request: &IdentityRequest) -> Result<Card> {
-        let identity = self.vault().load_identity(request)?;
-        let bundle = Rendered::new(&identity, &self.old_roots_for(&identity)?);
+        self.card_of(&self.vault().load_identity(request)?)
+    }
+
+    /// [`card`](Self::card), for an identity that is already loaded.
+    #[doc(hidden)]
+    pub fn card_of(&self, identity: &Identity) -> Result<Card> {
+        let bundle = Rendered::new(identity, &self.old_roots_for(identity)?);
         let bundles = self.home.join("bundles");
         let file = bundles.join(identity.note.vault().as_str()).join(format!("{}.md", bundle.digest));
         let place = match save(&file, &bundle) {
@@ -49,7 +59,7 @@ impl Door {
             prune(&bundles, &file);
         }
         let program = self.options.program.as_deref().and_then(Path::to_str).filter(|it| it.len() <= PROGRAM_BYTES);
-        Ok(Card::render(&identity, &bundle, place, program.unwrap_or("soulfs"), &self.home.to_string_lossy()))
+        Ok(Card::render(identity, &bundle, place, program.unwrap_or("soulfs"), &self.home.to_string_lossy()))
     }
 
     /// A server's identity comes with that server's roots, so that its digest is the same on every machine.

@@ -11,7 +11,7 @@ use soulfs_vault::{VaultName, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::current::lock_home;
-use crate::door::checked_home;
+use crate::door::{checked_home, vault_over};
 use crate::migrate::Inventory;
 use crate::record::Record;
 use crate::store::{Location, create_private_dir, unusable};
@@ -115,6 +115,8 @@ impl Door {
             let take_stock = |locks: &mut Vec<_>| {
                 let mut inventory = Inventory::new();
                 for vault in local.snapshot()?.vaults()? {
+                    // Notes that were added by hand count too.
+                    vault_over(local.clone(), &record, &options.warnings).held(&vault)?;
                     locks.push(local.lock(&vault, Wait::Fully)?);
                     inventory.add(&vault, &local.snapshot()?.list(&vault, &everything())?);
                 }

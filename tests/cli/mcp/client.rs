@@ -13,7 +13,7 @@ use crate::support::Scratch;
 /// Only so that a server that hangs fails its test.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-pub(super) struct Client {
+pub(crate) struct Client {
     server: Child,
     lines: Receiver<String>,
     /// Sent as `_meta` with each request.
@@ -36,7 +36,7 @@ impl Client {
         Self::spawn(scratch, scratch.command(&["mcp"].into_iter().chain(args.split_whitespace()).collect::<Vec<_>>()))
     }
 
-    pub(super) fn start(scratch: &Scratch, args: &str) -> Self {
+    pub(crate) fn start(scratch: &Scratch, args: &str) -> Self {
         Self::silent(scratch, args).greet("test", json!({}))
     }
 
@@ -111,7 +111,7 @@ impl Client {
     }
 
     #[track_caller]
-    pub(super) fn read(&mut self, path: &str) -> String {
+    pub(crate) fn read(&mut self, path: &str) -> String {
         self.ok("read_text_file", at(path))
     }
 

@@ -1,7 +1,7 @@
 //! `soulfs mcp` and `soulfs grep`, spoken to as a client would.
 
 mod bounds;
-mod client;
+pub(crate) mod client;
 mod editing;
 mod finding;
 mod mounts;

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::served::Served;
 use crate::fixtures::files_below;
+use crate::mcp::client::Client;
 use crate::support::Scratch;
 
 fn pair() -> (Scratch, Served, Scratch) {
@@ -75,6 +76,17 @@ fn copies_are_marked_and_what_is_not_cached_is_never_called_missing() {
     ] {
         client.line(line).fails("backend_unavailable");
     }
+}
+
+#[test]
+fn an_agent_is_told_when_its_tool_read_a_copy() {
+    let (_home, server, client) = pair();
+    let mut agent = Client::start(&client, "--soul ada");
+    let mut read = || agent.read("soul://ada/MEMORY.md");
+    let fresh = read();
+    drop(server);
+    let copy = read();
+    assert!(copy.starts_with("[offline: ") && copy.ends_with(&fresh) && !fresh.contains("offline"), "{copy}");
 }
 
 #[test]

@@ -126,3 +126,18 @@ fn damage_and_a_newer_schema_are_refused_by_name() {
     Scratch::new().run(&["store", "connect", &url]).fails("unsupported");
     assert_eq!(CLUSTER.sql(&url, "SELECT version FROM soulfs.format"), "2\n");
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_dump_restores_into_a_working_store() {
+    let urls = [CLUSTER.database(), CLUSTER.database()];
+    let home = Scratch::connected(&urls[0], "");
+    home.run(&["init", "ada", "--from", ADA]).ok();
+    let dump = ["--schema", "soulfs", "--format", "custom", "--file", "souls.dump", &urls[0]];
+    assert!(CLUSTER.program("pg_dump").args(dump).status().unwrap().success());
+    assert!(CLUSTER.program("pg_restore").args(["--dbname", &urls[1], "souls.dump"]).status().unwrap().success());
+    let restored = Scratch::connected(&urls[1], "");
+    assert_eq!(restored.line("events ada").ok(), home.line("events ada").ok());
+    restored.line("init kit").ok();
+    restored.line("doctor").ok();
+}

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use serde_json::{Value, json};
-use soulfs_door::{Door, Result};
+use soulfs_door::{Door, Result, offline_notice};
 
 use super::Setup;
 use super::payload::Payload;
@@ -41,17 +41,19 @@ pub(super) fn reply(harness: Harness, event: &str, payload: &Payload, setup: Set
 fn load(harness: Harness, setup: Setup) -> Result<(String, Option<String>)> {
     let (door, mut request) = (Door::open(&setup.home?, &setup.door)?, setup.identity?);
     request.harness = Some(harness.name().to_owned());
-    let card = door.card(&request)?;
-    // UTF-8 takes at most three bytes for one unit of any limit.
-    if card.bytes <= 3 * limit(harness) {
-        let (mut text, held) = (door.bundle(&request)?.text, door.vault().load_identity(&request)?.held.join(", "));
+    let identity = door.vault().load_identity(&request)?;
+    let (card, offline) = (door.card_of(&identity)?, identity.offline_age);
+    // Only the card says that a copy is old. UTF-8 takes at most three bytes for one unit of any limit.
+    if offline.is_none() && card.bytes <= 3 * limit(harness) {
+        let (mut text, held) = (door.bundle_of(&identity)?.text, identity.held.join(", "));
         let warning = (!held.is_empty()).then(|| format!("Edited outside soulfs and held: {held}."));
         text.extend(warning.iter().map(|warning| format!("\n{warning} Tell the user to run `soulfs held`.\n")));
         if let Some(text) = for_model(harness, text) {
             return Ok((text, warning.map(|warning| format!("{warning} See `soulfs held`."))));
         }
     }
-    Ok((for_model(harness, card.text.clone()).unwrap_or(card.text), None))
+    let warning = offline.map(|age| format!("soulfs is {}.", offline_notice(age)));
+    Ok((for_model(harness, card.text.clone()).unwrap_or(card.text), warning))
 }
 
 /// The longest text that is known to arrive whole: UTF-16 units for Claude Code, and bytes for the others.

@@ -59,6 +59,9 @@ impl Tools {
     pub(crate) fn call(&mut self, call: &Call, name: &str, arguments: Map<String, Value>) -> Result<Reply, Failure> {
         let (access, args) = (self.namespace.acquire(&call.actor)?, Args::new(name, arguments));
         let work = &mut Work { access, args, budget: call.budget, namespace: &self.namespace, seen: &mut self.seen };
+        let offline_age = || self.namespace.door().and_then(|door| door.take_offline_age());
+        // Earlier reads have no bearing on this reply.
+        offline_age();
         let answer = match (name, self.namespace.door()) {
             ("read_file" | "read_text_file", _) => read::read_text_file(work),
             ("read_media_file", _) => return media::read_media_file(work).map(Reply::Media),
@@ -83,7 +86,11 @@ impl Tools {
             ("load_identity", Some(door)) => notes::load_identity(work, door),
             _ => Err(Failure::BadCall(format!("Tool {name:.100} not found"))),
         };
-        answer.map(Reply::Text).map_err(|failure| match failure {
+        let marked = |text| match offline_age() {
+            Some(age) => format!("[{}]\n{text}", soulfs_door::offline_notice(age)),
+            None => text,
+        };
+        answer.map(marked).map(Reply::Text).map_err(|failure| match failure {
             Failure::Named(error) => Failure::Named(for_notes(error)),
             other => other,
         })
