@@ -116,7 +116,7 @@ fn json_holds_the_right_values() {
     time.parse::<jiff::Timestamp>().unwrap();
     assert_eq!(
         event,
-        json!({ "seq": 3, "actor": "kim", "time": time, "message": "why", "request_id": "r1", "changes": changes })
+        json!({ "seq": 3, "actor": "kim", "time": time, "message": "why", "request_id": "r1", "changes": changes, "token": null })
     );
 
     assert_eq!(

@@ -66,22 +66,22 @@ fn slow_clients_are_dropped_and_hold_up_nobody() {
 
 #[test]
 fn floods_of_connections_and_streams_are_refused_and_the_server_goes_on() {
-    let (_home, token, server) = served();
-    let first_word = |mut socket: &TcpStream| {
-        let mut status = [0; 12];
-        socket.read_exact(&mut status).map(|()| String::from_utf8_lossy(&status[9..]).into_owned()).ok()
-    };
-    let flood = |target: &str, count| {
-        let request = format!("GET {target} HTTP/1.1\r\nhost: x\r\nauthorization: Bearer {token}\r\n\r\n");
-        let sockets: Vec<_> = (0..count).map(|_| send(&server, &request)).collect();
-        let answers: Vec<_> = sockets.iter().map(first_word).collect();
-        [Some("200"), Some("429"), None].map(|word| answers.iter().filter(|it| it.as_deref() == word).count())
-    };
-    let [answered, _, hung_up] = flood("/v1/health", 560);
-    assert!(answered >= 512 && hung_up > 0, "{answered} and {hung_up}");
-    while first_word(&send(&server, "GET /v1/health HTTP/1.1\r\nhost: x\r\n\r\n")).is_none() {}
-    assert_eq!(flood("/v1/events/stream?vault=ada", 140)[..2], [128, 12]);
-    assert_eq!(server.call(&token, "/v1/identity", None).0, 200);
+    for (target, sent, answered, refusal) in
+        [("/v1/health", 560, 512, None), ("/v1/events/stream?vault=ada", 140, 128, Some("429"))]
+    {
+        let (_home, token, server) = served();
+        let get = |it| send(&server, &format!("GET {it} HTTP/1.1\r\nhost: x\r\nauthorization: Bearer {token}\r\n\r\n"));
+        let status = |mut socket: &TcpStream| {
+            let mut start = [0; 12];
+            socket.read_exact(&mut start).map(|()| String::from_utf8_lossy(&start[9..]).into_owned()).ok()
+        };
+        let sockets: Vec<_> = (0..sent).map(|_| get(target)).collect();
+        let answers: Vec<_> = sockets.iter().map(status).collect();
+        let counts = [Some("200"), refusal].map(|word| answers.iter().filter(|it| it.as_deref() == word).count());
+        assert_eq!(counts, [answered, sent - answered], "{target}");
+        drop(sockets);
+        assert_eq!((0..10_000).find_map(|_| status(&get("/v1/identity"))).as_deref(), Some("200"));
+    }
 }
 
 #[test]

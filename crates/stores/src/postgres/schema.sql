@@ -45,7 +45,7 @@ CREATE TABLE soulfs.changes (
     moved_from text,
     bytes bytea,
     PRIMARY KEY (path, vault, seq)
-);
+) WITH (toast_tuple_target = 8160); -- Compressing a usual note would cost more than the rest of its batch.
 CREATE INDEX ON soulfs.changes (vault, seq);
 
 CREATE TABLE soulfs.labels (
