@@ -45,7 +45,7 @@ CREATE TABLE soulfs.changes (
     moved_from text,
     bytes bytea,
     PRIMARY KEY (path, vault, seq)
-) WITH (toast_tuple_target = 8160); -- Compressing a usual note would cost more than the rest of its batch.
+) WITH (toast_tuple_target = 8160); -- A usual note stays in its row, uncompressed, which makes a write cheaper.
 CREATE INDEX ON soulfs.changes (vault, seq);
 
 CREATE TABLE soulfs.labels (
