@@ -30,14 +30,18 @@ impl Output {
         Self { json, warnings }
     }
 
+    /// Says so if the answer rests on a cached copy.
+    fn marked(&self, mut fields: Value) -> Value {
+        if let Some(age) = self.warnings.take_offline_age().filter(|_| fields.is_object()) {
+            (fields["offline"], fields["offline_seconds"]) = (true.into(), age.as_secs().into());
+        }
+        fields
+    }
+
     /// Prints one result, as JSON or as lines for people.
     pub(crate) fn result(&self, as_json: impl FnOnce() -> Value, as_text: impl FnOnce() -> String) -> Result<()> {
         if self.json {
-            let mut fields = as_json();
-            if let Some(age) = self.warnings.take_offline_age().filter(|_| fields.is_object()) {
-                (fields["offline"], fields["offline_seconds"]) = (true.into(), age.as_secs().into());
-            }
-            return self.exact(format!("{fields}\n").as_bytes());
+            return self.exact(format!("{}\n", self.marked(as_json())).as_bytes());
         }
         let text = as_text();
         self.exact((if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }).as_bytes())
@@ -59,7 +63,7 @@ impl Output {
 
     pub(crate) fn error(&self, error: &Error) {
         // Not through `exact`: a closed pipe must not turn a failure into success.
-        if !self.json || writeln!(io::stdout(), "{}", error.to_wire()).is_err() {
+        if !self.json || writeln!(io::stdout(), "{}", self.marked(error.to_wire())).is_err() {
             let label = paint(&format!("error[{}]", error.code()), "1;31");
             let _ = writeln!(io::stderr(), "{label}: {}\nhint: {}", indented(error.message()), one_line(error.hint()));
         }

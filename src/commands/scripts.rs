@@ -95,7 +95,7 @@ fn execute(context: &Context, job: Job<'_>, args: ScriptArgs) -> Result<()> {
     drop(namespace);
     let status = if context.out.json {
         let outcome = ran.map_err(|error| with_output(error, &output))?;
-        context.out.exact(format!("{}\n", as_json(&outcome, &output, args.dry_run)).as_bytes())?;
+        context.out.result(|| as_json(&outcome, &output, args.dry_run), String::new)?;
         outcome.status
     } else {
         print(context, ran, &output, args.dry_run)?

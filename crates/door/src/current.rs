@@ -65,8 +65,10 @@ impl Current {
         Ok(Arc::clone(&latest))
     }
 
-    fn last_known(&self) -> Arc<Generation> {
-        Arc::clone(&self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner()))
+    /// If the record has become unreadable, a later call says so.
+    fn last_known_storage(&self) -> Arc<dyn Storage> {
+        let last_known = |_| self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).store.storage();
+        self.storage().unwrap_or_else(last_known)
     }
 
     fn storage(&self) -> Result<Arc<dyn Storage>> {
@@ -95,14 +97,11 @@ fn no_record(home: &Path) -> Error {
 
 impl Storage for Current {
     fn capabilities(&self) -> Capabilities {
-        // If the record has become unreadable, the call that follows says so.
-        self.generation().unwrap_or_else(|_| self.last_known()).store.storage().capabilities()
+        self.last_known_storage().capabilities()
     }
 
-    /// A local store is not made to look at the record once more: its next step does that.
     fn transport(&self) -> Option<Arc<dyn Transport>> {
-        let Opened::Remote(last_known) = &self.last_known().store else { return None };
-        self.storage().unwrap_or_else(|_| last_known.clone()).transport()
+        self.last_known_storage().transport()
     }
 
     fn snapshot(&self) -> Result<Box<dyn Snapshot>> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use soulfs_stores::DeltaStore;
+use soulfs_vault::storage::only_on_the_server;
 use soulfs_vault::{IdentityRequest, Vault};
 use soulfs_vfs::{Error, Result};
 
@@ -48,8 +49,12 @@ impl Door {
             }
             Opened::Folder(store) => diagnosis.warnings = store.strays()?,
             Opened::Postgres(store) => diagnosis.problems = store.verify()?,
-            // Never from the cache. The server's own doctor looks at the bytes.
-            Opened::Remote(store) => diagnosis.problems.extend(store.doctrine().err()),
+            Opened::Remote(store) => {
+                diagnosis.problems.extend(store.doctrine().err());
+                diagnosis
+                    .warnings
+                    .push("stored bytes and history are verified only by `soulfs doctor` on the server".into());
+            }
         }
         if diagnosis.problems.is_empty() {
             check_vaults(self.vault(), &mut diagnosis)?;
@@ -82,6 +87,7 @@ impl Door {
     pub fn repair(&self) -> Result<Diagnosis> {
         let repairs = match &self.current.generation()?.store {
             Opened::Delta(store) => self.repair_delta(store)?,
+            Opened::Remote(_) => return Err(only_on_the_server()),
             _ => Vec::new(),
         };
         Ok(Diagnosis { repairs, ..self.doctor()? })

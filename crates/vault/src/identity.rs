@@ -173,7 +173,11 @@ impl Vault {
             };
         };
         let found = self.identity_path(named);
-        if found.as_ref().is_err_and(|error| error.code() == ErrorCode::VaultNotFound)
+        // A server does not say so of a vault outside a token's rights, and nor does its cache.
+        let is_absent = |error: &Error| {
+            error.code() == ErrorCode::VaultNotFound || self.vaults().is_ok_and(|all| !all.contains(named))
+        };
+        if found.as_ref().is_err_and(is_absent)
             && let Ok(guest) = VaultName::guest(named.as_str())
             && let Ok(Some(_)) = self.identity_path(&guest)
         {

@@ -10,17 +10,33 @@ use crate::{
     RevisionPrefix, UndoTarget, Vault, VaultName, Warnings,
 };
 
-/// Forwards calls as they were sent. Each method means what the [`Vault`]'s method of that name does.
-#[allow(missing_docs)]
+/// Forwards calls as they were sent.
 pub trait Transport: Send + Sync {
+    /// As [`Vault::write_batch`].
     fn write_batch(&self, request: &Request, changes: &[Change]) -> Result<Receipt>;
+
+    /// As [`Vault::rehearse_batch`].
     fn rehearse_batch(&self, request: &Request, changes: &[Change]) -> Result<()>;
+
+    /// As [`Vault::restore`].
     fn restore(&self, request: &Request, id: &NoteId, revision: &RevisionPrefix) -> Result<Receipt>;
+
+    /// As [`Vault::undo`].
     fn undo(&self, request: &Request, vault: &VaultName, target: &UndoTarget) -> Result<Receipt>;
+
+    /// As [`Vault::preview_undo`].
     fn preview_undo(&self, vault: &VaultName, target: &UndoTarget) -> Result<Vec<Reversal>>;
+
+    /// As [`Vault::load_identity`].
     fn load_identity(&self, request: &IdentityRequest) -> Result<Identity>;
+
+    /// As [`Vault::history`].
     fn history(&self, id: &NoteId) -> Result<Vec<HistoryEntry>>;
+
+    /// As [`Vault::read_revision`].
     fn read_revision(&self, id: &NoteId, revision: &RevisionPrefix) -> Result<Note>;
+
+    /// As [`Vault::held`].
     fn held(&self, vault: &VaultName) -> Result<Vec<Held>>;
 
     /// The next few batches after number `since`; none if there are no more yet.

@@ -104,7 +104,7 @@ impl Client {
 
     /// Asserts the named error with a hint, and gives its text.
     #[track_caller]
-    pub(super) fn fails(&mut self, code: &str, tool: &str, arguments: Value) -> String {
+    pub(crate) fn fails(&mut self, code: &str, tool: &str, arguments: Value) -> String {
         let text = self.refusal(tool, arguments);
         assert!(text.starts_with(&format!("error[{code}]: ")) && text.contains("\nhint: "), "{tool}: {text}");
         text

@@ -42,6 +42,8 @@ fn the_everyday_commands_answer_as_they_do_on_the_server() {
     assert!(client.line("read soul://ada/Ada.md").stderr.contains("is held"));
     client.line("held discard --all").fails("unsupported");
     client.line("status").ok();
+    assert!(client.line("doctor").stderr.contains("on the server"));
+    client.line("doctor --repair").fails("unsupported");
     client.run(&["import", ADA, "copy", "--attachments"]).fails("unsupported");
 }
 
@@ -49,6 +51,7 @@ fn the_everyday_commands_answer_as_they_do_on_the_server() {
 fn connecting_hides_local_notes_only_when_forced_and_a_running_process_follows() {
     let (home, client) = (Scratch::with_ada(), Scratch::with_soul("delta", &[("mine.md", "mine")]));
     let (token, server, running) = (home.token("laptop --all"), Served::start(&home), client.door());
+    let reading = client.door();
     let record = || fs::read_to_string(client.path("home/record.toml")).unwrap();
     let before = record();
     client.with_token(&token, &["store", "connect", &server.url]).fails("invalid_config");
@@ -62,6 +65,7 @@ fn connecting_hides_local_notes_only_when_forced_and_a_running_process_follows()
     let change = soulfs_door::Change::put("soul://ada/new.md".parse().unwrap(), "new");
     running.vault().write_batch(&soulfs_door::Request::new("kim").unwrap(), &[change]).unwrap();
     assert_eq!(home.line("read soul://ada/new.md").ok(), "new");
+    assert_eq!(reading.vault().history(&"soul://ada/new.md".parse().unwrap()).unwrap().len(), 1);
     assert_eq!(client.line("fence home/store/notes/ada/mine.md").ok(), "inside\n");
 
     client.with_token(&home.token("second --all"), &["store", "connect", &server.url]).ok();
@@ -104,4 +108,33 @@ fn tls_is_verified_and_plain_http_stays_on_loopback() {
     connect(&["--ca", "ca.pem"]).ok();
     fs::remove_file(client.path("ca.pem")).unwrap();
     assert_eq!(client.digest(), home.digest());
+}
+
+#[test]
+fn a_move_through_a_server_leaves_no_doctrine_or_old_root_behind_unsaid_and_revives_no_token() {
+    let (home, client) = (Scratch::new(), Scratch::with_ada());
+    let (all, server) = (home.token("laptop --all"), Served::start(&home));
+    client.replace_in_record("legacy_roots = []", "legacy_roots = [\"/old\"]");
+    client.token("earlier --all");
+    let migrate = |to| client.with_token(&all, &["store", "migrate", "--to", to, "--drop-history"]);
+    let moved = migrate(&server.url);
+    assert!(moved.ok().contains("remote") && moved.stderr.contains("/old"), "{}", moved.stderr);
+    client.with_token(&home.token("narrow --write ada"), &["store", "connect", &server.url]).ok();
+    assert!(migrate("delta").fails("unauthorized").contains("doctrine"));
+    client.with_token(&all, &["store", "connect", &server.url]).ok();
+    assert_eq!(migrate("delta").stderr, "");
+    assert_eq!(client.line("token list").ok(), "");
+}
+
+#[test]
+fn a_secret_in_the_wrong_place_is_not_repeated() {
+    for line in [
+        "store migrate postgres://kim:hunter2@127.0.0.1:1/souls",
+        "init ada --store postgres://127.0.0.1:1/souls?password=hunter2",
+        "store postgres://kim:hunter2@127.0.0.1:1/souls",
+        "store connect http://127.0.0.1:1 soulfs_hunter2",
+    ] {
+        let ran = Scratch::new().line(line);
+        assert!(ran.status == Some(2) && !ran.stderr.contains("hunter2"), "{ran:?}");
+    }
 }

@@ -113,13 +113,32 @@ fn a_lost_reply_is_retried_unseen_or_else_named_with_its_request_id() {
 
 #[test]
 fn a_write_is_not_sent_twice_to_a_store_that_may_forget_request_ids() {
-    let home = Scratch::with_soul("folder", &[]);
+    let home = Scratch::with_soul("delta", &[]);
     let (token, server) = (home.token("laptop --all"), Served::start(&home));
     let proxy = Proxy::to(&[server.address()]);
     let client = Scratch::connected(&proxy.url, &token);
-    proxy.inject(&[Fault::DropReply, Fault::None, Fault::None]);
-    client.feed(&["append", LOG], "one\n").fails("outcome_unknown");
-    assert_eq!(proxy.state.lock().unwrap().seen.iter().filter(|it| it.starts_with("POST")).count(), 1);
+    // The client's copy of what the store can do is now wrong.
+    home.line("store migrate --to folder --drop-history").ok();
+    for next in [Fault::LoseRequest, Fault::None] {
+        proxy.inject(&[Fault::DropReply, next, next, Fault::None, Fault::None]);
+        client.feed(&["append", LOG], "one\n").fails("outcome_unknown");
+        assert_eq!(proxy.state.lock().unwrap().seen.iter().filter(|it| it.starts_with("POST")).count(), 1);
+    }
+}
+
+#[test]
+fn a_retry_that_is_turned_away_at_the_door_does_not_pass_for_a_write_that_failed() {
+    let home = Scratch::with_ada();
+    let (token, server) = (home.token("laptop --all"), Served::start(&home));
+    let proxy = Proxy::to(&[server.address()]);
+    let client = Scratch::connected(&proxy.url, &token);
+    for code in ["invalid_batch", "limit_exceeded", "invalid_config"] {
+        proxy.inject(&[Fault::DropReply, Fault::None, Fault::Refuse(code), Fault::None, Fault::None]);
+        assert_eq!(client.feed(&["append", LOG, "--json"], "x").json()["replayed"], true);
+    }
+    proxy.inject(&[Fault::LoseRequest, Fault::None, Fault::None]);
+    client.feed(&["write", LOG], "y").fails("revision_conflict");
+    assert_eq!(home.run(&["read", LOG]).ok(), "xxx");
 }
 
 #[test]

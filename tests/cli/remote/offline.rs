@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
+use soulfs_door::{Change, ErrorCode, Request};
 
 use super::served::Served;
 use crate::fixtures::files_below;
 use crate::mcp::client::Client;
-use crate::support::Scratch;
+use crate::support::{Ran, Scratch};
 
 fn pair() -> (Scratch, Served, Scratch) {
     let home = Scratch::with_ada();
@@ -56,6 +57,7 @@ fn copies_are_marked_and_what_is_not_cached_is_never_called_missing() {
     assert_eq!(fresh["offline"], false);
     client.line(journal).ok();
     client.line("ls soul://ada").ok();
+    client.put("first/MEMORY.md", home.line("read soul://ada/MEMORY.md").ok());
     drop(server);
     for line in [journal, "read soul://ada/MEMORY.md", "stat soul://ada/MEMORY.md", "ls soul://ada/core", "bundle"] {
         let ran = client.line(line);
@@ -73,6 +75,7 @@ fn copies_are_marked_and_what_is_not_cached_is_never_called_missing() {
         "card --preset review",
         "history soul://ada/MEMORY.md",
         "doctor",
+        "import first ada",
     ] {
         client.line(line).fails("backend_unavailable");
     }
@@ -87,17 +90,64 @@ fn an_agent_is_told_when_its_tool_read_a_copy() {
     drop(server);
     let copy = read();
     assert!(copy.starts_with("[offline: ") && copy.ends_with(&fresh) && !fresh.contains("offline"), "{copy}");
+    let edit = json!({ "path": "soul://ada/MEMORY.md", "edits": [{ "oldText": "newer", "newText": "x" }] });
+    assert!(agent.fails("anchor_not_found", "edit_file", edit).contains("offline"));
+    agent.fails("backend_unavailable", "read_media_file", json!({ "path": "soul://ada/MEMORY.md" }));
 }
 
 #[test]
 fn a_note_that_the_server_said_was_gone_does_not_come_back() {
-    let (home, server, client) = pair();
-    let id = "soul://ada/journal/2026-03-10.md";
-    client.run(&["read", id]).ok();
-    home.run(&["rm", id]).ok();
-    client.run(&["read", id]).fails("note_not_found");
+    for (learns, id) in [("read", "soul://ada/MEMORY.md"), ("stat", "soul://ada/journal/2026-03-10.md")] {
+        let (home, server, client) = pair();
+        client.line("card").ok();
+        client.run(&["read", id]).ok();
+        home.run(&["rm", id]).ok();
+        client.run(&[learns, id]).fails("note_not_found");
+        drop(server);
+        client.run(&["read", id]).fails("backend_unavailable");
+        client.run(&["stat", id]).fails("backend_unavailable");
+    }
+}
+
+#[test]
+fn a_shell_does_not_act_on_a_note_being_absent_when_it_is_only_out_of_reach() {
+    let (_home, server, client) = pair();
+    let report = client.put("work/report", "before");
+    let sh = |script, json: &[&str]| client.run(&[&["sh", "--soul", "ada", "work", "-c", script], json].concat());
+    sh("cat /soul/ada/MEMORY.md", &[]).ok();
     drop(server);
-    client.run(&["read", id]).fails("backend_unavailable");
+    sh("[ -f /soul/ada/journal/2026-03-10.md ] || echo absent > report", &[]).fails("backend_unavailable");
+    assert_eq!(fs::read_to_string(report).unwrap(), "before");
+    assert_eq!(sh("cat /soul/ada/MEMORY.md", &["--json"]).json()["offline"], true);
+}
+
+#[test]
+fn an_export_makes_every_folder_searchable_offline_for_another_month() {
+    let (home, server, client) = pair();
+    client.line("export ada first").ok();
+    for file in fs::read_dir(cache(&client).join("note")).unwrap() {
+        fs::File::open(file.unwrap().path()).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    client.line("export ada second").ok();
+    client.line("card").ok();
+    drop(server);
+    let search = "grep e soul://ada/journal";
+    assert_eq!(client.line(search).ok(), home.line(search).ok());
+    let failed = client.line("read soul://ada/MEMORY.md --lines 9999:9999 --json");
+    assert_eq!(serde_json::from_slice::<Value>(&failed.stdout).unwrap()["offline"], true, "{failed:?}");
+}
+
+#[test]
+fn no_write_is_sent_to_a_server_that_a_read_has_just_found_silent() {
+    let (_home, server, client) = pair();
+    let (door, id) = (client.door(), "soul://ada/MEMORY.md".parse().unwrap());
+    door.vault().read(&id).unwrap();
+    server.signal(Signal::STOP);
+    let copy = door.vault().read(&id).unwrap();
+    server.signal(Signal::CONT);
+    let change = Change::put("soul://ada/copy.md".parse().unwrap(), copy.bytes);
+    let written = door.vault().write_batch(&Request::new("kim").unwrap(), &[change]);
+    assert_eq!(written.unwrap_err().code(), ErrorCode::BackendUnavailable);
 }
 
 #[test]
@@ -129,13 +179,15 @@ fn a_corrupt_cache_is_never_served() {
 
 #[test]
 fn a_refused_token_is_an_error_and_ends_the_copies() {
-    let (home, server, client) = pair();
-    client.line("card").ok();
-    assert!(!files_below(&cache(&client)).is_empty());
-    home.line("token revoke laptop").ok();
-    client.line("card").fails("unauthorized");
-    drop(server);
-    client.line("card").fails("backend_unavailable");
+    for line in ["card", "history soul://ada/MEMORY.md", "rm soul://ada/MEMORY.md"] {
+        let (home, server, client) = pair();
+        client.line("card").ok();
+        assert!(!files_below(&cache(&client)).is_empty());
+        home.line("token revoke laptop").ok();
+        client.line(line).fails("unauthorized");
+        drop(server);
+        client.line("card").fails("backend_unavailable");
+    }
 }
 
 #[test]
@@ -152,4 +204,31 @@ fn a_client_that_cannot_write_gets_the_fresh_identity_and_keeps_it_while_it_live
     drop(server);
     assert!(door.card(&request).unwrap().offline);
     client.line("card").fails("backend_unavailable");
+}
+
+#[test]
+fn a_guests_bare_name_works_with_a_token_for_it_alone_and_offline() {
+    let home = Scratch::with_ada();
+    home.line("init kit --guest").ok();
+    let (token, server) = (home.token("kit --write guest-souls/kit"), Served::start(&home));
+    let client = Scratch::connected(&server.url, &token);
+    let read = || Client::start(&client, "--soul kit").read("soul://guest-souls/kit/Kit.md");
+    let fresh = read();
+    drop(server);
+    assert!(read().ends_with(&fresh));
+}
+
+#[test]
+#[ignore = "needs root and mounts"]
+fn a_client_on_a_read_only_mount_gets_the_fresh_identity_and_not_its_older_copy() {
+    let (home, _server, client) = pair();
+    let cached = client.digest();
+    home.feed(&["append", "soul://ada/MEMORY.md"], "- news\n").ok();
+    let script =
+        r#"mount --bind home home && mount -o remount,ro,bind home && "$0" card --harness codex --json --home home"#;
+    let mut command = client.program("unshare");
+    command.env("PATH", "/usr/bin:/bin").args(["--mount", "sh", "-c", script, env!("CARGO_BIN_EXE_soulfs")]);
+    let card = Ran::of(command, b"").json();
+    assert_ne!(card["digest"], cached);
+    assert_eq!((&card["digest"], &card["offline"], &card["path"]), (&home.digest(), &json!(false), &Value::Null));
 }

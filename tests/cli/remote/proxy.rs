@@ -15,6 +15,8 @@ pub(super) enum Fault {
     DropReply,
     DelayReply,
     CutReply,
+    /// Answers with this error code, as a server does before it has looked at the request.
+    Refuse(&'static str),
     /// Swaps one word in the reply for another of its length.
     Alter(&'static str, &'static str),
 }
@@ -81,6 +83,10 @@ fn relay(mut client: &TcpStream, state: &Mutex<State>) -> io::Result<bool> {
     };
     match fault {
         Fault::LoseRequest => return Ok(false),
+        Fault::Refuse(code) => {
+            let body = format!(r#"{{"error":{{"code":"{code}","message":"no","hint":"send it again"}}}}"#);
+            return write!(client, "HTTP/1.1 400 Bad\r\ncontent-length: {}\r\n\r\n{body}", body.len()).map(|()| true);
+        }
         Fault::LateRequest => {
             client.shutdown(std::net::Shutdown::Both)?;
             thread::sleep(Duration::from_millis(150));
@@ -95,7 +101,7 @@ fn relay(mut client: &TcpStream, state: &Mutex<State>) -> io::Result<bool> {
         Fault::CutReply => return client.write_all(&reply.as_bytes()[..reply.len() - 9]).map(|()| false),
         Fault::Alter(word, other) => return client.write_all(reply.replace(word, other).as_bytes()).map(|()| true),
         Fault::DelayReply => thread::sleep(Duration::from_millis(600)),
-        Fault::None | Fault::LoseRequest => {}
+        Fault::None | Fault::LoseRequest | Fault::Refuse(_) => {}
     }
     client.write_all(reply.as_bytes()).map(|()| true)
 }

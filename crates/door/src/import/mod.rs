@@ -18,6 +18,7 @@ pub(crate) use source::markdown_stem;
 use self::ledger::Ledger;
 use self::source::SourceNote;
 use crate::Door;
+use crate::store::Opened;
 
 /// The size of one batch of a large copy: big enough to share its syncs, small enough to let other writers in.
 pub(crate) const BATCH_NOTES: usize = 2500;
@@ -84,7 +85,12 @@ impl Door {
         progress: &mut dyn FnMut(usize, usize),
     ) -> Result<ImportReport> {
         request.validate()?;
-        let store = self.current.generation()?.record.store.clone();
+        let generation = self.current.generation()?;
+        // Against a cached listing, notes that the server lacks could pass for unchanged.
+        if let Opened::Remote(server) = &generation.store {
+            server.doctrine()?;
+        }
+        let store = generation.record.store.clone();
         source.check_apart(&self.home, &store)?;
         let vault_dir = store.notes_dir(&self.home).map(|notes| notes.join(source.vault.as_str()));
         if options.attachments && vault_dir.is_none() {

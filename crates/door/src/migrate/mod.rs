@@ -4,6 +4,7 @@ mod attempt;
 mod copy;
 mod retired;
 mod target;
+mod through_server;
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -79,7 +80,8 @@ impl Door {
             other => other.clone(),
         };
         let has_history = source.storage().capabilities().has(Capability::DurableHistory);
-        let obstacle = match (old.record.store.kind, options.address.as_ref().map_or(options.to, StoreAddress::kind)) {
+        let kinds = (old.record.store.kind, options.address.as_ref().map_or(options.to, StoreAddress::kind));
+        let obstacle = match kinds {
             (_, StoreKind::Folder) => Some("a folder store keeps no history"),
             (StoreKind::Remote, _) | (_, StoreKind::Remote) => Some("history cannot be moved through a server"),
             _ => None,
@@ -91,6 +93,11 @@ impl Door {
         }
         let history = has_history && !options.drop_history;
         self.check_nothing_held()?;
+        let mut roots = None;
+        if let (StoreKind::Remote, _) | (_, StoreKind::Remote) = kinds {
+            self.check_doctrine_comes_along(&*source.storage())?;
+            roots = self.roots_in_force();
+        }
         let (target, attempt) = match &options.address {
             Some(address) => self.claim_address(&old.record, address, history)?,
             None => self.claim_folder(&old.record, options, history)?,
@@ -99,6 +106,7 @@ impl Door {
         let new = target.open_with(&self.home, &self.options.warnings, false)?;
         let migration = Move { door: self, actor, old: &old, source, target, new, history }.run()?;
         attempt.finish(&self.home);
+        roots.into_iter().for_each(|roots| self.warn_of_lost_roots(roots));
         Ok(migration)
     }
 
@@ -173,7 +181,9 @@ impl Move<'_> {
     fn copy_tokens(&self) -> Result<()> {
         let [old, new] = [&self.source, &self.new].map(|store| Keyring { home: &self.door.home, store });
         match (&self.source, &self.new) {
-            (Opened::Remote(_), _) | (_, Opened::Remote(_)) => Ok(()),
+            (Opened::Remote(_), Opened::Postgres(_)) | (_, Opened::Remote(_)) => Ok(()),
+            // Those of an earlier local store may have been revoked since, in a database.
+            (Opened::Remote(_), _) => new.replace_with(Vec::new()),
             _ => new.replace_with(old.list()?),
         }
     }

@@ -1,10 +1,12 @@
 //! Reading a file's bytes, as an image, a sound or a blob.
 
+use std::time::Duration;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
-use soulfs_door::{Error, ErrorCode};
+use soulfs_door::{Error, ErrorCode, offline_notice};
 
 use super::read::{WHOLE_BYTES, read_start};
 use super::{Work, is_note};
@@ -51,6 +53,11 @@ pub(super) fn read_media_file(work: &mut Work<'_>) -> Result<Value, Failure> {
         Some(kind) => json!({ "type": kind, "data": data, "mimeType": mime_type }),
         None => json!({ "type": "resource", "resource": { "uri": uri, "mimeType": mime_type, "blob": data } }),
     })
+}
+
+/// Bytes have no room for the words that mark a copy.
+pub(super) fn cannot_mark(age: Duration) -> Error {
+    Error::new(ErrorCode::BackendUnavailable, offline_notice(age), "read the copy with read_text_file")
 }
 
 fn mime_type(path: &str) -> &'static str {

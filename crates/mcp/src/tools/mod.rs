@@ -64,7 +64,10 @@ impl Tools {
         offline_age();
         let answer = match (name, self.namespace.door()) {
             ("read_file" | "read_text_file", _) => read::read_text_file(work),
-            ("read_media_file", _) => return media::read_media_file(work).map(Reply::Media),
+            ("read_media_file", _) => match (media::read_media_file(work), offline_age()) {
+                (Ok(_), Some(age)) => return Err(media::cannot_mark(age).into()),
+                (media, _) => return media.map(Reply::Media),
+            },
             ("read_multiple_files", _) => read::read_multiple_files(work),
             ("write_file", _) => write::write_file(work),
             ("edit_file", _) => edit::edit_file(work),
@@ -86,14 +89,14 @@ impl Tools {
             ("load_identity", Some(door)) => notes::load_identity(work, door),
             _ => Err(Failure::BadCall(format!("Tool {name:.100} not found"))),
         };
-        let marked = |text| match offline_age() {
-            Some(age) => format!("[{}]\n{text}", soulfs_door::offline_notice(age)),
-            None => text,
-        };
-        answer.map(marked).map(Reply::Text).map_err(|failure| match failure {
-            Failure::Named(error) => Failure::Named(for_notes(error)),
-            other => other,
-        })
+        let mark = offline_age().map(|age| format!("[{}]", soulfs_door::offline_notice(age)));
+        match (answer, mark) {
+            (Ok(text), None) => Ok(Reply::Text(text)),
+            (Ok(text), Some(mark)) => Ok(Reply::Text(format!("{mark}\n{text}"))),
+            // A copy may lack the very text or folder that was asked for.
+            (Err(Failure::Named(error)), mark) => Err(mark.iter().fold(for_notes(error), Error::about).into()),
+            (Err(other), _) => Err(other),
+        }
     }
 }
 

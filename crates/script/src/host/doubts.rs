@@ -26,7 +26,11 @@ impl Doubts {
         }?;
         let has_changes = || !view.changes().is_empty() || view.folder_changes() != Default::default();
         if let Some(refusal) = self.refused_read.filter(|_| has_changes()) {
-            let hint = "nothing was changed, since the script went on without it; leave it out, as with grep --exclude";
+            let next = match refusal.code() {
+                ErrorCode::Denied | ErrorCode::ReadOnly => "leave it out, as with grep --exclude",
+                _ => refusal.hint(),
+            };
+            let hint = format!("nothing was changed, since the script went on without it; {next}");
             let path = refusal.detail("path").cloned();
             return Err(Error::new(refusal.code(), refusal.message(), hint).with("path", path));
         } else if let Some(words) = self.cap.filter(|_| status != 0 || has_changes()) {

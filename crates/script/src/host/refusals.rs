@@ -41,7 +41,8 @@ impl Refusals {
                 _ => {}
             }
         }
-        if matches!(error.code(), ErrorCode::Denied | ErrorCode::ReadOnly) && !is_unmounted {
+        use ErrorCode::{BackendUnavailable, Busy, Denied, ReadOnly, Unauthorized};
+        if matches!(error.code(), Denied | ReadOnly | BackendUnavailable | Unauthorized | Busy) && !is_unmounted {
             use Action::{Authorize, Exists, List, Read, ReadLink, Stat};
             self.warn(error.to_string());
             let reads = matches!(

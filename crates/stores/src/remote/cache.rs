@@ -92,6 +92,11 @@ impl Cache {
         Some(Kept { answer: entry["answer"].take(), age })
     }
 
+    /// Spares a copy that is still in use from pruning.
+    pub(super) fn renew(&self, target: &str) {
+        let _ = File::open(self.file(target)).and_then(|file| file.set_modified(SystemTime::now()));
+    }
+
     pub(super) fn forget(&self, target: &str) {
         let file = self.file(target);
         self.unsaved().remove(&file);

@@ -25,6 +25,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// Below the time after which the server closes an idle connection.
 const IDLE: Duration = Duration::from_secs(5);
 const ANSWER_BYTES: u64 = 1 << 30;
+pub(super) const OUT_OF_REACH: &str = "the server is out of reach: ";
+pub(super) const SILENT: &str = "it does not answer";
 
 /// The base URL of a `soulfs serve`.
 pub struct ServerUrl {
@@ -71,10 +73,10 @@ impl Failure {
         let why = match self {
             Self::Refused(error) => return error,
             Self::Unsent(why) | Self::Lost(why) => why,
-            Self::Silent => "it does not answer".to_owned(),
+            Self::Silent => SILENT.to_owned(),
         };
         let hint = "check the network, and that `soulfs serve` is running there; nothing is queued";
-        Error::new(ErrorCode::BackendUnavailable, format!("the server is out of reach: {why}"), hint)
+        Error::new(ErrorCode::BackendUnavailable, format!("{OUT_OF_REACH}{why}"), hint)
     }
 }
 

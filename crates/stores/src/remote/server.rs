@@ -9,9 +9,10 @@ use soulfs_vault::{Capabilities, Capability, Receipt, Request, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::cache::{Cache, Kept};
-use super::http::{Client, Failure};
+use super::http::{Client, Failure, OUT_OF_REACH, SILENT};
 
-/// A server that was silent is not read from for this long, so that a command of several reads waits only once.
+/// A server that was silent is sent nothing for this long, so that a command waits only once, and no write follows from
+/// a copy.
 const SILENT_FOR: Duration = Duration::from_secs(3);
 /// Before each new attempt at a write.
 const PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_millis(100), Duration::from_millis(400)];
@@ -35,8 +36,18 @@ impl Server {
         body: Option<Arc<str>>,
         read: impl Fn(&Value) -> Option<T>,
     ) -> Result<(T, Value), Failure> {
+        if self.silent_since().is_some_and(|since| since.elapsed() < SILENT_FOR) {
+            return Err(Failure::Unsent(SILENT.to_owned()));
+        }
         let answer = self.client.send(target, body);
         *self.silent_since() = matches!(answer, Err(Failure::Silent)).then(Instant::now);
+        // The token itself is refused, and not just one vault.
+        if let (Err(Failure::Refused(error)), Some(cache)) = (&answer, &self.cache)
+            && error.code() == ErrorCode::Unauthorized
+            && error.detail("cause") == Some(&"token".into())
+        {
+            cache.clear();
+        }
         let mut answer = answer?;
         let value = read(&answer).ok_or_else(|| Failure::Lost("its answer was damaged on the way".to_owned()))?;
         let warnings = answer.as_object_mut().and_then(|fields| Vec::<String>::from_wire(&fields.remove("warnings")?));
@@ -51,9 +62,6 @@ impl Server {
         body: Option<&Value>,
         read: impl Fn(&Value) -> Option<T>,
     ) -> Result<(T, Value)> {
-        if self.silent_since().is_some_and(|since| since.elapsed() < SILENT_FOR) {
-            return Err(Failure::Silent.into_error());
-        }
         let attempt = || self.send(target, body.map(|body| body.to_string().into()), &read);
         match attempt() {
             Err(Failure::Lost(_)) => attempt(),
@@ -89,11 +97,11 @@ impl Server {
                     let message = format!("{}, and no copy of this is cached", error.message());
                     return Err(Error::new(error.code(), message, error.hint()));
                 };
-                self.warnings.warn_offline(age, error.message());
+                self.warnings.warn_offline(age, error.message().trim_start_matches(OUT_OF_REACH));
                 return Ok((value, Some(age)));
             }
-            // The token itself is refused, and not just one vault.
-            ErrorCode::Unauthorized if error.detail("cause") == Some(&"token".into()) => cache.clear(),
+            // Kept as a blank, which is newer than the note's copy in any identity.
+            ErrorCode::NoteNotFound => cache.keep(target, &Value::Null),
             ErrorCode::Busy => {}
             _ => cache.forget(target),
         }
@@ -102,13 +110,12 @@ impl Server {
 
     /// What the server's store can do, now or when it last said.
     pub(super) fn capabilities(&self) -> Option<Capabilities> {
-        let read = |answer: &Value| Capabilities::from_wire(&answer["capabilities"]);
-        match self.ask("store", None, read) {
+        match self.ask("store", None, capabilities_in) {
             Ok((capabilities, answer)) => {
                 self.cache.iter().for_each(|cache| cache.keep("store", &answer));
                 Some(capabilities)
             }
-            Err(_) => read(&self.cache.as_ref()?.get("store")?.answer),
+            Err(_) => capabilities_in(&self.cache.as_ref()?.get("store")?.answer),
         }
     }
 
@@ -126,21 +133,46 @@ impl Server {
             is_in_doubt |= is_silent || matches!(failure, Failure::Lost(_));
             let error = failure.into_error();
             is_in_doubt |= error.code() == ErrorCode::OutcomeUnknown;
-            // These come before the request id is looked up, so they say nothing of an earlier attempt.
-            let settles_nothing = {
-                use ErrorCode::*;
-                matches!(error.code(), BackendUnavailable | OutcomeUnknown | Busy | Unauthorized | IoError | ReadOnly)
-            };
-            if !is_in_doubt || !settles_nothing {
+            if !is_in_doubt || follows_the_look_up(error.code()) {
                 return Err(error);
             }
-            // A server that forgets request ids when it restarts could apply a second attempt too.
-            let is_safe = || self.capabilities().is_some_and(|it| it.has(Capability::DurableIdempotency));
-            match pauses.next() {
-                Some(pause) if !is_silent && is_safe() => std::thread::sleep(*pause),
+            // A server that forgets request ids when it restarts could apply a second attempt too. It is asked now,
+            // since it may have moved to such a store.
+            let ask_after = |pause: &Duration| {
+                std::thread::sleep(*pause);
+                self.ask("store", None, capabilities_in).ok()
+            };
+            let answer = if is_silent { None } else { pauses.find_map(ask_after) };
+            match answer.map(|(capabilities, _)| capabilities.has(Capability::DurableIdempotency)) {
+                Some(true) => {}
                 _ if error.code() == ErrorCode::OutcomeUnknown => return Err(error),
                 _ => return Err(crate::outcome_unknown(request.id(), error.message())),
             }
         }
     }
+}
+
+fn capabilities_in(answer: &Value) -> Option<Capabilities> {
+    Capabilities::from_wire(&answer["capabilities"])
+}
+
+/// Whether the server gives this only once it has found the request id unused. No other refusal tells of an earlier
+/// attempt.
+fn follows_the_look_up(code: ErrorCode) -> bool {
+    use ErrorCode::*;
+    matches!(
+        code,
+        RequestReused
+            | RevisionConflict
+            | MergeConflict
+            | IdentityProtected
+            | InvalidIdentity
+            | InvalidNoteId
+            | NoteNotFound
+            | NotFound
+            | AlreadyExists
+            | NotText
+            | AnchorNotFound
+            | AnchorAmbiguous
+    )
 }

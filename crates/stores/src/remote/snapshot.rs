@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use soulfs_vault::storage::{Content, Entry, Snapshot, Transport, Version, everything, fold, only_on_the_server};
 use soulfs_vault::wire::Wire;
 use soulfs_vault::{Note, NoteId, NoteStat, Revision, VaultName};
@@ -27,6 +27,23 @@ impl View {
 
 fn note_target(route: &str, id: &NoteId) -> String {
     target(route, &[("id", Some(&id.to_string()))])
+}
+
+fn list_target(vault: &VaultName, glob: &Glob) -> String {
+    target("notes", &[("vault", Some(vault.as_str())), ("filter", Some(glob.as_str()))])
+}
+
+/// Whether `path` is `name`, or lies below it, in any spelling.
+fn is_at_or_below(path: &str, name: &str) -> bool {
+    (fold(path) + "/").starts_with(&(fold(name) + "/"))
+}
+
+/// The server's answer about a spelling, worked out from the copy of the whole vault's listing.
+fn listed_spelling(cache: &Cache, vault: &VaultName, name: &str) -> Option<Kept> {
+    let Kept { answer, age } = cache.get(&list_target(vault, &everything()))?;
+    let notes = Vec::<NoteStat>::from_wire(&answer["notes"])?;
+    let path = notes.iter().map(|note| note.id.path()).find(|path| is_at_or_below(path, name))?;
+    Some(Kept { answer: json!({ "path": path }), age })
 }
 
 /// The newest copy of a note, whether it was fetched alone or as part of an identity.
@@ -60,13 +77,15 @@ fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
 impl Server {
     pub(super) fn note(&self, id: &NoteId) -> Result<Content<'static>> {
         let read = |answer: &Value| Note::from_wire(answer).filter(|note| note.id == *id);
-        self.read_or(&note_target("note", id), read, |cache| newest_copy(cache, id, None))
+        let gone = |cache: &Cache| cache.get(&note_target("stat", id)).filter(|kept| kept.answer.is_null());
+        self.read_or(&note_target("note", id), read, |cache| newest_copy(cache, id, gone(cache)))
             .map(|(note, _)| content(note))
     }
 
     fn note_at(&self, id: &NoteId, revision: Revision) -> Result<Content<'static>> {
         let kept = self.cache.as_ref().and_then(|cache| Note::from_wire(&cache.get(&note_target("note", id))?.answer));
         if let Some(note) = kept.filter(|note| note.revision == revision) {
+            self.cache.iter().for_each(|cache| cache.renew(&note_target("note", id)));
             return Ok(content(note));
         }
         match if_found(self.note(id))? {
@@ -92,7 +111,7 @@ impl Snapshot for View {
     }
 
     fn list(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<Entry>> {
-        let of = |glob: &Glob| target("notes", &[("vault", Some(vault.as_str())), ("filter", Some(glob.as_str()))]);
+        let of = |glob: &Glob| list_target(vault, glob);
         let kept =
             |cache: &Cache| [glob, &everything()].iter().filter_map(|it| cache.get(&of(it))).min_by_key(|it| it.age);
         let listing = self.server.read_or(&of(glob), |answer| Vec::<NoteStat>::from_wire(&answer["notes"]), kept);
@@ -125,12 +144,15 @@ impl Snapshot for View {
 
     fn find_folded(&self, vault: &VaultName, name: &str, skipped: &dyn Fn(&str) -> bool) -> Result<Option<String>> {
         let target = target("spelling", &[("vault", Some(vault.as_str())), ("name", Some(name))]);
-        let found = if_found(self.server.read(&target, |answer| Option::<String>::from_wire(answer.get("path")?)))?;
+        let read = |answer: &Value| Option::<String>::from_wire(answer.get("path")?);
+        let kept = |cache: &Cache| {
+            cache.get(&target).into_iter().chain(listed_spelling(cache, vault, name)).min_by_key(|it| it.age)
+        };
+        let found = if_found(self.server.read_or(&target, read, kept))?;
         match found.and_then(|(path, _)| path) {
             Some(path) if skipped(&path) => {
-                let below = fold(name) + "/";
                 let mut paths = self.list(vault, &everything())?.into_iter().map(|entry| entry.path);
-                Ok(paths.find(|path| (fold(path) + "/").starts_with(&below) && !skipped(path)))
+                Ok(paths.find(|path| is_at_or_below(path, name) && !skipped(path)))
             }
             found => Ok(found),
         }
