@@ -45,7 +45,12 @@ impl Start {
 }
 
 pub(super) fn of_bytes(bytes: &[u8], start: Start) -> Result<Window> {
-    let text = decode_text(bytes)?;
+    // Most files are plain UTF-8, which `std` is slow to confirm where it is not ASCII.
+    let is_unmarked = matches!(Encoding::of(bytes), Encoding::Utf8) && memchr::memchr(0, bytes).is_none();
+    let text = match simdutf8::basic::from_utf8(bytes) {
+        Ok(text) if is_unmarked => text.into(),
+        _ => decode_text(bytes)?,
+    };
     let (line, skip) = start.locate(|| Ok(text.lines().count()))?;
     let rest = &text[text.split_inclusive('\n').take(line - 1).map(str::len).sum::<usize>()..];
     start.check_skip(skip, || Ok(rest.split_inclusive('\n').next().map_or(0, str::len) as u64))?;

@@ -16,7 +16,7 @@ pub(super) fn of(mut message: ServerJsonRpcMessage) -> serde_json::Result<Vec<u8
     };
     let mut line = Vec::with_capacity(frame.len() + 2 * text.len() + text.len() / 4);
     line.extend(start.as_bytes());
-    quote(&text, &mut line);
+    quote(&text, &mut line)?;
     let quoted = start.len()..line.len();
     line.extend(middle.as_bytes());
     line.extend_from_within(quoted);
@@ -44,30 +44,23 @@ fn swap_text(message: &mut ServerJsonRpcMessage, new: &str) -> Option<String> {
     }
 }
 
-/// As serde_json does, but it passes over plain text a chunk at a time.
-fn quote(text: &str, line: &mut Vec<u8>) {
-    let is_special = |byte: u8| (byte < 0x20) | (byte == b'"') | (byte == b'\\');
-    line.push(b'"');
-    for chunk in text.as_bytes().chunks(32) {
-        // With no early exit, this becomes a few vector instructions.
-        if !chunk.iter().fold(false, |any, &byte| any | is_special(byte)) {
-            line.extend_from_slice(chunk);
-            continue;
-        }
-        for &byte in chunk {
-            match byte {
-                b'\n' => line.extend(b"\\n"),
-                b'\r' => line.extend(b"\\r"),
-                b'\t' => line.extend(b"\\t"),
-                b'"' | b'\\' => line.extend([b'\\', byte]),
-                0x08 => line.extend(b"\\b"),
-                0x0c => line.extend(b"\\f"),
-                0..0x20 => line.extend(format!("\\u{byte:04x}").bytes()),
-                _ => line.push(byte),
-            }
-        }
+/// As serde_json does, but it copies the runs between line ends, quotes and backslashes whole.
+fn quote(text: &str, line: &mut Vec<u8>) -> serde_json::Result<()> {
+    let bytes = text.as_bytes();
+    // With no early exit, this becomes a few vector instructions.
+    if bytes.iter().fold(false, |any, &byte| any | ((byte < 0x20) & (byte != b'\n'))) {
+        return serde_json::to_writer(line, text);
     }
     line.push(b'"');
+    let mut copied = 0;
+    for at in memchr::memchr3_iter(b'\n', b'"', b'\\', bytes) {
+        line.extend_from_slice(&bytes[copied..at]);
+        line.extend([b'\\', if bytes[at] == b'\n' { b'n' } else { bytes[at] }]);
+        copied = at + 1;
+    }
+    line.extend_from_slice(&bytes[copied..]);
+    line.push(b'"');
+    Ok(())
 }
 
 #[cfg(test)]
@@ -80,7 +73,7 @@ mod tests {
     #[test]
     fn a_line_is_what_serde_would_write() {
         let every_byte: String = ('\0'..='\u{100}').chain("語🍑".repeat(20).chars()).collect();
-        for text in ["", "\0", STAND_IN.1, &every_byte] {
+        for text in ["", "\0", STAND_IN.1, "\"語\\\n\na\"", &every_byte] {
             for (id, twin) in [("1", text), ("\0", text), ("\"\0", text), ("1", "other")] {
                 let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
                 result.structured_content = Some(json!({ "content": twin }));
