@@ -57,7 +57,10 @@ pub(super) fn init(context: &Context, args: InitArgs) -> Result<()> {
         fields
     };
     context.out.result(as_json, || card.text.clone())?;
-    output::tell(&format!("\nNext: have your agent run `soulfs card --soul {soul}` when a conversation starts."));
+    output::tell(&format!(
+        "\nNext: run `soulfs connect claude-code --soul {soul}` (or codex, gemini-cli, pi). Any other agent can run \
+         `soulfs card --soul {soul}` when a conversation starts."
+    ));
     Ok(())
 }
 
