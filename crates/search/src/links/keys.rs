@@ -1,0 +1,45 @@
+//! What the index keeps of links. A link can lead only to a note with its last name, so that name is the key.
+
+use soulfs_vault::VaultName;
+use soulfs_vault::storage::fold;
+
+use super::ID_SCHEME;
+use super::find::find;
+
+/// The keys of the links in the note at `path`. Stored in the index, so a change here needs a new format there.
+pub fn keys(_path: &str, text: &str) -> Vec<String> {
+    let readings = find(text).into_iter().flat_map(|link| link.readings);
+    let mut keys: Vec<_> = readings.filter_map(|reading| key(&reading.target)).collect();
+    keys.sort_unstable();
+    keys.dedup();
+    keys
+}
+
+/// The keys by which the note at `path` can be a link's target.
+pub fn names(path: &str, _text: &str) -> Vec<String> {
+    vec![name_key(path)]
+}
+
+fn key(target: &str) -> Option<String> {
+    match target.starts_with(ID_SCHEME) {
+        true => VaultName::split_url(target).ok().map(|(vault, path)| id_key(&vault, path)),
+        false => Some(name_key(target)).filter(|key| !key.is_empty()),
+    }
+}
+
+pub(super) fn name_key(path: &str) -> String {
+    fold(without_ending(path.rsplit('/').next().unwrap_or(path)))
+}
+
+/// An id has a key of its own, so that other vaults can be asked for just those links.
+pub(super) fn id_key(vault: &VaultName, path: &str) -> String {
+    format!("{vault}/{}", name_key(path))
+}
+
+/// An import renames `.MD` and `.markdown` to `.md`, and leaves the links as they are.
+pub(super) fn without_ending(path: &str) -> &str {
+    match path.rsplit_once('.') {
+        Some((stem, ending)) if ["md", "markdown"].iter().any(|it| ending.eq_ignore_ascii_case(it)) => stem,
+        _ => path,
+    }
+}
