@@ -265,12 +265,22 @@ pub(crate) enum Command {
         new: String,
     },
     /// Move a note within its vault; its history follows
-    #[command(after_help = example!("soulfs mv soul://ada/plan.md soul://ada/archive/plan.md"))]
+    #[command(after_help = example!("soulfs mv soul://ada/plan.md soul://ada/archive/plan.md --update-links"))]
     Mv {
         #[command(flatten)]
         change: ChangeArgs,
         /// The new id
         to: String,
+        /// Rewrite the links that it affects, in the same batch, instead of listing them
+        #[arg(long)]
+        update_links: bool,
+    },
+    /// Show a note's outgoing, incoming and broken links, or the broken links of a vault or folder
+    #[command(after_help = example!("soulfs links soul://ada/MEMORY.md", "soulfs links soul://ada"))]
+    Links {
+        /// A note; or a vault, a folder or a glob
+        #[arg(value_name = "soul://VAULT[/PATH]")]
+        url: String,
     },
     /// Delete a note
     #[command(after_help = example!("soulfs rm soul://ada/plan.md"))]

@@ -7,6 +7,7 @@ mod gate;
 mod harness;
 mod held;
 mod history;
+mod links;
 mod notes;
 mod scripts;
 mod serve;
@@ -37,7 +38,8 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
             notes::change(context, change, |id| Ok(Change::append(id, notes::read_note_input()?)))
         }
         Command::Edit { change, old, new } => notes::change(context, change, |id| Ok(Change::edit(id, old, new))),
-        Command::Mv { change, to } => notes::change(context, change, |id| Ok(Change::rename(id, to.parse()?))),
+        Command::Mv { change, to, update_links } => links::mv(context, change, &to, update_links),
+        Command::Links { url } => links::links(context, &url),
         Command::Rm(change) => notes::change(context, change, |id| Ok(Change::delete(id))),
         Command::Batch(write) => notes::batch(context, write),
         Command::History { id } => history::history(context, &id),

@@ -82,17 +82,16 @@ pub(super) fn batch(context: &Context, write: WriteArgs) -> Result<()> {
 }
 
 pub(super) fn print_receipt(context: &Context, receipt: &Receipt) -> Result<()> {
-    context.out.result(
-        || receipt.to_wire(),
-        || {
-            let batch = receipt.seq.map(|seq| format!("batch {seq}, ")).unwrap_or_default();
-            let replayed = if receipt.replayed { " (replayed: it had already been applied)" } else { "" };
-            match lines(&receipt.changes, describe_change) {
-                changes if changes.is_empty() => "nothing to change".to_owned(),
-                changes => format!("{changes}{batch}request {}{replayed}", one_line(&receipt.request_id)),
-            }
-        },
-    )
+    context.out.result(|| receipt.to_wire(), || describe_receipt(receipt))
+}
+
+pub(super) fn describe_receipt(receipt: &Receipt) -> String {
+    let batch = receipt.seq.map(|seq| format!("batch {seq}, ")).unwrap_or_default();
+    let replayed = if receipt.replayed { " (replayed: it had already been applied)" } else { "" };
+    match lines(&receipt.changes, describe_change) {
+        changes if changes.is_empty() => "nothing to change".to_owned(),
+        changes => format!("{changes}{batch}request {}{replayed}", one_line(&receipt.request_id)),
+    }
 }
 
 fn describe_change(change: &NoteChange) -> String {

@@ -47,6 +47,7 @@ fn every_command_has_an_example_and_answers_in_json() {
         (&restore, RECEIPT),
         ("diff soul://ada/a.md", "diff"),
         ("mv soul://ada/a.md soul://ada/b.md", RECEIPT),
+        ("links soul://ada/b.md", "outgoing incoming broken"),
         ("history soul://ada/b.md", "entries"),
         ("rm soul://ada/b.md --request-id gone", RECEIPT),
         ("undo ada --request gone", RECEIPT),

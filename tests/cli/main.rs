@@ -8,6 +8,7 @@ mod gate;
 mod harness;
 mod identity;
 mod import;
+mod links;
 mod mcp;
 mod refusals;
 mod remote;

@@ -28,6 +28,7 @@ mod door;
 mod export;
 mod fence;
 mod import;
+mod links;
 mod migrate;
 mod namespace;
 mod probe;
@@ -44,6 +45,7 @@ pub use door::{Door, DoorOptions, StoreChoice};
 pub use fence::absolute;
 pub use fence::{Footprint, PathRelation};
 pub use import::{ImportOptions, ImportReport, ImportSource, Remark};
+pub use links::Links;
 pub use migrate::{MigrateOptions, Migration};
 #[doc(hidden)]
 pub use namespace::scripts;
@@ -53,6 +55,9 @@ pub use soulfs_bundle::{Bundle, Card};
 #[doc(hidden)]
 pub use soulfs_gate as gate;
 pub use soulfs_host::{Host, regex_engine};
+#[doc(hidden)]
+pub use soulfs_search::links::parse_moves;
+pub use soulfs_search::links::{AffectedLinks, Link, LinkKind, Moved, NoteLinks};
 pub use soulfs_vault::{
     Capabilities, Capability, Change, Document, Event, Events, Expect, Held, HeldKind, HeldVersions, HistoryEntry,
     Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, Receipt, Request, Reversal, Revision,

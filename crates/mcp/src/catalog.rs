@@ -173,8 +173,12 @@ fn changing() -> Vec<Value> {
             "move_file",
             "Move File",
             ALTERS,
-            "Move or rename a file or folder. Fails if the destination exists.",
-            &[("source!", text()), ("destination!", text())],
+            "Move or rename a file or folder. Fails if the destination exists. Links to a note follow it.",
+            &[
+                ("source!", text()),
+                ("destination!", text()),
+                ("update_links", about("boolean", "False leaves the links to a moved note as they are")),
+            ],
         ),
         tool(
             "delete_file",

@@ -49,7 +49,7 @@ pub(crate) struct Call<'a> {
     pub(crate) door: &'a Door,
     pub(crate) token: Token,
     pub(crate) parameters: Parameters,
-    body: Vec<u8>,
+    pub(crate) body: Vec<u8>,
     vault: Vault,
     warnings: Arc<Mutex<Vec<String>>>,
 }

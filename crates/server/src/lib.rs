@@ -10,6 +10,7 @@ mod app;
 mod body;
 mod call;
 mod handlers;
+mod links;
 mod listen;
 mod openapi;
 mod reply;

@@ -46,7 +46,7 @@ fn operation(route: &Route) -> Value {
     });
     if let Some(body) = route.body {
         operation["requestBody"] =
-            json!({ "required": body == "Batch", "content": { "application/json": schema(body) } });
+            json!({ "required": matches!(body, "Batch" | "Moves"), "content": { "application/json": schema(body) } });
     }
     if matches!(route.handler, Handler::Health) {
         operation["security"] = json!([]);

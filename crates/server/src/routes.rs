@@ -5,7 +5,7 @@ use serde_json::Value;
 use soulfs_door::Result;
 
 use crate::call::Call;
-use crate::{handlers as handle, openapi};
+use crate::{handlers as handle, links, openapi};
 
 type Json = fn(&Call<'_>) -> Result<Value>;
 
@@ -79,6 +79,11 @@ pub(crate) static ROUTES: &[Route] = &[
     route("/v1/batches", "", "Receipt", handle::write_batch, "Apply changes, all or nothing").posting("Batch"),
     route("/v1/rehearsals", "", "Ok", handle::rehearse_batch, "Fail as a batch would, changing nothing")
         .posting("Batch"),
+    route("/v1/links", "id", "Links", links::links, "The links out of and into a note"),
+    route("/v1/broken-links", "vault filter?", "BrokenLinks", links::broken, "The links that lead to no note"),
+    route("/v1/moves", "", "Moved", links::move_notes, "Move notes and update links, as one batch").posting("Moves"),
+    route("/v1/move-previews", "", "AffectedLinks", links::preview_moves, "What moves would do to links")
+        .posting("Moves"),
     route("/v1/restore", "id rev", "Receipt", handle::restore, "Bring a revision back").posting("Request"),
     route("/v1/undo", UNDO, "Reversals", handle::preview_undo, "What an undo would do"),
     route("/v1/undo", UNDO, "Receipt", handle::undo, "Reverse batches as one new batch").posting("Request"),

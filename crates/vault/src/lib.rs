@@ -19,6 +19,7 @@ mod id;
 mod identity;
 pub mod limits;
 mod merge;
+mod moving;
 mod new_soul;
 mod outside;
 mod revision;

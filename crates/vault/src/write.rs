@@ -75,7 +75,7 @@ impl Vault {
         self.draft(vault, |draft| self.plan(draft, changes)).map(drop)
     }
 
-    fn require_room_for(&self, changes: &[Change]) -> Result<()> {
+    pub(crate) fn require_room_for(&self, changes: &[Change]) -> Result<()> {
         if changes.len() > 1 { self.capabilities().require(Capability::AtomicBatch) } else { Ok(()) }
     }
 
@@ -117,7 +117,7 @@ impl Vault {
         Ok(draft.into_writes())
     }
 
-    fn plan<'a>(&self, draft: &mut Draft<'_, 'a>, changes: &'a [Change]) -> Result<()> {
+    pub(crate) fn plan<'a>(&self, draft: &mut Draft<'_, 'a>, changes: &'a [Change]) -> Result<()> {
         let mut first_failure = None;
         for change in changes {
             let expectation = self.check_expectation(draft, change);

@@ -188,13 +188,19 @@ fn a_soul_has_its_own_notes_and_bundles() {
         pass soulfs grep x soul://ada/core
         ask soulfs write soul://ada/core/values.md --force
         ask soulfs mv soul://ada/MEMORY.md soul://ada/core/a.md
+        pass soulfs mv soul://ada/MEMORY.md soul://ada/a.md
+        ask soulfs mv soul://ada/MEMORY.md soul://ada/a.md --update-links
+        ask soulfs links soul://ada/MEMORY.md
+        pass soulfs links soul://shared/instructions.md
         ask echo '{{"changes": [{{"op": "delete", "id": "soul://ada/core/values.md"}}]}}' | soulfs batch
         deny soulfs batch <<< '{{"changes": [{{"op": "delete", "id": "soul://bob/MEMORY.md"}}]}}'"#
     );
     user.expect(&["--soul", "ada"], &table);
     user.expect(
         &["--soul", "kit"],
-        "ask --write soul://guest-souls/kit/core/a.md\npass --write soul://guest-souls/kit/a.md",
+        "ask --write soul://guest-souls/kit/core/a.md\npass --write soul://guest-souls/kit/a.md\n\
+         pass soulfs links soul://guest-souls/kit/a.md\n\
+         pass soulfs mv --update-links soul://guest-souls/kit/a.md soul://guest-souls/kit/b.md",
     );
     user.expect(&[], &format!("allow --read {bob}\ndeny --write {bob}\npass --read soul://bob/Bob.md"));
 }

@@ -91,7 +91,7 @@ impl Client {
     }
 
     #[track_caller]
-    pub(super) fn ok(&mut self, tool: &str, arguments: Value) -> String {
+    pub(crate) fn ok(&mut self, tool: &str, arguments: Value) -> String {
         self.post(1, tool, arguments);
         self.outcome().unwrap()
     }

@@ -4,6 +4,7 @@ mod bounds;
 pub(crate) mod client;
 mod editing;
 mod finding;
+mod links;
 mod mounts;
 mod notes;
 mod peers;

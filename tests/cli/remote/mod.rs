@@ -4,6 +4,7 @@ mod bounds;
 mod connect;
 mod contract;
 mod faults;
+mod links;
 mod offline;
 mod postgres;
 mod proxy;

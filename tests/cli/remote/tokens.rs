@@ -30,7 +30,7 @@ fn every_call(server: &Served, token: &str, vault: &str) -> Vec<(String, Option<
     for (path, methods) in document["paths"].as_object().unwrap().iter().filter(|it| it.0 != "/v1/health") {
         for (method, operation) in methods.as_object().unwrap() {
             let query: Vec<_> = operation["parameters"].as_array().unwrap().iter().filter_map(parameter).collect();
-            let batch = json!({ "changes": [{ "op": "append", "id": id, "text": "x" }] });
+            let batch = json!({ "changes": [{ "op": "move", "id": id, "to": format!("soul://{vault}/b.md") }] });
             let body = if operation["requestBody"]["required"] == true { batch } else { json!({}) };
             calls.push((format!("{path}?{}", query.join("&")), (method == "post").then_some(body)));
         }

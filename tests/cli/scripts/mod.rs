@@ -36,7 +36,7 @@ impl Scratch {
         fs::read_to_string(self.path("work").join(name)).ok()
     }
 
-    fn note_text(&self, path: &str) -> String {
+    pub(crate) fn note_text(&self, path: &str) -> String {
         self.run(&["read", &format!("soul://ada/{path}")]).ok()
     }
 }

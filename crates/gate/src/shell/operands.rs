@@ -87,6 +87,13 @@ impl Analysis {
         if sorted.has(Trait::Batch) {
             self.batch(input, world);
         }
+        for (_, note) in sorted.operands.iter().filter(|_| sorted.has(Trait::WholeVault)) {
+            let Some(id) = note.text.strip_prefix(NOTES) else { continue };
+            let names: Vec<_> = id.split('/').take(if id.starts_with("guest-souls/") { 2 } else { 1 }).collect();
+            for access in [Access::Read].into_iter().chain(sorted.has(Trait::Edits).then_some(Access::Write)) {
+                self.touch(world, &format!("{NOTES}{}", names.join("/")), access, Reach::Files(Box::default()));
+            }
+        }
         if let (true, Stream::Text(code)) = (sorted.has(Trait::Interprets), input) {
             self.code(code, world);
         }

@@ -3,6 +3,7 @@
 mod edit;
 mod list;
 mod media;
+mod moving;
 mod notes;
 mod read;
 mod scripts;
@@ -73,7 +74,7 @@ impl Tools {
             ("edit_file", _) => edit::edit_file(work),
             ("append_file", _) => write::append_file(work),
             ("create_directory", _) => write::create_directory(work),
-            ("move_file", _) => write::move_file(work),
+            ("move_file", _) => moving::move_file(work),
             ("delete_file", _) => write::delete_file(work),
             ("list_directory", _) => list::list_directory(work),
             ("list_directory_with_sizes", _) => list::list_directory_with_sizes(work),

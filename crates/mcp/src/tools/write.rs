@@ -1,4 +1,4 @@
-//! Writing, appending, moving and deleting.
+//! Writing, appending and deleting.
 
 use soulfs_door::vfs::backend::if_found;
 use soulfs_door::vfs::{Encoding, FileType, Update, Written, append_text};
@@ -74,19 +74,6 @@ pub(super) fn create_directory(work: &mut Work<'_>) -> Answer {
         made => made?,
     }
     Ok(format!("Successfully created directory {}", place.typed))
-}
-
-pub(super) fn move_file(work: &mut Work<'_>) -> Answer {
-    let (source, destination) = (work.place("source")?, work.place("destination")?);
-    work.args.finish()?;
-    let is_link = work.access.lstat(&source.absolute)?.kind == FileType::Symlink;
-    let from = (!is_link).then(|| work.resolve(&source)).transpose()?;
-    work.access.rename_new(&source.absolute, &destination.absolute)?;
-    if let Some((from, to)) = from.zip(work.resolve(&destination).ok()) {
-        work.seen.moved(&to, None);
-        work.seen.moved(&from, Some(&to));
-    }
-    Ok(format!("Successfully moved {} to {}", source.typed, destination.typed))
 }
 
 pub(super) fn delete_file(work: &mut Work<'_>) -> Answer {

@@ -5,6 +5,7 @@ use soulfs_vault::storage::fold;
 
 use super::ID_SCHEME;
 use super::find::find;
+use super::paths::{last_name, without_ending};
 
 /// The keys of the links in the note at `path`. Stored in the index, so a change here needs a new format there.
 pub fn keys(_path: &str, text: &str) -> Vec<String> {
@@ -28,18 +29,10 @@ fn key(target: &str) -> Option<String> {
 }
 
 pub(super) fn name_key(path: &str) -> String {
-    fold(without_ending(path.rsplit('/').next().unwrap_or(path)))
+    fold(without_ending(last_name(path)))
 }
 
 /// An id has a key of its own, so that other vaults can be asked for just those links.
 pub(super) fn id_key(vault: &VaultName, path: &str) -> String {
     format!("{vault}/{}", name_key(path))
-}
-
-/// An import renames `.MD` and `.markdown` to `.md`, and leaves the links as they are.
-pub(super) fn without_ending(path: &str) -> &str {
-    match path.rsplit_once('.') {
-        Some((stem, ending)) if ["md", "markdown"].iter().any(|it| ending.eq_ignore_ascii_case(it)) => stem,
-        _ => path,
-    }
 }

@@ -3,6 +3,7 @@
 mod cache;
 mod forward;
 mod http;
+mod links;
 mod server;
 mod snapshot;
 

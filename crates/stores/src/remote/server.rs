@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use soulfs_vault::wire::Wire;
-use soulfs_vault::{Capabilities, Capability, Receipt, Request, Warnings};
+use soulfs_vault::{Capabilities, Capability, Request, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::cache::{Cache, Kept};
@@ -120,9 +120,9 @@ impl Server {
     }
 
     /// Sends a write, again under the same request id for as long as its outcome is in doubt.
-    pub(super) fn write(&self, target: &str, request: &Request, body: Value) -> Result<Receipt> {
+    pub(super) fn write<T: Wire>(&self, target: &str, request: &Request, body: Value) -> Result<T> {
         let body: Arc<str> = { body }.to_string().into();
-        let read = |answer: &Value| Receipt::from_wire(answer).filter(|receipt| receipt.request_id == request.id());
+        let read = |answer: &Value| T::from_wire(answer).filter(|_| answer["request_id"] == request.id());
         let (mut pauses, mut is_in_doubt) = (PAUSES.iter(), false);
         loop {
             let failure = match self.send(target, Some(body.clone()), read) {

@@ -1,0 +1,182 @@
+//! The links out of a note, into it, and to nowhere.
+
+use std::collections::{BTreeSet, HashMap};
+
+use soulfs_vault::{Note, NoteId, Vault, VaultName};
+use soulfs_vfs::{Encoding, Error, ErrorCode, Result};
+
+use super::find::{Written, find};
+use super::keys::{id_key, name_key};
+use super::resolve::{Names, id_in, is_meant_for_a_note};
+use super::{Link, NoteLinks};
+
+const SHOWN_BYTES: usize = 2048;
+
+/// Narrows a vault to the few notes that matter. Its answers are never stale.
+pub trait Lookup {
+    /// The paths of the notes that have any of these [`keys`](super::keys).
+    fn linking(&self, vault: &VaultName, keys: &[String]) -> Result<Vec<String>>;
+
+    /// The paths of the notes that have any of these [`names`](super::names).
+    fn named(&self, vault: &VaultName, names: &[String]) -> Result<Vec<String>>;
+}
+
+/// The links among the notes that one caller can see.
+pub struct Graph<'a> {
+    pub(super) vault: &'a Vault,
+    pub(super) lookup: &'a dyn Lookup,
+}
+
+/// A note's text, and the links in it. One that is not text has none.
+pub(super) struct Page {
+    pub(super) id: NoteId,
+    pub(super) encoding: Encoding,
+    pub(super) text: String,
+    pub(super) links: Vec<Written>,
+    /// The line of each link.
+    lines: Vec<u64>,
+}
+
+impl Page {
+    fn of(note: &Note) -> Self {
+        let text = note.text().unwrap_or_default().into_owned();
+        let (links, mut line, mut counted) = (find(&text), 1, 0);
+        let lines = links.iter().map(|link| {
+            let since = std::mem::replace(&mut counted, link.range.start);
+            line += memchr::memchr_iter(b'\n', &text.as_bytes()[since..counted]).count() as u64;
+            line
+        });
+        Self { id: note.id.clone(), encoding: Encoding::of(&note.bytes), lines: lines.collect(), links, text }
+    }
+
+    pub(super) fn describe(&self, index: usize, reading: usize, target: Option<NoteId>) -> Link {
+        let link = &self.links[index];
+        let text = &self.text[link.range.clone()];
+        Link {
+            source: self.id.clone(),
+            line: self.lines[index],
+            range: link.range.clone(),
+            text: text[..text.floor_char_boundary(SHOWN_BYTES)].to_owned(),
+            kind: link.kind,
+            embed: link.embed,
+            target,
+            heading: link.readings[reading].heading.clone(),
+        }
+    }
+
+    /// The last names that its links could lead to.
+    pub(super) fn wanted_names(&self) -> impl Iterator<Item = String> {
+        self.links.iter().flat_map(|link| &link.readings).map(|reading| name_key(&reading.target))
+    }
+}
+
+impl<'a> Graph<'a> {
+    /// The links in `vault`, found with the help of `lookup`.
+    pub fn new(vault: &'a Vault, lookup: &'a dyn Lookup) -> Self {
+        Self { vault, lookup }
+    }
+
+    /// The links out of and into a note.
+    pub fn links(&self, id: &NoteId) -> Result<NoteLinks> {
+        let note = self.vault.read(id)?;
+        let page = Page::of(&note);
+        let wanted: BTreeSet<_> = page.wanted_names().chain([name_key(id.path())]).collect();
+        let names = Names::new(id.vault(), self.lookup.named(id.vault(), &Vec::from_iter(wanted))?);
+        let mut incoming = Vec::new();
+        for source in self.notes_that_may_link(id.vault(), &[id.path()])?.iter().filter(|source| *source != id) {
+            let Some(page) = self.page(source)? else { continue };
+            incoming.extend(page.links.iter().enumerate().filter_map(|(index, link)| {
+                let found = names.resolve(source, link).filter(|found| found.path == id.path())?;
+                Some(page.describe(index, found.reading, Some(id.clone())))
+            }));
+        }
+        let outgoing = self.outgoing(&page, &names, &mut HashMap::new())?;
+        Ok(NoteLinks { id: id.clone(), revision: note.revision, outgoing, incoming })
+    }
+
+    /// The links that lead to no note, in the notes that `filter` selects as [`Vault::list`] does.
+    pub fn broken(&self, vault: &VaultName, filter: &str) -> Result<Vec<Link>> {
+        let names = Names::new(vault, self.vault.list(vault, "")?.iter().map(|note| note.id.path().to_owned()));
+        let (mut broken, mut elsewhere) = (Vec::new(), HashMap::new());
+        let mut check = |page: Page| {
+            let links = self.outgoing(&page, &names, &mut elsewhere)?;
+            broken.extend(links.into_iter().filter(|link| link.target.is_none()));
+            Ok(())
+        };
+        if filter.is_empty() {
+            self.vault.for_each_note(vault, |note| check(Page::of(&note)))?;
+            return Ok(broken);
+        }
+        let notes = self.vault.list(vault, filter)?;
+        if notes.is_empty() {
+            // No broken link there would pass for good news.
+            let hint = format!("`soulfs ls soul://{vault}` lists the notes");
+            return Err(Error::new(ErrorCode::NotFound, format!("no note is in soul://{vault}/{filter}"), hint));
+        }
+        notes.iter().try_for_each(|note| self.page(&note.id)?.map_or(Ok(()), &mut check))?;
+        Ok(broken)
+    }
+
+    /// `elsewhere` remembers which notes of other vaults exist.
+    fn outgoing(&self, page: &Page, names: &Names, elsewhere: &mut HashMap<NoteId, bool>) -> Result<Vec<Link>> {
+        let mut links = Vec::new();
+        for (index, link) in page.links.iter().enumerate() {
+            let found = match names.resolve(&page.id, link) {
+                Some(found) => Some((found.reading, names.vault.note(found.path)?)),
+                None => self.in_another_vault(link, &names.vault, elsewhere)?,
+            };
+            match found {
+                Some((reading, target)) => links.push(page.describe(index, reading, Some(target))),
+                None if is_meant_for_a_note(link) => links.push(page.describe(index, 0, None)),
+                None => {}
+            }
+        }
+        Ok(links)
+    }
+
+    fn in_another_vault(
+        &self,
+        link: &Written,
+        own: &VaultName,
+        known: &mut HashMap<NoteId, bool>,
+    ) -> Result<Option<(usize, NoteId)>> {
+        for (reading, target) in link.readings.iter().map(|it| &it.target).enumerate() {
+            let Some(id) = id_in(target).filter(|id| id.vault() != own) else { continue };
+            if !known.contains_key(&id) {
+                // Asked first, since looking for a note adopts hand edits and warns of held ones.
+                let exists = if_there(self.vault.check_vault(id.vault()).and_then(|()| self.vault.stat(&id)))?;
+                known.insert(id.clone(), exists.is_some());
+            }
+            if known[&id] {
+                return Ok(Some((reading, id)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The notes, in any vault, with a link that ends in the last name of one of `paths`.
+    pub(super) fn notes_that_may_link(&self, vault: &VaultName, paths: &[&str]) -> Result<BTreeSet<NoteId>> {
+        let ids: BTreeSet<_> = paths.iter().map(|path| id_key(vault, path)).collect();
+        let names: BTreeSet<_> = paths.iter().map(|path| name_key(path)).collect();
+        let mut notes = BTreeSet::new();
+        for holder in self.vault.vaults()? {
+            let keys: Vec<_> = ids.iter().chain(names.iter().filter(|_| holder == *vault)).cloned().collect();
+            for path in self.lookup.linking(&holder, &keys)? {
+                notes.insert(holder.note(&path)?);
+            }
+        }
+        Ok(notes)
+    }
+
+    /// `None` if the note has just gone.
+    pub(super) fn page(&self, id: &NoteId) -> Result<Option<Page>> {
+        Ok(if_there(self.vault.read(id))?.as_ref().map(Page::of))
+    }
+}
+
+fn if_there<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.code(), ErrorCode::NoteNotFound | ErrorCode::VaultNotFound) => Ok(None),
+        other => other.map(Some),
+    }
+}

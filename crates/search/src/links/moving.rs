@@ -1,0 +1,184 @@
+//! Which links a move would harm, and the move that mends them.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use soulfs_vault::{Change, NoteId, Request, VaultName};
+use soulfs_vfs::Result;
+
+use super::find::Written;
+use super::graph::{Graph, Page};
+use super::keys::name_key;
+use super::paths::{folder_of, join, last_name, relative, starts_with_dots, without_ending};
+use super::resolve::{Names, Resolved, Way, is_meant_for_a_note, nfc};
+use super::rewrite::{Fix, rewrite};
+use super::{AffectedLinks, LinkKind, Moved};
+
+/// A vault before and after some notes move.
+struct Shift<'a> {
+    moves: HashMap<&'a str, &'a NoteId>,
+    /// The last names that come or go.
+    changed_names: HashSet<String>,
+    before: Names,
+    after: Names,
+}
+
+/// What a move does to one link.
+struct Harm {
+    fix: Fix,
+    /// Where it should lead; `None` for an attachment.
+    target: Option<NoteId>,
+    /// If not, it still leads there, but by luck or in another case.
+    dangles: bool,
+}
+
+impl Graph<'_> {
+    /// What [`move_notes`](Self::move_notes) would do to links now.
+    pub fn preview(&self, moves: &[Change], only: Option<&[NoteId]>) -> Result<AffectedLinks> {
+        self.plan(moves, only, |_, _, _, _| Ok(()))
+    }
+
+    /// Applies `moves` and rewrites the links that they affect, as one batch. With `only`, no other notes than those,
+    /// by their ids after the move, are rewritten.
+    pub fn move_notes(&self, request: &Request, moves: &[Change], only: Option<&[NoteId]>) -> Result<Moved> {
+        // Any catching up is done now, so that writers do not wait for it.
+        self.notes_that_may_link(Change::moves_in(moves)?.0, &[])?;
+        let mut links = AffectedLinks::default();
+        let receipt = self.vault.move_and_rewrite(request, moves, || {
+            let mut notes = Vec::new();
+            links = self.plan(moves, only, |page, id, fixes, after| {
+                notes.push((id.clone(), page.encoding.encode(&rewrite(page, id, fixes, after)?)));
+                Ok(())
+            })?;
+            Ok(notes)
+        })?;
+        Ok(Moved { receipt, links })
+    }
+
+    /// Calls `mend` with each note to rewrite, its new id, its fixes, and the names after the move.
+    fn plan(
+        &self,
+        moves: &[Change],
+        only: Option<&[NoteId]>,
+        mut mend: impl FnMut(&Page, &NoteId, &[Fix], &Names) -> Result<()>,
+    ) -> Result<AffectedLinks> {
+        let (vault, moves) = Change::moves_in(moves)?;
+        let shift = self.shift(vault, &moves)?;
+        let paths: Vec<_> = moves.iter().flat_map(|(from, to)| [from.path(), to.path()]).collect();
+        let mut sources = self.notes_that_may_link(vault, &paths)?;
+        sources.extend(moves.iter().map(|(from, _)| (*from).clone()));
+        let only: Option<HashSet<_>> = only.map(|ids| ids.iter().collect());
+        let mut affected = AffectedLinks::default();
+        for source in &sources {
+            let Some(page) = self.page(source)? else { continue };
+            let id = shift.moves.get(source.path()).filter(|_| source.vault() == vault).map_or(source, |to| to);
+            let may_rewrite = id.vault() == vault && only.as_ref().is_none_or(|only| only.contains(id));
+            let mut fixes = Vec::new();
+            for index in 0..page.links.len() {
+                let Some(Harm { fix, target, dangles }) = shift.harm(&page, index, id)? else { continue };
+                let mut link = page.describe(index, fix.reading, target);
+                link.source = id.clone();
+                if may_rewrite {
+                    affected.updated.push(link);
+                    fixes.push(fix);
+                } else if dangles {
+                    affected.dangling.push(link);
+                }
+            }
+            if !fixes.is_empty() {
+                mend(&page, id, &fixes, &shift.after)?;
+            }
+        }
+        Ok(affected)
+    }
+
+    fn shift<'a>(&self, vault: &VaultName, moves: &[(&'a NoteId, &'a NoteId)]) -> Result<Shift<'a>> {
+        let changed_names: HashSet<_> =
+            moves.iter().flat_map(|(from, to)| [name_key(from.path()), name_key(to.path())]).collect();
+        let mut wanted: BTreeSet<_> = changed_names.iter().cloned().collect();
+        for (from, _) in moves {
+            wanted.extend(self.page(from)?.iter().flat_map(Page::wanted_names));
+        }
+        let moves: HashMap<_, _> = moves.iter().map(|(from, to)| (from.path(), *to)).collect();
+        let paths = self.lookup.named(vault, &Vec::from_iter(wanted))?;
+        let after = paths.iter().map(|path| moves.get(path.as_str()).map_or(path.as_str(), |to| to.path()).to_owned());
+        Ok(Shift { after: Names::new(vault, after), before: Names::new(vault, paths), moves, changed_names })
+    }
+}
+
+impl Shift<'_> {
+    /// `id` is the page's after the move.
+    fn harm(&self, page: &Page, index: usize, id: &NoteId) -> Result<Option<Harm>> {
+        let link = &page.links[index];
+        if *id == page.id && link.readings.iter().all(|it| !self.changed_names.contains(&name_key(&it.target))) {
+            return Ok(None);
+        }
+        let Some(was) = self.before.resolve(&page.id, link) else {
+            let fix = attachment(link, &page.id, id).map(|spelling| Fix { index, reading: 0, spelling, path: None });
+            return Ok(fix.map(|fix| Harm { fix, target: None, dangles: true }));
+        };
+        let target =
+            self.moves.get(was.path).map_or_else(|| self.after.vault.note(was.path), |to| Ok((*to).clone()))?;
+        let now = self.after.resolve(id, link).filter(|now| now.path == target.path());
+        // Only Obsidian looks further for a Markdown link.
+        let is_portable = |it: &Resolved<'_>| link.kind == LinkKind::Markdown && it.way == Way::Relative;
+        let dangles = now.is_none_or(|now| is_portable(&was) && !is_portable(&now));
+        if !dangles && now.is_some_and(|now| !is_weakened(link, &was, &now)) {
+            return Ok(None);
+        }
+        let spelling = self.spelling(link, &was, id, &target);
+        let fix = Fix { index, reading: was.reading, spelling, path: Some(target.path().to_owned()) };
+        Ok(Some(Harm { fix, target: Some(target), dangles }))
+    }
+
+    /// A name for `target` that leaves no doubt, in the style that the link has.
+    fn spelling(&self, link: &Written, was: &Resolved<'_>, source: &NoteId, target: &NoteId) -> String {
+        if was.way == Way::Id {
+            return target.to_string();
+        }
+        let old = &link.readings[was.reading].target;
+        let stem = without_ending(target.path());
+        let needs_ending = without_ending(old) != old || without_ending(stem) != stem;
+        let path = if needs_ending { target.path() } else { stem };
+        let beside = relative(folder_of(source.path()), path);
+        let dotted = if starts_with_dots(&beside) { beside.clone() } else { format!("./{beside}") };
+        let is_markdown = link.kind == LinkKind::Markdown;
+        let choices = match was.way {
+            _ if old.starts_with('/') => return format!("/{path}"),
+            _ if old.starts_with("./") || (starts_with_dots(old) && !is_markdown) => return dotted,
+            Way::Relative if is_markdown => [beside.as_str(), &beside],
+            _ if old.contains('/') => [path, &beside],
+            _ => [last_name(path), path],
+        };
+        let is_sure = |choice: &&str| {
+            let found = self.after.find(source, link.kind, choice);
+            found.is_some_and(|(path, way)| path == target.path() && way != Way::Nearest)
+        };
+        choices.into_iter().find(is_sure).map_or(dotted, str::to_owned)
+    }
+}
+
+/// Whether a link that leads to the same note as before does so less surely.
+fn is_weakened(link: &Written, was: &Resolved<'_>, now: &Resolved<'_>) -> bool {
+    let target = &link.readings[was.reading].target;
+    let is_whole = |it: &Resolved<'_>| matches!(it.way, Way::Relative | Way::Top);
+    let has_its_case = |it: &Resolved<'_>| {
+        let written = nfc(without_ending(target));
+        let names = written.rsplit('/').take_while(|name| !matches!(*name, "" | "." | ".."));
+        names.zip(without_ending(it.path).rsplit('/')).all(|(written, stored)| written == stored)
+    };
+    (now.way == Way::Nearest && was.way != Way::Nearest)
+        || (target.contains('/') && is_whole(was) && !is_whole(now))
+        || (has_its_case(was) && !has_its_case(now))
+}
+
+/// The new way to an attachment, which stays where it is. Without dots, its path may not be a relative one.
+fn attachment(link: &Written, from: &NoteId, to: &NoteId) -> Option<String> {
+    let old = &link.readings[0].target;
+    let (from, to) = (folder_of(from.path()), folder_of(to.path()));
+    if !starts_with_dots(old) || is_meant_for_a_note(link) || join(from, old) == join(to, old) {
+        return None;
+    }
+    let way = relative(to, &join(from, old));
+    let slash = if old.ends_with('/') && !way.ends_with('/') { "/" } else { "" };
+    Some(format!("{}{way}{slash}", if starts_with_dots(&way) { "" } else { "./" }))
+}
