@@ -200,6 +200,28 @@ pub(crate) struct GrepArgs {
     pub(crate) limit: Option<usize>,
 }
 
+#[derive(Args)]
+pub(crate) struct SearchArgs {
+    /// A question or some words, in quotes; it has no syntax
+    #[arg(allow_hyphen_values = true)]
+    pub(crate) query: String,
+    /// Search this vault; may be repeated [default: the soul's and the doctrine, or with no soul every vault]
+    #[arg(long = "vault", value_name = "VAULT")]
+    pub(crate) vaults: Vec<String>,
+    /// Search this soul's vault and the doctrine [env: SOULFS_SOUL]
+    #[arg(long, conflicts_with = "vaults")]
+    pub(crate) soul: Option<String>,
+    /// Only notes below this folder of their vault
+    #[arg(long, value_name = "PATH")]
+    pub(crate) folder: Option<String>,
+    /// Only notes with this tag; if repeated, with all of them
+    #[arg(long = "tag", value_name = "TAG")]
+    pub(crate) tags: Vec<String>,
+    /// Print at most N notes
+    #[arg(long, value_name = "N", default_value = "10")]
+    pub(crate) limit: usize,
+}
+
 // Deferred, so that starting builds the arguments of one command and not of all.
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -360,6 +382,9 @@ pub(crate) enum Command {
     /// Links below PATH are not followed.
     #[command(after_help = example!("soulfs grep -i 'spring tide' soul://ada"))]
     Grep(GrepArgs),
+    /// Find the notes that best answer a question, each with its best passage
+    #[command(after_help = example!("soulfs search 'when did we drop the Redis cache?' --vault ada"))]
+    Search(SearchArgs),
     /// Serve folders and vaults to an agent, by MCP on standard input and output
     #[command(after_help = example!("soulfs mcp ~/project ~/reference:ro --soul ada"))]
     Mcp(McpArgs),

@@ -10,6 +10,7 @@ mod history;
 mod links;
 mod notes;
 mod scripts;
+mod search;
 mod serve;
 mod transfer;
 
@@ -61,6 +62,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
             context.out.result(|| json::card(&card), || card.text.clone())
         }
         Command::Grep(args) => files::grep(context, args),
+        Command::Search(args) => search::search(context, args),
         Command::Mcp(args) => files::mcp(context, args),
         Command::Script(command) => scripts::run(context, command),
         Command::Gate(command) => gate::run(context, command),

@@ -40,6 +40,7 @@ fn every_command_has_an_example_and_answers_in_json() {
         ("write soul://ada/a.md", RECEIPT),
         ("ls soul://ada", "notes"),
         ("grep x soul://ada", "matches truncated skipped"),
+        ("search x", "hits"),
         ("stat soul://ada/a.md", "id revision size"),
         ("read soul://ada/a.md", "id revision size text"),
         ("append soul://ada/a.md", RECEIPT),

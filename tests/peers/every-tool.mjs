@@ -34,6 +34,7 @@ const calls = [
   ["run_lua", { script: "return fs.glob('d/*')" }, /d\/a.png/],
   ["delete_file", { path: "d", recursive: true }, /deleted/],
   ["write_notes", { changes: [{ op: "put", id, text: "x" }], message: "why" }, /soul:\/\/ada\/new.md/],
+  ["search_notes", { query: "what is new?" }, /soul:\/\/ada\/new.md lines 1-1/],
   ["note_history", { id }, /peer:.* why/],
   ["load_identity", {}, /soul:\/\/ada\/MEMORY.md/],
 ];

@@ -86,7 +86,8 @@ fn header(identity: &Identity) -> String {
 You are {name}. Below, each in full under its id, are the notes that make up your identity and memory.
 
 - Notes are named by `soul://` ids. Always use that form, never a file path, and reach notes only through soulfs: its MCP tools take an id wherever they take a path.
-- To find other notes: `soulfs ls soul://{vault}`, or search their text with `soulfs grep -i WORD soul://{vault}`. \
+- To find other notes: `soulfs search 'QUESTION' --vault {vault}`, `soulfs grep -i WORD soul://{vault}` or \
+         `soulfs ls soul://{vault}`. \
          To read one: `soulfs read ID`.
 - To save a memory: `printf '%s\\n' '- TEXT' | soulfs append {memory}`. Put a longer one in a note of its own with \
          `soulfs write ID`, and correct one with `soulfs edit ID --old TEXT --new TEXT`.

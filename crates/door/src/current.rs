@@ -3,8 +3,9 @@
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use soulfs_search::Index;
 use soulfs_stores::disk::Lock;
 use soulfs_vault::storage::{
     Aside, AsideState, Content, Outside, Scope, SearchNote, Snapshot, Storage, Transport, Wait, Writer,
@@ -25,6 +26,7 @@ pub(crate) struct Current {
 pub(crate) struct Generation {
     pub(crate) record: Record,
     pub(crate) store: Opened,
+    index: OnceLock<Index>,
     version: Option<FileVersion>,
 }
 
@@ -42,7 +44,12 @@ impl Generation {
             Some(earlier) if earlier.names_same_store(&record) => earlier.store.clone(),
             _ => record.store.open(home, warnings)?,
         };
-        Ok(Arc::new(Self { record, store, version }))
+        Ok(Arc::new(Self { record, store, index: OnceLock::new(), version }))
+    }
+
+    /// The store's search index.
+    pub(crate) fn index(&self, home: &Path) -> &Index {
+        self.index.get_or_init(|| Index::new(self.record.store.index_dir(home)))
     }
 
     pub(crate) fn names_same_store(&self, other: &Record) -> bool {

@@ -58,6 +58,9 @@ impl Door {
         }
         if diagnosis.problems.is_empty() {
             check_vaults(self.vault(), &mut diagnosis)?;
+            if !matches!(generation.store, Opened::Remote(_)) {
+                diagnosis.warnings.extend(generation.index(&self.home).obstacle(&self.vault().vaults()?));
+            }
             let identities = self.check_identities()?;
             diagnosis.problems = identities.problems;
             diagnosis.warnings.extend(identities.warnings);

@@ -33,6 +33,7 @@ mod migrate;
 mod namespace;
 mod probe;
 mod record;
+mod search;
 mod secrets;
 mod store;
 mod surroundings;
@@ -58,6 +59,7 @@ pub use soulfs_host::{Host, regex_engine};
 #[doc(hidden)]
 pub use soulfs_search::links::parse_moves;
 pub use soulfs_search::links::{AffectedLinks, Link, LinkKind, Moved, NoteLinks};
+pub use soulfs_search::{SearchHit, SearchQuery};
 pub use soulfs_vault::{
     Capabilities, Capability, Change, Document, Event, Events, Expect, Held, HeldKind, HeldVersions, HistoryEntry,
     Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, Receipt, Request, Reversal, Revision,

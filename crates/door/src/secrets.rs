@@ -1,4 +1,4 @@
-//! The home's `secrets/`: logins, token hashes and a server's cached answers, for the owner's eyes only.
+//! The home's `secrets/`: logins, token hashes, a server's cached answers and search indexes, for the owner's eyes only.
 
 use std::fs::{self, File};
 use std::os::unix::fs::OpenOptionsExt;

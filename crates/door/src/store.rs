@@ -132,6 +132,16 @@ impl Location {
         self.path(home).join("cache")
     }
 
+    /// Always inside the fence. A folder store's own directory is for notes alone.
+    pub(crate) fn index_dir(&self, home: &Path) -> PathBuf {
+        match self.kind {
+            StoreKind::Folder => {
+                home.join(secrets::FOLDER).join(Revision::of(self.dir.as_bytes()).short()).join("index")
+            }
+            _ => self.path(home).join("index"),
+        }
+    }
+
     pub(crate) fn path(&self, home: &Path) -> PathBuf {
         home.join(&self.dir)
     }

@@ -234,6 +234,13 @@ fn notes() -> Vec<Value> {
         ("message", about("string", "Why, for the history")),
         ("request_id", about("string", "Makes a retry apply once")),
     ];
+    let search = [
+        ("query!", about("string", "A whole question, or some words")),
+        ("vault", about("string", "Only this vault, by its bare name")),
+        ("folder", about("string", "Only below this folder of a vault")),
+        ("tag", about("string", "Only notes with this tag")),
+        ("limit", about("integer", "10 by default")),
+    ];
     let history = [
         ("id!", about("string", "soul://VAULT/PATH.md")),
         ("revision", about("string", "Give this revision's text instead")),
@@ -254,6 +261,13 @@ fn notes() -> Vec<Value> {
             "Change several notes of one vault, all or nothing. Read a note before you replace it.",
             &batch,
         ),
+        tool(
+            "search_notes",
+            "Search Notes",
+            Reads,
+            "Find the notes that best answer a question, each with its best passage. Not every word has to match.",
+            &search,
+        ),
         tool("note_history", "Note History", Reads, "Who changed a note, when and why, newest first.", &history),
         tool(
             "load_identity",
@@ -269,6 +283,6 @@ pub(crate) fn instructions(namespace: &Namespace) -> Option<String> {
     let vault = &namespace.vaults().first()?.what;
     Some(format!(
         "Your notes are versioned Markdown under soul://{vault}/. Every tool takes such an id wherever it takes a path. \
-         Save a memory with append_file, and find one with grep."
+         Save a memory with append_file, and find one with search_notes."
     ))
 }

@@ -4,7 +4,9 @@ use std::time::SystemTime;
 
 use serde_json::{Value, json};
 use soulfs_door::wire::{self, Wire};
-use soulfs_door::{Error, ErrorCode, Event, Events, IdentityRequest, NoteId, Result, UndoTarget, VaultName};
+use soulfs_door::{
+    Error, ErrorCode, Event, Events, IdentityRequest, NoteId, Result, SearchQuery, UndoTarget, VaultName,
+};
 
 use crate::call::Call;
 
@@ -58,6 +60,18 @@ pub(crate) fn stat(call: &Call<'_>) -> Result<Value> {
 pub(crate) fn spelling(call: &Call<'_>) -> Result<Value> {
     let vault = vault(call)?;
     Ok(json!({ "path": call.reading(&vault)?.stored_spelling(&vault, call.parameters.required("name")?)? }))
+}
+
+pub(crate) fn search(call: &Call<'_>) -> Result<Value> {
+    let (mut query, text) = (SearchQuery::new(call.parameters.required("query")?), |name| call.parameters.text(name));
+    query.vaults = text("vaults").iter().flat_map(|names| names.split(',')).map(str::parse).collect::<Result<_>>()?;
+    query.vaults.iter().try_for_each(|vault| call.reading(vault).map(drop))?;
+    (query.folder, query.tags) = (text("folder").map(Into::into), text("tags").into_iter().map(Into::into).collect());
+    if let Some(limit) = text("limit") {
+        let invalid = |_| Error::new(ErrorCode::InvalidRange, format!("{limit:.40?} is not a limit"), "give a count");
+        query.limit = limit.parse().map_err(invalid)?;
+    }
+    Ok(json!({ "hits": call.door.search_seen_in(call.visible(), &query)?.to_wire() }))
 }
 
 pub(crate) fn history(call: &Call<'_>) -> Result<Value> {

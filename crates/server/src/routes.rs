@@ -71,6 +71,7 @@ pub(crate) static ROUTES: &[Route] = &[
     route("/v1/note", "id rev?", "Note", handle::note, "Read a note, now or at a revision"),
     route("/v1/stat", "id", "Stat", handle::stat, "A note's revision and size"),
     route("/v1/spelling", "vault name", "Spelling", handle::spelling, "A note at or below a name, in any case"),
+    route("/v1/search", "query vaults? folder? tags? limit?", "Hits", handle::search, "Rank notes for a question"),
     route("/v1/history", "id", "History", handle::history, "A note's changes, newest first"),
     route("/v1/held", "vault", "Held", handle::held, "The outside changes that await the owner"),
     route("/v1/identity", "soul? harness? preset?", "Identity", handle::identity, "Load an identity whole"),

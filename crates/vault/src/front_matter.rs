@@ -25,6 +25,24 @@ pub fn check_front_matter(text: &str) -> Result<()> {
     parse(text).map(drop)
 }
 
+/// A note's front matter. One that cannot be read counts as none.
+pub struct FrontMatter(Option<Rc<Value>>);
+
+impl FrontMatter {
+    /// That of `text`.
+    pub fn of(text: &str) -> Self {
+        Self(parse(text).ok())
+    }
+
+    /// The text under `key`, in any case, or each text in the list there.
+    pub fn texts(&self, key: &str) -> Vec<String> {
+        let Some(Value::Map(pairs)) = self.0.as_deref() else { return Vec::new() };
+        let values = pairs.iter().filter(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value);
+        let items = values.flat_map(|it| if let Value::List(items) = &**it { items } else { std::slice::from_ref(it) });
+        items.filter_map(|item| if let Value::Text(text) = &**item { Some(text.clone()) } else { None }).collect()
+    }
+}
+
 /// The front matter of `text`: [`Value::Null`] if it has none.
 pub(crate) fn parse(text: &str) -> Result<Rc<Value>> {
     let Some((lines_before, yaml)) = block(text)? else {

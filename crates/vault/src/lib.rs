@@ -38,6 +38,8 @@ pub use batch::{Change, Expect, NoteChange, Receipt, Request};
 pub use capability::{Capabilities, Capability};
 #[doc(hidden)]
 pub use fields::ChangeFields;
+#[doc(hidden)]
+pub use front_matter::FrontMatter;
 pub use front_matter::check_front_matter;
 pub use held::{Held, HeldKind, HeldVersions};
 pub use history::{Event, Events, HistoryEntry};

@@ -55,7 +55,8 @@ impl Verdict {
 
 impl Vault {
     /// Deals with the outside changes in `scope` before a read, and warns of those that the read will not show.
-    pub(crate) fn refresh(&self, vault: &VaultName, scope: &Scope) -> Result<Vec<String>> {
+    #[doc(hidden)]
+    pub fn refresh(&self, vault: &VaultName, scope: &Scope) -> Result<Vec<String>> {
         let verdict = self.catch_up(vault, scope)?;
         let held: Vec<_> = verdict.hold.iter().map(|(change, _)| vault.url(&change.path)).collect();
         if let [(_, reason), ..] = &verdict.hold[..] {
@@ -65,6 +66,12 @@ impl Vault {
             ));
         }
         Ok(held)
+    }
+
+    /// Whether any file in `scope` differs from what is committed. It changes nothing.
+    #[doc(hidden)]
+    pub fn has_outside_changes(&self, vault: &VaultName, scope: &Scope) -> Result<bool> {
+        Ok(!self.storage.outside_changes(vault, scope)?.changes.is_empty())
     }
 
     /// [`refresh`](Self::refresh), and the ids in `scope` with held changes, including ones that were set aside.

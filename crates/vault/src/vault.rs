@@ -219,7 +219,8 @@ impl Vault {
     }
 
     /// A snapshot in which `vault` exists.
-    pub(crate) fn snapshot_of(&self, vault: &VaultName) -> Result<Box<dyn Snapshot>> {
+    #[doc(hidden)]
+    pub fn snapshot_of(&self, vault: &VaultName) -> Result<Box<dyn Snapshot>> {
         let snapshot = self.storage.snapshot()?;
         if self.is_visible(vault) && snapshot.has_vault(vault)? {
             return Ok(snapshot);

@@ -186,6 +186,11 @@ fn a_soul_has_its_own_notes_and_bundles() {
         deny soulfs read soul://ada/journal/2026-03-10.md
         ask soulfs grep x soul://ada
         pass soulfs grep x soul://ada/core
+        ask soulfs search x --vault ada
+        pass soulfs search x --vault shared
+        deny soulfs search x --vault shared --vault bob
+        deny SOULFS_SOUL=bob soulfs search x
+        deny soulfs search x
         ask soulfs write soul://ada/core/values.md --force
         ask soulfs mv soul://ada/MEMORY.md soul://ada/core/a.md
         pass soulfs mv soul://ada/MEMORY.md soul://ada/a.md

@@ -16,7 +16,8 @@ fn every_call(server: &Served, token: &str, vault: &str) -> Vec<(String, Option<
     let parameter = |parameter: &Value| {
         let name = parameter["name"].as_str().unwrap();
         let value = match name {
-            "vault" | "soul" => vault,
+            "vault" | "vaults" | "soul" => vault,
+            "query" => "memory",
             "id" => &id,
             "name" => "memory.md",
             "by" => "kim",

@@ -100,6 +100,15 @@ impl Analysis {
         if let Some(soul) = world.get("SOULFS_SOUL").filter(|_| sorted.has(Trait::Soul)) {
             self.touch(world, &format!("{NOTES}{soul}"), Access::Look, Reach::Itself);
         }
+        if sorted.has(Trait::Searches) {
+            let mut vaults: Vec<_> = sorted.values_of(Role::Vault).collect();
+            if vaults.is_empty() {
+                vaults.push(world.get("SOULFS_SOUL").unwrap_or_default().to_owned());
+            }
+            for vault in vaults {
+                self.touch(world, &format!("{NOTES}{vault}"), Access::Read, Reach::Files(Box::default()));
+            }
+        }
     }
 
     fn subcommand(&mut self, program: &str, outer: &Spec, rest: &[Arg], world: World, input: &Stream) -> Stream {

@@ -86,6 +86,7 @@ impl Tools {
             ("bash", _) => scripts::bash(work),
             ("run_lua", _) => scripts::run_lua(work),
             ("write_notes", Some(door)) => notes::write_notes(work, door, &mut self.recent_batches),
+            ("search_notes", Some(_)) => notes::search_notes(work),
             ("note_history", Some(door)) => notes::note_history(work, door),
             ("load_identity", Some(door)) => notes::load_identity(work, door),
             _ => Err(Failure::BadCall(format!("Tool {name:.100} not found"))),

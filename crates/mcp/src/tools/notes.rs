@@ -1,11 +1,12 @@
-//! What only notes have: atomic batches, history, and an identity.
+//! What only notes have: atomic batches, ranked search, history, and an identity.
 
 use std::collections::VecDeque;
 
 use serde_json::{Map, Value, json};
 use soulfs_door::vfs::{Encoding, Operation};
 use soulfs_door::{
-    Change, ChangeFields, Door, Error, ErrorCode, Expect, NoteId, Receipt, Request, Result, Revision, VaultName, limits,
+    Change, ChangeFields, Door, Error, ErrorCode, Expect, NoteId, Receipt, Request, Result, Revision, SearchHit,
+    SearchQuery, VaultName, limits,
 };
 
 use super::list::one_line;
@@ -148,6 +149,25 @@ impl Work<'_> {
         };
         let history = door.vault().history(id).unwrap_or_default();
         history.iter().find(|entry| Some(entry.seq) < receipt.seq).is_some_and(|before| before.revision == Some(seen))
+    }
+}
+
+pub(super) fn search_notes(work: &mut Work<'_>) -> Answer {
+    let mut query = SearchQuery::new(work.args.required::<String>("query")?);
+    let (vault, folder) = (work.args.or_default::<String>("vault")?, work.args.or_default::<String>("folder")?);
+    query.tags.extend(work.args.optional::<String>("tag")?);
+    query.limit = work.args.optional("limit")?.unwrap_or(query.limit);
+    work.args.finish()?;
+    query.vaults.extend(Some(vault).filter(|vault| !vault.is_empty()).map(|vault| vault.parse()).transpose()?);
+    let query = query.in_folder(&folder)?;
+    let shown = |hit: &SearchHit| {
+        // Indented, so that no line of a note can pass for another hit.
+        let passage: String = hit.snippet.lines().map(|line| format!("\n  {line}")).collect();
+        format!("{} lines {}-{}{passage}", hit.id, hit.start_line, hit.end_line)
+    };
+    match &work.namespace.search(&work.access, &query)?[..] {
+        [] => Ok("No notes match".to_owned()),
+        hits => Ok(work.budget.fit(Vec::from_iter(hits.iter().map(shown)).join("\n\n"), "The best hits come first.")),
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use rusqlite::params;
-use soulfs_vault::storage::{Found, Outside, OutsideChange, Scope, Snapshot, Wait};
+use soulfs_vault::storage::{Found, Outside, OutsideChange, Scope, Snapshot, Wait, everything};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::Result;
 
@@ -14,7 +14,7 @@ use super::Store;
 use super::displaced::Sweep;
 use super::rows::{self, ChangeRow};
 use super::snapshot::{NoteRow, View};
-use super::writer::LARGE_BATCH;
+use super::writer::{LARGE_BATCH, both};
 use crate::disk::{self, Doing, NoteTree, Seen, Stamp};
 
 /// An editor's save passes through a missing or empty file for less than this.
@@ -125,7 +125,8 @@ impl Scan {
     fn run(&mut self, view: &View, tree: &NoteTree, vault: &VaultName, scope: &Scope) -> Result<()> {
         let started = SystemTime::now();
         self.looked_at_all = *scope == Scope::all();
-        for glob in &scope.globs {
+        let is_done = self.looked_at_all && self.compare_stamps(view, tree, vault, started)?;
+        for glob in scope.globs.iter().filter(|_| !is_done) {
             let mut files = tree.walk(glob).doing("read the vault's folder")?;
             for note in view.notes(vault, glob)? {
                 let seen = match files.remove(&note.entry.path) {
@@ -164,6 +165,24 @@ impl Scan {
         }
         self.mid_save.sort();
         Ok(())
+    }
+
+    /// The quick way through a whole vault, on every core. It says whether it could be taken: the files must have
+    /// exactly the rows' names.
+    fn compare_stamps(&mut self, view: &View, tree: &NoteTree, vault: &VaultName, started: SystemTime) -> Result<bool> {
+        let (root, glob) = (tree.root(), everything());
+        let (files, notes) = both(true, || disk::plain_note_files(root, &glob), || view.notes(vault, &glob));
+        let notes = notes?;
+        let stamps: Vec<_> = notes.iter().map(|note| (note.entry.path.as_str(), note.stamp)).collect();
+        let has_same_names = files.is_some_and(|files| files.iter().eq(stamps.iter().map(|(path, _)| path)));
+        let Some(changed) = has_same_names.then(|| disk::changed_files(root, &stamps)).flatten() else {
+            return Ok(false);
+        };
+        for note in changed.into_iter().map(|index| &notes[index]) {
+            let seen = disk::look_at(&root.join(&note.entry.path)).doing(READ)?;
+            self.compare(&note.entry.path, Some(note), &seen, started);
+        }
+        Ok(true)
     }
 
     /// Where a volume ignores case, a file that was renamed to `path` still answers to its old name.

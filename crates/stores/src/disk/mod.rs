@@ -14,7 +14,7 @@ pub(crate) use durable::sync_dir;
 pub use durable::{create_dir_durably, replace_durably, sync_many};
 pub use lock::Lock;
 pub(crate) use observe::{Seen, Stamp, TOO_LARGE, UNREADABLE, look_at};
-pub(crate) use scan::{plain_note_files, search_files};
+pub(crate) use scan::{changed_files, plain_note_files, search_files};
 use soulfs_vault::VaultName;
 use soulfs_vfs::{Error, ErrorCode, Result};
 pub(crate) use swap::{exchange, is_open_for_writing, put_in_place, rename_new, shove_aside, stage};

@@ -91,10 +91,19 @@ pub(crate) struct Stamp(pub(crate) [u8; 32]);
 
 impl Stamp {
     pub(crate) fn of(meta: &Metadata) -> Self {
-        let nanos = |seconds: i64, nanos: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(nanos) as u64;
-        let times = [nanos(meta.mtime(), meta.mtime_nsec()), nanos(meta.ctime(), meta.ctime_nsec())];
+        Self::new(meta.ino(), meta.len(), [(meta.mtime(), meta.mtime_nsec()), (meta.ctime(), meta.ctime_nsec())])
+    }
+
+    /// The types of these fields differ from system to system.
+    pub(crate) fn of_stat(stat: &rustix::fs::Stat) -> Self {
+        let times = [(stat.st_mtime as _, stat.st_mtime_nsec as _), (stat.st_ctime as _, stat.st_ctime_nsec as _)];
+        Self::new(stat.st_ino as _, stat.st_size as _, times)
+    }
+
+    fn new(inode: u64, length: u64, times: [(i64, i64); 2]) -> Self {
+        let times = times.map(|(seconds, nanos)| seconds.wrapping_mul(1_000_000_000).wrapping_add(nanos) as u64);
         let mut stamp = [0; 32];
-        for (slot, field) in stamp.chunks_exact_mut(8).zip([meta.ino(), meta.len(), times[0], times[1]]) {
+        for (slot, field) in stamp.chunks_exact_mut(8).zip([inode, length, times[0], times[1]]) {
             slot.copy_from_slice(&field.to_le_bytes());
         }
         Self(stamp)

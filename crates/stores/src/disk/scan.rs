@@ -1,19 +1,21 @@
-//! Reading a vault's files on every core, for a search.
+//! Reading a vault's files on every core, for a search or for hand edits.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{AtFlags, Mode, OFlags};
 use soulfs_vault::limits::NOTE_BYTES;
 use soulfs_vault::storage::SearchNote;
 use soulfs_vfs::{Glob, GrepResult};
 
 use super::tree::looks_like_note;
+use super::{Stamp, split_folder};
 
 const MAX_THREADS: usize = 8;
 const FILES_AT_A_TIME: usize = 32;
+const STAMPS_AT_A_TIME: usize = 256;
 
 /// The sorted paths of the files that look like notes and match `glob`, as spelled on the disk. `None` if one of them
 /// is anything but a regular file with a UTF-8 name.
@@ -60,18 +62,44 @@ pub(crate) fn search_files(
         }
         result
     };
-    let threads =
-        std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(paths.len() / FILES_AT_A_TIME);
-    let result = std::thread::scope(|scope| {
-        let helpers: Vec<_> =
-            (1..threads).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-        let mut result = work();
-        helpers
-            .into_iter()
-            .for_each(|it| result.absorb(it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
-        result
-    });
+    let mut result = GrepResult::default();
+    on_every_core(paths.len() / FILES_AT_A_TIME, work).into_iter().for_each(|part| result.absorb(part));
     (!failed.into_inner()).then_some(result)
+}
+
+/// The indexes of the files, given by path, that do not have their stamp. `None` if one cannot be looked at.
+pub(crate) fn changed_files(root: &Path, files: &[(&str, Option<Stamp>)]) -> Option<Vec<usize>> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        // Kept open, so that the system looks up one name for each file and not its whole path.
+        let (mut changed, mut open) = (Vec::new(), None::<(&str, File)>);
+        loop {
+            let start = next.fetch_add(STAMPS_AT_A_TIME, Ordering::Relaxed);
+            let Some(rest) = files.get(start..) else { return Some(changed) };
+            for (index, (path, stamp)) in (start..).zip(rest.iter().take(STAMPS_AT_A_TIME)) {
+                let (folder, name) = split_folder(path);
+                if open.as_ref().is_none_or(|(last, _)| *last != folder) {
+                    open = Some((folder, File::open(root.join(folder)).ok()?));
+                }
+                let stat = rustix::fs::statat(&open.as_ref()?.1, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+                changed.extend((*stamp != Some(Stamp::of_stat(&stat))).then_some(index));
+            }
+        }
+    };
+    on_every_core(files.len() / STAMPS_AT_A_TIME, work).into_iter().collect::<Option<Vec<_>>>().map(|it| it.concat())
+}
+
+/// Runs `work` here, and on other threads up to `most` in all.
+fn on_every_core<T: Send>(most: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = if most > 1 { cores().min(MAX_THREADS).min(most) } else { 1 };
+    std::thread::scope(|scope| {
+        let helpers: Vec<_> =
+            (1..threads).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, &work).ok()).collect();
+        let own = work();
+        let theirs = helpers.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        [own].into_iter().chain(theirs).collect()
+    })
 }
 
 /// The metadata is taken after the bytes, so that a write in between shows in it.

@@ -38,6 +38,11 @@ impl RemoteStore {
     pub fn doctrine(&self) -> Result<VaultName> {
         self.0.ask("store", None, |answer| VaultName::from_wire(&answer["doctrine"])).map(|(doctrine, _)| doctrine)
     }
+
+    /// The hits of a search on the server, which are never cached.
+    pub fn search<Hit: Wire>(&self, parameters: &[(&str, Option<&str>)]) -> Result<Vec<Hit>> {
+        self.0.ask(&target("search", parameters), None, |answer| Wire::from_wire(&answer["hits"])).map(|(hits, _)| hits)
+    }
 }
 
 impl Storage for RemoteStore {

@@ -1,0 +1,123 @@
+//! One vault's index on disk: segments, and a manifest that is replaced whole. Reading takes no lock.
+//!
+//! Nothing is synced. What a crash leaves fails its checksum, and is made again from the notes.
+
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use soulfs_vault::{Revision, VaultName};
+use soulfs_vfs::{FileLock, Result};
+
+use super::State;
+use super::bytes::{Reader, damaged, put_bytes, put_number};
+use super::cursor::Cursor;
+use super::segment::Segment;
+use super::table::{Seal, Source};
+
+/// Each format has a folder of its own, so a release never touches another's index.
+const FORMAT: &str = "v1";
+const MANIFEST: &str = "manifest";
+/// How long to wait for another process's work on the index, before doing the same in memory.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+pub(super) struct Shelf {
+    dir: PathBuf,
+}
+
+/// The right to change a shelf.
+pub(super) struct Held<'a> {
+    dir: &'a Path,
+    _lock: FileLock,
+}
+
+impl Shelf {
+    pub(super) fn new(root: &Path, vault: &VaultName) -> Self {
+        Self { dir: root.join(FORMAT).join(format!("{:.32}", Revision::of(vault.as_str().as_bytes()))) }
+    }
+
+    /// `None` if it is missing or damaged.
+    pub(super) fn load(&self) -> Option<State> {
+        // A writer may remove a segment just after the manifest was read.
+        (0..2).find_map(|_| self.read(&fs::read(self.dir.join(MANIFEST)).ok()?).ok())
+    }
+
+    fn read(&self, manifest: &[u8]) -> Result<State> {
+        let checked = manifest.split_last_chunk().filter(|(body, sum)| crc32fast::hash(body).to_le_bytes() == **sum);
+        let mut reader = Reader(checked.ok_or_else(damaged)?.0);
+        let cursor = Cursor { seq: reader.number()?, witness: reader.text()?, fingerprint: reader.text()? };
+        let mut state = State { cursor: Some(cursor).filter(|cursor| cursor.seq > 0), segments: Vec::new() };
+        while !reader.is_done() {
+            let (name, note_bytes) = (reader.text()?, reader.number()?);
+            let seal = Seal { directory: reader.number()?, end: reader.number()?, checksum: reader.number()? as u32 };
+            let file = File::open(self.dir.join(&name)).map_err(|_| damaged())?;
+            let mut segment = Segment::open(Source::File(file), seal, Some(name), note_bytes)?;
+            let mut gone = Reader(reader.bytes()?);
+            while !gone.is_done() {
+                *segment.is_live.get_mut(gone.number()? as usize).ok_or_else(damaged)? = false;
+            }
+            state.segments.push(segment);
+        }
+        Ok(state)
+    }
+
+    pub(super) fn check_writable(&self) -> io::Result<()> {
+        let nearest = self.dir.ancestors().find(|folder| folder.is_dir()).unwrap_or(&self.dir);
+        Ok(rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK)?)
+    }
+
+    pub(super) fn hold(&self) -> io::Result<Held<'_>> {
+        // A file may stand where one of the index's three folders should be.
+        for folder in self.dir.ancestors().take(3).filter(|folder| folder.is_file()) {
+            fs::remove_file(folder)?;
+        }
+        DirBuilder::new().mode(0o700).recursive(true).create(&self.dir)?;
+        self.check_writable()?;
+        let lock = FileLock::take(File::open(&self.dir)?, true, PATIENCE)?.ok_or(io::ErrorKind::ResourceBusy)?;
+        Ok(Held { dir: &self.dir, _lock: lock })
+    }
+}
+
+impl Held<'_> {
+    /// Gives the segment's name and its open file.
+    pub(super) fn put(&self, bytes: &[u8], seal: Seal) -> io::Result<(String, File)> {
+        let name = format!("{:.32}.segment", Revision::of(&bytes[seal.directory as usize..]));
+        self.replace(&name, bytes)?;
+        File::open(self.dir.join(&name)).map(|file| (name, file))
+    }
+
+    /// Makes `state` the one that others load, and removes what it does not use.
+    pub(super) fn save(&self, state: &State) -> io::Result<()> {
+        let (mut manifest, cursor) = (Vec::new(), state.cursor.as_ref());
+        put_number(&mut manifest, cursor.map_or(0, |cursor| cursor.seq));
+        put_bytes(&mut manifest, cursor.map_or(b"", |cursor| cursor.witness.as_bytes()));
+        put_bytes(&mut manifest, cursor.map_or(b"", |cursor| cursor.fingerprint.as_bytes()));
+        let mut used = vec![MANIFEST];
+        for Segment { file, note_bytes, seal, is_live, .. } in &state.segments {
+            let name = file.as_deref().ok_or(io::ErrorKind::NotFound)?;
+            put_bytes(&mut manifest, name.as_bytes());
+            for number in [*note_bytes, seal.directory, seal.end, seal.checksum.into()] {
+                put_number(&mut manifest, number);
+            }
+            let mut gone = Vec::new();
+            (0..).zip(is_live).filter(|(_, is_live)| !**is_live).for_each(|(note, _)| put_number(&mut gone, note));
+            put_bytes(&mut manifest, &gone);
+            used.push(name);
+        }
+        manifest.extend(crc32fast::hash(&manifest).to_le_bytes());
+        self.replace(MANIFEST, &manifest)?;
+        for entry in fs::read_dir(self.dir)?.flatten().filter(|entry| used.iter().all(|it| entry.file_name() != *it)) {
+            let _ = fs::remove_file(entry.path());
+        }
+        Ok(())
+    }
+
+    fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let draft = self.dir.join("draft");
+        let replaced = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, self.dir.join(name)));
+        // On a full disk, half a file would keep the room that a note needs.
+        replaced.inspect_err(|_| drop(fs::remove_file(&draft)))
+    }
+}

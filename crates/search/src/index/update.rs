@@ -1,0 +1,117 @@
+//! Bringing a vault's index to what a snapshot holds.
+
+use std::collections::BTreeMap;
+
+use soulfs_vault::VaultName;
+use soulfs_vault::storage::{Snapshot, everything};
+use soulfs_vfs::Result;
+
+use super::State;
+use super::build::Builder;
+use super::cursor::Cursor;
+use super::segment::Segment;
+use super::shelf::Held;
+use super::table::Source;
+
+/// A segment with fewer bytes of notes than the first always joins the next one, and one with more than the second
+/// never does.
+const MERGED: (u64, u64) = (32 << 10, 8 << 20);
+
+/// A vault at one moment.
+#[derive(Clone, Copy)]
+pub(super) struct Moment<'a> {
+    pub(super) snapshot: &'a dyn Snapshot,
+    pub(super) vault: &'a VaultName,
+    pub(super) has_events: bool,
+}
+
+/// What an index lacks.
+#[derive(Default)]
+pub(super) struct Lag {
+    cursor: Option<Cursor>,
+    /// Segments and notes, by their numbers.
+    gone: Vec<(usize, u32)>,
+    /// Paths and sizes.
+    unread: BTreeMap<String, u64>,
+}
+
+impl State {
+    /// `None` if it lacks nothing.
+    pub(super) fn lag(&self, moment: Moment<'_>) -> Result<Option<Lag>> {
+        let (Moment { snapshot, vault, has_events }, mut lag) = (moment, Lag::default());
+        let cursor = self.cursor.as_ref().filter(|_| has_events);
+        match cursor.map(|cursor| cursor.changes(snapshot, vault)).transpose()?.flatten() {
+            Some((0, _)) => return Ok(None),
+            Some((_, paths)) => {
+                for path in paths {
+                    for (number, segment) in self.segments.iter().enumerate() {
+                        lag.gone.extend(segment.find(&path)?.map(|(note, _)| (number, note)));
+                    }
+                    lag.unread.extend(snapshot.stat(vault, &path)?.map(|entry| (path, entry.size)));
+                }
+            }
+            None => self.compare(moment, &mut lag)?,
+        }
+        lag.cursor = if has_events { Cursor::newest(snapshot, vault)? } else { None };
+        Ok(Some(lag).filter(|lag| lag.cursor != self.cursor || !lag.gone.is_empty() || !lag.unread.is_empty()))
+    }
+
+    fn compare(&self, moment: Moment<'_>, lag: &mut Lag) -> Result<()> {
+        let entries = moment.snapshot.list(moment.vault, &everything())?;
+        let mut is_indexed = vec![false; entries.len()];
+        for (number, segment) in self.segments.iter().enumerate() {
+            segment.notes("", |path, note, revision| {
+                match entries.binary_search_by(|it| it.path.as_str().cmp(path)) {
+                    Ok(at) if entries[at].revision == revision => is_indexed[at] = true,
+                    _ => lag.gone.push((number, note)),
+                }
+            })?;
+        }
+        let unread = entries.into_iter().zip(is_indexed).filter(|(_, is_indexed)| !is_indexed);
+        lag.unread = unread.map(|(entry, _)| (entry.path, entry.size)).collect();
+        Ok(())
+    }
+
+    /// Reads what it lacks. New segments go on the `shelf` if there is one with room, and otherwise stay in memory.
+    pub(super) fn catch_up(&mut self, mut lag: Lag, moment: Moment<'_>, shelf: Option<&Held<'_>>) -> Result<()> {
+        lag.gone.iter().for_each(|&(segment, note)| self.segments[segment].is_live[note as usize] = false);
+        self.dissolve_some(&mut lag.unread, shelf.is_some())?;
+        let mut builder = Builder::default();
+        for path in lag.unread.into_keys() {
+            if let Some(content) = moment.snapshot.read(moment.vault, &path)? {
+                builder.add(&path, &content);
+            }
+            if builder.is_full() {
+                self.push(std::mem::take(&mut builder), shelf)?;
+            }
+        }
+        self.cursor = lag.cursor;
+        if builder.is_empty() { Ok(()) } else { self.push(builder, shelf) }
+    }
+
+    /// Keeps segments few: a small one, or one that is mostly out of date, has its notes read again with the new ones.
+    /// The segment of such a note then grows by half at least, so the note is read only a few times in all.
+    fn dissolve_some(&mut self, unread: &mut BTreeMap<String, u64>, can_save: bool) -> Result<()> {
+        let mut bytes: u64 = unread.values().sum();
+        for number in (0..self.segments.len()).rev() {
+            let segment = &self.segments[number];
+            let is_small = bytes > 0 && segment.note_bytes <= (2 * bytes).clamp(MERGED.0, MERGED.1);
+            let is_due = is_small || 2 * segment.live_notes() <= segment.is_live.len();
+            // Work that cannot be saved would be done again by every process.
+            if if segment.file.is_some() { is_due && can_save } else { is_due || can_save } {
+                segment.notes("", |path, _, _| _ = unread.insert(path.to_owned(), 0))?;
+                bytes += self.segments.remove(number).note_bytes;
+            }
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, builder: Builder, shelf: Option<&Held<'_>>) -> Result<()> {
+        let (note_bytes, (bytes, seal)) = (builder.note_bytes, builder.finish());
+        self.segments.push(match shelf.and_then(|shelf| shelf.put(&bytes, seal).ok()) {
+            Some((name, file)) => Segment::open(Source::File(file), seal, Some(name), note_bytes)?,
+            None => Segment::open(Source::Memory(bytes), seal, None, note_bytes)?,
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! From the words of a query to weighted terms.
+
+use std::collections::BTreeSet;
+
+use soulfs_vfs::Result;
+
+use crate::index::Segment;
+use crate::text::dates::{self, Date};
+use crate::text::english::{self, Worth};
+use crate::text::{Piece, pieces, plain, term};
+
+const FILLER: f32 = 0.1;
+const FRAMING: f32 = 0.35;
+/// Beside so many words of full worth, fillers no longer change the order, and their postings are the longest.
+const ENOUGH_WORDS: usize = 2;
+/// The part of a word's weight that its relatives and synonyms can earn too.
+const FAMILY_SHARE: f32 = 0.4;
+const MAX_RELATIVES: usize = 24;
+/// Pairs overlap, so a word has several.
+const PAIR: f32 = 0.7;
+const CHARACTER: f32 = 0.2;
+/// What follows a Korean word of one syllable.
+const PARTICLES: &str = "은는이가을를에의도와과로만";
+
+/// One thing to look for.
+pub(super) struct Term {
+    /// Any of these counts.
+    pub(super) keys: Vec<String>,
+    pub(super) weight: f32,
+    /// Whether a note that has only this is a hit. Otherwise it only helps to order the hits.
+    pub(super) admits: bool,
+    /// Its word's position in the query, if being near its neighbours counts.
+    pub(super) position: Option<u32>,
+}
+
+#[derive(Default)]
+struct Terms(Vec<Term>);
+
+impl Terms {
+    fn add(&mut self, keys: Vec<String>, weight: f32, admits: bool, position: Option<u32>) {
+        match self.0.iter_mut().find(|term| term.keys == keys) {
+            Some(term) => (term.weight, term.admits) = (term.weight.max(weight), term.admits || admits),
+            None => self.0.push(Term { keys, weight, admits, position }),
+        }
+    }
+
+    /// A day is often written about in the days after it, and its note may leave out the year.
+    fn add_date(&mut self, date: Date) {
+        let mut month = date;
+        month.day = None;
+        self.add(vec![date.term()], 1.0, true, None);
+        if date.day.is_some() {
+            self.add(date.days_after(-1..8).map(Date::term).collect(), 0.6, false, None);
+            self.add(vec![month.term()], 0.4, false, None);
+        } else {
+            self.add(date.days_after(1..11).chain([month]).map(Date::term).collect(), 0.4, false, None);
+        }
+        let mut yearless = date;
+        if yearless.year.take().is_some() {
+            self.add(vec![yearless.term()], 0.3, false, None);
+        }
+    }
+
+    fn add_characters(&mut self, query: &str, run: &[Piece], first: u32) {
+        let is_han = |piece: &Piece| piece.of(query).starts_with(|c| ('\u{3400}'..='\u{9fff}').contains(&c));
+        let has_particle = run.len() == 2 && PARTICLES.contains(&plain(run[1].of(query)));
+        for (nth, piece) in run.iter().enumerate() {
+            if let Some(pair) = run.get(nth + 1).and_then(|next| piece.paired_with(*next)) {
+                self.add(vec![term(pair.of(query))], PAIR, true, Some(first + nth as u32));
+            }
+            if run.len() == 1 {
+                self.add(vec![term(piece.of(query))], 1.0, true, Some(first));
+            } else if is_han(piece) || (nth == 0 && has_particle) {
+                // In a whole sentence, a single character may well be a word.
+                self.add(vec![term(piece.of(query))], CHARACTER, run.len() > 4 || has_particle, None);
+            }
+        }
+    }
+
+    fn add_word(&mut self, word: &str, position: u32, segments: &[&Segment]) -> Result<()> {
+        let stem = term(word);
+        let family = family(&stem, segments)?;
+        if family.len() == 1 {
+            self.add(family, 1.0, true, Some(position));
+        } else {
+            // Only English is stemmed, so elsewhere a relative is likely to be the very word.
+            let admits = !stem.is_ascii();
+            self.add(vec![stem], 1.0 - FAMILY_SHARE, true, Some(position));
+            self.add(family, FAMILY_SHARE, admits, None);
+        }
+        Ok(())
+    }
+}
+
+/// The terms of `query`. Relatives of its words are looked for among the words of `segments`.
+pub(super) fn terms(query: &str, segments: &[&Segment]) -> Result<Vec<Term>> {
+    let (pieces, mut terms) = (pieces(query).collect::<Vec<_>>(), Terms::default());
+    let mut worths: Vec<Worth> = (0..pieces.len()).map(|nth| worth(query, &pieces, nth)).collect();
+    for (span, date) in dates::find(query, &pieces) {
+        terms.add_date(date);
+        worths[span].iter_mut().filter(|worth| **worth == Worth::Full).for_each(|worth| *worth = Worth::Framing);
+    }
+    let full = worths.iter().filter(|worth| **worth == Worth::Full).count();
+    let only_fillers = worths.iter().all(|worth| *worth == Worth::Filler);
+    let mut position = 0;
+    for run in pieces.chunk_by(|piece, next| piece.paired_with(*next).is_some()) {
+        let (word, at) = (run[0].of(query), Some(position as u32));
+        match worths[position] {
+            _ if run[0].is_character => terms.add_characters(query, run, position as u32),
+            Worth::Filler if full >= ENOUGH_WORDS => {}
+            Worth::Filler => terms.add(vec![term(word)], FILLER, only_fillers, at),
+            Worth::Framing => terms.add(vec![term(word)], FRAMING, true, at),
+            Worth::Full => terms.add_word(word, position as u32, segments)?,
+        }
+        position += run.len();
+    }
+    Ok(terms.0)
+}
+
+/// A capital in mid-sentence makes a name of "Will" or "IT".
+fn worth(query: &str, pieces: &[Piece], nth: usize) -> Worth {
+    let word = pieces[nth].of(query);
+    let is_inside = nth > 0 && !query[pieces[nth - 1].end..pieces[nth].start].contains(['.', '?', '!', ':', '\n']);
+    let is_prose = || pieces.iter().any(|piece| piece.of(query).starts_with(char::is_lowercase));
+    let is_name = is_inside && word.len() > 1 && word.starts_with(char::is_uppercase) && is_prose();
+    if is_name { Worth::Full } else { english::worth(&plain(word)) }
+}
+
+/// The stem, its synonyms, and the words that differ from it only in their endings.
+fn family(stem: &str, segments: &[&Segment]) -> Result<Vec<String>> {
+    let mut relatives = BTreeSet::new();
+    let length = stem.chars().count();
+    if length >= 4 && !stem.contains(char::is_numeric) {
+        let start: String = stem.chars().take(4.max(length.saturating_sub(5))).collect();
+        for segment in segments {
+            segment.words(&start, |word| relatives.extend(are_related(stem, word).then(|| word.to_owned())))?;
+        }
+    }
+    let mut family: BTreeSet<_> = relatives.into_iter().take(MAX_RELATIVES).collect();
+    family.extend(english::synonyms(stem).cloned().chain([stem.to_owned()]));
+    Ok(family.into_iter().collect())
+}
+
+/// As "photo" and "photograph", "allergi" and "allerg", or "книга" and "книгу".
+fn are_related(one: &str, other: &str) -> bool {
+    let shared = one.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
+    let [one_rest, other_rest] = [one, other].map(|word| word.chars().count() - shared);
+    let (shorter, longer) = (one_rest.min(other_rest), one_rest.max(other_rest));
+    let is_close = match shared {
+        0..4 => false,
+        4 if one.is_ascii() => shorter == 0 && longer <= 2,
+        4 => shorter <= 1 && longer <= 3,
+        _ => (shorter == 0 && longer <= 5) || (shorter <= 2 && longer <= 3),
+    };
+    is_close && !other.contains(char::is_numeric)
+}

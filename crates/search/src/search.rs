@@ -1,0 +1,136 @@
+//! One search: look for hand edits, rank, filter, and cut the snippets.
+
+use std::time::{Duration, Instant};
+
+use soulfs_vault::storage::Scope;
+use soulfs_vault::{NoteId, Vault, VaultName};
+use soulfs_vfs::Result;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::index::{Index, Kind, Segment, View, locked};
+use crate::note::{Outline, plain_tag, searchable};
+use crate::rank::{Ranking, Scored};
+use crate::snippet::snippet;
+use crate::{SearchHit, SearchQuery};
+
+/// A vault of up to this many notes is looked through for every search.
+const FEW_NOTES: usize = 1000;
+/// For how long one look through a larger vault serves, for each of its notes: some 200 times what it took.
+const PAUSE_PER_NOTE: Duration = Duration::from_micros(500);
+
+/// When a search looks through a vault's files for hand edits, which in a large vault is most of its time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Look {
+    /// Every time.
+    Always,
+    /// Not again so soon in a large vault. The files of the hits are still checked.
+    Sparingly,
+}
+
+impl Index {
+    /// The best hits among the notes that the caller `may_read`. `query` names its vaults.
+    pub fn search(
+        &self,
+        vault: &Vault,
+        query: &SearchQuery,
+        look: Look,
+        may_read: &dyn Fn(&NoteId) -> bool,
+    ) -> Result<Vec<SearchHit>> {
+        let (hits, spared) = self.read_after(look, vault, &query.vaults, |views| best_hits(views, query, may_read))?;
+        for name in spared {
+            let shown = hits.iter().filter(|hit| hit.id.vault() == name).map(|hit| hit.id.path());
+            if vault.has_outside_changes(name, &Scope::paths(shown))? {
+                return self.search(vault, query, Look::Always, may_read);
+            }
+        }
+        Ok(hits)
+    }
+
+    /// The sorted paths of the notes that have any of these [`links::keys`](crate::links::keys).
+    pub fn notes_with_links(&self, vault: &Vault, name: &VaultName, keys: &[String]) -> Result<Vec<String>> {
+        self.notes_with(vault, name, Kind::Link, keys)
+    }
+
+    /// The sorted paths of the notes that have any of these [`links::names`](crate::links::names).
+    pub fn notes_with_names(&self, vault: &Vault, name: &VaultName, keys: &[String]) -> Result<Vec<String>> {
+        self.notes_with(vault, name, Kind::Name, keys)
+    }
+
+    fn notes_with(&self, vault: &Vault, name: &VaultName, kind: Kind, keys: &[String]) -> Result<Vec<String>> {
+        let paths = |views: &[View<'_>]| views[0].paths_with(kind, keys).map(Vec::from_iter);
+        self.read_after(Look::Always, vault, std::slice::from_ref(name), paths).map(|(paths, _)| paths)
+    }
+
+    /// [`read`](Self::read), after a `look` for hand edits. Also gives the vaults that were spared it.
+    fn read_after<'a, T>(
+        &self,
+        look: Look,
+        vault: &Vault,
+        names: &'a [VaultName],
+        work: impl Fn(&[View<'_>]) -> Result<T>,
+    ) -> Result<(T, Vec<&'a VaultName>)> {
+        let started = Instant::now();
+        let is_recent = |name: &VaultName| locked(&self.looked_over).get(name).is_some_and(|until| started < *until);
+        let (spared, due): (Vec<_>, Vec<_>) = names.iter().partition(|it| look == Look::Sparingly && is_recent(it));
+        due.iter().try_for_each(|name| vault.refresh(name, &Scope::all()).map(drop))?;
+        self.read(vault, names, |views| {
+            for view in views.iter().filter(|view| due.contains(&view.vault)) {
+                let notes: usize = view.state.segments.iter().map(Segment::live_notes).sum();
+                if notes > FEW_NOTES {
+                    locked(&self.looked_over).insert(view.vault.clone(), started + PAUSE_PER_NOTE * notes as u32);
+                }
+            }
+            Ok((work(views)?, spared.clone()))
+        })
+    }
+}
+
+fn best_hits(views: &[View<'_>], query: &SearchQuery, may_read: &dyn Fn(&NoteId) -> bool) -> Result<Vec<SearchHit>> {
+    let (views, segments): (Vec<&View<'_>>, Vec<&Segment>) =
+        views.iter().flat_map(|view| view.state.segments.iter().map(move |segment| (view, segment))).unzip();
+    let passes = segments.iter().map(|segment| filter(segment, query)).collect::<Result<Vec<_>>>()?;
+    let mut ranking = Ranking::new(query.words(), &segments, |segment, note| passes[segment][note])?;
+    let mut found: Vec<(Scored, NoteId)> = Vec::new();
+    while found.len() < query.limit {
+        let likeliest = ranking.next(query.limit - found.len());
+        if likeliest.is_empty() {
+            break;
+        }
+        // Equals are taken together, so that their ids decide between them.
+        for equals in likeliest.chunk_by(|a, b| a.score == b.score) {
+            for scored in equals {
+                let id = views[scored.segment].vault.note(&segments[scored.segment].path(scored.note)?)?;
+                found.extend(may_read(&id).then_some((*scored, id)));
+            }
+            if found.len() >= query.limit {
+                break;
+            }
+        }
+    }
+    found.sort_by(|(a, a_id), (b, b_id)| b.score.total_cmp(&a.score).then_with(|| a_id.cmp(b_id)));
+    let mut hits = Vec::new();
+    for (scored, id) in found.into_iter().take(query.limit) {
+        // Where the files are the truth, one can go at any moment.
+        let Some(content) = views[scored.segment].snapshot.read(id.vault(), id.path())? else { continue };
+        let text = searchable(&content.bytes);
+        let Outline { title, body, .. } = Outline::of(id.path(), &text);
+        let (snippet, start_line, end_line) = snippet(&text, ranking.best_passage(&scored), body);
+        let score = (f64::from(scored.score) * 1e4).round() / 1e4;
+        hits.push(SearchHit { id, revision: content.revision, score, title, snippet, start_line, end_line });
+    }
+    Ok(hits)
+}
+
+/// For each note of `segment`, whether it is in the query's folder and has its tags.
+fn filter(segment: &Segment, query: &SearchQuery) -> Result<Vec<bool>> {
+    let mut met = vec![0; segment.lengths.len()];
+    let folder = query.folder.as_deref().map(|it| it.trim_start_matches("./").trim_matches('/'));
+    let folder = folder.filter(|folder| !matches!(*folder, "" | "."));
+    if let Some(folder) = folder {
+        segment.notes(&folder.nfc().chain(['/']).collect::<String>(), |_, note, _| met[note as usize] += 1)?;
+    }
+    for tag in &query.tags {
+        segment.postings(Kind::Tag, &[plain_tag(tag)])?.list.iter().for_each(|it| met[it.note as usize] += 1);
+    }
+    Ok(met.into_iter().map(|met| met == query.tags.len() + usize::from(folder.is_some())).collect())
+}

@@ -1,0 +1,61 @@
+//! What is known of English: stems, irregular forms, words that say little, and everyday synonyms.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+/// How much a word of a question tells of its answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Worth {
+    /// "the", "did".
+    Filler,
+    /// "kind", "mention": more often the question's wording than the note's.
+    Framing,
+    Full,
+}
+
+/// The lines of one section of `english.txt`.
+fn section(name: &'static str) -> impl Iterator<Item = &'static str> {
+    let lines = include_str!("english.txt").lines().skip_while(move |line| *line != name);
+    lines.skip(1).take_while(|line| !line.is_empty())
+}
+
+fn groups(name: &'static str) -> impl Iterator<Item = &'static str> {
+    section(name).flat_map(|line| line.split(',')).map(str::trim).filter(|group| !group.is_empty())
+}
+
+/// `word` is ASCII in lower case.
+pub(crate) fn stem(word: &str) -> String {
+    static REGULAR: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+        let groups = groups("[irregular]").filter_map(|group| group.split_once(' '));
+        groups.flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base))).collect()
+    });
+    if word.contains(|c: char| c.is_ascii_digit()) {
+        return without_ordinal(word).to_owned();
+    }
+    Stemmer::create(Algorithm::English).stem(REGULAR.get(word).unwrap_or(&word)).into_owned()
+}
+
+/// "8" for "8th".
+pub(crate) fn without_ordinal(word: &str) -> &str {
+    let (digits, ending) = word.split_at(word.bytes().take_while(u8::is_ascii_digit).count());
+    let is_ordinal = !digits.is_empty() && ["st", "nd", "rd", "th"].iter().any(|it| ending.eq_ignore_ascii_case(it));
+    if is_ordinal { digits } else { word }
+}
+
+/// `word` is in lower case.
+pub(crate) fn worth(word: &str) -> Worth {
+    static WORTH: LazyLock<HashMap<&str, Worth>> = LazyLock::new(|| {
+        let words = |name, worth| section(name).flat_map(|line| line.split(' ')).map(move |word| (word, worth));
+        words("[filler]", Worth::Filler).chain(words("[framing]", Worth::Framing)).collect()
+    });
+    WORTH.get(word).copied().unwrap_or(Worth::Full)
+}
+
+/// The other stems that mean much the same as `stem`.
+pub(crate) fn synonyms(wanted: &str) -> impl Iterator<Item = &'static String> {
+    static GROUPS: LazyLock<Vec<Vec<String>>> =
+        LazyLock::new(|| groups("[synonyms]").map(|group| group.split(' ').map(stem).collect()).collect());
+    GROUPS.iter().filter(move |group| group.iter().any(|it| it == wanted)).flatten().filter(move |it| *it != wanted)
+}
