@@ -202,9 +202,11 @@ pub(crate) struct GrepArgs {
 
 #[derive(Args)]
 pub(crate) struct SearchArgs {
-    /// A question or some words, in quotes; it has no syntax
+    /// A question or some words; it has no syntax
     #[arg(allow_hyphen_values = true)]
     pub(crate) query: String,
+    #[arg(hide = true)]
+    pub(crate) more_words: Vec<String>,
     /// Search this vault; may be repeated [default: the soul's and the doctrine, or with no soul every vault]
     #[arg(long = "vault", value_name = "VAULT")]
     pub(crate) vaults: Vec<String>,

@@ -9,7 +9,7 @@ use crate::context::{Context, variable};
 use crate::output::{self, lines};
 
 pub(super) fn search(context: &Context, args: SearchArgs) -> Result<()> {
-    let (door, mut query) = (context.door()?, SearchQuery::new(args.query));
+    let (door, mut query) = (context.door()?, SearchQuery::new([vec![args.query], args.more_words].concat().join(" ")));
     let soul = args.soul.or_else(|| variable("SOULFS_SOUL").map(|soul| soul.to_string_lossy().into_owned()));
     query.vaults = match soul.filter(|_| args.vaults.is_empty()) {
         Some(soul) => vaults_of(&door, &soul.parse()?)?,

@@ -13,6 +13,7 @@ mod mcp;
 mod refusals;
 mod remote;
 mod scripts;
+mod search;
 mod stock_git;
 mod storage;
 mod support;

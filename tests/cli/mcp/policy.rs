@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::client::{Client, at, edit, put};
-use crate::fixtures::column;
+use crate::fixtures::{column, put_change};
 use crate::gate::User;
+use crate::support::Ran;
 
 fn serve(user: &User, args: &[&str], capabilities: Value) -> Client {
     Client::spawn(&user.0, user.command(&[&["mcp", "."], args].concat())).greet("codex-mcp-client", capabilities)
@@ -138,4 +139,20 @@ fn the_newest_protocol_is_asked_by_a_result() {
         [other, call.clone(), call].map(|call| client.request("tools/call", call)["result"]["resultType"].clone());
     assert_eq!(kinds, ["input_required", "complete", "input_required"]);
     assert_eq!(user.text("app/src/a.js"), "placeholder\n+");
+}
+
+#[test]
+fn a_search_shows_only_what_may_be_read_and_is_not_starved_by_the_rest() {
+    let user = User::with_souls("[read]\ndeny = ['soul://ada/journal/**']\nask = ['soul://ada/asked.md']");
+    let hidden = (0..250).map(|number| format!("journal/{number}.md")).chain(["asked.md".to_owned()]);
+    let notes = hidden.map(|path| put_change(&path, "kelp kelp")).chain([put_change("open.md", "some kelp, and more")]);
+    let batch = json!({ "changes": Value::from_iter(notes) }).to_string();
+    Ran::of(user.command(&["batch"]), batch.as_bytes()).ok();
+    Ran::of(user.command(&["write", "soul://bob/kelp.md"]), b"kelp").ok();
+    let mut client = serve(&user, &["--soul", "ada"], json!({}));
+    let found = client.ok("search_notes", json!({ "query": "kelp", "limit": 1 }));
+    assert_eq!(found, "soul://ada/open.md lines 1-1\n  some kelp, and more");
+    assert_eq!(client.ok("search_notes", json!({ "query": "kelp", "folder": "journal" })), "No notes match");
+    client.fails("vault_not_found", "search_notes", json!({ "query": "kelp", "vault": "bob" }));
+    client.fails("vault_not_found", "search_notes", json!({ "query": "kelp", "folder": "soul://bob" }));
 }

@@ -8,5 +8,6 @@ mod links;
 mod offline;
 mod postgres;
 mod proxy;
+mod search;
 mod served;
 mod tokens;

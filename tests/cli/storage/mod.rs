@@ -11,6 +11,7 @@ mod power_loss;
 mod random_kills;
 mod repair;
 mod sandbox;
+mod search;
 mod strace;
 mod undo;
 mod unwritable;

@@ -10,7 +10,7 @@ use crate::measure::{median, settle_disk};
 use crate::process::{output, usage};
 use crate::row::{Figure, Row, Target, count};
 
-const MEMORY_LIMIT: Figure = Figure::Bytes(256_000_000);
+pub(super) const MEMORY_LIMIT: Figure = Figure::Bytes(256_000_000);
 
 /// Gives the command to time, for a home of this many notes.
 type Step = fn(&Home, usize) -> Result<Command>;

@@ -12,6 +12,7 @@ mod postgres;
 mod resident;
 mod scale;
 mod scripts;
+mod search;
 mod vfs;
 mod write;
 
@@ -31,6 +32,7 @@ pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("host-write", host_write::measure),
     ("write", write::measure),
     ("grep", grep::measure),
+    ("search", search::measure),
     ("resident", resident::measure),
     ("import", import::measure),
     ("bulk", bulk::measure),

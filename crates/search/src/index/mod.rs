@@ -1,7 +1,7 @@
 //! The index: derived from the notes, brought up to date by whoever asks it something, and never touched by a write.
 //!
-//! It is an inverted index in files of its own. SQLite's FTS5 was turned down: it cannot rank passages, does not notice
-//! damage to its postings, and cannot be added to by a reader that cannot write.
+//! It is an inverted index in files of its own. SQLite's FTS5 was turned down: it ranks whole rows only, keeps no
+//! checksums, and a reader that cannot write could not rank what it lacks together with what it has.
 
 mod build;
 mod bytes;

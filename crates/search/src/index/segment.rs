@@ -140,9 +140,33 @@ impl Segment {
         Ok(postings)
     }
 
-    /// Visits the words that start with `prefix`.
+    /// Whether a live note has `word`.
+    pub(crate) fn has_word(&self, word: &str) -> Result<bool> {
+        Ok(self.table.get(&key(Kind::Word as u8, word), |value| self.any_is_live(value))?.unwrap_or_default())
+    }
+
+    fn any_is_live(&self, postings: &[u8]) -> Result<bool> {
+        let (mut reader, mut note) = (Reader(postings), 0);
+        while !reader.is_done() {
+            note += reader.number()? as usize;
+            if self.is_live.get(note) == Some(&true) {
+                return Ok(true);
+            }
+            reader.number().and_then(|_| reader.bytes())?;
+        }
+        Ok(false)
+    }
+
+    /// Visits the words of live notes that start with `prefix`.
     pub(crate) fn words(&self, prefix: &str, mut visit: impl FnMut(&str)) -> Result<()> {
         let key = key(Kind::Word as u8, prefix);
-        self.table.scan(&key, |key, _| str::from_utf8(&key[1..]).map(&mut visit).map_err(|_| damaged()))
+        self.table.scan(&key, |key, value| {
+            let word = str::from_utf8(&key[1..]).map_err(|_| damaged())?;
+            self.any_is_live(value).map(|is_live| {
+                if is_live {
+                    visit(word)
+                }
+            })
+        })
     }
 }

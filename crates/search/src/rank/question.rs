@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use soulfs_vfs::Result;
+use soulfs_vfs::{Error, Result};
 
 use crate::index::Segment;
 use crate::text::dates::{self, Date};
@@ -15,6 +15,10 @@ const FRAMING: f32 = 0.35;
 const ENOUGH_WORDS: usize = 2;
 /// The part of a word's weight that its relatives and synonyms can earn too.
 const FAMILY_SHARE: f32 = 0.4;
+/// Their weight if no note has the word itself.
+const STAND_IN: f32 = 0.8;
+/// Of words such as "yesterday", in a question that asks when.
+const TIME: f32 = 0.5;
 const MAX_RELATIVES: usize = 24;
 /// Pairs overlap, so a word has several.
 const PAIR: f32 = 0.7;
@@ -85,8 +89,14 @@ impl Terms {
         } else {
             // Only English is stemmed, so elsewhere a relative is likely to be the very word.
             let admits = !stem.is_ascii();
-            self.add(vec![stem], 1.0 - FAMILY_SHARE, true, Some(position));
-            self.add(family, FAMILY_SHARE, admits, None);
+            let is_used =
+                segments.iter().try_fold(false, |is_used, it| Ok::<_, Error>(is_used || it.has_word(&stem)?))?;
+            if is_used {
+                self.add(vec![stem], 1.0 - FAMILY_SHARE, true, Some(position));
+                self.add(family, FAMILY_SHARE, admits, None);
+            } else {
+                self.add(family, STAND_IN, admits, Some(position));
+            }
         }
         Ok(())
     }
@@ -113,6 +123,9 @@ pub(super) fn terms(query: &str, segments: &[&Segment]) -> Result<Vec<Term>> {
             Worth::Full => terms.add_word(word, position as u32, segments)?,
         }
         position += run.len();
+    }
+    if pieces.first().is_some_and(|first| first.of(query).eq_ignore_ascii_case("when")) {
+        terms.add(english::times().collect(), TIME, false, None);
     }
     Ok(terms.0)
 }

@@ -59,3 +59,8 @@ pub(crate) fn synonyms(wanted: &str) -> impl Iterator<Item = &'static String> {
         LazyLock::new(|| groups("[synonyms]").map(|group| group.split(' ').map(stem).collect()).collect());
     GROUPS.iter().filter(move |group| group.iter().any(|it| it == wanted)).flatten().filter(move |it| *it != wanted)
 }
+
+/// The stems of words that say when something happened.
+pub(crate) fn times() -> impl Iterator<Item = String> {
+    section("[times]").flat_map(|line| line.split(' ')).map(stem)
+}
