@@ -23,7 +23,7 @@ const TYPICAL_PASSAGE: u32 = 40;
 /// How much of its best possible passage a note is guessed to have, before its positions are read.
 const GUESS: f32 = 0.6;
 /// How many notes have their positions read, unless more are asked for.
-const DEPTH: usize = 200;
+const DEPTH: usize = 100;
 
 /// A note, by its segment's place among those ranked and its number there.
 #[derive(Clone, Copy)]
