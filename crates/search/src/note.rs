@@ -8,9 +8,10 @@ use soulfs_vfs::decode_text;
 
 use crate::text::plain;
 
-/// A note's text. In a legacy encoding its ASCII words are still found, and binary data has none.
+/// A note's text. In a legacy encoding or beside a stray NUL its words are still found, but binary data has none.
 pub(crate) fn searchable(bytes: &[u8]) -> Cow<'_, str> {
-    decode_text(bytes).unwrap_or_else(|_| if bytes.contains(&0) { "".into() } else { String::from_utf8_lossy(bytes) })
+    let is_binary = || bytes.iter().filter(|byte| **byte == 0).count() > 1 + bytes.len() / 1000;
+    decode_text(bytes).unwrap_or_else(|_| if is_binary() { "".into() } else { String::from_utf8_lossy(bytes) })
 }
 
 /// A tag as it is indexed and looked up.

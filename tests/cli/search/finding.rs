@@ -48,7 +48,7 @@ fn no_query_is_an_error() {
 /// The cases `notes-fm-invalid`, `notes-fm-bom-crlf`, `notes-fm-types` and `notes-slug-collision`.
 #[test]
 fn a_note_is_found_and_titled_however_it_was_saved() {
-    let notes: [(&str, &[u8], &str, &str); 12] = [
+    let notes: [(&str, &[u8], &str, &str); 13] = [
         ("a.md", b"---\ntitle: Soup: part two\n---\nx\n", "soup", "a"),
         ("b.md", b"---\njust a rule above\n", "rule above", "b"),
         ("c.md", b"fine\n", "fine", "c"),
@@ -60,7 +60,8 @@ fn a_note_is_found_and_titled_however_it_was_saved() {
         ("tea-time.md", b"# Assam\n", "assam", "Assam"),
         ("wide.md", b"\xff\xfey\0a\0k\0\r\0\n\0", "yak", "wide"),
         ("latin.md", b"Gr\xfc\xdfe aus Bonn\n", "bonn", "latin"),
-        ("binary.md", b"\0\xff\x01", "binary", "binary"),
+        ("nul.md", b"padded\0\n", "padded", "nul"),
+        ("binary.md", b"\0\xff\0\x01", "binary", "binary"),
     ];
     for store in STORES {
         let scratch = Scratch::with_soul(store, &[]);
