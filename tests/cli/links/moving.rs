@@ -56,6 +56,7 @@ fn each_link_keeps_its_style_and_its_note() {
             "[[Owl]] [[/Owl]] [[../Owl]] [x](../Owl.md 't')",
             "[[Owl]] [[/b/Owl]] [[../b/Owl]] [x](../b/Owl.md 't')",
         ),
+        ("b/Kit", "re: it", "[x](Kit.md) [[Kit]]", "[x](re%3A%20it.md) [[re: it]]"),
         ("Owl", "owl", "[[Owl]] [[OWL]] [x](../Owl.md)", "[[owl]] [[OWL]] [x](../owl.md)"),
         ("Owl", "Kit", "[[Owl]] [[Kit]]", "[[Kit]] [[b/Kit]]"),
         ("Owl", "c/d/Kit", "[[Owl.md]] [[Kit#h]]", "[[c/d/Kit.md]] [[b/Kit#h]]"),

@@ -185,3 +185,32 @@ fn place_in_front_matter(yaml: &str, links: &mut [Written]) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_mix_of_syntax_gives_ranges_within_the_text() {
+        let pieces: Vec<_> =
+            "[|]|[[|]]|](|]: |(|)|<|>|!|\\|`|```|\n|\r|\n\n|\t| |    |---\n|- |> |'|\"|#|é|a.md|%|&#39;|\
+            soul://a/|[a]|[^a]|*|<a>|\u{b}|1. "
+                .split('|')
+                .chain(["|"])
+                .collect();
+        let (mut seed, mut found) = (1_u64, 0);
+        for _ in 0..20_000 {
+            let mut piece = || {
+                seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+                pieces[(seed >> 33) as usize % pieces.len()]
+            };
+            let text: String = (0..24).map(|_| piece()).collect();
+            for link in std::panic::catch_unwind(|| find(&text)).unwrap_or_else(|_| panic!("{text:?}")) {
+                let mut ranges = link.readings.into_iter().map(|it| it.range).chain(link.label).chain([link.range]);
+                assert!(ranges.all(|range| text.get(range).is_some()), "{text:?}");
+                found += 1;
+            }
+        }
+        assert!(found > 1000, "{found}");
+    }
+}

@@ -71,8 +71,8 @@ fn edit(page: &Page, id: &NoteId, fix: &Fix, as_markdown: bool) -> (Range<usize>
             // An id is never percent-decoded elsewhere, so it is kept readable where it can be.
             let wraps = name.starts_with(ID_SCHEME) && name.contains([' ', '(', ')']) && !after.starts_with('#');
             return match before.ends_with('<') {
-                false if wraps => (range, format!("<{}>", destination(name, true, link.place))),
-                is_angled => (range, destination(name, is_angled, link.place)),
+                false if wraps => (range, format!("<{}>", escaped(name, true, link.place))),
+                is_angled => (range, escaped(name, is_angled, link.place)),
             };
         }
         LinkKind::Wiki => name.trim() == name && !name.contains(['#', '|', '[', ']']),
@@ -96,15 +96,10 @@ fn markdown_link(page: &Page, link: &Written, name: &str) -> String {
     let shown = &page.text[link.label.clone().unwrap_or(reading.range.clone())];
     let label = shown.trim_start_matches(ID_SCHEME).replace(['[', ']', '\\', '`'], "");
     let heading = reading.heading.as_ref().map(|heading| format!("#{}", escaped(heading, false, link.place)));
-    let address = destination(name, false, link.place) + &heading.unwrap_or_default();
+    let address = escaped(name, false, link.place) + &heading.unwrap_or_default();
     let written = format!("{}[{label}]({address})", if link.embed { "!" } else { "" });
     let starts_value = before.trim_end_matches(' ').ends_with([':', '-', '[', ',']);
     if link.place == Place::FrontMatter(None) && starts_value { format!("\"{written}\"") } else { written }
-}
-
-fn destination(name: &str, is_angled: bool, place: Place) -> String {
-    let looks_like_a_url = !name.starts_with(ID_SCHEME) && name.split('/').next().is_some_and(|it| it.contains(':'));
-    format!("{}{}", if looks_like_a_url { "./" } else { "" }, escaped(name, is_angled, place))
 }
 
 /// Percent-encodes only what Markdown, a table or YAML would take for syntax.
@@ -114,6 +109,8 @@ fn escaped(name: &str, is_angled: bool, place: Place) -> String {
         let is_syntax = match c {
             '%' | '#' | '?' | '<' | '>' | '[' | ']' | '|' | '`' | '"' | '\\' | '\t' => true,
             ' ' | '(' | ')' => !is_angled,
+            // Before any slash, it would end a URL's scheme.
+            ':' => !text.contains('/') && !name.starts_with(ID_SCHEME),
             '&' => name.contains(';'),
             '\'' => place != Place::Body,
             _ => false,
