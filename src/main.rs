@@ -5,7 +5,6 @@
 mod args;
 mod commands;
 mod context;
-mod diff;
 mod input;
 mod json;
 mod output;

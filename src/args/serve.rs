@@ -6,9 +6,12 @@ use clap::{ArgGroup, Args, Subcommand};
 
 #[derive(Subcommand)]
 pub(crate) enum ServeCommand {
-    /// Serve the store over HTTP to other machines; the first line printed is its URL
+    /// Serve the store and the console over HTTP to other machines; the first line printed is its URL
     #[command(after_help = example!("soulfs serve", "soulfs serve --listen 0.0.0.0:7685 --tls-cert cert.pem --tls-key key.pem"))]
     Serve(ServeArgs),
+    /// Open the console in a browser; the first line printed is a link that signs in once
+    #[command(after_help = example!("soulfs console", "soulfs console --no-open --port 7686"))]
+    Console(ConsoleArgs),
     /// Make, list or revoke the tokens that `serve` accepts
     #[command(subcommand, after_help = example!("soulfs token create laptop --write ada --read shared"))]
     Token(TokenCommand),
@@ -28,6 +31,19 @@ pub(crate) struct ServeArgs {
     /// Serve without TLS on an address other than loopback, behind a VPN or a proxy
     #[arg(long, conflicts_with = "tls_cert")]
     pub(crate) allow_plain_http: bool,
+    /// Let browsers reach the console under this name, through a proxy or a VPN; give it as in the address bar
+    #[arg(long, value_name = "NAME[:PORT]")]
+    pub(crate) console_host: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct ConsoleArgs {
+    /// The port on 127.0.0.1; 0 picks a free one
+    #[arg(long, default_value_t = 0)]
+    pub(crate) port: u16,
+    /// Only print the link
+    #[arg(long)]
+    pub(crate) no_open: bool,
 }
 
 #[derive(Subcommand)]

@@ -2,13 +2,11 @@
 
 use std::io::{self, BufRead, Read};
 
-use serde::Deserialize;
-use serde_json::{Value, json};
-use soulfs_door::gate::{Action, Call, Decision};
+use serde_json::json;
+use soulfs_door::gate::{Decision, Query};
 use soulfs_door::wire::Wire;
-use soulfs_door::{Error, ErrorCode, Result, open_gate};
+use soulfs_door::{Error, ErrorCode, Result, open_gate, working_folder};
 
-use super::gate::folder;
 use crate::args::gate::CheckArgs;
 use crate::context::Context;
 use crate::output::one_line;
@@ -16,27 +14,9 @@ use crate::output::one_line;
 /// Room for the longest command, with every byte escaped.
 const LINE_BYTES: u64 = 7 << 20;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Query {
-    Read(String),
-    Write(String),
-    Shell(String),
-    Tool(String),
-}
-
 pub(super) fn run(context: &Context, args: CheckArgs) -> Result<()> {
-    let gate = open_gate(&context.home_or_none(), &folder(args.cwd)?, &context.gate_options(args.soul)?)?;
-    let check = |query| {
-        let (tool, action) = match query {
-            Query::Read(path) => (args.via.clone(), Some(Action::Read(path))),
-            Query::Write(path) => (args.via.clone(), Some(Action::Write(path))),
-            Query::Shell(command) => (args.via.clone(), Some(Action::Shell { command, folder: None })),
-            Query::Tool(name) => (Some(name), None),
-        };
-        let (tool, actions) = (tool.unwrap_or_default(), action.into_iter().collect());
-        gate.check(&Call { tool, actions, harness: args.harness.clone(), ..Call::default() })
-    };
+    let gate = open_gate(&context.home_or_none(), &working_folder(args.cwd)?, &context.gate_options(args.soul)?)?;
+    let check = |query: Query| gate.check(&query.into_call(args.via.clone(), args.harness.clone()));
     let asked = [
         args.read.map(Query::Read),
         args.write.map(Query::Write),
@@ -45,13 +25,13 @@ pub(super) fn run(context: &Context, args: CheckArgs) -> Result<()> {
     ];
     if let Some(query) = asked.into_iter().flatten().next() {
         let decision = check(query)?;
-        return context.out.result(|| as_json(&decision), || as_text(&decision));
+        return context.out.result(|| decision.to_json(), || as_text(&decision));
     }
     // A bad line is answered in its place, and as `deny`, so that answers stay beside their questions.
     let mut input = io::stdin().lock();
     while let Some(line) = next_line(&mut input).map_err(|cause| Error::io("read standard input", &cause))? {
         match line.and_then(&check) {
-            Ok(decision) => context.out.result(|| as_json(&decision), || as_text(&decision))?,
+            Ok(decision) => context.out.result(|| decision.to_json(), || as_text(&decision))?,
             Err(error) => context.out.result(
                 || json!({ "verdict": "deny", "reason": error.message(), "rule": null, "error": error.to_wire()["error"] }),
                 || format!("deny: error[{}]: {}", error.code(), one_line(error.message())),
@@ -80,10 +60,6 @@ fn next_line(input: &mut impl BufRead) -> io::Result<Option<Result<Query>>> {
             return Ok(Some(serde_json::from_slice(line).map_err(invalid)));
         }
     }
-}
-
-fn as_json(decision: &Decision) -> Value {
-    json!({ "verdict": decision.verdict.as_str(), "reason": decision.reason, "rule": decision.rule })
 }
 
 fn as_text(decision: &Decision) -> String {

@@ -1,12 +1,12 @@
 //! Steering the gate, and reading its decisions.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use soulfs_door::gate::{
     Approvals, Log, LogEntry, PolicyFile, Project, Question, Scope, Settings, mode_name, mode_named,
 };
-use soulfs_door::{Error, ErrorCode, Result, absolute};
+use soulfs_door::{Error, ErrorCode, Result, absolute, working_folder};
 
 use crate::args::gate::GateCommand;
 use crate::context::Context;
@@ -17,7 +17,7 @@ pub(super) fn run(context: &Context, command: GateCommand) -> Result<()> {
     match command {
         GateCommand::Check(args) => super::check::run(context, args),
         GateCommand::Mode { mode: wanted, cwd } => {
-            mode(context, &home()?, &Project::of(&folder(cwd)?), wanted.as_deref())
+            mode(context, &home()?, &Project::of(&working_folder(cwd)?), wanted.as_deref())
         }
         GateCommand::Approvals => approvals(context, &home()?),
         GateCommand::Approve { id, conversation, patterns } => {
@@ -25,18 +25,9 @@ pub(super) fn run(context: &Context, command: GateCommand) -> Result<()> {
             answer(context, &home()?, &id, Some(&scope))
         }
         GateCommand::Reject { id } => answer(context, &home()?, &id, None),
-        GateCommand::Trust { dir, revoke } => trust(context, &home()?, &Project::of(&folder(dir)?), revoke),
+        GateCommand::Trust { dir, revoke } => trust(context, &home()?, &Project::of(&working_folder(dir)?), revoke),
         GateCommand::Log { limit } => log(context, &home()?, limit),
     }
-}
-
-/// `named` or the working directory, from the root. A slip must not quietly mean some other project.
-pub(super) fn folder(named: Option<PathBuf>) -> Result<PathBuf> {
-    let folder = absolute(named.as_deref().unwrap_or(Path::new(".")))?;
-    folder
-        .read_dir()
-        .map_err(|cause| Error::io(format!("use the folder {}", folder.display()), &cause))
-        .map(|_| folder.clone())
 }
 
 fn mode(context: &Context, home: &Path, project: &Project, wanted: Option<&str>) -> Result<()> {
@@ -48,13 +39,6 @@ fn mode(context: &Context, home: &Path, project: &Project, wanted: Option<&str>)
         output::tell(&format!("Set for {}.", one_line(project.root())));
     }
     context.out.result(|| json!({ "mode": mode, "project": project.root() }), || mode.to_owned())
-}
-
-fn question_json(it: &Question) -> Value {
-    json!({
-        "id": it.id, "time": it.time, "harness": it.harness, "conversation": it.conversation, "project": it.project,
-        "tool": it.tool, "command": it.command, "reason": it.reason, "patterns": it.patterns,
-    })
 }
 
 fn approvals(context: &Context, home: &Path) -> Result<()> {
@@ -76,7 +60,7 @@ fn approvals(context: &Context, home: &Path) -> Result<()> {
         output::tell("Nothing is waiting.");
     }
     context.out.result(
-        || json!({ "approvals": waiting.iter().map(question_json).collect::<Vec<_>>() }),
+        || json!({ "approvals": waiting.iter().map(Question::to_json).collect::<Vec<_>>() }),
         || lines(&waiting, describe),
     )
 }
@@ -96,7 +80,7 @@ fn answer(context: &Context, home: &Path, id: &str, scope: Option<&Scope>) -> Re
     };
     context
         .out
-        .result(|| json!({ "approved": scope.is_some(), "scope": name, "approval": question_json(&question) }), || text)
+        .result(|| json!({ "approved": scope.is_some(), "scope": name, "approval": question.to_json() }), || text)
 }
 
 fn trust(context: &Context, home: &Path, project: &Project, revoke: bool) -> Result<()> {

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use soulfs_door::wire::{self, Wire};
-use soulfs_door::{Held, Result, Vault, VaultName};
+use soulfs_door::{Held, Result, Vault, VaultName, diff};
 
 use super::notes::print_receipt;
 use crate::args::{HeldChoice, HeldCommand, WriteArgs};
 use crate::context::Context;
-use crate::diff;
 use crate::output::{self, lines, one_line};
 
 pub(super) fn run(context: &Context, command: Option<HeldCommand>) -> Result<()> {

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use serde_json::json;
 use soulfs_door::wire::Wire;
-use soulfs_door::{ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, UndoTarget};
+use soulfs_door::{
+    ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, UndoTarget, diff,
+};
 
 use super::notes::print_receipt;
 use crate::args::{UndoArgs, WriteArgs};
 use crate::context::Context;
 use crate::output::{counted, lines, one_line};
-use crate::{diff, json, time};
+use crate::{json, time};
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
 

@@ -2,6 +2,7 @@
 
 mod care;
 mod check;
+mod console;
 mod files;
 mod gate;
 mod harness;

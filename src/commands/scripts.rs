@@ -13,8 +13,9 @@ use super::files;
 use crate::args::MountArgs;
 use crate::args::scripts::{RunArgs, ScriptArgs, ScriptCommand};
 use crate::context::Context;
+use crate::input;
 use crate::output::{self, counted, lines, one_line};
-use crate::{diff, input};
+use soulfs_door::diff;
 
 const SCRIPT_BYTES: usize = 16 << 20;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 use soulfs_door::wire::Wire;
 use soulfs_door::{Door, Error, Result, Rights, StoreAddress, StoreChoice, StoreKind, Token};
-use soulfs_server::{ServeOptions, serve};
+use soulfs_server::{ConsoleOptions, ServeOptions, serve};
 
 use super::care::{store_json, store_text};
 use crate::args::serve::{ConnectArgs, ServeCommand, TokenCommand};
@@ -22,9 +22,11 @@ pub(super) fn run(context: &Context, command: ServeCommand) -> Result<()> {
                 certificate_and_key: args.tls_cert.zip(args.tls_key),
                 allow_plain_http: args.allow_plain_http,
                 log: output::tell,
+                console: ConsoleOptions { gate: context.gate_options(None)?, hosts: args.console_host, local: None },
             };
             serve(context.door()?, &options, |url| context.out.result(|| json!({ "url": url }), || url.to_owned()))
         }
+        ServeCommand::Console(args) => super::console::run(context, &args),
         ServeCommand::Token(TokenCommand::Create { name, all, read, write }) => {
             let door = Door::create(&context.home()?, &StoreChoice::default(), &context.door_options())?;
             let token = door.create_token(&name, Rights { all, read, write })?;

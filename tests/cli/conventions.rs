@@ -95,8 +95,19 @@ fn every_command_has_an_example_and_answers_in_json() {
             "{help}"
         );
         assert!(
-            ["held show", "approve", "reject", "serve", "store connect", "mcp", "hook", "connect", "disconnect"]
-                .contains(&command.as_str())
+            [
+                "held show",
+                "approve",
+                "reject",
+                "serve",
+                "console",
+                "store connect",
+                "mcp",
+                "hook",
+                "connect",
+                "disconnect"
+            ]
+            .contains(&command.as_str())
                 || runs.iter().any(|(line, _)| line.starts_with(&command)),
             "run {command} above"
         );

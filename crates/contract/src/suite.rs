@@ -94,6 +94,11 @@ macro_rules! with_cases {
                 every_other_glob_character_is_literal
                 a_filter_that_no_note_could_match_is_refused
             }
+            pages {
+                a_folder_is_the_same_in_pages_of_any_size
+                the_timeline_goes_back_and_outlines_a_large_batch
+                a_change_has_its_sides_whatever_took_the_path_later
+            }
             batches {
                 a_receipt_names_the_request_and_what_it_left
                 an_append_creates_the_note_and_adds_nothing_of_its_own

@@ -112,6 +112,12 @@ impl Door {
         &self.vault
     }
 
+    /// The home's folder, from the root.
+    #[doc(hidden)]
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
     /// Which store is current, and where it is.
     pub fn store(&self) -> Result<StoreInfo> {
         let generation = self.current.generation()?;

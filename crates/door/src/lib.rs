@@ -66,12 +66,12 @@ pub use soulfs_vault::{
     RevisionPrefix, UndoTarget, Vault, VaultBackend, VaultName, Warnings, limits,
 };
 #[doc(hidden)]
-pub use soulfs_vault::{ChangeFields, offline_notice, wire};
+pub use soulfs_vault::{ChangeFields, Outline, Sides, diff, offline_notice, wire};
 /// The virtual filesystem.
 pub use soulfs_vfs as vfs;
 pub use soulfs_vfs::{Detail, Error, ErrorCode, LineRange, Result, decode_text};
 pub use store::{StoreInfo, StoreKind};
 #[doc(hidden)]
-pub use surroundings::{GateOptions, open_gate};
+pub use surroundings::{GateOptions, open_gate, working_folder};
 #[doc(hidden)]
-pub use tokens::{Rights, Token};
+pub use tokens::{Rights, Token, new_secret};

@@ -38,6 +38,12 @@ impl Door {
         self.probe_store(self.vault(), &generation.record, &generation.record.store)
     }
 
+    /// The harnesses for which the probe loads `soul`.
+    #[doc(hidden)]
+    pub fn harnesses_of(&self, soul: &VaultName) -> Result<BTreeSet<String>> {
+        harnesses(&*self.current, [self.vault().doctrine(), soul])
+    }
+
     pub(crate) fn probe_store(&self, writer: &Vault, record: &Record, store: &Location) -> Result<Vec<Probed>> {
         let storage = store.open_read_only(&self.home)?;
         let (reader, roots) = (vault_over(storage.clone(), record, &Warnings::default()), old_roots(record));

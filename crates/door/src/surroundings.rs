@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use soulfs_gate::{Gate, Surroundings};
 use soulfs_vault::{VaultName, VaultOptions};
-use soulfs_vfs::Result;
+use soulfs_vfs::{Error, Result};
 
 use crate::fence;
 use crate::record::Record;
@@ -17,6 +17,13 @@ pub struct GateOptions {
     pub soul: Option<VaultName>,
     /// Files whose change asks: absolute, or relative to the project.
     pub guarded: Vec<PathBuf>,
+}
+
+/// `named` or the working directory, from the root. A slip must not quietly mean some other project.
+pub fn working_folder(named: Option<PathBuf>) -> Result<PathBuf> {
+    let folder = fence::absolute(named.as_deref().unwrap_or(Path::new(".")))?;
+    folder.read_dir().map_err(|cause| Error::io(format!("use the folder {}", folder.display()), &cause))?;
+    Ok(folder)
 }
 
 /// The gate for calls made in `cwd`. The home need not exist.

@@ -50,6 +50,14 @@ pub struct Token {
     hash: String,
 }
 
+/// 256 random bits, in hex.
+pub fn new_secret() -> Result<String> {
+    let mut random = [0; RANDOM_BYTES];
+    getrandom::fill(&mut random)
+        .map_err(|cause| Error::new(ErrorCode::IoError, format!("cannot make a secret: {cause}"), "try again"))?;
+    Ok(hex::encode(random))
+}
+
 /// A secret is 256 random bits, so a fast hash is enough.
 fn hash(secret: &str) -> String {
     Revision::of(secret.as_bytes()).to_string()
@@ -129,10 +137,7 @@ impl Door {
             return Err(Error::new(ErrorCode::InvalidConfig, format!("{name:.80?} cannot name a token"), hint));
         }
         rights.read.iter().chain(&rights.write).try_for_each(|vault| VaultName::new(vault).map(drop))?;
-        let mut random = [0; RANDOM_BYTES];
-        getrandom::fill(&mut random)
-            .map_err(|cause| Error::new(ErrorCode::IoError, format!("cannot make a token: {cause}"), "try again"))?;
-        let secret = format!("{PREFIX}{}", hex::encode(random));
+        let secret = format!("{PREFIX}{}", new_secret()?);
         let token = Token { name: name.to_owned(), rights, created: SystemTime::now(), hash: hash(&secret) };
         let _lock = lock_home(&self.home)?;
         self.with_keyring(|keyring| keyring.add(token))?.then_some(secret).ok_or_else(|| {

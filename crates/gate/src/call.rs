@@ -86,3 +86,10 @@ pub struct Decision {
     /// The id of the question, if one was queued.
     pub approval: Option<String>,
 }
+
+impl Decision {
+    /// What the owner is shown of it. Programs rely on these fields.
+    pub fn to_json(&self) -> serde_json::Value {
+        serde_json::json!({ "verdict": self.verdict.as_str(), "reason": self.reason, "rule": self.rule })
+    }
+}

@@ -93,6 +93,14 @@ impl App {
         self.work(&secret, answer).await
     }
 
+    pub(crate) fn authenticate(&self, secret: &str) -> Result<Option<Token>> {
+        self.door.authenticate(secret).map_err(|error| {
+            // The reason may name a path or a database, and the caller is still a stranger.
+            (self.log)(&format!("cannot check a token: {error}"));
+            Error::new(ErrorCode::BackendUnavailable, "the server cannot reach its store", "see the server's log")
+        })
+    }
+
     /// Checks the token against the store as it is now, and then runs `job`, on a thread that may block.
     pub(crate) async fn work<T: Send + 'static>(
         self: &Arc<Self>,
@@ -104,11 +112,7 @@ impl App {
         let (app, secret) = (Arc::clone(self), Arc::clone(secret));
         let done = tokio::task::spawn_blocking(move || {
             let _turn = turn;
-            let token = app.door.authenticate(&secret).map_err(|error| {
-                // The reason may name a path or a database, and the caller is still a stranger.
-                (app.log)(&format!("cannot check a token: {error}"));
-                Error::new(ErrorCode::BackendUnavailable, "the server cannot reach its store", "see the server's log")
-            })?;
+            let token = app.authenticate(&secret)?;
             job(&app, token.ok_or_else(reply::no_token)?)
         });
         done.await.unwrap_or_else(|_| {

@@ -45,6 +45,31 @@ pub(crate) fn notes(call: &Call<'_>) -> Result<Value> {
     Ok(json!({ "notes": call.reading(&vault)?.list(&vault, filter)?.to_wire() }))
 }
 
+pub(crate) fn folder(call: &Call<'_>) -> Result<Value> {
+    let [folder, after] = ["path", "after"].map(|name| call.parameters.text(name).unwrap_or_default());
+    let (vault, limit) = (vault(call)?, number(call, "count", Some(100))?);
+    Ok(json!({ "names": call.reading(&vault)?.folder(&vault, folder, after, limit)? }))
+}
+
+pub(crate) fn timeline(call: &Call<'_>) -> Result<Value> {
+    let (vault, before, limit) =
+        (vault(call)?, number(call, "before", Some(u64::MAX))?, number(call, "count", Some(100))?);
+    Ok(json!({ "batches": call.reading(&vault)?.timeline(&vault, before, limit)?.to_wire() }))
+}
+
+pub(crate) fn change(call: &Call<'_>) -> Result<Value> {
+    let (id, seq) = (id(call)?, number(call, "seq", None)?);
+    Ok(call.reading(id.vault())?.sides(&id, seq)?.to_wire())
+}
+
+fn number<T: std::str::FromStr>(call: &Call<'_>, name: &str, default: Option<T>) -> Result<T> {
+    if let (None, Some(default)) = (call.parameters.text(name), default) {
+        return Ok(default);
+    }
+    let invalid = |_| Error::new(ErrorCode::InvalidRange, format!("`{name}` is not a whole number"), "give one");
+    call.parameters.required(name)?.parse().map_err(invalid)
+}
+
 pub(crate) fn note(call: &Call<'_>) -> Result<Value> {
     let id = id(call)?;
     let vault = call.reading(id.vault())?;

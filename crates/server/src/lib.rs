@@ -1,4 +1,4 @@
-//! The HTTP API: a home's [`Vault`](soulfs_door::Vault) for other machines, behind tokens.
+//! The HTTP API: a home's [`Vault`](soulfs_door::Vault) for other machines, behind tokens. And the owner's console.
 //!
 //! This crate is internal to soulfs and may change in any release. It does not know which store it serves.
 //! `routes.rs` lists every route once; the router and the OpenAPI document are both made from that list.
@@ -9,6 +9,7 @@
 mod app;
 mod body;
 mod call;
+mod console;
 mod handlers;
 mod links;
 mod listen;
@@ -19,6 +20,7 @@ mod stream;
 
 use std::path::PathBuf;
 
+pub use console::{ConsoleOptions, LocalConsole, Passes};
 pub use listen::serve;
 
 /// Where and how to serve.
@@ -31,4 +33,6 @@ pub struct ServeOptions {
     pub allow_plain_http: bool,
     /// Takes one line for each request.
     pub log: fn(&str),
+    /// The console, which is served beside the API or in its place.
+    pub console: ConsoleOptions,
 }

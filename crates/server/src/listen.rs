@@ -35,7 +35,7 @@ const DRAINING: Duration = Duration::from_secs(30);
 pub fn serve(door: Door, options: &ServeOptions, listening: impl FnOnce(&str) -> Result<()>) -> Result<()> {
     let address = address(options)?;
     let tls = options.certificate_and_key.as_ref().map(acceptor).transpose()?;
-    if door.tokens()?.is_empty() {
+    if options.console.local.is_none() && door.tokens()?.is_empty() {
         (options.log)("no token exists yet, so every request will be refused; run `soulfs token create NAME --all`");
     }
     let app = App::new(door, options.log);
@@ -46,13 +46,14 @@ pub fn serve(door: Door, options: &ServeOptions, listening: impl FnOnce(&str) ->
         let mut interrupt = signal(SignalKind::interrupt()).map_err(failed)?;
         let listener = TcpListener::bind(address).await.map_err(|cause| {
             let message = format!("cannot listen on {address}: {cause}");
-            Error::new(ErrorCode::IoError, message, "choose another address or port with --listen")
+            let option = if options.console.local.is_some() { "--port" } else { "--listen" };
+            Error::new(ErrorCode::IoError, message, format!("choose another with {option}"))
         })?;
         let scheme = if tls.is_some() { "https" } else { "http" };
         listening(&format!("{scheme}://{}", listener.local_addr().map_err(failed)?))?;
         let graceful = GracefulShutdown::new();
         tokio::select! {
-            () = accept(listener, tls, &app, &graceful) => {}
+            () = accept(listener, tls, crate::console::router(&app, options, address), &graceful) => {}
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }
@@ -98,8 +99,8 @@ fn acceptor((certificate, key): &(PathBuf, PathBuf)) -> Result<TlsAcceptor> {
     Ok(Arc::new(config.map_err(|cause| unusable(certificate, cause.to_string()))?).into())
 }
 
-async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, app: &Arc<App>, graceful: &GracefulShutdown) {
-    let (router, room) = (app.router(), Arc::new(Semaphore::new(CONNECTIONS)));
+async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, router: Router, graceful: &GracefulShutdown) {
+    let room = Arc::new(Semaphore::new(CONNECTIONS));
     loop {
         let Ok((socket, peer)) = listener.accept().await else {
             // Most likely no file descriptor is free, until some connection ends.

@@ -68,6 +68,7 @@ pub(crate) static ROUTES: &[Route] = &[
     route("/v1/vaults", "vault", "Vault", handle::create_vault, "Make a vault, unless it exists").posting("Object"),
     route("/v1/vault", "vault", "Vault", handle::find_vault, "Whether a vault exists"),
     route("/v1/notes", "vault filter?", "Notes", handle::notes, "List notes, all from one snapshot"),
+    route("/v1/folder", "vault path? after? count?", "Names", handle::folder, "A page of the names in one folder"),
     route("/v1/note", "id rev?", "Note", handle::note, "Read a note, now or at a revision"),
     route("/v1/stat", "id", "Stat", handle::stat, "A note's revision and size"),
     route("/v1/spelling", "vault name", "Spelling", handle::spelling, "A note at or below a name, in any case"),
@@ -77,6 +78,8 @@ pub(crate) static ROUTES: &[Route] = &[
     route("/v1/identity", "soul? harness? preset?", "Identity", handle::identity, "Load an identity whole"),
     route("/v1/events", "vault since?", "Events", handle::events, "The next batches; ask again until there are none"),
     special("/v1/events/stream", "vault since?", Handler::EventStream, "Follow batches; Last-Event-ID resumes"),
+    route("/v1/timeline", "vault before? count?", "Timeline", handle::timeline, "A page of batches, newest first"),
+    route("/v1/change", "id seq", "Sides", handle::change, "A note before and after one batch"),
     route("/v1/batches", "", "Receipt", handle::write_batch, "Apply changes, all or nothing").posting("Batch"),
     route("/v1/rehearsals", "", "Ok", handle::rehearse_batch, "Fail as a batch would, changing nothing")
         .posting("Batch"),

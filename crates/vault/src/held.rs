@@ -130,6 +130,9 @@ impl Vault {
 
     /// The bytes on both sides of a held change.
     pub fn held_versions(&self, held: &Held) -> Result<HeldVersions> {
+        if self.storage.transport().is_some() {
+            return Err(crate::transport::only_on_the_server());
+        }
         let snapshot = self.storage.snapshot()?;
         let base = held.base.map(|base| self.old_content(&*snapshot, &held.vault.note(held.path())?, &base.into()));
         Ok(HeldVersions { base: base.transpose()?.map(|it| it.bytes.into_owned()), held: self.held_bytes(held)? })

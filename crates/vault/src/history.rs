@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use crate::storage::{AsideState, Content, Scope, Snapshot, Version};
+use crate::storage::{AsideState, Batch, Content, Origin, Scope, Snapshot, Version};
 use crate::vault::note_not_found;
 use crate::write::{Begun, note_changes};
 use crate::{
@@ -81,16 +81,13 @@ impl Events {
             return Ok(None);
         };
         self.cursor += 1;
-        Ok(Some(Event {
-            seq: self.cursor,
-            actor: batch.origin.actor,
-            token: batch.origin.token,
-            time: batch.origin.time,
-            message: batch.origin.message,
-            request_id: batch.origin.request_id,
-            changes: note_changes(&self.name, batch.changes)?,
-        }))
+        event(&self.name, self.cursor, batch).map(Some)
     }
+}
+
+pub(crate) fn event(vault: &VaultName, seq: u64, Batch { origin, changes, .. }: Batch) -> Result<Event> {
+    let Origin { actor, token, time, message, request_id, .. } = origin;
+    Ok(Event { seq, actor, token, time, message, request_id, changes: note_changes(vault, changes)? })
 }
 
 impl Iterator for Events {

@@ -9,6 +9,8 @@
 mod backend;
 mod batch;
 mod capability;
+#[doc(hidden)]
+pub mod diff;
 mod draft;
 mod fields;
 mod fold;
@@ -22,6 +24,7 @@ mod merge;
 mod moving;
 mod new_soul;
 mod outside;
+mod pages;
 mod revision;
 mod soul;
 mod spelling;
@@ -45,6 +48,8 @@ pub use held::{Held, HeldKind, HeldVersions};
 pub use history::{Event, Events, HistoryEntry};
 pub use id::{NoteId, VaultName};
 pub use identity::{Document, Identity, IdentityRequest, Omission};
+#[doc(hidden)]
+pub use pages::{Outline, Sides};
 pub use revision::{Revision, RevisionPrefix};
 pub use undo::{Reversal, UndoTarget};
 #[doc(hidden)]

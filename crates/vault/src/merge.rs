@@ -20,7 +20,7 @@ struct Hunk<'a> {
 }
 
 /// `current` with the change from `base` to `incoming` applied to it. `id` names the note in an error.
-pub(crate) fn merge(id: &str, base: &[u8], current: &[u8], incoming: &[u8]) -> Result<Vec<u8>> {
+pub fn merge(id: &str, base: &[u8], current: &[u8], incoming: &[u8]) -> Result<Vec<u8>> {
     if current == base || current == incoming {
         return Ok(incoming.to_vec());
     }

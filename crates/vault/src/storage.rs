@@ -96,6 +96,11 @@ pub trait Snapshot {
     /// The notes that match, sorted bytewise by path.
     fn list(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<Entry>>;
 
+    /// The first `limit` names in `folder` that sort bytewise after `after`, without a look at the notes below them.
+    ///
+    /// `folder` is empty or ends in `/`. So does the name of a folder, which is listed only if it holds a note.
+    fn children(&self, vault: &VaultName, folder: &str, after: &str, limit: usize) -> Result<Vec<String>>;
+
     /// How many notes the vault holds.
     fn count(&self, vault: &VaultName) -> Result<u64>;
 
@@ -125,6 +130,11 @@ pub trait Snapshot {
 
     /// The batch with this number.
     fn batch(&self, _vault: &VaultName, _seq: u64) -> Result<Option<Batch>> {
+        Err(Capability::ReplayableEvents.refusal())
+    }
+
+    /// The same with at most `limit` of its changes, and how many it has in all.
+    fn batch_outline(&self, _vault: &VaultName, _seq: u64, _limit: usize) -> Result<Option<(Batch, u64)>> {
         Err(Capability::ReplayableEvents.refusal())
     }
 }

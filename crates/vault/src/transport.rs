@@ -6,8 +6,8 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::storage::Scope;
 use crate::{
-    Change, Event, Held, HistoryEntry, Identity, IdentityRequest, Note, NoteId, Receipt, Request, Reversal,
-    RevisionPrefix, UndoTarget, Vault, VaultName, Warnings,
+    Change, Event, Held, HistoryEntry, Identity, IdentityRequest, Note, NoteId, Outline, Receipt, Request, Reversal,
+    RevisionPrefix, Sides, UndoTarget, Vault, VaultName, Warnings,
 };
 
 /// Forwards calls as they were sent.
@@ -41,6 +41,12 @@ pub trait Transport: Send + Sync {
 
     /// The next few batches after number `since`; none if there are no more yet.
     fn events(&self, vault: &VaultName, since: u64) -> Result<Vec<Event>>;
+
+    /// As [`Vault::timeline`].
+    fn timeline(&self, vault: &VaultName, before: u64, limit: usize) -> Result<Vec<Outline>>;
+
+    /// As [`Vault::sides`].
+    fn sides(&self, id: &NoteId, seq: u64) -> Result<Sides>;
 }
 
 /// The refusal of what only the serving side can do.

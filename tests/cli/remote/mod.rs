@@ -9,5 +9,5 @@ mod offline;
 mod postgres;
 mod proxy;
 mod search;
-mod served;
+pub(crate) mod served;
 mod tokens;

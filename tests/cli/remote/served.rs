@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -14,22 +14,26 @@ use soulfs_door::{Door, DoorOptions};
 use crate::support::{Ran, Scratch};
 
 /// For the tests that leave it running.
-pub(super) static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(&std::env::temp_dir()));
+pub(crate) static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(&std::env::temp_dir()));
 
-pub(super) struct Served {
+pub(crate) struct Served {
     pub(super) process: Child,
-    pub(super) url: String,
+    pub(crate) url: String,
     log: PathBuf,
 }
 
 impl Served {
-    pub(super) fn start(home: &Scratch) -> Self {
+    pub(crate) fn start(home: &Scratch) -> Self {
         Self::with(home, &[])
     }
 
-    pub(super) fn with(home: &Scratch, options: &[&str]) -> Self {
+    pub(crate) fn with(home: &Scratch, options: &[&str]) -> Self {
+        Self::running(home, home.command(&[&["serve", "--listen", "127.0.0.1:0"], options].concat()))
+    }
+
+    /// Any command whose first line is a URL.
+    pub(crate) fn running(home: &Scratch, mut command: Command) -> Self {
         let log = home.path("serve.log");
-        let mut command = home.command(&[&["serve", "--listen", "127.0.0.1:0"], options].concat());
         let stderr = File::options().append(true).create(true).open(&log).unwrap();
         let mut process = command.stdout(Stdio::piped()).stderr(stderr).spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next();
@@ -42,7 +46,7 @@ impl Served {
         self.url.split_once("://").unwrap().1
     }
 
-    pub(super) fn log(&self) -> String {
+    pub(crate) fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap()
     }
 
@@ -76,7 +80,7 @@ impl Drop for Served {
 
 impl Scratch {
     /// Makes a token from a name and its rights.
-    pub(super) fn token(&self, arguments: &str) -> String {
+    pub(crate) fn token(&self, arguments: &str) -> String {
         self.line(&format!("token create {arguments}")).ok().trim().to_owned()
     }
 
@@ -87,7 +91,7 @@ impl Scratch {
     }
 
     /// A new home on another machine.
-    pub(super) fn connected(url: &str, token: &str) -> Self {
+    pub(crate) fn connected(url: &str, token: &str) -> Self {
         let scratch = Self::new();
         scratch.with_token(token, &["store", "connect", url]).ok();
         scratch

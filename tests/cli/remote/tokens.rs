@@ -20,6 +20,7 @@ fn every_call(server: &Served, token: &str, vault: &str) -> Vec<(String, Option<
             "query" => "memory",
             "id" => &id,
             "name" => "memory.md",
+            "seq" => "1",
             "by" => "kim",
             "rev" if parameter["required"] == true => "0123456789ab",
             _ if parameter["required"] == true => panic!("give {name} a value"),

@@ -7,6 +7,7 @@ pub(crate) mod expectations;
 pub(crate) mod history;
 pub(crate) mod ids;
 pub(crate) mod loading;
+pub(crate) mod pages;
 pub(crate) mod random;
 pub(crate) mod reading;
 pub(crate) mod requests;

@@ -72,6 +72,15 @@ fn patterns_for(Subject { surface, values, stem }: &Subject, widely: bool) -> im
 }
 
 impl Question {
+    /// What the owner is shown of it. Programs rely on these fields.
+    pub fn to_json(&self) -> serde_json::Value {
+        let Self { id, time, harness, conversation, project, tool, command, reason, patterns, .. } = self;
+        serde_json::json!({
+            "id": id, "time": time, "harness": harness, "conversation": conversation, "project": project,
+            "tool": tool, "command": command, "reason": reason, "patterns": patterns,
+        })
+    }
+
     /// About those of `findings` that ask. What `waiver` covered of this call is covered by the new answer too.
     pub(crate) fn new(call: &Call, cwd: &str, project: &str, findings: &[Finding], waiver: &Waiver) -> Self {
         let asking = || findings.iter().filter(|finding| finding.verdict == Verdict::Ask);

@@ -50,6 +50,11 @@ impl Settings {
         StateFile::new(home, SETTINGS_FILE).read()
     }
 
+    /// The folders of the projects that have a mode or are trusted.
+    pub fn projects(&self) -> impl Iterator<Item = &str> {
+        self.modes.keys().chain(self.trusted.keys()).map(String::as_str)
+    }
+
     /// A project without a mode of its own has that of the nearest one around it, as a submodule should.
     pub fn mode(&self, project: &Project) -> Mode {
         self.mode_at(project.root())

@@ -123,6 +123,12 @@ impl BatchRow {
         let changes = self.changes(db)?.into_iter().map(|change| change.written).collect();
         Ok(Batch { seq: Some(self.seq), origin: self.origin, changes })
     }
+
+    /// With its first `limit` changes, and the number of them all.
+    pub(super) fn into_outline(self, db: &Connection, limit: usize) -> Result<(Batch, u64)> {
+        let total = self.change_count;
+        Ok((Self { change_count: total.min(limit as u64), ..self }.into_batch(db)?, total))
+    }
 }
 
 /// Reads the first six columns.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rusqlite::{Row, params};
+use rusqlite::{OptionalExtension, Row, params};
 use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Snapshot, Version, Written, fold};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Glob, Result};
@@ -114,6 +114,23 @@ impl Snapshot for View {
         Ok(self.notes(vault, glob)?.into_iter().map(|note| note.entry).collect())
     }
 
+    fn children(&self, vault: &VaultName, folder: &str, after: &str, limit: usize) -> Result<Vec<String>> {
+        let sql = "SELECT path FROM notes WHERE vault = ? AND path >= ? ORDER BY path LIMIT 1";
+        let (mut first_from, mut names) = (self.db.prepare_cached(sql).sql()?, Vec::<String>::new());
+        while names.len() < limit {
+            let last = [folder, names.last().map_or(after, String::as_str)].concat();
+            let from = match last.strip_suffix('/') {
+                Some(child) if last != folder => past_folder(child),
+                _ => last + "\u{1}",
+            };
+            let path = first_from.query_row([vault.as_str(), &from], |row| row.get::<_, String>(0)).optional().sql()?;
+            let below = path.as_deref().and_then(|path| path.strip_prefix(folder));
+            let Some(name) = below.and_then(|below| below.split_inclusive('/').next()) else { break };
+            names.push(name.to_owned());
+        }
+        Ok(names)
+    }
+
     fn count(&self, vault: &VaultName) -> Result<u64> {
         rows::number(&self.db, "SELECT count(*) FROM notes WHERE vault = ?", [vault.as_str()])
     }
@@ -178,5 +195,9 @@ impl Snapshot for View {
 
     fn batch(&self, vault: &VaultName, seq: u64) -> Result<Option<Batch>> {
         BatchRow::numbered(&self.db, vault, seq)?.map(|batch| batch.into_batch(&self.db)).transpose()
+    }
+
+    fn batch_outline(&self, vault: &VaultName, seq: u64, limit: usize) -> Result<Option<(Batch, u64)>> {
+        BatchRow::numbered(&self.db, vault, seq)?.map(|batch| batch.into_outline(&self.db, limit)).transpose()
     }
 }

@@ -141,6 +141,22 @@ impl NoteTree {
         Ok(found)
     }
 
+    /// The names of the folders, ending in `/`, and of the files that look like notes in `folder`, sorted.
+    pub(crate) fn names_in(&self, folder: &str) -> io::Result<Vec<String>> {
+        let dir = match folder.strip_suffix('/') {
+            Some(folder) => self.locate(&self.root, folder)?.filter(|dir| is_real_dir(dir)),
+            None => Some(self.root.clone()),
+        };
+        let mut names = Vec::new();
+        for (name, twins) in dir.map(|dir| self.listing(&dir)).transpose()?.iter().flat_map(|it| it.iter()) {
+            names.extend(twins.iter().any(|(_, kind)| kind.is_dir()).then(|| format!("{name}/")));
+            names.extend((twins[0].1.is_file() && looks_like_note(name)).then(|| name.clone()));
+        }
+        names.retain(|name| !name.starts_with('.'));
+        names.sort_unstable();
+        Ok(names)
+    }
+
     /// The path of some file below `folder` that `counts`.
     pub(crate) fn first_note_below(&self, folder: &str, counts: &dyn Fn(&str) -> bool) -> io::Result<Option<String>> {
         for entry in if_present(fs::read_dir(self.place_of(folder)?))?.into_iter().flatten() {

@@ -144,6 +144,20 @@ impl Snapshot for Files {
         self.paths(vault, glob)?.filter_map(|path| self.stat(vault, &path).transpose()).collect()
     }
 
+    fn children(&self, vault: &VaultName, folder: &str, after: &str, limit: usize) -> Result<Vec<String>> {
+        let (tree, is_note) = (self.tree(vault), |path: &str| vault.note(path).is_ok());
+        let served = |name: String| {
+            let is_served = match format!("{folder}{name}") {
+                path if name.ends_with('/') => tree.first_note_below(&path[..path.len() - 1], &is_note)?.is_some(),
+                path => is_note(&path),
+            };
+            Ok(is_served.then_some(name))
+        };
+        let names = tree.names_in(folder).doing("read a folder")?.into_iter().filter(|name| name.as_str() > after);
+        let page: std::io::Result<_> = names.filter_map(|name| served(name).transpose()).take(limit).collect();
+        page.doing("read a folder")
+    }
+
     fn count(&self, vault: &VaultName) -> Result<u64> {
         Ok(self.paths(vault, &everything())?.count() as u64)
     }

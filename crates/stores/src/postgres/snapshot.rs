@@ -139,6 +139,20 @@ impl Snapshot for View {
         rows.iter().map(entry).filter(|entry| entry.as_ref().map_or(true, |it| glob.matches(&it.path))).collect()
     }
 
+    fn children(&self, vault: &VaultName, folder: &str, after: &str, limit: usize) -> Result<Vec<String>> {
+        // Each step is one seek to the first path past the last name. `0` follows `/`.
+        let sql = "WITH RECURSIVE walk (step, name) AS (
+                       SELECT 0, $3::text COLLATE \"C\" UNION ALL
+                       SELECT step + 1, (
+                           SELECT substring(substr(path, length($2::text) + 1) FROM '^[^/]*/?') FROM soulfs.notes
+                           WHERE vault = $1 AND path < $2 || repeat(chr(1114111), 256) AND path >= $2 ||
+                               CASE WHEN right(name, 1) = '/' THEN left(name, -1) || '0' ELSE name || chr(1) END
+                           ORDER BY path LIMIT 1)
+                       FROM walk WHERE name IS NOT NULL AND step < $4::bigint)
+                   SELECT name FROM walk WHERE step > 0 AND name IS NOT NULL ORDER BY step";
+        texts(&self.query(sql, &[&vault.as_str(), &folder, &after, &signed(limit as u64)])?)
+    }
+
     fn count(&self, vault: &VaultName) -> Result<u64> {
         let rows = self.query("SELECT count(*) FROM soulfs.notes WHERE vault = $1", &[&vault.as_str()])?;
         rows.first().map_or(Ok(0), |row| number(row, 0))
@@ -197,5 +211,16 @@ impl Snapshot for View {
 
     fn batch(&self, vault: &VaultName, seq: u64) -> Result<Option<Batch>> {
         batch(&self.query(versions!("seq = $2"), &[&vault.as_str(), &signed(seq)])?)
+    }
+
+    fn batch_outline(&self, vault: &VaultName, seq: u64, limit: usize) -> Result<Option<(Batch, u64)>> {
+        let rows =
+            self.query(versions!("seq = $2 LIMIT $3"), &[&vault.as_str(), &signed(seq), &signed(limit as u64)])?;
+        let mut total = rows.len() as u64;
+        if rows.len() == limit {
+            let sql = "SELECT count(*) FROM soulfs.changes WHERE vault = $1 AND seq = $2";
+            total = self.query(sql, &[&vault.as_str(), &signed(seq)])?.first().map_or(Ok(0), |row| number(row, 0))?;
+        }
+        Ok(batch(&rows)?.map(|batch| (batch, total)))
     }
 }

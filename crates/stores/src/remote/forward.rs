@@ -4,8 +4,8 @@ use serde_json::Value;
 use soulfs_vault::storage::Transport;
 use soulfs_vault::wire::{Wire, batch_body, request_body};
 use soulfs_vault::{
-    Change, Event, Held, HistoryEntry, Identity, IdentityRequest, Note, NoteId, Receipt, Request, Reversal,
-    RevisionPrefix, UndoTarget, VaultName,
+    Change, Event, Held, HistoryEntry, Identity, IdentityRequest, Note, NoteId, Outline, Receipt, Request, Reversal,
+    RevisionPrefix, Sides, UndoTarget, VaultName,
 };
 use soulfs_vfs::Result;
 
@@ -89,5 +89,16 @@ impl Transport for Server {
             |events: &Vec<Event>| events.iter().zip(1..).all(|(it, nth)| it.seq.checked_sub(nth) == Some(since));
         self.ask(&target, None, |answer| Wire::from_wire(&answer["events"]).filter(has_no_gap))
             .map(|(events, _)| events)
+    }
+
+    fn timeline(&self, vault: &VaultName, before: u64, limit: usize) -> Result<Vec<Outline>> {
+        let (before, limit) = (before.to_string(), limit.to_string());
+        let query = [("vault", Some(vault.as_str())), ("before", Some(&before)), ("count", Some(&limit))];
+        self.field(&target("timeline", &query), "batches")
+    }
+
+    fn sides(&self, id: &NoteId, seq: u64) -> Result<Sides> {
+        let target = target("change", &[("id", Some(&id.to_string())), ("seq", Some(&seq.to_string()))]);
+        self.ask(&target, None, Sides::from_wire).map(|(sides, _)| sides)
     }
 }

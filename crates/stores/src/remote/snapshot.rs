@@ -121,6 +121,13 @@ impl Snapshot for View {
         Ok(notes.into_iter().map(entry).collect())
     }
 
+    fn children(&self, vault: &VaultName, folder: &str, after: &str, limit: usize) -> Result<Vec<String>> {
+        let limit = limit.to_string();
+        let query = [("vault", vault.as_str()), ("path", folder), ("after", after), ("count", &limit)];
+        let target = target("folder", &query.map(|(name, value)| (name, Some(value))));
+        self.server.read(&target, |answer| Wire::from_wire(&answer["names"])).map(|(names, _)| names)
+    }
+
     fn count(&self, vault: &VaultName) -> Result<u64> {
         Ok(self.list(vault, &everything())?.len() as u64)
     }

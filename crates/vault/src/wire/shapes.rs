@@ -6,7 +6,7 @@ use soulfs_vfs::{Detail, Encoding, Error};
 use super::{Wire, with_bytes};
 use crate::{
     Capabilities, Capability, Document, Event, Held, HeldKind, HistoryEntry, Identity, Note, NoteChange, NoteStat,
-    Omission, Receipt, Reversal, Revision,
+    Omission, Outline, Receipt, Reversal, Revision, Sides,
 };
 
 /// An object with a key for each field. Fields after a `;` do not travel, and `if` checks what has arrived.
@@ -31,6 +31,8 @@ as_object! {
     HistoryEntry { seq revision actor time message request_id id token },
     Event { seq actor time message request_id changes token },
     Reversal { id before after },
+    Outline { event total },
+    Sides { before after },
     Omission { id cause },
     Document { id revision text } if has_its_revision,
     Identity { note harness preset presets patterns documents omissions held vaults old_roots; offline_age },

@@ -1,12 +1,15 @@
-//! Two versions of a note as a unified diff.
+//! Two versions of a note as a unified diff, and three as a merge. This module is internal to soulfs.
 
 use std::time::Duration;
 
 use similar::TextDiff;
-use soulfs_door::{Result, Revision, decode_text};
+use soulfs_vfs::{Result, decode_text};
+
+use crate::Revision;
+pub use crate::merge::merge;
 
 /// `None` is a note that does not exist. Equal versions give nothing.
-pub(crate) fn unified(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> Result<String> {
+pub fn unified(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> Result<String> {
     if old == new {
         return Ok(String::new());
     }
@@ -28,6 +31,6 @@ pub(crate) fn unified(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> Resul
 }
 
 /// For a listing of several changes, which one note that is not text should not cut short.
-pub(crate) fn unified_or_named(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
+pub fn unified_or_named(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
     unified(id, old, new).unwrap_or_else(|_| format!("{id} differs, and is not text\n"))
 }

@@ -1,0 +1,101 @@
+//! What has changed, and taking it back.
+
+use serde_json::{Value, json};
+use soulfs_door::gate::{Approvals, Question};
+use soulfs_door::wire::Wire;
+use soulfs_door::{Capability, NoteId, Result, Reversal, UndoTarget, VaultName};
+
+use super::ask::{Ask, if_found, invalid, shown_diff};
+
+const TIMELINE_PAGE: usize = 30;
+/// Of a batch's changes, and of a note's history.
+const LIST_PAGE: usize = 50;
+const PREVIEWED: usize = 20;
+
+/// What an open page polls for. Each part fails alone, so that approvals still arrive while the store is out of reach.
+pub(super) fn pulse(ask: &Ask<'_>) -> Result<Value> {
+    let newest = || match ask.optional("vault") {
+        Some(vault) if ask.vault.capabilities().has(Capability::ReplayableEvents) => {
+            Ok(ask.vault.timeline(&vault.parse()?, u64::MAX, 1)?.first().map(|it| it.event.seq))
+        }
+        _ => Ok(None),
+    };
+    let (waiting, vaults, newest): (_, _, Result<_>) =
+        (Approvals::of(ask.door.home()).waiting(), ask.vault.vaults(), newest());
+    let trouble = waiting.as_ref().err().or(vaults.as_ref().err()).or(newest.as_ref().err());
+    Ok(json!({
+        "trouble": trouble.map(|error| error.to_wire()["error"].take()),
+        "approvals": waiting.iter().flatten().map(Question::to_json).collect::<Vec<_>>(),
+        "vaults": vaults.ok().to_wire(),
+        "newest": newest.ok().flatten(),
+    }))
+}
+
+pub(super) fn timeline(ask: &Ask<'_>) -> Result<Value> {
+    let batches = ask.vault.timeline(&ask.parsed("vault")?, ask.number("before").unwrap_or(u64::MAX), TIMELINE_PAGE)?;
+    Ok(json!({ "more": batches.last().is_some_and(|it| it.event.seq > 1), "batches": batches.to_wire() }))
+}
+
+/// A page of one batch's changes. A move is one of them.
+pub(super) fn batch(ask: &Ask<'_>) -> Result<Value> {
+    let (vault, seq) = (ask.parsed("vault")?, ask.number("seq")?);
+    let event = ask.vault.events(&vault, seq.saturating_sub(1))?.next().transpose()?;
+    let changes = event.ok_or_else(|| invalid(format!("{vault} has no batch {seq}")))?.changes;
+    let sources: std::collections::HashSet<_> = changes.iter().filter_map(|it| it.moved_from.as_ref()).collect();
+    Ok(page(changes.iter().filter(|it| it.revision.is_some() || !sources.contains(&it.id)), ask))
+}
+
+pub(super) fn history(ask: &Ask<'_>) -> Result<Value> {
+    Ok(page(ask.vault.history(&ask.parsed("id")?)?.iter(), ask))
+}
+
+fn page<'a, T: Wire + 'a>(all: impl Iterator<Item = &'a T>, ask: &Ask<'_>) -> Value {
+    let mut rest = all.skip(ask.skip());
+    let items: Vec<_> = rest.by_ref().take(LIST_PAGE).map(T::to_wire).collect();
+    json!({ "items": items, "more": rest.next().is_some() })
+}
+
+pub(super) fn change(ask: &Ask<'_>) -> Result<Value> {
+    let id: NoteId = ask.parsed("id")?;
+    let sides = ask.vault.sides(&id, ask.number("seq")?)?;
+    let [before, after] = [&sides.before, &sides.after].map(Option::as_deref);
+    let [from, to] = [before, after].map(|bytes| bytes.map(soulfs_door::Revision::of).to_wire());
+    Ok(json!({ "diff": shown_diff(&id.to_string(), before, after), "before": from, "after": to }))
+}
+
+pub(super) fn preview_restore(ask: &Ask<'_>) -> Result<Value> {
+    let id: NoteId = ask.parsed("id")?;
+    let now = if_found(ask.vault.read(&id))?.map(|note| note.bytes);
+    let then = ask.vault.read_revision(&id, &ask.parsed("revision")?)?.bytes;
+    Ok(json!({ "diff": shown_diff(&id.to_string(), now.as_deref(), Some(&then)) }))
+}
+
+pub(super) fn restore(ask: &Ask<'_>) -> Result<Value> {
+    Ok(ask.vault.restore(&ask.request()?, &ask.parsed("id")?, &ask.parsed("revision")?)?.to_wire())
+}
+
+fn undo_target(ask: &Ask<'_>) -> Result<(VaultName, UndoTarget)> {
+    let target = match ask.optional("actor") {
+        Some(name) => {
+            let since = Wire::from_wire(&ask.fields["since"]).ok_or_else(|| invalid("`since` is no time".into()))?;
+            UndoTarget::Actor { name: name.to_owned(), since: Some(since) }
+        }
+        None => UndoTarget::Request(ask.text("request")?.to_owned()),
+    };
+    Ok((ask.parsed("vault")?, target))
+}
+
+pub(super) fn preview_undo(ask: &Ask<'_>) -> Result<Value> {
+    let (vault, target) = undo_target(ask)?;
+    let reversals = ask.vault.preview_undo(&vault, &target)?;
+    let shown = |Reversal { id, before, after, .. }: &Reversal| {
+        let diff = shown_diff(&id.to_string(), before.as_deref(), after.as_deref());
+        json!({ "id": id.to_wire(), "diff": diff, "removes": after.is_none() })
+    };
+    Ok(json!({ "notes": reversals.iter().take(PREVIEWED).map(shown).collect::<Vec<_>>(), "total": reversals.len() }))
+}
+
+pub(super) fn undo(ask: &Ask<'_>) -> Result<Value> {
+    let (vault, target) = undo_target(ask)?;
+    Ok(json!({ "changed": ask.vault.undo(&ask.request()?, &vault, &target)?.changes.len() }))
+}

@@ -1,0 +1,117 @@
+// Batches and their changes, with the ways back: restore and undo.
+
+import { call } from "./api.js";
+import { drawDiff } from "./diff.js";
+import { h, icon } from "./dom.js";
+import { ask, button, noteLink, paged, region, toast } from "./parts.js";
+import { capital, counted, moment, splitId, visible } from "./text.js";
+
+const HUES = 7;
+
+/** An actor's initial, always in the same colour. @param {string} actor */
+export function avatar(actor) {
+  const hue = [...actor].reduce((hash, it) => (hash * 31 + (it.codePointAt(0) ?? 0)) % 9973, 0) % HUES;
+  return h("span", { class: `avatar hue-${hue}`, "aria-hidden": "true" }, /[\p{L}\p{N}]/u.exec(actor)?.[0] ?? "?");
+}
+
+/**
+ * A row that loads its inside when it is first opened.
+ * @param {Authored} batch
+ * @param {string} when
+ * @param {Child} what
+ * @param {() => Child} inside
+ */
+export function batchRow({ actor, token, time, message }, when, what, inside) {
+  const by = [h("strong", {}, visible(actor)), token !== null && token !== actor && ` with the token ${token}`];
+  const summary = h("summary", {},
+    avatar(actor),
+    h("span", "grow", h("span", "message", visible(capital(message))), h("span", "byline", by, what && " · ", what)),
+    h("time", { datetime: time, title: new Date(time).toLocaleString() }, when),
+    icon("chevron"),
+  );
+  const toggle = () => details.children.length === 1 && details.append(h("div", "inside stack", inside()));
+  const details = h("details", { class: "batch", toggle }, summary);
+  return h("li", { "data-actor": actor }, details);
+}
+
+/** @param {Home} home @param {string} id @param {string} revision */
+function askToRestore(home, id, revision) {
+  const body = h("div", "file");
+  const yes = ask(`Restore ${splitId(id).path}?`, [h("p", {}, "This is written as a new change, which you can undo."), body], "Restore", async () => {
+    await call("restore", { id, revision });
+    toast("Restored.");
+    await home.poll();
+  });
+  yes.disabled = true;
+  return region(body, () => call("preview-restore", { id, revision }), ({ diff }) => {
+    yes.disabled = !diff.text;
+    return diff.text ? drawDiff(diff) : h("p", "diff-note", "The note is at this version now.");
+  })();
+}
+
+/**
+ * What a batch did to one note. `note` is where a version is restored to, if the note has moved since.
+ * @param {Home} home @param {number} seq @param {Changed} change @param {boolean} open
+ */
+export function changeCard(home, seq, { id, revision, moved_from }, open, note = id) {
+  const body = h("div");
+  const toggle = region(body, () => call("change", { id, seq }), ({ diff, before, after }) => {
+    const restore = (/** @type {string} */ label, /** @type {string} */ to) => button(label, () => askToRestore(home, note, to), "quiet small");
+    const earlier = before !== null && before !== after && restore(after ? "Restore the version before" : "Bring it back", before);
+    return [drawDiff(diff), h("footer", {}, earlier, after && restore("Restore this version", after), after && h("a", { class: "button quiet small", href: noteLink(note).hash }, "Open"))];
+  });
+  const tag = moved_from ? `moved from ${splitId(moved_from).path}` : revision === null && "removed";
+  const summary = h("summary", {}, icon("chevron"), h("span", "id", visible(splitId(id).path)), tag && h("span", "tag", visible(tag)));
+  return h("details", { class: "file", open, toggle }, summary, body);
+}
+
+/** @param {Home} home @param {string} vault @param {Authored} batch */
+function askToUndo(home, vault, { actor, time, request_id }) {
+  const [body, one] = [h("div", "stack"), { vault, request: request_id }];
+  /** @type {object} */
+  let target = one;
+  const load = async () => {
+    yes.disabled = true;
+    return { target, ...(await call("preview-undo", target)) };
+  };
+  const preview = region(body, load, ({ notes, total }) => {
+    yes.disabled = !total;
+    const cards = notes.map(({ id, diff, removes }) =>
+      h("div", "file", h("header", {}, h("span", "id", visible(splitId(id).path)), removes && h("span", "tag", "will be removed")), drawDiff(diff)));
+    return [!total && h("p", "muted", "There is nothing left to undo."), cards, total > notes.length && h("p", "muted", `And ${counted(total - notes.length, "more note")}.`)];
+  });
+  const choice = (/** @type {string} */ label, /** @type {object} */ chosen) => {
+    const change = () => {
+      target = chosen;
+      return preview();
+    };
+    return h("label", "choice", h("input", { type: "radio", name: "target", checked: chosen === one, change }), label);
+  };
+  const choices = h("div", {}, choice("Only this batch", one), choice(`This and everything later by ${visible(actor)}`, { vault, actor, since: time }));
+  const yes = ask(`Undo ${actor}’s work?`, [h("p", {}, "What others have written since is kept."), choices, body], "Undo", async () => {
+    const { changed } = await call("undo", target);
+    toast(changed ? `Undone: ${counted(changed, "note")} changed.` : "There was nothing left to undo.");
+    await home.poll();
+  });
+  return preview();
+}
+
+/** @param {Home} home @param {string} vault @param {Outline} outline */
+export function batchInside(home, vault, { event, total }) {
+  const changes = paged(h("div", "stack"), async (skip) => {
+    const { items, more } = await call("batch", { vault, seq: event.seq, skip });
+    return { items: items.map((change) => changeCard(home, event.seq, change, total <= 4)), more };
+  });
+  changes.load();
+  const undo = button("Undo…", () => askToUndo(home, vault, event), "small");
+  return [changes.element, h("div", "actions", undo, h("span", "muted small", `Batch ${event.seq.toLocaleString()} of ${vault}`))];
+}
+
+/** @param {Home} home @param {string} id */
+export function noteHistory(home, id) {
+  return paged(h("ol", "card rows"), async (skip) => {
+    const { items, more } = await call("history", { id, skip });
+    const row = (/** @type {Authored & Changed} */ it) => batchRow(it, moment(it.time), null, () => changeCard(home, it.seq, it, true, id));
+    return { items: items.map(row), more };
+  }, "Show older");
+}

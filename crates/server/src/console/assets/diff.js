@@ -1,0 +1,58 @@
+// A unified diff as rows, with the part of a line that changed marked.
+
+import { h } from "./dom.js";
+import { visible } from "./text.js";
+
+/** @typedef {{ sign: string, number: number, text: string, twin?: string }} Row */
+
+/** @param {string[]} lines */
+function parse(lines) {
+  /** @type {Row[]} */
+  const rows = [];
+  let [before, after] = [0, 0];
+  for (const line of lines) {
+    const [sign, hunk] = [line[0], /^@@ -(\d+)\S* \+(\d+)/.exec(line)];
+    if (hunk) {
+      [before, after] = [Number(hunk[1]), Number(hunk[2])];
+      if (rows.length) rows.push({ sign: "gap", number: 0, text: "" });
+    } else if (sign === " " || sign === "-" || sign === "+") {
+      rows.push({ sign, number: sign === "-" ? before : after, text: visible(line.slice(1)) });
+      before += Number(sign !== "+");
+      after += Number(sign !== "-");
+    }
+  }
+  // As many added lines as were just removed are taken for those lines, edited.
+  for (const run of rows.map((row) => row.sign[0]).join("").matchAll(/(-+)(\+*)/g)) {
+    const count = run[1].length;
+    for (let at = run.index; count === run[2].length && at < run.index + count; at++) {
+      [rows[at].twin, rows[at + count].twin] = [rows[at + count].text, rows[at].text];
+    }
+  }
+  return rows;
+}
+
+/** @param {Row} row */
+function marked({ text, twin }) {
+  if (twin === undefined) return text;
+  if (twin === text) return [text, h("mark", { title: "Only the line's ending differs" }, "↵")];
+  const [own, other] = [text, twin].map((it) => it.match(/[\p{L}\p{M}\p{N}]+|./gsu) ?? []);
+  let [start, end] = [0, 0];
+  const shorter = Math.min(own.length, other.length);
+  while (start < shorter && own[start] === other[start]) start++;
+  while (start + end < shorter && own.at(-1 - end) === other.at(-1 - end)) end++;
+  const [head, middle, tail] = [own.slice(0, start), own.slice(start, own.length - end), own.slice(own.length - end)];
+  return start + end < 3 ? text : [head.join(""), middle.length > 0 && h("mark", {}, middle.join("")), tail.join("")];
+}
+
+/** @param {Diff} diff */
+export function drawDiff({ text, cut }) {
+  const lines = text.split(/\r\n|\r|\n/);
+  const body = lines.slice(text.startsWith("--- ") ? 2 : 0);
+  if (!body[0]?.startsWith("@@")) return h("p", "diff-note", body.join(" ").trim() || "No line differs.");
+  const rows = parse(body).map((row) => {
+    if (row.sign === "gap") return h("div", "gap");
+    const tag = row.sign === "+" ? "ins" : row.sign === "-" ? "del" : "div";
+    return h(tag, {}, h("i", {}, String(row.number)), h("b", {}, row.sign), h("span", {}, marked(row)));
+  });
+  return h("div", "diff", rows, cut && h("p", "diff-note", "This diff is long, and only its start is shown."));
+}

@@ -1,0 +1,81 @@
+// Identity: what an agent loads when a conversation starts, and the card that it is handed.
+
+import { call, troubleOf } from "./api.js";
+import { h } from "./dom.js";
+import { chooser, empty, heading, labelled, noteLink, problem, region, warning } from "./parts.js";
+import { address, size, visible } from "./text.js";
+
+/** @param {string} label @param {string} value */
+const figure = (label, value) => h("div", {}, h("dt", {}, label), h("dd", {}, value));
+
+/** @param {Answer<"identity">} identity */
+function drawIdentity({ note, documents, omissions, held, patterns, card, digest, bytes, warnings }) {
+  const largest = documents.reduce((most, it) => Math.max(most, it.bytes), 1);
+  const rows = documents.map(({ id, bytes }, at) =>
+    h("li", "document",
+      h("span", "muted", String(at + 1)),
+      h("span", {}, noteLink(id), held.includes(id) && h("a", { class: "tag ask", href: address("inbox") }, "edit held")),
+      h("meter", { max: largest, value: bytes, "aria-label": "Size" }),
+      h("span", "muted", size(bytes)),
+    ));
+  const lacking = omissions.map(({ id, cause }) =>
+    h("li", "row", h("span", "id grow", visible(id.replace("soul://", ""))), h("span", "tag deny", cause === "not_text" ? "not text" : "missing")));
+  return [
+    warnings.map(warning),
+    h("dl", "card figures", figure("Documents", documents.length.toLocaleString()), figure("Bundle", size(bytes)), figure("Missing", String(omissions.length)), figure("Digest", digest)),
+    lacking.length > 0 && h("section", {}, h("h2", "label", "Listed, but not loaded"), h("ul", "card rows", lacking)),
+    h("section", {},
+      h("h2", "label", "Loads, in this order"),
+      h("ol", "card documents", rows),
+      h("p", "aside", "Chosen in ", noteLink(note), ". It looks for ", patterns.map((it) => [h("code", {}, visible(it.replace("soul://", ""))), " "])),
+    ),
+    h("section", {}, h("h2", "label", "The card that the agent is handed"), h("pre", "card", card)),
+  ];
+}
+
+/** @param {Home} home @returns {View} */
+export function identityView(home) {
+  const body = h("div");
+  let params = new URLSearchParams();
+  /** @type {string[]} */
+  let souls = [];
+
+  async function load() {
+    const soul = [params.get("soul"), home.vault].find((it) => it && souls.includes(it)) ?? souls[0];
+    const chosen = { soul, harness: params.get("harness") ?? "", preset: params.get("preset") ?? "" };
+    // A soul that does not load must still leave the way to the others.
+    const result = soul ? await call("identity", chosen).then((identity) => ({ identity }), (error) => ({ trouble: troubleOf(error) })) : null;
+    return { chosen, souls, result };
+  }
+
+  const refresh = region(body, async () => {
+    ({ souls } = await call("souls"));
+    return load();
+  }, ({ chosen, result }) => {
+    if (!result) return empty("identity", "There is no soul yet", "`soulfs init NAME` makes one, and `--from DIR` brings your notes along.");
+    const { harnesses, presets } = "identity" in result ? result.identity : { harnesses: [], presets: [] };
+    /** @param {string} label @param {keyof typeof chosen} name @param {string[]} names */
+    const field = (label, name, names, none = "") => {
+      /** @type {[string, string][]} */
+      const options = [...new Set([...(none ? [""] : []), ...names, chosen[name]])].map((it) => [it, it || none]);
+      const go = (/** @type {string} */ value) => location.assign(address("identity", { ...chosen, ...(name === "soul" && { preset: "" }), [name]: value }));
+      return labelled(label, chooser(label, options, chosen[name], go));
+    };
+    const fields = h("div", "fields", field("Soul", "soul", souls), field("Harness", "harness", harnesses, "None"), field("Preset", "preset", presets, "Default"));
+    return [fields, "identity" in result ? drawIdentity(result.identity) : problem(result.trouble)];
+  });
+
+  let seen = home.newest;
+  return {
+    element: h("div", "page", heading("Identity", "What an agent knows when a conversation starts."), body),
+    show(wanted) {
+      params = wanted;
+      return refresh();
+    },
+    async tick() {
+      if (seen === home.newest) return;
+      seen = home.newest;
+      await refresh();
+    },
+  };
+}

@@ -1,0 +1,123 @@
+// Inbox: the calls that wait for approval, and the hand edits that are held.
+
+import { call } from "./api.js";
+import { avatar } from "./changes.js";
+import { drawDiff } from "./diff.js";
+import { h } from "./dom.js";
+import { ask, button, empty, guarded, heading, pager, problem, region, toast, worded } from "./parts.js";
+import { counted, moment, sentence, splitId, visible } from "./text.js";
+
+/** Finding held changes means a look at every file, which gets at most a small share of the server's time. */
+const REST = { least: 4000, timesWork: 40 };
+
+/** @param {Home} home @returns {View & { sweep(): Promise<void>, count(): number }} */
+export function inboxView(home) {
+  const [questions, changes, errors] = [h("div"), h("div"), h("div")];
+  const nothing = empty("check", "Nothing is waiting", "Calls that need your approval, and hand edits that were held, appear here.");
+  let [held, skip, due] = [0, 0, 0];
+
+  /** @param {Question} question */
+  function questionCard({ id, time, harness, conversation, project, tool, command, reason, patterns }) {
+    const failure = h("div");
+    /** @param {string} label @param {string} answer @param {string} said */
+    const answerWith = (label, answer, said, kind = "") => keyed(id, button(label, guarded(failure, async () => {
+      await call("answer", { id, answer });
+      toast(said);
+      await home.poll();
+    }), kind));
+    const [who, again] = [harness ?? "An agent", "Approved. Tell the agent to try again."];
+    return h("article", "card request stack",
+      h("header", "row", avatar(who), h("div", "grow", h("h3", {}, visible(who), h("span", "muted", " asks to use "), visible(tool)), h("span", "byline", visible(project))), h("time", {}, moment(time))),
+      command !== null && h("pre", {}, visible(command)),
+      h("p", {}, visible(reason)),
+      failure,
+      h("div", "actions",
+        answerWith("Approve once", "once", again, "primary"),
+        conversation !== null && answerWith("For the conversation", "conversation", again),
+        answerWith("Reject", "reject", "Rejected. The agent is told so if it tries again.", "quiet"),
+      ),
+      conversation !== null && patterns.length > 0 && h("p", "aside", "For the conversation, that covers ", patterns.map((it) => [h("code", {}, visible(it)), " "])),
+    );
+  }
+
+  /** So that the keyboard never lands on another item's answer. @param {string} item @param {HTMLElement} control */
+  function keyed(item, control) {
+    control.dataset.key += ` ${item}`;
+    return control;
+  }
+
+  /** @param {{ vault: string, stamp: string, id?: string }} which @param {"accept" | "discard"} answer */
+  async function answerHeld(which, answer) {
+    try {
+      await call("answer-held", { ...which, answer });
+      toast(answer === "accept" ? "Accepted." : "Discarded. `soulfs held list --past` can still find it.");
+    } finally {
+      await refreshChanges();
+      await home.poll();
+    }
+  }
+
+  /** @param {string} vault @param {HeldNote} note */
+  function heldCard(vault, { id, stamp, changes }) {
+    const parts = changes.map(({ reason, diff, error }) => [
+      h("p", "muted", "Held: ", worded(sentence(reason))),
+      diff && h("div", "file", drawDiff(diff)),
+      error && problem(error),
+    ]);
+    const answerWith = (/** @type {string} */ label, /** @type {"accept" | "discard"} */ answer, kind = "") =>
+      keyed(stamp, button(label, guarded(errors, () => answerHeld({ vault, stamp, id }, answer)), kind));
+    return h("article", "card request stack",
+      h("header", "row", h("h3", "id grow", visible(splitId(id).path)), changes.map(({ kind }) => h("span", "tag", kind))),
+      parts,
+      home.overview.store !== "remote" && h("div", "actions", answerWith("Accept", "accept", "primary"), answerWith("Discard", "discard")),
+    );
+  }
+
+  /** @param {HeldVault} vault @param {number} page */
+  function heldSection({ name, total, stamp, notes }, page) {
+    const all = (/** @type {string} */ verb, /** @type {"accept" | "discard"} */ answer) => {
+      const body = h("p", {}, `This answers the changes to ${counted(total, "note")} in ${name}.`);
+      return button(`${verb} all…`, () => ask(`${verb} them all?`, body, verb, () => answerHeld({ vault: name, stamp }, answer)), "quiet small");
+    };
+    const turn = (/** @type {number} */ to) => {
+      skip = to;
+      return refreshChanges();
+    };
+    const title = h("div", "row", h("h2", "label grow", `Edited by hand in ${name}`), total > 1 && home.overview.store !== "remote" && [all("Accept", "accept"), all("Discard", "discard")]);
+    return h("section", {}, title, h("div", "stack", notes.map((note) => heldCard(name, note))), skip < total && pager(skip, page, total, turn));
+  }
+
+  async function loadHeld() {
+    const started = Date.now();
+    due = Infinity;
+    try {
+      const { vaults, page } = await call("held", { skip });
+      if (skip && vaults.every((it) => !it.notes.length)) {
+        skip = 0;
+        return await call("held");
+      }
+      return { vaults, page };
+    } finally {
+      due = Date.now() + Math.max(REST.least, (Date.now() - started) * REST.timesWork);
+    }
+  }
+
+  const refreshChanges = region(changes, loadHeld, ({ vaults, page }) => {
+    held = vaults.reduce((sum, it) => sum + it.total, 0);
+    return vaults.map((it) => heldSection(it, page));
+  });
+  const refreshQuestions = region(questions, async () => home.approvals, (all) =>
+    all.length > 0 && h("section", {}, h("h2", "label", "Waiting for approval"), h("div", "stack", all.map(questionCard))));
+
+  changes.append(h("p", "muted", "Looking for hand edits…"));
+  return {
+    element: h("div", "page inbox", heading("Inbox", "What is waiting for your answer."), questions, errors, changes, nothing),
+    show() {
+      errors.replaceChildren();
+      return Promise.all([refreshQuestions(), refreshChanges()]);
+    },
+    tick: refreshQuestions,
+    sweep: async () => (Date.now() >= due ? refreshChanges() : undefined),
+    count: () => held + home.approvals.length,
+  };
+}

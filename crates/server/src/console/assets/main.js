@@ -1,0 +1,149 @@
+// The frame: signing in, the address, the keyboard, and polling for news.
+
+import { activityView } from "./activity.js";
+import { call, forgetToken, hasToken, signInWithPass, signInWithToken, signals, troubleOf } from "./api.js";
+import { fill, focusOn, h, icon } from "./dom.js";
+import { gateView } from "./gate.js";
+import { identityView } from "./identity.js";
+import { inboxView } from "./inbox.js";
+import { notesView } from "./notes.js";
+import { button, guarded, labelled, problem, toasts, warning, worded } from "./parts.js";
+import { address, splitId, visible } from "./text.js";
+
+const POLL_MS = 1500;
+const TITLES = { notes: "Notes", activity: "Activity", identity: "Identity", inbox: "Inbox", gate: "Gate" };
+const NAMES = /** @type {(keyof typeof TITLES)[]} */ (Object.keys(TITLES));
+
+const brand = () => h("div", "brand", h("img", { src: "console/icon.svg", alt: "" }), "soulfs");
+
+/** @param {Trouble} trouble @param {() => unknown} done */
+function signInForm(trouble, done) {
+  if (!trouble.sign_in) return problem(trouble);
+  if (trouble.sign_in === "link") {
+    return h("p", {}, worded("This browser is not signed in. A link works once, and for ten minutes: run `soulfs console` again for a new one."));
+  }
+  const [errors, token] = [h("div"), h("input", { type: "password", required: true, autocomplete: "off", placeholder: "soulfs_…" })];
+  const submit = guarded(errors, () => signInWithToken(token.value.trim()).then(done));
+  const help = h("p", "aside", worded("`soulfs token create NAME --all` makes one. It is kept until this tab closes."));
+  queueMicrotask(() => token.focus());
+  return h("form", { class: "stack", submit }, labelled("A token with full rights", token), errors, h("button", "button primary", "Sign in"), help);
+}
+
+/** @param {Trouble} trouble */
+function showDoor(trouble) {
+  const title = h("h1", {}, trouble.sign_in ? "Sign in" : "The console cannot start");
+  document.title = "soulfs";
+  fill(document.body, h("main", "door", h("div", "card stack", brand(), title, signInForm(trouble, () => location.reload()))));
+}
+
+/** @param {Answers["overview"]} overview */
+async function showConsole(overview) {
+  /** @type {Home} */
+  const home = { overview, vault: "", newest: null, approvals: [], poll };
+  const inbox = inboxView(home);
+  const views = { notes: notesView(home), activity: activityView(home), identity: identityView(home), inbox, gate: gateView() };
+  const [main, banner, badge] = [h("main"), h("div", "banner"), h("span", "badge")];
+  const links = NAMES.map((name, at) =>
+    h("a", { href: address(name), "data-shortcut": at + 1, "aria-keyshortcuts": at + 1 }, icon(name), h("span", {}, TITLES[name]), name === "inbox" && badge));
+  let [open, told, isSignedOut, polls] = [NAMES[0], "", false, 0];
+
+  /** @param {HTMLElement | null} notice */
+  function tell(notice) {
+    if (told === (notice?.textContent ?? "") || isSignedOut) return;
+    told = notice?.textContent ?? "";
+    fill(banner, notice);
+  }
+
+  function showCount() {
+    badge.textContent = inbox.count() ? inbox.count().toLocaleString() : "";
+    if (!isSignedOut) document.title = `${inbox.count() ? `(${inbox.count()}) ` : ""}${TITLES[open]} · soulfs`;
+  }
+
+  function route() {
+    const [, name, query] = /^#\/(\w+)\??(.*)/s.exec(location.hash) ?? [];
+    const params = new URLSearchParams(query);
+    const { vaults } = home.overview;
+    const usual = vaults.find((it) => it.front && !it.is_doctrine) ?? vaults.find((it) => !it.is_doctrine) ?? vaults[0];
+    const wanted = [splitId(params.get("id") ?? "").vault, params.get("vault"), params.get("soul"), home.vault];
+    home.vault = wanted.find((vault) => vaults.some((it) => it.name === vault)) ?? usual?.name ?? "";
+    open = NAMES.find((it) => it === name) ?? "notes";
+    links.forEach((link, at) => (link.ariaCurrent = NAMES[at] === open ? "page" : null));
+    if (main.firstChild !== views[open].element) {
+      main.replaceChildren(views[open].element);
+      main.scrollTo(0, 0);
+      focusOn(main);
+    }
+    showCount();
+    return views[open].show(params);
+  }
+
+  async function poll() {
+    const mine = ++polls;
+    try {
+      const { trouble, approvals, vaults, newest, offline } = await call("pulse", { vault: home.vault });
+      if (mine !== polls) return;
+      Object.assign(home, { approvals, newest: trouble ? home.newest : newest });
+      tell(offline ? warning(offline) : trouble && problem(trouble));
+      if (vaults && vaults.join() !== home.overview.vaults.map((it) => it.name).join()) {
+        home.overview = await call("overview");
+        if (!main.querySelector(".editor")) await route();
+      }
+      if (!document.hidden) await views[open].tick();
+    } catch (error) {
+      tell(problem(troubleOf(error)));
+    }
+    showCount();
+  }
+
+  signals.offline = (notice) => tell(warning(notice));
+  signals.signedOut = (trouble) => {
+    if (isSignedOut) return;
+    isSignedOut = true;
+    if (!main.querySelector(".editor")) return showDoor(trouble);
+    // Text that is being edited stays, to be saved after signing in again, or copied.
+    return fill(banner, h("div", "notice bad stack", h("strong", {}, "You have been signed out. Your text is still here."), signInForm(trouble, () => {
+      isSignedOut = false;
+      banner.replaceChildren();
+    })));
+  };
+
+  const signOut = () => {
+    forgetToken();
+    location.reload();
+  };
+  const who = h("footer", {}, h("strong", {}, visible(overview.owner)), `${overview.store} store`, hasToken() && button("Sign out", signOut, "small"));
+  fill(document.body, h("div", "frame", h("div", "rail", brand(), h("nav", { "aria-label": "Views" }, links), who), h("div", "stage", banner, main)), toasts);
+  addEventListener("hashchange", () => isSignedOut || route());
+  addEventListener("focus", () => isSignedOut || poll());
+  await route();
+  for (;;) {
+    if (!isSignedOut) await poll();
+    if (!isSignedOut && !document.hidden) inbox.sweep().then(showCount);
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+}
+
+addEventListener("keydown", (event) => {
+  const isTyping = event.target instanceof Element && event.target.closest("input, textarea, select, dialog");
+  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  const control = document.querySelector(`[data-shortcut="${CSS.escape(event.key)}"]`);
+  if (!(control instanceof HTMLElement)) return;
+  event.preventDefault();
+  if (control instanceof HTMLInputElement) control.select();
+  else control.click();
+});
+
+const passInAddress = () => /^#pass=(\w*)/.exec(location.hash)?.[1];
+addEventListener("hashchange", () => passInAddress() && location.reload());
+
+async function start() {
+  const pass = passInAddress();
+  if (pass !== undefined) {
+    history.replaceState(null, "", location.pathname);
+    // A used link is no harm in a browser that it has signed in before.
+    await signInWithPass(pass).catch(() => {});
+  }
+  await call("overview").then(showConsole, (error) => showDoor(troubleOf(error)));
+}
+
+start();

@@ -1,0 +1,95 @@
+// A vault's folders, each loaded when it is opened and a page at a time.
+
+import { call } from "./api.js";
+import { h, icon } from "./dom.js";
+import { button, region } from "./parts.js";
+import { address, splitId, visible } from "./text.js";
+
+/** @typedef {{ element: HTMLElement, refresh: () => Promise<unknown> }} Folder */
+
+/** @param {string} vault */
+export function makeTree(vault) {
+  /** @type {Map<string, Folder>} */
+  const folders = new Map();
+  const opened = new Set([""]);
+  let current = "";
+
+  /** @param {string} path @returns {Folder} */
+  function folder(path) {
+    const element = h("ul");
+    let pages = 1;
+    const load = async () => {
+      const listing = { names: /** @type {string[]} */ ([]), more: true };
+      for (let page = 0; page < pages && listing.more; page++) {
+        const { names, more } = await call("folder", { vault, folder: path, after: listing.names.at(-1) });
+        Object.assign(listing, { names: [...listing.names, ...names], more });
+      }
+      return listing;
+    };
+    const showMore = () => {
+      pages++;
+      return refresh();
+    };
+    const refresh = region(element, load, ({ names, more }) => {
+      // Folders go first only if no page could add one above what is being read.
+      const sorted = more || pages > 1 ? names : names.toSorted((a, b) => Number(b.endsWith("/")) - Number(a.endsWith("/")));
+      const items = sorted.map((name) => (name.endsWith("/") ? branch(path + name, name) : leaf(path + name, name)));
+      return [items, more && h("li", {}, button("Show more", showMore, "quiet small")), !names.length && h("li", "muted", "No notes")];
+    });
+    folders.set(path, { element, refresh });
+    return { element, refresh };
+  }
+
+  /** @param {string} path @param {string} name */
+  function leaf(path, name) {
+    const href = address("notes", { id: `soul://${vault}/${path}` });
+    const attributes = { href, title: name, "data-key": path, "aria-current": path === current && "page" };
+    return h("li", {}, h("a", attributes, h("span", {}, visible(name.slice(0, -".md".length)))));
+  }
+
+  /** @param {string} path @param {string} name */
+  function branch(path, name) {
+    const summary = h("summary", { title: name, "data-key": path }, icon("chevron"), h("span", {}, visible(name.slice(0, -1))));
+    const toggle = () => {
+      if (!details.open) return opened.delete(path);
+      const inside = folders.get(path) ?? folder(path);
+      opened.add(path);
+      if (inside.element.parentNode !== details) details.append(inside.element);
+      return inside.refresh();
+    };
+    const details = h("details", { open: opened.has(path), toggle }, summary, folders.get(path)?.element);
+    return h("li", {}, details);
+  }
+
+  /** @param {KeyboardEvent} event */
+  function keydown(event) {
+    const rows = [...element.querySelectorAll("a, summary, button")].filter((row) => row.checkVisibility());
+    const row = /** @type {HTMLElement} */ (event.target);
+    const details = row.localName === "summary" ? row.closest("details") : null;
+    const at = rows.indexOf(row);
+    const above = row.closest("ul")?.closest("details")?.querySelector("summary");
+    const next = { ArrowDown: rows[at + 1], ArrowUp: rows[at - 1], Home: rows[0], End: rows.at(-1), ArrowLeft: above }[event.key];
+    if (event.altKey || event.metaKey || event.ctrlKey) return;
+    if (details && event.key === (details.open ? "ArrowLeft" : "ArrowRight")) details.open = !details.open;
+    else if (next instanceof HTMLElement) next.focus();
+    else return;
+    event.preventDefault();
+  }
+
+  const element = h("nav", { class: "tree", "aria-label": "Notes", keydown }, folder("").element);
+  return {
+    vault,
+    element,
+    refresh: () => Promise.all([...opened].map((path) => folders.get(path)?.refresh())),
+    /** Marks a note, and opens the folders above it. @param {string} id */
+    reveal(id) {
+      current = splitId(id).path;
+      for (const slash of current.matchAll(/\//g)) opened.add(current.slice(0, slash.index + 1));
+      for (const row of element.querySelectorAll("a, summary")) {
+        const path = row.getAttribute("data-key") ?? "";
+        row.ariaCurrent = path === current ? "page" : null;
+        if (opened.has(path)) row.closest("details")?.setAttribute("open", "");
+      }
+    },
+  };
+}

@@ -1,0 +1,81 @@
+// What the endpoints answer, and what the page's modules hand each other. Only the type checker reads this file.
+
+type Child = Node | string | false | null | undefined | Child[];
+
+interface Trouble { code: string; message: string; hint: string; actor?: string | null; sign_in?: string }
+interface Diff { text: string; cut: boolean }
+interface Details {
+  url?: string; id?: string | null; heading?: string | null; label?: string; align?: string; start?: number; done?: boolean;
+}
+interface Page { steps: (string | null | [string, Details])[]; cut: boolean }
+interface Note { revision: string; size: number; text: string; page: Page }
+interface Changed { id: string; revision: string | null; moved_from?: string }
+interface Authored { seq: number; actor: string; token: string | null; time: string; message: string; request_id: string }
+interface Outline { event: Authored & { changes: Changed[] }; total: number }
+interface Paged<T> { items: T[]; more: boolean }
+interface Question {
+  id: string; time: string; harness: string | null; conversation: string | null; project: string; tool: string;
+  command: string | null; reason: string; patterns: string[];
+}
+interface HeldNote { id: string; stamp: string; changes: { kind: string; reason: string; diff?: Diff; error?: Trouble }[] }
+interface HeldVault { name: string; total: number; stamp: string; notes: HeldNote[] }
+interface Decision {
+  time: string; verdict: string; harness: string | null; project: string; tool: string; reason: string;
+  rule: string | null; by: string | null; scope: string | null;
+}
+
+interface Answers {
+  "sign-in": { key: string };
+  overview: {
+    vaults: { name: string; front: string | null; is_doctrine: boolean }[]; has_history: boolean; store: string; owner: string;
+  };
+  pulse: { trouble: Trouble | null; approvals: Question[]; vaults: string[] | null; newest: number | null };
+  folder: { names: string[]; more: boolean };
+  note: Note;
+  preview: { page: Page };
+  save: {};
+  delete: {};
+  conflict: { revision: string | null; theirs: string | null; merged: string | null; their_change: Diff; my_change: Diff };
+  search: { hits: { id: string; snippet: string }[]; more: boolean };
+  backlinks: Paged<{ id: string; context: string }>;
+  timeline: { batches: Outline[]; more: boolean };
+  batch: Paged<Changed>;
+  history: Paged<Authored & Changed>;
+  change: { diff: Diff; before: string | null; after: string | null };
+  "preview-restore": { diff: Diff };
+  restore: {};
+  "preview-undo": { notes: { id: string; diff: Diff; removes: boolean }[]; total: number };
+  undo: { changed: number };
+  souls: { souls: string[] };
+  identity: {
+    note: string; harnesses: string[]; presets: string[]; patterns: string[]; documents: { id: string; bytes: number }[];
+    omissions: { id: string; cause: string }[]; held: string[]; card: string; digest: string; bytes: number;
+  };
+  held: { vaults: HeldVault[]; page: number };
+  "answer-held": {};
+  answer: {};
+  gate: { modes: Record<string, string>; here: string | null; decisions: Decision[]; total: number; page: number; damaged: number };
+  project: { project: string };
+  check: { verdict: string; reason: string; rule: string | null };
+}
+
+type Answer<Name extends keyof Answers> = Answers[Name] & { warnings: string[]; offline: string | null };
+
+/** What the views share. */
+interface Home {
+  overview: Answers["overview"];
+  /** The vault that Notes and Activity show, and its newest batch. */
+  vault: string;
+  newest: number | null;
+  approvals: Question[];
+  /** Looks for news now, and not at the next poll. */
+  poll(): Promise<void>;
+}
+
+interface View {
+  element: HTMLElement;
+  /** The view has been opened, or its address has changed. */
+  show(params: URLSearchParams): Promise<unknown>;
+  /** Called at each poll while the view is open. */
+  tick(): Promise<unknown>;
+}

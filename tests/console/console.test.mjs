@@ -1,0 +1,286 @@
+// The console as its owner uses it, in Chromium, beside real agents' writes.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { World, launchBrowser } from "./world.mjs";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const MEMORY = "soul://ada/MEMORY.md";
+const browser = await launchBrowser();
+after(() => browser.close());
+
+/**
+ * Runs `steps` on a page of a new home. No script may fail, and nothing may be asked of another server.
+ * @param {string} name
+ * @param {(page: Page, world: World, server: Awaited<ReturnType<World["serve"]>>) => Promise<void>} steps
+ * @param {string[]} [command]
+ */
+function scenario(name, steps, command) {
+  test(name, async () => {
+    const [world, context] = [new World(), await browser.newContext()];
+    try {
+      const [server, page] = [await world.serve(command), await context.newPage()];
+      /** @type {string[]} */
+      const surprises = [];
+      page.on("pageerror", (error) => surprises.push(String(error)));
+      page.on("dialog", (dialog) => (dialog.type() === "beforeunload" ? dialog.accept() : surprises.push(dialog.message())));
+      page.on("request", (request) => request.url().startsWith(`${new URL(server.url).origin}/`) || surprises.push(request.url()));
+      page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && surprises.push(line.text()));
+      await page.goto(server.url);
+      await steps(page, world, server);
+      assert.deepEqual(surprises, []);
+    } finally {
+      await context.close();
+      world.close();
+    }
+  });
+}
+
+/** @param {Page} page @param {string} name */
+const press = (page, name) => page.getByRole("button", { name, exact: true }).last().click();
+/** @param {Page} page @param {string} text */
+const see = (page, text, within = "body") => page.locator(within).getByText(text).first().waitFor();
+/** @param {Page} page @param {string} name */
+const visit = (page, name) => page.getByRole("navigation", { name: "Views" }).getByRole("link", { name }).click();
+/** @param {Page} page */
+const editor = (page) => page.getByRole("textbox", { name: "Text" });
+
+/** @param {Page} page @param {string} id */
+async function openNote(page, id) {
+  await page.evaluate((id) => location.assign(`#/notes?${new URLSearchParams({ id })}`), id);
+  await see(page, id.slice(id.lastIndexOf("/") + 1), ".crumbs");
+}
+
+scenario("a note is read and edited by keyboard, and keeps its BOM and CRLF", async (page, world) => {
+  world.run(["write", "soul://ada/Zed.md"], "\ufeff# Zed\r\n\r\nOne.\r\n");
+  await page.getByRole("link", { name: "Zed" }).waitFor();
+  await page.getByRole("searchbox").focus();
+  for (const key of ["Tab", "End", "Enter"]) await page.keyboard.press(key);
+  await page.locator(".prose").getByRole("heading", { name: "Zed" }).waitFor();
+  for (const key of ["e", "Control+End"]) await page.keyboard.press(key);
+  await page.keyboard.type("Two, *typed*.\n");
+  await page.keyboard.press("Control+s");
+  await see(page, "typed", ".prose em");
+  assert.equal(world.run(["read", "soul://ada/Zed.md"]), "\ufeff# Zed\r\n\r\nOne.\r\nTwo, *typed*.\r\n");
+  await page.keyboard.press("3");
+  await see(page, "You are Ada", "pre");
+});
+
+scenario("a conflict shows both changes and loses neither", async (page, world) => {
+  const original = world.run(["read", MEMORY]);
+  await openNote(page, MEMORY);
+  await press(page, "Edit");
+  await editor(page).fill(original.replace("Tuesdays", "Fridays"));
+  world.run(["append", MEMORY, "--actor", "codex"], "- Added meanwhile.\n");
+  await press(page, "Save");
+  await see(page, "codex changed this note while you were editing");
+  await see(page, "Added meanwhile", ".conflict ins");
+  await press(page, "Save both changes");
+  await see(page, "Fridays", ".prose");
+  const merged = `${original.replace("Tuesdays", "Fridays")}- Added meanwhile.\n`;
+  assert.equal(world.run(["read", MEMORY]), merged);
+
+  await press(page, "Edit");
+  await editor(page).fill(merged.replace("Fridays", "Mondays"));
+  world.run(["edit", MEMORY, "--old", "Fridays", "--new", "Sundays"]);
+  await press(page, "Save");
+  await see(page, "Both changes touch the same lines");
+  assert.match(world.run(["read", MEMORY]), /Sundays/);
+  await press(page, "Save mine over theirs");
+  await see(page, "Mondays", ".prose");
+});
+
+scenario("typed text outlives a refusal, a reload and the server", async (page, _, server) => {
+  const broken = "---\nload: [\n---\nMy words.\n";
+  await press(page, "Edit");
+  await editor(page).fill(broken);
+  await press(page, "Save");
+  await see(page, "front matter", ".editor [role=alert]");
+  await page.reload();
+  assert.equal(await editor(page).inputValue(), broken);
+  server.child.kill("SIGKILL");
+  await once(server.child, "exit");
+  await press(page, "Save");
+  await see(page, "The server did not answer", ".editor");
+  assert.equal(await editor(page).inputValue(), broken);
+});
+
+scenario("notes are made, paged and deleted", async (page, world) => {
+  const changes = Array.from({ length: 130 }, (_, at) => ({ op: "put", id: `soul://ada/many/${1000 + at}.md`, text: "x" }));
+  world.run(["batch"], JSON.stringify({ changes }));
+  await page.locator(".tree").getByText("many").click();
+  await see(page, "1099", ".tree");
+  assert.equal(await page.locator(".tree").getByText("1100").count(), 0);
+  await press(page, "Show more");
+  await see(page, "1129", ".tree");
+  await press(page, "New note");
+  await page.getByRole("dialog").getByRole("textbox").fill("plans/first");
+  await press(page, "Create");
+  await editor(page).fill("Hello.\n");
+  await press(page, "Save");
+  await see(page, "Hello.", ".prose");
+  assert.equal(world.run(["read", "soul://ada/plans/first.md"]), "Hello.\n");
+  await press(page, "Delete");
+  await press(page, "Delete");
+  await see(page, "Deleted.");
+  assert.equal(world.run(["ls", "soul://ada/plans"]), "");
+});
+
+scenario("an agent's batch appears by itself, is undone, and is restored", async (page, world) => {
+  const original = world.run(["read", MEMORY]);
+  await visit(page, "Activity");
+  await see(page, "Today");
+  const changes = [{ op: "append", id: MEMORY, text: "- A wrong fact.\n" }, { op: "delete", id: "soul://ada/core/values.md" }];
+  world.run(["batch", "--actor", "codex", "-m", "Tidy up"], JSON.stringify({ changes }));
+  await page.getByText("Tidy up").click();
+  await see(page, "A wrong fact", "ins");
+  await press(page, "Undo…");
+  await see(page, "A wrong fact", "dialog del");
+  await press(page, "Undo");
+  await see(page, "Undone: 2 notes changed");
+  assert.equal(world.run(["read", MEMORY]), original);
+  assert.match(world.run(["ls", "soul://ada/core"]), /values/);
+  await press(page, "Restore this version");
+  await see(page, "A wrong fact", "dialog ins");
+  await press(page, "Restore");
+  await see(page, "Restored.");
+  assert.equal(world.run(["read", MEMORY]), `${original}- A wrong fact.\n`);
+});
+
+scenario("an identity shows its order, its harness's and preset's notes, and what is missing", async (page, world) => {
+  world.run(["rm", MEMORY]);
+  await visit(page, "Identity");
+  await see(page, "missing", "li");
+  await page.getByRole("combobox", { name: "Harness" }).selectOption("codex");
+  await see(page, "harness/codex.md", ".documents");
+  await page.getByRole("combobox", { name: "Preset" }).selectOption("review");
+  await see(page, JSON.parse(world.run(["card", "--harness", "codex", "--preset", "review", "--json"])).digest, ".figures");
+  const order = ["shared/instructions.md", "ada/Ada.md", "ada/core/values.md", "ada/review/checklist.md", "ada/harness/codex.md"];
+  assert.deepEqual(await page.locator(".documents .id").allTextContents(), order);
+});
+
+scenario("held changes are accepted and discarded", async (page, world) => {
+  const notes = join(world.home, "store/notes/ada");
+  writeFileSync(join(notes, "MEMORY.md"), "By hand.\n");
+  writeFileSync(join(notes, "stray.md"), "Unwanted.\n");
+  await visit(page, "Inbox");
+  await page.locator("article", { hasText: "By hand." }).getByRole("button", { name: "Accept" }).click();
+  await page.getByText("By hand.", { exact: true }).waitFor({ state: "detached" });
+  assert.equal(world.run(["read", MEMORY]), "By hand.\n");
+  await press(page, "Discard");
+  await see(page, "Nothing is waiting");
+  assert(!existsSync(join(notes, "stray.md")));
+});
+
+scenario("a waiting MCP call is approved once, rejected, and approved for the conversation", async (page, world) => {
+  writeFileSync(join(world.home, "policy.toml"), '[write]\nask = ["*.sql"]\n');
+  const agent = await world.agent("codex");
+  const write = (/** @type {string} */ name) => agent("write_file", { path: join(world.project, name), content: "select 1" });
+  await visit(page, "Inbox");
+  /** @param {string} name @param {string} answer */
+  const askAndAnswer = async (name, answer) => {
+    assert.match((await write(name)).text, /approval_needed/);
+    await see(page, name, "article");
+    await press(page, answer);
+    await see(page, "Nothing is waiting");
+    assert(!existsSync(join(world.project, name)));
+    return (await write(name)).failed;
+  };
+  assert.equal(await askAndAnswer("a.sql", "Approve once"), false);
+  assert.equal(readFileSync(join(world.project, "a.sql"), "utf8"), "select 1");
+  assert.equal(await askAndAnswer("b.sql", "Reject"), true);
+  assert.equal(await askAndAnswer("c.sql", "For the conversation"), false);
+  assert.equal((await write("d.sql")).failed, false);
+});
+
+scenario("Plan stops a running MCP server's next code write", async (page, world) => {
+  const agent = await world.agent("codex");
+  const write = (/** @type {string} */ name) => agent("write_file", { path: join(world.project, name), content: "x" });
+  assert.equal((await write("a.rs")).failed, false);
+  await visit(page, "Gate");
+  await press(page, "Plan");
+  await page.getByRole("button", { name: "Plan", pressed: true }).waitFor();
+  assert.match((await write("b.rs")).text, /denied/);
+  assert(!existsSync(join(world.project, "b.rs")));
+  assert.equal((await write("plan.md")).failed, false);
+  await see(page, "b.rs", "ol .decision");
+  await page.getByRole("combobox", { name: "Kind" }).selectOption("write");
+  await page.getByRole("textbox", { name: "Command or path" }).fill("c.rs");
+  await press(page, "Check");
+  await see(page, "deny", ".trial .tag");
+});
+
+scenario("HTML in notes, names, messages and commands is text, and images are not fetched", async (page, world) => {
+  const tag = "<img src=x onerror=alert(1)>";
+  const id = `soul://ada/${tag}.md`;
+  const lines = [
+    "<script>alert(2)</script>", `Inline ${tag}`, "[one](javascript:alert(3))", "<JavaScript:alert(4)>",
+    "[two](data:text/html,x)", "![pixel](http://127.0.0.1:1/pixel.png)", '<iframe src="http://127.0.0.1:1/"></iframe>',
+  ];
+  world.run(["write", id, "--actor", tag, "-m", `why ${tag}`], lines.join("\n\n"));
+  writeFileSync(join(world.home, "policy.toml"), '[write]\nask = ["**"]\n');
+  await (await world.agent(tag))("shell", { command: `echo '${tag}\u202e' > '${world.project}/${tag}'` });
+  const isAllText = async () => assert.equal(await page.locator("main :is(img, script, iframe, [onerror], a:not([href^='#/']))").count(), 0);
+
+  await openNote(page, id);
+  for (const line of [...lines.slice(0, 5), "http://127.0.0.1:1/pixel.png", lines[6]]) await see(page, line, ".prose");
+  await see(page, tag, ".tree");
+  await isAllText();
+  await visit(page, "Activity");
+  await page.getByText(`why ${tag}`).click();
+  await see(page, lines[0], "ins");
+  await isAllText();
+  await visit(page, "Inbox");
+  await see(page, `echo '${tag}\\u{202e}'`, "pre");
+  await isAllText();
+  await visit(page, "Gate");
+  await see(page, tag, ".decision");
+  await isAllText();
+});
+
+scenario("a link signs in one browser, and another site can neither call nor frame the console", async (page, _, { url }) => {
+  await see(page, "You are Ada");
+  const { origin } = new URL(url);
+  assert.equal(page.url(), `${origin}/`);
+  const stranger = await browser.newPage();
+  for (const address of [url, `${origin}/#/inbox`]) {
+    await stranger.goto(address);
+    await see(stranger, "This browser is not signed in");
+  }
+  await stranger.close();
+
+  const site = createServer((_, response) => response.setHeader("content-type", "text/html").end(`<iframe src="${origin}/"></iframe>`));
+  await once(site.listen(0, "127.0.0.1").unref(), "listening");
+  const other = await page.context().newPage();
+  await other.goto(`http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (site.address()).port}/`);
+  assert.equal(other.frames()[1].url(), "chrome-error://chromewebdata/");
+  const key = await page.evaluate(() => localStorage.getItem("soulfs key"));
+  const init = { method: "POST", headers: { authorization: `Bearer ${key}` }, body: "{}" };
+  const calls = (/** @type {Page} */ from) => from.evaluate(({ origin, init }) => fetch(`${origin}/console/api/overview`, init).then((it) => it.ok, () => false), { origin, init });
+  assert.deepEqual([await calls(page), await calls(other)], [true, false]);
+});
+
+scenario("a server's console takes a token with full rights, and keeps typed text when it is revoked", async (page, world) => {
+  const signIn = async (/** @type {string[]} */ ...token) => {
+    await page.getByLabel("A token with full rights").fill(world.run(["token", "create", ...token]));
+    await press(page, "Sign in");
+  };
+  await signIn("agent", "--write", "ada");
+  await see(page, "does not have full rights");
+  await signIn("first", "--all");
+  await press(page, "Edit");
+  await editor(page).fill("# Ada, anew\n");
+  world.run(["token", "revoke", "first"]);
+  await see(page, "You have been signed out");
+  await signIn("second", "--all");
+  await page.getByText("You have been signed out").waitFor({ state: "detached" });
+  await press(page, "Save");
+  await see(page, "Ada, anew", ".prose");
+  world.run(["token", "revoke", "second"]);
+  await page.getByRole("heading", { name: "Sign in" }).waitFor();
+}, ["serve", "--listen", "127.0.0.1:0"]);
