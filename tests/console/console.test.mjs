@@ -115,7 +115,7 @@ scenario("notes are made, paged and deleted", async (page, world) => {
   world.run(["batch"], JSON.stringify({ changes }));
   await page.locator(".tree").getByText("many").click();
   await see(page, "1099", ".tree");
-  assert.equal(await page.locator(".tree").getByText("1100").count(), 0);
+  assert.equal(await page.getByRole("link", { name: "1100" }).count(), 0);
   await press(page, "Show more");
   await see(page, "1129", ".tree");
   await press(page, "New note");
@@ -224,7 +224,7 @@ scenario("HTML in notes, names, messages and commands is text, and images are no
   ];
   world.run(["write", id, "--actor", tag, "-m", `why ${tag}`], lines.join("\n\n"));
   writeFileSync(join(world.home, "policy.toml"), '[write]\nask = ["**"]\n');
-  await (await world.agent(tag))("shell", { command: `echo '${tag}\u202e' > '${world.project}/${tag}'` });
+  await (await world.agent(tag))("bash", { command: `echo '${tag}\u202e' > '${world.project}/${tag}'` });
   const isAllText = async () => assert.equal(await page.locator("main :is(img, script, iframe, [onerror], a:not([href^='#/']))").count(), 0);
 
   await openNote(page, id);

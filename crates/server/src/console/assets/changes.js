@@ -71,11 +71,13 @@ function askToUndo(home, vault, { actor, time, request_id }) {
   /** @type {object} */
   let target = one;
   const load = async () => {
+    const asked = target;
     yes.disabled = true;
-    return { target, ...(await call("preview-undo", target)) };
+    const answer = await call("preview-undo", asked);
+    if (asked === target) yes.disabled = !answer.total;
+    return answer;
   };
   const preview = region(body, load, ({ notes, total }) => {
-    yes.disabled = !total;
     const cards = notes.map(({ id, diff, removes }) =>
       h("div", "file", h("header", {}, h("span", "id", visible(splitId(id).path)), removes && h("span", "tag", "will be removed")), drawDiff(diff)));
     return [!total && h("p", "muted", "There is nothing left to undo."), cards, total > notes.length && h("p", "muted", `And ${counted(total - notes.length, "more note")}.`)];

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { fill, h } from "./dom.js";
-import { button, chooser, guarded, heading, pager, region, toast, warning } from "./parts.js";
+import { button, chooser, gateReason, guarded, heading, pager, region, toast, warning } from "./parts.js";
 import { counted, lastName, moment, visible } from "./text.js";
 
 /** @type {Record<string, [name: string, meaning: string]>} */
@@ -23,7 +23,7 @@ const KINDS = {
 /** @param {string} verdict @param {string} reason @param {string | null} rule @param {Child} byline @param {Child} time */
 function verdictRow(verdict, reason, rule, byline, time = null) {
   const under = h("span", "byline", byline, byline && rule && " · ", rule && h("code", {}, visible(rule)));
-  return h("li", "decision", h("span", `tag ${verdict}`, verdict), h("span", "grow", h("span", {}, visible(reason)), under), time);
+  return h("li", "decision", h("span", `tag ${verdict}`, verdict), h("span", "grow", h("span", {}, gateReason(reason, rule)), under), time);
 }
 
 /** @param {Decision} decision */

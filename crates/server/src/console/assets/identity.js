@@ -5,8 +5,17 @@ import { h } from "./dom.js";
 import { chooser, empty, heading, labelled, noteLink, problem, region, warning } from "./parts.js";
 import { address, size, visible } from "./text.js";
 
+const REFRESH_MS = 5000;
+
 /** @param {string} label @param {string} value */
 const figure = (label, value) => h("div", {}, h("dt", {}, label), h("dd", {}, value));
+
+/** @param {number} share */
+function bar(share) {
+  const filled = h("span");
+  filled.style.width = `${share * 100}%`;
+  return h("span", "meter", filled);
+}
 
 /** @param {Answer<"identity">} identity */
 function drawIdentity({ note, documents, omissions, held, patterns, card, digest, bytes, warnings }) {
@@ -15,7 +24,7 @@ function drawIdentity({ note, documents, omissions, held, patterns, card, digest
     h("li", "document",
       h("span", "muted", String(at + 1)),
       h("span", {}, noteLink(id), held.includes(id) && h("a", { class: "tag ask", href: address("inbox") }, "edit held")),
-      h("meter", { max: largest, value: bytes, "aria-label": "Size" }),
+      bar(bytes / largest),
       h("span", "muted", size(bytes)),
     ));
   const lacking = omissions.map(({ id, cause }) =>
@@ -37,10 +46,11 @@ function drawIdentity({ note, documents, omissions, held, patterns, card, digest
 export function identityView(home) {
   const body = h("div");
   let params = new URLSearchParams();
-  /** @type {string[]} */
-  let souls = [];
+  let due = 0;
 
   async function load() {
+    const { souls } = await call("souls");
+    due = Date.now() + REFRESH_MS;
     const soul = [params.get("soul"), home.vault].find((it) => it && souls.includes(it)) ?? souls[0];
     const chosen = { soul, harness: params.get("harness") ?? "", preset: params.get("preset") ?? "" };
     // A soul that does not load must still leave the way to the others.
@@ -48,10 +58,7 @@ export function identityView(home) {
     return { chosen, souls, result };
   }
 
-  const refresh = region(body, async () => {
-    ({ souls } = await call("souls"));
-    return load();
-  }, ({ chosen, result }) => {
+  const refresh = region(body, load, ({ chosen, souls, result }) => {
     if (!result) return empty("identity", "There is no soul yet", "`soulfs init NAME` makes one, and `--from DIR` brings your notes along.");
     const { harnesses, presets } = "identity" in result ? result.identity : { harnesses: [], presets: [] };
     /** @param {string} label @param {keyof typeof chosen} name @param {string[]} names */
@@ -65,17 +72,12 @@ export function identityView(home) {
     return [fields, "identity" in result ? drawIdentity(result.identity) : problem(result.trouble)];
   });
 
-  let seen = home.newest;
   return {
     element: h("div", "page", heading("Identity", "What an agent knows when a conversation starts."), body),
     show(wanted) {
       params = wanted;
       return refresh();
     },
-    async tick() {
-      if (seen === home.newest) return;
-      seen = home.newest;
-      await refresh();
-    },
+    tick: async () => Date.now() >= due && refresh(),
   };
 }

@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { avatar } from "./changes.js";
 import { drawDiff } from "./diff.js";
 import { h } from "./dom.js";
-import { ask, button, empty, guarded, heading, pager, problem, region, toast, worded } from "./parts.js";
+import { ask, button, empty, gateReason, guarded, heading, pager, problem, region, toast, worded } from "./parts.js";
 import { counted, moment, sentence, splitId, visible } from "./text.js";
 
 /** Finding held changes means a look at every file, which gets at most a small share of the server's time. */
@@ -29,7 +29,7 @@ export function inboxView(home) {
     return h("article", "card request stack",
       h("header", "row", avatar(who), h("div", "grow", h("h3", {}, visible(who), h("span", "muted", " asks to use "), visible(tool)), h("span", "byline", visible(project))), h("time", {}, moment(time))),
       command !== null && h("pre", {}, visible(command)),
-      h("p", {}, visible(reason)),
+      h("p", {}, gateReason(reason)),
       failure,
       h("div", "actions",
         answerWith("Approve once", "once", again, "primary"),

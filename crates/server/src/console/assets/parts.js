@@ -2,7 +2,7 @@
 
 import { troubleOf } from "./api.js";
 import { fill, h, icon } from "./dom.js";
-import { address, sentence, splitId, visible } from "./text.js";
+import { address, capital, sentence, splitId, visible } from "./text.js";
 
 /**
  * The server's words, with what it put in backticks as code.
@@ -13,6 +13,17 @@ export const worded = (text) => visible(text).split(/`([^`]*)`/).map((part, at) 
 /** @param {Trouble} trouble */
 export function problem({ message, hint }) {
   return h("div", { class: "notice bad", role: "alert" }, h("strong", {}, worded(sentence(message))), " ", worded(sentence(hint)));
+}
+
+/**
+ * A reason from the gate, without the words that are for the agent, or a `rule` that is shown beside it.
+ * @param {string} reason @param {string | null} rule
+ */
+export function gateReason(reason, rule = null) {
+  const own = /^approval_needed: (.*)\. Ask the user to run `soulfs approve \w+`[^`]*$/s.exec(reason)?.[1] ?? reason;
+  const text = capital(rule ? own.replace(` (${rule})`, "") : own);
+  // A command may have backticks of its own, which must stay in sight.
+  return text.split("`").length === 3 ? worded(text) : visible(text);
 }
 
 /** @param {string} text */
@@ -75,7 +86,7 @@ export function guarded(errors, work) {
       await work();
     } catch (error) {
       fill(errors, problem(troubleOf(error)));
-      errors.scrollIntoView({ block: "nearest" });
+      if (event) errors.scrollIntoView({ block: "nearest" });
     } finally {
       isBusy = false;
       control?.removeAttribute("aria-busy");
