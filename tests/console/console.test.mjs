@@ -71,6 +71,24 @@ scenario("a note is read and edited by keyboard, and keeps its BOM and CRLF", as
   await see(page, "You are Ada", "pre");
 });
 
+scenario("search finds a note, and links and backlinks lead on", async (page, world) => {
+  const text = "# Surge\r\n\r\nSee [[values|what_she *holds*]], [a list](../review/checklist.md), soul://ada/MEMORY.md and [[Nobody]].\r\n";
+  world.run(["write", "soul://ada/projects/surge.md"], `${text}\r\n\`[[values]]\` is about barometers.\r\n`);
+  await see(page, "You are Ada");
+  await page.keyboard.press("/");
+  await page.keyboard.type("barometer\n");
+  await page.locator(".hits").getByRole("link", { name: "surge.md" }).click();
+  await see(page, "Nobody", ".dangling");
+  assert.deepEqual(await page.locator(".prose a").allTextContents(), ["what_she *holds*", "a list", MEMORY]);
+  assert.equal(await page.locator(".prose p").first().textContent(), `See what_she *holds*, a list, ${MEMORY} and Nobody.`);
+  for (const [link, name] of [["holds", "values.md"], ["a list", "checklist.md"], [MEMORY, "MEMORY.md"]]) {
+    await page.locator(".prose").getByRole("link", { name: link }).click();
+    await see(page, name, ".crumbs");
+    await page.locator(".backlinks").getByRole("link", { name: "surge.md" }).click();
+    await see(page, "surge.md", ".crumbs");
+  }
+});
+
 scenario("a conflict shows both changes and loses neither", async (page, world) => {
   const original = world.run(["read", MEMORY]);
   await openNote(page, MEMORY);

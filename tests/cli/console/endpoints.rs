@@ -23,6 +23,10 @@ fn edit_a_note(home: &Scratch, console: &Console) {
     console.fails("save", save("ONE\ntwo\n"), "revision_conflict");
     assert_eq!(console.ok("conflict", save("ONE\ntwo\n"))["merged"], "ONE\ntwo\nthrée\n");
     assert_eq!(home.run(&["read", NOTE]).stdout, Encoding::Utf16Le.encode("one\r\ntwo\r\nthrée\r\n"));
+    assert_eq!(console.ok("search", json!({ "vault": "ada", "query": "three two" }))["hits"][0]["id"], NOTE);
+    home.feed(&["write", "soul://ada/b.md"], "x\rSee [[a]].\r").ok();
+    let backlinks = console.ok("links", json!({ "id": NOTE }))["items"].take();
+    assert_eq!(backlinks, json!([{ "id": "soul://ada/b.md", "context": "See [[a]]." }]));
     assert_eq!(console.ok("identity", json!({ "soul": "ada" }))["digest"], home.line("card --json").json()["digest"]);
     assert_eq!(console.ok("held", json!({}))["vaults"], json!([]));
     assert_eq!(console.ok("pulse", json!({ "vault": "ada" }))["trouble"], json!(null));
@@ -31,7 +35,7 @@ fn edit_a_note(home: &Scratch, console: &Console) {
 fn edit_and_undo(home: &Scratch) -> Console {
     let console = Console::start(home);
     edit_a_note(home, &console);
-    let last = console.ok("timeline", json!({ "vault": "ada" }))["batches"][0]["event"].take();
+    let last = console.ok("timeline", json!({ "vault": "ada" }))["batches"][1]["event"].take();
     assert_eq!(last["actor"], "kim");
     let change = console.ok("change", json!({ "id": NOTE, "seq": last["seq"] }));
     assert!(change["diff"]["text"].as_str().unwrap().ends_with(" two\r\n+thrée\r\n"), "{change}");

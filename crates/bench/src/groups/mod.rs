@@ -2,6 +2,7 @@
 
 mod bulk;
 mod card;
+mod console;
 mod grep;
 mod history;
 mod hook;
@@ -37,6 +38,7 @@ pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("import", import::measure),
     ("bulk", bulk::measure),
     ("scale", scale::measure),
+    ("console", console::measure),
     ("vfs", vfs::measure),
     ("fanout", scripts::measure_fanout),
     ("postgres", postgres::measure),

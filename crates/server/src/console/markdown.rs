@@ -2,30 +2,41 @@
 //!
 //! A string is text, `[NAME, DETAILS]` opens an element, and `null` closes the last one.
 
+use std::ops::Range;
+
 use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
+use soulfs_door::wire::Wire;
+use soulfs_door::{Link, LinkKind};
 
 /// A longer note is shown up to here.
 const RENDERED_BYTES: usize = 1 << 20;
 /// Deeper elements are flattened, since they can stop a browser.
 const DEPTH: usize = 48;
 
-pub(super) fn render(text: &str) -> Value {
-    let shown = &text[..text.floor_char_boundary(RENDERED_BYTES)];
+/// `links` are those that were found in this very text, in order. Only they lead to notes.
+pub(super) fn render(text: &str, links: &[Link]) -> Value {
+    // The parser ends some lines only at LF. No byte moves, so the links keep their places.
+    let shown = text[..text.floor_char_boundary(RENDERED_BYTES)].split("\r\n");
+    let shown = &shown.map(|lines| lines.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n");
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_FOOTNOTES
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS
         | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
-    let mut page = Page::default();
+    let mut page = Page { text: shown, links, ..Page::default() };
     for (event, range) in Parser::new_ext(shown, options).into_offset_iter() {
-        page.add(event, &shown[range]);
+        page.add(event, range);
     }
     json!({ "steps": page.steps, "cut": shown.len() < text.len() })
 }
 
 #[derive(Default)]
-struct Page {
+struct Page<'a> {
+    text: &'a str,
+    links: &'a [Link],
+    /// Where the last link that was written as plain text ends.
+    linked_to: usize,
     steps: Vec<Value>,
     depth: usize,
     /// How deep the parser is inside something that was shown as it was written.
@@ -40,7 +51,18 @@ fn is_on_the_web(url: &str) -> bool {
     ["https://", "http://", "mailto:"].into_iter().any(starts_with)
 }
 
-impl Page {
+/// A wikilink's label, or else what it names.
+fn label(link: &Link) -> &str {
+    let inside = link.text.trim_start_matches('!').strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]"));
+    let inside = inside.unwrap_or(&link.text);
+    inside.split_once('|').map(|(_, label)| label).filter(|label| !label.trim().is_empty()).unwrap_or(inside)
+}
+
+fn destination(link: &Link) -> Value {
+    json!({ "id": link.target.to_wire(), "heading": link.heading })
+}
+
+impl Page<'_> {
     fn open(&mut self, name: &str, details: Value) {
         self.depth += 1;
         self.steps.extend((self.depth <= DEPTH).then(|| json!([name, details])));
@@ -52,7 +74,7 @@ impl Page {
     }
 
     fn text(&mut self, text: &str) {
-        self.steps.push(text.into());
+        self.steps.extend((!text.is_empty()).then(|| text.into()));
     }
 
     fn leaf(&mut self, name: &str, details: Value, text: &str) {
@@ -61,17 +83,50 @@ impl Page {
         self.close();
     }
 
-    fn add(&mut self, event: Event<'_>, source: &str) {
+    /// To the parser, wikilinks and ids are text, which it may hand over in several pieces.
+    fn linked_text(&mut self, text: &str, range: Range<usize>) {
+        if self.text.get(range.clone()) != Some(text) {
+            return self.text(if range.start < self.linked_to { "" } else { text });
+        }
+        let first = self.links.partition_point(|link| link.range.start < range.start.max(self.linked_to));
+        let mut shown_to = range.start.max(self.linked_to);
+        for link in self.links[first..].iter().take_while(|link| link.range.start < range.end) {
+            if link.kind != LinkKind::Markdown {
+                self.text(self.text.get(shown_to..link.range.start).unwrap_or_default());
+                self.leaf("note", destination(link), label(link));
+                (shown_to, self.linked_to) = (link.range.end, link.range.end);
+            }
+        }
+        self.text(self.text.get(shown_to..range.end).unwrap_or_default());
+    }
+
+    fn link(&mut self, url: &str, is_image: bool, range: Range<usize>) {
+        let found = self.links.binary_search_by_key(&range.start, |link| link.range.start).map(|at| &self.links[at]);
+        match found {
+            Ok(link) if link.kind == LinkKind::Markdown => self.open("note", destination(link)),
+            _ if is_image => self.open("image", json!({ "url": url })),
+            _ if is_on_the_web(url) => self.open("web", json!({ "url": url })),
+            // An attachment, or a note whose links are not known yet.
+            _ if !url.contains(':') || url.starts_with("soul://") => self.open("span", json!({})),
+            _ => {
+                self.skipping = 1;
+                self.text(&self.text[range]);
+            }
+        }
+    }
+
+    fn add(&mut self, event: Event<'_>, range: Range<usize>) {
         match event {
             Event::Start(_) if self.skipping > 0 => self.skipping += 1,
             Event::End(_) if self.skipping > 0 => self.skipping -= 1,
             _ if self.skipping > 0 => {}
-            Event::Start(tag) => self.start(tag, source),
+            Event::Start(tag) => self.start(tag, range),
             Event::End(end) => {
                 self.is_in_head &= end != TagEnd::TableHead;
                 self.close();
             }
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.text(&text),
+            Event::Text(text) | Event::Html(text) => self.linked_text(&text, range),
+            Event::InlineHtml(text) => self.text(&text),
             Event::Code(text) | Event::InlineMath(text) | Event::DisplayMath(text) => {
                 self.leaf("code", json!({}), &text)
             }
@@ -83,7 +138,7 @@ impl Page {
         }
     }
 
-    fn start(&mut self, tag: Tag<'_>, source: &str) {
+    fn start(&mut self, tag: Tag<'_>, range: Range<usize>) {
         let name = match tag {
             Tag::Paragraph => "p",
             Tag::Heading { level, .. } => return self.open(&level.to_string(), json!({})),
@@ -109,14 +164,8 @@ impl Page {
             Tag::Link { link_type: LinkType::Email, dest_url, .. } => {
                 return self.open("web", json!({ "url": format!("mailto:{dest_url}") }));
             }
-            Tag::Link { dest_url, .. } if is_on_the_web(&dest_url) => {
-                return self.open("web", json!({ "url": &*dest_url }));
-            }
-            Tag::Image { dest_url, .. } => return self.open("image", json!({ "url": &*dest_url })),
-            Tag::Link { .. } => {
-                self.skipping = 1;
-                return self.text(source);
-            }
+            Tag::Link { dest_url, .. } => return self.link(&dest_url, false, range),
+            Tag::Image { dest_url, .. } => return self.link(&dest_url, true, range),
             _ => "span",
         };
         self.open(name, json!({}));

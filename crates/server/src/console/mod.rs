@@ -5,6 +5,7 @@
 mod activity;
 mod ask;
 mod assets;
+mod finding;
 mod gate;
 mod guard;
 mod identity;
@@ -51,6 +52,8 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("save", notes::save),
     ("conflict", notes::conflict),
     ("delete", notes::delete),
+    ("search", finding::search),
+    ("links", finding::links),
     ("timeline", activity::timeline),
     ("batch", activity::batch),
     ("history", activity::history),

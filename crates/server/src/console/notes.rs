@@ -43,11 +43,11 @@ pub(super) fn note(ask: &Ask<'_>) -> Result<Value> {
         return Ok(json!({ "revision": revision }));
     }
     let text = as_typed(&note.text()?);
-    Ok(json!({ "revision": revision, "size": note.bytes.len(), "page": markdown::render(&text), "text": text }))
+    Ok(json!({ "revision": revision, "size": note.bytes.len(), "page": markdown::render(&text, &[]), "text": text }))
 }
 
 pub(super) fn preview(ask: &Ask<'_>) -> Result<Value> {
-    Ok(json!({ "page": markdown::render(ask.text("text")?) }))
+    Ok(json!({ "page": markdown::render(ask.text("text")?, &[]) }))
 }
 
 /// The text that the owner typed, unless no note could hold it.

@@ -9,6 +9,9 @@ import { ask, button, empty, labelled, noteLink, paged, problem, region, toast, 
 import { address, lastName, size, splitId, visible } from "./text.js";
 import { makeTree } from "./tree.js";
 
+/** A note is shown after this long even without its links. */
+const LINKS_WAIT_MS = 120;
+
 /** @param {string} id @param {string} text */
 const hit = (id, text) => h("li", "hit", noteLink(id), h("p", { dir: "auto" }, text));
 
@@ -21,6 +24,8 @@ export function notesView(home) {
   let seen = null;
   /** The revision on show, or "" for a failure; null while something other than the note is. @type {string | null} */
   let shown = null;
+  /** @type {Promise<unknown>} */
+  let linking = Promise.resolve();
 
   /** @param {Child} title @param {Child[]} actions */
   function setBar(title, ...actions) {
@@ -76,15 +81,22 @@ export function notesView(home) {
 
   const historyLink = () => home.overview.has_history && h("a", { class: "button quiet", href: address("notes", { id, tab: "history" }), "data-key": "History" }, "History");
 
-  function backlinks() {
+  /**
+   * Asks for a note's links, one note at a time, since in a large vault each answer takes a while.
+   * @param {string} revision @param {HTMLElement} page
+   */
+  function backlinks(revision, page) {
     const [target, title] = [id, h("h2", { class: "label", hidden: true }, "Linked from")];
     const list = paged(h("ul", "hits"), async (skip) => {
-      const { items, more } = await call("backlinks", { id: target, skip });
-      title.hidden = !skip && !items.length;
-      return { items: items.map((it) => hit(it.id, it.context)), more };
+      const asked = linking.then(() => (id === target ? call("links", { id: target, skip }) : null));
+      linking = asked.catch(() => {});
+      const links = await asked;
+      if (!links) return { items: [], more: false };
+      if (!skip && links.page && links.revision === revision) fill(page, drawPage(links.page));
+      title.hidden = !skip && !links.items.length;
+      return { items: links.items.map((it) => hit(it.id, it.context)), more: links.more };
     });
-    list.load();
-    return h("section", "backlinks", title, list.element);
+    return { element: h("section", "backlinks", title, list.element), loaded: list.load() };
   }
 
   async function drawNote() {
@@ -92,11 +104,15 @@ export function notesView(home) {
     try {
       const { revision, text, page, warnings, size: bytes } = await call("note", { id, has: shown });
       if (mine !== turn || revision === shown) return;
+      const sheet = h("div", {}, drawPage(page));
+      const links = backlinks(revision, sheet);
+      await Promise.race([links.loaded, new Promise((resolve) => setTimeout(resolve, LINKS_WAIT_MS))]);
+      if (mine !== turn) return;
       shown = revision;
       const start = button("Edit", () => edit({ base: revision, began: text, text }), "primary");
       start.dataset.shortcut = "e";
       setBar(crumbs(), h("span", "muted small size", size(bytes)), historyLink(), button("Delete", () => askToDelete(revision), "quiet"), start);
-      fill(body, warnings.map(warning), drawPage(page), backlinks());
+      fill(body, warnings.map(warning), sheet, links.element);
     } catch (error) {
       // The banner tells of a server that has gone, and the note can still be read.
       if (mine !== turn || shown === "" || (shown && troubleOf(error).code === "unreachable")) return;

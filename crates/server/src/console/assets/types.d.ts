@@ -37,7 +37,7 @@ interface Answers {
   delete: {};
   conflict: { revision: string | null; theirs: string | null; merged: string | null; their_change: Diff; my_change: Diff };
   search: { hits: { id: string; snippet: string }[]; more: boolean };
-  backlinks: Paged<{ id: string; context: string }>;
+  links: Paged<{ id: string; context: string }> & { revision: string; page: Page | null };
   timeline: { batches: Outline[]; more: boolean };
   batch: Paged<Changed>;
   history: Paged<Authored & Changed>;
