@@ -26,7 +26,7 @@ fn edit_a_note(home: &Scratch, console: &Console) {
     assert_eq!(console.ok("search", json!({ "vault": "ada", "query": "three two" }))["hits"][0]["id"], NOTE);
     home.feed(&["write", "soul://ada/b.md"], "x\rSee [[a]].\r").ok();
     let backlinks = console.ok("links", json!({ "id": NOTE }))["items"].take();
-    assert_eq!(backlinks, json!([{ "id": "soul://ada/b.md", "context": "See [[a]]." }]));
+    assert_eq!(backlinks, json!([{ "id": "soul://ada/b.md", "context": "See a." }]));
     assert_eq!(console.ok("identity", json!({ "soul": "ada" }))["digest"], home.line("card --json").json()["digest"]);
     assert_eq!(console.ok("held", json!({}))["vaults"], json!([]));
     assert_eq!(console.ok("pulse", json!({ "vault": "ada" }))["trouble"], json!(null));

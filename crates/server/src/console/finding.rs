@@ -18,6 +18,7 @@ pub(super) fn search(ask: &Ask<'_>) -> Result<Value> {
     let mut hits = ask.door.search_seen_in(&ask.vault, &query)?;
     let more = hits.len() > HITS;
     hits.truncate(HITS);
+    hits.iter_mut().for_each(|hit| hit.snippet = markdown::plain(&hit.snippet));
     Ok(json!({ "hits": hits.to_wire(), "more": more }))
 }
 
@@ -29,7 +30,8 @@ pub(super) fn links(ask: &Ask<'_>) -> Result<Value> {
     let page =
         if note.revision == links.revision { markdown::render(&note.text()?, &links.outgoing) } else { Value::Null };
     links.incoming.dedup_by(|next, first| next.source == first.source);
-    let backlink = |link: &Link| Ok(json!({ "id": link.source.to_wire(), "context": context(ask, link)? }));
+    let backlink =
+        |link: &Link| Ok(json!({ "id": link.source.to_wire(), "context": markdown::plain(&context(ask, link)?) }));
     let items =
         links.incoming.iter().skip(ask.skip()).take(BACKLINKS_PAGE).map(backlink).collect::<Result<Vec<_>>>()?;
     let more = links.incoming.len().saturating_sub(ask.skip()) > BACKLINKS_PAGE;

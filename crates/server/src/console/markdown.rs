@@ -31,6 +31,16 @@ pub(super) fn render(text: &str, links: &[Link]) -> Value {
     json!({ "steps": page.steps, "cut": shown.len() < text.len() })
 }
 
+/// A passage's words, without its marks.
+pub(super) fn plain(text: &str) -> String {
+    let words = Parser::new_ext(text, Options::ENABLE_TASKLISTS).filter_map(|event| match event {
+        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => Some(text.into_string()),
+        Event::Start(_) | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => None,
+        _ => Some(" ".to_owned()),
+    });
+    words.collect::<String>().replace("[[", "").replace("]]", "").trim().to_owned()
+}
+
 #[derive(Default)]
 struct Page<'a> {
     text: &'a str,

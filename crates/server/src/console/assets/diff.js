@@ -31,6 +31,17 @@ function parse(lines) {
   return rows;
 }
 
+/**
+ * A note's lines are often whole paragraphs, so one on each side of a change is enough.
+ * @param {Row[]} rows
+ */
+function nearChanges(rows) {
+  const isChange = (/** @type {number} */ at) => ["-", "+"].includes(rows[at]?.sign);
+  const isNear = (/** @type {number} */ at) => isChange(at) || [-1, 1].some((way) => isChange(at + way) || (rows[at + way]?.text === "" && isChange(at + 2 * way)));
+  const kept = rows.flatMap((row, at) => (isNear(at) ? [row] : isNear(at - 1) ? [{ ...row, sign: "gap" }] : []));
+  return kept.at(-1)?.sign === "gap" ? kept.slice(0, -1) : kept;
+}
+
 /** @param {Row} row */
 function marked({ text, twin }) {
   if (twin === undefined) return text;
@@ -49,7 +60,7 @@ export function drawDiff({ text, cut }) {
   const lines = text.split(/\r\n|\r|\n/);
   const body = lines.slice(text.startsWith("--- ") ? 2 : 0);
   if (!body[0]?.startsWith("@@")) return h("p", "diff-note", body.join(" ").trim() || "No line differs.");
-  const rows = parse(body).map((row) => {
+  const rows = nearChanges(parse(body)).map((row) => {
     if (row.sign === "gap") return h("div", "gap");
     const tag = row.sign === "+" ? "ins" : row.sign === "-" ? "del" : "div";
     return h(tag, {}, h("i", {}, String(row.number)), h("b", {}, row.sign), h("span", {}, marked(row)));

@@ -12,8 +12,12 @@ import { makeTree } from "./tree.js";
 /** A note is shown after this long even without its links. */
 const LINKS_WAIT_MS = 120;
 
-/** @param {string} id @param {string} text */
-const hit = (id, text) => h("li", "hit", noteLink(id), h("p", { dir: "auto" }, text));
+/** Marks the words of `text` that start as one of `query`'s does. @param {string} id @param {string} text */
+function hit(id, text, query = "") {
+  const stems = (query.toLowerCase().match(/[\p{L}\p{N}]{4,}/gu) ?? []).map((word) => word.slice(0, 6));
+  const marked = (/** @type {string} */ part) => (stems.some((stem) => part.toLowerCase().startsWith(stem)) ? h("mark", {}, part) : part);
+  return h("li", "hit", noteLink(id), h("p", { dir: "auto" }, text.split(/([\p{L}\p{N}]+)/u).map(marked)));
+}
 
 /** @param {Home} home @returns {View} */
 export function notesView(home) {
@@ -35,7 +39,7 @@ export function notesView(home) {
 
   function crumbs() {
     const { vault, path } = splitId(id);
-    return [h("span", "muted", visible([vault, ...path.split("/").slice(0, -1), ""].join(" / "))), visible(lastName(path))];
+    return [h("span", "muted above", visible([vault, ...path.split("/").slice(0, -1), ""].join(" / "))), visible(lastName(path))];
   }
 
   async function afterWrite() {
@@ -129,7 +133,7 @@ export function notesView(home) {
     fill(body, results);
     return region(results, () => call("search", { vault: home.vault, query }), ({ hits, more, warnings }) => [
       warnings.map(warning),
-      hits.length ? h("ol", "hits", hits.map((it) => hit(it.id, it.snippet))) : empty("search", "No note matches", "Try other words, or another vault."),
+      hits.length ? h("ol", "hits", hits.map((it) => hit(it.id, it.snippet, query))) : empty("search", "No note matches", "Try other words, or another vault."),
       more && h("p", "muted", "These are the best matches. Add a word to narrow them."),
     ])();
   }
