@@ -14,7 +14,10 @@ pub(crate) fn snippet(text: &str, positions: Option<RangeInclusive<u32>>, body: 
     let matched = positions.and_then(|positions| {
         let mut wanted = pieces(text).take(*positions.end() as usize + 1).skip(*positions.start() as usize);
         let first = wanted.next()?;
-        Some(first.start..wanted.last().unwrap_or(first).end)
+        let end = wanted.last().unwrap_or(first).end;
+        // Front matter is shown only if the passage is all there.
+        let start = if end > body { first.start.max(body + pieces(&text[body..]).next()?.start) } else { first.start };
+        Some(start..end)
     });
     let opening = || pieces(&text[body..]).next().map_or(0..0, |piece| body + piece.start..body + piece.end);
     let Range { start, end } = widen(text, with_what_it_heads(text, matched.unwrap_or_else(opening)));

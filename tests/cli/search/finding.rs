@@ -1,6 +1,7 @@
 //! What a query finds, and what is shown of it.
 
 use serde_json::json;
+use soulfs_door::{Door, DoorOptions, LineRange, SearchQuery};
 
 use super::NONE;
 use crate::fixtures::{STORES, column};
@@ -100,6 +101,9 @@ fn a_short_passage_in_a_long_note_beats_scattered_words_and_is_shown_with_its_li
     let printed = scratch.run(&["search", question, "--limit=1"]).ok();
     assert_eq!(printed, "soul://ada/long.md lines 301-301\n  We decided to drop the Redis cache.\n");
 
+    scratch.feed(&["write", "soul://ada/front.md"], "---\nseen: egret\n---\nA little tern.\n").ok();
+    assert_eq!(scratch.line("search egret tern").ok(), "soul://ada/front.md lines 4-4\n  A little tern.\n");
+
     scratch.feed(&["write", "soul://ada/line.md"], format!("{0} heron {0}", "é ".repeat(9000))).ok();
     let snippet = scratch.hits("heron", &[])[0]["snippet"].as_str().unwrap().to_owned();
     assert!(snippet.len() < 700 && snippet.starts_with("…é") && snippet.contains("heron") && snippet.ends_with('…'));
@@ -139,4 +143,31 @@ fn filters_apply_before_the_limit() {
     let mut as_ada = scratch.command(&["search", "kelp", "--folder=soul://other"]);
     as_ada.env("SOULFS_SOUL", "ada");
     Ran::of(as_ada, b"").fails("vault_not_found");
+}
+
+#[test]
+fn any_jumble_is_indexed_and_searched_and_its_snippet_is_on_its_lines() {
+    let parts: Vec<_> = "\n|\r\n| |---\n|# |#|```|/|-|.|'t|’|\u{301}|\u{200d}|ـ|ﷺ|İ|ß|é|月|年|日|책|\u{1161}|น้ำ|🦀|2031|4|09T|8th|may|of|kelp"
+        .split('|')
+        .collect();
+    let mut state = 1u64;
+    let mut jumble = |length: usize| {
+        let mut part = || {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            parts[(state >> 33) as usize % parts.len()]
+        };
+        (0..length).map(|_| part()).collect::<String>()
+    };
+    let (scratch, texts) = (Scratch::new(), Vec::from_iter((0..150).map(|number| jumble(number * 4))));
+    texts.iter().enumerate().for_each(|(number, text)| drop(scratch.put(&format!("src/{number}.md"), text)));
+    scratch.line("import src box").ok();
+    let door = Door::open(&scratch.home(), &DoorOptions::default()).unwrap();
+    let hits: Vec<_> =
+        (0..100).flat_map(|length| door.search(&SearchQuery::new(jumble(length % 20))).unwrap()).collect();
+    assert!(hits.len() > 300);
+    for hit in hits {
+        let text = &texts[hit.id.path().replace(".md", "").parse::<usize>().unwrap()];
+        let lines = LineRange::new(hit.start_line as usize, Some(hit.end_line as usize)).unwrap().select(text).unwrap();
+        assert!(lines.contains(hit.snippet.trim_matches('…')) && hit.score > 0.0, "{hit:?} is not in {lines:?}");
+    }
 }
