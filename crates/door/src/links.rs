@@ -1,8 +1,6 @@
 //! Links between notes. With a remote store, the server works them out.
 
-use std::sync::Arc;
-
-use soulfs_search::links::{AffectedLinks, Graph, Link, Lookup, Moved, NoteLinks, moves_body};
+use soulfs_search::links::{AffectedLinks, Graph, Link, Moved, NoteLinks, moves_body};
 use soulfs_stores::RemoteStore;
 use soulfs_vault::{Change, NoteId, Request, Vault, VaultName};
 use soulfs_vfs::Result;
@@ -32,12 +30,12 @@ impl Door {
 impl Links<'_> {
     /// The links out of and into a note.
     pub fn of(&self, id: &NoteId) -> Result<NoteLinks> {
-        self.server()?.map_or_else(|| self.graph().links(id), |server| server.links(id))
+        self.ask(|server| server.links(id), |graph| graph.links(id))
     }
 
     /// The links that lead to no note, in the notes that `filter` selects as [`Vault::list`] does.
     pub fn broken(&self, vault: &VaultName, filter: &str) -> Result<Vec<Link>> {
-        self.server()?.map_or_else(|| self.graph().broken(vault, filter), |server| server.broken_links(vault, filter))
+        self.ask(|server| server.broken_links(vault, filter), |graph| graph.broken(vault, filter))
     }
 
     /// Applies `moves`, each a [`Change::rename`], and rewrites the links that they affect, as one batch.
@@ -45,47 +43,31 @@ impl Links<'_> {
     /// With `only`, no other notes than those, by their ids after the move, are rewritten.
     pub fn move_notes(&self, request: &Request, moves: &[Change], only: Option<&[NoteId]>) -> Result<Moved> {
         request.validate().and(Change::moves_in(moves))?;
-        match self.server()? {
-            Some(server) => server.move_notes(request, moves_body(request, moves, only)),
-            None => self.graph().move_notes(request, moves, only),
-        }
+        self.ask(
+            |server| server.move_notes(request, moves_body(request, moves, only)),
+            |graph| graph.move_notes(request, moves, only),
+        )
     }
 
     /// What [`move_notes`](Self::move_notes) would do to links now. With an empty `only`, what a plain move would.
     pub fn preview_moves(&self, moves: &[Change], only: Option<&[NoteId]>) -> Result<AffectedLinks> {
         Change::moves_in(moves)?;
-        match self.server()? {
-            Some(server) => server.preview_moves(&moves_body(&Request::new("preview")?, moves, only)),
-            None => self.graph().preview(moves, only),
-        }
+        self.ask(
+            |server| server.preview_moves(&moves_body(&Request::new("preview")?, moves, only)),
+            |graph| graph.preview(moves, only),
+        )
     }
 
-    fn server(&self) -> Result<Option<Arc<RemoteStore>>> {
+    /// Asks the store's server if it has one, and otherwise its index.
+    fn ask<T>(
+        &self,
+        remote: impl FnOnce(&RemoteStore) -> Result<T>,
+        local: impl FnOnce(Graph<'_>) -> Result<T>,
+    ) -> Result<T> {
         let generation = self.door.current.generation()?;
-        Ok(if let Opened::Remote(server) = &generation.store { Some(Arc::clone(server)) } else { None })
-    }
-
-    fn graph(&self) -> Graph<'_> {
-        Graph::new(self.vault, self)
-    }
-
-    fn scan(&self, vault: &VaultName, wanted: &[String], keys: fn(&str, &str) -> Vec<String>) -> Result<Vec<String>> {
-        let mut paths = Vec::new();
-        self.vault.for_each_note(vault, |note| {
-            let keys = keys(note.id.path(), &note.text().unwrap_or_default());
-            paths.extend(keys.iter().any(|key| wanted.contains(key)).then(|| note.id.path().to_owned()));
-            Ok(())
-        })?;
-        Ok(paths)
-    }
-}
-
-impl Lookup for Links<'_> {
-    fn linking(&self, vault: &VaultName, keys: &[String]) -> Result<Vec<String>> {
-        self.scan(vault, keys, soulfs_search::links::keys)
-    }
-
-    fn named(&self, vault: &VaultName, names: &[String]) -> Result<Vec<String>> {
-        self.scan(vault, names, soulfs_search::links::names)
+        match &generation.store {
+            Opened::Remote(server) => remote(server),
+            _ => local(Graph::new(self.vault, generation.index(&self.door.home))),
+        }
     }
 }

@@ -9,22 +9,14 @@ use super::find::{Written, find};
 use super::keys::{id_key, name_key};
 use super::resolve::{Names, id_in, is_meant_for_a_note};
 use super::{Link, NoteLinks};
+use crate::index::{Index, Kind, View};
 
 const SHOWN_BYTES: usize = 2048;
-
-/// Narrows a vault to the few notes that matter. Its answers are never stale.
-pub trait Lookup {
-    /// The paths of the notes that have any of these [`keys`](super::keys).
-    fn linking(&self, vault: &VaultName, keys: &[String]) -> Result<Vec<String>>;
-
-    /// The paths of the notes that have any of these [`names`](super::names).
-    fn named(&self, vault: &VaultName, names: &[String]) -> Result<Vec<String>>;
-}
 
 /// The links among the notes that one caller can see.
 pub struct Graph<'a> {
     pub(super) vault: &'a Vault,
-    pub(super) lookup: &'a dyn Lookup,
+    pub(super) index: &'a Index,
 }
 
 /// A note's text, and the links in it. One that is not text has none.
@@ -71,9 +63,9 @@ impl Page {
 }
 
 impl<'a> Graph<'a> {
-    /// The links in `vault`, found with the help of `lookup`.
-    pub fn new(vault: &'a Vault, lookup: &'a dyn Lookup) -> Self {
-        Self { vault, lookup }
+    /// The links in `vault`, found with the help of `index`.
+    pub fn new(vault: &'a Vault, index: &'a Index) -> Self {
+        Self { vault, index }
     }
 
     /// The links out of and into a note.
@@ -81,7 +73,8 @@ impl<'a> Graph<'a> {
         let note = self.vault.read(id)?;
         let page = Page::of(&note);
         let wanted: BTreeSet<_> = page.wanted_names().chain([name_key(id.path())]).collect();
-        let names = Names::new(id.vault(), self.lookup.named(id.vault(), &Vec::from_iter(wanted))?);
+        let names =
+            Names::new(id.vault(), self.index.notes_with_names(self.vault, id.vault(), &Vec::from_iter(wanted))?);
         let mut incoming = Vec::new();
         for source in self.notes_that_may_link(id.vault(), &[id.path()])?.iter().filter(|source| *source != id) {
             let Some(page) = self.page(source)? else { continue };
@@ -155,13 +148,20 @@ impl<'a> Graph<'a> {
     }
 
     /// The notes, in any vault, with a link that ends in the last name of one of `paths`.
+    ///
+    /// It follows a look-up of names in `vault`, which has already dealt with the hand edits there.
     pub(super) fn notes_that_may_link(&self, vault: &VaultName, paths: &[&str]) -> Result<BTreeSet<NoteId>> {
         let ids: BTreeSet<_> = paths.iter().map(|path| id_key(vault, path)).collect();
         let names: BTreeSet<_> = paths.iter().map(|path| name_key(path)).collect();
         let mut notes = BTreeSet::new();
         for holder in self.vault.vaults()? {
             let keys: Vec<_> = ids.iter().chain(names.iter().filter(|_| holder == *vault)).cloned().collect();
-            for path in self.lookup.linking(&holder, &keys)? {
+            let as_committed = |views: &[View<'_>]| views[0].paths_with(Kind::Link, &keys).map(Vec::from_iter);
+            let found = match holder == *vault {
+                true => self.index.read(self.vault, std::slice::from_ref(vault), as_committed)?,
+                false => self.index.notes_with_links(self.vault, &holder, &keys)?,
+            };
+            for path in found {
                 notes.insert(holder.note(&path)?);
             }
         }

@@ -99,7 +99,7 @@ impl Graph<'_> {
             wanted.extend(self.page(from)?.iter().flat_map(Page::wanted_names));
         }
         let moves: HashMap<_, _> = moves.iter().map(|(from, to)| (from.path(), *to)).collect();
-        let paths = self.lookup.named(vault, &Vec::from_iter(wanted))?;
+        let paths = self.index.notes_with_names(self.vault, vault, &Vec::from_iter(wanted))?;
         let after = paths.iter().map(|path| moves.get(path.as_str()).map_or(path.as_str(), |to| to.path()).to_owned());
         Ok(Shift { after: Names::new(vault, after), before: Names::new(vault, paths), moves, changed_names })
     }
