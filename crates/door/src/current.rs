@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use soulfs_search::Index;
 use soulfs_stores::disk::Lock;
 use soulfs_vault::storage::{
-    Aside, AsideState, Content, Outside, Scope, SearchNote, Snapshot, Storage, Transport, Wait, Writer,
+    Aside, AsideState, Content, Forecast, Outside, Scope, SearchNote, Snapshot, Storage, Transport, Wait, Writer,
 };
 use soulfs_vault::{Capabilities, Revision, VaultName, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
@@ -81,6 +81,17 @@ impl Current {
     fn storage(&self) -> Result<Arc<dyn Storage>> {
         Ok(self.generation()?.store.storage())
     }
+
+    /// A migration holds every vault's lock while it switches, so a record that is unchanged now stays so.
+    fn lock_current(&self, lock: impl Fn(&dyn Storage) -> Result<Box<dyn Writer>>) -> Result<Box<dyn Writer>> {
+        loop {
+            let generation = self.generation()?;
+            let writer = lock(&*generation.store.storage())?;
+            if generation.names_same_store(&self.generation()?.record) {
+                return Ok(writer);
+            }
+        }
+    }
 }
 
 /// Held while the record is made or switched, and while a vault or a label is made, which no vault's lock covers.
@@ -120,15 +131,12 @@ impl Storage for Current {
         self.storage()?.create_vault(vault)
     }
 
-    /// A migration holds every vault's lock while it switches, so a record that is unchanged now stays so.
     fn lock(&self, vault: &VaultName, wait: Wait) -> Result<Box<dyn Writer>> {
-        loop {
-            let generation = self.generation()?;
-            let writer = generation.store.storage().lock(vault, wait)?;
-            if generation.names_same_store(&self.generation()?.record) {
-                return Ok(writer);
-            }
-        }
+        self.lock_current(|storage| storage.lock(vault, wait))
+    }
+
+    fn lock_for(&self, vault: &VaultName, forecast: &Forecast<'_>) -> Result<Box<dyn Writer>> {
+        self.lock_current(|storage| storage.lock_for(vault, forecast))
     }
 
     fn outside_changes(&self, vault: &VaultName, scope: &Scope) -> Result<Outside> {

@@ -41,6 +41,12 @@ pub trait Storage: Send + Sync {
     /// Takes an existing vault's lock, across processes, and finishes whatever its last holder left undone.
     fn lock(&self, vault: &VaultName, wait: Wait) -> Result<Box<dyn Writer>>;
 
+    /// A short cut: the lock for one batch, from a store that gains by knowing what is coming. The lock may end as soon
+    /// as that batch is applied.
+    fn lock_for(&self, vault: &VaultName, _forecast: &Forecast<'_>) -> Result<Box<dyn Writer>> {
+        self.lock(vault, Wait::Fully)
+    }
+
     /// Files in `scope` that differ from what is committed. A store whose files are the truth has none.
     fn outside_changes(&self, _vault: &VaultName, _scope: &Scope) -> Result<Outside> {
         Ok(Outside::default())
@@ -173,6 +179,17 @@ pub enum Wait {
     Briefly,
     /// For as long as the largest write takes.
     Fully,
+}
+
+/// What a batch is likely to ask of the store under its lock. It may still ask anything else.
+#[derive(Debug)]
+pub struct Forecast<'a> {
+    /// Its request id.
+    pub request_id: &'a str,
+    /// The paths that it changes, each with whether it needs the bytes that are there.
+    pub notes: Vec<(&'a str, bool)>,
+    /// The size of what was sent.
+    pub bytes: usize,
 }
 
 /// A live note.

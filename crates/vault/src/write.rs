@@ -8,7 +8,7 @@ use soulfs_vfs::{Error, ErrorCode, Result, append_text, replace_anchor};
 
 use crate::batch::{self, Op};
 use crate::draft::Draft;
-use crate::storage::{Content, Origin, RequestHash, Scope, Transport, Wait, Write, Writer, Written};
+use crate::storage::{Content, Forecast, Origin, RequestHash, Scope, Transport, Wait, Write, Writer, Written};
 use crate::vault::note_not_found;
 use crate::{Capability, Change, Expect, NoteChange, NoteId, Receipt, Request, Revision, Vault, VaultName};
 
@@ -37,7 +37,11 @@ impl Vault {
         if let Some(transport) = self.storage.transport() {
             return forward(transport);
         }
-        let begun = match self.begin(vault, request, batch::hash_changes(changes)) {
+        request.validate()?;
+        let hash = batch::hash_changes(changes);
+        let locked =
+            self.snapshot_of(vault).map(drop).and_then(|()| self.storage.lock_for(vault, &forecast(request, changes)));
+        let begun = match locked.and_then(|writer| Begun::under(writer, vault, request, hash)) {
             Ok(begun) => begun,
             // The home may have just been connected to a server.
             Err(error) => return self.storage.transport().map_or(Err(error), forward),
@@ -81,21 +85,7 @@ impl Vault {
 
     pub(crate) fn begin<'r>(&self, vault: &VaultName, request: &'r Request, hash: RequestHash) -> Result<Begun<'r>> {
         request.validate()?;
-        let writer = self.lock(vault)?;
-        match writer.finished(&request.id)? {
-            None => Ok(Begun::Open(Transaction { writer, request, hash, undoes: Vec::new() })),
-            Some(first) if first.origin.request_hash == hash => Ok(Begun::Finished(Receipt {
-                request_id: request.id.clone(),
-                seq: first.seq,
-                replayed: true,
-                changes: note_changes(vault, first.changes)?,
-            })),
-            Some(first) => {
-                let message = format!("the request id {:?} has already been used for other changes", request.id);
-                let hint = "use a new request id; repeat an id only to retry the very same write";
-                Err(Error::new(ErrorCode::RequestReused, message, hint).with("seq", first.seq))
-            }
-        }
+        Begun::under(self.lock(vault)?, vault, request, hash)
     }
 
     pub(crate) fn lock(&self, vault: &VaultName) -> Result<Box<dyn Writer>> {
@@ -173,6 +163,25 @@ impl Vault {
     }
 }
 
+impl<'r> Begun<'r> {
+    fn under(writer: Box<dyn Writer>, vault: &VaultName, request: &'r Request, hash: RequestHash) -> Result<Self> {
+        match writer.finished(&request.id)? {
+            None => Ok(Begun::Open(Transaction { writer, request, hash, undoes: Vec::new() })),
+            Some(first) if first.origin.request_hash == hash => Ok(Begun::Finished(Receipt {
+                request_id: request.id.clone(),
+                seq: first.seq,
+                replayed: true,
+                changes: note_changes(vault, first.changes)?,
+            })),
+            Some(first) => {
+                let message = format!("the request id {:?} has already been used for other changes", request.id);
+                let hint = "use a new request id; repeat an id only to retry the very same write";
+                Err(Error::new(ErrorCode::RequestReused, message, hint).with("seq", first.seq))
+            }
+        }
+    }
+}
+
 impl Transaction<'_> {
     /// Applies `writes`. With none there is no batch.
     pub(crate) fn commit(&mut self, vault: &VaultName, writes: &[Write<'_>], summary: String) -> Result<Receipt> {
@@ -200,6 +209,15 @@ pub(crate) fn note_changes(vault: &VaultName, changes: impl IntoIterator<Item = 
     let mut changes = named.collect::<Result<Vec<_>>>()?;
     changes.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(changes)
+}
+
+fn forecast<'a>(request: &'a Request, changes: &'a [Change]) -> Forecast<'a> {
+    let notes = changes.iter().flat_map(|change| {
+        let needs_bytes = !matches!(change.op, Op::Put(_) | Op::Delete);
+        change.ids().map(move |id| (id.path(), needs_bytes))
+    });
+    let bytes = changes.iter().flat_map(|change| change.content().1).map(<[u8]>::len).sum();
+    Forecast { request_id: &request.id, notes: notes.collect(), bytes }
 }
 
 fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) -> Result<()> {

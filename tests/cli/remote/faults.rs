@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use soulfs_contract::Cluster;
-use soulfs_door::{Change, ErrorCode, Receipt, Request, Vault};
+use soulfs_door::{Change, ErrorCode, NoteId, Receipt, Request, Vault};
 
 use super::proxy::{Fault, Proxy};
 use super::served::Served;
@@ -18,10 +18,10 @@ const ROUGH: [Fault; 11] = {
 };
 
 /// Appends the request's own id, as a careful caller would: again under the same id until it is acknowledged.
-fn append(vault: &Vault, id: &str) -> Receipt {
+pub(super) fn append_to(vault: &Vault, note: &NoteId, id: &str) -> Receipt {
     let (request, started) = (Request::new("kim").unwrap().with_id(id), Instant::now());
     loop {
-        match vault.write_batch(&request, &[Change::append(LOG.parse().unwrap(), format!("{id}\n"))]) {
+        match vault.write_batch(&request, &[Change::append(note.clone(), format!("{id}\n"))]) {
             Ok(receipt) => return receipt,
             Err(error) => {
                 use ErrorCode::{BackendUnavailable, Busy, OutcomeUnknown};
@@ -43,8 +43,9 @@ fn write_through(proxy: &Proxy, token: &str, times: usize, mut upset: impl FnMut
         let write = |writer: usize| {
             let (door, done, acknowledged) = (client.door(), &done, &acknowledged);
             scope.spawn(move || {
-                let receipts =
-                    (0..).take_while(|_| !done.load(SeqCst)).map(|n| append(door.vault(), &format!("{writer}-{n}")));
+                let receipts = (0..)
+                    .take_while(|_| !done.load(SeqCst))
+                    .map(|n| append_to(door.vault(), &LOG.parse().unwrap(), &format!("{writer}-{n}")));
                 receipts.inspect(|_| _ = acknowledged.fetch_add(1, SeqCst)).collect::<Vec<_>>()
             })
         };

@@ -4,6 +4,7 @@ mod bounds;
 mod connect;
 mod contract;
 mod faults;
+mod group_commit;
 mod links;
 mod offline;
 mod postgres;

@@ -6,6 +6,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::time::Duration;
 
+use futures_util::future::try_join;
 use soulfs_vfs::{Error, ErrorCode, Result};
 use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::error::{Severity, SqlState};
@@ -15,7 +16,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::login::with_causes;
 
-const CONNECTING: Duration = Duration::from_secs(5);
+pub(super) const CONNECTING: Duration = Duration::from_secs(5);
 /// Longer than `lock_timeout`.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -65,7 +66,7 @@ impl Connection {
     }
 
     fn wait<T>(&self, patience: Duration, work: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        let runtime = self.runtime.as_ref().filter(|_| !self.is_broken()).ok_or_else(|| unavailable("it was lost"))?;
+        let runtime = self.runtime.as_ref().filter(|_| !self.is_broken()).ok_or_else(lost)?;
         let outcome = runtime.block_on(async { tokio::time::timeout(patience, work).await });
         let outcome = outcome.map_err(|_| silent()).inspect_err(|_| self.abandon())?;
         outcome.map_err(|cause| {
@@ -93,6 +94,13 @@ impl Connection {
         self.query_within(PATIENCE, &self.prepare(sql)?, params)
     }
 
+    /// Runs two statements, one after the other, in one round trip.
+    pub(super) fn pipeline(&self, [first, second]: [(&'static str, Params<'_>); 2]) -> Result<[Vec<Row>; 2]> {
+        let statements = (self.prepare(first.0)?, self.prepare(second.0)?);
+        let both = try_join(self.client.query(&statements.0, first.1), self.client.query(&statements.1, second.1));
+        self.wait(PATIENCE, both).map(Into::into)
+    }
+
     pub(super) fn query_within(&self, patience: Duration, sql: &Statement, params: Params<'_>) -> Result<Vec<Row>> {
         self.wait(patience, self.client.query(sql, params))
     }
@@ -103,6 +111,11 @@ impl Drop for Connection {
     fn drop(&mut self) {
         self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
     }
+}
+
+/// One value of each item, as a statement takes it for `unnest`.
+pub(super) fn column<'a, I, T>(items: &'a [I], of: impl Fn(&'a I) -> T) -> Vec<T> {
+    items.iter().map(of).collect()
 }
 
 pub(super) fn get<'a, T: FromSql<'a>>(row: &'a Row, column: usize) -> Result<T> {
@@ -123,6 +136,10 @@ pub(super) fn damaged(what: impl std::fmt::Display) -> Error {
 
 pub(super) fn busy(what: &str) -> Error {
     Error::new(ErrorCode::Busy, what, "try again; if it lasts, look for a soulfs process that is stopped or stuck")
+}
+
+pub(super) fn lost() -> Error {
+    unavailable("it was lost")
 }
 
 fn silent() -> Error {

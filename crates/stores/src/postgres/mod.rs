@@ -1,9 +1,14 @@
 //! The PostgreSQL store: any number of processes share one database, and a lock covers one vault.
 //!
-//! A batch is one statement, so it is whole or absent, and its commit is the only sync. The lock belongs to the session
+//! A batch is stored by one statement, so it is whole or absent, and its commit is the only sync. The lock belongs to the session
 //! that runs that statement, so a writer that has lost its lock has also lost the means to write.
 
+mod ahead;
+mod apply;
 mod connection;
+mod group;
+mod held;
+mod lane;
 mod pool;
 mod snapshot;
 mod upkeep;
@@ -13,12 +18,14 @@ mod writer;
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use soulfs_vault::storage::{Snapshot, Storage, Wait, Writer};
+use soulfs_vault::storage::{Forecast, Snapshot, Storage, Wait, Writer};
 use soulfs_vault::{Capabilities, Capability, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 use tokio_postgres::Row;
 
 use self::connection::{Connection, Params, get, number};
+use self::group::Group;
+use self::lane::{InLane, Lane};
 use self::pool::{Connect, Pool};
 pub use self::url::PostgresUrl;
 use crate::Login;
@@ -28,6 +35,8 @@ const FORMAT: u64 = 1;
 /// Apart, so that no reader waits behind writers that wait for a lock.
 const READERS: usize = 8;
 const WRITERS: usize = 16;
+/// While one lane waits for its sync, another can work.
+const LANES: usize = 2;
 
 /// A store in the schema `soulfs` of a database.
 pub struct PostgresStore(Arc<Database>);
@@ -35,6 +44,8 @@ pub struct PostgresStore(Arc<Database>);
 struct Database {
     readers: Arc<Pool>,
     writers: Arc<Pool>,
+    lanes: [Lane; LANES],
+    token_lookups: Group<String, Result<Option<String>>>,
     /// No vault is ever removed, so one that has been seen need not be asked about again.
     known_vaults: Mutex<HashSet<VaultName>>,
 }
@@ -64,7 +75,8 @@ impl PostgresStore {
             check_format(&connection).map(|()| connection)
         });
         let (readers, writers) = (Pool::new(connect.clone(), READERS), Pool::new(connect, WRITERS));
-        Ok(Self(Arc::new(Database { readers, writers, known_vaults: Mutex::default() })))
+        let (lanes, token_lookups, known_vaults) = Default::default();
+        Ok(Self(Arc::new(Database { readers, writers, lanes, token_lookups, known_vaults })))
     }
 }
 
@@ -72,6 +84,10 @@ impl Database {
     /// Runs one statement that is safe to repeat.
     fn query(&self, sql: &'static str, params: Params<'_>) -> Result<Vec<Row>> {
         self.readers.lend(|connection| connection.query(sql, params)).map(|(_, rows)| rows)
+    }
+
+    fn lane(&self, vault: &VaultName) -> &Lane {
+        &self.lanes[crc32fast::hash(vault.as_str().as_bytes()) as usize % LANES]
     }
 
     fn known_vaults(&self) -> MutexGuard<'_, HashSet<VaultName>> {
@@ -121,6 +137,13 @@ impl Storage for PostgresStore {
 
     fn lock(&self, vault: &VaultName, wait: Wait) -> Result<Box<dyn Writer>> {
         Ok(Box::new(writer::Locked::take(&self.0, vault, wait)?))
+    }
+
+    fn lock_for(&self, vault: &VaultName, forecast: &Forecast<'_>) -> Result<Box<dyn Writer>> {
+        match InLane::take(&self.0, vault, forecast)? {
+            Some(writer) => Ok(Box::new(writer)),
+            None => self.lock(vault, Wait::Fully),
+        }
     }
 
     fn seal(&self, label: Option<&str>) -> Result<u64> {

@@ -9,9 +9,10 @@ use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Glob, Result};
 use tokio_postgres::Row;
 
-use super::connection::{Connection, Params, damaged, get, number, signed};
+use super::ahead::Ahead;
+use super::connection::{Params, damaged, get, number, signed};
 use super::pool::Lease;
-use super::{Database, texts, writer};
+use super::{Database, held, texts};
 use crate::delta::from_millis;
 
 /// How many names to fetch at once while looking for one that is not skipped.
@@ -21,26 +22,28 @@ pub(super) struct View {
     database: Arc<Database>,
     /// The session in which this thread holds a lock. What it has locked stands still, so it needs no transaction.
     locked: Option<Rc<Lease>>,
+    /// The same for a lock in a lane, whose session others are using.
+    ahead: Option<Rc<Ahead>>,
     /// Begun by the first query.
     transaction: OnceCell<Lease>,
 }
 
 impl View {
     pub(super) fn new(database: &Arc<Database>) -> Self {
-        Self { database: Arc::clone(database), locked: writer::session_of(database), transaction: OnceCell::new() }
-    }
-
-    fn connection(&self) -> Result<&Connection> {
-        if let Some(lease) = self.locked.as_deref().or(self.transaction.get()) {
-            return Ok(lease);
-        }
-        let (lease, ()) =
-            self.database.readers.lend(|it| it.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"))?;
-        Ok(self.transaction.get_or_init(|| lease))
+        let (locked, ahead) = (held::session(database), held::ahead(database));
+        Self { database: Arc::clone(database), locked, ahead, transaction: OnceCell::new() }
     }
 
     fn query(&self, sql: &'static str, params: Params<'_>) -> Result<Vec<Row>> {
-        self.connection()?.query(sql, params)
+        if let Some(lease) = self.locked.as_deref().or(self.transaction.get()) {
+            return lease.query(sql, params);
+        }
+        if self.ahead.is_some() {
+            return self.database.query(sql, params);
+        }
+        let (lease, ()) =
+            self.database.readers.lend(|it| it.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"))?;
+        self.transaction.get_or_init(|| lease).query(sql, params)
     }
 
     /// Runs `sql` on a vault and a name. PostgreSQL's text cannot hold a NUL, and no stored name has one.
@@ -64,7 +67,7 @@ fn digest(row: &Row, column: usize) -> Result<Option<[u8; 32]>> {
     bytes.map(|bytes| bytes.try_into().map_err(|_| damaged("a row has an impossible hash"))).transpose()
 }
 
-fn revision(row: &Row, column: usize) -> Result<Option<Revision>> {
+pub(super) fn revision(row: &Row, column: usize) -> Result<Option<Revision>> {
     Ok(digest(row, column)?.map(Revision::from_digest))
 }
 
@@ -159,11 +162,17 @@ impl Snapshot for View {
     }
 
     fn stat(&self, vault: &VaultName, path: &str) -> Result<Option<Entry>> {
+        if let Some(known) = self.ahead.as_ref().and_then(|ahead| ahead.stat(vault, path)) {
+            return Ok(known);
+        }
         let sql = "SELECT path, revision, size FROM soulfs.notes WHERE vault = $1 AND path = $2";
         self.query_name(sql, vault, path)?.first().map(entry).transpose()
     }
 
     fn read(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
+        if let Some(known) = self.ahead.as_ref().and_then(|ahead| ahead.read(vault, path)) {
+            return Ok(known);
+        }
         let sql = "SELECT notes.revision, bytes FROM soulfs.notes LEFT JOIN soulfs.changes USING (vault, path, seq)
                    WHERE vault = $1 AND path = $2";
         self.query_name(sql, vault, path)?.first().map(|row| content(row, vault, path)).transpose()
@@ -177,6 +186,11 @@ impl Snapshot for View {
             return Ok(None);
         }
         let (folded, mut limit) = (fold(name), 1);
+        if let Some(first) = self.ahead.as_ref().and_then(|ahead| ahead.find_folded(vault, &folded))
+            && !first.is_some_and(skipped)
+        {
+            return Ok(first.map(str::to_owned));
+        }
         loop {
             let paths = texts(&self.query(sql, &[&vault.as_str(), &folded, &signed(limit as u64)])?)?;
             match paths.iter().find(|path| !skipped(path)) {

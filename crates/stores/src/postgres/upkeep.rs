@@ -2,8 +2,9 @@
 
 use soulfs_vault::VaultName;
 use soulfs_vfs::{Error, ErrorCode, Result};
+use tokio_postgres::Row;
 
-use super::connection::{PATIENCE, damaged, number, signed};
+use super::connection::{PATIENCE, column, damaged, get, number, signed};
 use super::{Database, PostgresStore, texts};
 
 /// Each query finds a row if the words beside it are true.
@@ -90,9 +91,16 @@ impl PostgresStore {
         texts(&self.0.query("SELECT entry FROM soulfs.tokens ORDER BY name", &[])?)
     }
 
-    /// The entry of the token with this hash.
+    /// The entry of the token with this hash, by a query that starts after this call does.
     pub fn token(&self, hash: &str) -> Result<Option<String>> {
-        Ok(texts(&self.0.query("SELECT entry FROM soulfs.tokens WHERE hash = $1", &[&hash])?)?.pop())
+        let look_up = |(), hashes: Vec<String>| {
+            let rows = self.0.query("SELECT hash, entry FROM soulfs.tokens WHERE hash = ANY ($1)", &[&hashes]);
+            column(&hashes, |hash| {
+                let is_own = |row: &&Row| get::<&str>(row, 0).is_ok_and(|found| found == hash);
+                rows.as_ref().map_err(Error::clone)?.iter().find(is_own).map(|row| get(row, 1)).transpose()
+            })
+        };
+        self.0.token_lookups.join(hash.to_owned(), || (), look_up)
     }
 
     /// Adds a token, and says whether it could: another may have the name.

@@ -1,0 +1,116 @@
+//! What a small write will ask once it has its lock, fetched in the round trip that takes the lock.
+
+use soulfs_vault::storage::{Content, Entry, Forecast, fold};
+use soulfs_vault::{Revision, VaultName};
+use soulfs_vfs::Result;
+use tokio_postgres::Row;
+use tokio_postgres::types::ToSql;
+
+use super::connection::{column, damaged, get, number};
+use super::snapshot::revision;
+
+/// One row for each name in each note's path. The spellings that are taken matter only to a new note.
+pub(super) const LOOK: &str = "
+    SELECT note.revision, note.size,
+        CASE WHEN wants_bytes AND note.size <= 65536 THEN
+            (SELECT bytes FROM soulfs.changes WHERE vault = asked.vault AND path = asked.path AND seq = note.seq)
+        END,
+        CASE WHEN note.seq IS NULL THEN coalesce(
+            (SELECT path FROM soulfs.notes WHERE vault = asked.vault AND folded = asked.folded LIMIT 1),
+            (SELECT path FROM soulfs.notes WHERE vault = asked.vault
+                AND folded >= asked.folded || '/' AND folded < asked.folded || '0' ORDER BY folded LIMIT 1)
+        ) END,
+        (SELECT seq FROM soulfs.batches WHERE request_id = asked.request_id AND vault = asked.vault)
+    FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bool[]) WITH ORDINALITY
+        AS asked (vault, request_id, path, folded, wants_bytes, place)
+    LEFT JOIN LATERAL (
+        SELECT revision, size, seq FROM soulfs.notes WHERE vault = asked.vault AND path = asked.path LIMIT 1
+    ) note ON true
+    ORDER BY place";
+
+/// The questions of one write, and then their answers, which hold for as long as its lock does.
+pub(super) struct Ahead {
+    pub(super) vault: VaultName,
+    request_id: String,
+    is_finished: bool,
+    names: Vec<Name>,
+}
+
+/// A note, and its own name or that of a folder above it.
+struct Name {
+    path: String,
+    folded: String,
+    wants_bytes: bool,
+    stored: Option<(Revision, u64)>,
+    bytes: Option<Vec<u8>>,
+    /// A note that is, or lies below, `folded`.
+    taken_by: Option<String>,
+}
+
+impl Ahead {
+    pub(super) fn new(vault: &VaultName, forecast: &Forecast<'_>) -> Self {
+        let names = forecast.notes.iter().flat_map(|&(path, wants_bytes)| {
+            let ends = [path.len()].into_iter().chain(path.match_indices('/').map(|(slash, _)| slash));
+            ends.map(move |end| Name {
+                path: path.to_owned(),
+                folded: fold(&path[..end]),
+                wants_bytes: wants_bytes && end == path.len(),
+                stored: None,
+                bytes: None,
+                taken_by: None,
+            })
+        });
+        let request_id = forecast.request_id.to_owned();
+        Self { vault: vault.clone(), request_id, is_finished: true, names: names.collect() }
+    }
+
+    /// The parameters of [`LOOK`].
+    pub(super) fn questions<'a>(all: &[&'a Self]) -> [Box<dyn ToSql + Sync + 'a>; 5] {
+        let rows = all.iter().flat_map(|&ahead| ahead.names.iter().zip(0..).map(move |(name, at)| (ahead, name, at)));
+        let rows: Vec<(&Self, &Name, usize)> = rows.collect();
+        [
+            Box::new(column(&rows, |&(ahead, ..)| ahead.vault.as_str())),
+            Box::new(column(&rows, |&(ahead, _, at)| (at == 0).then_some(&*ahead.request_id))),
+            Box::new(column(&rows, |&(_, name, _)| &*name.path)),
+            Box::new(column(&rows, |&(_, name, _)| &*name.folded)),
+            Box::new(column(&rows, |&(_, name, _)| name.wants_bytes)),
+        ]
+    }
+
+    /// Takes its own rows from the answer to [`LOOK`].
+    pub(super) fn answer<'r>(&mut self, rows: &mut impl Iterator<Item = &'r Row>) -> Result<()> {
+        for (at, name) in self.names.iter_mut().enumerate() {
+            let row = rows.next().ok_or_else(|| damaged("it left a question unanswered"))?;
+            name.stored = revision(row, 0)?.map(|revision| Ok((revision, number(row, 1)?))).transpose()?;
+            (name.bytes, name.taken_by) = (get(row, 2)?, get(row, 3)?);
+            if at == 0 {
+                self.is_finished = get::<Option<i64>>(row, 4)?.is_some();
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_new_request(&self, request_id: &str) -> bool {
+        !self.is_finished && self.request_id == request_id
+    }
+
+    fn find(&self, vault: &VaultName, is_wanted: impl Fn(&Name) -> bool) -> Option<&Name> {
+        self.names.iter().find(|name| is_wanted(name)).filter(|_| *vault == self.vault)
+    }
+
+    /// As with the two below, the outer `None` means that this was not fetched.
+    pub(super) fn stat(&self, vault: &VaultName, path: &str) -> Option<Option<Entry>> {
+        let stored = self.find(vault, |name| name.path == path)?.stored;
+        Some(stored.map(|(revision, size)| Entry { path: path.to_owned(), revision, size }))
+    }
+
+    pub(super) fn read(&self, vault: &VaultName, path: &str) -> Option<Option<Content<'static>>> {
+        let name = self.find(vault, |name| name.path == path)?;
+        let Some((revision, _)) = name.stored else { return Some(None) };
+        Some(Content::new(name.bytes.clone()?)).filter(|content| content.revision == revision).map(Some)
+    }
+
+    pub(super) fn find_folded(&self, vault: &VaultName, folded: &str) -> Option<Option<&str>> {
+        Some(self.find(vault, |name| name.folded == folded && name.stored.is_none())?.taken_by.as_deref())
+    }
+}

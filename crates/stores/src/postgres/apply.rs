@@ -1,0 +1,89 @@
+//! The one statement that stores batches, each of another vault. They commit together, with one sync.
+
+use std::time::Duration;
+
+use soulfs_vault::VaultName;
+use soulfs_vault::storage::{Origin, Write, fold};
+use soulfs_vfs::Result;
+
+use super::connection::{Connection, PATIENCE, Params, column, damaged, get, number, signed};
+use crate::delta::to_millis;
+
+/// Rows are removed by address, since a join that was planned for an empty table could read all of a full one.
+const APPLY: &str = "
+    WITH batch AS (
+        INSERT INTO soulfs.batches
+        SELECT vault, (SELECT coalesce(max(seq), 0) + 1 FROM soulfs.batches WHERE vault = sent.vault),
+            request_id, request_hash, actor, token, millis, message, undoes::bigint[]
+        FROM unnest($1::text[], $2::text[], $3::bytea[], $4::text[], $5::text[], $6::bigint[], $7::text[], $8::text[])
+            AS sent (vault, request_id, request_hash, actor, token, millis, message, undoes)
+        RETURNING vault, seq
+    ), sent AS (
+        SELECT * FROM unnest($9::text[], $10::text[], $11::text[], $12::bytea[], $13::text[], $14::bytea[])
+            AS sent (vault, path, folded, revision, moved_from, bytes)
+        JOIN batch USING (vault)
+    ), changed AS (
+        INSERT INTO soulfs.changes SELECT vault, path, seq, revision, moved_from, bytes FROM sent
+    ), removed AS (
+        DELETE FROM soulfs.notes WHERE ctid = ANY (ARRAY(
+            SELECT (SELECT ctid FROM soulfs.notes WHERE vault = sent.vault AND path = sent.path)
+            FROM sent WHERE bytes IS NULL
+        ))
+    ), stored AS (
+        INSERT INTO soulfs.notes SELECT vault, path, folded, revision, length(bytes), seq FROM sent WHERE bytes IS NOT NULL
+        ON CONFLICT (vault, path) DO UPDATE SET revision = excluded.revision, size = excluded.size, seq = excluded.seq
+    )
+    SELECT vault, seq FROM batch";
+
+/// A batch for a vault whose lock the connection holds.
+#[derive(Clone, Copy)]
+pub(super) struct Ready<'a> {
+    pub(super) vault: &'a VaultName,
+    pub(super) origin: &'a Origin,
+    pub(super) writes: &'a [Write<'a>],
+}
+
+fn bytes<'a>(write: &'a Write<'_>) -> Option<&'a [u8]> {
+    write.content.as_ref().map(|content| &*content.bytes)
+}
+
+impl Ready<'_> {
+    pub(super) fn size(&self) -> usize {
+        self.writes.iter().filter_map(bytes).map(<[u8]>::len).sum()
+    }
+}
+
+/// Each batch's number. All are stored or none is; if the connection breaks, nobody knows which.
+pub(super) fn apply(connection: &Connection, batches: &[Ready<'_>]) -> Vec<Result<u64>> {
+    let writes: Vec<_> = batches.iter().flat_map(|it| it.writes.iter().map(|write| (it.vault, write))).collect();
+    // An array of arrays must be square, so each goes as its text.
+    let undoes = |origin: &Origin| format!("{{{}}}", column(&origin.undoes, u64::to_string).join(","));
+    let params: Params<'_> = &[
+        &column(batches, |it| it.vault.as_str()),
+        &column(batches, |it| &*it.origin.request_id),
+        &column(batches, |it| &it.origin.request_hash[..]),
+        &column(batches, |it| &*it.origin.actor),
+        &column(batches, |it| it.origin.token.as_deref()),
+        &column(batches, |it| signed(to_millis(it.origin.time))),
+        &column(batches, |it| &*it.origin.message),
+        &column(batches, |it| undoes(it.origin)),
+        &column(&writes, |(vault, _)| vault.as_str()),
+        &column(&writes, |(_, write)| &*write.path),
+        &column(&writes, |(_, write)| fold(&write.path)),
+        &column(&writes, |(_, write)| write.revision().map(|revision| revision.digest().to_vec())),
+        &column(&writes, |(_, write)| write.moved_from.as_deref()),
+        &column(&writes, |(_, write)| bytes(write)),
+    ];
+    let patience = PATIENCE + Duration::from_secs(batches.iter().map(Ready::size).sum::<usize>() as u64 >> 20);
+    let sent = connection.prepare(APPLY).map(|statement| connection.query_within(patience, &statement, params));
+    column(batches, |batch| match &sent {
+        Ok(Ok(rows)) => {
+            let own = rows.iter().find(|row| get::<&str>(row, 0).is_ok_and(|vault| vault == batch.vault.as_str()));
+            number(own.ok_or_else(|| damaged("a batch was not stored"))?, 1)
+        }
+        Ok(Err(error)) if connection.is_broken() => {
+            Err(crate::outcome_unknown(&batch.origin.request_id, error.message()))
+        }
+        Ok(Err(error)) | Err(error) => Err(error.clone()),
+    })
+}
