@@ -1,6 +1,6 @@
 //! The steps that every operation takes: canonicalise, ask the policy, claim, call the backend.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, MutexGuard, PoisonError, RwLockReadGuard};
 
 use super::Access;
@@ -19,8 +19,8 @@ pub(super) struct State {
     /// By mount, opened on first use.
     pub(super) sessions: Vec<Option<Box<dyn VfsAccess>>>,
     /// What this caller has claimed, and where the paths that it typed are mounted. With these, touching a file again
-    /// takes no lock that another thread uses.
-    claimed: HashSet<Claim>,
+    /// writes to nothing that another thread uses: no lock, and not even an interned path's count of users.
+    claimed: HashMap<VfsPath, Vec<(Region, bool)>>,
     routes: HashMap<Box<str>, Arc<Target>>,
     /// Whether the next operation stops once it has its claims.
     is_reserving: bool,
@@ -167,15 +167,21 @@ impl<'a> Op<'a> {
     pub(crate) fn claim(&mut self, wanted: &[(&Target, Region, bool)]) -> Result<()> {
         let mut claims = Vec::new();
         for (target, region, writes) in wanted {
-            let real = Claim { anchor: target.real.clone(), region: region.clone(), writes: *writes };
             // Whoever changes a link on the way changes what the path means.
-            let links = target.via.iter().map(|it| Claim { anchor: it.clone(), region: Region::Path, writes: false });
-            claims.extend([real].into_iter().chain(links).filter(|claim| !self.state.claimed.contains(claim)));
+            let links = target.via.iter().map(|link| (link, &Region::Path, false));
+            for (anchor, region, writes) in [(&target.real, region, *writes)].into_iter().chain(links) {
+                let held = self.state.claimed.get(anchor);
+                if !held.is_some_and(|held| held.iter().any(|it| it.0 == *region && it.1 == writes)) {
+                    claims.push(Claim { anchor: anchor.clone(), region: region.clone(), writes });
+                }
+            }
         }
         if !claims.is_empty() {
             claims::take(&self.access.seats, &claims, &self.access.caller)
                 .map_err(|conflict| self.describe(&conflict))?;
-            self.state.claimed.extend(claims);
+            for Claim { anchor, region, writes } in claims {
+                self.state.claimed.entry(anchor).or_default().push((region, writes));
+            }
         }
         if std::mem::take(&mut self.state.is_reserving) {
             return Err(Error::new(ErrorCode::Busy, "it is only reserved", "do it now"));
