@@ -3,13 +3,19 @@
 //! A job that comes alone is done at once, so grouping costs nothing until there is a queue.
 
 use std::sync::mpsc::{SyncSender, sync_channel};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-pub(super) struct Group<Job, Done>(Mutex<Queue<Job, Done>>);
+pub(super) struct Group<Job, Done> {
+    queue: Mutex<Queue<Job, Done>>,
+    gathered: Condvar,
+}
 
 struct Queue<Job, Done> {
     waiting: Vec<(Job, SyncSender<Call<Done>>)>,
     has_leader: bool,
+    /// How many jobs the leader is waiting for.
+    expected: usize,
 }
 
 enum Call<Done> {
@@ -22,13 +28,24 @@ struct Leading<'a, Job, Done>(&'a Group<Job, Done>);
 
 impl<Job, Done> Default for Group<Job, Done> {
     fn default() -> Self {
-        Self(Mutex::new(Queue { waiting: Vec::new(), has_leader: false }))
+        Self {
+            queue: Mutex::new(Queue { waiting: Vec::new(), has_leader: false, expected: 0 }),
+            gathered: Condvar::new(),
+        }
     }
 }
 
 impl<Job, Done> Group<Job, Done> {
     fn queue(&self) -> MutexGuard<'_, Queue<Job, Done>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// For a leader's `prepare`: waits until the group has `count` jobs, or for `patience`.
+    pub(super) fn gather(&self, count: usize, patience: Duration) {
+        let mut queue = self.queue();
+        queue.expected = count;
+        let waited = self.gathered.wait_timeout_while(queue, patience, |queue| queue.waiting.len() < count);
+        waited.unwrap_or_else(PoisonError::into_inner).0.expected = 0;
     }
 
     /// The outcome of `job`, from a `run` that started after this call did. `run` gives one outcome a job, in order.
@@ -43,7 +60,11 @@ impl<Job, Done> Group<Job, Done> {
         let mut queue = self.queue();
         queue.waiting.push((job, caller));
         let follows = std::mem::replace(&mut queue.has_leader, true);
+        let is_last = queue.waiting.len() == queue.expected;
         drop(queue);
+        if is_last {
+            self.gathered.notify_one();
+        }
         if follows && let Call::Done(done) = calls.recv().expect("the group's leader panicked") {
             return done;
         }
@@ -85,9 +106,7 @@ mod tests {
                 || (),
                 |(), jobs| {
                     later.extend((1..=5).map(|job| scope.spawn(move || group.join(job, || (), run))));
-                    while group.queue().waiting.len() < 5 {
-                        thread::yield_now();
-                    }
+                    group.gather(5, Duration::from_secs(60));
                     run((), jobs)
                 },
             );

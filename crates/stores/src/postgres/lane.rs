@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use soulfs_vault::VaultName;
 use soulfs_vault::storage::{Batch, Content, Forecast, Origin, Write, Writer};
@@ -22,6 +22,8 @@ use super::{Database, held, snapshot};
 /// The most that a write may bring into a lane, where others wait behind it.
 const NOTES: usize = 16;
 const BYTES: usize = 256 << 10;
+/// How long a commit waits for the lane's other lock holders, who are a few microseconds of work from joining it.
+const GATHERING: Duration = Duration::from_millis(1);
 
 const TRY_LOCKS: &str =
     "SELECT name, lock_key, pg_try_advisory_lock(1936684396, lock_key) FROM soulfs.vaults WHERE name = ANY ($1)";
@@ -169,7 +171,12 @@ impl InLane {
     fn finish(&mut self, batch: Option<Owned>) -> Result<Option<u64>> {
         let (ticket, _) = self.lock.take().ok_or_else(lost)?;
         let lane = self.database.lane(&ticket.vault);
-        lane.finishing.join((ticket, batch), || lane.session(), |mut session, jobs| session.finish(&jobs))
+        let gather = || {
+            let session = lane.session();
+            lane.finishing.gather(session.locks.len(), GATHERING);
+            session
+        };
+        lane.finishing.join((ticket, batch), gather, |mut session, jobs| session.finish(&jobs))
     }
 }
 
