@@ -76,7 +76,8 @@ pub(crate) fn warn(warning: &str) {
 
 /// Something for the person that is neither the result nor a warning.
 pub(crate) fn tell(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", printable(text));
+    // In one write, so that the lines of processes that share a log stay whole.
+    let _ = io::stderr().write_all(format!("{}\n", printable(text)).as_bytes());
 }
 
 fn wants_colour() -> bool {
