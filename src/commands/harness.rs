@@ -1,7 +1,7 @@
 //! Hooks, and connecting a harness to them.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use similar::TextDiff;
@@ -55,7 +55,8 @@ fn connect(context: &Context, ConnectArgs { to, files, dry_run }: ConnectArgs) -
     let soul = door.vault().load_identity(&request)?.note.vault().to_string();
     let (program, home) = (as_text(program()?)?, as_text(absolute(&context.home()?)?)?);
     let connection = Connection { program, home, soul, preset: to.preset, files };
-    let plan = Plan::connect(harness, &connection)?;
+    let mut plan = Plan::connect(harness, &connection)?;
+    plan.warnings.extend(warning_if_cached(&connection.program));
     if !dry_run {
         // Gemini CLI takes in the folder of bundles only if that exists when it starts.
         door.card(&request)?;
@@ -99,6 +100,16 @@ fn program() -> Result<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut named = std::env::split_paths(&path).filter(|dir| dir.is_absolute()).map(|dir| dir.join("soulfs"));
     Ok(named.find(|link| link.canonicalize().is_ok_and(|it| it == real)).unwrap_or(real))
+}
+
+/// `uvx`, `pipx run` and `cargo run` start the binary from a folder that is tagged as safe to delete.
+fn warning_if_cached(program: &str) -> Option<String> {
+    // uv also tags each virtual environment, which is no cache.
+    let is_cache = |dir: &&Path| dir.join("CACHEDIR.TAG").exists() && !dir.join("pyvenv.cfg").exists();
+    let cache = Path::new(program).ancestors().find(is_cache)?.display();
+    Some(format!(
+        "this soulfs is in the cache {cache}, and clearing that would block every tool call; install soulfs, and connect again"
+    ))
 }
 
 fn as_text(path: PathBuf) -> Result<String> {

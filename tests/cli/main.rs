@@ -10,6 +10,7 @@ mod harness;
 mod identity;
 mod import;
 mod links;
+mod manual;
 mod mcp;
 mod refusals;
 mod remote;

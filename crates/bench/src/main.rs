@@ -15,7 +15,7 @@ mod replace;
 mod row;
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -72,7 +72,7 @@ fn main() -> Result<()> {
 }
 
 fn build_soulfs() -> Result<PathBuf> {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    let mut cargo = process::cargo();
     cargo.args(["build", "--release", "--package", "soulfs", "--message-format", "json-render-diagnostics"]);
     let messages = process::output(cargo.current_dir(env!("CARGO_MANIFEST_DIR")).stderr(Stdio::inherit()))?;
     messages

@@ -63,6 +63,22 @@ impl Server {
             .collect()
     }
 
+    /// Sends every call before reading any reply, and says of each whether the server reported it as done.
+    pub(crate) fn in_parallel(&mut self, tool: &str, calls: impl Iterator<Item = Value>) -> Result<Vec<bool>> {
+        let lines: String = calls.map(|arguments| self.line("tools/call", tool_call(tool, arguments))).collect();
+        self.send(&lines)?;
+        let mut replies = (self.answered..self.sent)
+            .map(|_| Ok(serde_json::from_slice(&self.receive()?)?))
+            .collect::<Result<Vec<Value>>>()?;
+        replies.sort_by_key(|reply| reply["id"].as_u64());
+        let is_done = |reply: Value| {
+            self.answered += 1;
+            ensure!(reply["id"] == self.answered, "request {} got {reply}", self.answered);
+            Ok(reply["result"].is_object() && reply["result"]["isError"] != true)
+        };
+        replies.into_iter().map(is_done).collect()
+    }
+
     pub(crate) fn resident_bytes(&self) -> Result<u64> {
         process::resident_bytes(self.child.id())
     }

@@ -17,6 +17,11 @@ pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// With the user's settings, which say where its toolchain and its registry are.
+pub(crate) fn cargo() -> Command {
+    Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
 /// The least that a process can cost.
 pub(crate) fn bare_spawn() -> Command {
     command(if cfg!(target_os = "macos") { "/usr/bin/true" } else { "/bin/true" })

@@ -9,6 +9,11 @@ pub(crate) const HEADER: &str = "| Work | soulfs | Peer | Ratio | Target | Resul
 pub(crate) enum Figure {
     Time(Duration),
     Bytes(u64),
+    /// Of the edits that were reported as done.
+    Lost {
+        lost: usize,
+        done: usize,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -21,6 +26,8 @@ pub(crate) enum Target {
     None,
     /// The same, to explain a row that is judged by how much faster it is.
     AnyFaster,
+    /// Nothing at all, whatever the peer's figure.
+    Zero,
 }
 
 pub(crate) struct Row {
@@ -51,6 +58,7 @@ impl Display for Row {
             }
             Target::None => write!(f, "{ratio:.2} × | none | |"),
             Target::AnyFaster => write!(f, "{:.2} × faster | none | |", ratio.recip()),
+            Target::Zero => write!(f, "| 0 | {} |", verdict(soulfs.value() == 0.0)),
         }
     }
 }
@@ -60,6 +68,7 @@ impl Figure {
         match self {
             Self::Time(time) => time.as_secs_f64(),
             Self::Bytes(bytes) => bytes as f64,
+            Self::Lost { lost, .. } => lost as f64,
         }
     }
 }
@@ -73,6 +82,7 @@ impl From<Duration> for Figure {
 impl Display for Figure {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match (self, self.value()) {
+            (Self::Lost { lost, done }, _) => write!(f, "{lost} of {done}"),
             (Self::Bytes(_), bytes) => write!(f, "{:.1} MB", bytes / 1e6),
             (Self::Time(_), seconds @ 1.0..) => write!(f, "{seconds:.2} s"),
             (Self::Time(_), seconds @ 1e-4..) => write!(f, "{:.2} ms", seconds * 1e3),
@@ -97,5 +107,13 @@ mod tests {
         assert!(row(Target::AtMost(0.2)).contains("missed"));
         assert!(row(Target::Faster(4.0)).ends_with("| 4.00 × faster | ≥ 4 × faster | met |"));
         assert!(row(Target::Faster(5.0)).contains("missed"));
+    }
+
+    #[test]
+    fn one_lost_update_is_a_miss() {
+        let of_nine = |lost| Figure::Lost { lost, done: 9 };
+        let row = |lost| Row::new("w", of_nine(lost), "p", of_nine(5), Target::Zero).to_string();
+        assert_eq!(row(0), "| w | 0 of 9 | p: 5 of 9 | | 0 | met |");
+        assert!(row(1).contains("missed"));
     }
 }

@@ -196,3 +196,14 @@ fn the_binary_is_named_by_its_link_on_the_path_and_a_guest_by_its_vault() {
         [&json!(user.path("project/d/soulfs")), &json!("guest-souls/kit")]
     );
 }
+
+#[test]
+fn a_binary_in_a_cache_is_warned_of() {
+    let user = User::new().install_in("tools");
+    let is_warned = || user.soulfs("connect claude-code").stderr.contains("is in the cache");
+    assert!(!is_warned());
+    user.put("tools/CACHEDIR.TAG", "");
+    assert!(is_warned());
+    user.put("tools/pyvenv.cfg", "");
+    assert!(!is_warned());
+}

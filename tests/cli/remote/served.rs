@@ -107,7 +107,7 @@ impl Scratch {
 }
 
 /// An authority's certificate, and a certificate for 127.0.0.1 that it signed, with its key. All are PEM.
-pub(super) fn private_authority() -> [String; 3] {
+pub(crate) fn private_authority() -> [String; 3] {
     let mut authority = rcgen::CertificateParams::default();
     authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
     authority.distinguished_name.push(rcgen::DnType::CommonName, "a test's authority");

@@ -1,13 +1,17 @@
-//! `grep` as a whole process, of a folder and of a vault, beside ripgrep on the same files.
+//! `grep` as a whole process, of a folder and of a vault, beside ripgrep and rust-mcp-filesystem on the same files.
 
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::json;
 
 use crate::bench::Bench;
 use crate::corpus::{self, SOUL};
 use crate::home::Home;
+use crate::mcp::Server;
 use crate::measure::{interleave, timed};
+use crate::peers::{RUST_MCP_FILESYSTEM, rust_mcp_filesystem};
 use crate::process::{self, output};
 use crate::row::{Row, Target, count};
 
@@ -31,16 +35,39 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
         Ok(time)
     };
     let grep = |root| sample(home.command(&["grep"]), root);
-    let [of_folder, of_vault, theirs] = interleave(
+    // Its start is off the clock, which favours it.
+    let mut server = Server::start(rust_mcp_filesystem(Path::new(&dir)))?;
+    let mut by_server = || {
+        let (time, text) =
+            server.call("search_files_content", json!({ "path": dir, "pattern": "*.md", "query": word }))?;
+        // It also ignores case, so it may find more.
+        let found = matches(&with_paths(&text), &dir);
+        ensure!(expected.iter().all(|it| found.contains(it)), "{RUST_MCP_FILESYSTEM} missed a match:\n{text}");
+        Ok(time)
+    };
+    let [of_folder, of_vault, theirs, servers] = interleave(
         bench.sizes.few_samples * 7,
-        [&mut || grep(&dir), &mut || grep(&vault), &mut || sample(rg(), &dir)],
+        [&mut || grep(&dir), &mut || grep(&vault), &mut || sample(rg(), &dir), &mut by_server],
     )?;
 
-    let row = |(what, ours)| {
-        let work = format!("`grep` of {what}, {} files, {} matches", count(notes), count(expected.len()));
-        Row::new(&work, ours, "`rg -n`", theirs, Target::AtMost(1.1))
-    };
-    Ok([("a host folder", of_folder), ("a vault", of_vault)].map(row).into())
+    let work = |what| format!("`grep` of {what}, {} files, {} matches", count(notes), count(expected.len()));
+    Ok(vec![
+        Row::new(&work("a host folder"), of_folder, "`rg -n`", theirs, Target::AtMost(1.1)),
+        Row::new(&work("a host folder"), of_folder, RUST_MCP_FILESYSTEM, servers, Target::AnyFaster),
+        Row::new(&work("a vault"), of_vault, "`rg -n`", theirs, Target::AtMost(1.1)),
+    ])
+}
+
+/// Puts each file's path before its matches, which rust-mcp-filesystem indents below it.
+fn with_paths(reply: &str) -> String {
+    let (mut file, mut lines) = ("", String::new());
+    for line in reply.lines() {
+        match line.strip_prefix("  ") {
+            Some(found) => lines += &format!("{file}:{found}\n"),
+            None => file = line,
+        }
+    }
+    lines
 }
 
 /// Each match's path below `root` and its line number, sorted. Its text is left out, since soulfs clips long lines.

@@ -1,4 +1,4 @@
-//! The MCP server's start, reads and search by name, beside server-filesystem on the same files.
+//! The MCP server's start, reads and search by name, beside the two other servers on the same files.
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -8,7 +8,7 @@ use crate::corpus::{self, note_file, note_id, note_text};
 use crate::home::Home;
 use crate::mcp::Server;
 use crate::measure::interleave;
-use crate::peers::{SERVER_FILESYSTEM, server_filesystem};
+use crate::peers::{RUST_MCP_FILESYSTEM, SERVER_FILESYSTEM, rust_mcp_filesystem, server_filesystem};
 use crate::row::{Row, Target, count};
 
 /// A hundredth of the notes have names that end so.
@@ -20,6 +20,10 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let (start_ours, start_theirs) = (|| home.serve(&dir), || Server::start(server_filesystem(&dir)?));
     let [start, their_start] =
         interleave(few_samples * 5, [&mut || Ok(start_ours()?.start_time), &mut || Ok(start_theirs()?.start_time)])?;
+    // Apart from Node, after which the next process finds the caches cold.
+    let start_rust = || Server::start(rust_mcp_filesystem(&dir));
+    let [start_beside_rust, rust_start] =
+        interleave(many_samples, [&mut || Ok(start_ours()?.start_time), &mut || Ok(start_rust()?.start_time)])?;
 
     let reader = |mut server: Server, in_vault: bool| {
         let (mut pick, dir) = (corpus::changes(usual), &dir);
@@ -29,9 +33,14 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
         }
     };
     // Enough that Node has compiled its hot code long before the median.
-    let [file, note, their_file] = interleave(
+    let [file, note, their_file, rust_file] = interleave(
         many_samples * 15,
-        [&mut reader(start_ours()?, false), &mut reader(start_ours()?, true), &mut reader(start_theirs()?, false)],
+        [
+            &mut reader(start_ours()?, false),
+            &mut reader(start_ours()?, true),
+            &mut reader(start_theirs()?, false),
+            &mut reader(start_rust()?, false),
+        ],
     )?;
 
     let mut wanted: Vec<_> =
@@ -53,8 +62,11 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let row = |work: &str, ours, theirs, least| Row::new(work, ours, SERVER_FILESYSTEM, theirs, Target::Faster(least));
     Ok(vec![
         row("MCP start to first reply", start, their_start, 40.0),
+        Row::new("MCP start to first reply", start_beside_rust, RUST_MCP_FILESYSTEM, rust_start, Target::None),
         row("MCP read of a host file", file, their_file, 3.0),
+        Row::new("MCP read of a host file", file, RUST_MCP_FILESYSTEM, rust_file, Target::AtMost(1.0)),
         row("MCP read of a note", note, their_file, 3.0),
+        Row::new("MCP read of a note", note, RUST_MCP_FILESYSTEM, rust_file, Target::AtMost(1.0)),
         row(&format!("`search_files` among {} files", count(usual)), search, their_search, 20.0),
     ])
 }

@@ -8,6 +8,7 @@ mod history;
 mod hook;
 mod host_write;
 mod import;
+mod lost;
 mod mcp;
 mod postgres;
 mod resident;
@@ -30,6 +31,7 @@ pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("hook", hook::measure),
     ("sh", scripts::measure_shell),
     ("mcp", mcp::measure),
+    ("lost", lost::measure),
     ("host-write", host_write::measure),
     ("write", write::measure),
     ("grep", grep::measure),

@@ -10,7 +10,7 @@ use crate::bench::{Bench, Sizes};
 use crate::corpus::{note_file, note_id, note_text};
 use crate::home::Home;
 use crate::mcp::Server;
-use crate::peers::{SERVER_FILESYSTEM, server_filesystem};
+use crate::peers::{RUST_MCP_FILESYSTEM, SERVER_FILESYSTEM, rust_mcp_filesystem, server_filesystem};
 use crate::row::{Figure, Row, Target, count};
 
 const LIMIT: u64 = 20_000_000;
@@ -23,10 +23,12 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let Sizes { usual, large, .. } = bench.sizes;
     let (home, dir) = (Home::with_soul(bench, usual)?, bench.corpus(large)?);
     let (mut ours, mut theirs) = (home.serve(&dir)?, Server::start(server_filesystem(&dir)?)?);
+    let mut rust = Server::start(rust_mcp_filesystem(&dir))?;
     // A server that has yet to open its store would look smaller than it is.
     ours.read(&note_id(0), &note_text(0))?;
     theirs.read(&note_file(&dir, 0), &note_text(0))?;
-    let (idle, their_idle) = (ours.resident_bytes()?, theirs.resident_bytes()?);
+    rust.read(&note_file(&dir, 0), &note_text(0))?;
+    let (idle, their_idle, rust_idle) = (ours.resident_bytes()?, theirs.resident_bytes()?, rust.resident_bytes()?);
 
     let paths = large * PATHS_PER_FILE;
     let early = resident_after(&mut ours, &dir, large, 0..large)?;
@@ -40,6 +42,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     Ok(vec![
         row(at_rest, idle, "limit", LIMIT, Target::AtMost(1.0)),
         row(at_rest, idle, SERVER_FILESYSTEM, their_idle, Target::None),
+        row(at_rest, idle, RUST_MCP_FILESYSTEM, rust_idle, Target::None),
         row(&after, late, "limit", LIMIT, Target::AtMost(1.0)),
         // Flat means that ten times the paths add at most a tenth.
         row(&after, late, &format!("after {}", count(large)), early, Target::AtMost(1.1)),
