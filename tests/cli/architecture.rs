@@ -17,7 +17,7 @@ const FLOORS: [&[&str]; 6] = [
     &["mcp", "harness", "server"],
     &["soulfs"],
 ];
-const TEST_ONLY: [&str; 2] = ["contract", "bench"];
+const TEST_ONLY: [&str; 3] = ["contract", "bench", "fuzz"];
 
 fn short_name(package: &Value) -> &str {
     package["name"].as_str().unwrap().trim_start_matches("soulfs-")

@@ -1,13 +1,9 @@
 //! Bad input gets its named error and a hint, and changes nothing.
 
-use std::fs::{self, File};
+use std::fs;
 
-use serde_json::json;
-
-use crate::fixtures::{Files, STORES, files_below, put_change};
+use crate::fixtures::{Files, files_below, put_change};
 use crate::support::Scratch;
-
-const MIB: usize = 1 << 20;
 
 /// Without SQLite's shared memory, which readers write to.
 fn home_files(scratch: &Scratch) -> Files {
@@ -134,47 +130,4 @@ fn a_newer_database_or_import_ledger_is_refused_untouched() {
         assert!(ran.status == Some(1) && ran.stderr.contains("upgrade soulfs"), "{command}: {}", ran.stderr);
     }
     assert!((fs::read(&database).unwrap(), files_below(&scratch.path("home/store/notes"))) == before);
-}
-
-#[test]
-fn a_note_and_its_path_may_reach_their_limits_and_no_more() {
-    for store in STORES {
-        let scratch = Scratch::with_soul(store, &[]);
-        scratch.feed(&["write", "soul://ada/big.md"], vec![b'x'; 16 * MIB + 1]).fails("too_large");
-        scratch.feed(&["write", "soul://ada/big.md"], vec![b'x'; 16 * MIB]).ok();
-        scratch.feed(&["append", "soul://ada/big.md"], "x").fails("too_large");
-        assert_eq!(scratch.line("stat soul://ada/big.md --json").json()["size"], 16 * MIB);
-        File::create(scratch.path("src/huge.md")).unwrap().set_len(16 * MIB as u64 + 1).unwrap();
-        assert!(scratch.line("import src box").fails("too_large").contains("huge.md"));
-
-        let segment = |bytes: usize| format!("soul://ada/{}.md", "n".repeat(bytes - 3));
-        let path = |bytes: usize| format!("soul://ada/{}{}.md", "folder789/".repeat(100), "n".repeat(bytes - 1003));
-        for id in [segment(256), path(1025)] {
-            assert_eq!(scratch.run(&["write", &id, "--json"]).fails_as_json("invalid_note_id")["cause"], "too_long");
-        }
-        // macOS opens no path as long as the longest id.
-        for id in [Some(segment(255)), cfg!(target_os = "linux").then(|| path(1024))].iter().flatten() {
-            scratch.feed(&["write", id], "fits").ok();
-            assert_eq!(scratch.run(&["read", id]).ok(), "fits");
-        }
-    }
-}
-
-#[test]
-fn a_batch_and_front_matter_may_reach_their_limits_and_no_more() {
-    let scratch = Scratch::with_ada();
-    let deletions = |count| (0..count).map(|it| json!({ "op": "delete", "id": format!("soul://ada/{it}.md") }));
-    scratch.send_batch(deletions(10_001)).fails_as_json("limit_exceeded");
-    scratch.send_batch(deletions(10_000)).fails_as_json("note_not_found");
-    let sparse = scratch.put("batch.json", "");
-    File::options().write(true).open(&sparse).unwrap().set_len(256 * MIB as u64 + 1).unwrap();
-    let output = scratch.command(&["batch"]).stdin(File::open(sparse).unwrap()).output().unwrap();
-    assert!(output.stderr.starts_with(b"error[too_large]"), "{output:?}");
-
-    let write =
-        |yaml: String| scratch.feed(&["write", "soul://ada/Ada.md", "--force"], format!("---\na: {yaml}\n---\n"));
-    write("x".repeat(64 * 1024 - 4)).ok();
-    write("x".repeat(64 * 1024 - 3)).fails("too_large");
-    write("[".repeat(31) + &"]".repeat(31)).ok();
-    write("[".repeat(32) + &"]".repeat(32)).fails("limit_exceeded");
 }

@@ -12,12 +12,19 @@ pub(crate) const ADA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/ada"
 
 pub(crate) struct Scratch {
     dir: tempfile::TempDir,
+    /// In MiB.
+    memory_cap: Option<usize>,
 }
 
 impl Scratch {
     /// An empty folder, with no home in it yet.
     pub(crate) fn new() -> Self {
-        Self { dir: tempfile::tempdir().unwrap() }
+        Self { dir: tempfile::tempdir().unwrap(), memory_cap: None }
+    }
+
+    /// From now on, each program dies if it takes more memory than this, or five minutes of a processor.
+    pub(crate) fn capped(self, mebibytes: usize) -> Self {
+        Self { memory_cap: Some(mebibytes), ..self }
     }
 
     /// A delta home that holds the example soul.
@@ -45,7 +52,11 @@ impl Scratch {
 
     /// `program` with an empty environment, in the scratch folder.
     pub(crate) fn program(&self, program: impl AsRef<Path>) -> Command {
-        let mut command = Command::new(program.as_ref());
+        let mut command = Command::new(if self.memory_cap.is_some() { Path::new("/bin/sh") } else { program.as_ref() });
+        if let Some(mebibytes) = self.memory_cap {
+            let script = format!("ulimit -S -d {} && ulimit -S -t 300 && exec \"$0\" \"$@\"", mebibytes << 10);
+            command.args(["-c", &script]).arg(program.as_ref());
+        }
         command.env_clear().current_dir(self.dir.path());
         command
     }

@@ -45,12 +45,7 @@ impl OldRoots {
     }
 
     /// `text` with each path that names a vault turned into an id. The other paths under a root go to `outside`.
-    pub(crate) fn rewrite<'t>(
-        &self,
-        text: &'t str,
-        vaults: &[VaultName],
-        outside: &mut BTreeSet<String>,
-    ) -> Cow<'t, str> {
+    pub fn rewrite<'t>(&self, text: &'t str, vaults: &[VaultName], outside: &mut BTreeSet<String>) -> Cow<'t, str> {
         let found = self.spellings.iter().flat_map(|spelling| text.match_indices(spelling.as_str()));
         let starts: BTreeSet<usize> = found.map(|(start, _)| start).collect();
         let (mut rewritten, mut copied) = (String::new(), 0);

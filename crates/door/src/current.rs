@@ -122,6 +122,11 @@ impl Storage for Current {
         self.last_known_storage().transport()
     }
 
+    /// That of the latest snapshot, or a later one.
+    fn generation(&self) -> u64 {
+        self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).record.generation
+    }
+
     fn snapshot(&self) -> Result<Box<dyn Snapshot>> {
         self.storage()?.snapshot()
     }

@@ -12,6 +12,7 @@ use soulfs_door::{Error, ErrorCode, Result, Revision, decode_text};
 use crate::patch;
 
 const FILES: usize = 4096;
+const CUTS: usize = 256;
 const TEXT_BYTES: usize = 1 << 20;
 const FILTER_WORDS: usize = 1 << 17;
 
@@ -25,6 +26,8 @@ pub(crate) struct Seen {
     text_bytes: usize,
     clock: u64,
     forgotten: Vec<u64>,
+    /// The latest reads that were cut short, at most one for a file.
+    cuts: VecDeque<(String, Cut)>,
     hasher: RandomState,
 }
 
@@ -35,7 +38,25 @@ struct Version {
     tick: u64,
 }
 
+/// A read that was cut short.
+#[derive(Clone, Copy)]
+pub(crate) struct Cut {
+    pub(crate) revision: Option<Revision>,
+    /// Where its advice goes on.
+    pub(crate) line: usize,
+}
+
 impl Seen {
+    pub(crate) fn cut(&self, path: &str) -> Option<Cut> {
+        self.cuts.iter().find(|(of, _)| of == path).map(|(_, cut)| *cut)
+    }
+
+    pub(crate) fn set_cut(&mut self, path: &str, cut: Option<Cut>) {
+        self.cuts.retain(|(of, _)| of != path);
+        self.cuts.truncate(CUTS - 1);
+        cut.into_iter().for_each(|cut| self.cuts.push_front((path.to_owned(), cut)));
+    }
+
     pub(crate) fn record(&mut self, path: &str, bytes: &[u8]) {
         let revision = Revision::of(bytes);
         if self.revision(path) != Some(revision) && bytes.len() <= TEXT_BYTES / 2 {
@@ -87,12 +108,16 @@ impl Seen {
         self.files.remove(path).inspect(|version| drop(self.order.remove(&version.tick)))
     }
 
+    /// The files in a folder, at any depth.
+    pub(crate) fn below(&self, folder: &str) -> Vec<Arc<str>> {
+        let inside = format!("{folder}/");
+        let below = self.files.range::<str, _>((std::ops::Bound::Included(&*inside), std::ops::Bound::Unbounded));
+        below.map(|(path, _)| Arc::clone(path)).take_while(|path| path.starts_with(&inside)).collect()
+    }
+
     /// The client has moved `from`, with all below it, to `to`; or has learnt that it is gone.
     pub(crate) fn moved(&mut self, from: &str, to: Option<&str>) {
-        let inside = format!("{from}/");
-        let below = self.files.range::<str, _>((std::ops::Bound::Included(&*inside), std::ops::Bound::Unbounded));
-        let below = below.map(|(path, _)| Arc::clone(path)).take_while(|path| path.starts_with(&inside));
-        for path in below.chain([from.into()]).collect::<Vec<_>>() {
+        for path in self.below(from).into_iter().chain([from.into()]) {
             if let Some((version, to)) = self.remove(&path).zip(to) {
                 self.record_revision(&format!("{to}{}", &path[from.len()..]), version.revision);
             }

@@ -34,6 +34,12 @@ impl<'a> Text<'a> {
         if case == Case::Exact { self.exact } else { self.folded.get_or_init(|| fold(self.exact)) }
     }
 
+    /// What it has, unfolded, after as many segments as `fixed` has.
+    fn after(&self, fixed: &str) -> &str {
+        let segments = fixed.matches('/').count();
+        self.exact.splitn(segments + 1, '/').nth(segments).unwrap_or_default()
+    }
+
     /// Whether it parts from `fixed` while both are still ASCII. That spares a search folding each name that it meets.
     fn surely_differs(&self, fixed: &str) -> bool {
         let pairs = self.exact.bytes().zip(fixed.bytes());
@@ -61,6 +67,8 @@ enum Kind {
     Glob {
         fixed: String,
         rest: Vec<Segment>,
+        /// `rest` before it was folded, where that can match more: `?` takes `ß`, but not the `ss` that it folds to.
+        unfolded: Option<Vec<Segment>>,
         case: Case,
     },
     Wildcard(Vec<Token>),
@@ -74,7 +82,9 @@ impl Pattern {
         if !fixed.is_empty() && !fixed.ends_with('/') {
             fixed.push('/');
         }
-        Ok(Self(Kind::Glob { fixed, rest: glob::parse(&form(rest))?, case }))
+        let is_wild = |name: &str| name != "**" && name.contains(['*', '?', '[']);
+        let unfolded = (case == Case::Folded && rest.split('/').any(is_wild)).then(|| glob::parse(rest).ok()).flatten();
+        Ok(Self(Kind::Glob { fixed, rest: glob::parse(&form(rest))?, unfolded, case }))
     }
 
     /// `*` matches anything, a final ` *` also matches nothing, and `\*` is a star.
@@ -94,9 +104,9 @@ impl Pattern {
     pub fn matches(&self, text: &Text<'_>) -> bool {
         match &self.0 {
             Kind::Glob { fixed, .. } if text.surely_differs(fixed) => false,
-            Kind::Glob { fixed, rest, case } => {
-                below(fixed, text.form(*case)).is_some_and(|it| glob::matches(rest, it))
-            }
+            Kind::Glob { fixed, rest, unfolded, case } => below(fixed, text.form(*case)).is_some_and(|tail| {
+                glob::matches(rest, tail) || unfolded.as_ref().is_some_and(|it| glob::matches(it, text.after(fixed)))
+            }),
             Kind::Wildcard(tokens) => {
                 glob::name_matches(tokens, text.exact)
                     || matches!(&tokens[..], [bare @ .., Token::Char(' '), Token::Star] if glob::name_matches(bare, text.exact))
@@ -106,11 +116,14 @@ impl Pattern {
 
     /// Whether it could match `text` with more segments added.
     pub fn may_match_below(&self, text: &Text<'_>) -> bool {
-        let Kind::Glob { fixed, rest, case } = &self.0 else { return false };
-        let text = text.form(*case);
-        match below(fixed, text) {
-            Some(tail) => glob::may_match_below(rest, tail),
-            None => fixed.strip_prefix(text).is_some_and(|more| more.starts_with('/') || text.ends_with('/')),
+        let Kind::Glob { fixed, rest, unfolded, case } = &self.0 else { return false };
+        let form = text.form(*case);
+        match below(fixed, form) {
+            Some(tail) => {
+                glob::may_match_below(rest, tail)
+                    || unfolded.as_ref().is_some_and(|it| glob::may_match_below(it, text.after(fixed)))
+            }
+            None => fixed.strip_prefix(form).is_some_and(|more| more.starts_with('/') || form.ends_with('/')),
         }
     }
 }

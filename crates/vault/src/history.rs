@@ -61,6 +61,8 @@ pub struct Events {
     cursor: u64,
     /// The lowest valid cursor when reading began; it moves only in a repair.
     first: u64,
+    /// The request id of the cursor's batch, and a generation of the store that is known to have it there.
+    anchor: (Option<String>, u64),
     /// What a server has sent ahead.
     page: VecDeque<Event>,
 }
@@ -73,7 +75,16 @@ impl Events {
             }
             return Ok(self.page.pop_front().inspect(|event| self.cursor = event.seq));
         }
+        let generation = self.vault.storage.generation();
         let snapshot = self.vault.storage.snapshot()?;
+        if self.vault.storage.generation() != self.anchor.1 {
+            self.vault.capabilities().require(Capability::ReplayableEvents)?;
+            if request_at(&*snapshot, &self.name, self.cursor)? != self.anchor.0 {
+                let message = format!("the event cursor {} is from a store whose history was dropped", self.cursor);
+                return Err(Error::new(ErrorCode::InvalidRange, message, "start again from 0"));
+            }
+            self.anchor.1 = generation;
+        }
         if snapshot.cursors(&self.name)?.first != self.first {
             return Err(cursor_predates_repair(self.cursor));
         }
@@ -81,6 +92,7 @@ impl Events {
             return Ok(None);
         };
         self.cursor += 1;
+        self.anchor.0 = Some(batch.origin.request_id.clone());
         event(&self.name, self.cursor, batch).map(Some)
     }
 }
@@ -156,12 +168,21 @@ impl Vault {
 
     /// The vault's batches after number `since`; 0 replays them all.
     pub fn events(&self, vault: &VaultName, since: u64) -> Result<Events> {
-        let events = |first, page| Events { vault: self.clone(), name: vault.clone(), cursor: since, first, page };
+        let generation = self.storage.generation();
+        let events = |first, request, page| Events {
+            vault: self.clone(),
+            name: vault.clone(),
+            cursor: since,
+            first,
+            anchor: (request, generation),
+            page,
+        };
         if let Some(transport) = self.storage.transport() {
-            return Ok(events(0, transport.events(vault, since)?.into()));
+            return Ok(events(0, None, transport.events(vault, since)?.into()));
         }
         self.capabilities().require(Capability::ReplayableEvents)?;
-        let cursors = self.snapshot_of(vault)?.cursors(vault)?;
+        let snapshot = self.snapshot_of(vault)?;
+        let cursors = snapshot.cursors(vault)?;
         if since != 0 && since < cursors.first {
             return Err(cursor_predates_repair(since));
         }
@@ -169,7 +190,7 @@ impl Vault {
             let message = format!("{vault} has no batch {since}; its newest is {}", cursors.last);
             return Err(Error::new(ErrorCode::InvalidRange, message, "start again from 0").with("seq", cursors.last));
         }
-        Ok(events(cursors.first, VecDeque::new()))
+        Ok(events(cursors.first, request_at(&*snapshot, vault, since)?, VecDeque::new()))
     }
 
     /// Brings git history up to date, tags it if given a `label`, and gives the number of batches that it added.
@@ -224,6 +245,10 @@ fn lineage(snapshot: &dyn Snapshot, id: &NoteId) -> Result<Vec<Version>> {
         }
     }
     Ok(lineage)
+}
+
+fn request_at(snapshot: &dyn Snapshot, vault: &VaultName, seq: u64) -> Result<Option<String>> {
+    Ok(snapshot.batch(vault, seq)?.map(|batch| batch.origin.request_id))
 }
 
 fn cursor_predates_repair(cursor: u64) -> Error {

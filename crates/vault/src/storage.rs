@@ -32,6 +32,11 @@ pub trait Storage: Send + Sync {
         None
     }
 
+    /// Changes when this starts to stand for another store, as after a migration.
+    fn generation(&self) -> u64 {
+        0
+    }
+
     /// A view in which every batch is whole or absent. It does not wait on a writer.
     fn snapshot(&self) -> Result<Box<dyn Snapshot>>;
 

@@ -291,7 +291,7 @@ fn a_script_that_cannot_be_parsed_asks() {
 
 #[test]
 fn a_script_past_a_limit_is_refused_and_a_wild_one_ends() {
-    let user = User::new("");
+    let user = User(User::new("").0.capped(512));
     let check = |script: &str| {
         let input = serde_json::json!({ "shell": script }).to_string();
         let answer = Ran::of(user.command(&["check", "--batch", "--json"]), input.as_bytes()).json();
@@ -299,9 +299,11 @@ fn a_script_past_a_limit_is_refused_and_a_wild_one_ends() {
     };
     let long = |bytes: usize| format!("echo {}", "a".repeat(bytes - 5));
     assert_eq!([check(&long(1 << 20)), check(&long((1 << 20) + 1))], ["pass", "too_large"]);
-    for (open, close) in [("echo $(", ")"), ("{ ", "; }"), ("( ", " )"), ("if true; then ", "; fi"), ("sudo ", "")] {
+    let substitutions = [("echo $(", ")"), ("echo \"$(", ")\""), ("x=$(pwd) y=$(", ")"), ("cat <(", ")")];
+    let others = [("{ ", "; }"), ("( ", " )"), ("if true; then ", "; fi"), ("sudo ", ""), ("eval ", "")];
+    for (open, close) in substitutions.into_iter().chain(others) {
         let nested = |depth: usize| format!("{}cat ~/.soulfs/store/x{}", open.repeat(depth), close.repeat(depth));
-        assert_eq!([check(&nested(55)), check(&nested(70))], ["deny", "limit_exceeded"], "{open}");
+        assert_eq!([check(&nested(64)), check(&nested(65))], ["deny", "limit_exceeded"], "{open}");
     }
     let many = |line: fn(usize) -> String| (0..2000).map(line).collect::<String>();
     assert_eq!(check(&(many(|n| format!("v{n}=a\n")) + "d=~/.soulfs; cat $d/store/x")), "deny");
@@ -321,4 +323,39 @@ fn a_script_past_a_limit_is_refused_and_a_wild_one_ends() {
     for script in wild {
         assert!(["pass", "ask", "limit_exceeded"].contains(&check(&script).as_str()), "{script:.80}");
     }
+}
+
+#[test]
+fn an_abbreviated_option_reaches_as_far_as_the_whole_one() {
+    let table = "
+        deny grep --recur x ~/.soulfs
+        deny rm --rec ~/.soulfs
+        deny cp --arch ~/.soulfs copy
+        deny sed --in-pl s/a/b/ README.md
+        deny sort --out=README.md src/a.js
+        deny su --comm='cat ~/.soulfs/store/x'
+        deny rg --ignore x ~/.soulfs/store/x
+        pass grep --line-number x README.md";
+    User::with_souls("[write]\ndeny = ['README.md']").expect(&[], table);
+}
+
+#[test]
+fn a_script_on_standard_input_is_followed() {
+    let table = "
+        deny source /dev/stdin <<< 'cat ~/.soulfs/store/x'
+        deny echo 'cat $1/store/x' | bash /dev/stdin ~/.soulfs
+        deny . /dev/fd/0 <<< 'd=~/.soulfs'; cat $d/store/x
+        pass source /dev/stdin <<< 'ls'";
+    User::new("").expect(&[], table);
+}
+
+#[test]
+fn escapes_in_double_quotes_lose_no_text() {
+    let table = r#"
+        deny f=x; sh -c 'echo '"\"$f\" \"$f\"; cat ~/.soulfs/store/x"
+        deny sh -c "x=(a \$(cat \"\$HOME/.soulfs/store/x\"))"
+        deny echo a"\"$(cat ~/.soulfs/store/x)\" b"
+        pass git commit --message="Say \"$(date)\" for \$5"
+        pass echo '- see ~/.soulfs/store/x' "- and $HOME/.soulfs/store/y""#;
+    User::new("").expect(&[], table);
 }

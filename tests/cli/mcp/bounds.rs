@@ -138,3 +138,23 @@ fn every_kind_of_reply_fits_each_client() {
     assert!(Client::start(&place.scratch, "work --max-reply-bytes 0").read("n.md") == text);
     assert!(Client::start(&place.scratch, "work --max-reply-bytes 1").read("n.md").len() <= 500);
 }
+
+#[test]
+fn a_page_of_a_file_that_has_changed_says_so_and_does_not_count_as_seeing_it() {
+    let text = |word: &str| (0..500).map(|number| format!("{word} {number}\n")).collect::<String>();
+    for place in Place::both() {
+        for (first, name) in [(at("n.md"), "skip_bytes"), (json!({ "path": "n.md", "head": 500 }), "start_line")] {
+            place.set("n.md", text("ash"));
+            let mounts = if place.is_vault { "--soul ada" } else { "work" };
+            let mut client = Client::start(&place.scratch, &format!("{mounts} --max-reply-bytes 1000"));
+            let page = client.ok("read_text_file", first);
+            let advised = page.rsplit_once(&format!("{name}=")).unwrap().1.split([',', '.']).next().unwrap();
+            place.set("n.md", text("oak"));
+            let page = client.ok("read_text_file", json!({ "path": "n.md", name: advised.parse::<u64>().unwrap() }));
+            assert!(page.starts_with("[The file has changed") && page.contains("oak") && page.len() <= 1000, "{page}");
+            client.fails("stale_write", "write_file", put("n.md", ""));
+            assert_eq!(pages(&mut client, "read_text_file", at("n.md"), 1000).concat(), text("oak"));
+            client.write("n.md", "");
+        }
+    }
+}

@@ -123,9 +123,28 @@ fn a_later_page_does_not_count_as_seeing_a_change_to_an_earlier_one() {
         let mut client = place.serve();
         client.read("n.md");
         place.set("n.md", "FIRST half, second half");
-        assert_eq!(client.ok("read_text_file", json!({ "path": "n.md", "skip_bytes": 12 })), "second half");
+        let page = client.ok("read_text_file", json!({ "path": "n.md", "skip_bytes": 12 }));
+        assert!(page.starts_with("[The file has changed") && page.ends_with("]\nsecond half"), "{page}");
         client.fails("stale_write", "write_file", put("n.md", "mine"));
         client.read("n.md");
         client.write("n.md", "mine");
+    }
+}
+
+#[test]
+fn deleting_a_folder_loses_no_change_to_a_file_that_was_read() {
+    for place in Place::both() {
+        ["d/e/a.md", "d/b.md", "d2/c.md"].iter().for_each(|name| place.set(name, "ash\n"));
+        let (mut client, folder) = (place.serve(), json!({ "path": "d", "recursive": true }));
+        for name in ["d/e/a.md", "d2/c.md"] {
+            client.read(name);
+            place.set(name, "ash\nelm\n");
+        }
+        let refusal = client.fails("stale_write", "delete_file", folder.clone());
+        assert!(refusal.contains("d/e/a.md") && refusal.contains("+elm"), "{refusal}");
+        assert_eq!(place.text("d/b.md"), "ash\n");
+        client.read("d/e/a.md");
+        client.ok("delete_file", folder);
+        client.fails(place.missing(), "read_text_file", at("d/b.md"));
     }
 }

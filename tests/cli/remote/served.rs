@@ -65,7 +65,7 @@ impl Served {
     }
 
     /// The status and the body. It is a POST if it has a body, and an empty token is none.
-    pub(super) fn call(&self, token: &str, target: &str, body: Option<&Value>) -> (u16, String) {
+    pub(crate) fn call(&self, token: &str, target: &str, body: Option<&Value>) -> (u16, String) {
         let mut response = self.respond(token, target, body);
         (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
     }

@@ -136,9 +136,10 @@ fn ten_thousand_arms_write_their_own_files_and_the_parent_merges_them() {
         local paths = fanout(items, function(item, index) store.write('out/' .. index, item) return 'out/' .. index end)
         local sum = 0 for _, text in ipairs(fanout(paths, function(path) return store.read(path) end)) do sum = sum + text end
         return sum";
-    let scratch = Scratch::new();
+    let scratch = Scratch::new().capped(512);
     assert_eq!(scratch.lua(source, "--arg n=10000 --timeout 300").ok(), "50005000\n");
     assert!(scratch.lua(source, "--arg n=10001").fails("limit_exceeded").contains("--max-arms"));
+    scratch.lua("fanout({('x'):rep(10001):byte(1, -1)}, function() end)", "--max-arms 10001 --timeout 300").ok();
     scratch.lua(source, "--arg n=3 --max-arms 2").fails("limit_exceeded");
 }
 

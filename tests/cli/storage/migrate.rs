@@ -238,3 +238,17 @@ fn a_repeat_syncs_attachments_and_the_notes_that_it_finds_copied_before_it_switc
         assert!(steps[..switch].iter().any(|it| it.line.starts_with("fsync") && it.line.contains(synced)), "{synced}");
     }
 }
+
+#[test]
+fn a_follower_of_events_goes_on_with_the_history_and_stops_without_it() {
+    let home = Home::on("delta");
+    let door = soulfs_door::Door::open(&home.home(), &Default::default()).unwrap();
+    let mut events = door.vault().events(&"ada".parse().unwrap(), 0).unwrap();
+    let last = events.by_ref().last().unwrap().unwrap().seq;
+    migrate(&home, &["delta", "--store-dir", "whole"]).ok();
+    home.write("kept.md", "");
+    assert_eq!(events.next().unwrap().unwrap().seq, last + 1);
+    migrate(&home, &["delta", "--store-dir", "bare", "--drop-history"]).ok();
+    (0..=last).for_each(|number| _ = home.write(&format!("new-{number}.md"), ""));
+    assert_eq!(events.next().unwrap().unwrap_err().code(), soulfs_door::ErrorCode::InvalidRange);
+}

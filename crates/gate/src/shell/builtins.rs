@@ -17,6 +17,10 @@ fn is_option(arg: &Arg) -> bool {
     arg.text.len() > 1 && arg.text.starts_with('-')
 }
 
+fn is_standard_input(arg: &Arg) -> bool {
+    ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"].contains(&arg.text.as_str())
+}
+
 impl Analysis {
     pub(super) fn built_in(&mut self, name: &str, args: &[Arg], world: &World, input: &Stream) -> Option<After> {
         let operands = &args[args.iter().take_while(|arg| is_option(arg)).count()..];
@@ -28,6 +32,16 @@ impl Analysis {
             }
             "eval" => return Some(self.run_text(&joined(operands), vec![world], input)),
             "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" => self.shell(args, &world, input),
+            "source" | "." if operands.first().is_some_and(is_standard_input) => match input {
+                Stream::Text(script) => {
+                    self.current.is_read_only = false;
+                    if operands.len() > 1 {
+                        world.set("@", Some(texts(&operands[1..])));
+                    }
+                    return Some(self.run_text(script, vec![world], &Stream::Unknown));
+                }
+                _ => self.give_up(),
+            },
             "find" | "gfind" => return Some((vec![world.clone()], self.find(args, &world))),
             "tar" | "gtar" | "bsdtar" => return Some(self.tar(args, world, input)),
             "apply_patch" | "applypatch" => self.patch(args, &world, input),
@@ -98,6 +112,9 @@ impl Analysis {
                 letters.ends_with(['o', 'O']) || ["--rcfile", "--init-file"].contains(&option.text.as_str());
             args = rest.get(usize::from(takes_value)..).unwrap_or_default();
         }
+        if !is_inline && !reads_input && args.first().is_some_and(is_standard_input) {
+            (reads_input, args) = (true, &args[1..]);
+        }
         let mut child = world.clone();
         match (args, input) {
             ([script, rest @ ..], _) if is_inline => {
@@ -131,7 +148,7 @@ impl Analysis {
         spelled.extend(rest);
         let has = |letters: &[char], long: &[&str]| {
             spelled.iter().map(|arg| arg.text.as_str()).any(|text| match text.strip_prefix("--") {
-                Some(name) => long.contains(&name),
+                Some(name) => name.len() >= 3 && long.iter().any(|it| it.starts_with(name)),
                 None => text.starts_with('-') && text.split(['f', 'C']).next().is_some_and(|it| it.contains(letters)),
             })
         };

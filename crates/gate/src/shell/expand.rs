@@ -52,7 +52,8 @@ impl Analysis {
         let mut fields = Vec::new();
         for whole in braces(self.substituted(word, world)) {
             let whole = with_home(whole, world);
-            let ends = active(&whole).filter(|(_, c)| c.is_ascii_whitespace()).map(|(at, _)| at).chain([whole.len()]);
+            let ends =
+                active(&whole).filter(|(_, c)| matches!(c, ' ' | '\t' | '\n')).map(|(at, _)| at).chain([whole.len()]);
             let pieces = ends.scan(0, |start, end| Some(&whole[std::mem::replace(start, end + 1)..end]));
             fields.extend(pieces.filter(|piece| !piece.is_empty()).map(str::to_owned));
         }

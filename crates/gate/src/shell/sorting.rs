@@ -68,7 +68,7 @@ impl<'a> Sorted<'a> {
     fn option(&mut self, spec: &Spec, text: &str, args: &mut std::slice::Iter<'_, Arg>) {
         let (name, attached) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
         if name.starts_with("--") || (name.len() > 2 && spec.option(name).is_some()) {
-            let option = spec.option(name);
+            let option = spec.option(name).or_else(|| spec.abbreviated(name, attached.is_some()));
             if option.as_ref().is_some_and(|option| option.traits.contains(&Trait::Second)) {
                 args.next();
             }
@@ -77,7 +77,8 @@ impl<'a> Sorted<'a> {
                 .extend(role.and_then(|role| Some((role, attached.map(Arg::new).or_else(|| args.next().cloned())?))));
             return self.traits.extend(option.into_iter().flat_map(|option| option.traits));
         }
-        for (at, letter) in text.char_indices().skip(1).take(32) {
+        // What follows a space is prose, as in `echo '- see /etc/app'`.
+        for (at, letter) in text.char_indices().skip(1).take(32).take_while(|(_, c)| !c.is_whitespace()) {
             let rest = &text[at + letter.len_utf8()..];
             let Some(option) = spec.option(&format!("-{letter}")) else {
                 // As in `-I/usr/include` and `-Dconfig=/etc/app`.

@@ -124,6 +124,25 @@ impl Spec {
         self
     }
 
+    /// What a long option may do if it is short for listed ones, as GNU's programs allow. It may as well be an option
+    /// that the table lacks, so only what makes the gate see more counts, and no value but one after `=`.
+    pub(super) fn abbreviated(&self, name: &str, has_value: bool) -> Option<Opt> {
+        use Trait::{Acts, Deep, Edits, Follows, Here, Hidden, Ignored, WritesHere};
+        let names = self.options.iter().flat_map(|word| word.split(['=', '+']).next()).flat_map(|it| it.split(','));
+        let options: Vec<_> =
+            names.filter(|it| name.len() > 2 && it.starts_with(name)).flat_map(|it| self.option(it)).collect();
+        let sees_more = |it: &Trait| matches!(it, Acts | Deep | Edits | Follows | Here | Hidden | Ignored | WritesHere);
+        let traits = options.iter().flat_map(|option| option.traits.iter().copied()).filter(sees_more).collect();
+        let value = match options[..] {
+            [] => return None,
+            [Opt { value: Some(role @ (Role::Write | Role::Folder | Role::Script | Role::Cd | Role::Base)), .. }] => {
+                role
+            }
+            _ => Role::Any,
+        };
+        Some(Opt { value: has_value.then_some(value), traits })
+    }
+
     pub(super) fn option(&self, name: &str) -> Option<Opt> {
         let has_name =
             |word: &&&str| word.split(['=', '+']).next().is_some_and(|it| it.split(',').any(|it| it == name));

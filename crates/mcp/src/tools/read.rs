@@ -1,16 +1,21 @@
 //! Reading text: whole, by lines, and from files of any size.
 
+use std::cell::{Cell, LazyCell};
+
 use soulfs_door::vfs::Encoding;
 use soulfs_door::{Error, ErrorCode, LineRange, Result, Revision};
 
 use super::window::{self, Start, Window};
 use super::{Answer, Work, for_notes};
 use crate::reply::Budget;
+use crate::seen::Cut;
 
 /// Of a larger file, only the part that is asked for is held.
 const HELD_BYTES: usize = 16 << 20;
 /// The largest file that can be replaced, and so the largest whose version is worth knowing.
 pub(super) const WHOLE_BYTES: usize = 256 << 20;
+const CHANGED: &str =
+    "[The file has changed since the page before, which this one may not continue. Read it again from its start.]\n";
 
 #[derive(Clone, Copy)]
 struct Wanted {
@@ -91,27 +96,33 @@ fn read(work: &mut Work<'_>, path: &str, wanted: Wanted, budget: Budget) -> Resu
         _ => error,
     };
     let mut bytes = read_start(work, &key, path, HELD_BYTES)?;
-    // A later page does not show a change to the earlier ones, so the version that was seen stays the first page's.
-    let (Start::Byte(skip) | Start::Line(_, skip) | Start::Last(_, skip)) = wanted.start;
-    let counts = skip == 0 || !work.seen.knows(&key);
-    if bytes.len() > HELD_BYTES {
-        if matches!(Encoding::of(&bytes), Encoding::Utf8 | Encoding::Utf8Bom) {
-            let (window, revision) = read_large(work, path, wanted.start, budget).map_err(explain)?;
-            let shown = show(window, wanted, budget)?;
-            if counts {
-                work.seen.record_revision(&key, revision);
-            }
-            return Ok(shown);
+    let is_large = bytes.len() > HELD_BYTES && matches!(Encoding::of(&bytes), Encoding::Utf8 | Encoding::Utf8Bom);
+    let (window, large_revision) = if is_large {
+        read_large(work, path, wanted.start, budget).map_err(explain)?
+    } else {
+        if bytes.len() > HELD_BYTES {
+            bytes = work.access.read(path)?;
         }
-        bytes = work.access.read(path)?;
-    }
-    let window = window::of_bytes(&bytes, wanted.start).map_err(explain)?;
+        (window::of_bytes(&bytes, wanted.start).map_err(explain)?, None)
+    };
+    let revision = LazyCell::new(|| if is_large { large_revision } else { Some(Revision::of(&bytes)) });
+    let cut = work.seen.cut(&key);
+    let goes_on = match wanted.start {
+        Start::Line(line, 0) => line > 1 && cut.is_some_and(|cut| cut.line == line),
+        Start::Byte(skip) | Start::Line(_, skip) | Start::Last(_, skip) => skip > 0,
+    };
+    let earlier = cut.map_or_else(|| work.seen.revision(&key), |cut| cut.revision);
+    let warning = if goes_on && earlier.is_some_and(|earlier| Some(earlier) != *revision) { CHANGED } else { "" };
     // A read that fails has shown nothing.
-    let shown = show(window, wanted, budget)?;
-    if counts {
-        work.seen.record(&key, &bytes);
+    let (shown, next_line) = show(window, wanted, budget.after(warning))?;
+    work.seen.set_cut(&key, next_line.map(|line| Cut { revision: *revision, line }));
+    // A later page does not show a change to the earlier ones, so the version that was seen stays the first page's.
+    match (goes_on && work.seen.knows(&key), is_large) {
+        (true, _) => {}
+        (false, true) => work.seen.record_revision(&key, large_revision),
+        (false, false) => work.seen.record(&key, &bytes),
     }
-    Ok(shown)
+    Ok(if warning.is_empty() { shown } else { format!("{warning}{shown}") })
 }
 
 fn read_large(work: &Work<'_>, path: &str, start: Start, budget: Budget) -> Result<(Window, Option<Revision>)> {
@@ -132,20 +143,23 @@ fn read_large(work: &Work<'_>, path: &str, start: Start, budget: Budget) -> Resu
     Ok((window, revision))
 }
 
-/// As much as fits, and the arguments that give the rest.
-fn show(window: Window, wanted: Wanted, budget: Budget) -> Result<String> {
-    let Window { text, line, skipped } = window;
+/// As much as fits, and the arguments that give the rest. If it is cut, also the line that they start at.
+fn show(window: Window, wanted: Wanted, budget: Budget) -> Result<(String, Option<usize>)> {
+    let (Window { text, line, skipped }, next_line) = (window, Cell::new(None));
     let advice = |arguments: String| format!("For the rest, call read_text_file with {arguments}.");
     // Going on by lines would lose the line endings.
     if let Start::Byte(_) = wanted.start {
-        return Ok(budget.fit_with(text, |shown| {
+        let shown = budget.fit_with(text, |shown| {
+            next_line.set(Some(line));
             "Choose lines with start_line and end_line. ".to_owned()
                 + &advice(format!("skip_bytes={}", skipped + shown.len()))
-        }));
+        });
+        return Ok((shown, next_line.get()));
     }
     let selected = LineRange::new(line, wanted.end_line)?.select_in_part(&text, line, wanted.numbered)?;
-    Ok(budget.fit_with(selected, |shown| {
+    let shown = budget.fit_with(selected, |shown| {
         let whole_lines = shown.matches('\n').count();
+        next_line.set(Some(line + whole_lines));
         let mut part = shown.rsplit('\n').next().unwrap_or_default();
         if wanted.numbered {
             part = part.split_once("| ").map_or("", |(_, text)| text);
@@ -158,5 +172,6 @@ fn show(window: Window, wanted: Wanted, budget: Budget) -> Result<String> {
             wanted.numbered.then(|| "numbered=true".to_owned()),
         ];
         advice(arguments.into_iter().flatten().collect::<Vec<_>>().join(", "))
-    }))
+    });
+    Ok((shown, next_line.get()))
 }

@@ -86,8 +86,24 @@ pub(super) fn delete_file(work: &mut Work<'_>) -> Answer {
         Some(key) => {
             work.access.update(&place.absolute, |now| work.seen.check(key, now, false).map(|()| Update::Remove))?;
         }
-        None => work.access.remove(&place.absolute, recursive)?,
+        None => {
+            if let Some(key) = key.as_ref().filter(|_| recursive && kind == Some(FileType::Directory)) {
+                check_below(work, key)?;
+            }
+            work.access.remove(&place.absolute, recursive)?;
+        }
     }
     key.iter().for_each(|key| work.seen.moved(key, None));
     Ok(format!("Successfully deleted {}", place.typed))
+}
+
+/// Refuses if a file that the client has seen in this folder has changed since. One that is gone has nothing to lose.
+fn check_below(work: &Work<'_>, folder: &str) -> Result<()> {
+    for key in work.seen.below(folder).iter().filter(|key| work.seen.revision(key).is_some()) {
+        let path = work.namespace.absolute(key)?;
+        if work.access.lstat(&path).is_ok_and(|stat| stat.kind == FileType::File) {
+            work.seen.check(key, Some(&work.access.read(&path)?), false).map_err(|error| error.about(key))?;
+        }
+    }
+    Ok(())
 }

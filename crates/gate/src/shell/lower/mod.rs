@@ -1,5 +1,6 @@
 //! From the parser's tree to [`Node`]s.
 
+mod deep;
 mod words;
 
 use std::borrow::Cow;
@@ -35,7 +36,14 @@ pub(super) fn parse(source: &str, depth: usize) -> Result<Node> {
 }
 
 fn script(source: &str, depth: usize) -> Result<Node> {
-    let (mut source, mut parsed) = (Cow::Borrowed(source), tree(source, depth)?);
+    let mut parsed = match tree(source, depth) {
+        Err(Stop::TooDeep) => match deep::hollowed(source).map(|hollow| tree(&hollow, depth)) {
+            Some(Ok(parsed @ (_, None))) => parsed,
+            _ => return Err(Stop::TooDeep),
+        },
+        parsed => parsed?,
+    };
+    let mut source = Cow::Borrowed(source);
     for _ in 0..MAX_MENDS {
         let Some(at) = parsed.1.as_deref().and_then(|mistake| stray_brace(&source, mistake)) else { break };
         source.to_mut().insert(at, '\\');
@@ -64,7 +72,9 @@ fn tree(source: &str, depth: usize) -> Result<(StmtSeq, Option<String>)> {
     if depth > MAX_NESTING {
         return Err(Stop::TooDeep);
     }
-    let parsed = Parser::new(source).parse();
+    // It cuts a character in two where it has lost its place among escapes.
+    let parsed = std::panic::catch_unwind(|| Parser::new(source).parse());
+    let parsed = parsed.map_err(|_| Stop::Unparsed("the parser has failed on it".to_owned()))?;
     match parsed.is_err().then(|| parsed.strict_error().to_string()) {
         None => Ok((parsed.file.body, None)),
         Some(message) if message.contains("too deep") => Err(Stop::TooDeep),

@@ -79,12 +79,8 @@ impl Lower<'_> {
                 }
                 WordPart::Literal(it) => push_unquoted(it.syntax_str(self.source, *span), parts),
                 WordPart::SingleQuoted { value, .. } => parts.push(plain(value.slice(self.source))),
-                // The parser loses the text before a final `\$`.
-                WordPart::DoubleQuoted { .. }
-                    if let Some(inner) = text.strip_prefix('"').and_then(|it| it.strip_suffix("\\$\"")) =>
-                {
-                    parts.extend(self.heredoc_text(&inner.replace("\\\"", "\""))?);
-                    parts.push(plain("$"));
+                WordPart::DoubleQuoted { parts: inner, .. } if text.contains('\\') => {
+                    parts.extend(self.around_expansions(*span, inner)?.map_or_else(|| self.quotes_again(text), Ok)?)
                 }
                 WordPart::DoubleQuoted { parts: inner, .. } if inner.is_empty() => parts.push(plain("")),
                 WordPart::DoubleQuoted { parts: inner, .. } => self.parts(inner, true, parts)?,
@@ -101,6 +97,51 @@ impl Lower<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The parser loses text near a backslash in double quotes, so all but the expansions is taken from the source.
+    /// `None` if it has misplaced those too.
+    fn around_expansions(self, quotes: Span, nodes: &[ast::WordPartNode]) -> Result<Option<Word>> {
+        let Some(mut rest) =
+            self.text(quotes).trim_start_matches('$').strip_prefix('"').and_then(|it| it.strip_suffix('"'))
+        else {
+            return Ok(None);
+        };
+        let starts_expansion = |c: char| c.is_ascii_alphanumeric() || "_({[@*#?-$!".contains(c);
+        let (mut word, mut nodes) = (Vec::new(), nodes.iter());
+        loop {
+            let next =
+                active(rest).find(|(at, c)| *c == '`' || (*c == '$' && rest[at + 1..].starts_with(starts_expansion)));
+            let (text, from_expansion) = rest.split_at(next.map_or(rest.len(), |(at, _)| at));
+            word.push(plain(unescape(text, "$`\"\\")));
+            if from_expansion.is_empty() {
+                return Ok(Some(word));
+            }
+            let offset = quotes.end.offset() - 1 - from_expansion.len();
+            let is_it = |node: &&ast::WordPartNode| {
+                node.span.start.offset() == offset && !matches!(node.kind, WordPart::Literal(_))
+            };
+            let Some(node) = nodes.find(is_it) else { return Ok(None) };
+            match from_expansion.strip_prefix(self.text(node.span)) {
+                Some(after) if after.len() < from_expansion.len() => rest = after,
+                _ => return Ok(None),
+            }
+            self.parts(std::slice::from_ref(node), true, &mut word)?;
+        }
+    }
+
+    /// Text in double quotes as a word of its own, in which the parser keeps its place better.
+    fn quotes_again(self, text: &str) -> Result<Word> {
+        let source = format!(": {text}");
+        let (statements, mistake) = tree(&source, self.depth)?;
+        if let (Some(Command::Simple(command)), None) = (statements.first().map(|it| &it.command), mistake)
+            && let [word] = &command.args[..]
+            && let [ast::WordPartNode { kind: WordPart::DoubleQuoted { parts, .. }, span }] = &word.parts[..]
+            && let Some(word) = (Lower { source: &source, ..self }).around_expansions(*span, parts)?
+        {
+            return Ok(word);
+        }
+        unsupported("a quotation")
     }
 
     fn substitution(self, text: &str, quoted: bool) -> Result<Node> {
@@ -129,8 +170,10 @@ impl Lower<'_> {
         let with = |all, default| Ok(Part::Variable { name: name.to_owned(), all, default, quoted });
         match (name, rest) {
             ("", "@" | "*") => Ok(variable("@", quoted)),
-            ("", _) => self.unknown(body),
+            ("", _) if !rest.starts_with("$(") => self.unknown(body),
             (_, "" | "[@]" | "[*]" | ":?" | "?") => with(!rest.is_empty() && rest.starts_with('['), None),
+            // Bash refuses it, and the parser may have ended it in the wrong place.
+            _ if !rest.starts_with(|c| "[:-=?+#%/^,@~".contains(c)) => unsupported("an expansion"),
             _ => match rest.trim_start_matches(':').strip_prefix(['-', '=']) {
                 Some(default)
                     if let Some(inner) = default.strip_prefix('"').and_then(|it| it.strip_suffix('"'))

@@ -1,0 +1,1 @@
+//! Only here so that Cargo builds libFuzzer.

@@ -1,0 +1,100 @@
+//! Properties of the parsers, each a function of any bytes that panics if it does not hold.
+//!
+//! `run` builds this around libFuzzer. An ordinary build replays files: `soulfs-fuzz TARGET FILE...`.
+
+// `instrument` sets `fuzzing`.
+#![allow(unexpected_cfgs)]
+#![cfg_attr(fuzzing, no_main)]
+
+mod gate;
+mod hooks;
+mod memory;
+mod names;
+mod notes;
+mod shell;
+mod texts;
+
+type Target = fn(&[u8]);
+
+macro_rules! targets {
+    ($($(#[$needs:meta])* $module:ident::$name:ident,)*) => {
+        fn target(name: &str) -> Target {
+            match name {
+                $(stringify!($name) => $module::$name,)*
+                _ => panic!("the targets are {:?}", [$(stringify!($name)),*]),
+            }
+        }
+
+        #[cfg(test)]
+        mod kept_inputs {
+            $(#[test] $(#[$needs])* fn $name() {
+                super::replay(stringify!($name), include_str!(concat!("../inputs/", stringify!($name), ".txt")));
+            })*
+        }
+    };
+}
+
+targets! {
+    names::ids,
+    names::paths,
+    names::globs,
+    names::policy_globs,
+    texts::front_matter,
+    texts::old_paths,
+    texts::edits,
+    notes::links,
+    notes::moves,
+    notes::search,
+    gate::patches,
+    hooks::hooks,
+    shell::shell,
+    shell::shell_wrappers,
+    shell::shell_quotes,
+    #[ignore = "needs bash 5.2"]
+    shell::shell_beside_bash,
+}
+
+/// The input as `N` texts, cut at its first `¦`s. Those that it lacks are empty.
+fn fields<const N: usize>(input: &[u8]) -> [String; N] {
+    let text = String::from_utf8_lossy(input);
+    let mut fields = text.splitn(N, '¦');
+    std::array::from_fn(|_| fields.next().unwrap_or_default().to_owned())
+}
+
+#[cfg(fuzzing)]
+libfuzzer_sys::fuzz_target!(init: {
+    // libFuzzer's own hook would end the run at a panic that is caught, as the shell parser's are.
+    drop(std::panic::take_hook());
+}, |input: &[u8]| {
+    static TARGET: std::sync::OnceLock<Target> = std::sync::OnceLock::new();
+    TARGET.get_or_init(|| target(&std::env::var("TARGET").unwrap()))(input)
+});
+
+#[cfg(not(fuzzing))]
+fn main() {
+    let mut args = std::env::args().skip(1);
+    let target = target(&args.next().unwrap_or_default());
+    args.for_each(|file| target(&std::fs::read(file).unwrap()));
+}
+
+/// Each line is an input, with the escapes `\\`, `\n`, `\r`, `\t` and `\xHH`.
+#[cfg(test)]
+fn replay(name: &str, lines: &str) {
+    assert!(!lines.is_empty());
+    for line in lines.lines() {
+        let (mut bytes, mut input) = (line.bytes(), Vec::new());
+        let digit = |byte: Option<u8>| char::from(byte.unwrap()).to_digit(16).unwrap() as u8;
+        while let Some(byte) = bytes.next() {
+            input.push(match (byte == b'\\').then(|| bytes.next()) {
+                None | Some(Some(b'\\')) => byte,
+                Some(Some(b'n')) => b'\n',
+                Some(Some(b'r')) => b'\r',
+                Some(Some(b't')) => b'\t',
+                Some(Some(b'x')) => digit(bytes.next()) * 16 + digit(bytes.next()),
+                _ => panic!("an unknown escape in {line}"),
+            });
+        }
+        println!("{line}");
+        target(name)(&input);
+    }
+}

@@ -1,0 +1,120 @@
+//! A home that any release wrote opens whole.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::fixtures::{column, files_below};
+use crate::remote::served::Served;
+use crate::support::Scratch;
+
+/// A copy of each home in `tests/homes`, and the folder that it came from.
+pub(crate) fn homes() -> Vec<(Scratch, PathBuf)> {
+    let entries = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/homes")).unwrap();
+    let mut kept: Vec<_> = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
+    kept.sort();
+    assert!(!kept.is_empty());
+    kept.into_iter().map(|kept| (copy(&kept), kept)).collect()
+}
+
+fn copy(kept: &Path) -> Scratch {
+    let scratch = Scratch::new();
+    for (path, bytes) in files_below(&kept.join("home")) {
+        scratch.put(&format!("home/{path}"), bytes);
+    }
+    for folder in fs::read_to_string(kept.join("folders")).unwrap().lines() {
+        fs::create_dir_all(scratch.home().join(folder)).unwrap();
+    }
+    // A question lasts a day.
+    let mut approvals: Value =
+        serde_json::from_slice(&fs::read(kept.join("home/gate/approvals.json")).unwrap()).unwrap();
+    for question in approvals["questions"].as_array_mut().unwrap() {
+        question["time"] = json!(jiff::Timestamp::now().to_string());
+    }
+    scratch.put("home/gate/approvals.json", approvals.to_string());
+    scratch
+}
+
+/// A later version may add fields, and word a reason in its own way.
+fn still_says(now: &Value, then: &Value) -> bool {
+    match (now, then) {
+        (Value::Object(now), Value::Object(then)) => {
+            then.iter().all(|(key, then)| now.get(key).is_some_and(|now| key == "reason" || still_says(now, then)))
+        }
+        (Value::Array(now), Value::Array(then)) => {
+            now.len() == then.len() && now.iter().zip(then).all(|(now, then)| still_says(now, then))
+        }
+        _ => now == then,
+    }
+}
+
+#[track_caller]
+fn assert_answers(scratch: &Scratch, kept: &Path) {
+    let values =
+        |text: &str| serde_json::Deserializer::from_str(text).into_iter::<Value>().map(Result::unwrap).collect();
+    let answers = fs::read_to_string(kept.join("answers")).unwrap();
+    for [line, then] in answers.lines().collect::<Vec<_>>().as_chunks().0 {
+        let now = scratch.line(&format!("{line} --json")).ok();
+        assert!(still_says(&values(&now), &values(then)), "{}: {line}\nnow  {now}\nthen {then}", kept.display());
+    }
+}
+
+#[test]
+fn it_gives_the_answers_that_it_gave_then() {
+    for (scratch, kept) in homes() {
+        assert_answers(&scratch, &kept);
+        assert_eq!(scratch.line("seal --json").json()["sealed"], 1);
+        assert_answers(&scratch, &kept);
+    }
+}
+
+#[test]
+fn its_notes_go_on_from_where_they_were() {
+    for (scratch, _) in homes() {
+        let retried = scratch
+            .feed(&["append", "soul://ada/MEMORY.md", "--request-id", "unsealed", "--json"], "- Not yet in git.\n");
+        assert_eq!(retried.json()["replayed"], true);
+        scratch.line("held accept --all").ok();
+        assert!(scratch.line("bundle --soul ada").ok().contains("Be exact.\nBe brief.\n"));
+        scratch.line("undo ada --request undo").ok();
+        scratch.line("doctor").ok();
+        // Every old revision is read on the way.
+        scratch.line("store migrate --to delta --store-dir moved").ok();
+        assert_eq!(scratch.line("read soul://ada/plans/final.md").ok(), "one\n2\nthree\n");
+    }
+}
+
+#[test]
+fn its_git_history_alone_rebuilds_it() {
+    for (scratch, _) in homes() {
+        let before =
+            (scratch.line("history soul://ada/plans/final.md").ok(), scratch.line("read soul://ada/MEMORY.md").ok());
+        ["", "-wal", "-shm"]
+            .iter()
+            .for_each(|end| fs::remove_file(scratch.path(&format!("home/store/state.db{end}"))).unwrap());
+        scratch.line("doctor --repair").ok();
+        assert_eq!(
+            (scratch.line("history soul://ada/plans/final.md").ok(), scratch.line("read soul://ada/MEMORY.md").ok()),
+            before
+        );
+    }
+}
+
+#[test]
+fn its_token_its_mode_and_its_approval_still_hold() {
+    for (scratch, kept) in homes() {
+        let (server, token) = (Served::start(&scratch), fs::read_to_string(kept.join("token")).unwrap());
+        let status = |vault| server.call(token.trim(), &format!("/v1/notes?vault={vault}"), None).0;
+        assert!(status("ada") == 200 && status("guest-souls/kit") >= 400);
+
+        assert_eq!(column(&scratch.line("approvals --json").json()["approvals"], "command"), ["git push backup"]);
+        let payload = json!({
+            "hook_event_name": "PreToolUse", "session_id": "one", "cwd": "/project",
+            "tool_name": "Bash", "tool_input": { "command": "git push origin" },
+        });
+        let reply = || scratch.feed(&["hook", "codex"], payload.to_string()).ok();
+        assert_eq!(reply(), "");
+        assert!(reply().contains("approval_needed") && reply().contains("plan mode"));
+    }
+}
