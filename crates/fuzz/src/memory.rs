@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 
 use soulfs_door::vfs::Glob;
 use soulfs_door::{Capabilities, Capability, Result, VaultName};
-use soulfs_search::links::{self, Lookup};
 use soulfs_vault::storage::{Batch, Content, Entry, Origin, Snapshot, Storage, Wait, Write, Writer, fold};
 
 #[derive(Clone, Default)]
@@ -18,12 +17,6 @@ impl Memory {
 
     fn paths(&self) -> Vec<String> {
         self.0.lock().unwrap().keys().cloned().collect()
-    }
-
-    fn having(&self, wanted: &[String], keys: fn(&str, &str) -> Vec<String>) -> Vec<String> {
-        let notes = self.0.lock().unwrap();
-        let has_any = |path, bytes| keys(path, str::from_utf8(bytes).unwrap()).iter().any(|key| wanted.contains(key));
-        notes.iter().filter(|(path, content)| has_any(path, &content.bytes)).map(|(path, _)| path.clone()).collect()
     }
 }
 
@@ -56,6 +49,10 @@ impl Snapshot for Memory {
 
     fn list(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<Entry>> {
         self.paths().iter().filter(|it| glob.matches(it)).filter_map(|it| self.stat(vault, it).transpose()).collect()
+    }
+
+    fn children(&self, _: &VaultName, _: &str, _: &str, _: usize) -> Result<Vec<String>> {
+        unreachable!("no fuzz target pages through a folder")
     }
 
     fn count(&self, _: &VaultName) -> Result<u64> {
@@ -91,15 +88,5 @@ impl Writer for Memory {
             }
         }
         Ok(None)
-    }
-}
-
-impl Lookup for Memory {
-    fn linking(&self, _: &VaultName, keys: &[String]) -> Result<Vec<String>> {
-        Ok(self.having(keys, links::keys))
-    }
-
-    fn named(&self, _: &VaultName, names: &[String]) -> Result<Vec<String>> {
-        Ok(self.having(names, links::names))
     }
 }

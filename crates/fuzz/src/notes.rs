@@ -15,19 +15,20 @@ const OWL: &str = "Owl.md";
 
 /// A note with some text, and two that it may link to.
 struct Notes {
-    store: Memory,
     vault: Vault,
+    index: Index,
 }
 
 impl Notes {
     fn with(text: &str) -> Self {
         let store = Memory::default();
         [(NOTE, text), (OWL, ""), ("d/tea time.md", "")].iter().for_each(|(path, text)| store.put(path, text));
-        Self { vault: Vault::new(Arc::new(store.clone()), Default::default()), store }
+        // The index cannot be saved there, and so stays in memory.
+        Self { vault: Vault::new(Arc::new(store), Default::default()), index: Index::new("/dev/null/index".into()) }
     }
 
     fn graph(&self) -> Graph<'_> {
-        Graph::new(&self.vault, &self.store)
+        Graph::new(&self.vault, &self.index)
     }
 
     fn outgoing(&self, id: &NoteId) -> Vec<Link> {
@@ -92,11 +93,9 @@ pub(crate) fn search(input: &[u8]) {
     let [query, text] = text_fields(input);
     let (query, text) = (format!("heron {query:.100}"), format!("{text}\n\nheron\n"));
     let notes = Notes::with(&text);
-    // It cannot be saved there, and so stays in memory.
-    let index = Index::new("/dev/null/index".into());
     let search = |query: &str| {
         let query = SearchQuery::new(query).in_folder("soul://ada/d").unwrap();
-        index.search(&notes.vault, &query, Look::Always, &|_| true).unwrap()
+        notes.index.search(&notes.vault, &query, Look::Always, &|_| true).unwrap()
     };
     let hits = search(&query);
     let hit = hits.iter().find(|hit| hit.id == id(NOTE)).unwrap();
