@@ -13,7 +13,7 @@ const RECEIPT: &str = "request_id seq replayed changes";
 const CARD: &str = "text digest documents bytes path command offline";
 
 /// Every command that `help` lists below `parent`, at any depth.
-fn commands(scratch: &Scratch, parent: &str) -> Vec<String> {
+pub(crate) fn commands(scratch: &Scratch, parent: &str) -> Vec<String> {
     let help = scratch.line(&format!("{parent}--help")).ok();
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let names = listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help");

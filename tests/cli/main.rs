@@ -18,6 +18,7 @@ mod refusals;
 mod remote;
 mod scripts;
 mod search;
+mod snapshots;
 mod stock_git;
 mod storage;
 mod support;

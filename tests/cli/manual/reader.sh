@@ -23,7 +23,7 @@ with_stand_ins() {
   arguments=()
   for word; do
     real=$(stand_in "$word")
-    if [[ $real == "$word" && $word =~ ^(https?://|postgres(ql)?://|[0-9.]+:[0-9]+$) ]]; then
+    if [[ $real == "$word" && $word =~ ^(https?://|postgres(ql)?://|[0-9.]+\.[0-9]+:[0-9]+$) ]]; then
       echo "$word needs a stand-in" >&2 && return 1
     fi
     arguments+=("$real")

@@ -67,7 +67,7 @@ impl Client {
     }
 
     #[track_caller]
-    pub(super) fn request(&mut self, method: &str, params: Value) -> Value {
+    pub(crate) fn request(&mut self, method: &str, params: Value) -> Value {
         self.ask(1, method, params);
         self.receive()
     }
