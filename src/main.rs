@@ -6,7 +6,7 @@ mod args;
 mod commands;
 mod context;
 mod input;
-mod json;
+
 mod output;
 mod time;
 mod usage;

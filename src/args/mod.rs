@@ -2,16 +2,22 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 
 macro_rules! example {
     ($($line:literal),+) => { concat!("Example:" $(, "\n  ", $line)+) };
 }
 
+pub(crate) mod files;
 pub(crate) mod gate;
 pub(crate) mod harness;
+pub(crate) mod held;
+pub(crate) mod notes;
 pub(crate) mod scripts;
+pub(crate) mod search;
 pub(crate) mod serve;
+pub(crate) mod store;
+pub(crate) mod transfer;
 
 /// One door between AI agents and their files: a versioned identity and memory, kept as Markdown
 #[derive(Parser)]
@@ -48,17 +54,6 @@ pub(crate) struct WriteArgs {
 }
 
 #[derive(Args)]
-pub(crate) struct ChangeArgs {
-    /// The note, as soul://VAULT/PATH.md
-    pub(crate) id: String,
-    /// Go ahead only if the note is at this revision (12 or more hex digits)
-    #[arg(long, value_name = "REV")]
-    pub(crate) expect: Option<String>,
-    #[command(flatten)]
-    pub(crate) write: WriteArgs,
-}
-
-#[derive(Args)]
 pub(crate) struct IdentityArgs {
     /// The soul; needed only if there are several [env: SOULFS_SOUL]
     #[arg(long)]
@@ -71,169 +66,16 @@ pub(crate) struct IdentityArgs {
     pub(crate) preset: Option<String>,
 }
 
-#[derive(Args)]
-pub(crate) struct InitArgs {
-    /// The soul's name, in lower case
-    pub(crate) soul: String,
-    /// Copy in the notes of this folder
-    #[arg(long, value_name = "DIR")]
-    pub(crate) from: Option<PathBuf>,
-    /// Also copy images and other files, unversioned and invisible to agents
-    #[arg(long, requires = "from")]
-    pub(crate) attachments: bool,
-    /// Also replace notes that were changed or deleted in the vault since the last import
-    #[arg(long, requires = "from")]
-    pub(crate) force: bool,
-    /// Make it a guest, at soul://guest-souls/SOUL
-    #[arg(long)]
-    pub(crate) guest: bool,
-    /// The kind of store, for a new home [default: delta]
-    #[arg(long, value_parser = ["delta", "folder"])]
-    pub(crate) store: Option<String>,
-    /// Where the store is [default: inside the home]
-    #[arg(long, value_name = "DIR")]
-    pub(crate) store_dir: Option<PathBuf>,
-    #[command(flatten)]
-    pub(crate) write: WriteArgs,
-}
-
-#[derive(Args)]
-pub(crate) struct ImportArgs {
-    /// The folder of notes; it is never changed
-    pub(crate) dir: PathBuf,
-    /// The vault's bare name
-    pub(crate) vault: String,
-    /// Also copy images and other files, unversioned and invisible to agents
-    #[arg(long)]
-    pub(crate) attachments: bool,
-    /// Also replace notes that were changed or deleted in the vault since the last import
-    #[arg(long)]
-    pub(crate) force: bool,
-    #[command(flatten)]
-    pub(crate) write: WriteArgs,
-}
-
-#[derive(Args)]
-pub(crate) struct ReadArgs {
-    /// The note, as soul://VAULT/PATH.md
-    pub(crate) id: String,
-    /// Read this earlier revision
-    #[arg(long)]
-    pub(crate) rev: Option<String>,
-    /// Only these lines, counted from 1, as UTF-8
-    #[arg(long, value_name = "A:B", allow_hyphen_values = true)]
-    pub(crate) lines: Option<String>,
-    /// Put each line's number before it
-    #[arg(long)]
-    pub(crate) numbered: bool,
-}
-
-#[derive(Args)]
-#[command(group = ArgGroup::new("which").args(["request", "by"]).required(true))]
-pub(crate) struct UndoArgs {
-    /// The vault's bare name
-    pub(crate) vault: String,
-    /// Reverse the batch, or the import, with this request id
-    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
-    pub(crate) request: Option<String>,
-    /// Reverse this actor's batches
-    #[arg(long, value_name = "ACTOR")]
-    pub(crate) by: Option<String>,
-    /// Only those from this time on: 2h, 2031-04-09, or 2031-04-09T14:00:00Z
-    #[arg(long, value_name = "TIME", conflicts_with = "request")]
-    pub(crate) since: Option<String>,
-    /// Show the differences and change nothing
-    #[arg(long)]
-    pub(crate) dry_run: bool,
-    #[command(flatten)]
-    pub(crate) write: WriteArgs,
-}
-
-#[derive(Args)]
-pub(crate) struct MountArgs {
-    /// Folders to mount; relative paths start from the first
-    #[arg(value_name = "DIR[:ro]")]
-    pub(crate) dirs: Vec<String>,
-    /// Also mount this soul's notes, and the doctrine read-only
-    #[arg(long)]
-    pub(crate) soul: Option<String>,
-    /// Also mount this vault; may be repeated
-    #[arg(long = "vault", value_name = "VAULT[:ro]")]
-    pub(crate) vaults: Vec<String>,
-    /// Refuse every change
-    #[arg(long)]
-    pub(crate) read_only: bool,
-}
-
-#[derive(Args)]
-pub(crate) struct McpArgs {
-    #[command(flatten)]
-    pub(crate) mounts: MountArgs,
-    /// Keep these folders, instead of replacing them with the client's roots
-    #[arg(long)]
-    pub(crate) no_roots: bool,
-    /// Cut replies at this size, or never if 0 [default: what the client takes]
-    #[arg(long, value_name = "N")]
-    pub(crate) max_reply_bytes: Option<usize>,
-    /// The harness's hook asks about this server's tools by name, so the server need not ask again
-    #[arg(long)]
-    pub(crate) hooked: bool,
-}
-
-#[derive(Args)]
-pub(crate) struct GrepArgs {
-    /// A regular expression, in Rust's syntax
-    pub(crate) pattern: String,
-    /// A file, a folder, or soul://VAULT[/PATH] [default: the working directory]
-    pub(crate) path: Option<String>,
-    /// Ignore case
-    #[arg(short, long)]
-    pub(crate) ignore_case: bool,
-    /// Take the pattern as plain text
-    #[arg(short = 'F', long)]
-    pub(crate) fixed_strings: bool,
-    /// Also search .git and what .gitignore files name
-    #[arg(long)]
-    pub(crate) no_ignore: bool,
-    /// Print only the first N matches
-    #[arg(long, value_name = "N")]
-    pub(crate) limit: Option<usize>,
-}
-
-#[derive(Args)]
-pub(crate) struct SearchArgs {
-    /// A question or some words; it has no syntax
-    #[arg(allow_hyphen_values = true)]
-    pub(crate) query: String,
-    #[arg(hide = true)]
-    pub(crate) more_words: Vec<String>,
-    /// Search this vault; may be repeated [default: the soul's and the doctrine, or with no soul every vault]
-    #[arg(long = "vault", value_name = "VAULT")]
-    pub(crate) vaults: Vec<String>,
-    /// Search this soul's vault and the doctrine [env: SOULFS_SOUL]
-    #[arg(long, conflicts_with = "vaults")]
-    pub(crate) soul: Option<String>,
-    /// Only notes below this folder of their vault
-    #[arg(long, value_name = "PATH")]
-    pub(crate) folder: Option<String>,
-    /// Only notes with this tag; if repeated, with all of them
-    #[arg(long = "tag", value_name = "TAG")]
-    pub(crate) tags: Vec<String>,
-    /// Print at most N notes
-    #[arg(long, value_name = "N", default_value = "10")]
-    pub(crate) limit: usize,
-}
-
 // Deferred, so that starting builds the arguments of one command and not of all.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
     /// Make a soul, and the home if need be, and print its card
     #[command(after_help = example!("soulfs init ada --from ~/notes/ada"))]
-    Init(InitArgs),
+    Init(transfer::InitArgs),
     /// Copy a folder's notes into a vault, making the vault if need be
     #[command(after_help = example!("soulfs import ~/notes/recipes recipes"))]
-    Import(ImportArgs),
+    Import(transfer::ImportArgs),
     /// Copy a vault's notes into a folder, byte for byte
     #[command(after_help = example!("soulfs export ada ~/backup/ada"))]
     Export {
@@ -257,7 +99,7 @@ pub(crate) enum Command {
     },
     /// Print a note's exact bytes
     #[command(after_help = example!("soulfs read soul://ada/MEMORY.md --lines 1:20 --numbered"))]
-    Read(ReadArgs),
+    Read(notes::ReadArgs),
     /// Print a note's revision and size
     #[command(after_help = example!("soulfs stat soul://ada/MEMORY.md"))]
     Stat {
@@ -268,19 +110,19 @@ pub(crate) enum Command {
     #[command(after_help = example!("echo '# Plan' | soulfs write soul://ada/plan.md"))]
     Write {
         #[command(flatten)]
-        change: ChangeArgs,
+        change: notes::ChangeArgs,
         /// Replace whatever is there
         #[arg(long, conflicts_with = "expect")]
         force: bool,
     },
     /// Add standard input to the end of a note, creating it if need be
     #[command(after_help = example!("echo '- Deploys are on Tuesdays.' | soulfs append soul://ada/MEMORY.md"))]
-    Append(ChangeArgs),
+    Append(notes::ChangeArgs),
     /// Replace the one occurrence of a text in a note
     #[command(after_help = example!("soulfs edit soul://ada/MEMORY.md --old Tuesdays --new Thursdays"))]
     Edit {
         #[command(flatten)]
-        change: ChangeArgs,
+        change: notes::ChangeArgs,
         /// The exact text to replace
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         old: String,
@@ -292,7 +134,7 @@ pub(crate) enum Command {
     #[command(after_help = example!("soulfs mv soul://ada/plan.md soul://ada/archive/plan.md --update-links"))]
     Mv {
         #[command(flatten)]
-        change: ChangeArgs,
+        change: notes::ChangeArgs,
         /// The new id
         to: String,
         /// Rewrite the links that it affects, in the same batch, instead of listing them
@@ -308,7 +150,7 @@ pub(crate) enum Command {
     },
     /// Delete a note
     #[command(after_help = example!("soulfs rm soul://ada/plan.md"))]
-    Rm(ChangeArgs),
+    Rm(notes::ChangeArgs),
     /// Apply the JSON changes on standard input, all or nothing
     #[command(after_help = example!(
         r#"echo '{"changes": [{"op": "put", "id": "soul://ada/a.md", "text": "A"},"#,
@@ -346,7 +188,7 @@ pub(crate) enum Command {
     },
     /// Reverse batches, keeping other people's later work
     #[command(after_help = example!("soulfs undo ada --by codex --since 2h --dry-run"))]
-    Undo(UndoArgs),
+    Undo(notes::UndoArgs),
     /// Replay a vault's batches, a line each
     #[command(after_help = example!("soulfs events ada --since 40 --follow --json"))]
     Events {
@@ -383,13 +225,13 @@ pub(crate) enum Command {
     /// A line over 400 bytes is clipped around its first match, and marked [...] where it was cut.
     /// Links below PATH are not followed.
     #[command(after_help = example!("soulfs grep -i 'spring tide' soul://ada"))]
-    Grep(GrepArgs),
+    Grep(files::GrepArgs),
     /// Find the notes that best answer a question, each with its best passage
     #[command(after_help = example!("soulfs search 'when did we drop the Redis cache?' --vault ada"))]
-    Search(SearchArgs),
+    Search(search::SearchArgs),
     /// Serve folders and vaults to an agent, by MCP on standard input and output
     #[command(after_help = example!("soulfs mcp ~/project ~/reference:ro --soul ada"))]
-    Mcp(McpArgs),
+    Mcp(files::McpArgs),
     #[command(flatten)]
     Script(scripts::ScriptCommand),
     #[command(flatten)]
@@ -405,7 +247,7 @@ pub(crate) enum Command {
     #[command(after_help = example!("soulfs held show soul://ada/Ada.md", "soulfs held accept --all"))]
     Held {
         #[command(subcommand)]
-        command: Option<HeldCommand>,
+        command: Option<held::HeldCommand>,
     },
     /// Check that every identity loads, also for a reader that cannot write
     #[command(after_help = example!("soulfs probe"))]
@@ -425,74 +267,11 @@ pub(crate) enum Command {
     },
     /// Show the store, or move to another
     #[command(subcommand, after_help = example!("soulfs store show"))]
-    Store(StoreCommand),
+    Store(store::StoreCommand),
     /// Print a shell's completion script
     #[command(after_help = example!("soulfs completions zsh > ~/.zfunc/_soulfs"))]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
     },
-}
-
-#[derive(Args)]
-pub(crate) struct HeldChoice {
-    /// The ids, as `soulfs held list` prints them
-    #[arg(value_name = "ID", required_unless_present = "all")]
-    pub(crate) ids: Vec<String>,
-    /// Every held change
-    #[arg(long, conflicts_with = "ids")]
-    pub(crate) all: bool,
-}
-
-#[derive(Subcommand)]
-pub(crate) enum HeldCommand {
-    /// List the held changes (the default)
-    #[command(after_help = example!("soulfs held list"))]
-    List {
-        /// List earlier ones instead, with the revisions that `read --rev` still finds
-        #[arg(long)]
-        past: bool,
-    },
-    /// Show a held change as a diff
-    #[command(after_help = example!("soulfs held show soul://ada/Ada.md"))]
-    Show {
-        /// The id, as `soulfs held list` prints it
-        id: String,
-    },
-    /// Commit held changes, merging where the note has moved on
-    #[command(after_help = example!("soulfs held accept soul://ada/MEMORY.md"))]
-    Accept {
-        #[command(flatten)]
-        choice: HeldChoice,
-        #[command(flatten)]
-        write: WriteArgs,
-    },
-    /// Drop held changes and restore their files; the dropped bytes stay recoverable
-    #[command(after_help = example!("soulfs held discard --all"))]
-    Discard(HeldChoice),
-}
-
-#[derive(Subcommand)]
-pub(crate) enum StoreCommand {
-    /// Show which store is current, where it is and what it can do
-    #[command(after_help = example!("soulfs store show"))]
-    Show,
-    /// Copy everything to a new store, verify it, and switch; the old one is left intact
-    #[command(after_help = example!("soulfs store migrate --to folder --store-dir ~/souls --drop-history"))]
-    Migrate {
-        /// delta, folder, or the URL of an empty database or server
-        #[arg(long, value_name = "KIND-OR-URL")]
-        to: String,
-        /// Trust the certificates in this PEM file instead of the public authorities
-        #[arg(long, value_name = "FILE")]
-        ca: Option<PathBuf>,
-        /// An empty folder for it [default: a new one inside the home]
-        #[arg(long, value_name = "DIR")]
-        store_dir: Option<PathBuf>,
-        /// Copy only the current notes
-        #[arg(long)]
-        drop_history: bool,
-    },
-    /// Use another machine's server, or a PostgreSQL database; nothing is copied
-    Connect(serve::ConnectArgs),
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 use clap::{Args, Subcommand, value_parser};
 use soulfs_door::scripts::WORKER_COMMAND;
 
-use super::{MountArgs, WriteArgs};
+use super::WriteArgs;
+use super::files::MountArgs;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

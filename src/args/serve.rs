@@ -1,4 +1,4 @@
-//! Serving the store, its tokens, and connecting to another.
+//! The grammar of `serve`, `console` and `token`.
 
 use std::path::PathBuf;
 
@@ -75,17 +75,4 @@ pub(crate) enum TokenCommand {
         /// The token's name
         name: String,
     },
-}
-
-#[derive(Args)]
-#[command(after_help = example!("soulfs store connect https://desk.example:7685", "soulfs store connect postgres://soulfs@db.example/souls"))]
-pub(crate) struct ConnectArgs {
-    /// A server, with its token in SOULFS_TOKEN or at a prompt; or a database, with its password here or in PGPASSWORD
-    pub(crate) url: String,
-    /// Trust the certificates in this PEM file instead of the public authorities
-    #[arg(long, value_name = "FILE")]
-    pub(crate) ca: Option<PathBuf>,
-    /// Connect even though the local store holds notes; they stay in it, out of sight
-    #[arg(long)]
-    pub(crate) force: bool,
 }

@@ -1,15 +1,12 @@
-//! The owner's view of the store: its state, its health, its fence, and moving it.
+//! The store's state, its health and its fence.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde_json::{Value, json};
-use soulfs_door::wire::Wire;
-use soulfs_door::{
-    Capability, Error, ErrorCode, Footprint, MigrateOptions, PathRelation, Probed, Result, StoreInfo, Vault,
-};
+use serde_json::json;
+use soulfs_door::{Error, Footprint, PathRelation, Probed, Result, Vault};
 
 use super::held;
-use crate::context::{Context, store_kind};
+use crate::context::Context;
 use crate::output::{self, counted, lines, one_line};
 
 pub(super) fn status(context: &Context) -> Result<()> {
@@ -86,64 +83,4 @@ pub(super) fn fence(context: &Context, path: &Path) -> Result<()> {
         Some(_) => "inside",
     };
     context.out.result(|| json!({ "path": path.to_string_lossy(), "relation": relation }), || relation.to_owned())
-}
-
-pub(super) fn show_store(context: &Context) -> Result<()> {
-    let store = context.door()?.store()?;
-    context.out.result(|| store_json(&store), || store_text(&store))
-}
-
-pub(super) fn migrate(
-    context: &Context,
-    to: &str,
-    ca: Option<&Path>,
-    dir: Option<PathBuf>,
-    drop_history: bool,
-) -> Result<()> {
-    let mut options = MigrateOptions::default();
-    match (to.contains("://"), &dir, ca) {
-        (true, None, _) => options.address = Some(super::serve::address(to, ca)?),
-        (false, _, None) => options.to = store_kind(to)?,
-        _ => {
-            let message = "--store-dir goes with a kind of store, and --ca with a URL";
-            return Err(Error::new(ErrorCode::InvalidConfig, message, "leave it out"));
-        }
-    }
-    (options.dir, options.drop_history) = (dir, drop_history);
-    let door = context.door()?;
-    let (moved, store) = (door.migrate(&context.actor(), &options)?, door.store()?);
-    let as_json = || {
-        let mut fields = store_json(&store);
-        fields["moved"] = json!({ "vaults": moved.vaults, "notes": moved.notes, "history": moved.history });
-        fields
-    };
-    context.out.result(as_json, || {
-        let history = if moved.history { ", with their history" } else { "" };
-        let (notes, vaults) = (counted(moved.notes, "note"), counted(moved.vaults, "vault"));
-        format!(
-            "Moved {notes} in {vaults}{history}. Edits in the old store no longer reach them.\n\n{}",
-            store_text(&store)
-        )
-    })
-}
-
-pub(super) fn store_json(store: &StoreInfo) -> Value {
-    let retired = store.retired.iter().map(|(kind, dir)| json!({ "kind": kind.as_str(), "dir": dir }));
-    let [dir, notes_dir] = [&store.dir, &store.notes_dir].map(|dir| dir.as_deref().map(Path::to_string_lossy));
-    json!({
-        "kind": store.kind.as_str(), "generation": store.generation, "dir": dir, "notes_dir": notes_dir, "url": store.url,
-        "capabilities": store.capabilities.to_wire(), "retired": retired.collect::<Vec<_>>(),
-    })
-}
-
-pub(super) fn store_text(store: &StoreInfo) -> String {
-    let capabilities: Vec<_> =
-        Capability::ALL.iter().filter(|&&it| store.capabilities.has(it)).map(|it| it.as_str()).collect();
-    let mut rows = vec![("kind", store.kind.as_str().to_owned()), ("generation", store.generation.to_string())];
-    rows.extend(store.url.iter().map(|url| ("url", url.clone())));
-    rows.extend(store.dir.iter().map(|dir| ("folder", dir.display().to_string())));
-    rows.extend(store.notes_dir.iter().map(|dir| ("notes", dir.display().to_string())));
-    rows.push(("capabilities", capabilities.join(", ")));
-    rows.extend(store.retired.iter().map(|(kind, dir)| ("retired", format!("{dir} ({})", kind.as_str()))));
-    lines(rows, |(name, value)| format!("{name:12}  {value}"))
 }

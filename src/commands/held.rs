@@ -7,7 +7,8 @@ use soulfs_door::wire::{self, Wire};
 use soulfs_door::{Held, Result, Vault, VaultName, diff};
 
 use super::notes::print_receipt;
-use crate::args::{HeldChoice, HeldCommand, WriteArgs};
+use crate::args::WriteArgs;
+use crate::args::held::{HeldChoice, HeldCommand};
 use crate::context::Context;
 use crate::output::{self, lines, one_line};
 

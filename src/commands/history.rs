@@ -9,10 +9,11 @@ use soulfs_door::{
 };
 
 use super::notes::print_receipt;
-use crate::args::{UndoArgs, WriteArgs};
+use crate::args::WriteArgs;
+use crate::args::notes::UndoArgs;
 use crate::context::Context;
 use crate::output::{counted, lines, one_line};
-use crate::{json, time};
+use crate::time;
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -50,7 +51,7 @@ pub(super) fn diff(context: &Context, id: &str, from: Option<&str>, to: Option<&
         }
     };
     let text = diff::unified(&id.to_string(), old.as_deref(), new.as_deref())?;
-    let [from, to] = [&old, &new].map(|bytes| json::revision(bytes.as_deref().map(Revision::of)));
+    let [from, to] = [&old, &new].map(|bytes| bytes.as_deref().map(Revision::of).to_wire());
     context.out.result(|| json!({ "id": id.to_string(), "from": from, "to": to, "diff": text }), || text.clone())
 }
 
@@ -72,7 +73,7 @@ pub(super) fn undo(context: &Context, args: UndoArgs) -> Result<()> {
     let reversals = door.vault().preview_undo(&vault, &target)?;
     let diff = |it: &Reversal| diff::unified_or_named(&it.id.to_string(), it.before.as_deref(), it.after.as_deref());
     let change = |it: &Reversal| {
-        let revision = json::revision(it.after.as_deref().map(Revision::of));
+        let revision = it.after.as_deref().map(Revision::of).to_wire();
         json!({ "id": it.id.to_string(), "revision": revision, "diff": diff(it) })
     };
     context.out.result(

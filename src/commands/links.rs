@@ -5,7 +5,7 @@ use soulfs_door::wire::Wire;
 use soulfs_door::{Change, Expect, Link, NoteId, Result, VaultName};
 
 use super::notes::describe_receipt;
-use crate::args::ChangeArgs;
+use crate::args::notes::ChangeArgs;
 use crate::context::Context;
 use crate::output::{counted, lines, one_line, warn};
 

@@ -2,26 +2,27 @@
 
 mod care;
 mod check;
+mod completions;
 mod console;
 mod files;
 mod gate;
+mod grep;
 mod harness;
 mod held;
 mod history;
+mod identity;
 mod links;
 mod notes;
 mod scripts;
 mod search;
 mod serve;
+mod store;
 mod transfer;
 
-use clap::CommandFactory;
-use serde_json::json;
 use soulfs_door::{Change, Expect, Result};
 
-use crate::args::{Cli, Command, StoreCommand};
-use crate::context::{Context, identity_request};
-use crate::json;
+use crate::args::Command;
+use crate::context::Context;
 
 pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
     match command {
@@ -50,19 +51,9 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Undo(args) => history::undo(context, args),
         Command::Events { vault, since, follow } => history::events(context, &vault, since, follow),
         Command::Seal { label } => history::seal(context, label.as_deref()),
-        Command::Bundle { identity, digest } => {
-            let (request, door) = (identity_request(identity)?, context.door()?);
-            let bundle = digest.map_or_else(|| door.bundle(&request), |it| door.bundle_with_digest(&request, &it))?;
-            let (text, digest, documents) = (&bundle.text, &bundle.digest, bundle.documents);
-            let as_json = || json!({ "text": text, "digest": digest, "documents": documents, "bytes": text.len() });
-            context.out.result(as_json, || text.clone())
-        }
-        Command::Card(identity) => {
-            let request = identity_request(identity)?;
-            let card = context.door()?.card(&request)?;
-            context.out.result(|| json::card(&card), || card.text.clone())
-        }
-        Command::Grep(args) => files::grep(context, args),
+        Command::Bundle { identity, digest } => identity::bundle(context, identity, digest),
+        Command::Card(args) => identity::card(context, args),
+        Command::Grep(args) => grep::run(context, args),
         Command::Search(args) => search::search(context, args),
         Command::Mcp(args) => files::mcp(context, args),
         Command::Script(command) => scripts::run(context, command),
@@ -73,24 +64,8 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Probe => care::probe(context),
         Command::Doctor { repair } => care::doctor(context, repair),
         Command::Fence { path } => care::fence(context, &path),
-        Command::Store(StoreCommand::Show) => care::show_store(context),
-        Command::Store(StoreCommand::Migrate { to, ca, store_dir, drop_history }) => {
-            care::migrate(context, &to, ca.as_deref(), store_dir, drop_history)
-        }
-        Command::Store(StoreCommand::Connect(args)) => serve::connect(context, &args),
+        Command::Store(command) => store::run(context, command),
         Command::Serve(command) => serve::run(context, command),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            // The generator would offer hidden commands too.
-            let all = Cli::command();
-            let shown = all.get_subcommands().filter(|command| !command.is_hide_set());
-            let mut shown = clap::Command::new("soulfs")
-                .version(env!("CARGO_PKG_VERSION"))
-                .args(all.get_arguments())
-                .subcommands(shown);
-            clap_complete::generate(shell, &mut shown, "soulfs", &mut script);
-            let script = String::from_utf8_lossy(&script);
-            context.out.result(|| json!({ "shell": shell.to_string(), "script": script }), || script.to_string())
-        }
+        Command::Completions { shell } => completions::run(context, shell),
     }
 }

@@ -4,10 +4,11 @@ use serde_json::json;
 use soulfs_door::wire::Wire;
 use soulfs_door::{Change, Expect, LineRange, NoteChange, NoteId, Receipt, Result, VaultName, limits, wire};
 
-use crate::args::{ChangeArgs, ReadArgs, WriteArgs};
+use crate::args::WriteArgs;
+use crate::args::notes::{ChangeArgs, ReadArgs};
 use crate::context::Context;
+use crate::input;
 use crate::output::{lines, one_line};
-use crate::{input, json};
 
 pub(super) fn vaults(context: &Context) -> Result<()> {
     let door = context.door()?;
@@ -24,16 +25,14 @@ pub(super) fn vaults(context: &Context) -> Result<()> {
 pub(super) fn list(context: &Context, url: &str) -> Result<()> {
     let (vault, filter) = VaultName::split_url(url)?;
     let notes = context.door()?.vault().list(&vault, filter)?;
-    let as_json =
-        || json!({ "notes": notes.iter().map(|it| json::stat(&it.id, it.revision, it.size)).collect::<Vec<_>>() });
-    context.out.result(as_json, || lines(&notes, |note| note.id.to_string()))
+    context.out.result(|| json!({ "notes": notes.to_wire() }), || lines(&notes, |note| note.id.to_string()))
 }
 
 pub(super) fn stat(context: &Context, id: &str) -> Result<()> {
     let id = id.parse()?;
     let note = context.door()?.vault().stat(&id)?;
     let as_text = || format!("{id}\nrevision {}\nsize {}", note.revision, note.size);
-    context.out.result(|| json::stat(&id, note.revision, note.size), as_text)
+    context.out.result(|| note.to_wire(), as_text)
 }
 
 pub(super) fn read(context: &Context, args: ReadArgs) -> Result<()> {
@@ -44,18 +43,17 @@ pub(super) fn read(context: &Context, args: ReadArgs) -> Result<()> {
         Some(revision) => door.vault().read_revision(&id, &revision.parse()?)?,
         None => door.vault().read(&id)?,
     };
-    let as_json = |bytes| wire::with_bytes(json::stat(&id, note.revision, note.bytes.len() as u64), bytes);
+
     match range {
         None if !context.out.json => context.out.exact(&note.bytes),
-        None => context.out.result(|| as_json(&note.bytes), String::new),
+        None => context.out.result(|| note.to_wire(), String::new),
         Some(range) => {
             let whole = note.text()?;
             let text = if args.numbered { range.select_numbered(&whole)? } else { range.select(&whole)? };
             // One blank line and no line at all are the same text, until they are numbered.
             let no_line = text.is_empty() && range.select_numbered(&whole)?.is_empty();
-            context
-                .out
-                .result(|| as_json(text.as_bytes()), || if no_line { String::new() } else { format!("{text}\n") })
+            let as_json = || json!({ "id": id.to_wire(), "revision": note.revision.to_wire(), "size": note.bytes.len(), "text": text });
+            context.out.result(as_json, || if no_line { String::new() } else { format!("{text}\n") })
         }
     }
 }

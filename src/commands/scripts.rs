@@ -10,7 +10,7 @@ use soulfs_door::scripts::{self, Ending, Job, Language, Limits, Outcome, Output,
 use soulfs_door::{Error, ErrorCode, Result, VaultName, decode_text};
 
 use super::files;
-use crate::args::MountArgs;
+use crate::args::files::MountArgs;
 use crate::args::scripts::{RunArgs, ScriptArgs, ScriptCommand};
 use crate::context::Context;
 use crate::input;

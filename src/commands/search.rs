@@ -4,7 +4,7 @@ use serde_json::json;
 use soulfs_door::wire::Wire;
 use soulfs_door::{Door, Result, SearchHit, SearchQuery, VaultName};
 
-use crate::args::SearchArgs;
+use crate::args::search::SearchArgs;
 use crate::context::{Context, variable};
 use crate::output::{self, lines};
 

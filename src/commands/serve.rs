@@ -1,16 +1,12 @@
-//! Sharing a store: serving it, its tokens, and connecting to it.
-
-use std::io::{self, IsTerminal};
-use std::path::Path;
+//! Serving the store, and its tokens.
 
 use serde_json::json;
 use soulfs_door::wire::Wire;
-use soulfs_door::{Door, Error, Result, Rights, StoreAddress, StoreChoice, StoreKind, Token};
+use soulfs_door::{Door, Result, Rights, StoreChoice, Token};
 use soulfs_server::{ConsoleOptions, ServeOptions, serve};
 
-use super::care::{store_json, store_text};
-use crate::args::serve::{ConnectArgs, ServeCommand, TokenCommand};
-use crate::context::{Context, variable};
+use crate::args::serve::{ServeCommand, TokenCommand};
+use crate::context::Context;
 use crate::output::{self, lines};
 use crate::time;
 
@@ -49,28 +45,4 @@ fn list_tokens(context: &Context) -> Result<()> {
         format!("{}  {name:16}  {}", time::format(*created), if rights.all { "all".into() } else { named.join("; ") })
     };
     context.out.result(|| json!({ "tokens": tokens.iter().map(fields).collect::<Vec<_>>() }), || lines(&tokens, line))
-}
-
-pub(super) fn connect(context: &Context, args: &ConnectArgs) -> Result<()> {
-    let address = address(&args.url, args.ca.as_deref())?;
-    let store = Door::connect(&context.home()?, &address, args.force, &context.door_options())?.store()?;
-    context.out.result(|| store_json(&store), || format!("Connected.\n\n{}", store_text(&store)))
-}
-
-/// A token is never an argument, which other users and the shell's history could read.
-pub(super) fn address(url: &str, authority: Option<&Path>) -> Result<StoreAddress> {
-    let mut address = StoreAddress::new(url)?;
-    if let Some(file) = authority {
-        address = address.with_authority(file)?;
-    }
-    let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
-    let secret = match (address.kind(), text("SOULFS_TOKEN")) {
-        (StoreKind::Postgres, _) => text("PGPASSWORD"),
-        (_, None) if io::stdin().is_terminal() => {
-            let typed = rpassword::prompt_password("Token: ").map_err(|cause| Error::io("read the token", &cause))?;
-            Some(typed.trim().to_owned())
-        }
-        (_, token) => token.map(|token| token.trim().to_owned()),
-    };
-    Ok(secret.into_iter().fold(address, StoreAddress::with_secret))
 }

@@ -11,9 +11,9 @@ use soulfs_door::{
     Door, IdentityRequest, ImportOptions, ImportReport, ImportSource, Remark, Request, Result, StoreChoice, VaultName,
 };
 
-use crate::args::{ImportArgs, InitArgs};
+use crate::args::transfer::{ImportArgs, InitArgs};
 use crate::context::{Context, store_kind};
-use crate::json;
+
 use crate::output::{self, counted, one_line};
 
 /// Attachments and hidden files come in their thousands, so outside JSON only this many are named for each reason.
@@ -51,7 +51,7 @@ pub(super) fn init(context: &Context, args: InitArgs) -> Result<()> {
         output::tell(&format!("To edit by hand, open {} from now on.", notes.join(soul.as_str()).display()));
     }
     let as_json = || {
-        let mut fields = json::card(&card);
+        let mut fields = super::identity::card_json(&card);
         fields["soul"] = json!(soul.as_str());
         fields["import"] = json!(report.as_ref().map(|report| report_json(report, &request)));
         fields
