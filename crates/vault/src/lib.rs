@@ -25,19 +25,22 @@ mod moving;
 mod new_soul;
 mod outside;
 mod pages;
+mod request;
 mod revision;
+mod serving;
 mod soul;
 mod spelling;
 pub mod storage;
 mod transport;
 mod undo;
 mod vault;
+mod warnings;
 #[doc(hidden)]
 pub mod wire;
 mod write;
 
 pub use backend::VaultBackend;
-pub use batch::{Change, Expect, NoteChange, Receipt, Request};
+pub use batch::{Change, Expect, NoteChange, Receipt};
 pub use capability::{Capabilities, Capability};
 #[doc(hidden)]
 pub use fields::ChangeFields;
@@ -50,8 +53,11 @@ pub use id::{NoteId, VaultName};
 pub use identity::{Document, Identity, IdentityRequest, Omission};
 #[doc(hidden)]
 pub use pages::{Outline, Sides};
+pub use request::Request;
 pub use revision::{Revision, RevisionPrefix};
 pub use undo::{Reversal, UndoTarget};
+
+pub use vault::{Note, NoteStat, OutsideEdits, Vault, VaultOptions};
+pub use warnings::Warnings;
 #[doc(hidden)]
-pub use vault::offline_notice;
-pub use vault::{Note, NoteStat, OutsideEdits, Vault, VaultOptions, Warnings};
+pub use warnings::offline_notice;

@@ -5,19 +5,19 @@
 //!
 //! A store names its failures with the common error codes and never puts a host path in them.
 
-use std::borrow::Cow;
+mod outside;
+mod records;
+
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use soulfs_vfs::{Glob, GrepResult, Result};
 
+pub use self::outside::{Aside, AsideState, Found, Outside, OutsideChange, Scope};
+pub use self::records::{Batch, Content, Cursors, Entry, Origin, RequestHash, Version, Write, Written};
 pub use crate::fold::fold;
 pub use crate::spelling::{Clash, Spellings};
 pub use crate::transport::{Transport, only_on_the_server};
 use crate::{Capabilities, Capability, Revision, VaultName};
-
-/// A digest of a request's content, to tell a retry from a reused id.
-pub type RequestHash = [u8; 32];
 
 /// Adds what is found in one note, given by path and bytes, to a result.
 pub type SearchNote<'a> = &'a (dyn Fn(&mut GrepResult, &str, &[u8]) + Sync);
@@ -197,232 +197,7 @@ pub struct Forecast<'a> {
     pub bytes: usize,
 }
 
-/// A live note.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
-    /// Its path in the vault.
-    pub path: String,
-    /// Its revision.
-    pub revision: Revision,
-    /// Its length in bytes.
-    pub size: u64,
-}
-
-/// Bytes with their revision.
-#[derive(Clone, Debug)]
-pub struct Content<'a> {
-    /// The bytes.
-    pub bytes: Cow<'a, [u8]>,
-    /// Their SHA-256.
-    pub revision: Revision,
-}
-
-impl<'a> Content<'a> {
-    /// Hashes `bytes`.
-    pub fn new(bytes: impl Into<Cow<'a, [u8]>>) -> Self {
-        let bytes = bytes.into();
-        Self { revision: Revision::of(&bytes), bytes }
-    }
-}
-
-/// Who made a batch, when and why.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Origin {
-    /// The request id.
-    pub request_id: String,
-    /// The digest of the request's content.
-    pub request_hash: RequestHash,
-    /// The writer.
-    pub actor: String,
-    /// The name of the token with which the batch reached a server.
-    pub token: Option<String>,
-    /// The time. Stores keep milliseconds.
-    pub time: SystemTime,
-    /// The reason; never blank.
-    pub message: String,
-    /// The numbers of the batches that this one reverses, if it is an undo.
-    pub undoes: Vec<u64>,
-}
-
-impl Origin {
-    /// For a batch that soulfs makes by itself, now, and that nobody will retry.
-    pub fn internal(request_id: String, actor: &str, message: &str) -> Self {
-        let (actor, message) = (actor.to_owned(), message.to_owned());
-        Self {
-            request_id,
-            request_hash: [0; 32],
-            actor,
-            token: None,
-            time: SystemTime::now(),
-            message,
-            undoes: Vec::new(),
-        }
-    }
-}
-
-/// What one path is to hold after a batch.
-#[derive(Clone, Debug)]
-pub struct Write<'a> {
-    /// The path.
-    pub path: String,
-    /// What is committed there now.
-    pub previous: Option<Revision>,
-    /// What is to be there; `None` deletes.
-    pub content: Option<Content<'a>>,
-    /// The path that the note had, if this is the second half of a move.
-    pub moved_from: Option<String>,
-    /// Whether this records an outside change, so that the file must be left alone.
-    pub on_disk: bool,
-}
-
-impl Write<'_> {
-    /// The revision that the path is to have.
-    pub fn revision(&self) -> Option<Revision> {
-        self.content.as_ref().map(|content| content.revision)
-    }
-
-    /// This write as history keeps it.
-    pub fn written(&self) -> Written {
-        Written { path: self.path.clone(), revision: self.revision(), moved_from: self.moved_from.clone() }
-    }
-}
-
-/// What a finished batch did to one path.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Written {
-    /// The path.
-    pub path: String,
-    /// The revision that it left; `None` for a deletion.
-    pub revision: Option<Revision>,
-    /// The path that the note had, if it was moved here.
-    pub moved_from: Option<String>,
-}
-
-/// A finished batch.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Batch {
-    /// Its number, where the store has `replayable_events`.
-    pub seq: Option<u64>,
-    /// Who made it.
-    pub origin: Origin,
-    /// What it did, in no particular order.
-    pub changes: Vec<Written>,
-}
-
-/// One step in a path's history.
-#[derive(Clone, Debug)]
-pub struct Version {
-    /// The batch's number.
-    pub seq: u64,
-    /// Who made the batch.
-    pub origin: Origin,
-    /// What it did to the path.
-    pub change: Written,
-}
-
-/// The batch numbers from which events can be resumed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cursors {
-    /// A lower cursor, other than 0, dates from before a repair.
-    pub first: u64,
-    /// The newest batch, or 0.
-    pub last: u64,
-}
-
-/// The part of a vault to look at for outside changes.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Scope {
-    /// Exact paths.
-    pub paths: Vec<String>,
-    /// Patterns.
-    pub globs: Vec<Glob>,
-}
-
-impl Scope {
-    /// Just these paths.
-    pub fn paths<'a>(paths: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { paths: paths.into_iter().map(str::to_owned).collect(), globs: Vec::new() }
-    }
-
-    /// The whole vault.
-    pub fn all() -> Self {
-        Self { paths: Vec::new(), globs: vec![everything()] }
-    }
-
-    /// Whether `path` is in the scope.
-    pub fn covers(&self, path: &str) -> bool {
-        self.globs.iter().any(|glob| glob.matches(path)) || self.paths.iter().any(|own| own == path)
-    }
-}
-
 /// The glob that matches every note.
 pub fn everything() -> Glob {
     Glob::new("**").expect("`**` is a valid glob")
-}
-
-/// How a vault's files differ from what is committed.
-#[derive(Debug, Default)]
-pub struct Outside {
-    /// The differences that no writer caused, sorted by path.
-    pub changes: Vec<OutsideChange>,
-    /// Paths whose files may differ only because a writer has not finished, or never will.
-    pub unfinished: Vec<String>,
-}
-
-/// A file that was edited, added or deleted by hand.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct OutsideChange {
-    /// The file's path in the vault, in NFC. It need not be a valid note path.
-    pub path: String,
-    /// What is committed there.
-    pub committed: Option<Revision>,
-    /// What is there instead.
-    pub found: Found,
-    /// Why it is held, if that was decided earlier.
-    pub held_because: Option<String>,
-}
-
-/// What is at a note's place on disk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Found {
-    /// Nothing.
-    Missing,
-    /// A file with this revision.
-    File(Revision),
-    /// Something that cannot be a note, for this reason.
-    Unusable(&'static str),
-}
-
-impl Found {
-    /// The revision, if a usable file is there.
-    pub fn revision(self) -> Option<Revision> {
-        if let Self::File(revision) = self { Some(revision) } else { None }
-    }
-
-    /// Whether this is what a note at `revision`, or no note, looks like on disk.
-    pub fn is(self, revision: Option<Revision>) -> bool {
-        self == revision.map_or(Self::Missing, Self::File)
-    }
-}
-
-/// An outside change whose file has since been replaced.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Aside {
-    /// The store's name for it.
-    pub key: String,
-    /// The path that it was at.
-    pub path: String,
-    /// What was committed when it was made.
-    pub base: Option<Revision>,
-    /// Its bytes; `None` if it was a deletion.
-    pub revision: Option<Revision>,
-}
-
-/// Whether an [`Aside`] still awaits the owner.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AsideState {
-    /// It does.
-    Held,
-    /// It was accepted or discarded.
-    Closed,
 }

@@ -1,0 +1,36 @@
+//! What a server needs of the [`Vault`] that it offers.
+
+use std::sync::Arc;
+
+use soulfs_vfs::Result;
+
+use crate::storage::Scope;
+use crate::{Vault, VaultName, Warnings};
+
+/// Says which vaults a caller may know of.
+pub(crate) type Visible = Arc<dyn Fn(&VaultName) -> bool + Send + Sync>;
+
+#[doc(hidden)]
+impl Vault {
+    /// This vault for one caller, to whom only the `visible` vaults exist. A soul still inherits the doctrine.
+    #[must_use]
+    pub fn seen_by(&self, visible: impl Fn(&VaultName) -> bool + Send + Sync + 'static, warnings: Warnings) -> Self {
+        let mut vault = self.clone();
+        (vault.visible, vault.options.warnings) = (Some(Arc::new(visible) as Visible), warnings);
+        vault
+    }
+
+    /// Fails with `vault_not_found` unless the vault exists.
+    pub fn check_vault(&self, vault: &VaultName) -> Result<()> {
+        self.snapshot_of(vault).map(drop)
+    }
+
+    /// The path of a note that is `name`, or lies below it, in any spelling.
+    pub fn stored_spelling(&self, vault: &VaultName, name: &str) -> Result<Option<String>> {
+        self.fresh_snapshot(vault, &Scope::default())?.find_folded(vault, name, &|_| false)
+    }
+
+    pub(crate) fn is_visible(&self, vault: &VaultName) -> bool {
+        self.visible.as_ref().is_none_or(|visible| visible(vault))
+    }
+}
