@@ -8,6 +8,7 @@
 mod delta;
 pub mod disk;
 mod folder;
+mod format;
 mod git;
 mod login;
 mod postgres;

@@ -10,8 +10,9 @@ use soulfs_vault::storage::{Aside, AsideState};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::{Store, newer_format};
+use super::Store;
 use crate::disk::{self, Doing};
+use crate::format::newer_format;
 
 const FORMAT: u64 = 1;
 const KEEP: &str = "keep an outside change";

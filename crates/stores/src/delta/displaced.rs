@@ -14,9 +14,10 @@ use soulfs_vault::storage::{Aside, AsideState, Found};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::Result;
 
+use super::Store;
 use super::rows::{self, BatchRow, ChangeRow};
-use super::{Store, to_millis};
 use crate::disk::{self, Doing};
+use crate::format::to_millis;
 
 /// A displaced file outlives its seal until it is this old, and on Linux for as long as an editor has it open.
 const GRACE_MILLIS: u64 = 10_000;

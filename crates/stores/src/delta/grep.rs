@@ -9,6 +9,7 @@ use soulfs_vfs::{Glob, GrepResult, Result};
 
 use super::Store;
 use super::snapshot::NoteRow;
+use super::threads::both;
 use crate::disk::{self, Stamp};
 
 impl Store {
@@ -24,7 +25,7 @@ impl Store {
             let (mark, view) = (self.mark(vault)?, self.view()?);
             mark.written_through(&view.db, vault).and_then(|_| view.notes(vault, glob))
         };
-        let (files, notes) = super::writer::both(true, || disk::plain_note_files(&root, glob), rows);
+        let (files, notes) = both(true, || disk::plain_note_files(&root, glob), rows);
         let mut notes = notes?;
         if files.is_none_or(|files| !files.iter().eq(notes.iter().map(|note| &note.entry.path))) {
             return Ok(None);

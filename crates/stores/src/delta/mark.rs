@@ -12,9 +12,10 @@ use rusqlite::Connection;
 use soulfs_vault::VaultName;
 use soulfs_vfs::Result;
 
-use super::db::damaged;
-use super::{Store, rows, to_millis};
+use super::failure::damaged;
+use super::{Store, rows};
 use crate::disk::{self, Doing, Lock};
+use crate::format::to_millis;
 
 const LENGTH: usize = 128;
 

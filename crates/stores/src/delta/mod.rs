@@ -5,9 +5,9 @@
 
 mod aside;
 mod carry;
-mod chores;
 mod db;
 mod displaced;
+mod failure;
 mod grep;
 mod mark;
 mod new_folders;
@@ -19,17 +19,17 @@ mod repair;
 mod rows;
 mod seal;
 mod snapshot;
+mod threads;
 mod verify;
 mod writer;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use soulfs_vault::storage::{Aside, AsideState, Content, Outside, Scope, SearchNote, Snapshot, Storage, Wait, Writer};
 use soulfs_vault::{Capabilities, Capability, Revision, VaultName, Warnings};
-use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
+use soulfs_vfs::{Error, Glob, GrepResult, Result};
 
 use self::db::Db;
 pub use self::repair::Repair;
@@ -44,7 +44,7 @@ struct Store {
     dir: PathBuf,
     db: Arc<Db>,
     warnings: Warnings,
-    chores: chores::Chores,
+    chores: threads::Chores,
     marks: quick_read::Marks,
 }
 
@@ -56,7 +56,7 @@ impl DeltaStore {
             return Ok(());
         }
         if store.history_dir().exists() && store.repo().tip()?.is_some() {
-            return Err(db::damaged("state.db is missing"));
+            return Err(failure::damaged("state.db is missing"));
         }
         disk::create_dir_durably(&store.notes_dir()).doing("make the store's folder")?;
         Repo::create(&store.history_dir())?;
@@ -66,25 +66,17 @@ impl DeltaStore {
 
     /// The store in `dir`. Nothing is touched until it is used.
     pub fn open(dir: &Path, warnings: Warnings) -> Result<Self> {
-        let dir = std::path::absolute(dir).doing("read the working directory")?;
-        Ok(Self(Arc::new(Store {
-            db: Arc::new(Db::new(&dir, true)),
-            dir,
-            warnings,
-            chores: Default::default(),
-            marks: Default::default(),
-        })))
+        Ok(Self::at(std::path::absolute(dir).doing("read the working directory")?, true, warnings))
     }
 
     /// The store as a process that cannot write sees it, whatever this one may do.
     pub fn open_read_only(dir: &Path, warnings: Warnings) -> Self {
-        Self(Arc::new(Store {
-            db: Arc::new(Db::new(dir, false)),
-            dir: dir.to_owned(),
-            warnings,
-            chores: Default::default(),
-            marks: Default::default(),
-        }))
+        Self::at(dir.to_owned(), false, warnings)
+    }
+
+    fn at(dir: PathBuf, may_write: bool, warnings: Warnings) -> Self {
+        let (db, (chores, marks)) = (Arc::new(Db::new(&dir, may_write)), Default::default());
+        Self(Arc::new(Store { dir, db, warnings, chores, marks }))
     }
 
     /// The folder, inside a store's directory, that holds the vaults as plain files.
@@ -216,17 +208,4 @@ impl Storage for DeltaStore {
     fn seal(&self, label: Option<&str>) -> Result<u64> {
         self.0.seal_now(label)
     }
-}
-
-pub(crate) fn to_millis(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
-}
-
-pub(crate) fn from_millis(millis: u64) -> SystemTime {
-    UNIX_EPOCH + Duration::from_millis(millis)
-}
-
-pub(crate) fn newer_format(part: &str, format: u64) -> Error {
-    let message = format!("the store's {part} has format {format}, which is newer than this soulfs knows");
-    Error::new(ErrorCode::Unsupported, message, "upgrade soulfs; the store was left untouched").with("format", format)
 }

@@ -14,7 +14,8 @@ use super::Store;
 use super::displaced::Sweep;
 use super::rows::{self, ChangeRow};
 use super::snapshot::{NoteRow, View};
-use super::writer::{LARGE_BATCH, both};
+use super::threads::both;
+use super::writer::LARGE_BATCH;
 use crate::disk::{self, Doing, NoteTree, Seen, Stamp};
 
 /// An editor's save passes through a missing or empty file for less than this.

@@ -9,15 +9,15 @@ use std::time::SystemTime;
 use soulfs_vault::storage::{AsideState, Found};
 use soulfs_vfs::Result;
 
-use super::db::damaged;
 use super::displaced::{Slot, was_ever_at};
+use super::failure::damaged;
 use super::mark::Mark;
 use super::place::{Placement, place, stage_whole};
 use super::rows::{self, BatchRow, ChangeRow};
 use super::snapshot::View;
-use super::to_millis;
 use super::writer::DeltaWriter;
 use crate::disk::Doing;
+use crate::format::to_millis;
 
 const MAYBE_DEBRIS: &str = "it was not yet on the disk at a crash or restart, so it may be debris";
 

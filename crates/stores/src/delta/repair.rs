@@ -11,11 +11,12 @@ use soulfs_vault::storage::{Origin, Snapshot, Wait, Written};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Detail, Error, Result};
 
+use super::Store;
 use super::mark::Mark;
 use super::rows::{self, NewChange};
 use super::seal::{MAX_LAG, write_commits};
-use super::{Store, to_millis};
 use crate::disk::{self, Doing, Lock};
+use crate::format::to_millis;
 use crate::git::{self, Repo, SealedBatch};
 
 const SET_ASIDE: &str = "set the damaged files aside";

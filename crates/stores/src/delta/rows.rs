@@ -5,8 +5,8 @@ use soulfs_vault::storage::{Batch, Origin, Written, fold};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::Result;
 
-use super::db::{Sql, damaged};
-use super::{from_millis, to_millis};
+use super::failure::{Sql, damaged};
+use crate::format::{from_millis, to_millis};
 use crate::git::ObjectId;
 
 pub(super) fn one<T>(

@@ -11,7 +11,8 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use super::Store;
 use super::displaced::Sweep;
 use super::rows::{self, BatchRow, ChangeRow, Lag};
-use super::writer::{LARGE_BATCH, both};
+use super::threads::both;
+use super::writer::LARGE_BATCH;
 use crate::disk::{self, Doing};
 use crate::git::{self, CommitInfo, Effort, ObjectId, PackWriter, Repo, TreeEditor};
 

@@ -8,7 +8,8 @@ use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Glob, Result};
 
 use super::Store;
-use super::db::{Session, Sql, damaged};
+use super::db::Session;
+use super::failure::{Sql, damaged};
 use super::rows::{self, BatchRow, ChangeRow};
 use crate::disk::{self, Doing, Stamp};
 use crate::git::Repo;

@@ -8,7 +8,7 @@ use soulfs_vault::storage::{AsideState, Found, Snapshot, everything};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::Store;
-use super::db::damaged;
+use super::failure::damaged;
 use super::rows::{self, BatchRow, ChangeRow};
 use super::snapshot::View;
 use crate::disk::{self, Doing};

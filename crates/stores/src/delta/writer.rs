@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use rusqlite::params;
@@ -12,14 +12,17 @@ use soulfs_vault::VaultName;
 use soulfs_vault::storage::{Aside, AsideState, Batch, Found, Origin, OutsideChange, Snapshot, Wait, Write, Writer};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::db::{self, Session, Sql};
+use super::db::Session;
 use super::displaced::{Displacement, Slot};
+use super::failure::{Sql, certainly_not_committed};
 use super::mark::Mark;
 use super::new_folders::{self, NewFolders};
 use super::place::{Placement, place, stage_whole};
 use super::rows::{self, BatchRow, NewChange};
-use super::{Store, seal, to_millis};
+use super::threads::both;
+use super::{Store, seal};
 use crate::disk::{self, Doing, Lock, NoteTree, Seen};
+use crate::format::to_millis;
 use crate::git;
 
 /// From this many writes up, files and rows are worth a thread each.
@@ -249,25 +252,11 @@ fn new_change<'a>(write: &'a Write<'_>) -> NewChange<'a> {
 
 fn commit(db: Session, origin: &Origin) -> Result<Session> {
     match db.commit() {
-        Err(cause) if !db::certainly_not_committed(&cause) => {
+        Err(cause) if !certainly_not_committed(&cause) => {
             let message = "the disk failed while the batch was being committed, so it may or may not be saved";
             let hint = format!("retry with the request id {}; it will apply once", origin.request_id);
             Err(Error::new(ErrorCode::OutcomeUnknown, message, hint).with("request_id", &*origin.request_id))
         }
         other => other.sql().map(|()| db),
     }
-}
-
-/// Runs two jobs that do not depend on each other, `at_once` or in turn.
-pub(super) fn both<A: Send, B>(at_once: bool, first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
-    let first = Mutex::new(Some(first));
-    let run_first = || first.lock().ok()?.take().map(|first| first());
-    std::thread::scope(|scope| {
-        // If no thread can be had, the job is still there to be run here.
-        let thread = at_once.then(|| std::thread::Builder::new().spawn_scoped(scope, run_first).ok()).flatten();
-        let here = if thread.is_none() { run_first() } else { None };
-        let second = second();
-        let there = thread.and_then(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        (here.or(there).expect("the first job ran on one thread or the other"), second)
-    })
 }

@@ -9,7 +9,7 @@ use soulfs_vault::storage::Origin;
 use soulfs_vfs::{Error, Result};
 
 use super::{HASH, ObjectId, PackWriter, Repo, damaged, tree};
-use crate::delta::{from_millis, newer_format, to_millis};
+use crate::format::{from_millis, newer_format, to_millis};
 
 const FORMAT: u64 = 1;
 

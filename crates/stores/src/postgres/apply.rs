@@ -7,7 +7,7 @@ use soulfs_vault::storage::{Origin, Write, fold};
 use soulfs_vfs::Result;
 
 use super::connection::{Connection, PATIENCE, Params, column, damaged, get, number, signed};
-use crate::delta::to_millis;
+use crate::format::to_millis;
 
 /// Rows are removed by address, since a join that was planned for an empty table could read all of a full one.
 const APPLY: &str = "

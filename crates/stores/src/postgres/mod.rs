@@ -29,7 +29,7 @@ use self::lane::{InLane, Lane};
 use self::pool::{Connect, Pool};
 pub use self::url::PostgresUrl;
 use crate::Login;
-use crate::delta::newer_format;
+use crate::format::newer_format;
 
 const FORMAT: u64 = 1;
 /// Apart, so that no reader waits behind writers that wait for a lock.

@@ -13,7 +13,7 @@ use super::ahead::Ahead;
 use super::connection::{Params, damaged, get, number, signed};
 use super::pool::Lease;
 use super::{Database, held, texts};
-use crate::delta::from_millis;
+use crate::format::from_millis;
 
 /// How many names to fetch at once while looking for one that is not skipped.
 const NAMES_AT_ONCE: usize = 32;

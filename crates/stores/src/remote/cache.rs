@@ -13,8 +13,8 @@ use std::time::{Duration, SystemTime};
 use serde_json::Value;
 use soulfs_vault::Revision;
 
-use crate::delta::{from_millis, to_millis};
 use crate::disk;
+use crate::format::{from_millis, to_millis};
 
 const FORMAT: u64 = 1;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
