@@ -1,36 +1,28 @@
-//! The protocol's side: who the client is, its roots, and tool results in the SDK's types.
+//! The protocol's side: from a request to a tool's call under the policy, and to the person where that needs approval.
 
-// Roots are deprecated in the newest protocol, but today's clients give their project by them.
-#![expect(deprecated)]
+mod roots;
 
 use std::collections::VecDeque;
-use std::os::unix::ffi::OsStringExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
-use std::pin::pin;
-use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitResult, Implementation, InputRequest,
-    InputRequiredResult, ListRootsResult, ListToolsResult, MetaObject, PaginatedRequestParams, ProtocolVersion,
-    ServerConfig,
+    CallToolRequestParams, CallToolResponse, ElicitResult, Implementation, InputRequest, InputRequiredResult,
+    ListToolsResult, PaginatedRequestParams, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext};
-use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use soulfs_door::gate::{self, Question};
 use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
 use tokio::sync::Mutex;
 
 use crate::asking::{self, Answer};
-use crate::reply::{Budget, Failure, Reply};
+use crate::client::{harness_of, is_stateless, plain};
+use crate::reply::{self, Budget, Failure, Reply};
 use crate::tools::{Call, Tools};
 use crate::{ServerOptions, catalog};
 
-/// Calls wait this long for a client that has roots to name them.
-const ROOTS_PATIENCE: Duration = Duration::from_secs(3);
-const ROOTS: &str = "roots";
 const APPROVAL: &str = "approval";
 /// An answer to an older prompt than this many is not taken, and the question is asked again.
 const MAX_PROMPTS: usize = 16;
@@ -71,69 +63,6 @@ impl Handler {
         })
     }
 
-    async fn ask_for_roots(&self, peer: &Peer<RoleServer>) {
-        if self.options.ignore_roots || peer.peer_info().is_none_or(|client| client.capabilities.roots.is_none()) {
-            return;
-        }
-        let mut state = self.state.lock().await;
-        state.roots_asked += 1;
-        let (question, mut asking) = (state.roots_asked, pin!(peer.list_roots()));
-        let answer = match tokio::time::timeout(ROOTS_PATIENCE, &mut asking).await {
-            Ok(answer) => answer,
-            Err(_) => {
-                self.options.warnings.warn("the client has not named its roots, so the folders stay as they are");
-                drop(state);
-                let late = asking.await;
-                state = self.state.lock().await;
-                late
-            }
-        };
-        match answer {
-            Ok(roots) if question == state.roots_asked => self.use_roots(&mut state, &roots),
-            // Overtaken by a later question.
-            Ok(_) => {}
-            Err(cause) => self.options.warnings.warn(&format!("the client did not name its roots: {cause}")),
-        }
-    }
-
-    /// The client's roots replace the folders, unless none of them is one.
-    fn use_roots(&self, state: &mut State, roots: &ListRootsResult) {
-        let mut folders = Vec::new();
-        for root in &roots.roots {
-            match folder_of(&root.uri).filter(|folder| folder.is_dir()) {
-                Some(folder) => folders.push(folder),
-                None => self.options.warnings.warn(&format!("the root {} is not a folder", root.uri)),
-            }
-        }
-        if !folders.is_empty()
-            && let Err(error) = state.tools.namespace.set_folders(&folders)
-        {
-            self.options.warnings.warn(&format!("the folders stay as they were: {error}"));
-        }
-    }
-
-    fn needs_roots(
-        &self,
-        state: &mut State,
-        request: &CallToolRequestParams,
-        context: &RequestContext<RoleServer>,
-    ) -> bool {
-        if state.has_roots {
-            return false;
-        }
-        let offers_roots =
-            is_stateless(context) && context.client_capabilities().is_some_and(|client| client.roots.is_some());
-        if offers_roots && request.input_responses.is_none() && request.request_state.is_none() {
-            return true;
-        }
-        let answer = request.input_responses.as_ref().and_then(|responses| responses.get(ROOTS));
-        if let Some(roots) = answer.and_then(|answer| ListRootsResult::deserialize(answer).ok()) {
-            self.use_roots(state, &roots);
-        }
-        state.has_roots = true;
-        false
-    }
-
     /// The client's conversation where it names one, else this connection. `undo --by` and approvals go by it.
     fn conversation(&self, context: &RequestContext<RoleServer>) -> String {
         let thread = ["threadId", "sessionId"].iter().find_map(|key| context.meta.0.0.get(*key)?.as_str()).map(plain);
@@ -163,28 +92,6 @@ impl Handler {
     }
 }
 
-fn plain(text: &str) -> String {
-    text.chars().filter(|c| !c.is_control()).take(40).collect::<String>().replace(' ', "-")
-}
-
-fn harness_of(client: &str) -> String {
-    plain(client.strip_suffix("-mcp-client").unwrap_or(client))
-}
-
-/// In the newest protocol a server sends no requests: it answers a call with what it needs, and is called again.
-fn is_stateless(context: &RequestContext<RoleServer>) -> bool {
-    context.protocol_version().is_some_and(|it| it.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
-}
-
-fn folder_of(uri: &str) -> Option<PathBuf> {
-    let Some(url) = uri.strip_prefix("file://") else {
-        return Some(PathBuf::from(uri)).filter(|path| path.is_absolute());
-    };
-    let path = url.strip_prefix("localhost").unwrap_or(url);
-    path.starts_with('/')
-        .then(|| std::ffi::OsString::from_vec(percent_encoding::percent_decode_str(path).collect()).into())
-}
-
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let mut capabilities = rmcp::model::ServerCapabilities::default();
@@ -211,8 +118,7 @@ impl ServerHandler for Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let mut state = self.state.lock().await;
         if self.needs_roots(&mut state, &request, &context) {
-            let wanted = [(ROOTS.to_owned(), InputRequest::ListRoots(Default::default()))].into();
-            return Ok(CallToolResponse::InputRequired(InputRequiredResult::new(Some(wanted), Some(ROOTS.to_owned()))));
+            return Ok(CallToolResponse::InputRequired(roots::request()));
         }
         let client = context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty());
         let client = client.as_deref().unwrap_or("mcp");
@@ -271,7 +177,7 @@ impl ServerHandler for Handler {
                 Some(prompt) => (question, asking::ask(&context.peer, prompt).await),
             });
         };
-        Ok(CallToolResponse::Complete(result(outcome, call.budget)))
+        Ok(CallToolResponse::Complete(reply::result(outcome, call.budget)))
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
@@ -281,29 +187,4 @@ impl ServerHandler for Handler {
     async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
         self.ask_for_roots(&context.peer).await;
     }
-}
-
-/// Some clients show the model only `content` and others only `structuredContent`, so both say everything. An error
-/// has no structured part, which clients would check against the tool's schema.
-fn result(outcome: Result<Reply, Failure>, budget: Budget) -> CallToolResult {
-    let (block, structured) = match outcome {
-        Ok(Reply::Text(text)) => {
-            let text = budget.fit(text, "Ask for less to see the rest.");
-            (ContentBlock::text(text.clone()), Value::String(text))
-        }
-        Ok(Reply::Media(item)) => match ContentBlock::deserialize(&item) {
-            Ok(block) => (block, json!([item])),
-            Err(cause) => return CallToolResult::error(vec![ContentBlock::text(cause.to_string())]),
-        },
-        Err(failure) => {
-            let mut result = CallToolResult::error(vec![ContentBlock::text(failure.text(budget))]);
-            result.meta =
-                failure.code().map(|code| MetaObject([("soulfs/code".to_owned(), json!(code))].into_iter().collect()));
-            return result;
-        }
-    };
-    let mut result = CallToolResult::success(vec![block]);
-    result.structured_content = Some(Value::Object([("content".to_owned(), structured)].into_iter().collect()));
-    result.is_error = None;
-    result
 }

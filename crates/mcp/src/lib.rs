@@ -11,6 +11,7 @@
 mod args;
 mod asking;
 mod catalog;
+mod client;
 mod handler;
 mod input;
 mod patch;

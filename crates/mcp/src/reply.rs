@@ -1,6 +1,8 @@
 //! What a tool answers, and keeping it within what the client will pass on whole.
 
-use serde_json::Value;
+use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
+use serde::Deserialize;
+use serde_json::{Value, json};
 use soulfs_door::Error;
 
 /// Room for the notice at a cut.
@@ -136,4 +138,34 @@ pub(crate) fn left_out(counts: &[(usize, &str)]) -> String {
     let parts: Vec<_> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{count} {why}")).collect();
     if parts.is_empty() { String::new() } else { format!("\n[Skipped: {}.]", parts.join("; ")) }
+}
+
+/// Some clients show the model only `content` and others only `structuredContent`, so both say everything. An error
+/// has no structured part, which clients would check against the tool's schema.
+pub(crate) fn result(outcome: Result<Reply, Failure>, budget: Budget) -> CallToolResult {
+    let (block, structured) = match outcome {
+        Ok(Reply::Text(text)) => {
+            let text = budget.fit(text, "Ask for less to see the rest.");
+            (ContentBlock::text(text.clone()), Value::String(text))
+        }
+        Ok(Reply::Media(item)) => match ContentBlock::deserialize(&item) {
+            Ok(block) => (block, json!([item])),
+            Err(cause) => return CallToolResult::error(vec![ContentBlock::text(cause.to_string())]),
+        },
+        Err(failure) => {
+            let mut result = CallToolResult::error(vec![ContentBlock::text(failure.text(budget))]);
+            result.meta =
+                failure.code().map(|code| MetaObject([("soulfs/code".to_owned(), json!(code))].into_iter().collect()));
+            return result;
+        }
+    };
+    let mut result = CallToolResult::success(vec![block]);
+    result.structured_content = Some(Value::Object([("content".to_owned(), structured)].into_iter().collect()));
+    result.is_error = None;
+    result
+}
+
+/// A line break in a name would pass for another entry.
+pub(crate) fn one_line(name: &str) -> String {
+    name.replace('\n', "\\n").replace('\r', "\\r")
 }

@@ -6,17 +6,12 @@ use soulfs_door::vfs::{DirEntry, FileType};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Answer, Work};
-use crate::reply::left_out;
+use crate::reply::{left_out, one_line};
 
 const FOR_THE_REST: &str = "For the rest, call search_files with a narrower pattern, such as n*.";
 
 fn is_folder(entry: &DirEntry) -> bool {
     entry.stat.kind == FileType::Directory
-}
-
-/// A line break in a name would pass for another entry.
-pub(super) fn one_line(name: &str) -> String {
-    name.replace('\n', "\\n").replace('\r', "\\r")
 }
 
 fn label(entry: &DirEntry) -> &'static str {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use soulfs_door::vfs::{Access, FileType, Operation};
 use soulfs_door::{Change, Door, ErrorCode, Link, Moved, NoteId, Request, Result, VaultName};
 
-use super::list::one_line;
 use super::{Answer, Place, Work};
+use crate::reply::one_line;
 
 pub(super) fn move_file(work: &mut Work<'_>) -> Answer {
     let (source, destination) = (work.place("source")?, work.place("destination")?);

@@ -9,10 +9,9 @@ use soulfs_door::{
     SearchQuery, VaultName, limits,
 };
 
-use super::list::one_line;
 use super::write::keeping_mark;
 use super::{Answer, Work};
-use crate::reply::Budget;
+use crate::reply::{Budget, one_line};
 
 type Fields = Map<String, Value>;
 

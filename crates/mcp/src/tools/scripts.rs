@@ -5,6 +5,7 @@ use soulfs_door::{Error, decode_text};
 
 use super::{Answer, Work, is_note};
 use crate::patch;
+use crate::reply::one_line;
 
 /// More changes than this are only counted.
 const LISTED: usize = 20;
@@ -67,7 +68,7 @@ fn summary(outcome: &Outcome, dry_run: bool) -> String {
         let request = outcome.request_id.as_ref().map(|id| format!(", as request {id}")).unwrap_or_default();
         text += &format!("[Changes applied: {}{request}.]\n", changes.len());
     }
-    text.extend(changes.iter().take(LISTED).map(|(kind, path)| format!("{kind} {}\n", path.replace('\n', "\\n"))));
+    text.extend(changes.iter().take(LISTED).map(|(kind, path)| format!("{kind} {}\n", one_line(path))));
     if changes.len() > LISTED { text + &format!("and {} more\n", changes.len() - LISTED) } else { text }
 }
 

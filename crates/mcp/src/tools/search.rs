@@ -8,9 +8,8 @@ use soulfs_door::vfs::{FileType, Found, GrepQuery, Step};
 use soulfs_door::{Error, ErrorCode, Result};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::list::one_line;
 use super::{Answer, Work};
-use crate::reply::left_out;
+use crate::reply::{left_out, one_line};
 
 const DEFAULT_MATCHES: usize = 200;
 const MOST_MATCHES: usize = 100_000;
