@@ -62,12 +62,8 @@ impl Door {
         Ok(Card::render(identity, &bundle, place, program.unwrap_or("soulfs"), &self.home.to_string_lossy()))
     }
 
-    /// A server's identity comes with that server's roots, so that its digest is the same on every machine.
     fn old_roots_for(&self, identity: &Identity) -> Result<OldRoots> {
-        match &identity.old_roots {
-            Some(spellings) => Ok(OldRoots::from_spellings(spellings.clone())),
-            None => Ok(old_roots(&self.current.generation()?.record)),
-        }
+        Ok(old_roots(identity, &self.current.generation()?.record))
     }
 
     /// An identity as a server sends it.
@@ -78,8 +74,12 @@ impl Door {
     }
 }
 
-/// A retired store's roots stay, so that a migration changes no bundle.
-pub(crate) fn old_roots(record: &Record) -> OldRoots {
+pub(crate) fn old_roots(identity: &Identity, record: &Record) -> OldRoots {
+    // A server's identity comes with that server's roots, so that its digest is the same on every machine.
+    if let Some(spellings) = &identity.old_roots {
+        return OldRoots::from_spellings(spellings.clone());
+    }
+    // A retired store's roots stay, so that a migration changes no bundle.
     let roots: Vec<_> = record.legacy_roots.iter().chain(record.stores().flat_map(|it| &it.reference_roots)).collect();
     let user_home = if roots.is_empty() { None } else { std::env::home_dir() };
     OldRoots::new(roots.into_iter().map(String::as_str), user_home.as_deref().and_then(Path::to_str))

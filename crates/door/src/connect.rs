@@ -12,9 +12,10 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::current::lock_home;
 use crate::door::{checked_home, vault_over};
+use crate::files::{create_private_dir, unusable};
 use crate::migrate::Inventory;
 use crate::record::Record;
-use crate::store::{Location, create_private_dir, unusable};
+use crate::store::Location;
 use crate::{Door, DoorOptions, StoreKind, fence, secrets};
 
 /// Where a server or a database is, and how to log in. Its `Debug` shows no secret.

@@ -9,8 +9,9 @@ use soulfs_vault::{Vault, VaultName, VaultOptions, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::current::{Current, lock_home};
+use crate::files::{create_private_dir, unusable};
 use crate::record::Record;
-use crate::store::{Location, Opened, create_private_dir, unusable};
+use crate::store::{Location, Opened};
 use crate::{ImportSource, StoreInfo, StoreKind, fence};
 
 /// SQLite opens no longer path than 512 bytes, and a card repeats the home's.

@@ -8,7 +8,7 @@ use soulfs_stores::disk;
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use crate::import::listing;
+use crate::files::listing;
 use crate::{Door, Footprint, PathRelation, fence};
 
 impl Door {

@@ -27,6 +27,7 @@ mod doctor;
 mod door;
 mod export;
 mod fence;
+mod files;
 mod import;
 mod links;
 mod migrate;

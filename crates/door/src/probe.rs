@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use soulfs_bundle::{OldRoots, Rendered};
+use soulfs_bundle::Rendered;
 use soulfs_vault::storage::Storage;
 use soulfs_vault::{IdentityRequest, Vault, VaultName, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Glob, Result};
@@ -46,7 +46,7 @@ impl Door {
 
     pub(crate) fn probe_store(&self, writer: &Vault, record: &Record, store: &Location) -> Result<Vec<Probed>> {
         let storage = store.open_read_only(&self.home)?;
-        let (reader, roots) = (vault_over(storage.clone(), record, &Warnings::default()), old_roots(record));
+        let reader = vault_over(storage.clone(), record, &Warnings::default());
         let mut probed = Vec::new();
         for soul in writer.souls()? {
             let mut request = IdentityRequest::default();
@@ -59,8 +59,7 @@ impl Door {
                     (request.harness, request.preset) = (harness.clone(), preset.clone());
                     let digest = |vault: &Vault| {
                         let identity = vault.load_identity(&request)?;
-                        let theirs = identity.old_roots.clone().map(OldRoots::from_spellings);
-                        Ok(Rendered::new(&identity, theirs.as_ref().unwrap_or(&roots)).digest)
+                        Ok(Rendered::new(&identity, &old_roots(&identity, record)).digest)
                     };
                     let digest = agreed(|| Ok((digest(writer)?, digest(&reader)?))).map_err(|error| {
                         let [harness, preset] = [&harness, &preset].map(|name| name.as_deref().unwrap_or("none"));

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use soulfs_gate::{Section, TomlFile};
-use soulfs_stores::{PostgresUrl, ServerUrl, disk};
+use soulfs_stores::{PostgresUrl, ServerUrl};
 use soulfs_vault::{OutsideEdits, VaultName, VaultOptions};
-use soulfs_vfs::{Error, Result};
+use soulfs_vfs::Result;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, value};
 
-use crate::StoreKind;
 use crate::store::Location;
+use crate::{StoreKind, files};
 
 const FORMAT: i64 = 1;
 
@@ -75,7 +75,7 @@ impl Record {
              \n[store]\n{}",
             store_table(store)
         );
-        write(home, &text)
+        files::write(&Self::file(home), text)
     }
 
     /// Makes `store` current and retires the one that was, unless that is the same one.
@@ -88,7 +88,7 @@ impl Record {
             document["doctrine"] = value(doctrine.as_str());
         }
         if store.url.is_some() && store.url == self.store.url {
-            return write(home, &document.to_string());
+            return files::write(&Self::file(home), document.to_string());
         }
         let (key, place) = place_entry(store);
         if let Some(table) = document["store"].as_table_like_mut() {
@@ -99,18 +99,12 @@ impl Record {
         document["store"]["reference_roots"] = value(toml_edit::Array::new());
         let retired: ArrayOfTables = self.retired.iter().chain([&self.store]).map(store_table).collect();
         document.insert("retired", Item::ArrayOfTables(retired));
-        write(home, &document.to_string())
+        files::write(&Self::file(home), document.to_string())
     }
 
     pub(crate) fn stores(&self) -> impl Iterator<Item = &Location> {
         std::iter::once(&self.store).chain(&self.retired)
     }
-}
-
-fn write(home: &Path, text: &str) -> Result<()> {
-    let file = Record::file(home);
-    disk::replace_durably(&file, text.as_bytes())
-        .map_err(|cause| Error::io(format!("write {}", file.display()), &cause))
 }
 
 fn place_entry(store: &Location) -> (&'static str, Item) {

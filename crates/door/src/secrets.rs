@@ -1,15 +1,14 @@
 //! The home's `secrets/`: logins, token hashes, a server's cached answers and search indexes, for the owner's eyes only.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use soulfs_stores::disk;
 use soulfs_vfs::{Error, Result};
 
-use crate::store::{create_private_dir, unusable};
+use crate::files::{self, create_private_dir, unusable};
 
 pub(crate) const FOLDER: &str = "secrets";
 const FORMAT: u64 = 1;
@@ -22,8 +21,7 @@ struct Versioned<T> {
 
 /// A missing file holds the default. No error quotes what a file holds.
 pub(crate) fn read<T: DeserializeOwned + Default>(file: &Path) -> Result<T> {
-    let bytes = disk::if_present(fs::read(file)).map_err(|it| Error::io(format!("read {}", file.display()), &it))?;
-    let Some(bytes) = bytes.filter(|bytes| !bytes.is_empty()) else { return Ok(T::default()) };
+    let Some(bytes) = files::read(file)?.filter(|bytes| !bytes.is_empty()) else { return Ok(T::default()) };
     let parsed = serde_json::from_slice(&bytes).ok().filter(|it: &Versioned<T>| it.format == FORMAT);
     let hint = "upgrade soulfs, or remove the file and make its tokens or its connection again";
     parsed.map(|it| it.content).ok_or_else(|| unusable(file, "is not in a format that this soulfs knows", hint))
@@ -35,7 +33,6 @@ pub(crate) fn write(file: &Path, content: &impl Serialize) -> Result<()> {
     let text = serde_json::json!(Versioned { format: FORMAT, content }).to_string();
     // A replacement takes the mode of what it replaces, before it gets its bytes.
     let private = File::options().append(true).create(true).mode(0o600).open(file);
-    private
-        .and_then(|_| disk::replace_durably(file, text.as_bytes()))
-        .map_err(|cause| Error::io(format!("write {}", file.display()), &cause))
+    private.map_err(|cause| Error::io(format!("write {}", file.display()), &cause))?;
+    files::write(file, text)
 }

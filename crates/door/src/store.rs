@@ -1,15 +1,15 @@
 //! The kinds of store: where each keeps its bytes, and how one is made and opened.
 
 use std::fs;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use soulfs_stores::{DeltaStore, FolderStore, PostgresStore, RemoteStore, disk};
+use soulfs_stores::{DeltaStore, FolderStore, PostgresStore, RemoteStore};
 use soulfs_vault::storage::Storage;
 use soulfs_vault::{Capabilities, Revision, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+use crate::files::{create_private_dir, unusable};
 use crate::{fence, secrets};
 
 /// A kind of store.
@@ -233,20 +233,4 @@ impl Location {
             _ => Ok(()),
         }
     }
-}
-
-/// Makes a folder that only its owner can enter, unless it exists.
-pub(crate) fn create_private_dir(dir: &Path) -> Result<()> {
-    let Some(parent) = dir.parent().filter(|_| !dir.is_dir()) else { return Ok(()) };
-    let created = disk::create_dir_durably(parent)
-        .and_then(|()| fs::DirBuilder::new().mode(0o700).recursive(true).create(dir))
-        .and_then(|()| fs::File::open(parent)?.sync_all());
-    created.map_err(|cause| match cause.kind() {
-        std::io::ErrorKind::AlreadyExists => unusable(dir, "is a file, or lies below one", "choose another folder"),
-        _ => Error::io(format!("make {}", dir.display()), &cause),
-    })
-}
-
-pub(crate) fn unusable(dir: &Path, why: &str, hint: &str) -> Error {
-    Error::new(ErrorCode::InvalidConfig, format!("{} {why}", dir.display()), hint)
 }

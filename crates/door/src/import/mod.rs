@@ -18,6 +18,7 @@ pub(crate) use source::markdown_stem;
 use self::ledger::Ledger;
 use self::source::SourceNote;
 use crate::Door;
+use crate::files::listing;
 use crate::store::Opened;
 
 /// The size of one batch of a large copy: big enough to share its syncs, small enough to let other writers in.
@@ -266,11 +267,4 @@ pub(crate) fn collisions(clashes: Vec<String>) -> Result<()> {
     let hint = "rename one of each pair (a note with `soulfs mv`); \
                 names may not differ only by case, Unicode form or Markdown ending";
     Err(Error::new(ErrorCode::InvalidNoteId, message, hint).with("cause", "case_collision").with("collisions", clashes))
-}
-
-/// The first items, a line each, for an error's message.
-pub(crate) fn listing(items: &[String]) -> String {
-    const SHOWN: usize = 50;
-    let more = (items.len() > SHOWN).then(|| format!("and {} more", items.len() - SHOWN));
-    items.iter().take(SHOWN).chain(&more).map(|item| format!("\n  {item}")).collect()
 }

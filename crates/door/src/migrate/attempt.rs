@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use soulfs_stores::disk;
-use soulfs_vfs::{Error, Result};
+use soulfs_vfs::Result;
 
+use crate::files::{self, create_private_dir, unusable};
 use crate::record::Record;
-use crate::store::{Location, create_private_dir, unusable};
+use crate::store::Location;
 
 /// Lies in the target until the switch. Without it, what is in that folder is someone else's.
 const CLAIM: &str = ".soulfs-migration";
@@ -41,8 +41,7 @@ impl Attempt {
 
     pub(crate) fn read(home: &Path) -> Result<Option<Self>> {
         let file = Self::file(home);
-        let bytes =
-            disk::if_present(fs::read(&file)).map_err(|it| Error::io(format!("read {}", file.display()), &it))?;
+        let bytes = files::read(&file)?;
         let unknown =
             || unusable(&file, "is not in a format that this soulfs knows", "upgrade soulfs, or remove the file");
         let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).ok().filter(|it: &Self| it.format == 1);
@@ -64,12 +63,9 @@ impl Attempt {
         let in_use = |dir: &String| *dir == self.dir || record.stores().any(|store| store.dir == *dir);
         let left = earlier.into_iter().flat_map(Self::dirs).filter(|dir| !in_use(dir) && home.join(dir).exists());
         self.abandoned = left.cloned().collect();
-        let write = |file: PathBuf, bytes: &[u8]| {
-            disk::replace_durably(&file, bytes).map_err(|cause| Error::io(format!("write {}", file.display()), &cause))
-        };
-        write(Self::file(home), serde_json::json!(self).to_string().as_bytes())?;
+        files::write(&Self::file(home), serde_json::json!(self).to_string())?;
         create_private_dir(&home.join(&self.dir))?;
-        write(self.claim(home), b"").map(|()| self)
+        files::write(&self.claim(home), "").map(|()| self)
     }
 
     /// After the switch, when a leftover does no harm.

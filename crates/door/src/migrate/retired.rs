@@ -1,17 +1,16 @@
 //! What a store held when it was retired, so that the doctor can tell of saves that went to it afterwards.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use soulfs_stores::{FolderStore, disk};
+use soulfs_stores::FolderStore;
 use soulfs_vault::storage::{Entry, Storage, everything};
 use soulfs_vault::{Revision, VaultName};
-use soulfs_vfs::{Error, Result};
+use soulfs_vfs::Result;
 
-use crate::import::listing;
-use crate::store::{Location, unusable};
+use crate::files::{self, listing, unusable};
+use crate::store::Location;
 
 /// Revisions rather than a time, which copying the home or setting the clock would falsify.
 #[derive(Serialize, Deserialize)]
@@ -38,9 +37,7 @@ impl Inventory {
     }
 
     pub(crate) fn save(&self, home: &Path, store: &Location) -> Result<()> {
-        let file = Self::file(home, store);
-        let saved = serde_json::to_vec(self).map_err(Into::into).and_then(|it| disk::replace_durably(&file, &it));
-        saved.map_err(|cause| Error::io(format!("write {}", file.display()), &cause))
+        files::write(&Self::file(home, store), serde_json::json!(self).to_string())
     }
 
     /// A warning if the retired `store` has notes that were saved since, and that `current` does not have.
@@ -61,8 +58,7 @@ impl Inventory {
 }
 
 fn saved_since(file: &Path, dir: &Path, current: &dyn Storage) -> Result<Vec<String>> {
-    let bytes = disk::if_present(fs::read(file)).map_err(|it| Error::io(format!("read {}", file.display()), &it))?;
-    let Some(bytes) = bytes.filter(|_| dir.is_dir()) else { return Ok(Vec::new()) };
+    let Some(bytes) = files::read(file)?.filter(|_| dir.is_dir()) else { return Ok(Vec::new()) };
     let then = serde_json::from_slice(&bytes).ok().filter(|it: &Inventory| it.format == 1).ok_or_else(|| {
         unusable(file, "is not in a format that this soulfs knows", "upgrade soulfs, or remove the file")
     })?;

@@ -3,8 +3,9 @@
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::{Attempt, MigrateOptions};
+use crate::files::unusable;
 use crate::record::Record;
-use crate::store::{Location, unusable};
+use crate::store::Location;
 use crate::{Door, Footprint, StoreAddress};
 
 impl Door {

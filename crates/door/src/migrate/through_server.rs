@@ -5,7 +5,7 @@ use soulfs_vault::storage::Storage;
 use soulfs_vfs::Result;
 
 use crate::Door;
-use crate::import::listing;
+use crate::files::listing;
 
 impl Door {
     /// A token inherits the doctrine without being able to copy it.

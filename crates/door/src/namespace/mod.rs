@@ -1,5 +1,6 @@
 //! The namespace that agents see: host folders at their own paths, the named vaults, and the gate as its policy.
 
+mod receipt;
 pub mod scripts;
 
 use std::path::{Path, PathBuf};
