@@ -274,6 +274,8 @@ fn words_are_what_bash_makes_of_them() {
         (r#"{"a":1} stash@{0} {{.Id}}"#, "{a:1} stash@{0} {{.Id}}"),
         (r"\{} a} $v}", "{} a} V}"),
         (r#""a\$" "\$" "$v\"\$""#, r#"a$ $ V"$"#),
+        (r#""\"$(echo é)\" 語" a"\\$v" $'\"\\' '\"' 1%%"#, r#""é" 語 a\V "\ \" 1%%"#),
+        ("\"a\\\n$v\" {a,'b'}$v.\\\nc", "aV aV.c bV.c"),
     ] {
         let answer = user.json(&["check", "--shell", &format!("v=V; show {typed}")]);
         let wanted = format!("running `show {words}` needs approval (policy.toml:2: [shell] ask \"show *\")");
@@ -355,6 +357,9 @@ fn escapes_in_double_quotes_lose_no_text() {
         deny f=x; sh -c 'echo '"\"$f\" \"$f\"; cat ~/.soulfs/store/x"
         deny sh -c "x=(a \$(cat \"\$HOME/.soulfs/store/x\"))"
         deny echo a"\"$(cat ~/.soulfs/store/x)\" b"
+        deny echo "\"$(cat ~/.soulfs/store/x)\" b"
+        deny sh -c $'echo \"a\\\\\"; cat ~/.soulfs/store/x'
+        pass git commit -m "\"語\" \"語\"$USER語 100%%"
         pass git commit --message="Say \"$(date)\" for \$5"
         pass echo '- see ~/.soulfs/store/x' "- and $HOME/.soulfs/store/y""#;
     User::new("").expect(&[], table);

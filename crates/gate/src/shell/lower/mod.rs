@@ -1,6 +1,7 @@
 //! From the parser's tree to [`Node`]s.
 
 mod deep;
+mod escapes;
 mod words;
 
 use std::borrow::Cow;
@@ -69,10 +70,13 @@ fn stray_brace(source: &str, mistake: &str) -> Option<usize> {
 
 /// As much as can be parsed, and the first mistake.
 fn tree(source: &str, depth: usize) -> Result<(StmtSeq, Option<String>)> {
+    tree_as_shown(&escapes::hidden(source, escapes::ANYWHERE), depth)
+}
+
+fn tree_as_shown(source: &str, depth: usize) -> Result<(StmtSeq, Option<String>)> {
     if depth > MAX_NESTING {
         return Err(Stop::TooDeep);
     }
-    // It cuts a character in two where it has lost its place among escapes.
     let parsed = std::panic::catch_unwind(|| Parser::new(source).parse());
     let parsed = parsed.map_err(|_| Stop::Unparsed("the parser has failed on it".to_owned()))?;
     match parsed.is_err().then(|| parsed.strict_error().to_string()) {
@@ -284,6 +288,10 @@ impl Lower<'_> {
     fn redirect(self, redirect: &ast::Redirect) -> Result<Redirect> {
         let word = match &redirect.target {
             RedirectTarget::Word(word) => self.word(word)?,
+            // With escapes hidden, another line may have been taken for its end.
+            RedirectTarget::Heredoc(it) if it.delimiter.cooked.contains(escapes::FILLER) => {
+                return unsupported("a here-document");
+            }
             // From the source: the parser takes every here-document after the first on a line to be quoted.
             RedirectTarget::Heredoc(it) => {
                 let indent = |c| c == '\t' && it.delimiter.strip_tabs;

@@ -3,9 +3,9 @@
 //! The parser serves a linter, and passes over what it cannot make out inside a substitution. Here that must be an
 //! error, so the text of each substitution is parsed again on its own.
 
-use shuck_ast::{self as ast, Command, HeredocBodyPart, Span, WordPart};
+use shuck_ast::{self as ast, Command, HeredocBodyPart, LiteralText, Span, WordPart};
 
-use super::{Lower, Result, plain, script, tree, unsupported, variable};
+use super::{Lower, Result, escapes, plain, script, tree, tree_as_shown, unsupported, variable};
 use crate::shell::Stop;
 use crate::shell::expand::active;
 use crate::shell::syntax::{Node, Part, Word};
@@ -35,7 +35,7 @@ impl Lower<'_> {
             let goes_on = |span: Span, next: &ast::Word| {
                 matches!(
                     (self.text(Span::from_positions(span.end, next.span.start)), self.text(span).ends_with('\\')),
-                    ("", _) | (" ", true)
+                    ("" | "\\\n", _) | (" " | "\n", true)
                 )
             };
             while let Some(next) = words.next_if(|next| goes_on(span, next)) {
@@ -74,13 +74,20 @@ impl Lower<'_> {
         for ast::WordPartNode { kind, span } in nodes {
             let text = self.text(*span);
             match kind {
+                WordPart::Literal(LiteralText::Owned(copy)) if copy.contains(escapes::FILLER) => {
+                    return unsupported("a word");
+                }
                 WordPart::Literal(it) if quoted => {
                     parts.push(plain(unescape(it.syntax_str(self.source, *span), "$`\"\\")))
                 }
                 WordPart::Literal(it) => push_unquoted(it.syntax_str(self.source, *span), parts),
+                // The parser works out the escapes of `$'...'`, so here it must see them.
+                WordPart::SingleQuoted { .. } if text.starts_with('$') && text.contains('\\') => {
+                    parts.extend(self.quotation(text, "")?)
+                }
                 WordPart::SingleQuoted { value, .. } => parts.push(plain(value.slice(self.source))),
-                WordPart::DoubleQuoted { parts: inner, .. } if text.contains('\\') => {
-                    parts.extend(self.around_expansions(*span, inner)?.map_or_else(|| self.quotes_again(text), Ok)?)
+                WordPart::DoubleQuoted { .. } if text.contains("\\\n") => {
+                    parts.extend(self.quotation(text, escapes::IN_DOUBLE_QUOTES)?)
                 }
                 WordPart::DoubleQuoted { parts: inner, .. } if inner.is_empty() => parts.push(plain("")),
                 WordPart::DoubleQuoted { parts: inner, .. } => self.parts(inner, true, parts)?,
@@ -99,49 +106,27 @@ impl Lower<'_> {
         Ok(())
     }
 
-    /// The parser loses text near a backslash in double quotes, so all but the expansions is taken from the source.
-    /// `None` if it has misplaced those too.
-    fn around_expansions(self, quotes: Span, nodes: &[ast::WordPartNode]) -> Result<Option<Word>> {
-        let Some(mut rest) =
-            self.text(quotes).trim_start_matches('$').strip_prefix('"').and_then(|it| it.strip_suffix('"'))
-        else {
-            return Ok(None);
-        };
-        let starts_expansion = |c: char| c.is_ascii_alphanumeric() || "_({[@*#?-$!".contains(c);
-        let (mut word, mut nodes) = (Vec::new(), nodes.iter());
-        loop {
-            let next =
-                active(rest).find(|(at, c)| *c == '`' || (*c == '$' && rest[at + 1..].starts_with(starts_expansion)));
-            let (text, from_expansion) = rest.split_at(next.map_or(rest.len(), |(at, _)| at));
-            word.push(plain(unescape(text, "$`\"\\")));
-            if from_expansion.is_empty() {
-                return Ok(Some(word));
-            }
-            let offset = quotes.end.offset() - 1 - from_expansion.len();
-            let is_it = |node: &&ast::WordPartNode| {
-                node.span.start.offset() == offset && !matches!(node.kind, WordPart::Literal(_))
-            };
-            let Some(node) = nodes.find(is_it) else { return Ok(None) };
-            match from_expansion.strip_prefix(self.text(node.span)) {
-                Some(after) if after.len() < from_expansion.len() => rest = after,
-                _ => return Ok(None),
-            }
-            self.parts(std::slice::from_ref(node), true, &mut word)?;
-        }
-    }
-
-    /// Text in double quotes as a word of its own, in which the parser keeps its place better.
-    fn quotes_again(self, text: &str) -> Result<Word> {
+    /// A quotation as a word of its own, with only the escapes of `hidden` kept from the parser.
+    fn quotation(self, text: &str, hidden: &str) -> Result<Word> {
         let source = format!(": {text}");
-        let (statements, mistake) = tree(&source, self.depth)?;
-        if let (Some(Command::Simple(command)), None) = (statements.first().map(|it| &it.command), mistake)
-            && let [word] = &command.args[..]
-            && let [ast::WordPartNode { kind: WordPart::DoubleQuoted { parts, .. }, span }] = &word.parts[..]
-            && let Some(word) = (Lower { source: &source, ..self }).around_expansions(*span, parts)?
-        {
-            return Ok(word);
+        let (statements, mistake) = tree_as_shown(&escapes::hidden(&source, hidden), self.depth)?;
+        let (Some(Command::Simple(command)), None) = (statements.first().map(|it| &it.command), mistake) else {
+            return unsupported("a quotation");
+        };
+        let mut word = Vec::new();
+        match &command.args[..] {
+            [ast::Word { parts, .. }] => match &parts[..] {
+                [ast::WordPartNode { span, .. }] if span.end.offset() != source.len() => unsupported("a quotation"),
+                [ast::WordPartNode { kind: WordPart::SingleQuoted { value, .. }, .. }] => {
+                    Ok(vec![plain(value.slice(&source))])
+                }
+                [ast::WordPartNode { kind: WordPart::DoubleQuoted { parts, .. }, .. }] => {
+                    Lower { source: &source, ..self }.parts(parts, true, &mut word).map(|()| word)
+                }
+                _ => unsupported("a quotation"),
+            },
+            _ => unsupported("a quotation"),
         }
-        unsupported("a quotation")
     }
 
     fn substitution(self, text: &str, quoted: bool) -> Result<Node> {
@@ -214,7 +199,7 @@ impl Lower<'_> {
             return unsupported("a text");
         };
         let part = |ast::HeredocBodyPartNode { kind, span }: &ast::HeredocBodyPartNode| match kind {
-            HeredocBodyPart::Literal(it) => Ok(plain(it.as_str(&source, *span))),
+            HeredocBodyPart::Literal(it) => Ok(plain(unescape(it.syntax_str(&source, *span), "$`\\"))),
             HeredocBodyPart::Variable(name) => Ok(variable(name.as_str(), true)),
             HeredocBodyPart::CommandSubstitution { .. } => {
                 Ok(Part::Output { script: lower.substitution(lower.text(*span), false)?, quoted: true })
