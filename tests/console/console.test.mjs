@@ -56,6 +56,18 @@ async function openNote(page, id) {
   await see(page, id.slice(id.lastIndexOf("/") + 1), ".crumbs");
 }
 
+/** Another site, on loopback, which answers everything with `html` and records what it is asked for. */
+async function otherSite(html = "") {
+  /** @type {(string | undefined)[]} */
+  const asked = [];
+  const site = createServer((request, response) => {
+    asked.push(request.url);
+    response.setHeader("content-type", "text/html").end(html);
+  });
+  await once(site.listen(0, "127.0.0.1").unref(), "listening");
+  return { url: `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (site.address()).port}`, asked };
+}
+
 scenario("a note is read and edited by keyboard, and keeps its BOM and CRLF", async (page, world) => {
   world.run(["write", "soul://ada/Zed.md"], "\ufeff# Zed\r\n\r\nOne.\r\n");
   await page.getByRole("link", { name: "Zed" }).waitFor();
@@ -113,7 +125,7 @@ scenario("a conflict shows both changes and loses neither", async (page, world) 
   await see(page, "Mondays", ".prose");
 });
 
-scenario("typed text outlives a refusal, a reload and the server", async (page, _, server) => {
+scenario("typed text outlives a refusal, a reload and the server", async (page, world, server) => {
   const broken = "---\nload: [\n---\nMy words.\n";
   await press(page, "Edit");
   await editor(page).fill(broken);
@@ -126,6 +138,41 @@ scenario("typed text outlives a refusal, a reload and the server", async (page, 
   await press(page, "Save");
   await see(page, "The server did not answer", ".editor");
   assert.equal(await editor(page).inputValue(), broken);
+
+  const { url } = await world.serve(["console", "--no-open", "--port", new URL(server.url).port]);
+  await see(page, "You have been signed out");
+  await (await page.context().newPage()).goto(url);
+  await page.getByText("You have been signed out").waitFor({ state: "detached" });
+  await editor(page).fill("My words.\n");
+  await press(page, "Save");
+  await see(page, "My words.", ".prose");
+});
+
+scenario("unsaved text is listed, follows a note that has moved, and can be copied when signed out", async (page, world) => {
+  await openNote(page, MEMORY);
+  await press(page, "Edit");
+  await editor(page).fill("Kept.\n");
+  await page.getByRole("textbox", { name: "Message" }).fill("My reason");
+  await openNote(page, "soul://ada/core/values.md");
+  world.run(["mv", MEMORY, "soul://ada/old.md", "--actor", "codex"]);
+  await page.getByRole("navigation", { name: "Not saved yet" }).getByRole("link", { name: "MEMORY.md" }).click();
+  await press(page, "Save");
+  await see(page, "codex moved this note");
+  await press(page, "Take my text there");
+  await see(page, "old.md", ".crumbs");
+  await press(page, "Save");
+  await see(page, "Kept.", ".prose");
+  assert.equal(world.run(["read", "soul://ada/old.md"]), "Kept.\n");
+  assert.match(world.run(["history", "soul://ada/old.md"]), /My reason/);
+  assert(await page.getByText("Not saved yet").isHidden());
+
+  await openNote(page, MEMORY);
+  await page.getByRole("link", { name: "Open it" }).click();
+  await press(page, "Edit");
+  await editor(page).fill("Not lost.\n");
+  await visit(page, "Gate");
+  await page.evaluate(() => localStorage.clear());
+  assert.equal(await page.getByLabel("Not saved yet: soul://ada/old.md").inputValue(), "Not lost.\n");
 });
 
 scenario("notes are made, paged and deleted", async (page, world) => {
@@ -161,6 +208,7 @@ scenario("an agent's batch appears by itself, is undone, and is restored", async
   await see(page, "A wrong fact", "dialog del");
   await press(page, "Undo");
   await see(page, "Undone: 2 notes changed");
+  await see(page, "Undo “Tidy up”", ".message");
   assert.equal(world.run(["read", MEMORY]), original);
   assert.match(world.run(["ls", "soul://ada/core"]), /values/);
   await press(page, "Restore this version");
@@ -236,9 +284,10 @@ scenario("Plan stops a running MCP server's next code write", async (page, world
 scenario("HTML in notes, names, messages and commands is text, and images are not fetched", async (page, world) => {
   const tag = "<img src=x onerror=alert(1)>";
   const id = `soul://ada/${tag}.md`;
+  const site = await otherSite();
   const lines = [
     "<script>alert(2)</script>", `Inline ${tag}`, "[one](javascript:alert(3))", "<JavaScript:alert(4)>",
-    "[two](data:text/html,x)", "![pixel](http://127.0.0.1:1/pixel.png)", '<iframe src="http://127.0.0.1:1/"></iframe>',
+    "[two](data:text/html,x)", `![pixel](${site.url}/pixel.png)`, `<iframe src="${site.url}/"></iframe>`,
   ];
   world.run(["write", id, "--actor", tag, "-m", `why ${tag}`], lines.join("\n\n"));
   writeFileSync(join(world.home, "policy.toml"), '[write]\nask = ["**"]\n');
@@ -246,8 +295,16 @@ scenario("HTML in notes, names, messages and commands is text, and images are no
   const isAllText = async () => assert.equal(await page.locator("main :is(img, script, iframe, [onerror], a:not([href^='#/']))").count(), 0);
 
   await openNote(page, id);
-  for (const line of [...lines.slice(0, 5), "http://127.0.0.1:1/pixel.png", lines[6]]) await see(page, line, ".prose");
+  for (const line of [...lines.slice(0, 5), `${site.url}/pixel.png`, lines[6]]) await see(page, line, ".prose");
   await see(page, tag, ".tree");
+  await isAllText();
+  await press(page, "Edit");
+  await press(page, "Preview");
+  await see(page, lines[0], ".preview");
+  await isAllText();
+  await page.getByRole("searchbox").fill(`inline ${tag}`);
+  await page.keyboard.press("Enter");
+  await see(page, lines[1], ".hit");
   await isAllText();
   await visit(page, "Activity");
   await page.getByText(`why ${tag}`).click();
@@ -259,6 +316,7 @@ scenario("HTML in notes, names, messages and commands is text, and images are no
   await visit(page, "Gate");
   await see(page, tag, ".decision");
   await isAllText();
+  assert.deepEqual(site.asked, []);
 });
 
 scenario("a link signs in one browser, and another site can neither call nor frame the console", async (page, _, { url }) => {
@@ -272,10 +330,9 @@ scenario("a link signs in one browser, and another site can neither call nor fra
   }
   await stranger.close();
 
-  const site = createServer((_, response) => response.setHeader("content-type", "text/html").end(`<iframe src="${origin}/"></iframe>`));
-  await once(site.listen(0, "127.0.0.1").unref(), "listening");
+  const site = await otherSite(`<iframe src="${origin}/"></iframe>`);
   const other = await page.context().newPage();
-  await other.goto(`http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (site.address()).port}/`);
+  await other.goto(site.url);
   assert.equal(other.frames()[1].url(), "chrome-error://chromewebdata/");
   const key = await page.evaluate(() => localStorage.getItem("soulfs key"));
   const init = { method: "POST", headers: { authorization: `Bearer ${key}` }, body: "{}" };

@@ -12,7 +12,8 @@ const [binary, exampleSoul] = process.argv.slice(2);
 export function launchBrowser() {
   const executablePath = process.env.PATH?.split(delimiter).map((dir) => join(dir, "chromium")).find(existsSync);
   if (!executablePath) throw new Error("chromium is not on PATH");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  const onlyLoopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", onlyLoopback] });
 }
 
 /** It has the example soul, and holds hand edits. */

@@ -57,9 +57,9 @@ pub use soulfs_bundle::{Bundle, Card};
 #[doc(hidden)]
 pub use soulfs_gate as gate;
 pub use soulfs_host::{Host, regex_engine};
-#[doc(hidden)]
-pub use soulfs_search::links::parse_moves;
 pub use soulfs_search::links::{AffectedLinks, Link, LinkKind, Moved, NoteLinks};
+#[doc(hidden)]
+pub use soulfs_search::links::{parse_moves, written_links};
 pub use soulfs_search::{SearchHit, SearchQuery};
 pub use soulfs_vault::{
     Capabilities, Capability, Change, Document, Event, Events, Expect, Held, HeldKind, HeldVersions, HistoryEntry,

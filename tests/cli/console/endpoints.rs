@@ -41,6 +41,12 @@ fn edit_and_undo(home: &Scratch) -> Console {
     assert!(change["diff"]["text"].as_str().unwrap().ends_with(" two\r\n+thrée\r\n"), "{change}");
     console.ok("undo", json!({ "vault": "ada", "request": last["request_id"] }));
     assert_eq!(home.run(&["stat", NOTE, "--json"]).json()["revision"], change["before"]);
+    let moved = |path: &str| console.ok("moved", json!({ "id": format!("soul://ada/{path}") }))["to"].take();
+    home.line("mv soul://ada/b.md soul://ada/c.md").ok();
+    home.line("mv soul://ada/c.md soul://ada/d.md").ok();
+    assert_eq!([moved("b.md"), moved("d.md"), moved("never.md")], [json!("soul://ada/d.md"), json!(null), json!(null)]);
+    home.line("rm soul://ada/d.md").ok();
+    assert_eq!(moved("b.md"), json!(null));
     console
 }
 
@@ -93,6 +99,24 @@ fn a_held_change_is_answered_only_as_it_was_shown() {
     console.fails("answer-held", stale, "revision_conflict");
     console.ok("answer-held", answer());
     assert_eq!(fs::read(home.path(file)).unwrap(), original);
+}
+
+/// A look at the whole vault would adopt the file.
+#[test]
+fn the_first_view_looks_at_no_other_note() {
+    let home = Scratch::with_ada();
+    home.run(&["edit", "soul://ada/Ada.md", "--old", "You are Ada", "--new", "[[values|Her values]]"]).ok();
+    let console = Console::start(&home);
+    let newest = || console.ok("pulse", json!({ "vault": "ada" }))["newest"].take();
+    let before = newest();
+    home.put("home/store/notes/ada/stray.md", "By hand.\n");
+    let front = console.ok("overview", json!({}))["vaults"][0]["front"].take();
+    console.ok("folder", json!({ "vault": "ada" }));
+    let page = console.ok("note", json!({ "id": front }))["page"].to_string();
+    assert!(page.contains(r#"["pending","#) && page.contains(r#""Her values""#), "{page}");
+    assert_eq!(newest(), before);
+    console.ok("links", json!({ "id": front }));
+    assert_ne!(newest(), before);
 }
 
 #[test]

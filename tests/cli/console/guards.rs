@@ -114,3 +114,21 @@ fn a_server_takes_only_a_live_token_with_full_rights_and_the_hosts_it_was_given(
     console.fails("overview", json!({}), "unauthorized");
     assert!(console.server.log().contains(" owner POST /console/save 200 "), "{}", console.server.log());
 }
+
+#[test]
+fn an_agent_must_ask_before_it_starts_a_console_whatever_the_policy_allows() {
+    let home = Scratch::with_ada();
+    home.put("home/policy.toml", "default = \"allow\"\n[shell]\nallow = [\"*\"]\n");
+    let verdict = |command| home.run(&["check", "--json", "--shell", command]).json()["verdict"].take();
+    assert_eq!(verdict("soulfs vaults"), "allow");
+    for command in [
+        "soulfs console",
+        "soulfs --json --actor kim console --no-open > link &",
+        "BROWSER=echo nohup /usr/local/bin/soulfs console",
+        "link=$(timeout 9 soulfs console --no-open)",
+        "sh -c 'soulfs serve'",
+        "soulfs token create mine --all",
+    ] {
+        assert_eq!(verdict(command), "ask", "{command}");
+    }
+}

@@ -31,14 +31,17 @@ pub(super) struct Page {
 
 impl Page {
     fn of(note: &Note) -> Self {
-        let text = note.text().unwrap_or_default().into_owned();
+        Self::new(&note.id, Encoding::of(&note.bytes), note.text().unwrap_or_default().into_owned())
+    }
+
+    fn new(id: &NoteId, encoding: Encoding, text: String) -> Self {
         let (links, mut line, mut counted) = (find(&text), 1, 0);
         let lines = links.iter().map(|link| {
             let since = std::mem::replace(&mut counted, link.range.start);
             line += memchr::memchr_iter(b'\n', &text.as_bytes()[since..counted]).count() as u64;
             line
         });
-        Self { id: note.id.clone(), encoding: Encoding::of(&note.bytes), lines: lines.collect(), links, text }
+        Self { id: id.clone(), encoding, lines: lines.collect(), links, text }
     }
 
     pub(super) fn describe(&self, index: usize, reading: usize, target: Option<NoteId>) -> Link {
@@ -60,6 +63,13 @@ impl Page {
     pub(super) fn wanted_names(&self) -> impl Iterator<Item = String> {
         self.links.iter().flat_map(|link| &link.readings).map(|reading| name_key(&reading.target))
     }
+}
+
+/// The links to notes that `text` would have at `id`. No other note is looked at, so none has a target.
+pub fn written_links(id: &NoteId, text: &str) -> Vec<Link> {
+    let page = Page::new(id, Encoding::Utf8, text.to_owned());
+    let to_notes = page.links.iter().enumerate().filter(|(_, link)| is_meant_for_a_note(link));
+    to_notes.map(|(index, _)| page.describe(index, 0, None)).collect()
 }
 
 impl<'a> Graph<'a> {

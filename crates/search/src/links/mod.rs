@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use soulfs_vault::{NoteId, Receipt, Revision};
 
-pub use self::graph::Graph;
+pub use self::graph::{Graph, written_links};
 pub use self::keys::{keys, names};
 pub use self::wire::{moves_body, parse_moves};
 

@@ -1,9 +1,11 @@
 //! What has changed, and taking it back.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, Question};
 use soulfs_door::wire::Wire;
-use soulfs_door::{Capability, NoteId, Result, Reversal, UndoTarget, VaultName};
+use soulfs_door::{Capability, NoteChange, NoteId, Result, Reversal, UndoTarget, VaultName};
 
 use super::ask::{Ask, if_found, invalid, shown_diff};
 
@@ -36,17 +38,37 @@ pub(super) fn timeline(ask: &Ask<'_>) -> Result<Value> {
     Ok(json!({ "more": batches.last().is_some_and(|it| it.event.seq > 1), "batches": batches.to_wire() }))
 }
 
+fn changes_of(ask: &Ask<'_>, vault: &VaultName, seq: u64) -> Result<Vec<NoteChange>> {
+    let event = ask.vault.events(vault, seq.saturating_sub(1))?.next().transpose()?;
+    Ok(event.ok_or_else(|| invalid(format!("{vault} has no batch {seq}")))?.changes)
+}
+
 /// A page of one batch's changes. A move is one of them.
 pub(super) fn batch(ask: &Ask<'_>) -> Result<Value> {
-    let (vault, seq) = (ask.parsed("vault")?, ask.number("seq")?);
-    let event = ask.vault.events(&vault, seq.saturating_sub(1))?.next().transpose()?;
-    let changes = event.ok_or_else(|| invalid(format!("{vault} has no batch {seq}")))?.changes;
-    let sources: std::collections::HashSet<_> = changes.iter().filter_map(|it| it.moved_from.as_ref()).collect();
+    let changes = changes_of(ask, &ask.parsed("vault")?, ask.number("seq")?)?;
+    let sources: HashSet<_> = changes.iter().filter_map(|it| it.moved_from.as_ref()).collect();
     Ok(page(changes.iter().filter(|it| it.revision.is_some() || !sources.contains(&it.id)), ask))
 }
 
 pub(super) fn history(ask: &Ask<'_>) -> Result<Value> {
     Ok(page(ask.vault.history(&ask.parsed("id")?)?.iter(), ask))
+}
+
+/// Where a note that has gone from `id` is now, if moves alone took it there.
+pub(super) fn moved(ask: &Ask<'_>) -> Result<Value> {
+    let (mut id, mut since): (NoteId, _) = (ask.parsed("id")?, None);
+    while ask.vault.capabilities().has(Capability::ReplayableEvents) {
+        let history = if_found(ask.vault.history(&id))?.unwrap_or_default();
+        let Some(last) = history.first() else { break };
+        if last.revision.is_some() {
+            return Ok(json!({ "to": since.map(|_| id).to_wire() }));
+        }
+        let changes = changes_of(ask, id.vault(), last.seq)?;
+        let arrival = changes.into_iter().find(|it| it.moved_from.as_ref() == Some(&id));
+        let Some(arrival) = arrival.filter(|_| since < Some(last.seq)) else { break };
+        (id, since) = (arrival.id, Some(last.seq));
+    }
+    Ok(json!({ "to": null }))
 }
 
 fn page<'a, T: Wire + 'a>(all: impl Iterator<Item = &'a T>, ask: &Ask<'_>) -> Value {

@@ -27,8 +27,8 @@ pub(super) fn links(ask: &Ask<'_>) -> Result<Value> {
     let id: NoteId = ask.parsed("id")?;
     let (mut links, note) = (ask.door.links_seen_in(&ask.vault).of(&id)?, ask.vault.read(&id)?);
     // The links' places hold only in the text in which they were found.
-    let page =
-        if note.revision == links.revision { markdown::render(&note.text()?, &links.outgoing) } else { Value::Null };
+    let is_wanted = note.revision == links.revision && !links.outgoing.is_empty() && ask.skip() == 0;
+    let page = if is_wanted { markdown::render(&note.text()?, &links.outgoing) } else { Value::Null };
     links.incoming.dedup_by(|next, first| next.source == first.source);
     let backlink =
         |link: &Link| Ok(json!({ "id": link.source.to_wire(), "context": markdown::plain(&context(ask, link)?) }));

@@ -54,8 +54,6 @@ pub(super) fn project(ask: &Ask<'_>) -> Result<Value> {
 pub(super) fn check(ask: &Ask<'_>) -> Result<Value> {
     let query: Query = serde_json::from_value(ask.fields["query"].clone())
         .map_err(|cause| invalid(format!("the query cannot be read: {cause}")))?;
-    let mut options = ask.console.options.gate.clone();
-    options.soul = ask.optional("soul").map(str::parse).transpose()?;
-    let call = query.into_call(None, ask.optional("harness").map(str::to_owned));
-    Ok(open_gate(ask.door.home(), &folder(ask)?, &options)?.check(&call)?.to_json())
+    let gate = open_gate(ask.door.home(), &folder(ask)?, &ask.console.options.gate)?;
+    Ok(gate.check(&query.into_call(None, None))?.to_json())
 }

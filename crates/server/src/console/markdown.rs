@@ -7,7 +7,7 @@ use std::ops::Range;
 use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 use soulfs_door::wire::Wire;
-use soulfs_door::{Link, LinkKind};
+use soulfs_door::{Link, LinkKind, NoteId, written_links};
 
 /// A longer note is shown up to here.
 const RENDERED_BYTES: usize = 1 << 20;
@@ -16,6 +16,15 @@ const DEPTH: usize = 48;
 
 /// `links` are those that were found in this very text, in order. Only they lead to notes.
 pub(super) fn render(text: &str, links: &[Link]) -> Value {
+    steps(text, links, "note")
+}
+
+/// With no look at another note. Its links read as they will, and lead nowhere yet.
+pub(super) fn render_alone(id: &NoteId, text: &str) -> Value {
+    steps(text, &written_links(id, &text[..text.floor_char_boundary(RENDERED_BYTES)]), "pending")
+}
+
+fn steps(text: &str, links: &[Link], link_name: &str) -> Value {
     // The parser ends some lines only at LF. No byte moves, so the links keep their places.
     let shown = text[..text.floor_char_boundary(RENDERED_BYTES)].split("\r\n");
     let shown = &shown.map(|lines| lines.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n");
@@ -24,7 +33,7 @@ pub(super) fn render(text: &str, links: &[Link]) -> Value {
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS
         | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
-    let mut page = Page { text: shown, links, ..Page::default() };
+    let mut page = Page { text: shown, links, link_name, ..Page::default() };
     for (event, range) in Parser::new_ext(shown, options).into_offset_iter() {
         page.add(event, range);
     }
@@ -45,6 +54,8 @@ pub(super) fn plain(text: &str) -> String {
 struct Page<'a> {
     text: &'a str,
     links: &'a [Link],
+    /// The element that each of them becomes.
+    link_name: &'a str,
     /// Where the last link that was written as plain text ends.
     linked_to: usize,
     steps: Vec<Value>,
@@ -103,7 +114,7 @@ impl Page<'_> {
         for link in self.links[first..].iter().take_while(|link| link.range.start < range.end) {
             if link.kind != LinkKind::Markdown {
                 self.text(self.text.get(shown_to..link.range.start).unwrap_or_default());
-                self.leaf("note", destination(link), label(link));
+                self.leaf(self.link_name, destination(link), label(link));
                 (shown_to, self.linked_to) = (link.range.end, link.range.end);
             }
         }
@@ -113,10 +124,10 @@ impl Page<'_> {
     fn link(&mut self, url: &str, is_image: bool, range: Range<usize>) {
         let found = self.links.binary_search_by_key(&range.start, |link| link.range.start).map(|at| &self.links[at]);
         match found {
-            Ok(link) if link.kind == LinkKind::Markdown => self.open("note", destination(link)),
+            Ok(link) if link.kind == LinkKind::Markdown => self.open(self.link_name, destination(link)),
             _ if is_image => self.open("image", json!({ "url": url })),
             _ if is_on_the_web(url) => self.open("web", json!({ "url": url })),
-            // An attachment, or a note whose links are not known yet.
+            // An attachment.
             _ if !url.contains(':') || url.starts_with("soul://") => self.open("span", json!({})),
             _ => {
                 self.skipping = 1;

@@ -57,6 +57,7 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("timeline", activity::timeline),
     ("batch", activity::batch),
     ("history", activity::history),
+    ("moved", activity::moved),
     ("change", activity::change),
     ("preview-restore", activity::preview_restore),
     ("restore", activity::restore),

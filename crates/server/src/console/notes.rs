@@ -43,11 +43,12 @@ pub(super) fn note(ask: &Ask<'_>) -> Result<Value> {
         return Ok(json!({ "revision": revision }));
     }
     let text = as_typed(&note.text()?);
-    Ok(json!({ "revision": revision, "size": note.bytes.len(), "page": markdown::render(&text, &[]), "text": text }))
+    let page = markdown::render_alone(&note.id, &text);
+    Ok(json!({ "revision": revision, "size": note.bytes.len(), "page": page, "text": text }))
 }
 
 pub(super) fn preview(ask: &Ask<'_>) -> Result<Value> {
-    Ok(json!({ "page": markdown::render(ask.text("text")?, &[]) }))
+    Ok(json!({ "page": markdown::render_alone(&ask.parsed("id")?, ask.text("text")?) }))
 }
 
 /// The text that the owner typed, unless no note could hold it.

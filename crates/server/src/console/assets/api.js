@@ -1,5 +1,7 @@
 // Calling the server, and keeping the secret that signs this browser in.
 
+const PULSE_PATIENCE_MS = 20_000;
+
 /** A named error from the server, or the lack of any answer. */
 export class Failure extends Error {
   /** @param {Trouble} trouble */
@@ -15,8 +17,8 @@ export function troubleOf(error) {
 }
 
 /** Storage can be switched off or full, and then a value lasts only as long as the page. */
-export class Kept {
-  /** @type {Map<string, string | null>} */
+class Kept {
+  /** Those that could not be stored. @type {Map<string, string | null>} */
   #values = new Map();
   #where;
 
@@ -36,12 +38,12 @@ export class Kept {
 
   /** @param {string} name @param {string | null} value */
   set(name, value) {
-    this.#values.set(name, value);
+    this.#values.delete(name);
     try {
       window[this.#where].removeItem(`soulfs ${name}`);
       if (value !== null) window[this.#where].setItem(`soulfs ${name}`, value);
     } catch {
-      // The copy above stands in.
+      this.#values.set(name, value);
     }
   }
 }
@@ -54,10 +56,15 @@ const inBrowser = new Kept("localStorage");
 export const signals = {
   /** @type {(trouble: Trouble) => void} */
   signedOut: () => {},
+  /** Another tab has used a link. @type {() => void} */
+  signedInElsewhere: () => {},
   /** @type {(notice: string) => void} */
   offline: () => {},
 };
 
+addEventListener("storage", (event) => event.storageArea === localStorage && event.newValue && signals.signedInElsewhere());
+
+const ownSecret = () => inTab.get("token") ?? inBrowser.get("key") ?? "";
 export const hasToken = () => inTab.get("token") !== null;
 export const forgetToken = () => inTab.set("token", null);
 
@@ -70,11 +77,15 @@ export const forgetToken = () => inTab.set("token", null);
  */
 async function send(name, fields, secret) {
   const headers = { authorization: `Bearer ${encodeURIComponent(secret)}`, "content-type": "application/json" };
+  // Only the poll is sure to be quick, and it is what tells of a server that hangs.
+  const signal = name === "pulse" ? AbortSignal.timeout(PULSE_PATIENCE_MS) : null;
   let answer;
   try {
-    answer = await (await fetch(`console/api/${name}`, { method: "POST", headers, body: JSON.stringify(fields) })).json();
+    answer = await (await fetch(`console/api/${name}`, { method: "POST", headers, body: JSON.stringify(fields), signal })).json();
   } catch {
-    const hint = "check that `soulfs console` or `soulfs serve` is still running";
+    // What this tab keeps belongs to its port.
+    const isLocal = secret === inBrowser.get("key");
+    const hint = isLocal ? `if it has stopped, run \`soulfs console --port ${location.port}\`, and this tab goes on` : "check that it is still running";
     throw new Failure({ code: "unreachable", message: "the server did not answer", hint });
   }
   if (answer.error) throw new Failure(answer.error);
@@ -87,10 +98,11 @@ async function send(name, fields, secret) {
  * @param {Name} name
  */
 export async function call(name, fields = {}) {
+  const secret = ownSecret();
   try {
-    return await send(name, fields, inTab.get("token") ?? inBrowser.get("key") ?? "");
+    return await send(name, fields, secret);
   } catch (error) {
-    if (error instanceof Failure && error.trouble.sign_in) signals.signedOut(error.trouble);
+    if (error instanceof Failure && error.trouble.sign_in && secret === ownSecret()) signals.signedOut(error.trouble);
     throw error;
   }
 }

@@ -66,7 +66,7 @@ export function changeCard(home, seq, { id, revision, moved_from }, open, note =
 }
 
 /** @param {Home} home @param {string} vault @param {Authored} batch */
-function askToUndo(home, vault, { actor, time, request_id }) {
+function askToUndo(home, vault, { actor, time, message, request_id }) {
   const [body, one] = [h("div", "stack"), { vault, request: request_id }];
   /** @type {object} */
   let target = one;
@@ -91,7 +91,8 @@ function askToUndo(home, vault, { actor, time, request_id }) {
   };
   const choices = h("div", {}, choice("Only this batch", one), choice(`This and everything later by ${visible(actor)}`, { vault, actor, since: time }));
   const yes = ask(`Undo ${actor}’s work?`, [h("p", {}, "What others have written since is kept."), choices, body], "Undo", async () => {
-    const { changed } = await call("undo", target);
+    const what = target === one ? `“${capital(/^.{0,200}/u.exec(message)?.[0] ?? "")}”` : `the latest work of ${actor}`;
+    const { changed } = await call("undo", { ...target, message: `Undo ${what}` });
     toast(changed ? `Undone: ${counted(changed, "note")} changed.` : "There was nothing left to undo.");
     await home.poll();
   });

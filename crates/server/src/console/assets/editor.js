@@ -1,30 +1,12 @@
 // Editing a note. Only a save that succeeded, or the owner's own word, drops the text.
 
-import { Failure, call, inTab } from "./api.js";
+import { Failure, call } from "./api.js";
 import { drawDiff } from "./diff.js";
 import { fill, focusOn, h } from "./dom.js";
+import { drafts, isChanged, keepDraft } from "./drafts.js";
 import { drawPage } from "./markdown.js";
 import { ask, button, guarded, toast } from "./parts.js";
-import { visible } from "./text.js";
-
-/**
- * `base` is the revision that the edit began with, or null for a new note, and `began` was its text.
- * @typedef {{ base: string | null, began: string, text: string }} Draft
- */
-
-/** @type {Set<string>} */
-const unsaved = new Set();
-addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
-
-/** @param {string} id @returns {Draft | null} */
-export const draftOf = (id) => JSON.parse(inTab.get(`draft ${id}`) ?? "null");
-
-/** @param {string} id @param {Draft | null} draft */
-export function keepDraft(id, draft) {
-  inTab.set(`draft ${id}`, draft && JSON.stringify(draft));
-  if (draft && draft.text !== draft.began) unsaved.add(id);
-  else unsaved.delete(id);
-}
+import { address, splitId, visible } from "./text.js";
 
 /**
  * @param {string} id
@@ -36,7 +18,8 @@ export function makeEditor(id, draft, done) {
   const update = (/** @type {Partial<Draft>} */ fields) => keepDraft(id, Object.assign(draft, fields));
   /** @type {HTMLTextAreaElement} */
   const area = h("textarea", { "aria-label": "Text", dir: "auto", spellcheck: "false", input: () => update({ text: area.value }) });
-  const message = h("input", { "aria-label": "Message", placeholder: "Why? (optional)" });
+  /** @type {HTMLInputElement} */
+  const message = h("input", { "aria-label": "Message", dir: "auto", placeholder: "Why? (optional)", value: draft.message, input: () => update({ message: message.value }) });
   area.value = draft.text;
   area.setSelectionRange(0, 0);
   update({});
@@ -49,22 +32,32 @@ export function makeEditor(id, draft, done) {
   async function store() {
     // Nothing may be typed between what is sent and the editor's end.
     area.readOnly = true;
+    const sent = draft.text;
     try {
-      await call("save", { id, base: draft.base, text: draft.text, message: message.value });
+      await call("save", { id, base: draft.base, text: sent, message: message.value });
     } catch (error) {
       if (!(error instanceof Failure) || error.trouble.code !== "revision_conflict") throw error;
       const found = await call("conflict", { id, began: draft.began, text: draft.text });
+      const movedTo = found.theirs === null ? (await call("moved", { id })).to : null;
       // If it is the same, an earlier save arrived and only its answer was lost.
-      if (found.theirs !== draft.text) return showConflict(found, error.trouble.actor);
+      if (found.theirs !== sent) return showConflict(found, error.trouble.actor, movedTo);
     } finally {
       area.readOnly = false;
     }
     toast("Saved.");
-    await close();
+    // The owner may have left a slow save, come back, and typed on in another editor.
+    if ((drafts.get(id)?.text ?? sent) === sent) await close();
   }
 
-  /** @param {Answers["conflict"]} found @param {string | null | undefined} actor */
-  function showConflict({ revision, theirs, merged, their_change, my_change }, actor) {
+  /** @param {string} to */
+  function follow(to) {
+    keepDraft(to, draft);
+    keepDraft(id, null);
+    location.assign(address("notes", { id: to }));
+  }
+
+  /** @param {Answers["conflict"]} found @param {string | null | undefined} actor @param {string | null} movedTo */
+  function showConflict({ revision, theirs, merged, their_change, my_change }, actor, movedTo) {
     const [who, judged] = [visible(actor ?? "Someone else"), draft.text];
     const saveOver = (/** @type {string} */ text) => {
       update({ base: revision, began: theirs ?? "", text });
@@ -74,15 +67,16 @@ export function makeEditor(id, draft, done) {
     };
     // What was typed since is not in the merge, which is then made again.
     const both = merged !== null && button("Save both changes", guarded(errors, () => (draft.text === judged ? saveOver(merged) : store())), "primary");
-    const mine = button(theirs === null ? "Save it again" : "Save mine over theirs", guarded(errors, () => saveOver(draft.text)));
-    const outlook =
-      theirs === null ? "" : both ? "The two changes touch different lines, so both can be kept." : "Both changes touch the same lines: edit your text below, or choose one.";
-    const verb = theirs === null ? "removed" : draft.base === null ? "created" : "changed";
+    const there = movedTo !== null && !drafts.has(movedTo) && button("Take my text there", () => follow(movedTo), "primary");
+    const mine = button(theirs === null ? "Save it here again" : "Save mine over theirs", guarded(errors, () => saveOver(draft.text)));
+    const fit = both ? "The two changes touch different lines, so both can be kept." : "Both changes touch the same lines: edit your text below, or choose one.";
+    const outlook = movedTo ? `It is now ${visible(splitId(movedTo).path)}.` : theirs === null ? "" : fit;
+    const verb = movedTo ? "moved" : theirs === null ? "removed" : draft.base === null ? "created" : "changed";
     const side = (/** @type {string} */ title, /** @type {Diff} */ diff) => h("div", "file", h("header", {}, title), drawDiff(diff));
     const panel = h("section", { class: "conflict stack", role: "alert" },
       h("div", {}, h("h2", {}, `${who} ${verb} this note while you were editing`), h("p", {}, `Nothing has been saved. ${outlook}`)),
-      h("div", "sides", side("Their change", their_change), side("Your change", my_change)),
-      h("div", "actions", both, mine, button("Discard mine", cancel, "quiet")),
+      h("div", "sides", !movedTo && side("Their change", their_change), side("Your change", my_change)),
+      h("div", "actions", both, there, mine, button("Discard mine", cancel, "quiet")),
     );
     fill(conflict, panel);
     panel.scrollIntoView({ block: "nearest" });
@@ -90,7 +84,7 @@ export function makeEditor(id, draft, done) {
   }
 
   function cancel() {
-    if (draft.text === draft.began) return close();
+    if (!isChanged(draft)) return close();
     return ask("Discard your changes?", h("p", {}, "The text that you typed has not been saved."), "Discard", close, "danger");
   }
 
@@ -109,6 +103,6 @@ export function makeEditor(id, draft, done) {
     return cancel();
   }
 
-  const footer = h("footer", "actions", message, toggle, button("Cancel", cancel), h("button", "button primary", "Save"));
+  const footer = h("footer", "actions", message, toggle, button("Cancel", cancel), h("button", { class: "button primary", title: "Ctrl+S or ⌘S" }, "Save"));
   return h("form", { class: "editor", submit: save, keydown }, errors, conflict, area, preview, footer);
 }

@@ -62,10 +62,7 @@ export function gateView() {
   const refreshProjects = region(projects, () => latest.then(({ modes, here }) => ({ modes, here })), ({ modes, here }) => {
     const roots = Object.keys(modes);
     if (!roots.includes(project)) project = here ?? roots[0] ?? "";
-    const choose = (/** @type {string} */ root) => {
-      project = root;
-      answer.replaceChildren();
-    };
+    const choose = (/** @type {string} */ root) => (project = root);
     const name = (/** @type {string} */ root) => (roots.filter((it) => lastName(it) === lastName(root)).length > 1 ? root : lastName(root));
     fill(where, roots.length > 0 && chooser("Project", roots.map((root) => [root, `in ${name(root)}`]), project, choose));
     return h("ul", "rows", roots.map((root) => projectRow(root, modes[root])));
@@ -107,7 +104,7 @@ export function gateView() {
   const element = h("div", "page",
     heading("Gate", "What agents may do, and what they were stopped from doing."),
     h("section", {}, h("h2", "label", "Projects"), h("div", "card", projects, h("form", { class: "row add", submit: add }, folder, button("Add", add, "quiet"))), errors),
-    h("section", {}, h("h2", "label", "Try the policy"), h("div", "card trial", h("form", { class: "row", submit: check }, kind, subject, where, h("button", "button primary", "Check")), answer)),
+    h("section", {}, h("h2", "label", "Try the policy"), h("div", "card trial", h("form", { class: "row", submit: check, input: () => answer.replaceChildren() }, kind, subject, where, h("button", "button primary", "Check")), answer)),
     h("section", {}, h("h2", "label", "Recent decisions"), log),
   );
   return { element, show: refresh, tick: refresh };

@@ -2,10 +2,12 @@
 
 import { call, troubleOf } from "./api.js";
 import { h } from "./dom.js";
-import { chooser, empty, heading, labelled, noteLink, problem, region, warning } from "./parts.js";
+import { makePace } from "./pace.js";
+import { chooser, empty, heading, labelled, noteLink, paged, problem, region, warning } from "./parts.js";
 import { address, size, visible } from "./text.js";
 
 const REFRESH_MS = 5000;
+const DOCUMENTS_PAGE = 100;
 
 /** @param {string} label @param {string} value */
 const figure = (label, value) => h("div", {}, h("dt", {}, label), h("dd", {}, value));
@@ -20,13 +22,18 @@ function bar(share) {
 /** @param {Answer<"identity">} identity */
 function drawIdentity({ note, documents, omissions, held, patterns, card, digest, bytes, warnings }) {
   const largest = documents.reduce((most, it) => Math.max(most, it.bytes), 1);
-  const rows = documents.map(({ id, bytes }, at) =>
+  const row = (/** @type {typeof documents[0]} */ { id, bytes }, /** @type {number} */ at) =>
     h("li", "document",
       h("span", "muted", String(at + 1)),
       h("span", {}, noteLink(id), held.includes(id) && h("a", { class: "tag ask", href: address("inbox") }, "edit held")),
       bar(bytes / largest),
       h("span", "muted", size(bytes)),
-    ));
+    );
+  const list = paged(h("ol", "card documents"), async (skip) => ({
+    items: documents.slice(skip, skip + DOCUMENTS_PAGE).map((it, at) => row(it, skip + at)),
+    more: documents.length > skip + DOCUMENTS_PAGE,
+  }));
+  list.load();
   const lacking = omissions.map(({ id, cause }) =>
     h("li", "row", h("span", "id grow", visible(id.replace("soul://", ""))), h("span", "tag deny", cause === "not_text" ? "not text" : "missing")));
   return [
@@ -35,7 +42,7 @@ function drawIdentity({ note, documents, omissions, held, patterns, card, digest
     lacking.length > 0 && h("section", {}, h("h2", "label", "Listed, but not loaded"), h("ul", "card rows", lacking)),
     h("section", {},
       h("h2", "label", "Loads, in this order"),
-      h("ol", "card documents", rows),
+      list.element,
       h("p", "aside", "Chosen in ", noteLink(note), ". It looks for ", patterns.map((it) => [h("code", {}, visible(it.replace("soul://", ""))), " "])),
     ),
     h("section", {}, h("h2", "label", "The card that the agent is handed"), h("pre", "card", card)),
@@ -46,11 +53,10 @@ function drawIdentity({ note, documents, omissions, held, patterns, card, digest
 export function identityView(home) {
   const body = h("div");
   let params = new URLSearchParams();
-  let due = 0;
+  const pace = makePace(REFRESH_MS);
 
   async function load() {
     const { souls } = await call("souls");
-    due = Date.now() + REFRESH_MS;
     const soul = [params.get("soul"), home.vault].find((it) => it && souls.includes(it)) ?? souls[0];
     const chosen = { soul, harness: params.get("harness") ?? "", preset: params.get("preset") ?? "" };
     // A soul that does not load must still leave the way to the others.
@@ -58,7 +64,7 @@ export function identityView(home) {
     return { chosen, souls, result };
   }
 
-  const refresh = region(body, load, ({ chosen, souls, result }) => {
+  const refresh = region(body, () => pace.run(load), ({ chosen, souls, result }) => {
     if (!result) return empty("identity", "There is no soul yet", "`soulfs init NAME` makes one, and `--from DIR` brings your notes along.");
     const { harnesses, presets } = "identity" in result ? result.identity : { harnesses: [], presets: [] };
     /** @param {string} label @param {keyof typeof chosen} name @param {string[]} names */
@@ -78,6 +84,6 @@ export function identityView(home) {
       params = wanted;
       return refresh();
     },
-    tick: async () => Date.now() >= due && refresh(),
+    tick: async () => pace.isDue() && refresh(),
   };
 }

@@ -4,27 +4,49 @@ import { call } from "./api.js";
 import { avatar } from "./changes.js";
 import { drawDiff } from "./diff.js";
 import { h } from "./dom.js";
-import { ask, button, empty, gateReason, guarded, heading, pager, problem, region, toast, worded } from "./parts.js";
-import { counted, moment, sentence, splitId, visible } from "./text.js";
+import { makePace } from "./pace.js";
+import { ask, button, empty, gateReason, guarded, heading, pager, problem, region, tellFailure, toast, worded } from "./parts.js";
+import { address, counted, moment, sentence, splitId, visible } from "./text.js";
 
-/** Finding held changes means a look at every file, which gets at most a small share of the server's time. */
-const REST = { least: 4000, timesWork: 40 };
+const SWEEP_MS = 4000;
+const SETTLE_MS = 400;
 
 /** @param {Home} home @returns {View & { sweep(): Promise<void>, count(): number }} */
 export function inboxView(home) {
   const [questions, changes, errors] = [h("div"), h("div"), h("div")];
   const nothing = empty("check", "Nothing is waiting", "Calls that need your approval, and hand edits that were held, appear here.");
-  let [held, skip, due] = [0, 0, 0];
+  const [cards, pace] = [h("div", {}, questions, errors, changes), makePace(SWEEP_MS)];
+  let [held, skip, settling] = [0, 0, 0];
+
+  const isRemote = () => home.overview.store === "remote";
+
+  /** When the cards have just moved, a click was aimed at whatever was there before. */
+  function settle() {
+    cards.ariaDisabled = "true";
+    clearTimeout(settling);
+    settling = setTimeout(() => (cards.ariaDisabled = null), SETTLE_MS);
+  }
+
+  /**
+   * @param {string} item what it answers, so that the keyboard never lands on another item's answer
+   * @param {string} label @param {HTMLElement} failure @param {() => unknown} work @param {string} kind
+   */
+  function answerButton(item, label, failure, work, kind) {
+    const answer = guarded(failure, work);
+    const control = button(label, (event) => cards.ariaDisabled || answer(event), kind);
+    control.dataset.key += ` ${item}`;
+    return control;
+  }
 
   /** @param {Question} question */
   function questionCard({ id, time, harness, conversation, project, tool, command, reason, patterns }) {
     const failure = h("div");
     /** @param {string} label @param {string} answer @param {string} said */
-    const answerWith = (label, answer, said, kind = "") => keyed(id, button(label, guarded(failure, async () => {
+    const answerWith = (label, answer, said, kind = "") => answerButton(id, label, failure, async () => {
       await call("answer", { id, answer });
       toast(said);
       await home.poll();
-    }), kind));
+    }, kind);
     const [who, again] = [harness ?? "An agent", "Approved. Tell the agent to try again."];
     return h("article", "card request stack",
       h("header", "row", avatar(who), h("div", "grow", h("h3", {}, visible(who), h("span", "muted", " asks to use "), visible(tool)), h("span", "byline", visible(project))), h("time", {}, moment(time))),
@@ -40,14 +62,9 @@ export function inboxView(home) {
     );
   }
 
-  /** So that the keyboard never lands on another item's answer. @param {string} item @param {HTMLElement} control */
-  function keyed(item, control) {
-    control.dataset.key += ` ${item}`;
-    return control;
-  }
-
   /** @param {{ vault: string, stamp: string, id?: string }} which @param {"accept" | "discard"} answer */
   async function answerHeld(which, answer) {
+    errors.replaceChildren();
     try {
       await call("answer-held", { ...which, answer });
       toast(answer === "accept" ? "Accepted." : "Discarded. `soulfs held list --past` can still find it.");
@@ -62,14 +79,20 @@ export function inboxView(home) {
     const parts = changes.map(({ reason, diff, error }) => [
       h("p", "muted", "Held: ", worded(sentence(reason))),
       diff && h("div", "file", drawDiff(diff)),
-      error && problem(error),
+      error && !isRemote() && problem(error),
     ]);
-    const answerWith = (/** @type {string} */ label, /** @type {"accept" | "discard"} */ answer, kind = "") =>
-      keyed(stamp, button(label, guarded(errors, () => answerHeld({ vault, stamp, id }, answer)), kind));
+    const failure = h("div");
+    // A card that has changed is drawn anew, and its failure is then told above the list.
+    const work = (/** @type {"accept" | "discard"} */ answer) =>
+      answerHeld({ vault, stamp, id }, answer).catch((error) => (failure.isConnected ? Promise.reject(error) : tellFailure(errors, error)));
+    const answerWith = (/** @type {string} */ label, /** @type {"accept" | "discard"} */ answer, kind = "") => answerButton(stamp, label, failure, () => work(answer), kind);
+    const open = changes.some((it) => it.kind !== "added") && h("a", { class: "button quiet", href: address("notes", { id }) }, "Open the note");
     return h("article", "card request stack",
       h("header", "row", h("h3", "id grow", visible(splitId(id).path)), changes.map(({ kind }) => h("span", "tag", kind))),
       parts,
-      home.overview.store !== "remote" && h("div", "actions", answerWith("Accept", "accept", "primary"), answerWith("Discard", "discard")),
+      failure,
+      isRemote() ? h("p", "aside", worded("See and answer it on the server, in its console or with `soulfs held`."))
+        : h("div", "actions", answerWith("Accept", "accept", "primary"), answerWith("Discard", "discard"), open),
     );
   }
 
@@ -83,41 +106,36 @@ export function inboxView(home) {
       skip = to;
       return refreshChanges();
     };
-    const title = h("div", "row", h("h2", "label grow", `Edited by hand in ${name}`), total > 1 && home.overview.store !== "remote" && [all("Accept", "accept"), all("Discard", "discard")]);
+    const title = h("div", "row", h("h2", "label grow", `Edited by hand in ${name}`), total > 1 && !isRemote() && [all("Accept", "accept"), all("Discard", "discard")]);
     return h("section", {}, title, h("div", "stack", notes.map((note) => heldCard(name, note))), skip < total && pager(skip, page, total, turn));
   }
 
   async function loadHeld() {
-    const started = Date.now();
-    due = Infinity;
-    try {
-      const { vaults, page } = await call("held", { skip });
-      if (skip && vaults.every((it) => !it.notes.length)) {
-        skip = 0;
-        return await call("held");
-      }
-      return { vaults, page };
-    } finally {
-      due = Date.now() + Math.max(REST.least, (Date.now() - started) * REST.timesWork);
-    }
+    const { vaults, page } = await call("held", { skip });
+    if (!skip || vaults.some((it) => it.notes.length)) return { vaults, page };
+    skip = 0;
+    return loadHeld();
   }
 
-  const refreshChanges = region(changes, loadHeld, ({ vaults, page }) => {
+  const refreshChanges = region(changes, () => pace.run(loadHeld), ({ vaults, page }) => {
+    settle();
     held = vaults.reduce((sum, it) => sum + it.total, 0);
     return vaults.map((it) => heldSection(it, page));
   });
-  const refreshQuestions = region(questions, async () => home.approvals, (all) =>
-    all.length > 0 && h("section", {}, h("h2", "label", "Waiting for approval"), h("div", "stack", all.map(questionCard))));
+  const refreshQuestions = region(questions, async () => home.approvals, (all) => {
+    settle();
+    return all.length > 0 && h("section", {}, h("h2", "label", "Waiting for approval"), h("div", "stack", all.map(questionCard)));
+  });
 
   changes.append(h("p", "muted", "Looking for hand edits…"));
   return {
-    element: h("div", "page inbox", heading("Inbox", "What is waiting for your answer."), questions, errors, changes, nothing),
+    element: h("div", "page inbox", heading("Inbox", "What is waiting for your answer."), cards, nothing),
     show() {
       errors.replaceChildren();
       return Promise.all([refreshQuestions(), refreshChanges()]);
     },
     tick: refreshQuestions,
-    sweep: async () => (Date.now() >= due ? refreshChanges() : undefined),
+    sweep: async () => (pace.isDue() ? refreshChanges() : undefined),
     count: () => held + home.approvals.length,
   };
 }

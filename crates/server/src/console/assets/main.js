@@ -1,40 +1,19 @@
 // The frame: signing in, the address, the keyboard, and polling for news.
 
 import { activityView } from "./activity.js";
-import { call, forgetToken, hasToken, signInWithPass, signInWithToken, signals, troubleOf } from "./api.js";
+import { call, forgetToken, hasToken, signInWithPass, signals, troubleOf } from "./api.js";
 import { fill, focusOn, h, icon } from "./dom.js";
 import { gateView } from "./gate.js";
 import { identityView } from "./identity.js";
 import { inboxView } from "./inbox.js";
 import { notesView } from "./notes.js";
-import { button, guarded, labelled, problem, toasts, warning, worded } from "./parts.js";
+import { brand, button, problem, toasts, warning } from "./parts.js";
+import { showDoor, signInForm } from "./sign-in.js";
 import { address, splitId, visible } from "./text.js";
 
 const POLL_MS = 1500;
 const TITLES = { notes: "Notes", activity: "Activity", identity: "Identity", inbox: "Inbox", gate: "Gate" };
 const NAMES = /** @type {(keyof typeof TITLES)[]} */ (Object.keys(TITLES));
-
-const brand = () => h("div", "brand", h("img", { src: "console/icon.svg", alt: "" }), "soulfs");
-
-/** @param {Trouble} trouble @param {() => unknown} done */
-function signInForm(trouble, done) {
-  if (!trouble.sign_in) return problem(trouble);
-  if (trouble.sign_in === "link") {
-    return h("p", {}, worded("This browser is not signed in. A link works once, and for ten minutes: run `soulfs console` again for a new one."));
-  }
-  const [errors, token] = [h("div"), h("input", { type: "password", required: true, autocomplete: "off", placeholder: "soulfs_…" })];
-  const submit = guarded(errors, () => signInWithToken(token.value.trim()).then(done));
-  const help = h("p", "aside", worded("`soulfs token create NAME --all` makes one. It is kept until this tab closes."));
-  queueMicrotask(() => token.focus());
-  return h("form", { class: "stack", submit }, labelled("A token with full rights", token), errors, h("button", "button primary", "Sign in"), help);
-}
-
-/** @param {Trouble} trouble */
-function showDoor(trouble) {
-  const title = h("h1", {}, trouble.sign_in ? "Sign in" : "The console cannot start");
-  document.title = "soulfs";
-  fill(document.body, h("main", "door", h("div", "card stack", brand(), title, signInForm(trouble, () => location.reload()))));
-}
 
 /** @param {Answers["overview"]} overview */
 async function showConsole(overview) {
@@ -44,7 +23,7 @@ async function showConsole(overview) {
   const views = { notes: notesView(home), activity: activityView(home), identity: identityView(home), inbox, gate: gateView() };
   const [main, banner, badge] = [h("main"), h("div", "banner"), h("span", "badge")];
   const links = NAMES.map((name, at) =>
-    h("a", { href: address(name), "data-shortcut": at + 1, "aria-keyshortcuts": at + 1 }, icon(name), h("span", {}, TITLES[name]), name === "inbox" && badge));
+    h("a", { href: address(name), title: `Press ${at + 1}`, "data-shortcut": at + 1, "aria-keyshortcuts": at + 1 }, icon(name), h("span", {}, TITLES[name]), name === "inbox" && badge));
   let [open, told, isSignedOut, polls] = [NAMES[0], "", false, 0];
 
   /** @param {HTMLElement | null} notice */
@@ -101,9 +80,10 @@ async function showConsole(overview) {
     isSignedOut = true;
     if (!main.querySelector(".editor")) return showDoor(trouble);
     // Text that is being edited stays, to be saved after signing in again, or copied.
-    return fill(banner, h("div", "notice bad stack", h("strong", {}, "You have been signed out. Your text is still here."), signInForm(trouble, () => {
-      isSignedOut = false;
+    return fill(banner, h("div", { class: "notice bad stack", role: "alert" }, h("strong", {}, "You have been signed out. Your text is still here."), signInForm(trouble, () => {
+      [isSignedOut, told] = [false, ""];
       banner.replaceChildren();
+      if (document.activeElement === document.body) main.querySelector("textarea")?.focus();
     })));
   };
 
@@ -129,8 +109,9 @@ addEventListener("keydown", (event) => {
   const control = document.querySelector(`[data-shortcut="${CSS.escape(event.key)}"]`);
   if (!(control instanceof HTMLElement)) return;
   event.preventDefault();
-  if (control instanceof HTMLInputElement) control.select();
-  else control.click();
+  if (!(control instanceof HTMLInputElement)) return control.click();
+  control.focus();
+  control.select();
 });
 
 const passInAddress = () => /^#pass=(\w*)/.exec(location.hash)?.[1];

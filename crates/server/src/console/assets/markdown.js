@@ -18,6 +18,8 @@ function element(name, { url = "", id, heading, label, align, start, done }) {
     case "note":
       if (!id) return h("span", { class: "dangling", title: "No note has this name" });
       return h("a", { href: address("notes", { id, heading }), title: id });
+    case "pending":
+      return h("span", "pending");
     case "image":
       return h("span", { class: "image", title: "Images are not loaded" }, icon("image"), h("small", {}, url));
     case "task":

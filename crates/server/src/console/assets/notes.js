@@ -3,14 +3,16 @@
 import { call, troubleOf } from "./api.js";
 import { noteHistory } from "./changes.js";
 import { fill, focusOn, h, icon } from "./dom.js";
-import { draftOf, keepDraft, makeEditor } from "./editor.js";
+import { draftNews, drafts, keepDraft } from "./drafts.js";
+import { makeEditor } from "./editor.js";
 import { drawPage, scrollToHeading } from "./markdown.js";
+import { makePace } from "./pace.js";
 import { ask, button, empty, labelled, noteLink, paged, problem, region, toast, vaultChooser, warning } from "./parts.js";
-import { address, lastName, size, splitId, visible } from "./text.js";
+import { address, lastName, sentence, size, splitId, visible } from "./text.js";
 import { makeTree } from "./tree.js";
 
-/** A note is shown after this long even without its links. */
-const LINKS_WAIT_MS = 120;
+/** @returns {Draft} */
+const newDraft = () => ({ base: null, began: "", text: "" });
 
 /** Marks the words of `text` that start as one of `query`'s does. @param {string} id @param {string} text */
 function hit(id, text, query = "") {
@@ -30,6 +32,17 @@ export function notesView(home) {
   let shown = null;
   /** @type {Promise<unknown>} */
   let linking = Promise.resolve();
+  /** A store with no history tells of no news, so its tree is read again and again. */
+  const rereading = makePace(0);
+  const unsaved = h("nav", { class: "tree unsaved", "aria-label": "Not saved yet" });
+
+  function drawUnsaved() {
+    const link = (/** @type {string} */ it) => h("a", { href: address("notes", { id: it }), title: it, "data-key": it }, h("span", {}, visible(lastName(it))));
+    unsaved.hidden = !drafts.size;
+    fill(unsaved, h("h2", "label", "Not saved yet"), [...drafts.keys()].map(link));
+  }
+  draftNews.addEventListener("change", drawUnsaved);
+  drawUnsaved();
 
   /** @param {Child} title @param {Child[]} actions */
   function setBar(title, ...actions) {
@@ -47,7 +60,7 @@ export function notesView(home) {
     if (document.activeElement === document.body) focusOn(body);
   }
 
-  /** @param {import("./editor.js").Draft} draft */
+  /** @param {Draft} draft */
   function edit(draft) {
     turn++;
     shown = null;
@@ -64,7 +77,7 @@ export function notesView(home) {
       // A name that no note may have is refused before any text is typed under it.
       await call("note", { id: wanted }).catch((error) => {
         if (troubleOf(error).code !== "note_not_found") throw error;
-        keepDraft(wanted, draftOf(wanted) ?? { base: null, began: "", text: "" });
+        keepDraft(wanted, drafts.get(wanted) ?? newDraft());
       });
       if (wanted === id) draw();
       location.assign(address("notes", { id: wanted }));
@@ -86,7 +99,7 @@ export function notesView(home) {
   const historyLink = () => home.overview.has_history && h("a", { class: "button quiet", href: address("notes", { id, tab: "history" }), "data-key": "History" }, "History");
 
   /**
-   * Asks for a note's links, one note at a time, since in a large vault each answer takes a while.
+   * Asks for a note's links, one note at a time, since in a large vault each answer takes a while. Nothing waits for it.
    * @param {string} revision @param {HTMLElement} page
    */
   function backlinks(revision, page) {
@@ -100,7 +113,18 @@ export function notesView(home) {
       title.hidden = !skip && !links.items.length;
       return { items: links.items.map((it) => hit(it.id, it.context)), more: links.more };
     });
-    return { element: h("section", "backlinks", title, list.element), loaded: list.load() };
+    list.load();
+    return h("section", "backlinks", title, list.element);
+  }
+
+  /** @param {Trouble} trouble */
+  async function drawMissing({ hint }) {
+    const missing = id;
+    const { to } = await call("moved", { id }).catch(() => ({ to: null }));
+    const isOnShow = () => id === missing && shown === "";
+    if (!isOnShow()) return;
+    const next = to ? h("a", { class: "button", href: address("notes", { id: to }) }, "Open it") : button("Start it", () => isOnShow() && edit(newDraft()));
+    fill(body, to ? empty("notes", "This note has moved", `It is now ${splitId(to).path}.`, next) : empty("notes", "There is no such note", sentence(hint), next));
   }
 
   async function drawNote() {
@@ -109,20 +133,20 @@ export function notesView(home) {
       const { revision, text, page, warnings, size: bytes } = await call("note", { id, has: shown });
       if (mine !== turn || revision === shown) return;
       const sheet = h("div", {}, drawPage(page));
-      const links = backlinks(revision, sheet);
-      await Promise.race([links.loaded, new Promise((resolve) => setTimeout(resolve, LINKS_WAIT_MS))]);
-      if (mine !== turn) return;
       shown = revision;
-      const start = button("Edit", () => edit({ base: revision, began: text, text }), "primary");
-      start.dataset.shortcut = "e";
-      setBar(crumbs(), h("span", "muted small size", size(bytes)), historyLink(), button("Delete", () => askToDelete(revision), "quiet"), start);
-      fill(body, warnings.map(warning), sheet, links.element);
+      // While the next note loads, these buttons are still in sight, and must not act on it.
+      const start = button("Edit", () => shown === revision && edit({ base: revision, began: text, text }), "primary");
+      const remove = button("Delete", () => shown === revision && askToDelete(revision), "quiet");
+      [start.dataset.shortcut, start.title] = ["e", "Press E"];
+      setBar(crumbs(), h("span", "muted small size", size(bytes)), historyLink(), remove, start);
+      fill(body, warnings.map(warning), sheet, backlinks(revision, sheet));
     } catch (error) {
       // The banner tells of a server that has gone, and the note can still be read.
       if (mine !== turn || shown === "" || (shown && troubleOf(error).code === "unreachable")) return;
       shown = "";
       setBar(crumbs(), historyLink());
-      fill(body, problem(troubleOf(error)));
+      if (troubleOf(error).code === "note_not_found") await drawMissing(troubleOf(error));
+      else fill(body, problem(troubleOf(error)));
     }
   }
 
@@ -146,7 +170,7 @@ export function notesView(home) {
   }
 
   async function draw() {
-    const [query, draft] = [params.get("q"), draftOf(id)];
+    const [query, draft] = [params.get("q"), drafts.get(id)];
     turn++;
     shown = null;
     if (query) return drawHits(query);
@@ -163,7 +187,7 @@ export function notesView(home) {
     location.assign(address("notes", { vault: home.vault, q: search.value.trim() }));
   }
 
-  const side = h("aside", "side", top, h("form", { class: "search", role: "search", submit }, icon("search"), search), below);
+  const side = h("aside", "side", top, h("form", { class: "search", role: "search", submit }, icon("search"), search), unsaved, below);
   const pane = h("section", "pane", bar, body);
   const element = h("div", "notes", side, pane);
   return {
@@ -180,16 +204,22 @@ export function notesView(home) {
       if (tree.vault !== home.vault) fill(below, (tree = makeTree(home.vault)).element);
       tree.reveal(id);
       seen = home.newest;
-      await Promise.all([draw(), home.vault && tree.refresh()]);
+      const listed = home.vault && tree.refresh();
+      await draw();
+      if (params !== wanted) return;
       pane.scrollTo(0, 0);
+      // A narrow window has just hidden the half that had the keyboard.
+      const focused = document.activeElement;
+      if (element.isConnected && (focused === document.body || !focused?.checkVisibility())) focusOn(pane.checkVisibility() ? body : below);
       if (params.has("heading")) scrollToHeading(body, params.get("heading") ?? "");
+      await listed;
     },
     async tick() {
       const hasNews = seen !== home.newest;
       seen = home.newest;
-      const isOnHistory = params.has("tab") && !draftOf(id);
+      const isOnHistory = params.has("tab") && !drafts.has(id);
       await Promise.all([
-        home.vault && (hasNews || !home.overview.has_history) && tree.refresh(),
+        home.vault && (home.overview.has_history ? hasNews && tree.refresh() : rereading.isDue() && rereading.run(tree.refresh)),
         shown !== null && drawNote(),
         isOnHistory && hasNews && !body.querySelector("details[open]") && drawHistory(),
       ]);

@@ -10,6 +10,8 @@ import { address, capital, sentence, splitId, visible } from "./text.js";
  */
 export const worded = (text) => visible(text).split(/`([^`]*)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
 
+export const brand = () => h("div", "brand", h("img", { src: "console/icon.svg", alt: "" }), "soulfs");
+
 /** @param {Trouble} trouble */
 export function problem({ message, hint }) {
   return h("div", { class: "notice bad", role: "alert" }, h("strong", {}, worded(sentence(message))), " ", worded(sentence(hint)));
@@ -33,8 +35,9 @@ export const warning = (text) => h("div", "notice", worded(sentence(text)));
  * @param {import("./dom.js").Icon} name
  * @param {string} title
  * @param {string} text
+ * @param {Child} next
  */
-export const empty = (name, title, text) => h("div", "empty", icon(name), h("h2", {}, title), h("p", {}, worded(text)));
+export const empty = (name, title, text, next = null) => h("div", "empty", icon(name), h("h2", {}, title), h("p", {}, worded(text)), next);
 
 /** @param {string} title @param {string} lead @param {Child[]} controls */
 export function heading(title, lead, ...controls) {
@@ -68,6 +71,12 @@ export function region(element, load, draw) {
   };
 }
 
+/** For what the owner has just asked for, whose failure must be in sight. @param {HTMLElement} errors @param {unknown} error */
+export function tellFailure(errors, error) {
+  fill(errors, problem(troubleOf(error)));
+  errors.scrollIntoView({ block: "nearest" });
+}
+
 /**
  * Makes a listener that runs `work` once at a time, and tells of its failure in `errors`.
  * @param {HTMLElement} errors
@@ -85,8 +94,8 @@ export function guarded(errors, work) {
     try {
       await work();
     } catch (error) {
-      fill(errors, problem(troubleOf(error)));
-      if (event) errors.scrollIntoView({ block: "nearest" });
+      if (event) tellFailure(errors, error);
+      else fill(errors, problem(troubleOf(error)));
     } finally {
       isBusy = false;
       control?.removeAttribute("aria-busy");
@@ -109,7 +118,7 @@ export function paged(list, next, label = "Show more") {
   const load = guarded(errors, async () => {
     const { items, more } = await next(list.children.length);
     list.append(...items);
-    if (document.activeElement === control) items[0]?.querySelector("summary")?.focus();
+    if (document.activeElement === control) /** @type {HTMLElement | null} */ (items[0]?.querySelector("summary, a"))?.focus();
     control.hidden = !more;
   });
   const control = button(label, load, "quiet more");

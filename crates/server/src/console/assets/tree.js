@@ -7,6 +7,8 @@ import { address, splitId, visible } from "./text.js";
 
 /** @typedef {{ element: HTMLElement, refresh: () => Promise<unknown> }} Folder */
 
+const ROW = "a, summary, button";
+
 /** @param {string} vault */
 export function makeTree(vault) {
   /** @type {Map<string, Folder>} */
@@ -26,9 +28,11 @@ export function makeTree(vault) {
       }
       return listing;
     };
-    const showMore = () => {
+    const showMore = async () => {
+      const firstNew = element.children.length - 1;
       pages++;
-      return refresh();
+      await refresh();
+      /** @type {HTMLElement | null} */ (element.children[firstNew]?.querySelector(ROW))?.focus();
     };
     const refresh = region(element, load, ({ names, more }) => {
       // Folders go first only if no page could add one above what is being read.
@@ -61,14 +65,24 @@ export function makeTree(vault) {
     return h("li", {}, details);
   }
 
+  const allRows = () => /** @type {HTMLElement[]} */ ([...element.querySelectorAll(ROW)]);
+  const shownRows = () => allRows().filter((row) => !row.closest("details:not([open]) ul"));
+
+  /** The tree is one stop for the Tab key, however long it is. */
+  function placeTabStop() {
+    const rows = shownRows();
+    const stop = rows.find((row) => row === document.activeElement) ?? rows.find((row) => row.ariaCurrent) ?? rows[0];
+    for (const row of allRows()) row.tabIndex = row === stop ? 0 : -1;
+  }
+
   /** @param {KeyboardEvent} event */
   function keydown(event) {
-    const rows = [...element.querySelectorAll("a, summary, button")].filter((row) => row.checkVisibility());
+    const rows = shownRows();
     const row = /** @type {HTMLElement} */ (event.target);
     const details = row.localName === "summary" ? row.closest("details") : null;
     const at = rows.indexOf(row);
     const above = row.closest("ul")?.closest("details")?.querySelector("summary");
-    const next = { ArrowDown: rows[at + 1], ArrowUp: rows[at - 1], Home: rows[0], End: rows.at(-1), ArrowLeft: above }[event.key];
+    const next = { ArrowDown: rows[at + 1], ArrowUp: rows[at - 1], Home: rows[0], End: rows.at(-1), ArrowLeft: above, ArrowRight: details && rows[at + 1] }[event.key];
     if (event.altKey || event.metaKey || event.ctrlKey) return;
     if (details && event.key === (details.open ? "ArrowLeft" : "ArrowRight")) details.open = !details.open;
     else if (next instanceof HTMLElement) next.focus();
@@ -76,7 +90,8 @@ export function makeTree(vault) {
     event.preventDefault();
   }
 
-  const element = h("nav", { class: "tree", "aria-label": "Notes", keydown }, folder("").element);
+  const element = h("nav", { class: "tree", "aria-label": "Notes", keydown, focusin: placeTabStop }, folder("").element);
+  new MutationObserver(placeTabStop).observe(element, { subtree: true, childList: true, attributeFilter: ["open", "aria-current"] });
   return {
     vault,
     element,

@@ -9,6 +9,8 @@ interface Details {
 }
 interface Page { steps: (string | null | [string, Details])[]; cut: boolean }
 interface Note { revision: string; size: number; text: string; page: Page }
+/** `base` is the revision that the edit began with, or null for a new note, and `began` was its text. */
+interface Draft { base: string | null; began: string; text: string; message?: string }
 interface Changed { id: string; revision: string | null; moved_from?: string }
 interface Authored { seq: number; actor: string; token: string | null; time: string; message: string; request_id: string }
 interface Outline { event: Authored & { changes: Changed[] }; total: number }
@@ -32,6 +34,7 @@ interface Answers {
   pulse: { trouble: Trouble | null; approvals: Question[]; vaults: string[] | null; newest: number | null };
   folder: { names: string[]; more: boolean };
   note: Note;
+  moved: { to: string | null };
   preview: { page: Page };
   save: {};
   delete: {};
