@@ -12,6 +12,7 @@ mod capability;
 #[doc(hidden)]
 pub mod diff;
 mod draft;
+mod events;
 mod fields;
 mod fold;
 mod front_matter;
@@ -42,13 +43,14 @@ mod write;
 pub use backend::VaultBackend;
 pub use batch::{Change, Expect, NoteChange, Receipt};
 pub use capability::{Capabilities, Capability};
+pub use events::{Event, Events};
 #[doc(hidden)]
 pub use fields::ChangeFields;
 #[doc(hidden)]
 pub use front_matter::FrontMatter;
 pub use front_matter::check_front_matter;
 pub use held::{Held, HeldKind, HeldVersions};
-pub use history::{Event, Events, HistoryEntry};
+pub use history::HistoryEntry;
 pub use id::{NoteId, VaultName};
 pub use identity::{Document, Identity, IdentityRequest, Omission};
 #[doc(hidden)]
@@ -56,7 +58,6 @@ pub use pages::{Outline, Sides};
 pub use request::Request;
 pub use revision::{Revision, RevisionPrefix};
 pub use undo::{Reversal, UndoTarget};
-
 pub use vault::{Note, NoteStat, OutsideEdits, Vault, VaultOptions};
 pub use warnings::Warnings;
 #[doc(hidden)]

@@ -4,7 +4,7 @@
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use crate::history::event;
+use crate::events::event;
 use crate::storage::Version;
 use crate::{Capability, Event, NoteId, Vault, VaultName};
 

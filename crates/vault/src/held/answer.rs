@@ -1,0 +1,174 @@
+//! The owner's two answers to a held change: accept and discard.
+
+use std::collections::{BTreeSet, HashSet};
+
+use soulfs_vfs::{ErrorCode, Result};
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Held, Source, choose};
+use crate::draft::Draft;
+use crate::merge::{conflict, merge};
+use crate::storage::{AsideState, Content, Scope, Snapshot, Version, Writer};
+use crate::write::Begun;
+use crate::{Receipt, Request, Revision, Vault, VaultName, batch};
+
+impl Vault {
+    /// Commits the held changes at `ids` in `vault` as one batch, merging three ways where a note has moved on.
+    pub fn accept_held(&self, request: &Request, vault: &VaultName, ids: &[&str]) -> Result<Receipt> {
+        // As a set: a list of everything held names a note once for each change, and a retry may find fewer.
+        let hash = batch::hash_words(std::iter::once("accept").chain(BTreeSet::from_iter(ids.iter().copied())));
+        let mut transaction = match self.begin(vault, request, hash)? {
+            Begun::Finished(receipt) => {
+                self.warn_if_still_listed(self.finish_accept(vault, ids, receipt.seq));
+                return Ok(receipt);
+            }
+            Begun::Open(transaction) => transaction,
+        };
+        let in_place = self.settle(&mut *transaction.writer, vault, &Scope::all())?.hold;
+        let chosen = choose(self.with_set_aside(vault, in_place)?, ids)?;
+        let writes = self.draft(vault, |draft| {
+            // Merging a change a second time could double the lines that it adds.
+            let done = self.already_taken_in(draft.snapshot, vault, &chosen, None)?;
+            let (aside, in_place): (Vec<_>, Vec<_>) =
+                chosen.iter().filter(|held| !done.contains(held)).partition(|held| held.is_set_aside());
+            // Oldest first, which is also their order once this batch has set the last one aside.
+            aside.into_iter().chain(in_place).try_for_each(|held| self.take_in(draft, held))
+        })?;
+        let summary = match &chosen[..] {
+            [only] => format!("accept the outside change to {}", only.path()),
+            _ => format!("accept {} outside changes", chosen.len()),
+        };
+        let receipt = transaction.commit(vault, &writes, summary)?;
+        self.warn_if_still_listed(self.close_set_aside(&mut *transaction.writer, vault, &chosen));
+        Ok(receipt)
+    }
+
+    fn warn_if_still_listed(&self, closed: Result<()>) {
+        if let Err(error) = closed {
+            self.options.warnings.warn(&format!("a change was accepted but is still listed: {error}"));
+        }
+    }
+
+    /// Closes what an accept that died after committing batch `seq` left listed, and nothing that was held since.
+    fn finish_accept(&self, vault: &VaultName, ids: &[&str], seq: Option<u64>) -> Result<()> {
+        let mut writer = self.lock(vault)?;
+        let ids: HashSet<String> = ids.iter().map(|id| id.nfc().collect()).collect();
+        let mut listed = self.with_set_aside(vault, Vec::new())?;
+        listed.retain(|held| ids.contains(&held.id));
+        let done = self.already_taken_in(&*self.storage.snapshot()?, vault, &listed, seq)?;
+        self.close_set_aside(&mut *writer, vault, &done)
+    }
+
+    /// Those of the `listed` changes that batch `seq`, or else the newest batch at their path, has merged.
+    fn already_taken_in(
+        &self,
+        snapshot: &dyn Snapshot,
+        vault: &VaultName,
+        listed: &[Held],
+        seq: Option<u64>,
+    ) -> Result<Vec<Held>> {
+        let listed: Vec<_> = listed.iter().filter(|held| held.is_set_aside()).collect();
+        let closed = if listed.is_empty() { Vec::new() } else { self.closed(vault)? };
+        let mut done = Vec::new();
+        for at_path in listed.chunk_by(|a, b| a.id == b.id) {
+            let path = at_path[0].path();
+            let versions = snapshot.versions(vault, path, u64::MAX, usize::MAX)?;
+            let Some(seq) = seq.or(versions.first().map(|newest| newest.seq)) else { continue };
+            let (since, earlier) = versions.split_at(versions.partition_point(|version| version.seq >= seq));
+            let result = versions.iter().find(|version| version.seq <= seq).and_then(|it| it.change.revision);
+            let predates = |held: &&Held| since.iter().all(|version| version.change.revision != held.base);
+            let open: Vec<_> = at_path.iter().copied().take_while(predates).collect();
+            // The accept may have closed the first few before it died.
+            let closed: Vec<_> = closed.iter().filter(|held| held.path() == path).collect();
+            for count in 0..=closed.len() {
+                let changes = [&closed[closed.len() - count..], &open].concat();
+                let steps = self.steps_to(snapshot, earlier.first(), &changes, result)?;
+                if steps > count {
+                    done.extend(changes[count..steps].iter().map(|&held| held.clone()));
+                    break;
+                }
+            }
+        }
+        Ok(done)
+    }
+
+    /// How many of `changes`, merged in turn into the note as it was at `start`, give `result`; 0 if none do.
+    fn steps_to(
+        &self,
+        snapshot: &dyn Snapshot,
+        start: Option<&Version>,
+        changes: &[&Held],
+        result: Option<Revision>,
+    ) -> Result<usize> {
+        let Some(first) = changes.first() else { return Ok(0) };
+        let start = start.filter(|start| start.change.revision.is_some());
+        let bytes = start.map(|start| snapshot.read_version(&first.vault, first.path(), start.seq)).transpose();
+        let (mut note, mut steps) = (bytes.map(|bytes| bytes.map(Content::new)), 0);
+        for (held, step) in changes.iter().zip(1..) {
+            note = note.and_then(|note| self.merged(snapshot, note, held));
+            match &note {
+                Ok(note) if note.as_ref().map(|note| note.revision) == result => steps = step,
+                Ok(_) => {}
+                // Changes that collide, or bytes that a repair lost, prove nothing.
+                Err(error) if matches!(error.code(), ErrorCode::MergeConflict | ErrorCode::NotFound) => break,
+                Err(_) => return note.map(|_| 0),
+            }
+        }
+        Ok(steps)
+    }
+
+    /// Drops the held changes at `ids` in `vault`, and gives them. Their files return to the committed bytes.
+    ///
+    /// The dropped bytes stay readable by their revision, through [`read_revision`](Self::read_revision).
+    pub fn discard_held(&self, vault: &VaultName, ids: &[&str]) -> Result<Vec<Held>> {
+        let mut writer = self.lock(vault)?;
+        let in_place = self.settle(&mut *writer, vault, &Scope::all())?.hold;
+        let chosen = choose(self.with_set_aside(vault, in_place)?, ids)?;
+        self.close_set_aside(&mut *writer, vault, &chosen)?;
+        let files = chosen.iter().filter_map(|held| match &held.source {
+            Source::InPlace(change) => Some(change),
+            Source::SetAside(_) => None,
+        });
+        writer.revert(&files.collect::<Vec<_>>())?;
+        Ok(chosen)
+    }
+
+    /// Closes every copy of the `answered` changes, including one that the answer's own batch has just set aside.
+    fn close_set_aside(&self, writer: &mut dyn Writer, vault: &VaultName, answered: &[Held]) -> Result<()> {
+        let asides = self.storage.set_aside(vault, AsideState::Held)?;
+        asides.iter().filter(|it| answered.iter().any(|held| held.is_same_as(it))).try_for_each(|it| writer.close(it))
+    }
+
+    fn take_in(&self, draft: &mut Draft<'_, '_>, held: &Held) -> Result<()> {
+        let id = held.vault.note(held.path())?;
+        let current = draft.content(id.path())?;
+        let current_revision = current.as_ref().map(|content| content.revision);
+        let content = self.merged(draft.snapshot, current, held)?;
+        if content.as_ref().map(|content| content.revision) != current_revision {
+            draft.set(id.path(), content)?.on_disk = !held.is_set_aside() && current_revision == held.base;
+        }
+        Ok(())
+    }
+
+    /// What a note that is `current` becomes with a held change.
+    fn merged(
+        &self,
+        snapshot: &dyn Snapshot,
+        current: Option<Content<'_>>,
+        held: &Held,
+    ) -> Result<Option<Content<'static>>> {
+        let (id, bytes) = (held.vault.note(held.path())?, self.held_bytes(held)?);
+        let current_revision = current.as_ref().map(|content| content.revision);
+        let result = match (current, bytes) {
+            (_, bytes) if current_revision == held.base || current_revision == held.revision => bytes,
+            (Some(current), Some(bytes)) => {
+                let base = held.base.map(|base| self.old_content(snapshot, &id, &base.into())).transpose()?;
+                let base = base.map(|base| base.bytes).unwrap_or_default();
+                Some(merge(&held.id, &base, &current.bytes, &bytes)?)
+            }
+            (None, _) => return Err(conflict(&held.id, "the note was deleted or moved after this edit was made")),
+            (_, None) => return Err(conflict(&held.id, "the note was changed after its file was deleted")),
+        };
+        Ok(result.map(Content::new))
+    }
+}

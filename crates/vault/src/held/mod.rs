@@ -1,0 +1,190 @@
+//! Held changes: what they are, and listing them.
+
+mod answer;
+
+use std::collections::HashSet;
+
+use soulfs_vfs::{Error, ErrorCode, Result};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::storage::{Aside, AsideState, Found, OutsideChange, Scope};
+use crate::{Revision, Vault, VaultName};
+
+/// What an outside change did to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HeldKind {
+    /// It changed a note's bytes.
+    Modified,
+    /// It made a file where no note is.
+    Added,
+    /// It removed a note's file.
+    Deleted,
+}
+
+impl HeldKind {
+    /// `modified`, `added` or `deleted`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Modified => "modified",
+            Self::Added => "added",
+            Self::Deleted => "deleted",
+        }
+    }
+}
+
+/// An outside change that awaits the owner. Readers get the committed bytes meanwhile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Held {
+    /// The file as a `soul://` id, which may not be a valid one.
+    pub id: String,
+    /// What was done to it.
+    pub kind: HeldKind,
+    /// Why it is held.
+    pub reason: String,
+    /// The revision that it was made on.
+    pub base: Option<Revision>,
+    /// The revision of the held bytes.
+    pub revision: Option<Revision>,
+    vault: VaultName,
+    source: Source,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Source {
+    InPlace(OutsideChange),
+    SetAside(Aside),
+}
+
+/// The two sides of a held change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HeldVersions {
+    /// The note that the change was made on.
+    pub base: Option<Vec<u8>>,
+    /// What the person saved.
+    pub held: Option<Vec<u8>>,
+}
+
+impl Held {
+    fn new(vault: &VaultName, source: Source, reason: String) -> Self {
+        let (path, base, revision, deleted) = match &source {
+            Source::InPlace(it) => (&it.path, it.committed, it.found.revision(), it.found == Found::Missing),
+            Source::SetAside(it) => (&it.path, it.base, it.revision, it.revision.is_none()),
+        };
+        let kind = match (base, deleted) {
+            (_, true) => HeldKind::Deleted,
+            (None, _) => HeldKind::Added,
+            _ => HeldKind::Modified,
+        };
+        Self { id: vault.url(path), kind, reason, base, revision, vault: vault.clone(), source }
+    }
+
+    /// One that a server has listed, and that can be answered only there.
+    pub(crate) fn elsewhere(
+        id: &str,
+        kind: HeldKind,
+        reason: &str,
+        base: Option<Revision>,
+        revision: Option<Revision>,
+    ) -> Option<Self> {
+        let (vault, path) = VaultName::split_url(id).ok()?;
+        let aside = Aside { key: String::new(), path: path.to_owned(), base, revision };
+        Some(Self { kind, ..Self::new(&vault, Source::SetAside(aside), reason.to_owned()) })
+    }
+
+    fn is_same_as(&self, aside: &Aside) -> bool {
+        (self.path(), self.base, self.revision) == (&aside.path, aside.base, aside.revision)
+    }
+
+    fn is_set_aside(&self) -> bool {
+        matches!(self.source, Source::SetAside(_))
+    }
+
+    fn path(&self) -> &str {
+        match &self.source {
+            Source::InPlace(change) => &change.path,
+            Source::SetAside(aside) => &aside.path,
+        }
+    }
+}
+
+impl Vault {
+    /// Looks at a whole vault, adopts the outside changes that it may, and gives the rest, sorted by id.
+    pub fn held(&self, vault: &VaultName) -> Result<Vec<Held>> {
+        if let Some(transport) = self.storage.transport() {
+            return transport.held(vault);
+        }
+        drop(self.snapshot_of(vault)?);
+        let in_place = self.catch_up(vault, &Scope::all())?.hold;
+        self.with_set_aside(vault, in_place)
+    }
+
+    /// The held changes at one id, which need not be valid; `not_found` if there are none.
+    pub fn held_at(&self, id: &str) -> Result<Vec<Held>> {
+        let (vault, _) = VaultName::split_url(id)?;
+        choose(self.held(&vault)?, &[id])
+    }
+
+    /// The bytes on both sides of a held change.
+    pub fn held_versions(&self, held: &Held) -> Result<HeldVersions> {
+        if self.storage.transport().is_some() {
+            return Err(crate::transport::only_on_the_server());
+        }
+        let snapshot = self.storage.snapshot()?;
+        let base = held.base.map(|base| self.old_content(&*snapshot, &held.vault.note(held.path())?, &base.into()));
+        Ok(HeldVersions { base: base.transpose()?.map(|it| it.bytes.into_owned()), held: self.held_bytes(held)? })
+    }
+
+    /// The outside changes of a vault that have been accepted after being set aside, or discarded, oldest first.
+    pub fn past_held(&self, vault: &VaultName) -> Result<Vec<Held>> {
+        drop(self.snapshot_of(vault)?);
+        self.closed(vault)
+    }
+
+    fn closed(&self, vault: &VaultName) -> Result<Vec<Held>> {
+        let closed = self.storage.set_aside(vault, AsideState::Closed)?.into_iter();
+        Ok(closed.map(|aside| Held::new(vault, Source::SetAside(aside), "no longer held".to_owned())).collect())
+    }
+
+    fn with_set_aside(&self, vault: &VaultName, in_place: Vec<(OutsideChange, String)>) -> Result<Vec<Held>> {
+        let mut held: Vec<_> =
+            in_place.into_iter().map(|(it, why)| Held::new(vault, Source::InPlace(it), why)).collect();
+        for aside in self.storage.set_aside(vault, AsideState::Held)? {
+            // Each write that failed after saving a held file left another copy of the same change.
+            if !held.iter().any(|it| it.is_same_as(&aside)) {
+                held.push(Held::new(vault, Source::SetAside(aside), "the note was written since".to_owned()));
+            }
+        }
+        held.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(held)
+    }
+
+    fn held_bytes(&self, held: &Held) -> Result<Option<Vec<u8>>> {
+        match &held.source {
+            Source::SetAside(aside) => aside.revision.map(|revision| self.storage.aside_bytes(&revision)).transpose(),
+            Source::InPlace(OutsideChange { found: Found::Unusable(why), .. }) => {
+                let message = format!("{} cannot be a note: {why}", held.id);
+                Err(Error::new(ErrorCode::Unsupported, message, "correct the file, or discard the change"))
+            }
+            Source::InPlace(change) => self.storage.outside_bytes(&held.vault, &change.path),
+        }
+    }
+}
+
+/// The changes at `ids`; every id must have one.
+fn choose(mut held: Vec<Held>, ids: &[&str]) -> Result<Vec<Held>> {
+    let listed: HashSet<&str> = held.iter().map(|held| held.id.as_str()).collect();
+    let mut wanted = HashSet::new();
+    for &id in ids {
+        let spelling = if listed.contains(id) { id.to_owned() } else { id.nfc().collect() };
+        if !listed.contains(spelling.as_str()) {
+            let message = format!("no change to {id} is held");
+            return Err(Error::new(ErrorCode::NotFound, message, "`soulfs held list` shows the held changes"));
+        }
+        wanted.insert(spelling);
+    }
+    held.retain(|held| wanted.contains(&held.id));
+    Ok(held)
+}
