@@ -129,7 +129,10 @@ impl Door {
             dir: store.kind.is_local().then(|| store.path(&self.home)),
             url: store.url.clone(),
             notes_dir: store.notes_dir(&self.home),
-            capabilities: generation.store.storage().capabilities(),
+            capabilities: match &generation.store {
+                Opened::Remote(server) => server.known_capabilities(),
+                store => store.storage().capabilities(),
+            },
             retired: retired.iter().map(|it| (it.kind, it.place(&self.home))).collect(),
         })
     }

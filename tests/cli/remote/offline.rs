@@ -82,6 +82,20 @@ fn copies_are_marked_and_what_is_not_cached_is_never_called_missing() {
 }
 
 #[test]
+fn store_show_marks_a_copy_and_never_guesses_what_the_server_can_do() {
+    let (_home, server, client) = pair();
+    let fresh = client.line("store show --json").json();
+    drop(server);
+    let copy = client.line("store show --json").json();
+    assert_eq!((&fresh["offline"], &copy["offline"]), (&Value::Null, &json!(true)));
+    assert_eq!(copy["capabilities"], fresh["capabilities"]);
+    fs::remove_dir_all(cache(&client)).unwrap();
+    let unknown = client.line("store show");
+    assert!(unknown.ok().contains("capabilities  offline_reads, remote_writes\n"), "{}", unknown.ok());
+    assert!(unknown.stderr.contains("not known"), "{}", unknown.stderr);
+}
+
+#[test]
 fn an_agent_is_told_when_its_tool_read_a_copy() {
     let (_home, server, client) = pair();
     let mut agent = Client::start(&client, "--soul ada");

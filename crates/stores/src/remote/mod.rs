@@ -21,7 +21,7 @@ use soulfs_vfs::Result;
 use self::cache::Cache;
 pub use self::http::ServerUrl;
 use self::http::{Client, target};
-use self::server::Server;
+use self::server::{Server, capabilities_in};
 use crate::Login;
 
 /// The store behind a server.
@@ -39,18 +39,30 @@ impl RemoteStore {
         self.0.ask("store", None, |answer| VaultName::from_wire(&answer["doctrine"])).map(|(doctrine, _)| doctrine)
     }
 
+    /// Its capabilities, to show to a person. Unlike [`Storage::capabilities`], it marks a copy and never guesses.
+    pub fn known_capabilities(&self) -> Capabilities {
+        let theirs = self.0.read("store", capabilities_in).inspect_err(|error| {
+            self.0.warnings.warn(&format!("the server's own capabilities are not known: {}", error.message()));
+        });
+        with_own(|it| theirs.as_ref().is_ok_and(|(theirs, _)| theirs.has(it)))
+    }
+
     /// The hits of a search on the server, which are never cached.
     pub fn search<Hit: Wire>(&self, parameters: &[(&str, Option<&str>)]) -> Result<Vec<Hit>> {
         self.0.ask(&target("search", parameters), None, |answer| Wire::from_wire(&answer["hits"])).map(|(hits, _)| hits)
     }
 }
 
+fn with_own(server_has: impl Fn(Capability) -> bool) -> Capabilities {
+    let has = |it: &Capability| matches!(it, Capability::OfflineReads | Capability::RemoteWrites) || server_has(*it);
+    Capabilities::of(&Capability::ALL.iter().copied().filter(has).collect::<Vec<_>>())
+}
+
 impl Storage for RemoteStore {
     /// With no word from the server it claims them all, and leaves the refusal to the call that needs one.
     fn capabilities(&self) -> Capabilities {
-        let (theirs, own) = (self.0.capabilities(), [Capability::OfflineReads, Capability::RemoteWrites]);
-        let has = |it: &Capability| own.contains(it) || theirs.is_none_or(|theirs| theirs.has(*it));
-        Capabilities::of(&Capability::ALL.iter().copied().filter(has).collect::<Vec<_>>())
+        let theirs = self.0.capabilities();
+        with_own(|it| theirs.is_none_or(|theirs| theirs.has(it)))
     }
 
     fn transport(&self) -> Option<Arc<dyn Transport>> {

@@ -152,7 +152,7 @@ impl Server {
     }
 }
 
-fn capabilities_in(answer: &Value) -> Option<Capabilities> {
+pub(super) fn capabilities_in(answer: &Value) -> Option<Capabilities> {
     Capabilities::from_wire(&answer["capabilities"])
 }
 
