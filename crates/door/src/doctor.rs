@@ -103,6 +103,7 @@ impl Door {
             for vault in self.vault().vaults()? {
                 match self.vault().commit_recovered(&vault)? {
                     0 => {}
+                    1 => report.push(format!("committed 1 newer file of {vault} as `recovered`")),
                     count => report.push(format!("committed {count} newer files of {vault} as `recovered`")),
                 }
             }

@@ -122,9 +122,23 @@ fn a_builtin_with_a_cap_behaves_as_any_other() {
         ("trap 'echo trap' ERR; awk 'BEGIN { exit 3 }'; echo $?; false; true", "trap\n3\ntrap\n"),
         ("(set -e; seq 1; sed p none; echo on) 2>&1 | cut -c1-4", "1\nsed:\n"),
         ("x=1 awk 'BEGIN { print ENVIRON[\"x\"] }'; jq . <(seq 1)", "1\n1\n"),
+        ("eval() { echo e; }; command() { echo c; }; set() { echo s; }; trap() { echo t; }; seq 2", "1\n2\n"),
     ] {
         let ran = scratch.sh(source, "");
         assert_eq!((&*ran.ok(), &*ran.stderr), (said, ""), "{source}");
+    }
+    scratch.sh("builtin() { :; }; seq 2", "").fails("script_error");
+}
+
+#[test]
+fn printf_writes_a_zero_byte_that_is_spelled_in_hex() {
+    let scratch = Scratch::new();
+    for (source, said) in [
+        (r"printf 'a\x00b\x001\x0z\x0a\x0'", "a\0b\u{0}1\0z\n\0"),
+        (r"printf -- '\\x00%s\\\x00' '\x00'", "\\x00\\x00\\\0"),
+        (r"printf -v x '\\x00'; echo $x", "\\x00\n"),
+    ] {
+        assert_eq!(scratch.sh(source, "").ok(), said, "{source}");
     }
 }
 

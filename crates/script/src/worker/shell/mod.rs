@@ -3,6 +3,7 @@
 mod caps;
 mod files;
 mod overhear;
+mod printf;
 mod trail;
 
 use std::sync::Arc;
@@ -62,6 +63,9 @@ pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
             // A link that an earlier command has only looked at is not on the way to this one's files.
             drop(trail.take());
             overheard.restore(&event.name, &mut event.args);
+            if event.name == "printf" {
+                printf::keep_zero_bytes(&mut event.args);
+            }
             if matches!(&*event.name, "eval" | "bash" | "sh")
                 && let Some(why) = event.args.iter().find_map(|text| caps::too_many_braces(text))
             {
@@ -81,7 +85,9 @@ pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
     // `$(cat script)` takes the last LF and leaves its CR.
     let source = if is_crlf { start.source.trim_end_matches('\r').replace("\r\n", "\n") } else { start.source };
     // Bash would run the lines before a syntax error, which is half a script.
-    bash.analyze(&source).map_err(failure)?;
+    if bash.analyze(&source).map_err(failure)?.functions.iter().any(|name| name == "builtin") {
+        return Err(Failure::Script("a function may not be named `builtin`, which this shell needs".into()));
+    }
     caps::too_many_braces(&source).map_or(Ok(()), |why| Err(Failure::Limit(why)))?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.map_err(|cause| Failure::Script(cause.to_string()))?;

@@ -99,8 +99,9 @@ impl Builtin for StandIn {
         calls.count += 1;
         let ticket = format!("{TICKET}{}", calls.count);
         // The script's traps and options are for the stand-in alone. `Env` gives them back afterwards.
-        let line =
-            format!("\\set +ex; \\trap - ERR DEBUG; \\command {} {ticket} 2>>{ticket}; {REPEAT} {ticket} $?", self.0);
+        // `builtin` passes over any function of the script's that has one of these names.
+        let quiet = r"\builtin set +ex; \builtin trap - ERR DEBUG";
+        let line = format!(r"{quiet}; \builtin {} {ticket} 2>>{ticket}; {REPEAT} {ticket} $?", self.0);
         calls.open.insert(ticket, (context.args.to_vec(), Vec::new()));
         // Nothing else reaches the real one.
         self.1.stand_ins.remove(self.0);
@@ -120,7 +121,8 @@ impl Builtin for Run {
     }
 
     async fn execution_plan(&self, context: &BuiltinContext<'_>) -> Result<Option<ExecutionPlan>> {
-        let (name, args, stdin) = ("eval".to_owned(), context.args.to_vec(), context.stdin.cloned());
+        let (name, stdin) = ("builtin".to_owned(), context.stdin.cloned());
+        let args = [&["eval".to_owned()], context.args].concat();
         Ok(Some(ExecutionPlan::Batch { commands: vec![SubCommand { name, args, stdin, assignments: Vec::new() }] }))
     }
 }
