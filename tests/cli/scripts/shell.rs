@@ -99,7 +99,12 @@ fn what_a_search_only_passes_by_does_not_spoil_the_run() {
 fn a_builtins_own_cap_ends_the_run_wherever_its_message_goes() {
     let scratch = Scratch::new();
     scratch.put("work/a", "line\n");
+    scratch.put("work/count.sh", "echo {1..20000}\n");
+    scratch.sh("echo : > /tmp/s; source /tmp/s; cat count.sh > copy.sh", "work").ok();
     for source in [
+        "source count.sh > a",
+        ". ./count.sh > a",
+        "bash -e count.sh > a",
         "sed -i ':a;s/$/x/;ta' a 2>/dev/null",
         "exec 2>&-; echo a | xargs sed -i ':a;s/$/x/;ta'",
         "{ yes | wc -l > a; } 2>/tmp/log",

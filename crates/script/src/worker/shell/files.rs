@@ -2,11 +2,14 @@
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait};
 use serde_bytes::ByteBuf;
 
+use super::caps;
 use super::overhear::Overheard;
 use super::trail::Trail;
 use crate::wire::{Action, Answer, Call, Entry, Fault, Kind, Report};
@@ -16,6 +19,8 @@ pub(super) struct Files {
     link: Link,
     overheard: Overheard,
     trail: Trail,
+    /// Whether the command that has just started will run the next file that is read.
+    reads_script: Arc<AtomicBool>,
     /// Stands in for a time that a backend does not keep. With an old one, `find -mtime +30 -delete` would take all.
     started: SystemTime,
 }
@@ -46,8 +51,8 @@ fn unexpected<T>() -> Result<T> {
 }
 
 impl Files {
-    pub(super) fn new(link: Link, overheard: Overheard, trail: Trail) -> Self {
-        Self { link, overheard, trail, started: SystemTime::now() }
+    pub(super) fn new(link: Link, overheard: Overheard, trail: Trail, reads_script: Arc<AtomicBool>) -> Self {
+        Self { link, overheard, trail, reads_script, started: SystemTime::now() }
     }
 
     fn ask(&self, path: &Path, action: Action) -> Result<Answer> {
@@ -97,7 +102,13 @@ impl FileSystemExt for Files {}
 #[async_trait]
 impl FileSystem for Files {
     async fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
-        self.bytes(path, Action::Read((None, None)))
+        let bytes = self.bytes(path, Action::Read((None, None)))?;
+        if self.reads_script.swap(false, Ordering::Relaxed)
+            && let Some(why) = caps::too_many_braces(&String::from_utf8_lossy(&bytes))
+        {
+            self.link.report(&Report::Capped(why));
+        }
+        Ok(bytes)
     }
 
     async fn write_file(&self, path: &Path, content: &[u8]) -> Result<()> {

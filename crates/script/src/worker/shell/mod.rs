@@ -7,6 +7,7 @@ mod printf;
 mod trail;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bashkit::hooks::{HookAction, ToolEvent};
@@ -55,14 +56,16 @@ fn limits() -> (ExecutionLimits, MemoryLimits) {
 pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
     let (execution, memory) = limits();
     let (overheard, trail) = (Overheard::new(link.clone()), Trail::default());
-    let reporter = link.clone();
+    let (reporter, reads_script) = (link.clone(), Arc::<AtomicBool>::default());
     let builder = Bash::builder()
-        .fs(Arc::new(Files::new(link.clone(), overheard.clone(), trail.clone())))
+        .fs(Arc::new(Files::new(link.clone(), overheard.clone(), trail.clone(), reads_script.clone())))
         .builtin_registry(overheard.stand_ins.clone())
         .before_tool(Box::new(move |mut event: ToolEvent| {
             // A link that an earlier command has only looked at is not on the way to this one's files.
             drop(trail.take());
             overheard.restore(&event.name, &mut event.args);
+            let runs_text = event.args.first().is_some_and(|option| option == "-c");
+            reads_script.store(matches!(&*event.name, "source" | "." | "bash" | "sh") && !runs_text, Ordering::Relaxed);
             if event.name == "printf" {
                 printf::keep_zero_bytes(&mut event.args);
             }
