@@ -140,6 +140,9 @@ pub(crate) enum Command {
         /// Rewrite the links that it affects, in the same batch, instead of listing them
         #[arg(long)]
         update_links: bool,
+        /// Also list the links in notes that this vault's agent may not read
+        #[arg(long)]
+        all: bool,
     },
     /// Show a note's outgoing, incoming and broken links, or the broken links of a vault or folder
     #[command(after_help = example!("soulfs links soul://ada/MEMORY.md", "soulfs links soul://ada"))]
@@ -147,6 +150,9 @@ pub(crate) enum Command {
         /// A note; or a vault, a folder or a glob
         #[arg(value_name = "soul://VAULT[/PATH]")]
         url: String,
+        /// Also list the links from vaults that this vault's agent may not read
+        #[arg(long)]
+        all: bool,
     },
     /// Delete a note
     #[command(after_help = example!("soulfs rm soul://ada/plan.md"))]

@@ -1,14 +1,16 @@
 //! The arguments of `search`.
 
+use std::ffi::OsString;
+
 use clap::Args;
 
 #[derive(Args)]
 pub(crate) struct SearchArgs {
     /// A question or some words; it has no syntax
     #[arg(allow_hyphen_values = true)]
-    pub(crate) query: String,
+    pub(crate) query: OsString,
     #[arg(hide = true)]
-    pub(crate) more_words: Vec<String>,
+    pub(crate) more_words: Vec<OsString>,
     /// Search this vault; may be repeated [default: the soul's and the doctrine, or with no soul every vault]
     #[arg(long = "vault", value_name = "VAULT")]
     pub(crate) vaults: Vec<String>,

@@ -16,6 +16,7 @@ mod notes;
 mod scripts;
 mod search;
 mod serve;
+mod sight;
 mod store;
 mod transfer;
 
@@ -41,8 +42,8 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
             notes::change(context, change, |id| Ok(Change::append(id, notes::read_note_input()?)))
         }
         Command::Edit { change, old, new } => notes::change(context, change, |id| Ok(Change::edit(id, old, new))),
-        Command::Mv { change, to, update_links } => links::mv(context, change, &to, update_links),
-        Command::Links { url } => links::links(context, &url),
+        Command::Mv { change, to, update_links, all } => links::mv(context, change, &to, update_links, all),
+        Command::Links { url, all } => links::links(context, &url, all),
         Command::Rm(change) => notes::change(context, change, |id| Ok(Change::delete(id))),
         Command::Batch(write) => notes::batch(context, write),
         Command::History { id } => history::history(context, &id),

@@ -22,6 +22,12 @@ impl Door {
         self.search_where(vault, query.clone(), Look::Always, &|_| true)
     }
 
+    /// [`search`](Self::search), among the notes that the caller `may_read`.
+    #[doc(hidden)]
+    pub fn search_among(&self, query: &SearchQuery, may_read: &dyn Fn(&NoteId) -> bool) -> Result<Vec<SearchHit>> {
+        self.search_where(self.vault(), query.clone(), Look::Always, may_read)
+    }
+
     fn search_where(
         &self,
         vault: &Vault,
@@ -71,8 +77,8 @@ impl Namespace {
     /// Searches the mounted vaults, or those of them that `query` names, for notes that `access` may read.
     ///
     /// It sees every finished write. In a vault of over 1,000 notes, a hand edit to a note that is not among the hits
-    /// may take a few seconds to show.
-    pub fn search(&self, access: &Access, query: &SearchQuery) -> Result<Vec<SearchHit>> {
+    /// may take 5 seconds for each 10,000 notes to show, unless nothing else is found.
+    pub fn search_notes(&self, access: &Access, query: &SearchQuery) -> Result<Vec<SearchHit>> {
         let (mut query, mounted) = (query.clone(), Vec::from_iter(self.vaults().iter().map(|it| it.what.clone())));
         let Some(door) = self.door().filter(|_| query.vaults.iter().all(|vault| mounted.contains(vault))) else {
             let names: Vec<_> = mounted.iter().map(VaultName::as_str).collect();

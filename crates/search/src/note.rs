@@ -74,7 +74,8 @@ fn inline_tag(word: &str) -> Option<String> {
     tag.contains(char::is_alphabetic).then(|| plain_tag(tag))
 }
 
-fn body_start(text: &str) -> usize {
+/// Where the text after the front matter starts; 0 if there is none.
+pub(crate) fn body_start(text: &str) -> usize {
     let mut end = 0;
     let lines = text.split_inclusive(['\n', '\r']).map(|line| {
         end += line.len();

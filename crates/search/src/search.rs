@@ -23,7 +23,7 @@ const PAUSE_PER_NOTE: Duration = Duration::from_micros(500);
 pub enum Look {
     /// Every time.
     Always,
-    /// Not again so soon in a large vault. The files of the hits are still checked.
+    /// Not again so soon in a large vault. It still looks before it finds nothing, and at the files of its hits.
     Sparingly,
 }
 
@@ -39,25 +39,22 @@ impl Index {
         let (hits, spared) = self.read_after(look, vault, &query.vaults, |views| best_hits(views, query, may_read))?;
         for name in spared {
             let shown = hits.iter().filter(|hit| hit.id.vault() == name).map(|hit| hit.id.path());
-            if vault.has_outside_changes(name, &Scope::paths(shown))? {
+            if hits.is_empty() || vault.has_outside_changes(name, &Scope::paths(shown))? {
                 return self.search(vault, query, Look::Always, may_read);
             }
         }
         Ok(hits)
     }
 
-    /// The sorted paths of the notes that have any of these [`links::keys`](crate::links::keys).
-    pub fn notes_with_links(&self, vault: &Vault, name: &VaultName, keys: &[String]) -> Result<Vec<String>> {
-        self.notes_with(vault, name, Kind::Link, keys)
-    }
-
-    /// The sorted paths of the notes that have any of these [`links::names`](crate::links::names).
-    pub fn notes_with_names(&self, vault: &Vault, name: &VaultName, keys: &[String]) -> Result<Vec<String>> {
-        self.notes_with(vault, name, Kind::Name, keys)
-    }
-
-    fn notes_with(&self, vault: &Vault, name: &VaultName, kind: Kind, keys: &[String]) -> Result<Vec<String>> {
-        let paths = |views: &[View<'_>]| views[0].paths_with(kind, keys).map(Vec::from_iter);
+    /// The sorted paths of the notes that have any of `keys`, after a look for hand edits.
+    pub(crate) fn notes_with(
+        &self,
+        vault: &Vault,
+        name: &VaultName,
+        kind: Kind,
+        keys: &[String],
+    ) -> Result<Vec<String>> {
+        let paths = |views: &[View<'_>]| views[0].paths_with(kind, keys);
         self.read_after(Look::Always, vault, std::slice::from_ref(name), paths).map(|(paths, _)| paths)
     }
 

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::fixtures::{STORES, column};
 use crate::support::Scratch;
 
+/// The case `notes-link-forms`.
 #[test]
 fn every_form_of_wikilink_is_found_and_code_is_not() {
     let text = "| a |\n|---|\n| [[Owl\\|bird]] |\n\n[[Owl#Diet]] ![[Owl]] `[[Nope]]`\n";
@@ -47,10 +48,11 @@ fn each_link_leads_where_obsidian_would_take_it() {
         ("```\n[[Owl]]\n```\n\n    [x](Owl.md)\n\n\\[[Owl]] ``a ` [[Owl]]`` [[]] [[Owl\n]]\n\n[^1]: Owl.md", ""),
         ("- a\n\n    - [[Owl]]\n\n> [x](\n> ../Owl.md)\n\n<b>\n[[Owl]]\n</b>", "Owl.md Owl.md Owl.md"),
         ("---\nup: \"[[Owl]]\"\nsee:\n    - '[[Bob''s]]'\n    - \"[x](Owl.md)\"\n---\n", "Owl.md Bob's.md a/Owl.md"),
+        ("[here](.) [x](deep/..) [[a]]", "a.md"),
         ("[[../../Owl]] [x](../../Owl.md) [[Nope]] [x](nope.md)", "- - - -"),
     ];
-    let names =
-        ["Owl", "a/Owl", "a/deep/Kit", "b/Kit", "v1.2", "C#", "50%", "Caf\u{e9}", "Bob's"].map(|it| format!("{it}.md"));
+    let names = ["a", "Owl", "a/Owl", "a/deep/Kit", "b/Kit", "v1.2", "C#", "50%", "Caf\u{e9}", "Bob's"]
+        .map(|it| format!("{it}.md"));
     let scratch = Scratch::with_soul("delta", &names.each_ref().map(|name| (name.as_str(), "")));
     for (text, targets) in cases {
         scratch.feed(&["write", "soul://ada/a/n.md", "--force"], text).ok();

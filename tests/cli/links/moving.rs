@@ -13,6 +13,7 @@ fn owls(store: &str) -> Scratch {
     Scratch::with_soul(store, &[("Owl.md", "o\n"), ("n.md", LINKS)])
 }
 
+/// The case `notes-rename-links`.
 #[test]
 fn a_rename_and_its_fixes_are_one_batch_that_replays_and_undoes() {
     let scratch = owls("delta");
@@ -132,6 +133,57 @@ fn other_vaults_are_listed_and_hand_edits_are_mended() {
     assert_eq!(column(&moved["dangling"], "source"), ["soul://shared/s.md"]);
     assert_eq!(scratch.line("read soul://shared/s.md").ok(), "soul://ada/Owl.md");
     assert_eq!(scratch.note_text("hand.md"), "[[Hawk]]");
+}
+
+#[test]
+fn a_link_that_can_be_read_two_ways_leads_to_one_note_whatever_is_asked() {
+    const TEXT: &str = "[x](a%20b.md)";
+    let scratch = Scratch::with_soul("delta", &[("a b.md", ""), ("a%20b.md", ""), ("n.md", TEXT)]);
+    assert_eq!(scratch.targets_of("n.md"), ["a b.md"]);
+    assert_eq!(scratch.links_of("a%20b.md")["incoming"], json!([]));
+    scratch.line("mv soul://ada/a%20b.md soul://ada/other.md --update-links").ok();
+    assert_eq!(scratch.note_text("n.md"), TEXT);
+}
+
+#[test]
+fn links_are_not_lost_behind_old_line_endings_or_encodings() {
+    let scratch = Scratch::with_soul("delta", &[("Owl.md", ""), ("mac.md", "```\r[[Owl]]\r```\r\r[x](Owl.md)\r")]);
+    let odd: [(&str, &[u8]); 2] =
+        [("soul://ada/latin.md", b"Gr\xfc\xdfe [[Owl]]"), ("soul://ada/nul.md", b"[[Owl]]\0")];
+    odd.iter().for_each(|(id, bytes)| drop(scratch.feed(&["write", id], bytes).ok()));
+    let moved = scratch.line(&format!("{RENAME} --update-links --json")).json();
+    assert_eq!(scratch.note_text("mac.md"), "```\r[[Owl]]\r```\r\r[x](Hawk.md)\r");
+    assert_eq!(column(&moved["dangling"], "source"), odd.map(|(id, _)| id));
+    odd.iter().for_each(|(id, bytes)| assert_eq!(scratch.run(&["read", id]).stdout, *bytes));
+}
+
+#[test]
+fn a_command_that_an_agent_may_run_shows_no_note_that_it_may_not_read() {
+    let scratch = Scratch::with_soul("delta", &[("Owl.md", ""), ("n.md", "[[Owl]]")]);
+    scratch.line("init bob").ok();
+    for id in ["soul://bob/secret.md", "soul://shared/secret.md"] {
+        scratch.feed(&["write", id], "[secret](soul://ada/Owl.md)").ok();
+    }
+    scratch.put("home/policy.toml", "[read]\ndeny = ['soul://shared/secret.md']");
+    let verdict = |command: &str| {
+        scratch.run(&["check", "--soul=ada", "--json", "--shell", &format!("soulfs {command}")]).json()["verdict"]
+            .take()
+    };
+    for command in ["links soul://ada/Owl.md", "search owl --soul ada"] {
+        let shown = scratch.line(command).ok();
+        assert!(verdict(command) == "pass" && shown.contains("n.md") && !shown.contains("secret"), "{shown}");
+    }
+    assert_eq!(scratch.links_of("Owl.md")["unlisted"], 2);
+    assert_eq!(column(&scratch.line("links soul://ada/Owl.md --all --json").json()["incoming"], "source").len(), 3);
+    assert_eq!(["links soul://ada/Owl.md --all", &format!("{RENAME} --all")].map(verdict), ["ask"; 2]);
+
+    scratch.feed(&["write", "soul://ada/secret.md"], "[[Owl]]").ok();
+    scratch.put("home/policy.toml", "[read]\ndeny = ['soul://ada/secret.md']");
+    assert_eq!(scratch.found("owl", &["--soul=ada", "--folder=soul://ada"]), ["Owl.md", "n.md"]);
+    scratch.put("home/policy.toml", "[read]\nask = ['soul://*/secret.md']");
+    let shown = scratch.line(RENAME).ok();
+    assert!(verdict(RENAME) == "pass" && shown.contains("n.md:1") && !shown.contains("secret"), "{shown}");
+    assert!(shown.contains("not listed: 3 dangling links"), "{shown}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::fixtures::column;
 use crate::mcp::client::Client;
 use crate::support::Scratch;
 
-const RENAME: &str = "mv soul://ada/Owl.md soul://ada/Hawk.md --update-links --request-id r --json";
+const RENAME: &str = "mv soul://ada/Owl.md soul://ada/Hawk.md --update-links --request-id r --all --json";
 
 fn owls() -> Scratch {
     let home =
@@ -23,7 +23,7 @@ fn a_server_finds_and_mends_links_within_a_tokens_rights() {
     let (server, tokens) =
         (Served::start(&home), ["all --all", "w --write ada", "r --read ada"].map(|it| home.token(it)));
     let [all, writer, reader] = tokens.map(|token| Scratch::connected(&server.url, &token));
-    let links = |home: &Scratch| home.line("links soul://ada/Owl.md --json").json();
+    let links = |home: &Scratch| home.line("links soul://ada/Owl.md --all --json").json();
     assert_eq!(links(&all), links(&home));
     assert_eq!(column(&links(&home)["incoming"], "source").len(), 3);
     assert_eq!(column(&links(&reader)["incoming"], "source"), ["soul://ada/m.md", "soul://ada/n.md"]);
@@ -36,7 +36,7 @@ fn a_server_finds_and_mends_links_within_a_tokens_rights() {
     assert_eq!((home.note_text("n.md"), &writer.line(RENAME).json()["replayed"]), ("[[Hawk]]".into(), &json!(true)));
     assert_eq!(home.line("history soul://ada/n.md --json").json()["entries"][0]["token"], "w");
     writer.line("undo ada --request r").ok();
-    assert!(all.line("mv soul://ada/Owl.md soul://ada/Hawk.md").ok().contains("left 3 links dangling"));
+    assert!(all.line("mv soul://ada/Owl.md soul://ada/Hawk.md --all").ok().contains("left 3 links dangling"));
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! What a query finds, and what is shown of it.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
 use serde_json::json;
 use soulfs_door::{Door, DoorOptions, LineRange, SearchQuery};
 
@@ -44,6 +47,8 @@ fn no_query_is_an_error() {
     {
         assert_eq!(scratch.found(query, &[])[0], "n.md", "{query}");
     }
+    let latin = scratch.command(&["search"]).arg(OsStr::from_bytes(b"gr\xfcn kelp")).output().unwrap();
+    assert!(latin.stdout.starts_with(b"soul://ada/n.md"), "{latin:?}");
 }
 
 /// The cases `notes-fm-invalid`, `notes-fm-bom-crlf`, `notes-fm-types` and `notes-slug-collision`.
@@ -107,6 +112,23 @@ fn a_short_passage_in_a_long_note_beats_scattered_words_and_is_shown_with_its_li
     scratch.feed(&["write", "soul://ada/line.md"], format!("{0} heron {0}", "é ".repeat(9000))).ok();
     let snippet = scratch.hits("heron", &[])[0]["snippet"].as_str().unwrap().to_owned();
     assert!(snippet.len() < 700 && snippet.starts_with("…é") && snippet.contains("heron") && snippet.ends_with('…'));
+}
+
+#[test]
+fn a_sentence_finds_near_misses_and_the_askers_own_words_but_keywords_do_not() {
+    let notes = [
+        ("osaka.md", "Grandma grew up in Osaka."),
+        ("2031-08-20.md", "Yesterday was the race."),
+        ("advice.md", "A commute is long."),
+        ("own.md", "My commute is long."),
+    ];
+    let scratch = Scratch::with_soul("delta", &notes);
+    scratch.line("import src box").ok();
+    let found = |query| scratch.found(query, &["--vault=box"]).join(" ").replace("soul://box/", "");
+    assert_eq!(found("Where was her grandmother from?"), "osaka.md");
+    assert_eq!(found("What happened on 19 August 2031?"), "2031-08-20.md");
+    assert_eq!(found("How long is my commute?"), "own.md advice.md");
+    assert_eq!(found("grandmother") + &found("19 August"), "");
 }
 
 #[test]

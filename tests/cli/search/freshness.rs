@@ -73,6 +73,8 @@ fn in_a_large_vault_an_agent_is_never_shown_a_note_that_was_changed_by_hand() {
     // The same size as before, so that only its times give it away.
     scratch.put("home/store/notes/ada/2/1199.md", "surf");
     assert_eq!(scratch.found("surf", &[]), ["2/1199.md"]);
+    scratch.put("home/store/notes/ada/typed.md", "laver");
+    assert_eq!(search("laver"), "soul://ada/typed.md lines 1-1\n  laver");
 }
 
 #[test]

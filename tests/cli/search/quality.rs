@@ -1,6 +1,6 @@
 //! Ranking, on model-labelled questions, beside plain FTS5 BM25 with Porter stemming.
 //!
-//! Every second question is held out: look only at the others when changing a weight or a word list.
+//! Every second question is held out, as are all of `turns.txt`: look only at the others when changing a weight or a word list.
 
 use soulfs_door::{Door, DoorOptions, SearchQuery};
 
@@ -35,6 +35,27 @@ fn notes(collection: &'static str, sessions: usize) -> Vec<Note> {
                 }
                 None => note.text += &format!("{line}\n\n"),
             }
+        }
+    }
+    notes
+}
+
+/// The messages, with up to so many dated turns in each note.
+fn turns(most: usize) -> Vec<Note> {
+    let mut notes = Vec::<Note>::new();
+    for day in include_str!("turns.txt").split("\n== ").skip(1) {
+        let (head, body) = day.split_once('\n').unwrap();
+        let ((number, date), mut turn) = (head.split_once(" | ").unwrap(), 0);
+        for line in body.lines() {
+            if let Some(question) = line.strip_prefix("? ") {
+                notes.last_mut().unwrap().questions.push((question, true));
+                continue;
+            }
+            if turn % most == 0 {
+                notes.push(Note { name: format!("s{number}t{turn}"), text: format!("{date}\n\n"), ..Note::default() });
+            }
+            notes.last_mut().unwrap().text += &format!("{line}\n\n");
+            turn += 1;
         }
     }
     notes
@@ -99,5 +120,19 @@ fn whole_questions_rank_at_least_as_well_as_with_plain_bm25() {
             assert!(count >= 50 && plain[2] > 0.5, "the baseline is broken");
             assert!(ours.iter().zip(plain).all(|(ours, plain)| *ours >= plain), "{ours:?} is below {plain:?}");
         }
+    }
+}
+
+#[test]
+fn so_do_questions_about_single_turns() {
+    for most in [1, 3, usize::MAX] {
+        let notes = turns(most);
+        let [ours, plain] = [soulfs(&notes), plain_bm25(&notes)].map(|rank| {
+            let asked = notes.iter().flat_map(|note| note.questions.iter().map(move |it| (note, it.0)));
+            figures(&Vec::from_iter(asked.map(|(note, it)| rank(it).iter().position(|name| *name == note.name))))
+        });
+        println!("turns in {} notes: soulfs {ours:.3?}, plain {plain:.3?}", notes.len());
+        assert!(plain[2] > 0.3, "the baseline is broken");
+        assert!(ours.iter().zip(plain).all(|(ours, plain)| *ours >= plain), "{ours:?} is below {plain:?}");
     }
 }

@@ -13,9 +13,11 @@ fn a_reader_that_cannot_write_finds_what_the_index_lacks() {
         let search = |word: &str| column(&sandbox.run(&["search", word, "--json"]).json()["hits"], "id").join(" ");
         assert_eq!(search("v1"), "soul://ada/n.md");
         assert_eq!(home.found("v1", &[]), ["n.md"]);
-        home.write("new.md", "kelp");
+        home.write("new.md", "kelp [[Ada]]");
         home.line("rm soul://ada/n.md").ok();
         assert_eq!(search("kelp v1"), "soul://ada/new.md");
+        let links = sandbox.run(&["links", "soul://ada/Ada.md", "--json"]).json();
+        assert_eq!(column(&links["incoming"], "source"), ["soul://ada/new.md"]);
     }
 }
 

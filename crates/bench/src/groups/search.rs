@@ -1,9 +1,10 @@
-//! Ranked search beside ripgrep scanning the same notes, and how the making of its index grows.
+//! Ranked search beside ripgrep and SQLite's FTS5 on the same notes, and how the making of its index grows.
 
 use std::fs;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use rusqlite::Connection;
 use serde_json::json;
 
 use super::bulk::MEMORY_LIMIT;
@@ -41,6 +42,29 @@ impl Question {
         ensure!(reply.contains(&self.answer), "search_notes did not find {}:\n{reply}", self.answer);
         Ok(time)
     }
+
+    fn put_to_fts5(&self, db: &Connection) -> Result<Duration> {
+        let any_word = self.text.split(' ').map(|word| format!("\"{word}\"")).collect::<Vec<_>>().join(" OR ");
+        let started = Instant::now();
+        let mut select = db.prepare_cached("SELECT id FROM notes WHERE notes MATCH ? ORDER BY rank LIMIT 10")?;
+        let ids = select.query_map([any_word], |row| row.get(0))?.collect::<Result<Vec<String>, _>>()?;
+        let time = started.elapsed();
+        ensure!(!ids.is_empty(), "FTS5 found nothing for {}", self.text);
+        Ok(time)
+    }
+}
+
+/// At its quickest: in memory, and merged into one segment.
+fn in_fts5(notes: usize) -> Result<Connection> {
+    let db = Connection::open_in_memory()?;
+    db.execute_batch(
+        "CREATE VIRTUAL TABLE notes USING fts5(id UNINDEXED, text, tokenize = 'porter unicode61'); BEGIN",
+    )?;
+    for number in 0..notes {
+        db.execute("INSERT INTO notes VALUES (?, ?)", [corpus::note_id(number), corpus::note_text(number)])?;
+    }
+    db.execute_batch("INSERT INTO notes(notes) VALUES ('optimize'); COMMIT")?;
+    Ok(db)
 }
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
@@ -84,27 +108,27 @@ fn warm(bench: &Bench, home: &Home<'_>) -> Result<Vec<Row>> {
             Question::about(turn * 37 % notes)
         }
     };
-    let (mut server, [mut for_tool, mut for_new_server, mut for_command, mut for_rg]) =
-        (start()?, [(); 4].map(|()| questions()));
+    let (mut server, db) = (start()?, in_fts5(notes)?);
+    let [mut for_tool, mut for_new_server, mut for_command, mut for_rg, mut for_fts5] = [(); 5].map(|()| questions());
     let mut by_command = || {
         let Question { text, answer, .. } = for_command();
         time(&mut home.command(&["search", &text]), &answer)
     };
-    let [tool, first_call, command, rg] = interleave(
+    let [tool, first_call, command, rg, fts5] = interleave(
         bench.sizes.few_samples * 16,
         [
             &mut || for_tool().put_to(&mut server),
             &mut || for_new_server().put_to(&mut start()?),
             &mut by_command,
             &mut || time(process::command("rg").args(["-l", &for_rg().rare_word]).arg(&dir), ".md"),
+            &mut || for_fts5().put_to_fts5(&db),
         ],
     )?;
-    let row = |what: &str, ours, target| {
-        let work = format!("{what}, {QUESTION_WORDS} words, {} notes", count(notes));
-        Row::new(&work, ours, "`rg -l`, one word", rg, target)
-    };
+    let work = |what: &str| format!("{what}, {QUESTION_WORDS} words, {} notes", count(notes));
+    let row = |what: &str, ours, target| Row::new(&work(what), ours, "`rg -l`, one word", rg, target);
     Ok(vec![
         row("`search_notes`", tool, Target::Faster(10.0)),
+        Row::new(&work("`search_notes`"), tool, "FTS5 in process, ids only", fts5, Target::AnyFaster),
         row("`search_notes` when it also looks for hand edits", first_call, Target::AnyFaster),
         row("`search`, whole process", command, Target::Faster(1.5)),
     ])

@@ -164,7 +164,7 @@ pub(super) fn search_notes(work: &mut Work<'_>) -> Answer {
         let passage: String = hit.snippet.lines().map(|line| format!("\n  {line}")).collect();
         format!("{} lines {}-{}{passage}", hit.id, hit.start_line, hit.end_line)
     };
-    match &work.namespace.search(&work.access, &query)?[..] {
+    match &work.namespace.search_notes(&work.access, &query)?[..] {
         [] => Ok("No notes match".to_owned()),
         hits => Ok(work.budget.fit(Vec::from_iter(hits.iter().map(shown)).join("\n\n"), "The best hits come first.")),
     }

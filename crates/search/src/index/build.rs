@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use foldhash::fast::RandomState;
 use soulfs_vault::Revision;
 use soulfs_vault::storage::Content;
-use soulfs_vfs::decode_text;
 
 use super::bytes::{put_bytes, put_number};
 use super::segment::{Kind, LENGTHS, NUMBER, PATH, key};
@@ -70,9 +69,8 @@ impl Builder {
             let ends = tag.match_indices('/').map(|(end, _)| end).take(16).chain([tag.len()]);
             ends.for_each(|end| self.add_term(Kind::Tag, &tag[..end], NOWHERE, false));
         }
-        let exact = decode_text(&content.bytes).unwrap_or_default();
-        links::keys(path, &exact).iter().for_each(|key| self.add_term(Kind::Link, key, NOWHERE, false));
-        links::names(path, &exact).iter().for_each(|key| self.add_term(Kind::Name, key, NOWHERE, false));
+        links::keys(&text).iter().for_each(|key| self.add_term(Kind::Link, key, NOWHERE, false));
+        self.add_term(Kind::Name, &links::name_key(path), NOWHERE, false);
         self.end_note();
         self.notes.push((path.to_owned(), content.revision, length));
         self.note_bytes += content.bytes.len() as u64;

@@ -1,7 +1,6 @@
 //! The index: derived from the notes, brought up to date by whoever asks it something, and never touched by a write.
 //!
-//! It is an inverted index in files of its own. SQLite's FTS5 was turned down: it ranks whole rows only, keeps no
-//! checksums, and a reader that cannot write could not rank what it lacks together with what it has.
+//! It is an inverted index in files of its own; `docs/search.md` says why it is not SQLite's FTS5.
 
 mod build;
 mod bytes;
@@ -49,14 +48,14 @@ pub(crate) struct View<'a> {
 
 impl View<'_> {
     /// The sorted paths of the notes that have any of `keys`.
-    pub(crate) fn paths_with(&self, kind: Kind, keys: &[String]) -> Result<BTreeSet<String>> {
+    pub(crate) fn paths_with(&self, kind: Kind, keys: &[String]) -> Result<Vec<String>> {
         let mut paths = BTreeSet::new();
         for segment in &self.state.segments {
             for same_note in segment.postings(kind, keys)?.list.chunk_by(|a, b| a.note == b.note) {
                 paths.insert(segment.path(same_note[0].note)?);
             }
         }
-        Ok(paths)
+        Ok(Vec::from_iter(paths))
     }
 }
 

@@ -121,3 +121,22 @@ impl Held<'_> {
         replaced.inspect_err(|_| drop(fs::remove_file(&draft)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use soulfs_vault::storage::Content;
+
+    use super::*;
+    use crate::index::build::Builder;
+
+    /// An index made by other rules would be trusted, and a move would miss the links that it lacks.
+    #[test]
+    fn what_is_indexed_changes_only_with_the_format() {
+        let text = "---\ntitle: Cafés\ntags: [a/b]\nup: '[[Bob''s]]'\n---\n# 9 April 2031\n#tag We bought 图书馆 Straße \
+            [[a/Owl#x|y]] [x](../C#.md) [x](<a%20b.MD>) [r] `[[No]]` soul://ada/Kit.md\n\n[r]: r.md\n";
+        let irregular = include_str!("../text/english.txt").split("\n\n").find(|it| it.starts_with("[irregular]"));
+        let mut builder = Builder::default();
+        builder.add("log/2031-04-09.md", &Content::new([text, irregular.unwrap()].concat().into_bytes()));
+        assert_eq!((FORMAT, builder.finish().1.checksum), ("v1", 0x54e3_9751));
+    }
+}

@@ -1,11 +1,13 @@
 //! Finding the links in a note's text, with the exact bytes that name each target.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::memmem;
 
 use super::markdown::{self, Parsed};
 use super::{ID_SCHEME, LinkKind};
+use crate::note::body_start;
 
 /// Longer than any id with a heading and a label. It bounds the work on text that is full of brackets.
 const LINK_BYTES: usize = 4096;
@@ -48,7 +50,8 @@ pub(super) fn find(text: &str) -> Vec<Written> {
     if !has_markdown && !has("[[") && !has(ID_SCHEME) {
         return Vec::new();
     }
-    let body = front_matter_end(text);
+    let text = &*without_lone_returns(text);
+    let body = body_start(text);
     let needs_parser = has_markdown || ["`", "~~~", "\t", "    "].into_iter().any(has);
     let mut parsed = if needs_parser { markdown::parse(text, body) } else { Parsed::default() };
     let mut links = wikilinks(text, &parsed);
@@ -62,23 +65,17 @@ pub(super) fn find(text: &str) -> Vec<Written> {
     links
 }
 
+/// The parser does not end a line of code at a lone CR. No byte changes its place.
+fn without_lone_returns(text: &str) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    let lone = memchr::memchr_iter(b'\r', text.as_bytes()).filter(|at| !text[at + 1..].starts_with('\n'));
+    lone.collect::<Vec<_>>().into_iter().for_each(|at| text.to_mut().replace_range(at..=at, "\n"));
+    text
+}
+
 /// Whether `at` lies in one of the sorted, disjoint `ranges`.
 pub(super) fn is_within(ranges: &[Range<usize>], at: usize) -> bool {
     ranges.get(ranges.partition_point(|range| range.end <= at)).is_some_and(|range| range.start <= at)
-}
-
-/// Where the text after the front matter starts; 0 if there is none.
-fn front_matter_end(text: &str) -> usize {
-    let mut end = 0;
-    let lines = text.split_inclusive(['\n', '\r']).map(|line| {
-        end += line.len();
-        (line.trim_end(), end)
-    });
-    let mut lines = lines.skip_while(|(line, _)| line.is_empty());
-    match lines.next() {
-        Some(("---", _)) => lines.find(|(line, _)| matches!(*line, "---" | "...")).map_or(0, |(_, end)| end),
-        _ => 0,
-    }
 }
 
 fn wikilinks(text: &str, parsed: &Parsed) -> Vec<Written> {

@@ -10,6 +10,7 @@ use super::keys::{id_key, name_key};
 use super::resolve::{Names, id_in, is_meant_for_a_note};
 use super::{Link, NoteLinks};
 use crate::index::{Index, Kind, View};
+use crate::note::searchable;
 
 const SHOWN_BYTES: usize = 2048;
 
@@ -19,10 +20,12 @@ pub struct Graph<'a> {
     pub(super) index: &'a Index,
 }
 
-/// A note's text, and the links in it. One that is not text has none.
+/// A note's text, and the links in it.
 pub(super) struct Page {
     pub(super) id: NoteId,
     pub(super) encoding: Encoding,
+    /// If not, as in a legacy encoding, `text` only resembles the note and must not be written back.
+    pub(super) is_text: bool,
     pub(super) text: String,
     pub(super) links: Vec<Written>,
     /// The line of each link.
@@ -31,7 +34,8 @@ pub(super) struct Page {
 
 impl Page {
     fn of(note: &Note) -> Self {
-        Self::new(&note.id, Encoding::of(&note.bytes), note.text().unwrap_or_default().into_owned())
+        let page = Self::new(&note.id, Encoding::of(&note.bytes), searchable(&note.bytes).into_owned());
+        Self { is_text: note.text().is_ok(), ..page }
     }
 
     fn new(id: &NoteId, encoding: Encoding, text: String) -> Self {
@@ -41,7 +45,7 @@ impl Page {
             line += memchr::memchr_iter(b'\n', &text.as_bytes()[since..counted]).count() as u64;
             line
         });
-        Self { id: id.clone(), encoding, lines: lines.collect(), links, text }
+        Self { id: id.clone(), encoding, is_text: true, lines: lines.collect(), links, text }
     }
 
     pub(super) fn describe(&self, index: usize, reading: usize, target: Option<NoteId>) -> Link {
@@ -58,11 +62,14 @@ impl Page {
             heading: link.readings[reading].heading.clone(),
         }
     }
+}
 
-    /// The last names that its links could lead to.
-    pub(super) fn wanted_names(&self) -> impl Iterator<Item = String> {
-        self.links.iter().flat_map(|link| &link.readings).map(|reading| name_key(&reading.target))
-    }
+/// The notes that bear on some links into a vault.
+pub(super) struct Nearby {
+    /// The notes, in any vault, that may hold such a link.
+    pub(super) sources: BTreeSet<NoteId>,
+    /// The notes of the vault that such a link could lead to.
+    pub(super) paths: Vec<String>,
 }
 
 /// The links to notes that `text` would have at `id`. No other note is looked at, so none has a target.
@@ -82,11 +89,9 @@ impl<'a> Graph<'a> {
     pub fn links(&self, id: &NoteId) -> Result<NoteLinks> {
         let note = self.vault.read(id)?;
         let page = Page::of(&note);
-        let wanted: BTreeSet<_> = page.wanted_names().chain([name_key(id.path())]).collect();
-        let names =
-            Names::new(id.vault(), self.index.notes_with_names(self.vault, id.vault(), &Vec::from_iter(wanted))?);
-        let mut incoming = Vec::new();
-        for source in self.notes_that_may_link(id.vault(), &[id.path()])?.iter().filter(|source| *source != id) {
+        let Nearby { sources, paths } = self.nearby(id.vault(), &[id.path()], &page.links)?;
+        let (names, mut incoming) = (Names::new(id.vault(), paths), Vec::new());
+        for source in sources.iter().filter(|source| *source != id) {
             let Some(page) = self.page(source)? else { continue };
             incoming.extend(page.links.iter().enumerate().filter_map(|(index, link)| {
                 let found = names.resolve(source, link).filter(|found| found.path == id.path())?;
@@ -157,25 +162,29 @@ impl<'a> Graph<'a> {
         Ok(None)
     }
 
-    /// The notes, in any vault, with a link that ends in the last name of one of `paths`.
-    ///
-    /// It follows a look-up of names in `vault`, which has already dealt with the hand edits there.
-    pub(super) fn notes_that_may_link(&self, vault: &VaultName, paths: &[&str]) -> Result<BTreeSet<NoteId>> {
-        let ids: BTreeSet<_> = paths.iter().map(|path| id_key(vault, path)).collect();
+    /// For the links that end in the last name of one of `paths`, and for the `others`.
+    pub(super) fn nearby(&self, vault: &VaultName, paths: &[&str], others: &[Written]) -> Result<Nearby> {
         let names: BTreeSet<_> = paths.iter().map(|path| name_key(path)).collect();
-        let mut notes = BTreeSet::new();
+        let ids: BTreeSet<_> = paths.iter().map(|path| id_key(vault, path)).collect();
+        let mut sources = BTreeSet::new();
         for holder in self.vault.vaults()? {
             let keys: Vec<_> = ids.iter().chain(names.iter().filter(|_| holder == *vault)).cloned().collect();
-            let as_committed = |views: &[View<'_>]| views[0].paths_with(Kind::Link, &keys).map(Vec::from_iter);
-            let found = match holder == *vault {
-                true => self.index.read(self.vault, std::slice::from_ref(vault), as_committed)?,
-                false => self.index.notes_with_links(self.vault, &holder, &keys)?,
-            };
-            for path in found {
-                notes.insert(holder.note(&path)?);
+            for path in self.index.notes_with(self.vault, &holder, Kind::Link, &keys)? {
+                sources.insert(holder.note(&path)?);
             }
         }
-        Ok(notes)
+        let names_in = |link: &Written| Vec::from_iter(link.readings.iter().map(|it| name_key(&it.target)));
+        let mut wanted = names.clone();
+        wanted.extend(others.iter().flat_map(names_in));
+        // Where `C#.md` leads depends on whether there is a `C.md`.
+        for source in &sources {
+            let links = self.page(source)?.map(|page| page.links).unwrap_or_default();
+            wanted.extend(links.iter().map(names_in).filter(|its| its.iter().any(|it| names.contains(it))).flatten());
+        }
+        // The hand edits have just been looked for.
+        let wanted = Vec::from_iter(wanted);
+        let named = |views: &[View<'_>]| views[0].paths_with(Kind::Name, &wanted);
+        Ok(Nearby { sources, paths: self.index.read(self.vault, std::slice::from_ref(vault), named)? })
     }
 
     /// `None` if the note has just gone.

@@ -7,18 +7,13 @@ use super::ID_SCHEME;
 use super::find::find;
 use super::paths::{last_name, without_ending};
 
-/// The keys of the links in the note at `path`. Stored in the index, so a change here needs a new format there.
-pub fn keys(_path: &str, text: &str) -> Vec<String> {
+/// The keys of the links in `text`. Stored in the index, so a change here needs a new format there.
+pub(crate) fn keys(text: &str) -> Vec<String> {
     let readings = find(text).into_iter().flat_map(|link| link.readings);
     let mut keys: Vec<_> = readings.filter_map(|reading| key(&reading.target)).collect();
     keys.sort_unstable();
     keys.dedup();
     keys
-}
-
-/// The keys by which the note at `path` can be a link's target.
-pub fn names(path: &str, _text: &str) -> Vec<String> {
-    vec![name_key(path)]
 }
 
 fn key(target: &str) -> Option<String> {
@@ -28,7 +23,8 @@ fn key(target: &str) -> Option<String> {
     }
 }
 
-pub(super) fn name_key(path: &str) -> String {
+/// The key by which the note at `path` can be a link's target.
+pub(crate) fn name_key(path: &str) -> String {
     fold(without_ending(last_name(path)))
 }
 

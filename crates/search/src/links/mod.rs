@@ -15,7 +15,7 @@ use std::ops::Range;
 use soulfs_vault::{NoteId, Receipt, Revision};
 
 pub use self::graph::{Graph, written_links};
-pub use self::keys::{keys, names};
+pub(crate) use self::keys::{keys, name_key};
 pub use self::wire::{moves_body, parse_moves};
 
 const ID_SCHEME: &str = "soul://";

@@ -1,12 +1,12 @@
 //! Which links a move would harm, and the move that mends them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use soulfs_vault::{Change, NoteId, Request, VaultName};
 use soulfs_vfs::Result;
 
 use super::find::Written;
-use super::graph::{Graph, Page};
+use super::graph::{Graph, Nearby, Page};
 use super::keys::name_key;
 use super::paths::{folder_of, join, last_name, relative, starts_with_dots, without_ending};
 use super::resolve::{Names, Resolved, Way, is_meant_for_a_note, nfc};
@@ -41,7 +41,7 @@ impl Graph<'_> {
     /// by their ids after the move, are rewritten.
     pub fn move_notes(&self, request: &Request, moves: &[Change], only: Option<&[NoteId]>) -> Result<Moved> {
         // Any catching up is done now, so that writers do not wait for it.
-        self.notes_that_may_link(Change::moves_in(moves)?.0, &[])?;
+        self.nearby(Change::moves_in(moves)?.0, &[], &[])?;
         let mut links = AffectedLinks::default();
         let receipt = self.vault.move_and_rewrite(request, moves, || {
             let mut notes = Vec::new();
@@ -62,16 +62,20 @@ impl Graph<'_> {
         mut mend: impl FnMut(&Page, &NoteId, &[Fix], &Names) -> Result<()>,
     ) -> Result<AffectedLinks> {
         let (vault, moves) = Change::moves_in(moves)?;
-        let shift = self.shift(vault, &moves)?;
-        let paths: Vec<_> = moves.iter().flat_map(|(from, to)| [from.path(), to.path()]).collect();
-        let mut sources = self.notes_that_may_link(vault, &paths)?;
+        let changed: Vec<_> = moves.iter().flat_map(|(from, to)| [from.path(), to.path()]).collect();
+        let mut moved = Vec::new();
+        for (from, _) in &moves {
+            moved.extend(self.page(from)?.into_iter().flat_map(|page| page.links));
+        }
+        let Nearby { mut sources, paths } = self.nearby(vault, &changed, &moved)?;
+        let shift = Shift::new(vault, &moves, paths);
         sources.extend(moves.iter().map(|(from, _)| (*from).clone()));
         let only: Option<HashSet<_>> = only.map(|ids| ids.iter().collect());
         let mut affected = AffectedLinks::default();
         for source in &sources {
             let Some(page) = self.page(source)? else { continue };
             let id = shift.moves.get(source.path()).filter(|_| source.vault() == vault).map_or(source, |to| to);
-            let may_rewrite = id.vault() == vault && only.as_ref().is_none_or(|only| only.contains(id));
+            let may_rewrite = page.is_text && id.vault() == vault && only.as_ref().is_none_or(|only| only.contains(id));
             let mut fixes = Vec::new();
             for index in 0..page.links.len() {
                 let Some(Harm { fix, target, dangles }) = shift.harm(&page, index, id)? else { continue };
@@ -90,22 +94,16 @@ impl Graph<'_> {
         }
         Ok(affected)
     }
-
-    fn shift<'a>(&self, vault: &VaultName, moves: &[(&'a NoteId, &'a NoteId)]) -> Result<Shift<'a>> {
-        let changed_names: HashSet<_> =
-            moves.iter().flat_map(|(from, to)| [name_key(from.path()), name_key(to.path())]).collect();
-        let mut wanted: BTreeSet<_> = changed_names.iter().cloned().collect();
-        for (from, _) in moves {
-            wanted.extend(self.page(from)?.iter().flat_map(Page::wanted_names));
-        }
-        let moves: HashMap<_, _> = moves.iter().map(|(from, to)| (from.path(), *to)).collect();
-        let paths = self.index.notes_with_names(self.vault, vault, &Vec::from_iter(wanted))?;
-        let after = paths.iter().map(|path| moves.get(path.as_str()).map_or(path.as_str(), |to| to.path()).to_owned());
-        Ok(Shift { after: Names::new(vault, after), before: Names::new(vault, paths), moves, changed_names })
-    }
 }
 
-impl Shift<'_> {
+impl<'a> Shift<'a> {
+    fn new(vault: &VaultName, moves: &[(&'a NoteId, &'a NoteId)], paths: Vec<String>) -> Self {
+        let changed_names = moves.iter().flat_map(|(from, to)| [name_key(from.path()), name_key(to.path())]).collect();
+        let moves: HashMap<_, _> = moves.iter().map(|(from, to)| (from.path(), *to)).collect();
+        let after = paths.iter().map(|path| moves.get(path.as_str()).map_or(path.as_str(), |to| to.path()).to_owned());
+        Self { after: Names::new(vault, after), before: Names::new(vault, paths), moves, changed_names }
+    }
+
     /// `id` is the page's after the move.
     fn harm(&self, page: &Page, index: usize, id: &NoteId) -> Result<Option<Harm>> {
         let link = &page.links[index];

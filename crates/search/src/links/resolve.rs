@@ -69,7 +69,7 @@ impl Names {
         if target.starts_with(ID_SCHEME) {
             let id = id_in(target).filter(|id| *id.vault() == self.vault)?;
             return at(&fold(without_ending(id.path())), Way::Id).filter(|(path, _)| *path == id.path());
-        } else if *source.vault() != self.vault || target.ends_with('/') {
+        } else if *source.vault() != self.vault || names_a_folder(target) {
             return None;
         } else if target.is_empty() {
             return Some((source.path(), Way::Relative));
@@ -92,6 +92,11 @@ impl Names {
         let below = found.clone().find(|path| path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/')));
         Some((self.paths.get(below.or(found.next())?)?, way))
     }
+}
+
+/// `..` in `birds/owls` must not lead to `birds.md`: the index knows a link only by its last name.
+fn names_a_folder(target: &str) -> bool {
+    !target.is_empty() && matches!(without_ending(last_name(target)), "" | "." | "..")
 }
 
 pub(super) fn nfc(text: &str) -> String {

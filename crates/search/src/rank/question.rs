@@ -37,14 +37,17 @@ pub(super) struct Term {
     pub(super) position: Option<u32>,
 }
 
-#[derive(Default)]
-struct Terms(Vec<Term>);
+struct Terms {
+    list: Vec<Term>,
+    /// A sentence is seldom worded as its answer is, so a near miss is a hit. Keywords are taken at their word.
+    is_sentence: bool,
+}
 
 impl Terms {
     fn add(&mut self, keys: Vec<String>, weight: f32, admits: bool, position: Option<u32>) {
-        match self.0.iter_mut().find(|term| term.keys == keys) {
+        match self.list.iter_mut().find(|term| term.keys == keys) {
             Some(term) => (term.weight, term.admits) = (term.weight.max(weight), term.admits || admits),
-            None => self.0.push(Term { keys, weight, admits, position }),
+            None => self.list.push(Term { keys, weight, admits, position }),
         }
     }
 
@@ -54,14 +57,14 @@ impl Terms {
         month.day = None;
         self.add(vec![date.term()], 1.0, true, None);
         if date.day.is_some() {
-            self.add(date.days_after(-1..8).map(Date::term).collect(), 0.6, false, None);
-            self.add(vec![month.term()], 0.4, false, None);
+            self.add(date.days_after(-1..8).map(Date::term).collect(), 0.6, self.is_sentence, None);
+            self.add(vec![month.term()], 0.4, self.is_sentence, None);
         } else {
-            self.add(date.days_after(1..11).chain([month]).map(Date::term).collect(), 0.4, false, None);
+            self.add(date.days_after(1..11).chain([month]).map(Date::term).collect(), 0.4, self.is_sentence, None);
         }
         let mut yearless = date;
         if yearless.year.take().is_some() {
-            self.add(vec![yearless.term()], 0.3, false, None);
+            self.add(vec![yearless.term()], 0.3, self.is_sentence, None);
         }
     }
 
@@ -88,7 +91,7 @@ impl Terms {
             self.add(family, 1.0, true, Some(position));
         } else {
             // Only English is stemmed, so elsewhere a relative is likely to be the very word.
-            let admits = !stem.is_ascii();
+            let admits = self.is_sentence || !stem.is_ascii();
             let is_used =
                 segments.iter().try_fold(false, |is_used, it| Ok::<_, Error>(is_used || it.has_word(&stem)?))?;
             if is_used {
@@ -104,8 +107,9 @@ impl Terms {
 
 /// The terms of `query`. Relatives of its words are looked for among the words of `segments`.
 pub(super) fn terms(query: &str, segments: &[&Segment]) -> Result<Vec<Term>> {
-    let (pieces, mut terms) = (pieces(query).collect::<Vec<_>>(), Terms::default());
+    let pieces: Vec<_> = pieces(query).collect();
     let mut worths: Vec<Worth> = (0..pieces.len()).map(|nth| worth(query, &pieces, nth)).collect();
+    let mut terms = Terms { list: Vec::new(), is_sentence: worths.iter().any(|worth| *worth != Worth::Full) };
     for (span, date) in dates::find(query, &pieces) {
         terms.add_date(date);
         worths[span].iter_mut().filter(|worth| **worth == Worth::Full).for_each(|worth| *worth = Worth::Framing);
@@ -127,7 +131,7 @@ pub(super) fn terms(query: &str, segments: &[&Segment]) -> Result<Vec<Term>> {
     if pieces.first().is_some_and(|first| first.of(query).eq_ignore_ascii_case("when")) {
         terms.add(english::times().collect(), TIME, false, None);
     }
-    Ok(terms.0)
+    Ok(terms.list)
 }
 
 /// A capital in mid-sentence makes a name of "Will" or "IT".

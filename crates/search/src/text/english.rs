@@ -10,7 +10,8 @@ use rust_stemmers::{Algorithm, Stemmer};
 pub(crate) enum Worth {
     /// "the", "did".
     Filler,
-    /// "kind", "mention": more often the question's wording than the note's.
+    /// "kind", "mention": more often the question's wording than the note's. Also "I" and "my", which tell what
+    /// someone said of themselves from the general advice around it.
     Framing,
     Full,
 }
