@@ -65,8 +65,10 @@ impl Current {
     }
 
     pub(crate) fn generation(&self) -> Result<Arc<Generation>> {
+        // Before the lock, so that a server's threads do not queue for a system call.
+        let version = version_of(&self.home);
         let mut latest = self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        if version_of(&self.home) != latest.version {
+        if version != latest.version {
             *latest = Generation::read(&self.home, &self.warnings, Some(&latest))?;
         }
         Ok(Arc::clone(&latest))

@@ -1,8 +1,7 @@
 //! The one road that every request takes: its token, its bounds, its handler and its line in the log.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::Router;
 use axum::extract::Request;
@@ -14,6 +13,7 @@ use soulfs_door::{Door, Error, ErrorCode, Result, Token};
 use tokio::sync::{Semaphore, watch};
 
 use crate::call::{Call, Parameters};
+use crate::log::{LogLine, Sender};
 use crate::routes::{Handler, ROUTES, Route, WRONG_METHOD, WRONG_PATH};
 use crate::{body, reply, stream};
 
@@ -32,10 +32,6 @@ pub(crate) struct App {
     pub(crate) stopping: watch::Sender<bool>,
 }
 
-/// Carries a token's name from a handler to the log.
-#[derive(Clone)]
-struct Sender(String);
-
 impl App {
     pub(crate) fn new(door: Door, log: fn(&str)) -> Arc<Self> {
         let [workers, streams, body_room] = [WORKERS, STREAMS, body::ROOM].map(|size| Arc::new(Semaphore::new(size)));
@@ -52,15 +48,10 @@ impl App {
         router.method_not_allowed_fallback(handler(&WRONG_METHOD)).fallback(handler(&WRONG_PATH))
     }
 
-    /// The line has no query and no header, so no note's name and no secret.
     async fn answer_and_log(self: Arc<Self>, route: &'static Route, request: Request) -> Response {
-        let (started, method) = (Instant::now(), request.method().clone());
-        let peer = request.extensions().get::<SocketAddr>().map(ToString::to_string).unwrap_or_default();
-        let response = self.answer(route, request).await.unwrap_or_else(|error| reply::failure(&error));
-        let sender = response.extensions().get().map_or("-", |Sender(name)| name);
-        let (now, status, took) = (jiff::Timestamp::now(), response.status().as_u16(), started.elapsed());
-        let (path, millis) = (route.path, took.as_secs_f64() * 1e3);
-        (self.log)(&format!("{now:.3} {peer} {sender} {:.16} {path} {status} {millis:.1}ms", method.as_str()));
+        let line = LogLine::start(self.log, ["", route.path], &request);
+        let mut response = self.answer(route, request).await.unwrap_or_else(|error| reply::failure(&error));
+        line.finish(&mut response);
         response
     }
 

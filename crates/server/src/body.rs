@@ -14,14 +14,14 @@ use crate::reply;
 
 /// The largest batch, as base64 and with its ids.
 const LARGEST: usize = limits::BATCH_BYTES / 2 * 3;
-/// For all bodies at once.
+/// For all large bodies at once. Small ones take none of it, so that no upload holds them up.
 pub(crate) const ROOM: usize = 2 * LARGEST;
-const SMALL: u64 = 64 << 10;
+const SMALL: usize = 64 << 10;
 /// The slowest upload that is waited for.
 const BYTES_A_SECOND: usize = 32 << 10;
 
 pub(crate) fn is_small(body: &Body) -> bool {
-    body.size_hint().upper().is_some_and(|size| size <= SMALL)
+    body.size_hint().upper().is_some_and(|size| size <= SMALL as u64)
 }
 
 /// The bytes, and the share of `room` that they take.
@@ -44,11 +44,28 @@ pub(crate) async fn read(body: Body, room: &Arc<Semaphore>) -> Result<(Vec<u8>, 
         if bytes.len() + chunk.len() > LARGEST {
             return Err(limits::batch_too_large());
         }
-        let more = room.clone().try_acquire_many_owned(chunk.len() as u32).map_err(|_| reply::overloaded("uploads"))?;
-        match &mut taken {
-            Some(taken) => taken.merge(more),
-            None => taken = Some(more),
+        if bytes.len() + chunk.len() > SMALL {
+            let more = room.clone().try_acquire_many_owned(chunk.len() as u32);
+            let more = more.map_err(|_| reply::overloaded("uploads"))?;
+            match &mut taken {
+                Some(taken) => taken.merge(more),
+                None => taken = Some(more),
+            }
         }
         bytes.extend_from_slice(&chunk);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn uploads_that_fill_the_room_refuse_only_large_bodies() {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+        let full = Arc::new(Semaphore::new(0));
+        let sent = |size| runtime.block_on(read(vec![b' '; size].into(), &full));
+        assert_eq!(sent(SMALL).unwrap().0.len(), SMALL);
+        assert_eq!(sent(SMALL + 1).unwrap_err().code(), ErrorCode::Busy);
     }
 }

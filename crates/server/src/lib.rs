@@ -13,6 +13,7 @@ mod console;
 mod handlers;
 mod links;
 mod listen;
+mod log;
 mod openapi;
 mod reply;
 mod routes;

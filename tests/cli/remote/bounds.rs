@@ -28,6 +28,16 @@ fn batch_head(token: &str, length: u64) -> String {
     format!("POST /v1/batches HTTP/1.1\r\nhost: x\r\nauthorization: Bearer {token}\r\ncontent-length: {length}\r\n\r\n")
 }
 
+/// A request whose body the server has asked for.
+fn begun(server: &Served, head: &str) -> TcpStream {
+    let (mut socket, go_on) =
+        (send(server, &head.replacen("\r\n", "\r\nexpect: 100-continue\r\n", 1)), "HTTP/1.1 100 Continue\r\n\r\n");
+    let mut said = vec![0; go_on.len()];
+    socket.read_exact(&mut said).unwrap();
+    assert_eq!(String::from_utf8_lossy(&said), go_on);
+    socket
+}
+
 /// All that the server says before it hangs up, which it must.
 #[track_caller]
 fn last_words(mut socket: TcpStream) -> String {
@@ -88,9 +98,7 @@ fn floods_of_connections_and_streams_are_refused_and_the_server_goes_on() {
 fn a_signal_ends_the_streams_and_lets_a_write_finish() {
     let (home, token, mut server) = served();
     let body = json!({ "changes": [{ "op": "put", "id": "soul://ada/last.md", "text": "words" }] }).to_string();
-    let mut writer =
-        send(&server, &batch_head(&token, body.len() as u64).replacen("\r\n", "\r\nexpect: 100-continue\r\n", 1));
-    writer.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).unwrap();
+    let mut writer = begun(&server, &batch_head(&token, body.len() as u64));
     let mut stream = server.respond(&token, "/v1/events/stream?vault=ada", None);
     server.signal(Signal::TERM);
     stream.body_mut().read_to_string().unwrap();
@@ -98,6 +106,37 @@ fn a_signal_ends_the_streams_and_lets_a_write_finish() {
     assert!(last_words(writer).starts_with("HTTP/1.1 200"));
     assert!(server.process.wait().unwrap().success());
     assert_eq!(home.line("read soul://ada/last.md").ok(), "words");
+}
+
+#[test]
+fn a_token_revoked_while_its_body_is_awaited_writes_nothing() {
+    let batch = json!({ "changes": [{ "op": "put", "id": "soul://ada/late.md", "text": "words" }] });
+    let save = json!({ "id": "soul://ada/late.md", "text": "words" });
+    for (route, body) in [("/v1/batches", batch.to_string()), ("/console/api/save", save.to_string())] {
+        let (home, token, server) = served();
+        let address = server.address();
+        let from_the_page = format!("host: {address}\r\norigin: http://{address}\r\nconnection: close");
+        let head =
+            batch_head(&token, body.len() as u64).replace("/v1/batches", route).replace("host: x", &from_the_page);
+        let mut writer = begun(&server, &head);
+        home.line("token revoke laptop").ok();
+        writer.write_all(body.as_bytes()).unwrap();
+        assert!(last_words(writer).starts_with("HTTP/1.1 401"), "{route}");
+    }
+}
+
+#[test]
+fn a_request_whose_client_leaves_is_logged() {
+    let (home, token, server) = served();
+    let body = json!({ "changes": [{ "op": "put", "id": "soul://ada/left.md", "text": "words" }] }).to_string();
+    let lock = std::fs::File::open(home.home().join("store/locks/vault.ada")).unwrap();
+    lock.lock().unwrap();
+    begun(&server, &batch_head(&token, body.len() as u64)).write_all(body.as_bytes()).unwrap();
+    let is_logged = |_| {
+        std::thread::sleep(Duration::from_millis(20));
+        server.log().contains(" POST /v1/batches 499 ")
+    };
+    assert!((0..500).any(is_logged), "{}", server.log());
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! On PostgreSQL, writes to different vaults commit together, and each still has its own outcome.
 
+use std::io::Write;
+use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread;
 
@@ -47,9 +49,7 @@ fn a_batch_that_the_database_refuses_fails_alone() {
         assert_eq!(lines(door.vault(), &log(vault)), expected);
     }
     assert_eq!(CLUSTER.sql(&url, "SELECT count(DISTINCT xmin::text) < count(*) FROM soulfs.batches"), "t\n");
-    let locks = "SELECT count(*) FROM pg_locks JOIN pg_database ON oid = database
-                 WHERE locktype = 'advisory' AND datname = current_database()";
-    assert_eq!(CLUSTER.sql(&url, locks), "0\n");
+    assert_eq!(locks(&url, true), 0);
     home.line("doctor").ok();
 }
 
@@ -84,4 +84,52 @@ fn appends_land_once_while_the_sessions_that_they_share_are_ended() {
         assert_eq!(stored, sent);
     }
     home.line("doctor").ok();
+}
+
+/// How many advisory locks of the database are held, or else awaited.
+fn locks(url: &str, is_granted: bool) -> usize {
+    let sql = format!(
+        "SELECT count(*) FROM pg_locks JOIN pg_database ON oid = database
+         WHERE locktype = 'advisory' AND granted = {is_granted} AND datname = current_database()"
+    );
+    CLUSTER.sql(url, &sql).trim().parse().unwrap()
+}
+
+fn append(vault: &Vault, number: usize, text: String) -> Result<(), ErrorCode> {
+    let outcome = vault.write_batch(&Request::new("kim").unwrap(), &[Change::append(log(number), text)]);
+    outcome.map(drop).map_err(|error| error.code())
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn writes_that_wait_for_one_vault_hold_up_no_other() {
+    let (home, url) = home_with_vaults();
+    let mut holder =
+        CLUSTER.program("psql").args(["-Xq", &url]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let hold = "SELECT pg_advisory_lock(1936684396, lock_key) FROM soulfs.vaults WHERE name = 'v0';";
+    writeln!(holder.stdin.as_ref().unwrap(), "{hold}").unwrap();
+    assert!((0..1000).any(|_| locks(&url, true) == 1));
+    let door = home.door();
+    thread::scope(|scope| {
+        // More than there are sessions. Were the other write behind them, it would get in only once they had given up.
+        let waiting: Vec<_> = (0..30).map(|_| scope.spawn(|| append(door.vault(), 0, "waited\n".into()))).collect();
+        assert!((0..1000).any(|_| locks(&url, false) >= 12));
+        assert_eq!(append(door.vault(), 1, "passed\n".into()), Ok(()));
+        holder.wait().unwrap();
+        waiting.into_iter().for_each(|writer| assert_eq!(writer.join().unwrap(), Ok(())));
+    });
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_lock_that_is_granted_as_its_wait_times_out_is_given_back() {
+    let (home, url) = home_with_vaults();
+    let too_late = "CREATE FUNCTION public.pg_advisory_lock(integer, integer) RETURNS void LANGUAGE plpgsql AS
+                    'BEGIN PERFORM pg_catalog.pg_advisory_lock($1, $2); RAISE lock_not_available; END'";
+    CLUSTER.sql(&url, too_late);
+    CLUSTER
+        .sql(&url, &format!("ALTER DATABASE {} SET search_path = public, pg_catalog", url.rsplit('/').next().unwrap()));
+    let door = home.door();
+    assert_eq!(append(door.vault(), 0, "too large for a lane\n".repeat(20_000)), Err(ErrorCode::Busy));
+    assert_eq!(locks(&url, true), 0);
 }

@@ -12,7 +12,6 @@ use super::{Console, Endpoint};
 const DIFF_BYTES: usize = 128 << 10;
 
 /// Who is signed in.
-#[derive(Clone)]
 pub(super) struct Owner {
     pub(super) name: String,
     pub(super) is_token: bool,

@@ -19,7 +19,6 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
 
 use axum::Router;
 use axum::extract::Request;
@@ -35,6 +34,7 @@ use self::ask::{Ask, Owner};
 use self::guard::Guard;
 pub use self::passes::Passes;
 use crate::app::{App, PATIENCE};
+use crate::log::{LogLine, Sender};
 use crate::{ServeOptions, body, reply};
 
 const API: &str = "/console/api/";
@@ -125,21 +125,17 @@ pub(crate) fn router(app: &Arc<App>, options: &ServeOptions, address: SocketAddr
 impl Console {
     /// The line names only an endpoint of ours, and so nothing that a client chose. An open page's polling is left out.
     async fn answer_and_log(self: Arc<Self>, request: Request) -> Response {
-        let (started, method) = (Instant::now(), request.method().clone());
-        let peer = request.extensions().get::<SocketAddr>().map(ToString::to_string).unwrap_or_default();
         let name = request.uri().path().strip_prefix(API);
         let endpoint = ENDPOINTS.iter().find(|it| Some(it.0) == name);
+        let name = endpoint.map_or("", |it| it.0);
+        let line = self.options.local.is_none().then(|| LogLine::start(self.log, ["/console/", name], &request));
         let answered = self.answer(endpoint.map(|it| it.1), request).await;
         let mut response = answered.unwrap_or_else(|error| reply::failure(&error));
         guard::add_headers(response.headers_mut());
-        let (name, status) = (endpoint.map_or("", |it| it.0), response.status().as_u16());
-        if self.options.local.is_none() && (name, status) != ("pulse", 200) {
-            let sender = response.extensions().get().map_or("-", |owner: &Owner| &owner.name);
-            let (now, millis) = (jiff::Timestamp::now(), started.elapsed().as_secs_f64() * 1e3);
-            (self.log)(&format!(
-                "{now:.3} {peer} {sender} {:.16} /console/{name} {status} {millis:.1}ms",
-                method.as_str()
-            ));
+        match line {
+            Some(line) if name == "pulse" && response.status().is_success() => line.skip(),
+            Some(line) => line.finish(&mut response),
+            None => {}
         }
         response
     }
@@ -160,14 +156,16 @@ impl Console {
             return Ok(reply::success(&json!({ "key": key })));
         }
         // A stranger's body is never read.
-        let owner = self.work(move |console| console.owner(&secret)).await?;
+        let again = secret.clone();
+        self.work(move |console| console.owner(&secret)).await?;
         let Some(endpoint) = endpoint else { return Ok(reply::no_route(StatusCode::NOT_FOUND)) };
         let (body, room) = body::read(body, &self.app.body_room).await?;
         let answer = move |console: &Self| {
-            let _room = room;
+            // The token may have been revoked while the body came.
+            let (owner, _room) = (console.owner(&again)?, room);
             let answer = Ask::new(console, &owner, &body).and_then(|ask| ask.answer(endpoint));
             let mut response = answer.map_or_else(|error| reply::failure(&error), |it| reply::success(&it));
-            response.extensions_mut().insert(owner);
+            response.extensions_mut().insert(Sender(owner.name));
             Ok(response)
         };
         self.work(answer).await

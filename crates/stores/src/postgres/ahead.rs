@@ -94,6 +94,11 @@ impl Ahead {
         !self.is_finished && self.request_id == request_id
     }
 
+    /// The size of the stored notes that the write builds on.
+    pub(super) fn wanted_bytes(&self) -> u64 {
+        self.names.iter().filter(|name| name.wants_bytes).filter_map(|name| name.stored).map(|(_, size)| size).sum()
+    }
+
     fn find(&self, vault: &VaultName, is_wanted: impl Fn(&Name) -> bool) -> Option<&Name> {
         self.names.iter().find(|name| is_wanted(name)).filter(|_| *vault == self.vault)
     }

@@ -126,7 +126,7 @@ impl Session {
         let batches = live.iter().filter_map(|(at, (ticket, batch))| {
             batch.as_ref().map(|(origin, writes)| (*at, Ready { vault: &ticket.vault, origin, writes }))
         });
-        // An append can turn out large.
+        // An edit can turn out large.
         let (small, mut alone): (Vec<_>, Vec<_>) = batches.partition(|(_, batch)| batch.size() <= BYTES);
         if !small.is_empty() {
             for (&(at, batch), outcome) in small.iter().zip(apply(lease, &column(&small, |it| it.1))) {
@@ -161,11 +161,13 @@ impl InLane {
             return Ok(None);
         }
         let (lane, ahead) = (database.lane(vault), Ahead::new(vault, forecast));
-        let granted = lane.locking.join(ahead, || lane.session(), |mut it, asked| it.lock(&database.writers, asked))?;
-        Ok(granted.map(|(ticket, ahead)| Self {
-            database: Arc::clone(database),
-            lock: Some((ticket, held::keep_ahead(database, ahead))),
-        }))
+        let pool = &database.lane_sessions;
+        let granted = lane.locking.join(ahead, || lane.session(), |mut session, asked| session.lock(pool, asked))?;
+        let Some((ticket, ahead)) = granted else { return Ok(None) };
+        // A small append or move can carry a large note.
+        let is_small = ahead.wanted_bytes() <= BYTES as u64;
+        let locked = Self { database: Arc::clone(database), lock: Some((ticket, held::keep_ahead(database, ahead))) };
+        Ok(is_small.then_some(locked))
     }
 
     fn finish(&mut self, batch: Option<Owned>) -> Result<Option<u64>> {

@@ -32,9 +32,9 @@ use crate::Login;
 use crate::format::newer_format;
 
 const FORMAT: u64 = 1;
-/// Apart, so that no reader waits behind writers that wait for a lock.
+/// Readers, lanes and other writers have a pool each, so that none waits behind writers that wait for a lock.
 const READERS: usize = 8;
-const WRITERS: usize = 16;
+const WRITERS: usize = 16 - LANES;
 /// While one lane waits for its sync, another can work.
 const LANES: usize = 3;
 
@@ -44,6 +44,7 @@ pub struct PostgresStore(Arc<Database>);
 struct Database {
     readers: Arc<Pool>,
     writers: Arc<Pool>,
+    lane_sessions: Arc<Pool>,
     lanes: [Lane; LANES],
     token_lookups: Group<String, Result<Option<String>>>,
     /// No vault is ever removed, so one that has been seen need not be asked about again.
@@ -74,9 +75,9 @@ impl PostgresStore {
             let connection = Connection::open(&config, &tls)?;
             check_format(&connection).map(|()| connection)
         });
-        let (readers, writers) = (Pool::new(connect.clone(), READERS), Pool::new(connect, WRITERS));
+        let [readers, writers, lane_sessions] = [READERS, WRITERS, LANES].map(|size| Pool::new(connect.clone(), size));
         let (lanes, token_lookups, known_vaults) = Default::default();
-        Ok(Self(Arc::new(Database { readers, writers, lanes, token_lookups, known_vaults })))
+        Ok(Self(Arc::new(Database { readers, writers, lane_sessions, lanes, token_lookups, known_vaults })))
     }
 }
 

@@ -16,6 +16,7 @@ use super::{Database, held, snapshot};
 const LOCK: &str = "SELECT lock_key, true, pg_advisory_lock(1936684396, lock_key) FROM soulfs.vaults WHERE name = $1";
 const TRY_LOCK: &str = "SELECT lock_key, pg_try_advisory_lock(1936684396, lock_key) FROM soulfs.vaults WHERE name = $1";
 const UNLOCK: &str = "SELECT pg_advisory_unlock(1936684396, $1)";
+const UNLOCK_BY_NAME: &str = "SELECT pg_advisory_unlock(1936684396, lock_key) FROM soulfs.vaults WHERE name = $1";
 
 pub(super) struct Locked {
     session: Rc<Lease>,
@@ -26,7 +27,14 @@ pub(super) struct Locked {
 
 impl Locked {
     pub(super) fn take(database: &Arc<Database>, vault: &VaultName, wait: Wait) -> Result<Self> {
-        let lock = |it: &Connection| it.query(if wait == Wait::No { TRY_LOCK } else { LOCK }, &[&vault.as_str()]);
+        let lock = |it: &Connection| {
+            it.query(if wait == Wait::No { TRY_LOCK } else { LOCK }, &[&vault.as_str()]).inspect_err(|_| {
+                // A timeout can strike after the lock was granted, and the lock outlives the error.
+                if it.query(UNLOCK_BY_NAME, &[&vault.as_str()]).is_err() {
+                    it.abandon();
+                }
+            })
+        };
         let (rows, session) = match held::session(database) {
             Some(session) => (lock(&session)?, session),
             None => {
