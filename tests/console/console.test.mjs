@@ -79,6 +79,8 @@ scenario("a note is read and edited by keyboard, and keeps its BOM and CRLF", as
   await page.keyboard.press("Control+s");
   await see(page, "typed", ".prose em");
   assert.equal(world.run(["read", "soul://ada/Zed.md"]), "\ufeff# Zed\r\n\r\nOne.\r\nTwo, *typed*.\r\n");
+  for (const key of ["e", "x", "Escape", "Tab", "Enter"]) await page.keyboard.press(key);
+  await see(page, "typed", ".sheet:focus .prose em");
   await page.keyboard.press("3");
   await see(page, "You are Ada", "pre");
 });
@@ -99,6 +101,10 @@ scenario("search finds a note, and links and backlinks lead on", async (page, wo
     await page.locator(".backlinks").getByRole("link", { name: "surge.md" }).click();
     await see(page, "surge.md", ".crumbs");
   }
+  await see(page, "Nobody", ".dangling");
+  world.run(["write", "soul://ada/Nobody.md"], "Back to [[surge]].\n");
+  await see(page, "Nobody", ".prose a");
+  await see(page, "Back to surge.", ".backlinks");
 });
 
 scenario("a conflict shows both changes and loses neither", async (page, world) => {
@@ -184,9 +190,18 @@ scenario("notes are made, paged and deleted", async (page, world) => {
   await press(page, "Show more");
   await see(page, "1129", ".tree");
   await press(page, "New note");
-  await page.getByRole("dialog").getByRole("textbox").fill("plans/first");
+  await page.getByRole("dialog").getByRole("textbox").fill("memory");
   await press(page, "Create");
   await editor(page).fill("Hello.\n");
+  await press(page, "Save");
+  await see(page, "differs only by case");
+  await press(page, "Rename…");
+  await page.getByRole("dialog").getByRole("textbox").fill("MEMORY");
+  await press(page, "Rename");
+  await see(page, "Another note has this name");
+  await page.getByRole("dialog").getByRole("textbox").fill("plans/first");
+  await press(page, "Rename");
+  await see(page, "first.md", ".crumbs");
   await press(page, "Save");
   await see(page, "Hello.", ".prose");
   assert.equal(world.run(["read", "soul://ada/plans/first.md"]), "Hello.\n");
@@ -232,9 +247,11 @@ scenario("an identity shows its order, its harness's and preset's notes, and wha
 
 scenario("held changes are accepted and discarded", async (page, world) => {
   const notes = join(world.home, "store/notes/ada");
+  await openNote(page, MEMORY);
   writeFileSync(join(notes, "MEMORY.md"), "By hand.\n");
   writeFileSync(join(notes, "stray.md"), "Unwanted.\n");
-  await visit(page, "Inbox");
+  await page.getByRole("link", { name: "waits in the Inbox" }).click();
+  await see(page, "holds every hand edit");
   await page.locator("article", { hasText: "By hand." }).getByRole("button", { name: "Accept" }).click();
   await page.getByText("By hand.", { exact: true }).waitFor({ state: "detached" });
   assert.equal(world.run(["read", MEMORY]), "By hand.\n");

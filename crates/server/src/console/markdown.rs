@@ -40,14 +40,21 @@ fn steps(text: &str, links: &[Link], link_name: &str) -> Value {
     json!({ "steps": page.steps, "cut": shown.len() < text.len() })
 }
 
-/// A passage's words, without its marks.
+/// A passage's words on one line, without its marks.
 pub(super) fn plain(text: &str) -> String {
-    let words = Parser::new_ext(text, Options::ENABLE_TASKLISTS).filter_map(|event| match event {
-        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => Some(text.into_string()),
-        Event::Start(_) | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => None,
-        _ => Some(" ".to_owned()),
-    });
-    words.collect::<String>().replace("[[", "").replace("]]", "").trim().to_owned()
+    let mut words = String::new();
+    for event in Parser::new_ext(text, Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES) {
+        match event {
+            Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => words += &text,
+            Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image) => {}
+            // A heading or an item has no full stop to part it from the next.
+            Event::End(_) | Event::Start(Tag::List(_)) if words.ends_with(char::is_alphanumeric) => words += " · ",
+            Event::Start(_) => {}
+            _ if words.ends_with(' ') => {}
+            _ => words.push(' '),
+        }
+    }
+    words.trim_end_matches(" · ").replace("[[", "").replace("]]", "").trim().to_owned()
 }
 
 #[derive(Default)]
@@ -200,5 +207,14 @@ impl Page<'_> {
         };
         self.column += 1;
         self.open(if self.is_in_head { "th" } else { "td" }, json!({ "align": align }));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_passage_reads_as_one_line() {
+        let text = "# Surge\r\n\r\nSee *what* she holds,\r\n[[gauge]] and `x`.\r\n\r\n- [x] One\r\n  - Two\r\n";
+        assert_eq!(super::plain(text), "Surge · See what she holds, gauge and x. One · Two");
     }
 }

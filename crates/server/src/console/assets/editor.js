@@ -17,7 +17,7 @@ export function makeEditor(id, draft, done) {
   const [errors, conflict, preview] = [h("div"), h("div"), h("div", { class: "preview", hidden: true })];
   const update = (/** @type {Partial<Draft>} */ fields) => keepDraft(id, Object.assign(draft, fields));
   /** @type {HTMLTextAreaElement} */
-  const area = h("textarea", { "aria-label": "Text", dir: "auto", spellcheck: "false", input: () => update({ text: area.value }) });
+  const area = h("textarea", { "aria-label": "Text", dir: "auto", spellcheck: "false", input: () => update({ text: area.value.toWellFormed() }) });
   /** @type {HTMLInputElement} */
   const message = h("input", { "aria-label": "Message", dir: "auto", placeholder: "Why? (optional)", value: draft.message, input: () => update({ message: message.value }) });
   area.value = draft.text;

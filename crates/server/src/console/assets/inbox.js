@@ -10,6 +10,7 @@ import { address, counted, moment, sentence, splitId, visible } from "./text.js"
 
 const SWEEP_MS = 4000;
 const SETTLE_MS = 400;
+const HOLDS_ALL = 'outside_edits is "hold"';
 
 /** @param {Home} home @returns {View & { sweep(): Promise<void>, count(): number }} */
 export function inboxView(home) {
@@ -56,7 +57,7 @@ export function inboxView(home) {
       h("div", "actions",
         answerWith("Approve once", "once", again, "primary"),
         conversation !== null && answerWith("For the conversation", "conversation", again),
-        answerWith("Reject", "reject", "Rejected. The agent is told so if it tries again.", "quiet"),
+        answerWith("Reject", "reject", "Rejected. The agent is told so if it tries again."),
       ),
       conversation !== null && patterns.length > 0 && h("p", "aside", "For the conversation, that covers ", patterns.map((it) => [h("code", {}, visible(it)), " "])),
     );
@@ -77,7 +78,7 @@ export function inboxView(home) {
   /** @param {string} vault @param {HeldNote} note */
   function heldCard(vault, { id, stamp, changes }) {
     const parts = changes.map(({ reason, diff, error }) => [
-      h("p", "muted", "Held: ", worded(sentence(reason))),
+      h("p", "muted", reason === HOLDS_ALL ? "This home holds every hand edit until you answer." : ["Held: ", worded(sentence(reason))]),
       diff && h("div", "file", drawDiff(diff)),
       error && !isRemote() && problem(error),
     ]);

@@ -1,25 +1,19 @@
 // Notes: the tree and search beside one note, its history or its editor.
 
-import { call, troubleOf } from "./api.js";
+import { Failure, call, troubleOf } from "./api.js";
 import { noteHistory } from "./changes.js";
 import { fill, focusOn, h, icon } from "./dom.js";
 import { draftNews, drafts, keepDraft } from "./drafts.js";
 import { makeEditor } from "./editor.js";
+import { makeLinks, showHits } from "./finding.js";
 import { drawPage, scrollToHeading } from "./markdown.js";
 import { makePace } from "./pace.js";
-import { ask, button, empty, labelled, noteLink, paged, problem, region, toast, vaultChooser, warning } from "./parts.js";
+import { ask, button, empty, labelled, problem, toast, vaultChooser, warning } from "./parts.js";
 import { address, lastName, sentence, size, splitId, visible } from "./text.js";
 import { makeTree } from "./tree.js";
 
 /** @returns {Draft} */
 const newDraft = () => ({ base: null, began: "", text: "" });
-
-/** Marks the words of `text` that start as one of `query`'s does. @param {string} id @param {string} text */
-function hit(id, text, query = "") {
-  const stems = (query.toLowerCase().match(/[\p{L}\p{N}]{4,}/gu) ?? []).map((word) => word.slice(0, 6));
-  const marked = (/** @type {string} */ part) => (stems.some((stem) => part.toLowerCase().startsWith(stem)) ? h("mark", {}, part) : part);
-  return h("li", "hit", noteLink(id), h("p", { dir: "auto" }, text.split(/([\p{L}\p{N}]+)/u).map(marked)));
-}
 
 /** @param {Home} home @returns {View} */
 export function notesView(home) {
@@ -30,8 +24,10 @@ export function notesView(home) {
   let seen = null;
   /** The revision on show, or "" for a failure; null while something other than the note is. @type {string | null} */
   let shown = null;
-  /** @type {Promise<unknown>} */
-  let linking = Promise.resolve();
+  /** @type {ReturnType<typeof makeLinks> | undefined} */
+  let links;
+  const notices = h("div", "notices");
+  let noticed = "";
   /** A store with no history tells of no news, so its tree is read again and again. */
   const rereading = makePace(0);
   const unsaved = h("nav", { class: "tree unsaved", "aria-label": "Not saved yet" });
@@ -64,25 +60,28 @@ export function notesView(home) {
   function edit(draft) {
     turn++;
     shown = null;
-    setBar(crumbs(), h("span", "tag", draft.base ? "Editing" : "New note"));
+    setBar(crumbs(), !draft.base && button("Rename…", () => askForName(draft), "quiet"), h("span", "tag", draft.base ? "Editing" : "New note"));
     fill(body, makeEditor(id, draft, afterWrite));
     body.querySelector("textarea")?.focus();
   }
 
-  function askForName() {
-    const folder = splitId(id).path.replace(/[^/]*$/, "");
-    const name = h("input", { required: true, value: folder, placeholder: "projects/idea.md", spellcheck: "false" });
-    ask("New note", labelled(`Its path in ${home.vault}`, name), "Create", async () => {
+  /** @param {Draft} [renamed] the open new note, whose name only a save may have found fault with */
+  function askForName(renamed) {
+    const [from, start] = [id, renamed ? splitId(id).path : splitId(id).path.replace(/[^/]*$/, "")];
+    const name = h("input", { required: true, value: start, placeholder: "projects/idea.md", spellcheck: "false" });
+    ask(renamed ? "Rename the new note" : "New note", labelled(`Its path in ${home.vault}`, name), renamed ? "Rename" : "Create", async () => {
       const wanted = `soul://${home.vault}/${name.value.trim().normalize().replace(/(\.md)?$/, ".md")}`;
       // A name that no note may have is refused before any text is typed under it.
-      await call("note", { id: wanted }).catch((error) => {
-        if (troubleOf(error).code !== "note_not_found") throw error;
-        keepDraft(wanted, drafts.get(wanted) ?? newDraft());
-      });
+      const isFree = await call("note", { id: wanted }).then(() => false, (error) => troubleOf(error).code === "note_not_found" || Promise.reject(error));
+      if (renamed && wanted !== from) {
+        if (!isFree || drafts.has(wanted)) throw new Failure({ code: "taken", message: "another note has this name", hint: "choose a different one" });
+        keepDraft(from, null);
+      }
+      if (isFree) keepDraft(wanted, renamed ?? drafts.get(wanted) ?? newDraft());
       if (wanted === id) draw();
       location.assign(address("notes", { id: wanted }));
     });
-    name.setSelectionRange(folder.length, folder.length);
+    name.setSelectionRange(start.length, start.length);
   }
 
   /** @param {string} base */
@@ -98,25 +97,6 @@ export function notesView(home) {
 
   const historyLink = () => home.overview.has_history && h("a", { class: "button quiet", href: address("notes", { id, tab: "history" }), "data-key": "History" }, "History");
 
-  /**
-   * Asks for a note's links, one note at a time, since in a large vault each answer takes a while. Nothing waits for it.
-   * @param {string} revision @param {HTMLElement} page
-   */
-  function backlinks(revision, page) {
-    const [target, title] = [id, h("h2", { class: "label", hidden: true }, "Linked from")];
-    const list = paged(h("ul", "hits"), async (skip) => {
-      const asked = linking.then(() => (id === target ? call("links", { id: target, skip }) : null));
-      linking = asked.catch(() => {});
-      const links = await asked;
-      if (!links) return { items: [], more: false };
-      if (!skip && links.page && links.revision === revision) fill(page, drawPage(links.page));
-      title.hidden = !skip && !links.items.length;
-      return { items: links.items.map((it) => hit(it.id, it.context)), more: links.more };
-    });
-    list.load();
-    return h("section", "backlinks", title, list.element);
-  }
-
   /** @param {Trouble} trouble */
   async function drawMissing({ hint }) {
     const missing = id;
@@ -124,14 +104,20 @@ export function notesView(home) {
     const isOnShow = () => id === missing && shown === "";
     if (!isOnShow()) return;
     const next = to ? h("a", { class: "button", href: address("notes", { id: to }) }, "Open it") : button("Start it", () => isOnShow() && edit(newDraft()));
-    fill(body, to ? empty("notes", "This note has moved", `It is now ${splitId(to).path}.`, next) : empty("notes", "There is no such note", sentence(hint), next));
+    // The tree is in sight, so only a hint at another spelling helps.
+    const why = hint.startsWith("`soulfs ls ") ? "It has been deleted, or was never written." : sentence(hint);
+    fill(body, to ? empty("notes", "This note has moved", `It is now ${splitId(to).path}.`, next) : empty("notes", "There is no such note", why, next));
   }
 
   async function drawNote() {
     const mine = ++turn;
     try {
       const { revision, text, page, warnings, size: bytes } = await call("note", { id, has: shown });
-      if (mine !== turn || revision === shown) return;
+      if (mine !== turn) return;
+      // A hand edit is held, or answered, with no new revision.
+      if (noticed !== warnings.join()) fill(notices, warnings.map(warning));
+      noticed = warnings.join();
+      if (revision === shown) return;
       const sheet = h("div", {}, drawPage(page));
       shown = revision;
       // While the next note loads, these buttons are still in sight, and must not act on it.
@@ -139,7 +125,9 @@ export function notesView(home) {
       const remove = button("Delete", () => shown === revision && askToDelete(revision), "quiet");
       [start.dataset.shortcut, start.title] = ["e", "Press E"];
       setBar(crumbs(), h("span", "muted small size", size(bytes)), historyLink(), remove, start);
-      fill(body, warnings.map(warning), sheet, backlinks(revision, sheet));
+      links = makeLinks(id, revision, sheet);
+      fill(body, notices, sheet, links.element);
+      links.tick(true);
     } catch (error) {
       // The banner tells of a server that has gone, and the note can still be read.
       if (mine !== turn || shown === "" || (shown && troubleOf(error).code === "unreachable")) return;
@@ -152,14 +140,10 @@ export function notesView(home) {
 
   /** @param {string} query */
   function drawHits(query) {
-    const results = h("div", {}, h("p", "muted", "Searching…"));
+    const results = h("div");
     setBar([h("span", "muted", `${home.vault} / `), `Notes about “${query}”`]);
     fill(body, results);
-    return region(results, () => call("search", { vault: home.vault, query }), ({ hits, more, warnings }) => [
-      warnings.map(warning),
-      hits.length ? h("ol", "hits", hits.map((it) => hit(it.id, it.snippet, query))) : empty("search", "No note matches", "Try other words, or another vault."),
-      more && h("p", "muted", "These are the best matches. Add a word to narrow them."),
-    ])();
+    return showHits(results, home.vault, query);
   }
 
   function drawHistory() {
@@ -187,7 +171,7 @@ export function notesView(home) {
     location.assign(address("notes", { vault: home.vault, q: search.value.trim() }));
   }
 
-  const side = h("aside", "side", top, h("form", { class: "search", role: "search", submit }, icon("search"), search), unsaved, below);
+  const side = h("aside", "side", top, h("form", { class: "search", role: "search", submit }, icon("search"), search), below, unsaved);
   const pane = h("section", "pane", bar, body);
   const element = h("div", "notes", side, pane);
   return {
@@ -199,7 +183,7 @@ export function notesView(home) {
       element.classList.toggle("chosen", params.has("id") || params.has("q"));
       search.value = params.get("q") ?? "";
       side.hidden = !home.vault;
-      const add = h("button", { class: "button square", "aria-label": "New note", title: "New note", "data-key": "New", click: askForName }, icon("plus"));
+      const add = h("button", { class: "button square", "aria-label": "New note", title: "New note", "data-key": "New", click: () => askForName() }, icon("plus"));
       fill(top, vaultChooser(home, "notes"), add);
       if (tree.vault !== home.vault) fill(below, (tree = makeTree(home.vault)).element);
       tree.reveal(id);
@@ -217,6 +201,7 @@ export function notesView(home) {
     async tick() {
       const hasNews = seen !== home.newest;
       seen = home.newest;
+      if (shown) links?.tick(hasNews);
       const isOnHistory = params.has("tab") && !drafts.has(id);
       await Promise.all([
         home.vault && (home.overview.has_history ? hasNews && tree.refresh() : rereading.isDue() && rereading.run(tree.refresh)),

@@ -1,7 +1,7 @@
 // The pieces that several views are made of.
 
 import { troubleOf } from "./api.js";
-import { fill, h, icon } from "./dom.js";
+import { fill, focusOn, h, icon } from "./dom.js";
 import { address, capital, sentence, splitId, visible } from "./text.js";
 
 /**
@@ -28,8 +28,12 @@ export function gateReason(reason, rule = null) {
   return text.split("`").length === 3 ? worded(text) : visible(text);
 }
 
-/** @param {string} text */
-export const warning = (text) => h("div", "notice", worded(sentence(text)));
+/** One about a held change points to the Inbox, and not to the command line. @param {string} text */
+export function warning(text) {
+  const held = /^an outside change to (.*?) is held \(.*; see `soulfs held`$/s.exec(text)?.[1].replaceAll("soul://", "");
+  const inbox = h("a", { href: address("inbox") }, "waits in the Inbox");
+  return h("div", "notice", held ? [`A hand edit to ${visible(held)} `, inbox, ". It is not shown here, or to agents."] : worded(sentence(text)));
+}
 
 /**
  * @param {import("./dom.js").Icon} name
@@ -183,8 +187,14 @@ export function ask(title, body, label, confirm, kind = "primary") {
   const yes = h("button", `button ${kind}`, label);
   const footer = h("footer", {}, button("Cancel", () => dialog.close()), yes);
   const form = h("form", { submit }, h("h2", {}, visible(title)), h("div", "body stack", body), errors, footer);
+  const close = () => {
+    dialog.remove();
+    // What opened it may have gone with the answer.
+    const view = document.querySelector(".sheet") ?? document.querySelector("main");
+    if (document.activeElement === document.body && view instanceof HTMLElement) focusOn(view);
+  };
   /** @type {HTMLDialogElement} */
-  const dialog = h("dialog", { "aria-label": title, close: () => dialog.remove() }, form);
+  const dialog = h("dialog", { "aria-label": title, close }, form);
   document.body.append(dialog);
   dialog.showModal();
   return yes;
