@@ -40,6 +40,17 @@ fn a_retry_with_its_request_id_applies_nothing_twice() {
 }
 
 #[test]
+fn a_receipt_of_a_newer_format_is_refused_by_name() {
+    let scratch = Scratch::new();
+    let run = || scratch.sh("echo x >> log", "work --request-id r1");
+    run().ok();
+    let receipt = std::fs::read_dir(scratch.home().join("runs")).unwrap().next().unwrap().unwrap().path();
+    std::fs::write(receipt, "format 10 whatever").unwrap();
+    run().fails("unsupported");
+    assert_eq!(scratch.work_file("log").unwrap(), "x\n");
+}
+
+#[test]
 fn retries_at_once_change_a_host_file_once_and_keep_the_status() {
     let scratch = Scratch::new();
     let run = |more: &str| scratch.sh("echo x >> log; exit 3", &format!("work --json --request-id r1 {more}"));

@@ -46,6 +46,11 @@ impl<'a> Receipt<'a> {
         if self.lock.file().read_to_string(&mut text).map_err(unkept)? == 0 {
             return Ok(None);
         }
+        if text.strip_prefix("format ").is_some_and(|rest| !rest.starts_with("1 ")) {
+            let message =
+                format!("the receipt of the request {id:?} has a format that is newer than this soulfs knows");
+            return Err(Error::new(ErrorCode::Unsupported, message, "upgrade soulfs; nothing was run"));
+        }
         let Some(rest) = text.strip_prefix(&self.heading()) else {
             let message = format!("the request {id:?} has been used for another script, or other arguments");
             return Err(Error::new(ErrorCode::RequestReused, message, "use a new request id"));
