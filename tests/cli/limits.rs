@@ -93,7 +93,8 @@ fn a_huge_file_is_refused_without_being_read() {
         scratch.line("run work/huge").fails("too_large");
         scratch.put("read.lua", "fs.read('huge')");
         scratch.line("run read.lua work").fails("too_large");
-        scratch.run(&["sh", "-c", "echo >> huge", "work"]);
+        let appended = scratch.run(&["sh", "-c", "echo >> huge", "work"]);
+        assert!(appended.status == Some(1) && appended.stderr.contains("larger than 256 MiB"), "{}", appended.stderr);
         let mut client = Client::start(&scratch, "work");
         client.fails("too_large", "append_file", json!({ "path": "huge", "content": "x" }));
         client.fails("too_large", "edit_file", json!({ "path": "huge", "edits": [{ "oldText": "a", "newText": "" }] }));

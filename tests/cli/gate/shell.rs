@@ -275,7 +275,9 @@ fn words_are_what_bash_makes_of_them() {
         (r"\{} a} $v}", "{} a} V}"),
         (r#""a\$" "\$" "$v\"\$""#, r#"a$ $ V"$"#),
         (r#""\"$(echo é)\" 語" a"\\$v" $'\"\\' '\"' 1%%"#, r#""é" 語 a\V "\ \" 1%%"#),
-        ("\"a\\\n$v\" {a,'b'}$v.\\\nc", "aV aV.c bV.c"),
+        ("\"a\\\n$v\" x{a,'b'}$v.\\\nc {a,\\\nb}", "aV xaV.c xbV.c a b"),
+        (r"{a,b}\;c {}\|d {a}\ #e {a,b}\(f\)", "a;c b;c {}|d {a} #e a(f) b(f)"),
+        (r#"\( a\ b \) "\(a\|${v}\)\.c" '\;' s/\(a\)\./x/ \;"#, r"( a b ) \(a\|V\)\.c \; s/(a)./x/ ;"),
     ] {
         let answer = user.json(&["check", "--shell", &format!("v=V; show {typed}")]);
         let wanted = format!("running `show {words}` needs approval (policy.toml:2: [shell] ask \"show *\")");
@@ -284,9 +286,16 @@ fn words_are_what_bash_makes_of_them() {
 }
 
 #[test]
+fn two_subshells_are_not_a_sum() {
+    let table = "deny ((rm a); (ls))\ndeny ((ls) && (rm a))|cat\ndeny ((rm a); (ls)); ls\ndeny (( $( # (\n| rm a\n| ) ))\n\
+                 pass ((ls); (pwd))\npass (( rm = (1 + (2))))";
+    User::new("[shell]\ndeny = ['rm *']").expect(&[], table);
+}
+
+#[test]
 fn a_script_that_cannot_be_parsed_asks() {
     let table = "ask echo 'open\nask if true; then\nask echo $(if)\nask echo `if`\nask sh -c 'echo ('\nask ls )\n\
-                 ask cat {a,b}$(ls)\n\
+                 ask cat {a,b}$(ls)\nask cat {a,b}\\\n| c\nask cat ${a'b'$(ls)}\n\
                  deny rm -rf src; echo 'open\ndeny ls\n| rm -rf src\n| echo 'open";
     User::new("default = 'allow'\n[shell]\ndeny = ['rm -rf *']").expect(&[], table);
 }

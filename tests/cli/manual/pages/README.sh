@@ -1,2 +1,3 @@
 # shellcheck shell=bash
-prepare() { mkdir ~/project; }
+# Its reader starts from nothing.
+prepare() { :; }

@@ -1,5 +1,5 @@
 //! Hides escapes from the parser, which loses its place after one in double quotes: it then drops text, misplaces
-//! expansions, or cuts a character in two.
+//! expansions, or cuts a character in two. In a word that starts with a brace, it takes `\;` for the end of the command.
 //!
 //! Each escape becomes plain text of the same length, so the tree's spans fit the real source, where all text is read.
 
@@ -9,7 +9,7 @@ use std::borrow::Cow;
 pub(super) const FILLER: &str = "%%";
 
 /// These can be hidden wherever they stand: where a backslash escapes nothing, they are plain text too.
-pub(super) const ANYWHERE: &str = "\"$`\\";
+pub(super) const ANYWHERE: &str = "\"$`\\ \t;&|<>()";
 pub(super) const IN_DOUBLE_QUOTES: &str = "\"$`\\\n";
 
 /// `source` without each backslash that stands before one of `escaped`, and without that character.

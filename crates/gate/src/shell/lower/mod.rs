@@ -243,10 +243,7 @@ impl Lower<'_> {
             }
             CompoundCommand::Subshell(body) => boxed(body).map(Node::Subshell),
             CompoundCommand::BraceGroup(body) => self.sequence(body),
-            CompoundCommand::Arithmetic(it) if is_two_subshells(self.text(it.span)) => {
-                script(&self.text(it.span).replacen('(', "( ", 1), self.depth)
-            }
-            CompoundCommand::Arithmetic(it) => expand(it.span),
+            CompoundCommand::Arithmetic(it) => self.double_parentheses(it.span),
             CompoundCommand::Conditional(it) => expand(it.span),
             CompoundCommand::Time(it) => {
                 it.command.as_ref().map_or(Ok(Node::Sequence(Vec::new())), |it| self.statement(it))
@@ -255,6 +252,17 @@ impl Lower<'_> {
             CompoundCommand::Repeat(_) | CompoundCommand::Foreach(_) | CompoundCommand::Always(_) => {
                 unsupported("a block")
             }
+        }
+    }
+
+    fn double_parentheses(self, span: Span) -> Result<Node> {
+        // Where the last two do not close the first two, the parser's span is a byte too long.
+        let (start, end) = (span.start.offset(), span.end.offset());
+        let mut texts = [end, end.saturating_sub(1)].into_iter().filter_map(|end| self.source.get(start..end));
+        match texts.find(|text| text.ends_with("))")) {
+            Some(text) if is_two_subshells(text) => script(&text.replacen('(', "( ", 1), self.depth),
+            Some(text) => Ok(Node::Expand(vec![self.unknown(text)?])),
+            None => unsupported("a sum"),
         }
     }
 

@@ -22,6 +22,14 @@ fn unescape(text: &str, escapable: &str) -> String {
     plain
 }
 
+/// The variable that is typed as `text`. The parser drops what it cannot make out between a name and its `}`.
+fn named(name: &str, text: &str, quoted: bool) -> Result<Part> {
+    match text.strip_prefix("${") {
+        Some(rest) if rest.strip_suffix('}') != Some(name) => unsupported("an expansion"),
+        _ => Ok(variable(name, quoted)),
+    }
+}
+
 impl Lower<'_> {
     pub(super) fn words<'w>(self, words: impl Iterator<Item = &'w ast::Word>) -> Result<Vec<Word>> {
         let (mut words, mut lowered) = (words.peekable(), Vec::new());
@@ -35,18 +43,19 @@ impl Lower<'_> {
             let goes_on = |span: Span, next: &ast::Word| {
                 matches!(
                     (self.text(Span::from_positions(span.end, next.span.start)), self.text(span).ends_with('\\')),
-                    ("" | "\\\n", _) | (" " | "\n", true)
+                    ("" | "\\\n", _) | ("\n", true)
                 )
             };
             while let Some(next) = words.next_if(|next| goes_on(span, next)) {
                 span = span.merge(next.span);
             }
-            // It has taken a `$(...)` that follows for a command of its own.
-            if self.source.get(span.end.offset()..).is_some_and(|rest| rest.starts_with('(')) {
+            // It has taken a `$(...)` that follows, or the rest of a continued line, for a command of its own.
+            let (text, rest) = (self.text(span), self.source.get(span.end.offset()..).unwrap_or_default());
+            if rest.starts_with('(') || (rest.starts_with('\n') && escapes::hidden(text, "\\").ends_with('\\')) {
                 return unsupported("a word");
             }
-            let is_plain = span == first.span && !self.text(span).contains(['\'', '"', '$', '`']);
-            lowered.push(if is_plain { self.word(first)? } else { self.word_again(self.text(span))? });
+            let is_plain = span == first.span && !text.contains(['\'', '"', '$', '`', '\\']);
+            lowered.push(if is_plain { self.word(first)? } else { self.word_again(text)? });
         }
         Ok(lowered)
     }
@@ -91,7 +100,7 @@ impl Lower<'_> {
                 }
                 WordPart::DoubleQuoted { parts: inner, .. } if inner.is_empty() => parts.push(plain("")),
                 WordPart::DoubleQuoted { parts: inner, .. } => self.parts(inner, true, parts)?,
-                WordPart::Variable(name) => parts.push(variable(name.as_str(), quoted)),
+                WordPart::Variable(name) => parts.push(named(name.as_str(), text, quoted)?),
                 WordPart::ProcessSubstitution { .. } => parts.push(Part::Pipe(self.substitution(text, quoted)?)),
                 WordPart::CommandSubstitution { .. } => {
                     parts.push(Part::Output { script: self.substitution(text, quoted)?, quoted })
@@ -200,7 +209,7 @@ impl Lower<'_> {
         };
         let part = |ast::HeredocBodyPartNode { kind, span }: &ast::HeredocBodyPartNode| match kind {
             HeredocBodyPart::Literal(it) => Ok(plain(unescape(it.syntax_str(&source, *span), "$`\\"))),
-            HeredocBodyPart::Variable(name) => Ok(variable(name.as_str(), true)),
+            HeredocBodyPart::Variable(name) => named(name.as_str(), lower.text(*span), true),
             HeredocBodyPart::CommandSubstitution { .. } => {
                 Ok(Part::Output { script: lower.substitution(lower.text(*span), false)?, quoted: true })
             }
