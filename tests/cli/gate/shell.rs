@@ -272,6 +272,7 @@ fn words_are_what_bash_makes_of_them() {
     for (typed, words) in [
         (r#"{a,b}/"$v" {a,"b c"} {}'x' {a,b}\ c"#, "a/V b/V a b c {}x a c b c"),
         (r#"{"a":1} stash@{0} {{.Id}}"#, "{a:1} stash@{0} {{.Id}}"),
+        ("{a,$(echo b;)} {'a;b'} {a,'(b)'}", "a b {a;b} a (b)"),
         (r"\{} a} $v}", "{} a} V}"),
         (r#""a\$" "\$" "$v\"\$""#, r#"a$ $ V"$"#),
         (r#""\"$(echo é)\" 語" a"\\$v" $'\"\\' '\"' 1%%"#, r#""é" 語 a\V "\ \" 1%%"#),
@@ -296,6 +297,7 @@ fn two_subshells_are_not_a_sum() {
 fn a_script_that_cannot_be_parsed_asks() {
     let table = "ask echo 'open\nask if true; then\nask echo $(if)\nask echo `if`\nask sh -c 'echo ('\nask ls )\n\
                  ask cat {a,b}$(ls)\nask cat {a,b}\\\n| c\nask cat ${a'b'$(ls)}\n\
+                 ask echo {a; ls\nask echo {'a'; ls; echo }\nask ls >{a|ls}\nask {(ls)}\nask echo {a>b}\n\
                  deny rm -rf src; echo 'open\ndeny ls\n| rm -rf src\n| echo 'open";
     User::new("default = 'allow'\n[shell]\ndeny = ['rm -rf *']").expect(&[], table);
 }

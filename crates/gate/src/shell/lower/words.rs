@@ -3,7 +3,7 @@
 //! The parser serves a linter, and passes over what it cannot make out inside a substitution. Here that must be an
 //! error, so the text of each substitution is parsed again on its own.
 
-use shuck_ast::{self as ast, Command, HeredocBodyPart, LiteralText, Span, WordPart};
+use shuck_ast::{self as ast, Command, HeredocBodyPart, LiteralText, Span, Stmt, WordPart};
 
 use super::{Lower, Result, escapes, plain, script, tree, tree_as_shown, unsupported, variable};
 use crate::shell::Stop;
@@ -64,10 +64,11 @@ impl Lower<'_> {
     fn word_again(self, text: &str) -> Result<Word> {
         let source = format!(": x{text}");
         let (statements, mistake) = tree(&source, self.depth)?;
-        let (Some(Command::Simple(command)), None) = (statements.first().map(|it| &it.command), mistake) else {
+        let ([Stmt { command: Command::Simple(command), redirects, .. }], None) = (&statements.stmts[..], mistake)
+        else {
             return unsupported("a word");
         };
-        let [word] = &command.args[..] else { return unsupported("a word") };
+        let ([word], []) = (&command.args[..], &redirects[..]) else { return unsupported("a word") };
         let mut word = Lower { source: &source, ..self.inner()? }.word(word)?;
         let Some(Part::Text { text, .. }) = word.first_mut() else { return unsupported("a word") };
         *text = text.strip_prefix('x').unwrap_or(text).to_owned();
@@ -75,6 +76,11 @@ impl Lower<'_> {
     }
 
     pub(super) fn word(self, word: &ast::Word) -> Result<Word> {
+        // From a leading brace the parser reads on to its partner, even through other commands.
+        let text = self.text(word.span);
+        if text.starts_with('{') && text.contains([';', '&', '|', '<', '>', '(', ')', '\n']) {
+            return self.word_again(text);
+        }
         let mut parts = Vec::new();
         self.parts(&word.parts, false, &mut parts).map(|()| parts)
     }
