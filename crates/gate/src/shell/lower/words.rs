@@ -79,7 +79,7 @@ impl Lower<'_> {
         // From a leading brace the parser reads on to its partner, even through other commands.
         let text = self.text(word.span);
         if text.starts_with('{') && text.contains([';', '&', '|', '<', '>', '(', ')', '\n']) {
-            return self.word_again(text);
+            return if text.starts_with("{(") { unsupported("a block") } else { self.word_again(text) };
         }
         let mut parts = Vec::new();
         self.parts(&word.parts, false, &mut parts).map(|()| parts)
