@@ -22,6 +22,10 @@ fn unescape(text: &str, escapable: &str) -> String {
     plain
 }
 
+fn has_substitution(text: &str) -> bool {
+    active(text).any(|(at, c)| c == '`' || text[at..].starts_with("$("))
+}
+
 /// The variable that is typed as `text`. The parser drops what it cannot make out between a name and its `}`.
 fn named(name: &str, text: &str, quoted: bool) -> Result<Part> {
     match text.strip_prefix("${") {
@@ -90,6 +94,10 @@ impl Lower<'_> {
             let text = self.text(*span);
             match kind {
                 WordPart::Literal(LiteralText::Owned(copy)) if copy.contains(escapes::FILLER) => {
+                    return unsupported("a word");
+                }
+                // Where the parser has lost its place, it takes a substitution for text.
+                WordPart::Literal(it) if has_substitution(it.syntax_str(self.source, *span)) => {
                     return unsupported("a word");
                 }
                 WordPart::Literal(it) if quoted => {
