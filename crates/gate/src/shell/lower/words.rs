@@ -93,6 +93,7 @@ impl Lower<'_> {
         for ast::WordPartNode { kind, span } in nodes {
             let text = self.text(*span);
             match kind {
+                _ if text.starts_with("${") && !text.ends_with('}') => return unsupported("an expansion"),
                 WordPart::Literal(LiteralText::Owned(copy)) if copy.contains(escapes::FILLER) => {
                     return unsupported("a word");
                 }
@@ -178,7 +179,10 @@ impl Lower<'_> {
         let with = |all, default| Ok(Part::Variable { name: name.to_owned(), all, default, quoted });
         match (name, rest) {
             ("", "@" | "*") => Ok(variable("@", quoted)),
-            ("", _) if !rest.starts_with("$(") => self.unknown(body),
+            ("", _) if rest.starts_with(['#', '!', '@', '*', '?', '$', '-']) && !rest.starts_with("$(") => {
+                self.unknown(body)
+            }
+            ("", _) => unsupported("an expansion"),
             (_, "" | "[@]" | "[*]" | ":?" | "?") => with(!rest.is_empty() && rest.starts_with('['), None),
             // Bash refuses it, and the parser may have ended it in the wrong place.
             _ if !rest.starts_with(|c| "[:-=?+#%/^,@~".contains(c)) => unsupported("an expansion"),
