@@ -249,6 +249,6 @@ fn a_follower_of_events_goes_on_with_the_history_and_stops_without_it() {
     home.write("kept.md", "");
     assert_eq!(events.next().unwrap().unwrap().seq, last + 1);
     migrate(&home, &["delta", "--store-dir", "bare", "--drop-history"]).ok();
-    (0..=last).for_each(|number| _ = home.write(&format!("new-{number}.md"), ""));
+    (0..=last).for_each(|number| home.write(&format!("new-{number}.md"), ""));
     assert_eq!(events.next().unwrap().unwrap_err().code(), soulfs_door::ErrorCode::InvalidRange);
 }
