@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use soulfs_door::wire::{self, Wire};
-use soulfs_door::{Held, Result, Vault, VaultName, diff};
+use soulfs_door::{Error, Held, Result, Vault, VaultName, diff};
 
-use super::notes::print_receipt;
+use super::notes::{print_receipt, warn_of_unused_id};
 use crate::args::WriteArgs;
 use crate::args::held::{HeldChoice, HeldCommand};
 use crate::context::Context;
@@ -27,10 +27,7 @@ pub(super) fn run(context: &Context, command: Option<HeldCommand>) -> Result<()>
         HeldCommand::Show { id } => show(context, vault, &id),
         HeldCommand::Accept { choice, write } => accept(context, vault, choice, write),
         HeldCommand::Discard(choice) => {
-            let mut discarded = Vec::new();
-            for (name, ids) in by_vault(vault, choice)? {
-                discarded.extend(vault.discard_held(&name, &ids.iter().map(String::as_str).collect::<Vec<_>>())?);
-            }
+            let discarded = answer(vault, choice, "discarded", |name, ids| vault.discard_held(name, ids))?.concat();
             if discarded.iter().any(|held| held.revision.is_some()) && !context.out.json {
                 output::tell(
                     "`soulfs read ID --rev REV` prints the discarded bytes, and `soulfs restore` brings them back.",
@@ -80,10 +77,11 @@ fn show(context: &Context, vault: &Vault, id: &str) -> Result<()> {
 
 /// One batch for each vault, under one request id.
 fn accept(context: &Context, vault: &Vault, choice: HeldChoice, write: WriteArgs) -> Result<()> {
+    let given_id = write.request_id.clone();
     let request = context.request(write)?;
-    let mut receipts = Vec::new();
-    for (name, ids) in by_vault(vault, choice)? {
-        receipts.push(vault.accept_held(&request, &name, &ids.iter().map(String::as_str).collect::<Vec<_>>())?);
+    let receipts = answer(vault, choice, "accepted", |name, ids| vault.accept_held(&request, name, ids))?;
+    if receipts.iter().all(|receipt| receipt.changes.is_empty()) {
+        warn_of_unused_id(given_id.as_deref());
     }
     let merged = receipts.into_iter().reduce(|mut all, receipt| {
         all.changes.extend(receipt.changes);
@@ -97,6 +95,32 @@ fn accept(context: &Context, vault: &Vault, choice: HeldChoice, write: WriteArgs
             || "nothing to change".to_owned(),
         ),
     }
+}
+
+/// Answers vault by vault. A failure leaves the earlier vaults answered, and must say so.
+fn answer<T>(
+    vault: &Vault,
+    choice: HeldChoice,
+    verb: &'static str,
+    in_vault: impl Fn(&VaultName, &[&str]) -> Result<T>,
+) -> Result<Vec<T>> {
+    let (mut results, mut answered) = (Vec::new(), Vec::new());
+    for (name, mut ids) in by_vault(vault, choice)? {
+        let result = in_vault(&name, &ids.iter().map(String::as_str).collect::<Vec<_>>());
+        results.push(result.map_err(|error| stopped_halfway(error, verb, &answered, &name))?);
+        ids.dedup();
+        answered.extend(ids);
+    }
+    Ok(results)
+}
+
+fn stopped_halfway(error: Error, verb: &'static str, answered: &[String], at: &VaultName) -> Error {
+    let done = match answered {
+        [] => return error,
+        [only] => only.clone(),
+        [first, rest @ ..] => format!("{first} and {} more", rest.len()),
+    };
+    error.about(format!("{verb} {done}, then stopped at the vault {at}")).with(verb, answered.to_vec())
 }
 
 fn by_vault(vault: &Vault, choice: HeldChoice) -> Result<BTreeMap<VaultName, Vec<String>>> {

@@ -5,10 +5,10 @@ use std::time::Duration;
 use serde_json::json;
 use soulfs_door::wire::Wire;
 use soulfs_door::{
-    ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, UndoTarget, diff,
+    ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, StoreKind, UndoTarget, diff,
 };
 
-use super::notes::print_receipt;
+use super::notes::{print_receipt, warn_of_unused_id};
 use crate::args::WriteArgs;
 use crate::args::notes::UndoArgs;
 use crate::context::Context;
@@ -66,9 +66,14 @@ pub(super) fn undo(context: &Context, args: UndoArgs) -> Result<()> {
         Some(name) => UndoTarget::Actor { name, since: args.since.as_deref().map(time::parse).transpose()? },
         None => UndoTarget::Request(args.request.unwrap_or_default()),
     };
+    let given_id = args.write.request_id.clone();
     let (request, door) = (context.request(args.write)?, context.door()?);
     if !args.dry_run {
-        return print_receipt(context, &door.vault().undo(&request, &vault, &target)?);
+        let receipt = door.vault().undo(&request, &vault, &target)?;
+        if receipt.changes.is_empty() {
+            warn_of_unused_id(given_id.as_deref());
+        }
+        return print_receipt(context, &receipt);
     }
     let reversals = door.vault().preview_undo(&vault, &target)?;
     let diff = |it: &Reversal| diff::unified_or_named(&it.id.to_string(), it.before.as_deref(), it.after.as_deref());
@@ -112,8 +117,10 @@ fn print_event(context: &Context, event: &Event) -> Result<()> {
 }
 
 pub(super) fn seal(context: &Context, label: Option<&str>) -> Result<()> {
-    let sealed = context.door()?.vault().seal(label)?;
+    let door = context.door()?;
+    let sealed = door.vault().seal(label)?;
+    let history = if door.store()?.kind == StoreKind::Delta { "git history" } else { "history" };
     let labelled = label.map(|label| format!(", labelled {label}")).unwrap_or_default();
-    let as_text = || format!("sealed {}; the git history is up to date{labelled}", counted(sealed as usize, "batch"));
+    let as_text = || format!("sealed {}; the {history} is up to date{labelled}", counted(sealed as usize, "batch"));
     context.out.result(|| json!({ "sealed": sealed, "label": label }), as_text)
 }

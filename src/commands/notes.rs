@@ -83,6 +83,15 @@ pub(super) fn print_receipt(context: &Context, receipt: &Receipt) -> Result<()> 
     context.out.result(|| receipt.to_wire(), || describe_receipt(receipt))
 }
 
+/// For a command that chooses its changes when it runs. Without a batch, nothing remembers the request id.
+pub(super) fn warn_of_unused_id(given_id: Option<&str>) {
+    if let Some(id) = given_id {
+        crate::output::warn(&format!(
+            "nothing was written, so the request id {id:?} stays unused: a repeat would act on what it finds then"
+        ));
+    }
+}
+
 pub(super) fn describe_receipt(receipt: &Receipt) -> String {
     let batch = receipt.seq.map(|seq| format!("batch {seq}, ")).unwrap_or_default();
     let replayed = if receipt.replayed { " (replayed: it had already been applied)" } else { "" };

@@ -190,6 +190,7 @@ macro_rules! with_cases {
                 an_edit_is_undone_in_a_note_that_was_deleted_and_brought_back
                 an_undo_can_be_undone
                 a_retried_undo_applies_once
+                an_undo_since_another_time_is_no_retry
             }
             souls {
                 a_new_soul_loads_the_doctrine_itself_and_a_memory

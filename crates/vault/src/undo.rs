@@ -1,15 +1,18 @@
 //! Undo: reverse chosen batches as one new batch, keeping what others have done since.
 
 use std::collections::{HashMap, HashSet};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::draft::Draft;
 use crate::merge::{conflict, merge};
-use crate::storage::{Batch, Content, Origin, Scope, Write, Written};
-use crate::write::Begun;
+use crate::storage::{Batch, Content, Origin, Scope, Snapshot, Write, Written};
+use crate::write::{Begun, reused};
 use crate::{Capability, NoteId, Receipt, Request, Revision, Vault, VaultName, batch};
+
+/// How long an undo may have taken to reach its commit, with room for clocks that differ.
+const COMMIT_DELAY: Duration = Duration::from_secs(10 * 60);
 
 /// Which batches to reverse.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,7 +61,8 @@ impl Vault {
     /// Reverses the chosen batches as one new batch.
     ///
     /// Later changes by others are merged around. If lines collide, nothing changes and the error is
-    /// `merge_conflict`. If the batches are already undone, the receipt has no changes.
+    /// `merge_conflict`. If the batches are already undone, the receipt has no changes and no `seq`, and the request
+    /// id stays unused: the same call would later reverse whatever it selects by then.
     pub fn undo(&self, request: &Request, vault: &VaultName, target: &UndoTarget) -> Result<Receipt> {
         if let Some(transport) = self.storage.transport() {
             return request.validate().and_then(|()| transport.undo(request, vault, target));
@@ -70,7 +74,14 @@ impl Vault {
             UndoTarget::Actor { name, since } => batch::hash_words(["undo actor", name, &since.is_some().to_string()]),
         };
         let mut transaction = match self.begin(vault, request, hash)? {
-            Begun::Finished(receipt) => return Ok(receipt),
+            Begun::Finished(receipt) => {
+                if let (UndoTarget::Actor { since: Some(since), .. }, Some(seq)) = (target, receipt.seq)
+                    && !repeats(&*self.storage.snapshot()?, vault, seq, target, *since)?
+                {
+                    return Err(reused(request, receipt.seq));
+                }
+                return Ok(receipt);
+            }
             Begun::Open(transaction) => transaction,
         };
         self.settle(&mut *transaction.writer, vault, &Scope::all())?;
@@ -99,6 +110,36 @@ impl Vault {
         })?;
         Ok(reversals)
     }
+}
+
+/// Whether `target`, which starts at `since`, can be a retry of the undo in batch `undo_seq`.
+///
+/// It selects no older batch that the undo left standing. It may have lost some, but only as "the last hour" would
+/// have in the time since.
+fn repeats(
+    snapshot: &dyn Snapshot,
+    vault: &VaultName,
+    undo_seq: u64,
+    target: &UndoTarget,
+    since: SystemTime,
+) -> Result<bool> {
+    let origin_of = |seq| snapshot.batch_outline(vault, seq, 1).map(|found| found.map(|(batch, _)| batch.origin));
+    let Some(undo) = origin_of(undo_seq)? else { return Ok(true) };
+    let drift = undo.time.elapsed().unwrap_or_default() + COMMIT_DELAY;
+    let (reversed, mut undone) = (HashSet::<u64>::from_iter(undo.undoes), HashSet::new());
+    for seq in (1..undo_seq).rev() {
+        let Some(origin) = origin_of(seq)?.filter(|_| !undone.contains(&seq)) else { continue };
+        if reversed.contains(&seq) {
+            if origin.time + drift < since {
+                return Ok(false);
+            }
+        } else if target.selects(&origin) {
+            return Ok(false);
+        } else {
+            undone.extend(origin.undoes);
+        }
+    }
+    Ok(true)
 }
 
 /// Walks the vault's batches from the newest back, reversing the chosen ones and tracking moves by the rest.

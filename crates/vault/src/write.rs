@@ -173,13 +173,15 @@ impl<'r> Begun<'r> {
                 replayed: true,
                 changes: note_changes(vault, first.changes)?,
             })),
-            Some(first) => {
-                let message = format!("the request id {:?} has already been used for other changes", request.id);
-                let hint = "use a new request id; repeat an id only to retry the very same write";
-                Err(Error::new(ErrorCode::RequestReused, message, hint).with("seq", first.seq))
-            }
+            Some(first) => Err(reused(request, first.seq)),
         }
     }
+}
+
+pub(crate) fn reused(request: &Request, first_seq: Option<u64>) -> Error {
+    let message = format!("the request id {:?} has already been used for other changes", request.id);
+    let hint = "use a new request id; repeat an id only to retry the very same write";
+    Error::new(ErrorCode::RequestReused, message, hint).with("seq", first_seq)
 }
 
 impl Transaction<'_> {

@@ -42,6 +42,7 @@ fn delta_to_postgres_and_back_keeps_history_request_ids_and_tokens() {
         let moved = home.run(&["store", "migrate", "--to", to]);
         assert_eq!(moved.stderr.contains("spring"), to == url, "{}{}", moved.ok(), moved.stderr);
         assert_eq!(past(), before);
+        assert_eq!(home.line("seal").ok().contains("git"), to == "delta");
         let again = client.feed(&append, [0xff, 0, b'\n']).json();
         assert_eq!((&again["replayed"], &again["seq"]), (&true.into(), &first["seq"]));
         assert_eq!(client.line("undo ada --request moved").ok(), "nothing to change\n");

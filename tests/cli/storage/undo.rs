@@ -33,3 +33,18 @@ fn an_undo_that_collides_with_a_hand_edit_changes_nothing() {
     home.run(&["undo", "ada", "--by", "outside"]).ok();
     assert_eq!(home.read("n.md"), "v2\n");
 }
+
+#[test]
+fn a_request_id_that_stays_unused_is_warned_of() {
+    let home = Home::new();
+    home.feed(&["append", &id("n.md"), "--actor", "bot"], "spam\n").ok();
+    let warns = |line: &str| {
+        let ran = home.line(line);
+        (ran.ok() == "nothing to change\n", ran.stderr.contains("\"again\" stays unused"))
+    };
+    assert_eq!(warns("undo ada --by bot --since 1h --request-id first"), (false, false));
+    assert_eq!(warns("undo ada --by bot --since 1h --request-id first"), (false, false));
+    assert_eq!(warns("undo ada --by bot --request-id again"), (true, true));
+    assert_eq!(warns("held accept --all --request-id again"), (true, true));
+    assert_eq!(home.line("undo ada --by bot").stderr, "");
+}

@@ -231,3 +231,27 @@ pub(crate) fn a_retried_undo_applies_once(store: Store) {
     assert_replays(&store, &first, || undo("bot"));
     store.fails(ErrorCode::RequestReused, || undo("ann"));
 }
+
+pub(crate) fn an_undo_since_another_time_is_no_retry(store: Store) {
+    for line in ["undone\n", "early\n", "late\n"] {
+        store.apply_as(&by("bot").with_id(line.trim()), append("a.md", line));
+        thread::sleep(Duration::from_millis(5));
+    }
+    let Some(history) = store.given(DurableHistory, || store.history(&id("a.md"))) else { return };
+    store.undo(&by("owner"), &desk(), &UndoTarget::Request("undone".to_owned())).unwrap();
+    let undo = |since, id| {
+        store.undo(&request(id), &desk(), &UndoTarget::Actor { name: "bot".to_owned(), since: Some(since) })
+    };
+    let [late, early, undone] = [0, 1, 2].map(|index| history[index].time);
+    let first = undo(late, "u").unwrap();
+    play(&store, [("bot", create("later.md", "x"))]);
+    // The second is where a span before now has got to.
+    for since in [late, late + Duration::from_secs(1)] {
+        assert_replays(&store, &first, || undo(since, "u"));
+    }
+    for since in [early, late + Duration::from_secs(3600)] {
+        store.fails(ErrorCode::RequestReused, || undo(since, "u"));
+    }
+    let rest = undo(undone, "v").unwrap();
+    assert_replays(&store, &rest, || undo(undone, "v"));
+}
