@@ -318,3 +318,38 @@ fn an_import_is_undone_by_its_request_id_however_long() {
     scratch.line(&format!("undo box --request {stem}1")).ok();
     assert_eq!(scratch.line("ls soul://box").ok(), "soul://box/b.md\n");
 }
+
+#[test]
+fn a_vault_is_not_imported_into_itself() {
+    for (store, folder) in [("folder", "home/store/ada"), ("delta", "home/store/notes/ada")] {
+        let scratch = Scratch::with_soul(store, &[("inbox/a.md", "a\n")]);
+        scratch.put(&format!("{folder}/q.markdown"), "q\n");
+        let before = files_below(&scratch.path(folder));
+        for line in [format!("init ada --from {folder}"), format!("import {folder}/inbox ada")] {
+            assert!(scratch.line(&line).fails("invalid_path").contains("without --from"));
+        }
+        assert_eq!(files_below(&scratch.path(folder)), before);
+    }
+}
+
+#[test]
+fn an_empty_soul_takes_the_spellings_of_the_folder_that_it_is_given() {
+    let memory = ("memory.md", "- mine\n");
+    for store in STORES {
+        for files in [&[memory][..], &[memory, ("ada.md", "---\nload: [memory.md]\n---\n")]] {
+            let at_once = Scratch::with_soul(store, files);
+            for line in ["init ada --from src", "import src ada"] {
+                let later = Scratch::with_source(files);
+                later.line(&format!("init ada --store {store}")).ok();
+                for _ in 0..2 {
+                    later.line(line).ok();
+                    assert_eq!(later.exported("ada"), at_once.exported("ada"));
+                }
+            }
+        }
+        let used = Scratch::with_source(&[memory]);
+        used.line(&format!("init ada --store {store}")).ok();
+        used.feed(&["append", "soul://ada/MEMORY.md"], "- kept\n").ok();
+        assert!(used.line("init ada --from src").fails("invalid_note_id").contains("MEMORY.md"));
+    }
+}

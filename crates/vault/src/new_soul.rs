@@ -1,5 +1,7 @@
 //! How a soul starts: the notes that are written for it where its own folder has none.
 
+use std::collections::HashMap;
+
 use soulfs_vfs::{ErrorCode, Glob, Result};
 
 use crate::soul::{DOCTRINE_NOTE, MEMORY_NOTE, invalid, root_note};
@@ -78,10 +80,18 @@ impl Vault {
     pub fn is_placeholder(&self, id: &NoteId, revision: &Revision) -> bool {
         let text = match id.path() {
             path if self.is_identity(id.vault(), path) => new_identity(id.vault(), "core/**, MEMORY.md"),
-            MEMORY_NOTE => NEW_MEMORY.to_owned(),
+            path if path.eq_ignore_ascii_case(MEMORY_NOTE) => NEW_MEMORY.to_owned(),
             _ => return false,
         };
         Revision::of(text.as_bytes()) == *revision
+    }
+
+    /// The placeholders among `stored`, as long as the identity note is one, and so can be written anew to list them.
+    #[doc(hidden)]
+    pub fn placeholders(&self, stored: &HashMap<NoteId, Revision>) -> Vec<(NoteId, Revision)> {
+        let found = stored.iter().filter(|(id, revision)| self.is_placeholder(id, revision));
+        let found: Vec<_> = found.map(|(id, revision)| (id.clone(), *revision)).collect();
+        if found.iter().any(|(id, _)| self.is_identity(id.vault(), id.path())) { found } else { Vec::new() }
     }
 
     /// What a new identity note loads before the memory, as a YAML list's items, and the memory note's path.

@@ -100,8 +100,11 @@ impl Door {
         }
         let mut ledger = Ledger::lock_and_read(&self.home, &source.vault, &source.root)?;
         let mut report = ImportReport { skipped: source.skipped.clone(), ..ImportReport::default() };
-        let planned = self.plan_import(source, options, &mut ledger, &mut report)?;
+        let (respellings, planned) = self.plan_import(source, options, &mut ledger, &mut report)?;
         self.vault().create_vault(&source.vault)?;
+        for change in &respellings {
+            self.vault().write_batch(&request.new_part("take the imported spelling")?, std::slice::from_ref(change))?;
+        }
         let (written, saved) = pipeline::seal_alongside(self.vault(), |seal_soon| {
             let written = self.write_notes(request, source, &planned, &mut report, &mut |done, total| {
                 progress(done, total);
@@ -119,6 +122,10 @@ impl Door {
         });
         written.map_err(|error| stopped_halfway(error, report.changes.len(), planned.len()))?;
         saved?;
+        if !respellings.is_empty() {
+            // Its placeholder identity may still list the memory by the old spelling.
+            self.vault().create_soul(request, &source.vault)?;
+        }
 
         for (path, file) in &source.attachments {
             let Some(vault_dir) = vault_dir.as_ref().filter(|_| options.attachments) else {
@@ -140,14 +147,16 @@ impl Door {
     }
 
     /// Decides each note's fate, and fails now for whatever would otherwise fail halfway.
+    ///
+    /// First come the moves that give placeholders the spelling of the notes that replace them.
     fn plan_import<'s>(
         &self,
         source: &'s ImportSource,
         options: &ImportOptions,
         ledger: &mut Ledger,
         report: &mut ImportReport,
-    ) -> Result<Vec<Planned<'s>>> {
-        let stored: HashMap<NoteId, Revision> = match self.vault().list(&source.vault, "") {
+    ) -> Result<(Vec<Change>, Vec<Planned<'s>>)> {
+        let mut stored: HashMap<NoteId, Revision> = match self.vault().list(&source.vault, "") {
             Err(error) if error.code() == ErrorCode::VaultNotFound => {
                 // The ledger is then of an earlier vault, and would make every note look deleted.
                 ledger.clear();
@@ -155,6 +164,15 @@ impl Door {
             }
             listed => listed?.into_iter().map(|note| (note.id, note.revision)).collect(),
         };
+        let mut respellings = Vec::new();
+        for (id, revision) in self.vault().placeholders(&stored) {
+            let twin = source.notes.iter().find(|note| note.id.path().eq_ignore_ascii_case(id.path()));
+            if let Some(twin) = twin.filter(|twin| !stored.contains_key(&twin.id)) {
+                stored.remove(&id);
+                stored.insert(twin.id.clone(), revision);
+                respellings.push(Change::rename(id, twin.id.clone()).expecting(revision));
+            }
+        }
         let in_source: HashSet<&NoteId> = source.notes.iter().map(|note| &note.id).collect();
         report
             .gone
@@ -190,7 +208,7 @@ impl Door {
             self.vault().check_identity(&note.id, || source.read(note))?;
             planned.push((note, current.map_or(Expect::Absent, |&revision| revision.into())));
         }
-        collisions(clashes).map(|()| planned)
+        collisions(clashes).map(|()| (respellings, planned))
     }
 
     fn write_notes(

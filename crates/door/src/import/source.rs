@@ -67,6 +67,12 @@ impl ImportSource {
     pub(crate) fn check_apart(&self, home: &Path, store: &Location) -> Result<()> {
         let vault_dir =
             fence::resolve(&store.notes_dir(home).unwrap_or_else(|| store.path(home)).join(self.vault.as_str()))?;
+        if self.root.starts_with(&vault_dir) {
+            let message =
+                format!("{} is part of the vault {}, so importing would alter it", self.root.display(), self.vault);
+            let hint = "its notes need no import: run `soulfs init` without --from, or import a copy of the folder";
+            return Err(Error::new(ErrorCode::InvalidPath, message, hint));
+        }
         let holds_vault = vault_dir.parent().is_some_and(|above| above.starts_with(&self.root));
         if self.root == fence::resolve(home)?
             || (holds_vault && self.root.starts_with(fence::resolve(&store.path(home))?))
