@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use soulfs_door::Revision;
 
 use crate::fixtures::{STORES, sections};
+use crate::remote::served::Served;
 use crate::support::{BINARY, Ran, Scratch};
 
 const IDENTITY: &str =
@@ -175,4 +176,43 @@ fn a_slip_in_what_loads_is_refused_or_named() {
 #[test]
 fn a_soul_is_called_by_its_whole_name() {
     assert!(Scratch::new().line("init doc.md").ok().starts_with("You are Doc.md (soul://doc.md)."));
+}
+
+#[test]
+fn the_header_names_a_memory_note_only_if_it_will_load() {
+    let (usual, any) = ("soul://ada/MEMORY.md`. Put", "ID`, with a note of yours that loads next time. Put");
+    for (load, options, said) in [
+        ("", "", usual),
+        ("", " --preset bare", usual),
+        ("load: ['*.md']", "", usual),
+        ("load: [memory.md]", " --preset bare", "soul://ada/memory.md`. Put"),
+        ("load: [core/**]", "", any),
+        ("load: [core/**]", " --preset bare", any),
+    ] {
+        let identity = format!("---\n{load}\npresets:\n  bare: [core/**]\n---\n");
+        let bundle = Scratch::with_soul("folder", &[("Ada.md", &identity)]).line(&format!("bundle{options}")).ok();
+        assert!(bundle.contains(&format!("| soulfs append {said}")), "{bundle}");
+    }
+}
+
+#[test]
+fn a_running_server_follows_a_change_of_doctrine() {
+    let home = Scratch::with_ada();
+    home.put("house/instructions.md", "House rules\n");
+    home.line("import house house").ok();
+    let (token, server) = (home.token("all --all"), Served::start(&home));
+    let client = Scratch::connected(&server.url, &token);
+    assert_eq!(sections(&client.line("bundle").ok())[0], "shared/instructions.md");
+    home.replace_in_record("doctrine = \"shared\"", "doctrine = \"house\"");
+    assert!(server.call(&token, "/v1/store", None).1.contains("\"house\""));
+    assert_eq!(sections(&client.line("bundle").ok())[0], "house/instructions.md");
+}
+
+#[test]
+fn a_note_that_a_script_moves_and_edits_keeps_its_history_at_the_old_id() {
+    let scratch = Scratch::with_soul("delta", &[("a.md", "one\n")]);
+    let script = "mv soul://ada/a.md soul://ada/b.md && echo two >> soul://ada/b.md";
+    scratch.run(&["sh", "--soul", "ada", "-c", script]).ok();
+    let steps = |path| scratch.line(&format!("history soul://ada/{path}")).ok().lines().count();
+    assert_eq!((steps("a.md"), steps("b.md")), (2, 1));
 }

@@ -80,6 +80,9 @@ fn header(identity: &Identity) -> String {
         }
     }
     let preset = identity.preset.as_ref().map(|preset| format!(" with the preset {preset}")).unwrap_or_default();
+    let memory = identity.memory_note();
+    let (memory, which) =
+        memory.as_deref().map_or(("ID", ", with a note of yours that loads next time"), |id| (id, ""));
     format!(
         "# The identity of {name}
 
@@ -89,22 +92,13 @@ You are {name}. Below, each in full under its id, are the notes that make up you
 - To find other notes: `soulfs search 'QUESTION' --vault {vault}`, `soulfs grep -i WORD soul://{vault}` or \
          `soulfs ls soul://{vault}`. \
          To read one: `soulfs read ID`.
-- To save a memory: `printf '%s\\n' '- TEXT' | soulfs append {memory}`. Put a longer one in a note of its own with \
+- To save a memory: `printf '%s\\n' '- TEXT' | soulfs append {memory}`{which}. Put a longer one in a note of its own with \
          `soulfs write ID`, and correct one with `soulfs edit ID --old TEXT --new TEXT`.
 - What loads next time{preset}, where it exists: {patterns}. The front matter of {note} sets this.
 ",
-        memory = memory_note(identity),
         patterns = patterns.join(", "),
         note = identity.note,
     )
-}
-
-/// The memory note as this vault spells it.
-fn memory_note(identity: &Identity) -> String {
-    let vault = identity.note.vault();
-    let mut ids = identity.documents.iter().map(|document| &document.id);
-    let stored = ids.find(|id| id.vault() == vault && id.path().eq_ignore_ascii_case("MEMORY.md"));
-    format!("soul://{vault}/{}", stored.map_or("MEMORY.md", |id| id.path()))
 }
 
 fn section(title: &str, lead: &str, items: impl Iterator<Item = String>) -> String {

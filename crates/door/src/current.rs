@@ -10,9 +10,10 @@ use soulfs_stores::disk::Lock;
 use soulfs_vault::storage::{
     Aside, AsideState, Content, Forecast, Outside, Scope, SearchNote, Snapshot, Storage, Transport, Wait, Writer,
 };
-use soulfs_vault::{Capabilities, Revision, VaultName, Warnings};
+use soulfs_vault::{Capabilities, Revision, VaultName, VaultOptions, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 
+use crate::door::options_of;
 use crate::record::Record;
 use crate::store::Opened;
 
@@ -20,6 +21,30 @@ pub(crate) struct Current {
     home: PathBuf,
     warnings: Warnings,
     latest: Mutex<Arc<Generation>>,
+    options: OptionsChain,
+}
+
+/// Each setting that the record has had. None is dropped, so the newest can be lent out without a lock.
+struct OptionsChain {
+    options: VaultOptions,
+    next: OnceLock<Box<Self>>,
+}
+
+impl OptionsChain {
+    fn new(record: &Record, warnings: &Warnings) -> Self {
+        Self { options: options_of(record, warnings), next: OnceLock::new() }
+    }
+
+    fn newest(&self) -> &Self {
+        std::iter::successors(Some(self), |link| link.next.get().map(Box::as_ref)).last().unwrap_or(self)
+    }
+
+    fn follow(&self, record: &Record) {
+        let Self { options, next } = self.newest();
+        if options.doctrine != record.doctrine || options.outside_edits != record.outside_edits {
+            next.get_or_init(|| Box::new(Self::new(record, &options.warnings)));
+        }
+    }
 }
 
 /// One reading of the record, and the store that it names.
@@ -60,8 +85,9 @@ impl Generation {
 
 impl Current {
     pub(crate) fn open(home: &Path, warnings: &Warnings) -> Result<Self> {
-        let latest = Mutex::new(Generation::read(home, warnings, None)?);
-        Ok(Self { home: home.to_owned(), warnings: warnings.clone(), latest })
+        let first = Generation::read(home, warnings, None)?;
+        let options = OptionsChain::new(&first.record, warnings);
+        Ok(Self { home: home.to_owned(), warnings: warnings.clone(), latest: Mutex::new(first), options })
     }
 
     pub(crate) fn generation(&self) -> Result<Arc<Generation>> {
@@ -70,6 +96,7 @@ impl Current {
         let mut latest = self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         if version != latest.version {
             *latest = Generation::read(&self.home, &self.warnings, Some(&latest))?;
+            self.options.follow(&latest.record);
         }
         Ok(Arc::clone(&latest))
     }
@@ -127,6 +154,10 @@ impl Storage for Current {
     /// That of the latest snapshot, or a later one.
     fn generation(&self) -> u64 {
         self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).record.generation
+    }
+
+    fn latest_options(&self) -> Option<&VaultOptions> {
+        Some(&self.options.newest().options)
     }
 
     fn snapshot(&self) -> Result<Box<dyn Snapshot>> {

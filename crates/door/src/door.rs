@@ -108,7 +108,7 @@ impl Door {
         Ok(door)
     }
 
-    /// The notes. It follows the record, so it stays usable across a migration.
+    /// The notes. It follows the record, so it stays usable across a migration or a change of settings.
     pub fn vault(&self) -> &Vault {
         &self.vault
     }
@@ -152,11 +152,15 @@ impl Door {
 }
 
 pub(crate) fn vault_over(storage: Arc<dyn Storage>, record: &Record, warnings: &Warnings) -> Vault {
+    Vault::new(storage, options_of(record, warnings))
+}
+
+pub(crate) fn options_of(record: &Record, warnings: &Warnings) -> VaultOptions {
     let mut options = VaultOptions::default();
     options.doctrine = record.doctrine.clone();
     options.outside_edits = record.outside_edits;
     options.warnings = warnings.clone();
-    Vault::new(storage, options)
+    options
 }
 
 pub(crate) fn checked_home(home: &Path) -> Result<PathBuf> {

@@ -83,6 +83,34 @@ pub struct Identity {
     pub old_roots: Option<Vec<String>>,
 }
 
+impl Identity {
+    /// The memory note as this soul spells it, unless neither this identity nor the soul's own `load` would load it.
+    #[doc(hidden)]
+    pub fn memory_note(&self) -> Option<String> {
+        let vault = self.note.vault();
+        let is_memory = |path: &str| path.eq_ignore_ascii_case(MEMORY_NOTE);
+        let mut loaded = self.documents.iter().map(|document| &document.id);
+        if let Some(id) = loaded.find(|id| id.vault() == vault && is_memory(id.path())) {
+            return Some(id.to_string());
+        }
+        let listed_by = |glob: &Glob| match glob.as_str() {
+            path if is_memory(path) => Some(vault.url(path)),
+            _ => glob.matches(MEMORY_NOTE).then(|| vault.url(MEMORY_NOTE)),
+        };
+        let root = vault.url("");
+        let mut patterns = self.patterns.iter().filter_map(|pattern| Glob::new(pattern.strip_prefix(&root)?).ok());
+        patterns.find_map(|glob| listed_by(&glob)).or_else(|| {
+            // What is saved under a preset is still there for the next ordinary start.
+            self.preset.as_ref()?;
+            let own = self.documents.iter().find(|document| document.id == self.note)?;
+            match LoadRules::read(vault, own.id.path(), own.text.as_bytes()).ok()?.load {
+                Some(load) => load.iter().find_map(listed_by),
+                None => Some(vault.url(MEMORY_NOTE)),
+            }
+        })
+    }
+}
+
 /// One line of the load order.
 struct Step {
     vault: VaultName,
@@ -133,7 +161,7 @@ impl Vault {
         for _ in 0..ATTEMPTS {
             let snapshot = self.storage.snapshot()?;
             // Front matter decides what to look at, and may itself have been edited by hand.
-            let scopes = match self.plan_identity(&*snapshot, &soul, request) {
+            let scopes = match self.plan_identity(&*snapshot, vaults, request) {
                 Ok(plan) => {
                     let scopes = vaults.map(|vault| plan.scope(vault));
                     if looked_at.as_ref() != Some(&scopes) {
@@ -195,8 +223,12 @@ impl Vault {
         Error::new(ErrorCode::InvalidIdentity, format!("{vault} is not a soul: {why}"), hint)
     }
 
-    fn plan_identity(&self, snapshot: &dyn Snapshot, soul: &VaultName, request: &IdentityRequest) -> Result<Plan> {
-        let doctrine = self.doctrine();
+    fn plan_identity(
+        &self,
+        snapshot: &dyn Snapshot,
+        [doctrine, soul]: [&VaultName; 2],
+        request: &IdentityRequest,
+    ) -> Result<Plan> {
         let note = soul.note(&self.stored_identity_path(snapshot, soul)?.ok_or_else(|| self.not_a_soul(soul))?)?;
         let own = LoadRules::read(soul, note.path(), &read_note(snapshot, &note)?.bytes)?;
         let inherited = match snapshot.read(doctrine, DOCTRINE_NOTE)? {

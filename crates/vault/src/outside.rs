@@ -161,7 +161,7 @@ impl Vault {
     pub fn commit_recovered(&self, vault: &VaultName) -> Result<usize> {
         let mut writer = self.lock(vault)?;
         let mut adopting = self.clone();
-        adopting.options.outside_edits = OutsideEdits::Adopt;
+        adopting.forced_outside_edits = Some(OutsideEdits::Adopt);
         let verdict = adopting.judge(vault, self.storage.outside_changes(vault, &Scope::all())?.changes)?;
         self.adopt(&mut *writer, vault, &verdict, "recovered")?;
         Ok(verdict.adopt.len())
@@ -193,7 +193,7 @@ impl Vault {
             Some(reason.to_owned())
         } else if let Err(error) = vault.note(&change.path) {
             failure(error)
-        } else if self.options.outside_edits == OutsideEdits::Hold {
+        } else if self.outside_edits() == OutsideEdits::Hold {
             Some("outside_edits is \"hold\"".to_owned())
         } else if !self.steers_loading(vault, &change.path) {
             None

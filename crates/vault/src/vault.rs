@@ -80,12 +80,14 @@ pub struct Vault {
     pub(crate) storage: Arc<dyn Storage>,
     pub(crate) options: VaultOptions,
     pub(crate) visible: Option<Visible>,
+    /// Outweighs every setting.
+    pub(crate) forced_outside_edits: Option<OutsideEdits>,
 }
 
 impl Vault {
     /// Puts the rules in front of `storage`.
     pub fn new(storage: Arc<dyn Storage>, options: VaultOptions) -> Self {
-        Self { storage, options, visible: None }
+        Self { storage, options, visible: None, forced_outside_edits: None }
     }
 
     /// What the store can do.
@@ -95,7 +97,15 @@ impl Vault {
 
     /// The vault that every soul inherits.
     pub fn doctrine(&self) -> &VaultName {
-        &self.options.doctrine
+        &self.latest_options().doctrine
+    }
+
+    pub(crate) fn outside_edits(&self) -> OutsideEdits {
+        self.forced_outside_edits.unwrap_or(self.latest_options().outside_edits)
+    }
+
+    fn latest_options(&self) -> &VaultOptions {
+        self.storage.latest_options().unwrap_or(&self.options)
     }
 
     /// Every vault, sorted.

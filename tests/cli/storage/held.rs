@@ -145,3 +145,33 @@ fn a_retried_accept_leaves_what_was_held_since() {
         assert!(home.run(&["held", "show", &id("n.md")]).ok().contains("-rewritten"));
     }
 }
+
+#[test]
+fn an_open_home_follows_a_change_of_outside_edits_both_ways() {
+    let home = Home::new();
+    let door = home.door();
+    let read = || door.vault().read(&id("n.md").parse().unwrap()).unwrap().bytes;
+    assert_eq!(read(), b"v1\n");
+    home.replace_in_record("= \"adopt\"", "= \"hold\"");
+    home.save_by_hand("n.md", "by hand\n");
+    assert_eq!(read(), b"v1\n");
+    assert_eq!(home.held(), ["modified n.md"]);
+    home.replace_in_record("= \"hold\"", "= \"adopt\"");
+    assert_eq!(read(), b"by hand\n");
+}
+
+#[test]
+fn an_answer_that_stops_at_a_later_vault_says_what_it_did_in_the_earlier_ones() {
+    let home = Home::holding();
+    home.save_by_hand("n.md", "by hand\n");
+    home.put("home/store/notes/shared/instructions.md", "---\nload: [a\n---\n");
+    let error = home.line("held accept --all --json").fails_as_json("invalid_identity");
+    assert_eq!(error["accepted"], serde_json::json!([id("n.md")]));
+    assert_eq!(home.read("n.md"), "by hand\n");
+    assert!(!home.line("held accept --all").fails("invalid_identity").contains("accepted"));
+
+    home.save_by_hand("n.md", "again\n");
+    let discard = home.line("held discard soul://ada/n.md soul://shared/none.md");
+    assert!(discard.fails("not_found").contains("discarded soul://ada/n.md, then stopped at the vault shared"));
+    assert_eq!(text_of(&home.file("n.md")), "by hand\n");
+}

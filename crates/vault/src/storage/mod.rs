@@ -17,7 +17,7 @@ pub use self::records::{Batch, Content, Cursors, Entry, Origin, RequestHash, Ver
 pub use crate::fold::fold;
 pub use crate::spelling::{Clash, Spellings};
 pub use crate::transport::{Transport, only_on_the_server};
-use crate::{Capabilities, Capability, Revision, VaultName};
+use crate::{Capabilities, Capability, Revision, VaultName, VaultOptions};
 
 /// Adds what is found in one note, given by path and bytes, to a result.
 pub type SearchNote<'a> = &'a (dyn Fn(&mut GrepResult, &str, &[u8]) + Sync);
@@ -35,6 +35,12 @@ pub trait Storage: Send + Sync {
     /// Changes when this starts to stand for another store, as after a migration.
     fn generation(&self) -> u64 {
         0
+    }
+
+    /// The doctrine and the policy for outside changes as of the latest call, if they can change while this is open.
+    /// They outweigh those that the `Vault` was made with.
+    fn latest_options(&self) -> Option<&VaultOptions> {
+        None
     }
 
     /// A view in which every batch is whole or absent. It does not wait on a writer.
