@@ -70,11 +70,15 @@ impl Context {
 }
 
 pub(crate) fn identity_request(args: IdentityArgs) -> Result<IdentityRequest> {
-    let soul = args.soul.or_else(|| variable("SOULFS_SOUL").map(|soul| soul.to_string_lossy().into_owned()));
+    let soul = soul_or_variable(args.soul);
     let mut request = IdentityRequest::default();
     (request.soul, request.harness, request.preset) =
         (soul.map(|soul| soul.parse()).transpose()?, args.harness, args.preset);
     Ok(request)
+}
+
+pub(crate) fn soul_or_variable(option: Option<String>) -> Option<String> {
+    option.or_else(|| variable("SOULFS_SOUL").map(|soul| soul.to_string_lossy().into_owned()))
 }
 
 pub(crate) fn store_kind(name: &str) -> Result<StoreKind> {

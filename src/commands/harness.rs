@@ -11,7 +11,7 @@ use soulfs_harness::{Connection, FileChange, Harness, Plan};
 
 use crate::args::IdentityArgs;
 use crate::args::harness::{ConnectArgs, HarnessArgs, HarnessCommand};
-use crate::context::{Context, identity_request};
+use crate::context::{Context, identity_request, soul_or_variable};
 use crate::input::read_stdin;
 use crate::output::{self, lines, one_line};
 
@@ -38,7 +38,7 @@ fn answer_hook(context: &Context, args: &HarnessArgs) -> Result<()> {
         home: context.home(),
         door: context.door_options(),
         identity: identity(args),
-        gate: context.gate_options(args.soul.clone()),
+        gate: context.gate_options(soul_or_variable(args.soul.clone())),
     };
     let Some(reply) = hook::answer(args.harness, &payload, setup)? else { return Ok(()) };
     // Not through `Output`, which takes a closed pipe for success.

@@ -173,3 +173,22 @@ fn a_cd_out_of_the_project_does_not_leave_its_rules_behind() {
         assert_eq!(Ran::of(hook, call.to_string().as_bytes()).decision("claude-code").0, expected);
     }
 }
+
+#[test]
+fn the_variable_gives_the_gate_its_soul_as_the_option_does() {
+    let user = User::new();
+    user.soulfs("init kit").ok();
+    let bundle = user.soulfs("card --json --soul kit").json()["path"].take();
+    let calls = [
+        user.shell_call("claude-code", "soulfs read soul://kit/MEMORY.md"),
+        user.call("claude-code", "Read", json!({ "file_path": bundle })),
+    ];
+    for (line, wanted) in [("hook claude-code", ["deny", "deny"]), ("hook claude-code --soul kit", ["pass", "allow"])] {
+        let verdicts = calls.each_ref().map(|call| {
+            let mut hook = user.soulfs_command(line);
+            hook.env("SOULFS_SOUL", "ada");
+            Ran::of(hook, call.to_string().as_bytes()).decision("claude-code").0
+        });
+        assert_eq!(verdicts, wanted);
+    }
+}
