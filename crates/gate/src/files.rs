@@ -15,7 +15,7 @@ use crate::place::{Folder, NOTES};
 use crate::policy::{HARNESSES, USER_POLICY};
 use crate::resolver::{AccessPath, Case, Outcome, Resolver, Said};
 use crate::state::{Approvals, Entries, Log, Question, STATE_FOLDER, Scope, Waiver};
-use crate::{Call, Surroundings};
+use crate::{Call, Decision, Surroundings};
 
 /// Where vaults are mounted.
 const VAULTS: &str = "/soul/";
@@ -158,10 +158,12 @@ impl FilePolicy {
         let (mut state, objections) = (self.write(), std::mem::take(&mut *self.noted()).objections);
         let waiver = std::mem::take(&mut state.waiver);
         (state.tool, state.has_tool_rule, state.is_in_call) = (String::new(), false, false);
-        let (Err(error), Some(loaded)) = (&done, &state.loaded) else { return done.map(Ok) };
+        let Some(loaded) = state.loaded.as_ref().filter(|_| !objections.is_empty()) else { return done.map(Ok) };
         let with = |verdict| objections.iter().filter(|it| it.verdict == verdict).cloned().collect::<Vec<_>>();
-        match error.code() {
-            ErrorCode::ApprovalNeeded if !with(Verdict::Ask).is_empty() => {
+        // These outlast a refusal. Any other call that does has only left files out of a search or a listing.
+        let goes_on = call.script.is_some() || call.tool == "read_multiple_files";
+        match done.as_ref().err().map(Error::code) {
+            Some(ErrorCode::ApprovalNeeded) if !with(Verdict::Ask).is_empty() => {
                 return Ok(Err(Box::new(Question::new(
                     call,
                     loaded.project(),
@@ -170,7 +172,11 @@ impl FilePolicy {
                     &waiver,
                 ))));
             }
-            ErrorCode::Denied if let Some(last) = with(Verdict::Deny).pop() => {
+            _ if goes_on && let denials @ [_, ..] = &with(Verdict::Deny)[..] => {
+                let decision = Decision { reason: finding::reasons(denials.iter()), ..finding::decision(denials) };
+                Log::of(&loaded.home).decided(call, loaded.project(), &decision);
+            }
+            Some(ErrorCode::Denied) if let Some(last) = with(Verdict::Deny).pop() => {
                 Log::of(&loaded.home).decided(call, loaded.project(), &finding::decision(&[last]));
             }
             _ => {}

@@ -117,3 +117,17 @@ fn the_log_has_each_refusal_and_answer_and_no_contents() {
     assert_eq!(user.text(".soulfs/gate/decisions.jsonl").lines().count(), 1);
     assert_eq!(fs::read_dir(user.path(".soulfs/gate")).unwrap().count(), 3);
 }
+
+#[test]
+fn a_log_of_a_newer_format_is_refused_and_left_as_it_is() {
+    let user = User::new(POLICY);
+    let [older, newer] = [".soulfs/gate/decisions.1.jsonl", ".soulfs/gate/decisions.jsonl"];
+    let (future, full) = ("{\"format\":2,\"time\":7}\n", "{\"format\":1}\n".repeat(90_000));
+    for (in_older, in_newer) in [("", future), ("", &future.repeat(60_000)), (future, &full)] {
+        user.put(older, in_older);
+        user.put(newer, in_newer);
+        assert!(user.refusal("one", "call", "Bash", "git push -f").unwrap().contains("is denied"));
+        assert!(user.text(older) == in_older && user.text(newer) == in_newer);
+        assert!(user.run(&["log"]).fails("invalid_config").contains("format 2 is newer"));
+    }
+}

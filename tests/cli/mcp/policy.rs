@@ -46,6 +46,20 @@ fn every_tool_obeys_the_policy_file_by_file() {
 }
 
 #[test]
+fn a_denial_is_logged_though_the_call_goes_on() {
+    let user = User::new("[read]\ndeny = ['private/**', 'README.md']");
+    let mut client = serve(&user, &[], json!({}));
+    client.ok("read_multiple_files", json!({ "paths": ["private/diary.md", "src/a.js", "README.md"] }));
+    client.ok("bash", json!({ "command": "cat README.md; true" }));
+    client.ok("bash", json!({ "command": "cat src/a.js" }));
+    user.run(&["sh", "-c", "cat README.md; true", "."]).ok();
+    let entries = &user.json(&["log"])["entries"];
+    assert_eq!(column(entries, "verdict"), ["deny"; 3]);
+    let reasons = column(entries, "reason");
+    assert!(reasons[0].contains("diary.md") && reasons.iter().all(|it| it.contains("README.md")), "{reasons:?}");
+}
+
+#[test]
 fn a_change_of_mode_or_policy_holds_from_the_next_call() {
     let user = User::new("");
     let mut client = serve(&user, &[], json!({}));

@@ -1,6 +1,6 @@
 //! The decision log: every `deny` and `ask`, and each answer, as JSON lines in two files of bounded size.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use soulfs_vfs::Result;
 
-use super::{FORMAT, Question, STATE_FOLDER, Scope};
+use super::{FORMAT, Question, STATE_FOLDER, Scope, too_new};
 use crate::config::read_if_present;
 use crate::finding::clip;
 use crate::{Call, Decision, Verdict};
@@ -17,6 +17,8 @@ use crate::{Call, Decision, Verdict};
 /// The older one first.
 const FILES: [&str; 2] = ["decisions.1.jsonl", "decisions.jsonl"];
 const FILE_BYTES: u64 = 1 << 20;
+/// Room for the longest line.
+const TAIL_BYTES: u64 = 64 << 10;
 
 /// One line of the log. It holds paths and the start of a command, and no file's contents.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -62,10 +64,14 @@ impl Log {
     pub fn entries(&self) -> Result<(Vec<LogEntry>, usize)> {
         let (mut entries, mut damaged) = (Vec::new(), 0);
         for name in FILES {
-            let bytes = read_if_present(&self.home.join(STATE_FOLDER).join(name), 64 * FILE_BYTES)?.unwrap_or_default();
+            let file = self.home.join(STATE_FOLDER).join(name);
+            let bytes = read_if_present(&file, 64 * FILE_BYTES)?.unwrap_or_default();
             for line in bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
                 match serde_json::from_slice::<LogEntry>(line) {
                     Ok(entry) if entry.format == FORMAT => entries.push(entry),
+                    _ if let Some(format) = format_of(line).filter(|it| *it > FORMAT) => {
+                        return Err(too_new(format, &file));
+                    }
                     _ => damaged += 1,
                 }
             }
@@ -124,16 +130,32 @@ impl Log {
         let [older, newer] = FILES.map(|name| folder.join(name));
         let _lock = super::lock(&folder, Duration::from_secs(1))?;
         let mut line = serde_json::to_string(entry)? + "\n";
-        if fs::metadata(&newer).is_ok_and(|meta| meta.len() + line.len() as u64 > FILE_BYTES) {
+        let open = || OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(&newer);
+        let mut file = open()?;
+        let (length, end) = known_end(&file)?;
+        if length + line.len() as u64 > FILE_BYTES {
+            File::open(&older).ok().as_ref().map(known_end).transpose()?;
             fs::rename(&newer, older)?;
-        }
-        let mut file = OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(newer)?;
-        // A line that a crash cut short must not take this one with it.
-        let mut last = [b'\n'];
-        file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
-        if last != [b'\n'] {
+            file = open()?;
+        } else if end.is_some_and(|byte| byte != b'\n') {
+            // A line that a crash cut short must not take this one with it.
             line.insert(0, '\n');
         }
         file.write_all(line.as_bytes())
     }
+}
+
+/// A file's length and last byte. It fails if a newer soulfs wrote the last line, since that log must stay as it is.
+fn known_end(file: &File) -> io::Result<(u64, Option<u8>)> {
+    let length = file.metadata()?.len();
+    let mut tail = vec![0; length.min(TAIL_BYTES) as usize];
+    file.read_exact_at(&mut tail, length.saturating_sub(TAIL_BYTES))?;
+    match tail.rsplit(|byte| *byte == b'\n').find_map(format_of) {
+        Some(format) if format > FORMAT => Err(io::ErrorKind::InvalidData.into()),
+        _ => Ok((length, tail.pop())),
+    }
+}
+
+fn format_of(line: &[u8]) -> Option<u64> {
+    serde_json::from_slice::<serde_json::Value>(line).ok()?["format"].as_u64()
 }

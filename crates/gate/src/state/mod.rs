@@ -41,8 +41,8 @@ impl StateFile {
         let damaged =
             |cause: serde_json::Error| invalid(cause.to_string(), "remove the file, and set again what it held");
         let value: Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if value["format"].as_u64().is_some_and(|format| format > FORMAT) {
-            return Err(invalid(format!("format {} is newer than this soulfs", value["format"]), "upgrade soulfs"));
+        if let Some(format) = value["format"].as_u64().filter(|format| *format > FORMAT) {
+            return Err(too_new(format, &self.0));
         }
         serde_json::from_value(value).map_err(damaged)
     }
@@ -74,6 +74,11 @@ impl StateFile {
         }
         Ok(outcome)
     }
+}
+
+fn too_new(format: u64, file: &Path) -> Error {
+    Error::new(ErrorCode::InvalidConfig, format!("format {format} is newer than this soulfs"), "upgrade soulfs")
+        .about(file.display())
 }
 
 /// Makes the folder, and the home too, if need be.
