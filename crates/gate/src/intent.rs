@@ -59,6 +59,7 @@ pub(crate) struct Filter {
     pub(crate) types: Vec<String>,
     pub(crate) skips_hidden: bool,
     pub(crate) skips_ignored: bool,
+    pub(crate) skips_tracked: bool,
     pub(crate) follows_links: bool,
     pub(crate) max_depth: Option<usize>,
     /// A folder with one of the wanted names counts with all that it holds.

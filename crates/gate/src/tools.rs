@@ -191,6 +191,14 @@ impl Hearing<'_> {
                 _ => {}
             }
         }
+        let certain = self.case.findings.len();
+        script.suspected.into_iter().for_each(|intent| drop(self.resolver.judge(intent, &mut self.case)));
+        // The id may be only read, or a link in a note's text.
+        for finding in &mut self.case.findings[certain..] {
+            let more = finding.why.take().map(|why| format!("; {why}")).unwrap_or_default();
+            finding.why = Some(format!("the script names it, and changes notes that cannot be worked out{more}"));
+            finding.verdict = Verdict::Ask;
+        }
         Ok(())
     }
 

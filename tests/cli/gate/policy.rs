@@ -211,6 +211,39 @@ fn a_soul_has_its_own_notes_and_bundles() {
 }
 
 #[test]
+fn a_change_to_unknown_notes_is_judged_by_the_ids_in_its_script() {
+    let user = User::with_souls("[write]\ndeny = ['soul://ada/core/**']");
+    user.put("app/old.json", r#"{"changes": [{"op": "delete", "id": "soul://ada/a.md"}]}"#);
+    let table = r#"
+        ask jq -n '{changes: [{op: "put", id: "soul://shared/a.md", text: ""}]}' | soulfs batch
+        ask v=bob; jq -n --arg id "soul://$v/a.md" '{changes: [{op: "delete", id: $id}]}' | soulfs batch
+        ask python3 - <<'EOF' | soulfs batch
+        | print(json.dumps({"changes": [{"op": "delete", "id": f"soul://ada/core/{name}.md"}]}))
+        | EOF
+        ask echo '{"changes": [{"op": "delete", "id": "soul://bob/a.md"}]}' > new.json; soulfs batch < new.json
+        ask echo '{"changes": [{"op": "delete", "id": "soul://bob/a.md"}]}' > old.json; soulfs batch < old.json
+        ask soulfs ls soul://shared | xargs -n1 soulfs rm
+        pass jq -n '{changes: [{op: "put", id: "soul://ada/a.md", text: ""}]}' | soulfs batch
+        pass soulfs read soul://shared/instructions.md; soulfs batch < old.json
+        pass soulfs batch <<< '{"changes": [{"op": "put", "id": "soul://ada/a.md", "text": "soul://shared/a.md"}]}'
+        pass ./make-batch | soulfs batch"#;
+    user.expect(&["--soul", "ada"], table);
+}
+
+#[test]
+fn a_nested_project_has_the_mode_around_it_unless_it_is_given_its_own() {
+    let user = User::new("");
+    user.put("app/lib/.git", "");
+    user.run(&["mode", "plan"]).ok();
+    user.run(&["mode", "agent", "--cwd", "lib"]).ok();
+    user.expect(&["--cwd", "lib"], "pass --write a.c\ndeny --write ../a.c");
+    user.expect(&[], "deny --write lib/a.c");
+    user.run(&["mode", "plan", "--cwd", "lib"]).ok();
+    user.run(&["mode", "ask"]).ok();
+    user.expect(&["--cwd", "lib"], "ask --write a.c");
+}
+
+#[test]
 fn a_mode_belongs_to_a_project_and_only_tightens() {
     let user = User::new("[shell]\nallow = ['cargo *']\n[path]\nallow = ['src/**']\ndeny = ['private/**']");
     ["other/.git/HEAD", "app/vendor/lib/.git"].iter().for_each(|file| user.put(file, ""));

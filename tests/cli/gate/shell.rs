@@ -375,3 +375,77 @@ fn escapes_in_double_quotes_lose_no_text() {
         pass echo '- see ~/.soulfs/store/x' "- and $HOME/.soulfs/store/y""#;
     User::new("").expect(&[], table);
 }
+
+#[test]
+fn a_rule_sees_past_options_that_the_table_lacks() {
+    let user = User::new(
+        "[shell]\nask = ['npm publish *', 'git push *', 'docker compose down *', 'ship deploy *', 'make deploy *']\n\
+         allow = ['npm test *', 'ship status *']",
+    );
+    let table = "
+        ask npm --userconfig f publish
+        ask npm --userconfig f --otp 1 --silent publish --tag next
+        ask npm --tag publish-next publish
+        ask npm --foreground-scripts publish dist
+        ask npm --userconfig f exec git push
+        ask docker --tlscacert ca compose --ansi never down
+        ask claude --model opus mcp add x
+        ask ship --verbose deploy x
+        ask sudo ./ship -v --config f deploy
+        ask make -j4 -C api deploy
+        pass npm --silent run publish
+        pass npm --userconfig f run publish
+        pass git -P stash push
+        pass git --no-pager checkout push
+        pass ship --verbose status deploy
+        pass make -C deploy test
+        pass npm --userconfig f test";
+    user.expect(&[], table);
+    let reason = user.run(&["check", "--shell", "npm --userconfig f publish"]).ok();
+    assert!(reason.contains("`npm --userconfig f publish`"), "{reason}");
+}
+
+const CLEANED: &str = "[path]\ndeny = ['**/.env*']\n[write]\nask = ['private/**']";
+
+#[test]
+fn git_clean_gets_the_verdict_of_what_it_would_remove() {
+    let user = User::new(CLEANED);
+    user.put("app/.gitignore", ".env\n");
+    user.put("app/.env", "");
+    let table = "
+        deny git clean -fdx
+        deny git -C . clean -fX -e .env
+        deny git clean -fx .env
+        ask git clean -fd
+        ask git clean -fdx -e .env
+        pass git clean -fdx -e .env --exclude=private/
+        pass git clean -fdX -e '!.env' -e '!private'
+        pass git clean -fdx src
+        pass git clean -ndx";
+    user.expect(&[], table);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn git_clean_spares_what_any_form_of_index_tracks() {
+    for (hash, version) in [("sha1", "2"), ("sha1", "4"), ("sha256", "2"), ("sha256", "4")] {
+        let user = User::new(CLEANED);
+        std::fs::remove_dir_all(user.path("app/.git")).unwrap();
+        let git = |line: &str| {
+            let mut git = std::process::Command::new("git");
+            git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(user.path("app"));
+            git.args(line.split(' '));
+            Ran::of(git, b"").ok();
+        };
+        for file in [".soulfs.toml", "src/.env.example", &"long".repeat(50)] {
+            user.put(&format!("app/{file}"), "");
+        }
+        git(&format!("init --object-format={hash} --separate-git-dir=../git"));
+        git("add .");
+        git("update-index --skip-worktree README.md");
+        git(&format!("update-index --index-version {version}"));
+        user.expect(&[], "pass git clean -fdx\npass cd src && git clean -f");
+        user.put("app/src/.env", "");
+        user.expect(&[], "deny git clean -fdx\ndeny cd src && git clean -f");
+    }
+}

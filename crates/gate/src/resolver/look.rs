@@ -10,6 +10,7 @@ use ignore::types::TypesBuilder;
 use soulfs_rules::{Case, Pattern, Rule, Text};
 
 use super::built_in::is_built_in;
+use super::tracked::tracked_around;
 use crate::config::read_if_present;
 use crate::intent::Filter;
 use crate::place::{follow_links, join, text};
@@ -67,6 +68,10 @@ impl Look<'_> {
             let mut names = path.iter().rev().take(if self.filter.takes_whole_folders { entry.depth() } else { 1 });
             let is_wanted = only.is_empty() || names.any(|name| any_matches(&only, &name.to_string_lossy()));
             if !is_wanted || (!self.takes_folders && (is_folder || entry.path_is_symlink() && !is_followed)) {
+                continue;
+            }
+            // A folder goes only if all that it holds does.
+            if self.filter.skips_tracked && is_folder {
                 continue;
             }
             let is_left_out =
@@ -129,6 +134,7 @@ impl Look<'_> {
         let (folder, spellings, seen) =
             (self.folder.to_owned(), self.spellings.to_vec(), Arc::clone(self.entries_seen));
         let (rules, follows_links): (Vec<Rule>, _) = (rules.iter().copied().cloned().collect(), *follows_links);
+        let tracked = self.filter.skips_tracked.then(|| tracked_around(self.folder).unwrap_or_default());
         walk.filter_entry(move |entry| {
             let name = entry.file_name().to_string_lossy();
             let is_near = |value: &String| {
@@ -138,6 +144,8 @@ impl Look<'_> {
             if seen.fetch_add(1, Ordering::Relaxed) >= MAX_ENTRIES {
                 // Let through, so that the caller can stop.
                 true
+            } else if tracked.as_ref().is_some_and(|tracked| name == ".git" || tracked.contains(entry.path())) {
+                false
             } else if entry.file_type().is_some_and(|kind| kind.is_dir()) {
                 !any_matches(&skip_folders, &name)
                     && (follows_links || spellings_of(entry.path(), &folder, &spellings).iter().any(is_near))

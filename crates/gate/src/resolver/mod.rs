@@ -2,6 +2,7 @@
 
 mod built_in;
 mod look;
+mod tracked;
 mod unwrap;
 
 use std::path::{Path, PathBuf};

@@ -17,7 +17,7 @@ mod syntax;
 mod table;
 mod world;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -44,6 +44,8 @@ const DEVICES: [&str; 9] = ["null", "zero", "full", "random", "urandom", "tty", 
 pub(crate) struct Script {
     pub(crate) commands: Vec<Simple>,
     pub(crate) paths: Vec<AccessIntent>,
+    /// If it changes notes whose ids cannot be worked out, a write to each id that is anywhere in its text.
+    pub(crate) suspected: Vec<AccessIntent>,
     /// Why some of it could not be followed.
     pub(crate) unparsed: Option<String>,
 }
@@ -110,6 +112,7 @@ struct Analysis {
     returned: Vec<World>,
     /// What is known so far of the simple command being followed.
     current: Simple,
+    changes_unknown_notes: bool,
     depth: usize,
     spent: usize,
     /// Past this the script is too involved. It grows with the script, and with what its globs match.
@@ -130,6 +133,12 @@ pub(crate) fn analyse(source: &str, cwd: &str, user_home: Option<&str>) -> Resul
         analysis.stop = Some(Stop::Unparsed("it has a NUL byte".to_owned()));
     }
     analysis.run_text(source, vec![world], &Stream::Unknown);
+    if analysis.changes_unknown_notes {
+        let forms = analysis.script.commands.iter().flat_map(|command| &command.forms).map(String::as_str);
+        let ids: BTreeSet<_> = forms.chain([source]).flat_map(ids_in).collect();
+        let write = |id| AccessIntent::Path { path: AccessPath::new(id), access: Access::Write, reach: Reach::Itself };
+        analysis.script.suspected = ids.into_iter().map(write).collect();
+    }
     match analysis.stop {
         Some(Stop::TooDeep) => {
             let message = format!("the command nests too deeply; the limit is {MAX_NESTING} levels");
@@ -138,6 +147,15 @@ pub(crate) fn analyse(source: &str, cwd: &str, user_home: Option<&str>) -> Resul
         Some(Stop::Unparsed(why)) => Ok(Script { unparsed: Some(why), ..analysis.script }),
         None => Ok(analysis.script),
     }
+}
+
+/// Each as far as it is written out.
+fn ids_in(text: &str) -> impl Iterator<Item = &str> {
+    let ends = |c: char| c.is_whitespace() || "'\"`\\$%(){}[]<>|&;,:".contains(c);
+    text.match_indices(NOTES).filter_map(move |(at, _)| {
+        let length = text[at + NOTES.len()..].split(ends).next()?.len();
+        (length > 0).then(|| &text[at..at + NOTES.len() + length])
+    })
 }
 
 fn shown(text: &str) -> String {

@@ -7,7 +7,7 @@ use super::builtins::printed;
 use super::command::{joined, steers};
 use super::find::filled;
 use super::flow::After;
-use super::sorting::Sorted;
+use super::sorting::{Sorted, may_take_value};
 use super::table::{Role, Spec, Trait};
 use super::world::World;
 use super::{Analysis, Arg, Stream, UNKNOWN};
@@ -15,12 +15,38 @@ use crate::intent::{Access, Reach};
 use crate::place::{NOTES, PROJECT_POLICY, file_name, join};
 use crate::tools::mentioned_paths;
 
+/// How many words after options are tried as the first operand.
+const MAX_GUESSES: usize = 8;
+
 impl Analysis {
     pub(super) fn by_table(&mut self, name: &str, args: &[Arg], world: World, input: &Stream) -> After {
         let spec = Spec::of(name).unwrap_or_else(Spec::unknown);
         let known = printed(name, args, &world, input);
+        if spec.operands == [(Role::Any, true)] && !spec.traits.contains(&Trait::Interprets) {
+            self.forms_past_options(name, &spec, args);
+        }
         let (worlds, output) = self.by_spec(name, &spec, args, world, input);
         (worlds, known.unwrap_or(output))
+    }
+
+    /// `deny` and `ask` see `tool deploy` in `tool -v deploy` and in `tool --config f deploy`.
+    fn forms_past_options(&mut self, name: &str, spec: &Spec, args: &[Arg]) {
+        let is_option = |arg: &Arg| arg.text.starts_with('-');
+        if !args.first().is_some_and(is_option) {
+            return;
+        }
+        let shown = self.current.forms.last().cloned();
+        for (at, _) in args.iter().enumerate().filter(|(_, arg)| !is_option(arg)).take(MAX_GUESSES) {
+            let before = &args[at - 1].text;
+            if spec.option(before).is_some_and(|option| option.value.is_some()) {
+                continue;
+            }
+            self.current.forms.push(format!("{name} {}", joined(&args[at..])));
+            if !may_take_value(spec, before) {
+                break;
+            }
+        }
+        self.current.forms.extend(shown);
     }
 
     fn by_spec(&mut self, name: &str, spec: &Spec, args: &[Arg], mut outer: World, input: &Stream) -> After {
@@ -58,8 +84,19 @@ impl Analysis {
             !sorted.has(Trait::Acts) && (is_safe || leaves_it_to_another || asks_for_help || asks_for_version);
         self.current.is_owners |= sorted.has(Trait::Owner) && !asks_for_help;
         self.apply_traits(&sorted, &world, input);
+        self.changes_unknown_notes |= name.starts_with("soulfs/")
+            && sorted.operands.iter().any(|(role, note)| {
+                matches!(role, Role::Write | Role::Edit | Role::Remove | Role::Move) && note.text.starts_with(UNKNOWN)
+            });
 
         let output = match sorted.rest {
+            Some((Role::Subcommand, rest @ [first, _, ..]))
+                if let [.., option] = &args[..args.len() - rest.len()]
+                    && may_take_value(spec, &option.text)
+                    && Spec::of(&format!("{name}/{}", first.text)).is_none() =>
+            {
+                self.subcommand_or_value(name, spec, rest, world, input)
+            }
             Some((Role::Subcommand, rest)) => return (vec![outer], self.subcommand(name, spec, rest, world, input)),
             Some((Role::Words, words)) => self.run_text(&joined(words), vec![world], input).1,
             Some(_) if sorted.has(Trait::Locates) => Stream::Unknown,
@@ -122,6 +159,24 @@ impl Analysis {
         self.current.stem = Some(stem).filter(|stem| !stem.contains(UNKNOWN));
         let spec = Spec::of(&row).or_else(|| Spec::of(&format!("{program}/*"))).unwrap_or_else(Spec::unknown);
         self.by_spec(&row, &spec.within(outer), args, world, input).1
+    }
+
+    /// In `npm --userconfig f publish`, the table cannot tell which word is the subcommand, so both are followed.
+    fn subcommand_or_value(
+        &mut self,
+        program: &str,
+        spec: &Spec,
+        rest: &[Arg],
+        world: World,
+        input: &Stream,
+    ) -> Stream {
+        let shown = self.current.forms.last().cloned();
+        self.subcommand(program, spec, rest, world.clone(), input);
+        self.current.forms.extend(shown.clone());
+        self.nested(vec![world.clone()], |this, _| this.by_spec(program, spec, &rest[1..], world, input));
+        self.current.forms.extend(shown);
+        self.current.stem = None;
+        Stream::Unknown
     }
 
     /// `xargs`: what comes in becomes the command's arguments.

@@ -130,11 +130,15 @@ impl Analysis {
     pub(super) fn batch(&mut self, input: &Stream, world: &World) {
         let text = input.text().map(|text| text.trim_start_matches('\u{feff}').replace(UNKNOWN, "\\u0000"));
         let batch = text.and_then(|text| serde_json::from_str::<Value>(&text).ok());
-        let Some(changes) = batch.as_ref().and_then(|batch| batch["changes"].as_array()) else {
+        let changes = batch.as_ref().and_then(|batch| batch["changes"].as_array());
+        let is_rewritten = matches!(input, Stream::File(file) if self.seen_paths.contains(&(file.clone(), Access::Write, Reach::Itself)));
+        if changes.is_none() || is_rewritten {
             self.give_up();
-            return;
-        };
+            self.changes_unknown_notes = true;
+        }
+        let Some(changes) = changes else { return };
         for id in changes.iter().flat_map(|change| [&change["id"], &change["to"]]).filter_map(Value::as_str) {
+            self.changes_unknown_notes |= id.starts_with(UNKNOWN);
             self.touch(world, id, Access::Write, Reach::Itself);
         }
     }

@@ -6,6 +6,31 @@ use super::world::World;
 use super::{Arg, Stream, UNKNOWN};
 use crate::intent::{Filter, Reach};
 
+/// Options that take no value in any common program.
+const SWITCHES: [&str; 15] = [
+    "--",
+    "--debug",
+    "--frozen",
+    "--global",
+    "--json",
+    "--locked",
+    "--offline",
+    "--quiet",
+    "--silent",
+    "--verbose",
+    "--yes",
+    "-g",
+    "-q",
+    "-s",
+    "-y",
+];
+
+/// Whether a word is an option that the table lacks, of which the next word could be the value.
+pub(super) fn may_take_value(spec: &Spec, word: &str) -> bool {
+    let is_switch = word.contains('=') || word.starts_with("--no-") || SWITCHES.contains(&word);
+    word.starts_with('-') && !is_switch && spec.option(word).is_none()
+}
+
 /// A command's arguments, each with its role.
 pub(super) struct Sorted<'a> {
     traits: Vec<Trait>,
@@ -110,14 +135,23 @@ impl<'a> Sorted<'a> {
     fn filter(&self) -> Filter {
         // A filter that is not fully known could let anything through.
         let known = |role| Some(self.values_of(role).collect::<Vec<_>>()).filter(|it| !it.concat().contains(UNKNOWN));
+        let (mut skip_names, mut skip_folders): (Vec<_>, Vec<_>) =
+            (self.values_of(Role::Skip).collect(), self.values_of(Role::SkipFolder).collect());
+        if self.has(Trait::Untracked) {
+            let sign = if self.has(Trait::Inverts) { "!" } else { "" };
+            skip_names = skip_names.iter().filter_map(|line| line.strip_prefix(sign)).map(str::to_owned).collect();
+            skip_folders.clone_from(&skip_names);
+        }
+        skip_folders.iter_mut().for_each(|name| name.truncate(name.trim_end_matches('/').len()));
         Filter {
             only_names: known(Role::Only).unwrap_or_default(),
-            skip_names: self.values_of(Role::Skip).collect(),
-            skip_folders: self.values_of(Role::SkipFolder).map(|it| it.trim_end_matches('/').to_owned()).collect(),
+            skip_names,
+            skip_folders,
             globs: known(Role::Glob).unwrap_or_default(),
             types: known(Role::Type).unwrap_or_default(),
             skips_hidden: self.has(Trait::NoHidden) && !self.has(Trait::Hidden),
             skips_ignored: self.has(Trait::NoIgnored) && !self.has(Trait::Ignored),
+            skips_tracked: self.has(Trait::Untracked),
             follows_links: self.has(Trait::Follows),
             max_depth: self.values_of(Role::Depth).last().and_then(|depth| depth.parse().ok()),
             keeps_contents: self.has(Trait::Modes),

@@ -79,7 +79,7 @@ words! {
         Exact = "exact", Contents = "contents", WritesHere = "writes-here", Interprets = "interprets", Feeds = "feeds",
         Batch = "batch", Inline = "inline", Assigns = "assigns", Soul = "soul", Second = "second",
         Keeps = "keeps", Modes = "modes", Patches = "patches", Runs = "runs", Locates = "locates", Matches = "matches",
-        Inverts = "inverts", WholeVault = "whole-vault", Searches = "searches",
+        Inverts = "inverts", WholeVault = "whole-vault", Searches = "searches", Untracked = "untracked",
     }
 }
 
