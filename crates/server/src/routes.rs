@@ -90,6 +90,13 @@ pub(crate) static ROUTES: &[Route] = &[
         .posting("Moves"),
     route("/v1/restore", "id rev", "Receipt", handle::restore, "Bring a revision back").posting("Request"),
     route("/v1/undo", UNDO, "Reversals", handle::preview_undo, "What an undo would do"),
-    route("/v1/undo", UNDO, "Receipt", handle::undo, "Reverse batches as one new batch").posting("Request"),
+    route(
+        "/v1/undo",
+        UNDO,
+        "Receipt",
+        handle::undo,
+        "Reverse batches as one new batch; a receipt without `seq` leaves the request id unused",
+    )
+    .posting("Request"),
     route("/v1/seal", "label?", "Sealed", handle::seal, "Bring long-term history up to date").posting("Object"),
 ];

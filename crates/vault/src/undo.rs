@@ -37,6 +37,11 @@ impl UndoTarget {
         }
     }
 
+    /// An MCP client's actor is its name and then its conversation.
+    fn abbreviates(&self, actor: &str) -> bool {
+        matches!(self, Self::Actor { name, .. } if actor != name && actor.starts_with(name))
+    }
+
     fn describe(&self) -> String {
         match self {
             Self::Request(id) => format!("the request {id:?}"),
@@ -148,11 +153,14 @@ fn repeats(
 /// take away whatever others have since written that looks like it.
 fn reverse(draft: &mut Draft<'_, '_>, target: &UndoTarget) -> Result<Vec<u64>> {
     let (mut places, mut undone, mut reversed) = (Places::default(), HashSet::new(), Vec::new());
-    let mut found = false;
+    let (mut found, mut likely_actor) = (false, None);
     for seq in (1..=draft.snapshot.cursors(draft.vault)?.last).rev() {
         let Some(batch) = draft.snapshot.batch(draft.vault, seq)? else { continue };
         let (selected, stands) = (target.selects(&batch.origin), !undone.contains(&seq));
         found |= selected;
+        if likely_actor.is_none() && target.abbreviates(&batch.origin.actor) {
+            likely_actor = Some(batch.origin.actor.clone());
+        }
         if selected && stands {
             reverse_batch(draft, &mut places, seq, &batch)?;
             reversed.push(seq);
@@ -163,7 +171,8 @@ fn reverse(draft: &mut Draft<'_, '_>, target: &UndoTarget) -> Result<Vec<u64>> {
         places.next_revisions.extend(batch.changes.into_iter().map(|change| (change.path, change.revision)));
     }
     if !found {
-        let hint = format!("`soulfs events {}` shows each batch's request id, actor and time", draft.vault);
+        let guess = likely_actor.map(|actor| format!("the newest actor like it is {actor:?}; ")).unwrap_or_default();
+        let hint = format!("{guess}`soulfs events {}` shows each batch's request id, actor and time", draft.vault);
         let when = match target {
             UndoTarget::Actor { since: Some(since), .. } if *since > UNIX_EPOCH => " in that time",
             _ => "",

@@ -164,6 +164,9 @@ pub(crate) fn a_target_that_names_no_batch_is_not_found(store: Store) {
     for target in [UndoTarget::Request("r1".to_owned()), all_by("an"), all_by("Ann")] {
         assert_undo_fails(&store, &target, ErrorCode::NotFound);
     }
+    let Some(_) = store.given(DurableHistory, || store.history(&id("a.md"))) else { return };
+    let error = store.preview_undo(id("a.md").vault(), &all_by("an")).unwrap_err();
+    assert!(error.hint().contains("\"ann\""), "{error}");
 }
 
 pub(crate) fn a_preview_shows_both_sides_and_changes_nothing(store: Store) {

@@ -40,6 +40,10 @@ impl<Job, Done> Group<Job, Done> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub(super) fn waiting(&self) -> usize {
+        self.queue().waiting.len()
+    }
+
     /// For a leader's `prepare`: waits until the group has `count` jobs, or for `patience`.
     pub(super) fn gather(&self, count: usize, patience: Duration) {
         let mut queue = self.queue();

@@ -4,7 +4,8 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use soulfs_vault::VaultName;
@@ -22,8 +23,8 @@ use super::{Database, held, snapshot};
 /// The most that a write may bring into a lane, where others wait behind it.
 const NOTES: usize = 16;
 const BYTES: usize = 256 << 10;
-/// How long a commit waits for the lane's other lock holders, who are a few microseconds of work from joining it.
-const GATHERING: Duration = Duration::from_millis(1);
+/// The longest that a group waits for a write that it expects. A write that comes alone expects none.
+const GATHERING: Duration = Duration::from_millis(2);
 
 const TRY_LOCKS: &str =
     "SELECT name, lock_key, pg_try_advisory_lock(1936684396, lock_key) FROM soulfs.vaults WHERE name = ANY ($1)";
@@ -32,6 +33,9 @@ const UNLOCKS: &str = "SELECT pg_advisory_unlock(1936684396, unnest($1::integer[
 #[derive(Default)]
 pub(super) struct Lane {
     session: Mutex<Session>,
+    finished: Condvar,
+    /// How many writes were in the lane at its last commit.
+    crowd: AtomicUsize,
     locking: Group<Ahead, Result<Option<(Ticket, Ahead)>>>,
     finishing: Group<(Ticket, Option<Owned>), Result<Option<u64>>>,
 }
@@ -57,6 +61,17 @@ type Owned = (Origin, Vec<Write<'static>>);
 impl Lane {
     fn session(&self) -> MutexGuard<'_, Session> {
         self.session.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits for the last group to commit, and then for as many writes as it had. Most of a group's cost is fixed, and
+    /// one that set out with the first write to come back would split the lane's clients into small groups for good.
+    fn free_session(&self) -> MutexGuard<'_, Session> {
+        let waited = self.finished.wait_timeout_while(self.session(), GATHERING, |session| !session.locks.is_empty());
+        let (session, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        if session.locks.is_empty() {
+            self.locking.gather(self.crowd.load(Relaxed), GATHERING);
+        }
+        session
     }
 }
 
@@ -162,7 +177,8 @@ impl InLane {
         }
         let (lane, ahead) = (database.lane(vault), Ahead::new(vault, forecast));
         let pool = &database.lane_sessions;
-        let granted = lane.locking.join(ahead, || lane.session(), |mut session, asked| session.lock(pool, asked))?;
+        let granted =
+            lane.locking.join(ahead, || lane.free_session(), |mut session, asked| session.lock(pool, asked))?;
         let Some((ticket, ahead)) = granted else { return Ok(None) };
         // A small append or move can carry a large note.
         let is_small = ahead.wanted_bytes() <= BYTES as u64;
@@ -178,7 +194,13 @@ impl InLane {
             lane.finishing.gather(session.locks.len(), GATHERING);
             session
         };
-        lane.finishing.join((ticket, batch), gather, |mut session, jobs| session.finish(&jobs))
+        lane.finishing.join((ticket, batch), gather, |mut session, jobs| {
+            let outcomes = session.finish(&jobs);
+            lane.crowd.store(jobs.len() + lane.locking.waiting(), Relaxed);
+            drop(session);
+            lane.finished.notify_one();
+            outcomes
+        })
     }
 }
 

@@ -36,7 +36,7 @@ const FORMAT: u64 = 1;
 const READERS: usize = 8;
 const WRITERS: usize = 16 - LANES;
 /// While one lane waits for its sync, another can work.
-const LANES: usize = 3;
+const LANES: usize = 2;
 
 /// A store in the schema `soulfs` of a database.
 pub struct PostgresStore(Arc<Database>);
