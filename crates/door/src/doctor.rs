@@ -4,9 +4,10 @@ use std::path::Path;
 
 use soulfs_stores::DeltaStore;
 use soulfs_vault::storage::only_on_the_server;
-use soulfs_vault::{IdentityRequest, Vault};
+use soulfs_vault::{IdentityRequest, OutsideEdits, Vault};
 use soulfs_vfs::{Error, Result};
 
+use crate::files::listing;
 use crate::migrate::Inventory;
 use crate::store::Opened;
 use crate::{Door, fence};
@@ -47,7 +48,7 @@ impl Door {
                 diagnosis.problems = store.verify()?;
                 diagnosis.warnings = sync_warnings(&dir, &generation.record.store.contents(&self.home)?)?;
             }
-            Opened::Folder(store) => diagnosis.warnings = store.strays()?,
+            Opened::Folder(store) => diagnosis.problems = store.verify()?,
             Opened::Postgres(store) => diagnosis.problems = store.verify()?,
             Opened::Remote(store) => {
                 diagnosis.problems.extend(store.doctrine().err());
@@ -70,9 +71,15 @@ impl Door {
         Ok(diagnosis)
     }
 
-    /// The quick part of [`doctor`](Self::doctor): which souls do not load, and which listed notes they lack.
+    /// The quick part of [`doctor`](Self::doctor): which souls do not load, which listed notes they lack, and which
+    /// hand-made files no soul can get.
     pub fn check_identities(&self) -> Result<Diagnosis> {
-        let mut diagnosis = Diagnosis::default();
+        let warnings = match &self.current.generation()?.store {
+            Opened::Delta(store) => store.strays()?,
+            Opened::Folder(store) => store.strays()?,
+            _ => Vec::new(),
+        };
+        let mut diagnosis = Diagnosis { warnings, ..Diagnosis::default() };
         for soul in self.vault().souls()? {
             let mut request = IdentityRequest::default();
             request.soul = Some(soul.clone());
@@ -100,11 +107,17 @@ impl Door {
         let repair = store.repair()?;
         let mut report = repair.report;
         if repair.rebuilt_state {
-            for vault in self.vault().vaults()? {
-                match self.vault().commit_recovered(&vault)? {
+            let holds = self.current.generation()?.record.outside_edits == OutsideEdits::Hold;
+            for vault in self.vault().vaults()?.into_iter().filter(|it| !(holds && repair.whole_in_git.contains(it))) {
+                let committed = self.vault().commit_recovered(&vault)?;
+                match committed.len() {
                     0 => {}
                     1 => report.push(format!("committed 1 newer file of {vault} as `recovered`")),
                     count => report.push(format!("committed {count} newer files of {vault} as `recovered`")),
+                }
+                if holds && !committed.is_empty() {
+                    let why = "a held hand edit cannot be told from a lost batch's write";
+                    report.push(format!("{why}, so check these with `soulfs diff ID`:{}", listing(&committed)));
                 }
             }
             self.vault().seal(None)?;

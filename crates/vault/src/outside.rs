@@ -156,15 +156,15 @@ impl Vault {
 
     /// After a store's state was rebuilt, commits the files that are newer than it as the actor `recovered`.
     ///
-    /// What looks like damage is held, as ever. Gives the number of notes that it committed.
+    /// What looks like damage is held, as ever. Gives the ids that it committed.
     #[doc(hidden)]
-    pub fn commit_recovered(&self, vault: &VaultName) -> Result<usize> {
+    pub fn commit_recovered(&self, vault: &VaultName) -> Result<Vec<String>> {
         let mut writer = self.lock(vault)?;
         let mut adopting = self.clone();
         adopting.options.outside_edits = OutsideEdits::Adopt;
         let verdict = adopting.judge(vault, self.storage.outside_changes(vault, &Scope::all())?.changes)?;
         self.adopt(&mut *writer, vault, &verdict, "recovered")?;
-        Ok(verdict.adopt.len())
+        Ok(verdict.adopt.iter().map(|change| vault.url(&change.path)).collect())
     }
 
     pub(crate) fn judge(&self, vault: &VaultName, changes: Vec<OutsideChange>) -> Result<Verdict> {

@@ -246,3 +246,20 @@ fn a_client_on_a_read_only_mount_gets_the_fresh_identity_and_not_its_older_copy(
     assert_ne!(card["digest"], cached);
     assert_eq!((&card["digest"], &card["offline"], &card["path"]), (&home.digest(), &json!(false), &Value::Null));
 }
+
+#[test]
+fn a_server_that_names_its_own_failure_is_not_out_of_reach_and_the_copies_are_kept() {
+    let (home, server, client) = pair();
+    let lines = ["read soul://ada/MEMORY.md", "ls soul://ada", "card"];
+    lines.iter().for_each(|line| drop(client.line(line).ok()));
+    fs::remove_file(home.path("home/store/state.db")).unwrap();
+    for line in lines {
+        let ran = client.line(line);
+        let said = ran.fails("backend_unavailable");
+        assert!(said.contains("on the server: ") && said.contains("state.db") && !said.contains("reach"), "{said}");
+    }
+    drop(server);
+    for line in lines {
+        assert_eq!(client.line(&format!("{line} --json")).json()["offline"], true);
+    }
+}

@@ -141,3 +141,26 @@ fn a_dump_restores_into_a_working_store() {
     restored.line("init kit").ok();
     restored.line("doctor").ok();
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_empty_batches_of_a_repair_move_to_postgres_and_back() {
+    let (home, url) = (Scratch::with_ada(), CLUSTER.database());
+    home.feed(&["append", "soul://ada/MEMORY.md"], "- unsealed\n").ok();
+    std::fs::remove_file(home.path("home/store/state.db")).unwrap();
+    home.line("doctor --repair").ok();
+    home.feed(&["append", "soul://ada/MEMORY.md", "--request-id", "afterwards"], "- later\n").ok();
+    let past = || ["events ada --json", "events shared --json", "search later"].map(|line| home.line(line).ok());
+    let before = past();
+    assert!(before[0].contains("lost with the damaged state") && before[0].contains("afterwards"), "{before:?}");
+    for to in [&url, "delta"] {
+        home.run(&["store", "migrate", "--to", to]).ok();
+        assert_eq!(past(), before);
+        home.line("doctor").ok();
+        home.line("events ada --since 1").fails("invalid_range");
+    }
+    let direct = Scratch::connected(&url, "");
+    direct.feed(&["write", "soul://ada/gone.md"], "x").ok();
+    CLUSTER.sql(&url, "DELETE FROM soulfs.changes WHERE path = 'gone.md'");
+    assert!(direct.line("doctor").fails("backend_unavailable").contains("come apart"));
+}

@@ -145,3 +145,54 @@ fn a_retried_accept_leaves_what_was_held_since() {
         assert!(home.run(&["held", "show", &id("n.md")]).ok().contains("-rewritten"));
     }
 }
+
+#[test]
+fn files_that_cannot_be_notes_do_not_keep_the_rest_from_being_accepted() {
+    let home = Home::holding();
+    for path in ["MEMORY.md", "added.md", "x.MD", "CORE/x.md"] {
+        home.save_by_hand(path, "by hand\n");
+    }
+    fs::rename(home.file("n.md"), home.file("N.md")).unwrap();
+    std::os::unix::fs::symlink("added.md", home.file("link.md")).unwrap();
+    let held = home.held();
+    home.run(&["held", "accept", &id("added.md"), &id("x.MD")]).fails("invalid_note_id");
+    assert_eq!(home.held(), held);
+
+    let accepted = home.run(&["held", "accept", "--all"]);
+    accepted.ok();
+    assert_eq!(["MEMORY.md", "added.md", "N.md"].map(|path| home.read(path)), ["by hand\n", "by hand\n", "v1\n"]);
+    assert_eq!(home.held(), ["added CORE/x.md", "added link.md", "added x.MD"]);
+    for path in ["CORE/x.md", "link.md", "x.MD"] {
+        let tells = |line: &str| line.contains("still held") && line.contains(path) && line.contains("held discard");
+        assert!(accepted.stderr.lines().any(tells), "{accepted:?}");
+    }
+    assert!(home.run(&["held", "accept", "--all"]).fails("invalid_note_id").contains("rename the file"));
+}
+
+#[test]
+fn a_rebuilt_state_goes_on_holding_unless_batches_were_lost_and_then_names_what_it_commits() {
+    let template = Home::holding();
+    template.run(&["seal"]).ok();
+    template.save_by_hand("MEMORY.md", "by hand\n");
+    let repair = |home: &Home| {
+        fs::remove_file(home.store("state.db")).unwrap();
+        home.run(&["doctor", "--repair"]).ok()
+    };
+    let home = template.copy();
+    repair(&home);
+    assert_eq!((home.held(), home.notes()), (vec!["modified MEMORY.md".to_owned()], template.notes()));
+
+    for has_restarted in [false, true] {
+        let home = template.copy();
+        let mark = fs::read(home.store("locks/vault.ada")).unwrap();
+        home.write("n.md", "unsealed\n");
+        if has_restarted {
+            fs::write(home.store("locks/vault.ada"), mark).unwrap();
+            home.reboot();
+        }
+        let report = repair(&home);
+        assert!(report.contains("held hand edit") && report.contains(&id("MEMORY.md")), "{report}");
+        assert_eq!(home.read("n.md"), "unsealed\n");
+        assert!(home.run(&["diff", &id("MEMORY.md")]).ok().contains("+by hand"));
+    }
+}

@@ -1,9 +1,10 @@
 //! Files that are edited, added, moved or deleted by hand: which are adopted, and which are always held.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use super::home::{Home, STORES, copy_tree, id, text_of};
+use super::home::{Home, STORES, copy_tree, id, text_of, word};
 use crate::fixtures::put_change;
 
 const NONE: [&str; 0] = [];
@@ -68,7 +69,8 @@ fn touched_files_and_editors_temporary_files_are_no_changes() {
     let home = Home::new();
     let (notes, requests) = (home.notes(), home.requests());
     home.save_by_hand("n.md", "v1\n");
-    for name in [".n.md.swp", "n.md~", "#n.md#", ".#n.md", "~$n.md", "n.md.tmp", "4913", ".trash/old.md"] {
+    for name in [".n.md.swp", "n.md~", "#n.md#", ".#n.md", "~$n.md", "core/~$n.md", "n.md.tmp", "4913", ".trash/old.md"]
+    {
         home.save_by_hand(name, "junk");
     }
     assert!(home.run(&["status"]).ok().contains("Nothing needs attention"));
@@ -194,4 +196,68 @@ fn files_below_a_link_in_the_place_of_a_folder_are_not_adopted() {
         symlink(home.path("elsewhere"), home.file("core")).unwrap();
     });
     assert_eq!(text_of(&home.path("elsewhere/values.md")), "not in the vault");
+}
+
+#[test]
+fn a_note_that_is_named_like_a_lock_file_is_a_note_like_any_other_and_migrates() {
+    for (store, to) in [("folder", &["delta"][..]), ("delta", &["folder", "--drop-history"])] {
+        let home = Home::on(store);
+        home.write("core/~$x.md", "zebra\n");
+        home.assert_sound(&home.files());
+        for args in [&["ls", "soul://ada"][..], &["search", "zebra"], &["grep", "zebra", "soul://ada"], &["bundle"]] {
+            assert!(home.run(args).ok().contains("core/~$x.md"), "{store}: {args:?}");
+        }
+        let moved = home.run(&[&["store", "migrate", "--to"], to].concat());
+        assert!(!(moved.ok() + &moved.stderr).contains("~$"), "{moved:?}");
+        assert_eq!(home.notes()["core/~$x.md"], "zebra\n");
+    }
+}
+
+#[test]
+fn files_in_places_where_no_note_can_be_are_named_by_status_doctor_and_migrate() {
+    for (store, notes) in [("delta", "home/store/notes"), ("folder", "home/store")] {
+        let home = Home::on(store);
+        for path in ["Bob/a.md", "top.md", "guest-souls/Kit/a.md", "guest-souls/loose.md", "map.png"] {
+            home.put(&format!("{notes}/{path}"), "x");
+        }
+        home.put("elsewhere/a.md", "x");
+        for path in ["linked", "ada/core/linked"] {
+            symlink(home.path("elsewhere"), home.path(&format!("{notes}/{path}"))).unwrap();
+        }
+        let strays = ["Bob", "top.md", "guest-souls/Kit", "guest-souls/loose.md", "linked", "ada/core/linked"];
+        for (command, field) in [("status", "problems"), ("doctor", "warnings")] {
+            let said = home.run(&[command, "--json"]).json();
+            let named = said[field].as_array().unwrap().iter().map(|it| word(it).split('"').nth(1).unwrap());
+            assert_eq!(BTreeSet::from_iter(named), BTreeSet::from(strays), "{said}");
+        }
+        let moved = home.run(&["store", "migrate", "--to", "delta", "--store-dir", "new"]);
+        moved.ok();
+        for path in strays.into_iter().chain(["map.png"]) {
+            assert!(moved.stderr.lines().any(|line| line.trim() == path), "{path}: {moved:?}");
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_doctor_names_what_differs_only_by_case_in_a_folder_store() {
+    let home = Home::on("folder");
+    ["N.md", "CORE/x.md", "~$n.md"].iter().for_each(|path| home.save_by_hand(path, "x"));
+    let warnings = home.run(&["doctor", "--json"]).json()["warnings"].to_string();
+    assert!(warnings.contains("soul://ada/n.md differs only by case from soul://ada/N.md"), "{warnings}");
+    assert!(warnings.contains("soul://ada/CORE") && !warnings.contains("~$"), "{warnings}");
+}
+
+#[test]
+fn a_file_too_large_for_a_note_in_a_folder_store_is_listed_and_named_by_the_doctor() {
+    let (home, bytes) = (Home::on("folder"), "x".repeat((16 << 20) + 1));
+    home.save_by_hand("huge.md", &bytes);
+    let listed = home.run(&["ls", "soul://ada", "--json"]).json();
+    let note = |path| listed["notes"].as_array().unwrap().iter().find(|it| it["id"] == id(path)).unwrap();
+    assert_eq!((&note("huge.md")["size"], &note("n.md")["size"]), (&bytes.len().into(), &3.into()));
+    assert_eq!(note("huge.md")["revision"], soulfs_door::Revision::of(bytes.as_bytes()).to_string());
+    assert!(home.run(&["status"]).ok().contains("huge.md is larger"));
+    for args in [&["doctor"][..], &["export", "ada", "out"], &["store", "migrate", "--to", "delta"]] {
+        assert!(home.run(args).fails("too_large").contains("huge.md"), "{args:?}");
+    }
 }

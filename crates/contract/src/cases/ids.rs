@@ -139,6 +139,7 @@ pub(crate) fn punctuation_and_any_script_are_ordinary(store: Store) {
         "it's \"so\"; a&b=c+d: $e|f.md",
         "a*b.md",
         "-rf.md",
+        "a/~$b.md",
         "a..b./c.tmp.md",
         "日本語/заметка 🍑.md",
     ];

@@ -152,7 +152,7 @@ pub(super) fn list_if_equal(from: &dyn Storage, to: &dyn Storage, vault: &VaultN
 /// For a copy that has `what` the old store has since lost, which the switch would bring back.
 pub(super) fn outdated(what: &str) -> Error {
     let message = format!("the new store has {what} that the old one no longer has, so the old one is still current");
-    Error::new(ErrorCode::BackendUnavailable, message, "migrate again, to an empty folder given with --store-dir")
+    Error::new(ErrorCode::BackendUnavailable, message, "migrate again, to an empty database or --store-dir")
 }
 
 pub(super) fn differs(vault: &VaultName, what: &str) -> Error {

@@ -134,7 +134,10 @@ impl Move<'_> {
             self.door.check_nothing_held()?;
             // As late as can be without making writers wait for it.
             let vaults = self.source.storage().snapshot()?.vaults()?;
-            let left = vaults.iter().map(|vault| self.copy_other_files(vault)).collect::<Result<Vec<_>>>()?.concat();
+            let mut left = vaults.iter().map(|it| self.copy_other_files(it)).collect::<Result<Vec<_>>>()?.concat();
+            if let Some(notes) = self.old.record.store.notes_dir(&self.door.home) {
+                left.extend(disk::outside_every_vault(&notes)?);
+            }
             if let Some(migration) = self.try_switch()? {
                 if !left.is_empty() {
                     self.door.options.warnings.warn(&format!("these stay only in the old store:{}", listing(&left)));
@@ -196,6 +199,11 @@ impl Move<'_> {
         let from = from.filter(|from| from.is_dir());
         let others = from.as_ref().map(|from| crate::ImportSource::other_files(from, vault)).transpose()?;
         let (attachments, mut left) = others.unwrap_or_default();
+        // An import would leave out a note that is named like a lock file, but it has been copied.
+        if left.iter().any(|path| path.contains("~$")) {
+            let notes = self.source.storage().snapshot()?.list(vault, &everything())?;
+            left.retain(|path| notes.iter().all(|note| note.path != *path));
+        }
         let named = |left: Vec<String>| Ok(left.iter().map(|path| format!("{vault}/{path}")).collect());
         let (from, Some(to)) = (from.unwrap_or_default(), to) else {
             return named(left.into_iter().chain(attachments.into_iter().map(|(path, _)| path)).collect());

@@ -104,6 +104,11 @@ impl DeltaStore {
         self.0.verify()
     }
 
+    /// Says, a line each, which Markdown files and folders are neither served nor held, and why.
+    pub fn strays(&self) -> Result<Vec<String>> {
+        disk::out_of_place(&self.0.notes_dir())
+    }
+
     /// Rebuilds whichever of the database and the git history is damaged from the other, and says what it did.
     ///
     /// No note's file is changed. After a rebuilt database, files newer than git show as outside changes.

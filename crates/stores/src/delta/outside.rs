@@ -137,7 +137,7 @@ impl Scan {
                 };
                 self.compare(&note.entry.path, Some(&note), &seen.doing(READ)?, started);
             }
-            for path in files.keys() {
+            for path in files.keys().filter(|path| !disk::looks_like_lock_file(path)) {
                 self.compare(path, None, &tree.observe_exactly(path).doing(READ)?, started);
             }
         }

@@ -26,6 +26,8 @@ const SET_ASIDE: &str = "set the damaged files aside";
 pub struct Repair {
     /// Whether the database was rebuilt, so that files may be newer than it.
     pub rebuilt_state: bool,
+    /// The vaults of which git is known to have had every finished batch, so that only people made their newer files.
+    pub whole_in_git: Vec<VaultName>,
     /// Each thing done or lost, in words.
     pub report: Vec<String>,
 }
@@ -52,7 +54,7 @@ impl Store {
         let name = format!("damaged/{}", to_millis(SystemTime::now()));
         let aside = self.dir.join(&name);
         if damaged("state")? {
-            self.rebuild_state(&aside, &mut locks, &mut repair.report)?;
+            self.rebuild_state(&aside, &mut locks, &mut repair)?;
             repair.rebuilt_state = true;
         }
         if damaged("history")? {
@@ -96,7 +98,7 @@ impl Store {
         &self,
         aside: &Path,
         locks: &mut BTreeMap<VaultName, Lock>,
-        report: &mut Vec<String>,
+        Repair { report, whole_in_git, .. }: &mut Repair,
     ) -> Result<()> {
         let mut last_seqs = Vec::new();
         self.db.build_new(|db| {
@@ -113,7 +115,11 @@ impl Store {
                 }
             }
             for (vault, lock) in &*locks {
-                last_seqs.push(fill_lost_batches(db, vault, Mark::read_from(lock.file())?, report)?);
+                let mark = Mark::read_from(lock.file())?;
+                if mark.this_boot && mark.seq == rows::last_seq(db, vault)? {
+                    whole_in_git.push(vault.clone());
+                }
+                last_seqs.push(fill_lost_batches(db, vault, mark, report)?);
                 self.hold_blank_files(db, vault)?;
             }
             Ok(())

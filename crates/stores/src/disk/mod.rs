@@ -4,6 +4,7 @@ mod durable;
 mod lock;
 mod observe;
 mod scan;
+mod strays;
 mod swap;
 mod tree;
 
@@ -13,12 +14,14 @@ use std::path::Path;
 pub(crate) use durable::sync_dir;
 pub use durable::{create_dir_durably, replace_durably, sync_many};
 pub use lock::Lock;
-pub(crate) use observe::{Seen, Stamp, TOO_LARGE, UNREADABLE, look_at};
+pub(crate) use observe::{Seen, Stamp, TOO_LARGE, UNREADABLE, hash_in_parts, look_at};
 pub(crate) use scan::{changed_files, plain_note_files, search_files};
 use soulfs_vault::VaultName;
 use soulfs_vfs::{Error, ErrorCode, Result};
+pub(crate) use strays::out_of_place;
+pub use strays::outside_every_vault;
 pub(crate) use swap::{exchange, is_open_for_writing, put_in_place, rename_new, shove_aside, stage};
-pub(crate) use tree::{NoteTree, create_vault_dir, is_real_dir, vault_dirs};
+pub(crate) use tree::{NoteTree, create_vault_dir, is_real_dir, looks_like_lock_file, vault_dirs};
 
 /// Names an operating system failure inside a store, without saying where the store is.
 pub(crate) trait Doing<T> {

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
+use soulfs_vault::Revision;
 use soulfs_vault::limits::NOTE_BYTES;
 use soulfs_vault::storage::{Content, Found};
 
@@ -16,6 +17,8 @@ use super::if_present;
 pub(crate) const TOO_LARGE: &str = "the file is larger than 16 MiB";
 pub(crate) const UNREADABLE: &str = "the file's permissions keep it from being read";
 const NOT_A_FILE: &str = "it is a link or a special file, or lies below one";
+const FLAGS: OFlags =
+    OFlags::RDONLY.union(OFlags::NOFOLLOW).union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
 
 /// What one look at a path saw.
 pub(crate) struct Seen {
@@ -57,8 +60,7 @@ impl Seen {
 /// Reads and hashes `file`. A folder counts as missing: it is no note, though it may hold some.
 pub(crate) fn look_at(file: &Path) -> io::Result<Seen> {
     let unusable = |why| Ok(Seen { found: Found::Unusable(why), ..Seen::missing(file.to_owned()) });
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let opened = match rustix::fs::open(file, flags, Mode::empty()) {
+    let opened = match rustix::fs::open(file, FLAGS, Mode::empty()) {
         Err(Errno::LOOP | Errno::NXIO | Errno::OPNOTSUPP) => return unusable(NOT_A_FILE),
         Err(Errno::ACCESS) => return unusable(UNREADABLE),
         other => if_present(other.map(File::from).map_err(io::Error::from))?,
@@ -82,7 +84,20 @@ pub(crate) fn look_at(file: &Path) -> io::Result<Seen> {
     if bytes.len() > NOTE_BYTES {
         return unusable(TOO_LARGE);
     }
-    Ok(Seen { found: Found::File(soulfs_vault::Revision::of(&bytes)), file: file.to_owned(), meta: Some(meta), bytes })
+    Ok(Seen { found: Found::File(Revision::of(&bytes)), file: file.to_owned(), meta: Some(meta), bytes })
+}
+
+/// The revision and size of a file that is too large to hold.
+pub(crate) fn hash_in_parts(file: &Path) -> io::Result<(Revision, u64)> {
+    const PART: usize = 1 << 20;
+    let (file, mut size) = (File::from(rustix::fs::open(file, FLAGS, Mode::empty())?), 0);
+    let parts = std::iter::from_fn(|| {
+        let mut part = Vec::with_capacity(PART);
+        let read = (&file).take(PART as u64).read_to_end(&mut part);
+        size += part.len() as u64;
+        read.map(|length| (length > 0).then_some(part)).transpose()
+    });
+    Revision::of_parts(parts).map(|revision| (revision, size))
 }
 
 /// A file's inode, size and times. While these stay the same, so do its bytes.

@@ -281,14 +281,19 @@ fn spelled_on_disk(file: &Path, path: &str) -> String {
     names.join("/")
 }
 
-/// Markdown by its name. Editors' swap, backup and lock files are hidden, end otherwise, or start with `~$`.
+/// Markdown by its name. Most editors' swap, backup and lock files are hidden, or end otherwise.
 pub(super) fn looks_like_note(name: &str) -> bool {
     let is_markdown = |(_, end): (&str, &str)| end.eq_ignore_ascii_case("md") || end.eq_ignore_ascii_case("markdown");
-    name.rsplit_once('.').is_some_and(is_markdown) && !name.starts_with("~$")
+    name.rsplit_once('.').is_some_and(is_markdown)
+}
+
+/// Word names its lock files so. Below a folder, so may a note be named.
+pub(crate) fn looks_like_lock_file(path: &str) -> bool {
+    super::split_folder(path).1.starts_with("~$")
 }
 
 /// A file name as text. Bytes that are not UTF-8 become `\xNN`, which no valid id has.
-fn name_text(name: &OsStr) -> String {
+pub(super) fn name_text(name: &OsStr) -> String {
     name.to_str().map_or_else(|| name.as_bytes().escape_ascii().to_string(), str::to_owned)
 }
 

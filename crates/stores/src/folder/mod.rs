@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
-use soulfs_vault::storage::{Batch, Content, Entry, Found, SearchNote, Snapshot, Storage, Wait, Writer, everything};
+use soulfs_vault::storage::{
+    Batch, Content, Entry, Found, SearchNote, Snapshot, Spellings, Storage, Wait, Writer, everything,
+};
 use soulfs_vault::{Capabilities, Capability, VaultName, limits};
 use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 
@@ -34,31 +36,44 @@ impl FolderStore {
         Self { dir: dir.to_owned(), finished }
     }
 
-    /// Says, a line each, which Markdown files and folders in the store are not served, and why.
+    /// Says, a line each, which Markdown files and folders in the store are not served or break a rule, and why.
     pub fn strays(&self) -> Result<Vec<String>> {
-        let mut strays = Vec::new();
-        for entry in disk::entries(&self.dir).doing("read the store's folder")? {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let is_vault = name == "guest-souls" || (VaultName::new(&name).is_ok() && disk::is_real_dir(&entry.path()));
-            if entry.path().is_dir() && !name.starts_with('.') && !is_vault {
-                strays.push(format!("the folder {name:?} is not a vault: it is a link, or its name is not a vault's"));
-            }
-        }
+        let mut strays = disk::out_of_place(&self.dir)?;
         for vault in disk::vault_dirs(&self.dir).doing("read the store's folder")? {
             for entry in disk::entries(&self.dir.join(vault.as_str())).doing("read a vault's folder")? {
                 if let Some(name) = entry.file_name().to_str().filter(|name| name.starts_with(write::RESCUED)) {
                     strays.push(format!("{vault}/{name} may be an editor's save that an interrupted write displaced"));
                 }
             }
+            let mut spellings = Spellings::empty(&vault);
             for (path, walked) in NoteTree::new(&self.dir, &vault).walk(&everything()).doing("read a vault's folder")? {
-                match vault.note(&path) {
-                    Err(error) => strays.push(error.message().to_owned()),
-                    Ok(id) if !walked.meta.is_file() => strays.push(format!("{id} is a link or a special file")),
-                    Ok(_) => {}
-                }
+                strays.extend(match vault.note(&path) {
+                    Err(_) if disk::looks_like_lock_file(&path) => None,
+                    Err(error) => Some(error.message().to_owned()),
+                    Ok(id) if !walked.meta.is_file() => Some(format!("{id} is a link or a special file")),
+                    Ok(id) if walked.meta.len() > limits::NOTE_BYTES as u64 => {
+                        let error = limits::note_too_large(id);
+                        Some(format!("{}; {}", error.message(), error.hint()))
+                    }
+                    Ok(_) => spellings.add(&path)?.map(|clash| format!("{}; rename one", clash.error.message())),
+                });
             }
         }
         Ok(strays)
+    }
+
+    /// Reads every note, and gives the failures, each of which also fails a search or an export of its vault.
+    pub fn verify(&self) -> Result<Vec<Error>> {
+        let (files, mut problems) = (self.files()?, Vec::new());
+        for vault in files.vaults()? {
+            problems.extend(files.paths(&vault, &everything())?.filter_map(|path| files.read(&vault, &path).err()));
+        }
+        Ok(problems)
+    }
+
+    fn files(&self) -> Result<Files> {
+        self.check_present()?;
+        Ok(Files { dir: self.dir.clone(), trees: RefCell::default(), first_seen: RefCell::default() })
     }
 
     fn check_present(&self) -> Result<()> {
@@ -76,8 +91,7 @@ impl Storage for FolderStore {
     }
 
     fn snapshot(&self) -> Result<Box<dyn Snapshot>> {
-        self.check_present()?;
-        Ok(Box::new(Files { dir: self.dir.clone(), trees: RefCell::default(), first_seen: RefCell::default() }))
+        Ok(Box::new(self.files()?))
     }
 
     fn create_vault(&self, vault: &VaultName) -> Result<()> {
@@ -129,6 +143,21 @@ impl Files {
         let (walked, vault) = (self.tree(vault).walk(glob).doing("read the vault's folder")?, vault.clone());
         Ok(walked.into_iter().filter(move |(path, it)| it.meta.is_file() && vault.note(path).is_ok()).map(|it| it.0))
     }
+
+    /// A file that is too large to be read is still listed, so that it neither hides the others nor is missed itself.
+    fn listed(&self, vault: &VaultName, path: String) -> Result<Option<Entry>> {
+        match self.stat(vault, &path) {
+            Err(error) if error.code() == ErrorCode::TooLarge => {
+                let hashed = self.tree(vault).observe_exactly(&path).and_then(|seen| disk::hash_in_parts(&seen.file));
+                Ok(disk::if_present(hashed).doing("read a note")?.map(|(revision, size)| Entry {
+                    path,
+                    revision,
+                    size,
+                }))
+            }
+            other => other,
+        }
+    }
 }
 
 impl Snapshot for Files {
@@ -141,7 +170,7 @@ impl Snapshot for Files {
     }
 
     fn list(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<Entry>> {
-        self.paths(vault, glob)?.filter_map(|path| self.stat(vault, &path).transpose()).collect()
+        self.paths(vault, glob)?.filter_map(|path| self.listed(vault, path).transpose()).collect()
     }
 
     fn children(&self, vault: &VaultName, folder: &str, after: &str, limit: usize) -> Result<Vec<String>> {

@@ -83,12 +83,12 @@ fn content(row: &Row, vault: &VaultName, path: &str) -> Result<Content<'static>>
     content.ok_or_else(|| damaged(format_args!("soul://{vault}/{path} has other bytes than its row says")))
 }
 
-/// The start of a query whose rows [`version`] reads.
+/// The start of a query whose rows [`version`] reads. A batch that a repair left empty has one row, with no path.
 macro_rules! versions {
     ($rest:literal) => {
         concat!(
             "SELECT request_id, request_hash, actor, token, millis, message, undoes, seq, path, revision, moved_from
-             FROM soulfs.batches JOIN soulfs.changes USING (vault, seq) WHERE vault = $1 AND ",
+             FROM soulfs.batches LEFT JOIN soulfs.changes USING (vault, seq) WHERE vault = $1 AND ",
             $rest
         )
     };
@@ -97,7 +97,11 @@ macro_rules! versions {
 pub(super) const BY_REQUEST: &str = versions!("request_id = $2");
 
 fn version(row: &Row) -> Result<Version> {
-    let origin = Origin {
+    Ok(Version { seq: number(row, 7)?, origin: origin(row)?, change: written(row)? })
+}
+
+fn origin(row: &Row) -> Result<Origin> {
+    Ok(Origin {
         request_id: get(row, 0)?,
         request_hash: digest(row, 1)?.unwrap_or_default(),
         actor: get(row, 2)?,
@@ -105,18 +109,19 @@ fn version(row: &Row) -> Result<Version> {
         time: from_millis(number(row, 4)?),
         message: get(row, 5)?,
         undoes: get::<Vec<i64>>(row, 6)?.into_iter().map(i64::unsigned_abs).collect(),
-    };
-    Ok(Version { seq: number(row, 7)?, origin, change: written(row)? })
+    })
 }
 
 fn written(row: &Row) -> Result<Written> {
     Ok(Written { path: get(row, 8)?, revision: revision(row, 9)?, moved_from: get(row, 10)? })
 }
 
-/// The batch that has a change in each of these rows.
+/// The batch that has these rows.
 pub(super) fn batch(rows: &[Row]) -> Result<Option<Batch>> {
-    let Some(Version { seq, origin, .. }) = rows.first().map(version).transpose()? else { return Ok(None) };
-    Ok(Some(Batch { seq: Some(seq), origin, changes: rows.iter().map(written).collect::<Result<_>>()? }))
+    let Some(first) = rows.first() else { return Ok(None) };
+    let is_empty = get::<Option<&str>>(first, 8)?.is_none();
+    let changes = if is_empty { Vec::new() } else { rows.iter().map(written).collect::<Result<_>>()? };
+    Ok(Some(Batch { seq: Some(number(first, 7)?), origin: origin(first)?, changes }))
 }
 
 impl Snapshot for View {
@@ -230,11 +235,12 @@ impl Snapshot for View {
     fn batch_outline(&self, vault: &VaultName, seq: u64, limit: usize) -> Result<Option<(Batch, u64)>> {
         let rows =
             self.query(versions!("seq = $2 LIMIT $3"), &[&vault.as_str(), &signed(seq), &signed(limit as u64)])?;
-        let mut total = rows.len() as u64;
-        if rows.len() == limit {
+        let Some(batch) = batch(&rows)? else { return Ok(None) };
+        let mut total = batch.changes.len() as u64;
+        if batch.changes.len() == limit {
             let sql = "SELECT count(*) FROM soulfs.changes WHERE vault = $1 AND seq = $2";
             total = self.query(sql, &[&vault.as_str(), &signed(seq)])?.first().map_or(Ok(0), |row| number(row, 0))?;
         }
-        Ok(batch(&rows)?.map(|batch| (batch, total)))
+        Ok(Some((batch, total)))
     }
 }

@@ -11,9 +11,11 @@ use super::{Database, PostgresStore, texts};
 const CHECKS: [(&str, &str); 4] = [
     ("SELECT FROM soulfs.changes WHERE sha256(bytes) IS DISTINCT FROM revision LIMIT 1", "a revision has other bytes"),
     ("SELECT FROM soulfs.batches GROUP BY vault HAVING count(*) != max(seq) LIMIT 1", "a batch is missing"),
+    // Only the repair of a delta store leaves empty batches, and it moves the first cursor to the last of them.
     (
         "SELECT FROM soulfs.batches b FULL JOIN soulfs.changes c USING (vault, seq)
-         WHERE b.seq IS NULL OR c.seq IS NULL LIMIT 1",
+         LEFT JOIN soulfs.vaults v ON v.name = b.vault
+         WHERE b.seq IS NULL OR (c.seq IS NULL AND b.seq > coalesce(v.first_cursor, 0)) LIMIT 1",
         "a batch and its changes have come apart",
     ),
     (

@@ -71,6 +71,10 @@ impl Failure {
     /// The failure of a call that changes nothing.
     pub(super) fn into_error(self) -> Error {
         let why = match self {
+            // Its hint is for the server's machine.
+            Self::Refused(error) if error.code() == ErrorCode::BackendUnavailable => {
+                return error.about("on the server");
+            }
             Self::Refused(error) => return error,
             Self::Unsent(why) | Self::Lost(why) => why,
             Self::Silent => SILENT.to_owned(),

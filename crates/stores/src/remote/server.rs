@@ -62,12 +62,20 @@ impl Server {
         body: Option<&Value>,
         read: impl Fn(&Value) -> Option<T>,
     ) -> Result<(T, Value)> {
+        self.send_again_if_lost(target, body, read).map_err(Failure::into_error)
+    }
+
+    fn send_again_if_lost<T>(
+        &self,
+        target: &str,
+        body: Option<&Value>,
+        read: impl Fn(&Value) -> Option<T>,
+    ) -> Result<(T, Value), Failure> {
         let attempt = || self.send(target, body.map(|body| body.to_string().into()), &read);
         match attempt() {
             Err(Failure::Lost(_)) => attempt(),
             other => other,
         }
-        .map_err(Failure::into_error)
     }
 
     /// Asks, and keeps the answer. With the server out of reach, gives the kept one and its age.
@@ -82,17 +90,16 @@ impl Server {
         read: impl Fn(&Value) -> Option<T>,
         kept: impl FnOnce(&Cache) -> Option<Kept>,
     ) -> Result<(T, Option<Duration>)> {
-        let asked = self.ask(target, None, &read);
-        let Some(cache) = &self.cache else { return asked.map(|(value, _)| (value, None)) };
-        let error = match asked {
+        let Some(cache) = &self.cache else { return self.ask(target, None, read).map(|(value, _)| (value, None)) };
+        let (has_answered, error) = match self.send_again_if_lost(target, None, &read) {
             Ok((value, answer)) => {
                 cache.keep(target, &answer);
                 return Ok((value, None));
             }
-            Err(error) => error,
+            Err(failure) => (matches!(failure, Failure::Refused(_)), failure.into_error()),
         };
         match error.code() {
-            ErrorCode::BackendUnavailable => {
+            _ if !has_answered => {
                 let Some((value, age)) = kept(cache).and_then(|kept| Some((read(&kept.answer)?, kept.age))) else {
                     let message = format!("{}, and no copy of this is cached", error.message());
                     return Err(Error::new(error.code(), message, error.hint()));
@@ -102,7 +109,7 @@ impl Server {
             }
             // Kept as a blank, which is newer than the note's copy in any identity.
             ErrorCode::NoteNotFound => cache.keep(target, &Value::Null),
-            ErrorCode::Busy => {}
+            ErrorCode::Busy | ErrorCode::BackendUnavailable => {}
             _ => cache.forget(target),
         }
         Err(error)

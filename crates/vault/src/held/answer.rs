@@ -1,19 +1,21 @@
 //! The owner's two answers to a held change: accept and discard.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use soulfs_vfs::{ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Result};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Held, Source, choose};
+use super::{Held, HeldKind, Source, choose};
 use crate::draft::Draft;
 use crate::merge::{conflict, merge};
-use crate::storage::{AsideState, Content, Scope, Snapshot, Version, Writer};
+use crate::storage::{AsideState, Content, Scope, Snapshot, Spellings, Version, Writer};
 use crate::write::Begun;
 use crate::{Receipt, Request, Revision, Vault, VaultName, batch};
 
 impl Vault {
     /// Commits the held changes at `ids` in `vault` as one batch, merging three ways where a note has moved on.
+    ///
+    /// If `ids` are all that the vault holds, files that cannot be notes stay held with a warning, unless no other is left.
     pub fn accept_held(&self, request: &Request, vault: &VaultName, ids: &[&str]) -> Result<Receipt> {
         // As a set: a list of everything held names a note once for each change, and a retry may find fewer.
         let hash = batch::hash_words(std::iter::once("accept").chain(BTreeSet::from_iter(ids.iter().copied())));
@@ -25,7 +27,13 @@ impl Vault {
             Begun::Open(transaction) => transaction,
         };
         let in_place = self.settle(&mut *transaction.writer, vault, &Scope::all())?.hold;
-        let chosen = choose(self.with_set_aside(vault, in_place)?, ids)?;
+        let held = self.with_set_aside(vault, in_place)?;
+        let (count, chosen) = (held.len(), choose(held, ids)?);
+        let (may_leave_some, refusals) = (chosen.len() == count, self.refusals(vault, &chosen)?);
+        let chosen: Vec<_> = chosen.into_iter().filter(|held| !refusals.contains_key(&held.id)).collect();
+        if let Some(refusal) = refusals.values().next().filter(|_| chosen.is_empty() || !may_leave_some) {
+            return Err(refusal.clone());
+        }
         let writes = self.draft(vault, |draft| {
             // Merging a change a second time could double the lines that it adds.
             let done = self.already_taken_in(draft.snapshot, vault, &chosen, None)?;
@@ -40,7 +48,27 @@ impl Vault {
         };
         let receipt = transaction.commit(vault, &writes, summary)?;
         self.warn_if_still_listed(self.close_set_aside(&mut *transaction.writer, vault, &chosen));
+        for refusal in refusals.values() {
+            self.options.warnings.warn(&format!("still held: {}; {}", refusal.message(), refusal.hint()));
+        }
         Ok(receipt)
+    }
+
+    /// By id, why those of the `chosen` changes cannot be accepted whose file or name no note can have.
+    fn refusals(&self, vault: &VaultName, chosen: &[Held]) -> Result<BTreeMap<String, Error>> {
+        let deleted: HashSet<_> = chosen.iter().filter(|it| it.kind == HeldKind::Deleted).map(Held::path).collect();
+        let (snapshot, is_removed) = (self.storage.snapshot()?, |path: &str| deleted.contains(path));
+        let (mut spellings, mut refusals) = (Spellings::new(&*snapshot, vault, &is_removed), BTreeMap::new());
+        for held in chosen {
+            let refusal = match (vault.note(held.path()), held.check_usable()) {
+                (Err(error), _) => Some(asking_to_rename(&error)),
+                (_, Err(error)) => Some(error),
+                _ if held.kind != HeldKind::Added => None,
+                _ => spellings.add(held.path())?.map(|clash| asking_to_rename(&clash.error)),
+            };
+            refusals.extend(refusal.map(|refusal| (held.id.clone(), refusal)));
+        }
+        Ok(refusals)
     }
 
     fn warn_if_still_listed(&self, closed: Result<()>) {
@@ -171,4 +199,11 @@ impl Vault {
         };
         Ok(result.map(Content::new))
     }
+}
+
+/// The refusal of a name, for one who has made a file and not sent a write.
+fn asking_to_rename(error: &Error) -> Error {
+    let hint = "rename the file, or drop it with `soulfs held discard ID`";
+    let renamed = Error::new(error.code(), error.message(), hint);
+    error.details().fold(renamed, |renamed, (name, value)| renamed.with(name.to_owned(), value.clone()))
 }

@@ -98,6 +98,12 @@ impl Held {
         (self.path(), self.base, self.revision) == (&aside.path, aside.base, aside.revision)
     }
 
+    fn check_usable(&self) -> Result<()> {
+        let Source::InPlace(OutsideChange { found: Found::Unusable(why), .. }) = &self.source else { return Ok(()) };
+        let message = format!("{} cannot be a note: {why}", self.id);
+        Err(Error::new(ErrorCode::Unsupported, message, "correct the file, or drop it with `soulfs held discard ID`"))
+    }
+
     fn is_set_aside(&self) -> bool {
         matches!(self.source, Source::SetAside(_))
     }
@@ -162,12 +168,9 @@ impl Vault {
     }
 
     fn held_bytes(&self, held: &Held) -> Result<Option<Vec<u8>>> {
+        held.check_usable()?;
         match &held.source {
             Source::SetAside(aside) => aside.revision.map(|revision| self.storage.aside_bytes(&revision)).transpose(),
-            Source::InPlace(OutsideChange { found: Found::Unusable(why), .. }) => {
-                let message = format!("{} cannot be a note: {why}", held.id);
-                Err(Error::new(ErrorCode::Unsupported, message, "correct the file, or discard the change"))
-            }
             Source::InPlace(change) => self.storage.outside_bytes(&held.vault, &change.path),
         }
     }
