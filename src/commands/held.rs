@@ -97,30 +97,34 @@ fn accept(context: &Context, vault: &Vault, choice: HeldChoice, write: WriteArgs
     }
 }
 
-/// Answers vault by vault. A failure leaves the earlier vaults answered, and must say so.
+/// Answers vault by vault. A failure leaves the other vaults answered, and must say so.
 fn answer<T>(
     vault: &Vault,
     choice: HeldChoice,
     verb: &'static str,
     in_vault: impl Fn(&VaultName, &[&str]) -> Result<T>,
 ) -> Result<Vec<T>> {
-    let (mut results, mut answered) = (Vec::new(), Vec::new());
+    let (mut results, mut answered, mut failure) = (Vec::new(), Vec::new(), None);
     for (name, mut ids) in by_vault(vault, choice)? {
-        let result = in_vault(&name, &ids.iter().map(String::as_str).collect::<Vec<_>>());
-        results.push(result.map_err(|error| stopped_halfway(error, verb, &answered, &name))?);
-        ids.dedup();
-        answered.extend(ids);
+        match in_vault(&name, &ids.iter().map(String::as_str).collect::<Vec<_>>()) {
+            Ok(result) => {
+                results.push(result);
+                ids.dedup();
+                answered.extend(ids);
+            }
+            Err(error) => failure = failure.or(Some((error, name))),
+        }
     }
-    Ok(results)
+    failure.map_or(Ok(results), |(error, name)| Err(done_in_part(error, verb, &answered, &name)))
 }
 
-fn stopped_halfway(error: Error, verb: &'static str, answered: &[String], at: &VaultName) -> Error {
+fn done_in_part(error: Error, verb: &'static str, answered: &[String], at: &VaultName) -> Error {
     let done = match answered {
         [] => return error,
         [only] => only.clone(),
         [first, rest @ ..] => format!("{first} and {} more", rest.len()),
     };
-    error.about(format!("{verb} {done}, then stopped at the vault {at}")).with(verb, answered.to_vec())
+    error.about(format!("{verb} {done}, but nothing in the vault {at}")).with(verb, answered.to_vec())
 }
 
 fn by_vault(vault: &Vault, choice: HeldChoice) -> Result<BTreeMap<VaultName, Vec<String>>> {

@@ -59,5 +59,5 @@ pub fn offline_notice(age: Duration) -> String {
     let (seconds, unit) = units.into_iter().find(|(seconds, _)| age.as_secs() >= *seconds).unwrap_or((1, "second"));
     let count = age.as_secs() / seconds;
     let plural = if count == 1 { "" } else { "s" };
-    format!("offline: the server is out of reach, so this is a copy from {count} {unit}{plural} ago, and writes fail")
+    format!("offline: the store is out of reach, so this is a copy from {count} {unit}{plural} ago, and writes fail")
 }

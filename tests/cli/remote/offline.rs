@@ -246,3 +246,16 @@ fn a_client_on_a_read_only_mount_gets_the_fresh_identity_and_not_its_older_copy(
     assert_ne!(card["digest"], cached);
     assert_eq!((&card["digest"], &card["offline"], &card["path"]), (&home.digest(), &json!(false), &Value::Null));
 }
+
+#[test]
+fn a_server_that_cannot_use_its_store_leaves_its_clients_their_copies_and_its_reason() {
+    let (home, _server, client) = pair();
+    let lines = ["read soul://ada/MEMORY.md", "ls soul://ada", "card"];
+    lines.iter().for_each(|line| drop(client.line(line).ok()));
+    fs::remove_file(home.path("home/store/state.db")).unwrap();
+    for line in lines {
+        let ran = client.line(&format!("{line} --json"));
+        assert_eq!(ran.json()["offline"], true);
+        assert!(ran.stderr.contains("on the server: ") && ran.stderr.contains("state.db"), "{ran:?}");
+    }
+}

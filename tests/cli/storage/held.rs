@@ -161,7 +161,7 @@ fn an_open_home_follows_a_change_of_outside_edits_both_ways() {
 }
 
 #[test]
-fn an_answer_that_stops_at_a_later_vault_says_what_it_did_in_the_earlier_ones() {
+fn an_answer_that_fails_in_one_vault_says_what_it_did_in_the_others() {
     let home = Home::holding();
     home.save_by_hand("n.md", "by hand\n");
     home.put("home/store/notes/shared/instructions.md", "---\nload: [a\n---\n");
@@ -172,6 +172,60 @@ fn an_answer_that_stops_at_a_later_vault_says_what_it_did_in_the_earlier_ones() 
 
     home.save_by_hand("n.md", "again\n");
     let discard = home.line("held discard soul://ada/n.md soul://shared/none.md");
-    assert!(discard.fails("not_found").contains("discarded soul://ada/n.md, then stopped at the vault shared"));
+    assert!(discard.fails("not_found").contains("discarded soul://ada/n.md, but nothing in the vault shared"));
     assert_eq!(text_of(&home.file("n.md")), "by hand\n");
+}
+
+#[test]
+fn files_that_cannot_be_notes_do_not_keep_the_rest_from_being_accepted() {
+    let home = Home::holding();
+    for path in ["MEMORY.md", "added.md", "x.MD", "CORE/x.md"] {
+        home.save_by_hand(path, "by hand\n");
+    }
+    fs::rename(home.file("n.md"), home.file("N.md")).unwrap();
+    std::os::unix::fs::symlink("added.md", home.file("link.md")).unwrap();
+    let held = home.held();
+    home.run(&["held", "accept", &id("added.md"), &id("x.MD")]).fails("invalid_note_id");
+    assert_eq!(home.held(), held);
+
+    let accepted = home.run(&["held", "accept", "--all"]);
+    accepted.ok();
+    assert_eq!(["MEMORY.md", "added.md", "N.md"].map(|path| home.read(path)), ["by hand\n", "by hand\n", "v1\n"]);
+    assert_eq!(home.held(), ["added CORE/x.md", "added link.md", "added x.MD"]);
+    for path in ["CORE/x.md", "link.md", "x.MD"] {
+        let tells = |line: &str| line.contains("still held") && line.contains(path) && line.contains("held discard");
+        assert!(accepted.stderr.lines().any(tells), "{accepted:?}");
+    }
+    assert!(home.run(&["held", "accept", "--all"]).fails("invalid_note_id").contains("rename the file"));
+    home.put("home/store/notes/shared/later.md", "by hand\n");
+    let error = home.line("held accept --all --json").fails_as_json("invalid_note_id");
+    assert_eq!(error["accepted"], serde_json::json!(["soul://shared/later.md"]));
+}
+
+#[test]
+fn a_rebuilt_state_goes_on_holding_unless_batches_were_lost_and_then_names_what_it_commits() {
+    let template = Home::holding();
+    template.run(&["seal"]).ok();
+    template.save_by_hand("MEMORY.md", "by hand\n");
+    let repair = |home: &Home| {
+        fs::remove_file(home.store("state.db")).unwrap();
+        home.run(&["doctor", "--repair"]).ok()
+    };
+    let home = template.copy();
+    repair(&home);
+    assert_eq!((home.held(), home.notes()), (vec!["modified MEMORY.md".to_owned()], template.notes()));
+
+    for has_restarted in [false, true] {
+        let home = template.copy();
+        let mark = fs::read(home.store("locks/vault.ada")).unwrap();
+        home.write("n.md", "unsealed\n");
+        if has_restarted {
+            fs::write(home.store("locks/vault.ada"), mark).unwrap();
+            home.reboot();
+        }
+        let report = repair(&home);
+        assert!(report.contains("held hand edit") && report.contains(&id("MEMORY.md")), "{report}");
+        assert_eq!(home.read("n.md"), "unsealed\n");
+        assert!(home.run(&["diff", &id("MEMORY.md")]).ok().contains("+by hand"));
+    }
 }
