@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
@@ -12,6 +13,7 @@ use soulfs_door::{Error, Result, Warnings};
 pub(crate) struct Output {
     pub(crate) json: bool,
     pub(crate) warnings: Warnings,
+    outlives_reader: AtomicBool,
 }
 
 impl Output {
@@ -27,7 +29,12 @@ impl Output {
                 warn(warning);
             }
         });
-        Self { json, warnings }
+        Self { json, warnings, outlives_reader: AtomicBool::new(false) }
+    }
+
+    /// From now on a closed pipe does not end the command, which has a status or a failure still to give.
+    pub(crate) fn outlive_reader(&self) {
+        self.outlives_reader.store(true, Relaxed);
     }
 
     /// Says so if the answer rests on a cached copy.
@@ -56,7 +63,13 @@ impl Output {
             stdout.write_all(bytes)
         };
         match written.and_then(|()| stdout.flush()) {
-            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
+                if self.outlives_reader.load(Relaxed) {
+                    Ok(())
+                } else {
+                    std::process::exit(0)
+                }
+            }
             other => other.map_err(|cause| Error::io("write to standard output", &cause)),
         }
     }

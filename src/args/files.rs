@@ -1,6 +1,7 @@
 //! The arguments of the commands that mount folders and vaults.
 
 use clap::Args;
+use soulfs_door::VaultName;
 
 #[derive(Args)]
 pub(crate) struct MountArgs {
@@ -16,6 +17,9 @@ pub(crate) struct MountArgs {
     /// Refuse every change
     #[arg(long)]
     pub(crate) read_only: bool,
+    /// From `run --store`.
+    #[arg(skip)]
+    pub(crate) store_vault: Option<VaultName>,
 }
 
 #[derive(Args)]

@@ -36,7 +36,8 @@ fn usable_folders(specs: &[String], warnings: &Warnings) -> Vec<MountSpec<PathBu
 
 /// Folders can be served with no home at all.
 pub(super) fn home_for(context: &Context, mounts: &NamespaceOptions) -> Result<PathBuf> {
-    if mounts.soul.is_none() && mounts.vaults.is_empty() { Ok(context.home_or_none()) } else { context.home() }
+    let has_vaults = mounts.soul.is_some() || !mounts.vaults.is_empty() || mounts.store_vault.is_some();
+    if has_vaults { context.home() } else { Ok(context.home_or_none()) }
 }
 
 pub(super) fn namespace(context: &Context, args: MountArgs) -> Result<Namespace> {
@@ -46,6 +47,7 @@ pub(super) fn namespace(context: &Context, args: MountArgs) -> Result<Namespace>
     for (vault, read_only) in args.vaults.iter().map(|spec| with_mode(spec)) {
         mounts.vaults.push(MountSpec::new(vault.parse()?, read_only));
     }
+    mounts.store_vault = args.store_vault;
     let gate = context.gate_options(args.soul)?;
     (mounts.soul, mounts.guarded, mounts.read_only) = (gate.soul, gate.guarded, args.read_only);
     Namespace::open(&home_for(context, &mounts)?, &door_options, &mounts)

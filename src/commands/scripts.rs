@@ -57,7 +57,7 @@ fn read_script(path: &Path) -> Result<Vec<u8>> {
 /// Adds the store's folder or vault to the mounts, and gives its place among them.
 fn mount_store(store: String, mounts: &mut MountArgs) -> Result<String> {
     if store.starts_with("soul:") {
-        mounts.vaults.push(VaultName::split_url(&store)?.0.to_string());
+        mounts.store_vault = Some(VaultName::split_url(&store)?.0);
         return Ok(store);
     }
     let real = Path::new(&store).read_dir().and_then(|_| Path::new(&store).canonicalize());
@@ -94,6 +94,7 @@ fn execute(context: &Context, job: Job<'_>, args: ScriptArgs) -> Result<()> {
     let ran = policy.call(&call, None, None, || scripts::run(&namespace, &job, ending, &mut output));
     let ran = ran.and_then(|done| done.map_err(|question| policy.queue(&call, *question)));
     drop(namespace);
+    context.out.outlive_reader();
     let status = if context.out.json {
         let outcome = ran.map_err(|error| with_output(error, &output))?;
         context.out.result(|| as_json(&outcome, &output, args.dry_run), String::new)?;
@@ -113,14 +114,10 @@ fn print(context: &Context, ran: Result<Outcome>, output: &Output, dry_run: bool
         }
         output.warnings.iter().for_each(|warning| output::warn(warning));
     };
-    match &ran {
-        Ok(_) => context.out.exact(&output.stdout)?,
-        // Not through `exact`: a closed pipe must not turn a failure into success.
-        Err(_) if !io::stdout().is_terminal() => drop(io::stdout().write_all(&output.stdout)),
-        Err(_) => drop(context.out.exact(&output.stdout)),
-    }
+    let printed = context.out.exact(&output.stdout);
     complain();
     let outcome = ran?;
+    printed?;
     let files = counted(outcome.files.len(), "file");
     if dry_run {
         let is_mid_line = output.stdout.last().is_some_and(|last| *last != b'\n');

@@ -72,7 +72,13 @@ impl Session {
         write::check_writable(&folder, path.name(), &old)
     }
 
-    fn try_update(&self, path: &VfsPath, modify: Modify<'_>) -> Result<Option<Written>> {
+    fn update_as(&self, path: &VfsPath, mode: Option<u32>, modify: Modify<'_>) -> Result<Written> {
+        check_new_path(path)?;
+        let updated = (0..ATTEMPTS).find_map(|_| self.try_update(path, mode, modify).transpose());
+        updated.unwrap_or_else(|| Err(keeps_changing())).map_err(|error| self.explain(path, error))
+    }
+
+    fn try_update(&self, path: &VfsPath, mode: Option<u32>, modify: Modify<'_>) -> Result<Option<Written>> {
         let folder = match self.parent(path, false) {
             // Folders are made only once it is certain that something will be put in them.
             Err(error) if error.code() == ErrorCode::NotFound => match modify(None)? {
@@ -86,7 +92,7 @@ impl Session {
         let (bytes, meta) =
             old.map(|(file, meta)| read_part(file, &meta, 0, u64::MAX).map(|it| (it, meta))).transpose()?.unzip();
         match modify(bytes.as_deref())? {
-            Update::Write(new) => locked.replace(name, meta.as_ref(), &new),
+            Update::Write(new) => locked.replace(name, meta.as_ref(), &new, mode),
             Update::Remove if !locked.still_holds(name, meta.as_ref())? => Ok(None),
             Update::Remove if meta.is_some() => locked
                 .folder
@@ -119,7 +125,7 @@ impl VfsAccess for Session {
             locked
                 .folder
                 .metadata(path.name())
-                .and_then(|old| locked.replace(path.name(), old.as_ref(), bytes))
+                .and_then(|old| locked.replace(path.name(), old.as_ref(), bytes, None))
                 .transpose()
         };
         (0..ATTEMPTS).find_map(attempt).unwrap_or_else(|| Err(keeps_changing()))
@@ -131,9 +137,11 @@ impl VfsAccess for Session {
     }
 
     fn update(&mut self, path: &VfsPath, modify: Modify<'_>) -> Result<Written> {
-        check_new_path(path)?;
-        let updated = (0..ATTEMPTS).find_map(|_| self.try_update(path, modify).transpose());
-        updated.unwrap_or_else(|| Err(keeps_changing())).map_err(|error| self.explain(path, error))
+        self.update_as(path, None, modify)
+    }
+
+    fn update_with_mode(&mut self, path: &VfsPath, mode: u32, modify: Modify<'_>) -> Result<Written> {
+        self.update_as(path, Some(mode), modify)
     }
 
     fn remove(&mut self, path: &VfsPath, recursive: bool) -> Result<()> {
@@ -221,10 +229,9 @@ impl VfsAccess for Session {
 
     fn copy(&mut self, from: &VfsPath, to: &VfsPath) -> Result<Written> {
         let (bytes, is_new) = (self.read(from)?, !self.exists(to)?);
-        let written = self.write(to, &bytes)?;
         match self.stat(from)?.mode.filter(|_| is_new) {
-            Some(mode) => self.chmod(to, mode & 0o777).map(|()| written),
-            None => Ok(written),
+            Some(mode) => self.update_with_mode(to, mode & 0o777, &mut |_| Ok(Update::Write(bytes.clone()))),
+            None => self.write(to, &bytes),
         }
     }
 
@@ -260,6 +267,10 @@ impl VfsAccess for Session {
             self.check_writable(&file.path).map_err(|error| error.with("path", file.path.as_str()))?;
         }
         Ok(())
+    }
+
+    fn commits_in_phases(&self) -> bool {
+        true
     }
 
     fn resolve(&mut self, path: &VfsPath, follow_last: bool) -> Result<Resolved> {

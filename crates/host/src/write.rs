@@ -60,12 +60,20 @@ impl<'r> Locked<'r> {
     }
 
     /// Makes `name` hold `bytes`. `None` if it is no longer the `old` file, as after another program's save.
-    pub(crate) fn replace(&self, name: &str, old: Option<&Metadata>, bytes: &[u8]) -> Result<Option<Written>> {
+    ///
+    /// Without a `mode` it keeps the old one.
+    pub(crate) fn replace(
+        &self,
+        name: &str,
+        old: Option<&Metadata>,
+        bytes: &[u8],
+        mode: Option<u32>,
+    ) -> Result<Option<Written>> {
         check_size(bytes.len() as u64)?;
         old.map(|old| check_writable(&self.folder, name, old)).transpose()?;
         let held = old.and_then(|_| replaced::hold(&self.folder, name));
         let placed =
-            self.stage(name, old, bytes).and_then(|written| Ok(self.put_in_place(name, old)?.then_some(written)));
+            self.stage(name, old, bytes, mode).and_then(|written| Ok(self.put_in_place(name, old)?.then_some(written)));
         if !matches!(placed, Ok(Some(_))) {
             let _ = self.folder.dir().remove_file(TEMPORARY);
             return placed;
@@ -78,15 +86,15 @@ impl<'r> Locked<'r> {
         placed
     }
 
-    fn stage(&self, name: &str, old: Option<&Metadata>, bytes: &[u8]) -> Result<Written> {
+    fn stage(&self, name: &str, old: Option<&Metadata>, bytes: &[u8], mode: Option<u32>) -> Result<Written> {
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        // Private until it has the old file's mode.
+        // Private until it has its mode.
         let create = || {
             rustix::fs::openat(
                 self.folder.fd(),
                 TEMPORARY,
                 flags,
-                Mode::from(if old.is_some() { 0o600 } else { 0o666 }),
+                Mode::from(if old.is_some() || mode.is_some() { 0o600 } else { 0o666 }),
             )
         };
         let created = match create() {
@@ -103,8 +111,16 @@ impl<'r> Locked<'r> {
                 written.owner_changed = fchown(&file, None, Some(old.gid())).is_err() || own.uid() != old.uid();
             }
             self.copy_attributes(name, &file);
-            file.set_permissions(Permissions::from_mode(old.mode() & 0o7777)).named()?;
             written.parted_links = old.nlink() > 1;
+        }
+        let set_mode = |mode: u32| file.set_permissions(Permissions::from_mode(mode & 0o7777)).named();
+        match (mode, old) {
+            // A volume without modes refuses, which matters only if more people can then read the file.
+            (Some(mode), _) => set_mode(mode).or_else(|error| {
+                if file.metadata().named()?.mode() & !mode & 0o044 == 0 { Ok(()) } else { Err(error) }
+            })?,
+            (None, Some(old)) => set_mode(old.mode())?,
+            (None, None) => {}
         }
         file.sync_all().named().map(|()| written)
     }

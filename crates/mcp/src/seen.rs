@@ -108,6 +108,10 @@ impl Seen {
         self.files.remove(path).inspect(|version| drop(self.order.remove(&version.tick)))
     }
 
+    pub(crate) fn forget(&mut self, path: &str) {
+        self.remove(path);
+    }
+
     /// The files in a folder, at any depth.
     pub(crate) fn below(&self, folder: &str) -> Vec<Arc<str>> {
         let inside = format!("{folder}/");

@@ -154,6 +154,13 @@ pub trait VfsAccess: Send {
         }
     }
 
+    /// An [`update`](Self::update) that gives the file `mode`, where the backend has modes.
+    #[doc(hidden)]
+    fn update_with_mode(&mut self, path: &VfsPath, mode: u32, modify: Modify<'_>) -> Result<Written> {
+        let written = self.update(path, modify)?;
+        commit::set_mode(self, path, |_| mode).map(|()| written)
+    }
+
     /// An anchor edit, as [`replace_anchor`] makes it.
     fn str_replace(&mut self, path: &VfsPath, old: &str, new: &str) -> Result<Written> {
         self.update(path, &mut |bytes| replace_anchor(bytes.ok_or_else(not_found)?, old, new).map(Update::Write))
@@ -219,6 +226,12 @@ pub trait VfsAccess: Send {
     /// By default this is not atomic, and an error's `applied` detail lists what had been changed.
     fn commit(&mut self, changes: &ChangeSet) -> Result<()> {
         commit::apply_in_turn(self, changes)
+    }
+
+    /// Whether [`commit`](Self::commit) is the default one, whose steps a view may then interleave with other mounts'.
+    #[doc(hidden)]
+    fn commits_in_phases(&self) -> bool {
+        false
     }
 }
 

@@ -18,6 +18,8 @@ pub struct FileChange {
     pub after: Option<Arc<[u8]>>,
     /// For a new file, the removed one that it is a move of.
     pub moved_from: Option<VfsPath>,
+    /// For a move or a copy, the permission bits that it is to have.
+    pub mode: Option<u32>,
 }
 
 /// Changes to one mount, and what they depend on.
@@ -32,6 +34,8 @@ pub struct ChangeSet {
     pub new_folders: Vec<VfsPath>,
     /// The folders to remove once they are empty, parents last.
     pub removed_folders: Vec<VfsPath>,
+    /// The permission bits for the folders that are moves or copies, parents first.
+    pub folder_modes: Vec<(VfsPath, u32)>,
     /// The id under which a backend that keeps history records them.
     pub request_id: Option<String>,
     /// Why they were made, likewise.
@@ -42,6 +46,10 @@ impl ChangeSet {
     /// Every path that changes.
     pub(crate) fn paths(&self) -> impl Iterator<Item = &VfsPath> {
         self.files.iter().map(|file| &file.path).chain(&self.new_folders).chain(&self.removed_folders)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.paths().next().is_none() && self.folder_modes.is_empty()
     }
 
     /// Fails with `stale_write` unless every file is as it was seen, and nothing new is in the way of a change.
@@ -78,6 +86,20 @@ impl ChangeSet {
         let files = self.files.iter().filter(|file| file.after.is_none());
         files.map(|file| &file.path).chain(&self.removed_folders).collect()
     }
+
+    /// The files that `phase` changes, in order. The source of a move goes along with its destination.
+    pub(crate) fn files_in(&self, phase: Phase) -> Vec<&FileChange> {
+        let removed = self.removed();
+        let added = self.files.iter().filter(|file| file.moved_from.is_some() && !must_wait(&file.path, &removed));
+        let sources: HashSet<_> = added.filter_map(|file| file.moved_from.as_ref()).collect();
+        let phase_of = |file: &FileChange| match (&file.before, &file.after) {
+            (_, None) => (!sources.contains(&file.path)).then_some(Phase::Remove),
+            _ if must_wait(&file.path, &removed) => Some(Phase::Refill),
+            (None, _) => Some(Phase::Add),
+            _ => Some(Phase::Replace),
+        };
+        self.files.iter().filter(|file| phase_of(file) == Some(phase)).collect()
+    }
 }
 
 fn stale_unless(is_same: Result<bool>, path: &VfsPath) -> Result<()> {
@@ -89,42 +111,73 @@ fn stale_unless(is_same: Result<bool>, path: &VfsPath) -> Result<()> {
     Err(error.with("path", path.as_str()))
 }
 
-/// Adds before it removes, so that a failure cannot lose what was being moved. Only what takes the name of something
-/// removed has to wait.
-pub(crate) fn apply_in_turn<A: VfsAccess + ?Sized>(access: &mut A, changes: &ChangeSet) -> Result<()> {
-    let removed = changes.removed();
-    let must_wait =
-        |path: &VfsPath| std::iter::successors(Some(path.clone()), VfsPath::parent).any(|it| removed.contains(&it));
-    let (mut written, gone): (Vec<_>, Vec<_>) = changes.files.iter().partition(|file| file.after.is_some());
-    written.sort_by_key(|file| file.before.is_some());
-    let mut sources: HashMap<&VfsPath, &FileChange> = gone.iter().map(|file| (&file.path, *file)).collect();
-    let mut turn = Turn { access, applied: Vec::new() };
+/// A commit adds before it removes, so that a failure cannot lose what was being moved.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    Add,
+    Replace,
+    Remove,
+    /// Adds what takes the name of something removed.
+    Refill,
+}
 
-    for folder in changes.new_folders.iter().filter(|folder| !must_wait(folder)) {
+impl Phase {
+    pub(crate) const ALL: [Self; 4] = [Self::Add, Self::Replace, Self::Remove, Self::Refill];
+}
+
+fn must_wait(path: &VfsPath, removed: &HashSet<&VfsPath>) -> bool {
+    !removed.is_empty() && std::iter::successors(Some(path.clone()), VfsPath::parent).any(|it| removed.contains(&it))
+}
+
+pub(crate) fn apply_in_turn<A: VfsAccess + ?Sized>(access: &mut A, changes: &ChangeSet) -> Result<()> {
+    Phase::ALL.into_iter().try_fold(Vec::new(), |applied, phase| apply_phase(access, changes, phase, applied)).map(drop)
+}
+
+/// Gives `applied` with the paths that it has changed.
+pub(crate) fn apply_phase<A: VfsAccess + ?Sized>(
+    access: &mut A,
+    changes: &ChangeSet,
+    phase: Phase,
+    applied: Vec<String>,
+) -> Result<Vec<String>> {
+    let (removed, mut turn) = (changes.removed(), Turn { access, applied });
+    let is_due = |folder: &VfsPath| phase == if must_wait(folder, &removed) { Phase::Refill } else { Phase::Add };
+    for folder in changes.new_folders.iter().filter(|folder| is_due(folder)) {
         turn.make_folder(folder)?;
     }
-    for file in written.iter().filter(|file| !must_wait(&file.path)) {
-        match file.moved_from.as_ref().and_then(|from| sources.get(from).copied()) {
-            Some(source) if turn.rename(&source.path, &file.path)? => {
-                sources.remove(&source.path);
-                if source.before != file.after {
-                    turn.swap(file, source.before.as_deref())?;
-                }
-            }
-            _ => turn.swap(file, file.before.as_deref())?,
+    // A folder is closed to others before it is filled, and opened, or closed to its owner, only at the end.
+    for (folder, mode) in changes.folder_modes.iter().filter(|(folder, _)| is_due(folder)) {
+        turn.set_mode(folder, |now| now & (mode | !0o077))?;
+    }
+    let gone = changes.files.iter().filter(|file| phase == Phase::Add && file.after.is_none());
+    let sources: HashMap<_, _> = gone.map(|file| (&file.path, file)).collect();
+    for file in changes.files_in(phase) {
+        match file.moved_from.as_ref().and_then(|from| sources.get(from)) {
+            Some(source) => turn.move_file(source, file)?,
+            None => turn.swap(file, file.before.as_deref(), file.mode)?,
         }
     }
-    for file in gone.iter().filter(|file| sources.contains_key(&file.path)) {
-        turn.swap(file, file.before.as_deref())?;
-    }
-    for folder in &changes.removed_folders {
+    for folder in changes.removed_folders.iter().filter(|_| phase == Phase::Remove) {
         let done = if_found(turn.access.remove(folder, false));
         turn.record(folder, done)?;
     }
-    for folder in changes.new_folders.iter().filter(|folder| must_wait(folder)) {
-        turn.make_folder(folder)?;
+    for (folder, mode) in changes.folder_modes.iter().rev().filter(|_| phase == Phase::Refill) {
+        turn.set_mode(folder, |_| *mode)?;
     }
-    written.iter().filter(|file| must_wait(&file.path)).try_for_each(|file| turn.swap(file, None))
+    Ok(turn.applied)
+}
+
+/// Changes an entry's mode, if its backend has modes. A volume may refuse, as long as nobody can then read more.
+pub(crate) fn set_mode<A: VfsAccess + ?Sized>(
+    access: &mut A,
+    path: &VfsPath,
+    change: impl Fn(u32) -> u32,
+) -> Result<()> {
+    let Some(now) = access.stat(path)?.mode.filter(|now| change(*now) != *now) else { return Ok(()) };
+    match access.chmod(path, change(now)) {
+        Err(error) if error.code() == ErrorCode::Unsupported || now & !change(now) & 0o044 == 0 => Ok(()),
+        changed => changed,
+    }
 }
 
 /// A commit under way.
@@ -153,24 +206,35 @@ impl<A: VfsAccess + ?Sized> Turn<'_, A> {
         self.record(folder, done)
     }
 
-    /// A real move keeps the file's mode. `false` if the backend cannot make it.
-    fn rename(&mut self, from: &VfsPath, to: &VfsPath) -> Result<bool> {
-        match self.access.rename(from, to, false) {
-            Err(error) if error.code() == ErrorCode::Unsupported => Ok(false),
-            done => {
-                self.record(from, done)?;
-                self.applied.push(to.to_string());
-                Ok(true)
-            }
-        }
+    fn set_mode(&mut self, path: &VfsPath, change: impl Fn(u32) -> u32) -> Result<()> {
+        set_mode(self.access, path, change).or_else(|error| self.record(path, Err::<(), _>(error)))
     }
 
-    fn swap(&mut self, file: &FileChange, expected: Option<&[u8]>) -> Result<()> {
-        let done = self.access.update(&file.path, &mut |now| match &file.after {
+    /// A real move keeps the file's owner, times and links.
+    fn move_file(&mut self, source: &FileChange, file: &FileChange) -> Result<()> {
+        match self.access.rename(&source.path, &file.path, false) {
+            Err(error) if error.code() == ErrorCode::Unsupported => {
+                return self
+                    .swap(file, None, file.mode)
+                    .and_then(|()| self.swap(source, source.before.as_deref(), None));
+            }
+            done => self.record(&source.path, done)?,
+        }
+        self.applied.push(file.path.to_string());
+        self.set_mode(&file.path, |now| file.mode.filter(|mode| *mode != now & 0o777).unwrap_or(now))?;
+        if source.before == file.after { Ok(()) } else { self.swap(file, source.before.as_deref(), None) }
+    }
+
+    fn swap(&mut self, file: &FileChange, expected: Option<&[u8]>, mode: Option<u32>) -> Result<()> {
+        let mut modify = |now: Option<&[u8]>| match &file.after {
             _ if now != expected => Err(changed_meanwhile()),
             Some(bytes) => Ok(Update::Write(bytes.to_vec())),
             None => Ok(Update::Remove),
-        });
+        };
+        let done = match mode {
+            Some(mode) => self.access.update_with_mode(&file.path, mode, &mut modify),
+            None => self.access.update(&file.path, &mut modify),
+        };
         self.record(&file.path, done)
     }
 }

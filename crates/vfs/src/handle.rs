@@ -1,10 +1,11 @@
 //! The handle to a namespace, and its builder.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use crate::backend::{RegexEngine, Vfs};
 use crate::claims::Arena;
 use crate::mounts::{Mount, Mounts, Scheme};
+use crate::staged::Ledger;
 use crate::{Access, AllowAll, Memory, Policy, Result, StagedView, Store, VfsPath, store};
 
 /// A namespace: mounts, a policy and the claims on it. Cheap to clone, and unharmed by a panic in another holder.
@@ -17,6 +18,8 @@ pub(crate) struct Namespace {
     pub(crate) policy: Arc<dyn Policy>,
     pub(crate) engine: Option<RegexEngine>,
     pub(crate) claims: Arc<Arena>,
+    /// Only in a staged view.
+    pub(crate) ledger: Option<Arc<Mutex<Ledger>>>,
 }
 
 impl VfsRef {
@@ -28,7 +31,7 @@ impl VfsRef {
     /// Starts a namespace with nothing mounted.
     pub fn builder() -> VfsBuilder {
         let (mounts, claims) = Default::default();
-        VfsBuilder(Ok(Namespace { mounts, policy: Arc::new(AllowAll), engine: None, claims }))
+        VfsBuilder(Ok(Namespace { mounts, policy: Arc::new(AllowAll), engine: None, claims, ledger: None }))
     }
 
     /// A new identity. It conflicts with every other for as long as both live.

@@ -63,6 +63,8 @@ pub use lock::FileLock;
 pub use memory::Memory;
 pub use path::VfsPath;
 pub use policy::{AllowAll, Mode, ModePolicy, Operation, Policy, Verdict};
+#[doc(hidden)]
+pub use staged::FileUse;
 pub use staged::StagedView;
 pub use store::Store;
 pub use text::{Encoding, decode_text};

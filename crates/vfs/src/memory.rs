@@ -265,4 +265,8 @@ impl VfsAccess for Session {
     fn copy(&mut self, from: &VfsPath, to: &VfsPath) -> Result<Written> {
         self.change(|tree| tree.write(to, tree.file(from)?.to_vec()))
     }
+
+    fn commits_in_phases(&self) -> bool {
+        true
+    }
 }

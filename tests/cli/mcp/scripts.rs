@@ -105,3 +105,61 @@ fn a_script_ends_with_a_server_that_is_killed() {
     drop(client);
     assert!(eventually(|| status().is_empty() || status().contains("zombie")));
 }
+
+#[test]
+fn a_script_does_not_blindly_replace_an_unseen_change() {
+    for place in Place::both() {
+        let mut client = place.serve();
+        client.write("d/n.md", "seen\n");
+        place.set("d/n.md", "theirs\n");
+        for (tool, arguments) in [
+            ("bash", bash("echo mine > d/n.md")),
+            ("bash", bash("echo mine > d/n.md; cat d/n.md")),
+            ("bash", bash("echo x >> d/n.md; echo mine | tee d/n.md")),
+            ("bash", bash("echo mine > /tmp/x; cp /tmp/x d/n.md")),
+            ("bash", bash("echo mine > x.md; mv x.md d/n.md")),
+            ("bash", bash("mv d/n.md x.md; rm x.md")),
+            ("bash", bash("rm -r d")),
+            ("bash", json!({ "command": "rm d/n.md", "dry_run": true })),
+            ("run_lua", lua("fs.write('other.md', '') fs.write('d/n.md', 'mine')")),
+        ] {
+            let words = client.fails("stale_write", tool, arguments);
+            assert!(words.contains("d/n.md") && words.contains("+theirs"), "{words}");
+        }
+        assert_eq!(place.text("d/n.md"), "theirs\n");
+
+        // These build on the change without showing it.
+        client.ok("bash", bash("echo a >> d/n.md"));
+        client.ok("bash", bash("sed -i s/a/b/ d/n.md"));
+        client.ok("bash", bash("cp d/n.md /tmp/x; sed s/b/c/ /tmp/x > d/n.md"));
+        client.ok("run_lua", lua("fs.str_replace('d/n.md', 'c', 'd')"));
+        client.ok("run_lua", lua("fs.write('d/n.md', fs.read('d/n.md') .. 'e')"));
+        client.ok("bash", bash("mv d/n.md m.md"));
+        assert_eq!(place.text("m.md"), "theirs\nd\ne");
+        client.fails("stale_write", "write_file", put("m.md", "mine"));
+    }
+}
+
+#[test]
+fn what_a_script_reads_counts_as_seen() {
+    for place in Place::both() {
+        let mut client = place.serve();
+        place.set("unread.md", "old");
+        if place.is_vault {
+            client.fails("stale_write", "bash", bash("echo mine > unread.md"));
+            client.ok("bash", bash("cat unread.md"));
+        }
+        client.ok("bash", bash("echo mine > unread.md"));
+        client.ok("bash", bash("echo again > unread.md"));
+
+        place.set("n.md", "old");
+        client.ok("bash", bash("cat n.md"));
+        place.set("n.md", "theirs");
+        client.fails("stale_write", "write_file", put("n.md", "mine"));
+        client.ok("run_lua", lua("return fs.read('n.md')"));
+        client.write("n.md", "mine");
+        place.set("n.md", "theirs");
+        client.ok("bash", bash("cat n.md; echo more >> n.md"));
+        client.write("n.md", "mine");
+    }
+}

@@ -111,3 +111,18 @@ fn a_script_comes_from_a_file_in_any_encoding_or_from_standard_input() {
     scratch.feed(&["run", "-"], b"print('\xe9')").fails("not_text");
     scratch.run(&["script-worker"]).fails("unsupported");
 }
+
+#[test]
+fn a_store_in_the_doctrine_does_not_make_it_writable() {
+    let scratch = Scratch::with_ada();
+    scratch.feed(&["write", "soul://shared/x/a.md"], "kept").ok();
+    let mounts = "--soul ada --store soul://shared/x";
+    for source in ["store.write('a.md', 'new')", "fs.write('soul://shared/b.md', 'new')"] {
+        scratch.lua(source, mounts).fails("read_only");
+    }
+    assert_eq!(scratch.lua("return store.read('a.md')", mounts).ok(), "kept\n");
+    scratch.lua("store.write('a.md', 'new')", &format!("{mounts} --vault shared")).ok();
+    // Relative paths still start in the soul.
+    scratch.lua("fs.write('n.md', 'own')", "--soul ada --store soul://ada/x").ok();
+    assert_eq!(scratch.note_text("n.md"), "own");
+}

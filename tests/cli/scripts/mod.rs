@@ -5,6 +5,7 @@ mod examples;
 mod fanout;
 mod gate;
 mod lua;
+mod moves;
 mod shell;
 mod staging;
 

@@ -152,3 +152,81 @@ fn completions_leave_the_worker_out() {
     let script = Scratch::new().run(&["completions", "bash"]).ok();
     assert!(script.contains("--max-arms") && script.contains("--home") && !script.contains("worker"));
 }
+
+#[test]
+fn a_forced_removal_that_cannot_be_made_fails_the_run() {
+    let scratch = Scratch::new();
+    scratch.put("work/d/a", "");
+    scratch.put("work/odd/a\\b", "");
+    symlink("a", scratch.path("work/d/link")).unwrap();
+    for source in ["rm -f d/link", "rm -rf d", "rm d/link 2>/dev/null", "find d -type l -delete"] {
+        let ran = scratch.sh(&format!("echo > new; {source}; true"), "work");
+        assert!(ran.fails("unsupported").contains("link"), "{source}");
+    }
+    scratch.sh("echo > new; rm -rf odd", "work").fails("invalid_path");
+    assert!(scratch.path("work/d/link").is_symlink() && scratch.work_file("new").is_none());
+    assert!(scratch.sh("mv d/link b 2>/dev/null", "work").stderr.starts_with("warning: unsupported: "));
+    let ran = scratch.sh("rmdir d 2>/dev/null; rm -rf none d/a/none d/a", "work");
+    assert_eq!((&*ran.ok(), &*ran.stderr, scratch.work_file("d/a")), ("", "", None));
+}
+
+#[test]
+fn braces_expand_whole_or_end_the_run() {
+    let (scratch, pairs) = (Scratch::new(), |count: usize| "{a,b}".repeat(count));
+    for word in [
+        pairs(14),
+        pairs(101),
+        "{1..9000}{a,b,c,d,e,f,g,h,i,j,k,l,m}".into(),
+        "{1..999}' '{1..999}".into(),
+        format!("{{x}}{{c,{}}}", pairs(14)),
+        format!("{{1..9000}}{}", "x".repeat(2000)),
+    ] {
+        scratch.sh(&format!("echo {word} > f"), "work").fails("limit_exceeded");
+    }
+    for source in [
+        "for w in @; do :; done",
+        "x=(@)",
+        "declare -a x=(@)",
+        "x=\"$(echo @)\"",
+        "f() { if :; then echo `echo @`; fi; }; f",
+        "eval 'echo @'",
+        "sh -c 'echo @'",
+        "echo 'echo @' > /tmp/s; . /tmp/s",
+    ] {
+        scratch.sh(&format!("{}; echo > f", source.replace('@', &pairs(14))), "work").fails("limit_exceeded");
+    }
+    assert_eq!(scratch.work_file("f"), None);
+    for (source, said) in [
+        (format!("echo {} | wc -w", pairs(13)), "8192\n"),
+        ("echo {1..5000}{a,b,c} | wc -w".into(), "15000\n"),
+        (format!("x={0}; echo '{0}' \"{0}\" $x | wc -w; wc -w <<E\n{0}\nE", pairs(20)), "3\n1\n"),
+    ] {
+        let ran = scratch.sh(&source, "");
+        assert_eq!((&*ran.ok(), &*ran.stderr), (said, ""), "{source}");
+    }
+}
+
+#[test]
+fn printf_past_its_width_ends_the_run_wherever_its_message_goes() {
+    let scratch = Scratch::new();
+    scratch.put("work/a", "kept");
+    for args in ["%10001s x", "%-.10001f 1", "'%s%*s' a 1 b c -10001 d", "-v x -- '%%%020000d' 1", "%f 1e10001"] {
+        scratch.sh(&format!("printf {args} 2>/dev/null > a; true"), "work").fails("limit_exceeded");
+    }
+    assert_eq!(scratch.work_file("a").unwrap(), "kept");
+    let ran = scratch.sh("printf '%10000s%%20000s%*d%s' x 5 20000 %20000s | wc -c", "");
+    assert_eq!((&*ran.ok(), &*ran.stderr), ("10019\n", ""));
+}
+
+#[test]
+fn a_closed_pipe_hides_neither_the_status_nor_a_warning() {
+    let scratch = Scratch::new();
+    for (option, warns) in [("--read-only", true), ("--dry-run", true), ("--json", false)] {
+        let (ours, theirs) = std::os::unix::net::UnixStream::pair().unwrap();
+        ours.shutdown(std::net::Shutdown::Both).unwrap();
+        let mut command = scratch.command(&["sh", "-c", "cat /nowhere/x; echo said; exit 3", option]);
+        let output = command.stdout(std::os::fd::OwnedFd::from(theirs)).output().unwrap();
+        let has_warned = String::from_utf8_lossy(&output.stderr).contains("warning: denied");
+        assert_eq!((output.status.code(), has_warned), (Some(3), warns), "{option}");
+    }
+}

@@ -42,6 +42,9 @@ pub struct NamespaceOptions {
     pub soul: Option<VaultName>,
     /// Other vaults.
     pub vaults: Vec<MountSpec<VaultName>>,
+    /// The vault of a script's `store`. If it is mounted already, it gains no rights by this.
+    #[doc(hidden)]
+    pub store_vault: Option<VaultName>,
     /// Mounts everything read-only.
     pub read_only: bool,
     /// Files whose change needs approval: absolute, or relative to the project.
@@ -65,7 +68,7 @@ impl Namespace {
     /// Assembles the namespace. The home is opened only if a vault is named, and need not exist otherwise.
     pub fn open(home: &Path, door_options: &DoorOptions, options: &NamespaceOptions) -> Result<Self> {
         let mut options = options.clone();
-        let needs_home = options.soul.is_some() || !options.vaults.is_empty();
+        let needs_home = options.soul.is_some() || !options.vaults.is_empty() || options.store_vault.is_some();
         let door = needs_home.then(|| Door::open(home, door_options).map(Arc::new)).transpose()?;
         let mut vaults = Vec::new();
         if let Some(door) = &door {
@@ -77,6 +80,7 @@ impl Namespace {
             // What is named outweighs what a soul implies.
             vaults.extend(implied.filter(|implied| options.vaults.iter().all(|named| named.what != implied.what)));
             options.vaults.iter().for_each(|named| add_once(&mut vaults, named.clone()));
+            options.store_vault.iter().for_each(|it| add_once(&mut vaults, MountSpec::new(it.clone(), false)));
         }
         vaults.iter_mut().for_each(|vault| vault.read_only |= options.read_only);
         let (home, skip_policy) = (fence::absolute(home)?, options.skip_policy);

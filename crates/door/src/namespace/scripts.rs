@@ -7,6 +7,7 @@ pub use soulfs_script::{
     Finished, Job, Language, Limits, Output, SCRATCH, Standby, WORKER_COMMAND, run as run_staged, work,
 };
 use soulfs_vault::{Request, Revision};
+pub use soulfs_vfs::FileUse;
 use soulfs_vfs::{Result, StagedView, VfsPath};
 
 use super::Namespace;
@@ -65,6 +66,17 @@ impl Changed {
 ///
 /// `output` is replaced with what the run said, also when it fails.
 pub fn run(namespace: &Namespace, job: &Job<'_>, ending: Ending<'_>, output: &mut Output) -> Result<Outcome> {
+    run_reviewed(namespace, job, ending, output, |_| Ok(()))
+}
+
+/// [`run`], in which `review` may refuse what the script has staged before anything is asked or applied.
+pub fn run_reviewed(
+    namespace: &Namespace,
+    job: &Job<'_>,
+    ending: Ending<'_>,
+    output: &mut Output,
+    review: impl FnOnce(&StagedView) -> Result<()>,
+) -> Result<Outcome> {
     let request = ending.request.iter().map(|(id, _)| *id).fold(Request::new(job.caller)?, Request::with_id);
     request.clone().with_message(ending.message.unwrap_or_default()).validate()?;
     drop(namespace.acquire(job.caller)?);
@@ -84,9 +96,10 @@ pub fn run(namespace: &Namespace, job: &Job<'_>, ending: Ending<'_>, output: &mu
         ..job.clone()
     };
     let Finished { status, view } = run_staged(&namespace.vfs, &job, output)?;
+    review(&view)?;
     let mut outcome = describe(namespace, &view, status);
     // A run that only reads has nothing to be stale about.
-    let has_changes = outcome.files.len() + outcome.made.len() + outcome.removed.len() > 0;
+    let has_changes = !view.is_unchanged();
     if has_changes && ending.dry_run {
         view.rehearse(job.caller)?;
     } else if has_changes {

@@ -65,9 +65,14 @@ impl<'a> Arms<'a> {
                     Ok(answer)
                 }
                 Err(error) => {
-                    let is_unmounted =
-                        error.code() == ErrorCode::Denied && self.performer.looks_outside(self.access(*arm)?, call);
-                    Err(refusals.fault(error, call, is_unmounted))
+                    use ErrorCode::{BackendUnavailable, Busy, Denied, ReadOnly, Unauthorized};
+                    let access = self.access(*arm)?;
+                    let is_refusal = match error.code() {
+                        Denied => !self.performer.looks_outside(access, call),
+                        ReadOnly | BackendUnavailable | Unauthorized | Busy => true,
+                        _ => self.performer.leaves_behind(access, call, &error),
+                    };
+                    Err(refusals.fault(error, call, is_refusal))
                 }
             })
         };

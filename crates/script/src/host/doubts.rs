@@ -24,7 +24,7 @@ impl Doubts {
             (Ok(_), Some(refusal)) => Err(refusal),
             (ended, _) => ended,
         }?;
-        let has_changes = || !view.changes().is_empty() || view.folder_changes() != Default::default();
+        let has_changes = || !view.is_unchanged();
         if let Some(refusal) = self.refused_read.filter(|_| has_changes()) {
             let next = match refusal.code() {
                 ErrorCode::Denied | ErrorCode::ReadOnly => "leave it out, as with grep --exclude",

@@ -30,6 +30,7 @@ pub fn run(vfs: &VfsRef, job: &Job<'_>, output: &mut Output) -> Result<Finished>
     output.warnings = warnings;
     let said_as_error = |error: &Error| output.warnings.retain(|warning| *warning != error.to_string());
     let status = if job.language == Language::Shell { doubts.settle(ended, &view) } else { ended };
+    let status = status.and_then(|status| view.check_nothing_stranded().map(|()| status));
     status.inspect_err(said_as_error).map(|status| Finished { status, view })
 }
 

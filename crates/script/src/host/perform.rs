@@ -69,6 +69,12 @@ impl Performer<'_> {
         (self.locate)(typed).is_ok_and(|path| access.exists(&path).is_ok_and(|exists| !exists))
     }
 
+    /// Whether `call` is a removal that has failed with `error` on something that is there. `rm -f` hides every error.
+    pub(super) fn leaves_behind(&self, access: &Access, call: &Call, error: &Error) -> bool {
+        let Call::Fs(typed, Action::Remove { .. }) = call else { return false };
+        error.code() != ErrorCode::DirectoryNotEmpty && (self.locate)(typed).is_ok_and(|it| access.lstat(&it).is_ok())
+    }
+
     fn in_namespace(&self, access: &Access, typed: &str, action: &Action) -> Result<Performed> {
         if typed.is_empty() {
             return Err(Error::new(ErrorCode::InvalidPath, "the path is empty", "name a file, or `.` for the folder"));

@@ -30,7 +30,7 @@ impl Refusals {
     }
 
     /// Records an error, and gives it the form in which the script gets it.
-    pub(super) fn fault(&mut self, error: Error, call: &Call, is_unmounted: bool) -> Fault {
+    pub(super) fn fault(&mut self, error: Error, call: &Call, is_refusal: bool) -> Fault {
         self.codes.insert(error.code());
         let (code, message, hint) = (error.code().to_string(), error.message().into(), error.hint().into());
         let mut fault = Fault { code, message, hint, texts: Vec::new(), numbers: Vec::new() };
@@ -41,8 +41,7 @@ impl Refusals {
                 _ => {}
             }
         }
-        use ErrorCode::{BackendUnavailable, Busy, Denied, ReadOnly, Unauthorized};
-        if matches!(error.code(), Denied | ReadOnly | BackendUnavailable | Unauthorized | Busy) && !is_unmounted {
+        if is_refusal {
             use Action::{Authorize, Exists, List, Read, ReadLink, Stat};
             self.warn(error.to_string());
             let reads = matches!(
@@ -50,6 +49,10 @@ impl Refusals {
                 Call::Fs(_, Read(_) | Exists | Stat { .. } | List | ReadLink | Authorize { writes: false })
             );
             if reads { &mut self.doubts.refused_read } else { &mut self.doubts.refused_change }.get_or_insert(error);
+        } else if error.code() == ErrorCode::Unsupported
+            && matches!(call, Call::Fs(_, Action::Move { .. } | Action::Symlink { .. }))
+        {
+            self.warn(error.to_string());
         }
         fault
     }

@@ -5,14 +5,15 @@ mod moves;
 mod pipeline;
 mod search;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 pub use self::fork::Fork;
 use self::pipeline::State;
 pub(crate) use self::pipeline::{Op, Target};
 use crate::backend::{self, VfsAccess};
 use crate::claims::{Region, Seat};
-use crate::{Caller, FileType, Operation, Result, Stat, Update, VfsPath, VfsRef, Written, append_text};
+use crate::staged::Ledger;
+use crate::{Caller, ErrorCode, FileType, Operation, Result, Stat, Update, VfsPath, VfsRef, Written, append_text};
 
 /// One identity's operations on a namespace. Dropping it frees its claims.
 ///
@@ -39,17 +40,17 @@ impl Access {
 
     /// A whole file.
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
-        self.on_file(path, Operation::Read, |backend, path| backend.read(path))
+        self.noted(path, Operation::Read, Ledger::note_read, |backend, path| backend.read(path))
     }
 
     /// Up to `length` bytes from `offset`: fewer at the file's end, and none beyond it.
     pub fn read_range(&self, path: &str, offset: u64, length: u64) -> Result<Vec<u8>> {
-        self.on_file(path, Operation::Read, |backend, path| backend.read_range(path, offset, length))
+        self.noted(path, Operation::Read, Ledger::note_read, |backend, path| backend.read_range(path, offset, length))
     }
 
     /// Creates or replaces a file, and creates its missing parents.
     pub fn write(&self, path: &str, bytes: &[u8]) -> Result<Written> {
-        self.on_file(path, Operation::Write, |backend, path| backend.write(path, bytes))
+        self.noted(path, Operation::Write, Ledger::note_write, |backend, path| backend.write(path, bytes))
     }
 
     /// Adds bytes to a file's end, creating it and its parents if need be.
@@ -76,7 +77,10 @@ impl Access {
         let (mut op, target) = self.begin_edit(path)?;
         op.on_file(&target, |backend, path| {
             backend.update(path, &mut |bytes| match modify(bytes)? {
-                Update::Remove => self.judge(&target, Operation::Remove).map(|()| Update::Remove),
+                Update::Remove => self.judge(&target, Operation::Remove).map(|()| {
+                    self.ledger().iter_mut().for_each(|ledger| ledger.note_removal(&target.real));
+                    Update::Remove
+                }),
                 other => Ok(other),
             })
         })
@@ -142,7 +146,14 @@ impl Access {
 
     /// Sets an entry's permission bits.
     pub fn chmod(&self, path: &str, mode: u32) -> Result<()> {
-        self.on_file(path, Operation::Chmod, |backend, path| backend.chmod(path, mode))
+        let mut op = self.begin()?;
+        let target = op.target(path, Operation::Chmod, true)?;
+        op.claim(&[(&target, Region::Path, true)])?;
+        // This is how `cp -r` keeps a private folder private.
+        if self.ledger().is_some_and(|mut ledger| ledger.set_folder_mode(&target.real, mode)) {
+            return Ok(());
+        }
+        op.on_file(&target, |backend, path| backend.chmod(path, mode))
     }
 
     /// Where a path really leads, as replies show it. Nothing is claimed.
@@ -156,16 +167,37 @@ impl Access {
         self.on_file(path, operation, |_, _| Ok(()))
     }
 
+    fn ledger(&self) -> Option<MutexGuard<'_, Ledger>> {
+        self.vfs.0.ledger.as_deref().map(crate::locked)
+    }
+
     fn on_file<T>(
         &self,
         path: &str,
         operation: Operation,
         work: impl FnOnce(&mut dyn VfsAccess, &VfsPath) -> Result<T>,
     ) -> Result<T> {
+        self.noted(path, operation, |_, _| {}, work)
+    }
+
+    /// A view's ledger is also told of a read that finds nothing, since the caller has then seen that.
+    fn noted<T>(
+        &self,
+        path: &str,
+        operation: Operation,
+        note: impl FnOnce(&mut Ledger, &VfsPath),
+        work: impl FnOnce(&mut dyn VfsAccess, &VfsPath) -> Result<T>,
+    ) -> Result<T> {
         let mut op = self.begin()?;
         let target = op.target(path, operation, true)?;
         op.claim(&[(&target, Region::Path, operation.is_change())])?;
-        op.on_file(&target, work)
+        let done = op.on_file(&target, work);
+        if let Some(mut ledger) = self.ledger()
+            && done.as_ref().err().is_none_or(|error| error.code() == ErrorCode::NotFound)
+        {
+            note(&mut ledger, &target.real);
+        }
+        done
     }
 
     /// `work` is told whether to make the missing parents.
@@ -191,7 +223,9 @@ impl Access {
         if op.holds_mounts(&target) {
             return Err(op.name(&target, backend::already_exists()));
         }
-        op.on_file(&target, |backend, path| work(backend, path, makes_parents))
+        op.on_file(&target, |backend, path| work(backend, path, makes_parents))?;
+        self.ledger().iter_mut().filter(|_| operation == Operation::Mkdir).for_each(|it| it.note_folder(&target.real));
+        Ok(())
     }
 }
 
@@ -199,7 +233,8 @@ impl Op<'_> {
     /// A folder on the way to a mount point exists, whether or not a backend has it.
     fn stat(&mut self, target: &Target) -> Result<Stat> {
         if !self.holds_mounts(target) {
-            return self.on_file(target, |backend, path| backend.stat(path));
+            let stat = self.on_file(target, |backend, path| backend.stat(path))?;
+            return Ok(Stat { mode: self.access.ledger().and_then(|it| it.mode(&target.real)).or(stat.mode), ..stat });
         }
         let own =
             target.place.as_ref().and_then(|(mount, path)| self.session(*mount).and_then(|it| it.stat(path)).ok());

@@ -3,6 +3,7 @@
 use super::{Access, Op, Target};
 use crate::backend::{self, if_found};
 use crate::claims::Region;
+use crate::commit::set_mode;
 use crate::{Error, ErrorCode, FileType, Operation, Result, Step, Update, Written};
 
 /// Entries by their paths below a folder, parents first.
@@ -16,13 +17,15 @@ impl Access {
         let mut op = self.begin()?;
         let target = op.target(path, Operation::Remove, false)?;
         op.refuse_mount_point(&target)?;
-        if recursive {
-            op.contents(&target)?
-                .iter()
-                .try_for_each(|(rest, _)| self.judge_below(&target, rest, Operation::Remove))?;
-        }
+        let contents = if recursive { op.contents(&target)? } else { Contents::new() };
+        contents.iter().try_for_each(|(rest, _)| self.judge_below(&target, rest, Operation::Remove))?;
         op.claim(&[(&target, if recursive { Region::Subtree } else { Region::Path }, true)])?;
-        op.on_file(&target, |backend, path| backend.remove(path, recursive))
+        op.on_file(&target, |backend, path| backend.remove(path, recursive))?;
+        if let Some(mut ledger) = self.ledger() {
+            ledger.note_removal(&target.real);
+            contents.iter().flat_map(|(rest, _)| target.real.join(rest)).for_each(|path| ledger.note_removal(&path));
+        }
+        Ok(())
     }
 
     /// Moves a file, link or folder, creating the new parents. A file takes the place of a file that is there.
@@ -42,15 +45,23 @@ impl Access {
         let mut op = self.begin()?;
         let (from, to) = (op.target(from, Operation::Read, true)?, op.target(to, Operation::Write, true)?);
         op.claim(&[(&from, Region::Path, false), (&to, Region::Path, true)])?;
-        let kind = op.stat(&from)?.kind;
-        backend::expect_file(kind).map_err(|error| op.name(&from, error))?;
-        match (&from.place, &to.place) {
+        let stat = op.stat(&from)?;
+        backend::expect_file(stat.kind).map_err(|error| op.name(&from, error))?;
+        let there = if_found(op.stat(&to))?;
+        let written = match (&from.place, &to.place) {
             (Some((a, source)), Some((b, _))) if a == b => op.on_file(&to, |backend, path| backend.copy(source, path)),
             _ => {
                 let bytes = op.on_file(&from, |backend, path| backend.read(path))?;
-                op.on_file(&to, |backend, path| backend.write(path, &bytes))
+                op.on_file(&to, |backend, path| match stat.mode.filter(|_| there.is_none()) {
+                    Some(mode) => {
+                        backend.update_with_mode(path, mode & 0o777, &mut |_| Ok(Update::Write(bytes.clone())))
+                    }
+                    None => backend.write(path, &bytes),
+                })
             }
-        }
+        }?;
+        self.ledger().iter_mut().for_each(|ledger| ledger.note_copy(&from.real, &stat, &to.real, there.as_ref()));
+        Ok(written)
     }
 
     fn move_entry(&self, from: &str, to: &str, replace: bool) -> Result<()> {
@@ -79,19 +90,43 @@ impl Access {
         if from.real.below(&to.real).is_some() {
             return if replace && from.real == to.real { Ok(()) } else { Err(op.name(&to, backend::already_exists())) };
         }
-        if let (Some((a, source)), Some((b, _))) = (&from.place, &to.place)
-            && a == b
-        {
-            match op.on_file(&to, |backend, path| backend.rename(source, path, replace)) {
-                Err(error) if error.code() == ErrorCode::Unsupported => {}
-                moved => return moved,
-            }
+        let entries: Contents = [(String::new(), kind)].into_iter().chain(contents).collect();
+        if self.vfs.0.ledger.is_none() {
+            return op.move_entries(&from, &to, &entries, replace);
         }
-        op.move_by_copying(&from, &to, [(String::new(), kind)].into_iter().chain(contents).collect(), replace)
+        let described = entries.iter().map(|(rest, _)| {
+            let source = from.below(rest)?;
+            Ok((op.stat(&source)?, source.real, to.real.join(rest)?))
+        });
+        let (described, there) = (described.collect::<Result<Vec<_>>>()?, if_found(op.stat(&to))?);
+        op.move_entries(&from, &to, &entries, replace)?;
+        if let Some(mut ledger) = self.ledger() {
+            described.iter().for_each(|(stat, from, to)| ledger.note_move(from, stat, to, there.as_ref()));
+        }
+        Ok(())
+    }
+}
+
+impl Target {
+    fn below(&self, rest: &str) -> Result<Self> {
+        let place = self.place.as_ref().map(|(mount, path)| path.join(rest).map(|path| (*mount, path))).transpose()?;
+        Ok(Self { given: self.given.join(rest)?, real: self.real.join(rest)?, via: Vec::new(), place })
     }
 }
 
 impl Op<'_> {
+    fn move_entries(&mut self, from: &Target, to: &Target, entries: &Contents, replace: bool) -> Result<()> {
+        if let (Some((a, source)), Some((b, _))) = (&from.place, &to.place)
+            && a == b
+        {
+            match self.on_file(to, |backend, path| backend.rename(source, path, replace)) {
+                Err(error) if error.code() == ErrorCode::Unsupported => {}
+                moved => return moved,
+            }
+        }
+        self.move_by_copying(from, to, entries, replace)
+    }
+
     fn refuse_mount_point(&self, target: &Target) -> Result<()> {
         if self.holds_mounts(target) || target.is_mount_point() {
             let error = Error::new(ErrorCode::Denied, "it is, or holds, a mount point", "work on what is inside it");
@@ -113,20 +148,14 @@ impl Op<'_> {
         Ok(found.entries)
     }
 
-    fn move_by_copying(&mut self, from: &Target, to: &Target, entries: Contents, replace: bool) -> Result<()> {
+    fn move_by_copying(&mut self, from: &Target, to: &Target, entries: &Contents, replace: bool) -> Result<()> {
         if entries.iter().any(|(_, kind)| !matches!(kind, FileType::File | FileType::Directory)) {
             let message = "links and special files cannot move to another mount or volume";
             return Err(self.name(from, Error::new(ErrorCode::Unsupported, message, "move the files one by one")));
         }
         let there = if_found(self.stat(to))?.map(|stat| stat.kind);
         backend::expect_free(entries[0].1, there, replace).map_err(|error| self.name(to, error))?;
-        let below = |folder: &Target, rest: &str| {
-            let place =
-                folder.place.as_ref().map(|(mount, path)| path.join(rest).map(|path| (*mount, path))).transpose()?;
-            let (given, real) = (folder.given.join(rest)?, folder.real.join(rest)?);
-            Ok::<_, Error>(Target { given, real, via: Vec::new(), place })
-        };
-        let pairs = entries.iter().map(|(rest, kind)| Ok((below(from, rest)?, below(to, rest)?, *kind)));
+        let pairs = entries.iter().map(|(rest, kind)| Ok((from.below(rest)?, to.below(rest)?, *kind)));
         let pairs = pairs.collect::<Result<Vec<_>>>()?;
         // Everything is copied before anything is removed, so that a failure leaves the source whole.
         for (index, (source, copy, kind)) in pairs.iter().enumerate() {
@@ -154,22 +183,21 @@ impl Op<'_> {
     }
 
     fn copy_entry(&mut self, from: &Target, to: &Target, kind: FileType, replace: bool) -> Result<()> {
-        let mut mode = self.stat(from)?.mode;
+        let mode = self.stat(from)?.mode;
         if kind == FileType::Directory {
             self.on_file(to, |backend, path| backend.mkdir(path, true))?;
             // It has yet to be filled.
-            mode = mode.map(|mode| mode | 0o700);
-        } else {
-            let bytes = self.on_file(from, |backend, path| backend.read(path))?;
-            let mut modify = |there: Option<&[u8]>| match there {
-                Some(_) if !replace => Err(backend::already_exists()),
-                _ => Ok(Update::Write(bytes.clone())),
-            };
-            self.on_file(to, |backend, path| backend.update(path, &mut modify))?;
+            return self.on_file(to, |backend, path| set_mode(backend, path, |now| mode.map_or(now, |it| it | 0o700)));
         }
-        match mode.map(|mode| self.on_file(to, |backend, path| backend.chmod(path, mode))) {
-            Some(Err(error)) if error.code() != ErrorCode::Unsupported => Err(error),
-            _ => Ok(()),
-        }
+        let bytes = self.on_file(from, |backend, path| backend.read(path))?;
+        let mut modify = |there: Option<&[u8]>| match there {
+            Some(_) if !replace => Err(backend::already_exists()),
+            _ => Ok(Update::Write(bytes.clone())),
+        };
+        let copied = self.on_file(to, |backend, path| match mode {
+            Some(mode) => backend.update_with_mode(path, mode, &mut modify),
+            None => backend.update(path, &mut modify),
+        });
+        copied.map(drop)
     }
 }

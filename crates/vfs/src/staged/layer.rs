@@ -9,7 +9,8 @@ use super::state::{Node, Staged};
 use crate::backend::{self, Resolved, Select, Vfs, VfsAccess, if_found};
 use crate::path::{self, ancestors};
 use crate::{
-    Caller, ChangeSet, DirEntry, ErrorCode, ExecId, FileType, Found, Result, Stat, Step, VfsPath, Written, locked,
+    Caller, ChangeSet, DirEntry, Error, ErrorCode, ExecId, FileType, Found, Result, Stat, Step, VfsPath, Written,
+    locked,
 };
 
 #[derive(Clone)]
@@ -118,7 +119,11 @@ impl Session {
         let load = |(rest, kind): (String, FileType)| match (path.join(&rest)?, kind) {
             (path, FileType::Directory) => Ok((path, None)),
             (path, FileType::File) => self.bytes(&path).map(|bytes| (path, Some(bytes))),
-            _ => Err(backend::unsupported("way to stage a change to a link or a special file")),
+            _ => {
+                let subject = if rest.is_empty() { "it".to_owned() } else { format!("its entry {rest}") };
+                let message = format!("{subject} is a link or a special file, which a script cannot move or remove");
+                Err(Error::new(ErrorCode::Unsupported, message, "move or remove it outside the script"))
+            }
         };
         entries.into_iter().map(load).collect()
     }

@@ -1,7 +1,10 @@
 //! The staged view: reads fall through, and changes collect in memory until they are applied or dropped.
 
+mod applying;
 mod layer;
+mod ledger;
 mod policy;
+mod review;
 mod room;
 mod state;
 
@@ -9,7 +12,9 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use self::layer::Layer;
+pub(crate) use self::ledger::Ledger;
 use self::policy::Deferring;
+pub use self::review::FileUse;
 use self::room::Room;
 use crate::access::Op;
 use crate::claims::Region;
@@ -21,8 +26,9 @@ use crate::{
 
 /// A copy-on-write view of a namespace. Dropping it drops its changes.
 ///
-/// A file reads as it did when the view first saw it. Links and modes cannot be changed in a view. A change that the
-/// policy would ask about is let through, and asked about by [`apply`](Self::apply).
+/// A file reads as it did when the view first saw it. Links cannot be changed in a view, and a mode only by a move or
+/// a copy, or on a folder that the view has made. A change that the policy would ask about is let through, and asked
+/// about by [`apply`](Self::apply).
 pub struct StagedView {
     base: VfsRef,
     view: VfsRef,
@@ -31,6 +37,8 @@ pub struct StagedView {
     room: Arc<Room>,
     /// The mounts and aliases that only the view has.
     own: Vec<VfsPath>,
+    scratch: Vec<(VfsPath, Memory)>,
+    ledger: Arc<Mutex<Ledger>>,
     deferred: Arc<Mutex<HashSet<(String, Operation)>>>,
     request: (Option<String>, Option<String>),
 }
@@ -41,8 +49,9 @@ impl StagedView {
         let layer = |mount: &Mount| Layer::new(Arc::clone(&mount.backend), Arc::clone(&room));
         let layers: Vec<_> = view.mounts.table.iter().map(layer).collect();
         view.mounts.table.iter_mut().zip(&layers).for_each(|(mount, layer)| mount.backend = Arc::new(layer.clone()));
-        let (own, deferred, request) = Default::default();
-        Self { base: base.clone(), view: base.clone(), layers, room, own, deferred, request }.showing(view)
+        let (own, scratch, ledger, deferred, request) = Default::default();
+        Self { base: base.clone(), view: base.clone(), layers, room, own, scratch, ledger, deferred, request }
+            .showing(view)
     }
 
     fn showing(self, view: Namespace) -> Self {
@@ -52,7 +61,10 @@ impl StagedView {
             own: self.own.clone(),
             deferred: Arc::clone(&self.deferred),
         };
-        Self { view: VfsRef(Arc::new(Namespace { policy: Arc::new(policy), ..view })), ..self }
+        let prefixes = view.mounts.table.iter().map(|mount| &mount.prefix);
+        locked(&self.ledger).mounts = prefixes.map(|prefix| (prefix.clone(), self.own.contains(prefix))).collect();
+        let ledger = Some(Arc::clone(&self.ledger));
+        Self { view: VfsRef(Arc::new(Namespace { policy: Arc::new(policy), ledger, ..view })), ..self }
     }
 
     /// Holds at most `bytes` of the files that it has read and written. More is `limit_exceeded`.
@@ -67,9 +79,10 @@ impl StagedView {
     /// Its files are never applied, and the policy is not asked about them.
     pub fn with_scratch(mut self, prefix: &str, memory: Memory) -> Result<Self> {
         let (mut view, prefix) = (Namespace::clone(&self.view.0), VfsPath::new(prefix)?);
-        let mount = Mount { prefix: prefix.clone(), backend: Arc::new(memory), read_only: false };
+        let mount = Mount { prefix: prefix.clone(), backend: Arc::new(memory.clone()), read_only: false };
         if view.mounts.unalias(&prefix)? == prefix && view.mounts.add(mount).is_ok() {
-            self.own.push(prefix);
+            self.own.push(prefix.clone());
+            self.scratch.push((prefix, memory));
         }
         Ok(self.showing(view))
     }
@@ -111,8 +124,8 @@ impl StagedView {
     /// The diff: each file that would change, with its bytes before and after, sorted by path.
     pub fn changes(&self) -> Vec<FileChange> {
         let mut files = Vec::new();
-        for (mount, layer) in self.layers.iter().enumerate() {
-            files.extend(layer.changes().files.into_iter().map(|file| FileChange {
+        for (mount, set) in self.sets() {
+            files.extend(set.files.into_iter().map(|file| FileChange {
                 path: VfsPath::intern(&self.outer(mount, file.path.as_str())),
                 moved_from: file.moved_from.as_ref().map(|from| VfsPath::intern(&self.outer(mount, from.as_str()))),
                 ..file
@@ -122,13 +135,45 @@ impl StagedView {
         files
     }
 
-    /// Applies the changes to the base as the caller `name`, in one commit for each mount.
+    /// Whether applying would change nothing.
+    #[doc(hidden)]
+    pub fn is_unchanged(&self) -> bool {
+        self.sets().iter().all(|(_, set)| set.is_empty())
+    }
+
+    /// Each mount's changes, with the modes that moves and copies have brought along.
+    fn sets(&self) -> Vec<(usize, ChangeSet)> {
+        let mut sets: Vec<_> = self.layers.iter().map(Layer::changes).enumerate().collect();
+        let ledger = locked(&self.ledger);
+        for (mount, set) in &mut sets {
+            let entry = |path: &VfsPath| ledger.entries.get(&VfsPath::intern(&self.outer(*mount, path.as_str())));
+            let has_new_mode = |(path, _): &mut (VfsPath, _)| {
+                entry(path).is_some_and(|it| it.mode.zip(it.replaced_mode).is_some_and(|(new, old)| new != old & 0o777))
+            };
+            for (path, bytes) in set.read.extract_if(.., has_new_mode) {
+                set.files.push(FileChange { path, before: bytes.clone(), after: bytes, moved_from: None, mode: None });
+            }
+            set.files.sort_by(|a, b| a.path.as_str().cmp(b.path.as_str()));
+            for file in set.files.iter_mut().filter(|file| file.after.is_some()) {
+                file.mode = entry(&file.path).and_then(|entry| entry.mode);
+            }
+        }
+        for (path, entry) in ledger.entries.iter().filter(|(path, entry)| entry.is_folder && !ledger.is_scratch(path)) {
+            if let Some(((mount, folder), mode)) = self.base.0.mounts.route(path).zip(entry.mode) {
+                sets[mount].1.folder_modes.push((folder, mode));
+            }
+        }
+        sets.iter_mut().for_each(|(_, set)| set.folder_modes.sort_by(|a, b| a.0.as_str().cmp(b.0.as_str())));
+        sets
+    }
+
+    /// Applies the changes to the base as the caller `name`. A backend with a commit of its own gets one commit.
     ///
     /// Nothing is applied if the policy or a claim refuses a change, or, with `stale_write`, if a file that the view
     /// read or replaced has changed underneath it. Should applying then fail, the error's `applied` detail lists
     /// exactly what was applied. The policy is asked about every change, and a denial outweighs a question.
     pub fn apply(self, name: &str) -> Result<()> {
-        let mut sets: Vec<(usize, ChangeSet)> = self.layers.iter().map(Layer::changes).enumerate().collect();
+        let mut sets = self.sets();
         // Mounts that lose files go last, so that a move across mounts removes its source only after the copy.
         sets.sort_by_key(|(_, set)| {
             let removes = |file: &FileChange| file.after.is_none();
@@ -169,18 +214,13 @@ impl StagedView {
         }
         op.claim(&targets.iter().map(|target| (&**target, Region::Path, true)).collect::<Vec<_>>())?;
         self.check_commits(&mut op, &sets)?;
-        let mut applied = Vec::new();
-        for (mount, set) in sets.iter().filter(|(_, set)| set.paths().next().is_some()) {
-            op.session(*mount)?.commit(set).map_err(|error| self.locate(*mount, error, &applied))?;
-            applied.extend(set.paths().map(|path| self.shown(*mount, path.as_str())));
-        }
-        Ok(())
+        self.keep_duplicates_private(&mut op, &mut sets)?;
+        self.commit(&mut op, &sets)
     }
 
     /// Fails as [`apply`](Self::apply) would if a backend refuses the changes. The policy is not asked.
     pub fn rehearse(&self, name: &str) -> Result<()> {
-        let sets: Vec<_> = self.layers.iter().map(Layer::changes).enumerate().collect();
-        self.check_commits(&mut self.base.acquire(name).begin()?, &sets)
+        self.check_commits(&mut self.base.acquire(name).begin()?, &self.sets())
     }
 
     fn check_commits(&self, op: &mut Op<'_>, sets: &[(usize, ChangeSet)]) -> Result<()> {

@@ -41,7 +41,7 @@ impl Staged {
             let moved_from = moved_from.map(|from| VfsPath::intern(from));
             match VfsPath::intern(path) {
                 path if after == *before => changes.read.push((path, after)),
-                path => changes.files.push(FileChange { path, before: before.clone(), after, moved_from }),
+                path => changes.files.push(FileChange { path, before: before.clone(), after, moved_from, mode: None }),
             }
         }
         let is_folder = |path: &String| matches!(self.nodes.get(path), Some(Node::Folder));

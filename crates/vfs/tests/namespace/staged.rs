@@ -117,3 +117,33 @@ fn a_question_about_another_spelling_is_still_asked_and_a_denial_outweighs_it() 
         assert_eq!(glob(&base.acquire("check"), "/m/*"), "");
     }
 }
+
+#[test]
+fn a_failure_at_any_file_loses_none_that_was_moved() {
+    let plans: [&[(&str, &str)]; 5] = [
+        &[("/a/x", "/b/new"), ("/b/y", "/a/new")],
+        &[("/a/x", "/a/t"), ("/b/y", "/a/x"), ("/a/t", "/b/y")],
+        &[("/a/x", "/a/t"), ("/a/z", "/a/x"), ("/a/t", "/a/z")],
+        &[("/b/y", "/b/new"), ("/a/z", "/b/y"), ("/a/x", "/a/z")],
+        &[("/a/x", "/a/t"), ("/a/t", "/a/x/inside")],
+    ];
+    let files = ["/a/x", "/a/z", "/b/y"];
+    for moves in plans {
+        for too_large in moves.iter().map(|(_, to)| Some(*to)).filter(|to| *to != Some("/a/t")).chain([None]) {
+            let builder = mounting(&[]).mount("/a", Memory::with_cap(2000)).mount("/b", Memory::with_cap(2000));
+            let base = with_files(builder, &files);
+            let (view, check) = (base.staged(), base.acquire("check"));
+            let fs = view.vfs().acquire("script");
+            moves.iter().for_each(|(from, to)| fs.rename(from, to).unwrap());
+            too_large.iter().for_each(|path| _ = fs.append(path, &[0; 2000]).unwrap());
+            let error = view.apply("script").err();
+            assert_eq!(error.as_ref().map(|error| error.code()), too_large.map(|_| LimitExceeded));
+            let paths = glob(&check, "/**");
+            let left: Vec<_> = paths.split(' ').filter_map(|path| check.read(path).ok()).collect();
+            assert!(files.iter().all(|it| left.contains(&it.as_bytes().to_vec())), "{moves:?}, {too_large:?}: {paths}");
+            for spare in paths.split(' ').filter(|path| path.contains(".soulfs-kept")) {
+                assert!(error.as_ref().unwrap().message().contains(spare), "{error:?}");
+            }
+        }
+    }
+}

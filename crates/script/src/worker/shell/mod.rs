@@ -1,5 +1,6 @@
 //! The shell: Bashkit, with every file operation sent to the host.
 
+mod braces;
 mod caps;
 mod files;
 mod overhear;
@@ -68,12 +69,14 @@ pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
             reads_script.store(matches!(&*event.name, "source" | "." | "bash" | "sh") && !runs_text, Ordering::Relaxed);
             if event.name == "printf" {
                 printf::keep_zero_bytes(&mut event.args);
+                printf::too_wide(&event.args).into_iter().for_each(|why| reporter.report(&Report::Capped(why)));
             }
-            if matches!(&*event.name, "eval" | "bash" | "sh")
-                && let Some(why) = event.args.iter().find_map(|text| caps::too_many_braces(text))
-            {
-                reporter.report(&Report::Capped(why));
-            }
+            let too_many_braces = match &*event.name {
+                "eval" => caps::too_many_braces(&event.args.join(" ")),
+                "bash" | "sh" => event.args.iter().find_map(|text| caps::too_many_braces(text)),
+                _ => None,
+            };
+            too_many_braces.into_iter().for_each(|why| reporter.report(&Report::Capped(why)));
             HookAction::Continue(event)
         }))
         .cwd(start.directory)

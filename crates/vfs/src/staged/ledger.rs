@@ -1,0 +1,121 @@
+//! Where each file in a view came from. A layer sees only its own mount, and scratch space has no layer at all.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::{FileType, Stat, VfsPath};
+
+/// By the view's paths, with their links resolved.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    /// The mounts, longest first, and whether each is scratch space.
+    pub(super) mounts: Vec<(VfsPath, bool)>,
+    /// A path without an entry holds what the base has there.
+    pub(super) entries: HashMap<VfsPath, Entry>,
+    /// The base's files that have been read, under any name.
+    pub(super) read: HashSet<VfsPath>,
+    /// The base's files that have been replaced or removed, under any name, before being read.
+    pub(super) discarded: HashSet<VfsPath>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Entry {
+    /// The base's file that this is, or is an edit or a copy of.
+    pub(super) origin: Option<VfsPath>,
+    pub(super) is_copy: bool,
+    /// A folder that the view has made, or made anew by moving it.
+    pub(super) is_folder: bool,
+    pub(super) mode: Option<u32>,
+    /// The mode of the file that this took the place of.
+    pub(super) replaced_mode: Option<u32>,
+}
+
+/// `mode`, but closed to the group and to others wherever `private` does not let them read.
+fn as_private_as(mode: u32, private: u32) -> u32 {
+    let closed = |read: u32, all: u32| if private & read == 0 { all } else { 0 };
+    mode & !closed(0o040, 0o070) & !closed(0o004, 0o007)
+}
+
+impl Ledger {
+    pub(super) fn is_scratch(&self, path: &VfsPath) -> bool {
+        self.mounts.iter().find(|(prefix, _)| path.below(prefix).is_some()).is_some_and(|(_, is_scratch)| *is_scratch)
+    }
+
+    pub(super) fn entry(&self, path: &VfsPath) -> Entry {
+        let untouched = || Entry { origin: (!self.is_scratch(path)).then(|| path.clone()), ..Entry::default() };
+        self.entries.get(path).cloned().unwrap_or_else(untouched)
+    }
+
+    pub(crate) fn mode(&self, path: &VfsPath) -> Option<u32> {
+        self.entries.get(path)?.mode
+    }
+
+    pub(crate) fn note_read(&mut self, path: &VfsPath) {
+        self.read.extend(self.entry(path).origin);
+    }
+
+    /// What is written over a file that has been read counts as an edit of it.
+    pub(crate) fn note_write(&mut self, path: &VfsPath) {
+        let entry = self.entry(path);
+        if let Some(origin) = entry.origin.as_ref().filter(|origin| !self.read.contains(origin)) {
+            self.discarded.extend((!entry.is_copy).then(|| origin.clone()));
+            self.entries.insert(path.clone(), Entry { origin: None, ..entry });
+        }
+    }
+
+    pub(crate) fn note_removal(&mut self, path: &VfsPath) {
+        self.note_write(path);
+        self.vacate(path);
+    }
+
+    fn vacate(&mut self, path: &VfsPath) {
+        if self.is_scratch(path) {
+            self.entries.remove(path);
+        } else {
+            self.entries.insert(path.clone(), Entry::default());
+        }
+    }
+
+    pub(crate) fn note_folder(&mut self, path: &VfsPath) {
+        self.entries.insert(path.clone(), Entry { is_folder: true, ..Entry::default() });
+    }
+
+    /// `false` unless the view has made this folder.
+    pub(crate) fn set_folder_mode(&mut self, path: &VfsPath, mode: u32) -> bool {
+        let folder = self.entries.get_mut(path).filter(|entry| entry.is_folder);
+        folder.map(|folder| folder.mode = Some(mode & 0o7777)).is_some()
+    }
+
+    /// As with `cp`, a file that is copied over keeps its mode.
+    pub(crate) fn note_copy(&mut self, from: &VfsPath, source: &Stat, to: &VfsPath, there: Option<&Stat>) {
+        let replaced_mode = there.and_then(|there| there.mode);
+        let entry = Entry { is_copy: true, replaced_mode, ..self.entry(from) };
+        self.put(to, entry, replaced_mode.or(source.mode), source.mode);
+    }
+
+    /// As with `mv`, a file brings its mode along.
+    pub(crate) fn note_move(&mut self, from: &VfsPath, source: &Stat, to: &VfsPath, there: Option<&Stat>) {
+        let (entry, replaced_mode) = (self.entry(from), there.and_then(|there| there.mode));
+        self.vacate(from);
+        if source.kind == FileType::Directory {
+            self.entries.insert(to.clone(), Entry { is_folder: true, mode: source.mode, ..Entry::default() });
+            return;
+        } else if there.is_none() {
+            self.vacate(to);
+        }
+        let mode = source.mode.map(|mode| mode & 0o777).or(replaced_mode);
+        self.put(to, Entry { replaced_mode, ..entry }, mode, replaced_mode);
+    }
+
+    /// Unlike with `cp` and `mv`, the result is as private as either file was.
+    fn put(&mut self, to: &VfsPath, entry: Entry, mode: Option<u32>, other_mode: Option<u32>) {
+        let old = self.entry(to);
+        let is_same_file = entry.origin.is_some() && entry.origin == old.origin;
+        if !is_same_file {
+            self.note_write(to);
+        }
+        let is_copy = entry.is_copy && (!is_same_file || old.is_copy) && entry.origin.as_ref() != Some(to);
+        let mode = mode.map(|mode| as_private_as(mode & 0o777, other_mode.unwrap_or(0o777)));
+        let replaced_mode = old.replaced_mode.or(entry.replaced_mode);
+        self.entries.insert(to.clone(), Entry { is_copy, mode, replaced_mode, ..entry });
+    }
+}
