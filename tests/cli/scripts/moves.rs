@@ -96,3 +96,18 @@ fn a_mode_goes_along_and_what_is_private_stays_so() {
         assert!(!scratch.sh("ls -A", "work").ok().contains(".soulfs"), "{source}");
     }
 }
+
+#[test]
+fn a_move_that_must_not_replace_leaves_both_files() {
+    for (source, left) in [
+        ("mv -n a b", "a:1\nb:2\nc:3\nd/a:4\n"),
+        ("mv --no-clobber a b d", "a:1\nc:3\nd/a:4\nd/b:2\n"),
+        ("mv -vn a b; mv c b", "a:1\nb:3\nd/a:4\n"),
+        ("mv -n -f a b", "b:1\nc:3\nd/a:4\n"),
+    ] {
+        let scratch = Scratch::new();
+        scratch.sh("echo 1 > a; echo 2 > b; echo 3 > c; echo 4 > d/a", "work").ok();
+        scratch.sh(source, "work").ok();
+        assert_eq!(scratch.sh("grep -r . * | sort", "work").ok(), left, "{source}");
+    }
+}

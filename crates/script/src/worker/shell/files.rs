@@ -15,12 +15,20 @@ use super::trail::Trail;
 use crate::wire::{Action, Answer, Call, Entry, Fault, Kind, Report};
 use crate::worker::Link;
 
+/// What is known of the command that has just started.
+#[derive(Default)]
+pub(super) struct Current {
+    /// It will run the next file that is read.
+    pub(super) reads_script: AtomicBool,
+    /// It is `mv -n`, an option that Bashkit takes and ignores.
+    pub(super) keeps_existing: AtomicBool,
+}
+
 pub(super) struct Files {
     link: Link,
     overheard: Overheard,
     trail: Trail,
-    /// Whether the command that has just started will run the next file that is read.
-    reads_script: Arc<AtomicBool>,
+    current: Arc<Current>,
     /// Stands in for a time that a backend does not keep. With an old one, `find -mtime +30 -delete` would take all.
     started: SystemTime,
 }
@@ -51,8 +59,8 @@ fn unexpected<T>() -> Result<T> {
 }
 
 impl Files {
-    pub(super) fn new(link: Link, overheard: Overheard, trail: Trail, reads_script: Arc<AtomicBool>) -> Self {
-        Self { link, overheard, trail, reads_script, started: SystemTime::now() }
+    pub(super) fn new(link: Link, overheard: Overheard, trail: Trail, current: Arc<Current>) -> Self {
+        Self { link, overheard, trail, current, started: SystemTime::now() }
     }
 
     fn ask(&self, path: &Path, action: Action) -> Result<Answer> {
@@ -103,7 +111,7 @@ impl FileSystemExt for Files {}
 impl FileSystem for Files {
     async fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
         let bytes = self.bytes(path, Action::Read((None, None)))?;
-        if self.reads_script.swap(false, Ordering::Relaxed)
+        if self.current.reads_script.swap(false, Ordering::Relaxed)
             && let Some(why) = caps::too_many_braces(&String::from_utf8_lossy(&bytes))
         {
             self.link.report(&Report::Capped(why));
@@ -156,6 +164,9 @@ impl FileSystem for Files {
     }
 
     async fn rename(&self, from: &Path, to: &Path) -> Result<()> {
+        if self.current.keeps_existing.load(Ordering::Relaxed) && self.entry(to, false).is_ok() {
+            return self.entry(from, false).map(drop);
+        }
         self.ask(from, Action::Move { to: text(to)?, replace: true }).map(drop)
     }
 

@@ -8,13 +8,13 @@ mod printf;
 mod trail;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bashkit::hooks::{HookAction, ToolEvent};
 use bashkit::{Bash, Error, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits};
 
-use self::files::Files;
+use self::files::{Current, Files};
 use self::overhear::Overheard;
 use self::trail::Trail;
 use super::Link;
@@ -57,16 +57,18 @@ fn limits() -> (ExecutionLimits, MemoryLimits) {
 pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
     let (execution, memory) = limits();
     let (overheard, trail) = (Overheard::new(link.clone()), Trail::default());
-    let (reporter, reads_script) = (link.clone(), Arc::<AtomicBool>::default());
+    let (reporter, current) = (link.clone(), Arc::<Current>::default());
     let builder = Bash::builder()
-        .fs(Arc::new(Files::new(link.clone(), overheard.clone(), trail.clone(), reads_script.clone())))
+        .fs(Arc::new(Files::new(link.clone(), overheard.clone(), trail.clone(), current.clone())))
         .builtin_registry(overheard.stand_ins.clone())
         .before_tool(Box::new(move |mut event: ToolEvent| {
             // A link that an earlier command has only looked at is not on the way to this one's files.
             drop(trail.take());
             overheard.restore(&event.name, &mut event.args);
             let runs_text = event.args.first().is_some_and(|option| option == "-c");
-            reads_script.store(matches!(&*event.name, "source" | "." | "bash" | "sh") && !runs_text, Ordering::Relaxed);
+            let reads_script = matches!(&*event.name, "source" | "." | "bash" | "sh") && !runs_text;
+            current.reads_script.store(reads_script, Ordering::Relaxed);
+            current.keeps_existing.store(event.name == "mv" && has_no_clobber(&event.args), Ordering::Relaxed);
             if event.name == "printf" {
                 printf::keep_zero_bytes(&mut event.args);
                 printf::too_wide(&event.args).into_iter().for_each(|why| reporter.report(&Report::Capped(why)));
@@ -107,6 +109,16 @@ pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
     // Dropping these would only free memory, in a process that is about to end.
     std::mem::forget((bash, runtime));
     Ok(result.exit_code as u8)
+}
+
+/// Of `-n` and `-f`, the last one counts.
+fn has_no_clobber(args: &[String]) -> bool {
+    let choice = |arg: &String| match arg.strip_prefix("--") {
+        Some("no-clobber" | "update=none") => Some(true),
+        Some(long) => (long == "force").then_some(false),
+        None => arg.strip_prefix('-')?.chars().rfind(|it| matches!(it, 'n' | 'f')).map(|it| it == 'n'),
+    };
+    args.iter().take_while(|arg| *arg != "--").filter_map(choice).last() == Some(true)
 }
 
 fn failure(error: Error) -> Failure {
