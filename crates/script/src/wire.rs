@@ -28,6 +28,8 @@ pub(crate) enum Report {
     Warning(String),
     /// A shell builtin has said, in these words, that it stopped at a cap of its own.
     Capped(String),
+    /// A shell builtin with an option that it would ignore.
+    Lacks(String),
     /// At most one for each arm. The script itself is arm 0.
     Calls(Vec<(usize, Call)>),
     Ended(Result<u8, Failure>),

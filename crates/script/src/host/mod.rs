@@ -70,6 +70,11 @@ fn serve(
             Report::Stdout(bytes) => keep(&mut output.stdout, &bytes)?,
             Report::Stderr(bytes) => keep(&mut output.stderr, &bytes)?,
             Report::Warning(warning) => refusals.warn(warning),
+            Report::Lacks(command) => {
+                let hint = "nothing was changed; leave the option out, and test for what it would with `[ ]`";
+                let error = Error::new(ErrorCode::Unsupported, format!("this shell has no `{command}`"), hint);
+                refusals.doubts.refused_change.get_or_insert(error);
+            }
             Report::Capped(words) => {
                 refusals.warn(format!("limit_exceeded: {words}"));
                 refusals.doubts.cap = Some(words);

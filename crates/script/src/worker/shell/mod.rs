@@ -3,6 +3,7 @@
 mod braces;
 mod caps;
 mod files;
+mod options;
 mod overhear;
 mod printf;
 mod trail;
@@ -68,7 +69,10 @@ pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
             let runs_text = event.args.first().is_some_and(|option| option == "-c");
             let reads_script = matches!(&*event.name, "source" | "." | "bash" | "sh") && !runs_text;
             current.reads_script.store(reads_script, Ordering::Relaxed);
-            current.keeps_existing.store(event.name == "mv" && has_no_clobber(&event.args), Ordering::Relaxed);
+            current.keeps_existing.store(event.name == "mv" && options::has_no_clobber(&event.args), Ordering::Relaxed);
+            if let ("cp" | "mv", Some(option)) = (&*event.name, options::first_ignored(&event.args)) {
+                reporter.report(&Report::Lacks(format!("{} {option:.80}", event.name)));
+            }
             if event.name == "printf" {
                 printf::keep_zero_bytes(&mut event.args);
                 printf::too_wide(&event.args).into_iter().for_each(|why| reporter.report(&Report::Capped(why)));
@@ -109,16 +113,6 @@ pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
     // Dropping these would only free memory, in a process that is about to end.
     std::mem::forget((bash, runtime));
     Ok(result.exit_code as u8)
-}
-
-/// Of `-n` and `-f`, the last one counts.
-fn has_no_clobber(args: &[String]) -> bool {
-    let choice = |arg: &String| match arg.strip_prefix("--") {
-        Some("no-clobber" | "update=none") => Some(true),
-        Some(long) => (long == "force").then_some(false),
-        None => arg.strip_prefix('-')?.chars().rfind(|it| matches!(it, 'n' | 'f')).map(|it| it == 'n'),
-    };
-    args.iter().take_while(|arg| *arg != "--").filter_map(choice).last() == Some(true)
 }
 
 fn failure(error: Error) -> Failure {
