@@ -1,6 +1,7 @@
 //! The fields and types that each command prints with `--json`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
@@ -153,8 +154,12 @@ impl Tour {
         for (at, line) in ["approve VALUE", "reject VALUE"].into_iter().enumerate() {
             self.run_with(line, waiting[at]["id"].as_str().unwrap(), "");
         }
-        self.scratch.put("user/.claude/settings.json", "{}");
-        self.run(&["log", "connect claude-code", "doctor", "disconnect claude-code"]);
+        // Without a warning of its own, the shape would depend on whether this binary lies in a cache.
+        self.scratch.put("user/.claude/settings.json", r#"{"disableAllHooks": true}"#);
+        self.run(&["log", "connect claude-code"]);
+        let settings = fs::read_to_string(self.scratch.path("user/.claude/settings.json")).unwrap();
+        self.scratch.put("user/.claude/settings.json", &settings.replace("true", "false"));
+        self.run(&["doctor", "disconnect claude-code"]);
     }
 
     fn stores(&mut self) {
