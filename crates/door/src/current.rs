@@ -19,6 +19,7 @@ use crate::store::Opened;
 
 pub(crate) struct Current {
     home: PathBuf,
+    record_file: PathBuf,
     warnings: Warnings,
     latest: Mutex<Arc<Generation>>,
     options: OptionsChain,
@@ -57,13 +58,13 @@ pub(crate) struct Generation {
 
 type FileVersion = (u64, u64, i64, i64);
 
-fn version_of(home: &Path) -> Option<FileVersion> {
-    fs::metadata(Record::file(home)).ok().map(|meta| (meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec()))
+fn version_of(record_file: &Path) -> Option<FileVersion> {
+    fs::metadata(record_file).ok().map(|meta| (meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec()))
 }
 
 impl Generation {
     fn read(home: &Path, warnings: &Warnings, earlier: Option<&Self>) -> Result<Arc<Self>> {
-        let version = version_of(home);
+        let version = version_of(&Record::file(home));
         let record = Record::read(home)?.ok_or_else(|| no_record(home))?;
         let store = match earlier {
             Some(earlier) if earlier.names_same_store(&record) => earlier.store.clone(),
@@ -87,12 +88,13 @@ impl Current {
     pub(crate) fn open(home: &Path, warnings: &Warnings) -> Result<Self> {
         let first = Generation::read(home, warnings, None)?;
         let options = OptionsChain::new(&first.record, warnings);
-        Ok(Self { home: home.to_owned(), warnings: warnings.clone(), latest: Mutex::new(first), options })
+        let (home, record_file) = (home.to_owned(), Record::file(home));
+        Ok(Self { home, record_file, warnings: warnings.clone(), latest: Mutex::new(first), options })
     }
 
     pub(crate) fn generation(&self) -> Result<Arc<Generation>> {
         // Before the lock, so that a server's threads do not queue for a system call.
-        let version = version_of(&self.home);
+        let version = version_of(&self.record_file);
         let mut latest = self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         if version != latest.version {
             *latest = Generation::read(&self.home, &self.warnings, Some(&latest))?;

@@ -2,53 +2,56 @@
 //!
 //! A job that comes alone is done at once, so grouping costs nothing until there is a queue.
 
-use std::sync::mpsc::{SyncSender, sync_channel};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 pub(super) struct Group<Job, Done> {
-    queue: Mutex<Queue<Job, Done>>,
+    next: Mutex<Round<Job, Done>>,
     gathered: Condvar,
+    /// Held by the leader of the round under way.
+    turn: Mutex<()>,
 }
 
-struct Queue<Job, Done> {
-    waiting: Vec<(Job, SyncSender<Call<Done>>)>,
-    has_leader: bool,
+/// Jobs that will be done together. The thread that brought the first leads.
+struct Round<Job, Done> {
+    jobs: Vec<Job>,
+    outcomes: Arc<Outcomes<Done>>,
     /// How many jobs the leader is waiting for.
     expected: usize,
 }
 
-enum Call<Done> {
-    Lead,
-    Done(Done),
-}
+/// One system call wakes all who wait for these, and each takes its own.
+type Outcomes<Done> = OnceLock<Vec<Mutex<Option<Done>>>>;
 
-/// Passes the lead on when dropped, so that a panic leaves nobody waiting.
-struct Leading<'a, Job, Done>(&'a Group<Job, Done>);
+/// Ends its round when dropped, so that a panic leaves nobody waiting.
+struct Leading<'a, Job, Done>(&'a Group<Job, Done>, &'a Arc<Outcomes<Done>>);
+
+impl<Job, Done> Default for Round<Job, Done> {
+    fn default() -> Self {
+        Self { jobs: Vec::new(), outcomes: Arc::default(), expected: 0 }
+    }
+}
 
 impl<Job, Done> Default for Group<Job, Done> {
     fn default() -> Self {
-        Self {
-            queue: Mutex::new(Queue { waiting: Vec::new(), has_leader: false, expected: 0 }),
-            gathered: Condvar::new(),
-        }
+        Self { next: Mutex::default(), gathered: Condvar::new(), turn: Mutex::default() }
     }
 }
 
-impl<Job, Done> Group<Job, Done> {
-    fn queue(&self) -> MutexGuard<'_, Queue<Job, Done>> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
+impl<Job, Done> Group<Job, Done> {
     pub(super) fn waiting(&self) -> usize {
-        self.queue().waiting.len()
+        locked(&self.next).jobs.len()
     }
 
     /// For a leader's `prepare`: waits until the group has `count` jobs, or for `patience`.
     pub(super) fn gather(&self, count: usize, patience: Duration) {
-        let mut queue = self.queue();
-        queue.expected = count;
-        let waited = self.gathered.wait_timeout_while(queue, patience, |queue| queue.waiting.len() < count);
+        let mut round = locked(&self.next);
+        round.expected = count;
+        let waited = self.gathered.wait_timeout_while(round, patience, |round| round.jobs.len() < count);
         waited.unwrap_or_else(PoisonError::into_inner).0.expected = 0;
     }
 
@@ -60,36 +63,36 @@ impl<Job, Done> Group<Job, Done> {
         prepare: impl FnOnce() -> T,
         run: impl FnOnce(T, Vec<Job>) -> Vec<Done>,
     ) -> Done {
-        let (caller, calls) = sync_channel(1);
-        let mut queue = self.queue();
-        queue.waiting.push((job, caller));
-        let follows = std::mem::replace(&mut queue.has_leader, true);
-        let is_last = queue.waiting.len() == queue.expected;
-        drop(queue);
+        let mut round = locked(&self.next);
+        let (place, outcomes) = (round.jobs.len(), Arc::clone(&round.outcomes));
+        round.jobs.push(job);
+        let is_last = round.jobs.len() == round.expected;
+        drop(round);
         if is_last {
             self.gathered.notify_one();
         }
-        if follows && let Call::Done(done) = calls.recv().expect("the group's leader panicked") {
-            return done;
+        if place == 0 {
+            let (_leading, turn) = (Leading(self, &outcomes), locked(&self.turn));
+            let prepared = prepare();
+            let jobs = std::mem::take(&mut *locked(&self.next)).jobs;
+            let done = run(prepared, jobs);
+            drop(turn);
+            outcomes.get_or_init(|| done.into_iter().map(|done| Mutex::new(Some(done))).collect());
         }
-        let leading = Leading(self);
-        let prepared = prepare();
-        let (jobs, callers): (Vec<_>, Vec<_>) = std::mem::take(&mut self.queue().waiting).into_iter().unzip();
-        let mut outcomes = run(prepared, jobs).into_iter();
-        drop(leading);
-        // The leader is whoever came first.
-        let own = outcomes.next().expect("every job has an outcome");
-        for (caller, done) in callers[1..].iter().zip(outcomes) {
-            let _ = caller.send(Call::Done(done));
-        }
-        own
+        outcomes.wait().get(place).and_then(|own| locked(own).take()).expect("the group's leader panicked")
     }
 }
 
 impl<Job, Done> Drop for Leading<'_, Job, Done> {
     fn drop(&mut self) {
-        let mut queue = self.0.queue();
-        queue.has_leader = queue.waiting.first().is_some_and(|(_, next)| next.send(Call::Lead).is_ok());
+        let Self(group, outcomes) = self;
+        if outcomes.get().is_none() {
+            let mut round = locked(&group.next);
+            if Arc::ptr_eq(&round.outcomes, outcomes) {
+                *round = Round::default();
+            }
+            outcomes.get_or_init(Vec::new);
+        }
     }
 }
 
@@ -119,5 +122,21 @@ mod tests {
             assert_eq!(later, [(10, 5), (20, 5), (30, 5), (40, 5), (50, 5)]);
         });
         assert_eq!(group.join(6, || (), run), (60, 1));
+    }
+
+    #[test]
+    fn a_leader_that_panics_leaves_nobody_waiting() {
+        for panics_early in [true, false] {
+            let group = &Group::<usize, usize>::default();
+            thread::scope(|scope| {
+                let prepare = move || {
+                    group.gather(2, Duration::from_secs(60));
+                    assert!(!panics_early);
+                };
+                let both = [1, 2].map(|job| scope.spawn(move || group.join(job, prepare, |(), _| panic!())));
+                assert!(both.into_iter().all(|thread| thread.join().is_err()));
+            });
+            assert_eq!(group.join(3, || (), |(), jobs| jobs), 3);
+        }
     }
 }
