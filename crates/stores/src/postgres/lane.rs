@@ -24,7 +24,7 @@ use super::{Database, held, snapshot};
 const NOTES: usize = 16;
 const BYTES: usize = 256 << 10;
 /// The longest that a group waits for a write that it expects. A write that comes alone expects none.
-const GATHERING: Duration = Duration::from_millis(2);
+const GATHERING: Duration = Duration::from_millis(4);
 
 const TRY_LOCKS: &str =
     "SELECT name, lock_key, pg_try_advisory_lock(1936684396, lock_key) FROM soulfs.vaults WHERE name = ANY ($1)";
