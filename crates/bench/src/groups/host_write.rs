@@ -21,23 +21,23 @@ const EDITED_BYTES: usize = 80;
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let notes = bench.sizes.usual;
     let home = Home::empty(bench)?;
-    // Each has its own files, since all are given the same changes.
-    let (written, edited, plain) = (bench.own_corpus(notes)?, bench.own_corpus(notes)?, bench.own_corpus(notes)?);
-    let serve = |dir| Server::start(home.mcp(dir));
-    let (mut writer, mut editor) = (serve(written.path())?, serve(edited.path())?);
+    // Each takes every third file of the same folders, since the cost of a new file depends on its folder's place.
+    let (corpus, each) = (bench.own_corpus(notes)?, notes / 3);
+    let dir = corpus.path();
+    let (mut writer, mut editor) = (Server::start(home.mcp(dir))?, Server::start(home.mcp(dir))?);
 
-    let mut write = mean_of(notes, WRITES_PER_SAMPLE, |note, text| {
-        let path = note_file(written.path(), note);
+    let mut write = mean_of(each, WRITES_PER_SAMPLE, |note, text| {
+        let path = note_file(dir, 3 * note);
         change(&mut writer, "write_file", json!({ "path": path, "content": text }), &path, text)
     });
-    let mut edit = mean_of(notes, WRITES_PER_SAMPLE, |note, text| {
-        let path = note_file(edited.path(), note);
+    let mut edit = mean_of(each, WRITES_PER_SAMPLE, |note, text| {
+        let path = note_file(dir, 3 * note + 1);
         let before = fs::read_to_string(&path)?;
         let [old, new] = [&before, text].map(|it| &it[..it.floor_char_boundary(EDITED_BYTES)]);
         let arguments = json!({ "path": path, "edits": [{ "oldText": old, "newText": new }] });
         change(&mut editor, "edit_file", arguments, &path, &before.replacen(old, new, 1))
     });
-    let mut replace = mean_of(notes, WRITES_PER_SAMPLE, |note, text| replace::durably(plain.path(), note, text));
+    let mut replace = mean_of(each, WRITES_PER_SAMPLE, |note, text| replace::durably(dir, 3 * note + 2, text));
     let [write, edit, replace] = interleave(bench.sizes.few_samples * 7, [&mut write, &mut edit, &mut replace])?;
 
     let row = |(tool, time)| {

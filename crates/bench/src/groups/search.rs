@@ -12,7 +12,7 @@ use crate::bench::{Bench, Sizes};
 use crate::corpus;
 use crate::home::Home;
 use crate::mcp::Server;
-use crate::measure::{interleave, median, settle_disk};
+use crate::measure::{interleave, settle_disk};
 use crate::process::{self, time, usage};
 use crate::row::{Figure, Row, Target, count};
 
@@ -69,14 +69,18 @@ fn in_fts5(notes: usize) -> Result<Connection> {
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let Sizes { usual, large, few_samples, .. } = bench.sizes;
-    let home = Home::with_notes(bench, usual)?;
-    let at_usual = median((0..few_samples).map(|_| Ok(first_search(&home)?.time)).collect::<Result<_>>()?);
-    let mut rows = warm(bench, &home)?;
+    let (home, large_home, mut peak) = (Home::with_notes(bench, usual)?, Home::with_notes(bench, large)?, 0);
+    let mut index_large = || {
+        let used = first_search(&large_home)?;
+        peak = used.peak_bytes.max(peak);
+        Ok(used.time)
+    };
+    let [at_usual, at_large] = interleave(few_samples, [&mut || Ok(first_search(&home)?.time), &mut index_large])?;
 
-    let at_large = first_search(&Home::with_notes(bench, large)?)?;
+    let mut rows = warm(bench, &home)?;
     let (work, peer) = (format!("Making the search index, {} notes", count(large)), format!("at {}", count(usual)));
-    rows.push(Row::new(&work, at_large.time, &peer, at_usual, Target::AtMost(12.0)));
-    let peak = Figure::Bytes(at_large.peak_bytes);
+    rows.push(Row::new(&work, at_large, &peer, at_usual, Target::AtMost(12.0)));
+    let peak = Figure::Bytes(peak);
     rows.push(Row::new(&format!("{work}, peak memory"), peak, "limit", MEMORY_LIMIT, Target::AtMost(1.0)));
     Ok(rows)
 }
