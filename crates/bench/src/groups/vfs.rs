@@ -27,31 +27,35 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
         (format!("/notes/{}", corpus::note_path(number)), bytes)
     };
     let files: Files = (0..FILES).map(file).collect();
-    let vfs = VfsRef::builder().mount("/notes", Memory::new()).policy(ModePolicy::new(Mode::Agent)).build()?;
-    for (path, bytes) in &files {
-        vfs.acquire("writer").write(path, bytes)?;
-    }
-
-    let rounds = bench.sizes.many_samples * 25;
-    let through_vfs = || {
+    let (vfs, rounds) = (holding(&files)?, bench.sizes.many_samples * 25);
+    let read_from = |vfs: &VfsRef| {
         let access = vfs.acquire("reader");
         read_all(&files, rounds, |path| Ok(access.read(path)?))
     };
+    let (shared, apart) = (|| read_from(&vfs), || read_from(&holding(&files)?));
     let from_map = || read_all(&files, rounds, |path| files.get(path).cloned().context("a file is missing"));
     let sample = |threads, work| Ok(time_on_threads(threads, work)? / (threads * rounds * FILES) as u32);
-    let [vfs_one, vfs_two, map_one, map_two] = interleave(
-        bench.sizes.few_samples * 5,
-        [&mut || sample(1, &through_vfs), &mut || sample(2, &through_vfs), &mut || sample(1, &from_map), &mut || {
-            sample(2, &from_map)
+    let [one, two, two_apart, map] = interleave(
+        bench.sizes.few_samples * 25,
+        [&mut || sample(1, &shared), &mut || sample(2, &shared), &mut || sample(2, &apart), &mut || {
+            sample(1, &from_map)
         }],
     )?;
     let read = "VFS read through policy and claims, memory backend";
     Ok(vec![
-        Row::new(read, vfs_one, "`HashMap` look-up and copy", map_one, Target::AtMost(8.0)),
-        Row::new("The same on two threads, per read", vfs_two, "one thread", vfs_one, Target::Faster(1.7)),
+        Row::new(read, one, "`HashMap` look-up and copy", map, Target::AtMost(8.0)),
+        Row::new("The same on two threads, per read", two, "one thread", one, Target::Faster(1.7)),
         // The most that this machine gives to a second thread just now.
-        Row::new("The `HashMap` on two threads, per read", map_two, "one thread", map_one, Target::AnyFaster),
+        Row::new("The same, with a VFS for each thread", two_apart, "one thread", one, Target::AnyFaster),
     ])
+}
+
+fn holding(files: &Files) -> Result<VfsRef> {
+    let vfs = VfsRef::builder().mount("/notes", Memory::new()).policy(ModePolicy::new(Mode::Agent)).build()?;
+    for (path, bytes) in files {
+        vfs.acquire("writer").write(path, bytes)?;
+    }
+    Ok(vfs)
 }
 
 /// Compares bytes in the first round only, since that costs as much as the copy.
