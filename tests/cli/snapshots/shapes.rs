@@ -158,7 +158,7 @@ impl Tour {
         self.scratch.put("user/.claude/settings.json", r#"{"disableAllHooks": true}"#);
         self.run(&["log", "connect claude-code"]);
         let settings = fs::read_to_string(self.scratch.path("user/.claude/settings.json")).unwrap();
-        self.scratch.put("user/.claude/settings.json", &settings.replace("true", "false"));
+        self.scratch.put("user/.claude/settings.json", settings.replace("true", "false"));
         self.run(&["doctor", "disconnect claude-code"]);
     }
 
