@@ -1,4 +1,4 @@
-//! A home that any release wrote opens whole.
+//! A home or a database that any release wrote opens whole.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,16 +6,34 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::fixtures::{column, files_below};
-use crate::remote::served::Served;
+use crate::remote::served::{CLUSTER, Served};
 use crate::support::Scratch;
+
+/// The folders in `tests/homes` that have a `part` of this name.
+fn folders_with(part: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/homes")).unwrap();
+    let mut kept: Vec<_> = entries.map(|entry| entry.unwrap().path()).filter(|path| path.join(part).exists()).collect();
+    kept.sort();
+    assert!(!kept.is_empty());
+    kept
+}
 
 /// A copy of each home in `tests/homes`, and the folder that it came from.
 pub(crate) fn homes() -> Vec<(Scratch, PathBuf)> {
-    let entries = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/homes")).unwrap();
-    let mut kept: Vec<_> = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
-    kept.sort();
-    assert!(!kept.is_empty());
-    kept.into_iter().map(|kept| (copy(&kept), kept)).collect()
+    folders_with("home").into_iter().map(|kept| (copy(&kept), kept)).collect()
+}
+
+/// The URL of a new database for each dump in `tests/homes`, and the folder that it came from.
+fn databases() -> Vec<(String, PathBuf)> {
+    let restore = |kept: PathBuf| {
+        let url = CLUSTER.database();
+        let mut psql = CLUSTER.program("psql");
+        psql.args(["-X", "-v", "ON_ERROR_STOP=1", &url]).stdin(fs::File::open(kept.join("dump.sql")).unwrap());
+        let output = psql.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        (url, kept)
+    };
+    folders_with("dump.sql").into_iter().map(restore).collect()
 }
 
 fn copy(kept: &Path) -> Scratch {
@@ -116,5 +134,40 @@ fn its_token_its_mode_and_its_approval_still_hold() {
         let reply = || scratch.feed(&["hook", "codex"], payload.to_string()).ok();
         assert_eq!(reply(), "");
         assert!(reply().contains("approval_needed") && reply().contains("plan mode"));
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_database_gives_the_answers_that_it_gave_then() {
+    for (url, kept) in databases() {
+        let scratch = Scratch::connected(&url, "");
+        assert_answers(&scratch, &kept);
+        scratch.line("doctor").ok();
+        let (server, token) = (Served::start(&scratch), fs::read_to_string(kept.join("token")).unwrap());
+        let status = |vault| server.call(token.trim(), &format!("/v1/notes?vault={vault}"), None).0;
+        assert!(status("ada") == 200 && status("guest-souls/kit") >= 400);
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_database_goes_on_from_where_it_was() {
+    for (url, _) in databases() {
+        let scratch = Scratch::connected(&url, "");
+        let log = scratch.line("read soul://ada/log.md").ok();
+        let retried = scratch.feed(&["append", "soul://ada/log.md", "--request-id", "last", "--json"], "- The last.\n");
+        assert_eq!(retried.json()["replayed"], true);
+        scratch.feed(&["append", "soul://ada/log.md"], "- After the upgrade.\n").ok();
+        scratch.line("undo ada --request more").ok();
+        scratch.line("undo ada --request undo").ok();
+        scratch.line("seal --label first").fails("already_exists");
+        scratch.line("init eve").ok();
+        scratch.line("doctor").ok();
+        // Every old revision is read on the way.
+        scratch.line("store migrate --to delta").ok();
+        let expected = log.replace("- One more.\n", "") + "- After the upgrade.\n";
+        assert_eq!(scratch.line("read soul://ada/log.md").ok(), expected);
+        assert_eq!(scratch.line("read soul://ada/plans/final.md").ok(), "one\n2\nthree\n");
     }
 }
