@@ -1,5 +1,7 @@
 //! Who writes, why, and the id under which a retry applies once.
 
+use std::ops::Range;
+
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::batch::invalid;
@@ -67,6 +69,14 @@ impl Request {
 
     pub(crate) fn is_or_is_part_of(id: &str, job: &str) -> bool {
         id == job || id.starts_with(&part_prefix(job))
+    }
+
+    /// The ids, in bytewise order, that the parts of the request `job` can have.
+    pub(crate) fn part_ids(job: &str) -> Range<String> {
+        let prefix = part_prefix(job);
+        // The prefix ends in `:`, and `;` is the next character.
+        let end = format!("{};", &prefix[..prefix.len() - 1]);
+        prefix..end
     }
 
     /// Refuses an actor, id or message that no write would accept.

@@ -37,6 +37,24 @@ impl UndoTarget {
         }
     }
 
+    /// The numbers of the batches that an undo must look at, oldest first.
+    ///
+    /// For a request, those are its own, and the later ones that decide where its notes are now and whether it still
+    /// stands. Batches that only make or change notes are left out, so the walk does not grow with them.
+    fn batches_to_walk(&self, snapshot: &dyn Snapshot, vault: &VaultName) -> Result<Vec<u64>> {
+        let Self::Request(id) = self else {
+            return Ok((1..=snapshot.cursors(vault)?.last).collect());
+        };
+        let parts = Request::part_ids(id);
+        let mut batches = snapshot.batches_of_request(vault, id, &parts.start..&parts.end)?;
+        if let Some(&first) = batches.iter().min() {
+            batches.extend(snapshot.landmarks(vault, first)?);
+        }
+        batches.sort_unstable();
+        batches.dedup();
+        Ok(batches)
+    }
+
     /// An MCP client's actor is its name and then its conversation.
     fn abbreviates(&self, actor: &str) -> bool {
         matches!(self, Self::Actor { name, .. } if actor != name && actor.starts_with(name))
@@ -154,7 +172,7 @@ fn repeats(
 fn reverse(draft: &mut Draft<'_, '_>, target: &UndoTarget) -> Result<Vec<u64>> {
     let (mut places, mut undone, mut reversed) = (Places::default(), HashSet::new(), Vec::new());
     let (mut found, mut likely_actor) = (false, None);
-    for seq in (1..=draft.snapshot.cursors(draft.vault)?.last).rev() {
+    for seq in target.batches_to_walk(draft.snapshot, draft.vault)?.into_iter().rev() {
         let Some(batch) = draft.snapshot.batch(draft.vault, seq)? else { continue };
         let (selected, stands) = (target.selects(&batch.origin), !undone.contains(&seq));
         found |= selected;

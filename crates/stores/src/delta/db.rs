@@ -213,6 +213,7 @@ impl Db {
         // Small pages keep each write's share of the WAL small, so that checkpoints are rare.
         let setup = format!("PRAGMA page_size = 2048; PRAGMA fullfsync = 1; BEGIN; PRAGMA user_version = {FORMAT};");
         connection.execute_batch(&(setup + include_str!("schema.sql"))).sql()?;
+        super::rows::add_indexes(&connection)?;
         fill(&connection)?;
         connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL").sql()?;
         connection.close().map_err(|(_, cause)| name_failure(cause))

@@ -36,6 +36,11 @@ pub(super) fn run(db: &Connection, sql: &str, params: impl Params) -> Result<()>
     db.prepare_cached(sql).and_then(|mut statement| statement.execute(params)).map(drop).sql()
 }
 
+/// Adds the optional indexes that the database lacks.
+pub(super) fn add_indexes(db: &Connection) -> Result<()> {
+    db.execute_batch(include_str!("indexes.sql")).sql()
+}
+
 pub(super) fn revision_at(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Revision>> {
     Ok(row.get::<_, Option<[u8; 32]>>(column)?.map(Revision::from_digest))
 }

@@ -103,6 +103,7 @@ impl Store {
         drop(view);
         if commits.last_batch != sealed_batch || !freed.is_empty() {
             let db = self.db.write()?;
+            rows::add_indexes(&db)?;
             rows::set_sealed(&db, commits.last_batch, commits.tip)?;
             freed.iter().try_for_each(|id| rows::run(&db, "DELETE FROM journal WHERE change = ?", [id]))?;
             db.finish()?;

@@ -1,5 +1,6 @@
 //! Reading. Rows say what is committed; a file is served only if it hashes to its row.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rusqlite::{OptionalExtension, Row, params};
@@ -36,6 +37,25 @@ impl NoteRow {
 }
 
 const NOTE: &str = "SELECT path, revision, size, stamp, change FROM notes WHERE vault = ?";
+
+const BATCHES_OF_REQUEST: &str = "
+    SELECT seq FROM batches WHERE vault = ?1 AND request_id = ?2
+    UNION ALL
+    SELECT seq FROM batches WHERE vault = ?1 AND request_id >= ?3 AND request_id < ?4";
+
+/// Its conditions are spelled as in `indexes.sql`, or SQLite would not use those indexes.
+const LANDMARKS: &str = "
+    WITH gone AS (
+        SELECT seq, coalesce(moved_from, path) AS path FROM changes
+        WHERE vault = ?1 AND seq >= ?2 AND (revision IS NULL OR moved_from IS NOT NULL)
+    ), found AS (
+        SELECT seq FROM batches WHERE vault = ?1 AND seq >= ?2 AND undoes != '[]'
+        UNION ALL
+        SELECT seq FROM gone
+        UNION ALL
+        SELECT (SELECT min(seq) FROM changes WHERE vault = ?1 AND path = gone.path AND seq > gone.seq) FROM gone
+    )
+    SELECT seq FROM found WHERE seq IS NOT NULL";
 
 fn note_row(row: &Row<'_>) -> rusqlite::Result<NoteRow> {
     let entry = Entry { path: row.get(0)?, revision: Revision::from_digest(row.get(1)?), size: row.get(2)? };
@@ -200,5 +220,43 @@ impl Snapshot for View {
 
     fn batch_outline(&self, vault: &VaultName, seq: u64, limit: usize) -> Result<Option<(Batch, u64)>> {
         BatchRow::numbered(&self.db, vault, seq)?.map(|batch| batch.into_outline(&self.db, limit)).transpose()
+    }
+
+    fn batches_of_request(&self, vault: &VaultName, id: &str, parts: Range<&str>) -> Result<Vec<u64>> {
+        rows::all(&self.db, BATCHES_OF_REQUEST, [vault.as_str(), id, parts.start, parts.end], |row| row.get(0))
+    }
+
+    fn landmarks(&self, vault: &VaultName, since: u64) -> Result<Vec<u64>> {
+        rows::all(&self.db, LANDMARKS, params![vault.as_str(), since], |row| row.get(0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rusqlite::{Connection, Params, StatementStatus};
+
+    use super::*;
+
+    /// How many instructions SQLite runs for `sql`, in a vault with this many plain writes to one note.
+    fn steps(writes: u64, sql: &str, params: impl Params) -> i32 {
+        let db = Connection::open_in_memory().unwrap();
+        db.execute_batch(include_str!("schema.sql")).unwrap();
+        rows::add_indexes(&db).unwrap();
+        for seq in 1..=writes {
+            let batch = "INSERT INTO batches VALUES (?1, 'v', ?1, ?1, 1, 0, 'r' || ?1, x'', 'kim', 0, '', '[]')";
+            db.execute(batch, [seq]).unwrap();
+            db.execute("INSERT INTO changes VALUES (?1, 'v', ?1, 'a.md', x'01', x'01', NULL)", [seq]).unwrap();
+        }
+        db.execute("UPDATE changes SET revision = NULL WHERE seq = 5", []).unwrap();
+        let mut statement = db.prepare(sql).unwrap();
+        assert!(statement.query_map(params, |_| Ok(())).unwrap().count() > 0);
+        statement.get_status(StatementStatus::VmStep)
+    }
+
+    #[test]
+    fn finding_what_an_undo_must_walk_takes_no_more_steps_in_a_long_history() {
+        let request = ["v", "r1", "r1+part:", "r1+part;"];
+        assert_eq!(steps(2_000, BATCHES_OF_REQUEST, request), steps(20, BATCHES_OF_REQUEST, request));
+        assert_eq!(steps(2_000, LANDMARKS, ("v", 1)), steps(20, LANDMARKS, ("v", 1)));
     }
 }

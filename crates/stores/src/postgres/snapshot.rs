@@ -1,6 +1,7 @@
 //! Reading. Bytes are served only if they hash to their row.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -69,6 +70,11 @@ fn digest(row: &Row, column: usize) -> Result<Option<[u8; 32]>> {
 
 pub(super) fn revision(row: &Row, column: usize) -> Result<Option<Revision>> {
     Ok(digest(row, column)?.map(Revision::from_digest))
+}
+
+/// The first column of each row.
+fn numbers(rows: &[Row]) -> Result<Vec<u64>> {
+    rows.iter().map(|row| number(row, 0)).collect()
 }
 
 fn entry(row: &Row) -> Result<Entry> {
@@ -242,5 +248,33 @@ impl Snapshot for View {
             total = self.query(sql, &[&vault.as_str(), &signed(seq)])?.first().map_or(Ok(0), |row| number(row, 0))?;
         }
         Ok(Some((batch, total)))
+    }
+
+    fn batches_of_request(&self, vault: &VaultName, id: &str, parts: Range<&str>) -> Result<Vec<u64>> {
+        // No index covers `vault || ''`, so the plan cannot be to read all of the vault's batches.
+        let sql = "SELECT seq FROM soulfs.batches WHERE vault || '' = $1 AND request_id = $2
+                   UNION ALL
+                   SELECT seq FROM soulfs.batches WHERE vault || '' = $1 AND request_id >= $3 AND request_id < $4";
+        if id.contains('\0') {
+            return Ok(Vec::new());
+        }
+        numbers(&self.query(sql, &[&vault.as_str(), &id, &parts.start, &parts.end])?)
+    }
+
+    fn landmarks(&self, vault: &VaultName, since: u64) -> Result<Vec<u64>> {
+        let sql = "
+            WITH gone AS (
+                SELECT seq, coalesce(moved_from COLLATE \"C\", path) AS path FROM soulfs.changes
+                WHERE vault = $1 AND seq >= $2 AND (revision IS NULL OR moved_from IS NOT NULL)
+            )
+            SELECT seq FROM soulfs.batches WHERE vault = $1 AND seq >= $2 AND undoes != '{}'
+            UNION ALL
+            SELECT seq FROM gone
+            UNION ALL
+            SELECT next.seq FROM gone, LATERAL (
+                SELECT seq FROM soulfs.changes WHERE vault = $1 AND path = gone.path AND seq > gone.seq
+                ORDER BY seq LIMIT 1
+            ) next";
+        numbers(&self.query(sql, &[&vault.as_str(), &signed(since)])?)
     }
 }

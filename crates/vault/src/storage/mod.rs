@@ -8,6 +8,7 @@
 mod outside;
 mod records;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use soulfs_vfs::{Glob, GrepResult, Result};
@@ -153,6 +154,17 @@ pub trait Snapshot {
     /// The same with at most `limit` of its changes, and how many it has in all.
     fn batch_outline(&self, _vault: &VaultName, _seq: u64, _limit: usize) -> Result<Option<(Batch, u64)>> {
         Err(Capability::ReplayableEvents.refusal())
+    }
+
+    /// The numbers of the batches whose request id is `id` or sorts bytewise within `parts`, in any order.
+    fn batches_of_request(&self, _vault: &VaultName, _id: &str, _parts: Range<&str>) -> Result<Vec<u64>> {
+        Err(Capability::DurableHistory.refusal())
+    }
+
+    /// The numbers of the batches, from `since` on, that do more than make and change notes, in any order and perhaps
+    /// repeated: each undo, each batch that moves or deletes a note, and the next one to write where a note has gone.
+    fn landmarks(&self, _vault: &VaultName, _since: u64) -> Result<Vec<u64>> {
+        Err(Capability::DurableHistory.refusal())
     }
 }
 
