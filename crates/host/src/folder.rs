@@ -11,7 +11,7 @@ use cap_std::fs::{Dir, FileTypeExt, Metadata, MetadataExt};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use soulfs_vfs::backend::{self, if_found};
-use soulfs_vfs::{Error, ErrorCode, FileLock, FileType, Result, Stat};
+use soulfs_vfs::{Error, ErrorCode, FileLock, FileType, Result, Stat, cancel};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 pub(crate) const READ: OFlags =
@@ -56,6 +56,7 @@ impl<'r> Folder<'r> {
         path.split_terminator('/').try_fold(Self::Root(root), |folder, name| {
             let opened = match folder.dir().open_dir_nofollow(name) {
                 Err(cause) if create && cause.kind() == io::ErrorKind::NotFound => {
+                    cancel::commit()?;
                     match folder.dir().create_dir(name) {
                         Err(raced) if raced.kind() == io::ErrorKind::AlreadyExists => {}
                         made => made.named()?,
@@ -92,9 +93,12 @@ impl<'r> Folder<'r> {
     /// Keeps other soulfs processes from changing the folder's files. Locking a file would not do: replacing it
     /// leaves the lock on the old one.
     pub(crate) fn lock(&self) -> Result<FileLock> {
-        FileLock::take(self.reopen()?, true, LOCK_PATIENCE).named()?.ok_or_else(|| {
+        let lock = FileLock::take(self.reopen()?, true, LOCK_PATIENCE).named()?.ok_or_else(|| {
             Error::new(ErrorCode::Busy, "another process is holding the lock on its folder", "try again")
-        })
+        })?;
+        // The lock is taken only to make a change.
+        cancel::commit()?;
+        Ok(lock)
     }
 
     pub(crate) fn metadata(&self, name: &str) -> Result<Option<Metadata>> {
@@ -103,6 +107,7 @@ impl<'r> Folder<'r> {
 
     /// Through a descriptor, since changing a mode by name would follow a link.
     pub(crate) fn chmod(&self, name: &str, mode: u32) -> Result<()> {
+        cancel::commit()?;
         let permissions = Permissions::from_mode(mode);
         match rustix::fs::openat(self.fd(), name, READ, Mode::empty()) {
             // An owner may change the mode of what it cannot read.

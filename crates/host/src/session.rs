@@ -9,7 +9,7 @@ use cap_std::fs::{Dir, Metadata, MetadataExt};
 use soulfs_vfs::backend::{self, Modify, Resolved, Select, VfsAccess, if_found};
 use soulfs_vfs::{
     ChangeSet, DirEntry, Error, ErrorCode, FileType, Found, GrepQuery, GrepResult, Result, Stat, Update, VfsPath,
-    Written,
+    Written, cancel,
 };
 
 use crate::folder::{Folder, Named, kind_of, same_file, stat_of};
@@ -199,6 +199,7 @@ impl VfsAccess for Session {
         }
         check_new_path(path)?;
         let folder = self.parent(path, recursive)?;
+        cancel::commit()?;
         folder.dir().create_dir(path.name()).named().and_then(|()| folder.sync())
     }
 
@@ -238,6 +239,7 @@ impl VfsAccess for Session {
     fn symlink(&mut self, target: &str, link: &VfsPath) -> Result<()> {
         check_new_path(link)?;
         let folder = self.parent(link, false)?;
+        cancel::commit()?;
         rustix::fs::symlinkat(target, folder.fd(), link.name()).named().and_then(|()| folder.sync())
     }
 

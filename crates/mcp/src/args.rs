@@ -5,6 +5,25 @@ use serde_json::{Map, Value};
 
 use crate::reply::Failure;
 
+/// Whether `value` is what a client sends when it must fill in an argument and has nothing to say.
+pub(crate) fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.iter().all(is_blank),
+        Value::Object(fields) => fields.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+/// Whether `value` stands for nothing wherever it is not of the argument's type. A file may well be called `null`.
+pub(crate) fn may_mean_nothing(value: &Value) -> bool {
+    match value {
+        Value::String(text) => ["null", "undefined", "None", "[]"].contains(&text.as_str()),
+        other => *other == false,
+    }
+}
+
 pub(crate) struct Args<'a> {
     tool: &'a str,
     given: Map<String, Value>,
@@ -20,25 +39,38 @@ impl<'a> Args<'a> {
         Failure::BadCall(format!("Input validation error: Invalid arguments for tool {}: {why}", self.tool))
     }
 
-    /// A null counts as left out, and `2.0` as a whole number.
+    /// An argument that may be left out, or sent [blank](is_blank) to the same effect.
     pub(crate) fn optional<T: DeserializeOwned>(&mut self, name: &'static str) -> Result<Option<T>, Failure> {
-        self.asked_for.push(name);
-        let value = match self.given.remove(name) {
-            None | Some(Value::Null) => return Ok(None),
-            Some(Value::Number(number))
-                if let Some(it) = number.as_f64().filter(|it| number.is_f64() && *it >= 0.0 && it.fract() == 0.0) =>
-            {
-                Value::from(it as u64)
-            }
-            Some(value) => value,
-        };
-        serde_json::from_value(value).map(Some).map_err(|cause| {
-            self.wrong(format!("{:.200} at {name}", cause.to_string().replace("usize", "a whole number from 0")))
-        })
+        let Some(value) = self.take(name).filter(|value| !is_blank(value)) else { return Ok(None) };
+        let may_mean_nothing = may_mean_nothing(&value);
+        match self.convert(name, value) {
+            Err(_) if may_mean_nothing => Ok(None),
+            converted => converted.map(Some),
+        }
     }
 
+    /// An optional count or line number, which starts from 1. So 0, too, is a way to leave it out.
+    pub(crate) fn optional_from_one(&mut self, name: &'static str) -> Result<Option<usize>, Failure> {
+        Ok(self.optional(name)?.filter(|&number| number > 0))
+    }
+
+    /// An argument that must be there. An empty one is taken as it is, such as a file's empty content.
     pub(crate) fn required<T: DeserializeOwned>(&mut self, name: &'static str) -> Result<T, Failure> {
-        self.optional(name)?.ok_or_else(|| self.wrong(format!("`{name}` is required")))
+        let value = self.take(name).filter(|value| !value.is_null());
+        self.convert(name, value.ok_or_else(|| self.wrong(format!("`{name}` is required")))?)
+    }
+
+    fn take(&mut self, name: &'static str) -> Option<Value> {
+        self.asked_for.push(name);
+        self.given.remove(name)
+    }
+
+    /// `2.0` counts as a whole number.
+    fn convert<T: DeserializeOwned>(&self, name: &str, value: Value) -> Result<T, Failure> {
+        let whole = value.as_f64().filter(|number| value.is_f64() && *number >= 0.0 && number.fract() == 0.0);
+        serde_json::from_value(whole.map_or(value, |number| Value::from(number as u64))).map_err(|cause| {
+            self.wrong(format!("{:.200} at {name}", cause.to_string().replace("usize", "a whole number from 0")))
+        })
     }
 
     pub(crate) fn or_default<T: DeserializeOwned + Default>(&mut self, name: &'static str) -> Result<T, Failure> {
@@ -49,11 +81,11 @@ impl<'a> Args<'a> {
     /// known one, nor a wish to keep the file: a `dry_run` or an `append` that was taken for nothing would lose it.
     pub(crate) fn finish(&self) -> Result<(), Failure> {
         let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
-        for (given, value) in &self.given {
+        for (given, value) in self.given.iter().filter(|(_, value)| !is_blank(value)) {
             if let Some(meant) = self.asked_for.iter().find(|known| plain(known) == plain(given)) {
                 return Err(self.wrong(format!("`{given}` is spelled `{meant}`")));
             }
-            let is_set = !matches!(value, Value::Null | Value::Bool(false));
+            let is_set = !may_mean_nothing(value);
             let only_in = match &*plain(given) {
                 "dryrun" if is_set => "edit_file, bash and run_lua have a dry run",
                 "append" if is_set && self.tool == "write_file" => "append_file appends",

@@ -14,13 +14,16 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use soulfs_door::gate::{self, Question};
+use soulfs_door::vfs::cancel::Cancellation;
 use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
 use tokio::sync::Mutex;
 
 use crate::asking::{self, Answer};
 use crate::client::{harness_of, is_stateless, plain};
+use crate::input::Input;
 use crate::reply::{self, Budget, Failure, Reply};
 use crate::tools::{Call, Tools};
+use crate::transport::CANCELLED;
 use crate::{ServerOptions, catalog};
 
 const APPROVAL: &str = "approval";
@@ -33,6 +36,7 @@ pub(crate) struct Handler {
     connection: String,
     instructions: Option<String>,
     has_vaults: bool,
+    input: Input,
     /// Fair, and held while roots are awaited, so that no call runs on folders that are about to be replaced.
     state: Mutex<State>,
 }
@@ -46,7 +50,7 @@ struct State {
 }
 
 impl Handler {
-    pub(crate) fn new(namespace: Namespace, options: ServerOptions) -> Result<Self> {
+    pub(crate) fn new(namespace: Namespace, options: ServerOptions, input: Input) -> Result<Self> {
         let request = Request::new(options.actor.as_deref().unwrap_or("mcp"))?;
         request.validate()?;
         Ok(Self {
@@ -60,6 +64,7 @@ impl Handler {
                 prompts: VecDeque::new(),
             }),
             options,
+            input,
         })
     }
 
@@ -116,6 +121,8 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let cancellation = context.extensions.get::<Cancellation>().cloned().unwrap_or_default();
+        let cancelled = || ErrorData::new(CANCELLED, "the call was cancelled", None);
         let mut state = self.state.lock().await;
         if self.needs_roots(&mut state, &request, &context) {
             return Ok(CallToolResponse::InputRequired(roots::request()));
@@ -147,6 +154,10 @@ impl ServerHandler for Handler {
             });
         let mut arguments = Some(arguments);
         let outcome = loop {
+            // Also after a prompt, so that no question about a cancelled call is left for the owner.
+            if cancellation.is_cancelled() {
+                return Err(cancelled());
+            }
             let approved = match prompted.take() {
                 None => None,
                 Some((question, Answer::Yes(scope))) => {
@@ -161,7 +172,8 @@ impl ServerHandler for Handler {
                 Some((question, Answer::None)) => break Err(policy.queue(&asked, question).into()),
             };
             let arguments = arguments.take().or_else(|| serde_json::from_str(&asked.input).ok()).unwrap_or_default();
-            let question = match self.attempt(&mut state.tools, &call, &asked, arguments, approved.as_ref()) {
+            let attempt = || self.attempt(&mut state.tools, &call, &asked, arguments, approved.as_ref());
+            let question = match self.input.run_call(&cancellation, attempt).ok_or_else(cancelled)? {
                 Ok(outcome) => break outcome,
                 Err(question) => *question,
             };

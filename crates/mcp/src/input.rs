@@ -4,202 +4,197 @@
 //! thread is a good part of a call's cost. Once the client gets ahead, or must be heard while something else waits, a
 //! thread takes over for good. So a client that writes before it reads cannot block the server's writes.
 
+mod intake;
+mod lookout;
+mod parse;
+
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
-use std::mem::take;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::io::{BufRead, BufReader};
+use std::sync::{Arc, Mutex};
 
-use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, RequestId};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use soulfs_door::vfs::cancel::Cancellation;
+use tokio::sync::mpsc::UnboundedSender;
 
-/// Room for the largest file that is written whole, and some escapes.
-const LINE_BYTES: usize = 320 << 20;
+use self::intake::Intake;
+pub(crate) use self::intake::{Queued, Share, Ticket};
+use self::lookout::Lookout;
+pub(crate) use self::parse::Incoming;
+use crate::locked;
+use crate::output::Pongs;
+
 /// Reading pauses while this much waits. Only a client that writes more before it reads any answer can block itself.
 const BACKLOG_BYTES: usize = 256 << 20;
-/// About what a message takes once parsed, beyond its line.
-const MESSAGE_BYTES: usize = 2 << 10;
-const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
-const INVALID_PARAMS: i32 = -32602;
 
-pub(crate) enum Incoming {
-    Message(Box<ClientJsonRpcMessage>),
-    /// The answer to a line that is no message.
-    Malformed(Value),
+/// The input, and where its messages go.
+struct Source {
+    lines: BufReader<File>,
+    intake: Intake,
 }
 
-/// The bytes that have been read and not yet handed over.
-#[derive(Default)]
-struct Backlog {
-    bytes: Mutex<usize>,
-    shrunk: Condvar,
-}
-
-/// A message's part of the backlog, given back however it leaves the queue.
-pub(crate) struct Share(Arc<Backlog>, usize);
-
-impl Drop for Share {
-    fn drop(&mut self) {
-        *self.0.bytes.lock().unwrap_or_else(PoisonError::into_inner) -= self.1;
-        self.0.shrunk.notify_one();
+impl Source {
+    /// Waits for a message, and queues it with all that arrived together with it. `false` at the end of the input.
+    fn read_some(&mut self) -> bool {
+        let mut is_open = true;
+        while is_open && !self.intake.holds_messages() {
+            is_open = self.take_line();
+        }
+        self.take_buffered_lines();
+        self.intake.hand_over() && is_open
     }
-}
 
-pub(crate) type Queued = (Incoming, Option<Share>);
+    fn take_line(&mut self) -> bool {
+        let Ok(Some(line)) = parse::read_line(&mut self.lines) else { return false };
+        if let Some(incoming) = line.incoming {
+            self.intake.take(incoming, line.length);
+        }
+        true
+    }
 
-fn read_ahead(mut input: impl BufRead, sender: &mpsc::UnboundedSender<Queued>, limit: usize) {
-    let backlog = Arc::<Backlog>::default();
-    while let Ok(Some((incoming, length))) = read_message(&mut input) {
-        let bytes = backlog.bytes.lock().unwrap_or_else(PoisonError::into_inner);
-        let share = Share(Arc::clone(&backlog), length + MESSAGE_BYTES);
-        *backlog.shrunk.wait_while(bytes, |bytes| *bytes >= limit).unwrap_or_else(PoisonError::into_inner) += share.1;
-        if sender.send((incoming, Some(share))).is_err() {
-            break;
+    fn take_buffered_lines(&mut self) {
+        while self.lines.buffer().contains(&b'\n') {
+            self.take_line();
+        }
+    }
+
+    /// Queues the messages that have arrived, without waiting for any.
+    fn catch_up(&mut self) {
+        if self.lines.buffer().is_empty() && self.is_readable() && self.lines.fill_buf().is_ok() {
+            self.take_buffered_lines();
+            self.intake.hand_over();
+        }
+    }
+
+    fn is_readable(&self) -> bool {
+        let mut watched = [PollFd::new(self.lines.get_ref(), PollFlags::IN)];
+        poll(&mut watched, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
+    }
+
+    /// Whether the client has gone on sending while it waits for an answer.
+    fn is_ahead(&self) -> bool {
+        match self.intake.unanswered_requests() {
+            0 => false,
+            1 => !self.lines.buffer().is_empty(),
+            _ => true,
+        }
+    }
+
+    fn read_to_end(mut self, backlog_limit: usize) {
+        loop {
+            self.intake.wait_for_room(backlog_limit);
+            let is_open = self.take_line();
+            self.take_buffered_lines();
+            if !self.intake.hand_over() || !is_open {
+                return;
+            }
         }
     }
 }
-
-type Source = (BufReader<File>, mpsc::UnboundedSender<Queued>);
 
 /// The input, until it ends or a thread takes it over.
 #[derive(Clone)]
-pub(crate) struct Input(Arc<Mutex<Option<Source>>>);
+pub(crate) struct Input {
+    source: Arc<Mutex<Option<Source>>>,
+    lookout: Arc<Lookout>,
+}
 
 impl Input {
-    pub(crate) fn new(stdin: File, sender: mpsc::UnboundedSender<Queued>) -> Self {
-        Self(Arc::new(Mutex::new(Some((BufReader::with_capacity(64 << 10, stdin), sender)))))
+    pub(crate) fn new(stdin: File, queue: UnboundedSender<Queued>, pongs: Pongs) -> Self {
+        let source = Source { lines: BufReader::with_capacity(64 << 10, stdin), intake: Intake::new(queue, pongs) };
+        Self { source: Arc::new(Mutex::new(Some(source))), lookout: Arc::default() }
     }
 
-    fn source(&self) -> MutexGuard<'_, Option<Source>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Waits for one message and queues it.
-    pub(crate) fn read_one(&self) {
-        let mut source = self.source();
-        let Some((lines, sender)) = &mut *source else { return };
-        let message = read_message(lines).ok().flatten();
-        // A client does not wait after a notification, so what follows one is still in turn.
-        let awaits_answer = message.as_ref().is_some_and(|(incoming, _)| request_id(incoming).is_some());
-        if message.is_none_or(|(incoming, _)| sender.send((incoming, None)).is_err()) {
-            *source = None;
-        } else if awaits_answer && !lines.buffer().is_empty() {
-            drop(source);
-            self.hand_to_thread();
+    /// Waits for at least one message and queues it.
+    pub(crate) fn read_some(&self) {
+        let mut slot = locked(&self.source);
+        let Some(source) = &mut *slot else { return };
+        if !source.read_some() {
+            *slot = None;
+        } else if source.is_ahead() {
+            self.start_thread(slot.take());
         }
     }
 
-    /// If no thread can be had, the input ends, and the client sees the server stop.
+    /// Does a call's work on this thread, while the client is still heard. `None` if it was cancelled in time.
+    pub(crate) fn run_call<T>(&self, cancellation: &Cancellation, work: impl FnOnce() -> T) -> Option<T> {
+        let input = self.clone();
+        if !self.lookout.begin_call(move || input.hand_over_if_spoken_to()) {
+            self.hand_to_thread();
+        }
+        let source = Arc::clone(&self.source);
+        let catch_up = move || {
+            if let Some(source) = &mut *locked(&source) {
+                source.catch_up();
+            }
+        };
+        let outcome = cancellation.run(catch_up, work);
+        self.lookout.end_call();
+        outcome
+    }
+
+    fn hand_over_if_spoken_to(&self) {
+        // If it is locked, the runtime's thread is reading after all.
+        let Ok(mut slot) = self.source.try_lock() else { return };
+        if slot.as_ref().is_some_and(|source| source.is_readable() && source.intake.unanswered_requests() > 0) {
+            self.start_thread(slot.take());
+        }
+    }
+
     pub(crate) fn hand_to_thread(&self) {
-        if let Some((lines, sender)) = self.source().take() {
-            let _ = std::thread::Builder::new().spawn(move || read_ahead(lines, &sender, BACKLOG_BYTES));
+        let source = locked(&self.source).take();
+        self.start_thread(source);
+    }
+
+    /// If no thread can be had, the input ends, and the client sees the server stop.
+    fn start_thread(&self, source: Option<Source>) {
+        if let Some(source) = source {
+            self.lookout.dismiss();
+            let _ = std::thread::Builder::new().spawn(move || source.read_to_end(BACKLOG_BYTES));
         }
     }
 
     pub(crate) fn close(&self) {
-        *self.source() = None;
+        self.lookout.dismiss();
+        *locked(&self.source) = None;
     }
-}
-
-pub(crate) fn request_id(incoming: &Incoming) -> Option<&RequestId> {
-    match incoming {
-        Incoming::Message(message) if let JsonRpcMessage::Request(request) = &**message => Some(&request.id),
-        _ => None,
-    }
-}
-
-/// The next message and the length of its line. `None` at the end of the input.
-fn read_message(input: &mut impl BufRead) -> io::Result<Option<(Incoming, usize)>> {
-    loop {
-        let mut line = Vec::new();
-        if input.by_ref().take(LINE_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
-            return Ok(None);
-        } else if line.len() == LINE_BYTES && !line.ends_with(b"\n") {
-            drop(line);
-            input.skip_until(b'\n')?;
-            let answer = malformed(Value::Null, INVALID_REQUEST, "too_large: the message is larger than 320 MiB");
-            return Ok(Some((answer, 0)));
-        }
-        let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line).trim_ascii();
-        if let Some(incoming) = Some(line).filter(|line| !line.is_empty()).and_then(parse) {
-            return Ok(Some((incoming, line.len())));
-        }
-    }
-}
-
-/// `None` for a broken notification or answer, to which JSON-RPC allows no reply.
-fn parse(line: &[u8]) -> Option<Incoming> {
-    #[derive(Deserialize)]
-    struct OnlyId {
-        id: RequestId,
-    }
-
-    let mut value: Value = match serde_json::from_slice(line) {
-        Ok(value) => value,
-        Err(cause) => {
-            // Skipping a string does not check it, so the id can often be had even so.
-            let id = serde_json::from_slice::<OnlyId>(line).map_or(Value::Null, |it| json!(it.id));
-            return Some(malformed(id, PARSE_ERROR, &format!("the line is not JSON: {cause}")));
-        }
-    };
-    let id = value.get("id").map(RequestId::deserialize);
-    let has_version = value["jsonrpc"] == "2.0";
-    let message = match (id, value["method"].as_str()) {
-        // Straight to its type: trying each kind of request in turn would be much of a call's cost.
-        (Some(Ok(id)), Some("tools/call")) if has_version => {
-            value.as_object_mut()?.retain(|key, _| key == "method" || key == "params");
-            // Moved across, since the SDK would copy them twice.
-            let arguments = value.get_mut("params").and_then(|it| it.get_mut("arguments")?.as_object_mut().map(take));
-            match CallToolRequest::deserialize(value) {
-                Ok(mut call) => {
-                    call.params.arguments = arguments;
-                    JsonRpcMessage::request(ClientRequest::CallToolRequest(call), id)
-                }
-                Err(cause) => {
-                    return Some(malformed(
-                        json!(id),
-                        INVALID_PARAMS,
-                        &format!("a call has a `name`, and `arguments` as an object: {cause}"),
-                    ));
-                }
-            }
-        }
-        (Some(Ok(id)), Some(_)) if has_version => match serde_json::from_value(value) {
-            Ok(message) => message,
-            Err(cause) => return Some(malformed(json!(id), INVALID_PARAMS, &cause.to_string())),
-        },
-        (None, Some(_)) if has_version => serde_json::from_value(value).ok()?,
-        (_, None) if value.get("result").or(value.get("error")).is_some() => serde_json::from_value(value).ok()?,
-        (id, _) => {
-            let shape = "a request is one object with \"jsonrpc\": \"2.0\", a `method`, and a string or a whole number as its `id`";
-            return Some(malformed(json!(id.and_then(Result::ok)), INVALID_REQUEST, shape));
-        }
-    };
-    Some(Incoming::Message(Box::new(message)))
-}
-
-fn malformed(id: Value, code: i32, message: &str) -> Incoming {
-    Incoming::Malformed(
-        json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": format!("{message:.500}") } }),
-    )
 }
 
 #[cfg(test)]
 mod tests {
+    use std::io::Write;
+    use std::os::fd::OwnedFd;
+
+    use rmcp::model::JsonRpcMessage;
+    use serde_json::json;
+    use tokio::sync::mpsc::unbounded_channel;
+
+    use super::intake::MESSAGE_BYTES;
     use super::*;
+    use crate::output::Output;
 
     #[test]
     fn reading_pauses_at_the_limit_and_loses_nothing() {
-        let ping = |id| format!("{}\n", json!({ "jsonrpc": "2.0", "id": id, "method": "ping" }));
-        let (lines, (sender, mut input)) = ((0..100).map(ping).collect::<String>(), mpsc::unbounded_channel());
-        std::thread::spawn(move || read_ahead(lines.as_bytes(), &sender, 10 * MESSAGE_BYTES));
-        let held: Vec<_> = (0..10).map(|_| input.blocking_recv().unwrap()).collect();
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        for id in 0..100 {
+            writeln!(writer, "{}", json!({ "jsonrpc": "2.0", "id": id, "method": "tools/list" })).unwrap();
+        }
+        drop(writer);
+        let (queue, mut queued) = unbounded_channel();
+        let pongs = Pongs::new(Output::new(File::create("/dev/null").unwrap()));
+        // With so small a buffer, no two lines arrive together.
+        let lines = BufReader::with_capacity(1, File::from(OwnedFd::from(reader)));
+        let source = Source { lines, intake: Intake::new(queue, pongs) };
+        std::thread::spawn(move || source.read_to_end(10 * MESSAGE_BYTES));
+
+        let held: Vec<_> = (0..10).map(|_| queued.blocking_recv().unwrap()).collect();
         std::thread::sleep(std::time::Duration::from_millis(100));
-        assert!(input.is_empty());
+        assert!(queued.is_empty());
         drop(held);
-        let rest = std::iter::from_fn(|| input.blocking_recv()).map(|(incoming, _)| json!(request_id(&incoming)));
-        assert_eq!(rest.collect::<Vec<_>>(), (10..100).collect::<Vec<_>>());
+        let id = |message: Queued| match message.incoming {
+            Incoming::Message(message) if let JsonRpcMessage::Request(request) = &*message => json!(request.id),
+            _ => json!(null),
+        };
+        let rest: Vec<_> = std::iter::from_fn(|| queued.blocking_recv()).map(id).collect();
+        assert_eq!(rest, (10..100).collect::<Vec<_>>());
     }
 }

@@ -1,7 +1,8 @@
 //! The MCP server: the tools of `@modelcontextprotocol/server-filesystem`, and a few more, over a namespace.
 //!
 //! Calls are answered one at a time, in the order that they arrive. Running them side by side was turned down: each
-//! takes a fraction of a millisecond, and one queue is the whole argument that no call overtakes another.
+//! takes a fraction of a millisecond, and one queue is the whole argument that no call overtakes another. Only a ping and
+//! a cancellation are heard out of turn.
 //!
 //! This crate is internal to soulfs and may change in any release.
 
@@ -14,11 +15,14 @@ mod catalog;
 mod client;
 mod handler;
 mod input;
+mod output;
 mod patch;
 mod reply;
 mod seen;
 mod tools;
 mod transport;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
@@ -42,12 +46,13 @@ pub struct ServerOptions {
 /// Serves on standard input and output until the input ends.
 pub fn serve(namespace: Namespace, options: ServerOptions) -> Result<()> {
     let failed = |cause| Error::io("start the server", &cause);
-    let (handler, transport) = (handler::Handler::new(namespace, options)?, transport::Stdio::start().map_err(failed)?);
+    let transport = transport::Stdio::start().map_err(failed)?;
+    let handler = handler::Handler::new(namespace, options, transport.reader.clone())?;
     let stopped = |cause: &dyn std::fmt::Display| {
         Error::new(ErrorCode::IoError, format!("the MCP connection failed: {cause}"), "connect again")
     };
     let (reader, mut builder) = (transport.reader.clone(), tokio::runtime::Builder::new_current_thread());
-    let runtime = builder.enable_time().on_thread_park(move || reader.read_one()).build().map_err(failed)?;
+    let runtime = builder.enable_time().on_thread_park(move || reader.read_some()).build().map_err(failed)?;
     // As a task, because the runtime counts as idle even when the future that it blocks on has work to do.
     let serving = runtime.spawn(async move {
         match handler.serve(transport).await {
@@ -57,4 +62,9 @@ pub fn serve(namespace: Namespace, options: ServerOptions) -> Result<()> {
         }
     });
     runtime.block_on(serving).map_err(|cause| stopped(&cause))?
+}
+
+/// Locks a mutex whose data stays valid if another holder panics.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,29 +7,34 @@ mod line;
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerRequest,
+    ClientJsonRpcMessage, ClientNotification, ErrorCode, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerRequest,
 };
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
-use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::OFlags;
+use serde_json::json;
 use tokio::sync::mpsc;
 
-use crate::input::{Incoming, Input, Queued, request_id};
+use crate::input::{Incoming, Input, Queued, Ticket};
+use crate::output::{Output, Pongs};
+
+/// Ends a call that was cancelled in time. The protocol wants no answer to it, so this is never sent.
+pub(crate) const CANCELLED: ErrorCode = ErrorCode(-32800);
 
 pub(crate) struct Stdio {
     pub(crate) reader: Input,
     input: mpsc::UnboundedReceiver<Queued>,
-    output: File,
+    output: Output,
+    pongs: Pongs,
     /// As they were, if the output has been made not to block.
     output_flags: Option<OFlags>,
     waiting: VecDeque<Queued>,
-    answering: Option<RequestId>,
+    answering: Option<Ticket>,
     /// The question that the call under way has put to the person.
     prompt: Option<RequestId>,
     has_asked: bool,
@@ -39,25 +44,27 @@ pub(crate) struct Stdio {
 impl Stdio {
     pub(crate) fn start() -> io::Result<Self> {
         let stdin = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-        let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-        let (sender, input) = mpsc::unbounded_channel();
+        let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        let (queue, input) = mpsc::unbounded_channel();
         // Only a pipe or a socket of its own may be made not to block: a terminal, or one socket for both directions,
         // shares that with others.
-        let (out, inp) = (output.metadata()?, stdin.metadata()?);
+        let (out, inp) = (stdout.metadata()?, stdin.metadata()?);
         let is_own = (out.file_type().is_fifo() || out.file_type().is_socket()) && out.ino() != inp.ino();
-        let output_flags = is_own.then(|| rustix::fs::fcntl_getfl(&output)).transpose()?;
-        let reader = Input::new(stdin, sender);
+        let output_flags = is_own.then(|| rustix::fs::fcntl_getfl(&stdout)).transpose()?;
+        let output = Output::new(stdout);
+        let pongs = Pongs::new(output.clone());
+        let reader = Input::new(stdin, queue, pongs.clone());
         match output_flags {
-            Some(flags) => rustix::fs::fcntl_setfl(&output, flags | OFlags::NONBLOCK)?,
+            Some(flags) => rustix::fs::fcntl_setfl(io::stdout(), flags | OFlags::NONBLOCK)?,
             None => reader.hand_to_thread(),
         }
-        let waiting = VecDeque::new();
         Ok(Self {
             reader,
             input,
             output,
+            pongs,
             output_flags,
-            waiting,
+            waiting: VecDeque::new(),
             answering: None,
             prompt: None,
             has_asked: false,
@@ -65,52 +72,46 @@ impl Stdio {
         })
     }
 
-    fn write(&mut self, line: serde_json::Result<Vec<u8>>) -> io::Result<()> {
-        let mut rest = &line?[..];
-        while !rest.is_empty() {
-            match self.output.write(rest) {
-                Ok(written) => rest = &rest[written..],
-                Err(full) if full.kind() == io::ErrorKind::WouldBlock => {
-                    self.reader.hand_to_thread();
-                    rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&self.output, PollFlags::OUT)], None))?;
-                }
-                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-                Err(cause) => return Err(cause),
-            }
-        }
-        Ok(())
+    fn write(&self, line: serde_json::Result<Vec<u8>>) -> io::Result<()> {
+        self.output.write(&line?, || self.reader.hand_to_thread())
     }
 
     /// Queues what has arrived, or gives it back if it must not wait its turn.
-    fn sort(&mut self, (incoming, share): Queued) -> Option<ClientJsonRpcMessage> {
-        match incoming {
-            Incoming::Message(message) => match *message {
-                answer @ (JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) => {
-                    return self.has_asked.then_some(answer);
-                }
-                // A call that has begun is carried through, so only one that still waits can be cancelled.
-                JsonRpcMessage::Notification(ref it)
-                    if let ClientNotification::CancelledNotification(cancel) = &it.notification =>
-                {
-                    self.waiting.retain(|(other, _)| {
-                        request_id(other).is_none_or(|id| Some(id) != cancel.params.request_id.as_ref())
-                    });
-                    if cancel.params.request_id == self.answering {
-                        return self.abandon_prompt();
-                    }
-                }
-                _ => self.waiting.push_back((Incoming::Message(message), share)),
-            },
-            malformed => self.waiting.push_back((malformed, share)),
+    fn sort(&mut self, arrived: Queued) -> Option<ClientJsonRpcMessage> {
+        match arrived.incoming {
+            Incoming::Message(answer) if matches!(*answer, JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) => {
+                return self.has_asked.then_some(*answer);
+            }
+            // It took effect as it was read.
+            Incoming::Message(ref message) if is_cancellation(message) => {
+                self.waiting.retain(|other| !is_cancelled(other.ticket.as_ref()));
+            }
+            _ => self.waiting.push_back(arrived),
         }
         None
     }
 
-    /// Answers an open prompt in the client's place, since nobody else will.
+    /// Ends an open prompt that nobody will answer, by answering it in the client's place.
     fn abandon_prompt(&mut self) -> Option<ClientJsonRpcMessage> {
-        let error = |id| JsonRpcMessage::error(ErrorData::internal_error("the prompt was abandoned", None), Some(id));
-        self.prompt.take().map(error)
+        let is_call_cancelled = is_cancelled(self.answering.as_ref());
+        let prompt = self.prompt.take_if(|_| is_call_cancelled || self.input_ended)?;
+        if is_call_cancelled {
+            // So that the client takes the question off the screen.
+            let params = json!({ "requestId": prompt, "reason": "the call that asked was cancelled" });
+            let notice = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params });
+            let _ = self.write(line::plain(&notice));
+        }
+        Some(JsonRpcMessage::error(ErrorData::internal_error("the prompt was abandoned", None), Some(prompt)))
     }
+}
+
+fn is_cancellation(message: &ClientJsonRpcMessage) -> bool {
+    let JsonRpcMessage::Notification(message) = message else { return false };
+    matches!(message.notification, ClientNotification::CancelledNotification(_))
+}
+
+fn is_cancelled(ticket: Option<&Ticket>) -> bool {
+    ticket.is_some_and(|ticket| ticket.cancellation.is_cancelled())
 }
 
 impl Transport<RoleServer> for Stdio {
@@ -128,6 +129,9 @@ impl Transport<RoleServer> for Stdio {
             }
             JsonRpcMessage::Notification(_) => {}
         }
+        if matches!(&message, JsonRpcMessage::Error(failure) if failure.error.code == CANCELLED) {
+            return std::future::ready(Ok(()));
+        }
         let written = self.write(line::of(message));
         // Nobody would learn the outcome of further calls.
         if written.is_err() {
@@ -142,20 +146,22 @@ impl Transport<RoleServer> for Stdio {
     /// The SDK drops this future to send, and then asks again, which is what ends a wait for an answer.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
+            if let Some(answer) = self.abandon_prompt() {
+                return Some(answer);
+            }
             let arrived = match self.input.try_recv() {
                 Ok(incoming) => Some(incoming),
                 Err(_)
                     if self.answering.is_none()
-                        && let Some((next, _)) = self.waiting.pop_front() =>
+                        && let Some(next) = self.waiting.pop_front() =>
                 {
-                    self.answering = request_id(&next).cloned();
-                    match next {
+                    self.answering = next.ticket;
+                    match next.incoming {
                         Incoming::Message(message) => return Some(*message),
                         Incoming::Malformed(answer) => self.write(line::plain(&answer)).ok()?,
                     }
                     continue;
                 }
-                Err(_) if self.input_ended && self.prompt.is_some() => return self.abandon_prompt(),
                 Err(_) if self.input_ended && self.answering.is_some() => std::future::pending().await,
                 Err(_) if self.input_ended => return None,
                 Err(_) => self.input.recv().await,
@@ -175,8 +181,9 @@ impl Transport<RoleServer> for Stdio {
 impl Drop for Stdio {
     fn drop(&mut self) {
         self.reader.close();
+        self.pongs.finish();
         if let Some(flags) = self.output_flags {
-            let _ = rustix::fs::fcntl_setfl(&self.output, flags);
+            let _ = rustix::fs::fcntl_setfl(io::stdout(), flags);
         }
     }
 }

@@ -197,6 +197,7 @@ impl Transaction<'_> {
             message: self.request.message.clone().unwrap_or(summary),
             undoes: std::mem::take(&mut self.undoes),
         };
+        soulfs_vfs::cancel::commit()?;
         let seq = if writes.is_empty() { None } else { self.writer.apply(&origin, writes)? };
         Ok(Receipt { request_id: origin.request_id, seq, replayed: false, changes })
     }

@@ -32,6 +32,8 @@
 
 mod access;
 pub mod backend;
+#[doc(hidden)]
+pub mod cancel;
 mod claims;
 mod commit;
 mod edit;

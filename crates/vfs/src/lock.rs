@@ -2,15 +2,18 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
-use std::sync::mpsc;
-use std::time::Duration;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use crate::cancel;
 
 /// A held `flock`, freed on drop.
 #[derive(Debug)]
 pub struct FileLock(File);
 
 impl FileLock {
-    /// Locks `file`, against everyone if `exclusive`. `None` if that takes longer than `patience`.
+    /// Locks `file`, against everyone if `exclusive`. `None` if that takes longer than `patience`, or if the
+    /// work is cancelled meanwhile.
     pub fn take(file: File, exclusive: bool, patience: Duration) -> io::Result<Option<Self>> {
         match if exclusive { file.try_lock() } else { file.try_lock_shared() } {
             Ok(()) => return Ok(Some(Self(file))),
@@ -25,7 +28,15 @@ impl FileLock {
             let locked = if exclusive { file.lock() } else { file.lock_shared() };
             let _ = sender.send(locked.map(|()| Self(file)));
         })?;
-        receiver.recv_timeout(patience).ok().transpose()
+        let started = Instant::now();
+        loop {
+            let left = patience.saturating_sub(started.elapsed());
+            match receiver.recv_timeout(left.min(cancel::TICK)) {
+                Ok(locked) => return locked.map(Some),
+                Err(RecvTimeoutError::Timeout) if left > cancel::TICK && cancel::check().is_ok() => {}
+                Err(_) => return Ok(None),
+            }
+        }
     }
 
     /// The locked file.

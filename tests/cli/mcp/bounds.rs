@@ -92,7 +92,8 @@ fn line_ranges_count_as_an_editor_does() {
         for (name, number) in [("end_line", 1), ("head", 1), ("skip_bytes", 4)] {
             client.fails("invalid_range", "read_text_file", json!({ "path": "n.md", "start_line": 2, name: number }));
         }
-        client.fails("invalid_range", "read_text_file", json!({ "path": "n.md", "start_line": 0 }));
+        let from_zero = json!({ "path": "n.md", "start_line": 0, "end_line": 2 });
+        assert_eq!(client.ok("read_text_file", from_zero), "ash\nelm");
     }
 }
 

@@ -175,16 +175,9 @@ fn a_prompt_that_nobody_will_answer_holds_nothing_up() {
     let scratch = Scratch::new();
     scratch.put("home/policy.toml", "[write]\nask = ['**']");
     let mut client = Client::silent(&scratch, "work").greet("test", json!({ "elicitation": {} }));
-    for is_cancelled in [true, false] {
-        client.post(7, "write_file", put("a", "x"));
-        assert_eq!(client.receive()["method"], "elicitation/create");
-        match is_cancelled {
-            true => {
-                client.send(r#"{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}}"#)
-            }
-            false => client.close_input(),
-        }
-        assert!(client.outcome().unwrap_err().starts_with("error[approval_needed]"));
-    }
+    client.post(7, "write_file", put("a", "x"));
+    assert_eq!(client.receive()["method"], "elicitation/create");
+    client.close_input();
+    assert!(client.outcome().unwrap_err().starts_with("error[approval_needed]"));
     client.finish();
 }

@@ -8,7 +8,7 @@ pub use soulfs_script::{
 };
 use soulfs_vault::{Request, Revision};
 pub use soulfs_vfs::FileUse;
-use soulfs_vfs::{Result, StagedView, VfsPath};
+use soulfs_vfs::{Result, StagedView, VfsPath, cancel};
 
 use super::Namespace;
 use super::receipt::Receipt;
@@ -111,6 +111,8 @@ pub fn run_reviewed(
         let has_notes = outcome.files.iter().any(|file| file.path.starts_with("soul://"));
         outcome.request_id = has_notes.then(|| request.id().to_owned());
     }
+    // The caller may act on the outcome even of a run that changed nothing, so it is either given or cancelled.
+    cancel::commit()?;
     Ok(outcome)
 }
 

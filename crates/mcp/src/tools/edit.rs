@@ -1,12 +1,14 @@
 //! `edit_file`: anchor edits, and the one case in which a wrongly indented anchor is still certain.
 
 use serde::Deserialize;
+use serde_json::Value;
 use soulfs_door::vfs::backend::not_found;
 use soulfs_door::vfs::{Written, replace_anchor};
 use soulfs_door::{ErrorCode, Result, decode_text};
 
 use super::write::{Changed, remarks};
 use super::{Answer, Work};
+use crate::args::{is_blank, may_mean_nothing};
 use crate::patch;
 
 #[derive(Deserialize)]
@@ -16,14 +18,15 @@ struct Edit {
     new_text: String,
     /// Misplaced here, and refused, since ignoring it would change the file.
     #[serde(default, alias = "dry_run")]
-    dry_run: Option<bool>,
+    dry_run: Value,
 }
 
 pub(super) fn edit_file(work: &mut Work<'_>) -> Answer {
     let (place, edits): (_, Vec<Edit>) = (work.place("path")?, work.args.required("edits")?);
     let dry_run: bool = work.args.or_default("dryRun")?;
     work.args.finish()?;
-    if !dry_run && edits.iter().any(|edit| edit.dry_run == Some(true)) {
+    let wants_dry_run = |edit: &Edit| !is_blank(&edit.dry_run) && !may_mean_nothing(&edit.dry_run);
+    if !dry_run && edits.iter().any(wants_dry_run) {
         return Err(work.args.wrong("`dryRun` goes beside `edits`, not in one of them"));
     }
     let apply_all = |now: Option<&[u8]>| {

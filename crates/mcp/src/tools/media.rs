@@ -46,8 +46,9 @@ pub(super) fn read_media_file(work: &mut Work<'_>) -> Result<Value, Failure> {
         let hint = "read text with read_text_file; the user can raise the bound with --max-reply-bytes";
         return Err(Error::new(ErrorCode::TooLarge, message, hint).into());
     }
-    work.seen.record(&path, &bytes);
-    let data = STANDARD.encode(bytes);
+    let data = STANDARD.encode(&bytes);
+    let key = path.clone();
+    work.once_shown(move |seen| seen.record(&key, &bytes));
     let uri = if is_note(&path) { path } else { format!("file://{}", utf8_percent_encode(&path, NOT_IN_A_URL)) };
     Ok(match kind {
         Some(kind) => json!({ "type": kind, "data": data, "mimeType": mime_type }),

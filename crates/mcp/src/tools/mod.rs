@@ -14,7 +14,7 @@ mod write;
 use std::collections::VecDeque;
 
 use serde_json::{Map, Value};
-use soulfs_door::vfs::Access;
+use soulfs_door::vfs::{Access, cancel};
 use soulfs_door::{Detail, Error, ErrorCode, Namespace, Result};
 
 use crate::args::Args;
@@ -43,7 +43,12 @@ struct Work<'a> {
     budget: Budget,
     namespace: &'a Namespace,
     seen: &'a mut Seen,
+    /// What the reply will show the client.
+    sightings: Vec<Sighting>,
 }
+
+/// Notes in [`Seen`] something that a reply shows.
+type Sighting = Box<dyn FnOnce(&mut Seen)>;
 
 /// A path that a call names.
 struct Place {
@@ -59,7 +64,8 @@ impl Tools {
 
     pub(crate) fn call(&mut self, call: &Call, name: &str, arguments: Map<String, Value>) -> Result<Reply, Failure> {
         let (access, args) = (self.namespace.acquire(&call.actor)?, Args::new(name, arguments));
-        let work = &mut Work { access, args, budget: call.budget, namespace: &self.namespace, seen: &mut self.seen };
+        let (namespace, seen) = (&self.namespace, &mut self.seen);
+        let work = &mut Work { access, args, budget: call.budget, namespace, seen, sightings: Vec::new() };
         let offline_age = || self.namespace.door().and_then(|door| door.take_offline_age());
         // Earlier reads have no bearing on this reply.
         offline_age();
@@ -67,7 +73,10 @@ impl Tools {
             ("read_file" | "read_text_file", _) => read::read_text_file(work),
             ("read_media_file", _) => match (media::read_media_file(work), offline_age()) {
                 (Ok(_), Some(age)) => return Err(media::cannot_mark(age).into()),
-                (media, _) => return media.map(Reply::Media),
+                (media, _) => {
+                    work.record_sightings()?;
+                    return media.map(Reply::Media);
+                }
             },
             ("read_multiple_files", _) => read::read_multiple_files(work),
             ("write_file", _) => write::write_file(work),
@@ -91,6 +100,7 @@ impl Tools {
             ("load_identity", Some(door)) => notes::load_identity(work, door),
             _ => Err(Failure::BadCall(format!("Tool {name:.100} not found"))),
         };
+        work.record_sightings()?;
         let mark = offline_age().map(|age| format!("[{}]", soulfs_door::offline_notice(age)));
         match (answer, mark) {
             (Ok(text), None) => Ok(Reply::Text(text)),
@@ -120,6 +130,21 @@ impl Work<'_> {
     fn place(&mut self, argument: &'static str) -> Result<Place, Failure> {
         let typed: String = self.args.required(argument)?;
         Ok(Place { absolute: self.namespace.absolute(&typed)?, typed })
+    }
+
+    /// Puts off a change to what the client has seen until the call is sure of its reply. A cancelled one gets none.
+    fn once_shown(&mut self, sighting: impl FnOnce(&mut Seen) + 'static) {
+        self.sightings.push(Box::new(sighting));
+    }
+
+    fn record_sightings(&mut self) -> Result<()> {
+        if !self.sightings.is_empty() {
+            cancel::commit()?;
+        }
+        for sighting in self.sightings.drain(..) {
+            sighting(self.seen);
+        }
+        Ok(())
     }
 
     /// The one name under which a file is remembered, however it was spelled.

@@ -11,6 +11,7 @@ use soulfs_door::{
 
 use super::write::keeping_mark;
 use super::{Answer, Work};
+use crate::args::is_blank;
 use crate::reply::{Budget, one_line};
 
 type Fields = Map<String, Value>;
@@ -35,8 +36,22 @@ fn id_of(fields: &Fields) -> Result<NoteId> {
     field(fields, "id").unwrap_or_default().parse()
 }
 
+/// Takes blank fields for left out, but for the text that the change works with, which may well be empty.
+fn drop_blanks(fields: &mut Fields) {
+    let has_base64 = fields.get("base64").is_some_and(|value| !is_blank(value));
+    let texts: &[&str] = match field(fields, "op") {
+        Some("put" | "append") if has_base64 => &[],
+        Some("put" | "append") if field(fields, "text").is_some() => &["text"],
+        Some("put" | "append") => &["base64"],
+        Some("edit") => &["old", "new"],
+        _ => &[],
+    };
+    fields.retain(|name, value| texts.contains(&name.as_str()) || !is_blank(value));
+}
+
 pub(super) fn write_notes(work: &mut Work<'_>, door: &Door, recent: &mut VecDeque<SentBatch>) -> Answer {
-    let sent: Vec<Fields> = work.args.required("changes")?;
+    let mut sent: Vec<Fields> = work.args.required("changes")?;
+    sent.iter_mut().for_each(drop_blanks);
     let (message, request_id) =
         (work.args.or_default::<String>("message")?, work.args.optional::<String>("request_id")?);
     work.args.finish()?;
@@ -153,11 +168,11 @@ impl Work<'_> {
 
 pub(super) fn search_notes(work: &mut Work<'_>) -> Answer {
     let mut query = SearchQuery::new(work.args.required::<String>("query")?);
-    let (vault, folder) = (work.args.or_default::<String>("vault")?, work.args.or_default::<String>("folder")?);
+    let (vault, folder) = (work.args.optional::<String>("vault")?, work.args.or_default::<String>("folder")?);
     query.tags.extend(work.args.optional::<String>("tag")?);
-    query.limit = work.args.optional("limit")?.unwrap_or(query.limit);
+    query.limit = work.args.optional_from_one("limit")?.unwrap_or(query.limit);
     work.args.finish()?;
-    query.vaults.extend(Some(vault).filter(|vault| !vault.is_empty()).map(|vault| vault.parse()).transpose()?);
+    query.vaults.extend(vault.map(|vault| vault.parse()).transpose()?);
     let query = query.in_folder(&folder)?;
     let shown = |hit: &SearchHit| {
         // Indented, so that no line of a note can pass for another hit.

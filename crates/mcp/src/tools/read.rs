@@ -26,10 +26,8 @@ struct Wanted {
 
 pub(super) fn read_text_file(work: &mut Work<'_>) -> Answer {
     let place = work.place("path")?;
-    // For the replaced server, 0 means that no number was given.
-    let head = work.args.optional::<usize>("head")?.filter(|&count| count > 0);
-    let tail = work.args.optional::<usize>("tail")?.filter(|&count| count > 0);
-    let (first, last) = (work.args.optional("start_line")?, work.args.optional("end_line")?);
+    let (head, tail) = (work.args.optional_from_one("head")?, work.args.optional_from_one("tail")?);
+    let (first, last) = (work.args.optional_from_one("start_line")?, work.args.optional_from_one("end_line")?);
     let (numbered, skip): (bool, usize) = (work.args.or_default("numbered")?, work.args.or_default("skip_bytes")?);
     work.args.finish()?;
     LineRange::new(first.unwrap_or(1), last)?;
@@ -84,7 +82,8 @@ pub(super) fn read_multiple_files(work: &mut Work<'_>) -> Answer {
 pub(super) fn read_start(work: &mut Work<'_>, key: &str, path: &str, length: usize) -> Result<Vec<u8>> {
     work.access.read_range(path, 0, length as u64 + 1).inspect_err(|error| {
         if error.code() == ErrorCode::NotFound {
-            work.seen.moved(key, None);
+            let key = key.to_owned();
+            work.once_shown(move |seen| seen.moved(&key, None));
         }
     })
 }
@@ -115,13 +114,16 @@ fn read(work: &mut Work<'_>, path: &str, wanted: Wanted, budget: Budget) -> Resu
     let warning = if goes_on && earlier.is_some_and(|earlier| Some(earlier) != *revision) { CHANGED } else { "" };
     // A read that fails has shown nothing.
     let (shown, next_line) = show(window, wanted, budget.after(warning))?;
-    work.seen.set_cut(&key, next_line.map(|line| Cut { revision: *revision, line }));
-    // A later page does not show a change to the earlier ones, so the version that was seen stays the first page's.
-    match (goes_on && work.seen.knows(&key), is_large) {
-        (true, _) => {}
-        (false, true) => work.seen.record_revision(&key, large_revision),
-        (false, false) => work.seen.record(&key, &bytes),
-    }
+    let cut = next_line.map(|line| Cut { revision: *revision, line });
+    work.once_shown(move |seen| {
+        seen.set_cut(&key, cut);
+        // A later page does not show a change to the earlier ones, so the version that was seen stays the first page's.
+        match (goes_on && seen.knows(&key), is_large) {
+            (true, _) => {}
+            (false, true) => seen.record_revision(&key, large_revision),
+            (false, false) => seen.record(&key, &bytes),
+        }
+    });
     Ok(if warning.is_empty() { shown } else { format!("{warning}{shown}") })
 }
 

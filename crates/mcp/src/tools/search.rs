@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde_json::{Value, json};
+use soulfs_door::vfs::cancel::Cancellation;
 use soulfs_door::vfs::{FileType, Found, GrepQuery, Step};
 use soulfs_door::{Error, ErrorCode, Result};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
@@ -78,6 +79,12 @@ impl Globs {
     }
 }
 
+/// Makes a walk skip whatever is left once its call is cancelled. The reply of such a call is never sent.
+fn until_cancelled(select: impl Fn(&str, FileType) -> Step + Sync) -> impl Fn(&str, FileType) -> Step + Sync {
+    let cancellation = Cancellation::current();
+    move |path, kind| if cancellation.is_cancelled() { Step::Skip } else { select(path, kind) }
+}
+
 fn skipped(found: &Found) -> String {
     left_out(&[(found.denied, "denied"), (found.unreadable, "unreadable")])
 }
@@ -88,10 +95,11 @@ pub(super) fn search_files(work: &mut Work<'_>) -> Answer {
     work.args.finish()?;
     let slashes = if pattern.contains("**") { usize::MAX } else { pattern.matches('/').count() };
     let wanted = Globs::new([pattern])?;
-    let found = work.access.search(&work.resolve(&place)?, |path, kind| match excluded.matches(path) {
+    let select = until_cancelled(|path, kind| match excluded.matches(path) {
         true => Step::Skip,
         false => Step::new(wanted.matches(path), kind == FileType::Directory && path.matches('/').count() < slashes),
-    })?;
+    });
+    let found = work.access.search(&work.resolve(&place)?, select)?;
     let paths: Vec<_> = found.entries.iter().map(|(path, _)| one_line(path)).collect();
     let (text, skipped) =
         (if paths.is_empty() { "No matches found".to_owned() } else { paths.join("\n") }, skipped(&found));
@@ -105,8 +113,8 @@ pub(super) fn directory_tree(work: &mut Work<'_>) -> Answer {
     let at_any_depth = |pattern: String| if pattern.contains('*') { pattern } else { format!("**/{pattern}") };
     let excluded = Globs::new(work.args.or_default::<Vec<String>>("excludePatterns")?.into_iter().map(at_any_depth))?;
     work.args.finish()?;
-    let found =
-        work.access.search(&place.absolute, |path, _| if excluded.matches(path) { Step::Skip } else { Step::Take })?;
+    let select = until_cancelled(|path, _| if excluded.matches(path) { Step::Skip } else { Step::Take });
+    let found = work.access.search(&place.absolute, select)?;
     // No entry takes fewer than 40 bytes, so these are more than fit.
     let shown = &found.entries[..found.entries.len().min(work.budget.bytes() / 40 + 1)];
     let (tree, skipped) = (Value::Array(nest(&mut shown.iter().peekable(), "", 0)?), skipped(&found));
@@ -146,7 +154,7 @@ pub(super) fn grep(work: &mut Work<'_>) -> Answer {
     query.regex = !work.args.or_default::<bool>("literal")?;
     query.ignore_case = work.args.or_default("ignore_case")?;
     query.skip_ignored = !work.args.or_default::<bool>("include_ignored")?;
-    query.max_matches = work.args.optional("max_matches")?.unwrap_or(DEFAULT_MATCHES).clamp(1, MOST_MATCHES);
+    query.max_matches = work.args.optional_from_one("max_matches")?.unwrap_or(DEFAULT_MATCHES).min(MOST_MATCHES);
     work.args.finish()?;
     // With no path the search starts at the top, but a glob is still meant from each mount.
     let folders = work.namespace.folders().iter().map(|folder| format!("{}/", folder.what.trim_matches('/')));
@@ -159,7 +167,7 @@ pub(super) fn grep(work: &mut Work<'_>) -> Answer {
     };
     let select =
         |path: &str, kind| if kind == FileType::Directory { Step::Enter } else { Step::new(is_wanted(path), false) };
-    let result = work.access.grep_where(root.as_deref().unwrap_or("/"), &query, select)?;
+    let result = work.access.grep_where(root.as_deref().unwrap_or("/"), &query, until_cancelled(select))?;
 
     let lines: Vec<_> =
         result.matches.iter().map(|it| format!("{}:{}:{}", one_line(&it.path), it.line, it.text)).collect();

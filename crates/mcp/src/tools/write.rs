@@ -1,7 +1,7 @@
 //! Writing, appending and deleting.
 
 use soulfs_door::vfs::backend::if_found;
-use soulfs_door::vfs::{Encoding, FileType, Update, Written, append_text};
+use soulfs_door::vfs::{Encoding, FileType, Update, Written, append_text, cancel};
 use soulfs_door::{ErrorCode, Result};
 
 use super::{Answer, Place, Work, is_note};
@@ -68,6 +68,8 @@ pub(super) fn append_file(work: &mut Work<'_>) -> Answer {
 pub(super) fn create_directory(work: &mut Work<'_>) -> Answer {
     let place = work.place("path")?;
     work.args.finish()?;
+    // Making a folder waits for no lock, and in a vault it is no batch.
+    cancel::commit()?;
     let is_folder = || work.access.stat(&place.absolute).is_ok_and(|stat| stat.kind == FileType::Directory);
     match work.access.mkdir(&place.absolute, true) {
         Err(error) if error.code() == ErrorCode::AlreadyExists && is_folder() => {}

@@ -2,23 +2,26 @@
 
 use std::time::{Duration, Instant};
 
+use soulfs_vfs::cancel::Cancellation;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::Limits;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Budget {
     pub(super) limits: Limits,
     started: Instant,
+    cancellation: Cancellation,
 }
 
 impl Budget {
     pub(super) fn start(limits: Limits) -> Self {
-        Self { limits, started: Instant::now() }
+        Self { limits, started: Instant::now(), cancellation: Cancellation::current() }
     }
 
-    /// Never zero.
+    /// How long the run may go on, which is never zero. Fails once its time is up or it has been cancelled.
     pub(super) fn time_left(&self) -> Result<Duration> {
+        self.cancellation.check()?;
         let left = self.limits.time.saturating_sub(self.started.elapsed());
         if left.is_zero() {
             return Err(raisable(format!("the script ran for more than {:?}", self.limits.time), "timeout"));

@@ -23,7 +23,7 @@ use crate::{Finished, Job, Language, Output, SCRATCH};
 pub fn run(vfs: &VfsRef, job: &Job<'_>, output: &mut Output) -> Result<Finished> {
     *output = Output::default();
     let (budget, mut refusals) = (Budget::start(job.limits), Refusals::default());
-    let mut worker = Worker::start(job, budget)?;
+    let mut worker = Worker::start(job, budget.clone())?;
     let view = stage(vfs, job)?;
     let ended = serve(&mut worker, Arms::new(view.vfs(), job, budget), job, &mut refusals, output);
     let (warnings, doubts) = refusals.finish();

@@ -109,7 +109,7 @@ impl Worker {
 
     /// Rust aborts when a stack or an allocation fails, and says which only in its last words.
     fn why_lost(&mut self, cause: &io::Error) -> Error {
-        let (budget, mut words) = (self.channel.get_ref().budget, Vec::new());
+        let (budget, mut words) = (&self.channel.get_ref().budget, Vec::new());
         if let Err(error) = budget.time_left() {
             return error;
         }

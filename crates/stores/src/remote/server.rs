@@ -123,6 +123,8 @@ impl Server {
     pub(super) fn write<T: Wire>(&self, target: &str, request: &Request, body: Value) -> Result<T> {
         let body: Arc<str> = { body }.to_string().into();
         let read = |answer: &Value| T::from_wire(answer).filter(|_| answer["request_id"] == request.id());
+        // What has been sent cannot be taken back.
+        soulfs_vfs::cancel::commit()?;
         let (mut pauses, mut is_in_doubt) = (PAUSES.iter(), false);
         loop {
             let failure = match self.send(target, Some(body.clone()), read) {

@@ -64,6 +64,7 @@ impl Access {
     }
 
     pub(crate) fn begin(&self) -> Result<Op<'_>> {
+        crate::cancel::check()?;
         let state = locked(&self.state);
         let forks =
             self.seats[1..].iter().map(|(arena, _)| arena.closed.read().unwrap_or_else(PoisonError::into_inner));
