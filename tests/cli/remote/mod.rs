@@ -7,6 +7,7 @@ mod faults;
 mod group_commit;
 mod links;
 mod offline;
+mod pooler;
 mod postgres;
 mod proxy;
 mod search;

@@ -6,53 +6,84 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::time::Duration;
 
-use futures_util::future::try_join;
+use futures_util::future::{join, join3, try_join};
 use soulfs_vfs::{Error, ErrorCode, Result};
-use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::error::{Severity, SqlState};
-use tokio_postgres::types::{FromSql, ToSql};
+use tokio_postgres::types::{FromSql, ToSql, Type};
 use tokio_postgres::{Client, Config, Row, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::driver::Driver;
+use super::pooler::{self, PooledSession};
 use crate::login::with_causes;
 
 pub(super) const CONNECTING: Duration = Duration::from_secs(5);
 /// Longer than `lock_timeout`.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Plans are kept, so one made while a table was empty must still use its index. Keepalives free a dead holder's locks.
-const SESSION: &str = "
-    SET lock_timeout = '20s'; SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
-    SET plan_cache_mode = force_generic_plan; SET default_transaction_isolation = 'read committed';
-    SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3;
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+/// What every statement runs under. Plans are kept, so one made while a table was empty must still use its index.
+const SETTINGS: &str = "
+    ('lock_timeout', '20s'), ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'), ('jit', 'off'),
+    ('plan_cache_mode', 'force_generic_plan'),
+    ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'))";
+/// What a session of our own has besides. Keepalives free a dead holder's locks.
+const SESSION_SETTINGS: &str = "
+    ('default_transaction_isolation', 'read committed'),
+    ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '3'), ('tcp_keepalives_count', '3')";
+/// Whether the session was opened under our name, `$1`. A pooler opens its own, and sets each client's name later.
+const IS_DIRECT: &str =
+    "EXISTS (SELECT FROM pg_settings WHERE name = 'application_name' AND source = 'client' AND setting = $1)";
 
 pub(super) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
 
+type Answered<T> = Result<T, tokio_postgres::Error>;
+
 pub(super) struct Connection {
     client: Client,
-    runtime: Option<Runtime>,
+    driver: Driver,
+    /// The session, if it is a pooler's. Others use it after us, so there no setting may outlast its transaction.
+    pooled: Option<PooledSession>,
+    /// Whether a script has left a transaction open. It is known only in a pooler's session.
+    is_in_transaction: Cell<bool>,
     statements: RefCell<HashMap<&'static str, Statement>>,
     is_broken: Cell<bool>,
 }
 
 impl Connection {
+    /// Connects. A pooler that would not keep one session for this connection is refused.
     pub(super) fn open(config: &Config, tls: &MakeRustlsConnect) -> Result<Self> {
-        let runtime = Builder::new_current_thread().enable_io().enable_time().build();
-        let runtime = runtime.map_err(|cause| Error::io("connect to the database", &cause))?;
-        let connected = runtime.block_on(async { tokio::time::timeout(CONNECTING, config.connect(tls.clone())).await });
-        let (client, driver) = match connected {
-            Ok(connected) => connected.map_err(|cause| name(&cause))?,
-            Err(_) => {
-                // Dropping it would wait for a name look-up that hangs.
-                runtime.shutdown_background();
-                return Err(silent());
-            }
+        let driver = Driver::new()?;
+        let connected = driver.wait(CONNECTING, config.connect(tls.clone()))?.ok_or_else(silent)?;
+        let (client, traffic) = connected.map_err(|cause| name(&cause))?;
+        driver.spawn(traffic);
+        let mut connection = Self {
+            client,
+            driver,
+            pooled: None,
+            is_in_transaction: Cell::new(false),
+            statements: RefCell::default(),
+            is_broken: Cell::new(false),
         };
-        runtime.spawn(driver);
-        let connection =
-            Self { client, runtime: Some(runtime), statements: RefCell::default(), is_broken: Cell::new(false) };
-        connection.script(SESSION).map(|()| connection)
+        if !connection.set_up_if_direct(config.get_application_name().unwrap_or_default())? {
+            let session = connection.wait(PATIENCE, pooler::own_session(&connection.client, config, tls))?;
+            connection.pooled = Some(session.ok_or_else(pooler::shares_sessions)?);
+        }
+        Ok(connection)
+    }
+
+    /// Gives the session our settings, unless it is a pooler's. Says whether it did.
+    fn set_up_if_direct(&self, application_name: &str) -> Result<bool> {
+        let sql = format!(
+            "SELECT set_config(key, value, false) FROM (VALUES {SETTINGS}, {SESSION_SETTINGS}) AS wanted (key, value)
+             WHERE {IS_DIRECT}"
+        );
+        let set = self.wait(PATIENCE, self.client.query_typed(&sql, &[(&application_name, Type::TEXT)]))?;
+        Ok(!set.is_empty())
+    }
+
+    /// The session, if it is a pooler's.
+    pub(super) fn pooled(&self) -> Option<PooledSession> {
+        self.pooled
     }
 
     /// Whether the session is lost, and with it any knowledge of what its last statement did.
@@ -65,27 +96,60 @@ impl Connection {
         self.is_broken.set(true);
     }
 
-    fn wait<T>(&self, patience: Duration, work: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        let runtime = self.runtime.as_ref().filter(|_| !self.is_broken()).ok_or_else(lost)?;
-        let outcome = runtime.block_on(async { tokio::time::timeout(patience, work).await });
-        let outcome = outcome.map_err(|_| silent()).inspect_err(|_| self.abandon())?;
-        outcome.map_err(|cause| {
-            if cause.as_db_error().is_none_or(|error| error.parsed_severity() != Some(Severity::Error)) {
-                self.abandon();
-            }
-            name(&cause)
-        })
+    fn wait<T: Send>(&self, patience: Duration, work: impl Future<Output = Answered<T>> + Send) -> Result<T> {
+        if self.is_broken() {
+            return Err(lost());
+        }
+        let outcome = self.driver.wait(patience, work).and_then(|outcome| outcome.ok_or_else(silent));
+        outcome.inspect_err(|_| self.abandon())?.map_err(|cause| self.failure(&cause))
     }
 
+    fn failure(&self, cause: &tokio_postgres::Error) -> Error {
+        if cause.as_db_error().is_none_or(|error| error.parsed_severity() != Some(Severity::Error)) {
+            self.abandon();
+        }
+        name(cause)
+    }
+
+    /// Waits for statements that must run under our settings. Through a pooler they get a transaction for that.
+    fn run<T: Send>(&self, patience: Duration, work: impl Future<Output = Answered<T>> + Send) -> Result<T> {
+        let Some(session) = self.pooled.filter(|_| !self.is_in_transaction.get()) else {
+            return self.wait(patience, work);
+        };
+        let begin = format!("BEGIN ISOLATION LEVEL READ COMMITTED; {}", transaction_settings(session));
+        // All three are sent before the first answer is awaited.
+        let all = join3(self.client.batch_execute(&begin), work, self.client.batch_execute("COMMIT"));
+        let (begun, outcome, committed) = self.wait(patience, async { Ok(all.await) })?;
+        begun.map_err(|cause| self.failure_to_set_up(&cause))?;
+        outcome.and_then(|value| committed.map(|()| value)).map_err(|cause| self.failure(&cause))
+    }
+
+    fn failure_to_set_up(&self, cause: &tokio_postgres::Error) -> Error {
+        self.abandon();
+        if cause.code() == Some(&SqlState::DIVISION_BY_ZERO) { pooler::shares_sessions() } else { name(cause) }
+    }
+
+    /// Runs statements without parameters, such as those that begin and end a transaction.
     pub(super) fn script(&self, sql: &str) -> Result<()> {
-        self.wait(PATIENCE, self.client.batch_execute(sql))
+        let Some(session) = self.pooled else { return self.wait(PATIENCE, self.client.batch_execute(sql)) };
+        // The two times are the same only in the message that begins a transaction.
+        let mut follow_up = "SELECT transaction_timestamp() <> statement_timestamp();".to_owned();
+        if !self.is_in_transaction.get() {
+            follow_up += &transaction_settings(session);
+        }
+        let both = join(self.client.batch_execute(sql), self.client.simple_query(&follow_up));
+        let (outcome, answer) = self.wait(PATIENCE, async { Ok(both.await) })?;
+        outcome.map_err(|cause| name(&cause)).inspect_err(|_| self.abandon())?;
+        let answer = answer.map_err(|cause| self.failure_to_set_up(&cause))?;
+        self.is_in_transaction.set(pooler::first_value(&answer) == Some("t"));
+        Ok(())
     }
 
     pub(super) fn prepare(&self, sql: &'static str) -> Result<Statement> {
         if let Some(statement) = self.statements.borrow().get(sql) {
             return Ok(statement.clone());
         }
-        let statement = self.wait(PATIENCE, self.client.prepare(sql))?;
+        let statement = self.run(PATIENCE, self.client.prepare(sql))?;
         self.statements.borrow_mut().insert(sql, statement.clone());
         Ok(statement)
     }
@@ -98,19 +162,22 @@ impl Connection {
     pub(super) fn pipeline(&self, [first, second]: [(&'static str, Params<'_>); 2]) -> Result<[Vec<Row>; 2]> {
         let statements = (self.prepare(first.0)?, self.prepare(second.0)?);
         let both = try_join(self.client.query(&statements.0, first.1), self.client.query(&statements.1, second.1));
-        self.wait(PATIENCE, both).map(Into::into)
+        self.run(PATIENCE, both).map(Into::into)
     }
 
     pub(super) fn query_within(&self, patience: Duration, sql: &Statement, params: Params<'_>) -> Result<Vec<Row>> {
-        self.wait(patience, self.client.query(sql, params))
+        self.run(patience, self.client.query(sql, params))
     }
 }
 
-impl Drop for Connection {
-    /// Unlike a plain drop, this is allowed on an embedder's async thread.
-    fn drop(&mut self) {
-        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
-    }
+/// Gives the current transaction our settings. Should the pooler have handed it to another session after all, this
+/// divides by zero, and so nothing else in the transaction runs.
+fn transaction_settings(session: PooledSession) -> String {
+    format!(
+        "SELECT set_config(key, value, true) FROM (VALUES {SETTINGS}) AS wanted (key, value);
+         SELECT 1 / (pg_backend_pid() = {})::integer",
+        session.process
+    )
 }
 
 /// One value of each item, as a statement takes it for `unnest`.

@@ -6,10 +6,12 @@
 mod ahead;
 mod apply;
 mod connection;
+mod driver;
 mod group;
 mod held;
 mod lane;
 mod pool;
+mod pooler;
 mod snapshot;
 mod upkeep;
 mod url;
@@ -75,7 +77,7 @@ impl PostgresStore {
             let connection = Connection::open(&config, &tls)?;
             check_format(&connection).map(|()| connection)
         });
-        let [readers, writers, lane_sessions] = [READERS, WRITERS, LANES].map(|size| Pool::new(connect.clone(), size));
+        let [readers, writers, lane_sessions] = Pool::several(&connect, [READERS, WRITERS, LANES]);
         let (lanes, token_lookups, known_vaults) = Default::default();
         Ok(Self(Arc::new(Database { readers, writers, lane_sessions, lanes, token_lookups, known_vaults })))
     }
@@ -141,6 +143,10 @@ impl Storage for PostgresStore {
     }
 
     fn lock_for(&self, vault: &VaultName, forecast: &Forecast<'_>) -> Result<Box<dyn Writer>> {
+        // A write in a lane may need a second session, to read in.
+        if self.0.readers.is_pooler_full() {
+            return self.lock(vault, Wait::Fully);
+        }
         match InLane::take(&self.0, vault, forecast)? {
             Some(writer) => Ok(Box::new(writer)),
             None => self.lock(vault, Wait::Fully),

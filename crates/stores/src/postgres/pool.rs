@@ -1,6 +1,7 @@
 //! A bounded set of connections, opened when first needed and without a thread of its own.
 
 use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -15,6 +16,22 @@ pub(super) struct Pool {
     size: usize,
     state: Mutex<State>,
     returned: Condvar,
+    pooler: Arc<PoolerSessions>,
+}
+
+/// What all the pools of one database have from a pooler. Its sessions may be few, so none idles in one pool while
+/// another asks for a new one.
+#[derive(Default)]
+struct PoolerSessions {
+    idle: Mutex<Vec<Connection>>,
+    /// Whether the newest took the pooler's last session.
+    is_full: AtomicBool,
+}
+
+impl PoolerSessions {
+    fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 #[derive(Default)]
@@ -30,8 +47,18 @@ pub(super) struct Lease {
 }
 
 impl Pool {
-    pub(super) fn new(connect: Connect, size: usize) -> Arc<Self> {
-        Arc::new(Self { connect, size, state: Mutex::default(), returned: Condvar::new() })
+    /// Pools of these sizes, for one database.
+    pub(super) fn several<const N: usize>(connect: &Connect, sizes: [usize; N]) -> [Arc<Self>; N] {
+        let pooler = Arc::<PoolerSessions>::default();
+        sizes.map(|size| {
+            let (connect, pooler) = (Arc::clone(connect), Arc::clone(&pooler));
+            Arc::new(Self { connect, size, state: Mutex::default(), returned: Condvar::new(), pooler })
+        })
+    }
+
+    /// Whether the database is behind a pooler that had no further session to give.
+    pub(super) fn is_pooler_full(&self) -> bool {
+        self.pooler.is_full.load(Relaxed)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -47,16 +74,24 @@ impl Pool {
             return Err(busy("every connection to the database is in use"));
         }
         state.lent += 1;
-        let mut lease = Lease { pool: Arc::clone(self), connection: state.idle.pop() };
+        let idle = state.idle.pop().or_else(|| self.pooler.idle().pop());
+        let mut lease = Lease { pool: Arc::clone(self), connection: idle };
         drop(state);
         if lease.connection.is_some() {
             let started = Instant::now();
             match first(&lease) {
-                Err(_) if lease.is_broken() && started.elapsed() < PATIENCE => self.state().idle.clear(),
+                Err(_) if lease.is_broken() && started.elapsed() < PATIENCE => {
+                    self.state().idle.clear();
+                    self.pooler.idle().clear();
+                }
                 outcome => return outcome.map(|value| (lease, value)),
             }
         }
-        lease.connection = Some((self.connect)()?);
+        // A pooler gets a broken one's session back before it is asked for another.
+        lease.connection = None;
+        let connection = (self.connect)()?;
+        self.pooler.is_full.store(connection.pooled().is_some_and(|session| session.is_last), Relaxed);
+        lease.connection = Some(connection);
         first(&lease).map(|value| (lease, value))
     }
 }
@@ -73,7 +108,10 @@ impl Drop for Lease {
     fn drop(&mut self) {
         let mut state = self.pool.state();
         state.lent -= 1;
-        state.idle.extend(self.connection.take().filter(|connection| !connection.is_broken()));
+        match self.connection.take().filter(|connection| !connection.is_broken()) {
+            Some(connection) if connection.pooled().is_some() => self.pool.pooler.idle().push(connection),
+            direct => state.idle.extend(direct),
+        }
         self.pool.returned.notify_one();
     }
 }
