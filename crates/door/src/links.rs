@@ -67,7 +67,10 @@ impl Links<'_> {
         let generation = self.door.current.generation()?;
         match &generation.store {
             Opened::Remote(server) => remote(server),
-            _ => local(Graph::new(self.vault, generation.index(&self.door.home))),
+            _ => {
+                let graph = Graph::new(self.vault, generation.index(&self.door.home));
+                local(graph.with_attachments_in(generation.record.store.notes_dir(&self.door.home)))
+            }
         }
     }
 }

@@ -46,25 +46,13 @@ impl Index {
         Ok(hits)
     }
 
-    /// The sorted paths of the notes that have any of `keys`, after a look for hand edits.
-    pub(crate) fn notes_with(
-        &self,
-        vault: &Vault,
-        name: &VaultName,
-        kind: Kind,
-        keys: &[String],
-    ) -> Result<Vec<String>> {
-        let paths = |views: &[View<'_>]| views[0].paths_with(kind, keys);
-        self.read_after(Look::Always, vault, std::slice::from_ref(name), paths).map(|(paths, _)| paths)
-    }
-
     /// [`read`](Self::read), after a `look` for hand edits. Also gives the vaults that were spared it.
-    fn read_after<'a, T>(
+    pub(crate) fn read_after<'a, T>(
         &self,
         look: Look,
         vault: &Vault,
         names: &'a [VaultName],
-        work: impl Fn(&[View<'_>]) -> Result<T>,
+        mut work: impl FnMut(&[View<'_>]) -> Result<T>,
     ) -> Result<(T, Vec<&'a VaultName>)> {
         let started = Instant::now();
         let is_recent = |name: &VaultName| locked(&self.looked_over).get(name).is_some_and(|until| started < *until);

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use soulfs_vfs::{Error, ErrorCode, Glob, Result, decode_text};
 
 use crate::serving::Visible;
-use crate::storage::{Entry, Scope, Snapshot, Storage, everything};
-use crate::{Capabilities, NoteId, Revision, VaultName, Warnings, id};
+use crate::storage::{Entry, Scope, Snapshot, Storage, Writer, everything};
+use crate::{Capabilities, Capability, NoteId, Revision, VaultName, Warnings, id};
 
 /// What to do with files that were edited, added or deleted by hand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -110,7 +110,13 @@ impl Vault {
 
     /// Every vault, sorted.
     pub fn vaults(&self) -> Result<Vec<VaultName>> {
-        Ok(self.storage.snapshot()?.vaults()?.into_iter().filter(|vault| self.is_visible(vault)).collect())
+        self.vaults_in(&*self.storage.snapshot()?)
+    }
+
+    /// [`vaults`](Self::vaults), in a snapshot that the caller has.
+    #[doc(hidden)]
+    pub fn vaults_in(&self, snapshot: &dyn Snapshot) -> Result<Vec<VaultName>> {
+        Ok(snapshot.vaults()?.into_iter().filter(|vault| self.is_visible(vault)).collect())
     }
 
     /// Makes an empty vault, unless it exists. A write never does, so that a mistyped name fails.
@@ -122,21 +128,33 @@ impl Vault {
     ///
     /// `filter` is empty for all of them, a glob if it has a star, and otherwise a folder or the start of a path.
     pub fn list(&self, vault: &VaultName, filter: &str) -> Result<Vec<NoteStat>> {
-        let folder = filter.strip_suffix('/');
-        if !filter.is_empty() {
-            id::check_pattern(vault, folder.unwrap_or(filter))?;
+        let glob = glob_of(vault, filter)?;
+        list_selected(&*self.fresh_snapshot(vault, &Scope::all())?, vault, filter, glob)
+    }
+
+    /// [`list`](Self::list), in a snapshot that the caller has.
+    #[doc(hidden)]
+    pub fn list_in(snapshot: &dyn Snapshot, vault: &VaultName, filter: &str) -> Result<Vec<NoteStat>> {
+        list_selected(snapshot, vault, filter, glob_of(vault, filter)?)
+    }
+
+    /// [`read`](Self::read), in a snapshot that the caller has.
+    #[doc(hidden)]
+    pub fn read_in(snapshot: &dyn Snapshot, id: &NoteId) -> Result<Note> {
+        read_note(snapshot, id)
+    }
+
+    /// Keeps writers out of a vault whose snapshots would otherwise show their changes, until the result is dropped.
+    #[doc(hidden)]
+    pub fn hold_still(&self, vault: &VaultName) -> Result<Option<Box<dyn Writer>>> {
+        if self.capabilities().has(Capability::AtomicBatch) {
+            return Ok(None);
         }
-        let glob = match folder {
-            _ if !filter.contains('*') => None,
-            Some(folder) => Some(Glob::new(&format!("{folder}/**"))?),
-            None => Some(Glob::new(filter)?),
-        };
-        let snapshot = self.fresh_snapshot(vault, &Scope::all())?;
-        let entries = match glob {
-            Some(glob) => snapshot.list(vault, &glob)?,
-            None => in_folder_or_starting_with(&*snapshot, vault, filter)?,
-        };
-        entries.into_iter().map(|entry| note_stat(vault, entry)).collect()
+        match self.lock(vault) {
+            // Where no lock can be had, as on some network volumes, no writer has one either.
+            Err(error) if matches!(error.code(), ErrorCode::ReadOnly | ErrorCode::IoError) => Ok(None),
+            locked => locked.map(Some),
+        }
     }
 
     /// A note's revision and size.
@@ -184,6 +202,32 @@ impl Vault {
         };
         Err(Error::new(ErrorCode::VaultNotFound, format!("there is no vault named {vault}"), hint))
     }
+}
+
+/// Checks a listing's filter, and gives its glob if it has a star.
+fn glob_of(vault: &VaultName, filter: &str) -> Result<Option<Glob>> {
+    let folder = filter.strip_suffix('/');
+    if !filter.is_empty() {
+        id::check_pattern(vault, folder.unwrap_or(filter))?;
+    }
+    match folder {
+        _ if !filter.contains('*') => Ok(None),
+        Some(folder) => Glob::new(&format!("{folder}/**")).map(Some),
+        None => Glob::new(filter).map(Some),
+    }
+}
+
+fn list_selected(
+    snapshot: &dyn Snapshot,
+    vault: &VaultName,
+    filter: &str,
+    glob: Option<Glob>,
+) -> Result<Vec<NoteStat>> {
+    let entries = match glob {
+        Some(glob) => snapshot.list(vault, &glob)?,
+        None => in_folder_or_starting_with(snapshot, vault, filter)?,
+    };
+    entries.into_iter().map(|entry| note_stat(vault, entry)).collect()
 }
 
 fn in_folder_or_starting_with(snapshot: &dyn Snapshot, vault: &VaultName, prefix: &str) -> Result<Vec<Entry>> {

@@ -1,5 +1,7 @@
 //! `soulfs links`, and moves that keep links whole.
 
+mod attachments;
+mod beside_a_writer;
 mod finding;
 mod moving;
 mod random;

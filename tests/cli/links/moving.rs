@@ -82,7 +82,7 @@ fn each_link_keeps_its_style_and_its_note() {
             "a/n",
             "n",
             "[x](../Owl.md) [x](n.md#h) [[#h]] ![](./i.png) ![](j.png)",
-            "[x](Owl.md) [x](n.md#h) [[#h]] ![](./a/i.png) ![](j.png)",
+            "[x](Owl.md) [x](n.md#h) [[#h]] ![](./a/i.png) ![](a/j.png)",
         ),
     ];
     let scratch = Scratch::with_soul("delta", &[("Owl.md", ""), ("b/Kit.md", "")]);

@@ -18,7 +18,7 @@ use super::segment::Segment;
 use super::table::{Seal, Source};
 
 /// Each format has a folder of its own, so a release never touches another's index.
-const FORMAT: &str = "v1";
+const FORMAT: &str = "v2";
 const MANIFEST: &str = "manifest";
 /// How long to wait for another process's work on the index, before doing the same in memory.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -137,6 +137,6 @@ mod tests {
         let irregular = include_str!("../text/english.txt").split("\n\n").find(|it| it.starts_with("[irregular]"));
         let mut builder = Builder::default();
         builder.add("log/2031-04-09.md", &Content::new([text, irregular.unwrap()].concat().into_bytes()));
-        assert_eq!((FORMAT, builder.finish().1.checksum), ("v1", 0x54e3_9751));
+        assert_eq!((FORMAT, builder.finish().1.checksum), ("v2", 0x54e3_9751));
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::markdown::{self, Parsed};
-use super::{ID_SCHEME, LinkKind};
+use super::{ID_SCHEME, LinkKind, html};
 use crate::note::body_start;
 
 /// Longer than any id with a heading and a label. It bounds the work on text that is full of brackets.
@@ -39,6 +39,8 @@ pub(super) struct Written {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Place {
     Body,
+    /// An attribute of an HTML tag in the body.
+    Html,
     /// With the quote that its YAML string is in.
     FrontMatter(Option<char>),
 }
@@ -46,7 +48,7 @@ pub(super) enum Place {
 /// The links of `text`, in order.
 pub(super) fn find(text: &str) -> Vec<Written> {
     let has = |mark: &str| memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
-    let has_markdown = has("](") || has("]:");
+    let has_markdown = has("](") || has("]:") || html::may_have_links(text);
     if !has_markdown && !has("[[") && !has(ID_SCHEME) {
         return Vec::new();
     }
@@ -191,7 +193,7 @@ mod tests {
     fn any_mix_of_syntax_gives_ranges_within_the_text() {
         let pieces: Vec<_> =
             "[|]|[[|]]|](|]: |(|)|<|>|!|\\|`|```|\n|\r|\n\n|\t| |    |---\n|- |> |'|\"|#|é|a.md|%|&#39;|\
-            soul://a/|[a]|[^a]|*|<a>|\u{b}|1. "
+            soul://a/|[a]|[^a]|*|<a>|<a href=|<img src=\"|\u{b}|1. "
                 .split('|')
                 .chain(["|"])
                 .collect();

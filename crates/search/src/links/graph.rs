@@ -1,23 +1,28 @@
 //! The links out of a note, into it, and to nowhere.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
+use soulfs_vault::storage::{Scope, Snapshot};
 use soulfs_vault::{Note, NoteId, Vault, VaultName};
 use soulfs_vfs::{Encoding, Error, ErrorCode, Result};
 
 use super::find::{Written, find};
-use super::keys::{id_key, name_key};
 use super::resolve::{Names, id_in, is_meant_for_a_note};
+use super::scene::{Nearby, Scene};
 use super::{Link, NoteLinks};
-use crate::index::{Index, Kind, View};
+use crate::Look;
+use crate::index::Index;
 use crate::note::searchable;
 
 const SHOWN_BYTES: usize = 2048;
 
-/// The links among the notes that one caller can see.
+/// The links among the notes that one caller can see. Each answer is about one state of the store.
 pub struct Graph<'a> {
     pub(super) vault: &'a Vault,
-    pub(super) index: &'a Index,
+    index: &'a Index,
+    /// The folder that has a subfolder of files for each vault, if the store keeps one.
+    pub(super) notes_dir: Option<PathBuf>,
 }
 
 /// A note's text, and the links in it.
@@ -33,6 +38,14 @@ pub(super) struct Page {
 }
 
 impl Page {
+    /// `None` if there is no such note.
+    pub(super) fn read(snapshot: &dyn Snapshot, id: &NoteId) -> Result<Option<Self>> {
+        match Vault::read_in(snapshot, id) {
+            Err(error) if error.code() == ErrorCode::NoteNotFound => Ok(None),
+            note => Ok(Some(Self::of(&note?))),
+        }
+    }
+
     fn of(note: &Note) -> Self {
         let page = Self::new(&note.id, Encoding::of(&note.bytes), searchable(&note.bytes).into_owned());
         Self { is_text: note.text().is_ok(), ..page }
@@ -64,14 +77,6 @@ impl Page {
     }
 }
 
-/// The notes that bear on some links into a vault.
-pub(super) struct Nearby {
-    /// The notes, in any vault, that may hold such a link.
-    pub(super) sources: BTreeSet<NoteId>,
-    /// The notes of the vault that such a link could lead to.
-    pub(super) paths: Vec<String>,
-}
-
 /// The links to notes that `text` would have at `id`. No other note is looked at, so none has a target.
 pub fn written_links(id: &NoteId, text: &str) -> Vec<Link> {
     let page = Page::new(id, Encoding::Utf8, text.to_owned());
@@ -82,56 +87,107 @@ pub fn written_links(id: &NoteId, text: &str) -> Vec<Link> {
 impl<'a> Graph<'a> {
     /// The links in `vault`, found with the help of `index`.
     pub fn new(vault: &'a Vault, index: &'a Index) -> Self {
-        Self { vault, index }
+        Self { vault, index, notes_dir: None }
+    }
+
+    /// Looks for attachments below `notes_dir`, which has a subfolder for each vault.
+    #[must_use]
+    pub fn with_attachments_in(self, notes_dir: Option<PathBuf>) -> Self {
+        Self { notes_dir, ..self }
     }
 
     /// The links out of and into a note.
     pub fn links(&self, id: &NoteId) -> Result<NoteLinks> {
-        let note = self.vault.read(id)?;
-        let page = Page::of(&note);
-        let Nearby { sources, paths } = self.nearby(id.vault(), &[id.path()], &page.links)?;
-        let (names, mut incoming) = (Names::new(id.vault(), paths), Vec::new());
-        for source in sources.iter().filter(|source| *source != id) {
-            let Some(page) = self.page(source)? else { continue };
-            incoming.extend(page.links.iter().enumerate().filter_map(|(index, link)| {
-                let found = names.resolve(source, link).filter(|found| found.path == id.path())?;
-                Some(page.describe(index, found.reading, Some(id.clone())))
-            }));
-        }
-        let outgoing = self.outgoing(&page, &names, &mut HashMap::new())?;
-        Ok(NoteLinks { id: id.clone(), revision: note.revision, outgoing, incoming })
+        let _still = self.vault.hold_still(id.vault())?;
+        self.in_one_state(id.vault(), |scene| {
+            let note = Vault::read_in(scene.snapshot(), id)?;
+            let page = Page::of(&note);
+            let Nearby { sources, paths } = scene.nearby(&[id.path()], &page.links)?;
+            let names = Names::new(id.vault(), paths);
+            let mut incoming = Vec::new();
+            for source in sources.iter().filter(|source| *source != id) {
+                let Some(page) = Page::read(scene.snapshot(), source)? else { continue };
+                incoming.extend(page.links.iter().enumerate().filter_map(|(index, link)| {
+                    let found = names.resolve(source, link).filter(|found| found.path == id.path())?;
+                    Some(page.describe(index, found.reading, Some(id.clone())))
+                }));
+            }
+            let outgoing = Targets::new(scene.snapshot(), scene.vaults(), names).of(&page)?;
+            Ok(NoteLinks { id: id.clone(), revision: note.revision, outgoing, incoming })
+        })
     }
 
     /// The links that lead to no note, in the notes that `filter` selects as [`Vault::list`] does.
     pub fn broken(&self, vault: &VaultName, filter: &str) -> Result<Vec<Link>> {
-        let names = Names::new(vault, self.vault.list(vault, "")?.iter().map(|note| note.id.path().to_owned()));
-        let (mut broken, mut elsewhere) = (Vec::new(), HashMap::new());
-        let mut check = |page: Page| {
-            let links = self.outgoing(&page, &names, &mut elsewhere)?;
-            broken.extend(links.into_iter().filter(|link| link.target.is_none()));
-            Ok(())
-        };
-        if filter.is_empty() {
-            self.vault.for_each_note(vault, |note| check(Page::of(&note)))?;
-            return Ok(broken);
+        let _still = self.vault.hold_still(vault)?;
+        self.vault.check_vault(vault)?;
+        self.vault.refresh(vault, &Scope::all())?;
+        let (broken, elsewhere) = self.broken_now(vault, filter)?;
+        // Only now is it known which notes of other vaults matter, and so where else to look for hand edits.
+        let mut is_outdated = false;
+        for ids in elsewhere.chunk_by(|a, b| a.vault() == b.vault()) {
+            let scope = Scope::paths(ids.iter().map(NoteId::path));
+            is_outdated |= self.vault.has_outside_changes(ids[0].vault(), &scope)?;
+            self.vault.refresh(ids[0].vault(), &scope)?;
         }
-        let notes = self.vault.list(vault, filter)?;
-        if notes.is_empty() {
+        if is_outdated { Ok(self.broken_now(vault, filter)?.0) } else { Ok(broken) }
+    }
+
+    /// The broken links in one snapshot, and the notes of other vaults that were looked for.
+    fn broken_now(&self, vault: &VaultName, filter: &str) -> Result<(Vec<Link>, Vec<NoteId>)> {
+        let snapshot = self.vault.snapshot_of(vault)?;
+        let all = Vault::list_in(&*snapshot, vault, "")?;
+        let names = Names::new(vault, all.iter().map(|note| note.id.path().to_owned()));
+        let selected = if filter.is_empty() { all } else { Vault::list_in(&*snapshot, vault, filter)? };
+        if selected.is_empty() && !filter.is_empty() {
             // No broken link there would pass for good news.
             let hint = format!("`soulfs ls soul://{vault}` lists the notes");
             return Err(Error::new(ErrorCode::NotFound, format!("no note is in soul://{vault}/{filter}"), hint));
         }
-        notes.iter().try_for_each(|note| self.page(&note.id)?.map_or(Ok(()), &mut check))?;
-        Ok(broken)
+        let mut targets = Targets::new(&*snapshot, self.vault.vaults_in(&*snapshot)?, names);
+        let mut broken = Vec::new();
+        for note in &selected {
+            let Some(page) = Page::read(&*snapshot, &note.id)? else { continue };
+            broken.extend(targets.of(&page)?.into_iter().filter(|link| link.target.is_none()));
+        }
+        Ok((broken, targets.elsewhere.into_keys().collect()))
     }
 
-    /// `elsewhere` remembers which notes of other vaults exist.
-    fn outgoing(&self, page: &Page, names: &Names, elsewhere: &mut HashMap<NoteId, bool>) -> Result<Vec<Link>> {
+    /// Deals with hand edits, and then gives `work` the notes and their index as they are at one moment.
+    ///
+    /// It is called again if the index turns out to be damaged.
+    pub(super) fn in_one_state<T>(&self, own: &VaultName, mut work: impl FnMut(&Scene<'_>) -> Result<T>) -> Result<T> {
+        self.vault.check_vault(own)?;
+        let mut vaults = self.vault.vaults()?;
+        vaults.retain(|vault| vault != own);
+        vaults.insert(0, own.clone());
+        let read = self.index.read_after(Look::Always, self.vault, &vaults, |views| work(&Scene::new(views)));
+        read.map(|(outcome, _)| outcome)
+    }
+}
+
+/// Finds where the links of one vault's notes lead, in one snapshot.
+struct Targets<'a> {
+    snapshot: &'a dyn Snapshot,
+    /// Those that the caller can see.
+    vaults: Vec<VaultName>,
+    names: Names,
+    /// The notes of other vaults that have been looked for, and whether each exists.
+    elsewhere: BTreeMap<NoteId, bool>,
+}
+
+impl<'a> Targets<'a> {
+    fn new(snapshot: &'a dyn Snapshot, vaults: Vec<VaultName>, names: Names) -> Self {
+        Self { snapshot, vaults, names, elsewhere: BTreeMap::new() }
+    }
+
+    /// The page's links to notes, broken ones too.
+    fn of(&mut self, page: &Page) -> Result<Vec<Link>> {
         let mut links = Vec::new();
         for (index, link) in page.links.iter().enumerate() {
-            let found = match names.resolve(&page.id, link) {
-                Some(found) => Some((found.reading, names.vault.note(found.path)?)),
-                None => self.in_another_vault(link, &names.vault, elsewhere)?,
+            let found = match self.names.resolve(&page.id, link) {
+                Some(found) => Some((found.reading, self.names.vault.note(found.path)?)),
+                None => self.in_another_vault(link)?,
             };
             match found {
                 Some((reading, target)) => links.push(page.describe(index, reading, Some(target))),
@@ -142,60 +198,18 @@ impl<'a> Graph<'a> {
         Ok(links)
     }
 
-    fn in_another_vault(
-        &self,
-        link: &Written,
-        own: &VaultName,
-        known: &mut HashMap<NoteId, bool>,
-    ) -> Result<Option<(usize, NoteId)>> {
+    fn in_another_vault(&mut self, link: &Written) -> Result<Option<(usize, NoteId)>> {
         for (reading, target) in link.readings.iter().map(|it| &it.target).enumerate() {
-            let Some(id) = id_in(target).filter(|id| id.vault() != own) else { continue };
-            if !known.contains_key(&id) {
-                // Asked first, since looking for a note adopts hand edits and warns of held ones.
-                let exists = if_there(self.vault.check_vault(id.vault()).and_then(|()| self.vault.stat(&id)))?;
-                known.insert(id.clone(), exists.is_some());
+            let is_elsewhere = |id: &NoteId| *id.vault() != self.names.vault && self.vaults.contains(id.vault());
+            let Some(id) = id_in(target).filter(is_elsewhere) else { continue };
+            if !self.elsewhere.contains_key(&id) {
+                let exists = self.snapshot.stat(id.vault(), id.path())?.is_some();
+                self.elsewhere.insert(id.clone(), exists);
             }
-            if known[&id] {
+            if self.elsewhere[&id] {
                 return Ok(Some((reading, id)));
             }
         }
         Ok(None)
-    }
-
-    /// For the links that end in the last name of one of `paths`, and for the `others`.
-    pub(super) fn nearby(&self, vault: &VaultName, paths: &[&str], others: &[Written]) -> Result<Nearby> {
-        let names: BTreeSet<_> = paths.iter().map(|path| name_key(path)).collect();
-        let ids: BTreeSet<_> = paths.iter().map(|path| id_key(vault, path)).collect();
-        let mut sources = BTreeSet::new();
-        for holder in self.vault.vaults()? {
-            let keys: Vec<_> = ids.iter().chain(names.iter().filter(|_| holder == *vault)).cloned().collect();
-            for path in self.index.notes_with(self.vault, &holder, Kind::Link, &keys)? {
-                sources.insert(holder.note(&path)?);
-            }
-        }
-        let names_in = |link: &Written| Vec::from_iter(link.readings.iter().map(|it| name_key(&it.target)));
-        let mut wanted = names.clone();
-        wanted.extend(others.iter().flat_map(names_in));
-        // Where `C#.md` leads depends on whether there is a `C.md`.
-        for source in &sources {
-            let links = self.page(source)?.map(|page| page.links).unwrap_or_default();
-            wanted.extend(links.iter().map(names_in).filter(|its| its.iter().any(|it| names.contains(it))).flatten());
-        }
-        // The hand edits have just been looked for.
-        let wanted = Vec::from_iter(wanted);
-        let named = |views: &[View<'_>]| views[0].paths_with(Kind::Name, &wanted);
-        Ok(Nearby { sources, paths: self.index.read(self.vault, std::slice::from_ref(vault), named)? })
-    }
-
-    /// `None` if the note has just gone.
-    pub(super) fn page(&self, id: &NoteId) -> Result<Option<Page>> {
-        Ok(if_there(self.vault.read(id))?.as_ref().map(Page::of))
-    }
-}
-
-fn if_there<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if matches!(error.code(), ErrorCode::NoteNotFound | ErrorCode::VaultNotFound) => Ok(None),
-        other => other.map(Some),
     }
 }

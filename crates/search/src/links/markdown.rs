@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::find::{Place, Reading, Written, is_within};
+use super::html::linking_attributes;
 use super::{ID_SCHEME, LinkKind};
 
 #[derive(Default)]
@@ -54,6 +55,7 @@ impl Parsed {
             let range = shift(range);
             match event {
                 Event::Code(_) | Event::Start(Tag::CodeBlock(_)) => self.code.push(range.clone()),
+                Event::InlineHtml(_) | Event::Start(Tag::HtmlBlock) => self.add_html(text, range.clone()),
                 Event::Start(
                     Tag::Link { link_type, dest_url, id, .. } | Tag::Image { link_type, dest_url, id, .. },
                 ) => {
@@ -83,6 +85,20 @@ impl Parsed {
             let definition = definitions.get(&label)?;
             link(text, range, &defined_destination(text, &shift(definition.span.clone()))?, &definition.dest)
         }));
+    }
+
+    fn add_html(&mut self, text: &str, html: Range<usize>) {
+        for attribute in linking_attributes(text, html) {
+            let url = text[attribute.value.clone()].replace("&amp;", "&");
+            // A template fills in such an address, and a wikilink is found as one.
+            if url.contains(['{', '\n', '\r']) || url.contains("[[") {
+                continue;
+            }
+            if let Some(link) = link(text, attribute.range, &attribute.value, &url) {
+                self.links.push(Written { embed: attribute.embed, place: Place::Html, ..link });
+                self.destinations.push(attribute.value);
+            }
+        }
     }
 
     /// The link's text ends at `reached`, or a little later.

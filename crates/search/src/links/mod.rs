@@ -1,13 +1,16 @@
 //! Links between notes: finding them, resolving them as Obsidian does, and keeping them whole through a move.
 
+mod attachments;
 mod find;
 mod graph;
+mod html;
 mod keys;
 mod markdown;
 mod moving;
 mod paths;
 mod resolve;
 mod rewrite;
+mod scene;
 mod wire;
 
 use std::ops::Range;
@@ -26,7 +29,7 @@ const ID_SCHEME: &str = "soul://";
 pub enum LinkKind {
     /// `[[Name]]`.
     Wiki,
-    /// `[text](path.md)`, or through a reference.
+    /// `[text](path.md)`, also through a reference or as an HTML tag.
     Markdown,
     /// A `soul://` id in plain text.
     Id,

@@ -5,12 +5,14 @@ use std::collections::{HashMap, HashSet};
 use soulfs_vault::{Change, NoteId, Request, VaultName};
 use soulfs_vfs::Result;
 
+use super::attachments::Attachments;
 use super::find::Written;
-use super::graph::{Graph, Nearby, Page};
+use super::graph::{Graph, Page};
 use super::keys::name_key;
-use super::paths::{folder_of, join, last_name, relative, starts_with_dots, without_ending};
-use super::resolve::{Names, Resolved, Way, is_meant_for_a_note, nfc};
+use super::paths::{folder_of, last_name, relative, starts_with_dots, without_ending};
+use super::resolve::{Names, Resolved, Way, dangles, is_weakened};
 use super::rewrite::{Fix, rewrite};
+use super::scene::{Nearby, Scene};
 use super::{AffectedLinks, LinkKind, Moved};
 
 /// A vault before and after some notes move.
@@ -20,12 +22,13 @@ struct Shift<'a> {
     changed_names: HashSet<String>,
     before: Names,
     after: Names,
+    attachments: Attachments,
 }
 
 /// What a move does to one link.
 struct Harm {
     fix: Fix,
-    /// Where it should lead; `None` for an attachment.
+    /// Where it should lead; `None` if that is no note.
     target: Option<NoteId>,
     /// If not, it still leads there, but by luck or in another case.
     dangles: bool,
@@ -34,22 +37,26 @@ struct Harm {
 impl Graph<'_> {
     /// What [`move_notes`](Self::move_notes) would do to links now.
     pub fn preview(&self, moves: &[Change], only: Option<&[NoteId]>) -> Result<AffectedLinks> {
-        self.plan(moves, only, |_, _, _, _| Ok(()))
+        let vault = Change::moves_in(moves)?.0;
+        self.in_one_state(vault, |scene| self.plan(scene, moves, only, |_, _, _, _| Ok(())))
     }
 
     /// Applies `moves` and rewrites the links that they affect, as one batch. With `only`, no other notes than those,
     /// by their ids after the move, are rewritten.
     pub fn move_notes(&self, request: &Request, moves: &[Change], only: Option<&[NoteId]>) -> Result<Moved> {
         // Any catching up is done now, so that writers do not wait for it.
-        self.nearby(Change::moves_in(moves)?.0, &[], &[])?;
+        let vault = Change::moves_in(moves)?.0;
+        self.in_one_state(vault, |_| Ok(()))?;
         let mut links = AffectedLinks::default();
         let receipt = self.vault.move_and_rewrite(request, moves, || {
-            let mut notes = Vec::new();
-            links = self.plan(moves, only, |page, id, fixes, after| {
-                notes.push((id.clone(), page.encoding.encode(&rewrite(page, id, fixes, after)?)));
-                Ok(())
-            })?;
-            Ok(notes)
+            self.in_one_state(vault, |scene| {
+                let mut notes = Vec::new();
+                links = self.plan(scene, moves, only, |page, id, fixes, after| {
+                    notes.push((id.clone(), page.encoding.encode(&rewrite(page, id, fixes, after)?)));
+                    Ok(())
+                })?;
+                Ok(notes)
+            })
         })?;
         Ok(Moved { receipt, links })
     }
@@ -57,6 +64,7 @@ impl Graph<'_> {
     /// Calls `mend` with each note to rewrite, its new id, its fixes, and the names after the move.
     fn plan(
         &self,
+        scene: &Scene<'_>,
         moves: &[Change],
         only: Option<&[NoteId]>,
         mut mend: impl FnMut(&Page, &NoteId, &[Fix], &Names) -> Result<()>,
@@ -65,15 +73,15 @@ impl Graph<'_> {
         let changed: Vec<_> = moves.iter().flat_map(|(from, to)| [from.path(), to.path()]).collect();
         let mut moved = Vec::new();
         for (from, _) in &moves {
-            moved.extend(self.page(from)?.into_iter().flat_map(|page| page.links));
+            moved.extend(Page::read(scene.snapshot(), from)?.into_iter().flat_map(|page| page.links));
         }
-        let Nearby { mut sources, paths } = self.nearby(vault, &changed, &moved)?;
-        let shift = Shift::new(vault, &moves, paths);
+        let Nearby { mut sources, paths } = scene.nearby(&changed, &moved)?;
+        let shift = Shift::new(vault, &moves, paths, Attachments::of(vault, self.notes_dir.as_deref()));
         sources.extend(moves.iter().map(|(from, _)| (*from).clone()));
         let only: Option<HashSet<_>> = only.map(|ids| ids.iter().collect());
         let mut affected = AffectedLinks::default();
         for source in &sources {
-            let Some(page) = self.page(source)? else { continue };
+            let Some(page) = Page::read(scene.snapshot(), source)? else { continue };
             let id = shift.moves.get(source.path()).filter(|_| source.vault() == vault).map_or(source, |to| to);
             let may_rewrite = page.is_text && id.vault() == vault && only.as_ref().is_none_or(|only| only.contains(id));
             let mut fixes = Vec::new();
@@ -97,11 +105,16 @@ impl Graph<'_> {
 }
 
 impl<'a> Shift<'a> {
-    fn new(vault: &VaultName, moves: &[(&'a NoteId, &'a NoteId)], paths: Vec<String>) -> Self {
+    fn new(
+        vault: &VaultName,
+        moves: &[(&'a NoteId, &'a NoteId)],
+        paths: Vec<String>,
+        attachments: Attachments,
+    ) -> Self {
         let changed_names = moves.iter().flat_map(|(from, to)| [name_key(from.path()), name_key(to.path())]).collect();
         let moves: HashMap<_, _> = moves.iter().map(|(from, to)| (from.path(), *to)).collect();
         let after = paths.iter().map(|path| moves.get(path.as_str()).map_or(path.as_str(), |to| to.path()).to_owned());
-        Self { after: Names::new(vault, after), before: Names::new(vault, paths), moves, changed_names }
+        Self { after: Names::new(vault, after), before: Names::new(vault, paths), moves, changed_names, attachments }
     }
 
     /// `id` is the page's after the move.
@@ -111,15 +124,14 @@ impl<'a> Shift<'a> {
             return Ok(None);
         }
         let Some(was) = self.before.resolve(&page.id, link) else {
-            let fix = attachment(link, &page.id, id).map(|spelling| Fix { index, reading: 0, spelling, path: None });
-            return Ok(fix.map(|fix| Harm { fix, target: None, dangles: true }));
+            let Some(way) = self.attachments.new_way(link, &page.id, id) else { return Ok(None) };
+            let fix = Fix { index, reading: 0, spelling: way.spelling, path: None };
+            return Ok(Some(Harm { fix, target: None, dangles: way.dangles }));
         };
         let target =
             self.moves.get(was.path).map_or_else(|| self.after.vault.note(was.path), |to| Ok((*to).clone()))?;
         let now = self.after.resolve(id, link).filter(|now| now.path == target.path());
-        // Only Obsidian looks further for a Markdown link.
-        let is_portable = |it: &Resolved<'_>| link.kind == LinkKind::Markdown && it.way == Way::Relative;
-        let dangles = now.is_none_or(|now| is_portable(&was) && !is_portable(&now));
+        let dangles = dangles(link, &was, now.as_ref());
         if !dangles && now.is_some_and(|now| !is_weakened(link, &was, &now)) {
             return Ok(None);
         }
@@ -153,30 +165,4 @@ impl<'a> Shift<'a> {
         };
         choices.into_iter().find(is_sure).map_or(dotted, str::to_owned)
     }
-}
-
-/// Whether a link that leads to the same note as before does so less surely.
-fn is_weakened(link: &Written, was: &Resolved<'_>, now: &Resolved<'_>) -> bool {
-    let target = &link.readings[was.reading].target;
-    let is_whole = |it: &Resolved<'_>| matches!(it.way, Way::Relative | Way::Top);
-    let has_its_case = |it: &Resolved<'_>| {
-        let written = nfc(without_ending(target));
-        let names = written.rsplit('/').take_while(|name| !matches!(*name, "" | "." | ".."));
-        names.zip(without_ending(it.path).rsplit('/')).all(|(written, stored)| written == stored)
-    };
-    (now.way == Way::Nearest && was.way != Way::Nearest)
-        || (target.contains('/') && is_whole(was) && !is_whole(now))
-        || (has_its_case(was) && !has_its_case(now))
-}
-
-/// The new way to an attachment, which stays where it is. Without dots, its path may not be a relative one.
-fn attachment(link: &Written, from: &NoteId, to: &NoteId) -> Option<String> {
-    let old = &link.readings[0].target;
-    let (from, to) = (folder_of(from.path()), folder_of(to.path()));
-    if !starts_with_dots(old) || is_meant_for_a_note(link) || join(from, old) == join(to, old) {
-        return None;
-    }
-    let way = relative(to, &join(from, old));
-    let slash = if old.ends_with('/') && !way.ends_with('/') { "/" } else { "" };
-    Some(format!("{}{way}{slash}", if starts_with_dots(&way) { "" } else { "./" }))
 }

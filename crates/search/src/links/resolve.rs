@@ -122,3 +122,24 @@ pub(super) fn is_meant_for_a_note(link: &Written) -> bool {
         }
     })
 }
+
+/// Whether a link that was found as `was`, and is now found as `now`, fails for some of its readers.
+pub(super) fn dangles(link: &Written, was: &Resolved<'_>, now: Option<&Resolved<'_>>) -> bool {
+    // Only Obsidian looks further for a Markdown link.
+    let is_portable = |it: &Resolved<'_>| link.kind == LinkKind::Markdown && it.way == Way::Relative;
+    now.is_none_or(|now| is_portable(was) && !is_portable(now))
+}
+
+/// Whether a link that leads to the same file as before does so less surely.
+pub(super) fn is_weakened(link: &Written, was: &Resolved<'_>, now: &Resolved<'_>) -> bool {
+    let target = &link.readings[was.reading].target;
+    let is_whole = |it: &Resolved<'_>| matches!(it.way, Way::Relative | Way::Top);
+    let has_its_case = |it: &Resolved<'_>| {
+        let written = nfc(without_ending(target));
+        let names = written.rsplit('/').take_while(|name| !matches!(*name, "" | "." | ".."));
+        names.zip(without_ending(it.path).rsplit('/')).all(|(written, stored)| written == stored)
+    };
+    (now.way == Way::Nearest && was.way != Way::Nearest)
+        || (target.contains('/') && is_whole(was) && !is_whole(now))
+        || (has_its_case(was) && !has_its_case(now))
+}

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use percent_encoding::percent_decode_str;
 use soulfs_vault::{NoteId, check_front_matter};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
@@ -18,7 +19,7 @@ pub(super) struct Fix {
     pub(super) reading: usize,
     /// Not yet escaped.
     pub(super) spelling: String,
-    /// The note that it must lead to; `None` for an attachment.
+    /// The note that it must lead to; `None` if it leads to something else.
     pub(super) path: Option<String>,
 }
 
@@ -67,9 +68,11 @@ fn edit(page: &Page, id: &NoteId, fix: &Fix, as_markdown: bool) -> (Range<usize>
     let range = link.readings[fix.reading].range.clone();
     let fits = match link.kind {
         LinkKind::Markdown => {
+            let (range, name) = if fix.path.is_none() { before_query(&page.text, range, name) } else { (range, name) };
             let (before, after) = (&page.text[..range.start], &page.text[range.end..]);
             // An id is never percent-decoded elsewhere, so it is kept readable where it can be.
-            let wraps = name.starts_with(ID_SCHEME) && name.contains([' ', '(', ')']) && !after.starts_with('#');
+            let can_wrap = link.place != Place::Html && !after.starts_with('#');
+            let wraps = can_wrap && name.starts_with(ID_SCHEME) && name.contains([' ', '(', ')']);
             return match before.ends_with('<') {
                 false if wraps => (range, format!("<{}>", escaped(name, true, link.place))),
                 is_angled => (range, escaped(name, is_angled, link.place)),
@@ -87,6 +90,16 @@ fn edit(page: &Page, id: &NoteId, fix: &Fix, as_markdown: bool) -> (Range<usize>
         Place::FrontMatter(Some('\'')) => (range, name.replace('\'', "''")),
         Place::FrontMatter(Some(_)) => (range, name.replace('"', "\\\"")),
         _ => (range, name.to_owned()),
+    }
+}
+
+/// Leaves a query, as in `map.png?raw=true`, out of both the bytes to replace and the new name, so it is not escaped.
+fn before_query<'a>(text: &str, range: Range<usize>, name: &'a str) -> (Range<usize>, &'a str) {
+    let Some(mark) = text[range.clone()].find('?').map(|at| range.start + at) else { return (range, name) };
+    let written = text[mark..range.end].replace("&amp;", "&");
+    match name.strip_suffix(&*percent_decode_str(&written).decode_utf8_lossy()) {
+        Some(path) => (range.start..mark, path),
+        None => (range, name),
     }
 }
 
