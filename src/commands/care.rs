@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::json;
-use soulfs_door::{Error, Footprint, PathRelation, Probed, Result, Vault};
+use soulfs_door::{Door, Error, Footprint, PathRelation, Probed, Result, Vault};
 
 use super::held;
 use crate::context::Context;
@@ -56,8 +56,17 @@ pub(super) fn probe(context: &Context) -> Result<()> {
 }
 
 pub(super) fn doctor(context: &Context, repair: bool) -> Result<()> {
-    let door = context.door()?;
-    let mut diagnosis = if repair { door.repair()? } else { door.doctor()? };
+    let mut diagnosis = match context.door() {
+        Ok(door) if repair => door.repair()?,
+        Ok(door) => door.doctor()?,
+        Err(error) => {
+            let permissions = Door::check_permissions(&context.home()?);
+            if permissions.problems.is_empty() {
+                return Err(error);
+            }
+            permissions
+        }
+    };
     let connected = soulfs_harness::check_connections(&mut diagnosis);
     diagnosis.warnings.iter().for_each(|warning| output::warn(warning));
     let (warnings, repairs) = (&diagnosis.warnings, &diagnosis.repairs);

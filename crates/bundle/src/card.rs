@@ -98,7 +98,8 @@ fn command(identity: &Identity, digest: &str, program: &str, home: &str) -> Stri
     command
 }
 
-fn shell_word(text: &str) -> String {
+/// The text as one word of a shell command, quoted only if need be.
+pub fn shell_word(text: &str) -> String {
     if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+".contains(c)) {
         return text.to_owned();
     }

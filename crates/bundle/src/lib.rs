@@ -10,5 +10,5 @@ mod card;
 mod old_paths;
 
 pub use bundle::{Bundle, Rendered};
-pub use card::{Card, CardPlace};
+pub use card::{Card, CardPlace, shell_word};
 pub use old_paths::OldRoots;

@@ -10,7 +10,7 @@ use soulfs_vfs::{Error, Result};
 use crate::files::listing;
 use crate::migrate::Inventory;
 use crate::store::Opened;
-use crate::{Door, fence};
+use crate::{Door, fence, permissions};
 
 /// Parts of the folder names that file-sync tools use, in lower case.
 const SYNCED_FOLDERS: [&str; 9] = [
@@ -38,8 +38,24 @@ pub struct Diagnosis {
 }
 
 impl Door {
-    /// Verifies the store against itself, and that every soul loads.
+    /// The part of [`doctor`](Self::doctor) that needs no open home: which of its files their user cannot use.
+    pub fn check_permissions(home: &Path) -> Diagnosis {
+        permissions::check(home)
+    }
+
+    /// Verifies that its user can use every file, the store against itself, and that every soul loads.
     pub fn doctor(&self) -> Result<Diagnosis> {
+        let permissions = permissions::check(&self.home);
+        // What cannot be read would pass for damaged.
+        if !permissions.problems.is_empty() {
+            return Ok(permissions);
+        }
+        let mut diagnosis = self.check_contents()?;
+        diagnosis.warnings.extend(permissions.warnings);
+        Ok(diagnosis)
+    }
+
+    fn check_contents(&self) -> Result<Diagnosis> {
         let generation = self.current.generation()?;
         let dir = generation.record.store.path(&self.home);
         let mut diagnosis = Diagnosis::default();
@@ -95,6 +111,10 @@ impl Door {
 
     /// Rebuilds what is damaged, changing no note, and then looks again.
     pub fn repair(&self) -> Result<Diagnosis> {
+        let permissions = permissions::check(&self.home);
+        if !permissions.problems.is_empty() {
+            return Ok(permissions);
+        }
         let repairs = match &self.current.generation()?.store {
             Opened::Delta(store) => self.repair_delta(store)?,
             Opened::Remote(_) => return Err(only_on_the_server()),

@@ -7,6 +7,7 @@ mod held;
 mod home;
 mod migrate;
 mod outside;
+mod permissions;
 mod power_loss;
 mod random_kills;
 mod repair;
