@@ -3,6 +3,7 @@
 mod architecture;
 mod console;
 mod conventions;
+mod every_store;
 mod first_run;
 mod fixtures;
 mod gate;

@@ -7,10 +7,14 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
+use crate::remote::served::Served;
+
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_soulfs");
 pub(crate) const ADA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/ada");
 
 pub(crate) struct Scratch {
+    /// The server that holds its notes, if it has one of its own, and that server's folder.
+    pub(crate) server: Option<Box<(Served, Scratch)>>,
     dir: tempfile::TempDir,
     /// In MiB.
     memory_cap: Option<usize>,
@@ -19,7 +23,7 @@ pub(crate) struct Scratch {
 impl Scratch {
     /// An empty folder, with no home in it yet.
     pub(crate) fn new() -> Self {
-        Self { dir: tempfile::tempdir().unwrap(), memory_cap: None }
+        Self { server: None, dir: tempfile::tempdir().unwrap(), memory_cap: None }
     }
 
     /// From now on, each program dies if it takes more memory than this, or five minutes of a processor.

@@ -61,7 +61,8 @@ fn an_identity_that_cannot_load_is_explained_to_the_model_and_the_user() {
 
 #[test]
 fn a_held_edit_is_reported_beside_the_whole_bundle() {
-    let user = User::new();
+    // Only the default store holds an edit.
+    let user = User::of(Scratch::with_ada());
     user.replace_in_record("\"adopt\"", "\"hold\"");
     fs::write(user.path(VAULT_FILE), "- By hand.\n").unwrap();
     let ran = user.hook("codex", &start("codex"));

@@ -27,7 +27,7 @@ impl Deref for User {
 
 impl User {
     pub(super) fn new() -> Self {
-        Self::of(Scratch::with_ada())
+        Self::of(Scratch::with_example())
     }
 
     pub(super) fn of(scratch: Scratch) -> Self {

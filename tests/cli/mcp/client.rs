@@ -172,7 +172,7 @@ impl Place {
     }
 
     pub(super) fn both() -> [Self; 2] {
-        [Self::folder(), Self { scratch: Scratch::with_soul("delta", &[]), is_vault: true }]
+        [Self::folder(), Self { scratch: Scratch::with_notes(&[]), is_vault: true }]
     }
 
     pub(super) fn serve(&self) -> Client {

@@ -73,7 +73,7 @@ fn ignored_files_are_never_skipped_in_silence() {
 
 #[test]
 fn the_grep_command_searches_a_folder_a_file_and_a_vault() {
-    let scratch = Scratch::with_soul("delta", &[("d/n.md", "x\nheron\n"), ("m.md", "Heron.\n")]);
+    let scratch = Scratch::with_notes(&[("d/n.md", "x\nheron\n"), ("m.md", "Heron.\n")]);
     scratch.put("work/a.txt", "egret\negret.\n");
     for (line, output) in [
         ("egret", "work/a.txt:1:egret\nwork/a.txt:2:egret.\n"),

@@ -3,26 +3,30 @@
 use serde_json::{Value, json};
 
 use super::client::{Client, at, put};
+use crate::every_store::is_versioned;
 use crate::support::Scratch;
 
 fn moving(source: &str, destination: &str) -> Value {
     json!({ "source": source, "destination": destination })
 }
 
-fn birds(store: &str) -> Scratch {
-    let notes = [
-        ("birds/Owl.md", "[x](Kite.md) [x](../n.md)"),
-        ("birds/Kite.md", "[[birds/Owl]]"),
-        ("n.md", "[[Owl]] [x](birds/Kite.md)"),
-        ("fixed/rules.md", "[[Owl|kept]]"),
-        ("private/diary.md", "[[Owl|secret]]"),
-    ];
-    Scratch::with_soul(store, &notes)
+/// Mending links takes a batch, so where a folder store is under test they are kept in the default one. The last test
+/// is of a folder store.
+fn birds() -> Scratch {
+    if is_versioned() { Scratch::with_notes(&BIRDS) } else { Scratch::with_soul("delta", &BIRDS) }
 }
+
+const BIRDS: [(&str, &str); 5] = [
+    ("birds/Owl.md", "[x](Kite.md) [x](../n.md)"),
+    ("birds/Kite.md", "[[birds/Owl]]"),
+    ("n.md", "[[Owl]] [x](birds/Kite.md)"),
+    ("fixed/rules.md", "[[Owl|kept]]"),
+    ("private/diary.md", "[[Owl|secret]]"),
+];
 
 #[test]
 fn a_folder_moves_with_its_links_in_one_batch() {
-    let scratch = birds("delta");
+    let scratch = birds();
     let (before, mut client) = (scratch.exported("ada"), Client::start(&scratch, "--soul ada --actor bot"));
     client.ok("create_directory", at("birds/empty"));
     client.read("n.md");
@@ -48,7 +52,7 @@ fn a_folder_moves_with_its_links_in_one_batch() {
 
 #[test]
 fn a_fix_neither_writes_nor_names_what_the_policy_keeps() {
-    let scratch = birds("delta");
+    let scratch = birds();
     scratch
         .put("home/policy.toml", "[read]\ndeny = ['soul://ada/private/**']\n[write]\ndeny = ['soul://ada/fixed/**']");
     scratch.feed(&["write", "soul://shared/s.md"], "soul://ada/birds/Owl.md").ok();
@@ -77,7 +81,7 @@ fn a_fix_neither_writes_nor_names_what_the_policy_keeps() {
 
 #[test]
 fn a_fix_that_needs_approval_holds_the_move_back() {
-    let scratch = birds("delta");
+    let scratch = birds();
     scratch.put("home/policy.toml", "[write]\nask = ['soul://ada/fixed/**', 'soul://ada/birds/**']");
     let (before, mut client) = (scratch.exported("ada"), Client::start(&scratch, "--soul ada"));
     let refusal = client.fails("approval_needed", "move_file", moving("birds/Owl.md", "Hawk.md"));
@@ -89,7 +93,7 @@ fn a_fix_that_needs_approval_holds_the_move_back() {
 
 #[test]
 fn a_folder_store_moves_a_linked_note_only_without_its_links() {
-    let scratch = birds("folder");
+    let scratch = Scratch::with_soul("folder", &BIRDS);
     let (mut client, mut call) = (Client::start(&scratch, "--soul ada"), moving("birds/Owl.md", "birds/Hawk.md"));
     assert!(client.fails("unsupported_capability", "move_file", call.clone()).contains("update_links"));
     call["update_links"] = json!(false);

@@ -1,6 +1,8 @@
 //! `soulfs mcp` and `soulfs grep`, spoken to as a client would.
 
+mod blanks;
 mod bounds;
+mod cancelling;
 pub(crate) mod client;
 mod editing;
 mod finding;

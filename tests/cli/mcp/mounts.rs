@@ -48,7 +48,7 @@ fn nothing_outside_the_folders_is_reached() {
 
 #[test]
 fn read_only_mounts_refuse_every_change() {
-    let scratch = Scratch::with_soul("delta", &[("n.md", "secret")]);
+    let scratch = Scratch::with_notes(&[("n.md", "secret")]);
     let file = scratch.put("work/kept/n.md", "secret");
     scratch.put("work/mine.md", "");
     for args in ["work work/kept:ro --vault ada:ro", "work --soul ada --read-only"] {
@@ -68,14 +68,15 @@ fn read_only_mounts_refuse_every_change() {
 
 #[test]
 fn the_stores_and_other_souls_stay_hidden_in_a_folder_that_holds_them() {
-    let scratch = Scratch::with_ada();
+    let scratch = Scratch::with_example();
     scratch.run(&["init", "bob", "--from", ADA]).ok();
     scratch.feed(&["write", "soul://bob/n.md"], "secret").ok();
     scratch.line("card --soul bob").ok();
     scratch.put("mine.md", "");
     let mut client = Client::start(&scratch, ". --soul ada");
     let files = files_below(&scratch.home());
-    let stored = files.keys().find(|name| name.ends_with("bob/n.md")).unwrap();
+    // Of a store that is elsewhere, the home has only the login.
+    let stored = files.keys().find(|name| name.ends_with("bob/n.md") || name.ends_with("login.json")).unwrap();
     for path in [&format!("home/{stored}"), "soul://bob/n.md", "/soul/bob/n.md", "soul://ada/../bob/n.md"] {
         assert_unreachable(&mut client, path);
     }

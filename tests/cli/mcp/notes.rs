@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::bounds::pages;
 use super::client::{Client, at, put};
+use crate::every_store::is_versioned;
 use crate::fixtures::{column, put_change};
 use crate::support::Scratch;
 
@@ -17,8 +18,12 @@ fn append(name: &str, text: &str) -> Value {
 
 #[test]
 fn a_batch_applies_whole_or_not_at_all() {
-    let scratch = Scratch::with_soul("delta", &[("a.md", "a"), ("b.md", "b"), ("c.md", "c")]);
+    let scratch = Scratch::with_notes(&[("a.md", "a"), ("b.md", "b"), ("c.md", "c")]);
     let mut client = Client::start(&scratch, "--soul ada");
+    if !is_versioned() {
+        client.fails("unsupported_capability", "write_notes", batch(&[put_change("new.md", "n"), append("a.md", "+")]));
+        return assert_eq!(client.read("a.md"), "a");
+    }
     let miss = json!({ "op": "edit", "id": "soul://ada/a.md", "old": "z", "new": "y" });
     for (code, bad) in [
         ("anchor_not_found", miss),
@@ -44,7 +49,7 @@ fn a_batch_applies_whole_or_not_at_all() {
 
 #[test]
 fn a_put_keeps_the_mark_and_the_doctrine_is_read_only() {
-    let scratch = Scratch::with_soul("delta", &[("a.md", "\u{feff}old")]);
+    let scratch = Scratch::with_notes(&[("a.md", "\u{feff}old")]);
     let mut client = Client::start(&scratch, "--soul ada");
     client.read("a.md");
     for text in ["new", "newer"] {
@@ -58,18 +63,24 @@ fn a_put_keeps_the_mark_and_the_doctrine_is_read_only() {
 
 #[test]
 fn a_retried_batch_applies_once() {
-    let scratch = Scratch::with_soul("delta", &[("log.md", "")]);
+    let scratch = Scratch::with_notes(&[("log.md", "")]);
     let mut client = Client::start(&scratch, "--soul ada");
-    let request = |id: &str| json!({ "changes": [put_change("n.md", id), append("log.md", id)], "request_id": id });
+    let request = |id: &str| {
+        let changes = [append("log.md", id), put_change("n.md", id)];
+        json!({ "changes": if is_versioned() { &changes[..] } else { &changes[..1] }, "request_id": id })
+    };
     for (id, is_replayed) in [("a", false), ("a", true), ("b", false), ("a", true), ("b", true)] {
         assert_eq!(client.ok("write_notes", request(id)).contains("replayed"), is_replayed);
     }
-    assert_eq!([client.read("log.md"), client.read("n.md")], ["ab", "b"]);
+    assert_eq!(client.read("log.md"), "ab");
+    if is_versioned() {
+        assert_eq!(client.read("n.md"), "b");
+    }
 }
 
 #[test]
 fn history_names_each_conversation_and_undo_singles_one_out() {
-    let scratch = Scratch::with_soul("delta", &[("a.md", "first"), ("b.md", "b")]);
+    let scratch = Scratch::with_notes(&[("a.md", "first"), ("b.md", "b")]);
     let connect = |name| Client::silent(&scratch, "--soul ada").greet(name, json!({}));
     let (mut codex, mut one, mut other) = (connect("codex-mcp-client"), connect("pi"), connect("pi"));
     codex.meta = json!({ "threadId": "t-1" });
@@ -78,6 +89,10 @@ fn history_names_each_conversation_and_undo_singles_one_out() {
     other.ok("append_file", put("b.md", "2"));
     connect(&"語 \n".repeat(200)).write("odd.md", "a client's name never stops a write");
 
+    if !is_versioned() {
+        one.fails("unsupported_capability", "note_history", json!({ "id": "soul://ada/a.md" }));
+        return;
+    }
     let history = one.ok("note_history", json!({ "id": "soul://ada/a.md" }));
     let [newest, oldest] = history.lines().collect::<Vec<_>>()[..] else { panic!("{history}") };
     assert!(newest.ends_with("codex-mcp-client:t-1  the reason"), "{history}");
@@ -91,7 +106,7 @@ fn history_names_each_conversation_and_undo_singles_one_out() {
 
 #[test]
 fn a_large_identity_is_paged_from_one_version() {
-    let scratch = Scratch::with_ada();
+    let scratch = Scratch::with_example();
     scratch.feed(&["append", "soul://ada/MEMORY.md"], "- a memory of Köln 語\n".repeat(14_000)).ok();
     let bundle = scratch.line("bundle").ok();
     let mut client = Client::start(&scratch, "--soul ada");

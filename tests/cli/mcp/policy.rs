@@ -3,9 +3,16 @@
 use serde_json::{Value, json};
 
 use super::client::{Client, at, edit, put};
-use crate::fixtures::{column, put_change};
+use crate::fixtures::column;
 use crate::gate::User;
-use crate::support::Ran;
+use crate::support::{ADA, Ran};
+
+/// With the souls `ada` and `bob`, in the store under test.
+fn user_with_souls(policy: &str) -> User {
+    let user = User(User::new(policy).0.with_ada_in("user/.soulfs", ADA.as_ref()));
+    user.run(&["init", "bob"]).ok();
+    user
+}
 
 fn serve(user: &User, args: &[&str], capabilities: Value) -> Client {
     Client::spawn(&user.0, user.command(&[&["mcp", "."], args].concat())).greet("codex-mcp-client", capabilities)
@@ -18,7 +25,7 @@ fn approve(user: &User, refusal: &str, options: &[&str]) {
 
 #[test]
 fn every_tool_obeys_the_policy_file_by_file() {
-    let user = User::with_souls(
+    let user = user_with_souls(
         "[path]\ndeny = ['~/app/private/**', 'soul://ada/journal/**']\n[write]\ndeny = ['README.md']\n\
          [tool]\ndeny = ['mcp__soulfs__append_*']",
     );
@@ -157,11 +164,13 @@ fn the_newest_protocol_is_asked_by_a_result() {
 
 #[test]
 fn a_search_shows_only_what_may_be_read_and_is_not_starved_by_the_rest() {
-    let user = User::with_souls("[read]\ndeny = ['soul://ada/journal/**']\nask = ['soul://ada/asked.md']");
+    let user = user_with_souls("[read]\ndeny = ['soul://ada/journal/**']\nask = ['soul://ada/asked.md']");
     let hidden = (0..250).map(|number| format!("journal/{number}.md")).chain(["asked.md".to_owned()]);
-    let notes = hidden.map(|path| put_change(&path, "kelp kelp")).chain([put_change("open.md", "some kelp, and more")]);
-    let batch = json!({ "changes": Value::from_iter(notes) }).to_string();
-    Ran::of(user.command(&["batch"]), batch.as_bytes()).ok();
+    let notes = hidden.map(|path| (path, "kelp kelp")).chain([("open.md".to_owned(), "some kelp, and more")]);
+    for (path, text) in notes {
+        user.put(&format!("kelp/{path}"), text);
+    }
+    user.run(&["import", &user.path("kelp"), "ada"]).ok();
     Ran::of(user.command(&["write", "soul://bob/kelp.md"]), b"kelp").ok();
     let mut client = serve(&user, &["--soul", "ada"], json!({}));
     let found = client.ok("search_notes", json!({ "query": "kelp", "limit": 1 }));
