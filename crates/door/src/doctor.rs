@@ -99,7 +99,7 @@ impl Door {
         for soul in self.vault().souls()? {
             let mut request = IdentityRequest::default();
             request.soul = Some(soul.clone());
-            match self.vault().load_identity(&request) {
+            match self.vault().load_identity_without_vaults(&request) {
                 Ok(it) => {
                     diagnosis.warnings.extend(it.omissions.iter().map(|note| format!("{soul} does not load {note}")))
                 }

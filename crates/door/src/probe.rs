@@ -47,29 +47,52 @@ impl Door {
     pub(crate) fn probe_store(&self, writer: &Vault, record: &Record, store: &Location) -> Result<Vec<Probed>> {
         let storage = store.open_read_only(&self.home)?;
         let reader = vault_over(storage.clone(), record, &Warnings::default());
+        let souls = writer.souls()?;
+        let (mut writer, mut reader) = (Loader::new(writer, record)?, Loader::new(&reader, record)?);
         let mut probed = Vec::new();
-        for soul in writer.souls()? {
+        for soul in souls {
             let mut request = IdentityRequest::default();
             request.soul = Some(soul.clone());
-            let presets = writer.load_identity(&request)?.presets;
+            let presets = writer.vault.load_identity_without_vaults(&request)?.presets;
             for harness in
                 [None].into_iter().chain(harnesses(&*storage, [&record.doctrine, &soul])?.into_iter().map(Some))
             {
                 for preset in [None].into_iter().chain(presets.iter().cloned().map(Some)) {
                     (request.harness, request.preset) = (harness.clone(), preset.clone());
-                    let digest = |vault: &Vault| {
-                        let identity = vault.load_identity(&request)?;
-                        Ok(Rendered::new(&identity, &old_roots(&identity, record)).digest)
-                    };
-                    let digest = agreed(|| Ok((digest(writer)?, digest(&reader)?))).map_err(|error| {
-                        let [harness, preset] = [&harness, &preset].map(|name| name.as_deref().unwrap_or("none"));
-                        error.about(format!("{soul} (harness {harness}, preset {preset})"))
-                    })?;
+                    let digest =
+                        agreed(|| Ok((writer.digest(&request)?, reader.digest(&request)?))).map_err(|error| {
+                            let [harness, preset] = [&harness, &preset].map(|name| name.as_deref().unwrap_or("none"));
+                            error.about(format!("{soul} (harness {harness}, preset {preset})"))
+                        })?;
                     probed.push(Probed { soul: soul.clone(), harness: harness.clone(), preset, digest });
                 }
             }
         }
         Ok(probed)
+    }
+}
+
+/// Works out the digests of many identities, and lists the store's vaults only once for them all.
+struct Loader<'a> {
+    vault: &'a Vault,
+    record: &'a Record,
+    /// Lent to each identity in turn.
+    vaults: Vec<VaultName>,
+}
+
+impl<'a> Loader<'a> {
+    fn new(vault: &'a Vault, record: &'a Record) -> Result<Self> {
+        Ok(Self { vault, record, vaults: vault.vaults()? })
+    }
+
+    fn digest(&mut self, request: &IdentityRequest) -> Result<String> {
+        let mut identity = self.vault.load_identity_without_vaults(request)?;
+        if identity.vaults.is_empty() {
+            identity.vaults = std::mem::take(&mut self.vaults);
+        }
+        let digest = Rendered::new(&identity, &old_roots(&identity, self.record)).digest;
+        self.vaults = identity.vaults;
+        Ok(digest)
     }
 }
 
@@ -90,7 +113,7 @@ fn harnesses(storage: &dyn Storage, vaults: [&VaultName; 2]) -> Result<BTreeSet<
     Ok(names)
 }
 
-fn agreed(load_both: impl Fn() -> Result<(String, String)>) -> Result<String> {
+fn agreed(mut load_both: impl FnMut() -> Result<(String, String)>) -> Result<String> {
     let mut last = None;
     for _ in 0..ATTEMPTS {
         match load_both()? {

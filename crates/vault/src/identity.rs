@@ -151,6 +151,24 @@ impl Vault {
     ///
     /// It looks only at what loads, so its cost does not grow with the vault.
     pub fn load_identity(&self, request: &IdentityRequest) -> Result<Identity> {
+        self.load(request, |snapshot| {
+            let is_named = |vault: &VaultName| self.is_visible(vault) || vault == self.doctrine();
+            Ok(snapshot.vaults()?.into_iter().filter(is_named).collect())
+        })
+    }
+
+    /// [`load_identity`](Self::load_identity) for a caller that loads every soul, and so must not have the vaults
+    /// listed for each. The identity's `vaults` is empty, unless a server has sent them.
+    #[doc(hidden)]
+    pub fn load_identity_without_vaults(&self, request: &IdentityRequest) -> Result<Identity> {
+        self.load(request, |_| Ok(Vec::new()))
+    }
+
+    fn load(
+        &self,
+        request: &IdentityRequest,
+        list_vaults: impl Fn(&dyn Snapshot) -> Result<Vec<VaultName>>,
+    ) -> Result<Identity> {
         if let Some(transport) = self.storage.transport() {
             return transport.load_identity(request);
         }
@@ -167,7 +185,7 @@ impl Vault {
                     if looked_at.as_ref() != Some(&scopes) {
                         scopes
                     } else if let Some(identity) = self.gather(&*snapshot, plan, request)? {
-                        return Ok(Identity { held, ..identity });
+                        return Ok(Identity { held, vaults: list_vaults(&*snapshot)?, ..identity });
                     } else {
                         continue;
                     }
@@ -308,7 +326,7 @@ impl Vault {
             documents,
             omissions,
             held: Vec::new(),
-            vaults: snapshot.vaults()?.into_iter().filter(|it| self.is_visible(it) || it == self.doctrine()).collect(),
+            vaults: Vec::new(),
             offline_age: None,
             old_roots: None,
         }))
