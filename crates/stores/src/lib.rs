@@ -11,6 +11,7 @@ mod folder;
 mod format;
 mod git;
 mod login;
+mod patch;
 mod postgres;
 mod remote;
 

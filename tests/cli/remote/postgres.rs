@@ -118,14 +118,14 @@ fn damage_and_a_newer_schema_are_refused_by_name() {
     let url = CLUSTER.database();
     let home = Scratch::connected(&url, "");
     home.line("init ada").ok();
-    CLUSTER.sql(&url, "UPDATE soulfs.changes SET bytes = 'other' WHERE path = 'MEMORY.md'");
+    CLUSTER.sql(&url, "UPDATE soulfs.changes SET content = 'other' WHERE path = 'MEMORY.md'");
     for line in ["read soul://ada/MEMORY.md", "card", "doctor"] {
         assert!(home.line(line).fails("backend_unavailable").contains("damaged"));
     }
-    CLUSTER.sql(&url, "UPDATE soulfs.format SET version = 2");
+    CLUSTER.sql(&url, "UPDATE soulfs.format SET version = 3");
     home.line("vaults").fails("unsupported");
     Scratch::new().run(&["store", "connect", &url]).fails("unsupported");
-    assert_eq!(CLUSTER.sql(&url, "SELECT version FROM soulfs.format"), "2\n");
+    assert_eq!(CLUSTER.sql(&url, "SELECT version FROM soulfs.format"), "3\n");
 }
 
 #[test]

@@ -21,6 +21,8 @@ use crate::format::to_millis;
 
 /// A displaced file outlives its seal until it is this old, and on Linux for as long as an editor has it open.
 const GRACE_MILLIS: u64 = 10_000;
+/// Once the system says that nobody has it open, this is enough: only an `open` that was under way can still reach it.
+const CLOSED_GRACE_MILLIS: u64 = 1_000;
 
 /// Names one change of one batch. The time tells it from a batch that was staged under that number but never committed.
 #[derive(Clone, Copy)]
@@ -68,7 +70,10 @@ pub(super) struct Displacement<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sweep {
     All,
+    /// Those past their grace.
     Expired,
+    /// Also those that are known to be closed. Writes to a large note would leave gigabytes within the whole grace.
+    Closed,
 }
 
 impl Store {
@@ -114,11 +119,16 @@ impl Store {
     /// Inspects the slots of the batches up to `written`, and removes those that are sealed and past their grace.
     pub(super) fn sweep(self: &Arc<Self>, vault: &VaultName, written: u64, which: Sweep) -> Result<()> {
         let now = to_millis(SystemTime::now());
-        let is_old = |slot: &Slot| slot.time.max(slot.redone).abs_diff(now) > GRACE_MILLIS;
+        let age = |slot: &Slot| slot.time.max(slot.redone).abs_diff(now);
+        let is_wanted = |slot: &Slot| match which {
+            Sweep::All => true,
+            Sweep::Expired => age(slot) > GRACE_MILLIS,
+            Sweep::Closed => age(slot) > CLOSED_GRACE_MILLIS,
+        };
         let mut slots = Vec::new();
         for entry in disk::entries(&self.work_dir(vault)).doing("read the displaced files")? {
             let slot = entry.file_name().to_str().and_then(Slot::parse);
-            slots.extend(slot.filter(|slot| slot.seq <= written && (which == Sweep::All || is_old(slot))));
+            slots.extend(slot.filter(|slot| slot.seq <= written && is_wanted(slot)));
         }
         if slots.is_empty() {
             return Ok(());
@@ -127,9 +137,12 @@ impl Store {
         for slot in slots {
             let (file, change) = (self.work_dir(vault).join(slot.to_string()), change_of(&db, vault, slot)?);
             let journalled = |it: &ChangeRow| rows::number(&db, "SELECT 1 FROM journal WHERE change = ?", [it.id]);
+            let may_go = age(&slot) > CLOSED_GRACE_MILLIS && change.as_ref().map_or(Ok(0), journalled)? == 0;
             // Asked before the last inspection, so that an editor cannot write and close in between.
-            let removable =
-                is_old(&slot) && change.as_ref().map_or(Ok(0), journalled)? == 0 && !disk::is_open_for_writing(&file);
+            let removable = may_go && disk::has_writer(&file).map_or(age(&slot) > GRACE_MILLIS, |is_open| !is_open);
+            if which == Sweep::Closed && !removable {
+                continue;
+            }
             match change {
                 Some(change) => self.inspect_committed(&db, vault, slot, &change)?,
                 None => self.inspect_discarded(vault, slot)?,

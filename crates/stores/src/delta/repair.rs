@@ -43,6 +43,11 @@ impl Store {
         if !damaged("state")? {
             self.hold_rotted_files(&mut repair.report)?;
             if !damaged("history")? {
+                match self.shrink_history() {
+                    Ok(None) => {}
+                    Ok(Some(saved)) => repair.report.push(format!("packed the git history into {saved} fewer bytes")),
+                    Err(error) => self.warnings.warn(&format!("cannot pack the git history: {error}")),
+                }
                 return Ok(repair);
             }
         }

@@ -1,5 +1,7 @@
 //! The rows of batches and changes: reading them, and the one way to add them.
 
+use std::collections::HashSet;
+
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use soulfs_vault::storage::{Batch, Origin, Written, fold};
 use soulfs_vault::{Revision, VaultName};
@@ -7,7 +9,7 @@ use soulfs_vfs::Result;
 
 use super::failure::{Sql, damaged};
 use crate::format::{from_millis, to_millis};
-use crate::git::ObjectId;
+use crate::git::{NoteBlob, ObjectId};
 
 pub(super) fn one<T>(
     db: &Connection,
@@ -181,6 +183,24 @@ impl ChangeRow {
     pub(super) fn is_lost(&self) -> bool {
         self.written.revision.is_some() && self.blob.is_none()
     }
+}
+
+/// The places of `blobs` in the notes' histories, oldest first. The search goes back only until it has met each once.
+pub(super) fn find_blobs(db: &Connection, blobs: &HashSet<ObjectId>) -> Result<Vec<NoteBlob>> {
+    let sql = "SELECT blob, vault, path, seq FROM changes WHERE blob IS NOT NULL ORDER BY id DESC";
+    let mut statement = db.prepare_cached(sql).sql()?;
+    let mut changes = statement.query([]).sql()?;
+    let (mut places, mut missing) = (Vec::new(), blobs.clone());
+    while !missing.is_empty()
+        && let Some(row) = changes.next().sql()?
+    {
+        let Some(blob) = object_at(row, 0).sql()?.filter(|blob| blobs.contains(blob)) else { continue };
+        let (vault, path): (String, String) = (row.get(1).sql()?, row.get(2).sql()?);
+        places.push(NoteBlob { note: format!("{vault}/{path}"), seq: row.get(3).sql()?, blob });
+        missing.remove(&blob);
+    }
+    places.reverse();
+    Ok(places)
 }
 
 /// A change to add.

@@ -1,6 +1,6 @@
 //! Sealing: git gets one commit for each batch, the files reach the disk, and only then is the journal freed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use rusqlite::Connection;
@@ -14,11 +14,41 @@ use super::rows::{self, BatchRow, ChangeRow, Lag};
 use super::threads::both;
 use super::writer::LARGE_BATCH;
 use crate::disk::{self, Doing};
-use crate::git::{self, CommitInfo, Effort, ObjectId, PackWriter, Repo, TreeEditor};
+use crate::git::{self, CommitInfo, Effort, NoteBlob, ObjectId, PackWriter, Repo, TreeEditor};
 
 /// Git never lags by more batches than this.
 pub(super) const MAX_LAG: u64 = 256;
 const MAX_LAG_BYTES: u64 = 32 << 20;
+/// From this many compressed bytes up, a pack's own copy of a note is worth a merge before the packs are many.
+const LARGE_COPY: u64 = 16 << 10;
+/// The most that such a merge may copy for that reason.
+const MAX_ALLOWANCE: u64 = 64 << 20;
+
+/// Why a seal runs.
+#[derive(Clone, Copy)]
+enum Cause {
+    Request,
+    /// Git is too many batches behind, and a write is waiting.
+    Batches,
+    /// Git is too many bytes behind, and a write is waiting.
+    Bytes,
+}
+
+impl Cause {
+    fn sweep(self) -> Sweep {
+        match self {
+            Self::Request => Sweep::All,
+            Self::Batches => Sweep::Expired,
+            Self::Bytes => Sweep::Closed,
+        }
+    }
+
+    /// How many bytes of packs are worth merging, to turn `copied_bytes` of whole notes into patches.
+    fn merge_allowance(self, copied_bytes: u64) -> u64 {
+        let times = if matches!(self, Self::Request) { 32 } else { 4 };
+        (times * copied_bytes).min(MAX_ALLOWANCE)
+    }
+}
 
 /// Whether a seal must come before the next batch.
 pub(super) fn is_due(lag: &Lag) -> bool {
@@ -32,13 +62,16 @@ pub(super) struct Commits {
     ids: Vec<ObjectId>,
     /// What the last batch's blobs got.
     effort: Effort,
+    /// The room of the large notes that are whole in this pack only because their earlier revisions are in others.
+    copied_bytes: u64,
 }
 
 impl Store {
     pub(super) fn seal_if_due(self: &Arc<Self>) -> Result<()> {
         let _lock = self.lock_history()?;
-        if is_due(&rows::lag(&*self.db.read()?)?) {
-            self.seal(Sweep::Expired)?;
+        let lag = rows::lag(&*self.db.read()?)?;
+        if is_due(&lag) {
+            self.seal(if lag.bytes >= MAX_LAG_BYTES { Cause::Bytes } else { Cause::Batches })?;
         }
         Ok(())
     }
@@ -46,7 +79,7 @@ impl Store {
     pub(super) fn seal_now(self: &Arc<Self>, label: Option<&str>) -> Result<u64> {
         label.map(git::check_label).transpose()?;
         let _lock = self.lock_history()?;
-        let commits = self.seal(Sweep::All)?;
+        let commits = self.seal(Cause::Request)?;
         if let Some(label) = label {
             let empty = || Error::new(ErrorCode::NotFound, "there is no history to label yet", "write a note first");
             self.repo().tag(label, &commits.tip.ok_or_else(empty)?)?;
@@ -55,7 +88,7 @@ impl Store {
     }
 
     /// Needs the history's lock but no vault's: it frees only batches whose mark says that their files are written.
-    fn seal(self: &Arc<Self>, sweep: Sweep) -> Result<Commits> {
+    fn seal(self: &Arc<Self>, cause: Cause) -> Result<Commits> {
         let vaults = rows::vaults(&*self.db.read()?)?;
         let mut marks = Vec::new();
         for vault in vaults {
@@ -108,11 +141,23 @@ impl Store {
             freed.iter().try_for_each(|id| rows::run(&db, "DELETE FROM journal WHERE change = ?", [id]))?;
             db.finish()?;
         }
-        let swept = written_through.iter().try_for_each(|(vault, written)| self.sweep(vault, *written, sweep));
-        if let Err(error) = swept.and(self.repo().merge_packs(commits.effort)) {
+        let swept = written_through.iter().try_for_each(|(vault, written)| self.sweep(vault, *written, cause.sweep()));
+        let allowance = cause.merge_allowance(commits.copied_bytes);
+        let merged = self.repo().merge_packs(commits.effort, allowance, &|blobs| self.find_blobs(blobs));
+        if let Err(error) = swept.and(merged) {
             self.warnings.warn(&format!("the history is sealed, but tidying up failed: {error}"));
         }
         Ok(commits)
+    }
+
+    /// Rewrites a history that is mostly whole revisions with patches instead, and gives the bytes that this saved.
+    pub(super) fn shrink_history(&self) -> Result<Option<u64>> {
+        let _lock = self.lock_history()?;
+        self.repo().shrink(&|blobs| self.find_blobs(blobs))
+    }
+
+    fn find_blobs(&self, blobs: &HashSet<ObjectId>) -> Result<Vec<NoteBlob>> {
+        rows::find_blobs(&*self.db.read()?, blobs)
     }
 
     /// Syncs the files at `paths` and every folder above them.
@@ -140,7 +185,7 @@ pub(super) fn write_commits(
     (last_batch, tip): (u64, Option<ObjectId>),
     bytes_of: BytesOf<'_>,
 ) -> Result<Commits> {
-    let mut commits = Commits { last_batch, tip, ids: Vec::new(), effort: Effort::Store };
+    let mut commits = Commits { last_batch, tip, ids: Vec::new(), effort: Effort::Store, copied_bytes: 0 };
     if BatchRow::after(db, last_batch)?.is_none() {
         return Ok(commits);
     }
@@ -151,15 +196,22 @@ pub(super) fn write_commits(
         // Compressing would add a fifth to an import's work, so it is left to the merges of ordinary seals.
         commits.effort = if changes.len() >= LARGE_BATCH { Effort::Store } else { Effort::Deflate };
         for change in changes.into_iter().filter(|change| !change.is_lost()) {
+            let note = format!("{}/{}", batch.vault, change.written.path);
             if let Some(blob) = change.blob
                 && pack.lacks(&blob)?
             {
                 let Some(bytes) = bytes_of(&batch.vault, &change)? else { continue };
-                pack.add_blob(blob, &bytes, commits.effort)?;
+                let place = NoteBlob { note: note.clone(), seq: batch.seq, blob };
+                if let Some(size) = pack.add_blob(place, bytes, commits.effort)?
+                    && size >= LARGE_COPY
+                    && ChangeRow::latest(db, &batch.vault, &change.written.path, batch.seq - 1)?.is_some()
+                {
+                    commits.copied_bytes += size;
+                }
             }
             let path = change.written.path;
             moves.extend(change.written.moved_from.map(|from| (from, path.clone())));
-            if !trees.set(&format!("{}/{path}", batch.vault), change.blob)? {
+            if !trees.set(&note, change.blob)? {
                 unchanged.push(path);
             }
         }

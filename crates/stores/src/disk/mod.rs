@@ -20,7 +20,7 @@ use soulfs_vault::VaultName;
 use soulfs_vfs::{Error, ErrorCode, Result};
 pub(crate) use strays::out_of_place;
 pub use strays::outside_every_vault;
-pub(crate) use swap::{exchange, is_open_for_writing, put_in_place, rename_new, shove_aside, stage};
+pub(crate) use swap::{exchange, has_writer, is_open_for_writing, put_in_place, rename_new, shove_aside, stage};
 pub(crate) use tree::{NoteTree, create_vault_dir, is_real_dir, looks_like_lock_file, vault_dirs};
 
 /// Names an operating system failure inside a store, without saying where the store is.

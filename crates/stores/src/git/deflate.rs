@@ -10,6 +10,8 @@ use soulfs_vault::limits::NOTE_BYTES;
 use soulfs_vfs::Result;
 
 use super::pack::{IndexEntry, PackFile};
+use super::rejoin::NewEntries;
+use super::repack::Part;
 use super::{HASH, damaged};
 use crate::disk::Doing;
 
@@ -49,19 +51,19 @@ impl Deflater {
     }
 }
 
-/// Copies a pack's `entries` from its `body`, compressing stored blobs for as long as `budget` has bytes.
+/// Copies a pack's entries from its `body`, putting the `new_entries` in the place of theirs, and compressing stored
+/// blobs for as long as `budget` has bytes.
 pub(super) fn copy_deflating(
     mut body: impl Read,
-    mut entries: Vec<IndexEntry>,
+    part: &Part,
+    new_entries: &NewEntries,
     to: &mut PackFile,
     budget: &mut usize,
 ) -> Result<()> {
     let unreadable = || damaged("a pack does not match its index");
     let (mut deflater, mut inflater, mut raw) = (Deflater::new(), Decompressor::new(), Vec::new());
     let mut new_offsets = HashMap::new();
-    entries.sort_unstable_by_key(|entry| entry.offset);
-    for (index, &IndexEntry { id, offset, crc }) in entries.iter().enumerate() {
-        let length = entries.get(index + 1).map_or(u64::MAX, |next| next.offset - offset);
+    for (&IndexEntry { id, offset, crc }, length) in part.entries_with_sizes() {
         raw.clear();
         body.by_ref().take(length).read_to_end(&mut raw).doing("read the git history")?;
         // The copy gets a new checksum, which must not vouch for damage.
@@ -71,6 +73,10 @@ pub(super) fn copy_deflating(
         let entry = Entry::from_bytes(&raw, 0, HASH).map_err(|_| unreadable())?;
         let (size, stream) = (entry.decompressed_size as usize, &raw[entry.data_offset as usize..]);
         new_offsets.insert(offset, to.end);
+        if let Some(new_entry) = new_entries.by_blob.get(&id) {
+            to.add(id, new_entry).doing(ACTION)?;
+            continue;
+        }
         match entry.header {
             Header::Blob if *budget > 0 && size < stream.len() && size <= NOTE_BYTES => {
                 let mut bytes = vec![0; size];

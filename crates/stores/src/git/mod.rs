@@ -3,6 +3,8 @@
 mod commit;
 mod deflate;
 mod pack;
+mod recent;
+mod rejoin;
 mod repack;
 mod tree;
 
@@ -14,6 +16,7 @@ pub(crate) use deflate::Effort;
 pub(crate) use gix_hash::ObjectId;
 use gix_object::{Exists, Find, Kind};
 pub(crate) use pack::PackWriter;
+pub(crate) use rejoin::NoteBlob;
 use sha1::{Digest, Sha1};
 use soulfs_vfs::{Error, ErrorCode, Result};
 pub(crate) use tree::TreeEditor;
@@ -68,6 +71,7 @@ impl Repo {
             gix_odb::at(self.dir.join("objects"), HASH).map_err(|_| damaged("its objects cannot be opened"))?;
         // A seal asks after every new object, and each miss would list the packs again.
         objects.refresh_never();
+        objects.set_pack_cache(|| Box::<recent::RecentObjects>::default());
         Ok(objects)
     }
 

@@ -1,7 +1,7 @@
 //! Writing one pack and its index.
 //!
-//! A commit changes one entry in a tree of perhaps a thousand, so trees are stored as deltas against their previous
-//! version. gix makes no deltas, and indexing a pack through it would resolve every one again.
+//! A commit changes one entry in a tree of perhaps a thousand, and one line in a note of as many, so both are stored as
+//! [patches](crate::patch). gix makes none, and indexing a pack through it would resolve every one again.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -15,13 +15,16 @@ use sha1::{Digest, Sha1};
 use soulfs_vfs::Result;
 
 use super::deflate::{Deflater, Effort};
-use super::{ObjectId, Repo, object_id};
+use super::{NoteBlob, ObjectId, Repo, object_id};
 use crate::disk::{self, Doing};
+use crate::patch::{self, Bases};
 
 pub(super) const HEADER_BYTES: u64 = 12;
 /// Only packs with this prefix are ever merged; git's own are left alone.
 pub(super) const PREFIX: &str = "pack-soulfs-";
-const MAX_DELTA_DEPTH: u8 = 50;
+const MAX_TREE_DEPTH: u8 = 50;
+/// Past this many bytes of notes kept as bases, all are forgotten. Only a repair writes so much in one pack.
+const BASE_BYTES: usize = 128 << 20;
 const ACTION: &str = "write the git history";
 
 pub(super) struct IndexEntry {
@@ -56,7 +59,10 @@ impl PackFile {
     }
 
     /// Syncs the pack and its index and gives them their names, the index last: git sees no pack without one.
-    pub(super) fn publish(mut self) -> io::Result<()> {
+    ///
+    /// Gives the pack's path, unless it has no entries.
+    pub(super) fn publish(mut self) -> io::Result<Option<PathBuf>> {
+        let mut published = None;
         if !self.entries.is_empty() {
             self.out.flush()?;
             let mut file = self.out.get_ref();
@@ -68,12 +74,14 @@ impl PackFile {
             let mut index = File::create(self.dir.join("tmp_soulfs_idx"))?;
             index.write_all(&index_bytes(&mut self.entries, &checksum))?;
             index.sync_all()?;
-            let name = format!("{PREFIX}{}", hex::encode(checksum));
-            fs::rename(self.dir.join("tmp_soulfs_pack"), self.dir.join(format!("{name}.pack")))?;
-            fs::rename(self.dir.join("tmp_soulfs_idx"), self.dir.join(format!("{name}.idx")))?;
+            let pack = self.dir.join(format!("{PREFIX}{}.pack", hex::encode(checksum)));
+            fs::rename(self.dir.join("tmp_soulfs_pack"), &pack)?;
+            fs::rename(self.dir.join("tmp_soulfs_idx"), pack.with_extension("idx"))?;
+            published = Some(pack);
         }
         // Also with nothing new: a killed seal may have left these very objects under names not yet synced.
-        disk::sync_dir(&self.dir)
+        disk::sync_dir(&self.dir)?;
+        Ok(published)
     }
 }
 
@@ -119,10 +127,16 @@ fn index_bytes(entries: &mut [IndexEntry], pack_checksum: &[u8]) -> Vec<u8> {
     bytes
 }
 
-/// The last version of a folder's tree in this pack.
-struct DeltaBase {
+/// An object in this pack that a later one may be patched against.
+struct Base {
     bytes: Vec<u8>,
     offset: u64,
+}
+
+/// The last version of a folder's tree in this pack.
+struct LastTree {
+    base: Base,
+    /// How many patches lead to it.
     depth: u8,
 }
 
@@ -131,7 +145,10 @@ pub(crate) struct PackWriter<'r> {
     repo: &'r Repo,
     pack: PackFile,
     written: HashSet<ObjectId>,
-    bases: HashMap<String, DeltaBase>,
+    trees: HashMap<String, LastTree>,
+    notes: HashMap<String, Bases<Base>>,
+    /// The size of all that `notes` holds.
+    note_bytes: usize,
     deflater: Deflater,
 }
 
@@ -141,7 +158,9 @@ impl<'r> PackWriter<'r> {
             repo,
             pack: PackFile::create(&repo.pack_dir()).doing(ACTION)?,
             written: HashSet::new(),
-            bases: HashMap::new(),
+            trees: HashMap::new(),
+            notes: HashMap::new(),
+            note_bytes: 0,
             deflater: Deflater::new(),
         })
     }
@@ -150,9 +169,37 @@ impl<'r> PackWriter<'r> {
         Ok(!self.written.contains(id) && !self.repo.contains(id)?)
     }
 
-    /// Adds a blob that [`lacks`](Self::lacks) asked for.
-    pub(crate) fn add_blob(&mut self, id: ObjectId, bytes: &[u8], effort: Effort) -> Result<()> {
-        self.append(id, Header::Blob, bytes, effort)
+    /// Adds a blob that [`lacks`](Self::lacks) asked for, as a patch if this pack has a revision like it.
+    ///
+    /// If it is the first revision of its note in this pack, and is compressed, gives the room that it takes.
+    pub(crate) fn add_blob(&mut self, place: NoteBlob, bytes: Vec<u8>, effort: Effort) -> Result<Option<u64>> {
+        let NoteBlob { note, seq, blob } = place;
+        if effort == Effort::Store {
+            self.append(blob, Header::Blob, &bytes, effort)?;
+            return Ok(None);
+        }
+        if self.note_bytes > BASE_BYTES {
+            self.notes.clear();
+            self.note_bytes = 0;
+        }
+        let size_of = |bases: &Bases<Base>| bases.iter().map(|base| base.bytes.len()).sum::<usize>();
+        let earlier = self.notes.remove(&note);
+        self.note_bytes -= earlier.as_ref().map_or(0, size_of);
+
+        let offset = self.pack.end;
+        let is_patched =
+            self.append_against(blob, Header::Blob, &bytes, earlier.as_ref().map(|it| it.base_for(seq)))?;
+        let first_copy = earlier.is_none().then_some(self.pack.end - offset);
+        let bases = match earlier {
+            Some(mut bases) if is_patched => {
+                bases.push(seq, Base { bytes, offset });
+                bases
+            }
+            _ => Bases::new(seq, Base { bytes, offset }),
+        };
+        self.note_bytes += size_of(&bases);
+        self.notes.insert(note, bases);
+        Ok(first_copy)
     }
 
     pub(super) fn add_commit(&mut self, bytes: &[u8]) -> Result<ObjectId> {
@@ -167,18 +214,25 @@ impl<'r> PackWriter<'r> {
         let id = object_id(Kind::Tree, &bytes);
         if self.lacks(&id)? {
             let offset = self.pack.end;
-            let base = self.bases.remove(folder).filter(|base| base.depth < MAX_DELTA_DEPTH);
-            match &base {
-                Some(base) => {
-                    let header = Header::OfsDelta { base_distance: offset - base.offset };
-                    self.append(id, header, &delta(&base.bytes, &bytes), Effort::Deflate)?;
-                }
-                None => self.append(id, Header::Tree, &bytes, Effort::Deflate)?,
-            }
-            let depth = base.map_or(0, |base| base.depth + 1);
-            self.bases.insert(folder.to_owned(), DeltaBase { bytes, offset, depth });
+            let last = self.trees.remove(folder).filter(|last| last.depth < MAX_TREE_DEPTH);
+            let is_patched = self.append_against(id, Header::Tree, &bytes, last.as_ref().map(|last| &last.base))?;
+            let depth = last.filter(|_| is_patched).map_or(0, |last| last.depth + 1);
+            self.trees.insert(folder.to_owned(), LastTree { base: Base { bytes, offset }, depth });
         }
         Ok(id)
+    }
+
+    /// Adds an object as a patch against `base` if that saves room, and otherwise whole. Says whether it is a patch.
+    fn append_against(&mut self, id: ObjectId, kind: Header, bytes: &[u8], base: Option<&Base>) -> Result<bool> {
+        if let Some(base) = base
+            && let Some(patch) = patch::make(&base.bytes, bytes)
+        {
+            let header = Header::OfsDelta { base_distance: self.pack.end - base.offset };
+            self.append(id, header, &patch, Effort::Deflate)?;
+            return Ok(true);
+        }
+        self.append(id, kind, bytes, Effort::Deflate)?;
+        Ok(false)
     }
 
     fn append(&mut self, id: ObjectId, header: Header, bytes: &[u8], effort: Effort) -> Result<()> {
@@ -188,53 +242,6 @@ impl<'r> PackWriter<'r> {
     }
 
     pub(crate) fn finish(self) -> Result<()> {
-        self.pack.publish().doing(ACTION)
-    }
-}
-
-/// A git delta that copies the common prefix, inserts what differs, and copies the common suffix.
-fn delta(base: &[u8], target: &[u8]) -> Vec<u8> {
-    let prefix = common_length(base.chunks(64).zip(target.chunks(64)), |chunk| Box::new(chunk.iter()));
-    let (base_rest, target_rest) = (&base[prefix..], &target[prefix..]);
-    let suffix = common_length(base_rest.rchunks(64).zip(target_rest.rchunks(64)), |it| Box::new(it.iter().rev()));
-    let mut out = Vec::new();
-    for mut size in [base.len(), target.len()] {
-        while size >= 0x80 {
-            out.push(size as u8 | 0x80);
-            size >>= 7;
-        }
-        out.push(size as u8);
-    }
-    copy(&mut out, 0, prefix);
-    for literal in target[prefix..target.len() - suffix].chunks(0x7f) {
-        out.push(literal.len() as u8);
-        out.extend(literal);
-    }
-    copy(&mut out, base.len() - suffix, suffix);
-    out
-}
-
-/// Compares a chunk at a time, which is many times faster than a byte at a time.
-fn common_length<'a>(
-    chunks: impl Iterator<Item = (&'a [u8], &'a [u8])>,
-    bytes: fn(&'a [u8]) -> Box<dyn Iterator<Item = &'a u8> + 'a>,
-) -> usize {
-    let mut length = 0;
-    for (a, b) in chunks {
-        if a != b {
-            return length + bytes(a).zip(bytes(b)).take_while(|(a, b)| a == b).count();
-        }
-        length += a.len();
-    }
-    length
-}
-
-fn copy(out: &mut Vec<u8>, start: usize, length: usize) {
-    const MOST: usize = 0xffff;
-    for done in (0..length).step_by(MOST) {
-        // The flags say that four bytes of offset and two of size follow.
-        out.push(0b1011_1111);
-        out.extend(((start + done) as u32).to_le_bytes());
-        out.extend(((length - done).min(MOST) as u16).to_le_bytes());
+        self.pack.publish().map(drop).doing(ACTION)
     }
 }

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
+use std::ffi::CStr;
 
 use gix_object::{Kind, TreeRefIter};
 use soulfs_vfs::Result;
 
 use super::{HASH, ObjectId, PackWriter, Repo, damaged};
+use crate::patch;
 
 /// Put before a name that git would take for one of its own. No note's name starts with a dot.
 const ESCAPE: &str = ".soulfs-";
@@ -15,14 +17,46 @@ const ESCAPE: &str = ".soulfs-";
 pub(super) type Entries = BTreeMap<String, ObjectId>;
 
 pub(super) fn read_tree(repo: &Repo, id: Option<&ObjectId>) -> Result<Entries> {
-    let Some(id) = id else { return Ok(Entries::new()) };
-    let bytes = repo.read(id, Kind::Tree)?;
-    let entries = TreeRefIter::from_bytes(&bytes, HASH).map(|entry| {
-        let entry = entry.map_err(|_| damaged(format!("the tree {id} is malformed")))?;
+    parse_entries(&tree_bytes(repo, id)?)
+}
+
+/// No tree counts as an empty one.
+fn tree_bytes(repo: &Repo, id: Option<&ObjectId>) -> Result<Vec<u8>> {
+    id.map_or(Ok(Vec::new()), |id| repo.read(id, Kind::Tree))
+}
+
+fn parse_entries(bytes: &[u8]) -> Result<Entries> {
+    let entries = TreeRefIter::from_bytes(bytes, HASH).map(|entry| {
+        let entry = entry.map_err(|_| damaged("a tree is malformed"))?;
         let name = String::from_utf8_lossy(entry.filename).into_owned();
         Ok((if entry.mode.is_tree() { name + "/" } else { name }, entry.oid.to_owned()))
     });
     entries.collect()
+}
+
+/// The length of the first entry in a tree's bytes: a mode and a name, a NUL, and an id.
+fn entry_length(bytes: &[u8]) -> Option<usize> {
+    let length = CStr::from_bytes_until_nul(bytes).ok()?.count_bytes() + 1 + HASH.len_in_bytes();
+    (length <= bytes.len()).then_some(length)
+}
+
+/// The bytes of two trees without the entries that they share at their start and at their end.
+///
+/// A commit changes few entries of a large folder, and parsing them all would be most of the work of reading it.
+fn differing_parts<'a>(old: &'a [u8], new: &'a [u8]) -> [&'a [u8]; 2] {
+    let (same, mut start) = (patch::common_prefix(old, new), 0);
+    while let Some(length) = entry_length(&old[start..same]) {
+        start += length;
+    }
+    let [old, new] = [&old[start..], &new[start..]];
+    let same = patch::common_suffix(old, new);
+    // What is left of each after some whole entries, until that is one and the same.
+    let [mut old_rest, mut new_rest] = [old, new];
+    while old_rest.len() != new_rest.len() || old_rest.len() > same {
+        let longer = if old_rest.len() > new_rest.len() { &mut old_rest } else { &mut new_rest };
+        *longer = entry_length(longer).map_or(&[], |length| &longer[length..]);
+    }
+    [&old[..old.len() - old_rest.len()], &new[..new.len() - new_rest.len()]]
 }
 
 #[derive(Default)]
@@ -102,7 +136,9 @@ pub(super) fn diff(
     [old, new]: [Option<&ObjectId>; 2],
     changes: &mut BTreeMap<String, Option<ObjectId>>,
 ) -> Result<()> {
-    let (old, new) = (read_tree(repo, old)?, read_tree(repo, new)?);
+    let (old, new) = (tree_bytes(repo, old)?, tree_bytes(repo, new)?);
+    let [old, new] = differing_parts(&old, &new);
+    let (old, new) = (parse_entries(old)?, parse_entries(new)?);
     let removed = old.keys().filter(|key| !new.contains_key(*key));
     for key in removed.chain(new.iter().filter(|(key, id)| old.get(*key) != Some(id)).map(|(key, _)| key)) {
         let path = format!("{prefix}{}", key.strip_prefix(ESCAPE).unwrap_or(key));
@@ -135,4 +171,44 @@ fn escape(name: &str) -> Cow<'_, str> {
         |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
     let hfs_alias = name.trim_start_matches(hfs_ignores).starts_with('.');
     if ntfs_alias || hfs_alias { format!("{ESCAPE}{name}").into() } else { name.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tree_of(entries: &Entries) -> Vec<u8> {
+        entries.iter().flat_map(|(name, id)| [b"100644 ", name.as_bytes(), b"\0", id.as_bytes()].concat()).collect()
+    }
+
+    fn only_in(own: &Entries, other: &Entries) -> Entries {
+        own.clone().into_iter().filter(|(name, id)| other.get(name) != Some(id)).collect()
+    }
+
+    #[test]
+    fn the_differing_parts_of_two_trees_differ_as_the_whole_trees_do() {
+        let mut random = fastrand::Rng::with_seed(1);
+        // Ids that are all NULs or spaces, and names that end alike, can pass for the edge of an entry.
+        let mut any_entry =
+            move || ("a".repeat(random.usize(1..30)), ObjectId::from([[0, b' ', b'a'][random.usize(..3)]; 20]));
+        for size in (0..12).cycle().take(2_000) {
+            let old: Entries = std::iter::repeat_with(&mut any_entry).take(size).collect();
+            let mut new = old.clone();
+            new.remove(&any_entry().0);
+            new.extend([any_entry()]);
+            let (old_bytes, new_bytes) = (tree_of(&old), tree_of(&new));
+            let [old_part, new_part] = differing_parts(&old_bytes, &new_bytes).map(|part| parse_entries(part).unwrap());
+            assert_eq!(only_in(&old_part, &new_part), only_in(&old, &new));
+            assert_eq!(only_in(&new_part, &old_part), only_in(&new, &old));
+        }
+    }
+
+    #[test]
+    fn one_change_in_a_large_folder_leaves_one_entry_to_parse() {
+        let old: Entries = (0..1_000).map(|number| (format!("{number}.md"), ObjectId::from([1; 20]))).collect();
+        let mut new = old.clone();
+        new.insert("500.md".into(), ObjectId::from([2; 20]));
+        let (old, new) = (tree_of(&old), tree_of(&new));
+        assert_eq!(differing_parts(&old, &new).map(|part| parse_entries(part).unwrap().len()), [1, 1]);
+    }
 }

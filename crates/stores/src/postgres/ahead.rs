@@ -6,27 +6,32 @@ use soulfs_vfs::Result;
 use tokio_postgres::Row;
 use tokio_postgres::types::ToSql;
 
+use super::chain::{Chain, WHOLE_BYTES, chain_of};
 use super::connection::{column, damaged, get, number};
 use super::snapshot::revision;
 
 /// One row for each name in each note's path. The spellings that are taken matter only to a new note.
-pub(super) const LOOK: &str = "
-    SELECT note.revision, note.size,
-        CASE WHEN wants_bytes AND note.size <= 65536 THEN
-            (SELECT bytes FROM soulfs.changes WHERE vault = asked.vault AND path = asked.path AND seq = note.seq)
-        END,
+///
+/// `OFFSET 0` keeps its subquery apart, so that it does not run for a note whose rows are not wanted.
+pub(super) const LOOK: &str = concat!(
+    "SELECT note.revision, note.size,
         CASE WHEN note.seq IS NULL THEN coalesce(
             (SELECT path FROM soulfs.notes WHERE vault = asked.vault AND folded = asked.folded LIMIT 1),
             (SELECT path FROM soulfs.notes WHERE vault = asked.vault
                 AND folded >= asked.folded || '/' AND folded < asked.folded || '0' ORDER BY folded LIMIT 1)
         ) END,
-        (SELECT seq FROM soulfs.batches WHERE request_id = asked.request_id AND vault = asked.vault)
-    FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bool[]) WITH ORDINALITY
-        AS asked (vault, request_id, path, folded, wants_bytes, place)
+        (SELECT seq FROM soulfs.batches WHERE request_id = asked.request_id AND vault = asked.vault),
+        wanted.*
+    FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bigint[]) WITH ORDINALITY
+        AS asked (vault, request_id, path, folded, fetch_from, place)
     LEFT JOIN LATERAL (
         SELECT revision, size, seq FROM soulfs.notes WHERE vault = asked.vault AND path = asked.path LIMIT 1
     ) note ON true
-    ORDER BY place";
+    LEFT JOIN LATERAL (SELECT * FROM ",
+    chain_of!("asked.vault", "asked.path", "note.seq"),
+    " chain WHERE note.size BETWEEN asked.fetch_from AND 65536 OFFSET 0) wanted ON true
+    ORDER BY place"
+);
 
 /// The questions of one write, and then their answers, which hold for as long as its lock does.
 pub(super) struct Ahead {
@@ -40,11 +45,20 @@ pub(super) struct Ahead {
 struct Name {
     path: String,
     folded: String,
+    is_folder: bool,
     wants_bytes: bool,
     stored: Option<(Revision, u64)>,
-    bytes: Option<Vec<u8>>,
+    chain: Option<Chain>,
     /// A note that is, or lies below, `folded`.
     taken_by: Option<String>,
+}
+
+impl Name {
+    /// From which size up the note's rows are needed, to read it or to patch it. `None` for a folder.
+    fn fetch_from(&self) -> Option<i64> {
+        let size = if self.wants_bytes { 0 } else { WHOLE_BYTES as i64 + 1 };
+        (!self.is_folder).then_some(size)
+    }
 }
 
 impl Ahead {
@@ -54,9 +68,10 @@ impl Ahead {
             ends.map(move |end| Name {
                 path: path.to_owned(),
                 folded: fold(&path[..end]),
+                is_folder: end < path.len(),
                 wants_bytes: wants_bytes && end == path.len(),
                 stored: None,
-                bytes: None,
+                chain: None,
                 taken_by: None,
             })
         });
@@ -73,7 +88,7 @@ impl Ahead {
             Box::new(column(&rows, |&(ahead, _, at)| (at == 0).then_some(&*ahead.request_id))),
             Box::new(column(&rows, |&(_, name, _)| &*name.path)),
             Box::new(column(&rows, |&(_, name, _)| &*name.folded)),
-            Box::new(column(&rows, |&(_, name, _)| name.wants_bytes)),
+            Box::new(column(&rows, |&(_, name, _)| name.fetch_from())),
         ]
     }
 
@@ -82,9 +97,10 @@ impl Ahead {
         for (at, name) in self.names.iter_mut().enumerate() {
             let row = rows.next().ok_or_else(|| damaged("it left a question unanswered"))?;
             name.stored = revision(row, 0)?.map(|revision| Ok((revision, number(row, 1)?))).transpose()?;
-            (name.bytes, name.taken_by) = (get(row, 2)?, get(row, 3)?);
+            name.taken_by = get(row, 2)?;
+            name.chain = Chain::from_row(row, 4)?;
             if at == 0 {
-                self.is_finished = get::<Option<i64>>(row, 4)?.is_some();
+                self.is_finished = get::<Option<i64>>(row, 3)?.is_some();
             }
         }
         Ok(())
@@ -103,6 +119,11 @@ impl Ahead {
         self.names.iter().find(|name| is_wanted(name)).filter(|_| *vault == self.vault)
     }
 
+    /// The rows of the note at `path`, if they were fetched.
+    pub(super) fn chain(&self, vault: &VaultName, path: &str) -> Option<&Chain> {
+        self.find(vault, |name| name.path == path)?.chain.as_ref()
+    }
+
     /// As with the two below, the outer `None` means that this was not fetched.
     pub(super) fn stat(&self, vault: &VaultName, path: &str) -> Option<Option<Entry>> {
         let stored = self.find(vault, |name| name.path == path)?.stored;
@@ -112,7 +133,7 @@ impl Ahead {
     pub(super) fn read(&self, vault: &VaultName, path: &str) -> Option<Option<Content<'static>>> {
         let name = self.find(vault, |name| name.path == path)?;
         let Some((revision, _)) = name.stored else { return Some(None) };
-        Some(Content::new(name.bytes.clone()?)).filter(|content| content.revision == revision).map(Some)
+        name.chain.as_ref()?.content(revision).map(Some)
     }
 
     pub(super) fn find_folded(&self, vault: &VaultName, folded: &str) -> Option<Option<&str>> {

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use soulfs_vault::VaultName;
-use soulfs_vault::storage::{Origin, Write, fold};
+use soulfs_vault::storage::{Origin, fold};
 use soulfs_vfs::Result;
 
+use super::change::NewRow;
 use super::connection::{Connection, PATIENCE, Params, column, damaged, get, number, signed};
 use crate::format::to_millis;
 
@@ -19,18 +20,19 @@ const APPLY: &str = "
             AS sent (vault, request_id, request_hash, actor, token, millis, message, undoes)
         RETURNING vault, seq
     ), sent AS (
-        SELECT * FROM unnest($9::text[], $10::text[], $11::text[], $12::bytea[], $13::text[], $14::bytea[])
-            AS sent (vault, path, folded, revision, moved_from, bytes)
+        SELECT * FROM unnest($9::text[], $10::text[], $11::text[], $12::bytea[], $13::text[], $14::bigint[],
+                $15::bytea[], $16::bigint[], $17::bigint[])
+            AS sent (vault, path, folded, revision, moved_from, size, content, base, step)
         JOIN batch USING (vault)
     ), changed AS (
-        INSERT INTO soulfs.changes SELECT vault, path, seq, revision, moved_from, bytes FROM sent
+        INSERT INTO soulfs.changes SELECT vault, path, seq, revision, moved_from, content, base, step FROM sent
     ), removed AS (
         DELETE FROM soulfs.notes WHERE ctid = ANY (ARRAY(
             SELECT (SELECT ctid FROM soulfs.notes WHERE vault = sent.vault AND path = sent.path)
-            FROM sent WHERE bytes IS NULL
+            FROM sent WHERE revision IS NULL
         ))
     ), stored AS (
-        INSERT INTO soulfs.notes SELECT vault, path, folded, revision, length(bytes), seq FROM sent WHERE bytes IS NOT NULL
+        INSERT INTO soulfs.notes SELECT vault, path, folded, revision, size, seq FROM sent WHERE revision IS NOT NULL
         ON CONFLICT (vault, path) DO UPDATE SET revision = excluded.revision, size = excluded.size, seq = excluded.seq
     )
     SELECT vault, seq FROM batch";
@@ -40,22 +42,18 @@ const APPLY: &str = "
 pub(super) struct Ready<'a> {
     pub(super) vault: &'a VaultName,
     pub(super) origin: &'a Origin,
-    pub(super) writes: &'a [Write<'a>],
-}
-
-fn bytes<'a>(write: &'a Write<'_>) -> Option<&'a [u8]> {
-    write.content.as_ref().map(|content| &*content.bytes)
+    pub(super) rows: &'a [NewRow<'a>],
 }
 
 impl Ready<'_> {
     pub(super) fn size(&self) -> usize {
-        self.writes.iter().filter_map(bytes).map(<[u8]>::len).sum()
+        self.rows.iter().filter_map(NewRow::content).map(<[u8]>::len).sum()
     }
 }
 
 /// Each batch's number. All are stored or none is; if the connection breaks, nobody knows which.
 pub(super) fn apply(connection: &Connection, batches: &[Ready<'_>]) -> Vec<Result<u64>> {
-    let writes: Vec<_> = batches.iter().flat_map(|it| it.writes.iter().map(|write| (it.vault, write))).collect();
+    let rows: Vec<_> = batches.iter().flat_map(|it| it.rows.iter().map(|row| (it.vault, row))).collect();
     // An array of arrays must be square, so each goes as its text.
     let undoes = |origin: &Origin| format!("{{{}}}", column(&origin.undoes, u64::to_string).join(","));
     let params: Params<'_> = &[
@@ -67,12 +65,15 @@ pub(super) fn apply(connection: &Connection, batches: &[Ready<'_>]) -> Vec<Resul
         &column(batches, |it| signed(to_millis(it.origin.time))),
         &column(batches, |it| &*it.origin.message),
         &column(batches, |it| undoes(it.origin)),
-        &column(&writes, |(vault, _)| vault.as_str()),
-        &column(&writes, |(_, write)| &*write.path),
-        &column(&writes, |(_, write)| fold(&write.path)),
-        &column(&writes, |(_, write)| write.revision().map(|revision| revision.digest().to_vec())),
-        &column(&writes, |(_, write)| write.moved_from.as_deref()),
-        &column(&writes, |(_, write)| bytes(write)),
+        &column(&rows, |(vault, _)| vault.as_str()),
+        &column(&rows, |(_, row)| &*row.written.path),
+        &column(&rows, |(_, row)| fold(&row.written.path)),
+        &column(&rows, |(_, row)| row.written.revision.map(|revision| revision.digest().to_vec())),
+        &column(&rows, |(_, row)| row.written.moved_from.as_deref()),
+        &column(&rows, |(_, row)| signed(row.size as u64)),
+        &column(&rows, |(_, row)| row.content()),
+        &column(&rows, |(_, row)| row.patch.as_ref().map(|patch| patch.base)),
+        &column(&rows, |(_, row)| row.patch.as_ref().map(|patch| patch.step)),
     ];
     let patience = PATIENCE + Duration::from_secs(batches.iter().map(Ready::size).sum::<usize>() as u64 >> 20);
     let sent = connection.prepare(APPLY).map(|statement| connection.query_within(patience, &statement, params));

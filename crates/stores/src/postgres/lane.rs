@@ -9,12 +9,13 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use soulfs_vault::VaultName;
-use soulfs_vault::storage::{Batch, Content, Forecast, Origin, Write, Writer};
+use soulfs_vault::storage::{Batch, Forecast, Origin, Write, Writer};
 use soulfs_vfs::{ErrorCode, Result};
 use tokio_postgres::Row;
 
 use super::ahead::{Ahead, LOOK};
 use super::apply::{Ready, apply};
+use super::change::{NewRow, new_rows};
 use super::connection::{CONNECTING, Connection, column, get, lost};
 use super::group::Group;
 use super::pool::{Lease, Pool};
@@ -56,7 +57,7 @@ struct Ticket {
     session: u64,
 }
 
-type Owned = (Origin, Vec<Write<'static>>);
+type Owned = (Origin, Vec<NewRow<'static>>);
 
 impl Lane {
     fn session(&self) -> MutexGuard<'_, Session> {
@@ -139,7 +140,7 @@ impl Session {
         let live: Vec<_> = jobs.iter().enumerate().filter(|(_, (ticket, _))| ticket.session == self.number).collect();
         let Some(lease) = self.lease.as_ref().filter(|_| !live.is_empty()) else { return outcomes };
         let batches = live.iter().filter_map(|(at, (ticket, batch))| {
-            batch.as_ref().map(|(origin, writes)| (*at, Ready { vault: &ticket.vault, origin, writes }))
+            batch.as_ref().map(|(origin, rows)| (*at, Ready { vault: &ticket.vault, origin, rows }))
         });
         // An edit can turn out large.
         let (small, mut alone): (Vec<_>, Vec<_>) = batches.partition(|(_, batch)| batch.size() <= BYTES);
@@ -222,15 +223,8 @@ impl Writer for InLane {
     }
 
     fn apply(&mut self, origin: &Origin, writes: &[Write<'_>]) -> Result<Option<u64>> {
-        let own = |write: &Write<'_>| Write {
-            path: write.path.clone(),
-            content: write
-                .content
-                .as_ref()
-                .map(|it| Content { bytes: it.bytes.to_vec().into(), revision: it.revision }),
-            moved_from: write.moved_from.clone(),
-            ..*write
-        };
-        self.finish(Some((origin.clone(), column(writes, own))))
+        let (_, ahead) = self.lock.as_ref().ok_or_else(lost)?;
+        let rows = new_rows(&ahead.vault, writes, Some(ahead), |sql, params| self.database.query(sql, params))?;
+        self.finish(Some((origin.clone(), rows.into_iter().map(NewRow::into_owned).collect())))
     }
 }

@@ -5,6 +5,8 @@
 
 mod ahead;
 mod apply;
+mod chain;
+mod change;
 mod connection;
 mod driver;
 mod group;
@@ -19,6 +21,7 @@ mod writer;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use soulfs_vault::storage::{Forecast, Snapshot, Storage, Wait, Writer};
 use soulfs_vault::{Capabilities, Capability, VaultName};
@@ -33,7 +36,9 @@ pub use self::url::PostgresUrl;
 use crate::Login;
 use crate::format::newer_format;
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
+/// How long a statement that reads a whole table may take.
+const TABLE_PATIENCE: Duration = Duration::from_secs(60 * 60);
 /// Readers, lanes and other writers have a pool each, so that none waits behind writers that wait for a lock.
 const READERS: usize = 8;
 const WRITERS: usize = 16 - LANES;
@@ -103,6 +108,7 @@ fn has_schema(connection: &Connection) -> Result<bool> {
     Ok(!connection.query(sql, &[])?.is_empty())
 }
 
+/// Refuses a schema that is newer than this code, and upgrades one that is older.
 fn check_format(connection: &Connection) -> Result<()> {
     let rows = match connection.query("SELECT version FROM soulfs.format", &[]) {
         Err(_) if has_schema(connection).is_ok_and(|is_there| !is_there) => {
@@ -113,9 +119,15 @@ fn check_format(connection: &Connection) -> Result<()> {
     };
     match rows.first().map(|row| number(row, 0)).transpose()? {
         Some(FORMAT) => Ok(()),
+        Some(1) => upgrade(connection).map_err(|error| error.about("upgrading the database from format 1")),
         Some(format) if format > FORMAT => Err(newer_format("schema", format)),
         _ => Err(connection::damaged("it does not say which format it has")),
     }
+}
+
+fn upgrade(connection: &Connection) -> Result<()> {
+    let statement = connection.prepare(include_str!("format-2.sql"))?;
+    connection.query_within(TABLE_PATIENCE, &statement, &[]).map(drop)
 }
 
 fn texts(rows: &[Row]) -> Result<Vec<String>> {

@@ -1,4 +1,4 @@
--- A soulfs store in PostgreSQL, format 1. docs/sharing.md explains each table.
+-- A soulfs store in PostgreSQL, format 1, which format-2.sql then upgrades. docs/sharing.md explains each table.
 
 CREATE SCHEMA IF NOT EXISTS soulfs;
 

@@ -11,6 +11,7 @@ use soulfs_vfs::{Glob, Result};
 use tokio_postgres::Row;
 
 use super::ahead::Ahead;
+use super::chain::{Chain, chain_of};
 use super::connection::{Params, damaged, get, number, signed};
 use super::pool::Lease;
 use super::{Database, held, texts};
@@ -82,10 +83,10 @@ fn entry(row: &Row) -> Result<Entry> {
     Ok(Entry { path: get(row, 0)?, revision, size: number(row, 2)? })
 }
 
-/// From a revision and the bytes beside it.
+/// From a revision and the chain beside it.
 fn content(row: &Row, vault: &VaultName, path: &str) -> Result<Content<'static>> {
-    let (expected, content) = (revision(row, 0)?, get::<Option<Vec<u8>>>(row, 1)?.map(Content::new));
-    let content = content.filter(|content| Some(content.revision) == expected);
+    let (expected, chain) = (revision(row, 0)?, Chain::from_row(row, 1)?);
+    let content = chain.and_then(|chain| chain.content(expected?));
     content.ok_or_else(|| damaged(format_args!("soul://{vault}/{path} has other bytes than its row says")))
 }
 
@@ -184,8 +185,11 @@ impl Snapshot for View {
         if let Some(known) = self.ahead.as_ref().and_then(|ahead| ahead.read(vault, path)) {
             return Ok(known);
         }
-        let sql = "SELECT notes.revision, bytes FROM soulfs.notes LEFT JOIN soulfs.changes USING (vault, path, seq)
-                   WHERE vault = $1 AND path = $2";
+        let sql = concat!(
+            "SELECT revision, chain.* FROM soulfs.notes, LATERAL ",
+            chain_of!("$1", "$2", "notes.seq"),
+            " chain WHERE vault = $1 AND path = $2"
+        );
         self.query_name(sql, vault, path)?.first().map(|row| content(row, vault, path)).transpose()
     }
 
@@ -220,8 +224,14 @@ impl Snapshot for View {
     }
 
     fn read_version(&self, vault: &VaultName, path: &str, seq: u64) -> Result<Vec<u8>> {
-        let sql = "SELECT revision, bytes FROM soulfs.changes WHERE vault = $1 AND path = $2 AND seq <= $3
-                   ORDER BY seq DESC LIMIT 1";
+        let sql = concat!(
+            "SELECT revision, chain.* FROM (
+                SELECT revision, seq FROM soulfs.changes WHERE vault = $1 AND path = $2 AND seq <= $3
+                ORDER BY seq DESC LIMIT 1
+            ) version, LATERAL ",
+            chain_of!("$1", "$2", "version.seq"),
+            " chain"
+        );
         let rows = self.query(sql, &[&vault.as_str(), &path, &signed(seq)])?;
         Ok(content(rows.first().ok_or_else(|| damaged("a change is missing"))?, vault, path)?.bytes.into_owned())
     }

@@ -4,12 +4,17 @@ use soulfs_vault::VaultName;
 use soulfs_vfs::{Error, ErrorCode, Result};
 use tokio_postgres::Row;
 
-use super::connection::{PATIENCE, column, damaged, get, number, signed};
-use super::{Database, PostgresStore, texts};
+use super::chain::{Chain, Patch, chain_of};
+use super::connection::{Connection, column, damaged, get, number, signed};
+use super::snapshot::revision;
+use super::{Database, PostgresStore, TABLE_PATIENCE, texts};
 
 /// Each query finds a row if the words beside it are true.
 const CHECKS: [(&str, &str); 4] = [
-    ("SELECT FROM soulfs.changes WHERE sha256(bytes) IS DISTINCT FROM revision LIMIT 1", "a revision has other bytes"),
+    (
+        "SELECT FROM soulfs.changes WHERE base IS NULL AND sha256(content) IS DISTINCT FROM revision LIMIT 1",
+        "a revision has other bytes",
+    ),
     ("SELECT FROM soulfs.batches GROUP BY vault HAVING count(*) != max(seq) LIMIT 1", "a batch is missing"),
     // Only the repair of a delta store leaves empty batches, and it moves the first cursor to the last of them.
     (
@@ -64,12 +69,47 @@ impl Database {
     }
 }
 
+/// Whether each revision that is stored as a patch hashes to its row. They are read in order, so each is fetched once.
+fn patches_are_intact(connection: &Connection) -> Result<bool> {
+    let next_patches = connection.prepare(
+        "SELECT path, vault, seq, revision, content, base, step FROM soulfs.changes
+         WHERE (path, vault, seq) > ($1, $2, $3) AND base IS NOT NULL ORDER BY path, vault, seq LIMIT 64",
+    )?;
+    let (mut note, mut seq) = ((String::new(), String::new()), 0_i64);
+    let mut chain: Option<Chain> = None;
+    loop {
+        let rows = connection.query_within(TABLE_PATIENCE, &next_patches, &[&note.0, &note.1, &seq])?;
+        if rows.is_empty() {
+            return Ok(true);
+        }
+        for row in &rows {
+            let last_note = std::mem::replace(&mut note, (get(row, 0)?, get(row, 1)?));
+            seq = get(row, 2)?;
+            let patch = Patch { bytes: get(row, 4)?, base: get(row, 5)?, step: get(row, 6)? };
+            let goes_on = last_note == note && chain.as_mut().is_some_and(|chain| chain.advance(seq, patch));
+            if !goes_on {
+                let (path, vault) = &note;
+                let found = connection.query(chain_of!("$1", "$2", "$3"), &[vault, path, &seq])?;
+                chain = found.first().map(|row| Chain::from_row(row, 0)).transpose()?.flatten();
+            }
+            let expected = revision(row, 3)?;
+            if chain.as_ref().and_then(|chain| chain.content(expected?)).is_none() {
+                return Ok(false);
+            }
+        }
+    }
+}
+
 impl PostgresStore {
     /// Checks every revision's bytes, and the tables against each other, and gives what is wrong.
     pub fn verify(&self) -> Result<Vec<Error>> {
-        let (connection, ()) = self.0.readers.lend(|it| it.script("SET enable_seqscan = on"))?;
+        let (connection, patches_are_intact) = self.0.readers.lend(patches_are_intact)?;
+        if !patches_are_intact {
+            return Ok(vec![damaged("a revision's patch gives other bytes")]);
+        }
+        connection.script("SET enable_seqscan = on")?;
         let check = |(sql, problem): (&'static str, &str)| {
-            let rows = connection.query_within(120 * PATIENCE, &connection.prepare(sql)?, &[])?;
+            let rows = connection.query_within(TABLE_PATIENCE, &connection.prepare(sql)?, &[])?;
             Ok((!rows.is_empty()).then(|| damaged(problem)))
         };
         let problems = CHECKS.into_iter().map(check).filter_map(Result::transpose).collect();

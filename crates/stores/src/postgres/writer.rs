@@ -8,6 +8,7 @@ use soulfs_vault::storage::{Batch, Origin, Wait, Write, Writer};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::apply::{Ready, apply};
+use super::change::new_rows;
 use super::connection::{Connection, busy, get};
 use super::pool::Lease;
 use super::{Database, held, snapshot};
@@ -68,6 +69,7 @@ impl Writer for Locked {
     }
 
     fn apply(&mut self, origin: &Origin, writes: &[Write<'_>]) -> Result<Option<u64>> {
-        apply(&self.session, &[Ready { vault: &self.vault, origin, writes }]).remove(0).map(Some)
+        let rows = new_rows(&self.vault, writes, None, |sql, params| self.session.query(sql, params))?;
+        apply(&self.session, &[Ready { vault: &self.vault, origin, rows: &rows }]).remove(0).map(Some)
     }
 }

@@ -1,0 +1,21 @@
+-- From format 1 to format 2, in which a revision can be stored as a patch. No row is rewritten.
+-- It is one statement, so it is done whole or not at all, and by only one of the processes that try at once.
+
+DO $$ BEGIN
+    PERFORM pg_advisory_xact_lock(1936684396, 0);
+    IF (SELECT version FROM soulfs.format) != 1 THEN
+        RETURN;
+    END IF;
+
+    -- These find the batches that an undo must look at. The tables are locked in the order in which a write takes them.
+    CREATE INDEX undos ON soulfs.batches (vault, seq) WHERE undoes != '{}';
+    CREATE INDEX moves_and_deletions ON soulfs.changes (vault, seq) WHERE revision IS NULL OR moved_from IS NOT NULL;
+
+    -- A process that is still connected and expects format 1 fails on the new name, and so takes no patch for a note.
+    ALTER TABLE soulfs.changes RENAME COLUMN bytes TO content;
+    ALTER TABLE soulfs.changes
+        ADD COLUMN base bigint, -- If the content is a patch: the batch that stored its base, at the same path.
+        ADD COLUMN step bigint; -- If so: how many revisions it comes after the last whole one.
+
+    UPDATE soulfs.format SET version = 2;
+END $$
