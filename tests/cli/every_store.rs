@@ -23,6 +23,8 @@ const TESTS: [&str; 6] = [
 /// Those among them that touch none.
 const WITHOUT_NOTES: [&str; 3] =
     ["mcp::roots::", "the_server_outlives_any_script", "a_pipe_a_link_loop_and_a_huge_file"];
+/// Those whose scripts change several notes at once, which a folder store refuses.
+const NEED_BATCHES: [&str; 1] = ["a_script_waits_for_one_approval_and_is_then_applied_once"];
 
 /// `delta`, `folder`, `postgres` or `remote`.
 pub(crate) fn store_under_test() -> String {
@@ -75,9 +77,12 @@ impl Scratch {
     }
 }
 
-fn run_on(store: &str) {
+fn run_on(store: &str, skipped: &[&str]) {
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.env(VARIABLE, store).args(TESTS).args(WITHOUT_NOTES.iter().flat_map(|name| ["--skip", name]));
+    command
+        .env(VARIABLE, store)
+        .args(TESTS)
+        .args(WITHOUT_NOTES.iter().chain(skipped).flat_map(|name| ["--skip", name]));
     let report = Ran::of(command, b"").ok();
     for name in TESTS {
         assert!(report.lines().any(|line| line.contains(name) && line.ends_with("ok")), "no test {name} ran");
@@ -86,16 +91,16 @@ fn run_on(store: &str) {
 
 #[test]
 fn the_agents_tests_pass_on_a_folder_store() {
-    run_on("folder");
+    run_on("folder", &NEED_BATCHES);
 }
 
 #[test]
 fn the_agents_tests_pass_through_a_server() {
-    run_on("remote");
+    run_on("remote", &[]);
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn the_agents_tests_pass_on_postgres() {
-    run_on("postgres");
+    run_on("postgres", &[]);
 }

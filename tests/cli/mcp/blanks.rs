@@ -75,17 +75,17 @@ fn a_change_may_have_every_field_and_its_own_text_may_be_empty() {
     let scratch = Scratch::with_notes(&[]);
     let mut client = Client::start(&scratch, "--soul ada");
     for blank in blanks() {
-        let mut send = |given: Value| {
+        let send = |client: &mut Client, given: Value| {
             let mut change = json!({ "text": blank, "old": blank, "new": blank, "to": blank, "expect": blank });
             change.as_object_mut().unwrap().extend(given.as_object().unwrap().clone());
             client.ok("write_notes", json!({ "changes": [change], "message": blank, "request_id": blank }));
         };
-        send(json!({ "op": "put", "id": "soul://ada/a.md", "text": "" }));
-        send(json!({ "op": "append", "id": "soul://ada/a.md", "text": "ash elm" }));
-        send(json!({ "op": "edit", "id": "soul://ada/a.md", "old": " ", "new": "" }));
-        send(json!({ "op": "move", "id": "soul://ada/a.md", "to": "soul://ada/b.md" }));
-        assert_eq!(scratch.line("read soul://ada/b.md").ok(), "ashelm");
-        send(json!({ "op": "delete", "id": "soul://ada/b.md" }));
+        send(&mut client, json!({ "op": "put", "id": "soul://ada/a.md", "text": "" }));
+        send(&mut client, json!({ "op": "append", "id": "soul://ada/a.md", "text": "ash elm" }));
+        send(&mut client, json!({ "op": "edit", "id": "soul://ada/a.md", "old": " ", "new": "" }));
+        send(&mut client, json!({ "op": "move", "id": "soul://ada/a.md", "to": "soul://ada/b.md" }));
+        assert_eq!(client.read("b.md"), "ashelm");
+        send(&mut client, json!({ "op": "delete", "id": "soul://ada/b.md" }));
     }
 }
 

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use serde_json::json;
 
 use super::client::{Place, at, edit, put};
+use crate::every_store::is_versioned;
 
 #[test]
 fn two_servers_make_200_edits_and_lose_none() {
@@ -144,6 +145,10 @@ fn deleting_a_folder_loses_no_change_to_a_file_that_was_read() {
         assert!(refusal.contains("d/e/a.md") && refusal.contains("+elm"), "{refusal}");
         assert_eq!(place.text("d/b.md"), "ash\n");
         client.read("d/e/a.md");
+        if place.is_vault && !is_versioned() {
+            client.fails("unsupported_capability", "delete_file", folder.clone());
+            client.ok("delete_file", at("d/b.md"));
+        }
         client.ok("delete_file", folder);
         client.fails(place.missing(), "read_text_file", at("d/b.md"));
     }

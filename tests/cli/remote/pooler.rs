@@ -12,7 +12,7 @@ use soulfs_contract::Cluster;
 
 use super::served::CLUSTER;
 use crate::mcp::client::Client;
-use crate::support::{ADA, Scratch};
+use crate::support::Scratch;
 
 /// Fails in a session that still has a setting or a lock of soulfs.
 const IS_CLEAN: &str = "SELECT 1 / (
@@ -140,11 +140,18 @@ fn a_pooler_in_session_mode_works_even_with_one_session_to_spare() {
         let settings = format!("pool_mode = session\ndefault_pool_size = {size}\nserver_reset_query = DEALLOCATE ALL");
         let pooler = Pooler::start(&settings);
         let others = (other_clients > 0).then(|| pooler.other_clients(&format!("-c {other_clients} -T 600 --rate 50")));
-        let home = Scratch::connected(&pooler.url, "");
-        home.run(&["init", "ada", "--from", ADA]).ok();
-        home.feed(&["append", "soul://ada/log.md", "--request-id", "first"], "[[Owl]]\n").ok();
+        let home = Scratch::new();
+        // A migration needs several sessions at once.
+        if size > 2 {
+            home.line("init kit").ok();
+            home.run(&["store", "migrate", "--to", &pooler.url]).ok();
+        }
+        home.run(&["store", "connect", &pooler.url]).ok();
+        home.line("init ada").ok();
+        home.feed(&["append", "soul://ada/log.md"], "[[Owl]]\n").ok();
         assert!(home.line("links soul://ada").ok().contains("[[Owl]]"));
-        home.line("undo ada --request first").ok();
+        home.line("mv soul://ada/log.md soul://ada/old.md --update-links --request-id moved").ok();
+        home.line("undo ada --request moved").ok();
         home.line("doctor").ok();
 
         let mut client = Client::start(&home, "--soul ada");

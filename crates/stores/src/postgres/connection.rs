@@ -77,7 +77,8 @@ impl Connection {
             "SELECT set_config(key, value, false) FROM (VALUES {SETTINGS}, {SESSION_SETTINGS}) AS wanted (key, value)
              WHERE {IS_DIRECT}"
         );
-        let set = self.wait(PATIENCE, self.client.query_typed(&sql, &[(&application_name, Type::TEXT)]))?;
+        let answer = self.driver.wait(PATIENCE, self.client.query_typed(&sql, &[(&application_name, Type::TEXT)]))?;
+        let set = answer.ok_or_else(no_session)?.map_err(|cause| name(&cause))?;
         Ok(!set.is_empty())
     }
 
@@ -211,6 +212,15 @@ pub(super) fn lost() -> Error {
 
 fn silent() -> Error {
     unavailable("it does not answer")
+}
+
+fn no_session() -> Error {
+    let message = "the database let soulfs in but does not answer, as a connection pooler does when it is full";
+    Error::new(
+        ErrorCode::BackendUnavailable,
+        message,
+        "use the database's direct URL, or a larger pool in session mode",
+    )
 }
 
 fn unavailable(why: &str) -> Error {

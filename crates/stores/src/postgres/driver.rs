@@ -65,3 +65,26 @@ impl Drop for Driver {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Makes a driver, waits on its timer and drops it.
+    fn use_a_driver() {
+        let slept =
+            Driver::new().unwrap().wait(Duration::from_secs(60), async { tokio::time::sleep(cancel::TICK).await });
+        assert_eq!(slept.unwrap(), Some(()));
+    }
+
+    #[test]
+    fn it_works_on_every_thread_of_another_runtime() {
+        for mut builder in [Builder::new_current_thread(), Builder::new_multi_thread()] {
+            builder.build().unwrap().block_on(async {
+                use_a_driver();
+                tokio::spawn(async { use_a_driver() }).await.unwrap();
+                tokio::task::spawn_blocking(use_a_driver).await.unwrap();
+            });
+        }
+    }
+}

@@ -107,7 +107,9 @@ impl PostgresStore {
         if !patches_are_intact {
             return Ok(vec![damaged("a revision's patch gives other bytes")]);
         }
-        connection.script("SET enable_seqscan = on")?;
+        // For one transaction only, since the session may be a pooler's. It ends with the connection.
+        connection.script("BEGIN READ ONLY")?;
+        connection.script("SET LOCAL enable_seqscan = on")?;
         let check = |(sql, problem): (&'static str, &str)| {
             let rows = connection.query_within(TABLE_PATIENCE, &connection.prepare(sql)?, &[])?;
             Ok((!rows.is_empty()).then(|| damaged(problem)))

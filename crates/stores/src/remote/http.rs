@@ -9,7 +9,7 @@ use std::time::Duration;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use soulfs_vault::wire::Wire;
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Result, cancel};
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Timeout};
@@ -132,6 +132,11 @@ impl Client {
         loop {
             match answer.recv_timeout(QUIET) {
                 Ok(answer) => return answer,
+                // A write is past cancelling by the time that it is sent.
+                Err(RecvTimeoutError::Timeout) if cancel::check().is_err() => {
+                    let message = "the server had not answered when the call was cancelled";
+                    return Err(Failure::Refused(Error::new(ErrorCode::Busy, message, "try again")));
+                }
                 Err(RecvTimeoutError::Timeout) if self.is_there() => {}
                 Err(_) => return answer.try_recv().unwrap_or(Err(Failure::Silent)),
             }
