@@ -190,8 +190,8 @@ mod tests {
         std::thread::sleep(std::time::Duration::from_millis(100));
         assert!(queued.is_empty());
         drop(held);
-        let id = |message: Queued| match message.incoming {
-            Incoming::Message(message) if let JsonRpcMessage::Request(request) = &*message => json!(request.id),
+        let id = |message: Queued| match &message.incoming {
+            Incoming::Message(message) if let JsonRpcMessage::Request(request) = &**message => json!(request.id),
             _ => json!(null),
         };
         let rest: Vec<_> = std::iter::from_fn(|| queued.blocking_recv()).map(id).collect();
