@@ -12,6 +12,7 @@ mod identity;
 mod import;
 mod limits;
 mod links;
+mod mac;
 mod manual;
 mod mcp;
 mod old_homes;

@@ -26,6 +26,11 @@ impl Scratch {
         Self { server: None, dir: tempfile::tempdir().unwrap(), memory_cap: None }
     }
 
+    /// An empty folder on the test volume.
+    pub(crate) fn on(volume: &soulfs_contract::Volume) -> Self {
+        Self { dir: tempfile::tempdir_in(volume.path()).unwrap(), ..Self::new() }
+    }
+
     /// From now on, each program dies if it takes more memory than this, or five minutes of a processor.
     pub(crate) fn capped(self, mebibytes: usize) -> Self {
         Self { memory_cap: Some(mebibytes), ..self }

@@ -13,8 +13,10 @@ mod cluster;
 mod model;
 mod store;
 mod suite;
+mod volume;
 
 pub use cluster::Cluster;
 pub use store::Fixture;
 #[doc(hidden)]
 pub use suite::run_case;
+pub use volume::Volume;

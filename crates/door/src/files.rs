@@ -22,7 +22,7 @@ pub(crate) fn create_private_dir(dir: &Path) -> Result<()> {
     let Some(parent) = dir.parent().filter(|_| !dir.is_dir()) else { return Ok(()) };
     let created = disk::create_dir_durably(parent)
         .and_then(|()| fs::DirBuilder::new().mode(0o700).recursive(true).create(dir))
-        .and_then(|()| fs::File::open(parent)?.sync_all());
+        .and_then(|()| disk::sync(&fs::File::open(parent)?));
     created.map_err(|cause| match cause.kind() {
         std::io::ErrorKind::AlreadyExists => unusable(dir, "is a file, or lies below one", "choose another folder"),
         _ => Error::io(format!("make {}", dir.display()), &cause),

@@ -62,6 +62,8 @@ pub use soulfs_search::links::{AffectedLinks, Link, LinkKind, Moved, NoteLinks};
 #[doc(hidden)]
 pub use soulfs_search::links::{parse_moves, written_links};
 pub use soulfs_search::{SearchHit, SearchQuery};
+#[doc(hidden)]
+pub use soulfs_stores::disk::{allow_open_files, sync};
 pub use soulfs_vault::{
     Capabilities, Capability, Change, Document, Event, Events, Expect, Held, HeldKind, HeldVersions, HistoryEntry,
     Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, Receipt, Request, Reversal, Revision,

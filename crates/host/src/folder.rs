@@ -45,6 +45,18 @@ impl<T, E: Into<io::Error>> Named<T> for Result<T, E> {
     }
 }
 
+pub(crate) fn sync(file: &File) -> Result<()> {
+    soulfs_vfs::sync(file, rustix::fs::fsync).named()
+}
+
+/// Syncs a folder in which an entry has just been `changed`. That has happened, so a failure must not say otherwise.
+pub(crate) fn sync_after(changed: &str, folder: &File) -> Result<()> {
+    sync(folder).map_err(|error| {
+        let message = format!("it was {changed}, but that may not be on the disk yet: {}", error.message());
+        Error::new(ErrorCode::OutcomeUnknown, message, "check the disk, and look at it before doing that again")
+    })
+}
+
 pub(crate) enum Folder<'r> {
     Root(&'r Dir),
     Below(Dir),
@@ -61,7 +73,7 @@ impl<'r> Folder<'r> {
                         Err(raced) if raced.kind() == io::ErrorKind::AlreadyExists => {}
                         made => made.named()?,
                     }
-                    folder.sync()?;
+                    sync(&folder.reopen()?)?;
                     folder.dir().open_dir_nofollow(name)
                 }
                 opened => opened,
@@ -86,8 +98,9 @@ impl<'r> Folder<'r> {
         rustix::fs::openat(self.fd(), ".", READ | OFlags::DIRECTORY, Mode::empty()).named().map(File::from)
     }
 
-    pub(crate) fn sync(&self) -> Result<()> {
-        self.reopen()?.sync_all().named()
+    /// The names in the folder, as it has stored them.
+    pub(crate) fn names(&self) -> Result<impl Iterator<Item = String> + use<>> {
+        Ok(self.dir().entries().named()?.flatten().filter_map(|entry| entry.file_name().into_string().ok()))
     }
 
     /// Keeps other soulfs processes from changing the folder's files. Locking a file would not do: replacing it

@@ -12,34 +12,41 @@
 
 mod folder;
 mod grep;
+mod locate;
 mod resolve;
 mod session;
+mod spelling;
 mod walk;
 mod write;
 
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, io};
 
 use cap_std::fs::Dir;
 pub use grep::regex_engine;
+pub use locate::{path_below, stored_path};
 use soulfs_vfs::backend::{Vfs, VfsAccess};
 use soulfs_vfs::{Caller, Error, ErrorCode, Result};
+
+use crate::spelling::{Folders, Speller};
 
 /// A folder of the host, as a backend.
 pub struct Host {
     path: Arc<Path>,
     /// The open folder, with its device and inode.
     root: Mutex<(Arc<Dir>, (u64, u64))>,
+    folders: Arc<Folders>,
 }
 
 impl Host {
     /// Confines every operation to `dir`.
     pub fn rooted(dir: impl AsRef<Path>) -> Result<Self> {
         let failed = |cause| Error::io(format!("open the folder {}", dir.as_ref().display()), &cause);
-        let path: PathBuf = fs::canonicalize(&dir).map_err(failed)?;
-        Ok(Self { root: Mutex::new(open_root(&path).map_err(failed)?), path: path.into() })
+        let path = stored_path(&fs::canonicalize(&dir).map_err(failed)?);
+        let root = Mutex::new(open_root(&path).map_err(failed)?);
+        Ok(Self { root, path: path.into(), folders: Arc::default() })
     }
 
     /// Exposes host paths as they are, when mounted at `/`.
@@ -66,10 +73,15 @@ impl Vfs for Host {
                 Error::new(ErrorCode::BackendUnavailable, message, "restore the folder, or start again with another")
             })?;
         }
-        Ok(Box::new(session::Session { root: Arc::clone(&root.0), path: Arc::clone(&self.path) }))
+        let speller = Speller::new(Arc::clone(&self.folders));
+        Ok(Box::new(session::Session { root: Arc::clone(&root.0), path: Arc::clone(&self.path), speller }))
     }
 
     fn host_root(&self) -> Option<&Path> {
         Some(&self.path)
+    }
+
+    fn locate(&self, path: &Path, follow_last: bool) -> Option<String> {
+        path_below(&self.path, path, follow_last)
     }
 }

@@ -1,9 +1,9 @@
 //! Where a path leads, by name. Nothing is opened here, so nothing here has to be safe against a race.
 
 use std::collections::VecDeque;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use soulfs_vfs::backend::Resolved;
 use soulfs_vfs::{Error, ErrorCode, Result};
@@ -13,7 +13,7 @@ const MAX_LINKS: usize = 40;
 
 pub(crate) fn resolve(root: &Path, path: &str, follow_last: bool) -> Result<Resolved> {
     let mut pending: VecDeque<OsString> = path.split_terminator('/').map(Into::into).collect();
-    let (mut real, mut links, mut moved) = (root.to_owned(), 0, false);
+    let (mut real, mut links) = (root.to_owned(), 0);
     while let Some(name) = pending.pop_front() {
         if name == ".." {
             real.pop();
@@ -23,10 +23,13 @@ pub(crate) fn resolve(root: &Path, path: &str, follow_last: bool) -> Result<Reso
         }
         real.push(&name);
         let mut meta = fs::symlink_metadata(&real);
+        // The names before the first link have been spelled already.
         if meta.is_err()
-            && let Some(twin) = only_other_form(&real, &name)
+            && links > 0
+            && let Some(twin) = real.parent().zip(name.to_str()).and_then(|(dir, name)| only_other_form(dir, name))
         {
-            (meta, real, moved) = (fs::symlink_metadata(&twin), twin, true);
+            real.set_file_name(twin);
+            meta = fs::symlink_metadata(&real);
         }
         if meta.is_ok_and(|meta| meta.is_symlink())
             && (follow_last || !pending.is_empty())
@@ -37,7 +40,7 @@ pub(crate) fn resolve(root: &Path, path: &str, follow_last: bool) -> Result<Reso
                 real.extend(pending.drain(..).filter(|name| name != "."));
                 break;
             }
-            (links, moved) = (links + 1, true);
+            links += 1;
             if links > MAX_LINKS {
                 return Err(Error::new(ErrorCode::InvalidPath, "its links go in a loop", "remove one of the links"));
             }
@@ -46,7 +49,7 @@ pub(crate) fn resolve(root: &Path, path: &str, follow_last: bool) -> Result<Reso
         }
     }
     match real.strip_prefix(root).map(Path::to_str) {
-        _ if !moved => Ok(Resolved::Same),
+        _ if links == 0 => Ok(Resolved::Same),
         Ok(Some(inside)) => Ok(Resolved::Inside(inside.to_owned())),
         Ok(None) => {
             Err(Error::new(ErrorCode::InvalidPath, "it leads to a name that is not UTF-8", "rename that entry"))
@@ -55,17 +58,21 @@ pub(crate) fn resolve(root: &Path, path: &str, follow_last: bool) -> Result<Reso
     }
 }
 
-/// The one entry whose name differs from the `missing` one's only in Unicode normalisation.
-fn only_other_form(missing: &Path, name: &OsStr) -> Option<PathBuf> {
-    let name = name
-        .to_str()
-        .filter(|name| !name.is_ascii() && (!name.nfd().eq(name.chars()) || !name.nfc().eq(name.chars())))?;
-    let dir = missing.parent()?;
-    let mut twins = names_in(dir).filter(|other| other != name && other.nfc().eq(name.nfc()));
-    twins.next().filter(|_| twins.next().is_none()).map(|twin| dir.join(twin))
+/// Whether Unicode has another way to write `name`.
+pub(crate) fn has_other_forms(name: &str) -> bool {
+    !name.is_ascii() && (!name.nfd().eq(name.chars()) || !name.nfc().eq(name.chars()))
 }
 
-fn names_in(dir: &Path) -> impl Iterator<Item = String> {
+/// The one name in `dir` that differs from the missing `name` only in Unicode normalisation.
+pub(crate) fn only_other_form(dir: &Path, name: &str) -> Option<String> {
+    if !has_other_forms(name) {
+        return None;
+    }
+    let mut twins = names_in(dir).filter(|other| other != name && other.nfc().eq(name.nfc()));
+    twins.next().filter(|_| twins.next().is_none())
+}
+
+pub(crate) fn names_in(dir: &Path) -> impl Iterator<Item = String> + use<> {
     fs::read_dir(dir).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok())
 }
 

@@ -1,19 +1,21 @@
 //! The backend's operations, each on one name in a folder that was opened without following a link.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
-use soulfs_vfs::backend::{self, Modify, Resolved, Select, VfsAccess, if_found};
+use soulfs_vfs::backend::{self, Modify, Resolved, Select, Spelling, VfsAccess, if_found};
 use soulfs_vfs::{
     ChangeSet, DirEntry, Error, ErrorCode, FileType, Found, GrepQuery, GrepResult, Result, Stat, Update, VfsPath,
     Written, cancel,
 };
 
-use crate::folder::{Folder, Named, kind_of, same_file, stat_of};
+use crate::folder::{Folder, Named, kind_of, same_file, stat_of, sync_after};
 use crate::grep::Search;
+use crate::spelling::{Speller, fold};
 use crate::write::{self, Locked, check_new_path, check_size};
 use crate::{resolve, walk};
 
@@ -23,6 +25,7 @@ const ATTEMPTS: usize = 100;
 pub(crate) struct Session {
     pub(crate) root: Arc<Dir>,
     pub(crate) path: Arc<Path>,
+    pub(crate) speller: Speller,
 }
 
 fn split(path: &VfsPath) -> (&str, &str) {
@@ -58,8 +61,7 @@ impl Session {
         let Some((folder, missing)) = paths.find_map(|it| Some((self.parent(&it, false).ok()?, it))) else {
             return error;
         };
-        let names =
-            folder.dir().entries().into_iter().flatten().flatten().filter_map(|it| it.file_name().into_string().ok());
+        let names = folder.names().into_iter().flatten();
         match &resolve::look_alikes(missing.name(), names)[..] {
             [] => error,
             names => Error::new(error.code(), error.message(), format!("did you mean \"{}\"?", names.join("\" or \""))),
@@ -70,6 +72,20 @@ impl Session {
         let folder = self.parent(path, false)?;
         let old = folder.metadata(path.name())?.ok_or_else(backend::changed_meanwhile)?;
         write::check_writable(&folder, path.name(), &old)
+    }
+
+    /// Refuses a new name with a character that a Mac's volume does not know, so that a commit does not fail halfway.
+    ///
+    /// Only making a file shows that. `taken` has the characters that have been tried.
+    fn check_characters(&mut self, path: &VfsPath, taken: &mut HashSet<char>) -> Result<()> {
+        let untried: String = path.name().chars().filter(|c| !c.is_ascii() && !taken.contains(c)).collect();
+        if untried.is_empty() || !self.speller.ignores_form(&self.path, path.relative()) {
+            return Ok(());
+        }
+        let mut places = std::iter::successors(Some(path.clone()), VfsPath::parent);
+        let Some(folder) = places.find_map(|it| self.parent(&it, false).ok()) else { return Ok(()) };
+        taken.extend(untried.chars());
+        write::try_characters(&folder, &untried)
     }
 
     fn update_as(&self, path: &VfsPath, mode: Option<u32>, modify: Modify<'_>) -> Result<Written> {
@@ -99,7 +115,7 @@ impl Session {
                 .dir()
                 .remove_file(name)
                 .named()
-                .and_then(|()| locked.sync())
+                .and_then(|()| locked.sync_after("removed"))
                 .map(|()| Some(Written::default())),
             _ => Ok(Some(Written::default())),
         }
@@ -145,6 +161,7 @@ impl VfsAccess for Session {
     }
 
     fn remove(&mut self, path: &VfsPath, recursive: bool) -> Result<()> {
+        self.speller.forget_listings();
         let kind = self.stat(path)?.kind;
         let locked = Locked::new(self.parent(path, false)?)?;
         let removed = match kind {
@@ -152,7 +169,7 @@ impl VfsAccess for Session {
             FileType::Directory => locked.folder.dir().remove_dir(path.name()),
             _ => locked.folder.dir().remove_file(path.name()),
         };
-        removed.named().and_then(|()| locked.sync())
+        removed.named().and_then(|()| locked.sync_after("removed"))
     }
 
     fn exists(&mut self, path: &VfsPath) -> Result<bool> {
@@ -200,10 +217,12 @@ impl VfsAccess for Session {
         check_new_path(path)?;
         let folder = self.parent(path, recursive)?;
         cancel::commit()?;
-        folder.dir().create_dir(path.name()).named().and_then(|()| folder.sync())
+        let to_sync = folder.reopen()?;
+        folder.dir().create_dir(path.name()).named().and_then(|()| sync_after("made", &to_sync))
     }
 
     fn rename(&mut self, from: &VfsPath, to: &VfsPath, replace: bool) -> Result<()> {
+        self.speller.forget_listings();
         check_new_path(to)?;
         self.stat(from)?;
         let (source, target) = (self.parent(from, false)?, self.parent(to, true)?);
@@ -214,18 +233,21 @@ impl VfsAccess for Session {
         let moving = source.metadata(from.name())?.ok_or_else(backend::not_found)?;
         let there = target.metadata(to.name())?;
         let is_itself = there.as_ref().is_some_and(|there| same_file(there, &moving));
-        // On a volume that ignores case, a file is in its own way.
-        let only_case = is_itself && folders.len() == 1 && !is_listed(&target, to.name())?;
-        if !only_case {
+        // On a volume that ignores case or form, a file is in its own way.
+        let is_respelling =
+            there.is_some() && folders.len() == 1 && are_one_name(&target, from.name(), to.name(), is_itself)?;
+        if !is_respelling {
             backend::expect_free(kind_of(&moving), there.as_ref().map(kind_of), replace)?;
         }
-        if is_itself && !only_case {
+        if is_respelling {
+            write::respell(&target, from.name(), to.name())?;
+        } else if is_itself {
             // Renaming one hard link over another would do nothing.
             source.dir().remove_file(from.name()).named()?;
         } else {
             write::rename(&source, from.name(), &target, to.name(), there.is_some())?;
         }
-        locks.iter().try_for_each(|lock| lock.file().sync_all().named())
+        locks.iter().try_for_each(|lock| sync_after("moved", lock.file()))
     }
 
     fn copy(&mut self, from: &VfsPath, to: &VfsPath) -> Result<Written> {
@@ -240,7 +262,8 @@ impl VfsAccess for Session {
         check_new_path(link)?;
         let folder = self.parent(link, false)?;
         cancel::commit()?;
-        rustix::fs::symlinkat(target, folder.fd(), link.name()).named().and_then(|()| folder.sync())
+        let to_sync = folder.reopen()?;
+        rustix::fs::symlinkat(target, folder.fd(), link.name()).named().and_then(|()| sync_after("made", &to_sync))
     }
 
     fn read_link(&mut self, path: &VfsPath) -> Result<String> {
@@ -259,12 +282,21 @@ impl VfsAccess for Session {
         self.parent(path, false)?.chmod(if path.is_root() { "." } else { path.name() }, mode & 0o7777)
     }
 
+    fn spell(&mut self, path: &VfsPath) -> Result<Option<Spelling>> {
+        Ok(self.speller.spell(&self.path, path.relative()))
+    }
+
     fn check_name(&mut self, path: &VfsPath, _: FileType) -> Result<()> {
         check_new_path(path)
     }
 
     fn check_commit(&mut self, changes: &ChangeSet) -> Result<()> {
         changes.check_unchanged(self)?;
+        let new_files = changes.files.iter().filter(|file| file.before.is_none()).map(|file| &file.path);
+        let mut taken = HashSet::new();
+        for path in changes.new_folders.iter().chain(new_files) {
+            self.check_characters(path, &mut taken).map_err(|error| error.with("path", path.as_str()))?;
+        }
         for file in changes.files.iter().filter(|file| file.before.is_some() && file.after.is_some()) {
             self.check_writable(&file.path).map_err(|error| error.with("path", file.path.as_str()))?;
         }
@@ -280,6 +312,13 @@ impl VfsAccess for Session {
     }
 }
 
-fn is_listed(folder: &Folder<'_>, name: &str) -> Result<bool> {
-    Ok(folder.dir().entries().named()?.flatten().any(|entry| entry.file_name() == name))
+/// Whether `a` and `b`, which both lead to something in `folder`, are two spellings of its one entry of that name.
+///
+/// One inode does not settle that: hard links share one, and some volumes give each spelling its own.
+fn are_one_name(folder: &Folder<'_>, a: &str, b: &str, have_one_inode: bool) -> Result<bool> {
+    let folded = [fold(a), fold(b)];
+    if folded[0] != folded[1] && !have_one_inode {
+        return Ok(false);
+    }
+    Ok(folder.names()?.filter(|name| folded.contains(&fold(name))).count() == 1)
 }

@@ -1,5 +1,6 @@
 //! Replacing a file atomically and durably, as the same file in all but its bytes.
 
+mod access_list;
 mod replaced;
 
 use std::fs::{File, Permissions};
@@ -11,7 +12,8 @@ use rustix::fs::{Access, AtFlags, Mode, OFlags, RenameFlags, XattrFlags};
 use rustix::io::Errno;
 use soulfs_vfs::{Error, ErrorCode, FileLock, Result, VfsPath, Written, backend};
 
-use crate::folder::{Folder, Named, READ, kind_of, same_file};
+use crate::folder::{Folder, Named, READ, kind_of, same_file, sync, sync_after};
+use crate::spelling::fold;
 
 /// The most that is read or written whole.
 pub(crate) const WHOLE_BYTES: u64 = 256 << 20;
@@ -28,10 +30,24 @@ pub(crate) fn check_size(size: u64) -> Result<()> {
 
 /// The next write in its folder would remove a file of the temporary name, and a folder of it would stop all writes.
 pub(crate) fn check_new_path(path: &VfsPath) -> Result<()> {
-    if path.as_str().split('/').any(|name| name.eq_ignore_ascii_case(TEMPORARY)) {
+    if path.as_str().split('/').any(|name| fold(name) == TEMPORARY) {
         return Err(Error::new(ErrorCode::InvalidPath, "soulfs uses this name while it writes", "choose another"));
     }
     Ok(())
+}
+
+/// Fails if the volume of `folder` refuses `characters` in a name. Any other failure is left for the real write to name.
+pub(crate) fn try_characters(folder: &Folder<'_>, characters: &str) -> Result<()> {
+    let name = format!(".soulfs-{}", &characters[..characters.floor_char_boundary(200)]);
+    let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+    match rustix::fs::openat(folder.fd(), &name, flags, Mode::empty()) {
+        Ok(made) => {
+            drop(made);
+            folder.dir().remove_file(&name).named()
+        }
+        Err(Errno::ILSEQ) => Err(Errno::ILSEQ).named(),
+        Err(_) => Ok(()),
+    }
 }
 
 /// A rename would replace even a read-only file, and root may write to any.
@@ -55,8 +71,8 @@ impl<'r> Locked<'r> {
         Ok(Self { lock: folder.lock()?, folder })
     }
 
-    pub(crate) fn sync(&self) -> Result<()> {
-        self.lock.file().sync_all().named()
+    pub(crate) fn sync_after(&self, changed: &str) -> Result<()> {
+        sync_after(changed, self.lock.file())
     }
 
     /// Makes `name` hold `bytes`. `None` if it is no longer the `old` file, as after another program's save.
@@ -78,10 +94,7 @@ impl<'r> Locked<'r> {
             let _ = self.folder.dir().remove_file(TEMPORARY);
             return placed;
         }
-        self.sync().map_err(|error| {
-            let message = format!("it was written, but may not be on the disk yet: {}", error.message());
-            Error::new(ErrorCode::OutcomeUnknown, message, "check the disk, and read it before writing again")
-        })?;
+        self.sync_after("written")?;
         held.into_iter().for_each(replaced::release);
         placed
     }
@@ -110,7 +123,7 @@ impl<'r> Locked<'r> {
             {
                 written.owner_changed = fchown(&file, None, Some(old.gid())).is_err() || own.uid() != old.uid();
             }
-            self.copy_attributes(name, &file);
+            self.copy_attributes(name, &file)?;
             written.parted_links = old.nlink() > 1;
         }
         let set_mode = |mode: u32| file.set_permissions(Permissions::from_mode(mode & 0o7777)).named();
@@ -122,12 +135,20 @@ impl<'r> Locked<'r> {
             (None, Some(old)) => set_mode(old.mode())?,
             (None, None) => {}
         }
-        file.sync_all().named().map(|()| written)
+        sync(&file).map(|()| written)
     }
 
-    /// Extended attributes hold access lists and tags. Some may not be set by this user, which is no reason to fail.
-    fn copy_attributes(&self, name: &str, new: &File) {
-        let Ok(old) = rustix::fs::openat(self.folder.fd(), name, READ, Mode::empty()) else { return };
+    /// Copies the access list and the extended attributes. Some of the latter may not be set by this user, which is no
+    /// reason to fail.
+    fn copy_attributes(&self, name: &str, new: &File) -> Result<()> {
+        let open = |flags| rustix::fs::openat(self.folder.fd(), name, flags, Mode::empty());
+        let old = match open(READ) {
+            // Another program is saving it, which the look before the rename will show.
+            Err(Errno::NOENT) => return Ok(()),
+            Err(Errno::ACCESS) => open(READ | OFlags::WRONLY),
+            opened => opened,
+        };
+        let old = File::from(old.named()?);
         let mut names = [0; 4096];
         let length = rustix::fs::flistxattr(&old, &mut names[..]).unwrap_or(0);
         for attribute in
@@ -138,6 +159,7 @@ impl<'r> Locked<'r> {
                 let _ = rustix::fs::fsetxattr(new, attribute, &value[..length], XattrFlags::empty());
             }
         }
+        access_list::keep(&old, new)
     }
 
     fn put_in_place(&self, name: &str, old: Option<&Metadata>) -> Result<bool> {
@@ -158,6 +180,21 @@ impl<'r> Locked<'r> {
             (now, old) => now.is_none() && old.is_none(),
         })
     }
+}
+
+/// Gives the entry `old` the spelling `new`, which its folder takes for the same name.
+pub(crate) fn respell(folder: &Folder<'_>, old: &str, new: &str) -> Result<()> {
+    let renamed = rename(folder, old, folder, new, true);
+    if renamed.is_ok() && folder.names()?.any(|name| name == new) {
+        return Ok(());
+    }
+    // Linux sees one file on both sides, and does nothing. The name in between is one that no write clears away.
+    let between = format!(".soulfs-renamed-{}-{old:.40}", std::process::id());
+    rename(folder, old, folder, &between, false)?;
+    rename(folder, &between, folder, new, false).map_err(|error| match rename(folder, &between, folder, old, false) {
+        Ok(()) => error,
+        Err(_) => error.about(format!("it is kept in its folder as {between}")),
+    })
 }
 
 pub(crate) fn rename(from: &Folder<'_>, old: &str, to: &Folder<'_>, new: &str, replace: bool) -> Result<()> {

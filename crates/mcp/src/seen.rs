@@ -3,10 +3,13 @@
 //! Memory is bounded however many files there are. The oldest lose their text first, which costs only the diff in a
 //! refusal. Then they are forgotten, but a fixed filter remembers that they were, so that they must be read again.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
+use soulfs_door::scripts::FileUse;
+use soulfs_door::vfs::Access;
 use soulfs_door::{Error, ErrorCode, Result, Revision, decode_text};
 
 use crate::patch;
@@ -18,7 +21,7 @@ const FILTER_WORDS: usize = 1 << 17;
 
 #[derive(Default)]
 pub(crate) struct Seen {
-    /// By resolved path.
+    /// By [identity](Access::identity), which every spelling of a file shares.
     files: BTreeMap<Arc<str>, Version>,
     /// The paths by age.
     order: BTreeMap<u64, Arc<str>>,
@@ -164,6 +167,28 @@ impl Seen {
             _ => String::new(),
         }
     }
+}
+
+/// What a script did, with each file under its identity and once, even if the script changed the case of its name.
+pub(crate) fn by_identity(access: &Access, uses: Vec<FileUse>) -> Vec<FileUse> {
+    let identity = |path: &str| access.identity(path).unwrap_or_else(|_| path.to_owned());
+    let mut files = BTreeMap::new();
+    for mut file in uses {
+        file.path = identity(&file.path);
+        file.moved_to = file.moved_to.as_deref().map(identity).filter(|to| *to != file.path);
+        match files.entry(file.path.clone()) {
+            Entry::Vacant(place) => drop(place.insert(file)),
+            Entry::Occupied(mut place) => {
+                // The spelling that was there before says whether the file was read.
+                let kept = place.get_mut();
+                if file.before.is_some() || (kept.before.is_none() && file.after.is_some()) {
+                    std::mem::swap(kept, &mut file);
+                }
+                kept.after = kept.after.take().or(file.after);
+            }
+        }
+    }
+    files.into_values().collect()
 }
 
 #[cfg(test)]

@@ -26,6 +26,10 @@ use crate::ServeOptions;
 use crate::app::{App, PATIENCE};
 
 const CONNECTIONS: usize = 512;
+/// The open files that one connection may need: its socket, and while it writes the store's database, a lock and a note.
+const FILES_PER_CONNECTION: u64 = 6;
+/// The open files that the server needs without any connection.
+const OTHER_FILES: u64 = 64;
 /// The most that a request's line and headers may take.
 const HEAD_BYTES: usize = 64 << 10;
 /// Longer than a write waits for its lock.
@@ -38,6 +42,7 @@ pub fn serve(door: Door, options: &ServeOptions, listening: impl FnOnce(&str) ->
     if options.console.local.is_none() && door.tokens()?.is_empty() {
         (options.log)("no token exists yet, so every request will be refused; run `soulfs token create NAME --all`");
     }
+    let connections = most_connections(options.log);
     let app = App::new(door, options.log);
     let failed = |cause| Error::io("start the server", &cause);
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(failed)?;
@@ -53,7 +58,7 @@ pub fn serve(door: Door, options: &ServeOptions, listening: impl FnOnce(&str) ->
         listening(&format!("{scheme}://{}", listener.local_addr().map_err(failed)?))?;
         let graceful = GracefulShutdown::new();
         tokio::select! {
-            () = accept(listener, tls, crate::console::router(&app, options, address), &graceful) => {}
+            () = accept(listener, tls, crate::console::router(&app, options, address), connections, &graceful) => {}
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }
@@ -67,6 +72,24 @@ pub fn serve(door: Door, options: &ServeOptions, listening: impl FnOnce(&str) ->
     });
     runtime.shutdown_timeout(Duration::from_secs(1));
     served
+}
+
+/// Raises the limit on open files to what the connections need, and gives how many there is room for.
+fn most_connections(log: fn(&str)) -> usize {
+    let needed = OTHER_FILES + CONNECTIONS as u64 * FILES_PER_CONNECTION;
+    let allowed = soulfs_door::allow_open_files(needed);
+    if allowed >= needed {
+        return CONNECTIONS;
+    }
+    // Most connections are idle or wait for events, and those need only their socket.
+    let connections = CONNECTIONS.min((allowed / 2).max(1) as usize);
+    if connections < CONNECTIONS {
+        log(&format!(
+            "the limit of {allowed} open files allows {connections} connections instead of {CONNECTIONS}; \
+             raise it with `ulimit -n {needed}`"
+        ));
+    }
+    connections
 }
 
 fn address(options: &ServeOptions) -> Result<SocketAddr> {
@@ -99,8 +122,14 @@ fn acceptor((certificate, key): &(PathBuf, PathBuf)) -> Result<TlsAcceptor> {
     Ok(Arc::new(config.map_err(|cause| unusable(certificate, cause.to_string()))?).into())
 }
 
-async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, router: Router, graceful: &GracefulShutdown) {
-    let room = Arc::new(Semaphore::new(CONNECTIONS));
+async fn accept(
+    listener: TcpListener,
+    tls: Option<TlsAcceptor>,
+    router: Router,
+    most: usize,
+    graceful: &GracefulShutdown,
+) {
+    let room = Arc::new(Semaphore::new(most));
     loop {
         let Ok((socket, peer)) = listener.accept().await else {
             // Most likely no file descriptor is free, until some connection ends.

@@ -82,6 +82,27 @@ pub trait Vfs: Send + Sync {
     fn host_root(&self) -> Option<&Path> {
         None
     }
+
+    /// Where `path`, which is any way of getting there on the host, lies below [`host_root`](Self::host_root).
+    ///
+    /// Links to folders are followed, at the end of `path` only if `follow_last`.
+    #[doc(hidden)]
+    fn locate(&self, _path: &Path, _follow_last: bool) -> Option<String> {
+        None
+    }
+}
+
+/// What a backend that takes several spellings for one name knows of a path. Both texts have as many segments as the
+/// path, and no leading `/`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
+pub struct Spelling {
+    /// The path with each name that exists as a listing shows it.
+    pub stored: String,
+    /// The same for every spelling of the path, whether or not it exists.
+    pub identity: String,
+    /// How many of its first names exist.
+    pub found: usize,
 }
 
 /// Where a path really leads.
@@ -209,6 +230,12 @@ pub trait VfsAccess: Send {
     /// It is asked again about its answer, so it may stop at the next link, which is then claimed too.
     fn resolve(&mut self, _path: &VfsPath, _follow_last: bool) -> Result<Resolved> {
         Ok(Resolved::Same)
+    }
+
+    /// How a path is spelled, as far as its first link. `None` if this is its only spelling.
+    #[doc(hidden)]
+    fn spell(&mut self, _path: &VfsPath) -> Result<Option<Spelling>> {
+        Ok(None)
     }
 
     /// Refuses a name that this backend could never give to a `kind` of entry, so that a staged view fails at once.

@@ -36,6 +36,9 @@ pub struct ChangeSet {
     pub removed_folders: Vec<VfsPath>,
     /// The permission bits for the folders that are moves or copies, parents first.
     pub folder_modes: Vec<(VfsPath, u32)>,
+    /// The entries whose path gets another spelling, each with its old and its new one, parents first. The rest of
+    /// the set names them by the new.
+    pub(crate) respelled: Vec<(VfsPath, VfsPath)>,
     /// The id under which a backend that keeps history records them.
     pub request_id: Option<String>,
     /// Why they were made, likewise.
@@ -45,7 +48,9 @@ pub struct ChangeSet {
 impl ChangeSet {
     /// Every path that changes.
     pub(crate) fn paths(&self) -> impl Iterator<Item = &VfsPath> {
-        self.files.iter().map(|file| &file.path).chain(&self.new_folders).chain(&self.removed_folders)
+        let files = self.files.iter().map(|file| &file.path);
+        let respelled = self.respelled.iter().map(|(_, new)| new);
+        files.chain(&self.new_folders).chain(&self.removed_folders).chain(respelled)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -141,6 +146,9 @@ pub(crate) fn apply_phase<A: VfsAccess + ?Sized>(
     applied: Vec<String>,
 ) -> Result<Vec<String>> {
     let (removed, mut turn) = (changes.removed(), Turn { access, applied });
+    for (old, new) in changes.respelled.iter().filter(|_| phase == Phase::Add) {
+        turn.respell(old.name(), new)?;
+    }
     let is_due = |folder: &VfsPath| phase == if must_wait(folder, &removed) { Phase::Refill } else { Phase::Add };
     for folder in changes.new_folders.iter().filter(|folder| is_due(folder)) {
         turn.make_folder(folder)?;
@@ -194,6 +202,13 @@ impl<A: VfsAccess + ?Sized> Turn<'_, A> {
             self.applied.push(path.to_string());
         }
         Ok(())
+    }
+
+    /// Renames the entry `old_name` in the folder of `new`, unless only the folders above it are spelled anew.
+    fn respell(&mut self, old_name: &str, new: &VfsPath) -> Result<()> {
+        let Some(folder) = new.parent().filter(|_| old_name != new.name()) else { return Ok(()) };
+        let done = self.access.rename(&folder.join(old_name)?, new, false);
+        self.record(new, done)
     }
 
     fn make_folder(&mut self, folder: &VfsPath) -> Result<()> {

@@ -192,6 +192,8 @@ impl Error {
     /// Names an operating system failure. `action` completes "cannot ...".
     pub fn io(action: impl fmt::Display, cause: &io::Error) -> Self {
         use io::ErrorKind as Kind;
+        /// `EMFILE`, which has no kind.
+        const TOO_MANY_OPEN_FILES: i32 = 24;
         let (code, hint) = match cause.kind() {
             Kind::NotFound => (ErrorCode::NotFound, "check the name"),
             Kind::NotADirectory => (ErrorCode::NotADirectory, "give a folder, or move the file that is in the way"),
@@ -199,6 +201,9 @@ impl Error {
             Kind::ReadOnlyFilesystem => (ErrorCode::ReadOnly, "run the command outside the sandbox or read-only mount"),
             Kind::StorageFull | Kind::QuotaExceeded => (ErrorCode::IoError, "free some disk space and try again"),
             Kind::PermissionDenied => (ErrorCode::IoError, "check the owner and the permissions"),
+            _ if cause.raw_os_error() == Some(TOO_MANY_OPEN_FILES) => {
+                (ErrorCode::IoError, "raise the limit on open files with `ulimit -n`, and try again")
+            }
             _ => (ErrorCode::IoError, "check the disk and try again"),
         };
         Self::new(code, format!("cannot {action}: {cause}"), hint)

@@ -76,7 +76,7 @@ impl VfsBuilder {
     }
 
     fn add(self, prefix: &str, backend: Arc<dyn Vfs>, read_only: bool) -> Self {
-        self.and(|it| it.mounts.add(Mount { prefix: VfsPath::new(prefix)?, backend, read_only }))
+        self.and(|it| it.mounts.add(Mount { prefix: VfsPath::new(prefix)?, backend, read_only, is_scratch: false }))
     }
 
     /// Mounts `backend` at `prefix`.

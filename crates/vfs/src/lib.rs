@@ -49,6 +49,7 @@ mod path;
 mod policy;
 mod staged;
 mod store;
+mod sync;
 mod text;
 mod value;
 
@@ -69,6 +70,8 @@ pub use policy::{AllowAll, Mode, ModePolicy, Operation, Policy, Verdict};
 pub use staged::FileUse;
 pub use staged::StagedView;
 pub use store::Store;
+#[doc(hidden)]
+pub use sync::sync;
 pub use text::{Encoding, decode_text};
 pub use value::{Caller, DirEntry, ExecId, FileType, Found, Listing, Stat, Step, Update, Written};
 

@@ -13,6 +13,15 @@ pub(crate) struct Mount {
     pub(crate) prefix: VfsPath,
     pub(crate) backend: Arc<dyn Vfs>,
     pub(crate) read_only: bool,
+    /// Whether it is a staged view's memory, which is dropped with the view.
+    pub(crate) is_scratch: bool,
+}
+
+impl Mount {
+    /// Whether it shows a folder of the host under that folder's own path.
+    pub(crate) fn is_at_host_path(&self) -> bool {
+        self.backend.host_root() == Some(Path::new(self.prefix.as_str()))
+    }
 }
 
 /// A URL scheme whose rest is a path below `folder`.
@@ -79,9 +88,18 @@ impl Mounts {
     /// The path at which a place on the host is mounted.
     pub(crate) fn locate(&self, host: &Path) -> Option<Result<VfsPath>> {
         let rest = |mount: &Mount| host.strip_prefix(mount.backend.host_root()?).ok()?.to_str();
-        let (mount, rest) =
-            self.table.iter().filter_map(|it| Some((it, rest(it)?))).min_by_key(|(_, rest)| rest.len())?;
-        Some(mount.prefix.join(rest))
+        let by_name = self.table.iter().filter_map(|it| Some((it, rest(it)?))).min_by_key(|(_, rest)| rest.len());
+        match by_name {
+            Some((mount, rest)) => Some(mount.prefix.join(rest)),
+            None => self.nearest(host, false, |_| true).map(|(mount, rest)| mount.prefix.join(&rest)),
+        }
+    }
+
+    /// The innermost mount that `counts` and holds `host`, by whatever way that leads there, with the path below it.
+    pub(crate) fn nearest(&self, host: &Path, follow: bool, counts: fn(&Mount) -> bool) -> Option<(&Mount, String)> {
+        let candidates = self.table.iter().filter(|mount| counts(mount));
+        let holders = candidates.filter_map(|mount| Some((mount, mount.backend.locate(host, follow)?)));
+        holders.min_by_key(|(mount, rest)| (rest.len(), !mount.read_only))
     }
 
     /// The mounts strictly below `folder`, each with its index and its path from there.

@@ -11,7 +11,8 @@ use crate::{Error, ErrorCode, Result, locked};
 const SHARDS: usize = 64;
 const MAX_BYTES: usize = 4096;
 
-/// An absolute path with `/` separators and no empty, `.` or `..` segment. Case is kept, and matters.
+/// An absolute path with `/` separators and no empty, `.` or `..` segment. Case is kept, and matters here;
+/// a namespace takes each spelling of a file to one such path.
 #[derive(Clone)]
 pub struct VfsPath(Arc<Interned>);
 

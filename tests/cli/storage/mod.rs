@@ -5,6 +5,7 @@ mod editors;
 mod fence;
 mod held;
 mod home;
+mod linked;
 mod migrate;
 mod outside;
 mod permissions;

@@ -47,7 +47,8 @@ pub(crate) fn a_soul_is_a_vault_with_a_root_note_named_like_it(store: Store) {
     store.seed(&["sub/Desk.md", "Desk2.md", "desk.md/a.md"]);
     assert!(store.souls().unwrap().is_empty());
     store.fails(InvalidIdentity, || store.load_identity(&soul("desk")));
-    store.apply(rename("desk.md/a.md", "dESK.md"));
+    store.apply(rename("desk.md/a.md", "a.md"));
+    store.apply(rename("a.md", "dESK.md"));
     assert_eq!(store.souls().unwrap(), [vault("desk")]);
     assert_eq!(create_soul(&store, "desk"), "soul://desk/dESK.md");
     assert_eq!(store.paths(""), ["Desk2.md", "dESK.md", "sub/Desk.md"]);

@@ -18,7 +18,7 @@ pub(crate) fn copy_attachment(from: &Path, to: &Path, overwrite: bool) -> Result
         fs::create_dir_all(to.parent().unwrap_or(to))?;
         let copied = File::create(&temporary).and_then(|mut new| {
             io::copy(&mut File::open(from)?, &mut new)?;
-            new.sync_all()?;
+            soulfs_stores::disk::sync(&new)?;
             fs::rename(&temporary, to)
         });
         copied.inspect_err(|_| drop(fs::remove_file(&temporary))).map(|()| true)

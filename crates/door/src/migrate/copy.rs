@@ -10,6 +10,9 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use crate::import::{BATCH_BYTES, BATCH_NOTES, collisions};
 use crate::store::Opened;
 
+/// How many of the new store's vaults are kept locked at once. Each lock is an open file.
+const OPEN_WRITERS: usize = 16;
+
 /// Replays the batches that `to` lacks, in their order and with their numbers, request ids, actors and times.
 pub(super) fn copy_history(old: &Opened, new: &Opened) -> Result<()> {
     let (from, to) = (old.storage(), new.storage());
@@ -21,6 +24,9 @@ pub(super) fn copy_history(old: &Opened, new: &Opened) -> Result<()> {
     let mut writers = HashMap::new();
     for (vault, seq) in &batches {
         let seq = *seq;
+        if writers.len() == OPEN_WRITERS && !writers.contains_key(vault) {
+            writers.clear();
+        }
         let writer = match writers.entry(vault) {
             hash_map::Entry::Occupied(known) => known.into_mut(),
             hash_map::Entry::Vacant(new) => {

@@ -28,6 +28,8 @@ use crate::{Door, StoreAddress, StoreKind};
 
 /// How often to catch up again when an editor keeps saving.
 const ROUNDS: usize = 10;
+/// How many files the two stores may have open, besides the vaults' locks.
+const OPEN_FILES: u64 = 96;
 
 /// Where to migrate.
 #[derive(Clone, Debug, Default)]
@@ -93,6 +95,7 @@ impl Door {
                 .with("capability", Capability::DurableHistory.as_str()));
         }
         let history = has_history && !options.drop_history;
+        make_room_for_locks(source.storage().snapshot()?.vaults()?.len())?;
         self.check_nothing_held()?;
         let mut roots = None;
         if let (StoreKind::Remote, _) | (_, StoreKind::Remote) = kinds {
@@ -124,6 +127,19 @@ impl Door {
         Err(Error::new(ErrorCode::Unsupported, message, "accept or discard them first; see `soulfs held`")
             .with("held", held))
     }
+}
+
+/// The last step holds the lock of every vault, and each lock is an open file.
+fn make_room_for_locks(vaults: usize) -> Result<()> {
+    let needed = vaults as u64 + OPEN_FILES;
+    // The rest is for vaults that are made meanwhile, and for histories of many packs.
+    let allowed = disk::allow_open_files(needed + 1024);
+    if allowed >= needed {
+        return Ok(());
+    }
+    let message = format!("moving {vaults} vaults needs {needed} open files, and the limit is {allowed}");
+    let hint = format!("raise the limit with `ulimit -n {needed}` in a new shell; nothing was changed");
+    Err(Error::new(ErrorCode::LimitExceeded, message, hint).with("limit", allowed))
 }
 
 impl Move<'_> {

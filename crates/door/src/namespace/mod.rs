@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use soulfs_gate::{FilePolicy, Surroundings};
-use soulfs_host::Host;
+use soulfs_host::{Host, path_below, stored_path};
 use soulfs_vault::{IdentityRequest, VaultBackend, VaultName};
 use soulfs_vfs::backend::Vfs;
 use soulfs_vfs::{Access, Error, ErrorCode, Result, VfsBuilder, VfsRef};
@@ -95,15 +95,15 @@ impl Namespace {
     /// Mounts `folders` in place of those mounted now. Whatever was to be read-only stays so.
     pub fn set_folders(&mut self, folders: &[PathBuf]) -> Result<()> {
         let protected = self.options.folders.iter().filter(|folder| folder.read_only);
-        let protected = protected.map(|folder| fence::resolve(&folder.what)).collect::<Result<Vec<_>>>()?;
+        let protected = protected.map(|folder| real_folder(&folder.what)).collect::<Result<Vec<_>>>()?;
         let (mut specs, mut inner) = (Vec::new(), Vec::new());
         for folder in folders {
-            let real = fence::resolve(folder)?;
-            specs.push(MountSpec::new(folder.clone(), protected.iter().any(|it| real.starts_with(it))));
+            let real = real_folder(folder)?;
+            specs.push(MountSpec::new(folder.clone(), protected.iter().any(|it| holds(it, &real))));
             inner.extend(
                 protected
                     .iter()
-                    .filter(|it| it.starts_with(&real) && it.is_dir())
+                    .filter(|it| holds(&real, it) && it.is_dir())
                     .map(|it| MountSpec::new(it.clone(), true)),
             );
         }
@@ -115,8 +115,12 @@ impl Namespace {
             .policy(self.guard.clone())
             .regex_engine(soulfs_host::regex_engine);
         let (mut mounted, mut spellings) = (Vec::new(), Vec::new());
-        for MountSpec { what, read_only } in folders {
-            let (written, real) = (path_text(&fence::absolute(what)?)?, path_text(&fence::resolve(what)?)?);
+        let real_folders = folders.iter().map(|folder| real_folder(&folder.what)).collect::<Result<Vec<_>>>()?;
+        for (MountSpec { what, read_only }, real) in folders.iter().zip(&real_folders) {
+            // Its case is no part of how it was written: a retry must find the same mounts, however it spells them.
+            let written = fence::absolute(what)?;
+            let written = path_text(&if written == *real { written } else { stored_path(&written) })?;
+            let real = path_text(&one_path(real, &real_folders))?;
             let read_only = *read_only || self.options.read_only;
             // With a `..` in it, the written form means another place to the router than to the system.
             if written != real && !written.split('/').any(|name| name == "..") {
@@ -222,6 +226,28 @@ fn without_dots(relative: &str) -> String {
         }
     }
     names.join("/")
+}
+
+/// A folder's path with its links followed, and spelled as its volume has stored it.
+fn real_folder(folder: &Path) -> Result<PathBuf> {
+    fence::resolve(folder).map(|real| stored_path(&real))
+}
+
+/// Whether `inner` is the folder `outer` or lies in it, by whichever of their paths they are named.
+fn holds(outer: &Path, inner: &Path) -> bool {
+    inner.starts_with(outer) || path_below(outer, inner, true).is_some()
+}
+
+/// `folder` by its path through the outermost of `all` that holds it, so that no file is mounted under two paths.
+fn one_path(folder: &Path, all: &[PathBuf]) -> PathBuf {
+    if all.len() == 1 {
+        return folder.to_owned();
+    }
+    let holders = all.iter().filter_map(|outer| Some((outer, path_below(outer, folder, true)?)));
+    match holders.min_by_key(|(_, rest)| std::cmp::Reverse(rest.len())) {
+        Some((outer, rest)) => outer.join(rest).components().collect(),
+        None => folder.to_owned(),
+    }
 }
 
 /// Something named twice is read-only if either says so.

@@ -6,6 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use soulfs_script::Job;
+use soulfs_stores::disk;
 use soulfs_vault::Revision;
 use soulfs_vfs::{Detail, Error, ErrorCode, FileLock, Result};
 
@@ -34,7 +35,7 @@ impl<'a> Receipt<'a> {
         create_private_dir(home).and_then(|()| create_private_dir(&folder))?;
         let file = File::options().read(true).write(true).create(true).truncate(false).open(folder.join(name));
         let lock = file.and_then(|file| {
-            File::open(&folder)?.sync_all().and_then(|()| FileLock::take(file, true, job.limits.time))
+            disk::sync(&File::open(&folder)?).and_then(|()| FileLock::take(file, true, job.limits.time))
         });
         let busy = || Error::new(ErrorCode::Busy, format!("the request {id:?} is still running"), "try again later");
         Ok(Self { lock: lock.map_err(unkept)?.ok_or_else(busy)?, id, fingerprint: fingerprint(namespace, job) })
@@ -71,7 +72,7 @@ impl<'a> Receipt<'a> {
 
     pub(super) fn record(self, status: u8, apply: impl FnOnce() -> Result<()>) -> Result<()> {
         let (file, heading) = (self.lock.file(), self.heading());
-        let write = |text: &str| file.write_all_at(text.as_bytes(), 0).and_then(|()| file.sync_data());
+        let write = |text: &str| file.write_all_at(text.as_bytes(), 0).and_then(|()| disk::sync(file));
         write(&heading).map_err(unkept)?;
         match apply() {
             Ok(()) => {

@@ -5,5 +5,7 @@ mod confinement;
 mod fence;
 mod host;
 mod interleavings;
+mod spellings;
 mod support;
 mod vaults;
+mod volumes;

@@ -14,7 +14,14 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     pub(crate) fn new() -> Self {
-        let dir = tempfile::tempdir().unwrap();
+        Self::of(tempfile::tempdir().unwrap())
+    }
+
+    pub(crate) fn on(volume: &soulfs_contract::Volume) -> Self {
+        Self::of(tempfile::tempdir_in(volume.path()).unwrap())
+    }
+
+    fn of(dir: TempDir) -> Self {
         Self { root: dir.path().canonicalize().unwrap(), _dir: dir }
     }
 

@@ -65,9 +65,9 @@ impl StateFile {
             value["format"] = FORMAT.into();
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             file.write_all(format!("{value:#}\n").as_bytes())?;
-            file.as_file().sync_all()?;
+            soulfs_vfs::sync(file.as_file(), rustix::fs::fsync)?;
             file.persist(&self.0)?;
-            lock.file().sync_all()
+            soulfs_vfs::sync(lock.file(), rustix::fs::fsync)
         };
         if after != before {
             replace().map_err(failed)?;

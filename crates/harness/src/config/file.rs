@@ -68,7 +68,8 @@ pub(super) fn apply<'a>(changes: impl Iterator<Item = &'a FileChange>) -> Result
             Some(file) => file.persist(&target).map(drop).map_err(|refusal| refusal.error),
             None => fs::remove_file(&target),
         };
-        done.and_then(|()| File::open(folder_of(&target))?.sync_all()).map_err(|cause| failed(&change.path, cause))?;
+        done.and_then(|()| soulfs_door::sync(&File::open(folder_of(&target))?))
+            .map_err(|cause| failed(&change.path, cause))?;
     }
     Ok(())
 }
@@ -90,7 +91,7 @@ fn stage(target: &Path, text: Option<&str>) -> io::Result<Option<NamedTempFile>>
         }
         file.as_file().set_permissions(old.permissions())?;
     }
-    file.as_file().sync_all().map(|()| Some(file))
+    soulfs_door::sync(file.as_file()).map(|()| Some(file))
 }
 
 /// Dotfile managers link a config into their own folder, sometimes before the file exists.

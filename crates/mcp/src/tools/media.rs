@@ -34,20 +34,19 @@ const NOT_IN_A_URL: &AsciiSet = &CONTROLS
 pub(super) fn read_media_file(work: &mut Work<'_>) -> Result<Value, Failure> {
     let place = work.place("path")?;
     work.args.finish()?;
-    let path = work.resolve(&place)?;
+    let (path, key) = (work.resolve(&place)?, work.key(&place)?);
     let mime_type = mime_type(&path);
     let kind = mime_type.split('/').next().filter(|kind| *kind != "application");
     // Bytes cannot be cut and still be of use, so a file that does not fit is refused.
     let as_text = (work.budget.bytes() / 4 * 3).min(WHOLE_BYTES);
     let limit = if kind.is_some() { as_text.max(MEDIA_BYTES) } else { as_text };
-    let bytes = read_start(work, &path, &place.absolute, limit)?;
+    let bytes = read_start(work, &key, &place.absolute, limit)?;
     if bytes.len() > limit {
         let message = format!("{path} is larger than the {limit} bytes that one reply can hold of it");
         let hint = "read text with read_text_file; the user can raise the bound with --max-reply-bytes";
         return Err(Error::new(ErrorCode::TooLarge, message, hint).into());
     }
     let data = STANDARD.encode(&bytes);
-    let key = path.clone();
     work.once_shown(move |seen| seen.record(&key, &bytes));
     let uri = if is_note(&path) { path } else { format!("file://{}", utf8_percent_encode(&path, NOT_IN_A_URL)) };
     Ok(match kind {

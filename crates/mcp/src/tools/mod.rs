@@ -148,6 +148,11 @@ impl Work<'_> {
     }
 
     /// The one name under which a file is remembered, however it was spelled.
+    fn key(&self, place: &Place) -> Result<String> {
+        self.access.identity(&place.absolute)
+    }
+
+    /// Where a path really leads, as replies show it.
     fn resolve(&self, place: &Place) -> Result<String> {
         self.access.resolve(&place.absolute)
     }

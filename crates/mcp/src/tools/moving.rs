@@ -13,7 +13,7 @@ pub(super) fn move_file(work: &mut Work<'_>) -> Answer {
     let update_links = work.args.optional("update_links")?.unwrap_or(true);
     work.args.finish()?;
     let kind = work.access.lstat(&source.absolute)?.kind;
-    let from = (kind != FileType::Symlink).then(|| work.resolve(&source)).transpose()?;
+    let from = (kind != FileType::Symlink).then(|| work.key(&source)).transpose()?;
     let moves = match work.namespace.door() {
         Some(door) => note_moves(door, from.as_deref(), work.resolve(&destination).ok().as_deref(), kind)?,
         None => Vec::new(),
@@ -22,7 +22,7 @@ pub(super) fn move_file(work: &mut Work<'_>) -> Answer {
         Some(door) => move_notes(work, door, [&source, &destination], &moves, update_links)?,
         None => work.access.rename_new(&source.absolute, &destination.absolute).map(|()| (None, String::new()))?,
     };
-    if let Some((from, to)) = from.zip(work.resolve(&destination).ok()) {
+    if let Some((from, to)) = from.zip(work.key(&destination).ok()).filter(|(from, to)| from != to) {
         work.seen.moved(&to, None);
         work.seen.moved(&from, Some(&to));
         // A rewritten note is not as the client saw it, so replacing it needs another read.

@@ -89,9 +89,9 @@ pub(super) fn read_start(work: &mut Work<'_>, key: &str, path: &str, length: usi
 }
 
 fn read(work: &mut Work<'_>, path: &str, wanted: Wanted, budget: Budget) -> Result<String> {
-    let (key, budget) = (work.access.resolve(path)?, budget.at_most(WHOLE_BYTES));
+    let (key, budget) = (work.access.identity(path)?, budget.at_most(WHOLE_BYTES));
     let explain = |error: Error| match error.code() {
-        ErrorCode::NotText => Error::new(error.code(), error.message(), "read_media_file gives its bytes").about(&key),
+        ErrorCode::NotText => Error::new(error.code(), error.message(), "read_media_file gives its bytes").about(path),
         _ => error,
     };
     let mut bytes = read_start(work, &key, path, HELD_BYTES)?;

@@ -6,7 +6,7 @@ use soulfs_door::{Error, Result, decode_text};
 use super::{Answer, Work, is_note};
 use crate::patch;
 use crate::reply::one_line;
-use crate::seen::Seen;
+use crate::seen::{self, Seen};
 
 /// More changes than this are only counted.
 const LISTED: usize = 20;
@@ -27,7 +27,7 @@ fn run(work: &mut Work<'_>, language: Language, argument: &'static str) -> Answe
     let (ending, mut output) = (Ending { dry_run, request: None, message: message.as_deref() }, Output::default());
     let mut uses = Vec::new();
     let ran = scripts::run_reviewed(work.namespace, &job, ending, &mut output, |view| {
-        uses = view.uses();
+        uses = seen::by_identity(&work.access, view.uses());
         uses.iter().try_for_each(|file| check(work.seen, file))
     });
     let said = [&output.stdout, &output.stderr].map(|bytes| ended(String::from_utf8_lossy(bytes).into_owned()));

@@ -16,7 +16,7 @@ pub(super) struct Changed {
 impl Work<'_> {
     /// Changes a file on top of whatever it holds now, in one step.
     pub(super) fn change(&mut self, place: &Place, make: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>) -> Result<Changed> {
-        let (key, mut sides) = (self.resolve(place)?, (None, Vec::new()));
+        let (key, mut sides) = (self.key(place)?, (None, Vec::new()));
         let written = self.access.update(&place.absolute, |now| {
             let after = make(now)?;
             sides = (now.map(<[u8]>::to_vec), after.clone());
@@ -48,7 +48,7 @@ pub(super) fn keeping_mark(replaced: Encoding, text: &str) -> Vec<u8> {
 pub(super) fn write_file(work: &mut Work<'_>) -> Answer {
     let (place, content): (_, String) = (work.place("path")?, work.args.required("content")?);
     work.args.finish()?;
-    let (key, mut bytes) = (work.resolve(&place)?, Vec::new());
+    let (key, mut bytes) = (work.key(&place)?, Vec::new());
     let written = work.access.update(&place.absolute, |now| {
         work.seen.check(&key, now, is_note(&key))?;
         bytes = keeping_mark(now.map_or(Encoding::Utf8, Encoding::of), &content);
@@ -82,7 +82,7 @@ pub(super) fn delete_file(work: &mut Work<'_>) -> Answer {
     let (place, recursive) = (work.place("path")?, work.args.or_default("recursive")?);
     work.args.finish()?;
     let kind = if_found(work.access.lstat(&place.absolute))?.map(|stat| stat.kind);
-    let key = (kind != Some(FileType::Symlink)).then(|| work.resolve(&place)).transpose()?;
+    let key = (kind != Some(FileType::Symlink)).then(|| work.key(&place)).transpose()?;
     match key.as_ref().filter(|key| kind == Some(FileType::File) && work.seen.revision(key).is_some()) {
         // Deleting loses someone else's change as surely as overwriting does.
         Some(key) => {

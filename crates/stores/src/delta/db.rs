@@ -183,7 +183,7 @@ impl Db {
 
     /// A writer killed before its sync leaves a commit that can be read but is not yet durable.
     pub(super) fn sync_wal(&self) -> Result<()> {
-        disk::if_present(File::open(self.wal()).and_then(|wal| wal.sync_all()))
+        disk::if_present(File::open(self.wal()).and_then(|wal| disk::sync(&wal)))
             .map(drop)
             .doing("sync the store's state")
     }

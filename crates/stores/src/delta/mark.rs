@@ -6,18 +6,18 @@
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::sync::OnceLock;
 
 use rusqlite::Connection;
 use soulfs_vault::VaultName;
 use soulfs_vfs::Result;
 
+use super::boot::{self, Moment};
 use super::failure::damaged;
 use super::{Store, rows};
 use crate::disk::{self, Doing, Lock};
-use crate::format::to_millis;
 
-const LENGTH: usize = 128;
+/// Each of its two lines is padded to this many bytes.
+const LINE: usize = 128;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Mark {
@@ -30,7 +30,7 @@ impl Mark {
     pub(super) fn read_from(file: &File) -> Result<Self> {
         // A read beside a write may be torn, which the checksum shows.
         for _ in 0..3 {
-            let mut bytes = [0; LENGTH];
+            let mut bytes = [0; 2 * LINE];
             let length = file.read_at(&mut bytes, 0).doing("read a vault's mark")?;
             if let Some(mark) = Self::parse(&String::from_utf8_lossy(&bytes[..length])) {
                 return Ok(mark);
@@ -40,13 +40,21 @@ impl Mark {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let ["1", boot, seq, checksum] = text.split_whitespace().collect::<Vec<_>>()[..] else { return None };
-        (checksum == checksum_of(seq)).then_some(Self { seq: seq.parse().ok()?, this_boot: boot == boot_id() })
+        let (first, second) = text.split_once('\n').unwrap_or((text, ""));
+        let ["1", boot_id, seq, checksum] = first.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+        if checksum != checksum_of(seq) {
+            return None;
+        }
+        Some(Self { seq: seq.parse().ok()?, this_boot: boot::is_this_boot(boot_id, parse_moment(second, boot_id)) })
     }
 
     pub(super) fn write(lock: &Lock, seq: u64) -> Result<()> {
-        let line = format!("1 {:.64} {seq} {}", boot_id(), checksum_of(&seq.to_string()));
-        lock.file().write_all_at(format!("{line:<0$}\n", LENGTH - 1).as_bytes(), 0).doing("write a vault's mark")
+        let Moment { started, uptime } = Moment::now();
+        let first = format!("1 {} {seq} {}", boot::id(), checksum_of(&seq.to_string()));
+        let moment = format!("{} {started} {uptime}", boot::id());
+        let second = format!("{moment} {}", checksum_of(&moment));
+        let text = format!("{first:<0$}\n{second:<0$}\n", LINE - 1);
+        lock.file().write_all_at(text.as_bytes(), 0).doing("write a vault's mark")
     }
 
     /// The newest batch up to which the files are known to have been written.
@@ -75,26 +83,13 @@ impl Store {
     }
 }
 
-fn checksum_of(seq: &str) -> String {
-    format!("{:08x}", crc32fast::hash(seq.as_bytes()))
+/// The moment in a mark's second line, unless the line is missing or torn, or was not written under `boot_id`.
+fn parse_moment(line: &str, boot_id: &str) -> Option<Moment> {
+    let (moment, checksum) = line.trim_end().rsplit_once(' ')?;
+    let (started, uptime) = moment.strip_prefix(boot_id)?.strip_prefix(' ')?.split_once(' ')?;
+    (checksum == checksum_of(moment)).then_some(Moment { started: started.parse().ok()?, uptime: uptime.parse().ok()? })
 }
 
-/// Where the system gives none, each process counts as a boot of its own, which errs towards holding.
-fn boot_id() -> &'static str {
-    static ID: OnceLock<String> = OnceLock::new();
-    ID.get_or_init(|| {
-        let id = system_boot_id().and_then(|id| Some(id.split_whitespace().next()?.chars().take(64).collect()));
-        id.unwrap_or_else(|| format!("process-{}-{}", std::process::id(), to_millis(std::time::SystemTime::now())))
-    })
-}
-
-#[cfg(not(target_os = "macos"))]
-fn system_boot_id() -> Option<String> {
-    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()
-}
-
-#[cfg(target_os = "macos")]
-fn system_boot_id() -> Option<String> {
-    use sysctl::Sysctl;
-    sysctl::Ctl::new("kern.bootsessionuuid").and_then(|control| control.value_string()).ok()
+fn checksum_of(text: &str) -> String {
+    format!("{:08x}", crc32fast::hash(text.as_bytes()))
 }

@@ -4,6 +4,7 @@
 //! waits for. Files and git objects follow from that journal. `docs/storage.md` argues each crash point.
 
 mod aside;
+mod boot;
 mod carry;
 mod db;
 mod displaced;

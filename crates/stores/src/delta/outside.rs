@@ -35,6 +35,9 @@ struct Scan {
 
 impl Store {
     pub(super) fn outside_changes(self: &Arc<Self>, vault: &VaultName, scope: &Scope) -> Result<Outside> {
+        if self.tree(vault).is_behind_link() {
+            return Ok(Outside::default());
+        }
         let mut pauses = 0;
         loop {
             let (outside, mid_save) = self.look_once(vault, scope)?;

@@ -16,10 +16,18 @@ use super::place::{Placement, place, stage_whole};
 use super::rows::{self, BatchRow, ChangeRow};
 use super::snapshot::View;
 use super::writer::DeltaWriter;
-use crate::disk::Doing;
+use crate::disk::{Doing, NameTrial};
 use crate::format::to_millis;
 
 const MAYBE_DEBRIS: &str = "it was not yet on the disk at a crash or restart, so it may be debris";
+const NAME_REFUSED: &str = "the disk does not take its name, so it has no file; move it with `soulfs mv`";
+
+/// A file that recovery must leave as it is.
+struct Suspect {
+    path: String,
+    found: Found,
+    why: &'static str,
+}
 
 impl DeltaWriter {
     /// Brings the files and the mark up to the vault's newest batch, and gives that batch's number.
@@ -33,9 +41,9 @@ impl DeltaWriter {
             drop(view);
             if !suspects.is_empty() {
                 let db = self.store.db.write()?;
-                suspects
-                    .iter()
-                    .try_for_each(|(path, it)| rows::hold(&db, &self.vault, path, it.revision(), MAYBE_DEBRIS))?;
+                for Suspect { path, found, why } in &suspects {
+                    rows::hold(&db, &self.vault, path, found.revision(), why)?;
+                }
                 db.finish()?;
             }
         }
@@ -46,7 +54,7 @@ impl DeltaWriter {
     }
 
     /// Restores the files of the batches after `written`, and gives those that it must not touch.
-    fn restore_files(&self, view: &View, written: u64) -> Result<Vec<(String, Found)>> {
+    fn restore_files(&self, view: &View, written: u64) -> Result<Vec<Suspect>> {
         let (store, vault) = (&self.store, &self.vault);
         let (tree, work) = (store.tree(vault), self.work_dir()?);
         let mut newest: BTreeMap<String, (Slot, ChangeRow)> = BTreeMap::new();
@@ -59,6 +67,7 @@ impl DeltaWriter {
         }
         let redone = to_millis(SystemTime::now());
         let (mut placements, mut sources, mut suspects) = (Vec::new(), Vec::new(), Vec::new());
+        let mut trial = NameTrial::new(&work);
         for (path, (slot, change)) in &newest {
             let seen = tree.observe_exactly(path).doing("read a note's file")?;
             // A change that was held before the batch, and is already on the shelf, is safe to replace too.
@@ -71,7 +80,13 @@ impl DeltaWriter {
                 found => found == Found::Missing,
             };
             if !replaceable {
-                suspects.push((path.clone(), seen.found));
+                suspects.push(Suspect { path: path.clone(), found: seen.found, why: MAYBE_DEBRIS });
+                continue;
+            }
+            tree.check_not_behind_link()?;
+            // The store may have come from a volume that took the name. The other notes must not wait for this one.
+            if seen.found == Found::Missing && trial.refusal(path).doing("try a note's name")?.is_some() {
+                suspects.push(Suspect { path: path.clone(), found: seen.found, why: NAME_REFUSED });
                 continue;
             }
             let slot = Slot {

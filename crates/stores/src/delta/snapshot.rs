@@ -128,7 +128,7 @@ impl Snapshot for View {
 
     fn has_vault(&self, vault: &VaultName) -> Result<bool> {
         Ok(rows::number(&self.db, "SELECT 1 FROM vaults WHERE name = ?", [vault.as_str()])? > 0
-            || disk::is_real_dir(self.store.tree(vault).root()))
+            || self.store.tree(vault).is_real_folder())
     }
 
     fn list(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<Entry>> {

@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use rusqlite::params;
 use soulfs_vault::VaultName;
-use soulfs_vault::storage::{Aside, AsideState, Batch, Found, Origin, OutsideChange, Snapshot, Wait, Write, Writer};
+use soulfs_vault::storage::{
+    Aside, AsideState, Batch, Found, Origin, OutsideChange, Snapshot, Wait, Write, Writer, fold,
+};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::db::Session;
@@ -21,7 +23,7 @@ use super::place::{Placement, place, stage_whole};
 use super::rows::{self, BatchRow, NewChange};
 use super::threads::both;
 use super::{Store, seal};
-use crate::disk::{self, Doing, Lock, NoteTree, Seen};
+use crate::disk::{self, Doing, Lock, NameTrial, NoteTree, Seen};
 use crate::format::to_millis;
 use crate::git;
 
@@ -119,6 +121,7 @@ impl Writer for DeltaWriter {
     fn revert(&mut self, changes: &[&OutsideChange]) -> Result<()> {
         let (store, vault) = (&self.store, &self.vault);
         let (tree, work, view) = (store.tree(vault), self.work_dir()?, store.view()?);
+        tree.check_not_behind_link()?;
         let now = to_millis(SystemTime::now());
         // No batch has the number 0, so these slots are swept like those of a sealed one.
         let slot_at = |position: usize| Slot { time: now, seq: 0, position: position as u64, redone: 0 };
@@ -172,13 +175,17 @@ impl DeltaWriter {
         writes: &'a [Write<'a>],
         staged: &mut Staged<'a>,
     ) -> Result<()> {
+        tree.check_not_behind_link()?;
         let work = self.work_dir()?;
         let volumes = [&*work, tree.root()].map(|dir| fs::metadata(dir).map(|meta| meta.dev()));
         if matches!(volumes, [Ok(a), Ok(b)] if a != b) {
             let message = format!("the folder of {} is on another volume than the rest of the store", self.vault);
             return Err(Error::new(ErrorCode::InvalidConfig, message, "move it back, or move the whole store there"));
         }
-        let removed: HashSet<&str> = writes.iter().filter(|it| it.content.is_none()).map(|it| &*it.path).collect();
+        self.check_names(&work, writes)?;
+        // Folded, since what the batch removes also frees its other spellings on a volume that ignores case.
+        let removed: HashSet<String> =
+            writes.iter().filter(|it| it.content.is_none()).map(|it| fold(&it.path)).collect();
         let emptied: HashSet<&str> =
             removed.iter().flat_map(|it| it.match_indices('/').map(|at| &it[..at.0])).collect();
         staged.new_folders = NewFolders::stage(tree, &work, writes).doing("write a note's folder")?;
@@ -186,7 +193,7 @@ impl DeltaWriter {
         for (position, write) in writes.iter().enumerate().filter(|(_, write)| !write.on_disk) {
             let folder = disk::split_folder(&write.path).0;
             if checked.insert(folder) {
-                tree.check_folder(folder, &|path| removed.contains(path))?;
+                tree.check_folder(folder, &|path| removed.contains(&fold(path)))?;
             }
             let seen = match staged.new_folders.file(&write.path) {
                 Some(file) => Seen::missing(file),
@@ -195,7 +202,7 @@ impl DeltaWriter {
             if seen.found.is(write.revision()) {
                 continue;
             }
-            if seen.found == Found::Missing && !emptied.contains(&*write.path) {
+            if seen.found == Found::Missing && (emptied.is_empty() || !emptied.contains(&*fold(&write.path))) {
                 tree.check_not_a_folder(&write.path, &seen)?;
             }
             let slot = Slot { time: to_millis(origin.time), seq, position: position as u64, redone: 0 };
@@ -208,6 +215,18 @@ impl DeltaWriter {
             let file = work.join(slot.to_string());
             staged.placements.push(Placement::new(&write.path, file, write.content.is_none(), &seen));
             staged.sources.push((slot, write, seen.meta));
+        }
+        Ok(())
+    }
+
+    /// Refuses a note whose file could not be made once it has been committed.
+    fn check_names(&self, work: &Path, writes: &[Write<'_>]) -> Result<()> {
+        let mut trial = NameTrial::new(work);
+        for write in writes.iter().filter(|it| it.content.is_some() && it.previous.is_none() && !it.on_disk) {
+            if let Some(cause) = trial.refusal(&write.path).doing("try a note's name")? {
+                let id = self.vault.note(&write.path)?;
+                return Err(disk::refused_name(&cause).about(&id).with("id", id.to_string()));
+            }
         }
         Ok(())
     }

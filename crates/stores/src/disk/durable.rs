@@ -5,10 +5,17 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use rustix::io::Errno;
+
 use super::if_present;
 
+/// Gets an open file or folder onto the disk, as thoroughly as its volume can.
+pub fn sync(file: &File) -> io::Result<()> {
+    soulfs_vfs::sync(file, rustix::fs::fsync)
+}
+
 pub(crate) fn sync_dir(dir: &Path) -> io::Result<()> {
-    File::open(dir)?.sync_all()
+    sync(&File::open(dir)?)
 }
 
 /// Makes a folder and its missing parents, and syncs each new name.
@@ -36,7 +43,7 @@ pub fn replace_durably(file: &Path, bytes: &[u8]) -> io::Result<()> {
             new.set_permissions(old.permissions())?;
         }
         new.write_all(bytes)?;
-        new.sync_all()?;
+        sync(&new)?;
         fs::rename(&temporary, file)
     });
     if written.is_err() {
@@ -61,7 +68,13 @@ pub fn sync_many(root: &Path, count: usize, paths: impl FnOnce() -> io::Result<V
         if if_present(fs::symlink_metadata(&path))?.is_some_and(|meta| meta.is_file() || meta.is_dir()) {
             match File::open(&path) {
                 Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {}
-                opened => if_present(opened)?.map_or(Ok(()), rustix::fs::fsync)?,
+                opened => {
+                    let Some(file) = if_present(opened)? else { continue };
+                    rustix::fs::fsync(&file).or_else(|errno| match errno {
+                        Errno::INVAL | Errno::NOTSUP => sync(&file),
+                        fault => Err(fault.into()),
+                    })?;
+                }
             }
         }
     }

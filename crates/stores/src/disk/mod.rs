@@ -1,7 +1,9 @@
 //! What the local stores need from the file system.
 
+mod descriptors;
 mod durable;
 mod lock;
+mod names;
 mod observe;
 mod scan;
 mod strays;
@@ -11,16 +13,21 @@ mod tree;
 use std::io;
 use std::path::Path;
 
+pub use descriptors::allow_open_files;
+pub(crate) use descriptors::lack_of_open_files;
 pub(crate) use durable::sync_dir;
-pub use durable::{create_dir_durably, replace_durably, sync_many};
+pub use durable::{create_dir_durably, replace_durably, sync, sync_many};
 pub use lock::Lock;
+pub(crate) use names::{NameTrial, is_refused_name, refused_name};
 pub(crate) use observe::{Seen, Stamp, TOO_LARGE, UNREADABLE, hash_in_parts, look_at};
 pub(crate) use scan::{changed_files, plain_note_files, search_files};
 use soulfs_vault::VaultName;
 use soulfs_vfs::{Error, ErrorCode, Result};
 pub(crate) use strays::out_of_place;
 pub use strays::outside_every_vault;
-pub(crate) use swap::{exchange, has_writer, is_open_for_writing, put_in_place, rename_new, shove_aside, stage};
+pub(crate) use swap::{
+    exchange, has_writer, is_open_for_writing, put_in_place, rename_new, respell, shove_aside, stage,
+};
 pub(crate) use tree::{NoteTree, create_vault_dir, is_real_dir, looks_like_lock_file, vault_dirs};
 
 /// Names an operating system failure inside a store, without saying where the store is.
@@ -37,6 +44,7 @@ impl<T, E: Into<io::Error>> Doing<T> for Result<T, E> {
                 io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem if !action.starts_with("read") => {
                     read_only(&format!("cannot {action}: {cause}"))
                 }
+                _ if is_refused_name(&cause) => refused_name(&cause),
                 _ => {
                     let named = Error::io(action, &cause);
                     Error::new(ErrorCode::IoError, named.message(), named.hint())
@@ -59,6 +67,8 @@ pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        // Some volumes refuse even to look for a name that they could not hold.
+        Err(error) if rustix::io::Errno::from_io_error(&error) == Some(rustix::io::Errno::ILSEQ) => Ok(None),
         other => other.map(Some),
     }
 }

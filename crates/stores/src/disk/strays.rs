@@ -19,7 +19,8 @@ pub fn outside_every_vault(notes: &Path) -> Result<Vec<String>> {
         for (name, kind) in named_entries(&notes.join(prefix)).doing(READ)? {
             let path = format!("{prefix}{name}");
             let is_vault = kind.is_dir() && VaultName::new(&path).is_ok();
-            if !is_vault && path != "guest-souls" && !name.starts_with(".soulfs") {
+            let holds_vaults = kind.is_dir() && path == "guest-souls";
+            if !is_vault && !holds_vaults && !name.starts_with(".soulfs") {
                 paths.push(path);
             }
         }

@@ -43,6 +43,17 @@ pub(crate) fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
+/// Renames `from` to `to`, which its volume takes for the same name.
+pub(crate) fn respell(from: &Path, to: &Path) -> io::Result<()> {
+    let is_listed = |entry: &fs::DirEntry| Some(&*entry.file_name()) == to.file_name();
+    if fs::rename(from, to).is_ok() && super::entries(to.parent().unwrap_or(to))?.iter().any(is_listed) {
+        return Ok(());
+    }
+    // Linux sees one file on both sides, and does nothing.
+    let between = shove_aside(from, to)?;
+    rename_new(&between, to).inspect_err(|_| drop(rename_new(&between, from)))
+}
+
 /// Swaps the two names, and says whether it could. Where the volume cannot, `staged` simply replaces `target`.
 pub(crate) fn exchange(staged: &Path, target: &Path) -> io::Result<bool> {
     match renameat_with(CWD, staged, CWD, target, RenameFlags::EXCHANGE) {

@@ -31,12 +31,34 @@ pub(crate) struct Walked {
 /// Remembers the folders that it has listed, so make one for each operation.
 pub(crate) struct NoteTree {
     root: PathBuf,
+    /// How many folders the vault's name has, the last of which is the root.
+    depth: usize,
     listings: RefCell<HashMap<PathBuf, Rc<Listing>>>,
 }
 
 impl NoteTree {
     pub(crate) fn new(notes: &Path, vault: &VaultName) -> Self {
-        Self { root: notes.join(vault.as_str()), listings: RefCell::default() }
+        let depth = vault.as_str().split('/').count();
+        Self { root: notes.join(vault.as_str()), depth, listings: RefCell::default() }
+    }
+
+    /// Whether the vault's folder is there, and is reached through no link.
+    pub(crate) fn is_real_folder(&self) -> bool {
+        self.root.ancestors().take(self.depth).all(is_real_dir)
+    }
+
+    /// Whether a link stands for the vault's folder. What is behind it is not the store's.
+    pub(crate) fn is_behind_link(&self) -> bool {
+        self.root.ancestors().take(self.depth).any(Path::is_symlink)
+    }
+
+    /// Refuses to change files that are [behind a link](Self::is_behind_link).
+    pub(crate) fn check_not_behind_link(&self) -> Result<()> {
+        if self.is_behind_link() {
+            let hint = "put a real folder in its place; `soulfs doctor` names it";
+            return Err(Error::new(ErrorCode::NotADirectory, "a link is in the place of the vault's folder", hint));
+        }
+        Ok(())
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -245,7 +267,7 @@ fn respell(dir: &Path) -> io::Result<()> {
     }
     let names: Vec<String> = entries(parent)?.iter().map(|entry| to_nfc(name_text(&entry.file_name()))).collect();
     match names.iter().find(|stored| fold(stored) == fold(name)) {
-        Some(stored) if !names.contains(&to_nfc(name.to_owned())) => fs::rename(parent.join(stored), dir),
+        Some(stored) if !names.contains(&to_nfc(name.to_owned())) => super::respell(&parent.join(stored), dir),
         _ => Ok(()),
     }
 }
@@ -313,6 +335,9 @@ pub(crate) fn is_real_dir(path: &Path) -> bool {
 pub(crate) fn vault_dirs(notes: &Path) -> io::Result<Vec<VaultName>> {
     let mut vaults = Vec::new();
     for prefix in ["", "guest-souls/"] {
+        if !prefix.is_empty() && !is_real_dir(&notes.join("guest-souls")) {
+            continue;
+        }
         for entry in entries(&notes.join(prefix))? {
             if entry.file_type()?.is_dir() {
                 vaults.extend(VaultName::new(&format!("{prefix}{}", name_text(&entry.file_name()))).ok());
@@ -325,7 +350,7 @@ pub(crate) fn vault_dirs(notes: &Path) -> io::Result<Vec<VaultName>> {
 
 pub(crate) fn create_vault_dir(notes: &Path, vault: &VaultName) -> Result<()> {
     let dir = notes.join(vault.as_str());
-    if fs::symlink_metadata(&dir).is_ok_and(|meta| !meta.is_dir()) {
+    if fs::symlink_metadata(&dir).is_ok_and(|meta| !meta.is_dir()) || NoteTree::new(notes, vault).is_behind_link() {
         let message = format!("a link or a file has the name of the vault {vault}");
         return Err(Error::new(ErrorCode::NotADirectory, message, "a vault is a real folder; move that one away"));
     }

@@ -166,7 +166,7 @@ impl Snapshot for Files {
     }
 
     fn has_vault(&self, vault: &VaultName) -> Result<bool> {
-        Ok(disk::is_real_dir(&self.dir.join(vault.as_str())))
+        Ok(self.tree(vault).is_real_folder())
     }
 
     fn list(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<Entry>> {

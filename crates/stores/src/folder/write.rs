@@ -80,7 +80,7 @@ impl FolderWriter {
         };
         let staged = disk::stage(temporary, &content.bytes, seen.meta.as_ref()).doing("write the note")?;
         if sync {
-            staged.sync_all().doing("write the note")?;
+            disk::sync(&staged).doing("write the note")?;
         }
         drop(staged);
         if write.previous.is_none() {
@@ -113,7 +113,7 @@ impl FolderWriter {
         let same_name = soulfs_vault::storage::fold(&from.path) == soulfs_vault::storage::fold(&to.path);
         let moved = match disk::rename_new(&source, &target) {
             // On a volume that ignores case, the file is in its own way.
-            Err(error) if same_name && error.kind() == io::ErrorKind::AlreadyExists => fs::rename(&source, &target),
+            Err(error) if same_name && error.kind() == io::ErrorKind::AlreadyExists => disk::respell(&source, &target),
             other => other,
         };
         self.claim(moved, to)?;

@@ -179,7 +179,11 @@ fn object_id(kind: Kind, bytes: &[u8]) -> ObjectId {
     ObjectId::from_bytes_or_panic(&digest)
 }
 
+/// The error for a history that cannot be read. A sound one looks so too while no more files can be opened.
 pub(crate) fn damaged(why: impl std::fmt::Display) -> Error {
+    if let Some(cause) = disk::lack_of_open_files() {
+        return Error::io("read the git history", &cause);
+    }
     let message = format!("the store's git history is damaged: {why}");
     Error::new(ErrorCode::BackendUnavailable, message, "run `soulfs doctor --repair`").with("damaged", "history")
 }

@@ -70,10 +70,10 @@ impl PackFile {
             file.rewind()?;
             let checksum = checksum_of(&mut file)?;
             file.write_all(&checksum)?;
-            file.sync_all()?;
+            disk::sync(&file)?;
             let mut index = File::create(self.dir.join("tmp_soulfs_idx"))?;
             index.write_all(&index_bytes(&mut self.entries, &checksum))?;
-            index.sync_all()?;
+            disk::sync(&index)?;
             let pack = self.dir.join(format!("{PREFIX}{}.pack", hex::encode(checksum)));
             fs::rename(self.dir.join("tmp_soulfs_pack"), &pack)?;
             fs::rename(self.dir.join("tmp_soulfs_idx"), pack.with_extension("idx"))?;

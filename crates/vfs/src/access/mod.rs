@@ -2,6 +2,7 @@
 
 mod fork;
 mod moves;
+mod naming;
 mod pipeline;
 mod search;
 
@@ -157,9 +158,19 @@ impl Access {
     }
 
     /// Where a path really leads, as replies show it. Nothing is claimed.
+    ///
+    /// Every spelling of an entry that exists gives the same text.
     pub fn resolve(&self, path: &str) -> Result<String> {
         let target = self.begin()?.target(path, Operation::Stat, true)?;
         Ok(self.vfs.0.mounts.display(target.real.to_string()))
+    }
+
+    /// A key for what is at a path. Unlike [`resolve`](Self::resolve), it is the same for every spelling also while
+    /// nothing is there, and after a change of case. It is itself such a spelling.
+    #[doc(hidden)]
+    pub fn identity(&self, path: &str) -> Result<String> {
+        let target = self.begin()?.target(path, Operation::Stat, true)?;
+        Ok(self.vfs.0.mounts.display(target.identity.as_ref().unwrap_or(&target.real).to_string()))
     }
 
     /// Does all that comes before the backend, for an `operation` that the caller then carries out in another way.
@@ -211,7 +222,8 @@ impl Access {
         let mut op = self.begin()?;
         let target = op.target(path, operation, false)?;
         let real = target.real.parent().unwrap_or_else(|| target.real.clone());
-        let parent = Target { given: real.clone(), place: op.mounts().route(&real), real, via: Vec::new() };
+        let identity = target.identity.as_ref().and_then(VfsPath::parent);
+        let parent = Target { identity, ..Target::new(real.clone(), real, op.mounts()) };
         // A mount point or a folder on the way to one always exists, although its backend may not have it yet.
         let makes_parents = makes_parents || op.holds_mounts(&parent) || parent.is_mount_point();
         if makes_parents || self.seats.len() == 1 {

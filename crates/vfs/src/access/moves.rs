@@ -1,5 +1,7 @@
 //! Removing, moving and copying: the operations that can reach many files, or two mounts.
 
+use std::sync::Arc;
+
 use super::{Access, Op, Target};
 use crate::backend::{self, if_found};
 use crate::claims::Region;
@@ -30,7 +32,8 @@ impl Access {
 
     /// Moves a file, link or folder, creating the new parents. A file takes the place of a file that is there.
     ///
-    /// Across mounts, each file is removed only once its copy is durable.
+    /// Across mounts, each file is removed only once its copy is durable. Where a volume takes `to` for another
+    /// spelling of `from`, the entry gets that spelling.
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
         self.move_entry(from, to, true)
     }
@@ -68,6 +71,12 @@ impl Access {
         let mut op = self.begin()?;
         let (from, to) = (op.target(from, Operation::Remove, false)?, op.target(to, Operation::Write, false)?);
         op.refuse_mount_point(&from).and(op.refuse_mount_point(&to))?;
+        let respelled = op.respelling(&from, &to)?.map(Arc::new);
+        let is_respelling = respelled.is_some();
+        let to = respelled.unwrap_or(to);
+        if is_respelling {
+            op.permit(&to, Operation::Write)?;
+        }
         if to.real.below(&from.real).is_some_and(|rest| !rest.is_empty()) {
             return Err(op.name(
                 &from,
@@ -98,7 +107,8 @@ impl Access {
             let source = from.below(rest)?;
             Ok((op.stat(&source)?, source.real, to.real.join(rest)?))
         });
-        let (described, there) = (described.collect::<Result<Vec<_>>>()?, if_found(op.stat(&to))?);
+        let described = described.collect::<Result<Vec<_>>>()?;
+        let there = if is_respelling { None } else { if_found(op.stat(&to))? };
         op.move_entries(&from, &to, &entries, replace)?;
         if let Some(mut ledger) = self.ledger() {
             described.iter().for_each(|(stat, from, to)| ledger.note_move(from, stat, to, there.as_ref()));
@@ -108,9 +118,14 @@ impl Access {
 }
 
 impl Target {
+    /// Whether the two are spellings of one name, so that a copy from one to the other would be the file itself.
+    fn is_same_name_as(&self, other: &Self) -> bool {
+        self.identity.is_some() && self.identity == other.identity
+    }
+
     fn below(&self, rest: &str) -> Result<Self> {
         let place = self.place.as_ref().map(|(mount, path)| path.join(rest).map(|path| (*mount, path))).transpose()?;
-        Ok(Self { given: self.given.join(rest)?, real: self.real.join(rest)?, via: Vec::new(), place })
+        Ok(Self { given: self.given.join(rest)?, real: self.real.join(rest)?, identity: None, via: Vec::new(), place })
     }
 }
 
@@ -120,7 +135,7 @@ impl Op<'_> {
             && a == b
         {
             match self.on_file(to, |backend, path| backend.rename(source, path, replace)) {
-                Err(error) if error.code() == ErrorCode::Unsupported => {}
+                Err(error) if error.code() == ErrorCode::Unsupported && !from.is_same_name_as(to) => {}
                 moved => return moved,
             }
         }
@@ -159,7 +174,8 @@ impl Op<'_> {
         let pairs = pairs.collect::<Result<Vec<_>>>()?;
         // Everything is copied before anything is removed, so that a failure leaves the source whole.
         for (index, (source, copy, kind)) in pairs.iter().enumerate() {
-            if let Err(error) = self.copy_entry(source, copy, *kind, replace) {
+            // Two names in a folder may be one on the new volume, so nothing inside it may be replaced.
+            if let Err(error) = self.copy_entry(source, copy, *kind, replace && index == 0) {
                 for (_, made, _) in pairs[..index].iter().rev() {
                     let _ = self.on_file(made, |backend, path| backend.remove(path, false));
                 }

@@ -4,13 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, MutexGuard, PoisonError, RwLockReadGuard};
 
 use super::Access;
-use crate::backend::{self, Resolved, VfsAccess};
+use crate::backend::{self, VfsAccess};
 use crate::claims::{self, Claim, Conflict, Region};
 use crate::mounts::Mounts;
 use crate::{Error, ErrorCode, FileType, Operation, Result, Verdict, VfsPath, locked};
 
-/// More links in a row than this go in a circle.
-const MAX_HOPS: usize = 40;
 /// Past this many, the remembered targets are forgotten and worked out again.
 const REMEMBERED: usize = 1 << 16;
 
@@ -30,8 +28,10 @@ pub(super) struct State {
 pub(crate) struct Target {
     /// As the caller spelled it.
     pub(crate) given: VfsPath,
-    /// Where its links lead.
+    /// Where its links lead, spelled as it is stored.
     pub(crate) real: VfsPath,
+    /// What all its spellings have in common, even if it does not exist. `None` where it has only one.
+    pub(crate) identity: Option<VfsPath>,
     /// The spellings that it had on the way from one to the other.
     pub(crate) via: Vec<VfsPath>,
     /// The mount, and the path as its backend sees it.
@@ -39,6 +39,16 @@ pub(crate) struct Target {
 }
 
 impl Target {
+    /// What `given` names, on the assumption that it is really at `real`.
+    pub(super) fn new(given: VfsPath, real: VfsPath, mounts: &Mounts) -> Self {
+        Self { place: mounts.route(&real), given, real, identity: None, via: Vec::new() }
+    }
+
+    /// This target, once it has turned out to be at `real`.
+    pub(super) fn at(&self, real: VfsPath, mounts: &Mounts) -> Self {
+        Self { via: self.via.clone(), ..Self::new(self.given.clone(), real, mounts) }
+    }
+
     pub(super) fn is_mount_point(&self) -> bool {
         self.place.as_ref().is_some_and(|(_, path)| path.is_root())
     }
@@ -122,7 +132,7 @@ impl<'a> Op<'a> {
             None => {
                 let given = VfsPath::intern(&self.mounts().parse(typed)?);
                 let real = self.mounts().unalias(&given)?;
-                let route = Arc::new(Target { place: self.mounts().route(&real), given, real, via: Vec::new() });
+                let route = Arc::new(Target::new(given, real, self.mounts()));
                 if self.state.routes.len() == REMEMBERED {
                     self.state.routes.clear();
                 }
@@ -130,32 +140,17 @@ impl<'a> Op<'a> {
                 route
             }
         };
-        match self.follow_links(Arc::clone(&route), follow) {
+        match self.trace(Arc::clone(&route), follow) {
             Ok(target) => self.permit(&target, operation).map(|()| target),
             // What the policy denies must not show through the way that it fails.
             Err(error) => self.access.judge(&route, operation).and(Err(self.name(&route, error))),
         }
     }
 
-    fn follow_links(&mut self, mut target: Arc<Target>, follow: bool) -> Result<Arc<Target>> {
-        let mounts = self.mounts();
-        for _ in 0..MAX_HOPS {
-            let Some((mount, path)) = &target.place else { return Ok(target) };
-            let real = match self.session(*mount)?.resolve(path, follow)? {
-                Resolved::Same => return Ok(target),
-                Resolved::Inside(rest) => mounts.table[*mount].prefix.join(&rest)?,
-                Resolved::Host(host) => mounts.locate(&host).ok_or_else(|| mounts.outside("its link leads"))??,
-            };
-            let via = target.via.iter().chain([&target.real]).cloned().collect();
-            target = Arc::new(Target { given: target.given.clone(), place: mounts.route(&real), real, via });
-        }
-        Err(Error::new(ErrorCode::InvalidPath, "its links go in a circle", "remove one of the links"))
-    }
-
     pub(crate) fn permit(&self, target: &Target, operation: Operation) -> Result<()> {
         self.access.judge(target, operation)?;
         let refusal = match &target.place {
-            Some((mount, _)) if operation.is_change() && self.mounts().table[*mount].read_only => {
+            Some(_) if operation.is_change() && self.is_read_only(target) => {
                 Error::new(ErrorCode::ReadOnly, "it is mounted read-only", "write somewhere else, or ask the user")
             }
             None if operation != Operation::Stat && !self.holds_mounts(target) => self.mounts().outside("it is"),
@@ -170,7 +165,10 @@ impl<'a> Op<'a> {
         for (target, region, writes) in wanted {
             // Whoever changes a link on the way changes what the path means.
             let links = target.via.iter().map(|link| (link, &Region::Path, false));
-            for (anchor, region, writes) in [(&target.real, region, *writes)].into_iter().chain(links) {
+            // Two spellings of a name that does not exist yet meet only under their identity.
+            let folded = target.identity.as_ref().map(|identity| (identity, region.in_lower_case()));
+            let folded = folded.iter().map(|(identity, region)| (*identity, region, *writes));
+            for (anchor, region, writes) in [(&target.real, region, *writes)].into_iter().chain(folded).chain(links) {
                 let held = self.state.claimed.get(anchor);
                 if !held.is_some_and(|held| held.iter().any(|it| it.0 == *region && it.1 == writes)) {
                     claims.push(Claim { anchor: anchor.clone(), region: region.clone(), writes });

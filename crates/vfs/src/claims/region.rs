@@ -24,6 +24,18 @@ pub(crate) enum Region {
     Subtree,
 }
 
+impl Region {
+    /// This region as it is claimed below an identity, whose names have lost their case.
+    pub(crate) fn in_lower_case(&self) -> Self {
+        match self {
+            Self::Pattern(glob) => {
+                Glob::new(&glob.as_str().to_lowercase()).map_or(Self::Subtree, |glob| Self::Pattern(Arc::new(glob)))
+            }
+            other => other.clone(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Claim {
     pub(crate) anchor: VfsPath,

@@ -68,13 +68,15 @@ impl StagedView {
         for &(mount, set, phase) in turns {
             let files = phase.map_or_else(|| set.files.iter().collect(), |phase| set.files_in(phase));
             let removed: HashSet<_> = set.removed_folders.iter().collect();
+            let old_spellings: HashMap<_, _> = set.respelled.iter().map(|(old, new)| (new, old)).collect();
             for file in files {
                 let path = VfsPath::intern(&self.outer(mount, file.path.as_str()));
                 spares.extend(ledger.entries.get(&path).and_then(|entry| gone.remove(entry.origin.as_ref()?)));
                 if phase.is_some() && file.before.is_some() {
                     let mut folders = std::iter::successors(file.path.parent(), VfsPath::parent);
                     let folder = folders.find(|it| !removed.contains(it)).unwrap_or_else(|| VfsPath::intern("/"));
-                    gone.insert(path, (mount, file, folder));
+                    let origin = old_spellings.get(&file.path).map_or(&file.path, |old| *old);
+                    gone.insert(VfsPath::intern(&self.outer(mount, origin.as_str())), (mount, file, folder));
                 }
             }
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::room::Room;
 use super::state::{Node, Staged};
-use crate::backend::{self, Resolved, Select, Vfs, VfsAccess, if_found};
+use crate::backend::{self, Resolved, Select, Spelling, Vfs, VfsAccess, if_found};
 use crate::path::{self, ancestors};
 use crate::{
     Caller, ChangeSet, DirEntry, Error, ErrorCode, ExecId, FileType, Found, Result, Stat, Step, VfsPath, Written,
@@ -44,6 +44,10 @@ impl Vfs for Layer {
     fn host_root(&self) -> Option<&std::path::Path> {
         self.base.host_root()
     }
+
+    fn locate(&self, path: &std::path::Path, follow_last: bool) -> Option<String> {
+        self.base.locate(path, follow_last)
+    }
 }
 
 /// The lock is never held while the base is called; claims keep concurrent callers apart.
@@ -54,21 +58,71 @@ struct Session {
 
 impl Session {
     /// What hides the base at `path`, if anything does.
-    fn node(&self, path: &VfsPath) -> Result<Option<Node>> {
+    fn node(&mut self, path: &VfsPath) -> Result<Option<Node>> {
         let staged = locked(&self.staged);
-        let mut is_hidden = false;
-        for above in ancestors(path.as_str()).filter_map(|folder| staged.nodes.get(folder)) {
-            if matches!(above, Node::File { .. }) {
-                return Err(backend::not_a_directory());
-            }
-            // A staged folder is new or was emptied, so nothing of the base shows through it.
-            is_hidden = true;
+        let node = staged.node(path.as_str())?;
+        if node.is_some() || !staged.has_removals {
+            return Ok(node);
         }
-        Ok(staged.nodes.get(path.as_str()).cloned().or(is_hidden.then_some(Node::Removed)))
+        drop(staged);
+        // An entry that has been removed must not show through under another spelling.
+        let Some(spelling) = self.base.spell(path)? else { return Ok(None) };
+        let is_shown = locked(&self.staged).shows_base_entry(&format!("/{}", spelling.stored));
+        Ok((!is_shown).then_some(Node::Removed))
     }
 
     fn set(&self, path: &VfsPath, node: Node) -> Result<()> {
         locked(&self.staged).set(path, node).map(drop)
+    }
+
+    /// Refuses a new entry whose name the view has in another spelling.
+    fn expect_no_twin(&mut self, path: &VfsPath) -> Result<()> {
+        match self.spell(path)? {
+            Some(spelling) if spelling.stored != path.relative() => Err(backend::already_exists()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Puts `node` at `path`, and takes every other spelling of that name to it from now on.
+    fn make(&mut self, path: &VfsPath, node: Node) -> Result<()> {
+        let spelling = self.base.spell(path)?;
+        self.set(path, node)?;
+        if let Some(spelling) = spelling {
+            locked(&self.staged).made_names.insert(spelling.identity, path.name().to_owned());
+        }
+        Ok(())
+    }
+
+    /// The base's file that the file at `path` is a move of, or else that path itself.
+    fn origin(&mut self, path: &VfsPath) -> Result<String> {
+        match self.node(path)? {
+            Some(Node::File { moved_from: Some(first), .. }) => Ok(first),
+            _ => Ok(path.to_string()),
+        }
+    }
+
+    /// Moves `entries` to `places` that are other spellings of their own paths.
+    fn respell(&mut self, entries: &[Loaded], places: &[VfsPath]) -> Result<()> {
+        for (position, ((old, bytes), new)) in entries.iter().zip(places).enumerate() {
+            if let Err(error) = self.respell_entry(old, bytes.clone(), new) {
+                // No name may be left in two spellings.
+                for (made, (old, _)) in places[..position].iter().zip(entries) {
+                    self.set(made, Node::Removed)?;
+                    let spelling = self.base.spell(old)?;
+                    let names = spelling.map(|spelling| (spelling.identity, old.name().to_owned()));
+                    locked(&self.staged).made_names.extend(names);
+                }
+                return Err(error);
+            }
+        }
+        self.take_away(entries)
+    }
+
+    fn respell_entry(&mut self, old: &VfsPath, bytes: Option<Arc<[u8]>>, new: &VfsPath) -> Result<()> {
+        let Some(bytes) = bytes else { return self.make(new, Node::Folder) };
+        let moved_from = Some(self.origin(old)?);
+        locked(&self.staged).see(new, None)?;
+        self.make(new, Node::File { bytes, moved_from })
     }
 
     fn bytes(&mut self, path: &VfsPath) -> Result<Arc<[u8]>> {
@@ -91,7 +145,7 @@ impl Session {
         for folder in ancestors(path.as_str()).map(VfsPath::intern) {
             match if_found(self.stat(&folder))? {
                 Some(stat) => backend::expect_directory(stat.kind)?,
-                None => self.set(&folder, Node::Folder)?,
+                None => self.make(&folder, Node::Folder)?,
             }
         }
         Ok(())
@@ -100,12 +154,14 @@ impl Session {
     fn put(&mut self, path: &VfsPath, bytes: Arc<[u8]>, moved_from: Option<String>) -> Result<Written> {
         if self.exists(path)? {
             self.bytes(path)?;
+        } else {
+            self.expect_no_twin(path)?;
         }
         self.base.check_name(path, FileType::File)?;
         self.make_parents(path)?;
         let kept = if let Some(Node::File { moved_from, .. }) = self.node(path)? { moved_from } else { None };
         locked(&self.staged).see(path, None)?;
-        self.set(path, Node::File { bytes, moved_from: moved_from.or(kept) })?;
+        self.make(path, Node::File { bytes, moved_from: moved_from.or(kept) })?;
         Ok(Written::default())
     }
 
@@ -130,6 +186,7 @@ impl Session {
 
     fn take_away(&mut self, entries: &[Loaded]) -> Result<()> {
         let mut staged = locked(&self.staged);
+        staged.has_removals = true;
         for (path, bytes) in entries {
             if staged.set(path, Node::Removed)?.is_none() && bytes.is_none() {
                 staged.removed_folders.insert(path.to_string());
@@ -215,24 +272,27 @@ impl VfsAccess for Session {
         } else if let Some(parent) = path.parent().filter(|_| !recursive) {
             self.stat(&parent)?;
         }
+        self.expect_no_twin(path)?;
         self.base.check_name(path, FileType::Directory)?;
-        self.make_parents(path).and_then(|()| self.set(path, Node::Folder))
+        self.make_parents(path).and_then(|()| self.make(path, Node::Folder))
     }
 
     fn rename(&mut self, from: &VfsPath, to: &VfsPath, replace: bool) -> Result<()> {
-        backend::expect_free(self.stat(from)?.kind, if_found(self.stat(to))?.map(|stat| stat.kind), replace)?;
+        let is_respelling = self.spell(to)?.is_some_and(|spelling| spelling.stored == from.relative());
+        if !is_respelling {
+            backend::expect_free(self.stat(from)?.kind, if_found(self.stat(to))?.map(|stat| stat.kind), replace)?;
+        }
         let entries = self.subtree(from)?;
         let places =
             entries.iter().map(|(old, _)| to.join(old.below(from).unwrap_or_default())).collect::<Result<Vec<_>>>()?;
         for ((_, bytes), new) in entries.iter().zip(&places) {
             self.base.check_name(new, if bytes.is_some() { FileType::File } else { FileType::Directory })?;
         }
+        if is_respelling {
+            return self.respell(&entries, &places);
+        }
         for ((old, bytes), new) in entries.iter().zip(&places) {
-            let origin = if let Some(Node::File { moved_from: Some(first), .. }) = self.node(old)? {
-                first
-            } else {
-                old.to_string()
-            };
+            let origin = self.origin(old)?;
             match bytes {
                 Some(bytes) => self.put(new, Arc::clone(bytes), Some(origin)).map(drop)?,
                 None => self.mkdir(new, true)?,
@@ -252,6 +312,11 @@ impl VfsAccess for Session {
     /// Links cannot be staged, so the base's are the only ones.
     fn resolve(&mut self, path: &VfsPath, follow_last: bool) -> Result<Resolved> {
         self.base.resolve(path, follow_last)
+    }
+
+    fn spell(&mut self, path: &VfsPath) -> Result<Option<Spelling>> {
+        let in_base = self.base.spell(path)?;
+        Ok(in_base.map(|spelling| locked(&self.staged).respell(path, spelling)))
     }
 
     fn check_name(&mut self, path: &VfsPath, kind: FileType) -> Result<()> {

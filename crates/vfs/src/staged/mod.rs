@@ -6,6 +6,7 @@ mod ledger;
 mod policy;
 mod review;
 mod room;
+mod spelling;
 mod state;
 
 use std::collections::HashSet;
@@ -79,7 +80,8 @@ impl StagedView {
     /// Its files are never applied, and the policy is not asked about them.
     pub fn with_scratch(mut self, prefix: &str, memory: Memory) -> Result<Self> {
         let (mut view, prefix) = (Namespace::clone(&self.view.0), VfsPath::new(prefix)?);
-        let mount = Mount { prefix: prefix.clone(), backend: Arc::new(memory.clone()), read_only: false };
+        let mount =
+            Mount { prefix: prefix.clone(), backend: Arc::new(memory.clone()), read_only: false, is_scratch: true };
         if view.mounts.unalias(&prefix)? == prefix && view.mounts.add(mount).is_ok() {
             self.own.push(prefix.clone());
             self.scratch.push((prefix, memory));
@@ -213,19 +215,22 @@ impl StagedView {
             (set.request_id, set.message) = self.request.clone();
         }
         op.claim(&targets.iter().map(|target| (&**target, Region::Path, true)).collect::<Vec<_>>())?;
-        self.check_commits(&mut op, &sets)?;
+        self.prepare_commits(&mut op, &mut sets)?;
         self.keep_duplicates_private(&mut op, &mut sets)?;
         self.commit(&mut op, &sets)
     }
 
     /// Fails as [`apply`](Self::apply) would if a backend refuses the changes. The policy is not asked.
     pub fn rehearse(&self, name: &str) -> Result<()> {
-        self.check_commits(&mut self.base.acquire(name).begin()?, &self.sets())
+        self.prepare_commits(&mut self.base.acquire(name).begin()?, &mut self.sets())
     }
 
-    fn check_commits(&self, op: &mut Op<'_>, sets: &[(usize, ChangeSet)]) -> Result<()> {
-        for (mount, set) in sets.iter().filter(|(_, set)| *set != ChangeSet::default()) {
-            op.session(*mount)?.check_commit(set).map_err(|error| self.locate(*mount, error, &[]))?;
+    /// Puts each mount's changes in the terms of its volume, and has its backend check them.
+    fn prepare_commits(&self, op: &mut Op<'_>, sets: &mut [(usize, ChangeSet)]) -> Result<()> {
+        for (mount, set) in sets.iter_mut().filter(|(_, set)| *set != ChangeSet::default()) {
+            let backend = op.session(*mount)?;
+            let checked = spelling::join_respelled(set, backend).and_then(|()| backend.check_commit(set));
+            checked.map_err(|error| self.locate(*mount, error, &[]))?;
         }
         Ok(())
     }

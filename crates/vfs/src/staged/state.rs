@@ -1,10 +1,11 @@
 //! What a layer has seen and changed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::room::Room;
-use crate::{ChangeSet, FileChange, FileType, Result, Stat, VfsPath};
+use crate::path::ancestors;
+use crate::{ChangeSet, FileChange, FileType, Result, Stat, VfsPath, backend};
 
 #[derive(Default)]
 pub(super) struct Staged {
@@ -15,12 +16,29 @@ pub(super) struct Staged {
     pub(super) seen: BTreeMap<String, Option<Arc<[u8]>>>,
     /// The base's folders that have been removed, even if something else has their name now.
     pub(super) removed_folders: BTreeSet<String>,
+    /// Whether anything has been removed. Until then, no entry of the base is hidden under another spelling.
+    pub(super) has_removals: bool,
+    /// The name that the view last gave to each [identity](backend::Spelling::identity) that it made.
+    pub(super) made_names: HashMap<String, String>,
     room: Arc<Room>,
 }
 
 impl Staged {
     pub(super) fn new(room: Arc<Room>) -> Self {
         Self { room, ..Self::default() }
+    }
+
+    /// What hides the base at exactly `path`, if anything does.
+    pub(super) fn node(&self, path: &str) -> Result<Option<Node>> {
+        let mut is_hidden = false;
+        for above in ancestors(path).filter_map(|folder| self.nodes.get(folder)) {
+            if matches!(above, Node::File { .. }) {
+                return Err(backend::not_a_directory());
+            }
+            // A staged folder is new or was emptied, so nothing of the base shows through it.
+            is_hidden = true;
+        }
+        Ok(self.nodes.get(path).cloned().or(is_hidden.then_some(Node::Removed)))
     }
 
     pub(super) fn changes(&self) -> ChangeSet {
