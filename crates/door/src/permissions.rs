@@ -114,7 +114,7 @@ impl Survey {
         let mut waiting = vec![root.to_owned()];
         while let Some(path) = waiting.pop() {
             let Ok(meta) = fs::symlink_metadata(&path) else { continue };
-            if !(meta.is_dir() || meta.is_file()) || self.is_unused(&path, &meta) {
+            if !(meta.is_dir() || meta.is_file()) || self.is_unused(&path) {
                 continue;
             }
             self.judge(root, &path, &meta);
@@ -144,12 +144,11 @@ impl Survey {
         self.notes_dir.as_ref().is_some_and(|dir| path.starts_with(dir) && path != dir)
     }
 
-    /// Whether soulfs never opens this, as an editor's settings or an attachment.
-    fn is_unused(&self, path: &Path, meta: &Metadata) -> bool {
+    /// Whether soulfs never opens this, as an editor's settings.
+    fn is_unused(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_hidden = name.starts_with('.') && !name.starts_with(".soulfs");
-        let is_attachment = meta.is_file() && !name.ends_with(".md") && !name.starts_with(".soulfs");
-        name == "lost+found" || (self.is_among_notes(path) && (is_hidden || is_attachment))
+        name == "lost+found" || (self.is_among_notes(path) && is_hidden)
     }
 
     /// Whether it must be writable. Most files are only ever replaced or removed, which is a change to their folder.
@@ -158,8 +157,8 @@ impl Survey {
             return true;
         }
         if self.is_among_notes(path) {
-            // Its user edits it by hand, unless they have made it read-only themselves.
-            return meta.uid() != self.user.uid;
+            // Its user edits a note by hand, unless they have made it read-only themselves.
+            return meta.uid() != self.user.uid && path.extension().is_some_and(|ending| ending == "md");
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_in = |folder: &str| path.parent().is_some_and(|parent| parent.ends_with(folder));

@@ -44,6 +44,7 @@ fn any_file_or_folder_that_is_closed_to_its_user_is_named() {
     for store in ["delta", "folder"] {
         let home = Home::on(store);
         home.line("card").ok();
+        home.put(if store == "delta" { "home/store/notes/ada/map.png" } else { "home/store/ada/map.png" }, "");
         home.line("mode plan").ok();
         let owner = Sandbox::ordinary_owner(&home);
         let paths = tree(&home.home());
