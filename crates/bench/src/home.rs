@@ -1,7 +1,8 @@
 //! A scratch soulfs home, driven through the binary.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -74,6 +75,24 @@ impl<'a> Home<'a> {
         Server::start(command)
     }
 
+    /// Serves the store over HTTP.
+    pub(crate) fn listen(&self) -> Result<HttpServer> {
+        let mut serve = self.command(&["serve", "--listen", "127.0.0.1:0"]);
+        serve.stdout(Stdio::piped()).stderr(tempfile::tempfile_in(self.path())?);
+        let mut server = HttpServer { process: serve.spawn()?, url: String::new() };
+        let stdout = server.process.stdout.take().context("no stdout")?;
+        server.url = BufReader::new(stdout).lines().next().context("no URL")??;
+        Ok(server)
+    }
+
+    /// A server of this home's store, and another home that uses it.
+    pub(crate) fn with_client(&self) -> Result<(HttpServer, Self)> {
+        let token = output(&mut self.command(&["token", "create", "client", "--all"]))?;
+        let (server, client) = (self.listen()?, Self::empty(self.bench)?);
+        output(client.command(&["store", "connect", &server.url]).env("SOULFS_TOKEN", token.trim()))?;
+        Ok((server, client))
+    }
+
     pub(crate) fn json(&self, args: &[&str]) -> Result<Value> {
         Ok(serde_json::from_str(&output(self.command(args).arg("--json"))?)?)
     }
@@ -99,6 +118,24 @@ impl<'a> Home<'a> {
         let last = output(&mut self.command(&["read", &corpus::note_id(notes - 1)]))?;
         ensure!(last == corpus::note_text(notes - 1), "the last note does not read back as it was written");
         self.history()?.check_files(notes)
+    }
+}
+
+/// A running `soulfs serve`, ended when dropped.
+pub(crate) struct HttpServer {
+    process: Child,
+    pub(crate) url: String,
+}
+
+impl HttpServer {
+    pub(crate) fn resident_bytes(&self) -> Result<u64> {
+        process::resident_bytes(self.process.id())
+    }
+}
+
+impl Drop for HttpServer {
+    fn drop(&mut self) {
+        let _ = self.process.kill().and_then(|()| self.process.wait());
     }
 }
 

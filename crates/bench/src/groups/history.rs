@@ -37,7 +37,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
 }
 
 /// The bytes of the history as soulfs keeps it, and of a copy that git has packed.
-fn sizes(bench: &Bench, home: &Home, commits: usize) -> Result<(u64, u64)> {
+pub(super) fn sizes(bench: &Bench, home: &Home, commits: usize) -> Result<(u64, u64)> {
     let dir = bench.scratch()?;
     let copy = home.history()?.copy_to(dir.path())?;
     // Alone, gc would reuse what soulfs packed. With -F git deltas and compresses every object afresh, with gc's
@@ -48,7 +48,7 @@ fn sizes(bench: &Bench, home: &Home, commits: usize) -> Result<(u64, u64)> {
     Ok((bytes_below(&home.history_dir()?)?, bytes_below(dir.path())?))
 }
 
-fn bytes_below(dir: &Path) -> Result<u64> {
+pub(super) fn bytes_below(dir: &Path) -> Result<u64> {
     WalkDir::new(dir).into_iter().try_fold(0, |total, entry| {
         let metadata = entry?.metadata()?;
         Ok(total + if metadata.is_file() { metadata.len() } else { 0 })

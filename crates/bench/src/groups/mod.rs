@@ -2,8 +2,10 @@
 
 mod bulk;
 mod card;
+mod checks;
 mod console;
 mod grep;
+mod growth;
 mod history;
 mod hook;
 mod host_write;
@@ -45,4 +47,6 @@ pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("fanout", scripts::measure_fanout),
     ("postgres", postgres::measure),
     ("history", history::measure),
+    ("growth", growth::measure),
+    ("checks", checks::measure),
 ];

@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
 use std::thread;
 use std::time::Duration;
 
@@ -15,21 +14,13 @@ use crate::bench::Bench;
 use crate::corpus::note_text;
 use crate::home::Home;
 use crate::measure::{median, timed};
-use crate::process::{output, resident_bytes};
+use crate::process::output;
 use crate::row::{Figure, Row, Target};
 
 const CLIENTS: usize = 32;
 /// Each client writes this many notes in turn.
 const NOTES: usize = 100;
 const PEER: &str = "pgbench, one row of the same size";
-
-struct Serving(Child);
-
-impl Drop for Serving {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let (dir, home, each) = (bench.scratch()?, Home::empty(bench)?, bench.sizes.edits / 10);
@@ -39,10 +30,8 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     output(&mut home.command(&["store", "connect", &url]))?;
     let (token, door) = (output(&mut home.command(&["token", "create", "bench", "--all"]))?, home.door()?);
     (0..CLIENTS).try_for_each(|client| door.vault().create_vault(&format!("v{client}").parse()?))?;
-    let mut serve = home.command(&["serve", "--listen", "127.0.0.1:0"]);
-    let mut server = Serving(serve.stdout(Stdio::piped()).stderr(tempfile::tempfile_in(dir.path())?).spawn()?);
-    let base = BufReader::new(server.0.stdout.take().context("no stdout")?).lines().next().context("no URL")??;
-    let (address, idle) = (base.trim_start_matches("http://"), resident_bytes(server.0.id())?);
+    let server = home.listen()?;
+    let (address, idle) = (server.url.trim_start_matches("http://"), server.resident_bytes()?);
 
     let (mut ours, mut theirs) = (Samples::default(), Samples::default());
     for _ in 0..bench.sizes.few_samples {
@@ -61,7 +50,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let [stored, bare] = ["soulfs.batches", "bare"].map(|it| cluster.sql(&url, &format!("SELECT count(*) FROM {it}")));
     ensure!(stored == bare, "soulfs stored {stored} batches, and pgbench {bare} rows");
 
-    let memory = [resident_bytes(server.0.id())?, idle].map(Figure::Bytes);
+    let memory = [server.resident_bytes()?, idle].map(Figure::Bytes);
     let work = "`serve` on PostgreSQL, 32 HTTP clients, 32 vaults: time for each write";
     Ok(vec![
         Row::new(work, median(ours.times), PEER, median(theirs.times), Target::AtMost(2.0)),

@@ -127,6 +127,7 @@ pub(crate) struct History<'r> {
     repo: &'r Repo,
     newest_first: Vec<ObjectId>,
     tree: Option<ObjectId>,
+    last_trees: tree::LastTrees,
 }
 
 impl Repo {
@@ -136,7 +137,7 @@ impl Repo {
             newest_first.push(commit);
             next = self.commit_links(&commit)?.1;
         }
-        Ok(History { repo: self, newest_first, tree: None })
+        Ok(History { repo: self, newest_first, tree: None, last_trees: tree::LastTrees::new() })
     }
 
     /// A commit's tree and parent.
@@ -157,7 +158,7 @@ impl History<'_> {
             Ok((parsed.tree(), CommitInfo::parse(&String::from_utf8_lossy(parsed.message))?.ok_or_else(foreign)?))
         })?;
         let mut changed = BTreeMap::new();
-        tree::diff(self.repo, "", [self.tree.as_ref(), Some(&tree)], &mut changed)?;
+        tree::diff(self.repo, &mut self.last_trees, "", [self.tree.as_ref(), Some(&tree)], &mut changed)?;
         self.tree = Some(tree);
         let prefix = format!("{}/", info.vault);
         let mut changes = BTreeMap::new();

@@ -176,3 +176,37 @@ impl Blobs {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Chains of these lengths, whose blobs are numbered in order. Each starts with a whole one.
+    fn chains(lengths: &[usize]) -> Blobs {
+        let mut blobs = Blobs::default();
+        for place in lengths.iter().flat_map(|&length| 0..length) {
+            let own = blobs.all.len();
+            blobs.all.push(Blob { id: HASH.null(), part: 0, stored_size: 0, base: None, height: 0, is_placed: false });
+            if place > 0 {
+                blobs.set_base(own, own - 1);
+            }
+        }
+        blobs
+    }
+
+    #[test]
+    fn no_blob_gets_a_base_that_rests_on_it() {
+        let mut blobs = chains(&[3, 3]);
+        assert!(!blobs.can_rebase(0, 0) && !blobs.can_rebase(0, 2));
+        assert!(blobs.can_rebase(0, 5) && blobs.can_rebase(3, 2));
+        blobs.set_base(3, 2);
+        assert!(!blobs.can_rebase(0, 5));
+    }
+
+    #[test]
+    fn two_chains_are_not_joined_into_one_that_is_too_long() {
+        let blobs = chains(&[200, 101]);
+        assert!(blobs.can_rebase(200, MAX_DEPTH - 101));
+        assert!(!blobs.can_rebase(200, MAX_DEPTH - 100));
+    }
+}

@@ -129,21 +129,32 @@ fn write_folder(folder: &mut Folder, path: &str, pack: &mut PackWriter<'_>) -> R
     (!bytes.is_empty()).then(|| pack.add_tree(path, bytes)).transpose()
 }
 
+/// The last tree that was read for each folder, by its path. The next commit to change that folder is compared with it.
+pub(super) type LastTrees = HashMap<String, (ObjectId, Vec<u8>)>;
+
 /// Adds to `changes` each path below `prefix` that differs between two trees, with its new blob.
 pub(super) fn diff(
     repo: &Repo,
+    last_trees: &mut LastTrees,
     prefix: &str,
-    [old, new]: [Option<&ObjectId>; 2],
+    [old_id, new_id]: [Option<&ObjectId>; 2],
     changes: &mut BTreeMap<String, Option<ObjectId>>,
 ) -> Result<()> {
-    let (old, new) = (tree_bytes(repo, old)?, tree_bytes(repo, new)?);
-    let [old, new] = differing_parts(&old, &new);
+    let old_bytes = match last_trees.remove(prefix) {
+        Some((id, bytes)) if Some(&id) == old_id => bytes,
+        _ => tree_bytes(repo, old_id)?,
+    };
+    let new_bytes = tree_bytes(repo, new_id)?;
+    let [old, new] = differing_parts(&old_bytes, &new_bytes);
     let (old, new) = (parse_entries(old)?, parse_entries(new)?);
+    if let Some(&id) = new_id {
+        last_trees.insert(prefix.to_owned(), (id, new_bytes));
+    }
     let removed = old.keys().filter(|key| !new.contains_key(*key));
     for key in removed.chain(new.iter().filter(|(key, id)| old.get(*key) != Some(id)).map(|(key, _)| key)) {
         let path = format!("{prefix}{}", key.strip_prefix(ESCAPE).unwrap_or(key));
         if key.ends_with('/') {
-            diff(repo, &path, [old.get(key), new.get(key)], changes)?;
+            diff(repo, last_trees, &path, [old.get(key), new.get(key)], changes)?;
         } else {
             changes.insert(path, new.get(key).copied());
         }
