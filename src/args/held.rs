@@ -40,4 +40,7 @@ pub(crate) struct HeldChoice {
     /// Every held change
     #[arg(long, conflicts_with = "ids")]
     pub(crate) all: bool,
+    /// Go ahead only if the one ID still holds what `held show` showed with this code
+    #[arg(long, value_name = "CODE", conflicts_with = "all")]
+    pub(crate) confirm: Option<String>,
 }

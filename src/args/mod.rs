@@ -115,9 +115,15 @@ pub(crate) enum Command {
         #[arg(long, conflicts_with = "expect")]
         force: bool,
     },
-    /// Add standard input to the end of a note, creating it if need be
+    /// Add standard input to the end of a note, starting on a new line; it creates the note if need be
     #[command(after_help = example!("echo '- Deploys are on Tuesdays.' | soulfs append soul://ada/MEMORY.md"))]
-    Append(notes::ChangeArgs),
+    Append {
+        #[command(flatten)]
+        change: notes::ChangeArgs,
+        /// Add just these bytes, and start no new line
+        #[arg(long)]
+        raw: bool,
+    },
     /// Replace the one occurrence of a text in a note
     #[command(after_help = example!("soulfs edit soul://ada/MEMORY.md --old Tuesdays --new Thursdays"))]
     Edit {
@@ -183,15 +189,7 @@ pub(crate) enum Command {
     },
     /// Bring an earlier revision back, as a new write
     #[command(after_help = example!("soulfs restore soul://ada/MEMORY.md --rev 3f9a1c27b04e"))]
-    Restore {
-        /// The note, as soul://VAULT/PATH.md
-        id: String,
-        /// The revision (12 or more hex digits)
-        #[arg(long)]
-        rev: String,
-        #[command(flatten)]
-        write: WriteArgs,
-    },
+    Restore(notes::RestoreArgs),
     /// Reverse batches, keeping other people's later work
     #[command(after_help = example!("soulfs undo ada --by codex --since 2h --dry-run"))]
     Undo(notes::UndoArgs),

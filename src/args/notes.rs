@@ -31,6 +31,29 @@ pub(crate) struct ReadArgs {
 }
 
 #[derive(Args)]
+pub(crate) struct PreviewArgs {
+    /// Show the differences and a code for --confirm, and change nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    /// Go ahead only if that does just what the dry run with this code showed
+    #[arg(long, value_name = "CODE", conflicts_with = "dry_run")]
+    pub(crate) confirm: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct RestoreArgs {
+    /// The note, as soul://VAULT/PATH.md; if it has moved, it is restored where it is now
+    pub(crate) id: String,
+    /// The revision (12 or more hex digits)
+    #[arg(long)]
+    pub(crate) rev: String,
+    #[command(flatten)]
+    pub(crate) preview: PreviewArgs,
+    #[command(flatten)]
+    pub(crate) write: WriteArgs,
+}
+
+#[derive(Args)]
 #[command(group = ArgGroup::new("which").args(["request", "by"]).required(true))]
 pub(crate) struct UndoArgs {
     /// The vault's bare name
@@ -44,9 +67,8 @@ pub(crate) struct UndoArgs {
     /// Only those from this time on: 2h, 2031-04-09, or 2031-04-09T14:00:00Z
     #[arg(long, value_name = "TIME", conflicts_with = "request")]
     pub(crate) since: Option<String>,
-    /// Show the differences and change nothing
-    #[arg(long)]
-    pub(crate) dry_run: bool,
+    #[command(flatten)]
+    pub(crate) preview: PreviewArgs,
     #[command(flatten)]
     pub(crate) write: WriteArgs,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use soulfs_door::wire::{self, Wire};
-use soulfs_door::{Error, Held, Result, Vault, VaultName, diff};
+use soulfs_door::{Confirmation, Error, ErrorCode, Held, Result, Vault, VaultName, diff};
 
 use super::notes::{print_receipt, warn_of_unused_id};
 use crate::args::WriteArgs;
@@ -27,7 +27,9 @@ pub(super) fn run(context: &Context, command: Option<HeldCommand>) -> Result<()>
         HeldCommand::Show { id } => show(context, vault, &id),
         HeldCommand::Accept { choice, write } => accept(context, vault, choice, write),
         HeldCommand::Discard(choice) => {
-            let discarded = answer(vault, choice, "discarded", |name, ids| vault.discard_held(name, ids))?.concat();
+            let discarded =
+                answer(vault, choice, "discarded", |name, ids, shown| vault.discard_held_as_shown(name, ids, shown))?;
+            let discarded = discarded.concat();
             if discarded.iter().any(|held| held.revision.is_some()) && !context.out.json {
                 output::tell(
                     "`soulfs read ID --rev REV` prints the discarded bytes, and `soulfs restore` brings them back.",
@@ -48,7 +50,14 @@ pub(super) fn list_json(held: &[Held]) -> Value {
 }
 
 pub(super) fn describe(held: &Held) -> String {
-    format!("{:8}  {}  ({})", held.kind.as_str(), one_line(&held.id), one_line(&held.reason))
+    let rename = held.other_half.as_ref().map(|other| format!("; one rename with {}", one_line(other)));
+    format!(
+        "{:8}  {}  ({}{})",
+        held.kind.as_str(),
+        one_line(&held.id),
+        one_line(&held.reason),
+        rename.unwrap_or_default()
+    )
 }
 
 fn describe_past(held: &Held) -> String {
@@ -59,7 +68,9 @@ fn describe_past(held: &Held) -> String {
 /// Several changes can be held at one id. JSON gives the newest at its top level, and all of them under `held`.
 fn show(context: &Context, vault: &Vault, id: &str) -> Result<()> {
     let (mut text, mut all) = (String::new(), Vec::new());
-    for held in vault.held_at(id)? {
+    let at_id = vault.held_at(id)?;
+    let confirm = Confirmation::of_held(&at_id).to_string();
+    for held in at_id {
         let versions = vault.held_versions(&held)?;
         let diff = diff::unified_or_named(&held.id, versions.base.as_deref(), versions.held.as_deref());
         text += &format!("{}\n{diff}", describe(&held));
@@ -70,16 +81,23 @@ fn show(context: &Context, vault: &Vault, id: &str) -> Result<()> {
     let as_json = || {
         let mut fields = all.last().cloned().unwrap_or_default();
         fields["held"] = json!(all);
+        fields["confirm"] = json!(confirm);
         fields
     };
-    context.out.result(as_json, || text)
+    context.out.result(as_json, || text)?;
+    if !context.out.json {
+        output::tell(&format!("To answer just this, give `held accept` or `held discard` `--confirm {confirm}`."));
+    }
+    Ok(())
 }
 
 /// One batch for each vault, under one request id.
 fn accept(context: &Context, vault: &Vault, choice: HeldChoice, write: WriteArgs) -> Result<()> {
     let given_id = write.request_id.clone();
     let request = context.request(write)?;
-    let receipts = answer(vault, choice, "accepted", |name, ids| vault.accept_held(&request, name, ids))?;
+    let receipts = answer(vault, choice, "accepted", |name, ids, shown| {
+        vault.accept_held_as_shown(&request, name, ids, shown).map(|accepted| accepted.receipt)
+    })?;
     if receipts.iter().all(|receipt| receipt.changes.is_empty()) {
         warn_of_unused_id(given_id.as_deref());
     }
@@ -102,11 +120,16 @@ fn answer<T>(
     vault: &Vault,
     choice: HeldChoice,
     verb: &'static str,
-    in_vault: impl Fn(&VaultName, &[&str]) -> Result<T>,
+    in_vault: impl Fn(&VaultName, &[&str], Option<Confirmation>) -> Result<T>,
 ) -> Result<Vec<T>> {
+    let shown = choice.confirm.as_deref().map(str::parse).transpose()?;
+    if shown.is_some() && choice.ids.len() > 1 {
+        let hint = "answer one id at a time, each with the code that `held show` gives it";
+        return Err(Error::new(ErrorCode::InvalidConfig, "--confirm is for one id", hint));
+    }
     let (mut results, mut answered, mut failure) = (Vec::new(), Vec::new(), None);
     for (name, mut ids) in by_vault(vault, choice)? {
-        match in_vault(&name, &ids.iter().map(String::as_str).collect::<Vec<_>>()) {
+        match in_vault(&name, &ids.iter().map(String::as_str).collect::<Vec<_>>(), shown) {
             Ok(result) => {
                 results.push(result);
                 ids.dedup();

@@ -5,14 +5,14 @@ use std::time::Duration;
 use serde_json::json;
 use soulfs_door::wire::Wire;
 use soulfs_door::{
-    ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, StoreKind, UndoTarget, diff,
+    Confirmation, ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, StoreKind,
+    UndoTarget, diff,
 };
 
 use super::notes::{print_receipt, warn_of_unused_id};
-use crate::args::WriteArgs;
-use crate::args::notes::UndoArgs;
+use crate::args::notes::{RestoreArgs, UndoArgs};
 use crate::context::Context;
-use crate::output::{counted, lines, one_line};
+use crate::output::{self, counted, lines, one_line};
 use crate::time;
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
@@ -55,9 +55,13 @@ pub(super) fn diff(context: &Context, id: &str, from: Option<&str>, to: Option<&
     context.out.result(|| json!({ "id": id.to_string(), "from": from, "to": to, "diff": text }), || text.clone())
 }
 
-pub(super) fn restore(context: &Context, id: &str, revision: &str, write: WriteArgs) -> Result<()> {
-    let (id, revision, request) = (id.parse()?, revision.parse()?, context.request(write)?);
-    print_receipt(context, &context.door()?.vault().restore(&request, &id, &revision)?)
+pub(super) fn restore(context: &Context, args: RestoreArgs) -> Result<()> {
+    let (id, revision, request) = (args.id.parse()?, args.rev.parse()?, context.request(args.write)?);
+    let (shown, door) = (args.preview.confirm.as_deref().map(str::parse).transpose()?, context.door()?);
+    if args.preview.dry_run {
+        return print_preview(context, &door.vault().preview_restore(&id, &revision)?);
+    }
+    print_receipt(context, &door.vault().restore_as_shown(&request, &id, &revision, shown)?)
 }
 
 pub(super) fn undo(context: &Context, args: UndoArgs) -> Result<()> {
@@ -68,23 +72,35 @@ pub(super) fn undo(context: &Context, args: UndoArgs) -> Result<()> {
     };
     let given_id = args.write.request_id.clone();
     let (request, door) = (context.request(args.write)?, context.door()?);
-    if !args.dry_run {
-        let receipt = door.vault().undo(&request, &vault, &target)?;
-        if receipt.changes.is_empty() {
-            warn_of_unused_id(given_id.as_deref());
-        }
-        return print_receipt(context, &receipt);
+    if args.preview.dry_run {
+        return print_preview(context, &door.vault().preview_undo(&vault, &target)?);
     }
-    let reversals = door.vault().preview_undo(&vault, &target)?;
+    let shown = args.preview.confirm.as_deref().map(str::parse).transpose()?;
+    let receipt = door.vault().undo_as_shown(&request, &vault, &target, shown)?;
+    if receipt.changes.is_empty() {
+        warn_of_unused_id(given_id.as_deref());
+    }
+    print_receipt(context, &receipt)
+}
+
+fn print_preview(context: &Context, reversals: &[Reversal]) -> Result<()> {
     let diff = |it: &Reversal| diff::unified_or_named(&it.id.to_string(), it.before.as_deref(), it.after.as_deref());
     let change = |it: &Reversal| {
         let revision = it.after.as_deref().map(Revision::of).to_wire();
         json!({ "id": it.id.to_string(), "revision": revision, "diff": diff(it) })
     };
+    let confirm = Confirmation::of_reversals(reversals).to_string();
+    let changes_nothing = reversals.iter().all(|it| it.before == it.after);
     context.out.result(
-        || json!({ "dry_run": true, "changes": reversals.iter().map(change).collect::<Vec<_>>() }),
-        || if reversals.is_empty() { "nothing to change".to_owned() } else { reversals.iter().map(diff).collect() },
-    )
+        || json!({ "dry_run": true, "changes": reversals.iter().map(change).collect::<Vec<_>>(), "confirm": confirm }),
+        || if changes_nothing { "nothing to change".to_owned() } else { reversals.iter().map(diff).collect() },
+    )?;
+    if !changes_nothing && !context.out.json {
+        output::tell(&format!(
+            "To do just this, repeat the command with `--confirm {confirm}` in place of `--dry-run`."
+        ));
+    }
+    Ok(())
 }
 
 pub(super) fn events(context: &Context, vault: &str, since: u64, follow: bool) -> Result<()> {

@@ -38,9 +38,10 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
             let expect = if force { Expect::Any } else { Expect::Absent };
             Ok(Change::put(id, notes::read_note_input()?).expecting(expect))
         }),
-        Command::Append(change) => {
-            notes::change(context, change, |id| Ok(Change::append(id, notes::read_note_input()?)))
-        }
+        Command::Append { change, raw } => notes::change(context, change, |id| {
+            let bytes = notes::read_note_input()?;
+            Ok(if raw { Change::append(id, bytes) } else { Change::append_on_new_line(id, bytes) })
+        }),
         Command::Edit { change, old, new } => notes::change(context, change, |id| Ok(Change::edit(id, old, new))),
         Command::Mv { change, to, update_links, all } => links::mv(context, change, &to, update_links, all),
         Command::Links { url, all } => links::links(context, &url, all),
@@ -48,7 +49,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Batch(write) => notes::batch(context, write),
         Command::History { id } => history::history(context, &id),
         Command::Diff { id, from, to } => history::diff(context, &id, from.as_deref(), to.as_deref()),
-        Command::Restore { id, rev, write } => history::restore(context, &id, &rev, write),
+        Command::Restore(args) => history::restore(context, args),
         Command::Undo(args) => history::undo(context, args),
         Command::Events { vault, since, follow } => history::events(context, &vault, since, follow),
         Command::Seal { label } => history::seal(context, label.as_deref()),

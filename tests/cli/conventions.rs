@@ -43,7 +43,7 @@ fn every_command_has_an_example_and_answers_in_json() {
         ("search x", "hits"),
         ("stat soul://ada/a.md", "id revision size"),
         ("read soul://ada/a.md", "id revision size text"),
-        ("append soul://ada/a.md", RECEIPT),
+        ("append soul://ada/a.md --raw", RECEIPT),
         ("edit soul://ada/a.md --old ca --new -", RECEIPT),
         (&restore, RECEIPT),
         ("diff soul://ada/a.md", "diff"),

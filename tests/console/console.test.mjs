@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -233,6 +233,44 @@ scenario("an agent's batch appears by itself, is undone, and is restored", async
   assert.equal(world.run(["read", MEMORY]), `${original}- A wrong fact.\n`);
 });
 
+for (const { name, change, open, confirm, done } of [
+  { name: "a restore", change: "append", open: "Restore the version before", confirm: "Restore", done: "Restored." },
+  { name: "bringing a note back", change: "rm", open: "Bring it back", confirm: "Restore", done: "Restored." },
+  { name: "an undo of everything later", change: "append", open: "Undo…", confirm: "Undo", done: "Undone" },
+]) {
+  scenario(`${name} is shown anew if an agent writes before it is confirmed`, async (page, world) => {
+    const original = world.run(["read", MEMORY]);
+    world.run([change, MEMORY, "--actor", "codex", "-m", "Tidy up"], change === "rm" ? "" : "- Shown.\n");
+    await visit(page, "Activity");
+    await page.getByText("Tidy up").click();
+    await press(page, open);
+    if (confirm === "Undo") await page.getByLabel("everything later").check();
+    await page.locator("dialog button.primary:enabled").waitFor();
+    world.run(["append", MEMORY, "--actor", "codex"], "- New work.\n");
+    await press(page, confirm);
+    await see(page, "the preview above is new", "dialog");
+    await see(page, "New work", "dialog del");
+    assert.match(world.run(["read", MEMORY]), /New work/);
+    await press(page, confirm);
+    await see(page, done, ".toasts");
+    assert.equal(world.run(["read", MEMORY]), original);
+  });
+}
+
+scenario("a note that has moved is restored where it is now", async (page, world) => {
+  world.run(["write", "soul://ada/q1.md"], "One.\n");
+  world.run(["append", "soul://ada/q1.md", "-m", "Add a line"], "Two.\n");
+  world.run(["mv", "soul://ada/q1.md", "soul://ada/q2.md"]);
+  await visit(page, "Activity");
+  await page.getByText("Add a line").click();
+  await press(page, "Restore the version before");
+  await see(page, "has moved to q2.md", "dialog");
+  await press(page, "Restore");
+  await see(page, "Restored.");
+  assert.equal(world.run(["ls", "soul://ada/q"]), "soul://ada/q2.md\n");
+  assert.equal(world.run(["read", "soul://ada/q2.md"]), "One.\n");
+});
+
 scenario("an identity shows its order, its harness's and preset's notes, and what is missing", async (page, world) => {
   world.run(["rm", MEMORY]);
   await visit(page, "Identity");
@@ -258,6 +296,44 @@ scenario("held changes are accepted and discarded", async (page, world) => {
   await press(page, "Discard");
   await see(page, "Nothing is waiting");
   assert(!existsSync(join(notes, "stray.md")));
+});
+
+scenario("accepting all says how many were accepted, and why the rest were not", async (page, world) => {
+  const notes = join(world.home, "store/notes/ada");
+  for (const name of ["new.md", "memory.md", "bad.MD"]) writeFileSync(join(notes, name), `In ${name}.\n`);
+  symlinkSync("new.md", join(notes, "link.md"));
+  await visit(page, "Inbox");
+  await press(page, "Accept all…");
+  await page.getByRole("dialog").getByRole("button", { name: "Accept" }).click();
+  await see(page, "Accepted 1 of 4", "[role=alert]");
+  for (const reason of ["bad.MD: ", "link.md: ", "differs only by case"]) await see(page, reason, "[role=alert]");
+  assert.equal(world.run(["read", "soul://ada/new.md"]), "In new.md.\n");
+});
+
+scenario("a held file that is saved again is not accepted unseen", async (page, world) => {
+  const [file, original] = [join(world.home, "store/notes/ada/MEMORY.md"), world.run(["read", MEMORY])];
+  writeFileSync(file, "Seen.\n");
+  await page.route("**/answer-held", (route) => {
+    writeFileSync(file, "Not seen.\n");
+    return route.continue();
+  });
+  await visit(page, "Inbox");
+  await press(page, "Accept");
+  await see(page, "has changed since this was shown");
+  await see(page, "Not seen.", "ins");
+  assert.equal(world.run(["read", MEMORY]), original);
+});
+
+scenario("a note that was renamed by hand is one card, and keeps its history", async (page, world) => {
+  const notes = join(world.home, "store/notes/ada");
+  world.run(["append", MEMORY, "-m", "An old reason"], "- More.\n");
+  renameSync(join(notes, "MEMORY.md"), join(notes, "kept.md"));
+  await visit(page, "Inbox");
+  await see(page, "Renamed from MEMORY.md", "article");
+  assert.equal(await page.locator("article").count(), 1);
+  await press(page, "Accept");
+  await see(page, "Nothing is waiting");
+  assert.match(world.run(["history", "soul://ada/kept.md"]), /An old reason/);
 });
 
 scenario("a waiting MCP call is approved once, rejected, and approved for the conversation", async (page, world) => {

@@ -102,6 +102,8 @@ macro_rules! with_cases {
             batches {
                 a_receipt_names_the_request_and_what_it_left
                 an_append_creates_the_note_and_adds_nothing_of_its_own
+                an_append_can_start_on_a_new_line
+                an_append_on_a_new_line_is_a_retry_of_an_exact_one_but_not_the_reverse
                 an_edit_needs_exactly_one_match
                 only_a_note_that_exists_can_be_edited_deleted_or_moved
                 a_move_never_overwrites
@@ -157,6 +159,9 @@ macro_rules! with_cases {
                 a_revision_of_another_note_is_not_found
                 restore_is_a_new_write_that_applies_once
                 restore_brings_a_deleted_note_back_if_its_spelling_is_free
+                restore_follows_a_note_that_has_moved
+                a_note_that_moved_in_hides_the_revisions_of_a_deleted_one
+                a_confirmed_restore_does_only_what_was_shown
                 restore_cannot_break_an_identity
                 a_seal_takes_each_batch_once_and_changes_no_note
                 history_never_lags_and_sealing_keeps_up_by_itself
@@ -184,6 +189,11 @@ macro_rules! with_cases {
                 an_undo_obeys_the_rules_of_every_batch
                 a_target_that_names_no_batch_is_not_found
                 a_preview_shows_both_sides_and_changes_nothing
+                a_confirmed_undo_does_only_what_was_shown
+                an_undo_never_takes_a_like_line_for_its_own
+                an_undo_does_not_pass_over_a_change_that_stands_elsewhere
+                lines_that_are_put_back_come_before_later_appends
+                an_edit_is_undone_once_a_later_one_to_its_line_has_been
                 a_repeated_undo_changes_nothing
                 a_repeated_undo_spares_what_others_wrote_since
                 an_actor_can_be_undone_again_for_newer_batches
@@ -218,6 +228,9 @@ macro_rules! with_cases {
                 the_doctrine_vault_can_have_another_name
                 documents_are_whole_and_decoded
                 the_same_notes_give_the_same_identity_however_they_came
+            }
+            merging {
+                random_undos_agree_with_a_model_of_each_line
             }
             random {
                 random_batches_agree_with_a_simple_model

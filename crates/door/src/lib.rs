@@ -10,7 +10,7 @@
 //! let door = Door::create(&home, &StoreChoice::default(), &DoorOptions::default())?;
 //! let vault = door.vault();
 //! vault.create_soul(&Request::new("me")?, &"ada".parse()?)?;
-//! let memory = Change::append("soul://ada/MEMORY.md".parse()?, "- Deploys are on Tuesdays.\n");
+//! let memory = Change::append_on_new_line("soul://ada/MEMORY.md".parse()?, "- Deploys are on Tuesdays.\n");
 //! vault.write_batch(&Request::new("me")?, &[memory])?;
 //!
 //! assert!(door.bundle(&IdentityRequest::default())?.text.contains("Deploys are on Tuesdays."));
@@ -65,9 +65,9 @@ pub use soulfs_search::{SearchHit, SearchQuery};
 #[doc(hidden)]
 pub use soulfs_stores::disk::{allow_open_files, sync};
 pub use soulfs_vault::{
-    Capabilities, Capability, Change, Document, Event, Events, Expect, Held, HeldKind, HeldVersions, HistoryEntry,
-    Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, Receipt, Request, Reversal, Revision,
-    RevisionPrefix, UndoTarget, Vault, VaultBackend, VaultName, Warnings, limits,
+    Accepted, Capabilities, Capability, Change, Confirmation, Document, Event, Events, Expect, Held, HeldKind,
+    HeldVersions, HistoryEntry, Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, Receipt,
+    Request, Reversal, Revision, RevisionPrefix, UndoTarget, Vault, VaultBackend, VaultName, Warnings, limits,
 };
 #[doc(hidden)]
 pub use soulfs_vault::{ChangeFields, Outline, Sides, diff, offline_notice, wire};

@@ -159,8 +159,8 @@ fn changing() -> Vec<Value> {
             "append_file",
             "Append to File",
             Changes { idempotent: false, destructive: false },
-            "Add text to a file's end, creating it if need be. No newline is added. Safe beside other writers.",
-            &[path(), content()],
+            "Add text to a file's end, creating it if need be. In a note it starts on a new line. Safe beside other writers.",
+            &[path(), content(), ("raw", about("boolean", "Start no new line"))],
         ),
         tool(
             "create_directory",
@@ -224,6 +224,7 @@ fn notes() -> Vec<Value> {
         ("op!", json!({ "type": "string", "enum": ["put", "append", "edit", "delete", "move"] })),
         ("id!", about("string", "soul://VAULT/PATH.md")),
         ("text", about("string", "For put and append")),
+        ("raw", about("boolean", "For append: start no new line")),
         ("old", about("string", "For edit: text that occurs exactly once")),
         ("new", about("string", "For edit")),
         ("to", about("string", "For move: the new id")),

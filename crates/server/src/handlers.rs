@@ -5,7 +5,8 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 use soulfs_door::wire::{self, Wire};
 use soulfs_door::{
-    Error, ErrorCode, Event, Events, IdentityRequest, NoteId, Result, SearchQuery, UndoTarget, VaultName,
+    Confirmation, Error, ErrorCode, Event, Events, IdentityRequest, NoteId, Result, Reversal, SearchQuery, UndoTarget,
+    VaultName,
 };
 
 use crate::call::Call;
@@ -157,19 +158,34 @@ pub(crate) fn rehearse_batch(call: &Call<'_>) -> Result<Value> {
     call.writing(wire::vault_of(&changes)?)?.rehearse_batch(&request, &changes).map(|()| json!({ "ok": true }))
 }
 
+/// The preview that the caller confirms, if any.
+fn shown(call: &Call<'_>) -> Result<Option<Confirmation>> {
+    call.parameters.text("confirm").map(str::parse).transpose()
+}
+
+fn preview(reversals: Vec<Reversal>) -> Value {
+    json!({ "reversals": reversals.to_wire(), "confirm": Confirmation::of_reversals(&reversals).to_string() })
+}
+
 pub(crate) fn restore(call: &Call<'_>) -> Result<Value> {
     let (id, revision) = (id(call)?, call.parameters.parsed("rev")?);
-    Ok(call.writing(id.vault())?.restore(&call.request(false)?.0, &id, &revision)?.to_wire())
+    Ok(call.writing(id.vault())?.restore_as_shown(&call.request(false)?.0, &id, &revision, shown(call)?)?.to_wire())
+}
+
+pub(crate) fn preview_restore(call: &Call<'_>) -> Result<Value> {
+    let (id, revision) = (id(call)?, call.parameters.parsed("rev")?);
+    call.reading(id.vault())?.preview_restore(&id, &revision).map(preview)
 }
 
 pub(crate) fn undo(call: &Call<'_>) -> Result<Value> {
-    let vault = vault(call)?;
-    Ok(call.writing(&vault)?.undo(&call.request(false)?.0, &vault, &undo_target(call)?)?.to_wire())
+    let name = vault(call)?;
+    let (vault, request) = (call.writing(&name)?, call.request(false)?.0);
+    Ok(vault.undo_as_shown(&request, &name, &undo_target(call)?, shown(call)?)?.to_wire())
 }
 
 pub(crate) fn preview_undo(call: &Call<'_>) -> Result<Value> {
     let vault = vault(call)?;
-    Ok(json!({ "reversals": call.reading(&vault)?.preview_undo(&vault, &undo_target(call)?)?.to_wire() }))
+    call.reading(&vault)?.preview_undo(&vault, &undo_target(call)?).map(preview)
 }
 
 fn undo_target(call: &Call<'_>) -> Result<UndoTarget> {

@@ -58,8 +58,6 @@ const fn special(path: &'static str, query: &'static str, handler: Handler, summ
 pub(crate) static WRONG_PATH: Route = special("-", "", Handler::Refusal(StatusCode::NOT_FOUND), "");
 pub(crate) static WRONG_METHOD: Route = special("-", "", Handler::Refusal(StatusCode::METHOD_NOT_ALLOWED), "");
 
-const UNDO: &str = "vault request? by? since?";
-
 pub(crate) static ROUTES: &[Route] = &[
     special("/v1/health", "", Handler::Health, "Whether the process is serving"),
     route("/v1/openapi.json", "", "Object", openapi::document, "This document"),
@@ -88,11 +86,12 @@ pub(crate) static ROUTES: &[Route] = &[
     route("/v1/moves", "", "Moved", links::move_notes, "Move notes and update links, as one batch").posting("Moves"),
     route("/v1/move-previews", "", "AffectedLinks", links::preview_moves, "What moves would do to links")
         .posting("Moves"),
-    route("/v1/restore", "id rev", "Receipt", handle::restore, "Bring a revision back").posting("Request"),
-    route("/v1/undo", UNDO, "Reversals", handle::preview_undo, "What an undo would do"),
+    route("/v1/restore", "id rev", "Reversals", handle::preview_restore, "What a restore would do"),
+    route("/v1/restore", "id rev confirm?", "Receipt", handle::restore, "Bring a revision back").posting("Request"),
+    route("/v1/undo", "vault request? by? since?", "Reversals", handle::preview_undo, "What an undo would do"),
     route(
         "/v1/undo",
-        UNDO,
+        "vault request? by? since? confirm?",
         "Receipt",
         handle::undo,
         "Reverse batches as one new batch; a receipt without `seq` leaves the request id unused",

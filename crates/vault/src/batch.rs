@@ -64,6 +64,7 @@ pub struct Change {
 pub(crate) enum Op {
     Put(Vec<u8>),
     Append(Vec<u8>),
+    AppendOnNewLine(Vec<u8>),
     Edit { old: String, new: String },
     Delete,
     Move { to: NoteId },
@@ -75,7 +76,13 @@ impl Change {
         Self { id, expect: Expect::Absent, op: Op::Put(bytes.into()) }
     }
 
-    /// Adds `bytes` at the end, in the note's own encoding, creating the note if need be.
+    /// Adds `bytes` at the end, starting on a new line, as [`soulfs_vfs::append_on_new_line`] does. This is how to save
+    /// a memory. It creates the note if need be.
+    pub fn append_on_new_line(id: NoteId, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { id, expect: Expect::Any, op: Op::AppendOnNewLine(bytes.into()) }
+    }
+
+    /// Adds `bytes` and nothing else at the end, in the note's own encoding, creating the note if need be.
     pub fn append(id: NoteId, bytes: impl Into<Vec<u8>>) -> Self {
         Self { id, expect: Expect::Any, op: Op::Append(bytes.into()) }
     }
@@ -112,7 +119,7 @@ impl Change {
     pub(crate) fn content(&self) -> (&'static str, [&[u8]; 2]) {
         match &self.op {
             Op::Put(bytes) => ("put", [bytes, b""]),
-            Op::Append(bytes) => ("append", [bytes, b""]),
+            Op::Append(bytes) | Op::AppendOnNewLine(bytes) => ("append", [bytes, b""]),
             Op::Edit { old, new } => ("edit", [old.as_bytes(), new.as_bytes()]),
             Op::Delete => ("delete", [b"", b""]),
             Op::Move { to } => ("move", [to.path().as_bytes(), b""]),
@@ -176,9 +183,19 @@ pub(crate) fn validate(changes: &[Change]) -> Result<&VaultName> {
 
 /// Stored with each batch, so the fields and their order are part of the format.
 pub(crate) fn hash_changes(changes: &[Change]) -> RequestHash {
+    hash_with(changes, "append on a new line")
+}
+
+/// The hash that version 0.1.0 stored for the same command, in which every append was exact.
+pub(crate) fn hash_with_exact_appends(changes: &[Change]) -> RequestHash {
+    hash_with(changes, "append")
+}
+
+fn hash_with(changes: &[Change], new_line_op: &str) -> RequestHash {
     let mut hasher = Sha256::new();
     for change in changes {
         let (op, [first, second]) = change.content();
+        let op = if matches!(change.op, Op::AppendOnNewLine(_)) { new_line_op } else { op };
         let expect = change.expect.spelled();
         add_fields(&mut hasher, [op.as_bytes(), change.id.path().as_bytes(), expect.as_bytes(), first, second]);
     }

@@ -68,6 +68,14 @@ impl<'s, 'a> Draft<'s, 'a> {
         Ok(())
     }
 
+    /// Records that the note written at `to` is the one that is removed at `from`, if the draft does both.
+    pub(crate) fn mark_as_moved(&mut self, from: &str, to: &str) {
+        let is_removed = self.writes.get(from).is_some_and(|write| write.content.is_none());
+        if let Some(write) = self.writes.get_mut(to).filter(|write| is_removed && write.content.is_some()) {
+            write.moved_from = Some(from.to_owned());
+        }
+    }
+
     /// Forgets the writes that leave their path as it is.
     pub(crate) fn drop_unchanged(&mut self) {
         self.writes.retain(|_, write| write.revision() != write.previous);

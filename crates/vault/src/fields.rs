@@ -6,7 +6,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::{Change, Expect};
 
-const KEYS: [&str; 8] = ["op", "id", "expect", "text", "base64", "old", "new", "to"];
+const KEYS: [&str; 9] = ["op", "id", "expect", "text", "base64", "old", "new", "to", "raw"];
 const SHAPE: &str = r#"a change looks like {"op": "put", "id": "soul://ada/a.md", "text": "..."}"#;
 
 /// A change's fields. Nothing in them is ignored: a key that the operation does not use is an error.
@@ -33,12 +33,23 @@ impl ChangeFields {
         self.0.push((key, value));
     }
 
+    /// Adds the one field that is true or false, `raw`. False counts as left out.
+    pub fn push_flag(&mut self, key: String, is_set: bool) {
+        self.push(key, is_set.then(String::new));
+    }
+
+    /// Whether the field `key` is true or false, and not a text.
+    pub fn is_flag(key: &str) -> bool {
+        key == "raw"
+    }
+
     /// The change that the fields describe.
     pub fn into_change(mut self) -> Result<Change> {
         let (op, id) = (self.required("op")?, self.required("id")?.parse()?);
         let change = match op.as_str() {
             "put" => Change::put(id, self.bytes()?),
-            "append" => Change::append(id, self.bytes()?),
+            "append" if self.optional("raw").is_some() => Change::append(id, self.bytes()?),
+            "append" => Change::append_on_new_line(id, self.bytes()?),
             "edit" => Change::edit(id, self.required("old")?, self.required("new")?),
             "delete" => Change::delete(id),
             "move" => Change::rename(id, self.required("to")?.parse()?),

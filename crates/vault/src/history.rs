@@ -4,10 +4,9 @@ use std::time::SystemTime;
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use crate::storage::{AsideState, Content, Scope, Snapshot, Version};
+use crate::storage::{Aside, AsideState, Content, Scope, Snapshot, Version};
 use crate::vault::note_not_found;
-use crate::write::Begun;
-use crate::{Capability, Note, NoteId, Receipt, Request, Revision, RevisionPrefix, Vault, batch};
+use crate::{Capability, Note, NoteId, Revision, RevisionPrefix, Vault};
 
 /// One step in a note's history.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +28,13 @@ pub struct HistoryEntry {
     pub message: String,
     /// The batch's request id.
     pub request_id: String,
+}
+
+/// An old revision of a note.
+pub(crate) struct Recalled {
+    pub(crate) content: Content<'static>,
+    /// The step in history that left it, or that the outside change was made on. `None` if it is the current one.
+    pub(crate) version: Option<Version>,
 }
 
 impl Vault {
@@ -58,33 +64,14 @@ impl Vault {
         entries.collect()
     }
 
-    /// A note as it was at `revision`. This also finds an outside change that was set aside or discarded.
+    /// A note as it was at `revision`. This also finds an outside change to it that was set aside or discarded.
     pub fn read_revision(&self, id: &NoteId, revision: &RevisionPrefix) -> Result<Note> {
         if let Some(transport) = self.storage.transport() {
             return transport.read_revision(id, revision);
         }
         let snapshot = self.fresh_snapshot(id.vault(), &Scope::paths([id.path()]))?;
-        let content = self.old_content(&*snapshot, id, revision)?;
+        let content = self.recall(&*snapshot, id, revision)?.content;
         Ok(Note { id: id.clone(), revision: content.revision, bytes: content.bytes.into_owned() })
-    }
-
-    /// Brings `revision` of a note back, as a new write.
-    pub fn restore(&self, request: &Request, id: &NoteId, revision: &RevisionPrefix) -> Result<Receipt> {
-        if let Some(transport) = self.storage.transport() {
-            return request.validate().and_then(|()| transport.restore(request, id, revision));
-        }
-        self.capabilities().require(Capability::DurableHistory)?;
-        let (vault, digits) = (id.vault(), revision.to_string());
-        let mut transaction = match self.begin(vault, request, batch::hash_words(["restore", id.path(), &digits]))? {
-            Begun::Finished(receipt) => return Ok(receipt),
-            Begun::Open(transaction) => transaction,
-        };
-        self.settle(&mut *transaction.writer, vault, &Scope::paths([id.path()]))?;
-        let writes = self.draft(vault, |draft| {
-            let content = self.old_content(draft.snapshot, id, revision)?;
-            draft.set(id.path(), Some(content)).map(drop)
-        })?;
-        transaction.commit(vault, &writes, format!("restore {} to {revision:.12}", id.path()))
     }
 
     /// Brings git history up to date, tags it if given a `label`, and gives the number of batches that it added.
@@ -93,37 +80,50 @@ impl Vault {
         self.storage.seal(label)
     }
 
-    /// The bytes of any revision that the note, or another at its path, has had.
-    pub(crate) fn old_content(
-        &self,
-        snapshot: &dyn Snapshot,
-        id: &NoteId,
-        wanted: &RevisionPrefix,
-    ) -> Result<Content<'static>> {
+    /// Finds a revision of the note at `id`, and of no other note.
+    pub(crate) fn recall(&self, snapshot: &dyn Snapshot, id: &NoteId, wanted: &RevisionPrefix) -> Result<Recalled> {
         let vault = id.vault();
-        if let Some(current) = snapshot.read(vault, id.path())?.filter(|current| wanted.matches(&current.revision)) {
-            return Ok(current);
+        let current = snapshot.read(vault, id.path())?;
+        let is_free = current.is_none();
+        if let Some(content) = current.filter(|current| wanted.matches(&current.revision)) {
+            return Ok(Recalled { content, version: None });
         }
         self.capabilities().require(Capability::DurableHistory)?;
-        let matches = |revision: Option<Revision>| revision.is_some_and(|revision| wanted.matches(&revision));
-        let at_path = snapshot.versions(vault, id.path(), u64::MAX, usize::MAX)?;
-        let never_existed = at_path.is_empty();
-        if let Some(found) = at_path.into_iter().chain(lineage(snapshot, id)?).find(|it| matches(it.change.revision)) {
-            return Ok(Content::new(snapshot.read_version(vault, &found.change.path, found.seq)?));
+        let mut versions = lineage(snapshot, id)?;
+        if is_free {
+            // A deleted note is hidden only while another has moved to its id.
+            versions.extend(snapshot.versions(vault, id.path(), u64::MAX, usize::MAX)?);
         }
-        // Any path will do: a discarded file may have had a name that is no valid id.
+        let matches = |revision: Option<Revision>| revision.is_some_and(|revision| wanted.matches(&revision));
+        if let Some(found) = versions.iter().find(|it| matches(it.change.revision)) {
+            let content = Content::new(snapshot.read_version(vault, &found.change.path, found.seq)?);
+            return Ok(Recalled { content, version: Some(found.clone()) });
+        }
+
         for state in [AsideState::Held, AsideState::Closed] {
-            let mut revisions = self.storage.set_aside(vault, state)?.into_iter().filter_map(|aside| aside.revision);
-            if let Some(revision) = revisions.find(|revision| wanted.matches(revision)) {
-                return Ok(Content::new(self.storage.aside_bytes(&revision)?));
+            for Aside { path, base, revision, .. } in self.storage.set_aside(vault, state)? {
+                let Some(revision) = revision.filter(|revision| wanted.matches(revision)) else { continue };
+                let made_on =
+                    versions.iter().find(|it| it.change.path == path && base.is_some() && it.change.revision == base);
+                // A file whose name is no valid id can be had under any id that has never been a note's.
+                let needs_an_id = versions.is_empty() && vault.note(&path).is_err();
+                if path == id.path() || made_on.is_some() || needs_an_id {
+                    let content = Content::new(self.storage.aside_bytes(&revision)?);
+                    return Ok(Recalled { content, version: made_on.cloned() });
+                }
             }
         }
-        if never_existed {
+        if versions.is_empty() {
             return Err(note_not_found(snapshot, id));
         }
-        let message = format!("{id} never had the revision {wanted}");
-        Err(Error::new(ErrorCode::NotFound, message, "`soulfs history` lists a note's revisions"))
+        Err(never_had(id, wanted))
     }
+}
+
+/// Makes the error for a revision that is not the note's.
+pub(crate) fn never_had(id: &NoteId, wanted: &RevisionPrefix) -> Error {
+    let message = format!("{id} never had the revision {wanted}");
+    Error::new(ErrorCode::NotFound, message, "`soulfs history` lists a note's revisions")
 }
 
 fn lineage(snapshot: &dyn Snapshot, id: &NoteId) -> Result<Vec<Version>> {

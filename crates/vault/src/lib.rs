@@ -9,6 +9,7 @@
 mod backend;
 mod batch;
 mod capability;
+mod confirmation;
 #[doc(hidden)]
 pub mod diff;
 mod draft;
@@ -27,6 +28,7 @@ mod new_soul;
 mod outside;
 mod pages;
 mod request;
+mod restore;
 mod revision;
 mod serving;
 mod soul;
@@ -43,13 +45,14 @@ mod write;
 pub use backend::VaultBackend;
 pub use batch::{Change, Expect, NoteChange, Receipt};
 pub use capability::{Capabilities, Capability};
+pub use confirmation::Confirmation;
 pub use events::{Event, Events};
 #[doc(hidden)]
 pub use fields::ChangeFields;
 #[doc(hidden)]
 pub use front_matter::FrontMatter;
 pub use front_matter::check_front_matter;
-pub use held::{Held, HeldKind, HeldVersions};
+pub use held::{Accepted, Held, HeldKind, HeldVersions};
 pub use history::HistoryEntry;
 pub use id::{NoteId, VaultName};
 pub use identity::{Document, Identity, IdentityRequest, Omission};

@@ -6,7 +6,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::soul::LoadRules;
 use crate::storage::{
-    AsideState, Content, Found, Origin, OutsideChange, Scope, Spellings, Wait, Write, Writer, everything,
+    AsideState, Content, Found, Origin, Outside, OutsideChange, Scope, Spellings, Wait, Write, Writer, everything,
 };
 use crate::vault::some_of;
 use crate::{OutsideEdits, Request, Revision, Vault, VaultName};
@@ -42,15 +42,19 @@ impl Verdict {
         Ok(())
     }
 
-    /// For each added file that is a deleted note's very bytes, that note's path.
     fn moves(&self) -> HashMap<String, String> {
-        let mut deleted: HashMap<Revision, Vec<&str>> = HashMap::new();
-        for change in self.adopt.iter().rev().filter(|change| change.found == Found::Missing) {
-            change.committed.iter().for_each(|revision| deleted.entry(*revision).or_default().push(&change.path));
-        }
-        let added = self.adopt.iter().filter(|change| change.committed.is_none());
-        added.filter_map(|it| Some((it.path.clone(), deleted.get_mut(&it.found.revision()?)?.pop()?.into()))).collect()
+        moves(&Vec::from_iter(&self.adopt))
     }
+}
+
+/// For each added file among `changes` that is a deleted note's very bytes, gives that note's path.
+pub(crate) fn moves(changes: &[&OutsideChange]) -> HashMap<String, String> {
+    let mut deleted: HashMap<Revision, Vec<&str>> = HashMap::new();
+    for change in changes.iter().rev().filter(|change| change.found == Found::Missing) {
+        change.committed.iter().for_each(|revision| deleted.entry(*revision).or_default().push(&change.path));
+    }
+    let added = changes.iter().filter(|change| change.committed.is_none());
+    added.filter_map(|it| Some((it.path.clone(), deleted.get_mut(&it.found.revision()?)?.pop()?.into()))).collect()
 }
 
 impl Vault {
@@ -86,9 +90,10 @@ impl Vault {
 
     /// Adopts what it can without a lock being held already. What it could not adopt is among the held.
     pub(crate) fn catch_up(&self, vault: &VaultName, scope: &Scope) -> Result<Verdict> {
-        let outside = self.storage.outside_changes(vault, scope)?;
-        let mut verdict = self.judge(vault, outside.changes)?;
-        let wait = match (verdict.adopt.is_empty() && !verdict.needs_whole_vault, outside.unfinished.is_empty()) {
+        let mut outside = self.storage.outside_changes(vault, scope)?;
+        let unfinished = std::mem::take(&mut outside.unfinished);
+        let mut verdict = self.judge(vault, outside)?;
+        let wait = match (verdict.adopt.is_empty() && !verdict.needs_whole_vault, unfinished.is_empty()) {
             (true, true) => return Ok(verdict),
             // A live writer will finish by itself, and the committed bytes are right meanwhile.
             (true, false) => Wait::No,
@@ -98,8 +103,8 @@ impl Vault {
         match settled {
             Ok(verdict) => Ok(verdict),
             Err(error) if matches!(error.code(), ErrorCode::ReadOnly | ErrorCode::Busy | ErrorCode::IoError) => {
-                if error.code() != ErrorCode::Busy && !outside.unfinished.is_empty() {
-                    let ids: Vec<_> = outside.unfinished.iter().map(|path| vault.url(path)).collect();
+                if error.code() != ErrorCode::Busy && !unfinished.is_empty() {
+                    let ids: Vec<_> = unfinished.iter().map(|path| vault.url(path)).collect();
                     let ids = some_of(&ids);
                     self.options.warnings.warn(&format!(
                         "the file of {ids} differs after an unfinished write, so this is the committed state"
@@ -114,7 +119,7 @@ impl Vault {
 
     /// Adopts the outside changes in `scope` under the vault's lock, and gives those that stay held.
     pub(crate) fn settle(&self, writer: &mut dyn Writer, vault: &VaultName, scope: &Scope) -> Result<Verdict> {
-        let look = |scope: &Scope| self.judge(vault, self.storage.outside_changes(vault, scope)?.changes);
+        let look = |scope: &Scope| self.judge(vault, self.storage.outside_changes(vault, scope)?);
         let mut round = 1;
         loop {
             let mut verdict = look(scope)?;
@@ -162,13 +167,15 @@ impl Vault {
         let mut writer = self.lock(vault)?;
         let mut adopting = self.clone();
         adopting.forced_outside_edits = Some(OutsideEdits::Adopt);
-        let verdict = adopting.judge(vault, self.storage.outside_changes(vault, &Scope::all())?.changes)?;
+        let verdict = adopting.judge(vault, self.storage.outside_changes(vault, &Scope::all())?)?;
         self.adopt(&mut *writer, vault, &verdict, "recovered")?;
         Ok(verdict.adopt.iter().map(|change| vault.url(&change.path)).collect())
     }
 
-    pub(crate) fn judge(&self, vault: &VaultName, changes: Vec<OutsideChange>) -> Result<Verdict> {
-        let mut verdict = Verdict { adopt: changes, ..Verdict::default() };
+    pub(crate) fn judge(&self, vault: &VaultName, outside: Outside) -> Result<Verdict> {
+        let mut verdict = Verdict { adopt: outside.changes, ..Verdict::default() };
+        // The loss must be on record before a write makes the folder again.
+        verdict.needs_whole_vault = outside.folder_is_gone && self.storage.snapshot()?.count(vault)? > 0;
         verdict.hold_where(|change| self.reason_to_hold(vault, change))?;
         if verdict.adopt.is_empty() {
             return Ok(verdict);
@@ -178,7 +185,7 @@ impl Vault {
             let deleted = change.found == Found::Missing && self.is_identity(vault, &change.path) && !renamed;
             Ok(deleted.then(|| "it is the soul's identity note".to_owned()))
         })?;
-        self.hold_mass_loss(vault, &mut verdict)?;
+        self.hold_mass_loss(vault, &mut verdict, outside.folder_is_gone)?;
         self.hold_clashes(vault, &mut verdict)?;
         verdict.hold.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
         Ok(verdict)
@@ -205,12 +212,20 @@ impl Vault {
         })
     }
 
-    fn hold_mass_loss(&self, vault: &VaultName, verdict: &mut Verdict) -> Result<()> {
+    fn hold_mass_loss(&self, vault: &VaultName, verdict: &mut Verdict, folder_is_gone: bool) -> Result<()> {
         let moved: HashSet<String> = verdict.moves().into_values().collect();
         let is_lost = |it: &OutsideChange| (it.found == Found::Missing && !moved.contains(&it.path)) || is_emptied(it);
         let lost = verdict.adopt.iter().filter(|change| is_lost(change)).count();
         verdict.needs_whole_vault |= lost > 0 || !moved.is_empty();
-        if lost >= MANY || (lost >= FEW && 2 * lost as u64 > self.storage.snapshot()?.count(vault)?) {
+        if lost == 0 {
+            return Ok(());
+        }
+        let notes = self.storage.snapshot()?.count(vault)? as usize;
+        let are_many = lost >= MANY || (lost >= FEW && 2 * lost > notes);
+        // One note that is all of its vault may well be deleted on purpose, unless every soul inherits it.
+        let already_held = verdict.hold.iter().filter(|(change, _)| is_lost(change)).count();
+        let are_all = lost + already_held == notes && (notes > 1 || vault == self.doctrine());
+        if are_many || are_all || folder_is_gone {
             verdict.hold_where(|change| Ok(is_lost(change).then(|| MASS_LOSS.to_owned())))?;
         }
         Ok(())

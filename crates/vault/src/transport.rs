@@ -3,8 +3,8 @@
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::{
-    Change, Event, Held, HistoryEntry, Identity, IdentityRequest, Note, NoteId, Outline, Receipt, Request, Reversal,
-    RevisionPrefix, Sides, UndoTarget, VaultName,
+    Change, Confirmation, Event, Held, HistoryEntry, Identity, IdentityRequest, Note, NoteId, Outline, Receipt,
+    Request, Reversal, RevisionPrefix, Sides, UndoTarget, VaultName,
 };
 
 /// Forwards calls as they were sent.
@@ -15,11 +15,26 @@ pub trait Transport: Send + Sync {
     /// As [`Vault::rehearse_batch`](crate::Vault::rehearse_batch).
     fn rehearse_batch(&self, request: &Request, changes: &[Change]) -> Result<()>;
 
-    /// As [`Vault::restore`](crate::Vault::restore).
-    fn restore(&self, request: &Request, id: &NoteId, revision: &RevisionPrefix) -> Result<Receipt>;
+    /// As [`Vault::restore_as_shown`](crate::Vault::restore_as_shown).
+    fn restore(
+        &self,
+        request: &Request,
+        id: &NoteId,
+        revision: &RevisionPrefix,
+        shown: Option<Confirmation>,
+    ) -> Result<Receipt>;
 
-    /// As [`Vault::undo`](crate::Vault::undo).
-    fn undo(&self, request: &Request, vault: &VaultName, target: &UndoTarget) -> Result<Receipt>;
+    /// As [`Vault::preview_restore`](crate::Vault::preview_restore).
+    fn preview_restore(&self, id: &NoteId, revision: &RevisionPrefix) -> Result<Vec<Reversal>>;
+
+    /// As [`Vault::undo_as_shown`](crate::Vault::undo_as_shown).
+    fn undo(
+        &self,
+        request: &Request,
+        vault: &VaultName,
+        target: &UndoTarget,
+        shown: Option<Confirmation>,
+    ) -> Result<Receipt>;
 
     /// As [`Vault::preview_undo`](crate::Vault::preview_undo).
     fn preview_undo(&self, vault: &VaultName, target: &UndoTarget) -> Result<Vec<Reversal>>;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use soulfs_vfs::{Error, ErrorCode, Result, append_text, replace_anchor};
+use soulfs_vfs::{Error, ErrorCode, Result, append_on_new_line, append_text, replace_anchor};
 
 use crate::batch::{self, Op};
 use crate::draft::Draft;
@@ -41,7 +41,8 @@ impl Vault {
         let hash = batch::hash_changes(changes);
         let locked =
             self.snapshot_of(vault).map(drop).and_then(|()| self.storage.lock_for(vault, &forecast(request, changes)));
-        let begun = match locked.and_then(|writer| Begun::under(writer, vault, request, hash)) {
+        let is_retry = |first: RequestHash| first == hash || first == batch::hash_with_exact_appends(changes);
+        let begun = match locked.and_then(|writer| Begun::under(writer, vault, request, hash, is_retry)) {
             Ok(begun) => begun,
             // The home may have just been connected to a server.
             Err(error) => return self.storage.transport().map_or(Err(error), forward),
@@ -85,7 +86,7 @@ impl Vault {
 
     pub(crate) fn begin<'r>(&self, vault: &VaultName, request: &'r Request, hash: RequestHash) -> Result<Begun<'r>> {
         request.validate()?;
-        Begun::under(self.lock(vault)?, vault, request, hash)
+        Begun::under(self.lock(vault)?, vault, request, hash, |first| first == hash)
     }
 
     pub(crate) fn lock(&self, vault: &VaultName) -> Result<Box<dyn Writer>> {
@@ -164,10 +165,17 @@ impl Vault {
 }
 
 impl<'r> Begun<'r> {
-    fn under(writer: Box<dyn Writer>, vault: &VaultName, request: &'r Request, hash: RequestHash) -> Result<Self> {
+    /// Looks the request up. `is_retry` says whether the hash of a batch with its id is that of the same request.
+    fn under(
+        writer: Box<dyn Writer>,
+        vault: &VaultName,
+        request: &'r Request,
+        hash: RequestHash,
+        is_retry: impl Fn(RequestHash) -> bool,
+    ) -> Result<Self> {
         match writer.finished(&request.id)? {
             None => Ok(Begun::Open(Transaction { writer, request, hash, undoes: Vec::new() })),
-            Some(first) if first.origin.request_hash == hash => Ok(Begun::Finished(Receipt {
+            Some(first) if is_retry(first.origin.request_hash) => Ok(Begun::Finished(Receipt {
                 request_id: request.id.clone(),
                 seq: first.seq,
                 replayed: true,
@@ -227,9 +235,10 @@ fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) ->
     let missing = || note_not_found(draft.snapshot, id);
     let content = match op {
         Op::Put(bytes) => Some(Content::new(&bytes[..])),
-        Op::Append(added) => {
+        Op::Append(added) | Op::AppendOnNewLine(added) => {
+            let append = if matches!(op, Op::Append(_)) { append_text } else { append_on_new_line };
             let note = draft.content(id.path())?.map(|note| note.bytes).unwrap_or_default();
-            Some(Content::new(append_text(&note, added).map_err(|error| error.about(id))?))
+            Some(Content::new(append(&note, added).map_err(|error| error.about(id))?))
         }
         Op::Edit { old, new } => {
             let note = draft.content(id.path())?.ok_or_else(missing)?;

@@ -60,6 +60,33 @@ pub fn append_text(file: &[u8], added: &[u8]) -> Result<Vec<u8>> {
     }
 }
 
+/// The bytes of `file` with `added` at their end, as [`append_text`] gives them, but starting on a new line.
+///
+/// If the file's last line is not ended, and `added` does not start by ending it, it gets the ending of the line before.
+///
+/// ```
+/// let appended = soulfs_vfs::append_on_new_line(b"kale\r\nleek", b"peas")?;
+/// assert_eq!(appended, b"kale\r\nleek\r\npeas");
+/// # Ok::<(), soulfs_vfs::Error>(())
+/// ```
+pub fn append_on_new_line(file: &[u8], added: &[u8]) -> Result<Vec<u8>> {
+    // Line endings can be found even in bytes that are not text.
+    let readable = |bytes| decode_text(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes));
+    let (text, new) = (readable(file), readable(added));
+    let is_in_a_line = !text.is_empty() && !text.ends_with(['\n', '\r']);
+    let would_join_it = !new.is_empty() && !new.starts_with(['\n', '\r']);
+    if !is_in_a_line || !would_join_it {
+        return append_text(file, added);
+    }
+    let ending = match text.rfind(['\n', '\r']).map(|last| &text[..=last]) {
+        Some(lines) if lines.ends_with("\r\n") => "\r\n",
+        Some(lines) if lines.ends_with('\r') => "\r",
+        None if new.contains("\r\n") => "\r\n",
+        _ => "\n",
+    };
+    append_text(&append_text(file, ending.as_bytes())?, added)
+}
+
 fn with_lf(text: &str) -> Cow<'_, str> {
     if text.contains("\r\n") { Cow::Owned(text.replace("\r\n", "\n")) } else { Cow::Borrowed(text) }
 }
@@ -174,6 +201,26 @@ mod tests {
             assert_eq!(edited, encoding.encode("# Süd\nné\n"));
         }
         assert_eq!(replace_anchor(b"qty 3\nGr\xfc\xdfe", "3", "4").unwrap_err().code(), ErrorCode::NotText);
+    }
+
+    #[test]
+    fn a_new_line_is_started_only_where_there_is_none() {
+        for (file, added, appended) in [
+            ("a", "b", "a\nb"),
+            ("a\n", "b", "a\nb"),
+            ("a", "\nb", "a\nb"),
+            ("a", "", "a"),
+            ("a\nb\r\nc", "d\n", "a\nb\r\nc\r\nd\n"),
+            ("a\rb", "c", "a\rb\rc"),
+            ("a", "b\r\n", "a\r\nb\r\n"),
+            ("", "b", "b"),
+        ] {
+            for encoding in [Encoding::Utf8, Encoding::Utf8Bom, Encoding::Utf16Le, Encoding::Utf16Be] {
+                let result = append_on_new_line(&encoding.encode(file), added.as_bytes()).unwrap();
+                assert_eq!(result, encoding.encode(appended), "{file:?} and {added:?} as {encoding:?}");
+            }
+        }
+        assert_eq!(append_on_new_line(b"Gr\xfc\xdfe", b"b").unwrap(), b"Gr\xfc\xdfe\nb");
     }
 
     #[test]

@@ -55,7 +55,7 @@ mod value;
 
 pub use access::{Access, Fork};
 pub use commit::{ChangeSet, FileChange};
-pub use edit::{append_text, replace_anchor};
+pub use edit::{append_on_new_line, append_text, replace_anchor};
 pub use error::{Detail, Error, ErrorCode, Result};
 pub use glob::Glob;
 pub use grep::{GrepMatch, GrepQuery, GrepResult};

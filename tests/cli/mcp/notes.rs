@@ -37,7 +37,7 @@ fn a_batch_applies_whole_or_not_at_all() {
     let moved = json!({ "op": "move", "id": "soul://ada/b.md", "to": "soul://ada/d.md" });
     let removed = json!({ "op": "delete", "id": "soul://ada/c.md" });
     client.ok("write_notes", batch(&[put_change("new.md", "n"), moved, removed, append("a.md", "+")]));
-    for (name, text) in [("new.md", "n"), ("d.md", "b"), ("a.md", "a+"), ("c.md", "")] {
+    for (name, text) in [("new.md", "n"), ("d.md", "b"), ("a.md", "a\n+"), ("c.md", "")] {
         assert_eq!(scratch.line(&format!("read soul://ada/{name}")).text(), text);
         // The batch built on what the client had seen, so it has seen the results.
         client.write(name, "again");
@@ -62,6 +62,26 @@ fn a_put_keeps_the_mark_and_the_doctrine_is_read_only() {
 }
 
 #[test]
+fn an_append_to_a_note_starts_on_a_new_line_unless_it_is_raw() {
+    let scratch = Scratch::with_notes(&[("a.md", "one\r\ntwo")]);
+    let mut client = Client::start(&scratch, "--soul ada");
+    client.ok("append_file", put("a.md", "a"));
+    client.ok("append_file", json!({ "path": "a.md", "content": "+", "raw": true }));
+    client.ok("write_notes", batch(&[json!({ "op": "append", "id": "soul://ada/a.md", "text": "b", "raw": false })]));
+    client.ok("write_notes", batch(&[json!({ "op": "append", "id": "soul://ada/a.md", "text": "+", "raw": true })]));
+    scratch.feed(&["append", "soul://ada/a.md"], "c").ok();
+    scratch.feed(&["append", "soul://ada/a.md", "--raw"], "+").ok();
+    scratch.feed(&["batch"], batch(&[append("a.md", "d")]).to_string()).ok();
+    client.ok("bash", json!({ "command": "printf + >> a.md" }));
+    assert_eq!(scratch.line("read soul://ada/a.md").ok(), "one\r\ntwo\r\na+\r\nb+\r\nc+\r\nd+");
+    for (op, raw) in [("append", json!("yes")), ("put", json!(true))] {
+        let wrong = batch(&[json!({ "op": op, "id": "soul://ada/b.md", "text": "x", "raw": raw })]);
+        scratch.feed(&["batch"], wrong.to_string()).fails("invalid_batch");
+        client.fails("invalid_batch", "write_notes", wrong);
+    }
+}
+
+#[test]
 fn a_retried_batch_applies_once() {
     let scratch = Scratch::with_notes(&[("log.md", "")]);
     let mut client = Client::start(&scratch, "--soul ada");
@@ -72,7 +92,7 @@ fn a_retried_batch_applies_once() {
     for (id, is_replayed) in [("a", false), ("a", true), ("b", false), ("a", true), ("b", true)] {
         assert_eq!(client.ok("write_notes", request(id)).contains("replayed"), is_replayed);
     }
-    assert_eq!(client.read("log.md"), "ab");
+    assert_eq!(client.read("log.md"), "a\nb");
     if is_versioned() {
         assert_eq!(client.read("n.md"), "b");
     }
@@ -101,7 +121,7 @@ fn history_names_each_conversation_and_undo_singles_one_out() {
 
     let entries = &scratch.line("history soul://ada/b.md --json").json()["entries"];
     scratch.run(&["undo", "ada", "--by", column(entries, "actor")[0]]).ok();
-    assert_eq!([one.read("a.md"), one.read("b.md")], ["first second", "b1"]);
+    assert_eq!([one.read("a.md"), one.read("b.md")], ["first\n second", "b\n1"]);
 }
 
 #[test]

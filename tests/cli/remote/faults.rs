@@ -139,7 +139,7 @@ fn a_retry_that_is_turned_away_at_the_door_does_not_pass_for_a_write_that_failed
     }
     proxy.inject(&[Fault::LoseRequest, Fault::None, Fault::None]);
     client.feed(&["write", LOG], "y").fails("revision_conflict");
-    assert_eq!(home.run(&["read", LOG]).ok(), "xxx");
+    assert_eq!(home.run(&["read", LOG]).ok(), "x\nx\nx");
 }
 
 #[test]

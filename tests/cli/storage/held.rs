@@ -84,6 +84,88 @@ fn discarded_bytes_can_be_read_and_restored_also_after_a_migration() {
 }
 
 #[test]
+fn discarded_bytes_are_found_only_under_their_own_note() {
+    let home = Home::holding();
+    let discard = |path: &str, text: &str| {
+        home.save_by_hand(path, text);
+        home.run(&["held", "discard", "--all"]).ok();
+        soulfs_door::Revision::of(text.as_bytes()).to_string()
+    };
+    let (own, nameless) = (discard("n.md", "private\n"), discard("bad.MD", "nameless\n"));
+    for revision in [&own, &nameless] {
+        for command in ["read MEMORY --rev", "restore MEMORY --rev", "diff MEMORY"] {
+            home.line(&format!("{} {revision}", command.replace("MEMORY", &id("MEMORY.md")))).fails("not_found");
+        }
+    }
+    home.run(&["read", &id("new.md"), "--rev", &own]).fails("note_not_found");
+    assert_eq!(home.run(&["read", &id("new.md"), "--rev", &nameless]).ok(), "nameless\n");
+    home.run(&["mv", &id("n.md"), &id("moved.md")]).ok();
+    assert_eq!(home.run(&["read", &id("moved.md"), "--rev", &own]).ok(), "private\n");
+}
+
+#[test]
+fn a_held_change_is_confirmed_only_as_it_was_shown() {
+    let home = Home::holding();
+    let show = || word(&home.run(&["held", "show", &id("n.md"), "--json"]).json()["confirm"]).to_owned();
+    home.save_by_hand("n.md", "seen\n");
+    let stale = show();
+    home.save_by_hand("n.md", "not seen\n");
+    for answer in ["accept", "discard"] {
+        home.run(&["held", answer, &id("n.md"), "--confirm", &stale]).fails("revision_conflict");
+    }
+    home.run(&["held", "accept", &id("n.md"), "--confirm", &show()]).ok();
+    assert_eq!(home.read("n.md"), "not seen\n");
+
+    home.save_by_hand("n.md", "listed\n");
+    let door = home.door();
+    let listed = door.vault().held_at(&id("n.md")).unwrap();
+    home.save_by_hand("n.md", "saved again\n");
+    assert_eq!(door.vault().held_versions(&listed[0]).unwrap_err().code().as_str(), "revision_conflict");
+}
+
+#[test]
+fn a_held_rename_keeps_its_history_however_it_is_accepted() {
+    let (old, new) = (id("n.md"), id("renamed.md"));
+    for answers in [&["--all"][..], &[&old, &new], &[&new, &old]] {
+        let home = Home::holding();
+        fs::rename(home.file("n.md"), home.file("renamed.md")).unwrap();
+        answers.iter().for_each(|answer| drop(home.run(&["held", "accept", answer]).ok()));
+        let history = home.run(&["history", &new, "--json"]).json();
+        assert_eq!(crate::fixtures::column(&history["entries"], "id"), [&new, &old]);
+        home.assert_sound(&home.files());
+    }
+}
+
+#[test]
+fn a_vault_that_loses_its_folder_or_all_its_notes_gets_them_back_however_few() {
+    let losses: [fn(&Home); 3] = [
+        |home| fs::remove_dir_all(home.store("notes")).unwrap(),
+        |home| files_below(&home.store("notes")).iter().for_each(|file| fs::remove_file(file).unwrap()),
+        |home| {
+            fs::remove_dir_all(home.store("notes/plain")).unwrap();
+            home.feed(&["write", "soul://plain/later.md"], "later\n").ok();
+        },
+    ];
+    for lose in losses {
+        let home = Home::new();
+        home.put("plain/one.md", "one\n");
+        home.put("two/a.md", "a\n");
+        home.put("two/b.md", "b\n");
+        home.line("import plain plain").ok();
+        home.line("import two two").ok();
+        lose(&home);
+        let has_folder = home.store("notes/plain").exists() && !home.store("notes/plain/later.md").exists();
+        home.run(&["status"]);
+        home.line("held discard --all").ok();
+        for file in ["shared/instructions.md", "ada/n.md", "two/a.md"] {
+            assert!(home.store("notes").join(file).exists(), "{file}");
+        }
+        // Deleting a vault's only note, and nothing more of it, is an ordinary edit.
+        assert_eq!(home.store("notes/plain/one.md").exists(), !has_folder);
+    }
+}
+
+#[test]
 fn a_held_file_that_is_put_right_by_hand_is_held_no_more() {
     let home = Home::new();
     let identity = home.read("Ada.md");

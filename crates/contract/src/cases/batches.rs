@@ -33,6 +33,25 @@ pub(crate) fn an_append_creates_the_note_and_adds_nothing_of_its_own(store: Stor
     assert_eq!(store.text("log/a.md"), "onetwo");
 }
 
+pub(crate) fn an_append_can_start_on_a_new_line(store: Store) {
+    for (note, appended) in [("", "new"), ("a", "a\nnew"), ("a\n", "a\nnew"), ("a\r\nb", "a\r\nb\r\nnew")] {
+        store.apply(overwrite("a.md", note));
+        store.apply(Change::append_on_new_line(id("a.md"), "new"));
+        assert_eq!(store.text("a.md"), appended);
+    }
+}
+
+/// Version 0.1.0 stored every append as an exact one.
+pub(crate) fn an_append_on_a_new_line_is_a_retry_of_an_exact_one_but_not_the_reverse(store: Store) {
+    let on_new_line = || Change::append_on_new_line(id("a.md"), "x");
+    store.apply_as(&request("exact"), append("a.md", "x"));
+    assert!(store.apply_as(&request("exact"), on_new_line()).replayed);
+    store.apply_as(&request("line"), on_new_line());
+    assert!(store.apply_as(&request("line"), on_new_line()).replayed);
+    store.fails(ErrorCode::RequestReused, || store.write_batch(&request("line"), &[append("a.md", "x")]));
+    assert_eq!(store.text("a.md"), "x\nx");
+}
+
 pub(crate) fn an_edit_needs_exactly_one_match(store: Store) {
     store.apply(create("a.md", "tea\ntea\njam"));
     store.refuses(ErrorCode::AnchorAmbiguous, edit("a.md", "tea", "x"));

@@ -1,7 +1,7 @@
 //! History, old revisions, restore and seal.
 
 use soulfs_vault::Capability::DurableHistory;
-use soulfs_vault::{Revision, RevisionPrefix};
+use soulfs_vault::{Confirmation, Revision, RevisionPrefix};
 use soulfs_vfs::ErrorCode::{self, NotFound, NoteNotFound};
 
 use super::requests::assert_replays;
@@ -113,6 +113,49 @@ pub(crate) fn restore_brings_a_deleted_note_back_if_its_spelling_is_free(store: 
     store.apply(delete("D/b.md"));
     let Some(_) = store.given(DurableHistory, restore) else { return };
     assert_eq!(store.text("d/a.md"), "one");
+}
+
+pub(crate) fn restore_follows_a_note_that_has_moved(store: Store) {
+    for change in [create("a.md", "one"), append("a.md", "+"), rename("a.md", "b.md"), rename("b.md", "c.md")] {
+        store.apply(change);
+    }
+    let restore = |text| store.restore(&by("ann"), &id("a.md"), &revision(text));
+    let Some(receipt) = store.given(DurableHistory, || restore("one")) else { return };
+    assert_eq!(receipt.changes[0].id, id("c.md"));
+    assert_eq!((store.paths(""), store.text("c.md")), (vec!["c.md".to_owned()], "one".to_owned()));
+
+    store.apply(create("a.md", "newcomer"));
+    restore("one+").unwrap();
+    assert_eq!([store.text("a.md"), store.text("c.md")], ["newcomer", "one+"]);
+    store.apply(delete("c.md"));
+    restore("one").unwrap();
+    assert_eq!([store.text("a.md"), store.text("c.md")], ["newcomer", "one"]);
+}
+
+pub(crate) fn a_note_that_moved_in_hides_the_revisions_of_a_deleted_one(store: Store) {
+    store.seed(&["a.md", "b.md"]);
+    store.apply(delete("b.md"));
+    store.apply(rename("a.md", "b.md"));
+    let restore = || store.restore(&by("ann"), &id("b.md"), &revision("b.md"));
+    store.fails_given(DurableHistory, NotFound, || store.read_revision(&id("b.md"), &revision("b.md")));
+    let Some(_) = store.fails_given(DurableHistory, NotFound, restore) else { return };
+    store.apply(rename("b.md", "c.md"));
+    restore().unwrap();
+    assert_eq!([store.text("b.md"), store.text("c.md")], ["b.md", "a.md"]);
+}
+
+pub(crate) fn a_confirmed_restore_does_only_what_was_shown(store: Store) {
+    store.apply(create("a.md", "one"));
+    store.apply(delete("a.md"));
+    let preview = || store.preview_restore(&id("a.md"), &revision("one")).map(|it| Confirmation::of_reversals(&it));
+    let restore = |shown| store.restore_as_shown(&request("r"), &id("a.md"), &revision("one"), Some(shown));
+    let Some(stale) = store.given(DurableHistory, || store.unchanged_by(preview)) else { return };
+    store.apply(create("a.md", "new work"));
+    store.fails(ErrorCode::RevisionConflict, || restore(stale));
+    let fresh = preview().unwrap();
+    let first = restore(fresh).unwrap();
+    assert_eq!(store.text("a.md"), "one");
+    assert_replays(&store, &first, || restore(fresh));
 }
 
 pub(crate) fn restore_cannot_break_an_identity(store: Store) {

@@ -4,7 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use soulfs_vault::Capability::DurableHistory;
-use soulfs_vault::{Change, Receipt, UndoTarget};
+use soulfs_vault::{Change, Confirmation, Receipt, UndoTarget};
 use soulfs_vfs::Error;
 use soulfs_vfs::ErrorCode::{self, MergeConflict};
 
@@ -180,6 +180,64 @@ pub(crate) fn a_preview_shows_both_sides_and_changes_nothing(store: Store) {
         found,
         [("a.md", text("a.md+"), text("a.md")), ("b.md", None, text("b.md")), ("c.md", text("new"), None)]
     );
+}
+
+pub(crate) fn a_confirmed_undo_does_only_what_was_shown(store: Store) {
+    play(&store, [("ann", create("a.md", "one\n")), ("bot", append("a.md", "spam\n"))]);
+    let preview = || store.preview_undo(&desk(), &all_by("bot")).map(|it| Confirmation::of_reversals(&it));
+    let undo = |shown| store.undo_as_shown(&request("u"), &desk(), &all_by("bot"), Some(shown));
+    let Some(stale) = store.given(DurableHistory, preview) else { return };
+    play(&store, [("bot", create("b.md", "new work"))]);
+    assert_detail(&store.fails(ErrorCode::RevisionConflict, || undo(stale)), "cause", "preview");
+    let fresh = preview().unwrap();
+    let first = undo(fresh).unwrap();
+    assert_eq!((store.paths(""), store.text("a.md")), (vec!["a.md".to_owned()], "one\n".to_owned()));
+    assert_replays(&store, &first, || undo(fresh));
+}
+
+pub(crate) fn an_undo_never_takes_a_like_line_for_its_own(store: Store) {
+    let cases: [(&str, &[&str]); 2] = [
+        ("swapped.md", &["## B\ndone\n## A\ndone\n"]),
+        // From the last text alone, A would seem to have been renamed.
+        ("replaced.md", &["## B\ndone\n", "## C\ndone\n## B\ndone\n"]),
+    ];
+    for (name, later_texts) in cases {
+        store.apply(create(name, "## A\nopen\n## B\ndone\n"));
+        let target = the_batch(&store.apply(edit(name, "open", "done")));
+        play(&store, later_texts.iter().map(|text| ("ann", overwrite(name, *text))));
+        assert_undo_fails(&store, &target, MergeConflict);
+    }
+}
+
+pub(crate) fn an_undo_does_not_pass_over_a_change_that_stands_elsewhere(store: Store) {
+    store.apply(create("a.md", "x\ny\nz\n"));
+    play(&store, [("bot", append("a.md", "spam\n")), ("ann", overwrite("a.md", "spam\nx\ny\nz\n"))]);
+    assert_undo_fails(&store, &all_by("bot"), MergeConflict);
+    play(&store, [("ann", create("b.md", "x\ny\nz\nspam\nmore\n")), ("ann", delete("a.md"))]);
+    let Some(error) = assert_undo_fails(&store, &all_by("bot"), MergeConflict) else { return };
+    assert_detail(&error, "id", "soul://desk/b.md");
+    play(&store, [("ann", edit("b.md", "spam\n", ""))]);
+    assert_nothing_left_to_undo(&store, &all_by("bot"));
+}
+
+pub(crate) fn lines_that_are_put_back_come_before_later_appends(store: Store) {
+    store.apply(create("a.md", "one\ntwo"));
+    play(&store, [("bot", edit("a.md", "\ntwo", "")), ("ann", Change::append_on_new_line(id("a.md"), "three\n"))]);
+    assert_undo_leaves(&store, &all_by("bot"), &[("a.md", "one\ntwo\nthree\n")]);
+}
+
+pub(crate) fn an_edit_is_undone_once_a_later_one_to_its_line_has_been(store: Store) {
+    store.apply(create("a.md", "one\n"));
+    play(
+        &store,
+        [
+            ("bot", edit("a.md", "one", "two")),
+            ("bot2", edit("a.md", "two", "three")),
+            ("ann", append("a.md", "kept\n")),
+        ],
+    );
+    assert_undo_leaves(&store, &all_by("bot2"), &[("a.md", "two\nkept\n")]);
+    assert_undo_leaves(&store, &all_by("bot"), &[("a.md", "one\nkept\n")]);
 }
 
 #[track_caller]

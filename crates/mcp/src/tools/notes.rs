@@ -101,10 +101,14 @@ fn authorized(work: &Work<'_>, sent: &Fields) -> Result<Change> {
     let mut fields = ChangeFields::default();
     for (key, value) in sent {
         fields.check_key(key)?;
-        if !value.is_string() && !value.is_null() {
-            return Err(Error::new(ErrorCode::InvalidBatch, format!("`{key}` is not a string"), "give it as one"));
+        let wrong = |kind| Error::new(ErrorCode::InvalidBatch, format!("`{key}` is not {kind}"), "give it as one");
+        match (value, ChangeFields::is_flag(key)) {
+            (Value::Null, _) => {}
+            (Value::Bool(is_set), true) => fields.push_flag(key.clone(), *is_set),
+            (Value::String(text), false) => fields.push(key.clone(), Some(text.clone())),
+            (_, true) => return Err(wrong("a boolean")),
+            (_, false) => return Err(wrong("a string")),
         }
-        fields.push(key.clone(), value.as_str().map(str::to_owned));
     }
     let change = fields.into_change()?;
     let (op, id) = (field(sent, "op").unwrap_or_default(), field(sent, "id").unwrap_or_default());

@@ -1,7 +1,7 @@
 //! Writing, appending and deleting.
 
 use soulfs_door::vfs::backend::if_found;
-use soulfs_door::vfs::{Encoding, FileType, Update, Written, append_text, cancel};
+use soulfs_door::vfs::{Encoding, FileType, Update, Written, append_on_new_line, append_text, cancel};
 use soulfs_door::{ErrorCode, Result};
 
 use super::{Answer, Place, Work, is_note};
@@ -60,8 +60,10 @@ pub(super) fn write_file(work: &mut Work<'_>) -> Answer {
 
 pub(super) fn append_file(work: &mut Work<'_>) -> Answer {
     let (place, content): (_, String) = (work.place("path")?, work.args.required("content")?);
+    let is_raw: bool = work.args.or_default("raw")?;
     work.args.finish()?;
-    let changed = work.change(&place, |now| append_text(now.unwrap_or_default(), content.as_bytes()))?;
+    let append = if !is_raw && is_note(&work.resolve(&place)?) { append_on_new_line } else { append_text };
+    let changed = work.change(&place, |now| append(now.unwrap_or_default(), content.as_bytes()))?;
     Ok(format!("Successfully appended to {}{}", place.typed, remarks(changed.written)))
 }
 

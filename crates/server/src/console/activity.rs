@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, Question};
 use soulfs_door::wire::Wire;
-use soulfs_door::{Capability, NoteChange, NoteId, Result, Reversal, UndoTarget, VaultName};
+use soulfs_door::{Capability, Confirmation, NoteChange, NoteId, Result, Reversal, UndoTarget, VaultName};
 
 use super::ask::{Ask, if_found, invalid, shown_diff};
 
@@ -85,15 +85,31 @@ pub(super) fn change(ask: &Ask<'_>) -> Result<Value> {
     Ok(json!({ "diff": shown_diff(&id.to_string(), before, after), "before": from, "after": to }))
 }
 
+/// The first few notes that would change, and what confirms them all.
+fn preview(reversals: &[Reversal]) -> Value {
+    let shown = |Reversal { id, before, after, .. }: &Reversal| {
+        let diff = shown_diff(&id.to_string(), before.as_deref(), after.as_deref());
+        json!({ "id": id.to_wire(), "diff": diff, "removes": after.is_none() })
+    };
+    json!({
+        "notes": reversals.iter().take(PREVIEWED).map(shown).collect::<Vec<_>>(),
+        "total": reversals.len(),
+        "confirm": Confirmation::of_reversals(reversals).to_string(),
+    })
+}
+
 pub(super) fn preview_restore(ask: &Ask<'_>) -> Result<Value> {
-    let id: NoteId = ask.parsed("id")?;
-    let now = if_found(ask.vault.read(&id))?.map(|note| note.bytes);
-    let then = ask.vault.read_revision(&id, &ask.parsed("revision")?)?.bytes;
-    Ok(json!({ "diff": shown_diff(&id.to_string(), now.as_deref(), Some(&then)) }))
+    Ok(preview(&ask.vault.preview_restore(&ask.parsed("id")?, &ask.parsed("revision")?)?))
 }
 
 pub(super) fn restore(ask: &Ask<'_>) -> Result<Value> {
-    Ok(ask.vault.restore(&ask.request()?, &ask.parsed("id")?, &ask.parsed("revision")?)?.to_wire())
+    let (id, revision) = (ask.parsed("id")?, ask.parsed("revision")?);
+    Ok(ask.vault.restore_as_shown(&ask.request()?, &id, &revision, shown(ask)?)?.to_wire())
+}
+
+/// The preview that the owner confirms.
+fn shown(ask: &Ask<'_>) -> Result<Option<Confirmation>> {
+    ask.optional("confirm").map(str::parse).transpose()
 }
 
 fn undo_target(ask: &Ask<'_>) -> Result<(VaultName, UndoTarget)> {
@@ -109,15 +125,10 @@ fn undo_target(ask: &Ask<'_>) -> Result<(VaultName, UndoTarget)> {
 
 pub(super) fn preview_undo(ask: &Ask<'_>) -> Result<Value> {
     let (vault, target) = undo_target(ask)?;
-    let reversals = ask.vault.preview_undo(&vault, &target)?;
-    let shown = |Reversal { id, before, after, .. }: &Reversal| {
-        let diff = shown_diff(&id.to_string(), before.as_deref(), after.as_deref());
-        json!({ "id": id.to_wire(), "diff": diff, "removes": after.is_none() })
-    };
-    Ok(json!({ "notes": reversals.iter().take(PREVIEWED).map(shown).collect::<Vec<_>>(), "total": reversals.len() }))
+    Ok(preview(&ask.vault.preview_undo(&vault, &target)?))
 }
 
 pub(super) fn undo(ask: &Ask<'_>) -> Result<Value> {
     let (vault, target) = undo_target(ask)?;
-    Ok(json!({ "changed": ask.vault.undo(&ask.request()?, &vault, &target)?.changes.len() }))
+    Ok(json!({ "changed": ask.vault.undo_as_shown(&ask.request()?, &vault, &target, shown(ask)?)?.changes.len() }))
 }

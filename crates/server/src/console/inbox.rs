@@ -1,62 +1,76 @@
 //! What waits for the owner: held changes, and the gate's questions.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, Scope};
 use soulfs_door::wire::Wire;
-use soulfs_door::{Error, ErrorCode, Held, Result, Revision, VaultName};
+use soulfs_door::{Confirmation, Held, HeldKind, Result, VaultName};
 
 use super::ask::{Ask, invalid, shown_diff};
 
 /// Notes of each vault. Answering them brings the next ones.
 const SHOWN: usize = 25;
 
-/// Tells whether these are still the changes that the owner was shown.
-fn stamp(held: &[Held]) -> String {
-    Revision::of(held.iter().map(|it| it.to_wire().to_string()).collect::<String>().as_bytes()).to_string()
+/// The id of the card that a change is on. A rename is one card, under its new name.
+fn card_of(held: &Held) -> &str {
+    held.other_half.as_ref().filter(|_| held.kind == HeldKind::Deleted).unwrap_or(&held.id)
+}
+
+/// The changes that are answered together, by the id of their card. Each id's changes are on one card.
+fn cards(held: &[Held]) -> BTreeMap<&str, Vec<Held>> {
+    let mut cards: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for at_id in held.chunk_by(|a, b| a.id == b.id) {
+        cards.entry(card_of(&at_id[0])).or_default().extend_from_slice(at_id);
+    }
+    cards
 }
 
 /// This looks at every file, and so also adopts the hand edits that need no answer.
 pub(super) fn held(ask: &Ask<'_>) -> Result<Value> {
     let change = |held: &Held| {
         let mut fields = held.to_wire();
-        match ask.vault.held_versions(held) {
-            Ok(it) => fields["diff"] = shown_diff(&held.id, it.base.as_deref(), it.held.as_deref()),
-            Err(error) => fields["error"] = error.to_wire()["error"].take(),
+        if held.other_half.is_none() {
+            match ask.vault.held_versions(held) {
+                Ok(it) => fields["diff"] = shown_diff(&held.id, it.base.as_deref(), it.held.as_deref()),
+                Err(error) => fields["error"] = error.to_wire()["error"].take(),
+            }
         }
         fields
     };
-    // The changes at one id are answered together.
-    let note = |at_id: &[Held]| json!({ "id": at_id[0].id, "stamp": stamp(at_id), "changes": at_id.iter().map(change).collect::<Vec<_>>() });
+    let stamp = |held: &[Held]| Confirmation::of_held(held).to_string();
+    let note = |(id, held): (&&str, &Vec<Held>)| {
+        let changes: Vec<_> = held.iter().filter(|it| card_of(it) == it.id).map(change).collect();
+        json!({ "id": id, "stamp": stamp(held), "changes": changes })
+    };
     let mut vaults = Vec::new();
     for name in ask.vault.vaults()? {
         let held = ask.vault.held(&name)?;
-        let by_id = || held.chunk_by(|a, b| a.id == b.id);
-        let notes: Vec<_> = by_id().skip(ask.skip()).take(SHOWN).map(note).collect();
+        let cards = cards(&held);
+        let notes: Vec<_> = cards.iter().skip(ask.skip()).take(SHOWN).map(note).collect();
         if !held.is_empty() {
-            vaults.push(
-                json!({ "name": name.to_wire(), "total": by_id().count(), "stamp": stamp(&held), "notes": notes }),
-            );
+            vaults.push(json!({ "name": name.to_wire(), "total": cards.len(), "stamp": stamp(&held), "notes": notes }));
         }
     }
     Ok(json!({ "vaults": vaults, "page": SHOWN }))
 }
 
-/// For the changes at `id`, or without one for all of the vault's.
+/// Answers the card `id`, or without one all of the vault's, and says how many were answered and why the rest were not.
 pub(super) fn answer_held(ask: &Ask<'_>) -> Result<Value> {
-    let vault: VaultName = ask.parsed("vault")?;
-    let mut held = ask.vault.held(&vault)?;
-    held.retain(|it| ask.optional("id").is_none_or(|id| it.id == id));
-    if stamp(&held) != ask.text("stamp")? {
-        let hint = "nothing was done; look at it as it is now, and answer again";
-        return Err(Error::new(ErrorCode::RevisionConflict, "what is held has changed since it was shown", hint));
-    }
-    let ids: Vec<_> = held.iter().map(|it| it.id.as_str()).collect();
-    match ask.text("answer")? {
-        "accept" => drop(ask.vault.accept_held(&ask.request()?, &vault, &ids)?),
-        "discard" => drop(ask.vault.discard_held(&vault, &ids)?),
+    let (vault, shown): (VaultName, _) = (ask.parsed("vault")?, Some(ask.parsed("stamp")?));
+    let held = ask.vault.held(&vault)?;
+    let mut cards = cards(&held);
+    cards.retain(|card, _| ask.optional("id").is_none_or(|id| *card == id));
+    let ids: Vec<_> = cards.values().flatten().map(|it| it.id.as_str()).collect();
+    let still_held = match ask.text("answer")? {
+        "accept" => ask.vault.accept_held_as_shown(&ask.request()?, &vault, &ids, shown)?.still_held,
+        "discard" => ask.vault.discard_held_as_shown(&vault, &ids, shown).map(|_| BTreeMap::new())?,
         _ => return Err(invalid("the answer is neither accept nor discard".into())),
-    }
-    Ok(json!({}))
+    };
+    let left: Vec<_> =
+        still_held.iter().map(|(id, why)| json!({ "id": id, "error": why.to_wire()["error"] })).collect();
+    let answered = cards.keys().filter(|card| !still_held.contains_key(**card)).count();
+    Ok(json!({ "answered": answered, "left": left }))
 }
 
 pub(super) fn answer(ask: &Ask<'_>) -> Result<Value> {

@@ -72,7 +72,8 @@ impl Store {
                 self.warnings.warn(&format!("cannot check for saves that raced a write: {error}"));
             }
         }
-        let mut outside = Outside::default();
+        let folder = disk::if_present(fs::metadata(self.tree(vault).root()));
+        let mut outside = Outside { folder_is_gone: matches!(folder, Ok(None)), ..Outside::default() };
         if !scan.differences.is_empty() {
             // A batch after `written` may have been touching its files while they were looked at.
             let (mark, db) = (self.mark(vault)?, self.db.read()?);

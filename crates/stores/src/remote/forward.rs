@@ -4,8 +4,8 @@ use serde_json::Value;
 use soulfs_vault::storage::Transport;
 use soulfs_vault::wire::{Wire, batch_body, request_body};
 use soulfs_vault::{
-    Change, Event, Held, HistoryEntry, Identity, IdentityRequest, Note, NoteId, Outline, Receipt, Request, Reversal,
-    RevisionPrefix, Sides, UndoTarget, VaultName,
+    Change, Confirmation, Event, Held, HistoryEntry, Identity, IdentityRequest, Note, NoteId, Outline, Receipt,
+    Request, Reversal, RevisionPrefix, Sides, UndoTarget, VaultName,
 };
 use soulfs_vfs::Result;
 
@@ -19,18 +19,20 @@ impl Server {
     }
 }
 
-fn revision_target(route: &str, id: &NoteId, revision: &RevisionPrefix) -> String {
-    target(route, &[("id", Some(&id.to_string())), ("rev", Some(&revision.to_string()))])
+fn revision_target(route: &str, id: &NoteId, revision: &RevisionPrefix, shown: Option<Confirmation>) -> String {
+    let (id, revision, shown) = (id.to_string(), revision.to_string(), shown.map(|it| it.to_string()));
+    target(route, &[("id", Some(&id)), ("rev", Some(&revision)), ("confirm", shown.as_deref())])
 }
 
-fn undo_target(vault: &VaultName, which: &UndoTarget) -> String {
-    let vault = ("vault", Some(vault.as_str()));
+fn undo_target(vault: &VaultName, which: &UndoTarget, shown: Option<Confirmation>) -> String {
+    let shown = shown.map(|it| it.to_string());
+    let (vault, confirm) = (("vault", Some(vault.as_str())), ("confirm", shown.as_deref()));
     match which {
-        UndoTarget::Request(id) => target("undo", &[vault, ("request", Some(id))]),
+        UndoTarget::Request(id) => target("undo", &[vault, ("request", Some(id)), confirm]),
         UndoTarget::Actor { name, since } => {
-            target("undo", &[vault, ("by", Some(name)), ("since", since.to_wire().as_str())])
+            target("undo", &[vault, ("by", Some(name)), ("since", since.to_wire().as_str()), confirm])
         }
-        _ => target("undo", &[vault]),
+        _ => target("undo", &[vault, confirm]),
     }
 }
 
@@ -43,16 +45,32 @@ impl Transport for Server {
         self.ask("rehearsals", Some(&batch_body(request, changes)), |_| Some(())).map(drop)
     }
 
-    fn restore(&self, request: &Request, id: &NoteId, revision: &RevisionPrefix) -> Result<Receipt> {
-        self.write(&revision_target("restore", id, revision), request, request_body(request))
+    fn restore(
+        &self,
+        request: &Request,
+        id: &NoteId,
+        revision: &RevisionPrefix,
+        shown: Option<Confirmation>,
+    ) -> Result<Receipt> {
+        self.write(&revision_target("restore", id, revision, shown), request, request_body(request))
     }
 
-    fn undo(&self, request: &Request, vault: &VaultName, target: &UndoTarget) -> Result<Receipt> {
-        self.write(&undo_target(vault, target), request, request_body(request))
+    fn preview_restore(&self, id: &NoteId, revision: &RevisionPrefix) -> Result<Vec<Reversal>> {
+        self.field(&revision_target("restore", id, revision, None), "reversals")
+    }
+
+    fn undo(
+        &self,
+        request: &Request,
+        vault: &VaultName,
+        target: &UndoTarget,
+        shown: Option<Confirmation>,
+    ) -> Result<Receipt> {
+        self.write(&undo_target(vault, target, shown), request, request_body(request))
     }
 
     fn preview_undo(&self, vault: &VaultName, target: &UndoTarget) -> Result<Vec<Reversal>> {
-        self.field(&undo_target(vault, target), "reversals")
+        self.field(&undo_target(vault, target, None), "reversals")
     }
 
     fn load_identity(&self, request: &IdentityRequest) -> Result<Identity> {
@@ -76,7 +94,7 @@ impl Transport for Server {
 
     fn read_revision(&self, id: &NoteId, revision: &RevisionPrefix) -> Result<Note> {
         let read = |answer: &Value| Note::from_wire(answer).filter(|it| it.id == *id && revision.matches(&it.revision));
-        self.ask(&revision_target("note", id, revision), None, read).map(|(note, _)| note)
+        self.ask(&revision_target("note", id, revision, None), None, read).map(|(note, _)| note)
     }
 
     fn held(&self, vault: &VaultName) -> Result<Vec<Held>> {

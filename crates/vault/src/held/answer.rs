@@ -5,30 +5,56 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use soulfs_vfs::{Error, ErrorCode, Result};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Held, HeldKind, Source, choose};
+use super::{Held, HeldKind, Source, base_bytes, choose};
 use crate::draft::Draft;
 use crate::merge::{conflict, merge};
-use crate::storage::{AsideState, Content, Scope, Snapshot, Spellings, Version, Writer};
+use crate::storage::{AsideState, Content, RequestHash, Scope, Snapshot, Spellings, Version, Writer};
 use crate::write::Begun;
-use crate::{Receipt, Request, Revision, Vault, VaultName, batch};
+use crate::{Confirmation, Receipt, Request, Revision, Vault, VaultName, batch};
+
+/// What came of accepting held changes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Accepted {
+    /// The receipt of their batch.
+    pub receipt: Receipt,
+    /// By id, why some stay held.
+    pub still_held: BTreeMap<String, Error>,
+}
+
+/// Hashes an accept of `ids` as a set: a list of everything held names a note once for each change, and a retry may
+/// find fewer.
+pub(super) fn accept_hash(ids: &[&str]) -> RequestHash {
+    batch::hash_words(std::iter::once("accept").chain(BTreeSet::from_iter(ids.iter().copied())))
+}
 
 impl Vault {
     /// Commits the held changes at `ids` in `vault` as one batch, merging three ways where a note has moved on.
     ///
     /// If `ids` are all that the vault holds, files that cannot be notes stay held with a warning, unless no other is left.
     pub fn accept_held(&self, request: &Request, vault: &VaultName, ids: &[&str]) -> Result<Receipt> {
-        // As a set: a list of everything held names a note once for each change, and a retry may find fewer.
-        let hash = batch::hash_words(std::iter::once("accept").chain(BTreeSet::from_iter(ids.iter().copied())));
-        let mut transaction = match self.begin(vault, request, hash)? {
+        self.accept_held_as_shown(request, vault, ids, None).map(|accepted| accepted.receipt)
+    }
+
+    /// Accepts as [`accept_held`](Self::accept_held) does, but given a confirmation, only if it is that of the changes
+    /// at `ids`.
+    pub fn accept_held_as_shown(
+        &self,
+        request: &Request,
+        vault: &VaultName,
+        ids: &[&str],
+        shown: Option<Confirmation>,
+    ) -> Result<Accepted> {
+        let mut transaction = match self.begin(vault, request, accept_hash(ids))? {
             Begun::Finished(receipt) => {
                 self.warn_if_still_listed(self.finish_accept(vault, ids, receipt.seq));
-                return Ok(receipt);
+                return Ok(Accepted { receipt, still_held: BTreeMap::new() });
             }
             Begun::Open(transaction) => transaction,
         };
         let in_place = self.settle(&mut *transaction.writer, vault, &Scope::all())?.hold;
         let held = self.with_set_aside(vault, in_place)?;
-        let (count, chosen) = (held.len(), choose(held, ids)?);
+        let (count, chosen) = (held.len(), self.choose_to_accept(vault, held, ids, shown)?);
         let (may_leave_some, refusals) = (chosen.len() == count, self.refusals(vault, &chosen)?);
         let chosen: Vec<_> = chosen.into_iter().filter(|held| !refusals.contains_key(&held.id)).collect();
         if let Some(refusal) = refusals.values().next().filter(|_| chosen.is_empty() || !may_leave_some) {
@@ -40,10 +66,14 @@ impl Vault {
             let (aside, in_place): (Vec<_>, Vec<_>) =
                 chosen.iter().filter(|held| !done.contains(held)).partition(|held| held.is_set_aside());
             // Oldest first, which is also their order once this batch has set the last one aside.
-            aside.into_iter().chain(in_place).try_for_each(|held| self.take_in(draft, held))
+            aside.into_iter().chain(in_place).try_for_each(|held| self.take_in(draft, held))?;
+            chosen.iter().try_for_each(|held| mark_if_renamed(draft, held))
         })?;
         let summary = match &chosen[..] {
             [only] => format!("accept the outside change to {}", only.path()),
+            [one, other] if one.other_half.as_ref() == Some(&other.id) => {
+                "accept a rename that was made by hand".into()
+            }
             _ => format!("accept {} outside changes", chosen.len()),
         };
         let receipt = transaction.commit(vault, &writes, summary)?;
@@ -51,7 +81,29 @@ impl Vault {
         for refusal in refusals.values() {
             self.options.warnings.warn(&format!("still held: {}; {}", refusal.message(), refusal.hint()));
         }
-        Ok(receipt)
+        Ok(Accepted { receipt, still_held: refusals })
+    }
+
+    /// The changes at `ids`, if they are what was `shown`, with the other half of each rename among them.
+    fn choose_to_accept(
+        &self,
+        vault: &VaultName,
+        mut held: Vec<Held>,
+        ids: &[&str],
+        shown: Option<Confirmation>,
+    ) -> Result<Vec<Held>> {
+        let listed: HashSet<&str> = held.iter().map(|it| it.id.as_str()).collect();
+        let mut open_ids = Vec::new();
+        for &id in ids {
+            if listed.contains(id) || !self.was_accepted_by_its_other_half(vault, id)? {
+                open_ids.push(id);
+            }
+        }
+        let named = choose(held.clone(), &open_ids)?;
+        Confirmation::of_held(&named).check(shown)?;
+        let wanted: HashSet<&String> = named.iter().flat_map(|it| it.other_half.iter().chain([&it.id])).collect();
+        held.retain(|it| wanted.contains(&it.id));
+        Ok(held)
     }
 
     /// By id, why those of the `chosen` changes cannot be accepted whose file or name no note can have.
@@ -149,9 +201,21 @@ impl Vault {
     ///
     /// The dropped bytes stay readable by their revision, through [`read_revision`](Self::read_revision).
     pub fn discard_held(&self, vault: &VaultName, ids: &[&str]) -> Result<Vec<Held>> {
+        self.discard_held_as_shown(vault, ids, None)
+    }
+
+    /// Discards as [`discard_held`](Self::discard_held) does, but given a confirmation, only if it is that of the
+    /// changes at `ids`.
+    pub fn discard_held_as_shown(
+        &self,
+        vault: &VaultName,
+        ids: &[&str],
+        shown: Option<Confirmation>,
+    ) -> Result<Vec<Held>> {
         let mut writer = self.lock(vault)?;
         let in_place = self.settle(&mut *writer, vault, &Scope::all())?.hold;
         let chosen = choose(self.with_set_aside(vault, in_place)?, ids)?;
+        Confirmation::of_held(&chosen).check(shown)?;
         self.close_set_aside(&mut *writer, vault, &chosen)?;
         let files = chosen.iter().filter_map(|held| match &held.source {
             Source::InPlace(change) => Some(change),
@@ -185,13 +249,12 @@ impl Vault {
         current: Option<Content<'_>>,
         held: &Held,
     ) -> Result<Option<Content<'static>>> {
-        let (id, bytes) = (held.vault.note(held.path())?, self.held_bytes(held)?);
+        let bytes = self.held_bytes(held)?;
         let current_revision = current.as_ref().map(|content| content.revision);
         let result = match (current, bytes) {
             (_, bytes) if current_revision == held.base || current_revision == held.revision => bytes,
             (Some(current), Some(bytes)) => {
-                let base = held.base.map(|base| self.old_content(snapshot, &id, &base.into())).transpose()?;
-                let base = base.map(|base| base.bytes).unwrap_or_default();
+                let base = base_bytes(snapshot, held)?.unwrap_or_default();
                 Some(merge(&held.id, &base, &current.bytes, &bytes)?)
             }
             (None, _) => return Err(conflict(&held.id, "the note was deleted or moved after this edit was made")),
@@ -199,6 +262,14 @@ impl Vault {
         };
         Ok(result.map(Content::new))
     }
+}
+
+/// Makes the note's history follow it, if `held` is the new name of a note that the draft removes.
+fn mark_if_renamed(draft: &mut Draft<'_, '_>, held: &Held) -> Result<()> {
+    if let Some(old_id) = held.other_half.as_ref().filter(|_| held.kind == HeldKind::Added) {
+        draft.mark_as_moved(VaultName::split_url(old_id)?.1, held.path());
+    }
+    Ok(())
 }
 
 /// The refusal of a name, for one who has made a file and not sent a write.

@@ -1,13 +1,17 @@
 //! Held changes: what they are, and listing them.
 
 mod answer;
+mod renames;
 
 use std::collections::HashSet;
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::storage::{Aside, AsideState, Found, OutsideChange, Scope};
+pub use self::answer::Accepted;
+use crate::confirmation::changed_since_shown;
+use crate::history::never_had;
+use crate::storage::{Aside, AsideState, Found, OutsideChange, Scope, Snapshot};
 use crate::{Revision, Vault, VaultName};
 
 /// What an outside change did to a file.
@@ -47,6 +51,8 @@ pub struct Held {
     pub base: Option<Revision>,
     /// The revision of the held bytes.
     pub revision: Option<Revision>,
+    /// If this is half of a rename, the id of the other half. Accepting either accepts both.
+    pub other_half: Option<String>,
     vault: VaultName,
     source: Source,
 }
@@ -78,7 +84,7 @@ impl Held {
             (None, _) => HeldKind::Added,
             _ => HeldKind::Modified,
         };
-        Self { id: vault.url(path), kind, reason, base, revision, vault: vault.clone(), source }
+        Self { id: vault.url(path), kind, reason, base, revision, other_half: None, vault: vault.clone(), source }
     }
 
     /// One that a server has listed, and that can be answered only there.
@@ -138,9 +144,7 @@ impl Vault {
         if self.storage.transport().is_some() {
             return Err(crate::transport::only_on_the_server());
         }
-        let snapshot = self.storage.snapshot()?;
-        let base = held.base.map(|base| self.old_content(&*snapshot, &held.vault.note(held.path())?, &base.into()));
-        Ok(HeldVersions { base: base.transpose()?.map(|it| it.bytes.into_owned()), held: self.held_bytes(held)? })
+        Ok(HeldVersions { base: base_bytes(&*self.storage.snapshot()?, held)?, held: self.held_bytes(held)? })
     }
 
     /// The outside changes of a vault that have been accepted after being set aside, or discarded, oldest first.
@@ -164,6 +168,7 @@ impl Vault {
             }
         }
         held.sort_by(|a, b| a.id.cmp(&b.id));
+        renames::pair_halves(vault, &mut held);
         Ok(held)
     }
 
@@ -171,8 +176,27 @@ impl Vault {
         held.check_usable()?;
         match &held.source {
             Source::SetAside(aside) => aside.revision.map(|revision| self.storage.aside_bytes(&revision)).transpose(),
-            Source::InPlace(change) => self.storage.outside_bytes(&held.vault, &change.path),
+            Source::InPlace(change) => {
+                let bytes = self.storage.outside_bytes(&held.vault, &change.path)?;
+                // No lock keeps a person from saving the file again.
+                let is_as_listed = bytes.as_deref().map(Revision::of) == held.revision;
+                if is_as_listed { Ok(bytes) } else { Err(changed_since_shown().about(&held.id)) }
+            }
         }
+    }
+}
+
+/// The bytes of the note that a change was made on.
+fn base_bytes(snapshot: &dyn Snapshot, held: &Held) -> Result<Option<Vec<u8>>> {
+    let Some(base) = held.base else { return Ok(None) };
+    let (vault, path) = (&held.vault, held.path());
+    if let Some(current) = snapshot.read(vault, path)?.filter(|current| current.revision == base) {
+        return Ok(Some(current.bytes.into_owned()));
+    }
+    let versions = snapshot.versions(vault, path, u64::MAX, usize::MAX)?;
+    match versions.iter().find(|version| version.change.revision == Some(base)) {
+        Some(version) => snapshot.read_version(vault, path, version.seq).map(Some),
+        None => Err(never_had(&vault.note(path)?, &base.into())),
     }
 }
 

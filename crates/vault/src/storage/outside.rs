@@ -38,6 +38,8 @@ pub struct Outside {
     pub changes: Vec<OutsideChange>,
     /// Paths whose files may differ only because a writer has not finished, or never will.
     pub unfinished: Vec<String>,
+    /// Whether the vault's folder itself is missing.
+    pub folder_is_gone: bool,
 }
 
 /// A file that was edited, added or deleted by hand.

@@ -59,10 +59,15 @@ fn change_fields(change: &Change) -> Value {
     let mut fields = json!({ "op": change.content().0, "id": change.id.to_wire(), "expect": change.expect.spelled() });
     match &change.op {
         // Base64 has a known size, where JSON's escapes can make a text six times as long.
-        Op::Put(bytes) | Op::Append(bytes) => fields["base64"] = Value::String(STANDARD.encode(bytes)),
+        Op::Put(bytes) | Op::Append(bytes) | Op::AppendOnNewLine(bytes) => {
+            fields["base64"] = Value::String(STANDARD.encode(bytes))
+        }
         Op::Edit { old, new } => (fields["old"], fields["new"]) = (json!(old), json!(new)),
         Op::Move { to } => fields["to"] = to.to_wire(),
         Op::Delete => {}
+    }
+    if matches!(change.op, Op::Append(_)) {
+        fields["raw"] = json!(true);
     }
     fields
 }
@@ -165,7 +170,11 @@ impl<'de> Visitor<'de> for OneChange<'_> {
         let mut fields = ChangeFields::default();
         while let Some(key) = map.next_key::<String>()? {
             fields.check_key(&key).map_err(|error| fail(self.0, error))?;
-            fields.push(key, map.next_value()?);
+            if ChangeFields::is_flag(&key) {
+                fields.push_flag(key, map.next_value::<Option<bool>>()? == Some(true));
+            } else {
+                fields.push(key, map.next_value()?);
+            }
         }
         fields.into_change().map_err(|error| fail(self.0, error))
     }

@@ -75,7 +75,7 @@ impl Wire for Held {
     fn to_wire(&self) -> Value {
         json!({
             "id": self.id, "kind": self.kind.as_str(), "reason": self.reason,
-            "base": self.base.to_wire(), "revision": self.revision.to_wire(),
+            "base": self.base.to_wire(), "revision": self.revision.to_wire(), "other_half": self.other_half,
         })
     }
 
@@ -83,7 +83,9 @@ impl Wire for Held {
         let kinds = [HeldKind::Modified, HeldKind::Added, HeldKind::Deleted];
         let kind = kinds.into_iter().find(|kind| value["kind"] == kind.as_str())?;
         let (base, revision) = (Wire::from_wire(&value["base"])?, Wire::from_wire(&value["revision"])?);
-        Self::elsewhere(value["id"].as_str()?, kind, value["reason"].as_str()?, base, revision)
+        let mut held = Self::elsewhere(value["id"].as_str()?, kind, value["reason"].as_str()?, base, revision)?;
+        held.other_half = Wire::from_wire(&value["other_half"])?;
+        Some(held)
     }
 }
 

@@ -1,9 +1,9 @@
 // Batches and their changes, with the ways back: restore and undo.
 
-import { call } from "./api.js";
+import { Failure, call } from "./api.js";
 import { drawDiff } from "./diff.js";
 import { h, icon } from "./dom.js";
-import { ask, button, noteLink, paged, region, toast } from "./parts.js";
+import { ask, button, noteLink, paged, region, toast, warning } from "./parts.js";
 import { capital, counted, moment, splitId, visible } from "./text.js";
 
 const HUES = 7;
@@ -34,19 +34,47 @@ export function batchRow({ actor, token, time, message }, when, what, inside) {
   return h("li", { "data-actor": actor }, details);
 }
 
+/** @param {Preview["notes"][number]} note */
+function previewCard({ id, diff, removes }) {
+  return h("div", "file", h("header", {}, h("span", "id", visible(splitId(id).path)), removes && h("span", "tag", "will be removed")), drawDiff(diff));
+}
+
+/**
+ * Runs `work`, which confirms a preview. If that is refused because the preview is out of date, a fresh one is drawn.
+ * @template T
+ * @param {() => Promise<T>} work @param {() => Promise<unknown>} preview
+ */
+async function confirming(work, preview) {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof Failure) || error.trouble.cause !== "preview") throw error;
+    await preview();
+    throw new Failure({ ...error.trouble, hint: "nothing was done; the preview above is new, so look at it and confirm again" });
+  }
+}
+
 /** @param {Home} home @param {string} id @param {string} revision */
 function askToRestore(home, id, revision) {
-  const body = h("div", "file");
+  const body = h("div", "stack");
+  let confirm = "";
+  const load = async () => {
+    yes.disabled = true;
+    const answer = await call("preview-restore", { id, revision });
+    confirm = answer.confirm;
+    yes.disabled = !answer.notes[0].diff.text;
+    return answer;
+  };
+  const preview = region(body, load, ({ notes: [note] }) => [
+    note.id !== id && h("p", {}, `The note has moved to ${visible(splitId(note.id).path)}, and is restored there.`),
+    note.diff.text ? previewCard(note) : h("p", "muted", "The note is at this version now."),
+  ]);
   const yes = ask(`Restore ${splitId(id).path}?`, [h("p", {}, "This is written as a new change, which you can undo."), body], "Restore", async () => {
-    await call("restore", { id, revision });
+    await confirming(() => call("restore", { id, revision, confirm }), preview);
     toast("Restored.");
     await home.poll();
   });
-  yes.disabled = true;
-  return region(body, () => call("preview-restore", { id, revision }), ({ diff }) => {
-    yes.disabled = !diff.text;
-    return diff.text ? drawDiff(diff) : h("p", "diff-note", "The note is at this version now.");
-  })();
+  return preview();
 }
 
 /**
@@ -70,18 +98,21 @@ function askToUndo(home, vault, { actor, time, message, request_id }) {
   const [body, one] = [h("div", "stack"), { vault, request: request_id }];
   /** @type {object} */
   let target = one;
+  let [confirm, loads] = ["", 0];
   const load = async () => {
-    const asked = target;
+    const mine = ++loads;
     yes.disabled = true;
-    const answer = await call("preview-undo", asked);
-    if (asked === target) yes.disabled = !answer.total;
+    const answer = await call("preview-undo", target);
+    // Only the latest is drawn.
+    if (mine === loads) [confirm, yes.disabled] = [answer.confirm, !answer.total];
     return answer;
   };
-  const preview = region(body, load, ({ notes, total }) => {
-    const cards = notes.map(({ id, diff, removes }) =>
-      h("div", "file", h("header", {}, h("span", "id", visible(splitId(id).path)), removes && h("span", "tag", "will be removed")), drawDiff(diff)));
-    return [!total && h("p", "muted", "There is nothing left to undo."), cards, total > notes.length && h("p", "muted", `And ${counted(total - notes.length, "more note")}.`)];
-  });
+  const preview = region(body, load, ({ notes, total, warnings }) => [
+    warnings.map(warning),
+    !total && h("p", "muted", "There is nothing left to undo."),
+    notes.map(previewCard),
+    total > notes.length && h("p", "muted", `And ${counted(total - notes.length, "more note")}.`),
+  ]);
   const choice = (/** @type {string} */ label, /** @type {object} */ chosen) => {
     const change = () => {
       target = chosen;
@@ -92,7 +123,7 @@ function askToUndo(home, vault, { actor, time, message, request_id }) {
   const choices = h("div", {}, choice("Only this batch", one), choice(`This and everything later by ${visible(actor)}`, { vault, actor, since: time }));
   const yes = ask(`Undo ${actor}’s work?`, [h("p", {}, "What others have written since is kept."), choices, body], "Undo", async () => {
     const what = target === one ? `“${capital(/^.{0,200}/u.exec(message)?.[0] ?? "")}”` : `the latest work of ${actor}`;
-    const { changed } = await call("undo", { ...target, message: `Undo ${what}` });
+    const { changed } = await confirming(() => call("undo", { ...target, confirm, message: `Undo ${what}` }), preview);
     toast(changed ? `Undone: ${counted(changed, "note")} changed.` : "There was nothing left to undo.");
     await home.poll();
   });

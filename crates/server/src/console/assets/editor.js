@@ -69,7 +69,7 @@ export function makeEditor(id, draft, done) {
     const both = merged !== null && button("Save both changes", guarded(errors, () => (draft.text === judged ? saveOver(merged) : store())), "primary");
     const there = movedTo !== null && !drafts.has(movedTo) && button("Take my text there", () => follow(movedTo), "primary");
     const mine = button(theirs === null ? "Save it here again" : "Save mine over theirs", guarded(errors, () => saveOver(draft.text)));
-    const fit = both ? "The two changes touch different lines, so both can be kept." : "Both changes touch the same lines: edit your text below, or choose one.";
+    const fit = both ? "The two changes touch different lines, so both can be kept." : "Both changes touch the same lines, or lines that have moved: edit your text below, or choose one.";
     const outlook = movedTo ? `It is now ${visible(splitId(movedTo).path)}.` : theirs === null ? "" : fit;
     const verb = movedTo ? "moved" : theirs === null ? "removed" : draft.base === null ? "created" : "changed";
     const side = (/** @type {string} */ title, /** @type {Diff} */ diff) => h("div", "file", h("header", {}, title), drawDiff(diff));

@@ -12,6 +12,12 @@ const SWEEP_MS = 4000;
 const SETTLE_MS = 400;
 const HOLDS_ALL = 'outside_edits is "hold"';
 
+/** Says why some changes were not accepted with the rest. @param {string} count @param {Answers["answer-held"]["left"]} left */
+function leftNotice(count, left) {
+  const reasons = left.map(({ id, error }) => h("li", {}, h("span", "id", visible(splitId(id).path)), ": ", worded(sentence(error.message))));
+  return h("div", { class: "notice", role: "alert" }, h("strong", {}, `${count} These cannot be notes, and are still held:`), h("ul", {}, reasons));
+}
+
 /** @param {Home} home @returns {View & { sweep(): Promise<void>, count(): number }} */
 export function inboxView(home) {
   const [questions, changes, errors] = [h("div"), h("div"), h("div")];
@@ -67,8 +73,11 @@ export function inboxView(home) {
   async function answerHeld(which, answer) {
     errors.replaceChildren();
     try {
-      await call("answer-held", { ...which, answer });
-      toast(answer === "accept" ? "Accepted." : "Discarded. `soulfs held list --past` can still find it.");
+      const { answered, left } = await call("answer-held", { ...which, answer });
+      const count = `Accepted ${answered.toLocaleString()} of ${(answered + left.length).toLocaleString()}.`;
+      if (left.length) errors.append(leftNotice(count, left));
+      if (answer === "discard") toast("Discarded. `soulfs held list --past` can still find it.");
+      else toast(left.length ? count : "Accepted.");
     } finally {
       await refreshChanges();
       await home.poll();
@@ -77,8 +86,9 @@ export function inboxView(home) {
 
   /** @param {string} vault @param {HeldNote} note */
   function heldCard(vault, { id, stamp, changes }) {
-    const parts = changes.map(({ reason, diff, error }) => [
+    const parts = changes.map(({ reason, other_half, diff, error }) => [
       h("p", "muted", reason === HOLDS_ALL ? "This home holds every hand edit until you answer." : ["Held: ", worded(sentence(reason))]),
+      other_half && h("p", {}, "Renamed from ", h("span", "id", visible(splitId(other_half).path)), ". Its text is the same, and its history follows it."),
       diff && h("div", "file", drawDiff(diff)),
       error && !isRemote() && problem(error),
     ]);
@@ -89,7 +99,7 @@ export function inboxView(home) {
     const answerWith = (/** @type {string} */ label, /** @type {"accept" | "discard"} */ answer, kind = "") => answerButton(stamp, label, failure, () => work(answer), kind);
     const open = changes.some((it) => it.kind !== "added") && h("a", { class: "button quiet", href: address("notes", { id }) }, "Open the note");
     return h("article", "card request stack",
-      h("header", "row", h("h3", "id grow", visible(splitId(id).path)), changes.map(({ kind }) => h("span", "tag", kind))),
+      h("header", "row", h("h3", "id grow", visible(splitId(id).path)), changes.map(({ kind, other_half }) => h("span", "tag", other_half ? "renamed" : kind))),
       parts,
       failure,
       isRemote() ? h("p", "aside", worded("See and answer it on the server, in its console or with `soulfs held`."))

@@ -2,7 +2,7 @@
 
 type Child = Node | string | false | null | undefined | Child[];
 
-interface Trouble { code: string; message: string; hint: string; actor?: string | null; sign_in?: string }
+interface Trouble { code: string; message: string; hint: string; actor?: string | null; cause?: string; sign_in?: string }
 interface Diff { text: string; cut: boolean }
 interface Details {
   url?: string; id?: string | null; heading?: string | null; label?: string; align?: string; start?: number; done?: boolean;
@@ -14,12 +14,15 @@ interface Draft { base: string | null; began: string; text: string; message?: st
 interface Changed { id: string; revision: string | null; moved_from?: string }
 interface Authored { seq: number; actor: string; token: string | null; time: string; message: string; request_id: string }
 interface Outline { event: Authored & { changes: Changed[] }; total: number }
+/** What a restore or an undo would do. Given `confirm`, it does that or nothing. */
+interface Preview { notes: { id: string; diff: Diff; removes: boolean }[]; total: number; confirm: string }
 interface Paged<T> { items: T[]; more: boolean }
 interface Question {
   id: string; time: string; harness: string | null; conversation: string | null; project: string; tool: string;
   command: string | null; reason: string; patterns: string[];
 }
-interface HeldNote { id: string; stamp: string; changes: { kind: string; reason: string; diff?: Diff; error?: Trouble }[] }
+interface HeldChange { kind: string; reason: string; other_half: string | null; diff?: Diff; error?: Trouble }
+interface HeldNote { id: string; stamp: string; changes: HeldChange[] }
 interface HeldVault { name: string; total: number; stamp: string; notes: HeldNote[] }
 interface Decision {
   time: string; verdict: string; harness: string | null; project: string; tool: string; reason: string;
@@ -45,9 +48,9 @@ interface Answers {
   batch: Paged<Changed>;
   history: Paged<Authored & Changed>;
   change: { diff: Diff; before: string | null; after: string | null };
-  "preview-restore": { diff: Diff };
+  "preview-restore": Preview;
   restore: {};
-  "preview-undo": { notes: { id: string; diff: Diff; removes: boolean }[]; total: number };
+  "preview-undo": Preview;
   undo: { changed: number };
   souls: { souls: string[] };
   identity: {
@@ -55,7 +58,7 @@ interface Answers {
     omissions: { id: string; cause: string }[]; held: string[]; card: string; digest: string; bytes: number;
   };
   held: { vaults: HeldVault[]; page: number };
-  "answer-held": {};
+  "answer-held": { answered: number; left: { id: string; error: Trouble }[] };
   answer: {};
   gate: { modes: Record<string, string>; here: string | null; decisions: Decision[]; total: number; page: number; damaged: number };
   project: { project: string };

@@ -1,15 +1,19 @@
 //! Undo: reverse chosen batches as one new batch, keeping what others have done since.
 
-use std::collections::{HashMap, HashSet};
+mod elsewhere;
+mod reversing;
+mod trail;
+
+use std::collections::HashSet;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+use self::reversing::Reversing;
 use crate::draft::Draft;
-use crate::merge::{conflict, merge};
-use crate::storage::{Batch, Content, Origin, Scope, Snapshot, Write, Written};
+use crate::storage::{Origin, Scope, Snapshot, Write};
 use crate::write::{Begun, reused};
-use crate::{Capability, NoteId, Receipt, Request, Revision, Vault, VaultName, batch};
+use crate::{Capability, Confirmation, NoteId, Receipt, Request, Vault, VaultName, batch};
 
 /// How long an undo may have taken to reach its commit, with room for clocks that differ.
 const COMMIT_DELAY: Duration = Duration::from_secs(10 * 60);
@@ -68,7 +72,7 @@ impl UndoTarget {
     }
 }
 
-/// What an undo would do to one note.
+/// What an undo or a restore would do to one note.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reversal {
@@ -87,8 +91,19 @@ impl Vault {
     /// `merge_conflict`. If the batches are already undone, the receipt has no changes and no `seq`, and the request
     /// id stays unused: the same call would later reverse whatever it selects by then.
     pub fn undo(&self, request: &Request, vault: &VaultName, target: &UndoTarget) -> Result<Receipt> {
+        self.undo_as_shown(request, vault, target, None)
+    }
+
+    /// Undoes as [`undo`](Self::undo) does, but given a confirmation, only what that preview showed.
+    pub fn undo_as_shown(
+        &self,
+        request: &Request,
+        vault: &VaultName,
+        target: &UndoTarget,
+        shown: Option<Confirmation>,
+    ) -> Result<Receipt> {
         if let Some(transport) = self.storage.transport() {
-            return request.validate().and_then(|()| transport.undo(request, vault, target));
+            return request.validate().and_then(|()| transport.undo(request, vault, target, shown));
         }
         self.capabilities().require(Capability::DurableHistory)?;
         let hash = match target {
@@ -108,7 +123,8 @@ impl Vault {
             Begun::Open(transaction) => transaction,
         };
         self.settle(&mut *transaction.writer, vault, &Scope::all())?;
-        let writes = self.draft(vault, |draft| reverse(draft, target).map(|seqs| transaction.undoes = seqs))?;
+        let writes = self.draft(vault, |draft| self.reverse(draft, target).map(|seqs| transaction.undoes = seqs))?;
+        Confirmation::of_writes(vault, &writes).check(shown)?;
         transaction.commit(vault, &writes, format!("undo {}", target.describe()))
     }
 
@@ -119,9 +135,18 @@ impl Vault {
         }
         self.capabilities().require(Capability::DurableHistory)?;
         drop(self.fresh_snapshot(vault, &Scope::all())?);
+        self.preview(vault, |draft| self.reverse(draft, target).map(drop))
+    }
+
+    /// Gives both sides of each write that `fill` asks for, and changes nothing.
+    pub(crate) fn preview(
+        &self,
+        vault: &VaultName,
+        fill: impl FnOnce(&mut Draft<'_, '_>) -> Result<()>,
+    ) -> Result<Vec<Reversal>> {
         let mut reversals = Vec::new();
         self.draft(vault, |draft| {
-            reverse(draft, target)?;
+            fill(draft)?;
             for Write { path, content, .. } in draft.writes() {
                 reversals.push(Reversal {
                     id: vault.note(path)?,
@@ -132,6 +157,45 @@ impl Vault {
             Ok(())
         })?;
         Ok(reversals)
+    }
+
+    /// Walks the vault's batches from the newest back, reversing the chosen ones and tracking moves by the rest.
+    ///
+    /// Gives the numbers of those reversed. One that an earlier undo has reversed is passed over: doing so again would
+    /// take away whatever others have since written that looks like it.
+    fn reverse(&self, draft: &mut Draft<'_, '_>, target: &UndoTarget) -> Result<Vec<u64>> {
+        let (mut reversing, mut undone, mut reversed) = (Reversing::default(), HashSet::new(), Vec::new());
+        let (mut found, mut likely_actor) = (false, None);
+        for seq in target.batches_to_walk(draft.snapshot, draft.vault)?.into_iter().rev() {
+            let Some(batch) = draft.snapshot.batch(draft.vault, seq)? else { continue };
+            let (selected, stands) = (target.selects(&batch.origin), !undone.contains(&seq));
+            found |= selected;
+            if likely_actor.is_none() && target.abbreviates(&batch.origin.actor) {
+                likely_actor = Some(batch.origin.actor.clone());
+            }
+            if selected && stands {
+                reversing.reverse(draft, seq, &batch.changes)?;
+                reversed.push(seq);
+            } else {
+                reversing.step_back_over(draft, seq, &batch.changes)?;
+                undone.extend(batch.origin.undoes.into_iter().filter(|_| stands));
+            }
+            reversing.pass(batch.changes);
+        }
+        if !found {
+            let guess =
+                likely_actor.map(|actor| format!("the newest actor like it is {actor:?}; ")).unwrap_or_default();
+            let hint = format!("{guess}`soulfs events {}` shows each batch's request id, actor and time", draft.vault);
+            let when = match target {
+                UndoTarget::Actor { since: Some(since), .. } if *since > UNIX_EPOCH => " in that time",
+                _ => "",
+            };
+            return Err(Error::new(ErrorCode::NotFound, format!("cannot find {}{when}", target.describe()), hint));
+        }
+        reversing.warn(&self.options.warnings);
+        draft.drop_unchanged();
+        reversed.reverse();
+        Ok(reversed)
     }
 }
 
@@ -165,132 +229,9 @@ fn repeats(
     Ok(true)
 }
 
-/// Walks the vault's batches from the newest back, reversing the chosen ones and tracking moves by the rest.
-///
-/// Gives the numbers of those reversed. One that an earlier undo has reversed is passed over: doing so again would
-/// take away whatever others have since written that looks like it.
-fn reverse(draft: &mut Draft<'_, '_>, target: &UndoTarget) -> Result<Vec<u64>> {
-    let (mut places, mut undone, mut reversed) = (Places::default(), HashSet::new(), Vec::new());
-    let (mut found, mut likely_actor) = (false, None);
-    for seq in target.batches_to_walk(draft.snapshot, draft.vault)?.into_iter().rev() {
-        let Some(batch) = draft.snapshot.batch(draft.vault, seq)? else { continue };
-        let (selected, stands) = (target.selects(&batch.origin), !undone.contains(&seq));
-        found |= selected;
-        if likely_actor.is_none() && target.abbreviates(&batch.origin.actor) {
-            likely_actor = Some(batch.origin.actor.clone());
-        }
-        if selected && stands {
-            reverse_batch(draft, &mut places, seq, &batch)?;
-            reversed.push(seq);
-        } else {
-            places.step_back_over(draft, seq, &batch.changes)?;
-            undone.extend(batch.origin.undoes.into_iter().filter(|_| stands));
-        }
-        places.next_revisions.extend(batch.changes.into_iter().map(|change| (change.path, change.revision)));
-    }
-    if !found {
-        let guess = likely_actor.map(|actor| format!("the newest actor like it is {actor:?}; ")).unwrap_or_default();
-        let hint = format!("{guess}`soulfs events {}` shows each batch's request id, actor and time", draft.vault);
-        let when = match target {
-            UndoTarget::Actor { since: Some(since), .. } if *since > UNIX_EPOCH => " in that time",
-            _ => "",
-        };
-        return Err(Error::new(ErrorCode::NotFound, format!("cannot find {}{when}", target.describe()), hint));
-    }
-    draft.drop_unchanged();
-    reversed.reverse();
-    Ok(reversed)
-}
-
-/// Where each note, as it was at the point reached in history, is in the draft.
-#[derive(Default)]
-struct Places {
-    /// By its path then; `None` if it has been deleted since.
-    now_at: HashMap<String, Option<String>>,
-    /// What the next batch to touch a path left there.
-    next_revisions: HashMap<String, Option<Revision>>,
-}
-
-impl Places {
-    fn of(&self, path: &str) -> Option<String> {
-        self.now_at.get(path).cloned().unwrap_or_else(|| Some(path.to_owned()))
-    }
-
-    fn step_back_over(&mut self, draft: &Draft<'_, '_>, seq: u64, changes: &[Written]) -> Result<()> {
-        let moves: Vec<_> = changes.iter().filter_map(|it| Some((it.moved_from.clone()?, self.of(&it.path)))).collect();
-        for Written { path, .. } in changes.iter().filter(|change| change.revision.is_none()) {
-            // A note that was deleted and then restored is still the same note.
-            let restored = match self.next_revisions.get(path) {
-                Some(next) => {
-                    draft.snapshot.versions(draft.vault, path, seq, 1)?.iter().any(|it| it.change.revision == *next)
-                }
-                None => false,
-            };
-            if !restored {
-                self.now_at.insert(path.clone(), None);
-            }
-        }
-        self.now_at.extend(moves);
-        Ok(())
-    }
-}
-
-fn reverse_batch(draft: &mut Draft<'_, '_>, places: &mut Places, seq: u64, batch: &Batch) -> Result<()> {
-    let moved_away: HashSet<&str> = batch.changes.iter().filter_map(|change| change.moved_from.as_deref()).collect();
-    for change in batch.changes.iter().filter(|it| it.revision.is_some() || !moved_away.contains(&*it.path)) {
-        let source = change.moved_from.as_ref().unwrap_or(&change.path);
-        let place = match change.revision {
-            None => bring_back(draft, &change.path, seq)?,
-            Some(_) => match places.of(&change.path) {
-                Some(place) => take_back(draft, change, &place, seq)?,
-                None => None,
-            },
-        };
-        places.now_at.insert(source.clone(), place);
-    }
-    Ok(())
-}
-
 /// The bytes at `path` just before batch `seq`.
 fn bytes_before(draft: &Draft<'_, '_>, path: &str, seq: u64) -> Result<Option<Vec<u8>>> {
     let earlier = draft.snapshot.versions(draft.vault, path, seq, 1)?.pop();
     let earlier = earlier.filter(|version| version.change.revision.is_some());
     earlier.map(|version| draft.snapshot.read_version(draft.vault, path, version.seq)).transpose()
-}
-
-/// Reverses a deletion, and gives the note's place.
-fn bring_back(draft: &mut Draft<'_, '_>, path: &str, seq: u64) -> Result<Option<String>> {
-    let Some(before) = bytes_before(draft, path, seq)?.map(Content::new) else { return Ok(None) };
-    match draft.revision(path)? {
-        None => drop(draft.set(path, Some(before))?),
-        Some(current) if current == before.revision => {}
-        Some(_) => return Err(conflict(&draft.vault.url(path), "another note has taken the deleted one's place")),
-    }
-    Ok(Some(path.to_owned()))
-}
-
-/// Reverses a change that left bytes, on the note that is now at `place`, and gives its place afterwards.
-fn take_back(draft: &mut Draft<'_, '_>, change: &Written, place: &str, seq: u64) -> Result<Option<String>> {
-    let Some(current) = draft.content(place)? else { return Ok(None) };
-    let source = change.moved_from.as_ref().unwrap_or(&change.path);
-    let before = bytes_before(draft, source, seq)?;
-    let restored = if Some(current.revision) == change.revision {
-        before
-    } else {
-        let after = draft.snapshot.read_version(draft.vault, &change.path, seq)?;
-        let rest = merge(&draft.vault.url(place), &after, &current.bytes, before.as_deref().unwrap_or_default())?;
-        // A note that the batch created lives on only for the lines that others have added.
-        Some(rest).filter(|rest| before.is_some() || !rest.is_empty())
-    };
-    match restored.map(Content::new) {
-        None => draft.set(place, None).map(|_| None),
-        Some(content) if change.moved_from.is_none() || place == source => {
-            draft.set(place, Some(content)).map(|_| Some(place.to_owned()))
-        }
-        Some(_) if place != change.path => Err(conflict(&draft.vault.url(place), "it has been moved again since")),
-        Some(_) if draft.revision(source)?.is_some() => {
-            Err(conflict(&draft.vault.url(source), "another note has taken the moved one's place"))
-        }
-        Some(content) => draft.rename(place, source, content).map(|()| Some(source.clone())),
-    }
 }
