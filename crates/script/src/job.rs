@@ -65,7 +65,9 @@ pub struct Job<'a> {
     pub caller: &'a str,
     /// Where the shell starts.
     pub directory: &'a str,
-    /// How its paths are read.
+    /// A URL scheme that the shell takes in place of a path, and the folder that it stands for.
+    pub scheme: Option<(&'a str, &'a str)>,
+    /// How Lua's paths are read.
     pub locate: Locate<'a>,
     /// The program that interprets it, if not this one.
     pub worker: Option<PathBuf>,
@@ -86,6 +88,7 @@ impl<'a> Job<'a> {
             limits: Limits::default(),
             caller: "script",
             directory: SCRATCH,
+            scheme: None,
             locate: &|path| Ok(path.to_owned()),
             worker: None,
             standby: None,
@@ -108,6 +111,6 @@ pub struct Output {
 pub struct Finished {
     /// The shell's exit status; 0 for Lua.
     pub status: u8,
-    /// Its changes, none of which has been applied.
+    /// Its changes, none of which has been applied. They are meant to be only if the status is 0.
     pub view: StagedView,
 }

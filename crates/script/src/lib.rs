@@ -3,7 +3,7 @@
 //! The interpreter runs in a worker process that holds no file. It sends each file operation to the process that
 //! called [`run`], which has the namespace, the policy and the staged changes, and which ends the worker at a conflict
 //! or a limit. Interpreting in a thread was turned down: nothing can stop a Lua pattern that backtracks in C, and a
-//! `jq` filter that recurses or allocates without end aborts the whole process.
+//! script that allocates without end aborts the whole process.
 //!
 //! This crate is internal to soulfs and may change in any release.
 

@@ -6,10 +6,11 @@ use std::time::SystemTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
+use soulfs_shell::Sources;
 
 use crate::Language;
 
-/// The host's first message. Each later one answers a [`Report::Calls`].
+/// The host's first message. Each later one answers a [`Report::Calls`] or a [`Report::Shell`].
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Start {
     pub(crate) language: Language,
@@ -18,6 +19,9 @@ pub(crate) struct Start {
     pub(crate) args: Vec<(String, String)>,
     pub(crate) input: ByteBuf,
     pub(crate) directory: String,
+    pub(crate) scheme: Option<(String, String)>,
+    /// The host's `TZ`, since the worker has no environment.
+    pub(crate) time_zone: Option<String>,
     pub(crate) memory: usize,
 }
 
@@ -25,13 +29,12 @@ pub(crate) struct Start {
 pub(crate) enum Report {
     Stdout(ByteBuf),
     Stderr(ByteBuf),
-    Warning(String),
-    /// A shell builtin has said, in these words, that it stopped at a cap of its own.
-    Capped(String),
-    /// A shell builtin with an option that it would ignore.
-    Lacks(String),
-    /// At most one for each arm. The script itself is arm 0.
+    /// Lua's calls: at most one for each arm. The script itself is arm 0.
     Calls(Vec<(usize, Call)>),
+    /// One of the shell's calls, on this path.
+    Shell(String, ShellCall),
+    /// The read that the shell was just refused was on the way to a change.
+    GaveUpChange,
     Ended(Result<u8, Failure>),
 }
 
@@ -39,6 +42,8 @@ pub(crate) enum Report {
 pub(crate) enum Failure {
     Script(String),
     Limit(String),
+    /// Names what the shell does not have.
+    Unsupported(String),
     /// A file error that the script did not catch.
     File(Fault),
 }
@@ -71,9 +76,7 @@ pub(crate) enum Action {
         recursive: bool,
     },
     Exists,
-    Stat {
-        follow: bool,
-    },
+    Stat,
     List,
     Glob,
     Grep {
@@ -81,24 +84,13 @@ pub(crate) enum Action {
         literal: bool,
         ignore_case: bool,
     },
-    Mkdir {
-        parents: bool,
-    },
+    Mkdir,
     Move {
         to: String,
         replace: bool,
     },
     Copy {
         to: String,
-    },
-    Symlink {
-        target: String,
-    },
-    ReadLink,
-    Chmod(u32),
-    /// Only asks the policy.
-    Authorize {
-        writes: bool,
     },
 }
 
@@ -134,7 +126,6 @@ pub(crate) struct Entry {
     pub(crate) name: String,
     pub(crate) kind: Kind,
     pub(crate) size: u64,
-    pub(crate) mode: Option<u32>,
     /// Never before 1970, which cannot be sent.
     pub(crate) modified: Option<SystemTime>,
 }
@@ -155,6 +146,42 @@ pub(crate) struct Fault {
     pub(crate) hint: String,
     pub(crate) texts: Vec<(String, String)>,
     pub(crate) numbers: Vec<(String, u64)>,
+}
+
+/// A method of the shell's `Host`.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum ShellCall {
+    /// `umask` gives the mode of an entry that has none of its own yet.
+    Stat { follow: bool, umask: u32 },
+    List { umask: u32 },
+    Read,
+    ReadLink,
+    RealPath,
+    IsMounted,
+    Write(ByteBuf, Sources),
+    Append(ByteBuf, Sources),
+    MakeFolder,
+    Remove { recursive: bool },
+    Rename { to: String },
+    Copy { to: String },
+    SetMode(u32),
+    SetModified(SystemTime),
+}
+
+impl ShellCall {
+    pub(crate) fn is_change(&self) -> bool {
+        use ShellCall::{IsMounted, List, Read, ReadLink, RealPath, Stat};
+        !matches!(self, Stat { .. } | List { .. } | Read | ReadLink | RealPath | IsMounted)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum ShellAnswer {
+    Done,
+    Text(String),
+    Bytes(ByteBuf),
+    Stat(soulfs_shell::Stat),
+    Entries(Vec<soulfs_shell::Entry>),
 }
 
 pub(crate) fn send(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {

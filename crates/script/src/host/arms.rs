@@ -12,6 +12,7 @@ use std::thread;
 use soulfs_vfs::{Access, ErrorCode, Fork, Result, VfsRef};
 
 use super::limits::{self, Budget};
+use super::lineage::Journal;
 use super::perform::{Performed, Performer};
 use super::refusals::Refusals;
 use super::script_error;
@@ -39,7 +40,7 @@ impl<'a> Arms<'a> {
     }
 
     /// An error ends the run.
-    pub(super) fn answer(&mut self, calls: &[(usize, Call)], refusals: &mut Refusals) -> Result<Vec<Reply>> {
+    pub(super) fn answer(&mut self, calls: &[(usize, Call)], refusals: &mut Refusals, journal: &mut Journal) -> Result<Vec<Reply>> {
         let mut results = Vec::with_capacity(calls.len());
         for (arm, call) in calls {
             self.budget.time_left()?;
@@ -59,20 +60,17 @@ impl<'a> Arms<'a> {
             Ok(match self.unless_fatal(result)? {
                 Ok(Performed { answer, left_out }) => {
                     left_out.into_iter().for_each(|warning| refusals.warn(warning));
-                    if let Answer::Bytes(bytes) = &answer {
-                        refusals.doubts.has_read_other_bytes |= str::from_utf8(bytes).is_err();
-                    }
+                    self.performer.record(call, &answer, journal);
                     Ok(answer)
                 }
                 Err(error) => {
                     use ErrorCode::{BackendUnavailable, Busy, Denied, ReadOnly, Unauthorized};
                     let access = self.access(*arm)?;
                     let is_refusal = match error.code() {
-                        Denied => !self.performer.looks_outside(access, call),
-                        ReadOnly | BackendUnavailable | Unauthorized | Busy => true,
+                        Denied | ReadOnly | BackendUnavailable | Unauthorized | Busy => true,
                         _ => self.performer.leaves_behind(access, call, &error),
                     };
-                    Err(refusals.fault(error, call, is_refusal))
+                    Err(refusals.fault(error, is_refusal))
                 }
             })
         };

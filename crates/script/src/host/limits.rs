@@ -43,6 +43,11 @@ pub(super) fn too_much_memory(limits: Limits) -> Error {
     raisable(format!("the script took more than {} of memory", mebibytes(limits.memory)), "max-memory")
 }
 
+pub(super) fn too_much_memory_or_stack(limits: Limits) -> Error {
+    let message = format!("the script took more than {} of memory, or recursed too deeply", mebibytes(limits.memory));
+    raisable(message, "max-memory")
+}
+
 pub(super) fn too_many_files(limits: Limits) -> Error {
     raisable(
         format!("the files that the script read and wrote take more than {}", mebibytes(limits.memory)),

@@ -1,37 +1,60 @@
 //! The side that holds the namespace: it stages a view, starts a worker and answers its calls.
 
 mod arms;
-mod doubts;
 mod limits;
+mod lineage;
 mod perform;
 mod process;
 mod refusals;
+mod shell_calls;
 
 use soulfs_vfs::{Error, ErrorCode, Memory, Result, StagedView, Store, VfsRef};
 
 use self::arms::Arms;
 use self::limits::Budget;
+use self::lineage::Journal;
 pub use self::process::Standby;
 use self::process::Worker;
 use self::refusals::Refusals;
+use self::shell_calls::ShellCalls;
 use crate::wire::{Failure, Report, Start};
 use crate::{Finished, Job, Language, Output, SCRATCH};
+
+/// What the host has noted of a run.
+#[derive(Default)]
+struct Notes {
+    refusals: Refusals,
+    journal: Journal,
+}
 
 /// Runs a script on a staged view of `vfs`, and gives that view back unless the run fails.
 ///
 /// `output` is replaced with what the run said, also when it fails.
 pub fn run(vfs: &VfsRef, job: &Job<'_>, output: &mut Output) -> Result<Finished> {
     *output = Output::default();
-    let (budget, mut refusals) = (Budget::start(job.limits), Refusals::default());
+    let budget = Budget::start(job.limits);
     let mut worker = Worker::start(job, budget.clone())?;
     let view = stage(vfs, job)?;
-    let ended = serve(&mut worker, Arms::new(view.vfs(), job, budget), job, &mut refusals, output);
-    let (warnings, doubts) = refusals.finish();
-    output.warnings = warnings;
-    let said_as_error = |error: &Error| output.warnings.retain(|warning| *warning != error.to_string());
-    let status = if job.language == Language::Shell { doubts.settle(ended, &view) } else { ended };
-    let status = status.and_then(|status| view.check_nothing_stranded().map(|()| status));
-    status.inspect_err(said_as_error).map(|status| Finished { status, view })
+    let mut notes = Notes::default();
+    let ended = serve(&mut worker, view.vfs(), job, budget, &mut notes, output);
+    let checked = ended.and_then(|status| check(status, &view, job, &notes).map(|()| status));
+    output.warnings = notes.refusals.into_warnings();
+    if let Err(error) = &checked {
+        // The error says this already.
+        output.warnings.retain(|warning| *warning != error.to_string());
+    }
+    checked.map(|status| Finished { status, view })
+}
+
+/// Fails if the changes of a run that has come to its end cannot be trusted.
+fn check(status: u8, view: &StagedView, job: &Job<'_>, notes: &Notes) -> Result<()> {
+    if view.is_unchanged() {
+        return Ok(());
+    } else if let Some(doubt) = notes.refusals.doubt() {
+        return Err(doubt);
+    }
+    // The changes of a script that has failed are never applied.
+    if status == 0 { notes.journal.check_nothing_stranded(view, job.caller) } else { Ok(()) }
 }
 
 fn stage(vfs: &VfsRef, job: &Job<'_>) -> Result<StagedView> {
@@ -44,22 +67,31 @@ fn stage(vfs: &VfsRef, job: &Job<'_>) -> Result<StagedView> {
     }
 }
 
-fn serve(
-    worker: &mut Worker,
-    mut arms: Arms<'_>,
-    job: &Job<'_>,
-    refusals: &mut Refusals,
-    output: &mut Output,
-) -> Result<u8> {
-    worker.send(&Start {
+fn start_message(job: &Job<'_>) -> Start {
+    Start {
         language: job.language,
         source: job.source.strip_prefix('\u{feff}').unwrap_or(job.source).to_owned(),
         name: job.name.to_owned(),
         args: job.args.to_vec(),
         input: job.input.to_vec().into(),
         directory: job.directory.to_owned(),
+        scheme: job.scheme.map(|(scheme, folder)| (scheme.to_owned(), folder.to_owned())),
+        time_zone: std::env::var("TZ").ok(),
         memory: job.limits.memory,
-    })?;
+    }
+}
+
+fn serve(
+    worker: &mut Worker,
+    vfs: &VfsRef,
+    job: &Job<'_>,
+    budget: Budget,
+    Notes { refusals, journal }: &mut Notes,
+    output: &mut Output,
+) -> Result<u8> {
+    worker.send(&start_message(job))?;
+    let mut arms = Arms::new(vfs, job, budget);
+    let shell = ShellCalls::new(vfs.acquire(job.caller), job);
     loop {
         let room = job.limits.output.saturating_sub(output.stdout.len() + output.stderr.len());
         let keep = |kept: &mut Vec<u8>, bytes: &[u8]| {
@@ -69,29 +101,23 @@ fn serve(
         match worker.receive()? {
             Report::Stdout(bytes) => keep(&mut output.stdout, &bytes)?,
             Report::Stderr(bytes) => keep(&mut output.stderr, &bytes)?,
-            Report::Warning(warning) => refusals.warn(warning),
-            Report::Lacks(command) => {
-                let hint = "nothing was changed; leave the option out, and test for what it would with `[ ]`";
-                let error = Error::new(ErrorCode::Unsupported, format!("this shell has no `{command}`"), hint);
-                refusals.doubts.refused_change.get_or_insert(error);
-            }
-            Report::Capped(words) => {
-                refusals.warn(format!("limit_exceeded: {words}"));
-                refusals.doubts.cap = Some(words);
-            }
-            Report::Calls(calls) => worker.send(&arms.answer(&calls, refusals)?)?,
+            Report::Calls(calls) => worker.send(&arms.answer(&calls, refusals, journal)?)?,
+            Report::Shell(path, call) => worker.send(&shell.answer(path, call, refusals, journal)?)?,
+            Report::GaveUpChange => return Err(refusals.last_refused_read()),
             Report::Ended(Ok(status)) => return Ok(status),
-            Report::Ended(Err(failure)) => {
-                return Err(match failure {
-                    Failure::File(fault) => refusals.uncaught(fault),
-                    Failure::Limit(message) => limits::fixed(message),
-                    Failure::Script(message) => script_error(message),
-                });
-            }
+            Report::Ended(Err(Failure::File(fault))) => return Err(refusals.uncaught(fault)),
+            Report::Ended(Err(Failure::Limit(message))) => return Err(limits::fixed(message)),
+            Report::Ended(Err(Failure::Script(message))) => return Err(script_error(message)),
+            Report::Ended(Err(Failure::Unsupported(what))) => return Err(unsupported(&what)),
         }
     }
 }
 
 fn script_error(message: impl Into<String>) -> Error {
     Error::new(ErrorCode::ScriptError, message, "nothing was changed; fix the script and run it again")
+}
+
+fn unsupported(what: &str) -> Error {
+    let hint = "nothing was changed; do it another way (`help` lists the commands and their options), or use Lua";
+    Error::new(ErrorCode::Unsupported, format!("this shell does not support {what}"), hint)
 }

@@ -1,14 +1,14 @@
-//! One call of a script as one operation of an [`Access`].
+//! One call of a Lua script as one operation of an [`Access`].
 
-use std::path::Path;
 use std::time::SystemTime;
 
 use soulfs_vfs::{
-    Access, Error, ErrorCode, FileType, GrepQuery, LineRange, Operation, Result, Stat, Step, Store, VfsRef, decode_text,
+    Access, Error, ErrorCode, FileType, GrepQuery, LineRange, Result, Stat, Step, Store, VfsRef, decode_text,
 };
 
+use super::lineage::{Event, Journal};
 use crate::wire::{Action, Answer, Call, Entry, Kind, Lines, StoreAction};
-use crate::{Locate, SCRATCH};
+use crate::Locate;
 
 pub(super) struct Performer<'a> {
     pub(super) vfs: &'a VfsRef,
@@ -45,8 +45,7 @@ impl Performed {
     }
 }
 
-const IGNORE_FILES: [&str; 3] = ["/.ignore", "/.rgignore", "/.gitignore"];
-const DENIED: &str = "that the policy does not allow";
+pub(super) const DENIED: &str = "that the policy does not allow";
 const UNREADABLE: &str = "that cannot be read";
 
 impl Performer<'_> {
@@ -58,21 +57,45 @@ impl Performer<'_> {
         }
     }
 
-    /// Whether `call` only looks for something where nothing is mounted, as a shell does all along its `PATH`, and
-    /// `rg` in each folder above its own.
-    pub(super) fn looks_outside(&self, access: &Access, call: &Call) -> bool {
-        let typed = match call {
-            Call::Fs(typed, Action::Stat { .. } | Action::Exists) => typed,
-            Call::Fs(typed, Action::Read(_)) if IGNORE_FILES.iter().any(|name| typed.ends_with(name)) => typed,
-            _ => return false,
-        };
-        (self.locate)(typed).is_ok_and(|path| access.exists(&path).is_ok_and(|exists| !exists))
-    }
-
-    /// Whether `call` is a removal that has failed with `error` on something that is there. `rm -f` hides every error.
+    /// Whether `call` is a removal that has failed with `error` on something that is there.
     pub(super) fn leaves_behind(&self, access: &Access, call: &Call, error: &Error) -> bool {
         let Call::Fs(typed, Action::Remove { .. }) = call else { return false };
         error.code() != ErrorCode::DirectoryNotEmpty && (self.locate)(typed).is_ok_and(|it| access.lstat(&it).is_ok())
+    }
+
+    /// Notes in `journal` what a call that has succeeded with `answer` did with the run's bytes.
+    pub(super) fn record(&self, call: &Call, answer: &Answer, journal: &mut Journal) {
+        let located = |typed: &String| (self.locate)(typed).unwrap_or_else(|_| typed.clone());
+        let write = |path, keeps_old| Event::Write { path, made_from: journal.all_reads(), keeps_old };
+        let event = match call {
+            Call::Fs(typed, action) => {
+                let path = located(typed);
+                match (action, answer) {
+                    (Action::Read(_) | Action::ReadNumbered(_), _) => Event::Read(path),
+                    (Action::Grep { .. }, Answer::Matches(matches)) => {
+                        return journal.record(matches.iter().map(|(path, ..)| Event::Read(located(path))));
+                    }
+                    (Action::Write(_), _) => write(path, false),
+                    (Action::Append(_) | Action::AppendText(_) | Action::Replace { .. }, _) => write(path, true),
+                    (Action::Remove { .. }, _) => Event::Remove(path),
+                    (Action::Move { to, .. }, _) => Event::Move { from: path, to: located(to) },
+                    (Action::Copy { to }, _) => Event::Copy { from: path, to: located(to) },
+                    _ => return,
+                }
+            }
+            Call::Store(name, action) => {
+                let path = format!("{}/{name}", Store::MOUNT);
+                match action {
+                    StoreAction::Read(_) | StoreAction::ReadNumbered(_) => Event::Read(path),
+                    StoreAction::Write(_) => write(path, false),
+                    StoreAction::Append(_) | StoreAction::Replace { .. } => write(path, true),
+                    StoreAction::Delete => Event::Remove(path),
+                    StoreAction::Glob | StoreAction::Exists => return,
+                }
+            }
+            Call::Fork(_) | Call::Join => return,
+        };
+        journal.record([event]);
     }
 
     fn in_namespace(&self, access: &Access, typed: &str, action: &Action) -> Result<Performed> {
@@ -93,12 +116,12 @@ impl Performer<'_> {
             Action::Replace { old, new } => done(access.str_replace(path, old, new)?),
             Action::Remove { recursive } => access.remove(path, *recursive).map(done)?,
             Action::Exists => Answer::Truth(access.exists(path)?),
-            Action::Stat { follow } => {
-                let stat = if *follow { access.stat(path) } else { access.lstat(path) }?;
+            Action::Stat => {
+                let stat = access.stat(path)?;
                 Answer::Entry(entry(typed.rsplit('/').next().unwrap_or_default().to_owned(), &stat))
             }
-            Action::Mkdir { parents } => match access.mkdir(path, *parents) {
-                Err(error) if *parents && error.code() == ErrorCode::AlreadyExists => {
+            Action::Mkdir => match access.mkdir(path, true) {
+                Err(error) if error.code() == ErrorCode::AlreadyExists => {
                     (access.stat(path)?.kind == FileType::Directory).then_some(Answer::Done).ok_or(error)?
                 }
                 made => made.map(done)?,
@@ -106,12 +129,6 @@ impl Performer<'_> {
             Action::Move { to, replace: true } => access.rename(path, &(self.locate)(to)?).map(done)?,
             Action::Move { to, replace: false } => access.rename_new(path, &(self.locate)(to)?).map(done)?,
             Action::Copy { to } => done(access.copy(path, &(self.locate)(to)?)?),
-            Action::Symlink { target } => access.symlink(target, path).map(done)?,
-            Action::ReadLink => bytes(read_link(access, path)?),
-            Action::Chmod(mode) => access.chmod(path, *mode).map(done)?,
-            Action::Authorize { writes } => {
-                access.authorize(path, if *writes { Operation::Write } else { Operation::Read }).map(done)?
-            }
             Action::List => {
                 let listing = access.list(path)?;
                 let entries = listing.entries.into_iter().map(|it| entry(it.name, &it.stat)).collect();
@@ -142,16 +159,6 @@ impl Performer<'_> {
     fn as_typed(&self, typed: &str, located: &str) -> impl Fn(String) -> String + use<> {
         let start = (self.locate)("").ok().filter(|start| typed != located && located.starts_with(start));
         move |path| start.as_ref().and_then(|start| path.strip_prefix(start)).map(str::to_owned).unwrap_or(path)
-    }
-}
-
-/// The shell follows a link by its text, which must not take it from the host's `/tmp` into scratch space.
-fn read_link(access: &Access, path: &str) -> Result<String> {
-    let target = access.read_link(path)?;
-    let next = if target.starts_with('/') { target.clone() } else { format!("{path}/../{target}") };
-    match (access.resolve(path), access.resolve(&next)) {
-        (Err(outside), Ok(next)) if Path::new(&next).starts_with(SCRATCH) => Err(outside),
-        _ => Ok(target),
     }
 }
 
@@ -201,5 +208,5 @@ fn entry(name: String, stat: &Stat) -> Entry {
     };
     // What a folder takes on the disk differs from backend to backend, and means nothing to a script.
     let size = if kind == Kind::Directory { 0 } else { stat.size };
-    Entry { name, kind, size, mode: stat.mode, modified: stat.modified.map(|time| time.max(SystemTime::UNIX_EPOCH)) }
+    Entry { name, kind, size, modified: stat.modified.map(|time| time.max(SystemTime::UNIX_EPOCH)) }
 }

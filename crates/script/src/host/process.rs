@@ -3,12 +3,13 @@
 use std::io::{self, BufReader, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use rustix::process::Signal;
 use serde::Serialize;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
@@ -107,28 +108,28 @@ impl Worker {
         wire::receive(&mut self.channel).map_err(|cause| self.why_lost(&cause))
     }
 
-    /// Rust aborts when a stack or an allocation fails, and says which only in its last words.
+    /// Why the worker has stopped talking.
     fn why_lost(&mut self, cause: &io::Error) -> Error {
-        let (budget, mut words) = (&self.channel.get_ref().budget, Vec::new());
+        let budget = &self.channel.get_ref().budget;
         if let Err(error) = budget.time_left() {
             return error;
         }
         let Process(child) = &mut self.child;
+        // One that has closed the link is ending already, and keeps its own status.
         let _ = child.kill();
+        let mut words = Vec::new();
         let _ = child.stderr.take().map(|mut stderr| stderr.read_to_end(&mut words));
-        let words = String::from_utf8_lossy(&words);
-        if words.contains("overflowed its stack") {
-            limits::fixed("the script recursed too deeply")
-        } else if [OUT_OF_MEMORY, "memory allocation of", "capacity overflow", "memory allocation failed"]
-            .iter()
-            .any(|it| words.contains(it))
-        {
-            limits::too_much_memory(budget.limits)
-        } else {
-            let status = child.wait().map_or_else(|_| cause.to_string(), |status| status.to_string());
-            let message = format!("the script's interpreter stopped ({status}) {:.600}", words.trim());
-            Error::new(ErrorCode::ScriptError, message.trim_end(), "nothing was changed; do the work another way")
+        let status = child.wait().ok();
+        if status.is_some_and(|status| status.code() == Some(OUT_OF_MEMORY)) {
+            return limits::too_much_memory(budget.limits);
         }
+        // Rust aborts when it runs out of stack, and when an allocation fails.
+        if status.is_some_and(|status| status.signal() == Some(Signal::ABORT.as_raw())) {
+            return limits::too_much_memory_or_stack(budget.limits);
+        }
+        let status = status.map_or_else(|| cause.to_string(), |status| status.to_string());
+        let message = format!("the script's interpreter stopped ({status}) {:.600}", String::from_utf8_lossy(&words).trim());
+        Error::new(ErrorCode::ScriptError, message.trim_end(), "nothing was changed; do the work another way")
     }
 }
 

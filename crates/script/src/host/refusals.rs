@@ -1,12 +1,11 @@
-//! What a run was refused. Many shell builtins take any error for "absent", so the host keeps its own record.
+//! What a run was refused. A script can take any error for "absent", so the host keeps its own record.
 
 use std::collections::{HashMap, HashSet};
 
 use soulfs_vfs::{Detail, Error, ErrorCode};
 
-use super::doubts::Doubts;
 use super::script_error;
-use crate::wire::{Action, Call, Fault};
+use crate::wire::Fault;
 
 const MAX_WARNINGS: usize = 20;
 
@@ -14,8 +13,10 @@ const MAX_WARNINGS: usize = 20;
 pub(super) struct Refusals {
     warnings: Vec<String>,
     has_more: bool,
-    pub(super) doubts: Doubts,
-    /// The codes that the script has been given.
+    /// The first and the latest read that the shell was refused.
+    first_read: Option<Error>,
+    last_read: Option<Error>,
+    /// The codes that a Lua script has been given.
     codes: HashSet<ErrorCode>,
 }
 
@@ -29,8 +30,31 @@ impl Refusals {
         self.has_more = true;
     }
 
-    /// Records an error, and gives it the form in which the script gets it.
-    pub(super) fn fault(&mut self, error: Error, call: &Call, is_refusal: bool) -> Fault {
+    /// Records a read that the shell was refused, and goes on after.
+    pub(super) fn refuse_read(&mut self, error: Error) {
+        self.warn(error.to_string());
+        self.first_read.get_or_insert_with(|| error.clone());
+        self.last_read = Some(error);
+    }
+
+    /// Why the shell could not look at a file that it was about to change.
+    pub(super) fn last_refused_read(&mut self) -> Error {
+        self.last_read.take().unwrap_or_else(|| script_error("a change was refused"))
+    }
+
+    /// Why a shell's changes cannot be applied, if it was refused a read. It may have taken that file for absent.
+    pub(super) fn doubt(&self) -> Option<Error> {
+        let refusal = self.first_read.as_ref()?;
+        let next = match refusal.code() {
+            ErrorCode::Denied => "leave it out, as with grep --exclude",
+            _ => refusal.hint(),
+        };
+        let hint = format!("nothing was changed, since the script went on without it; {next}");
+        Some(Error::new(refusal.code(), refusal.message(), hint).with("path", refusal.detail("path").cloned()))
+    }
+
+    /// Records an error, and gives it the form in which a Lua script gets it.
+    pub(super) fn fault(&mut self, error: Error, is_refusal: bool) -> Fault {
         self.codes.insert(error.code());
         let (code, message, hint) = (error.code().to_string(), error.message().into(), error.hint().into());
         let mut fault = Fault { code, message, hint, texts: Vec::new(), numbers: Vec::new() };
@@ -42,16 +66,6 @@ impl Refusals {
             }
         }
         if is_refusal {
-            use Action::{Authorize, Exists, List, Read, ReadLink, Stat};
-            self.warn(error.to_string());
-            let reads = matches!(
-                call,
-                Call::Fs(_, Read(_) | Exists | Stat { .. } | List | ReadLink | Authorize { writes: false })
-            );
-            if reads { &mut self.doubts.refused_read } else { &mut self.doubts.refused_change }.get_or_insert(error);
-        } else if error.code() == ErrorCode::Unsupported
-            && matches!(call, Call::Fs(_, Action::Move { .. } | Action::Symlink { .. }))
-        {
             self.warn(error.to_string());
         }
         fault
@@ -71,9 +85,10 @@ impl Refusals {
         })
     }
 
-    /// The warnings, and the doubts.
-    pub(super) fn finish(mut self) -> (Vec<String>, Doubts) {
-        self.warnings.extend(self.has_more.then(|| format!("only the first {MAX_WARNINGS} warnings are shown")));
-        (self.warnings, self.doubts)
+    pub(super) fn into_warnings(mut self) -> Vec<String> {
+        if self.has_more {
+            self.warnings.push(format!("only the first {MAX_WARNINGS} warnings are shown"));
+        }
+        self.warnings
     }
 }

@@ -12,13 +12,14 @@ use std::time::Duration;
 use std::{process, thread};
 
 use rustix::process::{Resource, Rlimit, setrlimit};
+use serde::de::DeserializeOwned;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::Language;
 use crate::wire::{self, Call, Reply, Report, Start};
 
-/// The worker's last words when it has grown past its limit.
-pub(crate) const OUT_OF_MEMORY: &str = "out of memory";
+/// The worker's exit status when it has grown past its limit.
+pub(crate) const OUT_OF_MEMORY: i32 = 3;
 /// Room for the worker's own code and stack.
 const OWN_BYTES: usize = 32 << 20;
 const WATCH_EVERY: Duration = Duration::from_millis(10);
@@ -51,8 +52,7 @@ fn watch(host: u32, most: usize) {
     while parent_id() == host {
         thread::sleep(WATCH_EVERY);
         if memory_stats::memory_stats().is_some_and(|memory| memory.physical_mem > most) {
-            eprintln!("{OUT_OF_MEMORY}");
-            break;
+            process::exit(OUT_OF_MEMORY);
         }
     }
     process::exit(1)
@@ -81,8 +81,13 @@ impl Link {
         self.with(|host| wire::send(host.get_ref(), report));
     }
 
+    /// Sends `report`, and waits for its answer.
+    fn ask<T: DeserializeOwned>(&self, report: &Report) -> T {
+        self.with(|host| wire::send(host.get_ref(), report).and_then(|()| wire::receive(host)))
+    }
+
     /// One reply for each call, in their order.
     fn exchange(&self, calls: Vec<(usize, Call)>) -> Vec<Reply> {
-        self.with(|host| wire::send(host.get_ref(), &Report::Calls(calls)).and_then(|()| wire::receive(host)))
+        self.ask(&Report::Calls(calls))
     }
 }

@@ -59,7 +59,7 @@ fn call(name: &str, given: &mut Arguments) -> Result<Call, String> {
         "str_replace" => Action::Replace { old: given.text("old text")?, new: given.text("new text")? },
         "delete" => given.options(["recursive"]).map(|[recursive]| Action::Remove { recursive })?,
         "exists" => Action::Exists,
-        "stat" => Action::Stat { follow: true },
+        "stat" => Action::Stat,
         "list" => Action::List,
         "glob" => Action::Glob,
         "grep" => {
@@ -67,7 +67,7 @@ fn call(name: &str, given: &mut Arguments) -> Result<Call, String> {
                 (given.text("pattern")?, given.options(["literal", "ignore_case"])?);
             Action::Grep { pattern, literal, ignore_case }
         }
-        "mkdir" => Action::Mkdir { parents: true },
+        "mkdir" => Action::Mkdir,
         "move" => Action::Move { to: given.text("destination")?, replace: given.options(["replace"])?[0] },
         "copy" => Action::Copy { to: given.text("destination")? },
         _ => return Err("there is no such function".into()),
