@@ -118,7 +118,7 @@ fn print(context: &Context, ran: Result<Outcome>, output: &Output, dry_run: bool
     complain();
     let outcome = ran?;
     printed?;
-    let files = counted(outcome.files.len(), "file");
+    let files = counted(outcome.files.len() + outcome.retouched.len(), "file");
     if dry_run {
         let is_mid_line = output.stdout.last().is_some_and(|last| *last != b'\n');
         context.out.exact([if is_mid_line { "\n" } else { "" }, &diff_of(&outcome)].concat().as_bytes())?;
@@ -137,7 +137,8 @@ fn diff_of(outcome: &Outcome) -> String {
         .map(|file| diff::unified_or_named(&one_line(&file.path), file.before.as_deref(), file.after.as_deref()));
     let made = lines(&outcome.made, |folder| format!("New folder: {}", one_line(folder)));
     let removed = lines(&outcome.removed, |folder| format!("Removed folder: {}", one_line(folder)));
-    [made, removed].into_iter().chain(files).collect()
+    let retouched = lines(&outcome.retouched, |path| format!("New mode or time: {}", one_line(path)));
+    [made, removed, retouched].into_iter().chain(files).collect()
 }
 
 fn text(bytes: &[u8]) -> String {
@@ -156,7 +157,7 @@ fn as_json(outcome: &Outcome, output: &Output, dry_run: bool) -> Value {
     json!({
         "status": outcome.status, "stdout": text(&output.stdout), "stderr": text(&output.stderr),
         "warnings": output.warnings, "changes": changes, "new_folders": outcome.made,
-        "removed_folders": outcome.removed, "request_id": outcome.request_id,
+        "removed_folders": outcome.removed, "retouched": outcome.retouched, "request_id": outcome.request_id,
         "replayed": outcome.replayed, "dry_run": dry_run, "diff": dry_run.then(|| diff_of(outcome)),
     })
 }

@@ -72,7 +72,9 @@ fn compare(binary: &Path, case: &Case) -> Verdict {
     let after = ours.tree();
     if let Some((_, error)) = ran.stderr.rsplit_once("error[") {
         return match first_difference(&before, &after) {
-            None if ran.status == Some(1) && !error.contains("interpreter stopped") => Verdict::Refused(error.to_owned()),
+            None if ran.status == Some(1) && !error.contains("interpreter stopped") => {
+                Verdict::Refused(error.to_owned())
+            }
             change => Verdict::Differs(format!("error[{error}, with the status {:?} and {change:?}", ran.status)),
         };
     }
@@ -83,7 +85,8 @@ fn compare(binary: &Path, case: &Case) -> Verdict {
     // soulfs adds that a failed script has changed nothing.
     let complains_alike = real.stderr.is_empty() == ran.stderr.is_empty() || (has_failed && real.stderr.is_empty());
     if (real.status, &real.stdout) != (ran.status, &ran.stdout) || !complains_alike {
-        let [real, ran] = [real, ran].map(|it| format!("{:?} \"{:.400}\" \"{:.300}\"", it.status, it.stdout, it.stderr));
+        let [real, ran] =
+            [real, ran].map(|it| format!("{:?} \"{:.400}\" \"{:.300}\"", it.status, it.stdout, it.stderr));
         return Verdict::Differs(format!("bash gave {real}, and soulfs {ran}"));
     }
     let expected = if has_failed { before } else { theirs.tree() };

@@ -18,7 +18,8 @@ const NOBODY: u32 = 65534;
 /// A time closer to now than this counts as now, since the two runs do not happen at the same moment.
 const RECENTLY: Duration = Duration::from_secs(1800);
 
-static FILES: LazyLock<Map<String, Value>> = LazyLock::new(|| serde_json::from_str(include_str!("files.json")).unwrap());
+static FILES: LazyLock<Map<String, Value>> =
+    LazyLock::new(|| serde_json::from_str(include_str!("files.json")).unwrap());
 
 /// The user that scripts run as, if not this process's own.
 fn other_user() -> Option<u32> {

@@ -4,14 +4,14 @@ use std::fs::{File, Permissions};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::PermissionsExt;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, FileTypeExt, Metadata, MetadataExt};
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{AtFlags, Mode, OFlags, Timespec, Timestamps, UTIME_OMIT};
 use rustix::io::Errno;
 use soulfs_vfs::backend::{self, if_found};
-use soulfs_vfs::{Error, ErrorCode, FileLock, FileType, Result, Stat, cancel};
+use soulfs_vfs::{Error, ErrorCode, FileLock, FileType, OnDisk, Result, Stat, cancel};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 pub(crate) const READ: OFlags =
@@ -138,6 +138,17 @@ impl<'r> Folder<'r> {
         }
     }
 
+    /// Sets when the entry `name` was last written, without following a link.
+    pub(crate) fn set_modified(&self, name: &str, time: SystemTime) -> Result<()> {
+        let since_1970 = time.duration_since(SystemTime::UNIX_EPOCH).ok().and_then(|span| span.try_into().ok());
+        let Some(last_modification) = since_1970 else {
+            return Err(Error::new(ErrorCode::Unsupported, "that time cannot be set", "choose one after 1970"));
+        };
+        cancel::commit()?;
+        let times = Timestamps { last_access: Timespec { tv_sec: 0, tv_nsec: UTIME_OMIT }, last_modification };
+        rustix::fs::utimensat(self.fd(), name, &times, AtFlags::SYMLINK_NOFOLLOW).named()
+    }
+
     /// Opens a regular file. A pipe or a device is refused unopened, since opening one can block or act.
     pub(crate) fn open_file(&self, name: &str) -> Result<(File, Metadata)> {
         backend::expect_file(kind_of(&self.metadata(name)?.ok_or_else(backend::not_found)?))?;
@@ -164,6 +175,14 @@ pub(crate) fn stat_of(meta: &Metadata) -> Stat {
     stat.mode = Some(meta.mode() & 0o7777);
     [stat.modified, stat.created, stat.accessed] =
         [meta.modified(), meta.created(), meta.accessed()].map(|time| time.ok().map(|time| time.into_std()));
+    stat.on_disk = Some(OnDisk {
+        device: meta.dev(),
+        inode: meta.ino(),
+        links: meta.nlink(),
+        user: meta.uid(),
+        group: meta.gid(),
+        blocks: meta.blocks(),
+    });
     stat
 }
 

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
 use soulfs_vfs::backend::{self, Modify, Resolved, Select, Spelling, VfsAccess, if_found};
@@ -72,6 +73,17 @@ impl Session {
         let folder = self.parent(path, false)?;
         let old = folder.metadata(path.name())?.ok_or_else(backend::changed_meanwhile)?;
         write::check_writable(&folder, path.name(), &old)
+    }
+
+    /// Refuses an entry of another user's, whose mode and time only they can set.
+    fn check_owned(&self, path: &VfsPath) -> Result<()> {
+        let found = if_found(self.parent(path, false).and_then(|folder| folder.metadata(path.name())))?.flatten();
+        let user = rustix::process::geteuid();
+        if found.is_some_and(|meta| meta.uid() != user.as_raw()) && !user.is_root() {
+            let message = "it belongs to another user, so its mode and its time cannot be set";
+            return Err(Error::new(ErrorCode::Denied, message, "leave them as they are, or ask its owner"));
+        }
+        Ok(())
     }
 
     /// Refuses a new name with a character that a Mac's volume does not know, so that a commit does not fail halfway.
@@ -282,6 +294,10 @@ impl VfsAccess for Session {
         self.parent(path, false)?.chmod(if path.is_root() { "." } else { path.name() }, mode & 0o7777)
     }
 
+    fn set_modified(&mut self, path: &VfsPath, time: SystemTime) -> Result<()> {
+        self.parent(path, false)?.set_modified(if path.is_root() { "." } else { path.name() }, time)
+    }
+
     fn spell(&mut self, path: &VfsPath) -> Result<Option<Spelling>> {
         Ok(self.speller.spell(&self.path, path.relative()))
     }
@@ -297,8 +313,13 @@ impl VfsAccess for Session {
         for path in changes.new_folders.iter().chain(new_files) {
             self.check_characters(path, &mut taken).map_err(|error| error.with("path", path.as_str()))?;
         }
-        for file in changes.files.iter().filter(|file| file.before.is_some() && file.after.is_some()) {
+        let made_writable: HashSet<_> = changes.made_writable().collect();
+        let replaced = changes.files.iter().filter(|file| file.before.is_some() && file.after.is_some());
+        for file in replaced.filter(|file| !made_writable.contains(&file.path)) {
             self.check_writable(&file.path).map_err(|error| error.with("path", file.path.as_str()))?;
+        }
+        for change in &changes.attributes {
+            self.check_owned(&change.path).map_err(|error| error.with("path", change.path.as_str()))?;
         }
         Ok(())
     }

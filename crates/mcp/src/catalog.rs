@@ -202,7 +202,7 @@ fn scripts() -> Vec<Value> {
             ALTERS,
             "Run bash on these files, with ls, cat, grep, sed, awk, find, jq and the like built in. No other programs, \
              no network. It starts in the first folder, /tmp is scratch, and nothing lasts between calls. Changes are \
-             applied together at the end.",
+             applied together at the end, and only if the exit status is 0.",
             &[&[("command!", text())], &options[..]].concat(),
         ),
         tool(

@@ -152,8 +152,13 @@ pub(crate) struct Fault {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum ShellCall {
     /// `umask` gives the mode of an entry that has none of its own yet.
-    Stat { follow: bool, umask: u32 },
-    List { umask: u32 },
+    Stat {
+        follow: bool,
+        umask: u32,
+    },
+    List {
+        umask: u32,
+    },
     Read,
     ReadLink,
     RealPath,
@@ -161,9 +166,15 @@ pub(crate) enum ShellCall {
     Write(ByteBuf, Sources),
     Append(ByteBuf, Sources),
     MakeFolder,
-    Remove { recursive: bool },
-    Rename { to: String },
-    Copy { to: String },
+    Remove {
+        recursive: bool,
+    },
+    Rename {
+        to: String,
+    },
+    Copy {
+        to: String,
+    },
     SetMode(u32),
     SetModified(SystemTime),
 }

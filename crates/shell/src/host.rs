@@ -42,11 +42,9 @@ pub trait Host {
     /// Sets when an entry was last written.
     fn set_modified(&mut self, path: &str, time: SystemTime) -> FileResult<()>;
     /// Says that the call which was just [refused](FileError::Refused) was on the way to a change, which ends the run.
-    fn give_up_change(&mut self) {}
+    fn give_up_change(&mut self);
     /// Whether the script may look at `path` at all. Asking is not on record, as a refused look would be.
-    fn is_mounted(&mut self, _path: &str) -> bool {
-        true
-    }
+    fn is_mounted(&mut self, path: &str) -> bool;
     /// Takes a part of the script's output.
     fn print(&mut self, channel: Channel, bytes: &[u8]);
 }

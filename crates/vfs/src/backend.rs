@@ -56,6 +56,7 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 pub use crate::grep::{Matcher, RegexEngine};
 use crate::{
@@ -223,6 +224,11 @@ pub trait VfsAccess: Send {
     /// Sets an entry's permission bits.
     fn chmod(&mut self, _path: &VfsPath, _mode: u32) -> Result<()> {
         Err(unsupported("modes"))
+    }
+
+    /// Sets when an entry was last written.
+    fn set_modified(&mut self, _path: &VfsPath, _time: SystemTime) -> Result<()> {
+        Err(unsupported("times"))
     }
 
     /// Follows the links in a path as far as it exists, and a link at its end only if `follow_last`.

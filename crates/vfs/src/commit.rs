@@ -2,9 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use crate::backend::{VfsAccess, changed_meanwhile, expect_directory, if_found};
 use crate::{ErrorCode, FileType, Result, Update, VfsPath};
+
+/// The permission bit that lets an entry's owner write it.
+pub(crate) const OWNER_MAY_WRITE: u32 = 0o200;
 
 /// What becomes of one file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +26,20 @@ pub struct FileChange {
     pub mode: Option<u32>,
 }
 
+/// A new mode or time for a file or a folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AttributeChange {
+    /// The entry.
+    pub path: VfsPath,
+    /// Its permission bits, if they change.
+    pub mode: Option<u32>,
+    /// When it is to count as last written, if that is not left to its backend.
+    pub modified: Option<SystemTime>,
+    /// Whether the same set of changes also writes or makes the entry.
+    pub is_of_new_entry: bool,
+}
+
 /// Changes to one mount, and what they depend on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -36,6 +54,8 @@ pub struct ChangeSet {
     pub removed_folders: Vec<VfsPath>,
     /// The permission bits for the folders that are moves or copies, parents first.
     pub folder_modes: Vec<(VfsPath, u32)>,
+    /// The modes and times to set once all else is done, parents last.
+    pub attributes: Vec<AttributeChange>,
     /// The entries whose path gets another spelling, each with its old and its new one, parents first. The rest of
     /// the set names them by the new.
     pub(crate) respelled: Vec<(VfsPath, VfsPath)>,
@@ -54,7 +74,7 @@ impl ChangeSet {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.paths().next().is_none() && self.folder_modes.is_empty()
+        self.paths().next().is_none() && self.folder_modes.is_empty() && self.attributes.is_empty()
     }
 
     /// Fails with `stale_write` unless every file is as it was seen, and nothing new is in the way of a change.
@@ -83,7 +103,17 @@ impl ChangeSet {
             let there = if_found(access.stat(folder));
             stale_unless(there.map(|there| there.is_none_or(|it| it.kind == FileType::Directory)), folder)?;
         }
+        for change in self.attributes.iter().filter(|change| !change.is_of_new_entry) {
+            stale_unless(access.exists(&change.path), &change.path)?;
+        }
         Ok(())
+    }
+
+    /// The entries whose new mode lets their owner write them. They are opened before anything else changes.
+    #[doc(hidden)]
+    pub fn made_writable(&self) -> impl Iterator<Item = &VfsPath> {
+        let is_writable = |change: &&AttributeChange| change.mode.is_some_and(|mode| mode & OWNER_MAY_WRITE != 0);
+        self.attributes.iter().filter(is_writable).map(|change| &change.path)
     }
 
     /// The files and folders that go.
@@ -146,6 +176,9 @@ pub(crate) fn apply_phase<A: VfsAccess + ?Sized>(
     applied: Vec<String>,
 ) -> Result<Vec<String>> {
     let (removed, mut turn) = (changes.removed(), Turn { access, applied });
+    for path in changes.made_writable().filter(|_| phase == Phase::Add) {
+        turn.open_to_owner(path)?;
+    }
     for (old, new) in changes.respelled.iter().filter(|_| phase == Phase::Add) {
         turn.respell(old.name(), new)?;
     }
@@ -169,6 +202,12 @@ pub(crate) fn apply_phase<A: VfsAccess + ?Sized>(
         let done = if_found(turn.access.remove(folder, false));
         turn.record(folder, done)?;
     }
+    for change in changes.attributes.iter().filter(|_| phase == Phase::Refill) {
+        let done = set_attributes(turn.access, change);
+        if done.is_err() || !change.is_of_new_entry {
+            turn.record(&change.path, done)?;
+        }
+    }
     for (folder, mode) in changes.folder_modes.iter().rev().filter(|_| phase == Phase::Refill) {
         turn.set_mode(folder, |_| *mode)?;
     }
@@ -186,6 +225,22 @@ pub(crate) fn set_mode<A: VfsAccess + ?Sized>(
         Err(error) if error.code() == ErrorCode::Unsupported || now & !change(now) & 0o044 == 0 => Ok(()),
         changed => changed,
     }
+}
+
+/// Sets whichever of the two an entry's backend keeps. One that keeps neither can only have been moved to.
+fn set_attributes<A: VfsAccess + ?Sized>(access: &mut A, change: &AttributeChange) -> Result<()> {
+    let now = access.stat(&change.path)?;
+    if let (Some(new), Some(old)) = (change.modified, now.modified)
+        && new != old
+    {
+        access.set_modified(&change.path, new)?;
+    }
+    if let (Some(new), Some(old)) = (change.mode, now.mode)
+        && new != old
+    {
+        access.chmod(&change.path, new)?;
+    }
+    Ok(())
 }
 
 /// A commit under way.
@@ -209,6 +264,12 @@ impl<A: VfsAccess + ?Sized> Turn<'_, A> {
         let Some(folder) = new.parent().filter(|_| old_name != new.name()) else { return Ok(()) };
         let done = self.access.rename(&folder.join(old_name)?, new, false);
         self.record(new, done)
+    }
+
+    /// Lets its owner write the entry at `path`, if there is one yet.
+    fn open_to_owner(&mut self, path: &VfsPath) -> Result<()> {
+        let opened = if_found(set_mode(self.access, path, |now| now | OWNER_MAY_WRITE));
+        if opened.is_err() { self.record(path, opened) } else { Ok(()) }
     }
 
     fn make_folder(&mut self, folder: &VfsPath) -> Result<()> {

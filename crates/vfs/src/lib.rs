@@ -54,7 +54,7 @@ mod text;
 mod value;
 
 pub use access::{Access, Fork};
-pub use commit::{ChangeSet, FileChange};
+pub use commit::{AttributeChange, ChangeSet, FileChange};
 pub use edit::{append_on_new_line, append_text, replace_anchor};
 pub use error::{Detail, Error, ErrorCode, Result};
 pub use glob::Glob;
@@ -73,6 +73,8 @@ pub use store::Store;
 #[doc(hidden)]
 pub use sync::sync;
 pub use text::{Encoding, decode_text};
+#[doc(hidden)]
+pub use value::OnDisk;
 pub use value::{Caller, DirEntry, ExecId, FileType, Found, Listing, Stat, Step, Update, Written};
 
 /// Locks a mutex whose data stays valid if another holder panics.

@@ -86,12 +86,32 @@ pub struct Stat {
     pub created: Option<SystemTime>,
     /// When it was last read.
     pub accessed: Option<SystemTime>,
+    /// What only a real disk knows of it.
+    #[doc(hidden)]
+    pub on_disk: Option<OnDisk>,
+}
+
+/// The facts of an entry that lies on a real disk, which `ls -l`, `du` and `tar` show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OnDisk {
+    /// The volume that it lies on.
+    pub device: u64,
+    /// Its number on that volume.
+    pub inode: u64,
+    /// How many names it has.
+    pub links: u64,
+    /// The id of its owner.
+    pub user: u32,
+    /// The id of its group.
+    pub group: u32,
+    /// The room that it takes, in units of 512 bytes.
+    pub blocks: u64,
 }
 
 impl Stat {
     /// With no mode and no times.
     pub fn new(kind: FileType, size: u64) -> Self {
-        Self { kind, size, mode: None, modified: None, created: None, accessed: None }
+        Self { kind, size, mode: None, modified: None, created: None, accessed: None, on_disk: None }
     }
 }
 

@@ -70,14 +70,13 @@ impl<'a> Receipt<'a> {
         format!("format 1 {} ", self.fingerprint)
     }
 
-    pub(super) fn record(self, status: u8, apply: impl FnOnce() -> Result<()>) -> Result<()> {
+    /// Runs `apply` for a script that has ended with status 0, and keeps how far it got.
+    pub(super) fn record(self, apply: impl FnOnce() -> Result<()>) -> Result<()> {
         let (file, heading) = (self.lock.file(), self.heading());
         let write = |text: &str| file.write_all_at(text.as_bytes(), 0).and_then(|()| disk::sync(file));
         write(&heading).map_err(unkept)?;
         match apply() {
-            Ok(()) => {
-                write(&format!("{heading}{status}")).map_err(|cause| unkept(cause).about("it has all been applied"))
-            }
+            Ok(()) => write(&format!("{heading}0")).map_err(|cause| unkept(cause).about("it has all been applied")),
             Err(error) => {
                 let is_partly = matches!(error.detail("applied"), Some(Detail::List(paths)) if !paths.is_empty());
                 if !is_partly && error.code() != ErrorCode::OutcomeUnknown {

@@ -27,7 +27,7 @@ pub struct Ending<'a> {
 /// A run that came to its end.
 #[derive(Default)]
 pub struct Outcome {
-    /// The shell's exit status; 0 for Lua.
+    /// The shell's exit status; 0 for Lua. Unless it is 0, nothing has changed.
     pub status: u8,
     /// The files that changed, or in a dry run would.
     pub files: Vec<Changed>,
@@ -35,6 +35,8 @@ pub struct Outcome {
     pub made: Vec<String>,
     /// The folders removed.
     pub removed: Vec<String>,
+    /// The files and folders of which only the mode or the time changed.
+    pub retouched: Vec<String>,
     /// What `undo` takes, if notes were changed.
     pub request_id: Option<String>,
     /// Whether this request had been applied already, so that nothing ran now.
@@ -89,23 +91,26 @@ pub fn run_reviewed(
     let directory = namespace.folders.first().map(|folder| folder.what.clone()).or_else(first_vault);
     let job = Job {
         directory: directory.as_deref().unwrap_or(SCRATCH),
-        locate: &|typed| match job.language {
-            Language::Shell => Ok(id_within(typed).unwrap_or_else(|| typed.to_owned())),
-            Language::Lua => namespace.absolute(typed),
-        },
+        scheme: Some(("soul://", "/soul")),
+        locate: &|typed| namespace.absolute(typed),
         ..job.clone()
     };
     let Finished { status, view } = run_staged(&namespace.vfs, &job, output)?;
-    review(&view)?;
-    let mut outcome = describe(namespace, &view, status);
     // A run that only reads has nothing to be stale about.
     let has_changes = !view.is_unchanged();
+    if has_changes && status != 0 {
+        output.warnings.push(format!("the script ended with status {status}, so none of its changes was applied"));
+        cancel::commit()?;
+        return Ok(Outcome { status, ..Outcome::default() });
+    }
+    review(&view)?;
+    let mut outcome = describe(namespace, &view, status);
     if has_changes && ending.dry_run {
         view.rehearse(job.caller)?;
     } else if has_changes {
         let apply = || view.with_request(request.id(), ending.message).apply(job.caller);
         match receipt {
-            Some(receipt) => receipt.record(status, apply)?,
+            Some(receipt) => receipt.record(apply)?,
             None => apply()?,
         }
         let has_notes = outcome.files.iter().any(|file| file.path.starts_with("soul://"));
@@ -123,12 +128,6 @@ pub fn fingerprint(namespace: &Namespace, job: &Job<'_>) -> String {
     Revision::of(format!("{parts:?}").as_bytes()).to_string()
 }
 
-/// The shell takes an id for a relative path, and so puts its own folder in front.
-fn id_within(path: &str) -> Option<String> {
-    let rest = path.rsplit_once("/soul:").map(|(_, rest)| rest).filter(|it| it.is_empty() || it.starts_with('/'))?;
-    Some(format!("soul://{}", rest.trim_start_matches('/')))
-}
-
 fn describe(namespace: &Namespace, view: &StagedView, status: u8) -> Outcome {
     let shown = |path: &VfsPath| {
         let is_note = |rest: &&str| namespace.vaults.iter().any(|it| rest.starts_with(&format!("{}/", it.what)));
@@ -137,6 +136,7 @@ fn describe(namespace: &Namespace, view: &StagedView, status: u8) -> Outcome {
     let files =
         view.changes().into_iter().map(|it| Changed { path: shown(&it.path), before: it.before, after: it.after });
     let (made, removed) = view.folder_changes();
-    let [made, removed] = [made, removed].map(|folders| folders.iter().map(shown).collect());
-    Outcome { status, files: files.collect(), made, removed, ..Outcome::default() }
+    let [made, removed, retouched] =
+        [made, removed, view.attribute_changes()].map(|paths| paths.iter().map(shown).collect());
+    Outcome { status, files: files.collect(), made, removed, retouched, ..Outcome::default() }
 }

@@ -92,7 +92,8 @@ fn summary(outcome: &Outcome, dry_run: bool) -> String {
     let files = outcome.files.iter().map(|file| (file.kind(), &file.path));
     let made = outcome.made.iter().map(|folder| ("made the folder", folder));
     let removed = outcome.removed.iter().map(|folder| ("removed the folder", folder));
-    let changes: Vec<_> = files.chain(made).chain(removed).collect();
+    let retouched = outcome.retouched.iter().map(|path| ("set the mode or time of", path));
+    let changes: Vec<_> = files.chain(made).chain(removed).chain(retouched).collect();
     let mut text = if outcome.status == 0 { String::new() } else { format!("[Exit status {}.]\n", outcome.status) };
     if dry_run {
         text += &format!("[Dry run: nothing was changed. Changes to apply: {}.]\n", changes.len());

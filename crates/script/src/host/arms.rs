@@ -40,7 +40,12 @@ impl<'a> Arms<'a> {
     }
 
     /// An error ends the run.
-    pub(super) fn answer(&mut self, calls: &[(usize, Call)], refusals: &mut Refusals, journal: &mut Journal) -> Result<Vec<Reply>> {
+    pub(super) fn answer(
+        &mut self,
+        calls: &[(usize, Call)],
+        refusals: &mut Refusals,
+        journal: &mut Journal,
+    ) -> Result<Vec<Reply>> {
         let mut results = Vec::with_capacity(calls.len());
         for (arm, call) in calls {
             self.budget.time_left()?;

@@ -56,7 +56,9 @@ impl Journal {
 
         let mut examined = Ancestors::none(&family);
         for (place, bytes) in scratch.iter().filter(|(_, bytes)| !bytes.is_empty() && !mounted.contains(&bytes[..])) {
-            let Some(version) = family.current.get(place).copied().filter(|version| !kept.has(*version)) else { continue };
+            let Some(version) = family.current.get(place).copied().filter(|version| !kept.has(*version)) else {
+                continue;
+            };
             // Lua's `store` is working memory, where little is a backup and much merely follows a read.
             let is_working_memory = place.starts_with(Store::MOUNT);
             if !examined.add(&family, version) && !is_working_memory {
@@ -117,7 +119,10 @@ impl Family {
         // A run cannot change a link, so a path still leads where it did.
         let mut resolved = HashMap::new();
         let mut real = |path: &String| {
-            resolved.entry(path.clone()).or_insert_with(|| access.resolve(path).unwrap_or_else(|_| path.clone())).clone()
+            resolved
+                .entry(path.clone())
+                .or_insert_with(|| access.resolve(path).unwrap_or_else(|_| path.clone()))
+                .clone()
         };
         for event in events {
             match event {

@@ -118,6 +118,6 @@ fn script_error(message: impl Into<String>) -> Error {
 }
 
 fn unsupported(what: &str) -> Error {
-    let hint = "nothing was changed; do it another way (`help` lists the commands and their options), or use Lua";
+    let hint = "nothing was changed; do it another way, or use Lua";
     Error::new(ErrorCode::Unsupported, format!("this shell does not support {what}"), hint)
 }

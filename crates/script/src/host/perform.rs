@@ -7,8 +7,8 @@ use soulfs_vfs::{
 };
 
 use super::lineage::{Event, Journal};
-use crate::wire::{Action, Answer, Call, Entry, Kind, Lines, StoreAction};
 use crate::Locate;
+use crate::wire::{Action, Answer, Call, Entry, Kind, Lines, StoreAction};
 
 pub(super) struct Performer<'a> {
     pub(super) vfs: &'a VfsRef,

@@ -128,7 +128,8 @@ impl Worker {
             return limits::too_much_memory_or_stack(budget.limits);
         }
         let status = status.map_or_else(|| cause.to_string(), |status| status.to_string());
-        let message = format!("the script's interpreter stopped ({status}) {:.600}", String::from_utf8_lossy(&words).trim());
+        let message =
+            format!("the script's interpreter stopped ({status}) {:.600}", String::from_utf8_lossy(&words).trim());
         Error::new(ErrorCode::ScriptError, message.trim_end(), "nothing was changed; do the work another way")
     }
 }

@@ -1,5 +1,6 @@
 //! [`Access`]: one caller's way into a namespace, and the single-file operations.
 
+mod attributes;
 mod fork;
 mod moves;
 mod naming;
@@ -51,12 +52,21 @@ impl Access {
 
     /// Creates or replaces a file, and creates its missing parents.
     pub fn write(&self, path: &str, bytes: &[u8]) -> Result<Written> {
-        self.noted(path, Operation::Write, Ledger::note_write, |backend, path| backend.write(path, bytes))
+        let (mut op, target) = self.begin_write(path)?;
+        let written = op.on_file(&target, |backend, path| backend.write(path, bytes))?;
+        if let Some(mut ledger) = self.ledger() {
+            ledger.note_write(&target.real);
+            ledger.note_written_now(&target.real);
+        }
+        Ok(written)
     }
 
     /// Adds bytes to a file's end, creating it and its parents if need be.
     pub fn append(&self, path: &str, bytes: &[u8]) -> Result<Written> {
-        self.on_file(path, Operation::Write, |backend, path| backend.append(path, bytes))
+        let (mut op, target) = self.begin_write(path)?;
+        let written = op.on_file(&target, |backend, path| backend.append(path, bytes))?;
+        self.note_written_now(&target);
+        Ok(written)
     }
 
     /// Adds text to a file's end in the file's own encoding, as [`append_text`] does.
@@ -68,7 +78,9 @@ impl Access {
     pub fn str_replace(&self, path: &str, old: &str, new: &str) -> Result<Written> {
         crate::edit::check_anchor(old)?;
         let (mut op, target) = self.begin_edit(path)?;
-        op.on_file(&target, |backend, path| backend.str_replace(path, old, new))
+        let written = op.on_file(&target, |backend, path| backend.str_replace(path, old, new))?;
+        self.note_written_now(&target);
+        Ok(written)
     }
 
     /// Reads a file, or learns that it is missing, and changes it in one step that no other writer can come between.
@@ -82,9 +94,21 @@ impl Access {
                     self.ledger().iter_mut().for_each(|ledger| ledger.note_removal(&target.real));
                     Update::Remove
                 }),
+                Update::Write(bytes) => {
+                    self.note_written_now(&target);
+                    Ok(Update::Write(bytes))
+                }
                 other => Ok(other),
             })
         })
+    }
+
+    fn begin_write(&self, path: &str) -> Result<(Op<'_>, Arc<Target>)> {
+        let mut op = self.begin()?;
+        let target = op.target(path, Operation::Write, true)?;
+        op.claim(&[(&target, Region::Path, true)])?;
+        op.expect_writable(&target)?;
+        Ok((op, target))
     }
 
     /// An edit shows what the file holds, if only through the way that it fails, so it needs leave to read too.
@@ -93,6 +117,7 @@ impl Access {
         let target = op.target(path, Operation::Write, true)?;
         op.permit(&target, Operation::Read)?;
         op.claim(&[(&target, Region::Path, true)])?;
+        op.expect_writable(&target)?;
         Ok((op, target))
     }
 
@@ -143,18 +168,6 @@ impl Access {
         let target = op.target(path, Operation::Stat, false)?;
         op.claim(&[(&target, Region::Path, false)])?;
         op.on_file(&target, |backend, path| backend.read_link(path))
-    }
-
-    /// Sets an entry's permission bits.
-    pub fn chmod(&self, path: &str, mode: u32) -> Result<()> {
-        let mut op = self.begin()?;
-        let target = op.target(path, Operation::Chmod, true)?;
-        op.claim(&[(&target, Region::Path, true)])?;
-        // This is how `cp -r` keeps a private folder private.
-        if self.ledger().is_some_and(|mut ledger| ledger.set_folder_mode(&target.real, mode)) {
-            return Ok(());
-        }
-        op.on_file(&target, |backend, path| backend.chmod(path, mode))
     }
 
     /// Where a path really leads, as replies show it. Nothing is claimed.
@@ -246,7 +259,10 @@ impl Op<'_> {
     fn stat(&mut self, target: &Target) -> Result<Stat> {
         if !self.holds_mounts(target) {
             let stat = self.on_file(target, |backend, path| backend.stat(path))?;
-            return Ok(Stat { mode: self.access.ledger().and_then(|it| it.mode(&target.real)).or(stat.mode), ..stat });
+            return Ok(match self.access.ledger() {
+                Some(ledger) => ledger.overlay(&target.real, stat),
+                None => stat,
+            });
         }
         let own =
             target.place.as_ref().and_then(|(mount, path)| self.session(*mount).and_then(|it| it.stat(path)).ok());

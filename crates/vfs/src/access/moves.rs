@@ -51,6 +51,7 @@ impl Access {
         let stat = op.stat(&from)?;
         backend::expect_file(stat.kind).map_err(|error| op.name(&from, error))?;
         let there = if_found(op.stat(&to))?;
+        op.expect_writable(&to)?;
         let written = match (&from.place, &to.place) {
             (Some((a, source)), Some((b, _))) if a == b => op.on_file(&to, |backend, path| backend.copy(source, path)),
             _ => {
@@ -123,7 +124,7 @@ impl Target {
         self.identity.is_some() && self.identity == other.identity
     }
 
-    fn below(&self, rest: &str) -> Result<Self> {
+    pub(super) fn below(&self, rest: &str) -> Result<Self> {
         let place = self.place.as_ref().map(|(mount, path)| path.join(rest).map(|path| (*mount, path))).transpose()?;
         Ok(Self { given: self.given.join(rest)?, real: self.real.join(rest)?, identity: None, via: Vec::new(), place })
     }

@@ -36,7 +36,7 @@ impl Op<'_> {
     /// the host, if there is one. On a Mac, `/tmp/p` is such a path for `/private/tmp/p`.
     fn enter_mount(&self, target: Arc<Target>, follow: bool) -> Result<Arc<Target>> {
         let mounts = self.mounts();
-        let is_mounted = target.place.as_ref().is_some_and(|(mount, _)| !mounts.table[*mount].is_scratch);
+        let is_mounted = target.place.is_some() && !self.is_scratch(&target);
         if is_mounted {
             return Ok(target);
         }
@@ -44,6 +44,20 @@ impl Op<'_> {
             Some((mount, rest)) => Ok(Arc::new(target.at(mount.prefix.join(&rest)?, mounts))),
             None => Ok(target),
         }
+    }
+
+    pub(super) fn is_scratch(&self, target: &Target) -> bool {
+        target.place.as_ref().is_some_and(|(mount, _)| self.mounts().table[*mount].is_scratch)
+    }
+
+    /// Whether `target` is scratch space only because a mounted folder happens to lie below `/tmp`.
+    ///
+    /// With `/tmp/work/project` mounted, `../notes.txt` means a real file, and a write to it must not be dropped.
+    pub(super) fn is_beside_a_mount(&self, target: &Target) -> bool {
+        let Some((mount, path)) = target.place.as_ref().filter(|_| self.is_scratch(target)) else { return false };
+        let Some((first, _)) = path.relative().split_once('/') else { return false };
+        let top = self.mounts().table[*mount].prefix.join(first);
+        top.is_ok_and(|top| self.mounts().below(&top).next().is_some()) && !self.holds_mounts(target)
     }
 
     /// Gives `target` the spelling that its volume has stored, which may be that of a mount further in.

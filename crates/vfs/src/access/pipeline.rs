@@ -153,6 +153,7 @@ impl<'a> Op<'a> {
             Some(_) if operation.is_change() && self.is_read_only(target) => {
                 Error::new(ErrorCode::ReadOnly, "it is mounted read-only", "write somewhere else, or ask the user")
             }
+            Some(_) if operation != Operation::Stat && self.is_beside_a_mount(target) => self.mounts().outside("it is"),
             None if operation != Operation::Stat && !self.holds_mounts(target) => self.mounts().outside("it is"),
             _ => return Ok(()),
         };

@@ -34,6 +34,9 @@ impl Access {
         let total = entries.len();
         entries.retain(|name, _| self.judge_below(&target, name, Operation::Stat).is_ok());
         let denied = total - entries.len();
+        for (name, stat) in &mut entries {
+            op.describe_staged(&target, name, stat)?;
+        }
         Ok(Listing { entries: entries.into_iter().map(|(name, stat)| DirEntry { name, stat }).collect(), denied })
     }
 

@@ -25,7 +25,7 @@ impl StagedView {
         for (mount, set) in sets.iter().filter(|(_, set)| !set.is_empty()) {
             if op.session(*mount)?.commits_in_phases() {
                 turns.extend(Phase::ALL.map(|phase| (*mount, set, Some(phase))));
-            } else if set.paths().next().is_some() {
+            } else if set.paths().next().is_some() || !set.attributes.is_empty() {
                 turns.push((*mount, set, None));
             }
         }

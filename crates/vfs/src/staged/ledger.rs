@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::attributes::Attributes;
 use crate::{FileType, Stat, VfsPath};
 
 /// By the view's paths, with their links resolved.
@@ -15,6 +16,7 @@ pub(crate) struct Ledger {
     pub(super) read: HashSet<VfsPath>,
     /// The base's files that have been replaced or removed, under any name, before being read.
     pub(super) discarded: HashSet<VfsPath>,
+    pub(super) attributes: HashMap<VfsPath, Attributes>,
 }
 
 #[derive(Clone, Default)]
@@ -45,10 +47,6 @@ impl Ledger {
         self.entries.get(path).cloned().unwrap_or_else(untouched)
     }
 
-    pub(crate) fn mode(&self, path: &VfsPath) -> Option<u32> {
-        self.entries.get(path)?.mode
-    }
-
     pub(crate) fn note_read(&mut self, path: &VfsPath) {
         self.read.extend(self.entry(path).origin);
     }
@@ -65,6 +63,7 @@ impl Ledger {
     pub(crate) fn note_removal(&mut self, path: &VfsPath) {
         self.note_write(path);
         self.vacate(path);
+        self.attributes.remove(path);
     }
 
     fn vacate(&mut self, path: &VfsPath) {
@@ -77,12 +76,7 @@ impl Ledger {
 
     pub(crate) fn note_folder(&mut self, path: &VfsPath) {
         self.entries.insert(path.clone(), Entry { is_folder: true, ..Entry::default() });
-    }
-
-    /// `false` unless the view has made this folder.
-    pub(crate) fn set_folder_mode(&mut self, path: &VfsPath, mode: u32) -> bool {
-        let folder = self.entries.get_mut(path).filter(|entry| entry.is_folder);
-        folder.map(|folder| folder.mode = Some(mode & 0o7777)).is_some()
+        self.note_written_now(path);
     }
 
     /// As with `cp`, a file that is copied over keeps its mode.
@@ -90,12 +84,14 @@ impl Ledger {
         let replaced_mode = there.and_then(|there| there.mode);
         let entry = Entry { is_copy: true, replaced_mode, ..self.entry(from) };
         self.put(to, entry, replaced_mode.or(source.mode), source.mode);
+        self.note_written_now(to);
     }
 
     /// As with `mv`, a file brings its mode along.
     pub(crate) fn note_move(&mut self, from: &VfsPath, source: &Stat, to: &VfsPath, there: Option<&Stat>) {
         let (entry, replaced_mode) = (self.entry(from), there.and_then(|there| there.mode));
         self.vacate(from);
+        self.move_attributes(from, source, to);
         if source.kind == FileType::Directory {
             self.entries.insert(to.clone(), Entry { is_folder: true, mode: source.mode, ..Entry::default() });
             return;

@@ -1,6 +1,7 @@
 //! The staged view: reads fall through, and changes collect in memory until they are applied or dropped.
 
 mod applying;
+mod attributes;
 mod layer;
 mod ledger;
 mod policy;
@@ -27,9 +28,8 @@ use crate::{
 
 /// A copy-on-write view of a namespace. Dropping it drops its changes.
 ///
-/// A file reads as it did when the view first saw it. Links cannot be changed in a view, and a mode only by a move or
-/// a copy, or on a folder that the view has made. A change that the policy would ask about is let through, and asked
-/// about by [`apply`](Self::apply).
+/// A file reads as it did when the view first saw it. Links cannot be changed in a view. A change that the policy
+/// would ask about is let through, and asked about by [`apply`](Self::apply).
 pub struct StagedView {
     base: VfsRef,
     view: VfsRef,
@@ -143,7 +143,7 @@ impl StagedView {
         self.sets().iter().all(|(_, set)| set.is_empty())
     }
 
-    /// Each mount's changes, with the modes that moves and copies have brought along.
+    /// Each mount's changes, with their modes and times.
     fn sets(&self) -> Vec<(usize, ChangeSet)> {
         let mut sets: Vec<_> = self.layers.iter().map(Layer::changes).enumerate().collect();
         let ledger = locked(&self.ledger);
@@ -166,6 +166,10 @@ impl StagedView {
             }
         }
         sets.iter_mut().for_each(|(_, set)| set.folder_modes.sort_by(|a, b| a.0.as_str().cmp(b.0.as_str())));
+        drop(ledger);
+        for (mount, set) in &mut sets {
+            self.add_attributes(*mount, set);
+        }
         sets
     }
 
@@ -197,9 +201,10 @@ impl StagedView {
                 .iter()
                 .map(|it| (&it.path, if it.after.is_some() { Operation::Write } else { Operation::Remove }));
             let made = set.new_folders.iter().map(|folder| (folder, Operation::Mkdir));
-            for (path, operation) in
-                files.chain(made).chain(set.removed_folders.iter().map(|it| (it, Operation::Remove)))
-            {
+            let removed = set.removed_folders.iter().map(|folder| (folder, Operation::Remove));
+            let retouched = set.attributes.iter().filter(|change| !change.is_of_new_entry);
+            let retouched = retouched.map(|change| (&change.path, Operation::Chmod));
+            for (path, operation) in files.chain(made).chain(removed).chain(retouched) {
                 let target = op.target(&self.outer(*mount, path.as_str()), operation, false);
                 target.map(|target| targets.push(target)).or_else(&mut carry_on)?;
             }

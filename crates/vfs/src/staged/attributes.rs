@@ -1,0 +1,129 @@
+//! The modes and times that a view has given to entries. They are set on the base last, once the bytes are in place.
+
+use std::collections::HashSet;
+use std::time::SystemTime;
+
+use super::{Ledger, StagedView};
+use crate::commit::{AttributeChange, OWNER_MAY_WRITE};
+use crate::{ChangeSet, Error, ErrorCode, Result, Stat, VfsPath, locked};
+
+/// What the view has changed of one entry, besides its bytes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Attributes {
+    mode: Option<u32>,
+    modified: Option<Modified>,
+}
+
+/// When an entry was last written, by how the view came to that time.
+#[derive(Clone, Copy)]
+enum Modified {
+    /// The view wrote it then. The base will note its own time.
+    Written(SystemTime),
+    /// The caller has chosen this time.
+    Chosen(SystemTime),
+    /// The entry had this time before it was moved.
+    Carried(SystemTime),
+}
+
+impl Modified {
+    fn time(self) -> SystemTime {
+        match self {
+            Self::Written(time) | Self::Chosen(time) | Self::Carried(time) => time,
+        }
+    }
+}
+
+impl Ledger {
+    pub(crate) fn note_mode(&mut self, path: &VfsPath, mode: u32) {
+        let mode = mode & 0o7777;
+        match self.entries.get_mut(path).filter(|entry| entry.is_folder) {
+            // A new folder gets its mode before it is filled, which is how `cp -r` keeps a private one private.
+            Some(folder) => folder.mode = Some(mode),
+            None => self.attributes_of(path).mode = Some(mode),
+        }
+    }
+
+    pub(crate) fn note_time(&mut self, path: &VfsPath, time: SystemTime) {
+        self.attributes_of(path).modified = Some(Modified::Chosen(time));
+    }
+
+    pub(crate) fn note_written_now(&mut self, path: &VfsPath) {
+        self.attributes_of(path).modified = Some(Modified::Written(SystemTime::now()));
+    }
+
+    /// Gives `to` the mode and the time that `from`, which `source` describes, had until it moved there.
+    pub(super) fn move_attributes(&mut self, from: &VfsPath, source: &Stat, to: &VfsPath) {
+        let own = self.attributes.remove(from).unwrap_or_default();
+        let modified = own.modified.or(source.modified.map(Modified::Carried));
+        self.attributes.insert(to.clone(), Attributes { mode: own.mode, modified });
+    }
+
+    /// Refuses to write a file that the view has made read-only. A disk would refuse some users and not others.
+    pub(crate) fn expect_writable(&self, path: &VfsPath) -> Result<()> {
+        let mode = self.attributes.get(path).and_then(|attributes| attributes.mode);
+        if mode.is_some_and(|mode| mode & OWNER_MAY_WRITE == 0) {
+            let message = "it was made read-only earlier in this run";
+            return Err(Error::new(ErrorCode::ReadOnly, message, "write it first, and then change its mode"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn has_attributes(&self, path: &VfsPath) -> bool {
+        self.attributes.contains_key(path)
+    }
+
+    /// The backend's `stat` of `path`, with the mode and the time that it has in the view.
+    pub(crate) fn overlay(&self, path: &VfsPath, stat: Stat) -> Stat {
+        let own = self.attributes.get(path).copied().unwrap_or_default();
+        let brought_along = self.entries.get(path).and_then(|entry| entry.mode);
+        let mode = own.mode.or(brought_along).or(stat.mode);
+        let modified = own.modified.map(Modified::time).or(stat.modified);
+        Stat { mode, modified, ..stat }
+    }
+
+    fn attributes_of(&mut self, path: &VfsPath) -> &mut Attributes {
+        self.attributes.entry(path.clone()).or_default()
+    }
+}
+
+impl StagedView {
+    /// The entries of which only the mode or the time would change, sorted by path.
+    pub fn attribute_changes(&self) -> Vec<VfsPath> {
+        let mut paths = Vec::new();
+        for (mount, set) in self.sets() {
+            let retouched = set.attributes.iter().filter(|change| !change.is_of_new_entry);
+            paths.extend(retouched.map(|change| VfsPath::intern(&self.outer(mount, change.path.as_str()))));
+        }
+        paths.sort_by(|a, b| a.as_str().cmp(b.as_str()));
+        paths
+    }
+
+    /// Adds to the changes of `mount` the modes and times that are to be set after them.
+    pub(super) fn add_attributes(&self, mount: usize, set: &mut ChangeSet) {
+        let ledger = locked(&self.ledger);
+        let written = set.files.iter().filter(|file| file.after.is_some()).map(|file| &file.path);
+        let new: HashSet<VfsPath> = written.chain(&set.new_folders).cloned().collect();
+        for (path, own) in ledger.attributes.iter().filter(|(path, _)| !ledger.is_scratch(path)) {
+            let Some((_, path)) = self.base.0.mounts.route(path).filter(|(other, _)| *other == mount) else { continue };
+            let is_of_new_entry = new.contains(&path);
+            let modified = match own.modified {
+                Some(Modified::Chosen(time)) => Some(time),
+                Some(Modified::Carried(time)) if is_of_new_entry => Some(time),
+                _ => None,
+            };
+            if own.mode.is_some() || modified.is_some() {
+                set.attributes.push(AttributeChange { path, mode: own.mode, modified, is_of_new_entry });
+            }
+        }
+        // A folder comes after what it holds, since its new mode may shut its owner out.
+        set.attributes.sort_by(|a, b| b.path.as_str().cmp(a.path.as_str()));
+
+        // A file that is to be private must be so from its first byte.
+        for file in set.files.iter_mut().filter(|file| file.after.is_some()) {
+            let own = ledger.attributes.get(&VfsPath::intern(&self.outer(mount, file.path.as_str())));
+            if let Some(mode) = own.and_then(|own| own.mode) {
+                file.mode = Some(mode & 0o777 | OWNER_MAY_WRITE);
+            }
+        }
+    }
+}
