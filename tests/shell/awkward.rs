@@ -13,8 +13,9 @@ const SETUP: &str = r#"mkdir -p e/d 'a dir' && echo keep > e/d/keep && echo 1 > 
     tar cf pack.tar d a.md && gzip -k lf.txt && (diff -u a.md b.md --label a --label b > p.diff; true) &&
     find . ! -type l -exec touch -d 2024-05-06 {} +"#;
 
-/// As a script would write them.
-const OPERANDS: &str = r#""" $unset "$unset" "$unset"/ . .. ./ d/. d/.. d/s/../s nope nope/ nope/x nope/.. a.md a.md/ a.md/.
+/// As a script would write them. Real bash gets them too, so none but `/dev/null` may lead out of the temporary folder:
+/// `"$unset"/` would be the machine's root.
+const OPERANDS: &str = r#""" $unset "$unset" . .. ./ d/. d/.. d/s/../s nope nope/ nope/x nope/.. a.md a.md/ a.md/.
     a.md/x ./a.md ../w/a.md "$PWD"/a.md b.md b.md d d/ d// d/s d/x.md d/* d/.* e e/ e/d e/a.md emptydir emptydir/ emptydir/*
     a\ b a\ dir ./-f $'new\nline' \* $'cafe\u0301' it\'s *.md *.none crlf.txt nonl.txt bom.md bin.dat l1.txt empty.txt
     old.md run.sh locked hard links/file links/folder links/folder/ links/folder/x.md links/folder/.. links/gone

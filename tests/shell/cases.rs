@@ -18,7 +18,8 @@ pub(crate) struct Case {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let separator = if self.setup.is_empty() { "" } else { " @@ " };
-        write!(f, "{}: {}{separator}{}", self.file, self.setup, self.script)
+        // The generator's cases all have one long set-up.
+        write!(f, "{}: {:.200}{separator}{}", self.file, self.setup.replace('\n', " "), self.script)
     }
 }
 

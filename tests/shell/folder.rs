@@ -21,13 +21,19 @@ const RECENTLY: Duration = Duration::from_secs(1800);
 static FILES: LazyLock<Map<String, Value>> =
     LazyLock::new(|| serde_json::from_str(include_str!("files.json")).unwrap());
 
-/// The user that scripts run as, if not this process's own.
-fn other_user() -> Option<u32> {
-    rustix::process::geteuid().is_root().then_some(NOBODY)
+/// Each entry by its path.
+pub(crate) type Tree = BTreeMap<PathBuf, Described>;
+
+/// One entry, in words.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Described {
+    /// Its kind, its mode and its bytes.
+    pub(crate) what: String,
+    /// A file's time, as [`NOW`] or in seconds.
+    pub(crate) written: Option<String>,
 }
 
-/// Each entry by its path, described in words.
-pub(crate) type Tree = BTreeMap<PathBuf, String>;
+pub(crate) const NOW: &str = "now";
 
 /// The folder `w`, in a temporary folder of its own.
 pub(crate) struct Folder {
@@ -44,6 +50,7 @@ pub(crate) struct Ran {
 impl Folder {
     /// `written` is the time of each entry that `files.json` gives none.
     pub(crate) fn new(setup: &str, written: SystemTime) -> Self {
+        assert!(rustix::process::geteuid().is_root(), "only root can run the cases as `nobody`");
         let folder = Self { outer: tempfile::tempdir().unwrap() };
         fs::set_permissions(folder.outer.path(), Permissions::from_mode(0o755)).unwrap();
         for (name, entry) in FILES.iter() {
@@ -54,7 +61,7 @@ impl Folder {
             let seconds = name.and_then(|name| FILES.get(name)?["modified"].as_u64());
             let time = seconds.map_or(written, |seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds));
             File::open(&path).unwrap().set_modified(time).unwrap();
-            chown(&path, other_user(), other_user()).unwrap();
+            chown(&path, Some(NOBODY), Some(NOBODY)).unwrap();
         }
         if !setup.is_empty() {
             let ran = folder.run("bash", &["-c", setup]);
@@ -71,14 +78,12 @@ impl Folder {
         let [(stdout, their_stdout), (stderr, their_stderr)] = [(); 2].map(|()| std::io::pipe().unwrap());
         // Only its owner can open a pipe again, as `> /dev/stderr` does.
         for pipe in [&their_stdout, &their_stderr] {
-            fchown(pipe, other_user(), other_user()).unwrap();
+            fchown(pipe, Some(NOBODY), Some(NOBODY)).unwrap();
         }
         let mut command = Command::new(program);
         command.args(args).current_dir(self.path()).stdin(Stdio::null()).stdout(their_stdout).stderr(their_stderr);
         command.env_clear().envs([("PATH", "/usr/bin:/bin"), ("LANG", "C.UTF-8"), ("TZ", "UTC")]);
-        if let Some(user) = other_user() {
-            command.uid(user).gid(user);
-        }
+        command.uid(NOBODY).gid(NOBODY);
         let mut child = command.spawn().unwrap();
         // It holds the pipes' other ends.
         drop(command);
@@ -105,16 +110,17 @@ impl Folder {
         for path in entries(self.outer.path()) {
             let meta = fs::symlink_metadata(&path).unwrap();
             let mode = meta.mode() & 0o7777;
-            let words = if meta.is_symlink() {
+            let what = if meta.is_symlink() {
                 format!("a link to {:?}", fs::read_link(&path).unwrap())
             } else if meta.is_file() {
-                let is_recent = meta.modified().unwrap().elapsed().is_ok_and(|age| age < RECENTLY);
-                let time = if is_recent { "now".to_owned() } else { meta.mtime().to_string() };
-                format!("mode {mode:o}, written {time}: {:?}", fs::read(&path).map(|bytes| self.escape(&bytes)).ok())
+                format!("mode {mode:o}: {:?}", fs::read(&path).map(|bytes| self.escape(&bytes)).ok())
             } else {
                 format!("no file, mode {mode:o}")
             };
-            tree.insert(path.strip_prefix(self.outer.path()).unwrap().to_owned(), words);
+            let is_recent = meta.modified().unwrap().elapsed().is_ok_and(|age| age < RECENTLY);
+            let time = if is_recent { NOW.to_owned() } else { meta.mtime().to_string() };
+            let written = meta.is_file().then_some(time);
+            tree.insert(path.strip_prefix(self.outer.path()).unwrap().to_owned(), Described { what, written });
         }
         tree
     }

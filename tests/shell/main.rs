@@ -34,10 +34,15 @@ fn share_of_same(verdicts: &[(Case, Verdict)]) -> f64 {
 }
 
 #[test]
-#[ignore = "needs bash 5.2, GNU's tools, jq and ripgrep"]
+#[ignore = "needs root, bash 5.2, GNU's tools, jq and ripgrep"]
 fn each_form_does_what_bash_does_or_is_refused_as_marked() {
-    let verdicts = compare_all(cases::all().into_iter().filter(|case| !is_open(case)).collect());
-    assert!(verdicts.len() >= 800, "only {} cases", verdicts.len());
+    let mut cases: Vec<_> = cases::all().into_iter().filter(|case| !is_open(case)).collect();
+    assert!(cases.len() >= 800, "only {} cases", cases.len());
+    if let Ok(file) = std::env::var("SHELL_CASES") {
+        cases.retain(|case| case.file == file);
+        assert!(!cases.is_empty(), "tests/shell/cases/{file}.txt has no cases");
+    }
+    let verdicts = compare_all(cases);
     share_of_same(&verdicts);
     assert_all(&verdicts, |case, verdict| match verdict {
         Verdict::Same => !case.is_refused,
@@ -47,7 +52,7 @@ fn each_form_does_what_bash_does_or_is_refused_as_marked() {
 }
 
 #[test]
-#[ignore = "needs bash 5.2, GNU's tools, jq and ripgrep"]
+#[ignore = "needs root, bash 5.2, GNU's tools, jq and ripgrep"]
 fn nine_in_ten_everyday_commands_run_and_none_differs_unannounced() {
     for file in OPEN_FILES {
         let verdicts = compare_all(cases::all().into_iter().filter(|case| case.file == file).collect());
@@ -57,7 +62,7 @@ fn nine_in_ten_everyday_commands_run_and_none_differs_unannounced() {
 }
 
 #[test]
-#[ignore = "needs bash 5.2 and GNU's tools"]
+#[ignore = "needs root, bash 5.2 and GNU's tools"]
 fn no_command_that_changes_files_differs_on_awkward_operands() {
     let number = |name: &str, usual: u64| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let verdicts = compare_all(awkward::cases(number("SHELL_SEED", 1), number("SHELL_ROUNDS", 12)));
