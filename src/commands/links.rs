@@ -35,12 +35,13 @@ pub(super) fn links(context: &Context, url: &str, all: bool) -> Result<()> {
     context.out.result(as_json, as_text)
 }
 
-/// Takes out and counts the links in notes that the agent of `vault` may not read, except those that are `sure`.
+/// Takes out and counts the links from or to notes that the agent of `vault` may not read, except those that are `sure`.
 fn unlist(context: &Context, vault: &VaultName, links: &mut Vec<Link>, sure: impl Fn(&Link) -> bool) -> Result<usize> {
     let before = links.len();
     if !links.iter().all(&sure) {
         let sight = Sight::of(context, vault)?;
-        links.retain(|link| sure(link) || sight.is_open(&link.source));
+        let is_open = |link: &Link| sight.is_open(&link.source) && !link.target.iter().any(|id| sight.is_denied(id));
+        links.retain(|link| sure(link) || is_open(link));
     }
     Ok(before - links.len())
 }

@@ -1,9 +1,11 @@
 //! What a command may show of the notes that its line does not name.
 //!
-//! In an agent's shell the gate judges only the line, and the command cannot tell an agent from the owner.
+//! In an agent's shell the gate judges only the line, and the command cannot tell an agent from the owner, or one
+//! harness from another. So it shows what it could show to all of them.
 
-use soulfs_door::gate::{Gate, Query, Verdict};
-use soulfs_door::{NoteId, Result, VaultName, open_gate, working_folder};
+use soulfs_door::gate::{Gate, HARNESSES, Query, Verdict};
+use soulfs_door::{Identity, NoteId, Result, VaultName, open_gate, working_folder};
+use soulfs_harness::Harness;
 
 use crate::context::Context;
 
@@ -25,7 +27,27 @@ impl Sight {
         self.verdict(id) == Verdict::Deny
     }
 
+    /// Whether a `deny` rule keeps a note out of what this harness is given at a start.
+    pub(super) fn is_denied_in(&self, harness: &str, id: &str) -> bool {
+        // Any other harness reaches its notes as a client of the MCP server.
+        self.0.denies_note(id, "", if HARNESSES.contains(&harness) { harness } else { "mcp" })
+    }
+
+    /// Leaves out of an identity the notes that a `deny` rule keeps from any harness.
+    pub(super) fn leave_out_denied(&self, identity: &mut Identity) {
+        identity.leave_out(|id| HARNESSES.iter().any(|harness| self.is_denied_in(harness, id)));
+    }
+
+    /// The strictest verdict on reading a note from any harness's shell.
     fn verdict(&self, id: &NoteId) -> Verdict {
-        self.0.check(&Query::Read(id.to_string()).into_call(None, None)).map_or(Verdict::Deny, |it| it.verdict)
+        let in_shell_of = |harness: &str| {
+            let tool = Harness::named(harness).map(Harness::shell_tool).unwrap_or_default();
+            if self.0.denies_note(&id.to_string(), tool, harness) {
+                return Verdict::Deny;
+            }
+            let call = Query::Read(id.to_string()).into_call(None, Some(harness.to_owned()));
+            self.0.check(&call).map_or(Verdict::Deny, |decision| decision.verdict)
+        };
+        HARNESSES.into_iter().map(in_shell_of).max().unwrap_or(Verdict::Deny)
     }
 }

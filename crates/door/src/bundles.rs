@@ -31,7 +31,13 @@ impl Door {
 
     /// [`bundle`](Self::bundle), failing with `bundle_changed` unless it still has this digest.
     pub fn bundle_with_digest(&self, request: &IdentityRequest, digest: &str) -> Result<Bundle> {
-        let bundle = self.bundle(request)?;
+        self.bundle_of_with_digest(&self.vault().load_identity(request)?, digest)
+    }
+
+    /// [`bundle_with_digest`](Self::bundle_with_digest), for an identity that is already loaded.
+    #[doc(hidden)]
+    pub fn bundle_of_with_digest(&self, identity: &Identity, digest: &str) -> Result<Bundle> {
+        let bundle = self.bundle_of(identity)?;
         if bundle.digest.eq_ignore_ascii_case(digest) {
             return Ok(bundle);
         }

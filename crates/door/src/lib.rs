@@ -32,6 +32,7 @@ mod import;
 mod links;
 mod migrate;
 mod namespace;
+mod note_names;
 mod permissions;
 mod probe;
 mod record;

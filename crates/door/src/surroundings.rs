@@ -1,12 +1,14 @@
-//! What the gate is told of a home. It comes from the record alone, so that a hook never opens a store.
+//! What the gate is told of a home. It comes from the record alone, so that a hook need not open a store.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use soulfs_gate::{Gate, Surroundings};
+use soulfs_gate::{Gate, NoteNames, Surroundings};
 use soulfs_vault::{VaultName, VaultOptions};
 use soulfs_vfs::{Error, Result};
 
 use crate::fence;
+use crate::note_names::StoredNames;
 use crate::record::Record;
 
 /// Whom a gate judges.
@@ -44,10 +46,10 @@ pub(crate) fn surroundings(home: &Path, options: &GateOptions) -> Result<Surroun
     Ok(Surroundings {
         soul: options.soul.as_ref().map(|soul| guest(soul).as_ref().unwrap_or(soul).to_string()),
         stores: fence::store_folders(home, record.as_ref())?,
+        note_names: record.is_some().then(|| Arc::new(StoredNames::of(home)) as Arc<dyn NoteNames>),
         doctrine: record.map_or_else(|| VaultOptions::default().doctrine, |record| record.doctrine).to_string(),
         guarded: options.guarded.clone(),
         home: home.to_owned(),
-        notes_folder,
         ..Surroundings::default()
     })
 }

@@ -1,25 +1,26 @@
 //! [`Gate`]: the policy of one project, ready to judge calls.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use soulfs_rules::Verdict;
 use soulfs_vfs::Result;
 
 use crate::finding::{self, Finding};
 use crate::place::text;
-use crate::resolver::Resolver;
+use crate::resolver::{NoteNames, Resolver};
 use crate::state::{Approvals, Log, Question, Waiver};
 use crate::{Asking, Call, Decision, tools};
 
-/// What the gate must know of the home, none of which needs an open store. Its folders are absolute.
+/// What the gate must know of the home. Its folders are absolute.
 #[derive(Clone, Debug, Default)]
 pub struct Surroundings {
     /// The soulfs home, which need not exist.
     pub home: PathBuf,
     /// Every folder that holds a store's bytes.
     pub stores: Vec<PathBuf>,
-    /// Where the current notes lie as files, if they do.
-    pub notes_folder: Option<PathBuf>,
+    /// Which notes there are, if there is a store. It is asked only where a rule could match one that a call reaches.
+    pub note_names: Option<Arc<dyn NoteNames>>,
     /// The vault that every soul inherits.
     pub doctrine: String,
     /// The soul that the agent is.
@@ -34,7 +35,7 @@ pub struct Surroundings {
 
 /// Judges a harness's tool calls.
 pub struct Gate {
-    resolver: Resolver,
+    pub(crate) resolver: Resolver,
     home: PathBuf,
     cwd: String,
 }

@@ -33,6 +33,6 @@ pub use gate::{Gate, Surroundings};
 pub use place::{Project, follow_links};
 pub use policy::{HARNESSES, PolicyFile};
 pub use query::Query;
-pub use resolver::AccessPath;
+pub use resolver::{AccessPath, NoteNames};
 pub use soulfs_rules::Verdict;
 pub use state::{Approvals, Log, LogEntry, Question, Scope, Settings, mode_name, mode_named};

@@ -43,6 +43,15 @@ impl Harness {
         Self::ALL.into_iter().find(|harness| harness.name() == name)
     }
 
+    /// The tool by which its agent runs a command.
+    pub fn shell_tool(self) -> &'static str {
+        match self {
+            Self::ClaudeCode | Self::Codex => "Bash",
+            Self::GeminiCli => "run_shell_command",
+            Self::Pi => "bash",
+        }
+    }
+
     /// Whether its hook can put a question to the person. Codex runs the tool instead, and Gemini CLI can hang.
     pub(crate) fn can_ask(self) -> bool {
         matches!(self, Self::ClaudeCode | Self::Pi)

@@ -44,13 +44,18 @@ pub struct Document {
 pub struct Omission {
     /// The id as it was listed, which may not be a valid one.
     pub id: String,
-    /// `note_not_found` or `not_text`.
+    /// `note_not_found`, `not_text`, or `denied` if the policy keeps it from the agent.
     pub cause: ErrorCode,
 }
 
 impl std::fmt::Display for Omission {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} ({})", self.id, if self.cause == ErrorCode::NotText { "not text" } else { "missing" })
+        let why = match self.cause {
+            ErrorCode::NotText => "not text",
+            ErrorCode::Denied => "left out: the policy denies it to you",
+            _ => "missing",
+        };
+        write!(f, "{} ({why})", self.id)
     }
 }
 
@@ -70,7 +75,7 @@ pub struct Identity {
     pub patterns: Vec<String>,
     /// The notes, in load order, each once.
     pub documents: Vec<Document>,
-    /// Listed notes that are missing or not text.
+    /// Listed notes that are missing, not text, or left out.
     pub omissions: Vec<Omission>,
     /// Ids, among those that load, whose files have outside changes that are not part of this identity.
     pub held: Vec<String>,
@@ -84,6 +89,15 @@ pub struct Identity {
 }
 
 impl Identity {
+    /// Takes out the notes whose ids are denied, and names them among the omissions.
+    #[doc(hidden)]
+    pub fn leave_out(&mut self, is_denied: impl Fn(&str) -> bool) {
+        let denied = self.documents.extract_if(.., |document| is_denied(&document.id.to_string()));
+        self.omissions
+            .extend(denied.map(|document| Omission { id: document.id.to_string(), cause: ErrorCode::Denied }));
+        self.held.retain(|id| !is_denied(id));
+    }
+
     /// The memory note as this soul spells it, unless neither this identity nor the soul's own `load` would load it.
     #[doc(hidden)]
     pub fn memory_note(&self) -> Option<String> {

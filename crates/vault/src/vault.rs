@@ -254,9 +254,15 @@ pub(crate) fn read_note(snapshot: &dyn Snapshot, id: &NoteId) -> Result<Note> {
     Ok(Note { id: id.clone(), revision: content.revision, bytes: content.bytes.into_owned() })
 }
 
+/// How the note or folder `path` is really spelled. It names no note within a folder, which the caller may not know of.
+pub(crate) fn stored_spelling(snapshot: &dyn Snapshot, vault: &VaultName, path: &str) -> Result<Option<String>> {
+    let note = snapshot.find_folded(vault, path, &|_| false)?;
+    Ok(note.map(|note| note.split('/').take(path.split('/').count()).collect::<Vec<_>>().join("/")))
+}
+
 pub(crate) fn note_not_found(snapshot: &dyn Snapshot, id: &NoteId) -> Error {
-    let hint = match snapshot.find_folded(id.vault(), id.path(), &|_| false) {
-        Ok(Some(stored)) => format!("ids are exact; did you mean {}?", id.vault().url(&stored)),
+    let hint = match stored_spelling(snapshot, id.vault(), id.path()) {
+        Ok(Some(stored)) if stored != id.path() => format!("ids are exact; did you mean {}?", id.vault().url(&stored)),
         _ => format!("`soulfs ls soul://{}` lists the notes", id.vault()),
     };
     Error::new(ErrorCode::NoteNotFound, format!("there is no note {id}"), hint).with("id", id.to_string())

@@ -6,13 +6,14 @@ pub mod scripts;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use soulfs_gate::{FilePolicy, Surroundings};
+use soulfs_gate::{FilePolicy, HARNESSES, Surroundings};
 use soulfs_host::{Host, path_below, stored_path};
-use soulfs_vault::{IdentityRequest, VaultBackend, VaultName};
+use soulfs_vault::{Identity, IdentityRequest, NoteId, VaultBackend, VaultName};
 use soulfs_vfs::backend::Vfs;
-use soulfs_vfs::{Access, Error, ErrorCode, Result, VfsBuilder, VfsRef};
+use soulfs_vfs::{Access, Error, ErrorCode, Operation, Result, VfsBuilder, VfsRef};
 
-use crate::surroundings::surroundings;
+use crate::note_names::trail_of;
+use crate::surroundings::{open_gate, surroundings};
 use crate::{Door, DoorOptions, GateOptions, fence};
 
 /// Something to mount, and whether it may be changed.
@@ -211,6 +212,34 @@ impl Namespace {
         let mut request = IdentityRequest::default();
         request.soul = Some(soul.clone());
         Ok(request)
+    }
+
+    /// Leaves out of an identity the notes that a `deny` rule keeps from `access`, in a call of `tool`.
+    #[doc(hidden)]
+    pub fn leave_out_denied(&self, access: &Access, tool: &str, identity: &mut Identity) -> Result<()> {
+        let Some(door) = self.door() else { return Ok(()) };
+        let project = self.folders.first().map_or(".", |folder| &folder.what);
+        let gate = open_gate(door.home(), Path::new(project), &GateOptions::default())?;
+        // The gate tells a rule from the default, and the access knows whether that rule holds for this client.
+        identity.leave_out(|id| {
+            let has_rule = HARNESSES.iter().any(|harness| gate.denies_note(id, tool, harness));
+            has_rule && access.authorize(id, Operation::Stat).is_err_and(|error| error.code() == ErrorCode::Denied)
+        });
+        Ok(())
+    }
+
+    /// Refuses the history of `id` unless `access` may read the note under every id that it has had.
+    #[doc(hidden)]
+    pub fn authorize_history(&self, access: &Access, id: &NoteId) -> Result<()> {
+        access.authorize(&id.to_string(), Operation::Read)?;
+        let Some(door) = self.door() else { return Ok(()) };
+        let trail = trail_of(door.vault(), id.clone())?;
+        // The policy's own refusal, or its question, would name the other id.
+        if trail.iter().all(|other| access.authorize(other, Operation::Stat).is_ok()) {
+            return trail.iter().try_for_each(|other| access.authorize(other, Operation::Read));
+        }
+        let message = format!("the history of {id} is that of a note which has been moved, and may not be read");
+        Err(Error::new(ErrorCode::Denied, message, "do the work another way, or ask the user"))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod built_in;
 mod look;
+mod notes;
 mod tracked;
 mod unwrap;
 
@@ -14,6 +15,7 @@ use soulfs_vfs::{Mode, Operation, Result};
 
 use self::built_in::{BuiltIn, is_built_in};
 use self::look::{Look, MAX_ENTRIES, Seen};
+pub use self::notes::NoteNames;
 pub use self::unwrap::AccessPath;
 use self::unwrap::{ResolvedIntent, resolve};
 use crate::Surroundings;
@@ -33,7 +35,7 @@ pub(crate) struct Resolver {
     untrusted: Rules,
     built_in: BuiltIn,
     settings: Settings,
-    notes_folder: Option<PathBuf>,
+    note_names: Option<Arc<dyn NoteNames>>,
 }
 
 /// What lasts through one call.
@@ -93,9 +95,9 @@ impl Resolver {
             }
             file => untrusted.extend(file.into_iter().flat_map(|it| it.rules).filter(|it| it.verdict >= Verdict::Ask)),
         }
-        let (built_in, notes_folder) = (BuiltIn::new(around, &project, &anchors), around.notes_folder.clone());
+        let (built_in, note_names) = (BuiltIn::new(around, &project, &anchors), around.note_names.clone());
         let (rules, untrusted, user_home) = (Rules(rules), Rules(untrusted), anchors.user_home);
-        Ok(Self { project, user_home, default, rules, untrusted, built_in, settings, notes_folder })
+        Ok(Self { project, user_home, default, rules, untrusted, built_in, settings, note_names })
     }
 
     pub(crate) fn mode(&self) -> Mode {
@@ -131,6 +133,7 @@ impl Resolver {
         let surface = if access.is_change() { Surface::Write } else { Surface::Read };
         let texts: Vec<_> = values.iter().map(|value| Text::new(value)).collect();
         let subject = || Subject::new(surface, &values);
+        case.findings.extend(self.notes_behind(&values, access, reach, source));
         if !access.is_change() && texts.iter().all(|text| self.built_in.bundles.matches(text)) {
             let said =
                 Said::Yes(Box::new(Finding { is_built_in: true, ..Finding::by(&self.built_in.bundles, subject()) }));
@@ -209,11 +212,10 @@ impl Resolver {
 
     fn look_below(&self, subject: &Subject, access: Access, filter: &Filter, case: &mut Case<'_>) {
         let real = subject.values.last().map_or("", String::as_str);
-        let (folder, own) = match (real.strip_prefix(NOTES), &self.notes_folder) {
-            (Some(id), Some(notes)) => (notes.join(id), None),
-            (Some(_), None) => return,
-            (None, _) => (real.into(), Some(&self.built_in.searched)),
-        };
+        if real.starts_with(NOTES) {
+            return;
+        }
+        let (folder, own) = (PathBuf::from(real), Some(&self.built_in.searched));
         let guarded = own.filter(|_| access.is_change() && !filter.keeps_contents).map(|_| &*self.built_in.guarded);
         let sets = [Some(&self.rules), Some(&self.untrusted), own, guarded].into_iter().flatten();
         let rules =

@@ -141,6 +141,11 @@ impl Analysis {
             self.changes_unknown_notes |= id.starts_with(UNKNOWN);
             self.touch(world, id, Access::Write, Reach::Itself);
         }
+        // A moved note can be read under its new id, and an edit tells whether a text is there.
+        let reading = changes.iter().filter(|change| change["op"] == "move" || change["op"] == "edit");
+        for id in reading.filter_map(|change| change["id"].as_str()) {
+            self.touch(world, id, Access::Read, Reach::Itself);
+        }
     }
 }
 

@@ -5,10 +5,10 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use serde_json::{Value, json};
-use soulfs_door::{Door, Result, offline_notice};
+use soulfs_door::{Door, Result, offline_notice, open_gate};
 
-use super::Setup;
 use super::payload::Payload;
+use super::{Setup, project_left};
 use crate::Harness;
 
 /// Gemini CLI escapes these two, and only these, in what a hook hands over.
@@ -17,7 +17,7 @@ const ESCAPES: &str = "In what follows, &lt; and &gt; stand for the less-than an
 const REASON_BYTES: usize = 2000;
 
 pub(super) fn reply(harness: Harness, event: &str, payload: &Payload, setup: Setup) -> Option<Value> {
-    let (context, warning) = load(harness, setup).unwrap_or_else(|error| {
+    let (context, warning) = load(harness, payload, setup).unwrap_or_else(|error| {
         let why = format!("error[{}]: {}", error.code(), error.message());
         let [why, hint] = [&why, error.hint()].map(|text| &text[..text.floor_char_boundary(REASON_BYTES)]);
         let context = format!(
@@ -38,10 +38,13 @@ pub(super) fn reply(harness: Harness, event: &str, payload: &Payload, setup: Set
 }
 
 /// What to tell the model, and what to tell the person.
-fn load(harness: Harness, setup: Setup) -> Result<(String, Option<String>)> {
+fn load(harness: Harness, payload: &Payload, setup: Setup) -> Result<(String, Option<String>)> {
     let (door, mut request) = (Door::open(&setup.home?, &setup.door)?, setup.identity?);
     request.harness = Some(harness.name().to_owned());
-    let identity = door.vault().load_identity(&request)?;
+    let mut identity = door.vault().load_identity(&request)?;
+    let cwd = payload.cwd()?;
+    let gate = open_gate(door.home(), &project_left(harness, payload, &cwd).unwrap_or(cwd), &setup.gate?)?;
+    identity.leave_out(|id| gate.denies_note(id, "", harness.name()));
     let (card, offline) = (door.card_of(&identity)?, identity.offline_age);
     // Only the card says that a copy is old. UTF-8 takes at most three bytes for one unit of any limit.
     if offline.is_none() && card.bytes <= 3 * limit(harness) {

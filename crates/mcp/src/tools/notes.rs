@@ -198,7 +198,7 @@ pub(super) fn note_history(work: &mut Work<'_>, door: &Door) -> Answer {
     let (revision, skip) = (work.args.optional::<String>("revision")?, work.args.or_default("skip_bytes")?);
     work.args.finish()?;
     let id: NoteId = work.access.resolve(&work.namespace.absolute(&typed)?)?.parse()?;
-    work.access.authorize(&id.to_string(), Operation::Read)?;
+    work.namespace.authorize_history(&work.access, &id)?;
     let text = match revision {
         Some(revision) => door.vault().read_revision(&id, &revision.parse()?)?.text()?.into_owned(),
         None => {
@@ -220,14 +220,16 @@ pub(super) fn load_identity(work: &mut Work<'_>, door: &Door) -> Answer {
     work.args.finish()?;
     let mut request = work.namespace.identity_request(soul)?;
     (request.preset, request.harness) = (preset, harness);
+    let mut identity = door.vault().load_identity(&request)?;
+    work.namespace.leave_out_denied(&work.access, "load_identity", &mut identity)?;
     let bundle = match digest {
-        Some(digest) => door.bundle_with_digest(&request, &digest).map_err(|error| match error.code() {
+        Some(digest) => door.bundle_of_with_digest(&identity, &digest).map_err(|error| match error.code() {
             ErrorCode::BundleChanged => {
                 Error::new(error.code(), error.message(), "start again, without digest and skip_bytes")
             }
             _ => error,
         })?,
-        None => door.bundle(&request)?,
+        None => door.bundle_of(&identity)?,
     };
     Ok(page(work.budget, &bundle.text, skip, &format!(" and digest=\"{}\"", bundle.digest)))
 }

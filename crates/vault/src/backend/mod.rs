@@ -13,6 +13,7 @@ use soulfs_vfs::{
 };
 
 use crate::storage::{Entry, Scope, everything};
+use crate::vault::stored_spelling;
 use crate::{Change, Expect, Vault, VaultName, id};
 
 /// Past this many, the empty folders are forgotten.
@@ -163,7 +164,7 @@ impl Mounted {
 
     fn missing(&self, path: &VfsPath) -> Error {
         let snapshot = self.vault.storage.snapshot();
-        match snapshot.and_then(|snapshot| snapshot.find_folded(&self.name, path.relative(), &|_| false)) {
+        match snapshot.and_then(|snapshot| stored_spelling(&*snapshot, &self.name, path.relative())) {
             Ok(Some(stored)) => {
                 let hint = format!("ids are exact; did you mean {}?", self.name.url(&stored));
                 Error::new(ErrorCode::NotFound, backend::not_found().message(), hint)

@@ -1,0 +1,224 @@
+//! The notes that a call reaches without naming them: below a folder, through a move in history, or in a bundle file.
+//!
+//! No finding names the note that was reached, since the agent reads the reason.
+
+use std::collections::BTreeSet;
+use std::fmt::Debug;
+use std::fs;
+use std::path::Path;
+
+use ignore::WalkBuilder;
+use soulfs_rules::{Rule, Source, Surface, Text, Verdict};
+use soulfs_vfs::Result;
+
+use super::Resolver;
+use crate::Gate;
+use crate::finding::{Finding, Subject, clip};
+use crate::intent::{Access, Reach};
+use crate::place::{NOTES, is_within, text};
+
+/// What a path has in place of a part that could not be worked out.
+const UNKNOWN_PART: &str = "${...}";
+
+/// Asks the store which notes there are, so that a verdict is the same wherever they are kept.
+pub trait NoteNames: Debug + Send + Sync {
+    /// The ids in the vault that `url` lies in, or in every vault if it names none.
+    fn in_vault_of(&self, url: &str) -> Result<Vec<String>>;
+
+    /// Every id that the notes in the history of `id` have had, before it and since.
+    fn trail(&self, id: &str) -> Result<Vec<String>>;
+}
+
+/// The user's rules that could object to some note, for one caller.
+struct NoteRules<'a>(Vec<&'a Rule>);
+
+impl<'a> NoteRules<'a> {
+    /// The strictest that matches any of `ids`.
+    fn strictest(&self, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Option<&'a Rule> {
+        let about_one = |id: &str| {
+            let id = Text::new(id);
+            self.0.iter().copied().filter(|rule| rule.matches(&id)).max_by_key(|rule| rule.verdict)
+        };
+        ids.into_iter().filter_map(|id| about_one(id.as_ref())).max_by_key(|rule| rule.verdict)
+    }
+}
+
+/// How a call on one id gets to other notes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Route {
+    /// It reads or changes the notes below a folder.
+    Contents,
+    /// It lists the ids that start so.
+    Names,
+    /// It removes or moves a folder, and a refusal would name the note in the way.
+    Removal,
+    /// It looks into a note's history, which follows moves.
+    History,
+}
+
+impl Route {
+    fn of(url: &str, access: Access, reach: &Reach) -> Option<Self> {
+        match (reach, access) {
+            (Reach::Files(filter), _) if filter.follows_links => Some(Self::History),
+            (Reach::Files(_), _) => Some(Self::Contents),
+            (Reach::Below, Access::Read | Access::Look) => Some(Self::Names),
+            (Reach::Below, Access::Remove) if !url.ends_with(".md") => Some(Self::Removal),
+            _ => None,
+        }
+    }
+
+    fn ids(self, url: &str, store: &dyn NoteNames) -> Result<Vec<String>> {
+        let wild = [url.find('*'), url.find(UNKNOWN_PART)].into_iter().flatten().min();
+        if self == Self::History {
+            return if url.contains(UNKNOWN_PART) { Ok(Vec::new()) } else { store.trail(url) };
+        }
+        let start = &url[..wild.unwrap_or(url.len())];
+        let is_prefix = self == Self::Names || wild.is_some() || start == NOTES;
+        let mut ids = store.in_vault_of(url)?;
+        ids.retain(|id| if is_prefix { id.starts_with(start) } else { is_within(id, start) });
+        Ok(ids)
+    }
+}
+
+impl Gate {
+    /// Whether a `deny` rule keeps the note `id` from this tool of this harness. The default is no such rule.
+    pub fn denies_note(&self, id: &str, tool: &str, harness: &str) -> bool {
+        self.resolver.denials(Source { tool, harness }).strictest([id]).is_some()
+    }
+}
+
+impl Resolver {
+    fn note_rules(&self, surface: Surface, mildest: Verdict, source: Source<'_>) -> NoteRules<'_> {
+        let any_note = Text::new(NOTES);
+        let rules = self.rules.on(surface, source).chain(self.untrusted.on(surface, source));
+        NoteRules(rules.filter(|rule| rule.verdict >= mildest && rule.may_match_below(&any_note)).collect())
+    }
+
+    fn denials(&self, source: Source<'_>) -> NoteRules<'_> {
+        self.note_rules(Surface::Read, Verdict::Deny, source)
+    }
+
+    /// The objection to the notes behind a path, which is given by its spellings with the real one last.
+    pub(super) fn notes_behind(
+        &self,
+        values: &[String],
+        access: Access,
+        reach: &Reach,
+        source: Source<'_>,
+    ) -> Option<Finding> {
+        let real = values.last()?;
+        if real.starts_with(NOTES) {
+            return self.behind_id(real, access, Route::of(real, access, reach)?, source);
+        }
+        self.in_store_folder(real, access, source).or_else(|| self.in_bundles(real, access, reach, source))
+    }
+
+    fn behind_id(&self, url: &str, access: Access, route: Route, source: Source<'_>) -> Option<Finding> {
+        let surface = if access.is_change() { Surface::Write } else { Surface::Read };
+        let rules = match route {
+            // A name is never worth a question.
+            Route::Names | Route::Removal => self.denials(source),
+            Route::Contents | Route::History => self.note_rules(surface, Verdict::Ask, source),
+        };
+        // A rule about the id itself has spoken already, and then the store need not be opened.
+        let is_denied_itself = rules.strictest([url]).is_some_and(|rule| rule.verdict == Verdict::Deny);
+        if rules.0.is_empty() || (is_denied_itself && route != Route::Removal) {
+            return None;
+        }
+        let subject = Subject::new(surface, &[url.to_owned()]);
+        let ids = match route.ids(url, self.note_names.as_deref()?) {
+            Ok(ids) => ids,
+            Err(error) => {
+                let why = format!("the store does not say which notes it would reach ({})", clip(error.message()));
+                return Some(Finding::built_in(Verdict::Ask, "unknown notes", why, subject));
+            }
+        };
+        let rule = rules.strictest(ids.iter().filter(|id| *id != url))?;
+        let why = match route {
+            Route::Contents | Route::Names => {
+                "it would reach a protected note; name a narrower folder, or use soulfs's MCP tools, which leave it out"
+            }
+            Route::Removal => "it holds a note that may not be read; take the other notes one by one",
+            Route::History => "its history is that of a protected note, which has been moved",
+        };
+        let mut finding = because(why, rule, subject);
+        if !access.is_change() && route != Route::History {
+            finding.verdict = Verdict::Ask;
+        }
+        Some(finding)
+    }
+
+    /// The fence's denial, naming only the store's folder: a glob there may have been expanded to a denied note's file.
+    fn in_store_folder(&self, real: &str, access: Access, source: Source<'_>) -> Option<Finding> {
+        let fence = &self.built_in.fence;
+        let is_fenced = |folder: &String| fence.matches(&Text::new(folder));
+        let store = Path::new(real).ancestors().map(text).take_while(is_fenced).last()?;
+        let surface = if access.is_change() { Surface::Write } else { Surface::Read };
+        let has_denied_notes = !self.denials(source).0.is_empty();
+        has_denied_notes.then(|| Finding::by(fence, Subject::new(surface, &[store])))
+    }
+
+    /// A bundle that was saved before a rule was written, or for another harness, may hold a denied note.
+    fn in_bundles(&self, real: &str, access: Access, reach: &Reach, source: Source<'_>) -> Option<Finding> {
+        let is_deep = matches!(reach, Reach::Files(_)) || real.contains(UNKNOWN_PART);
+        let (bundles, path) = (&self.built_in.bundles, Text::new(real));
+        let reaches_bundles = bundles.matches(&path) || (is_deep && bundles.may_match_below(&path));
+        if !matches!(access, Access::Read | Access::Mention | Access::Near) || !reaches_bundles {
+            return None;
+        }
+        // A bundle is made for a harness, whichever tool then reads it.
+        let rules = self.denials(Source { tool: "", ..source });
+        if rules.0.is_empty() {
+            return None;
+        }
+        let ids = self.bundled_ids(real, is_deep);
+        let rule = rules.strictest(&ids).or_else(|| rules.strictest(self.later_ids(&ids)))?;
+        let why = "a bundle there holds a note that this agent may not read; `load_identity` gives the identity without \
+                   it, and a search must name another folder";
+        Some(because(why, rule, Subject::new(Surface::Read, &[real.to_owned()])))
+    }
+
+    /// The ids of the notes in the bundle file `real`, or with `is_deep` in any below it.
+    fn bundled_ids(&self, real: &str, is_deep: bool) -> BTreeSet<String> {
+        let known = Path::new(real).ancestors().find(|folder| !text(folder).contains(UNKNOWN_PART));
+        let bundles = self.built_in.bundles.clone();
+        let mut walk = WalkBuilder::new(known.unwrap_or(Path::new(real)));
+        walk.standard_filters(false).max_depth(if is_deep { None } else { Some(0) }).filter_entry(move |entry| {
+            let path = text(entry.path());
+            bundles.matches(&Text::new(&path)) || bundles.may_match_below(&Text::new(&path))
+        });
+        let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        let mut ids = BTreeSet::new();
+        // What this process cannot read, the agent cannot read either.
+        for bytes in files.filter_map(|file| fs::read(file.path()).ok()) {
+            let bundle = String::from_utf8_lossy(&bytes);
+            let titles = bundle.lines().filter_map(|line| line.strip_prefix("===== ")?.strip_suffix(" ====="));
+            ids.extend(titles.filter(|title| title.starts_with(NOTES)).map(str::to_owned));
+        }
+        ids
+    }
+
+    /// Where those of `ids` that are gone have been moved. Offline this finds none, since an agent needs its bundle.
+    fn later_ids(&self, ids: &BTreeSet<String>) -> Vec<String> {
+        let Some(store) = self.note_names.as_deref() else { return Vec::new() };
+        let (mut present, mut later) = (BTreeSet::new(), Vec::new());
+        for id in ids {
+            if !present.contains(id) {
+                let Ok(in_vault) = store.in_vault_of(id) else { break };
+                present.extend(in_vault);
+            }
+            if !present.contains(id) {
+                later.extend(store.trail(id).unwrap_or_default());
+            }
+        }
+        later
+    }
+}
+
+/// What `rule` says of `subject`, with `why` before the rule's own reason.
+fn because(why: &str, rule: &Rule, subject: Subject) -> Finding {
+    let mut finding = Finding::by(rule, subject);
+    let more = finding.why.map(|own| format!(". {own}")).unwrap_or_default();
+    finding.why = Some(format!("{why}{more}"));
+    finding
+}
