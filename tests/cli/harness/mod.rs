@@ -1,8 +1,10 @@
 //! Hooks, connecting, and the real harnesses.
 
 mod connect;
+mod denied_notes;
 mod doctor;
 mod failures;
+mod foreign;
 mod payloads;
 mod real;
 mod start;

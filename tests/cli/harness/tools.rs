@@ -8,7 +8,7 @@ use crate::support::Ran;
 #[test]
 fn a_denied_file_is_seen_however_a_tool_names_it() {
     let user = User::new();
-    user.policy("[path]\ndeny = ['private/**', '**/*.key']");
+    user.policy("[path]\ndeny = ['private/**', '**/*.key', '@types/**', 'a\u{a0}b', 'c d', '1\u{202f}pm.png', 'l’a']");
     for (file, text) in [("private/my diary.md", ""), ("d/deep/a.key", ""), ("d/.gitignore", "*.key")] {
         user.put(&format!("project/{file}"), text);
     }
@@ -54,6 +54,14 @@ fn a_denied_file_is_seen_however_a_tool_names_it() {
         ],
         "pi": [
             ["read", { "path": "@private/x" }, "deny"],
+            ["read", { "path": "@types/x" }, "deny"],
+            ["write", { "path": "@types/x" }, "deny"],
+            ["ls", { "path": "@types" }, "deny"],
+            ["read", { "path": "types/x" }, "pass"],
+            ["edit", { "path": "a\u{a0}b" }, "deny"],
+            ["read", { "path": "c\u{3000}d" }, "deny"],
+            ["read", { "path": "1 pm.png" }, "deny"],
+            ["read", { "path": "l'a" }, "deny"],
             ["read", { "path": url }, "deny"],
             ["write", { "path": "@~/../project/private/x" }, "deny"],
             ["grep", { "pattern": "x", "glob": "!*.rs" }, "ask"],

@@ -22,7 +22,7 @@ pub(crate) struct Client {
 
 impl Client {
     /// Starts a server and says nothing yet. Its warnings go to the file `stderr`.
-    pub(super) fn spawn(scratch: &Scratch, mut command: Command) -> Self {
+    pub(crate) fn spawn(scratch: &Scratch, mut command: Command) -> Self {
         command.stderr(File::create(scratch.path("stderr")).unwrap());
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (output, (sender, lines)) = (BufReader::new(server.stdout.take().unwrap()), channel());
@@ -40,7 +40,7 @@ impl Client {
         Self::silent(scratch, args).greet("test", json!({}))
     }
 
-    pub(super) fn greet(mut self, name: &str, capabilities: Value) -> Self {
+    pub(crate) fn greet(mut self, name: &str, capabilities: Value) -> Self {
         let client = json!({ "name": name, "version": "1" });
         let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client });
         assert_eq!(self.request("initialize", hello)["result"]["protocolVersion"], "2025-11-25");

@@ -16,6 +16,12 @@ pub fn block(reason: impl Display) -> ! {
     process::exit(2)
 }
 
+/// Ends the process with the gate's own refusal, for a program whose form of reply is not known for sure.
+pub(super) fn refuse(reason: &str) -> ! {
+    let _ = writeln!(io::stderr(), "{reason}");
+    process::exit(2)
+}
+
 /// From now on a panic blocks, and so does a hang where the harness cannot be told to block on one.
 pub fn block_on_failure(harness: Harness) {
     panic::set_hook(Box::new(|panic| block(format_args!("it {panic}\nhint: this is a bug; please report it"))));

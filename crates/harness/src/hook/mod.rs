@@ -1,6 +1,7 @@
 //! Answering a harness's hook: the identity at a start, and the gate's verdict before a tool.
 
 mod failure;
+mod foreign;
 mod mentions;
 mod own_server;
 mod payload;
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 pub use failure::{block, block_on_failure};
 use serde_json::{Value, json};
 use soulfs_door::gate::{Action, Asking, Call, Decision, Verdict};
-use soulfs_door::{DoorOptions, GateOptions, IdentityRequest, Result, open_gate};
+use soulfs_door::{DoorOptions, GateOptions, IdentityRequest, Result, absolute, open_gate};
 
 use crate::Harness;
 use payload::{Event, Payload};
@@ -39,6 +40,10 @@ pub fn answer(harness: Harness, payload: &[u8], setup: Setup) -> Result<Option<V
     let payload = Payload::parse(payload)?;
     match payload.event(harness)? {
         Event::Start(event) => Ok(start::reply(harness, event, &payload, setup)),
+        Event::PreTool if payload.is_cursors => match decide(harness, &payload, setup)? {
+            decision if decision.verdict >= Verdict::Ask => failure::refuse(&decision.reason),
+            _ => Ok(None),
+        },
         Event::PreTool => Ok(reply(harness, decide(harness, &payload, setup)?)),
         Event::Other => Ok(None),
     }
@@ -49,10 +54,16 @@ fn decide(harness: Harness, payload: &Payload, setup: Setup) -> Result<Decision>
     let home = setup.home.unwrap_or_else(|_| "/nonexistent/.soulfs".into());
     let (tool, cwd) = (payload.tool()?, payload.cwd()?);
     let project = project_left(harness, payload, &cwd);
-    let actions = match own_server::action(harness, payload, &home, &cwd) {
+    let gate = setup.gate?;
+    let mut actions = match own_server::action(harness, payload, &home, &cwd) {
         Some(action) => vec![action],
         None => ToolCall { harness, tool, input: &payload.input, cwd: &cwd, is_away: project.is_some() }.actions()?,
     };
+    if harness == Harness::GeminiCli && tools::searches_the_workspace(tool, &payload.input) {
+        // `connect` has made the soul's bundles part of that workspace.
+        let bundles = home.join("bundles").join(gate.soul.as_ref().map_or("", |soul| soul.as_str()));
+        actions.push(Action::Search { path: absolute(&bundles)?.to_string_lossy().into_owned(), only: None });
+    }
     let is_shell = matches!(actions[..], [Action::Shell { .. }, ..]);
     let call = Call {
         tool: tool.to_owned(),
@@ -63,8 +74,10 @@ fn decide(harness: Harness, payload: &Payload, setup: Setup) -> Result<Decision>
         input: if is_shell { String::new() } else { payload.input.to_string() },
         script: None,
     };
-    let asking = if harness.can_ask() && payload.has_ui != Some(false) { Asking::Prompt } else { Asking::Queue };
-    open_gate(&home, project.as_deref().unwrap_or(&cwd), &setup.gate?)?.decide(&call, asking)
+    // Cursor runs a call that its hook asks about.
+    let can_ask = harness.can_ask() && payload.has_ui != Some(false) && !payload.is_cursors;
+    let asking = if can_ask { Asking::Prompt } else { Asking::Queue };
+    open_gate(&home, project.as_deref().unwrap_or(&cwd), &gate)?.decide(&call, asking)
 }
 
 /// The conversation's project, for a call that starts outside it: its rules and its mode must not be left behind.

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use soulfs_door::{Error, ErrorCode, Result, decode_text};
 
+use super::foreign;
 use crate::Harness;
 
 pub(super) enum Event {
@@ -40,6 +41,12 @@ pub(super) struct Payload {
     pub(super) mcp_context: Value,
     /// Whether pi has anyone to ask.
     pub(super) has_ui: Option<bool>,
+    /// Whether it is a call of Cursor's, which has been put into Claude Code's words.
+    #[serde(skip)]
+    pub(super) is_cursors: bool,
+    /// Whether it looks like a tool call, whatever its event is called.
+    #[serde(skip)]
+    announces_a_call: bool,
 }
 
 pub(super) fn garbled(why: impl Display) -> Error {
@@ -50,23 +57,24 @@ pub(super) fn garbled(why: impl Display) -> Error {
 impl Payload {
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
         let text = decode_text(bytes).map_err(|error| garbled(error.message()))?;
-        serde_json::from_str(&text).map_err(garbled)
+        let mut fields = serde_json::from_str(&text).map_err(garbled)?;
+        let is_cursors = foreign::translate_cursor(&mut fields)?;
+        let event = fields.get("hook_event_name").or(fields.get("type")).and_then(Value::as_str);
+        let announces_a_call = foreign::announces_a_call(event.unwrap_or_default(), &fields);
+        let payload: Self = serde_json::from_value(Value::Object(fields)).map_err(garbled)?;
+        Ok(Self { is_cursors, announces_a_call, ..payload })
     }
 
     pub(super) fn event(&self, harness: Harness) -> Result<Event> {
-        let is_before_tool = |harness: &Harness| harness.events()[0] == self.event;
-        if is_before_tool(&harness) {
-            return Ok(Event::PreTool);
+        match harness.events().iter().position(|event| *event == self.event) {
+            Some(0) => Ok(Event::PreTool),
+            Some(start) => Ok(Event::Start(harness.events()[start])),
+            // Silence would let the call through.
+            None if self.announces_a_call => {
+                Err(garbled(format!("{:.100} announces a tool call, and is not an event of {harness}", self.event)))
+            }
+            None => Ok(Event::Other),
         }
-        // Silence would let every call through.
-        if Harness::ALL.iter().any(is_before_tool) {
-            return Err(garbled(format!("{} is another harness's event, not one of {harness}", self.event)));
-        }
-        Ok(harness
-            .events()
-            .iter()
-            .find(|event| **event == self.event)
-            .map_or(Event::Other, |event| Event::Start(event)))
     }
 
     pub(super) fn tool(&self) -> Result<&str> {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use percent_encoding::percent_decode_str;
+use unicode_normalization::UnicodeNormalization;
 
 use super::mentions::without_file_scheme;
 use crate::Harness;
@@ -27,18 +28,29 @@ pub(super) fn of(harness: Harness, typed: &str) -> Vec<String> {
                 .collect()
         }
         Harness::Pi => {
-            let is_space = |c| matches!(c, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}');
-            let path =
-                fold_dots(&without_file_scheme(&typed.strip_prefix('@').unwrap_or(typed).replace(is_space, " ")), true);
-            // For a file that is missing, it tries the names that macOS gives to screenshots.
-            let (timed, curly) =
-                (path.replace(" AM.", "\u{202f}AM.").replace(" PM.", "\u{202f}PM."), path.replace('\'', "’"));
-            vec![path, timed, curly]
+            // Since 1.11 it takes a path as it was typed. Before that it dropped a leading `@`.
+            let each = [typed].into_iter().chain(typed.strip_prefix('@')).map(without_file_scheme);
+            each.flat_map(|path| tried_by_pi(&path)).map(|path| fold_dots(&path, true)).collect()
         }
     };
     paths.sort();
     paths.dedup();
     paths
+}
+
+/// For a file that is missing, pi tries plain spaces, and the names that macOS gives to screenshots.
+fn tried_by_pi(path: &str) -> Vec<String> {
+    let is_space = |c| matches!(c, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}');
+    let mut tried = Vec::new();
+    for path in [path.to_owned(), path.replace(is_space, " ")] {
+        let mut timed = path.clone();
+        for time in ["AM.", "Am.", "aM.", "am.", "PM.", "Pm.", "pM.", "pm."] {
+            timed = timed.replace(&format!(" {time}"), &format!("\u{202f}{time}"));
+        }
+        let decomposed: String = path.nfd().collect();
+        tried.extend([timed, path.replace('\'', "’"), decomposed.replace('\'', "’"), decomposed, path]);
+    }
+    tried
 }
 
 /// They drop `name/..` before they follow any link, which the system would not.

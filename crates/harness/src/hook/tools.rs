@@ -11,13 +11,14 @@ use super::{mentions, spellings};
 use crate::Harness::{self, ClaudeCode, Codex, GeminiCli, Pi};
 
 /// Tools whose arguments are prose, in which a leading `/` is no path.
-const ONLY_WORDS: [&str; 14] = [
+const ONLY_WORDS: [&str; 15] = [
     "Agent",
     "AskUserQuestion",
     "CronCreate",
     "ExitPlanMode",
     "SendMessage",
     "Skill",
+    "SlashCommand",
     "Task",
     "TodoWrite",
     "WebSearch",
@@ -27,6 +28,10 @@ const ONLY_WORDS: [&str; 14] = [
     "update_plan",
     "write_todos",
 ];
+
+/// Where a tool that soulfs does not know may have a command, and the folder in which that runs.
+const COMMAND_KEYS: [&str; 2] = ["command", "cmd"];
+const FOLDER_KEYS: [&str; 4] = ["cwd", "working_directory", "workdir", "dir_path"];
 
 /// One call of a tool.
 pub(super) struct ToolCall<'a> {
@@ -43,7 +48,9 @@ impl ToolCall<'_> {
         let each = |action: fn(String) -> Action, path| self.paths(path).into_iter().map(action).collect();
         Ok(match (self.harness, self.tool) {
             (ClaudeCode, "Read") | (GeminiCli, "read_file") => each(Action::Read, self.text("file_path")?),
-            (ClaudeCode, "Write") | (GeminiCli, "write_file") => each(Action::Write, self.text("file_path")?),
+            (ClaudeCode, "Write" | "Delete") | (GeminiCli, "write_file") => {
+                each(Action::Write, self.text("file_path")?)
+            }
             (ClaudeCode, "Edit" | "MultiEdit") => each(Action::Edit, self.text("file_path")?),
             (ClaudeCode, "NotebookEdit") => each(Action::Edit, self.text("notebook_path")?),
             (ClaudeCode, "LSP") => each(Action::Read, self.optional("filePath")?.unwrap_or(".")),
@@ -70,14 +77,27 @@ impl ToolCall<'_> {
             (GeminiCli, "read_many_files") => self.read_many()?,
 
             (ClaudeCode | Codex, "Bash") | (ClaudeCode, "PowerShell") | (Pi, "bash" | "powershell") => {
-                self.shell(None)?
+                self.shell(self.text("command")?, None)
             }
-            (ClaudeCode, "Monitor") if !self.input["command"].is_null() => self.shell(None)?,
-            (GeminiCli, "run_shell_command") => self.shell(self.optional("dir_path")?)?,
+            (ClaudeCode, "Monitor") if !self.input["command"].is_null() => self.shell(self.text("command")?, None),
+            (GeminiCli, "run_shell_command") => self.shell(self.text("command")?, self.optional("dir_path")?),
 
             (_, tool) if ONLY_WORDS.contains(&tool) => Vec::new(),
-            _ => mentions::paths_in(self.input).into_iter().map(|path| Action::Mention(self.placed(path))).collect(),
+            _ => self.of_unknown_tool(),
         })
+    }
+
+    /// A built-in tool that takes a command is some program's shell, such as Cursor's `Shell`.
+    fn of_unknown_tool(&self) -> Vec<Action> {
+        let first_text =
+            |keys: &[&str]| keys.iter().filter_map(|key| self.input[key].as_str()).find(|text| !text.is_empty());
+        let is_built_in = !["mcp_", "MCP:"].iter().any(|start| self.tool.starts_with(start));
+        let mut actions = match first_text(&COMMAND_KEYS) {
+            Some(command) if is_built_in => self.shell(command, first_text(&FOLDER_KEYS)),
+            _ => Vec::new(),
+        };
+        actions.extend(mentions::paths_in(self.input).into_iter().map(|path| Action::Mention(self.placed(path))));
+        actions
     }
 
     fn optional(&self, key: &str) -> Result<Option<&str>> {
@@ -92,6 +112,15 @@ impl ToolCall<'_> {
         Ok(self.optional("dir_path")?.filter(|_| self.harness == GeminiCli).or(self.optional("path")?).unwrap_or("."))
     }
 
+    /// Where a search starts. Copilot CLI uses Claude Code's names for its tools, but gives one or more `paths`.
+    fn search_roots(&self) -> Result<Vec<String>> {
+        let listed = &self.input["paths"];
+        let listed = listed.as_array().map_or(std::slice::from_ref(listed), Vec::as_slice);
+        let mut typed: Vec<_> = listed.iter().filter_map(Value::as_str).collect();
+        typed.push(self.folder()?);
+        Ok(typed.into_iter().flat_map(|path| self.paths(path)).collect())
+    }
+
     fn paths(&self, typed: &str) -> Vec<String> {
         spellings::of(self.harness, typed).into_iter().map(|path| self.placed(path)).collect()
     }
@@ -101,17 +130,16 @@ impl ToolCall<'_> {
         if stays { path } else { self.cwd.join(path).to_string_lossy().into_owned() }
     }
 
-    fn shell(&self, folder: Option<&str>) -> Result<Vec<Action>> {
-        let command = self.text("command")?;
+    fn shell(&self, command: &str, folder: Option<&str>) -> Vec<Action> {
         let folders = match folder {
             Some(folder) => self.paths(folder).into_iter().map(Some).collect(),
             None => vec![self.is_away.then(|| self.cwd.to_string_lossy().into_owned())],
         };
-        Ok(folders.into_iter().map(|folder| Action::Shell { command: command.to_owned(), folder }).collect())
+        folders.into_iter().map(|folder| Action::Shell { command: command.to_owned(), folder }).collect()
     }
 
     fn glob(&self, pattern: &str) -> Result<Vec<Action>> {
-        let folders = self.paths(self.folder()?).into_iter();
+        let folders = self.search_roots()?.into_iter();
         Ok(folders.map(|folder| Action::Glob { folder, pattern: pattern.to_owned() }).collect())
     }
 
@@ -119,7 +147,7 @@ impl ToolCall<'_> {
         // A glob that leaves files out is ignored, which can only make the gate see more.
         let mut globs: Vec<_> = globs.into_iter().filter(|glob| !glob.starts_with('!')).map(Some).collect();
         globs.extend(globs.is_empty().then_some(None));
-        let paths = self.paths(self.folder()?);
+        let paths = self.search_roots()?;
         Ok(paths.iter().flat_map(|path| globs.iter().flat_map(|only| self.search(path, *only))).collect())
     }
 
@@ -153,6 +181,19 @@ impl ToolCall<'_> {
             actions.push(Action::Shell { command, folder: None });
         }
         actions
+    }
+}
+
+/// Whether a call of Gemini CLI's reads files in every folder of its workspace, and not in the project alone.
+pub(super) fn searches_the_workspace(tool: &str, input: &Value) -> bool {
+    match tool {
+        "grep_search" | "search_file_content" => input["dir_path"].as_str().is_none_or(str::is_empty),
+        "read_many_files" => {
+            let mut patterns = input["include"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            // The folder of bundles has no subfolders.
+            patterns.any(|pattern| !pattern.trim_start_matches("./").trim_start_matches("**/").contains('/'))
+        }
+        _ => false,
     }
 }
 

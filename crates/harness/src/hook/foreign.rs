@@ -1,0 +1,93 @@
+//! Payloads from programs that borrow a harness's hooks. A tool call among them is judged or blocked, never passed.
+//!
+//! Cursor runs Claude Code's hooks by default, in a dialect of its own.
+
+use serde_json::{Map, Value, json};
+use soulfs_door::Result;
+
+use super::payload::garbled;
+
+type Fields = Map<String, Value>;
+
+/// The keys under which some program names a tool or gives its arguments, as [`plain`] spells them.
+const CALL_KEYS: [&str; 9] =
+    ["tool", "toolname", "toolinput", "toolargs", "toolcall", "toolcalls", "toolinfo", "command", "commandline"];
+/// In an event's name, these mean that something is about to be done.
+const ACTS: [&str; 6] = ["tool", "shell", "command", "mcp", "read", "write"];
+/// These events of our own harnesses come after the hook has judged the call.
+const JUDGED_ALREADY: [&str; 5] =
+    ["permissionrequest", "permissiondenied", "toolresult", "toolexecutionstart", "toolexecutionend"];
+
+/// In lower case, and with nothing between its words.
+fn plain(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_ascii_lowercase()
+}
+
+/// Whether a payload of an event that we do not know could be about a call that has yet to run.
+pub(super) fn announces_a_call(event: &str, fields: &Fields) -> bool {
+    let event = plain(event);
+    let is_too_late = event.starts_with("post") || event.contains("after") || JUDGED_ALREADY.contains(&event.as_str());
+    let comes_before = event.starts_with("pre") || event.contains("before");
+    let names_an_act = comes_before && event != "beforetoolselection" && ACTS.iter().any(|act| event.contains(act));
+    let names_a_call = fields.keys().any(|key| CALL_KEYS.contains(&plain(key).as_str()));
+    !is_too_late && (names_an_act || names_a_call)
+}
+
+/// If this is a tool call of Cursor's, rewrites it as Claude Code would have sent it, and says so.
+pub(super) fn translate_cursor(fields: &mut Fields) -> Result<bool> {
+    let field = |key: &str| fields.get(key).cloned().unwrap_or_default();
+    let is_cursors = fields.contains_key("cursor_version") || fields.contains_key("workspace_roots");
+    let (tool, input) = match field("hook_event_name").as_str() {
+        _ if !is_cursors => return Ok(false),
+        Some("preToolUse" | "PreToolUse") => (field("tool_name"), field("tool_input")),
+        Some("beforeShellExecution") => (json!("Shell"), json!({ "command": field("command") })),
+        Some("beforeReadFile") => (json!("Read"), json!({ "file_path": field("file_path") })),
+        _ => return Ok(false),
+    };
+    // Its hooks do not run in the project, and its `cwd` may be empty.
+    let folders = [field("cwd"), field("workspace_roots")[0].clone()];
+    let cwd = folders.into_iter().find(|folder| folder.as_str().is_some_and(|it| it.starts_with('/')));
+    let cwd = cwd.ok_or_else(|| garbled("it is Cursor's, and names no working directory"))?;
+    let conversation = fields.get("conversation_id").cloned().unwrap_or_else(|| field("session_id"));
+    let translated = [
+        ("hook_event_name", json!("PreToolUse")),
+        ("tool_name", tool),
+        ("tool_input", input),
+        ("cwd", cwd),
+        ("session_id", conversation),
+    ];
+    fields.extend(translated.map(|(key, value)| (key.to_owned(), value)));
+    Ok(true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_is_known_by_its_event_or_its_keys_unless_it_has_run() {
+        for (event, key, announces) in [
+            ("preToolUse", "x", true),
+            ("pre_run_command", "x", true),
+            ("tool.execute.before", "x", true),
+            ("beforeTabFileRead", "x", true),
+            ("beforeMCPExecution", "x", true),
+            ("gate", "toolName", true),
+            ("gate", "tool_args", true),
+            ("gate", "command", true),
+            ("postToolUse", "tool_name", false),
+            ("PostToolUseFailure", "tool_name", false),
+            ("afterShellExecution", "command", false),
+            ("AfterTool", "tool_name", false),
+            ("PermissionRequest", "tool_name", false),
+            ("tool_result", "toolName", false),
+            ("BeforeToolSelection", "llm_request", false),
+            ("PreCompact", "trigger", false),
+            ("beforeSubmitPrompt", "prompt", false),
+            ("sessionStart", "session_id", false),
+        ] {
+            let fields = Fields::from_iter([(key.to_owned(), json!("x"))]);
+            assert_eq!(announces_a_call(event, &fields), announces, "{event} {key}");
+        }
+    }
+}
