@@ -101,7 +101,10 @@ async function play(command, args) {
   const { client, tools } = await connect(command, [...args, root]);
   const replies = [];
   for (const [name, given] of ordinary) {
-    const reply = JSON.stringify(await client.callTool({ name, arguments: given }));
+    const result = await client.callTool({ name, arguments: given });
+    // The replaced server sends the bytes twice.
+    if (name === "read_media_file" && command !== soulfs) delete result.structuredContent;
+    const reply = JSON.stringify(result);
     replies.push(JSON.parse(reply.replaceAll(/\w{3} \w{3} \d\d \d{4} [\d:]{8} GMT[+-]\d{4} \([^)]+\)/g, "DATE")));
   }
   for (const [name, given] of refused) {

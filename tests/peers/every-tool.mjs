@@ -47,7 +47,7 @@ for (const [name, args, reply] of calls) {
   const result = await client.callTool({ name, arguments: args });
   assert.ok(!result.isError, JSON.stringify(result));
   assert.match(JSON.stringify(result.content), reply);
-  assert.match(JSON.stringify(result.structuredContent), reply);
+  assert.match(JSON.stringify(name === "read_media_file" ? result.content : result.structuredContent), reply);
 }
 assert.ok((await client.callTool({ name: "read_text_file", arguments: { path: "d/a.png" } })).isError);
 await client.close();

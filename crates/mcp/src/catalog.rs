@@ -35,13 +35,16 @@ fn tool(name: &str, title: &str, effect: Effect, description: &str, properties: 
             json!({ "readOnlyHint": false, "idempotentHint": idempotent, "destructiveHint": destructive, "openWorldHint": false })
         }
     };
-    let content = if name == "read_media_file" { list_of(object(&[("type!", text())])) } else { text() };
-    let mut output = object(&[("content!", content)]);
-    output["additionalProperties"] = json!(false);
-    json!({
+    let mut tool = json!({
         "name": name, "title": title, "description": description, "annotations": annotations,
-        "inputSchema": object(properties), "outputSchema": output,
-    })
+        "inputSchema": object(properties),
+    });
+    // A schema would oblige a reply to repeat its bytes in a structured part.
+    if name != "read_media_file" {
+        tool["outputSchema"] = object(&[("content!", text())]);
+        tool["outputSchema"]["additionalProperties"] = json!(false);
+    }
+    tool
 }
 
 fn text() -> Value {

@@ -141,15 +141,16 @@ pub(crate) fn left_out(counts: &[(usize, &str)]) -> String {
 }
 
 /// Some clients show the model only `content` and others only `structuredContent`, so both say everything. An error
-/// has no structured part, which clients would check against the tool's schema.
+/// has no structured part, which clients would check against the tool's schema. Nor has an image, since those that
+/// prefer that part would show its base64 as text.
 pub(crate) fn result(outcome: Result<Reply, Failure>, budget: Budget) -> CallToolResult {
     let (block, structured) = match outcome {
         Ok(Reply::Text(text)) => {
             let text = budget.fit(text, "Ask for less to see the rest.");
-            (ContentBlock::text(text.clone()), Value::String(text))
+            (ContentBlock::text(text.clone()), Some(Value::String(text)))
         }
         Ok(Reply::Media(item)) => match ContentBlock::deserialize(&item) {
-            Ok(block) => (block, json!([item])),
+            Ok(block) => (block, None),
             Err(cause) => return CallToolResult::error(vec![ContentBlock::text(cause.to_string())]),
         },
         Err(failure) => {
@@ -160,7 +161,7 @@ pub(crate) fn result(outcome: Result<Reply, Failure>, budget: Budget) -> CallToo
         }
     };
     let mut result = CallToolResult::success(vec![block]);
-    result.structured_content = Some(Value::Object([("content".to_owned(), structured)].into_iter().collect()));
+    result.structured_content = structured.map(|text| Value::from_iter([("content", text)]));
     result.is_error = None;
     result
 }
