@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::json;
-use soulfs_door::{Door, Error, Footprint, PathRelation, Probed, Result, Vault};
+use soulfs_door::{Diagnosis, Door, Error, Footprint, PathRelation, Probed, Result, Vault};
 
 use super::held;
 use crate::context::Context;
@@ -14,8 +14,12 @@ pub(super) fn status(context: &Context) -> Result<()> {
     let (vault, store) = (door.vault(), door.store()?);
     let held = held::in_every_vault(vault, Vault::held)?;
     let (vaults, unsealed, identities) = (vault.vaults()?, door.unsealed()?, door.check_identities()?);
-    let problems: Vec<_> =
-        identities.problems.iter().map(|it| it.message().to_owned()).chain(identities.warnings).collect();
+    let mut of_agents = Diagnosis::default();
+    soulfs_harness::check_policy(door.home(), &mut of_agents);
+    soulfs_harness::check_connections(&mut of_agents);
+    let mut problems: Vec<_> = identities.problems.iter().map(|it| it.message().to_owned()).collect();
+    problems.extend(identities.warnings);
+    problems.extend(of_agents.problems.iter().map(with_hint));
     let as_json = || {
         json!({
             "store": store.kind.as_str(), "generation": store.generation,
@@ -40,6 +44,10 @@ pub(super) fn status(context: &Context) -> Result<()> {
         }
         text
     })
+}
+
+fn with_hint(problem: &Error) -> String {
+    format!("{}; {}", problem.message(), problem.hint())
 }
 
 pub(super) fn probe(context: &Context) -> Result<()> {
@@ -67,6 +75,7 @@ pub(super) fn doctor(context: &Context, repair: bool) -> Result<()> {
             permissions
         }
     };
+    soulfs_harness::check_policy(&context.home()?, &mut diagnosis);
     let connected = soulfs_harness::check_connections(&mut diagnosis);
     diagnosis.warnings.iter().for_each(|warning| output::warn(warning));
     let (warnings, repairs) = (&diagnosis.warnings, &diagnosis.repairs);
@@ -79,7 +88,10 @@ pub(super) fn doctor(context: &Context, repair: bool) -> Result<()> {
     };
     repairs.iter().for_each(|repair| output::tell(repair));
     let problems: Vec<&str> = diagnosis.problems.iter().map(Error::message).collect();
-    Err(Error::new(first.code(), problems.join("\n  "), first.hint())
+    // An error has one hint, so a problem that needs another carries its own.
+    let told = |it: &Error| if it.hint() == first.hint() { it.message().to_owned() } else { with_hint(it) };
+    let told: Vec<_> = diagnosis.problems.iter().map(told).collect();
+    Err(Error::new(first.code(), told.join("\n  "), first.hint())
         .with("problems", problems)
         .with("warnings", warnings.clone())
         .with("repairs", repairs.clone()))

@@ -6,5 +6,5 @@ mod config;
 mod harness;
 pub mod hook;
 
-pub use config::{Connection, FileChange, Plan, check_connections};
+pub use config::{Connection, FileChange, Plan, check_connections, check_policy};
 pub use harness::{Harness, config_files};

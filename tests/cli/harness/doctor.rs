@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use super::user::User;
+use super::user::{HARNESSES, User};
+use crate::fixtures::files_below;
+use crate::support::{Ran, Scratch};
 
 #[test]
 fn a_sound_connection_is_listed_and_an_unconnected_harness_is_left_alone() {
@@ -57,4 +59,103 @@ fn a_binary_that_has_gone_is_found_and_connecting_again_mends_it() {
     assert!(user.soulfs("doctor").fails("not_found").contains("old/soulfs"));
     user.soulfs("connect claude-code").ok();
     assert!(user.soulfs("doctor").ok().contains("claude-code is connected to ada"));
+}
+
+/// Asserts that `doctor` fails, and that both it and `status` name each of these.
+#[track_caller]
+fn assert_reported(user: &User, named: &[&str]) {
+    let (doctor, status) = (user.soulfs("doctor"), user.soulfs("status").ok());
+    assert_eq!(doctor.status, Some(1));
+    for part in named {
+        assert!(doctor.stderr.contains(part) && status.contains(part), "{part}:\n{}\n{status}", doctor.stderr);
+    }
+    assert!(!status.contains("Nothing needs attention"));
+}
+
+#[test]
+fn both_broken_policies_are_named_with_no_harness_connected() {
+    let user = User::new();
+    user.policy("\n[shell\n");
+    user.put("project/.soulfs.toml", "[reed]\n");
+    assert_reported(&user, &["policy.toml, line 2", ".soulfs.toml, line 1", "did you mean `read`"]);
+}
+
+#[test]
+fn all_that_shuts_soulfs_out_of_any_harness_is_named_at_once() {
+    let user = User::new();
+    HARNESSES.iter().for_each(|harness| drop(user.soulfs(&format!("connect {harness}")).ok()));
+    user.policy("[shell\n");
+    user.put("user/.claude.json", "{\"--soul\"");
+    user.put(
+        "project/.claude/settings.json",
+        r#"{"disableAllHooks": true, "permissions": {"deny": ["mcp__soulfs__*"]}}"#,
+    );
+    user.put("project/.codex/config.toml", "[mcp_servers.soulfs]\nenabled_tools = []");
+    user.put("project/.gemini/settings.json", "\u{feff}{\"mcp\": {\"allowed\": [\"docs\"]}}\r\n");
+    user.put("user/.gemini/trustedFolders.json", json!({ user.text("project"): "DO_NOT_TRUST" }).to_string());
+    user.put("user/.pi/agent/settings.json", r#"{"extensions": ["!soulfs.*"]}"#);
+    user.put("project/.pi/mcp.json", r#"{"mcpServers": {"soulfs": {"exposure": "hidden"}}}"#);
+    let named = [
+        "policy.toml",
+        ".claude.json",
+        "disableAllHooks",
+        "permissions.deny",
+        "enabled_tools",
+        "type /hooks",
+        "mcp.allowed",
+        "add \"soulfs\" to it",
+        "as untrusted",
+        "extensions in",
+        "exposure",
+    ];
+    assert_reported(&user, &named);
+    let mut in_subfolder = user.soulfs_command("doctor");
+    in_subfolder.current_dir(user.path("project/d"));
+    assert!(Ran::of(in_subfolder, b"").stderr.contains("disableAllHooks"));
+}
+
+#[test]
+fn gemini_trusts_a_folder_by_its_longest_entry() {
+    let user = User::new();
+    user.soulfs("connect gemini-cli").ok();
+    let (outer, project, sibling) = (user.text(""), user.text("project"), user.text("user"));
+    for (folders, status, is_warned) in [
+        (json!({}), 0, true),
+        (json!({ &sibling: "TRUST_FOLDER" }), 0, true),
+        (json!({ &sibling: "TRUST_PARENT" }), 0, false),
+        (json!({ &outer: "DO_NOT_TRUST", &project: "TRUST_FOLDER" }), 0, false),
+        (json!({ &outer: "TRUST_FOLDER", &project: "DO_NOT_TRUST" }), 1, false),
+    ] {
+        user.put("user/.gemini/trustedFolders.json", folders.to_string());
+        let ran = user.soulfs("doctor");
+        assert_eq!((ran.status, ran.stderr.contains("does not trust")), (Some(status), is_warned), "{folders}");
+    }
+}
+
+#[test]
+fn settings_name_no_home_folder_and_stay_sound_under_another() {
+    let user = User::of(Scratch::new()).install_in("user/My Tool's");
+    let run = |home: &str, args: &[&str], input: &str| {
+        let mut command = user.in_project(user.path(home).join("My Tool's/soulfs"));
+        command.env("HOME", user.path(home)).args(args);
+        Ran::of(command, input.as_bytes())
+    };
+    run("user", &["init", "ada"], "").ok();
+    HARNESSES.iter().for_each(|harness| drop(run("user", &["connect", harness], "").ok()));
+    fs::rename(user.path("user"), user.path("other")).unwrap();
+
+    let doctor = run("other", &["doctor", "--json"], "").text();
+    let problems = serde_json::from_str::<serde_json::Value>(&doctor).unwrap()["error"]["problems"].take();
+    assert!(problems.as_array().unwrap().len() == 1 && doctor.contains("not trusted"), "{doctor}");
+    // The hook still knows the server for its own.
+    let mut call = user.call("claude-code", "mcp__soulfs__load_identity", json!({}));
+    call["mcp_server"] = json!({ "name": "soulfs", "source": "user" });
+    assert_eq!(run("other", &["hook", "claude-code"], &call.to_string()).decision("claude-code").0, "allow");
+    for harness in HARNESSES {
+        assert!(run("other", &["connect", harness], "").ok().contains("already connected"));
+        run("other", &["disconnect", harness], "").ok();
+    }
+    for folder in [".claude", ".codex", ".gemini", ".pi"] {
+        assert!(files_below(&user.path("other").join(folder)).is_empty());
+    }
 }

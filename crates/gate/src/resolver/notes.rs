@@ -208,7 +208,9 @@ impl Resolver {
                 present.extend(in_vault);
             }
             if !present.contains(id) {
-                later.extend(store.trail(id).unwrap_or_default());
+                let trail = store.trail(id).unwrap_or_default();
+                // On a store without history, any note could be this one.
+                later.extend(if trail.is_empty() { Vec::from_iter(present.clone()) } else { trail });
             }
         }
         later

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use soulfs_door::{Error, ErrorCode, Result};
 
+use super::portable::{abbreviated, expanded, launched, launcher, path_word, shell_word};
 use crate::Harness;
 
 /// Gemini CLI runs the tool when its hook is killed, and has no setting to stop that.
@@ -14,9 +15,9 @@ const OR_BLOCK: &str = "|| { echo 'The soulfs hook failed, so the call is blocke
 /// What a harness is connected to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Connection {
-    /// The binary's absolute path.
+    /// The binary's path: absolute, or in a settings file perhaps from `~`.
     pub program: String,
-    /// The home's absolute path.
+    /// The home's path, in the same form. soulfs expands a `~` there itself.
     pub home: String,
     /// The soul's vault.
     pub soul: String,
@@ -27,6 +28,15 @@ pub struct Connection {
 }
 
 impl Connection {
+    /// With its paths from `~`, where they lie in the user's home folder.
+    pub(super) fn portable(&self, user_home: &Path) -> Self {
+        Self {
+            program: abbreviated(&self.program, user_home),
+            home: abbreviated(&self.home, user_home),
+            ..self.clone()
+        }
+    }
+
     /// Refuses what the harness would not pass on as it is written.
     pub(super) fn validate(&self, harness: Harness) -> Result<()> {
         let is_altered = |c: char| c.is_control() || c == '$' && harness != Harness::Codex;
@@ -41,26 +51,34 @@ impl Connection {
     }
 
     /// Only a start needs the preset. Leaving it out elsewhere keeps Codex's trust in the gate when it changes.
-    pub(super) fn hook_words(&self, harness: Harness, is_start: bool) -> Vec<&str> {
+    fn hook_args(&self, harness: Harness, is_start: bool) -> Vec<&str> {
         let preset = self.preset.iter().filter(|_| is_start).flat_map(|preset| ["--preset", preset]);
-        [&self.program, "hook", harness.name(), "--soul", &self.soul, "--home", &self.home]
-            .into_iter()
-            .chain(preset)
-            .collect()
+        ["hook", harness.name(), "--soul", &self.soul, "--home", &self.home].into_iter().chain(preset).collect()
+    }
+
+    /// The hook for a harness that starts it without a shell.
+    pub(super) fn hook_words(&self, harness: Harness) -> Vec<String> {
+        let mut words = launcher(&self.program);
+        words.extend(self.hook_args(harness, true).into_iter().map(str::to_owned));
+        words
     }
 
     pub(super) fn hook_command(&self, harness: Harness, is_start: bool) -> String {
-        let mut words: Vec<_> = self.hook_words(harness, is_start).into_iter().map(shell_word).collect();
-        words.extend((harness == Harness::GeminiCli && !is_start).then(|| OR_BLOCK.to_owned()));
+        let as_word = |arg: &str| if arg == self.home { path_word(arg) } else { shell_word(arg) };
+        let mut words = vec![path_word(&self.program)];
+        words.extend(self.hook_args(harness, is_start).into_iter().map(as_word));
+        if harness == Harness::GeminiCli && !is_start {
+            words.push(OR_BLOCK.to_owned());
+        }
         words.join(" ")
     }
 
     pub(super) fn of_hook_words(harness: Harness, words: &[String]) -> Option<Self> {
         let words: Vec<_> = words.iter().map(String::as_str).collect();
-        let [program, "hook", name, "--soul", soul, "--home", home, ref rest @ ..] = words[..] else { return None };
+        let (program, args) = launched(&words)?;
+        let ["hook", name, "--soul", soul, "--home", home, ref rest @ ..] = args[..] else { return None };
         let preset = if let ["--preset", preset, ..] = rest { Some((*preset).to_owned()) } else { None };
-        let (program, home, soul) = (program.into(), home.into(), soul.into());
-        (name == harness.name()).then_some(Self { program, home, soul, preset, files: false })
+        (name == harness.name()).then(|| Self { program, home: home.into(), soul: soul.into(), preset, files: false })
     }
 
     pub(super) fn of_handler(harness: Harness, handler: &Value) -> Option<Self> {
@@ -68,18 +86,26 @@ impl Connection {
     }
 
     /// Every harness starts the server in the project, and Codex has no roots to name it by.
-    pub(super) fn server_args(&self, harness: Harness) -> Vec<&str> {
+    fn server_args(&self, harness: Harness) -> Vec<&str> {
         let mut args = vec!["mcp", "--soul", &self.soul, if self.files { "." } else { "--no-roots" }];
         args.extend(["--home", &self.home]);
         args.extend(harness.can_ask().then_some("--hooked"));
         args
     }
 
+    /// The server's `command` and `args`.
+    pub(super) fn server_entry(&self, harness: Harness) -> Value {
+        let mut words = launcher(&self.program);
+        words.extend(self.server_args(harness).into_iter().map(str::to_owned));
+        json!({ "command": words[0], "args": words[1..] })
+    }
+
     /// Reads anything with a `command` and `args`.
     pub(crate) fn of_server(harness: Harness, entry: &Value) -> Option<Self> {
-        let args: Vec<_> = entry["args"].as_array()?.iter().map(Value::as_str).collect::<Option<_>>()?;
+        let words = [&entry["command"]].into_iter().chain(entry["args"].as_array()?);
+        let words: Vec<_> = words.map(Value::as_str).collect::<Option<_>>()?;
+        let (program, args) = launched(&words)?;
         let [_, _, soul, reach, _, home, ..] = args[..] else { return None };
-        let program = entry["command"].as_str()?.into();
         let found = Self { program, home: home.into(), soul: soul.into(), preset: None, files: reach == "." };
         (found.server_args(harness) == args).then_some(found)
     }
@@ -87,18 +113,10 @@ impl Connection {
     /// Whether it runs this very binary on this home, and so obeys the same policy.
     pub(crate) fn is_this_process(&self, home: &Path) -> bool {
         let is_same = |ours: &Path, theirs: &str| {
-            Path::new(theirs).is_absolute()
+            let theirs = &expanded(theirs);
+            theirs.is_absolute()
                 && (ours == theirs || fs::canonicalize(ours).is_ok_and(|it| fs::canonicalize(theirs).ok() == Some(it)))
         };
         is_same(home, &self.home) && std::env::current_exe().is_ok_and(|program| is_same(&program, &self.program))
     }
-}
-
-/// Means the same to sh, bash, zsh and fish: Codex runs a hook in the user's own shell.
-fn shell_word(text: &str) -> String {
-    if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+".contains(c)) {
-        return text.to_owned();
-    }
-    let escaped = |c: char| if c == '\'' || c == '\\' { format!("'\\{c}'") } else { c.to_string() };
-    format!("'{}'", text.chars().map(escaped).collect::<String>())
 }

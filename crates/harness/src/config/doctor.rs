@@ -1,24 +1,46 @@
-//! Whether each connected harness will really run the hooks and the server.
+//! Whether the policy can be read, and each connected harness will really run the hooks and the server.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use soulfs_door::{Diagnosis, Door, DoorOptions, Error, ErrorCode, IdentityRequest, Result};
+use soulfs_door::gate::{PolicyFile, Project};
+use soulfs_door::{Diagnosis, Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Result, open_gate};
 
 use super::entries::{Entry, layout};
+use super::portable::expanded;
 use super::{Connection, Plan, file, obstacles, user_home};
 use crate::Harness;
+
+/// Adds to `diagnosis` whatever keeps the gate of `home` from opening in the working directory.
+pub fn check_policy(home: &Path, diagnosis: &mut Diagnosis) {
+    let cwd = std::env::current_dir().unwrap_or_else(|_| "/".into());
+    // The gate stops at the first broken file, and the project's comes last.
+    let errors =
+        [open_gate(home, &cwd, &GateOptions::default()).err(), PolicyFile::of_project(&Project::of(&cwd)).err()];
+    for error in errors.into_iter().flatten() {
+        if !diagnosis.problems.iter().any(|known| known.message().contains(error.message())) {
+            diagnosis.problems.push(error.about("every tool call is blocked"));
+        }
+    }
+}
 
 /// Adds what is wrong with any connection to `diagnosis`, and gives each connected harness with its soul.
 pub fn check_connections(diagnosis: &mut Diagnosis) -> Vec<(Harness, String)> {
     let (Ok(user_home), mut connected) = (user_home(), Vec::new()) else { return Vec::new() };
     for harness in Harness::ALL {
-        let problems = connection(harness, &user_home).and_then(|found| {
-            let Some(connection) = found else { return Ok(Vec::new()) };
-            connected.push((harness, connection.soul.clone()));
-            problems(harness, &connection)
-        });
-        diagnosis.problems.extend(problems.unwrap_or_else(|error| vec![error]).into_iter().map(|it| it.about(harness)));
+        let mut problems = match connection(harness, &user_home) {
+            Ok(None) => continue,
+            Ok(Some(connection)) => {
+                check_policy(&expanded(&connection.home), diagnosis);
+                connected.push((harness, connection.soul.clone()));
+                problems(harness, &connection)
+            }
+            Err(error) => vec![error],
+        };
+        let obstacles = obstacles::find(harness, &Plan::default()).unwrap_or_default();
+        problems.extend(obstacles.problems);
+        diagnosis.problems.extend(problems.into_iter().map(|problem| problem.about(harness)));
+        diagnosis.warnings.extend(obstacles.warnings.iter().map(|warning| format!("{harness}: {warning}")));
     }
     connected
 }
@@ -40,26 +62,27 @@ fn connection(harness: Harness, user_home: &Path) -> Result<Option<Connection>> 
     Ok(found)
 }
 
-fn problems(harness: Harness, to: &Connection) -> Result<Vec<Error>> {
+fn problems(harness: Harness, to: &Connection) -> Vec<Error> {
     let again = format!("run `soulfs connect {harness}` again");
     let mut problems = Vec::new();
-    if !Path::new(&to.program).metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0) {
+    if !expanded(&to.program).metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0) {
         let message = format!("its hooks run {}, which is not a program, so every tool call is blocked", to.program);
         problems.push(Error::new(ErrorCode::NotFound, message, &again));
     }
     problems.extend(load_identity(harness, to).err().map(|error| error.about("its identity does not load")));
-    let plan = Plan::new(harness, Some(to))?;
-    problems.extend(plan.changes.iter().map(|change| {
-        let message = format!("soulfs's entries in {} are missing or altered", change.path.display());
-        Error::new(ErrorCode::InvalidConfig, message, &again)
-    }));
-    problems.extend(obstacles::find(harness, &Plan::default())?);
-    Ok(problems)
+    match Plan::new(harness, Some(to)) {
+        Ok(plan) => problems.extend(plan.changes.iter().map(|change| {
+            let message = format!("soulfs's entries in {} are missing or altered", change.path.display());
+            Error::new(ErrorCode::InvalidConfig, message, &again)
+        })),
+        Err(error) => problems.push(error),
+    }
+    problems
 }
 
 fn load_identity(harness: Harness, to: &Connection) -> Result<()> {
     let mut request = IdentityRequest::default();
     (request.soul, request.preset) = (Some(to.soul.parse()?), to.preset.clone());
     request.harness = Some(harness.name().to_owned());
-    Door::open(Path::new(&to.home), &DoorOptions::default())?.vault().load_identity(&request).map(drop)
+    Door::open(&expanded(&to.home), &DoorOptions::default())?.vault().load_identity(&request).map(drop)
 }

@@ -154,7 +154,7 @@ fn install_server(harness: Harness, to: &Connection, text: &mut String) -> Resul
     if old.as_ref().is_some_and(|old| Connection::of_server(harness, old).is_none()) {
         return Err(in_the_way(&format!("it has an MCP server named {SERVER} that `soulfs connect` did not write")));
     }
-    let mut entry = json!({ "command": to.program, "args": to.server_args(harness) });
+    let mut entry = to.server_entry(harness);
     // Without these a headless agent is refused the tools, or not shown them.
     match harness {
         Harness::ClaudeCode => entry["type"] = json!("stdio"),

@@ -9,7 +9,7 @@ const TEMPLATE: &str = include_str!("pi-extension.ts");
 const COMMAND: &str = "const HOOK: string[] = ";
 
 pub(super) fn render(to: &Connection) -> String {
-    TEMPLATE.replacen(&format!("{COMMAND}[]"), &format!("{COMMAND}{}", json!(to.hook_words(Harness::Pi, true))), 1)
+    TEMPLATE.replacen(&format!("{COMMAND}[]"), &format!("{COMMAND}{}", json!(to.hook_words(Harness::Pi))), 1)
 }
 
 pub(super) fn connection(text: &str) -> Option<Connection> {

@@ -8,12 +8,13 @@ mod extension;
 pub(crate) mod file;
 mod json;
 mod obstacles;
+mod portable;
 mod toml;
 
 use std::path::{Path, PathBuf};
 
 pub use connection::Connection;
-pub use doctor::check_connections;
+pub use doctor::{check_connections, check_policy};
 pub(crate) use entries::named_server;
 pub use file::FileChange;
 use soulfs_door::{Error, ErrorCode, Result};
@@ -37,9 +38,10 @@ pub struct Plan {
 impl Plan {
     /// Adds our entries, or brings them up to date.
     pub fn connect(harness: Harness, to: &Connection) -> Result<Self> {
+        let to = to.portable(&user_home()?);
         to.validate(harness)?;
-        let mut plan = Self::new(harness, Some(to))?;
-        let obstacles = obstacles::find(harness, &plan)?;
+        let mut plan = Self::new(harness, Some(&to))?;
+        let obstacles = obstacles::find(harness, &plan)?.problems;
         plan.warnings = obstacles.iter().map(|it| format!("{}; {}", it.message(), it.hint())).collect();
         Ok(plan)
     }

@@ -2,6 +2,7 @@
 
 mod agent;
 mod model;
+mod settings;
 
 use std::fs;
 
