@@ -135,11 +135,14 @@ fn every_command_and_tool_has_a_row() {
 #[test]
 fn no_row_gives_away_a_name_or_a_text() {
     let mut wrong = Vec::new();
-    for scope in ["", ", harnesses = ['claude-code']"] {
+    // A question about a change shows what would change, so it is another way out.
+    let asks = "[write]\nask = ['soul://**']";
+    for (scope, more) in [("", ""), (", harnesses = ['claude-code']", ""), ("", asks)] {
+        let is_first = scope.is_empty() && more.is_empty();
         let diarist = Diarist::new();
         let mut client = diarist.client("claude-code");
         // A folder store refuses whatever needs history, or changes several notes at once.
-        for (_, row) in rows().filter(|(kind, _)| *kind == "shows" && scope.is_empty()) {
+        for (_, row) in rows().filter(|(kind, _)| *kind == "shows" && is_first) {
             let answer = diarist.answer(&mut client, row, false);
             let is_beyond_the_store = !is_versioned() && answer.contains("unsupported_capability");
             if !gives_away(row, &answer) && !is_beyond_the_store {
@@ -148,10 +151,11 @@ fn no_row_gives_away_a_name_or_a_text() {
         }
         let _ = std::fs::remove_dir_all(diarist.user.path("project/out"));
         diarist.deny(scope);
+        diarist.user.policy(&format!("{}\n{more}", diarist.user.read("home/policy.toml")));
         for (_, row) in rows() {
             let answer = diarist.answer(&mut client, row, true);
             if gives_away(row, &answer) {
-                wrong.push(format!("LEAK{scope}: {row}\n    {answer:.600}"));
+                wrong.push(format!("LEAK{scope} {more:?}: {row}\n    {answer:.600}"));
             }
         }
     }

@@ -151,8 +151,8 @@ impl Resolver {
     /// The fence's denial, naming only the store's folder: a glob there may have been expanded to a denied note's file.
     fn in_store_folder(&self, real: &str, access: Access, source: Source<'_>) -> Option<Finding> {
         let fence = &self.built_in.fence;
-        let is_fenced = |folder: &String| fence.matches(&Text::new(folder));
-        let store = Path::new(real).ancestors().map(text).take_while(is_fenced).last()?;
+        let is_fenced = |folder: &&Path| fence.matches(&Text::new(&folder.to_string_lossy()));
+        let store = text(Path::new(real).ancestors().take_while(is_fenced).last()?);
         let surface = if access.is_change() { Surface::Write } else { Surface::Read };
         let has_denied_notes = !self.denials(source).0.is_empty();
         has_denied_notes.then(|| Finding::by(fence, Subject::new(surface, &[store])))

@@ -73,7 +73,7 @@ fn doctor_agrees_with_gemini_cli() {
     let user = "user/.gemini/settings.json";
     let cases = [
         (user, json!({ "mcp": { "allowed": ["docs"] } }), NO_TOOLS),
-        (user, json!({ "mcp": { "allowed": [] } }), NO_TOOLS),
+        (user, json!({ "mcp": { "allowed": [] } }), BOTH),
         (user, json!({ "mcp": { "allowed": ["docs", "soulfs"] } }), BOTH),
         ("user/.gemini/mcp-server-enablement.json", json!({ "soulfs": { "enabled": false } }), NO_TOOLS),
     ];

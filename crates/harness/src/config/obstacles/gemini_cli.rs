@@ -25,7 +25,8 @@ pub(super) fn check(survey: &mut Survey<'_>) {
         if lists_ours("mcp.excluded") {
             survey.report_setting(settings, "mcp.excluded", TOOLS, REMOVE);
         }
-        if settings.get("mcp.allowed").is_array() && !lists_ours("mcp.allowed") {
+        // An empty list allows every server.
+        if settings.texts("mcp.allowed").next().is_some() && !lists_ours("mcp.allowed") {
             survey.report_setting(settings, "mcp.allowed", TOOLS, "add \"soulfs\" to it");
         }
     }
