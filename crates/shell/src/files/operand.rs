@@ -39,6 +39,10 @@ impl Shell {
         let Ok(text) = operand.to_str() else {
             return Err(self.disk.refuse(format!("the name {:.80?}, which is not UTF-8", operand.as_bstr())));
         };
+        // A host takes a backslash for a slash, so it would reach another file than bash does.
+        if text.contains('\\') {
+            return Err(self.disk.refuse(format!("the name {text:.80?}, which has a backslash")));
+        }
         if text.len() > MAX_PATH_BYTES || text.split('/').any(|name| name.len() > MAX_NAME_BYTES) {
             return Err(FileError::NameTooLong);
         }

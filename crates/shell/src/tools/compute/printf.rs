@@ -34,13 +34,17 @@ struct Printer<'a> {
     arguments: &'a [BString],
     is_bash: bool,
     output: Vec<u8>,
+    /// Whether the output is printed, and not put in a variable.
+    is_for_printing: bool,
     /// Whether `\c` has ended the output.
     is_cut: bool,
     status: u8,
 }
 
 fn printf(shell: &mut Shell, args: &Args, is_bash: bool) -> Result<u8> {
-    let mut printer = Printer { shell, arguments: &[], is_bash, output: Vec::new(), is_cut: false, status: 0 };
+    let is_for_printing = args.options.is_empty();
+    let mut printer =
+        Printer { shell, arguments: &[], is_bash, output: Vec::new(), is_for_printing, is_cut: false, status: 0 };
     let Some((format, arguments)) = args.operands.split_first() else {
         printer.only_in_bash("no format")?;
         return Err(failed(2, "usage: printf [-v var] format [arguments]"));
@@ -56,7 +60,7 @@ fn printf(shell: &mut Shell, args: &Args, is_bash: bool) -> Result<u8> {
             break;
         }
     }
-    if args.options.is_empty() {
+    if is_for_printing {
         printer.shell.print(printer.output);
     } else {
         printer.only_in_bash("`-v`")?;
@@ -78,6 +82,16 @@ fn printf(shell: &mut Shell, args: &Args, is_bash: bool) -> Result<u8> {
 impl<'a> Printer<'a> {
     fn only_in_bash(&self, what: &str) -> Result<()> {
         if self.is_bash { Ok(()) } else { Err(unsupported(format!("{what} in a `printf` that is not bash's own"))) }
+    }
+
+    /// Prints what bash would have printed by now, so that a complaint comes in its place among the output.
+    fn print_whole_lines(&mut self) {
+        if self.is_for_printing
+            && let Some(last_newline) = self.output.rfind_byte(b'\n')
+        {
+            let lines: Vec<u8> = self.output.drain(..=last_newline).collect();
+            self.shell.print(lines);
+        }
     }
 
     fn print_once(&mut self, mut rest: &[u8]) -> Result<()> {
@@ -239,6 +253,7 @@ impl<'a> Printer<'a> {
             [b'0', b'x', ..] => "hex ",
             _ => "",
         };
+        self.print_whole_lines();
         self.shell.complain(format!("{}: invalid {kind}number", argument.as_bstr()));
         self.status = 1;
         Ok(())

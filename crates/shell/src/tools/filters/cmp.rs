@@ -38,7 +38,8 @@ fn cmp(shell: &mut Shell, args: &Args) -> Result<u8> {
     for name in names {
         let is_file = shell.stat(if name == b"-" { b"/dev/stdin" } else { name }).is_ok_and(|it| it.kind == Kind::File);
         let mut text = match shell.read_input(name) {
-            Ok(_) | Err(FileError::IsAFolder) if names[0] == names[1] => return Ok(0),
+            Ok(_) if names[0] == names[1] => return Ok(0),
+            Err(FileError::IsAFolder) if shell.is_same_file(names[0], names[1]) => return Ok(0),
             Ok(text) => text,
             Err(error) if is_silent && error != FileError::IsAFolder => return Ok(TROUBLE),
             Err(error) => return Err(failed(TROUBLE, format!("{}: {error}", name.as_bstr()))),

@@ -145,6 +145,8 @@ pub(super) fn unescape(mut text: &[u8], escaped: &mut Vec<u8>) -> Result<Vec<u8>
             (b'\\', [b'u' | b'x' | b'\r' | 0x80.., ..]) => {
                 return Err(refuse(format!("the escape `\\{:.5}`", text.to_str_lossy())));
             }
+            // Versions of gawk differ in whether they keep it.
+            (b'\\', []) => return Err(refuse("a value that ends in a backslash")),
             (b'\\', [letter, ..]) => escaped.push(*letter),
             _ => bytes.push(byte),
         }

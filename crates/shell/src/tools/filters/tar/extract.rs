@@ -63,7 +63,7 @@ impl<'a> Extractor<'a> {
             _ => return Err(refuse("which is a link")),
         };
         // With `./` in front, a member's name cannot pass for a URL.
-        let path = base.join(shell, &child(b".", name));
+        let path = base.join(shell, &child(b".", name.strip_suffix(b"/.").unwrap_or(name)));
         while self.open_folders.last().is_some_and(|folder| !path.starts_with(&child(&folder.path, b""))) {
             self.leave_folder(shell);
         }
