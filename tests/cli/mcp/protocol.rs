@@ -79,7 +79,8 @@ fn the_catalog_is_small_and_every_client_takes_it() {
     for tool in vault {
         assert_plain_name(tool["name"].as_str().unwrap());
         assert!(tool["annotations"]["readOnlyHint"].is_boolean());
-        for schema in [&tool["inputSchema"], &tool["outputSchema"]] {
+        assert_eq!(tool.get("outputSchema").is_none(), tool["name"] == "read_media_file");
+        for schema in [&tool["inputSchema"]].into_iter().chain(tool.get("outputSchema")) {
             assert_eq!(schema["type"], "object");
             assert_plain_schema(schema);
         }

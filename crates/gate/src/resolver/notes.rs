@@ -224,3 +224,69 @@ fn because(why: &str, rule: &Rule, subject: Subject) -> Finding {
     finding.why = Some(format!("{why}{more}"));
     finding
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use soulfs_vfs::{Error, ErrorCode};
+
+    use super::*;
+    use crate::{Decision, Query, Surroundings};
+
+    /// The notes of a store, which is out of reach if there are none.
+    #[derive(Debug)]
+    struct Listed(Option<&'static [&'static str]>);
+
+    impl NoteNames for Listed {
+        fn in_vault_of(&self, _: &str) -> Result<Vec<String>> {
+            let ids = self.0.ok_or_else(|| Error::new(ErrorCode::BackendUnavailable, "no answer", "try again"))?;
+            Ok(ids.iter().map(|id| (*id).to_owned()).collect())
+        }
+
+        fn trail(&self, id: &str) -> Result<Vec<String>> {
+            self.in_vault_of(id).map(|_| vec![id.to_owned()])
+        }
+    }
+
+    fn check(policy: &str, store: Listed, line: &str) -> Decision {
+        let home = tempfile::tempdir().unwrap();
+        fs::write(home.path().join("policy.toml"), policy).unwrap();
+        let around = Surroundings { home: home.path().into(), note_names: Some(Arc::new(store)), ..Default::default() };
+        let call = Query::Shell(line.to_owned()).into_call(None, None);
+        Gate::open(&around, Path::new("/")).unwrap().check(&call).unwrap()
+    }
+
+    #[test]
+    fn a_listing_asks_if_it_would_reach_a_denied_note_and_does_not_name_it() {
+        let notes = &["soul://ada/core/a.md", "soul://ada/d/x-walrus.md", "soul://guest-souls/kit/x-walrus.md"];
+        for (verdict, line) in [
+            (Verdict::Ask, "soulfs ls soul://ada/d/x"),
+            (Verdict::Ask, "soulfs ls 'soul://ada/*/'"),
+            (Verdict::Ask, "soulfs ls soul://guest-souls/kit"),
+            (Verdict::Ask, "soulfs grep a soul://ada/$(./which)"),
+            (Verdict::Ask, "soulfs grep a soul://$(./which)"),
+            (Verdict::Ask, "soulfs search a"),
+            (Verdict::Pass, "soulfs ls soul://ada/co"),
+            (Verdict::Pass, "soulfs ls 'soul://ada/core/*.md'"),
+            (Verdict::Pass, "soulfs grep a soul://ada/d/x"),
+        ] {
+            let decision = check("[read]\ndeny = ['**/x-*']", Listed(Some(notes)), line);
+            assert!(decision.verdict == verdict && !decision.reason.contains("walrus"), "{line}: {decision:?}");
+        }
+    }
+
+    #[test]
+    fn a_store_that_does_not_answer_asks_but_only_where_it_is_needed() {
+        let (of_notes, of_files) = ("[read]\ndeny = ['soul://ada/journal/**']", "[read]\ndeny = ['/etc/**']");
+        for (verdict, policy, line) in [
+            (Verdict::Ask, of_notes, "soulfs grep a soul://ada"),
+            (Verdict::Ask, of_notes, "soulfs history soul://ada/a.md"),
+            (Verdict::Pass, of_notes, "soulfs read soul://ada/a.md"),
+            (Verdict::Pass, of_notes, "soulfs append soul://ada/a.md"),
+            (Verdict::Pass, of_files, "soulfs grep a soul://ada"),
+        ] {
+            assert_eq!(check(policy, Listed(None), line).verdict, verdict, "{line}");
+        }
+    }
+}
