@@ -10,7 +10,7 @@ use crate::support::{Ran, Scratch};
 
 /// From the ground up, by folder name; `soulfs` is the binary.
 const FLOORS: [&[&str]; 6] = [
-    &["vfs", "rules"],
+    &["vfs", "rules", "shell"],
     &["vault", "host", "script"],
     &["stores", "bundle", "search", "gate"],
     &["door"],

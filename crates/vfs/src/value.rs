@@ -89,6 +89,9 @@ pub struct Stat {
     /// What only a real disk knows of it.
     #[doc(hidden)]
     pub on_disk: Option<OnDisk>,
+    /// When a staged view wrote it. It has no `modified` time then, since its backend will give it another.
+    #[doc(hidden)]
+    pub staged_at: Option<SystemTime>,
 }
 
 /// The facts of an entry that lies on a real disk, which `ls -l`, `du` and `tar` show.
@@ -111,7 +114,7 @@ pub struct OnDisk {
 impl Stat {
     /// With no mode and no times.
     pub fn new(kind: FileType, size: u64) -> Self {
-        Self { kind, size, mode: None, modified: None, created: None, accessed: None, on_disk: None }
+        Self { kind, size, mode: None, modified: None, created: None, accessed: None, on_disk: None, staged_at: None }
     }
 }
 

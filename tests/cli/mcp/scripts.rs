@@ -26,7 +26,10 @@ fn a_script_is_previewed_and_then_applied() {
         assert_eq!(place.text("n.md"), "old\n");
 
         let reply = client.ok("bash", bash("sed -i s/old/new/ n.md; cat n.md; echo oh >&2; exit 3"));
-        assert!(reply.starts_with("new\n[stderr]\noh\n[Exit status 3.]\n[Changes applied: 1"), "{reply}");
+        assert!(reply.starts_with("new\n[stderr]\noh\n[Exit status 3.]\n"), "{reply}");
+        assert!(reply.contains("none of its changes was applied") && place.text("n.md") == "old\n", "{reply}");
+        let reply = client.ok("bash", bash("sed -i s/old/new/ n.md; cat n.md"));
+        assert!(reply.starts_with("new\n[Changes applied: 1"), "{reply}");
         // Its own script's change is not someone else's.
         client.write("n.md", "mine");
         place.set("n.md", "theirs");

@@ -30,14 +30,16 @@ fn no_unmounted_file_is_reached() {
 fn no_process_no_network_and_no_environment_is_reached() {
     let (scratch, server) = (Scratch::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let port = server.local_addr().unwrap().port();
-    let source = format!(
-        "env; echo $PRIVATE; /bin/sh -c 'echo ran'; /bin/echo ran; curl http://127.0.0.1:{port}/
-         wget http://127.0.0.1:{port}/; jq -n env; awk 'BEGIN {{ print ENVIRON[\"PRIVATE\"] }}'"
-    );
-    let mut command = scratch.command(&["sh", "-c", &source]);
-    command.env("PRIVATE", "hidden words").env("PATH", "/usr/bin:/bin");
-    let ran = Ran::of(command, b"");
-    assert!(ran.text().contains("PWD") && !ran.text().contains("hidden words"), "{ran:?}");
+    let run = |source: &str| {
+        let mut command = scratch.command(&["sh", "-c", source]);
+        command.env("PRIVATE", "hidden words").env("PATH", "/usr/bin:/bin");
+        Ran::of(command, b"")
+    };
+    let shown = run("env; echo $PRIVATE; jq -n env; awk 'BEGIN { print ENVIRON[\"PRIVATE\"] }'").ok();
+    assert!(shown.contains("PWD") && !shown.contains("hidden words"), "{shown}");
+    for source in ["curl http://127.0.0.1:PORT/", "echo > /dev/tcp/127.0.0.1/PORT", "awk 'BEGIN { system(\"id\") }'"] {
+        run(&source.replace("PORT", &port.to_string())).fails("unsupported");
+    }
     server.set_nonblocking(true).unwrap();
     assert!(server.accept().is_err());
     scratch.put("work/tool", std::fs::read("/bin/echo").unwrap());
@@ -97,8 +99,7 @@ fn what_keeps_growing_is_stopped() {
         "jq -n '\"x\" | until(false; . + .)'",
         "awk 'BEGIN { s = \"x\"; while (1) s = s s }'",
         "echo {1..999}{1..999}{1..999} > f",
-        "echo {1..10001} > f",
-        "n=10001; eval \"echo {1..$n}\" > f",
+        "n=100001; eval \"echo {1..$n}\" > f",
         "seq 999999999 > f",
         "echo x | sed ':a;s/x/xx/g;ba' > f",
     ];

@@ -16,7 +16,7 @@ fn approve(scratch: &Scratch, ran: &Ran) -> String {
 fn one_question_covers_every_change_and_its_answer_applies_them_once() {
     let scratch = Scratch::with_ada();
     scratch.put("home/policy.toml", "[write]\nask = ['**/sql/**', 'soul://*/n.md', '/tmp/t']");
-    let source = "echo x >> free; echo x >> sql/a; echo x >> soul://ada/n.md; echo > /tmp/t";
+    let source = "echo x >> free; mkdir -p sql; echo x >> sql/a; echo x >> soul://ada/n.md; echo > /tmp/t";
     let run = |more: &str| scratch.sh(source, &format!("work --soul ada {more}"));
     let words = approve(&scratch, &run(""));
     assert!(words.contains("sql/a") && words.contains("soul://ada/n.md") && !words.contains("/tmp/t "), "{words}");
@@ -61,7 +61,7 @@ fn a_link_is_judged_by_its_own_name_too() {
     for source in [
         "echo x > a.lock",
         "echo x >> far",
-        "sed -i s/old/x/ a.lock",
+        "truncate -s 0 a.lock",
         "echo x > /tmp/x; cp /tmp/x a.lock",
         "echo x > kept/new",
         "echo x | tee kept/a.md",

@@ -106,24 +106,22 @@ fn a_move_that_must_not_replace_leaves_both_files() {
         ("mv -n -f a b", "b:1\nc:3\nd/a:4\n"),
     ] {
         let scratch = Scratch::new();
-        scratch.sh("echo 1 > a; echo 2 > b; echo 3 > c; echo 4 > d/a", "work").ok();
+        scratch.sh("echo 1 > a; echo 2 > b; echo 3 > c; mkdir d; echo 4 > d/a", "work").ok();
         scratch.sh(source, "work").ok();
         assert_eq!(scratch.sh("grep -r . * | sort", "work").ok(), left, "{source}");
     }
 }
 
 #[test]
-fn an_option_that_the_shell_would_ignore_ends_the_run() {
+fn an_option_that_the_shell_lacks_ends_the_run_by_name() {
     let scratch = Scratch::new();
-    scratch.sh("echo 1 > a; echo 2 > b; echo 3 > d/a", "work").ok();
+    scratch.sh("echo 1 > a; echo 2 > b", "work").ok();
     for (source, named) in [
         ("mv -vb a b", "mv -b"),
-        ("cp -u a b 2>/dev/null; true", "cp -u"),
-        ("cp -r --target-directory=d a b", "cp --target-directory=d"),
-        ("echo a | xargs mv -t d", "mv -t"),
+        ("cp -l a c 2>/dev/null; true", "cp -l"),
+        ("echo a | xargs mv --backup=numbered -t .", "mv --backup"),
     ] {
-        assert!(scratch.sh(source, "work").fails("unsupported").contains(named), "{source}");
+        assert!(scratch.sh(&format!("rm b; {source}"), "work").fails("unsupported").contains(named), "{source}");
     }
-    scratch.sh("cp -pv -- a -u; cp --update=none a b", "work").ok();
-    assert_eq!(scratch.sh("cat a b d/a ./-u", "work").ok(), "1\n2\n3\n1\n");
+    assert_eq!(scratch.sh("cat *", "work").ok(), "1\n2\n");
 }

@@ -1,4 +1,4 @@
-//! The shell, across mounts.
+//! The shell across mounts, and where it differs from bash on purpose. `tests/shell` compares the rest with bash.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -34,10 +34,24 @@ fn a_script_reads_the_same_in_scratch_space_in_a_folder_and_in_a_vault() {
 }
 
 #[test]
-fn a_status_is_passed_on_and_what_was_done_is_applied() {
+fn a_script_that_fails_applies_nothing_and_says_so() {
+    let scratch = Scratch::with_ada();
+    scratch.put("work/a", "old\n");
+    let source = "echo new > a; chmod +x a; echo > soul://ada/n.md; mkdir d; echo oh >&2; exit 7";
+    let ran = scratch.sh(source, "work --soul ada");
+    let said = "oh\nwarning: the script ended with status 7, so none of its changes was applied\n";
+    assert_eq!((ran.status, &*ran.stderr), (Some(7), said));
+    assert_eq!(
+        scratch.sh("ls; cat a; test -x a || test -e /soul/ada/n.md || echo no", "work --soul ada").ok(),
+        "a\nold\nno\n"
+    );
+    assert_eq!(scratch.sh(source, "work --soul ada --dry-run").text(), "");
+    assert!(scratch.sh(source, "work --soul ada --json").text().contains(r#""changes":[]"#));
+}
+
+#[test]
+fn a_script_gets_its_input_and_may_have_been_saved_on_windows() {
     let scratch = Scratch::new();
-    let ran = scratch.sh("echo kept > a; echo oh >&2; exit 7", "work");
-    assert_eq!((ran.status, &*ran.stderr, scratch.work_file("a")), (Some(7), "oh\n", Some("kept\n".into())));
     assert_eq!(scratch.feed(&["sh", "-c", "cat; echo $v", "--stdin", "--arg", "v=1"], b"\xff\n").stdout, b"\xff\n1\n");
     assert_eq!(scratch.sh("\u{feff}#!/bin/bash\r\nif true; then\r\n echo a\r\nfi\r", "").ok(), "a\n");
 }
@@ -55,7 +69,7 @@ fn editing_in_place_keeps_the_mode_the_link_and_every_other_byte() {
     let file = scratch.put("work/run.sh", "\u{feff}old\r\nlast");
     fs::set_permissions(&file, Permissions::from_mode(0o751)).unwrap();
     symlink("run.sh", scratch.path("work/link")).unwrap();
-    assert_eq!(scratch.sh("sed -i s/old/new/ link && find . -type l", "work").ok(), "./link\n");
+    assert_eq!(scratch.sh("sed -i --follow-symlinks s/old/new/ link && find . -type l", "work").ok(), "./link\n");
     assert_eq!(scratch.work_file("run.sh").unwrap(), "\u{feff}new\r\nlast");
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o751);
     assert!(scratch.path("work/link").is_symlink());
@@ -68,18 +82,72 @@ fn bytes_that_are_not_utf8_are_never_mangled() {
     scratch.sh("cat latin > copy; cp latin twin; echo more >> twin", "work").ok();
     assert_eq!(fs::read(scratch.path("work/copy")).unwrap(), b"gr\xfc\xdfe old\n");
     for source in ["sed -i s/old/new/ latin", "awk 1 latin > t; mv t latin", "x=$(cat latin); echo \"$x\" > latin"] {
-        scratch.sh(source, "work");
-        assert!(fs::read(&file).unwrap().starts_with(b"gr\xfc\xdfe "), "{source}");
+        scratch.sh(source, "work").ok();
+        assert_eq!(fs::read(&file).unwrap(), b"gr\xfc\xdfe new\n", "{source}");
     }
-    scratch.sh("sort latin > sorted", "work").fails("not_text");
 }
 
 #[test]
-fn what_cannot_be_staged_is_said() {
+fn a_new_mode_or_time_is_a_change_like_any_other() {
+    let scratch = Scratch::with_ada();
+    let file = scratch.put("work/a", "");
+    let mode = || fs::metadata(&file).unwrap().permissions().mode() & 0o777;
+    let before = mode();
+    assert!(scratch.sh("chmod 700 a", "work --dry-run").ok().starts_with("New mode or time: "));
+    scratch.sh("chmod 700 a", "work:ro").fails("read_only");
+    scratch.put("home/policy.toml", "[write]\nask = ['**/a']");
+    scratch.sh("chmod 700 a", "work").fails("approval_needed");
+    scratch.sh("touch a", "work").fails("approval_needed");
+    assert_eq!(mode(), before);
+    scratch.put("home/policy.toml", "");
+    let retouched = &scratch.sh("chmod 700 a", "work --json").json()["retouched"];
+    assert_eq!((retouched[0].as_str(), mode()), (file.to_str(), 0o700));
+    // A note has neither.
+    assert_ne!(scratch.sh("chmod 600 Ada.md", "--soul ada").status, Some(0));
+    scratch.sh("cp -p a soul://ada/a.md; touch soul://ada/a.md", "work --soul ada").ok();
+}
+
+#[test]
+fn an_empty_operand_never_stands_for_a_mount() {
     let scratch = Scratch::new();
-    scratch.put("work/a", "");
-    for (source, words) in [("chmod +x a", "mode"), ("ln -s a b", "links"), ("touch a", "time")] {
-        assert!(scratch.sh(source, "work").stderr.contains(words), "{source}");
+    scratch.put("work/d/a", "kept");
+    for source in [r#"rm -rf "$UNSET""#, r#"rm -rf "$UNSET"/"#, r#"rm -rf "$UNSET"/*"#, "rm -rf .", r#"mv d "$UNSET""#]
+    {
+        scratch.sh(source, "work");
+        assert_eq!(scratch.work_file("d/a").as_deref(), Some("kept"), "{source}");
+    }
+}
+
+#[test]
+fn a_file_is_not_destroyed_while_what_was_made_of_it_lies_only_in_scratch_space() {
+    let scratch = Scratch::new();
+    scratch.put("work/d/a", "b\na\n");
+    for source in [
+        "tar czf /tmp/d.tgz d && rm -r d",
+        "gzip -c d/a > /tmp/a.gz; rm d/a",
+        "sort d/a > /tmp/sorted; : > d/a",
+        "x=$(cat d/a); echo \"$x!\" > /tmp/x; rm d/a",
+        "base64 d/a | rev > /tmp/x; mv /tmp/x /tmp/y; echo gone > d/a",
+    ] {
+        assert!(scratch.sh(source, "work").fails("unsupported").contains("scratch space"), "{source}");
+        assert_eq!(scratch.work_file("d/a").unwrap(), "b\na\n", "{source}");
+    }
+    for source in [
+        "sort d/a > /tmp/sorted; cp /tmp/sorted d/a",
+        "cp d/a /tmp/before; sed -i s/a/c/ d/a",
+        "tar cf /tmp/d.tar d; cp /tmp/d.tar .; rm -r d",
+        "wc -l d/a > /tmp/count; find d -type f > /tmp/list; rm d/a",
+    ] {
+        scratch.sh(source, "work --dry-run").ok();
+    }
+}
+
+#[test]
+fn a_write_beside_a_project_is_refused_also_below_tmp() {
+    let scratch = Scratch::new();
+    scratch.put("work/a", "kept");
+    for source in ["cp a ../a", "echo x > ../new", "mkdir ../d"] {
+        scratch.sh(source, "work").fails("denied");
     }
 }
 
@@ -93,58 +161,6 @@ fn what_a_search_only_passes_by_does_not_spoil_the_run() {
     let ran = scratch.sh(source, "work");
     assert_eq!((&*ran.stderr, scratch.work_file("a")), ("", Some("3".into())));
     scratch.sh("echo x > python", "work").fails("denied");
-}
-
-#[test]
-fn a_builtins_own_cap_ends_the_run_wherever_its_message_goes() {
-    let scratch = Scratch::new();
-    scratch.put("work/a", "line\n");
-    scratch.put("work/count.sh", "echo {1..20000}\n");
-    scratch.sh("echo : > /tmp/s; source /tmp/s; cat count.sh > copy.sh", "work").ok();
-    for source in [
-        "source count.sh > a",
-        ". ./count.sh > a",
-        "bash -e count.sh > a",
-        "sed -i ':a;s/$/x/;ta' a 2>/dev/null",
-        "exec 2>&-; echo a | xargs sed -i ':a;s/$/x/;ta'",
-        "{ yes | wc -l > a; } 2>/tmp/log",
-        "seq -s $(printf %9999s | tr ' ' x) 200 2>&1 | wc -c > a",
-        "find a -printf $(printf '%%9999p%.0s' {1..110}) &>a; true",
-    ] {
-        scratch.sh(source, "work").fails("limit_exceeded");
-        assert_eq!(scratch.work_file("a").unwrap(), "line\n");
-    }
-    let ran = scratch.sh("yes 2>/dev/null | wc -l", "");
-    assert!(ran.status == Some(0) && ran.stderr.starts_with("warning: limit_exceeded: yes: "), "{ran:?}");
-}
-
-#[test]
-fn a_builtin_with_a_cap_behaves_as_any_other() {
-    let scratch = Scratch::new();
-    for (source, said) in [
-        ("seq 2 | sed s/1/x/ | sed \"s/2/' \\$y/\" | awk 1", "x\n' $y\n"),
-        ("seq 2 | while read n; do find /tmp; done", "/tmp\n/tmp\n"),
-        ("trap 'echo trap' ERR; awk 'BEGIN { exit 3 }'; echo $?; false; true", "trap\n3\ntrap\n"),
-        ("(set -e; seq 1; sed p none; echo on) 2>&1 | cut -c1-4", "1\nsed:\n"),
-        ("x=1 awk 'BEGIN { print ENVIRON[\"x\"] }'; jq . <(seq 1)", "1\n1\n"),
-        ("eval() { echo e; }; command() { echo c; }; set() { echo s; }; trap() { echo t; }; seq 2", "1\n2\n"),
-    ] {
-        let ran = scratch.sh(source, "");
-        assert_eq!((&*ran.ok(), &*ran.stderr), (said, ""), "{source}");
-    }
-    scratch.sh("builtin() { :; }; seq 2", "").fails("script_error");
-}
-
-#[test]
-fn printf_writes_a_zero_byte_that_is_spelled_in_hex() {
-    let scratch = Scratch::new();
-    for (source, said) in [
-        (r"printf 'a\x00b\x001\x0z\x0a\x0'", "a\0b\u{0}1\0z\n\0"),
-        (r"printf -- '\\x00%s\\\x00' '\x00'", "\\x00\\x00\\\0"),
-        (r"printf -v x '\\x00'; echo $x", "\\x00\n"),
-    ] {
-        assert_eq!(scratch.sh(source, "").ok(), said, "{source}");
-    }
 }
 
 #[test]
@@ -163,59 +179,23 @@ fn a_forced_removal_that_cannot_be_made_fails_the_run() {
         let ran = scratch.sh(&format!("echo > new; {source}; true"), "work");
         assert!(ran.fails("unsupported").contains("link"), "{source}");
     }
-    scratch.sh("echo > new; rm -rf odd", "work").fails("invalid_path");
+    scratch.sh("echo > new; rm -rf odd", "work").fails("unsupported");
     assert!(scratch.path("work/d/link").is_symlink() && scratch.work_file("new").is_none());
-    assert!(scratch.sh("mv d/link b 2>/dev/null", "work").stderr.starts_with("warning: unsupported: "));
+    scratch.sh("mv d/link b 2>/dev/null", "work").fails("unsupported");
     let ran = scratch.sh("rmdir d 2>/dev/null; rm -rf none d/a/none d/a", "work");
     assert_eq!((&*ran.ok(), &*ran.stderr, scratch.work_file("d/a")), ("", "", None));
 }
 
 #[test]
 fn braces_expand_whole_or_end_the_run() {
-    let (scratch, pairs) = (Scratch::new(), |count: usize| "{a,b}".repeat(count));
-    for word in [
-        pairs(14),
-        pairs(101),
-        "{1..9000}{a,b,c,d,e,f,g,h,i,j,k,l,m}".into(),
-        "{1..999}' '{1..999}".into(),
-        format!("{{x}}{{c,{}}}", pairs(14)),
-        format!("{{1..9000}}{}", "x".repeat(2000)),
-    ] {
-        scratch.sh(&format!("echo {word} > f"), "work").fails("limit_exceeded");
-    }
-    for source in [
-        "for w in @; do :; done",
-        "x=(@)",
-        "declare -a x=(@)",
-        "x=\"$(echo @)\"",
-        "f() { if :; then echo `echo @`; fi; }; f",
-        "eval 'echo @'",
-        "sh -c 'echo @'",
-        "echo 'echo @' > /tmp/s; . /tmp/s",
-    ] {
-        scratch.sh(&format!("{}; echo > f", source.replace('@', &pairs(14))), "work").fails("limit_exceeded");
+    let scratch = Scratch::new();
+    assert_eq!(scratch.sh("echo {1..1000}{1..100} | wc -w", "").ok(), "100000\n");
+    for source in
+        ["echo {0..100000}", "echo {1..999}{1..999}", "eval 'x=({0..100000})'", "sh -c 'bash -c \"echo {0..100000}\"'"]
+    {
+        scratch.sh(&format!("{source} 2>/dev/null; echo > f"), "work").fails("limit_exceeded");
     }
     assert_eq!(scratch.work_file("f"), None);
-    for (source, said) in [
-        (format!("echo {} | wc -w", pairs(13)), "8192\n"),
-        ("echo {1..5000}{a,b,c} | wc -w".into(), "15000\n"),
-        (format!("x={0}; echo '{0}' \"{0}\" $x | wc -w; wc -w <<E\n{0}\nE", pairs(20)), "3\n1\n"),
-    ] {
-        let ran = scratch.sh(&source, "");
-        assert_eq!((&*ran.ok(), &*ran.stderr), (said, ""), "{source}");
-    }
-}
-
-#[test]
-fn printf_past_its_width_ends_the_run_wherever_its_message_goes() {
-    let scratch = Scratch::new();
-    scratch.put("work/a", "kept");
-    for args in ["%10001s x", "%-.10001f 1", "'%s%*s' a 1 b c -10001 d", "-v x -- '%%%020000d' 1", "%f 1e10001"] {
-        scratch.sh(&format!("printf {args} 2>/dev/null > a; true"), "work").fails("limit_exceeded");
-    }
-    assert_eq!(scratch.work_file("a").unwrap(), "kept");
-    let ran = scratch.sh("printf '%10000s%%20000s%*d%s' x 5 20000 %20000s | wc -c", "");
-    assert_eq!((&*ran.ok(), &*ran.stderr), ("10019\n", ""));
 }
 
 #[test]

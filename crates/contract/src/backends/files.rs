@@ -139,7 +139,13 @@ pub(super) fn links_and_modes_work_or_are_refused(fs: &Subject) {
     let (linked, changed) = (fs.symlink("a.md", "/m/link.md"), fs.chmod("/m/a.md", 0o640));
     if !fs.is_native() {
         fails(linked, Unsupported);
-        fails(changed, Unsupported);
+        // A view can stage a mode, but no link.
+        if fs.backend.is_native {
+            changed.unwrap();
+            assert_eq!(fs.stat("/m/a.md").unwrap().mode, Some(0o640));
+        } else {
+            fails(changed, Unsupported);
+        }
         assert!(fs.read_link("/m/a.md").is_err());
         return;
     }

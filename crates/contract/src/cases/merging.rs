@@ -81,12 +81,12 @@ pub(crate) fn random_undos_agree_with_a_model_of_each_line(store: Store) {
 fn random_merges_agree_with_a_model_of_each_line() {
     use soulfs_vault::diff::merge;
 
-    const SEEDS: u64 = 1500;
+    let seeds: u64 = std::env::var("MERGE_SEEDS").map_or(1500, |count| count.parse().unwrap());
     // Many edits at once among repeated lines can leave a text that fewer edits explain, which nothing could see through.
     for (repeats, edits) in [(0, 1), (0, 4), (60, 1), (100, 1)] {
         for moves in [false, true] {
             let (kind, mut merged) = (Kind { repeats, edits, moves }, 0);
-            for seed in 0..SEEDS {
+            for seed in 0..seeds {
                 let mut writers = Writers::new(seed, repeats);
                 let base = writers.note();
                 let (mut mover, mut other) = (base.clone(), base.clone());
@@ -104,7 +104,7 @@ fn random_merges_agree_with_a_model_of_each_line() {
                 let outcome = outcome.map(|bytes| String::from_utf8(bytes).unwrap());
                 merged += u64::from(judge(&writers, kind, seed, [&base, &mover, &other], outcome));
             }
-            assert!(merged > SEEDS / 3, "only {merged} of {SEEDS} merged for {kind:?}");
+            assert!(merged > seeds / 3, "only {merged} of {seeds} merged for {kind:?}");
         }
     }
 }

@@ -149,7 +149,7 @@ fn describe(stat: &Stat, umask: u32) -> soulfs_shell::Stat {
         size: stat.size,
         mode: stat.mode.unwrap_or(mode_of_new & !umask),
         // An earlier time cannot be sent.
-        modified: stat.modified.filter(|time| *time >= SystemTime::UNIX_EPOCH),
+        modified: stat.modified.or(stat.staged_at).filter(|time| *time >= SystemTime::UNIX_EPOCH),
         on_disk,
     }
 }

@@ -223,8 +223,9 @@ impl Merger<'_> {
         }
 
         // A line added beside moved ones may belong with them, or with those that stayed.
-        let adds_lines = |hunk: &Hunk| hunk.side.len() > hunk.base.len().min(1);
-        if (ours.has_move && adds_lines(theirs)) || (theirs.has_move && adds_lines(ours)) {
+        let adds_beside_our_move = ours.has_move && self.may_add_lines(Side::Incoming, theirs);
+        let adds_beside_their_move = theirs.has_move && self.may_add_lines(Side::Current, ours);
+        if adds_beside_our_move || adds_beside_their_move {
             return Err(Cause::Moved);
         }
         // The same new words in the same place are one addition. One more of a line that repeats anyway may be two.
@@ -235,6 +236,16 @@ impl Merger<'_> {
         let ours_may_be_there = ours.base.is_empty() && is_among(our_lines, their_lines);
         let theirs_may_be_there = theirs.base.is_empty() && is_among(their_lines, our_lines);
         if ours_may_be_there || theirs_may_be_there { Err(Cause::Unclear) } else { Ok(false) }
+    }
+
+    /// Whether `hunk` may do more than remove lines, or edit one.
+    fn may_add_lines(&self, side: Side, hunk: &Hunk) -> bool {
+        let words = |line: &Line| Words::of(self.versions.words(line.text));
+        match (&self.versions.base[hunk.base.clone()], self.added(side, hunk)) {
+            (_, []) => false,
+            ([old], [new]) => words(old).likeness(&words(new)) == 0,
+            _ => true,
+        }
     }
 
     /// Checks that lines which both sides removed were the same ones for both, and live on in neither.

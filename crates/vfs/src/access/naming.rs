@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::pipeline::Hop;
 use super::{Op, Target};
 use crate::backend::Resolved;
 use crate::mounts::Mount;
@@ -25,8 +26,7 @@ impl Op<'_> {
                 Resolved::Host(host) => mounts.locate(&host).ok_or_else(|| mounts.outside("its link leads"))??,
             };
             let mut next = target.at(real, mounts);
-            next.via.push(target.real.clone());
-            next.via.extend(target.identity.clone());
+            next.via.push(Hop { path: target.real.clone(), identity: target.identity.clone() });
             target = Arc::new(next);
         }
         Err(Error::new(ErrorCode::InvalidPath, "its links go in a circle", "remove one of the links"))

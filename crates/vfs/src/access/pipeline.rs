@@ -33,9 +33,16 @@ pub(crate) struct Target {
     /// What all its spellings have in common, even if it does not exist. `None` where it has only one.
     pub(crate) identity: Option<VfsPath>,
     /// The spellings that it had on the way from one to the other.
-    pub(crate) via: Vec<VfsPath>,
+    pub(crate) via: Vec<Hop>,
     /// The mount, and the path as its backend sees it.
     pub(crate) place: Option<(usize, VfsPath)>,
+}
+
+/// A path as it stood before one of its links was followed.
+#[derive(Clone)]
+pub(crate) struct Hop {
+    pub(super) path: VfsPath,
+    pub(super) identity: Option<VfsPath>,
 }
 
 impl Target {
@@ -86,9 +93,19 @@ impl Access {
         Ok(Op { access: self, state, _open_forks: forks })
     }
 
-    /// Asks the policy about both spellings. A denial of either outweighs a question about the other.
+    /// Asks the policy about the path as given, as it really is, and at each link between the two. A denial of one
+    /// outweighs a question about another.
     pub(super) fn judge(&self, target: &Target, operation: Operation) -> Result<()> {
-        self.judge_spellings(target.given.as_str(), target.real.as_str(), operation)
+        let given = target.given.as_str();
+        let mut verdict = self.judge_spellings(given, target.real.as_str(), operation);
+        // The first hop is the path as given.
+        for hop in target.via.iter().skip(1) {
+            if verdict.as_ref().is_err_and(|error| error.code() == ErrorCode::Denied) {
+                break;
+            }
+            verdict = self.judge_spellings(given, hop.path.as_str(), operation).and(verdict);
+        }
+        verdict
     }
 
     pub(crate) fn judge_spellings(&self, given: &str, real: &str, operation: Operation) -> Result<()> {
@@ -165,7 +182,8 @@ impl<'a> Op<'a> {
         let mut claims = Vec::new();
         for (target, region, writes) in wanted {
             // Whoever changes a link on the way changes what the path means.
-            let links = target.via.iter().map(|link| (link, &Region::Path, false));
+            let links = target.via.iter().flat_map(|hop| std::iter::once(&hop.path).chain(&hop.identity));
+            let links = links.map(|link| (link, &Region::Path, false));
             // Two spellings of a name that does not exist yet meet only under their identity.
             let folded = target.identity.as_ref().map(|identity| (identity, region.in_lower_case()));
             let folded = folded.iter().map(|(identity, region)| (*identity, region, *writes));

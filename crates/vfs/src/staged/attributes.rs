@@ -25,14 +25,6 @@ enum Modified {
     Carried(SystemTime),
 }
 
-impl Modified {
-    fn time(self) -> SystemTime {
-        match self {
-            Self::Written(time) | Self::Chosen(time) | Self::Carried(time) => time,
-        }
-    }
-}
-
 impl Ledger {
     pub(crate) fn note_mode(&mut self, path: &VfsPath, mode: u32) {
         let mode = mode & 0o7777;
@@ -77,8 +69,11 @@ impl Ledger {
         let own = self.attributes.get(path).copied().unwrap_or_default();
         let brought_along = self.entries.get(path).and_then(|entry| entry.mode);
         let mode = own.mode.or(brought_along).or(stat.mode);
-        let modified = own.modified.map(Modified::time).or(stat.modified);
-        Stat { mode, modified, ..stat }
+        match own.modified {
+            Some(Modified::Written(time)) => Stat { mode, modified: None, staged_at: Some(time), ..stat },
+            Some(Modified::Chosen(time) | Modified::Carried(time)) => Stat { mode, modified: Some(time), ..stat },
+            None => Stat { mode, ..stat },
+        }
     }
 
     fn attributes_of(&mut self, path: &VfsPath) -> &mut Attributes {
