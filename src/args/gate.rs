@@ -52,7 +52,7 @@ pub(crate) enum GateCommand {
         #[arg(long, value_name = "DIR")]
         cwd: Option<PathBuf>,
     },
-    /// List the calls that wait for approval
+    /// List the calls that wait for approval, and what each would do
     #[command(after_help = example!("soulfs approvals"))]
     Approvals,
     /// Let a waiting call through when the agent makes it again
@@ -60,17 +60,26 @@ pub(crate) enum GateCommand {
     Approve {
         /// The id, as `soulfs approvals` prints it
         id: String,
-        /// Also approve calls like it, for the rest of that conversation
+        /// Also approve the patterns that `soulfs approvals` shows, for the rest of that conversation
         #[arg(long)]
         conversation: bool,
-        /// The same, for this pattern in place of those that `soulfs approvals` shows; may be repeated
+        /// The same, for this pattern in place of those; may be repeated. In a command, `*` stands for no option
         #[arg(long = "pattern", value_name = "KIND:PATTERN")]
         patterns: Vec<String>,
     },
-    /// Refuse a waiting call
+    /// Refuse a waiting call, for the rest of its conversation
     #[command(after_help = example!("soulfs reject 3f9a1c27"))]
     Reject {
         /// The id, as `soulfs approvals` prints it
+        id: String,
+    },
+    /// List the approvals and rejections that still hold
+    #[command(after_help = example!("soulfs grants"))]
+    Grants,
+    /// Take back an approval or a rejection, so that its call asks again
+    #[command(after_help = example!("soulfs revoke 3f9a1c27"))]
+    Revoke {
+        /// The id, as `soulfs grants` prints it
         id: String,
     },
     /// Let a project's .soulfs.toml allow things, until the file changes

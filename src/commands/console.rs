@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use serde_json::json;
-use soulfs_door::{Result, working_folder};
+use soulfs_door::{Diagnosis, Result, working_folder};
 use soulfs_server::{ConsoleOptions, LocalConsole, Passes, ServeOptions, serve};
 
 use crate::args::serve::ConsoleArgs;
@@ -20,7 +20,7 @@ pub(super) fn run(context: &Context, args: &ConsoleArgs) -> Result<()> {
         certificate_and_key: None,
         allow_plain_http: false,
         log: |_| {},
-        console: ConsoleOptions { gate: context.gate_options(None)?, hosts: Vec::new(), local: Some(local) },
+        console: ConsoleOptions { local: Some(local), ..options(context)? },
     };
     serve(context.door()?, &options, |url| {
         let link = passes.link(url)?;
@@ -31,6 +31,15 @@ pub(super) fn run(context: &Context, args: &ConsoleArgs) -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// What `console` and `serve` both give the page.
+pub(super) fn options(context: &Context) -> Result<ConsoleOptions> {
+    let agents = || {
+        let connected = soulfs_harness::check_connections(&mut Diagnosis::default());
+        connected.into_iter().map(|(harness, soul)| (harness.name().to_owned(), soul)).collect()
+    };
+    Ok(ConsoleOptions { gate: context.gate_options(None)?, agents: Some(agents), ..ConsoleOptions::default() })
 }
 
 fn open_browser(link: String) {

@@ -56,6 +56,7 @@ pub(super) fn namespace(context: &Context, args: MountArgs) -> Result<Namespace>
 pub(super) fn mcp(context: &Context, args: McpArgs) -> Result<()> {
     let namespace = namespace(context, args.mounts)?;
     let options = ServerOptions {
+        home: soulfs_door::absolute(&context.home_or_none())?,
         ignore_roots: args.no_roots,
         is_hooked: args.hooked,
         max_reply_bytes: args.max_reply_bytes,

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::json;
 use soulfs_door::gate::{
-    Approvals, Log, LogEntry, PolicyFile, Project, Question, Scope, Settings, mode_name, mode_named,
+    Approvals, Log, LogEntry, PolicyFile, Project, Question, Scope, Settings, Standing, mode_name, mode_named,
 };
-use soulfs_door::{Error, ErrorCode, Result, absolute, working_folder};
+use soulfs_door::{Error, ErrorCode, Result, absolute, open_gate, working_folder};
 
 use crate::args::gate::GateCommand;
 use crate::context::Context;
@@ -25,6 +25,8 @@ pub(super) fn run(context: &Context, command: GateCommand) -> Result<()> {
             answer(context, &home()?, &id, Some(&scope))
         }
         GateCommand::Reject { id } => answer(context, &home()?, &id, None),
+        GateCommand::Grants => grants(context, &home()?),
+        GateCommand::Revoke { id } => revoke(context, &home()?, &id),
         GateCommand::Trust { dir, revoke } => trust(context, &home()?, &Project::of(&working_folder(dir)?), revoke),
         GateCommand::Log { limit } => log(context, &home()?, limit),
     }
@@ -41,20 +43,29 @@ fn mode(context: &Context, home: &Path, project: &Project, wanted: Option<&str>)
     context.out.result(|| json!({ "mode": mode, "project": project.root() }), || mode.to_owned())
 }
 
+/// Who asked, and where.
+fn heading(question: &Question) -> String {
+    let Question { id, time, harness, conversation, tool, folder, .. } = question;
+    let conversation = conversation.as_ref().map(|name| format!(", conversation {name}")).unwrap_or_default();
+    format!("{id}  {time}  {} {tool} in {folder}{conversation}", harness.as_deref().unwrap_or("-"))
+}
+
+/// A heading, and indented lines below it. Tabs stay, as they are part of a diff.
+fn block(heading: &str, details: &[String]) -> String {
+    let keeping_tabs = |line: &String| line.split('\t').map(one_line).collect::<Vec<_>>().join("\t");
+    format!("{}\n{}", one_line(heading), lines(details, |line| format!("  {}", keeping_tabs(line))).trim_end())
+}
+
 fn approvals(context: &Context, home: &Path) -> Result<()> {
     let waiting = Approvals::of(home).waiting()?;
-    let describe = |it: &Question| {
-        let who = format!("{} {} in {}", it.harness.as_deref().unwrap_or("-"), it.tool, it.project);
-        let script =
-            lines(it.command.iter().flat_map(|command| command.split('\n')), |line| format!("  | {}", one_line(line)));
-        let (reason, patterns) = (one_line(&it.reason), it.patterns.join(", "));
-        format!(
-            "{}  {}  {}\n{script}  {reason}\n  --conversation covers: {}",
-            it.id,
-            it.time,
-            one_line(&who),
-            one_line(&patterns)
-        )
+    let describe = |question: &Question| {
+        let mut details: Vec<_> = question.what_would_happen().iter().map(|line| format!("| {line}")).collect();
+        details.push(question.reason.clone());
+        details.extend(question.reminder());
+        if question.conversation.is_some() {
+            details.push(format!("--conversation covers: {}", question.coverage()));
+        }
+        block(&heading(question), &details)
     };
     if waiting.is_empty() && !context.out.json {
         output::tell("Nothing is waiting.");
@@ -67,20 +78,53 @@ fn approvals(context: &Context, home: &Path) -> Result<()> {
 
 fn answer(context: &Context, home: &Path, id: &str, scope: Option<&Scope>) -> Result<()> {
     let question = Approvals::of(home).answer(id, scope, &context.actor())?;
-    let (name, text) = match scope {
-        None => (None, "Rejected. The agent is told so if it tries again.".to_owned()),
-        Some(Scope::Once) => (Some("once"), "Approved once. Tell the agent to try again.".to_owned()),
-        Some(Scope::Conversation(_)) => {
-            let patterns = question.patterns.join(", ");
-            (
-                Some("conversation"),
-                format!("Approved for the conversation: {}. Tell the agent to try again.", one_line(&patterns)),
-            )
-        }
+    let gate = || open_gate(home, Path::new(&question.folder), &context.gate_options(None)?);
+    let denied = scope.and_then(|_| question.denial(gate()));
+    let next = match &denied {
+        Some(why) => format!("But the call would now be denied: {why}"),
+        None => "Tell the agent to try again.".to_owned(),
     };
-    context
-        .out
-        .result(|| json!({ "approved": scope.is_some(), "scope": name, "approval": question.to_json() }), || text)
+    let text = match scope {
+        None => format!("Rejected for that conversation. `soulfs revoke {id}` takes it back."),
+        Some(Scope::Once) => format!("Approved once. {next}"),
+        Some(Scope::Conversation(_)) => format!("Approved for the conversation: {}. {next}", question.coverage()),
+    };
+    let (approved, name) = (scope.is_some(), scope.map(Scope::name));
+    context.out.result(
+        || json!({ "approved": approved, "scope": name, "approval": question.to_json(), "denied": denied }),
+        || one_line(&text).into_owned(),
+    )
+}
+
+fn describe_standing(standing: &Standing) -> String {
+    let question = &standing.question;
+    let mut details = vec![question.reason.clone()];
+    details.push(match standing.scope {
+        None => "rejected for the conversation".to_owned(),
+        Some(Scope::Once) => "approved once, and not used yet".to_owned(),
+        Some(Scope::Conversation(_)) => format!("approved for the conversation: {}", question.coverage()),
+    });
+    if !standing.overruled.is_empty() {
+        details.push(format!("out of force, because of a rejection: {}", standing.overruled.join(", ")));
+    }
+    block(&heading(question), &details)
+}
+
+fn grants(context: &Context, home: &Path) -> Result<()> {
+    let standing = Approvals::of(home).standing()?;
+    if standing.is_empty() && !context.out.json {
+        output::tell("No approval or rejection stands.");
+    }
+    context.out.result(
+        || json!({ "grants": standing.iter().map(Standing::to_json).collect::<Vec<_>>() }),
+        || lines(&standing, describe_standing),
+    )
+}
+
+fn revoke(context: &Context, home: &Path, id: &str) -> Result<()> {
+    let revoked = Approvals::of(home).revoke(id, &context.actor())?;
+    let what = if revoked.scope.is_some() { "approval" } else { "rejection" };
+    context.out.result(|| json!({ "revoked": revoked.to_json() }), || format!("Revoked the {what} {id}."))
 }
 
 fn trust(context: &Context, home: &Path, project: &Project, revoke: bool) -> Result<()> {

@@ -7,6 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use soulfs_door::gate::Call;
 use soulfs_door::scripts::{self, Ending, Job, Language, Limits, Outcome, Output, Standby};
+use soulfs_door::vfs::StagedView;
 use soulfs_door::{Error, ErrorCode, Result, VaultName, decode_text};
 
 use super::files;
@@ -91,7 +92,12 @@ fn execute(context: &Context, job: Job<'_>, args: ScriptArgs) -> Result<()> {
     let input = format!("{} {}", scripts::fingerprint(&namespace, &job), args.dry_run);
     let call = Call { tool: tool.to_owned(), script: Some(job.source.to_owned()), input, ..Call::default() };
     let policy = namespace.policy();
-    let ran = policy.call(&call, None, None, || scripts::run(&namespace, &job, ending, &mut output));
+    let tell_gate = |view: &StagedView| {
+        call.staged.set(view.uses());
+        Ok(())
+    };
+    let ran =
+        policy.call(&call, None, None, || scripts::run_reviewed(&namespace, &job, ending, &mut output, tell_gate));
     let ran = ran.and_then(|done| done.map_err(|question| policy.queue(&call, *question)));
     drop(namespace);
     context.out.outlive_reader();

@@ -62,6 +62,7 @@ fn every_command_has_an_example_and_answers_in_json() {
         ("check --shell ls", "verdict reason rule"),
         ("mode", "mode project"),
         ("approvals", "approvals"),
+        ("grants", "grants"),
         ("trust --revoke", "project trusted rules"),
         ("log", "entries"),
         ("status", "held"),
@@ -83,7 +84,7 @@ fn every_command_has_an_example_and_answers_in_json() {
         let args: Vec<_> = line.split(' ').chain(["--json"]).collect();
         assert_keys(&scratch.feed(&args, if line == "batch" { &batch } else { "abc" }).json(), keys);
     }
-    for line in ["held show soul://ada/b.md", "approve 0", "reject 0"] {
+    for line in ["held show soul://ada/b.md", "approve 0", "reject 0", "revoke 0"] {
         scratch.line(&format!("{line} --json")).fails_as_json("not_found");
     }
     let commands = commands(&scratch, "");
@@ -99,6 +100,7 @@ fn every_command_has_an_example_and_answers_in_json() {
                 "held show",
                 "approve",
                 "reject",
+                "revoke",
                 "serve",
                 "console",
                 "store connect",

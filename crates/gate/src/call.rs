@@ -2,6 +2,9 @@
 
 use soulfs_rules::Verdict;
 
+use crate::Staged;
+use crate::place::{fold_dots, join, text};
+
 /// One call of a tool, in terms that are the same for every harness.
 #[derive(Clone, Debug, Default)]
 pub struct Call {
@@ -17,8 +20,50 @@ pub struct Call {
     pub id: Option<String>,
     /// A script that the tool runs inside soulfs, to show to whoever is asked.
     pub script: Option<String>,
-    /// Whatever else makes it this very call, such as the text to be written. Only its hash is kept.
+    /// Whatever else makes it this very call. If that is a JSON object, it is shown as the tool's arguments.
     pub input: String,
+    /// What it would put into the file that it writes or edits.
+    pub proposal: Option<Proposal>,
+    /// What its `script` has staged, once that has run.
+    pub staged: Staged,
+}
+
+/// What a call would put into a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Proposal {
+    /// This text.
+    Text(String),
+    /// The second text of each pair in place of the first, in turn.
+    Replacements(Vec<(String, String)>),
+}
+
+impl Call {
+    /// The script that it runs in the host's shell.
+    pub(crate) fn host_script(&self) -> Option<&str> {
+        match self.actions.first()? {
+            Action::Shell { command, .. } => Some(command),
+            _ => None,
+        }
+    }
+
+    /// The script that it runs, there or inside soulfs.
+    pub(crate) fn any_script(&self) -> Option<&str> {
+        self.host_script().or(self.script.as_deref())
+    }
+
+    /// Where it starts, if it is made in `cwd`.
+    pub(crate) fn folder(&self, cwd: &str) -> String {
+        match self.actions.first() {
+            Some(Action::Shell { folder: Some(folder), .. }) => absolute(cwd, folder),
+            _ => cwd.to_owned(),
+        }
+    }
+}
+
+/// A path of an [`Action`], from the root.
+pub(crate) fn absolute(cwd: &str, typed: &str) -> String {
+    let from_home = typed.strip_prefix("~/").zip(std::env::home_dir());
+    from_home.map_or_else(|| fold_dots(&join(cwd, typed)), |(rest, home)| fold_dots(&join(&text(&home), rest)))
 }
 
 /// Something that a call would do. A path is as the model typed it: absolute, relative, from `~`, or a note's id.
@@ -76,7 +121,7 @@ pub enum Asking {
 pub struct Decision {
     /// The verdict.
     pub verdict: Verdict,
-    /// Why, in words for the model and the person. For a queued question it gives the id and what to do.
+    /// Why: the cause and the rule first, since a harness may cut it short. For a queued question it also gives the id.
     pub reason: String,
     /// The rule that decided, if one did.
     pub rule: Option<String>,

@@ -13,7 +13,7 @@ use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use soulfs_door::gate::{self, Question};
+use soulfs_door::gate::{self, Approvals, Question, Scope, Staged};
 use soulfs_door::vfs::cancel::Cancellation;
 use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
 use tokio::sync::Mutex;
@@ -93,7 +93,30 @@ impl Handler {
                 Err(Error::new(ErrorCode::OutcomeUnknown, "soulfs has a bug here", "check the file, and report this"))
             }
         };
-        policy.call(asked, full_name.as_deref(), approved, work).unwrap_or_else(|error| Ok(Err(error.into())))
+        let outcome = policy.call(asked, full_name.as_deref(), approved, work);
+        outcome.unwrap_or_else(|error| Ok(Err(error.into()))).map_err(|mut question| {
+            let arguments = serde_json::from_str(&asked.input).unwrap_or_default();
+            if let Some(preview) = asking::preview::of(&tools.namespace, &asked.tool, &arguments) {
+                question.preview = preview;
+            }
+            question
+        })
+    }
+
+    /// Keeps what the person said in the client's prompt with the owner's other answers, where it can be listed and
+    /// revoked. Gives whether it is kept there. A yes that is not holds only for the next attempt.
+    fn keep_answer(&self, tools: &Tools, asked: &gate::Call, question: &Question, scope: Option<&Scope>) -> bool {
+        // A script's approval must be checked against what it stages the next time.
+        let is_worth_keeping = scope != Some(&Scope::Once) || asked.script.is_some();
+        let record = || Approvals::of(&self.options.home).record(asked, question, scope, "the client's prompt");
+        let is_kept = is_worth_keeping
+            && record()
+                .inspect_err(|error| self.options.warnings.warn(&format!("an answer was not kept: {error}")))
+                .is_ok();
+        if !is_kept {
+            tools.namespace.policy().answer(asked, question, scope.and(Some(&Scope::Once)));
+        }
+        is_kept
     }
 }
 
@@ -131,10 +154,11 @@ impl ServerHandler for Handler {
         let client = client.as_deref().unwrap_or("mcp");
         let conversation = self.conversation(&context);
         let actor = self.options.actor.clone().unwrap_or_else(|| format!("{}:{conversation}", plain(client)));
-        let call = Call { actor, budget: Budget::new(client, self.options.max_reply_bytes) };
+        let budget = Budget::new(client, self.options.max_reply_bytes);
         let mut arguments = request.arguments.unwrap_or_default();
         arguments.sort_keys();
-        let asked = gate::Call {
+        let mut asked = gate::Call {
+            proposal: asking::preview::proposal(&request.name, &arguments),
             tool: request.name.into_owned(),
             harness: Some(harness_of(client)),
             conversation: Some(conversation),
@@ -161,17 +185,19 @@ impl ServerHandler for Handler {
             let approved = match prompted.take() {
                 None => None,
                 Some((question, Answer::Yes(scope))) => {
-                    policy.answer(&asked, &question, Some(&scope));
-                    Some(question)
+                    let is_kept = self.keep_answer(&state.tools, &asked, &question, Some(&scope));
+                    (!is_kept).then_some(question)
                 }
                 Some((question, Answer::No)) => {
-                    policy.answer(&asked, &question, None);
+                    self.keep_answer(&state.tools, &asked, &question, None);
                     let message = format!("the user declined: {}", question.reason);
-                    break Err(Error::new(ErrorCode::Denied, message, "do the work another way").into());
+                    break Err(Error::new(ErrorCode::Denied, message, "do without it, or ask the user").into());
                 }
                 Some((question, Answer::None)) => break Err(policy.queue(&asked, question).into()),
             };
             let arguments = arguments.take().or_else(|| serde_json::from_str(&asked.input).ok()).unwrap_or_default();
+            asked.staged = Staged::default();
+            let call = Call { actor: actor.clone(), budget, staged: asked.staged.clone() };
             let attempt = || self.attempt(&mut state.tools, &call, &asked, arguments, approved.as_ref());
             let question = match self.input.run_call(&cancellation, attempt).ok_or_else(cancelled)? {
                 Ok(outcome) => break outcome,
@@ -189,7 +215,7 @@ impl ServerHandler for Handler {
                 Some(prompt) => (question, asking::ask(&context.peer, prompt).await),
             });
         };
-        Ok(CallToolResponse::Complete(reply::result(outcome, call.budget)))
+        Ok(CallToolResponse::Complete(reply::result(outcome, budget)))
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {

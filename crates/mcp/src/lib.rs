@@ -22,6 +22,7 @@ mod seen;
 mod tools;
 mod transport;
 
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rmcp::ServiceExt;
@@ -31,6 +32,8 @@ use soulfs_door::{Error, ErrorCode, Namespace, Result, Warnings};
 /// How to serve.
 #[derive(Default)]
 pub struct ServerOptions {
+    /// The namespace's home, which keeps the answers that a person gives in the client's prompt.
+    pub home: PathBuf,
     /// Keep the namespace's folders, whatever roots the client has.
     pub ignore_roots: bool,
     /// The harness's hook judges each tool by its full name, so the server need not.

@@ -131,3 +131,92 @@ fn a_log_of_a_newer_format_is_refused_and_left_as_it_is() {
         assert!(user.run(&["log"]).fails("invalid_config").contains("format 2 is newer"));
     }
 }
+
+#[test]
+fn a_rejection_stands_beside_a_grant_until_it_is_revoked() {
+    let user = User::new(POLICY);
+    let force = "git push --force origin main";
+    let [granted, rejected] = ["git push origin topic", force].map(|command| user.question("one", command));
+    user.run(&["approve", &granted, "--conversation"]).ok();
+    user.run(&["reject", &rejected]).ok();
+    assert!(user.run(&["approve", &rejected]).fails("not_found").contains("rejected already"));
+    for _ in 0..2 {
+        let reason = user.refusal("one", "call", "Bash", force).unwrap();
+        assert!(reason.starts_with("soulfs: running `git push --force origin main` is denied"), "{reason}");
+    }
+
+    let grants = &user.json(&["grants"])["grants"];
+    assert_eq!(
+        [column(grants, "id"), column(grants, "answer")],
+        [[&*granted, &*rejected], ["conversation", "rejected"]]
+    );
+    assert!(user.run(&["grants"]).ok().contains("approved for the conversation: shell:git push *"));
+    assert_eq!(user.json(&["revoke", &rejected])["revoked"]["answer"], "rejected");
+    assert_ne!(user.question("one", force), rejected);
+    assert!(user.lets_run("one", "git push origin other"));
+    user.run(&["revoke", &granted]).ok();
+    user.run(&["revoke", &granted]).fails("not_found");
+    assert!(!user.lets_run("one", "git push origin other"));
+    assert!(column(&user.json(&["log"])["entries"], "verdict").contains(&"revoked"));
+    user.expect(&[], "ask soulfs revoke 3f9a1c27");
+}
+
+#[test]
+fn the_list_shows_what_each_harness_would_write() {
+    let user = User::new(POLICY);
+    let patch = "*** Begin Patch\n*** Update File: src/a.js\n@@\n-placeholder\n+\u{1b}[2Jpatched\n*** End Patch";
+    for (harness, event, tool, input) in [
+        ("codex", "PreToolUse", "apply_patch", json!({ "command": patch })),
+        ("gemini-cli", "BeforeTool", "write_file", json!({ "file_path": "src/a.js", "content": "written\n" })),
+        (
+            "gemini-cli",
+            "BeforeTool",
+            "replace",
+            json!({ "file_path": "src/a.js", "old_string": "place", "new_string": "cup" }),
+        ),
+        (
+            "pi",
+            "tool_call",
+            "edit",
+            json!({ "path": "src/a.js", "edits": [{ "oldText": "holder", "newText": "mat" }] }),
+        ),
+    ] {
+        let payload = json!({
+            "hook_event_name": event, "session_id": "one", "cwd": user.path("app"), "tool_name": tool,
+            "tool_input": input, "has_ui": false,
+        });
+        Ran::of(user.command(&["hook", harness]), payload.to_string().as_bytes()).ok();
+    }
+    let listed = user.run(&["approvals"]).ok();
+    for added in [r"\u001b[2Jpatched", "written", "cupholder", "placemat"] {
+        assert!(listed.contains(&format!("  | -placeholder\n  | +{added}\n")), "{listed}");
+    }
+    let waiting = &user.json(&["approvals"])["approvals"];
+    assert_eq!(waiting[1]["changes"][0]["path"], user.path("app/src/a.js"));
+
+    user.run(&["mode", "plan"]).ok();
+    let said = user.run(&["approve", waiting[1]["id"].as_str().unwrap()]).ok();
+    assert!(said.contains("would now be denied") && said.contains("plan mode"), "{said}");
+    assert!(!user.text(".soulfs/gate/approvals.json").contains("written"), "an answered question keeps no text");
+}
+
+#[test]
+fn a_scripts_approval_is_for_the_changes_that_were_shown() {
+    let user = User::new(POLICY);
+    for script in ["cp draft src/a.js", "cat draft > src/a.js", "cat draft >> src/a.js", "mv draft src/a.js"] {
+        let run = || user.run(&["sh", "-c", script, "."]);
+        let approve_diff_with = |line: &str| {
+            run().fails("approval_needed");
+            let question = user.json(&["approvals"])["approvals"][0].take();
+            assert!(question["changes"].to_string().contains(line), "{script}: {question}");
+            user.run(&["approve", question["id"].as_str().unwrap()]).ok();
+        };
+        user.put("app/src/a.js", "");
+        user.put("app/draft", "shown\n");
+        approve_diff_with("+shown");
+        user.put("app/draft", "swapped\n");
+        approve_diff_with("+swapped");
+        run().ok();
+        assert_eq!(user.text("app/src/a.js"), "swapped\n");
+    }
+}

@@ -74,7 +74,7 @@ fn a_denied_file_is_seen_however_a_tool_names_it() {
         for case in cases.as_array().unwrap() {
             let call = user.call(harness, case[0].as_str().unwrap(), case[1].clone());
             let (verdict, reason) = user.hook(harness, &call).decision(harness);
-            let verdict = if reason.starts_with("approval_needed") { "ask" } else { &verdict };
+            let verdict = if reason.contains("approval_needed") { "ask" } else { &verdict };
             wrong.extend((case[2] != verdict).then(|| format!("{harness} {case}: {verdict}")));
         }
     }
@@ -98,7 +98,7 @@ fn where_nobody_can_be_asked_the_owner_approves_by_id() {
         let mut push = user.shell_call(harness, "git push");
         push["has_ui"] = json!(false);
         let (verdict, reason) = user.hook(harness, &push).decision(harness);
-        assert!(verdict == "deny" && reason.starts_with("approval_needed"), "{reason}");
+        assert!(verdict == "deny" && reason.contains("approval_needed"), "{reason}");
         let id: String =
             reason.split_once("soulfs approve ").unwrap().1.chars().take_while(char::is_ascii_alphanumeric).collect();
         user.soulfs(&format!("approve {id}")).ok();

@@ -117,17 +117,15 @@ fn without_elicitation_a_question_waits_for_the_owner() {
 fn a_client_that_can_prompt_is_asked() {
     let user = User::new("[write]\nask = ['src/**']");
     let mut client = serve(&user, &[], json!({ "elicitation": { "form": {} } }));
-    let mut answered = |answer: Value| {
-        client.post(7, "append_file", put("src/a.js", "+"));
-        let prompt = client.receive();
-        assert!(prompt["params"]["message"].as_str().unwrap().contains("src/a.js"), "{prompt}");
-        client.send(json!({ "jsonrpc": "2.0", "id": prompt["id"], "result": answer }).to_string());
-        client.outcome()
+    let mut answered = |text, answer: Value| {
+        let (message, outcome) = prompted(&mut client, "append_file", put("src/a.js", text), &answer);
+        assert!(message.contains("src/a.js"), "{message}");
+        outcome
     };
-    answered(json!({ "action": "accept", "content": {} })).unwrap();
-    assert!(answered(json!({ "action": "decline" })).unwrap_err().starts_with("error[denied]"));
-    assert!(answered(json!({ "action": "cancel" })).unwrap_err().contains("soulfs approve"));
-    answered(json!({ "action": "accept", "content": { "scope": "the rest of the conversation" } })).unwrap();
+    answered("+", json!({ "action": "accept", "content": {} })).unwrap();
+    assert!(answered("-", json!({ "action": "decline" })).unwrap_err().starts_with("error[denied]"));
+    assert!(answered("+", json!({ "action": "cancel" })).unwrap_err().contains("soulfs approve"));
+    answered("+", json!({ "action": "accept", "content": { "scope": "the rest of the conversation" } })).unwrap();
     client.write("src/b.js", "");
     assert_eq!(user.text("app/src/a.js"), "placeholder\n++");
     assert_eq!(
@@ -178,4 +176,76 @@ fn a_search_shows_only_what_may_be_read_and_is_not_starved_by_the_rest() {
     assert_eq!(client.ok("search_notes", json!({ "query": "kelp", "folder": "journal" })), "No notes match");
     client.fails("vault_not_found", "search_notes", json!({ "query": "kelp", "vault": "bob" }));
     client.fails("vault_not_found", "search_notes", json!({ "query": "kelp", "folder": "soul://bob" }));
+}
+
+/// Makes a call, gives the prompt's `answer`, and gives what the prompt said and how the call ended.
+fn prompted(client: &mut Client, tool: &str, arguments: Value, answer: &Value) -> (String, Result<String, String>) {
+    client.post(7, tool, arguments);
+    let prompt = client.receive();
+    let message = prompt["params"]["message"].as_str().unwrap_or_else(|| panic!("{prompt}")).to_owned();
+    client.send(json!({ "jsonrpc": "2.0", "id": prompt["id"], "result": answer }).to_string());
+    (message, client.outcome())
+}
+
+#[test]
+fn a_prompt_and_the_list_show_what_would_happen() {
+    let user = user_with_souls("[write]\nask = ['src/**', 'soul://ada/**']\n[tool]\nask = ['grep']");
+    Ran::of(user.command(&["write", "soul://ada/n.md"]), b"old").ok();
+    let mut client = serve(&user, &["--soul", "ada"], json!({ "elicitation": {} }));
+    let moved = format!("move {} to {}", user.path("app/src/a.js"), user.path("app/b.js"));
+    let batch = json!({ "changes": [
+        { "op": "move", "id": "soul://ada/n.md", "to": "soul://ada/m.md" },
+        { "op": "edit", "id": "soul://ada/m.md", "old": "old", "new": "new" },
+    ] });
+    for (tool, arguments, parts) in [
+        ("write_file", put("src/a.js", "\u{1b}[2Jnew\n"), &["-placeholder", "[2Jnew"][..]),
+        ("edit_file", edit("src/a.js", "place", "cup"), &["-placeholder", "+cupholder"]),
+        ("append_file", put("soul://ada/n.md", "more\n"), &["write soul://ada/n.md", "+old", "+more"]),
+        ("delete_file", at("src/a.js"), &["remove /", "-placeholder"]),
+        ("move_file", json!({ "source": "src/a.js", "destination": "b.js" }), &[&moved]),
+        ("write_notes", batch, &["move soul://ada/n.md to soul://ada/m.md", "-old", "+new"]),
+        ("bash", json!({ "command": "sed -i s/place/cup/ src/a.js" }), &["sed -i", "+cupholder"]),
+        ("bash", json!({ "command": "mv src/a.js b.js" }), &[&moved]),
+        ("grep", json!({ "pattern": "kelp" }), &["pattern: \"kelp\""]),
+    ] {
+        let (message, outcome) = prompted(&mut client, tool, arguments, &json!({ "action": "cancel" }));
+        assert!(message.starts_with("soulfs: ") && outcome.unwrap_err().contains("approval_needed"), "{message}");
+        let listed = user.run(&["approvals"]).ok();
+        let newest = listed.rsplit_once("  codex ").unwrap().1;
+        for shown in [&*message, newest] {
+            assert!(parts.iter().all(|part| shown.contains(part)) && !shown.contains('\u{1b}'), "{tool}: {shown}");
+        }
+    }
+}
+
+#[test]
+fn a_prompt_shows_no_line_of_a_denied_note() {
+    let user = user_with_souls("[write]\nask = ['soul://ada/n.md']\n[read]\ndeny = ['soul://ada/n.md']");
+    Ran::of(user.command(&["write", "soul://ada/n.md"]), b"confidential\n").ok();
+    let mut client = serve(&user, &["--soul", "ada"], json!({ "elicitation": {} }));
+    let batch = json!({ "changes": [{ "op": "append", "id": "soul://ada/n.md", "text": "more" }] });
+    let (message, _) = prompted(&mut client, "write_notes", batch, &json!({ "action": "decline" }));
+    assert!(message.contains("more") && !message.contains("confidential"), "{message}");
+}
+
+#[test]
+fn an_answer_in_a_prompt_stands_and_can_be_revoked() {
+    let user = User::new("[write]\nask = ['src/**']");
+    let mut client = serve(&user, &[], json!({ "elicitation": {} }));
+    let no = json!({ "action": "decline" });
+    let always = json!({ "action": "accept", "content": { "scope": "the rest of the conversation" } });
+    prompted(&mut client, "write_file", put("src/a.js", "bad"), &no).1.unwrap_err();
+    prompted(&mut client, "write_file", put("src/b.js", "good"), &always).1.unwrap();
+    for path in ["src/a.js", "src/a.js", "./src/../src/a.js"] {
+        assert!(client.fails("denied", "write_file", put(path, "bad")).contains("rejected"));
+    }
+    let (message, _) = prompted(&mut client, "bash", json!({ "command": "echo bad >> src/a.js" }), &no);
+    assert!(message.contains("You rejected something like it"), "{message}");
+    client.write("src/c.js", "");
+    assert_eq!(user.text("app/src/a.js"), "placeholder\n");
+
+    let grants = &user.json(&["grants"])["grants"];
+    assert_eq!(column(grants, "answer"), ["rejected", "conversation", "rejected"]);
+    user.run(&["revoke", column(grants, "id")[1]]).ok();
+    prompted(&mut client, "write_file", put("src/d.js", ""), &no).1.unwrap_err();
 }

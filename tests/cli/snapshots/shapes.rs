@@ -154,6 +154,8 @@ impl Tour {
         for (at, line) in ["approve VALUE", "reject VALUE"].into_iter().enumerate() {
             self.run_with(line, waiting[at]["id"].as_str().unwrap(), "");
         }
+        self.run(&["grants"]);
+        self.run_with("revoke VALUE", waiting[0]["id"].as_str().unwrap(), "");
         // Without a warning of its own, the shape would depend on whether this binary lies in a cache.
         self.scratch.put("user/.claude/settings.json", r#"{"disableAllHooks": true}"#);
         self.run(&["log", "connect claude-code"]);

@@ -19,7 +19,7 @@ pub use self::notes::NoteNames;
 pub use self::unwrap::AccessPath;
 use self::unwrap::{ResolvedIntent, resolve};
 use crate::Surroundings;
-use crate::finding::{Finding, Subject, clip};
+use crate::finding::{Finding, Subject};
 use crate::intent::{Access, AccessIntent, Filter, Reach};
 use crate::place::{Folder, NOTES, Project};
 use crate::policy::{Anchors, PolicyFile, USER_POLICY};
@@ -117,13 +117,14 @@ impl Resolver {
     }
 
     /// Only the form that was typed can be allowed: `./git` and `GIT_SSH=x git` are not the `git` that a rule trusts.
-    fn judge_forms(&self, surface: Surface, mut forms: Vec<String>, case: &mut Case<'_>) -> Outcome {
+    fn judge_forms(&self, surface: Surface, forms: Vec<String>, case: &mut Case<'_>) -> Outcome {
         let texts: Vec<_> = forms.iter().map(|form| Text::new(form)).collect();
         let any_form =
             |rules| Rules::judge(rules, surface, &texts, case.source).filter(|it| it.verdict >= Verdict::Ask);
         let rule = any_form(&self.rules).or_else(|| self.rules.judge(surface, &texts[..1], case.source));
         let untrusted = any_form(&self.untrusted);
-        let subject = Subject { surface, values: forms.pop().into_iter().collect(), stem: None };
+        let typed = forms.first().filter(|_| surface == Surface::Shell).cloned();
+        let subject = Subject { typed, ..Subject::new(surface, forms.last().map_or(&[], std::slice::from_ref)) };
         case.findings.extend(untrusted.map(|rule| Finding::by(rule, subject.clone())));
         Outcome { said: note(rule, &subject, case), subject, is_outside: false }
     }
@@ -132,8 +133,14 @@ impl Resolver {
         let (source, real) = (case.source, values.last().map_or("", String::as_str));
         let surface = if access.is_change() { Surface::Write } else { Surface::Read };
         let texts: Vec<_> = values.iter().map(|value| Text::new(value)).collect();
-        let subject = || Subject::new(surface, &values);
-        case.findings.extend(self.notes_behind(&values, access, reach, source));
+        let subject = || Subject::of_path(surface, &values, access, reach);
+        // Such a finding does not name the note, so its owner could not tell what a pattern would let through.
+        let behind = self.notes_behind(&values, access, reach, source);
+        case.findings.extend(behind.map(|mut finding| {
+            finding.may_reach_denied = true;
+            finding.subject.is_recursive = true;
+            finding
+        }));
         if !access.is_change() && texts.iter().all(|text| self.built_in.bundles.matches(text)) {
             let said =
                 Said::Yes(Box::new(Finding { is_built_in: true, ..Finding::by(&self.built_in.bundles, subject()) }));
@@ -160,10 +167,8 @@ impl Resolver {
         let guarded = (access.is_change() || access == Access::Mention).then(|| &*self.built_in.guarded);
         let own = [Some(&self.built_in.searched), guarded, Some(&self.built_in.named)].into_iter().flatten();
         case.findings.extend(own.filter_map(judge).map(|rule| {
-            Finding::by(
-                rule,
-                if rule.surfaces == [Surface::Write] { Subject::new(Surface::Write, &values) } else { subject() },
-            )
+            let surface = if rule.surfaces == [Surface::Write] { Surface::Write } else { surface };
+            Finding::by(rule, Subject { surface, ..subject() })
         }));
         if *reach != Reach::Itself && texts.iter().any(|text| self.built_in.fence.may_match_below(text)) {
             let why = "that would reach the folder where soulfs keeps notes. Name a narrower folder; to search notes, use \
@@ -174,19 +179,18 @@ impl Resolver {
         if access != Access::Near {
             case.findings.extend(judge(&self.untrusted).map(|rule| Finding::by(rule, subject())));
             said = note(judge(&self.rules), &subject(), case);
-            self.judge_mode(&values, access, case);
+            self.judge_mode(&values, access, reach, case);
         }
         if let Reach::Files(filter) = reach
             && case.findings.iter().all(|finding| finding.verdict < Verdict::Deny)
         {
             self.look_below(&subject(), access, filter, case);
         }
-        drop(texts);
-        Outcome { subject: Subject { surface, values, stem: None }, said, is_outside }
+        Outcome { subject: subject(), said, is_outside }
     }
 
     /// A change obeys the mode of the caller's project, and of the one that it lands in.
-    fn judge_mode(&self, values: &[String], access: Access, case: &mut Case<'_>) {
+    fn judge_mode(&self, values: &[String], access: Access, reach: &Reach, case: &mut Case<'_>) {
         let operation = match access {
             Access::Mkdir => Operation::Mkdir,
             Access::Write | Access::Remove => Operation::Write,
@@ -202,7 +206,7 @@ impl Resolver {
                 verdict,
                 &format!("{} mode", mode_name(mode)),
                 why,
-                Subject::new(Surface::Write, values),
+                Subject::of_path(Surface::Write, values, access, reach),
             );
             if case.findings.last() != Some(&finding) {
                 case.findings.push(finding);
@@ -222,24 +226,41 @@ impl Resolver {
             sets.flat_map(|rules| rules.on(subject.surface, case.source)).filter(|it| it.verdict >= Verdict::Ask);
         let (entries_seen, takes_folders) = (case.entries_seen.get_or_insert_default(), access == Access::Remove);
         let look = Look { folder: &folder, spellings: &subject.values, filter, takes_folders, entries_seen };
-        case.findings.push(match look.find(rules) {
-            Seen::Nothing => return,
-            Seen::TooMany => {
-                let why =
-                    format!("it reaches more than {MAX_ENTRIES} entries, too many to check. Name a narrower folder");
-                Finding::built_in(Verdict::Ask, "large folder", why, subject.clone())
-            }
-            Seen::Match(rule, reached) => {
-                let mut finding = Finding::by(rule, subject.clone());
-                let more = finding.why.map(|why| format!(". {why}")).unwrap_or_default();
-                finding.why = Some(format!("it would reach {}; leave that out{more}", clip(&reached)));
-                if !access.is_change() && !is_built_in(rule) {
-                    finding.verdict = Verdict::Ask;
+        // A yes sets aside only the rules that the question named, so each rule that is reached gets a finding.
+        let mut rules: Vec<_> = rules.collect();
+        loop {
+            match look.find(rules.iter().copied()) {
+                Seen::Nothing => return,
+                Seen::TooMany => return case.findings.push(too_many(subject)),
+                Seen::Match(rule, reached) => {
+                    let finding = reaching(rule, subject, reached, access);
+                    let is_final = finding.verdict == Verdict::Deny;
+                    case.findings.push(finding);
+                    if is_final {
+                        return;
+                    }
+                    rules.retain(|other| !std::ptr::eq(*other, rule));
                 }
-                finding
             }
-        });
+        }
     }
+}
+
+fn too_many(subject: &Subject) -> Finding {
+    let why = format!("it reaches more than {MAX_ENTRIES} entries, too many to check for protected files");
+    let finding = Finding::built_in(Verdict::Ask, "large folder", why, subject.clone());
+    Finding { may_reach_denied: true, advice: Some("A narrower folder may need no approval"), ..finding }
+}
+
+/// What `rule` says of a recursive call that would reach the file `reached`. A read only asks, and then a yes is for
+/// that very call.
+fn reaching(rule: &Rule, subject: &Subject, reached: String, access: Access) -> Finding {
+    let mut finding = Finding::by(rule, Subject { reached: Some(reached), ..subject.clone() });
+    finding.advice = Some("To go on without it, leave that out or name a narrower folder");
+    if !access.is_change() && !is_built_in(rule) {
+        finding.verdict = Verdict::Ask;
+    }
+    finding
 }
 
 fn note(rule: Option<&Rule>, subject: &Subject, case: &mut Case<'_>) -> Said {

@@ -2,93 +2,74 @@
 
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::question::{Question, Waiver, compile, fingerprint};
-use super::{Log, StateFile};
-use crate::Call;
+use super::entries::{Entries, Entry, State, stored_bytes};
+use super::grant::Granted;
+use super::{Log, Question, StateFile, Waiver};
+use crate::{Call, Preview, finding};
 
 const APPROVALS_FILE: &str = "approvals.json";
-/// So that a looping agent cannot grow the file without end.
-const MAX_WAITING: usize = 200;
-const DAY: i64 = 24 * 60 * 60;
 
 /// How much a yes covers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// That call, once.
     Once,
-    /// These `KIND:PATTERN`s, or if there are none the question's own, for the rest of its conversation.
+    /// That call and these `KIND:PATTERN`s, or if there are none the question's own, for the rest of its conversation.
     Conversation(Vec<String>),
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum State {
-    Waiting,
-    Once,
-    /// Used, by the call whose id the question now has. Codex reports a patch in a shell command twice.
-    Used,
-    Conversation,
-    Rejected,
+impl Scope {
+    /// `once` or `conversation`.
+    pub fn name(&self) -> &'static str {
+        if *self == Self::Once { "once" } else { "conversation" }
+    }
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Entry {
-    state: State,
-    #[serde(flatten)]
-    question: Question,
+/// An answer that still holds.
+#[derive(Clone, Debug)]
+pub struct Standing {
+    /// What was asked. For a conversation, its patterns are those that were granted.
+    pub question: Question,
+    /// How much a yes covers, or `None` for a rejection.
+    pub scope: Option<Scope>,
+    /// The patterns that are out of force, because they take in something that was rejected in that conversation.
+    pub overruled: Vec<String>,
 }
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Entries {
-    questions: Vec<Entry>,
-}
-
-impl Entries {
-    fn without_expired(&mut self) -> &mut Vec<Entry> {
-        self.questions.retain(|Entry { state, question }| {
-            let age = question.time.parse().map(|asked: Timestamp| Timestamp::now().as_second() - asked.as_second());
-            age.is_ok_and(|age| age < if *state == State::Conversation { 7 * DAY } else { DAY })
-        });
-        &mut self.questions
+impl Standing {
+    fn of(entry: &Entry, all: &[Entry]) -> Self {
+        let question = entry.question.clone();
+        let scope = match entry.state {
+            State::Rejected => None,
+            State::Conversation => Some(Scope::Conversation(question.patterns.clone())),
+            _ => Some(Scope::Once),
+        };
+        let rejections = all.iter().filter(|it| it.state == State::Rejected && it.shares_conversation(&question));
+        let rejected: Vec<_> = rejections.flat_map(|rejection| &rejection.question.deeds).collect();
+        let is_overruled = |pattern: &&String| {
+            Granted::parse(pattern).is_ok_and(|it| rejected.iter().any(|deed| it.is_overruled_by(deed)))
+        };
+        let granted = if entry.state == State::Conversation { &question.patterns[..] } else { &[] };
+        Self { overruled: granted.iter().filter(is_overruled).cloned().collect(), question, scope }
     }
 
-    /// What they say of `call`. An answer that holds once is used up.
-    fn claim(&mut self, call: &Call, cwd: &str) -> Waiver {
-        let (mut waiver, mut own_print) = (Waiver::default(), None);
-        self.without_expired().retain_mut(|Entry { state, question }| {
-            let is_same_talk = question.conversation == call.conversation && question.harness == call.harness;
-            let mut is_same_call = || {
-                question.tool == call.tool
-                    && question.fingerprint == *own_print.get_or_insert_with(|| fingerprint(call, cwd))
-            };
-            match state {
-                State::Once if is_same_call() => {
-                    waiver.add_once(question);
-                    (*state, question.call_id) = (State::Used, call.id.clone());
-                    return call.id.is_some();
-                }
-                State::Rejected if is_same_call() => {
-                    waiver.is_rejected = true;
-                    return false;
-                }
-                State::Conversation if is_same_talk => {
-                    if is_same_call() {
-                        waiver.add_once(question);
-                    }
-                    waiver.add_patterns(question, &question.patterns);
-                }
-                State::Used if is_same_talk && question.call_id == call.id && question.tool != call.tool => {
-                    waiver.add_patterns(question, &question.exactly);
-                }
-                _ => {}
-            }
-            true
-        });
-        waiver
+    /// `once`, `conversation` or `rejected`.
+    pub fn answer(&self) -> &'static str {
+        self.scope.as_ref().map_or("rejected", Scope::name)
+    }
+
+    /// What the owner is shown of it. Programs rely on these fields.
+    pub fn to_json(&self) -> Value {
+        let Question { id, time, harness, conversation, project, tool, command, reason, .. } = &self.question;
+        let patterns = if let Some(Scope::Conversation(patterns)) = &self.scope { &patterns[..] } else { &[] };
+        serde_json::json!({
+            "id": id, "answer": self.answer(), "time": time, "harness": harness, "conversation": conversation,
+            "project": project, "tool": tool, "command": command, "reason": reason, "patterns": patterns,
+            "overruled": self.overruled,
+        })
     }
 }
 
@@ -107,88 +88,132 @@ impl Approvals {
     /// Those that have no answer yet, oldest first.
     pub fn waiting(&self) -> Result<Vec<Question>> {
         let mut entries = self.read()?;
-        Ok(entries.without_expired().drain(..).filter(|it| it.state == State::Waiting).map(|it| it.question).collect())
+        Ok(entries.current().drain(..).filter(|it| it.state == State::Waiting).map(|it| it.question).collect())
+    }
+
+    /// The approvals and rejections that still hold, oldest first.
+    pub fn standing(&self) -> Result<Vec<Standing>> {
+        let mut entries = self.read()?;
+        let all = &*entries.current();
+        Ok(all.iter().filter(|entry| entry.is_standing()).map(|entry| Standing::of(entry, all)).collect())
     }
 
     pub(crate) fn read(&self) -> Result<Entries> {
         self.file.read()
     }
 
-    pub(crate) fn claim(&self, call: &Call, cwd: &str) -> Result<Waiver> {
-        self.claim_from(&self.read()?, call, cwd)
-    }
-
-    /// `known` is a recent reading. The lock is taken only to use an answer up, which no two calls can then both do.
-    pub(crate) fn claim_from(&self, known: &Entries, call: &Call, cwd: &str) -> Result<Waiver> {
+    /// What the answers say of a call. `known` is a recent reading. With `uses_up`, an answer that holds once is used
+    /// up, under the lock, so that no two calls can both have it.
+    pub(crate) fn waiver(&self, known: &Entries, call: &Call, place: (&str, &str), uses_up: bool) -> Result<Waiver> {
+        let (cwd, project) = place;
         let answered = known.questions.iter().filter(|entry| entry.state != State::Waiting).cloned().collect();
         let mut answered = Entries { questions: answered };
-        let (before, waiver) = (answered.without_expired().clone(), answered.claim(call, cwd));
-        if answered.questions == before {
+        let before = answered.current().clone();
+        let waiver = answered.claim(call, cwd, project);
+        if answered.questions == before || !uses_up {
             return Ok(waiver);
         }
-        self.file.update(|entries: &mut Entries| Ok(entries.claim(call, cwd)))
+        self.file.update(|entries: &mut Entries| Ok(entries.claim(call, cwd, project)))
     }
 
-    /// A call that is made again before its answer keeps its id.
+    /// [`waiver`](Self::waiver) for one of soulfs's own tools, which has not begun. A rejected call goes no further.
+    pub(crate) fn claim_from(&self, known: &Entries, call: &Call, project: &str) -> Result<Waiver> {
+        let waiver = self.waiver(known, call, (project, project), true)?;
+        let Some(refusal) = waiver.refusal(call, &[]) else { return Ok(waiver) };
+        let decision = finding::decision(&[refusal]);
+        Log::of(&self.home).decided(call, project, &decision);
+        Err(Error::new(ErrorCode::Denied, decision.reason, "do without it, or ask the user"))
+    }
+
+    /// A call that is made again before its answer keeps its id, as long as it would still do what was shown.
     pub(crate) fn queue(&self, question: Question) -> Result<Question> {
         self.file.update(|entries: &mut Entries| {
-            let entries = entries.without_expired();
-            let is_waiting = |entry: &Entry| entry.state == State::Waiting;
-            let is_same = |other: &Question| {
-                (&other.fingerprint, &other.rules, &other.conversation)
-                    == (&question.fingerprint, &question.rules, &question.conversation)
+            let is_same_call = |entry: &Entry| {
+                entry.state == State::Waiting
+                    && entry.question.fingerprint == question.fingerprint
+                    && entry.question.conversation == question.conversation
             };
-            if let Some(same) = entries.iter().find(|entry| is_waiting(entry) && is_same(&entry.question)) {
+            let is_same = |other: &Question| other.rules == question.rules && other.basis == question.basis;
+            let entries_now = entries.current();
+            if let Some(same) = entries_now.iter().find(|entry| is_same_call(entry) && is_same(&entry.question)) {
                 return Ok(same.question.clone());
             }
-            if entries.iter().filter(|entry| is_waiting(entry)).count() >= MAX_WAITING {
-                entries.iter().position(is_waiting).map(|oldest| entries.remove(oldest));
-            }
-            entries.push(Entry { state: State::Waiting, question: question.clone() });
+            entries.make_room(stored_bytes(&question));
+            entries.questions.push(Entry { state: State::Waiting, question: question.clone() });
             Ok(question)
         })
     }
 
-    /// Says yes, or with `None` no. The answer is logged as `actor`'s.
+    /// Says yes, or with `None` no, to a question that has no answer yet. The answer is logged as `actor`'s.
     pub fn answer(&self, id: &str, scope: Option<&Scope>, actor: &str) -> Result<Question> {
-        let not_found = || {
-            let message = format!("no question {id:?} is waiting; it may have been answered, or be over a day old");
-            Error::new(ErrorCode::NotFound, message, "`soulfs approvals` lists those that are")
-        };
-        let is_it = |entry: &Entry| entry.question.id == id && matches!(entry.state, State::Waiting | State::Rejected);
         // First without the lock, which would make a home.
-        self.read()?.questions.iter().find(|entry| is_it(entry)).ok_or_else(not_found)?;
+        waiting(self.read()?.current(), id)?;
         let question = self.file.update(|entries: &mut Entries| {
-            let entry = entries.without_expired().iter_mut().find(|entry| is_it(entry)).ok_or_else(not_found)?;
-            entry.state = match scope {
-                None => State::Rejected,
-                Some(Scope::Once) => State::Once,
-                Some(Scope::Conversation(_)) if entry.question.conversation.is_none() => {
-                    return Err(Error::new(
-                        ErrorCode::Unsupported,
-                        "that call named no conversation",
-                        "approve it once",
-                    ));
-                }
-                Some(Scope::Conversation(patterns)) => {
-                    for pattern in patterns {
-                        compile(pattern).map_err(|why| {
-                            Error::new(
-                                ErrorCode::InvalidPattern,
-                                format!("{pattern:?}: {why}"),
-                                "write it as `soulfs approvals` does",
-                            )
-                        })?;
-                    }
-                    if !patterns.is_empty() {
-                        entry.question.patterns.clone_from(patterns);
-                    }
-                    State::Conversation
-                }
-            };
-            Ok(entry.question.clone())
+            let entry = waiting(entries.current(), id)?;
+            entry.settle(scope)?;
+            let answered = entry.question.clone();
+            entry.question.preview = Preview::default();
+            Ok(answered)
         })?;
         Log::of(&self.home).answered(&question, scope, actor);
         Ok(question)
+    }
+
+    /// Keeps the answer that a person gave in a client's own prompt, to a question that was never queued.
+    pub fn record(&self, call: &Call, question: &Question, scope: Option<&Scope>, actor: &str) -> Result<()> {
+        let mut entry = Entry { state: State::Waiting, question: question.clone() };
+        entry.question.preview = Preview::default();
+        entry.settle(scope)?;
+        self.file.update(|entries: &mut Entries| {
+            entries.current().push(entry);
+            Ok(())
+        })?;
+        let log = Log::of(&self.home);
+        log.asked(call, question);
+        log.answered(question, scope, actor);
+        Ok(())
+    }
+
+    /// Takes back an approval or a rejection, so that its call asks again. That is logged as `actor`'s.
+    pub fn revoke(&self, id: &str, actor: &str) -> Result<Standing> {
+        let position = |entries: &[Entry]| {
+            entries.iter().position(|entry| entry.question.id == id && entry.is_standing()).ok_or_else(|| {
+                let message = format!("no answer {id:?} stands; it may have been used or revoked, or have expired");
+                Error::new(ErrorCode::NotFound, message, "`soulfs grants` lists those that do")
+            })
+        };
+        position(self.read()?.current())?;
+        let revoked = self.file.update(|entries: &mut Entries| {
+            let entries = entries.current();
+            let entry = entries.remove(position(entries)?);
+            Ok(Standing::of(&entry, entries))
+        })?;
+        Log::of(&self.home).revoked(&revoked.question, actor);
+        Ok(revoked)
+    }
+
+    /// The id of a rejection that refuses what `question` asks, whatever is answered to that.
+    pub(crate) fn rejection_of(&self, question: &Question) -> Result<Option<String>> {
+        let mut entries = self.read()?;
+        let rejections = entries.current().iter().filter(|it| it.state == State::Rejected);
+        let rejections = rejections.filter(|it| it.shares_conversation(question)).map(|it| &it.question);
+        Ok(Waiver::first_refusing(rejections, question))
+    }
+}
+
+/// A second answer must not overturn the first, which whoever gives it may not know of.
+fn waiting<'a>(entries: &'a mut [Entry], id: &str) -> Result<&'a mut Entry> {
+    let answered = |how: &str| {
+        let hint = format!("to take that back, run `soulfs revoke {id}`");
+        Error::new(ErrorCode::NotFound, format!("the question {id} has been {how} already"), hint)
+    };
+    match entries.iter_mut().find(|entry| entry.question.id == id && entry.state != State::Used) {
+        Some(entry) if entry.state == State::Waiting => Ok(entry),
+        Some(entry) if entry.state == State::Rejected => Err(answered("rejected")),
+        Some(_) => Err(answered("approved")),
+        None => {
+            let message = format!("no question {id:?} is waiting; it may have been answered, or be over a day old");
+            Err(Error::new(ErrorCode::NotFound, message, "`soulfs approvals` lists those that are"))
+        }
     }
 }

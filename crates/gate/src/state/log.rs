@@ -27,7 +27,7 @@ pub struct LogEntry {
     format: u64,
     /// When.
     pub time: String,
-    /// `deny` or `ask`, or the answer `approved` or `rejected`.
+    /// `deny` or `ask`, or the owner's `approved`, `rejected` or `revoked`.
     pub verdict: String,
     /// The harness or MCP client.
     pub harness: Option<String>,
@@ -104,18 +104,12 @@ impl Log {
     }
 
     pub(crate) fn answered(&self, question: &Question, scope: Option<&Scope>, actor: &str) {
-        self.add(LogEntry {
-            verdict: if scope.is_some() { "approved" } else { "rejected" }.to_owned(),
-            harness: question.harness.clone(),
-            conversation: question.conversation.as_deref().map(clip),
-            project: question.project.clone(),
-            tool: clip(&question.tool),
-            reason: question.reason.clone(),
-            approval: Some(question.id.clone()),
-            by: Some(actor.to_owned()),
-            scope: scope.map(|scope| if *scope == Scope::Once { "once" } else { "conversation" }.to_owned()),
-            ..LogEntry::default()
-        });
+        let verdict = if scope.is_some() { "approved" } else { "rejected" };
+        self.add(LogEntry { scope: scope.map(|it| it.name().to_owned()), ..answer_entry(question, verdict, actor) });
+    }
+
+    pub(crate) fn revoked(&self, question: &Question, actor: &str) {
+        self.add(answer_entry(question, "revoked", actor));
     }
 
     /// A log that cannot be written changes no verdict: in a read-only sandbox, a denial must still give its reason.
@@ -142,6 +136,20 @@ impl Log {
             line.insert(0, '\n');
         }
         file.write_all(line.as_bytes())
+    }
+}
+
+fn answer_entry(question: &Question, verdict: &str, actor: &str) -> LogEntry {
+    LogEntry {
+        verdict: verdict.to_owned(),
+        harness: question.harness.clone(),
+        conversation: question.conversation.as_deref().map(clip),
+        project: question.project.clone(),
+        tool: clip(&question.tool),
+        reason: question.reason.clone(),
+        approval: Some(question.id.clone()),
+        by: Some(actor.to_owned()),
+        ..LogEntry::default()
     }
 }
 

@@ -1,9 +1,14 @@
 //! What the gate keeps in the home's `gate/` folder: modes and trust, approvals, and the log.
 
 mod approvals;
+mod deed;
+mod entries;
+mod grant;
 mod log;
 mod question;
 mod settings;
+mod waiver;
+mod words;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -16,12 +21,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use soulfs_vfs::{Error, ErrorCode, FileLock, Result};
 
-pub(crate) use self::approvals::Entries;
-pub use self::approvals::{Approvals, Scope};
+pub use self::approvals::{Approvals, Scope, Standing};
+pub(crate) use self::entries::Entries;
 pub use self::log::{Log, LogEntry};
 pub use self::question::Question;
-pub(crate) use self::question::Waiver;
+pub(crate) use self::question::basis_of;
 pub use self::settings::{Settings, mode_name, mode_named};
+pub(crate) use self::waiver::Waiver;
 use crate::config::read_if_present;
 
 pub(crate) const STATE_FOLDER: &str = "gate";

@@ -1,15 +1,22 @@
-//! A question for the owner, and what a yes to it covers.
+//! A question for the owner: what would happen, and what a yes would cover.
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use soulfs_rules::{Case, Pattern, Surface, Text, Verdict, alternatives, escape_glob, split_fixed};
+use soulfs_rules::{Verdict, split_fixed};
 
-use crate::finding::{Finding, Subject, reasons};
-use crate::{Action, Call};
+use super::deed::{Deed, Kind};
+use super::{Waiver, grant};
+use crate::finding::{Finding, reasons};
+use crate::preview::{self, Preview, SHOWN_BYTES, cut};
+use crate::{Action, Call, Proposal};
 
-/// A call is shown whole up to this size.
-const SHOWN_BYTES: usize = 16 << 10;
 const MAX_PATTERNS: usize = 32;
+const MAX_DEEDS: usize = 1000;
+/// Nobody can read off a longer pattern what it covers.
+const PATTERN_BYTES: usize = 1000;
 
 /// A call that waits for a person.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,16 +37,39 @@ pub struct Question {
     pub command: Option<String>,
     /// What needs approval, and by which rules.
     pub reason: String,
-    /// What a yes for the rest of the conversation would cover, as `KIND:PATTERN`.
+    /// What a yes for the rest of the conversation would cover beside this very call, as `KIND:PATTERN`.
     pub patterns: Vec<String>,
+    /// The folder in which the call is made.
+    #[serde(default)]
+    pub folder: String,
+    /// What the call would do. It is dropped once the question is answered.
+    #[serde(default)]
+    pub preview: Preview,
+    /// The ids of this conversation's rejections of something like it.
+    #[serde(default)]
+    pub rejected_before: Vec<String>,
     /// The rules that a yes sets aside. Any other still asks.
     pub(super) rules: Vec<String>,
     pub(super) fingerprint: String,
     pub(super) call_id: Option<String>,
-    /// The patterns that match just what it asks about.
-    pub(super) exactly: Vec<String>,
+    /// What it asks leave to do.
+    #[serde(default)]
+    pub(super) deeds: Vec<Deed>,
+    /// The [`content_digest`] of the call.
+    #[serde(default)]
+    pub(super) content: String,
+    /// A digest of the files that decided what the owner was shown.
+    #[serde(default)]
+    pub(super) basis: Option<String>,
+    /// Whether `command` is for the host's shell, and is there whole.
+    #[serde(default)]
+    is_host_script: bool,
+    /// What 0.1.0 stored in place of `deeds`.
+    #[serde(default)]
+    exactly: Vec<String>,
 }
 
+/// Equal for two calls only if one repeats the other to the letter.
 pub(super) fn fingerprint(call: &Call, cwd: &str) -> String {
     // A server that is started again is the same conversation under a new name.
     let conversation = call.conversation.as_deref().filter(|_| !call.actions.is_empty());
@@ -47,139 +77,145 @@ pub(super) fn fingerprint(call: &Call, cwd: &str) -> String {
     hex::encode(Sha256::new().chain_update(parts).chain_update(&call.input).finalize())
 }
 
-fn kind(surface: Surface) -> &'static str {
-    match surface {
-        Surface::Shell => "shell",
-        Surface::Tool => "tool",
-        Surface::Write => "write",
-        Surface::Read | Surface::Outside => "read",
-    }
+/// Equal for two calls that write the same text, run the same script or have the same arguments, in any order.
+pub(super) fn content_digest(call: &Call) -> String {
+    let mut content = match (&call.proposal, call.host_script()) {
+        (Some(Proposal::Text(text)), _) => json!(text),
+        (Some(Proposal::Replacements(pairs)), _) => json!(pairs),
+        (None, Some(script)) => json!(script),
+        (None, None) => serde_json::from_str(&call.input).unwrap_or_else(|_| json!(call.input)),
+    };
+    content.sort_all_objects();
+    hex::encode(Sha256::digest(content.to_string()))
 }
 
-/// With `widely`, a command with the same subcommand or a file in the same folder matches too.
-fn patterns_for(Subject { surface, values, stem }: &Subject, widely: bool) -> impl Iterator<Item = String> {
-    values.iter().map(move |value| {
-        let pattern = match (surface, stem, value.rsplit_once('/')) {
-            (Surface::Shell, Some(stem), _) if widely => format!("{} *", stem.replace('*', r"\*")),
-            (Surface::Shell | Surface::Tool, ..) => value.replace('*', r"\*"),
-            (_, _, Some((folder, _))) if widely && !std::path::Path::new(value).is_dir() => {
-                format!("{}/*", escape_glob(folder))
-            }
-            _ => escape_glob(value),
-        };
-        format!("{}:{pattern}", kind(*surface))
-    })
+fn asking(findings: &[Finding]) -> impl Iterator<Item = &Finding> {
+    findings.iter().filter(|finding| finding.verdict == Verdict::Ask)
+}
+
+fn deeds_of(findings: &[Finding]) -> BTreeSet<Deed> {
+    asking(findings).map(|finding| Deed::of(&finding.subject)).collect()
+}
+
+/// As many of them as are worth storing. A glob can name any number of files.
+fn kept(deeds: BTreeSet<Deed>) -> Vec<Deed> {
+    let mut bytes = 0;
+    let fits = |deed: &Deed| {
+        bytes += deed.value.len();
+        bytes <= SHOWN_BYTES
+    };
+    deeds.into_iter().take(MAX_DEEDS).take_while(fits).collect()
+}
+
+/// A digest of what a harness's call comes to just now: the files that its globs and links name, and the text that it
+/// would overwrite.
+pub(crate) fn basis_of(call: &Call, cwd: &str, findings: &[Finding]) -> String {
+    let mut digest = Sha256::new().chain_update(json!(deeds_of(findings)).to_string());
+    for bytes in preview::overwritten(call, cwd) {
+        digest.update(Sha256::digest(bytes));
+    }
+    hex::encode(digest.finalize())
 }
 
 impl Question {
-    /// What the owner is shown of it. Programs rely on these fields.
-    pub fn to_json(&self) -> serde_json::Value {
-        let Self { id, time, harness, conversation, project, tool, command, reason, patterns, .. } = self;
-        serde_json::json!({
-            "id": id, "time": time, "harness": harness, "conversation": conversation, "project": project,
-            "tool": tool, "command": command, "reason": reason, "patterns": patterns,
-        })
-    }
-
     /// About those of `findings` that ask. What `waiver` covered of this call is covered by the new answer too.
     pub(crate) fn new(call: &Call, cwd: &str, project: &str, findings: &[Finding], waiver: &Waiver) -> Self {
-        let asking = || findings.iter().filter(|finding| finding.verdict == Verdict::Ask);
-        let distinct = |texts: &mut dyn Iterator<Item = String>, most| {
-            let set: std::collections::BTreeSet<_> = texts.filter(|text| text.len() <= SHOWN_BYTES).collect();
-            set.into_iter().take(most).collect()
-        };
-        let patterns = |widely| distinct(&mut asking().flat_map(|it| patterns_for(&it.subject, widely)), MAX_PATTERNS);
-        let typed = call
-            .actions
-            .iter()
-            .find_map(|it| if let Action::Shell { command, .. } = it { Some(command) } else { None });
-        let command = typed.or(call.script.as_ref()).map(|script| match script.len() {
-            ..=SHOWN_BYTES => script.clone(),
-            bytes => format!("{}\n[cut; it is {bytes} bytes]", &script[..script.floor_char_boundary(SHOWN_BYTES)]),
-        });
-        let (time, fingerprint) = (super::now(), fingerprint(call, cwd));
+        let patterns = asking(findings).flat_map(grant::offered).filter(|it| it.len() <= PATTERN_BYTES);
+        let patterns: BTreeSet<_> = patterns.collect();
+        let rules = asking(findings).filter_map(|finding| finding.rule.as_ref()).chain(waiver.lifted_rules());
+        let rules: BTreeSet<_> = rules.cloned().collect();
+        let (fingerprint, deeds) = (fingerprint(call, cwd), kept(deeds_of(findings)));
         let nanos = jiff::Timestamp::now().as_nanosecond().to_le_bytes();
         Self {
             id: hex::encode(&Sha256::new().chain_update(&fingerprint).chain_update(nanos).finalize()[..4]),
+            time: super::now(),
             harness: call.harness.clone(),
             conversation: call.conversation.clone(),
             project: project.to_owned(),
             tool: call.tool.clone(),
-            reason: reasons(asking()),
-            patterns: patterns(true),
-            exactly: patterns(false),
-            rules: distinct(
-                &mut asking().filter_map(|it| it.rule.clone()).chain(waiver.for_this_call.clone()),
-                usize::MAX,
-            ),
-            call_id: call.id.clone(),
-            time,
-            command,
+            command: call.any_script().map(|script| cut(script, SHOWN_BYTES)),
+            reason: reasons(asking(findings)),
+            patterns: patterns.into_iter().take(MAX_PATTERNS).collect(),
+            folder: call.folder(cwd),
+            preview: Preview::of(call, cwd),
+            rejected_before: waiver.rejections_near(&deeds),
+            rules: rules.into_iter().collect(),
             fingerprint,
+            call_id: call.id.clone(),
+            deeds,
+            content: content_digest(call),
+            basis: waiver.staged.basis().or_else(|| call.staged.basis()),
+            is_host_script: call.host_script().is_some_and(|script| script.len() <= SHOWN_BYTES),
+            exactly: Vec::new(),
         }
+    }
+
+    /// Fills in what 0.1.0 did not store.
+    pub(super) fn upgrade(&mut self) {
+        if !self.folder.is_empty() {
+            return;
+        }
+        self.folder = self.project.clone();
+        // It offered to cover a tool whatever its arguments.
+        self.patterns.retain(|pattern| !pattern.starts_with("tool:"));
+        for written in std::mem::take(&mut self.exactly) {
+            let (kind, pattern) = written.split_once(':').unwrap_or_default();
+            let Some(kind) = Kind::named(kind) else { continue };
+            let is_path = !matches!(kind, Kind::Shell | Kind::Tool);
+            let value = if is_path { split_fixed(pattern).0 } else { pattern.replace(r"\*", "*") };
+            self.deeds.push(Deed { kind, value, is_below: false, is_fed: false });
+        }
+    }
+
+    /// A call that does what this one would, to learn what the rules say of it by now.
+    pub(crate) fn as_call(&self) -> Call {
+        let script = self.command.clone().filter(|_| self.is_host_script);
+        let mut actions = Vec::from_iter(script.map(|command| Action::Shell { command, folder: None }));
+        if actions.is_empty() {
+            actions.extend(self.deeds.iter().filter_map(|deed| match deed.kind {
+                Kind::Shell => Some(Action::Shell { command: deed.value.clone(), folder: None }),
+                Kind::Read => Some(Action::Read(deed.value.clone())),
+                Kind::Write | Kind::Remove => Some(Action::Write(deed.value.clone())),
+                Kind::Tool | Kind::Mkdir => None,
+            }));
+            let changed = self.preview.changes.iter().flat_map(|change| [Some(&change.path), change.to.as_ref()]);
+            actions.extend(changed.flatten().cloned().map(Action::Write));
+        }
+        let is_known = |name: &&str| crate::HARNESSES.contains(name);
+        let harness = self.harness.as_deref().map(|name| Some(name).filter(is_known).unwrap_or("mcp").to_owned());
+        Call { tool: self.tool.clone(), actions, harness, ..Call::default() }
+    }
+
+    /// What the owner is shown of it. Programs rely on these fields.
+    pub fn to_json(&self) -> Value {
+        json!({
+            "id": self.id, "time": self.time, "harness": self.harness, "conversation": self.conversation,
+            "project": self.project, "tool": self.tool, "command": self.command, "reason": self.reason,
+            "patterns": self.patterns, "folder": self.folder, "arguments": self.preview.arguments,
+            "changes": self.preview.changes, "rejected_before": self.rejected_before,
+        })
+    }
+
+    /// What would happen, for a person to read: the script, the arguments and the changes. The lines are the agent's
+    /// text, and may hold control characters.
+    pub fn what_would_happen(&self) -> Vec<String> {
+        let script = self.command.iter().flat_map(|script| script.split('\n')).map(str::to_owned);
+        script.chain(self.preview.lines()).collect()
+    }
+
+    /// What a yes for the rest of the conversation covers, in words.
+    pub fn coverage(&self) -> String {
+        if self.patterns.is_empty() { "only this very call".to_owned() } else { self.patterns.join(", ") }
+    }
+
+    /// What the person should know before answering, if they have said no to something like it.
+    pub fn reminder(&self) -> Option<String> {
+        let ids = self.rejected_before.join(", ");
+        (!ids.is_empty()).then(|| format!("You rejected something like it in this conversation ({ids})."))
     }
 
     /// What the agent is to do about it.
     pub fn next_step(&self) -> String {
         format!("Ask the user to run `soulfs approve {}`, and then make the very same call again.", self.id)
-    }
-}
-
-type KindAndPattern = (String, Pattern);
-
-/// The approvals that bear on one call.
-#[derive(Clone, Default)]
-pub(crate) struct Waiver {
-    /// Rules.
-    for_this_call: Vec<String>,
-    /// Rules, and the patterns for which they are set aside.
-    by_pattern: Vec<(Vec<String>, Vec<KindAndPattern>)>,
-    /// The owner has said no to this very call.
-    pub(crate) is_rejected: bool,
-}
-
-/// `KIND:PATTERN`, ready to match.
-pub(super) fn compile(written: &str) -> Result<Vec<KindAndPattern>, &'static str> {
-    let (kind, pattern) = written.split_once(':').unwrap_or_default();
-    let patterns = match kind {
-        "shell" | "tool" => vec![Pattern::wildcard(pattern)],
-        "read" | "write" if pattern.starts_with('/') || pattern.starts_with(crate::place::NOTES) => {
-            let globs = alternatives(pattern)?;
-            let globs = globs.iter().map(|glob| split_fixed(glob));
-            globs.map(|(fixed, rest)| Pattern::glob(&fixed, rest, Case::Exact)).collect::<Result<_, _>>()?
-        }
-        "read" | "write" => return Err("its path is not absolute"),
-        _ => return Err("it must start with shell:, tool:, read: or write:"),
-    };
-    Ok(patterns.into_iter().map(|pattern| (kind.to_owned(), pattern)).collect())
-}
-
-impl Waiver {
-    pub(crate) fn add_once(&mut self, question: &Question) {
-        self.for_this_call.extend(question.rules.iter().cloned());
-    }
-
-    pub(crate) fn add_patterns(&mut self, question: &Question, patterns: &[String]) {
-        let patterns = patterns.iter().filter_map(|pattern| compile(pattern).ok()).flatten().collect();
-        self.by_pattern.push((question.rules.clone(), patterns));
-    }
-
-    /// An approval turns `ask` into `allow`, and nothing else into anything.
-    pub(crate) fn apply(&self, finding: &mut Finding) {
-        let Some(rule) = finding.rule.as_ref().filter(|_| finding.verdict == Verdict::Ask) else { return };
-        let covers = |patterns: &[KindAndPattern], value: &str| {
-            patterns
-                .iter()
-                .any(|(of, pattern)| of == kind(finding.subject.surface) && pattern.matches(&Text::new(value)))
-        };
-        let mut by_pattern = self.by_pattern.iter().filter(|(rules, _)| rules.contains(rule));
-        if self.for_this_call.contains(rule)
-            || by_pattern.any(|(_, patterns)| finding.subject.values.iter().all(|value| covers(patterns, value)))
-        {
-            (finding.verdict, finding.why, finding.is_built_in) =
-                (Verdict::Allow, Some("the owner approved it".into()), false);
-        } else if self.is_rejected {
-            (finding.verdict, finding.why) = (Verdict::Deny, Some("the owner rejected this call".into()));
-        }
     }
 }

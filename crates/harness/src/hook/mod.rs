@@ -5,6 +5,7 @@ mod foreign;
 mod mentions;
 mod own_server;
 mod payload;
+mod proposal;
 mod spellings;
 mod start;
 mod tools;
@@ -67,12 +68,13 @@ fn decide(harness: Harness, payload: &Payload, setup: Setup) -> Result<Decision>
     let is_shell = matches!(actions[..], [Action::Shell { .. }, ..]);
     let call = Call {
         tool: tool.to_owned(),
+        proposal: proposal::of(&actions, &payload.input),
         actions,
         harness: Some(harness.name().to_owned()),
         conversation: payload.session_id.clone(),
         id: payload.call_id.clone(),
         input: if is_shell { String::new() } else { payload.input.to_string() },
-        script: None,
+        ..Call::default()
     };
     // Cursor runs a call that its hook asks about.
     let can_ask = harness.can_ask() && payload.has_ui != Some(false) && !payload.is_cursors;

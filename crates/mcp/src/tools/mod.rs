@@ -14,6 +14,7 @@ mod write;
 use std::collections::VecDeque;
 
 use serde_json::{Map, Value};
+use soulfs_door::gate::Staged;
 use soulfs_door::vfs::{Access, cancel};
 use soulfs_door::{Detail, Error, ErrorCode, Namespace, Result};
 
@@ -34,6 +35,8 @@ pub(crate) struct Tools {
 pub(crate) struct Call {
     pub(crate) actor: String,
     pub(crate) budget: Budget,
+    /// Where a script tells the gate what it has staged.
+    pub(crate) staged: Staged,
 }
 
 /// What one tool works with.
@@ -42,6 +45,7 @@ struct Work<'a> {
     args: Args<'a>,
     budget: Budget,
     namespace: &'a Namespace,
+    staged: &'a Staged,
     seen: &'a mut Seen,
     /// What the reply will show the client.
     sightings: Vec<Sighting>,
@@ -65,7 +69,8 @@ impl Tools {
     pub(crate) fn call(&mut self, call: &Call, name: &str, arguments: Map<String, Value>) -> Result<Reply, Failure> {
         let (access, args) = (self.namespace.acquire(&call.actor)?, Args::new(name, arguments));
         let (namespace, seen) = (&self.namespace, &mut self.seen);
-        let work = &mut Work { access, args, budget: call.budget, namespace, seen, sightings: Vec::new() };
+        let (budget, staged) = (call.budget, &call.staged);
+        let work = &mut Work { access, args, budget, namespace, staged, seen, sightings: Vec::new() };
         let offline_age = || self.namespace.door().and_then(|door| door.take_offline_age());
         // Earlier reads have no bearing on this reply.
         offline_age();

@@ -28,6 +28,7 @@ fn run(work: &mut Work<'_>, language: Language, argument: &'static str) -> Answe
     let mut uses = Vec::new();
     let ran = scripts::run_reviewed(work.namespace, &job, ending, &mut output, |view| {
         uses = seen::by_identity(&work.access, view.uses());
+        work.staged.set(uses.clone());
         uses.iter().try_for_each(|file| check(work.seen, file))
     });
     let said = [&output.stdout, &output.stderr].map(|bytes| ended(String::from_utf8_lossy(bytes).into_owned()));

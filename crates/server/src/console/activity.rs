@@ -27,7 +27,7 @@ pub(super) fn pulse(ask: &Ask<'_>) -> Result<Value> {
     let trouble = waiting.as_ref().err().or(vaults.as_ref().err()).or(newest.as_ref().err());
     Ok(json!({
         "trouble": trouble.map(|error| error.to_wire()["error"].take()),
-        "approvals": waiting.iter().flatten().map(Question::to_json).collect::<Vec<_>>(),
+        "approvals": waiting.as_ref().ok().map(|all| all.iter().map(Question::to_json).collect::<Vec<_>>()),
         "vaults": vaults.ok().to_wire(),
         "newest": newest.ok().flatten(),
     }))

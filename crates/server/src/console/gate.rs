@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
 use serde_json::{Value, json};
-use soulfs_door::gate::{Log, Project, Query, Settings, mode_name, mode_named};
+use soulfs_door::gate::{Approvals, HARNESSES, Log, Project, Query, Settings, Standing, mode_name, mode_named};
+use soulfs_door::wire::Wire;
 use soulfs_door::{Error, ErrorCode, Result, open_gate, working_folder};
 
 use super::ask::{Ask, invalid};
@@ -20,7 +21,11 @@ pub(super) fn overview(ask: &Ask<'_>) -> Result<Value> {
     let projects = folders.into_iter().filter(|it| it.is_absolute() && it.is_dir()).map(Project::of);
     let modes: BTreeMap<_, _> = projects.map(|it| (it.root().to_owned(), mode_name(settings.mode(&it)))).collect();
     let here = ask.console.options.local.as_ref().and_then(|it| it.folder.as_deref()).map(Project::of);
+    // A damaged file of answers is told of on every page, by the poll.
+    let standing = Approvals::of(ask.door.home()).standing().unwrap_or_default();
     Ok(json!({
+        "blocking": blocking(ask, modes.keys()),
+        "standing": standing.iter().rev().map(Standing::to_json).collect::<Vec<_>>(),
         "modes": modes,
         "here": here.as_ref().map(Project::root),
         "decisions": log.iter().rev().skip(ask.skip()).take(LOG_PAGE).collect::<Vec<_>>(),
@@ -28,6 +33,14 @@ pub(super) fn overview(ask: &Ask<'_>) -> Result<Value> {
         "page": LOG_PAGE,
         "damaged": damaged,
     }))
+}
+
+/// The errors, such as a policy that cannot be parsed, for which the gate blocks every call in some project or in all.
+fn blocking<'a>(ask: &Ask<'_>, projects: impl Iterator<Item = &'a String>) -> Vec<Value> {
+    let folders = projects.map(Path::new).chain([Path::new("/")]);
+    let errors = folders.filter_map(|folder| open_gate(ask.door.home(), folder, &ask.console.options.gate).err());
+    let by_message: BTreeMap<_, _> = errors.map(|it| (it.message().to_owned(), it.to_wire()["error"].take())).collect();
+    by_message.into_values().collect()
 }
 
 /// The server's own working directory means nothing to someone at a browser.
@@ -51,9 +64,50 @@ pub(super) fn project(ask: &Ask<'_>) -> Result<Value> {
     Ok(json!({ "project": project.root() }))
 }
 
+/// Whom a call can be tried as.
+pub(super) fn agents(ask: &Ask<'_>) -> Result<Value> {
+    let connected = ask.console.options.agents.map(|find| find()).unwrap_or_default();
+    // While the store is out of reach, the connected souls can still be tried.
+    let souls = ask.vault.souls().unwrap_or_default();
+    let mut souls: BTreeSet<_> = souls.iter().map(ToString::to_string).collect();
+    souls.extend(connected.iter().map(|(_, soul)| soul.clone()));
+    let connected: Vec<_> =
+        connected.iter().map(|(harness, soul)| json!({ "harness": harness, "soul": soul })).collect();
+    Ok(json!({ "connected": connected, "souls": souls, "harnesses": HARNESSES }))
+}
+
+/// A path as a person types or pastes it into a box, in the form that an agent's tool would be given.
+fn path_meant(typed: &str) -> Result<String> {
+    let typed = typed.trim();
+    let unquoted = ['"', '\'', '`'].iter().find_map(|quote| typed.strip_prefix(*quote)?.strip_suffix(*quote));
+    let path = unquoted.unwrap_or(typed);
+    let below_home = ["$HOME", "${HOME}"].iter().find_map(|home| path.strip_prefix(home));
+    match below_home.filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+        Some(rest) => Ok(format!("~{rest}")),
+        None if path.starts_with('$') => {
+            let hint = "write the path out, or start it with ./ if the $ is part of its name";
+            Err(Error::new(ErrorCode::InvalidPath, "of the variables, only $HOME is known here", hint))
+        }
+        None => Ok(path.to_owned()),
+    }
+}
+
 pub(super) fn check(ask: &Ask<'_>) -> Result<Value> {
     let query: Query = serde_json::from_value(ask.fields["query"].clone())
         .map_err(|cause| invalid(format!("the query cannot be read: {cause}")))?;
-    let gate = open_gate(ask.door.home(), &folder(ask)?, &ask.console.options.gate)?;
-    Ok(gate.check(&query.into_call(None, None))?.to_json())
+    let query = match query {
+        Query::Read(path) => Query::Read(path_meant(&path)?),
+        Query::Write(path) => Query::Write(path_meant(&path)?),
+        Query::Tool(name) => Query::Tool(name.trim().to_owned()),
+        script @ Query::Shell(_) => script,
+    };
+    let mut options = ask.console.options.gate.clone();
+    options.soul = ask.optional("soul").map(str::parse).transpose()?;
+    let [tool, harness] = ["tool", "harness"].map(|name| ask.optional(name).map(str::to_owned));
+    let gate = open_gate(ask.door.home(), &folder(ask)?, &options)?;
+    Ok(gate.check(&query.into_call(tool, harness))?.to_json())
+}
+
+pub(super) fn revoke(ask: &Ask<'_>) -> Result<Value> {
+    Approvals::of(ask.door.home()).revoke(ask.text("id")?, &ask.owner.name).map(|_| json!({}))
 }

@@ -1,11 +1,12 @@
 //! What waits for the owner: held changes, and the gate's questions.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, Scope};
 use soulfs_door::wire::Wire;
-use soulfs_door::{Confirmation, Held, HeldKind, Result, VaultName};
+use soulfs_door::{Confirmation, Held, HeldKind, Result, VaultName, open_gate};
 
 use super::ask::{Ask, invalid, shown_diff};
 
@@ -73,6 +74,7 @@ pub(super) fn answer_held(ask: &Ask<'_>) -> Result<Value> {
     Ok(json!({ "answered": answered, "left": left }))
 }
 
+/// Answers a question, and says so if a yes will not let its call through.
 pub(super) fn answer(ask: &Ask<'_>) -> Result<Value> {
     let scope = match ask.text("answer")? {
         "once" => Some(Scope::Once),
@@ -80,5 +82,8 @@ pub(super) fn answer(ask: &Ask<'_>) -> Result<Value> {
         "reject" => None,
         _ => return Err(invalid("the answer is not once, conversation or reject".into())),
     };
-    Approvals::of(ask.door.home()).answer(ask.text("id")?, scope.as_ref(), &ask.owner.name).map(|it| it.to_json())
+    let question = Approvals::of(ask.door.home()).answer(ask.text("id")?, scope.as_ref(), &ask.owner.name)?;
+    let gate = || open_gate(ask.door.home(), Path::new(&question.folder), &ask.console.options.gate);
+    let denied = scope.and_then(|_| question.denial(gate()));
+    Ok(json!({ "denied": denied }))
 }

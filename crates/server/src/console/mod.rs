@@ -70,14 +70,21 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("answer", inbox::answer),
     ("gate", gate::overview),
     ("project", gate::project),
+    ("agents", gate::agents),
     ("check", gate::check),
+    ("revoke", gate::revoke),
 ];
+
+/// A harness, and the soul that it is connected to.
+type Agent = (String, String);
 
 /// What the console needs beyond the store.
 #[derive(Clone, Default)]
 pub struct ConsoleOptions {
     /// How the gate is opened, to try a command against it.
     pub gate: GateOptions,
+    /// Finds each connected harness with its soul, to try a command as that agent.
+    pub agents: Option<fn() -> Vec<Agent>>,
     /// Names, each with its port if it has one, by which browsers reach the server through a proxy or a VPN.
     pub hosts: Vec<String>,
     /// Given for `soulfs console`, which takes no tokens and has no `/v1`.

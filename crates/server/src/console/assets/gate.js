@@ -1,9 +1,10 @@
-// Gate: each project's mode, a box to try the policy, and the latest decisions.
+// Gate: each project's mode, a box to try the policy, the answers that still hold, and the latest decisions.
 
 import { call } from "./api.js";
 import { fill, h } from "./dom.js";
-import { button, chooser, gateReason, guarded, heading, pager, region, toast, warning } from "./parts.js";
+import { button, chooser, guarded, heading, pager, problem, region, toast, verdictRow, warning } from "./parts.js";
 import { counted, lastName, moment, visible } from "./text.js";
+import { trialBox } from "./trial.js";
 
 /** @type {Record<string, [name: string, meaning: string]>} */
 const MODES = {
@@ -12,19 +13,7 @@ const MODES = {
   agent: ["Agent", "Agents may do what the policy allows."],
 };
 
-/** @type {Record<string, [name: string, example: string]>} */
-const KINDS = {
-  shell: ["Run", "git push --force"],
-  read: ["Read", "~/.ssh/id_ed25519"],
-  write: ["Write", "src/main.rs"],
-  tool: ["Call", "mcp__github__delete_repo"],
-};
-
-/** @param {string} verdict @param {string} reason @param {string | null} rule @param {Child} byline @param {Child} time */
-function verdictRow(verdict, reason, rule, byline, time = null) {
-  const under = h("span", "byline", byline, byline && rule && " · ", rule && h("code", {}, visible(rule)));
-  return h("li", "decision", h("span", `tag ${verdict}`, verdict), h("span", "grow", h("span", {}, gateReason(reason, rule)), under), time);
-}
+const ANSWERS = { once: "once, and not used yet", conversation: "for the conversation", rejected: "for the conversation" };
 
 /** @param {Decision} decision */
 function decisionRow({ time, verdict, harness, project, tool, reason, rule, by, scope }) {
@@ -36,8 +25,10 @@ function decisionRow({ time, verdict, harness, project, tool, reason, rule, by, 
 /** @returns {View} */
 export function gateView() {
   const [projects, log, errors, where] = [h("div"), h("div"), h("div"), h("span", "where")];
-  const answer = h("div", { "aria-live": "polite" });
-  let [skip, project] = [0, ""];
+  const [notices, answers] = [h("div"), h("div")];
+  // Adding a project chooses it, so the chooser is drawn again even if that one was listed already.
+  let [skip, project, added] = [0, "", 0];
+  const trial = trialBox(where, () => project);
 
   /** @param {string} root @param {string} mode */
   function projectRow(root, mode) {
@@ -45,7 +36,6 @@ export function gateView() {
       const click = guarded(errors, async () => {
         await call("project", { project: root, mode: value });
         toast(`${lastName(root)} is in ${MODES[value][0]} mode.`);
-        answer.replaceChildren();
         await refresh();
       });
       return h("button", { class: value, "aria-pressed": String(value === mode), title: MODES[value][1], "data-key": `${value} ${root}`, click }, MODES[value][0]);
@@ -57,9 +47,27 @@ export function gateView() {
     );
   }
 
+  /** @param {Standing} standing */
+  function standingRow({ id, answer, harness, conversation, project: root, reason, patterns, overruled }) {
+    const revoke = button("Revoke", guarded(errors, async () => {
+      await call("revoke", { id });
+      toast("Revoked.");
+      await refresh();
+    }), "quiet small");
+    revoke.dataset.key += ` ${id}`;
+    const covered = patterns.map((it) => (overruled.includes(it) ? `${it} (out of force, because of a rejection)` : it));
+    const byline = visible([ANSWERS[answer], ...covered, harness, conversation, lastName(root), id].filter(Boolean).join(" · "));
+    return verdictRow(answer === "rejected" ? answer : "approved", reason, null, byline, revoke);
+  }
+
   /** @type {Promise<Answers["gate"]>} */
   let latest;
-  const refreshProjects = region(projects, () => latest.then(({ modes, here }) => ({ modes, here })), ({ modes, here }) => {
+  // A failure to load is told once, in place of the projects.
+  const refreshNotices = region(notices, () => latest.then((it) => it.blocking, () => []), (blocking) =>
+    blocking.map((trouble) => problem({ ...trouble, message: `the gate blocks every call: ${trouble.message}` })));
+  const refreshAnswers = region(answers, () => latest.then((it) => it.standing, () => []), (standing) =>
+    standing.length > 0 && h("section", "standing", h("h2", "label", "Answers that still hold"), h("ul", "card rows", standing.map(standingRow))));
+  const refreshProjects = region(projects, () => latest.then(({ modes, here }) => ({ modes, here, added })), ({ modes, here }) => {
     const roots = Object.keys(modes);
     if (!roots.includes(project)) project = here ?? roots[0] ?? "";
     const choose = (/** @type {string} */ root) => (project = root);
@@ -79,33 +87,27 @@ export function gateView() {
     ];
   });
   /** @returns {Promise<unknown>} */
-  function refresh() {
+  async function refresh() {
     latest = call("gate", { skip });
-    return Promise.all([refreshProjects(), refreshLog()]);
+    await Promise.all([refreshNotices(), refreshProjects(), refreshAnswers(), refreshLog()]);
+    return trial.refresh();
   }
 
   const folder = h("input", { required: true, "aria-label": "Project folder", placeholder: "Add a project by its folder, such as ~/code/app", spellcheck: "false" });
   const add = guarded(errors, async () => {
     ({ project } = await call("project", { project: folder.value.trim() }));
     folder.value = "";
+    added++;
     await refresh();
-  });
-
-  const subject = h("input", { class: "mono", required: true, "aria-label": "Command or path", placeholder: KINDS.shell[1], spellcheck: "false", autocapitalize: "off", "data-shortcut": "/" });
-  const kind = chooser("Kind", Object.entries(KINDS).map(([value, [name]]) => [value, name]), "shell", (value) => {
-    subject.placeholder = KINDS[value][1];
-  });
-  const check = guarded(answer, async () => {
-    if (!project) return fill(answer, warning("Add a project above first: rules and paths depend on its folder"));
-    const { verdict, reason, rule } = await call("check", { project, query: { [kind.value]: subject.value } });
-    return fill(answer, h("ul", "rows", verdictRow(verdict, reason, rule, null)));
   });
 
   const element = h("div", "page",
     heading("Gate", "What agents may do, and what they were stopped from doing."),
+    notices,
     h("section", {}, h("h2", "label", "Projects"), h("div", "card", projects, h("form", { class: "row add", submit: add }, folder, button("Add", add, "quiet"))), errors),
-    h("section", {}, h("h2", "label", "Try the policy"), h("div", "card trial", h("form", { class: "row", submit: check, input: () => answer.replaceChildren() }, kind, subject, where, h("button", "button primary", "Check")), answer)),
+    h("section", {}, h("h2", "label", "Try the policy"), trial.element),
+    answers,
     h("section", {}, h("h2", "label", "Recent decisions"), log),
   );
-  return { element, show: refresh, tick: refresh };
+  return { element, show: () => Promise.all([trial.show(), refresh()]), tick: refresh };
 }

@@ -18,11 +18,20 @@ function leftNotice(count, left) {
   return h("div", { class: "notice", role: "alert" }, h("strong", {}, `${count} These cannot be notes, and are still held:`), h("ul", {}, reasons));
 }
 
+/** @param {Proposed} change */
+function proposedChange({ path, kind, to, diff, cut }) {
+  const name = (/** @type {string} */ text) => h("span", "id", visible(text));
+  const title = h("span", {}, { write: "Write ", move: "Move ", remove: "Remove " }[kind], name(path), to !== null && [" to ", name(to)]);
+  const isUnseen = cut && !diff.includes("\n@@");
+  const body = isUnseen ? h("p", "diff-note", "This call changes too much to show it all.") : (diff !== "" || to === null) && drawDiff({ text: diff, cut });
+  return h("div", "file", h("header", {}, title), body);
+}
+
 /** @param {Home} home @returns {View & { sweep(): Promise<void>, count(): number }} */
 export function inboxView(home) {
   const [questions, changes, errors] = [h("div"), h("div"), h("div")];
   const nothing = empty("check", "Nothing is waiting", "Calls that need your approval, and hand edits that were held, appear here.");
-  const [cards, pace] = [h("div", {}, questions, errors, changes), makePace(SWEEP_MS)];
+  const [cards, pace] = [h("div", {}, errors, questions, changes), makePace(SWEEP_MS)];
   let [held, skip, settling] = [0, 0, 0];
 
   const isRemote = () => home.overview.store === "remote";
@@ -45,27 +54,42 @@ export function inboxView(home) {
     return control;
   }
 
+  /** @param {string} id @param {"once" | "conversation" | "reject"} answer */
+  async function answerQuestion(id, answer) {
+    errors.replaceChildren();
+    try {
+      const { denied } = await call("answer", { id, answer });
+      if (denied) errors.append(h("div", { class: "notice", role: "alert" }, h("strong", {}, "Approved, but the call would now be denied."), " ", gateReason(denied)));
+      else toast(answer === "reject" ? "Rejected for that conversation. You can take that back under Gate." : "Approved. Tell the agent to try again.");
+    } catch (error) {
+      // The card may be gone by the next poll, as when another tab has answered it.
+      tellFailure(errors, error);
+    }
+    await home.poll();
+  }
+
   /** @param {Question} question */
-  function questionCard({ id, time, harness, conversation, project, tool, command, reason, patterns }) {
+  function questionCard(question) {
+    const { id, time, harness, conversation, folder, tool, command, reason, patterns, changes: proposed, rejected_before } = question;
     const failure = h("div");
-    /** @param {string} label @param {string} answer @param {string} said */
-    const answerWith = (label, answer, said, kind = "") => answerButton(id, label, failure, async () => {
-      await call("answer", { id, answer });
-      toast(said);
-      await home.poll();
-    }, kind);
-    const [who, again] = [harness ?? "An agent", "Approved. Tell the agent to try again."];
+    /** @param {string} label @param {"once" | "conversation" | "reject"} answer */
+    const answerWith = (label, answer, kind = "") => answerButton(id, label, failure, () => answerQuestion(id, answer), kind);
+    const who = harness ?? "An agent";
+    const byline = [`Question ${id}`, conversation !== null && `conversation ${conversation}`, `in ${folder}`].filter(Boolean).join(" · ");
+    const covered = patterns.length > 0 ? patterns.map((it) => [h("code", {}, visible(it)), " "]) : "only this very call.";
     return h("article", "card request stack",
-      h("header", "row", avatar(who), h("div", "grow", h("h3", {}, visible(who), h("span", "muted", " asks to use "), visible(tool)), h("span", "byline", visible(project))), h("time", {}, moment(time))),
-      command !== null && h("pre", {}, visible(command)),
+      h("header", "row", avatar(who), h("div", "grow", h("h3", {}, visible(who), h("span", "muted", " asks to use "), visible(tool)), h("span", "byline", visible(byline))), h("time", {}, moment(time))),
+      [command, question.arguments].map((text) => text !== null && h("pre", {}, visible(text))),
+      proposed.map(proposedChange),
       h("p", {}, gateReason(reason)),
+      rejected_before.length > 0 && h("div", "notice", `You rejected something like it in this conversation (${rejected_before.join(", ")}).`),
       failure,
       h("div", "actions",
-        answerWith("Approve once", "once", again, "primary"),
-        conversation !== null && answerWith("For the conversation", "conversation", again),
-        answerWith("Reject", "reject", "Rejected. The agent is told so if it tries again."),
+        answerWith("Approve once", "once", "primary"),
+        conversation !== null && answerWith("For the conversation", "conversation"),
+        answerWith("Reject", "reject"),
       ),
-      conversation !== null && patterns.length > 0 && h("p", "aside", "For the conversation, that covers ", patterns.map((it) => [h("code", {}, visible(it)), " "])),
+      conversation !== null && h("p", "aside", "For the conversation, that covers ", covered),
     );
   }
 
@@ -135,7 +159,9 @@ export function inboxView(home) {
   });
   const refreshQuestions = region(questions, async () => home.approvals, (all) => {
     settle();
-    return all.length > 0 && h("section", {}, h("h2", "label", "Waiting for approval"), h("div", "stack", all.map(questionCard)));
+    // The banner says why they cannot be read.
+    nothing.hidden = all === null;
+    return all !== null && all.length > 0 && h("section", {}, h("h2", "label", "Waiting for approval"), h("div", "stack", all.map(questionCard)));
   });
 
   changes.append(h("p", "muted", "Looking for hand edits…"));
@@ -147,6 +173,6 @@ export function inboxView(home) {
     },
     tick: refreshQuestions,
     sweep: async () => (pace.isDue() ? refreshChanges() : undefined),
-    count: () => held + home.approvals.length,
+    count: () => held + (home.approvals?.length ?? 0),
   };
 }

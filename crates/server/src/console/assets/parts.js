@@ -18,7 +18,7 @@ export function problem({ message, hint }) {
 }
 
 /**
- * A reason from the gate, without the words that are for the agent, or a `rule` that is shown beside it.
+ * A reason from the gate, without the words for the agent that an older log has, or a `rule` that is shown beside it.
  * @param {string} reason @param {string | null} rule
  */
 export function gateReason(reason, rule = null) {
@@ -26,6 +26,12 @@ export function gateReason(reason, rule = null) {
   const text = capital(rule ? own.replace(` (${rule})`, "") : own);
   // A command may have backticks of its own, which must stay in sight.
   return text.split("`").length === 3 ? worded(text) : visible(text);
+}
+
+/** @param {string} verdict @param {string} reason @param {string | null} rule @param {Child} byline @param {Child} last */
+export function verdictRow(verdict, reason, rule, byline, last = null) {
+  const under = h("span", "byline", byline, byline && rule && " · ", rule && h("code", {}, visible(rule)));
+  return h("li", "decision", h("span", `tag ${verdict}`, verdict), h("span", "grow", h("span", {}, gateReason(reason, rule)), under), last);
 }
 
 /** One about a held change points to the Inbox, and not to the command line. @param {string} text */

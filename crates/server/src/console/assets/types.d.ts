@@ -19,7 +19,14 @@ interface Preview { notes: { id: string; diff: Diff; removes: boolean }[]; total
 interface Paged<T> { items: T[]; more: boolean }
 interface Question {
   id: string; time: string; harness: string | null; conversation: string | null; project: string; tool: string;
-  command: string | null; reason: string; patterns: string[];
+  command: string | null; reason: string; patterns: string[]; folder: string; arguments: string | null;
+  changes: Proposed[]; rejected_before: string[];
+}
+interface Proposed { path: string; kind: "write" | "move" | "remove"; to: string | null; diff: string; cut: boolean }
+/** An approval or a rejection that still holds. */
+interface Standing {
+  id: string; answer: "once" | "conversation" | "rejected"; time: string; harness: string | null; conversation: string | null;
+  project: string; tool: string; reason: string; patterns: string[]; overruled: string[];
 }
 interface HeldChange { kind: string; reason: string; other_half: string | null; diff?: Diff; error?: Trouble }
 interface HeldNote { id: string; stamp: string; changes: HeldChange[] }
@@ -34,7 +41,7 @@ interface Answers {
   overview: {
     vaults: { name: string; front: string | null; is_doctrine: boolean }[]; has_history: boolean; store: string; owner: string;
   };
-  pulse: { trouble: Trouble | null; approvals: Question[]; vaults: string[] | null; newest: number | null };
+  pulse: { trouble: Trouble | null; approvals: Question[] | null; vaults: string[] | null; newest: number | null };
   folder: { names: string[]; more: boolean };
   note: Note;
   moved: { to: string | null };
@@ -59,8 +66,13 @@ interface Answers {
   };
   held: { vaults: HeldVault[]; page: number };
   "answer-held": { answered: number; left: { id: string; error: Trouble }[] };
-  answer: {};
-  gate: { modes: Record<string, string>; here: string | null; decisions: Decision[]; total: number; page: number; damaged: number };
+  answer: { denied: string | null };
+  revoke: {};
+  agents: { connected: { harness: string; soul: string }[]; souls: string[]; harnesses: string[] };
+  gate: {
+    blocking: Trouble[]; standing: Standing[]; modes: Record<string, string>; here: string | null; decisions: Decision[];
+    total: number; page: number; damaged: number;
+  };
   project: { project: string };
   check: { verdict: string; reason: string; rule: string | null };
 }
@@ -73,7 +85,8 @@ interface Home {
   /** The vault that Notes and Activity show, and its newest batch. */
   vault: string;
   newest: number | null;
-  approvals: Question[];
+  /** Null while they cannot be read. */
+  approvals: Question[] | null;
   /** Looks for news now, and not at the next poll. */
   poll(): Promise<void>;
 }

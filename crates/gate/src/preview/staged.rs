@@ -1,0 +1,62 @@
+//! What a script has staged, which is known only part of the way through its call.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
+
+use sha2::{Digest, Sha256};
+use soulfs_vfs::FileUse;
+
+use super::Change;
+
+/// Filled in once by whoever runs the script, before its changes are put to the policy. Its clones share that.
+#[derive(Clone, Debug, Default)]
+pub struct Staged(Arc<Shared>);
+
+#[derive(Debug, Default)]
+struct Shared {
+    files: OnceLock<Vec<FileUse>>,
+    basis: OnceLock<String>,
+}
+
+impl Staged {
+    /// Takes the files that the script has looked at or changed.
+    pub fn set(&self, files: Vec<FileUse>) {
+        self.0.files.get_or_init(|| files);
+    }
+
+    /// For a harness's call, whose basis is known from the start.
+    pub(crate) fn resting_on(basis: String) -> Self {
+        Self(Arc::new(Shared { files: OnceLock::new(), basis: basis.into() }))
+    }
+
+    /// A digest of the files that the script found. With the same script and the same files, the changes are those that
+    /// were shown. The changes themselves would not do: a script that writes the time could never be approved.
+    pub(crate) fn basis(&self) -> Option<String> {
+        let Some(files) = self.0.files.get() else { return self.0.basis.get().cloned() };
+        let digest = || {
+            let found = files.iter().filter_map(|file| Some((&file.path, Sha256::digest(file.before.as_ref()?))));
+            let mut found: Vec<_> = found.map(|(path, digest)| format!("{} {path}", hex::encode(digest))).collect();
+            found.sort();
+            hex::encode(Sha256::digest(found.join("\0")))
+        };
+        Some(self.0.basis.get_or_init(digest).clone())
+    }
+
+    pub(super) fn changes(&self) -> Vec<Change> {
+        let files = self.0.files.get().map_or(&[][..], Vec::as_slice);
+        let by_path: HashMap<_, _> = files.iter().map(|file| (&file.path, file)).collect();
+        // A file that only gets a new name is one change, and not two diffs of all its lines.
+        let renamed_to = |file: &FileUse| {
+            let target = by_path.get(file.moved_to.as_ref()?)?;
+            let is_plain = file.after.is_none() && target.before.is_none() && target.after == file.before;
+            is_plain.then_some(&target.path)
+        };
+        let new_names: HashSet<_> = files.iter().filter_map(renamed_to).collect();
+        let changed = files.iter().filter(|file| file.before != file.after && !new_names.contains(&file.path));
+        let change = |file: &FileUse| match renamed_to(file) {
+            Some(to) => Change::of_move(&file.path, to),
+            None => Change::of_text(&file.path, file.before.as_deref(), file.after.as_deref()),
+        };
+        changed.map(change).collect()
+    }
+}

@@ -1,0 +1,91 @@
+//! A grant: the patterns that a yes for the rest of a conversation covers, each written `KIND:PATTERN`.
+
+use soulfs_rules::{Case, Pattern, Text, alternatives, escape_glob, split_fixed};
+
+use super::deed::{Deed, Kind, is_folder};
+use super::words;
+use crate::finding::{Finding, Subject};
+use crate::intent::Access;
+use crate::place::NOTES;
+
+/// The patterns to offer for what `finding` asks about. Where no pattern could tell its reader what it lets through,
+/// there is none, and a grant covers only that very call.
+pub(super) fn offered(finding: &Finding) -> Vec<String> {
+    let (subject, deed) = (&finding.subject, Deed::of(&finding.subject));
+    let for_each_spelling = |pattern: fn(&str) -> String| subject.values.iter().map(|it| pattern(it)).collect();
+    let patterns = match deed.kind {
+        _ if finding.may_reach_denied || subject.reached.is_some() || deed.is_fed => Vec::new(),
+        // Other arguments would have a tool, or an unknown program, do something else.
+        Kind::Tool => Vec::new(),
+        _ if subject.access == Some(Access::Mention) => Vec::new(),
+        Kind::Shell => for_command(&deed.value, subject),
+        Kind::Read if deed.is_below => for_each_spelling(|folder| format!("{}/**", escape_glob(folder))),
+        _ if deed.is_below => Vec::new(),
+        Kind::Remove => for_each_spelling(escape_glob),
+        Kind::Read | Kind::Write | Kind::Mkdir => for_each_spelling(with_neighbours),
+    };
+    patterns.into_iter().map(|pattern| format!("{}:{pattern}", deed.kind.name())).collect()
+}
+
+fn for_command(plain: &str, subject: &Subject) -> Vec<String> {
+    let Some(pattern) = words::pattern_for(plain, subject.stem.as_deref()) else { return Vec::new() };
+    let typed = subject.typed.as_deref().filter(|typed| !words::covers(&pattern, typed));
+    let as_typed = typed.and_then(|typed| words::pattern_for(typed, None));
+    [pattern].into_iter().chain(as_typed).collect()
+}
+
+fn with_neighbours(path: &str) -> String {
+    match path.rsplit_once('/') {
+        Some((folder, _)) if !is_folder(path) => format!("{}/*", escape_glob(folder)),
+        _ => escape_glob(path),
+    }
+}
+
+/// One pattern of a grant, ready to match.
+#[derive(Clone)]
+pub(super) struct Granted {
+    kind: Kind,
+    text: String,
+    /// Empty for a command or a tool.
+    globs: Vec<Pattern>,
+}
+
+impl Granted {
+    pub(super) fn parse(written: &str) -> Result<Self, &'static str> {
+        let (kind, text) = written.split_once(':').unwrap_or_default();
+        let kind = Kind::named(kind).ok_or("it must start with shell:, tool:, read:, write: or remove:")?;
+        let mut globs = Vec::new();
+        if !matches!(kind, Kind::Shell | Kind::Tool) {
+            if !text.starts_with('/') && !text.starts_with(NOTES) {
+                return Err("its path is not absolute");
+            }
+            for glob in alternatives(text)? {
+                let (fixed, rest) = split_fixed(&glob);
+                globs.push(Pattern::glob(&fixed, rest, Case::Exact)?);
+            }
+        }
+        Ok(Self { kind, text: text.to_owned(), globs })
+    }
+
+    /// Whether it covers `deed` under the spelling `value`.
+    pub(super) fn covers(&self, deed: &Deed, value: &str) -> bool {
+        match self.kind {
+            _ if self.kind.name() != deed.kind.name() => false,
+            Kind::Shell => !deed.is_fed && words::covers(&self.text, value),
+            Kind::Tool => Pattern::wildcard(&self.text).matches(&Text::new(value)),
+            // `src/*` matches the folder `src/lib`, and says nothing of what that holds.
+            _ if deed.is_below && !self.text.ends_with("/**") => false,
+            _ => self.globs.iter().any(|glob| glob.matches(&Text::new(value))),
+        }
+    }
+
+    /// A command has more spellings than the gate can know: `git push origin HEAD` may be `git push origin main`. So a
+    /// pattern that takes in a rejected command can no longer be relied on. A path has only one real spelling.
+    pub(super) fn is_overruled_by(&self, rejected: &Deed) -> bool {
+        match self.kind {
+            Kind::Shell => self.covers(rejected, &words::without_slight_options(&rejected.value)),
+            Kind::Tool => self.covers(rejected, &rejected.value),
+            _ => false,
+        }
+    }
+}

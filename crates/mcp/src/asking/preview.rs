@@ -1,0 +1,141 @@
+//! What a call of a file or note tool would change, worked out without changing anything.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+use soulfs_door::gate::{Change, Preview, Proposal};
+use soulfs_door::vfs::{Access, Operation, append_on_new_line, append_text};
+use soulfs_door::{ErrorCode, Namespace, decode_text};
+
+/// A larger file gets no diff.
+const FILE_BYTES: u64 = 16 << 20;
+
+/// What the call would put into the one file that it names.
+pub(crate) fn proposal(tool: &str, arguments: &Map<String, Value>) -> Option<Proposal> {
+    match tool {
+        "write_file" | "append_file" => Some(Proposal::Text(arguments.get("content")?.as_str()?.to_owned())),
+        "edit_file" => {
+            let edits = arguments.get("edits")?.as_array()?.iter();
+            edits.map(|edit| pair(edit, "oldText", "newText")).collect::<Option<_>>().map(Proposal::Replacements)
+        }
+        _ => None,
+    }
+}
+
+fn pair(edit: &Value, old: &str, new: &str) -> Option<(String, String)> {
+    Some((edit[old].as_str()?.to_owned(), edit[new].as_str()?.to_owned()))
+}
+
+/// `None` unless all of it can be worked out. The person is then shown the arguments.
+pub(crate) fn of(namespace: &Namespace, tool: &str, arguments: &Value) -> Option<Preview> {
+    let access = namespace.acquire("preview").ok()?;
+    let mut trial = Trial { namespace, access, files: HashMap::new(), changes: Vec::new() };
+    let path = arguments["path"].as_str();
+    match tool {
+        "write_file" | "edit_file" => {
+            let proposal = proposal(tool, arguments.as_object()?)?;
+            trial.rewrite(path?, |before| proposal.applied_to(before))?;
+        }
+        "append_file" => trial.append(path?, arguments["content"].as_str()?, arguments["raw"] == true)?,
+        "delete_file" => trial.remove(path?)?,
+        "move_file" => trial.rename(arguments["source"].as_str()?, arguments["destination"].as_str()?)?,
+        "write_notes" => arguments["changes"].as_array()?.iter().try_for_each(|change| trial.note_change(change))?,
+        _ => return None,
+    }
+    Some(Preview::of_changes(trial.changes))
+}
+
+struct Trial<'a> {
+    namespace: &'a Namespace,
+    access: Access,
+    /// What the changes so far have left in each file.
+    files: HashMap<String, Option<Vec<u8>>>,
+    changes: Vec<Change>,
+}
+
+impl Trial<'_> {
+    fn note_change(&mut self, change: &Value) -> Option<()> {
+        let id = change["id"].as_str()?;
+        if change["base64"].as_str().is_some_and(|bytes| !bytes.is_empty()) {
+            return None;
+        }
+        match change["op"].as_str()? {
+            "put" => self.rewrite(id, |_| Some(change["text"].as_str()?.into())),
+            "append" => self.append(id, change["text"].as_str()?, change["raw"] == true),
+            "edit" => {
+                let edit = Proposal::Replacements(vec![pair(change, "old", "new")?]);
+                self.rewrite(id, |before| edit.applied_to(before))
+            }
+            "delete" => self.remove(id),
+            "move" => self.rename(id, change["to"].as_str()?),
+            _ => None,
+        }
+    }
+
+    /// Where a path really leads. Where the policy asks before saying so, as it was named.
+    fn place(&self, typed: &str) -> Option<String> {
+        let absolute = self.namespace.absolute(typed).ok()?;
+        Some(self.access.resolve(&absolute).unwrap_or(absolute))
+    }
+
+    /// The outer `None` is a file that cannot be shown. One whose reading only asks is shown, to the person who would
+    /// be asked. One that is denied is not, since a prompt passes through the agent's client.
+    fn bytes_at(&self, path: &str) -> Option<Option<Vec<u8>>> {
+        if let Some(bytes) = self.files.get(path) {
+            return Some(bytes.clone());
+        }
+        if self.access.authorize(path, Operation::Read).is_err_and(|error| error.code() != ErrorCode::ApprovalNeeded) {
+            return None;
+        }
+        let bytes = if path.starts_with("soul://") {
+            match self.namespace.door()?.vault().read(&path.parse().ok()?) {
+                Err(error) if error.code() == ErrorCode::NoteNotFound => return Some(None),
+                note => note.ok()?.bytes.to_vec(),
+            }
+        } else {
+            match std::fs::metadata(path) {
+                Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Some(None),
+                Ok(meta) if meta.is_file() && meta.len() <= FILE_BYTES => std::fs::read(path).ok()?,
+                _ => return None,
+            }
+        };
+        decode_text(&bytes).ok()?;
+        Some(Some(bytes))
+    }
+
+    fn rewrite(&mut self, typed: &str, make: impl FnOnce(Option<&[u8]>) -> Option<Vec<u8>>) -> Option<()> {
+        let path = self.place(typed)?;
+        let before = self.bytes_at(&path)?;
+        let after = make(before.as_deref())?;
+        self.changes.push(Change::of_text(&path, before.as_deref(), Some(&after)));
+        self.files.insert(path, Some(after));
+        Some(())
+    }
+
+    fn append(&mut self, typed: &str, text: &str, is_raw: bool) -> Option<()> {
+        let is_on_new_line = !is_raw && self.place(typed)?.starts_with("soul://");
+        let append = if is_on_new_line { append_on_new_line } else { append_text };
+        self.rewrite(typed, |before| append(before.unwrap_or_default(), text.as_bytes()).ok())
+    }
+
+    fn remove(&mut self, typed: &str) -> Option<()> {
+        // Removing a link leaves what it leads to.
+        if std::path::Path::new(&self.namespace.absolute(typed).ok()?).is_symlink() {
+            return None;
+        }
+        let path = self.place(typed)?;
+        let before = self.bytes_at(&path)?;
+        self.changes.push(Change::of_text(&path, before.as_deref(), None));
+        self.files.insert(path, None);
+        Some(())
+    }
+
+    fn rename(&mut self, from: &str, to: &str) -> Option<()> {
+        let (from, to) = (self.namespace.absolute(from).ok()?, self.place(to)?);
+        self.changes.push(Change::of_move(&from, &to));
+        if let Some(bytes) = self.bytes_at(&from) {
+            self.files.extend([(from, None), (to, bytes)]);
+        }
+        Some(())
+    }
+}
