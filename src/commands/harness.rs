@@ -20,6 +20,9 @@ pub(super) fn run(context: &Context, command: HarnessCommand) -> Result<()> {
         HarnessCommand::Connect(args) => connect(context, args),
         HarnessCommand::Disconnect { harness } => disconnect(context, harness),
         HarnessCommand::Hook(args) => answer_hook(context, &args).or_else(|error| {
+            if error.code() == ErrorCode::Denied {
+                hook::refuse(error.message());
+            }
             hook::block(format_args!(
                 "error[{}]: {}\nhint: {}",
                 error.code(),

@@ -17,7 +17,7 @@ pub fn block(reason: impl Display) -> ! {
 }
 
 /// Ends the process with the gate's own refusal, for a program whose form of reply is not known for sure.
-pub(super) fn refuse(reason: &str) -> ! {
+pub fn refuse(reason: &str) -> ! {
     let _ = writeln!(io::stderr(), "{reason}");
     process::exit(2)
 }

@@ -12,10 +12,10 @@ mod tools;
 
 use std::path::{Path, PathBuf};
 
-pub use failure::{block, block_on_failure};
+pub use failure::{block, block_on_failure, refuse};
 use serde_json::{Value, json};
 use soulfs_door::gate::{Action, Asking, Call, Decision, Verdict};
-use soulfs_door::{DoorOptions, GateOptions, IdentityRequest, Result, absolute, open_gate};
+use soulfs_door::{DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Result, absolute, open_gate};
 
 use crate::Harness;
 use payload::{Event, Payload};
@@ -36,13 +36,16 @@ pub struct Setup {
     pub gate: Result<GateOptions>,
 }
 
-/// The reply to print, if there is anything to say. An error must [`block`].
+/// The reply to print, if there is anything to say. An error must [`block`], or if it is `denied`, [`refuse`].
 pub fn answer(harness: Harness, payload: &[u8], setup: Setup) -> Result<Option<Value>> {
     let payload = Payload::parse(payload)?;
     match payload.event(harness)? {
         Event::Start(event) => Ok(start::reply(harness, event, &payload, setup)),
+        // Of the ways to deny a call, only an exit status is known for sure to work in Cursor.
         Event::PreTool if payload.is_cursors => match decide(harness, &payload, setup)? {
-            decision if decision.verdict >= Verdict::Ask => failure::refuse(&decision.reason),
+            decision if decision.verdict >= Verdict::Ask => {
+                Err(Error::new(ErrorCode::Denied, decision.reason, "do the work another way, or ask the user"))
+            }
             _ => Ok(None),
         },
         Event::PreTool => Ok(reply(harness, decide(harness, &payload, setup)?)),
