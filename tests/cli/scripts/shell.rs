@@ -179,7 +179,7 @@ fn a_forced_removal_that_cannot_be_made_fails_the_run() {
         let ran = scratch.sh(&format!("echo > new; {source}; true"), "work");
         assert!(ran.fails("unsupported").contains("link"), "{source}");
     }
-    scratch.sh("echo > new; rm -rf odd", "work").fails("unsupported");
+    scratch.sh("echo > new; rm -rf odd", "work").fails("invalid_path");
     assert!(scratch.path("work/d/link").is_symlink() && scratch.work_file("new").is_none());
     scratch.sh("mv d/link b 2>/dev/null", "work").fails("unsupported");
     let ran = scratch.sh("rmdir d 2>/dev/null; rm -rf none d/a/none d/a", "work");

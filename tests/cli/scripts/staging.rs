@@ -66,7 +66,7 @@ fn retries_at_once_change_a_host_file_once() {
 
     // As a crash in the middle of applying leaves it.
     let receipt = std::fs::read_dir(scratch.path("home/runs")).unwrap().next().unwrap().unwrap().path();
-    std::fs::write(&receipt, std::fs::read_to_string(&receipt).unwrap().strip_suffix('3').unwrap()).unwrap();
+    std::fs::write(&receipt, std::fs::read_to_string(&receipt).unwrap().strip_suffix('0').unwrap()).unwrap();
     assert!(run("").text().contains("outcome_unknown"));
 }
 

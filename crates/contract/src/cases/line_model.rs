@@ -184,7 +184,9 @@ impl Writers {
         two.retain(|id| !self.moved_lines.contains(id) || !one.contains(id));
         let expected = Interleaving { texts, shared: one.iter().copied().filter(|id| two.contains(id)).collect() };
 
-        let ending = if mover.ending == base.ending { other.ending } else { mover.ending };
+        // A side without a line break does not show which ending its editor would have used.
+        let has_new_ending = |side: &&Note| side.ending != base.ending && side.text().contains('\n');
+        let ending = [mover, &other].into_iter().find(has_new_ending).unwrap_or(base).ending;
         let keeps_its_ending = merged.matches('\n').count() == merged.matches(ending).count()
             && merged.matches('\r').count() == merged.matches(ending).count() * (ending.len() - 1);
         keeps_its_ending && expected.allows(&one, &two, &merged.lines().collect::<Vec<_>>())

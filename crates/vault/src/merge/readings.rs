@@ -80,13 +80,33 @@ impl Changes {
 
         let hunks = stretches.iter().flat_map(|stretch| stretch.reading(0));
         let added: HashSet<TextId> = hunks.flat_map(|hunk| &side[hunk.side.clone()]).map(|line| line.text).collect();
-        // Repeated lines that go from here and turn up elsewhere may have moved too.
-        let turns_up = |line: &Line| line.kind != Kind::Blank && added.contains(&line.text);
-        for hunk in stretches.iter_mut().flat_map(|stretch| &mut stretch.readings).flatten() {
-            let shrinks = hunk.side.len() < hunk.base.len();
-            hunk.has_move |= shrinks && base[hunk.base.clone()].iter().any(turns_up);
-        }
+        mark_moves_of_repeated_lines(&mut stretches, base, side, &added);
         Self { stretches, added }
+    }
+}
+
+/// Repeated lines that go from one place and turn up in another may have moved too. This marks both places.
+fn mark_moves_of_repeated_lines(stretches: &mut [Stretch], base: &[Line], side: &[Line], added: &HashSet<TextId>) {
+    let mut hunks: Vec<&mut Hunk> = stretches.iter_mut().flat_map(|stretch| &mut stretch.readings).flatten().collect();
+    let mut moved = HashSet::new();
+    for hunk in hunks.iter_mut().filter(|hunk| hunk.side.len() < hunk.base.len()) {
+        let removed = base[hunk.base.clone()].iter().filter(|line| line.kind != Kind::Blank);
+        for line in removed.filter(|line| added.contains(&line.text)) {
+            hunk.has_move = true;
+            moved.insert(line.text);
+        }
+    }
+    for hunk in hunks.iter_mut().filter(|hunk| hunk.side.len() > hunk.base.len()) {
+        hunk.has_move |= side[hunk.side.clone()].iter().any(|line| moved.contains(&line.text));
+    }
+
+    // Blank lines come and go with every paragraph, so only those that do so alone count as moved.
+    let are_blank = |lines: &[Line]| lines.iter().all(|line| line.kind == Kind::Blank);
+    hunks.retain(|hunk| are_blank(&base[hunk.base.clone()]) && are_blank(&side[hunk.side.clone()]));
+    let removes_one = hunks.iter().any(|hunk| hunk.side.is_empty());
+    let adds_one = hunks.iter().any(|hunk| hunk.base.is_empty());
+    for hunk in hunks {
+        hunk.has_move |= removes_one && adds_one;
     }
 }
 
