@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use soulfs_gate::SecondPaths;
 use soulfs_vault::storage::fold;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
@@ -23,6 +24,8 @@ pub enum PathRelation {
 pub struct Footprint {
     /// Each folder under each of its spellings, as folded segments.
     folders: Vec<Vec<String>>,
+    /// Where each leads.
+    real_folders: Vec<PathBuf>,
 }
 
 impl Footprint {
@@ -35,20 +38,26 @@ impl Footprint {
     }
 
     pub(crate) fn of_folders(folders: &[PathBuf]) -> Result<Self> {
-        Ok(Self { folders: folders.iter().map(|folder| spellings(folder)).collect::<Result<Vec<_>>>()?.concat() })
+        Ok(Self {
+            folders: folders.iter().map(|folder| spellings(folder)).collect::<Result<Vec<_>>>()?.concat(),
+            real_folders: folders.iter().map(|folder| resolve(folder)).collect::<Result<_>>()?,
+        })
     }
 
-    /// Compares whole segments after resolving links, NFC and case folding. The path need not exist.
+    /// Compares whole segments after resolving links, second paths, NFC and case folding. The path need not exist.
     pub fn path_relation(&self, path: &Path) -> Result<Option<PathRelation>> {
-        let spellings = spellings(path)?;
+        let (real, mut spellings) = (resolve(path)?, spellings(path)?);
+        let first_path = SecondPaths::of(self.real_folders.clone()).first_path(&real);
+        spellings.extend(first_path.as_deref().map(segments));
         let any = |holds: fn(&[String], &[String]) -> bool| {
             spellings.iter().any(|path| self.folders.iter().any(|folder| holds(path, folder)))
         };
-        Ok(if any(|path, folder| path.starts_with(folder)) {
-            Some(PathRelation::Inside)
-        } else {
-            any(|path, folder| folder.starts_with(path)).then_some(PathRelation::Contains)
-        })
+        if any(|path, folder| path.starts_with(folder)) {
+            return Ok(Some(PathRelation::Inside));
+        }
+        let holds_second_path = |folder: &PathBuf| SecondPaths::depth_below(&real, folder).is_some();
+        let contains = any(|path, folder| folder.starts_with(path)) || self.real_folders.iter().any(holds_second_path);
+        Ok(contains.then_some(PathRelation::Contains))
     }
 }
 
@@ -66,7 +75,11 @@ fn spellings(path: &Path) -> Result<Vec<Vec<String>>> {
     let written = absolute(path)?;
     let plain = !written.components().any(|part| part == Component::ParentDir);
     let both = [Some(resolve(&written)?), plain.then_some(written)].into_iter().flatten();
-    Ok(both.map(|path| path.iter().map(|name| fold(&name.to_string_lossy())).collect()).collect())
+    Ok(both.map(|path| segments(&path)).collect())
+}
+
+fn segments(path: &Path) -> Vec<String> {
+    path.iter().map(|name| fold(&name.to_string_lossy())).collect()
 }
 
 /// The path from the root. A leading `~` that no shell expanded is the user's home, never a folder of that name.

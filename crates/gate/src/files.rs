@@ -205,7 +205,7 @@ impl FilePolicy {
             loaded.resolvers.iter().take(1).flat_map(|it| [(it, Some(call.tool.as_str())), (it, alias)])
         {
             let Some(name) = name.filter(|_| resolver.speaks_on(Surface::Tool, case.source)) else { continue };
-            let intent = AccessIntent::Tool { surface: Surface::Tool, forms: vec![name.to_owned()] };
+            let intent = AccessIntent::Tool { name: name.to_owned() };
             state.has_tool_rule |= !matches!(resolver.judge(intent, &mut case).said, Said::Nothing);
         }
         match self.conclude(case.findings, &state.waiver) {

@@ -32,7 +32,7 @@ pub use call::{Action, Asking, Call, Decision, Proposal};
 pub use config::{Section, TomlFile};
 pub use files::FilePolicy;
 pub use gate::{Gate, Surroundings};
-pub use place::{Project, follow_links};
+pub use place::{Project, SecondPaths, follow_links};
 pub use policy::{HARNESSES, PolicyFile};
 pub use preview::{Change, ChangeKind, Preview, Staged};
 pub use query::Query;

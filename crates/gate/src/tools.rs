@@ -9,7 +9,7 @@ use crate::finding::{Finding, Subject, clip};
 use crate::intent::{Access, AccessIntent, Filter, Reach};
 use crate::place::{NOTES, join};
 use crate::resolver::{AccessPath, Case, Outcome, Resolver, Said};
-use crate::shell::{self, Simple};
+use crate::shell::{self, SideEffect, Simple};
 use crate::state::mode_name;
 use crate::{Action, Call, patch};
 
@@ -34,14 +34,22 @@ pub(crate) fn mentioned_paths<'a>(text: &'a str, cwd: &str) -> impl Iterator<Ite
     paths.into_iter()
 }
 
+/// Globs for the paths that a tool's `glob` could match, since some tools try it at any depth. None if it is not understood.
+fn at_any_depth(glob: &str) -> Vec<String> {
+    let is_extended = glob.starts_with('!') || glob.contains('(') || glob.contains("..");
+    let has_dot = glob.split('/').any(|name| name == ".");
+    if is_extended || has_dot {
+        return Vec::new();
+    }
+    alternatives(glob).unwrap_or_default().iter().map(|glob| format!("**/{glob}")).collect()
+}
+
 pub(crate) fn findings(resolver: &Resolver, cwd: &str, call: &Call) -> Result<Vec<Finding>> {
     let case = Case::new(Source { tool: &call.tool, harness: call.harness.as_deref().unwrap_or_default() });
     let mut hearing = Hearing { resolver, cwd, case, has_tool_rule: false };
     let tool = Subject::new(Surface::Tool, std::slice::from_ref(&call.tool));
     if !call.tool.is_empty() {
-        let said = resolver
-            .judge(AccessIntent::Tool { surface: Surface::Tool, forms: tool.values.clone() }, &mut hearing.case)
-            .said;
+        let said = resolver.judge(AccessIntent::Tool { name: call.tool.clone() }, &mut hearing.case).said;
         hearing.has_tool_rule = hearing.take(said);
     }
     let mut is_judged = false;
@@ -124,12 +132,18 @@ impl Hearing<'_> {
                 for glob in alternatives(pattern).unwrap_or_else(|_| vec![pattern.clone()]) {
                     let (fixed, rest) = split_fixed(&glob);
                     let start = if fixed.starts_with('~') { fixed } else { join(&self.absolute(folder), &fixed) };
-                    // Some tools take a pattern without a slash to match at any depth.
-                    self.path(&start, Access::Read, if rest.is_empty() { Reach::Itself } else { Reach::Below });
+                    let names = Filter { only_paths: at_any_depth(rest), ..Filter::default() };
+                    let reach = if rest.is_empty() { Reach::Itself } else { Reach::Names(Box::new(names)) };
+                    self.path(&start, Access::Read, reach);
                 }
             }
             Action::Search { path, only } => {
-                let filter = Filter { globs: only.iter().cloned().collect(), skips_ignored: true, ..Filter::default() };
+                let filter = Filter {
+                    globs: only.iter().cloned().collect(),
+                    only_paths: only.iter().filter(|glob| glob.contains('/')).flat_map(|it| at_any_depth(it)).collect(),
+                    skips_ignored: true,
+                    ..Filter::default()
+                };
                 self.path(path, Access::Read, Reach::Files(Box::new(filter)));
             }
             Action::Patch(patch) => match patch::files(patch) {
@@ -169,8 +183,7 @@ impl Hearing<'_> {
             let why = format!("it cannot be parsed ({})", clip(&why));
             self.case.findings.push(Finding::built_in(Verdict::Ask, "unparsed", why, whole.clone()));
             // Even if nothing could be made of it, a denial of how it starts must still hold.
-            self.resolver
-                .judge(AccessIntent::Tool { surface: Surface::Shell, forms: vec![source.to_owned()] }, &mut self.case);
+            self.resolver.judge_command(&whole.values, &[], &mut self.case);
         }
         if script.commands.is_empty() {
             self.fall_back(&whole);
@@ -182,15 +195,9 @@ impl Hearing<'_> {
             reach: Reach::Itself,
         });
         for intent in start.into_iter().chain(script.paths) {
-            let Outcome { subject, said, is_outside } = self.resolver.judge(intent, &mut self.case);
-            match said {
-                Said::Yes(finding) if finding.verdict == Verdict::Pass => self.case.findings.push(*finding),
-                Said::Nothing if is_outside => {
-                    self.case.findings.push(Finding::pass("it is outside the project", subject))
-                }
-                _ => {}
-            }
+            self.script_path(intent);
         }
+        script.side_effects.iter().for_each(|effect| self.side_effect(effect));
         let certain = self.case.findings.len();
         script.suspected.into_iter().for_each(|intent| drop(self.resolver.judge(intent, &mut self.case)));
         // The id may be only read, or a link in a note's text.
@@ -202,10 +209,38 @@ impl Hearing<'_> {
         Ok(())
     }
 
-    fn command(&mut self, Simple { forms, stem, is_opaque, is_read_only, is_owners }: Simple) {
+    /// A path's rule only tightens a script. Gives what was judged if no rule spoke.
+    fn script_path(&mut self, intent: AccessIntent) -> Option<Subject> {
+        let Outcome { subject, said, is_outside } = self.resolver.judge(intent, &mut self.case);
+        match said {
+            Said::Yes(finding) if finding.verdict == Verdict::Pass => self.case.findings.push(*finding),
+            Said::Nothing => {
+                if is_outside {
+                    self.case.findings.push(Finding::pass("it is outside the project", subject.clone()));
+                }
+                return Some(subject);
+            }
+            Said::Yes(_) | Said::No => {}
+        }
+        None
+    }
+
+    /// Unless a rule was written for it, a change on the side gets the default, as it would from a file tool.
+    fn side_effect(&mut self, effect: &SideEffect) {
+        let is_covered = self.resolver.has_rule_for(effect, self.case.source);
+        if effect.changes().len() == 0 && !is_covered {
+            self.fall_back(&Subject::new(Surface::Shell, std::slice::from_ref(&effect.command)));
+        }
+        for change in effect.changes() {
+            if let Some(unmatched) = self.script_path(change).filter(|_| !is_covered) {
+                self.fall_back(&unmatched);
+            }
+        }
+    }
+
+    fn command(&mut self, Simple { forms, words, stem, is_opaque, is_read_only, is_owners }: Simple) {
         let start = self.case.findings.len();
-        let Outcome { subject, said, .. } =
-            self.resolver.judge(AccessIntent::Tool { surface: Surface::Shell, forms }, &mut self.case);
+        let Outcome { subject, said, .. } = self.resolver.judge_command(&forms, &words, &mut self.case);
         let is_refused = matches!(said, Said::No);
         if !self.take(said) || (is_opaque && !is_refused) {
             self.fall_back(&subject);

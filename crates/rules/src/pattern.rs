@@ -71,7 +71,10 @@ enum Kind {
         unfolded: Option<Vec<Segment>>,
         case: Case,
     },
-    Wildcard(Vec<Token>),
+    Wildcard {
+        written: String,
+        tokens: Vec<Token>,
+    },
 }
 
 impl Pattern {
@@ -97,7 +100,15 @@ impl Pattern {
                 _ => Token::Char(c),
             });
         }
-        Self(Kind::Wildcard(tokens))
+        Self(Kind::Wildcard { written: String::from(text), tokens })
+    }
+
+    /// The text that a [`wildcard`](Self::wildcard) was made from. A glob has none.
+    pub fn as_wildcard(&self) -> Option<&str> {
+        match &self.0 {
+            Kind::Wildcard { written, .. } => Some(written),
+            Kind::Glob { .. } => None,
+        }
     }
 
     /// Whether it matches all of `text`.
@@ -107,7 +118,7 @@ impl Pattern {
             Kind::Glob { fixed, rest, unfolded, case } => below(fixed, text.form(*case)).is_some_and(|tail| {
                 glob::matches(rest, tail) || unfolded.as_ref().is_some_and(|it| glob::matches(it, text.after(fixed)))
             }),
-            Kind::Wildcard(tokens) => {
+            Kind::Wildcard { tokens, .. } => {
                 glob::name_matches(tokens, text.exact)
                     || matches!(&tokens[..], [bare @ .., Token::Char(' '), Token::Star] if glob::name_matches(bare, text.exact))
             }

@@ -1,7 +1,6 @@
 //! The gate, through `check`, the owner's commands, and a hook that queues its questions.
 
 mod approvals;
-mod guarded;
 mod policy;
 mod shell;
 
@@ -89,10 +88,4 @@ impl User {
             .collect();
         assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
     }
-}
-
-/// A table in which every script of `list` has one verdict.
-fn all(verdict: &str, list: &str) -> String {
-    let is_start = |line: &str| !line.is_empty() && !line.starts_with(['#', '|']);
-    list.lines().map(|line| if is_start(line) { format!("{verdict} {line}\n") } else { format!("{line}\n") }).collect()
 }

@@ -1,6 +1,7 @@
 //! A policy file, read into rules.
 
 mod anchors;
+mod spelling;
 
 use std::path::Path;
 
@@ -10,7 +11,9 @@ use soulfs_vfs::Result;
 use toml_edit::{Item, TableLike};
 
 pub(crate) use self::anchors::Anchors;
+use self::spelling::Refusal;
 use crate::config::{Section, TomlFile};
+use crate::finding::clip;
 use crate::place::Project;
 
 pub(crate) const USER_POLICY: &str = "policy.toml";
@@ -110,22 +113,15 @@ impl Reader<'_> {
         verdict: Verdict,
         entry: &Entry<'a>,
     ) -> Result<Rule> {
-        let compile = |value: &toml_edit::Value, tightens| {
+        let refused = |value: &toml_edit::Value, Refusal { why, hint }| {
             let text = value.as_str().unwrap_or_default();
-            let patterns = match surfaces {
-                _ if text.trim().is_empty() => Err("it is empty"),
-                [Surface::Shell | Surface::Tool] => {
-                    Ok(vec![Pattern::wildcard(&text.split_whitespace().collect::<Vec<_>>().join(" "))])
-                }
-                _ => self.anchors.patterns(text, tightens),
-            };
-            patterns.map_err(|why| {
-                let message = format!(
-                    "the pattern {:?} in [{table}] cannot be used: {why}",
-                    &text[..text.floor_char_boundary(200)]
-                );
-                self.source.invalid(value.span(), &message, "correct it; a backslash makes the next character plain")
-            })
+            let shown = &text[..text.floor_char_boundary(200)];
+            let message = format!("the pattern {shown:?} in [{table}] cannot be used: {why}");
+            self.source.invalid(value.span(), &message, &clip(&hint))
+        };
+        let compile = |value: &toml_edit::Value, tightens| {
+            let patterns = self.patterns(value.as_str().unwrap_or_default(), surfaces, tightens);
+            patterns.map_err(|refusal| refused(value, refusal))
         };
         let start = |value: &toml_edit::Value| {
             let (line, text) = (self.source.line(value.span()), value.as_str().unwrap_or_default());
@@ -137,7 +133,8 @@ impl Reader<'_> {
             Entry::Table(fields) => lists.inner(*fields, &[]),
         };
         fields.check_keys(&["match", "except", "reason", "tools", "harnesses"])?;
-        let mut rule = start(fields.required("match", "a pattern", |item| item.as_value().filter(|it| it.is_str()))?)?;
+        let matched = fields.required("match", "a pattern", |item| item.as_value().filter(|it| it.is_str()))?;
+        let mut rule = start(matched)?;
         let list = |key, form, may_be_empty: bool| {
             let texts = |item: &'a Item| {
                 item.as_array().filter(|list| (may_be_empty || !list.is_empty()) && list.iter().all(|it| it.is_str()))
@@ -145,10 +142,16 @@ impl Reader<'_> {
             fields.optional(key, form, texts).map(|list| list.into_iter().flatten())
         };
         for value in list("except", "a list of patterns", true)? {
+            if value.as_str() == matched.as_str() {
+                let hint = "narrow the exception, or remove the rule".to_owned();
+                return Err(refused(value, Refusal { why: "it excepts all that the rule matches", hint }));
+            }
             rule.except.extend(compile(value, verdict < Verdict::Ask)?);
         }
-        let tools = list("tools", "a list of one or more tools", false)?;
-        rule.tools = tools.filter_map(|it| it.as_str()).map(Pattern::wildcard).collect();
+        for tool in list("tools", "a list of one or more tools", false)? {
+            let patterns = spelling::tool_patterns(tool.as_str().unwrap_or_default());
+            rule.tools.extend(patterns.map_err(|refusal| refused(tool, refusal))?);
+        }
         for harness in list("harnesses", "a list of one or more harnesses", false)?.filter_map(|it| it.as_str()) {
             if !HARNESSES.contains(&harness) {
                 let hint = format!("use one of {}", HARNESSES.join(", "));
@@ -158,6 +161,20 @@ impl Reader<'_> {
         }
         rule.reason = fields.optional("reason", "text", Item::as_str)?.map(str::to_owned);
         Ok(rule)
+    }
+
+    fn patterns(&self, text: &str, surfaces: &[Surface], tightens: bool) -> std::result::Result<Vec<Pattern>, Refusal> {
+        match surfaces {
+            _ if text.trim().is_empty() => Err("it is empty".into()),
+            [Surface::Shell] => {
+                spelling::command_patterns(text, self.anchors.user_home.as_ref().map(|home| home.named.as_str()))
+            }
+            [Surface::Tool] => spelling::tool_patterns(text),
+            _ => {
+                spelling::check_path(text, surfaces == [Surface::Outside])?;
+                Ok(self.anchors.patterns(text, tightens)?)
+            }
+        }
     }
 }
 

@@ -4,16 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ignore::WalkBuilder;
-use ignore::overrides::OverrideBuilder;
-use ignore::types::TypesBuilder;
-use soulfs_rules::{Case, Pattern, Rule, Text};
+use ignore::DirEntry;
+use soulfs_rules::{Rule, Text};
 
 use super::built_in::is_built_in;
-use super::tracked::tracked_around;
+use super::git::{Repository, Unlisted};
+use super::walk::{Wanted, spellings_of, walk};
 use crate::config::read_if_present;
-use crate::intent::Filter;
-use crate::place::{follow_links, join, text};
+use crate::intent::{Filter, GitView};
+use crate::place::{follow_links, repository_around, text};
 
 /// For all the looks of one call.
 pub(crate) const MAX_ENTRIES: usize = 200_000;
@@ -25,78 +24,126 @@ pub(super) enum Seen<'a> {
     TooMany,
 }
 
+/// What a command does with the entries that it reaches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Takes {
+    /// It shows their names. That tells something only of the folder that holds one.
+    Names,
+    Files,
+    /// Also an empty folder, or a link itself.
+    Entries,
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct Look<'a> {
     /// Where it is on disk.
     pub(super) folder: &'a Path,
     /// How rules name it.
     pub(super) spellings: &'a [String],
     pub(super) filter: &'a Filter,
-    /// Whether an empty folder counts too.
-    pub(super) takes_folders: bool,
+    pub(super) takes: Takes,
     pub(super) entries_seen: &'a Arc<AtomicUsize>,
 }
 
-/// A glob that cannot be understood leaves nothing out.
-fn name_patterns(globs: &[String], case: Case) -> Option<Vec<Pattern>> {
-    globs.iter().map(|glob| Pattern::glob("", glob.trim_start_matches("./"), case).ok()).collect()
-}
-
-fn any_matches(patterns: &[Pattern], name: &str) -> bool {
-    patterns.iter().any(|pattern| pattern.matches(&Text::new(name)))
+impl Seen<'_> {
+    fn or_stricter(self, other: Self) -> Self {
+        match (&self, &other) {
+            (_, Self::Nothing) => self,
+            (Self::Match(rule, _), Self::Match(other_rule, _)) if rule.verdict >= other_rule.verdict => self,
+            _ => other,
+        }
+    }
 }
 
 impl Look<'_> {
-    pub(super) fn find<'r>(&self, rules: impl Iterator<Item = &'r Rule>) -> Seen<'r> {
+    pub(super) fn find<'r>(&self, rules: &[&'r Rule]) -> Seen<'r> {
+        if let Some(seen) = self.filter.git.as_ref().and_then(|view| self.in_repository(view, rules)) {
+            return seen;
+        }
         let is_near = |rule: &&Rule| self.spellings.iter().any(|it| rule.may_match_below(&Text::new(it)));
-        let rules: Vec<&Rule> = rules.filter(|rule| self.filter.follows_links || is_near(rule)).collect();
-        let Some(strictest) = rules.iter().map(|rule| rule.verdict).max().filter(|_| self.folder.is_dir()) else {
-            return Seen::Nothing;
-        };
-        let (mut found, mut links) = (Seen::Nothing, Vec::<PathBuf>::new());
-        let only = name_patterns(&self.filter.only_names, Case::Folded).unwrap_or_default();
+        let rules: Vec<&Rule> = rules.iter().copied().filter(|rule| self.goes_anywhere() || is_near(rule)).collect();
+        if rules.is_empty() || !self.folder.is_dir() { Seen::Nothing } else { self.on_disk(&rules) }
+    }
+
+    /// Whether a link in any folder may lead to a protected file. For names alone, that is not worth a whole walk.
+    pub(super) fn goes_anywhere(&self) -> bool {
+        self.filter.follows_links && self.takes != Takes::Names
+    }
+
+    /// `None` if git cannot tell.
+    fn in_repository<'r>(&self, view: &GitView, rules: &[&'r Rule]) -> Option<Seen<'r>> {
+        let Some(root) = repository_around(self.folder) else { return Some(Seen::Nothing) };
+        let is_near = |rule: &&Rule| rule.may_match_below(&Text::new(&text(root)));
+        let rules: Vec<&Rule> = rules.iter().copied().filter(is_near).collect();
+        if rules.is_empty() {
+            return Some(Seen::Nothing);
+        }
+        let judge = |file: &Path| self.judge(file, &[text(file)], &rules);
+        let is_protected = |file: &Path| matches!(judge(file), Seen::Match(..));
+        match (Repository { root, folder: self.folder, view, is_protected: &is_protected }).protected_files() {
+            Ok(files) => Some(files.iter().map(|file| judge(file)).fold(Seen::Nothing, Seen::or_stricter)),
+            Err(Unlisted::TooMany) => Some(Seen::TooMany),
+            Err(Unlisted::Unknown) => None,
+        }
+    }
+
+    fn on_disk<'r>(&self, rules: &[&'r Rule]) -> Seen<'r> {
+        let strictest = rules.iter().map(|rule| rule.verdict).max();
+        let is_spent = || self.entries_seen.load(Ordering::Relaxed) > MAX_ENTRIES;
+        let (wanted, mut found) = (Wanted::new(self.filter), Seen::Nothing);
+        let (mut links, mut taken_whole) = (Vec::<PathBuf>::new(), None::<PathBuf>);
         // What this process cannot read, the command cannot read either.
-        for entry in self.walk(&rules).build().flatten() {
-            if self.entries_seen.load(Ordering::Relaxed) > MAX_ENTRIES {
-                break;
-            }
-            let (path, is_folder) = (entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()));
-            let is_followed = entry.path_is_symlink() && self.filter.follows_links;
-            if is_followed {
-                links.retain(|link| path.starts_with(link));
+        for entry in walk(self, rules).flatten().take_while(|_| !is_spent()) {
+            let path = entry.path();
+            links.retain(|link| path.starts_with(link));
+            if entry.path_is_symlink() && self.filter.follows_links {
                 links.push(path.to_owned());
             }
-            let mut names = path.iter().rev().take(if self.filter.takes_whole_folders { entry.depth() } else { 1 });
-            let is_wanted = only.is_empty() || names.any(|name| any_matches(&only, &name.to_string_lossy()));
-            if !is_wanted || (!self.takes_folders && (is_folder || entry.path_is_symlink() && !is_followed)) {
-                continue;
-            }
-            // A folder goes only if all that it holds does.
-            if self.filter.skips_tracked && is_folder {
-                continue;
-            }
-            let is_left_out =
-                self.filter.skips_files || self.filter.only_empty && entry.metadata().is_ok_and(|meta| meta.len() > 0);
-            if is_left_out && !self.filter.takes_whole_folders && !is_folder && !entry.path_is_symlink() {
-                continue;
-            }
             let mut values = spellings_of(path, self.folder, self.spellings);
-            if links.iter().any(|link| path.starts_with(link)) {
+            if taken_whole.as_ref().is_some_and(|folder| path.starts_with(folder)) || !wanted.has(&entry, &values) {
+                continue;
+            }
+            if !links.is_empty() {
                 values.push(text(&follow_links(Path::new("/"), path)));
             }
-            for value in &values {
-                let text = Text::new(value);
-                // For a user's rule the file is not opened, or the verdict would tell what it holds.
-                let counts = |rule: &&&Rule| rule.matches(&text) && (!is_built_in(rule) || self.may_hold_word(path));
-                let Some(rule) = rules.iter().filter(counts).max_by_key(|it| it.verdict) else {
-                    continue;
-                };
-                if rule.verdict == strictest {
-                    return Seen::Match(rule, value.clone());
-                }
-                found = Seen::Match(rule, value.clone());
+            if self.counts(&entry) {
+                found = found.or_stricter(self.judge(path, &values, rules));
+            }
+            if let Some(inside) = self.filter.inside.as_deref().filter(|_| is_folder(&entry)) {
+                found =
+                    found.or_stricter(Look { folder: path, spellings: &values, filter: inside, ..*self }.find(rules));
+                taken_whole = inside.leaves_nothing_out().then(|| path.to_owned());
+            }
+            if matches!(found, Seen::Match(rule, _) if Some(rule.verdict) == strictest) {
+                return found;
             }
         }
-        if self.entries_seen.load(Ordering::Relaxed) > MAX_ENTRIES { Seen::TooMany } else { found }
+        if is_spent() { Seen::TooMany } else { found }
+    }
+
+    fn counts(&self, entry: &DirEntry) -> bool {
+        let is_unfollowed_link = entry.path_is_symlink() && !self.filter.follows_links;
+        match self.takes {
+            Takes::Names => true,
+            Takes::Files => !is_folder(entry) && !is_unfollowed_link,
+            // With `git clean`, a folder goes only if all that it holds does.
+            Takes::Entries => !(self.filter.skips_tracked && is_folder(entry)),
+        }
+    }
+
+    /// `values` are the spellings of `path`.
+    fn judge<'r>(&self, path: &Path, values: &[String], rules: &[&'r Rule]) -> Seen<'r> {
+        let mut found = Seen::Nothing;
+        for value in values {
+            let folder = value.rsplit_once('/').map_or("", |(folder, _)| folder);
+            let text = Text::new(if self.takes == Takes::Names { folder } else { value });
+            // For a user's rule the file is not opened, or the verdict would tell what it holds.
+            let holds = |rule: &&&Rule| rule.matches(&text) && (!is_built_in(rule) || self.may_hold_word(path));
+            if let Some(rule) = rules.iter().filter(holds).max_by_key(|rule| rule.verdict) {
+                found = found.or_stricter(Seen::Match(rule, value.clone()));
+            }
+        }
+        found
     }
 
     fn may_hold_word(&self, file: &Path) -> bool {
@@ -104,60 +151,8 @@ impl Look<'_> {
         let Ok(Some(bytes)) = read_if_present(file, 1 << 20) else { return true };
         bytes.windows(word.len()).any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
     }
-
-    fn walk(&self, rules: &[&Rule]) -> WalkBuilder {
-        let Filter { globs, types, skips_hidden, skips_ignored, follows_links, max_depth, .. } = self.filter;
-        let mut walk = WalkBuilder::new(self.folder);
-        walk.standard_filters(*skips_ignored).hidden(*skips_hidden).follow_links(*follows_links).max_depth(*max_depth);
-        if *skips_ignored {
-            walk.add_custom_ignore_filename(".rgignore");
-        }
-        let mut overrides = OverrideBuilder::new(self.folder);
-        // One with a folder in it is anchored where the command runs, which may not be here.
-        let is_by_name = |glob: &String| !glob.trim_start_matches("**/").contains('/') || glob.starts_with('!');
-        if globs.iter().all(|glob| is_by_name(glob) && overrides.add(glob).is_ok())
-            && let Ok(overrides) = overrides.build()
-        {
-            walk.overrides(overrides);
-        } else {
-            // Such a glob could also bring back what is skipped.
-            walk.standard_filters(false);
-        }
-        if !types.is_empty() {
-            let mut known = TypesBuilder::new();
-            types.iter().fold(known.add_defaults(), |known, name| known.select(name));
-            known.build().into_iter().for_each(|types| _ = walk.types(types));
-        }
-
-        let [skip, skip_folders] = [&self.filter.skip_names, &self.filter.skip_folders]
-            .map(|globs| name_patterns(globs, Case::Exact).unwrap_or_default());
-        let (folder, spellings, seen) =
-            (self.folder.to_owned(), self.spellings.to_vec(), Arc::clone(self.entries_seen));
-        let (rules, follows_links): (Vec<Rule>, _) = (rules.iter().copied().cloned().collect(), *follows_links);
-        let tracked = self.filter.skips_tracked.then(|| tracked_around(self.folder).unwrap_or_default());
-        walk.filter_entry(move |entry| {
-            let name = entry.file_name().to_string_lossy();
-            let is_near = |value: &String| {
-                let text = Text::new(value);
-                rules.iter().any(|rule| rule.may_match_below(&text) || rule.matches(&text))
-            };
-            if seen.fetch_add(1, Ordering::Relaxed) >= MAX_ENTRIES {
-                // Let through, so that the caller can stop.
-                true
-            } else if tracked.as_ref().is_some_and(|tracked| name == ".git" || tracked.contains(entry.path())) {
-                false
-            } else if entry.file_type().is_some_and(|kind| kind.is_dir()) {
-                !any_matches(&skip_folders, &name)
-                    && (follows_links || spellings_of(entry.path(), &folder, &spellings).iter().any(is_near))
-            } else {
-                !any_matches(&skip, &name)
-            }
-        });
-        walk
-    }
 }
 
-fn spellings_of(path: &Path, folder: &Path, spellings: &[String]) -> Vec<String> {
-    let rest = text(path.strip_prefix(folder).unwrap_or(path));
-    spellings.iter().map(|spelling| join(spelling, &rest)).collect()
+pub(super) fn is_folder(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
 }

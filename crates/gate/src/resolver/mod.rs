@@ -1,10 +1,15 @@
 //! The resolver: it puts each intent to the user's rules, the built-in ones and the mode.
 
+mod aliases;
+mod below;
 mod built_in;
+mod commands;
+mod git;
 mod look;
 mod notes;
 mod tracked;
 mod unwrap;
+mod walk;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,14 +18,14 @@ use std::sync::atomic::AtomicUsize;
 use soulfs_rules::{Rule, Rules, Source, Surface, Text, Verdict};
 use soulfs_vfs::{Mode, Operation, Result};
 
+use self::aliases::Aliases;
 use self::built_in::{BuiltIn, is_built_in};
-use self::look::{Look, MAX_ENTRIES, Seen};
 pub use self::notes::NoteNames;
 pub use self::unwrap::AccessPath;
 use self::unwrap::{ResolvedIntent, resolve};
 use crate::Surroundings;
 use crate::finding::{Finding, Subject};
-use crate::intent::{Access, AccessIntent, Filter, Reach};
+use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::{Folder, NOTES, Project};
 use crate::policy::{Anchors, PolicyFile, USER_POLICY};
 use crate::state::{Settings, mode_name};
@@ -34,6 +39,7 @@ pub(crate) struct Resolver {
     /// These never take the default's place, or an `ask` among them would loosen `default = "deny"`.
     untrusted: Rules,
     built_in: BuiltIn,
+    aliases: Aliases,
     settings: Settings,
     note_names: Option<Arc<dyn NoteNames>>,
 }
@@ -70,9 +76,9 @@ pub(crate) enum Said {
 
 impl Resolver {
     pub(crate) fn open(around: &Surroundings, cwd: &Path) -> Result<Self> {
-        let project = Project::of(cwd);
-        let anchors = Anchors::new(&project);
         let settings = if around.skip_policy { Settings::default() } else { Settings::read(&around.home)? };
+        let project = aliases::as_saved(Project::around(cwd), &settings);
+        let anchors = Anchors::new(&project);
         let read = |file: PathBuf| if around.skip_policy { Ok(None) } else { PolicyFile::read(&file, &anchors) };
         let user = read(around.home.join(USER_POLICY))?;
         let (mut default, mut rules) = user.map(|file| (file.default, file.rules)).unwrap_or_default();
@@ -97,7 +103,8 @@ impl Resolver {
         }
         let (built_in, note_names) = (BuiltIn::new(around, &project, &anchors), around.note_names.clone());
         let (rules, untrusted, user_home) = (Rules(rules), Rules(untrusted), anchors.user_home);
-        Ok(Self { project, user_home, default, rules, untrusted, built_in, settings, note_names })
+        let aliases = Aliases::new(around, &project, user_home.as_ref(), &settings);
+        Ok(Self { project, user_home, default, rules, untrusted, built_in, aliases, settings, note_names })
     }
 
     pub(crate) fn mode(&self) -> Mode {
@@ -111,29 +118,26 @@ impl Resolver {
     /// Notes in `case` whatever asks about the intent or denies it.
     pub(crate) fn judge(&self, intent: AccessIntent, case: &mut Case<'_>) -> Outcome {
         match resolve(intent) {
-            ResolvedIntent::Tool { surface, values } => self.judge_forms(surface, values, case),
+            ResolvedIntent::Tool { name } => self.judge_tool(&name, case),
             ResolvedIntent::PathValues { values, access, reach } => self.judge_path(values, access, &reach, case),
         }
     }
 
-    /// Only the form that was typed can be allowed: `./git` and `GIT_SSH=x git` are not the `git` that a rule trusts.
-    fn judge_forms(&self, surface: Surface, forms: Vec<String>, case: &mut Case<'_>) -> Outcome {
-        let texts: Vec<_> = forms.iter().map(|form| Text::new(form)).collect();
-        let any_form =
-            |rules| Rules::judge(rules, surface, &texts, case.source).filter(|it| it.verdict >= Verdict::Ask);
-        let rule = any_form(&self.rules).or_else(|| self.rules.judge(surface, &texts[..1], case.source));
-        let untrusted = any_form(&self.untrusted);
-        let typed = forms.first().filter(|_| surface == Surface::Shell).cloned();
-        let subject = Subject { typed, ..Subject::new(surface, forms.last().map_or(&[], std::slice::from_ref)) };
+    fn judge_tool(&self, name: &str, case: &mut Case<'_>) -> Outcome {
+        let (subject, texts) = (Subject::of_tool(name), [Text::new(name)]);
+        let untrusted = self.untrusted.judge(Surface::Tool, &texts, case.source);
         case.findings.extend(untrusted.map(|rule| Finding::by(rule, subject.clone())));
-        Outcome { said: note(rule, &subject, case), subject, is_outside: false }
+        let said = note(self.rules.judge(Surface::Tool, &texts, case.source), &subject, case);
+        Outcome { said, subject, is_outside: false }
     }
 
-    fn judge_path(&self, values: Vec<String>, access: Access, reach: &Reach, case: &mut Case<'_>) -> Outcome {
+    fn judge_path(&self, mut values: Vec<String>, access: Access, reach: &Reach, case: &mut Case<'_>) -> Outcome {
+        self.aliases.add_to(&mut values);
         let (source, real) = (case.source, values.last().map_or("", String::as_str));
         let surface = if access.is_change() { Surface::Write } else { Surface::Read };
         let texts: Vec<_> = values.iter().map(|value| Text::new(value)).collect();
-        let subject = || Subject::of_path(surface, &values, access, reach);
+        let shown_access = if access == Access::Name { Access::Look } else { access };
+        let subject = || Subject::of_path(surface, &values, shown_access, reach);
         // Such a finding does not name the note, so its owner could not tell what a pattern would let through.
         let behind = self.notes_behind(&values, access, reach, source);
         case.findings.extend(behind.map(|mut finding| {
@@ -155,7 +159,8 @@ impl Resolver {
         let surfaces = || surfaces.iter().copied().chain(is_outside.then_some(Surface::Outside));
         // Something unknown may not touch what it names, so only a denial counts, or a question about reading a file.
         let counts = |on: Surface, rule: &Rule| match (access, rule.verdict) {
-            (Access::Look, Verdict::Ask) => false,
+            (Access::Look | Access::Name, Verdict::Ask) => false,
+            (Access::Name, Verdict::Deny) => on == Surface::Outside || is_built_in(rule),
             (Access::Mention, Verdict::Ask) => is_there && (on != Surface::Write || is_built_in(rule)),
             _ => true,
         };
@@ -170,21 +175,14 @@ impl Resolver {
             let surface = if rule.surfaces == [Surface::Write] { Surface::Write } else { surface };
             Finding::by(rule, Subject { surface, ..subject() })
         }));
-        if *reach != Reach::Itself && texts.iter().any(|text| self.built_in.fence.may_match_below(text)) {
-            let why = "that would reach the folder where soulfs keeps notes. Name a narrower folder; to search notes, use \
-                       `soulfs grep PATTERN soul://VAULT`";
-            case.findings.push(Finding::built_in(Verdict::Deny, "fence", why, subject()));
-        }
         let mut said = Said::Nothing;
         if access != Access::Near {
             case.findings.extend(judge(&self.untrusted).map(|rule| Finding::by(rule, subject())));
             said = note(judge(&self.rules), &subject(), case);
             self.judge_mode(&values, access, reach, case);
         }
-        if let Reach::Files(filter) = reach
-            && case.findings.iter().all(|finding| finding.verdict < Verdict::Deny)
-        {
-            self.look_below(&subject(), access, filter, case);
+        if *reach != Reach::Itself {
+            self.judge_below(&subject(), access, reach, case);
         }
         Outcome { subject: subject(), said, is_outside }
     }
@@ -213,54 +211,6 @@ impl Resolver {
             }
         }
     }
-
-    fn look_below(&self, subject: &Subject, access: Access, filter: &Filter, case: &mut Case<'_>) {
-        let real = subject.values.last().map_or("", String::as_str);
-        if real.starts_with(NOTES) {
-            return;
-        }
-        let (folder, own) = (PathBuf::from(real), Some(&self.built_in.searched));
-        let guarded = own.filter(|_| access.is_change() && !filter.keeps_contents).map(|_| &*self.built_in.guarded);
-        let sets = [Some(&self.rules), Some(&self.untrusted), own, guarded].into_iter().flatten();
-        let rules =
-            sets.flat_map(|rules| rules.on(subject.surface, case.source)).filter(|it| it.verdict >= Verdict::Ask);
-        let (entries_seen, takes_folders) = (case.entries_seen.get_or_insert_default(), access == Access::Remove);
-        let look = Look { folder: &folder, spellings: &subject.values, filter, takes_folders, entries_seen };
-        // A yes sets aside only the rules that the question named, so each rule that is reached gets a finding.
-        let mut rules: Vec<_> = rules.collect();
-        loop {
-            match look.find(rules.iter().copied()) {
-                Seen::Nothing => return,
-                Seen::TooMany => return case.findings.push(too_many(subject)),
-                Seen::Match(rule, reached) => {
-                    let finding = reaching(rule, subject, reached, access);
-                    let is_final = finding.verdict == Verdict::Deny;
-                    case.findings.push(finding);
-                    if is_final {
-                        return;
-                    }
-                    rules.retain(|other| !std::ptr::eq(*other, rule));
-                }
-            }
-        }
-    }
-}
-
-fn too_many(subject: &Subject) -> Finding {
-    let why = format!("it reaches more than {MAX_ENTRIES} entries, too many to check for protected files");
-    let finding = Finding::built_in(Verdict::Ask, "large folder", why, subject.clone());
-    Finding { may_reach_denied: true, advice: Some("A narrower folder may need no approval"), ..finding }
-}
-
-/// What `rule` says of a recursive call that would reach the file `reached`. A read only asks, and then a yes is for
-/// that very call.
-fn reaching(rule: &Rule, subject: &Subject, reached: String, access: Access) -> Finding {
-    let mut finding = Finding::by(rule, Subject { reached: Some(reached), ..subject.clone() });
-    finding.advice = Some("To go on without it, leave that out or name a narrower folder");
-    if !access.is_change() && !is_built_in(rule) {
-        finding.verdict = Verdict::Ask;
-    }
-    finding
 }
 
 fn note(rule: Option<&Rule>, subject: &Subject, case: &mut Case<'_>) -> Said {

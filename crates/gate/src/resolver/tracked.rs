@@ -1,34 +1,81 @@
-//! What git tracks, read from its index: `git clean` removes all but that.
+//! What git tracks, read from its index.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::config::read_if_present;
+use crate::place::repository_around;
 
 /// An entry's times, owner, mode and size, which come before its hash.
 const STAT_BYTES: usize = 40;
 const HAS_MORE_FLAGS: u16 = 0x4000;
 const NAME_LENGTH: u16 = 0x0fff;
+/// The first extension of an index that keeps most of its entries in another file.
+const SPLIT: &[u8] = b"link";
 
-/// The files and submodules of the repository around `folder`. `None` if its index cannot be understood.
-pub(super) fn tracked_around(folder: &Path) -> Option<HashSet<PathBuf>> {
-    let root = folder.ancestors().find(|it| it.join(".git").exists())?;
-    let mut git = root.join(".git");
-    if git.is_file() {
-        let pointer = read_if_present(&git, 1 << 16).ok()??;
-        git = root.join(OsStr::from_bytes(pointer.strip_prefix(b"gitdir:")?.trim_ascii()));
-    }
-    let index = read_if_present(&git.join("index"), 256 << 20).ok()??;
-    // SHA-1 or SHA-256.
-    [20, 32].into_iter().find_map(|hash_bytes| paths(&index, hash_bytes, root))
+pub(super) enum Index {
+    Files(Vec<File>),
+    Missing,
+    Unreadable,
 }
 
-fn paths(index: &[u8], hash_bytes: usize, root: &Path) -> Option<HashSet<PathBuf>> {
+/// A tracked file, or a submodule.
+pub(super) struct File {
+    pub(super) path: PathBuf,
+    stat: [u8; STAT_BYTES],
+}
+
+impl File {
+    /// Whether it may differ from what is staged. It is not opened: one that was only touched counts too.
+    pub(super) fn is_changed(&self) -> bool {
+        let Ok(meta) = self.path.symlink_metadata() else { return true };
+        let (fields, _) = self.stat.as_chunks();
+        let [_, _, seconds, nanoseconds, .., size] = fields else { return true };
+        let [seconds, nanoseconds, size] = [seconds, nanoseconds, size].map(|field| u32::from_be_bytes(*field));
+        // The index keeps the low 32 bits of each, and some builds of git keep no nanoseconds.
+        let is_same_time = seconds == meta.mtime() as u32 && [0, meta.mtime_nsec() as u32].contains(&nanoseconds);
+        !is_same_time || size != meta.size() as u32
+    }
+}
+
+/// What the repository around `folder` surely tracks.
+pub(super) fn tracked_around(folder: &Path) -> HashSet<PathBuf> {
+    match repository_around(folder).map(read) {
+        Some(Index::Files(files)) => files.into_iter().map(|file| file.path).collect(),
+        _ => HashSet::new(),
+    }
+}
+
+/// The index of the work tree at `root`.
+pub(super) fn read(root: &Path) -> Index {
+    let Some(git) = git_folder(root) else { return Index::Unreadable };
+    match read_if_present(&git.join("index"), 256 << 20) {
+        Ok(None) => Index::Missing,
+        // SHA-1 or SHA-256.
+        Ok(Some(index)) => {
+            let files = [20, 32].into_iter().find_map(|hash_bytes| files(&index, hash_bytes, root));
+            files.map_or(Index::Unreadable, Index::Files)
+        }
+        Err(_) => Index::Unreadable,
+    }
+}
+
+fn git_folder(root: &Path) -> Option<PathBuf> {
+    let git = root.join(".git");
+    if !git.is_file() {
+        return Some(git);
+    }
+    let pointer = read_if_present(&git, 1 << 16).ok()??;
+    Some(root.join(OsStr::from_bytes(pointer.strip_prefix(b"gitdir:")?.trim_ascii())))
+}
+
+fn files(index: &[u8], hash_bytes: usize, root: &Path) -> Option<Vec<File>> {
     let (version, rest) = index.strip_prefix(b"DIRC")?.split_first_chunk()?;
     let (count, mut rest) = rest.split_first_chunk()?;
-    let (mut paths, mut name) = (HashSet::new(), Vec::new());
+    let (mut files, mut name) = (Vec::new(), Vec::new());
     for _ in 0..u32::from_be_bytes(*count) {
         let flags = u16::from_be_bytes(*rest.get(STAT_BYTES + hash_bytes..)?.first_chunk()?);
         let mut start = STAT_BYTES + hash_bytes + if flags & HAS_MORE_FLAGS == 0 { 2 } else { 4 };
@@ -52,8 +99,8 @@ fn paths(index: &[u8], hash_bytes: usize, root: &Path) -> Option<HashSet<PathBuf
         if name.is_empty() || name.len() != usize::from(flags & NAME_LENGTH) {
             return None;
         }
-        paths.insert(root.join(OsStr::from_bytes(&name)));
+        files.push(File { path: root.join(OsStr::from_bytes(&name)), stat: *rest.first_chunk()? });
         rest = rest.get(if is_packed { end + 1 } else { (end + 1).next_multiple_of(8) }..)?;
     }
-    Some(paths)
+    (!rest.starts_with(SPLIT)).then_some(files)
 }

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use soulfs_rules::Surface;
-
 use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::{NOTES, fold_dots, follow_links, text};
 
@@ -55,8 +53,7 @@ impl AccessPath {
 
 pub(super) enum ResolvedIntent {
     Tool {
-        surface: Surface,
-        values: Vec<String>,
+        name: String,
     },
     /// The last value is the real location.
     PathValues {
@@ -68,7 +65,7 @@ pub(super) enum ResolvedIntent {
 
 pub(super) fn resolve(intent: AccessIntent) -> ResolvedIntent {
     match intent {
-        AccessIntent::Tool { surface, forms } => ResolvedIntent::Tool { surface, values: forms },
+        AccessIntent::Tool { name } => ResolvedIntent::Tool { name },
         AccessIntent::Path { path: AccessPath { lexical, canonical }, access, reach } => {
             let is_same = canonical.is_empty() || canonical == lexical;
             let values = if is_same { vec![lexical] } else { vec![lexical, canonical] };

@@ -204,7 +204,7 @@ pub(super) fn printed(name: &str, args: &[Arg], world: &World, input: &Stream) -
         ("realpath", [path]) | ("readlink", ["-f" | "-e" | "-m", path]) => {
             text(&follow_links(Path::new("/"), Path::new(&world.absolute(path))))
         }
-        ("git", ["rev-parse", "--show-toplevel"]) => Project::of(Path::new(&world.cwd)).root().to_owned(),
+        ("git", ["rev-parse", "--show-toplevel"]) => Project::around(Path::new(&world.cwd)).root().to_owned(),
         ("cat", [] | ["-"]) | ("tee", _) => return Some(input.clone()),
         ("cat", [file]) => return Some(Stream::File(world.absolute(file))),
         ("grep", [pattern] | ["-E" | "-z", pattern])

@@ -34,6 +34,15 @@ pub(super) fn steers(name: &str) -> bool {
     NAMES.contains(&name) || STARTS.iter().any(|start| name.starts_with(start))
 }
 
+/// The name under which the table may have a program. On a Mac's volume `GIT` runs git, and in zsh so does `=git`.
+pub(super) fn program_name(program: &str) -> String {
+    let name = file_name(program.strip_prefix('=').unwrap_or(program));
+    let is_in_other_case = name.contains(char::is_uppercase) && Spec::of(name).is_none();
+    // Only the shell's own `cd` changes its folder.
+    let changes_folder = ["cd", "pushd", "popd"].iter().any(|builtin| builtin.eq_ignore_ascii_case(name));
+    if is_in_other_case && !changes_folder { name.to_lowercase() } else { name.to_owned() }
+}
+
 pub(super) fn joined(args: &[Arg]) -> String {
     args.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>().join(" ")
 }
@@ -49,6 +58,7 @@ impl Analysis {
     ) -> After {
         self.as_command(|this| {
             let fields: Vec<_> = words.iter().flat_map(|word| this.fields(word, &world)).collect();
+            this.globbed_folders.clear();
             let (args, input) = (this.globbed(&fields, &world), this.redirect(redirects, &world, input));
             // An assignment before a command lasts only for that command.
             let before = assignments.iter().filter(|_| !args.is_empty());
@@ -66,6 +76,7 @@ impl Analysis {
             }
             let words: Vec<_> = fields.iter().map(|field| unescaped(field)).collect();
             this.current.forms.extend([[typed, words.clone()].concat().join(" "), words.join(" ")]);
+            this.current.words = words;
             let (mut after, output) = this.dispatch(&args, inner, &input);
             for (name, value) in before {
                 after.iter_mut().for_each(|after| after.set(name, value.clone()));
@@ -119,6 +130,7 @@ impl Analysis {
             }
             this.as_command(|this| {
                 this.current.forms.push(joined(args));
+                this.current.words = args.iter().map(|arg| arg.text.clone()).collect();
                 this.dispatch(args, world.clone(), input)
             })
         })
@@ -148,8 +160,15 @@ impl Analysis {
             let plain = self.current.forms.last().and_then(|form| form.strip_prefix(folder)?.strip_prefix('/'));
             self.current.forms.push(plain.map_or_else(|| format!("{name} {}", joined(rest)), str::to_owned));
         }
+        let usual_name = program_name(program);
+        if usual_name != name {
+            self.current.is_read_only = false;
+            let shown = self.current.forms.last().cloned();
+            self.current.forms.push(format!("{usual_name} {}", joined(rest)).trim_end().to_owned());
+            self.current.forms.extend(shown);
+        }
         // As in `npx soulfs@latest`.
-        let name = name.split_once('@').map_or(name, |(name, _)| name);
+        let name = usual_name.split('@').next().unwrap_or_default();
         // Its body was judged where it was defined, and its arguments are judged as any unknown command's.
         self.current.is_opaque |= self.is_hurried() && self.functions.contains_key(program);
         // Taken out while it runs, so that recursion ends.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::command::steers;
+use super::side_effects::Cause;
 use super::syntax::{Node, Redirect, Word};
 use super::world::{Status, World, merge};
 use super::{Analysis, MAX_NESTING, Simple, Stop, Stream, UNKNOWN, is_number, lower, shown};
@@ -220,7 +221,7 @@ impl Analysis {
         let outer = std::mem::replace(&mut self.current, Simple { is_read_only: true, ..Simple::default() });
         let done = work(self);
         let mut command = std::mem::replace(&mut self.current, outer);
-        command.forms.iter_mut().for_each(|form| *form = shown(form));
+        command.forms.iter_mut().chain(&mut command.words).for_each(|form| *form = shown(form));
         command.forms.dedup();
         if !command.forms.is_empty() && self.seen_commands.insert(command.clone()) {
             self.script.commands.push(command);
@@ -253,7 +254,7 @@ impl Analysis {
             for file in self.globbed(&fields, world) {
                 let is_descriptor = file.text == "-" || is_number(file.text.trim_end_matches('-'));
                 if !(is_descriptor && matches!(redirect, Redirect::Duplicate(_))) {
-                    self.touch(world, &file.text, access, Reach::Itself);
+                    self.aside(Cause::Redirection, |this| this.touch(world, &file.text, access, Reach::Itself));
                 }
                 if access == Access::Read {
                     input = Stream::File(world.absolute(&file.text));

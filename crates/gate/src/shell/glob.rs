@@ -67,6 +67,7 @@ impl Analysis {
                 // Even `echo` then shows what the folder holds.
                 if found.len() > before {
                     self.touch(world, &folder, Access::Near, Reach::Itself);
+                    self.globbed_folders.push(folder);
                 }
             }
         }

@@ -7,11 +7,16 @@ mod command;
 mod expand;
 mod find;
 mod flow;
+mod git;
 mod glob;
+mod line;
 mod lower;
 mod operands;
+mod options;
 mod programs;
+mod reach;
 mod regex;
+mod side_effects;
 mod sorting;
 mod syntax;
 mod table;
@@ -23,6 +28,8 @@ use std::sync::Arc;
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+pub(crate) use self::line::CommandLine;
+pub(crate) use self::side_effects::SideEffect;
 use self::syntax::Node;
 use self::world::World;
 use crate::intent::{Access, AccessIntent, Filter, Reach};
@@ -43,7 +50,9 @@ const DEVICES: [&str; 9] = ["null", "zero", "full", "random", "urandom", "tty", 
 #[derive(Default)]
 pub(crate) struct Script {
     pub(crate) commands: Vec<Simple>,
+    /// All but those that a side effect changes.
     pub(crate) paths: Vec<AccessIntent>,
+    pub(crate) side_effects: Vec<SideEffect>,
     /// If it changes notes whose ids cannot be worked out, a write to each id that is anywhere in its text.
     pub(crate) suspected: Vec<AccessIntent>,
     /// Why some of it could not be followed.
@@ -54,6 +63,8 @@ pub(crate) struct Script {
 pub(crate) struct Simple {
     /// As typed, and then plainer and plainer.
     pub(crate) forms: Vec<String>,
+    /// The program and its arguments, with no glob matched.
+    pub(crate) words: Vec<String>,
     /// The program and its subcommand, if it has one.
     pub(crate) stem: Option<String>,
     /// Its name or a path in it cannot be worked out.
@@ -97,11 +108,21 @@ enum Stream {
     Names(Vec<Arg>),
 }
 
+/// An absolute path or a note's id, and what is done to it.
+type Touch = (String, Access, Reach);
+
 #[derive(Default)]
 struct Analysis {
     script: Script,
     seen_commands: HashSet<Simple>,
-    seen_paths: HashSet<(String, Access, Reach)>,
+    seen_paths: HashSet<Touch>,
+    seen_side_effects: HashSet<SideEffect>,
+    /// While a side effect is being followed, what it changes.
+    changes_aside: Option<Vec<Touch>>,
+    /// The folders whose entries the globs of the current command have matched.
+    globbed_folders: Vec<String>,
+    /// Once the script has staged or committed something, the paths that it gave to `git add`.
+    added_to_git: Option<Vec<String>>,
     functions: HashMap<String, Arc<Node>>,
     /// Folders that the script makes, so that `cd` into them succeeds.
     made: HashSet<String>,
@@ -200,14 +221,32 @@ impl Analysis {
             let folders = Path::new(&folded).ancestors().take(MAX_NESTING);
             self.made.extend(folders.map(text));
         }
+        // A note's name is as private as its text, and only the store can filter notes.
+        let (access, reach) = match (access, reach) {
+            (Access::Name, _) if is_note => (Access::Look, Reach::Itself),
+            (_, Reach::Names(_)) if is_note => (access, Reach::Below),
+            unchanged => unchanged,
+        };
         // Judged all the same, since the part that is known may be enough for a rule.
-        let key = (shown(&path), access, reach);
-        if self.seen_paths.insert(key.clone()) {
-            let (path, access, reach) = key;
-            let path = if access == Access::Remove { AccessPath::entry(&path) } else { AccessPath::new(&path) };
-            self.script.paths.push(AccessIntent::Path { path, access, reach });
+        let touch = (shown(&path), access, reach);
+        let is_new = self.seen_paths.insert(touch.clone());
+        match self.changes_aside.as_mut().filter(|_| access.is_change()) {
+            Some(changes) => changes.push(touch),
+            None if is_new => self.script.paths.push(intent(touch)),
+            None => {}
         }
     }
+
+    /// What a listing does to the absolute `path`: it reads a folder, but of a file it sees only the name.
+    fn listing(&self, path: &str) -> Access {
+        let may_be_folder = path.ends_with('/') || path.contains(UNKNOWN) || self.is_folder(path);
+        if may_be_folder { Access::Read } else { Access::Name }
+    }
+}
+
+fn intent((path, access, reach): Touch) -> AccessIntent {
+    let path = if access == Access::Remove { AccessPath::entry(&path) } else { AccessPath::new(&path) };
+    AccessIntent::Path { path, access, reach }
 }
 
 fn is_number(text: &str) -> bool {

@@ -7,7 +7,9 @@ use super::builtins::printed;
 use super::command::{joined, steers};
 use super::find::filled;
 use super::flow::After;
-use super::sorting::{Sorted, may_take_value};
+use super::options::may_take_value;
+use super::side_effects::Cause;
+use super::sorting::Sorted;
 use super::table::{Role, Spec, Trait};
 use super::world::World;
 use super::{Analysis, Arg, Stream, UNKNOWN};
@@ -60,10 +62,20 @@ impl Analysis {
         }
         // With something piped in, a search reads that and not the folder.
         let is_fed = matches!(input, Stream::Text(_) | Stream::File(_) | Stream::Names(_) | Stream::Piped);
-        let is_implied =
-            |arg: &Arg| arg.text == "." && args.iter().all(|it| it.text != ".") && sorted.has(Trait::NoHidden);
+        let is_search = sorted.has(Trait::NoHidden) && !sorted.has(Trait::Names);
+        let is_implied = |arg: &Arg| is_search && arg.text == "." && args.iter().all(|it| it.text != ".");
         for (role, arg) in sorted.operands.iter().filter(|(_, arg)| !(is_fed && is_implied(arg))) {
-            self.argument(*role, arg, sorted.reach(arg, *role), &sorted, &mut world, input);
+            self.argument(*role, arg, sorted.reach(arg, *role, &world), &sorted, &mut world, input);
+        }
+        // `ls private/*` lists that folder.
+        if sorted.operands.iter().any(|(role, _)| matches!(role, Role::List | Role::Name)) {
+            for folder in std::mem::take(&mut self.globbed_folders) {
+                self.touch(&world, &folder, Access::Look, Reach::Itself);
+            }
+        }
+        self.side_effects(spec, &sorted, &world);
+        if let Some(subcommand) = name.strip_prefix("git/") {
+            self.git(subcommand, &sorted, &world);
         }
         let targets = sorted.values.iter().chain(&sorted.operands).filter(|it| it.0 == Role::Variable);
         for (_, variable) in targets {
@@ -157,8 +169,7 @@ impl Analysis {
             self.current.forms.push(format!("{stem} {}", joined(args)).trim_end().to_owned());
         }
         self.current.stem = Some(stem).filter(|stem| !stem.contains(UNKNOWN));
-        let spec = Spec::of(&row).or_else(|| Spec::of(&format!("{program}/*"))).unwrap_or_else(Spec::unknown);
-        self.by_spec(&row, &spec.within(outer), args, world, input).1
+        self.by_spec(&row, &Spec::of_subcommand(program, name).within(outer), args, world, input).1
     }
 
     /// In `npm --userconfig f publish`, the table cannot tell which word is the subcommand, so both are followed.
@@ -217,10 +228,12 @@ impl Analysis {
         let accesses: &[Access] = match role {
             _ if text == "-" => &[],
             Role::Edit if keeps => &[Access::Read],
-            Role::Write | Role::Remove if keeps && sorted.has(Trait::Names) => &[Access::Look],
-            Role::Read if sorted.has(Trait::Edits) => &[Access::Read, Access::Write],
+            Role::Write | Role::Remove if keeps && sorted.has(Trait::Names) => &[Access::Name],
             Role::Read => &[Access::Read],
             Role::Look => &[Access::Look],
+            Role::Name => &[Access::Name],
+            Role::List if sorted.has(Trait::Shallow) => &[Access::Name],
+            Role::List => &[self.listing(&world.absolute(text))],
             Role::Near => &[Access::Near],
             Role::Write => &[Access::Write],
             Role::Edit => &[Access::Read, Access::Write],
@@ -234,12 +247,9 @@ impl Analysis {
             Role::Any if reach != Reach::Itself && arg.below.is_none() => self.touch(world, text, Access::Read, reach),
             Role::Any => self.mention(arg, world),
             Role::Into | Role::Folder => self.destination(text, role == Role::Folder, sorted, world),
-            Role::Revision => {
-                // `HEAD:.env` is the file, as it was.
-                let path = text.split_once(':').map_or(text, |(_, path)| path);
-                let is_file = path != text || Path::new(&world.absolute(path)).exists();
-                let reach = if reach == Reach::Itself { Reach::Below } else { reach };
-                self.touch(world, path, if is_file { Access::Read } else { Access::Look }, reach);
+            Role::Lines => {
+                let file = text.rsplit_once(':').map_or("", |(_, file)| file);
+                self.touch(world, file, Access::Read, Reach::Itself);
             }
             Role::Pair => match text.split_once('=') {
                 Some((name, value)) if sorted.has(Trait::Assigns) => self.set_variable(name, value, world, true),
@@ -253,8 +263,8 @@ impl Analysis {
                 world.cwd = world.absolute(text);
             }
             Role::Code => self.code(text, world),
-            Role::Sed => self.sed(text, world),
-            Role::Awk => self.awk(text, world),
+            Role::Sed => self.aside(Cause::Argument, |this| this.sed(text, world)),
+            Role::Awk => self.aside(Cause::Argument, |this| this.awk(text, world)),
             Role::Script => drop(self.run_text(text, vec![world.clone()], input)),
             _ => {}
         }

@@ -61,12 +61,14 @@ macro_rules! words {
 words! {
     /// What an operand, or an option's value, is.
     Role {
-        Text = "text", Any = "any", Near = "near", Look = "look", Read = "read", Write = "write", Edit = "edit",
+        Text = "text", Any = "any", Near = "near", Look = "look", Name = "name", List = "list", Read = "read",
+        Write = "write", Output = "output", Edit = "edit", Lines = "lines",
         Remove = "remove", Move = "move", Mkdir = "mkdir", Into = "into", Folder = "folder", Revision = "revision",
         Pair = "pair", Vault = "vault", Cd = "cd", Base = "base", Variable = "variable",
         Code = "code", Sed = "sed", Awk = "awk", Script = "script", Words = "words", Command = "command",
         Subcommand = "subcommand", Placeholder = "placeholder", Only = "only", Skip = "skip", SkipFolder = "skip-folder",
-        Glob = "glob", Type = "type", Depth = "depth",
+        SkipName = "skip-name", SkipNames = "skip-names", SkipPath = "skip-path", Exclude = "exclude",
+        Extension = "extension", Glob = "glob", Type = "type", Depth = "depth",
     }
 }
 
@@ -80,6 +82,8 @@ words! {
         Batch = "batch", Inline = "inline", Assigns = "assigns", Soul = "soul", Second = "second",
         Keeps = "keeps", Modes = "modes", Patches = "patches", Runs = "runs", Locates = "locates", Matches = "matches",
         Inverts = "inverts", WholeVault = "whole-vault", Searches = "searches", Untracked = "untracked",
+        Shallow = "shallow", Unfiltered = "unfiltered", InOrder = "in-order", Many = "many", LongOptions = "long-options",
+        Diffs = "diffs", Summary = "summary", InFull = "in-full", OnDisk = "on-disk",
     }
 }
 
@@ -89,6 +93,8 @@ pub(super) struct Spec {
     pub(super) operands: Vec<(Role, bool)>,
     pub(super) traits: Vec<Trait>,
     options: Vec<&'static str>,
+    /// An option, and the options that it means.
+    synonyms: Vec<(&'static str, &'static str)>,
 }
 
 pub(super) struct Opt {
@@ -104,6 +110,7 @@ impl Spec {
         for word in row.split_ascii_whitespace() {
             match word.strip_prefix('+') {
                 Some(name) => spec.traits.extend(Trait::named(name)),
+                None if let Some(synonym) = word.split_once('>') => spec.synonyms.push(synonym),
                 None if word.starts_with('-') => spec.options.push(word),
                 None => {
                     spec.operands.extend(Role::named(word.trim_end_matches('*')).map(|it| (it, word.ends_with('*'))))
@@ -111,6 +118,34 @@ impl Spec {
             }
         }
         Some(spec)
+    }
+
+    /// `program` is the name of a row, such as `git` or `git/stash`.
+    pub(super) fn of_subcommand(program: &str, name: &str) -> Self {
+        let listed = Self::of(&format!("{program}/{name}")).or_else(|| Self::of(&format!("{program}/*")));
+        listed.unwrap_or_else(Self::unknown)
+    }
+
+    /// Which operand starts the command or subcommand that it runs.
+    pub(super) fn runs_at(&self) -> Option<usize> {
+        self.operands.iter().position(|(role, _)| matches!(role, Role::Command | Role::Words | Role::Subcommand))
+    }
+
+    /// The usual names of what the option `name` means.
+    pub(super) fn meanings<'a>(&self, name: &'a str) -> Vec<&'a str> {
+        let groups = || self.options.iter().copied().flat_map(|word| word.split(['=', '+']).next());
+        let names = || groups().flat_map(|group| group.split(','));
+        let mut longer = names().filter(|listed| name.starts_with("--") && name.len() > 2 && listed.starts_with(name));
+        let name = match (longer.next(), longer.next()) {
+            (Some(only), None) => only,
+            _ => name,
+        };
+        if let Some((_, meanings)) = self.synonyms.iter().find(|(synonym, _)| *synonym == name) {
+            return meanings.split(',').collect();
+        }
+        let is_pair = |(short, long): &(&str, &str)| short.len() == 2 && long.starts_with("--") && !long.contains(',');
+        let pair = groups().filter_map(|group| group.split_once(',')).filter(is_pair).find(|(short, _)| *short == name);
+        vec![pair.map_or(name, |(_, long)| long)]
     }
 
     /// Of a command that the table lacks, any argument may be a path.
@@ -127,17 +162,21 @@ impl Spec {
     /// What a long option may do if it is short for listed ones, as GNU's programs allow. It may as well be an option
     /// that the table lacks, so only what makes the gate see more counts, and no value but one after `=`.
     pub(super) fn abbreviated(&self, name: &str, has_value: bool) -> Option<Opt> {
-        use Trait::{Acts, Deep, Edits, Follows, Here, Hidden, Ignored, WritesHere};
+        use Role::{Base, Cd, Folder, Output, Script, Write};
+        use Trait::{Acts, Deep, Edits, Follows, Here, Hidden, Ignored, InFull, OnDisk, Unfiltered, WritesHere};
         let names = self.options.iter().flat_map(|word| word.split(['=', '+']).next()).flat_map(|it| it.split(','));
         let options: Vec<_> =
             names.filter(|it| name.len() > 2 && it.starts_with(name)).flat_map(|it| self.option(it)).collect();
-        let sees_more = |it: &Trait| matches!(it, Acts | Deep | Edits | Follows | Here | Hidden | Ignored | WritesHere);
+        let sees_more = |it: &Trait| {
+            matches!(
+                it,
+                Acts | Deep | Edits | Follows | Here | Hidden | Ignored | InFull | OnDisk | Unfiltered | WritesHere
+            )
+        };
         let traits = options.iter().flat_map(|option| option.traits.iter().copied()).filter(sees_more).collect();
         let value = match options[..] {
             [] => return None,
-            [Opt { value: Some(role @ (Role::Write | Role::Folder | Role::Script | Role::Cd | Role::Base)), .. }] => {
-                role
-            }
+            [Opt { value: Some(role @ (Write | Output | Folder | Script | Cd | Base)), .. }] => role,
             _ => Role::Any,
         };
         Some(Opt { value: has_value.then_some(value), traits })
@@ -168,7 +207,11 @@ mod tests {
         for (name, words) in named {
             assert!(seen.insert(name), "{name} is there twice");
             assert!(row(name).unwrap().split_whitespace().eq(words.split_whitespace()), "{name}");
-            for word in words.split_whitespace() {
+            for (synonym, meanings) in words.split_whitespace().filter_map(|word| word.split_once('>')) {
+                let spec = Spec::of(name).unwrap();
+                assert!(meanings.split(',').chain([synonym]).all(|it| spec.option(it).is_some()), "{name} {synonym}");
+            }
+            for word in words.split_whitespace().filter(|word| !word.contains('>')) {
                 let mut parts = word.split('+');
                 let first = parts.next().unwrap();
                 let role = if first.starts_with('-') { first.split_once('=').map(|it| it.1) } else { Some(first) };

@@ -3,6 +3,7 @@
 mod deep;
 mod escapes;
 mod words;
+mod zsh;
 
 use std::borrow::Cow;
 use std::sync::{Arc, mpsc};
@@ -70,7 +71,7 @@ fn stray_brace(source: &str, mistake: &str) -> Option<usize> {
 
 /// As much as can be parsed, and the first mistake.
 fn tree(source: &str, depth: usize) -> Result<(StmtSeq, Option<String>)> {
-    tree_as_shown(&escapes::hidden(source, escapes::ANYWHERE), depth)
+    tree_as_shown(&zsh::as_bash(&escapes::hidden(source, escapes::ANYWHERE)), depth)
 }
 
 fn tree_as_shown(source: &str, depth: usize) -> Result<(StmtSeq, Option<String>)> {

@@ -1,6 +1,6 @@
 //! The settings that lie inside a project: they cannot be changed, and they are in nobody's way.
 
-use super::{User, all};
+use crate::user::{User, all};
 
 fn with_settings() -> User {
     let user = User::with_souls("");
@@ -13,6 +13,7 @@ fn with_settings() -> User {
 
 #[test]
 fn work_on_a_whole_project_passes_if_it_leaves_them_as_they_are() {
+    own_home!();
     let list = r#"grep -rl oldName . | xargs sed -i 's/oldName/newName/g'
 grep -rlZ 'old\.name' . | xargs -0 perl -pi -e s/old/new/
 git grep -l oldName | xargs sed -i s/oldName/newName/
@@ -31,11 +32,12 @@ fd -e js -x sed -i s/a/b/
 rsync -a ./ ../copy/
 gzip -c .soulfs.toml
 python3 -c "print(open('.claude/settings.json').read())""#;
-    with_settings().expect(&[], &all("pass", list));
+    with_settings().expect(&all("pass", list));
 }
 
 #[test]
 fn no_ordinary_command_changes_them() {
+    own_home!();
     let table = r#"
         deny grep -rl vendor . | xargs sed -i s/vendor/lib/
         deny grep -rli VENDOR . | xargs rm
@@ -63,13 +65,14 @@ fn no_ordinary_command_changes_them() {
         ask npx -y soulfs@latest trust
         ask "$(command -v soulfs)" approve 1234
         ask soulfs trust -- -h"#;
-    with_settings().expect(&[], table);
+    with_settings().expect(table);
 }
 
 #[test]
 fn a_policy_file_in_a_subfolder_sheds_no_rule() {
+    own_home!();
     let user = User::new("[read]\ndeny = ['private/**']");
     user.put("app/.soulfs.toml", "[shell]\ndeny = ['make *']");
     user.put("app/src/.soulfs.toml", "");
-    user.expect(&["--cwd", "src"], "deny cat ../private/diary.md\ndeny make\npass cat ../README.md");
+    user.at("app/src").expect("deny cat ../private/diary.md\ndeny make\npass cat ../README.md");
 }

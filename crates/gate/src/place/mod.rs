@@ -1,10 +1,14 @@
 //! Where things are: links followed as the system would, dots folded, and the project that a folder belongs to.
 
+mod second_paths;
+
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+
+pub use self::second_paths::SecondPaths;
 
 /// More than any system follows.
 const MAX_LINKS: usize = 64;
@@ -113,24 +117,44 @@ fn is_root(folder: &Path) -> bool {
     has(folder, ".git") || has(folder, PROJECT_POLICY)
 }
 
+/// The top of the git work tree that `folder` is in.
+pub(crate) fn repository_around(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|above| has(above, ".git"))
+}
+
+/// `real`, or its first path if it goes by a second path to the user's home.
+fn by_first_path(real: &Path) -> PathBuf {
+    let user_home = std::env::home_dir().filter(|home| home.is_absolute() && !real.starts_with(home));
+    let first = user_home.and_then(|home| SecondPaths::of(vec![home]).first_path(real));
+    first.unwrap_or_else(|| real.to_owned())
+}
+
 /// The nearest folder with `.git` or `.soulfs.toml`, else the working directory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Project(pub(crate) Folder);
 
 impl Project {
-    /// The project of the absolute folder `cwd`.
+    /// The project of the absolute folder `cwd`, under the one name that its mode and its trust are saved by.
     pub fn of(cwd: &Path) -> Self {
+        let Self(Folder { named, real }) = Self::around(cwd);
+        Self(Folder { named, real: text(&soulfs_host::stored_path(Path::new(&real))) })
+    }
+
+    /// The same, with the case that `cwd` has. A hook cannot afford to ask the volume about each name.
+    pub(crate) fn around(cwd: &Path) -> Self {
         let start = Folder::at(cwd);
-        let Some(real) = Path::new(&start.real).ancestors().find(|it| is_root(it)) else { return Self(start) };
+        let Some(real) = Path::new(&start.real).ancestors().find(|it| is_root(it)) else {
+            return Self(Folder { real: text(&by_first_path(Path::new(&start.real))), named: start.named });
+        };
         let is_same = |named: &&Path| *named == real || follow_links(Path::new("/"), named) == real;
         let named = if start.named == start.real { None } else { Path::new(&start.named).ancestors().find(is_same) };
-        Self(Folder { named: text(named.unwrap_or(real)), real: text(real) })
+        Self(Folder { named: text(named.unwrap_or(real)), real: text(&by_first_path(real)) })
     }
 
     /// The project that this folder would be part of without its policy file, if there is one.
     pub(crate) fn enclosing(&self) -> Option<Self> {
         let root = Path::new(self.root());
-        let outer = Self::of(root.parent().filter(|_| !has(root, ".git"))?);
+        let outer = Self::around(root.parent().filter(|_| !has(root, ".git"))?);
         is_root(Path::new(outer.root())).then_some(outer)
     }
 

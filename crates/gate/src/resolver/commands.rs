@@ -1,0 +1,66 @@
+//! Which `[shell]` rules hold for a simple command.
+//!
+//! What tightens errs towards matching, and sees the command in every spelling. What loosens sees only what was typed:
+//! `./git` and `GIT_SSH=x git` are not the `git` that a rule trusts.
+
+use soulfs_rules::{Pattern, Rule, Rules, Source, Surface, Text, Verdict};
+
+use super::{Case, Outcome, Resolver, note};
+use crate::finding::{Finding, Subject};
+use crate::shell::{CommandLine, SideEffect};
+
+struct Command<'a> {
+    /// As typed, and then plainer and plainer.
+    forms: Vec<Text<'a>>,
+    line: CommandLine<'a>,
+}
+
+impl Command<'_> {
+    fn is_in_any_spelling(&self, patterns: &[Pattern]) -> bool {
+        patterns.iter().filter_map(Pattern::as_wildcard).any(|written| self.line.is_a_spelling_of(written))
+    }
+
+    fn is_in_any_form(&self, patterns: &[Pattern]) -> bool {
+        patterns.iter().any(|pattern| self.forms.iter().any(|form| pattern.matches(form)))
+    }
+
+    fn falls_under(&self, rule: &Rule) -> bool {
+        if rule.verdict >= Verdict::Ask {
+            let is_respelled = || self.is_in_any_spelling(&rule.patterns) && !self.is_in_any_form(&rule.except);
+            return self.forms.iter().any(|form| rule.matches(form)) || is_respelled();
+        }
+        self.forms.first().is_some_and(|typed| rule.matches(typed)) && !self.is_in_any_spelling(&rule.except)
+    }
+
+    /// The first of the strictest.
+    fn rule_among<'r>(&self, rules: &'r Rules, source: Source<'_>) -> Option<&'r Rule> {
+        let holding = rules.on(Surface::Shell, source).filter(|rule| self.falls_under(rule));
+        holding.min_by_key(|rule| std::cmp::Reverse(rule.verdict))
+    }
+}
+
+impl Resolver {
+    /// Notes in `case` whatever asks about the command or denies it.
+    pub(crate) fn judge_command(&self, forms: &[String], words: &[String], case: &mut Case<'_>) -> Outcome {
+        let command =
+            Command { forms: forms.iter().map(|form| Text::new(form)).collect(), line: CommandLine::new(words) };
+        let plainest = forms.last().map_or(&[][..], std::slice::from_ref);
+        let subject = Subject { typed: forms.first().cloned(), ..Subject::new(Surface::Shell, plainest) };
+        let untrusted = command.rule_among(&self.untrusted, case.source);
+        case.findings.extend(untrusted.map(|rule| Finding::by(rule, subject.clone())));
+        let said = note(command.rule_among(&self.rules, case.source), &subject, case);
+        Outcome { said, subject, is_outside: false }
+    }
+
+    /// Whether one of the user's rules was written for this side effect too, or allows every command whatever it does.
+    pub(crate) fn has_rule_for(&self, effect: &SideEffect, source: Source<'_>) -> bool {
+        let typed = Text::new(&effect.command);
+        self.rules.on(Surface::Shell, source).filter(|rule| rule.matches(&typed)).any(|rule| {
+            let matching = rule.patterns.iter().filter(|pattern| pattern.matches(&typed));
+            matching.filter_map(Pattern::as_wildcard).any(|written| match written {
+                "*" => rule.verdict < Verdict::Ask,
+                _ => effect.is_named_by(written),
+            })
+        })
+    }
+}
