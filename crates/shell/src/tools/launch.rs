@@ -1,4 +1,6 @@
-//! The commands that start others: `bash`, `sh`, `env`, and a script by its path.
+//! The commands that start others: `bash`, `sh`, `env`, `timeout`, and a script by its path.
+
+use std::time::{Duration, Instant};
 
 use bstr::{BString, ByteSlice};
 
@@ -25,6 +27,7 @@ pub(super) static COMMANDS: &[Command] = &[
     },
     Command { name: "env", syntax: Syntax::Leading, options: "", run: env },
     Command { name: "printenv", syntax: Syntax::Leading, options: "", run: printenv },
+    Command { name: "timeout", syntax: Syntax::Leading, options: "", run: timeout },
     Command { name: "which", syntax: Syntax::Leading, options: "", run: which },
 ];
 
@@ -152,6 +155,31 @@ fn printenv(shell: &mut Shell, args: &Args) -> Result<u8> {
         }
     }
     Ok(status)
+}
+
+/// Nothing can stop a command halfway here, so one that outlasts its time is refused once it has ended.
+fn timeout(shell: &mut Shell, args: &Args) -> Result<u8> {
+    let Some((length, words @ [_, ..])) = args.operands.split_first() else {
+        return Err(args.refuse("without a command"));
+    };
+    let allowed = duration(length).ok_or_else(|| args.refuse(length))?;
+    let start = Instant::now();
+    let status = shell.subshell(|shell| shell.run_program(words))?;
+    if !allowed.is_zero() && start.elapsed() > allowed {
+        return Err(unsupported(format!("`timeout {length:.80}` on a command that takes longer")));
+    }
+    Ok(status)
+}
+
+/// Reads a time such as `5`, `0.5s` or `2m`.
+fn duration(text: &[u8]) -> Option<Duration> {
+    let (digits, unit_seconds) = match text {
+        [digits @ .., b's'] => (digits, 1.0),
+        [digits @ .., b'm'] => (digits, 60.0),
+        [digits @ .., b'h'] => (digits, 3600.0),
+        _ => (text, 1.0),
+    };
+    Duration::try_from_secs_f64(digits.to_str().ok()?.parse::<f64>().ok()? * unit_seconds).ok()
 }
 
 fn which(shell: &mut Shell, args: &Args) -> Result<u8> {
