@@ -27,12 +27,21 @@ pub(super) struct Machine<'a> {
     pub(super) matchers: RefCell<HashMap<(String, bool), Rc<Matcher>>>,
     /// How many labels there have been.
     labels: Cell<usize>,
+    /// How many outputs have come out of a `try`.
+    tried_outputs: Cell<usize>,
     stack: Stack,
 }
 
 impl<'a> Machine<'a> {
     pub(super) fn new(shell: &'a mut Shell, input: Input, stack: Stack) -> Self {
-        Self { shell: shell.into(), input: input.into(), matchers: RefCell::default(), labels: Cell::new(0), stack }
+        Self {
+            shell: shell.into(),
+            input: input.into(),
+            matchers: RefCell::default(),
+            labels: Cell::new(0),
+            tried_outputs: Cell::new(0),
+            stack,
+        }
     }
 
     pub(super) fn next_input(&self) -> Outcome<Option<Value>> {
@@ -112,6 +121,13 @@ impl<'a> Machine<'a> {
     pub(super) fn single(&self, what: &str, filter: &Filter, scope: &Scope, input: &Value) -> Outcome<Value> {
         let outputs = <[Value; 1]>::try_from(self.collect(filter, scope, input)?);
         outputs.map(|[value]| value).map_err(|_| refuse(format!("{what} with other than one output")))
+    }
+
+    /// Runs `work`, which collects outputs before it uses them, so that a `try` that gave one is no longer around.
+    fn eagerly(&self, work: impl FnOnce() -> Outcome) -> Outcome {
+        let before = self.tried_outputs.get();
+        let ran = work();
+        if self.tried_outputs.get() == before { ran } else { after_try(ran) }
     }
 
     /// Runs `work` with a new label, and ends it quietly if it breaks to that.
@@ -200,9 +216,11 @@ impl<'a> Machine<'a> {
                 if is_settled { answer(first) } else { self.each(right, scope, &input.value, &mut answer) }
             }),
             Operator::Calculate(calculation) => self.calculation(calculation, left, right, scope, input, sink),
-            Operator::Assign => self.assign(None, left, right, scope, input, sink),
-            Operator::UpdateBy(calculation) => self.assign(Some(calculation), left, right, scope, input, sink),
-            Operator::Update => self.update(left, right, scope, input, sink),
+            Operator::Assign => self.eagerly(|| self.assign(None, left, right, scope, input, sink)),
+            Operator::UpdateBy(calculation) => {
+                self.eagerly(|| self.assign(Some(calculation), left, right, scope, input, sink))
+            }
+            Operator::Update => self.eagerly(|| self.update(left, right, scope, input, sink)),
         }
     }
 
@@ -236,11 +254,9 @@ impl<'a> Machine<'a> {
     }
 
     fn attempt(&self, body: &Filter, handler: Option<&Filter>, scope: &Scope, input: Item, sink: Sink) -> Outcome {
-        // The `try` of jq 1.6 also catches what happens to its outputs later, and that of 1.7 does not.
-        let ran = self.run(body, scope, input.clone(), &mut |item| match sink(item) {
-            Err(Interrupt::Error(_) | Interrupt::Failure(_)) => Err(refuse("an error after a `try` or `(...)?`")),
-            Err(Interrupt::Break(_)) => Err(refuse("`try` or `(...)?` inside `|=`, `first`, `limit` or the like")),
-            other => other,
+        let ran = self.run(body, scope, input.clone(), &mut |item| {
+            self.tried_outputs.set(self.tried_outputs.get() + 1);
+            after_try(sink(item))
         });
         match (ran, handler) {
             (Err(Interrupt::Error(_) | Interrupt::Failure(_)), None) => Ok(()),
@@ -268,6 +284,15 @@ impl<'a> Machine<'a> {
             })
         })?;
         Ok(state)
+    }
+}
+
+/// The `try` of jq 1.6 also catches what happens to its outputs later, and that of 1.7 does not.
+fn after_try(later: Outcome) -> Outcome {
+    match later {
+        Err(Interrupt::Error(_) | Interrupt::Failure(_)) => Err(refuse("an error after a `try` or `(...)?`")),
+        Err(Interrupt::Break(_)) => Err(refuse("`try` or `(...)?` inside `|=`, `first`, `limit` or the like")),
+        other => other,
     }
 }
 

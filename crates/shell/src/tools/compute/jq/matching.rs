@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::interrupt::{Interrupt, Outcome, refuse, unfit};
+use super::interrupt::{Outcome, refuse, unfit};
 use super::machine::Machine;
 use super::number::calculated;
 use super::value::Value;
@@ -211,7 +211,7 @@ impl Search {
     }
 
     /// The `gsub` of jq 1.6 goes on in the text after `done` as if it began there, where `^` then matches again.
-    fn check_alike_in_rest(&self, done: usize, expected: Option<&Found>) -> Result<(), Interrupt> {
+    fn check_alike_in_rest(&self, done: usize, expected: Option<&Found>) -> Outcome {
         let shift = |range: Range<usize>| range.start + done..range.end + done;
         let found = self.matcher.find(&self.text[done..], 0)?.map(|found| Found {
             whole: shift(found.whole),
