@@ -32,7 +32,8 @@ def first: .[0];
 def last: .[-1];
 def nth($at): .[$at];
 def last(f): [f][-1];
-def nth($at; f): [limit($at + 1; f)] | if length > $at then last else _refuse("`nth` past the last output") end;
+def nth($at; f):
+  [limit($at + 1; f)] | if $at != null and length > $at then last else _refuse("`nth` of no such output") end;
 def isempty(f): [first(f)] == [];
 def any(f): any(.[]; f);
 def all(f): all(.[]; f);
