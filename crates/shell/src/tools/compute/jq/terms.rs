@@ -163,6 +163,7 @@ impl Parser<'_> {
             (Filter::text(word), !is_keyword(word))
         };
         let value = match &key {
+            Filter::Array(_) | Filter::Object(_) => return Err(refuse("a key that is not a string")),
             Filter::Literal(name) if name.kind() != "string" => return Err(refuse("a key that is not a string")),
             Filter::Literal(name) if may_stand_alone && !self.sees(":") => {
                 Filter::Identity.index(Filter::Literal(name.clone()))
