@@ -59,6 +59,7 @@ pub(super) fn filled(command: &[Arg], placeholder: &str, items: &[Arg]) -> Vec<A
     let fill = |arg: &Arg| match items {
         _ if arg.text == placeholder => items.to_vec(),
         [Arg { text, below: None }] => vec![Arg::new(arg.text.replace(placeholder, text))],
+        _ if matches!(arg.text.strip_prefix(placeholder), Some("/" | "/.")) => items.to_vec(),
         _ => vec![Arg { text: arg.text.replace(placeholder, &UNKNOWN.to_string()), below: arg.below.clone() }],
     };
     command.iter().flat_map(fill).collect()

@@ -13,7 +13,7 @@ use super::sorting::Sorted;
 use super::table::{Role, Spec, Trait};
 use super::world::World;
 use super::{Analysis, Arg, Stream, UNKNOWN};
-use crate::intent::{Access, Reach};
+use crate::intent::{Access, Filter, Reach};
 use crate::place::{NOTES, PROJECT_POLICY, file_name, join};
 use crate::tools::mentioned_paths;
 
@@ -209,6 +209,9 @@ impl Analysis {
 
     pub(super) fn mention(&mut self, arg: &Arg, world: &World) {
         if let Some(filter) = &arg.below {
+            // It may go into a folder that it is given, which must not be one that holds soulfs's own files.
+            let whole = Filter { inside: Some(Box::default()), ..filter.clone() };
+            self.touch(world, &arg.text, Access::Name, Reach::Names(Box::new(whole)));
             return self.touch(world, &arg.text, Access::Read, Reach::Files(Box::new(filter.clone())));
         }
         self.current.is_opaque |= arg.text.contains(UNKNOWN);

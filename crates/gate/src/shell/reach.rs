@@ -71,6 +71,10 @@ impl Sorted<'_> {
         for extension in known(Role::Extension).unwrap_or_default() {
             filter.only_names.push(format!("*.{}", extension.trim_start_matches('.')));
         }
+        let is_by_name = self.has(Trait::ByName) && !self.has(Trait::Unfiltered) && filter.only_names.is_empty();
+        if let Some((Role::Text, pattern)) = self.operands.first().filter(|_| is_by_name) {
+            filter.only_names.extend(sure_word(&pattern.text).map(|word| format!("*{word}*")));
+        }
         // With GNU grep, a file that no option matches is read unless the first of them is `--include`.
         let first_by_name = self.values.iter().find(|(role, _)| matches!(role, Role::Only | Role::Skip));
         if first_by_name.is_some_and(|(role, _)| *role == Role::Skip) {

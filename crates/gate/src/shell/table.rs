@@ -83,7 +83,7 @@ words! {
         Keeps = "keeps", Modes = "modes", Patches = "patches", Runs = "runs", Locates = "locates", Matches = "matches",
         Inverts = "inverts", WholeVault = "whole-vault", Searches = "searches", Untracked = "untracked",
         Shallow = "shallow", Unfiltered = "unfiltered", InOrder = "in-order", Many = "many", LongOptions = "long-options",
-        Diffs = "diffs", Summary = "summary", InFull = "in-full", OnDisk = "on-disk",
+        Diffs = "diffs", Summary = "summary", InFull = "in-full", OnDisk = "on-disk", ByName = "by-name",
     }
 }
 
