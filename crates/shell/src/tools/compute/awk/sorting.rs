@@ -59,8 +59,8 @@ impl Machine<'_> {
         let mut ranked = Vec::new();
         for key in array.keys() {
             let value = array.get(&key).unwrap_or(&Value::Unset);
-            let is_plain =
-                !matches!(value, Value::Unset) && !(matches!(value, Value::Key(_)) && value.as_numeric().is_some());
+            let is_numeric_key = matches!(value, Value::Key(_)) && value.as_numeric().is_some();
+            let is_plain = !matches!(value, Value::Unset) && !is_numeric_key;
             let (is_text, number, text) = match basis {
                 b"@ind_str" => (true, 0.0, key.text()),
                 b"@ind_num" => (false, Value::Key(key.text()).number(), key.text()),
