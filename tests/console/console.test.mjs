@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -372,6 +372,142 @@ scenario("Plan stops a running MCP server's next code write", async (page, world
   await page.getByRole("textbox", { name: "Command or path" }).fill("c.rs");
   await press(page, "Check");
   await see(page, "deny", ".trial .tag");
+});
+
+/** @param {World} world @param {string} text */
+const setPolicy = (world, text) => writeFileSync(join(world.home, "policy.toml"), text);
+/** @param {Page} page @param {string} name */
+const choice = (page, name) => page.getByRole("combobox", { name, exact: true });
+
+/** @param {Page} page @param {string} kind @param {string} subject @param {string} verdict */
+async function tryOut(page, kind, subject, verdict) {
+  if ((await choice(page, "Kind").inputValue()) !== kind) await choice(page, "Kind").selectOption(kind);
+  await page.getByRole("textbox", { name: "Command or path" }).fill(subject);
+  await page.locator(".trial .tag").waitFor({ state: "detached" });
+  await press(page, "Check");
+  assert.equal(await page.locator(".trial .tag").textContent(), verdict, subject);
+}
+
+scenario("a question's card shows its diff or its arguments, its id, its conversation and its folder", async (page, world) => {
+  setPolicy(world, '[write]\nask = ["soul://ada/**"]\n[tool]\nask = ["grep"]\n');
+  const agent = await world.agent("codex");
+  for (const content of ["- Kelp is green.\n", "- Kelp is red.\n"]) await agent("append_file", { path: MEMORY, content });
+  for (const pattern of ["otter", "urchin"]) await agent("grep", { pattern });
+  await agent("move_file", { source: MEMORY, destination: "soul://ada/old.md" });
+  await visit(page, "Inbox");
+  await see(page, `Move ${MEMORY} to soul://ada/old.md`, "article");
+  const cards = page.locator("article");
+  assert.deepEqual(await cards.locator("ins span").allTextContents(), ["- Kelp is green.", "- Kelp is red."]);
+  assert.deepEqual(await cards.locator("pre").allTextContents(), ['pattern: "otter"', 'pattern: "urchin"']);
+  const [first] = JSON.parse(world.run(["approvals", "--json"])).approvals;
+  assert.equal(await cards.first().locator(".byline").textContent(), `Question ${first.id} · conversation ${first.conversation} · in ${world.project}`);
+  await see(page, "only this very call", "article");
+});
+
+scenario("a stale tab cannot approve what another has rejected, and Gate revokes the rejection", async (page, world) => {
+  setPolicy(world, '[write]\nask = ["*.sql"]\n');
+  const agent = await world.agent("codex");
+  const write = async () => (await agent("write_file", { path: "a.sql", content: "drop table t" })).text;
+  await write();
+  await visit(page, "Inbox");
+  await see(page, "drop table t", "article");
+  const pulse = await (await page.waitForResponse("**/pulse")).text();
+  await page.route("**/pulse", (route) => route.fulfill({ body: pulse }));
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await press(other, "Reject");
+  await see(other, "Nothing is waiting");
+  await press(page, "Approve once");
+  await see(page, "has been rejected already");
+  await page.unroute("**/pulse");
+  await page.locator("article").waitFor({ state: "detached" });
+  await see(page, "has been rejected already");
+  assert.match(await write(), /the user rejected it/);
+
+  await visit(page, "Gate");
+  await see(page, "a.sql", ".standing");
+  await press(page, "Revoke");
+  await page.locator(".standing").waitFor({ state: "detached" });
+  assert.match(await write(), /approval_needed/);
+});
+
+scenario("approving a write that Plan has since ruled out says that it would be denied", async (page, world) => {
+  world.run(["mode", "ask"]);
+  await (await world.agent("codex"))("write_file", { path: "a.rs", content: "x" });
+  world.run(["mode", "plan"]);
+  await visit(page, "Inbox");
+  await press(page, "Approve once");
+  await see(page, "would now be denied", ".notice");
+  await see(page, "plan mode", ".notice");
+  assert.equal(await page.getByText("try again").count(), 0);
+});
+
+scenario("a call is tried in the project that the chooser shows", async (page, world) => {
+  const other = join(world.root, "other");
+  mkdirSync(join(other, "sub"), { recursive: true });
+  writeFileSync(join(other, ".soulfs.toml"), '[shell]\ndeny = ["make *"]\n');
+  world.run(["mode", "plan", "--cwd", other]);
+  await visit(page, "Gate");
+  await tryOut(page, "shell", "make", "pass");
+  await page.getByRole("textbox", { name: "Project folder" }).fill(join(other, "sub"));
+  await press(page, "Add");
+  await see(page, "deny", ".trial .tag");
+  assert.equal(await choice(page, "Project").inputValue(), other);
+  await choice(page, "Project").selectOption(world.project);
+  await tryOut(page, "shell", "make all", "pass");
+});
+
+scenario("a call is tried as a connected agent, with its soul, its harness and its tool", async (page, world) => {
+  world.run(["init", "bob"]);
+  world.run(["connect", "gemini-cli", "--soul", "ada"]);
+  setPolicy(world, '[read]\ndeny = [{ match = "a.md", harnesses = ["gemini-cli"] }]\n[write]\ndeny = [{ match = "b.md", tools = ["replace"] }]\n');
+  await visit(page, "Gate");
+  await tryOut(page, "read", "soul://bob/Bob.md", "deny");
+  assert.deepEqual(await Promise.all(["Harness", "Soul", "Tool"].map((name) => choice(page, name).inputValue())), ["gemini-cli", "ada", "read_file"]);
+  await tryOut(page, "read", "a.md", "deny");
+  await tryOut(page, "write", "b.md", "pass");
+  await choice(page, "Tool").selectOption("replace");
+  await tryOut(page, "write", "./b.md", "deny");
+  await choice(page, "Harness").selectOption("codex");
+  await tryOut(page, "read", "a.md", "pass");
+  await choice(page, "Soul").selectOption("bob");
+  await tryOut(page, "read", "soul://bob/Bob.md", "pass");
+});
+
+scenario("a path is tried as it is meant, and its verdict follows the mode", async (page, world) => {
+  setPolicy(world, '[read]\ndeny = ["**/.env", "~/.ssh/**"]\n');
+  await visit(page, "Gate");
+  for (const path of [".env ", " '.env'", "$HOME/.ssh/id", "${HOME}/.ssh/id"]) await tryOut(page, "read", path, "deny");
+  await page.getByRole("textbox", { name: "Command or path" }).fill("$KEYS/id");
+  await press(page, "Check");
+  await see(page, "only $HOME is known", ".trial");
+  await tryOut(page, "write", "a.rs", "pass");
+  await press(page, "Plan");
+  await see(page, "deny", ".trial .tag");
+  world.run(["mode", "ask"]);
+  await see(page, "ask", ".trial .tag");
+});
+
+scenario("Gate tells of a broken policy with its line, until it is mended", async (page, world) => {
+  await visit(page, "Gate");
+  for (const file of [join(world.home, "policy.toml"), join(world.project, ".soulfs.toml")]) {
+    writeFileSync(file, "[read]\ndenny = []\n");
+    await see(page, `The gate blocks every call: ${file}, line 2`, ".notice");
+    assert.equal(await page.locator(".notice").count(), 1);
+    writeFileSync(file, "");
+    await page.locator(".notice").waitFor({ state: "detached" });
+  }
+});
+
+scenario("damaged approvals show only their error", async (page, world) => {
+  await visit(page, "Inbox");
+  await see(page, "Nothing is waiting");
+  mkdirSync(join(world.home, "gate"), { recursive: true });
+  writeFileSync(join(world.home, "gate/approvals.json"), "{");
+  await see(page, "approvals.json", ".banner");
+  await page.getByText("Nothing is waiting").waitFor({ state: "hidden" });
+  rmSync(join(world.home, "gate/approvals.json"));
+  await see(page, "Nothing is waiting");
 });
 
 scenario("HTML in notes, names, messages and commands is text, and images are not fetched", async (page, world) => {

@@ -24,7 +24,7 @@ pub struct Call {
     pub input: String,
     /// What it would put into the file that it writes or edits.
     pub proposal: Option<Proposal>,
-    /// What its `script` has staged, once that has run.
+    /// The files that its effect rests on, once they are known.
     pub staged: Staged,
 }
 

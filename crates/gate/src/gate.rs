@@ -10,7 +10,7 @@ use crate::finding::{self, Finding};
 use crate::place::text;
 use crate::resolver::{NoteNames, Resolver};
 use crate::state::{Approvals, Log, Question, Waiver, basis_of};
-use crate::{Asking, Call, Decision, Staged, setting, tools};
+use crate::{Asking, Call, Decision, setting, tools};
 
 /// What the gate must know of the home. Its folders are absolute.
 #[derive(Clone, Debug, Default)]
@@ -86,7 +86,7 @@ impl Gate {
         let mut waiver = approvals.waiver(&approvals.read()?, call, place, asks)?;
         if asks {
             setting::note(call.host_script().unwrap_or_default(), findings);
-            waiver.staged = Staged::resting_on(basis_of(call, &self.cwd, findings));
+            waiver.staged = basis_of(call, &self.cwd, findings);
         }
         match waiver.refusal(call, findings) {
             Some(refusal) => findings.push(refusal),

@@ -13,7 +13,7 @@ use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use soulfs_door::gate::{self, Approvals, Question, Scope, Staged};
+use soulfs_door::gate::{self, Approvals, Question, Scope, Staged, Standing};
 use soulfs_door::vfs::cancel::Cancellation;
 use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
 use tokio::sync::Mutex;
@@ -95,12 +95,23 @@ impl Handler {
         };
         let outcome = policy.call(asked, full_name.as_deref(), approved, work);
         outcome.unwrap_or_else(|error| Ok(Err(error.into()))).map_err(|mut question| {
-            let arguments = serde_json::from_str(&asked.input).unwrap_or_default();
-            if let Some(preview) = asking::preview::of(&tools.namespace, &asked.tool, &arguments) {
+            let (preview, discarded) = asking::preview::of(&tools.namespace, asked);
+            if let Some(preview) = preview {
                 question.preview = preview;
+            }
+            if asking::preview::may_discard(&asked.tool) {
+                question.rest_on(&discarded);
             }
             question
         })
+    }
+
+    /// What an approval of this call must rest on. It takes a look at the files, so only if there may be an approval.
+    fn basis(&self, tools: &Tools, asked: &gate::Call, is_just_approved: bool) -> Option<Staged> {
+        let is_approval = |standing: &Standing| standing.scope.is_some() && standing.question.tool == asked.tool;
+        let has_approval = || Approvals::of(&self.options.home).standing().is_ok_and(|all| all.iter().any(is_approval));
+        let is_needed = asking::preview::may_discard(&asked.tool) && (is_just_approved || has_approval());
+        is_needed.then(|| asking::preview::of(&tools.namespace, asked).1)
     }
 
     /// Keeps what the person said in the client's prompt with the owner's other answers, where it can be listed and
@@ -196,7 +207,9 @@ impl ServerHandler for Handler {
                 Some((question, Answer::None)) => break Err(policy.queue(&asked, question).into()),
             };
             let arguments = arguments.take().or_else(|| serde_json::from_str(&asked.input).ok()).unwrap_or_default();
-            asked.staged = Staged::default();
+            let basis = self.basis(&state.tools, &asked, approved.is_some());
+            let approved = approved.filter(|question| basis.as_ref().is_none_or(|basis| question.rests_on(basis)));
+            asked.staged = basis.unwrap_or_default();
             let call = Call { actor: actor.clone(), budget, staged: asked.staged.clone() };
             let attempt = || self.attempt(&mut state.tools, &call, &asked, arguments, approved.as_ref());
             let question = match self.input.run_call(&cancellation, attempt).ok_or_else(cancelled)? {

@@ -249,3 +249,31 @@ fn an_answer_in_a_prompt_stands_and_can_be_revoked() {
     user.run(&["revoke", column(grants, "id")[1]]).ok();
     prompted(&mut client, "write_file", put("src/d.js", ""), &no).1.unwrap_err();
 }
+
+#[test]
+fn a_yes_does_not_discard_text_that_its_diff_did_not_show() {
+    let user = user_with_souls("[write]\nask = ['src/**', 'soul://ada/n.md']");
+    let mut client = serve(&user, &["--soul", "ada"], json!({}));
+    let put_note = json!({ "changes": [{ "op": "put", "id": "soul://ada/n.md", "text": "new" }] });
+    for (tool, arguments) in
+        [("write_file", put("src/a.js", "new")), ("delete_file", at("src/b.js")), ("write_notes", put_note)]
+    {
+        approve(&user, &client.fails("approval_needed", tool, arguments.clone()), &[]);
+        let later = format!("later than {tool}\n");
+        user.put("app/src/a.js", &later);
+        user.put("app/src/b.js", &later);
+        Ran::of(user.command(&["append", "soul://ada/n.md"]), later.as_bytes()).ok();
+        client.ok("read_multiple_files", json!({ "paths": ["src/a.js", "src/b.js", "soul://ada/n.md"] }));
+        let refusal = client.fails("approval_needed", tool, arguments.clone());
+        assert!(user.run(&["approvals"]).ok().contains(&format!("-{later}")));
+        approve(&user, &refusal, &[]);
+        client.ok(tool, arguments);
+    }
+
+    let mut client = serve(&user, &[], json!({ "elicitation": {} }));
+    client.post(7, "write_file", put("src/a.js", "newer"));
+    let prompt = client.receive();
+    user.put("app/src/a.js", "while the prompt was open\n");
+    client.send(json!({ "jsonrpc": "2.0", "id": prompt["id"], "result": { "action": "accept" } }).to_string());
+    assert!(client.receive()["params"]["message"].as_str().unwrap().contains("-while the prompt was open"));
+}

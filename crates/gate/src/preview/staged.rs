@@ -1,4 +1,4 @@
-//! What a script has staged, which is known only part of the way through its call.
+//! The files that a call's effect rests on. For a script they are known only once it has run and staged its changes.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
@@ -24,9 +24,10 @@ impl Staged {
         self.0.files.get_or_init(|| files);
     }
 
-    /// For a harness's call, whose basis is known from the start.
-    pub(crate) fn resting_on(basis: String) -> Self {
-        Self(Arc::new(Shared { files: OnceLock::new(), basis: basis.into() }))
+    /// For a call that would replace or remove whole files, which now hold these bytes.
+    pub fn replacing(contents: &[Vec<u8>]) -> Self {
+        let digests = contents.iter().fold(Sha256::new(), |all, bytes| all.chain_update(Sha256::digest(bytes)));
+        Self(Arc::new(Shared { files: OnceLock::new(), basis: hex::encode(digests.finalize()).into() }))
     }
 
     /// A digest of the files that the script found. With the same script and the same files, the changes are those that

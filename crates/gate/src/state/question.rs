@@ -11,7 +11,7 @@ use super::deed::{Deed, Kind};
 use super::{Waiver, grant};
 use crate::finding::{Finding, reasons};
 use crate::preview::{self, Preview, SHOWN_BYTES, cut};
-use crate::{Action, Call, Proposal};
+use crate::{Action, Call, Proposal, Staged};
 
 const MAX_PATTERNS: usize = 32;
 const MAX_DEEDS: usize = 1000;
@@ -107,14 +107,12 @@ fn kept(deeds: BTreeSet<Deed>) -> Vec<Deed> {
     deeds.into_iter().take(MAX_DEEDS).take_while(fits).collect()
 }
 
-/// A digest of what a harness's call comes to just now: the files that its globs and links name, and the text that it
+/// What a harness's call comes to just now: the files that its globs and links name, and the text that it
 /// would overwrite.
-pub(crate) fn basis_of(call: &Call, cwd: &str, findings: &[Finding]) -> String {
-    let mut digest = Sha256::new().chain_update(json!(deeds_of(findings)).to_string());
-    for bytes in preview::overwritten(call, cwd) {
-        digest.update(Sha256::digest(bytes));
-    }
-    hex::encode(digest.finalize())
+pub(crate) fn basis_of(call: &Call, cwd: &str, findings: &[Finding]) -> Staged {
+    let mut parts = preview::overwritten(call, cwd);
+    parts.push(json!(deeds_of(findings)).to_string().into_bytes());
+    Staged::replacing(&parts)
 }
 
 impl Question {
@@ -148,6 +146,16 @@ impl Question {
             is_host_script: call.host_script().is_some_and(|script| script.len() <= SHOWN_BYTES),
             exactly: Vec::new(),
         }
+    }
+
+    /// Has a yes hold only while the call rests on `staged`, as it does now.
+    pub fn rest_on(&mut self, staged: &Staged) {
+        self.basis = staged.basis();
+    }
+
+    /// Whether the call rests on what it did when it was asked about.
+    pub fn rests_on(&self, staged: &Staged) -> bool {
+        self.basis == staged.basis()
     }
 
     /// Fills in what 0.1.0 did not store.

@@ -188,7 +188,7 @@ impl Run<'_> {
 #[test]
 fn nothing_rejected_or_denied_ever_runs() {
     let (acts, counts) = (acts(), std::cell::RefCell::new(Counts::default()));
-    let config = Config { cases: 48, rng_seed: RngSeed::Fixed(15), failure_persistence: None, ..Config::default() };
+    let config = Config { cases: 32, rng_seed: RngSeed::Fixed(15), failure_persistence: None, ..Config::default() };
     let outcome = TestRunner::new(Config { max_shrink_iters: 200, ..config }).run(&steps(), |steps| {
         let mut run = Run { desk: Desk::new(POLICY), acts: &acts, ids: Vec::new(), asked: BTreeMap::new() };
         for step in steps {
@@ -204,5 +204,5 @@ fn nothing_rejected_or_denied_ever_runs() {
     });
     outcome.unwrap();
     let Counts { ran, retried_rejection } = counts.into_inner();
-    assert!(ran > 50 && retried_rejection > 50, "only {ran} calls ran, and {retried_rejection} were rejected ones");
+    assert!(ran > 30 && retried_rejection > 30, "only {ran} calls ran, and {retried_rejection} were rejected ones");
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
-use soulfs_door::gate::{Change, Preview, Proposal};
+use soulfs_door::gate::{Call, Change, Preview, Proposal, Staged};
 use soulfs_door::vfs::{Access, Operation, append_on_new_line, append_text};
 use soulfs_door::{ErrorCode, Namespace, decode_text};
 
@@ -26,23 +26,18 @@ fn pair(edit: &Value, old: &str, new: &str) -> Option<(String, String)> {
     Some((edit[old].as_str()?.to_owned(), edit[new].as_str()?.to_owned()))
 }
 
-/// `None` unless all of it can be worked out. The person is then shown the arguments.
-pub(crate) fn of(namespace: &Namespace, tool: &str, arguments: &Value) -> Option<Preview> {
-    let access = namespace.acquire("preview").ok()?;
-    let mut trial = Trial { namespace, access, files: HashMap::new(), changes: Vec::new() };
-    let path = arguments["path"].as_str();
-    match tool {
-        "write_file" | "edit_file" => {
-            let proposal = proposal(tool, arguments.as_object()?)?;
-            trial.rewrite(path?, |before| proposal.applied_to(before))?;
-        }
-        "append_file" => trial.append(path?, arguments["content"].as_str()?, arguments["raw"] == true)?,
-        "delete_file" => trial.remove(path?)?,
-        "move_file" => trial.rename(arguments["source"].as_str()?, arguments["destination"].as_str()?)?,
-        "write_notes" => arguments["changes"].as_array()?.iter().try_for_each(|change| trial.note_change(change))?,
-        _ => return None,
-    }
-    Some(Preview::of_changes(trial.changes))
+/// Whether the tool can discard what a file holds, which a person must then have seen.
+pub(crate) fn may_discard(tool: &str) -> bool {
+    ["write_file", "delete_file", "write_notes"].contains(&tool)
+}
+
+/// What the call would change, and the files that it would discard. There is no preview unless all of it can be worked
+/// out, and the person is then shown the arguments.
+pub(crate) fn of(namespace: &Namespace, call: &Call) -> (Option<Preview>, Staged) {
+    let Ok(access) = namespace.acquire("preview") else { return (None, Staged::replacing(&[])) };
+    let mut trial = Trial { namespace, access, files: HashMap::new(), changes: Vec::new(), discarded: Vec::new() };
+    let done = trial.run(call);
+    (done.map(|()| Preview::of_changes(trial.changes)), Staged::replacing(&trial.discarded))
 }
 
 struct Trial<'a> {
@@ -51,16 +46,31 @@ struct Trial<'a> {
     /// What the changes so far have left in each file.
     files: HashMap<String, Option<Vec<u8>>>,
     changes: Vec<Change>,
+    discarded: Vec<Vec<u8>>,
 }
 
 impl Trial<'_> {
+    fn run(&mut self, call: &Call) -> Option<()> {
+        let arguments: Value = serde_json::from_str(&call.input).ok()?;
+        let text = |name: &str| arguments[name].as_str();
+        match call.tool.as_str() {
+            "write_file" => self.replace(text("path")?, Some(text("content")?)),
+            "edit_file" => self.rewrite(text("path")?, |before| call.proposal.as_ref()?.applied_to(before)),
+            "append_file" => self.append(text("path")?, text("content")?, arguments["raw"] == true),
+            "delete_file" => self.remove(text("path")?),
+            "move_file" => self.rename(text("source")?, text("destination")?),
+            "write_notes" => arguments["changes"].as_array()?.iter().try_for_each(|change| self.note_change(change)),
+            _ => None,
+        }
+    }
+
     fn note_change(&mut self, change: &Value) -> Option<()> {
         let id = change["id"].as_str()?;
         if change["base64"].as_str().is_some_and(|bytes| !bytes.is_empty()) {
             return None;
         }
         match change["op"].as_str()? {
-            "put" => self.rewrite(id, |_| Some(change["text"].as_str()?.into())),
+            "put" => self.replace(id, Some(change["text"].as_str()?)),
             "append" => self.append(id, change["text"].as_str()?, change["raw"] == true),
             "edit" => {
                 let edit = Proposal::Replacements(vec![pair(change, "old", "new")?]);
@@ -123,10 +133,16 @@ impl Trial<'_> {
         if std::path::Path::new(&self.namespace.absolute(typed).ok()?).is_symlink() {
             return None;
         }
+        self.replace(typed, None)
+    }
+
+    /// Puts `text`, or no file at all, in place of whatever is there.
+    fn replace(&mut self, typed: &str, text: Option<&str>) -> Option<()> {
         let path = self.place(typed)?;
         let before = self.bytes_at(&path)?;
-        self.changes.push(Change::of_text(&path, before.as_deref(), None));
-        self.files.insert(path, None);
+        self.changes.push(Change::of_text(&path, before.as_deref(), text.map(str::as_bytes)));
+        self.discarded.push(before.unwrap_or_default());
+        self.files.insert(path, text.map(Vec::from));
         Some(())
     }
 

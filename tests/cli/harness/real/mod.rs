@@ -1,6 +1,7 @@
 //! The real harnesses, set up only by `soulfs connect`. They need `.ci/install-harnesses` first.
 
 mod agent;
+mod answers;
 mod model;
 mod settings;
 
