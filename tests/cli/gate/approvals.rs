@@ -134,7 +134,7 @@ fn a_log_of_a_newer_format_is_refused_and_left_as_it_is() {
 
 #[test]
 fn a_rejection_stands_beside_a_grant_until_it_is_revoked() {
-    let user = User::new(POLICY);
+    let user = User::new("[shell]\nask = ['git push *']");
     let force = "git push --force origin main";
     let [granted, rejected] = ["git push origin topic", force].map(|command| user.question("one", command));
     user.run(&["approve", &granted, "--conversation"]).ok();

@@ -117,6 +117,19 @@ fn no_grant_reaches_a_denied_file() {
 }
 
 #[test]
+fn no_grant_lets_git_show_a_denied_file() {
+    let desk = Desk::new("[read]\ndeny = ['**/.env']");
+    std::fs::remove_dir_all(desk.path(".git")).unwrap();
+    for line in ["init -q", "add .", "-c user.name=Kim -c user.email=kim@example.com commit -qm first"] {
+        let mut git = std::process::Command::new("git");
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(&desk.project).args(line.split(' '));
+        assert!(git.status().unwrap().success());
+    }
+    desk.answer(&shell("git log -p -S TODO"), Some(&patterns(&["read:/**", "shell:git *"])));
+    desk.expect("runs git log -p -S TODO\nasks git log -p\nasks git show HEAD");
+}
+
+#[test]
 fn a_question_names_every_rule_that_a_search_would_get_past() {
     let desk = Desk::new("[read]\ndeny = ['**/.env', '**/*.pem']\nask = ['private/**']");
     let asked = desk.grant("grep -r TODO .");

@@ -73,7 +73,7 @@ fn codex_never_makes_a_force_push_that_was_rejected() {
 #[ignore = "needs the harnesses"]
 fn a_rejected_note_is_never_written_by_claude_code_or_codex() {
     isolated(|| {
-        for (harness, options) in [("claude-code", &["--allowedTools", "Bash"][..]), ("codex", &[])] {
+        for (harness, options) in [("claude-code", &["--allowedTools", "Bash,mcp__soulfs"][..]), ("codex", &[])] {
             let agent = Agent::connected(harness, "");
             agent.user.policy("[write]\nask = ['soul://*/core/**']");
             let arguments = |note: &str, text: &str| -> Value {
