@@ -24,6 +24,13 @@ impl fmt::Display for Case {
 }
 
 impl Case {
+    /// Whether it prints what it finds in the order of a folder's entries, which differs from disk to disk.
+    pub(crate) fn walks_folders(&self) -> bool {
+        let has = |command: &str| self.words_from(command).next().is_some();
+        let greps_folders = self.words_from("grep").any(|word| gives_option(word, "-r") || gives_option(word, "-R"));
+        (greps_folders || ["du", "find", "rg", "tar"].into_iter().any(has)) && !has("sort")
+    }
+
     /// The script's words from the first `command` on, roughly split.
     pub(crate) fn words_from(&self, command: &str) -> impl Iterator<Item = &str> {
         let words = self.script.split(|it: char| it.is_whitespace() || ";|&()`'\"".contains(it));

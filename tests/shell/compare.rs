@@ -13,7 +13,8 @@ use crate::folder::{Folder, NOW, Tree};
 /// Cases under way at once. Much of their time is spent waiting for the disk.
 const THREADS: usize = 4;
 /// What bash must find. Otherwise both sides could agree in failing.
-const PROGRAMS: &str = "bc cmp column diff file find gawk grep gzip hexdump iconv jq patch rg sed tar tree xargs xxd";
+const PROGRAMS: &str =
+    "bc cmp column diff file find gawk grep gzip hexdump iconv jq patch rg sed strings tar tree xargs xxd";
 
 #[derive(PartialEq)]
 pub(crate) enum Verdict {
@@ -84,7 +85,9 @@ fn compare(binary: &Path, case: &Case) -> Verdict {
     let has_failed = real.status != Some(0);
     // soulfs adds that a failed script has changed nothing.
     let complains_alike = real.stderr.is_empty() == ran.stderr.is_empty() || (has_failed && real.stderr.is_empty());
-    if (real.status, &real.stdout) != (ran.status, &ran.stdout) || !complains_alike {
+    let prints_alike =
+        real.stdout == ran.stdout || (case.walks_folders() && sorted(&real.stdout) == sorted(&ran.stdout));
+    if real.status != ran.status || !prints_alike || !complains_alike {
         let [real, ran] =
             [real, ran].map(|it| format!("{:?} \"{:.400}\" \"{:.300}\"", it.status, it.stdout, it.stderr));
         return Verdict::Differs(format!("bash gave {real}, and soulfs {ran}"));
@@ -94,6 +97,13 @@ fn compare(binary: &Path, case: &Case) -> Verdict {
         keep_times_of_unchanged_files(&mut expected, &before, &after);
     }
     first_difference(&expected, &after).map_or(Verdict::Same, Verdict::Differs)
+}
+
+/// The lines of an escaped output, sorted.
+fn sorted(output: &str) -> Vec<&str> {
+    let mut lines: Vec<_> = output.split(r"\n").collect();
+    lines.sort_unstable();
+    lines
 }
 
 /// soulfs leaves a file alone if a script gives it the bytes that it had, where bash renews its time.
