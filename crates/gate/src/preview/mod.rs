@@ -189,7 +189,9 @@ impl Preview {
                 (_, None) => format!("write {path}"),
             });
             let header_lines = if diff.starts_with("--- ") { 2 } else { 0 };
-            lines.extend(diff.split_terminator('\n').skip(header_lines).map(str::to_owned));
+            // A diff keeps each line's own ending, and starts a new line after any of them.
+            let diff_lines = diff.split(['\n', '\r']).filter(|line| !line.is_empty());
+            lines.extend(diff_lines.skip(header_lines).map(str::to_owned));
             if *cut {
                 lines.push("[cut; more would change than is shown]".to_owned());
             }

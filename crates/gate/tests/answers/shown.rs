@@ -29,9 +29,9 @@ fn a_write_shows_its_diff_however_the_file_was_saved() {
     let desk = Desk::new(POLICY);
     assert_eq!(desk.shown(&write("src/a.js", "one\n2\n")), "write src/a.js\n@@ -1,2 +1,2 @@\n one\n-two\n+2");
     assert_eq!(desk.shown(&write("src/new.js", "x\n")), "write src/new.js\n@@ -0,0 +1 @@\n+x");
-    for (number, saved) in ["one\ntwo\n", "\u{feff}one\r\ntwo\r\n", "one\ntwo"].into_iter().enumerate() {
+    for (number, saved) in ["one\ntwo\n", "\u{feff}one\r\ntwo\r\n", "one\rtwo\r", "one\ntwo"].into_iter().enumerate() {
         desk.put("src/a.js", saved);
-        let shown = desk.shown(&edit("one", &number.to_string())).replace('\r', "");
+        let shown = desk.shown(&edit("one", &number.to_string()));
         assert!(shown.contains(&format!("\n-one\n+{number}\n two")), "{shown}");
     }
 }
