@@ -49,8 +49,6 @@ struct State {
     harness: String,
     has_tool_rule: bool,
     waiver: Waiver,
-    /// What the person has approved, through the client, each for the rest of its conversation.
-    granted: Vec<Question>,
 }
 
 struct Loaded {
@@ -194,8 +192,6 @@ impl FilePolicy {
         if loaded.answers != Entries::default() {
             state.waiver = Approvals::of(&loaded.home).claim_from(&loaded.answers, call, loaded.project())?;
         }
-        let granted = state.granted.iter().filter(|question| question.conversation == call.conversation);
-        granted.for_each(|question| state.waiver.add_patterns(question, &question.patterns));
         approved.into_iter().for_each(|question| state.waiver.add_once(question));
         let harness = call.harness.as_deref().map(|name| if HARNESSES.contains(&name) { name } else { "mcp" });
         (state.tool, state.harness) = (call.tool.clone(), harness.unwrap_or_default().to_owned());
@@ -230,13 +226,12 @@ impl FilePolicy {
         )
     }
 
-    /// Takes the answer that the person gave through the client: yes, or with `None` no.
-    pub fn answer(&self, call: &Call, question: &Question, scope: Option<&Scope>) {
+    /// Logs an answer that the person gave through the client, and that is not kept: yes, or with `None` no.
+    pub fn log_answer(&self, call: &Call, question: &Question, scope: Option<&Scope>) {
         if let Ok(log) = self.home().map(|home| Log::of(&home)) {
             log.asked(call, question);
             log.answered(question, scope, "the client's prompt");
         }
-        self.write().granted.extend(matches!(scope, Some(Scope::Conversation(_))).then(|| question.clone()));
     }
 
     fn home(&self) -> Result<PathBuf> {

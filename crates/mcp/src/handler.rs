@@ -125,7 +125,7 @@ impl Handler {
                 .inspect_err(|error| self.options.warnings.warn(&format!("an answer was not kept: {error}")))
                 .is_ok();
         if !is_kept {
-            tools.namespace.policy().answer(asked, question, scope.and(Some(&Scope::Once)));
+            tools.namespace.policy().log_answer(asked, question, scope.and(Some(&Scope::Once)));
         }
         is_kept
     }

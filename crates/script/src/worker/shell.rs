@@ -10,6 +10,7 @@ use crate::wire::{Failure, Report, ShellAnswer, ShellCall, Start};
 
 pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
     // It can only be read by setting it. This process makes no file.
+    #[allow(clippy::useless_conversion, reason = "a mode has 16 bits on macOS")]
     let umask = u32::from(rustix::process::umask(Mode::empty()).bits());
     let script = Script {
         source: start.source,

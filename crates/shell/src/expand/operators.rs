@@ -9,6 +9,9 @@ use crate::pattern::Pattern;
 use crate::stop::{Result, unsupported};
 use crate::syntax::{End, Operator, Place, Word};
 
+/// What an operator does to one text.
+type TextEdit = Box<dyn Fn(&[u8]) -> Vec<u8>>;
+
 impl Shell {
     /// Applies an operator that edits text to each text that is held. Any other leaves them as they are.
     pub(super) fn edit(&mut self, mut held: Held, operator: &Operator) -> Result<Held> {
@@ -16,7 +19,7 @@ impl Shell {
             Held::One(text) => text.as_mut_slice(),
             Held::Many { items, .. } => items,
         };
-        let edit: Box<dyn Fn(&[u8]) -> Vec<u8>> = match operator {
+        let edit: TextEdit = match operator {
             Operator::Trim { end, is_longest, pattern } => {
                 let pattern = self.expand_pattern(pattern)?;
                 Box::new(move |text| trim(text, &pattern, *end, *is_longest).to_vec())

@@ -130,12 +130,17 @@ impl Job<'_> {
         {
             name.extend(b".gz");
         }
-        let stat = match if self.prints { self.shell.stat(&name) } else { self.shell.lstat(&name) } {
+        let described = if self.prints { self.shell.stat(&name) } else { self.shell.lstat(&name) };
+        let stat = match described {
             Ok(stat) if stat.is_folder() => {
-                return Ok(self.complain(WARNING, format!("{name} is a directory -- ignored")));
+                self.complain(WARNING, format!("{name} is a directory -- ignored"));
+                return Ok(());
             }
             Ok(stat) => stat,
-            Err(error) => return Ok(self.complain(FAILURE, format!("{name}: {error}"))),
+            Err(error) => {
+                self.complain(FAILURE, format!("{name}: {error}"));
+                return Ok(());
+            }
         };
         let target = if self.prints {
             None
@@ -145,7 +150,10 @@ impl Job<'_> {
         };
         let bytes = match read_streamed(self.shell, &name)? {
             Ok(bytes) => bytes,
-            Err(error) => return Ok(self.complain(FAILURE, format!("{name}: {error}"))),
+            Err(error) => {
+                self.complain(FAILURE, format!("{name}: {error}"));
+                return Ok(());
+            }
         };
         match (self.convert(bytes, &name, Some(&stat))?, target) {
             (None, _) => {}

@@ -49,7 +49,7 @@ impl<'a> Extractor<'a> {
     /// Makes `member` under `name`, which does not lead out of `base`.
     pub(super) fn extract(&mut self, shell: &mut Shell, base: &Base, member: &Member, name: &[u8]) -> Result<()> {
         let Some(name) = self.without_first_parts(without_trailing_slashes(name)) else { return Ok(()) };
-        let verbose_line = self.args.has("-v").then(|| format!("{}\n", escaped(&member.name))).unwrap_or_default();
+        let verbose_line = if self.args.has("-v") { format!("{}\n", escaped(&member.name)) } else { String::new() };
         if self.args.has("-O") {
             shell.print_error(verbose_line);
             shell.print(member.data);
@@ -80,7 +80,10 @@ impl<'a> Extractor<'a> {
             _ if kind == Kind::File => make_parents(shell, &attributes.path)
                 .and_then(|()| shell.replace(&attributes.path, member.data))
                 .and_then(|()| attributes.apply(shell)),
-            Some(_) => Ok(self.open_folders.push(attributes)),
+            Some(_) => {
+                self.open_folders.push(attributes);
+                Ok(())
+            }
             None => make_parents(shell, &attributes.path)
                 .and_then(|()| shell.make_folder(&attributes.path))
                 .map(|()| self.open_folders.push(attributes)),
