@@ -10,7 +10,7 @@ use crate::stop::{Result, unsupported};
 use crate::syntax::{End, Operator, Place, Word};
 
 /// What an operator does to one text.
-type TextEdit = Box<dyn Fn(&[u8]) -> Vec<u8>>;
+type TextEdit<'a> = Box<dyn Fn(&[u8]) -> Vec<u8> + 'a>;
 
 impl Shell {
     /// Applies an operator that edits text to each text that is held. Any other leaves them as they are.
@@ -19,7 +19,7 @@ impl Shell {
             Held::One(text) => text.as_mut_slice(),
             Held::Many { items, .. } => items,
         };
-        let edit: TextEdit = match operator {
+        let edit: TextEdit<'_> = match operator {
             Operator::Trim { end, is_longest, pattern } => {
                 let pattern = self.expand_pattern(pattern)?;
                 Box::new(move |text| trim(text, &pattern, *end, *is_longest).to_vec())
