@@ -94,4 +94,10 @@ fn the_manual_names_every_command() {
     let names = soulfs_shell::vocabulary().into_iter().map(|command| command.name);
     let missing: Vec<_> = names.filter(|name| !quoted.contains(name)).collect();
     assert!(missing.is_empty(), "docs/scripts.md lacks {missing:?}");
+
+    let table = manual.split_once("| For | Commands |").unwrap().1.split_once("\n\n").unwrap().0;
+    let vocabulary = soulfs_shell::vocabulary();
+    for name in table.split('`').skip(1).step_by(2) {
+        assert!(vocabulary.iter().any(|command| command.name == name), "the shell has no `{name}`");
+    }
 }

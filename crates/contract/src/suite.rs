@@ -198,6 +198,8 @@ macro_rules! with_cases {
                 a_repeated_undo_spares_what_others_wrote_since
                 an_actor_can_be_undone_again_for_newer_batches
                 an_edit_is_undone_in_a_note_that_was_deleted_and_brought_back
+                a_line_that_was_removed_and_written_again_is_not_undone
+                an_append_is_undone_among_many_that_repeat_it
                 an_undo_can_be_undone
                 a_retried_undo_applies_once
                 an_undo_since_another_time_is_no_retry

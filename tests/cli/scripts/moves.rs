@@ -73,7 +73,7 @@ fn a_mode_goes_along_and_what_is_private_stays_so() {
         ("mv secret ../other/new; echo >> ../other/new", &[("../other/new", 0o600)]),
         ("mv secret /tmp/x; echo >> /tmp/x; mv /tmp/x new", &[("new", 0o600)]),
         ("mv secret x; mv plain secret; mv x plain", &[("plain", 0o600), ("secret", 0o644)]),
-        ("sed s/s/x/ secret > x; mv x secret; sed s/t/x/ tool > x; mv x tool", &[("secret", 0o600), ("tool", 0o755)]),
+        ("sed s/s/x/ secret > x; mv x secret; sed s/t/x/ tool > x; mv x tool", &[("secret", 0o600), ("tool", 0o644)]),
         ("sed -i.bak s/s/x/ secret", &[("secret", 0o600), ("secret.bak", 0o600)]),
     ];
     for (source, modes) in cases {

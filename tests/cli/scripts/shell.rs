@@ -125,6 +125,10 @@ fn a_file_is_not_destroyed_while_what_was_made_of_it_lies_only_in_scratch_space(
     for source in [
         "tar czf /tmp/d.tgz d && rm -r d",
         "gzip -c d/a > /tmp/a.gz; rm d/a",
+        "grep a d/a >> /tmp/moved; sed -i /a/d d/a",
+        "cp d/a /tmp/a; truncate -s 1 d/a",
+        "split -l1 d/a /tmp/p; mv /tmp/paa d/a",
+        "mv d/a /tmp/a; head -1 /tmp/a > first",
         "sort d/a > /tmp/sorted; : > d/a",
         "x=$(cat d/a); echo \"$x!\" > /tmp/x; rm d/a",
         "base64 d/a | rev > /tmp/x; mv /tmp/x /tmp/y; echo gone > d/a",
@@ -135,6 +139,7 @@ fn a_file_is_not_destroyed_while_what_was_made_of_it_lies_only_in_scratch_space(
     for source in [
         "sort d/a > /tmp/sorted; cp /tmp/sorted d/a",
         "cp d/a /tmp/before; sed -i s/a/c/ d/a",
+        "grep -v a d/a > /tmp/rest; sort /tmp/rest | nl > d/a",
         "tar cf /tmp/d.tar d; cp /tmp/d.tar .; rm -r d",
         "wc -l d/a > /tmp/count; find d -type f > /tmp/list; rm d/a",
     ] {

@@ -263,6 +263,32 @@ pub(crate) fn a_repeated_undo_spares_what_others_wrote_since(store: Store) {
     assert_eq!(store.unchanged_by(|| store.undo(&by("owner"), &desk(), &all_by("bot"))).unwrap().changes, []);
 }
 
+pub(crate) fn a_line_that_was_removed_and_written_again_is_not_undone(store: Store) {
+    store.apply(create("a.md", "one\n"));
+    let (added, removed) = (|| append("a.md", "- deploy\n"), overwrite("a.md", "one\n"));
+    play(&store, [("bot", added()), ("ann", removed), ("ann", added())]);
+    let undo = || store.undo(&by("owner"), &desk(), &all_by("bot"));
+    if store.has(DurableHistory) {
+        store.fails(MergeConflict, undo);
+    } else {
+        store.given(DurableHistory, undo);
+    }
+}
+
+pub(crate) fn an_append_is_undone_among_many_that_repeat_it(store: Store) {
+    // The second note is so large that its versions are not walked.
+    for (name, start) in [("small.md", "# log\n".to_owned()), ("large.md", "x".repeat(2 << 20) + "\n")] {
+        store.apply(create(name, start.clone() + "- pass\n"));
+        let target = the_batch(&store.apply(append(name, "- pass\n")));
+        let later: Vec<_> = (0..10).map(|number| format!("- note {number}\n- pass\n")).collect();
+        for lines in &later {
+            store.apply(append(name, lines.as_str()));
+        }
+        let Some(_) = store.given(DurableHistory, || store.undo(&by("owner"), &desk(), &target)) else { return };
+        assert!(store.text(name) == start + "- pass\n" + &later.concat(), "{name}");
+    }
+}
+
 pub(crate) fn an_edit_is_undone_in_a_note_that_was_deleted_and_brought_back(store: Store) {
     store.apply(create("a.md", "one\n"));
     play(&store, [("bot", append("a.md", "spam\n")), ("ann", delete("a.md")), ("ann", create("a.md", "one\nspam\n"))]);

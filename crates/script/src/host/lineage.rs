@@ -54,21 +54,31 @@ impl Journal {
         let changed = uses.iter().filter(|file| file.after.as_ref().is_some_and(|bytes| !bytes.is_empty()));
         let kept = family.ancestors(changed.filter_map(|file| family.current.get(&file.path).copied()));
 
+        let afterwards: HashMap<&str, &[u8]> =
+            uses.iter().filter_map(|file| Some((file.path.as_str(), file.after.as_deref()?))).collect();
+        let edited = |file: &FileUse| afterwards.get(file.moved_to.as_deref().unwrap_or(&file.path)).copied();
+        let gone: HashMap<&[u8], &str> = destroyed
+            .iter()
+            .filter(|file| edited(file).is_none())
+            .filter_map(|file| Some((file.before.as_deref()?, file.path.as_str())))
+            .collect();
+
         let mut examined = Ancestors::none(&family);
         for (place, bytes) in scratch.iter().filter(|(_, bytes)| !bytes.is_empty() && !mounted.contains(&bytes[..])) {
-            let Some(version) = family.current.get(place).copied().filter(|version| !kept.has(*version)) else {
-                continue;
-            };
-            // Lua's `store` is working memory, where little is a backup and much merely follows a read.
-            let is_working_memory = place.starts_with(Store::MOUNT);
-            if !examined.add(&family, version) && !is_working_memory {
+            if let Some(path) = gone.get(&bytes[..]) {
+                return Err(stranded(path, place));
+            }
+            // What a mounted file was made from has done its work.
+            let unused = family.current.get(place).copied().filter(|version| !kept.has(*version));
+            if !unused.is_some_and(|version| examined.add(&family, version)) {
                 continue;
             }
+            // Lua's `store` is working memory, where little is a backup and much merely follows a read.
+            let is_working_memory = place.starts_with(Store::MOUNT);
             for file in &destroyed {
                 let original = family.originals[&file.path];
-                let is_edited = file.after.is_some() || file.moved_to.is_some();
-                let is_held_whole = || file.before.as_ref().is_some_and(|before| before[..] == bytes[..]);
-                let lives_on = kept.has(original) && (is_edited || (is_working_memory && !is_held_whole()));
+                let is_only_edited = edited(file).is_some_and(|after| !is_cut_down(file, after));
+                let lives_on = kept.has(original) && (is_only_edited || is_working_memory);
                 if examined.has(original) && !lives_on {
                     return Err(stranded(&file.path, place));
                 }
@@ -76,6 +86,13 @@ impl Journal {
         }
         Ok(())
     }
+}
+
+/// Whether an edit has taken lines out of `file`, or most of its bytes, rather than changed some.
+fn is_cut_down(file: &FileUse, after: &[u8]) -> bool {
+    let before = file.before.as_deref().unwrap_or_default();
+    let lines = |bytes: &[u8]| bytes.split_inclusive(|byte| *byte == b'\n').count();
+    lines(after) < lines(before) || after.len() < before.len() / 2
 }
 
 /// Whether a file's bytes are gone from the mounts: it was not only added to, and no file has them now.

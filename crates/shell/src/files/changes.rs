@@ -139,6 +139,7 @@ impl Shell {
             return Err(FileError::Invalid);
         }
         self.disk.host().remove(&located.path, recursive)?;
+        self.disk.has_removed = true;
         self.detach_streams(&located.path)
     }
 
@@ -165,11 +166,32 @@ impl Shell {
             return Err(self.disk.refuse("moving the folder that the script is in".to_owned()));
         }
         self.disk.host().rename(&source.path, &target.path)?;
+        self.disk.has_removed = true;
         self.disk.detach_streams(&real_source);
         self.disk.detach_streams(&real_target);
         // A move can change how a path is spelled.
         self.disk.real_paths.clear();
-        Ok(())
+        if moving.is_folder() { Ok(()) } else { self.drop_inherited_mode(&target.path, moving.mode) }
+    }
+
+    /// Gives the file that has just come to `path` its own `mode`, if the host has left it that of an earlier file.
+    ///
+    /// It stays closed to whoever could not read the earlier one.
+    pub(super) fn drop_inherited_mode(&mut self, path: &str, mode: u32) -> FileResult<()> {
+        let inherited = self.disk.host().stat(path, true)?.mode;
+        let mut mode = mode;
+        for (may_read, all) in [(0o040, 0o070), (0o004, 0o007)] {
+            if inherited & may_read == 0 {
+                mode &= !all | inherited;
+            }
+        }
+        if mode == inherited {
+            return Ok(());
+        }
+        match self.disk.host().set_mode(path, mode) {
+            Err(FileError::NotKept) => Ok(()),
+            set => set,
+        }
     }
 
     /// Checks that `moving` may take the place of what is at `target`, and removes that if it is an empty folder.

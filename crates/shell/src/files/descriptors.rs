@@ -196,6 +196,9 @@ impl Shell {
         if there.is_none() || !appends {
             self.disk.host().write(&located.path, b"", &Sources::default())?;
         }
+        if there.is_none() && self.disk.has_removed {
+            self.drop_inherited_mode(&located.path, 0o666 & !self.umask)?;
+        }
         if there.is_some_and(|stat| stat.size > 0) && !appends {
             self.disk.show_change(&real, None, None);
         }

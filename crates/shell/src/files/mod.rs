@@ -29,6 +29,8 @@ pub(crate) struct Disk {
     /// The streams that are open on files.
     open: Vec<Weak<RefCell<Stream>>>,
     real_paths: HashMap<String, String>,
+    /// Whether anything has been removed or moved away, so that a new file may take an earlier one's name.
+    has_removed: bool,
     reads: u32,
     /// The reads that the running command has taken data from, through its arguments or its input.
     pub(crate) flow: Sources,
@@ -60,6 +62,7 @@ impl Disk {
             unprinted: None,
             open: Vec::new(),
             real_paths: HashMap::new(),
+            has_removed: false,
             reads: 0,
             flow: Sources::default(),
             reading: Reading::default(),

@@ -28,6 +28,7 @@ impl Shell {
     fn run_job(&mut self, chain: &Chain) -> Result<u8> {
         let status = self.subshell(|shell| {
             shell.state.descriptors.insert(0, Stream::Null.into_descriptor());
+            shell.state.is_job = true;
             shell.run_chain(chain)
         })?;
         self.state.jobs.push(status);

@@ -10,6 +10,11 @@ use crate::syntax::{Pipeline, Statement};
 /// What a pipe holds before its writer has to wait, and so before that writer can meet a reader that has gone.
 const PIPE_BYTES: usize = 64 << 10;
 
+/// Whether so much of a pipe is unread that bash would have killed its writer.
+fn is_left_full(pipe: &Descriptor) -> bool {
+    matches!(&*pipe.borrow(), Stream::Reader(reader) if reader.unread() > PIPE_BYTES)
+}
+
 impl Shell {
     pub(super) fn run_pipeline(&mut self, pipeline: &Pipeline) -> Result<u8> {
         if pipeline.is_negated {
@@ -26,6 +31,7 @@ impl Shell {
         }
         let mut statuses = Vec::new();
         let mut input: Option<Descriptor> = None;
+        let mut is_cut_short = false;
         for (index, stage) in stages.iter().enumerate() {
             let given = input.take();
             let run = |shell: &mut Self| {
@@ -39,24 +45,16 @@ impl Shell {
                 statuses.push(status);
                 input = Some(Stream::Reader(Reader::of(pipe)).into_descriptor());
             }
-            self.check_pipe_was_read(given)?;
+            is_cut_short |= given.as_ref().is_some_and(is_left_full);
+        }
+        if is_cut_short && self.state.settings.pipefail {
+            let what = "`pipefail` on a pipeline that leaves more than 64 KiB unread, where bash would fail";
+            return Err(unsupported(what));
         }
         let last_failure = statuses.iter().rfind(|status| **status != 0).filter(|_| self.state.settings.pipefail);
         let status = last_failure.or(statuses.last()).copied().unwrap_or_default();
-        self.state.pipe_statuses = statuses;
+        self.state.pipe_statuses = if is_cut_short { Vec::new() } else { statuses };
         self.unless_fatal(status)
-    }
-
-    /// In bash, a stage whose reader leaves this much unread is killed, and under `pipefail` that fails the pipeline.
-    fn check_pipe_was_read(&self, input: Option<Descriptor>) -> Result<()> {
-        let is_cut_short =
-            |stream: Descriptor| matches!(&*stream.borrow(), Stream::Reader(it) if it.unread() > PIPE_BYTES);
-        if self.state.settings.pipefail && input.is_some_and(is_cut_short) {
-            return Err(unsupported(
-                "`pipefail` on a pipeline that leaves more than 64 KiB unread, where bash would fail",
-            ));
-        }
-        Ok(())
     }
 
     /// Runs `work` in a subshell, and gives its status and what it printed.

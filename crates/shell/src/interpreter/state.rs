@@ -28,7 +28,10 @@ pub(crate) struct State {
     pub(crate) directory: String,
     /// `$?`.
     pub(crate) status: u8,
+    /// `$PIPESTATUS`. It is empty after a pipeline in which bash would have killed a command.
     pub(crate) pipe_statuses: Vec<u8>,
+    /// Whether this is a background job, or a part of one.
+    pub(crate) is_job: bool,
     /// The statuses of the background jobs, which have all ended.
     pub(crate) jobs: Vec<u8>,
     pub(crate) exit_trap: Option<BString>,
@@ -79,7 +82,8 @@ impl State {
             descriptors,
             directory,
             status: 0,
-            pipe_statuses: Vec::new(),
+            pipe_statuses: vec![0],
+            is_job: false,
             jobs: Vec::new(),
             exit_trap: None,
             status_before_trap: None,

@@ -183,6 +183,9 @@ impl Shell {
         let value = match name {
             "RANDOM" => text(RandomState::new().hash_one(()) % 32_768),
             "LINENO" => text(self.line as u64),
+            "PIPESTATUS" if self.state.pipe_statuses.is_empty() => {
+                return Err(unsupported("`$PIPESTATUS` after a pipeline that leaves more than 64 KiB unread"));
+            }
             "PIPESTATUS" => {
                 Value::List((0..).zip(self.state.pipe_statuses.iter().map(|it| it.to_string().into())).collect())
             }

@@ -48,6 +48,10 @@ fn pwd(shell: &mut Shell, args: &Args) -> Result<u8> {
 }
 
 fn sleep(shell: &mut Shell, args: &Args) -> Result<u8> {
+    // Jobs run in turn, so one that waits would not let the others go first.
+    if shell.state.is_job {
+        return Err(args.refuse("... &"));
+    }
     let [length] = &args.operands[..] else { return Err(args.refuse("without exactly one time")) };
     let digits = length.strip_suffix(b"s").unwrap_or(length);
     let seconds = digits.to_str_lossy().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());

@@ -92,7 +92,11 @@ impl Reversing {
         let place = self.place(&change.path);
         let current = place.as_deref().map(|place| draft.content(place)).transpose()?.flatten();
         let note = place.zip(current);
-        if let Some((place, _)) = note.as_ref().filter(|(_, current)| Some(current.revision) == change.revision) {
+        let until = self.next_reversed.get(&change.path).copied().unwrap_or(u64::MAX);
+        if let Some((place, current)) = &note
+            && Some(current.revision) == change.revision
+            && draft.snapshot.versions(draft.vault, &change.path, until, 1)?.iter().all(|latest| latest.seq == seq)
+        {
             return put_back(draft, change, place, before);
         }
 
@@ -111,7 +115,6 @@ impl Reversing {
             self.look_for_moved_lines(draft, &edit, None)?;
             return Ok(None);
         };
-        let until = self.next_reversed.get(&change.path).copied().unwrap_or(u64::MAX);
         let rest = trail::without(draft, &edit, until, &draft.vault.url(&place), &current.bytes)?;
         if rest == *current.bytes {
             self.look_for_moved_lines(draft, &edit, Some(&place))?;

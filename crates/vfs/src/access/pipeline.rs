@@ -166,6 +166,9 @@ impl<'a> Op<'a> {
 
     pub(crate) fn permit(&self, target: &Target, operation: Operation) -> Result<()> {
         self.access.judge(target, operation)?;
+        if let Some(ledger) = self.access.ledger() {
+            ledger.check_modes(&target.real, operation).map_err(|error| self.name(target, error))?;
+        }
         let refusal = match &target.place {
             Some(_) if operation.is_change() && self.is_read_only(target) => {
                 Error::new(ErrorCode::ReadOnly, "it is mounted read-only", "write somewhere else, or ask the user")

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use super::{Ledger, StagedView};
 use crate::commit::{AttributeChange, OWNER_MAY_WRITE};
-use crate::{ChangeSet, Error, ErrorCode, Result, Stat, VfsPath, locked};
+use crate::{ChangeSet, Error, ErrorCode, Operation, Result, Stat, VfsPath, locked};
 
 /// What the view has changed of one entry, besides its bytes.
 #[derive(Clone, Copy, Default)]
@@ -25,9 +25,17 @@ enum Modified {
     Carried(SystemTime),
 }
 
+const OWNER_MAY_READ: u32 = 0o400;
+
+fn closed_in_this_run() -> Error {
+    let message = "a mode that was set earlier in this run forbids that";
+    Error::new(ErrorCode::Denied, message, "change the mode last")
+}
+
 impl Ledger {
     pub(crate) fn note_mode(&mut self, path: &VfsPath, mode: u32) {
         let mode = mode & 0o7777;
+        self.has_modes = true;
         match self.entries.get_mut(path).filter(|entry| entry.is_folder) {
             // A new folder gets its mode before it is filled, which is how `cp -r` keeps a private one private.
             Some(folder) => folder.mode = Some(mode),
@@ -50,14 +58,28 @@ impl Ledger {
         self.attributes.insert(to.clone(), Attributes { mode: own.mode, modified });
     }
 
-    /// Refuses to write a file that the view has made read-only. A disk would refuse some users and not others.
+    /// Refuses an `operation` that a mode which the view has set forbids. A disk would refuse some users and not others.
+    pub(crate) fn check_modes(&self, path: &VfsPath, operation: Operation) -> Result<()> {
+        let lacks = |path: &VfsPath, bit: u32| self.staged_mode(path).is_some_and(|mode| mode & bit == 0);
+        let is_in_closed_folder = || path.parent().is_some_and(|folder| lacks(&folder, OWNER_MAY_WRITE));
+        let is_forbidden = match operation {
+            _ if !self.has_modes => false,
+            Operation::Read | Operation::List => lacks(path, OWNER_MAY_READ),
+            Operation::Write | Operation::Mkdir | Operation::Remove => is_in_closed_folder(),
+            _ => false,
+        };
+        if is_forbidden { Err(closed_in_this_run()) } else { Ok(()) }
+    }
+
+    /// Refuses to write into a file that the view has made read-only. Another file may still take its place.
     pub(crate) fn expect_writable(&self, path: &VfsPath) -> Result<()> {
         let mode = self.attributes.get(path).and_then(|attributes| attributes.mode);
-        if mode.is_some_and(|mode| mode & OWNER_MAY_WRITE == 0) {
-            let message = "it was made read-only earlier in this run";
-            return Err(Error::new(ErrorCode::ReadOnly, message, "write it first, and then change its mode"));
-        }
-        Ok(())
+        if mode.is_some_and(|mode| mode & OWNER_MAY_WRITE == 0) { Err(closed_in_this_run()) } else { Ok(()) }
+    }
+
+    fn staged_mode(&self, path: &VfsPath) -> Option<u32> {
+        let own = self.attributes.get(path).and_then(|attributes| attributes.mode);
+        own.or_else(|| self.entries.get(path)?.mode)
     }
 
     pub(crate) fn has_attributes(&self, path: &VfsPath) -> bool {
@@ -66,10 +88,8 @@ impl Ledger {
 
     /// The backend's `stat` of `path`, with the mode and the time that it has in the view.
     pub(crate) fn overlay(&self, path: &VfsPath, stat: Stat) -> Stat {
-        let own = self.attributes.get(path).copied().unwrap_or_default();
-        let brought_along = self.entries.get(path).and_then(|entry| entry.mode);
-        let mode = own.mode.or(brought_along).or(stat.mode);
-        match own.modified {
+        let mode = self.staged_mode(path).or(stat.mode);
+        match self.attributes.get(path).and_then(|own| own.modified) {
             Some(Modified::Written(time)) => Stat { mode, modified: None, staged_at: Some(time), ..stat },
             Some(Modified::Chosen(time) | Modified::Carried(time)) => Stat { mode, modified: Some(time), ..stat },
             None => Stat { mode, ..stat },

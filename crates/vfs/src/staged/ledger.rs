@@ -17,6 +17,8 @@ pub(crate) struct Ledger {
     /// The base's files that have been replaced or removed, under any name, before being read.
     pub(super) discarded: HashSet<VfsPath>,
     pub(super) attributes: HashMap<VfsPath, Attributes>,
+    /// Whether any mode has been set.
+    pub(super) has_modes: bool,
 }
 
 #[derive(Clone, Default)]
