@@ -88,6 +88,8 @@ pub enum Action {
         path: String,
         /// Only the files that match this glob, as in `rg -g`.
         only: Option<String>,
+        /// Only the files of this type, as in `rg -t`.
+        kind: Option<String>,
     },
     /// Runs a shell script.
     Shell {

@@ -36,6 +36,8 @@ pub(crate) struct Subject {
     pub(crate) typed: Option<String>,
     /// Whether a command is given input.
     pub(crate) is_fed: bool,
+    /// Whether a command runs in another project than the call's, as after a `cd`.
+    pub(crate) is_elsewhere: bool,
     /// What is done to a path.
     pub(crate) access: Option<Access>,
     /// Whether that is also done to what lies below the path.
@@ -46,8 +48,8 @@ pub(crate) struct Subject {
 
 impl Subject {
     pub(crate) fn new(surface: Surface, values: &[String]) -> Self {
-        let (stem, typed, is_fed, access, is_recursive, reached) = Default::default();
-        Self { surface, values: values.to_vec(), stem, typed, is_fed, access, is_recursive, reached }
+        let (stem, typed, is_fed, is_elsewhere, access, is_recursive, reached) = Default::default();
+        Self { surface, values: values.to_vec(), stem, typed, is_fed, is_elsewhere, access, is_recursive, reached }
     }
 
     pub(crate) fn of_tool(name: &str) -> Self {

@@ -83,8 +83,16 @@ impl Gate {
         }
         let (approvals, asks) = (Approvals::of(&self.home), verdict == Some(Verdict::Ask));
         let place = (self.cwd.as_str(), self.resolver.project.root());
-        let mut waiver = approvals.waiver(&approvals.read()?, call, place, asks)?;
-        if asks {
+        let answers = approvals.read()?;
+        let mut waiver = approvals.waiver(&answers, call, place, asks)?;
+        let doubts = waiver.doubts(findings);
+        let is_doubted = !doubts.is_empty();
+        findings.extend(doubts);
+        if is_doubted && !asks {
+            // Only a call that asks uses up its approval.
+            waiver = approvals.waiver(&answers, call, place, true)?;
+        }
+        if asks || is_doubted {
             setting::note(call.host_script().unwrap_or_default(), findings);
             waiver.staged = basis_of(call, &self.cwd, findings);
         }

@@ -137,10 +137,11 @@ impl Hearing<'_> {
                     self.path(&start, Access::Read, reach);
                 }
             }
-            Action::Search { path, only } => {
+            Action::Search { path, only, kind } => {
                 let filter = Filter {
                     globs: only.iter().cloned().collect(),
                     only_paths: only.iter().filter(|glob| glob.contains('/')).flat_map(|it| at_any_depth(it)).collect(),
+                    types: kind.iter().cloned().collect(),
                     skips_ignored: true,
                     ..Filter::default()
                 };
@@ -238,7 +239,7 @@ impl Hearing<'_> {
         }
     }
 
-    fn command(&mut self, Simple { forms, words, stem, is_opaque, is_read_only, is_owners }: Simple) {
+    fn command(&mut self, Simple { forms, words, folder, stem, is_opaque, is_read_only, is_owners }: Simple) {
         let start = self.case.findings.len();
         let Outcome { subject, said, .. } = self.resolver.judge_command(&forms, &words, &mut self.case);
         let is_refused = matches!(said, Said::No);
@@ -256,6 +257,9 @@ impl Hearing<'_> {
             let name = format!("{} mode", mode_name(mode));
             findings.push(Finding::built_in(Verdict::Ask, &name, "it is not known to be read-only", subject));
         }
-        findings[start..].iter_mut().for_each(|finding| finding.subject.stem.clone_from(&stem));
+        for finding in &mut findings[start..] {
+            finding.subject.stem.clone_from(&stem);
+            finding.subject.is_elsewhere = finding.verdict == Verdict::Ask && !self.resolver.is_in_project(&folder);
+        }
     }
 }

@@ -35,6 +35,7 @@ fn cursors_calls_are_judged_in_either_spelling() {
         hook("Write", json!({ "file_path": user.path("home/policy.toml"), "content": "" })).blocks("policy.toml");
         hook("Delete", json!({ "file_path": user.path("home/policy.toml") })).blocks("policy.toml");
         hook("Grep", json!({ "pattern": "KEY" })).blocks(".env");
+        assert_eq!(hook("Grep", json!({ "pattern": "KEY", "type": "py" })).ok(), "");
         hook("MCP:read", json!({ "path": ".env" })).blocks(".env");
         hook("Read", json!({ "target_file": ".env" })).blocks("cannot be understood");
         // Cursor does not enforce an `ask`.

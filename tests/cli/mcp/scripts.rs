@@ -76,7 +76,7 @@ fn the_server_outlives_any_script() {
     for (tool, arguments) in [
         ("run_lua", lua("pcall(string.rep, 'x', 1 << 30)")),
         ("run_lua", lua("while true do print(('x'):rep(99999)) end")),
-        ("bash", bash("jq -n 'reduce range(200000) as $i (0; [.]) | tojson'")),
+        ("bash", bash("jq -n 'def f: 1 + f; f'")),
         ("bash", bash("f() { f; }; f")),
     ] {
         assert!(client.fails("limit_exceeded", tool, arguments).len() <= 40_000);

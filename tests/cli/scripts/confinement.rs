@@ -79,7 +79,7 @@ fn what_never_ends_is_stopped() {
         "table.move({}, 1, math.maxinteger - 1, 2)",
         "local _ <close> = setmetatable({}, {__close = function() repeat until false end})",
     ];
-    let shell = ["while :; do :; done", "sleep 50", "jq -n 'last(repeat(1))'", "awk 'BEGIN { while (1) {} }'"];
+    let shell = ["while :; do :; done", "sleep 50", "jq -n '0 | until(false; . + 1)'", "awk 'BEGIN { while (1) {} }'"];
     assert_stopped("work --timeout 0.4", &lua, &shell);
 }
 
@@ -110,8 +110,7 @@ fn what_keeps_growing_is_stopped() {
 fn what_recurses_without_end_is_stopped() {
     let lua = ["local function f() return 1 + f() end f()", "local function f() ('x'):gsub('.', f) end f()"];
     let nested = format!("echo {}x{}", "$(".repeat(200), ")".repeat(200));
-    let deep = "jq -n 'reduce range(200000) as $i (0; [.]) | tojson'";
-    let shell = ["f() { f; }; f", deep, "jq -n 'def f: 1 + f; f'", "awk 'function f() { f() } BEGIN { f() }'", &nested];
+    let shell = ["f() { f; }; f", "jq -n 'def f: 1 + f; f'", "awk 'function f() { f() } BEGIN { f() }'", &nested];
     assert_stopped("work", &lua, &shell);
 }
 

@@ -11,6 +11,7 @@ const VAULT_MOUNT: &str = "/soul/";
 const SHELL_TOOLS: [&str; 6] = ["Bash", "Shell", "PowerShell", "ShellTool", "run_shell_command", "bash"];
 const READING_TOOLS: [&str; 5] = ["Read", "Grep", "Glob", "LS", "NotebookRead"];
 const WRITING_TOOLS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
+const OTHER_TOOLS: [&str; 5] = ["WebFetch", "WebSearch", "Task", "Agent", "TodoWrite"];
 
 /// Why a pattern cannot be used, and what to write instead.
 pub(super) struct Refusal {
@@ -73,6 +74,15 @@ fn check_not_a_regex(text: &str) -> Result<(), Refusal> {
     Ok(())
 }
 
+/// Refuses a tool's name where a command is wanted.
+fn check_not_a_tools_name(text: &str) -> Result<(), Refusal> {
+    let is_built_in = [&SHELL_TOOLS[..], &READING_TOOLS, &WRITING_TOOLS, &OTHER_TOOLS].concat().contains(&text);
+    if text.starts_with("mcp__") || (is_built_in && text != "bash") {
+        return refuse("it is a tool's name, and no command", format!("put {text:?} in [tool]"));
+    }
+    Ok(())
+}
+
 /// `git push *` for Claude Code's `git push:*`.
 fn with_arguments(text: &str) -> Option<String> {
     let start = text.strip_suffix(":*")?;
@@ -85,6 +95,7 @@ pub(super) fn command_patterns(written: &str, user_home: Option<&str>) -> Result
     let text = written.split_whitespace().collect::<Vec<_>>().join(" ");
     check_not_a_tool_call(&text, true)?;
     check_not_a_regex(&text)?;
+    check_not_a_tools_name(&text)?;
     // As it stands it still counts: `npm run test:*` also means `npm run test:unit`.
     let mut texts = vec![text.clone()];
     if text.contains(['\'', '"', '\\', '~', '$', '|', '&', ';', '<', '>']) {

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use soulfs_rules::{Rule, Rules, Source, Surface, Text, Verdict};
+use soulfs_rules::{Pattern, Rule, Rules, Source, Surface, Text, Verdict};
 use soulfs_vfs::{Mode, Operation, Result};
 
 use self::aliases::Aliases;
@@ -57,6 +57,9 @@ impl<'a> Case<'a> {
         Self { source, ..Self::default() }
     }
 }
+
+/// How the name of an MCP tool starts if the harness leaves out its server's, as Cursor does.
+const OF_UNNAMED_SERVER: &str = "MCP:";
 
 /// What is left to the gate once every objection to an intent has been noted.
 pub(crate) struct Outcome {
@@ -111,6 +114,12 @@ impl Resolver {
         self.settings.mode(&self.project)
     }
 
+    /// Whether `folder` is certainly in this project, and in none that is nested in it.
+    pub(crate) fn is_in_project(&self, folder: &str) -> bool {
+        let folder = Path::new(folder);
+        folder.is_dir() && Project::around(folder).root() == self.project.root()
+    }
+
     pub(crate) fn speaks_on(&self, surface: Surface, source: Source<'_>) -> bool {
         [&self.rules, &self.untrusted].iter().any(|rules| rules.on(surface, source).next().is_some())
     }
@@ -127,8 +136,27 @@ impl Resolver {
         let (subject, texts) = (Subject::of_tool(name), [Text::new(name)]);
         let untrusted = self.untrusted.judge(Surface::Tool, &texts, case.source);
         case.findings.extend(untrusted.map(|rule| Finding::by(rule, subject.clone())));
+        if let Some(tool) = name.strip_prefix(OF_UNNAMED_SERVER) {
+            self.judge_for_each_server(tool, &subject, case);
+        }
         let said = note(self.rules.judge(Surface::Tool, &texts, case.source), &subject, case);
         Outcome { said, subject, is_outside: false }
+    }
+
+    /// Notes each rule that would stop `tool` if it were of the MCP server which that rule names.
+    fn judge_for_each_server(&self, tool: &str, subject: &Subject, case: &mut Case<'_>) {
+        let rules = [&self.rules, &self.untrusted].into_iter().flat_map(|rules| rules.on(Surface::Tool, case.source));
+        for rule in rules.filter(|rule| rule.verdict >= Verdict::Ask) {
+            for written in rule.patterns.iter().filter_map(Pattern::as_wildcard) {
+                let Some(named) = written.strip_prefix("mcp__") else { continue };
+                let (server, tools) = named.split_once("__").unwrap_or((named, "*"));
+                if rule.matches(&Text::new(&format!("mcp__{server}__{tool}"))) {
+                    // A rule for a whole server would otherwise deny the tools of every other one too.
+                    let verdict = if tools == "*" { Verdict::Ask } else { rule.verdict };
+                    case.findings.push(Finding { verdict, ..Finding::by(rule, subject.clone()) });
+                }
+            }
+        }
     }
 
     fn judge_path(&self, mut values: Vec<String>, access: Access, reach: &Reach, case: &mut Case<'_>) -> Outcome {
@@ -171,14 +199,17 @@ impl Resolver {
         };
         let guarded = (access.is_change() || access == Access::Mention).then(|| &*self.built_in.guarded);
         let own = [Some(&self.built_in.searched), guarded, Some(&self.built_in.named)].into_iter().flatten();
-        case.findings.extend(own.filter_map(judge).map(|rule| {
-            let surface = if rule.surfaces == [Surface::Write] { Surface::Write } else { surface };
-            Finding::by(rule, Subject { surface, ..subject() })
-        }));
+        // What is only mentioned may be read or changed, and the rule says which of the two it is about.
+        let subject_of = |rule: Option<&Rule>| {
+            let is_about_changes = rule.is_some_and(|rule| rule.surfaces == [Surface::Write]);
+            Subject { surface: if is_about_changes { Surface::Write } else { surface }, ..subject() }
+        };
+        case.findings.extend(own.filter_map(judge).map(|rule| Finding::by(rule, subject_of(Some(rule)))));
         let mut said = Said::Nothing;
         if access != Access::Near {
-            case.findings.extend(judge(&self.untrusted).map(|rule| Finding::by(rule, subject())));
-            said = note(judge(&self.rules), &subject(), case);
+            case.findings.extend(judge(&self.untrusted).map(|rule| Finding::by(rule, subject_of(Some(rule)))));
+            let rule = judge(&self.rules);
+            said = note(rule, &subject_of(rule), case);
             self.judge_mode(&values, access, reach, case);
         }
         if *reach != Reach::Itself {

@@ -77,6 +77,7 @@ impl Analysis {
             let words: Vec<_> = fields.iter().map(|field| unescaped(field)).collect();
             this.current.forms.extend([[typed, words.clone()].concat().join(" "), words.join(" ")]);
             this.current.words = words;
+            this.current.folder.clone_from(&inner.cwd);
             let (mut after, output) = this.dispatch(&args, inner, &input);
             for (name, value) in before {
                 after.iter_mut().for_each(|after| after.set(name, value.clone()));
@@ -130,6 +131,7 @@ impl Analysis {
             }
             this.as_command(|this| {
                 this.current.forms.push(joined(args));
+                this.current.folder.clone_from(&world.cwd);
                 this.current.words = args.iter().map(|arg| arg.text.clone()).collect();
                 this.dispatch(args, world.clone(), input)
             })

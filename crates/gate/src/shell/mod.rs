@@ -65,6 +65,8 @@ pub(crate) struct Simple {
     pub(crate) forms: Vec<String>,
     /// The program and its arguments, with no glob matched.
     pub(crate) words: Vec<String>,
+    /// Where it runs.
+    pub(crate) folder: String,
     /// The program and its subcommand, if it has one.
     pub(crate) stem: Option<String>,
     /// Its name or a path in it cannot be worked out.

@@ -119,6 +119,11 @@ impl Analysis {
             Some((_, command)) if sorted.has(Trait::Inline) => return self.start(command, &world, input),
             Some((_, command)) => self.start(command, &world, input).1,
             None if sorted.has(Trait::Lists) => sorted.listed(&world),
+            // Which files have changed is not worked out, so any that git does not ignore may be among them.
+            None if sorted.options.iter().any(|option| option.name == "--name-only") => {
+                let below = Some(Filter { skips_ignored: true, ..Filter::default() });
+                Stream::Names(vec![Arg { text: ".".to_owned(), below }])
+            }
             None => Stream::Unknown,
         };
         (vec![outer], output)

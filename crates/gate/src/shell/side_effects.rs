@@ -15,6 +15,9 @@ use crate::intent::{Access, AccessIntent, Reach};
 
 /// With these, a program that the table lacks changes the files that it would otherwise check.
 const REWRITING: [&str; 4] = ["--fix", "--write", "--in-place", "--inplace"];
+/// The same for a formatter, whose name has one of [`FORMATTERS`] in it. Elsewhere these letters mean other things.
+const REWRITING_LETTERS: [&str; 2] = ["-w", "-i"];
+const FORMATTERS: [&str; 7] = ["fmt", "fumpt", "format", "prettier", "imports", "yapf", "autopep8"];
 /// The name of an option for a file to write has one of these in it, in lower case and without its dashes.
 const OUTPUT_WORDS: [&str; 9] =
     ["output", "outfile", "outdir", "outpath", "junit", "logfile", "reportfile", "targetdir", "coverprofile"];
@@ -84,6 +87,9 @@ impl Analysis {
         // The table has every option by which such a command changes something.
         let is_described = spec.traits.contains(&Trait::Safe);
         let is_for_subcommand = matches!(sorted.rest, Some((Role::Subcommand, _)));
+        // The second word counts too, for `npx prettier`.
+        let mut names = self.current.words.iter().take(2);
+        let is_formatter = names.any(|name| FORMATTERS.iter().any(|part| name.contains(part)));
         let handed_on = if is_described { Vec::new() } else { handed_on(sorted) };
         for option in sorted.options.iter().chain(&handed_on) {
             let cause = || Cause::Option(option.word.clone());
@@ -93,7 +99,9 @@ impl Analysis {
                 self.aside(cause(), |this| this.touch(world, &file.text, Access::Write, Reach::Itself));
             }
             let acts = option.has(Trait::Acts) && is_described && !is_for_subcommand;
-            if acts || option.has(Trait::WritesHere) || (is_guessed && REWRITING.contains(&option.name.as_str())) {
+            let name = option.name.as_str();
+            let rewrites = REWRITING.contains(&name) || (is_formatter && REWRITING_LETTERS.contains(&name));
+            if acts || option.has(Trait::WritesHere) || (is_guessed && rewrites) {
                 self.note_side_effect(cause(), Vec::new());
             }
         }

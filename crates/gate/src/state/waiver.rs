@@ -1,6 +1,6 @@
 //! What the owner's answers make of one call.
 
-use soulfs_rules::Verdict;
+use soulfs_rules::{Surface, Verdict};
 
 use super::deed::{Deed, Kind};
 use super::grant::Granted;
@@ -121,6 +121,19 @@ impl Waiver {
         Some(rejection.denial(named.map_or_else(|| Subject::of_tool(&call.tool), |at| subjects[at].clone())))
     }
 
+    /// A question for each command that no rule asks about, but that is a rejected one with other options.
+    pub(crate) fn doubts(&self, findings: &[Finding]) -> Vec<Finding> {
+        let rejected: Vec<_> = self.rejections.iter().flat_map(|rejection| &rejection.deeds).collect();
+        let is_like_rejected = |subject: &Subject| rejected.iter().any(|deed| deed.overlaps(&Deed::of(subject)));
+        let is_asked = |subject: &Subject| {
+            findings.iter().any(|it| it.verdict == Verdict::Ask && it.subject.values == subject.values)
+        };
+        let commands = findings.iter().map(|finding| &finding.subject).filter(|it| it.surface == Surface::Shell);
+        let doubted = commands.filter(|subject| is_like_rejected(subject) && !is_asked(subject));
+        let why = "the same command with other options was rejected";
+        doubted.map(|subject| Finding::built_in(Verdict::Ask, "rejected", why, subject.clone())).collect()
+    }
+
     /// An approval turns `ask` into `allow`, and a rejection turns it into `deny`. Nothing else changes.
     pub(crate) fn apply(&self, finding: &mut Finding) {
         let Some(rule) = finding.rule.as_ref().filter(|_| finding.verdict == Verdict::Ask) else { return };
@@ -149,7 +162,7 @@ impl Waiver {
     }
 
     fn is_granted(&self, grant: &Grant, finding: &Finding, deed: &Deed) -> bool {
-        if finding.may_reach_denied {
+        if finding.may_reach_denied || finding.subject.is_elsewhere {
             return false;
         }
         let rejected = || self.rejections.iter().flat_map(|rejection| &rejection.deeds);

@@ -2,6 +2,8 @@
 //!
 //! A command's form has lost its quotes, so an argument with spaces counts as several words.
 
+use std::path::Path;
+
 use soulfs_rules::{Pattern, Text};
 
 /// How a form shows text that could not be worked out.
@@ -64,7 +66,7 @@ impl<'a> Words<'a> {
                 options.push("--force".to_owned());
                 operands.push(branch);
             } else {
-                operands.push(word);
+                operands.push(plain_path(word));
             }
         }
         options.retain(|option| !SLIGHT_OPTIONS.contains(&option.as_str()));
@@ -74,6 +76,18 @@ impl<'a> Words<'a> {
     fn has_options_of(&self, other: &Self) -> bool {
         other.options.iter().all(|theirs| self.options.iter().any(|ours| is_same_option(ours, theirs)))
     }
+}
+
+/// `docs` for `./docs/`.
+fn plain_path(word: &str) -> &str {
+    let plain = word.trim_start_matches("./").trim_end_matches('/');
+    if plain.is_empty() { word } else { plain }
+}
+
+/// Whether two operands may name one thing. Where a command ran is not known here, so `docs` may be `/app/docs`.
+fn may_be_same(one: &str, other: &str) -> bool {
+    let ends_with = |whole: &str, end: &str| whole.contains('/') && Path::new(whole).ends_with(end);
+    one == other || ends_with(one, other) || ends_with(other, one)
 }
 
 /// A short option is taken for the long one that starts with its letter, as `-f` for `--force`.
@@ -91,7 +105,8 @@ pub(super) fn is_same_command(one: &str, other: &str) -> bool {
 }
 
 pub(super) fn have_same_operands(one: &str, other: &str) -> bool {
-    Words::of(one).operands == Words::of(other).operands
+    let (one, other) = (Words::of(one).operands, Words::of(other).operands);
+    one.len() == other.len() && one.iter().zip(&other).all(|(one, other)| may_be_same(one, other))
 }
 
 pub(super) fn without_slight_options(command: &str) -> String {

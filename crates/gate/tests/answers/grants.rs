@@ -110,7 +110,7 @@ fn no_grant_reaches_a_denied_file() {
              runs grep -rn TODO .",
         );
         assert_eq!(
-            desk.outcome(&call("Grep", vec![Action::Search { path: ".".into(), only: None }], &json!({}))),
+            desk.outcome(&call("Grep", vec![Action::Search { path: ".".into(), only: None, kind: None }], &json!({}))),
             "asks"
         );
     }
@@ -156,4 +156,18 @@ fn a_grant_is_listed_until_it_is_revoked() {
     desk.approvals().revoke(&id, "owner").unwrap();
     assert!(desk.approvals().standing().unwrap().is_empty() && desk.approvals().revoke(&id, "owner").is_err());
     desk.expect("asks git push origin topic\nasks git push");
+}
+
+#[test]
+fn it_does_not_follow_a_script_into_another_project() {
+    let desk = Desk::new("[shell]\nask = ['git push *']");
+    desk.put("../other/.git/HEAD", "");
+    desk.put("vendor/lib/.git/HEAD", "");
+    desk.grant("git push origin topic");
+    desk.expect(
+        "runs cd src && git push origin main
+         asks cd ../other && git push origin main
+         asks cd vendor/lib && git push origin main
+         asks cd $(mktemp -d) && git push origin main",
+    );
 }

@@ -142,3 +142,18 @@ fn no_later_answer_overturns_it() {
     assert!(twin.denial(desk.gate_in(&desk.project)).unwrap().contains(&rejected.id));
     desk.expect("denied git push origin main -f");
 }
+
+#[test]
+fn it_is_not_got_round_by_another_option_or_another_spelling_of_a_path() {
+    let desk = Desk::new("[shell]\nask = ['rm -rf *']");
+    desk.reject("rm -rf src");
+    desk.expect(&format!(
+        "denied rm -rf ./src/
+         asks rm -r src
+         asks rm -r {}
+         runs rm -r private",
+        desk.path("src")
+    ));
+    desk.answer(&shell("rm -r src"), Some(&Scope::Once));
+    desk.expect("runs rm -r src\nasks rm -r src");
+}

@@ -105,3 +105,15 @@ fn a_rule_can_be_written_for_it() {
     user.expect(table);
     User::new("[shell]\nallow = ['*']").expect("allow ls > src/a.js\nallow sed -i d src/a.js");
 }
+
+#[test]
+fn a_formatter_rewrites_by_a_letter_too() {
+    own_home!();
+    User::new("[shell]\nallow = ['prettier *', 'gofmt *', 'clang-format *', 'node *']").expect(
+        "pass prettier -w .
+         pass gofmt -l -w src
+         pass clang-format -i src/a.js
+         allow prettier --check .
+         allow node -i",
+    );
+}

@@ -36,7 +36,11 @@ fn in_the_home_folder_a_harnesss_search_passes_if_it_can_find_no_note() {
     let reaching = ["*", "**/*.md", "**/*.{js,db}", "**/ada/*", "!*.js", ".soulfs/**"].map(|it| (it, Verdict::Deny));
     for (glob, wanted) in harmless.into_iter().chain(reaching) {
         assert_eq!(verdict(Action::Glob { folder: ".".into(), pattern: glob.into() }), wanted, "listing {glob}");
-        assert_eq!(verdict(Action::Search { path: ".".into(), only: Some(glob.into()) }), wanted, "searching {glob}");
+        assert_eq!(
+            verdict(Action::Search { path: ".".into(), only: Some(glob.into()), kind: None }),
+            wanted,
+            "searching {glob}"
+        );
     }
 }
 

@@ -179,3 +179,21 @@ fn git_clean_spares_what_any_form_of_index_tracks() {
         user.expect("deny git clean -fdx\ndeny cd src && git clean -f");
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_change_is_also_shown_by_committing_stashing_or_naming_it() {
+    own_home!();
+    let user = User::with_git(DENIED);
+    user.run("echo old > .env && git add -f .env && git commit -qm add && echo SECRET > .env");
+    user.expect(
+        "ask git commit -av --dry-run
+         ask git stash -p
+         ask git stash push --patch
+         ask git diff --name-only | xargs cat
+         pass git diff --name-only
+         pass git commit -am x
+         pass git stash
+         pass git update-index --assume-unchanged .env",
+    );
+}

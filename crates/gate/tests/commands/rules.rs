@@ -78,3 +78,19 @@ fn a_rule_that_can_never_match_is_refused() {
         assert!(said.contains("line 2:") && said.contains(words), "{said}");
     }
 }
+
+#[test]
+fn a_tools_name_among_the_commands_is_refused() {
+    own_home!();
+    for name in ["mcp__github__x", "WebFetch", "Bash"] {
+        let refusal = User::new(&format!("[shell]\ndeny = ['{name}']")).refusal();
+        assert!(refusal.contains("[tool]"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_tool_of_an_unnamed_server_meets_the_rules_for_every_server() {
+    own_home!();
+    User::new("[tool]\ndeny = ['mcp__github__delete_*']").expect("deny --tool MCP:delete_repo\npass --tool MCP:list");
+    User::new("[tool]\ndeny = ['mcp__github']").expect("ask --tool MCP:list");
+}

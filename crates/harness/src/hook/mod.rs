@@ -66,7 +66,11 @@ fn decide(harness: Harness, payload: &Payload, setup: Setup) -> Result<Decision>
     if harness == Harness::GeminiCli && tools::searches_the_workspace(tool, &payload.input) {
         // `connect` has made the soul's bundles part of that workspace.
         let bundles = home.join("bundles").join(gate.soul.as_ref().map_or("", |soul| soul.as_str()));
-        actions.push(Action::Search { path: absolute(&bundles)?.to_string_lossy().into_owned(), only: None });
+        actions.push(Action::Search {
+            path: absolute(&bundles)?.to_string_lossy().into_owned(),
+            only: None,
+            kind: None,
+        });
     }
     let is_shell = matches!(actions[..], [Action::Shell { .. }, ..]);
     let call = Call {

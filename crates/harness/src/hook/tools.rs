@@ -173,7 +173,8 @@ impl ToolCall<'_> {
     /// A search that also reads what git ignores is judged as the `rg` command that does the same.
     fn search(&self, path: &str, only: Option<&str>) -> Vec<Action> {
         let only = only.map(|glob| glob.trim_start_matches("./"));
-        let mut actions = vec![Action::Search { path: path.to_owned(), only: only.map(str::to_owned) }];
+        let kind = self.input["type"].as_str().filter(|kind| !kind.is_empty()).map(str::to_owned);
+        let mut actions = vec![Action::Search { path: path.to_owned(), only: only.map(str::to_owned), kind }];
         if self.input["no_ignore"] == true || self.input["file_filtering_options"]["respect_git_ignore"] == false {
             let glob = only.into_iter().flat_map(|glob| ["--glob", glob]);
             let words = ["rg", "--no-ignore", "--hidden"].into_iter().chain(glob).chain(["-e", ".", "--", path]);

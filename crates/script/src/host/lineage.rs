@@ -65,7 +65,9 @@ impl Journal {
 
         let mut examined = Ancestors::none(&family);
         for (place, bytes) in scratch.iter().filter(|(_, bytes)| !bytes.is_empty() && !mounted.contains(&bytes[..])) {
-            if let Some(path) = gone.get(&bytes[..]) {
+            if let Some(path) = gone.get(&bytes[..])
+                && !mounted.iter().any(|longer| longer.starts_with(bytes))
+            {
                 return Err(stranded(path, place));
             }
             // What a mounted file was made from has done its work.
