@@ -74,7 +74,8 @@ impl Shell {
     /// The absolute path without links. What follows the last `..` in `operand` need not exist.
     pub(crate) fn real_path(&mut self, operand: &[u8]) -> FileResult<String> {
         let located = self.locate(operand)?;
-        self.disk.real_path(&located.path)
+        // The host knows nothing of the shell's own devices.
+        if located.path == "/dev/null" { Ok(located.path) } else { self.disk.real_path(&located.path) }
     }
 
     /// Whether both operands lead to one entry that exists: through links, hard links, or another spelling.
@@ -91,7 +92,8 @@ impl Shell {
         let (Ok(from), Ok(to)) = (self.locate(from), self.locate(to)) else { return false };
         let have_other_names = from.path.rsplit('/').next() != to.path.rsplit('/').next();
         let mut is_plain = |it: &Located| {
-            !it.ends_in_dots && self.disk.host().stat(&it.path, false).is_ok_and(|stat| stat.kind != Kind::Link)
+            let is_entry = !it.ends_in_dots && self.device(&it.path).is_none();
+            is_entry && self.disk.host().stat(&it.path, false).is_ok_and(|stat| stat.kind != Kind::Link)
         };
         if !have_other_names || !is_plain(&from) || !is_plain(&to) {
             return false;
