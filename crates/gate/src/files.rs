@@ -143,7 +143,7 @@ impl FilePolicy {
 
     /// Does `work` as one call of a tool, whose name is also judged as `alias` if there is one.
     ///
-    /// If it needs approval, the answer is the question, for [`queue`](Self::queue) or [`answer`](Self::answer).
+    /// If it needs approval, the answer is the question, for [`queue`](Self::queue) or the client's prompt.
     /// `approved` is an earlier question about this call, to which the person has just said yes.
     pub fn call<T>(
         &self,
