@@ -9,10 +9,13 @@ use crate::fixtures::files_below;
 use crate::support::{Ran, Scratch};
 
 /// From the ground up, by folder name; `soulfs` is the binary.
-const FLOORS: [&[&str]; 6] = [
+const FLOORS: [&[&str]; 9] = [
     &["vfs", "rules", "shell"],
     &["vault", "host", "script"],
+    &["links"],
     &["stores", "bundle", "search", "gate"],
+    &["home"],
+    &["upkeep", "workspace"],
     &["door"],
     &["mcp", "harness", "server"],
     &["soulfs"],

@@ -11,7 +11,6 @@ use soulfs_vault::{Identity, IdentityRequest};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::Door;
-use crate::record::Record;
 
 const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// A longer path to the binary would not leave a card under its limit.
@@ -55,7 +54,7 @@ impl Door {
     #[doc(hidden)]
     pub fn card_of(&self, identity: &Identity) -> Result<Card> {
         let bundle = Rendered::new(identity, &self.old_roots_for(identity)?);
-        let bundles = self.home.join("bundles");
+        let bundles = self.dir().join("bundles");
         let file = bundles.join(identity.note.vault().as_str()).join(format!("{}.md", bundle.digest));
         let place = match save(&file, &bundle) {
             Ok(()) => CardPlace::File(file.display().to_string()),
@@ -64,12 +63,12 @@ impl Door {
         if matches!(place, CardPlace::File(_)) {
             prune(&bundles, &file);
         }
-        let program = self.options.program.as_deref().and_then(Path::to_str).filter(|it| it.len() <= PROGRAM_BYTES);
-        Ok(Card::render(identity, &bundle, place, program.unwrap_or("soulfs"), &self.home.to_string_lossy()))
+        let program = self.options().program.as_deref().and_then(Path::to_str).filter(|it| it.len() <= PROGRAM_BYTES);
+        Ok(Card::render(identity, &bundle, place, program.unwrap_or("soulfs"), &self.dir().to_string_lossy()))
     }
 
     fn old_roots_for(&self, identity: &Identity) -> Result<OldRoots> {
-        Ok(old_roots(identity, &self.current.generation()?.record))
+        Ok(self.generation()?.record.old_roots(identity))
     }
 
     /// An identity as a server sends it.
@@ -78,17 +77,6 @@ impl Door {
         identity.old_roots = Some(self.old_roots_for(&identity)?.into_spellings());
         Ok(identity)
     }
-}
-
-pub(crate) fn old_roots(identity: &Identity, record: &Record) -> OldRoots {
-    // A server's identity comes with that server's roots, so that its digest is the same on every machine.
-    if let Some(spellings) = &identity.old_roots {
-        return OldRoots::from_spellings(spellings.clone());
-    }
-    // A retired store's roots stay, so that a migration changes no bundle.
-    let roots: Vec<_> = record.legacy_roots.iter().chain(record.stores().flat_map(|it| &it.reference_roots)).collect();
-    let user_home = if roots.is_empty() { None } else { std::env::home_dir() };
-    OldRoots::new(roots.into_iter().map(String::as_str), user_home.as_deref().and_then(Path::to_str))
 }
 
 /// Not synced: a file is pointed at only after its bytes have been compared, so a torn one is just written again.

@@ -1,63 +1,34 @@
-//! Making and opening a home.
+//! The door: an open home, with its owner's upkeep.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::ops::Deref;
+use std::path::Path;
 
-use soulfs_vault::storage::Storage;
-use soulfs_vault::{Vault, VaultName, VaultOptions, Warnings};
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_home::{DoorOptions, Home, StoreAddress, StoreChoice};
+use soulfs_upkeep::{Diagnosis, ImportOptions, ImportReport, ImportSource, MigrateOptions, Migration, Probed};
+use soulfs_vault::{Request, VaultName};
+use soulfs_vfs::Result;
 
-use crate::current::{Current, lock_home};
-use crate::files::{create_private_dir, unusable};
-use crate::record::Record;
-use crate::store::{Location, Opened};
-use crate::{ImportSource, StoreInfo, StoreKind, fence};
+/// An open home. Its notes are in [`vault`](Home::vault).
+pub struct Door(pub(crate) Home);
 
-/// SQLite opens no longer path than 512 bytes, and a card repeats the home's.
-const HOME_BYTES: usize = 400;
+impl Deref for Door {
+    type Target = Home;
 
-/// How to open a home.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct DoorOptions {
-    /// Where warnings go.
-    pub warnings: Warnings,
-    /// The path of the `soulfs` binary, for the command on a card. Without it, the command relies on `PATH`.
-    pub program: Option<PathBuf>,
-}
-
-/// Which store to make.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct StoreChoice {
-    /// Its kind; delta unless given.
-    pub kind: Option<StoreKind>,
-    /// Its folder; one inside the home unless given.
-    pub dir: Option<PathBuf>,
-}
-
-impl StoreChoice {
-    fn location(&self, home: &Path) -> Result<Location> {
-        Location::new(self.kind.unwrap_or_default(), home, self.dir.as_deref(), "store")
+    fn deref(&self) -> &Home {
+        &self.0
     }
-}
-
-/// An open home.
-pub struct Door {
-    pub(crate) home: PathBuf,
-    pub(crate) options: DoorOptions,
-    pub(crate) current: Arc<Current>,
-    vault: Vault,
 }
 
 impl Door {
     /// Opens an existing home. This reads the record and nothing else.
     pub fn open(home: &Path, options: &DoorOptions) -> Result<Self> {
-        let home = checked_home(home)?;
-        let current = Arc::new(Current::open(&home, &options.warnings)?);
-        let vault = vault_over(current.clone(), &current.generation()?.record, &options.warnings);
-        Ok(Self { home, options: options.clone(), current, vault })
+        Home::open(home, options).map(Self)
+    }
+
+    /// Opens a home, first making it and its store if need be. An existing store must agree with `choice`.
+    pub fn create(home: &Path, choice: &StoreChoice, options: &DoorOptions) -> Result<Self> {
+        Home::create(home, choice, options).map(Self)
     }
 
     /// Where there is no home yet, refuses now what making `soul` or importing `source` would refuse once there is
@@ -68,106 +39,80 @@ impl Door {
         soul: Option<&VaultName>,
         source: Option<&ImportSource>,
     ) -> Result<()> {
-        let home = checked_home(home)?;
-        if Record::read(&home)?.is_some() {
-            return Ok(());
-        }
-        let store = choice.location(&home)?;
-        let rules = Vault::new(store.open_read_only(&home)?, VaultOptions::default());
-        soul.map(|soul| rules.check_soul_name(soul)).transpose()?;
-        let Some(source) = source else { return Ok(()) };
-        source.check_apart(&home, &store)?;
-        source.notes.iter().try_for_each(|note| rules.check_identity(&note.id, || source.read(note)))
+        soulfs_upkeep::check_before_create(home, choice, soul, source)
     }
 
-    /// Opens a home, first making it and its store if need be. An existing store must agree with `choice`.
-    pub fn create(home: &Path, choice: &StoreChoice, options: &DoorOptions) -> Result<Self> {
-        let home = checked_home(home)?;
-        let wanted = choice.location(&home)?;
-        if Record::read(&home)?.is_none() {
-            if home.join("store-2").exists() && choice.dir.is_none() {
-                let hint = "restore record.toml, or name the newest store with --store and --store-dir";
-                return Err(unusable(&home, "has several stores and no record of which is current", hint));
-            }
-            wanted.check_usable(&home)?;
-            create_private_dir(&home)?;
-            let _lock = lock_home(&home)?;
-            if Record::read(&home)?.is_none() {
-                wanted.create(&home)?;
-                Record::write_first(&home, &wanted, None)?;
-            }
-        }
-        let door = Self::open(&home, options)?;
-        let store = door.current.generation()?.record.store.clone();
-        let elsewhere =
-            choice.dir.is_some() && fence::resolve(&store.path(&home))? != fence::resolve(&wanted.path(&home))?;
-        if elsewhere || choice.kind.is_some_and(|kind| kind != store.kind) {
-            let why = format!("already has a {} store, in {}", store.kind.as_str(), store.place(&home));
-            return Err(unusable(&home, &why, "leave out --store and --store-dir, or use `soulfs store migrate`"));
-        }
-        Ok(door)
-    }
-
-    /// The notes. It follows the record, so it stays usable across a migration or a change of settings.
-    pub fn vault(&self) -> &Vault {
-        &self.vault
+    /// Makes the store at `address` the current one, and the home if need be. Nothing is copied.
+    ///
+    /// This would hide the notes of a local store, so it is refused while there are any, unless `hide_local_notes`.
+    /// Connecting to the current store again replaces its login.
+    pub fn connect(home: &Path, address: &StoreAddress, hide_local_notes: bool, options: &DoorOptions) -> Result<Self> {
+        soulfs_upkeep::connect(home, address, hide_local_notes, options).map(Self)
     }
 
     /// The home's folder, from the root.
     #[doc(hidden)]
     pub fn home(&self) -> &Path {
-        &self.home
+        self.dir()
     }
 
-    /// Which store is current, and where it is.
-    pub fn store(&self) -> Result<StoreInfo> {
-        let generation = self.current.generation()?;
-        let Record { store, retired, .. } = &generation.record;
-        Ok(StoreInfo {
-            kind: store.kind,
-            generation: generation.record.generation,
-            dir: store.kind.is_local().then(|| store.path(&self.home)),
-            url: store.url.clone(),
-            notes_dir: store.notes_dir(&self.home),
-            capabilities: match &generation.store {
-                Opened::Remote(server) => server.known_capabilities(),
-                store => store.storage().capabilities(),
-            },
-            retired: retired.iter().map(|it| (it.kind, it.place(&self.home))).collect(),
-        })
+    /// Copies the notes of `source` into its vault, which is made if need be, and seals.
+    ///
+    /// A repeat brings in only what changed in the source, so an interrupted import is finished by running it again.
+    /// `progress` gets the number of notes written and the number to write.
+    pub fn import(
+        &self,
+        request: &Request,
+        source: &ImportSource,
+        options: &ImportOptions,
+        progress: &mut dyn FnMut(usize, usize),
+    ) -> Result<ImportReport> {
+        soulfs_upkeep::import(self, request, source, options, progress)
     }
 
-    /// How many batches git has yet to get; `None` for a store without git.
-    pub fn unsealed(&self) -> Result<Option<u64>> {
-        match &self.current.generation()?.store {
-            Opened::Delta(store) => store.unsealed().map(Some),
-            _ => Ok(None),
-        }
+    /// Writes each note, byte for byte and all from one snapshot, below `dir`, and gives their number.
+    ///
+    /// If a file there has other bytes, nothing is written, unless `overwrite` is set.
+    pub fn export(&self, vault: &VaultName, dir: &Path, overwrite: bool) -> Result<usize> {
+        soulfs_upkeep::export(self, vault, dir, overwrite)
     }
 
-    /// If any read since the last call came from a cache because its server was out of reach, the age of the oldest.
-    pub fn take_offline_age(&self) -> Option<Duration> {
-        self.options.warnings.take_offline_age()
+    /// Copies everything to a new store, verifies it, and only then makes it current. The old one is left intact.
+    ///
+    /// Writers wait only for the last step, and then write to the new store. An interrupted migration can be repeated.
+    pub fn migrate(&self, actor: &str, options: &MigrateOptions) -> Result<Migration> {
+        soulfs_upkeep::migrate(self, actor, options)
     }
-}
 
-pub(crate) fn vault_over(storage: Arc<dyn Storage>, record: &Record, warnings: &Warnings) -> Vault {
-    Vault::new(storage, options_of(record, warnings))
-}
-
-pub(crate) fn options_of(record: &Record, warnings: &Warnings) -> VaultOptions {
-    let mut options = VaultOptions::default();
-    options.doctrine = record.doctrine.clone();
-    options.outside_edits = record.outside_edits;
-    options.warnings = warnings.clone();
-    options
-}
-
-pub(crate) fn checked_home(home: &Path) -> Result<PathBuf> {
-    let home = fence::absolute(home)?;
-    if home.to_str().is_none_or(|text| text.len() > HOME_BYTES || text.contains(char::is_control)) {
-        let message = format!("{home:?} is longer than {HOME_BYTES} bytes, or is not one line of UTF-8");
-        return Err(Error::new(ErrorCode::InvalidPath, message, "choose another folder for the home"));
+    /// Loads every soul for every harness and preset, both ways, and fails unless each pair of digests agrees.
+    pub fn probe(&self) -> Result<Vec<Probed>> {
+        soulfs_upkeep::probe(self)
     }
-    Ok(home)
+
+    /// The harnesses for which the probe loads `soul`.
+    #[doc(hidden)]
+    pub fn harnesses_of(&self, soul: &VaultName) -> Result<BTreeSet<String>> {
+        soulfs_upkeep::harnesses_of(self, soul)
+    }
+
+    /// Verifies that its user can use every file, the store against itself, and that every soul loads.
+    pub fn doctor(&self) -> Result<Diagnosis> {
+        soulfs_upkeep::doctor(self)
+    }
+
+    /// The part of [`doctor`](Self::doctor) that needs no open home: which of its files their user cannot use.
+    pub fn check_permissions(home: &Path) -> Diagnosis {
+        soulfs_upkeep::check_permissions(home)
+    }
+
+    /// The quick part of [`doctor`](Self::doctor)(Self::doctor): which souls do not load, which listed notes they lack, and which
+    /// hand-made files no soul can get.
+    pub fn check_identities(&self) -> Result<Diagnosis> {
+        soulfs_upkeep::check_identities(self)
+    }
+
+    /// Rebuilds what is damaged, changing no note, and then looks again.
+    pub fn repair(&self) -> Result<Diagnosis> {
+        soulfs_upkeep::repair(self)
+    }
 }

@@ -1,12 +1,13 @@
 //! Links between notes. With a remote store, the server works them out.
 
-use soulfs_search::links::{AffectedLinks, Graph, Link, Moved, NoteLinks, moves_body};
+use soulfs_home::Opened;
+use soulfs_links::{AffectedLinks, Graph, Link, Moved, NoteLinks, moves_body};
+use soulfs_search::Index;
 use soulfs_stores::RemoteStore;
 use soulfs_vault::{Change, NoteId, Request, Vault, VaultName};
 use soulfs_vfs::Result;
 
 use crate::Door;
-use crate::store::Opened;
 
 /// The links among the notes of a home.
 pub struct Links<'a> {
@@ -62,14 +63,14 @@ impl Links<'_> {
     fn ask<T>(
         &self,
         remote: impl FnOnce(&RemoteStore) -> Result<T>,
-        local: impl FnOnce(Graph<'_>) -> Result<T>,
+        local: impl FnOnce(Graph<'_, Index>) -> Result<T>,
     ) -> Result<T> {
-        let generation = self.door.current.generation()?;
+        let generation = self.door.generation()?;
         match &generation.store {
             Opened::Remote(server) => remote(server),
             _ => {
-                let graph = Graph::new(self.vault, generation.index(&self.door.home));
-                local(graph.with_attachments_in(generation.record.store.notes_dir(&self.door.home)))
+                let graph = Graph::new(self.vault, generation.search_index(self.door.dir()));
+                local(graph.with_attachments_in(generation.record.store.notes_dir(self.door.dir())))
             }
         }
     }

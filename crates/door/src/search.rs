@@ -1,11 +1,11 @@
 //! Ranked search. With a remote store, the server searches.
 
+use soulfs_home::Opened;
 use soulfs_search::{Look, SearchHit, SearchQuery};
 use soulfs_stores::RemoteStore;
 use soulfs_vault::{NoteId, Vault, VaultName};
 use soulfs_vfs::{Access, Error, ErrorCode, Operation, Result};
 
-use crate::store::Opened;
 use crate::{Door, Namespace};
 
 type MayRead<'a> = &'a dyn Fn(&NoteId) -> bool;
@@ -40,14 +40,14 @@ impl Door {
         // No tag has a comma, so one can stand between tags.
         let tags = query.tags.iter().flat_map(|tags| tags.split(',')).map(str::trim).filter(|tag| !tag.is_empty());
         query.tags = tags.map(str::to_owned).collect();
-        let generation = self.current.generation()?;
+        let generation = self.generation()?;
         if let Opened::Remote(server) = &generation.store {
             return on_the_server(server, &query, may_read);
         }
         if query.vaults.is_empty() {
             query.vaults = vault.vaults()?;
         }
-        generation.index(&self.home).search(vault, &query, look, may_read)
+        generation.search_index(self.dir()).search(vault, &query, look, may_read)
     }
 }
 

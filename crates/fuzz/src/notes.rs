@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use soulfs_door::{Change, ErrorCode, Link, NoteId, Request, SearchQuery, Vault};
-use soulfs_search::links::Graph;
+use soulfs_links::Graph;
 use soulfs_search::{Index, Look};
 use unicode_normalization::UnicodeNormalization;
 
@@ -27,7 +27,7 @@ impl Notes {
         Self { vault: Vault::new(Arc::new(store), Default::default()), index: Index::new("/dev/null/index".into()) }
     }
 
-    fn graph(&self) -> Graph<'_> {
+    fn graph(&self) -> Graph<'_, Index> {
         Graph::new(&self.vault, &self.index)
     }
 

@@ -1,9 +1,9 @@
-//! Ranked search and links, over any store. Internal to soulfs: embedders use `soulfs-door`.
+//! Ranked search, over any store. Internal to soulfs: embedders use `soulfs-door`.
 
 #![forbid(unsafe_code)]
 
 mod index;
-pub mod links;
+mod link_keys;
 mod note;
 mod query;
 mod rank;

@@ -1,18 +1,11 @@
-//! What a note says of itself: its text, title, aliases, headings and tags.
+//! What a note says of itself: its title, aliases, headings and tags.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
+use soulfs_links::body_start;
 use soulfs_vault::FrontMatter;
-use soulfs_vfs::decode_text;
 
 use crate::text::plain;
-
-/// A note's text. In a legacy encoding or beside a stray NUL its words are still found, but binary data has none.
-pub(crate) fn searchable(bytes: &[u8]) -> Cow<'_, str> {
-    let is_binary = || bytes.iter().filter(|byte| **byte == 0).count() > 1 + bytes.len() / 1000;
-    decode_text(bytes).unwrap_or_else(|_| if is_binary() { "".into() } else { String::from_utf8_lossy(bytes) })
-}
 
 /// A tag as it is indexed and looked up.
 pub(crate) fn plain_tag(tag: &str) -> String {
@@ -72,16 +65,4 @@ fn inline_tag(word: &str) -> Option<String> {
     let plain = plain(word.strip_prefix('#')?);
     let tag = plain.split(|c: char| !c.is_alphanumeric() && !"-_/".contains(c)).next()?;
     tag.contains(char::is_alphabetic).then(|| plain_tag(tag))
-}
-
-/// Where the text after the front matter starts; 0 if there is none.
-pub(crate) fn body_start(text: &str) -> usize {
-    let mut end = 0;
-    let lines = text.split_inclusive(['\n', '\r']).map(|line| {
-        end += line.len();
-        (line.trim_end(), end)
-    });
-    let mut lines = lines.skip_while(|(line, _)| line.is_empty());
-    let opens = lines.next().is_some_and(|(line, _)| line == "---");
-    lines.take_while(|_| opens).find(|(line, _)| matches!(*line, "---" | "...")).map_or(0, |(_, end)| end)
 }

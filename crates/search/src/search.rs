@@ -2,13 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use soulfs_links::searchable;
 use soulfs_vault::storage::Scope;
 use soulfs_vault::{NoteId, Vault, VaultName};
 use soulfs_vfs::Result;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::index::{Index, Kind, Segment, View, locked};
-use crate::note::{Outline, plain_tag, searchable};
+use crate::note::{Outline, plain_tag};
 use crate::rank::{Ranking, Scored};
 use crate::snippet::snippet;
 use crate::{SearchHit, SearchQuery};

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use foldhash::fast::RandomState;
+use soulfs_links::searchable;
 use soulfs_vault::Revision;
 use soulfs_vault::storage::Content;
 
 use super::bytes::{put_bytes, put_number};
 use super::segment::{Kind, LENGTHS, NUMBER, PATH, key};
 use super::table::{Seal, TableWriter};
-use crate::links;
-use crate::note::{Outline, searchable};
+use crate::note::Outline;
 use crate::text::{Piece, dates, pieces, term};
 
 /// A segment ends at this many bytes of notes, or this many spellings, which bounds the memory for making one.
@@ -69,8 +69,8 @@ impl Builder {
             let ends = tag.match_indices('/').map(|(end, _)| end).take(16).chain([tag.len()]);
             ends.for_each(|end| self.add_term(Kind::Tag, &tag[..end], NOWHERE, false));
         }
-        links::keys(&text).iter().for_each(|key| self.add_term(Kind::Link, key, NOWHERE, false));
-        self.add_term(Kind::Name, &links::name_key(path), NOWHERE, false);
+        soulfs_links::keys(&text).iter().for_each(|key| self.add_term(Kind::Link, key, NOWHERE, false));
+        self.add_term(Kind::Name, &soulfs_links::name_key(path), NOWHERE, false);
         self.end_note();
         self.notes.push((path.to_owned(), content.revision, length));
         self.note_bytes += content.bytes.len() as u64;

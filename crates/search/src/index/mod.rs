@@ -10,7 +10,7 @@ mod shelf;
 mod table;
 mod update;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -44,19 +44,6 @@ pub(crate) struct View<'a> {
     pub(crate) vault: &'a VaultName,
     pub(crate) snapshot: &'a dyn Snapshot,
     pub(crate) state: Arc<State>,
-}
-
-impl View<'_> {
-    /// The sorted paths of the notes that have any of `keys`.
-    pub(crate) fn paths_with(&self, kind: Kind, keys: &[String]) -> Result<Vec<String>> {
-        let mut paths = BTreeSet::new();
-        for segment in &self.state.segments {
-            for same_note in segment.postings(kind, keys)?.list.chunk_by(|a, b| a.note == b.note) {
-                paths.insert(segment.path(same_note[0].note)?);
-            }
-        }
-        Ok(Vec::from_iter(paths))
-    }
 }
 
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

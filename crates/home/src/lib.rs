@@ -1,0 +1,30 @@
+//! A soulfs home: its record, its fence, its secrets and tokens, and the store that is current.
+//!
+//! This crate is internal to soulfs and may change in any release; embedders use `soulfs-door`.
+
+#![forbid(unsafe_code)]
+
+mod address;
+mod attempt;
+mod current;
+mod fence;
+pub mod files;
+mod home;
+mod note_names;
+pub mod paths;
+mod record;
+mod secrets;
+mod store;
+mod surroundings;
+mod tokens;
+
+pub use address::StoreAddress;
+pub use attempt::Attempt;
+pub use current::{Generation, lock_home};
+pub use fence::{Footprint, PathRelation};
+pub use home::{DoorOptions, Home, StoreChoice, checked_home};
+pub use note_names::trail_of;
+pub use record::Record;
+pub use store::{Location, Opened, StoreInfo, StoreKind};
+pub use surroundings::{GateOptions, open_gate, surroundings, working_folder};
+pub use tokens::{Keyring, Rights, Token, new_secret};

@@ -1,0 +1,169 @@
+//! Which links a move would harm, and the move that mends them.
+
+use std::collections::{HashMap, HashSet};
+
+use soulfs_vault::{Change, NoteId, Request, VaultName};
+use soulfs_vfs::Result;
+
+use crate::attachments::Attachments;
+use crate::find::Written;
+use crate::graph::{Graph, Page};
+use crate::index::KeyIndex;
+use crate::keys::name_key;
+use crate::paths::{folder_of, last_name, relative, starts_with_dots, without_ending};
+use crate::resolve::{Names, Resolved, Way, dangles, is_weakened};
+use crate::rewrite::{Fix, rewrite};
+use crate::scene::{Nearby, Scene};
+use crate::{AffectedLinks, LinkKind, Moved};
+
+/// A vault before and after some notes move.
+struct Shift<'a> {
+    moves: HashMap<&'a str, &'a NoteId>,
+    /// The last names that come or go.
+    changed_names: HashSet<String>,
+    before: Names,
+    after: Names,
+    attachments: Attachments,
+}
+
+/// What a move does to one link.
+struct Harm {
+    fix: Fix,
+    /// Where it should lead; `None` if that is no note.
+    target: Option<NoteId>,
+    /// If not, it still leads there, but by luck or in another case.
+    dangles: bool,
+}
+
+impl<I: KeyIndex> Graph<'_, I> {
+    /// What [`move_notes`](Self::move_notes) would do to links now.
+    pub fn preview(&self, moves: &[Change], only: Option<&[NoteId]>) -> Result<AffectedLinks> {
+        let vault = Change::moves_in(moves)?.0;
+        self.in_one_state(vault, |scene| self.plan(scene, moves, only, |_, _, _, _| Ok(())))
+    }
+
+    /// Applies `moves` and rewrites the links that they affect, as one batch. With `only`, no other notes than those,
+    /// by their ids after the move, are rewritten.
+    pub fn move_notes(&self, request: &Request, moves: &[Change], only: Option<&[NoteId]>) -> Result<Moved> {
+        // Any catching up is done now, so that writers do not wait for it.
+        let vault = Change::moves_in(moves)?.0;
+        self.in_one_state(vault, |_| Ok(()))?;
+        let mut links = AffectedLinks::default();
+        let receipt = self.vault.move_and_rewrite(request, moves, || {
+            self.in_one_state(vault, |scene| {
+                let mut notes = Vec::new();
+                links = self.plan(scene, moves, only, |page, id, fixes, after| {
+                    notes.push((id.clone(), page.encoding.encode(&rewrite(page, id, fixes, after)?)));
+                    Ok(())
+                })?;
+                Ok(notes)
+            })
+        })?;
+        Ok(Moved { receipt, links })
+    }
+
+    /// Calls `mend` with each note to rewrite, its new id, its fixes, and the names after the move.
+    fn plan(
+        &self,
+        scene: &Scene<'_>,
+        moves: &[Change],
+        only: Option<&[NoteId]>,
+        mut mend: impl FnMut(&Page, &NoteId, &[Fix], &Names) -> Result<()>,
+    ) -> Result<AffectedLinks> {
+        let (vault, moves) = Change::moves_in(moves)?;
+        let changed: Vec<_> = moves.iter().flat_map(|(from, to)| [from.path(), to.path()]).collect();
+        let mut moved = Vec::new();
+        for (from, _) in &moves {
+            moved.extend(Page::read(scene.snapshot(), from)?.into_iter().flat_map(|page| page.links));
+        }
+        let Nearby { mut sources, paths } = scene.nearby(&changed, &moved)?;
+        let shift = Shift::new(vault, &moves, paths, Attachments::of(vault, self.notes_dir.as_deref()));
+        sources.extend(moves.iter().map(|(from, _)| (*from).clone()));
+        let only: Option<HashSet<_>> = only.map(|ids| ids.iter().collect());
+        let mut affected = AffectedLinks::default();
+        for source in &sources {
+            let Some(page) = Page::read(scene.snapshot(), source)? else { continue };
+            let id = shift.moves.get(source.path()).filter(|_| source.vault() == vault).map_or(source, |to| to);
+            let may_rewrite = page.is_text && id.vault() == vault && only.as_ref().is_none_or(|only| only.contains(id));
+            let mut fixes = Vec::new();
+            for index in 0..page.links.len() {
+                let Some(Harm { fix, target, dangles }) = shift.harm(&page, index, id)? else { continue };
+                let mut link = page.describe(index, fix.reading, target);
+                link.source = id.clone();
+                if may_rewrite {
+                    affected.updated.push(link);
+                    fixes.push(fix);
+                } else if dangles {
+                    affected.dangling.push(link);
+                }
+            }
+            if !fixes.is_empty() {
+                mend(&page, id, &fixes, &shift.after)?;
+            }
+        }
+        Ok(affected)
+    }
+}
+
+impl<'a> Shift<'a> {
+    fn new(
+        vault: &VaultName,
+        moves: &[(&'a NoteId, &'a NoteId)],
+        paths: Vec<String>,
+        attachments: Attachments,
+    ) -> Self {
+        let changed_names = moves.iter().flat_map(|(from, to)| [name_key(from.path()), name_key(to.path())]).collect();
+        let moves: HashMap<_, _> = moves.iter().map(|(from, to)| (from.path(), *to)).collect();
+        let after = paths.iter().map(|path| moves.get(path.as_str()).map_or(path.as_str(), |to| to.path()).to_owned());
+        Self { after: Names::new(vault, after), before: Names::new(vault, paths), moves, changed_names, attachments }
+    }
+
+    /// `id` is the page's after the move.
+    fn harm(&self, page: &Page, index: usize, id: &NoteId) -> Result<Option<Harm>> {
+        let link = &page.links[index];
+        if *id == page.id && link.readings.iter().all(|it| !self.changed_names.contains(&name_key(&it.target))) {
+            return Ok(None);
+        }
+        let Some(was) = self.before.resolve(&page.id, link) else {
+            let Some(way) = self.attachments.new_way(link, &page.id, id) else { return Ok(None) };
+            let fix = Fix { index, reading: 0, spelling: way.spelling, path: None };
+            return Ok(Some(Harm { fix, target: None, dangles: way.dangles }));
+        };
+        let target =
+            self.moves.get(was.path).map_or_else(|| self.after.vault.note(was.path), |to| Ok((*to).clone()))?;
+        let now = self.after.resolve(id, link).filter(|now| now.path == target.path());
+        let dangles = dangles(link, &was, now.as_ref());
+        if !dangles && now.is_some_and(|now| !is_weakened(link, &was, &now)) {
+            return Ok(None);
+        }
+        let spelling = self.spelling(link, &was, id, &target);
+        let fix = Fix { index, reading: was.reading, spelling, path: Some(target.path().to_owned()) };
+        Ok(Some(Harm { fix, target: Some(target), dangles }))
+    }
+
+    /// A name for `target` that leaves no doubt, in the style that the link has.
+    fn spelling(&self, link: &Written, was: &Resolved<'_>, source: &NoteId, target: &NoteId) -> String {
+        if was.way == Way::Id {
+            return target.to_string();
+        }
+        let old = &link.readings[was.reading].target;
+        let stem = without_ending(target.path());
+        let needs_ending = without_ending(old) != old || without_ending(stem) != stem;
+        let path = if needs_ending { target.path() } else { stem };
+        let beside = relative(folder_of(source.path()), path);
+        let dotted = if starts_with_dots(&beside) { beside.clone() } else { format!("./{beside}") };
+        let is_markdown = link.kind == LinkKind::Markdown;
+        let choices = match was.way {
+            _ if old.starts_with('/') => return format!("/{path}"),
+            _ if old.starts_with("./") || (starts_with_dots(old) && !is_markdown) => return dotted,
+            Way::Relative if is_markdown => [beside.as_str(), &beside],
+            _ if old.contains('/') => [path, &beside],
+            _ => [last_name(path), path],
+        };
+        let is_sure = |choice: &&str| {
+            let found = self.after.find(source, link.kind, choice);
+            found.is_some_and(|(path, way)| path == target.path() && way != Way::Nearest)
+        };
+        choices.into_iter().find(is_sure).map_or(dotted, str::to_owned)
+    }
+}

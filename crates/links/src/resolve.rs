@@ -1,0 +1,145 @@
+//! Which note a link leads to.
+
+use std::collections::HashMap;
+
+use soulfs_vault::storage::fold;
+use soulfs_vault::{NoteId, VaultName};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::find::Written;
+use crate::keys::name_key;
+use crate::paths::{folder_of, join, last_name, starts_with_dots, without_ending};
+use crate::{ID_SCHEME, LinkKind};
+
+/// What a wikilink can name that is no note.
+const ATTACHMENTS: &str = "3gp avif base bmp canvas csv doc docx epub excalidraw flac gif heic htm html jpeg jpg json \
+    m4a mkv mov mp3 mp4 ogg ogv opus pdf png ppt pptx svg tif tiff txt wav webm webp xls xlsx zip";
+
+/// How a target was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Way {
+    Id,
+    /// From the linking note's folder.
+    Relative,
+    /// From the top of the vault.
+    Top,
+    /// As the one note whose path ends so.
+    Only,
+    /// As the nearest of several.
+    Nearest,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Resolved<'a> {
+    pub(crate) path: &'a str,
+    pub(crate) way: Way,
+    /// Which of the link's readings it was.
+    pub(crate) reading: usize,
+}
+
+/// The notes of one vault, or at least all that have the last names which will be asked about.
+pub(crate) struct Names {
+    pub(crate) vault: VaultName,
+    /// By folded path, without the ending.
+    paths: HashMap<String, String>,
+    /// Those folded paths by their last name, shallowest first.
+    namesakes: HashMap<String, Vec<String>>,
+}
+
+impl Names {
+    pub(crate) fn new(vault: &VaultName, paths: impl IntoIterator<Item = String>) -> Self {
+        let paths: HashMap<_, _> = paths.into_iter().map(|path| (fold(without_ending(&path)), path)).collect();
+        let mut namesakes = HashMap::<_, Vec<_>>::new();
+        paths.iter().for_each(|(folded, path)| namesakes.entry(name_key(path)).or_default().push(folded.clone()));
+        for group in namesakes.values_mut().filter(|group| group.len() > 1) {
+            group.sort_by_cached_key(|path| (path.matches('/').count(), path.len(), path.clone()));
+        }
+        Self { vault: vault.clone(), paths, namesakes }
+    }
+
+    /// The note of this vault that a link in `source` leads to.
+    pub(crate) fn resolve<'a>(&'a self, source: &'a NoteId, link: &Written) -> Option<Resolved<'a>> {
+        link.readings.iter().enumerate().find_map(|(reading, it)| {
+            self.find(source, link.kind, &it.target).map(|(path, way)| Resolved { path, way, reading })
+        })
+    }
+
+    pub(crate) fn find<'a>(&'a self, source: &'a NoteId, kind: LinkKind, target: &str) -> Option<(&'a str, Way)> {
+        let at = |folded: &str, way| self.paths.get(folded).map(|path| (path.as_str(), way));
+        if target.starts_with(ID_SCHEME) {
+            let id = id_in(target).filter(|id| *id.vault() == self.vault)?;
+            return at(&fold(without_ending(id.path())), Way::Id).filter(|(path, _)| *path == id.path());
+        } else if *source.vault() != self.vault || names_a_folder(target) {
+            return None;
+        } else if target.is_empty() {
+            return Some((source.path(), Way::Relative));
+        }
+        let (name, folder) = (fold(without_ending(target)), fold(folder_of(source.path())));
+        let (beside, top) = (|| at(&join(&folder, &name), Way::Relative), || at(&join("", &name), Way::Top));
+        match kind {
+            _ if name.starts_with('/') => top(),
+            _ if starts_with_dots(&name) => beside(),
+            LinkKind::Wiki => top().or_else(beside).or_else(|| self.by_end(&folder, &name)),
+            _ => beside().or_else(top).or_else(|| self.by_end(&folder, &name)),
+        }
+    }
+
+    /// The note whose path ends in `name`, first among those below `folder`.
+    fn by_end(&self, folder: &str, name: &str) -> Option<(&str, Way)> {
+        let namesakes = self.namesakes.get(last_name(name))?.iter();
+        let mut found = namesakes.filter(|path| path.strip_suffix(name).is_some_and(|start| start.ends_with('/')));
+        let way = if found.clone().nth(1).is_some() { Way::Nearest } else { Way::Only };
+        let below = found.clone().find(|path| path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/')));
+        Some((self.paths.get(below.or(found.next())?)?, way))
+    }
+}
+
+/// `..` in `birds/owls` must not lead to `birds.md`: the index knows a link only by its last name.
+fn names_a_folder(target: &str) -> bool {
+    !target.is_empty() && matches!(without_ending(last_name(target)), "" | "." | "..")
+}
+
+pub(crate) fn nfc(text: &str) -> String {
+    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+}
+
+pub(crate) fn id_in(target: &str) -> Option<NoteId> {
+    target.starts_with(ID_SCHEME).then(|| NoteId::new(&nfc(target)).ok())?
+}
+
+/// Whether a link that leads to no note was meant to, and so is broken. Others name attachments or folders, or are
+/// prose that looks like an id.
+pub(crate) fn is_meant_for_a_note(link: &Written) -> bool {
+    link.readings.iter().any(|reading| {
+        let name = last_name(&reading.target);
+        let ending = name.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase());
+        match link.kind {
+            LinkKind::Id => !reading.target.contains([' ', '\t', '*', '<', '{', '$']),
+            _ if without_ending(name) != name => true,
+            _ if name.is_empty() || reading.target.starts_with(ID_SCHEME) => false,
+            LinkKind::Wiki => ending.is_none_or(|ending| ATTACHMENTS.split(' ').all(|known| known != ending)),
+            LinkKind::Markdown => ending.is_none() && !link.embed,
+        }
+    })
+}
+
+/// Whether a link that was found as `was`, and is now found as `now`, fails for some of its readers.
+pub(crate) fn dangles(link: &Written, was: &Resolved<'_>, now: Option<&Resolved<'_>>) -> bool {
+    // Only Obsidian looks further for a Markdown link.
+    let is_portable = |it: &Resolved<'_>| link.kind == LinkKind::Markdown && it.way == Way::Relative;
+    now.is_none_or(|now| is_portable(was) && !is_portable(now))
+}
+
+/// Whether a link that leads to the same file as before does so less surely.
+pub(crate) fn is_weakened(link: &Written, was: &Resolved<'_>, now: &Resolved<'_>) -> bool {
+    let target = &link.readings[was.reading].target;
+    let is_whole = |it: &Resolved<'_>| matches!(it.way, Way::Relative | Way::Top);
+    let has_its_case = |it: &Resolved<'_>| {
+        let written = nfc(without_ending(target));
+        let names = written.rsplit('/').take_while(|name| !matches!(*name, "" | "." | ".."));
+        names.zip(without_ending(it.path).rsplit('/')).all(|(written, stored)| written == stored)
+    };
+    (now.way == Way::Nearest && was.way != Way::Nearest)
+        || (target.contains('/') && is_whole(was) && !is_whole(now))
+        || (has_its_case(was) && !has_its_case(now))
+}

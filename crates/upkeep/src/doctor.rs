@@ -1,0 +1,165 @@
+//! The doctor: is everything intact, and if not, putting it right.
+
+use std::path::Path;
+
+use soulfs_home::files::listing;
+use soulfs_home::{Home, Opened, paths};
+use soulfs_stores::DeltaStore;
+use soulfs_vault::storage::only_on_the_server;
+use soulfs_vault::{IdentityRequest, OutsideEdits, Vault};
+use soulfs_vfs::{Error, Result};
+
+use crate::migrate::Inventory;
+use crate::permissions::check_permissions;
+
+/// Parts of the folder names that file-sync tools use, in lower case.
+const SYNCED_FOLDERS: [&str; 9] = [
+    "dropbox",
+    "mobile documents",
+    "icloud",
+    "cloudstorage",
+    "onedrive",
+    "google drive",
+    "googledrive",
+    "nextcloud",
+    "syncthing",
+];
+
+/// What the doctor found.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// What is broken. The store is healthy if this is empty.
+    pub problems: Vec<Error>,
+    /// What works but deserves attention.
+    pub warnings: Vec<String>,
+    /// What a repair did, and what it could not bring back.
+    pub repairs: Vec<String>,
+}
+
+/// Verifies that its user can use every file, the store against itself, and that every soul loads.
+pub fn doctor(home: &Home) -> Result<Diagnosis> {
+    let permissions = check_permissions(home.dir());
+    // What cannot be read would pass for damaged.
+    if !permissions.problems.is_empty() {
+        return Ok(permissions);
+    }
+    let mut diagnosis = check_contents(home)?;
+    diagnosis.warnings.extend(permissions.warnings);
+    Ok(diagnosis)
+}
+
+fn check_contents(home: &Home) -> Result<Diagnosis> {
+    let generation = home.generation()?;
+    let dir = generation.record.store.path(home.dir());
+    let mut diagnosis = Diagnosis::default();
+    match &generation.store {
+        Opened::Delta(store) => {
+            diagnosis.problems = store.verify()?;
+            diagnosis.warnings = sync_warnings(&dir, &generation.record.store.contents(home.dir())?)?;
+        }
+        Opened::Folder(store) => diagnosis.problems = store.verify()?,
+        Opened::Postgres(store) => diagnosis.problems = store.verify()?,
+        Opened::Remote(store) => {
+            diagnosis.problems.extend(store.doctrine().err());
+            diagnosis
+                .warnings
+                .push("stored bytes and history are verified only by `soulfs doctor` on the server".into());
+        }
+    }
+    if diagnosis.problems.is_empty() {
+        check_vaults(home.vault(), &mut diagnosis)?;
+        if !matches!(generation.store, Opened::Remote(_)) {
+            diagnosis.warnings.extend(generation.search_index(home.dir()).obstacle(&home.vault().vaults()?));
+        }
+        let identities = check_identities(home)?;
+        diagnosis.problems = identities.problems;
+        diagnosis.warnings.extend(identities.warnings);
+        let (retired, current) = (generation.record.retired.iter(), generation.store.storage());
+        diagnosis.warnings.extend(retired.filter_map(|store| Inventory::check(home.dir(), store, &*current)));
+    }
+    Ok(diagnosis)
+}
+
+/// The quick part of [`doctor`]: which souls do not load, which listed notes they lack, and which
+/// hand-made files no soul can get.
+pub fn check_identities(home: &Home) -> Result<Diagnosis> {
+    let warnings = match &home.generation()?.store {
+        Opened::Delta(store) => store.strays()?,
+        Opened::Folder(store) => store.strays()?,
+        _ => Vec::new(),
+    };
+    let mut diagnosis = Diagnosis { warnings, ..Diagnosis::default() };
+    for soul in home.vault().souls()? {
+        let mut request = IdentityRequest::default();
+        request.soul = Some(soul.clone());
+        match home.vault().load_identity_without_vaults(&request) {
+            Ok(it) => diagnosis.warnings.extend(it.omissions.iter().map(|note| format!("{soul} does not load {note}"))),
+            Err(error) => diagnosis.problems.push(error),
+        }
+    }
+    Ok(diagnosis)
+}
+
+/// Rebuilds what is damaged, changing no note, and then looks again.
+pub fn repair(home: &Home) -> Result<Diagnosis> {
+    let permissions = check_permissions(home.dir());
+    if !permissions.problems.is_empty() {
+        return Ok(permissions);
+    }
+    let repairs = match &home.generation()?.store {
+        Opened::Delta(store) => repair_delta(home, store)?,
+        Opened::Remote(_) => return Err(only_on_the_server()),
+        _ => Vec::new(),
+    };
+    Ok(Diagnosis { repairs, ..doctor(home)? })
+}
+
+fn repair_delta(home: &Home, store: &DeltaStore) -> Result<Vec<String>> {
+    let repair = store.repair()?;
+    let mut report = repair.report;
+    if repair.rebuilt_state {
+        let holds = home.generation()?.record.outside_edits == OutsideEdits::Hold;
+        for vault in home.vault().vaults()?.into_iter().filter(|it| !(holds && repair.whole_in_git.contains(it))) {
+            let committed = home.vault().commit_recovered(&vault)?;
+            match committed.len() {
+                0 => {}
+                1 => report.push(format!("committed 1 newer file of {vault} as `recovered`")),
+                count => report.push(format!("committed {count} newer files of {vault} as `recovered`")),
+            }
+            if holds && !committed.is_empty() {
+                let why = "a held hand edit cannot be told from a lost batch's write";
+                report.push(format!("{why}, so check these with `soulfs diff ID`:{}", listing(&committed)));
+            }
+        }
+        home.vault().seal(None)?;
+    }
+    Ok(report)
+}
+
+fn check_vaults(vault: &Vault, diagnosis: &mut Diagnosis) -> Result<()> {
+    for name in vault.vaults()? {
+        match vault.held(&name)?.len() {
+            0 => {}
+            count => diagnosis.warnings.push(format!("outside changes held in {name}: {count}; see `soulfs held`")),
+        }
+    }
+    Ok(())
+}
+
+/// A sync tool copies a database's files at different moments, which damages it.
+fn sync_warnings(dir: &Path, contents: &[String]) -> Result<Vec<String>> {
+    let is_synced = |folder: &&Path| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        SYNCED_FOLDERS.iter().any(|part| name.contains(part)) || folder.join(".stfolder").exists()
+    };
+    let synced = paths::resolve(dir)?.ancestors().find(is_synced).map(|folder| {
+        format!(
+            "the store lies in {}, which looks like a synced folder; syncing can damage state.db, so move the store \
+             with `soulfs store migrate --to delta --store-dir DIR`",
+            folder.display()
+        )
+    });
+    let twins = contents.iter().filter(|name| name.starts_with("state") && name.to_lowercase().contains("conflict"));
+    Ok(synced.into_iter().chain(twins.map(|name| format!("{name:?} is a sync tool's copy, and is not used"))).collect())
+}

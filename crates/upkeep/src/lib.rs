@@ -1,0 +1,22 @@
+//! The owner's care of a home: import, export, changing its store, the probe and the doctor.
+//!
+//! This crate is internal to soulfs and may change in any release; embedders use `soulfs-door`.
+
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod connect;
+mod doctor;
+mod export;
+mod import;
+mod migrate;
+mod permissions;
+mod probe;
+
+pub use connect::connect;
+pub use doctor::{Diagnosis, check_identities, doctor, repair};
+pub use export::export;
+pub use import::{ImportOptions, ImportReport, ImportSource, Remark, check_before_create, import};
+pub use migrate::{MigrateOptions, Migration, migrate};
+pub use permissions::check_permissions;
+pub use probe::{Probed, harnesses_of, probe};

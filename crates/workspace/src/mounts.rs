@@ -1,0 +1,292 @@
+//! The namespace that agents see: host folders at their own paths, the named vaults, and the gate as its policy.
+
+use std::path::{Path, PathBuf};
+
+use soulfs_gate::{FilePolicy, HARNESSES, Surroundings};
+use soulfs_home::{DoorOptions, GateOptions, Home, open_gate, paths, surroundings, trail_of};
+use soulfs_host::{Host, path_below, stored_path};
+use soulfs_vault::{Identity, IdentityRequest, NoteId, VaultBackend, VaultName};
+use soulfs_vfs::backend::Vfs;
+use soulfs_vfs::{Access, Error, ErrorCode, Operation, Result, VfsBuilder, VfsRef};
+
+/// Something to mount, and whether it may be changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MountSpec<T> {
+    /// The folder or the vault.
+    pub what: T,
+    /// Whether every change is refused.
+    pub read_only: bool,
+}
+
+impl<T> MountSpec<T> {
+    /// Mounts `what`, read-only or not.
+    pub fn new(what: T, read_only: bool) -> Self {
+        Self { what, read_only }
+    }
+}
+
+/// What a namespace holds.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct NamespaceOptions {
+    /// Host folders. Relative paths start from the first.
+    pub folders: Vec<MountSpec<PathBuf>>,
+    /// A soul to mount, with the doctrine vault read-only.
+    pub soul: Option<VaultName>,
+    /// Other vaults.
+    pub vaults: Vec<MountSpec<VaultName>>,
+    /// The vault of a script's `store`. If it is mounted already, it gains no rights by this.
+    #[doc(hidden)]
+    pub store_vault: Option<VaultName>,
+    /// Mounts everything read-only.
+    pub read_only: bool,
+    /// Files whose change needs approval: absolute, or relative to the project.
+    pub guarded: Vec<PathBuf>,
+    /// For the owner's own use: only the built-in rules hold, and no policy file or mode.
+    pub skip_policy: bool,
+}
+
+/// Host folders and vaults in one virtual filesystem, from which the home's stores cannot be reached as files.
+pub struct Workspace {
+    pub(crate) vfs: VfsRef,
+    guard: FilePolicy,
+    options: NamespaceOptions,
+    /// Each folder under each of its spellings.
+    pub(crate) folders: Vec<MountSpec<String>>,
+    pub(crate) vaults: Vec<MountSpec<VaultName>>,
+    home: Option<Home>,
+}
+
+impl Workspace {
+    /// Assembles the namespace. The home is opened only if a vault is named, and need not exist otherwise.
+    pub fn open(home_dir: &Path, door_options: &DoorOptions, options: &NamespaceOptions) -> Result<Self> {
+        let mut options = options.clone();
+        let needs_home = options.soul.is_some() || !options.vaults.is_empty() || options.store_vault.is_some();
+        let home = needs_home.then(|| Home::open(home_dir, door_options)).transpose()?;
+        let mut vaults = Vec::new();
+        if let Some(home) = &home {
+            options.soul = options.soul.map(|soul| home.vault().find_soul(Some(&soul))).transpose()?;
+            let doctrine = home.vault().doctrine();
+            let has_doctrine = options.soul.is_some() && home.vault().vaults()?.contains(doctrine);
+            let implied = options.soul.iter().map(|soul| MountSpec::new(soul.clone(), false));
+            let implied = implied.chain(has_doctrine.then(|| MountSpec::new(doctrine.clone(), true)));
+            // What is named outweighs what a soul implies.
+            vaults.extend(implied.filter(|implied| options.vaults.iter().all(|named| named.what != implied.what)));
+            options.vaults.iter().for_each(|named| add_once(&mut vaults, named.clone()));
+            options.store_vault.iter().for_each(|it| add_once(&mut vaults, MountSpec::new(it.clone(), false)));
+        }
+        vaults.iter_mut().for_each(|vault| vault.read_only |= options.read_only);
+        let (home_dir, skip_policy) = (paths::absolute(home_dir)?, options.skip_policy);
+        let mut gate = GateOptions::default();
+        (gate.soul, gate.guarded) = (options.soul.clone(), options.guarded.clone());
+        let around = move || Ok(Surroundings { mounts_confine: true, skip_policy, ..surroundings(&home_dir, &gate)? });
+        // A policy can be mended while the namespace is in use, but nothing is served without a sound record.
+        let guard = around().map(|_| FilePolicy::new(around))?;
+        let mut namespace = Self { vfs: VfsRef::builder().build()?, guard, options, folders: Vec::new(), vaults, home };
+        namespace.mount(&namespace.options.folders.clone()).map(|()| namespace)
+    }
+
+    /// Mounts `folders` in place of those mounted now. Whatever was to be read-only stays so.
+    pub fn set_folders(&mut self, folders: &[PathBuf]) -> Result<()> {
+        let protected = self.options.folders.iter().filter(|folder| folder.read_only);
+        let protected = protected.map(|folder| real_folder(&folder.what)).collect::<Result<Vec<_>>>()?;
+        let (mut specs, mut inner) = (Vec::new(), Vec::new());
+        for folder in folders {
+            let real = real_folder(folder)?;
+            specs.push(MountSpec::new(folder.clone(), protected.iter().any(|it| holds(it, &real))));
+            inner.extend(
+                protected
+                    .iter()
+                    .filter(|it| holds(&real, it) && it.is_dir())
+                    .map(|it| MountSpec::new(it.clone(), true)),
+            );
+        }
+        self.mount(&[specs, inner].concat())
+    }
+
+    fn mount(&mut self, folders: &[MountSpec<PathBuf>]) -> Result<()> {
+        let mut builder = VaultBackend::accept_ids(VfsRef::builder())
+            .policy(self.guard.clone())
+            .regex_engine(soulfs_host::regex_engine);
+        let (mut mounted, mut spellings) = (Vec::new(), Vec::new());
+        let real_folders = folders.iter().map(|folder| real_folder(&folder.what)).collect::<Result<Vec<_>>>()?;
+        for (MountSpec { what, read_only }, real) in folders.iter().zip(&real_folders) {
+            // Its case is no part of how it was written: a retry must find the same mounts, however it spells them.
+            let written = paths::absolute(what)?;
+            let written = path_text(&if written == *real { written } else { stored_path(&written) })?;
+            let real = path_text(&one_path(real, &real_folders))?;
+            let read_only = *read_only || self.options.read_only;
+            // With a `..` in it, the written form means another place to the router than to the system.
+            if written != real && !written.split('/').any(|name| name == "..") {
+                builder = builder.alias(&written, &real);
+                add_once(&mut spellings, MountSpec::new(written, read_only));
+            }
+            add_once(&mut spellings, MountSpec::new(real.clone(), read_only));
+            add_once(&mut mounted, MountSpec::new(real, read_only));
+        }
+        for folder in &mounted {
+            builder = mount(builder, &folder.what, Host::rooted(&folder.what)?, folder.read_only);
+        }
+        for (vault, home) in self.vaults.iter().zip(self.home.iter().cycle()) {
+            let backend = VaultBackend::new(home.vault(), &vault.what)?;
+            builder = mount(builder, &backend.mount_point(), backend, vault.read_only);
+        }
+        (self.vfs, self.folders) = (builder.build()?, spellings);
+        let mut projects = folders.iter().map(|folder| paths::absolute(&folder.what)).collect::<Result<Vec<_>>>()?;
+        projects.extend(projects.is_empty().then(|| std::env::current_dir().unwrap_or_else(|_| "/".into())));
+        self.guard.set_folders(projects);
+        Ok(())
+    }
+
+    /// An access for one call or one run. The policy, the mode and the fence are first brought up to date.
+    pub fn acquire(&self, name: &str) -> Result<Access> {
+        self.guard.refresh().map(|()| self.vfs.acquire(name))
+    }
+
+    /// The policy, through which a tool call gets its approvals.
+    #[doc(hidden)]
+    pub fn policy(&self) -> &FilePolicy {
+        &self.guard
+    }
+
+    /// `typed` as an [`Access`] takes it: with `~` expanded, and a relative path taken from the first folder, or with
+    /// no folder from the first vault.
+    pub fn absolute(&self, typed: &str) -> Result<String> {
+        let refuse = |why: &str| {
+            Err(Error::new(
+                ErrorCode::InvalidPath,
+                format!("the path {typed:?} {why}"),
+                "give an absolute path or a soul:// id",
+            ))
+        };
+        let has_drive = matches!(typed.as_bytes(), [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
+        let scheme = typed
+            .split_once(":/")
+            .map(|(scheme, _)| scheme)
+            .filter(|it| it.bytes().all(|byte| byte.is_ascii_alphabetic()));
+        match (self.folders.first(), self.vaults.first()) {
+            _ if typed.starts_with('/') || typed.starts_with("soul://") => Ok(typed.to_owned()),
+            _ if scheme.is_some_and(|it| it.eq_ignore_ascii_case("soul")) => {
+                VaultName::split_url(typed).map(|_| typed.to_owned())
+            }
+            _ if has_drive || scheme.is_some() => refuse("is a URL or a Windows path"),
+            _ if typed == "~" || typed.starts_with("~/") => match std::env::home_dir() {
+                Some(home) => Ok(path_text(&home)? + &typed[1..]),
+                None => refuse("starts with `~`, but this user has no home folder"),
+            },
+            (Some(folder), _) => Ok(format!("{}/{typed}", folder.what)),
+            (None, Some(vault)) => Ok(format!("soul://{}/{}", vault.what, without_dots(typed))),
+            (None, None) => refuse("is relative, and no folder is mounted"),
+        }
+    }
+
+    /// The host folders, each under every spelling that it has.
+    pub fn folders(&self) -> &[MountSpec<String>] {
+        &self.folders
+    }
+
+    /// The vaults.
+    pub fn vaults(&self) -> &[MountSpec<VaultName>] {
+        &self.vaults
+    }
+
+    /// The home, if a vault is mounted. It reaches every vault, so [`Access::authorize`] whatever is done through it.
+    pub fn home(&self) -> Option<&Home> {
+        self.home.as_ref()
+    }
+
+    /// A request for the identity of a mounted soul: `named`, else the namespace's own, else its first vault.
+    pub fn identity_request(&self, named: Option<VaultName>) -> Result<IdentityRequest> {
+        let wanted = named.as_ref().or(self.options.soul.as_ref());
+        let is_wanted = |vault: &&VaultName| wanted.is_none_or(|it| it == *vault || it.as_str() == vault.slug());
+        let soul = self.vaults.iter().map(|vault| &vault.what).find(is_wanted).ok_or_else(|| {
+            Error::new(ErrorCode::VaultNotFound, "no such soul is mounted", "leave the soul out, or name a mounted one")
+        })?;
+        let mut request = IdentityRequest::default();
+        request.soul = Some(soul.clone());
+        Ok(request)
+    }
+
+    /// Leaves out of an identity the notes that a `deny` rule keeps from `access`, in a call of `tool`.
+    #[doc(hidden)]
+    pub fn leave_out_denied(&self, access: &Access, tool: &str, identity: &mut Identity) -> Result<()> {
+        let Some(home) = self.home() else { return Ok(()) };
+        let project = self.folders.first().map_or(".", |folder| &folder.what);
+        let gate = open_gate(home.dir(), Path::new(project), &GateOptions::default())?;
+        // The gate tells a rule from the default, and the access knows whether that rule holds for this client.
+        identity.leave_out(|id| {
+            let has_rule = HARNESSES.iter().any(|harness| gate.denies_note(id, tool, harness));
+            has_rule && access.authorize(id, Operation::Stat).is_err_and(|error| error.code() == ErrorCode::Denied)
+        });
+        Ok(())
+    }
+
+    /// Refuses the history of `id` unless `access` may read the note under every id that it has had.
+    #[doc(hidden)]
+    pub fn authorize_history(&self, access: &Access, id: &NoteId) -> Result<()> {
+        access.authorize(&id.to_string(), Operation::Read)?;
+        let Some(home) = self.home() else { return Ok(()) };
+        let trail = trail_of(home.vault(), id.clone())?;
+        // The policy's own refusal, or its question, would name the other id.
+        if trail.iter().all(|other| access.authorize(other, Operation::Stat).is_ok()) {
+            return trail.iter().try_for_each(|other| access.authorize(other, Operation::Read));
+        }
+        let message = format!("the history of {id} is that of a note which has been moved, and may not be read");
+        Err(Error::new(ErrorCode::Denied, message, "do the work another way, or ask the user"))
+    }
+}
+
+/// An id is never repaired, so a relative path is tidied before it becomes one. A `..` that climbs out stays, to be
+/// refused.
+fn without_dots(relative: &str) -> String {
+    let mut names = Vec::new();
+    for name in relative.split('/') {
+        match name {
+            "" | "." => {}
+            ".." if names.last().is_some_and(|last| *last != "..") => drop(names.pop()),
+            _ => names.push(name),
+        }
+    }
+    names.join("/")
+}
+
+/// A folder's path with its links followed, and spelled as its volume has stored it.
+fn real_folder(folder: &Path) -> Result<PathBuf> {
+    paths::resolve(folder).map(|real| stored_path(&real))
+}
+
+/// Whether `inner` is the folder `outer` or lies in it, by whichever of their paths they are named.
+fn holds(outer: &Path, inner: &Path) -> bool {
+    inner.starts_with(outer) || path_below(outer, inner, true).is_some()
+}
+
+/// `folder` by its path through the outermost of `all` that holds it, so that no file is mounted under two paths.
+fn one_path(folder: &Path, all: &[PathBuf]) -> PathBuf {
+    if all.len() == 1 {
+        return folder.to_owned();
+    }
+    let holders = all.iter().filter_map(|outer| Some((outer, path_below(outer, folder, true)?)));
+    match holders.min_by_key(|(_, rest)| std::cmp::Reverse(rest.len())) {
+        Some((outer, rest)) => outer.join(rest).components().collect(),
+        None => folder.to_owned(),
+    }
+}
+
+/// Something named twice is read-only if either says so.
+fn add_once<T: PartialEq>(specs: &mut Vec<MountSpec<T>>, spec: MountSpec<T>) {
+    match specs.iter_mut().find(|other| other.what == spec.what) {
+        Some(other) => other.read_only |= spec.read_only,
+        None => specs.push(spec),
+    }
+}
+
+fn mount(builder: VfsBuilder, prefix: &str, backend: impl Vfs + 'static, read_only: bool) -> VfsBuilder {
+    if read_only { builder.mount_read_only(prefix, backend) } else { builder.mount(prefix, backend) }
+}
+
+fn path_text(path: &Path) -> Result<String> {
+    path.to_str().filter(|text| !text.contains('\\')).map(str::to_owned).ok_or_else(|| {
+        Error::new(ErrorCode::InvalidPath, format!("{path:?} has a backslash, or is not UTF-8"), "rename the folder")
+    })
+}

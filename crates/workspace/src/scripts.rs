@@ -1,0 +1,142 @@
+//! Scripts over the namespace: running one, and applying what it staged, once.
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use soulfs_script::{
+    Finished, Job, Language, Limits, Output, SCRATCH, Standby, WORKER_COMMAND, run as run_staged, work,
+};
+use soulfs_vault::{Request, Revision};
+pub use soulfs_vfs::FileUse;
+use soulfs_vfs::{Result, StagedView, VfsPath, cancel};
+
+use crate::mounts::Workspace;
+use crate::receipt::Receipt;
+
+/// What to do with a run's changes.
+#[derive(Clone, Copy, Default)]
+pub struct Ending<'a> {
+    /// Only say what they are.
+    pub dry_run: bool,
+    /// The id of each vault's batch, if not a new one, and the home that remembers it for a retry.
+    pub request: Option<(&'a str, &'a Path)>,
+    /// Why, for the history.
+    pub message: Option<&'a str>,
+}
+
+/// A run that came to its end.
+#[derive(Default)]
+pub struct Outcome {
+    /// The shell's exit status; 0 for Lua. Unless it is 0, nothing has changed.
+    pub status: u8,
+    /// The files that changed, or in a dry run would.
+    pub files: Vec<Changed>,
+    /// The folders made.
+    pub made: Vec<String>,
+    /// The folders removed.
+    pub removed: Vec<String>,
+    /// The files and folders of which only the mode or the time changed.
+    pub retouched: Vec<String>,
+    /// What `undo` takes, if notes were changed.
+    pub request_id: Option<String>,
+    /// Whether this request had been applied already, so that nothing ran now.
+    pub replayed: bool,
+}
+
+/// What became of one file.
+pub struct Changed {
+    /// Its path, or its id.
+    pub path: String,
+    /// Its bytes before; `None` if it is new.
+    pub before: Option<Arc<[u8]>>,
+    /// Its bytes afterwards; `None` if it is gone.
+    pub after: Option<Arc<[u8]>>,
+}
+
+impl Changed {
+    /// `added`, `modified` or `deleted`.
+    pub fn kind(&self) -> &'static str {
+        match (&self.before, &self.after) {
+            (None, _) => "added",
+            (_, None) => "deleted",
+            _ => "modified",
+        }
+    }
+}
+
+/// Runs `job` where the namespace's relative paths start, and applies its changes as its caller: one batch a vault.
+///
+/// `output` is replaced with what the run said, also when it fails.
+pub fn run(namespace: &Workspace, job: &Job<'_>, ending: Ending<'_>, output: &mut Output) -> Result<Outcome> {
+    run_reviewed(namespace, job, ending, output, |_| Ok(()))
+}
+
+/// [`run`], in which `review` may refuse what the script has staged before anything is asked or applied.
+pub fn run_reviewed(
+    namespace: &Workspace,
+    job: &Job<'_>,
+    ending: Ending<'_>,
+    output: &mut Output,
+    review: impl FnOnce(&StagedView) -> Result<()>,
+) -> Result<Outcome> {
+    let request = ending.request.iter().map(|(id, _)| *id).fold(Request::new(job.caller)?, Request::with_id);
+    request.clone().with_message(ending.message.unwrap_or_default()).validate()?;
+    drop(namespace.acquire(job.caller)?);
+    let receipt = ending.request.filter(|_| !ending.dry_run).map(|(id, home)| Receipt::take(home, id, namespace, job));
+    let receipt = receipt.transpose()?;
+    if let Some(status) = receipt.as_ref().map(Receipt::status).transpose()?.flatten() {
+        return Ok(Outcome { status, request_id: Some(request.id().to_owned()), replayed: true, ..Outcome::default() });
+    }
+    let first_vault = || namespace.vaults.first().map(|vault| format!("/soul/{}", vault.what));
+    let directory = namespace.folders.first().map(|folder| folder.what.clone()).or_else(first_vault);
+    let job = Job {
+        directory: directory.as_deref().unwrap_or(SCRATCH),
+        scheme: Some(("soul://", "/soul")),
+        locate: &|typed| namespace.absolute(typed),
+        ..job.clone()
+    };
+    let Finished { status, view } = run_staged(&namespace.vfs, &job, output)?;
+    // A run that only reads has nothing to be stale about.
+    let has_changes = !view.is_unchanged();
+    if has_changes && status != 0 {
+        output.warnings.push(format!("the script ended with status {status}, so none of its changes was applied"));
+        cancel::commit()?;
+        return Ok(Outcome { status, ..Outcome::default() });
+    }
+    review(&view)?;
+    let mut outcome = describe(namespace, &view, status);
+    if has_changes && ending.dry_run {
+        view.rehearse(job.caller)?;
+    } else if has_changes {
+        let apply = || view.with_request(request.id(), ending.message).apply(job.caller);
+        match receipt {
+            Some(receipt) => receipt.record(apply)?,
+            None => apply()?,
+        }
+        let has_notes = outcome.files.iter().any(|file| file.path.starts_with("soul://"));
+        outcome.request_id = has_notes.then(|| request.id().to_owned());
+    }
+    // The caller may act on the outcome even of a run that changed nothing, so it is either given or cancelled.
+    cancel::commit()?;
+    Ok(outcome)
+}
+
+/// A digest of all that makes this very run: the script, what it is given, and what it sees.
+pub fn fingerprint(namespace: &Workspace, job: &Job<'_>) -> String {
+    let [source, input] = [job.source.as_bytes(), job.input].map(|bytes| Revision::of(bytes).digest());
+    let parts = (job.language, source, input, job.args, job.store, &namespace.folders, &namespace.vaults);
+    Revision::of(format!("{parts:?}").as_bytes()).to_string()
+}
+
+fn describe(namespace: &Workspace, view: &StagedView, status: u8) -> Outcome {
+    let shown = |path: &VfsPath| {
+        let is_note = |rest: &&str| namespace.vaults.iter().any(|it| rest.starts_with(&format!("{}/", it.what)));
+        path.as_str().strip_prefix("/soul/").filter(is_note).map_or(path.to_string(), |rest| format!("soul://{rest}"))
+    };
+    let files =
+        view.changes().into_iter().map(|it| Changed { path: shown(&it.path), before: it.before, after: it.after });
+    let (made, removed) = view.folder_changes();
+    let [made, removed, retouched] =
+        [made, removed, view.attribute_changes()].map(|paths| paths.iter().map(shown).collect());
+    Outcome { status, files: files.collect(), made, removed, retouched, ..Outcome::default() }
+}
