@@ -103,13 +103,13 @@ fn accept(context: &Context, vault: &Vault, choice: HeldChoice, write: WriteArgs
     }
     let merged = receipts.into_iter().reduce(|mut all, receipt| {
         all.changes.extend(receipt.changes);
-        (all.seq, all.replayed) = (None, all.replayed && receipt.replayed);
+        (all.seq, all.batch_id, all.replayed) = (None, None, all.replayed && receipt.replayed);
         all
     });
     match merged {
         Some(receipt) => print_receipt(context, &receipt),
         None => context.out.result(
-            || json!({ "request_id": request.id(), "seq": null, "replayed": false, "changes": [] }),
+            || json!({ "request_id": request.id(), "seq": null, "replayed": false, "changes": [], "batch_id": null }),
             || "nothing to change".to_owned(),
         ),
     }

@@ -157,6 +157,7 @@ fn report_json(report: &ImportReport, request: &Request) -> Value {
         report.renamed.iter().map(|(path, id)| json!({ "path": path, "id": id.to_string() })).collect();
     json!({
         "request_id": request.id(), "seq": report.seq, "replayed": false, "changes": report.changes.to_wire(),
+        "batch_id": report.batch_id.to_wire(),
         "unchanged": report.unchanged, "kept": remarks(&report.kept), "renamed": renamed, "skipped": skipped,
         "flawed": remarks(&report.flawed), "attachments": report.attachments,
         "gone": report.gone.iter().map(ToString::to_string).collect::<Vec<_>>(),

@@ -9,7 +9,7 @@ use crate::fixtures::{column, put_change};
 use crate::support::{ADA, BINARY, Ran, Scratch};
 
 const ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
-const RECEIPT: &str = "request_id seq replayed changes";
+const RECEIPT: &str = "request_id seq replayed changes batch_id";
 const CARD: &str = "text digest documents bytes path command offline";
 
 /// Every command that `help` lists below `parent`, at any depth.
@@ -53,7 +53,7 @@ fn every_command_has_an_example_and_answers_in_json() {
         ("rm soul://ada/b.md --request-id gone", RECEIPT),
         ("undo ada --request gone", RECEIPT),
         ("batch", RECEIPT),
-        ("events copy", "seq actor time message request_id changes"),
+        ("events copy", "seq actor time message request_id changes batch_id"),
         ("seal", "sealed"),
         ("bundle", "text digest"),
         ("card", CARD),
@@ -122,7 +122,11 @@ fn json_holds_the_right_values() {
     let written = scratch
         .feed(&["write", "soul://ada/a.md", "--json", "--request-id", "r1", "-m", "why", "--actor", "kim"], "abc");
     let changes = json!([{ "id": "soul://ada/a.md", "revision": ABC }]);
-    assert_eq!(written.json(), json!({ "request_id": "r1", "seq": 3, "replayed": false, "changes": changes }));
+    let batch_id = written.json()["batch_id"].as_str().unwrap().to_owned();
+    assert_eq!(
+        written.json(),
+        json!({ "request_id": "r1", "seq": 3, "batch_id": batch_id, "replayed": false, "changes": changes })
+    );
     let stat = json!({ "id": "soul://ada/a.md", "revision": ABC, "size": 3 });
     assert_eq!(scratch.line("stat soul://ada/a.md --json").json(), stat);
     assert_eq!(scratch.line("ls soul://ada/a*.md --json").json(), json!({ "notes": [stat] }));
@@ -131,7 +135,10 @@ fn json_holds_the_right_values() {
     time.parse::<jiff::Timestamp>().unwrap();
     assert_eq!(
         event,
-        json!({ "seq": 3, "actor": "kim", "time": time, "message": "why", "request_id": "r1", "changes": changes, "token": null })
+        json!({
+            "seq": 3, "batch_id": batch_id, "actor": "kim", "time": time, "message": "why", "request_id": "r1",
+            "changes": changes, "token": null,
+        })
     );
 
     assert_eq!(
@@ -142,7 +149,7 @@ fn json_holds_the_right_values() {
     assert_eq!(removed["changes"], json!([{ "id": "soul://ada/a.md", "revision": null }]));
     let entries = &scratch.line("history soul://ada/a.md --json").json()["entries"];
     assert_eq!(column(entries, "message"), ["delete a.md", "why"]);
-    assert_keys(&entries[0], "seq revision actor time message request_id");
+    assert_keys(&entries[0], "seq revision actor time message request_id batch_id");
     assert_eq!(scratch.line(&format!("read soul://ada/a.md --rev {ABC}")).ok(), "abc");
 
     scratch.send_batch([json!({ "op": "put", "id": "soul://ada/b.md", "base64": "/wA=" })]).ok();

@@ -168,6 +168,7 @@ macro_rules! with_cases {
             }
             events {
                 an_event_tells_what_its_receipt_told
+                the_same_request_in_two_vaults_makes_two_batch_ids_which_history_shows
                 each_vault_counts_from_one
                 failures_retries_and_reopening_leave_no_gap
                 events_resume_after_a_cursor_that_exists

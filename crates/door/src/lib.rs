@@ -46,7 +46,7 @@ pub use soulfs_upkeep::{
     Diagnosis, ImportOptions, ImportReport, ImportSource, MigrateOptions, Migration, Probed, Remark,
 };
 pub use soulfs_vault::{
-    Accepted, Capabilities, Capability, Change, Confirmation, Document, Event, Events, Expect, Held, HeldKind,
+    Accepted, BatchId, Capabilities, Capability, Change, Confirmation, Document, Event, Events, Expect, Held, HeldKind,
     HeldVersions, HistoryEntry, Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, Receipt,
     Request, Reversal, Revision, RevisionPrefix, UndoTarget, Vault, VaultBackend, VaultName, Warnings, limits,
 };

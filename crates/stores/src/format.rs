@@ -16,3 +16,8 @@ pub(crate) fn newer_format(part: &str, format: u64) -> Error {
     let message = format!("the store's {part} has format {format}, which is newer than this soulfs knows");
     Error::new(ErrorCode::Unsupported, message, "upgrade soulfs; the store was left untouched").with("format", format)
 }
+
+/// A number as SQL takes it. Only a bound such as "before any batch" is ever too large.
+pub(crate) fn signed(number: u64) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
+}

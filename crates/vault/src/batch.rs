@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::storage::RequestHash;
-use crate::{NoteId, Revision, RevisionPrefix, VaultName, limits};
+use crate::{BatchId, NoteId, Revision, RevisionPrefix, VaultName, limits};
 
 /// What must be stored for a change to go ahead.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -147,6 +147,8 @@ pub struct Receipt {
     pub request_id: String,
     /// The batch's number in its vault. `None` if the store numbers no batches, or there was nothing to write.
     pub seq: Option<u64>,
+    /// The batch's id. `None` whenever `seq` is.
+    pub batch_id: Option<BatchId>,
     /// Whether this request had already finished, so that nothing was applied now.
     pub replayed: bool,
     /// The changes, in the order sent. A move is two: the old id, then the new.
@@ -227,4 +229,19 @@ pub(crate) fn summarize(changes: &[Change]) -> String {
 
 pub(crate) fn invalid(message: &str, hint: &str) -> Error {
     Error::new(ErrorCode::InvalidBatch, message, hint)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Stores keep this digest for ever, and a retry is known by it. It is that of five fields, each after its length.
+    #[test]
+    fn a_request_digest_is_what_every_release_has_stored() {
+        let put = Change::put("soul://ada/a.md".parse().unwrap(), "text");
+        assert_eq!(
+            hex::encode(hash_changes(&[put])),
+            "9f45386b61804ba55a0b9e475e2e392f36361f4ec2976af90bd00a7d7e761701"
+        );
+    }
 }

@@ -52,7 +52,7 @@ impl<'s, 'a> Draft<'s, 'a> {
         if self.bytes > limits::BATCH_BYTES {
             return Err(limits::batch_too_large());
         }
-        let write = Write { path: path.to_owned(), previous, content, moved_from, on_disk: false };
+        let write = Write { moved_from, ..Write::new(path.to_owned(), previous, content) };
         Ok(self.writes.entry(path.to_owned()).or_insert(write))
     }
 

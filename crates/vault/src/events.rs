@@ -7,7 +7,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::storage::{Batch, Origin, Snapshot};
 use crate::write::note_changes;
-use crate::{Capability, NoteChange, Vault, VaultName};
+use crate::{BatchId, Capability, NoteChange, Vault, VaultName};
 
 /// One batch of a vault.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +15,8 @@ use crate::{Capability, NoteChange, Vault, VaultName};
 pub struct Event {
     /// The batch's number: from 1, without gaps.
     pub seq: u64,
+    /// The batch's id.
+    pub batch_id: BatchId,
     /// Who wrote.
     pub actor: String,
     /// The name of the token that was used, if the batch came through a server.
@@ -73,8 +75,8 @@ impl Events {
 }
 
 pub(crate) fn event(vault: &VaultName, seq: u64, Batch { origin, changes, .. }: Batch) -> Result<Event> {
-    let Origin { actor, token, time, message, request_id, .. } = origin;
-    Ok(Event { seq, actor, token, time, message, request_id, changes: note_changes(vault, changes)? })
+    let Origin { batch_id, actor, token, time, message, request_id, .. } = origin;
+    Ok(Event { seq, batch_id, actor, token, time, message, request_id, changes: note_changes(vault, changes)? })
 }
 
 impl Iterator for Events {

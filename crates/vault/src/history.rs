@@ -6,7 +6,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::storage::{Aside, AsideState, Content, Scope, Snapshot, Version};
 use crate::vault::note_not_found;
-use crate::{Capability, Note, NoteId, Revision, RevisionPrefix, Vault};
+use crate::{BatchId, Capability, Note, NoteId, Revision, RevisionPrefix, Vault};
 
 /// One step in a note's history.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ use crate::{Capability, Note, NoteId, Revision, RevisionPrefix, Vault};
 pub struct HistoryEntry {
     /// The batch's number.
     pub seq: u64,
+    /// The batch's id.
+    pub batch_id: BatchId,
     /// The id that the note had then.
     pub id: NoteId,
     /// The revision that the batch left; `None` if it deleted the note or moved it away.
@@ -52,6 +54,7 @@ impl Vault {
         let entries = versions.into_iter().map(|Version { seq, origin, change }| {
             Ok(HistoryEntry {
                 seq,
+                batch_id: origin.batch_id,
                 id: id.vault().note(&change.path)?,
                 revision: change.revision,
                 actor: origin.actor,

@@ -8,6 +8,7 @@
 
 mod backend;
 mod batch;
+mod batch_id;
 mod capability;
 mod confirmation;
 #[doc(hidden)]
@@ -44,6 +45,7 @@ mod write;
 
 pub use backend::VaultBackend;
 pub use batch::{Change, Expect, NoteChange, Receipt};
+pub use batch_id::BatchId;
 pub use capability::{Capabilities, Capability};
 pub use confirmation::Confirmation;
 pub use events::{Event, Events};

@@ -260,6 +260,7 @@ impl Vault {
             previous,
             content,
             moved_from,
+            verb: None,
             on_disk: true,
         };
         // Deletions go first, so that a split adoption never holds two spellings of a name.
@@ -278,12 +279,12 @@ impl Vault {
             size += content.bytes.len();
             writes.push(on_disk(&change.path, change.committed, Some(content), source.cloned()));
             if size >= ADOPTION_BYTES {
-                writer.apply(&adoption_origin(actor, &writes)?, &writes)?;
+                writer.apply(&adoption_origin(vault, actor, &writes)?, &writes)?;
                 (writes, size) = (Vec::new(), 0);
             }
         }
         if !writes.is_empty() {
-            writer.apply(&adoption_origin(actor, &writes)?, &writes)?;
+            writer.apply(&adoption_origin(vault, actor, &writes)?, &writes)?;
         }
         Ok(complete)
     }
@@ -293,10 +294,10 @@ fn is_emptied(change: &OutsideChange) -> bool {
     change.committed.is_some() && change.found == Found::File(Revision::of(b""))
 }
 
-fn adoption_origin(actor: &str, writes: &[Write<'_>]) -> Result<Origin> {
+fn adoption_origin(vault: &VaultName, actor: &str, writes: &[Write<'_>]) -> Result<Origin> {
     let summary = match writes {
         [only] => format!("adopt the change to {}", only.path),
         _ => format!("adopt changes to {} files", writes.len()),
     };
-    Ok(Origin::internal(Request::new(actor)?.id, actor, &summary))
+    Ok(Origin::internal(vault, Request::new(actor)?.id, actor, &summary))
 }

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use soulfs_vfs::{Error, ErrorCode, Result, append_on_new_line, append_text, replace_anchor};
 
 use crate::batch::{self, Op};
 use crate::draft::Draft;
-use crate::storage::{Content, Forecast, Origin, RequestHash, Scope, Transport, Wait, Write, Writer, Written};
+use crate::storage::{Content, Forecast, Origin, RequestHash, Scope, Transport, Verb, Wait, Write, Writer, Written};
 use crate::vault::note_not_found;
 use crate::{Capability, Change, Expect, NoteChange, NoteId, Receipt, Request, Revision, Vault, VaultName};
 
@@ -178,6 +177,7 @@ impl<'r> Begun<'r> {
             Some(first) if is_retry(first.origin.request_hash) => Ok(Begun::Finished(Receipt {
                 request_id: request.id.clone(),
                 seq: first.seq,
+                batch_id: first.seq.map(|_| first.origin.batch_id),
                 replayed: true,
                 changes: note_changes(vault, first.changes)?,
             })),
@@ -196,18 +196,21 @@ impl Transaction<'_> {
     /// Applies `writes`. With none there is no batch.
     pub(crate) fn commit(&mut self, vault: &VaultName, writes: &[Write<'_>], summary: String) -> Result<Receipt> {
         let changes = note_changes(vault, writes.iter().map(Write::written))?;
+        let Request { id, actor, token, message } = self.request;
         let origin = Origin {
-            request_id: self.request.id.clone(),
-            request_hash: self.hash,
-            actor: self.request.actor.clone(),
-            token: self.request.token.clone(),
-            time: SystemTime::now(),
-            message: self.request.message.clone().unwrap_or(summary),
+            token: token.clone(),
             undoes: std::mem::take(&mut self.undoes),
+            ..Origin::now(vault, id.clone(), self.hash, actor, message.as_ref().unwrap_or(&summary))
         };
         soulfs_vfs::cancel::commit()?;
         let seq = if writes.is_empty() { None } else { self.writer.apply(&origin, writes)? };
-        Ok(Receipt { request_id: origin.request_id, seq, replayed: false, changes })
+        Ok(Receipt {
+            request_id: origin.request_id,
+            seq,
+            batch_id: seq.map(|_| origin.batch_id),
+            replayed: false,
+            changes,
+        })
     }
 }
 
@@ -233,18 +236,20 @@ fn forecast<'a>(request: &'a Request, changes: &'a [Change]) -> Forecast<'a> {
 
 fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) -> Result<()> {
     let missing = || note_not_found(draft.snapshot, id);
-    let content = match op {
-        Op::Put(bytes) => Some(Content::new(&bytes[..])),
+    let (content, verb) = match op {
+        Op::Put(bytes) => (Some(Content::new(&bytes[..])), None),
         Op::Append(added) | Op::AppendOnNewLine(added) => {
             let append = if matches!(op, Op::Append(_)) { append_text } else { append_on_new_line };
             let note = draft.content(id.path())?.map(|note| note.bytes).unwrap_or_default();
-            Some(Content::new(append(&note, added).map_err(|error| error.about(id))?))
+            (Some(Content::new(append(&note, added).map_err(|error| error.about(id))?)), Some(Verb::Append))
         }
         Op::Edit { old, new } => {
             let note = draft.content(id.path())?.ok_or_else(missing)?;
-            Some(Content::new(replace_anchor(&note.bytes, old, new).map_err(|error| error.about(id))?))
+            let edited = replace_anchor(&note.bytes, old, new).map_err(|error| error.about(id))?;
+            (Some(Content::new(edited)), Some(Verb::Edit))
         }
-        Op::Delete => draft.revision(id.path())?.map(|_| None).ok_or_else(missing)?,
+        Op::Delete if draft.revision(id.path())?.is_none() => return Err(missing()),
+        Op::Delete => (None, None),
         Op::Move { to } => {
             let note = draft.content(id.path())?.ok_or_else(missing)?;
             if draft.revision(to.path())?.is_some() {
@@ -256,5 +261,6 @@ fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) ->
             return draft.rename(id.path(), to.path(), note);
         }
     };
-    draft.set(id.path(), content).map(drop)
+    draft.set(id.path(), content)?.verb = verb;
+    Ok(())
 }

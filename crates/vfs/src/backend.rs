@@ -60,8 +60,8 @@ use std::time::SystemTime;
 
 pub use crate::grep::{Matcher, RegexEngine};
 use crate::{
-    Caller, ChangeSet, DirEntry, Error, ErrorCode, ExecId, FileType, Found, GrepQuery, GrepResult, Result, Stat, Step,
-    Update, VfsPath, Written, commit, path, replace_anchor,
+    Amendment, Caller, ChangeSet, DirEntry, Error, ErrorCode, ExecId, FileType, Found, GrepQuery, GrepResult, Result,
+    Stat, Step, Update, VfsPath, Written, commit, path, replace_anchor,
 };
 
 /// The pattern and the policy of a search in one: the step for each entry, by its path below the search's root.
@@ -183,9 +183,17 @@ pub trait VfsAccess: Send {
         commit::set_mode(self, path, |_| mode).map(|()| written)
     }
 
+    /// An [`update`](Self::update) whose `modify` makes this `amendment`.
+    #[doc(hidden)]
+    fn amend(&mut self, path: &VfsPath, _amendment: Amendment<'_>, modify: Modify<'_>) -> Result<Written> {
+        self.update(path, modify)
+    }
+
     /// An anchor edit, as [`replace_anchor`] makes it.
     fn str_replace(&mut self, path: &VfsPath, old: &str, new: &str) -> Result<Written> {
-        self.update(path, &mut |bytes| replace_anchor(bytes.ok_or_else(not_found)?, old, new).map(Update::Write))
+        self.amend(path, Amendment::Edit, &mut |bytes| {
+            replace_anchor(bytes.ok_or_else(not_found)?, old, new).map(Update::Write)
+        })
     }
 
     /// Searches the text of the file `root`, or of the files below it that `select` takes.

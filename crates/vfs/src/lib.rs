@@ -74,7 +74,7 @@ pub use store::Store;
 pub use sync::sync;
 pub use text::{Encoding, decode_text};
 #[doc(hidden)]
-pub use value::OnDisk;
+pub use value::{Amendment, OnDisk};
 pub use value::{Caller, DirEntry, ExecId, FileType, Found, Listing, Stat, Step, Update, Written};
 
 /// Locks a mutex whose data stays valid if another holder panics.

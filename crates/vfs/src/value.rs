@@ -200,6 +200,18 @@ pub enum Update {
     Remove,
 }
 
+/// What a read-modify-write does to a file, for a backend that keeps a history.
+#[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
+pub enum Amendment<'a> {
+    /// It adds these bytes, as [`append_text`](crate::append_text) does.
+    Append(&'a [u8]),
+    /// It adds these bytes, as [`append_on_new_line`](crate::append_on_new_line) does.
+    AppendOnNewLine(&'a [u8]),
+    /// It replaces parts of the text.
+    Edit,
+}
+
 /// What a write could not keep of the file that it replaced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -42,6 +42,11 @@ impl Home {
         Self::on("delta")
     }
 
+    /// A copy of the home that soulfs 0.1.0 wrote.
+    pub(super) fn of_first_release() -> Self {
+        Self(crate::old_homes::homes().swap_remove(0).0)
+    }
+
     /// A delta home with `outside_edits = "hold"`.
     pub(super) fn holding() -> Self {
         let home = Self::new();

@@ -3,6 +3,7 @@
 mod crashes;
 mod editors;
 mod fence;
+mod format_2;
 mod held;
 mod home;
 mod linked;

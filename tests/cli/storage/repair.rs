@@ -171,7 +171,7 @@ fn a_repair_commits_no_debris() {
 #[test]
 fn a_newer_database_is_refused_and_left_untouched() {
     let home = Home::new();
-    home.sql("PRAGMA user_version = 2").unwrap();
+    home.sql("PRAGMA user_version = 3").unwrap();
     let bytes = fs::read(home.store("state.db")).unwrap();
     home.run(&["read", &id("n.md")]).fails("unsupported");
     home.run(&["doctor", "--repair"]).fails("unsupported");

@@ -1,10 +1,10 @@
 //! Events: each vault's batches, numbered from 1 without gaps.
 
-use soulfs_vault::Capability::ReplayableEvents;
+use soulfs_vault::Capability::{DurableHistory, ReplayableEvents};
 use soulfs_vault::{Event, VaultName};
 use soulfs_vfs::ErrorCode;
 
-use crate::store::{Store, append, by, create, delete, desk, rename, request, vault};
+use crate::store::{Store, append, by, create, delete, desk, id, rename, request, vault};
 
 #[track_caller]
 fn assert_numbers(store: &Store, vault: &VaultName, since: u64, numbers: &[u64]) {
@@ -17,10 +17,22 @@ pub(crate) fn an_event_tells_what_its_receipt_told(store: Store) {
     let receipts = changes.map(|change| store.apply_as(&by("bob").with_message("tidy"), change));
     let Some(events) = store.given(ReplayableEvents, || store.replay(&desk(), 0)) else { return };
     assert_eq!(events.len(), receipts.len());
-    for (Event { seq, actor, message, request_id, changes, .. }, receipt) in events.into_iter().zip(receipts) {
+    for (Event { seq, batch_id, actor, message, request_id, changes, .. }, receipt) in events.into_iter().zip(receipts)
+    {
         assert_eq!((Some(seq), request_id, changes), (receipt.seq, receipt.request_id, receipt.changes));
+        assert_eq!(Some(batch_id), receipt.batch_id);
         assert_eq!([actor, message], ["bob", "tidy"]);
     }
+}
+
+pub(crate) fn the_same_request_in_two_vaults_makes_two_batch_ids_which_history_shows(store: Store) {
+    store.create_vault(&vault("other")).unwrap();
+    let [here, there] = ["a.md", "soul://other/a.md"].map(|name| store.apply_as(&request("r"), create(name, "x")));
+    let Some(history) = store.given(DurableHistory, || store.history(&id("a.md"))) else {
+        return assert_eq!(here.batch_id, None);
+    };
+    assert_eq!(Some(history[0].batch_id), here.batch_id);
+    assert_ne!(here.batch_id, there.batch_id);
 }
 
 pub(crate) fn each_vault_counts_from_one(store: Store) {

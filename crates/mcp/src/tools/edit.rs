@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 use soulfs_door::vfs::backend::not_found;
-use soulfs_door::vfs::{Written, replace_anchor};
+use soulfs_door::vfs::{Amendment, Written, replace_anchor};
 use soulfs_door::{ErrorCode, Result, decode_text};
 
 use super::write::{Changed, remarks};
@@ -44,7 +44,7 @@ pub(super) fn edit_file(work: &mut Work<'_>) -> Answer {
         let after = apply_all(Some(&before)).map_err(|error| error.about(&path))?;
         Changed { before: Some(before), after, written: Written::default() }
     } else {
-        work.change(&place, apply_all)?
+        work.change(&place, Amendment::Edit, apply_all)?
     };
     // The edit has been made, so nothing may fail from here on.
     let [before, after] = [before.as_deref().unwrap_or_default(), &after]

@@ -1,7 +1,7 @@
 //! Writing, appending and deleting.
 
 use soulfs_door::vfs::backend::if_found;
-use soulfs_door::vfs::{Encoding, FileType, Update, Written, append_on_new_line, append_text, cancel};
+use soulfs_door::vfs::{Amendment, Encoding, FileType, Update, Written, append_on_new_line, append_text, cancel};
 use soulfs_door::{ErrorCode, Result};
 
 use super::{Answer, Place, Work, is_note};
@@ -15,9 +15,14 @@ pub(super) struct Changed {
 
 impl Work<'_> {
     /// Changes a file on top of whatever it holds now, in one step.
-    pub(super) fn change(&mut self, place: &Place, make: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>) -> Result<Changed> {
+    pub(super) fn change(
+        &mut self,
+        place: &Place,
+        amendment: Amendment<'_>,
+        make: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>,
+    ) -> Result<Changed> {
         let (key, mut sides) = (self.key(place)?, (None, Vec::new()));
-        let written = self.access.update(&place.absolute, |now| {
+        let written = self.access.update_as(&place.absolute, Some(amendment), |now| {
             let after = make(now)?;
             sides = (now.map(<[u8]>::to_vec), after.clone());
             Ok(if now == Some(&after) { Update::Keep } else { Update::Write(after) })
@@ -62,8 +67,14 @@ pub(super) fn append_file(work: &mut Work<'_>) -> Answer {
     let (place, content): (_, String) = (work.place("path")?, work.args.required("content")?);
     let is_raw: bool = work.args.or_default("raw")?;
     work.args.finish()?;
-    let append = if !is_raw && is_note(&work.resolve(&place)?) { append_on_new_line } else { append_text };
-    let changed = work.change(&place, |now| append(now.unwrap_or_default(), content.as_bytes()))?;
+    let added = content.as_bytes();
+    let changed = if !is_raw && is_note(&work.resolve(&place)?) {
+        work.change(&place, Amendment::AppendOnNewLine(added), |now| {
+            append_on_new_line(now.unwrap_or_default(), added)
+        })?
+    } else {
+        work.change(&place, Amendment::Append(added), |now| append_text(now.unwrap_or_default(), added))?
+    };
     Ok(format!("Successfully appended to {}{}", place.typed, remarks(changed.written)))
 }
 

@@ -20,7 +20,10 @@ use super::failure::{Sql, damaged, is_transient, lacks_side_files, name_failure}
 use crate::disk::{self, Doing, Lock};
 use crate::format::newer_format;
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
+/// What a writer runs on a database of format 1, and what a reader runs instead.
+const UPGRADE: &str = include_str!("format-2.sql");
+const VIEW_AS_UPGRADED: &str = include_str!("format-2-views.sql");
 /// Each new process replays the WAL, so it is kept short.
 const CHECKPOINT_BYTES: u64 = 256 << 10;
 const WAL_HEADER_BYTES: u64 = 32;
@@ -83,7 +86,7 @@ impl Db {
             // A writer killed at its first sync leaves just the header, on which a read-only open spins for 10 s.
             let transient = if writable || self.wal_bytes()? != WAL_HEADER_BYTES {
                 match self.begin(writable, "BEGIN", READ_PATIENCE)? {
-                    Ok(session) => return session.checked(),
+                    Ok(session) => return session.checked(VIEW_AS_UPGRADED),
                     Err(cause) if is_transient(&cause) => true,
                     Err(cause) if lacks_side_files(&cause) => false,
                     Err(cause) => return Err(name_failure(cause)),
@@ -92,7 +95,7 @@ impl Db {
                 false
             };
             if let Some(session) = self.read_immutable()? {
-                return session.checked();
+                return session.checked(VIEW_AS_UPGRADED);
             }
             // Otherwise a writer may have made the side files just now.
             let patience = if transient { READ_PATIENCE } else { Duration::from_millis(50) };
@@ -139,7 +142,7 @@ impl Db {
 
     pub(super) fn write_within(self: &Arc<Self>, patience: Duration) -> Result<Session> {
         self.check_writable()?;
-        self.begin(true, "BEGIN IMMEDIATE", patience)?.sql()?.checked()
+        self.begin(true, "BEGIN IMMEDIATE", patience)?.sql()?.checked(UPGRADE)
     }
 
     fn begin(self: &Arc<Self>, writable: bool, begin: &str, patience: Duration) -> Result<rusqlite::Result<Session>> {
@@ -211,8 +214,8 @@ impl Db {
         }
         let connection = Connection::open(self.new_file()).sql()?;
         // Small pages keep each write's share of the WAL small, so that checkpoints are rare.
-        let setup = format!("PRAGMA page_size = 2048; PRAGMA fullfsync = 1; BEGIN; PRAGMA user_version = {FORMAT};");
-        connection.execute_batch(&(setup + include_str!("schema.sql"))).sql()?;
+        let setup = "PRAGMA page_size = 2048; PRAGMA fullfsync = 1; BEGIN;";
+        connection.execute_batch(&[setup, include_str!("schema.sql"), UPGRADE].concat()).sql()?;
         super::rows::add_indexes(&connection)?;
         fill(&connection)?;
         connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL").sql()?;
@@ -227,9 +230,11 @@ impl Db {
 }
 
 impl Session {
-    fn checked(mut self) -> Result<Self> {
+    /// Refuses a format that this code does not know, and runs `on_format_1` in a database of that format.
+    fn checked(mut self, on_format_1: &str) -> Result<Self> {
         let refusal = match stored_format(&self).sql() {
             Ok(FORMAT) => return Ok(self),
+            Ok(1) => return self.execute_batch(on_format_1).sql().map(|()| self),
             Ok(0) => damaged("state.db is not a soulfs database"),
             Ok(newer) => newer_format("database", newer),
             Err(error) => error,

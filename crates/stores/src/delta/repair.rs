@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use rusqlite::{Connection, Row, params};
-use soulfs_vault::storage::{Origin, Snapshot, Wait, Written};
+use soulfs_vault::storage::{Origin, Snapshot, Wait};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Detail, Error, Result};
 
@@ -211,12 +211,10 @@ fn replay(db: &Connection, repo: &Repo) -> Result<()> {
         if info.seq != rows::last_seq(db, &info.vault)? + 1 {
             return Err(git::damaged(format!("the commit {commit} is out of order")));
         }
-        let mut sources: BTreeMap<_, _> = info.moves.into_iter().map(|(from, to)| (to, from)).collect();
-        let mut rebuilt = Vec::new();
+        let (change_at, mut rebuilt) = (info.change_at(), Vec::new());
         for (path, blob) in changes {
             let bytes = blob.map(|blob| repo.blob(&blob)).transpose()?;
-            let written =
-                Written { revision: bytes.as_deref().map(Revision::of), moved_from: sources.remove(&path), path };
+            let written = change_at(path, bytes.as_deref().map(Revision::of));
             rebuilt.push(NewChange { written, blob, size: bytes.map_or(0, |bytes| bytes.len()), bytes: None });
         }
         rows::insert_batch(db, (&info.vault, info.seq), &info.origin, &rebuilt, false)?;
@@ -245,7 +243,7 @@ fn fill_lost_batches(db: &Connection, vault: &VaultName, mark: Mark, report: &mu
             _ => "rebuild the state from git",
         };
         let request_id = format!("repair-{}-{seq}", to_millis(time));
-        let origin = Origin::internal(request_id, "recovered", message);
+        let origin = Origin::internal(vault, request_id, "recovered", message);
         rows::insert_batch(db, (vault, seq), &origin, &[], false)?;
     }
     rows::run(db, "UPDATE vaults SET first_cursor = ? WHERE name = ?", params![possible + 1, vault.as_str()])?;

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
-use soulfs_vault::storage::{Batch, Origin, Written, fold};
-use soulfs_vault::{Revision, VaultName};
+use soulfs_vault::storage::{Batch, Origin, Verb, Version, Written, fold};
+use soulfs_vault::{BatchId, Revision, VaultName};
 use soulfs_vfs::Result;
 
 use super::failure::{Sql, damaged};
-use crate::format::{from_millis, to_millis};
+use crate::format::{from_millis, signed, to_millis};
 use crate::git::{NoteBlob, ObjectId};
 
 pub(super) fn one<T>(
@@ -85,6 +85,8 @@ pub(super) fn lag(db: &Connection) -> Result<Lag> {
     Ok(lag.unwrap_or(Lag { batches: 0, bytes: 0 }))
 }
 
+const BATCH_COLUMNS: &str = "id, vault, seq, first_change, change_count, batch_id, request_id, request_hash, actor, token, time, message, undoes";
+
 pub(super) struct BatchRow {
     /// Its place among the batches of all vaults, which is its place in git.
     pub(super) id: u64,
@@ -98,20 +100,37 @@ pub(super) struct BatchRow {
 impl BatchRow {
     /// The first batch for which the SQL `condition` holds.
     pub(super) fn find(db: &Connection, condition: &str, params: impl Params) -> Result<Option<Self>> {
-        let sql = format!(
-            "SELECT request_id, request_hash, actor, time, message, undoes, id, vault, seq, first_change, change_count
-             FROM batches WHERE {condition}"
-        );
-        let read = |row: &Row<'_>| Ok((origin_at(row)?, row.get::<_, String>(7)?, [6, 8, 9, 10].map(|it| row.get(it))));
-        let Some((origin, vault, [id, seq, first_change, change_count])) = one(db, &sql, params, read)? else {
-            return Ok(None);
-        };
-        let (id, seq, first_change, change_count) = (id.sql()?, seq.sql()?, first_change.sql()?, change_count.sql()?);
-        Ok(Some(Self { id, vault: vault_named(&vault)?, seq, origin, first_change, change_count }))
+        one(db, &format!("SELECT {BATCH_COLUMNS} FROM batches WHERE {condition}"), params, Self::read)
+    }
+
+    /// Reads the [`BATCH_COLUMNS`].
+    fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
+        let (
+            id,
+            vault,
+            seq,
+            first_change,
+            change_count,
+            batch_id,
+            request_id,
+            request_hash,
+            actor,
+            token,
+            millis,
+            message,
+            undoes,
+        ) = <(_, String, _, _, _, Option<_>, String, _, _, _, _, _, String)>::try_from(row)?;
+        let vault = VaultName::new(&vault).map_err(|_| rusqlite::Error::InvalidQuery)?;
+        let undoes = serde_json::from_str(&undoes).map_err(|_| rusqlite::Error::InvalidQuery)?;
+        let time = from_millis(millis);
+        let batch_id =
+            batch_id.map_or_else(|| BatchId::derive(&vault, &request_id, &request_hash, time), BatchId::from_bytes);
+        let origin = Origin { batch_id, request_id, request_hash, actor, token, time, message, undoes };
+        Ok(Self { id, vault, seq, origin, first_change, change_count })
     }
 
     pub(super) fn numbered(db: &Connection, vault: &VaultName, seq: u64) -> Result<Option<Self>> {
-        Self::find(db, "vault = ? AND seq = ?", params![vault.as_str(), seq.min(i64::MAX as u64)])
+        Self::find(db, "vault = ? AND seq = ?", params![vault.as_str(), signed(seq)])
     }
 
     pub(super) fn after(db: &Connection, id: u64) -> Result<Option<Self>> {
@@ -138,15 +157,6 @@ impl BatchRow {
     }
 }
 
-/// Reads the first six columns.
-pub(super) fn origin_at(row: &Row<'_>) -> rusqlite::Result<Origin> {
-    let (request_id, request_hash) = (row.get(0)?, row.get(1)?);
-    let undoes = serde_json::from_str(&row.get::<_, String>(5)?).map_err(|_| rusqlite::Error::InvalidQuery)?;
-    let mut actor: String = row.get(2)?;
-    let token = actor.find('\n').map(|end| actor.split_off(end)[1..].to_owned());
-    Ok(Origin { request_id, request_hash, actor, token, time: from_millis(row.get(3)?), message: row.get(4)?, undoes })
-}
-
 pub(super) struct ChangeRow {
     pub(super) id: u64,
     pub(super) seq: u64,
@@ -158,17 +168,19 @@ pub(super) struct ChangeRow {
 impl ChangeRow {
     /// The changes for which the SQL `condition` holds.
     pub(super) fn find(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<Self>> {
-        let sql = format!("SELECT id, seq, path, revision, moved_from, blob FROM changes WHERE {condition}");
+        let sql = format!("SELECT id, seq, path, revision, moved_from, verb, blob FROM changes WHERE {condition}");
         all(db, &sql, params, |row| {
-            let written = Written { path: row.get(2)?, revision: revision_at(row, 3)?, moved_from: row.get(4)? };
-            Ok(Self { id: row.get(0)?, seq: row.get(1)?, written, blob: object_at(row, 5)? })
+            let (id, seq, path, revision, moved_from, verb, blob) =
+                <(_, _, _, Option<_>, _, Option<String>, Option<[u8; 20]>)>::try_from(row)?;
+            let (revision, verb) = (revision.map(Revision::from_digest), verb.as_deref().and_then(Verb::named));
+            Ok(Self { id, seq, written: Written { path, revision, moved_from, verb }, blob: blob.map(ObjectId::from) })
         })
     }
 
     /// The newest change at `path` in a batch numbered `seq` or lower.
     pub(super) fn latest(db: &Connection, vault: &VaultName, path: &str, seq: u64) -> Result<Option<Self>> {
         let condition = "vault = ? AND path = ? AND seq <= ? ORDER BY seq DESC LIMIT 1";
-        Ok(Self::find(db, condition, params![vault.as_str(), path, seq.min(i64::MAX as u64)])?.pop())
+        Ok(Self::find(db, condition, params![vault.as_str(), path, signed(seq)])?.pop())
     }
 
     /// The vault's changes whose files are not yet known to be on the disk, oldest first.
@@ -183,6 +195,30 @@ impl ChangeRow {
     pub(super) fn is_lost(&self) -> bool {
         self.written.revision.is_some() && self.blob.is_none()
     }
+}
+
+/// Up to `limit` changes at `path` in batches numbered below `before`, newest first.
+pub(super) fn versions(
+    db: &Connection,
+    vault: &VaultName,
+    path: &str,
+    before: u64,
+    limit: u64,
+) -> Result<Vec<Version>> {
+    let sql = format!(
+        "SELECT batches.{BATCH_COLUMNS}, revision, moved_from, verb FROM changes CROSS JOIN batches USING (vault, seq)
+         WHERE vault = ? AND path = ? AND seq < ? ORDER BY seq DESC LIMIT ?"
+    );
+    all(db, &sql, params![vault.as_str(), path, signed(before), signed(limit)], |row| {
+        let BatchRow { seq, origin, .. } = BatchRow::read(row)?;
+        let change = Written {
+            path: path.to_owned(),
+            revision: row.get::<_, Option<_>>("revision")?.map(Revision::from_digest),
+            moved_from: row.get("moved_from")?,
+            verb: row.get::<_, Option<String>>("verb")?.as_deref().and_then(Verb::named),
+        };
+        Ok(Version { seq, origin, change })
+    })
 }
 
 /// The places of `blobs` in the notes' histories, oldest first. The search goes back only until it has met each once.
@@ -223,10 +259,7 @@ pub(super) fn insert_batch(
     let vault = vault.as_str();
     let first_change = number(db, "SELECT max(id) FROM changes", [])? + 1;
     let bytes: usize = changes.iter().map(|change| change.size).sum();
-    let Origin { request_id, request_hash, actor, token, time, message, undoes } = origin;
-    // An actor is one line, so the column's second line is free for the token's name.
-    let both = token.as_ref().map(|token| format!("{actor}\n{token}"));
-    let actor = both.as_ref().unwrap_or(actor);
+    let Origin { batch_id, request_id, request_hash, actor, token, time, message, undoes } = origin;
     run(db, "INSERT OR IGNORE INTO vaults VALUES (?, 0)", [vault])?;
     let values = params![
         vault,
@@ -239,16 +272,18 @@ pub(super) fn insert_batch(
         actor,
         to_millis(*time),
         message,
-        serde_json::json!(undoes).to_string()
+        serde_json::json!(undoes).to_string(),
+        batch_id.as_bytes(),
+        token,
     ];
-    run(db, "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+    run(db, "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
     let any_holds = number(db, "SELECT 1 FROM holds WHERE vault = ?", [vault])? > 0;
-    for (NewChange { written: Written { path, revision, moved_from }, blob, size, .. }, id) in
+    for (NewChange { written: Written { path, revision, moved_from, verb }, blob, size, .. }, id) in
         changes.iter().zip(first_change..)
     {
         let (revision, blob) = (revision.map(|it| it.digest()), blob.as_ref().map(|it| it.as_bytes()));
-        let values = params![id, vault, seq, path, revision, blob, moved_from];
-        run(db, "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", values)?;
+        let values = params![id, vault, seq, path, revision, blob, moved_from, verb.map(Verb::as_str)];
+        run(db, "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)?;
         if revision.is_some() {
             let sql = "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE
                        SET revision = excluded.revision, size = excluded.size, change = excluded.change, stamp = NULL";

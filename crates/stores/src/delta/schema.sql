@@ -1,4 +1,4 @@
--- The state of a delta store, format 1. docs/storage.md explains each table.
+-- The state of a delta store, format 1, which format-2.sql then upgrades. docs/storage.md explains each table.
 
 CREATE TABLE vaults (
     name TEXT PRIMARY KEY,

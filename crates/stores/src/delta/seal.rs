@@ -191,8 +191,8 @@ pub(super) fn write_commits(
     }
     let (mut pack, mut trees) = (PackWriter::new(repo)?, TreeEditor::new(repo, tip.as_ref())?);
     while let Some(batch) = BatchRow::after(db, commits.last_batch)? {
-        let (mut moves, mut unchanged) = (Vec::new(), Vec::new());
         let changes = batch.changes(db)?;
+        let mut info = CommitInfo::new(batch.vault.clone(), batch.seq, batch.origin);
         // Compressing would add a fifth to an import's work, so it is left to the merges of ordinary seals.
         commits.effort = if changes.len() >= LARGE_BATCH { Effort::Store } else { Effort::Deflate };
         for change in changes.into_iter().filter(|change| !change.is_lost()) {
@@ -209,14 +209,10 @@ pub(super) fn write_commits(
                     commits.copied_bytes += size;
                 }
             }
-            let path = change.written.path;
-            moves.extend(change.written.moved_from.map(|from| (from, path.clone())));
-            if !trees.set(&note, change.blob)? {
-                unchanged.push(path);
-            }
+            let is_changed = trees.set(&note, change.blob)?;
+            info.describe(change.written, is_changed);
         }
         let tree = trees.write(&mut pack)?;
-        let info = CommitInfo { vault: batch.vault, seq: batch.seq, origin: batch.origin, moves, unchanged };
         let commit = info.write(&mut pack, tree, commits.tip)?;
         commits.ids.push(commit);
         (commits.last_batch, commits.tip) = (batch.id, Some(commit));

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rusqlite::{OptionalExtension, Row, params};
-use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Snapshot, Version, Written, fold};
+use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Snapshot, Version, fold};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Glob, Result};
 
@@ -188,15 +188,7 @@ impl Snapshot for View {
     }
 
     fn versions(&self, vault: &VaultName, path: &str, before: u64, limit: usize) -> Result<Vec<Version>> {
-        let sql = "SELECT request_id, request_hash, actor, time, message, undoes, seq, revision, moved_from
-                   FROM changes CROSS JOIN batches USING (vault, seq)
-                   WHERE vault = ? AND path = ? AND seq < ? ORDER BY seq DESC LIMIT ?";
-        let [before, limit] = [before, limit as u64].map(|number| number.min(i64::MAX as u64));
-        rows::all(&self.db, sql, params![vault.as_str(), path, before, limit], |row| {
-            let change =
-                Written { path: path.to_owned(), revision: rows::revision_at(row, 7)?, moved_from: row.get(8)? };
-            Ok(Version { seq: row.get(6)?, origin: rows::origin_at(row)?, change })
-        })
+        rows::versions(&self.db, vault, path, before, limit as u64)
     }
 
     fn read_version(&self, vault: &VaultName, path: &str, seq: u64) -> Result<Vec<u8>> {

@@ -130,12 +130,12 @@ impl Store {
 fn agree(sealed: &SealedBatch, batch: &BatchRow, changes: &[ChangeRow]) -> bool {
     let kept = || changes.iter().filter(|change| !change.is_lost());
     let blobs: BTreeMap<_, _> = kept().map(|change| (change.written.path.clone(), change.blob)).collect();
-    let moves: HashSet<_> =
-        kept().filter_map(|it| Some((it.written.moved_from.clone()?, it.written.path.clone()))).collect();
-    let info = &sealed.info;
+    let (info, change_at) = (&sealed.info, sealed.info.change_at());
+    let is_described =
+        |change: &ChangeRow| change_at(change.written.path.clone(), change.written.revision) == change.written;
     (&info.vault, info.seq, &info.origin) == (&batch.vault, batch.seq, &batch.origin)
         && sealed.changes == blobs
-        && info.moves.iter().cloned().collect::<HashSet<_>>() == moves
+        && kept().all(is_described)
 }
 
 fn check_blob(view: &View, change: &ChangeRow) -> Result<()> {

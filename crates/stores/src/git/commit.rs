@@ -1,31 +1,57 @@
 //! One commit for each batch. Its trailers carry all that is needed to rebuild the batch's rows.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use gix_object::{CommitRef, Kind};
-use soulfs_vault::VaultName;
-use soulfs_vault::storage::Origin;
+use soulfs_vault::storage::{Origin, Verb, Written};
+use soulfs_vault::{BatchId, Revision, VaultName};
 use soulfs_vfs::{Error, Result};
 
 use super::{HASH, ObjectId, PackWriter, Repo, damaged, tree};
 use crate::format::{from_millis, newer_format, to_millis};
 
-const FORMAT: u64 = 1;
+/// The newest format. A commit that has none of its trailers says 1, so that a batch makes the commit it always has.
+const FORMAT: u64 = 2;
 
 /// What a commit says beyond its tree.
-#[derive(Debug, PartialEq)]
 pub(crate) struct CommitInfo {
     pub(crate) vault: VaultName,
     pub(crate) seq: u64,
     pub(crate) origin: Origin,
-    /// From and to.
-    pub(crate) moves: Vec<(String, String)>,
+    /// The paths from and to, in the batch's order.
+    moves: Vec<(String, String)>,
+    /// The appends and edits, by path.
+    verbs: BTreeMap<String, Verb>,
     /// Paths that the batch wrote without changing, which the tree cannot show.
-    pub(crate) unchanged: Vec<String>,
+    unchanged: Vec<String>,
 }
 
 impl CommitInfo {
+    /// For a batch whose changes have yet to be [described](Self::describe).
+    pub(crate) fn new(vault: VaultName, seq: u64, origin: Origin) -> Self {
+        Self { vault, seq, origin, moves: Vec::new(), verbs: BTreeMap::new(), unchanged: Vec::new() }
+    }
+
+    /// Keeps what the tree cannot show of a change.
+    pub(crate) fn describe(&mut self, Written { path, moved_from, verb, .. }: Written, changes_tree: bool) {
+        self.moves.extend(moved_from.map(|from| (from, path.clone())));
+        self.verbs.extend(verb.map(|verb| (path.clone(), verb)));
+        if !changes_tree {
+            self.unchanged.push(path);
+        }
+    }
+
+    /// Gives the function from a path, and the revision that the batch left there, to that change.
+    pub(crate) fn change_at(&self) -> impl Fn(String, Option<Revision>) -> Written {
+        let sources: BTreeMap<_, _> = self.moves.iter().map(|(from, to)| (to, from)).collect();
+        move |path, revision| Written {
+            moved_from: sources.get(&path).map(|from| from.to_string()),
+            verb: self.verbs.get(&path).copied(),
+            path,
+            revision,
+        }
+    }
+
     /// The same batch on the same parent always gives the same commit, so an interrupted seal can simply be redone.
     pub(crate) fn write(
         &self,
@@ -33,57 +59,86 @@ impl CommitInfo {
         tree: ObjectId,
         parent: Option<ObjectId>,
     ) -> Result<ObjectId> {
-        let Origin { request_id, request_hash, actor, token, time, message, undoes } = &self.origin;
-        let name = actor.replace(['<', '>'], "_");
-        let stamp = format!("{} +0000", to_millis(*time) / 1000);
-        let mut text = format!("tree {tree}\n{}", parent.map(|id| format!("parent {id}\n")).unwrap_or_default());
-        text += &format!("author {} <soulfs@localhost> {stamp}\n", name.trim());
-        text += &format!("committer soulfs <soulfs@localhost> {stamp}\n\n{}\n\n", defuse(message));
-        let mut trailer = |key: &str, value: &str| writeln!(text, "Soulfs-{key}: {value}").unwrap_or_default();
-        trailer("Format", &FORMAT.to_string());
-        trailer("Vault", self.vault.as_str());
-        trailer("Seq", &self.seq.to_string());
-        trailer("Actor", &quote(actor));
-        token.iter().for_each(|token| trailer("Token", token));
-        trailer("Time", &to_millis(*time).to_string());
-        trailer("Request-Id", &quote(request_id));
-        trailer("Request-Hash", &hex::encode(request_hash));
-        undoes.iter().for_each(|seq| trailer("Undoes", &seq.to_string()));
-        self.moves.iter().for_each(|pair| trailer("Move", &serde_json::json!(pair).to_string()));
-        self.unchanged.iter().for_each(|path| trailer("Unchanged", &quote(path)));
-        pack.add_commit(text.as_bytes())
+        let parent = parent.map(|id| format!("parent {id}\n")).unwrap_or_default();
+        let author = self.origin.actor.replace(['<', '>'], "_");
+        let stamp = format!("<soulfs@localhost> {} +0000", to_millis(self.origin.time) / 1000);
+        let head = format!("tree {tree}\n{parent}author {} {stamp}\ncommitter soulfs {stamp}", author.trim());
+        let trailers: String = self.trailers().iter().map(|(key, value)| format!("Soulfs-{key}: {value}\n")).collect();
+        pack.add_commit(format!("{head}\n\n{}\n\n{trailers}", defuse(&self.origin.message)).as_bytes())
     }
 
-    /// Reads only the last paragraph, so that nothing in a user's message can pass for a trailer.
+    fn trailers(&self) -> Vec<(&'static str, String)> {
+        let Origin { batch_id, request_id, request_hash, actor, token, time, undoes, .. } = &self.origin;
+        let given_id =
+            Some(batch_id).filter(|id| **id != BatchId::derive(&self.vault, request_id, request_hash, *time));
+        let format = if given_id.is_some() || !self.verbs.is_empty() { FORMAT } else { 1 };
+        let mut trailers = vec![
+            ("Format", format.to_string()),
+            ("Vault", self.vault.to_string()),
+            ("Seq", self.seq.to_string()),
+            ("Actor", quote(actor)),
+        ];
+        trailers.extend(token.iter().map(|token| ("Token", token.clone())));
+        trailers.extend([
+            ("Time", to_millis(*time).to_string()),
+            ("Request-Id", quote(request_id)),
+            ("Request-Hash", hex::encode(request_hash)),
+        ]);
+        trailers.extend(given_id.map(|id| ("Batch-Id", id.to_string())));
+        trailers.extend(undoes.iter().map(|seq| ("Undoes", seq.to_string())));
+        trailers.extend(self.moves.iter().map(|pair| ("Move", serde_json::json!(pair).to_string())));
+        trailers.extend(self.verbs.iter().map(|(path, verb)| ("Verb", format!("{} {}", verb.as_str(), quote(path)))));
+        trailers.extend(self.unchanged.iter().map(|path| ("Unchanged", quote(path))));
+        trailers
+    }
+
+    /// `None` unless soulfs wrote `text`. Only the last paragraph is read, so no user's message can pass for a trailer.
     fn parse(text: &str) -> Result<Option<Self>> {
         let Some((message, trailers)) = text.rsplit_once("\n\n") else { return Ok(None) };
-        let all = |key: &'static str| {
-            let values = trailers.split('\n').filter_map(|line| line.strip_prefix("Soulfs-")?.split_once(": "));
-            values.filter(move |(name, _)| *name == key).map(|(_, value)| value)
-        };
-        let one = |key| all(key).next();
-        if let Some(format) = one("Format").and_then(|it| it.parse().ok()).filter(|&format| format > FORMAT) {
-            return Err(newer_format("git history", format));
+        match values(trailers, "Format").next().and_then(|format| format.parse().ok()) {
+            Some(format) if format > FORMAT => Err(newer_format("git history", format)),
+            _ => Ok(Self::from_trailers(trailers, undefuse(message))),
         }
-        let parsed = || {
-            Some(Self {
-                vault: VaultName::new(one("Vault")?).ok()?,
-                seq: one("Seq")?.parse().ok()?,
-                origin: Origin {
-                    request_id: unquote(one("Request-Id")?)?,
-                    request_hash: hex::decode(one("Request-Hash")?).ok()?.try_into().ok()?,
-                    actor: unquote(one("Actor")?)?,
-                    token: one("Token").map(str::to_owned),
-                    time: from_millis(one("Time")?.parse().ok()?),
-                    message: undefuse(message),
-                    undoes: all("Undoes").map(|seq| seq.parse().ok()).collect::<Option<_>>()?,
-                },
-                moves: all("Move").map(|pair| serde_json::from_str(pair).ok()).collect::<Option<_>>()?,
-                unchanged: all("Unchanged").map(unquote).collect::<Option<_>>()?,
-            })
-        };
-        Ok(parsed())
     }
+
+    fn from_trailers(trailers: &str, message: String) -> Option<Self> {
+        let all = |key| values(trailers, key);
+        let one = |key| all(key).next();
+        let vault = VaultName::new(one("Vault")?).ok()?;
+        let request_id = unquote(one("Request-Id")?)?;
+        let request_hash = hex::FromHex::from_hex(one("Request-Hash")?).ok()?;
+        let time = from_millis(one("Time")?.parse().ok()?);
+        let origin = Origin {
+            batch_id: match one("Batch-Id") {
+                Some(given) => given.parse().ok()?,
+                None => BatchId::derive(&vault, &request_id, &request_hash, time),
+            },
+            request_id,
+            request_hash,
+            actor: unquote(one("Actor")?)?,
+            token: one("Token").map(str::to_owned),
+            time,
+            message,
+            undoes: all("Undoes").map(|seq| seq.parse().ok()).collect::<Option<_>>()?,
+        };
+        let verb_at_path = |value: &str| {
+            let (verb, path) = value.split_once(' ')?;
+            Some((unquote(path)?, Verb::named(verb)?))
+        };
+        Some(Self {
+            vault,
+            seq: one("Seq")?.parse().ok()?,
+            origin,
+            moves: all("Move").map(|pair| serde_json::from_str(pair).ok()).collect::<Option<_>>()?,
+            verbs: all("Verb").map(verb_at_path).collect::<Option<_>>()?,
+            unchanged: all("Unchanged").map(unquote).collect::<Option<_>>()?,
+        })
+    }
+}
+
+/// The value of each trailer `Soulfs-KEY`.
+fn values<'a>(trailers: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
+    trailers.split('\n').filter_map(move |line| line.strip_prefix("Soulfs-")?.strip_prefix(key)?.strip_prefix(": "))
 }
 
 /// Git stops looking for trailers at a `---` or scissors line, and people grep for `^Soulfs-`. Such lines of a

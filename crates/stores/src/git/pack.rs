@@ -70,7 +70,7 @@ impl PackFile {
             file.rewind()?;
             let checksum = checksum_of(&mut file)?;
             file.write_all(&checksum)?;
-            disk::sync(&file)?;
+            disk::sync(file)?;
             let mut index = File::create(self.dir.join("tmp_soulfs_idx"))?;
             index.write_all(&index_bytes(&mut self.entries, &checksum))?;
             disk::sync(&index)?;

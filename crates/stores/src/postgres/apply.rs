@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use soulfs_vault::VaultName;
-use soulfs_vault::storage::{Origin, fold};
+use soulfs_vault::storage::{Origin, Verb, fold};
 use soulfs_vfs::Result;
 
 use super::change::NewRow;
@@ -15,17 +15,18 @@ const APPLY: &str = "
     WITH batch AS (
         INSERT INTO soulfs.batches
         SELECT vault, (SELECT coalesce(max(seq), 0) + 1 FROM soulfs.batches WHERE vault = sent.vault),
-            request_id, request_hash, actor, token, millis, message, undoes::bigint[]
-        FROM unnest($1::text[], $2::text[], $3::bytea[], $4::text[], $5::text[], $6::bigint[], $7::text[], $8::text[])
-            AS sent (vault, request_id, request_hash, actor, token, millis, message, undoes)
+            request_id, request_hash, actor, token, millis, message, undoes::bigint[], batch_id
+        FROM unnest($1::text[], $2::text[], $3::bytea[], $4::text[], $5::text[], $6::bigint[], $7::text[], $8::text[],
+                $9::bytea[])
+            AS sent (vault, request_id, request_hash, actor, token, millis, message, undoes, batch_id)
         RETURNING vault, seq
     ), sent AS (
-        SELECT * FROM unnest($9::text[], $10::text[], $11::text[], $12::bytea[], $13::text[], $14::bigint[],
-                $15::bytea[], $16::bigint[], $17::bigint[])
-            AS sent (vault, path, folded, revision, moved_from, size, content, base, step)
+        SELECT * FROM unnest($10::text[], $11::text[], $12::text[], $13::bytea[], $14::text[], $15::bigint[],
+                $16::bytea[], $17::bigint[], $18::bigint[], $19::text[])
+            AS sent (vault, path, folded, revision, moved_from, size, content, base, step, verb)
         JOIN batch USING (vault)
     ), changed AS (
-        INSERT INTO soulfs.changes SELECT vault, path, seq, revision, moved_from, content, base, step FROM sent
+        INSERT INTO soulfs.changes SELECT vault, path, seq, revision, moved_from, content, base, step, verb FROM sent
     ), removed AS (
         DELETE FROM soulfs.notes WHERE ctid = ANY (ARRAY(
             SELECT (SELECT ctid FROM soulfs.notes WHERE vault = sent.vault AND path = sent.path)
@@ -65,6 +66,7 @@ pub(super) fn apply(connection: &Connection, batches: &[Ready<'_>]) -> Vec<Resul
         &column(batches, |it| signed(to_millis(it.origin.time))),
         &column(batches, |it| &*it.origin.message),
         &column(batches, |it| undoes(it.origin)),
+        &column(batches, |it| &it.origin.batch_id.as_bytes()[..]),
         &column(&rows, |(vault, _)| vault.as_str()),
         &column(&rows, |(_, row)| &*row.written.path),
         &column(&rows, |(_, row)| fold(&row.written.path)),
@@ -74,6 +76,7 @@ pub(super) fn apply(connection: &Connection, batches: &[Ready<'_>]) -> Vec<Resul
         &column(&rows, |(_, row)| row.content()),
         &column(&rows, |(_, row)| row.patch.as_ref().map(|patch| patch.base)),
         &column(&rows, |(_, row)| row.patch.as_ref().map(|patch| patch.step)),
+        &column(&rows, |(_, row)| row.written.verb.map(Verb::as_str)),
     ];
     let patience = PATIENCE + Duration::from_secs(batches.iter().map(Ready::size).sum::<usize>() as u64 >> 20);
     let sent = connection.prepare(APPLY).map(|statement| connection.query_within(patience, &statement, params));

@@ -1,4 +1,4 @@
--- From format 1 to format 2, in which a revision can be stored as a patch. No row is rewritten.
+-- From format 1 to format 2, which has patches, batch ids and verbs. No row is rewritten.
 -- It is one statement, so it is done whole or not at all, and by only one of the processes that try at once.
 
 DO $$ BEGIN
@@ -7,7 +7,10 @@ DO $$ BEGIN
         RETURN;
     END IF;
 
-    -- These find the batches that an undo must look at. The tables are locked in the order in which a write takes them.
+    -- The tables are locked in the order in which a write takes them.
+    ALTER TABLE soulfs.batches ADD COLUMN batch_id bytea; -- Null in a batch of format 1, whose id is derived.
+
+    -- These find the batches that an undo must look at.
     CREATE INDEX undos ON soulfs.batches (vault, seq) WHERE undoes != '{}';
     CREATE INDEX moves_and_deletions ON soulfs.changes (vault, seq) WHERE revision IS NULL OR moved_from IS NOT NULL;
 
@@ -15,7 +18,8 @@ DO $$ BEGIN
     ALTER TABLE soulfs.changes RENAME COLUMN bytes TO content;
     ALTER TABLE soulfs.changes
         ADD COLUMN base bigint, -- If the content is a patch: the batch that stored its base, at the same path.
-        ADD COLUMN step bigint; -- If so: how many revisions it comes after the last whole one.
+        ADD COLUMN step bigint, -- If so: how many revisions it comes after the last whole one.
+        ADD COLUMN verb text; -- 'append' or 'edit'. Null for any other change, and in format 1.
 
     UPDATE soulfs.format SET version = 2;
 END $$

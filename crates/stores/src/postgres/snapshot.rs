@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Origin, Snapshot, Version, Written, fold};
-use soulfs_vault::{Revision, VaultName};
+use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Origin, Snapshot, Verb, Version, Written, fold};
+use soulfs_vault::{BatchId, Revision, VaultName};
 use soulfs_vfs::{Glob, Result};
 use tokio_postgres::Row;
 
@@ -94,7 +94,8 @@ fn content(row: &Row, vault: &VaultName, path: &str) -> Result<Content<'static>>
 macro_rules! versions {
     ($rest:literal) => {
         concat!(
-            "SELECT request_id, request_hash, actor, token, millis, message, undoes, seq, path, revision, moved_from
+            "SELECT request_id, request_hash, actor, token, millis, message, undoes, seq, path, revision, moved_from,
+                 vault, batch_id, verb
              FROM soulfs.batches LEFT JOIN soulfs.changes USING (vault, seq) WHERE vault = $1 AND ",
             $rest
         )
@@ -108,19 +109,32 @@ fn version(row: &Row) -> Result<Version> {
 }
 
 fn origin(row: &Row) -> Result<Origin> {
+    let (request_id, request_hash): (String, _) = (get(row, 0)?, digest(row, 1)?.unwrap_or_default());
+    let time = from_millis(number(row, 4)?);
     Ok(Origin {
-        request_id: get(row, 0)?,
-        request_hash: digest(row, 1)?.unwrap_or_default(),
+        batch_id: match get::<Option<&[u8]>>(row, 12)? {
+            Some(stored) => {
+                BatchId::from_bytes(stored.try_into().map_err(|_| damaged("a batch has an impossible id"))?)
+            }
+            None => BatchId::derive(&get::<&str>(row, 11)?.parse()?, &request_id, &request_hash, time),
+        },
+        request_id,
+        request_hash,
         actor: get(row, 2)?,
         token: get(row, 3)?,
-        time: from_millis(number(row, 4)?),
+        time,
         message: get(row, 5)?,
         undoes: get::<Vec<i64>>(row, 6)?.into_iter().map(i64::unsigned_abs).collect(),
     })
 }
 
 fn written(row: &Row) -> Result<Written> {
-    Ok(Written { path: get(row, 8)?, revision: revision(row, 9)?, moved_from: get(row, 10)? })
+    Ok(Written {
+        path: get(row, 8)?,
+        revision: revision(row, 9)?,
+        moved_from: get(row, 10)?,
+        verb: get::<Option<&str>>(row, 13)?.and_then(Verb::named),
+    })
 }
 
 /// The batch that has these rows.

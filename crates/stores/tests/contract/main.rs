@@ -1,5 +1,7 @@
 //! The behaviour suite, on each store.
 
+mod given_ids;
+
 use std::sync::Arc;
 
 use soulfs_contract::{Fixture, storage_suite};

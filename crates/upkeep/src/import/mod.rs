@@ -55,6 +55,8 @@ pub struct ImportReport {
     pub changes: Vec<NoteChange>,
     /// The number of the last batch, if the store numbers them and there was one.
     pub seq: Option<u64>,
+    /// That batch's id.
+    pub batch_id: Option<soulfs_vault::BatchId>,
     /// How many notes the vault already had with the same bytes.
     pub unchanged: usize,
     /// Notes left as they are in the vault, because they were changed or deleted there, or came from elsewhere.
@@ -252,7 +254,7 @@ fn write_notes(
         // A fresh part each time: it is the plan, not the id, that makes a repeated import apply once.
         let message = format!("import {} note{}", changes.len(), if changes.len() == 1 { "" } else { "s" });
         let receipt = home.vault().write_batch(&request.new_part(&message)?, &changes)?;
-        report.seq = receipt.seq;
+        (report.seq, report.batch_id) = (receipt.seq, receipt.batch_id);
         report.changes.extend(receipt.changes);
         report.flawed.extend(flawed);
         progress(report.changes.len(), planned.len());

@@ -45,7 +45,7 @@ pub(super) fn copy_history(old: &Opened, new: &Opened) -> Result<()> {
                 .transpose()
                 .map_err(name_lost)?;
             let write = write(&*target, vault, change.path, bytes.map(Content::new))?;
-            writes.push(Write { moved_from: change.moved_from, ..write });
+            writes.push(Write { moved_from: change.moved_from, verb: change.verb, ..write });
         }
         drop((source, target));
         writer.apply(&batch.origin, &writes)?;
@@ -88,7 +88,7 @@ pub(super) fn copy_notes(from: &dyn Storage, to: &dyn Storage, vault: &VaultName
             let changes = writes.iter().map(|write| as_change(vault, write)).collect::<Result<Vec<_>>>()?;
             server.write_batch(&request, &changes)?;
         }
-        let origin = Origin::internal(request.id().to_owned(), actor, message);
+        let origin = Origin::internal(vault, request.id().to_owned(), actor, message);
         writer.iter_mut().try_for_each(|writer| writer.apply(&origin, writes).map(drop))
     };
     let source = from.snapshot()?;
@@ -110,7 +110,7 @@ pub(super) fn copy_notes(from: &dyn Storage, to: &dyn Storage, vault: &VaultName
         let content = source.read(vault, &path)?;
         size += content.as_ref().map_or(0, |content| content.bytes.len());
         if content.is_some() || previous.is_some() {
-            writes.push(Write { path, previous, content, moved_from: None, on_disk: false });
+            writes.push(Write::new(path, previous, content));
         }
         if !writes.is_empty() && (writes.len() == BATCH_NOTES || size >= BATCH_BYTES || work.peek().is_none()) {
             apply(&writes)?;
@@ -135,7 +135,7 @@ fn write(
     content: Option<Content<'static>>,
 ) -> Result<Write<'static>> {
     let previous = target.stat(vault, &path)?.map(|entry| entry.revision);
-    Ok(Write { path, previous, content, moved_from: None, on_disk: false })
+    Ok(Write::new(path, previous, content))
 }
 
 /// A folder store holds whatever people put in it, which may break the rule of one spelling.

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use soulfs_vfs::backend::{self, Modify, Select, Vfs, VfsAccess, if_found};
 use soulfs_vfs::{
-    Caller, ChangeSet, DirEntry, Error, ErrorCode, FileType, Found, Glob, GrepQuery, GrepResult, Result, Stat,
-    VfsBuilder, VfsPath, Written,
+    Amendment, Caller, ChangeSet, DirEntry, Error, ErrorCode, FileType, Found, Glob, GrepQuery, GrepResult, Result,
+    Stat, VfsBuilder, VfsPath, Written,
 };
 
 use crate::storage::{Entry, Scope, everything};
@@ -193,7 +193,11 @@ impl VfsAccess for Session {
     }
 
     fn update(&mut self, path: &VfsPath, modify: Modify<'_>) -> Result<Written> {
-        self.compare_and_swap(path, modify)
+        self.compare_and_swap(path, None, modify)
+    }
+
+    fn amend(&mut self, path: &VfsPath, amendment: Amendment<'_>, modify: Modify<'_>) -> Result<Written> {
+        self.compare_and_swap(path, Some(amendment), modify)
     }
 
     fn remove(&mut self, path: &VfsPath, recursive: bool) -> Result<()> {

@@ -4,17 +4,39 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use soulfs_vfs::backend::{self, Modify, VfsAccess, if_found};
-use soulfs_vfs::{ChangeSet, Detail, Error, ErrorCode, FileType, Result, Update, VfsPath, Written};
+use soulfs_vfs::{
+    Amendment, ChangeSet, Detail, Error, ErrorCode, FileType, Result, Update, VfsPath, Written, decode_text,
+    replace_anchor,
+};
 
 use super::{Session, below};
 use crate::storage::Spellings;
-use crate::{Change, Expect, NoteId, Request, Revision};
+use crate::{Change, Expect, NoteId, Request, Revision, limits};
 
 /// How long a read-modify-write starts over while others get there first.
 const PATIENCE: Duration = Duration::from_secs(20);
 
 fn expect(bytes: Option<&[u8]>) -> Expect {
     bytes.map_or(Expect::Absent, |bytes| Revision::of(bytes).into())
+}
+
+/// The change that takes the note `id` from the bytes `before` to those `after`.
+fn change_to(id: NoteId, amendment: Option<Amendment<'_>>, before: &[u8], after: Vec<u8>) -> Change {
+    match amendment {
+        Some(Amendment::Append(added)) => Change::append(id, added),
+        Some(Amendment::AppendOnNewLine(added)) => Change::append_on_new_line(id, added),
+        Some(Amendment::Edit) if let Some((old, new)) = as_one_edit(before, &after) => Change::edit(id, old, new),
+        _ => Change::put(id, after),
+    }
+}
+
+/// The anchor and the replacement that stand for any number of edits: the whole text before and after them.
+///
+/// `None` if that would not give exactly the bytes `after`, or if the two together are larger than a note may be.
+fn as_one_edit(before: &[u8], after: &[u8]) -> Option<(String, String)> {
+    let (old, new) = (decode_text(before).ok()?, decode_text(after).ok()?);
+    let fits = old.len() + new.len() <= limits::NOTE_BYTES;
+    (fits && replace_anchor(before, &old, &new).ok()? == after).then(|| (old.into_owned(), new.into_owned()))
 }
 
 impl Session {
@@ -47,12 +69,19 @@ impl Session {
         })
     }
 
-    pub(super) fn compare_and_swap(&mut self, path: &VfsPath, modify: Modify<'_>) -> Result<Written> {
+    pub(super) fn compare_and_swap(
+        &mut self,
+        path: &VfsPath,
+        amendment: Option<Amendment<'_>>,
+        modify: Modify<'_>,
+    ) -> Result<Written> {
         let started = Instant::now();
         loop {
             let before = backend::read_for_update(self, path)?;
             let change = match modify(before.as_deref())? {
-                Update::Write(bytes) => Change::put(self.file_id(path)?, bytes),
+                Update::Write(after) => {
+                    change_to(self.file_id(path)?, amendment, before.as_deref().unwrap_or_default(), after)
+                }
                 Update::Remove if before.is_some() => {
                     self.mount.keep_folder(path.parent());
                     Change::delete(self.file_id(path)?)

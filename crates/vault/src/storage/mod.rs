@@ -14,7 +14,7 @@ use std::sync::Arc;
 use soulfs_vfs::{Glob, GrepResult, Result};
 
 pub use self::outside::{Aside, AsideState, Found, Outside, OutsideChange, Scope};
-pub use self::records::{Batch, Content, Cursors, Entry, Origin, RequestHash, Version, Write, Written};
+pub use self::records::{Batch, Content, Cursors, Entry, Origin, RequestHash, Verb, Version, Write, Written};
 pub use crate::fold::fold;
 pub use crate::spelling::{Clash, Spellings};
 pub use crate::transport::{Transport, only_on_the_server};

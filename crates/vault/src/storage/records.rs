@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::SystemTime;
 
-use crate::Revision;
+use crate::{BatchId, Revision, VaultName};
 
 /// A digest of a request's content, to tell a retry from a reused id.
 pub type RequestHash = [u8; 32];
@@ -39,6 +39,8 @@ impl<'a> Content<'a> {
 /// Who made a batch, when and why.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {
+    /// The batch's id. A store keeps it as given, also where it is not the [derived](BatchId::derive) one.
+    pub batch_id: BatchId,
     /// The request id.
     pub request_id: String,
     /// The digest of the request's content.
@@ -56,18 +58,48 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// For a batch that soulfs makes by itself, now, and that nobody will retry.
-    pub fn internal(request_id: String, actor: &str, message: &str) -> Self {
-        let (actor, message) = (actor.to_owned(), message.to_owned());
+    /// The origin of a batch that `actor` makes in `vault` now, through no token and undoing nothing.
+    pub fn now(vault: &VaultName, request_id: String, request_hash: RequestHash, actor: &str, message: &str) -> Self {
+        let time = SystemTime::now();
         Self {
+            batch_id: BatchId::derive(vault, &request_id, &request_hash, time),
             request_id,
-            request_hash: [0; 32],
-            actor,
+            request_hash,
+            actor: actor.to_owned(),
             token: None,
-            time: SystemTime::now(),
-            message,
+            time,
+            message: message.to_owned(),
             undoes: Vec::new(),
         }
+    }
+
+    /// The same for a batch that soulfs makes by itself, and that nobody will retry.
+    pub fn internal(vault: &VaultName, request_id: String, actor: &str, message: &str) -> Self {
+        Self::now(vault, request_id, [0; 32], actor, message)
+    }
+}
+
+/// How a writer came by a note's new bytes. History keeps it, since the bytes alone cannot tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    /// By adding to the note's end.
+    Append,
+    /// By replacing a part of the note.
+    Edit,
+}
+
+impl Verb {
+    /// The word that stores keep.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Append => "append",
+            Self::Edit => "edit",
+        }
+    }
+
+    /// The verb that is stored as this word.
+    pub fn named(word: &str) -> Option<Self> {
+        [Self::Append, Self::Edit].into_iter().find(|verb| verb.as_str() == word)
     }
 }
 
@@ -82,11 +114,18 @@ pub struct Write<'a> {
     pub content: Option<Content<'a>>,
     /// The path that the note had, if this is the second half of a move.
     pub moved_from: Option<String>,
+    /// `None` unless this is an append or an edit.
+    pub verb: Option<Verb>,
     /// Whether this records an outside change, so that the file must be left alone.
     pub on_disk: bool,
 }
 
-impl Write<'_> {
+impl<'a> Write<'a> {
+    /// A write that puts `content` in the place of the revision `previous`, and does nothing else.
+    pub fn new(path: String, previous: Option<Revision>, content: Option<Content<'a>>) -> Self {
+        Self { path, previous, content, moved_from: None, verb: None, on_disk: false }
+    }
+
     /// The revision that the path is to have.
     pub fn revision(&self) -> Option<Revision> {
         self.content.as_ref().map(|content| content.revision)
@@ -94,7 +133,12 @@ impl Write<'_> {
 
     /// This write as history keeps it.
     pub fn written(&self) -> Written {
-        Written { path: self.path.clone(), revision: self.revision(), moved_from: self.moved_from.clone() }
+        Written {
+            path: self.path.clone(),
+            revision: self.revision(),
+            moved_from: self.moved_from.clone(),
+            verb: self.verb,
+        }
     }
 }
 
@@ -107,6 +151,8 @@ pub struct Written {
     pub revision: Option<Revision>,
     /// The path that the note had, if it was moved here.
     pub moved_from: Option<String>,
+    /// `None` unless it was an append or an edit, and in a batch that soulfs 0.1.0 stored.
+    pub verb: Option<Verb>,
 }
 
 /// A finished batch.

@@ -14,7 +14,7 @@ pub use serde_json::Value;
 use serde_json::json;
 
 pub use self::batch::{batch_body, parse_batch, parse_request, request_body, vault_of};
-use crate::{NoteId, Revision, VaultName};
+use crate::{BatchId, NoteId, Revision, VaultName};
 
 /// A value with one JSON shape.
 pub trait Wire: Sized {
@@ -60,6 +60,7 @@ macro_rules! as_text {
 
 as_text! {
     String => |text| Some(text.to_owned()),
+    BatchId => |text| text.parse().ok(),
     NoteId => |text| text.parse().ok(),
     VaultName => |text| text.parse().ok(),
     Revision => |text| Some(Revision::from_digest(hex::decode(text).ok()?.try_into().ok()?)),

@@ -27,9 +27,9 @@ macro_rules! as_object {
 
 as_object! {
     NoteStat { id revision size },
-    Receipt { request_id seq replayed changes },
-    HistoryEntry { seq revision actor time message request_id id token },
-    Event { seq actor time message request_id changes token },
+    Receipt { request_id seq replayed changes batch_id },
+    HistoryEntry { seq revision actor time message request_id id token batch_id },
+    Event { seq actor time message request_id changes token batch_id },
     Reversal { id before after },
     Outline { event total },
     Sides { before after },

@@ -15,7 +15,9 @@ pub(crate) use self::pipeline::{Op, Target};
 use crate::backend::{self, VfsAccess};
 use crate::claims::{Region, Seat};
 use crate::staged::Ledger;
-use crate::{Caller, ErrorCode, FileType, Operation, Result, Stat, Update, VfsPath, VfsRef, Written, append_text};
+use crate::{
+    Amendment, Caller, ErrorCode, FileType, Operation, Result, Stat, Update, VfsPath, VfsRef, Written, append_text,
+};
 
 /// One identity's operations on a namespace. Dropping it frees its claims.
 ///
@@ -71,7 +73,8 @@ impl Access {
 
     /// Adds text to a file's end in the file's own encoding, as [`append_text`] does.
     pub fn append_text(&self, path: &str, text: &str) -> Result<Written> {
-        self.update(path, |bytes| append_text(bytes.unwrap_or_default(), text.as_bytes()).map(Update::Write))
+        let append = |bytes: Option<&[u8]>| append_text(bytes.unwrap_or_default(), text.as_bytes()).map(Update::Write);
+        self.update_as(path, Some(Amendment::Append(text.as_bytes())), append)
     }
 
     /// Replaces the one occurrence of `old`, as [`replace_anchor`](crate::replace_anchor) does.
@@ -86,20 +89,33 @@ impl Access {
     /// Reads a file, or learns that it is missing, and changes it in one step that no other writer can come between.
     ///
     /// `modify` may be called again if the file changes meanwhile, and must not use this access.
-    pub fn update(&self, path: &str, mut modify: impl FnMut(Option<&[u8]>) -> Result<Update>) -> Result<Written> {
+    pub fn update(&self, path: &str, modify: impl FnMut(Option<&[u8]>) -> Result<Update>) -> Result<Written> {
+        self.update_as(path, None, modify)
+    }
+
+    /// An [`update`](Self::update) that tells the backend which `amendment` it makes, if any.
+    #[doc(hidden)]
+    pub fn update_as(
+        &self,
+        path: &str,
+        amendment: Option<Amendment<'_>>,
+        mut modify: impl FnMut(Option<&[u8]>) -> Result<Update>,
+    ) -> Result<Written> {
         let (mut op, target) = self.begin_edit(path)?;
-        op.on_file(&target, |backend, path| {
-            backend.update(path, &mut |bytes| match modify(bytes)? {
-                Update::Remove => self.judge(&target, Operation::Remove).map(|()| {
-                    self.ledger().iter_mut().for_each(|ledger| ledger.note_removal(&target.real));
-                    Update::Remove
-                }),
-                Update::Write(bytes) => {
-                    self.note_written_now(&target);
-                    Ok(Update::Write(bytes))
-                }
-                other => Ok(other),
-            })
+        let mut judged = |bytes: Option<&[u8]>| match modify(bytes)? {
+            Update::Remove => self.judge(&target, Operation::Remove).map(|()| {
+                self.ledger().iter_mut().for_each(|ledger| ledger.note_removal(&target.real));
+                Update::Remove
+            }),
+            Update::Write(bytes) => {
+                self.note_written_now(&target);
+                Ok(Update::Write(bytes))
+            }
+            other => Ok(other),
+        };
+        op.on_file(&target, |backend, path| match amendment {
+            Some(amendment) => backend.amend(path, amendment, &mut judged),
+            None => backend.update(path, &mut judged),
         })
     }
 
