@@ -3,7 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use soulfs_door::{Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Request, Result, StoreKind};
+use soulfs_door::{
+    Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Request, Result, StoreKind, absolute,
+};
+use soulfs_harness::{ACTOR_VARIABLE, Agent, Harness};
 
 use crate::args::{Global, IdentityArgs, WriteArgs};
 use crate::output::Output;
@@ -53,20 +56,36 @@ impl Context {
         self.global.actor.clone()
     }
 
-    pub(crate) fn actor(&self) -> String {
-        self.global.actor.clone().unwrap_or_else(|| {
-            let name = variable("SOULFS_ACTOR").or_else(uzers::get_current_username).or_else(|| variable("USER"));
-            name.map_or_else(|| format!("uid-{}", uzers::get_current_uid()), |name| name.to_string_lossy().into_owned())
-        })
+    /// The agent that runs this command, or `None` for the owner. The gate asks before an agent hides what this goes by.
+    ///
+    /// A server inherits its starter's variables, so this says nothing about its clients.
+    pub(crate) fn agent(&self) -> Result<Option<Agent>> {
+        Agent::of_this_command(&absolute(&self.home_or_none())?)
+    }
+
+    /// The name on writes. An agent comes before the variable, which it may have inherited from the owner.
+    pub(crate) fn actor(&self) -> Result<String> {
+        match &self.global.actor {
+            Some(actor) => Ok(actor.clone()),
+            None => Ok(self.agent()?.map_or_else(owners_name, |agent| agent.actor())),
+        }
     }
 
     pub(crate) fn request(&self, args: WriteArgs) -> Result<Request> {
-        let mut request = Request::new(self.actor())?.with_message(args.message.unwrap_or_default());
+        let mut request = Request::new(self.actor()?)?.with_message(args.message.unwrap_or_default());
         if let Some(id) = args.request_id {
             request = request.with_id(id);
         }
         request.validate().map(|()| request)
     }
+}
+
+fn owners_name() -> String {
+    // A Raspberry Pi's user is `pi`, whose writes `undo --by pi` must leave alone.
+    let is_no_harness = |name: &OsString| Harness::ALL.iter().all(|harness| name != harness.name);
+    let name = variable(ACTOR_VARIABLE)
+        .or_else(|| uzers::get_current_username().or_else(|| variable("USER")).filter(is_no_harness));
+    name.map_or_else(|| format!("uid-{}", uzers::get_current_uid()), |name| name.to_string_lossy().into_owned())
 }
 
 pub(crate) fn identity_request(args: IdentityArgs) -> Result<IdentityRequest> {

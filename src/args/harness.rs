@@ -15,7 +15,7 @@ pub(crate) enum HarnessCommand {
     Disconnect {
         /// The harness
         #[arg(value_parser = harness_name())]
-        harness: Harness,
+        harness: &'static Harness,
     },
     /// Answer a harness's hook, whose payload is on standard input; `connect` sets this up
     #[command(after_help = example!("soulfs hook claude-code --soul ada < payload.json"))]
@@ -26,7 +26,7 @@ pub(crate) enum HarnessCommand {
 pub(crate) struct HarnessArgs {
     /// The harness
     #[arg(value_parser = harness_name())]
-    pub(crate) harness: Harness,
+    pub(crate) harness: &'static Harness,
     /// The soul; needed only if there are several [env: SOULFS_SOUL]
     #[arg(long)]
     pub(crate) soul: Option<String>,
@@ -47,6 +47,7 @@ pub(crate) struct ConnectArgs {
     pub(crate) dry_run: bool,
 }
 
-fn harness_name() -> impl TypedValueParser<Value = Harness> {
-    PossibleValuesParser::new(Harness::ALL.map(Harness::name)).try_map(|name| Harness::named(&name).ok_or("unknown"))
+fn harness_name() -> impl TypedValueParser<Value = &'static Harness> {
+    PossibleValuesParser::new(Harness::ALL.map(|harness| harness.name))
+        .try_map(|name| Harness::named(&name).ok_or("unknown"))
 }

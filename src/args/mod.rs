@@ -38,7 +38,7 @@ pub(crate) struct Global {
     /// Print results and errors as JSON
     #[arg(long, global = true)]
     pub(crate) json: bool,
-    /// Who is writing [env: SOULFS_ACTOR] [default: the OS user]
+    /// Who is writing [env: SOULFS_ACTOR] [default: the agent, or the OS user]
     #[arg(long, global = true, value_name = "NAME")]
     pub(crate) actor: Option<String>,
 }
@@ -58,7 +58,7 @@ pub(crate) struct IdentityArgs {
     /// The soul; needed only if there are several [env: SOULFS_SOUL]
     #[arg(long)]
     pub(crate) soul: Option<String>,
-    /// Also load harness/HARNESS.md: claude-code, codex, gemini-cli, pi or your own
+    /// Also load harness/HARNESS.md, for a harness that `connect` knows or your own
     #[arg(long)]
     pub(crate) harness: Option<String>,
     /// Load this preset in place of the soul's usual notes

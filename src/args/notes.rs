@@ -61,7 +61,7 @@ pub(crate) struct UndoArgs {
     /// Reverse the batch, or the import, with this request id
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     pub(crate) request: Option<String>,
-    /// Reverse this actor's batches
+    /// Reverse this actor's batches; a harness's name means all its conversations
     #[arg(long, value_name = "ACTOR")]
     pub(crate) by: Option<String>,
     /// Only those from this time on: 2h, 2031-04-09, or 2031-04-09T14:00:00Z

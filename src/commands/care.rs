@@ -15,8 +15,8 @@ pub(super) fn status(context: &Context) -> Result<()> {
     let held = held::in_every_vault(vault, Vault::held)?;
     let (vaults, unsealed, identities) = (vault.vaults()?, door.unsealed()?, door.check_identities()?);
     let mut of_agents = Diagnosis::default();
-    soulfs_harness::check_policy(door.home(), &mut of_agents);
-    soulfs_harness::check_connections(&mut of_agents);
+    soulfs_hook::check_policy(door.home(), &mut of_agents);
+    soulfs_hook::check_connections(&mut of_agents);
     let mut problems: Vec<_> = identities.problems.iter().map(|it| it.message().to_owned()).collect();
     problems.extend(identities.warnings);
     problems.extend(of_agents.problems.iter().map(with_hint));
@@ -75,13 +75,13 @@ pub(super) fn doctor(context: &Context, repair: bool) -> Result<()> {
             permissions
         }
     };
-    soulfs_harness::check_policy(&context.home()?, &mut diagnosis);
-    let connected = soulfs_harness::check_connections(&mut diagnosis);
+    soulfs_hook::check_policy(&context.home()?, &mut diagnosis);
+    let connected = soulfs_hook::check_connections(&mut diagnosis);
     diagnosis.warnings.iter().for_each(|warning| output::warn(warning));
     let (warnings, repairs) = (&diagnosis.warnings, &diagnosis.repairs);
     let Some(first) = diagnosis.problems.first() else {
         let connections: Vec<_> =
-            connected.iter().map(|(harness, soul)| json!({ "harness": harness.name(), "soul": soul })).collect();
+            connected.iter().map(|(harness, soul)| json!({ "harness": harness.name, "soul": soul })).collect();
         let as_json = || json!({ "ok": true, "problems": [], "warnings": warnings, "repairs": repairs, "connections": connections });
         let as_text = lines(&connected, |(harness, soul)| format!("{harness} is connected to {soul}."));
         return context.out.result(as_json, || lines(repairs, String::clone) + &as_text + "Everything is intact.");

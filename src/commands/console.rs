@@ -14,7 +14,8 @@ use crate::output;
 
 pub(super) fn run(context: &Context, args: &ConsoleArgs) -> Result<()> {
     let passes = Arc::new(Passes::default());
-    let local = LocalConsole { actor: context.actor(), folder: working_folder(None).ok(), passes: Arc::clone(&passes) };
+    let local =
+        LocalConsole { actor: context.actor()?, folder: working_folder(None).ok(), passes: Arc::clone(&passes) };
     let options = ServeOptions {
         listen: format!("127.0.0.1:{}", args.port),
         certificate_and_key: None,
@@ -36,8 +37,8 @@ pub(super) fn run(context: &Context, args: &ConsoleArgs) -> Result<()> {
 /// What `console` and `serve` both give the page.
 pub(super) fn options(context: &Context) -> Result<ConsoleOptions> {
     let agents = || {
-        let connected = soulfs_harness::check_connections(&mut Diagnosis::default());
-        connected.into_iter().map(|(harness, soul)| (harness.name().to_owned(), soul)).collect()
+        let connected = soulfs_hook::check_connections(&mut Diagnosis::default());
+        connected.into_iter().map(|(harness, soul)| (harness.name.to_owned(), soul)).collect()
     };
     Ok(ConsoleOptions { gate: context.gate_options(None)?, agents: Some(agents), ..ConsoleOptions::default() })
 }

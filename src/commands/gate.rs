@@ -77,7 +77,7 @@ fn approvals(context: &Context, home: &Path) -> Result<()> {
 }
 
 fn answer(context: &Context, home: &Path, id: &str, scope: Option<&Scope>) -> Result<()> {
-    let question = Approvals::of(home).answer(id, scope, &context.actor())?;
+    let question = Approvals::of(home).answer(id, scope, &context.actor()?)?;
     let gate = || open_gate(home, Path::new(&question.folder), &context.gate_options(None)?);
     let denied = scope.and_then(|_| question.denial(gate()));
     let next = match &denied {
@@ -122,7 +122,7 @@ fn grants(context: &Context, home: &Path) -> Result<()> {
 }
 
 fn revoke(context: &Context, home: &Path, id: &str) -> Result<()> {
-    let revoked = Approvals::of(home).revoke(id, &context.actor())?;
+    let revoked = Approvals::of(home).revoke(id, &context.actor()?)?;
     let what = if revoked.scope.is_some() { "approval" } else { "rejection" };
     context.out.result(|| json!({ "revoked": revoked.to_json() }), || format!("Revoked the {what} {id}."))
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use similar::TextDiff;
 use soulfs_door::{Error, ErrorCode, IdentityRequest, Result, absolute};
-use soulfs_harness::hook::{self, PAYLOAD_BYTES, Setup};
 use soulfs_harness::{Connection, FileChange, Harness, Plan};
+use soulfs_hook::{self as hook, Answer, PAYLOAD_BYTES, Setup};
 
 use crate::args::IdentityArgs;
 use crate::args::harness::{ConnectArgs, HarnessArgs, HarnessCommand};
@@ -20,9 +20,6 @@ pub(super) fn run(context: &Context, command: HarnessCommand) -> Result<()> {
         HarnessCommand::Connect(args) => connect(context, args),
         HarnessCommand::Disconnect { harness } => disconnect(context, harness),
         HarnessCommand::Hook(args) => answer_hook(context, &args).or_else(|error| {
-            if error.code() == ErrorCode::Denied {
-                hook::refuse(error.message());
-            }
             hook::block(format_args!(
                 "error[{}]: {}\nhint: {}",
                 error.code(),
@@ -43,13 +40,18 @@ fn answer_hook(context: &Context, args: &HarnessArgs) -> Result<()> {
         identity: identity(args),
         gate: context.gate_options(soul_or_variable(args.soul.clone())),
     };
-    let Some(reply) = hook::answer(args.harness, &payload, setup)? else { return Ok(()) };
-    // Not through `Output`, which takes a closed pipe for success.
-    io::stdout().write_all(format!("{reply}\n").as_bytes()).map_err(|cause| Error::io("give the answer", &cause))
+    match hook::answer(args.harness, &payload, setup)? {
+        Answer::Silence => Ok(()),
+        // Not through `Output`, which takes a closed pipe for success.
+        Answer::Reply(reply) => io::stdout()
+            .write_all(format!("{reply}\n").as_bytes())
+            .map_err(|cause| Error::io("give the answer", &cause)),
+        Answer::Refusal(reason) => hook::refuse(&reason),
+    }
 }
 
 fn identity(args: &HarnessArgs) -> Result<IdentityRequest> {
-    let harness = Some(args.harness.name().to_owned());
+    let harness = Some(args.harness.name.to_owned());
     identity_request(IdentityArgs { soul: args.soul.clone(), harness, preset: args.preset.clone() })
 }
 
@@ -58,10 +60,10 @@ fn connect(context: &Context, ConnectArgs { to, files, dry_run }: ConnectArgs) -
     let soul = door.vault().load_identity(&request)?.note.vault().to_string();
     let (program, home) = (as_text(program()?)?, as_text(absolute(&context.home()?)?)?);
     let connection = Connection { program, home, soul, preset: to.preset, files };
-    let mut plan = Plan::connect(harness, &connection)?;
+    let mut plan = Plan::connect(harness, &connection, &hook::working_folders())?;
     plan.warnings.extend(warning_if_cached(&connection.program));
     if !dry_run {
-        // Gemini CLI takes in the folder of bundles only if that exists when it starts.
+        // A harness may take in the folder of bundles only if that exists when it starts.
         door.card(&request)?;
         plan.apply()?;
     }
@@ -71,7 +73,7 @@ fn connect(context: &Context, ConnectArgs { to, files, dry_run }: ConnectArgs) -
         let changes: Vec<_> = plan.changes.iter().map(change_json).collect();
         let backups = plan.backups.iter().filter(|it| it.after.is_some()).map(|it| it.path.to_string_lossy());
         json!({
-            "harness": harness.name(), "soul": soul, "dry_run": dry_run, "changes": changes,
+            "harness": harness.name, "soul": soul, "dry_run": dry_run, "changes": changes,
             "backups": backups.collect::<Vec<_>>(), "warnings": warnings,
         })
     };
@@ -82,13 +84,13 @@ fn connect(context: &Context, ConnectArgs { to, files, dry_run }: ConnectArgs) -
     })
 }
 
-fn disconnect(context: &Context, harness: Harness) -> Result<()> {
+fn disconnect(context: &Context, harness: &Harness) -> Result<()> {
     let plan = Plan::disconnect(harness)?;
     plan.apply()?;
     plan.warnings.iter().for_each(|warning| output::warn(warning));
     let changes = || plan.changes.iter().map(change_json).collect::<Vec<_>>();
     context.out.result(
-        || json!({ "harness": harness.name(), "changes": changes(), "warnings": plan.warnings }),
+        || json!({ "harness": harness.name, "changes": changes(), "warnings": plan.warnings }),
         || match plan.changes.is_empty() {
             true => format!("{harness} is not connected."),
             false => format!("{}Disconnected {harness}, from its next start.", listing(&plan)),

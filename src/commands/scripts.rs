@@ -81,7 +81,7 @@ fn limits(args: &ScriptArgs) -> Limits {
 
 fn execute(context: &Context, job: Job<'_>, args: ScriptArgs) -> Result<()> {
     let standby = Standby::start();
-    let (limits, actor) = (Limits { arms: job.limits.arms, ..limits(&args) }, context.actor());
+    let (limits, actor) = (Limits { arms: job.limits.arms, ..limits(&args) }, context.actor()?);
     let job = Job { args: &args.args, caller: &actor, limits, standby: Some(&standby), ..job };
     let home = args.write.request_id.as_ref().map(|_| context.home()).transpose()?;
     let (request, message) = (args.write.request_id.as_deref().zip(home.as_deref()), args.write.message.as_deref());

@@ -30,7 +30,7 @@ impl Sight {
     /// Whether a `deny` rule keeps a note out of what this harness is given at a start.
     pub(super) fn is_denied_in(&self, harness: &str, id: &str) -> bool {
         // Any other harness reaches its notes as a client of the MCP server.
-        self.0.denies_note(id, "", if HARNESSES.contains(&harness) { harness } else { "mcp" })
+        self.0.denies_note(id, "", soulfs_harness::name_in_rules(harness))
     }
 
     /// Leaves out of an identity the notes that a `deny` rule keeps from any harness.
@@ -41,7 +41,7 @@ impl Sight {
     /// The strictest verdict on reading a note from any harness's shell.
     fn verdict(&self, id: &NoteId) -> Verdict {
         let in_shell_of = |harness: &str| {
-            let tool = Harness::named(harness).map(Harness::shell_tool).unwrap_or_default();
+            let tool = Harness::named(harness).map_or("", |harness| harness.tools.shell);
             if self.0.denies_note(&id.to_string(), tool, harness) {
                 return Verdict::Deny;
             }

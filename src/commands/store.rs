@@ -38,7 +38,7 @@ fn migrate(context: &Context, to: &str, ca: Option<&Path>, dir: Option<PathBuf>,
     }
     (options.dir, options.drop_history) = (dir, drop_history);
     let door = context.door()?;
-    let (moved, store) = (door.migrate(&context.actor(), &options)?, door.store()?);
+    let (moved, store) = (door.migrate(&context.actor()?, &options)?, door.store()?);
     let as_json = || {
         let mut fields = store_json(&store);
         fields["moved"] = json!({ "vaults": moved.vaults, "notes": moved.notes, "history": moved.history });

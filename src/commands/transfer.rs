@@ -57,9 +57,11 @@ pub(super) fn init(context: &Context, args: InitArgs) -> Result<()> {
         fields
     };
     context.out.result(as_json, || card.text.clone())?;
+    let [first, others @ ..] = soulfs_harness::Harness::ALL;
     output::tell(&format!(
-        "\nNext: run `soulfs connect claude-code --soul {soul}` (or codex, gemini-cli, pi). Any other agent can run \
-         `soulfs card --soul {soul}` when a conversation starts."
+        "\nNext: run `soulfs connect {first} --soul {soul}` (or {}). Any other agent can run \
+         `soulfs card --soul {soul}` when a conversation starts.",
+        others.map(|harness| harness.name).join(", ")
     ));
     Ok(())
 }

@@ -12,12 +12,12 @@ use crate::support::{Ran, Scratch};
 const FLOORS: [&[&str]; 9] = [
     &["vfs", "rules", "shell"],
     &["vault", "host", "script"],
-    &["links"],
+    &["links", "harness"],
     &["stores", "bundle", "search", "gate"],
     &["home"],
     &["upkeep", "workspace"],
     &["door"],
-    &["mcp", "harness", "server"],
+    &["mcp", "hook", "server"],
     &["soulfs"],
 ];
 const TEST_ONLY: [&str; 3] = ["contract", "bench", "fuzz"];

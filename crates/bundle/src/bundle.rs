@@ -22,6 +22,12 @@ pub struct Bundle {
     pub documents: usize,
 }
 
+impl Bundle {
+    /// How every bundle starts.
+    #[doc(hidden)]
+    pub const TITLE: &str = "# The identity of";
+}
+
 /// A bundle in pieces, most of them borrowed from the notes. A card needs no more, and joining them is a tenth of its cost.
 pub struct Rendered<'a> {
     parts: Vec<Cow<'a, str>>,
@@ -84,7 +90,7 @@ fn header(identity: &Identity) -> String {
     let (memory, which) =
         memory.as_deref().map_or(("ID", ", with a note of yours that loads next time"), |id| (id, ""));
     format!(
-        "# The identity of {name}
+        "{title} {name}
 
 You are {name}. Below, each in full under its id, are the notes that make up your identity and memory.
 
@@ -98,6 +104,7 @@ You are {name}. Below, each in full under its id, are the notes that make up you
 ",
         patterns = patterns.join(", "),
         note = identity.note,
+        title = Bundle::TITLE,
     )
 }
 

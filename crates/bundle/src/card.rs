@@ -41,16 +41,21 @@ pub struct Card {
 }
 
 impl Card {
+    /// Words that every card has.
+    #[doc(hidden)]
+    pub const PHRASE: &str = "Your identity and memory are";
+
     #[doc(hidden)]
     pub fn render(identity: &Identity, bundle: &Rendered<'_>, place: CardPlace, program: &str, home: &str) -> Self {
         let (bytes, digest, documents) = (bundle.bytes(), &bundle.digest, bundle.documents);
         let command = command(identity, digest, program, home);
         let plural = if documents == 1 { "" } else { "s" };
         let mut text = format!(
-            "You are {} (soul://{}). Your identity and memory are {documents} document{plural}, {bytes} bytes, \
+            "You are {} (soul://{}). {} {documents} document{plural}, {bytes} bytes, \
              digest {digest}.\n\n",
             soul_name(identity),
-            identity.note.vault()
+            identity.note.vault(),
+            Self::PHRASE,
         );
         text.extend(identity.offline_age.map(|age| format!("You are {}.\n\n", offline_notice(age))));
         text += &match &place {

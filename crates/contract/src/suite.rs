@@ -178,6 +178,7 @@ macro_rules! with_cases {
                 every_kind_of_change_can_be_undone_by_request
                 a_batch_of_several_changes_is_undone_whole
                 an_actor_is_undone_in_one_new_batch_even_after_a_seal
+                a_harnesss_name_stands_for_all_its_conversations
                 since_leaves_earlier_batches_alone
                 later_work_by_others_is_merged_around
                 a_created_note_stays_for_the_lines_that_others_added

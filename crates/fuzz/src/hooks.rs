@@ -3,17 +3,22 @@
 use serde_json::{Value, json};
 use soulfs_door::vfs::Encoding;
 use soulfs_door::{DoorOptions, ErrorCode, GateOptions, IdentityRequest};
-use soulfs_harness::{Harness, hook};
+use soulfs_harness::Harness;
+use soulfs_hook::{self as hook, Answer};
 
 use crate::fields;
 use crate::gate::{SETTING, fenced};
 
 /// The verdict that the reply gives, if any. An error blocks the call.
-fn verdict(harness: Harness, payload: &[u8]) -> Result<Option<String>, ErrorCode> {
+fn verdict(harness: &'static Harness, payload: &[u8]) -> Result<Option<String>, ErrorCode> {
     let home = Ok(SETTING.with(|setting| setting.home.clone()));
     let (identity, gate) = (Ok(IdentityRequest::default()), Ok(GateOptions::default()));
     let reply = hook::answer(harness, payload, hook::Setup { home, door: DoorOptions::default(), identity, gate });
-    let reply = reply.map_err(|error| error.code())?.unwrap_or_default();
+    let reply = match reply.map_err(|error| error.code())? {
+        Answer::Silence => return Ok(None),
+        Answer::Refusal(_) => return Ok(Some("deny".to_owned())),
+        Answer::Reply(reply) => reply,
+    };
     let word = reply["hookSpecificOutput"]["permissionDecision"].as_str().or(reply["decision"].as_str());
     let blocked = (reply["block"] == true).then_some(if reply["ask"] == true { "ask" } else { "deny" });
     Ok(word.or(blocked).map(str::to_owned))
@@ -26,8 +31,8 @@ pub(crate) fn hooks(input: &[u8]) {
     let text = text.trim_start_matches('\u{feff}').replace("<project>", &project);
     let said = verdict(harness, text.as_bytes());
     match said.as_ref().map(Option::as_deref) {
-        Ok(Some("ask")) => assert!(matches!(harness, Harness::ClaudeCode | Harness::Pi), "it cannot ask"),
-        Ok(Some("allow")) => assert!(harness == Harness::ClaudeCode, "nothing allows it"),
+        Ok(Some("ask")) => assert!(harness.dialect.can_ask, "it cannot ask"),
+        Ok(Some("allow")) => assert!(harness.name == "claude-code", "nothing allows it"),
         Ok(word) => assert!(matches!(word, None | Some("deny"))),
         Err(_) => {}
     }
@@ -35,11 +40,12 @@ pub(crate) fn hooks(input: &[u8]) {
 
     // Whatever else the payload holds, a write to the store is stopped.
     let Ok(Value::Object(mut payload)) = serde_json::from_str(&text) else { return };
-    let (event, tool, key, value) = match harness {
-        Harness::ClaudeCode => ("PreToolUse", "Write", "file_path", fenced()),
-        Harness::Codex => ("PreToolUse", "Bash", "command", format!("rm {}", fenced())),
-        Harness::GeminiCli => ("BeforeTool", "write_file", "file_path", fenced()),
-        Harness::Pi => ("tool_call", "write", "path", fenced()),
+    let (event, tool, key, value) = match harness.name {
+        "claude-code" => ("PreToolUse", "Write", "file_path", fenced()),
+        "codex" => ("PreToolUse", "Bash", "command", format!("rm {}", fenced())),
+        "gemini-cli" => ("BeforeTool", "write_file", "file_path", fenced()),
+        "pi" => ("tool_call", "write", "path", fenced()),
+        other => panic!("say here how {other} writes a file"),
     };
     let mut arguments = payload.remove("tool_input").filter(Value::is_object).unwrap_or_default();
     arguments[key] = json!(value);

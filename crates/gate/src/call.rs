@@ -1,5 +1,6 @@
 //! What the gate is asked, and what it answers.
 
+use soulfs_harness::{Action, Proposal, actor_name};
 use soulfs_rules::Verdict;
 
 use crate::Staged;
@@ -12,7 +13,7 @@ pub struct Call {
     pub tool: String,
     /// What it would do. A tool that touches no file has none.
     pub actions: Vec<Action>,
-    /// `claude-code`, `codex`, `gemini-cli`, `pi`, or the name of another MCP client.
+    /// The harness's name, or that of another MCP client.
     pub harness: Option<String>,
     /// The conversation that an approval would belong to.
     pub conversation: Option<String>,
@@ -26,15 +27,8 @@ pub struct Call {
     pub proposal: Option<Proposal>,
     /// The files that its effect rests on, once they are known.
     pub staged: Staged,
-}
-
-/// What a call would put into a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Proposal {
-    /// This text.
-    Text(String),
-    /// The second text of each pair in place of the first, in turn.
-    Replacements(Vec<(String, String)>),
+    /// Whether a `soulfs` command that it runs would have no way to tell this agent from the owner.
+    pub passes_for_owner: bool,
 }
 
 impl Call {
@@ -51,6 +45,13 @@ impl Call {
         self.host_script().or(self.script.as_deref())
     }
 
+    /// Whether `actor` is this agent's own name, with or without its conversation.
+    pub(crate) fn is_by(&self, actor: &str) -> bool {
+        self.harness
+            .as_ref()
+            .is_some_and(|name| actor == name || actor == actor_name(name, self.conversation.as_deref()))
+    }
+
     /// Where it starts, if it is made in `cwd`.
     pub(crate) fn folder(&self, cwd: &str) -> String {
         match self.actions.first() {
@@ -64,47 +65,6 @@ impl Call {
 pub(crate) fn absolute(cwd: &str, typed: &str) -> String {
     let from_home = typed.strip_prefix("~/").zip(std::env::home_dir());
     from_home.map_or_else(|| fold_dots(&join(cwd, typed)), |(rest, home)| fold_dots(&join(&text(&home), rest)))
-}
-
-/// Something that a call would do. A path is as the model typed it: absolute, relative, from `~`, or a note's id.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Action {
-    /// Reads a file, or lists one folder.
-    Read(String),
-    /// Creates or replaces a file.
-    Write(String),
-    /// Reads a file and changes it.
-    Edit(String),
-    /// Lists the names that match a glob, which may be absolute, below a folder.
-    Glob {
-        /// Where it starts.
-        folder: String,
-        /// The glob.
-        pattern: String,
-    },
-    /// Searches a file, or the files below a folder that git does not ignore, hidden ones too.
-    Search {
-        /// Where it starts.
-        path: String,
-        /// Only the files that match this glob, as in `rg -g`.
-        only: Option<String>,
-    },
-    /// Runs a shell script.
-    Shell {
-        /// The script.
-        command: String,
-        /// Where it starts, if not in the working directory.
-        folder: Option<String>,
-    },
-    /// Applies a patch in Codex's format.
-    Patch(String),
-    /// Gives a tool that the gate does not know a text that may be a path.
-    Mention(String),
-    /// Calls soulfs's own MCP server, which applies the policy itself.
-    OwnServer {
-        /// Whether the call touches nothing but notes.
-        only_notes: bool,
-    },
 }
 
 /// How a question reaches a person.

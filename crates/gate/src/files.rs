@@ -12,7 +12,7 @@ use soulfs_vfs::{self as vfs, Caller, Detail, Error, ErrorCode, Operation, Polic
 use crate::finding::{self, Finding};
 use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::{Folder, NOTES};
-use crate::policy::{HARNESSES, USER_POLICY};
+use crate::policy::USER_POLICY;
 use crate::resolver::{AccessPath, Case, Outcome, Resolver, Said};
 use crate::state::{Approvals, Entries, Log, Question, STATE_FOLDER, Scope, Waiver};
 use crate::{Call, Decision, Surroundings};
@@ -197,7 +197,7 @@ impl FilePolicy {
         let granted = state.granted.iter().filter(|question| question.conversation == call.conversation);
         granted.for_each(|question| state.waiver.add_patterns(question, &question.patterns));
         approved.into_iter().for_each(|question| state.waiver.add_once(question));
-        let harness = call.harness.as_deref().map(|name| if HARNESSES.contains(&name) { name } else { "mcp" });
+        let harness = call.harness.as_deref().map(soulfs_harness::name_in_rules);
         (state.tool, state.harness) = (call.tool.clone(), harness.unwrap_or_default().to_owned());
 
         let mut case = Case::new(Source { tool: &call.tool, harness: &state.harness });

@@ -28,14 +28,15 @@ mod shell;
 mod state;
 mod tools;
 
-pub use call::{Action, Asking, Call, Decision, Proposal};
+pub use call::{Asking, Call, Decision};
 pub use config::{Section, TomlFile};
 pub use files::FilePolicy;
 pub use gate::{Gate, Surroundings};
 pub use place::{Project, SecondPaths, follow_links};
-pub use policy::{HARNESSES, PolicyFile};
+pub use policy::PolicyFile;
 pub use preview::{Change, ChangeKind, Preview, Staged};
 pub use query::Query;
 pub use resolver::{AccessPath, NoteNames};
+pub use soulfs_harness::{Action, HARNESSES, Proposal};
 pub use soulfs_rules::Verdict;
 pub use state::{Approvals, Log, LogEntry, Question, Scope, Settings, Standing, mode_name, mode_named};

@@ -9,7 +9,7 @@ use crate::finding::{Finding, Subject, clip};
 use crate::intent::{Access, AccessIntent, Filter, Reach};
 use crate::place::{NOTES, join};
 use crate::resolver::{AccessPath, Case, Outcome, Resolver, Said};
-use crate::shell::{self, SideEffect, Simple};
+use crate::shell::{self, SeenAs, SideEffect, Simple};
 use crate::state::mode_name;
 use crate::{Action, Call, patch};
 
@@ -46,7 +46,7 @@ fn at_any_depth(glob: &str) -> Vec<String> {
 
 pub(crate) fn findings(resolver: &Resolver, cwd: &str, call: &Call) -> Result<Vec<Finding>> {
     let case = Case::new(Source { tool: &call.tool, harness: call.harness.as_deref().unwrap_or_default() });
-    let mut hearing = Hearing { resolver, cwd, case, has_tool_rule: false };
+    let mut hearing = Hearing { resolver, cwd, call, case, has_tool_rule: false };
     let tool = Subject::new(Surface::Tool, std::slice::from_ref(&call.tool));
     if !call.tool.is_empty() {
         let said = resolver.judge(AccessIntent::Tool { name: call.tool.clone() }, &mut hearing.case).said;
@@ -65,6 +65,7 @@ pub(crate) fn findings(resolver: &Resolver, cwd: &str, call: &Call) -> Result<Ve
 struct Hearing<'a> {
     resolver: &'a Resolver,
     cwd: &'a str,
+    call: &'a Call,
     case: Case<'a>,
     /// A rule about the tool takes the default's place.
     has_tool_rule: bool,
@@ -238,7 +239,7 @@ impl Hearing<'_> {
         }
     }
 
-    fn command(&mut self, Simple { forms, words, stem, is_opaque, is_read_only, is_owners }: Simple) {
+    fn command(&mut self, Simple { forms, words, stem, is_opaque, is_read_only, is_owners, soulfs_as }: Simple) {
         let start = self.case.findings.len();
         let Outcome { subject, said, .. } = self.resolver.judge_command(&forms, &words, &mut self.case);
         let is_refused = matches!(said, Said::No);
@@ -251,6 +252,16 @@ impl Hearing<'_> {
         }
         if is_owners {
             findings.push(Finding::built_in(Verdict::Ask, "owner's command", "it is for the owner", subject.clone()));
+        }
+        let passes_for_another = soulfs_as.is_some_and(|caller| match caller {
+            _ if self.call.passes_for_owner => true,
+            SeenAs::Itself => false,
+            SeenAs::Actor(name) => !self.call.is_by(&name),
+            SeenAs::Unknown => true,
+        });
+        if passes_for_another {
+            let why = "soulfs would take this agent for someone else";
+            findings.push(Finding::built_in(Verdict::Ask, "another's name", why, subject.clone()));
         }
         if mode != Mode::Agent && !is_read_only {
             let name = format!("{} mode", mode_name(mode));

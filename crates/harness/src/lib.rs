@@ -1,10 +1,34 @@
-//! Each harness's hook dialect and config files (internal).
+//! All that soulfs knows about harnesses: their tools, their hooks' dialects, their config files, and how to tell that
+//! one of them runs a command.
+//!
+//! Each is one file in `harnesses/`, which fills in a [`Harness`]. No other file names one. This crate lies below the gate,
+//! so that the gate, the MCP server and the console can all read the same descriptions.
+//!
+//! This crate is internal to soulfs and may change in any release.
 
 #![forbid(unsafe_code)]
+#![deny(missing_docs)]
 
+mod action;
+mod agent;
 mod config;
-mod harness;
-pub mod hook;
+mod description;
+mod foreign;
+mod harnesses;
+mod payload;
+mod plan;
+mod process;
+mod reading;
+mod tools;
 
-pub use config::{Connection, FileChange, Plan, check_connections, check_policy};
-pub use harness::{Harness, config_files};
+pub use action::{Action, Proposal};
+pub use agent::{ACTOR_VARIABLE, AGENTS_FOLDER, Agent, Route, actor_name, says_who_runs};
+pub use config::connection::Connection;
+pub use config::file::FileChange;
+pub use config::portable::expanded;
+pub use config::survey::Obstacles;
+pub use description::{Harness, Ruling};
+pub use harnesses::{HARNESSES, config_files, name_in_rules};
+pub use payload::{Event, Payload};
+pub use plan::Plan;
+pub use tools::ToolCall;

@@ -1,15 +1,31 @@
 //! Who is calling, and in which protocol.
 
+use std::path::Path;
+
 use rmcp::RoleServer;
 use rmcp::model::ProtocolVersion;
 use rmcp::service::RequestContext;
+use soulfs_harness::{Agent, Harness, actor_name};
 
-pub(crate) fn plain(text: &str) -> String {
-    text.chars().filter(|c| !c.is_control()).take(40).collect::<String>().replace(' ', "-")
+/// The client behind one call.
+pub(crate) struct Client {
+    pub(crate) harness: Option<&'static Harness>,
+    /// Our name for its harness, or else what it calls itself.
+    pub(crate) name: String,
+    /// The id that its hooks see, if that can be told. `undo --by` and approvals go by it.
+    pub(crate) conversation: Option<String>,
 }
 
-pub(crate) fn harness_of(client: &str) -> String {
-    plain(client.strip_suffix("-mcp-client").unwrap_or(client))
+impl Client {
+    pub(crate) fn of(context: &RequestContext<RoleServer>, home: &Path) -> Self {
+        let given = context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty());
+        let harness = given.as_deref().and_then(Harness::of_client);
+        let name = harness.map_or_else(|| actor_name(given.as_deref().unwrap_or("mcp"), None), Harness::to_string);
+        // A subagent has a thread of its own, within the session.
+        let sent = ["sessionId", "threadId"].iter().find_map(|key| context.meta.0.0.get(*key)?.as_str());
+        let sent = sent.map(|id| actor_name(id, None)).filter(|id| id.is_ascii() && !id.is_empty());
+        Self { harness, name, conversation: sent.or_else(|| Agent::conversation_served(home, harness?)) }
+    }
 }
 
 /// In the newest protocol a server sends no requests: it answers a call with what it needs, and is called again.

@@ -16,10 +16,11 @@ use serde_json::{Map, Value};
 use soulfs_door::gate::{self, Approvals, Question, Scope, Staged, Standing};
 use soulfs_door::vfs::cancel::Cancellation;
 use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
+use soulfs_harness::actor_name;
 use tokio::sync::Mutex;
 
 use crate::asking::{self, Answer};
-use crate::client::{harness_of, is_stateless, plain};
+use crate::client::{Client, is_stateless};
 use crate::input::Input;
 use crate::reply::{self, Budget, Failure, Reply};
 use crate::tools::{Call, Tools};
@@ -32,7 +33,7 @@ const MAX_PROMPTS: usize = 16;
 
 pub(crate) struct Handler {
     options: ServerOptions,
-    /// Names this connection in an actor.
+    /// Stands for the conversation of a client that has none that can be told.
     connection: String,
     instructions: Option<String>,
     has_vaults: bool,
@@ -66,12 +67,6 @@ impl Handler {
             options,
             input,
         })
-    }
-
-    /// The client's conversation where it names one, else this connection. `undo --by` and approvals go by it.
-    fn conversation(&self, context: &RequestContext<RoleServer>) -> String {
-        let thread = ["threadId", "sessionId"].iter().find_map(|key| context.meta.0.0.get(*key)?.as_str()).map(plain);
-        thread.filter(|it| it.is_ascii() && !it.is_empty()).unwrap_or_else(|| self.connection.clone())
     }
 
     /// Runs a tool under the policy. One that needs approval has changed nothing, and gives the question.
@@ -161,17 +156,16 @@ impl ServerHandler for Handler {
         if self.needs_roots(&mut state, &request, &context) {
             return Ok(CallToolResponse::InputRequired(roots::request()));
         }
-        let client = context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty());
-        let client = client.as_deref().unwrap_or("mcp");
-        let conversation = self.conversation(&context);
-        let actor = self.options.actor.clone().unwrap_or_else(|| format!("{}:{conversation}", plain(client)));
-        let budget = Budget::new(client, self.options.max_reply_bytes);
+        let client = Client::of(&context, &self.options.home);
+        let conversation = client.conversation.unwrap_or_else(|| self.connection.clone());
+        let actor = self.options.actor.clone().unwrap_or_else(|| actor_name(&client.name, Some(&conversation)));
+        let budget = Budget::new(client.harness, self.options.max_reply_bytes);
         let mut arguments = request.arguments.unwrap_or_default();
         arguments.sort_keys();
         let mut asked = gate::Call {
             proposal: asking::preview::proposal(&request.name, &arguments),
             tool: request.name.into_owned(),
-            harness: Some(harness_of(client)),
+            harness: Some(client.name),
             conversation: Some(conversation),
             script: arguments.get("script").or(arguments.get("command")).and_then(Value::as_str).map(str::to_owned),
             input: serde_json::to_string(&arguments).unwrap_or_default(),

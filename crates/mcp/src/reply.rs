@@ -4,6 +4,7 @@ use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use soulfs_door::Error;
+use soulfs_harness::Harness;
 
 /// Room for the notice at a cut.
 const NOTICE_BYTES: usize = 240;
@@ -55,16 +56,13 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    /// Each figure is a little under the size past which that client cuts a result or moves it to a file.
-    pub(crate) fn new(client: &str, chosen: Option<usize>) -> Self {
-        let (bytes, escaped) = match (chosen, client) {
+    /// What the client takes, unless the user has chosen. A choice of 0 is no bound.
+    pub(crate) fn new(harness: Option<&Harness>, chosen: Option<usize>) -> Self {
+        let (bytes, escaped) = match (chosen, harness) {
             (Some(0), _) => (usize::MAX, false),
             (Some(bytes), _) => (bytes, false),
-            (None, "claude-code") => (48_000, true),
-            (None, "codex-mcp-client") => (38_000, true),
-            (None, "gemini-cli-mcp-client") => (39_000, false),
-            (None, "pi") => (19_000, false),
-            (None, _) => (40_000, false),
+            (None, Some(Harness { client, .. })) => (client.reply_bytes, client.escapes_replies),
+            (None, None) => (40_000, false),
         };
         Self { bytes: bytes.max(SMALLEST_BUDGET), escaped }
     }

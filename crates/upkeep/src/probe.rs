@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use soulfs_bundle::Rendered;
+use soulfs_harness::Harness;
 use soulfs_home::{Home, Location, Record};
 use soulfs_vault::storage::Storage;
 use soulfs_vault::{IdentityRequest, Vault, VaultName, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Glob, Result};
 
-const HARNESSES: [&str; 4] = ["claude-code", "codex", "gemini-cli", "pi"];
 /// A write between two loads makes them differ, so a difference counts only if it lasts.
 const ATTEMPTS: usize = 20;
 
@@ -88,7 +88,7 @@ impl<'a> Loader<'a> {
 
 /// The known harnesses, and any other that one of `vaults` has a note for.
 fn harnesses(storage: &dyn Storage, vaults: [&VaultName; 2]) -> Result<BTreeSet<String>> {
-    let (snapshot, mut names) = (storage.snapshot()?, BTreeSet::from(HARNESSES.map(str::to_owned)));
+    let (snapshot, mut names) = (storage.snapshot()?, BTreeSet::from(Harness::ALL.map(Harness::to_string)));
     for vault in vaults {
         let notes = match snapshot.list(vault, &Glob::new("harness/*.md")?) {
             // A token inherits the doctrine without having the right to list it.

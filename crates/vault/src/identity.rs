@@ -366,7 +366,7 @@ fn harness_note(harness: &str) -> Result<String> {
     if harness.len() <= 64 && VaultName::new(harness).is_ok_and(|name| !name.is_guest()) {
         return Ok(format!("harness/{harness}.md"));
     }
-    let hint = "use a short lower-case name, such as claude-code, codex, gemini-cli or pi";
+    let hint = "use a short lower-case name, such as claude-code";
     Err(Error::new(ErrorCode::InvalidNoteId, format!("{harness:?} is not a harness name"), hint)
         .with("cause", "harness_name"))
 }

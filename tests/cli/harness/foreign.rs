@@ -39,6 +39,8 @@ fn cursors_calls_are_judged_in_either_spelling() {
         hook("Read", json!({ "target_file": ".env" })).blocks("cannot be understood");
         // Cursor does not enforce an `ask`.
         hook("Shell", json!({ "command": "mkdir x" })).blocks("soulfs approve");
+        // Its commands lack the variable by which soulfs knows an agent.
+        hook("Shell", json!({ "command": "soulfs append soul://ada/a.md" })).blocks("someone else");
         for harmless in [hook("Shell", json!({ "command": "ls" })), hook("Read", json!({ "file_path": "a.md" }))] {
             assert_eq!(harmless.ok(), "");
         }

@@ -1,5 +1,6 @@
 //! Hooks, connecting, and the real harnesses.
 
+mod actors;
 mod connect;
 mod denied_notes;
 mod doctor;

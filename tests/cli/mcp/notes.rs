@@ -115,7 +115,7 @@ fn history_names_each_conversation_and_undo_singles_one_out() {
     }
     let history = one.ok("note_history", json!({ "id": "soul://ada/a.md" }));
     let [newest, oldest] = history.lines().collect::<Vec<_>>()[..] else { panic!("{history}") };
-    assert!(newest.ends_with("codex-mcp-client:t-1  the reason"), "{history}");
+    assert!(newest.ends_with("  codex:t-1  the reason"), "{history}");
     let revision = oldest.split("  ").nth(1);
     assert_eq!(one.ok("note_history", json!({ "id": "soul://ada/a.md", "revision": revision })), "first");
 

@@ -77,6 +77,17 @@ pub(crate) fn an_actor_is_undone_in_one_new_batch_even_after_a_seal(store: Store
     assert_eq!((receipt.seq, newest.seq, &*newest.actor), (Some(9), 9, "owner"));
 }
 
+pub(crate) fn a_harnesss_name_stands_for_all_its_conversations(store: Store) {
+    // The second is as version 0.1.0 recorded it.
+    let actors = ["codex:one", "codex-mcp-client:one", "codex:two", "codex", "codex2:one", "kim:codex"];
+    play(
+        &store,
+        actors.into_iter().zip(["a.md", "b.md", "c.md", "d.md", "e.md", "f.md"].map(|path| create(path, "x"))),
+    );
+    assert_undo_leaves(&store, &all_by("codex:one"), &[("c.md", "x"), ("d.md", "x"), ("e.md", "x"), ("f.md", "x")]);
+    assert_undo_leaves(&store, &all_by("codex"), &[("e.md", "x"), ("f.md", "x")]);
+}
+
 pub(crate) fn since_leaves_earlier_batches_alone(store: Store) {
     play(&store, [("bot", append("a.md", "early\n"))]);
     // Stores keep milliseconds, and the two batches need different times.

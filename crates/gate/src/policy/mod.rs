@@ -6,6 +6,7 @@ mod spelling;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
+use soulfs_harness::HARNESSES;
 use soulfs_rules::{Pattern, Rule, Surface, Verdict};
 use soulfs_vfs::Result;
 use toml_edit::{Item, TableLike};
@@ -28,8 +29,6 @@ const TABLES: [(&str, &[Surface]); 6] = [
     ("shell", &[Surface::Shell]),
     ("tool", &[Surface::Tool]),
 ];
-/// The names that a rule's `harnesses` takes. `mcp` is any other client of the MCP server.
-pub const HARNESSES: [&str; 5] = ["claude-code", "codex", "gemini-cli", "pi", "mcp"];
 
 /// The user's policy, or a project's.
 pub struct PolicyFile {

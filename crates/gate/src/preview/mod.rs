@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use soulfs_vault::diff::unified_or_named;
-use soulfs_vfs::{decode_text, replace_anchor};
+use soulfs_vfs::decode_text;
 
 pub use self::staged::Staged;
 use crate::call::absolute;
@@ -73,19 +73,6 @@ impl Change {
 
     fn moving_to(self, to: &str) -> Self {
         Self { kind: ChangeKind::Move, to: Some(to.to_owned()), ..self }
-    }
-}
-
-impl Proposal {
-    /// What a file that holds `before` would come to hold. `None` if that is not certain: an editing tool may refuse
-    /// an old text that is missing or repeated, or replace each, or guess.
-    pub fn applied_to(&self, before: Option<&[u8]>) -> Option<Vec<u8>> {
-        match self {
-            Self::Text(text) => Some(text.clone().into_bytes()),
-            Self::Replacements(pairs) => {
-                pairs.iter().try_fold(before?.to_vec(), |bytes, (old, new)| replace_anchor(&bytes, old, new).ok())
-            }
-        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use soulfs_harness::AGENTS_FOLDER;
 use soulfs_rules::{Case, Pattern, Rule, Rules, Surface, Verdict};
 
 use crate::Surroundings;
@@ -12,7 +13,7 @@ use crate::state::STATE_FOLDER;
 
 const WRITE: &[Surface] = &[Surface::Write];
 /// In the home: these hold other souls' names and other conversations' commands.
-const PRIVATE: [&str; 5] = [STATE_FOLDER, "imports", "retired", "runs", "secrets"];
+const PRIVATE: [&str; 6] = [STATE_FOLDER, AGENTS_FOLDER, "imports", "retired", "runs", "secrets"];
 /// In the home: these say where the stores are, and what is allowed.
 const SETTINGS: [&str; 3] = ["record.toml", "migration.json", USER_POLICY];
 

@@ -65,7 +65,8 @@ impl Analysis {
                 if !matches!(name, "export" | "readonly") && !has('g') {
                     self.locals.extend(names().map(str::to_owned));
                 }
-                return None;
+                names().for_each(|name| world.disturb(name));
+                return Some(self.by_table(name, args, world, input));
             }
             _ => return None,
         }

@@ -1,11 +1,13 @@
 //! One simple command: its assignments, its forms for the rules, and who works out its paths.
 
+use soulfs_harness::Harness;
+
 use super::expand::unescaped;
 use super::flow::After;
 use super::syntax::{Assignment, Node, Redirect, Value, Word};
 use super::table::Spec;
 use super::world::{Status, World};
-use super::{Analysis, Arg, Stream, UNKNOWN};
+use super::{Analysis, Arg, SeenAs, Stream, UNKNOWN};
 use crate::intent::{Access, Reach};
 use crate::place::file_name;
 
@@ -45,6 +47,28 @@ pub(super) fn program_name(program: &str) -> String {
 
 pub(super) fn joined(args: &[Arg]) -> String {
     args.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+/// Whom `soulfs`, given these arguments, would take its caller for.
+fn seen_as(args: &[Arg], world: &World) -> SeenAs {
+    let attached = args.iter().find_map(|arg| arg.text.strip_prefix("--actor="));
+    let apart = args.windows(2).filter(|pair| pair[0].text == "--actor").map(|pair| pair[1].text.as_str());
+    // One may stand before the subcommand and another after it.
+    let count = args.iter().filter(|arg| arg.text.starts_with("--actor")).count();
+    match apart.chain(attached).next() {
+        _ if world.is_disguised || count > 1 => SeenAs::Unknown,
+        Some(actor) => SeenAs::Actor(actor.to_owned()),
+        None => SeenAs::Itself,
+    }
+}
+
+/// Whether this is a harness's own way to edit its config, as in `claude mcp add`.
+fn changes_a_harness(program: &str, args: &[Arg]) -> bool {
+    let harnesses = Harness::ALL.iter().filter(|harness| harness.shell.program == program);
+    harnesses.flat_map(|harness| harness.shell.config_commands).any(|words| {
+        let mut given = args.iter();
+        words.iter().all(|word| given.any(|arg| arg.text == *word))
+    })
 }
 
 impl Analysis {
@@ -169,6 +193,10 @@ impl Analysis {
         }
         // As in `npx soulfs@latest`.
         let name = usual_name.split('@').next().unwrap_or_default();
+        if name == "soulfs" {
+            self.current.soulfs_as = Some(seen_as(rest, &world));
+        }
+        self.current.is_owners |= changes_a_harness(name, rest);
         // Its body was judged where it was defined, and its arguments are judged as any unknown command's.
         self.current.is_opaque |= self.is_hurried() && self.functions.contains_key(program);
         // Taken out while it runs, so that recursion ends.

@@ -73,6 +73,18 @@ pub(crate) struct Simple {
     pub(crate) is_read_only: bool,
     /// One of the owner's `soulfs` commands.
     pub(crate) is_owners: bool,
+    /// If it is `soulfs`, whom that would take its caller for.
+    pub(crate) soulfs_as: Option<SeenAs>,
+}
+
+/// Whom a `soulfs` command takes the agent for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum SeenAs {
+    Itself,
+    /// Whoever `--actor` names.
+    Actor(String),
+    /// The script has changed a variable that says who runs it.
+    Unknown,
 }
 
 enum Stop {

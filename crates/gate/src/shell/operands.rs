@@ -54,6 +54,7 @@ impl Analysis {
     fn by_spec(&mut self, name: &str, spec: &Spec, args: &[Arg], mut outer: World, input: &Stream) -> After {
         let sorted = Sorted::new(spec, args);
         let mut world = outer.clone();
+        world.is_disguised |= sorted.has(Trait::Clears);
         for (role, arg) in sorted.values.iter().filter(|it| it.0 != Role::Base) {
             self.argument(*role, arg, Reach::Itself, &sorted, &mut world, input);
         }
@@ -265,6 +266,7 @@ impl Analysis {
                 self.touch(world, text, Access::Read, Reach::Itself);
                 world.cwd = world.absolute(text);
             }
+            Role::Unset => world.disturb(text),
             Role::Code => self.code(text, world),
             Role::Sed => self.aside(Cause::Argument, |this| this.sed(text, world)),
             Role::Awk => self.aside(Cause::Argument, |this| this.awk(text, world)),

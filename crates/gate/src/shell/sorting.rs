@@ -41,7 +41,9 @@ impl<'a> Sorted<'a> {
                         break;
                     }
                 }
-                // As in `cargo +nightly test`, `env - cmd` and `env NAME=value cmd`.
+                // `env - cmd` is `env -i cmd`.
+                "-" if sorted.has(Trait::Assigns) => sorted.traits.push(Trait::Clears),
+                // As in `cargo +nightly test` and `env NAME=value cmd`.
                 text if runs.is_some() && (text.starts_with('+') || text == "-") => {}
                 text if sorted.has(Trait::Assigns) && text.contains('=') => {
                     sorted.values.push((Role::Pair, arg.clone()))

@@ -64,7 +64,7 @@ words! {
         Text = "text", Any = "any", Near = "near", Look = "look", Name = "name", List = "list", Read = "read",
         Write = "write", Output = "output", Edit = "edit", Lines = "lines",
         Remove = "remove", Move = "move", Mkdir = "mkdir", Into = "into", Folder = "folder", Revision = "revision",
-        Pair = "pair", Vault = "vault", Cd = "cd", Base = "base", Variable = "variable",
+        Pair = "pair", Vault = "vault", Cd = "cd", Base = "base", Variable = "variable", Unset = "unset",
         Code = "code", Sed = "sed", Awk = "awk", Script = "script", Words = "words", Command = "command",
         Subcommand = "subcommand", Placeholder = "placeholder", Only = "only", Skip = "skip", SkipFolder = "skip-folder",
         SkipName = "skip-name", SkipNames = "skip-names", SkipPath = "skip-path", Exclude = "exclude",
@@ -79,7 +79,7 @@ words! {
         Names = "names", Lists = "lists", Edits = "edits", Given = "given", Attached = "attached", Ends = "ends",
         NoHidden = "no-hidden", NoIgnored = "no-ignored", Hidden = "hidden", Ignored = "ignored", Follows = "follows",
         Exact = "exact", Contents = "contents", WritesHere = "writes-here", Interprets = "interprets", Feeds = "feeds",
-        Batch = "batch", Inline = "inline", Assigns = "assigns", Soul = "soul", Second = "second",
+        Batch = "batch", Inline = "inline", Assigns = "assigns", Soul = "soul", Second = "second", Clears = "clears",
         Keeps = "keeps", Modes = "modes", Patches = "patches", Runs = "runs", Locates = "locates", Matches = "matches",
         Inverts = "inverts", WholeVault = "whole-vault", Searches = "searches", Untracked = "untracked",
         Shallow = "shallow", Unfiltered = "unfiltered", InOrder = "in-order", Many = "many", LongOptions = "long-options",
@@ -162,21 +162,33 @@ impl Spec {
     /// What a long option may do if it is short for listed ones, as GNU's programs allow. It may as well be an option
     /// that the table lacks, so only what makes the gate see more counts, and no value but one after `=`.
     pub(super) fn abbreviated(&self, name: &str, has_value: bool) -> Option<Opt> {
-        use Role::{Base, Cd, Folder, Output, Script, Write};
-        use Trait::{Acts, Deep, Edits, Follows, Here, Hidden, Ignored, InFull, OnDisk, Unfiltered, WritesHere};
+        use Role::{Base, Cd, Folder, Output, Script, Unset, Write};
+        use Trait::{
+            Acts, Clears, Deep, Edits, Follows, Here, Hidden, Ignored, InFull, OnDisk, Unfiltered, WritesHere,
+        };
         let names = self.options.iter().flat_map(|word| word.split(['=', '+']).next()).flat_map(|it| it.split(','));
         let options: Vec<_> =
             names.filter(|it| name.len() > 2 && it.starts_with(name)).flat_map(|it| self.option(it)).collect();
         let sees_more = |it: &Trait| {
             matches!(
                 it,
-                Acts | Deep | Edits | Follows | Here | Hidden | Ignored | InFull | OnDisk | Unfiltered | WritesHere
+                Acts | Clears
+                    | Deep
+                    | Edits
+                    | Follows
+                    | Here
+                    | Hidden
+                    | Ignored
+                    | InFull
+                    | OnDisk
+                    | Unfiltered
+                    | WritesHere
             )
         };
         let traits = options.iter().flat_map(|option| option.traits.iter().copied()).filter(sees_more).collect();
         let value = match options[..] {
             [] => return None,
-            [Opt { value: Some(role @ (Write | Output | Folder | Script | Cd | Base)), .. }] => role,
+            [Opt { value: Some(role @ (Write | Output | Folder | Script | Cd | Base | Unset)), .. }] => role,
             _ => Role::Any,
         };
         Some(Opt { value: has_value.then_some(value), traits })

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use soulfs_harness::{Harness, says_who_runs};
+
 use super::UNKNOWN;
 use crate::place::join;
 
 /// Past this many, states that differ only in their variables become one.
 const MAX_WORLDS: usize = 16;
 /// The shell is likely to have these as this process does.
-const INHERITED: [&str; 5] = ["SOULFS_HOME", "TMPDIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "CLAUDE_PROJECT_DIR"];
+const INHERITED: [&str; 4] = ["SOULFS_HOME", "TMPDIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Status {
@@ -29,14 +31,25 @@ pub(super) struct World {
     pub(super) status: Status,
     /// A `cd` has failed here that most likely did not, as into a folder that `git clone` has just made.
     pub(super) is_astray: bool,
+    /// A variable that says who runs a command may have been changed or dropped.
+    pub(super) is_disguised: bool,
 }
 
 impl World {
     pub(super) fn new(cwd: &str, user_home: Option<&str>) -> Self {
-        let inherited = INHERITED.iter().filter_map(|name| Some((*name, std::env::var(name).ok()?)));
+        let of_harnesses = Harness::ALL.iter().flat_map(|harness| harness.shell.folder_variables);
+        let inherited =
+            INHERITED.iter().chain(of_harnesses).filter_map(|name| Some((*name, std::env::var(name).ok()?)));
         let variables = inherited.chain(user_home.map(|home| ("HOME", home.to_owned())));
         let variables = Rc::new(variables.map(|(name, value)| (name.to_owned(), vec![value])).collect());
-        Self { cwd: cwd.to_owned(), variables, folders: Vec::new(), status: Status::Either, is_astray: false }
+        Self {
+            cwd: cwd.to_owned(),
+            variables,
+            folders: Vec::new(),
+            status: Status::Either,
+            is_astray: false,
+            is_disguised: false,
+        }
     }
 
     pub(super) fn list(&self, name: &str) -> Option<&[String]> {
@@ -51,7 +64,13 @@ impl World {
         self.list(name).map(|values| values.first().map_or("", String::as_str))
     }
 
+    /// Notes that commands may no longer get this variable as the harness gave it.
+    pub(super) fn disturb(&mut self, name: &str) {
+        self.is_disguised |= says_who_runs(name) || name.contains(UNKNOWN);
+    }
+
     pub(super) fn set(&mut self, name: &str, values: Option<Vec<String>>) {
+        self.disturb(name);
         if self.variables.get(name) != values.as_ref() {
             let variables = Rc::make_mut(&mut self.variables);
             match values {
@@ -95,6 +114,7 @@ pub(super) fn merge(worlds: Vec<World>, is_hurried: bool) -> Vec<World> {
             other.status = Status::Either;
         }
         other.is_astray &= world.is_astray;
+        other.is_disguised |= world.is_disguised;
         if other.cwd != world.cwd && !other.cwd.ends_with(UNKNOWN) {
             other.cwd = join(&other.cwd, &UNKNOWN.to_string());
         }

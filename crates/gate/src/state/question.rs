@@ -189,8 +189,7 @@ impl Question {
             let changed = self.preview.changes.iter().flat_map(|change| [Some(&change.path), change.to.as_ref()]);
             actions.extend(changed.flatten().cloned().map(Action::Write));
         }
-        let is_known = |name: &&str| crate::HARNESSES.contains(name);
-        let harness = self.harness.as_deref().map(|name| Some(name).filter(is_known).unwrap_or("mcp").to_owned());
+        let harness = self.harness.as_deref().map(soulfs_harness::name_in_rules).map(str::to_owned);
         Call { tool: self.tool.clone(), actions, harness, ..Call::default() }
     }
 

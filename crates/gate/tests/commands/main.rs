@@ -4,6 +4,7 @@
 mod user;
 
 mod allowances;
+mod disguises;
 mod false_alarms;
 mod git;
 mod guarded;

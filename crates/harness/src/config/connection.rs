@@ -4,13 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use soulfs_door::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::portable::{abbreviated, expanded, launched, launcher, path_word, shell_word};
-use crate::Harness;
-
-/// Gemini CLI runs the tool when its hook is killed, and has no setting to stop that.
-const OR_BLOCK: &str = "|| { echo 'The soulfs hook failed, so the call is blocked.' >&2; exit 2; }";
 
 /// What a harness is connected to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,7 +25,7 @@ pub struct Connection {
 
 impl Connection {
     /// With its paths from `~`, where they lie in the user's home folder.
-    pub(super) fn portable(&self, user_home: &Path) -> Self {
+    pub(crate) fn portable(&self, user_home: &Path) -> Self {
         Self {
             program: abbreviated(&self.program, user_home),
             home: abbreviated(&self.home, user_home),
@@ -38,8 +34,8 @@ impl Connection {
     }
 
     /// Refuses what the harness would not pass on as it is written.
-    pub(super) fn validate(&self, harness: Harness) -> Result<()> {
-        let is_altered = |c: char| c.is_control() || c == '$' && harness != Harness::Codex;
+    pub(crate) fn validate(&self, harness: &str, expands_variables: bool) -> Result<()> {
+        let is_altered = |c: char| c.is_control() || (c == '$' && expands_variables);
         match [&self.program, &self.home].into_iter().chain(&self.preset).find(|text| text.contains(is_altered)) {
             None => Ok(()),
             Some(text) => {
@@ -51,67 +47,64 @@ impl Connection {
     }
 
     /// Only a start needs the preset. Leaving it out elsewhere keeps Codex's trust in the gate when it changes.
-    fn hook_args(&self, harness: Harness, is_start: bool) -> Vec<&str> {
+    fn hook_args<'a>(&'a self, harness: &'a str, is_start: bool) -> Vec<&'a str> {
         let preset = self.preset.iter().filter(|_| is_start).flat_map(|preset| ["--preset", preset]);
-        ["hook", harness.name(), "--soul", &self.soul, "--home", &self.home].into_iter().chain(preset).collect()
+        ["hook", harness, "--soul", &self.soul, "--home", &self.home].into_iter().chain(preset).collect()
     }
 
     /// The hook for a harness that starts it without a shell.
-    pub(super) fn hook_words(&self, harness: Harness) -> Vec<String> {
+    pub(crate) fn hook_words(&self, harness: &str) -> Vec<String> {
         let mut words = launcher(&self.program);
         words.extend(self.hook_args(harness, true).into_iter().map(str::to_owned));
         words
     }
 
-    pub(super) fn hook_command(&self, harness: Harness, is_start: bool) -> String {
+    /// The hook as a line for a shell.
+    pub(crate) fn hook_command(&self, harness: &str, is_start: bool) -> String {
         let as_word = |arg: &str| if arg == self.home { path_word(arg) } else { shell_word(arg) };
         let mut words = vec![path_word(&self.program)];
         words.extend(self.hook_args(harness, is_start).into_iter().map(as_word));
-        if harness == Harness::GeminiCli && !is_start {
-            words.push(OR_BLOCK.to_owned());
-        }
         words.join(" ")
     }
 
-    pub(super) fn of_hook_words(harness: Harness, words: &[String]) -> Option<Self> {
+    /// What a hook of these words connects to, if it is ours.
+    pub(crate) fn of_hook(harness: &str, words: &[String]) -> Option<Self> {
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         let (program, args) = launched(&words)?;
         let ["hook", name, "--soul", soul, "--home", home, ref rest @ ..] = args[..] else { return None };
         let preset = if let ["--preset", preset, ..] = rest { Some((*preset).to_owned()) } else { None };
-        (name == harness.name()).then(|| Self { program, home: home.into(), soul: soul.into(), preset, files: false })
-    }
-
-    pub(super) fn of_handler(harness: Harness, handler: &Value) -> Option<Self> {
-        Self::of_hook_words(harness, &shlex::split(handler["command"].as_str()?)?)
+        (name == harness).then(|| Self { program, home: home.into(), soul: soul.into(), preset, files: false })
     }
 
     /// Every harness starts the server in the project, and Codex has no roots to name it by.
-    fn server_args(&self, harness: Harness) -> Vec<&str> {
-        let mut args = vec!["mcp", "--soul", &self.soul, if self.files { "." } else { "--no-roots" }];
-        args.extend(["--home", &self.home]);
-        args.extend(harness.can_ask().then_some("--hooked"));
+    fn server_args(&self, is_hooked: bool) -> Vec<&str> {
+        let mut args =
+            vec!["mcp", "--soul", &self.soul, if self.files { "." } else { "--no-roots" }, "--home", &self.home];
+        if is_hooked {
+            args.push("--hooked");
+        }
         args
     }
 
     /// The server's `command` and `args`.
-    pub(super) fn server_entry(&self, harness: Harness) -> Value {
+    pub(crate) fn server_entry(&self, is_hooked: bool) -> Value {
         let mut words = launcher(&self.program);
-        words.extend(self.server_args(harness).into_iter().map(str::to_owned));
+        words.extend(self.server_args(is_hooked).into_iter().map(str::to_owned));
         json!({ "command": words[0], "args": words[1..] })
     }
 
     /// Reads anything with a `command` and `args`.
-    pub(crate) fn of_server(harness: Harness, entry: &Value) -> Option<Self> {
+    pub(crate) fn of_server(entry: &Value, is_hooked: bool) -> Option<Self> {
         let words = [&entry["command"]].into_iter().chain(entry["args"].as_array()?);
         let words: Vec<_> = words.map(Value::as_str).collect::<Option<_>>()?;
         let (program, args) = launched(&words)?;
         let [_, _, soul, reach, _, home, ..] = args[..] else { return None };
         let found = Self { program, home: home.into(), soul: soul.into(), preset: None, files: reach == "." };
-        (found.server_args(harness) == args).then_some(found)
+        (found.server_args(is_hooked) == args).then_some(found)
     }
 
     /// Whether it runs this very binary on this home, and so obeys the same policy.
-    pub(crate) fn is_this_process(&self, home: &Path) -> bool {
+    pub fn is_this_process(&self, home: &Path) -> bool {
         let is_same = |ours: &Path, theirs: &str| {
             let theirs = &expanded(theirs);
             theirs.is_absolute()

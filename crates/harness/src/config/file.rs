@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
-use soulfs_door::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Result};
 use tempfile::NamedTempFile;
 
 const MAX_BYTES: u64 = 256 << 20;
@@ -32,7 +32,7 @@ pub(super) fn line_ending(text: &str) -> &'static str {
     if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
-pub(super) fn backup_of(path: &Path) -> PathBuf {
+pub(crate) fn backup_of(path: &Path) -> PathBuf {
     path.with_added_extension("soulfs-backup")
 }
 
@@ -49,7 +49,7 @@ pub(crate) fn read(path: &Path) -> Result<Option<String>> {
 }
 
 /// Writes every new text before it renames any, so that a full disk or a read-only folder changes nothing.
-pub(super) fn apply<'a>(changes: impl Iterator<Item = &'a FileChange>) -> Result<()> {
+pub(crate) fn apply<'a>(changes: impl Iterator<Item = &'a FileChange>) -> Result<()> {
     let failed = |path: &Path, cause| Error::io(format!("change {}", path.display()), &cause);
     let mut staged = Vec::new();
     for change in changes {
@@ -68,7 +68,7 @@ pub(super) fn apply<'a>(changes: impl Iterator<Item = &'a FileChange>) -> Result
             Some(file) => file.persist(&target).map(drop).map_err(|refusal| refusal.error),
             None => fs::remove_file(&target),
         };
-        done.and_then(|()| soulfs_door::sync(&File::open(folder_of(&target))?))
+        done.and_then(|()| soulfs_vfs::sync(&File::open(folder_of(&target))?, rustix::fs::fsync))
             .map_err(|cause| failed(&change.path, cause))?;
     }
     Ok(())
@@ -91,7 +91,7 @@ fn stage(target: &Path, text: Option<&str>) -> io::Result<Option<NamedTempFile>>
         }
         file.as_file().set_permissions(old.permissions())?;
     }
-    soulfs_door::sync(file.as_file()).map(|()| Some(file))
+    soulfs_vfs::sync(file.as_file(), rustix::fs::fsync).map(|()| Some(file))
 }
 
 /// Dotfile managers link a config into their own folder, sometimes before the file exists.

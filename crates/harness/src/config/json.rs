@@ -10,7 +10,7 @@ use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions, pars
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
-use soulfs_door::Result;
+use soulfs_vfs::Result;
 
 use super::file::{broken, line_ending};
 
@@ -24,7 +24,7 @@ pub(crate) fn value(text: &str) -> Result<Value> {
 }
 
 /// Sets the value at a JSON pointer, making the objects above it. A last step of `-` appends to an array.
-pub(super) fn set(text: &mut String, pointer: &str, new: &Value) -> Result<()> {
+pub(crate) fn set(text: &mut String, pointer: &str, new: &Value) -> Result<()> {
     let masked = masked(text);
     let Some(root) = parse(&masked)? else {
         let eol = line_ending(text);
@@ -52,7 +52,7 @@ pub(super) fn set(text: &mut String, pointer: &str, new: &Value) -> Result<()> {
 }
 
 /// Removes the value at a JSON pointer, and each container that this empties unless `original` has it too.
-pub(super) fn remove(text: &mut String, pointer: &str, original: &str) -> Result<()> {
+pub(crate) fn remove(text: &mut String, pointer: &str, original: &str) -> Result<()> {
     let (masked, masked_original) = (masked(text), masked(original));
     let (Some(root), Some((above, _))) = (parse(&masked)?, pointer.rsplit_once('/')) else { return Ok(()) };
     let (Some(parent), Some(gone)) = (find(&root, above), find(&root, pointer)) else { return Ok(()) };

@@ -2,9 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use soulfs_vfs::{Error, ErrorCode, Result};
+
 /// No harness but pi expands `~` in a server's command, so a shell does. It is gone once the program starts.
 const SHELL: [&str; 2] = ["/bin/sh", "-c"];
 const SCRIPT_END: &str = " \"$@\"";
+
+/// The user's home folder. Only the variable counts: a process that was started without one is not to guess whose settings it may change.
+pub(crate) fn user_home() -> Result<PathBuf> {
+    std::env::var_os("HOME").map(PathBuf::from).filter(|home| home.is_absolute()).ok_or_else(|| {
+        Error::new(ErrorCode::InvalidConfig, "HOME does not say where the harness's settings are", "set HOME")
+    })
+}
 
 /// The absolute `path` from `~`, if it lies in the user's home folder.
 pub(super) fn abbreviated(path: &str, user_home: &Path) -> String {
@@ -16,8 +25,8 @@ pub(super) fn abbreviated(path: &str, user_home: &Path) -> String {
 }
 
 /// Where a path from a settings file is for this user.
-pub(super) fn expanded(path: &str) -> PathBuf {
-    match path.strip_prefix("~/").zip(super::user_home().ok()) {
+pub fn expanded(path: &str) -> PathBuf {
+    match path.strip_prefix("~/").zip(user_home().ok()) {
         Some((rest, home)) => home.join(rest),
         None => path.into(),
     }

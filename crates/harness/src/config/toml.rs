@@ -1,9 +1,9 @@
-//! One server's table in Codex's `config.toml`, edited by splicing: printing the document would lose CRLF and a BOM.
+//! One server's table in a TOML file, edited by splicing: printing the document would lose CRLF and a BOM.
 
 use std::ops::Range;
 
 use serde_json::Value;
-use soulfs_door::Result;
+use soulfs_vfs::Result;
 use toml_edit::{Document, Item, Key};
 
 use super::SERVER;

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, HARNESSES, Log, Project, Query, Settings, Standing, mode_name, mode_named};
 use soulfs_door::wire::Wire;
 use soulfs_door::{Error, ErrorCode, Result, open_gate, working_folder};
+use soulfs_harness::Harness;
 
 use super::ask::{Ask, invalid};
 
@@ -73,7 +74,10 @@ pub(super) fn agents(ask: &Ask<'_>) -> Result<Value> {
     souls.extend(connected.iter().map(|(_, soul)| soul.clone()));
     let connected: Vec<_> =
         connected.iter().map(|(harness, soul)| json!({ "harness": harness, "soul": soul })).collect();
-    Ok(json!({ "connected": connected, "souls": souls, "harnesses": HARNESSES }))
+    let tools = Harness::ALL.map(|Harness { name, tools, .. }| {
+        (*name, json!({ "shell": [tools.shell], "read": tools.reading, "write": tools.writing }))
+    });
+    Ok(json!({ "connected": connected, "souls": souls, "harnesses": HARNESSES, "tools": Value::from_iter(tools) }))
 }
 
 /// A path as a person types or pastes it into a box, in the form that an agent's tool would be given.

@@ -26,7 +26,7 @@ pub enum UndoTarget {
     Request(String),
     /// The batches of one actor.
     Actor {
-        /// The actor's exact name.
+        /// The actor's name. `codex` also stands for each `codex:CONVERSATION`.
         name: String,
         /// Only batches at this time or later.
         since: Option<SystemTime>,
@@ -37,7 +37,9 @@ impl UndoTarget {
     fn selects(&self, origin: &Origin) -> bool {
         match self {
             Self::Request(id) => Request::is_or_is_part_of(&origin.request_id, id),
-            Self::Actor { name, since } => origin.actor == *name && since.is_none_or(|since| origin.time >= since),
+            Self::Actor { name, since } => {
+                is_named(&origin.actor, name) && since.is_none_or(|since| origin.time >= since)
+            }
         }
     }
 
@@ -59,7 +61,7 @@ impl UndoTarget {
         Ok(batches)
     }
 
-    /// An MCP client's actor is its name and then its conversation.
+    /// Whether its name may be a slip for `actor`.
     fn abbreviates(&self, actor: &str) -> bool {
         matches!(self, Self::Actor { name, .. } if actor != name && actor.starts_with(name))
     }
@@ -70,6 +72,13 @@ impl UndoTarget {
             Self::Actor { name, .. } => format!("the batches by {name:?}"),
         }
     }
+}
+
+/// Whether `name` is `actor`, or stands for all of its conversations.
+fn is_named(actor: &str, name: &str) -> bool {
+    // Version 0.1.0 recorded a harness under its MCP client's name, such as `codex-mcp-client:CONVERSATION`.
+    let spellings = [actor, &actor.replacen("-mcp-client:", ":", 1)];
+    spellings.iter().filter_map(|actor| actor.strip_prefix(name)).any(|rest| rest.is_empty() || rest.starts_with(':'))
 }
 
 /// What an undo or a restore would do to one note.

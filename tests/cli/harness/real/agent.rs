@@ -1,7 +1,9 @@
 //! One of the pinned harnesses, with a scratch HOME and the scripted model, in a network that has only loopback.
 
 use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -36,7 +38,7 @@ pub(super) fn isolated(test: impl FnOnce()) {
 }
 
 pub(super) struct Agent {
-    pub(super) user: User,
+    pub(super) user: Arc<User>,
     pub(super) harness: &'static str,
     model: Model,
 }
@@ -53,19 +55,19 @@ pub(super) struct Conversation {
 }
 
 impl Agent {
-    /// Points the harness at the model. Nothing here is about soulfs.
+    /// For a new user. Nothing here is about soulfs.
     pub(super) fn new(harness: &'static str) -> Self {
-        let (user, model) = (User::new().install_in("My Tool's"), Model::start());
-        Ran::of(
-            {
-                let mut git = user.in_project("git");
-                git.args(["init", "-q"]);
-                git
-            },
-            b"",
-        )
-        .ok();
+        let user = User::new().install_in("My Tool's");
+        let mut git = user.in_project("git");
+        git.args(["init", "-q"]);
+        Ran::of(git, b"").ok();
         user.put("tmp/.keep", "");
+        Self::of(Arc::new(user), harness)
+    }
+
+    /// Points the harness at a model of its own.
+    fn of(user: Arc<User>, harness: &'static str) -> Self {
+        let model = Model::start();
         let url = &model.url;
         match harness {
             "codex" => drop(user.put(CODEX_CONFIG, format!(
@@ -93,12 +95,20 @@ impl Agent {
     }
 
     pub(super) fn connected(harness: &'static str, options: &str) -> Self {
-        let agent = Self::new(harness);
-        agent.user.soulfs(format!("connect {harness} {options}").trim_end()).ok();
-        if harness == "codex" {
-            agent.trust_hooks();
+        Self::new(harness).connect(options)
+    }
+
+    /// A second connected harness of the same user.
+    pub(super) fn beside(&self, harness: &'static str) -> Self {
+        Self::of(Arc::clone(&self.user), harness).connect("")
+    }
+
+    fn connect(self, options: &str) -> Self {
+        self.user.soulfs(format!("connect {} {options}", self.harness).trim_end()).ok();
+        if self.harness == "codex" {
+            self.trust_hooks();
         }
-        agent
+        self
     }
 
     pub(super) fn command(&self) -> Command {
@@ -139,17 +149,33 @@ impl Agent {
         command
     }
 
-    /// One headless conversation in which the model takes these steps.
-    pub(super) fn converse(&self, options: &[&str], steps: &[Step]) -> Conversation {
+    /// The command for one headless conversation in which the model takes these steps.
+    fn headless(&self, options: &[&str], steps: &[Step]) -> Command {
         self.model.will_call(steps);
         let mut command = self.command();
         match self.harness {
             "claude-code" => command.args(["-p", "hi"]).args(options),
+            "codex" if options.iter().any(|it| it.ends_with("sandbox")) => command.arg("exec").args(options).arg("hi"),
             "codex" => command.args(["exec", "-s", "workspace-write"]).args(options).arg("hi"),
             "gemini-cli" => command.args(["-m", "gemini-2.5-pro", "-p", "hi"]).args(options),
             _ => command.args(["--provider", "mock", "--model", "m", "-p", "hi"]).args(options),
         };
-        let ran = Ran::of(command, b"");
+        command
+    }
+
+    /// A script that holds such a conversation, with the variables of whoever runs it.
+    pub(super) fn script_for(&self, options: &[&str], steps: &[Step]) -> PathBuf {
+        let command = self.headless(options, steps);
+        let variables =
+            command.get_envs().filter_map(|(name, value)| Some(format!("{}='{}'", name.display(), value?.display())));
+        let words =
+            [command.get_program()].into_iter().chain(command.get_args()).map(|it| format!("'{}'", it.display()));
+        self.user.put("project/inner.sh", variables.chain(words).collect::<Vec<_>>().join(" ") + " < /dev/null\n")
+    }
+
+    /// Holds such a conversation.
+    pub(super) fn converse(&self, options: &[&str], steps: &[Step]) -> Conversation {
+        let ran = Ran::of(self.headless(options, steps), b"");
         let (shown, requests) = (ran.ok() + &ran.stderr, self.model.requests());
         assert!(requests.len() > steps.len(), "{shown}");
         let result = |turn| all_text(requests.iter().find_map(|it| result_of(it, &call_id(turn))).expect("a result"));

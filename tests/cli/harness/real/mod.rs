@@ -1,5 +1,6 @@
 //! The real harnesses, set up only by `soulfs connect`. They need `.ci/install-harnesses` first.
 
+mod actors;
 mod agent;
 mod answers;
 mod model;

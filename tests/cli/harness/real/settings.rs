@@ -106,7 +106,7 @@ fn works_with_shared_settings(harness: &'static str) {
     connect.env("HOME", &first).args(["connect", harness]);
     Ran::of(connect, b"").ok();
     fs::rename(&first, &user).unwrap();
-    agent.user.binary = binary;
+    std::sync::Arc::get_mut(&mut agent.user).unwrap().binary = binary;
     if harness == "codex" {
         agent.trust_hooks();
     }

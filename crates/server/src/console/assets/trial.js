@@ -12,21 +12,14 @@ const KINDS = {
   tool: ["Call", "mcp__github__delete_repo"],
 };
 
-/** Each harness's own tools for a kind of call, the usual one first. @type {Record<string, Record<string, string[]>>} */
-const TOOLS = {
-  "claude-code": { shell: ["Bash"], read: ["Read", "Grep", "Glob", "Bash"], write: ["Write", "Edit", "NotebookEdit", "Bash"] },
-  codex: { shell: ["Bash"], read: ["Bash", "view_image"], write: ["apply_patch", "Bash"] },
-  "gemini-cli": { shell: ["run_shell_command"], read: ["read_file", "grep_search", "glob", "run_shell_command"], write: ["write_file", "replace", "run_shell_command"] },
-  pi: { shell: ["bash"], read: ["read", "grep", "find", "bash"], write: ["write", "edit", "bash"] },
-};
-/** soulfs's own, which any of them may call. @type {Record<string, string[]>} */
+/** soulfs's own tools, which any harness may call. @type {Record<string, string[]>} */
 const OWN_TOOLS = { read: ["read_text_file", "grep"], write: ["write_file", "edit_file", "append_file", "write_notes"] };
 
 /** @param {Child} where the chooser of the project @param {() => string} project */
 export function trialBox(where, project) {
   const [answer, who] = [h("div", { "aria-live": "polite" }), h("div", "row who")];
   /** @type {Answers["agents"]} */
-  let agents = { connected: [], souls: [], harnesses: [] };
+  let agents = { connected: [], souls: [], harnesses: [], tools: {} };
   const as = { harness: "", soul: "", tool: "" };
   let isAsked = false;
 
@@ -44,7 +37,7 @@ export function trialBox(where, project) {
   }
 
   function drawChoosers() {
-    const tools = [...new Set([...(TOOLS[as.harness]?.[kind.value] ?? []), ...(OWN_TOOLS[kind.value] ?? [])])];
+    const tools = [...new Set([...(agents.tools[as.harness]?.[kind.value] ?? []), ...(OWN_TOOLS[kind.value] ?? [])])];
     if (!tools.includes(as.tool)) as.tool = tools[0] ?? "";
     /** @param {string[]} values @param {string} word @returns {[string, string][]} */
     const options = (values, word) => values.map((value) => [value, `${word} ${value}`]);

@@ -68,7 +68,11 @@ interface Answers {
   "answer-held": { answered: number; left: { id: string; error: Trouble }[] };
   answer: { denied: string | null };
   revoke: {};
-  agents: { connected: { harness: string; soul: string }[]; souls: string[]; harnesses: string[] };
+  agents: {
+    connected: { harness: string; soul: string }[]; souls: string[]; harnesses: string[];
+    /** Each harness's own tools for a kind of call, the usual one first. */
+    tools: Record<string, Record<string, string[]>>;
+  };
   gate: {
     blocking: Trouble[]; standing: Standing[]; modes: Record<string, string>; here: string | null; decisions: Decision[];
     total: number; page: number; damaged: number;

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::time::Duration;
 use std::{panic, process, thread};
 
-use crate::Harness;
+use soulfs_harness::Harness;
 
-/// Half of the time after which Gemini CLI gives up on a hook and runs the tool.
+/// Half of the time after which a harness gives up on a hook and runs the tool.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Ends the process so that the harness refuses the call.
@@ -23,9 +23,9 @@ pub fn refuse(reason: &str) -> ! {
 }
 
 /// From now on a panic blocks, and so does a hang where the harness cannot be told to block on one.
-pub fn block_on_failure(harness: Harness) {
+pub fn block_on_failure(harness: &Harness) {
     panic::set_hook(Box::new(|panic| block(format_args!("it {panic}\nhint: this is a bug; please report it"))));
-    if harness == Harness::GeminiCli {
+    if harness.dialect.passes_on_timeout {
         thread::spawn(|| {
             thread::sleep(PATIENCE);
             block(format_args!("it had no answer after {PATIENCE:?}\nhint: run `soulfs doctor`"))
@@ -40,7 +40,7 @@ mod tests {
     #[test]
     fn a_panic_blocks_with_a_reason() {
         if std::env::var_os("PANIC_HERE").is_some() {
-            block_on_failure(Harness::Codex);
+            block_on_failure(Harness::ALL[0]);
             panic!("on purpose");
         }
         let mut again = process::Command::new(std::env::current_exe().unwrap());

@@ -1,15 +1,16 @@
 //! Whether the policy can be read, and each connected harness will really run the hooks and the server.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use soulfs_door::gate::{PolicyFile, Project};
 use soulfs_door::{Diagnosis, Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Result, open_gate};
+use soulfs_harness::{Connection, Harness, Plan, expanded};
 
-use super::entries::{Entry, layout};
-use super::portable::expanded;
-use super::{Connection, Plan, file, obstacles, user_home};
-use crate::Harness;
+/// The working directory and the project that it is in, either of which may have settings for a harness.
+pub fn working_folders() -> Vec<PathBuf> {
+    std::env::current_dir().map(|cwd| vec![cwd.clone(), Project::of(&cwd).root().into()]).unwrap_or_default()
+}
 
 /// Adds to `diagnosis` whatever keeps the gate of `home` from opening in the working directory.
 pub fn check_policy(home: &Path, diagnosis: &mut Diagnosis) {
@@ -25,10 +26,10 @@ pub fn check_policy(home: &Path, diagnosis: &mut Diagnosis) {
 }
 
 /// Adds what is wrong with any connection to `diagnosis`, and gives each connected harness with its soul.
-pub fn check_connections(diagnosis: &mut Diagnosis) -> Vec<(Harness, String)> {
-    let (Ok(user_home), mut connected) = (user_home(), Vec::new()) else { return Vec::new() };
+pub fn check_connections(diagnosis: &mut Diagnosis) -> Vec<(&'static Harness, String)> {
+    let mut connected = Vec::new();
     for harness in Harness::ALL {
-        let mut problems = match connection(harness, &user_home) {
+        let mut problems = match harness.connection() {
             Ok(None) => continue,
             Ok(Some(connection)) => {
                 check_policy(&expanded(&connection.home), diagnosis);
@@ -37,7 +38,7 @@ pub fn check_connections(diagnosis: &mut Diagnosis) -> Vec<(Harness, String)> {
             }
             Err(error) => vec![error],
         };
-        let obstacles = obstacles::find(harness, &Plan::default()).unwrap_or_default();
+        let obstacles = harness.obstacles(&[], &working_folders()).unwrap_or_default();
         problems.extend(obstacles.problems);
         diagnosis.problems.extend(problems.into_iter().map(|problem| problem.about(harness)));
         diagnosis.warnings.extend(obstacles.warnings.iter().map(|warning| format!("{harness}: {warning}")));
@@ -45,24 +46,7 @@ pub fn check_connections(diagnosis: &mut Diagnosis) -> Vec<(Harness, String)> {
     connected
 }
 
-/// A file that never names soulfs is not ours to complain about.
-fn connection(harness: Harness, user_home: &Path) -> Result<Option<Connection>> {
-    let mut found: Option<Connection> = None;
-    for (path, entries) in layout(harness, user_home) {
-        let is_ours = |text: &String| text.contains("--soul");
-        let Some(text) = file::read(&path).ok().flatten().filter(is_ours) else { continue };
-        for &entry in entries {
-            match (entry.find(harness, &text).map_err(|error| error.about(path.display()))?, &mut found) {
-                (Some(server), Some(hooks)) if entry == Entry::Server => hooks.files = server.files,
-                (first @ Some(_), None) => found = first,
-                _ => {}
-            }
-        }
-    }
-    Ok(found)
-}
-
-fn problems(harness: Harness, to: &Connection) -> Vec<Error> {
+fn problems(harness: &Harness, to: &Connection) -> Vec<Error> {
     let again = format!("run `soulfs connect {harness}` again");
     let mut problems = Vec::new();
     if !expanded(&to.program).metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0) {
@@ -80,9 +64,9 @@ fn problems(harness: Harness, to: &Connection) -> Vec<Error> {
     problems
 }
 
-fn load_identity(harness: Harness, to: &Connection) -> Result<()> {
+fn load_identity(harness: &Harness, to: &Connection) -> Result<()> {
     let mut request = IdentityRequest::default();
     (request.soul, request.preset) = (Some(to.soul.parse()?), to.preset.clone());
-    request.harness = Some(harness.name().to_owned());
+    request.harness = Some(harness.name.to_owned());
     Door::open(&expanded(&to.home), &DoorOptions::default())?.vault().load_identity(&request).map(drop)
 }

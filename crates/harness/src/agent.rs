@@ -1,0 +1,189 @@
+//! Which agent, if any, is behind this process.
+//!
+//! A harness marks its commands with a variable. That does not tell the soul, nor which of two nested harnesses is the
+//! inner one, and some harnesses name no conversation. The hook knows all three, so before a call it leaves a
+//! [`Sighting`] in the home, which the command or the MCP server then reads. Having the hook rewrite the command was
+//! turned down: the harness's own permission rules would no longer match it.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use soulfs_vfs::{Error, Result};
+
+use crate::description::{Harness, Mark};
+use crate::process::Process;
+
+/// Names the actor of a command that no agent runs.
+pub const ACTOR_VARIABLE: &str = "SOULFS_ACTOR";
+/// Where in the home the hooks leave word of each agent. The gate keeps agents out of it.
+pub const AGENTS_FOLDER: &str = "agents";
+/// A conversation that goes on after its sighting is gone is seen again before its next call.
+const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// The key of a sighting that holds for any conversation of its harness.
+const ANY_CONVERSATION: &str = "";
+
+/// An agent in one conversation.
+#[derive(Clone)]
+pub struct Agent {
+    /// Its harness.
+    pub harness: &'static Harness,
+    /// The id that its hooks see. It is unknown only if neither a variable nor a hook tells it.
+    pub conversation: Option<String>,
+    /// The soul by which its hook judges it. There is none if no hook has seen it.
+    pub soul: Option<String>,
+}
+
+/// How an agent's call reaches soulfs.
+#[derive(Clone, Copy)]
+pub enum Route {
+    /// By a command.
+    Shell,
+    /// By a tool of the MCP server.
+    Server,
+}
+
+/// What a hook has seen of a conversation.
+#[derive(Default, Serialize, Deserialize)]
+struct Sighting {
+    conversation: Option<String>,
+    soul: Option<String>,
+    /// The name and the mark of each harness within which this one was started.
+    outer: Vec<(String, String)>,
+    #[serde(skip)]
+    time: Option<SystemTime>,
+}
+
+/// Whether a command that changes this variable changes whom soulfs takes it for.
+pub fn says_who_runs(variable: &str) -> bool {
+    variable == ACTOR_VARIABLE || Harness::ALL.iter().any(|it| it.shell.mark.variables().contains(&variable))
+}
+
+/// `NAME:CONVERSATION`, with each part cut to what a line of history can show.
+pub fn actor_name(name: &str, conversation: Option<&str>) -> String {
+    let plain = |text: &str| text.chars().filter(|c| !c.is_control()).take(40).collect::<String>().replace(' ', "-");
+    conversation.map_or_else(|| plain(name), |conversation| format!("{}:{}", plain(name), plain(conversation)))
+}
+
+/// Each harness whose mark this process has, with the mark's value.
+fn marks() -> impl Iterator<Item = (&'static Harness, String)> {
+    Harness::ALL.into_iter().filter_map(|harness| Some((harness, harness.shell.mark.value()?)))
+}
+
+impl Agent {
+    /// The agent that runs this command. Of nested harnesses it is the innermost that a hook has seen.
+    pub fn of_this_command(home: &Path) -> Result<Option<Self>> {
+        let mut candidates = Vec::new();
+        for (harness, mark) in marks() {
+            let sighting = match harness.shell.mark {
+                Mark::Conversation(_) => Sighting::first(home, harness, [&mark])?
+                    .unwrap_or(Sighting { conversation: Some(mark), ..Sighting::default() }),
+                Mark::Constant(_) => {
+                    let keys = Process::ancestors().map(|process| process.id).chain([ANY_CONVERSATION.to_owned()]);
+                    Sighting::first(home, harness, keys)?.unwrap_or_default()
+                }
+            };
+            candidates.push((harness, sighting));
+        }
+        // The innermost was started within all the others. Failing that, it is the one that a hook saw last.
+        let innermost = candidates.into_iter().max_by_key(|(_, sighting)| (sighting.depth(), sighting.time));
+        Ok(innermost.map(|(harness, Sighting { conversation, soul, .. })| Self { harness, conversation, soul }))
+    }
+
+    /// The conversation that `harness`, which started this MCP server, is in just now.
+    pub fn conversation_served(home: &Path, harness: &Harness) -> Option<String> {
+        /// The harness, or a launcher such as `uvx` and then the harness.
+        static STARTERS: LazyLock<Vec<String>> =
+            LazyLock::new(|| Process::ancestors().take(2).map(|it| it.id).collect());
+        match (Sighting::first(home, harness, STARTERS.iter()), &harness.shell.mark) {
+            (Ok(Some(sighting)), _) => sighting.conversation,
+            // It is the conversation in which the server was started. The person may have begun another since.
+            (_, mark @ Mark::Conversation(_)) => mark.value(),
+            (_, Mark::Constant(_)) => None,
+        }
+    }
+
+    /// The name on its writes.
+    pub fn actor(&self) -> String {
+        actor_name(self.harness.name, self.conversation.as_deref())
+    }
+
+    /// For its hook: leaves word for the command or the server that its call is about to reach.
+    pub fn announce(&self, home: &Path, route: Route) -> io::Result<()> {
+        let outer = marks().filter(|(outer, _)| outer.name != self.harness.name);
+        let outer = outer.map(|(outer, mark)| (outer.name.to_owned(), mark)).collect();
+        let sighting = Sighting { conversation: self.conversation.clone(), soul: self.soul.clone(), outer, time: None };
+        let key = match (route, &self.harness.shell.mark) {
+            (Route::Shell, Mark::Conversation(_)) => self.conversation.clone(),
+            _ => Process::starter().map(|harness| harness.id),
+        };
+        if let Some(key) = key {
+            sighting.write(home, self.harness, &key)?;
+        }
+        match self.harness.shell.mark {
+            Mark::Conversation(_) => Ok(()),
+            // A sandbox may hide the harness's process from a command, which must still learn its soul.
+            Mark::Constant(_) => {
+                Sighting { conversation: None, ..sighting }.write(home, self.harness, ANY_CONVERSATION)
+            }
+        }
+    }
+}
+
+impl Sighting {
+    /// `key` is a conversation's id or a process's.
+    fn file(home: &Path, harness: &Harness, key: &str) -> PathBuf {
+        home.join(AGENTS_FOLDER).join(format!("{harness}-{}.json", hex::encode(&Sha256::digest(key)[..12])))
+    }
+
+    /// The sighting of the first key that has one.
+    fn first(home: &Path, harness: &Harness, keys: impl IntoIterator<Item: AsRef<str>>) -> Result<Option<Self>> {
+        for key in keys {
+            let file = Self::file(home, harness, key.as_ref());
+            match Self::read(&file) {
+                Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
+                Err(cause) => return Err(Error::io(format!("learn from {} who runs this", file.display()), &cause)),
+                Ok(sighting) => return Ok(Some(sighting)),
+            }
+        }
+        Ok(None)
+    }
+
+    fn read(file: &Path) -> io::Result<Self> {
+        Ok(Self { time: Some(file.metadata()?.modified()?), ..serde_json::from_slice(&fs::read(file)?)? })
+    }
+
+    /// It is not synced: the next call writes again whatever a crash has lost.
+    fn write(&self, home: &Path, harness: &Harness, key: &str) -> io::Result<()> {
+        let (file, folder, bytes) = (Self::file(home, harness, key), home.join(AGENTS_FOLDER), serde_json::to_vec(self)?);
+        if fs::read(&file).is_ok_and(|old| old == bytes) {
+            return File::open(file)?.set_modified(SystemTime::now());
+        }
+        fs::DirBuilder::new().mode(0o700).recursive(true).create(&folder)?;
+        forget_old(&folder)?;
+        let mut new = tempfile::NamedTempFile::new_in(folder)?;
+        new.write_all(&bytes)?;
+        new.persist(file)?.set_modified(SystemTime::now())
+    }
+
+    /// How many of this process's marks were there already when its harness was started.
+    fn depth(&self) -> usize {
+        marks().filter(|(harness, mark)| self.outer.contains(&(harness.name.to_owned(), mark.clone()))).count()
+    }
+}
+
+fn forget_old(folder: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(folder)?.flatten() {
+        let age = entry.metadata().and_then(|meta| meta.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age > Some(KEPT_FOR) {
+            // Another hook may have removed it meanwhile.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,173 @@
+//! [`Harness`]: everything in which one harness differs from another.
+//!
+//! No field has a default, so a description that leaves one out does not compile.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use soulfs_rules::Verdict;
+use soulfs_vfs::Result;
+
+use crate::action::Action;
+use crate::config::connection::Connection;
+use crate::config::entry::{Layout, UserFiles};
+use crate::config::file::FileChange;
+use crate::config::survey::Survey;
+use crate::payload::{Events, Fields, Payload};
+use crate::tools::ToolCall;
+
+/// A coding agent that soulfs can hook into.
+pub struct Harness {
+    /// Its name on the command line, in policies, in actors and in `harness/NAME.md`.
+    pub name: &'static str,
+    /// Its tools.
+    pub tools: Tools,
+    /// The commands that it runs.
+    pub shell: Shell,
+    /// Its hooks.
+    pub dialect: Dialect,
+    /// How it takes in the identity.
+    pub start: Start,
+    /// Its MCP client.
+    pub client: Client,
+    pub(crate) config: Config,
+}
+
+/// A harness's built-in tools.
+pub struct Tools {
+    /// The one that runs a command.
+    pub shell: &'static str,
+    /// Those that read a file, the usual one first.
+    pub reading: &'static [&'static str],
+    /// Those that write one, the usual one first.
+    pub writing: &'static [&'static str],
+    /// What a call would do, in the gate's terms.
+    pub actions: fn(&ToolCall<'_>) -> Result<Vec<Action>>,
+    /// The paths that a tool may open, given one as the model typed it.
+    pub spellings: fn(&str) -> Vec<String>,
+}
+
+/// The commands that a harness's agent runs.
+pub struct Shell {
+    pub(crate) mark: Mark,
+    /// Whether the command of this call will lack the mark, as when another program has borrowed the harness's hooks.
+    pub lacks_mark: fn(&Payload) -> bool,
+    /// Variables that name a folder, which a command is likely to have as the hook does.
+    pub folder_variables: &'static [&'static str],
+    /// The command that starts the harness.
+    pub program: &'static str,
+    /// That command's subcommands which edit the harness's config, such as `["mcp", "add"]`.
+    pub config_commands: &'static [[&'static str; 2]],
+}
+
+/// What a harness puts into the environment of each command that its agent runs.
+pub(crate) enum Mark {
+    /// The first of these variables that is set holds the conversation's id, as the hooks see it.
+    Conversation(&'static [&'static str]),
+    /// These variables have the same value in every conversation.
+    Constant(&'static [&'static str]),
+}
+
+/// What a harness sends to its hook, and what it takes back before a tool.
+pub struct Dialect {
+    pub(crate) events: Events,
+    /// Gives a payload's fields the names that [`Payload`] reads.
+    pub(crate) translate: fn(&mut Fields),
+    /// Whether its hook can put a question to the person.
+    pub can_ask: bool,
+    /// Whether it runs the tool when its hook takes too long, and cannot be told not to.
+    pub passes_on_timeout: bool,
+    /// The conversation's project, where that can differ from the call's working directory.
+    pub project: fn(&Payload) -> Option<PathBuf>,
+    /// For a call to the server that `connect` registered, the tool's own name and what that server runs.
+    pub own_server: for<'a> fn(&'a Payload, &Path) -> Option<(&'a str, Connection)>,
+    /// What the hook prints, if anything.
+    pub reply: fn(Ruling<'_>) -> Option<Value>,
+}
+
+/// The gate's answer, for a harness to put in its own words.
+#[derive(Clone, Copy)]
+pub struct Ruling<'a> {
+    /// It is `ask` only if the harness is to put the question itself.
+    pub verdict: Verdict,
+    /// Never blank.
+    pub reason: &'a str,
+    /// Whether an `allow` comes from soulfs and not from the user.
+    pub is_built_in: bool,
+}
+
+/// How a harness takes in text at the start of a conversation.
+pub struct Start {
+    /// The longest text that is known to arrive whole.
+    pub limit: usize,
+    /// A text's length, in the unit of that limit.
+    pub length: fn(&str) -> usize,
+    /// The text to hand over. `None` if the harness would change it so that the model could not tell what it was.
+    pub prepare: fn(String) -> Option<String>,
+    /// Whether the conversation still has this text from an earlier start. A later text that holds any of the given
+    /// phrases has replaced it.
+    pub still_has: fn(&Payload, &str, &[&str]) -> bool,
+    /// What the hook prints, given the event, the text for the model and perhaps a warning for the person.
+    pub reply: fn(&str, String, Option<String>) -> Value,
+}
+
+/// A harness as a client of the MCP server.
+pub struct Client {
+    /// What it calls itself.
+    pub name: &'static str,
+    /// A little under the size past which it cuts a result or moves it to a file.
+    pub reply_bytes: usize,
+    /// Whether it shows the model a result as a JSON string, whose escapes count.
+    pub escapes_replies: bool,
+}
+
+/// A harness's config files.
+pub(crate) struct Config {
+    /// Where they are, given the user's home folder.
+    pub(crate) user_files: fn(&Path) -> UserFiles,
+    /// The files of a project that can switch hooks off, or put another server in the place of ours.
+    pub(crate) project_files: &'static [&'static str],
+    /// What soulfs keeps in which of the user's files.
+    pub(crate) layout: fn(UserFiles) -> Layout,
+    /// Whether it may expand a `$` in a command or its arguments.
+    pub(crate) expands_variables: bool,
+    /// Reports the settings that shut soulfs out.
+    pub(crate) check: fn(&mut Survey<'_>),
+    /// What is left for the user to do once disconnecting has made this change.
+    pub(crate) after_disconnecting: fn(&FileChange) -> Option<&'static str>,
+}
+
+impl fmt::Display for Harness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl Mark {
+    pub(crate) fn variables(&self) -> &'static [&'static str] {
+        let (Self::Conversation(variables) | Self::Constant(variables)) = self;
+        variables
+    }
+
+    /// Its value in this process.
+    pub(crate) fn value(&self) -> Option<String> {
+        self.variables().iter().find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
+    }
+}
+
+/// A reply before a tool, in the form that Claude Code began and others have taken up.
+pub(crate) fn permission_reply(Ruling { verdict, reason, .. }: Ruling<'_>) -> Value {
+    json!({ "hookSpecificOutput": {
+        "hookEventName": "PreToolUse", "permissionDecision": verdict.as_str(), "permissionDecisionReason": reason,
+    } })
+}
+
+/// A reply at a start, in the form that Claude Code began and others have taken up.
+pub(crate) fn context_reply(event: &str, context: String, warning: Option<String>) -> Value {
+    let mut reply = json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } });
+    if let Some(warning) = warning {
+        reply["systemMessage"] = json!(warning);
+    }
+    reply
+}

@@ -1,0 +1,204 @@
+//! Anthropic's Claude Code.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use soulfs_rules::Verdict;
+use soulfs_vfs::Result;
+
+use crate::action::Action;
+use crate::config::SERVER;
+use crate::config::connection::Connection;
+use crate::config::entry::{UserFiles, moved_by};
+use crate::config::hooks::{Blocking, Hooks};
+use crate::config::portable::user_home;
+use crate::config::server::{Format, Server};
+use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, Survey};
+use crate::description::{
+    Client, Config, Dialect, Harness, Mark, Shell, Start, Tools, context_reply, permission_reply,
+};
+use crate::payload::{Events, Payload};
+use crate::tools::ToolCall;
+use crate::tools::spellings::fold_dots;
+
+pub(super) const HARNESS: Harness = Harness {
+    name: NAME,
+    tools: Tools {
+        shell: "Bash",
+        reading: &["Read", "Grep", "Glob", "Bash"],
+        writing: &["Write", "Edit", "NotebookEdit", "Bash"],
+        actions,
+        spellings: |typed| vec![fold_dots(typed.trim(), true)],
+    },
+    shell: Shell {
+        mark: MARK,
+        // Its own hooks have the mark as well. Programs that borrow them set only the project's variable.
+        lacks_mark: |_| moved_by(PROJECT_VARIABLE).is_some() && MARK.value().is_none(),
+        folder_variables: &[PROJECT_VARIABLE],
+        program: "claude",
+        config_commands: &[["mcp", "add"], ["mcp", "add-json"], ["mcp", "remove"]],
+    },
+    dialect: Dialect {
+        events: EVENTS,
+        translate: |_| {},
+        can_ask: true,
+        passes_on_timeout: false,
+        project: |_| moved_by(PROJECT_VARIABLE),
+        own_server,
+        reply: |ruling| (ruling.verdict != Verdict::Pass).then(|| permission_reply(ruling)),
+    },
+    start: Start {
+        limit: 10_000,
+        length: |text| text.encode_utf16().count(),
+        prepare: Some,
+        // It leaves out a second copy by itself.
+        still_has: |_, _, _| false,
+        reply: context_reply,
+    },
+    client: Client { name: "claude-code", reply_bytes: 48_000, escapes_replies: true },
+    config: Config {
+        user_files,
+        project_files: &[".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
+        layout: |files| vec![(files.hooks, &[&HOOKS]), (files.servers, &[&OUR_SERVER])],
+        expands_variables: true,
+        check,
+        after_disconnecting: |_| None,
+    },
+};
+
+const NAME: &str = "claude-code";
+/// Not `CLAUDECODE`, which does not name the conversation.
+const MARK: Mark = Mark::Conversation(&["CLAUDE_CODE_SESSION_ID"]);
+const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
+const EVENTS: Events = Events { before_tool: "PreToolUse", starts: &["SessionStart", "SubagentStart"] };
+const HOOKS: Hooks =
+    Hooks { harness: NAME, events: EVENTS, blocking: Blocking::Setting, first_setting: || ("timeout", json!(60)) };
+const OUR_SERVER: Server =
+    Server { format: Format::Json, is_hooked: true, enabling_setting: || ("type", json!("stdio")) };
+/// Where an administrator's settings are on Linux and on macOS.
+const MANAGED_FOLDERS: [&str; 2] = ["etc/claude-code", "Library/Application Support/ClaudeCode"];
+/// What `--bare` and `--safe-mode` set.
+const MODE_VARIABLES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
+
+fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {
+    Ok(match call.tool {
+        "Read" => call.each(Action::Read, call.text("file_path")?),
+        "Write" | "Delete" => call.each(Action::Write, call.text("file_path")?),
+        "Edit" | "MultiEdit" => call.each(Action::Edit, call.text("file_path")?),
+        "NotebookEdit" => call.each(Action::Edit, call.text("notebook_path")?),
+        "LSP" => call.each(Action::Read, call.folder("filePath")?),
+        "Glob" => call.glob(call.folder("path")?, call.text("pattern")?),
+        "Grep" => call.grep(call.folder("path")?, split_globs(call.optional("glob")?.unwrap_or_default())),
+        "Bash" | "PowerShell" => call.shell(call.text("command")?, None),
+        "Monitor" if !call.input["command"].is_null() => call.shell(call.text("command")?, None),
+        // Their arguments are prose, in which a leading `/` is no path.
+        "Agent" | "AskUserQuestion" | "CronCreate" | "ExitPlanMode" | "SendMessage" | "Skill" | "SlashCommand"
+        | "Task" | "TodoWrite" | "WebSearch" => Vec::new(),
+        _ => call.unknown(),
+    })
+}
+
+/// `Grep` splits its globs at spaces, and at commas unless there are braces.
+fn split_globs(globs: &str) -> impl Iterator<Item = &str> {
+    let parts = globs.split_whitespace().flat_map(|part| {
+        let has_braces = part.contains('{') && part.contains('}');
+        part.split(move |c| c == ',' && !has_braces)
+    });
+    parts.filter(|glob| !glob.is_empty())
+}
+
+/// It says whether a server is the user's, or a project's of the same name.
+fn own_server<'a>(payload: &'a Payload, _: &Path) -> Option<(&'a str, Connection)> {
+    let server = &payload.rest["mcp_server"];
+    let tool = payload.tool_of_our_server().filter(|_| server["name"] == SERVER && server["source"] == "user")?;
+    Some((tool, OUR_SERVER.registered_in(&user_files(&user_home().ok()?).servers)?))
+}
+
+fn user_files(user_home: &Path) -> UserFiles {
+    match moved_by("CLAUDE_CONFIG_DIR") {
+        Some(folder) => UserFiles::in_folder(&folder, "settings.json", ".claude.json", "settings.json"),
+        None => UserFiles::in_folder(user_home, ".claude/settings.json", ".claude.json", ".claude/settings.json"),
+    }
+}
+
+fn check(survey: &mut Survey<'_>) {
+    survey.check_plain_json("\u{feff}");
+    let managed = managed_files(survey);
+    let own_server = survey.read(survey.user.servers.clone()).get("mcpServers.soulfs").clone();
+    let all = survey.all_settings(managed.clone());
+    for settings in &all {
+        survey.check_switch(settings, "disableAllHooks", true, NO_HOOKS);
+        survey.check_switch(settings, "permissions.deny", "mcp__soulfs", NO_SERVER);
+        survey.check_switch(settings, "permissions.deny", "mcp__soulfs__*", NO_SERVER);
+        if lists_server(settings, "deniedMcpServers", &own_server) {
+            survey.report_setting(settings, "deniedMcpServers", NO_SERVER, REMOVE);
+        }
+        for key in MODE_VARIABLES.map(|variable| format!("env.{variable}")) {
+            if settings.get(&key).as_str().is_some_and(is_on) {
+                survey.report_setting(settings, &key, NO_HOOKS, REMOVE);
+            }
+        }
+        if managed.contains(&settings.file) {
+            survey.check_switch(settings, "allowManagedHooksOnly", true, NO_HOOKS);
+            survey.check_switch(settings, "strictPluginOnlyCustomization", true, NO_HOOKS);
+            survey.check_switch(settings, "strictPluginOnlyCustomization", "hooks", NO_HOOKS);
+            survey.check_switch(settings, "strictPluginOnlyCustomization", "mcp", NO_SERVER);
+        }
+    }
+    // The lists of all files count together.
+    if !all.iter().any(|settings| lists_server(settings, "allowedMcpServers", &own_server)) {
+        for settings in all.iter().filter(|settings| settings.get("allowedMcpServers").is_array()) {
+            survey.report_setting(settings, "allowedMcpServers", NO_SERVER, r#"add {"serverName": "soulfs"} to it"#);
+        }
+    }
+    for variable in MODE_VARIABLES.into_iter().filter(|it| std::env::var(it).is_ok_and(|value| is_on(&value))) {
+        survey.report(format_args!("the variable {variable} {NO_HOOKS}"), "unset it");
+    }
+    check_server_switches(survey);
+}
+
+fn is_on(value: &str) -> bool {
+    ["1", "true", "yes", "on"].contains(&value.trim().to_lowercase().as_str())
+}
+
+fn managed_files(survey: &Survey<'_>) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for folder in MANAGED_FOLDERS.map(|folder| survey.system.join(folder)) {
+        files.push(folder.join("managed-settings.json"));
+        let parts = fs::read_dir(folder.join("managed-settings.d")).into_iter().flatten().flatten();
+        files.extend(parts.map(|entry| entry.path()).filter(|file| file.extension().is_some_and(|it| it == "json")));
+    }
+    files
+}
+
+/// Whether the list at `key` has our server, by its name or by its command line.
+fn lists_server(settings: &SettingsFile, key: &str, server: &Value) -> bool {
+    let words = [&server["command"]].into_iter().chain(server["args"].as_array().into_iter().flatten());
+    let command = json!(words.collect::<Vec<_>>());
+    let mut entries = settings.get(key).as_array().into_iter().flatten();
+    entries.any(|entry| entry["serverName"] == SERVER || entry["serverCommand"] == command)
+}
+
+/// What `/mcp` has switched off for this project, and an administrator's list that replaces the user's servers.
+fn check_server_switches(survey: &mut Survey<'_>) {
+    let state = survey.read(survey.user.servers.clone());
+    let is_disabled_in = |folder: &PathBuf| {
+        let disabled = &state.root["projects"][&*folder.to_string_lossy()]["disabledMcpServers"];
+        disabled.as_array().is_some_and(|names| names.contains(&json!(SERVER)))
+    };
+    if survey.folders.iter().any(is_disabled_in) {
+        survey.report_setting(
+            &state,
+            "this project's disabledMcpServers",
+            NO_SERVER,
+            "start claude, and enable it under /mcp",
+        );
+    }
+    for file in MANAGED_FOLDERS.map(|folder| survey.system.join(folder).join("managed-mcp.json")) {
+        let managed = survey.read(file);
+        if managed.file.exists() && managed.get("mcpServers.soulfs").is_null() {
+            survey.report_setting(&managed, "mcpServers", NO_SERVER, "have your administrator add soulfs to it");
+        }
+    }
+}

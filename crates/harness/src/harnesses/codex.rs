@@ -1,0 +1,200 @@
+//! OpenAI's Codex.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use soulfs_rules::Verdict;
+use soulfs_vfs::Result;
+
+use crate::action::Action;
+use crate::config::connection::Connection;
+use crate::config::entry::{UserFiles, moved_by};
+use crate::config::file::FileChange;
+use crate::config::hooks::{Blocking, Handler, Hooks};
+use crate::config::json;
+use crate::config::portable::user_home;
+use crate::config::server::{Format, Server};
+use crate::config::survey::{NO_HOOKS, NO_SERVER, SettingsFile, Survey};
+use crate::description::{
+    Client, Config, Dialect, Harness, Mark, Shell, Start, Tools, context_reply, permission_reply,
+};
+use crate::payload::{Events, Payload};
+use crate::tools::ToolCall;
+use crate::tools::spellings::{fold_dots, without_file_scheme};
+
+pub(super) const HARNESS: Harness = Harness {
+    name: NAME,
+    tools: Tools {
+        shell: "Bash",
+        reading: &["Bash", "view_image"],
+        writing: &["apply_patch", "Bash"],
+        actions,
+        spellings: |typed| vec![without_file_scheme(typed), fold_dots(&without_file_scheme(typed), true)],
+    },
+    shell: Shell {
+        // The second differs from the first only in a subagent.
+        mark: Mark::Conversation(&["CODEX_SESSION_ID", "CODEX_THREAD_ID"]),
+        lacks_mark: |_| false,
+        folder_variables: &[],
+        program: "codex",
+        config_commands: &[["mcp", "add"], ["mcp", "remove"]],
+    },
+    dialect: Dialect {
+        events: EVENTS,
+        translate: |_| {},
+        // It would run the tool instead.
+        can_ask: false,
+        passes_on_timeout: false,
+        project,
+        own_server,
+        // It takes an `allow` for a failure of the hook.
+        reply: |ruling| (ruling.verdict == Verdict::Deny).then(|| permission_reply(ruling)),
+    },
+    start: Start { limit: 10_000, length: str::len, prepare: Some, still_has, reply: context_reply },
+    client: Client { name: "codex-mcp-client", reply_bytes: 38_000, escapes_replies: true },
+    config: Config {
+        user_files,
+        project_files: &[PROJECT_CONFIG, ".codex/hooks.json"],
+        layout: |files| vec![(files.hooks, &[&HOOKS]), (files.servers, &[&OUR_SERVER])],
+        expands_variables: false,
+        check,
+        after_disconnecting,
+    },
+};
+
+const NAME: &str = "codex";
+const PROJECT_CONFIG: &str = ".codex/config.toml";
+const EVENTS: Events = Events { before_tool: "PreToolUse", starts: &["SessionStart", "SubagentStart"] };
+const HOOKS: Hooks =
+    Hooks { harness: NAME, events: EVENTS, blocking: Blocking::Setting, first_setting: || ("timeout", json!(60)) };
+const OUR_SERVER: Server = Server {
+    format: Format::Toml,
+    is_hooked: false,
+    enabling_setting: || ("default_tools_approval_mode", json!("approve")),
+};
+/// Either of these switches hooks off.
+const FEATURES: [&str; 2] = ["features.hooks", "features.codex_hooks"];
+/// After a line of a transcript with one of these, the model may have lost what came before.
+const FORGETTING: [&str; 2] = ["\"compacted\"", "rolled_back"];
+
+fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {
+    Ok(match call.tool {
+        "view_image" => call.each(Action::Read, call.text("path")?),
+        "apply_patch" => vec![Action::Patch(call.text("command")?.to_owned())],
+        "Bash" => call.shell(call.text("command")?, None),
+        // Its arguments are prose, in which a leading `/` is no path.
+        "update_plan" => Vec::new(),
+        _ => call.unknown(),
+    })
+}
+
+fn transcript(payload: &Payload) -> Option<&Path> {
+    payload.rest["transcript_path"].as_str().map(Path::new).filter(|file| file.is_file())
+}
+
+/// It starts its hooks in the project. Without a transcript this may be a payload that is replayed from anywhere.
+fn project(payload: &Payload) -> Option<PathBuf> {
+    let is_real_command = payload.tool().ok()? == "Bash" && transcript(payload).is_some();
+    is_real_command.then(std::env::current_dir)?.ok()
+}
+
+fn own_server<'a>(payload: &'a Payload, cwd: &Path) -> Option<(&'a str, Connection)> {
+    let tool = payload.tool_of_our_server()?;
+    Some((tool, OUR_SERVER.in_force(&user_files(&user_home().ok()?).servers, PROJECT_CONFIG, cwd)?))
+}
+
+/// It keeps the earlier copy when it resumes, and would add one each time. In any doubt this says no: a copy too many
+/// costs little, and one too few loses the identity.
+fn still_has(payload: &Payload, context: &str, replacing: &[&str]) -> bool {
+    let resumed = transcript(payload).filter(|_| payload.rest["source"] == "resume");
+    let Some(Ok(transcript)) = resumed.map(File::open) else { return false };
+    let (copy, mut is_there) = (json!(context).to_string(), false);
+    for line in BufReader::new(transcript).lines() {
+        let Ok(line) = line else { return false };
+        let is_copy = line.contains(&copy) && line.contains("\"developer\"");
+        is_there = is_copy || (is_there && !replacing.iter().chain(&FORGETTING).any(|sign| line.contains(sign)));
+    }
+    is_there
+}
+
+fn user_files(user_home: &Path) -> UserFiles {
+    let folder = moved_by("CODEX_HOME").unwrap_or_else(|| user_home.join(".codex"));
+    UserFiles::in_folder(&folder, "hooks.json", "config.toml", "config.toml")
+}
+
+fn check(survey: &mut Survey<'_>) {
+    survey.check_plain_json("");
+    let [defaults, managed, requirements] =
+        ["config.toml", "managed_config.toml", "requirements.toml"].map(|it| survey.system.join("etc/codex").join(it));
+    for settings in &survey.all_settings([managed, requirements.clone()]) {
+        for feature in FEATURES {
+            survey.check_switch(settings, feature, false, NO_HOOKS);
+        }
+        survey.check_switch(settings, "mcp_servers.soulfs.enabled", false, NO_SERVER);
+        survey.check_switch(settings, "mcp_servers.soulfs.enabled_tools", json!([]), NO_SERVER);
+    }
+
+    let (defaults, user) = (survey.read(defaults), survey.read(survey.user.settings.clone()));
+    for feature in FEATURES.into_iter().filter(|feature| user.get(feature).is_null()) {
+        survey.check_switch(&defaults, feature, false, NO_HOOKS);
+    }
+    let requirements = survey.read(requirements);
+    survey.check_switch(&requirements, "allow_managed_hooks_only", true, NO_HOOKS);
+    if requirements.get("mcp_servers").is_object() && requirements.get("mcp_servers.soulfs").is_null() {
+        survey.report_setting(&requirements, "mcp_servers", NO_SERVER, "have your administrator add soulfs to it");
+    }
+
+    let hooks = survey.read(survey.user.hooks.clone());
+    let skipped: Vec<_> = EVENTS.all().filter(|event| !is_trusted(event, &hooks, &user)).collect();
+    if !skipped.is_empty() {
+        survey.report(
+            format_args!("Codex skips hooks that you have not trusted: {}", skipped.join(", ")),
+            "start codex, type /hooks and trust soulfs's; `soulfs doctor` then checks it",
+        );
+    }
+}
+
+/// Whether it will run our hook for `event`. It skips, in silence, each whose hash the user has not put in `config.toml`.
+fn is_trusted(event: &str, hooks: &SettingsFile, config: &SettingsFile) -> bool {
+    // It resolves the links in a CODEX_HOME.
+    let real = hooks.file.parent().and_then(|dir| dir.canonicalize().ok()).map(|dir| dir.join("hooks.json"));
+    let name = snake_case(event);
+    HOOKS.handlers(&hooks.root, event).iter().all(|handler| {
+        [&hooks.file].into_iter().chain(&real).any(|file| {
+            let key = format!("{}:{name}:{}:{}", file.display(), handler.group_at, handler.at);
+            let state = &config.get("hooks.state")[key];
+            state["trusted_hash"] == hash_of(handler, &name) && state["enabled"] != false
+        })
+    })
+}
+
+/// Of the handler with its defaults filled in, its matcher and its event.
+fn hash_of(handler: &Handler<'_>, event: &str) -> String {
+    let mut hashed = json!({ "event_name": event, "hooks": [handler.fields] });
+    hashed["hooks"][0]["async"] = json!(handler.fields["async"] == true);
+    hashed["hooks"][0]["timeout"] = json!(handler.fields["timeout"].as_u64().unwrap_or(600));
+    if let Some(matcher) = handler.group.get("matcher") {
+        hashed["matcher"] = matcher.clone();
+    }
+    hashed.sort_all_objects();
+    format!("sha256:{}", hex::encode(Sha256::digest(hashed.to_string())))
+}
+
+/// `pre_tool_use` for `PreToolUse`.
+fn snake_case(event: &str) -> String {
+    let spelled = |c: char| if c.is_ascii_uppercase() { format!("_{}", c.to_ascii_lowercase()) } else { c.to_string() };
+    event.chars().map(spelled).collect::<String>().trim_start_matches('_').to_owned()
+}
+
+fn after_disconnecting(change: &FileChange) -> Option<&'static str> {
+    let root = json::value(change.before.as_deref()?).ok()?;
+    let is_followed = |event, ours: &Handler<'_>| {
+        root["hooks"][event].get(ours.group_at + 1).is_some() || ours.group["hooks"].get(ours.at + 1).is_some()
+    };
+    let moves_others =
+        EVENTS.all().any(|event| HOOKS.handlers(&root, event).iter().any(|ours| is_followed(event, ours)));
+    moves_others.then_some("Codex trusts a hook by its place, and some have moved up: trust them again with /hooks")
+}

@@ -1,0 +1,177 @@
+//! The pi coding agent. It has no command hooks, so it gets an extension that runs ours.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use soulfs_rules::Verdict;
+use soulfs_vfs::{Glob, Result};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::action::Action;
+use crate::config::connection::Connection;
+use crate::config::entry::{Entry, UserFiles, in_the_way, moved_by};
+use crate::config::portable::{expanded, user_home};
+use crate::config::server::{Format, Server};
+use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, Survey};
+use crate::description::{Client, Config, Dialect, Harness, Mark, Ruling, Shell, Start, Tools, context_reply};
+use crate::payload::{Events, Fields, Payload};
+use crate::tools::ToolCall;
+use crate::tools::spellings::{fold_dots, without_file_scheme};
+
+pub(super) const HARNESS: Harness = Harness {
+    name: NAME,
+    tools: Tools {
+        shell: "bash",
+        reading: &["read", "grep", "find", "bash"],
+        writing: &["write", "edit", "bash"],
+        actions,
+        spellings,
+    },
+    shell: Shell {
+        mark: Mark::Conversation(&["PI_SESSION_ID"]),
+        lacks_mark: |_| false,
+        folder_variables: &[],
+        program: "pi",
+        config_commands: &[],
+    },
+    dialect: Dialect {
+        events: Events { before_tool: "tool_call", starts: &["session_start"] },
+        translate,
+        can_ask: true,
+        passes_on_timeout: false,
+        project: |_| None,
+        own_server,
+        reply,
+    },
+    start: Start { limit: 200_000, length: str::len, prepare: Some, still_has: |_, _, _| false, reply: context_reply },
+    client: Client { name: "pi", reply_bytes: 19_000, escapes_replies: false },
+    config: Config {
+        user_files,
+        project_files: &[".pi/settings.json", PROJECT_SERVERS],
+        layout: |files| vec![(files.hooks, &[&Extension]), (files.servers, &[&OUR_SERVER])],
+        expands_variables: true,
+        check,
+        after_disconnecting: |_| None,
+    },
+};
+
+const NAME: &str = "pi";
+const PROJECT_SERVERS: &str = ".pi/mcp.json";
+const OUR_SERVER: Server =
+    Server { format: Format::Json, is_hooked: true, enabling_setting: || ("exposure", json!("direct")) };
+/// Its names for a payload's fields, each with the usual one.
+const FIELDS: [(&str, &str); 4] =
+    [("type", "hook_event_name"), ("toolName", "tool_name"), ("input", "tool_input"), ("toolCallId", "tool_use_id")];
+const TEMPLATE: &str = include_str!("pi-extension.ts");
+/// In the extension, this stands before the hook's words.
+const HOOK_IS: &str = "const HOOK: string[] = ";
+
+fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {
+    Ok(match call.tool {
+        "read" => call.each(Action::Read, call.text("path")?),
+        "write" => call.each(Action::Write, call.text("path")?),
+        "edit" => call.each(Action::Edit, call.text("path")?),
+        "ls" => call.each(Action::Read, call.folder("path")?),
+        // It runs `fd`, which matches at any depth.
+        "find" => call.glob(call.folder("path")?, &format!("**/{}", call.text("pattern")?.trim_start_matches("**/"))),
+        "grep" => call.grep(call.folder("path")?, call.optional("glob")?),
+        "bash" | "powershell" => call.shell(call.text("command")?, None),
+        _ => call.unknown(),
+    })
+}
+
+fn spellings(typed: &str) -> Vec<String> {
+    // Since 1.11 it takes a path as it was typed. Before that it dropped a leading `@`.
+    let each = [typed].into_iter().chain(typed.strip_prefix('@')).map(without_file_scheme);
+    each.flat_map(|path| tried_for(&path)).map(|path| fold_dots(&path, true)).collect()
+}
+
+/// For a file that is missing, it tries plain spaces, and the names that macOS gives to screenshots.
+fn tried_for(path: &str) -> Vec<String> {
+    let is_space = |c| matches!(c, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}');
+    let mut tried = Vec::new();
+    for path in [path.to_owned(), path.replace(is_space, " ")] {
+        let mut timed = path.clone();
+        for time in ["AM.", "Am.", "aM.", "am.", "PM.", "Pm.", "pM.", "pm."] {
+            timed = timed.replace(&format!(" {time}"), &format!("\u{202f}{time}"));
+        }
+        let decomposed: String = path.nfd().collect();
+        tried.extend([timed, path.replace('\'', "’"), decomposed.replace('\'', "’"), decomposed, path]);
+    }
+    tried
+}
+
+fn translate(fields: &mut Fields) {
+    for (own, usual) in FIELDS {
+        if let Some(value) = fields.remove(own) {
+            fields.insert(usual.to_owned(), value);
+        }
+    }
+}
+
+fn own_server<'a>(payload: &'a Payload, cwd: &Path) -> Option<(&'a str, Connection)> {
+    let tool = payload.tool_of_our_server()?;
+    Some((tool, OUR_SERVER.in_force(&user_files(&user_home().ok()?).servers, PROJECT_SERVERS, cwd)?))
+}
+
+/// For the extension. pi has no prompt of its own that an `allow` could skip.
+fn reply(Ruling { verdict, reason, .. }: Ruling<'_>) -> Option<Value> {
+    (verdict >= Verdict::Ask).then(|| json!({ "block": true, "ask": verdict == Verdict::Ask, "reason": reason }))
+}
+
+fn user_files(user_home: &Path) -> UserFiles {
+    let folder = moved_by("PI_CODING_AGENT_DIR").unwrap_or_else(|| user_home.join(".pi/agent"));
+    let folder = folder.strip_prefix("~").map_or_else(|_| folder.clone(), |rest| user_home.join(rest));
+    UserFiles::in_folder(&folder, "extensions/soulfs.ts", "mcp.json", "settings.json")
+}
+
+/// The whole file `extensions/soulfs.ts`.
+struct Extension;
+
+impl Entry for Extension {
+    fn find(&self, text: &str) -> Result<Option<Connection>> {
+        let rest = text.split_once(HOOK_IS).map_or("", |(_, rest)| rest);
+        let words = serde_json::Deserializer::from_str(rest).into_iter::<Vec<String>>().next();
+        Ok(words.and_then(|words| Connection::of_hook(NAME, &words.ok()?)))
+    }
+
+    fn install(&self, to: &Connection, text: &mut String, _: &str) -> Result<()> {
+        if !text.is_empty() && self.find(text)?.is_none() {
+            return Err(in_the_way("it is not the extension that soulfs writes"));
+        }
+        *text = TEMPLATE.replacen(&format!("{HOOK_IS}[]"), &format!("{HOOK_IS}{}", json!(to.hook_words(NAME))), 1);
+        Ok(())
+    }
+
+    fn remove(&self, text: &mut String, _: &str) -> Result<()> {
+        if self.find(text)?.is_some() {
+            text.clear();
+        }
+        Ok(())
+    }
+}
+
+fn check(survey: &mut Survey<'_>) {
+    survey.check_plain_json("\u{feff}");
+    for settings in &survey.all_settings([]) {
+        if settings.file == survey.user.settings && leaves_out(settings, &survey.user.hooks) {
+            survey.report_setting(settings, "extensions", NO_HOOKS, REMOVE);
+        }
+        survey.check_switch(settings, "extensions", "-builtin:mcp", NO_SERVER);
+        survey.check_switch(settings, "mcpServers.soulfs.enabled", false, NO_SERVER);
+        survey.check_switch(settings, "mcpServers.soulfs.exposure", "hidden", NO_SERVER);
+    }
+}
+
+/// In `extensions`, `!GLOB` leaves files out, `+PATH` takes one back, and `-PATH` leaves one out whatever else is said.
+fn leaves_out(settings: &SettingsFile, extension: &Path) -> bool {
+    let marked = |mark| settings.texts("extensions").filter_map(move |entry| entry.strip_prefix::<char>(mark));
+    let folder = settings.file.parent().unwrap_or(extension);
+    let is_named = |path: &str| folder.join(expanded(path)) == extension;
+    let spellings = [extension.strip_prefix(folder).ok(), extension.file_name().map(Path::new), Some(extension)];
+    let is_matched = |pattern: &str| {
+        let Ok(glob) = Glob::new(expanded(pattern).to_string_lossy().trim_start_matches('/')) else { return false };
+        spellings.iter().flatten().any(|path| glob.matches(path.to_string_lossy().trim_start_matches('/')))
+    };
+    marked('-').any(is_named) || (marked('!').any(is_matched) && !marked('+').any(is_named))
+}

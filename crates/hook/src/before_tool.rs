@@ -1,0 +1,69 @@
+//! Before a tool: the gate's verdict, in the harness's words.
+
+use std::path::Path;
+
+use soulfs_door::gate::{Asking, Call, Decision, Verdict};
+use soulfs_door::{Result, absolute, open_gate};
+use soulfs_harness::{Action, Agent, Harness, Payload, Proposal, Route, Ruling, ToolCall};
+
+use crate::own_server;
+use crate::setup::{Answer, Setup, project_left};
+
+pub(crate) fn answer(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Answer> {
+    let Decision { verdict, reason, is_built_in, approval, .. } = decide(harness, payload, setup)?;
+    if payload.is_cursors {
+        // Of the ways to deny a call, only an exit status is known for sure to work there.
+        return Ok(if verdict >= Verdict::Ask { Answer::Refusal(reason) } else { Answer::Silence });
+    }
+    // A question that waits for `soulfs approve` refuses this call.
+    let verdict = if approval.is_some() { Verdict::Deny } else { verdict };
+    Ok((harness.dialect.reply)(Ruling { verdict, reason: &reason, is_built_in }).map_or(Answer::Silence, Answer::Reply))
+}
+
+fn decide(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Decision> {
+    // A user without a home folder has no store to fence, and the project's policy still holds.
+    let home = absolute(&setup.home.unwrap_or_else(|_| "/nonexistent/.soulfs".into()))?;
+    let (tool, cwd, options) = (payload.tool()?, payload.cwd()?, setup.gate?);
+    let project = project_left(harness, payload, &cwd);
+    let agent = Agent {
+        harness,
+        conversation: payload.conversation.clone(),
+        soul: options.soul.as_ref().map(ToString::to_string),
+    };
+    let actions = match own_server::action(harness, payload, &home, &cwd) {
+        Some(action) => vec![action],
+        None => (harness.tools.actions)(&ToolCall {
+            tool,
+            input: &payload.input,
+            cwd: &cwd,
+            is_away: project.is_some(),
+            bundles: &home.join("bundles").join(agent.soul.as_deref().unwrap_or_default()),
+            spellings: harness.tools.spellings,
+        })?,
+    };
+    let is_shell = matches!(actions[..], [Action::Shell { .. }, ..]);
+    let is_announced = announce(&agent, &home, tool, is_shell);
+    let call = Call {
+        tool: tool.to_owned(),
+        proposal: Proposal::of(&actions, &payload.input),
+        actions,
+        harness: Some(harness.name.to_owned()),
+        conversation: agent.conversation,
+        id: payload.call_id.clone(),
+        input: if is_shell { String::new() } else { payload.input.to_string() },
+        passes_for_owner: !is_announced || payload.is_cursors || (harness.shell.lacks_mark)(payload),
+        ..Call::default()
+    };
+    // Cursor runs a call that its hook asks about.
+    let can_ask = harness.dialect.can_ask && payload.has_ui != Some(false) && !payload.is_cursors;
+    let asking = if can_ask { Asking::Prompt } else { Asking::Queue };
+    open_gate(&home, project.as_deref().unwrap_or(&cwd), &options)?.decide(&call, asking)
+}
+
+/// Leaves word of the agent if its call may reach soulfs. Gives false if that was needed and has failed.
+fn announce(agent: &Agent, home: &Path, tool: &str, is_shell: bool) -> bool {
+    let route = if is_shell { Route::Shell } else { Route::Server };
+    // Each harness has its own way of joining the server's name to a tool's. Without a home there are no notes to reach.
+    let may_reach_notes = (is_shell || tool.contains("soulfs")) && home.is_dir();
+    !may_reach_notes || agent.announce(home, route).is_ok()
+}

@@ -1,0 +1,34 @@
+//! What every hook starts from, and how it ends.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use soulfs_door::{DoorOptions, GateOptions, IdentityRequest, Result};
+use soulfs_harness::{Harness, Payload};
+
+/// What the command line and the environment say. What a failure here leads to depends on the event.
+pub struct Setup {
+    /// The home.
+    pub home: Result<PathBuf>,
+    /// How to open it at a start.
+    pub door: DoorOptions,
+    /// Which identity to load.
+    pub identity: Result<IdentityRequest>,
+    /// How to open the gate.
+    pub gate: Result<GateOptions>,
+}
+
+/// What a hook says.
+pub enum Answer {
+    /// Nothing.
+    Silence,
+    /// This, on standard output.
+    Reply(Value),
+    /// A denial with this reason, to be given by [`refuse`](crate::refuse).
+    Refusal(String),
+}
+
+/// The conversation's project, for a call that starts outside it: its rules and its mode must not be left behind.
+pub(crate) fn project_left(harness: &Harness, payload: &Payload, cwd: &Path) -> Option<PathBuf> {
+    (harness.dialect.project)(payload).filter(|project| project.is_absolute() && !cwd.starts_with(project))
+}
