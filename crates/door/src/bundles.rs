@@ -7,6 +7,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use soulfs_bundle::{Bundle, Card, CardPlace, OldRoots, Rendered};
+use soulfs_host::{Privacy, Replacement};
 use soulfs_vault::{Identity, IdentityRequest};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
@@ -87,15 +88,9 @@ fn save(file: &Path, bundle: &Rendered<'_>) -> io::Result<()> {
         let _ = File::open(file).and_then(|used| used.set_modified(SystemTime::now()));
         return Ok(());
     }
-    let dir = file.parent().unwrap_or(file);
-    let temporary = dir.join(format!(".{}-{:?}.tmp", std::process::id(), std::thread::current().id()));
     // Private even where the home is a folder that was already there, and open to others.
-    fs::DirBuilder::new().mode(0o700).recursive(true).create(dir)?;
-    fs::write(&temporary, bundle.parts().collect::<String>()).and_then(|()| fs::rename(&temporary, file)).inspect_err(
-        |_| {
-            let _ = fs::remove_file(&temporary);
-        },
-    )
+    fs::DirBuilder::new().mode(0o700).recursive(true).create(file.parent().unwrap_or(file))?;
+    Replacement::of(file, Privacy::Ordinary)?.holding(bundle.parts().collect::<String>().as_bytes())?.put_in_place()
 }
 
 /// Reads through a small buffer: touching fresh memory is most of what a card costs.
@@ -115,11 +110,11 @@ fn starts_with(file: &Path, bundle: &Rendered<'_>) -> io::Result<bool> {
     Ok(true)
 }
 
-/// Removes the bundle files below `dir` that no card has pointed to for 30 days.
+/// Removes the bundle files below `dir` that no card has pointed to for 30 days, and what killed saves left.
 fn prune(dir: &Path, keep: &Path) {
     for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
         let (path, Ok(meta)) = (entry.path(), entry.metadata()) else { continue };
-        let is_ours = path.extension().is_some_and(|extension| extension == "md" || extension == "tmp");
+        let is_ours = path.extension().is_some_and(|extension| extension == "md" || extension == "lock");
         if meta.is_dir() {
             prune(&path, keep);
         } else if is_ours

@@ -56,5 +56,5 @@ pub use soulfs_vault::{ChangeFields, Outline, Sides, diff, offline_notice, wire}
 pub use soulfs_vfs as vfs;
 pub use soulfs_vfs::{Detail, Error, ErrorCode, LineRange, Result, decode_text};
 #[doc(hidden)]
-pub use soulfs_workspace::scripts;
+pub use soulfs_workspace::{CutRead, Seen, by_identity, patch, scripts};
 pub use soulfs_workspace::{MountSpec, NamespaceOptions, Workspace};

@@ -6,7 +6,7 @@
 //! turned down: the harness's own permission rules would no longer match it.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -14,6 +14,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use soulfs_host::{Privacy, Replacement};
 use soulfs_vfs::{Error, Result};
 
 use crate::description::{Harness, Mark};
@@ -160,15 +161,16 @@ impl Sighting {
 
     /// It is not synced: the next call writes again whatever a crash has lost.
     fn write(&self, home: &Path, harness: &Harness, key: &str) -> io::Result<()> {
-        let (file, folder, bytes) = (Self::file(home, harness, key), home.join(AGENTS_FOLDER), serde_json::to_vec(self)?);
+        let (file, folder, bytes) =
+            (Self::file(home, harness, key), home.join(AGENTS_FOLDER), serde_json::to_vec(self)?);
         if fs::read(&file).is_ok_and(|old| old == bytes) {
             return File::open(file)?.set_modified(SystemTime::now());
         }
         fs::DirBuilder::new().mode(0o700).recursive(true).create(&folder)?;
         forget_old(&folder)?;
-        let mut new = tempfile::NamedTempFile::new_in(folder)?;
-        new.write_all(&bytes)?;
-        new.persist(file)?.set_modified(SystemTime::now())
+        let new = Replacement::of(&file, Privacy::Private)?.holding(&bytes)?;
+        new.file().set_modified(SystemTime::now())?;
+        new.put_in_place()
     }
 
     /// How many of this process's marks were there already when its harness was started.

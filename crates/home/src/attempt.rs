@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use soulfs_vfs::Result;
 
-use crate::files::{self, create_private_dir, unusable};
+use crate::files::{self, JSON_FORMAT, create_private_dir};
 use crate::record::Record;
 use crate::store::Location;
 
 /// Lies in the target until the switch. Without it, what is in that folder is someone else's.
 const CLAIM: &str = ".soulfs-migration";
 
+/// A migration that has begun.
 #[derive(Serialize, Deserialize)]
 pub struct Attempt {
     format: u64,
@@ -26,9 +27,10 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// An attempt to move from the store of `record` to `target`. Nothing is written yet.
     pub fn new(record: &Record, target: &Location, history: bool) -> Self {
         let (kind, dir) = (target.kind.as_str().to_owned(), target.dir.clone());
-        Self { format: 1, generation: record.generation, kind, dir, history, abandoned: Vec::new() }
+        Self { format: JSON_FORMAT, generation: record.generation, kind, dir, history, abandoned: Vec::new() }
     }
 
     fn file(home: &Path) -> PathBuf {
@@ -39,13 +41,12 @@ impl Attempt {
         home.join(&self.dir).join(CLAIM)
     }
 
+    /// The attempt that the home has on record, if any.
     pub fn read(home: &Path) -> Result<Option<Self>> {
         let file = Self::file(home);
-        let bytes = files::read(&file)?;
-        let unknown =
-            || unusable(&file, "is not in a format that this soulfs knows", "upgrade soulfs, or remove the file");
-        let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).ok().filter(|it: &Self| it.format == 1);
-        bytes.map(|bytes| parse(bytes).ok_or_else(unknown)).transpose()
+        files::read(&file)?
+            .map(|bytes| files::parse_json(&file, &bytes, "upgrade soulfs, or remove the file"))
+            .transpose()
     }
 
     /// Every folder that this attempt or an abandoned one filled.
@@ -59,6 +60,7 @@ impl Attempt {
         plan(self) == plan(earlier) && self.claim(home).exists()
     }
 
+    /// Records this attempt and claims its folder. It keeps the `earlier` one's folders inside the fence.
     pub fn begin(mut self, home: &Path, record: &Record, earlier: Option<&Self>) -> Result<Self> {
         let in_use = |dir: &String| *dir == self.dir || record.stores().any(|store| store.dir == *dir);
         let left = earlier.into_iter().flat_map(Self::dirs).filter(|dir| !in_use(dir) && home.join(dir).exists());
@@ -68,7 +70,7 @@ impl Attempt {
         files::write(&self.claim(home), "").map(|()| self)
     }
 
-    /// After the switch, when a leftover does no harm.
+    /// Removes its traces after the switch, when a leftover does no harm.
     pub fn finish(self, home: &Path) {
         let _ = fs::remove_file(self.claim(home));
         if self.abandoned.is_empty() {

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use soulfs_search::Index;
 use soulfs_stores::disk::Lock;
@@ -16,6 +16,7 @@ use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 use crate::record::Record;
 use crate::store::Opened;
 
+/// A store that hands each call to whichever store the record names at that moment.
 pub(crate) struct Current {
     home: PathBuf,
     record_file: PathBuf,
@@ -49,12 +50,15 @@ impl OptionsChain {
 
 /// One reading of the record, and the store that it names.
 pub struct Generation {
+    /// The record.
     pub record: Record,
+    /// Its current store.
     pub store: Opened,
     index: OnceLock<Index>,
     version: Option<FileVersion>,
 }
 
+/// A file's inode, size and time of change.
 type FileVersion = (u64, u64, i64, i64);
 
 fn version_of(record_file: &Path) -> Option<FileVersion> {
@@ -77,6 +81,7 @@ impl Generation {
         self.index.get_or_init(|| Index::new(self.record.store.index_dir(home)))
     }
 
+    /// Whether `other` has the same current store, whatever its settings.
     pub fn names_same_store(&self, other: &Record) -> bool {
         let place = |record: &Record| (record.generation, record.store.kind, record.store.dir.clone());
         place(&self.record) == place(other)
@@ -94,7 +99,7 @@ impl Current {
     pub(crate) fn generation(&self) -> Result<Arc<Generation>> {
         // Before the lock, so that a server's threads do not queue for a system call.
         let version = version_of(&self.record_file);
-        let mut latest = self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut latest = self.latest();
         if version != latest.version {
             *latest = Generation::read(&self.home, &self.warnings, Some(&latest))?;
             self.options.follow(&latest.record);
@@ -102,16 +107,21 @@ impl Current {
         Ok(Arc::clone(&latest))
     }
 
-    /// If the record has become unreadable, a later call says so.
+    /// The current store, or the last one if the record has become unreadable, which a later call reports.
     fn last_known_storage(&self) -> Arc<dyn Storage> {
-        let last_known = |_| self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).store.storage();
-        self.storage().unwrap_or_else(last_known)
+        self.storage().unwrap_or_else(|_| self.latest().store.storage())
+    }
+
+    fn latest(&self) -> MutexGuard<'_, Arc<Generation>> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn storage(&self) -> Result<Arc<dyn Storage>> {
         Ok(self.generation()?.store.storage())
     }
 
+    /// Takes a lock in the store that is current once it is held.
+    ///
     /// A migration holds every vault's lock while it switches, so a record that is unchanged now stays so.
     fn lock_current(&self, lock: impl Fn(&dyn Storage) -> Result<Box<dyn Writer>>) -> Result<Box<dyn Writer>> {
         loop {
@@ -124,12 +134,13 @@ impl Current {
     }
 }
 
-/// Held while the record is made or switched, and while a vault or a label is made, which no vault's lock covers.
+/// Locks the home, to make or switch its record, or to make a vault or a label, which no vault's lock covers.
 pub fn lock_home(home: &Path) -> Result<Lock> {
     let folder = File::open(home).map_err(|cause| Error::io(format!("open {}", home.display()), &cause))?;
     Lock::exclusive(folder, Wait::Fully, "the home")
 }
 
+/// The error for a home without a record.
 fn no_record(home: &Path) -> Error {
     if home.join("store").exists() {
         let message = format!("{} is missing", Record::file(home).display());
@@ -154,7 +165,7 @@ impl Storage for Current {
 
     /// That of the latest snapshot, or a later one.
     fn generation(&self) -> u64 {
-        self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).record.generation
+        self.latest().record.generation
     }
 
     fn latest_options(&self) -> Option<&VaultOptions> {

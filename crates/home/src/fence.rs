@@ -63,6 +63,7 @@ impl Footprint {
     }
 }
 
+/// The folders of the current store, the retired ones, and those that a migration has begun to fill.
 pub(crate) fn store_folders(home: &Path, record: Option<&Record>) -> Result<Vec<PathBuf>> {
     let mut folders = match record {
         Some(record) => record.stores().flat_map(|store| store.footprint(home)).collect(),

@@ -4,10 +4,27 @@ use std::fs;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use soulfs_stores::disk;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-/// `None` if there is no such file.
+/// The `format` field of each of the home's JSON files.
+pub const JSON_FORMAT: u64 = 1;
+
+/// Reads the `bytes` of a JSON `file`. If they are of another format or damaged, the error has `hint` and quotes none.
+pub fn parse_json<T: DeserializeOwned>(file: &Path, bytes: &[u8], hint: &str) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Heading {
+        format: u64,
+    }
+    match (serde_json::from_slice(bytes), serde_json::from_slice(bytes)) {
+        (Ok(Heading { format: JSON_FORMAT }), Ok(content)) => Ok(content),
+        _ => Err(unusable(file, "is not in a format that this soulfs knows", hint)),
+    }
+}
+
+/// The file's bytes; `None` if there is no such file.
 pub fn read(file: &Path) -> Result<Option<Vec<u8>>> {
     disk::if_present(fs::read(file)).map_err(|cause| Error::io(format!("read {}", file.display()), &cause))
 }
@@ -29,6 +46,7 @@ pub fn create_private_dir(dir: &Path) -> Result<()> {
     })
 }
 
+/// The error for a file or folder that cannot serve. `why` follows its path.
 pub fn unusable(dir: &Path, why: &str, hint: &str) -> Error {
     Error::new(ErrorCode::InvalidConfig, format!("{} {why}", dir.display()), hint)
 }

@@ -37,6 +37,7 @@ pub struct StoreChoice {
 }
 
 impl StoreChoice {
+    /// Where the store would be in `home`.
     #[doc(hidden)]
     pub fn location(&self, home: &Path) -> Result<Location> {
         Location::new(self.kind.unwrap_or_default(), home, self.dir.as_deref(), "store")
@@ -144,6 +145,7 @@ impl Home {
     }
 }
 
+/// `home` from the root, unless it cannot be a home's path.
 pub fn checked_home(home: &Path) -> Result<PathBuf> {
     let home = paths::absolute(home)?;
     if home.to_str().is_none_or(|text| text.len() > HOME_BYTES || text.contains(char::is_control)) {

@@ -3,6 +3,7 @@
 //! This crate is internal to soulfs and may change in any release; embedders use `soulfs-door`.
 
 #![forbid(unsafe_code)]
+#![deny(missing_docs)]
 
 mod address;
 mod attempt;

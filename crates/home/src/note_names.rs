@@ -79,7 +79,7 @@ fn moved_to(store: &Vault, id: &NoteId, seq: u64) -> Result<Option<NoteId>> {
     Ok(changes.find(|change| change.moved_from.as_ref() == Some(id)).map(|change| change.id))
 }
 
-/// A vault, a note or a history that is not there has nothing to reach.
+/// What was `found`, or nothing if its vault, note or history is not there.
 fn or_none<T>(found: Result<Vec<T>>) -> Result<Vec<T>> {
     use ErrorCode::{NoteNotFound, UnsupportedCapability, VaultNotFound};
     match found {

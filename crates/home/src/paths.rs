@@ -16,9 +16,3 @@ pub fn absolute(path: &Path) -> Result<PathBuf> {
 pub fn resolve(path: &Path) -> Result<PathBuf> {
     Ok(soulfs_gate::follow_links(Path::new("/"), &absolute(path)?))
 }
-
-/// A Markdown file's name without its ending.
-pub fn markdown_stem(name: &str) -> Option<&str> {
-    let (stem, ending) = name.rsplit_once('.')?;
-    (ending.eq_ignore_ascii_case("md") || ending.eq_ignore_ascii_case("markdown")).then_some(stem)
-}

@@ -16,24 +16,32 @@ use crate::store::{Location, StoreKind};
 
 const FORMAT: i64 = 1;
 
+/// A home's record, as it was read.
 #[derive(Clone, Debug)]
 pub struct Record {
+    /// How many stores the home has had.
     pub generation: u64,
+    /// The vault that every soul inherits.
     pub doctrine: VaultName,
+    /// What becomes of hand edits.
     pub outside_edits: OutsideEdits,
+    /// Folders that the notes once lived in.
     pub legacy_roots: Vec<String>,
+    /// The current store.
     pub store: Location,
+    /// The earlier stores, oldest first.
     pub retired: Vec<Location>,
     /// As the owner wrote it, so that a switch keeps their comments.
     text: String,
 }
 
 impl Record {
+    /// Where the record of `home` is.
     pub fn file(home: &Path) -> PathBuf {
         home.join("record.toml")
     }
 
-    /// `None` if the home has no record.
+    /// Reads the home's record; `None` if it has none.
     pub fn read(home: &Path) -> Result<Option<Self>> {
         TomlFile::read(&Self::file(home))?.as_ref().map(Self::parse).transpose()
     }
@@ -67,6 +75,7 @@ impl Record {
         })
     }
 
+    /// Writes a new home's record.
     pub fn write_first(home: &Path, store: &Location, doctrine: Option<&VaultName>) -> Result<()> {
         let doctrine = doctrine.cloned().unwrap_or(VaultOptions::default().doctrine);
         let text = format!(
@@ -110,7 +119,7 @@ impl Record {
         Vault::new(storage, self.vault_options(warnings))
     }
 
-    pub fn vault_options(&self, warnings: &Warnings) -> VaultOptions {
+    pub(crate) fn vault_options(&self, warnings: &Warnings) -> VaultOptions {
         let mut options = VaultOptions::default();
         options.doctrine = self.doctrine.clone();
         options.outside_edits = self.outside_edits;
@@ -130,11 +139,13 @@ impl Record {
         OldRoots::new(roots.into_iter().map(String::as_str), user_home.as_deref().and_then(Path::to_str))
     }
 
+    /// The current store, and then the retired ones.
     pub fn stores(&self) -> impl Iterator<Item = &Location> {
         std::iter::once(&self.store).chain(&self.retired)
     }
 }
 
+/// The key and the value that say where `store` is.
 fn place_entry(store: &Location) -> (&'static str, Item) {
     store.url.as_ref().map_or(("dir", value(&store.dir)), |url| ("url", value(url)))
 }
@@ -144,6 +155,7 @@ fn store_table(store: &Location) -> Table {
     Table::from_iter([("kind", value(store.kind.as_str())), place_entry(store), ("reference_roots", value(roots))])
 }
 
+/// The tables of a list, however it is written.
 fn tables(item: &Item) -> Option<Vec<&dyn TableLike>> {
     match item.as_array_of_tables() {
         Some(tables) => Some(tables.iter().map(|table| table as &dyn TableLike).collect()),
@@ -151,12 +163,14 @@ fn tables(item: &Item) -> Option<Vec<&dyn TableLike>> {
     }
 }
 
+/// The list of folders under `key`.
 fn roots(section: &Section<'_>, key: &str) -> Result<Vec<String>> {
     let is_root = |root: &&str| ["/", "~/", "$HOME/"].iter().any(|start| root.starts_with(start)) && *root != "/";
     let read = |item: &Item| item.as_array()?.iter().map(|it| it.as_str().filter(is_root).map(str::to_owned)).collect();
     Ok(section.optional(key, "a list of folders that start with `/`, `~/` or `$HOME/`", read)?.unwrap_or_default())
 }
 
+/// Reads a `[store]` or `[[retired]]` table.
 fn location<'a>(section: &Section<'a>) -> Result<Location> {
     section.check_keys(&["kind", "dir", "url", "reference_roots"])?;
     let kind = |item: &Item| StoreKind::named(item.as_str()?);

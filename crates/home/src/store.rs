@@ -71,23 +71,31 @@ pub struct StoreInfo {
 /// A store as the record names it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
+    /// Its kind.
     pub kind: StoreKind,
     /// Absolute, or relative to the home. With a URL, it is not recorded, and holds the login and the cache.
     pub dir: String,
+    /// Its URL without any password, if it is reached over a network.
     pub url: Option<String>,
+    /// Folders by which notes named each other while this store was current.
     pub reference_roots: Vec<String>,
 }
 
 /// An open store, for the few things that only its own kind can do.
 #[derive(Clone)]
 pub enum Opened {
+    /// Files, git and SQLite.
     Delta(Arc<DeltaStore>),
+    /// Files alone.
     Folder(Arc<FolderStore>),
+    /// A server.
     Remote(Arc<RemoteStore>),
+    /// A database.
     Postgres(Arc<PostgresStore>),
 }
 
 impl Opened {
+    /// The store, as any other.
     pub fn storage(&self) -> Arc<dyn Storage> {
         match self {
             Self::Delta(store) => store.clone(),
@@ -114,6 +122,7 @@ impl Location {
         Ok(Self { kind, dir: dir.to_owned(), url: None, reference_roots: Vec::new() })
     }
 
+    /// A store that is reached over a network.
     pub fn at_url(kind: StoreKind, url: String) -> Self {
         let dir = format!("{}/{}", secrets::FOLDER, Revision::of(url.as_bytes()).short());
         Self { kind, dir, url: Some(url), reference_roots: Vec::new() }
@@ -124,15 +133,17 @@ impl Location {
         self.url.clone().unwrap_or_else(|| self.path(home).display().to_string())
     }
 
+    /// The file that holds its token or password.
     pub fn login_file(&self, home: &Path) -> PathBuf {
         self.path(home).join("login.json")
     }
 
+    /// The folder for a server's cached answers.
     pub fn cache_dir(&self, home: &Path) -> PathBuf {
         self.path(home).join("cache")
     }
 
-    /// Always inside the fence. A folder store's own directory is for notes alone.
+    /// The folder for its search index: always inside the fence, and never in a folder store, which is for notes alone.
     pub fn index_dir(&self, home: &Path) -> PathBuf {
         match self.kind {
             StoreKind::Folder => {
@@ -142,10 +153,12 @@ impl Location {
         }
     }
 
+    /// Its folder, from the root.
     pub fn path(&self, home: &Path) -> PathBuf {
         home.join(&self.dir)
     }
 
+    /// The folder that has a subfolder of notes for each vault, if the store keeps plain files.
     pub fn notes_dir(&self, home: &Path) -> Option<PathBuf> {
         match self.kind {
             StoreKind::Delta => Some(DeltaStore::notes_dir(&self.path(home))),
@@ -162,11 +175,12 @@ impl Location {
         }
     }
 
+    /// Opens the store, which must have been made.
     pub fn open(&self, home: &Path, warnings: &Warnings) -> Result<Opened> {
         self.open_with(home, warnings, true)
     }
 
-    /// Without `cache`, a server's store answers from the server or not at all.
+    /// [`open`](Self::open), where without `cache` a server's store answers from the server or not at all.
     pub fn open_with(&self, home: &Path, warnings: &Warnings, cache: bool) -> Result<Opened> {
         let (url, login) = (self.url.as_deref().unwrap_or_default(), || secrets::read(&self.login_file(home)));
         Ok(match self.kind {
@@ -204,7 +218,7 @@ impl Location {
     /// Refuses a folder that holds something other than a store of this kind.
     pub fn check_usable(&self, home: &Path) -> Result<()> {
         let (dir, contents) = (self.path(home), self.contents(home)?);
-        let is_note = |name: &String| paths::markdown_stem(name).is_some() && dir.join(name).is_file();
+        let is_note = |name: &String| soulfs_links::markdown_stem(name).is_some() && dir.join(name).is_file();
         let only_begun =
             contents == ["notes"] && fs::read_dir(dir.join("notes")).is_ok_and(|mut it| it.next().is_none());
         match self.kind {

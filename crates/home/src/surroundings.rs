@@ -33,6 +33,7 @@ pub fn open_gate(home: &Path, cwd: &Path, options: &GateOptions) -> Result<Gate>
     Gate::open(&surroundings(&paths::absolute(home)?, options)?, &paths::absolute(cwd)?)
 }
 
+/// What a gate must know of `home`, which need not exist.
 pub fn surroundings(home: &Path, options: &GateOptions) -> Result<Surroundings> {
     let record = Record::read(home)?;
     let notes_folder = record.as_ref().and_then(|record| record.store.notes_dir(home));

@@ -59,14 +59,16 @@ pub fn new_secret() -> Result<String> {
     Ok(hex::encode(random))
 }
 
-/// A secret is 256 random bits, so a fast hash is enough.
+/// What is kept of a secret. It is 256 random bits, so a fast hash is enough.
 fn hash(secret: &str) -> String {
     Revision::of(secret.as_bytes()).to_string()
 }
 
 /// Where a store's tokens are.
 pub struct Keyring<'a> {
+    /// The home, whose secrets hold them unless the store is a database.
     pub home: &'a Path,
+    /// The store.
     pub store: &'a Opened,
 }
 
@@ -75,6 +77,7 @@ impl Keyring<'_> {
         self.home.join(secrets::FOLDER).join("tokens.json")
     }
 
+    /// Every token, by name.
     pub fn list(&self) -> Result<Vec<Token>> {
         match self.store {
             Opened::Remote(_) => Err(only_on_the_server()),
@@ -90,6 +93,7 @@ impl Keyring<'_> {
         }
     }
 
+    /// Adds `token`, and says whether its name was free.
     fn add(&self, token: Token) -> Result<bool> {
         if let Opened::Postgres(store) = self.store {
             return store.add_token(&token.name, &token.hash, &serde_json::json!(token).to_string());
@@ -100,6 +104,7 @@ impl Keyring<'_> {
         secrets::write(&self.file(), &tokens).map(|()| true)
     }
 
+    /// Removes the token of this name, and says whether there was one.
     fn remove(&self, name: &str) -> Result<bool> {
         if let Opened::Postgres(store) = self.store {
             return store.remove_token(name);

@@ -13,6 +13,7 @@
 mod folder;
 mod grep;
 mod locate;
+mod replacement;
 mod resolve;
 mod session;
 mod spelling;
@@ -27,6 +28,7 @@ use std::{fs, io};
 use cap_std::fs::Dir;
 pub use grep::regex_engine;
 pub use locate::{path_below, stored_path};
+pub use replacement::{Privacy, Replacement, sync};
 use soulfs_vfs::backend::{Vfs, VfsAccess};
 use soulfs_vfs::{Caller, Error, ErrorCode, Result};
 

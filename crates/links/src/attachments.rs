@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use soulfs_vault::{NoteId, VaultName};
 
-use crate::find::Written;
+use crate::find::WrittenLink;
 use crate::paths::{folder_of, join, relative, starts_with_dots, without_ending};
 use crate::resolve::{Names, Way, dangles, is_meant_for_a_note, is_weakened};
 use crate::{ID_SCHEME, LinkKind};
@@ -34,7 +34,7 @@ impl Attachments {
     }
 
     /// The new target for a link that leads to no note, once its own note has moved. `None` if it needs none.
-    pub(crate) fn new_way(&self, link: &Written, from: &NoteId, to: &NoteId) -> Option<NewWay> {
+    pub(crate) fn new_way(&self, link: &WrittenLink, from: &NoteId, to: &NoteId) -> Option<NewWay> {
         let old = &link.readings[0].target;
         let (old_folder, new_folder) = (folder_of(from.path()), folder_of(to.path()));
         let is_absolute = old.starts_with('/') || old.starts_with(ID_SCHEME);
@@ -85,7 +85,7 @@ impl Attachments {
 }
 
 /// How a note in `folder` names `place`, in the style that `link` has.
-fn spelling(link: &Written, folder: &str, place: &str) -> String {
+fn spelling(link: &WrittenLink, folder: &str, place: &str) -> String {
     let old = &link.readings[0].target;
     let has_dots = starts_with_dots(old);
     if link.kind == LinkKind::Wiki && !has_dots {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use crate::markdown::{self, Parsed};
+use crate::markdown::{self, ParsedMarkdown};
 use crate::text::body_start;
 use crate::{ID_SCHEME, LinkKind, html};
 
@@ -14,7 +14,7 @@ const LINK_BYTES: usize = 4096;
 
 /// One way to understand a link.
 #[derive(Clone, Debug)]
-pub(crate) struct Reading {
+pub(crate) struct LinkReading {
     /// A name, a path or an id, with its escapes undone. Empty for the note itself.
     pub(crate) target: String,
     /// The bytes that spell it.
@@ -24,20 +24,20 @@ pub(crate) struct Reading {
 
 /// A link as it is written.
 #[derive(Clone, Debug)]
-pub(crate) struct Written {
+pub(crate) struct WrittenLink {
     pub(crate) kind: LinkKind,
     /// All of it, with an embed's `!`.
     pub(crate) range: Range<usize>,
     /// The first that leads to a note counts.
-    pub(crate) readings: Vec<Reading>,
+    pub(crate) readings: Vec<LinkReading>,
     pub(crate) label: Option<Range<usize>>,
     pub(crate) embed: bool,
-    pub(crate) place: Place,
+    pub(crate) place: Surround,
 }
 
 /// What surrounds a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum Surround {
     Body,
     /// An attribute of an HTML tag in the body.
     Html,
@@ -46,7 +46,7 @@ pub(crate) enum Place {
 }
 
 /// The links of `text`, in order.
-pub(crate) fn find(text: &str) -> Vec<Written> {
+pub(crate) fn find(text: &str) -> Vec<WrittenLink> {
     let has = |mark: &str| memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
     let has_markdown = has("](") || has("]:") || html::may_have_links(text);
     if !has_markdown && !has("[[") && !has(ID_SCHEME) {
@@ -55,7 +55,7 @@ pub(crate) fn find(text: &str) -> Vec<Written> {
     let text = &*without_lone_returns(text);
     let body = body_start(text);
     let needs_parser = has_markdown || ["`", "~~~", "\t", "    "].into_iter().any(has);
-    let mut parsed = if needs_parser { markdown::parse(text, body) } else { Parsed::default() };
+    let mut parsed = if needs_parser { markdown::parse(text, body) } else { ParsedMarkdown::default() };
     let mut links = wikilinks(text, &parsed);
     let mut taken: Vec<_> = links.iter().map(|link| link.range.clone()).collect();
     links.extend(parsed.links_outside(&taken));
@@ -67,7 +67,7 @@ pub(crate) fn find(text: &str) -> Vec<Written> {
     links
 }
 
-/// The parser does not end a line of code at a lone CR. No byte changes its place.
+/// `text` with an LF for each lone CR, at which the parser would not end a line of code. No byte changes its place.
 fn without_lone_returns(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
     let lone = memchr::memchr_iter(b'\r', text.as_bytes()).filter(|at| !text[at + 1..].starts_with('\n'));
@@ -80,7 +80,7 @@ pub(crate) fn is_within(ranges: &[Range<usize>], at: usize) -> bool {
     ranges.get(ranges.partition_point(|range| range.end <= at)).is_some_and(|range| range.start <= at)
 }
 
-fn wikilinks(text: &str, parsed: &Parsed) -> Vec<Written> {
+fn wikilinks(text: &str, parsed: &ParsedMarkdown) -> Vec<WrittenLink> {
     let (mut links, mut from) = (Vec::new(), 0);
     for close in memmem::find_iter(text.as_bytes(), "]]") {
         let earliest = std::mem::replace(&mut from, close + 2).max(close.saturating_sub(LINK_BYTES));
@@ -97,7 +97,8 @@ fn wikilinks(text: &str, parsed: &Parsed) -> Vec<Written> {
     links
 }
 
-fn wikilink(text: &str, open: usize, close: usize) -> Option<Written> {
+/// The wikilink between the brackets at `open` and `close`, unless it is empty or leads to the web.
+fn wikilink(text: &str, open: usize, close: usize) -> Option<WrittenLink> {
     let (start, inside) = (open + 2, &text[open + 2..close]);
     let (address, label) = match inside.split_once('|') {
         // In a table the bar is escaped.
@@ -111,18 +112,18 @@ fn wikilink(text: &str, open: usize, close: usize) -> Option<Written> {
     }
     let heading = (!heading.is_empty()).then(|| heading.to_owned());
     let embed = text[..open].ends_with('!');
-    Some(Written {
+    Some(WrittenLink {
         kind: LinkKind::Wiki,
         range: open - usize::from(embed)..close + 2,
-        readings: vec![Reading { target: name.to_owned(), range: start..start + name.len(), heading }],
+        readings: vec![LinkReading { target: name.to_owned(), range: start..start + name.len(), heading }],
         label,
         embed,
-        place: Place::Body,
+        place: Surround::Body,
     })
 }
 
 /// The ids in the text between the `taken` ranges. One runs to its first `.md`, on one line.
-fn bare_ids(text: &str, taken: &[Range<usize>]) -> Vec<Written> {
+fn bare_ids(text: &str, taken: &[Range<usize>]) -> Vec<WrittenLink> {
     let (mut links, mut from) = (Vec::new(), 0);
     for next in taken.iter().chain([&(text.len()..text.len())]) {
         let gap = text.get(from..next.start).unwrap_or_default();
@@ -136,13 +137,13 @@ fn bare_ids(text: &str, taken: &[Range<usize>]) -> Vec<Written> {
             let heading = line[end..].strip_prefix('#').and_then(|rest| rest.split(|c| !is_in_anchor(c)).next());
             let heading = heading.filter(|heading| !heading.is_empty()).map(str::to_owned);
             let range = from + start..from + start + end;
-            links.push(Written {
+            links.push(WrittenLink {
                 kind: LinkKind::Id,
                 range: range.start..range.end + heading.as_ref().map_or(0, |heading| heading.len() + 1),
-                readings: vec![Reading { target: line[..end].to_owned(), range, heading }],
+                readings: vec![LinkReading { target: line[..end].to_owned(), range, heading }],
                 label: None,
                 embed: false,
-                place: Place::Body,
+                place: Surround::Body,
             });
         }
         from = from.max(next.end);
@@ -150,7 +151,7 @@ fn bare_ids(text: &str, taken: &[Range<usize>]) -> Vec<Written> {
     links
 }
 
-/// A full stop ends an id where it ends a sentence, but not in `a.md.bak`.
+/// Whether an id ends before `rest`. A full stop ends one where it ends a sentence, but not in `a.md.bak`.
 fn ends_id(rest: &str) -> bool {
     !rest.starts_with('/') && !rest.strip_prefix('.').unwrap_or(rest).starts_with(|c: char| c.is_ascii_alphanumeric())
 }
@@ -160,7 +161,7 @@ fn is_in_anchor(c: char) -> bool {
 }
 
 /// Notes which links are in `yaml` and how they are quoted, and undoes that quoting in their targets.
-fn place_in_front_matter(yaml: &str, links: &mut [Written]) {
+fn place_in_front_matter(yaml: &str, links: &mut [WrittenLink]) {
     let (mut chars, mut quote, mut last) = (yaml.char_indices().peekable(), None, '\n');
     for link in links.iter_mut().take_while(|link| link.range.start < yaml.len()) {
         while let Some((_, c)) = chars.next_if(|(at, _)| *at < link.range.start) {
@@ -174,7 +175,7 @@ fn place_in_front_matter(yaml: &str, links: &mut [Written]) {
             }
             last = if c == ' ' { last } else { c };
         }
-        link.place = Place::FrontMatter(quote);
+        link.place = Surround::FrontMatter(quote);
         for reading in &mut link.readings {
             match quote {
                 Some('\'') => reading.target = reading.target.replace("''", "'"),

@@ -7,7 +7,7 @@ use soulfs_vault::storage::{Scope, Snapshot};
 use soulfs_vault::{Note, NoteId, Vault, VaultName};
 use soulfs_vfs::{Encoding, Error, ErrorCode, Result};
 
-use crate::find::{Written, find};
+use crate::find::{WrittenLink, find};
 use crate::index::KeyIndex;
 use crate::resolve::{Names, id_in, is_meant_for_a_note};
 use crate::scene::{Nearby, Scene};
@@ -25,18 +25,18 @@ pub struct Graph<'a, I> {
 }
 
 /// A note's text, and the links in it.
-pub(crate) struct Page {
+pub(crate) struct LinkedNote {
     pub(crate) id: NoteId,
     pub(crate) encoding: Encoding,
     /// If not, as in a legacy encoding, `text` only resembles the note and must not be written back.
     pub(crate) is_text: bool,
     pub(crate) text: String,
-    pub(crate) links: Vec<Written>,
+    pub(crate) links: Vec<WrittenLink>,
     /// The line of each link.
     lines: Vec<u64>,
 }
 
-impl Page {
+impl LinkedNote {
     /// `None` if there is no such note.
     pub(crate) fn read(snapshot: &dyn Snapshot, id: &NoteId) -> Result<Option<Self>> {
         match Vault::read_in(snapshot, id) {
@@ -78,7 +78,7 @@ impl Page {
 
 /// The links to notes that `text` would have at `id`. No other note is looked at, so none has a target.
 pub fn written_links(id: &NoteId, text: &str) -> Vec<Link> {
-    let page = Page::new(id, Encoding::Utf8, text.to_owned());
+    let page = LinkedNote::new(id, Encoding::Utf8, text.to_owned());
     let to_notes = page.links.iter().enumerate().filter(|(_, link)| is_meant_for_a_note(link));
     to_notes.map(|(index, _)| page.describe(index, 0, None)).collect()
 }
@@ -100,12 +100,12 @@ impl<'a, I: KeyIndex> Graph<'a, I> {
         let _still = self.vault.hold_still(id.vault())?;
         self.in_one_state(id.vault(), |scene| {
             let note = Vault::read_in(scene.snapshot(), id)?;
-            let page = Page::of(&note);
+            let page = LinkedNote::of(&note);
             let Nearby { sources, paths } = scene.nearby(&[id.path()], &page.links)?;
             let names = Names::new(id.vault(), paths);
             let mut incoming = Vec::new();
             for source in sources.iter().filter(|source| *source != id) {
-                let Some(page) = Page::read(scene.snapshot(), source)? else { continue };
+                let Some(page) = LinkedNote::read(scene.snapshot(), source)? else { continue };
                 incoming.extend(page.links.iter().enumerate().filter_map(|(index, link)| {
                     let found = names.resolve(source, link).filter(|found| found.path == id.path())?;
                     Some(page.describe(index, found.reading, Some(id.clone())))
@@ -146,7 +146,7 @@ impl<'a, I: KeyIndex> Graph<'a, I> {
         let mut targets = Targets::new(&*snapshot, self.vault.vaults_in(&*snapshot)?, names);
         let mut broken = Vec::new();
         for note in &selected {
-            let Some(page) = Page::read(&*snapshot, &note.id)? else { continue };
+            let Some(page) = LinkedNote::read(&*snapshot, &note.id)? else { continue };
             broken.extend(targets.of(&page)?.into_iter().filter(|link| link.target.is_none()));
         }
         Ok((broken, targets.elsewhere.into_keys().collect()))
@@ -180,7 +180,7 @@ impl<'a> Targets<'a> {
     }
 
     /// The page's links to notes, broken ones too.
-    fn of(&mut self, page: &Page) -> Result<Vec<Link>> {
+    fn of(&mut self, page: &LinkedNote) -> Result<Vec<Link>> {
         let mut links = Vec::new();
         for (index, link) in page.links.iter().enumerate() {
             let found = match self.names.resolve(&page.id, link) {
@@ -196,7 +196,7 @@ impl<'a> Targets<'a> {
         Ok(links)
     }
 
-    fn in_another_vault(&mut self, link: &Written) -> Result<Option<(usize, NoteId)>> {
+    fn in_another_vault(&mut self, link: &WrittenLink) -> Result<Option<(usize, NoteId)>> {
         for (reading, target) in link.readings.iter().map(|it| &it.target).enumerate() {
             let is_elsewhere = |id: &NoteId| *id.vault() != self.names.vault && self.vaults.contains(id.vault());
             let Some(id) = id_in(target).filter(is_elsewhere) else { continue };

@@ -5,7 +5,7 @@ use std::ops::Range;
 const LINKING: [&str; 4] = ["href", "src", "poster", "data"];
 
 /// An attribute that names a file.
-pub(crate) struct Attribute {
+pub(crate) struct LinkAttribute {
     /// All of it, from its name to its closing quote.
     pub(crate) range: Range<usize>,
     /// Its value, without the quotes.
@@ -25,8 +25,8 @@ pub(crate) fn may_have_links(text: &str) -> bool {
 }
 
 /// Such attributes in the part of `text` that is `html`, in order. Comments have none.
-pub(crate) fn linking_attributes(text: &str, html: Range<usize>) -> Vec<Attribute> {
-    let mut reader = Reader { text: &text[..html.end], at: html.start };
+pub(crate) fn linking_attributes(text: &str, html: Range<usize>) -> Vec<LinkAttribute> {
+    let mut reader = HtmlReader { text: &text[..html.end], at: html.start };
     let mut found = Vec::new();
     loop {
         reader.skip_while(|c| c != '<');
@@ -40,14 +40,14 @@ pub(crate) fn linking_attributes(text: &str, html: Range<usize>) -> Vec<Attribut
     }
 }
 
-struct Reader<'a> {
+struct HtmlReader<'a> {
     text: &'a str,
     at: usize,
 }
 
-impl Reader<'_> {
+impl HtmlReader<'_> {
     /// Reads from a tag's name to its end.
-    fn read_tag(&mut self, found: &mut Vec<Attribute>) {
+    fn read_tag(&mut self, found: &mut Vec<LinkAttribute>) {
         loop {
             self.skip_while(|c| c.is_whitespace() || c == '/');
             let name = self.skip_while(|c| !c.is_whitespace() && !matches!(c, '=' | '/' | '<' | '>'));
@@ -62,7 +62,7 @@ impl Reader<'_> {
             let Some(value) = self.read_value() else { return };
             let is_named = |wanted: &str| self.text[name.clone()].eq_ignore_ascii_case(wanted);
             if LINKING.into_iter().any(is_named) {
-                found.push(Attribute { range: name.start..self.at, value, embed: !is_named("href") });
+                found.push(LinkAttribute { range: name.start..self.at, value, embed: !is_named("href") });
             }
         }
     }

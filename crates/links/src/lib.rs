@@ -3,6 +3,7 @@
 //! This crate is internal to soulfs and may change in any release; embedders use `soulfs-door`.
 
 #![forbid(unsafe_code)]
+#![deny(missing_docs)]
 
 mod attachments;
 mod find;
@@ -26,6 +27,7 @@ use soulfs_vault::{NoteId, Receipt, Revision};
 pub use self::graph::{Graph, written_links};
 pub use self::index::{KeyIndex, KeyedVault};
 pub use self::keys::{keys, name_key};
+pub use self::paths::{join, markdown_stem};
 pub use self::text::{body_start, searchable};
 pub use self::wire::{moves_body, parse_moves};
 

@@ -6,25 +6,25 @@ use std::ops::Range;
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
-use crate::find::{Place, Reading, Written, is_within};
+use crate::find::{LinkReading, Surround, WrittenLink, is_within};
 use crate::html::linking_attributes;
 use crate::{ID_SCHEME, LinkKind};
 
 #[derive(Default)]
-pub(crate) struct Parsed {
+pub(crate) struct ParsedMarkdown {
     /// Sorted.
     pub(crate) code: Vec<Range<usize>>,
     /// Those of all links, also to the web. Sorted.
     pub(crate) destinations: Vec<Range<usize>>,
     /// Where a link such as `[[1]](https://example.org)` starts, which is no wikilink.
     pub(crate) citations: HashSet<usize>,
-    links: Vec<Written>,
-    definitions: Vec<Written>,
+    links: Vec<WrittenLink>,
+    definitions: Vec<WrittenLink>,
 }
 
 /// Parses the text from `body` on, and each value of the front matter before that.
-pub(crate) fn parse(text: &str, body: usize) -> Parsed {
-    let (mut parsed, mut start) = (Parsed::default(), 0);
+pub(crate) fn parse(text: &str, body: usize) -> ParsedMarkdown {
+    let (mut parsed, mut start) = (ParsedMarkdown::default(), 0);
     for line in text[..body].split_inclusive(['\n', '\r']) {
         if line.contains("](") {
             parsed.add(text, start + line.len() - line.trim_start().len()..start + line.len());
@@ -36,9 +36,9 @@ pub(crate) fn parse(text: &str, body: usize) -> Parsed {
     parsed
 }
 
-impl Parsed {
+impl ParsedMarkdown {
     /// The links that do not start in one of the `wikilinks`. A definition counts where it is used, or else by itself.
-    pub(crate) fn links_outside(&mut self, wikilinks: &[Range<usize>]) -> Vec<Written> {
+    pub(crate) fn links_outside(&mut self, wikilinks: &[Range<usize>]) -> Vec<WrittenLink> {
         let mut links = std::mem::take(&mut self.links);
         links.retain(|link| !is_within(wikilinks, link.range.start));
         let used: HashSet<_> = links.iter().map(|link| link.readings[0].range.start).collect();
@@ -95,13 +95,13 @@ impl Parsed {
                 continue;
             }
             if let Some(link) = link(text, attribute.range, &attribute.value, &url) {
-                self.links.push(Written { embed: attribute.embed, place: Place::Html, ..link });
+                self.links.push(WrittenLink { embed: attribute.embed, place: Surround::Html, ..link });
                 self.destinations.push(attribute.value);
             }
         }
     }
 
-    /// The link's text ends at `reached`, or a little later.
+    /// Adds a link of the form `[text](url)`, whose text ends at `reached` or a little later.
     fn add_inline(&mut self, text: &str, range: Range<usize>, reached: usize, url: &str) {
         let Some(middle) = text.get(reached..range.end).and_then(|rest| rest.find("](")) else { return };
         let destination = destination(text, reached + middle + 2..range.end);
@@ -110,7 +110,7 @@ impl Parsed {
             self.citations.insert(label - 1);
         }
         let label = Some(label..reached + middle);
-        self.links.extend(link(text, range, &destination, url).map(|link| Written { label, ..link }));
+        self.links.extend(link(text, range, &destination, url).map(|link| WrittenLink { label, ..link }));
         self.destinations.push(destination);
     }
 }
@@ -148,8 +148,8 @@ fn destination(text: &str, within: Range<usize>) -> Range<usize> {
     start..start + end.map_or(rest.len(), |it| it.0)
 }
 
-/// `None` for a link out of the store. `url` is the `destination` with Markdown's own escapes undone.
-fn link(text: &str, range: Range<usize>, destination: &Range<usize>, url: &str) -> Option<Written> {
+/// A Markdown link; `None` if it leads out of the store. `url` is the `destination` with Markdown's own escapes undone.
+fn link(text: &str, range: Range<usize>, destination: &Range<usize>, url: &str) -> Option<WrittenLink> {
     if url.is_empty() || url == "#" || (is_external(url) && !url.starts_with(ID_SCHEME)) {
         return None;
     }
@@ -160,16 +160,17 @@ fn link(text: &str, range: Range<usize>, destination: &Range<usize>, url: &str) 
     // A character reference, as in `&#39;`, has a `#` too.
     let mut marks = raw.match_indices('#').map(|(at, _)| at).filter(|at| !raw[..*at].ends_with('&'));
     let end = marks.next().map_or(raw.len(), |at| raw[..at].trim_end_matches('\\').len());
-    let mut readings = vec![Reading { target: decoded(path), range: start..start + end, heading: heading(fragment) }];
+    let mut readings =
+        vec![LinkReading { target: decoded(path), range: start..start + end, heading: heading(fragment) }];
     // People also write `C#.md` and `50%25.md` just as the notes are named.
     let end = raw.find(".md#").map_or(raw.len(), |at| at + 3);
     let (name, fragment) = raw.split_at(end);
     if name.ends_with(".md") && name.contains(['%', '#']) && !name.starts_with('#') && name != readings[0].target {
         let heading = heading(fragment.trim_start_matches('#'));
-        readings.push(Reading { target: name.to_owned(), range: start..start + end, heading });
+        readings.push(LinkReading { target: name.to_owned(), range: start..start + end, heading });
     }
     let embed = text[range.start..].starts_with('!');
-    Some(Written { kind: LinkKind::Markdown, range, readings, label: None, embed, place: Place::Body })
+    Some(WrittenLink { kind: LinkKind::Markdown, range, readings, label: None, embed, place: Surround::Body })
 }
 
 fn is_external(url: &str) -> bool {

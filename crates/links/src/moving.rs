@@ -6,12 +6,12 @@ use soulfs_vault::{Change, NoteId, Request, VaultName};
 use soulfs_vfs::Result;
 
 use crate::attachments::Attachments;
-use crate::find::Written;
-use crate::graph::{Graph, Page};
+use crate::find::WrittenLink;
+use crate::graph::{Graph, LinkedNote};
 use crate::index::KeyIndex;
 use crate::keys::name_key;
 use crate::paths::{folder_of, last_name, relative, starts_with_dots, without_ending};
-use crate::resolve::{Names, Resolved, Way, dangles, is_weakened};
+use crate::resolve::{Destination, Names, Way, dangles, is_weakened};
 use crate::rewrite::{Fix, rewrite};
 use crate::scene::{Nearby, Scene};
 use crate::{AffectedLinks, LinkKind, Moved};
@@ -68,13 +68,13 @@ impl<I: KeyIndex> Graph<'_, I> {
         scene: &Scene<'_>,
         moves: &[Change],
         only: Option<&[NoteId]>,
-        mut mend: impl FnMut(&Page, &NoteId, &[Fix], &Names) -> Result<()>,
+        mut mend: impl FnMut(&LinkedNote, &NoteId, &[Fix], &Names) -> Result<()>,
     ) -> Result<AffectedLinks> {
         let (vault, moves) = Change::moves_in(moves)?;
         let changed: Vec<_> = moves.iter().flat_map(|(from, to)| [from.path(), to.path()]).collect();
         let mut moved = Vec::new();
         for (from, _) in &moves {
-            moved.extend(Page::read(scene.snapshot(), from)?.into_iter().flat_map(|page| page.links));
+            moved.extend(LinkedNote::read(scene.snapshot(), from)?.into_iter().flat_map(|page| page.links));
         }
         let Nearby { mut sources, paths } = scene.nearby(&changed, &moved)?;
         let shift = Shift::new(vault, &moves, paths, Attachments::of(vault, self.notes_dir.as_deref()));
@@ -82,7 +82,7 @@ impl<I: KeyIndex> Graph<'_, I> {
         let only: Option<HashSet<_>> = only.map(|ids| ids.iter().collect());
         let mut affected = AffectedLinks::default();
         for source in &sources {
-            let Some(page) = Page::read(scene.snapshot(), source)? else { continue };
+            let Some(page) = LinkedNote::read(scene.snapshot(), source)? else { continue };
             let id = shift.moves.get(source.path()).filter(|_| source.vault() == vault).map_or(source, |to| to);
             let may_rewrite = page.is_text && id.vault() == vault && only.as_ref().is_none_or(|only| only.contains(id));
             let mut fixes = Vec::new();
@@ -118,8 +118,8 @@ impl<'a> Shift<'a> {
         Self { after: Names::new(vault, after), before: Names::new(vault, paths), moves, changed_names, attachments }
     }
 
-    /// `id` is the page's after the move.
-    fn harm(&self, page: &Page, index: usize, id: &NoteId) -> Result<Option<Harm>> {
+    /// What the move does to the page's link number `index`; `None` if nothing. `id` is the page's after the move.
+    fn harm(&self, page: &LinkedNote, index: usize, id: &NoteId) -> Result<Option<Harm>> {
         let link = &page.links[index];
         if *id == page.id && link.readings.iter().all(|it| !self.changed_names.contains(&name_key(&it.target))) {
             return Ok(None);
@@ -142,7 +142,7 @@ impl<'a> Shift<'a> {
     }
 
     /// A name for `target` that leaves no doubt, in the style that the link has.
-    fn spelling(&self, link: &Written, was: &Resolved<'_>, source: &NoteId, target: &NoteId) -> String {
+    fn spelling(&self, link: &WrittenLink, was: &Destination<'_>, source: &NoteId, target: &NoteId) -> String {
         if was.way == Way::Id {
             return target.to_string();
         }

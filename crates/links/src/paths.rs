@@ -9,12 +9,15 @@ pub(crate) fn last_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// An import renames `.MD` and `.markdown` to `.md`, and leaves the links as they are.
+/// A Markdown file's name without its ending.
+pub fn markdown_stem(name: &str) -> Option<&str> {
+    let (stem, ending) = name.rsplit_once('.')?;
+    (ending.eq_ignore_ascii_case("md") || ending.eq_ignore_ascii_case("markdown")).then_some(stem)
+}
+
+/// `path` without any Markdown ending. An import renames `.MD` and `.markdown` to `.md`, and leaves links as they are.
 pub(crate) fn without_ending(path: &str) -> &str {
-    match path.rsplit_once('.') {
-        Some((stem, ending)) if ["md", "markdown"].iter().any(|it| ending.eq_ignore_ascii_case(it)) => stem,
-        _ => path,
-    }
+    markdown_stem(path).unwrap_or(path)
 }
 
 pub(crate) fn starts_with_dots(target: &str) -> bool {
@@ -22,7 +25,7 @@ pub(crate) fn starts_with_dots(target: &str) -> bool {
 }
 
 /// Where `relative` leads from `folder`. Above the vault, that starts with `..`.
-pub(crate) fn join(folder: &str, relative: &str) -> String {
+pub fn join(folder: &str, relative: &str) -> String {
     let mut names = Vec::new();
     for name in folder.split('/').chain(relative.split('/')) {
         match name {

@@ -6,7 +6,7 @@ use soulfs_vault::storage::fold;
 use soulfs_vault::{NoteId, VaultName};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::find::Written;
+use crate::find::WrittenLink;
 use crate::keys::name_key;
 use crate::paths::{folder_of, join, last_name, starts_with_dots, without_ending};
 use crate::{ID_SCHEME, LinkKind};
@@ -30,7 +30,7 @@ pub(crate) enum Way {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Resolved<'a> {
+pub(crate) struct Destination<'a> {
     pub(crate) path: &'a str,
     pub(crate) way: Way,
     /// Which of the link's readings it was.
@@ -50,7 +50,9 @@ impl Names {
     pub(crate) fn new(vault: &VaultName, paths: impl IntoIterator<Item = String>) -> Self {
         let paths: HashMap<_, _> = paths.into_iter().map(|path| (fold(without_ending(&path)), path)).collect();
         let mut namesakes = HashMap::<_, Vec<_>>::new();
-        paths.iter().for_each(|(folded, path)| namesakes.entry(name_key(path)).or_default().push(folded.clone()));
+        for (folded, path) in &paths {
+            namesakes.entry(name_key(path)).or_default().push(folded.clone());
+        }
         for group in namesakes.values_mut().filter(|group| group.len() > 1) {
             group.sort_by_cached_key(|path| (path.matches('/').count(), path.len(), path.clone()));
         }
@@ -58,12 +60,13 @@ impl Names {
     }
 
     /// The note of this vault that a link in `source` leads to.
-    pub(crate) fn resolve<'a>(&'a self, source: &'a NoteId, link: &Written) -> Option<Resolved<'a>> {
+    pub(crate) fn resolve<'a>(&'a self, source: &'a NoteId, link: &WrittenLink) -> Option<Destination<'a>> {
         link.readings.iter().enumerate().find_map(|(reading, it)| {
-            self.find(source, link.kind, &it.target).map(|(path, way)| Resolved { path, way, reading })
+            self.find(source, link.kind, &it.target).map(|(path, way)| Destination { path, way, reading })
         })
     }
 
+    /// The path that `target` leads to from `source`, and how. A wikilink is tried from the top first, as Obsidian does.
     pub(crate) fn find<'a>(&'a self, source: &'a NoteId, kind: LinkKind, target: &str) -> Option<(&'a str, Way)> {
         let at = |folded: &str, way| self.paths.get(folded).map(|path| (path.as_str(), way));
         if target.starts_with(ID_SCHEME) {
@@ -94,7 +97,8 @@ impl Names {
     }
 }
 
-/// `..` in `birds/owls` must not lead to `birds.md`: the index knows a link only by its last name.
+/// Whether `target` can only be a folder. `..` in `birds/owls` must not lead to `birds.md`, since the index knows a link
+/// only by its last name.
 fn names_a_folder(target: &str) -> bool {
     !target.is_empty() && matches!(without_ending(last_name(target)), "" | "." | "..")
 }
@@ -103,13 +107,14 @@ pub(crate) fn nfc(text: &str) -> String {
     if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
 }
 
+/// The id that `target` spells, if it is one.
 pub(crate) fn id_in(target: &str) -> Option<NoteId> {
-    target.starts_with(ID_SCHEME).then(|| NoteId::new(&nfc(target)).ok())?
+    if target.starts_with(ID_SCHEME) { NoteId::new(&nfc(target)).ok() } else { None }
 }
 
 /// Whether a link that leads to no note was meant to, and so is broken. Others name attachments or folders, or are
 /// prose that looks like an id.
-pub(crate) fn is_meant_for_a_note(link: &Written) -> bool {
+pub(crate) fn is_meant_for_a_note(link: &WrittenLink) -> bool {
     link.readings.iter().any(|reading| {
         let name = last_name(&reading.target);
         let ending = name.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase());
@@ -124,17 +129,17 @@ pub(crate) fn is_meant_for_a_note(link: &Written) -> bool {
 }
 
 /// Whether a link that was found as `was`, and is now found as `now`, fails for some of its readers.
-pub(crate) fn dangles(link: &Written, was: &Resolved<'_>, now: Option<&Resolved<'_>>) -> bool {
+pub(crate) fn dangles(link: &WrittenLink, was: &Destination<'_>, now: Option<&Destination<'_>>) -> bool {
     // Only Obsidian looks further for a Markdown link.
-    let is_portable = |it: &Resolved<'_>| link.kind == LinkKind::Markdown && it.way == Way::Relative;
+    let is_portable = |it: &Destination<'_>| link.kind == LinkKind::Markdown && it.way == Way::Relative;
     now.is_none_or(|now| is_portable(was) && !is_portable(now))
 }
 
 /// Whether a link that leads to the same file as before does so less surely.
-pub(crate) fn is_weakened(link: &Written, was: &Resolved<'_>, now: &Resolved<'_>) -> bool {
+pub(crate) fn is_weakened(link: &WrittenLink, was: &Destination<'_>, now: &Destination<'_>) -> bool {
     let target = &link.readings[was.reading].target;
-    let is_whole = |it: &Resolved<'_>| matches!(it.way, Way::Relative | Way::Top);
-    let has_its_case = |it: &Resolved<'_>| {
+    let is_whole = |it: &Destination<'_>| matches!(it.way, Way::Relative | Way::Top);
+    let has_its_case = |it: &Destination<'_>| {
         let written = nfc(without_ending(target));
         let names = written.rsplit('/').take_while(|name| !matches!(*name, "" | "." | ".."));
         names.zip(without_ending(it.path).rsplit('/')).all(|(written, stored)| written == stored)

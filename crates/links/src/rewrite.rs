@@ -7,8 +7,8 @@ use percent_encoding::percent_decode_str;
 use soulfs_vault::{NoteId, check_front_matter};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use crate::find::{Place, Written, find};
-use crate::graph::Page;
+use crate::find::{Surround, WrittenLink, find};
+use crate::graph::LinkedNote;
 use crate::paths::{folder_of, relative};
 use crate::resolve::Names;
 use crate::{ID_SCHEME, LinkKind};
@@ -27,8 +27,8 @@ pub(crate) struct Fix {
 ///
 /// Wikilinks and bare ids have no escapes, so one that cannot hold its new name becomes a Markdown link. What else a
 /// name can upset, such as YAML or a stray backtick, shows when the result is read again.
-pub(crate) fn rewrite(page: &Page, id: &NoteId, fixes: &[Fix], names: &Names) -> Result<String> {
-    let attempts: [fn(Place) -> bool; 3] = [|_| false, |place| place != Place::Body, |_| true];
+pub(crate) fn rewrite(page: &LinkedNote, id: &NoteId, fixes: &[Fix], names: &Names) -> Result<String> {
+    let attempts: [fn(Surround) -> bool; 3] = [|_| false, |place| place != Surround::Body, |_| true];
     let mut texts = attempts.into_iter().map(|as_markdown| {
         // The uses of one reference share an edit.
         let edits = fixes.iter().map(|fix| edit(page, id, fix, as_markdown(page.links[fix.index].place)));
@@ -41,7 +41,7 @@ pub(crate) fn rewrite(page: &Page, id: &NoteId, fixes: &[Fix], names: &Names) ->
     })
 }
 
-/// `None` if two edits overlap.
+/// `text` with each edit, given by its start, its end and its new text. `None` if two overlap.
 fn splice(text: &str, edits: BTreeMap<usize, (usize, String)>) -> Option<String> {
     let (mut spliced, mut done) = (String::with_capacity(text.len()), 0);
     for (start, (end, new)) in &edits {
@@ -51,19 +51,22 @@ fn splice(text: &str, edits: BTreeMap<usize, (usize, String)>) -> Option<String>
     Some(spliced + &text[done..])
 }
 
-fn reads_rightly(page: &Page, id: &NoteId, fixes: &[Fix], names: &Names, text: &str) -> bool {
+/// Whether the rewritten `text` has the same links as `page` but for the `fixes`, and each of those leads where it should.
+fn reads_rightly(page: &LinkedNote, id: &NoteId, fixes: &[Fix], names: &Names, text: &str) -> bool {
     let (links, mut fixes) = (find(text), fixes.iter().peekable());
-    let is_right = |(index, (old, new)): (usize, (&Written, &Written))| match fixes.next_if(|fix| fix.index == index) {
-        None => old.readings[0].target == new.readings[0].target,
-        Some(Fix { path: None, spelling, .. }) => new.readings[0].target == *spelling,
-        Some(Fix { path: Some(path), .. }) => names.resolve(id, new).is_some_and(|found| found.path == path),
-    };
+    let is_right =
+        |(index, (old, new)): (usize, (&WrittenLink, &WrittenLink))| match fixes.next_if(|fix| fix.index == index) {
+            None => old.readings[0].target == new.readings[0].target,
+            Some(Fix { path: None, spelling, .. }) => new.readings[0].target == *spelling,
+            Some(Fix { path: Some(path), .. }) => names.resolve(id, new).is_some_and(|found| found.path == path),
+        };
     links.len() == page.links.len()
         && page.links.iter().zip(&links).enumerate().all(is_right)
         && (check_front_matter(text).is_ok() || check_front_matter(&page.text).is_err())
 }
 
-fn edit(page: &Page, id: &NoteId, fix: &Fix, as_markdown: bool) -> (Range<usize>, String) {
+/// The bytes to replace for `fix`, and their new text.
+fn edit(page: &LinkedNote, id: &NoteId, fix: &Fix, as_markdown: bool) -> (Range<usize>, String) {
     let (link, name) = (&page.links[fix.index], fix.spelling.as_str());
     let range = link.readings[fix.reading].range.clone();
     let fits = match link.kind {
@@ -71,7 +74,7 @@ fn edit(page: &Page, id: &NoteId, fix: &Fix, as_markdown: bool) -> (Range<usize>
             let (range, name) = if fix.path.is_none() { before_query(&page.text, range, name) } else { (range, name) };
             let (before, after) = (&page.text[..range.start], &page.text[range.end..]);
             // An id is never percent-decoded elsewhere, so it is kept readable where it can be.
-            let can_wrap = link.place != Place::Html && !after.starts_with('#');
+            let can_wrap = link.place != Surround::Html && !after.starts_with('#');
             let wraps = can_wrap && name.starts_with(ID_SCHEME) && name.contains([' ', '(', ')']);
             return match before.ends_with('<') {
                 false if wraps => (range, format!("<{}>", escaped(name, true, link.place))),
@@ -87,8 +90,8 @@ fn edit(page: &Page, id: &NoteId, fix: &Fix, as_markdown: bool) -> (Range<usize>
             let name = path.map_or_else(|| name.to_owned(), |path| relative(folder_of(id.path()), path));
             (link.range.clone(), markdown_link(page, link, &name))
         }
-        Place::FrontMatter(Some('\'')) => (range, name.replace('\'', "''")),
-        Place::FrontMatter(Some(_)) => (range, name.replace('"', "\\\"")),
+        Surround::FrontMatter(Some('\'')) => (range, name.replace('\'', "''")),
+        Surround::FrontMatter(Some(_)) => (range, name.replace('"', "\\\"")),
         _ => (range, name.to_owned()),
     }
 }
@@ -104,7 +107,7 @@ fn before_query<'a>(text: &str, range: Range<usize>, name: &'a str) -> (Range<us
 }
 
 /// A Markdown link to `name` that shows what `link` showed.
-fn markdown_link(page: &Page, link: &Written, name: &str) -> String {
+fn markdown_link(page: &LinkedNote, link: &WrittenLink, name: &str) -> String {
     let (reading, before) = (&link.readings[0], &page.text[..link.range.start]);
     let shown = &page.text[link.label.clone().unwrap_or(reading.range.clone())];
     let label = shown.trim_start_matches(ID_SCHEME).replace(['[', ']', '\\', '`'], "");
@@ -112,11 +115,11 @@ fn markdown_link(page: &Page, link: &Written, name: &str) -> String {
     let address = escaped(name, false, link.place) + &heading.unwrap_or_default();
     let written = format!("{}[{label}]({address})", if link.embed { "!" } else { "" });
     let starts_value = before.trim_end_matches(' ').ends_with([':', '-', '[', ',']);
-    if link.place == Place::FrontMatter(None) && starts_value { format!("\"{written}\"") } else { written }
+    if link.place == Surround::FrontMatter(None) && starts_value { format!("\"{written}\"") } else { written }
 }
 
 /// Percent-encodes only what Markdown, a table or YAML would take for syntax.
-fn escaped(name: &str, is_angled: bool, place: Place) -> String {
+fn escaped(name: &str, is_angled: bool, place: Surround) -> String {
     let mut text = String::with_capacity(name.len());
     for c in name.chars() {
         let is_syntax = match c {
@@ -125,7 +128,7 @@ fn escaped(name: &str, is_angled: bool, place: Place) -> String {
             // Before any slash, it would end a URL's scheme.
             ':' => !text.contains('/') && !name.starts_with(ID_SCHEME),
             '&' => name.contains(';'),
-            '\'' => place != Place::Body,
+            '\'' => place != Surround::Body,
             _ => false,
         };
         if is_syntax { text.push_str(percent_encoding::percent_encode_byte(c as u8)) } else { text.push(c) }

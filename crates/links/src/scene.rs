@@ -6,8 +6,8 @@ use soulfs_vault::storage::Snapshot;
 use soulfs_vault::{NoteId, VaultName};
 use soulfs_vfs::Result;
 
-use crate::find::Written;
-use crate::graph::Page;
+use crate::find::WrittenLink;
+use crate::graph::LinkedNote;
 use crate::index::KeyedVault;
 use crate::keys::{id_key, name_key};
 
@@ -40,7 +40,7 @@ impl<'a> Scene<'a> {
     }
 
     /// Finds what bears on the links that end in the last name of one of `paths`, and on the `others`.
-    pub(crate) fn nearby(&self, paths: &[&str], others: &[Written]) -> Result<Nearby> {
+    pub(crate) fn nearby(&self, paths: &[&str], others: &[WrittenLink]) -> Result<Nearby> {
         let own = self.views[0];
         let names: BTreeSet<_> = paths.iter().map(|path| name_key(path)).collect();
         let ids: BTreeSet<_> = paths.iter().map(|path| id_key(own.name(), path)).collect();
@@ -52,12 +52,12 @@ impl<'a> Scene<'a> {
                 sources.insert(view.name().note(&path)?);
             }
         }
-        let names_in = |link: &Written| Vec::from_iter(link.readings.iter().map(|it| name_key(&it.target)));
+        let names_in = |link: &WrittenLink| Vec::from_iter(link.readings.iter().map(|it| name_key(&it.target)));
         let mut wanted = names.clone();
         wanted.extend(others.iter().flat_map(names_in));
         // Where `C#.md` leads depends on whether there is a `C.md`.
         for source in &sources {
-            let links = Page::read(self.snapshot(), source)?.map(|page| page.links).unwrap_or_default();
+            let links = LinkedNote::read(self.snapshot(), source)?.map(|page| page.links).unwrap_or_default();
             wanted.extend(links.iter().map(names_in).filter(|its| its.iter().any(|it| names.contains(it))).flatten());
         }
         Ok(Nearby { sources, paths: own.named(&Vec::from_iter(wanted))? })

@@ -20,19 +20,19 @@ use self::intake::Intake;
 pub(crate) use self::intake::{Queued, Share, Ticket};
 use self::lookout::Lookout;
 pub(crate) use self::parse::Incoming;
-use crate::locked;
+use crate::mutex::locked;
 use crate::output::Pongs;
 
 /// Reading pauses while this much waits. Only a client that writes more before it reads any answer can block itself.
 const BACKLOG_BYTES: usize = 256 << 20;
 
 /// The input, and where its messages go.
-struct Source {
+struct LineSource {
     lines: BufReader<File>,
     intake: Intake,
 }
 
-impl Source {
+impl LineSource {
     /// Waits for a message, and queues it with all that arrived together with it. `false` at the end of the input.
     fn read_some(&mut self) -> bool {
         let mut is_open = true;
@@ -94,13 +94,13 @@ impl Source {
 /// The input, until it ends or a thread takes it over.
 #[derive(Clone)]
 pub(crate) struct Input {
-    source: Arc<Mutex<Option<Source>>>,
+    source: Arc<Mutex<Option<LineSource>>>,
     lookout: Arc<Lookout>,
 }
 
 impl Input {
     pub(crate) fn new(stdin: File, queue: UnboundedSender<Queued>, pongs: Pongs) -> Self {
-        let source = Source { lines: BufReader::with_capacity(64 << 10, stdin), intake: Intake::new(queue, pongs) };
+        let source = LineSource { lines: BufReader::with_capacity(64 << 10, stdin), intake: Intake::new(queue, pongs) };
         Self { source: Arc::new(Mutex::new(Some(source))), lookout: Arc::default() }
     }
 
@@ -146,7 +146,7 @@ impl Input {
     }
 
     /// If no thread can be had, the input ends, and the client sees the server stop.
-    fn start_thread(&self, source: Option<Source>) {
+    fn start_thread(&self, source: Option<LineSource>) {
         if let Some(source) = source {
             self.lookout.dismiss();
             let _ = std::thread::Builder::new().spawn(move || source.read_to_end(BACKLOG_BYTES));
@@ -183,7 +183,7 @@ mod tests {
         let pongs = Pongs::new(Output::new(File::create("/dev/null").unwrap()));
         // With so small a buffer, no two lines arrive together.
         let lines = BufReader::with_capacity(1, File::from(OwnedFd::from(reader)));
-        let source = Source { lines, intake: Intake::new(queue, pongs) };
+        let source = LineSource { lines, intake: Intake::new(queue, pongs) };
         std::thread::spawn(move || source.read_to_end(10 * MESSAGE_BYTES));
 
         let held: Vec<_> = (0..10).map(|_| queued.blocking_recv().unwrap()).collect();

@@ -15,36 +15,18 @@ mod catalog;
 mod client;
 mod handler;
 mod input;
+mod mutex;
+mod options;
 mod output;
-mod patch;
 mod reply;
-mod seen;
 mod tools;
 mod transport;
 
-use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use soulfs_door::{Error, ErrorCode, Namespace, Result, Warnings};
+use soulfs_door::{Error, ErrorCode, Namespace, Result};
 
-/// How to serve.
-#[derive(Default)]
-pub struct ServerOptions {
-    /// The namespace's home, which keeps the answers that a person gives in the client's prompt.
-    pub home: PathBuf,
-    /// Keep the namespace's folders, whatever roots the client has.
-    pub ignore_roots: bool,
-    /// The harness's hook judges each tool by its full name, so the server need not.
-    pub is_hooked: bool,
-    /// The most bytes in a reply, with 0 for no bound. Without it, what the connected client takes.
-    pub max_reply_bytes: Option<usize>,
-    /// The actor on writes. Without it, the client and its conversation or connection.
-    pub actor: Option<String>,
-    /// Where warnings go.
-    pub warnings: Warnings,
-}
+pub use crate::options::ServerOptions;
 
 /// Serves on standard input and output until the input ends.
 pub fn serve(namespace: Namespace, options: ServerOptions) -> Result<()> {
@@ -65,9 +47,4 @@ pub fn serve(namespace: Namespace, options: ServerOptions) -> Result<()> {
         }
     });
     runtime.block_on(serving).map_err(|cause| stopped(&cause))?
-}
-
-/// Locks a mutex whose data stays valid if another holder panics.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -11,7 +11,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use serde_json::json;
 
 use crate::input::Share;
-use crate::locked;
+use crate::mutex::locked;
 
 /// The output. Its clones write one whole line at a time.
 #[derive(Clone)]

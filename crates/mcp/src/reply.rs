@@ -2,7 +2,7 @@
 
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 use soulfs_door::Error;
 use soulfs_harness::Harness;
 
@@ -32,10 +32,6 @@ impl From<Error> for Failure {
 }
 
 impl Failure {
-    pub(crate) fn code(&self) -> Option<&'static str> {
-        if let Self::Named(error) = self { Some(error.code().as_str()) } else { None }
-    }
-
     pub(crate) fn text(&self, budget: Budget) -> String {
         match self {
             Self::Named(error) => {
@@ -153,8 +149,10 @@ pub(crate) fn result(outcome: Result<Reply, Failure>, budget: Budget) -> CallToo
         },
         Err(failure) => {
             let mut result = CallToolResult::error(vec![ContentBlock::text(failure.text(budget))]);
-            result.meta =
-                failure.code().map(|code| MetaObject([("soulfs/code".to_owned(), json!(code))].into_iter().collect()));
+            if let Failure::Named(error) = failure {
+                result.meta =
+                    Some(MetaObject(Map::from_iter([("soulfs/code".to_owned(), error.code().as_str().into())])));
+            }
             return result;
         }
     };

@@ -7,7 +7,7 @@ use soulfs_vault::storage::Snapshot;
 use soulfs_vault::{Vault, VaultName};
 use soulfs_vfs::Result;
 
-use crate::index::{Index, Kind, View};
+use crate::index::{Index, IndexView, TermKind};
 use crate::search::Look;
 
 impl KeyIndex for Index {
@@ -17,12 +17,12 @@ impl KeyIndex for Index {
         names: &[VaultName],
         mut work: impl FnMut(Vec<&dyn KeyedVault>) -> Result<T>,
     ) -> Result<T> {
-        let on_views = |views: &[View<'_>]| work(views.iter().map(|view| view as &dyn KeyedVault).collect());
+        let on_views = |views: &[IndexView<'_>]| work(views.iter().map(|view| view as &dyn KeyedVault).collect());
         self.read_after(Look::Always, vault, names, on_views).map(|(outcome, _)| outcome)
     }
 }
 
-impl KeyedVault for View<'_> {
+impl KeyedVault for IndexView<'_> {
     fn name(&self) -> &VaultName {
         self.vault
     }
@@ -32,17 +32,17 @@ impl KeyedVault for View<'_> {
     }
 
     fn linking_to(&self, keys: &[String]) -> Result<Vec<String>> {
-        self.paths_with(Kind::Link, keys)
+        self.paths_with(TermKind::Link, keys)
     }
 
     fn named(&self, keys: &[String]) -> Result<Vec<String>> {
-        self.paths_with(Kind::Name, keys)
+        self.paths_with(TermKind::Name, keys)
     }
 }
 
-impl View<'_> {
+impl IndexView<'_> {
     /// The sorted paths of the notes that have any of `keys`.
-    fn paths_with(&self, kind: Kind, keys: &[String]) -> Result<Vec<String>> {
+    fn paths_with(&self, kind: TermKind, keys: &[String]) -> Result<Vec<String>> {
         let mut paths = BTreeSet::new();
         for segment in &self.state.segments {
             for same_note in segment.postings(kind, keys)?.list.chunk_by(|a, b| a.note == b.note) {

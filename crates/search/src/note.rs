@@ -13,7 +13,7 @@ pub(crate) fn plain_tag(tag: &str) -> String {
 }
 
 #[derive(Default)]
-pub(crate) struct Outline {
+pub(crate) struct NoteOutline {
     /// From the front matter, else the opening heading, else the file's name.
     pub(crate) title: String,
     /// The title and the aliases, and the opening heading if that is not the title.
@@ -25,7 +25,7 @@ pub(crate) struct Outline {
     pub(crate) body: usize,
 }
 
-impl Outline {
+impl NoteOutline {
     pub(crate) fn of(path: &str, text: &str) -> Self {
         let front = FrontMatter::of(text);
         let mut outline = Self { names: front.texts("title"), body: body_start(text), ..Self::default() };

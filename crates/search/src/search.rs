@@ -8,8 +8,8 @@ use soulfs_vault::{NoteId, Vault, VaultName};
 use soulfs_vfs::Result;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::index::{Index, Kind, Segment, View, locked};
-use crate::note::{Outline, plain_tag};
+use crate::index::{Index, IndexView, Segment, TermKind, locked};
+use crate::note::{NoteOutline, plain_tag};
 use crate::rank::{Ranking, Scored};
 use crate::snippet::snippet;
 use crate::{SearchHit, SearchQuery};
@@ -53,7 +53,7 @@ impl Index {
         look: Look,
         vault: &Vault,
         names: &'a [VaultName],
-        mut work: impl FnMut(&[View<'_>]) -> Result<T>,
+        mut work: impl FnMut(&[IndexView<'_>]) -> Result<T>,
     ) -> Result<(T, Vec<&'a VaultName>)> {
         let started = Instant::now();
         let is_recent = |name: &VaultName| locked(&self.looked_over).get(name).is_some_and(|until| started < *until);
@@ -71,8 +71,12 @@ impl Index {
     }
 }
 
-fn best_hits(views: &[View<'_>], query: &SearchQuery, may_read: &dyn Fn(&NoteId) -> bool) -> Result<Vec<SearchHit>> {
-    let (views, segments): (Vec<&View<'_>>, Vec<&Segment>) =
+fn best_hits(
+    views: &[IndexView<'_>],
+    query: &SearchQuery,
+    may_read: &dyn Fn(&NoteId) -> bool,
+) -> Result<Vec<SearchHit>> {
+    let (views, segments): (Vec<&IndexView<'_>>, Vec<&Segment>) =
         views.iter().flat_map(|view| view.state.segments.iter().map(move |segment| (view, segment))).unzip();
     let passes = segments.iter().map(|segment| filter(segment, query)).collect::<Result<Vec<_>>>()?;
     let mut ranking = Ranking::new(query.words(), &segments, |segment, note| passes[segment][note])?;
@@ -86,7 +90,9 @@ fn best_hits(views: &[View<'_>], query: &SearchQuery, may_read: &dyn Fn(&NoteId)
         for equals in likeliest.chunk_by(|a, b| a.score == b.score) {
             for scored in equals {
                 let id = views[scored.segment].vault.note(&segments[scored.segment].path(scored.note)?)?;
-                found.extend(may_read(&id).then_some((*scored, id)));
+                if may_read(&id) {
+                    found.push((*scored, id));
+                }
             }
             if found.len() >= query.limit {
                 break;
@@ -99,7 +105,7 @@ fn best_hits(views: &[View<'_>], query: &SearchQuery, may_read: &dyn Fn(&NoteId)
         // Where the files are the truth, one can go at any moment.
         let Some(content) = views[scored.segment].snapshot.read(id.vault(), id.path())? else { continue };
         let text = searchable(&content.bytes);
-        let Outline { title, body, .. } = Outline::of(id.path(), &text);
+        let NoteOutline { title, body, .. } = NoteOutline::of(id.path(), &text);
         let (snippet, start_line, end_line) = snippet(&text, ranking.best_passage(&scored), body);
         let score = (f64::from(scored.score) * 1e4).round() / 1e4;
         hits.push(SearchHit { id, revision: content.revision, score, title, snippet, start_line, end_line });
@@ -116,7 +122,7 @@ fn filter(segment: &Segment, query: &SearchQuery) -> Result<Vec<bool>> {
         segment.notes(&folder.nfc().chain(['/']).collect::<String>(), |_, note, _| met[note as usize] += 1)?;
     }
     for tag in &query.tags {
-        segment.postings(Kind::Tag, &[plain_tag(tag)])?.list.iter().for_each(|it| met[it.note as usize] += 1);
+        segment.postings(TermKind::Tag, &[plain_tag(tag)])?.list.iter().for_each(|it| met[it.note as usize] += 1);
     }
     Ok(met.into_iter().map(|met| met == query.tags.len() + usize::from(folder.is_some())).collect())
 }

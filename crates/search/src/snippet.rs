@@ -4,8 +4,10 @@ use std::ops::{Range, RangeInclusive};
 
 use crate::text::pieces;
 
-/// How far a snippet reaches before and after its matches to get to the ends of their lines, in bytes.
-const REACH: (usize, usize) = (120, 200);
+/// How far a snippet reaches before its matches to get to the start of their line, in bytes.
+const REACH_BEFORE: usize = 120;
+/// How far it reaches after them to get to the end of their line.
+const REACH_AFTER: usize = 200;
 const MAX_BYTES: usize = 700;
 
 /// The lines that hold the pieces at `positions`, or the start of the text from `body` on, and their numbers from 1.
@@ -41,10 +43,11 @@ fn with_what_it_heads(text: &str, span: Range<usize>) -> Range<usize> {
     span.start..first_word.unwrap_or(span.end)
 }
 
+/// `span`, widened to whole lines if their ends are near, and otherwise to whole words.
 fn widen(text: &str, span: Range<usize>) -> Range<usize> {
-    let end = text.floor_char_boundary(span.end.min(span.start + MAX_BYTES - REACH.0 - REACH.1));
+    let end = text.floor_char_boundary(span.end.min(span.start + MAX_BYTES - REACH_BEFORE - REACH_AFTER));
     let (from, to) =
-        (text.ceil_char_boundary(span.start.saturating_sub(REACH.0)), text.floor_char_boundary(end + REACH.1));
+        (text.ceil_char_boundary(span.start.saturating_sub(REACH_BEFORE)), text.floor_char_boundary(end + REACH_AFTER));
     let (before, after) = (&text[from..span.start], &text[end..to]);
     let start =
         before.rfind(is_break).or_else(|| before.find(' ').filter(|_| from > 0)).map_or(from, |at| from + at + 1);

@@ -139,15 +139,14 @@ fn repair_delta(home: &Home, store: &DeltaStore) -> Result<Vec<String>> {
 
 fn check_vaults(vault: &Vault, diagnosis: &mut Diagnosis) -> Result<()> {
     for name in vault.vaults()? {
-        match vault.held(&name)?.len() {
-            0 => {}
-            count => diagnosis.warnings.push(format!("outside changes held in {name}: {count}; see `soulfs held`")),
+        if let count @ 1.. = vault.held(&name)?.len() {
+            diagnosis.warnings.push(format!("outside changes held in {name}: {count}; see `soulfs held`"));
         }
     }
     Ok(())
 }
 
-/// A sync tool copies a database's files at different moments, which damages it.
+/// Warns of a store in a synced folder. A sync tool copies a database's files at different moments, which damages it.
 fn sync_warnings(dir: &Path, contents: &[String]) -> Result<Vec<String>> {
     let is_synced = |folder: &&Path| {
         let name = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();

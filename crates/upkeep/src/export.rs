@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use soulfs_home::files::listing;
 use soulfs_home::{Footprint, Home, PathRelation, paths};
+use soulfs_host::{Privacy, Replacement};
 use soulfs_stores::disk;
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
@@ -21,17 +22,15 @@ pub fn export(home: &Home, vault: &VaultName, dir: &Path, overwrite: bool) -> Re
         move |cause| Error::io(action, &cause)
     };
     disk::create_dir_durably(&dir).map_err(failed(&dir))?;
-    // Two exports that shared this name could put one note's bytes under another's.
-    let temporary_name = format!(".soulfs-export-{}-{:?}", std::process::id(), std::thread::current().id());
     let mut files: Vec<PathBuf> = Vec::new();
     home.vault().for_each_note(vault, |note| {
         let file = files.push_mut(dir.join(note.id.path()));
         // Renamed into place, so that a failure leaves the old bytes and a link is not written through.
-        let temporary = file.with_file_name(&temporary_name);
-        let written = fs::create_dir_all(file.parent().unwrap_or(&dir))
-            .and_then(|()| fs::write(&temporary, &note.bytes))
-            .and_then(|()| fs::rename(&temporary, &*file));
-        written.inspect_err(|_| drop(fs::remove_file(&temporary))).map_err(failed(file))
+        let write = || {
+            fs::create_dir_all(file.parent().unwrap_or(&dir))?;
+            Replacement::of(file, Privacy::Ordinary)?.holding(&note.bytes)?.put_in_place()
+        };
+        write().map_err(failed(file))
     })?;
     let with_folders =
         || Ok(files.iter().flat_map(|it| it.ancestors().take_while(|it| *it != dir)).map(Into::into).collect());

@@ -19,7 +19,7 @@ pub fn check_permissions(home: &Path) -> Diagnosis {
     let home = paths::resolve(home).unwrap_or_else(|_| home.to_owned());
     let store = Record::read(&home).ok().flatten().map(|record| record.store);
     let resolved = |path: PathBuf| paths::resolve(&path).unwrap_or(path);
-    let mut survey = Survey {
+    let mut survey = PermissionSurvey {
         user: User::of(&home),
         notes_dir: store.as_ref().and_then(|store| store.notes_dir(&home)).map(resolved),
         home: home.clone(),
@@ -101,14 +101,14 @@ struct Unusable {
     is_readable: bool,
 }
 
-struct Survey {
+struct PermissionSurvey {
     user: User,
     home: PathBuf,
     notes_dir: Option<PathBuf>,
     found: Vec<Unusable>,
 }
 
-impl Survey {
+impl PermissionSurvey {
     /// Looks at `root` and all below it. Links are not followed.
     fn look_through(&mut self, root: &Path) {
         let mut waiting = vec![root.to_owned()];

@@ -97,12 +97,15 @@ fn harnesses(storage: &dyn Storage, vaults: [&VaultName; 2]) -> Result<BTreeSet<
         };
         for entry in notes {
             let name = &entry.path["harness/".len()..entry.path.len() - ".md".len()];
-            names.extend((name.len() <= 64 && VaultName::new(name).is_ok()).then(|| name.to_owned()));
+            if name.len() <= 64 && VaultName::new(name).is_ok() {
+                names.insert(name.to_owned());
+            }
         }
     }
     Ok(names)
 }
 
+/// The digest on which both loads agree, once they do.
 fn agreed(mut load_both: impl FnMut() -> Result<(String, String)>) -> Result<String> {
     let mut last = None;
     for _ in 0..ATTEMPTS {

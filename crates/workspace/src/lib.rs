@@ -1,4 +1,4 @@
-//! What an agent works in: host folders and vaults as one filesystem, and the scripts that run over it.
+//! What an agent works in: host folders and vaults as one filesystem, what it has seen of them, and its scripts.
 //!
 //! This crate is internal to soulfs and may change in any release; embedders use `soulfs-door`.
 
@@ -6,7 +6,12 @@
 #![deny(missing_docs)]
 
 mod mounts;
+pub mod patch;
 mod receipt;
 pub mod scripts;
+mod seen;
+mod stale;
 
 pub use mounts::{MountSpec, NamespaceOptions, Workspace};
+pub use seen::{CutRead, Seen};
+pub use stale::by_identity;

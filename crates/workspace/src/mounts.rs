@@ -67,16 +67,8 @@ impl Workspace {
         let mut vaults = Vec::new();
         if let Some(home) = &home {
             options.soul = options.soul.map(|soul| home.vault().find_soul(Some(&soul))).transpose()?;
-            let doctrine = home.vault().doctrine();
-            let has_doctrine = options.soul.is_some() && home.vault().vaults()?.contains(doctrine);
-            let implied = options.soul.iter().map(|soul| MountSpec::new(soul.clone(), false));
-            let implied = implied.chain(has_doctrine.then(|| MountSpec::new(doctrine.clone(), true)));
-            // What is named outweighs what a soul implies.
-            vaults.extend(implied.filter(|implied| options.vaults.iter().all(|named| named.what != implied.what)));
-            options.vaults.iter().for_each(|named| add_once(&mut vaults, named.clone()));
-            options.store_vault.iter().for_each(|it| add_once(&mut vaults, MountSpec::new(it.clone(), false)));
+            vaults = vaults_to_mount(home, &options)?;
         }
-        vaults.iter_mut().for_each(|vault| vault.read_only |= options.read_only);
         let (home_dir, skip_policy) = (paths::absolute(home_dir)?, options.skip_policy);
         let mut gate = GateOptions::default();
         (gate.soul, gate.guarded) = (options.soul.clone(), options.guarded.clone());
@@ -91,18 +83,18 @@ impl Workspace {
     pub fn set_folders(&mut self, folders: &[PathBuf]) -> Result<()> {
         let protected = self.options.folders.iter().filter(|folder| folder.read_only);
         let protected = protected.map(|folder| real_folder(&folder.what)).collect::<Result<Vec<_>>>()?;
-        let (mut specs, mut inner) = (Vec::new(), Vec::new());
+        let (mut specs, mut protected_inside) = (Vec::new(), Vec::new());
         for folder in folders {
             let real = real_folder(folder)?;
             specs.push(MountSpec::new(folder.clone(), protected.iter().any(|it| holds(it, &real))));
-            inner.extend(
+            protected_inside.extend(
                 protected
                     .iter()
                     .filter(|it| holds(&real, it) && it.is_dir())
                     .map(|it| MountSpec::new(it.clone(), true)),
             );
         }
-        self.mount(&[specs, inner].concat())
+        self.mount(&[specs, protected_inside].concat())
     }
 
     fn mount(&mut self, folders: &[MountSpec<PathBuf>]) -> Result<()> {
@@ -128,13 +120,16 @@ impl Workspace {
         for folder in &mounted {
             builder = mount(builder, &folder.what, Host::rooted(&folder.what)?, folder.read_only);
         }
-        for (vault, home) in self.vaults.iter().zip(self.home.iter().cycle()) {
+        for vault in &self.vaults {
+            let Some(home) = &self.home else { break };
             let backend = VaultBackend::new(home.vault(), &vault.what)?;
             builder = mount(builder, &backend.mount_point(), backend, vault.read_only);
         }
         (self.vfs, self.folders) = (builder.build()?, spellings);
         let mut projects = folders.iter().map(|folder| paths::absolute(&folder.what)).collect::<Result<Vec<_>>>()?;
-        projects.extend(projects.is_empty().then(|| std::env::current_dir().unwrap_or_else(|_| "/".into())));
+        if projects.is_empty() {
+            projects.push(std::env::current_dir().unwrap_or_else(|_| "/".into()));
+        }
         self.guard.set_folders(projects);
         Ok(())
     }
@@ -176,7 +171,8 @@ impl Workspace {
                 None => refuse("starts with `~`, but this user has no home folder"),
             },
             (Some(folder), _) => Ok(format!("{}/{typed}", folder.what)),
-            (None, Some(vault)) => Ok(format!("soul://{}/{}", vault.what, without_dots(typed))),
+            // An id is never repaired, so the path is tidied first. A `..` that climbs out stays, to be refused.
+            (None, Some(vault)) => Ok(format!("soul://{}/{}", vault.what, soulfs_links::join("", typed))),
             (None, None) => refuse("is relative, and no folder is mounted"),
         }
     }
@@ -237,18 +233,22 @@ impl Workspace {
     }
 }
 
-/// An id is never repaired, so a relative path is tidied before it becomes one. A `..` that climbs out stays, to be
-/// refused.
-fn without_dots(relative: &str) -> String {
-    let mut names = Vec::new();
-    for name in relative.split('/') {
-        match name {
-            "" | "." => {}
-            ".." if names.last().is_some_and(|last| *last != "..") => drop(names.pop()),
-            _ => names.push(name),
+/// The soul's vault, the doctrine that it inherits, and the vaults that are named, each once.
+fn vaults_to_mount(home: &Home, options: &NamespaceOptions) -> Result<Vec<MountSpec<VaultName>>> {
+    let mut vaults = Vec::new();
+    if let Some(soul) = &options.soul {
+        vaults.push(MountSpec::new(soul.clone(), options.read_only));
+        if home.vault().vaults()?.contains(home.vault().doctrine()) {
+            vaults.push(MountSpec::new(home.vault().doctrine().clone(), true));
         }
     }
-    names.join("/")
+    // What is named outweighs what a soul implies.
+    vaults.retain(|implied| options.vaults.iter().all(|named| named.what != implied.what));
+    let for_script = options.store_vault.clone().map(|vault| MountSpec::new(vault, false));
+    for named in options.vaults.iter().chain(&for_script) {
+        add_once(&mut vaults, MountSpec::new(named.what.clone(), named.read_only || options.read_only));
+    }
+    Ok(vaults)
 }
 
 /// A folder's path with its links followed, and spelled as its volume has stored it.
@@ -273,7 +273,7 @@ fn one_path(folder: &Path, all: &[PathBuf]) -> PathBuf {
     }
 }
 
-/// Something named twice is read-only if either says so.
+/// Adds `spec` unless it is there. What is named twice is read-only if either says so.
 fn add_once<T: PartialEq>(specs: &mut Vec<MountSpec<T>>, spec: MountSpec<T>) {
     match specs.iter_mut().find(|other| other.what == spec.what) {
         Some(other) => other.read_only |= spec.read_only,
@@ -285,6 +285,7 @@ fn mount(builder: VfsBuilder, prefix: &str, backend: impl Vfs + 'static, read_on
     if read_only { builder.mount_read_only(prefix, backend) } else { builder.mount(prefix, backend) }
 }
 
+/// `path` as a mount point.
 fn path_text(path: &Path) -> Result<String> {
     path.to_str().filter(|text| !text.contains('\\')).map(str::to_owned).ok_or_else(|| {
         Error::new(ErrorCode::InvalidPath, format!("{path:?} has a backslash, or is not UTF-8"), "rename the folder")

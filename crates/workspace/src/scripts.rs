@@ -79,8 +79,12 @@ pub fn run_reviewed(
     output: &mut Output,
     review: impl FnOnce(&StagedView) -> Result<()>,
 ) -> Result<Outcome> {
-    let request = ending.request.iter().map(|(id, _)| *id).fold(Request::new(job.caller)?, Request::with_id);
+    let request = match ending.request {
+        Some((id, _)) => Request::new(job.caller)?.with_id(id),
+        None => Request::new(job.caller)?,
+    };
     request.clone().with_message(ending.message.unwrap_or_default()).validate()?;
+    // This brings the policy, the mode and the fence up to date.
     drop(namespace.acquire(job.caller)?);
     let receipt = ending.request.filter(|_| !ending.dry_run).map(|(id, home)| Receipt::take(home, id, namespace, job));
     let receipt = receipt.transpose()?;
@@ -136,7 +140,12 @@ fn describe(namespace: &Workspace, view: &StagedView, status: u8) -> Outcome {
     let files =
         view.changes().into_iter().map(|it| Changed { path: shown(&it.path), before: it.before, after: it.after });
     let (made, removed) = view.folder_changes();
-    let [made, removed, retouched] =
-        [made, removed, view.attribute_changes()].map(|paths| paths.iter().map(shown).collect());
-    Outcome { status, files: files.collect(), made, removed, retouched, ..Outcome::default() }
+    Outcome {
+        status,
+        files: files.collect(),
+        made: made.iter().map(shown).collect(),
+        removed: removed.iter().map(shown).collect(),
+        retouched: view.attribute_changes().iter().map(shown).collect(),
+        ..Outcome::default()
+    }
 }

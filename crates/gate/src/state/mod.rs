@@ -11,7 +11,7 @@ mod waiver;
 mod words;
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -19,6 +19,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use soulfs_host::{Privacy, Replacement};
 use soulfs_vfs::{Error, ErrorCode, FileLock, Result};
 
 pub use self::approvals::{Approvals, Scope, Standing};
@@ -60,7 +61,7 @@ impl StateFile {
     {
         let folder = self.0.parent().unwrap_or(&self.0);
         let failed = |cause| Error::io(format!("write {}", self.0.display()), &cause);
-        let lock = lock(folder, Duration::from_secs(5)).map_err(failed)?.ok_or_else(|| {
+        let _lock = lock(folder, Duration::from_secs(5)).map_err(failed)?.ok_or_else(|| {
             Error::new(ErrorCode::Busy, format!("another process holds {}", folder.display()), "try again")
         })?;
         let before: T = self.read()?;
@@ -69,11 +70,9 @@ impl StateFile {
         let replace = || {
             let mut value = serde_json::to_value(&after)?;
             value["format"] = FORMAT.into();
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(format!("{value:#}\n").as_bytes())?;
-            soulfs_vfs::sync(file.as_file(), rustix::fs::fsync)?;
-            file.persist(&self.0)?;
-            soulfs_vfs::sync(lock.file(), rustix::fs::fsync)
+            Replacement::of(&self.0, Privacy::Private)?
+                .holding(format!("{value:#}\n").as_bytes())?
+                .put_in_place_durably()
         };
         if after != before {
             replace().map_err(failed)?;

@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
+use soulfs_host::{Privacy, Replacement, sync};
 use soulfs_vfs::{Error, ErrorCode, Result};
-use tempfile::NamedTempFile;
 
 const MAX_BYTES: u64 = 256 << 20;
 /// More than any system follows.
@@ -65,33 +65,31 @@ pub(crate) fn apply<'a>(changes: impl Iterator<Item = &'a FileChange>) -> Result
     }
     for (change, target, file) in staged {
         let done = match file {
-            Some(file) => file.persist(&target).map(drop).map_err(|refusal| refusal.error),
+            Some(new) => new.put_in_place(),
             None => fs::remove_file(&target),
         };
-        done.and_then(|()| soulfs_vfs::sync(&File::open(folder_of(&target))?, rustix::fs::fsync))
-            .map_err(|cause| failed(&change.path, cause))?;
+        done.and_then(|()| sync(&File::open(folder_of(&target))?)).map_err(|cause| failed(&change.path, cause))?;
     }
     Ok(())
 }
 
 /// A new file is private, as its harness may come to keep keys in it.
-fn stage(target: &Path, text: Option<&str>) -> io::Result<Option<NamedTempFile>> {
+fn stage(target: &Path, text: Option<&str>) -> io::Result<Option<Replacement<'static>>> {
     let old = fs::metadata(target).ok();
     if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
     let Some(text) = text else { return Ok(None) };
     fs::DirBuilder::new().mode(0o700).recursive(true).create(folder_of(target))?;
-    let mut file = NamedTempFile::with_prefix_in(".soulfs-", folder_of(target))?;
-    file.write_all(text.as_bytes())?;
+    let new = Replacement::of(target, Privacy::Private)?.holding(text.as_bytes())?;
     if let Some(old) = old {
-        let new = file.as_file().metadata()?;
-        if (new.uid(), new.gid()) != (old.uid(), old.gid()) {
-            fchown(&file, Some(old.uid()), Some(old.gid()))?;
+        let own = new.file().metadata()?;
+        if (own.uid(), own.gid()) != (old.uid(), old.gid()) {
+            fchown(new.file(), Some(old.uid()), Some(old.gid()))?;
         }
-        file.as_file().set_permissions(old.permissions())?;
+        new.file().set_permissions(old.permissions())?;
     }
-    soulfs_vfs::sync(file.as_file(), rustix::fs::fsync).map(|()| Some(file))
+    sync(new.file()).map(|()| Some(new))
 }
 
 /// Dotfile managers link a config into their own folder, sometimes before the file exists.

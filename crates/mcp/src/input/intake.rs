@@ -9,7 +9,7 @@ use soulfs_door::vfs::cancel::Cancellation;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::parse::Incoming;
-use crate::locked;
+use crate::mutex::locked;
 use crate::output::Pongs;
 
 /// About what a message takes once parsed, beyond its line.
@@ -54,12 +54,15 @@ struct Backlog {
 }
 
 /// A message's part of the backlog, given back however it leaves the queue.
-pub(crate) struct Share(Arc<Backlog>, usize);
+pub(crate) struct Share {
+    backlog: Arc<Backlog>,
+    bytes: usize,
+}
 
 impl Drop for Share {
     fn drop(&mut self) {
-        *locked(&self.0.bytes) -= self.1;
-        self.0.shrunk.notify_one();
+        *locked(&self.backlog.bytes) -= self.bytes;
+        self.backlog.shrunk.notify_one();
     }
 }
 
@@ -79,8 +82,8 @@ impl Intake {
 
     /// Takes in a message whose line had `length` bytes.
     pub(super) fn take(&mut self, mut incoming: Incoming, length: usize) {
-        let share = Share(Arc::clone(&self.backlog), length + MESSAGE_BYTES);
-        *locked(&self.backlog.bytes) += share.1;
+        let share = Share { backlog: Arc::clone(&self.backlog), bytes: length + MESSAGE_BYTES };
+        *locked(&self.backlog.bytes) += share.bytes;
         let mut ticket = None;
         if let Incoming::Message(message) = &mut incoming {
             match &mut **message {

@@ -5,19 +5,19 @@
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use crate::locked;
+use crate::mutex::locked;
 
 /// How often it looks. A ping or a cancellation behind a slow call is heard within this time.
 const INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Default)]
 pub(super) struct Lookout {
-    state: Mutex<State>,
+    state: Mutex<Watch>,
     woken: Condvar,
 }
 
 #[derive(Default)]
-struct State {
+struct Watch {
     is_started: bool,
     is_asleep: bool,
     is_dismissed: bool,

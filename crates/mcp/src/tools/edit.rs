@@ -4,16 +4,15 @@ use serde::Deserialize;
 use serde_json::Value;
 use soulfs_door::vfs::backend::not_found;
 use soulfs_door::vfs::{Amendment, Written, replace_anchor};
-use soulfs_door::{ErrorCode, Result, decode_text};
+use soulfs_door::{ErrorCode, Result, decode_text, patch};
 
-use super::write::{Changed, remarks};
-use super::{Answer, Work};
+use super::work::{Answer, Work};
+use super::write::{Amended, remarks};
 use crate::args::{is_blank, may_mean_nothing};
-use crate::patch;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Edit {
+struct AnchorEdit {
     old_text: String,
     new_text: String,
     /// Misplaced here, and refused, since ignoring it would change the file.
@@ -22,10 +21,10 @@ struct Edit {
 }
 
 pub(super) fn edit_file(work: &mut Work<'_>) -> Answer {
-    let (place, edits): (_, Vec<Edit>) = (work.place("path")?, work.args.required("edits")?);
+    let (place, edits): (_, Vec<AnchorEdit>) = (work.place("path")?, work.args.required("edits")?);
     let dry_run: bool = work.args.or_default("dryRun")?;
     work.args.finish()?;
-    let wants_dry_run = |edit: &Edit| !is_blank(&edit.dry_run) && !may_mean_nothing(&edit.dry_run);
+    let wants_dry_run = |edit: &AnchorEdit| !is_blank(&edit.dry_run) && !may_mean_nothing(&edit.dry_run);
     if !dry_run && edits.iter().any(wants_dry_run) {
         return Err(work.args.wrong("`dryRun` goes beside `edits`, not in one of them"));
     }
@@ -39,10 +38,10 @@ pub(super) fn edit_file(work: &mut Work<'_>) -> Answer {
         })
     };
     let path = work.resolve(&place)?;
-    let Changed { before, after, written } = if dry_run {
+    let Amended { before, after, written } = if dry_run {
         let before = work.access.read(&place.absolute)?;
         let after = apply_all(Some(&before)).map_err(|error| error.about(&path))?;
-        Changed { before: Some(before), after, written: Written::default() }
+        Amended { before: Some(before), after, written: Written::default() }
     } else {
         work.change(&place, Amendment::Edit, apply_all)?
     };
@@ -54,7 +53,7 @@ pub(super) fn edit_file(work: &mut Work<'_>) -> Answer {
     Ok(work.budget.after(&remarks).fit(diff, rest) + &remarks)
 }
 
-fn apply(bytes: &[u8], edit: &Edit) -> Result<Vec<u8>> {
+fn apply(bytes: &[u8], edit: &AnchorEdit) -> Result<Vec<u8>> {
     match replace_anchor(bytes, &edit.old_text, &edit.new_text) {
         Err(missed) if missed.code() == ErrorCode::AnchorNotFound => {
             let (old, new) = reindent(&decode_text(bytes)?, edit).ok_or(missed)?;
@@ -72,7 +71,7 @@ fn split_indent(line: &str) -> (&str, &str) {
 ///
 /// Only if the anchor's lines match in one place once indentation is ignored, and all of them are off by the same
 /// characters. Anything else, such as spaces for tabs, would mean guessing how deep the new lines belong.
-fn reindent(text: &str, edit: &Edit) -> Option<(String, String)> {
+fn reindent(text: &str, edit: &AnchorEdit) -> Option<(String, String)> {
     let (lines, anchor): (Vec<&str>, Vec<&str>) = (text.lines().collect(), edit.old_text.lines().collect());
     let first = anchor.iter().position(|line| !split_indent(line).1.is_empty())?;
     let mut matches = lines

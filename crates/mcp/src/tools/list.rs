@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use soulfs_door::vfs::{DirEntry, FileType};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Answer, Work};
+use super::work::{Answer, Work};
 use crate::reply::{left_out, one_line};
 
 const FOR_THE_REST: &str = "For the rest, call search_files with a narrower pattern, such as n*.";

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use soulfs_door::{Error, ErrorCode, offline_notice};
 
 use super::read::{WHOLE_BYTES, read_start};
-use super::{Work, is_note};
+use super::work::{Work, is_note};
 use crate::reply::Failure;
 
 /// Clients pass an image or a sound on whole, not as text, and models take none much larger than this.

@@ -9,20 +9,18 @@ mod read;
 mod scripts;
 mod search;
 mod window;
+mod work;
 mod write;
 
 use std::collections::VecDeque;
 
 use serde_json::{Map, Value};
 use soulfs_door::gate::Staged;
-use soulfs_door::vfs::{Access, cancel};
-use soulfs_door::{Detail, Error, ErrorCode, Namespace, Result};
+use soulfs_door::{Namespace, Result, Seen};
 
+use self::work::{Answer, Work, for_notes};
 use crate::args::Args;
 use crate::reply::{Budget, Failure, Reply};
-use crate::seen::Seen;
-
-type Answer = Result<String, Failure>;
 
 /// What lasts from call to call.
 pub(crate) struct Tools {
@@ -37,28 +35,6 @@ pub(crate) struct Call {
     pub(crate) budget: Budget,
     /// Where a script tells the gate what it has staged.
     pub(crate) staged: Staged,
-}
-
-/// What one tool works with.
-struct Work<'a> {
-    access: Access,
-    args: Args<'a>,
-    budget: Budget,
-    namespace: &'a Namespace,
-    staged: &'a Staged,
-    seen: &'a mut Seen,
-    /// What the reply will show the client.
-    sightings: Vec<Sighting>,
-}
-
-/// Notes in [`Seen`] something that a reply shows.
-type Sighting = Box<dyn FnOnce(&mut Seen)>;
-
-/// A path that a call names.
-struct Place {
-    /// As the client typed it, which is how a success names it.
-    typed: String,
-    absolute: String,
 }
 
 impl Tools {
@@ -111,54 +87,9 @@ impl Tools {
             (Ok(text), None) => Ok(Reply::Text(text)),
             (Ok(text), Some(mark)) => Ok(Reply::Text(format!("{mark}\n{text}"))),
             // A copy may lack the very text or folder that was asked for.
-            (Err(Failure::Named(error)), mark) => Err(mark.iter().fold(for_notes(error), Error::about).into()),
+            (Err(Failure::Named(error)), Some(mark)) => Err(for_notes(error).about(mark).into()),
+            (Err(Failure::Named(error)), None) => Err(for_notes(error).into()),
             (Err(other), _) => Err(other),
         }
-    }
-}
-
-/// A missing note has the same code here as on the command line.
-fn for_notes(error: Error) -> Error {
-    match (error.code(), error.detail("path")) {
-        (ErrorCode::NotFound, Some(Detail::Text(path))) if is_note(path) && path.ends_with(".md") => {
-            Error::new(ErrorCode::NoteNotFound, error.message(), error.hint())
-        }
-        _ => error,
-    }
-}
-
-fn is_note(resolved: &str) -> bool {
-    resolved.starts_with("soul://")
-}
-
-impl Work<'_> {
-    fn place(&mut self, argument: &'static str) -> Result<Place, Failure> {
-        let typed: String = self.args.required(argument)?;
-        Ok(Place { absolute: self.namespace.absolute(&typed)?, typed })
-    }
-
-    /// Puts off a change to what the client has seen until the call is sure of its reply. A cancelled one gets none.
-    fn once_shown(&mut self, sighting: impl FnOnce(&mut Seen) + 'static) {
-        self.sightings.push(Box::new(sighting));
-    }
-
-    fn record_sightings(&mut self) -> Result<()> {
-        if !self.sightings.is_empty() {
-            cancel::commit()?;
-        }
-        for sighting in self.sightings.drain(..) {
-            sighting(self.seen);
-        }
-        Ok(())
-    }
-
-    /// The one name under which a file is remembered, however it was spelled.
-    fn key(&self, place: &Place) -> Result<String> {
-        self.access.identity(&place.absolute)
-    }
-
-    /// Where a path really leads, as replies show it.
-    fn resolve(&self, place: &Place) -> Result<String> {
-        self.access.resolve(&place.absolute)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use soulfs_door::vfs::{Access, FileType, Operation};
 use soulfs_door::{Change, Door, ErrorCode, Link, Moved, NoteId, Request, Result, VaultName};
 
-use super::{Answer, Place, Work};
+use super::work::{Answer, NamedPath, Work};
 use crate::reply::one_line;
 
 pub(super) fn move_file(work: &mut Work<'_>) -> Answer {
@@ -59,7 +59,7 @@ fn note_moves(door: &Door, from: Option<&str>, to: Option<&str>, kind: FileType)
 fn move_notes(
     work: &Work<'_>,
     door: &Door,
-    [source, destination]: [&Place; 2],
+    [source, destination]: [&NamedPath; 2],
     moves: &[Change],
     update_links: bool,
 ) -> Result<(Option<Moved>, String)> {

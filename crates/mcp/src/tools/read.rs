@@ -3,12 +3,11 @@
 use std::cell::{Cell, LazyCell};
 
 use soulfs_door::vfs::Encoding;
-use soulfs_door::{Error, ErrorCode, LineRange, Result, Revision};
+use soulfs_door::{CutRead, Error, ErrorCode, LineRange, Result, Revision};
 
-use super::window::{self, Start, Window};
-use super::{Answer, Work, for_notes};
+use super::window::{self, ReadStart, Window};
+use super::work::{Answer, Work, for_notes};
 use crate::reply::Budget;
-use crate::seen::Cut;
 
 /// Of a larger file, only the part that is asked for is held.
 const HELD_BYTES: usize = 16 << 20;
@@ -18,8 +17,8 @@ const CHANGED: &str =
     "[The file has changed since the page before, which this one may not continue. Read it again from its start.]\n";
 
 #[derive(Clone, Copy)]
-struct Wanted {
-    start: Start,
+struct LinesWanted {
+    start: ReadStart,
     end_line: Option<usize>,
     numbered: bool,
 }
@@ -32,16 +31,16 @@ pub(super) fn read_text_file(work: &mut Work<'_>) -> Answer {
     work.args.finish()?;
     LineRange::new(first.unwrap_or(1), last)?;
     let (start, end_line) = match (head, tail, first.or(last)) {
-        (None, None, None) if !numbered => (Start::Byte(skip), None),
-        (None, None, _) => (Start::Line(first.unwrap_or(1), skip), last),
-        (Some(_), None, None) => (Start::Line(1, skip), head),
-        (None, Some(count), None) => (Start::Last(count, skip), None),
+        (None, None, None) if !numbered => (ReadStart::Byte(skip), None),
+        (None, None, _) => (ReadStart::Line(first.unwrap_or(1), skip), last),
+        (Some(_), None, None) => (ReadStart::Line(1, skip), head),
+        (None, Some(count), None) => (ReadStart::Last(count, skip), None),
         _ => {
             let message = "cannot specify both head and tail, or either with start_line or end_line";
             return Err(Error::new(ErrorCode::InvalidRange, message, "give one of them").into());
         }
     };
-    Ok(read(work, &place.absolute, Wanted { start, end_line, numbered }, work.budget)?)
+    Ok(read(work, &place.absolute, LinesWanted { start, end_line, numbered }, work.budget)?)
 }
 
 pub(super) fn read_multiple_files(work: &mut Work<'_>) -> Answer {
@@ -50,7 +49,7 @@ pub(super) fn read_multiple_files(work: &mut Work<'_>) -> Answer {
     if paths.is_empty() {
         return Err(work.args.wrong("`paths` is empty"));
     }
-    let whole = Wanted { start: Start::Byte(0), end_line: None, numbered: false };
+    let whole = LinesWanted { start: ReadStart::Byte(0), end_line: None, numbered: false };
     // Less room for the closing notice.
     let (mut parts, mut left) = (Vec::new(), work.budget.less(100));
     for (index, path) in paths.iter().enumerate() {
@@ -88,7 +87,7 @@ pub(super) fn read_start(work: &mut Work<'_>, key: &str, path: &str, length: usi
     })
 }
 
-fn read(work: &mut Work<'_>, path: &str, wanted: Wanted, budget: Budget) -> Result<String> {
+fn read(work: &mut Work<'_>, path: &str, wanted: LinesWanted, budget: Budget) -> Result<String> {
     let (key, budget) = (work.access.identity(path)?, budget.at_most(WHOLE_BYTES));
     let explain = |error: Error| match error.code() {
         ErrorCode::NotText => Error::new(error.code(), error.message(), "read_media_file gives its bytes").about(path),
@@ -107,14 +106,14 @@ fn read(work: &mut Work<'_>, path: &str, wanted: Wanted, budget: Budget) -> Resu
     let revision = LazyCell::new(|| if is_large { large_revision } else { Some(Revision::of(&bytes)) });
     let cut = work.seen.cut(&key);
     let goes_on = match wanted.start {
-        Start::Line(line, 0) => line > 1 && cut.is_some_and(|cut| cut.line == line),
-        Start::Byte(skip) | Start::Line(_, skip) | Start::Last(_, skip) => skip > 0,
+        ReadStart::Line(line, 0) => line > 1 && cut.is_some_and(|cut| cut.line == line),
+        ReadStart::Byte(skip) | ReadStart::Line(_, skip) | ReadStart::Last(_, skip) => skip > 0,
     };
     let earlier = cut.map_or_else(|| work.seen.revision(&key), |cut| cut.revision);
     let warning = if goes_on && earlier.is_some_and(|earlier| Some(earlier) != *revision) { CHANGED } else { "" };
     // A read that fails has shown nothing.
     let (shown, next_line) = show(window, wanted, budget.after(warning))?;
-    let cut = next_line.map(|line| Cut { revision: *revision, line });
+    let cut = next_line.map(|line| CutRead { revision: *revision, line });
     work.once_shown(move |seen| {
         seen.set_cut(&key, cut);
         // A later page does not show a change to the earlier ones, so the version that was seen stays the first page's.
@@ -127,7 +126,7 @@ fn read(work: &mut Work<'_>, path: &str, wanted: Wanted, budget: Budget) -> Resu
     Ok(if warning.is_empty() { shown } else { format!("{warning}{shown}") })
 }
 
-fn read_large(work: &Work<'_>, path: &str, start: Start, budget: Budget) -> Result<(Window, Option<Revision>)> {
+fn read_large(work: &Work<'_>, path: &str, start: ReadStart, budget: Budget) -> Result<(Window, Option<Revision>)> {
     let before = work.access.stat(path)?;
     // More than a reply holds, even once each CRLF has become an LF.
     let window = window::of_file(&work.access, path, start, budget.bytes() as u64 * 2 + 16)?;
@@ -146,11 +145,11 @@ fn read_large(work: &Work<'_>, path: &str, start: Start, budget: Budget) -> Resu
 }
 
 /// As much as fits, and the arguments that give the rest. If it is cut, also the line that they start at.
-fn show(window: Window, wanted: Wanted, budget: Budget) -> Result<(String, Option<usize>)> {
+fn show(window: Window, wanted: LinesWanted, budget: Budget) -> Result<(String, Option<usize>)> {
     let (Window { text, line, skipped }, next_line) = (window, Cell::new(None));
     let advice = |arguments: String| format!("For the rest, call read_text_file with {arguments}.");
     // Going on by lines would lose the line endings.
-    if let Start::Byte(_) = wanted.start {
+    if let ReadStart::Byte(_) = wanted.start {
         let shown = budget.fit_with(text, |shown| {
             next_line.set(Some(line));
             "Choose lines with start_line and end_line. ".to_owned()

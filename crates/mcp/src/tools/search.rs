@@ -9,7 +9,7 @@ use soulfs_door::vfs::{FileType, Found, GrepQuery, Step};
 use soulfs_door::{Error, ErrorCode, Result};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::{Answer, Work};
+use super::work::{Answer, Work};
 use crate::reply::{left_out, one_line};
 
 const DEFAULT_MATCHES: usize = 200;
@@ -122,10 +122,10 @@ pub(super) fn directory_tree(work: &mut Work<'_>) -> Answer {
     Ok(work.budget.after(&skipped).fit(format!("{tree:#}"), rest) + &skipped)
 }
 
-type Entries<'a> = std::iter::Peekable<std::slice::Iter<'a, (String, FileType)>>;
+type TreeEntries<'a> = std::iter::Peekable<std::slice::Iter<'a, (String, FileType)>>;
 
 /// Takes the entries that lie in the folder `inside`. A folder comes just before what it holds.
-fn nest(entries: &mut Entries<'_>, inside: &str, depth: usize) -> Result<Vec<Value>> {
+fn nest(entries: &mut TreeEntries<'_>, inside: &str, depth: usize) -> Result<Vec<Value>> {
     if depth > TREE_DEPTH {
         return Err(Error::new(
             ErrorCode::LimitExceeded,

@@ -7,7 +7,7 @@ const CHUNK_BYTES: u64 = 4 << 20;
 
 /// Where a read begins.
 #[derive(Clone, Copy)]
-pub(super) enum Start {
+pub(super) enum ReadStart {
     /// This many bytes into the text.
     Byte(usize),
     /// In a line, counted from 1, this many bytes in.
@@ -24,7 +24,7 @@ pub(super) struct Window {
     pub(super) skipped: usize,
 }
 
-impl Start {
+impl ReadStart {
     /// The line and the bytes to skip, given a way to count the lines.
     fn locate(self, lines: impl FnOnce() -> Result<usize>) -> Result<(usize, usize)> {
         Ok(match self {
@@ -34,7 +34,7 @@ impl Start {
         })
     }
 
-    /// Skipping into a later line would give it the wrong number.
+    /// Refuses to skip into a later line, which would then get the wrong number.
     fn check_skip(self, skip: usize, line_bytes: impl FnOnce() -> Result<u64>) -> Result<()> {
         if matches!(self, Self::Byte(_)) || skip == 0 || (skip as u64) < line_bytes()? {
             return Ok(());
@@ -44,7 +44,8 @@ impl Start {
     }
 }
 
-pub(super) fn of_bytes(bytes: &[u8], start: Start) -> Result<Window> {
+/// The window of a file that is held whole.
+pub(super) fn of_bytes(bytes: &[u8], start: ReadStart) -> Result<Window> {
     // Most files are plain UTF-8, which `std` is slow to confirm where it is not ASCII.
     let is_unmarked = matches!(Encoding::of(bytes), Encoding::Utf8) && memchr::memchr(0, bytes).is_none();
     let text = match simdutf8::basic::from_utf8(bytes) {
@@ -59,7 +60,7 @@ pub(super) fn of_bytes(bytes: &[u8], start: Start) -> Result<Window> {
 }
 
 /// About `length` bytes of a UTF-8 file.
-pub(super) fn of_file(access: &Access, path: &str, start: Start, length: u64) -> Result<Window> {
+pub(super) fn of_file(access: &Access, path: &str, start: ReadStart, length: u64) -> Result<Window> {
     // Binary data is refused before its lines are counted.
     let top = access.read_range(path, 0, 1 << 16)?;
     decode_text(without_split_character(&top))?;

@@ -1,13 +1,12 @@
 //! Writing, appending and deleting.
 
-use soulfs_door::vfs::backend::if_found;
 use soulfs_door::vfs::{Amendment, Encoding, FileType, Update, Written, append_on_new_line, append_text, cancel};
 use soulfs_door::{ErrorCode, Result};
 
-use super::{Answer, Place, Work, is_note};
+use super::work::{Answer, NamedPath, Work, is_note};
 
 /// A file's bytes around one change.
-pub(super) struct Changed {
+pub(super) struct Amended {
     pub(super) before: Option<Vec<u8>>,
     pub(super) after: Vec<u8>,
     pub(super) written: Written,
@@ -17,10 +16,10 @@ impl Work<'_> {
     /// Changes a file on top of whatever it holds now, in one step.
     pub(super) fn change(
         &mut self,
-        place: &Place,
+        place: &NamedPath,
         amendment: Amendment<'_>,
         make: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>,
-    ) -> Result<Changed> {
+    ) -> Result<Amended> {
         let (key, mut sides) = (self.key(place)?, (None, Vec::new()));
         let written = self.access.update_as(&place.absolute, Some(amendment), |now| {
             let after = make(now)?;
@@ -28,8 +27,8 @@ impl Work<'_> {
             Ok(if now == Some(&after) { Update::Keep } else { Update::Write(after) })
         })?;
         let (before, after) = sides;
-        self.seen.changed(&key, before.as_deref(), &after, is_note(&key));
-        Ok(Changed { before, after, written })
+        self.seen.changed(&key, before.as_deref(), &after);
+        Ok(Amended { before, after, written })
     }
 }
 
@@ -42,7 +41,7 @@ pub(super) fn remarks(written: Written) -> String {
     remarks.iter().filter(|(holds, _)| *holds).map(|(_, remark)| *remark).collect()
 }
 
-/// Reading does not show a byte order mark, so writing back must not drop it.
+/// `text` in the encoding of the file that it replaces. Reading shows no byte order mark, so writing back must not drop one.
 pub(super) fn keeping_mark(replaced: Encoding, text: &str) -> Vec<u8> {
     match replaced {
         Encoding::Utf8 => text.into(),
@@ -94,31 +93,6 @@ pub(super) fn create_directory(work: &mut Work<'_>) -> Answer {
 pub(super) fn delete_file(work: &mut Work<'_>) -> Answer {
     let (place, recursive) = (work.place("path")?, work.args.or_default("recursive")?);
     work.args.finish()?;
-    let kind = if_found(work.access.lstat(&place.absolute))?.map(|stat| stat.kind);
-    let key = (kind != Some(FileType::Symlink)).then(|| work.key(&place)).transpose()?;
-    match key.as_ref().filter(|key| kind == Some(FileType::File) && work.seen.revision(key).is_some()) {
-        // Deleting loses someone else's change as surely as overwriting does.
-        Some(key) => {
-            work.access.update(&place.absolute, |now| work.seen.check(key, now, false).map(|()| Update::Remove))?;
-        }
-        None => {
-            if let Some(key) = key.as_ref().filter(|_| recursive && kind == Some(FileType::Directory)) {
-                check_below(work, key)?;
-            }
-            work.access.remove(&place.absolute, recursive)?;
-        }
-    }
-    key.iter().for_each(|key| work.seen.moved(key, None));
+    work.seen.remove(&work.access, &place.absolute, recursive)?;
     Ok(format!("Successfully deleted {}", place.typed))
-}
-
-/// Refuses if a file that the client has seen in this folder has changed since. One that is gone has nothing to lose.
-fn check_below(work: &Work<'_>, folder: &str) -> Result<()> {
-    for key in work.seen.below(folder).iter().filter(|key| work.seen.revision(key).is_some()) {
-        let path = work.namespace.absolute(key)?;
-        if work.access.lstat(&path).is_ok_and(|stat| stat.kind == FileType::File) {
-            work.seen.check(key, Some(&work.access.read(&path)?), false).map_err(|error| error.about(key))?;
-        }
-    }
-    Ok(())
 }

@@ -3,14 +3,15 @@
 use rmcp::model::{ContentBlock, JsonRpcMessage, ServerJsonRpcMessage, ServerResult};
 use serde_json::Value;
 
-/// Stands for the text while the rest is serialised, and how JSON spells it.
-const STAND_IN: (&str, &str) = ("\0", r#""\u0000""#);
+/// Stands for the text while the rest is serialised.
+const STAND_IN: &str = "\0";
+const STAND_IN_AS_JSON: &str = r#""\u0000""#;
 
 pub(super) fn of(mut message: ServerJsonRpcMessage) -> serde_json::Result<Vec<u8>> {
-    let Some(text) = swap_text(&mut message, STAND_IN.0) else { return plain(&message) };
+    let Some(text) = swap_text(&mut message, STAND_IN) else { return plain(&message) };
     let frame = serde_json::to_string(&message)?;
     // The request's id could be the stand-in too.
-    let [start, middle, end] = frame.split(STAND_IN.1).collect::<Vec<_>>()[..] else {
+    let [start, middle, end] = frame.split(STAND_IN_AS_JSON).collect::<Vec<_>>()[..] else {
         swap_text(&mut message, &text);
         return plain(&message);
     };
@@ -73,7 +74,7 @@ mod tests {
     #[test]
     fn a_line_is_what_serde_would_write() {
         let every_byte: String = ('\0'..='\u{100}').chain("語🍑".repeat(20).chars()).collect();
-        for text in ["", "\0", STAND_IN.1, "\"語\\\n\na\"", &every_byte] {
+        for text in ["", "\0", STAND_IN_AS_JSON, "\"語\\\n\na\"", &every_byte] {
             for (id, twin) in [("1", text), ("\0", text), ("\"\0", text), ("1", "other")] {
                 let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
                 result.structured_content = Some(json!({ "content": twin }));

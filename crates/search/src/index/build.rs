@@ -8,21 +8,27 @@ use soulfs_vault::Revision;
 use soulfs_vault::storage::Content;
 
 use super::bytes::{put_bytes, put_number};
-use super::segment::{Kind, LENGTHS, NUMBER, PATH, key};
+use super::segment::{LENGTHS, NUMBER, PATH, TermKind, key};
 use super::table::{Seal, TableWriter};
-use crate::note::Outline;
+use crate::note::NoteOutline;
 use crate::text::{Piece, dates, pieces, term};
 
-/// A segment ends at this many bytes of notes, or this many spellings, which bounds the memory for making one.
-const FULL: (u64, usize) = (32 << 20, 300_000);
+/// A segment ends at this many bytes of notes, which bounds the memory for making one.
+const FULL_BYTES: u64 = 32 << 20;
+/// It also ends at this many terms or spellings.
+const FULL_TERMS: usize = 300_000;
+/// How many occurrences a word in a note's name counts for.
 const NAME_COUNTS: u32 = 2;
+/// How many occurrences a word in a heading counts for.
 const HEADING_COUNTS: u32 = 2;
 /// A date in the front matter, or this soon after it, is the note's own.
 const DATELINE_BYTES: usize = 200;
+/// The position of a term that is not in the note's text.
 const NOWHERE: u32 = u32::MAX;
 
+/// One term's postings, as they grow note by note.
 #[derive(Default)]
-struct Term {
+struct TermPostings {
     postings: Vec<u8>,
     last_note: u32,
     /// The rest is about the note being added.
@@ -32,9 +38,10 @@ struct Term {
     last_position: u32,
 }
 
+/// Makes the bytes of one segment.
 #[derive(Default)]
-pub(super) struct Builder {
-    terms: Vec<Term>,
+pub(super) struct SegmentBuilder {
+    terms: Vec<TermPostings>,
     by_key: HashMap<Vec<u8>, u32, RandomState>,
     /// Spares a word that has been seen before its folding and stemming.
     by_spelling: HashMap<Box<str>, u32, RandomState>,
@@ -43,9 +50,9 @@ pub(super) struct Builder {
     pub(super) note_bytes: u64,
 }
 
-impl Builder {
+impl SegmentBuilder {
     pub(super) fn is_full(&self) -> bool {
-        self.note_bytes >= FULL.0 || self.by_spelling.len().max(self.terms.len()) >= FULL.1
+        self.note_bytes >= FULL_BYTES || self.by_spelling.len().max(self.terms.len()) >= FULL_TERMS
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -55,29 +62,29 @@ impl Builder {
     /// Notes must come in order of path.
     pub(super) fn add(&mut self, path: &str, content: &Content<'_>) {
         let text = searchable(&content.bytes);
-        let outline = Outline::of(path, &text);
+        let outline = NoteOutline::of(path, &text);
         let length = self.add_body(&text, &outline);
         let stem = path.strip_suffix(".md").unwrap_or(path);
         let (folders, file) = stem.rsplit_once('/').unwrap_or(("", stem));
         self.add_label(folders, false);
         outline.names.iter().map(String::as_str).chain([file]).for_each(|name| self.add_label(name, true));
         for (_, date) in dates::find(stem, &pieces(stem).collect::<Vec<_>>()) {
-            date.terms().iter().for_each(|term| self.add_term(Kind::Word, term, NOWHERE, true));
+            date.terms().iter().for_each(|term| self.add_term(TermKind::Word, term, NOWHERE, true));
         }
         for tag in &outline.tags {
             // `a/b` is also tagged `a`.
             let ends = tag.match_indices('/').map(|(end, _)| end).take(16).chain([tag.len()]);
-            ends.for_each(|end| self.add_term(Kind::Tag, &tag[..end], NOWHERE, false));
+            ends.for_each(|end| self.add_term(TermKind::Tag, &tag[..end], NOWHERE, false));
         }
-        soulfs_links::keys(&text).iter().for_each(|key| self.add_term(Kind::Link, key, NOWHERE, false));
-        self.add_term(Kind::Name, &soulfs_links::name_key(path), NOWHERE, false);
+        soulfs_links::keys(&text).iter().for_each(|key| self.add_term(TermKind::Link, key, NOWHERE, false));
+        self.add_term(TermKind::Name, &soulfs_links::name_key(path), NOWHERE, false);
         self.end_note();
         self.notes.push((path.to_owned(), content.revision, length));
         self.note_bytes += content.bytes.len() as u64;
     }
 
-    /// Gives the number of pieces.
-    fn add_body(&mut self, text: &str, outline: &Outline) -> u32 {
+    /// Adds the words and dates of `text`, and gives the number of its pieces.
+    fn add_body(&mut self, text: &str, outline: &NoteOutline) -> u32 {
         let (pieces, mut headings) = (pieces(text).collect::<Vec<_>>(), outline.headings.iter().peekable());
         for (position, piece) in pieces.iter().enumerate() {
             while headings.next_if(|heading| heading.end <= piece.start).is_some() {}
@@ -89,7 +96,7 @@ impl Builder {
         }
         for (span, date) in dates::find(text, &pieces) {
             let is_own = pieces[span.start].start < outline.body + DATELINE_BYTES;
-            date.terms().iter().for_each(|term| self.add_term(Kind::Word, term, span.start as u32, is_own));
+            date.terms().iter().for_each(|term| self.add_term(TermKind::Word, term, span.start as u32, is_own));
         }
         pieces.len() as u32
     }
@@ -103,26 +110,29 @@ impl Builder {
         }
     }
 
-    fn add_term(&mut self, kind: Kind, term: &str, position: u32, is_name: bool) {
+    fn add_term(&mut self, kind: TermKind, term: &str, position: u32, is_name: bool) {
         let term = self.keyed(key(kind as u8, term));
         self.count(term, position, 1, is_name);
     }
 
+    /// The number of the term that a word, as it is written, stands for.
     fn spelled(&mut self, spelling: &str) -> u32 {
         self.by_spelling.get(spelling).copied().unwrap_or_else(|| {
-            let term = self.keyed(key(Kind::Word as u8, term(spelling)));
+            let term = self.keyed(key(TermKind::Word as u8, term(spelling)));
             self.by_spelling.insert(spelling.into(), term);
             term
         })
     }
 
+    /// The number of the term with this key, which is added if it is new.
     fn keyed(&mut self, key: Vec<u8>) -> u32 {
         *self.by_key.entry(key).or_insert_with(|| {
-            self.terms.push(Term::default());
+            self.terms.push(TermPostings::default());
             self.terms.len() as u32 - 1
         })
     }
 
+    /// Counts an occurrence of a term in the note being added.
     fn count(&mut self, number: u32, position: u32, counts: u32, is_name: bool) {
         let term = &mut self.terms[number as usize];
         if term.count == 0 {
@@ -135,6 +145,7 @@ impl Builder {
         }
     }
 
+    /// Writes the postings of the note being added.
     fn end_note(&mut self) {
         let note = self.notes.len() as u32;
         for number in self.in_note.drain(..) {

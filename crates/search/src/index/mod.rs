@@ -19,31 +19,31 @@ use soulfs_vault::storage::Snapshot;
 use soulfs_vault::{Capability, Vault, VaultName};
 use soulfs_vfs::Result;
 
-pub(crate) use self::segment::{Kind, Postings, Segment};
+pub(crate) use self::segment::{Postings, Segment, TermKind};
 use self::shelf::Shelf;
-use self::update::Moment;
+use self::update::VaultMoment;
 
 /// The index of every vault of one store.
 pub struct Index {
     dir: PathBuf,
     /// What could not be saved, so that a process that cannot write reads each note only once.
-    unsaved: Mutex<HashMap<VaultName, Arc<State>>>,
+    unsaved: Mutex<HashMap<VaultName, Arc<VaultIndex>>>,
     /// Until when a hurried search need not look through a vault's files.
     pub(crate) looked_over: Mutex<HashMap<VaultName, Instant>>,
 }
 
 /// The index of one vault.
 #[derive(Clone, Default)]
-pub(crate) struct State {
+pub(crate) struct VaultIndex {
     cursor: Option<cursor::Cursor>,
     pub(crate) segments: Vec<Segment>,
 }
 
 /// One vault's index, which agrees with `snapshot`.
-pub(crate) struct View<'a> {
+pub(crate) struct IndexView<'a> {
     pub(crate) vault: &'a VaultName,
     pub(crate) snapshot: &'a dyn Snapshot,
-    pub(crate) state: Arc<State>,
+    pub(crate) state: Arc<VaultIndex>,
 }
 
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -63,7 +63,7 @@ impl Index {
         &self,
         vault: &Vault,
         names: &[VaultName],
-        mut work: impl FnMut(&[View<'_>]) -> Result<T>,
+        mut work: impl FnMut(&[IndexView<'_>]) -> Result<T>,
     ) -> Result<T> {
         let Some((first, others)) = names.split_first() else { return work(&[]) };
         others.iter().try_for_each(|name| vault.check_vault(name))?;
@@ -73,20 +73,22 @@ impl Index {
             let states: Vec<_> = names.iter().map(|name| if anew { Arc::default() } else { self.load(name) }).collect();
             let snapshot = vault.snapshot_of(first)?;
             let views = names.iter().zip(states).map(|(vault, state)| {
-                let state = self.catch_up(state, Moment { snapshot: &*snapshot, vault, has_events }, anew)?;
-                Ok(View { vault, snapshot: &*snapshot, state })
+                let state = self.catch_up(state, VaultMoment { snapshot: &*snapshot, vault, has_events }, anew)?;
+                Ok(IndexView { vault, snapshot: &*snapshot, state })
             });
             work(&views.collect::<Result<Vec<_>>>()?)
         };
         attempt(false).or_else(|error| if bytes::is_damage(&error) { attempt(true) } else { Err(error) })
     }
 
-    fn load(&self, vault: &VaultName) -> Arc<State> {
+    /// The vault's index as it was last kept, in memory or on disk; an empty one if there is none.
+    fn load(&self, vault: &VaultName) -> Arc<VaultIndex> {
         let unsaved = locked(&self.unsaved).get(vault).cloned();
         unsaved.or_else(|| Shelf::new(&self.dir, vault).load().map(Arc::new)).unwrap_or_default()
     }
 
-    fn catch_up(&self, state: Arc<State>, moment: Moment<'_>, anew: bool) -> Result<Arc<State>> {
+    /// Brings `state` to `moment`, and saves it if it can. With `anew`, what is on disk is not trusted.
+    fn catch_up(&self, state: Arc<VaultIndex>, moment: VaultMoment<'_>, anew: bool) -> Result<Arc<VaultIndex>> {
         let Some(mut lag) = state.lag(moment)? else { return Ok(state) };
         let (mut state, shelf) = (Arc::unwrap_or_clone(state), Shelf::new(&self.dir, moment.vault));
         let held = shelf.hold().ok();
@@ -115,7 +117,8 @@ impl Index {
     }
 }
 
-impl State {
+impl VaultIndex {
+    /// Whether both have the same cursor, segments and live notes.
     fn is_like(&self, other: &Self) -> bool {
         let (own, others) = (self.segments.iter(), other.segments.iter());
         self.cursor == other.cursor

@@ -5,15 +5,15 @@
 //! | `LENGTHS` | Each note's length in words, four bytes each |
 //! | `NUMBER`, then a note's | Its path |
 //! | `PATH`, then a note's | Its number and its revision |
-//! | A [`Kind`], then a term | For each note that has it: the step to its number, the count, the steps between positions |
+//! | A [`TermKind`], then a term | For each note that has it: the step to its number, the count, the steps between positions |
 
 use std::sync::Arc;
 
 use soulfs_vault::Revision;
 use soulfs_vfs::Result;
 
-use super::bytes::{Reader, damaged, text};
-use super::table::{Seal, Source, Table};
+use super::bytes::{ByteReader, damaged, text};
+use super::table::{Seal, Table, TableSource};
 
 pub(super) const LENGTHS: u8 = 0;
 pub(super) const NUMBER: u8 = 1;
@@ -21,7 +21,7 @@ pub(super) const PATH: u8 = 2;
 
 /// What a term is.
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum TermKind {
     Tag = 3,
     /// A key of a link in the note.
     Link,
@@ -66,7 +66,7 @@ pub(crate) struct Postings {
 
 impl Postings {
     fn add(&mut self, value: &[u8], is_live: &[bool]) -> Result<()> {
-        let (mut reader, mut note) = (Reader(value), 0);
+        let (mut reader, mut note) = (ByteReader(value), 0);
         self.bytes.extend_from_slice(value);
         while !reader.is_done() {
             note += reader.number()? as u32;
@@ -85,7 +85,7 @@ impl Postings {
     }
 
     pub(crate) fn positions(&self, posting: &Posting) -> impl Iterator<Item = u32> {
-        let mut steps = Reader(Reader(&self.bytes[posting.positions as usize..]).bytes().unwrap_or_default());
+        let mut steps = ByteReader(ByteReader(&self.bytes[posting.positions as usize..]).bytes().unwrap_or_default());
         let steps = std::iter::from_fn(move || if steps.is_done() { None } else { steps.number().ok() });
         steps.scan(0, |position, step| {
             *position += step as u32;
@@ -95,7 +95,7 @@ impl Postings {
 }
 
 impl Segment {
-    pub(super) fn open(source: Source, seal: Seal, file: Option<String>, note_bytes: u64) -> Result<Self> {
+    pub(super) fn open(source: TableSource, seal: Seal, file: Option<String>, note_bytes: u64) -> Result<Self> {
         let table = Arc::new(Table::open(source, seal)?);
         let read = |value: &[u8]| Ok(value.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect());
         let lengths: Vec<u32> = table.get(&[LENGTHS], read)?.ok_or_else(damaged)?;
@@ -104,6 +104,11 @@ impl Segment {
 
     pub(crate) fn live_notes(&self) -> usize {
         self.is_live.iter().filter(|is_live| **is_live).count()
+    }
+
+    /// The length in words of each live note.
+    pub(crate) fn live_lengths(&self) -> impl Iterator<Item = u32> + Clone {
+        self.lengths.iter().zip(&self.is_live).filter(|(_, is_live)| **is_live).map(|(length, _)| *length)
     }
 
     pub(crate) fn path(&self, note: u32) -> Result<String> {
@@ -119,17 +124,20 @@ impl Segment {
     pub(crate) fn notes(&self, prefix: &str, mut visit: impl FnMut(&str, u32, Revision)) -> Result<()> {
         self.table.scan(&key(PATH, prefix), |key, value| {
             let path = str::from_utf8(&key[1..]).map_err(|_| damaged())?;
-            self.if_live(value).map(|live| live.into_iter().for_each(|(note, revision)| visit(path, note, revision)))
+            if let Some((note, revision)) = self.if_live(value)? {
+                visit(path, note, revision);
+            }
+            Ok(())
         })
     }
 
     fn if_live(&self, value: &[u8]) -> Result<Option<(u32, Revision)>> {
-        let mut reader = Reader(value);
+        let mut reader = ByteReader(value);
         let (note, digest) = (reader.number()? as u32, reader.0.try_into().map_err(|_| damaged())?);
         Ok(self.is_live.get(note as usize).ok_or_else(damaged)?.then_some((note, Revision::from_digest(digest))))
     }
 
-    pub(crate) fn postings(&self, kind: Kind, terms: &[String]) -> Result<Postings> {
+    pub(crate) fn postings(&self, kind: TermKind, terms: &[String]) -> Result<Postings> {
         let mut postings = Postings::default();
         for term in terms {
             self.table.get(&key(kind as u8, term), |value| postings.add(value, &self.is_live))?;
@@ -142,31 +150,30 @@ impl Segment {
 
     /// Whether a live note has `word`.
     pub(crate) fn has_word(&self, word: &str) -> Result<bool> {
-        Ok(self.table.get(&key(Kind::Word as u8, word), |value| self.any_is_live(value))?.unwrap_or_default())
+        Ok(self.table.get(&key(TermKind::Word as u8, word), |value| self.any_is_live(value))?.unwrap_or_default())
     }
 
     fn any_is_live(&self, postings: &[u8]) -> Result<bool> {
-        let (mut reader, mut note) = (Reader(postings), 0);
+        let (mut reader, mut note) = (ByteReader(postings), 0);
         while !reader.is_done() {
             note += reader.number()? as usize;
             if self.is_live.get(note) == Some(&true) {
                 return Ok(true);
             }
-            reader.number().and_then(|_| reader.bytes())?;
+            let (_count, _positions) = (reader.number()?, reader.bytes()?);
         }
         Ok(false)
     }
 
     /// Visits the words of live notes that start with `prefix`.
     pub(crate) fn words(&self, prefix: &str, mut visit: impl FnMut(&str)) -> Result<()> {
-        let key = key(Kind::Word as u8, prefix);
+        let key = key(TermKind::Word as u8, prefix);
         self.table.scan(&key, |key, value| {
             let word = str::from_utf8(&key[1..]).map_err(|_| damaged())?;
-            self.any_is_live(value).map(|is_live| {
-                if is_live {
-                    visit(word)
-                }
-            })
+            if self.any_is_live(value)? {
+                visit(word);
+            }
+            Ok(())
         })
     }
 }

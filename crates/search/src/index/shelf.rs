@@ -8,14 +8,15 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use soulfs_host::{Privacy, Replacement};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{FileLock, Result};
 
-use super::State;
-use super::bytes::{Reader, damaged, put_bytes, put_number};
+use super::VaultIndex;
+use super::bytes::{ByteReader, damaged, put_bytes, put_number};
 use super::cursor::Cursor;
 use super::segment::Segment;
-use super::table::{Seal, Source};
+use super::table::{Seal, TableSource};
 
 /// Each format has a folder of its own, so a release never touches another's index.
 const FORMAT: &str = "v2";
@@ -28,7 +29,7 @@ pub(super) struct Shelf {
 }
 
 /// The right to change a shelf.
-pub(super) struct Held<'a> {
+pub(super) struct LockedShelf<'a> {
     dir: &'a Path,
     _lock: FileLock,
 }
@@ -39,22 +40,22 @@ impl Shelf {
     }
 
     /// `None` if it is missing or damaged.
-    pub(super) fn load(&self) -> Option<State> {
+    pub(super) fn load(&self) -> Option<VaultIndex> {
         // A writer may remove a segment just after the manifest was read.
         (0..2).find_map(|_| self.read(&fs::read(self.dir.join(MANIFEST)).ok()?).ok())
     }
 
-    fn read(&self, manifest: &[u8]) -> Result<State> {
+    fn read(&self, manifest: &[u8]) -> Result<VaultIndex> {
         let checked = manifest.split_last_chunk().filter(|(body, sum)| crc32fast::hash(body).to_le_bytes() == **sum);
-        let mut reader = Reader(checked.ok_or_else(damaged)?.0);
+        let mut reader = ByteReader(checked.ok_or_else(damaged)?.0);
         let cursor = Cursor { seq: reader.number()?, witness: reader.text()?, fingerprint: reader.text()? };
-        let mut state = State { cursor: Some(cursor).filter(|cursor| cursor.seq > 0), segments: Vec::new() };
+        let mut state = VaultIndex { cursor: Some(cursor).filter(|cursor| cursor.seq > 0), segments: Vec::new() };
         while !reader.is_done() {
             let (name, note_bytes) = (reader.text()?, reader.number()?);
             let seal = Seal { directory: reader.number()?, end: reader.number()?, checksum: reader.number()? as u32 };
             let file = File::open(self.dir.join(&name)).map_err(|_| damaged())?;
-            let mut segment = Segment::open(Source::File(file), seal, Some(name), note_bytes)?;
-            let mut gone = Reader(reader.bytes()?);
+            let mut segment = Segment::open(TableSource::File(file), seal, Some(name), note_bytes)?;
+            let mut gone = ByteReader(reader.bytes()?);
             while !gone.is_done() {
                 *segment.is_live.get_mut(gone.number()? as usize).ok_or_else(damaged)? = false;
             }
@@ -68,7 +69,7 @@ impl Shelf {
         Ok(rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK)?)
     }
 
-    pub(super) fn hold(&self) -> io::Result<Held<'_>> {
+    pub(super) fn hold(&self) -> io::Result<LockedShelf<'_>> {
         // A file may stand where one of the index's three folders should be.
         for folder in self.dir.ancestors().take(3).filter(|folder| folder.is_file()) {
             fs::remove_file(folder)?;
@@ -76,11 +77,11 @@ impl Shelf {
         DirBuilder::new().mode(0o700).recursive(true).create(&self.dir)?;
         self.check_writable()?;
         let lock = FileLock::take(File::open(&self.dir)?, true, PATIENCE)?.ok_or(io::ErrorKind::ResourceBusy)?;
-        Ok(Held { dir: &self.dir, _lock: lock })
+        Ok(LockedShelf { dir: &self.dir, _lock: lock })
     }
 }
 
-impl Held<'_> {
+impl LockedShelf<'_> {
     /// Gives the segment's name and its open file.
     pub(super) fn put(&self, bytes: &[u8], seal: Seal) -> io::Result<(String, File)> {
         let name = format!("{:.32}.segment", Revision::of(&bytes[seal.directory as usize..]));
@@ -89,7 +90,7 @@ impl Held<'_> {
     }
 
     /// Makes `state` the one that others load, and removes what it does not use.
-    pub(super) fn save(&self, state: &State) -> io::Result<()> {
+    pub(super) fn save(&self, state: &VaultIndex) -> io::Result<()> {
         let (mut manifest, cursor) = (Vec::new(), state.cursor.as_ref());
         put_number(&mut manifest, cursor.map_or(0, |cursor| cursor.seq));
         put_bytes(&mut manifest, cursor.map_or(b"", |cursor| cursor.witness.as_bytes()));
@@ -115,10 +116,7 @@ impl Held<'_> {
     }
 
     fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let draft = self.dir.join("draft");
-        let replaced = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, self.dir.join(name)));
-        // On a full disk, half a file would keep the room that a note needs.
-        replaced.inspect_err(|_| drop(fs::remove_file(&draft)))
+        Replacement::of(&self.dir.join(name), Privacy::Ordinary)?.holding(bytes)?.put_in_place()
     }
 }
 
@@ -127,7 +125,7 @@ mod tests {
     use soulfs_vault::storage::Content;
 
     use super::*;
-    use crate::index::build::Builder;
+    use crate::index::build::SegmentBuilder;
 
     /// An index made by other rules would be trusted, and a move would miss the links that it lacks.
     #[test]
@@ -135,7 +133,7 @@ mod tests {
         let text = "---\ntitle: Cafés\ntags: [a/b]\nup: '[[Bob''s]]'\n---\n# 9 April 2031\n#tag We bought 图书馆 Straße \
             [[a/Owl#x|y]] [x](../C#.md) [x](<a%20b.MD>) [r] `[[No]]` soul://ada/Kit.md\n\n[r]: r.md\n";
         let irregular = include_str!("../text/english.txt").split("\n\n").find(|it| it.starts_with("[irregular]"));
-        let mut builder = Builder::default();
+        let mut builder = SegmentBuilder::default();
         builder.add("log/2031-04-09.md", &Content::new([text, irregular.unwrap()].concat().into_bytes()));
         assert_eq!((FORMAT, builder.finish().1.checksum), ("v2", 0x54e3_9751));
     }

@@ -9,7 +9,7 @@ use std::os::unix::fs::FileExt;
 
 use soulfs_vfs::Result;
 
-use super::bytes::{Reader, damaged, put_bytes, put_number};
+use super::bytes::{ByteReader, damaged, put_bytes, put_number};
 
 const BLOCK_BYTES: usize = 4 << 10;
 /// A file up to this size is read whole, so that a search of many small vaults holds few files open.
@@ -61,12 +61,12 @@ impl TableWriter {
     }
 }
 
-pub(super) enum Source {
+pub(super) enum TableSource {
     File(File),
     Memory(Vec<u8>),
 }
 
-impl Source {
+impl TableSource {
     fn read(&self, range: Range<u64>) -> Result<Cow<'_, [u8]>> {
         match self {
             Self::Memory(bytes) => bytes.get(range.start as usize..range.end as usize).map(Cow::Borrowed),
@@ -91,18 +91,18 @@ struct Block {
 }
 
 pub(super) struct Table {
-    source: Source,
+    source: TableSource,
     directory: Vec<u8>,
     blocks: Vec<Block>,
 }
 
 impl Table {
-    pub(super) fn open(mut source: Source, seal: Seal) -> Result<Self> {
+    pub(super) fn open(mut source: TableSource, seal: Seal) -> Result<Self> {
         if seal.end <= SMALL_BYTES {
-            source = Source::Memory(source.read(0..seal.end)?.into_owned());
+            source = TableSource::Memory(source.read(0..seal.end)?.into_owned());
         }
         let directory = source.read_checked(seal.directory..seal.end, seal.checksum)?.into_owned();
-        let (mut reader, mut blocks, mut start) = (Reader(&directory), Vec::new(), 0);
+        let (mut reader, mut blocks, mut start) = (ByteReader(&directory), Vec::new(), 0);
         while !reader.is_done() {
             let (key_bytes, key_end) = (reader.bytes()?.len(), directory.len() - reader.0.len());
             let (end, checksum) = (start + reader.number()?, reader.number()? as u32);
@@ -134,7 +134,7 @@ impl Table {
         let first = self.blocks.partition_point(|block| first_key(block) <= from).saturating_sub(1);
         for block in self.blocks[first..].iter().take_while(|it| first_key(it) <= from || is_wanted(first_key(it))) {
             let bytes = self.source.read_checked(block.place.clone(), block.checksum)?;
-            let mut reader = Reader(&bytes);
+            let mut reader = ByteReader(&bytes);
             while !reader.is_done() {
                 match (reader.bytes()?, reader.bytes()?) {
                     (key, value) if is_wanted(key) => visit(key, value)?,

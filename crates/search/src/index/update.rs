@@ -6,20 +6,21 @@ use soulfs_vault::VaultName;
 use soulfs_vault::storage::{Snapshot, everything};
 use soulfs_vfs::Result;
 
-use super::State;
-use super::build::Builder;
+use super::VaultIndex;
+use super::build::SegmentBuilder;
 use super::cursor::Cursor;
 use super::segment::Segment;
-use super::shelf::Held;
-use super::table::Source;
+use super::shelf::LockedShelf;
+use super::table::TableSource;
 
-/// A segment with fewer bytes of notes than the first always joins the next one, and one with more than the second
-/// never does.
-const MERGED: (u64, u64) = (32 << 10, 8 << 20);
+/// A segment with fewer bytes of notes always joins the next one.
+const ALWAYS_MERGED: u64 = 32 << 10;
+/// A segment with more bytes of notes never does.
+const NEVER_MERGED: u64 = 8 << 20;
 
 /// A vault at one moment.
 #[derive(Clone, Copy)]
-pub(super) struct Moment<'a> {
+pub(super) struct VaultMoment<'a> {
     pub(super) snapshot: &'a dyn Snapshot,
     pub(super) vault: &'a VaultName,
     pub(super) has_events: bool,
@@ -27,7 +28,7 @@ pub(super) struct Moment<'a> {
 
 /// What an index lacks.
 #[derive(Default)]
-pub(super) struct Lag {
+pub(super) struct IndexLag {
     cursor: Option<Cursor>,
     /// Segments and notes, by their numbers.
     gone: Vec<(usize, u32)>,
@@ -35,10 +36,10 @@ pub(super) struct Lag {
     unread: BTreeMap<String, u64>,
 }
 
-impl State {
-    /// `None` if it lacks nothing.
-    pub(super) fn lag(&self, moment: Moment<'_>) -> Result<Option<Lag>> {
-        let (Moment { snapshot, vault, has_events }, mut lag) = (moment, Lag::default());
+impl VaultIndex {
+    /// What this index lacks of `moment`; `None` if nothing.
+    pub(super) fn lag(&self, moment: VaultMoment<'_>) -> Result<Option<IndexLag>> {
+        let (VaultMoment { snapshot, vault, has_events }, mut lag) = (moment, IndexLag::default());
         let cursor = self.cursor.as_ref().filter(|_| has_events);
         match cursor.map(|cursor| cursor.changes(snapshot, vault)).transpose()?.flatten() {
             Some((0, _)) => return Ok(None),
@@ -56,7 +57,8 @@ impl State {
         Ok(Some(lag).filter(|lag| lag.cursor != self.cursor || !lag.gone.is_empty() || !lag.unread.is_empty()))
     }
 
-    fn compare(&self, moment: Moment<'_>, lag: &mut Lag) -> Result<()> {
+    /// Finds the lag by comparing every note's revision, where the batches cannot be followed.
+    fn compare(&self, moment: VaultMoment<'_>, lag: &mut IndexLag) -> Result<()> {
         let entries = moment.snapshot.list(moment.vault, &everything())?;
         let mut is_indexed = vec![false; entries.len()];
         for (number, segment) in self.segments.iter().enumerate() {
@@ -73,10 +75,17 @@ impl State {
     }
 
     /// Reads what it lacks. New segments go on the `shelf` if there is one with room, and otherwise stay in memory.
-    pub(super) fn catch_up(&mut self, mut lag: Lag, moment: Moment<'_>, shelf: Option<&Held<'_>>) -> Result<()> {
-        lag.gone.iter().for_each(|&(segment, note)| self.segments[segment].is_live[note as usize] = false);
+    pub(super) fn catch_up(
+        &mut self,
+        mut lag: IndexLag,
+        moment: VaultMoment<'_>,
+        shelf: Option<&LockedShelf<'_>>,
+    ) -> Result<()> {
+        for (segment, note) in lag.gone {
+            self.segments[segment].is_live[note as usize] = false;
+        }
         self.dissolve_some(&mut lag.unread, shelf.is_some())?;
-        let mut builder = Builder::default();
+        let mut builder = SegmentBuilder::default();
         for path in lag.unread.into_keys() {
             if let Some(content) = moment.snapshot.read(moment.vault, &path)? {
                 builder.add(&path, &content);
@@ -95,10 +104,15 @@ impl State {
         let mut bytes: u64 = unread.values().sum();
         for number in (0..self.segments.len()).rev() {
             let segment = &self.segments[number];
-            let is_small = bytes > 0 && segment.note_bytes <= (2 * bytes).clamp(MERGED.0, MERGED.1);
+            let is_small = bytes > 0 && segment.note_bytes <= (2 * bytes).clamp(ALWAYS_MERGED, NEVER_MERGED);
             let is_due = is_small || 2 * segment.live_notes() <= segment.is_live.len();
-            // Work that cannot be saved would be done again by every process.
-            if if segment.file.is_some() { is_due && can_save } else { is_due || can_save } {
+            let should_dissolve = match segment.file {
+                // Work that cannot be saved would be done again by every process.
+                Some(_) => is_due && can_save,
+                // One that is only in memory is made again as soon as it can be saved.
+                None => is_due || can_save,
+            };
+            if should_dissolve {
                 segment.notes("", |path, _, _| _ = unread.insert(path.to_owned(), 0))?;
                 bytes += self.segments.remove(number).note_bytes;
             }
@@ -106,11 +120,12 @@ impl State {
         Ok(())
     }
 
-    fn push(&mut self, builder: Builder, shelf: Option<&Held<'_>>) -> Result<()> {
+    /// Adds what `builder` holds as the newest segment.
+    fn push(&mut self, builder: SegmentBuilder, shelf: Option<&LockedShelf<'_>>) -> Result<()> {
         let (note_bytes, (bytes, seal)) = (builder.note_bytes, builder.finish());
         self.segments.push(match shelf.and_then(|shelf| shelf.put(&bytes, seal).ok()) {
-            Some((name, file)) => Segment::open(Source::File(file), seal, Some(name), note_bytes)?,
-            None => Segment::open(Source::Memory(bytes), seal, None, note_bytes)?,
+            Some((name, file)) => Segment::open(TableSource::File(file), seal, Some(name), note_bytes)?,
+            None => Segment::open(TableSource::Memory(bytes), seal, None, note_bytes)?,
         });
         Ok(())
     }

@@ -7,8 +7,8 @@ use std::ops::RangeInclusive;
 
 use soulfs_vfs::Result;
 
-use self::passage::{Occurrence, Wanted};
-use crate::index::{Kind, Postings, Segment};
+use self::passage::{Occurrence, WeighedTerm};
+use crate::index::{Postings, Segment, TermKind};
 
 /// BM25's `k1` and `b`.
 const SATURATION: f32 = 1.2;
@@ -36,12 +36,30 @@ pub(crate) struct Scored {
 }
 
 /// The notes that match a query.
+#[derive(Default)]
 pub(crate) struct Ranking {
     /// By term, then by segment.
     postings: Vec<Vec<Postings>>,
-    wanted: Vec<Wanted>,
+    wanted: Vec<WeighedTerm>,
     /// Those not given out yet, with guessed scores.
     rest: Vec<Scored>,
+}
+
+/// How much text there is, or how much of it has a term.
+#[derive(Default)]
+struct Extent {
+    notes: u64,
+    passages: u64,
+}
+
+/// What the terms so far have earned one note.
+#[derive(Clone, Copy, Default)]
+struct Earnings {
+    /// The score of the whole note.
+    whole: f32,
+    /// The most that one passage could be worth.
+    most: f32,
+    is_hit: bool,
 }
 
 /// BM25's inverse frequency, in the form that is never negative.
@@ -60,46 +78,55 @@ fn by_note(postings: &Postings) -> impl Iterator<Item = (usize, u32, bool)> {
     })
 }
 
+/// How many notes and passages have a term, given its postings in each of the `segments`.
+fn extent_of(postings: &[Postings], segments: &[&Segment]) -> Extent {
+    let mut extent = Extent::default();
+    for (segment, postings) in segments.iter().zip(postings) {
+        for (note, count, is_name) in by_note(postings) {
+            let all = passages_in(segment.lengths[note]);
+            extent.notes += 1;
+            extent.passages += if is_name { all } else { all.min(count.into()) };
+        }
+    }
+    extent
+}
+
 impl Ranking {
+    /// Scores each note that has a term of `query` and `is_wanted`, which is given its segment's number and its own.
+    ///
     /// Frequencies count only live notes, so a score does not depend on how the index came to be.
     pub(crate) fn new(query: &str, segments: &[&Segment], is_wanted: impl Fn(usize, usize) -> bool) -> Result<Self> {
-        let (mut notes, mut words, mut passages) = (0, 0, 0);
-        for (length, _) in segments.iter().flat_map(|it| it.lengths.iter().zip(&it.is_live)).filter(|it| *it.1) {
-            (notes, words, passages) = (notes + 1, words + u64::from(*length), passages + passages_in(*length));
-        }
-        let average = (words as f32 / notes as f32).max(1.0);
-        // For each note: its whole score, the most that one passage could be worth, and whether it is a hit.
-        let mut sums: Vec<_> = segments.iter().map(|it| vec![(0f32, 0f32, false); it.lengths.len()]).collect();
-        let (mut ranking, mut follows) = (Self { postings: Vec::new(), wanted: Vec::new(), rest: Vec::new() }, None);
+        let lengths = segments.iter().flat_map(|segment| segment.live_lengths());
+        let all = Extent { notes: lengths.clone().count() as u64, passages: lengths.clone().map(passages_in).sum() };
+        let average = (lengths.map(u64::from).sum::<u64>() as f32 / all.notes as f32).max(1.0);
+        let mut earnings: Vec<_> = segments.iter().map(|it| vec![Earnings::default(); it.lengths.len()]).collect();
+        let mut ranking = Self::default();
         for term in question::terms(query, segments)? {
-            let postings = segments.iter().map(|it| it.postings(Kind::Word, &term.keys)).collect::<Result<Vec<_>>>()?;
-            let (mut in_notes, mut in_passages) = (0, 0);
-            for (segment, postings) in segments.iter().zip(&postings) {
-                for (note, count, is_name) in by_note(postings) {
-                    let all = passages_in(segment.lengths[note]);
-                    (in_notes, in_passages) =
-                        (in_notes + 1, in_passages + if is_name { all } else { all.min(count.into()) });
-                }
-            }
-            let (whole, value) = (term.weight * rarity(in_notes, notes), term.weight * rarity(in_passages, passages));
-            for ((segment, postings), sums) in segments.iter().zip(&postings).zip(&mut sums) {
+            let postings =
+                segments.iter().map(|it| it.postings(TermKind::Word, &term.keys)).collect::<Result<Vec<_>>>()?;
+            let having = extent_of(&postings, segments);
+            let in_note = term.weight * rarity(having.notes, all.notes);
+            let in_passage = term.weight * rarity(having.passages, all.passages);
+            for ((segment, postings), earnings) in segments.iter().zip(&postings).zip(&mut earnings) {
                 for (note, count, is_name) in by_note(postings) {
                     let length = 1.0 - LENGTH_PENALTY + LENGTH_PENALTY * segment.lengths[note] as f32 / average;
                     let share = count as f32 * (SATURATION + 1.0) / (count as f32 + SATURATION * length);
-                    let (score, most, is_hit) = sums[note];
-                    let score = score + whole * (share + if is_name { NAME } else { 0.0 });
-                    sums[note] = (score, most + value, is_hit || term.admits);
+                    earnings[note].whole += in_note * (share + if is_name { NAME } else { 0.0 });
+                    earnings[note].most += in_passage;
+                    earnings[note].is_hit |= term.admits;
                 }
             }
-            ranking.wanted.push(Wanted { value, position: term.position, follows: term.position.and(follows) });
-            follows = term.position.map(|_| ranking.postings.len() as u32).or(follows);
+            let word_before = ranking.wanted.iter().rposition(|earlier| earlier.position.is_some());
+            let follows = term.position.and(word_before).map(|number| number as u32);
+            ranking.wanted.push(WeighedTerm { value: in_passage, position: term.position, follows });
             ranking.postings.push(postings);
         }
-        for (segment, sums) in sums.into_iter().enumerate() {
-            let hits = sums.into_iter().enumerate().filter(|&(note, (.., is_hit))| is_hit && is_wanted(segment, note));
-            let scored =
-                |(note, (whole, most, _))| Scored { segment, note: note as u32, score: whole + GUESS * most, whole };
-            ranking.rest.extend(hits.map(scored));
+        for (segment, earnings) in earnings.into_iter().enumerate() {
+            for (note, Earnings { whole, most, is_hit }) in earnings.into_iter().enumerate() {
+                if is_hit && is_wanted(segment, note) {
+                    ranking.rest.push(Scored { segment, note: note as u32, score: whole + GUESS * most, whole });
+                }
+            }
         }
         Ok(ranking)
     }
@@ -130,7 +157,7 @@ impl Ranking {
         passage::best(&occurrences, &self.wanted, named, TYPICAL_PASSAGE).1
     }
 
-    /// With 1 for each term that is in a name of the note, and 0 for the others.
+    /// Where the terms are in a note; and for each term 1 if it is in a name of the note, and 0 if not.
     fn occurrences(&self, scored: &Scored) -> (Vec<Occurrence>, Vec<u32>) {
         let (mut occurrences, mut named) = (Vec::new(), vec![0; self.wanted.len()]);
         for (term, postings) in self.postings.iter().map(|postings| &postings[scored.segment]).enumerate() {

@@ -11,7 +11,7 @@ const SLACK: u32 = 2;
 pub(super) type Occurrence = (u32, u32);
 
 /// A term as passages see it.
-pub(super) struct Wanted {
+pub(super) struct WeighedTerm {
     pub(super) value: f32,
     /// Its word's position in the query.
     pub(super) position: Option<u32>,
@@ -24,7 +24,7 @@ pub(super) struct Wanted {
 /// `counts` says how often each term is taken to be in every stretch, as one in the note's title is.
 pub(super) fn best(
     occurrences: &[Occurrence],
-    wanted: &[Wanted],
+    wanted: &[WeighedTerm],
     mut counts: Vec<u32>,
     width: u32,
 ) -> (f32, Option<RangeInclusive<u32>>) {
@@ -50,7 +50,7 @@ pub(super) fn best(
 }
 
 /// Rewards words that are as close in the note as in the query: fully if also in its order, and otherwise by half.
-pub(super) fn phrases(occurrences: &[Occurrence], wanted: &[Wanted]) -> f32 {
+pub(super) fn phrases(occurrences: &[Occurrence], wanted: &[WeighedTerm]) -> f32 {
     let mut earned = vec![0f32; wanted.len()];
     for (nth, &(position, term)) in occurrences.iter().enumerate() {
         for &(earlier, other) in occurrences[..nth].iter().rev().take_while(|it| position - it.0 <= 4 * SLACK) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use soulfs_vfs::{Error, Result};
+use soulfs_vfs::Result;
 
 use crate::index::Segment;
 use crate::text::dates::{self, Date};
@@ -92,9 +92,8 @@ impl Terms {
         } else {
             // Only English is stemmed, so elsewhere a relative is likely to be the very word.
             let admits = self.is_sentence || !stem.is_ascii();
-            let is_used =
-                segments.iter().try_fold(false, |is_used, it| Ok::<_, Error>(is_used || it.has_word(&stem)?))?;
-            if is_used {
+            let is_used: Vec<bool> = segments.iter().map(|segment| segment.has_word(&stem)).collect::<Result<_>>()?;
+            if is_used.contains(&true) {
                 self.add(vec![stem], 1.0 - FAMILY_SHARE, true, Some(position));
                 self.add(family, FAMILY_SHARE, admits, None);
             } else {
@@ -150,7 +149,11 @@ fn family(stem: &str, segments: &[&Segment]) -> Result<Vec<String>> {
     if length >= 4 && !stem.contains(char::is_numeric) {
         let start: String = stem.chars().take(4.max(length.saturating_sub(5))).collect();
         for segment in segments {
-            segment.words(&start, |word| relatives.extend(are_related(stem, word).then(|| word.to_owned())))?;
+            segment.words(&start, |word| {
+                if are_related(stem, word) {
+                    relatives.insert(word.to_owned());
+                }
+            })?;
         }
     }
     let mut family: BTreeSet<_> = relatives.into_iter().take(MAX_RELATIVES).collect();

@@ -1,18 +1,14 @@
 //! Getting bytes and names onto the disk.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustix::io::Errno;
+pub use soulfs_host::sync;
+use soulfs_host::{Privacy, Replacement};
 
 use super::if_present;
-
-/// Gets an open file or folder onto the disk, as thoroughly as its volume can.
-pub fn sync(file: &File) -> io::Result<()> {
-    soulfs_vfs::sync(file, rustix::fs::fsync)
-}
 
 pub(crate) fn sync_dir(dir: &Path) -> io::Result<()> {
     sync(&File::open(dir)?)
@@ -31,25 +27,14 @@ pub fn create_dir_durably(dir: &Path) -> io::Result<()> {
     }
 }
 
-/// Makes `file` hold `bytes`, whole or not at all, even through a power loss.
+/// Makes `file` hold `bytes`, whole or not at all, even through a power loss. It keeps its mode.
 pub fn replace_durably(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    static COUNTER: AtomicU64 = AtomicU64::new(0);
-    let dir = file.parent().unwrap_or(Path::new("."));
-    create_dir_durably(dir)?;
-    // Hidden and ending in `.lock`, so that neither a walk for notes nor git's walk for refs sees a leftover.
-    let temporary = dir.join(format!(".{}-{}.lock", std::process::id(), COUNTER.fetch_add(1, Ordering::Relaxed)));
-    let written = File::create(&temporary).and_then(|mut new| {
-        if let Some(old) = if_present(fs::metadata(file))? {
-            new.set_permissions(old.permissions())?;
-        }
-        new.write_all(bytes)?;
-        sync(&new)?;
-        fs::rename(&temporary, file)
-    });
-    if written.is_err() {
-        let _ = fs::remove_file(&temporary);
+    create_dir_durably(file.parent().unwrap_or(Path::new(".")))?;
+    let new = Replacement::of(file, Privacy::Ordinary)?;
+    if let Some(old) = if_present(fs::metadata(file))? {
+        new.file().set_permissions(old.permissions())?;
     }
-    written.and_then(|()| sync_dir(dir))
+    new.holding(bytes)?.put_in_place_durably()
 }
 
 /// Syncs the files and folders that `paths` gives, all on the volume of `root`. Missing ones are passed over.

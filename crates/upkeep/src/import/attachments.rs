@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
+use rustix::fs::CWD;
+use soulfs_host::{Privacy, Replacement, sync};
 use soulfs_vfs::{Error, Result};
 
 /// Copies one file, and says whether `to` now has its bytes. Other bytes there are replaced only if `overwrite`.
@@ -14,14 +16,12 @@ pub(crate) fn copy_attachment(from: &Path, to: &Path, overwrite: bool) -> Result
             Some(meta) if !overwrite || meta.is_dir() => return Ok(false),
             _ => {}
         }
-        let temporary = to.with_file_name(".soulfs-attachment");
         fs::create_dir_all(to.parent().unwrap_or(to))?;
-        let copied = File::create(&temporary).and_then(|mut new| {
-            io::copy(&mut File::open(from)?, &mut new)?;
-            soulfs_stores::disk::sync(&new)?;
-            fs::rename(&temporary, to)
-        });
-        copied.inspect_err(|_| drop(fs::remove_file(&temporary))).map(|()| true)
+        // One name, so that a repeat clears what a killed copy left among the notes.
+        let new = Replacement::under_lock(CWD, to, ".soulfs-attachment", Privacy::Ordinary)?;
+        io::copy(&mut File::open(from)?, &mut new.file())?;
+        sync(new.file())?;
+        new.put_in_place().map(|()| true)
     };
     copy().map_err(|cause| Error::io(format!("copy {}", from.display()), &cause))
 }

@@ -3,24 +3,18 @@
 //! Losing the ledger is safe: a note that differs is then left as it is, and one that was deleted comes back.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use soulfs_home::files::{self, JSON_FORMAT};
 use soulfs_stores::disk::{self, Lock};
 use soulfs_vault::storage::Wait;
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-const FORMAT: u64 = 1;
-
-#[derive(Deserialize)]
-struct Version {
-    format: u64,
-}
-
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Stored {
     format: u64,
     /// For each source folder, the revision that each note had there.
@@ -28,7 +22,7 @@ struct Stored {
     sources: BTreeMap<String, BTreeMap<String, String>>,
 }
 
-pub(super) struct Ledger {
+pub(super) struct ImportLedger {
     file: PathBuf,
     source: String,
     stored: Stored,
@@ -37,7 +31,7 @@ pub(super) struct Ledger {
     _lock: Lock,
 }
 
-impl Ledger {
+impl ImportLedger {
     pub(super) fn lock_and_read(home: &Path, vault: &VaultName, source: &Path) -> Result<Self> {
         let file = home.join("imports").join(format!("{}.json", disk::vault_key(vault)));
         let lock_file = file.with_extension("lock");
@@ -49,27 +43,21 @@ impl Ledger {
             error => error,
         })?;
         let _lock = Lock::exclusive(opened, Wait::Fully, &format!("imports into {vault}"))?;
-        let invalid = |why: &str, hint| Error::new(ErrorCode::InvalidConfig, why, hint).about(file.display());
-        let damaged = |cause: serde_json::Error| {
-            invalid(&cause.to_string(), "remove it; the next import will then leave every note that differs as it is")
+        let hint =
+            "upgrade soulfs, or remove the file; the next import will then leave every note that differs as it is";
+        let stored = match files::read(&file)? {
+            Some(bytes) => files::parse_json(&file, &bytes, hint)?,
+            None => Stored { format: JSON_FORMAT, sources: BTreeMap::new() },
         };
-        let bytes = disk::if_present(fs::read(&file)).map_err(|cause| super::source::unreadable(&file, &cause))?;
-        let mut stored = Stored { format: FORMAT, ..Stored::default() };
-        if let Some(bytes) = bytes {
-            // First, since a newer format may have a shape that this one would call damage.
-            let Version { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
-            if format != FORMAT {
-                return Err(invalid(&format!("format {format} is not one that this soulfs knows"), "upgrade soulfs"));
-            }
-            stored = serde_json::from_slice(&bytes).map_err(damaged)?;
-        }
         Ok(Self { file, source: source.to_string_lossy().into_owned(), stored, changed: false, _lock })
     }
 
+    /// Whether any import brought a note at `path`.
     pub(super) fn knows(&self, path: &str) -> bool {
         self.stored.sources.values().any(|notes| notes.contains_key(path))
     }
 
+    /// Whether an import from this very folder did.
     pub(super) fn came_from_here(&self, path: &str) -> bool {
         self.stored.sources.get(&self.source).is_some_and(|notes| notes.contains_key(path))
     }
@@ -94,8 +82,6 @@ impl Ledger {
         if !self.changed {
             return Ok(());
         }
-        let saved =
-            serde_json::to_vec(&self.stored).map_err(Into::into).and_then(|it| disk::replace_durably(&self.file, &it));
-        saved.map_err(|cause| Error::io(format!("write {}", self.file.display()), &cause))
+        files::write(&self.file, serde_json::json!(self.stored).to_string())
     }
 }

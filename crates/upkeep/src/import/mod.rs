@@ -18,9 +18,10 @@ use soulfs_vault::{
     check_front_matter,
 };
 use soulfs_vfs::{Error, ErrorCode, Result, decode_text};
+pub(crate) use source::Attachment;
 pub use source::ImportSource;
 
-use self::ledger::Ledger;
+use self::ledger::ImportLedger;
 use self::source::SourceNote;
 
 /// The size of one batch of a large copy: big enough to share its syncs, small enough to let other writers in.
@@ -75,6 +76,7 @@ pub struct ImportReport {
     pub attachments: usize,
 }
 
+/// A note to write, and what it must replace.
 type Planned<'s> = (&'s SourceNote, Expect);
 
 /// Where there is no home yet, refuses now what making `soul` or importing `source` would refuse once there is
@@ -91,7 +93,9 @@ pub fn check_before_create(
     }
     let store = choice.location(&home)?;
     let rules = Vault::new(store.open_read_only(&home)?, VaultOptions::default());
-    soul.map(|soul| rules.check_soul_name(soul)).transpose()?;
+    if let Some(soul) = soul {
+        rules.check_soul_name(soul)?;
+    }
     let Some(source) = source else { return Ok(()) };
     source.check_apart(&home, &store)?;
     source.notes.iter().try_for_each(|note| rules.check_identity(&note.id, || source.read(note)))
@@ -121,7 +125,7 @@ pub fn import(
         let message = format!("a {} store has no folder to keep attachments in", store.kind.as_str());
         return Err(Error::new(ErrorCode::Unsupported, message, "leave out --attachments"));
     }
-    let mut ledger = Ledger::lock_and_read(home.dir(), &source.vault, &source.root)?;
+    let mut ledger = ImportLedger::lock_and_read(home.dir(), &source.vault, &source.root)?;
     let mut report = ImportReport { skipped: source.skipped.clone(), ..ImportReport::default() };
     let (respellings, planned) = plan_import(home, source, options, &mut ledger, &mut report)?;
     home.vault().create_vault(&source.vault)?;
@@ -150,7 +154,7 @@ pub fn import(
         home.vault().create_soul(request, &source.vault)?;
     }
 
-    for (path, file) in &source.attachments {
+    for Attachment { path, file } in &source.attachments {
         let Some(vault_dir) = vault_dir.as_ref().filter(|_| options.attachments) else {
             report.attachments_skipped.push(file.clone());
             continue;
@@ -176,7 +180,7 @@ fn plan_import<'s>(
     home: &Home,
     source: &'s ImportSource,
     options: &ImportOptions,
-    ledger: &mut Ledger,
+    ledger: &mut ImportLedger,
     report: &mut ImportReport,
 ) -> Result<(Vec<Change>, Vec<Planned<'s>>)> {
     let mut stored: HashMap<NoteId, Revision> = match home.vault().list(&source.vault, "") {
@@ -289,7 +293,7 @@ fn read_batch(
     Ok((changes, flawed))
 }
 
-/// Unlike any other failed write, this one has changed the vault, and must say so.
+/// Says how far an import got. Unlike any other failed write, it has changed the vault.
 fn stopped_halfway(error: Error, done: usize, total: usize) -> Error {
     if done == 0 {
         return error;
@@ -297,6 +301,7 @@ fn stopped_halfway(error: Error, done: usize, total: usize) -> Error {
     error.about(format!("the import stopped after {done} of {total} notes; repeat it to finish")).with("imported", done)
 }
 
+/// Fails if there are any `clashes`, each a pair of names in words.
 pub(crate) fn collisions(clashes: Vec<String>) -> Result<()> {
     if clashes.is_empty() {
         return Ok(());

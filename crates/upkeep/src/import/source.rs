@@ -25,8 +25,14 @@ pub struct ImportSource {
     pub(crate) skipped: Vec<Remark>,
 }
 
-/// A file that is not Markdown: where it would go in the vault, and its path below the root.
-type Attachment = (String, String);
+/// A file that is not Markdown.
+#[derive(Debug)]
+pub(crate) struct Attachment {
+    /// Where it would go in the vault.
+    pub(crate) path: String,
+    /// Its path below the root, as spelled there.
+    pub(crate) file: String,
+}
 
 #[derive(Debug)]
 pub(crate) struct SourceNote {
@@ -38,7 +44,7 @@ pub(crate) struct SourceNote {
 
 /// Where a walk stands.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct WalkPoint<'a> {
     dir: &'a Path,
     prefix: &'a str,
     /// Links to folders are followed one deep, which rules out loops.
@@ -97,12 +103,17 @@ impl ImportSource {
     }
 
     fn walk_from(root: &Path, vault: &VaultName, is_own: &dyn Fn(&Path) -> Result<bool>) -> Result<Self> {
-        let (notes, attachments, skipped) = Default::default();
-        let mut source = Self { root: root.to_owned(), vault: vault.clone(), notes, attachments, skipped };
-        source.walk(Place { dir: root, prefix: "", through_link: false }, is_own).map(|()| source)
+        let mut source = Self {
+            root: root.to_owned(),
+            vault: vault.clone(),
+            notes: Vec::new(),
+            attachments: Vec::new(),
+            skipped: Vec::new(),
+        };
+        source.walk(WalkPoint { dir: root, prefix: "", through_link: false }, is_own).map(|()| source)
     }
 
-    fn walk(&mut self, place: Place<'_>, is_own: &dyn Fn(&Path) -> Result<bool>) -> Result<()> {
+    fn walk(&mut self, place: WalkPoint<'_>, is_own: &dyn Fn(&Path) -> Result<bool>) -> Result<()> {
         let entries = fs::read_dir(place.dir).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let mut entries = entries.map_err(|cause| unreadable(place.dir, &cause))?;
         entries.sort_by_cached_key(fs::DirEntry::file_name);
@@ -114,7 +125,9 @@ impl ImportSource {
                 Some(name) if name.starts_with('.') => Some("hidden".to_owned()),
                 Some(_) => self.visit(&entry, &file, place, is_own)?,
             };
-            self.skipped.extend(reason.map(|reason| Remark { path: file, reason }));
+            if let Some(reason) = reason {
+                self.skipped.push(Remark { path: file, reason });
+            }
         }
         Ok(())
     }
@@ -124,7 +137,7 @@ impl ImportSource {
         &mut self,
         entry: &fs::DirEntry,
         file: &str,
-        place: Place<'_>,
+        place: WalkPoint<'_>,
         is_own: &dyn Fn(&Path) -> Result<bool>,
     ) -> Result<Option<String>> {
         let skip = |reason: &str| Ok(Some(reason.to_owned()));
@@ -145,14 +158,15 @@ impl ImportSource {
         } else if meta.is_dir() && is_link && (place.through_link || place.dir.starts_with(&path)) {
             return skip("a link that could lead in a circle");
         } else if meta.is_dir() {
-            let inner = Place { dir: &path, prefix: &format!("{file}/"), through_link: place.through_link || is_link };
+            let inner =
+                WalkPoint { dir: &path, prefix: &format!("{file}/"), through_link: place.through_link || is_link };
             return self.walk(inner, is_own).map(|()| None);
         } else if !meta.is_file() {
             return skip("not a regular file");
         }
         let normal: String = if file.is_ascii() { file.to_owned() } else { file.nfc().collect() };
-        let Some(stem) = paths::markdown_stem(&normal) else {
-            self.attachments.push((normal, file.to_owned()));
+        let Some(stem) = soulfs_links::markdown_stem(&normal) else {
+            self.attachments.push(Attachment { path: normal, file: file.to_owned() });
             return Ok(None);
         };
         match self.vault.note(&format!("{stem}.md")) {

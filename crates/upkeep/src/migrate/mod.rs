@@ -19,7 +19,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 pub(crate) use self::retired::Inventory;
 use self::target::{claim_address, claim_folder};
 use self::through_server::{check_doctrine_comes_along, roots_in_force, warn_of_lost_roots};
-use crate::import::copy_attachment;
+use crate::import::{Attachment, copy_attachment};
 use crate::probe::probe_store;
 
 /// How often to catch up again when an editor keeps saving.
@@ -54,7 +54,7 @@ pub struct Migration {
 }
 
 /// One migration under way.
-struct Move<'a> {
+struct Migrating<'a> {
     home: &'a Home,
     actor: &'a str,
     old: &'a Generation,
@@ -92,10 +92,10 @@ pub fn migrate(home: &Home, actor: &str, options: &MigrateOptions) -> Result<Mig
     let history = has_history && !options.drop_history;
     make_room_for_locks(source.storage().snapshot()?.vaults()?.len())?;
     check_nothing_held(home)?;
-    let mut roots = None;
+    let mut roots = Vec::new();
     if let (StoreKind::Remote, _) | (_, StoreKind::Remote) = kinds {
         check_doctrine_comes_along(home, &*source.storage())?;
-        roots = roots_in_force(home);
+        roots = roots_in_force(home).unwrap_or_default();
     }
     let (target, attempt) = match &options.address {
         Some(address) => claim_address(home, &old.record, address, history)?,
@@ -103,9 +103,9 @@ pub fn migrate(home: &Home, actor: &str, options: &MigrateOptions) -> Result<Mig
     };
     target.create(home.dir())?;
     let new = target.open_with(home.dir(), &home.options().warnings, false)?;
-    let migration = Move { home, actor, old: &old, source, target, new, history }.run()?;
+    let migration = Migrating { home, actor, old: &old, source, target, new, history }.run()?;
     attempt.finish(home.dir());
-    roots.into_iter().for_each(|roots| warn_of_lost_roots(home, roots));
+    warn_of_lost_roots(home, roots);
     Ok(migration)
 }
 
@@ -123,7 +123,7 @@ fn check_nothing_held(home: &Home) -> Result<()> {
         .with("held", held))
 }
 
-/// The last step holds the lock of every vault, and each lock is an open file.
+/// Raises the limit on open files. The last step holds the lock of every vault, and each lock is an open file.
 fn make_room_for_locks(vaults: usize) -> Result<()> {
     let needed = vaults as u64 + OPEN_FILES;
     // The rest is for vaults that are made meanwhile, and for histories of many packs.
@@ -136,7 +136,7 @@ fn make_room_for_locks(vaults: usize) -> Result<()> {
     Err(Error::new(ErrorCode::LimitExceeded, message, hint).with("limit", allowed))
 }
 
-impl Move<'_> {
+impl Migrating<'_> {
     fn run(&self) -> Result<Migration> {
         self.copy()?;
         self.verify()?;
@@ -159,6 +159,7 @@ impl Move<'_> {
         Err(Error::new(ErrorCode::Busy, message, "close the editor and migrate again"))
     }
 
+    /// Brings the new store up to date with the old one.
     fn copy(&self) -> Result<()> {
         let (from, to) = (self.source.storage(), self.new.storage());
         let vaults = from.snapshot()?.vaults()?;
@@ -191,7 +192,7 @@ impl Move<'_> {
         }
     }
 
-    /// A server has tokens of its own, which are neither taken nor given.
+    /// Gives the new store the tokens of the old. A server has its own, which are neither taken nor given.
     fn copy_tokens(&self) -> Result<()> {
         let [old, new] = [&self.source, &self.new].map(|store| Keyring { home: self.home.dir(), store });
         match (&self.source, &self.new) {
@@ -202,7 +203,7 @@ impl Move<'_> {
         }
     }
 
-    /// Attachments, and whatever else people keep beside the notes. Gives the names of what it leaves behind.
+    /// Copies attachments, and whatever else people keep beside the notes. Gives the names of what it leaves behind.
     fn copy_other_files(&self, vault: &VaultName) -> Result<Vec<String>> {
         let [from, to] =
             [&self.old.record.store, &self.target].map(|it| Some(it.notes_dir(self.home.dir())?.join(vault.as_str())));
@@ -216,10 +217,10 @@ impl Move<'_> {
         }
         let named = |left: Vec<String>| Ok(left.iter().map(|path| format!("{vault}/{path}")).collect());
         let (from, Some(to)) = (from.unwrap_or_default(), to) else {
-            return named(left.into_iter().chain(attachments.into_iter().map(|(path, _)| path)).collect());
+            return named(left.into_iter().chain(attachments.into_iter().map(|it| it.path)).collect());
         };
         let mut copies = Vec::new();
-        for (path, file) in attachments {
+        for Attachment { path, file } in attachments {
             if copy_attachment(&from.join(file), &to.join(&path), true)? {
                 copies.push(to.join(path));
             } else {
@@ -254,7 +255,7 @@ impl Move<'_> {
         problems.into_iter().next().map_or(Ok(()), Err)
     }
 
-    /// `None` if an editor saved meanwhile, which no lock prevents.
+    /// Catches up with every vault locked, and switches. `None` if an editor saved meanwhile, which no lock prevents.
     fn try_switch(&self) -> Result<Option<Migration>> {
         let (home, from, to) = (self.home.dir(), self.source.storage(), self.new.storage());
         let _no_new_vaults_or_labels = lock_home(home)?;
@@ -291,6 +292,7 @@ impl Move<'_> {
         Ok(Some(Migration { vaults: locked.len(), notes: inventory.count(), history: self.history }))
     }
 
+    /// The old store's notes, if the new one has them all and no hand edit is pending.
     fn inventory_if_caught_up(&self, vaults: &[VaultName]) -> Result<Option<Inventory>> {
         let (from, to) = (self.source.storage(), self.new.storage());
         let mut inventory = Inventory::new();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use soulfs_home::Location;
-use soulfs_home::files::{self, listing, unusable};
+use soulfs_home::files::{self, JSON_FORMAT, listing};
 use soulfs_stores::FolderStore;
 use soulfs_vault::storage::{Entry, Storage, everything};
 use soulfs_vault::{Revision, VaultName};
@@ -20,7 +20,7 @@ pub(crate) struct Inventory {
 
 impl Inventory {
     pub(crate) fn new() -> Self {
-        Self { format: 1, notes: BTreeMap::new() }
+        Self { format: JSON_FORMAT, notes: BTreeMap::new() }
     }
 
     pub(crate) fn add(&mut self, vault: &VaultName, notes: &[Entry]) {
@@ -58,9 +58,7 @@ impl Inventory {
 
 fn saved_since(file: &Path, dir: &Path, current: &dyn Storage) -> Result<Vec<String>> {
     let Some(bytes) = files::read(file)?.filter(|_| dir.is_dir()) else { return Ok(Vec::new()) };
-    let then = serde_json::from_slice(&bytes).ok().filter(|it: &Inventory| it.format == 1).ok_or_else(|| {
-        unusable(file, "is not in a format that this soulfs knows", "upgrade soulfs, or remove the file")
-    })?;
+    let then: Inventory = files::parse_json(file, &bytes, "upgrade soulfs, or remove the file")?;
     // The notes of either kind of store are laid out as a folder store, which reads them without touching anything.
     let (files, mut saved) = (FolderStore::open(dir).snapshot()?, Vec::new());
     for vault in files.vaults()? {

@@ -6,7 +6,7 @@ use soulfs_vault::IdentityRequest;
 use soulfs_vault::storage::Storage;
 use soulfs_vfs::Result;
 
-/// A token inherits the doctrine without being able to copy it.
+/// Fails if `source` hides the doctrine, which a token inherits without being able to copy it.
 pub(super) fn check_doctrine_comes_along(home: &Home, source: &dyn Storage) -> Result<()> {
     let found = source.snapshot()?.has_vault(home.vault().doctrine());
     found.map(drop).map_err(|error| error.about("the doctrine cannot be copied"))
@@ -20,8 +20,10 @@ pub(super) fn roots_in_force(home: &Home) -> Option<Vec<String>> {
     Some(home.generation().ok()?.record.old_roots(&identity).into_spellings())
 }
 
+/// Warns of those roots from `before` the migration that are no longer in force.
 pub(super) fn warn_of_lost_roots(home: &Home, mut before: Vec<String>) {
-    let Some(now) = roots_in_force(home) else { return };
+    let now = if before.is_empty() { None } else { roots_in_force(home) };
+    let Some(now) = now else { return };
     before.retain(|root| !now.contains(root));
     if !before.is_empty() {
         home.options().warnings.warn(&format!(

@@ -1,41 +1,42 @@
-//! The version of each file that this client last read or wrote, known by its content and never by its time.
+//! The version of each file that one agent last read or wrote, known by its content and never by its time.
 //!
 //! Memory is bounded however many files there are. The oldest lose their text first, which costs only the diff in a
 //! refusal. Then they are forgotten, but a fixed filter remembers that they were, so that they must be read again.
 
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use soulfs_door::scripts::FileUse;
-use soulfs_door::vfs::Access;
-use soulfs_door::{Error, ErrorCode, Result, Revision, decode_text};
+use soulfs_vault::Revision;
+use soulfs_vfs::{Error, ErrorCode, Result, decode_text};
 
 use crate::patch;
 
 const FILES: usize = 4096;
 const CUTS: usize = 256;
 const TEXT_BYTES: usize = 1 << 20;
+/// What a kept text counts for beyond its bytes, so that empty ones are bounded too.
+const TEXT_OVERHEAD: usize = 256;
 const FILTER_WORDS: usize = 1 << 17;
 
+/// What one agent has seen. Each `path` is a file's [identity](soulfs_vfs::Access::identity), which all its spellings share.
 #[derive(Default)]
-pub(crate) struct Seen {
-    /// By [identity](Access::identity), which every spelling of a file shares.
-    files: BTreeMap<Arc<str>, Version>,
+pub struct Seen {
+    files: BTreeMap<Arc<str>, SeenVersion>,
     /// The paths by age.
     order: BTreeMap<u64, Arc<str>>,
     texts: VecDeque<(Revision, Box<[u8]>)>,
     text_bytes: usize,
     clock: u64,
+    /// A Bloom filter of the paths that have been dropped from `files`.
     forgotten: Vec<u64>,
     /// The latest reads that were cut short, at most one for a file.
-    cuts: VecDeque<(String, Cut)>,
+    cuts: VecDeque<(String, CutRead)>,
     hasher: RandomState,
 }
 
 #[derive(Clone, Copy)]
-struct Version {
+struct SeenVersion {
     /// `None` for a file too large to have been hashed.
     revision: Option<Revision>,
     tick: u64,
@@ -43,42 +44,49 @@ struct Version {
 
 /// A read that was cut short.
 #[derive(Clone, Copy)]
-pub(crate) struct Cut {
-    pub(crate) revision: Option<Revision>,
+pub struct CutRead {
+    /// The version that was read; `None` for a file too large to have been hashed.
+    pub revision: Option<Revision>,
     /// Where its advice goes on.
-    pub(crate) line: usize,
+    pub line: usize,
 }
 
 impl Seen {
-    pub(crate) fn cut(&self, path: &str) -> Option<Cut> {
+    /// The last read of the file, if it was cut short.
+    pub fn cut(&self, path: &str) -> Option<CutRead> {
         self.cuts.iter().find(|(of, _)| of == path).map(|(_, cut)| *cut)
     }
 
-    pub(crate) fn set_cut(&mut self, path: &str, cut: Option<Cut>) {
+    /// Keeps where the last read of the file was cut short, or that it was not.
+    pub fn set_cut(&mut self, path: &str, cut: Option<CutRead>) {
         self.cuts.retain(|(of, _)| of != path);
         self.cuts.truncate(CUTS - 1);
-        cut.into_iter().for_each(|cut| self.cuts.push_front((path.to_owned(), cut)));
+        if let Some(cut) = cut {
+            self.cuts.push_front((path.to_owned(), cut));
+        }
     }
 
-    pub(crate) fn record(&mut self, path: &str, bytes: &[u8]) {
+    /// The agent has read or written these bytes.
+    pub fn record(&mut self, path: &str, bytes: &[u8]) {
         let revision = Revision::of(bytes);
         if self.revision(path) != Some(revision) && bytes.len() <= TEXT_BYTES / 2 {
             self.texts.push_back((revision, bytes.into()));
-            // Each counts for a little more than its bytes, so that empty ones are bounded too.
-            self.text_bytes += bytes.len() + 256;
+            self.text_bytes += bytes.len() + TEXT_OVERHEAD;
             while self.text_bytes > TEXT_BYTES {
-                self.text_bytes -= self.texts.pop_front().map_or(self.text_bytes, |(_, text)| text.len() + 256);
+                self.text_bytes -=
+                    self.texts.pop_front().map_or(self.text_bytes, |(_, text)| text.len() + TEXT_OVERHEAD);
             }
         }
         self.record_revision(path, Some(revision));
     }
 
-    pub(crate) fn record_revision(&mut self, path: &str, revision: Option<Revision>) {
-        self.remove(path);
+    /// [`record`](Self::record), without the text that a refusal could show a diff from.
+    pub fn record_revision(&mut self, path: &str, revision: Option<Revision>) {
+        self.take(path);
         let path: Arc<str> = path.into();
         self.clock += 1;
         self.order.insert(self.clock, Arc::clone(&path));
-        self.files.insert(path, Version { revision, tick: self.clock });
+        self.files.insert(path, SeenVersion { revision, tick: self.clock });
         if self.files.len() > FILES
             && let Some((_, oldest)) = self.order.pop_first()
         {
@@ -99,20 +107,23 @@ impl Seen {
         self.forgotten.get(word).is_some_and(|word| word & bits == bits)
     }
 
-    pub(crate) fn revision(&self, path: &str) -> Option<Revision> {
+    /// The version that the agent last saw, if it is known.
+    pub fn revision(&self, path: &str) -> Option<Revision> {
         self.files.get(path)?.revision
     }
 
-    pub(crate) fn knows(&self, path: &str) -> bool {
+    /// Whether the agent has seen the file, and is still known to have.
+    pub fn knows(&self, path: &str) -> bool {
         self.files.contains_key(path)
     }
 
-    fn remove(&mut self, path: &str) -> Option<Version> {
+    fn take(&mut self, path: &str) -> Option<SeenVersion> {
         self.files.remove(path).inspect(|version| drop(self.order.remove(&version.tick)))
     }
 
+    /// The agent has no version of the file in mind any more.
     pub(crate) fn forget(&mut self, path: &str) {
-        self.remove(path);
+        self.take(path);
     }
 
     /// The files in a folder, at any depth.
@@ -122,20 +133,20 @@ impl Seen {
         below.map(|(path, _)| Arc::clone(path)).take_while(|path| path.starts_with(&inside)).collect()
     }
 
-    /// The client has moved `from`, with all below it, to `to`; or has learnt that it is gone.
-    pub(crate) fn moved(&mut self, from: &str, to: Option<&str>) {
+    /// The agent has moved `from`, with all below it, to `to`; or has learnt that it is gone.
+    pub fn moved(&mut self, from: &str, to: Option<&str>) {
         for path in self.below(from).into_iter().chain([from.into()]) {
-            if let Some((version, to)) = self.remove(&path).zip(to) {
+            if let Some((version, to)) = self.take(&path).zip(to) {
                 self.record_revision(&format!("{to}{}", &path[from.len()..]), version.revision);
             }
         }
     }
 
     /// After an edit or an append. On top of someone else's change, it does not count as having seen that change.
-    pub(crate) fn changed(&mut self, path: &str, before: Option<&[u8]>, after: &[u8], must_be_read: bool) {
+    pub fn changed(&mut self, path: &str, before: Option<&[u8]>, after: &[u8]) {
         let was_current = match (self.files.get(path), before) {
             (Some(seen), Some(before)) => seen.revision == Some(Revision::of(before)),
-            (None, Some(_)) => !must_be_read && !self.was_forgotten(path),
+            (None, Some(_)) => !must_be_read(path) && !self.was_forgotten(path),
             (_, None) => true,
         };
         if was_current {
@@ -143,8 +154,8 @@ impl Seen {
         }
     }
 
-    /// Refuses to replace or remove `now` unless that is what the client last saw, or it has never looked.
-    pub(crate) fn check(&self, path: &str, now: Option<&[u8]>, must_be_read: bool) -> Result<()> {
+    /// Refuses to replace or remove `now` unless that is what the agent last saw, or it has never looked.
+    pub fn check(&self, path: &str, now: Option<&[u8]>, must_be_read: bool) -> Result<()> {
         let why = match (self.files.get(path), now) {
             (None, Some(_)) if must_be_read => "the note exists, and you have not read it".to_owned(),
             (None, Some(_)) if self.was_forgotten(path) => "it is too long since you read it".to_owned(),
@@ -169,26 +180,9 @@ impl Seen {
     }
 }
 
-/// What a script did, with each file under its identity and once, even if the script changed the case of its name.
-pub(crate) fn by_identity(access: &Access, uses: Vec<FileUse>) -> Vec<FileUse> {
-    let identity = |path: &str| access.identity(path).unwrap_or_else(|_| path.to_owned());
-    let mut files = BTreeMap::new();
-    for mut file in uses {
-        file.path = identity(&file.path);
-        file.moved_to = file.moved_to.as_deref().map(identity).filter(|to| *to != file.path);
-        match files.entry(file.path.clone()) {
-            Entry::Vacant(place) => drop(place.insert(file)),
-            Entry::Occupied(mut place) => {
-                // The spelling that was there before says whether the file was read.
-                let kept = place.get_mut();
-                if file.before.is_some() || (kept.before.is_none() && file.after.is_some()) {
-                    std::mem::swap(kept, &mut file);
-                }
-                kept.after = kept.after.take().or(file.after);
-            }
-        }
-    }
-    files.into_values().collect()
+/// A note is never replaced unread. A host file may be, as the filesystem server that soulfs replaces allows.
+pub(crate) fn must_be_read(path: &str) -> bool {
+    path.starts_with("soul://")
 }
 
 #[cfg(test)]

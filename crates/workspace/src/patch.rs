@@ -1,4 +1,4 @@
-//! Diffs in the form that the replaced server prints them.
+//! Diffs in the form that the MCP filesystem server prints them.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -11,14 +11,15 @@ const CONTEXT_LINES: usize = 4;
 const DIFF_TIME: Duration = Duration::from_secs(2);
 
 /// A whole patch, in a code fence that nothing in it can close.
-pub(crate) fn fenced(path: &str, before: &str, after: &str) -> String {
+pub fn fenced(path: &str, before: &str, after: &str) -> String {
     let rule = "=".repeat(67);
     let patch = format!("Index: {path}\n{rule}\n--- {path}\toriginal\n+++ {path}\tmodified\n{}", hunks(before, after));
     let fence = "`".repeat(patch.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
     format!("{fence}diff\n{patch}{fence}\n\n")
 }
 
-pub(crate) fn hunks(before: &str, after: &str) -> String {
+/// The hunks of a unified diff, whatever the line endings.
+pub fn hunks(before: &str, after: &str) -> String {
     let [before, after] = [before, after].map(|text| text.replace("\r\n", "\n"));
     let [old, new] = [&before, &after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let ops = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + DIFF_TIME));
