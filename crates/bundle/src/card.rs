@@ -57,7 +57,9 @@ impl Card {
             identity.note.vault(),
             Self::PHRASE,
         );
-        text.extend(identity.offline_age.map(|age| format!("You are {}.\n\n", offline_notice(age))));
+        if let Some(age) = identity.offline_age {
+            text += &format!("You are {}.\n\n", offline_notice(age));
+        }
         text += &match &place {
             CardPlace::File(path) => {
                 format!("Before any task, read this file whole and in order, in pages if need be:\n\n{path}\n")

@@ -15,7 +15,7 @@ pub struct OldRoots {
 }
 
 impl OldRoots {
-    /// `roots` are absolute, or start with `~/` or `$HOME/`. `user_home` is what those two stand for.
+    /// Spells out `roots`, which are absolute or start with `~/` or `$HOME/`. `user_home` is what those two stand for.
     pub fn new<'a>(roots: impl IntoIterator<Item = &'a str>, user_home: Option<&str>) -> Self {
         const HOME_NAMES: [&str; 3] = ["~/", "$HOME/", "${HOME}/"];
         let home = user_home.map(|home| format!("{}/", home.trim_end_matches('/'))).filter(|home| home != "/");

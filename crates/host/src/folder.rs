@@ -93,7 +93,7 @@ impl<'r> Folder<'r> {
         self.dir().as_fd()
     }
 
-    /// cap-std's own descriptor can be neither locked, synced nor listed.
+    /// Opens the folder again, since cap-std's own descriptor can be neither locked, synced nor listed.
     pub(crate) fn reopen(&self) -> Result<File> {
         rustix::fs::openat(self.fd(), ".", READ | OFlags::DIRECTORY, Mode::empty()).named().map(File::from)
     }
@@ -118,7 +118,7 @@ impl<'r> Folder<'r> {
         if_found(self.dir().symlink_metadata(if name.is_empty() { "." } else { name }).named())
     }
 
-    /// Through a descriptor, since changing a mode by name would follow a link.
+    /// Sets the mode of `name` through a descriptor, since changing a mode by name would follow a link.
     pub(crate) fn chmod(&self, name: &str, mode: u32) -> Result<()> {
         cancel::commit()?;
         let permissions = Permissions::from_mode(mode);

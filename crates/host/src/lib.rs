@@ -76,7 +76,7 @@ impl Vfs for Host {
             })?;
         }
         let speller = Speller::new(Arc::clone(&self.folders));
-        Ok(Box::new(session::Session { root: Arc::clone(&root.0), path: Arc::clone(&self.path), speller }))
+        Ok(Box::new(session::HostAccess { root: Arc::clone(&root.0), path: Arc::clone(&self.path), speller }))
     }
 
     fn host_root(&self) -> Option<&Path> {

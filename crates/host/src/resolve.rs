@@ -45,7 +45,9 @@ pub(crate) fn resolve(root: &Path, path: &str, follow_last: bool) -> Result<Reso
                 return Err(Error::new(ErrorCode::InvalidPath, "its links go in a loop", "remove one of the links"));
             }
             real.pop();
-            target.iter().rev().for_each(|name| pending.push_front(name.into()));
+            for name in target.iter().rev() {
+                pending.push_front(name.into());
+            }
         }
     }
     match real.strip_prefix(root).map(Path::to_str) {
@@ -69,7 +71,10 @@ pub(crate) fn only_other_form(dir: &Path, name: &str) -> Option<String> {
         return None;
     }
     let mut twins = names_in(dir).filter(|other| other != name && other.nfc().eq(name.nfc()));
-    twins.next().filter(|_| twins.next().is_none())
+    match (twins.next(), twins.next()) {
+        (Some(only), None) => Some(only),
+        _ => None,
+    }
 }
 
 pub(crate) fn names_in(dir: &Path) -> impl Iterator<Item = String> + use<> {

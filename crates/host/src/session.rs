@@ -23,7 +23,8 @@ use crate::{resolve, walk};
 /// How often to start over when another program keeps saving the file.
 const ATTEMPTS: usize = 100;
 
-pub(crate) struct Session {
+/// One caller's session with a mounted folder.
+pub(crate) struct HostAccess {
     pub(crate) root: Arc<Dir>,
     pub(crate) path: Arc<Path>,
     pub(crate) speller: Speller,
@@ -44,11 +45,17 @@ fn read_part(mut file: File, meta: &Metadata, offset: u64, length: u64) -> Resul
     check_size(bytes.len() as u64).map(|()| bytes)
 }
 
-fn keeps_changing() -> Error {
-    Error::new(ErrorCode::Busy, "another program keeps changing it", "try again when that program is done")
+/// Repeats `attempt` while it gives `None`, as it does when another program has saved the file meanwhile.
+fn until_undisturbed(mut attempt: impl FnMut() -> Result<Option<Written>>) -> Result<Written> {
+    for _ in 0..ATTEMPTS {
+        if let Some(written) = attempt()? {
+            return Ok(written);
+        }
+    }
+    Err(Error::new(ErrorCode::Busy, "another program keeps changing it", "try again when that program is done"))
 }
 
-impl Session {
+impl HostAccess {
     fn parent(&self, path: &VfsPath, create: bool) -> Result<Folder<'_>> {
         Folder::open(&self.root, split(path).0, create)
     }
@@ -58,15 +65,23 @@ impl Session {
         if error.code() != ErrorCode::NotFound {
             return error;
         }
-        let mut paths = std::iter::successors(Some(path.clone()), VfsPath::parent);
-        let Some((folder, missing)) = paths.find_map(|it| Some((self.parent(&it, false).ok()?, it))) else {
-            return error;
-        };
+        let Some((folder, missing)) = self.nearest_folder(path) else { return error };
         let names = folder.names().into_iter().flatten();
         match &resolve::look_alikes(missing.name(), names)[..] {
             [] => error,
             names => Error::new(error.code(), error.message(), format!("did you mean \"{}\"?", names.join("\" or \""))),
         }
+    }
+
+    /// What is at `path` now, if anything. A link is described, not followed.
+    fn metadata(&self, path: &VfsPath) -> Result<Option<Metadata>> {
+        Ok(if_found(self.parent(path, false).and_then(|folder| folder.metadata(path.name())))?.flatten())
+    }
+
+    /// The innermost folder above `path` that can be opened, and the part of `path` that names an entry of it.
+    fn nearest_folder(&self, path: &VfsPath) -> Option<(Folder<'_>, VfsPath)> {
+        std::iter::successors(Some(path.clone()), VfsPath::parent)
+            .find_map(|it| Some((self.parent(&it, false).ok()?, it)))
     }
 
     fn check_writable(&self, path: &VfsPath) -> Result<()> {
@@ -77,9 +92,8 @@ impl Session {
 
     /// Refuses an entry of another user's, whose mode and time only they can set.
     fn check_owned(&self, path: &VfsPath) -> Result<()> {
-        let found = if_found(self.parent(path, false).and_then(|folder| folder.metadata(path.name())))?.flatten();
         let user = rustix::process::geteuid();
-        if found.is_some_and(|meta| meta.uid() != user.as_raw()) && !user.is_root() {
+        if self.metadata(path)?.is_some_and(|meta| meta.uid() != user.as_raw()) && !user.is_root() {
             let message = "it belongs to another user, so its mode and its time cannot be set";
             return Err(Error::new(ErrorCode::Denied, message, "leave them as they are, or ask its owner"));
         }
@@ -94,16 +108,14 @@ impl Session {
         if untried.is_empty() || !self.speller.ignores_form(&self.path, path.relative()) {
             return Ok(());
         }
-        let mut places = std::iter::successors(Some(path.clone()), VfsPath::parent);
-        let Some(folder) = places.find_map(|it| self.parent(&it, false).ok()) else { return Ok(()) };
+        let Some((folder, _)) = self.nearest_folder(path) else { return Ok(()) };
         taken.extend(untried.chars());
         write::try_characters(&folder, &untried)
     }
 
     fn update_as(&self, path: &VfsPath, mode: Option<u32>, modify: Modify<'_>) -> Result<Written> {
         check_new_path(path)?;
-        let updated = (0..ATTEMPTS).find_map(|_| self.try_update(path, mode, modify).transpose());
-        updated.unwrap_or_else(|| Err(keeps_changing())).map_err(|error| self.explain(path, error))
+        until_undisturbed(|| self.try_update(path, mode, modify)).map_err(|error| self.explain(path, error))
     }
 
     fn try_update(&self, path: &VfsPath, mode: Option<u32>, modify: Modify<'_>) -> Result<Option<Written>> {
@@ -115,26 +127,25 @@ impl Session {
             },
             opened => opened?,
         };
-        let (locked, name) = (Locked::new(folder)?, path.name());
-        let old = if_found(locked.folder.open_file(name))?;
-        let (bytes, meta) =
-            old.map(|(file, meta)| read_part(file, &meta, 0, u64::MAX).map(|it| (it, meta))).transpose()?.unzip();
+        let locked = Locked::new(folder)?;
+        let name = path.name();
+        let (bytes, meta) = match if_found(locked.folder.open_file(name))? {
+            Some((file, meta)) => (Some(read_part(file, &meta, 0, u64::MAX)?), Some(meta)),
+            None => (None, None),
+        };
         match modify(bytes.as_deref())? {
             Update::Write(new) => locked.replace(name, meta.as_ref(), &new, mode),
             Update::Remove if !locked.still_holds(name, meta.as_ref())? => Ok(None),
-            Update::Remove if meta.is_some() => locked
-                .folder
-                .dir()
-                .remove_file(name)
-                .named()
-                .and_then(|()| locked.sync_after("removed"))
-                .map(|()| Some(Written::default())),
+            Update::Remove if meta.is_some() => {
+                locked.folder.dir().remove_file(name).named()?;
+                locked.sync_after("removed").map(|()| Some(Written::default()))
+            }
             _ => Ok(Some(Written::default())),
         }
     }
 }
 
-impl VfsAccess for Session {
+impl VfsAccess for HostAccess {
     fn read(&mut self, path: &VfsPath) -> Result<Vec<u8>> {
         self.read_range(path, 0, u64::MAX)
     }
@@ -149,17 +160,10 @@ impl VfsAccess for Session {
         check_new_path(path)?;
         check_size(bytes.len() as u64)?;
         let locked = Locked::new(self.parent(path, true)?)?;
-        let attempt = |_| {
-            locked
-                .folder
-                .metadata(path.name())
-                .and_then(|old| locked.replace(path.name(), old.as_ref(), bytes, None))
-                .transpose()
-        };
-        (0..ATTEMPTS).find_map(attempt).unwrap_or_else(|| Err(keeps_changing()))
+        until_undisturbed(|| locked.replace(path.name(), locked.folder.metadata(path.name())?.as_ref(), bytes, None))
     }
 
-    /// Replaces the file too: appending in place could be cut short by a kill or a full disk.
+    /// Appends by replacing the file: appending in place could be cut short by a kill or a full disk.
     fn append(&mut self, path: &VfsPath, bytes: &[u8]) -> Result<Written> {
         self.update(path, &mut |old| Ok(Update::Write([old.unwrap_or_default(), bytes].concat())))
     }
@@ -185,8 +189,7 @@ impl VfsAccess for Session {
     }
 
     fn exists(&mut self, path: &VfsPath) -> Result<bool> {
-        if_found(self.parent(path, false).and_then(|folder| folder.metadata(path.name())))
-            .map(|it| it.flatten().is_some())
+        Ok(self.metadata(path)?.is_some())
     }
 
     fn glob(&mut self, root: &VfsPath, select: Select<'_>) -> Result<Found> {
@@ -263,10 +266,12 @@ impl VfsAccess for Session {
     }
 
     fn copy(&mut self, from: &VfsPath, to: &VfsPath) -> Result<Written> {
-        let (bytes, is_new) = (self.read(from)?, !self.exists(to)?);
-        match self.stat(from)?.mode.filter(|_| is_new) {
-            Some(mode) => self.update_with_mode(to, mode & 0o777, &mut |_| Ok(Update::Write(bytes.clone()))),
-            None => self.write(to, &bytes),
+        let bytes = self.read(from)?;
+        match self.stat(from)?.mode {
+            Some(mode) if !self.exists(to)? => {
+                self.update_with_mode(to, mode & 0o777, &mut |_| Ok(Update::Write(bytes.clone())))
+            }
+            _ => self.write(to, &bytes),
         }
     }
 

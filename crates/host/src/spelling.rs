@@ -58,7 +58,7 @@ impl Folders {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `None` unless `folder` is a folder, and no link. `name` is likely to be in it.
+    /// What `folder` ignores; `None` unless it is a folder, and no link. `name` is likely to be in it.
     fn ignores(&self, folder: &Path, name: &str) -> Option<Ignores> {
         if let Some((since, known)) = &*self.lock()
             && since.elapsed() < TRUSTED_FOR
@@ -155,7 +155,7 @@ impl Speller {
         Self { folders, listings: HashMap::new() }
     }
 
-    /// To be called when the session renames or removes something, since a folder's time is too coarse to show that.
+    /// Drops the listings after a rename or a removal, since a folder's time is too coarse to show those.
     pub(crate) fn forget_listings(&mut self) {
         self.listings.clear();
     }
@@ -188,7 +188,7 @@ impl Speller {
         ignores.is_some_and(|ignores| ignores != Ignores::Nothing)
     }
 
-    /// The quick answer, which needs no system call once the folders on the way are known.
+    /// Whether `path` can have no other spelling. It needs no system call once the folders on the way are known.
     fn is_only_spelling(&self, root: &Path, path: &str) -> bool {
         let mut folder = root.to_owned();
         for name in path.split_terminator('/') {

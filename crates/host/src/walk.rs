@@ -7,7 +7,7 @@ use std::ffi::CString;
 use std::fs::File;
 use std::io::Read;
 use std::os::fd::OwnedFd;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustix::fs::{AtFlags, FileType as Raw, Mode, OFlags};
@@ -39,8 +39,10 @@ pub(crate) fn grep(
     ignores: Option<Ignores>,
 ) -> Result<GrepResult> {
     let mut result = GrepResult::default();
-    let tallies = Walk { select, search: Some(search), queue: Queue::default() }.run(root, ignores)?;
-    tallies.into_iter().for_each(|tally| result.absorb(tally.result));
+    let walk = Walk { select, search: Some(search), queue: Queue::default() };
+    for tally in walk.run(root, ignores)? {
+        result.absorb(tally.result);
+    }
     Ok(result)
 }
 
@@ -94,44 +96,55 @@ impl Ignores {
 }
 
 /// An entry's name on the disk, and its path from the walk's root.
-type Entry = (CString, String);
+type NameAndPath = (CString, String);
 
 enum Job {
-    Folder(Arc<OwnedFd>, Entry, Option<Ignores>),
-    Files(Arc<OwnedFd>, Vec<Entry>),
+    Folder(Arc<OwnedFd>, NameAndPath, Option<Ignores>),
+    Files(Arc<OwnedFd>, Vec<NameAndPath>),
 }
 
-/// The jobs to do, newest first so that few folders are open at once, and the number being done.
+/// The work that the threads share.
 #[derive(Default)]
 struct Queue {
-    state: Mutex<(Vec<Job>, usize)>,
+    jobs: Mutex<Jobs>,
     changed: Condvar,
+}
+
+#[derive(Default)]
+struct Jobs {
+    /// Taken newest first, so that few folders are open at once.
+    waiting: Vec<Job>,
+    being_done: usize,
 }
 
 /// Counts a job as done when dropped, also by a panic, so that no thread waits for it forever.
 struct Doing<'q>(&'q Queue);
 
 impl Queue {
+    fn lock(&self) -> MutexGuard<'_, Jobs> {
+        self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn push(&self, job: Job) {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner).0.push(job);
+        self.lock().waiting.push(job);
         self.changed.notify_one();
     }
 
+    /// Waits for a job. `None` once there is none, and none is being done that could add one.
     fn pop(&self) -> Option<(Job, Doing<'_>)> {
-        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let waited = self.changed.wait_while(state, |(jobs, busy)| jobs.is_empty() && *busy > 0);
-        let mut state = waited.unwrap_or_else(PoisonError::into_inner);
-        let job = state.0.pop()?;
-        state.1 += 1;
+        let waited = self.changed.wait_while(self.lock(), |jobs| jobs.waiting.is_empty() && jobs.being_done > 0);
+        let mut jobs = waited.unwrap_or_else(PoisonError::into_inner);
+        let job = jobs.waiting.pop()?;
+        jobs.being_done += 1;
         Some((job, Doing(self)))
     }
 }
 
 impl Drop for Doing<'_> {
     fn drop(&mut self) {
-        let mut state = self.0.state.lock().unwrap_or_else(PoisonError::into_inner);
-        state.1 -= 1;
-        if state.1 == 0 && state.0.is_empty() {
+        let mut jobs = self.0.lock();
+        jobs.being_done -= 1;
+        if jobs.being_done == 0 && jobs.waiting.is_empty() {
             self.0.changed.notify_all();
         }
     }
@@ -155,7 +168,7 @@ impl Walk<'_> {
     fn run(&self, root: File, ignores: Option<Ignores>) -> Result<Vec<Tally>> {
         let mut first = Tally::default();
         self.read_folder(root.into(), "", ignores, &mut first).named()?;
-        let has_work = !self.queue.state.lock().unwrap_or_else(PoisonError::into_inner).0.is_empty();
+        let has_work = !self.queue.lock().waiting.is_empty();
         let threads =
             if has_work { std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) } else { 1 };
         Ok(std::thread::scope(|scope| {
@@ -177,7 +190,8 @@ impl Walk<'_> {
                     tally.result.unreadable += usize::from(read.is_err_and(|errno| errno != Errno::NOENT));
                 }
                 Job::Files(folder, files) => {
-                    for ((name, path), search) in files.iter().zip(self.search.into_iter().cycle()) {
+                    let Some(search) = self.search else { continue };
+                    for (name, path) in &files {
                         let opened = rustix::fs::openat(&*folder, name, READ, Mode::empty()).map_err(Into::into);
                         let read =
                             opened.and_then(|it| search.file(it.into(), path, &mut tally.buffer, &mut tally.result));
@@ -205,11 +219,15 @@ impl Walk<'_> {
         for entry in entries {
             let entry = entry?;
             let name = entry.file_name();
-            let Some(kind) = kind_of(&folder, &entry).filter(|_| name != c"." && name != c"..") else { continue };
-            let (path, is_folder) = ([prefix, &name.to_string_lossy()].concat(), kind == FileType::Directory);
+            if name == c"." || name == c".." {
+                continue;
+            }
+            let Some(kind) = kind_of(&folder, &entry) else { continue };
+            let path = [prefix, &name.to_string_lossy()].concat();
+            let is_folder = kind == FileType::Directory;
             let step = (self.select)(&path, kind);
-            let (takes, enters) =
-                (step.takes() && (self.search.is_none() || kind == FileType::File), step.enters() && is_folder);
+            let takes = step.takes() && (self.search.is_none() || kind == FileType::File);
+            let enters = step.enters() && is_folder;
             if (takes || enters) && ignores.as_ref().is_some_and(|ignores| ignores.ignores(&path, is_folder)) {
                 tally.result.ignored += 1;
                 continue;
@@ -233,7 +251,7 @@ impl Walk<'_> {
     }
 }
 
-/// `None` if the entry has gone.
+/// What kind of entry this is. `None` if it has gone.
 fn kind_of(folder: &OwnedFd, entry: &rustix::fs::DirEntry) -> Option<FileType> {
     let raw = match entry.file_type() {
         Raw::Unknown => {

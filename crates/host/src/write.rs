@@ -28,7 +28,7 @@ pub(crate) fn check_size(size: u64) -> Result<()> {
     Err(Error::new(ErrorCode::TooLarge, message, "read a range of it, or search it").with("limit", WHOLE_BYTES))
 }
 
-/// The next write in its folder would remove a file of the temporary name, and a folder of it would stop all writes.
+/// Refuses the temporary name. The next write in its folder would remove such a file, and a folder would stop all writes.
 pub(crate) fn check_new_path(path: &VfsPath) -> Result<()> {
     if path.as_str().split('/').any(|name| fold(name) == TEMPORARY) {
         return Err(Error::new(ErrorCode::InvalidPath, "soulfs uses this name while it writes", "choose another"));
@@ -50,7 +50,7 @@ pub(crate) fn try_characters(folder: &Folder<'_>, characters: &str) -> Result<()
     }
 }
 
-/// A rename would replace even a read-only file, and root may write to any.
+/// Refuses a read-only file, which a rename would replace all the same, and which root could write to.
 pub(crate) fn check_writable(folder: &Folder<'_>, name: &str, old: &Metadata) -> Result<()> {
     backend::expect_file(kind_of(old))?;
     let refused = rustix::fs::accessat(folder.fd(), name, Access::WRITE_OK, AtFlags::empty()) == Err(Errno::ACCESS);
@@ -86,7 +86,9 @@ impl<'r> Locked<'r> {
         mode: Option<u32>,
     ) -> Result<Option<Written>> {
         check_size(bytes.len() as u64)?;
-        old.map(|old| check_writable(&self.folder, name, old)).transpose()?;
+        if let Some(old) = old {
+            check_writable(&self.folder, name, old)?;
+        }
         let held = old.and_then(|_| replaced::hold(&self.folder, name));
         let placed =
             self.stage(name, old, bytes, mode).and_then(|written| Ok(self.put_in_place(name, old)?.then_some(written)));
@@ -95,7 +97,9 @@ impl<'r> Locked<'r> {
             return placed;
         }
         self.sync_after("written")?;
-        held.into_iter().for_each(replaced::release);
+        if let Some(held) = held {
+            replaced::release(held);
+        }
         placed
     }
 
@@ -118,9 +122,8 @@ impl<'r> Locked<'r> {
         file.write_all(bytes).named()?;
         if let Some(old) = old {
             let own = file.metadata().named()?;
-            if (own.uid(), own.gid()) != (old.uid(), old.gid())
-                && fchown(&file, Some(old.uid()), Some(old.gid())).is_err()
-            {
+            let has_other_owner = (own.uid(), own.gid()) != (old.uid(), old.gid());
+            if has_other_owner && fchown(&file, Some(old.uid()), Some(old.gid())).is_err() {
                 written.owner_changed = fchown(&file, None, Some(old.gid())).is_err() || own.uid() != old.uid();
             }
             self.copy_attributes(name, &file)?;
@@ -172,7 +175,7 @@ impl<'r> Locked<'r> {
         }
     }
 
-    /// Other programs do not take the lock, so look once more, as late as can be.
+    /// Whether `name` is still the `old` file. Other programs do not take the lock, so this is asked as late as can be.
     pub(crate) fn still_holds(&self, name: &str, old: Option<&Metadata>) -> Result<bool> {
         let version = |meta: &Metadata| (meta.len(), meta.ctime(), meta.ctime_nsec());
         Ok(match (self.folder.metadata(name)?, old) {

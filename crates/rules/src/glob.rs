@@ -102,19 +102,19 @@ fn parse_name(name: &str) -> Result<Vec<Token>, &'static str> {
     Ok(tokens)
 }
 
-/// `text` follows a `[`. Gives the class and what follows it.
+/// Parses the class that `text` has after a `[`. Also gives what follows it.
 fn parse_class(text: &str) -> Result<(Token, &str), &'static str> {
     let (negated, text) = text.strip_prefix(['!', '^']).map_or((false, text), |rest| (true, rest));
     // A `]` that comes first is a member.
     let end = text.char_indices().skip(1).find(|(_, c)| *c == ']').ok_or("it has a `[` that is never closed")?.0;
     let (members, mut ranges) = (text[..end].chars().collect::<Vec<_>>(), Vec::new());
     let mut members = &members[..];
-    while let Some((range, rest)) = match members {
-        [low, '-', high, rest @ ..] => Some(((*low, *high), rest)),
-        [only, rest @ ..] => Some(((*only, *only), rest)),
-        [] => None,
-    } {
-        ranges.push(range);
+    while let [low, rest @ ..] = members {
+        let (high, rest) = match rest {
+            ['-', high, rest @ ..] => (high, rest),
+            _ => (low, rest),
+        };
+        ranges.push((*low, *high));
         members = rest;
     }
     if ranges.iter().any(|(low, high)| low > high) {
@@ -155,6 +155,8 @@ impl Segment {
     }
 }
 
+/// Whether `pattern` matches all of `items`.
+///
 /// Only the latest star is ever widened, so this costs at most the product of the two lengths.
 fn sequence_matches<P, I: Iterator + Clone>(
     mut pattern: &[P],

@@ -25,7 +25,7 @@ pub struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    /// It is folded when a pattern first needs that.
+    /// Wraps `text`, which is folded when a pattern first needs that.
     pub fn new(text: &'a str) -> Self {
         Self { exact: text, folded: OnceCell::new() }
     }

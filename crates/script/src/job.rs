@@ -8,8 +8,6 @@ use soulfs_vfs::{Result, StagedView};
 
 use crate::Standby;
 
-/// The one argument that makes the [`Job::worker`] program call [`work`](crate::work).
-pub const WORKER_COMMAND: &str = "script-worker";
 /// Where a run has memory of its own.
 pub const SCRATCH: &str = "/tmp";
 

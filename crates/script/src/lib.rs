@@ -12,9 +12,11 @@
 
 mod host;
 mod job;
+mod spawn;
 mod wire;
 mod worker;
 
-pub use host::{Standby, run};
-pub use job::{Finished, Job, Language, Limits, Locate, Output, SCRATCH, WORKER_COMMAND};
+pub use host::run;
+pub use job::{Finished, Job, Language, Limits, Locate, Output, SCRATCH};
+pub use spawn::{Standby, WORKER_COMMAND};
 pub use worker::work;

@@ -10,6 +10,9 @@ use soulfs_shell::Sources;
 
 use crate::Language;
 
+/// The worker's exit status when it has grown past its limit.
+pub(crate) const OUT_OF_MEMORY: i32 = 3;
+
 /// The host's first message. Each later one answers a [`Report::Calls`] or a [`Report::Shell`].
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Start {
@@ -30,7 +33,7 @@ pub(crate) enum Report {
     Stdout(ByteBuf),
     Stderr(ByteBuf),
     /// Lua's calls: at most one for each arm. The script itself is arm 0.
-    Calls(Vec<(usize, Call)>),
+    Calls(Vec<(usize, LuaCall)>),
     /// One of the shell's calls, on this path.
     Shell(String, ShellCall),
     /// The read that the shell was just refused was on the way to a change.
@@ -48,8 +51,9 @@ pub(crate) enum Failure {
     File(Fault),
 }
 
+/// What one arm of a Lua script asks of the host.
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Call {
+pub(crate) enum LuaCall {
     /// Answered with the number of the first new arm.
     Fork(usize),
     Join,
@@ -115,14 +119,15 @@ pub(crate) enum Answer {
     Truth(bool),
     Bytes(ByteBuf),
     Paths(Vec<String>),
-    Entry(Entry),
-    Entries(Vec<Entry>),
+    Entry(LuaEntry),
+    Entries(Vec<LuaEntry>),
     /// Each with its path, its line's number and its text.
     Matches(Vec<(String, u64, String)>),
 }
 
+/// A file or a folder, as `fs.stat` and `fs.list` show it.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Entry {
+pub(crate) struct LuaEntry {
     pub(crate) name: String,
     pub(crate) kind: Kind,
     pub(crate) size: u64,
@@ -192,7 +197,7 @@ pub(crate) enum ShellAnswer {
     Text(String),
     Bytes(ByteBuf),
     Stat(soulfs_shell::Stat),
-    Entries(Vec<soulfs_shell::Entry>),
+    Entries(Vec<soulfs_shell::FolderEntry>),
 }
 
 pub(crate) fn send(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -1,11 +1,10 @@
-//! The table of commands. What it does not list does not run.
+//! What a command is, and finding one by its name.
 
 use bstr::{BString, ByteSlice};
 
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, Stop, unsupported};
-use crate::{builtins, tools};
 
 /// One command, with every option that it has.
 pub(crate) struct Command {
@@ -22,60 +21,41 @@ pub(crate) struct Command {
 }
 
 impl Command {
-    /// Parses `words`, which follow the command's name, and runs it.
-    pub(crate) fn start(&'static self, shell: &mut Shell, words: &[BString]) -> Result<u8> {
-        let args = Args::parse(self, words)?;
-        (self.run)(shell, &args)
-    }
-
-    /// The spellings of each option.
-    pub(crate) fn spellings(&self) -> impl Iterator<Item = Vec<&'static str>> {
-        self.options.split_whitespace().map(|option| option.trim_end_matches(['=', '?']).split(',').collect())
+    /// Parses `words`, which follow the command's name.
+    pub(crate) fn parse(&self, words: &[BString]) -> Result<Args> {
+        Args::parse(self.name, self.options, self.syntax, words)
     }
 }
 
-/// One of the shell's own commands, which may change the shell.
-pub(crate) fn builtin(name: &[u8]) -> Option<&'static Command> {
-    builtins().find(|command| command.name.as_bytes() == name)
+/// The commands that a shell has. What it does not list does not run.
+pub(crate) struct CommandTable {
+    pub(crate) builtins: &'static [&'static [Command]],
+    pub(crate) tools: &'static [&'static [&'static [Command]]],
 }
 
-/// A command that stands in for a program, and so can also be started by `xargs` or `find -exec`.
-pub(crate) fn tool(name: &[u8]) -> Option<&'static Command> {
-    tools().find(|command| command.name.as_bytes() == name)
-}
-
-/// Refuses a command that is not in the table, and says which programs are.
-pub(crate) fn unknown(name: &[u8]) -> Stop {
-    let mut known: Vec<_> = tools().map(|tool| tool.name).collect();
-    known.sort_unstable();
-    unsupported(format!("the command `{:.80}` (it has {})", name.to_str_lossy(), known.join(" ")))
-}
-
-fn builtins() -> impl Iterator<Item = &'static Command> {
-    builtins::ALL.iter().copied().flatten()
-}
-
-fn tools() -> impl Iterator<Item = &'static Command> {
-    tools::ALL.iter().copied().flatten().copied().flatten()
-}
-
-/// One command of the shell, as the manual and the tests see it.
-#[derive(Debug)]
-pub struct Vocabulary {
-    /// Its name.
-    pub name: &'static str,
-    /// Its options, each with all its spellings.
-    pub options: Vec<Vec<&'static str>>,
-}
-
-/// Every command that the shell has, sorted by name.
-pub fn vocabulary() -> Vec<Vocabulary> {
-    let mut all = Vec::new();
-    for command in builtins().chain(tools()) {
-        all.push(Vocabulary { name: command.name, options: command.spellings().collect() });
+impl CommandTable {
+    /// One of the shell's own commands, which may change the shell.
+    pub(crate) fn builtin(&self, name: &[u8]) -> Option<&'static Command> {
+        self.builtins().find(|command| command.name.as_bytes() == name)
     }
-    all.sort_by_key(|command| command.name);
-    // `printf` is both a builtin and a tool, and the builtin has all the options.
-    all.dedup_by_key(|command| command.name);
-    all
+
+    /// A command that stands in for a program, and so can also be started by `xargs` or `find -exec`.
+    pub(crate) fn tool(&self, name: &[u8]) -> Option<&'static Command> {
+        self.tools().find(|command| command.name.as_bytes() == name)
+    }
+
+    /// Refuses a command that is not in the table, and says which programs are.
+    pub(crate) fn unknown(&self, name: &[u8]) -> Stop {
+        let mut known: Vec<_> = self.tools().map(|tool| tool.name).collect();
+        known.sort_unstable();
+        unsupported(format!("the command `{:.80}` (it has {})", name.to_str_lossy(), known.join(" ")))
+    }
+
+    pub(crate) fn builtins(&self) -> impl Iterator<Item = &'static Command> {
+        self.builtins.iter().copied().flatten()
+    }
+
+    pub(crate) fn tools(&self) -> impl Iterator<Item = &'static Command> {
+        self.tools.iter().copied().flatten().copied().flatten()
+    }
 }

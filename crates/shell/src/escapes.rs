@@ -61,7 +61,9 @@ pub(crate) fn unescape_one(text: &[u8], dialect: Dialect, bytes: &mut Vec<u8>) -
         },
         letter @ (b'u' | b'U') => {
             let (value, digits) = number(&text[1..], 16, if letter == b'u' { 4 } else { 8 });
-            if let Some(character) = char::from_u32(value).filter(|_| digits > 0) {
+            if digits > 0
+                && let Some(character) = char::from_u32(value)
+            {
                 bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
                 return digits + 1;
             }
@@ -75,11 +77,6 @@ pub(crate) fn unescape_one(text: &[u8], dialect: Dialect, bytes: &mut Vec<u8>) -
 
 /// The value of at most `most` digits at the start of `text`, and how many there are.
 pub(crate) fn number(text: &[u8], radix: u32, most: usize) -> (u32, usize) {
-    let mut value = 0;
-    let mut count = 0;
-    for digit in text.iter().take(most).map_while(|byte| char::from(*byte).to_digit(radix)) {
-        value = value * radix + digit;
-        count += 1;
-    }
-    (value, count)
+    let digits = text.iter().take(most).map_while(|byte| char::from(*byte).to_digit(radix));
+    (digits.clone().fold(0, |value, digit| value * radix + digit), digits.count())
 }

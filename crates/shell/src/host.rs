@@ -18,7 +18,7 @@ pub trait Host {
     /// Describes an entry. A link at the end of the path is followed only if `follow`.
     fn stat(&mut self, path: &str, follow: bool) -> FileResult<Stat>;
     /// Lists a folder in any order, describing links and not what they lead to.
-    fn list(&mut self, path: &str) -> FileResult<Vec<Entry>>;
+    fn list(&mut self, path: &str) -> FileResult<Vec<FolderEntry>>;
     /// Reads a whole file. The reads that succeed are numbered from 0, and [`Sources`] holds those numbers.
     fn read(&mut self, path: &str) -> FileResult<Vec<u8>>;
     /// Gives the text of a link.
@@ -109,7 +109,7 @@ pub struct OnDisk {
 
 /// One entry of a folder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct FolderEntry {
     /// Its name.
     pub name: String,
     /// What is known of it.

@@ -8,7 +8,8 @@
 //!
 //! A script is parsed whole (`syntax`), and run (`interpreter`) with its words expanded (`expand`). A command is one of
 //! the shell's own (`builtins`) or stands in for a program (`tools`). Both reach files only through `files`, which
-//! turns operands into paths and fails as the system calls would.
+//! turns operands into paths and fails as the system calls would. `stock` hands the interpreter its table of
+//! commands.
 //!
 //! This crate is internal to soulfs and may change in any release.
 
@@ -16,6 +17,7 @@
 #![deny(missing_docs)]
 
 mod builtins;
+mod bytes;
 mod command;
 mod escapes;
 mod expand;
@@ -26,12 +28,13 @@ mod options;
 mod pattern;
 mod regex;
 mod sources;
+mod stock;
 mod stop;
 mod syntax;
 mod tools;
 
-pub use command::{Vocabulary, vocabulary};
-pub use host::{Channel, Entry, FileError, FileResult, Host, Kind, OnDisk, Stat};
-pub use interpreter::{Script, run};
+pub use host::{Channel, FileError, FileResult, FolderEntry, Host, Kind, OnDisk, Stat};
+pub use interpreter::Script;
 pub use sources::Sources;
+pub use stock::{Vocabulary, run, vocabulary};
 pub use stop::Refusal;

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use bstr::{BStr, BString, ByteSlice};
 
-use crate::command::Command;
+use crate::bytes::take_while;
 use crate::stop::{Result, Stop, unsupported};
 
 /// Where a command's options may stand.
@@ -20,7 +20,9 @@ pub(crate) enum Syntax {
 
 /// A command's parsed arguments. An option is asked for by its first declared spelling.
 pub(crate) struct Args {
-    command: &'static Command,
+    name: &'static str,
+    /// The options that the command has, as [`Command::options`](crate::command::Command::options) lists them.
+    declared: &'static str,
     /// In the order given.
     pub(crate) options: Vec<Given>,
     pub(crate) operands: Vec<BString>,
@@ -43,11 +45,17 @@ enum Takes {
 
 const NUMBER: &str = "-NUM";
 
+/// The spellings of each of the `declared` options.
+pub(crate) fn spellings(declared: &'static str) -> impl Iterator<Item = Vec<&'static str>> {
+    declared.split_whitespace().map(|option| option.trim_end_matches(['=', '?']).split(',').collect())
+}
+
 impl Args {
-    pub(crate) fn parse(command: &'static Command, words: &[BString]) -> Result<Self> {
-        let mut args = Self { command, options: Vec::new(), operands: Vec::new() };
+    /// Parses the `words` that follow the command `name`, which has the `declared` options.
+    pub(crate) fn parse(name: &'static str, declared: &'static str, syntax: Syntax, words: &[BString]) -> Result<Self> {
+        let mut args = Self { name, declared, options: Vec::new(), operands: Vec::new() };
         let mut words = words.iter();
-        while command.syntax != Syntax::Own
+        while syntax != Syntax::Own
             && let Some(word) = words.next()
         {
             if word == "--" {
@@ -58,7 +66,7 @@ impl Args {
                 args.parse_short(&word[1..], &mut words)?;
             } else {
                 args.operands.push(word.clone());
-                if command.syntax == Syntax::Leading {
+                if syntax == Syntax::Leading {
                     break;
                 }
             }
@@ -67,12 +75,17 @@ impl Args {
         Ok(args)
     }
 
+    /// Parses `words` for the same command. One with [`Syntax::Own`] does so once it has put its words in the usual form.
+    pub(crate) fn parse_again(&self, syntax: Syntax, words: &[BString]) -> Result<Self> {
+        Self::parse(self.name, self.declared, syntax, words)
+    }
+
     fn parse_long<'a>(&mut self, word: &[u8], rest: &mut impl Iterator<Item = &'a BString>) -> Result<()> {
         let (spelling, joined) = match word.split_once_str("=") {
             Some((spelling, value)) => (spelling, Some(BString::from(value))),
             None => (word, None),
         };
-        let (name, takes) = self.declared(spelling).ok_or_else(|| self.unknown_option(spelling))?;
+        let (name, takes) = self.look_up(spelling).ok_or_else(|| self.unknown_option(spelling))?;
         let value = match (takes, joined) {
             (Takes::Nothing, Some(_)) => return Err(self.refuse(word.as_bstr())),
             (Takes::Value, None) => Some(self.next_value(name, rest)?),
@@ -84,14 +97,12 @@ impl Args {
 
     fn parse_short<'a>(&mut self, mut letters: &[u8], rest: &mut impl Iterator<Item = &'a BString>) -> Result<()> {
         while let Some((&letter, after)) = letters.split_first() {
-            if letter.is_ascii_digit() && self.declared(NUMBER.as_bytes()).is_some() {
-                let (digits, after) = letters.split_at(letters.iter().take_while(|it| it.is_ascii_digit()).count());
-                self.add(NUMBER, Some(digits.into()));
-                letters = after;
+            if letter.is_ascii_digit() && self.look_up(NUMBER.as_bytes()).is_some() {
+                self.add(NUMBER, Some(take_while(&mut letters, |byte| byte.is_ascii_digit()).into()));
                 continue;
             }
             let spelling = [b'-', letter];
-            let (name, takes) = self.declared(&spelling).ok_or_else(|| self.unknown_option(&spelling))?;
+            let (name, takes) = self.look_up(&spelling).ok_or_else(|| self.unknown_option(&spelling))?;
             let value = match takes {
                 Takes::Value if after.is_empty() => Some(self.next_value(name, rest)?),
                 Takes::Value | Takes::JoinedValue if !after.is_empty() => Some(after.into()),
@@ -108,18 +119,18 @@ impl Args {
     }
 
     fn next_value<'a>(&self, name: &str, rest: &mut impl Iterator<Item = &'a BString>) -> Result<BString> {
-        rest.next().cloned().ok_or_else(|| unsupported(format!("`{} {name}` without a value", self.command.name)))
+        rest.next().cloned().ok_or_else(|| unsupported(format!("`{} {name}` without a value", self.name)))
     }
 
     fn unknown_option(&self, spelling: &[u8]) -> Stop {
-        let known: Vec<_> = self.command.spellings().map(|spellings| spellings[0]).collect();
+        let known: Vec<_> = spellings(self.declared).map(|spellings| spellings[0]).collect();
         let known = if known.is_empty() { "no options".to_owned() } else { known.join(" ") };
-        unsupported(format!("`{} {:.80}` (it has {known})", self.command.name, spelling.to_str_lossy()))
+        unsupported(format!("`{} {:.80}` (it has {known})", self.name, spelling.to_str_lossy()))
     }
 
     /// The first spelling of the option that has this one, and what it takes.
-    fn declared(&self, spelling: &[u8]) -> Option<(&'static str, Takes)> {
-        self.command.options.split_whitespace().find_map(|option| {
+    fn look_up(&self, spelling: &[u8]) -> Option<(&'static str, Takes)> {
+        self.declared.split_whitespace().find_map(|option| {
             let takes = match option.as_bytes().last() {
                 Some(b'=') => Takes::Value,
                 Some(b'?') => Takes::JoinedValue,
@@ -131,23 +142,33 @@ impl Args {
         })
     }
 
+    /// The name by which the option with this `spelling` is asked for, if the command has it.
+    pub(crate) fn first_spelling(&self, spelling: &[u8]) -> Option<&'static str> {
+        self.look_up(spelling).map(|(first, _)| first)
+    }
+
     /// The command's name.
     pub(crate) fn name(&self) -> &'static str {
-        self.command.name
+        self.name
     }
 
     /// Ends the run, naming this command with `words`, as in "`sort -M`".
     pub(crate) fn refuse(&self, words: impl std::fmt::Display) -> Stop {
-        unsupported(format!("`{} {:.80}`", self.command.name, words.to_string()))
+        unsupported(format!("`{} {:.80}`", self.name, words.to_string()))
     }
 
     fn given<'a>(&'a self, name: &'a str) -> impl DoubleEndedIterator<Item = &'a Given> {
-        debug_assert_eq!(self.declared(name.as_bytes()).map(|(first, _)| first), Some(name), "{}", self.command.name);
+        debug_assert_eq!(self.first_spelling(name.as_bytes()), Some(name), "{}", self.name);
         self.options.iter().filter(move |given| given.name == name)
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
         self.given(name).next().is_some()
+    }
+
+    /// How often the option was given, as for `-vv`.
+    pub(crate) fn count(&self, name: &str) -> usize {
+        self.given(name).count()
     }
 
     /// The value that the option was last given.

@@ -11,15 +11,15 @@
 //!
 //! /// One read-only file, `/name`, that tells each caller who it is.
 //! struct Mirror;
-//! struct Session(String);
+//! struct MirrorAccess(String);
 //!
 //! impl Vfs for Mirror {
 //!     fn acquire(&self, caller: &Caller) -> Result<Box<dyn VfsAccess>> {
-//!         Ok(Box::new(Session(caller.name().to_owned())))
+//!         Ok(Box::new(MirrorAccess(caller.name().to_owned())))
 //!     }
 //! }
 //!
-//! impl VfsAccess for Session {
+//! impl VfsAccess for MirrorAccess {
 //!     fn stat(&mut self, path: &VfsPath) -> Result<Stat> {
 //!         match path.as_str() {
 //!             "/" => Ok(Stat::new(FileType::Directory, 0)),
@@ -282,13 +282,21 @@ pub fn walk<A: VfsAccess + ?Sized>(access: &mut A, root: &VfsPath, select: Selec
     while let Some(folder) = folders.pop() {
         let entries = match root.join(&folder).and_then(|folder| access.list(&folder)) {
             Err(error) if folder.is_empty() => return Err(error),
-            listed => if_found(listed).inspect_err(|_| found.unreadable += 1).unwrap_or_default(),
+            listed => if_found(listed),
+        };
+        let Ok(entries) = entries else {
+            found.unreadable += 1;
+            continue;
         };
         for DirEntry { name, stat } in entries.unwrap_or_default() {
             let path = path::join(&folder, &name);
             let step = select(&path, stat.kind);
-            folders.extend((step.enters() && stat.kind == FileType::Directory).then(|| path.clone()));
-            found.entries.extend(step.takes().then_some((path, stat.kind)));
+            if step.enters() && stat.kind == FileType::Directory {
+                folders.push(path.clone());
+            }
+            if step.takes() {
+                found.entries.push((path, stat.kind));
+            }
         }
     }
     Ok(found)
@@ -346,12 +354,12 @@ pub fn not_found() -> Error {
     Error::new(ErrorCode::NotFound, "no such file or directory", "list its folder to see the exact names")
 }
 
-/// `not_a_directory`, likewise.
+/// `not_a_directory`, in the words that every backend uses.
 pub fn not_a_directory() -> Error {
     Error::new(ErrorCode::NotADirectory, "a file is where a folder is needed", "choose another path")
 }
 
-/// `is_a_directory`, likewise.
+/// `is_a_directory`, in the words that every backend uses.
 pub fn is_a_directory() -> Error {
     Error::new(ErrorCode::IsADirectory, "it is a folder", "list it, or name a file in it")
 }
@@ -361,12 +369,12 @@ pub fn became_a_link() -> Error {
     Error::new(ErrorCode::Denied, "part of the path became a link during the call", "try again")
 }
 
-/// `already_exists`, likewise.
+/// `already_exists`, in the words that every backend uses.
 pub fn already_exists() -> Error {
     Error::new(ErrorCode::AlreadyExists, "the destination already exists", "choose another name, or remove it first")
 }
 
-/// `directory_not_empty`, likewise.
+/// `directory_not_empty`, in the words that every backend uses.
 pub fn directory_not_empty() -> Error {
     Error::new(ErrorCode::DirectoryNotEmpty, "the folder is not empty", "remove it recursively, with all that it holds")
 }

@@ -146,7 +146,7 @@ fn stale_unless(is_same: Result<bool>, path: &VfsPath) -> Result<()> {
     Err(error.with("path", path.as_str()))
 }
 
-/// A commit adds before it removes, so that a failure cannot lose what was being moved.
+/// One step of a commit. It adds before it removes, so that a failure cannot lose what was being moved.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Phase {
     Add,
@@ -160,58 +160,67 @@ impl Phase {
     pub(crate) const ALL: [Self; 4] = [Self::Add, Self::Replace, Self::Remove, Self::Refill];
 }
 
+/// Whether `path`, or a folder above it, takes the name of something that is removed.
 fn must_wait(path: &VfsPath, removed: &HashSet<&VfsPath>) -> bool {
     !removed.is_empty() && std::iter::successors(Some(path.clone()), VfsPath::parent).any(|it| removed.contains(&it))
 }
 
+/// Applies `changes` phase by phase, and file by file.
 pub(crate) fn apply_in_turn<A: VfsAccess + ?Sized>(access: &mut A, changes: &ChangeSet) -> Result<()> {
     Phase::ALL.into_iter().try_fold(Vec::new(), |applied, phase| apply_phase(access, changes, phase, applied)).map(drop)
 }
 
-/// Gives `applied` with the paths that it has changed.
+/// Applies one phase of `changes`. Gives `applied` with the paths that it has changed.
 pub(crate) fn apply_phase<A: VfsAccess + ?Sized>(
     access: &mut A,
     changes: &ChangeSet,
     phase: Phase,
     applied: Vec<String>,
 ) -> Result<Vec<String>> {
-    let (removed, mut turn) = (changes.removed(), Turn { access, applied });
-    for path in changes.made_writable().filter(|_| phase == Phase::Add) {
-        turn.open_to_owner(path)?;
+    let mut committing = Committing { access, applied };
+    if phase == Phase::Add {
+        for path in changes.made_writable() {
+            committing.open_to_owner(path)?;
+        }
+        for (old, new) in &changes.respelled {
+            committing.respell(old.name(), new)?;
+        }
     }
-    for (old, new) in changes.respelled.iter().filter(|_| phase == Phase::Add) {
-        turn.respell(old.name(), new)?;
-    }
+    let removed = changes.removed();
     let is_due = |folder: &VfsPath| phase == if must_wait(folder, &removed) { Phase::Refill } else { Phase::Add };
     for folder in changes.new_folders.iter().filter(|folder| is_due(folder)) {
-        turn.make_folder(folder)?;
+        committing.make_folder(folder)?;
     }
     // A folder is closed to others before it is filled, and opened, or closed to its owner, only at the end.
     for (folder, mode) in changes.folder_modes.iter().filter(|(folder, _)| is_due(folder)) {
-        turn.set_mode(folder, |now| now & (mode | !0o077))?;
+        committing.set_mode(folder, |now| now & (mode | !0o077))?;
     }
     let gone = changes.files.iter().filter(|file| phase == Phase::Add && file.after.is_none());
     let sources: HashMap<_, _> = gone.map(|file| (&file.path, file)).collect();
     for file in changes.files_in(phase) {
         match file.moved_from.as_ref().and_then(|from| sources.get(from)) {
-            Some(source) => turn.move_file(source, file)?,
-            None => turn.swap(file, file.before.as_deref(), file.mode)?,
+            Some(source) => committing.move_file(source, file)?,
+            None => committing.swap(file, file.before.as_deref(), file.mode)?,
         }
     }
-    for folder in changes.removed_folders.iter().filter(|_| phase == Phase::Remove) {
-        let done = if_found(turn.access.remove(folder, false));
-        turn.record(folder, done)?;
-    }
-    for change in changes.attributes.iter().filter(|_| phase == Phase::Refill) {
-        let done = set_attributes(turn.access, change);
-        if done.is_err() || !change.is_of_new_entry {
-            turn.record(&change.path, done)?;
+    if phase == Phase::Remove {
+        for folder in &changes.removed_folders {
+            let done = if_found(committing.access.remove(folder, false));
+            committing.record(folder, done)?;
         }
     }
-    for (folder, mode) in changes.folder_modes.iter().rev().filter(|_| phase == Phase::Refill) {
-        turn.set_mode(folder, |_| *mode)?;
+    if phase == Phase::Refill {
+        for change in &changes.attributes {
+            let done = set_attributes(committing.access, change);
+            if done.is_err() || !change.is_of_new_entry {
+                committing.record(&change.path, done)?;
+            }
+        }
+        for (folder, mode) in changes.folder_modes.iter().rev() {
+            committing.set_mode(folder, |_| *mode)?;
+        }
     }
-    Ok(turn.applied)
+    Ok(committing.applied)
 }
 
 /// Changes an entry's mode, if its backend has modes. A volume may refuse, as long as nobody can then read more.
@@ -244,12 +253,12 @@ fn set_attributes<A: VfsAccess + ?Sized>(access: &mut A, change: &AttributeChang
 }
 
 /// A commit under way.
-struct Turn<'a, A: ?Sized> {
+struct Committing<'a, A: ?Sized> {
     access: &'a mut A,
     applied: Vec<String>,
 }
 
-impl<A: VfsAccess + ?Sized> Turn<'_, A> {
+impl<A: VfsAccess + ?Sized> Committing<'_, A> {
     fn record<T>(&mut self, path: &VfsPath, done: Result<T>) -> Result<()> {
         done.map_err(|error| error.with("path", path.as_str()).with("applied", self.applied.clone()))?;
         // A file that is moved and then changed is named once.
@@ -261,9 +270,13 @@ impl<A: VfsAccess + ?Sized> Turn<'_, A> {
 
     /// Renames the entry `old_name` in the folder of `new`, unless only the folders above it are spelled anew.
     fn respell(&mut self, old_name: &str, new: &VfsPath) -> Result<()> {
-        let Some(folder) = new.parent().filter(|_| old_name != new.name()) else { return Ok(()) };
-        let done = self.access.rename(&folder.join(old_name)?, new, false);
-        self.record(new, done)
+        match new.parent() {
+            Some(folder) if old_name != new.name() => {
+                let done = self.access.rename(&folder.join(old_name)?, new, false);
+                self.record(new, done)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Lets its owner write the entry at `path`, if there is one yet.
@@ -286,7 +299,7 @@ impl<A: VfsAccess + ?Sized> Turn<'_, A> {
         set_mode(self.access, path, change).or_else(|error| self.record(path, Err::<(), _>(error)))
     }
 
-    /// A real move keeps the file's owner, times and links.
+    /// Makes `source` into `file`, by a real move if it can, since that keeps the owner, the times and the links.
     fn move_file(&mut self, source: &FileChange, file: &FileChange) -> Result<()> {
         match self.access.rename(&source.path, &file.path, false) {
             Err(error) if error.code() == ErrorCode::Unsupported => {
@@ -301,6 +314,7 @@ impl<A: VfsAccess + ?Sized> Turn<'_, A> {
         if source.before == file.after { Ok(()) } else { self.swap(file, source.before.as_deref(), None) }
     }
 
+    /// Gives `file` its new bytes, or removes it, if it still holds what is `expected`.
     fn swap(&mut self, file: &FileChange, expected: Option<&[u8]>, mode: Option<u32>) -> Result<()> {
         let mut modify = |now: Option<&[u8]>| match &file.after {
             _ if now != expected => Err(changed_meanwhile()),

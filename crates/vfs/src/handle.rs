@@ -1,26 +1,15 @@
 //! The handle to a namespace, and its builder.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use crate::backend::{RegexEngine, Vfs};
-use crate::claims::Arena;
 use crate::mounts::{Mount, Mounts, Scheme};
-use crate::staged::Ledger;
+use crate::namespace::Namespace;
 use crate::{Access, AllowAll, Memory, Policy, Result, StagedView, Store, VfsPath, store};
 
 /// A namespace: mounts, a policy and the claims on it. Cheap to clone, and unharmed by a panic in another holder.
 #[derive(Clone)]
 pub struct VfsRef(pub(crate) Arc<Namespace>);
-
-#[derive(Clone)]
-pub(crate) struct Namespace {
-    pub(crate) mounts: Mounts,
-    pub(crate) policy: Arc<dyn Policy>,
-    pub(crate) engine: Option<RegexEngine>,
-    pub(crate) claims: Arc<Arena>,
-    /// Only in a staged view.
-    pub(crate) ledger: Option<Arc<Mutex<Ledger>>>,
-}
 
 impl VfsRef {
     /// The stock namespace: memory at `/_soulfs/store` for the [`Store`], and everything allowed.
@@ -30,20 +19,26 @@ impl VfsRef {
 
     /// Starts a namespace with nothing mounted.
     pub fn builder() -> VfsBuilder {
-        let (mounts, claims) = Default::default();
-        VfsBuilder(Ok(Namespace { mounts, policy: Arc::new(AllowAll), engine: None, claims, ledger: None }))
+        VfsBuilder(Ok(Namespace {
+            mounts: Mounts::default(),
+            policy: Arc::new(AllowAll),
+            engine: None,
+            claims: Arc::default(),
+            ledger: None,
+        }))
     }
 
     /// A new identity. It conflicts with every other for as long as both live.
     ///
     /// `name` appears in conflicts, is shown to the policy, and is the actor where a backend keeps history.
     pub fn acquire(&self, name: &str) -> Access {
-        Access::new(self.clone(), name)
+        Access::new(Arc::clone(&self.0), name)
     }
 
     /// A handle in which `backend` hides whatever is at or below `prefix`. It shares this one's claims and policy.
     pub fn overlay(&self, prefix: &str, backend: impl Vfs + 'static) -> Result<Self> {
-        let (mut namespace, hidden) = (Namespace::clone(&self.0), VfsPath::new(prefix)?);
+        let hidden = VfsPath::new(prefix)?;
+        let mut namespace = Namespace::clone(&self.0);
         namespace.mounts.table.retain(|mount| mount.prefix.below(&hidden).is_none());
         namespace.mounts.aliases.retain(|(alias, _)| alias.below(&hidden).is_none());
         VfsBuilder(Ok(namespace)).mount(prefix, backend).build()

@@ -45,6 +45,7 @@ mod lines;
 mod lock;
 mod memory;
 mod mounts;
+mod namespace;
 mod path;
 mod policy;
 mod staged;
@@ -53,6 +54,8 @@ mod sync;
 mod text;
 mod value;
 
+#[doc(hidden)]
+pub use access::Planned;
 pub use access::{Access, Fork};
 pub use commit::{AttributeChange, ChangeSet, FileChange};
 pub use edit::{append_on_new_line, append_text, replace_anchor};

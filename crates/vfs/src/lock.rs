@@ -15,7 +15,8 @@ impl FileLock {
     /// Locks `file`, against everyone if `exclusive`. `None` if that takes longer than `patience`, or if the
     /// work is cancelled meanwhile.
     pub fn take(file: File, exclusive: bool, patience: Duration) -> io::Result<Option<Self>> {
-        match if exclusive { file.try_lock() } else { file.try_lock_shared() } {
+        let first_try = if exclusive { file.try_lock() } else { file.try_lock_shared() };
+        match first_try {
             Ok(()) => return Ok(Some(Self(file))),
             Err(TryLockError::Error(cause)) => return Err(cause),
             Err(TryLockError::WouldBlock) if patience.is_zero() => return Ok(None),

@@ -54,27 +54,34 @@ impl Default for Memory {
 
 impl Vfs for Memory {
     fn acquire(&self, caller: &Caller) -> Result<Box<dyn VfsAccess>> {
-        Ok(Box::new(Session { memory: self.clone(), slot: caller.id().0 as usize % SLOTS }))
+        Ok(Box::new(MemoryAccess { memory: self.clone(), slot: caller.id().0 as usize % SLOTS }))
     }
 }
 
-struct Session {
+struct MemoryAccess {
     memory: Memory,
     slot: usize,
 }
 
-impl Session {
+impl MemoryAccess {
     fn look<T>(&self, read: impl FnOnce(&Tree) -> Result<T>) -> Result<T> {
         read(&self.memory.0[self.slot].0.read().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// `change` is this file's own code, which checks first and then cannot fail halfway.
+    /// Changes the tree under every slot's lock. `change` is this file's own code, which checks first and then
+    /// cannot fail halfway.
     fn change<T>(&self, change: impl FnOnce(&mut Tree) -> Result<T>) -> Result<T> {
         let mut slots = self.memory.0.each_ref().map(|slot| slot.0.write().unwrap_or_else(PoisonError::into_inner));
-        let (mut tree, nothing) = (Arc::clone(&slots[0]), Arc::<Tree>::default());
-        slots.iter_mut().for_each(|slot| **slot = Arc::clone(&nothing));
+        let mut tree = Arc::clone(&slots[0]);
+        // With the slots emptied the tree has one owner, so it is changed in place and not copied.
+        let nothing = Arc::<Tree>::default();
+        for slot in &mut slots {
+            **slot = Arc::clone(&nothing);
+        }
         let result = change(Arc::make_mut(&mut tree));
-        slots.iter_mut().for_each(|slot| **slot = Arc::clone(&tree));
+        for slot in &mut slots {
+            **slot = Arc::clone(&tree);
+        }
         result
     }
 }
@@ -124,7 +131,9 @@ impl Tree {
             let message = format!("this would take the memory mount past its {} bytes", self.cap);
             return Err(Error::new(ErrorCode::LimitExceeded, message, "remove files that are no longer needed"));
         }
-        parents.into_iter().rev().for_each(|parent| self.insert(parent, Node::Folder(BTreeSet::new())));
+        for parent in parents.into_iter().rev() {
+            self.insert(parent, Node::Folder(BTreeSet::new()));
+        }
         Ok(())
     }
 
@@ -163,7 +172,7 @@ impl Tree {
     }
 }
 
-impl VfsAccess for Session {
+impl VfsAccess for MemoryAccess {
     fn read(&mut self, path: &VfsPath) -> Result<Vec<u8>> {
         self.look(|tree| tree.file(path).map(<[u8]>::to_vec))
     }
@@ -256,7 +265,9 @@ impl VfsAccess for Session {
             let moves = moves.collect::<Result<Vec<_>>>()?;
             tree.make_room(to, moves.len() * to.as_str().len().saturating_sub(from.as_str().len()))?;
             for (new, old) in moves {
-                tree.take(&old).into_iter().for_each(|node| tree.insert(new.clone(), node));
+                if let Some(node) = tree.take(&old) {
+                    tree.insert(new, node);
+                }
             }
             Ok(())
         })

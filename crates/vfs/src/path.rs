@@ -51,7 +51,7 @@ impl VfsPath {
         canonicalise(path).map(|canonical| Self::intern(&canonical))
     }
 
-    /// `canonical` must already be so.
+    /// The one shared value for a path that is already canonical.
     pub(crate) fn intern(canonical: &str) -> Self {
         let hash = TABLE.0.hash_one(canonical);
         let mut shard = locked(shard_of(hash));
@@ -117,7 +117,8 @@ pub(crate) fn join(folder: &str, rest: &str) -> String {
 
 /// The folders above a path, from the outermost down.
 pub(crate) fn ancestors(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.match_indices('/').filter(|_| path.len() > 1).map(|(slash, _)| &path[..slash.max(1)])
+    let below_root = if path == "/" { "" } else { path };
+    below_root.match_indices('/').map(|(slash, _)| &path[..slash.max(1)])
 }
 
 /// Puts a folder just before what it holds, as a walk does: `/` sorts before every other byte.

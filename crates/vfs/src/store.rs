@@ -1,7 +1,7 @@
 //! [`Store`]: eight simple operations on text, for scripts.
 
 use crate::backend::if_found;
-use crate::{Access, Error, ErrorCode, FileType, Glob, LineRange, Result, decode_text};
+use crate::{Access, Error, ErrorCode, FileType, Glob, LineRange, Planned, Result, decode_text};
 
 pub(crate) const MOUNT: &str = "/_soulfs/store";
 const MAX_PATH_BYTES: usize = 1024;
@@ -57,15 +57,7 @@ impl<'a> Store<'a> {
 
     /// The files that match a [`Glob`], sorted.
     pub fn glob(&self, pattern: &str) -> Result<Vec<String>> {
-        Glob::new(pattern)?;
-        if pattern.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
-            let message = format!("the pattern {pattern:?} is absolute, or has an empty, `.` or `..` segment");
-            return Err(Error::new(ErrorCode::InvalidPattern, message, "write it as in out/*.md"));
-        }
-        if let Some((folder, _)) = pattern.split('*').next().unwrap_or_default().rsplit_once('/') {
-            self.stay_inside(format!("{MOUNT}/{folder}"))?;
-        }
-        let found = self.0.glob(&format!("{MOUNT}/{pattern}"))?.entries.into_iter();
+        let found = self.0.glob(&self.confine_pattern(pattern)?)?.entries.into_iter();
         let files = found.filter(|(_, kind)| *kind == FileType::File);
         let mut paths: Vec<_> =
             files.filter_map(|(path, _)| Some(crate::path::below(&path, MOUNT)?.to_owned())).collect();
@@ -78,6 +70,27 @@ impl<'a> Store<'a> {
         self.0.exists(&self.confine(path)?)
     }
 
+    /// Takes the claims that `planned` will need on `path`, as [`Access::reserve`] does.
+    #[doc(hidden)]
+    pub fn reserve(&self, path: &str, planned: &Planned) -> Result<()> {
+        let confined = if *planned == Planned::Glob { self.confine_pattern(path) } else { self.confine(path) };
+        self.0.reserve(&confined?, planned)
+    }
+
+    /// The pattern in the namespace for one in the store.
+    fn confine_pattern(&self, pattern: &str) -> Result<String> {
+        Glob::new(pattern)?;
+        if pattern.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
+            let message = format!("the pattern {pattern:?} is absolute, or has an empty, `.` or `..` segment");
+            return Err(Error::new(ErrorCode::InvalidPattern, message, "write it as in out/*.md"));
+        }
+        if let Some((folder, _)) = pattern.split('*').next().unwrap_or_default().rsplit_once('/') {
+            self.stay_inside(format!("{MOUNT}/{folder}"))?;
+        }
+        Ok(format!("{MOUNT}/{pattern}"))
+    }
+
+    /// The path in the namespace for one in the store.
     fn confine(&self, path: &str) -> Result<String> {
         match broken_rule(path) {
             None => self.stay_inside(format!("{MOUNT}/{path}")),
@@ -89,7 +102,7 @@ impl<'a> Store<'a> {
         }
     }
 
-    /// A backend with links could otherwise lead to another mount.
+    /// Refuses a path whose links lead to another mount.
     fn stay_inside(&self, path: String) -> Result<String> {
         let real = self.0.resolve(&path)?;
         // The store may itself be another name for a folder.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use soulfs_door::vfs::{Access, FileType, Operation};
+use soulfs_door::vfs::{Access, FileType, Operation, Planned};
 use soulfs_door::{Change, Door, ErrorCode, Link, Moved, NoteId, Request, Result, VaultName};
 
 use super::work::{Answer, NamedPath, Work};
@@ -65,7 +65,7 @@ fn move_notes(
 ) -> Result<(Option<Moved>, String)> {
     let plain_move = |access: &Access| access.rename_new(&source.absolute, &destination.absolute);
     // An approval lasts for one call, so the question must be about the move and its fixes together.
-    let question = match work.access.reserve(plain_move) {
+    let question = match work.access.reserve(&source.absolute, &Planned::Move { to: destination.absolute.clone() }) {
         Err(error) if error.code() == ErrorCode::ApprovalNeeded => {
             let _ = work.access.authorize(&destination.absolute, Operation::Write);
             Err(error)

@@ -14,10 +14,9 @@ use soulfs_vfs::{Access, ErrorCode, Fork, Result, VfsRef};
 use super::limits::{self, Budget};
 use super::lineage::Journal;
 use super::perform::{Performed, Performer};
-use super::refusals::Refusals;
-use super::script_error;
+use super::refusals::{Refusals, script_error};
 use crate::Job;
-use crate::wire::{Answer, Call, Reply};
+use crate::wire::{Answer, LuaCall, Reply};
 
 /// Calls under way at once. They wait for disks and servers, so this does not follow the number of cores.
 const THREADS: usize = 16;
@@ -39,32 +38,29 @@ impl<'a> Arms<'a> {
         Self { performer: Performer { vfs, locate: job.locate }, budget, running, forked: HashMap::new(), next: 1 }
     }
 
-    /// An error ends the run.
+    /// Answers one round of calls, in their order. An error ends the run.
     pub(super) fn answer(
         &mut self,
-        calls: &[(usize, Call)],
+        calls: &[(usize, LuaCall)],
         refusals: &mut Refusals,
         journal: &mut Journal,
     ) -> Result<Vec<Reply>> {
         let mut results = Vec::with_capacity(calls.len());
         for (arm, call) in calls {
             self.budget.time_left()?;
-            let known = match call {
-                Call::Fork(count) => Some(Ok(self.fork(*arm, *count)?.into())),
-                Call::Join => Some(Ok(self.join(*arm)?.into())),
-                _ if calls.len() == 1 => None,
-                _ => self.access(*arm)?.reserve(|access| self.performer.perform(access, call)).err().map(Err),
-            };
-            results.push(
-                known.map(|known| self.unless_fatal(known)).transpose()?.map_or_else(OnceLock::new, OnceLock::from),
-            );
+            results.push(match self.prepare(*arm, call, calls.len() == 1)? {
+                Some(answer) => OnceLock::from(Ok(answer.into())),
+                None => OnceLock::new(),
+            });
         }
         self.perform_the_rest(calls, &results)?;
-        let reply = |((arm, call), result): (&(usize, Call), OnceLock<_>)| {
+        let reply = |((arm, call), result): (&(usize, LuaCall), OnceLock<_>)| {
             let result = result.into_inner().ok_or_else(|| limits::too_many_files(self.budget.limits))?;
             Ok(match self.unless_fatal(result)? {
                 Ok(Performed { answer, left_out }) => {
-                    left_out.into_iter().for_each(|warning| refusals.warn(warning));
+                    for warning in left_out {
+                        refusals.warn(warning);
+                    }
                     self.performer.record(call, &answer, journal);
                     Ok(answer)
                 }
@@ -82,8 +78,21 @@ impl<'a> Arms<'a> {
         calls.iter().zip(results).map(reply).collect()
     }
 
+    /// Does the part of `call` whose order matters: a fork, a join, or its claims. Gives its answer, if that settles it.
+    fn prepare(&mut self, arm: usize, call: &LuaCall, is_alone: bool) -> Result<Option<Answer>> {
+        match call {
+            LuaCall::Fork(count) => self.fork(arm, *count).map(Some),
+            LuaCall::Join => self.join(arm).map(Some),
+            _ if is_alone => Ok(None),
+            // A failure that a script may catch comes again when the call is performed.
+            _ => self.unless_fatal(self.performer.reserve(self.access(arm)?, call)).map(|_| None),
+        }
+    }
+
+    /// Performs the calls that have no result yet, side by side.
+    ///
     /// Leaves some results unset if the answers would not fit in the worker's memory.
-    fn perform_the_rest(&self, calls: &[(usize, Call)], results: &[OnceLock<Result<Performed>>]) -> Result<()> {
+    fn perform_the_rest(&self, calls: &[(usize, LuaCall)], results: &[OnceLock<Result<Performed>>]) -> Result<()> {
         let (next, bytes) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let work = || {
             while self.budget.time_left().is_ok() && bytes.load(Relaxed) <= self.budget.limits.memory {
@@ -106,8 +115,8 @@ impl<'a> Arms<'a> {
         self.budget.time_left().map(drop)
     }
 
-    /// The outer error is one that no script may catch.
-    fn unless_fatal(&self, result: Result<Performed>) -> Result<Result<Performed>> {
+    /// Lifts an error that no script may catch out of `result`.
+    fn unless_fatal<T>(&self, result: Result<T>) -> Result<Result<T>> {
         match result {
             // Which file was one too many depends on timing.
             Err(error) if error.code() == ErrorCode::LimitExceeded => Err(limits::too_many_files(self.budget.limits)),
@@ -121,14 +130,17 @@ impl<'a> Arms<'a> {
     }
 
     fn fork(&mut self, arm: usize, count: usize) -> Result<Answer> {
-        if count > self.budget.limits.arms - (self.running.len() + self.forked.len()).saturating_sub(1) {
+        // The script itself is no arm.
+        let arms_now = (self.running.len() + self.forked.len()).saturating_sub(1);
+        if count > self.budget.limits.arms - arms_now {
             return Err(limits::too_many_arms(self.budget.limits));
         }
         let (access, depth) = self.running.remove(&arm).ok_or_else(out_of_turn)?;
         if depth == MAX_DEPTH {
             return Err(limits::fixed(format!("fanouts nest more than {MAX_DEPTH} deep")));
         }
-        let ((fork, children), first) = (access.fork(count), self.next);
+        let (fork, children) = access.fork(count);
+        let first = self.next;
         self.next += count;
         self.running.extend((first..).zip(children.into_iter().map(|child| (child, depth + 1))));
         self.forked.insert(arm, (fork, first..self.next, depth));
@@ -137,7 +149,9 @@ impl<'a> Arms<'a> {
 
     fn join(&mut self, arm: usize) -> Result<Answer> {
         let (fork, children, depth) = self.forked.remove(&arm).ok_or_else(out_of_turn)?;
-        children.for_each(|child| drop(self.running.remove(&child)));
+        for child in children {
+            self.running.remove(&child);
+        }
         self.running.insert(arm, (fork.join(), depth));
         Ok(Answer::Done)
     }

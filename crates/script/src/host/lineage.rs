@@ -128,7 +128,7 @@ impl Family {
             match event {
                 Event::Read(path) => family.reads.push(family.current.get(&real(path)).copied()),
                 Event::Write { path, made_from, keeps_old } => {
-                    let parent = family.current.get(&real(path)).copied().filter(|_| *keeps_old);
+                    let parent = if *keeps_old { family.current.get(&real(path)).copied() } else { None };
                     family.put(real(path), Version { made_from: made_from.clone(), parent });
                 }
                 Event::Copy { from, to } => {

@@ -13,9 +13,8 @@ use soulfs_vfs::{Error, ErrorCode, Memory, Result, StagedView, Store, VfsRef};
 use self::arms::Arms;
 use self::limits::Budget;
 use self::lineage::Journal;
-pub use self::process::Standby;
 use self::process::Worker;
-use self::refusals::Refusals;
+use self::refusals::{Refusals, script_error};
 use self::shell_calls::ShellCalls;
 use crate::wire::{Failure, Report, Start};
 use crate::{Finished, Job, Language, Output, SCRATCH};
@@ -111,10 +110,6 @@ fn serve(
             Report::Ended(Err(Failure::Unsupported(what))) => return Err(unsupported(&what)),
         }
     }
-}
-
-fn script_error(message: impl Into<String>) -> Error {
-    Error::new(ErrorCode::ScriptError, message, "nothing was changed; fix the script and run it again")
 }
 
 fn unsupported(what: &str) -> Error {

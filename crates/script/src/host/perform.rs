@@ -3,12 +3,12 @@
 use std::time::SystemTime;
 
 use soulfs_vfs::{
-    Access, Error, ErrorCode, FileType, GrepQuery, LineRange, Result, Stat, Step, Store, VfsRef, decode_text,
+    Access, Error, ErrorCode, FileType, GrepQuery, LineRange, Planned, Result, Stat, Step, Store, VfsRef, decode_text,
 };
 
 use super::lineage::{Event, Journal};
 use crate::Locate;
-use crate::wire::{Action, Answer, Call, Entry, Kind, Lines, StoreAction};
+use crate::wire::{Action, Answer, Kind, Lines, LuaCall, LuaEntry, StoreAction};
 
 pub(super) struct Performer<'a> {
     pub(super) vfs: &'a VfsRef,
@@ -33,7 +33,7 @@ impl Performed {
         Self { answer, left_out: counts.map(|(count, why)| format!("{path}: left out {count} {why}")).collect() }
     }
 
-    /// Roughly, in bytes.
+    /// Roughly how many bytes the answer takes.
     pub(super) fn size(&self) -> usize {
         match &self.answer {
             Answer::Bytes(bytes) => bytes.len(),
@@ -49,26 +49,52 @@ pub(super) const DENIED: &str = "that the policy does not allow";
 const UNREADABLE: &str = "that cannot be read";
 
 impl Performer<'_> {
-    pub(super) fn perform(&self, access: &Access, call: &Call) -> Result<Performed> {
+    pub(super) fn perform(&self, access: &Access, call: &LuaCall) -> Result<Performed> {
         match call {
-            Call::Fs(typed, action) => self.in_namespace(access, typed, action),
-            Call::Store(path, action) => in_store(self.vfs.store(access), path, action).map(Performed::from),
-            Call::Fork(_) | Call::Join => Ok(Answer::Done.into()),
+            LuaCall::Fs(typed, action) => self.in_namespace(access, typed, action),
+            LuaCall::Store(path, action) => in_store(self.vfs.store(access), path, action).map(Performed::from),
+            LuaCall::Fork(_) | LuaCall::Join => Ok(Answer::Done.into()),
         }
     }
 
+    /// Takes the claims that [`perform`](Self::perform) will need for `call`.
+    pub(super) fn reserve(&self, access: &Access, call: &LuaCall) -> Result<()> {
+        match call {
+            LuaCall::Fs(typed, action) => access.reserve(&self.path(typed)?, &self.plan(action)?),
+            LuaCall::Store(path, action) => self.vfs.store(access).reserve(path, &plan_in_store(action)),
+            LuaCall::Fork(_) | LuaCall::Join => Ok(()),
+        }
+    }
+
+    /// The operation that [`in_namespace`](Self::in_namespace) makes of `action`.
+    fn plan(&self, action: &Action) -> Result<Planned> {
+        Ok(match action {
+            Action::Read(_) | Action::ReadNumbered(_) => Planned::Read,
+            Action::Write(_) | Action::Append(_) => Planned::Write,
+            Action::AppendText(_) | Action::Replace { .. } => Planned::Edit,
+            Action::Remove { recursive } => Planned::Remove { recursive: *recursive },
+            Action::Exists | Action::Stat => Planned::Stat,
+            Action::List => Planned::List,
+            Action::Glob => Planned::Glob,
+            Action::Grep { .. } => Planned::Grep,
+            Action::Mkdir => Planned::Mkdir,
+            Action::Move { to, .. } => Planned::Move { to: (self.locate)(to)? },
+            Action::Copy { to } => Planned::Copy { to: (self.locate)(to)? },
+        })
+    }
+
     /// Whether `call` is a removal that has failed with `error` on something that is there.
-    pub(super) fn leaves_behind(&self, access: &Access, call: &Call, error: &Error) -> bool {
-        let Call::Fs(typed, Action::Remove { .. }) = call else { return false };
+    pub(super) fn leaves_behind(&self, access: &Access, call: &LuaCall, error: &Error) -> bool {
+        let LuaCall::Fs(typed, Action::Remove { .. }) = call else { return false };
         error.code() != ErrorCode::DirectoryNotEmpty && (self.locate)(typed).is_ok_and(|it| access.lstat(&it).is_ok())
     }
 
     /// Notes in `journal` what a call that has succeeded with `answer` did with the run's bytes.
-    pub(super) fn record(&self, call: &Call, answer: &Answer, journal: &mut Journal) {
+    pub(super) fn record(&self, call: &LuaCall, answer: &Answer, journal: &mut Journal) {
         let located = |typed: &String| (self.locate)(typed).unwrap_or_else(|_| typed.clone());
         let write = |path, keeps_old| Event::Write { path, made_from: journal.all_reads(), keeps_old };
         let event = match call {
-            Call::Fs(typed, action) => {
+            LuaCall::Fs(typed, action) => {
                 let path = located(typed);
                 match (action, answer) {
                     (Action::Read(_) | Action::ReadNumbered(_), _) => Event::Read(path),
@@ -83,7 +109,7 @@ impl Performer<'_> {
                     _ => return,
                 }
             }
-            Call::Store(name, action) => {
+            LuaCall::Store(name, action) => {
                 let path = format!("{}/{name}", Store::MOUNT);
                 match action {
                     StoreAction::Read(_) | StoreAction::ReadNumbered(_) => Event::Read(path),
@@ -93,16 +119,21 @@ impl Performer<'_> {
                     StoreAction::Glob | StoreAction::Exists => return,
                 }
             }
-            Call::Fork(_) | Call::Join => return,
+            LuaCall::Fork(_) | LuaCall::Join => return,
         };
         journal.record([event]);
     }
 
-    fn in_namespace(&self, access: &Access, typed: &str, action: &Action) -> Result<Performed> {
+    /// The path in the namespace for one that a script has typed.
+    fn path(&self, typed: &str) -> Result<String> {
         if typed.is_empty() {
             return Err(Error::new(ErrorCode::InvalidPath, "the path is empty", "name a file, or `.` for the folder"));
         }
-        let path = &(self.locate)(typed)?;
+        (self.locate)(typed)
+    }
+
+    fn in_namespace(&self, access: &Access, typed: &str, action: &Action) -> Result<Performed> {
+        let path = &self.path(typed)?;
         let text = || Ok::<_, Error>(decode_text(&access.read(path)?).map_err(|it| it.about(path))?.into_owned());
         let answer = match action {
             Action::Read(lines) => match range(*lines)? {
@@ -121,8 +152,10 @@ impl Performer<'_> {
                 Answer::Entry(entry(typed.rsplit('/').next().unwrap_or_default().to_owned(), &stat))
             }
             Action::Mkdir => match access.mkdir(path, true) {
-                Err(error) if error.code() == ErrorCode::AlreadyExists => {
-                    (access.stat(path)?.kind == FileType::Directory).then_some(Answer::Done).ok_or(error)?
+                Err(error)
+                    if error.code() == ErrorCode::AlreadyExists && access.stat(path)?.kind == FileType::Directory =>
+                {
+                    Answer::Done
                 }
                 made => made.map(done)?,
             },
@@ -155,7 +188,7 @@ impl Performer<'_> {
         Ok(answer.into())
     }
 
-    /// A search from a relative path gives relative paths, so that it reads the same wherever it runs.
+    /// Makes the paths that a search has found relative if its own was, so that it reads the same wherever it runs.
     fn as_typed(&self, typed: &str, located: &str) -> impl Fn(String) -> String + use<> {
         let start = (self.locate)("").ok().filter(|start| typed != located && located.starts_with(start));
         move |path| start.as_ref().and_then(|start| path.strip_prefix(start)).map(str::to_owned).unwrap_or(path)
@@ -181,6 +214,18 @@ fn in_store(store: Store<'_>, path: &str, action: &StoreAction) -> Result<Answer
     }
 }
 
+/// The operation that [`in_store`] makes of `action`.
+fn plan_in_store(action: &StoreAction) -> Planned {
+    match action {
+        StoreAction::Read(_) | StoreAction::ReadNumbered(_) => Planned::Read,
+        StoreAction::Write(_) | StoreAction::Append(_) => Planned::Write,
+        StoreAction::Replace { .. } => Planned::Edit,
+        StoreAction::Delete => Planned::Remove { recursive: false },
+        StoreAction::Glob => Planned::Glob,
+        StoreAction::Exists => Planned::Stat,
+    }
+}
+
 fn done<T>(_: T) -> Answer {
     Answer::Done
 }
@@ -199,7 +244,7 @@ fn range(lines: Lines) -> Result<Option<LineRange>> {
     }
 }
 
-fn entry(name: String, stat: &Stat) -> Entry {
+fn entry(name: String, stat: &Stat) -> LuaEntry {
     let kind = match stat.kind {
         FileType::File => Kind::File,
         FileType::Directory => Kind::Directory,
@@ -208,5 +253,5 @@ fn entry(name: String, stat: &Stat) -> Entry {
     };
     // What a folder takes on the disk differs from backend to backend, and means nothing to a script.
     let size = if kind == Kind::Directory { 0 } else { stat.size };
-    Entry { name, kind, size, modified: stat.modified.map(|time| time.max(SystemTime::UNIX_EPOCH)) }
+    LuaEntry { name, kind, size, modified: stat.modified.map(|time| time.max(SystemTime::UNIX_EPOCH)) }
 }

@@ -1,12 +1,8 @@
 //! The worker as the host sees it: a process that is never waited for past the deadline, and never outlives the run.
 
 use std::io::{self, BufReader, Read, Write};
-use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
 use rustix::process::Signal;
@@ -14,24 +10,12 @@ use serde::Serialize;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::limits::{self, Budget};
-use crate::wire::{self, Report};
-use crate::worker::OUT_OF_MEMORY;
-use crate::{Job, WORKER_COMMAND};
+use crate::Job;
+use crate::spawn::{Process, Standby, spawn};
+use crate::wire::{self, OUT_OF_MEMORY, Report};
 
 /// How long one read or write waits before the deadline is looked at again.
 const TICK: Duration = Duration::from_millis(50);
-
-/// A worker that is started ahead of its run, and so loads while the caller opens its namespace.
-pub struct Standby(Mutex<Option<(Process, UnixStream)>>);
-
-impl Standby {
-    /// Starts this program as one. If that fails, the run tries again and says why.
-    pub fn start() -> Self {
-        Self(Mutex::new(spawn(None).ok()))
-    }
-}
-
-struct Process(Child);
 
 pub(super) struct Worker {
     child: Process,
@@ -71,24 +55,10 @@ impl Write for Channel {
     }
 }
 
-/// On Linux, this very program even if an upgrade has replaced its file under a running server.
-fn own_program() -> io::Result<PathBuf> {
-    let running = Path::new("/proc/self/exe");
-    if running.exists() { Ok(running.into()) } else { std::env::current_exe() }
-}
-
-fn spawn(program: Option<PathBuf>) -> io::Result<(Process, UnixStream)> {
-    let (socket, theirs) = UnixStream::pair()?;
-    let mut command = Command::new(program.map_or_else(own_program, Ok)?);
-    command.arg0("soulfs").arg(WORKER_COMMAND).env_clear();
-    let child = command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
-    Ok((Process(child), socket))
-}
-
 impl Worker {
     pub(super) fn start(job: &Job<'_>, budget: Budget) -> Result<Self> {
         let start = || {
-            let waiting = job.standby.and_then(|it| it.0.lock().unwrap_or_else(PoisonError::into_inner).take());
+            let waiting = job.standby.and_then(Standby::take);
             let (child, socket) = waiting.map_or_else(|| spawn(job.worker.clone()), Ok)?;
             socket.set_read_timeout(Some(TICK))?;
             socket.set_write_timeout(Some(TICK))?;
@@ -118,7 +88,9 @@ impl Worker {
         // One that has closed the link is ending already, and keeps its own status.
         let _ = child.kill();
         let mut words = Vec::new();
-        let _ = child.stderr.take().map(|mut stderr| stderr.read_to_end(&mut words));
+        if let Some(stderr) = &mut child.stderr {
+            let _ = stderr.read_to_end(&mut words);
+        }
         let status = child.wait().ok();
         if status.is_some_and(|status| status.code() == Some(OUT_OF_MEMORY)) {
             return limits::too_much_memory(budget.limits);
@@ -131,12 +103,5 @@ impl Worker {
         let message =
             format!("the script's interpreter stopped ({status}) {:.600}", String::from_utf8_lossy(&words).trim());
         Error::new(ErrorCode::ScriptError, message.trim_end(), "nothing was changed; do the work another way")
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
     }
 }

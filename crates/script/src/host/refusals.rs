@@ -1,10 +1,9 @@
 //! What a run was refused. A script can take any error for "absent", so the host keeps its own record.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use soulfs_vfs::{Detail, Error, ErrorCode};
 
-use super::script_error;
 use crate::wire::Fault;
 
 const MAX_WARNINGS: usize = 20;
@@ -24,10 +23,12 @@ impl Refusals {
     pub(super) fn warn(&mut self, warning: String) {
         if self.warnings.contains(&warning) {
             return;
-        } else if self.warnings.len() < MAX_WARNINGS {
-            return self.warnings.push(warning);
         }
-        self.has_more = true;
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(warning);
+        } else {
+            self.has_more = true;
+        }
     }
 
     /// Records a read that the shell was refused, and goes on after.
@@ -77,12 +78,9 @@ impl Refusals {
             return script_error(fault.message);
         };
         self.warnings.retain(|warning| warning.split_once(": ").is_none_or(|(_, it)| !fault.message.contains(it)));
-        let (error, mut texts) =
-            (Error::new(*code, fault.message, fault.hint), HashMap::<_, _>::from_iter(fault.texts));
-        ["path", "cause"].into_iter().fold(error, |error, name| match texts.remove(name) {
-            Some(text) => error.with(name, text),
-            None => error,
-        })
+        // The worker sends back only the details `path` and `cause`.
+        let error = Error::new(*code, fault.message, fault.hint);
+        fault.texts.into_iter().fold(error, |error, (name, text)| error.with(name, text))
     }
 
     pub(super) fn into_warnings(mut self) -> Vec<String> {
@@ -91,4 +89,9 @@ impl Refusals {
         }
         self.warnings
     }
+}
+
+/// The error for a mistake in the script itself.
+pub(super) fn script_error(message: impl Into<String>) -> Error {
+    Error::new(ErrorCode::ScriptError, message, "nothing was changed; fix the script and run it again")
 }

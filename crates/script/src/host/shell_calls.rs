@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use soulfs_shell::{Entry, FileError, FileResult, Kind, OnDisk};
+use soulfs_shell::{FileError, FileResult, FolderEntry, Kind, OnDisk};
 use soulfs_vfs::{Access, Error, ErrorCode, FileType, Result, Stat};
 
 use super::limits;
@@ -23,7 +23,7 @@ impl<'a> ShellCalls<'a> {
         Self { access, job }
     }
 
-    /// The outer error ends the run. The inner one is for the script.
+    /// Performs one call. The outer error ends the run. The inner one is for the script.
     pub(super) fn answer(
         &self,
         path: String,
@@ -71,7 +71,8 @@ impl<'a> ShellCalls<'a> {
                     refusals.warn(format!("{path}: left out {} {DENIED}", listing.denied));
                 }
                 let entries = listing.entries.into_iter();
-                let entries = entries.map(|entry| Entry { stat: describe(&entry.stat, *umask), name: entry.name });
+                let entries =
+                    entries.map(|entry| FolderEntry { stat: describe(&entry.stat, *umask), name: entry.name });
                 return Ok(ShellAnswer::Entries(entries.collect()));
             }
             ShellCall::Read => return Ok(ShellAnswer::Bytes(access.read(path)?.into())),
@@ -91,7 +92,8 @@ impl<'a> ShellCalls<'a> {
         Ok(ShellAnswer::Done)
     }
 
-    /// A command may follow a link by its text, which must not take it from the host's `/tmp` into scratch space.
+    /// What a link points to. A command may follow it by that text, which must not take it from the host's `/tmp` into
+    /// scratch space.
     fn read_link(&self, path: &str) -> Result<String> {
         let target = self.access.read_link(path)?;
         let next = if target.starts_with('/') { target.clone() } else { format!("{path}/../{target}") };

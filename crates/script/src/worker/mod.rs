@@ -1,25 +1,20 @@
 //! The process that interprets one script. All that it knows of files comes from its host, over standard input.
 
+mod link;
 mod lua;
 mod shell;
 
-use std::io::{self, BufReader};
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 use std::os::unix::process::parent_id;
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use std::{process, thread};
 
 use rustix::process::{Resource, Rlimit, setrlimit};
-use serde::de::DeserializeOwned;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+use self::link::Link;
 use crate::Language;
-use crate::wire::{self, Call, Reply, Report, Start};
+use crate::wire::{OUT_OF_MEMORY, Report};
 
-/// The worker's exit status when it has grown past its limit.
-pub(crate) const OUT_OF_MEMORY: i32 = 3;
 /// Room for the worker's own code and stack.
 const OWN_BYTES: usize = 32 << 20;
 const WATCH_EVERY: Duration = Duration::from_millis(10);
@@ -56,38 +51,4 @@ fn watch(host: u32, most: usize) {
         }
     }
     process::exit(1)
-}
-
-/// The way to the host. If that is gone there is nothing left to do, so a failure ends the process.
-#[derive(Clone)]
-struct Link(Arc<Mutex<BufReader<UnixStream>>>);
-
-impl Link {
-    fn open() -> io::Result<(Self, Start)> {
-        let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-        socket.local_addr()?;
-        let mut reader = BufReader::new(socket);
-        wire::receive(&mut reader).map(|start| (Self(Arc::new(Mutex::new(reader))), start))
-    }
-
-    fn with<T>(&self, talk: impl FnOnce(&mut BufReader<UnixStream>) -> io::Result<T>) -> T {
-        talk(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)).unwrap_or_else(|cause| {
-            eprintln!("{cause}");
-            process::exit(1)
-        })
-    }
-
-    fn report(&self, report: &Report) {
-        self.with(|host| wire::send(host.get_ref(), report));
-    }
-
-    /// Sends `report`, and waits for its answer.
-    fn ask<T: DeserializeOwned>(&self, report: &Report) -> T {
-        self.with(|host| wire::send(host.get_ref(), report).and_then(|()| wire::receive(host)))
-    }
-
-    /// One reply for each call, in their order.
-    fn exchange(&self, calls: Vec<(usize, Call)>) -> Vec<Reply> {
-        self.ask(&Report::Calls(calls))
-    }
 }

@@ -3,9 +3,9 @@
 use std::time::SystemTime;
 
 use rustix::fs::Mode;
-use soulfs_shell::{Channel, Entry, FileError, FileResult, Host, Refusal, Script, Sources, Stat};
+use soulfs_shell::{Channel, FileError, FileResult, FolderEntry, Host, Refusal, Script, Sources, Stat};
 
-use super::Link;
+use super::link::Link;
 use crate::wire::{Failure, Report, ShellAnswer, ShellCall, Start};
 
 pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
@@ -62,7 +62,7 @@ impl Host for Remote {
         }
     }
 
-    fn list(&mut self, path: &str) -> FileResult<Vec<Entry>> {
+    fn list(&mut self, path: &str) -> FileResult<Vec<FolderEntry>> {
         match self.ask(path, ShellCall::List { umask: self.umask })? {
             ShellAnswer::Entries(entries) => Ok(entries),
             _ => unexpected(),

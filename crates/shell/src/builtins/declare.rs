@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::variable_name;
-use crate::command::{self, Command};
+use crate::command::Command;
 use crate::interpreter::{NewValue, Shell, Value};
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, failed, unsupported};
+use crate::syntax::is_name;
 
 pub(super) static COMMANDS: &[Command] = &[
     Command { name: "declare", syntax: Syntax::Leading, options: "-a -A -g -i -r -x", run: declare },
@@ -37,10 +37,12 @@ pub(crate) fn run_items(shell: &mut Shell, mut items: Vec<Declared>) -> Result<u
     let words = items.iter().take_while(|item| matches!(item, Declared::Word(_))).count();
     let rest = items.split_off(words);
     let words: Vec<_> = items.into_iter().filter_map(Declared::into_word).collect();
-    let command =
-        words.first().filter(|name| !shell.state.functions.contains_key(*name)).and_then(|it| command::builtin(it));
+    let command = words
+        .first()
+        .filter(|name| !shell.state.functions.contains_key(*name))
+        .and_then(|it| shell.commands.builtin(it));
     let command = command.ok_or_else(|| unsupported("a function with the name of a declaration"))?;
-    declare_all(shell, &Args::parse(command, &words[1..])?, rest)
+    declare_all(shell, &command.parse(&words[1..])?, rest)
 }
 
 fn declare(shell: &mut Shell, args: &Args) -> Result<u8> {
@@ -176,4 +178,14 @@ fn evaluate(shell: &mut Shell, args: &Args) -> Result<u8> {
         last = Some(shell.evaluate(expression)?);
     }
     last.map(|value| u8::from(value == 0)).ok_or_else(|| failed(1, "expression expected"))
+}
+
+/// `word` as a variable's name.
+pub(super) fn variable_name(word: &[u8]) -> Result<String> {
+    if word.contains(&b'[') {
+        return Err(unsupported(format!("`{:.80}` in place of a variable's name", word.to_str_lossy())));
+    } else if !is_name(word) {
+        return Err(failed(1, format!("`{}': not a valid identifier", word.as_bstr())));
+    }
+    Ok(word.to_str_lossy().into_owned())
 }

@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use crate::command::{self, Command};
+use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, Stop, failed, unsupported};
@@ -119,10 +119,10 @@ fn run_or_describe(shell: &mut Shell, args: &Args) -> Result<u8> {
     }
     let mut status = u8::from(!args.operands.is_empty());
     for name in &args.operands {
-        let is_built_in = command::builtin(name).is_some() || BUILT_INTO_BASH.iter().any(|it| name == it);
+        let is_built_in = shell.commands.builtin(name).is_some() || BUILT_INTO_BASH.iter().any(|it| name == it);
         if is_built_in || shell.state.functions.contains_key(name) {
             shell.print_line(name);
-        } else if command::tool(name).is_some() {
+        } else if shell.commands.tool(name).is_some() {
             shell.print_line(format!("/usr/bin/{name}"));
         } else if name.contains(&b'/') {
             return Err(args.refuse(format!("-v {name}")));

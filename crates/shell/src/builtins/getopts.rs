@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::variable_name;
+use super::declare::variable_name;
 use crate::command::Command;
 use crate::interpreter::{Shell, Value};
 use crate::options::{Args, Syntax};
@@ -27,7 +27,7 @@ fn getopts(shell: &mut Shell, args: &Args) -> Result<u8> {
         return Ok(1);
     };
     let letter = word[position];
-    let declared = letters.find_byte(letter).filter(|_| letter != b':');
+    let declared = if letter == b':' { None } else { letters.find_byte(letter) };
     let takes_value = declared.is_some_and(|at| letters.get(at + 1) == Some(&b':'));
     position += 1;
     let mut value = Some(BString::from(&word[position..])).filter(|rest| takes_value && !rest.is_empty());

@@ -7,11 +7,7 @@ mod getopts;
 mod read;
 pub(crate) mod settings;
 
-use bstr::ByteSlice;
-
 use crate::command::Command;
-use crate::stop::{Result, failed};
-use crate::syntax::is_name;
 use crate::tools::compute::printf;
 
 pub(crate) static ALL: &[&[Command]] = &[
@@ -23,13 +19,3 @@ pub(crate) static ALL: &[&[Command]] = &[
     settings::COMMANDS,
     printf::BUILTIN,
 ];
-
-/// `word` as a variable's name.
-fn variable_name(word: &[u8]) -> Result<String> {
-    if word.contains(&b'[') {
-        return Err(crate::stop::unsupported(format!("`{:.80}` in place of a variable's name", word.to_str_lossy())));
-    } else if !is_name(word) {
-        return Err(failed(1, format!("`{}': not a valid identifier", word.as_bstr())));
-    }
-    Ok(word.to_str_lossy().into_owned())
-}

@@ -2,7 +2,7 @@
 
 use bstr::BString;
 
-use super::variable_name;
+use super::declare::variable_name;
 use crate::command::Command;
 use crate::expand::Separators;
 use crate::interpreter::Shell;
@@ -53,7 +53,9 @@ fn read(shell: &mut Shell, args: &Args) -> Result<u8> {
 
 /// A line without its delimiter, and whether it had one.
 fn take_line(shell: &mut Shell, args: &Args) -> Result<(Vec<Taken>, bool)> {
-    let (descriptor, delimiter, is_raw) = (args.number("-u")?.unwrap_or(0), delimiter(args), args.has("-r"));
+    let descriptor = args.number("-u")?.unwrap_or(0);
+    let delimiter = delimiter(args);
+    let is_raw = args.has("-r");
     let mut line = Vec::new();
     loop {
         let record = shell.take_record(descriptor, delimiter);
@@ -139,7 +141,10 @@ fn mapfile(shell: &mut Shell, args: &Args) -> Result<u8> {
     let (input, delimiter) = (shell.take_input(), delimiter(args));
     let mut items = Vec::new();
     for record in input.split_inclusive(|byte| *byte == delimiter) {
-        let record = record.strip_suffix(&[delimiter]).filter(|_| args.has("-t")).unwrap_or(record);
+        let record = match record.strip_suffix(&[delimiter]) {
+            Some(trimmed) if args.has("-t") => trimmed,
+            _ => record,
+        };
         // As in C, the text ends at a zero byte.
         items.push(record.split(|byte| *byte == 0).next().unwrap_or_default().into());
     }

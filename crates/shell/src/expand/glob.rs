@@ -6,7 +6,7 @@ use super::fields::Field;
 use crate::interpreter::Shell;
 use crate::pattern::Pattern;
 use crate::stop::{Result, unsupported};
-use crate::{Entry, Kind};
+use crate::{FolderEntry, Kind};
 
 /// What stands between two slashes of a pattern.
 enum Segment {
@@ -60,7 +60,7 @@ impl Shell {
             }
             Segment::Plain(name) => self.search(below(name, "/"), rest, found)?,
             Segment::Wild(pattern) => {
-                for Entry { name, stat } in self.visible_entries(&start, pattern.starts_with_dot()) {
+                for FolderEntry { name, stat } in self.visible_entries(&start, pattern.starts_with_dot()) {
                     self.expect_characters(name.as_bytes())?;
                     if !pattern.matches(name.as_bytes()) {
                         continue;
@@ -83,7 +83,7 @@ impl Shell {
 
     fn search_any_depth(&mut self, start: BString, rest: &[Segment], found: &mut Vec<BString>) -> Result<()> {
         self.search(start.clone(), rest, found)?;
-        for Entry { name, stat } in self.visible_entries(&start, false) {
+        for FolderEntry { name, stat } in self.visible_entries(&start, false) {
             let mut path = start.clone();
             path.extend_from_slice(name.as_bytes());
             if rest.is_empty() {
@@ -101,7 +101,7 @@ impl Shell {
     }
 
     /// A folder that cannot be listed matches nothing, as in bash. The host keeps its own record of a refusal.
-    fn visible_entries(&mut self, start: &[u8], wants_hidden: bool) -> Vec<Entry> {
+    fn visible_entries(&mut self, start: &[u8], wants_hidden: bool) -> Vec<FolderEntry> {
         let shows_hidden = wants_hidden || self.state.settings.dotglob;
         let mut entries = self.list(if start.is_empty() { b"." } else { start }).unwrap_or_default();
         entries.retain(|entry| shows_hidden || !entry.name.starts_with('.'));

@@ -75,7 +75,8 @@ impl Shell {
             "?" => number(self.state.status.into()),
             "$" => number(std::process::id() as usize),
             // `wait` takes this number back.
-            "!" => number(self.state.jobs.len()).filter(|_| !self.state.jobs.is_empty()),
+            "!" if self.state.jobs.is_empty() => None,
+            "!" => number(self.state.jobs.len()),
             "-" => return Err(unsupported("`$-`")),
             _ if is_name(name.as_bytes()) => {
                 let variable = self.variable(name)?;

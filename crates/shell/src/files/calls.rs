@@ -4,7 +4,7 @@ use bstr::BString;
 
 use super::operand::{Located, parent};
 use crate::interpreter::Shell;
-use crate::{Entry, FileError, FileResult, Kind, Stat};
+use crate::{FileError, FileResult, FolderEntry, Kind, Stat};
 
 impl Shell {
     /// Describes what `operand` leads to.
@@ -17,7 +17,8 @@ impl Shell {
         self.describe(operand, false)
     }
 
-    fn describe(&mut self, operand: &[u8], follow: bool) -> FileResult<Stat> {
+    /// Describes `operand`, or if `follow` what a link there leads to.
+    pub(crate) fn describe(&mut self, operand: &[u8], follow: bool) -> FileResult<Stat> {
         let located = self.locate(operand)?;
         match self.device(&located.path) {
             Some(device) => Ok(device?.borrow().stat()),
@@ -36,11 +37,11 @@ impl Shell {
     }
 
     /// A folder's entries without `.` and `..`, sorted bytewise. Links are described, not followed.
-    pub(crate) fn list(&mut self, operand: &[u8]) -> FileResult<Vec<Entry>> {
+    pub(crate) fn list(&mut self, operand: &[u8]) -> FileResult<Vec<FolderEntry>> {
         let Located { path, .. } = self.locate(operand)?;
         let mut entries = self.disk.host().list(&path)?;
         entries.sort_by(|a, b| a.name.cmp(&b.name));
-        for Entry { name, .. } in &entries {
+        for FolderEntry { name, .. } in &entries {
             self.disk.check_characters(name.as_bytes());
             // A host shows such a name with U+FFFD in it, and then finds no entry by what it showed.
             let may_be_mangled = name.contains(char::REPLACEMENT_CHARACTER);
@@ -91,7 +92,9 @@ impl Shell {
         let (Ok(from), Ok(to)) = (self.locate(from), self.locate(to)) else { return false };
         let have_other_names = from.path.rsplit('/').next() != to.path.rsplit('/').next();
         let mut is_plain = |it: &Located| {
-            !it.ends_in_dots && self.disk.host().stat(&it.path, false).is_ok_and(|stat| stat.kind != Kind::Link)
+            !it.ends_in_dots
+                && !it.path.starts_with("/dev/")
+                && self.disk.host().stat(&it.path, false).is_ok_and(|stat| stat.kind != Kind::Link)
         };
         if !have_other_names || !is_plain(&from) || !is_plain(&to) {
             return false;

@@ -44,7 +44,7 @@ impl Shell {
 
     /// Describes an entry that a command looks at before it changes it. If even that is refused, so is the change.
     pub(crate) fn stat_to_change(&mut self, operand: &[u8], follow: bool) -> FileResult<Stat> {
-        let stat = if follow { self.stat(operand) } else { self.lstat(operand) };
+        let stat = self.describe(operand, follow);
         if matches!(stat, Err(FileError::Refused(_))) {
             self.disk.host().give_up_change();
         }

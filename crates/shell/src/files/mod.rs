@@ -6,6 +6,7 @@
 mod calls;
 mod changes;
 mod descriptors;
+mod opening;
 mod operand;
 mod streams;
 

@@ -3,6 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::{Key, Shell};
+use crate::bytes::{eat, take_while};
 use crate::stop::{Result, Stop, past_limit, unsupported};
 use crate::syntax::Word;
 
@@ -78,11 +79,7 @@ impl<'a> Expression<'a> {
     }
 
     fn eat(&mut self, sign: &str) -> bool {
-        let is_next = self.sees(sign);
-        if is_next {
-            self.rest = &self.rest[sign.len()..];
-        }
-        is_next
+        self.sees(sign) && eat(&mut self.rest, sign)
     }
 
     fn nested(&mut self, skips: bool, read: impl FnOnce(&mut Self) -> Result<i64>) -> Result<i64> {
@@ -213,14 +210,8 @@ impl<'a> Expression<'a> {
         Ok(value)
     }
 
-    fn take_while(&mut self, belongs: impl Fn(u8) -> bool) -> &'a [u8] {
-        let (taken, rest) = self.rest.split_at(self.rest.iter().take_while(|byte| belongs(**byte)).count());
-        self.rest = rest;
-        taken
-    }
-
     fn number(&mut self) -> Result<i64> {
-        let written = self.take_while(|byte| byte.is_ascii_alphanumeric() || b"#_@".contains(&byte));
+        let written = take_while(&mut self.rest, |byte| byte.is_ascii_alphanumeric() || b"#_@".contains(&byte));
         let (base, digits) = match written {
             [] => return Err(self.mistake("syntax error: operand expected")),
             [b'0', b'x' | b'X', digits @ ..] => (Some(16), digits),
@@ -246,7 +237,8 @@ impl<'a> Expression<'a> {
         if !self.rest.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_') {
             return Ok(None);
         }
-        let name = self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_').to_str_lossy().into_owned();
+        let name =
+            take_while(&mut self.rest, |byte| byte.is_ascii_alphanumeric() || byte == b'_').to_str_lossy().into_owned();
         let Some(inside) = self.rest.strip_prefix(b"[") else { return Ok(Some(Place { name, subscript: None })) };
         let end = inside.find_byte(b']').ok_or_else(|| self.mistake("bad array subscript"))?;
         let subscript = &inside[..end];
@@ -259,8 +251,10 @@ impl<'a> Expression<'a> {
     }
 
     fn key(&mut self, place: &Place<'_>) -> Result<Option<Key>> {
-        let subscript = place.subscript.filter(|_| !self.is_skipping);
-        subscript.map(|subscript| self.shell.key(&place.name, subscript)).transpose()
+        match place.subscript {
+            Some(subscript) if !self.is_skipping => self.shell.key(&place.name, subscript).map(Some),
+            _ => Ok(None),
+        }
     }
 
     /// A variable's value, which is an expression itself.

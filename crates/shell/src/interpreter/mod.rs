@@ -7,6 +7,7 @@ mod pipeline;
 mod redirect;
 mod simple;
 mod state;
+mod values;
 mod variables;
 
 use std::time::SystemTime;
@@ -16,7 +17,8 @@ use jiff::tz::TimeZone;
 
 pub(crate) use self::condition::{compare_files, test_one};
 pub(crate) use self::state::{Settings, State};
-pub(crate) use self::variables::{Key, NewValue, Scope, Value};
+pub(crate) use self::values::{Key, NewValue, Scope, Value};
+use crate::command::CommandTable;
 use crate::files::{Disk, Pipe, Reader, Stream};
 use crate::stop::{Refusal, Result, Stop, past_limit, unsupported};
 use crate::syntax::{Grammar, parse};
@@ -48,6 +50,7 @@ pub(crate) struct Shell {
     /// What a subshell gets a copy of.
     pub(crate) state: State,
     pub(crate) disk: Disk,
+    pub(crate) commands: &'static CommandTable,
     pub(crate) scheme: Option<(String, String)>,
     pub(crate) umask: u32,
     time_zone: Option<String>,
@@ -67,8 +70,8 @@ enum Speaker {
     Tool(&'static str),
 }
 
-/// Runs a script to its end, and gives its exit status.
-pub fn run(script: Script, host: Box<dyn Host>) -> Result<u8, Refusal> {
+/// Runs a script with `commands` to its end, and gives its exit status.
+pub(crate) fn run(script: Script, host: Box<dyn Host>, commands: &'static CommandTable) -> Result<u8, Refusal> {
     let input = if script.input.is_empty() {
         Stream::Null
     } else {
@@ -79,6 +82,7 @@ pub fn run(script: Script, host: Box<dyn Host>) -> Result<u8, Refusal> {
     let mut shell = Shell {
         state: State::new(script.directory, descriptors, Grammar::Bash),
         disk: Disk::new(host),
+        commands,
         scheme: script.scheme,
         umask: script.umask,
         time_zone: script.time_zone,

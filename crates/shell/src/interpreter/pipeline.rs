@@ -41,8 +41,8 @@ impl Shell {
             }
             self.check_pipe_was_read(given)?;
         }
-        let last_failure = statuses.iter().rfind(|status| **status != 0).filter(|_| self.state.settings.pipefail);
-        let status = last_failure.or(statuses.last()).copied().unwrap_or_default();
+        let decides = |status: &u8| *status != 0 || !self.state.settings.pipefail;
+        let status = statuses.iter().copied().rfind(decides).unwrap_or(0);
         self.state.pipe_statuses = statuses;
         self.unless_fatal(status)
     }

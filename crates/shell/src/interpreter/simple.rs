@@ -6,7 +6,7 @@ use bstr::{BString, ByteSlice};
 
 use super::{NewValue, Scope, Shell, Speaker};
 use crate::builtins::declare::{self, Declared};
-use crate::command::{self, Command};
+use crate::command::Command;
 use crate::files::Reading;
 use crate::stop::{Result, Stop, unsupported};
 use crate::syntax::{Argument, Assigned, Assignment, Redirect, Statement};
@@ -151,7 +151,7 @@ impl Shell {
 
     /// Runs a builtin or a tool. `words` starts with its name.
     pub(crate) fn run_command(&mut self, words: &[BString]) -> Result<u8> {
-        match words.first().and_then(|name| command::builtin(name)) {
+        match words.first().and_then(|name| self.commands.builtin(name)) {
             Some(builtin) => self.start(builtin, Speaker::Builtin(builtin.name), &words[1..]),
             None => self.run_program(words),
         }
@@ -161,12 +161,12 @@ impl Shell {
     pub(crate) fn run_program(&mut self, words: &[BString]) -> Result<u8> {
         let Some((name, arguments)) = words.split_first() else { return Ok(0) };
         let in_folder = PROGRAM_FOLDERS.iter().find_map(|folder| name.strip_prefix(folder.as_bytes()));
-        match command::tool(in_folder.unwrap_or(name)) {
+        match self.commands.tool(in_folder.unwrap_or(name)) {
             Some(tool) => self.nested(|shell| shell.start(tool, Speaker::Tool(tool.name), arguments)),
             None if in_folder.is_none() && name.contains(&b'/') => {
                 self.speaking_as(Speaker::Shell, |shell| launch::script_file(shell, name, arguments))
             }
-            None => Err(command::unknown(name)),
+            None => Err(self.commands.unknown(name)),
         }
     }
 
@@ -174,8 +174,10 @@ impl Shell {
         let look_up = if matches!(speaker, Speaker::Tool(_)) { Self::environment_variable } else { Self::setting };
         let needs_ascii = self.is_byte_locale(look_up) && !BLIND_TO_LOCALE.split(' ').any(|name| name == command.name);
         let outer = std::mem::replace(&mut self.disk.reading, Reading { only_describes: false, needs_ascii });
-        arguments.iter().for_each(|argument| self.disk.check_characters(argument));
-        let ran = self.speaking_as(speaker, |shell| command.start(shell, arguments));
+        for argument in arguments {
+            self.disk.check_characters(argument);
+        }
+        let ran = self.speaking_as(speaker, |shell| (command.run)(shell, &command.parse(arguments)?));
         self.disk.reading = outer;
         self.disk.check()?;
         ran

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use bstr::BString;
 
-use super::variables::{Scope, Value, Variable};
+use super::values::{Scope, Value, Variable};
 use crate::files::Descriptor;
 use crate::syntax::{Grammar, Statement};
 

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::Parsed;
 use super::characters::{Hazard, Side, Unit};
+use super::dialect::Parsed;
 use super::program::{Label, Program, Purpose, Step};
 
 /// A state's row of the table has a move for each ASCII character, and then one for the edge of the text.

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::characters::{Case, Side, Unit};
+use super::dialect::{Captures, Parsed};
 use super::program::{Label, Program, Step};
-use super::{Captures, Parsed};
 
 /// How often a search may go back at one position. Perl's library gives up too, at a point that cannot be foretold.
 const MAX_RETRIES: usize = 50_000_000;

@@ -3,7 +3,8 @@
 use bstr::ByteSlice;
 
 use super::characters::{Case, Member, Set, Unit};
-use super::{Dialect, Flags, Parsed};
+use super::dialect::{Dialect, Flags, Parsed};
+use crate::bytes::eat;
 use crate::pattern::class;
 
 const UNCLOSED: &str = "a `[` without its `]`";
@@ -28,11 +29,6 @@ pub(super) fn parse(rest: &mut &[u8], dialect: Dialect, flags: Flags) -> Parsed<
         set.members.push(Member::One('\n'));
     }
     Ok(set)
-}
-
-/// Takes `prefix` from `rest`, if it is there.
-pub(super) fn eat(rest: &mut &[u8], prefix: &str) -> bool {
-    rest.strip_prefix(prefix.as_bytes()).map(|after| *rest = after).is_some()
 }
 
 pub(super) fn take_unit(rest: &mut &[u8]) -> Option<Unit> {

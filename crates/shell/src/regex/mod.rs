@@ -11,6 +11,7 @@ mod automaton;
 mod backtrack;
 mod brackets;
 mod characters;
+mod dialect;
 mod perl;
 mod posix;
 mod program;
@@ -23,51 +24,12 @@ use bstr::{ByteSlice, Finder};
 
 use self::automaton::Automaton;
 use self::backtrack::{Backtracker, Goal};
-use self::characters::{Case, Look, Unit};
+use self::characters::{Look, Unit};
 pub(crate) use self::characters::{to_lower, to_upper};
+pub(crate) use self::dialect::{Captures, Dialect, Extent, Flags};
 use self::program::{Program, Purpose};
 use self::tree::Node;
 use crate::stop::{Result, Stop, unsupported};
-
-/// Whose syntax a pattern is in.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Dialect {
-    Basic,
-    Extended,
-    /// gawk's, with its escapes such as `\n` and `\/`.
-    Awk,
-    /// That of `grep -E`, where a `{` that starts no count and a `)` that ends no group stand for themselves.
-    Egrep,
-    /// That of `grep -P`. The first way to match wins, not the longest.
-    Perl,
-    /// Plain text.
-    Fixed,
-}
-
-/// How much of the text a match must be.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Extent {
-    #[default]
-    Any,
-    /// With no letter, digit or `_` just before or after it.
-    Words,
-    Whole,
-}
-
-/// What changes the meaning of a pattern.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Flags {
-    pub(crate) ignores_case: bool,
-    /// `^` and `$` also match at a newline, and `.` and `[^x]` do not match one.
-    pub(crate) is_multiline: bool,
-    pub(crate) extent: Extent,
-}
-
-/// Where a match lies, and then each of its groups.
-pub(crate) type Captures = Vec<Option<Range<usize>>>;
-
-/// Why a pattern is refused. It completes "the regular expression ..., which has ...".
-type Parsed<T> = std::result::Result<T, &'static str>;
 
 /// A compiled regular expression.
 pub(crate) struct Regex {
@@ -222,12 +184,6 @@ impl Regex {
         self.backtracker.get_or_init(|| {
             RefCell::new(Backtracker::new(Program::new(&self.tree, purpose), self.groups, self.is_regular))
         })
-    }
-}
-
-impl Flags {
-    fn case(self, when_ignored: Case) -> Case {
-        if self.ignores_case { when_ignored } else { Case::Exact }
     }
 }
 

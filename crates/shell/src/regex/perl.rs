@@ -2,11 +2,12 @@
 
 use bstr::ByteSlice;
 
-use super::brackets::{eat, starts_range, take_unit};
+use super::brackets::{starts_range, take_unit};
 use super::characters::{Case, Look, Member, Set, Unit, is_ascii_word_character};
+use super::dialect::{Flags, Parsed};
 use super::posix::{Count, read_count};
 use super::tree::{MAX_DEPTH, Node};
-use super::{Flags, Parsed};
+use crate::bytes::eat;
 
 const UNKNOWN_ESCAPE: &str = "an escape that only Perl's own library has";
 

@@ -4,10 +4,11 @@
 
 use bstr::ByteSlice;
 
-use super::brackets::{self, eat, take_unit};
+use super::brackets::{self, take_unit};
 use super::characters::{Case, Look, Member, Set, Unit, is_word_character};
+use super::dialect::{Dialect, Flags, Parsed};
 use super::tree::{MAX_DEPTH, Node};
-use super::{Dialect, Flags, Parsed};
+use crate::bytes::eat;
 use crate::escapes;
 use crate::pattern::class;
 

@@ -125,12 +125,13 @@ impl Node {
             Self::Literal(..) | Self::Set(_) => Some(1),
             Self::Look(_) | Self::Around { .. } => Some(0),
             Self::BackReference(..) | Self::Keep => None,
-            Self::Repeat { inner, least, most, .. } => {
-                inner.fixed_length()?.checked_mul(*least).filter(|_| *most == Some(*least))
+            Self::Repeat { inner, least, most, .. } if *most == Some(*least) => {
+                inner.fixed_length()?.checked_mul(*least)
             }
+            Self::Repeat { .. } => None,
             Self::Choice(branches) => {
-                let length = branches.first()?.fixed_length();
-                length.filter(|_| branches[1..].iter().all(|branch| branch.fixed_length() == length))
+                let length = branches.first()?.fixed_length()?;
+                branches[1..].iter().all(|branch| branch.fixed_length() == Some(length)).then_some(length)
             }
             _ => self.children().iter().try_fold(0, |sum: usize, child| sum.checked_add(child.fixed_length()?)),
         }
@@ -175,8 +176,16 @@ impl Node {
 
     fn add_required_runs(&self, runs: &mut Vec<Vec<u8>>) {
         match self {
-            Self::Literal(unit, Case::Exact) => runs.last_mut().into_iter().for_each(|run| unit.push_to(run)),
-            Self::Sequence(_) | Self::Group(..) => self.children().iter().for_each(|it| it.add_required_runs(runs)),
+            Self::Literal(unit, Case::Exact) => {
+                if let Some(run) = runs.last_mut() {
+                    unit.push_to(run);
+                }
+            }
+            Self::Sequence(_) | Self::Group(..) => {
+                for child in self.children() {
+                    child.add_required_runs(runs);
+                }
+            }
             Self::Look(_) | Self::Keep => {}
             _ => runs.push(Vec::new()),
         }
@@ -199,7 +208,9 @@ impl Node {
         if let Self::Literal(Unit::Byte(byte), _) = self {
             hazards.push(Hazard::PartOfCharacter(*byte));
         }
-        self.children().iter().for_each(|child| child.add_stray_bytes(hazards));
+        for child in self.children() {
+            child.add_stray_bytes(hazards);
+        }
     }
 
     /// Whether a match may hold a newline before a `^` or after a `$`, given whether it may before and after `self`.

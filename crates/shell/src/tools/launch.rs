@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bstr::{BString, ByteSlice};
 
 use crate::builtins::settings::take_options;
-use crate::command::{self, Command};
+use crate::command::Command;
 use crate::interpreter::{Scope, Shell, State};
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, failed, unsupported};
@@ -185,7 +185,7 @@ fn duration(text: &[u8]) -> Option<Duration> {
 fn which(shell: &mut Shell, args: &Args) -> Result<u8> {
     let mut status = u8::from(args.operands.is_empty());
     for name in &args.operands {
-        match command::tool(name) {
+        match shell.commands.tool(name) {
             Some(tool) => shell.print_line(format!("/usr/bin/{}", tool.name)),
             None if name.contains(&b'/') => return Err(args.refuse(name)),
             None => status = 1,

@@ -44,10 +44,8 @@ impl Access {
     }
 
     fn set_attribute(&self, path: &str, attribute: Attribute) -> Result<()> {
-        let mut op = self.begin()?;
-        let target = op.target(path, Operation::Chmod, true)?;
-        op.claim(&[(&target, Region::Path, true)])?;
-        let is_staged = self.vfs.0.ledger.is_some();
+        let (mut op, target) = self.begin_on(path, Operation::Chmod, Region::Path)?;
+        let is_staged = self.namespace.ledger.is_some();
         if !is_staged {
             return op.on_file(&target, |backend, path| attribute.set(backend, path));
         }
@@ -55,20 +53,16 @@ impl Access {
         if !op.is_scratch(&target) {
             op.on_file(&target, |backend, _| attribute.expect_kept(&backend.stat(&VfsPath::intern("/"))?))?;
         }
-        if let Some(mut ledger) = self.ledger() {
-            match attribute {
-                Attribute::Mode(mode) => ledger.note_mode(&target.real, mode),
-                Attribute::Modified(time) => ledger.note_time(&target.real, time),
-            }
-        }
+        self.note(|ledger| match attribute {
+            Attribute::Mode(mode) => ledger.note_mode(&target.real, mode),
+            Attribute::Modified(time) => ledger.note_time(&target.real, time),
+        });
         Ok(())
     }
 
     /// Tells a staged view's ledger that a file's bytes have changed.
     pub(super) fn note_written_now(&self, target: &Target) {
-        if let Some(mut ledger) = self.ledger() {
-            ledger.note_written_now(&target.real);
-        }
+        self.note(|ledger| ledger.note_written_now(&target.real));
     }
 }
 

@@ -31,7 +31,7 @@ impl Access {
         let child = |position| {
             let caller = self.caller.child(position);
             let seats = self.seats.iter().cloned().chain([(Arc::clone(&arena), caller.id())]).collect();
-            Access { vfs: self.vfs.clone(), caller, seats, state: Mutex::default() }
+            Access { namespace: Arc::clone(&self.namespace), caller, seats, state: Mutex::default() }
         };
         let children = (1..=count).map(child).collect();
         (Fork { children: CloseOnDrop(arena), parent: self }, children)

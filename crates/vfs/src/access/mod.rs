@@ -5,36 +5,37 @@ mod fork;
 mod moves;
 mod naming;
 mod pipeline;
+mod reserve;
 mod search;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
 pub use self::fork::Fork;
-use self::pipeline::State;
+use self::pipeline::AccessState;
 pub(crate) use self::pipeline::{Op, Target};
+pub use self::reserve::Planned;
 use crate::backend::{self, VfsAccess};
 use crate::claims::{Region, Seat};
+use crate::namespace::Namespace;
 use crate::staged::Ledger;
-use crate::{
-    Amendment, Caller, ErrorCode, FileType, Operation, Result, Stat, Update, VfsPath, VfsRef, Written, append_text,
-};
+use crate::{Amendment, Caller, ErrorCode, FileType, Operation, Result, Stat, Update, VfsPath, Written, append_text};
 
 /// One identity's operations on a namespace. Dropping it frees its claims.
 ///
 /// Paths are absolute, or URLs of a scheme that the namespace has. Links are followed, except at the end of a path
 /// that is removed, moved, or said not to be.
 pub struct Access {
-    vfs: VfsRef,
+    namespace: Arc<Namespace>,
     caller: Caller,
     /// The arenas that it contends in, outermost first.
     seats: Vec<Seat>,
-    state: Mutex<State>,
+    state: Mutex<AccessState>,
 }
 
 impl Access {
-    pub(crate) fn new(vfs: VfsRef, name: &str) -> Self {
+    pub(crate) fn new(namespace: Arc<Namespace>, name: &str) -> Self {
         let caller = Caller::new(name.into(), [].into());
-        Self { seats: vec![(vfs.0.claims.clone(), caller.id())], vfs, caller, state: Mutex::default() }
+        Self { seats: vec![(Arc::clone(&namespace.claims), caller.id())], namespace, caller, state: Mutex::default() }
     }
 
     /// Who this acts for.
@@ -44,22 +45,20 @@ impl Access {
 
     /// A whole file.
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
-        self.noted(path, Operation::Read, Ledger::note_read, |backend, path| backend.read(path))
+        self.read_with(path, |backend, path| backend.read(path))
     }
 
     /// Up to `length` bytes from `offset`: fewer at the file's end, and none beyond it.
     pub fn read_range(&self, path: &str, offset: u64, length: u64) -> Result<Vec<u8>> {
-        self.noted(path, Operation::Read, Ledger::note_read, |backend, path| backend.read_range(path, offset, length))
+        self.read_with(path, |backend, path| backend.read_range(path, offset, length))
     }
 
     /// Creates or replaces a file, and creates its missing parents.
     pub fn write(&self, path: &str, bytes: &[u8]) -> Result<Written> {
         let (mut op, target) = self.begin_write(path)?;
         let written = op.on_file(&target, |backend, path| backend.write(path, bytes))?;
-        if let Some(mut ledger) = self.ledger() {
-            ledger.note_write(&target.real);
-            ledger.note_written_now(&target.real);
-        }
+        self.note(|ledger| ledger.note_write(&target.real));
+        self.note_written_now(&target);
         Ok(written)
     }
 
@@ -103,10 +102,11 @@ impl Access {
     ) -> Result<Written> {
         let (mut op, target) = self.begin_edit(path)?;
         let mut judged = |bytes: Option<&[u8]>| match modify(bytes)? {
-            Update::Remove => self.judge(&target, Operation::Remove).map(|()| {
-                self.ledger().iter_mut().for_each(|ledger| ledger.note_removal(&target.real));
-                Update::Remove
-            }),
+            Update::Remove => {
+                self.judge(&target, Operation::Remove)?;
+                self.note(|ledger| ledger.note_removal(&target.real));
+                Ok(Update::Remove)
+            }
             Update::Write(bytes) => {
                 self.note_written_now(&target);
                 Ok(Update::Write(bytes))
@@ -119,15 +119,29 @@ impl Access {
         })
     }
 
-    fn begin_write(&self, path: &str) -> Result<(Op<'_>, Arc<Target>)> {
+    /// Starts `operation`: finds what `path` leads to, asks the policy, and claims `region` there.
+    fn begin_on(&self, path: &str, operation: Operation, region: Region) -> Result<(Op<'_>, Arc<Target>)> {
         let mut op = self.begin()?;
-        let target = op.target(path, Operation::Write, true)?;
-        op.claim(&[(&target, Region::Path, true)])?;
+        let target = op.target(path, operation, true)?;
+        op.claim(&[(&target, region, operation.is_change())])?;
+        Ok((op, target))
+    }
+
+    /// Starts a look at one entry. A link at the end of `path` is followed only if `follow`.
+    fn begin_stat(&self, path: &str, follow: bool) -> Result<(Op<'_>, Arc<Target>)> {
+        let mut op = self.begin()?;
+        let target = op.target(path, Operation::Stat, follow)?;
+        op.claim(&[(&target, Region::Path, false)])?;
+        Ok((op, target))
+    }
+
+    fn begin_write(&self, path: &str) -> Result<(Op<'_>, Arc<Target>)> {
+        let (op, target) = self.begin_on(path, Operation::Write, Region::Path)?;
         op.expect_writable(&target)?;
         Ok((op, target))
     }
 
-    /// An edit shows what the file holds, if only through the way that it fails, so it needs leave to read too.
+    /// Starts an edit. That shows what the file holds, if only through the way that it fails, so it is a read too.
     fn begin_edit(&self, path: &str) -> Result<(Op<'_>, Arc<Target>)> {
         let mut op = self.begin()?;
         let target = op.target(path, Operation::Write, true)?;
@@ -139,9 +153,7 @@ impl Access {
 
     /// Whether something is there. `false` only when it is certainly absent.
     pub fn exists(&self, path: &str) -> Result<bool> {
-        let mut op = self.begin()?;
-        let target = op.target(path, Operation::Stat, true)?;
-        op.claim(&[(&target, Region::Path, false)])?;
+        let (mut op, target) = self.begin_stat(path, true)?;
         match target.place {
             _ if op.holds_mounts(&target) => Ok(true),
             None => Ok(false),
@@ -160,9 +172,7 @@ impl Access {
     }
 
     fn describe(&self, path: &str, follow: bool) -> Result<Stat> {
-        let mut op = self.begin()?;
-        let target = op.target(path, Operation::Stat, follow)?;
-        op.claim(&[(&target, Region::Path, false)])?;
+        let (mut op, target) = self.begin_stat(path, follow)?;
         op.stat(&target)
     }
 
@@ -180,9 +190,7 @@ impl Access {
 
     /// What a link points to.
     pub fn read_link(&self, path: &str) -> Result<String> {
-        let mut op = self.begin()?;
-        let target = op.target(path, Operation::Stat, false)?;
-        op.claim(&[(&target, Region::Path, false)])?;
+        let (mut op, target) = self.begin_stat(path, false)?;
         op.on_file(&target, |backend, path| backend.read_link(path))
     }
 
@@ -191,7 +199,7 @@ impl Access {
     /// Every spelling of an entry that exists gives the same text.
     pub fn resolve(&self, path: &str) -> Result<String> {
         let target = self.begin()?.target(path, Operation::Stat, true)?;
-        Ok(self.vfs.0.mounts.display(target.real.to_string()))
+        Ok(self.namespace.mounts.display(target.real.to_string()))
     }
 
     /// A key for what is at a path. Unlike [`resolve`](Self::resolve), it is the same for every spelling also while
@@ -199,48 +207,43 @@ impl Access {
     #[doc(hidden)]
     pub fn identity(&self, path: &str) -> Result<String> {
         let target = self.begin()?.target(path, Operation::Stat, true)?;
-        Ok(self.vfs.0.mounts.display(target.identity.as_ref().unwrap_or(&target.real).to_string()))
+        Ok(self.namespace.mounts.display(target.identity.as_ref().unwrap_or(&target.real).to_string()))
     }
 
     /// Does all that comes before the backend, for an `operation` that the caller then carries out in another way.
     pub fn authorize(&self, path: &str, operation: Operation) -> Result<()> {
-        self.on_file(path, operation, |_, _| Ok(()))
+        let (mut op, target) = self.begin_on(path, operation, Region::Path)?;
+        op.on_file(&target, |_, _| Ok(()))
     }
 
     fn ledger(&self) -> Option<MutexGuard<'_, Ledger>> {
-        self.vfs.0.ledger.as_deref().map(crate::locked)
+        self.namespace.ledger.as_deref().map(crate::locked)
     }
 
-    fn on_file<T>(
-        &self,
-        path: &str,
-        operation: Operation,
-        work: impl FnOnce(&mut dyn VfsAccess, &VfsPath) -> Result<T>,
-    ) -> Result<T> {
-        self.noted(path, operation, |_, _| {}, work)
-    }
-
-    /// A view's ledger is also told of a read that finds nothing, since the caller has then seen that.
-    fn noted<T>(
-        &self,
-        path: &str,
-        operation: Operation,
-        note: impl FnOnce(&mut Ledger, &VfsPath),
-        work: impl FnOnce(&mut dyn VfsAccess, &VfsPath) -> Result<T>,
-    ) -> Result<T> {
-        let mut op = self.begin()?;
-        let target = op.target(path, operation, true)?;
-        op.claim(&[(&target, Region::Path, operation.is_change())])?;
-        let done = op.on_file(&target, work);
-        if let Some(mut ledger) = self.ledger()
-            && done.as_ref().err().is_none_or(|error| error.code() == ErrorCode::NotFound)
-        {
-            note(&mut ledger, &target.real);
+    /// Tells the ledger of a change, if this is a staged view.
+    fn note(&self, change: impl FnOnce(&mut Ledger)) {
+        if let Some(mut ledger) = self.ledger() {
+            change(&mut ledger);
         }
-        done
     }
 
-    /// `work` is told whether to make the missing parents.
+    /// Has the backend `read` the file at `path`.
+    fn read_with(
+        &self,
+        path: &str,
+        read: impl FnOnce(&mut dyn VfsAccess, &VfsPath) -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
+        let (mut op, target) = self.begin_on(path, Operation::Read, Region::Path)?;
+        let bytes = op.on_file(&target, read);
+        // A caller that finds nothing has seen the file too.
+        let is_seen = bytes.as_ref().err().is_none_or(|error| error.code() == ErrorCode::NotFound);
+        if is_seen {
+            self.note(|ledger| ledger.note_read(&target.real));
+        }
+        bytes
+    }
+
+    /// Makes a folder or a link with `work`, which is told whether to make the missing parents.
     fn create(
         &self,
         path: &str,
@@ -248,6 +251,24 @@ impl Access {
         makes_parents: bool,
         work: impl FnOnce(&mut dyn VfsAccess, &VfsPath, bool) -> Result<()>,
     ) -> Result<()> {
+        let (mut op, target, makes_parents) = self.begin_create(path, operation, makes_parents)?;
+        if op.holds_mounts(&target) {
+            return Err(op.name(&target, backend::already_exists()));
+        }
+        op.on_file(&target, |backend, path| work(backend, path, makes_parents))?;
+        if operation == Operation::Mkdir {
+            self.note(|ledger| ledger.note_folder(&target.real));
+        }
+        Ok(())
+    }
+
+    /// Starts making a folder or a link. Also gives whether the backend has to make its parents.
+    fn begin_create(
+        &self,
+        path: &str,
+        operation: Operation,
+        makes_parents: bool,
+    ) -> Result<(Op<'_>, Arc<Target>, bool)> {
         let mut op = self.begin()?;
         let target = op.target(path, operation, false)?;
         let real = target.real.parent().unwrap_or_else(|| target.real.clone());
@@ -261,17 +282,12 @@ impl Access {
             // Otherwise it would succeed or fail by whether a sibling had made the parent yet.
             op.claim(&[(&target, Region::Leaf, true), (&parent, Region::Presence, false)])?;
         }
-        if op.holds_mounts(&target) {
-            return Err(op.name(&target, backend::already_exists()));
-        }
-        op.on_file(&target, |backend, path| work(backend, path, makes_parents))?;
-        self.ledger().iter_mut().filter(|_| operation == Operation::Mkdir).for_each(|it| it.note_folder(&target.real));
-        Ok(())
+        Ok((op, target, makes_parents))
     }
 }
 
 impl Op<'_> {
-    /// A folder on the way to a mount point exists, whether or not a backend has it.
+    /// Describes `target`. A folder on the way to a mount point exists, whether or not a backend has it.
     fn stat(&mut self, target: &Target) -> Result<Stat> {
         if !self.holds_mounts(target) {
             let stat = self.on_file(target, |backend, path| backend.stat(path))?;
@@ -289,8 +305,9 @@ impl Op<'_> {
 impl Drop for Access {
     fn drop(&mut self) {
         let sessions = std::mem::take(&mut crate::locked(&self.state).sessions);
-        for (mount, session) in self.vfs.0.mounts.table.iter().zip(sessions) {
-            if session.map(drop).is_some() {
+        for (mount, session) in self.namespace.mounts.table.iter().zip(sessions) {
+            if let Some(session) = session {
+                drop(session);
                 mount.backend.release(self.caller.id());
             }
         }

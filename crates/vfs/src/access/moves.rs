@@ -11,23 +11,43 @@ use crate::{Error, ErrorCode, FileType, Operation, Result, Step, Update, Written
 /// Entries by their paths below a folder, parents first.
 type Contents = Vec<(String, FileType)>;
 
+/// A move that the policy allows, and whose claims are held.
+pub(super) struct ClaimedMove<'a> {
+    op: Op<'a>,
+    from: Arc<Target>,
+    to: Arc<Target>,
+    contents: Contents,
+    /// Whether `to` is only another spelling of `from`.
+    is_respelling: bool,
+}
+
 impl Access {
     /// Removes a file, a link and never its target, or a folder. One that holds anything needs `recursive`.
     ///
     /// If the policy refuses any entry in the folder, nothing is removed.
     pub fn remove(&self, path: &str, recursive: bool) -> Result<()> {
+        let (mut op, target, contents) = self.begin_remove(path, recursive)?;
+        op.on_file(&target, |backend, path| backend.remove(path, recursive))?;
+        if let Some(mut ledger) = self.ledger() {
+            ledger.note_removal(&target.real);
+            for path in contents.iter().flat_map(|(rest, _)| target.real.join(rest)) {
+                ledger.note_removal(&path);
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts a removal. Also gives what lies below its target.
+    pub(super) fn begin_remove(&self, path: &str, recursive: bool) -> Result<(Op<'_>, Arc<Target>, Contents)> {
         let mut op = self.begin()?;
         let target = op.target(path, Operation::Remove, false)?;
         op.refuse_mount_point(&target)?;
         let contents = if recursive { op.contents(&target)? } else { Contents::new() };
-        contents.iter().try_for_each(|(rest, _)| self.judge_below(&target, rest, Operation::Remove))?;
-        op.claim(&[(&target, if recursive { Region::Subtree } else { Region::Path }, true)])?;
-        op.on_file(&target, |backend, path| backend.remove(path, recursive))?;
-        if let Some(mut ledger) = self.ledger() {
-            ledger.note_removal(&target.real);
-            contents.iter().flat_map(|(rest, _)| target.real.join(rest)).for_each(|path| ledger.note_removal(&path));
+        for (rest, _) in &contents {
+            self.judge_below(&target, rest, Operation::Remove)?;
         }
-        Ok(())
+        op.claim(&[(&target, if recursive { Region::Subtree } else { Region::Path }, true)])?;
+        Ok((op, target, contents))
     }
 
     /// Moves a file, link or folder, creating the new parents. A file takes the place of a file that is there.
@@ -45,9 +65,7 @@ impl Access {
 
     /// Copies one file, as [`write`](Self::write) would write it.
     pub fn copy(&self, from: &str, to: &str) -> Result<Written> {
-        let mut op = self.begin()?;
-        let (from, to) = (op.target(from, Operation::Read, true)?, op.target(to, Operation::Write, true)?);
-        op.claim(&[(&from, Region::Path, false), (&to, Region::Path, true)])?;
+        let (mut op, from, to) = self.begin_copy(from, to)?;
         let stat = op.stat(&from)?;
         backend::expect_file(stat.kind).map_err(|error| op.name(&from, error))?;
         let there = if_found(op.stat(&to))?;
@@ -56,22 +74,34 @@ impl Access {
             (Some((a, source)), Some((b, _))) if a == b => op.on_file(&to, |backend, path| backend.copy(source, path)),
             _ => {
                 let bytes = op.on_file(&from, |backend, path| backend.read(path))?;
-                op.on_file(&to, |backend, path| match stat.mode.filter(|_| there.is_none()) {
-                    Some(mode) => {
+                op.on_file(&to, |backend, path| match stat.mode {
+                    Some(mode) if there.is_none() => {
                         backend.update_with_mode(path, mode & 0o777, &mut |_| Ok(Update::Write(bytes.clone())))
                     }
-                    None => backend.write(path, &bytes),
+                    _ => backend.write(path, &bytes),
                 })
             }
         }?;
-        self.ledger().iter_mut().for_each(|ledger| ledger.note_copy(&from.real, &stat, &to.real, there.as_ref()));
+        self.note(|ledger| ledger.note_copy(&from.real, &stat, &to.real, there.as_ref()));
         Ok(written)
     }
 
-    fn move_entry(&self, from: &str, to: &str, replace: bool) -> Result<()> {
+    /// Starts a copy, and gives its source and its destination.
+    pub(super) fn begin_copy(&self, from: &str, to: &str) -> Result<(Op<'_>, Arc<Target>, Arc<Target>)> {
         let mut op = self.begin()?;
-        let (from, to) = (op.target(from, Operation::Remove, false)?, op.target(to, Operation::Write, false)?);
-        op.refuse_mount_point(&from).and(op.refuse_mount_point(&to))?;
+        let from = op.target(from, Operation::Read, true)?;
+        let to = op.target(to, Operation::Write, true)?;
+        op.claim(&[(&from, Region::Path, false), (&to, Region::Path, true)])?;
+        Ok((op, from, to))
+    }
+
+    /// Starts a move: asks the policy about every entry that it takes along, and claims both places.
+    pub(super) fn begin_move(&self, from: &str, to: &str) -> Result<ClaimedMove<'_>> {
+        let mut op = self.begin()?;
+        let from = op.target(from, Operation::Remove, false)?;
+        let to = op.target(to, Operation::Write, false)?;
+        op.refuse_mount_point(&from)?;
+        op.refuse_mount_point(&to)?;
         let respelled = op.respelling(&from, &to)?.map(Arc::new);
         let is_respelling = respelled.is_some();
         let to = respelled.unwrap_or(to);
@@ -96,23 +126,28 @@ impl Access {
             )?;
         }
         op.claim(&[(&from, Region::Subtree, true), (&to, Region::Subtree, true)])?;
+        Ok(ClaimedMove { op, from, to, contents, is_respelling })
+    }
+
+    fn move_entry(&self, from: &str, to: &str, replace: bool) -> Result<()> {
+        let ClaimedMove { mut op, from, to, contents, is_respelling } = self.begin_move(from, to)?;
         let kind = op.stat(&from)?.kind;
         if from.real.below(&to.real).is_some() {
             return if replace && from.real == to.real { Ok(()) } else { Err(op.name(&to, backend::already_exists())) };
         }
         let entries: Contents = [(String::new(), kind)].into_iter().chain(contents).collect();
-        if self.vfs.0.ledger.is_none() {
+        if self.namespace.ledger.is_none() {
             return op.move_entries(&from, &to, &entries, replace);
         }
-        let described = entries.iter().map(|(rest, _)| {
+        let mut described = Vec::new();
+        for (rest, _) in &entries {
             let source = from.below(rest)?;
-            Ok((op.stat(&source)?, source.real, to.real.join(rest)?))
-        });
-        let described = described.collect::<Result<Vec<_>>>()?;
+            described.push((op.stat(&source)?, source.real, to.real.join(rest)?));
+        }
         let there = if is_respelling { None } else { if_found(op.stat(&to))? };
         op.move_entries(&from, &to, &entries, replace)?;
-        if let Some(mut ledger) = self.ledger() {
-            described.iter().for_each(|(stat, from, to)| ledger.note_move(from, stat, to, there.as_ref()));
+        for (stat, from, to) in &described {
+            self.note(|ledger| ledger.note_move(from, stat, to, there.as_ref()));
         }
         Ok(())
     }

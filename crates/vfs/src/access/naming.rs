@@ -54,10 +54,12 @@ impl Op<'_> {
     ///
     /// With `/tmp/work/project` mounted, `../notes.txt` means a real file, and a write to it must not be dropped.
     pub(super) fn is_beside_a_mount(&self, target: &Target) -> bool {
-        let Some((mount, path)) = target.place.as_ref().filter(|_| self.is_scratch(target)) else { return false };
+        let Some((mount, path)) = &target.place else { return false };
         let Some((first, _)) = path.relative().split_once('/') else { return false };
-        let top = self.mounts().table[*mount].prefix.join(first);
-        top.is_ok_and(|top| self.mounts().below(&top).next().is_some()) && !self.holds_mounts(target)
+        let leads_to_a_mount = |top: VfsPath| self.mounts().below(&top).next().is_some();
+        self.is_scratch(target)
+            && self.mounts().table[*mount].prefix.join(first).is_ok_and(leads_to_a_mount)
+            && !self.holds_mounts(target)
     }
 
     /// Gives `target` the spelling that its volume has stored, which may be that of a mount further in.
@@ -93,8 +95,11 @@ impl Op<'_> {
     pub(super) fn respelling(&self, from: &Target, to: &Target) -> Result<Option<Target>> {
         let name = to.given.name();
         let is_another_spelling = to.real == from.real && name != from.real.name() && name != from.given.name();
-        let Some(folder) = from.real.parent().filter(|_| is_another_spelling) else { return Ok(None) };
-        let real: VfsPath = folder.join(name)?;
-        Ok(Some(Target { identity: to.identity.clone(), ..to.at(real, self.mounts()) }))
+        match from.real.parent() {
+            Some(folder) if is_another_spelling => {
+                Ok(Some(Target { identity: to.identity.clone(), ..to.at(folder.join(name)?, self.mounts()) }))
+            }
+            _ => Ok(None),
+        }
     }
 }

@@ -12,16 +12,15 @@ use crate::{Error, ErrorCode, FileType, Operation, Result, Verdict, VfsPath, loc
 /// Past this many, the remembered targets are forgotten and worked out again.
 const REMEMBERED: usize = 1 << 16;
 
+/// What one access keeps from one operation to the next.
 #[derive(Default)]
-pub(super) struct State {
-    /// By mount, opened on first use.
+pub(super) struct AccessState {
+    /// Its session with each mount's backend, opened on first use.
     pub(super) sessions: Vec<Option<Box<dyn VfsAccess>>>,
     /// What this caller has claimed, and where the paths that it typed are mounted. With these, touching a file again
     /// writes to nothing that another thread uses: no lock, and not even an interned path's count of users.
     claimed: HashMap<VfsPath, Vec<(Region, bool)>>,
     routes: HashMap<Box<str>, Arc<Target>>,
-    /// Whether the next operation stops once it has its claims.
-    is_reserving: bool,
 }
 
 /// What a path names.
@@ -64,22 +63,12 @@ impl Target {
 /// One operation under way.
 pub(crate) struct Op<'a> {
     pub(super) access: &'a Access,
-    state: MutexGuard<'a, State>,
+    state: MutexGuard<'a, AccessState>,
     _open_forks: Vec<RwLockReadGuard<'a, bool>>,
 }
 
 impl Access {
-    /// Takes the claims of the one operation in `work`, without carrying it out.
-    ///
-    /// Reserving in a fixed order makes it the same one of several concurrent operations that conflicts, on every run.
-    #[doc(hidden)]
-    pub fn reserve<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<()> {
-        locked(&self.state).is_reserving = true;
-        let outcome = work(self);
-        let stopped_short = std::mem::take(&mut locked(&self.state).is_reserving);
-        if stopped_short { outcome.map(drop) } else { Ok(()) }
-    }
-
+    /// Starts an operation, unless the work has been cancelled or this caller's fork has been joined.
     pub(crate) fn begin(&self) -> Result<Op<'_>> {
         crate::cancel::check()?;
         let state = locked(&self.state);
@@ -109,7 +98,7 @@ impl Access {
     }
 
     pub(crate) fn judge_spellings(&self, given: &str, real: &str, operation: Operation) -> Result<()> {
-        let ask = |path| self.vfs.0.policy.check(operation, path, &self.caller);
+        let ask = |path| self.namespace.policy.check(operation, path, &self.caller);
         let error = match (ask(given), if real == given { Verdict::Allow } else { ask(real) }) {
             (Verdict::Allow, Verdict::Allow) => return Ok(()),
             (Verdict::Deny(reason), _) | (_, Verdict::Deny(reason)) => Error::new(
@@ -121,21 +110,24 @@ impl Access {
                 Error::new(ErrorCode::ApprovalNeeded, reason, "ask the user to approve it, and try again")
             }
         };
-        Err(name(&self.vfs.0.mounts, given, error))
+        Err(name(&self.namespace.mounts, given, error))
     }
 }
 
-/// Puts the path in front of an error that does not mention it yet.
+/// Gives an error its `path` detail, and puts the path in front of a message that does not mention it yet.
 pub(super) fn name(mounts: &Mounts, path: &str, error: Error) -> Error {
     let shown = mounts.display(path.to_owned());
-    let is_named = error.detail("path").is_some() || (shown.len() > 1 && error.message().contains(&shown));
-    let error = if is_named { error } else { error.about(&shown) };
-    if error.detail("path").is_some() { error } else { error.with("path", shown) }
+    let is_named = shown.len() > 1 && error.message().contains(&shown);
+    match error.detail("path") {
+        Some(_) => error,
+        None if is_named => error.with("path", shown),
+        None => error.about(&shown).with("path", shown),
+    }
 }
 
 impl<'a> Op<'a> {
     pub(super) fn mounts(&self) -> &'a Mounts {
-        &self.access.vfs.0.mounts
+        &self.access.namespace.mounts
     }
 
     pub(super) fn name(&self, target: &Target, error: Error) -> Error {
@@ -188,8 +180,8 @@ impl<'a> Op<'a> {
             let folded = target.identity.as_ref().map(|identity| (identity, region.in_lower_case()));
             let folded = folded.iter().map(|(identity, region)| (*identity, region, *writes));
             for (anchor, region, writes) in [(&target.real, region, *writes)].into_iter().chain(folded).chain(links) {
-                let held = self.state.claimed.get(anchor);
-                if !held.is_some_and(|held| held.iter().any(|it| it.0 == *region && it.1 == writes)) {
+                let mut held = self.state.claimed.get(anchor).into_iter().flatten();
+                if !held.any(|(held_region, held_writes)| held_region == region && *held_writes == writes) {
                     claims.push(Claim { anchor: anchor.clone(), region: region.clone(), writes });
                 }
             }
@@ -201,13 +193,10 @@ impl<'a> Op<'a> {
                 self.state.claimed.entry(anchor).or_default().push((region, writes));
             }
         }
-        if std::mem::take(&mut self.state.is_reserving) {
-            return Err(Error::new(ErrorCode::Busy, "it is only reserved", "do it now"));
-        }
         Ok(())
     }
 
-    /// In the same words whichever of the two came second.
+    /// Words a conflict as an error, in the same way whichever of the two callers came second.
     fn describe(&self, Conflict { own, other, holder }: &Conflict) -> Error {
         let mut sides = [(&self.access.caller, own), (holder, other)];
         sides.sort_by_key(|(caller, _)| (caller.arm(), caller.id()));

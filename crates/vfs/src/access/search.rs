@@ -19,9 +19,7 @@ type Visit<'a> = &'a mut dyn FnMut(&mut dyn VfsAccess, &VfsPath, &str, Select<'_
 impl Access {
     /// A folder's entries.
     pub fn list(&self, path: &str) -> Result<Listing> {
-        let mut op = self.begin()?;
-        let target = op.target(path, Operation::List, true)?;
-        op.claim(&[(&target, Region::Listing, false)])?;
+        let (mut op, target) = self.begin_on(path, Operation::List, Region::Listing)?;
         let own =
             if op.is_only_on_the_way(&target) { Vec::new() } else { op.on_file(&target, |it, path| it.list(path))? };
         let mut entries: BTreeMap<String, Stat> = own.into_iter().map(|entry| (entry.name, entry.stat)).collect();
@@ -42,6 +40,14 @@ impl Access {
 
     /// The files and folders that match an absolute [`Glob`].
     pub fn glob(&self, pattern: &str) -> Result<Found> {
+        let Some((op, folder, glob)) = if_found(self.begin_glob(pattern))? else { return Ok(Found::default()) };
+        let select =
+            |path: &str, kind| Step::new(glob.matches(path), kind == FileType::Directory && glob.may_match_below(path));
+        if_found(self.find(op, &folder, &select)).map(Option::unwrap_or_default)
+    }
+
+    /// Starts a glob, and gives the folder before the pattern's first star, and the pattern below that folder.
+    pub(super) fn begin_glob(&self, pattern: &str) -> Result<(Op<'_>, Arc<Target>, Arc<Glob>)> {
         let literal = pattern.split('*').next().unwrap_or_default();
         let (folder, rest) = pattern.split_at(literal.rfind('/').map_or(0, |slash| slash + 1));
         let glob = Arc::new(Glob::new(rest).map_err(|error| error.about(pattern))?);
@@ -49,23 +55,22 @@ impl Access {
             let message = format!("the pattern {pattern:?} is relative, or has an empty, `.` or `..` segment");
             return Err(Error::new(ErrorCode::InvalidPattern, message, "write it as in /project/**/*.md"));
         }
-        let select =
-            |path: &str, kind| Step::new(glob.matches(path), kind == FileType::Directory && glob.may_match_below(path));
-        let found = self.find(folder, Region::Pattern(Arc::clone(&glob)), &select);
-        if_found(found).map(Option::unwrap_or_default)
+        let (op, folder) = self.begin_on(folder, Operation::List, Region::Pattern(Arc::clone(&glob)))?;
+        Ok((op, folder, glob))
     }
 
     /// The entries below the folder `root` that `select` takes. It is given their paths from there.
     pub fn search(&self, root: &str, select: impl Fn(&str, FileType) -> Step + Sync) -> Result<Found> {
-        self.find(root, Region::Subtree, &select)
+        let (op, root) = self.begin_on(root, Operation::List, Region::Subtree)?;
+        self.find(op, &root, &select)
     }
 
-    fn find(&self, root: &str, region: Region, select: Select<'_>) -> Result<Found> {
-        let mut op = self.begin()?;
-        let target = op.target(root, Operation::List, true)?;
-        op.claim(&[(&target, region, false)])?;
-        let mut found = op.find(&target, select, true)?;
-        found.entries.iter_mut().for_each(|(path, _)| *path = self.show_below(&target, path));
+    /// The entries below `root` that `select` takes and the policy allows, by their paths as replies show them.
+    fn find(&self, mut op: Op<'_>, root: &Target, select: Select<'_>) -> Result<Found> {
+        let mut found = op.find(root, select, true)?;
+        for (path, _) in &mut found.entries {
+            *path = self.show_below(root, path);
+        }
         Ok(found)
     }
 
@@ -85,7 +90,28 @@ impl Access {
             let hint = "search for something within one line";
             return Err(Error::new(ErrorCode::InvalidPattern, "the pattern is empty, or spans lines", hint));
         }
-        let query = GrepQuery { engine: self.vfs.0.engine, ..query.clone() };
+        let query = GrepQuery { engine: self.namespace.engine, ..query.clone() };
+        let (mut op, target) = self.begin_grep(root)?;
+        let mut result = GrepResult::default();
+        let (_, denied) =
+            op.traverse(&target, &select, Some(Operation::Read), &mut |backend, folder, offset, select| {
+                let mut part = backend.grep(folder, &query, select)?;
+                for found in &mut part.matches {
+                    found.path = path::join(offset, &found.path);
+                }
+                result.absorb(part);
+                Ok(())
+            })?;
+        result.denied += denied;
+        result.finish(&query);
+        for found in &mut result.matches {
+            found.path = self.show_below(&target, &found.path);
+        }
+        Ok(result)
+    }
+
+    /// Starts a grep. Of a folder, that is a listing too.
+    pub(super) fn begin_grep(&self, root: &str) -> Result<(Op<'_>, Arc<Target>)> {
         let mut op = self.begin()?;
         let target = op.target(root, Operation::Read, true)?;
         if let Err(refusal) = op.permit(&target, Operation::List)
@@ -94,18 +120,7 @@ impl Access {
             return Err(refusal);
         }
         op.claim(&[(&target, Region::Subtree, false)])?;
-        let mut result = GrepResult::default();
-        let (_, denied) =
-            op.traverse(&target, &select, Some(Operation::Read), &mut |backend, folder, offset, select| {
-                let mut part = backend.grep(folder, &query, select)?;
-                part.matches.iter_mut().for_each(|found| found.path = path::join(offset, &found.path));
-                result.absorb(part);
-                Ok(())
-            })?;
-        result.denied += denied;
-        result.finish(&query);
-        result.matches.iter_mut().for_each(|found| found.path = self.show_below(&target, &found.path));
-        Ok(result)
+        Ok((op, target))
     }
 
     pub(super) fn judge_below(&self, folder: &Target, rest: &str, operation: Operation) -> Result<()> {
@@ -115,7 +130,7 @@ impl Access {
     }
 
     fn show_below(&self, folder: &Target, rest: &str) -> String {
-        self.vfs.0.mounts.display(path::join(folder.given.as_str(), rest))
+        self.namespace.mounts.display(path::join(folder.given.as_str(), rest))
     }
 }
 
@@ -153,12 +168,13 @@ impl Op<'_> {
         operation: Option<Operation>,
         visit: Visit<'_>,
     ) -> Result<(Vec<String>, usize)> {
-        let (access, denied) = (self.access, AtomicUsize::new(0));
+        let access = self.access;
+        let denied = AtomicUsize::new(0);
         let step_at = |path: &str, kind| {
-            let (step, is_folder) = (select(path, kind), kind == FileType::Directory);
+            let step = select(path, kind);
             let allows = |operation| access.judge_below(root, path, operation).is_ok();
             let Some(operation) = operation else { return step };
-            let enters = is_folder && step.enters();
+            let enters = kind == FileType::Directory && step.enters();
             let allowed = Step::new(step.takes() && allows(operation), enters && allows(Operation::List));
             if allowed != Step::new(step.takes(), enters) {
                 denied.fetch_add(1, Ordering::Relaxed);

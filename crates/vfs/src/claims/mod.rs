@@ -19,13 +19,14 @@ type Holders = HashMap<Claim, BTreeMap<ExecId, Caller>>;
 
 #[derive(Default)]
 pub(crate) struct Arena {
-    ledger: Mutex<Ledger>,
+    register: Mutex<Register>,
     /// Whether the fork has been joined. Operations hold it shared, so that a join waits for those under way.
     pub(crate) closed: RwLock<bool>,
 }
 
+/// The claims that have been entered in one arena.
 #[derive(Default)]
-struct Ledger {
+struct Register {
     /// By anchor. Reads are kept apart, since a read need not look at other reads.
     reads: BTreeMap<Box<str>, Holders>,
     writes: BTreeMap<Box<str>, Holders>,
@@ -43,25 +44,29 @@ pub(crate) struct Conflict {
 
 /// Takes all of `claims`, or none. `seats` go from the outermost arena in, which is also the order of their locks.
 pub(crate) fn take(seats: &[Seat], claims: &[Claim], caller: &Caller) -> Result<(), Box<Conflict>> {
-    let mut ledgers: Vec<_> = seats.iter().map(|(arena, contender)| (locked(&arena.ledger), *contender)).collect();
-    for (ledger, contender) in ledgers.iter().rev() {
-        if let Some(conflict) = claims.iter().find_map(|claim| ledger.conflict(claim, *contender)) {
+    let mut registers: Vec<_> = seats.iter().map(|(arena, contender)| (locked(&arena.register), *contender)).collect();
+    for (register, contender) in registers.iter().rev() {
+        if let Some(conflict) = claims.iter().find_map(|claim| register.conflict(claim, *contender)) {
             return Err(Box::new(conflict));
         }
     }
-    for (ledger, contender) in &mut ledgers {
-        claims.iter().for_each(|claim| ledger.enter(claim, *contender, caller));
+    for (register, contender) in &mut registers {
+        for claim in claims {
+            register.enter(claim, *contender, caller);
+        }
     }
     Ok(())
 }
 
 impl Arena {
     pub(crate) fn release(&self, contender: ExecId) {
-        let mut ledger = locked(&self.ledger);
-        for claim in ledger.by_contender.remove(&contender).unwrap_or_default() {
-            let side = ledger.side_mut(claim.writes);
+        let mut register = locked(&self.register);
+        for claim in register.by_contender.remove(&contender).unwrap_or_default() {
+            let side = register.side_mut(claim.writes);
             let Some(holders) = side.get_mut(claim.anchor.as_str()) else { continue };
-            if holders.get_mut(&claim).is_some_and(|by| by.remove(&contender).is_some() && by.is_empty()) {
+            let Some(by) = holders.get_mut(&claim) else { continue };
+            by.remove(&contender);
+            if by.is_empty() {
                 holders.remove(&claim);
             }
             if holders.is_empty() {
@@ -72,11 +77,11 @@ impl Arena {
 
     pub(crate) fn close(&self) {
         *self.closed.write().unwrap_or_else(std::sync::PoisonError::into_inner) = true;
-        *locked(&self.ledger) = Ledger::default();
+        *locked(&self.register) = Register::default();
     }
 }
 
-impl Ledger {
+impl Register {
     fn side_mut(&mut self, writes: bool) -> &mut BTreeMap<Box<str>, Holders> {
         if writes { &mut self.writes } else { &mut self.reads }
     }

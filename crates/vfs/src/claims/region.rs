@@ -49,7 +49,7 @@ impl Claim {
         if let Region::Pattern(glob) = &self.region { glob.as_str() } else { "" }
     }
 
-    /// Symmetric. Claims can collide only if one's anchor is at or below the other's.
+    /// Whether either claim could change what the other covers. That needs one's anchor at or below the other's.
     pub(super) fn collides_with(&self, other: &Self) -> bool {
         (self.writes && self.changes(other)) || (other.writes && other.changes(self))
     }

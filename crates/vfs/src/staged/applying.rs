@@ -20,6 +20,7 @@ struct Spare<'a> {
 }
 
 impl StagedView {
+    /// Has each mount's backend apply its changes, with spares of what a failure halfway would lose.
     pub(super) fn commit(&self, op: &mut Op<'_>, sets: &[(usize, ChangeSet)]) -> Result<()> {
         let mut turns = Vec::new();
         for (mount, set) in sets.iter().filter(|(_, set)| !set.is_empty()) {
@@ -32,20 +33,7 @@ impl StagedView {
         // A whole commit both adds and removes, so it comes after all other writes and before all other removals.
         turns.sort_by_key(|(_, _, phase)| (phase.unwrap_or(Phase::Replace), phase.is_none()));
         let (mut spares, mut applied) = (Vec::new(), Vec::new());
-        let mut done = self.spares(&turns)?.into_iter().try_for_each(|spare| {
-            spare.make(op).map_err(|error| self.locate(spare.mount, error, &[])).map(|()| spares.push(spare))
-        });
-        for (mount, set, phase) in turns {
-            done = done.and_then(|()| {
-                let paths = op.session(mount).and_then(|backend| match phase {
-                    Some(phase) => commit::apply_phase(backend, set, phase, Vec::new()),
-                    None => backend.commit(set).map(|()| set.paths().map(VfsPath::to_string).collect()),
-                });
-                let paths = paths.map_err(|error| self.locate(mount, error, &applied))?;
-                applied.extend(paths.iter().map(|path| self.shown(mount, path)));
-                Ok(())
-            });
-        }
+        let mut done = self.take_turns(op, &turns, &mut spares, &mut applied);
         for Spare { mount, of, path } in &spares {
             let [file, spare] = [&of.path, path].map(|path| self.shown(*mount, path.as_str()));
             let mut remove = || op.session(*mount).and_then(|backend| if_found(backend.remove(path, false)));
@@ -56,13 +44,40 @@ impl StagedView {
                 Err(error) if may_have_changed(&error, &file) => {
                     Err(error.about(format!("the earlier {file} is kept as {spare}")))
                 }
-                failed => remove().map_or(failed.clone(), |_| failed),
+                Err(error) => {
+                    // The first failure is the one to report.
+                    let _ = remove();
+                    Err(error)
+                }
             };
         }
         done
     }
 
-    /// A backend that commits all at once gets none, since that would take a second commit.
+    /// Makes the spares, and then applies each turn until one fails. `made` and `applied` are left with what was done.
+    fn take_turns<'a>(
+        &self,
+        op: &mut Op<'_>,
+        turns: &[Turn<'a>],
+        made: &mut Vec<Spare<'a>>,
+        applied: &mut Vec<String>,
+    ) -> Result<()> {
+        for spare in self.spares(turns)? {
+            spare.make(op).map_err(|error| self.locate(spare.mount, error, &[]))?;
+            made.push(spare);
+        }
+        for &(mount, set, phase) in turns {
+            let paths = op.session(mount).and_then(|backend| match phase {
+                Some(phase) => commit::apply_phase(backend, set, phase, Vec::new()),
+                None => backend.commit(set).map(|()| set.paths().map(VfsPath::to_string).collect()),
+            });
+            let paths = paths.map_err(|error| self.locate(mount, error, applied))?;
+            applied.extend(paths.iter().map(|path| self.shown(mount, path)));
+        }
+        Ok(())
+    }
+
+    /// The spares that `turns` need. A backend that commits all at once gets none, since that would take a second commit.
     fn spares<'a>(&self, turns: &[Turn<'a>]) -> Result<Vec<Spare<'a>>> {
         let (ledger, mut gone, mut spares) = (locked(&self.ledger), HashMap::new(), Vec::new());
         for &(mount, set, phase) in turns {
@@ -70,13 +85,13 @@ impl StagedView {
             let removed: HashSet<_> = set.removed_folders.iter().collect();
             let old_spellings: HashMap<_, _> = set.respelled.iter().map(|(old, new)| (new, old)).collect();
             for file in files {
-                let path = VfsPath::intern(&self.outer(mount, file.path.as_str()));
+                let path = self.outer(mount, &file.path);
                 spares.extend(ledger.entries.get(&path).and_then(|entry| gone.remove(entry.origin.as_ref()?)));
                 if phase.is_some() && file.before.is_some() {
                     let mut folders = std::iter::successors(file.path.parent(), VfsPath::parent);
                     let folder = folders.find(|it| !removed.contains(it)).unwrap_or_else(|| VfsPath::intern("/"));
                     let origin = old_spellings.get(&file.path).map_or(&file.path, |old| *old);
-                    gone.insert(VfsPath::intern(&self.outer(mount, origin.as_str())), (mount, file, folder));
+                    gone.insert(self.outer(mount, origin), (mount, file, folder));
                 }
             }
         }
@@ -89,7 +104,7 @@ impl StagedView {
         spares.into_iter().enumerate().map(spare).collect()
     }
 
-    /// A new file with the very bytes of a private one is a copy too, as `sed -i.bak` makes it.
+    /// Makes a new file private if it has the very bytes of a private one. It is a copy too, as `sed -i.bak` makes it.
     pub(super) fn keep_duplicates_private(&self, op: &mut Op<'_>, sets: &mut [(usize, ChangeSet)]) -> Result<()> {
         let is_plain_new = |file: &FileChange| file.before.is_none() && file.mode.is_none();
         let new = sets.iter().flat_map(|(_, set)| &set.files).filter(|file| is_plain_new(file));

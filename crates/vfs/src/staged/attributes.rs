@@ -1,22 +1,21 @@
 //! The modes and times that a view has given to entries. They are set on the base last, once the bytes are in place.
 
-use std::collections::HashSet;
 use std::time::SystemTime;
 
-use super::{Ledger, StagedView};
-use crate::commit::{AttributeChange, OWNER_MAY_WRITE};
-use crate::{ChangeSet, Error, ErrorCode, Result, Stat, VfsPath, locked};
+use super::Ledger;
+use crate::commit::OWNER_MAY_WRITE;
+use crate::{Error, ErrorCode, Result, Stat, VfsPath};
 
 /// What the view has changed of one entry, besides its bytes.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Attributes {
-    mode: Option<u32>,
-    modified: Option<Modified>,
+    pub(super) mode: Option<u32>,
+    pub(super) modified: Option<Modified>,
 }
 
 /// When an entry was last written, by how the view came to that time.
 #[derive(Clone, Copy)]
-enum Modified {
+pub(super) enum Modified {
     /// The view wrote it then. The base will note its own time.
     Written(SystemTime),
     /// The caller has chosen this time.
@@ -78,47 +77,5 @@ impl Ledger {
 
     fn attributes_of(&mut self, path: &VfsPath) -> &mut Attributes {
         self.attributes.entry(path.clone()).or_default()
-    }
-}
-
-impl StagedView {
-    /// The entries of which only the mode or the time would change, sorted by path.
-    pub fn attribute_changes(&self) -> Vec<VfsPath> {
-        let mut paths = Vec::new();
-        for (mount, set) in self.sets() {
-            let retouched = set.attributes.iter().filter(|change| !change.is_of_new_entry);
-            paths.extend(retouched.map(|change| VfsPath::intern(&self.outer(mount, change.path.as_str()))));
-        }
-        paths.sort_by(|a, b| a.as_str().cmp(b.as_str()));
-        paths
-    }
-
-    /// Adds to the changes of `mount` the modes and times that are to be set after them.
-    pub(super) fn add_attributes(&self, mount: usize, set: &mut ChangeSet) {
-        let ledger = locked(&self.ledger);
-        let written = set.files.iter().filter(|file| file.after.is_some()).map(|file| &file.path);
-        let new: HashSet<VfsPath> = written.chain(&set.new_folders).cloned().collect();
-        for (path, own) in ledger.attributes.iter().filter(|(path, _)| !ledger.is_scratch(path)) {
-            let Some((_, path)) = self.base.0.mounts.route(path).filter(|(other, _)| *other == mount) else { continue };
-            let is_of_new_entry = new.contains(&path);
-            let modified = match own.modified {
-                Some(Modified::Chosen(time)) => Some(time),
-                Some(Modified::Carried(time)) if is_of_new_entry => Some(time),
-                _ => None,
-            };
-            if own.mode.is_some() || modified.is_some() {
-                set.attributes.push(AttributeChange { path, mode: own.mode, modified, is_of_new_entry });
-            }
-        }
-        // A folder comes after what it holds, since its new mode may shut its owner out.
-        set.attributes.sort_by(|a, b| b.path.as_str().cmp(a.path.as_str()));
-
-        // A file that is to be private must be so from its first byte.
-        for file in set.files.iter_mut().filter(|file| file.after.is_some()) {
-            let own = ledger.attributes.get(&VfsPath::intern(&self.outer(mount, file.path.as_str())));
-            if let Some(mode) = own.and_then(|own| own.mode) {
-                file.mode = Some(mode & 0o777 | OWNER_MAY_WRITE);
-            }
-        }
     }
 }

@@ -34,7 +34,7 @@ impl Layer {
 
 impl Vfs for Layer {
     fn acquire(&self, caller: &Caller) -> Result<Box<dyn VfsAccess>> {
-        Ok(Box::new(Session { base: self.base.acquire(caller)?, staged: Arc::clone(&self.staged) }))
+        Ok(Box::new(LayerAccess { base: self.base.acquire(caller)?, staged: Arc::clone(&self.staged) }))
     }
 
     fn release(&self, id: ExecId) {
@@ -50,13 +50,14 @@ impl Vfs for Layer {
     }
 }
 
-/// The lock is never held while the base is called; claims keep concurrent callers apart.
-struct Session {
+/// One caller's session with a layer. The lock is never held while the base is called; claims keep concurrent
+/// callers apart.
+struct LayerAccess {
     base: Box<dyn VfsAccess>,
     staged: Arc<Mutex<Staged>>,
 }
 
-impl Session {
+impl LayerAccess {
     /// What hides the base at `path`, if anything does.
     fn node(&mut self, path: &VfsPath) -> Result<Option<Node>> {
         let staged = locked(&self.staged);
@@ -196,7 +197,7 @@ impl Session {
     }
 }
 
-impl VfsAccess for Session {
+impl VfsAccess for LayerAccess {
     fn read(&mut self, path: &VfsPath) -> Result<Vec<u8>> {
         self.bytes(path).map(|bytes| bytes.to_vec())
     }
@@ -269,7 +270,7 @@ impl VfsAccess for Session {
     fn mkdir(&mut self, path: &VfsPath, recursive: bool) -> Result<()> {
         if self.exists(path)? {
             return Err(backend::already_exists());
-        } else if let Some(parent) = path.parent().filter(|_| !recursive) {
+        } else if !recursive && let Some(parent) = path.parent() {
             self.stat(&parent)?;
         }
         self.expect_no_twin(path)?;

@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 use super::attributes::Attributes;
 use crate::{FileType, Stat, VfsPath};
 
-/// By the view's paths, with their links resolved.
+/// What a view has done with each file, by the view's paths with their links resolved.
 #[derive(Default)]
 pub(crate) struct Ledger {
     /// The mounts, longest first, and whether each is scratch space.
     pub(super) mounts: Vec<(VfsPath, bool)>,
     /// A path without an entry holds what the base has there.
-    pub(super) entries: HashMap<VfsPath, Entry>,
+    pub(super) entries: HashMap<VfsPath, Provenance>,
     /// The base's files that have been read, under any name.
     pub(super) read: HashSet<VfsPath>,
     /// The base's files that have been replaced or removed, under any name, before being read.
@@ -19,8 +19,9 @@ pub(crate) struct Ledger {
     pub(super) attributes: HashMap<VfsPath, Attributes>,
 }
 
+/// Where the entry at one path came from.
 #[derive(Clone, Default)]
-pub(super) struct Entry {
+pub(super) struct Provenance {
     /// The base's file that this is, or is an edit or a copy of.
     pub(super) origin: Option<VfsPath>,
     pub(super) is_copy: bool,
@@ -42,8 +43,9 @@ impl Ledger {
         self.mounts.iter().find(|(prefix, _)| path.below(prefix).is_some()).is_some_and(|(_, is_scratch)| *is_scratch)
     }
 
-    pub(super) fn entry(&self, path: &VfsPath) -> Entry {
-        let untouched = || Entry { origin: (!self.is_scratch(path)).then(|| path.clone()), ..Entry::default() };
+    pub(super) fn entry(&self, path: &VfsPath) -> Provenance {
+        let untouched =
+            || Provenance { origin: (!self.is_scratch(path)).then(|| path.clone()), ..Provenance::default() };
         self.entries.get(path).cloned().unwrap_or_else(untouched)
     }
 
@@ -51,12 +53,14 @@ impl Ledger {
         self.read.extend(self.entry(path).origin);
     }
 
-    /// What is written over a file that has been read counts as an edit of it.
+    /// Notes that `path` is written whole. That discards its file, unless it has been read and so is being edited.
     pub(crate) fn note_write(&mut self, path: &VfsPath) {
         let entry = self.entry(path);
         if let Some(origin) = entry.origin.as_ref().filter(|origin| !self.read.contains(origin)) {
-            self.discarded.extend((!entry.is_copy).then(|| origin.clone()));
-            self.entries.insert(path.clone(), Entry { origin: None, ..entry });
+            if !entry.is_copy {
+                self.discarded.insert(origin.clone());
+            }
+            self.entries.insert(path.clone(), Provenance { origin: None, ..entry });
         }
     }
 
@@ -70,40 +74,40 @@ impl Ledger {
         if self.is_scratch(path) {
             self.entries.remove(path);
         } else {
-            self.entries.insert(path.clone(), Entry::default());
+            self.entries.insert(path.clone(), Provenance::default());
         }
     }
 
     pub(crate) fn note_folder(&mut self, path: &VfsPath) {
-        self.entries.insert(path.clone(), Entry { is_folder: true, ..Entry::default() });
+        self.entries.insert(path.clone(), Provenance { is_folder: true, ..Provenance::default() });
         self.note_written_now(path);
     }
 
-    /// As with `cp`, a file that is copied over keeps its mode.
+    /// Notes a copy. As with `cp`, a file that is copied over keeps its mode.
     pub(crate) fn note_copy(&mut self, from: &VfsPath, source: &Stat, to: &VfsPath, there: Option<&Stat>) {
         let replaced_mode = there.and_then(|there| there.mode);
-        let entry = Entry { is_copy: true, replaced_mode, ..self.entry(from) };
+        let entry = Provenance { is_copy: true, replaced_mode, ..self.entry(from) };
         self.put(to, entry, replaced_mode.or(source.mode), source.mode);
         self.note_written_now(to);
     }
 
-    /// As with `mv`, a file brings its mode along.
+    /// Notes a move. As with `mv`, a file brings its mode along.
     pub(crate) fn note_move(&mut self, from: &VfsPath, source: &Stat, to: &VfsPath, there: Option<&Stat>) {
         let (entry, replaced_mode) = (self.entry(from), there.and_then(|there| there.mode));
         self.vacate(from);
         self.move_attributes(from, source, to);
         if source.kind == FileType::Directory {
-            self.entries.insert(to.clone(), Entry { is_folder: true, mode: source.mode, ..Entry::default() });
+            self.entries.insert(to.clone(), Provenance { is_folder: true, mode: source.mode, ..Provenance::default() });
             return;
         } else if there.is_none() {
             self.vacate(to);
         }
         let mode = source.mode.map(|mode| mode & 0o777).or(replaced_mode);
-        self.put(to, Entry { replaced_mode, ..entry }, mode, replaced_mode);
+        self.put(to, Provenance { replaced_mode, ..entry }, mode, replaced_mode);
     }
 
-    /// Unlike with `cp` and `mv`, the result is as private as either file was.
-    fn put(&mut self, to: &VfsPath, entry: Entry, mode: Option<u32>, other_mode: Option<u32>) {
+    /// Puts `entry` at `to`. Unlike with `cp` and `mv`, the result is as private as either file was.
+    fn put(&mut self, to: &VfsPath, entry: Provenance, mode: Option<u32>, other_mode: Option<u32>) {
         let old = self.entry(to);
         let is_same_file = entry.origin.is_some() && entry.origin == old.origin;
         if !is_same_file {
@@ -112,6 +116,6 @@ impl Ledger {
         let is_copy = entry.is_copy && (!is_same_file || old.is_copy) && entry.origin.as_ref() != Some(to);
         let mode = mode.map(|mode| as_private_as(mode & 0o777, other_mode.unwrap_or(0o777)));
         let replaced_mode = old.replaced_mode.or(entry.replaced_mode);
-        self.entries.insert(to.clone(), Entry { is_copy, mode, replaced_mode, ..entry });
+        self.entries.insert(to.clone(), Provenance { is_copy, mode, replaced_mode, ..entry });
     }
 }

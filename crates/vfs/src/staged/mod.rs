@@ -2,6 +2,7 @@
 
 mod applying;
 mod attributes;
+mod changes;
 mod layer;
 mod ledger;
 mod policy;
@@ -20,8 +21,8 @@ pub use self::review::FileUse;
 use self::room::Room;
 use crate::access::Op;
 use crate::claims::Region;
-use crate::handle::Namespace;
 use crate::mounts::Mount;
+use crate::namespace::Namespace;
 use crate::{
     ChangeSet, Detail, Error, ErrorCode, FileChange, Memory, Operation, Result, VfsPath, VfsRef, locked, path,
 };
@@ -33,7 +34,7 @@ use crate::{
 pub struct StagedView {
     base: VfsRef,
     view: VfsRef,
-    /// By the base's mounts.
+    /// One for each of the base's mounts.
     layers: Vec<Layer>,
     room: Arc<Room>,
     /// The mounts and aliases that only the view has.
@@ -46,15 +47,29 @@ pub struct StagedView {
 
 impl StagedView {
     pub(crate) fn new(base: &VfsRef) -> Self {
-        let (mut view, room) = (Namespace { claims: Arc::default(), ..Namespace::clone(&base.0) }, Arc::default());
-        let layer = |mount: &Mount| Layer::new(Arc::clone(&mount.backend), Arc::clone(&room));
-        let layers: Vec<_> = view.mounts.table.iter().map(layer).collect();
-        view.mounts.table.iter_mut().zip(&layers).for_each(|(mount, layer)| mount.backend = Arc::new(layer.clone()));
-        let (own, scratch, ledger, deferred, request) = Default::default();
-        Self { base: base.clone(), view: base.clone(), layers, room, own, scratch, ledger, deferred, request }
-            .showing(view)
+        let mut view = Namespace { claims: Arc::default(), ..Namespace::clone(&base.0) };
+        let room = Arc::default();
+        let mut layers = Vec::new();
+        for mount in &mut view.mounts.table {
+            let layer = Layer::new(Arc::clone(&mount.backend), Arc::clone(&room));
+            mount.backend = Arc::new(layer.clone());
+            layers.push(layer);
+        }
+        Self {
+            base: base.clone(),
+            view: base.clone(),
+            layers,
+            room,
+            own: Vec::new(),
+            scratch: Vec::new(),
+            ledger: Arc::default(),
+            deferred: Arc::default(),
+            request: (None, None),
+        }
+        .showing(view)
     }
 
+    /// Makes `view` the namespace that callers get, under a policy that defers its questions.
     fn showing(self, view: Namespace) -> Self {
         let policy = Deferring {
             base: Arc::clone(&self.base.0.policy),
@@ -112,67 +127,6 @@ impl StagedView {
         &self.view
     }
 
-    /// The folders that would be made, and those that would be removed.
-    pub fn folder_changes(&self) -> (Vec<VfsPath>, Vec<VfsPath>) {
-        let (mut made, mut removed) = (Vec::new(), Vec::new());
-        for (mount, set) in self.layers.iter().map(Layer::changes).enumerate() {
-            let outer = |folder: &VfsPath| VfsPath::intern(&self.outer(mount, folder.as_str()));
-            made.extend(set.new_folders.iter().map(outer));
-            removed.extend(set.removed_folders.iter().map(outer));
-        }
-        (made, removed)
-    }
-
-    /// The diff: each file that would change, with its bytes before and after, sorted by path.
-    pub fn changes(&self) -> Vec<FileChange> {
-        let mut files = Vec::new();
-        for (mount, set) in self.sets() {
-            files.extend(set.files.into_iter().map(|file| FileChange {
-                path: VfsPath::intern(&self.outer(mount, file.path.as_str())),
-                moved_from: file.moved_from.as_ref().map(|from| VfsPath::intern(&self.outer(mount, from.as_str()))),
-                ..file
-            }));
-        }
-        files.sort_by(|a, b| path::tree_order(a.path.as_str(), b.path.as_str()));
-        files
-    }
-
-    /// Whether applying would change nothing.
-    #[doc(hidden)]
-    pub fn is_unchanged(&self) -> bool {
-        self.sets().iter().all(|(_, set)| set.is_empty())
-    }
-
-    /// Each mount's changes, with their modes and times.
-    fn sets(&self) -> Vec<(usize, ChangeSet)> {
-        let mut sets: Vec<_> = self.layers.iter().map(Layer::changes).enumerate().collect();
-        let ledger = locked(&self.ledger);
-        for (mount, set) in &mut sets {
-            let entry = |path: &VfsPath| ledger.entries.get(&VfsPath::intern(&self.outer(*mount, path.as_str())));
-            let has_new_mode = |(path, _): &mut (VfsPath, _)| {
-                entry(path).is_some_and(|it| it.mode.zip(it.replaced_mode).is_some_and(|(new, old)| new != old & 0o777))
-            };
-            for (path, bytes) in set.read.extract_if(.., has_new_mode) {
-                set.files.push(FileChange { path, before: bytes.clone(), after: bytes, moved_from: None, mode: None });
-            }
-            set.files.sort_by(|a, b| a.path.as_str().cmp(b.path.as_str()));
-            for file in set.files.iter_mut().filter(|file| file.after.is_some()) {
-                file.mode = entry(&file.path).and_then(|entry| entry.mode);
-            }
-        }
-        for (path, entry) in ledger.entries.iter().filter(|(path, entry)| entry.is_folder && !ledger.is_scratch(path)) {
-            if let Some(((mount, folder), mode)) = self.base.0.mounts.route(path).zip(entry.mode) {
-                sets[mount].1.folder_modes.push((folder, mode));
-            }
-        }
-        sets.iter_mut().for_each(|(_, set)| set.folder_modes.sort_by(|a, b| a.0.as_str().cmp(b.0.as_str())));
-        drop(ledger);
-        for (mount, set) in &mut sets {
-            self.add_attributes(*mount, set);
-        }
-        sets
-    }
-
     /// Applies the changes to the base as the caller `name`. A backend with a commit of its own gets one commit.
     ///
     /// Nothing is applied if the policy or a claim refuses a change, or, with `stale_write`, if a file that the view
@@ -205,8 +159,10 @@ impl StagedView {
             let retouched = set.attributes.iter().filter(|change| !change.is_of_new_entry);
             let retouched = retouched.map(|change| (&change.path, Operation::Chmod));
             for (path, operation) in files.chain(made).chain(removed).chain(retouched) {
-                let target = op.target(&self.outer(*mount, path.as_str()), operation, false);
-                target.map(|target| targets.push(target)).or_else(&mut carry_on)?;
+                match op.target(self.outer(*mount, path).as_str(), operation, false) {
+                    Ok(target) => targets.push(target),
+                    Err(error) => carry_on(error)?,
+                }
             }
         }
         // These include the spellings, through links and aliases, that the changes themselves no longer show.
@@ -215,7 +171,9 @@ impl StagedView {
         for (path, operation) in deferred {
             access.judge_spellings(&path, &path, operation).or_else(&mut carry_on)?;
         }
-        question.map_or(Ok(()), Err)?;
+        if let Some(question) = question {
+            return Err(question);
+        }
         for (_, set) in sets.iter_mut().filter(|(_, set)| set.paths().next().is_some()) {
             (set.request_id, set.message) = self.request.clone();
         }
@@ -240,12 +198,15 @@ impl StagedView {
         Ok(())
     }
 
-    fn outer(&self, mount: usize, inner: &str) -> String {
-        path::join(self.base.0.mounts.table[mount].prefix.as_str(), inner.trim_start_matches('/'))
+    /// The base's path for the one that the backend of `mount` calls `inner`.
+    fn outer(&self, mount: usize, inner: &VfsPath) -> VfsPath {
+        VfsPath::intern(&path::join(self.base.0.mounts.table[mount].prefix.as_str(), inner.relative()))
     }
 
+    /// That path as replies show it, for an `inner` that a backend has given as text.
     fn shown(&self, mount: usize, inner: &str) -> String {
-        self.base.0.mounts.display(self.outer(mount, inner))
+        let mounts = &self.base.0.mounts;
+        mounts.display(path::join(mounts.table[mount].prefix.as_str(), inner.trim_start_matches('/')))
     }
 
     /// Turns the paths in a backend's error into the caller's.

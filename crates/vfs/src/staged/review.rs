@@ -50,7 +50,7 @@ impl StagedView {
     fn files(&self) -> Vec<(VfsPath, Bytes, Bytes)> {
         let mut files = Vec::new();
         for (mount, set) in self.layers.iter().map(super::Layer::changes).enumerate() {
-            let outer = |path: &VfsPath| VfsPath::intern(&self.outer(mount, path.as_str()));
+            let outer = |path: &VfsPath| self.outer(mount, path);
             files.extend(set.read.into_iter().map(|(path, bytes)| (outer(&path), bytes.clone(), bytes)));
             files.extend(set.files.into_iter().map(|file| (outer(&file.path), file.before, file.after)));
         }

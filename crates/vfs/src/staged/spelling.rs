@@ -48,8 +48,11 @@ pub(super) fn join_respelled(set: &mut ChangeSet, base: &mut dyn VfsAccess) -> R
     let gone: HashSet<&VfsPath> = gone_files.chain(&set.removed_folders).collect();
     let new_files = set.files.iter().filter(|file| file.before.is_none()).map(|file| &file.path);
     let mut renamed = HashMap::new();
-    for new in new_files.chain(&set.new_folders).filter(|_| !gone.is_empty()) {
-        if let Some(old) = other_spelling(base, new)?.filter(|old| gone.contains(old)) {
+    for new in new_files.chain(&set.new_folders) {
+        if !gone.is_empty()
+            && let Some(old) = other_spelling(base, new)?
+            && gone.contains(&old)
+        {
             renamed.insert(old, new.clone());
         }
     }
@@ -132,6 +135,6 @@ fn join_files(a: FileChange, b: FileChange) -> FileChange {
     let (removed, added) = if a.after.is_none() { (a, b) } else { (b, a) };
     // The rename itself brings the mode along.
     let is_same_file = added.moved_from.as_ref() == Some(&removed.path);
-    let mode = added.mode.filter(|_| !is_same_file);
+    let mode = if is_same_file { None } else { added.mode };
     FileChange { before: removed.before, moved_from: None, mode, ..added }
 }

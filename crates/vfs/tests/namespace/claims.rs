@@ -1,7 +1,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use soulfs_vfs::ErrorCode::*;
-use soulfs_vfs::{Access, GrepQuery, Memory, Result, VfsRef};
+use soulfs_vfs::{Access, GrepQuery, Memory, Planned, Result, VfsRef};
 
 use crate::{code, mounting, with_files};
 
@@ -18,6 +18,8 @@ fn run(fs: &Access, command: &str) -> Result<()> {
         ["glob", pattern] => fs.glob(pattern).map(drop),
         ["grep", path] => fs.grep(path, &GrepQuery::literal("x")).map(drop),
         ["mkdir", path] => fs.mkdir(path, false),
+        ["mkdir-p", path] => fs.mkdir(path, true),
+        ["edit", path] => fs.str_replace(path, "f", "g").map(drop),
         ["remove", path] => fs.remove(path, true),
         ["move", from, to] => fs.rename(from, to),
         ["copy", from, to] => fs.copy(from, to).map(drop),
@@ -54,6 +56,42 @@ fn each_pair_has_one_verdict_in_both_orders() {
             assert_ne!(code(run(&arms.remove(0), first)), Some(ClaimConflict));
             assert_eq!(code(run(&arms[0], second)) == Some(ClaimConflict), conflicts, "{first}, then {second}");
         }
+    }
+}
+
+#[test]
+fn a_reservation_conflicts_as_its_operation_would_and_changes_nothing() {
+    let to = || "/n".to_owned();
+    let others = ["write /d/e/f", "read /d/e/f", "write /d/e/g", "write /d/e/x/y", "list /d", "read /n", "write /r/b"];
+    for (command, planned) in [
+        ("read /d/e/f", Planned::Read),
+        ("exists /d/e/f", Planned::Stat),
+        ("write /d/e/f", Planned::Write),
+        ("edit /d/e/f", Planned::Edit),
+        ("mkdir-p /d/e/x", Planned::Mkdir),
+        ("list /d/e", Planned::List),
+        ("glob /d/*/g", Planned::Glob),
+        ("grep /d", Planned::Grep),
+        ("remove /d/e", Planned::Remove { recursive: true }),
+        ("move /d/e /n", Planned::Move { to: to() }),
+        ("copy /d/e/f /n", Planned::Copy { to: to() }),
+    ] {
+        let path = command.split(' ').nth(1).unwrap();
+        let conflicts_after = |first: &dyn Fn(&Access) -> Result<()>| {
+            others.map(|other| {
+                let (_fork, arms) = root().acquire("lead").fork(2);
+                first(&arms[0]).unwrap();
+                code(run(&arms[1], other)) == Some(ClaimConflict)
+            })
+        };
+        let when_done = conflicts_after(&|fs| run(fs, command));
+        assert!(when_done.contains(&true), "{command}");
+        assert_eq!(conflicts_after(&|fs| fs.reserve(path, &planned)), when_done, "{command}");
+
+        let fs = root().acquire("lead");
+        fs.reserve(path, &planned).unwrap();
+        assert_eq!(crate::glob(&fs, "/**"), "/d /d/e /d/e/f /r /r/a.md");
+        assert_eq!(fs.read("/d/e/f").unwrap(), b"/d/e/f");
     }
 }
 

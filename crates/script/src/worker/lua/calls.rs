@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use mlua::{AnyUserData, IntoLua, Lua, MultiValue, Table, Value};
 use serde_bytes::ByteBuf;
 
-use crate::wire::{Action, Answer, Call, Entry, Fault, Kind, Lines, StoreAction};
-use crate::worker::Link;
+use crate::wire::{Action, Answer, Fault, Kind, Lines, LuaCall, LuaEntry, StoreAction};
+use crate::worker::link::Link;
 
 pub(super) fn install(lua: &Lua, own: &Table, link: &Link) -> mlua::Result<()> {
     // A mistake is returned, for Lua to raise at the script's own line.
@@ -16,7 +16,7 @@ pub(super) fn install(lua: &Lua, own: &Table, link: &Link) -> mlua::Result<()> {
     };
     let link = link.clone();
     let exchange = move |lua: &Lua, (arms, calls): (Vec<usize>, Table)| {
-        let calls = calls.sequence_values::<AnyUserData>().map(|call| call?.take::<Call>());
+        let calls = calls.sequence_values::<AnyUserData>().map(|call| call?.take::<LuaCall>());
         let calls = arms.into_iter().zip(calls).map(|(arm, call)| Ok((arm, call?))).collect::<mlua::Result<_>>()?;
         let (answers, faults) = (lua.create_table()?, lua.create_table()?);
         for (index, reply) in (1..).zip(link.exchange(calls)) {
@@ -31,9 +31,9 @@ pub(super) fn install(lua: &Lua, own: &Table, link: &Link) -> mlua::Result<()> {
     own.set("exchange", lua.create_function(exchange)?)
 }
 
-fn call(name: &str, given: &mut Arguments) -> Result<Call, String> {
+fn call(name: &str, given: &mut Arguments) -> Result<LuaCall, String> {
     let Some((library, function)) = name.split_once('.') else {
-        return Ok(given.number("count")?.map_or(Call::Join, Call::Fork));
+        return Ok(given.number("count")?.map_or(LuaCall::Join, LuaCall::Fork));
     };
     let path = given.text(if function == "glob" { "pattern" } else { "path" })?;
     if library == "store" {
@@ -48,7 +48,7 @@ fn call(name: &str, given: &mut Arguments) -> Result<Call, String> {
             "exists" => StoreAction::Exists,
             _ => return Err("there is no such function".into()),
         };
-        return Ok(Call::Store(path, action));
+        return Ok(LuaCall::Store(path, action));
     }
     let action = match function {
         "read" => Action::Read(given.lines()?),
@@ -63,8 +63,8 @@ fn call(name: &str, given: &mut Arguments) -> Result<Call, String> {
         "list" => Action::List,
         "glob" => Action::Glob,
         "grep" => {
-            let (pattern, [literal, ignore_case]) =
-                (given.text("pattern")?, given.options(["literal", "ignore_case"])?);
+            let pattern = given.text("pattern")?;
+            let [literal, ignore_case] = given.options(["literal", "ignore_case"])?;
             Action::Grep { pattern, literal, ignore_case }
         }
         "mkdir" => Action::Mkdir,
@@ -72,7 +72,7 @@ fn call(name: &str, given: &mut Arguments) -> Result<Call, String> {
         "copy" => Action::Copy { to: given.text("destination")? },
         _ => return Err("there is no such function".into()),
     };
-    Ok(Call::Fs(path, action))
+    Ok(LuaCall::Fs(path, action))
 }
 
 /// Any that are left over are ignored, as Lua's own functions do: `gsub` gives a count after its text.
@@ -146,7 +146,7 @@ impl IntoLua for Answer {
     }
 }
 
-impl IntoLua for Entry {
+impl IntoLua for LuaEntry {
     fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
         let kind = match self.kind {
             Kind::File => "file",
@@ -165,9 +165,12 @@ impl IntoLua for Entry {
 impl IntoLua for Fault {
     fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
         let table = lua.create_table_from(self.texts)?;
-        self.numbers.into_iter().try_for_each(|(name, number)| table.raw_set(name, number))?;
-        let named = [("code", self.code), ("message", self.message), ("hint", self.hint)];
-        named.into_iter().try_for_each(|(name, text)| table.raw_set(name, text))?;
+        for (name, number) in self.numbers {
+            table.raw_set(name, number)?;
+        }
+        for (name, text) in [("code", self.code), ("message", self.message), ("hint", self.hint)] {
+            table.raw_set(name, text)?;
+        }
         Ok(Value::Table(table))
     }
 }

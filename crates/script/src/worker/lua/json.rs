@@ -38,13 +38,17 @@ fn to_lua(lua: &Lua, json: Json, orders: &Table) -> mlua::Result<Value> {
         Json::String(text) => text.into_lua(lua),
         Json::Array(items) => {
             let list = lua.create_table()?;
-            items.into_iter().try_for_each(|item| list.raw_push(to_lua(lua, item, orders)?))?;
+            for item in items {
+                list.raw_push(to_lua(lua, item, orders)?)?;
+            }
             Ok(Value::Table(list))
         }
         Json::Object(fields) => {
             let object = lua.create_table()?;
             orders.raw_set(&object, lua.create_sequence_from(fields.keys().map(String::as_str))?)?;
-            fields.into_iter().try_for_each(|(key, value)| object.raw_set(key, to_lua(lua, value, orders)?))?;
+            for (key, value) in fields {
+                object.raw_set(key, to_lua(lua, value, orders)?)?;
+            }
             Ok(Value::Table(object))
         }
     }

@@ -6,7 +6,7 @@ mod json;
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, LuaOptions, LuaString, StdLib, Table};
 
-use super::Link;
+use super::link::Link;
 use crate::wire::{Failure, Fault, Report, Start};
 
 /// Each is given one table, which holds the host's functions and takes what the next ones need.

@@ -1,5 +1,6 @@
 //! The conversions of C's `printf`, which `printf`, `seq` and `awk` share.
 
+use crate::bytes::{eat, take_while};
 use crate::stop::{Result, unsupported};
 
 /// The most digits that may be asked of a fraction. No double has nearly as many.
@@ -7,19 +8,19 @@ const MAX_FRACTION_DIGITS: usize = 10_000;
 
 /// One conversion, such as `%-8.2f`.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Conversion {
-    pub(super) is_left: bool,
-    pub(super) pads_with_zeros: bool,
+pub(crate) struct Conversion {
+    pub(crate) is_left: bool,
+    pub(crate) pads_with_zeros: bool,
     /// The flag `#`.
-    pub(super) is_alternate: bool,
+    pub(crate) is_alternate: bool,
     /// What stands before a number that is not negative.
-    pub(super) plus: &'static str,
-    pub(super) width: usize,
-    pub(super) precision: Option<usize>,
+    pub(crate) plus: &'static str,
+    pub(crate) width: usize,
+    pub(crate) precision: Option<usize>,
     /// Whether it has a size such as `l`, which changes nothing.
-    pub(super) has_size: bool,
+    pub(crate) has_size: bool,
     /// Its last byte, or 0 if the format ended first.
-    pub(super) letter: u8,
+    pub(crate) letter: u8,
 }
 
 impl Conversion {
@@ -42,14 +43,10 @@ impl Conversion {
         let width = take_count(rest, &mut star)?;
         conversion.is_left |= width < 0;
         conversion.width = width.unsigned_abs() as usize;
-        if let Some(after) = rest.strip_prefix(b".") {
-            *rest = after;
+        if eat(rest, ".") {
             conversion.precision = usize::try_from(take_count(rest, &mut star)?).ok();
         }
-        while let [b'h' | b'l' | b'L', after @ ..] = rest {
-            conversion.has_size = true;
-            *rest = after;
-        }
+        conversion.has_size = !take_while(rest, |byte| b"hlL".contains(&byte)).is_empty();
         conversion.letter = rest.split_off_first().copied().unwrap_or_default();
         if conversion.is_float() && conversion.precision > Some(MAX_FRACTION_DIGITS) {
             return Err(unsupported(format!("a format with more than {MAX_FRACTION_DIGITS} digits")));
@@ -74,7 +71,7 @@ impl Conversion {
     }
 
     /// Adds `text` as `%s` does, counting bytes.
-    pub(super) fn bytes(&self, text: &[u8], output: &mut Vec<u8>) {
+    pub(crate) fn bytes(&self, text: &[u8], output: &mut Vec<u8>) {
         let length = text.len().min(self.precision.unwrap_or(usize::MAX));
         self.pad(&text[..length], length, output);
     }
@@ -140,13 +137,11 @@ impl Conversion {
 /// Takes a width or a precision, which is 0 if it is left out.
 fn take_count(rest: &mut &[u8], star: &mut impl FnMut() -> Result<i64>) -> Result<i64> {
     let mut count: i64 = 0;
-    if let Some(after) = rest.strip_prefix(b"*") {
-        *rest = after;
+    if eat(rest, "*") {
         count = star()?;
     } else {
-        while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        for digit in take_while(rest, |byte| byte.is_ascii_digit()) {
             count = count.saturating_mul(10).saturating_add(i64::from(digit - b'0'));
-            *rest = after;
         }
     }
     if i32::try_from(count).is_err() {
@@ -171,11 +166,6 @@ fn general(value: f64, significant: usize) -> (String, Option<i32>) {
         }
         with_exponent => with_exponent,
     }
-}
-
-/// Whether C's `isspace` holds.
-pub(super) fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
 /// The decimal number at the start of `text`, such as `-1.5e3`, and its length. Both are 0 if there is none.

@@ -11,7 +11,7 @@ pub(super) static COMMANDS: &[Command] =
 const ROW_BYTES: usize = 16;
 
 fn hexdump(shell: &mut Shell, args: &Args) -> Result<u8> {
-    if args.options.iter().filter(|option| option.name == "-C").count() != 1 {
+    if args.count("-C") != 1 {
         return Err(args.refuse("without exactly one -C"));
     } else if let Some(octal) = args.value("-n").filter(|length| length.starts_with(b"0")) {
         return Err(args.refuse(format!("-n {octal}")));

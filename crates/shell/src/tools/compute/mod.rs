@@ -2,7 +2,7 @@
 
 mod awk;
 mod bc;
-mod c_format;
+pub(crate) mod c_format;
 pub(crate) mod dates;
 mod hexdump;
 mod jq;

@@ -3,8 +3,9 @@
 use bstr::{BString, ByteSlice};
 use jiff::Timestamp;
 
-use super::c_format::{Conversion, is_space, leading_float};
+use super::c_format::{Conversion, leading_float};
 use super::dates;
+use crate::bytes::{is_space, split_while};
 use crate::command::Command;
 use crate::escapes::{Dialect, unescape, unescape_one};
 use crate::interpreter::{NewValue, Shell};
@@ -16,10 +17,7 @@ pub(crate) static BUILTIN: &[Command] = &[Command {
     name: "printf",
     syntax: Syntax::Leading,
     options: "-v=",
-    run: |shell, args| {
-        let is_bash = shell.state.grammar == Grammar::Bash;
-        printf(shell, args, is_bash)
-    },
+    run: |shell, args| printf(shell, args, shell.state.grammar == Grammar::Bash),
 }];
 
 pub(super) static PROGRAM: &[Command] =
@@ -192,20 +190,18 @@ impl<'a> Printer<'a> {
         if let Some(code) = self.character_code(argument)? {
             return Ok(code.into());
         }
-        let text = &argument[argument.iter().take_while(|byte| is_space(**byte)).count()..];
+        let text = split_while(argument, is_space).1;
         let unsigned = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
         let (radix, digits) = match unsigned {
             [b'0', b'x' | b'X', digits @ ..] if !digits.is_empty() => (16, digits),
             [b'0', ..] => (8, unsigned),
             _ => (10, unsigned),
         };
-        let mut value: i128 = 0;
-        let mut length = 0;
-        for digit in digits.iter().map_while(|byte| char::from(*byte).to_digit(radix)) {
-            value = value.saturating_mul(radix.into()).saturating_add(digit.into());
-            length += 1;
-        }
-        if value > if is_signed { i64::MAX.into() } else { u64::MAX.into() } {
+        let valid = digits.iter().map_while(|byte| char::from(*byte).to_digit(radix));
+        let length = valid.clone().count();
+        let value = valid.fold(0, |value: i128, digit| value.saturating_mul(radix.into()).saturating_add(digit.into()));
+        let largest = if is_signed { i64::MAX.into() } else { u64::MAX.into() };
+        if value > largest {
             return Err(unsupported(format!("`printf` of {:.40}, which is out of range", argument.to_str_lossy())));
         }
         if length < digits.len() || (length == 0 && !argument.is_empty()) {
@@ -220,7 +216,7 @@ impl<'a> Printer<'a> {
         if let Some(code) = self.character_code(argument)? {
             return Ok(code.into());
         }
-        let text = &argument[argument.iter().take_while(|byte| is_space(**byte)).count()..];
+        let text = split_while(argument, is_space).1;
         let (value, length) = leading_float(text);
         let letters = text.trim_start_with(|it| it == '-' || it == '+').to_ascii_lowercase();
         let is_special = ["0x", "inf", "nan"].iter().any(|start| letters.starts_with_str(start));

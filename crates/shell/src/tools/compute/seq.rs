@@ -11,8 +11,6 @@ use crate::stop::{Result, failed, unsupported};
 const OPTIONS: &str = "-s,--separator= -w,--equal-width -f,--format=";
 
 pub(super) static COMMANDS: &[Command] = &[Command { name: "seq", syntax: Syntax::Own, options: OPTIONS, run: start }];
-/// The same command, once its options are told apart from negative numbers.
-static PARSED: Command = Command { name: "seq", syntax: Syntax::Leading, options: OPTIONS, run: seq };
 
 /// The most digits of a whole number, all of which a long double holds.
 const MAX_DIGITS: usize = 18;
@@ -91,7 +89,7 @@ fn start(shell: &mut Shell, args: &Args) -> Result<u8> {
             _ => break,
         }
     }
-    PARSED.start(shell, &words)
+    seq(shell, &args.parse_again(Syntax::Leading, &words)?)
 }
 
 fn seq(shell: &mut Shell, args: &Args) -> Result<u8> {

@@ -14,7 +14,7 @@ pub(super) static COMMANDS: &[Command] =
 
 fn shuf(shell: &mut Shell, args: &Args) -> Result<u8> {
     let count = args.number("-n")?.unwrap_or(usize::MAX);
-    if count == 0 || args.values("-n").count() > 1 {
+    if count == 0 || args.count("-n") > 1 {
         return Err(args.refuse("-n with 0, or twice"));
     }
     let bytes;

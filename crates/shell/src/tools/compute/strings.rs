@@ -27,7 +27,9 @@ fn strings(shell: &mut Shell, args: &Args) -> Result<u8> {
         match shell.read_input(&file) {
             Ok(bytes) => {
                 let runs = bytes.split(|byte| !matches!(byte, b'\t' | b' '..=b'~'));
-                runs.filter(|run| run.len() >= least).for_each(|run| shell.print_line(run));
+                for run in runs.filter(|run| run.len() >= least) {
+                    shell.print_line(run);
+                }
             }
             Err(error) => {
                 shell.complain(format!("{file}: {error}"));

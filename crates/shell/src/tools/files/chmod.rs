@@ -4,8 +4,8 @@ use bstr::{BString, ByteSlice};
 
 use super::modes::{ModeChange, PERMISSIONS, letters, set_mode};
 use super::names::{child, with_one_end_slash};
+use super::operands::{announce, cannot, check_depth, expect_operands, go_on, is_superuser, misuse};
 use super::quoting::{in_curly_quotes, quoted, quoted_if_needed};
-use super::{announce, cannot, check_depth, expect_operands, go_on, is_superuser, misuse};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -16,10 +16,6 @@ const OPTIONS: &str = "-R,--recursive -v,--verbose -c,--changes -f,--silent,--qu
 
 pub(super) static COMMANDS: &[Command] =
     &[Command { name: "chmod", syntax: Syntax::Own, options: OPTIONS, run: chmod }];
-
-/// `chmod` once the modes that look like options, such as `-x`, are taken out of its words.
-static WITHOUT_DASHED_MODES: Command =
-    Command { name: "chmod", syntax: Syntax::Anywhere, options: OPTIONS, run: chmod };
 
 /// What a folder's owner needs to go through it.
 const OWNER_LISTS: u32 = 0o500;
@@ -38,7 +34,7 @@ fn chmod(shell: &mut Shell, args: &Args) -> Result<u8> {
     let is_dashed_mode = |word: &BString| matches!(word.as_bytes(), [b'-', next, ..] if b"rwxXugo".contains(next));
     let (dashed, mut others): (Vec<_>, Vec<_>) = before.iter().cloned().partition(is_dashed_mode);
     others.extend_from_slice(after);
-    let args = &Args::parse(&WITHOUT_DASHED_MODES, &others)?;
+    let args = &args.parse_again(Syntax::Anywhere, &others)?;
     expect_operands(args)?;
     let (text, paths): (BString, _) = match args.value("--reference") {
         Some(_) if !dashed.is_empty() => return Err(args.refuse("--reference with a mode")),

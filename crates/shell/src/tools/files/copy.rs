@@ -8,10 +8,10 @@ use bstr::{BString, ByteSlice};
 use super::folders::is_folder;
 use super::modes::{PERMISSIONS, carry_mode};
 use super::names::{ancestors, folder_of, joined, last_name, without_end_slashes};
+use super::operands::{announce, cannot, check_depth, go_on, is_superuser, misuse};
 use super::quoting::quoted;
 use super::targets::{Clash, Placed, Target, occupant};
 use super::touch::reference;
-use super::{announce, cannot, check_depth, go_on, is_superuser, misuse};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -146,8 +146,7 @@ impl Copier<'_> {
     }
 
     fn copy(&mut self, shell: &mut Shell, from: &[u8], to: &[u8], depth: usize) -> Result<()> {
-        let described = if self.follows_links(depth) { shell.stat(from) } else { shell.lstat(from) };
-        let source = described.map_err(|error| cannot("stat", from, error))?;
+        let source = shell.describe(from, self.follows_links(depth)).map_err(|error| cannot("stat", from, error))?;
         match source.kind {
             Kind::Link => Err(self.args.refuse(format!("of the link {} as a link", from.as_bstr()))),
             Kind::Special if self.is_recursive || self.kept.mode || self.kept.time || from == to => {

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
-use super::facts::{check_unset, human_size, links, room};
+use super::facts::{human_size, links, room};
 use super::names::{child, with_one_end_slash};
-use super::{cannot, check_depth, go_on, operands_or_here};
+use super::operands::{cannot, check_depth, go_on, operands_or_here};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -39,7 +39,6 @@ struct Counter<'a> {
 }
 
 fn du(shell: &mut Shell, args: &Args) -> Result<u8> {
-    check_unset(shell, &["DU_BLOCK_SIZE", "BLOCK_SIZE", "BLOCKSIZE", "POSIXLY_CORRECT"])?;
     if args.has("-s") && (args.has("-a") || args.has("-d")) {
         return Err(args.refuse("-s with -a or -d"));
     }

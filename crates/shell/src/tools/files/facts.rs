@@ -78,13 +78,13 @@ pub(super) fn human_size(bytes: u64) -> String {
 }
 
 /// `time` as `date +LAYOUT` writes it.
-pub(super) fn show_time(time: SystemTime, layout: &[u8], zone: &TimeZone) -> Result<Vec<u8>> {
+pub(crate) fn show_time(time: SystemTime, layout: &[u8], zone: &TimeZone) -> Result<Vec<u8>> {
     let time = Timestamp::try_from(time).map_err(|_| unsupported("a file's time past the year 9999"))?;
     dates::format(layout, &time.to_zoned_datetime(zone.clone()))
 }
 
 /// Refuses to go on if one of these variables, which change what the real command prints, is set.
-pub(super) fn check_unset(shell: &Shell, names: &[&str]) -> Result<()> {
+pub(crate) fn check_unset(shell: &Shell, names: &[&str]) -> Result<()> {
     match names.iter().find(|name| shell.environment_variable(name).is_some()) {
         Some(name) => Err(unsupported(format!("`{}` with `{name}` set", shell.speaker()))),
         None => Ok(()),

@@ -2,8 +2,8 @@
 
 use super::modes::{ModeChange, PERMISSIONS, set_mode};
 use super::names::ancestors;
+use super::operands::{announce, expect_operands, for_each_operand};
 use super::quoting::{in_curly_quotes, quoted};
-use super::{announce, expect_operands, for_each_operand};
 use crate::FileError;
 use crate::command::Command;
 use crate::interpreter::Shell;

@@ -3,12 +3,13 @@
 use bstr::ByteSlice;
 
 use super::copy::{carry_time, copy_bytes};
+use super::facts;
 use super::folders::{announce_folder, cannot_create, is_folder, make_ancestors};
 use super::modes::{ModeChange, carry_mode, set_mode};
 use super::names::child;
+use super::operands::{announce, cannot, expect_files, for_each_operand};
 use super::quoting::quoted;
 use super::targets::{Clash, Placed, Target, occupant};
-use super::{announce, cannot, facts, for_each_operand, misuse};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -29,9 +30,7 @@ const DEFAULT_MODE: u32 = 0o755;
 fn install(shell: &mut Shell, args: &Args) -> Result<u8> {
     let change = args.value("-m").map(|text| ModeChange::parse(text).ok_or_else(|| args.refuse(format!("-m {text}"))));
     let mode = change.transpose()?.map(|change| change.apply(0, args.has("-d"), 0));
-    if args.operands.is_empty() {
-        return Err(misuse(args, "missing file operand"));
-    }
+    expect_files(args)?;
     if args.has("-d") {
         if args.has("-t") || args.has("-T") {
             return Err(args.refuse("-d with -t or -T"));

@@ -1,8 +1,8 @@
 //! Layouts with `%` directives, as `stat -c` and `find -printf` take them.
 
-use bstr::ByteSlice;
-
+use crate::bytes::{decimal, eat, take_while};
 use crate::escapes::{Dialect, unescape_one};
+use crate::tools::compute::c_format::Conversion;
 
 /// The widest that a directive may be padded.
 const MAX_WIDTH: usize = 1 << 16;
@@ -34,10 +34,7 @@ pub(super) fn parse(mut text: &[u8], has_escapes: bool) -> Option<Vec<Piece>> {
                 text = &text[unescape_one(text, Dialect::Format, &mut bytes)..];
                 pieces.extend(bytes.into_iter().map(Piece::Byte));
             }
-            b'%' if text.starts_with(b"%") => {
-                text = &text[1..];
-                pieces.push(Piece::Byte(b'%'));
-            }
+            b'%' if eat(&mut text, "%") => pieces.push(Piece::Byte(b'%')),
             b'%' => pieces.push(Piece::Directive(Directive::take(&mut text)?)),
             _ => pieces.push(Piece::Byte(byte)),
         }
@@ -48,12 +45,12 @@ pub(super) fn parse(mut text: &[u8], has_escapes: bool) -> Option<Vec<Piece>> {
 impl Directive {
     /// Takes what follows a `%` from `text`.
     fn take(text: &mut &[u8]) -> Option<Self> {
-        let is_left_aligned = take_byte(text, b'-');
+        let is_left_aligned = eat(text, "-");
         let width = match text.first()? {
             b'1'..=b'9' => take_number(text)?,
             _ => 0,
         };
-        let precision = if take_byte(text, b'.') { Some(take_number(text)?) } else { None };
+        let precision = if eat(text, ".") { Some(take_number(text)?) } else { None };
         let letter = *text.split_off_first().filter(|letter| letter.is_ascii_alphabetic())?;
         let time_letter = if letter == b'T' { Some(*text.split_off_first()?) } else { None };
         Some(Self { is_left_aligned, width, precision, letter, time_letter })
@@ -66,18 +63,16 @@ impl Directive {
 
     /// Adds `value` to `output`, cut and padded.
     pub(super) fn write(&self, value: &[u8], output: &mut Vec<u8>) {
-        let value = &value[..value.len().min(self.precision.unwrap_or(usize::MAX))];
-        let padding = b" ".repeat(self.width.saturating_sub(value.len()));
-        let parts = if self.is_left_aligned { [value, &padding] } else { [&padding, value] };
-        output.extend(parts.concat());
+        Conversion {
+            is_left: self.is_left_aligned,
+            width: self.width,
+            precision: self.precision,
+            ..Conversion::default()
+        }
+        .bytes(value, output);
     }
 }
 
-fn take_byte(text: &mut &[u8], byte: u8) -> bool {
-    text.first() == Some(&byte) && text.split_off_first().is_some()
-}
-
 fn take_number(text: &mut &[u8]) -> Option<usize> {
-    let digits = text.split_off(..text.iter().take_while(|byte| byte.is_ascii_digit()).count())?;
-    digits.to_str().ok()?.parse().ok().filter(|number| *number <= MAX_WIDTH)
+    decimal(take_while(text, |byte| byte.is_ascii_digit())).filter(|number| *number <= MAX_WIDTH)
 }

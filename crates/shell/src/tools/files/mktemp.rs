@@ -4,9 +4,9 @@ use std::hash::{BuildHasher, RandomState};
 
 use bstr::{BString, ByteSlice};
 
-use super::misuse;
 use super::modes::carry_mode;
 use super::names::joined;
+use super::operands::misuse;
 use super::quoting::in_curly_quotes;
 use crate::FileError;
 use crate::command::Command;

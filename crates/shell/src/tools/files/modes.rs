@@ -108,7 +108,7 @@ fn shift_of(class: u8) -> Option<u32> {
 }
 
 /// `mode` as nine letters, such as `rwxr-xr-x`.
-pub(super) fn letters(mode: u32) -> String {
+pub(crate) fn letters(mode: u32) -> String {
     let mut text = String::new();
     for (shift, special_bit, special) in [(6, 0o4000, 's'), (3, 0o2000, 's'), (0, 0o1000, 't')] {
         let bits = mode >> shift;

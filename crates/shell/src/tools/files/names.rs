@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 /// `path` without the slashes at its end. The root keeps one.
-pub(super) fn without_end_slashes(path: &[u8]) -> &[u8] {
+pub(crate) fn without_end_slashes(path: &[u8]) -> &[u8] {
     let length = path.iter().rposition(|byte| *byte != b'/').map_or(path.len().min(1), |last| last + 1);
     &path[..length]
 }
@@ -28,7 +28,7 @@ pub(super) fn ends_in_dots(path: &[u8]) -> bool {
 }
 
 /// The path of the entry `name` in `folder`, which is kept as it is spelled.
-pub(super) fn child(folder: &[u8], name: impl AsRef<[u8]>) -> BString {
+pub(crate) fn child(folder: &[u8], name: impl AsRef<[u8]>) -> BString {
     let slash: &[u8] = if folder.ends_with(b"/") { b"" } else { b"/" };
     [folder, slash, name.as_ref()].concat().into()
 }

@@ -4,8 +4,8 @@ use bstr::{BString, ByteSlice};
 
 use super::folders::is_folder;
 use super::names::{child, folder_of, last_name};
+use super::operands::{expect_operands, misuse};
 use super::quoting::{in_curly_quotes, quoted_if_needed};
-use super::{expect_operands, misuse};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};

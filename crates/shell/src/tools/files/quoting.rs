@@ -2,6 +2,8 @@
 
 use bstr::ByteSlice;
 
+use crate::bytes::c_escape;
+
 /// A name in quotes that a shell could read back, as in `rm: cannot remove 'a b'`.
 pub(crate) fn quoted(name: &[u8]) -> String {
     if name.contains(&b'\'') && suits_double_quotes(name) {
@@ -22,7 +24,7 @@ pub(crate) fn quoted(name: &[u8]) -> String {
                 if !is_in_escapes {
                     text.push_str("'$'");
                 }
-                push_escapes(&mut text, bytes);
+                text.extend(bytes.iter().map(c_escape));
             }
         }
         is_in_escapes = printable.is_none();
@@ -45,7 +47,7 @@ pub(crate) fn in_curly_quotes(name: &[u8]) -> String {
         match printable {
             Some(character @ ('\\' | '’')) => text.extend(['\\', character]),
             Some(character) => text.push(character),
-            None => push_escapes(&mut text, bytes),
+            None => text.extend(bytes.iter().map(c_escape)),
         }
     }
     text + "’"
@@ -63,13 +65,4 @@ fn characters(name: &[u8]) -> impl Iterator<Item = (&[u8], Option<char>)> {
         let is_printable = bytes.is_utf8() && !character.is_control() && !matches!(character, '\u{2028}' | '\u{2029}');
         (bytes, is_printable.then_some(character))
     })
-}
-
-fn push_escapes(text: &mut String, bytes: &[u8]) {
-    for &byte in bytes {
-        match byte {
-            7..=13 => text.extend(['\\', char::from(b"abtnvfr"[usize::from(byte - 7)])]),
-            _ => text.push_str(&format!("\\{byte:03o}")),
-        }
-    }
 }

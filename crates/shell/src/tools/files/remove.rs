@@ -1,8 +1,8 @@
 //! `rm` and `unlink`.
 
 use super::names::{child, ends_in_dots, with_one_end_slash, without_end_slashes};
+use super::operands::{announce, cannot, check_depth, expect_operands, for_each_operand};
 use super::quoting::quoted;
-use super::{announce, cannot, check_depth, expect_operands, for_each_operand};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};

@@ -1,9 +1,9 @@
 //! `mv`.
 
 use super::names::ends_in_dots;
+use super::operands::{announce, cannot, for_each_operand};
 use super::quoting::quoted;
 use super::targets::{Clash, Placed, Target, occupant};
-use super::{announce, cannot, for_each_operand};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};

@@ -2,11 +2,11 @@
 
 use bstr::ByteSlice;
 
-use super::facts::{self, BLOCK_BYTES, FULL_TIME, Owners, check_unset, show_time};
+use super::facts::{self, BLOCK_BYTES, FULL_TIME, Owners, show_time};
 use super::layout::{self, Directive, Piece};
 use super::modes::{kind_and_letters, unknown_kind};
+use super::operands::{cannot, expect_operands, for_each_operand};
 use super::quoting::quoted;
-use super::{cannot, expect_operands, for_each_operand};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -22,7 +22,6 @@ pub(super) static COMMANDS: &[Command] = &[Command {
 
 fn stat(shell: &mut Shell, args: &Args) -> Result<u8> {
     expect_operands(args)?;
-    check_unset(shell, &["QUOTING_STYLE"])?;
     let given = args.last_of(&["-c", "--printf"]).ok_or_else(|| args.refuse("without -c FORMAT"))?;
     let text = given.value.clone().unwrap_or_default();
     let mut pieces = layout::parse(&text, given.name == "--printf").ok_or_else(|| args.refuse(format!("-c {text}")))?;
@@ -34,8 +33,7 @@ fn stat(shell: &mut Shell, args: &Args) -> Result<u8> {
         if path == b"-" || path.starts_with(b"/dev/") {
             return Err(args.refuse(path.as_bstr()));
         }
-        let stat = if args.has("-L") { shell.stat(path) } else { shell.lstat(path) };
-        let stat = stat.map_err(|error| cannot("statx", path, error))?;
+        let stat = shell.describe(path, args.has("-L")).map_err(|error| cannot("statx", path, error))?;
         let mut output = Vec::new();
         for piece in &pieces {
             match piece {

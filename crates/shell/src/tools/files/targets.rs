@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use bstr::BString;
 
-use super::misuse;
 use super::names::{joined, last_name};
+use super::operands::{cannot, misuse};
 use super::quoting::quoted;
 use crate::interpreter::Shell;
 use crate::options::Args;
@@ -27,7 +27,7 @@ impl<'a> Target<'a> {
             return Err(misuse(args, "missing file operand"));
         };
         if let Some(folder) = args.value("-t") {
-            if args.has("-T") || args.values("-t").count() > 1 {
+            if args.has("-T") || args.count("-t") > 1 {
                 return Err(args.refuse("-t with -T or another -t"));
             }
             let checked = expect_folder(shell, folder);
@@ -65,7 +65,7 @@ pub(super) fn occupant(shell: &mut Shell, to: &[u8], follow: bool) -> Result<Opt
     match shell.stat_to_change(to, follow) {
         Ok(stat) => Ok(Some(stat)),
         Err(FileError::NotFound) => Ok(None),
-        Err(error) => Err(super::cannot("stat", to, error)),
+        Err(error) => Err(cannot("stat", to, error)),
     }
 }
 

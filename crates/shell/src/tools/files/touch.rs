@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
+use super::operands::{cannot, expect_files, for_each_operand};
 use super::quoting::quoted;
-use super::{cannot, for_each_operand, misuse};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -27,9 +27,7 @@ fn touch(shell: &mut Shell, args: &Args) -> Result<u8> {
         return Err(args.refuse("-a"));
     }
     let time = given_time(shell, args)?;
-    if args.operands.is_empty() {
-        return Err(misuse(args, "missing file operand"));
-    }
+    expect_files(args)?;
     for_each_operand(shell, &args.operands, |shell, path| touch_one(shell, args, path, time))
 }
 

@@ -6,20 +6,17 @@ use super::facts::check_unset;
 use super::folders::is_folder;
 use super::modes::{EXECUTE, unknown_kind};
 use super::names::{child, without_end_slashes};
-use super::{check_depth, operands_or_here};
+use super::operands::{check_depth, operands_or_here};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
 use crate::pattern::Pattern;
 use crate::stop::Result;
-use crate::{Entry, FileError, Kind, Stat};
+use crate::{FileError, FolderEntry, Kind, Stat};
 
 const OPTIONS: &str = "-a -d -L= -I= -P= -f -F -i -r -n --dirsfirst --noreport --prune --charset=";
 
 pub(super) static COMMANDS: &[Command] = &[Command { name: "tree", syntax: Syntax::Own, options: OPTIONS, run: tree }];
-
-/// `tree` once it is clear that no value is joined to its option, which the real one would not take.
-static WITH_VALUES_APART: Command = Command { name: "tree", syntax: Syntax::Anywhere, options: OPTIONS, run: tree };
 
 /// What is drawn before an entry, before the last one, and for each folder above that has more to come or has not.
 type Lines = [&'static str; 4];
@@ -49,10 +46,11 @@ fn tree(shell: &mut Shell, args: &Args) -> Result<u8> {
         [b'-', letters @ .., _] => letters.find_byteset("LIP").is_some(),
         _ => false,
     };
+    // The real one would not take such a value.
     if let Some(word) = args.operands.iter().find(has_joined_value) {
         return Err(args.refuse(word));
     }
-    let args = &Args::parse(&WITH_VALUES_APART, &args.operands)?;
+    let args = &args.parse_again(Syntax::Anywhere, &args.operands)?;
     let mut tree = Tree::new(shell, args)?;
     let mut status = 0;
     for root in &operands_or_here(args) {
@@ -147,14 +145,14 @@ impl<'a> Tree<'a> {
         Ok(nodes)
     }
 
-    fn is_shown(&self, entry: &Entry) -> bool {
+    fn is_shown(&self, entry: &FolderEntry) -> bool {
         let matches = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(entry.name.as_bytes()));
         let is_hidden = entry.name.starts_with('.') && !self.args.has("-a");
         let is_wanted = self.wanted.is_empty() || entry.stat.is_folder() || matches(&self.wanted);
         is_wanted && !is_hidden && !matches(&self.ignored)
     }
 
-    fn label(&self, shell: &mut Shell, entry: &Entry, path: &BString) -> Result<BString> {
+    fn label(&self, shell: &mut Shell, entry: &FolderEntry, path: &BString) -> Result<BString> {
         let mut label = if self.args.has("-f") { path.clone() } else { entry.name.as_str().into() };
         let mut marked = Some(entry.stat.clone());
         if entry.stat.kind == Kind::Link {

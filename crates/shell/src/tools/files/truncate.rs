@@ -2,8 +2,9 @@
 
 use bstr::ByteSlice;
 
+use super::operands::{expect_files, for_each_operand};
 use super::quoting::quoted;
-use super::{for_each_operand, misuse};
+use crate::bytes::split_digits;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -26,9 +27,7 @@ struct Size {
 fn truncate(shell: &mut Shell, args: &Args) -> Result<u8> {
     let [text] = args.values("-s").collect::<Vec<_>>()[..] else { return Err(args.refuse("without exactly one -s")) };
     let size = Size::parse(text).ok_or_else(|| args.refuse(format!("-s {text}")))?;
-    if args.operands.is_empty() {
-        return Err(misuse(args, "missing file operand"));
-    }
+    expect_files(args)?;
     for_each_operand(shell, &args.operands, |shell, path| resize(shell, args, path, &size))
 }
 
@@ -54,7 +53,7 @@ impl Size {
     fn parse(text: &[u8]) -> Option<Self> {
         let operator = text.first().copied().filter(|first| b"+-<>".contains(first));
         let text = &text[usize::from(operator.is_some())..];
-        let (digits, unit) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        let (digits, unit) = split_digits(text);
         let unit: u64 = match unit {
             b"" => 1,
             b"K" | b"k" | b"KiB" => 1 << 10,

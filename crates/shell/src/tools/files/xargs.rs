@@ -162,7 +162,8 @@ fn split_words(bytes: &[u8], takes_whole_lines: bool) -> Input {
                 b'\'' | b'"' => {
                     let end = rest.find_byteset([byte, b'\n']);
                     let Some(end) = end.filter(|end| rest[*end] == byte) else {
-                        input.open_quote = Some(byte).filter(|_| !text.is_empty() || !rest.is_empty());
+                        let stands_alone = text.is_empty() && rest.is_empty();
+                        input.open_quote = (!stands_alone).then_some(byte);
                         return input;
                     };
                     text.extend(&rest[..end]);

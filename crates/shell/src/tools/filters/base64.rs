@@ -4,7 +4,8 @@ use base64::Engine;
 use base64::engine::DecodePaddingMode;
 use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, STANDARD};
 
-use super::input::{read_or_fail, split_while};
+use super::input::read_or_fail;
+use crate::bytes::split_while;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -39,7 +40,9 @@ fn base64(shell: &mut Shell, args: &Args) -> Result<u8> {
     if width == 0 {
         shell.print(text);
     } else {
-        text.as_bytes().chunks(width).for_each(|line| shell.print_line(line));
+        for line in text.as_bytes().chunks(width) {
+            shell.print_line(line);
+        }
     }
     Ok(0)
 }

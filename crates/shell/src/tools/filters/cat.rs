@@ -1,11 +1,11 @@
 //! `cat` and `tee`.
 
+use super::input::complain_of;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, unsupported};
 use crate::syntax::Opening;
-use crate::tools::files::quoting::quoted_if_needed;
 
 pub(super) static COMMANDS: &[Command] = &[
     Command {
@@ -28,15 +28,11 @@ fn cat(shell: &mut Shell, args: &Args) -> Result<u8> {
                 if operand == "-" {
                     shell.give_back_input(bytes.len());
                 }
-                shell.complain(format!("{}: input file is output file", quoted_if_needed(&operand)));
-                status = 1;
+                status = complain_of(shell, &operand, "input file is output file");
             }
             Ok(bytes) if is_plain => shell.print(bytes),
             Ok(bytes) => shell.print(marker.mark(&bytes)),
-            Err(error) => {
-                shell.complain(format!("{}: {error}", quoted_if_needed(&operand)));
-                status = 1;
-            }
+            Err(error) => status = complain_of(shell, &operand, error),
         }
     }
     if marker.holds_return {
@@ -129,10 +125,7 @@ fn tee(shell: &mut Shell, args: &Args) -> Result<u8> {
     for operand in &args.operands {
         match shell.open_to_write(operand, opening) {
             Ok(file) => files.push(file),
-            Err(error) => {
-                shell.complain(format!("{}: {error}", quoted_if_needed(operand)));
-                status = 1;
-            }
+            Err(error) => status = complain_of(shell, operand, error),
         }
     }
     let bytes = shell.take_input();

@@ -2,9 +2,10 @@
 
 use bstr::ByteSlice;
 
-use super::input::{decimal, sole_value};
+use super::input::sole_value;
 use crate::FileError;
 use crate::Kind;
+use crate::bytes::decimal;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -31,7 +32,8 @@ fn cmp(shell: &mut Shell, args: &Args) -> Result<u8> {
     let limit = match sole_value(args, "-n")? {
         None => i64::MAX as usize,
         // A leading zero would make it octal.
-        Some(text) => decimal(text).filter(|_| !text.starts_with(b"0")).ok_or_else(|| args.refuse("-n"))?,
+        Some(text) if text.starts_with(b"0") => return Err(args.refuse("-n")),
+        Some(text) => decimal(text).ok_or_else(|| args.refuse("-n"))?,
     };
     let mut highest_offset = limit;
     let mut texts = Vec::new();

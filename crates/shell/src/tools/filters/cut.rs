@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::input::{convert_each, decimal, line_end, lines};
+use super::input::{convert_each, line_end, lines};
+use crate::bytes::decimal;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
-use crate::stop::{Result, Stop, failed};
+use crate::stop::Result;
+use crate::tools::files::operands::misuse;
 
 pub(super) static COMMANDS: &[Command] = &[Command {
     name: "cut",
@@ -18,19 +20,15 @@ pub(super) static COMMANDS: &[Command] = &[Command {
     run: cut,
 }];
 
-fn misused(message: &str) -> Stop {
-    failed(1, format!("{message}\nTry 'cut --help' for more information."))
-}
-
 fn cut(shell: &mut Shell, args: &Args) -> Result<u8> {
     if args.values("-d").any(|delimiter| delimiter.len() > 1) {
-        return Err(misused("the delimiter must be a single character"));
+        return Err(misuse(args, "the delimiter must be a single character"));
     }
     let lists: Vec<_> = ["-b", "-c", "-f"].into_iter().flat_map(|name| args.values(name)).collect();
     let list = match lists[..] {
-        [] => return Err(misused("you must specify a list of bytes, characters, or fields")),
+        [] => return Err(misuse(args, "you must specify a list of bytes, characters, or fields")),
         [list] => list,
-        _ => return Err(misused("only one list may be specified")),
+        _ => return Err(misuse(args, "only one list may be specified")),
     };
     let mut ranges = parse_list(list).ok_or_else(|| args.refuse(format!("with the list {list}")))?;
     if args.has("--complement") {

@@ -2,11 +2,13 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::input::{amount, decimal, line_end, read_streamed};
+use super::input::{amount, line_end, read_streamed};
+use crate::bytes::decimal;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, failed};
+use crate::tools::files::operands::misuse;
 use crate::tools::files::quoting::quoted;
 use crate::{FileError, FileResult};
 
@@ -71,7 +73,7 @@ fn misplaced_number(args: &Args) -> Option<char> {
 
 fn head(shell: &mut Shell, args: &Args) -> Result<u8> {
     if let Some(digit) = misplaced_number(args) {
-        return Err(failed(1, format!("invalid trailing option -- {digit}\nTry 'head --help' for more information.")));
+        return Err(misuse(args, format!("invalid trailing option -- {digit}")));
     }
     let (cut, is_from_end) = Cut::of(args, b'-')?;
     let cut = Cut { is_from_end, ..cut };

@@ -130,7 +130,7 @@ impl Job<'_> {
         {
             name.extend(b".gz");
         }
-        let stat = match if self.prints { self.shell.stat(&name) } else { self.shell.lstat(&name) } {
+        let stat = match self.shell.describe(&name, self.prints) {
             Ok(stat) if stat.is_folder() => {
                 return Ok(self.complain(WARNING, format!("{name} is a directory -- ignored")));
             }
@@ -176,7 +176,9 @@ impl Job<'_> {
     fn convert(&mut self, bytes: Vec<u8>, name: &[u8], stat: Option<&Stat>) -> Result<Option<Vec<u8>>> {
         if !self.unpacks {
             let mut header = GzBuilder::new();
-            if let Some(stat) = stat.filter(|_| self.saves_name) {
+            if self.saves_name
+                && let Some(stat) = stat
+            {
                 // In the header, 0 stands for no time.
                 let age = stat.modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
                 let seconds = age.and_then(|age| u32::try_from(age.as_secs()).ok()).unwrap_or(0);

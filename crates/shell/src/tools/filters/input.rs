@@ -2,13 +2,14 @@
 
 use std::time::SystemTime;
 
-use bstr::{BStr, BString, ByteSlice};
+use bstr::{BStr, ByteSlice};
 
 use crate::FileResult;
+use crate::bytes::{decimal, split_digits, split_while};
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::stop::{Result, failed, unsupported};
-use crate::tools::compute::dates;
+use crate::tools::files::facts::show_time;
 use crate::tools::files::quoting::quoted_if_needed;
 
 /// Reads an input of a command that prints while it reads.
@@ -27,6 +28,12 @@ pub(super) fn read_or_fail(shell: &mut Shell, operand: &[u8], status: u8) -> Res
     read_streamed(shell, operand)?.map_err(|error| failed(status, format!("{}: {error}", quoted_if_needed(operand))))
 }
 
+/// Complains that `operand` cannot be used, as most filters word that. Gives the exit status.
+pub(super) fn complain_of(shell: &mut Shell, operand: &[u8], problem: impl std::fmt::Display) -> u8 {
+    shell.complain(format!("{}: {problem}", quoted_if_needed(operand)));
+    1
+}
+
 /// Prints what `convert` makes of each input, and complains of those that cannot be read. Gives the exit status.
 pub(super) fn convert_each(
     shell: &mut Shell,
@@ -41,10 +48,7 @@ pub(super) fn convert_each(
                 convert(&bytes, &mut output)?;
                 shell.print(output);
             }
-            Err(error) => {
-                shell.complain(format!("{}: {error}", quoted_if_needed(&operand)));
-                status = 1;
-            }
+            Err(error) => status = complain_of(shell, &operand, error),
         }
     }
     Ok(status)
@@ -74,16 +78,6 @@ pub(super) fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n')
 }
 
-/// Splits off the start of `text` whose bytes all pass `test`.
-pub(super) fn split_while(text: &[u8], test: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
-    text.split_at(text.iter().position(|byte| !test(*byte)).unwrap_or(text.len()))
-}
-
-/// Splits off the digits that `text` starts with.
-pub(super) fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
-    split_while(text, |byte| byte.is_ascii_digit())
-}
-
 /// What follows the blanks that `text` starts with.
 pub(super) fn after_blanks(text: &[u8]) -> &[u8] {
     split_while(text, is_blank).1
@@ -92,12 +86,6 @@ pub(super) fn after_blanks(text: &[u8]) -> &[u8] {
 /// What follows the first field of `text`, which is blanks and then other bytes.
 pub(super) fn after_field(text: &[u8]) -> &[u8] {
     split_while(after_blanks(text), |byte| !is_blank(byte)).1
-}
-
-/// The value of `text` if it is only decimal digits, and not so large that a sum of two could overflow.
-pub(super) fn decimal(text: &[u8]) -> Option<usize> {
-    let digits = text.to_str().ok().filter(|_| text.iter().all(u8::is_ascii_digit))?;
-    digits.parse().ok().filter(|number| *number <= usize::MAX / 4)
 }
 
 /// The value of a number that may have a unit, as in `512`, `2K` and `1MB`.
@@ -141,27 +129,7 @@ pub(super) fn push_padded(output: &mut Vec<u8>, text: &str, width: usize, filler
     output.extend_from_slice(text.as_bytes());
 }
 
-/// Whether `byte` is white space to the C library.
-pub(super) fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t'..=b'\r')
-}
-
-/// Adds `byte` to `output` as an escape of C, such as `\n` or `\303`.
-pub(super) fn push_escaped(output: &mut Vec<u8>, byte: u8) {
-    match byte {
-        7..=13 => output.extend([b'\\', b"abtnvfr"[usize::from(byte) - 7]]),
-        _ => output.extend(format!("\\{byte:03o}").bytes()),
-    }
-}
-
-/// The name of an entry in `folder`.
-pub(super) fn child(folder: &[u8], name: &[u8]) -> BString {
-    let slash: &[u8] = if folder.ends_with(b"/") { b"" } else { b"/" };
-    [folder, slash, name].concat().into()
-}
-
 /// `time` in the script's zone, as `date +LAYOUT` writes it.
 pub(super) fn local_time(shell: &Shell, time: SystemTime, layout: &str) -> Result<String> {
-    let stamp = jiff::Timestamp::try_from(time).map_err(|_| unsupported("a file's time after the year 9999"))?;
-    Ok(dates::format(layout.as_bytes(), &stamp.to_zoned_datetime(shell.time_zone()?))?.to_str_lossy().into_owned())
+    Ok(show_time(time, layout.as_bytes(), &shell.time_zone()?)?.to_str_lossy().into_owned())
 }

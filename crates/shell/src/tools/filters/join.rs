@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 use bstr::ByteSlice;
 
 use super::comm::read_pair;
-use super::input::{after_blanks, decimal, is_blank, lines, sole_value, split_while, width_option};
+use super::input::{after_blanks, is_blank, lines, sole_value, width_option};
+use crate::bytes::{decimal, split_while};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -71,11 +72,21 @@ fn join(shell: &mut Shell, args: &Args) -> Result<u8> {
     while let Some(groups) = joiner.take_groups(&mut rest) {
         match groups {
             [[], _] | [_, []] if must_all_pair => return Err(unsupported("`join` on input that is not sorted")),
-            [rows, []] if shows_unpaired[0] => rows.iter().for_each(|row| joiner.push([Some(row), None])),
-            [[], rows] if shows_unpaired[1] => rows.iter().for_each(|row| joiner.push([None, Some(row)])),
+            [rows, []] if shows_unpaired[0] => {
+                for row in rows {
+                    joiner.push([Some(row), None]);
+                }
+            }
+            [[], rows] if shows_unpaired[1] => {
+                for row in rows {
+                    joiner.push([None, Some(row)]);
+                }
+            }
             [left, right] if shows_pairs => {
                 for one in left {
-                    right.iter().for_each(|other| joiner.push([Some(one), Some(other)]));
+                    for other in right {
+                        joiner.push([Some(one), Some(other)]);
+                    }
                 }
             }
             _ => {}
@@ -108,8 +119,10 @@ fn columns(args: &Args, keys: [usize; 2], files: &[Vec<Row>; 2]) -> Result<Optio
         None => (text == b"0").then_some(Column::Key),
     };
     let columns: Option<Vec<Column>> = list.split(|byte| b", ".contains(byte)).map(column).collect();
-    let columns = columns.filter(|_| args.values("-o").count() == 1);
-    columns.map(Some).ok_or_else(|| args.refuse(format!("-o {list}")))
+    match columns {
+        Some(columns) if args.count("-o") == 1 => Ok(Some(columns)),
+        _ => Err(args.refuse(format!("-o {list}"))),
+    }
 }
 
 fn all_columns(keys: [usize; 2], rows: [Option<&Row>; 2]) -> Vec<Column> {

@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::input::{convert_each, decimal, lines, sole_value, whole_lines, width_option};
+use super::input::{convert_each, lines, sole_value, whole_lines, width_option};
+use crate::bytes::decimal;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -79,8 +80,10 @@ fn fold(shell: &mut Shell, args: &Args) -> Result<u8> {
                 // The first byte of a line stays there even if it is too wide.
                 let fitting = text.iter().scan(0, advance).skip(1).position(|column| column > width);
                 let Some(fitting) = fitting.map(|count| count + 1) else { break };
-                let blank = text[..fitting].rfind_byteset(" \t").filter(|_| breaks_at_blanks);
-                let length = blank.map_or(fitting, |index| index + 1);
+                let length = match text[..fitting].rfind_byteset(" \t") {
+                    Some(blank) if breaks_at_blanks => blank + 1,
+                    _ => fitting,
+                };
                 output.extend_from_slice(&rest[..length]);
                 output.push(b'\n');
                 rest = &rest[length..];
@@ -95,7 +98,7 @@ fn expand(shell: &mut Shell, args: &Args) -> Result<u8> {
     let list = args.value("-t").map_or(&b"8"[..], |list| list);
     let stops: Option<Vec<usize>> = list.split_str(",").map(decimal).collect();
     let are_valid = |stops: &Vec<usize>| stops[0] > 0 && stops.is_sorted_by(|one, next| one < next);
-    let stops = stops.filter(|stops| are_valid(stops) && args.values("-t").count() <= 1);
+    let stops = stops.filter(|stops| are_valid(stops) && args.count("-t") <= 1);
     let stops = stops.ok_or_else(|| args.refuse(format!("-t {}", list.as_bstr())))?;
     let next_stop = |column: usize| match stops[..] {
         [distance] => (column + 1).next_multiple_of(distance),

@@ -2,13 +2,12 @@
 
 use bstr::ByteSlice;
 
-use super::input::{amount, push_padded, read_streamed, width_option};
+use super::input::{amount, complain_of, push_padded, read_streamed, width_option};
 use crate::FileError;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, failed};
-use crate::tools::files::quoting::quoted_if_needed;
 
 pub(super) static COMMANDS: &[Command] = &[Command {
     name: "od",
@@ -64,10 +63,7 @@ fn read_inputs(shell: &mut Shell, args: &Args, limit: Option<usize>) -> Result<(
             Err(error) if all.is_some() || error == FileError::IsAFolder => {
                 return Err(args.refuse(format!("on {operand}, which cannot be read")));
             }
-            Err(error) => {
-                shell.complain(format!("{}: {error}", quoted_if_needed(&operand)));
-                status = 1;
-            }
+            Err(error) => status = complain_of(shell, &operand, error),
         }
     }
     Ok((all, status))

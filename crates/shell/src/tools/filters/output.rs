@@ -1,19 +1,13 @@
 //! What the commands that unpack or patch files share.
 
-use bstr::ByteSlice;
-
 use crate::interpreter::Shell;
+use crate::tools::files::names::without_end_slashes;
 use crate::{FileError, FileResult, Stat};
 
 /// The folders that `name` spells out, the outermost first: `a` and `a/b` for `a/b/c`.
 pub(super) fn parents(name: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    let name = without_trailing_slashes(name);
+    let name = without_end_slashes(name);
     (1..name.len()).filter(|index| name[*index] == b'/').map(|index| &name[..index])
-}
-
-/// `name` without the slashes at its end. The root keeps its own.
-pub(super) fn without_trailing_slashes(name: &[u8]) -> &[u8] {
-    &name[..name.rfind_not_byteset("/").map_or(name.len().min(1), |last| last + 1)]
 }
 
 /// Makes the folders that are missing for a file called `name`.

@@ -2,13 +2,13 @@
 
 use bstr::ByteSlice;
 
-use super::input::{convert_each, line_end, lines, read_or_fail, read_streamed, whole_lines};
+use super::input::{complain_of, convert_each, line_end, lines, read_or_fail, read_streamed, whole_lines};
 use crate::FileError;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, unsupported};
-use crate::tools::files::quoting::{quoted, quoted_if_needed};
+use crate::tools::files::quoting::quoted;
 
 pub(super) static COMMANDS: &[Command] = &[
     Command {
@@ -41,7 +41,10 @@ fn paste(shell: &mut Shell, args: &Args) -> Result<u8> {
     let mut readers: Vec<_> = texts.iter().map(|text| lines(text, end)).collect();
     // Each `-` takes its turn at the one standard input.
     let input = operands.iter().position(|operand| operand == "-");
-    let source = |index: usize| input.filter(|_| operands[index] == "-").unwrap_or(index);
+    let source = |index: usize| match input {
+        Some(input) if operands[index] == "-" => input,
+        _ => index,
+    };
     let mut output = Vec::new();
     loop {
         let cells: Vec<Option<&[u8]>> = (0..operands.len()).map(|index| readers[source(index)].next()).collect();
@@ -59,10 +62,12 @@ fn delimiters(list: &[u8]) -> Option<Vec<Option<u8>>> {
     let mut delimiters = Vec::new();
     let mut bytes = list.iter().copied();
     while let Some(byte) = bytes.next() {
-        delimiters.push(match if byte == b'\\' { (true, bytes.next()?) } else { (false, byte) } {
-            (true, b'0') => None,
-            (true, letter) => Some(b"btnvfr".find_byte(letter).map_or(letter, |index| index as u8 + 8)),
-            (false, byte) => Some(byte),
+        delimiters.push(match byte {
+            b'\\' => match bytes.next()? {
+                b'0' => None,
+                letter => Some(b"btnvfr".find_byte(letter).map_or(letter, |index| index as u8 + 8)),
+            },
+            _ => Some(byte),
         });
     }
     Some(if delimiters.is_empty() { vec![None] } else { delimiters })
@@ -94,14 +99,13 @@ fn tac(shell: &mut Shell, args: &Args) -> Result<u8> {
                     end = start;
                 }
                 shell.print(output);
-                continue;
             }
-            Err(error @ FileError::IsAFolder) => {
-                shell.complain(format!("{}: read error: {error}", quoted_if_needed(&operand)))
+            Err(error @ FileError::IsAFolder) => status = complain_of(shell, &operand, format!("read error: {error}")),
+            Err(error) => {
+                shell.complain(format!("failed to open {} for reading: {error}", quoted(&operand)));
+                status = 1;
             }
-            Err(error) => shell.complain(format!("failed to open {} for reading: {error}", quoted(&operand))),
         }
-        status = 1;
     }
     Ok(status)
 }

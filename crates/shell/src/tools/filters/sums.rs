@@ -5,7 +5,7 @@ use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 
-use super::input::lines;
+use super::input::{complain_of, lines};
 use crate::FileError;
 use crate::command::Command;
 use crate::interpreter::Shell;
@@ -42,10 +42,7 @@ fn sum<Algorithm: Digest>(shell: &mut Shell, args: &Args) -> Result<u8> {
                 let mode = if args.has("-b") { '*' } else { ' ' };
                 shell.print_line([format!("{start}{} {mode}", hash(&bytes)).as_bytes(), &name].concat());
             }
-            Err(error) => {
-                shell.complain(format!("{}: {error}", quoted_if_needed(&operand)));
-                status = 1;
-            }
+            Err(error) => status = complain_of(shell, &operand, error),
         }
     }
     Ok(status)
@@ -61,17 +58,18 @@ fn check(shell: &mut Shell, args: &Args, hash: Hasher, list_name: &[u8], list: &
     let is_silent = loudness == Some("--status");
     let (mut matched, mut mismatched, mut unreadable) = (0, 0, 0);
     for (wanted, name) in entries(args, list, hash(b"").len())? {
-        let (count, verdict) = match shell.read(name) {
-            Ok(bytes) if hash(&bytes).as_bytes().eq_ignore_ascii_case(wanted) => (&mut matched, "OK"),
-            Ok(_) => (&mut mismatched, "FAILED"),
+        let (count, verdict, is_shown) = match shell.read(name) {
+            Ok(bytes) if hash(&bytes).as_bytes().eq_ignore_ascii_case(wanted) => {
+                (&mut matched, "OK", loudness.is_none())
+            }
+            Ok(_) => (&mut mismatched, "FAILED", !is_silent),
             Err(FileError::NotFound) if args.has("--ignore-missing") => continue,
             Err(error) => {
-                shell.complain(format!("{}: {error}", quoted_if_needed(name)));
-                (&mut unreadable, "FAILED open or read")
+                complain_of(shell, name, error);
+                (&mut unreadable, "FAILED open or read", !is_silent)
             }
         };
         *count += 1;
-        let is_shown = if verdict == "OK" { loudness.is_none() } else { !is_silent };
         if is_shown {
             shell.print_line([name, b": ", verdict.as_bytes()].concat());
         }

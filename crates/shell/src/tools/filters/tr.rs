@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::input::{decimal, read_or_fail, split_while};
+use super::input::read_or_fail;
+use crate::bytes::{decimal, split_while};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -131,7 +132,10 @@ impl Set {
     fn add_class<'a>(&mut self, inside: &'a [Token], mark: u8) -> Option<&'a [Token]> {
         let length = closing(inside, mark)?;
         let name: String = inside[..length].iter().map(|token| char::from(token.byte())).collect();
-        let is_member = pattern::class(&name).filter(|_| mark == b':')?;
+        let is_member = match mark {
+            b':' => pattern::class(&name)?,
+            _ => return None,
+        };
         self.classes.push((self.bytes.len(), name == "upper" || name == "lower"));
         self.bytes.extend((0..=127).filter(|byte| is_member(char::from(*byte))));
         Some(&inside[length + 2..])
@@ -160,7 +164,10 @@ impl Set {
         if let Some((index, byte)) = self.filler {
             self.bytes.splice(index..index, std::iter::repeat_n(byte, missing));
         } else if missing > 0 && !args.has("-t") {
-            let last = self.bytes.last().copied().filter(|_| !self.ends_in_class)?;
+            let last = match self.bytes.last() {
+                Some(last) if !self.ends_in_class => *last,
+                _ => return None,
+            };
             self.bytes.resize(first.bytes.len(), last);
         }
         let maps_all_to_one = self.bytes.len() == first.bytes.len() && self.bytes.windows(2).all(|it| it[0] == it[1]);

@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::characters::{is_printable, width};
-use super::input::push_padded;
+use super::input::{complain_of, push_padded};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -54,8 +54,7 @@ fn wc(shell: &mut Shell, args: &Args) -> Result<u8> {
         let bytes = match shell.read_input(operand) {
             Ok(bytes) => bytes,
             Err(error) => {
-                shell.complain(format!("{}: {error}", quoted_if_needed(operand)));
-                status = 1;
+                status = complain_of(shell, operand, &error);
                 if error != FileError::IsAFolder {
                     continue;
                 }

@@ -2,8 +2,9 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::input::{decimal, read_streamed};
+use super::input::read_streamed;
 use super::od::printable_or_dot;
+use crate::bytes::decimal;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -73,7 +74,10 @@ fn xxd(shell: &mut Shell, args: &Args) -> Result<u8> {
     if settings.reverts {
         let has_numbers = settings.columns.or(settings.length).or(settings.start).is_some();
         let reverted = if settings.is_plain { from_digits(&bytes) } else { from_dump(&bytes) };
-        shell.print(reverted.filter(|_| !has_numbers).ok_or_else(|| args.refuse("-r on other than a regular dump"))?);
+        match reverted {
+            Some(bytes) if !has_numbers => shell.print(bytes),
+            _ => return Err(args.refuse("-r on other than a regular dump")),
+        }
         return Ok(0);
     }
     let bytes = bytes.get(start..).ok_or_else(|| args.refuse("-s past the end"))?;
@@ -82,7 +86,11 @@ fn xxd(shell: &mut Shell, args: &Args) -> Result<u8> {
     if settings.is_plain {
         match settings.columns.unwrap_or(30) {
             0 => shell.print_line(digits(bytes)),
-            columns => bytes.chunks(columns).for_each(|row| shell.print_line(digits(row))),
+            columns => {
+                for row in bytes.chunks(columns) {
+                    shell.print_line(digits(row));
+                }
+            }
         }
         return Ok(0);
     }

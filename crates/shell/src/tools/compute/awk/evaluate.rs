@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 
 use super::array::{Key, SharedArray};
+use super::errors::{fatal, refuse};
 use super::machine::{Machine, Slot};
 use super::statements::Flow;
 use super::tree::{Expression, Operator, Place, SUBSEP, Variable};
 use super::value::{Text, Value};
-use super::{fatal, refuse};
 use crate::stop::Result;
 
 /// A place whose subscripts have been worked out.

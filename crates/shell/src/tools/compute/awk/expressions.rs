@@ -1,9 +1,9 @@
 //! Parsing expressions, from the operator that binds least to the one that binds most.
 
-use super::functions::Builtin;
+use super::builtin::Builtin;
+use super::errors::refuse;
 use super::lexer::Token;
 use super::parser::Parser;
-use super::refuse;
 use super::tree::{Expression, Operator, Place, Source};
 use super::value::Value;
 use crate::stop::Result;

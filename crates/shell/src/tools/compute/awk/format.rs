@@ -2,10 +2,10 @@
 
 use bstr::ByteSlice;
 
+use super::errors::{fatal, refuse};
 use super::machine::Machine;
 use super::tree::CONVFMT;
 use super::value::{Text, Value, characters};
-use super::{fatal, refuse};
 use crate::stop::Result;
 use crate::tools::compute::c_format::Conversion;
 

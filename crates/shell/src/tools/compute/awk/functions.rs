@@ -1,79 +1,56 @@
 //! The built-in functions.
 
-use std::ops::RangeInclusive;
-
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::array::SharedArray;
+use super::builtin::{Builtin, Plain};
+use super::errors::refuse;
+use super::lexer;
 use super::machine::Machine;
 use super::tree::{Expression, Place};
 use super::value::{Value, characters};
-use super::{lexer, refuse};
 use crate::regex::{to_lower, to_upper};
 use crate::stop::Result;
 use crate::tools::compute::dates;
-
-#[derive(Clone, Copy)]
-pub(super) enum Builtin {
-    Length,
-    /// One that takes a regular expression or an array, and so works out its own arguments.
-    Special(fn(&mut Machine, &[Expression]) -> Result<Value>),
-    Plain(fn(&mut Machine, &[Value]) -> Result<Value>),
-    Mathematical(fn(f64) -> f64),
-}
-
-impl Builtin {
-    /// The function of this name, and how many arguments it may have.
-    pub(super) fn named(name: &str) -> Option<(Self, RangeInclusive<usize>)> {
-        Some(match name {
-            "length" => (Self::Length, 0..=1),
-            "sub" => (Self::Special(|machine, arguments| machine.substitute(arguments, 1)), 2..=3),
-            "gsub" => (Self::Special(|machine, arguments| machine.substitute(arguments, usize::MAX)), 2..=3),
-            "gensub" => (Self::Special(|machine, arguments| machine.gensub(arguments)), 3..=4),
-            "match" => (Self::Special(|machine, arguments| machine.find_match(arguments)), 2..=3),
-            "split" => (Self::Special(|machine, arguments| machine.split(arguments)), 2..=3),
-            "asort" => (Self::Special(|machine, arguments| machine.sort(arguments, false)), 1..=3),
-            "asorti" => (Self::Special(|machine, arguments| machine.sort(arguments, true)), 1..=3),
-            "index" => (Self::Special(index), 2..=2),
-            "substr" => (Self::Plain(substr), 2..=3),
-            "tolower" => (Self::Plain(|machine, values| change_case(machine, &values[0], to_lower)), 1..=1),
-            "toupper" => (Self::Plain(|machine, values| change_case(machine, &values[0], to_upper)), 1..=1),
-            "sprintf" => (Self::Plain(sprintf), 1..=usize::MAX),
-            "strtonum" => (Self::Plain(strtonum), 1..=1),
-            "close" => (Self::Plain(|machine, values| machine.close(&machine.text(&values[0])?)), 1..=1),
-            "fflush" => (Self::Plain(|machine, _| machine.flush_all().map(|()| Value::count(0))), 0..=0),
-            "system" => (Self::Plain(system), 1..=1),
-            "systime" => (Self::Plain(|_, _| Ok(Value::Number(Timestamp::now().as_second() as f64))), 0..=0),
-            "strftime" => (Self::Plain(strftime), 1..=3),
-            "mktime" => (Self::Plain(mktime), 1..=1),
-            "atan2" => {
-                (Self::Plain(|_, values| Ok(Value::Number(values[0].number().atan2(values[1].number())))), 2..=2)
-            }
-            "int" => (Self::Mathematical(f64::trunc), 1..=1),
-            "sqrt" => (Self::Mathematical(f64::sqrt), 1..=1),
-            "exp" => (Self::Mathematical(|power| if power < -708.0 { f64::NAN } else { power.exp() }), 1..=1),
-            "log" => (Self::Mathematical(f64::ln), 1..=1),
-            "sin" => (Self::Mathematical(f64::sin), 1..=1),
-            "cos" => (Self::Mathematical(f64::cos), 1..=1),
-            _ => return None,
-        })
-    }
-}
 
 impl Machine<'_> {
     pub(super) fn call_builtin(&mut self, builtin: Builtin, arguments: &[Expression]) -> Result<Value> {
         match builtin {
             Builtin::Length => self.length(arguments.first().unwrap_or(&Expression::record())).map(Value::count),
-            Builtin::Special(function) => function(self, arguments),
+            Builtin::Sub => self.substitute(arguments, 1),
+            Builtin::Gsub => self.substitute(arguments, usize::MAX),
+            Builtin::Gensub => self.gensub(arguments),
+            Builtin::Match => self.find_match(arguments),
+            Builtin::Split => self.split(arguments),
+            Builtin::Asort => self.sort(arguments, false),
+            Builtin::Asorti => self.sort(arguments, true),
+            Builtin::Index => index(self, arguments),
             Builtin::Plain(function) => {
                 let values = self.evaluate_all(arguments)?;
-                function(self, &values)
+                self.call_plain(function, &values)
             }
             Builtin::Mathematical(function) => {
                 let result = function(self.evaluate(&arguments[0])?.number());
                 if result.is_finite() { Ok(Value::Number(result)) } else { Err(refuse("a function out of its range")) }
             }
+        }
+    }
+
+    fn call_plain(&mut self, function: Plain, values: &[Value]) -> Result<Value> {
+        match function {
+            Plain::Substr => substr(self, values),
+            Plain::Tolower => change_case(self, &values[0], to_lower),
+            Plain::Toupper => change_case(self, &values[0], to_upper),
+            Plain::Sprintf => self.format(&self.text(&values[0])?, &values[1..]).map(Value::text),
+            Plain::Strtonum => strtonum(self, values),
+            Plain::Close => self.close(&self.text(&values[0])?),
+            Plain::Fflush => self.flush_all().map(|()| Value::count(0)),
+            Plain::System => self.system(&self.text(&values[0])?).map(|status| Value::count(status.into())),
+            Plain::Systime => Ok(Value::Number(Timestamp::now().as_second() as f64)),
+            Plain::Strftime => strftime(self, values),
+            Plain::Mktime => mktime(self, values),
+            Plain::Atan2 => Ok(Value::Number(values[0].number().atan2(values[1].number()))),
         }
     }
 
@@ -120,10 +97,6 @@ fn change_case(machine: &mut Machine, value: &Value, change: fn(char) -> char) -
     Ok(Value::text(characters(&machine.text(value)?)?.chars().map(change).collect::<String>()))
 }
 
-fn sprintf(machine: &mut Machine, values: &[Value]) -> Result<Value> {
-    machine.format(&machine.text(&values[0])?, &values[1..]).map(Value::text)
-}
-
 fn strtonum(machine: &mut Machine, values: &[Value]) -> Result<Value> {
     if let Value::Number(_) = values[0] {
         return Ok(values[0].clone());
@@ -139,11 +112,6 @@ fn strtonum(machine: &mut Machine, values: &[Value]) -> Result<Value> {
         },
         _ => Ok(Value::Number(values[0].number())),
     }
-}
-
-fn system(machine: &mut Machine, values: &[Value]) -> Result<Value> {
-    let status = machine.system(&machine.text(&values[0])?)?;
-    Ok(Value::count(status.into()))
 }
 
 fn strftime(machine: &mut Machine, values: &[Value]) -> Result<Value> {

@@ -1,87 +1,16 @@
 //! Reading records: the main input, and `getline`.
 
-use std::collections::HashMap;
-use std::ops::Range;
-use std::rc::Rc;
-
 use bstr::ByteSlice;
 
 use super::array::Key;
+use super::errors::{fatal, refuse};
 use super::machine::Machine;
+use super::reader::{Reader, Terminator};
 use super::tree::{ARGC, ARGV, FILENAME, FNR, NR, Place, RT, Source, Variable};
 use super::value::{Text, Value};
-use super::{fatal, refuse};
 use crate::FileError;
-use crate::regex::Regex;
 use crate::stop::Result;
 use crate::syntax::is_name;
-
-/// What ends a record.
-pub(super) enum Terminator {
-    Byte(u8),
-    BlankLines,
-    Regex(Rc<Regex>),
-    /// The whole file is one record, as under `RS = "^$"`.
-    Nothing,
-}
-
-impl Default for Terminator {
-    fn default() -> Self {
-        Self::Byte(b'\n')
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Inputs {
-    pub(super) terminator: Terminator,
-    /// The file of the main input that is being read.
-    pub(super) main: Option<Reader>,
-    /// The last element of `ARGV` that has been looked at.
-    argument: i32,
-    /// Whether `ARGV` has named any file, so that standard input is not read in their place.
-    has_had_file: bool,
-    /// What `getline` has open, by name.
-    pub(super) open: HashMap<Text, Reader>,
-}
-
-pub(super) struct Reader {
-    /// The file's name. `None` for the output of a command.
-    pub(super) file: Option<Text>,
-    bytes: Vec<u8>,
-    position: usize,
-    /// What `close` gives.
-    pub(super) status: u8,
-}
-
-impl Reader {
-    fn of_file(name: Text, bytes: Vec<u8>) -> Self {
-        Self { file: Some(name), bytes, position: 0, status: 0 }
-    }
-
-    /// Takes a record and what ends it.
-    fn take(&mut self, terminator: &Terminator) -> Result<Option<(Text, Text)>> {
-        let newlines = |text: &[u8]| text.iter().take_while(|byte| **byte == b'\n').count();
-        if let Terminator::BlankLines = terminator {
-            self.position += newlines(&self.bytes[self.position..]);
-        }
-        let rest = &self.bytes[self.position..];
-        if rest.is_empty() {
-            return Ok(None);
-        }
-        let found = match terminator {
-            Terminator::Byte(byte) => rest.find_byte(*byte).map(|start| start..start + 1),
-            Terminator::BlankLines => {
-                let start = rest.find("\n\n").or(rest.strip_suffix(b"\n").map(<[u8]>::len));
-                start.map(|start| start..start + newlines(&rest[start..]))
-            }
-            Terminator::Regex(regex) => regex.find_at(rest, 0)?,
-            Terminator::Nothing => None,
-        };
-        let Range { start, end } = found.unwrap_or(rest.len()..rest.len());
-        self.position += end;
-        Ok(Some((rest[..start].into(), rest[start..end].into())))
-    }
-}
 
 impl Machine<'_> {
     /// What a string means as a value of `RS`.

@@ -2,8 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::refuse;
+use super::errors::refuse;
 use super::value::Text;
+use crate::bytes::take_while;
 use crate::escapes::{Dialect, unescape_one};
 use crate::stop::Result;
 use crate::tools::compute::c_format::leading_float;
@@ -79,9 +80,7 @@ fn ends_operand(token: &Token) -> bool {
 }
 
 fn take_word(rest: &mut &[u8]) -> Result<Token> {
-    let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
-    let word = rest[..length].to_str_lossy().into_owned();
-    *rest = &rest[length..];
+    let word = take_while(rest, |byte| byte.is_ascii_alphanumeric() || byte == b'_').to_str_lossy().into_owned();
     if MISSING.split(' ').any(|missing| missing == word) {
         return Err(refuse(format!("`{word}`")));
     }

@@ -6,12 +6,12 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 
 use super::array::{Key, SharedArray};
-use super::functions::Builtin;
-use super::input::Inputs;
+use super::builtin::Builtin;
+use super::errors::refuse;
 use super::lexer::{self, Token};
 use super::output::Outputs;
+use super::reader::Inputs;
 use super::record::Record;
-use super::refuse;
 use super::tree::{
     ARGC, ARGV, CONVFMT, ENVIRON, FILENAME, FNR, FS, IGNORECASE, NF, NR, OFMT, OFS, ORS, PROCINFO, Program, RLENGTH,
     RS, RSTART, RT, SUBSEP, Variable,

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::array::Key;
+use super::errors::refuse;
 use super::evaluate::Target;
 use super::machine::Machine;
-use super::record::Separator;
-use super::refuse;
+use super::separator::Separator;
 use super::tree::{Expression, FS, RLENGTH, RSTART, SUBSEP};
 use super::value::{Text, Value, characters};
 use crate::regex::{Dialect, Regex};
@@ -15,23 +15,6 @@ use crate::stop::Result;
 
 /// How many regular expressions that were made of strings are kept.
 const KEPT_REGEXES: usize = 1000;
-
-/// The first match at or after `start` that takes anything.
-pub(super) fn nonempty_match(regex: &Regex, text: &[u8], mut start: usize) -> Result<Option<Range<usize>>> {
-    while start < text.len()
-        && let Some(found) = regex.find_at(text, start)?
-    {
-        if !found.is_empty() {
-            return Ok(Some(found));
-        }
-        start = after_character(text, found.end);
-    }
-    Ok(None)
-}
-
-fn after_character(text: &[u8], position: usize) -> usize {
-    position + bstr::decode_utf8(&text[position..]).1.max(1)
-}
 
 /// Up to `most` matches, one after another. An empty match right after another does not count.
 fn matches(regex: &Regex, text: &[u8], most: usize) -> Result<Vec<Range<usize>>> {

@@ -5,6 +5,8 @@
 //! it might be an extension that is missing here.
 
 mod array;
+mod builtin;
+mod errors;
 mod evaluate;
 mod expressions;
 mod format;
@@ -16,13 +18,13 @@ mod matching;
 mod order;
 mod output;
 mod parser;
+mod reader;
 mod record;
+mod separator;
 mod sorting;
 mod statements;
 mod tree;
 mod value;
-
-use std::fmt::Display;
 
 use bstr::ByteSlice;
 
@@ -31,7 +33,7 @@ use super::stack::Stack;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
-use crate::stop::{Result, Stop, failed, unsupported};
+use crate::stop::Result;
 
 const OPTIONS: &str = "-F,--field-separator= -v,--assign= -f,--file= -i,--include=";
 
@@ -39,16 +41,6 @@ pub(super) static COMMANDS: &[Command] = &[
     Command { name: "awk", syntax: Syntax::Leading, options: OPTIONS, run: awk },
     Command { name: "gawk", syntax: Syntax::Leading, options: OPTIONS, run: awk },
 ];
-
-/// Ends the run, naming something that a program has or does.
-fn refuse(what: impl Display) -> Stop {
-    unsupported(format!("{what} in `awk`"))
-}
-
-/// Ends the command as one of gawk's fatal errors does.
-fn fatal(message: impl Display) -> Stop {
-    failed(2, format!("fatal: {message}"))
-}
 
 fn awk(shell: &mut Shell, args: &Args) -> Result<u8> {
     if let Some(library) = args.values("-i").find(|library| *library != "inplace") {

@@ -7,10 +7,10 @@ use std::collections::HashMap;
 
 use bstr::ByteSlice;
 
+use super::errors::{fatal, refuse};
 use super::machine::Machine;
 use super::tree::{ENVIRON, Redirection, Variable};
 use super::value::{Text, Value};
-use super::{fatal, refuse};
 use crate::files::Descriptor;
 use crate::interpreter::Shell;
 use crate::stop::Result;

@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::functions::Builtin;
+use super::builtin::Builtin;
+use super::errors::refuse;
 use super::lexer::Token;
-use super::refuse;
 use super::tree::{
     ENVIRON, Expression, Function, Loop, PROCINFO, Program, Redirection, Rule, SORTED_IN, SPECIAL_NAMES, Statement,
     Variable,

@@ -1,54 +1,14 @@
-//! The current record, and splitting text into fields.
+//! The current record and its fields.
 
-use std::ops::Range;
-use std::rc::Rc;
-
+use super::errors::{fatal, refuse};
 use super::machine::Machine;
-use super::matching::nonempty_match;
+use super::separator::Separator;
 use super::tree::{FS, OFS, RS};
-use super::value::{Text, Value, characters};
-use super::{fatal, refuse};
-use crate::regex::Regex;
+use super::value::{Text, Value};
 use crate::stop::Result;
 
 /// The most fields that an assignment may make.
 const MAX_FIELDS: usize = 1 << 24;
-
-/// What stands between fields.
-#[derive(Clone, Default)]
-pub(super) enum Separator {
-    #[default]
-    Blanks,
-    /// Each character is a field.
-    Nothing,
-    /// Either of two bytes, which may be the same.
-    Byte(u8, u8),
-    Regex(Rc<Regex>),
-}
-
-impl Separator {
-    pub(super) fn split(&self, text: &[u8]) -> Result<Vec<Value>> {
-        Ok(match self {
-            _ if text.is_empty() => Vec::new(),
-            Self::Blanks => {
-                let words = text.split(|byte| matches!(byte, b' ' | b'\t' | b'\n'));
-                words.filter(|word| !word.is_empty()).map(Value::input).collect()
-            }
-            Self::Nothing => characters(text)?.chars().map(|character| Value::input(character.to_string())).collect(),
-            Self::Byte(one, other) => text.split(|byte| byte == one || byte == other).map(Value::input).collect(),
-            Self::Regex(regex) => {
-                let mut fields = Vec::new();
-                let mut position = 0;
-                while let Some(Range { start, end }) = nonempty_match(regex, text, position)? {
-                    fields.push(Value::input(&text[position..start]));
-                    position = end;
-                }
-                fields.push(Value::input(&text[position..]));
-                fields
-            }
-        })
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Record {

@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use bstr::ByteSlice;
 
 use super::array::{Array, Key};
+use super::errors::refuse;
 use super::machine::Machine;
-use super::refuse;
 use super::tree::{Expression, PROCINFO, SORTED_IN, Variable};
 use super::value::{Text, Value};
 use crate::stop::Result;

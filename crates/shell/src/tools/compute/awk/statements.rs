@@ -1,7 +1,7 @@
 //! Running rules and statements.
 
+use super::errors::refuse;
 use super::machine::Machine;
-use super::refuse;
 use super::tree::{Expression, Loop, OFMT, OFS, ORS, Redirection, Statement, Variable};
 use super::value::Value;
 use crate::stop::{Result, Stop};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::functions::Builtin;
+use super::builtin::Builtin;
 use super::value::{Text, Value};
 
 /// The variables that awk itself reads or sets. They are the first globals, in this order.

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use bstr::ByteSlice;
 
-use super::refuse;
+use super::errors::refuse;
+use crate::bytes::is_space;
 use crate::stop::Result;
-use crate::tools::compute::c_format::{is_space, leading_float};
+use crate::tools::compute::c_format::leading_float;
 
 pub(super) type Text = Rc<[u8]>;
 

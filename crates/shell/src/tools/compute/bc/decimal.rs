@@ -39,7 +39,10 @@ impl Decimal {
 
     /// Its value, if it is small and has no point.
     pub(super) fn whole(&self) -> Option<i32> {
-        i32::try_from(&self.digits).ok().filter(|_| self.scale == 0)
+        match self.scale {
+            0 => i32::try_from(&self.digits).ok(),
+            _ => None,
+        }
     }
 
     fn is_zero(&self) -> bool {

@@ -14,6 +14,7 @@ use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, Stop, unsupported};
+use crate::tools::files::facts::check_unset;
 
 pub(super) static COMMANDS: &[Command] =
     &[Command { name: "bc", syntax: Syntax::Anywhere, options: "-l,--mathlib -q,--quiet", run: bc }];
@@ -37,10 +38,8 @@ const COMPARISONS: [(&str, Comparison); 6] = [
 ];
 
 fn bc(shell: &mut Shell, args: &Args) -> Result<u8> {
-    let settings = ["BC_ENV_ARGS", "BC_LINE_LENGTH", "POSIXLY_CORRECT"];
-    if let Some(name) = settings.into_iter().find(|name| shell.environment_variable(name).is_some()) {
-        return Err(unsupported(format!("`bc` with `{name}` set")));
-    } else if let Some(file) = args.operands.first() {
+    check_unset(shell, &["BC_ENV_ARGS", "BC_LINE_LENGTH"])?;
+    if let Some(file) = args.operands.first() {
         return Err(args.refuse(file));
     }
     let input = shell.take_input();
@@ -196,7 +195,7 @@ impl<'a> Calculator<'a> {
             let inner = self.comparison()?;
             let result = if is_root { inner.square_root(self.scale) } else { Some(inner) };
             let is_closed = self.eat(")");
-            return self.checked(result.filter(|_| is_closed));
+            return self.checked(if is_closed { result } else { None });
         }
         match self.name() {
             Some("scale") => Ok(self.scale.into()),

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::mem::take;
 use std::rc::Rc;
 
-use super::interrupt::{Interrupt, Outcome, error, refuse, unfit};
-use super::machine::{Machine, Sink};
+use super::interrupt::{Interrupt, Outcome, error, refuse};
+use super::machine::Machine;
 use super::operators::{MAX_LENGTH, calculate};
-use super::paths::{Item, get_path, index, position, slice};
+use super::paths::{Item, Sink, get_path, index, position, slice};
 use super::scope::Scope;
 use super::tree::{Calculation, Filter};
 use super::value::{Value, check_depth};
+use super::write::unfit;
 
 impl Machine<'_> {
     fn paths(&self, filter: &Filter, scope: &Scope, root: &Value) -> Outcome<Vec<Vec<Value>>> {

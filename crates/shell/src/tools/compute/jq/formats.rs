@@ -4,10 +4,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use base64::prelude::BASE64_STANDARD;
 
-use super::interrupt::{Outcome, refuse, unfit};
+use super::interrupt::{Outcome, refuse};
 use super::read::utf8;
 use super::value::Value;
-use super::write::{to_json, to_text};
+use super::write::{to_json, to_text, unfit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {

@@ -6,13 +6,13 @@ use jiff::Timestamp;
 
 use super::assign::{delete_paths, set_path};
 use super::collections::{contains, flatten, groups};
-use super::interrupt::{Interrupt, Outcome, error, refuse, unfit};
+use super::interrupt::{Interrupt, Outcome, error, refuse};
 use super::number::calculated;
 use super::operators::{add, split};
 use super::paths::members;
 use super::read::only_value;
 use super::value::Value;
-use super::write::{described, to_json, to_text};
+use super::write::{described, to_json, to_text, unfit};
 
 /// Each name with its number of arguments. Those that start with `_` are for `library.jq`.
 pub(super) const SIGNATURES: &str = "type/0 not/0 length/0 utf8bytelength/0 keys/0 keys_unsorted/0 has/1 contains/1 \
@@ -166,7 +166,9 @@ fn on_number(name: &str, number: f64, arguments: &[Value]) -> Outcome<Option<Val
 fn strftime(seconds: f64, layout: &str) -> Outcome<Value> {
     let is_known = |field: &str| field.starts_with(|letter| "YymdeHIMSjFTaAbBp".contains(letter));
     let has_known_fields = !layout.is_empty() && !layout.contains('\0') && layout.split('%').skip(1).all(is_known);
-    let time = Timestamp::from_second(seconds as i64).ok().filter(|_| seconds >= 0.0 && has_known_fields);
-    let text = time.and_then(|time| jiff::fmt::strtime::format(layout, time).ok());
+    let text = match Timestamp::from_second(seconds as i64) {
+        Ok(time) if seconds >= 0.0 && has_known_fields => jiff::fmt::strtime::format(layout, time).ok(),
+        _ => None,
+    };
     text.map(Value::from).ok_or_else(|| refuse(format!("`strftime({layout:.40?})` on {seconds}")))
 }

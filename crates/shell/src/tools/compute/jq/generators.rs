@@ -1,14 +1,14 @@
 //! The functions that run their arguments in a way of their own, have any number of outputs, or use the shell.
 
 use super::functions;
-use super::interrupt::{Interrupt, Outcome, refuse, unfit};
-use super::machine::{Machine, Sink};
+use super::interrupt::{Interrupt, Outcome, refuse};
+use super::machine::Machine;
 use super::number::calculated;
-use super::paths::{Item, index};
+use super::paths::{Item, Sink, index};
 use super::scope::Scope;
 use super::tree::Filter;
 use super::value::Value;
-use super::write::to_json;
+use super::write::{to_json, unfit};
 
 /// Each name with its number of arguments. Those that start with `_` are for `library.jq`.
 pub(super) const SIGNATURES: &str = "empty/0 recurse/0 path/1 getpath/1 first/1 any/2 all/2 while/2 until/2 input/0 \

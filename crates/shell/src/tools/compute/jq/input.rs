@@ -47,10 +47,11 @@ impl Input {
         let closers: &[char] = if self.is_raw { &['\n'] } else { &[']', '}', '"'] };
         let is_certain = !self.slurps && text[..self.position].ends_with(closers);
         let index = self.ends.iter().position(|end| *end >= self.position);
-        match index.filter(|_| is_certain || self.files.len() == 1).map(|index| &self.files[index]) {
-            Some(name) if name == "-" => Ok("<stdin>".into()),
-            Some(name) => Ok(utf8(name)?.into()),
-            None => Err(refuse("`input_filename` between two files")),
+        let is_known = is_certain || self.files.len() == 1;
+        match index.map(|index| &self.files[index]) {
+            Some(name) if is_known && name == "-" => Ok("<stdin>".into()),
+            Some(name) if is_known => Ok(utf8(name)?.into()),
+            _ => Err(refuse("`input_filename` between two files")),
         }
     }
 

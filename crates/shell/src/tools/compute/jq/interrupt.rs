@@ -3,7 +3,6 @@
 use std::fmt::Display;
 
 use super::value::Value;
-use super::write::described;
 use crate::stop::{Stop, unsupported};
 
 pub(super) type Outcome<T = ()> = Result<T, Interrupt>;
@@ -44,9 +43,4 @@ pub(super) fn refuse(what: impl Display) -> Interrupt {
 /// An error in jq's own words.
 pub(super) fn error(message: String) -> Interrupt {
     Interrupt::Error(message.into())
-}
-
-/// The error of a function that is given a value of the wrong kind.
-pub(super) fn unfit(function: &str, value: &Value) -> Interrupt {
-    Interrupt::Failure(format!("{function} cannot take {}", described(value)))
 }

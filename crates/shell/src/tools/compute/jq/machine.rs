@@ -6,19 +6,16 @@ use std::rc::Rc;
 
 use super::formats::Format;
 use super::input::Input;
-use super::interrupt::{Interrupt, Outcome, error, refuse, unfit};
+use super::interrupt::{Interrupt, Outcome, error, refuse};
 use super::matching::Matcher;
 use super::operators::calculate;
-use super::paths::{Item, index};
+use super::paths::{Item, Sink, index};
 use super::scope::{Binding, Scope};
 use super::tree::{Calculation, Filter, Fold, Operator, Piece};
 use super::value::Value;
-use super::write::described;
+use super::write::{described, unfit};
 use crate::interpreter::Shell;
 use crate::tools::compute::stack::Stack;
-
-/// What takes the outputs of a filter.
-pub(super) type Sink<'a> = &'a mut dyn FnMut(Item) -> Outcome;
 
 pub(super) struct Machine<'a> {
     pub(super) shell: RefCell<&'a mut Shell>,

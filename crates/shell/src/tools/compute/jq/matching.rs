@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::interrupt::{Outcome, refuse, unfit};
+use super::interrupt::{Outcome, refuse};
 use super::machine::Machine;
 use super::number::calculated;
 use super::value::Value;
+use super::write::unfit;
 use crate::regex::{Captures, Dialect, Flags, Regex};
 
 /// A compiled pattern.

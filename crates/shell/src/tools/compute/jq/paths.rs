@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::interrupt::{Interrupt, Outcome, error, refuse, unfit};
-use super::machine::Sink;
+use super::interrupt::{Interrupt, Outcome, error, refuse};
 use super::value::{Fields, Value, check_depth};
-use super::write::described;
+use super::write::{described, unfit};
+
+/// What takes the outputs of a filter.
+pub(super) type Sink<'a> = &'a mut dyn FnMut(Item) -> Outcome;
 
 /// What passes from filter to filter.
 #[derive(Clone)]

@@ -56,9 +56,7 @@ impl Settings {
         spelling: &[u8],
         words: &mut impl Iterator<Item = &'a BString>,
     ) -> Outcome {
-        let mut options = super::COMMANDS[0].spellings();
-        let spellings = options.find(|spellings| spellings.iter().any(|it| it.as_bytes() == spelling));
-        let name = spellings.ok_or_else(|| args.refuse(spelling.as_bstr()))?[0];
+        let name = args.first_spelling(spelling).ok_or_else(|| args.refuse(spelling.as_bstr()))?;
         self.given.push(name);
         let mut next = || utf8(words.next().ok_or_else(|| args.refuse(format!("{name} without its values")))?);
         match name {

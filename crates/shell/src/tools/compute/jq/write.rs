@@ -1,6 +1,6 @@
 //! Writing values as JSON.
 
-use super::interrupt::Outcome;
+use super::interrupt::{Interrupt, Outcome};
 use super::value::{Value, check_depth};
 
 /// How a value is laid out. The default is one line without spaces.
@@ -109,4 +109,9 @@ fn write_string(json: &mut String, text: &str) {
         }
     }
     json.push('"');
+}
+
+/// The error of a function that is given a value of the wrong kind.
+pub(super) fn unfit(function: &str, value: &Value) -> Interrupt {
+    Interrupt::Failure(format!("{function} cannot take {}", described(value)))
 }

@@ -179,7 +179,7 @@ impl<'a> Parser<'a> {
     }
 
     fn time_of(&mut self, path: &[u8]) -> Result<SystemTime> {
-        let stat = if self.search.links == Links::Never { self.shell.lstat(path) } else { self.shell.stat(path) };
+        let stat = self.shell.describe(path, self.search.links != Links::Never);
         self.shell.modified(&stat.map_err(|error| cannot_reach(path, &error))?, path)
     }
 

@@ -8,17 +8,16 @@ use std::time::SystemTime;
 use bstr::{BString, ByteSlice};
 
 use self::rows::Printer;
-use super::facts::check_unset;
 use super::folders::is_folder;
 use super::names::{child, joined};
+use super::operands::{check_depth, operands_or_here};
 use super::quoting::quoted;
-use super::{check_depth, operands_or_here};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
 use crate::pattern::Pattern;
 use crate::stop::Result;
-use crate::{Entry, FileResult, Kind, Stat};
+use crate::{FileResult, FolderEntry, Kind, Stat};
 
 pub(super) static COMMANDS: &[Command] = &[Command {
     name: "ls",
@@ -74,10 +73,6 @@ struct Lister<'a> {
 }
 
 fn ls(shell: &mut Shell, args: &Args) -> Result<u8> {
-    check_unset(
-        shell,
-        &["QUOTING_STYLE", "TIME_STYLE", "LS_BLOCK_SIZE", "BLOCK_SIZE", "BLOCKSIZE", "POSIXLY_CORRECT"],
-    )?;
     if args.has("--color") && !args.value("--color").is_some_and(|when| when == "never" || when == "auto") {
         return Err(args.refuse("--color=always"));
     }
@@ -169,7 +164,7 @@ impl Lister<'_> {
     }
 
     /// Those of a folder's entries that the options show.
-    fn items(&self, shell: &mut Shell, folder: &[u8], entries: Vec<Entry>) -> Result<Vec<Item>> {
+    fn items(&self, shell: &mut Shell, folder: &[u8], entries: Vec<FolderEntry>) -> Result<Vec<Item>> {
         let shown = self.args.last_of(&["-a", "-A"]).map(|given| given.name);
         let mut items = Vec::new();
         if shown == Some("-a") {
@@ -181,7 +176,7 @@ impl Lister<'_> {
             }
         }
         let follows_links = self.args.last_of(&["-L", "-H"]).is_some_and(|given| given.name == "-L");
-        for Entry { name, mut stat } in entries {
+        for FolderEntry { name, mut stat } in entries {
             if (shown.is_none() && name.starts_with('.')) || self.is_ignored(&name) {
                 continue;
             }

@@ -103,7 +103,10 @@ impl<'a> Printer<'a> {
         cells.push(left(stat.map_or(Ok("d?????????".to_owned()), |stat| kind_and_letters(stat, &item.path))?));
         cells.push(number(&|stat| facts::links(stat).to_string()));
         let shows_names = !self.args.has("-n");
-        let owner = |name: Option<String>, id: u32| name.filter(|_| shows_names).map_or(right(id), left);
+        let owner = |name: Option<String>, id: u32| match name {
+            Some(name) if shows_names => left(name),
+            _ => right(id),
+        };
         if !self.args.has("-g") {
             cells.push(stat.map_or(left("?"), |stat| owner(self.owners.user_name(stat), facts::user(stat))));
         }

@@ -11,11 +11,13 @@ use bstr::{BString, ByteSlice};
 
 use self::settings::Settings;
 use self::text::Comparison;
-use super::input::{child, local_time, push_escaped};
+use super::input::local_time;
+use crate::bytes::c_escape;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, unsupported};
+use crate::tools::files::names::child;
 use crate::tools::files::quoting::quoted_if_needed;
 use crate::{FileError, Kind, Stat};
 
@@ -30,7 +32,7 @@ const BLOCK_BYTES: usize = 4096;
 const MAX_DEPTH: usize = 100;
 
 fn diff(shell: &mut Shell, args: &Args) -> Result<u8> {
-    let settings = Settings::parse(&args.operands)?;
+    let settings = Settings::parse(args)?;
     if settings.args.has("-q") {
         shell.only_describe();
     }
@@ -122,7 +124,7 @@ impl Differ<'_> {
         }
         let mut listings = [BTreeSet::new(), BTreeSet::new()];
         for (side, listing) in sides.iter().zip(&mut listings).filter(|(side, _)| side.stat.is_some()) {
-            if self.depth == MAX_DEPTH || self.leads_upwards(&side.name) {
+            if self.depth == MAX_DEPTH || (self.depth > 0 && self.leads_upwards(&side.name)) {
                 return Err(unsupported(format!("`diff -r` on {:.80}, which leads too deep", side.name.to_string())));
             }
             match self.shell.list(&side.name) {
@@ -138,7 +140,9 @@ impl Differ<'_> {
         self.depth += 1;
         for name in listings[0].union(&listings[1]) {
             let lacking = listings.iter().position(|listing| !listing.contains(name));
-            if let Some(lacking) = lacking.filter(|_| !self.has("-N")) {
+            if !self.has("-N")
+                && let Some(lacking) = lacking
+            {
                 self.say(&[b"Only in ", &sides[1 - lacking].name, b": ", name.as_bytes()]);
                 status = status.max(DIFFERENT);
             } else {
@@ -151,7 +155,7 @@ impl Differ<'_> {
 
     /// Whether a folder that the walk has met is a link to one that holds it.
     fn leads_upwards(&mut self, folder: &[u8]) -> bool {
-        let Some((parent, _)) = folder.rsplit_once_str("/").filter(|_| self.depth > 0) else { return false };
+        let Some((parent, _)) = folder.rsplit_once_str("/") else { return false };
         let (Ok(parent), Ok(folder)) = (self.shell.real_path(parent), self.shell.real_path(folder)) else {
             return false;
         };
@@ -209,7 +213,8 @@ impl Differ<'_> {
     }
 
     fn is_binary(&self, texts: &[Vec<u8>; 2]) -> Result<bool> {
-        match texts.iter().filter_map(|text| text.find_byte(0)).min().filter(|_| !self.has("-a")) {
+        match texts.iter().filter_map(|text| text.find_byte(0)).min() {
+            _ if self.has("-a") => Ok(false),
             Some(BLOCK_BYTES..) => Err(unsupported("`diff` on text with a NUL far from its start (use `-a` or `-q`)")),
             first_nul => Ok(first_nul.is_some()),
         }
@@ -268,7 +273,7 @@ fn as_c_string(name: &[u8]) -> Vec<u8> {
         match byte {
             b'"' | b'\\' => text.extend([b'\\', byte]),
             b' '..=0x7f => text.push(byte),
-            _ => push_escaped(&mut text, byte),
+            _ => text.extend(c_escape(&byte).bytes()),
         }
     }
     text.push(b'"');

@@ -3,18 +3,14 @@
 use bstr::{BString, ByteSlice};
 
 use super::text::{IgnoredSpace, Likeness};
-use crate::command::Command;
+use crate::bytes::decimal;
 use crate::options::{Args, Syntax};
 use crate::pattern::Pattern;
 use crate::stop::Result;
-use crate::tools::filters::input::decimal;
 
 pub(super) const OPTIONS: &str = "-u -U= --unified? -q,--brief -s,--report-identical-files -r,--recursive \
     -N,--new-file -x,--exclude= -w,--ignore-all-space -b,--ignore-space-change -Z,--ignore-trailing-space \
     -B,--ignore-blank-lines -i,--ignore-case --strip-trailing-cr -a,--text -d,--minimal -L,--label= --color?";
-
-/// `diff` repeats its options as they were typed, so it gets its words as they are and parses them with this.
-static PARSER: Command = Command { name: "diff", syntax: Syntax::Anywhere, options: OPTIONS, run: super::diff };
 
 const DEFAULT_CONTEXT: usize = 3;
 
@@ -29,9 +25,11 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub(super) fn parse(words: &[BString]) -> Result<Self> {
-        let args = Args::parse(&PARSER, words)?;
-        if args.operands.len() != 2 || args.values("-L").count() > 2 {
+    /// Parses the words of `diff`. It gets them as they were `typed`, since it repeats its options in its output.
+    pub(super) fn parse(typed: &Args) -> Result<Self> {
+        let words = &typed.operands;
+        let args = typed.parse_again(Syntax::Anywhere, words)?;
+        if args.operands.len() != 2 || args.count("-L") > 2 {
             return Err(args.refuse("without exactly two files"));
         }
         // The output is never a terminal, so only `always` would bring colour.
@@ -41,7 +39,10 @@ impl Settings {
         let mut option_words = Vec::new();
         for (index, word) in words.iter().enumerate() {
             let operands_seen = index - option_words.len();
-            if !Args::parse(&PARSER, &words[..=index]).is_ok_and(|start| start.operands.len() > operands_seen) {
+            if !typed
+                .parse_again(Syntax::Anywhere, &words[..=index])
+                .is_ok_and(|start| start.operands.len() > operands_seen)
+            {
                 option_words.push(word.clone());
             }
         }

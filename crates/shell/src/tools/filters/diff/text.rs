@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::align::changed_lines;
+use crate::bytes::is_space;
 use crate::stop::{Result, unsupported};
-use crate::tools::filters::input::{is_space, whole_lines};
+use crate::tools::filters::input::whole_lines;
 
 /// Which white space makes no difference.
 #[derive(Clone, Copy, PartialEq, Eq)]

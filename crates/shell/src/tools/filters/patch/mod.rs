@@ -13,6 +13,7 @@ use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, Stop, failed, unsupported};
+use crate::tools::files::facts::check_unset;
 use crate::tools::files::quoting::quoted_if_needed;
 use crate::{FileError, FileResult, Kind, Stat};
 
@@ -26,21 +27,16 @@ pub(super) static COMMANDS: &[Command] = &[Command {
     run: patch,
 }];
 
-/// The variables that change how GNU's `patch` names files and backups.
-const SETTINGS: [&str; 4] = ["POSIXLY_CORRECT", "SIMPLE_BACKUP_SUFFIX", "VERSION_CONTROL", "PATCH_VERSION_CONTROL"];
-
 fn fatal(message: impl std::fmt::Display) -> Stop {
     failed(2, format!("**** {message}"))
 }
 
 fn patch(shell: &mut Shell, args: &Args) -> Result<u8> {
     args.number::<u32>("-F")?;
-    if args.operands.len() > 2 || args.values("-d").count() > 1 {
+    if args.operands.len() > 2 || args.count("-d") > 1 {
         return Err(args.refuse("with more than two files or one folder"));
     }
-    if let Some(name) = SETTINGS.iter().find(|name| shell.environment_variable(name).is_some()) {
-        return Err(args.refuse(format!("under ${name}")));
-    }
+    check_unset(shell, &["PATCH_VERSION_CONTROL"])?;
     let Some(folder) = args.value("-d") else { return patch_here(shell, args) };
     let found = shell.stat(&[folder.as_bytes(), b"/."].concat()).and_then(|_| shell.real_path(folder));
     let found =
@@ -147,7 +143,9 @@ fn patch_file(shell: &mut Shell, args: &Args, name: &[u8], patch: &FilePatch, is
         }
         let verb = if args.has("--dry-run") { "checking" } else { "patching" };
         shell.print_line(format!("{verb} file {}", quoted_if_needed(name)));
-        patched.moves.iter().for_each(|message| shell.print_line(message));
+        for message in &patched.moves {
+            shell.print_line(message);
+        }
     }
     if args.has("--dry-run") {
         return Ok(());

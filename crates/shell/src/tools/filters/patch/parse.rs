@@ -2,9 +2,10 @@
 
 use bstr::{BString, ByteSlice};
 
+use crate::bytes::{decimal, is_space, split_while};
 use crate::escapes::{Dialect, unescape};
 use crate::stop::{Result, Stop, unsupported};
-use crate::tools::filters::input::{decimal, is_space, split_while, whole_lines};
+use crate::tools::filters::input::whole_lines;
 
 /// The changes to one file.
 pub(super) struct FilePatch<'a> {
@@ -152,7 +153,10 @@ impl<'a> Parser<'a> {
         let mut context = 0;
         while old.lines.len() < old_length || new.lines.len() < new_length {
             let whole = self.take("")?;
-            let whole = whole.strip_suffix(b"\r").filter(|_| loses_returns).unwrap_or(whole);
+            let whole = match whole {
+                [line @ .., b'\r'] if loses_returns => line,
+                _ => whole,
+            };
             let (mark, text) = match whole {
                 [mark @ (b' ' | b'-' | b'+'), text @ ..] => (*mark, text),
                 // An editor has taken the space from a line of context.

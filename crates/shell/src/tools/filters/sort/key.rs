@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use super::value::Value;
+use crate::bytes::{decimal, split_digits};
 use crate::options::Args;
 use crate::stop::Result;
-use crate::tools::filters::input::{after_blanks, after_field, decimal, is_blank, split_digits};
+use crate::tools::filters::input::{after_blanks, after_field, is_blank};
 
 /// The letters that say how to compare. Each is an option, and may follow a position of `-k`.
 const MODIFIERS: &[u8] = b"bdfghiMnrV";

@@ -6,8 +6,9 @@ use std::cmp::Ordering;
 use bstr::ByteSlice;
 
 use super::version;
+use crate::bytes::{decimal, is_space, split_digits, split_while};
 use crate::stop::{Result, unsupported};
-use crate::tools::filters::input::{after_blanks, decimal, is_space, split_digits, split_while};
+use crate::tools::filters::input::after_blanks;
 
 /// A `long double` tells all numbers apart that have at most this many digits, and exponents of at most this size.
 const FLOAT_DIGITS: usize = 18;

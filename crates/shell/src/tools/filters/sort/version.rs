@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use bstr::ByteSlice;
 
-use crate::tools::filters::input::{split_digits, split_while};
+use crate::bytes::{split_digits, split_while};
 
 pub(super) fn compare(one: &[u8], other: &[u8]) -> Ordering {
     priority(one)

@@ -6,30 +6,32 @@ use std::time::{Duration, SystemTime};
 use bstr::{BString, ByteSlice};
 use flate2::GzBuilder;
 
+use super::base::{Base, TROUBLE, cannot_open, refuse_any};
 use super::format::{self, Member, Owner};
 use super::names::{Trimmer, escaped, is_excluded};
-use super::{Base, TROUBLE, cannot_open, refuse_any};
+use crate::bytes::decimal;
 use crate::interpreter::Shell;
 use crate::options::{Args, Given};
 use crate::pattern::Pattern;
 use crate::stop::{Result, failed, unsupported};
 use crate::syntax::Opening;
+use crate::tools::files::names::child;
+use crate::tools::files::names::without_end_slashes;
 use crate::tools::filters::gzip;
-use crate::tools::filters::input::{child, decimal, lines};
-use crate::tools::filters::output::without_trailing_slashes;
+use crate::tools::filters::input::lines;
 use crate::{FileError, Kind, Stat};
 
 /// Writes an archive. Gives whether it holds all that was asked for.
 pub(super) fn create(shell: &mut Shell, args: &Args, archive: &[u8]) -> Result<bool> {
     refuse_any(args, &["-O", "-k", "--skip-old-files", "--strip-components", "--wildcards", "-m"], "-c")?;
     check_order(args)?;
-    if args.values("--sort").any(|order| order != "name") || is_very_verbose(args) {
+    if args.values("--sort").any(|order| order != "name") || args.count("-v") > 1 {
         return Err(args.refuse("-c with -vv, or with another order than --sort=name"));
     }
     let compresses = args.has("-z") || (args.has("-a") && wants_gzip(args, archive)?);
-    let fixed_time = args.value("--mtime").map(|text| {
-        let seconds = text.strip_prefix(b"@").and_then(decimal).filter(|_| !args.has("-v"));
-        seconds.map(|it| Duration::from_secs(it as u64)).ok_or_else(|| args.refuse(format!("--mtime={text}")))
+    let fixed_time = args.value("--mtime").map(|text| match text.strip_prefix(b"@").and_then(decimal) {
+        Some(seconds) if !args.has("-v") => Ok(Duration::from_secs(seconds as u64)),
+        _ => Err(args.refuse(format!("--mtime={text}"))),
     });
     let fixed_time = fixed_time.transpose()?;
     let file = match archive {
@@ -69,10 +71,6 @@ pub(super) fn create(shell: &mut Shell, args: &Args, archive: &[u8]) -> Result<b
         None => shell.print(bytes),
     }
     Ok(is_complete)
-}
-
-pub(super) fn is_very_verbose(args: &Args) -> bool {
-    args.options.iter().filter(|given| given.name == "-v").count() > 1
 }
 
 /// Checks that there are files to pack, and that the options which hold for what follows them have something there.
@@ -151,7 +149,7 @@ impl Packer<'_> {
             return Err(self.args.refuse(format!("on the name {:?}", operand.as_bstr())));
         }
         let operand: BString = operand.to_str().map_or(operand.into(), |text| self.shell.without_scheme(text).into());
-        let mut pending = vec![BString::from(without_trailing_slashes(&operand))];
+        let mut pending = vec![BString::from(without_end_slashes(&operand))];
         while let Some(name) = pending.pop() {
             if !is_excluded(&self.excluded, &name) {
                 let entries = self.pack(&name)?;

@@ -4,14 +4,15 @@ use std::time::SystemTime;
 
 use bstr::{BString, ByteSlice};
 
-use super::Base;
+use super::base::Base;
 use super::format::{self, Member};
 use super::names::escaped;
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::stop::{Result, unsupported};
-use crate::tools::filters::input::child;
-use crate::tools::filters::output::{make_parents, unless_not_kept, without_trailing_slashes};
+use crate::tools::files::names::child;
+use crate::tools::files::names::without_end_slashes;
+use crate::tools::filters::output::{make_parents, unless_not_kept};
 use crate::{FileError, FileResult, Kind};
 
 pub(super) struct Extractor<'a> {
@@ -48,7 +49,7 @@ impl<'a> Extractor<'a> {
 
     /// Makes `member` under `name`, which does not lead out of `base`.
     pub(super) fn extract(&mut self, shell: &mut Shell, base: &Base, member: &Member, name: &[u8]) -> Result<()> {
-        let Some(name) = self.without_first_parts(without_trailing_slashes(name)) else { return Ok(()) };
+        let Some(name) = self.without_first_parts(without_end_slashes(name)) else { return Ok(()) };
         let verbose_line = self.args.has("-v").then(|| format!("{}\n", escaped(&member.name))).unwrap_or_default();
         if self.args.has("-O") {
             shell.print_error(verbose_line);

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
 
+use crate::bytes::{decimal, split_while};
 use crate::stop::{Result, Stop, unsupported};
-use crate::tools::filters::input::{decimal, split_while};
 
 const BLOCK: usize = 512;
 /// An archive is a whole number of these.

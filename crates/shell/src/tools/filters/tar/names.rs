@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use bstr::{BString, ByteSlice};
 
+use crate::bytes::c_escape;
 use crate::interpreter::Shell;
 use crate::pattern::Pattern;
+use crate::tools::files::names::without_end_slashes;
 use crate::tools::filters::characters::is_printable;
-use crate::tools::filters::input::push_escaped;
-use crate::tools::filters::output::{parents, without_trailing_slashes};
+use crate::tools::filters::output::parents;
 
 /// A name as `tar` prints it, with escapes for what does not print.
 pub(super) fn escaped(name: &[u8]) -> BString {
@@ -20,7 +21,7 @@ pub(super) fn escaped(name: &[u8]) -> BString {
         } else if bytes.is_utf8() && is_printable(character) {
             text.extend_from_slice(bytes);
         } else {
-            bytes.iter().for_each(|byte| push_escaped(&mut text, *byte));
+            text.extend(bytes.iter().map(c_escape).flat_map(String::into_bytes));
         }
     }
     text.into()
@@ -62,12 +63,12 @@ impl Trimmer {
 
 /// Whether `pattern` matches `name` or a folder that holds it.
 pub(super) fn matches_start(pattern: &Pattern, name: &[u8]) -> bool {
-    pattern.matches(without_trailing_slashes(name)) || parents(name).any(|folder| pattern.matches(folder))
+    pattern.matches(without_end_slashes(name)) || parents(name).any(|folder| pattern.matches(folder))
 }
 
 /// Whether a pattern of `--exclude` matches any run of the parts of `name`.
 pub(super) fn is_excluded(patterns: &[Pattern], name: &[u8]) -> bool {
-    let name = without_trailing_slashes(name);
+    let name = without_end_slashes(name);
     let mut ends = std::iter::once(name).chain(name.find_iter("/").map(|index| &name[index + 1..]));
     ends.any(|end| patterns.iter().any(|pattern| matches_start(pattern, end)))
 }

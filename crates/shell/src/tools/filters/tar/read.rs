@@ -4,19 +4,19 @@ use std::time::SystemTime;
 
 use bstr::{BString, ByteSlice};
 
-use super::create::is_very_verbose;
+use super::base::{Base, TROUBLE, cannot_open, refuse_any};
 use super::extract::Extractor;
 use super::format::{self, Member, Owner};
 use super::names::{Trimmer, escaped, has_dot_dot, is_excluded, matches_start};
-use super::{Base, TROUBLE, cannot_open, refuse_any};
 use crate::FileError;
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::pattern::{self, Pattern};
 use crate::stop::{Result, failed, unsupported};
+use crate::tools::files::modes::letters;
+use crate::tools::files::names::without_end_slashes;
 use crate::tools::filters::gzip;
 use crate::tools::filters::input::local_time;
-use crate::tools::filters::output::without_trailing_slashes;
 
 /// Gives whether all went well.
 pub(super) fn list_or_extract(shell: &mut Shell, args: &Args, archive: &[u8]) -> Result<bool> {
@@ -53,7 +53,7 @@ pub(super) fn list_or_extract(shell: &mut Shell, args: &Args, archive: &[u8]) ->
     }
     is_complete &= extractor.finish(shell);
     for (operand, _) in args.operands.iter().zip(&choice.wanted).filter(|(_, wanted)| !wanted.is_found) {
-        shell.complain(format!("{}: Not found in archive", escaped(without_trailing_slashes(operand))));
+        shell.complain(format!("{}: Not found in archive", escaped(without_end_slashes(operand))));
         is_complete = false;
     }
     Ok(is_complete)
@@ -63,7 +63,7 @@ fn check_options(args: &Args) -> Result<()> {
     refuse_any(args, &["-T", "--null", "-h", "--sort", "--mtime"], "without -c but with")?;
     if args.has("-t") {
         refuse_any(args, &["-O", "--strip-components"], "-t")?;
-    } else if is_very_verbose(args) || (args.has("-k") && args.has("--skip-old-files")) {
+    } else if args.count("-v") > 1 || (args.has("-k") && args.has("--skip-old-files")) {
         return Err(args.refuse("-x with -vv, or with two rules for old files"));
     }
     match args.last_of(&["-C", "--exclude", "--wildcards"]).filter(|given| given.operands_before > 0) {
@@ -111,7 +111,7 @@ impl Choice {
     fn of(args: &Args) -> Result<Self> {
         let mut wanted = Vec::new();
         for operand in &args.operands {
-            let name = without_trailing_slashes(operand);
+            let name = without_end_slashes(operand);
             let has_wildcards = name.find_byteset("*?[").is_some();
             if name.is_empty() || name.contains(&b'\\') || (has_wildcards && !args.has("--wildcards")) {
                 return Err(args.refuse(format!("on the member {operand:?} without --wildcards")));
@@ -155,24 +155,8 @@ impl Lister {
         let time = SystemTime::UNIX_EPOCH.checked_add(member.modified);
         let time =
             local_time(shell, time.ok_or_else(|| unsupported("a member's time so far ahead"))?, "%Y-%m-%d %H:%M")?;
-        let (rights, name) = (rights(member.mode), escaped(&member.name));
+        let rights = letters(member.mode);
+        let name = escaped(&member.name);
         Ok(format!("{kind}{rights} {owners}{size:>width$} {time} {name}{link}").into())
     }
-}
-
-/// A mode in letters, as in `rwxr-xr-x`.
-fn rights(mode: u32) -> String {
-    let mut letters = String::new();
-    for (shift, special_bit, special_letter) in [(6, 0o4000, 's'), (3, 0o2000, 's'), (0, 0o1000, 't')] {
-        let bits = mode >> shift;
-        letters.push(if bits & 4 != 0 { 'r' } else { '-' });
-        letters.push(if bits & 2 != 0 { 'w' } else { '-' });
-        letters.push(match (mode & special_bit != 0, bits & 1 != 0) {
-            (true, true) => special_letter,
-            (true, false) => special_letter.to_ascii_uppercase(),
-            (false, true) => 'x',
-            (false, false) => '-',
-        });
-    }
-    letters
 }

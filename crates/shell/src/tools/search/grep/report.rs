@@ -71,7 +71,7 @@ impl<'a> Reporter<'a> {
             shows_offsets: args.has("-b"),
             shows_only_matches: args.has("-o"),
             ends_names_with_nul: args.has("-Z"),
-            separator: separator.filter(|_| has_context),
+            separator: if has_context { separator } else { None },
             has_shown_group: false,
         }
     }
@@ -127,8 +127,11 @@ impl<'a> Reporter<'a> {
         if has_hidden && self.binary == Binary::Announce {
             shell.complain(format!("{}: binary file matches", name.as_bstr()));
         }
-        let last = selected.last().filter(|_| selected.len() == self.selection.most);
-        Ok(Outcome { has_match, unread: last.map_or(0, |last| text.len().saturating_sub(last.end + 1)) })
+        let unread = match selected.last() {
+            Some(last) if selected.len() == self.selection.most => text.len().saturating_sub(last.end + 1),
+            _ => 0,
+        };
+        Ok(Outcome { has_match, unread })
     }
 
     /// Selects in a text that has a NUL, where each NUL ends a line.
@@ -147,7 +150,10 @@ impl<'a> Reporter<'a> {
 
     /// Adds a line or its matches to `output`. Gives `false` if something was held back since it is not text.
     fn add_line(&mut self, output: &mut Vec<u8>, text: &[u8], line: &Line, name: Option<&[u8]>) -> Result<bool> {
-        if let Some(separator) = self.separator.filter(|_| line.starts_group && self.has_shown_group) {
+        if line.starts_group
+            && self.has_shown_group
+            && let Some(separator) = self.separator
+        {
             output.extend(separator);
             output.push(b'\n');
         }

@@ -8,12 +8,12 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::types::{Types, TypesBuilder};
 
-use super::{types, unrestricted};
+use super::types;
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::stop::{Result, Stop, unsupported};
 use crate::tools::search::source::path_in;
-use crate::{Entry, FileError};
+use crate::{FileError, FolderEntry};
 
 /// The files that hold rules. A rule in an earlier one beats a rule in a later one, whatever their folders.
 const RULE_FILES: [&str; 4] = [".rgignore", ".ignore", ".gitignore", ".git/info/exclude"];
@@ -42,7 +42,7 @@ struct Level {
 
 impl Ignores {
     pub(super) fn new(shell: &mut Shell, args: &Args) -> Result<Self> {
-        let heeded = match args.has("--no-ignore") || unrestricted(args) > 0 {
+        let heeded = match args.has("--no-ignore") || args.count("-u") > 0 {
             true => 0,
             false if args.has("--no-ignore-vcs") => FIRST_OF_GIT,
             false => RULE_FILES.len(),
@@ -50,7 +50,7 @@ impl Ignores {
         Ok(Self {
             globs: globs(&shell.real_path(b".").unwrap_or_default(), args).map_err(malformed)?,
             types: chosen_types(args)?,
-            shows_hidden: args.has("--hidden") || unrestricted(args) > 1,
+            shows_hidden: args.has("--hidden") || args.count("-u") > 1,
             heeded,
             heeds_parents: !args.has("--no-ignore-parent"),
             needs_repository: !args.has("--no-require-git"),
@@ -81,7 +81,7 @@ impl Ignores {
     }
 
     /// Reads the rules of `folder`, which has these `entries`. They hold until [`leave`](Self::leave).
-    pub(super) fn enter(&mut self, shell: &mut Shell, folder: &[u8], entries: &[Entry]) -> Result<()> {
+    pub(super) fn enter(&mut self, shell: &mut Shell, folder: &[u8], entries: &[FolderEntry]) -> Result<()> {
         let has = |name: &str| entries.iter().any(|entry| entry.name == name);
         self.levels.push(Level::read(shell, folder, &RULE_FILES[..self.heeded], has)?);
         Ok(())

@@ -36,7 +36,7 @@ const TROUBLE: u8 = 2;
 const MAX_MAPPED_FILES: usize = 10;
 
 fn rg(shell: &mut Shell, args: &Args) -> Result<u8> {
-    check_settings(shell, args)?;
+    check_settings(args)?;
     let mut operands = &args.operands[..];
     let reporter = if args.has("--files") { None } else { Some(reporter(shell, args, &mut operands)?) };
     let mut search = Search {
@@ -67,15 +67,13 @@ const NOTHING_SEARCHED: &str = "No files were searched, which means ripgrep prob
     expect.\nRunning with --debug will show why files are being skipped.";
 
 /// Refuses the values that would change the output, of the options that otherwise change nothing here.
-fn check_settings(shell: &Shell, args: &Args) -> Result<()> {
+fn check_settings(args: &Args) -> Result<()> {
     for (option, harmless) in [("--color", ["never", "auto"]), ("--sort", ["path", "none"])] {
         if let Some(value) = args.values(option).find(|value| !harmless.iter().any(|it| it == value)) {
             return Err(args.refuse(format!("{option} {value}")));
         }
     }
-    args.number::<usize>("-j")?;
-    let has_config = shell.environment_variable("RIPGREP_CONFIG_PATH").is_some_and(|path| !path.is_empty());
-    if has_config && !args.has("--no-config") { Err(args.refuse("with RIPGREP_CONFIG_PATH")) } else { Ok(()) }
+    args.number::<usize>("-j").map(drop)
 }
 
 /// Reads the patterns, of which one may be the first of `operands`, and the options that say what to print.
@@ -177,7 +175,8 @@ impl Search<'_> {
             }
             let child = path_in(path, &entry.name);
             let is_followed = follows_links && entry.stat.kind == Kind::Link;
-            match if is_followed { shell.stat(&child).map(|stat| stat.kind) } else { Ok(entry.stat.kind) } {
+            let kind = if is_followed { shell.stat(&child).map(|stat| stat.kind) } else { Ok(entry.stat.kind) };
+            match kind {
                 Err(error) => self.complain_of(shell, &child, &error),
                 Ok(kind) if self.ignores.skips(&child, &entry.name, kind == Kind::Folder) => {}
                 Ok(Kind::Folder) => self.folder(shell, &child, depth + 1)?,
@@ -214,9 +213,4 @@ impl Search<'_> {
 
 fn or_dot(folder: &[u8]) -> &[u8] {
     if folder.is_empty() { b"." } else { folder }
-}
-
-/// How many times `-u` was given.
-fn unrestricted(args: &Args) -> usize {
-    args.options.iter().filter(|given| given.name == "-u").count()
 }

@@ -5,7 +5,6 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::matcher::{Patterns, span};
-use super::unrestricted;
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::stop::Result;
@@ -107,7 +106,7 @@ impl<'a> Reporter<'a> {
         let needs_all = !is_quiet && !matches!(self.report, Report::NamesWith | Report::NamesWithout);
         let selection = Selection { most: if needs_all { self.selection.most } else { 1 }, ..self.selection };
         let first_nul = if self.args.has("-a") { None } else { text.find_byte(0) };
-        let skips_binary = origin == Origin::Found && unrestricted(self.args) < 3;
+        let skips_binary = origin == Origin::Found && self.args.count("-u") < 3;
         let is_noticed_at_once = first_nul.is_some_and(|at| at < FIRST_BLOCK_BYTES - MARK_BYTES)
             && (origin == Origin::Mapped || !text.iter().take(MARK_BYTES).any(|byte| *byte == b'\n'));
         if skips_binary && is_noticed_at_once {
@@ -245,10 +244,16 @@ impl<'a> Reporter<'a> {
             self.add_name(output, name, mark);
         }
         let is_for_match = self.args.has("-o") || self.args.has("--vimgrep");
-        let offset = line.range.start + piece.column.filter(|_| is_for_match).unwrap_or(0);
+        let offset = match piece.column {
+            Some(column) if is_for_match => line.range.start + column,
+            _ => line.range.start,
+        };
         let fields = [
             self.shows_numbers.then_some(line.number),
-            piece.column.filter(|_| self.shows_columns).map(|column| column + 1),
+            match piece.column {
+                Some(column) if self.shows_columns => Some(column + 1),
+                _ => None,
+            },
             self.args.has("-b").then_some(offset),
         ];
         for field in fields.into_iter().flatten() {

@@ -1,34 +1,8 @@
 //! Which lines a command applies to.
 
-use super::Search;
 use super::machine::Machine;
+use super::script::{Address, Condition, End};
 use crate::stop::Result;
-
-pub(super) enum Address {
-    Line(usize),
-    /// `first~step`.
-    Every {
-        first: usize,
-        step: usize,
-    },
-    Last,
-    Matching(Search),
-}
-
-/// Where a range ends.
-pub(super) enum End {
-    At(Address),
-    /// `+count`.
-    After(usize),
-    /// `~step`.
-    AtMultipleOf(usize),
-}
-
-pub(super) struct Condition {
-    pub(super) start: Option<Address>,
-    pub(super) end: Option<End>,
-    pub(super) is_negated: bool,
-}
 
 /// How far the input has come through a range.
 #[derive(Clone, Copy, PartialEq, Eq)]

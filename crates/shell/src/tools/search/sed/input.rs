@@ -2,12 +2,16 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::{FATAL, first_line};
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::stop::{Result, failed, unsupported};
 use crate::tools::search::source::Source;
 use crate::{FileError, Kind};
+
+/// The status when an input could not be opened.
+pub(super) const BAD_INPUT: u8 = 2;
+/// The status when `sed` cannot go on.
+pub(super) const FATAL: u8 = 4;
 
 /// The pattern space or the hold space.
 #[derive(Clone)]
@@ -107,4 +111,9 @@ impl Input {
             shell.give_back_input(self.source.bytes.len() - self.position);
         }
     }
+}
+
+/// The part of `text` before its first `terminator`, if it has one.
+pub(super) fn first_line(text: &[u8], terminator: u8) -> Option<&[u8]> {
+    text.find_byte(terminator).map(|end| &text[..end])
 }

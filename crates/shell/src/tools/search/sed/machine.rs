@@ -6,10 +6,10 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 
 use super::address::Progress;
-use super::input::{Input, Space};
+use super::input::{BAD_INPUT, Input, Space};
 use super::output::{Output, WrittenFile, replace_file};
+use super::script::{Action, Script, Search};
 use super::substitute::Substitution;
-use super::{Action, BAD_INPUT, Script, Search};
 use crate::FileError;
 use crate::interpreter::Shell;
 use crate::options::Args;

@@ -1,24 +1,21 @@
-//! `sed`. A script is parsed (`parse`, `text`) and run (`machine`, `substitute`) between `input` and `output`.
+//! `sed`. A script is parsed (`parse`, `text`) to a `script`, and run (`machine`, `substitute`) between
+//! `input` and `output`.
 
 mod address;
 mod input;
 mod machine;
 mod output;
 mod parse;
+mod script;
 mod substitute;
 mod text;
 
-use std::rc::Rc;
-
-use bstr::{BString, ByteSlice};
-
-use self::address::Condition;
+use self::input::FATAL;
 use self::machine::Machine;
-use self::substitute::Substitution;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
-use crate::regex::{Dialect, Regex};
+use crate::regex::Dialect;
 use crate::stop::{Result, failed};
 
 pub(super) static COMMANDS: &[Command] = &[Command {
@@ -28,58 +25,6 @@ pub(super) static COMMANDS: &[Command] = &[Command {
         -z,--null-data -l,--line-length= --follow-symlinks",
     run: sed,
 }];
-
-/// The status when an input could not be opened.
-const BAD_INPUT: u8 = 2;
-/// The status when `sed` cannot go on.
-const FATAL: u8 = 4;
-
-/// One command of a script, with the lines that it applies to.
-struct Instruction {
-    condition: Condition,
-    action: Action,
-}
-
-/// A regex, or `None` for `//`, which stands for the one that was last used.
-type Search = Option<Rc<Regex>>;
-
-enum Action {
-    /// `{`, with the index of what follows its `}`.
-    Block(usize),
-    /// `b`, `t` or `T`, with the index to go on at, and whether a substitution must have been made, if that matters.
-    Jump(usize, Option<bool>),
-    Append(Vec<u8>),
-    Insert(Vec<u8>),
-    Change(Vec<u8>),
-    /// `r`.
-    AppendFile(BString),
-    /// `R`.
-    AppendLineOf(BString),
-    /// `w`, with the index of its file.
-    Write(usize),
-    /// `W`.
-    WriteFirstLine(usize),
-    Substitute(Substitution),
-    /// `y`, with each character and what it becomes.
-    Translate(Vec<(char, char)>),
-    /// `l`, with its width.
-    List(Option<usize>),
-    /// `q` or `Q`.
-    Quit {
-        status: u8,
-        prints: bool,
-    },
-    /// A command that is only a letter, such as `d` or `=`.
-    Plain(u8),
-}
-
-struct Script {
-    instructions: Vec<Instruction>,
-    /// The files of `w`.
-    written_files: Vec<BString>,
-    /// Whether it starts with the line `#n`, which stands for `-n`.
-    is_quiet: bool,
-}
 
 fn sed(shell: &mut Shell, args: &Args) -> Result<u8> {
     let mut pieces: Vec<Vec<u8>> = Vec::new();
@@ -114,9 +59,4 @@ fn sed(shell: &mut Shell, args: &Args) -> Result<u8> {
         return Err(failed(FATAL, "no input files"));
     }
     machine.run()
-}
-
-/// The part of `text` before its first `terminator`, if it has one.
-fn first_line(text: &[u8], terminator: u8) -> Option<&[u8]> {
-    text.find_byte(terminator).map(|end| &text[..end])
 }

@@ -2,8 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::input::Space;
-use super::{FATAL, first_line};
+use super::input::{FATAL, Space, first_line};
 use crate::FileError;
 use crate::files::Descriptor;
 use crate::interpreter::Shell;

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::address::{Address, Condition, End};
+use super::script::{Action, Address, Condition, End, Instruction, Script, Search};
 use super::substitute::{Replacement, Substitution};
 use super::text::{self, Parsed};
-use super::{Action, Instruction, Script, Search};
+use crate::bytes::{eat, is_space, take_while};
 use crate::regex::{Dialect, Flags, Regex};
 use crate::stop::{Result, Stop, unsupported};
 
@@ -26,16 +26,12 @@ pub(super) fn parse(whole: &[u8], dialect: Dialect, has_nul_lines: bool) -> Resu
         jumps: Vec::new(),
     };
     loop {
-        parser.take_while(|byte| is_space(byte) || byte == b';');
+        take_while(&mut parser.rest, |byte| is_space(byte) || byte == b';');
         if parser.rest.is_empty() {
             return parser.finish();
         }
         parser.instruction()?;
     }
-}
-
-fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
 struct Parser<'a> {
@@ -60,25 +56,19 @@ impl<'a> Parser<'a> {
         take(&mut self.rest).map_err(|why| self.refuse(why))
     }
 
-    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
-        let (taken, rest) = self.rest.split_at(self.rest.iter().take_while(|byte| wanted(**byte)).count());
-        self.rest = rest;
-        taken
-    }
-
     fn skip_blanks(&mut self) {
-        self.take_while(|byte| byte == b' ' || byte == b'\t');
+        take_while(&mut self.rest, |byte| byte == b' ' || byte == b'\t');
     }
 
     /// Takes `wanted` if it comes next after any blanks.
     fn eat(&mut self, wanted: u8) -> bool {
         self.skip_blanks();
-        self.rest.strip_prefix(&[wanted]).map(|rest| self.rest = rest).is_some()
+        eat(&mut self.rest, [wanted])
     }
 
     fn number(&mut self) -> Result<Option<usize>> {
         self.skip_blanks();
-        match self.take_while(|byte| byte.is_ascii_digit()) {
+        match take_while(&mut self.rest, |byte| byte.is_ascii_digit()) {
             [] => Ok(None),
             digits => digits.to_str_lossy().parse().map(Some).map_err(|_| self.refuse("too large a number")),
         }
@@ -110,7 +100,7 @@ impl<'a> Parser<'a> {
         match letter {
             b'#' | b':' | b'}' if condition.start.is_some() => return Err(self.refuse("an address before no command")),
             b'q' | b'Q' if condition.end.is_some() => return Err(self.refuse("a range before `q`")),
-            b'#' => drop(self.take_while(|byte| byte != b'\n')),
+            b'#' => drop(take_while(&mut self.rest, |byte| byte != b'\n')),
             b':' => {
                 let label = self.label();
                 if label.is_empty() || self.labels.insert(label, index).is_some() {
@@ -239,7 +229,7 @@ impl<'a> Parser<'a> {
 
     fn label(&mut self) -> &'a [u8] {
         self.skip_blanks();
-        self.take_while(|byte| !b" \t\n;}#".contains(&byte))
+        take_while(&mut self.rest, |byte| !b" \t\n;}#".contains(&byte))
     }
 
     fn lines(&mut self) -> Result<Vec<u8>> {
@@ -252,7 +242,7 @@ impl<'a> Parser<'a> {
 
     fn file_name(&mut self) -> Result<BString> {
         self.skip_blanks();
-        let name = self.take_while(|byte| byte != b'\n');
+        let name = take_while(&mut self.rest, |byte| byte != b'\n');
         if name.is_empty() { Err(self.refuse("a command that lacks its file")) } else { Ok(name.into()) }
     }
 

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::Search;
+use super::script::Search;
 use super::text::{Parsed, take_byte_escape};
 use crate::regex::{Captures, Regex, to_lower, to_upper};
 use crate::stop::{Result, unsupported};
@@ -163,7 +163,10 @@ fn add_converted(result: &mut Vec<u8>, bytes: &[u8], first: Option<Conversion>, 
     let text = bytes.to_str().ok().filter(|text| !text.contains('\0'));
     let text = text.ok_or_else(|| unsupported("`sed` changing the case of what is not text"))?;
     for (index, character) in text.char_indices() {
-        let conversion = first.filter(|_| index == 0).or(all);
+        let conversion = match index {
+            0 => first.or(all),
+            _ => all,
+        };
         let converted = conversion.map_or(character, |convert| convert(character));
         result.extend_from_slice(converted.encode_utf8(&mut [0; 4]).as_bytes());
     }
