@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+mod digests;
 mod mounts;
 pub mod patch;
 mod receipt;

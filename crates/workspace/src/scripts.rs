@@ -6,12 +6,13 @@ use std::sync::Arc;
 pub use soulfs_script::{
     Finished, Job, Language, Limits, Output, SCRATCH, Standby, WORKER_COMMAND, run as run_staged, work,
 };
-use soulfs_vault::{Request, Revision};
+use soulfs_vault::Request;
 pub use soulfs_vfs::FileUse;
 use soulfs_vfs::{Result, StagedView, VfsPath, cancel};
 
+pub use crate::digests::fingerprint;
 use crate::mounts::Workspace;
-use crate::receipt::Receipt;
+use crate::receipt::RunReceipt;
 
 /// What to do with a run's changes.
 #[derive(Clone, Copy, Default)]
@@ -86,9 +87,10 @@ pub fn run_reviewed(
     request.clone().with_message(ending.message.unwrap_or_default()).validate()?;
     // This brings the policy, the mode and the fence up to date.
     drop(namespace.acquire(job.caller)?);
-    let receipt = ending.request.filter(|_| !ending.dry_run).map(|(id, home)| Receipt::take(home, id, namespace, job));
+    let receipt =
+        ending.request.filter(|_| !ending.dry_run).map(|(id, home)| RunReceipt::take(home, id, namespace, job));
     let receipt = receipt.transpose()?;
-    if let Some(status) = receipt.as_ref().map(Receipt::status).transpose()?.flatten() {
+    if let Some(status) = receipt.as_ref().map(RunReceipt::status).transpose()?.flatten() {
         return Ok(Outcome { status, request_id: Some(request.id().to_owned()), replayed: true, ..Outcome::default() });
     }
     let first_vault = || namespace.vaults.first().map(|vault| format!("/soul/{}", vault.what));
@@ -123,13 +125,6 @@ pub fn run_reviewed(
     // The caller may act on the outcome even of a run that changed nothing, so it is either given or cancelled.
     cancel::commit()?;
     Ok(outcome)
-}
-
-/// A digest of all that makes this very run: the script, what it is given, and what it sees.
-pub fn fingerprint(namespace: &Workspace, job: &Job<'_>) -> String {
-    let [source, input] = [job.source.as_bytes(), job.input].map(|bytes| Revision::of(bytes).digest());
-    let parts = (job.language, source, input, job.args, job.store, &namespace.folders, &namespace.vaults);
-    Revision::of(format!("{parts:?}").as_bytes()).to_string()
 }
 
 fn describe(namespace: &Workspace, view: &StagedView, status: u8) -> Outcome {

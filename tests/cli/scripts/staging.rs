@@ -39,6 +39,33 @@ fn a_retry_with_its_request_id_applies_nothing_twice() {
     assert_eq!([scratch.note_text("log.md"), scratch.work_file("log").unwrap()], ["x\n"; 2]);
 }
 
+/// A receipt is found by digests, which nothing in the code may change. `Debug` escapes the accents here, and JSON does not.
+#[test]
+fn a_receipt_of_each_format_makes_a_retry_safe() {
+    let receipts = [
+        (
+            "6e9ecd34a2c76e6f17c8c82f44a2536bed048cb875074bfa888c81ee5cf1a213",
+            "format 1 ca71f26f6a7d022719ca06c02e7c1da86944e32c3db08ef615117a826ab1b8e5 0",
+        ),
+        (
+            "d8e44eb9a289ea68b00452b2040b26320ba9272cb76ee4341b2cf9248db29cc5",
+            "format 2 de18aa418f1ccf3b01cb38c56b3f627c9e8acf97bd6423cf9de085590185eddc 0",
+        ),
+    ];
+    for (name, receipt) in receipts {
+        let scratch = Scratch::with_soul("delta", &[]);
+        scratch.put(&format!("home/runs/{name}"), receipt);
+        let run = |input: &str| {
+            let mut args = vec!["sh", "-c", r#"echo "$WHO" >> soul://ada/log.md"#, "--request-id", "cafe\u{301}"];
+            args.extend("--stdin --json /usr:ro --soul ada --arg WHO=Zoe\u{308}".split(' '));
+            scratch.feed(&args, input)
+        };
+        assert_eq!(run("in").json()["replayed"], true);
+        assert!(run("other").text().contains("request_reused"));
+        scratch.line("read soul://ada/log.md").fails("note_not_found");
+    }
+}
+
 #[test]
 fn a_receipt_of_a_newer_format_is_refused_by_name() {
     let scratch = Scratch::new();
