@@ -1,7 +1,9 @@
 //! A home or a database that any release wrote opens whole.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -169,5 +171,59 @@ fn a_database_goes_on_from_where_it_was() {
         let expected = log.replace("- One more.\n", "") + "- After the upgrade.\n";
         assert_eq!(scratch.line("read soul://ada/log.md").ok(), expected);
         assert_eq!(scratch.line("read soul://ada/plans/final.md").ok(), "one\n2\nthree\n");
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn an_upgrade_that_is_refused_or_cut_off_changes_nothing_and_several_at_once_upgrade_once() {
+    let (url, kept) = databases().swap_remove(0);
+    let connect = || Scratch::new().run(&["store", "connect", &url]);
+    let assert_untouched = || {
+        let columns = "SELECT count(*) FROM information_schema.columns WHERE column_name IN ('batch_id', 'verb')";
+        assert_eq!(CLUSTER.sql(&url, &format!("SELECT version, ({columns}) FROM soulfs.format")), "1|0\n");
+    };
+
+    let read_only = format!("{url}?options=-c%20default_transaction_read_only%3Don");
+    assert!(Scratch::new().run(&["store", "connect", &read_only]).fails("read_only").contains("upgrading"));
+    assert_untouched();
+
+    // The upgrade has altered `batches` by the time that it waits for `changes`.
+    let mut holder = CLUSTER.program("psql").args(["-Xq", &url]).stdin(Stdio::piped()).spawn().unwrap();
+    holder.stdin.as_ref().unwrap().write_all(b"BEGIN; LOCK soulfs.changes;\n").unwrap();
+    let on_changes = "FROM pg_locks WHERE relation = 'soulfs.changes'::regclass AND database = \
+                      (SELECT oid FROM pg_database WHERE datname = current_database())";
+    while CLUSTER.sql(&url, &format!("SELECT 1 {on_changes} AND granted")).is_empty() {}
+    std::thread::scope(|scope| {
+        let upgrading = scope.spawn(connect);
+        while !upgrading.is_finished() {
+            CLUSTER.sql(&url, &format!("SELECT pg_terminate_backend(pid) {on_changes} AND NOT granted"));
+        }
+        assert!(upgrading.join().unwrap().fails("backend_unavailable").contains("upgrading"));
+    });
+    // Waiting closes its input.
+    holder.wait().unwrap();
+    assert_untouched();
+
+    let homes = std::thread::scope(|scope| {
+        [(); 3].map(|()| scope.spawn(|| Scratch::connected(&url, ""))).map(|it| it.join().unwrap())
+    });
+    assert_answers(&homes[0], &kept);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_database_and_its_copy_in_a_delta_store_give_its_batches_the_same_ids() {
+    for (url, _) in databases() {
+        let scratch = Scratch::connected(&url, "");
+        let before = scratch.line("events ada --json").ok();
+        scratch.line("store migrate --to delta").ok();
+        scratch.line("seal").ok();
+        assert_eq!(scratch.line("events ada --json").ok(), before);
+        // Git keeps no id that it can derive.
+        let dir = PathBuf::from(scratch.line("store show --json").json()["dir"].as_str().unwrap());
+        let log = scratch.program("git").arg("--git-dir").arg(dir.join("history.git")).arg("log").output().unwrap();
+        let log = String::from_utf8(log.stdout).unwrap();
+        assert!(log.contains("Soulfs-Format: 1") && !log.contains("Soulfs-Batch-Id"), "{log}");
     }
 }

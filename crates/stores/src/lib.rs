@@ -7,10 +7,12 @@
 
 mod delta;
 pub mod disk;
+mod errors;
 mod folder;
 mod format;
 mod git;
 mod login;
+mod mutex;
 mod patch;
 mod postgres;
 mod remote;

@@ -183,7 +183,9 @@ pub(crate) fn validate(changes: &[Change]) -> Result<&VaultName> {
     if total > limits::BATCH_BYTES { Err(limits::batch_too_large()) } else { Ok(vault) }
 }
 
-/// Stored with each batch, so the fields and their order are part of the format.
+/// The digest by which a retry is told from another use of its id.
+///
+/// It is stored with each batch, so the fields and their order are part of the format.
 pub(crate) fn hash_changes(changes: &[Change]) -> RequestHash {
     hash_with(changes, "append on a new line")
 }
@@ -199,23 +201,20 @@ fn hash_with(changes: &[Change], new_line_op: &str) -> RequestHash {
         let (op, [first, second]) = change.content();
         let op = if matches!(change.op, Op::AppendOnNewLine(_)) { new_line_op } else { op };
         let expect = change.expect.spelled();
-        add_fields(&mut hasher, [op.as_bytes(), change.id.path().as_bytes(), expect.as_bytes(), first, second]);
+        let fields = [op.as_bytes(), change.id.path().as_bytes(), expect.as_bytes(), first, second];
+        hasher = fields.into_iter().fold(hasher, with_field);
     }
     hasher.finalize().into()
 }
 
 /// The hash of a request that names its changes indirectly, as `restore` and `undo` do.
 pub(crate) fn hash_words<'a>(words: impl IntoIterator<Item = &'a str>) -> RequestHash {
-    let mut hasher = Sha256::new();
-    add_fields(&mut hasher, words.into_iter().map(str::as_bytes));
-    hasher.finalize().into()
+    words.into_iter().map(str::as_bytes).fold(Sha256::new(), with_field).finalize().into()
 }
 
-fn add_fields<'a>(hasher: &mut Sha256, fields: impl IntoIterator<Item = &'a [u8]>) {
-    for field in fields {
-        hasher.update((field.len() as u64).to_be_bytes());
-        hasher.update(field);
-    }
+/// Adds a field after its length, so that no two lists of fields give the same bytes.
+fn with_field(hasher: Sha256, field: &[u8]) -> Sha256 {
+    hasher.chain_update((field.len() as u64).to_be_bytes()).chain_update(field)
 }
 
 /// The message of a batch that was given none.

@@ -7,6 +7,7 @@ use soulfs_vfs::Result;
 use crate::storage::{Content, Snapshot, Spellings, Write};
 use crate::{Revision, VaultName, limits};
 
+/// The writes so far, over a snapshot that lives for `'s`. They may borrow their bytes from changes that live for `'a`.
 pub(crate) struct Draft<'s, 'a> {
     pub(crate) vault: &'s VaultName,
     pub(crate) snapshot: &'s dyn Snapshot,

@@ -6,7 +6,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::soul::LoadRules;
 use crate::storage::{
-    AsideState, Content, Found, Origin, Outside, OutsideChange, Scope, Spellings, Wait, Write, Writer, everything,
+    AsideState, Content, FileState, Origin, Outside, OutsideChange, Scope, Spellings, Wait, Write, Writer, everything,
 };
 use crate::vault::some_of;
 use crate::{OutsideEdits, Request, Revision, Vault, VaultName};
@@ -50,7 +50,7 @@ impl Verdict {
 /// For each added file among `changes` that is a deleted note's very bytes, gives that note's path.
 pub(crate) fn moves(changes: &[&OutsideChange]) -> HashMap<String, String> {
     let mut deleted: HashMap<Revision, Vec<&str>> = HashMap::new();
-    for change in changes.iter().rev().filter(|change| change.found == Found::Missing) {
+    for change in changes.iter().rev().filter(|change| change.found == FileState::Missing) {
         change.committed.iter().for_each(|revision| deleted.entry(*revision).or_default().push(&change.path));
     }
     let added = changes.iter().filter(|change| change.committed.is_none());
@@ -156,7 +156,7 @@ impl Vault {
             return Ok(false);
         }
         let changes = self.storage.outside_changes(vault, &Scope { paths, globs: Vec::new() })?.changes;
-        Ok(changes.iter().any(|it| it.found == Found::Missing && it.held_because.is_none()))
+        Ok(changes.iter().any(|it| it.found == FileState::Missing && it.held_because.is_none()))
     }
 
     /// After a store's state was rebuilt, commits the files that are newer than it as the actor `recovered`.
@@ -182,7 +182,7 @@ impl Vault {
         }
         let renamed = verdict.adopt.iter().any(|it| self.is_identity(vault, &it.path) && it.committed.is_none());
         verdict.hold_where(|change| {
-            let deleted = change.found == Found::Missing && self.is_identity(vault, &change.path) && !renamed;
+            let deleted = change.found == FileState::Missing && self.is_identity(vault, &change.path) && !renamed;
             Ok(deleted.then(|| "it is the soul's identity note".to_owned()))
         })?;
         self.hold_mass_loss(vault, &mut verdict, outside.folder_is_gone)?;
@@ -196,8 +196,8 @@ impl Vault {
         let failure = |error: Error| Some(error.message().to_owned());
         Ok(if let Some(reason) = &change.held_because {
             Some(reason.clone())
-        } else if let Found::Unusable(reason) = change.found {
-            Some(reason.to_owned())
+        } else if let FileState::Unusable(reason) = change.found {
+            Some(reason.to_string())
         } else if let Err(error) = vault.note(&change.path) {
             failure(error)
         } else if self.outside_edits() == OutsideEdits::Hold {
@@ -214,7 +214,8 @@ impl Vault {
 
     fn hold_mass_loss(&self, vault: &VaultName, verdict: &mut Verdict, folder_is_gone: bool) -> Result<()> {
         let moved: HashSet<String> = verdict.moves().into_values().collect();
-        let is_lost = |it: &OutsideChange| (it.found == Found::Missing && !moved.contains(&it.path)) || is_emptied(it);
+        let is_lost =
+            |it: &OutsideChange| (it.found == FileState::Missing && !moved.contains(&it.path)) || is_emptied(it);
         let lost = verdict.adopt.iter().filter(|change| is_lost(change)).count();
         verdict.needs_whole_vault |= lost > 0 || !moved.is_empty();
         if lost == 0 {
@@ -232,7 +233,7 @@ impl Vault {
     }
 
     fn hold_clashes(&self, vault: &VaultName, verdict: &mut Verdict) -> Result<()> {
-        let deleted = verdict.adopt.iter().filter(|change| change.found == Found::Missing);
+        let deleted = verdict.adopt.iter().filter(|change| change.found == FileState::Missing);
         let deleted: HashSet<String> = deleted.map(|change| change.path.clone()).collect();
         let is_removed = |path: &str| deleted.contains(path);
         let snapshot = self.storage.snapshot()?;
@@ -264,13 +265,13 @@ impl Vault {
             on_disk: true,
         };
         // Deletions go first, so that a split adoption never holds two spellings of a name.
-        let (deleted, present): (Vec<_>, Vec<_>) = verdict.adopt.iter().partition(|it| it.found == Found::Missing);
+        let (deleted, present): (Vec<_>, Vec<_>) = verdict.adopt.iter().partition(|it| it.found == FileState::Missing);
         for change in deleted.into_iter().filter(|change| !sources.contains(&change.path)) {
             writes.push(on_disk(&change.path, change.committed, None, None));
         }
         for change in present {
             let content = self.storage.outside_bytes(vault, &change.path)?.map(Content::new);
-            let Some(content) = content.filter(|content| change.found == Found::File(content.revision)) else {
+            let Some(content) = content.filter(|content| change.found == FileState::File(content.revision)) else {
                 complete = false;
                 continue;
             };
@@ -291,7 +292,7 @@ impl Vault {
 }
 
 fn is_emptied(change: &OutsideChange) -> bool {
-    change.committed.is_some() && change.found == Found::File(Revision::of(b""))
+    change.committed.is_some() && change.found == FileState::File(Revision::of(b""))
 }
 
 fn adoption_origin(vault: &VaultName, actor: &str, writes: &[Write<'_>]) -> Result<Origin> {

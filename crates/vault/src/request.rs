@@ -67,6 +67,7 @@ impl Request {
         Self { actor: self.actor.clone(), id: part_prefix(&self.id) + part, message, token: self.token.clone() }
     }
 
+    /// Whether `id` is the request id `job`, or that of one of its [parts](Self::part).
     pub(crate) fn is_or_is_part_of(id: &str, job: &str) -> bool {
         id == job || id.starts_with(&part_prefix(job))
     }
@@ -105,6 +106,7 @@ fn random_id() -> Result<String> {
     Ok(hex::encode(random))
 }
 
+/// What the ids of all parts of the request `job` start with.
 fn part_prefix(job: &str) -> String {
     if job.len() > JOB_BYTES { format!("{}{PART}", Revision::of(job.as_bytes())) } else { format!("{job}{PART}") }
 }

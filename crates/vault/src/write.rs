@@ -7,7 +7,9 @@ use soulfs_vfs::{Error, ErrorCode, Result, append_on_new_line, append_text, repl
 
 use crate::batch::{self, Op};
 use crate::draft::Draft;
-use crate::storage::{Content, Forecast, Origin, RequestHash, Scope, Transport, Verb, Wait, Write, Writer, Written};
+use crate::storage::{
+    Content, Forecast, Origin, RequestHash, Scope, StoredChange, Transport, Verb, Wait, Write, Writer,
+};
 use crate::vault::note_not_found;
 use crate::{Capability, Change, Expect, NoteChange, NoteId, Receipt, Request, Revision, Vault, VaultName};
 
@@ -79,10 +81,12 @@ impl Vault {
         self.draft(vault, |draft| self.plan(draft, changes)).map(drop)
     }
 
+    /// Refuses several changes at once on a store that cannot apply them together.
     pub(crate) fn require_room_for(&self, changes: &[Change]) -> Result<()> {
         if changes.len() > 1 { self.capabilities().require(Capability::AtomicBatch) } else { Ok(()) }
     }
 
+    /// Locks the vault, and looks the request up.
     pub(crate) fn begin<'r>(&self, vault: &VaultName, request: &'r Request, hash: RequestHash) -> Result<Begun<'r>> {
         request.validate()?;
         Begun::under(self.lock(vault)?, vault, request, hash, |first| first == hash)
@@ -107,6 +111,7 @@ impl Vault {
         Ok(draft.into_writes())
     }
 
+    /// Works `changes` out in `draft`. Each is drafted even after one has failed, so that the gravest failure is given.
     pub(crate) fn plan<'a>(&self, draft: &mut Draft<'_, 'a>, changes: &'a [Change]) -> Result<()> {
         let mut first_failure = None;
         for change in changes {
@@ -141,6 +146,7 @@ impl Vault {
         Err(self.conflict(draft, id, current, message, hint)?)
     }
 
+    /// The `revision_conflict` over a note, which says who changed it last.
     fn conflict(
         &self,
         draft: &Draft<'_, '_>,
@@ -215,7 +221,10 @@ impl Transaction<'_> {
 }
 
 /// The changes as callers see them, sorted by id.
-pub(crate) fn note_changes(vault: &VaultName, changes: impl IntoIterator<Item = Written>) -> Result<Vec<NoteChange>> {
+pub(crate) fn note_changes(
+    vault: &VaultName,
+    changes: impl IntoIterator<Item = StoredChange>,
+) -> Result<Vec<NoteChange>> {
     let named = changes.into_iter().map(|change| {
         let moved_from = change.moved_from.map(|path| vault.note(&path)).transpose()?;
         Ok(NoteChange { id: vault.note(&change.path)?, revision: change.revision, moved_from })
@@ -234,6 +243,7 @@ fn forecast<'a>(request: &'a Request, changes: &'a [Change]) -> Forecast<'a> {
     Forecast { request_id: &request.id, notes: notes.collect(), bytes }
 }
 
+/// Makes one change in `draft`.
 fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) -> Result<()> {
     let missing = || note_not_found(draft.snapshot, id);
     let (content, verb) = match op {

@@ -10,30 +10,25 @@ use soulfs_vault::storage::{Aside, AsideState};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::Store;
-use crate::disk::{self, Doing};
+use crate::disk::{self, NameFailure};
 use crate::format::newer_format;
 
 const FORMAT: u64 = 1;
 const KEEP: &str = "keep an outside change";
 
+/// What a `.json` file says of one change. Its name is the change's key.
 #[derive(Serialize, Deserialize)]
-struct Card {
+struct AsideFile {
     format: u64,
     path: String,
     base: Option<String>,
     revision: Option<String>,
 }
 
-pub(super) struct Shelf(PathBuf);
+/// The shelf in this folder.
+pub(super) struct AsideShelf(pub(super) PathBuf);
 
-impl Store {
-    pub(super) fn shelf(&self) -> Shelf {
-        Shelf(self.dir.join("held"))
-    }
-}
-
-impl Shelf {
+impl AsideShelf {
     fn dir(&self, vault: &VaultName, state: AsideState) -> PathBuf {
         self.0.join(if state == AsideState::Held { "open" } else { "closed" }).join(disk::vault_key(vault))
     }
@@ -52,7 +47,7 @@ impl Shelf {
             disk::replace_durably(&self.bytes_file(revision), bytes).doing(KEEP)?;
         }
         let [base, revision] = [aside.base, aside.revision].map(|it| it.map(|it| it.to_string()));
-        let card = serde_json::json!(Card { format: FORMAT, path: aside.path.clone(), base, revision });
+        let card = serde_json::json!(AsideFile { format: FORMAT, path: aside.path.clone(), base, revision });
         disk::replace_durably(&self.card(vault, state, &aside.key), format!("{card}\n").as_bytes()).doing(KEEP)
     }
 
@@ -62,7 +57,7 @@ impl Shelf {
 
     pub(super) fn list(&self, vault: &VaultName, state: AsideState) -> Result<Vec<Aside>> {
         let mut found = Vec::new();
-        for entry in disk::entries(&self.dir(vault, state)).doing("read the held changes")? {
+        for entry in disk::entries(&self.dir(vault, state)).reading("the held changes")? {
             if entry.path().extension().is_some_and(|extension| extension == "json") {
                 found.extend(read_card(&entry.path())?);
             }
@@ -73,10 +68,11 @@ impl Shelf {
     }
 
     pub(super) fn bytes(&self, revision: &Revision) -> Result<Vec<u8>> {
-        let bytes = disk::if_present(fs::read(self.bytes_file(revision))).doing("read a held change")?;
+        let bytes = disk::if_present(fs::read(self.bytes_file(revision))).reading("a held change")?;
         bytes.filter(|bytes| Revision::of(bytes) == *revision).ok_or_else(|| unreadable(&format!("bytes/{revision}")))
     }
 
+    /// Moves a change from the held ones to the closed ones, durably.
     pub(super) fn close(&self, vault: &VaultName, key: &str) -> Result<()> {
         let closed = self.dir(vault, AsideState::Closed);
         disk::create_dir_durably(&closed)
@@ -94,14 +90,14 @@ impl Shelf {
 }
 
 fn read_card(file: &Path) -> Result<Option<Aside>> {
-    let Some(bytes) = disk::if_present(fs::read(file)).doing("read a held change")? else { return Ok(None) };
+    let Some(bytes) = disk::if_present(fs::read(file)).reading("a held change")? else { return Ok(None) };
     let key = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let broken = || unreadable(&format!("{key}.json"));
     let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(|_| broken())?;
     if let Some(format) = value["format"].as_u64().filter(|&format| format > FORMAT) {
         return Err(newer_format("held change", format));
     }
-    let card = Card::deserialize(value).map_err(|_| broken())?;
+    let card = AsideFile::deserialize(value).map_err(|_| broken())?;
     let revision = |digits: String| Some(Revision::from_digest(hex::decode(digits).ok()?.try_into().ok()?));
     let [base, revision] =
         [card.base, card.revision].map(|it| it.map(|it| revision(it).ok_or_else(broken)).transpose());

@@ -18,14 +18,14 @@ const CLOCK_STEP: u64 = 60_000;
 
 /// One moment of one boot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Moment {
+pub(super) struct BootMoment {
     /// Milliseconds from the epoch to the machine's start.
     pub(super) started: u64,
     /// Milliseconds since then, sleep included.
     pub(super) uptime: u64,
 }
 
-impl Moment {
+impl BootMoment {
     pub(super) fn now() -> Self {
         #[cfg(target_os = "linux")]
         let uptime = clock_gettime(ClockId::Boottime);
@@ -42,11 +42,11 @@ impl Moment {
 }
 
 /// Whether what was written under the boot id `written_id`, at `moment` if that is known, is of this boot.
-pub(super) fn is_this_boot(written_id: &str, moment: Option<Moment>) -> bool {
+pub(super) fn is_this_boot(written_id: &str, moment: Option<BootMoment>) -> bool {
     if written_id != NO_ID && id() != NO_ID {
         return written_id == id();
     }
-    moment.is_some_and(|moment| moment.is_in_same_boot_as(Moment::now()))
+    moment.is_some_and(|moment| moment.is_in_same_boot_as(BootMoment::now()))
 }
 
 /// This boot's id, as one word of at most 64 characters.
@@ -75,17 +75,17 @@ mod tests {
 
     #[test]
     fn the_clocks_tell_a_restart_from_a_clock_that_was_set() {
-        let written = Moment { started: 1_000_000, uptime: 20_000 };
-        assert!(written.is_in_same_boot_as(Moment { started: 1_002_000, uptime: 900_000 }));
+        let written = BootMoment { started: 1_000_000, uptime: 20_000 };
+        assert!(written.is_in_same_boot_as(BootMoment { started: 1_002_000, uptime: 900_000 }));
         // Restarted at once.
-        assert!(!written.is_in_same_boot_as(Moment { started: 1_020_000, uptime: 900_000 }));
+        assert!(!written.is_in_same_boot_as(BootMoment { started: 1_020_000, uptime: 900_000 }));
         // Restarted with a clock that always begins at the same time.
-        assert!(!written.is_in_same_boot_as(Moment { started: 1_000_000, uptime: 5_000 }));
+        assert!(!written.is_in_same_boot_as(BootMoment { started: 1_000_000, uptime: 5_000 }));
     }
 
     #[test]
     fn a_mark_without_an_id_is_judged_by_its_moment() {
-        assert!(is_this_boot(NO_ID, Some(Moment::now())));
+        assert!(is_this_boot(NO_ID, Some(BootMoment::now())));
         assert!(!is_this_boot(NO_ID, None));
         assert!(!is_this_boot("another-boot", None));
     }

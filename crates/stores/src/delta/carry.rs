@@ -1,11 +1,12 @@
 //! What a migration between delta stores carries besides the batches themselves.
 
-use rusqlite::params;
+use rusqlite::{Row, params};
 use soulfs_vault::VaultName;
 use soulfs_vault::storage::{AsideState, Snapshot};
 use soulfs_vfs::Result;
 
 use super::DeltaStore;
+use super::query;
 use super::rows::{self, BatchRow};
 
 impl DeltaStore {
@@ -22,9 +23,8 @@ impl DeltaStore {
             }
         }
         let sql = "SELECT vault, seq FROM batches WHERE id > ? ORDER BY id";
-        let batches: Vec<(String, u64)> =
-            rows::all(&db, sql, [last.map_or(0, |last| last.id)], |row| Ok((row.get(0)?, row.get(1)?)))?;
-        batches.into_iter().map(|(vault, seq)| Ok((rows::vault_named(&vault)?, seq))).collect::<Result<_>>().map(Some)
+        let read = |row: &Row<'_>| Ok((rows::vault_named(row.get("vault")?)?, row.get("seq")?));
+        query::all(&db, sql, [last.map_or(0, |last| last.id)], read).map(Some)
     }
 
     /// Copies the outside changes that were accepted or discarded in `old`, so that their bytes stay recoverable.
@@ -44,9 +44,9 @@ impl DeltaStore {
         if first == self.0.view()?.cursors(vault)?.first {
             return Ok(());
         }
-        let db = self.0.db.write()?;
-        rows::run(&db, "UPDATE vaults SET first_cursor = ? WHERE name = ?", params![first, vault.as_str()])?;
-        db.finish()
+        self.0.db.change(|db| {
+            query::run(db, "UPDATE vaults SET first_cursor = ? WHERE name = ?", params![first, vault.as_str()])
+        })
     }
 
     /// The names of the git tags.

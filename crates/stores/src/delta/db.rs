@@ -17,70 +17,85 @@ use soulfs_vault::storage::Wait;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::failure::{Sql, damaged, is_transient, lacks_side_files, name_failure};
-use crate::disk::{self, Doing, Lock};
+use super::query;
+use crate::disk::{self, Lock, NameFailure};
+use crate::errors::folder_is_missing;
 use crate::format::newer_format;
+use crate::mutex::locked;
 
 const FORMAT: u64 = 2;
 /// What a writer runs on a database of format 1, and what a reader runs instead.
 const UPGRADE: &str = include_str!("format-2.sql");
 const VIEW_AS_UPGRADED: &str = include_str!("format-2-views.sql");
+/// Where a database is built, before it takes the place of `state.db`.
+const NEW_FILE: &str = "state.db.new";
 /// Each new process replays the WAL, so it is kept short.
 const CHECKPOINT_BYTES: u64 = 256 << 10;
 const WAL_HEADER_BYTES: u64 = 32;
-const WRITE_PATIENCE: Duration = Duration::from_secs(20);
+pub(super) const WRITE_PATIENCE: Duration = Duration::from_secs(20);
 const READ_PATIENCE: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(1);
 const IDLE_CONNECTIONS: usize = 8;
 
+/// The database of one store, with the connections to it that are not in use.
 pub(super) struct Db {
     dir: PathBuf,
+    pub(super) file: PathBuf,
+    wal: PathBuf,
     may_write: bool,
-    idle: Mutex<Vec<Idle>>,
+    idle: Mutex<Vec<OpenConnection>>,
 }
 
-struct Idle {
+/// A connection, and the file that it was opened on.
+struct OpenConnection {
     connection: Connection,
     /// A repair replaces the file, and a connection to the old one would be out of date.
     inode: u64,
 }
 
+impl OpenConnection {
+    fn is_writable(&self) -> bool {
+        self.connection.is_readonly("main") == Ok(false)
+    }
+}
+
 /// An open transaction, rolled back unless committed.
-pub(super) struct Session {
+pub(super) struct SqlTransaction {
     db: Arc<Db>,
-    open: Option<Idle>,
+    open: Option<OpenConnection>,
     /// Keeps checkpoints away from a database that is being read as immutable.
     no_checkpoints: Option<Lock>,
 }
 
 impl Db {
     pub(super) fn new(dir: &Path, may_write: bool) -> Self {
-        Self { dir: dir.to_owned(), may_write, idle: Mutex::default() }
-    }
-
-    pub(super) fn file(&self) -> PathBuf {
-        self.dir.join("state.db")
-    }
-
-    fn wal(&self) -> PathBuf {
-        self.dir.join("state.db-wal")
+        Self {
+            dir: dir.to_owned(),
+            file: dir.join("state.db"),
+            wal: dir.join("state.db-wal"),
+            may_write,
+            idle: Mutex::default(),
+        }
     }
 
     fn wal_bytes(&self) -> Result<u64> {
-        Ok(disk::if_present(fs::metadata(self.wal())).doing("read the store's state")?.map_or(0, |meta| meta.len()))
+        Ok(disk::if_present(fs::metadata(&self.wal)).reading("the store's state")?.map_or(0, |meta| meta.len()))
     }
 
+    /// Refuses unless this process may write to the store.
     pub(super) fn check_writable(&self) -> Result<()> {
         if !self.may_write {
             return Err(disk::read_only("it was opened that way"));
         }
         let writable = |path: &Path| disk::if_present(disk::check_writable(path)).map(drop);
-        writable(&self.dir).and_then(|()| writable(&self.file())).doing("write in the store's folder")
+        writable(&self.dir).and_then(|()| writable(&self.file)).doing("write in the store's folder")
     }
 
     /// A consistent view that has every batch acknowledged so far, or `backend_unavailable`.
-    pub(super) fn read(self: &Arc<Self>) -> Result<Session> {
+    pub(super) fn read(self: &Arc<Self>) -> Result<SqlTransaction> {
         // A connection that could write will do for reading, whatever has become of the permissions since.
-        let writable = self.has_idle_writer() || self.check_writable().is_ok();
+        let writable =
+            locked(&self.idle).last().is_some_and(OpenConnection::is_writable) || self.check_writable().is_ok();
         let started = Instant::now();
         loop {
             // A writer killed at its first sync leaves just the header, on which a read-only open spins for 10 s.
@@ -111,69 +126,70 @@ impl Db {
     /// Runs one statement, which is its own snapshot, on a connection that could write and has been checked before.
     pub(super) fn with_idle_connection<T>(&self, query: impl FnOnce(&Connection) -> Option<T>) -> Option<T> {
         let idle = self.idle.try_lock().ok()?;
-        let open = idle.last().filter(|it| it.connection.is_readonly("main") == Ok(false))?;
-        fs::metadata(self.file()).ok().filter(|meta| meta.ino() == open.inode).and_then(|_| query(&open.connection))
+        let open = idle.last().filter(|it| it.is_writable())?;
+        fs::metadata(&self.file).ok().filter(|meta| meta.ino() == open.inode).and_then(|_| query(&open.connection))
     }
 
-    fn has_idle_writer(&self) -> bool {
-        let idle = self.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        idle.last().is_some_and(|it| it.connection.is_readonly("main") == Ok(false))
-    }
-
-    /// With no frame in the WAL the main file is the whole truth, and stays so while no checkpoint can run.
-    fn read_immutable(self: &Arc<Self>) -> Result<Option<Session>> {
-        let lock = Lock::shared(File::open(&self.dir).doing("read the store's folder")?, Wait::Fully, "the state")?;
+    /// Reads the main file alone, unless the WAL has a frame. Without one that file is the whole truth, and stays so while
+    /// no checkpoint can run.
+    fn read_immutable(self: &Arc<Self>) -> Result<Option<SqlTransaction>> {
+        let lock = Lock::shared(File::open(&self.dir).reading("the store's folder")?, Wait::Fully, "the state")?;
         if self.wal_bytes()? > WAL_HEADER_BYTES {
             return Ok(None);
         }
-        let path: String = self.file().as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+        let path: String = self.file.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(format!("file:{path}?immutable=1"), flags).sql()?;
-        Ok(Some(Session {
+        Ok(Some(SqlTransaction {
             db: Arc::clone(self),
-            open: Some(Idle { connection, inode: 0 }),
+            open: Some(OpenConnection { connection, inode: 0 }),
             no_checkpoints: Some(lock),
         }))
     }
 
-    pub(super) fn write(self: &Arc<Self>) -> Result<Session> {
-        self.write_within(WRITE_PATIENCE)
+    /// Commits what `change` does, durably, once the writer before it has finished.
+    pub(super) fn change(self: &Arc<Self>, change: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+        self.write(WRITE_PATIENCE)?.finish(change)
     }
 
-    pub(super) fn write_within(self: &Arc<Self>, patience: Duration) -> Result<Session> {
+    /// Begins the one transaction that may write. It waits for another writer for as long as `patience`.
+    pub(super) fn write(self: &Arc<Self>, patience: Duration) -> Result<SqlTransaction> {
         self.check_writable()?;
         self.begin(true, "BEGIN IMMEDIATE", patience)?.sql()?.checked(UPGRADE)
     }
 
-    fn begin(self: &Arc<Self>, writable: bool, begin: &str, patience: Duration) -> Result<rusqlite::Result<Session>> {
-        let meta = disk::if_present(fs::metadata(self.file())).doing("read the store's state")?;
+    /// Begins a transaction with the statement `begin`. The inner error is SQLite's own, for the caller to judge.
+    fn begin(
+        self: &Arc<Self>,
+        writable: bool,
+        begin: &str,
+        patience: Duration,
+    ) -> Result<rusqlite::Result<SqlTransaction>> {
+        let meta = disk::if_present(fs::metadata(&self.file)).reading("the store's state")?;
         let inode = meta.filter(|meta| meta.len() > 0).ok_or_else(|| self.missing())?.ino();
         let idle = {
-            let mut idle = self.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-            idle.retain(|it| it.inode == inode && it.connection.is_readonly("main").is_ok_and(|it| it != writable));
+            let mut idle = locked(&self.idle);
+            idle.retain(|it| it.inode == inode && it.is_writable() == writable);
             idle.pop()
         };
-        let open = idle.map_or_else(|| self.connect(writable).map(|connection| Idle { connection, inode }), Ok);
+        let open =
+            idle.map_or_else(|| self.connect(writable).map(|connection| OpenConnection { connection, inode }), Ok);
         Ok(open.and_then(|mut open| {
             open.connection.busy_handler(Some(move |tries| pause(tries, patience)))?;
             open.connection.prepare_cached(begin)?.execute([])?;
             // The first read takes the snapshot.
             stored_format(&open.connection)?;
-            Ok(Session { db: Arc::clone(self), open: Some(open), no_checkpoints: None })
+            Ok(SqlTransaction { db: Arc::clone(self), open: Some(open), no_checkpoints: None })
         }))
     }
 
     fn missing(&self) -> Error {
-        if self.dir.is_dir() {
-            return damaged("state.db is missing or empty");
-        }
-        let hint = "mount or restore the folder that `soulfs store show` names";
-        Error::new(ErrorCode::BackendUnavailable, "the store's folder is missing", hint)
+        if self.dir.is_dir() { damaged("state.db is missing or empty") } else { folder_is_missing() }
     }
 
     fn connect(&self, writable: bool) -> rusqlite::Result<Connection> {
         let access = if writable { OpenFlags::SQLITE_OPEN_READ_WRITE } else { OpenFlags::SQLITE_OPEN_READ_ONLY };
-        let connection = Connection::open_with_flags(self.file(), access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        let connection = Connection::open_with_flags(&self.file, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         // This also keeps the side files, without which a reader that cannot write could not use the WAL.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         connection.set_prepared_statement_cache_capacity(64);
@@ -184,9 +200,9 @@ impl Db {
         Ok(connection)
     }
 
-    /// A writer killed before its sync leaves a commit that can be read but is not yet durable.
+    /// Makes every commit durable. A writer that is killed before its sync leaves one that can be read but is not.
     pub(super) fn sync_wal(&self) -> Result<()> {
-        disk::if_present(File::open(self.wal()).and_then(|wal| disk::sync(&wal)))
+        disk::if_present(File::open(&self.wal).and_then(|wal| disk::sync(&wal)))
             .map(drop)
             .doing("sync the store's state")
     }
@@ -194,29 +210,23 @@ impl Db {
     /// Empties a long WAL, unless that would mean waiting for anyone. A later write will try again.
     fn checkpoint(&self, connection: &Connection) -> Result<()> {
         if self.wal_bytes()? > CHECKPOINT_BYTES {
-            let _lock =
-                Lock::exclusive(File::open(&self.dir).doing("read the store's folder")?, Wait::No, "the state")?;
+            let _lock = Lock::exclusive(File::open(&self.dir).reading("the store's folder")?, Wait::No, "the state")?;
             connection.busy_timeout(Duration::ZERO).sql()?;
             connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())).sql()?;
         }
         Ok(())
     }
 
-    fn new_file(&self) -> PathBuf {
-        self.dir.join("state.db.new")
-    }
-
     /// Builds a database beside the real one. `fill` runs in its first transaction.
     pub(super) fn build_new(&self, fill: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
         for suffix in ["", "-journal", "-wal", "-shm"] {
-            let leftover = self.dir.join(format!("state.db.new{suffix}"));
+            let leftover = self.dir.join(format!("{NEW_FILE}{suffix}"));
             disk::if_present(fs::remove_file(leftover)).doing("write the store's state")?;
         }
-        let connection = Connection::open(self.new_file()).sql()?;
+        let connection = Connection::open(self.dir.join(NEW_FILE)).sql()?;
         // Small pages keep each write's share of the WAL small, so that checkpoints are rare.
         let setup = "PRAGMA page_size = 2048; PRAGMA fullfsync = 1; BEGIN;";
         connection.execute_batch(&[setup, include_str!("schema.sql"), UPGRADE].concat()).sql()?;
-        super::rows::add_indexes(&connection)?;
         fill(&connection)?;
         connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL").sql()?;
         connection.close().map_err(|(_, cause)| name_failure(cause))
@@ -224,12 +234,12 @@ impl Db {
 
     /// Puts the database from [`build_new`](Self::build_new) in the place of one that is gone.
     pub(super) fn install_new(&self) -> Result<()> {
-        let installed = fs::rename(self.new_file(), self.file()).and_then(|()| disk::sync_dir(&self.dir));
+        let installed = fs::rename(self.dir.join(NEW_FILE), &self.file).and_then(|()| disk::sync_dir(&self.dir));
         installed.doing("write the store's state")
     }
 }
 
-impl Session {
+impl SqlTransaction {
     /// Refuses a format that this code does not know, and runs `on_format_1` in a database of that format.
     fn checked(mut self, on_format_1: &str) -> Result<Self> {
         let refusal = match stored_format(&self).sql() {
@@ -249,19 +259,21 @@ impl Session {
         self.execute_batch("COMMIT")
     }
 
-    /// After a commit, and after anything that should not wait for it.
+    /// Empties a long WAL, if it can. Call it after the commit, and after anything that should not wait for this.
     pub(super) fn checkpoint(self) {
         let _ = self.db.checkpoint(&self);
     }
 
-    pub(super) fn finish(self) -> Result<()> {
+    /// Makes `change`, commits it, and then checkpoints.
+    pub(super) fn finish(self, change: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+        change(&self)?;
         self.commit().sql()?;
         self.checkpoint();
         Ok(())
     }
 }
 
-impl Deref for Session {
+impl Deref for SqlTransaction {
     type Target = Connection;
 
     fn deref(&self) -> &Connection {
@@ -269,13 +281,11 @@ impl Deref for Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for SqlTransaction {
     fn drop(&mut self) {
-        if self.open.is_some()
-            && self.no_checkpoints.is_none()
-            && (self.is_autocommit() || self.prepare_cached("ROLLBACK").and_then(|mut it| it.execute([])).is_ok())
-        {
-            let mut idle = self.db.idle.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let may_be_kept = self.open.is_some() && self.no_checkpoints.is_none();
+        if may_be_kept && (self.is_autocommit() || query::run(self, "ROLLBACK", []).is_ok()) {
+            let mut idle = locked(&self.db.idle);
             if idle.len() < IDLE_CONNECTIONS {
                 idle.extend(self.open.take());
             }
@@ -295,5 +305,5 @@ fn pause(tries: i32, patience: Duration) -> bool {
 }
 
 fn stored_format(connection: &Connection) -> rusqlite::Result<u64> {
-    connection.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))
+    connection.prepare_cached("PRAGMA user_version")?.query_row([], query::only)
 }

@@ -10,13 +10,14 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use rusqlite::{Connection, params};
-use soulfs_vault::storage::{Aside, AsideState, Found};
+use soulfs_vault::storage::{Aside, AsideState, FileState};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::Result;
 
-use super::Store;
-use super::rows::{self, BatchRow, ChangeRow};
-use crate::disk::{self, Doing};
+use super::query;
+use super::rows::{BatchRow, ChangeRow};
+use super::store::StoreParts;
+use crate::disk::{self, NameFailure};
 use crate::format::to_millis;
 
 /// A displaced file outlives its seal until it is this old, and on Linux for as long as an editor has it open.
@@ -26,7 +27,7 @@ const CLOSED_GRACE_MILLIS: u64 = 1_000;
 
 /// Names one change of one batch. The time tells it from a batch that was staged under that number but never committed.
 #[derive(Clone, Copy)]
-pub(super) struct Slot {
+pub(super) struct WorkSlot {
     pub(super) time: u64,
     pub(super) seq: u64,
     pub(super) position: u64,
@@ -34,7 +35,7 @@ pub(super) struct Slot {
     pub(super) redone: u64,
 }
 
-impl Slot {
+impl WorkSlot {
     fn parse(name: &str) -> Option<Self> {
         let numbers = name.split('-').map(|number| number.parse().ok()).collect::<Option<Vec<u64>>>()?;
         let [time, seq, position, redone] = numbers[..] else { return None };
@@ -53,7 +54,7 @@ impl Slot {
     }
 }
 
-impl fmt::Display for Slot {
+impl fmt::Display for WorkSlot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{}-{}-{}", self.time, self.seq, self.position, self.redone)
     }
@@ -61,7 +62,7 @@ impl fmt::Display for Slot {
 
 /// What a slot belongs to.
 pub(super) struct Displacement<'a> {
-    pub(super) slot: Slot,
+    pub(super) slot: WorkSlot,
     pub(super) path: &'a str,
     pub(super) base: Option<Revision>,
 }
@@ -76,7 +77,7 @@ pub(super) enum Sweep {
     Closed,
 }
 
-impl Store {
+impl StoreParts {
     /// Holds what is in a slot, unless it `is_known` to the store.
     pub(super) fn inspect(
         &self,
@@ -86,12 +87,12 @@ impl Store {
     ) -> Result<()> {
         let key = slot.to_string();
         let file = self.work_dir(vault).join(&key);
-        let seen = disk::look_at(&file).doing("read a displaced file")?;
+        let seen = disk::look_at(&file).reading("a displaced file")?;
         let revision = match seen.found {
             // A blank one is a save that has only begun, or debris.
-            Found::File(revision) if !seen.is_blank_file() && !is_known(revision)? => revision,
-            Found::Missing if !disk::is_real_dir(&file) => return Ok(()),
-            Found::File(_) => return Ok(()),
+            FileState::File(revision) if !seen.is_blank_file() && !is_known(revision)? => revision,
+            FileState::Missing if !disk::is_real_dir(&file) => return Ok(()),
+            FileState::File(_) => return Ok(()),
             _ => return self.return_unusable(vault, path, &file),
         };
         let shelf = self.shelf();
@@ -107,7 +108,7 @@ impl Store {
         Ok(())
     }
 
-    /// What cannot be shelved as bytes goes back beside the note, under a name that is no note's.
+    /// Puts what cannot be shelved as bytes back beside the note, under a name that is no note's.
     pub(super) fn return_unusable(&self, vault: &VaultName, path: &str, file: &Path) -> Result<()> {
         let (folder, name) = disk::split_folder(path);
         let moved = self.tree(vault).make_folder(folder).and_then(|dir| disk::shove_aside(file, &dir.join(name)));
@@ -119,15 +120,15 @@ impl Store {
     /// Inspects the slots of the batches up to `written`, and removes those that are sealed and past their grace.
     pub(super) fn sweep(self: &Arc<Self>, vault: &VaultName, written: u64, which: Sweep) -> Result<()> {
         let now = to_millis(SystemTime::now());
-        let age = |slot: &Slot| slot.time.max(slot.redone).abs_diff(now);
-        let is_wanted = |slot: &Slot| match which {
+        let age = |slot: &WorkSlot| slot.time.max(slot.redone).abs_diff(now);
+        let is_wanted = |slot: &WorkSlot| match which {
             Sweep::All => true,
             Sweep::Expired => age(slot) > GRACE_MILLIS,
             Sweep::Closed => age(slot) > CLOSED_GRACE_MILLIS,
         };
         let mut slots = Vec::new();
-        for entry in disk::entries(&self.work_dir(vault)).doing("read the displaced files")? {
-            let slot = entry.file_name().to_str().and_then(Slot::parse);
+        for entry in disk::entries(&self.work_dir(vault)).reading("the displaced files")? {
+            let slot = entry.file_name().to_str().and_then(WorkSlot::parse);
             slots.extend(slot.filter(|slot| slot.seq <= written && is_wanted(slot)));
         }
         if slots.is_empty() {
@@ -136,7 +137,7 @@ impl Store {
         let db = self.db.read()?;
         for slot in slots {
             let (file, change) = (self.work_dir(vault).join(slot.to_string()), change_of(&db, vault, slot)?);
-            let journalled = |it: &ChangeRow| rows::number(&db, "SELECT 1 FROM journal WHERE change = ?", [it.id]);
+            let journalled = |it: &ChangeRow| query::number(&db, "SELECT 1 FROM journal WHERE change = ?", [it.id]);
             let may_go = age(&slot) > CLOSED_GRACE_MILLIS && change.as_ref().map_or(Ok(0), journalled)? == 0;
             // Asked before the last inspection, so that an editor cannot write and close in between.
             let removable = may_go && disk::has_writer(&file).map_or(age(&slot) > GRACE_MILLIS, |is_open| !is_open);
@@ -154,18 +155,19 @@ impl Store {
         Ok(())
     }
 
-    /// A discard has no batch, so the shelf says what its slot belongs to.
-    fn inspect_discarded(&self, vault: &VaultName, slot: Slot) -> Result<()> {
+    /// Inspects a discard's slot. It has no batch, so the shelf says what it belongs to.
+    fn inspect_discarded(&self, vault: &VaultName, slot: WorkSlot) -> Result<()> {
         let Some(kept) = self.shelf().get(vault, AsideState::Closed, &slot.discard_key())? else { return Ok(()) };
         let is_known = |found| Ok([kept.base, kept.revision].contains(&Some(found)));
         self.inspect(vault, Displacement { slot, path: &kept.path, base: kept.base }, &is_known)
     }
 
+    /// Inspects the slot of a committed change.
     pub(super) fn inspect_committed(
         &self,
         db: &Connection,
         vault: &VaultName,
-        slot: Slot,
+        slot: WorkSlot,
         change: &ChangeRow,
     ) -> Result<()> {
         let path = &change.written.path;
@@ -177,13 +179,14 @@ impl Store {
     }
 }
 
+/// Whether any batch stored `revision` at `path`.
 pub(super) fn was_ever_at(db: &Connection, vault: &VaultName, path: &str, revision: Revision) -> Result<bool> {
     let sql = "SELECT 1 FROM changes WHERE vault = ? AND path = ? AND revision = ?";
-    Ok(rows::number(db, sql, params![vault.as_str(), path, revision.digest()])? > 0)
+    Ok(query::number(db, sql, params![vault.as_str(), path, revision.digest()])? > 0)
 }
 
-/// `None` if the slot was staged for a batch that was never committed.
-fn change_of(db: &Connection, vault: &VaultName, slot: Slot) -> Result<Option<ChangeRow>> {
+/// The change that a slot belongs to. `None` if the slot was staged for a batch that was never committed.
+fn change_of(db: &Connection, vault: &VaultName, slot: WorkSlot) -> Result<Option<ChangeRow>> {
     let batch = BatchRow::numbered(db, vault, slot.seq)?.filter(|batch| to_millis(batch.origin.time) == slot.time);
     let Some(batch) = batch.filter(|_| slot.position < 1 << 32) else { return Ok(None) };
     let values = params![batch.first_change + slot.position, vault.as_str(), slot.seq];

@@ -5,6 +5,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::disk;
 
+/// Whether another try may succeed, once another process has got further.
 pub(super) fn is_transient(cause: &rusqlite::Error) -> bool {
     cause.sqlite_error().is_some_and(|error| {
         matches!(error.code, Sqlite::DatabaseBusy | Sqlite::FileLockingProtocolFailed)
@@ -12,6 +13,7 @@ pub(super) fn is_transient(cause: &rusqlite::Error) -> bool {
     })
 }
 
+/// Whether a failure may mean that the WAL's side files are missing and cannot be made.
 pub(super) fn lacks_side_files(cause: &rusqlite::Error) -> bool {
     cause.sqlite_error().is_some_and(|error| {
         matches!(error.code, Sqlite::CannotOpen | Sqlite::ReadOnly | Sqlite::DiskFull)
@@ -41,7 +43,7 @@ impl<T> Sql<T> for rusqlite::Result<T> {
     }
 }
 
-/// Uses only SQLite's fixed words for a code, since its messages can hold the file's path.
+/// Names a failure. It uses only SQLite's fixed words for a code, since its messages can hold the file's path.
 pub(super) fn name_failure(cause: rusqlite::Error) -> Error {
     let Some(error) = cause.sqlite_error() else { return damaged("state.db has a row that makes no sense") };
     let message = format!("cannot use the store's state: {}", ffi::code_to_str(error.extended_code.get()));
@@ -59,6 +61,7 @@ pub(super) fn name_failure(cause: rusqlite::Error) -> Error {
     }
 }
 
+/// The error for a database that cannot be trusted.
 pub(super) fn damaged(why: impl std::fmt::Display) -> Error {
     let hint = "run `soulfs doctor --repair`; it changes no note";
     Error::new(ErrorCode::BackendUnavailable, format!("the store's state is damaged: {why}"), hint)

@@ -9,4 +9,8 @@ UPDATE batches
 SET actor = substr(actor, 1, instr(actor, char(10)) - 1), token = substr(actor, instr(actor, char(10)) + 1)
 WHERE instr(actor, char(10)) > 0;
 
+-- These find the batches that an undo must look at.
+CREATE INDEX IF NOT EXISTS undos ON batches (vault, seq) WHERE undoes != '[]';
+CREATE INDEX IF NOT EXISTS moves_and_deletions ON changes (vault, seq) WHERE revision IS NULL OR moved_from IS NOT NULL;
+
 PRAGMA user_version = 2;

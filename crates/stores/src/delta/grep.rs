@@ -1,18 +1,19 @@
 //! Searching a vault's files in the same pass that proves them to be what is committed.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use soulfs_vault::storage::SearchNote;
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Glob, GrepResult, Result};
 
-use super::Store;
 use super::snapshot::NoteRow;
+use super::store::StoreParts;
 use super::threads::both;
-use crate::disk::{self, Stamp};
+use crate::disk::{self, FileStamp};
+use crate::mutex::locked;
 
-impl Store {
+impl StoreParts {
     pub(super) fn grep_files(
         self: &Arc<Self>,
         vault: &VaultName,
@@ -21,11 +22,11 @@ impl Store {
         search: SearchNote<'_>,
     ) -> Result<Option<GrepResult>> {
         let root = self.notes_dir().join(vault.as_str());
-        let rows = || {
+        let read_rows = || {
             let (mark, view) = (self.mark(vault)?, self.view()?);
             mark.written_through(&view.db, vault).and_then(|_| view.notes(vault, glob))
         };
-        let (files, notes) = both(true, || disk::plain_note_files(&root, glob), rows);
+        let (files, notes) = both(true, || disk::plain_note_files(&root, glob), read_rows);
         let mut notes = notes?;
         if files.is_none_or(|files| !files.iter().eq(notes.iter().map(|note| &note.entry.path))) {
             return Ok(None);
@@ -35,18 +36,18 @@ impl Store {
         let (started, stamps) = (SystemTime::now(), Mutex::new(Vec::new()));
         let is_committed = |index: usize, meta: &_, bytes: &[u8]| {
             let NoteRow { entry, stamp, .. } = &notes[index];
-            if *stamp == Some(Stamp::of(meta)) {
+            if *stamp == Some(FileStamp::of(meta)) {
                 return true;
             } else if entry.revision != Revision::of(bytes) {
                 return false;
             }
-            let learnt = Stamp::if_settled(meta, started).map(|stamp| (entry.path.clone(), entry.revision, stamp));
-            stamps.lock().unwrap_or_else(PoisonError::into_inner).extend(learnt);
+            let learnt = FileStamp::if_settled(meta, started).map(|stamp| (entry.path.clone(), entry.revision, stamp));
+            locked(&stamps).extend(learnt);
             true
         };
         let result = disk::search_files(&root, &paths, &is_committed, search);
         // Spares the next search the hashing. A reader neither waits for this nor fails over it.
-        let _ = self.tidy(vault, &stamps.into_inner().unwrap_or_else(PoisonError::into_inner), &[]);
+        let _ = self.tidy(vault, &locked(&stamps), &[]);
         Ok(result)
     }
 }

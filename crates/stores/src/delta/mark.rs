@@ -11,14 +11,15 @@ use rusqlite::Connection;
 use soulfs_vault::VaultName;
 use soulfs_vfs::Result;
 
-use super::boot::{self, Moment};
+use super::boot::{self, BootMoment};
 use super::failure::damaged;
-use super::{Store, rows};
-use crate::disk::{self, Doing, Lock};
+use super::{query, rows};
+use crate::disk::{Lock, NameFailure};
 
 /// Each of its two lines is padded to this many bytes.
 const LINE: usize = 128;
 
+/// A mark as it was read.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Mark {
     /// 0 if there is no mark.
@@ -31,7 +32,7 @@ impl Mark {
         // A read beside a write may be torn, which the checksum shows.
         for _ in 0..3 {
             let mut bytes = [0; 2 * LINE];
-            let length = file.read_at(&mut bytes, 0).doing("read a vault's mark")?;
+            let length = file.read_at(&mut bytes, 0).reading("a vault's mark")?;
             if let Some(mark) = Self::parse(&String::from_utf8_lossy(&bytes[..length])) {
                 return Ok(mark);
             }
@@ -48,8 +49,9 @@ impl Mark {
         Some(Self { seq: seq.parse().ok()?, this_boot: boot::is_this_boot(boot_id, parse_moment(second, boot_id)) })
     }
 
+    /// Marks the files as written up to batch `seq`, in this boot.
     pub(super) fn write(lock: &Lock, seq: u64) -> Result<()> {
-        let Moment { started, uptime } = Moment::now();
+        let BootMoment { started, uptime } = BootMoment::now();
         let first = format!("1 {} {seq} {}", boot::id(), checksum_of(&seq.to_string()));
         let moment = format!("{} {started} {uptime}", boot::id());
         let second = format!("{moment} {}", checksum_of(&moment));
@@ -72,22 +74,16 @@ impl Mark {
             return Ok(self.seq);
         }
         let sql = "SELECT seq FROM journal CROSS JOIN changes ON id = change WHERE vault = ? ORDER BY change LIMIT 1";
-        Ok(rows::number(db, sql, [vault.as_str()])?.checked_sub(1).unwrap_or(last))
-    }
-}
-
-impl Store {
-    pub(super) fn mark(&self, vault: &VaultName) -> Result<Mark> {
-        let file = disk::if_present(File::open(self.vault_lock_file(vault))).doing("read a vault's mark")?;
-        file.map_or(Ok(Mark::default()), |file| Mark::read_from(&file))
+        Ok(query::number(db, sql, [vault.as_str()])?.checked_sub(1).unwrap_or(last))
     }
 }
 
 /// The moment in a mark's second line, unless the line is missing or torn, or was not written under `boot_id`.
-fn parse_moment(line: &str, boot_id: &str) -> Option<Moment> {
+fn parse_moment(line: &str, boot_id: &str) -> Option<BootMoment> {
     let (moment, checksum) = line.trim_end().rsplit_once(' ')?;
     let (started, uptime) = moment.strip_prefix(boot_id)?.strip_prefix(' ')?.split_once(' ')?;
-    (checksum == checksum_of(moment)).then_some(Moment { started: started.parse().ok()?, uptime: uptime.parse().ok()? })
+    (checksum == checksum_of(moment))
+        .then_some(BootMoment { started: started.parse().ok()?, uptime: uptime.parse().ok()? })
 }
 
 fn checksum_of(text: &str) -> String {

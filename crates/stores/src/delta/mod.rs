@@ -10,21 +10,24 @@ mod db;
 mod displaced;
 mod failure;
 mod grep;
+mod holds;
+mod insert;
 mod mark;
 mod new_folders;
 mod outside;
 mod place;
+mod query;
 mod quick_read;
 mod recover;
 mod repair;
 mod rows;
 mod seal;
 mod snapshot;
+mod store;
 mod threads;
 mod verify;
 mod writer;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,28 +35,19 @@ use soulfs_vault::storage::{Aside, AsideState, Content, Outside, Scope, SearchNo
 use soulfs_vault::{Capabilities, Capability, Revision, VaultName, Warnings};
 use soulfs_vfs::{Error, Glob, GrepResult, Result};
 
-use self::db::Db;
 pub use self::repair::Repair;
-use crate::disk::{self, Doing, Lock, NoteTree};
+use self::store::{HISTORY, NOTES, StoreParts};
+use crate::disk::{self, NameFailure};
 use crate::git::Repo;
 
 /// A delta store in a directory.
-pub struct DeltaStore(Arc<Store>);
-
-/// Where the parts of a store are. Snapshots and writers share it.
-struct Store {
-    dir: PathBuf,
-    db: Arc<Db>,
-    warnings: Warnings,
-    chores: threads::Chores,
-    marks: quick_read::Marks,
-}
+pub struct DeltaStore(Arc<StoreParts>);
 
 impl DeltaStore {
     /// Makes an empty store in `dir`, unless one is there. The database comes last, so this is safe to repeat.
     pub fn create(dir: &Path) -> Result<()> {
         let store = Self::open(dir, Warnings::default())?.0;
-        if store.db.file().exists() {
+        if store.db.file.exists() {
             return Ok(());
         }
         if store.history_dir().exists() && store.repo().tip()?.is_some() {
@@ -67,32 +61,27 @@ impl DeltaStore {
 
     /// The store in `dir`. Nothing is touched until it is used.
     pub fn open(dir: &Path, warnings: Warnings) -> Result<Self> {
-        Ok(Self::at(std::path::absolute(dir).doing("read the working directory")?, true, warnings))
+        Ok(Self(Arc::new(StoreParts::new(std::path::absolute(dir).reading("the working directory")?, true, warnings))))
     }
 
     /// The store as a process that cannot write sees it, whatever this one may do.
     pub fn open_read_only(dir: &Path, warnings: Warnings) -> Self {
-        Self::at(dir.to_owned(), false, warnings)
-    }
-
-    fn at(dir: PathBuf, may_write: bool, warnings: Warnings) -> Self {
-        let (db, (chores, marks)) = (Arc::new(Db::new(&dir, may_write)), Default::default());
-        Self(Arc::new(Store { dir, db, warnings, chores, marks }))
+        Self(Arc::new(StoreParts::new(dir.to_owned(), false, warnings)))
     }
 
     /// The folder, inside a store's directory, that holds the vaults as plain files.
     pub fn notes_dir(dir: &Path) -> PathBuf {
-        dir.join("notes")
+        dir.join(NOTES)
     }
 
     /// The folders that hold the bytes of a store in `dir`. Its parts are named since one may be a link to elsewhere.
     pub fn footprint(dir: &Path) -> Vec<PathBuf> {
-        vec![dir.to_owned(), Self::notes_dir(dir), dir.join("history.git")]
+        vec![dir.to_owned(), Self::notes_dir(dir), dir.join(HISTORY)]
     }
 
     /// Whether `dir` holds a delta store, or the start of one.
     pub fn is_at(dir: &Path) -> bool {
-        dir.join("state.db").exists() || dir.join("history.git").exists()
+        dir.join("state.db").exists() || dir.join(HISTORY).exists()
     }
 
     /// How many batches git has yet to get.
@@ -115,49 +104,6 @@ impl DeltaStore {
     /// No note's file is changed. After a rebuilt database, files newer than git show as outside changes.
     pub fn repair(&self) -> Result<Repair> {
         self.0.repair()
-    }
-}
-
-impl Store {
-    fn notes_dir(&self) -> PathBuf {
-        DeltaStore::notes_dir(&self.dir)
-    }
-
-    fn tree(&self, vault: &VaultName) -> NoteTree {
-        NoteTree::new(&self.notes_dir(), vault)
-    }
-
-    fn history_dir(&self) -> PathBuf {
-        self.dir.join("history.git")
-    }
-
-    fn repo(&self) -> Repo {
-        Repo::at(&self.history_dir())
-    }
-
-    /// Staged and displaced files.
-    fn work_dir(&self, vault: &VaultName) -> PathBuf {
-        self.dir.join("work").join(disk::vault_key(vault))
-    }
-
-    fn vault_lock_file(&self, vault: &VaultName) -> PathBuf {
-        self.dir.join("locks").join(format!("vault.{}", disk::vault_key(vault)))
-    }
-
-    fn lock_vault(&self, vault: &VaultName, wait: Wait) -> Result<Lock> {
-        self.lock_file(&self.vault_lock_file(vault), wait, vault.as_str())
-    }
-
-    /// Taken after any vault's lock. While holding it, a vault's lock is only ever tried.
-    fn lock_history(&self) -> Result<Lock> {
-        self.lock_file(&self.dir.join("locks/history"), Wait::Fully, "the git history")
-    }
-
-    fn lock_file(&self, file: &Path, wait: Wait, what: &str) -> Result<Lock> {
-        self.db.check_writable()?;
-        let open = || File::options().read(true).write(true).create(true).truncate(false).open(file);
-        let opened = open().or_else(|_| disk::create_dir_durably(&self.dir.join("locks")).and_then(|()| open()));
-        Lock::exclusive(opened.doing("open a lock")?, wait, what)
     }
 }
 
@@ -199,7 +145,7 @@ impl Storage for DeltaStore {
     }
 
     fn outside_bytes(&self, vault: &VaultName, path: &str) -> Result<Option<Vec<u8>>> {
-        let seen = self.0.tree(vault).observe(path, true).doing("read a note's file")?;
+        let seen = self.0.tree(vault).observe(path, true).reading("a note's file")?;
         Ok(seen.into_content().map(|content| content.bytes.into_owned()))
     }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use soulfs_vault::storage::Write;
 
-use super::place::Placement;
+use super::place::NotePlacement;
 use crate::disk::{self, NoteTree};
 
 /// Fewer files are not worth a folder of their own.
@@ -51,21 +51,20 @@ impl<'a> NewFolders<'a> {
 
     /// Puts the folders in place, and says for each of `placements` whether that has carried it out. If someone has
     /// made a folder meanwhile, its files go to their slots, to be placed one by one.
-    pub(super) fn place(&self, tree: &NoteTree, placements: &[Placement<'_>]) -> io::Result<Vec<bool>> {
-        let mut placed = BTreeMap::new();
+    pub(super) fn place(&self, tree: &NoteTree, placements: &[NotePlacement<'_>]) -> io::Result<Vec<bool>> {
+        let mut are_placed = BTreeMap::new();
         for (folder, staged) in &self.0 {
             let (parent, name) = disk::split_folder(folder);
-            match disk::rename_new(staged, &tree.make_folder(parent)?.join(name)) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => placed.insert(*folder, false),
-                renamed => renamed.map(|()| placed.insert(*folder, true))?,
+            let is_placed = match disk::rename_new(staged, &tree.make_folder(parent)?.join(name)) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => false,
+                renamed => renamed.map(|()| true)?,
             };
+            are_placed.insert(*folder, is_placed);
         }
-        let is_done = |placement: &Placement<'_>| match (
-            placed.get(disk::split_folder(placement.path).0),
-            self.file(placement.path),
-        ) {
-            (Some(false), Some(file)) => fs::rename(file, &placement.slot).map(|()| false),
-            (placed, _) => Ok(placed.is_some()),
+        let is_done = |placement: &NotePlacement<'_>| match self.file(placement.path) {
+            Some(_) if are_placed[disk::split_folder(placement.path).0] => Ok(true),
+            Some(file) => fs::rename(file, &placement.slot).map(|()| false),
+            None => Ok(false),
         };
         placements.iter().map(is_done).collect()
     }

@@ -6,34 +6,36 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use rusqlite::params;
-use soulfs_vault::storage::{Found, Outside, OutsideChange, Scope, Snapshot, Wait, everything};
+use soulfs_vault::storage::{FileState, Outside, OutsideChange, Scope, Snapshot, Wait, everything};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::Result;
 
-use super::Store;
 use super::displaced::Sweep;
-use super::rows::{self, ChangeRow};
-use super::snapshot::{NoteRow, View};
+use super::rows::ChangeRow;
+use super::snapshot::{DeltaSnapshot, NoteRow};
+use super::store::StoreParts;
 use super::threads::both;
 use super::writer::LARGE_BATCH;
-use crate::disk::{self, Doing, NoteTree, Seen, Stamp};
+use super::{holds, query};
+use crate::disk::{self, FileStamp, NameFailure, NoteTree, SeenFile};
 
 /// An editor's save passes through a missing or empty file for less than this.
 const MID_SAVE: Duration = Duration::from_millis(60);
 /// Stamps spare later scans the hashing, but are worth a commit only in numbers.
 const STAMPS_WORTH_SAVING: usize = 16;
-const READ: &str = "read a note's file";
+const NOTE_FILE: &str = "a note's file";
 
+/// What one look at a vault's files has found so far.
 #[derive(Default)]
 struct Scan {
     differences: BTreeMap<String, OutsideChange>,
     /// Paths that look as if a save were under way.
     mid_save: Vec<String>,
-    stamps: Vec<(String, Revision, Stamp)>,
+    stamps: Vec<(String, Revision, FileStamp)>,
     looked_at_all: bool,
 }
 
-impl Store {
+impl StoreParts {
     pub(super) fn outside_changes(self: &Arc<Self>, vault: &VaultName, scope: &Scope) -> Result<Outside> {
         if self.tree(vault).is_behind_link() {
             return Ok(Outside::default());
@@ -49,6 +51,7 @@ impl Store {
         }
     }
 
+    /// The outside changes in `scope`, and whether one of them looks like a save that is under way.
     fn look_once(self: &Arc<Self>, vault: &VaultName, scope: &Scope) -> Result<(Outside, bool)> {
         let mut mark = self.mark(vault)?;
         // The sooner files are checked after a restart, the fewer later hand edits must be suspected.
@@ -82,7 +85,7 @@ impl Store {
                     Some(latest) if mark.this_boot && latest.seq <= mark.seq => {}
                     Some(_) => outside.unfinished.push(path),
                     None => {
-                        change.held_because = rows::held_because(&db, vault, &path, change.found.revision())?;
+                        change.held_because = holds::reason(&db, vault, &path, change.found.revision())?;
                         outside.changes.push(change);
                     }
                 }
@@ -92,57 +95,58 @@ impl Store {
         Ok((outside, mid_save))
     }
 
+    /// Saves the stamps that a reader has learnt and ends the stale holds, unless another process is writing.
     pub(super) fn tidy(
         &self,
         vault: &VaultName,
-        stamps: &[(String, Revision, Stamp)],
+        stamps: &[(String, Revision, FileStamp)],
         stale_holds: &[String],
     ) -> Result<()> {
         if stamps.len() < STAMPS_WORTH_SAVING && stale_holds.is_empty() {
             return Ok(());
         }
-        let db = self.db.write_within(Duration::ZERO)?;
-        for (path, revision, stamp) in stamps {
-            let values = params![stamp.0, vault.as_str(), path, revision.digest()];
-            rows::run(&db, "UPDATE notes SET stamp = ? WHERE vault = ? AND path = ? AND revision = ?", values)?;
-        }
-        stale_holds.iter().try_for_each(|path| rows::release_hold(&db, vault.as_str(), path))?;
-        db.finish()
+        self.db.write(Duration::ZERO)?.finish(|db| {
+            for (path, revision, stamp) in stamps {
+                let values = params![stamp.0, vault.as_str(), path, revision.digest()];
+                query::run(db, "UPDATE notes SET stamp = ? WHERE vault = ? AND path = ? AND revision = ?", values)?;
+            }
+            stale_holds.iter().try_for_each(|path| holds::release(db, vault.as_str(), path))
+        })
     }
 }
 
 /// Holds on files that a person has since put right, which must not catch a later, ordinary edit.
-fn stale_holds(view: &View, vault: &VaultName, scan: &Scan) -> Result<Vec<String>> {
+fn stale_holds(view: &DeltaSnapshot, vault: &VaultName, scan: &Scan) -> Result<Vec<String>> {
     let mut paths: Vec<String> =
-        rows::all(&view.db, "SELECT path FROM holds WHERE vault = ?", [vault.as_str()], |row| row.get(0))?;
+        query::all(&view.db, "SELECT path FROM holds WHERE vault = ?", [vault.as_str()], query::only)?;
     paths.retain(|path| !scan.differences.contains_key(path));
     Ok(paths)
 }
 
 /// Whether neither the rows nor the disk have `folder`, so that nothing in it can differ.
-fn is_unused(view: &View, tree: &NoteTree, vault: &VaultName, folder: &str) -> Result<bool> {
+fn is_unused(view: &DeltaSnapshot, tree: &NoteTree, vault: &VaultName, folder: &str) -> Result<bool> {
     Ok(!folder.is_empty()
         && view.find_folded(vault, folder, &|_| false)?.is_none()
-        && tree.observe_exactly(folder).is_ok_and(|seen| seen.found == Found::Missing && seen.meta.is_none()))
+        && tree.observe_exactly(folder).is_ok_and(|seen| seen.found == FileState::Missing && seen.meta.is_none()))
 }
 
 impl Scan {
-    fn run(&mut self, view: &View, tree: &NoteTree, vault: &VaultName, scope: &Scope) -> Result<()> {
+    fn run(&mut self, view: &DeltaSnapshot, tree: &NoteTree, vault: &VaultName, scope: &Scope) -> Result<()> {
         let started = SystemTime::now();
         self.looked_at_all = *scope == Scope::all();
         let is_done = self.looked_at_all && self.compare_stamps(view, tree, vault, started)?;
         for glob in scope.globs.iter().filter(|_| !is_done) {
-            let mut files = tree.walk(glob).doing("read the vault's folder")?;
+            let mut files = tree.walk(glob).reading("the vault's folder")?;
             for note in view.notes(vault, glob)? {
                 let seen = match files.remove(&note.entry.path) {
-                    Some(walked) if note.stamp == Some(Stamp::of(&walked.meta)) => continue,
+                    Some(walked) if note.stamp == Some(FileStamp::of(&walked.meta)) => continue,
                     Some(walked) => disk::look_at(&walked.file),
                     None => tree.observe_exactly(&note.entry.path),
                 };
-                self.compare(&note.entry.path, Some(&note), &seen.doing(READ)?, started);
+                self.compare(&note.entry.path, Some(&note), &seen.reading(NOTE_FILE)?, started);
             }
             for path in files.keys().filter(|path| !disk::looks_like_lock_file(path)) {
-                self.compare(path, None, &tree.observe_exactly(path).doing(READ)?, started);
+                self.compare(path, None, &tree.observe_exactly(path).reading(NOTE_FILE)?, started);
             }
         }
         let (is_many, mut unused) = (scope.paths.len() >= LARGE_BATCH, HashMap::new());
@@ -156,14 +160,16 @@ impl Scan {
             }
             let note = view.note(vault, path)?;
             let stamp = note.as_ref().and_then(|note| note.stamp);
-            if stamp.is_none() || fs::symlink_metadata(tree.root().join(path)).ok().map(|it| Stamp::of(&it)) != stamp {
-                let mut seen = tree.observe(path, note.is_some()).doing(READ)?;
+            if stamp.is_none()
+                || fs::symlink_metadata(tree.root().join(path)).ok().map(|it| FileStamp::of(&it)) != stamp
+            {
+                let mut seen = tree.observe(path, note.is_some()).reading(NOTE_FILE)?;
                 if !seen.found.is(note.as_ref().map(|note| note.entry.revision)) {
                     // The quick look follows a link in the place of a folder, and ignores case where the volume does.
-                    seen = tree.observe_exactly(path).doing(READ)?;
+                    seen = tree.observe_exactly(path).reading(NOTE_FILE)?;
                 }
                 self.compare(path, note.as_ref(), &seen, started);
-                if note.is_none() && seen.found != Found::Missing {
+                if note.is_none() && seen.found != FileState::Missing {
                     self.look_for_old_spelling(view, tree, vault, path, started)?;
                 }
             }
@@ -174,7 +180,13 @@ impl Scan {
 
     /// The quick way through a whole vault, on every core. It says whether it could be taken: the files must have
     /// exactly the rows' names.
-    fn compare_stamps(&mut self, view: &View, tree: &NoteTree, vault: &VaultName, started: SystemTime) -> Result<bool> {
+    fn compare_stamps(
+        &mut self,
+        view: &DeltaSnapshot,
+        tree: &NoteTree,
+        vault: &VaultName,
+        started: SystemTime,
+    ) -> Result<bool> {
         let (root, glob) = (tree.root(), everything());
         let (files, notes) = both(true, || disk::plain_note_files(root, &glob), || view.notes(vault, &glob));
         let notes = notes?;
@@ -184,37 +196,40 @@ impl Scan {
             return Ok(false);
         };
         for note in changed.into_iter().map(|index| &notes[index]) {
-            let seen = disk::look_at(&root.join(&note.entry.path)).doing(READ)?;
+            let seen = disk::look_at(&root.join(&note.entry.path)).reading(NOTE_FILE)?;
             self.compare(&note.entry.path, Some(note), &seen, started);
         }
         Ok(true)
     }
 
+    /// Looks for a note that is `path` in another case.
+    ///
     /// Where a volume ignores case, a file that was renamed to `path` still answers to its old name.
     fn look_for_old_spelling(
         &mut self,
-        view: &View,
+        view: &DeltaSnapshot,
         tree: &NoteTree,
         vault: &VaultName,
         path: &str,
         started: SystemTime,
     ) -> Result<()> {
         let Some(old) = view.find_folded(vault, path, &|_| false)? else { return Ok(()) };
-        let seen = tree.observe_exactly(&old).doing(READ)?;
-        if seen.found == Found::Missing {
+        let seen = tree.observe_exactly(&old).reading(NOTE_FILE)?;
+        if seen.found == FileState::Missing {
             self.compare(&old, view.note(vault, &old)?.as_ref(), &seen, started);
         }
         Ok(())
     }
 
-    fn compare(&mut self, path: &str, note: Option<&NoteRow>, seen: &Seen, started: SystemTime) {
+    /// Notes how the file that was `seen` at `path` differs from its row, or else its stamp.
+    fn compare(&mut self, path: &str, note: Option<&NoteRow>, seen: &SeenFile, started: SystemTime) {
         let committed = note.map(|note| note.entry.revision);
         if seen.found.is(committed) {
-            let stamp = seen.meta.as_ref().and_then(|meta| Stamp::if_settled(meta, started));
+            let stamp = seen.meta.as_ref().and_then(|meta| FileStamp::if_settled(meta, started));
             self.stamps.extend(committed.zip(stamp).map(|(revision, stamp)| (path.to_owned(), revision, stamp)));
             return;
         }
-        if (seen.found == Found::Missing || seen.is_empty_file()) && seen.changed_within(MID_SAVE) {
+        if (seen.found == FileState::Missing || seen.is_empty_file()) && seen.changed_within(MID_SAVE) {
             self.mid_save.push(path.to_owned());
         }
         let change = OutsideChange { path: path.to_owned(), committed, found: seen.found, held_because: None };

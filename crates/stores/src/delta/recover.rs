@@ -6,17 +6,18 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use soulfs_vault::storage::{AsideState, Found};
+use soulfs_vault::storage::{AsideState, FileState};
 use soulfs_vfs::Result;
 
-use super::displaced::{Slot, was_ever_at};
+use super::displaced::{WorkSlot, was_ever_at};
 use super::failure::damaged;
+use super::holds;
 use super::mark::Mark;
-use super::place::{Placement, place, stage_whole};
+use super::place::{NotePlacement, place, stage_whole};
 use super::rows::{self, BatchRow, ChangeRow};
-use super::snapshot::View;
+use super::snapshot::DeltaSnapshot;
 use super::writer::DeltaWriter;
-use crate::disk::{Doing, NameTrial};
+use crate::disk::{NameFailure, NameTrial};
 use crate::format::to_millis;
 
 const MAYBE_DEBRIS: &str = "it was not yet on the disk at a crash or restart, so it may be debris";
@@ -25,7 +26,7 @@ const NAME_REFUSED: &str = "the disk does not take its name, so it has no file; 
 /// A file that recovery must leave as it is.
 struct Suspect {
     path: String,
-    found: Found,
+    found: FileState,
     why: &'static str,
 }
 
@@ -40,11 +41,11 @@ impl DeltaWriter {
             let suspects = self.restore_files(&view, written)?;
             drop(view);
             if !suspects.is_empty() {
-                let db = self.store.db.write()?;
-                for Suspect { path, found, why } in &suspects {
-                    rows::hold(&db, &self.vault, path, found.revision(), why)?;
-                }
-                db.finish()?;
+                self.store.db.change(|db| {
+                    suspects
+                        .iter()
+                        .try_for_each(|it| holds::hold(db, &self.vault, &it.path, it.found.revision(), it.why))
+                })?;
             }
         }
         if !mark.this_boot || mark.seq != last {
@@ -54,14 +55,14 @@ impl DeltaWriter {
     }
 
     /// Restores the files of the batches after `written`, and gives those that it must not touch.
-    fn restore_files(&self, view: &View, written: u64) -> Result<Vec<Suspect>> {
+    fn restore_files(&self, view: &DeltaSnapshot, written: u64) -> Result<Vec<Suspect>> {
         let (store, vault) = (&self.store, &self.vault);
         let (tree, work) = (store.tree(vault), self.work_dir()?);
-        let mut newest: BTreeMap<String, (Slot, ChangeRow)> = BTreeMap::new();
+        let mut newest: BTreeMap<String, (WorkSlot, ChangeRow)> = BTreeMap::new();
         for change in ChangeRow::journalled(&view.db, vault)?.into_iter().filter(|change| change.seq > written) {
             let batch =
                 BatchRow::numbered(&view.db, vault, change.seq)?.ok_or_else(|| damaged("a batch is missing"))?;
-            let slot = Slot::of(&batch, &change);
+            let slot = WorkSlot::of(&batch, &change);
             store.inspect_committed(&view.db, vault, slot, &change)?;
             newest.insert(change.written.path.clone(), (slot, change));
         }
@@ -69,15 +70,15 @@ impl DeltaWriter {
         let (mut placements, mut sources, mut suspects) = (Vec::new(), Vec::new(), Vec::new());
         let mut trial = NameTrial::new(&work);
         for (path, (slot, change)) in &newest {
-            let seen = tree.observe_exactly(path).doing("read a note's file")?;
+            let seen = tree.observe_exactly(path).reading("a note's file")?;
             // A change that was held before the batch, and is already on the shelf, is safe to replace too.
             let shelved = store.shelf().get(vault, AsideState::Held, &slot.to_string())?.and_then(|it| it.revision);
             let replaceable = match seen.found {
                 found if found.is(change.written.revision) => continue,
-                Found::File(it) => {
+                FileState::File(it) => {
                     seen.is_empty_file() || shelved == Some(it) || was_ever_at(&view.db, vault, path, it)?
                 }
-                found => found == Found::Missing,
+                found => found == FileState::Missing,
             };
             if !replaceable {
                 suspects.push(Suspect { path: path.clone(), found: seen.found, why: MAYBE_DEBRIS });
@@ -85,11 +86,11 @@ impl DeltaWriter {
             }
             tree.check_not_behind_link()?;
             // The store may have come from a volume that took the name. The other notes must not wait for this one.
-            if seen.found == Found::Missing && trial.refusal(path).doing("try a note's name")?.is_some() {
+            if seen.found == FileState::Missing && trial.refusal(path).doing("try a note's name")?.is_some() {
                 suspects.push(Suspect { path: path.clone(), found: seen.found, why: NAME_REFUSED });
                 continue;
             }
-            let slot = Slot {
+            let slot = WorkSlot {
                 redone: if shelved.is_some() && shelved == seen.found.revision() { 0 } else { redone },
                 ..*slot
             };
@@ -97,7 +98,7 @@ impl DeltaWriter {
             if change.written.revision.is_some() {
                 stage_whole(&file, &view.committed(vault, change)?.bytes, &seen).doing("restore a note's file")?;
             }
-            placements.push(Placement::new(path, file, change.written.revision.is_none(), &seen));
+            placements.push(NotePlacement::new(path, file, change.written.revision.is_none(), &seen));
             sources.push((slot, change));
         }
         for index in place(&tree, &placements).doing("restore a note's file")? {

@@ -6,19 +6,23 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use rusqlite::{Connection, Row, params};
-use soulfs_vault::storage::{Origin, Snapshot, Wait};
+use rusqlite::{Connection, params};
+use soulfs_vault::storage::{Content, FileState, Origin, Snapshot, Wait};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Detail, Error, Result};
 
-use super::Store;
+use super::insert::{NewChange, insert_batch};
 use super::mark::Mark;
-use super::rows::{self, NewChange};
+use super::rows::{self, ChangeRow};
 use super::seal::{MAX_LAG, write_commits};
-use crate::disk::{self, Doing, Lock};
+use super::snapshot::DeltaSnapshot;
+use super::store::StoreParts;
+use super::{holds, query};
+use crate::disk::{self, Lock, NameFailure};
 use crate::format::to_millis;
 use crate::git::{self, Repo, SealedBatch};
 
+const ROTTED: &str = "it changed although nothing wrote to it";
 const SET_ASIDE: &str = "set the damaged files aside";
 
 /// What a repair did.
@@ -32,11 +36,12 @@ pub struct Repair {
     pub report: Vec<String>,
 }
 
+/// Whether `error` says that this `part` of the store is damaged: `state` or `history`.
 fn is_damage_to(part: &str, error: &Error) -> bool {
     error.detail("damaged") == Some(&Detail::from(part))
 }
 
-impl Store {
+impl StoreParts {
     pub(super) fn repair(self: &Arc<Self>) -> Result<Repair> {
         let mut repair = Repair::default();
         let damaged = |part| Ok::<_, Error>(self.verify()?.iter().any(|problem| is_damage_to(part, problem)));
@@ -73,9 +78,7 @@ impl Store {
 
     fn hold_rotted_files(self: &Arc<Self>, report: &mut Vec<String>) -> Result<()> {
         for (vault, path, found) in self.rotted_files()? {
-            let db = self.db.write()?;
-            rows::hold(&db, &vault, &path, found.revision(), "it changed although nothing wrote to it")?;
-            db.finish()?;
+            self.db.change(|db| holds::hold(db, &vault, &path, found.revision(), ROTTED))?;
             report.push(format!("held the damaged file of soul://{vault}/{path}; `soulfs held discard` restores it"));
         }
         Ok(())
@@ -83,8 +86,8 @@ impl Store {
 
     /// The vaults that have a folder or a lock, which needs no database.
     fn known_vaults(&self) -> Result<BTreeSet<VaultName>> {
-        let mut vaults = BTreeSet::from_iter(disk::vault_dirs(&self.notes_dir()).doing("read the notes folder")?);
-        for entry in disk::entries(&self.dir.join("locks")).doing("read the store's locks")? {
+        let mut vaults = BTreeSet::from_iter(disk::vault_dirs(&self.notes_dir()).reading("the notes folder")?);
+        for entry in disk::entries(&self.dir.join("locks")).reading("the store's locks")? {
             let name = entry.file_name().to_string_lossy().replace('+', "/");
             vaults.extend(name.strip_prefix("vault.").and_then(|name| VaultName::new(name).ok()));
         }
@@ -99,6 +102,7 @@ impl Store {
         disk::sync_dir(aside).and_then(|()| disk::sync_dir(&self.dir)).doing(SET_ASIDE)
     }
 
+    /// Replaces the database with one made from git, and moves the old one into `aside`.
     fn rebuild_state(
         &self,
         aside: &Path,
@@ -135,15 +139,14 @@ impl Store {
         self.db.install_new()
     }
 
-    /// The journal that knew which files were unsynced is gone, so an emptied or zeroed one may be debris.
+    /// Holds the emptied and zeroed files. They may be debris, and the journal that knew which were unsynced is gone.
     fn hold_blank_files(&self, db: &Connection, vault: &VaultName) -> Result<()> {
         let tree = self.tree(vault);
         let sql = "SELECT path, revision FROM notes WHERE vault = ?";
-        let read = |row: &Row<'_>| Ok((row.get::<_, String>(0)?, rows::revision_at(row, 1)?));
-        for (path, revision) in rows::all(db, sql, [vault.as_str()], read)? {
-            let seen = tree.observe(&path, true).doing("read a note's file")?;
-            if seen.is_blank_file() && !seen.found.is(revision) {
-                rows::hold(db, vault, &path, seen.found.revision(), "it was blank at a repair, so it may be debris")?;
+        for (path, revision) in query::all::<(String, _)>(db, sql, [vault.as_str()], |row| row.try_into())? {
+            let seen = tree.observe(&path, true).reading("a note's file")?;
+            if seen.is_blank_file() && seen.found != FileState::File(Revision::from_digest(revision)) {
+                holds::hold(db, vault, &path, seen.found.revision(), "it was blank at a repair, so it may be debris")?;
             }
         }
         Ok(())
@@ -156,22 +159,10 @@ impl Store {
         let (new, view) = (Repo::create(&new_dir)?, self.view()?);
         let mut lost = Vec::new();
         let commits = write_commits(&view.db, &new, (0, None), &mut |vault, change| {
-            let same = |content: &soulfs_vault::storage::Content<'_>| Some(content.revision) == change.written.revision;
-            let sql = "SELECT path FROM notes WHERE vault = ? AND revision = ?";
-            let twins = || {
-                rows::all(
-                    &view.db,
-                    sql,
-                    params![vault.as_str(), change.written.revision.map(|it| it.digest())],
-                    |row| row.get::<_, String>(0),
-                )
-            };
-            let from_file = |path: &str| view.read(vault, path).ok().flatten().filter(same);
-            let found = match view.committed(vault, change).ok().or_else(|| from_file(&change.written.path)) {
-                None => twins()?.iter().find_map(|path| from_file(path)),
-                found => found,
-            };
-            lost.extend(found.is_none().then_some(change.id));
+            let found = find_bytes(&view, vault, change)?;
+            if found.is_none() {
+                lost.push(change.id);
+            }
             Ok(found.map(|content| content.bytes.into_owned()))
         })?;
         if let Some(tip) = &commits.tip {
@@ -187,10 +178,10 @@ impl Store {
         }
         drop(view);
         // The rows go first. If the swap is then interrupted, the history still shows as damaged and is rebuilt again.
-        let db = self.db.write()?;
-        lost.iter().try_for_each(|id| rows::run(&db, "UPDATE changes SET blob = NULL WHERE id = ?", [id]))?;
-        rows::set_sealed(&db, commits.last_batch, commits.tip)?;
-        db.finish()?;
+        self.db.change(|db| {
+            lost.iter().try_for_each(|id| query::run(db, "UPDATE changes SET blob = NULL WHERE id = ?", [id]))?;
+            rows::set_sealed(db, commits.last_batch, commits.tip)
+        })?;
         self.move_aside(aside, &["history.git"])?;
         fs::rename(&new_dir, self.history_dir())
             .and_then(|()| disk::sync_dir(&self.dir))
@@ -201,6 +192,22 @@ impl Store {
         }
         Ok(())
     }
+}
+
+/// The bytes that a change stored: from the journal, the old history, or any note that has them now.
+fn find_bytes(view: &DeltaSnapshot, vault: &VaultName, change: &ChangeRow) -> Result<Option<Content<'static>>> {
+    if let Ok(content) = view.committed(vault, change) {
+        return Ok(Some(content));
+    }
+    let has_them = |content: &Content<'_>| Some(content.revision) == change.written.revision;
+    let from_note = |path: &str| view.read(vault, path).ok().flatten().filter(has_them);
+    if let Some(content) = from_note(&change.written.path) {
+        return Ok(Some(content));
+    }
+    let values = params![vault.as_str(), change.written.revision.map(|it| it.digest())];
+    let twins: Vec<String> =
+        query::all(&view.db, "SELECT path FROM notes WHERE vault = ? AND revision = ?", values, query::only)?;
+    Ok(twins.iter().find_map(|path| from_note(path)))
 }
 
 /// Adds git's batches to an empty database, as far as they can be read.
@@ -217,7 +224,7 @@ fn replay(db: &Connection, repo: &Repo) -> Result<()> {
             let written = change_at(path, bytes.as_deref().map(Revision::of));
             rebuilt.push(NewChange { written, blob, size: bytes.map_or(0, |bytes| bytes.len()), bytes: None });
         }
-        rows::insert_batch(db, (&info.vault, info.seq), &info.origin, &rebuilt, false)?;
+        insert_batch(db, (&info.vault, info.seq), &info.origin, &rebuilt, false)?;
         rows::set_sealed(db, id, Some(commit))?;
     }
     Ok(())
@@ -244,8 +251,8 @@ fn fill_lost_batches(db: &Connection, vault: &VaultName, mark: Mark, report: &mu
         };
         let request_id = format!("repair-{}-{seq}", to_millis(time));
         let origin = Origin::internal(vault, request_id, "recovered", message);
-        rows::insert_batch(db, (vault, seq), &origin, &[], false)?;
+        insert_batch(db, (vault, seq), &origin, &[], false)?;
     }
-    rows::run(db, "UPDATE vaults SET first_cursor = ? WHERE name = ?", params![possible + 1, vault.as_str()])?;
+    query::run(db, "UPDATE vaults SET first_cursor = ? WHERE name = ?", params![possible + 1, vault.as_str()])?;
     Ok(possible + 1)
 }

@@ -1,71 +1,36 @@
-//! The rows of batches and changes: reading them, and the one way to add them.
+//! Reading the rows of vaults, batches and changes, and how far git has got with them.
 
 use std::collections::HashSet;
 
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
-use soulfs_vault::storage::{Batch, Origin, Verb, Version, Written, fold};
+use rusqlite::{Connection, Params, Row, params};
+use soulfs_vault::storage::{Batch, Origin, StoredChange, Verb, Version};
 use soulfs_vault::{BatchId, Revision, VaultName};
 use soulfs_vfs::Result;
 
 use super::failure::{Sql, damaged};
-use crate::format::{from_millis, signed, to_millis};
+use super::query::{all, number, one, only, run};
+use crate::format::{from_millis, signed};
 use crate::git::{NoteBlob, ObjectId};
 
-pub(super) fn one<T>(
-    db: &Connection,
-    sql: &str,
-    params: impl Params,
-    read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
-) -> Result<Option<T>> {
-    db.prepare_cached(sql).and_then(|mut statement| statement.query_row(params, read).optional()).sql()
+/// A vault's name as a column has it.
+pub(super) fn vault_named(name: String) -> rusqlite::Result<VaultName> {
+    VaultName::new(&name).map_err(|_| rusqlite::Error::InvalidQuery)
 }
 
-pub(super) fn all<T>(
-    db: &Connection,
-    sql: &str,
-    params: impl Params,
-    read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
-) -> Result<Vec<T>> {
-    db.prepare_cached(sql).and_then(|mut statement| statement.query_map(params, read)?.collect()).sql()
-}
-
-/// One number, with 0 for no row or NULL.
-pub(super) fn number(db: &Connection, sql: &str, params: impl Params) -> Result<u64> {
-    Ok(one(db, sql, params, |row| row.get::<_, Option<u64>>(0))?.flatten().unwrap_or(0))
-}
-
-pub(super) fn run(db: &Connection, sql: &str, params: impl Params) -> Result<()> {
-    db.prepare_cached(sql).and_then(|mut statement| statement.execute(params)).map(drop).sql()
-}
-
-/// Adds the optional indexes that the database lacks.
-pub(super) fn add_indexes(db: &Connection) -> Result<()> {
-    db.execute_batch(include_str!("indexes.sql")).sql()
-}
-
-pub(super) fn revision_at(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Revision>> {
-    Ok(row.get::<_, Option<[u8; 32]>>(column)?.map(Revision::from_digest))
-}
-
-fn object_at(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<ObjectId>> {
-    Ok(row.get::<_, Option<[u8; 20]>>(column)?.map(ObjectId::from))
-}
-
-pub(super) fn vault_named(name: &str) -> Result<VaultName> {
-    VaultName::new(name).map_err(|_| damaged("state.db has a row with an impossible vault"))
-}
-
+/// The vaults that have a batch.
 pub(super) fn vaults(db: &Connection) -> Result<Vec<VaultName>> {
-    all(db, "SELECT name FROM vaults", [], |row| row.get::<_, String>(0))?.iter().map(|it| vault_named(it)).collect()
+    all(db, "SELECT name FROM vaults", [], |row| vault_named(only(row)?))
 }
 
+/// The number of a vault's newest batch, or 0.
 pub(super) fn last_seq(db: &Connection, vault: &VaultName) -> Result<u64> {
     number(db, "SELECT max(seq) FROM batches WHERE vault = ?", [vault.as_str()])
 }
 
 /// The id of the last batch that git has, and its commit.
 pub(super) fn sealed(db: &Connection) -> Result<(u64, Option<ObjectId>)> {
-    one(db, "SELECT batch, tip FROM sealed", [], |row| Ok((row.get(0)?, object_at(row, 1)?)))?
+    let row: Option<(_, Option<[u8; 20]>)> = one(db, "SELECT batch, tip FROM sealed", [], |row| row.try_into())?;
+    row.map(|(batch, tip)| (batch, tip.map(ObjectId::from)))
         .ok_or_else(|| damaged("state.db does not say what is sealed"))
 }
 
@@ -74,19 +39,20 @@ pub(super) fn set_sealed(db: &Connection, batch: u64, tip: Option<ObjectId>) -> 
 }
 
 /// What git has yet to get.
-pub(super) struct Lag {
+pub(super) struct GitLag {
     pub(super) batches: u64,
     pub(super) bytes: u64,
 }
 
-pub(super) fn lag(db: &Connection) -> Result<Lag> {
+pub(super) fn lag(db: &Connection) -> Result<GitLag> {
     let sql = "SELECT count(*), coalesce(sum(bytes), 0) FROM batches WHERE id > (SELECT batch FROM sealed)";
-    let lag = one(db, sql, [], |row| Ok(Lag { batches: row.get(0)?, bytes: row.get(1)? }))?;
-    Ok(lag.unwrap_or(Lag { batches: 0, bytes: 0 }))
+    let (batches, bytes) = one(db, sql, [], |row| row.try_into())?.unwrap_or_default();
+    Ok(GitLag { batches, bytes })
 }
 
 const BATCH_COLUMNS: &str = "id, vault, seq, first_change, change_count, batch_id, request_id, request_hash, actor, token, time, message, undoes";
 
+/// A row of `batches`.
 pub(super) struct BatchRow {
     /// Its place among the batches of all vaults, which is its place in git.
     pub(super) id: u64,
@@ -94,7 +60,7 @@ pub(super) struct BatchRow {
     pub(super) seq: u64,
     pub(super) origin: Origin,
     pub(super) first_change: u64,
-    change_count: u64,
+    pub(super) change_count: u64,
 }
 
 impl BatchRow {
@@ -120,7 +86,7 @@ impl BatchRow {
             message,
             undoes,
         ) = <(_, String, _, _, _, Option<_>, String, _, _, _, _, _, String)>::try_from(row)?;
-        let vault = VaultName::new(&vault).map_err(|_| rusqlite::Error::InvalidQuery)?;
+        let vault = vault_named(vault)?;
         let undoes = serde_json::from_str(&undoes).map_err(|_| rusqlite::Error::InvalidQuery)?;
         let time = from_millis(millis);
         let batch_id =
@@ -133,6 +99,7 @@ impl BatchRow {
         Self::find(db, "vault = ? AND seq = ?", params![vault.as_str(), signed(seq)])
     }
 
+    /// The batch that follows the one with this `id`, in any vault.
     pub(super) fn after(db: &Connection, id: u64) -> Result<Option<Self>> {
         Self::find(db, "id > ? ORDER BY id", [id])
     }
@@ -145,22 +112,19 @@ impl BatchRow {
         Ok(changes)
     }
 
-    pub(super) fn into_batch(self, db: &Connection) -> Result<Batch> {
+    /// The batch with its first `limit` changes.
+    pub(super) fn into_batch(mut self, db: &Connection, limit: usize) -> Result<Batch> {
+        self.change_count = self.change_count.min(limit as u64);
         let changes = self.changes(db)?.into_iter().map(|change| change.written).collect();
         Ok(Batch { seq: Some(self.seq), origin: self.origin, changes })
     }
-
-    /// With its first `limit` changes, and the number of them all.
-    pub(super) fn into_outline(self, db: &Connection, limit: usize) -> Result<(Batch, u64)> {
-        let total = self.change_count;
-        Ok((Self { change_count: total.min(limit as u64), ..self }.into_batch(db)?, total))
-    }
 }
 
+/// A row of `changes`.
 pub(super) struct ChangeRow {
     pub(super) id: u64,
     pub(super) seq: u64,
-    pub(super) written: Written,
+    pub(super) written: StoredChange,
     /// `None` for a deletion, and for bytes that a repair found to be lost.
     pub(super) blob: Option<ObjectId>,
 }
@@ -173,7 +137,12 @@ impl ChangeRow {
             let (id, seq, path, revision, moved_from, verb, blob) =
                 <(_, _, _, Option<_>, _, Option<String>, Option<[u8; 20]>)>::try_from(row)?;
             let (revision, verb) = (revision.map(Revision::from_digest), verb.as_deref().and_then(Verb::named));
-            Ok(Self { id, seq, written: Written { path, revision, moved_from, verb }, blob: blob.map(ObjectId::from) })
+            Ok(Self {
+                id,
+                seq,
+                written: StoredChange { path, revision, moved_from, verb },
+                blob: blob.map(ObjectId::from),
+            })
         })
     }
 
@@ -189,9 +158,10 @@ impl ChangeRow {
     }
 
     pub(super) fn journal_bytes(&self, db: &Connection) -> Result<Option<Vec<u8>>> {
-        Ok(one(db, "SELECT bytes FROM journal WHERE change = ?", [self.id], |row| row.get(0))?.flatten())
+        Ok(one(db, "SELECT bytes FROM journal WHERE change = ?", [self.id], only)?.flatten())
     }
 
+    /// Whether a repair found its bytes to be lost.
     pub(super) fn is_lost(&self) -> bool {
         self.written.revision.is_some() && self.blob.is_none()
     }
@@ -211,7 +181,7 @@ pub(super) fn versions(
     );
     all(db, &sql, params![vault.as_str(), path, signed(before), signed(limit)], |row| {
         let BatchRow { seq, origin, .. } = BatchRow::read(row)?;
-        let change = Written {
+        let change = StoredChange {
             path: path.to_owned(),
             revision: row.get::<_, Option<_>>("revision")?.map(Revision::from_digest),
             moved_from: row.get("moved_from")?,
@@ -230,101 +200,13 @@ pub(super) fn find_blobs(db: &Connection, blobs: &HashSet<ObjectId>) -> Result<V
     while !missing.is_empty()
         && let Some(row) = changes.next().sql()?
     {
-        let Some(blob) = object_at(row, 0).sql()?.filter(|blob| blobs.contains(blob)) else { continue };
-        let (vault, path): (String, String) = (row.get(1).sql()?, row.get(2).sql()?);
-        places.push(NoteBlob { note: format!("{vault}/{path}"), seq: row.get(3).sql()?, blob });
-        missing.remove(&blob);
+        let (blob, vault, path, seq): ([u8; 20], String, String, _) = row.try_into().sql()?;
+        let blob = ObjectId::from(blob);
+        if blobs.contains(&blob) {
+            places.push(NoteBlob { note: format!("{vault}/{path}"), seq, blob });
+            missing.remove(&blob);
+        }
     }
     places.reverse();
     Ok(places)
-}
-
-/// A change to add.
-pub(super) struct NewChange<'a> {
-    pub(super) written: Written,
-    pub(super) blob: Option<ObjectId>,
-    pub(super) size: usize,
-    /// For the journal; `None` for a deletion, and for a batch that git already has.
-    pub(super) bytes: Option<&'a [u8]>,
-}
-
-/// Adds a batch and updates the notes. `journal` says whether files and git have yet to follow.
-pub(super) fn insert_batch(
-    db: &Connection,
-    (vault, seq): (&VaultName, u64),
-    origin: &Origin,
-    changes: &[NewChange<'_>],
-    journal: bool,
-) -> Result<()> {
-    let vault = vault.as_str();
-    let first_change = number(db, "SELECT max(id) FROM changes", [])? + 1;
-    let bytes: usize = changes.iter().map(|change| change.size).sum();
-    let Origin { batch_id, request_id, request_hash, actor, token, time, message, undoes } = origin;
-    run(db, "INSERT OR IGNORE INTO vaults VALUES (?, 0)", [vault])?;
-    let values = params![
-        vault,
-        seq,
-        first_change,
-        changes.len(),
-        bytes,
-        request_id,
-        request_hash,
-        actor,
-        to_millis(*time),
-        message,
-        serde_json::json!(undoes).to_string(),
-        batch_id.as_bytes(),
-        token,
-    ];
-    run(db, "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
-    let any_holds = number(db, "SELECT 1 FROM holds WHERE vault = ?", [vault])? > 0;
-    for (NewChange { written: Written { path, revision, moved_from, verb }, blob, size, .. }, id) in
-        changes.iter().zip(first_change..)
-    {
-        let (revision, blob) = (revision.map(|it| it.digest()), blob.as_ref().map(|it| it.as_bytes()));
-        let values = params![id, vault, seq, path, revision, blob, moved_from, verb.map(Verb::as_str)];
-        run(db, "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)?;
-        if revision.is_some() {
-            let sql = "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE
-                       SET revision = excluded.revision, size = excluded.size, change = excluded.change, stamp = NULL";
-            run(db, sql, params![vault, path, fold(path), revision, size, id])?;
-        } else {
-            run(db, "DELETE FROM notes WHERE vault = ? AND path = ?", [vault, path])?;
-        }
-        if any_holds {
-            release_hold(db, vault, path)?;
-        }
-    }
-    // Last, since these spill from the cache. If a spilled page changes again, the commit rewrites the whole WAL.
-    for (change, id) in changes.iter().zip(first_change..).filter(|_| journal) {
-        run(db, "INSERT INTO journal VALUES (?, ?)", params![id, change.bytes])?;
-    }
-    Ok(())
-}
-
-/// Holds the file at `path` for as long as it stays `found`.
-pub(super) fn hold(
-    db: &Connection,
-    vault: &VaultName,
-    path: &str,
-    found: Option<Revision>,
-    reason: &str,
-) -> Result<()> {
-    let values = params![vault.as_str(), path, found.map(|it| it.digest()), reason];
-    run(db, "INSERT OR REPLACE INTO holds VALUES (?, ?, ?, ?)", values)?;
-    run(db, "UPDATE notes SET stamp = NULL WHERE vault = ? AND path = ?", [vault.as_str(), path])
-}
-
-pub(super) fn release_hold(db: &Connection, vault: &str, path: &str) -> Result<()> {
-    run(db, "DELETE FROM holds WHERE vault = ? AND path = ?", [vault, path])
-}
-
-pub(super) fn held_because(
-    db: &Connection,
-    vault: &VaultName,
-    path: &str,
-    found: Option<Revision>,
-) -> Result<Option<String>> {
-    let values = params![vault.as_str(), path, found.map(|it| it.digest())];
-    one(db, "SELECT reason FROM holds WHERE vault = ? AND path = ? AND found IS ?", values, |row| row.get(0))
 }

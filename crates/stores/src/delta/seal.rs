@@ -8,12 +8,13 @@ use soulfs_vault::VaultName;
 use soulfs_vault::storage::Wait;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::Store;
 use super::displaced::Sweep;
-use super::rows::{self, BatchRow, ChangeRow, Lag};
+use super::query;
+use super::rows::{self, BatchRow, ChangeRow, GitLag};
+use super::store::StoreParts;
 use super::threads::both;
 use super::writer::LARGE_BATCH;
-use crate::disk::{self, Doing};
+use crate::disk::{self, NameFailure};
 use crate::git::{self, CommitInfo, Effort, NoteBlob, ObjectId, PackWriter, Repo, TreeEditor};
 
 /// Git never lags by more batches than this.
@@ -26,7 +27,7 @@ const MAX_ALLOWANCE: u64 = 64 << 20;
 
 /// Why a seal runs.
 #[derive(Clone, Copy)]
-enum Cause {
+enum SealCause {
     Request,
     /// Git is too many batches behind, and a write is waiting.
     Batches,
@@ -34,7 +35,7 @@ enum Cause {
     Bytes,
 }
 
-impl Cause {
+impl SealCause {
     fn sweep(self) -> Sweep {
         match self {
             Self::Request => Sweep::All,
@@ -51,7 +52,7 @@ impl Cause {
 }
 
 /// Whether a seal must come before the next batch.
-pub(super) fn is_due(lag: &Lag) -> bool {
+pub(super) fn is_due(lag: &GitLag) -> bool {
     lag.batches >= MAX_LAG || lag.bytes >= MAX_LAG_BYTES
 }
 
@@ -66,20 +67,22 @@ pub(super) struct Commits {
     copied_bytes: u64,
 }
 
-impl Store {
+impl StoreParts {
+    /// Seals, unless another process has just done so.
     pub(super) fn seal_if_due(self: &Arc<Self>) -> Result<()> {
         let _lock = self.lock_history()?;
         let lag = rows::lag(&*self.db.read()?)?;
         if is_due(&lag) {
-            self.seal(if lag.bytes >= MAX_LAG_BYTES { Cause::Bytes } else { Cause::Batches })?;
+            self.seal(if lag.bytes >= MAX_LAG_BYTES { SealCause::Bytes } else { SealCause::Batches })?;
         }
         Ok(())
     }
 
+    /// Seals on request, tags the result if given a `label`, and gives the number of new commits.
     pub(super) fn seal_now(self: &Arc<Self>, label: Option<&str>) -> Result<u64> {
         label.map(git::check_label).transpose()?;
         let _lock = self.lock_history()?;
-        let commits = self.seal(Cause::Request)?;
+        let commits = self.seal(SealCause::Request)?;
         if let Some(label) = label {
             let empty = || Error::new(ErrorCode::NotFound, "there is no history to label yet", "write a note first");
             self.repo().tag(label, &commits.tip.ok_or_else(empty)?)?;
@@ -87,8 +90,9 @@ impl Store {
         Ok(commits.ids.len() as u64)
     }
 
-    /// Needs the history's lock but no vault's: it frees only batches whose mark says that their files are written.
-    fn seal(self: &Arc<Self>, cause: Cause) -> Result<Commits> {
+    /// Seals every batch. It needs the history's lock but no vault's, since it frees the journal only of batches whose
+    /// mark says that their files are written.
+    fn seal(self: &Arc<Self>, cause: SealCause) -> Result<Commits> {
         let vaults = rows::vaults(&*self.db.read()?)?;
         let mut marks = Vec::new();
         for vault in vaults {
@@ -135,11 +139,10 @@ impl Store {
         }
         drop(view);
         if commits.last_batch != sealed_batch || !freed.is_empty() {
-            let db = self.db.write()?;
-            rows::add_indexes(&db)?;
-            rows::set_sealed(&db, commits.last_batch, commits.tip)?;
-            freed.iter().try_for_each(|id| rows::run(&db, "DELETE FROM journal WHERE change = ?", [id]))?;
-            db.finish()?;
+            self.db.change(|db| {
+                rows::set_sealed(db, commits.last_batch, commits.tip)?;
+                freed.iter().try_for_each(|id| query::run(db, "DELETE FROM journal WHERE change = ?", [id]))
+            })?;
         }
         let swept = written_through.iter().try_for_each(|(vault, written)| self.sweep(vault, *written, cause.sweep()));
         let allowance = cause.merge_allowance(commits.copied_bytes);

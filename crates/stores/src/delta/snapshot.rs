@@ -3,35 +3,38 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rusqlite::{OptionalExtension, Row, params};
+use rusqlite::{Row, params};
 use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Snapshot, Version, fold};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Glob, Result};
 
-use super::Store;
-use super::db::Session;
+use super::db::SqlTransaction;
 use super::failure::{Sql, damaged};
+use super::query;
 use super::rows::{self, BatchRow, ChangeRow};
-use crate::disk::{self, Doing, Stamp};
+use super::store::StoreParts;
+use crate::disk::{self, FileStamp, NameFailure};
 use crate::git::Repo;
 
-pub(super) struct View {
-    store: Arc<Store>,
-    pub(super) db: Session,
+/// One consistent view of the rows, with the git history that they point into.
+pub(super) struct DeltaSnapshot {
+    store: Arc<StoreParts>,
+    pub(super) db: SqlTransaction,
     pub(super) repo: Repo,
 }
 
+/// A row of `notes`.
 pub(super) struct NoteRow {
     pub(super) entry: Entry,
-    pub(super) stamp: Option<Stamp>,
+    pub(super) stamp: Option<FileStamp>,
     change: u64,
 }
 
 impl NoteRow {
     /// Whether the file's bytes have changed although nothing has written to it.
-    pub(super) fn has_rotted(&self, seen: &disk::Seen) -> bool {
+    pub(super) fn has_rotted(&self, seen: &disk::SeenFile) -> bool {
         self.stamp.is_some()
-            && self.stamp == seen.meta.as_ref().map(Stamp::of)
+            && self.stamp == seen.meta.as_ref().map(FileStamp::of)
             && !seen.found.is(Some(self.entry.revision))
     }
 }
@@ -43,7 +46,7 @@ const BATCHES_OF_REQUEST: &str = "
     UNION ALL
     SELECT seq FROM batches WHERE vault = ?1 AND request_id >= ?3 AND request_id < ?4";
 
-/// Its conditions are spelled as in `indexes.sql`, or SQLite would not use those indexes.
+/// The batches that an undo must look at. Its conditions are spelled as in `format-2.sql`, or SQLite would not use those indexes.
 const LANDMARKS: &str = "
     WITH gone AS (
         SELECT seq, coalesce(moved_from, path) AS path FROM changes
@@ -57,23 +60,25 @@ const LANDMARKS: &str = "
     )
     SELECT seq FROM found WHERE seq IS NOT NULL";
 
+/// Reads a row of [`NOTE`].
 fn note_row(row: &Row<'_>) -> rusqlite::Result<NoteRow> {
-    let entry = Entry { path: row.get(0)?, revision: Revision::from_digest(row.get(1)?), size: row.get(2)? };
-    Ok(NoteRow { entry, stamp: row.get::<_, Option<_>>(3)?.map(Stamp), change: row.get(4)? })
+    let (path, revision, size, stamp, change): (_, _, _, Option<_>, _) = row.try_into()?;
+    let entry = Entry { path, revision: Revision::from_digest(revision), size };
+    Ok(NoteRow { entry, stamp: stamp.map(FileStamp), change })
 }
 
-impl Store {
-    pub(super) fn view(self: &Arc<Self>) -> Result<View> {
-        Ok(View { db: self.db.read()?, repo: self.repo(), store: Arc::clone(self) })
+impl StoreParts {
+    pub(super) fn view(self: &Arc<Self>) -> Result<DeltaSnapshot> {
+        Ok(DeltaSnapshot { db: self.db.read()?, repo: self.repo(), store: Arc::clone(self) })
     }
 }
 
-impl View {
+impl DeltaSnapshot {
     pub(super) fn note(&self, vault: &VaultName, path: &str) -> Result<Option<NoteRow>> {
-        rows::one(&self.db, &format!("{NOTE} AND path = ?"), [vault.as_str(), path], note_row)
+        query::one(&self.db, &format!("{NOTE} AND path = ?"), [vault.as_str(), path], note_row)
     }
 
-    /// Seeks past each folder in which nothing can match, so that the cost follows the matches and not the vault.
+    /// The notes that match. It seeks past each folder in which none can, so the cost follows the matches.
     pub(super) fn notes(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<NoteRow>> {
         let mut statement = self.db.prepare_cached(&format!("{NOTE} AND path >= ? ORDER BY path")).sql()?;
         let (mut notes, mut start) = (Vec::new(), Some(glob.literal_prefix().to_owned()));
@@ -85,8 +90,8 @@ impl View {
                     break;
                 } else if glob.matches(path) {
                     notes.push(note);
-                } else if let Some((end, _)) = path.match_indices('/').find(|it| !glob.may_match_below(&path[..it.0])) {
-                    start = Some(past_folder(&path[..end]));
+                } else if let Some(folder) = disk::folders_of(path).find(|folder| !glob.may_match_below(folder)) {
+                    start = Some(past_folder(folder));
                     break;
                 }
             }
@@ -117,17 +122,17 @@ fn past_folder(folder: &str) -> String {
     format!("{folder}0")
 }
 
-impl Snapshot for View {
+impl Snapshot for DeltaSnapshot {
     fn vaults(&self) -> Result<Vec<VaultName>> {
         let mut vaults = rows::vaults(&self.db)?;
-        vaults.extend(disk::vault_dirs(&self.store.notes_dir()).doing("read the notes folder")?);
+        vaults.extend(disk::vault_dirs(&self.store.notes_dir()).reading("the notes folder")?);
         vaults.sort();
         vaults.dedup();
         Ok(vaults)
     }
 
     fn has_vault(&self, vault: &VaultName) -> Result<bool> {
-        Ok(rows::number(&self.db, "SELECT 1 FROM vaults WHERE name = ?", [vault.as_str()])? > 0
+        Ok(query::number(&self.db, "SELECT 1 FROM vaults WHERE name = ?", [vault.as_str()])? > 0
             || self.store.tree(vault).is_real_folder())
     }
 
@@ -137,14 +142,14 @@ impl Snapshot for View {
 
     fn children(&self, vault: &VaultName, folder: &str, after: &str, limit: usize) -> Result<Vec<String>> {
         let sql = "SELECT path FROM notes WHERE vault = ? AND path >= ? ORDER BY path LIMIT 1";
-        let (mut first_from, mut names) = (self.db.prepare_cached(sql).sql()?, Vec::<String>::new());
+        let mut names = Vec::<String>::new();
         while names.len() < limit {
             let last = [folder, names.last().map_or(after, String::as_str)].concat();
             let from = match last.strip_suffix('/') {
                 Some(child) if last != folder => past_folder(child),
                 _ => last + "\u{1}",
             };
-            let path = first_from.query_row([vault.as_str(), &from], |row| row.get::<_, String>(0)).optional().sql()?;
+            let path = query::one(&self.db, sql, [vault.as_str(), &from], query::only::<String>)?;
             let below = path.as_deref().and_then(|path| path.strip_prefix(folder));
             let Some(name) = below.and_then(|below| below.split_inclusive('/').next()) else { break };
             names.push(name.to_owned());
@@ -153,7 +158,7 @@ impl Snapshot for View {
     }
 
     fn count(&self, vault: &VaultName) -> Result<u64> {
-        rows::number(&self.db, "SELECT count(*) FROM notes WHERE vault = ?", [vault.as_str()])
+        query::number(&self.db, "SELECT count(*) FROM notes WHERE vault = ?", [vault.as_str()])
     }
 
     fn stat(&self, vault: &VaultName, path: &str) -> Result<Option<Entry>> {
@@ -179,7 +184,7 @@ impl Snapshot for View {
         let sql = "SELECT path FROM notes INDEXED BY notes_by_folded WHERE vault = ? AND folded >= ? AND folded < ?";
         let mut statement = self.db.prepare_cached(sql).sql()?;
         for (from, to) in [(folded.clone(), format!("{folded}\u{1}")), (format!("{folded}/"), past_folder(&folded))] {
-            let mut paths = statement.query_map([vault.as_str(), &from, &to], |row| row.get::<_, String>(0)).sql()?;
+            let mut paths = statement.query_map([vault.as_str(), &from, &to], query::only::<String>).sql()?;
             if let Some(path) = paths.find(|path| !path.as_deref().is_ok_and(skipped)) {
                 return path.map(Some).sql();
             }
@@ -197,7 +202,7 @@ impl Snapshot for View {
     }
 
     fn cursors(&self, vault: &VaultName) -> Result<Cursors> {
-        let first = rows::number(&self.db, "SELECT first_cursor FROM vaults WHERE name = ?", [vault.as_str()])?;
+        let first = query::number(&self.db, "SELECT first_cursor FROM vaults WHERE name = ?", [vault.as_str()])?;
         let (last, mark) = (rows::last_seq(&self.db, vault)?, self.store.mark(vault)?);
         if mark.seq > last {
             // Either a write has come since this snapshot, or the database has lost batches.
@@ -206,20 +211,19 @@ impl Snapshot for View {
         Ok(Cursors { first, last })
     }
 
-    fn batch(&self, vault: &VaultName, seq: u64) -> Result<Option<Batch>> {
-        BatchRow::numbered(&self.db, vault, seq)?.map(|batch| batch.into_batch(&self.db)).transpose()
-    }
-
     fn batch_outline(&self, vault: &VaultName, seq: u64, limit: usize) -> Result<Option<(Batch, u64)>> {
-        BatchRow::numbered(&self.db, vault, seq)?.map(|batch| batch.into_outline(&self.db, limit)).transpose()
+        let Some(row @ BatchRow { change_count, .. }) = BatchRow::numbered(&self.db, vault, seq)? else {
+            return Ok(None);
+        };
+        Ok(Some((row.into_batch(&self.db, limit)?, change_count)))
     }
 
     fn batches_of_request(&self, vault: &VaultName, id: &str, parts: Range<&str>) -> Result<Vec<u64>> {
-        rows::all(&self.db, BATCHES_OF_REQUEST, [vault.as_str(), id, parts.start, parts.end], |row| row.get(0))
+        query::all(&self.db, BATCHES_OF_REQUEST, [vault.as_str(), id, parts.start, parts.end], query::only)
     }
 
     fn landmarks(&self, vault: &VaultName, since: u64) -> Result<Vec<u64>> {
-        rows::all(&self.db, LANDMARKS, params![vault.as_str(), since], |row| row.get(0))
+        query::all(&self.db, LANDMARKS, params![vault.as_str(), since], query::only)
     }
 }
 
@@ -233,12 +237,12 @@ mod tests {
     fn steps(writes: u64, sql: &str, params: impl Params) -> i32 {
         let db = Connection::open_in_memory().unwrap();
         db.execute_batch(include_str!("schema.sql")).unwrap();
-        rows::add_indexes(&db).unwrap();
         for seq in 1..=writes {
             let batch = "INSERT INTO batches VALUES (?1, 'v', ?1, ?1, 1, 0, 'r' || ?1, x'', 'kim', 0, '', '[]')";
             db.execute(batch, [seq]).unwrap();
             db.execute("INSERT INTO changes VALUES (?1, 'v', ?1, 'a.md', x'01', x'01', NULL)", [seq]).unwrap();
         }
+        db.execute_batch(include_str!("format-2.sql")).unwrap();
         db.execute("UPDATE changes SET revision = NULL WHERE seq = 5", []).unwrap();
         let mut statement = db.prepare(sql).unwrap();
         assert!(statement.query_map(params, |_| Ok(())).unwrap().count() > 0);

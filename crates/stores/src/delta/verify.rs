@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use soulfs_vault::VaultName;
-use soulfs_vault::storage::{AsideState, Found, Snapshot, everything};
+use soulfs_vault::storage::{AsideState, FileState, Snapshot, everything};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::Store;
 use super::failure::damaged;
+use super::query;
 use super::rows::{self, BatchRow, ChangeRow};
-use super::snapshot::View;
-use crate::disk::{self, Doing};
+use super::snapshot::DeltaSnapshot;
+use super::store::StoreParts;
+use crate::disk::NameFailure;
 use crate::git::{self, SealedBatch};
 
 /// Each query finds a row that contradicts another.
@@ -35,7 +36,7 @@ const CONTRADICTIONS: [(&str, &str); 4] = [
     ),
 ];
 
-impl Store {
+impl StoreParts {
     /// What is damaged. A failure that says nothing about the store, such as a busy lock, is an error instead.
     pub(super) fn verify(self: &Arc<Self>) -> Result<Vec<Error>> {
         // Nothing can be compared with a state that cannot be trusted.
@@ -50,12 +51,12 @@ impl Store {
     }
 
     /// The files that a scan would pass by their stamps, but whose bytes differ. Other differences are outside changes.
-    pub(super) fn rotted_files(self: &Arc<Self>) -> Result<Vec<(VaultName, String, Found)>> {
+    pub(super) fn rotted_files(self: &Arc<Self>) -> Result<Vec<(VaultName, String, FileState)>> {
         let (view, mut rotted) = (self.view()?, Vec::new());
         for vault in rows::vaults(&view.db)? {
             let tree = self.tree(&vault);
             for note in view.notes(&vault, &everything())?.into_iter().filter(|note| note.stamp.is_some()) {
-                let seen = tree.observe(&note.entry.path, true).doing("read a note's file")?;
+                let seen = tree.observe(&note.entry.path, true).reading("a note's file")?;
                 if note.has_rotted(&seen) {
                     rotted.push((vault.clone(), note.entry.path, seen.found));
                 }
@@ -64,17 +65,17 @@ impl Store {
         Ok(rotted)
     }
 
+    /// Checks the rows against each other, the marks and the journal.
     pub(super) fn verify_state(self: &Arc<Self>) -> Result<()> {
-        let mut vaults = disk::vault_dirs(&self.notes_dir()).doing("read the notes folder")?;
-        vaults.extend(rows::vaults(&*self.db.read()?)?);
+        let vaults = self.view()?.vaults()?;
         let marks = vaults.iter().map(|vault| self.mark(vault)).collect::<Result<Vec<_>>>()?;
         let view = self.view()?;
-        if rows::one(&view.db, "PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0))?.as_deref() != Some("ok")
-        {
+        let integrity: Option<String> = query::one(&view.db, "PRAGMA integrity_check(1)", [], query::only)?;
+        if integrity.as_deref() != Some("ok") {
             return Err(damaged("state.db fails SQLite's integrity check"));
         }
-        for (query, contradiction) in CONTRADICTIONS {
-            if rows::number(&view.db, query, [])? > 0 {
+        for (sql, contradiction) in CONTRADICTIONS {
+            if query::number(&view.db, sql, [])? > 0 {
                 return Err(damaged(contradiction));
             }
         }
@@ -93,7 +94,7 @@ impl Store {
         let (_, sealed_tip) = rows::sealed(&*self.db.read()?)?;
         self.repo().check_present()?;
         // Soulfs never reads it, but git knows a repository by it.
-        if !std::fs::read(self.history_dir().join("HEAD")).doing("read the git history")?.starts_with(b"ref: refs/") {
+        if !std::fs::read(self.history_dir().join("HEAD")).reading("the git history")?.starts_with(b"ref: refs/") {
             return Err(git::damaged("its HEAD names no branch"));
         }
         let tip = self.repo().tip()?;
@@ -127,6 +128,7 @@ impl Store {
     }
 }
 
+/// Whether a commit says just what the rows of its batch say.
 fn agree(sealed: &SealedBatch, batch: &BatchRow, changes: &[ChangeRow]) -> bool {
     let kept = || changes.iter().filter(|change| !change.is_lost());
     let blobs: BTreeMap<_, _> = kept().map(|change| (change.written.path.clone(), change.blob)).collect();
@@ -138,7 +140,8 @@ fn agree(sealed: &SealedBatch, batch: &BatchRow, changes: &[ChangeRow]) -> bool 
         && kept().all(is_described)
 }
 
-fn check_blob(view: &View, change: &ChangeRow) -> Result<()> {
+/// Refuses a change whose blob does not hash to its revision.
+fn check_blob(view: &DeltaSnapshot, change: &ChangeRow) -> Result<()> {
     match change.blob.map(|blob| view.repo.blob(&blob)).transpose()? {
         Some(bytes) if Some(soulfs_vault::Revision::of(&bytes)) != change.written.revision => Err(damaged(format!(
             "the revision of {} in batch {} is not that of its bytes",
@@ -148,6 +151,7 @@ fn check_blob(view: &View, change: &ChangeRow) -> Result<()> {
     }
 }
 
+/// The damage that a check found. Any other failure stays one.
 fn damage_in(checked: Result<()>) -> Result<Option<Error>> {
     match checked {
         Err(error) if error.code() == ErrorCode::BackendUnavailable => Ok(Some(error)),

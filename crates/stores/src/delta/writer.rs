@@ -10,35 +10,39 @@ use std::time::SystemTime;
 use rusqlite::params;
 use soulfs_vault::VaultName;
 use soulfs_vault::storage::{
-    Aside, AsideState, Batch, Found, Origin, OutsideChange, Snapshot, Wait, Write, Writer, fold,
+    Aside, AsideState, Batch, FileState, Origin, OutsideChange, Snapshot, Wait, Write, Writer, fold,
 };
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::db::Session;
-use super::displaced::{Displacement, Slot};
+use super::db::{SqlTransaction, WRITE_PATIENCE};
+use super::displaced::{Displacement, WorkSlot};
 use super::failure::{Sql, certainly_not_committed};
+use super::insert::{NewChange, insert_batch};
 use super::mark::Mark;
 use super::new_folders::{self, NewFolders};
-use super::place::{Placement, place, stage_whole};
-use super::rows::{self, BatchRow, NewChange};
+use super::place::{NotePlacement, place, stage_whole};
+use super::rows::{self, BatchRow};
+use super::store::StoreParts;
 use super::threads::both;
-use super::{Store, seal};
-use crate::disk::{self, Doing, Lock, NameTrial, NoteTree, Seen};
+use super::{holds, seal};
+use crate::disk::{self, Lock, NameFailure, NameTrial, NoteTree, SeenFile};
 use crate::format::to_millis;
 use crate::git;
 
 /// From this many writes up, files and rows are worth a thread each.
 pub(super) const LARGE_BATCH: usize = 256;
 
+/// The holder of a vault's lock.
 pub(super) struct DeltaWriter {
-    pub(super) store: Arc<Store>,
+    pub(super) store: Arc<StoreParts>,
     pub(super) vault: VaultName,
     pub(super) lock: Lock,
     /// The vault's newest batch, once its files are known to be written.
     settled_at: Option<u64>,
 }
 
-impl Store {
+impl StoreParts {
+    /// Takes a vault's lock, and finishes whatever its last holder left undone.
     pub(super) fn writer(self: &Arc<Self>, vault: &VaultName, wait: Wait) -> Result<DeltaWriter> {
         let lock = self.lock_vault(vault, wait)?;
         let mut writer = DeltaWriter { store: Arc::clone(self), vault: vault.clone(), lock, settled_at: None };
@@ -49,17 +53,26 @@ impl Store {
 
 /// The files of a batch, ready to be put in place.
 #[derive(Default)]
-struct Staged<'a> {
-    placements: Vec<Placement<'a>>,
-    /// For each placement, its slot, its write, and the metadata of the file that it replaces.
-    sources: Vec<(Slot, &'a Write<'a>, Option<fs::Metadata>)>,
+struct StagedFiles<'a> {
+    placements: Vec<NotePlacement<'a>>,
+    /// One for each placement.
+    sources: Vec<StagedWrite<'a>>,
+    /// The keys of the outside changes that were in the way.
     shelved: Vec<String>,
     new_folders: NewFolders<'a>,
 }
 
-impl Staged<'_> {
+/// The write that a placement carries out.
+struct StagedWrite<'a> {
+    slot: WorkSlot,
+    write: &'a Write<'a>,
+    /// The metadata of the file that it replaces.
+    replaced: Option<fs::Metadata>,
+}
+
+impl StagedFiles<'_> {
     fn write_files(&self) -> Result<()> {
-        for (placement, (_, write, replaced)) in self.placements.iter().zip(&self.sources) {
+        for (placement, StagedWrite { write, replaced, .. }) in self.placements.iter().zip(&self.sources) {
             if let Some(content) = &write.content {
                 let in_new_folder = self.new_folders.file(placement.path);
                 disk::stage(in_new_folder.as_ref().unwrap_or(&placement.slot), &content.bytes, replaced.as_ref())
@@ -74,13 +87,13 @@ impl Writer for DeltaWriter {
     fn finished(&self, request_id: &str) -> Result<Option<Batch>> {
         let db = self.store.db.read()?;
         let batch = BatchRow::find(&db, "vault = ? AND request_id = ?", params![self.vault.as_str(), request_id])?;
-        batch.map(|batch| batch.into_batch(&db)).transpose()
+        batch.map(|batch| batch.into_batch(&db, usize::MAX)).transpose()
     }
 
     fn apply(&mut self, origin: &Origin, writes: &[Write<'_>]) -> Result<Option<u64>> {
         let seq = 1 + self.settled_at.take().map_or_else(|| self.recover(), Ok)?;
         let tree = self.store.tree(&self.vault);
-        let mut staged = Staged::default();
+        let mut staged = StagedFiles::default();
         // Everything that can fail for want of space or permission comes before the commit.
         let is_large = writes.len() >= LARGE_BATCH;
         let committed = self.prepare(&tree, origin, seq, writes, &mut staged).and_then(|()| {
@@ -113,9 +126,9 @@ impl Writer for DeltaWriter {
     }
 
     fn keep_holding(&mut self, changes: &[&OutsideChange], reason: &str) -> Result<()> {
-        let db = self.store.db.write()?;
-        changes.iter().try_for_each(|it| rows::hold(&db, &self.vault, &it.path, it.found.revision(), reason))?;
-        db.finish()
+        self.store.db.change(|db| {
+            changes.iter().try_for_each(|it| holds::hold(db, &self.vault, &it.path, it.found.revision(), reason))
+        })
     }
 
     fn revert(&mut self, changes: &[&OutsideChange]) -> Result<()> {
@@ -124,13 +137,13 @@ impl Writer for DeltaWriter {
         tree.check_not_behind_link()?;
         let now = to_millis(SystemTime::now());
         // No batch has the number 0, so these slots are swept like those of a sealed one.
-        let slot_at = |position: usize| Slot { time: now, seq: 0, position: position as u64, redone: 0 };
+        let slot_at = |position: usize| WorkSlot { time: now, seq: 0, position: position as u64, redone: 0 };
         let (mut placements, mut discarded) = (Vec::new(), Vec::new());
         for (position, change) in changes.iter().enumerate() {
-            let seen = tree.observe_exactly(&change.path).doing("read a note's file")?;
+            let seen = tree.observe_exactly(&change.path).reading("a note's file")?;
             let (key, slot) = (slot_at(position).discard_key(), work.join(slot_at(position).to_string()));
             discarded.push(seen.found.revision());
-            if let Found::File(revision) = seen.found {
+            if let FileState::File(revision) = seen.found {
                 let aside = Aside { key, path: change.path.clone(), base: change.committed, revision: Some(revision) };
                 store.shelf().keep(vault, AsideState::Closed, &aside, seen.bytes())?;
             }
@@ -138,7 +151,7 @@ impl Writer for DeltaWriter {
             if let Some(content) = &committed {
                 stage_whole(&slot, &content.bytes, &seen).doing("write a note's file")?;
             }
-            placements.push(Placement::new(&change.path, slot, committed.is_none(), &seen));
+            placements.push(NotePlacement::new(&change.path, slot, committed.is_none(), &seen));
         }
         drop(view);
         // These files are in no journal, so they must be whole on the disk before they get their names.
@@ -151,9 +164,7 @@ impl Writer for DeltaWriter {
             store.inspect(vault, displacement, &|found| Ok(known.contains(&Some(found))))?;
         }
         store.sync_notes(vault, &changes.iter().map(|change| change.path.as_str()).collect())?;
-        let db = store.db.write()?;
-        changes.iter().try_for_each(|change| rows::release_hold(&db, vault.as_str(), &change.path))?;
-        db.finish()
+        store.db.change(|db| changes.iter().try_for_each(|change| holds::release(db, vault.as_str(), &change.path)))
     }
 
     fn close(&mut self, aside: &Aside) -> Result<()> {
@@ -167,13 +178,14 @@ impl DeltaWriter {
         disk::create_dir_durably(&work).doing("make the store's work folder").map(|()| work)
     }
 
+    /// Checks that each file can be written, shelves what is in the way, and notes in `staged` what is to go where.
     fn prepare<'a>(
         &self,
         tree: &NoteTree,
         origin: &Origin,
         seq: u64,
         writes: &'a [Write<'a>],
-        staged: &mut Staged<'a>,
+        staged: &mut StagedFiles<'a>,
     ) -> Result<()> {
         tree.check_not_behind_link()?;
         let work = self.work_dir()?;
@@ -186,8 +198,7 @@ impl DeltaWriter {
         // Folded, since what the batch removes also frees its other spellings on a volume that ignores case.
         let removed: HashSet<String> =
             writes.iter().filter(|it| it.content.is_none()).map(|it| fold(&it.path)).collect();
-        let emptied: HashSet<&str> =
-            removed.iter().flat_map(|it| it.match_indices('/').map(|at| &it[..at.0])).collect();
+        let emptied: HashSet<&str> = removed.iter().flat_map(|path| disk::folders_of(path)).collect();
         staged.new_folders = NewFolders::stage(tree, &work, writes).doing("write a note's folder")?;
         let mut checked = HashSet::new();
         for (position, write) in writes.iter().enumerate().filter(|(_, write)| !write.on_disk) {
@@ -196,25 +207,25 @@ impl DeltaWriter {
                 tree.check_folder(folder, &|path| removed.contains(&fold(path)))?;
             }
             let seen = match staged.new_folders.file(&write.path) {
-                Some(file) => Seen::missing(file),
-                None => tree.observe(&write.path, write.previous.is_some()).doing("read a note's file")?,
+                Some(file) => SeenFile::missing(file),
+                None => tree.observe(&write.path, write.previous.is_some()).reading("a note's file")?,
             };
             if seen.found.is(write.revision()) {
                 continue;
             }
-            if seen.found == Found::Missing && (emptied.is_empty() || !emptied.contains(&*fold(&write.path))) {
+            if seen.found == FileState::Missing && (emptied.is_empty() || !emptied.contains(&*fold(&write.path))) {
                 tree.check_not_a_folder(&write.path, &seen)?;
             }
-            let slot = Slot { time: to_millis(origin.time), seq, position: position as u64, redone: 0 };
-            if !seen.found.is(write.previous) && !matches!(seen.found, Found::Unusable(_)) {
+            let slot = WorkSlot { time: to_millis(origin.time), seq, position: position as u64, redone: 0 };
+            if !seen.found.is(write.previous) && !matches!(seen.found, FileState::Unusable(_)) {
                 let (key, path) = (slot.to_string(), write.path.clone());
                 let aside = Aside { key, path, base: write.previous, revision: seen.found.revision() };
                 self.store.shelf().keep(&self.vault, AsideState::Held, &aside, seen.bytes())?;
                 staged.shelved.push(aside.key);
             }
             let file = work.join(slot.to_string());
-            staged.placements.push(Placement::new(&write.path, file, write.content.is_none(), &seen));
-            staged.sources.push((slot, write, seen.meta));
+            staged.placements.push(NotePlacement::new(&write.path, file, write.content.is_none(), &seen));
+            staged.sources.push(StagedWrite { slot, write, replaced: seen.meta });
         }
         Ok(())
     }
@@ -232,27 +243,28 @@ impl DeltaWriter {
     }
 
     /// Adds the batch's rows, in a transaction that is left open.
-    fn insert(&self, origin: &Origin, seq: u64, writes: &[Write<'_>]) -> Result<Session> {
+    fn insert(&self, origin: &Origin, seq: u64, writes: &[Write<'_>]) -> Result<SqlTransaction> {
         let changes: Vec<_> = writes.iter().map(new_change).collect();
         loop {
-            let db = self.store.db.write()?;
+            let db = self.store.db.write(WRITE_PATIENCE)?;
             // Judged inside the transaction, so that writers of different vaults cannot pass the bound together.
             if seal::is_due(&rows::lag(&db)?) {
                 drop(db);
                 self.store.seal_if_due()?;
                 continue;
             }
-            return rows::insert_batch(&db, (&self.vault, seq), origin, &changes, true).map(|()| db);
+            return insert_batch(&db, (&self.vault, seq), origin, &changes, true).map(|()| db);
         }
     }
 
-    fn follow_through(&self, tree: &NoteTree, seq: u64, staged: &Staged<'_>) -> Result<()> {
+    /// Puts a committed batch's files in place, inspects those that they displaced, and writes the mark.
+    fn follow_through(&self, tree: &NoteTree, seq: u64, staged: &StagedFiles<'_>) -> Result<()> {
         let done = staged.new_folders.place(tree, &staged.placements).doing("write a note's folder")?;
         let rest = staged.placements.iter().zip(&staged.sources).zip(done).filter(|(_, done)| !done);
         let (placements, sources): (Vec<_>, Vec<_>) =
             rest.map(|((placement, source), _)| (placement.clone(), source)).unzip();
         for index in place(tree, &placements).doing("write a note's file")? {
-            let &(slot, write, _) = sources[index];
+            let &StagedWrite { slot, write, .. } = sources[index];
             let is_known = |found| Ok([write.previous, write.revision()].contains(&Some(found)));
             self.store.inspect(
                 &self.vault,
@@ -269,12 +281,11 @@ fn new_change<'a>(write: &'a Write<'_>) -> NewChange<'a> {
     NewChange { written: write.written(), blob: bytes.map(git::blob_id), size: bytes.map_or(0, <[u8]>::len), bytes }
 }
 
-fn commit(db: Session, origin: &Origin) -> Result<Session> {
+/// Commits a batch's rows, and says so if it cannot know whether they are stored.
+fn commit(db: SqlTransaction, origin: &Origin) -> Result<SqlTransaction> {
     match db.commit() {
         Err(cause) if !certainly_not_committed(&cause) => {
-            let message = "the disk failed while the batch was being committed, so it may or may not be saved";
-            let hint = format!("retry with the request id {}; it will apply once", origin.request_id);
-            Err(Error::new(ErrorCode::OutcomeUnknown, message, hint).with("request_id", &*origin.request_id))
+            Err(crate::outcome_unknown(&origin.request_id, "the disk failed while it was being committed"))
         }
         other => other.sql().map(|()| db),
     }

@@ -4,9 +4,10 @@ use std::fs::File;
 use std::time::Duration;
 
 use soulfs_vault::storage::Wait;
-use soulfs_vfs::{Error, ErrorCode, FileLock, Result};
+use soulfs_vfs::{FileLock, Result};
 
-use super::Doing;
+use super::NameFailure;
+use crate::errors::busy;
 
 /// A held `flock`, freed on drop.
 #[derive(Debug)]
@@ -18,6 +19,7 @@ impl Lock {
         Self::take(file, true, wait, what)
     }
 
+    /// Locks `file` against those who want it exclusively.
     pub(crate) fn shared(file: File, wait: Wait, what: &str) -> Result<Self> {
         Self::take(file, false, wait, what)
     }
@@ -32,9 +34,7 @@ impl Lock {
             Wait::Briefly => 1,
             Wait::Fully => 20,
         });
-        FileLock::take(file, exclusive, patience).doing(&format!("lock {what}"))?.map(Self).ok_or_else(|| {
-            let hint = "try again; if it lasts, look for a soulfs process that is stopped or stuck";
-            Error::new(ErrorCode::Busy, format!("another process is holding the lock on {what}"), hint)
-        })
+        let taken = FileLock::take(file, exclusive, patience).doing(&format!("lock {what}"))?;
+        taken.map(Self).ok_or_else(|| busy(format!("another process is holding the lock on {what}")))
     }
 }

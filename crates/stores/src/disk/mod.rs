@@ -2,6 +2,7 @@
 
 mod descriptors;
 mod durable;
+mod failure;
 mod lock;
 mod names;
 mod observe;
@@ -17,48 +18,18 @@ pub use descriptors::allow_open_files;
 pub(crate) use descriptors::lack_of_open_files;
 pub(crate) use durable::sync_dir;
 pub use durable::{create_dir_durably, replace_durably, sync, sync_many};
+pub(crate) use failure::{NameFailure, read_only, refused_name};
 pub use lock::Lock;
-pub(crate) use names::{NameTrial, is_refused_name, refused_name};
-pub(crate) use observe::{Seen, Stamp, TOO_LARGE, UNREADABLE, hash_in_parts, look_at};
+pub(crate) use names::NameTrial;
+pub(crate) use observe::{FileStamp, SeenFile, hash_in_parts, look_at};
 pub(crate) use scan::{changed_files, plain_note_files, search_files};
 use soulfs_vault::VaultName;
-use soulfs_vfs::{Error, ErrorCode, Result};
 pub(crate) use strays::out_of_place;
 pub use strays::outside_every_vault;
-pub(crate) use swap::{
-    exchange, has_writer, is_open_for_writing, put_in_place, rename_new, respell, shove_aside, stage,
-};
+pub(crate) use swap::{exchange, has_writer, put_in_place, rename_new, respell, shove_aside, stage};
 pub(crate) use tree::{NoteTree, create_vault_dir, is_real_dir, looks_like_lock_file, vault_dirs};
 
-/// Names an operating system failure inside a store, without saying where the store is.
-pub(crate) trait Doing<T> {
-    /// `action` completes "cannot ...".
-    fn doing(self, action: &str) -> Result<T>;
-}
-
-impl<T, E: Into<io::Error>> Doing<T> for Result<T, E> {
-    fn doing(self, action: &str) -> Result<T> {
-        self.map_err(|cause| {
-            let cause = cause.into();
-            match cause.kind() {
-                io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem if !action.starts_with("read") => {
-                    read_only(&format!("cannot {action}: {cause}"))
-                }
-                _ if is_refused_name(&cause) => refused_name(&cause),
-                _ => {
-                    let named = Error::io(action, &cause);
-                    Error::new(ErrorCode::IoError, named.message(), named.hint())
-                }
-            }
-        })
-    }
-}
-
-pub(crate) fn read_only(why: &str) -> Error {
-    let hint = "write from outside the sandbox, or check the permissions of the folder that `soulfs store show` names";
-    Error::new(ErrorCode::ReadOnly, format!("the store is read-only for this process: {why}"), hint)
-}
-
+/// Fails if this process may not write to `path`.
 pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?)
 }
@@ -89,4 +60,9 @@ pub fn vault_key(vault: &VaultName) -> String {
 /// Splits a note's path into its folder, empty at the root, and its name.
 pub(crate) fn split_folder(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// The folders that a note's path leads through, outermost first: `a` and `a/b` for `a/b/c.md`.
+pub(crate) fn folders_of(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
 }

@@ -9,23 +9,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
-use soulfs_vfs::{Error, ErrorCode};
 
+use super::failure::is_refused_name;
 use super::if_present;
 
 /// No volume refuses a name of this many bytes for its length.
 const SAFE_LENGTH: usize = 100;
-
-/// Whether a failure says that the volume does not take a name.
-pub(crate) fn is_refused_name(cause: &io::Error) -> bool {
-    matches!(Errno::from_io_error(cause), Some(Errno::ILSEQ | Errno::NAMETOOLONG))
-}
-
-/// The error for a note whose name the volume has refused with `cause`.
-pub(crate) fn refused_name(cause: &io::Error) -> Error {
-    let message = format!("the store's disk does not take this name: {cause}");
-    Error::new(ErrorCode::InvalidNoteId, message, "choose a shorter name, with more common characters")
-}
 
 /// Tries the names of one batch. It tries only those that have something new, so a large batch costs little.
 pub(crate) struct NameTrial {

@@ -10,27 +10,25 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use soulfs_vault::Revision;
 use soulfs_vault::limits::NOTE_BYTES;
-use soulfs_vault::storage::{Content, Found};
+use soulfs_vault::storage::{Content, FileState, Obstacle};
 
 use super::if_present;
 
-pub(crate) const TOO_LARGE: &str = "the file is larger than 16 MiB";
-pub(crate) const UNREADABLE: &str = "the file's permissions keep it from being read";
-const NOT_A_FILE: &str = "it is a link or a special file, or lies below one";
-const FLAGS: OFlags =
+/// How a file that may be a note is opened.
+pub(super) const FLAGS: OFlags =
     OFlags::RDONLY.union(OFlags::NOFOLLOW).union(OFlags::NONBLOCK).union(OFlags::NOCTTY).union(OFlags::CLOEXEC);
 
 /// What one look at a path saw.
-pub(crate) struct Seen {
-    pub(crate) found: Found,
+pub(crate) struct SeenFile {
+    pub(crate) found: FileState,
     pub(crate) file: PathBuf,
     pub(crate) meta: Option<Metadata>,
     bytes: Vec<u8>,
 }
 
-impl Seen {
+impl SeenFile {
     pub(crate) fn missing(file: PathBuf) -> Self {
-        Self { found: Found::Missing, file, meta: None, bytes: Vec::new() }
+        Self { found: FileState::Missing, file, meta: None, bytes: Vec::new() }
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -53,26 +51,27 @@ impl Seen {
     /// Whether the file, or the folder that it is missing from, changed within `span`.
     pub(crate) fn changed_within(&self, span: Duration) -> bool {
         let folder = || self.file.ancestors().skip(1).find_map(|dir| fs::metadata(dir).ok());
-        self.meta.clone().or_else(folder).is_some_and(|meta| age(&meta).is_some_and(|age| age < span))
+        let changed = self.meta.clone().or_else(folder).as_ref().and_then(changed_at);
+        changed.and_then(|time| time.elapsed().ok()).is_some_and(|age| age < span)
     }
 }
 
 /// Reads and hashes `file`. A folder counts as missing: it is no note, though it may hold some.
-pub(crate) fn look_at(file: &Path) -> io::Result<Seen> {
-    let unusable = |why| Ok(Seen { found: Found::Unusable(why), ..Seen::missing(file.to_owned()) });
+pub(crate) fn look_at(file: &Path) -> io::Result<SeenFile> {
+    let unusable = |why| Ok(SeenFile { found: FileState::Unusable(why), ..SeenFile::missing(file.to_owned()) });
     let opened = match rustix::fs::open(file, FLAGS, Mode::empty()) {
-        Err(Errno::LOOP | Errno::NXIO | Errno::OPNOTSUPP) => return unusable(NOT_A_FILE),
-        Err(Errno::ACCESS) => return unusable(UNREADABLE),
+        Err(Errno::LOOP | Errno::NXIO | Errno::OPNOTSUPP) => return unusable(Obstacle::NotAFile),
+        Err(Errno::ACCESS) => return unusable(Obstacle::Unreadable),
         other => if_present(other.map(File::from).map_err(io::Error::from))?,
     };
-    let Some(opened) = opened else { return Ok(Seen::missing(file.to_owned())) };
+    let Some(opened) = opened else { return Ok(SeenFile::missing(file.to_owned())) };
     let meta = opened.metadata()?;
     if meta.is_dir() {
-        return Ok(Seen { meta: Some(meta), ..Seen::missing(file.to_owned()) });
+        return Ok(SeenFile { meta: Some(meta), ..SeenFile::missing(file.to_owned()) });
     } else if !meta.is_file() {
-        return unusable(NOT_A_FILE);
+        return unusable(Obstacle::NotAFile);
     } else if meta.len() > NOTE_BYTES as u64 {
-        return unusable(TOO_LARGE);
+        return unusable(Obstacle::TooLarge);
     }
     // With room for a byte more, a read that gives just the file's length has reached its end.
     let mut bytes = vec![0; meta.len() as usize + 1];
@@ -82,9 +81,9 @@ pub(crate) fn look_at(file: &Path) -> io::Result<Seen> {
         opened.take(NOTE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     }
     if bytes.len() > NOTE_BYTES {
-        return unusable(TOO_LARGE);
+        return unusable(Obstacle::TooLarge);
     }
-    Ok(Seen { found: Found::File(Revision::of(&bytes)), file: file.to_owned(), meta: Some(meta), bytes })
+    Ok(SeenFile { found: FileState::File(Revision::of(&bytes)), file: file.to_owned(), meta: Some(meta), bytes })
 }
 
 /// The revision and size of a file that is too large to hold.
@@ -102,9 +101,9 @@ pub(crate) fn hash_in_parts(file: &Path) -> io::Result<(Revision, u64)> {
 
 /// A file's inode, size and times. While these stay the same, so do its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Stamp(pub(crate) [u8; 32]);
+pub(crate) struct FileStamp(pub(crate) [u8; 32]);
 
-impl Stamp {
+impl FileStamp {
     pub(crate) fn of(meta: &Metadata) -> Self {
         Self::new(meta.ino(), meta.len(), [(meta.mtime(), meta.mtime_nsec()), (meta.ctime(), meta.ctime_nsec())])
     }
@@ -131,10 +130,7 @@ impl Stamp {
     }
 }
 
+/// When a file's bytes or metadata last changed.
 fn changed_at(meta: &Metadata) -> Option<SystemTime> {
     UNIX_EPOCH.checked_add(Duration::new(meta.ctime().try_into().ok()?, meta.ctime_nsec().try_into().ok()?))
-}
-
-fn age(meta: &Metadata) -> Option<Duration> {
-    changed_at(meta)?.elapsed().ok()
 }

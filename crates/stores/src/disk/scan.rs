@@ -2,16 +2,20 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
+use std::iter::{once, repeat_with};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
 
-use rustix::fs::{AtFlags, Mode, OFlags};
+use rustix::fs::{AtFlags, Mode};
 use soulfs_vault::limits::NOTE_BYTES;
 use soulfs_vault::storage::SearchNote;
 use soulfs_vfs::{Glob, GrepResult};
+use unicode_normalization::is_nfc;
 
+use super::observe::FLAGS;
 use super::tree::looks_like_note;
-use super::{Stamp, split_folder};
+use super::{FileStamp, split_folder};
 
 const MAX_THREADS: usize = 8;
 const FILES_AT_A_TIME: usize = 32;
@@ -27,12 +31,14 @@ pub(crate) fn plain_note_files(root: &Path, glob: &Glob) -> Option<Vec<String>> 
             let (name, kind) = (entry.file_name(), entry.file_type().ok()?);
             let name = name.to_str()?;
             let path = [&folder, name].concat();
-            if name.starts_with('.') {
-                continue;
-            } else if kind.is_dir() {
-                folders.extend((!name.is_ascii() || glob.may_match_below(&path)).then(|| path + "/"));
-            } else if looks_like_note(name) && (glob.matches(&path) || !unicode_normalization::is_nfc(&path)) {
-                paths.push(kind.is_file().then_some(path)?);
+            // The glob is in NFC, so it cannot rule out a name that may be in another form.
+            match kind.is_dir() {
+                _ if name.starts_with('.') => {}
+                true if !name.is_ascii() || glob.may_match_below(&path) => folders.push(path + "/"),
+                false if looks_like_note(name) && (glob.matches(&path) || !is_nfc(&path)) => {
+                    paths.push(kind.is_file().then_some(path)?)
+                }
+                _ => {}
             }
         }
     }
@@ -47,65 +53,72 @@ pub(crate) fn search_files(
     is_sound: &(dyn Fn(usize, &Metadata, &[u8]) -> bool + Sync),
     search: SearchNote<'_>,
 ) -> Option<GrepResult> {
-    let (root, next, failed) = (File::open(root).ok()?, AtomicUsize::new(0), AtomicBool::new(false));
-    let work = || {
-        let (mut result, mut buffer) = (GrepResult::default(), Vec::new());
-        while !failed.load(Ordering::Relaxed) {
-            let start = next.fetch_add(FILES_AT_A_TIME, Ordering::Relaxed);
-            let Some(rest) = paths.get(start..) else { break };
-            for (index, path) in (start..).zip(rest.iter().take(FILES_AT_A_TIME)) {
-                match read(&root, path, &mut buffer) {
-                    Ok((meta, bytes)) if is_sound(index, &meta, bytes) => search(&mut result, path, bytes),
-                    _ => failed.store(true, Ordering::Relaxed),
-                }
-            }
+    let root = File::open(root).ok()?;
+    let parts = on_every_core(paths.len(), FILES_AT_A_TIME, |indexes| {
+        let (mut part, mut buffer) = (GrepResult::default(), Vec::new());
+        for index in indexes {
+            let read = read(&root, paths[index], &mut buffer).ok();
+            let (_, bytes) = read.filter(|(meta, bytes)| is_sound(index, meta, bytes))?;
+            search(&mut part, paths[index], bytes);
         }
-        result
-    };
+        Some(part)
+    })?;
     let mut result = GrepResult::default();
-    on_every_core(paths.len() / FILES_AT_A_TIME, work).into_iter().for_each(|part| result.absorb(part));
-    (!failed.into_inner()).then_some(result)
+    parts.into_iter().for_each(|part| result.absorb(part));
+    Some(result)
 }
 
 /// The indexes of the files, given by path, that do not have their stamp. `None` if one cannot be looked at.
-pub(crate) fn changed_files(root: &Path, files: &[(&str, Option<Stamp>)]) -> Option<Vec<usize>> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        // Kept open, so that the system looks up one name for each file and not its whole path.
+pub(crate) fn changed_files(root: &Path, files: &[(&str, Option<FileStamp>)]) -> Option<Vec<usize>> {
+    let parts = on_every_core(files.len(), STAMPS_AT_A_TIME, |indexes| {
+        // The folder is kept open, so that the system looks up one name for each file and not its whole path.
         let (mut changed, mut open) = (Vec::new(), None::<(&str, File)>);
-        loop {
-            let start = next.fetch_add(STAMPS_AT_A_TIME, Ordering::Relaxed);
-            let Some(rest) = files.get(start..) else { return Some(changed) };
-            for (index, (path, stamp)) in (start..).zip(rest.iter().take(STAMPS_AT_A_TIME)) {
-                let (folder, name) = split_folder(path);
-                if open.as_ref().is_none_or(|(last, _)| *last != folder) {
-                    open = Some((folder, File::open(root.join(folder)).ok()?));
-                }
-                let stat = rustix::fs::statat(&open.as_ref()?.1, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
-                changed.extend((*stamp != Some(Stamp::of_stat(&stat))).then_some(index));
+        for index in indexes {
+            let (path, stamp) = files[index];
+            let (folder, name) = split_folder(path);
+            if open.as_ref().is_none_or(|(last, _)| *last != folder) {
+                open = Some((folder, File::open(root.join(folder)).ok()?));
+            }
+            let stat = rustix::fs::statat(&open.as_ref()?.1, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+            if stamp != Some(FileStamp::of_stat(&stat)) {
+                changed.push(index);
             }
         }
-    };
-    on_every_core(files.len() / STAMPS_AT_A_TIME, work).into_iter().collect::<Option<Vec<_>>>().map(|it| it.concat())
+        Some(changed)
+    });
+    parts.map(|parts| parts.concat())
 }
 
-/// Runs `work` here, and on other threads up to `most` in all.
-fn on_every_core<T: Send>(most: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = if most > 1 { cores().min(MAX_THREADS).min(most) } else { 1 };
-    std::thread::scope(|scope| {
+/// Deals the indexes below `count` out to threads, `at_a_time`, and gives what `work` made of them on each thread.
+///
+/// `None` if it gave that on any thread, after which the others get no more.
+fn on_every_core<T: Send>(
+    count: usize,
+    at_a_time: usize,
+    work: impl Fn(&mut dyn Iterator<Item = usize>) -> Option<T> + Sync,
+) -> Option<Vec<T>> {
+    let next = AtomicUsize::new(0);
+    let work_on_share = || {
+        let starts = repeat_with(|| next.fetch_add(at_a_time, Relaxed)).take_while(|start| *start < count);
+        let outcome = work(&mut starts.flat_map(|start| start..count.min(start + at_a_time)));
+        next.store(count, Relaxed);
+        outcome
+    };
+    let threads = match count / at_a_time {
+        0 | 1 => 1,
+        shares => thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(shares),
+    };
+    thread::scope(|scope| {
         let helpers: Vec<_> =
-            (1..threads).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, &work).ok()).collect();
-        let own = work();
+            (1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work_on_share).ok()).collect();
         let theirs = helpers.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        [own].into_iter().chain(theirs).collect()
+        once(work_on_share()).chain(theirs).collect()
     })
 }
 
-/// The metadata is taken after the bytes, so that a write in between shows in it.
+/// Reads a note's file into `buffer`. The metadata is taken after the bytes, so that a write in between shows in it.
 fn read<'b>(root: &File, path: &str, buffer: &'b mut Vec<u8>) -> io::Result<(Metadata, &'b [u8])> {
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let (mut file, mut length) = (File::from(rustix::fs::openat(root, path, flags, Mode::empty())?), 0);
+    let (mut file, mut length) = (File::from(rustix::fs::openat(root, path, FLAGS, Mode::empty())?), 0);
     loop {
         if length == buffer.len() {
             buffer.resize((2 * length).max(64 << 10), 0);

@@ -1,22 +1,20 @@
 //! What people put among the vaults' folders in places where no note is looked for.
 
-use std::fs::FileType;
-use std::io;
 use std::path::Path;
 
 use soulfs_vault::VaultName;
 use soulfs_vfs::Result;
 
-use super::tree::{looks_like_note, name_text};
-use super::{Doing, entries, if_present, looks_like_lock_file, split_folder, vault_dirs};
+use super::tree::{looks_like_note, named_entries, visible_entries};
+use super::{NameFailure, looks_like_lock_file, split_folder, vault_dirs};
 
-const READ: &str = "read the folder of the vaults";
+const VAULTS_FOLDER: &str = "the folder of the vaults";
 
 /// The paths, below `notes`, of the files and folders that are neither a vault nor in one, sorted.
 pub fn outside_every_vault(notes: &Path) -> Result<Vec<String>> {
     let mut paths = Vec::new();
     for prefix in ["", "guest-souls/"] {
-        for (name, kind) in named_entries(&notes.join(prefix)).doing(READ)? {
+        for (name, kind, _) in named_entries(&notes.join(prefix)).reading(VAULTS_FOLDER)? {
             let path = format!("{prefix}{name}");
             let is_vault = kind.is_dir() && VaultName::new(&path).is_ok();
             let holds_vaults = kind.is_dir() && path == "guest-souls";
@@ -44,13 +42,12 @@ pub(crate) fn out_of_place(notes: &Path) -> Result<Vec<String>> {
             lines.push(format!("the file {path:?} is not a note: it is in no vault; move it into a vault's folder"));
         }
     }
-    let mut folders: Vec<_> = vault_dirs(notes).doing(READ)?.iter().rev().map(VaultName::to_string).collect();
+    let mut folders: Vec<_> =
+        vault_dirs(notes).reading(VAULTS_FOLDER)?.iter().rev().map(VaultName::to_string).collect();
     while let Some(folder) = folders.pop() {
-        for (name, kind) in named_entries(&notes.join(&folder)).doing(READ)? {
+        for (name, kind, _) in visible_entries(&notes.join(&folder)).reading(VAULTS_FOLDER)? {
             let path = format!("{folder}/{name}");
-            if name.starts_with('.') {
-                continue;
-            } else if kind.is_dir() {
+            if kind.is_dir() {
                 folders.push(path);
             } else if kind.is_symlink() && !looks_like_note(&name) && notes.join(&path).is_dir() {
                 lines.push(format!("the folder {path:?} is a link, so it has no notes; put a real folder there"));
@@ -58,12 +55,4 @@ pub(crate) fn out_of_place(notes: &Path) -> Result<Vec<String>> {
         }
     }
     Ok(lines)
-}
-
-fn named_entries(dir: &Path) -> io::Result<Vec<(String, FileType)>> {
-    let mut named = Vec::new();
-    for entry in entries(dir)? {
-        named.extend(if_present(entry.file_type())?.map(|kind| (name_text(&entry.file_name()), kind)));
-    }
-    Ok(named)
 }

@@ -28,6 +28,7 @@ pub(crate) fn stage(staged: &Path, bytes: &[u8], like: Option<&Metadata>) -> io:
     Ok(file)
 }
 
+/// Whether a rename failed only because the volume does not know its flag.
 fn volume_cannot(errno: Errno) -> bool {
     [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP].contains(&errno)
 }
@@ -89,11 +90,6 @@ pub(crate) fn shove_aside(obstacle: &Path, place: &Path) -> io::Result<PathBuf> 
             other => return other.map(|()| free),
         }
     }
-}
-
-/// Whether some process has `file` open for writing. `false` where that cannot be known.
-pub(crate) fn is_open_for_writing(file: &Path) -> bool {
-    has_writer(file) == Some(true)
 }
 
 /// Whether some process has `file` open for writing, if the system can tell.

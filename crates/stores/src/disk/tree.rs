@@ -13,14 +13,14 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use soulfs_vault::VaultName;
-use soulfs_vault::storage::fold;
+use soulfs_vault::storage::{FileState, fold};
 use soulfs_vfs::{Error, ErrorCode, Glob, Result};
 use unicode_normalization::{UnicodeNormalization, is_nfc, is_nfd};
 
-use super::{Doing, Seen, check_writable, entries, if_present, look_at, shove_aside};
+use super::{NameFailure, SeenFile, check_writable, entries, if_present, look_at, shove_aside};
 
 /// A folder's entries by the NFC form of their names, the exact spelling first.
-type Listing = HashMap<String, Vec<(PathBuf, FileType)>>;
+type FolderEntries = HashMap<String, Vec<(PathBuf, FileType)>>;
 
 /// A file that a walk found.
 pub(crate) struct Walked {
@@ -28,12 +28,12 @@ pub(crate) struct Walked {
     pub(crate) meta: Metadata,
 }
 
-/// Remembers the folders that it has listed, so make one for each operation.
+/// One vault's folder. It remembers the folders that it has listed, so make one for each operation.
 pub(crate) struct NoteTree {
     root: PathBuf,
     /// How many folders the vault's name has, the last of which is the root.
     depth: usize,
-    listings: RefCell<HashMap<PathBuf, Rc<Listing>>>,
+    listings: RefCell<HashMap<PathBuf, Rc<FolderEntries>>>,
 }
 
 impl NoteTree {
@@ -66,18 +66,19 @@ impl NoteTree {
     }
 
     /// Looks at the file of `path`. If a note is `expected` there, the spelling on disk is taken on trust.
-    pub(crate) fn observe(&self, path: &str, expected: bool) -> io::Result<Seen> {
+    pub(crate) fn observe(&self, path: &str, expected: bool) -> io::Result<SeenFile> {
         let seen = look_at(&self.root.join(path))?;
-        let is_there = seen.found != soulfs_vault::storage::Found::Missing;
-        if (expected && is_there) || (!expected && !is_there && !has_other_forms(path)) {
-            return Ok(seen);
-        }
-        self.observe_exactly(path)
+        let is_as_expected = match seen.found {
+            FileState::Missing => !expected && !has_other_forms(path),
+            _ => expected,
+        };
+        if is_as_expected { Ok(seen) } else { self.observe_exactly(path) }
     }
 
     /// Looks at the file whose name, in NFC, is exactly `path`.
-    pub(crate) fn observe_exactly(&self, path: &str) -> io::Result<Seen> {
-        self.locate(&self.root, path)?.map_or_else(|| Ok(Seen::missing(self.root.join(path))), |file| look_at(&file))
+    pub(crate) fn observe_exactly(&self, path: &str) -> io::Result<SeenFile> {
+        self.locate(&self.root, path)?
+            .map_or_else(|| Ok(SeenFile::missing(self.root.join(path))), |file| look_at(&file))
     }
 
     /// The entry for `path` below `dir`, or a link that stands where one of its folders should be.
@@ -99,14 +100,13 @@ impl NoteTree {
         Ok(None)
     }
 
-    fn listing(&self, dir: &Path) -> io::Result<Rc<Listing>> {
+    fn listing(&self, dir: &Path) -> io::Result<Rc<FolderEntries>> {
         if let Some(listing) = self.listings.borrow().get(dir) {
             return Ok(Rc::clone(listing));
         }
-        let mut listing = Listing::new();
-        for entry in entries(dir)? {
-            let Some(kind) = if_present(entry.file_type())? else { continue };
-            listing.entry(to_nfc(name_text(&entry.file_name()))).or_default().push((entry.path(), kind));
+        let mut listing = FolderEntries::new();
+        for (name, kind, entry) in named_entries(dir)? {
+            listing.entry(to_nfc(name)).or_default().push((entry.path(), kind));
         }
         for (name, twins) in listing.iter_mut().filter(|(_, twins)| twins.len() > 1) {
             twins.sort_by_key(|(entry, _)| (!entry.ends_with(name), entry.clone()));
@@ -169,12 +169,16 @@ impl NoteTree {
             Some(folder) => self.locate(&self.root, folder)?.filter(|dir| is_real_dir(dir)),
             None => Some(self.root.clone()),
         };
+        let listing = dir.map(|dir| self.listing(&dir)).transpose()?.unwrap_or_default();
         let mut names = Vec::new();
-        for (name, twins) in dir.map(|dir| self.listing(&dir)).transpose()?.iter().flat_map(|it| it.iter()) {
-            names.extend(twins.iter().any(|(_, kind)| kind.is_dir()).then(|| format!("{name}/")));
-            names.extend((twins[0].1.is_file() && looks_like_note(name)).then(|| name.clone()));
+        for (name, twins) in listing.iter().filter(|(name, _)| !name.starts_with('.')) {
+            if twins.iter().any(|(_, kind)| kind.is_dir()) {
+                names.push(format!("{name}/"));
+            }
+            if twins[0].1.is_file() && looks_like_note(name) {
+                names.push(name.clone());
+            }
         }
-        names.retain(|name| !name.starts_with('.'));
         names.sort_unstable();
         Ok(names)
     }
@@ -203,8 +207,8 @@ impl NoteTree {
         let mut end = 0;
         for name in folder.split_terminator('/') {
             end += name.len() + 1;
-            let child = self.child(&dir, name).doing("read a folder")?;
-            match if_present(fs::symlink_metadata(&child)).doing("read a folder")? {
+            let child = self.child(&dir, name).reading("a folder")?;
+            match if_present(fs::symlink_metadata(&child)).reading("a folder")? {
                 Some(meta) if meta.is_dir() => dir = child,
                 Some(_) if !is_removed(&folder[..end - 1]) => {
                     let message = format!("{} is a link or a file, where a folder is needed", &folder[..end - 1]);
@@ -217,8 +221,8 @@ impl NoteTree {
     }
 
     /// Refuses a new note where a folder with anything in it was `seen`.
-    pub(crate) fn check_not_a_folder(&self, path: &str, seen: &Seen) -> Result<()> {
-        if seen.meta.as_ref().is_some_and(Metadata::is_dir) && !entries(&seen.file).doing("read a folder")?.is_empty() {
+    pub(crate) fn check_not_a_folder(&self, path: &str, seen: &SeenFile) -> Result<()> {
+        if seen.meta.as_ref().is_some_and(Metadata::is_dir) && !entries(&seen.file).reading("a folder")?.is_empty() {
             let message = format!("{path} is a folder that holds other files");
             return Err(Error::new(ErrorCode::IsADirectory, message, "choose another id, or move the folder away"));
         }
@@ -234,7 +238,7 @@ impl NoteTree {
         for name in folder.split_terminator('/') {
             let child = self.child(&dir, name)?;
             match if_present(fs::symlink_metadata(&child))? {
-                Some(meta) if meta.is_dir() => respell(&child)?,
+                Some(meta) if meta.is_dir() => respell_folder(&child)?,
                 Some(_) => shove_aside(&child, &child).and_then(|_| fs::create_dir(&child))?,
                 None => fs::create_dir_all(&child)?,
             }
@@ -259,7 +263,7 @@ impl NoteTree {
 }
 
 /// On a volume that ignores case, gives an existing folder the spelling that `dir` has.
-fn respell(dir: &Path) -> io::Result<()> {
+fn respell_folder(dir: &Path) -> io::Result<()> {
     let (Some(parent), Some(name)) = (dir.parent(), dir.file_name().and_then(OsStr::to_str)) else { return Ok(()) };
     let other_case = [name.to_uppercase(), name.to_lowercase()].into_iter().find(|other| other != name);
     if other_case.is_none_or(|other| fs::symlink_metadata(parent.join(other)).is_err()) {
@@ -272,14 +276,12 @@ fn respell(dir: &Path) -> io::Result<()> {
     }
 }
 
+/// Adds the notes below `dir` that match `glob` to `found`. Their paths start with `prefix`.
 fn walk_folder(dir: &Path, prefix: &str, glob: &Glob, found: &mut BTreeMap<String, Walked>) -> io::Result<()> {
-    let mut named: Vec<(String, DirEntry)> =
-        entries(dir)?.into_iter().map(|it| (name_text(&it.file_name()), it)).collect();
-    named.retain(|(name, _)| !name.starts_with('.'));
+    let mut named = visible_entries(dir)?;
     // Of two names with one NFC form, the one that is NFC gets the path and the other keeps its own spelling.
-    named.sort_by_cached_key(|(name, _)| (!is_nfc(name)).then(|| name.clone()));
-    for (name, entry) in named {
-        let Some(kind) = if_present(entry.file_type())? else { continue };
+    named.sort_by_cached_key(|(name, ..)| (!is_nfc(name)).then(|| name.clone()));
+    for (name, kind, entry) in named {
         let path = format!("{prefix}{}", to_nfc(name.clone()));
         if kind.is_dir() {
             if glob.may_match_below(&path) {
@@ -297,25 +299,43 @@ fn walk_folder(dir: &Path, prefix: &str, glob: &Glob, found: &mut BTreeMap<Strin
     Ok(())
 }
 
+/// `path`, whose file is `file`, with each name in the form that the disk has.
 fn spelled_on_disk(file: &Path, path: &str) -> String {
     let mut names: Vec<String> = file.iter().rev().take(path.split('/').count()).map(name_text).collect();
     names.reverse();
     names.join("/")
 }
 
-/// Markdown by its name. Most editors' swap, backup and lock files are hidden, or end otherwise.
+/// Whether a file's name is that of Markdown. Most editors' swap, backup and lock files are hidden, or end otherwise.
 pub(super) fn looks_like_note(name: &str) -> bool {
     let is_markdown = |(_, end): (&str, &str)| end.eq_ignore_ascii_case("md") || end.eq_ignore_ascii_case("markdown");
     name.rsplit_once('.').is_some_and(is_markdown)
 }
 
-/// Word names its lock files so. Below a folder, so may a note be named.
+/// Whether a file is named as Word's lock files are. Below a folder, so may a note be named.
 pub(crate) fn looks_like_lock_file(path: &str) -> bool {
     super::split_folder(path).1.starts_with("~$")
 }
 
+/// An entry of a folder, after its [name as text](name_text) and its kind.
+type NamedEntry = (String, FileType, DirEntry);
+
+/// The entries of a folder, without those that vanish meanwhile.
+pub(super) fn named_entries(dir: &Path) -> io::Result<Vec<NamedEntry>> {
+    let mut named = Vec::new();
+    for entry in entries(dir)? {
+        named.extend(if_present(entry.file_type())?.map(|kind| (name_text(&entry.file_name()), kind, entry)));
+    }
+    Ok(named)
+}
+
+/// The same without the hidden ones, which are never notes and hold none.
+pub(super) fn visible_entries(dir: &Path) -> io::Result<Vec<NamedEntry>> {
+    Ok(named_entries(dir)?.into_iter().filter(|(name, ..)| !name.starts_with('.')).collect())
+}
+
 /// A file name as text. Bytes that are not UTF-8 become `\xNN`, which no valid id has.
-pub(super) fn name_text(name: &OsStr) -> String {
+fn name_text(name: &OsStr) -> String {
     name.to_str().map_or_else(|| name.as_bytes().escape_ascii().to_string(), str::to_owned)
 }
 
@@ -323,10 +343,12 @@ fn to_nfc(name: String) -> String {
     if name.is_ascii() || is_nfc(&name) { name } else { name.nfc().collect() }
 }
 
+/// Whether the disk may have this name in another Unicode form.
 fn has_other_forms(name: &str) -> bool {
     !name.is_ascii() && !is_nfd(name)
 }
 
+/// Whether `path` is a folder, and no link to one.
 pub(crate) fn is_real_dir(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok_and(|meta| meta.is_dir())
 }
@@ -338,16 +360,14 @@ pub(crate) fn vault_dirs(notes: &Path) -> io::Result<Vec<VaultName>> {
         if !prefix.is_empty() && !is_real_dir(&notes.join("guest-souls")) {
             continue;
         }
-        for entry in entries(&notes.join(prefix))? {
-            if entry.file_type()?.is_dir() {
-                vaults.extend(VaultName::new(&format!("{prefix}{}", name_text(&entry.file_name()))).ok());
-            }
-        }
+        let folders = named_entries(&notes.join(prefix))?.into_iter().filter(|(_, kind, _)| kind.is_dir());
+        vaults.extend(folders.filter_map(|(name, ..)| VaultName::new(&format!("{prefix}{name}")).ok()));
     }
     vaults.sort();
     Ok(vaults)
 }
 
+/// Makes a vault's folder durably, unless it is there.
 pub(crate) fn create_vault_dir(notes: &Path, vault: &VaultName) -> Result<()> {
     let dir = notes.join(vault.as_str());
     if fs::symlink_metadata(&dir).is_ok_and(|meta| !meta.is_dir()) || NoteTree::new(notes, vault).is_behind_link() {

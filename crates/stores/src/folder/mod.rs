@@ -7,46 +7,38 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::{Arc, Mutex};
 
 use soulfs_vault::storage::{
-    Batch, Content, Entry, Found, SearchNote, Snapshot, Spellings, Storage, Wait, Writer, everything,
+    Content, Entry, FileState, Obstacle, SearchNote, Snapshot, Spellings, Storage, Wait, Writer, everything,
 };
 use soulfs_vault::{Capabilities, Capability, VaultName, limits};
 use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 
-use crate::disk::{self, Doing, Lock, NoteTree, TOO_LARGE, UNREADABLE};
-
-/// Finished batches by vault and request id, for the life of the process.
-type Finished = Arc<Mutex<HashMap<(VaultName, String), Batch>>>;
+use crate::disk::{self, Lock, NameFailure, NoteTree};
+use crate::errors::folder_is_missing;
 
 /// A directory of vaults, used in place.
 pub struct FolderStore {
     dir: PathBuf,
-    finished: Finished,
 }
 
 impl FolderStore {
     /// The store in `dir`. Nothing is touched until it is used.
     pub fn open(dir: &Path) -> Self {
-        static BY_FOLDER: Mutex<Vec<(PathBuf, Finished)>> = Mutex::new(Vec::new());
-        let mut known = BY_FOLDER.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let finished = known.iter().find(|(other, _)| other == dir).map(|(_, finished)| Arc::clone(finished));
-        let finished = finished.unwrap_or_else(|| known.push_mut((dir.to_owned(), Finished::default())).1.clone());
-        Self { dir: dir.to_owned(), finished }
+        Self { dir: dir.to_owned() }
     }
 
     /// Says, a line each, which Markdown files and folders in the store are not served or break a rule, and why.
     pub fn strays(&self) -> Result<Vec<String>> {
         let mut strays = disk::out_of_place(&self.dir)?;
-        for vault in disk::vault_dirs(&self.dir).doing("read the store's folder")? {
-            for entry in disk::entries(&self.dir.join(vault.as_str())).doing("read a vault's folder")? {
+        for vault in disk::vault_dirs(&self.dir).reading("the store's folder")? {
+            for entry in disk::entries(&self.dir.join(vault.as_str())).reading("a vault's folder")? {
                 if let Some(name) = entry.file_name().to_str().filter(|name| name.starts_with(write::RESCUED)) {
                     strays.push(format!("{vault}/{name} may be an editor's save that an interrupted write displaced"));
                 }
             }
             let mut spellings = Spellings::empty(&vault);
-            for (path, walked) in NoteTree::new(&self.dir, &vault).walk(&everything()).doing("read a vault's folder")? {
+            for (path, walked) in NoteTree::new(&self.dir, &vault).walk(&everything()).reading("a vault's folder")? {
                 strays.extend(match vault.note(&path) {
                     Err(_) if disk::looks_like_lock_file(&path) => None,
                     Err(error) => Some(error.message().to_owned()),
@@ -71,17 +63,13 @@ impl FolderStore {
         Ok(problems)
     }
 
-    fn files(&self) -> Result<Files> {
+    fn files(&self) -> Result<FolderSnapshot> {
         self.check_present()?;
-        Ok(Files { dir: self.dir.clone(), trees: RefCell::default(), first_seen: RefCell::default() })
+        Ok(FolderSnapshot { dir: self.dir.clone(), trees: RefCell::default(), first_seen: RefCell::default() })
     }
 
     fn check_present(&self) -> Result<()> {
-        if self.dir.is_dir() {
-            return Ok(());
-        }
-        let hint = "mount or restore the folder that `soulfs store show` names";
-        Err(Error::new(ErrorCode::BackendUnavailable, "the store's folder is missing", hint))
+        if self.dir.is_dir() { Ok(()) } else { Err(folder_is_missing()) }
     }
 }
 
@@ -117,15 +105,14 @@ impl Storage for FolderStore {
 
     fn lock(&self, vault: &VaultName, wait: Wait) -> Result<Box<dyn Writer>> {
         // The vault's own folder is the lock, so that the store needs no other file.
-        let folder = File::open(self.dir.join(vault.as_str())).doing("read the vault's folder")?;
+        let folder = File::open(self.dir.join(vault.as_str())).reading("the vault's folder")?;
         let lock = Lock::exclusive(folder, wait, vault.as_str())?;
-        let (dir, vault, finished) = (self.dir.clone(), vault.clone(), Arc::clone(&self.finished));
-        Ok(Box::new(write::FolderWriter { dir, vault, finished, _lock: lock }))
+        Ok(Box::new(write::FolderWriter { dir: self.dir.clone(), vault: vault.clone(), _lock: lock }))
     }
 }
 
 /// The files as they are. Each batch is one rename, so none is ever seen in part.
-struct Files {
+struct FolderSnapshot {
     dir: PathBuf,
     trees: RefCell<HashMap<VaultName, Rc<NoteTree>>>,
     /// What `stat` answers from then on. A write is planned from several looks at a note, and must name the revision
@@ -133,36 +120,33 @@ struct Files {
     first_seen: RefCell<HashMap<(VaultName, String), Option<Entry>>>,
 }
 
-impl Files {
+impl FolderSnapshot {
     fn tree(&self, vault: &VaultName) -> Rc<NoteTree> {
         let mut trees = self.trees.borrow_mut();
         Rc::clone(trees.entry(vault.clone()).or_insert_with(|| Rc::new(NoteTree::new(&self.dir, vault))))
     }
 
     fn paths(&self, vault: &VaultName, glob: &Glob) -> Result<impl Iterator<Item = String>> {
-        let (walked, vault) = (self.tree(vault).walk(glob).doing("read the vault's folder")?, vault.clone());
+        let (walked, vault) = (self.tree(vault).walk(glob).reading("the vault's folder")?, vault.clone());
         Ok(walked.into_iter().filter(move |(path, it)| it.meta.is_file() && vault.note(path).is_ok()).map(|it| it.0))
     }
 
-    /// A file that is too large to be read is still listed, so that it neither hides the others nor is missed itself.
+    /// A note's entry in a listing. One that is too large to be read has one too, so that it hides no other.
     fn listed(&self, vault: &VaultName, path: String) -> Result<Option<Entry>> {
         match self.stat(vault, &path) {
             Err(error) if error.code() == ErrorCode::TooLarge => {
                 let hashed = self.tree(vault).observe_exactly(&path).and_then(|seen| disk::hash_in_parts(&seen.file));
-                Ok(disk::if_present(hashed).doing("read a note")?.map(|(revision, size)| Entry {
-                    path,
-                    revision,
-                    size,
-                }))
+                let hashed = disk::if_present(hashed).reading("a note")?;
+                Ok(hashed.map(|(revision, size)| Entry { path, revision, size }))
             }
             other => other,
         }
     }
 }
 
-impl Snapshot for Files {
+impl Snapshot for FolderSnapshot {
     fn vaults(&self) -> Result<Vec<VaultName>> {
-        disk::vault_dirs(&self.dir).doing("read the store's folder")
+        disk::vault_dirs(&self.dir).reading("the store's folder")
     }
 
     fn has_vault(&self, vault: &VaultName) -> Result<bool> {
@@ -182,9 +166,9 @@ impl Snapshot for Files {
             };
             Ok(is_served.then_some(name))
         };
-        let names = tree.names_in(folder).doing("read a folder")?.into_iter().filter(|name| name.as_str() > after);
+        let names = tree.names_in(folder).reading("a folder")?.into_iter().filter(|name| name.as_str() > after);
         let page: std::io::Result<_> = names.filter_map(|name| served(name).transpose()).take(limit).collect();
-        page.doing("read a folder")
+        page.reading("a folder")
     }
 
     fn count(&self, vault: &VaultName) -> Result<u64> {
@@ -200,11 +184,12 @@ impl Snapshot for Files {
     }
 
     fn read(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
-        let seen = self.tree(vault).observe_exactly(path).doing("read a note")?;
+        let seen = self.tree(vault).observe_exactly(path).reading("a note")?;
         match seen.found {
-            Found::Unusable(TOO_LARGE) => Err(limits::note_too_large(vault.note(path)?)),
-            Found::Unusable(UNREADABLE) => {
-                Err(Error::new(ErrorCode::IoError, UNREADABLE, "check its owner and mode").about(vault.note(path)?))
+            FileState::Unusable(Obstacle::TooLarge) => Err(limits::note_too_large(vault.note(path)?)),
+            FileState::Unusable(why @ Obstacle::Unreadable) => {
+                Err(Error::new(ErrorCode::IoError, why.to_string(), "check its owner and mode")
+                    .about(vault.note(path)?))
             }
             found => {
                 let size = seen.bytes().len() as u64;
@@ -218,10 +203,10 @@ impl Snapshot for Files {
     fn find_folded(&self, vault: &VaultName, name: &str, skipped: &dyn Fn(&str) -> bool) -> Result<Option<String>> {
         let tree = self.tree(vault);
         let counts = |path: &str| vault.note(path).is_ok() && !skipped(path);
-        for (path, kind) in tree.spellings_of(name).doing("read the vault's folder")? {
-            let found = match kind {
-                _ if kind.is_dir() => tree.first_note_below(&path, &counts).doing("read the vault's folder")?,
-                _ => Some(path).filter(|path| kind.is_file() && counts(path)),
+        for (path, kind) in tree.spellings_of(name).reading("the vault's folder")? {
+            let found = match kind.is_dir() {
+                true => tree.first_note_below(&path, &counts).reading("the vault's folder")?,
+                false => Some(path).filter(|path| kind.is_file() && counts(path)),
             };
             if found.is_some() {
                 return Ok(found);

@@ -1,16 +1,18 @@
 //! Writing to a folder store. With no journal to fall back on, a write yields to an editor that got there first.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Duration;
 
-use soulfs_vault::storage::{Batch, Found, Origin, Write, Writer};
+use soulfs_vault::storage::{Batch, FileState, Origin, Write, Writer};
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::Finished;
-use crate::disk::{self, Doing, Lock, NoteTree, Seen};
+use crate::disk::{self, Lock, NameFailure, NoteTree, SeenFile};
+use crate::mutex::locked;
 
 /// One name is enough under the vault's lock, and the next write clears what a killed one left.
 const TEMPORARY: &str = ".soulfs-tmp";
@@ -19,17 +21,19 @@ const SLOT: &str = ".soulfs-slot";
 /// Starts the name under which a slot with any other bytes is kept.
 pub(super) const RESCUED: &str = "saved-during-a-write";
 
+/// The batches that this process has finished, by store, vault and request id. Nothing on the disk remembers them.
+static FINISHED: Mutex<BTreeMap<(PathBuf, VaultName, String), Batch>> = Mutex::new(BTreeMap::new());
+
+/// The holder of a vault's lock.
 pub(super) struct FolderWriter {
     pub(super) dir: PathBuf,
     pub(super) vault: VaultName,
-    pub(super) finished: Finished,
     pub(super) _lock: Lock,
 }
 
 impl Writer for FolderWriter {
     fn finished(&self, request_id: &str) -> Result<Option<Batch>> {
-        let finished = self.finished.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        Ok(finished.get(&(self.vault.clone(), request_id.to_owned())).cloned())
+        Ok(locked(&FINISHED).get(&(self.dir.clone(), self.vault.clone(), request_id.to_owned())).cloned())
     }
 
     /// Several writes, other than the two halves of a move, come only from a migration, which verifies them.
@@ -54,14 +58,13 @@ impl Writer for FolderWriter {
                 .with("request_id", origin.request_id.as_str())
         })?;
         let batch = Batch { seq: None, origin: origin.clone(), changes: writes.iter().map(Write::written).collect() };
-        let mut finished = self.finished.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        finished.insert((self.vault.clone(), origin.request_id.clone()), batch);
+        locked(&FINISHED).insert((self.dir.clone(), self.vault.clone(), origin.request_id.clone()), batch);
         Ok(None)
     }
 }
 
 impl FolderWriter {
-    /// Gives the file that it touched.
+    /// Writes or removes one note's file by way of `temporary`, and gives that file.
     fn write(&self, tree: &NoteTree, write: &Write<'_>, temporary: &Path, sync: bool) -> Result<PathBuf> {
         let seen = self.look(tree, write)?;
         let harmless = [write.previous, write.revision()].into_iter().flatten();
@@ -101,6 +104,7 @@ impl FolderWriter {
         Ok(seen.file)
     }
 
+    /// Moves a note's file, and gives its old place and its new one.
     fn rename(&self, tree: &NoteTree, from: &Write<'_>, to: &Write<'_>) -> Result<Vec<PathBuf>> {
         if [(from, to), (to, from)].iter().any(|(outer, inner)| inner.path.starts_with(&format!("{}/", outer.path))) {
             let message = "this store cannot turn a note into a folder, or a folder into a note, in one move";
@@ -121,12 +125,13 @@ impl FolderWriter {
         Ok(vec![source, target])
     }
 
-    fn look(&self, tree: &NoteTree, write: &Write<'_>) -> Result<Seen> {
+    /// Looks at the file that `write` is for, and refuses unless it is as the write expects.
+    fn look(&self, tree: &NoteTree, write: &Write<'_>) -> Result<SeenFile> {
         tree.check_folder(disk::split_folder(&write.path).0, &|_| false)?;
-        let seen = tree.observe(&write.path, write.previous.is_some()).doing("read the note")?;
+        let seen = tree.observe(&write.path, write.previous.is_some()).reading("the note")?;
         tree.check_not_a_folder(&write.path, &seen)?;
         match seen.found {
-            Found::Unusable(why) => {
+            FileState::Unusable(why) => {
                 let message = format!("{} is taken: {why}", self.vault.note(&write.path)?);
                 Err(Error::new(ErrorCode::AlreadyExists, message, "choose another id, or move that file away"))
             }
@@ -135,7 +140,7 @@ impl FolderWriter {
         }
     }
 
-    /// A rename fails by name if an editor has just made or removed the file.
+    /// Names the failure of a rename, which is a conflict if an editor has just made or removed the file.
     fn claim<T>(&self, renamed: io::Result<T>, write: &Write<'_>) -> Result<T> {
         match renamed {
             Err(error) if matches!(error.kind(), io::ErrorKind::AlreadyExists | io::ErrorKind::NotFound) => {
@@ -168,6 +173,7 @@ fn clear_leftovers(root: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Where the file of a new note goes. Its folder is made, and an empty folder of its name is removed.
 fn new_place(tree: &NoteTree, path: &str) -> Result<PathBuf> {
     let (folder, name) = disk::split_folder(path);
     let target = tree.make_folder(folder).doing("make the note's folder")?.join(name);
@@ -179,16 +185,16 @@ fn new_place(tree: &NoteTree, path: &str) -> Result<PathBuf> {
 fn is_undisturbed(displaced: &Path, expected: Option<Revision>) -> bool {
     // An `open` that had found the file just before it was displaced takes a moment to show.
     std::thread::yield_now();
-    let closed = (0..50).any(|_| {
-        let open = disk::is_open_for_writing(displaced);
-        if open {
-            std::thread::sleep(Duration::from_millis(2));
+    for _ in 0..50 {
+        if disk::has_writer(displaced) != Some(true) {
+            return disk::look_at(displaced).is_ok_and(|seen| seen.found.is(expected));
         }
-        !open
-    });
-    closed && disk::look_at(displaced).is_ok_and(|seen| seen.found.is(expected))
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    false
 }
 
+/// Keeps a displaced file under a free name beside `place`.
 fn keep_beside(displaced: &Path, place: &Path) -> io::Result<()> {
     disk::shove_aside(displaced, place).map(drop)
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use gix_object::{CommitRef, Kind};
-use soulfs_vault::storage::{Origin, Verb, Written};
+use soulfs_vault::storage::{Origin, StoredChange, Verb};
 use soulfs_vault::{BatchId, Revision, VaultName};
-use soulfs_vfs::{Error, Result};
+use soulfs_vfs::Result;
 
 use super::{HASH, ObjectId, PackWriter, Repo, damaged, tree};
 use crate::format::{from_millis, newer_format, to_millis};
@@ -33,7 +33,7 @@ impl CommitInfo {
     }
 
     /// Keeps what the tree cannot show of a change.
-    pub(crate) fn describe(&mut self, Written { path, moved_from, verb, .. }: Written, changes_tree: bool) {
+    pub(crate) fn describe(&mut self, StoredChange { path, moved_from, verb, .. }: StoredChange, changes_tree: bool) {
         self.moves.extend(moved_from.map(|from| (from, path.clone())));
         self.verbs.extend(verb.map(|verb| (path.clone(), verb)));
         if !changes_tree {
@@ -42,9 +42,9 @@ impl CommitInfo {
     }
 
     /// Gives the function from a path, and the revision that the batch left there, to that change.
-    pub(crate) fn change_at(&self) -> impl Fn(String, Option<Revision>) -> Written {
+    pub(crate) fn change_at(&self) -> impl Fn(String, Option<Revision>) -> StoredChange {
         let sources: BTreeMap<_, _> = self.moves.iter().map(|(from, to)| (to, from)).collect();
-        move |path, revision| Written {
+        move |path, revision| StoredChange {
             moved_from: sources.get(&path).map(|from| from.to_string()),
             verb: self.verbs.get(&path).copied(),
             path,
@@ -52,7 +52,7 @@ impl CommitInfo {
         }
     }
 
-    /// The same batch on the same parent always gives the same commit, so an interrupted seal can simply be redone.
+    /// Adds the commit to `pack`. One batch on one parent always gives the same, so an interrupted seal can be redone.
     pub(crate) fn write(
         &self,
         pack: &mut PackWriter<'_>,
@@ -141,6 +141,8 @@ fn values<'a>(trailers: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> 
     trailers.split('\n').filter_map(move |line| line.strip_prefix("Soulfs-")?.strip_prefix(key)?.strip_prefix(": "))
 }
 
+/// A message in which no line can be taken for the start of the trailers.
+///
 /// Git stops looking for trailers at a `---` or scissors line, and people grep for `^Soulfs-`. Such lines of a
 /// message are indented by one space, as are their indented look-alikes, so that this can be undone.
 fn defuse(message: &str) -> String {
@@ -208,7 +210,7 @@ impl Repo {
 
 impl History<'_> {
     fn read(&mut self, commit: ObjectId) -> Result<SealedBatch> {
-        let foreign = || foreign_commit(&commit);
+        let foreign = || damaged(format!("the commit {commit} was not made by soulfs"));
         let (tree, info) = self.repo.with_commit(&commit, |parsed| {
             Ok((parsed.tree(), CommitInfo::parse(&String::from_utf8_lossy(parsed.message))?.ok_or_else(foreign)?))
         })?;
@@ -233,8 +235,4 @@ impl Iterator for History<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         self.newest_first.pop().map(|commit| self.read(commit))
     }
-}
-
-fn foreign_commit(commit: &ObjectId) -> Error {
-    damaged(format!("the commit {commit} was not made by soulfs"))
 }

@@ -1,22 +1,11 @@
 //! Compressing a pack's entries, as they are written or at a later merge.
 
-use std::collections::HashMap;
-use std::io::{self, Read};
+use std::io;
 
-use gix_pack::data::Entry;
 use gix_pack::data::entry::Header;
-use libdeflater::{CompressionLvl, Compressor, Decompressor};
-use soulfs_vault::limits::NOTE_BYTES;
-use soulfs_vfs::Result;
+use libdeflater::{CompressionLvl, Compressor};
 
-use super::pack::{IndexEntry, PackFile};
-use super::rejoin::NewEntries;
-use super::repack::Part;
-use super::{HASH, damaged};
-use crate::disk::Doing;
-
-const ACTION: &str = "compress the git history";
-
+/// Whether an entry is compressed when it is written.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Effort {
     /// Leave the compressing to a merge.
@@ -24,6 +13,7 @@ pub(crate) enum Effort {
     Deflate,
 }
 
+/// Makes entries, with one compressor for each [`Effort`].
 pub(super) struct Deflater {
     store: Compressor,
     deflate: Compressor,
@@ -49,50 +39,4 @@ impl Deflater {
         let length = compressor.zlib_compress(bytes, &mut self.buffer[start..]).map_err(io::Error::other)?;
         Ok(&self.buffer[..start + length])
     }
-}
-
-/// Copies a pack's entries from its `body`, putting the `new_entries` in the place of theirs, and compressing stored
-/// blobs for as long as `budget` has bytes.
-pub(super) fn copy_deflating(
-    mut body: impl Read,
-    part: &Part,
-    new_entries: &NewEntries,
-    to: &mut PackFile,
-    budget: &mut usize,
-) -> Result<()> {
-    let unreadable = || damaged("a pack does not match its index");
-    let (mut deflater, mut inflater, mut raw) = (Deflater::new(), Decompressor::new(), Vec::new());
-    let mut new_offsets = HashMap::new();
-    for (&IndexEntry { id, offset, crc }, length) in part.entries_with_sizes() {
-        raw.clear();
-        body.by_ref().take(length).read_to_end(&mut raw).doing("read the git history")?;
-        // The copy gets a new checksum, which must not vouch for damage.
-        if raw.is_empty() || crc32fast::hash(&raw) != crc {
-            return Err(unreadable());
-        }
-        let entry = Entry::from_bytes(&raw, 0, HASH).map_err(|_| unreadable())?;
-        let (size, stream) = (entry.decompressed_size as usize, &raw[entry.data_offset as usize..]);
-        new_offsets.insert(offset, to.end);
-        if let Some(new_entry) = new_entries.by_blob.get(&id) {
-            to.add(id, new_entry).doing(ACTION)?;
-            continue;
-        }
-        match entry.header {
-            Header::Blob if *budget > 0 && size < stream.len() && size <= NOTE_BYTES => {
-                let mut bytes = vec![0; size];
-                inflater.zlib_decompress(stream, &mut bytes).ok().filter(|&it| it == size).ok_or_else(unreadable)?;
-                *budget = budget.saturating_sub(size);
-                deflater.entry(Header::Blob, &bytes, Effort::Deflate).and_then(|entry| to.add(id, entry))
-            }
-            Header::OfsDelta { base_distance } => {
-                let base = offset.checked_sub(base_distance).and_then(|base| new_offsets.get(&base));
-                let header = Header::OfsDelta { base_distance: to.end - base.ok_or_else(unreadable)? };
-                let mut moved = Vec::new();
-                header.write_to(size as u64, &mut moved).and_then(|_| to.add(id, &[&moved, stream].concat()))
-            }
-            _ => to.add(id, &raw),
-        }
-        .doing(ACTION)?;
-    }
-    Ok(())
 }

@@ -3,9 +3,11 @@
 mod commit;
 mod deflate;
 mod pack;
+mod pack_file;
 mod recent;
 mod rejoin;
 mod repack;
+mod source_pack;
 mod tree;
 
 use std::cell::{Cell, RefCell};
@@ -15,13 +17,12 @@ pub(crate) use commit::{CommitInfo, SealedBatch};
 pub(crate) use deflate::Effort;
 pub(crate) use gix_hash::ObjectId;
 use gix_object::{Exists, Find, Kind};
-pub(crate) use pack::PackWriter;
-pub(crate) use rejoin::NoteBlob;
+pub(crate) use pack::{NoteBlob, PackWriter};
 use sha1::{Digest, Sha1};
 use soulfs_vfs::{Error, ErrorCode, Result};
 pub(crate) use tree::TreeEditor;
 
-use crate::disk::{self, Doing};
+use crate::disk::{self, NameFailure};
 
 const HASH: gix_hash::Kind = gix_hash::Kind::Sha1;
 const BRANCH: &str = "refs/heads/main";
@@ -29,6 +30,7 @@ const TAGS: &str = "refs/tags/";
 /// Packs are mapped, and what has been read of them stays resident. So they are opened afresh after this much.
 const MAPPED_BYTES: usize = 32 << 20;
 
+/// The repository in one folder, whose objects are opened when they are first read.
 pub(crate) struct Repo {
     dir: PathBuf,
     objects: RefCell<Option<gix_odb::Handle>>,
@@ -51,6 +53,7 @@ impl Repo {
         created.doing("create the git history").map(|()| Self::at(dir))
     }
 
+    /// Refuses a folder that lacks a part of every repository.
     pub(crate) fn check_present(&self) -> Result<()> {
         match ["HEAD", "objects", "refs"].iter().find(|part| !self.dir.join(part).exists()) {
             Some(part) => Err(damaged(format!("it has no {part}"))),
@@ -159,6 +162,7 @@ impl Repo {
     }
 }
 
+/// Refuses a label that git would not take for a tag.
 pub(crate) fn check_label(label: &str) -> Result<()> {
     let valid = gix_ref::FullName::try_from(format!("{TAGS}{label}")).is_ok();
     if valid && label.len() <= 200 && !label.starts_with('-') && label != "HEAD" {

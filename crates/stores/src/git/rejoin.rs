@@ -11,32 +11,23 @@ use gix_pack::data::entry::Header;
 use soulfs_vfs::Result;
 
 use super::deflate::{Deflater, Effort};
-use super::repack::Part;
+use super::pack::NoteBlob;
+use super::source_pack::SourcePack;
 use super::{HASH, ObjectId, Repo, damaged};
-use crate::disk::Doing;
+use crate::disk::NameFailure;
 use crate::patch::{self, Bases};
 
 /// No chain gets longer than this. The choice of bases keeps well below it, unless notes return to earlier contents.
 const MAX_DEPTH: usize = 250;
 /// The most that an ordinary merge reads for new patches, since a write may be waiting for it.
 const READ_BYTES: usize = 256 << 20;
-const ACTION: &str = "read the git history";
-
-/// A blob's place in the history of a note.
-pub(crate) struct NoteBlob {
-    /// The note's path in git.
-    pub(crate) note: String,
-    /// The number of the batch that wrote it.
-    pub(crate) seq: u64,
-    pub(crate) blob: ObjectId,
-}
 
 /// Gives the places of these blobs, oldest first.
 pub(crate) type FindBlobs<'a> = &'a dyn Fn(&HashSet<ObjectId>) -> Result<Vec<NoteBlob>>;
 
 /// Which blobs to try a new patch for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reach {
+pub(super) enum Candidates {
     /// Those whose base is in another pack. A base in their own was tried when that pack was written.
     AcrossPacks,
     Everything,
@@ -51,9 +42,9 @@ pub(super) struct NewEntries {
 }
 
 /// Makes the patches that join the revisions in `parts`.
-pub(super) fn rejoin(repo: &Repo, parts: &[Part], find: FindBlobs<'_>, reach: Reach) -> Result<NewEntries> {
+pub(super) fn rejoin(repo: &Repo, parts: &[SourcePack], find: FindBlobs<'_>, reach: Candidates) -> Result<NewEntries> {
     let mut blobs = Blobs::read(parts)?;
-    let mut budget = if reach == Reach::Everything { usize::MAX } else { READ_BYTES };
+    let mut budget = if reach == Candidates::Everything { usize::MAX } else { READ_BYTES };
     let (mut new_entries, mut deflater) = (NewEntries::default(), Deflater::new());
     let mut bases_by_note = HashMap::<String, Bases<usize>>::new();
     for NoteBlob { note, seq, blob } in find(&blobs.by_id.keys().copied().collect())? {
@@ -65,14 +56,16 @@ pub(super) fn rejoin(repo: &Repo, parts: &[Part], find: FindBlobs<'_>, reach: Re
             continue;
         };
         let base = *bases.base_for(seq);
-        let is_untried = reach == Reach::Everything || blobs.all[base].part != blobs.all[own].part;
+        let is_untried = reach == Candidates::Everything || blobs.all[base].part != blobs.all[own].part;
         if is_first_place && is_untried && budget > 0 && blobs.can_rebase(own, base) {
             let base_id = blobs.all[base].id;
             let (old, new) = (repo.blob(&base_id)?, repo.blob(&blob)?);
             budget = budget.saturating_sub(old.len() + new.len());
             if let Some(patch) = patch::make(&old, &new) {
                 // Named by its id, the base may lie anywhere in the merged pack.
-                let entry = deflater.entry(Header::RefDelta { base_id }, &patch, Effort::Deflate).doing(ACTION)?;
+                let entry = deflater
+                    .entry(Header::RefDelta { base_id }, &patch, Effort::Deflate)
+                    .doing("compress the git history")?;
                 new_entries.saved += blobs.all[own].stored_size.saturating_sub(entry.len() as u64);
                 new_entries.by_blob.insert(blob, entry.to_vec());
                 blobs.set_base(own, base);
@@ -105,14 +98,14 @@ struct Blob {
 }
 
 impl Blobs {
-    fn read(parts: &[Part]) -> Result<Self> {
+    fn read(parts: &[SourcePack]) -> Result<Self> {
         let (mut blobs, mut links) = (Self::default(), Vec::new());
         for (number, part) in parts.iter().enumerate() {
             let mut file = BufReader::new(part.open()?);
-            let mut position = file.stream_position().doing(ACTION)?;
+            let mut position = file.stream_position().reading("the git history")?;
             let mut by_offset = HashMap::new();
             for (entry, stored_size) in part.entries_with_sizes() {
-                file.seek_relative(entry.offset.wrapping_sub(position) as i64).doing(ACTION)?;
+                file.seek_relative(entry.offset.wrapping_sub(position) as i64).reading("the git history")?;
                 let head = Entry::from_read(&mut file, entry.offset, HASH.len_in_bytes());
                 let head = head.map_err(|_| damaged("a pack does not match its index"))?;
                 position = head.data_offset;

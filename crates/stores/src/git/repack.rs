@@ -2,63 +2,29 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use soulfs_vfs::Result;
 
-use super::deflate::{Effort, copy_deflating};
-use super::pack::{HEADER_BYTES, IndexEntry, PREFIX, PackFile};
-use super::rejoin::{FindBlobs, NewEntries, Reach, rejoin};
+use super::deflate::Effort;
+use super::pack_file::{IndexEntry, PREFIX, PackFile};
+use super::rejoin::{Candidates, FindBlobs, NewEntries, rejoin};
+use super::source_pack::{ACTION, SourcePack};
 use super::{HASH, Repo, damaged};
-use crate::disk::{self, Doing};
+use crate::disk::{self, NameFailure};
 
 /// Up to this many packs are left as they are.
 const FEW: usize = 8;
 const CHECKSUM_BYTES: u64 = 20;
 /// The most that one merge compresses, since a write may be waiting for it.
 const DEFLATE_BYTES: usize = 32 << 20;
-const ACTION: &str = "merge the git history's packs";
-
-/// A pack that a merge copies.
-pub(super) struct Part {
-    path: PathBuf,
-    /// Where its last entry ends.
-    end: u64,
-    /// In the order in which they lie.
-    entries: Vec<IndexEntry>,
-}
-
-impl Part {
-    /// The pack, positioned at its first entry.
-    pub(super) fn open(&self) -> Result<File> {
-        let mut file = File::open(&self.path).doing(ACTION)?;
-        file.seek(SeekFrom::Start(HEADER_BYTES)).doing(ACTION)?;
-        Ok(file)
-    }
-
-    /// Each entry, and how many bytes it takes.
-    pub(super) fn entries_with_sizes(&self) -> impl Iterator<Item = (&IndexEntry, u64)> {
-        let ends = self.entries.iter().skip(1).map(|next| next.offset).chain([self.end]);
-        self.entries.iter().zip(ends).map(|(entry, end)| (entry, end.saturating_sub(entry.offset)))
-    }
-
-    /// Copies the entries as they are. Their distances to their bases stay right.
-    fn copy_to(&self, merged: &mut PackFile) -> Result<()> {
-        let shift = merged.end - HEADER_BYTES;
-        merged.entries.extend(self.entries.iter().map(|entry| IndexEntry { offset: entry.offset + shift, ..*entry }));
-        let mut body = self.open()?.take(self.end.saturating_sub(HEADER_BYTES));
-        merged.end += io::copy(&mut body, &mut merged.out).doing(ACTION)?;
-        Ok(())
-    }
-}
 
 /// The packs that one merge replaces.
 #[derive(Default)]
 struct Merge {
     /// No two have an object in common.
-    parts: Vec<Part>,
+    parts: Vec<SourcePack>,
     /// Packs that have nothing which the parts lack.
     redundant: Vec<PathBuf>,
 }
@@ -86,7 +52,7 @@ impl Merge {
             } else if known == 0 {
                 ids.extend(entries.iter().map(|entry| entry.id));
                 entries.sort_unstable_by_key(|entry| entry.offset);
-                merge.parts.push(Part { path, end: size.saturating_sub(CHECKSUM_BYTES), entries });
+                merge.parts.push(SourcePack { path, end: size.saturating_sub(CHECKSUM_BYTES), entries });
             }
         }
         Ok(merge)
@@ -101,8 +67,7 @@ impl Merge {
                 if budget == 0 && new_entries.by_blob.is_empty() {
                     part.copy_to(&mut merged)?;
                 } else {
-                    let body = BufReader::with_capacity(1 << 16, part.open()?);
-                    copy_deflating(body, &part, new_entries, &mut merged, &mut budget)?;
+                    part.copy_deflating(&new_entries.by_blob, &mut merged, &mut budget)?;
                 }
                 self.redundant.push(part.path);
             }
@@ -143,7 +108,7 @@ impl Repo {
         let merge = Merge::of(&packs[..count])?;
         let new_entries = match effort {
             Effort::Store => NewEntries::default(),
-            Effort::Deflate => rejoin(self, &merge.parts, find, Reach::AcrossPacks)?,
+            Effort::Deflate => rejoin(self, &merge.parts, find, Candidates::AcrossPacks)?,
         };
         merge.finish(&self.pack_dir(), effort, &new_entries)
     }
@@ -152,7 +117,7 @@ impl Repo {
     pub(crate) fn shrink(&self, find: FindBlobs<'_>) -> Result<Option<u64>> {
         let packs = self.own_packs().doing(ACTION)?;
         let merge = Merge::of(&packs)?;
-        let new_entries = rejoin(self, &merge.parts, find, Reach::Everything)?;
+        let new_entries = rejoin(self, &merge.parts, find, Candidates::Everything)?;
         let size: u64 = merge.parts.iter().map(|part| part.end).sum();
         if new_entries.saved <= size / 2 {
             return Ok(None);

@@ -1,6 +1,7 @@
 //! Editing and comparing trees by note path, loading only the folders that are touched.
 
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::CStr;
 
@@ -14,18 +15,18 @@ use crate::patch;
 const ESCAPE: &str = ".soulfs-";
 
 /// A tree's entries. A folder's name ends in `/`, which makes the map's order git's.
-pub(super) type Entries = BTreeMap<String, ObjectId>;
+pub(super) type TreeEntries = BTreeMap<String, ObjectId>;
 
-pub(super) fn read_tree(repo: &Repo, id: Option<&ObjectId>) -> Result<Entries> {
+pub(super) fn read_tree(repo: &Repo, id: Option<&ObjectId>) -> Result<TreeEntries> {
     parse_entries(&tree_bytes(repo, id)?)
 }
 
-/// No tree counts as an empty one.
+/// A tree's bytes. No tree counts as an empty one.
 fn tree_bytes(repo: &Repo, id: Option<&ObjectId>) -> Result<Vec<u8>> {
     id.map_or(Ok(Vec::new()), |id| repo.read(id, Kind::Tree))
 }
 
-fn parse_entries(bytes: &[u8]) -> Result<Entries> {
+fn parse_entries(bytes: &[u8]) -> Result<TreeEntries> {
     let entries = TreeRefIter::from_bytes(bytes, HASH).map(|entry| {
         let entry = entry.map_err(|_| damaged("a tree is malformed"))?;
         let name = String::from_utf8_lossy(entry.filename).into_owned();
@@ -59,23 +60,30 @@ fn differing_parts<'a>(old: &'a [u8], new: &'a [u8]) -> [&'a [u8]; 2] {
     [&old[..old.len() - old_rest.len()], &new[..new.len() - new_rest.len()]]
 }
 
-#[derive(Default)]
-struct Folder {
-    entries: Entries,
-    open: HashMap<String, Folder>,
+/// A tree that is being edited.
+struct OpenTree {
+    entries: TreeEntries,
+    /// Those of its folders that have been read.
+    open: HashMap<String, OpenTree>,
     changed: bool,
+}
+
+impl OpenTree {
+    fn read(repo: &Repo, id: Option<&ObjectId>) -> Result<Self> {
+        Ok(Self { entries: read_tree(repo, id)?, open: HashMap::new(), changed: false })
+    }
 }
 
 /// The working tree of a run of commits.
 pub(crate) struct TreeEditor<'r> {
     repo: &'r Repo,
-    root: Folder,
+    root: OpenTree,
 }
 
 impl<'r> TreeEditor<'r> {
     pub(crate) fn new(repo: &'r Repo, commit: Option<&ObjectId>) -> Result<Self> {
         let tree = commit.map(|commit| repo.commit_links(commit)).transpose()?.map(|(tree, _)| tree);
-        Ok(Self { repo, root: Folder { entries: read_tree(repo, tree.as_ref())?, ..Folder::default() } })
+        Ok(Self { repo, root: OpenTree::read(repo, tree.as_ref())? })
     }
 
     /// Makes `path` hold `blob`, or nothing, and says whether that changed anything.
@@ -87,10 +95,8 @@ impl<'r> TreeEditor<'r> {
             let key = format!("{}/", escape(name));
             let stored = folder.entries.get(&key).copied();
             folder = match folder.open.entry(key) {
-                std::collections::hash_map::Entry::Occupied(open) => open.into_mut(),
-                std::collections::hash_map::Entry::Vacant(slot) => {
-                    slot.insert(Folder { entries: read_tree(self.repo, stored.as_ref())?, ..Folder::default() })
-                }
+                Entry::Occupied(open) => open.into_mut(),
+                Entry::Vacant(slot) => slot.insert(OpenTree::read(self.repo, stored.as_ref())?),
             };
         }
         folder.changed = true;
@@ -110,8 +116,8 @@ impl<'r> TreeEditor<'r> {
     }
 }
 
-/// `None` for an empty folder, which git does not keep.
-fn write_folder(folder: &mut Folder, path: &str, pack: &mut PackWriter<'_>) -> Result<Option<ObjectId>> {
+/// Writes a tree and those below it that changed, and gives its id. `None` for an empty folder, which git does not keep.
+fn write_folder(folder: &mut OpenTree, path: &str, pack: &mut PackWriter<'_>) -> Result<Option<ObjectId>> {
     for (key, child) in folder.open.iter_mut().filter(|(_, child)| child.changed) {
         match write_folder(child, &format!("{path}{key}"), pack)? {
             Some(id) => folder.entries.insert(key.clone(), id),
@@ -170,7 +176,7 @@ pub(super) fn find(repo: &Repo, tree: ObjectId, path: &str) -> Result<Option<Obj
     })
 }
 
-/// `git fsck` refuses names that NTFS or HFS+ would take for `.git` or `.gitmodules`, such as `git~1`.
+/// A name as git has it. `git fsck` refuses names that NTFS or HFS+ would take for `.git` or `.gitmodules`, such as `git~1`.
 fn escape(name: &str) -> Cow<'_, str> {
     let short = name.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
     let ntfs_alias = short.to_ascii_lowercase().rsplit_once('~').is_some_and(|(stem, digits)| {
@@ -188,11 +194,11 @@ fn escape(name: &str) -> Cow<'_, str> {
 mod tests {
     use super::*;
 
-    fn tree_of(entries: &Entries) -> Vec<u8> {
+    fn tree_of(entries: &TreeEntries) -> Vec<u8> {
         entries.iter().flat_map(|(name, id)| [b"100644 ", name.as_bytes(), b"\0", id.as_bytes()].concat()).collect()
     }
 
-    fn only_in(own: &Entries, other: &Entries) -> Entries {
+    fn only_in(own: &TreeEntries, other: &TreeEntries) -> TreeEntries {
         own.clone().into_iter().filter(|(name, id)| other.get(name) != Some(id)).collect()
     }
 
@@ -203,7 +209,7 @@ mod tests {
         let mut any_entry =
             move || ("a".repeat(random.usize(1..30)), ObjectId::from([[0, b' ', b'a'][random.usize(..3)]; 20]));
         for size in (0..12).cycle().take(2_000) {
-            let old: Entries = std::iter::repeat_with(&mut any_entry).take(size).collect();
+            let old: TreeEntries = std::iter::repeat_with(&mut any_entry).take(size).collect();
             let mut new = old.clone();
             new.remove(&any_entry().0);
             new.extend([any_entry()]);
@@ -216,7 +222,7 @@ mod tests {
 
     #[test]
     fn one_change_in_a_large_folder_leaves_one_entry_to_parse() {
-        let old: Entries = (0..1_000).map(|number| (format!("{number}.md"), ObjectId::from([1; 20]))).collect();
+        let old: TreeEntries = (0..1_000).map(|number| (format!("{number}.md"), ObjectId::from([1; 20]))).collect();
         let mut new = old.clone();
         new.insert("500.md".into(), ObjectId::from([2; 20]));
         let (old, new) = (tree_of(&old), tree_of(&new));

@@ -17,7 +17,7 @@ const CHUNK: usize = 128;
 pub(crate) fn make(base: &[u8], target: &[u8]) -> Option<Vec<u8>> {
     let prefix = common_prefix(base, target);
     let suffix = common_suffix(&base[prefix..], &target[prefix..]);
-    let mut patch = Patch::default();
+    let mut patch = Instructions::default();
     patch.length(base.len());
     patch.length(target.len());
     patch.copy(0..prefix);
@@ -27,9 +27,9 @@ pub(crate) fn make(base: &[u8], target: &[u8]) -> Option<Vec<u8>> {
 }
 
 #[derive(Default)]
-struct Patch(Vec<u8>);
+struct Instructions(Vec<u8>);
 
-impl Patch {
+impl Instructions {
     /// Adds a number, seven bits to a byte and the lowest first.
     fn length(&mut self, mut number: usize) {
         while number >= 0x80 {

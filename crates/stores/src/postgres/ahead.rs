@@ -6,9 +6,10 @@ use soulfs_vfs::Result;
 use tokio_postgres::Row;
 use tokio_postgres::types::ToSql;
 
-use super::chain::{Chain, WHOLE_BYTES, chain_of};
-use super::connection::{column, damaged, get, number};
-use super::snapshot::revision;
+use super::chain::{PatchChain, WHOLE_BYTES, chain_of};
+use super::connection::column;
+use super::failure::damaged;
+use super::rows::{get, number, revision};
 
 /// One row for each name in each note's path. The spellings that are taken matter only to a new note.
 ///
@@ -19,8 +20,8 @@ pub(super) const LOOK: &str = concat!(
             (SELECT path FROM soulfs.notes WHERE vault = asked.vault AND folded = asked.folded LIMIT 1),
             (SELECT path FROM soulfs.notes WHERE vault = asked.vault
                 AND folded >= asked.folded || '/' AND folded < asked.folded || '0' ORDER BY folded LIMIT 1)
-        ) END,
-        (SELECT seq FROM soulfs.batches WHERE request_id = asked.request_id AND vault = asked.vault),
+        ) END AS taken_by,
+        (SELECT seq FROM soulfs.batches WHERE request_id = asked.request_id AND vault = asked.vault) AS finished_as,
         wanted.*
     FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bigint[]) WITH ORDINALITY
         AS asked (vault, request_id, path, folded, fetch_from, place)
@@ -38,22 +39,22 @@ pub(super) struct Ahead {
     pub(super) vault: VaultName,
     request_id: String,
     is_finished: bool,
-    names: Vec<Name>,
+    names: Vec<AskedName>,
 }
 
 /// A note, and its own name or that of a folder above it.
-struct Name {
+struct AskedName {
     path: String,
     folded: String,
     is_folder: bool,
     wants_bytes: bool,
     stored: Option<(Revision, u64)>,
-    chain: Option<Chain>,
+    chain: Option<PatchChain>,
     /// A note that is, or lies below, `folded`.
     taken_by: Option<String>,
 }
 
-impl Name {
+impl AskedName {
     /// From which size up the note's rows are needed, to read it or to patch it. `None` for a folder.
     fn fetch_from(&self) -> Option<i64> {
         let size = if self.wants_bytes { 0 } else { WHOLE_BYTES as i64 + 1 };
@@ -65,7 +66,7 @@ impl Ahead {
     pub(super) fn new(vault: &VaultName, forecast: &Forecast<'_>) -> Self {
         let names = forecast.notes.iter().flat_map(|&(path, wants_bytes)| {
             let ends = [path.len()].into_iter().chain(path.match_indices('/').map(|(slash, _)| slash));
-            ends.map(move |end| Name {
+            ends.map(move |end| AskedName {
                 path: path.to_owned(),
                 folded: fold(&path[..end]),
                 is_folder: end < path.len(),
@@ -82,7 +83,7 @@ impl Ahead {
     /// The parameters of [`LOOK`].
     pub(super) fn questions<'a>(all: &[&'a Self]) -> [Box<dyn ToSql + Sync + 'a>; 5] {
         let rows = all.iter().flat_map(|&ahead| ahead.names.iter().zip(0..).map(move |(name, at)| (ahead, name, at)));
-        let rows: Vec<(&Self, &Name, usize)> = rows.collect();
+        let rows: Vec<(&Self, &AskedName, usize)> = rows.collect();
         [
             Box::new(column(&rows, |&(ahead, ..)| ahead.vault.as_str())),
             Box::new(column(&rows, |&(ahead, _, at)| (at == 0).then_some(&*ahead.request_id))),
@@ -96,11 +97,11 @@ impl Ahead {
     pub(super) fn answer<'r>(&mut self, rows: &mut impl Iterator<Item = &'r Row>) -> Result<()> {
         for (at, name) in self.names.iter_mut().enumerate() {
             let row = rows.next().ok_or_else(|| damaged("it left a question unanswered"))?;
-            name.stored = revision(row, 0)?.map(|revision| Ok((revision, number(row, 1)?))).transpose()?;
-            name.taken_by = get(row, 2)?;
-            name.chain = Chain::from_row(row, 4)?;
+            name.stored = revision(row)?.map(|revision| Ok((revision, number(row, "size")?))).transpose()?;
+            name.taken_by = get(row, "taken_by")?;
+            name.chain = PatchChain::from_row(row)?;
             if at == 0 {
-                self.is_finished = get::<Option<i64>>(row, 3)?.is_some();
+                self.is_finished = get::<Option<i64>>(row, "finished_as")?.is_some();
             }
         }
         Ok(())
@@ -115,16 +116,16 @@ impl Ahead {
         self.names.iter().filter(|name| name.wants_bytes).filter_map(|name| name.stored).map(|(_, size)| size).sum()
     }
 
-    fn find(&self, vault: &VaultName, is_wanted: impl Fn(&Name) -> bool) -> Option<&Name> {
+    fn find(&self, vault: &VaultName, is_wanted: impl Fn(&AskedName) -> bool) -> Option<&AskedName> {
         self.names.iter().find(|name| is_wanted(name)).filter(|_| *vault == self.vault)
     }
 
     /// The rows of the note at `path`, if they were fetched.
-    pub(super) fn chain(&self, vault: &VaultName, path: &str) -> Option<&Chain> {
+    pub(super) fn chain(&self, vault: &VaultName, path: &str) -> Option<&PatchChain> {
         self.find(vault, |name| name.path == path)?.chain.as_ref()
     }
 
-    /// As with the two below, the outer `None` means that this was not fetched.
+    /// What a snapshot's `stat` would give. Here and in the two below, the outer `None` means that it was not fetched.
     pub(super) fn stat(&self, vault: &VaultName, path: &str) -> Option<Option<Entry>> {
         let stored = self.find(vault, |name| name.path == path)?.stored;
         Some(stored.map(|(revision, size)| Entry { path: path.to_owned(), revision, size }))

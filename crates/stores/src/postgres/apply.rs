@@ -7,8 +7,10 @@ use soulfs_vault::storage::{Origin, Verb, fold};
 use soulfs_vfs::Result;
 
 use super::change::NewRow;
-use super::connection::{Connection, PATIENCE, Params, column, damaged, get, number, signed};
-use crate::format::to_millis;
+use super::connection::{PATIENCE, Params, PgConnection, column};
+use super::failure::damaged;
+use super::rows::{find, number};
+use crate::format::{signed, to_millis};
 
 /// Rows are removed by address, since a join that was planned for an empty table could read all of a full one.
 const APPLY: &str = "
@@ -40,20 +42,20 @@ const APPLY: &str = "
 
 /// A batch for a vault whose lock the connection holds.
 #[derive(Clone, Copy)]
-pub(super) struct Ready<'a> {
+pub(super) struct ReadyBatch<'a> {
     pub(super) vault: &'a VaultName,
     pub(super) origin: &'a Origin,
     pub(super) rows: &'a [NewRow<'a>],
 }
 
-impl Ready<'_> {
+impl ReadyBatch<'_> {
     pub(super) fn size(&self) -> usize {
         self.rows.iter().filter_map(NewRow::content).map(<[u8]>::len).sum()
     }
 }
 
-/// Each batch's number. All are stored or none is; if the connection breaks, nobody knows which.
-pub(super) fn apply(connection: &Connection, batches: &[Ready<'_>]) -> Vec<Result<u64>> {
+/// Stores the batches, and gives each one's number. All are stored or none is; if the connection breaks, nobody knows which.
+pub(super) fn apply(connection: &PgConnection, batches: &[ReadyBatch<'_>]) -> Vec<Result<u64>> {
     let rows: Vec<_> = batches.iter().flat_map(|it| it.rows.iter().map(|row| (it.vault, row))).collect();
     // An array of arrays must be square, so each goes as its text.
     let undoes = |origin: &Origin| format!("{{{}}}", column(&origin.undoes, u64::to_string).join(","));
@@ -78,12 +80,11 @@ pub(super) fn apply(connection: &Connection, batches: &[Ready<'_>]) -> Vec<Resul
         &column(&rows, |(_, row)| row.patch.as_ref().map(|patch| patch.step)),
         &column(&rows, |(_, row)| row.written.verb.map(Verb::as_str)),
     ];
-    let patience = PATIENCE + Duration::from_secs(batches.iter().map(Ready::size).sum::<usize>() as u64 >> 20);
+    let patience = PATIENCE + Duration::from_secs(batches.iter().map(ReadyBatch::size).sum::<usize>() as u64 >> 20);
     let sent = connection.prepare(APPLY).map(|statement| connection.query_within(patience, &statement, params));
     column(batches, |batch| match &sent {
         Ok(Ok(rows)) => {
-            let own = rows.iter().find(|row| get::<&str>(row, 0).is_ok_and(|vault| vault == batch.vault.as_str()));
-            number(own.ok_or_else(|| damaged("a batch was not stored"))?, 1)
+            number(find(rows, "vault", batch.vault.as_str()).ok_or_else(|| damaged("a batch was not stored"))?, "seq")
         }
         Ok(Err(error)) if connection.is_broken() => {
             Err(crate::outcome_unknown(&batch.origin.request_id, error.message()))

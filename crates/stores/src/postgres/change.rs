@@ -4,13 +4,15 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use soulfs_vault::VaultName;
-use soulfs_vault::storage::{Write, Written};
+use soulfs_vault::storage::{StoredChange, Write};
 use soulfs_vfs::Result;
 use tokio_postgres::Row;
 
 use super::ahead::Ahead;
-use super::chain::{Chain, Patch, WHOLE_BYTES, chain_of};
-use super::connection::{Params, column, get, signed};
+use super::chain::{PatchChain, StoredPatch, WHOLE_BYTES, chain_of};
+use super::connection::{Params, column};
+use super::rows::get;
+use crate::format::signed;
 
 /// How many notes to fetch at once.
 const NOTES_AT_ONCE: usize = 64;
@@ -29,17 +31,17 @@ const CURRENT: &str = concat!(
 
 /// What a batch stores for one path.
 pub(super) struct NewRow<'a> {
-    pub(super) written: Written,
+    pub(super) written: StoredChange,
     /// The length of the note.
     pub(super) size: usize,
     /// `None` for a deletion.
     whole: Option<Cow<'a, [u8]>>,
     /// Stored in the place of the whole bytes.
-    pub(super) patch: Option<Patch>,
+    pub(super) patch: Option<StoredPatch>,
 }
 
 impl<'a> NewRow<'a> {
-    fn new(write: &'a Write<'_>, chain: Option<&Chain>) -> Self {
+    fn new(write: &'a Write<'_>, chain: Option<&PatchChain>) -> Self {
         let bytes = write.content.as_ref().map(|content| &*content.bytes);
         let patch = chain.and_then(|chain| chain.patch_to(write.previous?, bytes?));
         let whole = bytes.filter(|_| patch.is_none()).map(Cow::Borrowed);
@@ -79,8 +81,8 @@ pub(super) fn new_rows<'a>(
             let paths = column(&missing, |write| &*write.path);
             let sizes = column(&missing, |write| signed(size_of_note(write) as u64));
             for row in query(CURRENT, &[&vault.as_str(), &paths, &sizes, &signed(WHOLE_BYTES as u64)])? {
-                if let Some(chain) = Chain::from_row(&row, 1)? {
-                    fetched.insert(get::<String>(&row, 0)?, chain);
+                if let Some(chain) = PatchChain::from_row(&row)? {
+                    fetched.insert(get::<String>(&row, "path")?, chain);
                 }
             }
         }

@@ -7,19 +7,21 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use futures_util::future::{join, join3, try_join};
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, Result};
 use tokio_postgres::error::{Severity, SqlState};
-use tokio_postgres::types::{FromSql, ToSql, Type};
+use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Config, Row, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::driver::Driver;
+use super::failure::{lost, name, no_session, silent};
 use super::pooler::{self, PooledSession};
-use crate::login::with_causes;
 
 pub(super) const CONNECTING: Duration = Duration::from_secs(5);
 /// Longer than `lock_timeout`.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
+/// How long a statement that reads a whole table may take.
+const TABLE_PATIENCE: Duration = Duration::from_secs(60 * 60);
 
 /// What every statement runs under. Plans are kept, so one made while a table was empty must still use its index.
 const SETTINGS: &str = "
@@ -38,7 +40,8 @@ pub(super) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
 
 type Answered<T> = Result<T, tokio_postgres::Error>;
 
-pub(super) struct Connection {
+/// A session with the database, and the statements that are prepared in it.
+pub(super) struct PgConnection {
     client: Client,
     driver: Driver,
     /// The session, if it is a pooler's. Others use it after us, so there no setting may outlast its transaction.
@@ -49,7 +52,7 @@ pub(super) struct Connection {
     is_broken: Cell<bool>,
 }
 
-impl Connection {
+impl PgConnection {
     /// Connects. A pooler that would not keep one session for this connection is refused.
     pub(super) fn open(config: &Config, tls: &MakeRustlsConnect) -> Result<Self> {
         let driver = Driver::new()?;
@@ -97,6 +100,7 @@ impl Connection {
         self.is_broken.set(true);
     }
 
+    /// Waits for `work`. After a timeout or a cancellation the connection is given up.
     fn wait<T: Send>(&self, patience: Duration, work: impl Future<Output = Answered<T>> + Send) -> Result<T> {
         if self.is_broken() {
             return Err(lost());
@@ -105,6 +109,7 @@ impl Connection {
         outcome.inspect_err(|_| self.abandon())?.map_err(|cause| self.failure(&cause))
     }
 
+    /// Names a statement's failure, and gives the connection up unless the session outlives it.
     fn failure(&self, cause: &tokio_postgres::Error) -> Error {
         if cause.as_db_error().is_none_or(|error| error.parsed_severity() != Some(Severity::Error)) {
             self.abandon();
@@ -159,10 +164,18 @@ impl Connection {
         self.query_within(PATIENCE, &self.prepare(sql)?, params)
     }
 
+    /// Runs a statement that may have to read a whole table.
+    pub(super) fn query_slowly(&self, sql: &'static str, params: Params<'_>) -> Result<Vec<Row>> {
+        self.query_within(TABLE_PATIENCE, &self.prepare(sql)?, params)
+    }
+
     /// Runs two statements, one after the other, in one round trip.
-    pub(super) fn pipeline(&self, [first, second]: [(&'static str, Params<'_>); 2]) -> Result<[Vec<Row>; 2]> {
-        let statements = (self.prepare(first.0)?, self.prepare(second.0)?);
-        let both = try_join(self.client.query(&statements.0, first.1), self.client.query(&statements.1, second.1));
+    pub(super) fn pipeline(
+        &self,
+        [(first, first_params), (second, second_params)]: [(&'static str, Params<'_>); 2],
+    ) -> Result<[Vec<Row>; 2]> {
+        let (first, second) = (self.prepare(first)?, self.prepare(second)?);
+        let both = try_join(self.client.query(&first, first_params), self.client.query(&second, second_params));
         self.run(PATIENCE, both).map(Into::into)
     }
 
@@ -184,61 +197,4 @@ fn transaction_settings(session: PooledSession) -> String {
 /// One value of each item, as a statement takes it for `unnest`.
 pub(super) fn column<'a, I, T>(items: &'a [I], of: impl Fn(&'a I) -> T) -> Vec<T> {
     items.iter().map(of).collect()
-}
-
-pub(super) fn get<'a, T: FromSql<'a>>(row: &'a Row, column: usize) -> Result<T> {
-    row.try_get(column).map_err(|_| damaged("a row has an impossible value"))
-}
-
-pub(super) fn number(row: &Row, column: usize) -> Result<u64> {
-    u64::try_from(get::<i64>(row, column)?).map_err(|_| damaged("a row has a negative number"))
-}
-
-pub(super) fn signed(number: u64) -> i64 {
-    number.try_into().unwrap_or(i64::MAX)
-}
-
-pub(super) fn damaged(what: impl std::fmt::Display) -> Error {
-    Error::new(ErrorCode::BackendUnavailable, format!("the database is damaged: {what}"), "restore it from a backup")
-}
-
-pub(super) fn busy(what: &str) -> Error {
-    Error::new(ErrorCode::Busy, what, "try again; if it lasts, look for a soulfs process that is stopped or stuck")
-}
-
-pub(super) fn lost() -> Error {
-    unavailable("it was lost")
-}
-
-fn silent() -> Error {
-    unavailable("it does not answer")
-}
-
-fn no_session() -> Error {
-    let message = "the database let soulfs in but does not answer, as a connection pooler does when it is full";
-    Error::new(
-        ErrorCode::BackendUnavailable,
-        message,
-        "use the database's direct URL, or a larger pool in session mode",
-    )
-}
-
-fn unavailable(why: &str) -> Error {
-    let hint = "check that PostgreSQL is running and can be reached; `soulfs store show` names it";
-    Error::new(ErrorCode::BackendUnavailable, format!("the database cannot be used: {why}"), hint)
-}
-
-fn name(cause: &tokio_postgres::Error) -> Error {
-    let Some(error) = cause.as_db_error() else { return unavailable(&with_causes(cause)) };
-    let refused = |code, hint| Error::new(code, format!("the database refused: {}", error.message()), hint);
-    match *error.code() {
-        SqlState::LOCK_NOT_AVAILABLE => busy("another process is holding the vault's lock"),
-        SqlState::INVALID_PASSWORD | SqlState::INVALID_AUTHORIZATION_SPECIFICATION => {
-            refused(ErrorCode::Unauthorized, "run `soulfs store connect` with the right user and password")
-        }
-        SqlState::READ_ONLY_SQL_TRANSACTION | SqlState::INSUFFICIENT_PRIVILEGE => {
-            refused(ErrorCode::ReadOnly, "connect to the primary, as a role that owns the schema `soulfs`")
-        }
-        _ => unavailable(error.message()),
-    }
 }

@@ -2,18 +2,21 @@
 //!
 //! A job that comes alone is done at once, so grouping costs nothing until there is a queue.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-pub(super) struct Group<Job, Done> {
-    next: Mutex<Round<Job, Done>>,
+use crate::mutex::locked;
+
+/// A queue of jobs of one kind, each of which ends as a `Done`.
+pub(super) struct JobGroup<Job, Done> {
+    next: Mutex<JobRound<Job, Done>>,
     gathered: Condvar,
     /// Held by the leader of the round under way.
     turn: Mutex<()>,
 }
 
 /// Jobs that will be done together. The thread that brought the first leads.
-struct Round<Job, Done> {
+struct JobRound<Job, Done> {
     jobs: Vec<Job>,
     outcomes: Arc<Outcomes<Done>>,
     /// How many jobs the leader is waiting for.
@@ -24,25 +27,22 @@ struct Round<Job, Done> {
 type Outcomes<Done> = OnceLock<Vec<Mutex<Option<Done>>>>;
 
 /// Ends its round when dropped, so that a panic leaves nobody waiting.
-struct Leading<'a, Job, Done>(&'a Group<Job, Done>, &'a Arc<Outcomes<Done>>);
+struct Leading<'a, Job, Done>(&'a JobGroup<Job, Done>, &'a Arc<Outcomes<Done>>);
 
-impl<Job, Done> Default for Round<Job, Done> {
+impl<Job, Done> Default for JobRound<Job, Done> {
     fn default() -> Self {
         Self { jobs: Vec::new(), outcomes: Arc::default(), expected: 0 }
     }
 }
 
-impl<Job, Done> Default for Group<Job, Done> {
+impl<Job, Done> Default for JobGroup<Job, Done> {
     fn default() -> Self {
         Self { next: Mutex::default(), gathered: Condvar::new(), turn: Mutex::default() }
     }
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl<Job, Done> Group<Job, Done> {
+impl<Job, Done> JobGroup<Job, Done> {
+    /// How many jobs the next round has so far.
     pub(super) fn waiting(&self) -> usize {
         locked(&self.next).jobs.len()
     }
@@ -89,7 +89,7 @@ impl<Job, Done> Drop for Leading<'_, Job, Done> {
         if outcomes.get().is_none() {
             let mut round = locked(&group.next);
             if Arc::ptr_eq(&round.outcomes, outcomes) {
-                *round = Round::default();
+                *round = JobRound::default();
             }
             outcomes.get_or_init(Vec::new);
         }
@@ -104,7 +104,7 @@ mod tests {
 
     #[test]
     fn jobs_that_come_during_a_run_share_the_next_and_each_gets_its_own_outcome() {
-        let group = &Group::<usize, (usize, usize)>::default();
+        let group = &JobGroup::<usize, (usize, usize)>::default();
         let run = |(), jobs: Vec<usize>| jobs.iter().map(|job| (job * 10, jobs.len())).collect();
         thread::scope(|scope| {
             let mut later = Vec::new();
@@ -127,7 +127,7 @@ mod tests {
     #[test]
     fn a_leader_that_panics_leaves_nobody_waiting() {
         for panics_early in [true, false] {
-            let group = &Group::<usize, usize>::default();
+            let group = &JobGroup::<usize, usize>::default();
             thread::scope(|scope| {
                 let prepare = move || {
                     group.gather(2, Duration::from_secs(60));

@@ -2,19 +2,23 @@
 
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Instant;
 
 use soulfs_vfs::Result;
 
-use super::connection::{Connection, PATIENCE, busy};
+use super::connection::{PATIENCE, PgConnection};
+use crate::errors::busy;
+use crate::mutex::locked;
 
-pub(super) type Connect = Arc<dyn Fn() -> Result<Connection> + Send + Sync>;
+/// Opens a connection that is ready for use.
+pub(super) type Connect = Arc<dyn Fn() -> Result<PgConnection> + Send + Sync>;
 
+/// At most `size` connections.
 pub(super) struct Pool {
     connect: Connect,
     size: usize,
-    state: Mutex<State>,
+    state: Mutex<PoolState>,
     returned: Condvar,
     pooler: Arc<PoolerSessions>,
 }
@@ -23,27 +27,21 @@ pub(super) struct Pool {
 /// another asks for a new one.
 #[derive(Default)]
 struct PoolerSessions {
-    idle: Mutex<Vec<Connection>>,
+    idle: Mutex<Vec<PgConnection>>,
     /// Whether the newest took the pooler's last session.
     is_full: AtomicBool,
 }
 
-impl PoolerSessions {
-    fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 #[derive(Default)]
-struct State {
-    idle: Vec<Connection>,
+struct PoolState {
+    idle: Vec<PgConnection>,
     lent: usize,
 }
 
 /// A connection that goes back to its pool when dropped, unless it is broken.
 pub(super) struct Lease {
     pub(super) pool: Arc<Pool>,
-    connection: Option<Connection>,
+    connection: Option<PgConnection>,
 }
 
 impl Pool {
@@ -61,28 +59,24 @@ impl Pool {
         self.pooler.is_full.load(Relaxed)
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Lends a connection on which `first` has run. That must be safe to repeat: an idle connection may be dead.
-    pub(super) fn lend<T>(self: &Arc<Self>, first: impl Fn(&Connection) -> Result<T>) -> Result<(Lease, T)> {
-        let is_full = |state: &mut State| state.lent == self.size;
-        let waited = self.returned.wait_timeout_while(self.state(), PATIENCE, is_full);
+    pub(super) fn lend<T>(self: &Arc<Self>, first: impl Fn(&PgConnection) -> Result<T>) -> Result<(Lease, T)> {
+        let is_full = |state: &mut PoolState| state.lent == self.size;
+        let waited = self.returned.wait_timeout_while(locked(&self.state), PATIENCE, is_full);
         let (mut state, wait) = waited.unwrap_or_else(PoisonError::into_inner);
         if wait.timed_out() {
             return Err(busy("every connection to the database is in use"));
         }
         state.lent += 1;
-        let idle = state.idle.pop().or_else(|| self.pooler.idle().pop());
+        let idle = state.idle.pop().or_else(|| locked(&self.pooler.idle).pop());
         let mut lease = Lease { pool: Arc::clone(self), connection: idle };
         drop(state);
         if lease.connection.is_some() {
             let started = Instant::now();
             match first(&lease) {
                 Err(_) if lease.is_broken() && started.elapsed() < PATIENCE => {
-                    self.state().idle.clear();
-                    self.pooler.idle().clear();
+                    locked(&self.state).idle.clear();
+                    locked(&self.pooler.idle).clear();
                 }
                 outcome => return outcome.map(|value| (lease, value)),
             }
@@ -97,19 +91,19 @@ impl Pool {
 }
 
 impl Deref for Lease {
-    type Target = Connection;
+    type Target = PgConnection;
 
-    fn deref(&self) -> &Connection {
+    fn deref(&self) -> &PgConnection {
         self.connection.as_ref().expect("a lease is handed out with its connection")
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let mut state = self.pool.state();
+        let mut state = locked(&self.pool.state);
         state.lent -= 1;
         match self.connection.take().filter(|connection| !connection.is_broken()) {
-            Some(connection) if connection.pooled().is_some() => self.pool.pooler.idle().push(connection),
+            Some(connection) if connection.pooled().is_some() => locked(&self.pool.pooler.idle).push(connection),
             direct => state.idle.extend(direct),
         }
         self.pool.returned.notify_one();

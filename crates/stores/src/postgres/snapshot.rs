@@ -5,39 +5,44 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Origin, Snapshot, Verb, Version, Written, fold};
-use soulfs_vault::{BatchId, Revision, VaultName};
+use soulfs_vault::VaultName;
+use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Snapshot, Version, fold};
 use soulfs_vfs::{Glob, Result};
 use tokio_postgres::Row;
 
 use super::ahead::Ahead;
-use super::chain::{Chain, chain_of};
-use super::connection::{Params, damaged, get, number, signed};
+use super::chain::{PatchChain, chain_of};
+use super::connection::Params;
+use super::database::Database;
+use super::failure::damaged;
+use super::held::{self, AHEAD, SESSIONS};
 use super::pool::Lease;
-use super::{Database, held, texts};
-use crate::format::from_millis;
+use super::rows::{batch, entry, first_number, numbers, revision, texts, version};
+use crate::format::signed;
+use crate::mutex::locked;
 
 /// How many names to fetch at once while looking for one that is not skipped.
 const NAMES_AT_ONCE: usize = 32;
 
-pub(super) struct View {
+/// One consistent view of the database.
+pub(super) struct PostgresSnapshot {
     database: Arc<Database>,
     /// The session in which this thread holds a lock. What it has locked stands still, so it needs no transaction.
-    locked: Option<Rc<Lease>>,
+    session: Option<Rc<Lease>>,
     /// The same for a lock in a lane, whose session others are using.
     ahead: Option<Rc<Ahead>>,
     /// Begun by the first query.
     transaction: OnceCell<Lease>,
 }
 
-impl View {
+impl PostgresSnapshot {
     pub(super) fn new(database: &Arc<Database>) -> Self {
-        let (locked, ahead) = (held::session(database), held::ahead(database));
-        Self { database: Arc::clone(database), locked, ahead, transaction: OnceCell::new() }
+        let (session, ahead) = (held::find(&SESSIONS, database), held::find(&AHEAD, database));
+        Self { database: Arc::clone(database), session, ahead, transaction: OnceCell::new() }
     }
 
     fn query(&self, sql: &'static str, params: Params<'_>) -> Result<Vec<Row>> {
-        if let Some(lease) = self.locked.as_deref().or(self.transaction.get()) {
+        if let Some(lease) = self.session.as_deref().or(self.transaction.get()) {
             return lease.query(sql, params);
         }
         if self.ahead.is_some() {
@@ -54,7 +59,7 @@ impl View {
     }
 }
 
-impl Drop for View {
+impl Drop for PostgresSnapshot {
     fn drop(&mut self) {
         if let Some(lease) = self.transaction.get()
             && lease.script("ROLLBACK").is_err()
@@ -64,33 +69,14 @@ impl Drop for View {
     }
 }
 
-fn digest(row: &Row, column: usize) -> Result<Option<[u8; 32]>> {
-    let bytes: Option<&[u8]> = get(row, column)?;
-    bytes.map(|bytes| bytes.try_into().map_err(|_| damaged("a row has an impossible hash"))).transpose()
-}
-
-pub(super) fn revision(row: &Row, column: usize) -> Result<Option<Revision>> {
-    Ok(digest(row, column)?.map(Revision::from_digest))
-}
-
-/// The first column of each row.
-fn numbers(rows: &[Row]) -> Result<Vec<u64>> {
-    rows.iter().map(|row| number(row, 0)).collect()
-}
-
-fn entry(row: &Row) -> Result<Entry> {
-    let revision = revision(row, 1)?.ok_or_else(|| damaged("a note has no revision"))?;
-    Ok(Entry { path: get(row, 0)?, revision, size: number(row, 2)? })
-}
-
-/// From a revision and the chain beside it.
+/// A note's bytes, from a row with its revision and its chain.
 fn content(row: &Row, vault: &VaultName, path: &str) -> Result<Content<'static>> {
-    let (expected, chain) = (revision(row, 0)?, Chain::from_row(row, 1)?);
+    let (expected, chain) = (revision(row)?, PatchChain::from_row(row)?);
     let content = chain.and_then(|chain| chain.content(expected?));
     content.ok_or_else(|| damaged(format_args!("soul://{vault}/{path} has other bytes than its row says")))
 }
 
-/// The start of a query whose rows [`version`] reads. A batch that a repair left empty has one row, with no path.
+/// The start of a query whose rows [`version`] reads.
 macro_rules! versions {
     ($rest:literal) => {
         concat!(
@@ -104,59 +90,20 @@ macro_rules! versions {
 
 pub(super) const BY_REQUEST: &str = versions!("request_id = $2");
 
-fn version(row: &Row) -> Result<Version> {
-    Ok(Version { seq: number(row, 7)?, origin: origin(row)?, change: written(row)? })
-}
-
-fn origin(row: &Row) -> Result<Origin> {
-    let (request_id, request_hash): (String, _) = (get(row, 0)?, digest(row, 1)?.unwrap_or_default());
-    let time = from_millis(number(row, 4)?);
-    Ok(Origin {
-        batch_id: match get::<Option<&[u8]>>(row, 12)? {
-            Some(stored) => {
-                BatchId::from_bytes(stored.try_into().map_err(|_| damaged("a batch has an impossible id"))?)
-            }
-            None => BatchId::derive(&get::<&str>(row, 11)?.parse()?, &request_id, &request_hash, time),
-        },
-        request_id,
-        request_hash,
-        actor: get(row, 2)?,
-        token: get(row, 3)?,
-        time,
-        message: get(row, 5)?,
-        undoes: get::<Vec<i64>>(row, 6)?.into_iter().map(i64::unsigned_abs).collect(),
-    })
-}
-
-fn written(row: &Row) -> Result<Written> {
-    Ok(Written {
-        path: get(row, 8)?,
-        revision: revision(row, 9)?,
-        moved_from: get(row, 10)?,
-        verb: get::<Option<&str>>(row, 13)?.and_then(Verb::named),
-    })
-}
-
-/// The batch that has these rows.
-pub(super) fn batch(rows: &[Row]) -> Result<Option<Batch>> {
-    let Some(first) = rows.first() else { return Ok(None) };
-    let is_empty = get::<Option<&str>>(first, 8)?.is_none();
-    let changes = if is_empty { Vec::new() } else { rows.iter().map(written).collect::<Result<_>>()? };
-    Ok(Some(Batch { seq: Some(number(first, 7)?), origin: origin(first)?, changes }))
-}
-
-impl Snapshot for View {
+impl Snapshot for PostgresSnapshot {
     fn vaults(&self) -> Result<Vec<VaultName>> {
-        let names = texts(&self.query("SELECT name FROM soulfs.vaults ORDER BY name", &[])?)?;
+        let names = texts(&self.query("SELECT name FROM soulfs.vaults ORDER BY name", &[])?, "name")?;
         names.iter().map(|name| name.parse().map_err(|_| damaged("a vault has an impossible name"))).collect()
     }
 
     fn has_vault(&self, vault: &VaultName) -> Result<bool> {
-        if self.transaction.get().is_none() && self.database.known_vaults().contains(vault) {
+        if self.transaction.get().is_none() && locked(&self.database.known_vaults).contains(vault) {
             return Ok(true);
         }
         let exists = !self.query("SELECT FROM soulfs.vaults WHERE name = $1", &[&vault.as_str()])?.is_empty();
-        self.database.known_vaults().extend(exists.then(|| vault.clone()));
+        if exists {
+            locked(&self.database.known_vaults).insert(vault.clone());
+        }
         Ok(exists)
     }
 
@@ -179,12 +126,11 @@ impl Snapshot for View {
                            ORDER BY path LIMIT 1)
                        FROM walk WHERE name IS NOT NULL AND step < $4::bigint)
                    SELECT name FROM walk WHERE step > 0 AND name IS NOT NULL ORDER BY step";
-        texts(&self.query(sql, &[&vault.as_str(), &folder, &after, &signed(limit as u64)])?)
+        texts(&self.query(sql, &[&vault.as_str(), &folder, &after, &signed(limit as u64)])?, "name")
     }
 
     fn count(&self, vault: &VaultName) -> Result<u64> {
-        let rows = self.query("SELECT count(*) FROM soulfs.notes WHERE vault = $1", &[&vault.as_str()])?;
-        rows.first().map_or(Ok(0), |row| number(row, 0))
+        first_number(&self.query("SELECT count(*) FROM soulfs.notes WHERE vault = $1", &[&vault.as_str()])?, "count")
     }
 
     fn stat(&self, vault: &VaultName, path: &str) -> Result<Option<Entry>> {
@@ -221,7 +167,7 @@ impl Snapshot for View {
             return Ok(first.map(str::to_owned));
         }
         loop {
-            let paths = texts(&self.query(sql, &[&vault.as_str(), &folded, &signed(limit as u64)])?)?;
+            let paths = texts(&self.query(sql, &[&vault.as_str(), &folded, &signed(limit as u64)])?, "path")?;
             match paths.iter().find(|path| !skipped(path)) {
                 None if paths.len() >= limit => limit *= NAMES_AT_ONCE,
                 found => return Ok(found.cloned()),
@@ -251,15 +197,10 @@ impl Snapshot for View {
     }
 
     fn cursors(&self, vault: &VaultName) -> Result<Cursors> {
-        let sql = "SELECT first_cursor, (SELECT coalesce(max(seq), 0) FROM soulfs.batches WHERE vault = $1)
+        let sql = "SELECT first_cursor, (SELECT coalesce(max(seq), 0) FROM soulfs.batches WHERE vault = $1) AS newest
                    FROM soulfs.vaults WHERE name = $1";
         let rows = self.query(sql, &[&vault.as_str()])?;
-        let Some(row) = rows.first() else { return Ok(Cursors { first: 0, last: 0 }) };
-        Ok(Cursors { first: number(row, 0)?, last: number(row, 1)? })
-    }
-
-    fn batch(&self, vault: &VaultName, seq: u64) -> Result<Option<Batch>> {
-        batch(&self.query(versions!("seq = $2"), &[&vault.as_str(), &signed(seq)])?)
+        Ok(Cursors { first: first_number(&rows, "first_cursor")?, last: first_number(&rows, "newest")? })
     }
 
     fn batch_outline(&self, vault: &VaultName, seq: u64, limit: usize) -> Result<Option<(Batch, u64)>> {
@@ -269,7 +210,7 @@ impl Snapshot for View {
         let mut total = batch.changes.len() as u64;
         if batch.changes.len() == limit {
             let sql = "SELECT count(*) FROM soulfs.changes WHERE vault = $1 AND seq = $2";
-            total = self.query(sql, &[&vault.as_str(), &signed(seq)])?.first().map_or(Ok(0), |row| number(row, 0))?;
+            total = first_number(&self.query(sql, &[&vault.as_str(), &signed(seq)])?, "count")?;
         }
         Ok(Some((batch, total)))
     }
@@ -282,7 +223,7 @@ impl Snapshot for View {
         if id.contains('\0') {
             return Ok(Vec::new());
         }
-        numbers(&self.query(sql, &[&vault.as_str(), &id, &parts.start, &parts.end])?)
+        numbers(&self.query(sql, &[&vault.as_str(), &id, &parts.start, &parts.end])?, "seq")
     }
 
     fn landmarks(&self, vault: &VaultName, since: u64) -> Result<Vec<u64>> {
@@ -299,6 +240,6 @@ impl Snapshot for View {
                 SELECT seq FROM soulfs.changes WHERE vault = $1 AND path = gone.path AND seq > gone.seq
                 ORDER BY seq LIMIT 1
             ) next";
-        numbers(&self.query(sql, &[&vault.as_str(), &signed(since)])?)
+        numbers(&self.query(sql, &[&vault.as_str(), &signed(since)])?, "seq")
     }
 }

@@ -7,28 +7,36 @@ use soulfs_vault::VaultName;
 use soulfs_vault::storage::{Batch, Origin, Wait, Write, Writer};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::apply::{Ready, apply};
+use super::apply::{ReadyBatch, apply};
 use super::change::new_rows;
-use super::connection::{Connection, busy, get};
+use super::connection::PgConnection;
+use super::database::Database;
+use super::held::{self, SESSIONS};
 use super::pool::Lease;
-use super::{Database, held, snapshot};
+use super::rows::{batch, get};
+use super::snapshot::BY_REQUEST;
+use crate::errors::busy;
+use crate::mutex::locked;
 
 // The first key is "soul" in ASCII, to stay clear of other programs' locks.
-const LOCK: &str = "SELECT lock_key, true, pg_advisory_lock(1936684396, lock_key) FROM soulfs.vaults WHERE name = $1";
-const TRY_LOCK: &str = "SELECT lock_key, pg_try_advisory_lock(1936684396, lock_key) FROM soulfs.vaults WHERE name = $1";
+const LOCK: &str =
+    "SELECT lock_key, true AS is_taken, pg_advisory_lock(1936684396, lock_key) FROM soulfs.vaults WHERE name = $1";
+const TRY_LOCK: &str =
+    "SELECT lock_key, pg_try_advisory_lock(1936684396, lock_key) AS is_taken FROM soulfs.vaults WHERE name = $1";
 const UNLOCK: &str = "SELECT pg_advisory_unlock(1936684396, $1)";
 const UNLOCK_BY_NAME: &str = "SELECT pg_advisory_unlock(1936684396, lock_key) FROM soulfs.vaults WHERE name = $1";
 
-pub(super) struct Locked {
+/// The holder of a vault's lock, in a session of its own.
+pub(super) struct SessionWriter {
     session: Rc<Lease>,
     _database: Arc<Database>,
     vault: VaultName,
     key: i32,
 }
 
-impl Locked {
+impl SessionWriter {
     pub(super) fn take(database: &Arc<Database>, vault: &VaultName, wait: Wait) -> Result<Self> {
-        let lock = |it: &Connection| {
+        let lock = |it: &PgConnection| {
             it.query(if wait == Wait::No { TRY_LOCK } else { LOCK }, &[&vault.as_str()]).inspect_err(|_| {
                 // A timeout can strike after the lock was granted, and the lock outlives the error.
                 if it.query(UNLOCK_BY_NAME, &[&vault.as_str()]).is_err() {
@@ -36,26 +44,25 @@ impl Locked {
                 }
             })
         };
-        let (rows, session) = match held::session(database) {
+        let (rows, session) = match held::find(&SESSIONS, database) {
             Some(session) => (lock(&session)?, session),
-            None => {
-                let (lease, rows) = database.writers.lend(lock)?;
-                (rows, held::keep_session(database, lease))
-            }
+            None => database.writers.lend(lock).map(|(lease, rows)| (rows, held::keep(&SESSIONS, database, lease)))?,
         };
         let Some(row) = rows.first() else {
-            database.known_vaults().remove(vault);
+            locked(&database.known_vaults).remove(vault);
             let hint = "the database may have been restored from an older backup; `soulfs vaults` lists what it has";
             return Err(Error::new(ErrorCode::VaultNotFound, format!("there is no vault named {vault}"), hint));
         };
-        match get(row, 1)? {
-            true => Ok(Self { session, _database: Arc::clone(database), vault: vault.clone(), key: get(row, 0)? }),
-            false => Err(busy(&format!("another process is holding the lock on {vault}"))),
+        match get(row, "is_taken")? {
+            true => {
+                Ok(Self { session, _database: Arc::clone(database), vault: vault.clone(), key: get(row, "lock_key")? })
+            }
+            false => Err(busy(format!("another process is holding the lock on {vault}"))),
         }
     }
 }
 
-impl Drop for Locked {
+impl Drop for SessionWriter {
     fn drop(&mut self) {
         if self.session.query(UNLOCK, &[&self.key]).is_err() {
             self.session.abandon();
@@ -63,13 +70,13 @@ impl Drop for Locked {
     }
 }
 
-impl Writer for Locked {
+impl Writer for SessionWriter {
     fn finished(&self, request_id: &str) -> Result<Option<Batch>> {
-        snapshot::batch(&self.session.query(snapshot::BY_REQUEST, &[&self.vault.as_str(), &request_id])?)
+        batch(&self.session.query(BY_REQUEST, &[&self.vault.as_str(), &request_id])?)
     }
 
     fn apply(&mut self, origin: &Origin, writes: &[Write<'_>]) -> Result<Option<u64>> {
         let rows = new_rows(&self.vault, writes, None, |sql, params| self.session.query(sql, params))?;
-        apply(&self.session, &[Ready { vault: &self.vault, origin, rows: &rows }]).remove(0).map(Some)
+        apply(&self.session, &[ReadyBatch { vault: &self.vault, origin, rows: &rows }]).remove(0).map(Some)
     }
 }

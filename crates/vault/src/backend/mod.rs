@@ -24,6 +24,7 @@ const EMPTY_FOLDERS: usize = 10_000;
 /// A vault stores no folders. One that is made or emptied through this backend lasts as long as the backend does.
 pub struct VaultBackend(Mounted);
 
+/// What all callers of one mounted vault share.
 #[derive(Clone)]
 struct Mounted {
     vault: Vault,
@@ -59,11 +60,12 @@ impl VaultBackend {
 
 impl Vfs for VaultBackend {
     fn acquire(&self, caller: &Caller) -> Result<Box<dyn VfsAccess>> {
-        Ok(Box::new(Session { mount: self.0.clone(), actor: caller.name().to_owned() }))
+        Ok(Box::new(VaultAccess { mount: self.0.clone(), actor: caller.name().to_owned() }))
     }
 }
 
-struct Session {
+/// One caller's operations on a mounted vault.
+struct VaultAccess {
     mount: Mounted,
     actor: String,
 }
@@ -73,6 +75,7 @@ fn glob_below(folder: &VfsPath) -> Glob {
     Glob::new(&format!("{}/**", folder.relative())).ok().filter(|_| !folder.is_root()).unwrap_or_else(everything)
 }
 
+/// The rest of `path` after `folder`, if it lies there.
 fn below<'a>(path: &'a str, folder: &VfsPath) -> Option<&'a str> {
     if folder.is_root() { Some(path) } else { path.strip_prefix(folder.relative())?.strip_prefix('/') }
 }
@@ -88,11 +91,8 @@ impl Mounted {
         if kept.len() >= EMPTY_FOLDERS {
             kept.clear();
         }
-        kept.extend(
-            std::iter::successors(folder, VfsPath::parent)
-                .filter(|it| !it.is_root())
-                .map(|it| it.relative().to_owned()),
-        );
+        let folders = std::iter::successors(folder, VfsPath::parent).filter(|folder| !folder.is_root());
+        kept.extend(folders.map(|folder| folder.relative().to_owned()));
     }
 
     /// The notes at any depth below `folder`, by their paths from there.
@@ -124,10 +124,12 @@ impl Mounted {
         Ok(tree)
     }
 
+    /// The size of the note at `path`, if there is one.
     fn note_size(&self, path: &VfsPath) -> Result<Option<u64>> {
-        match self.name.note(path.relative()).ok().map(|id| self.vault.stat(&id)) {
-            Some(Err(error)) if error.code() == ErrorCode::NoteNotFound => Ok(None),
-            stat => stat.transpose().map(|stat| stat.map(|stat| stat.size)),
+        let Ok(id) = self.name.note(path.relative()) else { return Ok(None) };
+        match self.vault.stat(&id) {
+            Err(error) if error.code() == ErrorCode::NoteNotFound => Ok(None),
+            stat => Ok(Some(stat?.size)),
         }
     }
 
@@ -155,6 +157,7 @@ impl Mounted {
         Ok(!self.notes_below(path)?.is_empty())
     }
 
+    /// Refuses a path that leads through a note.
     fn check_parents(&self, path: &VfsPath) -> Result<()> {
         for parent in std::iter::successors(path.parent(), VfsPath::parent) {
             self.note_size(&parent)?.map_or(Ok(()), |_| Err(backend::not_a_directory()))?;
@@ -162,9 +165,9 @@ impl Mounted {
         Ok(())
     }
 
+    /// The error for a path with nothing at it, which names the note that is spelled almost the same.
     fn missing(&self, path: &VfsPath) -> Error {
-        let snapshot = self.vault.storage.snapshot();
-        match snapshot.and_then(|snapshot| stored_spelling(&*snapshot, &self.name, path.relative())) {
+        match self.vault.storage.snapshot().and_then(|it| stored_spelling(&*it, &self.name, path.relative())) {
             Ok(Some(stored)) => {
                 let hint = format!("ids are exact; did you mean {}?", self.name.url(&stored));
                 Error::new(ErrorCode::NotFound, backend::not_found().message(), hint)
@@ -174,7 +177,7 @@ impl Mounted {
     }
 }
 
-impl VfsAccess for Session {
+impl VfsAccess for VaultAccess {
     fn read(&mut self, path: &VfsPath) -> Result<Vec<u8>> {
         let mount = &self.mount;
         match mount.name.note(path.relative()).ok().map(|id| mount.vault.read(&id)) {

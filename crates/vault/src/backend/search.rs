@@ -9,12 +9,12 @@ use super::{Mounted, below, glob_below};
 use crate::storage::Scope;
 
 /// Puts each folder to a search's `select` once, as a walk would.
-struct Reach<'a> {
+struct FolderFilter<'a> {
     select: Select<'a>,
     entered: HashMap<String, bool>,
 }
 
-impl Reach<'_> {
+impl FolderFilter<'_> {
     /// Whether a walk would get as far as `path`.
     fn reaches(&mut self, path: &str) -> bool {
         let Some((folder, _)) = path.rsplit_once('/') else { return true };
@@ -28,13 +28,15 @@ impl Reach<'_> {
 
 impl Mounted {
     pub(super) fn glob(&self, root: &VfsPath, select: Select<'_>) -> Result<Found> {
-        let (mut reach, mut found) = (Reach { select, entered: HashMap::new() }, Found::default());
+        let (mut reach, mut found) = (FolderFilter { select, entered: HashMap::new() }, Found::default());
         for (path, stat) in self.tree(root)? {
             let Some(step) = reach.reaches(&path).then(|| select(&path, stat.kind)) else { continue };
             if stat.kind == FileType::Directory {
                 reach.entered.insert(path.clone(), step.enters());
             }
-            found.entries.extend(step.takes().then_some((path, stat.kind)));
+            if step.takes() {
+                found.entries.push((path, stat.kind));
+            }
         }
         Ok(found)
     }
@@ -46,7 +48,7 @@ impl Mounted {
         matcher: &dyn Matcher,
         select: Select<'_>,
     ) -> Result<GrepResult> {
-        let (glob, mut reach) = (glob_below(root), Reach { select, entered: HashMap::new() });
+        let (glob, mut reach) = (glob_below(root), FolderFilter { select, entered: HashMap::new() });
         // Remembered, since `select` counts what it refuses and the second way would ask again.
         let mut refused = std::collections::HashSet::new();
         let mut wanted = |path: &str| {

@@ -9,13 +9,14 @@ use soulfs_vfs::{
     replace_anchor,
 };
 
-use super::{Session, below};
+use super::{VaultAccess, below};
 use crate::storage::Spellings;
 use crate::{Change, Expect, NoteId, Request, Revision, limits};
 
 /// How long a read-modify-write starts over while others get there first.
 const PATIENCE: Duration = Duration::from_secs(20);
 
+/// What a change expects of a note that was seen with these bytes, or not at all.
 fn expect(bytes: Option<&[u8]>) -> Expect {
     bytes.map_or(Expect::Absent, |bytes| Revision::of(bytes).into())
 }
@@ -39,7 +40,7 @@ fn as_one_edit(before: &[u8], after: &[u8]) -> Option<(String, String)> {
     (fits && replace_anchor(before, &old, &new).ok()? == after).then(|| (old.into_owned(), new.into_owned()))
 }
 
-impl Session {
+impl VaultAccess {
     /// The id for writing a file at `path`.
     pub(super) fn file_id(&self, path: &VfsPath) -> Result<NoteId> {
         let id = self.mount.name.note(path.relative());
@@ -69,6 +70,7 @@ impl Session {
         })
     }
 
+    /// Writes what `modify` makes of a note, and starts over if someone else has changed it meanwhile.
     pub(super) fn compare_and_swap(
         &mut self,
         path: &VfsPath,
@@ -154,6 +156,7 @@ impl Session {
         clash.map_or(Ok(()), |clash| Err(clash.error))
     }
 
+    /// A staged view's changes as one batch.
     fn batch_of(&self, set: &ChangeSet) -> Result<Vec<Change>> {
         let id = |path: &VfsPath| self.mount.name.note(path.relative());
         let mut removed: HashMap<_, _> =
@@ -178,7 +181,10 @@ impl Session {
 
     fn request_of(&self, set: &ChangeSet) -> Result<Request> {
         let request = Request::new(&self.actor)?.with_message(set.message.clone().unwrap_or_default());
-        Ok(set.request_id.iter().fold(request, Request::with_id))
+        Ok(match &set.request_id {
+            Some(id) => request.with_id(id),
+            None => request,
+        })
     }
 
     pub(super) fn rehearse(&self, set: &ChangeSet) -> Result<()> {
@@ -201,6 +207,7 @@ impl Session {
     }
 }
 
+/// Gives a conflict the name that it has on other mounts.
 fn as_stale(error: Error) -> Error {
     match error.code() {
         ErrorCode::RevisionConflict => {

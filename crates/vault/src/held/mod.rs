@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 pub use self::answer::Accepted;
 use crate::confirmation::changed_since_shown;
 use crate::history::never_had;
-use crate::storage::{Aside, AsideState, Found, OutsideChange, Scope, Snapshot};
+use crate::storage::{Aside, AsideState, FileState, OutsideChange, Scope, Snapshot};
 use crate::{Revision, Vault, VaultName};
 
 /// What an outside change did to a file.
@@ -76,7 +76,7 @@ pub struct HeldVersions {
 impl Held {
     fn new(vault: &VaultName, source: Source, reason: String) -> Self {
         let (path, base, revision, deleted) = match &source {
-            Source::InPlace(it) => (&it.path, it.committed, it.found.revision(), it.found == Found::Missing),
+            Source::InPlace(it) => (&it.path, it.committed, it.found.revision(), it.found == FileState::Missing),
             Source::SetAside(it) => (&it.path, it.base, it.revision, it.revision.is_none()),
         };
         let kind = match (base, deleted) {
@@ -105,7 +105,9 @@ impl Held {
     }
 
     fn check_usable(&self) -> Result<()> {
-        let Source::InPlace(OutsideChange { found: Found::Unusable(why), .. }) = &self.source else { return Ok(()) };
+        let Source::InPlace(OutsideChange { found: FileState::Unusable(why), .. }) = &self.source else {
+            return Ok(());
+        };
         let message = format!("{} cannot be a note: {why}", self.id);
         Err(Error::new(ErrorCode::Unsupported, message, "correct the file, or drop it with `soulfs held discard ID`"))
     }

@@ -13,8 +13,8 @@ use std::sync::Arc;
 
 use soulfs_vfs::{Glob, GrepResult, Result};
 
-pub use self::outside::{Aside, AsideState, Found, Outside, OutsideChange, Scope};
-pub use self::records::{Batch, Content, Cursors, Entry, Origin, RequestHash, Verb, Version, Write, Written};
+pub use self::outside::{Aside, AsideState, FileState, Obstacle, Outside, OutsideChange, Scope};
+pub use self::records::{Batch, Content, Cursors, Entry, Origin, RequestHash, StoredChange, Verb, Version, Write};
 pub use crate::fold::fold;
 pub use crate::spelling::{Clash, Spellings};
 pub use crate::transport::{Transport, only_on_the_server};
@@ -147,8 +147,8 @@ pub trait Snapshot {
     }
 
     /// The batch with this number.
-    fn batch(&self, _vault: &VaultName, _seq: u64) -> Result<Option<Batch>> {
-        Err(Capability::ReplayableEvents.refusal())
+    fn batch(&self, vault: &VaultName, seq: u64) -> Result<Option<Batch>> {
+        Ok(self.batch_outline(vault, seq, usize::MAX)?.map(|(batch, _)| batch))
     }
 
     /// The same with at most `limit` of its changes, and how many it has in all.

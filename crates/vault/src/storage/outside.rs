@@ -1,5 +1,7 @@
 //! What a store with files reports of hand edits.
 
+use std::fmt;
+
 use soulfs_vfs::Glob;
 
 use super::everything;
@@ -50,23 +52,44 @@ pub struct OutsideChange {
     /// What is committed there.
     pub committed: Option<Revision>,
     /// What is there instead.
-    pub found: Found,
+    pub found: FileState,
     /// Why it is held, if that was decided earlier.
     pub held_because: Option<String>,
 }
 
 /// What is at a note's place on disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Found {
+pub enum FileState {
     /// Nothing.
     Missing,
     /// A file with this revision.
     File(Revision),
     /// Something that cannot be a note, for this reason.
-    Unusable(&'static str),
+    Unusable(Obstacle),
 }
 
-impl Found {
+/// Why something on the disk cannot be a note. It displays as that reason.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// It is larger than a note may be.
+    TooLarge,
+    /// This process may not read it.
+    Unreadable,
+    /// It is no regular file.
+    NotAFile,
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::TooLarge => "the file is larger than 16 MiB",
+            Self::Unreadable => "the file's permissions keep it from being read",
+            Self::NotAFile => "it is a link or a special file, or lies below one",
+        })
+    }
+}
+
+impl FileState {
     /// The revision, if a usable file is there.
     pub fn revision(self) -> Option<Revision> {
         if let Self::File(revision) = self { Some(revision) } else { None }

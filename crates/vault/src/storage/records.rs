@@ -132,8 +132,8 @@ impl<'a> Write<'a> {
     }
 
     /// This write as history keeps it.
-    pub fn written(&self) -> Written {
-        Written {
+    pub fn written(&self) -> StoredChange {
+        StoredChange {
             path: self.path.clone(),
             revision: self.revision(),
             moved_from: self.moved_from.clone(),
@@ -144,7 +144,7 @@ impl<'a> Write<'a> {
 
 /// What a finished batch did to one path.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Written {
+pub struct StoredChange {
     /// The path.
     pub path: String,
     /// The revision that it left; `None` for a deletion.
@@ -163,7 +163,7 @@ pub struct Batch {
     /// Who made it.
     pub origin: Origin,
     /// What it did, in no particular order.
-    pub changes: Vec<Written>,
+    pub changes: Vec<StoredChange>,
 }
 
 /// One step in a path's history.
@@ -174,7 +174,7 @@ pub struct Version {
     /// Who made the batch.
     pub origin: Origin,
     /// What it did to the path.
-    pub change: Written,
+    pub change: StoredChange,
 }
 
 /// The batch numbers from which events can be resumed.

@@ -9,7 +9,7 @@ use super::elsewhere::LaterNotes;
 use super::trail::{self, Edit};
 use crate::draft::Draft;
 use crate::merge::conflict;
-use crate::storage::{Content, Written};
+use crate::storage::{Content, StoredChange};
 use crate::vault::some_of;
 use crate::{Revision, Warnings};
 
@@ -31,10 +31,10 @@ pub(super) struct Reversing {
 
 impl Reversing {
     /// Goes back over a batch that stays, noting its moves and deletions.
-    pub(super) fn step_back_over(&mut self, draft: &Draft<'_, '_>, seq: u64, changes: &[Written]) -> Result<()> {
+    pub(super) fn step_back_over(&mut self, draft: &Draft<'_, '_>, seq: u64, changes: &[StoredChange]) -> Result<()> {
         let moves: Vec<_> =
             changes.iter().filter_map(|it| Some((it.moved_from.clone()?, self.place(&it.path)))).collect();
-        for Written { path, .. } in changes.iter().filter(|change| change.revision.is_none()) {
+        for StoredChange { path, .. } in changes.iter().filter(|change| change.revision.is_none()) {
             // A note that was deleted and then restored is still the same note.
             let restored = match self.next_revisions.get(path) {
                 Some(next) => {
@@ -51,7 +51,7 @@ impl Reversing {
     }
 
     /// Reverses the changes of batch `seq`.
-    pub(super) fn reverse(&mut self, draft: &mut Draft<'_, '_>, seq: u64, changes: &[Written]) -> Result<()> {
+    pub(super) fn reverse(&mut self, draft: &mut Draft<'_, '_>, seq: u64, changes: &[StoredChange]) -> Result<()> {
         let moved_away: HashSet<&str> = changes.iter().filter_map(|change| change.moved_from.as_deref()).collect();
         for change in changes.iter().filter(|it| it.revision.is_some() || !moved_away.contains(&*it.path)) {
             let place = match change.revision {
@@ -65,7 +65,7 @@ impl Reversing {
     }
 
     /// Leaves a batch behind, whether it was reversed or not.
-    pub(super) fn pass(&mut self, changes: Vec<Written>) {
+    pub(super) fn pass(&mut self, changes: Vec<StoredChange>) {
         self.next_revisions.extend(changes.into_iter().map(|change| (change.path, change.revision)));
     }
 
@@ -86,7 +86,7 @@ impl Reversing {
     }
 
     /// Reverses a change that left bytes, and gives the note's place afterwards.
-    fn take_back(&mut self, draft: &mut Draft<'_, '_>, change: &Written, seq: u64) -> Result<Option<String>> {
+    fn take_back(&mut self, draft: &mut Draft<'_, '_>, change: &StoredChange, seq: u64) -> Result<Option<String>> {
         let source = source_of(change);
         let before = bytes_before(draft, source, seq)?;
         let place = self.place(&change.path);
@@ -131,7 +131,7 @@ impl Reversing {
 }
 
 /// The path that a note had before `change`.
-fn source_of(change: &Written) -> &str {
+fn source_of(change: &StoredChange) -> &str {
     change.moved_from.as_ref().unwrap_or(&change.path)
 }
 
@@ -149,7 +149,7 @@ fn bring_back(draft: &mut Draft<'_, '_>, path: &str, seq: u64) -> Result<Option<
 /// Gives the note at `place` the `restored` bytes, moves it back if `change` moved it, and gives its place afterwards.
 fn put_back(
     draft: &mut Draft<'_, '_>,
-    change: &Written,
+    change: &StoredChange,
     place: &str,
     restored: Option<Vec<u8>>,
 ) -> Result<Option<String>> {

@@ -1,0 +1,14 @@
+//! The failures that several stores name alike.
+
+use soulfs_vfs::{Error, ErrorCode};
+
+/// For something that another process holds for longer than the caller will wait.
+pub(crate) fn busy(message: impl Into<String>) -> Error {
+    Error::new(ErrorCode::Busy, message, "try again; if it lasts, look for a soulfs process that is stopped or stuck")
+}
+
+/// For a local store whose folder is not there.
+pub(crate) fn folder_is_missing() -> Error {
+    let hint = "mount or restore the folder that `soulfs store show` names";
+    Error::new(ErrorCode::BackendUnavailable, "the store's folder is missing", hint)
+}
