@@ -44,7 +44,10 @@ impl StoreKind {
     }
 
     pub(crate) fn is_local(self) -> bool {
-        matches!(self, Self::Delta | Self::Folder)
+        match self {
+            Self::Delta | Self::Folder => true,
+            Self::Remote | Self::Postgres => false,
+        }
     }
 }
 
@@ -171,7 +174,7 @@ impl Location {
     pub fn footprint(&self, home: &Path) -> Vec<PathBuf> {
         match self.kind {
             StoreKind::Delta => DeltaStore::footprint(&self.path(home)),
-            _ => vec![self.path(home)],
+            StoreKind::Folder | StoreKind::Remote | StoreKind::Postgres => vec![self.path(home)],
         }
     }
 
@@ -244,7 +247,7 @@ impl Location {
         create_private_dir(&self.path(home))?;
         match self.kind {
             StoreKind::Delta => DeltaStore::create(&self.path(home)),
-            _ => Ok(()),
+            StoreKind::Folder | StoreKind::Remote | StoreKind::Postgres => Ok(()),
         }
     }
 }

@@ -6,6 +6,7 @@ mod fence;
 mod format_2;
 mod held;
 mod home;
+mod kinds;
 mod linked;
 mod migrate;
 mod outside;

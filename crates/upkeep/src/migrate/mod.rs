@@ -176,7 +176,7 @@ impl Migrating<'_> {
             match &self.new {
                 Opened::Delta(new) => new.set_first_cursor(vault, first),
                 Opened::Postgres(new) => new.set_first_cursor(vault, first),
-                _ => Ok(()),
+                Opened::Folder(_) | Opened::Remote(_) => Ok(()),
             }
         })
     }
@@ -250,7 +250,7 @@ impl Migrating<'_> {
         let problems = match &self.new {
             Opened::Delta(store) => store.seal(None).and_then(|_| store.verify())?,
             Opened::Postgres(store) => store.verify()?,
-            _ => Vec::new(),
+            Opened::Folder(_) | Opened::Remote(_) => Vec::new(),
         };
         problems.into_iter().next().map_or(Ok(()), Err)
     }
