@@ -19,8 +19,8 @@ pub(crate) fn receipt_name(workspace: &Workspace, id: &str) -> String {
     digest(json!([id, mount_names(workspace)]).to_string())
 }
 
-/// The same two as soulfs 0.1.0 made them, to know its receipts. It hashed what `Debug` printed, so that text is spelled
-/// out here as far as it came from our own types. Nothing new is stored under these.
+/// The same two as soulfs 0.1.0 made them, to know its receipts. It hashed what `Debug` printed, so that text is
+/// spelled out here as far as it came from our own types. Nothing new is stored under these.
 pub(crate) mod format_1 {
     use super::{Job, Revision, Workspace, digest, language, mount_names};
 

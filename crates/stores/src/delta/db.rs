@@ -130,8 +130,8 @@ impl Db {
         fs::metadata(&self.file).ok().filter(|meta| meta.ino() == open.inode).and_then(|_| query(&open.connection))
     }
 
-    /// Reads the main file alone, unless the WAL has a frame. Without one that file is the whole truth, and stays so while
-    /// no checkpoint can run.
+    /// Reads the main file alone, unless the WAL has a frame. Without one that file is the whole truth, and stays so
+    /// while no checkpoint can run.
     fn read_immutable(self: &Arc<Self>) -> Result<Option<SqlTransaction>> {
         let lock = Lock::shared(File::open(&self.dir).reading("the store's folder")?, Wait::Fully, "the state")?;
         if self.wal_bytes()? > WAL_HEADER_BYTES {

@@ -46,7 +46,8 @@ const BATCHES_OF_REQUEST: &str = "
     UNION ALL
     SELECT seq FROM batches WHERE vault = ?1 AND request_id >= ?3 AND request_id < ?4";
 
-/// The batches that an undo must look at. Its conditions are spelled as in `format-2.sql`, or SQLite would not use those indexes.
+/// The batches that an undo must look at. Its conditions are spelled as in `format-2.sql`, or SQLite would not use
+/// those indexes.
 const LANDMARKS: &str = "
     WITH gone AS (
         SELECT seq, coalesce(moved_from, path) AS path FROM changes

@@ -75,7 +75,8 @@ impl StoreParts {
         self.lock_file(&self.vault_lock_file(vault), wait, vault.as_str())
     }
 
-    /// Locks the git history. That comes after any vault's lock, and while it is held a vault's lock is only ever tried.
+    /// Locks the git history. That comes after any vault's lock, and while it is held a vault's lock is only ever
+    /// tried.
     pub(super) fn lock_history(&self) -> Result<Lock> {
         self.lock_file(&self.dir.join("locks/history"), Wait::Fully, "the git history")
     }

@@ -50,8 +50,8 @@ impl SourcePack {
         Ok(())
     }
 
-    /// Copies the entries, but for those of the blobs in `new_entries`, and compresses stored blobs for as long as `budget`
-    /// has bytes.
+    /// Copies the entries, but for those of the blobs in `new_entries`, and compresses stored blobs for as long as
+    /// `budget` has bytes.
     pub(super) fn copy_deflating(
         &self,
         new_entries: &HashMap<ObjectId, Vec<u8>>,

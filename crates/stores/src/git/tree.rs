@@ -116,7 +116,8 @@ impl<'r> TreeEditor<'r> {
     }
 }
 
-/// Writes a tree and those below it that changed, and gives its id. `None` for an empty folder, which git does not keep.
+/// Writes a tree and those below it that changed, and gives its id. `None` for an empty folder, which git does not
+/// keep.
 fn write_folder(folder: &mut OpenTree, path: &str, pack: &mut PackWriter<'_>) -> Result<Option<ObjectId>> {
     for (key, child) in folder.open.iter_mut().filter(|(_, child)| child.changed) {
         match write_folder(child, &format!("{path}{key}"), pack)? {
@@ -176,7 +177,8 @@ pub(super) fn find(repo: &Repo, tree: ObjectId, path: &str) -> Result<Option<Obj
     })
 }
 
-/// A name as git has it. `git fsck` refuses names that NTFS or HFS+ would take for `.git` or `.gitmodules`, such as `git~1`.
+/// A name as git has it. `git fsck` refuses names that NTFS or HFS+ would take for `.git` or `.gitmodules`, such as
+/// `git~1`.
 fn escape(name: &str) -> Cow<'_, str> {
     let short = name.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
     let ntfs_alias = short.to_ascii_lowercase().rsplit_once('~').is_some_and(|(stem, digits)| {

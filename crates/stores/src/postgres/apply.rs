@@ -54,7 +54,8 @@ impl ReadyBatch<'_> {
     }
 }
 
-/// Stores the batches, and gives each one's number. All are stored or none is; if the connection breaks, nobody knows which.
+/// Stores the batches, and gives each one's number. All are stored or none is; if the connection breaks, nobody knows
+/// which.
 pub(super) fn apply(connection: &PgConnection, batches: &[ReadyBatch<'_>]) -> Vec<Result<u64>> {
     let rows: Vec<_> = batches.iter().flat_map(|it| it.rows.iter().map(|row| (it.vault, row))).collect();
     // An array of arrays must be square, so each goes as its text.

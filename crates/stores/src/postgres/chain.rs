@@ -14,7 +14,8 @@ use crate::patch;
 /// A note of up to this size is always stored whole. A patch would save it little, and cost each write a read.
 pub(super) const WHOLE_BYTES: usize = 4096;
 
-/// A subquery with the three columns that [`PatchChain::from_row`] reads, given SQL for a vault, a path and a batch's number.
+/// A subquery with the three columns that [`PatchChain::from_row`] reads, given SQL for a vault, a path and a batch's
+/// number.
 macro_rules! chain_of {
     ($vault:literal, $path:literal, $seq:literal) => {
         concat!(

@@ -104,7 +104,8 @@ impl LaneSession {
         }
     }
 
-    /// Takes the locks that it can, and gives each write its own. Of several writes to one vault only the first gets it.
+    /// Takes the locks that it can, and gives each write its own. Of several writes to one vault only the first gets
+    /// it.
     fn lock(&mut self, pool: &Arc<Pool>, mut asked: Vec<Ahead>) -> Vec<Result<Option<(LaneLock, Ahead)>>> {
         let is_first = |at: usize| asked[..at].iter().all(|earlier| earlier.vault != asked[at].vault);
         let is_tried = |at: usize| is_first(at) && !self.locks.contains_key(&asked[at].vault);

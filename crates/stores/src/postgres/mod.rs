@@ -1,7 +1,7 @@
 //! The PostgreSQL store: any number of processes share one database, and a lock covers one vault.
 //!
-//! A batch is stored by one statement, so it is whole or absent, and its commit is the only sync. The lock belongs to the session
-//! that runs that statement, so a writer that has lost its lock has also lost the means to write.
+//! A batch is stored by one statement, so it is whole or absent, and its commit is the only sync. The lock belongs to
+//! the session that runs that statement, so a writer that has lost its lock has also lost the means to write.
 
 mod ahead;
 mod apply;

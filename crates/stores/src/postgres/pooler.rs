@@ -1,7 +1,8 @@
 //! Finding out whether a connection pooler gives each client a session of its own, as locks need.
 //!
-//! No pooler says which mode it is in, and one client alone cannot tell while the pool is idle. So a second client takes
-//! turns with the first, and each asks which process serves it. Those questions leave nothing behind in any session.
+//! No pooler says which mode it is in, and one client alone cannot tell while the pool is idle. So a second client
+//! takes turns with the first, and each asks which process serves it. Those questions leave nothing behind in any
+//! session.
 
 use std::pin::pin;
 use std::time::Duration;
