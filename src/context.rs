@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use soulfs_door::operations::RequestBody;
 use soulfs_door::{
     Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Request, Result, StoreKind, absolute,
 };
@@ -36,6 +37,7 @@ impl Context {
     pub(crate) fn gate_options(&self, soul: Option<String>) -> Result<GateOptions> {
         let mut options = GateOptions::default();
         options.soul = soul.map(|soul| soul.parse()).transpose()?;
+        options.own_rows = Some(crate::gate_rows::row);
         options.guarded = soulfs_harness::config_files().into_iter().chain(std::env::current_exe()).collect();
         Ok(options)
     }
@@ -72,11 +74,7 @@ impl Context {
     }
 
     pub(crate) fn request(&self, args: WriteArgs) -> Result<Request> {
-        let mut request = Request::new(self.actor()?)?.with_message(args.message.unwrap_or_default());
-        if let Some(id) = args.request_id {
-            request = request.with_id(id);
-        }
-        request.validate().map(|()| request)
+        RequestBody { request_id: args.request_id, actor: None, message: args.message }.into_request(&self.actor()?)
     }
 }
 

@@ -3,10 +3,11 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod caller;
 mod commands;
 mod context;
+mod gate_rows;
 mod input;
-
 mod output;
 mod time;
 mod usage;

@@ -6,8 +6,8 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use serde_json::Value;
-use soulfs_door::wire::Wire;
+use serde_json::{Value, json};
+use soulfs_door::json::Failure;
 use soulfs_door::{Error, Result, Warnings};
 
 pub(crate) struct Output {
@@ -76,7 +76,7 @@ impl Output {
 
     pub(crate) fn error(&self, error: &Error) {
         // Not through `exact`: a closed pipe must not turn a failure into success.
-        if !self.json || writeln!(io::stdout(), "{}", self.marked(error.to_wire())).is_err() {
+        if !self.json || writeln!(io::stdout(), "{}", self.marked(json!(Failure::from(error)))).is_err() {
             let label = paint(&format!("error[{}]", error.code()), "1;31");
             let _ = writeln!(io::stderr(), "{label}: {}\nhint: {}", indented(error.message()), one_line(error.hint()));
         }

@@ -2,7 +2,7 @@
 
 use clap::{Args, Subcommand};
 
-use super::WriteArgs;
+use super::shared::WriteArgs;
 
 #[derive(Subcommand)]
 pub(crate) enum HeldCommand {

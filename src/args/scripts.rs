@@ -6,8 +6,8 @@ use std::time::Duration;
 use clap::{Args, Subcommand, value_parser};
 use soulfs_door::scripts::WORKER_COMMAND;
 
-use super::WriteArgs;
 use super::files::MountArgs;
+use super::shared::WriteArgs;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

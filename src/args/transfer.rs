@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::WriteArgs;
+use super::shared::WriteArgs;
 
 #[derive(Args)]
 pub(crate) struct InitArgs {

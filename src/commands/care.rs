@@ -24,7 +24,7 @@ pub(super) fn status(context: &Context) -> Result<()> {
         json!({
             "store": store.kind.as_str(), "generation": store.generation,
             "vaults": vaults.iter().map(|vault| vault.as_str()).collect::<Vec<_>>(),
-            "unsealed": unsealed, "held": held::list_json(&held), "problems": problems,
+            "unsealed": unsealed, "held": held, "problems": problems,
         })
     };
     context.out.result(as_json, || {

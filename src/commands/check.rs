@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use serde_json::json;
 use soulfs_door::gate::{Decision, Query};
-use soulfs_door::wire::Wire;
+use soulfs_door::json::FailureFields;
 use soulfs_door::{Error, ErrorCode, Result, open_gate, working_folder};
 
 use crate::args::gate::CheckArgs;
@@ -33,7 +33,7 @@ pub(super) fn run(context: &Context, args: CheckArgs) -> Result<()> {
         match line.and_then(&check) {
             Ok(decision) => context.out.result(|| decision.to_json(), || as_text(&decision))?,
             Err(error) => context.out.result(
-                || json!({ "verdict": "deny", "reason": error.message(), "rule": null, "error": error.to_wire()["error"] }),
+                || json!({ "verdict": "deny", "reason": error.message(), "rule": null, "error": FailureFields::from(&error) }),
                 || format!("deny: error[{}]: {}", error.code(), one_line(error.message())),
             )?,
         }

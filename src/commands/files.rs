@@ -34,12 +34,6 @@ fn usable_folders(specs: &[String], warnings: &Warnings) -> Vec<MountSpec<PathBu
     usable
 }
 
-/// Folders can be served with no home at all.
-pub(super) fn home_for(context: &Context, mounts: &NamespaceOptions) -> Result<PathBuf> {
-    let has_vaults = mounts.soul.is_some() || !mounts.vaults.is_empty() || mounts.store_vault.is_some();
-    if has_vaults { context.home() } else { Ok(context.home_or_none()) }
-}
-
 pub(super) fn namespace(context: &Context, args: MountArgs) -> Result<Namespace> {
     let mut mounts = NamespaceOptions::default();
     let door_options = context.door_options();
@@ -50,7 +44,9 @@ pub(super) fn namespace(context: &Context, args: MountArgs) -> Result<Namespace>
     mounts.store_vault = args.store_vault;
     let gate = context.gate_options(args.soul)?;
     (mounts.soul, mounts.guarded, mounts.read_only) = (gate.soul, gate.guarded, args.read_only);
-    Namespace::open(&home_for(context, &mounts)?, &door_options, &mounts)
+    // Folders can be served with no home at all.
+    let has_vaults = mounts.soul.is_some() || !mounts.vaults.is_empty() || mounts.store_vault.is_some();
+    Namespace::open(&if has_vaults { context.home()? } else { context.home_or_none() }, &door_options, &mounts)
 }
 
 pub(super) fn mcp(context: &Context, args: McpArgs) -> Result<()> {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
-use soulfs_door::wire::{self, Wire};
+use serde::Serialize;
+use serde_json::json;
+use soulfs_door::json::Bytes;
 use soulfs_door::{Confirmation, Error, ErrorCode, Held, Result, Vault, VaultName, diff};
 
-use super::notes::{print_receipt, warn_of_unused_id};
+use super::receipt::{print_receipt, warn_of_unused_id};
 use crate::args::WriteArgs;
 use crate::args::held::{HeldChoice, HeldCommand};
 use crate::context::Context;
@@ -22,7 +23,7 @@ pub(super) fn run(context: &Context, command: Option<HeldCommand>) -> Result<()>
                 output::tell("There are none.");
             }
             let line = if past { describe_past } else { describe };
-            context.out.result(|| json!({ "held": list_json(&held) }), || lines(&held, line))
+            context.out.result(|| json!({ "held": held }), || lines(&held, line))
         }
         HeldCommand::Show { id } => show(context, vault, &id),
         HeldCommand::Accept { choice, write } => accept(context, vault, choice, write),
@@ -36,17 +37,13 @@ pub(super) fn run(context: &Context, command: Option<HeldCommand>) -> Result<()>
                 );
             }
             let as_text = || lines(&discarded, |held| format!("discarded {}", describe_past(held)));
-            context.out.result(|| json!({ "discarded": list_json(&discarded) }), as_text)
+            context.out.result(|| json!({ "discarded": discarded }), as_text)
         }
     }
 }
 
 pub(super) fn in_every_vault(vault: &Vault, list: fn(&Vault, &VaultName) -> Result<Vec<Held>>) -> Result<Vec<Held>> {
     Ok(vault.vaults()?.iter().map(|name| list(vault, name)).collect::<Result<Vec<_>>>()?.concat())
-}
-
-pub(super) fn list_json(held: &[Held]) -> Value {
-    held.iter().map(Held::to_wire).collect()
 }
 
 pub(super) fn describe(held: &Held) -> String {
@@ -65,6 +62,15 @@ fn describe_past(held: &Held) -> String {
     format!("{} ({}{revision})", one_line(&held.id), held.kind.as_str())
 }
 
+#[derive(Serialize)]
+struct HeldShown {
+    #[serde(flatten)]
+    held: Held,
+    diff: String,
+    #[serde(flatten)]
+    bytes: Option<Bytes>,
+}
+
 /// Several changes can be held at one id. JSON gives the newest at its top level, and all of them under `held`.
 fn show(context: &Context, vault: &Vault, id: &str) -> Result<()> {
     let (mut text, mut all) = (String::new(), Vec::new());
@@ -74,9 +80,7 @@ fn show(context: &Context, vault: &Vault, id: &str) -> Result<()> {
         let versions = vault.held_versions(&held)?;
         let diff = diff::unified_or_named(&held.id, versions.base.as_deref(), versions.held.as_deref());
         text += &format!("{}\n{diff}", describe(&held));
-        let fields = all.push_mut(held.to_wire());
-        fields["diff"] = json!(diff);
-        *fields = versions.held.iter().fold(fields.take(), |fields, bytes| wire::with_bytes(fields, bytes));
+        all.push(json!(HeldShown { held, diff, bytes: versions.held.map(Bytes::from) }));
     }
     let as_json = || {
         let mut fields = all.last().cloned().unwrap_or_default();

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use serde_json::json;
-use soulfs_door::wire::Wire;
+use soulfs_door::operations::{
+    NoteHistory, PreviewRestore, PreviewUndo, ReadEvents, ReadHistory, ReadNote, Restore, Reversals, Seal, Sealed,
+};
 use soulfs_door::{
-    Confirmation, ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, StoreKind,
-    UndoTarget, diff,
+    ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, StoreKind, UndoTarget, diff,
 };
 
-use super::notes::{print_receipt, warn_of_unused_id};
+use super::receipt::{print_receipt, warn_of_unused_id};
 use crate::args::notes::{RestoreArgs, UndoArgs};
 use crate::context::Context;
 use crate::output::{self, counted, lines, one_line};
@@ -18,14 +19,13 @@ use crate::time;
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(super) fn history(context: &Context, id: &str) -> Result<()> {
-    let id = id.parse()?;
-    let entries = context.door()?.vault().history(&id)?;
+    let history = context.run(ReadHistory { id: id.parse()? })?;
     let entry_text = |entry: &HistoryEntry| {
         let revision = entry.revision.map_or("removed".to_owned(), |revision| revision.short());
         let (actor, message) = (writer(&entry.actor, &entry.token), one_line(&entry.message));
         format!("{:>5}  {revision:12}  {}  {actor}  {message}", entry.seq, time::format(entry.time))
     };
-    context.out.result(|| json!({ "entries": entries.to_wire() }), || lines(&entries, entry_text))
+    context.out.result(|| json!(history), || lines(&history.entries, entry_text))
 }
 
 /// The actor is whatever the client says, and the token is what the server checked.
@@ -36,32 +36,35 @@ fn writer(actor: &str, token: &Option<String>) -> String {
 pub(super) fn diff(context: &Context, id: &str, from: Option<&str>, to: Option<&str>) -> Result<()> {
     let id: NoteId = id.parse()?;
     let door = context.door()?;
-    let at = |revision: RevisionPrefix| door.vault().read_revision(&id, &revision).map(|note| note.bytes);
+    let notes = door.open_for(context.caller()?);
+    let read = |rev| notes.run(ReadNote { id: id.clone(), rev }).map(|note| note.bytes);
+    let at = |revision: RevisionPrefix| read(Some(revision));
     let (old, new) = match (from, to) {
         (Some(from), Some(to)) => (Some(at(from.parse()?)?), Some(at(to.parse()?)?)),
-        (Some(from), None) => match (at(from.parse()?)?, door.vault().read(&id)) {
+        (Some(from), None) => match (at(from.parse()?)?, read(None)) {
             (old, Err(error)) if error.code() == ErrorCode::NoteNotFound => (Some(old), None),
-            (old, current) => (Some(old), Some(current?.bytes)),
+            (old, current) => (Some(old), Some(current?)),
         },
         (None, _) => {
-            let mut revisions: Vec<_> = door.vault().history(&id)?.into_iter().map(|entry| entry.revision).collect();
+            let NoteHistory { entries } = notes.run(ReadHistory { id: id.clone() })?;
+            let mut revisions: Vec<_> = entries.into_iter().map(|entry| entry.revision).collect();
             revisions.dedup();
             let nth = |index: usize| revisions.get(index).copied().flatten().map(|it| at(it.into())).transpose();
             (nth(1)?, nth(0)?)
         }
     };
     let text = diff::unified(&id.to_string(), old.as_deref(), new.as_deref())?;
-    let [from, to] = [&old, &new].map(|bytes| bytes.as_deref().map(Revision::of).to_wire());
+    let [from, to] = [&old, &new].map(|bytes| bytes.as_deref().map(Revision::of));
     context.out.result(|| json!({ "id": id.to_string(), "from": from, "to": to, "diff": text }), || text.clone())
 }
 
 pub(super) fn restore(context: &Context, args: RestoreArgs) -> Result<()> {
-    let (id, revision, request) = (args.id.parse()?, args.rev.parse()?, context.request(args.write)?);
-    let (shown, door) = (args.preview.confirm.as_deref().map(str::parse).transpose()?, context.door()?);
+    let (id, rev, request) = (args.id.parse()?, args.rev.parse()?, context.request(args.write)?);
     if args.preview.dry_run {
-        return print_preview(context, &door.vault().preview_restore(&id, &revision)?);
+        return print_preview(context, context.run(PreviewRestore { id, rev })?);
     }
-    print_receipt(context, &door.vault().restore_as_shown(&request, &id, &revision, shown)?)
+    let confirm = args.preview.confirm.as_deref().map(str::parse).transpose()?;
+    print_receipt(context, &context.run(Restore { id, rev, confirm, body: (&request).into() })?)
 }
 
 pub(super) fn undo(context: &Context, args: UndoArgs) -> Result<()> {
@@ -71,25 +74,24 @@ pub(super) fn undo(context: &Context, args: UndoArgs) -> Result<()> {
         None => UndoTarget::Request(args.request.unwrap_or_default()),
     };
     let given_id = args.write.request_id.clone();
-    let (request, door) = (context.request(args.write)?, context.door()?);
+    let (request, preview) = (context.request(args.write)?, PreviewUndo::new(&vault, &target));
     if args.preview.dry_run {
-        return print_preview(context, &door.vault().preview_undo(&vault, &target)?);
+        return print_preview(context, context.run(preview)?);
     }
     let shown = args.preview.confirm.as_deref().map(str::parse).transpose()?;
-    let receipt = door.vault().undo_as_shown(&request, &vault, &target, shown)?;
+    let receipt = context.run(preview.carried_out(&request, shown))?;
     if receipt.changes.is_empty() {
         warn_of_unused_id(given_id.as_deref());
     }
     print_receipt(context, &receipt)
 }
 
-fn print_preview(context: &Context, reversals: &[Reversal]) -> Result<()> {
+fn print_preview(context: &Context, Reversals { reversals, confirm }: Reversals) -> Result<()> {
     let diff = |it: &Reversal| diff::unified_or_named(&it.id.to_string(), it.before.as_deref(), it.after.as_deref());
     let change = |it: &Reversal| {
-        let revision = it.after.as_deref().map(Revision::of).to_wire();
+        let revision = it.after.as_deref().map(Revision::of);
         json!({ "id": it.id.to_string(), "revision": revision, "diff": diff(it) })
     };
-    let confirm = Confirmation::of_reversals(reversals).to_string();
     let changes_nothing = reversals.iter().all(|it| it.before == it.after);
     context.out.result(
         || json!({ "dry_run": true, "changes": reversals.iter().map(change).collect::<Vec<_>>(), "confirm": confirm }),
@@ -104,8 +106,8 @@ fn print_preview(context: &Context, reversals: &[Reversal]) -> Result<()> {
 }
 
 pub(super) fn events(context: &Context, vault: &str, since: u64, follow: bool) -> Result<()> {
-    let vault = vault.parse()?;
-    let mut events = context.door()?.vault().events(&vault, since)?;
+    let after = ReadEvents { vault: vault.parse()?, since };
+    let mut events = context.door()?.open_for(context.caller()?).follow(&after)?;
     loop {
         match events.next() {
             Some(event) => print_event(context, &event?)?,
@@ -119,7 +121,7 @@ fn print_event(context: &Context, event: &Event) -> Result<()> {
     let Event { seq, actor, message, request_id, changes, .. } = event;
     let time = time::format(event.time);
     context.out.result(
-        || event.to_wire(),
+        || json!(event),
         || {
             let what = if let [only] = &changes[..] { only.id.to_string() } else { counted(changes.len(), "change") };
             format!(
@@ -132,11 +134,11 @@ fn print_event(context: &Context, event: &Event) -> Result<()> {
     )
 }
 
-pub(super) fn seal(context: &Context, label: Option<&str>) -> Result<()> {
+pub(super) fn seal(context: &Context, label: Option<String>) -> Result<()> {
     let door = context.door()?;
-    let sealed = door.vault().seal(label)?;
+    let Sealed { sealed } = door.open_for(context.caller()?).run(Seal { label: label.clone() })?;
     let history = if door.store()?.kind == StoreKind::Delta { "git history" } else { "history" };
-    let labelled = label.map(|label| format!(", labelled {label}")).unwrap_or_default();
+    let labelled = label.as_ref().map(|label| format!(", labelled {label}")).unwrap_or_default();
     let as_text = || format!("sealed {}; the {history} is up to date{labelled}", counted(sealed as usize, "batch"));
     context.out.result(|| json!({ "sealed": sealed, "label": label }), as_text)
 }

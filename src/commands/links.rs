@@ -1,11 +1,14 @@
 //! Showing links, and moving a note with or without them.
 
-use serde_json::json;
-use soulfs_door::wire::Wire;
-use soulfs_door::{Change, Expect, Link, NoteId, Result, VaultName};
+use serde::Serialize;
+use serde_json::{Value, json};
+use soulfs_door::gate::Verdict;
+use soulfs_door::operations::{
+    BatchBody, Caller, FindBrokenLinks, MoveNotes, MovesBody, PreviewMoves, ReadLinks, Shown, WriteBatch,
+};
+use soulfs_door::{Change, Expect, Link, NoteId, Receipt, Result, VaultName};
 
-use super::notes::describe_receipt;
-use super::sight::Sight;
+use super::receipt::describe_receipt;
 use crate::args::notes::ChangeArgs;
 use crate::context::Context;
 use crate::output::{counted, lines, one_line, warn};
@@ -13,37 +16,24 @@ use crate::output::{counted, lines, one_line, warn};
 pub(super) fn links(context: &Context, url: &str, all: bool) -> Result<()> {
     let (vault, filter) = VaultName::split_url(url)?;
     if !filter.ends_with(".md") || filter.contains('*') {
-        let broken = context.door()?.links().broken(&vault, filter)?;
-        let as_text = || if broken.is_empty() { "no broken links".to_owned() } else { lines(&broken, with_source) };
-        return context.out.result(|| json!({ "broken": broken.to_wire() }), as_text);
+        let found = context.run(FindBrokenLinks { vault, filter: filter.to_owned() })?;
+        let as_text =
+            || if found.broken.is_empty() { "no broken links".to_owned() } else { lines(&found.broken, with_source) };
+        return context.out.result(|| json!(found), as_text);
     }
-    let mut links = context.door()?.links().of(&url.parse()?)?;
-    let unlisted = unlist(context, &vault, &mut links.incoming, |link| all || *link.source.vault() == vault)?;
-    let as_json = || {
-        let mut fields = links.to_wire();
-        fields["unlisted"] = unlisted.into();
-        fields
-    };
+    // The hook asks before an agent reads a whole vault that holds a protected note.
+    let caller = if all { Caller::Owner } else { context.caller_or_any_agent(Some((vault, Verdict::Deny)))? };
+    let found = context.door()?.open_for(caller).run(ReadLinks { id: url.parse()? })?;
+    let links = &found.shown.links;
     let as_text = || {
         let (whole, broken): (Vec<_>, Vec<_>) = links.outgoing.iter().partition(|link| link.target.is_some());
         let own = |link: &Link| format!("{}: {}{}", link.line, one_line(&link.text), arrow(link));
         section("outgoing", whole, own)
             + &section("incoming", &links.incoming, with_source)
             + &section("broken", broken, own)
-            + &describe_unlisted(unlisted, "incoming link", "--all lists them")
+            + &describe_unlisted(found.unlisted, "incoming link", "--all lists them")
     };
-    context.out.result(as_json, as_text)
-}
-
-/// Takes out and counts the links from or to notes that the agent of `vault` may not read, except those that are `sure`.
-fn unlist(context: &Context, vault: &VaultName, links: &mut Vec<Link>, sure: impl Fn(&Link) -> bool) -> Result<usize> {
-    let before = links.len();
-    if !links.iter().all(&sure) {
-        let sight = Sight::of(context, vault)?;
-        let is_open = |link: &Link| sight.is_open(&link.source) && !link.target.iter().any(|id| sight.is_denied(id));
-        links.retain(|link| sure(link) || is_open(link));
-    }
-    Ok(before - links.len())
+    context.out.result(|| json!(found), as_text)
 }
 
 fn describe_unlisted(count: usize, what: &str, how: &str) -> String {
@@ -68,36 +58,41 @@ fn arrow(link: &Link) -> String {
     link.target.as_ref().map(|target| format!(" -> {target}")).unwrap_or_default()
 }
 
+#[derive(Serialize)]
+struct MoveShown<'a> {
+    #[serde(flatten)]
+    receipt: &'a Receipt,
+    #[serde(flatten)]
+    links: Value,
+}
+
 pub(super) fn mv(context: &Context, args: ChangeArgs, to: &str, update_links: bool, all: bool) -> Result<()> {
     let (id, expect): (NoteId, _) = (args.id.parse()?, args.expect.as_deref().map_or(Ok(Expect::Any), str::parse)?);
     let (request, door) = (context.request(args.write)?, context.door()?);
-    let vault = id.vault().clone();
-    let moves = [Change::rename(id, to.parse()?).expecting(expect)];
+    // A move does not depend on the list of links, so a policy that cannot be read takes away only that.
+    let (caller, may_list) = match context.caller_or_any_agent(Some((id.vault().clone(), Verdict::Pass))) {
+        _ if all => (Caller::Owner, Ok(())),
+        Ok(caller) => (caller, Ok(())),
+        Err(error) => (Caller::Owner, Err(error)),
+    };
+    let (notes, moves) = (door.open_for(caller), vec![Change::rename(id, to.parse()?).expecting(expect)]);
     let (receipt, links) = if update_links {
-        door.links().move_notes(&request, &moves, None).map(|moved| (moved.receipt, Ok(moved.links)))?
+        let Shown { shown: moved, unlisted } = notes.run(MoveNotes { body: MovesBody::new(&request, &moves, None) })?;
+        (moved.receipt, Ok(Shown { shown: moved.links, unlisted }))
     } else {
-        let links = door.links().preview_moves(&moves, Some(&[]));
-        let receipt = door.vault().write_batch(&request, &moves)?;
-        let links = if receipt.replayed { Ok(Default::default()) } else { links };
+        let links = notes.run(PreviewMoves { body: MovesBody::new(&request, &moves, Some(&[])) });
+        let receipt = notes.run(WriteBatch { body: BatchBody::new(&request, moves) })?;
+        let links = if receipt.replayed { Ok(Shown::default()) } else { links };
         (receipt, links)
     };
-    let mut unlisted = 0;
-    let links = links.and_then(|mut links| {
-        unlisted = unlist(context, &vault, &mut links.dangling, |_| all)?;
-        Ok(links)
-    });
-    // A move does not depend on the list: an older server, for one, cannot give it.
-    let links = links.inspect_err(|error| warn(&format!("links were not checked: {}", error.message()))).ok();
+    let links = may_list.and(links).inspect_err(|error| warn(&format!("links were not checked: {}", error.message())));
     let as_json = || {
-        let mut fields = receipt.to_wire();
-        fields["updated"] = links.as_ref().map(|links| links.updated.clone()).unwrap_or_default().to_wire();
-        fields["dangling"] = links.as_ref().map(|links| links.dangling.clone()).to_wire();
-        fields["unlisted"] = unlisted.into();
-        fields
+        let unchecked = json!({ "updated": [], "dangling": null, "unlisted": 0 });
+        json!(MoveShown { receipt: &receipt, links: links.as_ref().map_or(unchecked, |links| json!(links)) })
     };
     let as_text = || {
         let mut text = describe_receipt(&receipt) + "\n";
-        let Some(links) = &links else { return text };
+        let Ok(Shown { shown: links, unlisted }) = &links else { return text };
         if !links.updated.is_empty() {
             text += &format!("updated {}\n", counted(links.updated.len(), "link"));
         }
@@ -110,7 +105,7 @@ pub(super) fn mv(context: &Context, args: ChangeArgs, to: &str, update_links: bo
             let title = format!("left {} dangling {why}", counted(links.dangling.len(), "link"));
             text += &section(&title, &links.dangling, with_source);
         }
-        text + &describe_unlisted(unlisted, "dangling link", "`soulfs links soul://VAULT` finds them")
+        text + &describe_unlisted(*unlisted, "dangling link", "`soulfs links soul://VAULT` finds them")
     };
     context.out.result(as_json, as_text)
 }

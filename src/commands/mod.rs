@@ -13,14 +13,14 @@ mod history;
 mod identity;
 mod links;
 mod notes;
+mod receipt;
 mod scripts;
 mod search;
 mod serve;
-mod sight;
 mod store;
 mod transfer;
 
-use soulfs_door::{Change, Expect, Result};
+use soulfs_door::Result;
 
 use crate::args::Command;
 use crate::context::Context;
@@ -30,33 +30,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Init(args) => transfer::init(context, args),
         Command::Import(args) => transfer::import(context, args),
         Command::Export { vault, dir, force } => transfer::export(context, &vault, &dir, force),
-        Command::Vaults => notes::vaults(context),
-        Command::Ls { url } => notes::list(context, &url),
-        Command::Read(args) => notes::read(context, args),
-        Command::Stat { id } => notes::stat(context, &id),
-        Command::Write { change, force } => notes::change(context, change, |id| {
-            let expect = if force { Expect::Any } else { Expect::Absent };
-            Ok(Change::put(id, notes::read_note_input()?).expecting(expect))
-        }),
-        Command::Append { change, raw } => notes::change(context, change, |id| {
-            let bytes = notes::read_note_input()?;
-            Ok(if raw { Change::append(id, bytes) } else { Change::append_on_new_line(id, bytes) })
-        }),
-        Command::Edit { change, old, new } => notes::change(context, change, |id| Ok(Change::edit(id, old, new))),
-        Command::Mv { change, to, update_links, all } => links::mv(context, change, &to, update_links, all),
-        Command::Links { url, all } => links::links(context, &url, all),
-        Command::Rm(change) => notes::change(context, change, |id| Ok(Change::delete(id))),
-        Command::Batch(write) => notes::batch(context, write),
-        Command::History { id } => history::history(context, &id),
-        Command::Diff { id, from, to } => history::diff(context, &id, from.as_deref(), to.as_deref()),
-        Command::Restore(args) => history::restore(context, args),
-        Command::Undo(args) => history::undo(context, args),
-        Command::Events { vault, since, follow } => history::events(context, &vault, since, follow),
-        Command::Seal { label } => history::seal(context, label.as_deref()),
-        Command::Bundle { identity, digest } => identity::bundle(context, identity, digest),
-        Command::Card(args) => identity::card(context, args),
-        Command::Grep(args) => grep::run(context, args),
-        Command::Search(args) => search::search(context, args),
+        Command::Note(command) => notes::run(context, command),
         Command::Mcp(args) => files::mcp(context, args),
         Command::Script(command) => scripts::run(context, command),
         Command::Gate(command) => gate::run(context, command),

@@ -1,106 +1,120 @@
-//! Listing, reading and writing notes.
+//! The commands on notes. Each builds an operation, runs it for whoever is calling, and prints its answer.
 
+use serde::Deserialize;
 use serde_json::json;
-use soulfs_door::wire::Wire;
-use soulfs_door::{Change, Expect, LineRange, NoteChange, NoteId, Receipt, Result, VaultName, limits, wire};
+use soulfs_door::operations::{BatchBody, ListNotes, ListVaults, ReadNote, StatNote, Vaults, WriteBatch};
+use soulfs_door::{Change, Expect, LineRange, NoteId, Result, VaultName, json, limits};
 
+use super::receipt::print_receipt;
+use super::{grep, history, identity, links, search};
 use crate::args::WriteArgs;
-use crate::args::notes::{ChangeArgs, ReadArgs};
+use crate::args::notes::{ChangeArgs, NoteCommand, ReadArgs};
 use crate::context::Context;
 use crate::input;
-use crate::output::{lines, one_line};
+use crate::output::{self, counted, lines};
 
-pub(super) fn vaults(context: &Context) -> Result<()> {
+pub(super) fn run(context: &Context, command: NoteCommand) -> Result<()> {
+    match command {
+        NoteCommand::Vaults => vaults(context),
+        NoteCommand::Ls { url } => list(context, &url),
+        NoteCommand::Read(args) => read(context, args),
+        NoteCommand::Stat { id } => stat(context, &id),
+        NoteCommand::Write { change, force } => write_one(context, change, |id| {
+            let expect = if force { Expect::Any } else { Expect::Absent };
+            Ok(Change::put(id, read_note_input()?).expecting(expect))
+        }),
+        NoteCommand::Append { change, raw } => write_one(context, change, |id| {
+            let bytes = read_note_input()?;
+            Ok(if raw { Change::append(id, bytes) } else { Change::append_on_new_line(id, bytes) })
+        }),
+        NoteCommand::Edit { change, old, new } => write_one(context, change, |id| Ok(Change::edit(id, old, new))),
+        NoteCommand::Mv { change, to, update_links, all } => links::mv(context, change, &to, update_links, all),
+        NoteCommand::Links { url, all } => links::links(context, &url, all),
+        NoteCommand::Rm(change) => write_one(context, change, |id| Ok(Change::delete(id))),
+        NoteCommand::Batch(args) => write(context, args, read_batch_input),
+        NoteCommand::History { id } => history::history(context, &id),
+        NoteCommand::Diff { id, older, newer } => history::diff(context, &id, older.as_deref(), newer.as_deref()),
+        NoteCommand::Restore(args) => history::restore(context, args),
+        NoteCommand::Undo(args) => history::undo(context, args),
+        NoteCommand::Events { vault, since, follow } => history::events(context, &vault, since, follow),
+        NoteCommand::Seal { label } => history::seal(context, label),
+        NoteCommand::Bundle { identity, digest } => identity::bundle(context, identity, digest),
+        NoteCommand::Card(args) => identity::card(context, args),
+        NoteCommand::Grep(args) => grep::run(context, args),
+        NoteCommand::Search(args) => search::search(context, args),
+    }
+}
+
+fn vaults(context: &Context) -> Result<()> {
     let door = context.door()?;
-    let vaults = door.vault().vaults()?;
+    let Vaults { vaults } = door.open_for(context.caller()?).run(ListVaults {})?;
     let souls = if context.out.json { door.vault().souls()? } else { Vec::new() };
-    let describe = |vault: &VaultName| {
-        let is_doctrine = vault == door.vault().doctrine();
-        json!({ "name": vault.as_str(), "soul": souls.contains(vault), "doctrine": is_doctrine })
-    };
+    let describe = |vault: &VaultName| json!({ "name": vault, "soul": souls.contains(vault), "doctrine": vault == door.vault().doctrine() });
     let as_json = || json!({ "vaults": vaults.iter().map(describe).collect::<Vec<_>>() });
     context.out.result(as_json, || lines(&vaults, ToString::to_string))
 }
 
-pub(super) fn list(context: &Context, url: &str) -> Result<()> {
+fn list(context: &Context, url: &str) -> Result<()> {
     let (vault, filter) = VaultName::split_url(url)?;
-    let notes = context.door()?.vault().list(&vault, filter)?;
-    context.out.result(|| json!({ "notes": notes.to_wire() }), || lines(&notes, |note| note.id.to_string()))
+    let listed = context.run(ListNotes { vault, filter: filter.to_owned() })?;
+    if listed.unlisted > 0 && !context.out.json {
+        output::tell(&format!("not listed: {} that the policy denies to this agent", counted(listed.unlisted, "note")));
+    }
+    context.out.result(|| json!(listed), || lines(&listed.notes, |note| note.id.to_string()))
 }
 
-pub(super) fn stat(context: &Context, id: &str) -> Result<()> {
-    let id = id.parse()?;
-    let note = context.door()?.vault().stat(&id)?;
-    let as_text = || format!("{id}\nrevision {}\nsize {}", note.revision, note.size);
-    context.out.result(|| note.to_wire(), as_text)
+fn stat(context: &Context, id: &str) -> Result<()> {
+    let note = context.run(StatNote { id: id.parse()? })?;
+    context.out.result(|| json!(note), || format!("{}\nrevision {}\nsize {}", note.id, note.revision, note.size))
 }
 
-pub(super) fn read(context: &Context, args: ReadArgs) -> Result<()> {
-    let id = args.id.parse()?;
+fn read(context: &Context, args: ReadArgs) -> Result<()> {
+    let operation = ReadNote { id: args.id.parse()?, rev: args.rev.map(|revision| revision.parse()).transpose()? };
     let range = args.lines.map(|lines| lines.parse()).transpose()?.or(args.numbered.then_some(LineRange::ALL));
-    let door = context.door()?;
-    let note = match args.rev {
-        Some(revision) => door.vault().read_revision(&id, &revision.parse()?)?,
-        None => door.vault().read(&id)?,
-    };
-
+    let note = context.run(operation)?;
     match range {
         None if !context.out.json => context.out.exact(&note.bytes),
-        None => context.out.result(|| note.to_wire(), String::new),
+        None => context.out.result(|| json!(note), String::new),
         Some(range) => {
             let whole = note.text()?;
             let text = if args.numbered { range.select_numbered(&whole)? } else { range.select(&whole)? };
             // One blank line and no line at all are the same text, until they are numbered.
             let no_line = text.is_empty() && range.select_numbered(&whole)?.is_empty();
-            let as_json = || json!({ "id": id.to_wire(), "revision": note.revision.to_wire(), "size": note.bytes.len(), "text": text });
+            let as_json =
+                || json!({ "id": note.id, "revision": note.revision, "size": note.bytes.len(), "text": text });
             context.out.result(as_json, || if no_line { String::new() } else { format!("{text}\n") })
         }
     }
 }
 
-pub(super) fn read_note_input() -> Result<Vec<u8>> {
+fn read_note_input() -> Result<Vec<u8>> {
     input::read_stdin(limits::NOTE_BYTES, || limits::note_too_large("the input"))
 }
 
+/// What `soulfs batch` reads. Its request comes from the options.
+#[derive(Deserialize)]
+struct BatchInput {
+    #[serde(deserialize_with = "json::at_most_a_batch")]
+    changes: Vec<Change>,
+}
+
+fn read_batch_input() -> Result<Vec<Change>> {
+    let input: BatchInput = json::from_bytes(&input::read_stdin(limits::BATCH_BYTES, limits::batch_too_large)?)?;
+    Ok(input.changes)
+}
+
 /// Writes a batch of the one change that `make` builds.
-pub(super) fn change(context: &Context, args: ChangeArgs, make: impl FnOnce(NoteId) -> Result<Change>) -> Result<()> {
+fn write_one(context: &Context, args: ChangeArgs, make: impl FnOnce(NoteId) -> Result<Change>) -> Result<()> {
     let (id, expect) = (args.id.parse()?, args.expect.map(|expect| expect.parse::<Expect>()).transpose()?);
-    let (request, door) = (context.request(args.write)?, context.door()?);
-    let change = match expect {
-        Some(expect) => make(id)?.expecting(expect),
-        None => make(id)?,
-    };
-    print_receipt(context, &door.vault().write_batch(&request, &[change])?)
+    write(context, args.write, || match expect {
+        Some(expect) => Ok(vec![make(id)?.expecting(expect)]),
+        None => Ok(vec![make(id)?]),
+    })
 }
 
-pub(super) fn batch(context: &Context, write: WriteArgs) -> Result<()> {
-    let (request, door) = (context.request(write)?, context.door()?);
-    let changes = wire::parse_batch(&input::read_stdin(limits::BATCH_BYTES, limits::batch_too_large)?)?;
-    print_receipt(context, &door.vault().write_batch(&request, &changes)?)
-}
-
-pub(super) fn print_receipt(context: &Context, receipt: &Receipt) -> Result<()> {
-    context.out.result(|| receipt.to_wire(), || describe_receipt(receipt))
-}
-
-/// For a command that chooses its changes when it runs. Without a batch, nothing remembers the request id.
-pub(super) fn warn_of_unused_id(given_id: Option<&str>) {
-    if let Some(id) = given_id {
-        crate::output::warn(&format!(
-            "nothing was written, so the request id {id:?} stays unused: a repeat would act on what it finds then"
-        ));
-    }
-}
-
-pub(super) fn describe_receipt(receipt: &Receipt) -> String {
-    let batch = receipt.seq.map(|seq| format!("batch {seq}, ")).unwrap_or_default();
-    let replayed = if receipt.replayed { " (replayed: it had already been applied)" } else { "" };
-    match lines(&receipt.changes, describe_change) {
-        changes if changes.is_empty() => "nothing to change".to_owned(),
-        changes => format!("{changes}{batch}request {}{replayed}", one_line(&receipt.request_id)),
-    }
-}
-
-fn describe_change(change: &NoteChange) -> String {
-    format!("{:12}  {}", change.revision.map_or("removed".to_owned(), |revision| revision.short()), change.id)
+/// `changes` may wait for standard input, so whatever else can fail does so first.
+fn write(context: &Context, args: WriteArgs, changes: impl FnOnce() -> Result<Vec<Change>>) -> Result<()> {
+    let (request, door) = (context.request(args)?, context.door()?);
+    let notes = door.open_for(context.caller()?);
+    print_receipt(context, &notes.run(WriteBatch { body: BatchBody::new(&request, changes()?) })?)
 }

@@ -3,41 +3,40 @@
 use std::ffi::OsStr;
 
 use serde_json::json;
-use soulfs_door::wire::Wire;
+use soulfs_door::gate::Verdict;
+use soulfs_door::operations::Search;
 use soulfs_door::{Door, Result, SearchHit, SearchQuery, VaultName};
 
-use super::sight::Sight;
 use crate::args::search::SearchArgs;
-use crate::context::{Context, variable};
+use crate::context::{Context, soul_or_variable};
 use crate::output::{self, lines};
 
 pub(super) fn search(context: &Context, args: SearchArgs) -> Result<()> {
     let text = [vec![args.query], args.more_words].concat().join(OsStr::new(" "));
     let (door, mut query) = (context.door()?, SearchQuery::new(text.to_string_lossy()));
-    let soul = args.soul.or_else(|| variable("SOULFS_SOUL").map(|soul| soul.to_string_lossy().into_owned()));
+    let named: Vec<_> = args.vaults.iter().chain(&args.soul).map(|vault| format!("soul://{vault}")).collect();
+    let soul = soul_or_variable(args.soul).or(context.agent()?.and_then(|agent| agent.soul));
     let soul: Option<VaultName> = soul.filter(|_| args.vaults.is_empty()).map(|soul| soul.parse()).transpose()?;
     query.vaults = match &soul {
         Some(soul) => vaults_of(&door, soul)?,
         None => args.vaults.iter().map(|vault| vault.parse()).collect::<Result<_>>()?,
     };
     (query.tags, query.limit) = (args.tags, args.limit);
-    let query = query.in_folder(&args.folder.unwrap_or_default())?;
-    let hits = match &soul {
-        Some(soul) => {
-            let sight = Sight::of(context, soul)?;
-            // The gate has asked about the soul's own vault, if it had to, but not about the doctrine.
-            door.search_among(&query, &|id| if id.vault() == soul { !sight.is_denied(id) } else { sight.is_open(id) })?
-        }
-        None => door.search(&query)?,
+    let caller = match soul {
+        // The hook has asked about the soul's own vault, if it had to, but not about the doctrine.
+        Some(soul) => context.caller_or_any_agent(Some((soul, Verdict::Ask)))?,
+        None => context.caller()?,
     };
-    if hits.is_empty() && !context.out.json {
+    let search = Search::from(query.in_folder(&args.folder.unwrap_or_default())?);
+    let found = door.open_for(caller.naming(named)).run(search)?;
+    if found.hits.is_empty() && !context.out.json {
         output::tell("no notes match");
     }
     let shown = |hit: &SearchHit| {
         let passage = lines(hit.snippet.lines(), |line| format!("  {line}"));
         format!("{} lines {}-{}\n{passage}", output::one_line(&hit.id.to_string()), hit.start_line, hit.end_line)
     };
-    context.out.result(|| json!({ "hits": hits.to_wire() }), || Vec::from_iter(hits.iter().map(shown)).join("\n"))
+    context.out.result(|| json!(found), || Vec::from_iter(found.hits.iter().map(shown)).join("\n"))
 }
 
 fn vaults_of(door: &Door, soul: &VaultName) -> Result<Vec<VaultName>> {

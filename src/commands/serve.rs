@@ -1,7 +1,7 @@
 //! Serving the store, and its tokens.
 
 use serde_json::json;
-use soulfs_door::wire::Wire;
+use soulfs_door::json::Time;
 use soulfs_door::{Door, Result, Rights, StoreChoice, Token};
 use soulfs_server::{ConsoleOptions, ServeOptions, serve};
 
@@ -38,7 +38,7 @@ pub(super) fn run(context: &Context, command: ServeCommand) -> Result<()> {
 
 fn list_tokens(context: &Context) -> Result<()> {
     let tokens = context.door()?.tokens()?;
-    let fields = |Token { name, rights: Rights { all, read, write }, created, .. }: &Token| json!({ "name": name, "all": all, "read": read, "write": write, "created": created.to_wire() });
+    let fields = |Token { name, rights: Rights { all, read, write }, created, .. }: &Token| json!({ "name": name, "all": all, "read": read, "write": write, "created": Time(*created) });
     let line = |Token { name, rights, created, .. }: &Token| {
         let named = [("read", &rights.read), ("write", &rights.write)].into_iter().filter(|it| !it.1.is_empty());
         let named: Vec<_> = named.map(|(right, vaults)| format!("{right} {}", vaults.join(", "))).collect();

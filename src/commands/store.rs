@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use soulfs_door::wire::Wire;
 use soulfs_door::{Capability, Door, Error, ErrorCode, MigrateOptions, Result, StoreAddress, StoreInfo, StoreKind};
 
 use crate::args::store::{ConnectArgs, StoreCommand};
@@ -83,7 +82,7 @@ fn store_json(store: &StoreInfo) -> Value {
     let [dir, notes_dir] = [&store.dir, &store.notes_dir].map(|dir| dir.as_deref().map(Path::to_string_lossy));
     json!({
         "kind": store.kind.as_str(), "generation": store.generation, "dir": dir, "notes_dir": notes_dir, "url": store.url,
-        "capabilities": store.capabilities.to_wire(), "retired": retired.collect::<Vec<_>>(),
+        "capabilities": store.capabilities, "retired": retired.collect::<Vec<_>>(),
     })
 }
 

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde_json::{Value, json};
-use soulfs_door::wire::Wire;
 use soulfs_door::{
     Door, IdentityRequest, ImportOptions, ImportReport, ImportSource, Remark, Request, Result, StoreChoice, VaultName,
 };
@@ -158,8 +157,8 @@ fn report_json(report: &ImportReport, request: &Request) -> Value {
     let renamed: Vec<_> =
         report.renamed.iter().map(|(path, id)| json!({ "path": path, "id": id.to_string() })).collect();
     json!({
-        "request_id": request.id(), "seq": report.seq, "replayed": false, "changes": report.changes.to_wire(),
-        "batch_id": report.batch_id.to_wire(),
+        "request_id": request.id(), "seq": report.seq, "replayed": false, "changes": report.changes,
+        "batch_id": report.batch_id,
         "unchanged": report.unchanged, "kept": remarks(&report.kept), "renamed": renamed, "skipped": skipped,
         "flawed": remarks(&report.flawed), "attachments": report.attachments,
         "gone": report.gone.iter().map(ToString::to_string).collect::<Vec<_>>(),

@@ -9,11 +9,12 @@ use crate::fixtures::files_below;
 use crate::support::{Ran, Scratch};
 
 /// From the ground up, by folder name; `soulfs` is the binary.
-const FLOORS: [&[&str]; 9] = [
+const FLOORS: [&[&str]; 10] = [
     &["vfs", "rules", "shell"],
     &["vault", "host", "script"],
     &["links", "harness"],
     &["stores", "bundle", "search", "gate"],
+    &["operations"],
     &["home"],
     &["upkeep", "workspace"],
     &["door"],

@@ -71,13 +71,6 @@ impl Door {
     fn old_roots_for(&self, identity: &Identity) -> Result<OldRoots> {
         Ok(self.generation()?.record.old_roots(identity))
     }
-
-    /// An identity as a server sends it.
-    #[doc(hidden)]
-    pub fn with_old_roots(&self, mut identity: Identity) -> Result<Identity> {
-        identity.old_roots = Some(self.old_roots_for(&identity)?.into_spellings());
-        Ok(identity)
-    }
 }
 
 /// Not synced: a file is pointed at only after its bytes have been compared, so a torn one is just written again.

@@ -34,11 +34,13 @@ pub use soulfs_bundle::{Bundle, Card};
 pub use soulfs_gate as gate;
 pub use soulfs_home::{DoorOptions, Footprint, Home, PathRelation, StoreAddress, StoreChoice, StoreInfo, StoreKind};
 #[doc(hidden)]
-pub use soulfs_home::{GateOptions, Rights, Token, new_secret, open_gate, paths::absolute, working_folder};
+pub use soulfs_home::{GateOptions, Token, new_secret, open_gate, paths::absolute, working_folder};
 pub use soulfs_host::{Host, regex_engine};
+#[doc(hidden)]
+pub use soulfs_links::written_links;
 pub use soulfs_links::{AffectedLinks, Link, LinkKind, Moved, NoteLinks};
 #[doc(hidden)]
-pub use soulfs_links::{parse_moves, written_links};
+pub use soulfs_operations::{self as operations, Rights};
 pub use soulfs_search::{SearchHit, SearchQuery};
 #[doc(hidden)]
 pub use soulfs_stores::disk::{allow_open_files, sync};
@@ -51,7 +53,7 @@ pub use soulfs_vault::{
     Request, Reversal, Revision, RevisionPrefix, UndoTarget, Vault, VaultBackend, VaultName, Warnings, limits,
 };
 #[doc(hidden)]
-pub use soulfs_vault::{ChangeFields, Outline, Sides, diff, offline_notice, wire};
+pub use soulfs_vault::{Outline, Sides, diff, json, offline_notice};
 /// The virtual filesystem.
 pub use soulfs_vfs as vfs;
 pub use soulfs_vfs::{Detail, Error, ErrorCode, LineRange, Result, decode_text};

@@ -239,6 +239,13 @@ impl FilePolicy {
         self.write().granted.extend(matches!(scope, Some(Scope::Conversation(_))).then(|| question.clone()));
     }
 
+    /// Whether a `deny` rule keeps the note `id` from the call that is under way. The default is no such rule.
+    pub fn denies_note(&self, id: &str) -> bool {
+        let state = self.read();
+        let source = Source { tool: &state.tool, harness: &state.harness };
+        state.loaded.as_ref().is_none_or(|it| it.resolvers.iter().take(1).any(|rules| rules.denies_note(id, source)))
+    }
+
     fn home(&self) -> Result<PathBuf> {
         (self.0.surroundings)().map(|around| around.home)
     }

@@ -9,6 +9,7 @@ use soulfs_vfs::Result;
 use crate::finding::{self, Finding};
 use crate::place::text;
 use crate::resolver::{NoteNames, Resolver};
+use crate::shell::OwnRows;
 use crate::state::{Approvals, Log, Question, Waiver, basis_of};
 use crate::{Asking, Call, Decision, setting, tools};
 
@@ -31,6 +32,8 @@ pub struct Surroundings {
     pub skip_policy: bool,
     /// Files whose change asks: absolute, or relative to the project.
     pub guarded: Vec<PathBuf>,
+    /// What each `soulfs` command does. Without this, all of them are the owner's.
+    pub own_rows: Option<OwnRows>,
 }
 
 /// Judges a harness's tool calls.

@@ -37,6 +37,7 @@ pub use policy::PolicyFile;
 pub use preview::{Change, ChangeKind, Preview, Staged};
 pub use query::Query;
 pub use resolver::{AccessPath, NoteNames};
+pub use shell::OwnRows;
 pub use soulfs_harness::{Action, HARNESSES, Proposal};
 pub use soulfs_rules::Verdict;
 pub use state::{Approvals, Log, LogEntry, Question, Scope, Settings, Standing, mode_name, mode_named};

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use soulfs_harness::Harness;
 use soulfs_rules::{Source, Surface, Verdict, alternatives, split_fixed};
 use soulfs_vfs::{Mode, Result};
 
@@ -178,7 +179,16 @@ impl Hearing<'_> {
 
     fn script(&mut self, source: &str, folder: Option<&str>) -> Result<()> {
         let cwd = folder.map_or_else(|| self.cwd.to_owned(), |folder| self.absolute(folder));
-        let script = shell::analyse(source, &cwd, self.resolver.user_home.as_ref().map(|home| home.named.as_str()))?;
+        let is_known = self.call.harness.as_deref().and_then(Harness::named).is_some() && !self.call.passes_for_owner;
+        let script = shell::analyse(
+            source,
+            &shell::Start {
+                cwd: cwd.clone(),
+                user_home: self.resolver.user_home.as_ref().map(|home| home.named.clone()),
+                own_rows: self.resolver.own_rows,
+                shows_agent: is_known && cwd == self.cwd,
+            },
+        )?;
         let whole = Subject::new(Surface::Shell, &[source.to_owned()]);
         if let Some(why) = script.unparsed {
             let why = format!("it cannot be parsed ({})", clip(&why));

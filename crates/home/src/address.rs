@@ -5,7 +5,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use soulfs_stores::{Login, PostgresStore, PostgresUrl, RemoteStore, ServerUrl};
+use soulfs_operations::{RemoteStore, ServerUrl};
+use soulfs_stores::{Login, PostgresStore, PostgresUrl};
 use soulfs_vault::storage::Storage;
 use soulfs_vault::{VaultName, Warnings};
 use soulfs_vfs::{Error, Result};

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use soulfs_search::Index;
 use soulfs_stores::disk::Lock;
 use soulfs_vault::storage::{
-    Aside, AsideState, Content, Forecast, Outside, Scope, SearchNote, Snapshot, Storage, Transport, Wait, Writer,
+    Aside, AsideState, Content, Forecast, Outside, Remote, Scope, SearchNote, Snapshot, Storage, Wait, Writer,
 };
 use soulfs_vault::{Capabilities, Revision, VaultName, VaultOptions, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
@@ -54,7 +54,7 @@ pub struct Generation {
     pub record: Record,
     /// Its current store.
     pub store: Opened,
-    index: OnceLock<Index>,
+    index: OnceLock<Arc<Index>>,
     version: Option<FileVersion>,
 }
 
@@ -77,8 +77,8 @@ impl Generation {
     }
 
     /// The store's search index.
-    pub fn search_index(&self, home: &Path) -> &Index {
-        self.index.get_or_init(|| Index::new(self.record.store.index_dir(home)))
+    pub fn search_index(&self, home: &Path) -> &Arc<Index> {
+        self.index.get_or_init(|| Arc::new(Index::new(self.record.store.index_dir(home))))
     }
 
     /// Whether `other` has the same current store, whatever its settings.
@@ -159,8 +159,8 @@ impl Storage for Current {
         self.last_known_storage().capabilities()
     }
 
-    fn transport(&self) -> Option<Arc<dyn Transport>> {
-        self.last_known_storage().transport()
+    fn remote(&self) -> Option<Arc<dyn Remote>> {
+        self.last_known_storage().remote()
     }
 
     /// That of the latest snapshot, or a later one.

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use soulfs_vault::{Vault, Warnings};
+use soulfs_operations::{Caller, Layer, Site};
+use soulfs_search::Index;
+use soulfs_vault::{Identity, Vault, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::current::{Current, Generation, lock_home};
@@ -95,6 +97,12 @@ impl Home {
         &self.vault
     }
 
+    /// The notes, as far as `caller` may have them.
+    #[doc(hidden)]
+    pub fn open_for<'a>(&'a self, caller: Caller<'a>) -> Layer<'a> {
+        Layer::new(self, &self.vault, caller)
+    }
+
     /// The home's folder, from the root.
     #[doc(hidden)]
     pub fn dir(&self) -> &Path {
@@ -142,6 +150,20 @@ impl Home {
     /// If any read since the last call came from a cache because its server was out of reach, the age of the oldest.
     pub fn take_offline_age(&self) -> Option<Duration> {
         self.options.warnings.take_offline_age()
+    }
+}
+
+impl Site for Home {
+    fn index(&self) -> Result<Arc<Index>> {
+        Ok(Arc::clone(self.generation()?.search_index(&self.dir)))
+    }
+
+    fn notes_dir(&self) -> Result<Option<PathBuf>> {
+        Ok(self.generation()?.record.store.notes_dir(&self.dir))
+    }
+
+    fn old_roots(&self, identity: &Identity) -> Result<Vec<String>> {
+        Ok(self.generation()?.record.old_roots(identity).into_spellings())
     }
 }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use soulfs_bundle::OldRoots;
 use soulfs_gate::{Section, TomlFile};
-use soulfs_stores::{PostgresUrl, ServerUrl};
+use soulfs_operations::ServerUrl;
+use soulfs_stores::PostgresUrl;
 use soulfs_vault::storage::Storage;
 use soulfs_vault::{Identity, OutsideEdits, Vault, VaultName, VaultOptions, Warnings};
 use soulfs_vfs::Result;

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use soulfs_stores::{DeltaStore, FolderStore, PostgresStore, RemoteStore};
+use soulfs_operations::RemoteStore;
+use soulfs_stores::{DeltaStore, FolderStore, PostgresStore};
 use soulfs_vault::storage::Storage;
 use soulfs_vault::{Capabilities, Revision, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};

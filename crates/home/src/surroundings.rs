@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use soulfs_gate::{Gate, NoteNames, Surroundings};
+use soulfs_gate::{Gate, NoteNames, OwnRows, Surroundings};
 use soulfs_vault::{VaultName, VaultOptions};
 use soulfs_vfs::{Error, Result};
 
@@ -19,6 +19,8 @@ pub struct GateOptions {
     pub soul: Option<VaultName>,
     /// Files whose change asks: absolute, or relative to the project.
     pub guarded: Vec<PathBuf>,
+    /// What each `soulfs` command does. Without this, all of them are the owner's.
+    pub own_rows: Option<OwnRows>,
 }
 
 /// `named` or the working directory, from the root. A slip must not quietly mean some other project.
@@ -50,6 +52,7 @@ pub fn surroundings(home: &Path, options: &GateOptions) -> Result<Surroundings> 
         note_names: record.is_some().then(|| Arc::new(StoredNames::of(home)) as Arc<dyn NoteNames>),
         doctrine: record.map_or_else(|| VaultOptions::default().doctrine, |record| record.doctrine).to_string(),
         guarded: options.guarded.clone(),
+        own_rows: options.own_rows,
         home: home.to_owned(),
         ..Surroundings::default()
     })

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+use soulfs_operations::{Caller, Rights};
 use soulfs_vault::storage::only_on_the_server;
 use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
@@ -16,29 +17,6 @@ use crate::store::Opened;
 const PREFIX: &str = "soulfs_";
 const RANDOM_BYTES: usize = 32;
 
-/// What a token may do. Whoever may write a vault may read it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Rights {
-    /// Everything, in every vault.
-    pub all: bool,
-    /// The vaults to read.
-    pub read: Vec<String>,
-    /// The vaults to write.
-    pub write: Vec<String>,
-}
-
-impl Rights {
-    /// Whether these rights let one know of `vault`, and read it.
-    pub fn may_read(&self, vault: &VaultName) -> bool {
-        self.may_write(vault) || self.read.iter().any(|name| name == vault.as_str())
-    }
-
-    /// Whether they let one make `vault`, and change it.
-    pub fn may_write(&self, vault: &VaultName) -> bool {
-        self.all || self.write.iter().any(|name| name == vault.as_str())
-    }
-}
-
 /// A token, without its secret.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Token {
@@ -49,6 +27,13 @@ pub struct Token {
     /// When it was made.
     pub created: SystemTime,
     hash: String,
+}
+
+impl Token {
+    /// Whoever shows this token.
+    pub fn caller(&self) -> Caller<'_> {
+        Caller::Token { name: &self.name, rights: &self.rights }
+    }
 }
 
 /// 256 random bits, in hex.

@@ -18,10 +18,11 @@ mod resolve;
 mod rewrite;
 mod scene;
 mod text;
-mod wire;
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use soulfs_vault::{NoteId, Receipt, Revision};
 
 pub use self::graph::{Graph, written_links};
@@ -29,12 +30,12 @@ pub use self::index::{KeyIndex, KeyedVault};
 pub use self::keys::{keys, name_key};
 pub use self::paths::{join, markdown_stem};
 pub use self::text::{body_start, searchable};
-pub use self::wire::{moves_body, parse_moves};
 
 const ID_SCHEME: &str = "soul://";
 
 /// How a link is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum LinkKind {
     /// `[[Name]]`.
@@ -46,7 +47,7 @@ pub enum LinkKind {
 }
 
 /// One link.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Link {
     /// The note that holds it.
@@ -54,6 +55,7 @@ pub struct Link {
     /// The line on which it starts, from 1.
     pub line: u64,
     /// Its bytes in the note's text, which is UTF-8 without a byte order mark. An embed's `!` is among them.
+    #[serde(flatten)]
     pub range: Range<usize>,
     /// Those bytes, up to 2,048 of them.
     pub text: String,
@@ -68,7 +70,7 @@ pub struct Link {
 }
 
 /// The links out of and into one note.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NoteLinks {
     /// The note.
@@ -82,7 +84,7 @@ pub struct NoteLinks {
 }
 
 /// The links that a move affects. Their ids are those after the move; their places and texts those before it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct AffectedLinks {
     /// Those that are rewritten.
@@ -92,11 +94,13 @@ pub struct AffectedLinks {
 }
 
 /// A finished move.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Moved {
     /// The one batch, with the notes whose links were rewritten.
+    #[serde(flatten)]
     pub receipt: Receipt,
     /// Empty if the request was replayed.
+    #[serde(flatten)]
     pub links: AffectedLinks,
 }

@@ -1,7 +1,7 @@
 //! What is asked, and what is answered.
 
-use serde_json::{Value, json};
-use soulfs_vault::wire::Wire;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use soulfs_vault::{NoteId, Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
@@ -57,7 +57,7 @@ impl SearchQuery {
 }
 
 /// A note that matches, with its best passage.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SearchHit {
     /// The note.
@@ -74,25 +74,4 @@ pub struct SearchHit {
     pub start_line: u64,
     /// Its last line.
     pub end_line: u64,
-}
-
-impl Wire for SearchHit {
-    fn to_wire(&self) -> Value {
-        json!({
-            "id": self.id.to_wire(), "score": self.score, "snippet": self.snippet, "start_line": self.start_line,
-            "end_line": self.end_line, "title": self.title, "revision": self.revision.to_wire(),
-        })
-    }
-
-    fn from_wire(value: &Value) -> Option<Self> {
-        Some(Self {
-            id: Wire::from_wire(&value["id"])?,
-            revision: Wire::from_wire(&value["revision"])?,
-            score: value["score"].as_f64()?,
-            title: Wire::from_wire(&value["title"])?,
-            snippet: Wire::from_wire(&value["snippet"])?,
-            start_line: value["start_line"].as_u64()?,
-            end_line: value["end_line"].as_u64()?,
-        })
-    }
 }

@@ -9,9 +9,10 @@ use soulfs_door::{Error, ErrorCode, Result, limits};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
-use crate::app::PATIENCE;
 use crate::reply;
 
+/// How long a client may keep the server waiting, and a request may wait for its turn.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 /// The largest batch, as base64 and with its ids.
 const LARGEST: usize = limits::BATCH_BYTES / 2 * 3;
 /// For all large bodies at once. Small ones take none of it, so that no upload holds them up.

@@ -22,8 +22,9 @@ use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutStream;
 use tokio_rustls::TlsAcceptor;
 
-use crate::ServeOptions;
-use crate::app::{App, PATIENCE};
+use crate::app::App;
+use crate::body::PATIENCE;
+use crate::console::{self, ConsoleOptions};
 
 const CONNECTIONS: usize = 512;
 /// The open files that one connection may need: its socket, and while it writes the store's database, a lock and a note.
@@ -34,6 +35,20 @@ const OTHER_FILES: u64 = 64;
 const HEAD_BYTES: usize = 64 << 10;
 /// Longer than a write waits for its lock.
 const DRAINING: Duration = Duration::from_secs(30);
+
+/// Where and how to serve.
+pub struct ServeOptions {
+    /// A host and a port.
+    pub listen: String,
+    /// The PEM files for TLS.
+    pub certificate_and_key: Option<(PathBuf, PathBuf)>,
+    /// Whether an address other than loopback may go without TLS.
+    pub allow_plain_http: bool,
+    /// Takes one line for each request.
+    pub log: fn(&str),
+    /// The console, which is served beside the API or in its place.
+    pub console: ConsoleOptions,
+}
 
 /// Serves until SIGINT or SIGTERM, and then finishes the requests under way. `listening` is given the base URL.
 pub fn serve(door: Door, options: &ServeOptions, listening: impl FnOnce(&str) -> Result<()>) -> Result<()> {
@@ -56,9 +71,10 @@ pub fn serve(door: Door, options: &ServeOptions, listening: impl FnOnce(&str) ->
         })?;
         let scheme = if tls.is_some() { "https" } else { "http" };
         listening(&format!("{scheme}://{}", listener.local_addr().map_err(failed)?))?;
+        let router = console::router(&app, &options.console, address.ip(), tls.is_some());
         let graceful = GracefulShutdown::new();
         tokio::select! {
-            () = accept(listener, tls, crate::console::router(&app, options, address), connections, &graceful) => {}
+            () = accept(listener, tls, router, connections, &graceful) => {}
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }

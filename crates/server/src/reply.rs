@@ -3,8 +3,8 @@
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use serde_json::Value;
-use soulfs_door::wire::Wire;
+use serde_json::{Value, json};
+use soulfs_door::json::Failure;
 use soulfs_door::{Error, ErrorCode};
 
 pub(crate) fn of_type(media_type: &'static str, body: impl IntoResponse) -> Response {
@@ -17,7 +17,7 @@ pub(crate) fn success(answer: &Value) -> Response {
 }
 
 pub(crate) fn failure(error: &Error) -> Response {
-    let mut response = (status(error), success(&error.to_wire())).into_response();
+    let mut response = (status(error), success(&json!(Failure::from(error)))).into_response();
     let advice = match response.status() {
         StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
         StatusCode::TOO_MANY_REQUESTS => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
@@ -61,6 +61,6 @@ pub(crate) fn overloaded(what: &str) -> Error {
 }
 
 pub(crate) fn no_route(status: StatusCode) -> Response {
-    let hint = "GET /v1/openapi.json lists the routes; the server may be older than its client";
+    let hint = "GET /v1/openapi.json lists the routes";
     (status, failure(&Error::new(ErrorCode::Unsupported, "the server has no such route", hint))).into_response()
 }

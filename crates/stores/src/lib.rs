@@ -15,16 +15,14 @@ mod login;
 mod mutex;
 mod patch;
 mod postgres;
-mod remote;
 
 pub use delta::{DeltaStore, Repair};
 pub use folder::FolderStore;
-pub use login::Login;
+pub use login::{Login, cryptography, is_loopback};
 pub use postgres::{PostgresStore, PostgresUrl};
-pub use remote::{RemoteStore, ServerUrl};
 
 /// For a write whose connection broke after it may have been sent.
-fn outcome_unknown(request_id: &str, why: &str) -> soulfs_vfs::Error {
+pub fn outcome_unknown(request_id: &str, why: &str) -> soulfs_vfs::Error {
     let message = format!("the batch may or may not be saved: {why}");
     let hint = format!("retry with the request id {request_id}; it will apply once");
     soulfs_vfs::Error::new(soulfs_vfs::ErrorCode::OutcomeUnknown, message, hint).with("request_id", request_id)

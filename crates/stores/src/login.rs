@@ -21,7 +21,7 @@ pub struct Login {
 
 impl Login {
     /// The private authority's certificates, if there is one.
-    pub(crate) fn authorities(&self) -> Result<Option<Vec<CertificateDer<'static>>>> {
+    pub fn authorities(&self) -> Result<Option<Vec<CertificateDer<'static>>>> {
         let Some(pem) = &self.ca else { return Ok(None) };
         let is_usable = |all: &Vec<CertificateDer<'static>>| {
             !all.is_empty() && RootCertStore::empty().add_parsable_certificates(all.iter().cloned()).1 == 0
@@ -34,12 +34,14 @@ impl Login {
     }
 }
 
+/// The cryptography of every TLS connection that soulfs opens.
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is a fraction of the size of aws-lc")]
-pub(crate) fn cryptography() -> Arc<CryptoProvider> {
+pub fn cryptography() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-pub(crate) fn is_loopback(host: &str) -> bool {
+/// Whether `host` is this machine, so that nothing sent to it crosses a network.
+pub fn is_loopback(host: &str) -> bool {
     host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }
 

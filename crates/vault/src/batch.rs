@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
@@ -109,8 +111,15 @@ impl Change {
         self
     }
 
-    /// The ids that this change touches.
-    pub(crate) fn ids(&self) -> impl Iterator<Item = &NoteId> {
+    /// Its `op` in JSON, such as `put`.
+    #[doc(hidden)]
+    pub fn name(&self) -> &'static str {
+        self.content().0
+    }
+
+    /// The note that it changes, and then where it moves that note to, if it does.
+    #[doc(hidden)]
+    pub fn ids(&self) -> impl Iterator<Item = &NoteId> {
         let destination = if let Op::Move { to } = &self.op { Some(to) } else { None };
         std::iter::once(&self.id).chain(destination)
     }
@@ -128,7 +137,7 @@ impl Change {
 }
 
 /// What a batch did to one note.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NoteChange {
     /// The note.
@@ -136,11 +145,12 @@ pub struct NoteChange {
     /// Its revision afterwards; `None` if it was deleted or moved away.
     pub revision: Option<Revision>,
     /// Where it was before, if it was moved here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved_from: Option<NoteId>,
 }
 
 /// Proof that a batch is durable.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Receipt {
     /// The id under which the batch is remembered.

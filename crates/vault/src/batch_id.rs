@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::VaultName;
+use crate::json::as_text;
 
 /// The name of a batch, which stays the same in every store that the batch reaches. It displays as 32 hex digits.
 ///
@@ -38,6 +39,8 @@ impl BatchId {
         &self.0
     }
 }
+
+as_text!(BatchId, { "type": "string", "pattern": "^[0-9a-f]{32}$" });
 
 impl fmt::Display for BatchId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,5 +1,8 @@
 //! What a store can do, as plain data.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize, Serializer};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 /// Something that not every store offers.
@@ -53,9 +56,24 @@ impl Capability {
     }
 }
 
-/// The capabilities that a store declares.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The capabilities that a store declares. As JSON, each capability's name with whether the store has it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "BTreeMap<String, bool>")]
 pub struct Capabilities(u32);
+
+impl Serialize for Capabilities {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(Capability::ALL.iter().map(|&capability| (capability.as_str(), self.has(capability))))
+    }
+}
+
+#[doc(hidden)]
+impl From<BTreeMap<String, bool>> for Capabilities {
+    fn from(by_name: BTreeMap<String, bool>) -> Self {
+        let declared = Capability::ALL.iter().filter(|capability| by_name.get(capability.as_str()) == Some(&true));
+        Self::of(&declared.copied().collect::<Vec<_>>())
+    }
+}
 
 impl Capabilities {
     /// Exactly these.

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+use crate::json::as_text;
 use crate::storage::Write;
 use crate::{Held, Reversal, Revision, VaultName, batch};
 
@@ -55,6 +56,8 @@ pub(crate) fn changed_since_shown() -> Error {
     let hint = "nothing was done; look at it as it is now, and confirm that";
     Error::new(ErrorCode::RevisionConflict, message, hint).with("cause", "preview")
 }
+
+as_text!(Confirmation, { "type": "string", "pattern": "^[0-9a-fA-F]{16}$" });
 
 impl fmt::Display for Confirmation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

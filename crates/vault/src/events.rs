@@ -3,14 +3,23 @@
 use std::collections::VecDeque;
 use std::time::SystemTime;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+use crate::json;
+use crate::remote::{Delivery, Message};
 use crate::storage::{Batch, Origin, Snapshot};
 use crate::write::note_changes;
 use crate::{BatchId, Capability, NoteChange, Vault, VaultName};
 
+/// A page of events ends at this many batches,
+const PAGE_BATCHES: usize = 256;
+/// or once it has this many changes.
+const PAGE_CHANGES: usize = 10_000;
+
 /// One batch of a vault.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Event {
     /// The batch's number: from 1, without gaps.
@@ -22,6 +31,8 @@ pub struct Event {
     /// The name of the token that was used, if the batch came through a server.
     pub token: Option<String>,
     /// When.
+    #[serde(with = "json::time")]
+    #[schemars(with = "json::Time")]
     pub time: SystemTime,
     /// Why.
     pub message: String,
@@ -29,6 +40,34 @@ pub struct Event {
     pub request_id: String,
     /// What changed, sorted by id.
     pub changes: Vec<NoteChange>,
+}
+
+/// The next batches; ask again until there are none.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ReadEvents {
+    /// The vault.
+    pub vault: VaultName,
+    /// The last batch already seen.
+    #[serde(default)]
+    pub since: u64,
+}
+
+impl Message for ReadEvents {
+    type Answer = EventPage;
+    const ROUTE: &'static str = "events";
+    const DELIVERY: Delivery = Delivery::Fresh;
+
+    /// Batches are numbered without gaps.
+    fn is_answered_by(&self, page: &EventPage) -> bool {
+        page.events.iter().zip(1..).all(|(event, nth)| event.seq.checked_sub(nth) == Some(self.since))
+    }
+}
+
+/// A few batches.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct EventPage {
+    /// Oldest first.
+    pub events: Vec<Event>,
 }
 
 /// A vault's batches in order. After `None`, it goes on with whatever has been written since.
@@ -45,10 +84,24 @@ pub struct Events {
 }
 
 impl Events {
+    /// The next few batches; none if there are no more yet.
+    #[doc(hidden)]
+    pub fn next_page(&mut self) -> Result<EventPage> {
+        let (mut events, mut changes) = (Vec::new(), 0);
+        while events.len() < PAGE_BATCHES
+            && changes < PAGE_CHANGES
+            && let Some(event) = self.read_next()?
+        {
+            changes += event.changes.len();
+            events.push(event);
+        }
+        Ok(EventPage { events })
+    }
+
     fn read_next(&mut self) -> Result<Option<Event>> {
-        if let Some(transport) = self.vault.storage.transport() {
+        if let Some(remote) = self.vault.remote() {
             if self.page.is_empty() {
-                self.page = transport.events(&self.name, self.cursor)?.into();
+                self.page = remote.send(&ReadEvents { vault: self.name.clone(), since: self.cursor })?.events.into();
             }
             return Ok(self.page.pop_front().inspect(|event| self.cursor = event.seq));
         }
@@ -99,8 +152,8 @@ impl Vault {
             anchor: (request, generation),
             page,
         };
-        if let Some(transport) = self.storage.transport() {
-            return Ok(events(0, None, transport.events(vault, since)?.into()));
+        if let Some(remote) = self.remote() {
+            return Ok(events(0, None, remote.send(&ReadEvents { vault: vault.clone(), since })?.events.into()));
         }
         self.capabilities().require(Capability::ReplayableEvents)?;
         let snapshot = self.snapshot_of(vault)?;

@@ -1,95 +1,130 @@
-//! A change given as named text fields, which is how the command line's JSON and the MCP tool both spell one.
+//! A change as JSON, which is how `soulfs batch`, the MCP tool and the HTTP API all spell one.
+
+use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use soulfs_vfs::{Error, ErrorCode, Result};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use soulfs_vfs::Result;
 
-use crate::{Change, Expect};
+use crate::batch::{Change, Op, invalid};
+use crate::id::NoteId;
+use crate::json::{self, Bytes, Strict};
 
-const KEYS: [&str; 9] = ["op", "id", "expect", "text", "base64", "old", "new", "to", "raw"];
+const OPS: [&str; 5] = ["put", "append", "edit", "delete", "move"];
 const SHAPE: &str = r#"a change looks like {"op": "put", "id": "soul://ada/a.md", "text": "..."}"#;
 
-/// A change's fields. Nothing in them is ignored: a key that the operation does not use is an error.
-#[derive(Default)]
-pub struct ChangeFields(Vec<(String, Option<String>)>);
+/// One change to one note. A field that its `op` does not use is an error, and a null counts as left out.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+struct ChangeFields {
+    #[schemars(extend("enum" = OPS))]
+    op: String,
+    id: NoteId,
+    /// A revision, `absent` (the default for put) or `any`.
+    expect: Option<String>,
+    /// For put and append.
+    text: Option<String>,
+    /// In place of `text`.
+    base64: Option<String>,
+    /// For edit: text that occurs exactly once.
+    old: Option<String>,
+    /// For edit.
+    new: Option<String>,
+    /// For move.
+    #[schemars(with = "Option<NoteId>")]
+    to: Option<String>,
+    /// For append: add just these bytes, and start no new line.
+    raw: Option<bool>,
+}
 
 impl ChangeFields {
-    /// Refuses an unknown or repeated key.
-    pub fn check_key(&self, key: &str) -> Result<()> {
-        Self::check_among(key, &KEYS, self.0.iter().any(|(earlier, _)| earlier == key))
-    }
-
-    /// Refuses a key that is not `known`, or is `repeated`.
-    pub fn check_among(key: &str, known: &[&str], repeated: bool) -> Result<()> {
-        match known.contains(&key) {
-            false => Err(unknown("key", key, known)),
-            true if repeated => Err(invalid(format!("the key `{key}` is given twice"), "give it once")),
-            true => Ok(()),
-        }
-    }
-
-    /// Adds a field whose key has been [checked](Self::check_key). `None` counts as left out.
-    pub fn push(&mut self, key: String, value: Option<String>) {
-        self.0.push((key, value));
-    }
-
-    /// Adds the one field that is true or false, `raw`. False counts as left out.
-    pub fn push_flag(&mut self, key: String, is_set: bool) {
-        self.push(key, is_set.then(String::new));
-    }
-
-    /// Whether the field `key` is true or false, and not a text.
-    pub fn is_flag(key: &str) -> bool {
-        key == "raw"
-    }
-
-    /// The change that the fields describe.
-    pub fn into_change(mut self) -> Result<Change> {
-        let (op, id) = (self.required("op")?, self.required("id")?.parse()?);
-        let change = match op.as_str() {
-            "put" => Change::put(id, self.bytes()?),
-            "append" if self.optional("raw").is_some() => Change::append(id, self.bytes()?),
-            "append" => Change::append_on_new_line(id, self.bytes()?),
-            "edit" => Change::edit(id, self.required("old")?, self.required("new")?),
-            "delete" => Change::delete(id),
-            "move" => Change::rename(id, self.required("to")?.parse()?),
-            _ => return Err(unknown("op", &op, &["put", "append", "edit", "delete", "move"])),
+    fn of(change: &Change) -> Self {
+        let bare = Self {
+            op: change.name().to_owned(),
+            id: change.id.clone(),
+            expect: Some(change.expect.spelled()),
+            text: None,
+            base64: None,
+            old: None,
+            new: None,
+            to: None,
+            raw: matches!(change.op, Op::Append(_)).then_some(true),
         };
-        let expect = self.optional("expect").map(|expect| expect.parse::<Expect>()).transpose()?;
-        match self.0.iter().find(|(_, value)| value.is_some()) {
-            Some((key, _)) => Err(invalid(format!("`{op}` takes no `{key}`"), "remove it, or use another op")),
-            None => Ok(expect.into_iter().fold(change, Change::expecting)),
+        match &change.op {
+            // Base64 has a known size, where JSON's escapes can make a text six times as long.
+            Op::Put(bytes) | Op::Append(bytes) | Op::AppendOnNewLine(bytes) => {
+                Self { base64: Some(STANDARD.encode(bytes)), ..bare }
+            }
+            Op::Edit { old, new } => Self { old: Some(old.clone()), new: Some(new.clone()), ..bare },
+            Op::Move { to } => Self { to: Some(to.to_string()), ..bare },
+            Op::Delete => bare,
         }
     }
 
-    fn optional(&mut self, key: &str) -> Option<String> {
-        self.0.iter_mut().find(|(name, _)| name == key)?.1.take()
-    }
-
-    fn required(&mut self, key: &str) -> Result<String> {
-        self.optional(key).ok_or_else(|| invalid(format!("the change has no `{key}`"), SHAPE))
-    }
-
-    fn bytes(&mut self) -> Result<Vec<u8>> {
-        match (self.optional("text"), self.optional("base64")) {
-            (Some(text), None) => Ok(text.into_bytes()),
-            (None, Some(encoded)) => STANDARD.decode(encoded.replace(['\r', '\n'], "")).map_err(|cause| {
-                invalid(format!("`base64` cannot be decoded: {cause}"), "use the standard alphabet, with padding")
-            }),
-            _ => Err(invalid("the change needs exactly one of `text` and `base64`".to_owned(), SHAPE)),
+    /// Takes out the fields that the op uses, and refuses any that is left.
+    fn into_change(mut self) -> Result<Change> {
+        let id = self.id.clone();
+        let change = match self.op.as_str() {
+            "put" => Change::put(id, self.take_bytes()?),
+            "append" if self.raw.take() == Some(true) => Change::append(id, self.take_bytes()?),
+            "append" => Change::append_on_new_line(id, self.take_bytes()?),
+            "edit" => Change::edit(id, take(&mut self.old, "old")?, take(&mut self.new, "new")?),
+            "delete" => Change::delete(id),
+            "move" => Change::rename(id, take(&mut self.to, "to")?.parse()?),
+            op => return Err(json::unknown("op", op, &OPS)),
+        };
+        match (self.first_left(), &self.expect) {
+            (Some(key), _) => Err(invalid(&format!("`{}` takes no `{key}`", self.op), "remove it, or use another op")),
+            (None, Some(expect)) => Ok(Change { expect: expect.parse()?, ..change }),
+            (None, None) => Ok(change),
         }
     }
+
+    fn take_bytes(&mut self) -> Result<Vec<u8>> {
+        match (self.text.take(), self.base64.take()) {
+            (Some(text), None) => Bytes::Text(text).decode(),
+            (None, Some(encoded)) => Bytes::Base64(encoded).decode(),
+            _ => Err(invalid("the change needs exactly one of `text` and `base64`", SHAPE)),
+        }
+    }
+
+    fn first_left(&self) -> Option<&'static str> {
+        let fields = [
+            ("text", self.text.is_some()),
+            ("base64", self.base64.is_some()),
+            ("old", self.old.is_some()),
+            ("new", self.new.is_some()),
+            ("to", self.to.is_some()),
+            ("raw", self.raw == Some(true)),
+        ];
+        fields.into_iter().find_map(|(key, is_left)| is_left.then_some(key))
+    }
 }
 
-fn unknown(what: &str, given: &str, known: &[&str]) -> Error {
-    let given = &given[..given.floor_char_boundary(80)];
-    let nearest = known.iter().min_by_key(|known| strsim::osa_distance(&given.to_lowercase(), known)).unwrap_or(&"");
-    invalid(
-        format!("unknown {what} `{given}`"),
-        &format!("did you mean `{nearest}`? The choices: {}", known.join(", ")),
-    )
+fn take(field: &mut Option<String>, key: &str) -> Result<String> {
+    field.take().ok_or_else(|| invalid(&format!("the change has no `{key}`"), SHAPE))
 }
 
-fn invalid(message: String, hint: &str) -> Error {
-    Error::new(ErrorCode::InvalidBatch, message, hint)
+impl Serialize for Change {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        ChangeFields::of(self).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Change {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        ChangeFields::deserialize(Strict::new(deserializer))?.into_change().map_err(json::refuse)
+    }
+}
+
+impl JsonSchema for Change {
+    fn schema_name() -> Cow<'static, str> {
+        "Change".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        ChangeFields::json_schema(generator)
+    }
 }

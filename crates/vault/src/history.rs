@@ -2,14 +2,18 @@
 
 use std::time::SystemTime;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+use crate::json;
+use crate::remote::{Delivery, Message};
 use crate::storage::{Aside, AsideState, Content, Scope, Snapshot, Version};
 use crate::vault::note_not_found;
 use crate::{BatchId, Capability, Note, NoteId, Revision, RevisionPrefix, Vault};
 
 /// One step in a note's history.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct HistoryEntry {
     /// The batch's number.
@@ -25,11 +29,52 @@ pub struct HistoryEntry {
     /// The name of the token that was used, if the batch came through a server.
     pub token: Option<String>,
     /// When.
+    #[serde(with = "json::time")]
+    #[schemars(with = "json::Time")]
     pub time: SystemTime,
     /// Why.
     pub message: String,
     /// The batch's request id.
     pub request_id: String,
+}
+
+/// A note's changes, newest first.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ReadHistory {
+    /// The note.
+    pub id: NoteId,
+}
+
+impl Message for ReadHistory {
+    type Answer = NoteHistory;
+    const ROUTE: &'static str = "history";
+    const DELIVERY: Delivery = Delivery::Fresh;
+}
+
+/// A note's history.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct NoteHistory {
+    /// Newest first.
+    pub entries: Vec<HistoryEntry>,
+}
+
+/// Read a note, now or at a revision.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ReadNote {
+    /// The note.
+    pub id: NoteId,
+    /// The first 12 to 64 digits of a revision.
+    pub rev: Option<RevisionPrefix>,
+}
+
+impl Message for ReadNote {
+    type Answer = Note;
+    const ROUTE: &'static str = "note";
+    const DELIVERY: Delivery = Delivery::Fresh;
+
+    fn is_answered_by(&self, note: &Note) -> bool {
+        note.id == self.id && self.rev.as_ref().is_none_or(|wanted| wanted.matches(&note.revision))
+    }
 }
 
 /// An old revision of a note.
@@ -42,8 +87,8 @@ pub(crate) struct Recalled {
 impl Vault {
     /// Every change to a note, newest first, following it back through moves. It works for a deleted note too.
     pub fn history(&self, id: &NoteId) -> Result<Vec<HistoryEntry>> {
-        if let Some(transport) = self.storage.transport() {
-            return transport.history(id);
+        if let Some(remote) = self.remote() {
+            return Ok(remote.send(&ReadHistory { id: id.clone() })?.entries);
         }
         self.capabilities().require(Capability::DurableHistory)?;
         let snapshot = self.fresh_snapshot(id.vault(), &Scope::paths([id.path()]))?;
@@ -69,8 +114,8 @@ impl Vault {
 
     /// A note as it was at `revision`. This also finds an outside change to it that was set aside or discarded.
     pub fn read_revision(&self, id: &NoteId, revision: &RevisionPrefix) -> Result<Note> {
-        if let Some(transport) = self.storage.transport() {
-            return transport.read_revision(id, revision);
+        if let Some(remote) = self.remote() {
+            return remote.send(&ReadNote { id: id.clone(), rev: Some(revision.clone()) });
         }
         let snapshot = self.fresh_snapshot(id.vault(), &Scope::paths([id.path()]))?;
         let content = self.recall(&*snapshot, id, revision)?.content;

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use soulfs_vfs::{Error, ErrorCode, Result};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use crate::json::as_text;
 use crate::limits::{PATH_BYTES, SEGMENT_BYTES};
 
 const SCHEME: &str = "soul://";
@@ -103,6 +104,9 @@ impl NoteId {
         &self.path
     }
 }
+
+as_text!(VaultName, { "type": "string", "pattern": "^(guest-souls/)?[a-z0-9][a-z0-9._-]*$", "examples": ["ada"] });
+as_text!(NoteId, { "type": "string", "pattern": "^soul://.+/.+\\.md$", "examples": ["soul://ada/MEMORY.md"] });
 
 impl FromStr for VaultName {
     type Err = Error;

@@ -3,9 +3,13 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use soulfs_vfs::{Error, ErrorCode, Glob, Result, decode_text};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use soulfs_vfs::{Encoding, Error, ErrorCode, Glob, Result, decode_text};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::json;
+use crate::remote::{Delivery, Message};
 use crate::soul::{DOCTRINE_NOTE, LoadRules, MEMORY_NOTE};
 use crate::storage::{Scope, Snapshot};
 use crate::vault::{read_note, some_of};
@@ -15,7 +19,7 @@ use crate::{NoteId, Revision, Vault, VaultName};
 const ATTEMPTS: usize = 8;
 
 /// Which identity to load.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct IdentityRequest {
     /// The soul; may be left out when the store holds only one.
@@ -26,8 +30,18 @@ pub struct IdentityRequest {
     pub preset: Option<String>,
 }
 
+impl Message for IdentityRequest {
+    type Answer = Identity;
+    const ROUTE: &'static str = "identity";
+    const DELIVERY: Delivery = Delivery::Cached;
+
+    fn is_answered_by(&self, identity: &Identity) -> bool {
+        identity.documents.iter().all(Document::has_its_revision)
+    }
+}
+
 /// One loaded note.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Document {
     /// The note.
@@ -38,13 +52,23 @@ pub struct Document {
     pub text: String,
 }
 
+impl Document {
+    /// Its text is decoded, and its revision is that of the bytes as stored.
+    fn has_its_revision(&self) -> bool {
+        let encodings = [Encoding::Utf8, Encoding::Utf8Bom, Encoding::Utf16Le, Encoding::Utf16Be];
+        encodings.iter().any(|encoding| Revision::of(&encoding.encode(&self.text)) == self.revision)
+    }
+}
+
 /// A listed note that did not load.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Omission {
     /// The id as it was listed, which may not be a valid one.
     pub id: String,
     /// `note_not_found`, `not_text`, or `denied` if the policy keeps it from the agent.
+    #[serde(with = "json::error_code")]
+    #[schemars(with = "String")]
     pub cause: ErrorCode,
 }
 
@@ -60,7 +84,7 @@ impl std::fmt::Display for Omission {
 }
 
 /// The notes that an agent starts with.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Identity {
     /// The soul's identity note.
@@ -82,6 +106,7 @@ pub struct Identity {
     /// Every vault in the store.
     pub vaults: Vec<VaultName>,
     /// How old this copy is, if it came from a cache because its server was out of reach.
+    #[serde(skip)]
     pub offline_age: Option<Duration>,
     /// Every spelling of the old roots of the server that it came from, if it did.
     #[doc(hidden)]
@@ -183,8 +208,8 @@ impl Vault {
         request: &IdentityRequest,
         list_vaults: impl Fn(&dyn Snapshot) -> Result<Vec<VaultName>>,
     ) -> Result<Identity> {
-        if let Some(transport) = self.storage.transport() {
-            return transport.load_identity(request);
+        if let Some(remote) = self.remote() {
+            return remote.send_noting_age(request).map(|(identity, offline_age)| Identity { offline_age, ..identity });
         }
         let soul = self.find_soul(request.soul.as_ref())?;
         let vaults = [self.doctrine(), &soul];

@@ -9,6 +9,7 @@
 mod backend;
 mod batch;
 mod batch_id;
+mod bodies;
 mod capability;
 mod confirmation;
 #[doc(hidden)]
@@ -22,12 +23,15 @@ mod held;
 mod history;
 mod id;
 mod identity;
+#[doc(hidden)]
+pub mod json;
 pub mod limits;
 mod merge;
 mod moving;
 mod new_soul;
 mod outside;
 mod pages;
+mod remote;
 mod request;
 mod restore;
 mod revision;
@@ -35,12 +39,9 @@ mod serving;
 mod soul;
 mod spelling;
 pub mod storage;
-mod transport;
 mod undo;
 mod vault;
 mod warnings;
-#[doc(hidden)]
-pub mod wire;
 mod write;
 
 pub use backend::VaultBackend;
@@ -49,8 +50,6 @@ pub use batch_id::BatchId;
 pub use capability::{Capabilities, Capability};
 pub use confirmation::Confirmation;
 pub use events::{Event, Events};
-#[doc(hidden)]
-pub use fields::ChangeFields;
 #[doc(hidden)]
 pub use front_matter::FrontMatter;
 pub use front_matter::check_front_matter;
@@ -67,3 +66,16 @@ pub use vault::{Note, NoteStat, OutsideEdits, Vault, VaultOptions};
 pub use warnings::Warnings;
 #[doc(hidden)]
 pub use warnings::offline_notice;
+
+/// The operations that a [`Vault`] itself sends to a remote store, each declared beside the method that it stands for.
+#[doc(hidden)]
+pub mod messages {
+    pub use crate::bodies::{BatchBody, Done, RehearseBatch, RequestBody, WriteBatch};
+    pub use crate::events::{EventPage, ReadEvents};
+    pub use crate::held::{HeldChanges, ListHeld};
+    pub use crate::history::{NoteHistory, ReadHistory, ReadNote};
+    pub use crate::pages::{ReadSides, ReadTimeline, Timeline};
+    pub use crate::remote::{Delivery, Message};
+    pub use crate::restore::{PreviewRestore, Restore};
+    pub use crate::undo::{PreviewUndo, Reversals, Undo};
+}

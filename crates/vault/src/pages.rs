@@ -2,9 +2,13 @@
 //!
 //! Nothing here looks for outside changes: the pages show what is committed.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::events::event;
+use crate::json;
+use crate::remote::{Delivery, Message};
 use crate::storage::Version;
 use crate::{Capability, Event, NoteId, Vault, VaultName};
 
@@ -14,7 +18,7 @@ const PAGE: usize = 1000;
 const OUTLINED: usize = 8;
 
 /// A batch with only a few of its changes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Outline {
     /// The batch.
@@ -24,13 +28,57 @@ pub struct Outline {
 }
 
 /// A note on both sides of one batch; `None` where it did not exist.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Sides {
     /// What the batch found, under the note's earlier id if it was moved.
+    #[serde(with = "json::optional_bytes")]
+    #[schemars(with = "Option<json::Bytes>")]
     pub before: Option<Vec<u8>>,
     /// What it left.
+    #[serde(with = "json::optional_bytes")]
+    #[schemars(with = "Option<json::Bytes>")]
     pub after: Option<Vec<u8>>,
+}
+
+/// A page of batches, newest first.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ReadTimeline {
+    /// The vault.
+    pub vault: VaultName,
+    /// The last batch of the page before.
+    pub before: Option<u64>,
+    /// The length of the page; 100 by default.
+    #[schemars(range(min = 1, max = PAGE))]
+    pub count: Option<usize>,
+}
+
+impl Message for ReadTimeline {
+    type Answer = Timeline;
+    const ROUTE: &'static str = "timeline";
+    const DELIVERY: Delivery = Delivery::Fresh;
+}
+
+/// A page of batches.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Timeline {
+    /// Newest first.
+    pub batches: Vec<Outline>,
+}
+
+/// A note before and after one batch.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ReadSides {
+    /// The note.
+    pub id: NoteId,
+    /// The batch's number.
+    pub seq: u64,
+}
+
+impl Message for ReadSides {
+    type Answer = Sides;
+    const ROUTE: &'static str = "change";
+    const DELIVERY: Delivery = Delivery::Fresh;
 }
 
 #[doc(hidden)]
@@ -50,8 +98,10 @@ impl Vault {
     /// Up to `limit` of the batches numbered below `before`, newest first.
     pub fn timeline(&self, vault: &VaultName, before: u64, limit: usize) -> Result<Vec<Outline>> {
         let limit = page(limit)?;
-        if let Some(transport) = self.storage.transport() {
-            return transport.timeline(vault, before, limit);
+        if let Some(remote) = self.remote() {
+            return Ok(remote
+                .send(&ReadTimeline { vault: vault.clone(), before: Some(before), count: Some(limit) })?
+                .batches);
         }
         self.capabilities().require(Capability::ReplayableEvents)?;
         let snapshot = self.snapshot_of(vault)?;
@@ -65,8 +115,8 @@ impl Vault {
 
     /// What batch `seq` did at `id`.
     pub fn sides(&self, id: &NoteId, seq: u64) -> Result<Sides> {
-        if let Some(transport) = self.storage.transport() {
-            return transport.sides(id, seq);
+        if let Some(remote) = self.remote() {
+            return remote.send(&ReadSides { id: id.clone(), seq });
         }
         self.capabilities().require(Capability::DurableHistory)?;
         let (vault, snapshot) = (id.vault(), self.snapshot_of(id.vault())?);

@@ -1,12 +1,51 @@
 //! Restore: bring an old revision back, in the note that had it.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+use crate::bodies::RequestBody;
 use crate::draft::Draft;
 use crate::history::Recalled;
+use crate::remote::{Delivery, Message};
 use crate::storage::{Scope, Snapshot, Version};
+use crate::undo::Reversals;
 use crate::write::Begun;
 use crate::{Capability, Confirmation, NoteId, Receipt, Request, Reversal, RevisionPrefix, Vault, VaultName, batch};
+
+/// Bring a revision back.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Restore {
+    /// The note.
+    pub id: NoteId,
+    /// The first 12 to 64 digits of the revision.
+    pub rev: RevisionPrefix,
+    /// From a preview. Given back, it lets the call do only what that preview showed.
+    pub confirm: Option<Confirmation>,
+    /// Who writes, and why.
+    pub body: RequestBody,
+}
+
+impl Message for Restore {
+    type Answer = Receipt;
+    const ROUTE: &'static str = "restore";
+    const DELIVERY: Delivery = Delivery::Once;
+}
+
+/// What a restore would do.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct PreviewRestore {
+    /// The note.
+    pub id: NoteId,
+    /// The first 12 to 64 digits of the revision.
+    pub rev: RevisionPrefix,
+}
+
+impl Message for PreviewRestore {
+    type Answer = Reversals;
+    const ROUTE: &'static str = "restore";
+    const DELIVERY: Delivery = Delivery::Fresh;
+}
 
 impl Vault {
     /// Brings `revision` of a note back, as a new write. If the note has moved on from `id`, that is where it is now.
@@ -22,8 +61,14 @@ impl Vault {
         revision: &RevisionPrefix,
         shown: Option<Confirmation>,
     ) -> Result<Receipt> {
-        if let Some(transport) = self.storage.transport() {
-            return request.validate().and_then(|()| transport.restore(request, id, revision, shown));
+        if let Some(remote) = self.remote() {
+            request.validate()?;
+            return remote.send(&Restore {
+                id: id.clone(),
+                rev: revision.clone(),
+                confirm: shown,
+                body: request.into(),
+            });
         }
         self.capabilities().require(Capability::DurableHistory)?;
         let (vault, digits) = (id.vault(), revision.to_string());
@@ -40,8 +85,8 @@ impl Vault {
 
     /// Says what [`restore`](Self::restore) would do, or how it would fail.
     pub fn preview_restore(&self, id: &NoteId, revision: &RevisionPrefix) -> Result<Vec<Reversal>> {
-        if let Some(transport) = self.storage.transport() {
-            return transport.preview_restore(id, revision);
+        if let Some(remote) = self.remote() {
+            return Ok(remote.send(&PreviewRestore { id: id.clone(), rev: revision.clone() })?.reversals);
         }
         self.capabilities().require(Capability::DurableHistory)?;
         self.place_after(id, revision, |scope| self.fresh_snapshot(id.vault(), scope).map(drop))?;

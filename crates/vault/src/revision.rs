@@ -6,6 +6,8 @@ use std::str::FromStr;
 use sha2::{Digest, Sha256};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+use crate::json::as_text;
+
 const SHORT_DIGITS: usize = 12;
 
 /// The SHA-256 of a note's bytes. It displays as 64 hex digits.
@@ -47,6 +49,19 @@ impl fmt::Display for Revision {
     }
 }
 
+as_text!(Revision, { "type": "string", "pattern": "^[0-9a-f]{64}$" });
+
+/// Parses all 64 hex digits.
+impl FromStr for Revision {
+    type Err = Error;
+
+    fn from_str(digits: &str) -> Result<Self> {
+        hex::FromHex::from_hex(digits).map(Self).map_err(|_| {
+            Error::new(ErrorCode::InvalidPattern, format!("{digits:.80?} is not a revision"), "give 64 hex digits")
+        })
+    }
+}
+
 impl fmt::Debug for Revision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Revision({})", self.short())
@@ -63,6 +78,8 @@ impl RevisionPrefix {
         revision.to_string().starts_with(&self.0)
     }
 }
+
+as_text!(RevisionPrefix, { "type": "string", "pattern": "^[0-9a-fA-F]{12,64}$" });
 
 impl From<Revision> for RevisionPrefix {
     fn from(revision: Revision) -> Self {

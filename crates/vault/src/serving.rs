@@ -14,10 +14,15 @@ pub(crate) type Visible = Arc<dyn Fn(&VaultName) -> bool + Send + Sync>;
 impl Vault {
     /// This vault for one caller, to whom only the `visible` vaults exist. A soul still inherits the doctrine.
     #[must_use]
-    pub fn seen_by(&self, visible: impl Fn(&VaultName) -> bool + Send + Sync + 'static, warnings: Warnings) -> Self {
-        let mut vault = self.clone();
-        (vault.visible, vault.options.warnings) = (Some(Arc::new(visible) as Visible), warnings);
-        vault
+    pub fn seen_by(self, visible: impl Fn(&VaultName) -> bool + Send + Sync + 'static) -> Self {
+        Self { visible: Some(Arc::new(visible)), ..self }
+    }
+
+    /// This vault, with its warnings sent elsewhere.
+    #[must_use]
+    pub fn warning_to(mut self, warnings: Warnings) -> Self {
+        self.options.warnings = warnings;
+        self
     }
 
     /// Fails with `vault_not_found` unless the vault exists.

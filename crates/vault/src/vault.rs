@@ -4,8 +4,12 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use soulfs_vfs::{Error, ErrorCode, Glob, Result, decode_text};
 
+use crate::json::Bytes;
+use crate::remote::Remote;
 use crate::serving::Visible;
 use crate::storage::{Entry, Scope, Snapshot, Storage, Writer, everything};
 use crate::{Capabilities, Capability, NoteId, Revision, VaultName, Warnings, id};
@@ -44,7 +48,7 @@ impl Default for VaultOptions {
 }
 
 /// A note's revision and size.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NoteStat {
     /// The note.
@@ -56,7 +60,8 @@ pub struct NoteStat {
 }
 
 /// A note with its bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(into = "NoteFields", try_from = "NoteFields")]
 #[non_exhaustive]
 pub struct Note {
     /// The note.
@@ -71,6 +76,30 @@ impl Note {
     /// The note as text, or `not_text`.
     pub fn text(&self) -> Result<Cow<'_, str>> {
         decode_text(&self.bytes).map_err(|error| error.about(&self.id))
+    }
+}
+
+/// A note as JSON.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct NoteFields {
+    #[serde(flatten)]
+    stat: NoteStat,
+    #[serde(flatten)]
+    bytes: Bytes,
+}
+
+impl From<Note> for NoteFields {
+    fn from(Note { id, revision, bytes }: Note) -> Self {
+        Self { stat: NoteStat { id, revision, size: bytes.len() as u64 }, bytes: bytes.into() }
+    }
+}
+
+impl TryFrom<NoteFields> for Note {
+    type Error = &'static str;
+
+    fn try_from(NoteFields { stat, bytes }: NoteFields) -> Result<Self, Self::Error> {
+        let bytes = bytes.decode().ok().filter(|bytes| Revision::of(bytes) == stat.revision);
+        Ok(Self { id: stat.id, revision: stat.revision, bytes: bytes.ok_or("the bytes do not have their revision")? })
     }
 }
 
@@ -93,6 +122,12 @@ impl Vault {
     /// What the store can do.
     pub fn capabilities(&self) -> Capabilities {
         self.storage.capabilities()
+    }
+
+    /// The server that decides in place of this `Vault`, if the store is a remote one.
+    #[doc(hidden)]
+    pub fn remote(&self) -> Option<Arc<dyn Remote>> {
+        self.storage.remote()
     }
 
     /// The vault that every soul inherits.

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use soulfs_vfs::{Error, ErrorCode, Result, append_on_new_line, append_text, replace_anchor};
 
 use crate::batch::{self, Op};
+use crate::bodies::{BatchBody, RehearseBatch, WriteBatch};
 use crate::draft::Draft;
-use crate::storage::{
-    Content, Forecast, Origin, RequestHash, Scope, StoredChange, Transport, Verb, Wait, Write, Writer,
-};
+use crate::storage::{Content, Forecast, Origin, Remote, RequestHash, Scope, StoredChange, Verb, Wait, Write, Writer};
 use crate::vault::note_not_found;
 use crate::{Capability, Change, Expect, NoteChange, NoteId, Receipt, Request, Revision, Vault, VaultName};
 
@@ -34,11 +33,11 @@ impl Vault {
     /// out under the vault's lock, so concurrent ones all land.
     pub fn write_batch(&self, request: &Request, changes: &[Change]) -> Result<Receipt> {
         let vault = batch::validate(changes)?;
-        let forward = |to: Arc<dyn Transport>| request.validate().and_then(|()| to.write_batch(request, changes));
-        if let Some(transport) = self.storage.transport() {
-            return forward(transport);
-        }
         request.validate()?;
+        let forward = |to: Arc<dyn Remote>| to.send(&WriteBatch { body: BatchBody::new(request, changes.to_vec()) });
+        if let Some(remote) = self.remote() {
+            return forward(remote);
+        }
         let hash = batch::hash_changes(changes);
         let locked =
             self.snapshot_of(vault).map(drop).and_then(|()| self.storage.lock_for(vault, &forecast(request, changes)));
@@ -46,7 +45,7 @@ impl Vault {
         let begun = match locked.and_then(|writer| Begun::under(writer, vault, request, hash, is_retry)) {
             Ok(begun) => begun,
             // The home may have just been connected to a server.
-            Err(error) => return self.storage.transport().map_or(Err(error), forward),
+            Err(error) => return self.remote().map_or(Err(error), forward),
         };
         let paths = || changes.iter().flat_map(Change::ids).map(NoteId::path);
         let mut receipt = match begun {
@@ -68,8 +67,8 @@ impl Vault {
     pub fn rehearse_batch(&self, request: &Request, changes: &[Change]) -> Result<()> {
         request.validate()?;
         let vault = batch::validate(changes)?;
-        if let Some(transport) = self.storage.transport() {
-            return transport.rehearse_batch(request, changes);
+        if let Some(remote) = self.remote() {
+            return remote.send(&RehearseBatch { body: BatchBody::new(request, changes.to_vec()) }).map(drop);
         }
         // A retry has worked on top of its own first try, so it can only be refused, and before any other mount commits.
         if let Some(first) = self.lock(vault)?.finished(request.id())? {

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use soulfs_gate::{FilePolicy, HARNESSES, Surroundings};
-use soulfs_home::{DoorOptions, GateOptions, Home, open_gate, paths, surroundings, trail_of};
+use soulfs_gate::{FilePolicy, Surroundings};
+use soulfs_home::{DoorOptions, GateOptions, Home, paths, surroundings};
 use soulfs_host::{Host, path_below, stored_path};
-use soulfs_vault::{Identity, IdentityRequest, NoteId, VaultBackend, VaultName};
+use soulfs_vault::{IdentityRequest, VaultBackend, VaultName};
 use soulfs_vfs::backend::Vfs;
-use soulfs_vfs::{Access, Error, ErrorCode, Operation, Result, VfsBuilder, VfsRef};
+use soulfs_vfs::{Access, Error, ErrorCode, Result, VfsBuilder, VfsRef};
 
 /// Something to mount, and whether it may be changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -202,34 +202,6 @@ impl Workspace {
         let mut request = IdentityRequest::default();
         request.soul = Some(soul.clone());
         Ok(request)
-    }
-
-    /// Leaves out of an identity the notes that a `deny` rule keeps from `access`, in a call of `tool`.
-    #[doc(hidden)]
-    pub fn leave_out_denied(&self, access: &Access, tool: &str, identity: &mut Identity) -> Result<()> {
-        let Some(home) = self.home() else { return Ok(()) };
-        let project = self.folders.first().map_or(".", |folder| &folder.what);
-        let gate = open_gate(home.dir(), Path::new(project), &GateOptions::default())?;
-        // The gate tells a rule from the default, and the access knows whether that rule holds for this client.
-        identity.leave_out(|id| {
-            let has_rule = HARNESSES.iter().any(|harness| gate.denies_note(id, tool, harness));
-            has_rule && access.authorize(id, Operation::Stat).is_err_and(|error| error.code() == ErrorCode::Denied)
-        });
-        Ok(())
-    }
-
-    /// Refuses the history of `id` unless `access` may read the note under every id that it has had.
-    #[doc(hidden)]
-    pub fn authorize_history(&self, access: &Access, id: &NoteId) -> Result<()> {
-        access.authorize(&id.to_string(), Operation::Read)?;
-        let Some(home) = self.home() else { return Ok(()) };
-        let trail = trail_of(home.vault(), id.clone())?;
-        // The policy's own refusal, or its question, would name the other id.
-        if trail.iter().all(|other| access.authorize(other, Operation::Stat).is_ok()) {
-            return trail.iter().try_for_each(|other| access.authorize(other, Operation::Read));
-        }
-        let message = format!("the history of {id} is that of a note which has been moved, and may not be read");
-        Err(Error::new(ErrorCode::Denied, message, "do the work another way, or ask the user"))
     }
 }
 

@@ -69,10 +69,12 @@ impl Diarist {
         Client::spawn(&self.user, server).greet(name, json!({}))
     }
 
+    /// Runs a line in Claude Code's shell, in the conversation that the hook is told of.
     fn run(&self, line: &str) -> String {
         let programs = format!("{}:/usr/bin:/bin", self.user.binary.parent().unwrap().display());
         let mut shell = self.user.in_project("/bin/bash");
         shell.env("PATH", programs).env("SOULFS_HOME", self.user.home()).args(["-c", line]);
+        shell.env("CLAUDE_CODE_SESSION_ID", self.user.shell_call("claude-code", line)["session_id"].as_str().unwrap());
         let ran = Ran::of(shell, b"");
         ran.text() + &ran.stderr
     }
@@ -167,21 +169,64 @@ fn a_command_gets_the_same_verdict_on_every_store() {
     let Diarist { user, .. } = Diarist::new();
     user.policy("[path]\ndeny = ['soul://ada/journal/**', '**/.env*']\n[read]\nask = ['soul://ada/mixed/x-*']");
     for (verdict, line) in [
-        ("ask", "soulfs grep tide soul://ada"),
-        ("ask", "soulfs grep tide soul://ada/mixed"),
-        ("ask", "soulfs search tide --vault ada"),
-        ("ask", "soulfs ls soul://ada"),
+        ("ask", "make; soulfs grep tide soul://ada"),
+        ("ask", "cd / && soulfs grep tide soul://ada/mixed"),
+        ("ask", ". ./env.sh; soulfs search tide --vault ada"),
+        ("ask", "env -i soulfs ls soul://ada"),
+        ("ask", "soulfs grep tide soul://ada; soulfs links soul://ada"),
+        ("deny", "soulfs ls soul://ada/journal"),
+        ("pass", "soulfs grep tide soul://ada | head"),
+        ("pass", "soulfs search tide"),
+        ("pass", "soulfs ls soul://ada"),
         ("deny", "soulfs mv soul://ada/linked.md soul://ada/a.md --update-links"),
-        ("pass", "soulfs ls soul://ada/mixed"),
-        ("pass", "soulfs ls soul://shared"),
-        ("pass", "soulfs grep tide soul://ada/core"),
-        ("pass", "soulfs search tide --vault shared"),
+        ("pass", "make; soulfs ls soul://ada/mixed"),
+        ("pass", "make; soulfs ls soul://shared"),
+        ("pass", "make; soulfs grep tide soul://ada/core"),
+        ("pass", "make; soulfs search tide --vault shared"),
         ("pass", "soulfs history soul://ada/MEMORY.md"),
         ("pass", "soulfs read soul://ada/published.md"),
         ("pass", "soulfs bundle"),
     ] {
         assert_eq!(user.verdict("claude-code", &user.shell_call("claude-code", line)), verdict, "{line}");
     }
+}
+
+#[test]
+fn an_agents_plain_search_grep_and_ls_show_what_it_may_see_and_the_owners_show_all() {
+    let diarist = Diarist::new();
+    let user = &diarist.user;
+    user.soulfs("init bob").ok();
+    user.feed(&["write", "soul://bob/sea.md"], "Another soul's tide.").ok();
+    user.policy("[read]\ndeny = ['soul://*/journal/**', '**/private.md', '**/book.md/**']\nask = ['**/mixed/x-*']");
+    let as_agent = |line: &str| {
+        let call = user.shell_call("claude-code", line).to_string();
+        let verdict = user.feed(&["hook", "claude-code", "--soul", "ada"], call).decision("claude-code").0;
+        assert_eq!(verdict, "pass", "{line}");
+        diarist.run(line)
+    };
+    for line in ["search tide", "search tide --vault ada", "grep tide soul://ada", "grep tide soul://ada --json"] {
+        let found = as_agent(&format!("soulfs {line}"));
+        assert!(found.contains("soul://ada/mixed/z.md") && !gives_away(line, &found), "{line}: {found}");
+        assert!(!found.contains("bob") && gives_away(line, &user.soulfs(line).ok()), "{line}: {found}");
+    }
+    // A name is never worth a question, so only the denied ones are left out.
+    let listed = as_agent("soulfs ls soul://ada");
+    assert!(listed.contains("mixed/x-walrus.md") && !listed.contains("journal"), "{listed}");
+    assert!(listed.contains("not listed: 5 notes"), "{listed}");
+    // What is left out takes no place, and does not show as more matches.
+    assert!(as_agent("soulfs search 'narwhal tide' --limit 1").contains(" lines "));
+    assert!(as_agent("soulfs grep narwhal soul://ada --limit 1 --json").contains(r#""truncated":false"#));
+}
+
+#[test]
+fn a_vault_that_the_owner_was_asked_about_is_searched() {
+    let diarist = Diarist::new();
+    diarist.user.policy("[read]\nask = ['soul://shared/**']");
+    for line in ["soulfs search tide --vault shared", "soulfs grep tide soul://shared"] {
+        assert_eq!(diarist.user.verdict("claude-code", &diarist.user.shell_call("claude-code", line)), "ask");
+        assert!(diarist.run(line).contains("soul://shared/journal/walrus.md"), "{line}");
+    }
+    assert!(!diarist.run("soulfs search tide --soul ada").contains("soul://shared/journal"));
 }
 
 #[test]

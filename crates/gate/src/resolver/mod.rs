@@ -28,12 +28,14 @@ use crate::finding::{Finding, Subject};
 use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::{Folder, NOTES, Project};
 use crate::policy::{Anchors, PolicyFile, USER_POLICY};
+use crate::shell::OwnRows;
 use crate::state::{Settings, mode_name};
 
 pub(crate) struct Resolver {
     pub(crate) project: Project,
     pub(crate) user_home: Option<Folder>,
     pub(crate) default: Option<Rule>,
+    pub(crate) own_rows: Option<OwnRows>,
     /// The user's, and a trusted project's.
     rules: Rules,
     /// These never take the default's place, or an `ask` among them would loosen `default = "deny"`.
@@ -104,7 +106,18 @@ impl Resolver {
         let (built_in, note_names) = (BuiltIn::new(around, &project, &anchors), around.note_names.clone());
         let (rules, untrusted, user_home) = (Rules(rules), Rules(untrusted), anchors.user_home);
         let aliases = Aliases::new(around, &project, user_home.as_ref(), &settings);
-        Ok(Self { project, user_home, default, rules, untrusted, built_in, aliases, settings, note_names })
+        Ok(Self {
+            project,
+            user_home,
+            default,
+            own_rows: around.own_rows,
+            rules,
+            untrusted,
+            built_in,
+            aliases,
+            settings,
+            note_names,
+        })
     }
 
     pub(crate) fn mode(&self) -> Mode {

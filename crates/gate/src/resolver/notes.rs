@@ -83,11 +83,24 @@ impl Route {
 impl Gate {
     /// Whether a `deny` rule keeps the note `id` from this tool of this harness. The default is no such rule.
     pub fn denies_note(&self, id: &str, tool: &str, harness: &str) -> bool {
-        self.resolver.denials(Source { tool, harness }).strictest([id]).is_some()
+        self.resolver.denies_note(id, Source { tool, harness })
+    }
+
+    /// What the rules say to this tool of this harness reading the note `id`: the user's, and the one that keeps a
+    /// soul out of other vaults. With no rule against it, that is `Pass` whatever the default is.
+    pub fn note_verdict(&self, id: &str, tool: &str, harness: &str) -> Verdict {
+        let source = Source { tool, harness };
+        let mut rules = self.resolver.note_rules(Surface::Read, Verdict::Ask, source);
+        rules.0.extend(self.resolver.built_in.named.on(Surface::Read, source));
+        rules.strictest([id]).map_or(Verdict::Pass, |rule| rule.verdict)
     }
 }
 
 impl Resolver {
+    pub(crate) fn denies_note(&self, id: &str, source: Source<'_>) -> bool {
+        self.denials(source).strictest([id]).is_some()
+    }
+
     fn note_rules(&self, surface: Surface, mildest: Verdict, source: Source<'_>) -> NoteRules<'_> {
         let any_note = Text::new(NOTES);
         let rules = self.rules.on(surface, source).chain(self.untrusted.on(surface, source));
@@ -249,10 +262,20 @@ mod tests {
         }
     }
 
+    fn own_row(name: &str) -> Option<&'static str> {
+        let rows = include_str!("../../../../tests/snapshots/gate-rows.txt");
+        rows.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))
+    }
+
     fn check(policy: &str, store: Listed, line: &str) -> Decision {
         let home = tempfile::tempdir().unwrap();
         fs::write(home.path().join("policy.toml"), policy).unwrap();
-        let around = Surroundings { home: home.path().into(), note_names: Some(Arc::new(store)), ..Default::default() };
+        let around = Surroundings {
+            home: home.path().into(),
+            note_names: Some(Arc::new(store)),
+            own_rows: Some(own_row),
+            ..Default::default()
+        };
         let call = Query::Shell(line.to_owned()).into_call(None, None);
         Gate::open(&around, Path::new("/")).unwrap().check(&call).unwrap()
     }

@@ -206,7 +206,7 @@ impl Analysis {
             let (after, output) = self.call(&body, rest, &world, input);
             self.functions.insert(program.clone(), body);
             // The definition may not have run, so the program of that name counts too.
-            if Spec::of(name).is_some() {
+            if Spec::of_any(name, self.start.own_rows).is_some() {
                 self.by_table(name, rest, world, input);
             }
             return (after, output);

@@ -115,7 +115,7 @@ impl Parts {
                 Some(_) if text.starts_with('+') || text.contains('=') => may_be_value = true,
                 Some(Role::Subcommand) if may_be_value && Spec::of(&subcommand_row).is_none() => {}
                 Some(Role::Subcommand) => {
-                    spec = Spec::of_subcommand(&row, text).within(&spec);
+                    spec = Spec::of_subcommand(&row, text, None).within(&spec);
                     (row, operands, may_be_value) = (subcommand_row, 0, false);
                     // In `npm -g install`, only the subcommand's row knows the option.
                     for flag in parts.flags.iter_mut().filter(|flag| flag.meanings == [flag.typed.as_str()]) {

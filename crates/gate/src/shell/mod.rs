@@ -31,6 +31,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 pub(crate) use self::line::CommandLine;
 pub(crate) use self::side_effects::SideEffect;
 use self::syntax::Node;
+pub use self::table::OwnRows;
 use self::world::World;
 use crate::intent::{Access, AccessIntent, Filter, Reach};
 use crate::place::{NOTES, fold_dots, join, text};
@@ -125,6 +126,9 @@ type Touch = (String, Access, Reach);
 
 #[derive(Default)]
 struct Analysis {
+    start: Start,
+    /// Some notes are left to a `soulfs` command's own filter.
+    relies_on_filter: bool,
     script: Script,
     seen_commands: HashSet<Simple>,
     seen_paths: HashSet<Touch>,
@@ -154,18 +158,33 @@ struct Analysis {
     stop: Option<Stop>,
 }
 
-/// `cwd` is absolute.
-pub(crate) fn analyse(source: &str, cwd: &str, user_home: Option<&str>) -> Result<Script> {
+/// Where and for whom a script starts.
+#[derive(Clone, Default)]
+pub(crate) struct Start {
+    /// Absolute.
+    pub(crate) cwd: String,
+    pub(crate) user_home: Option<String>,
+    pub(crate) own_rows: Option<OwnRows>,
+    /// Whether a `soulfs` command that ran there would know this agent, and apply the policy that the gate does.
+    pub(crate) shows_agent: bool,
+}
+
+pub(crate) fn analyse(source: &str, start: &Start) -> Result<Script> {
     if source.len() > MAX_BYTES {
         return Err(Error::new(ErrorCode::TooLarge, "the command is longer than 1 MiB", "put long text in a file"));
     }
-    let mut analysis = Analysis { fuel: 4 * HURRY_AFTER + source.len(), ..Analysis::default() };
-    let world = World::new(cwd, user_home);
-    analysis.touch(&world, cwd, Access::Near, Reach::Itself);
+    let mut analysis = Analysis { start: start.clone(), fuel: 4 * HURRY_AFTER + source.len(), ..Analysis::default() };
+    let world = World::new(&start.cwd, start.user_home.as_deref());
+    analysis.touch(&world, &start.cwd, Access::Near, Reach::Itself);
     if source.contains(UNKNOWN) {
         analysis.stop = Some(Stop::Unparsed("it has a NUL byte".to_owned()));
     }
     analysis.run_text(source, vec![world], &Stream::Unknown);
+    // Any other command could hide the agent from soulfs in a way that is not followed here, as a sourced file can.
+    let is_plain = |command: &Simple| command.is_read_only && !command.is_opaque;
+    if analysis.relies_on_filter && !(analysis.stop.is_none() && analysis.script.commands.iter().all(is_plain)) {
+        return analyse(source, &Start { shows_agent: false, ..start.clone() });
+    }
     if analysis.changes_unknown_notes {
         let forms = analysis.script.commands.iter().flat_map(|command| &command.forms).map(String::as_str);
         let ids: BTreeSet<_> = forms.chain([source]).flat_map(ids_in).collect();

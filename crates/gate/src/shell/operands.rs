@@ -22,7 +22,7 @@ const MAX_GUESSES: usize = 8;
 
 impl Analysis {
     pub(super) fn by_table(&mut self, name: &str, args: &[Arg], world: World, input: &Stream) -> After {
-        let spec = Spec::of(name).unwrap_or_else(Spec::unknown);
+        let spec = Spec::of_any(name, self.start.own_rows).unwrap_or_else(Spec::unknown);
         let known = printed(name, args, &world, input);
         if spec.operands == [(Role::Any, true)] && !spec.traits.contains(&Trait::Interprets) {
             self.forms_past_options(name, &spec, args);
@@ -66,7 +66,9 @@ impl Analysis {
         let is_search = sorted.has(Trait::NoHidden) && !sorted.has(Trait::Names);
         let is_implied = |arg: &Arg| is_search && arg.text == "." && args.iter().all(|it| it.text != ".");
         for (role, arg) in sorted.operands.iter().filter(|(_, arg)| !(is_fed && is_implied(arg))) {
-            self.argument(*role, arg, sorted.reach(arg, *role, &world), &sorted, &mut world, input);
+            let is_filtered = arg.text.starts_with(NOTES) && self.leaves_to_filter(&sorted, &world);
+            let reach = if is_filtered { Reach::Itself } else { sorted.reach(arg, *role, &world) };
+            self.argument(*role, arg, reach, &sorted, &mut world, input);
         }
         // `ls private/*` lists that folder.
         if sorted.operands.iter().any(|(role, _)| matches!(role, Role::List | Role::Name)) {
@@ -106,7 +108,7 @@ impl Analysis {
             Some((Role::Subcommand, rest @ [first, _, ..]))
                 if let [.., option] = &args[..args.len() - rest.len()]
                     && may_take_value(spec, &option.text)
-                    && Spec::of(&format!("{name}/{}", first.text)).is_none() =>
+                    && Spec::of_any(&format!("{name}/{}", first.text), self.start.own_rows).is_none() =>
             {
                 self.subcommand_or_value(name, spec, rest, world, input)
             }
@@ -156,9 +158,23 @@ impl Analysis {
                 vaults.push(world.get("SOULFS_SOUL").unwrap_or_default().to_owned());
             }
             for vault in vaults {
-                self.touch(world, &format!("{NOTES}{vault}"), Access::Read, Reach::Files(Box::default()));
+                let reach = match self.leaves_to_filter(sorted, world) {
+                    true if vault.is_empty() => continue,
+                    true => Reach::Itself,
+                    false => Reach::Files(Box::default()),
+                };
+                self.touch(world, &format!("{NOTES}{vault}"), Access::Read, reach);
             }
         }
+    }
+
+    /// Whether the notes that this command does not name can be left to the command itself. It must be one that filters
+    /// them, and must find the same agent and the same project's policy as the gate has.
+    fn leaves_to_filter(&mut self, sorted: &Sorted<'_>, world: &World) -> bool {
+        let can_filter = sorted.has(Trait::Filtered) && self.start.shows_agent;
+        let is_left = can_filter && !world.is_disguised && world.cwd == self.start.cwd;
+        self.relies_on_filter |= is_left;
+        is_left
     }
 
     fn subcommand(&mut self, program: &str, outer: &Spec, rest: &[Arg], world: World, input: &Stream) -> Stream {
@@ -170,7 +186,8 @@ impl Analysis {
             self.current.forms.push(format!("{stem} {}", joined(args)).trim_end().to_owned());
         }
         self.current.stem = Some(stem).filter(|stem| !stem.contains(UNKNOWN));
-        self.by_spec(&row, &Spec::of_subcommand(program, name).within(outer), args, world, input).1
+        let spec = Spec::of_subcommand(program, name, self.start.own_rows).within(outer);
+        self.by_spec(&row, &spec, args, world, input).1
     }
 
     /// In `npm --userconfig f publish`, the table cannot tell which word is the subcommand, so both are followed.

@@ -35,6 +35,9 @@ const fn hash(mut text: &[u8]) -> usize {
     hash
 }
 
+/// Gives the row of `soulfs`, or of one of its commands such as `soulfs/read`, in the words of the table.
+pub type OwnRows = fn(&str) -> Option<&'static str>;
+
 /// The words of a name's row.
 fn row(name: &str) -> Option<&'static str> {
     let starts = (hash(name.as_bytes())..).map(|slot| usize::from(STARTS[slot % SLOTS])).take_while(|at| *at != 0);
@@ -84,6 +87,7 @@ words! {
         Inverts = "inverts", WholeVault = "whole-vault", Searches = "searches", Untracked = "untracked",
         Shallow = "shallow", Unfiltered = "unfiltered", InOrder = "in-order", Many = "many", LongOptions = "long-options",
         Diffs = "diffs", Summary = "summary", InFull = "in-full", OnDisk = "on-disk", ByName = "by-name",
+        Filtered = "filtered",
     }
 }
 
@@ -105,7 +109,19 @@ pub(super) struct Opt {
 impl Spec {
     /// `python3.12` has the row of `python`.
     pub(super) fn of(name: &str) -> Option<Self> {
-        let row = row(name).or_else(|| row(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')))?;
+        row(name).or_else(|| row(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))).map(Self::read)
+    }
+
+    /// [`of`](Self::of), for any program. Of `soulfs` and its commands, only `own_rows` can tell.
+    pub(super) fn of_any(name: &str, own_rows: Option<OwnRows>) -> Option<Self> {
+        match (name.split('/').next(), own_rows) {
+            (Some("soulfs"), Some(own_row)) => own_row(name).map(Self::read),
+            (Some("soulfs"), None) => Some(Self::read("+owner text*")),
+            _ => Self::of(name),
+        }
+    }
+
+    fn read(row: &'static str) -> Self {
         let mut spec = Self::default();
         for word in row.split_ascii_whitespace() {
             match word.strip_prefix('+') {
@@ -117,13 +133,13 @@ impl Spec {
                 }
             }
         }
-        Some(spec)
+        spec
     }
 
     /// `program` is the name of a row, such as `git` or `git/stash`.
-    pub(super) fn of_subcommand(program: &str, name: &str) -> Self {
-        let listed = Self::of(&format!("{program}/{name}")).or_else(|| Self::of(&format!("{program}/*")));
-        listed.unwrap_or_else(Self::unknown)
+    pub(super) fn of_subcommand(program: &str, name: &str, own_rows: Option<OwnRows>) -> Self {
+        let listed = |name: &str| Self::of_any(&format!("{program}/{name}"), own_rows);
+        listed(name).or_else(|| listed("*")).unwrap_or_else(Self::unknown)
     }
 
     /// Which operand starts the command or subcommand that it runs.

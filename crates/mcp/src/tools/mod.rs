@@ -18,7 +18,7 @@ use serde_json::{Map, Value};
 use soulfs_door::gate::Staged;
 use soulfs_door::{Namespace, Result, Seen};
 
-use self::work::{Answer, Work, for_notes};
+use self::work::{Work, for_notes};
 use crate::args::Args;
 use crate::reply::{Budget, Failure, Reply};
 
@@ -50,36 +50,33 @@ impl Tools {
         let offline_age = || self.namespace.door().and_then(|door| door.take_offline_age());
         // Earlier reads have no bearing on this reply.
         offline_age();
-        let answer = match (name, self.namespace.door()) {
-            ("read_file" | "read_text_file", _) => read::read_text_file(work),
-            ("read_media_file", _) => match (media::read_media_file(work), offline_age()) {
+        let answer = match name {
+            "read_file" | "read_text_file" => read::read_text_file(work),
+            "read_media_file" => match (media::read_media_file(work), offline_age()) {
                 (Ok(_), Some(age)) => return Err(media::cannot_mark(age).into()),
                 (media, _) => {
                     work.record_sightings()?;
                     return media.map(Reply::Media);
                 }
             },
-            ("read_multiple_files", _) => read::read_multiple_files(work),
-            ("write_file", _) => write::write_file(work),
-            ("edit_file", _) => edit::edit_file(work),
-            ("append_file", _) => write::append_file(work),
-            ("create_directory", _) => write::create_directory(work),
-            ("move_file", _) => moving::move_file(work),
-            ("delete_file", _) => write::delete_file(work),
-            ("list_directory", _) => list::list_directory(work),
-            ("list_directory_with_sizes", _) => list::list_directory_with_sizes(work),
-            ("get_file_info", _) => list::get_file_info(work),
-            ("list_allowed_directories", _) => Ok(list::list_allowed_directories(work)),
-            ("directory_tree", _) => search::directory_tree(work),
-            ("search_files", _) => search::search_files(work),
-            ("grep", _) => search::grep(work),
-            ("bash", _) => scripts::bash(work),
-            ("run_lua", _) => scripts::run_lua(work),
-            ("write_notes", Some(door)) => notes::write_notes(work, door, &mut self.recent_batches),
-            ("search_notes", Some(_)) => notes::search_notes(work),
-            ("note_history", Some(door)) => notes::note_history(work, door),
-            ("load_identity", Some(door)) => notes::load_identity(work, door),
-            _ => Err(Failure::BadCall(format!("Tool {name:.100} not found"))),
+            "read_multiple_files" => read::read_multiple_files(work),
+            "write_file" => write::write_file(work),
+            "edit_file" => edit::edit_file(work),
+            "append_file" => write::append_file(work),
+            "create_directory" => write::create_directory(work),
+            "move_file" => moving::move_file(work),
+            "delete_file" => write::delete_file(work),
+            "list_directory" => list::list_directory(work),
+            "list_directory_with_sizes" => list::list_directory_with_sizes(work),
+            "get_file_info" => list::get_file_info(work),
+            "list_allowed_directories" => Ok(list::list_allowed_directories(work)),
+            "directory_tree" => search::directory_tree(work),
+            "search_files" => search::search_files(work),
+            "grep" => search::grep(work),
+            "bash" => scripts::bash(work),
+            "run_lua" => scripts::run_lua(work),
+            _ => notes::call(work, name, &mut self.recent_batches)
+                .unwrap_or_else(|| Err(Failure::BadCall(format!("Tool {name:.100} not found")))),
         };
         work.record_sightings()?;
         let mark = offline_age().map(|age| format!("[{}]", soulfs_door::offline_notice(age)));

@@ -1,9 +1,9 @@
 //! Moving files, and with notes the links to them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use soulfs_door::vfs::{Access, FileType, Operation, Planned};
-use soulfs_door::{Change, Door, ErrorCode, Link, Moved, NoteId, Request, Result, VaultName};
+use soulfs_door::{Change, Door, ErrorCode, Link, Moved, Request, Result, VaultName};
 
 use super::work::{Answer, NamedPath, Work};
 use crate::reply::one_line;
@@ -75,23 +75,15 @@ fn move_notes(
     if work.access.exists(&destination.absolute).unwrap_or(false) {
         return plain_move(&work.access).map(|()| (None, String::new()));
     }
-    let affected = match door.links().preview_moves(moves, (!update_links).then_some(&[])) {
-        // The server is older than links.
-        Err(error) if error.code() == ErrorCode::Unsupported => {
-            return plain_move(&work.access)
-                .map(|()| (None, format!("\n[Links were not checked: {}.]", error.message())));
-        }
-        affected => affected?,
-    };
-    let mut rights = Rights::new(&work.access, moves)?;
-    let only = question.and(rights.rewritable(&affected.updated))?;
+    let affected = door.links().preview_moves(moves, (!update_links).then_some(&[]))?;
+    let only = question.and(work.caller().rewritable(moves, &affected.updated, door.vault()))?;
     if only.is_empty() {
         let left = if affected.updated.is_empty() { affected } else { door.links().preview_moves(moves, Some(&[]))? };
-        return plain_move(&work.access).map(|()| (None, rights.describe(&left.dangling)));
+        return plain_move(&work.access).map(|()| (None, describe(work, &left.dangling)));
     }
     let moved = door.links().move_notes(&Request::new(work.access.caller().name())?, moves, Some(&only));
     let moved = moved.map_err(|error| match error.code() {
-        ErrorCode::UnsupportedCapability | ErrorCode::Unsupported => {
+        ErrorCode::UnsupportedCapability => {
             let hint = "nothing was moved; with update_links false it is, and the reply lists the links to mend";
             soulfs_door::Error::new(error.code(), error.message(), hint)
         }
@@ -100,53 +92,16 @@ fn move_notes(
     let notes: BTreeSet<_> = moved.links.updated.iter().map(|link| link.source.to_string()).collect();
     let updated: String = notes.iter().map(|id| format!("\n  {id}")).collect();
     let updated = if notes.is_empty() { updated } else { format!("\nUpdated the links in:{updated}") };
-    let remarks = rights.describe(&moved.links.dangling) + &updated;
+    let remarks = describe(work, &moved.links.dangling) + &updated;
     Ok((Some(moved), remarks))
 }
 
-/// What the caller may do with the notes around a move. The move itself has been allowed.
-struct Rights<'a> {
-    access: &'a Access,
-    moved: BTreeSet<&'a NoteId>,
-    readable: BTreeMap<NoteId, bool>,
-}
-
-impl<'a> Rights<'a> {
-    fn new(access: &'a Access, moves: &'a [Change]) -> Result<Self> {
-        let moved = Change::moves_in(moves)?.1.into_iter().map(|(_, to)| to).collect();
-        Ok(Self { access, moved, readable: BTreeMap::new() })
-    }
-
-    fn may_read(&mut self, id: &NoteId) -> bool {
-        let ask = || self.access.authorize(&id.to_string(), Operation::Read).is_ok();
-        self.moved.contains(id) || *self.readable.entry(id.clone()).or_insert_with(ask)
-    }
-
-    /// The notes in which all of `links` may be rewritten. If some need approval, one question covers them all.
-    fn rewritable(&mut self, links: &[Link]) -> Result<Vec<NoteId>> {
-        let mut notes = BTreeMap::new();
-        for link in links {
-            // A new spelling would show where its target is.
-            let is_open = self.may_read(&link.source) && link.target.as_ref().is_none_or(|id| self.may_read(id));
-            *notes.entry(&link.source).or_insert(true) &= is_open;
-        }
-        let (mut allowed, mut question) = (Vec::new(), None);
-        for (id, _) in notes.into_iter().filter(|(_, is_open)| *is_open) {
-            match self.access.authorize(&id.to_string(), Operation::Write) {
-                Ok(()) => allowed.push(id.clone()),
-                Err(error) if matches!(error.code(), ErrorCode::Denied | ErrorCode::ReadOnly) => {}
-                Err(error) => question = question.or(Some(error)),
-            }
-        }
-        question.map_or(Ok(allowed), Err)
-    }
-
-    fn describe(&mut self, dangling: &[Link]) -> String {
-        let (shown, hidden): (Vec<_>, Vec<_>) = dangling.iter().partition(|link| self.may_read(&link.source));
-        let mut text = if shown.is_empty() { "" } else { "\nLeft these links dangling:" }.to_owned();
-        text.extend(shown.iter().map(|link| format!("\n  {}:{}: {}", link.source, link.line, one_line(&link.text))));
-        text + &crate::reply::left_out(&[(hidden.len(), "links in notes that you may not read")])
-    }
+/// What the reply says of the links that a move leaves dangling.
+fn describe(work: &Work<'_>, dangling: &[Link]) -> String {
+    let (shown, hidden): (Vec<_>, Vec<_>) = dangling.iter().partition(|link| work.caller().may_read(&link.source));
+    let mut text = if shown.is_empty() { "" } else { "\nLeft these links dangling:" }.to_owned();
+    text.extend(shown.iter().map(|link| format!("\n  {}:{}: {}", link.source, link.line, one_line(&link.text))));
+    text + &crate::reply::left_out(&[(hidden.len(), "links in notes that you may not read")])
 }
 
 /// A vault's mount keeps its empty folders itself, and has not seen the batch. They hold nothing, so failure is no loss.

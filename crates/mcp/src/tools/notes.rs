@@ -3,14 +3,15 @@
 use std::collections::VecDeque;
 
 use serde_json::{Map, Value, json};
-use soulfs_door::vfs::{Encoding, Operation};
+use soulfs_door::operations::{BatchBody, Caller, Layer, ReadHistory, ReadNote, RequestBody, WriteBatch};
+use soulfs_door::vfs::Encoding;
 use soulfs_door::{
-    Change, ChangeFields, Door, Error, ErrorCode, Expect, NoteId, Receipt, Request, Result, Revision, SearchHit,
-    SearchQuery, VaultName, limits,
+    Change, Door, Error, ErrorCode, Expect, NoteId, Receipt, Result, Revision, SearchHit, SearchQuery, VaultName, json,
+    limits,
 };
 
+use super::work::{Answer, Work};
 use super::write::keeping_mark;
-use super::{Answer, Work};
 use crate::args::is_blank;
 use crate::reply::{Budget, one_line};
 
@@ -49,7 +50,19 @@ fn drop_blanks(fields: &mut Fields) {
     fields.retain(|name, value| texts.contains(&name.as_str()) || !is_blank(value));
 }
 
-pub(super) fn write_notes(work: &mut Work<'_>, door: &Door, recent: &mut VecDeque<SentBatch>) -> Answer {
+/// Calls the tool `name`, if it is one of these.
+pub(super) fn call(work: &mut Work<'_>, name: &str, recent: &mut VecDeque<SentBatch>) -> Option<Answer> {
+    let door = work.namespace.door()?;
+    match name {
+        "write_notes" => Some(write_notes(work, door, recent)),
+        "search_notes" => Some(search_notes(work)),
+        "note_history" => Some(note_history(work, door)),
+        "load_identity" => Some(load_identity(work, door)),
+        _ => None,
+    }
+}
+
+fn write_notes(work: &mut Work<'_>, door: &Door, recent: &mut VecDeque<SentBatch>) -> Answer {
     let mut sent: Vec<Fields> = work.args.required("changes")?;
     sent.iter_mut().for_each(drop_blanks);
     let (message, request_id) =
@@ -60,26 +73,26 @@ pub(super) fn write_notes(work: &mut Work<'_>, door: &Door, recent: &mut VecDequ
     }
     let digest = request_id.as_ref().map(|id| Revision::of(json!([id, sent]).to_string().as_bytes()));
     let first_try = recent.iter().find(|batch| Some(batch.digest) == digest);
-    let (mut changes, mut expected) = (Vec::new(), Vec::new());
-    for (index, fields) in sent.iter().enumerate() {
-        let numbered = |error: Error| error.about(format!("change {}", index + 1));
-        let change = authorized(work, fields).map_err(numbered)?;
-        let expect = match first_try {
-            Some(batch) => batch.expected.get(index).cloned().flatten(),
-            None => expectation(work, door, fields).map_err(numbered)?,
-        };
-        changes.push(match (expect.clone(), field(fields, "text")) {
+    let changes = each_of(&sent, |fields| json::from_value::<Change>(&json!(fields)))?;
+    let request = RequestBody { request_id, actor: None, message: Some(message) };
+    let mut batch = WriteBatch { body: BatchBody::new(request, changes) };
+    let notes = work.notes(door);
+    let expected = match first_try {
+        Some(batch) => batch.expected.clone(),
+        // A refusal as stale shows what the note holds, so only a client that may make the change gets it.
+        None => each_of(&sent, |fields| expectation(work, door, fields))
+            .or_else(|stale| notes.authorize(&batch).and(Err(stale)))?,
+    };
+    for ((change, fields), replaced) in batch.body.changes.iter_mut().zip(&sent).zip(expected.clone()) {
+        *change = match (replaced, field(fields, "text")) {
             (Some((expect, encoding)), Some(text)) => {
                 Change::put(id_of(fields)?, keeping_mark(encoding, text)).expecting(expect)
             }
-            (Some((expect, _)), None) => change.expecting(expect),
-            (None, _) => change,
-        });
-        expected.push(expect);
+            (Some((expect, _)), None) => change.clone().expecting(expect),
+            (None, _) => continue,
+        };
     }
-    let request = Request::new(work.access.caller().name())?.with_message(message);
-    let request = request_id.iter().fold(request, |request, id| request.with_id(id));
-    let receipt = door.vault().write_batch(&request, &changes)?;
+    let receipt = notes.run(batch)?;
     if !receipt.replayed {
         remember(work, &sent, &receipt);
         recent.extend(digest.map(|digest| SentBatch { digest, expected }));
@@ -96,28 +109,10 @@ pub(super) fn write_notes(work: &mut Work<'_>, door: &Door, recent: &mut VecDequ
     Ok(work.budget.fit(text, "Every change was made."))
 }
 
-/// A change that the mounts allow.
-fn authorized(work: &Work<'_>, sent: &Fields) -> Result<Change> {
-    let mut fields = ChangeFields::default();
-    for (key, value) in sent {
-        fields.check_key(key)?;
-        let wrong = |kind| Error::new(ErrorCode::InvalidBatch, format!("`{key}` is not {kind}"), "give it as one");
-        match (value, ChangeFields::is_flag(key)) {
-            (Value::Null, _) => {}
-            (Value::Bool(is_set), true) => fields.push_flag(key.clone(), *is_set),
-            (Value::String(text), false) => fields.push(key.clone(), Some(text.clone())),
-            (_, true) => return Err(wrong("a boolean")),
-            (_, false) => return Err(wrong("a string")),
-        }
-    }
-    let change = fields.into_change()?;
-    let (op, id) = (field(sent, "op").unwrap_or_default(), field(sent, "id").unwrap_or_default());
-    work.access.authorize(id, if matches!(op, "delete" | "move") { Operation::Remove } else { Operation::Write })?;
-    if matches!(op, "edit" | "move") {
-        work.access.authorize(id, Operation::Read)?;
-    }
-    field(sent, "to").map(|to| work.access.authorize(to, Operation::Write)).transpose()?;
-    Ok(change)
+/// What `make` makes of each change. A failure says which change it is about.
+fn each_of<T>(sent: &[Fields], make: impl Fn(&Fields) -> Result<T>) -> Result<Vec<T>> {
+    let numbered = |(fields, number)| make(fields).map_err(|error| error.about(format!("change {number}")));
+    sent.iter().zip(1..).map(numbered).collect()
 }
 
 /// Makes a `put` or a `delete` depend on what the client has seen, unless it names a revision itself.
@@ -160,6 +155,15 @@ fn remember(work: &mut Work<'_>, sent: &[Fields], receipt: &Receipt) {
 }
 
 impl Work<'_> {
+    /// The notes, as far as this client may have them.
+    fn notes<'a>(&'a self, door: &'a Door) -> Layer<'a> {
+        door.open_for(self.caller())
+    }
+
+    pub(super) fn caller(&self) -> Caller<'_> {
+        Caller::Tool { access: &self.access, policy: self.namespace.policy() }
+    }
+
     /// Whether the batch's edit or append went on top of exactly what the client had seen.
     fn was_seen_before(&self, id: &NoteId, receipt: &Receipt) -> bool {
         let (Some(seen), Some(door)) = (self.seen.revision(&id.to_string()), self.namespace.door()) else {
@@ -170,7 +174,7 @@ impl Work<'_> {
     }
 }
 
-pub(super) fn search_notes(work: &mut Work<'_>) -> Answer {
+fn search_notes(work: &mut Work<'_>) -> Answer {
     let mut query = SearchQuery::new(work.args.required::<String>("query")?);
     let (vault, folder) = (work.args.optional::<String>("vault")?, work.args.or_default::<String>("folder")?);
     query.tags.extend(work.args.optional::<String>("tag")?);
@@ -189,7 +193,7 @@ pub(super) fn search_notes(work: &mut Work<'_>) -> Answer {
     }
 }
 
-pub(super) fn note_history(work: &mut Work<'_>, door: &Door) -> Answer {
+fn note_history(work: &mut Work<'_>, door: &Door) -> Answer {
     // Every other tool calls it `path`.
     let typed: String = match work.args.optional("path")? {
         Some(path) => path,
@@ -198,30 +202,28 @@ pub(super) fn note_history(work: &mut Work<'_>, door: &Door) -> Answer {
     let (revision, skip) = (work.args.optional::<String>("revision")?, work.args.or_default("skip_bytes")?);
     work.args.finish()?;
     let id: NoteId = work.access.resolve(&work.namespace.absolute(&typed)?)?.parse()?;
-    work.namespace.authorize_history(&work.access, &id)?;
     let text = match revision {
-        Some(revision) => door.vault().read_revision(&id, &revision.parse()?)?.text()?.into_owned(),
+        Some(revision) => work.notes(door).run(ReadNote { id, rev: Some(revision.parse()?) })?.text()?.into_owned(),
         None => {
             let line = |entry: &soulfs_door::HistoryEntry| {
                 let revision = entry.revision.map_or("removed".to_owned(), |revision| revision.short());
                 let time = jiff::Timestamp::try_from(entry.time).unwrap_or_default();
                 format!("batch {}  {revision}  {time:.0}  {}  {}", entry.seq, entry.actor, one_line(&entry.message))
             };
-            door.vault().history(&id)?.iter().map(line).collect::<Vec<_>>().join("\n")
+            work.notes(door).run(ReadHistory { id })?.entries.iter().map(line).collect::<Vec<_>>().join("\n")
         }
     };
     Ok(page(work.budget, &text, skip, ""))
 }
 
-pub(super) fn load_identity(work: &mut Work<'_>, door: &Door) -> Answer {
+fn load_identity(work: &mut Work<'_>, door: &Door) -> Answer {
     let soul = work.args.optional::<String>("soul")?.map(|soul| VaultName::new(&soul)).transpose()?;
     let (preset, harness) = (work.args.optional("preset")?, work.args.optional("harness")?);
     let (digest, skip) = (work.args.optional::<String>("digest")?, work.args.or_default("skip_bytes")?);
     work.args.finish()?;
     let mut request = work.namespace.identity_request(soul)?;
     (request.preset, request.harness) = (preset, harness);
-    let mut identity = door.vault().load_identity(&request)?;
-    work.namespace.leave_out_denied(&work.access, "load_identity", &mut identity)?;
+    let identity = work.notes(door).run(request)?;
     let bundle = match digest {
         Some(digest) => door.bundle_of_with_digest(&identity, &digest).map_err(|error| match error.code() {
             ErrorCode::BundleChanged => {

@@ -2,9 +2,14 @@
 
 use std::collections::HashSet;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, Question};
-use soulfs_door::wire::Wire;
+use soulfs_door::json::{FailureFields, Time};
+use soulfs_door::operations::{
+    ListVaults, PreviewRestore, PreviewUndo, ReadEvents, ReadHistory, ReadSides, ReadTimeline, Restore, Reversals,
+    Timeline,
+};
 use soulfs_door::{Capability, Confirmation, NoteChange, NoteId, Result, Reversal, UndoTarget, VaultName};
 
 use super::ask::{Ask, if_found, invalid, shown_diff};
@@ -18,28 +23,32 @@ const PREVIEWED: usize = 20;
 pub(super) fn pulse(ask: &Ask<'_>) -> Result<Value> {
     let newest = || match ask.optional("vault") {
         Some(vault) if ask.vault.capabilities().has(Capability::ReplayableEvents) => {
-            Ok(ask.vault.timeline(&vault.parse()?, u64::MAX, 1)?.first().map(|it| it.event.seq))
+            let last = ask.run(ReadTimeline { vault: vault.parse()?, before: None, count: Some(1) })?;
+            Ok(last.batches.first().map(|it| it.event.seq))
         }
         _ => Ok(None),
     };
     let (waiting, vaults, newest): (_, _, Result<_>) =
-        (Approvals::of(ask.door.home()).waiting(), ask.vault.vaults(), newest());
+        (Approvals::of(ask.door.home()).waiting(), ask.run(ListVaults {}), newest());
     let trouble = waiting.as_ref().err().or(vaults.as_ref().err()).or(newest.as_ref().err());
     Ok(json!({
-        "trouble": trouble.map(|error| error.to_wire()["error"].take()),
+        "trouble": trouble.map(FailureFields::from),
         "approvals": waiting.as_ref().ok().map(|all| all.iter().map(Question::to_json).collect::<Vec<_>>()),
-        "vaults": vaults.ok().to_wire(),
-        "newest": newest.ok().flatten(),
+        "vaults": vaults.as_ref().ok().map(|listed| &listed.vaults),
+        "newest": newest.as_ref().ok(),
     }))
 }
 
 pub(super) fn timeline(ask: &Ask<'_>) -> Result<Value> {
-    let batches = ask.vault.timeline(&ask.parsed("vault")?, ask.number("before").unwrap_or(u64::MAX), TIMELINE_PAGE)?;
-    Ok(json!({ "more": batches.last().is_some_and(|it| it.event.seq > 1), "batches": batches.to_wire() }))
+    let page =
+        ReadTimeline { vault: ask.parsed("vault")?, before: ask.number("before").ok(), count: Some(TIMELINE_PAGE) };
+    let Timeline { batches } = ask.run(page)?;
+    Ok(json!({ "more": batches.last().is_some_and(|it| it.event.seq > 1), "batches": batches }))
 }
 
 fn changes_of(ask: &Ask<'_>, vault: &VaultName, seq: u64) -> Result<Vec<NoteChange>> {
-    let event = ask.vault.events(vault, seq.saturating_sub(1))?.next().transpose()?;
+    let event =
+        ask.layer.follow(&ReadEvents { vault: vault.clone(), since: seq.saturating_sub(1) })?.next().transpose()?;
     Ok(event.ok_or_else(|| invalid(format!("{vault} has no batch {seq}")))?.changes)
 }
 
@@ -51,17 +60,17 @@ pub(super) fn batch(ask: &Ask<'_>) -> Result<Value> {
 }
 
 pub(super) fn history(ask: &Ask<'_>) -> Result<Value> {
-    Ok(page(ask.vault.history(&ask.parsed("id")?)?.iter(), ask))
+    Ok(page(ask.run(ReadHistory { id: ask.parsed("id")? })?.entries.iter(), ask))
 }
 
 /// Where a note that has gone from `id` is now, if moves alone took it there.
 pub(super) fn moved(ask: &Ask<'_>) -> Result<Value> {
     let (mut id, mut since): (NoteId, _) = (ask.parsed("id")?, None);
     while ask.vault.capabilities().has(Capability::ReplayableEvents) {
-        let history = if_found(ask.vault.history(&id))?.unwrap_or_default();
-        let Some(last) = history.first() else { break };
+        let history = if_found(ask.run(ReadHistory { id: id.clone() }))?;
+        let Some(last) = history.as_ref().and_then(|history| history.entries.first()) else { break };
         if last.revision.is_some() {
-            return Ok(json!({ "to": since.map(|_| id).to_wire() }));
+            return Ok(json!({ "to": since.map(|_| id) }));
         }
         let changes = changes_of(ask, id.vault(), last.seq)?;
         let arrival = changes.into_iter().find(|it| it.moved_from.as_ref() == Some(&id));
@@ -71,40 +80,41 @@ pub(super) fn moved(ask: &Ask<'_>) -> Result<Value> {
     Ok(json!({ "to": null }))
 }
 
-fn page<'a, T: Wire + 'a>(all: impl Iterator<Item = &'a T>, ask: &Ask<'_>) -> Value {
+fn page(all: impl Iterator<Item: Serialize>, ask: &Ask<'_>) -> Value {
     let mut rest = all.skip(ask.skip());
-    let items: Vec<_> = rest.by_ref().take(LIST_PAGE).map(T::to_wire).collect();
+    let items: Vec<_> = rest.by_ref().take(LIST_PAGE).collect();
     json!({ "items": items, "more": rest.next().is_some() })
 }
 
 pub(super) fn change(ask: &Ask<'_>) -> Result<Value> {
     let id: NoteId = ask.parsed("id")?;
-    let sides = ask.vault.sides(&id, ask.number("seq")?)?;
+    let sides = ask.run(ReadSides { id: id.clone(), seq: ask.number("seq")? })?;
     let [before, after] = [&sides.before, &sides.after].map(Option::as_deref);
-    let [from, to] = [before, after].map(|bytes| bytes.map(soulfs_door::Revision::of).to_wire());
+    let [from, to] = [before, after].map(|bytes| bytes.map(soulfs_door::Revision::of));
     Ok(json!({ "diff": shown_diff(&id.to_string(), before, after), "before": from, "after": to }))
 }
 
 /// The first few notes that would change, and what confirms them all.
-fn preview(reversals: &[Reversal]) -> Value {
+fn preview(Reversals { reversals, confirm }: Reversals) -> Value {
     let shown = |Reversal { id, before, after, .. }: &Reversal| {
         let diff = shown_diff(&id.to_string(), before.as_deref(), after.as_deref());
-        json!({ "id": id.to_wire(), "diff": diff, "removes": after.is_none() })
+        json!({ "id": id, "diff": diff, "removes": after.is_none() })
     };
     json!({
         "notes": reversals.iter().take(PREVIEWED).map(shown).collect::<Vec<_>>(),
         "total": reversals.len(),
-        "confirm": Confirmation::of_reversals(reversals).to_string(),
+        "confirm": confirm,
     })
 }
 
 pub(super) fn preview_restore(ask: &Ask<'_>) -> Result<Value> {
-    Ok(preview(&ask.vault.preview_restore(&ask.parsed("id")?, &ask.parsed("revision")?)?))
+    Ok(preview(ask.run(PreviewRestore { id: ask.parsed("id")?, rev: ask.parsed("revision")? })?))
 }
 
 pub(super) fn restore(ask: &Ask<'_>) -> Result<Value> {
-    let (id, revision) = (ask.parsed("id")?, ask.parsed("revision")?);
-    Ok(ask.vault.restore_as_shown(&ask.request()?, &id, &revision, shown(ask)?)?.to_wire())
+    let restore =
+        Restore { id: ask.parsed("id")?, rev: ask.parsed("revision")?, confirm: shown(ask)?, body: ask.request() };
+    Ok(json!(ask.run(restore)?))
 }
 
 /// The preview that the owner confirms.
@@ -112,23 +122,19 @@ fn shown(ask: &Ask<'_>) -> Result<Option<Confirmation>> {
     ask.optional("confirm").map(str::parse).transpose()
 }
 
-fn undo_target(ask: &Ask<'_>) -> Result<(VaultName, UndoTarget)> {
+fn batches_to_undo(ask: &Ask<'_>) -> Result<PreviewUndo> {
     let target = match ask.optional("actor") {
-        Some(name) => {
-            let since = Wire::from_wire(&ask.fields["since"]).ok_or_else(|| invalid("`since` is no time".into()))?;
-            UndoTarget::Actor { name: name.to_owned(), since: Some(since) }
-        }
+        Some(name) => UndoTarget::Actor { name: name.to_owned(), since: Some(ask.parsed::<Time>("since")?.0) },
         None => UndoTarget::Request(ask.text("request")?.to_owned()),
     };
-    Ok((ask.parsed("vault")?, target))
+    Ok(PreviewUndo::new(&ask.parsed("vault")?, &target))
 }
 
 pub(super) fn preview_undo(ask: &Ask<'_>) -> Result<Value> {
-    let (vault, target) = undo_target(ask)?;
-    Ok(preview(&ask.vault.preview_undo(&vault, &target)?))
+    ask.run(batches_to_undo(ask)?).map(preview)
 }
 
 pub(super) fn undo(ask: &Ask<'_>) -> Result<Value> {
-    let (vault, target) = undo_target(ask)?;
-    Ok(json!({ "changed": ask.vault.undo_as_shown(&ask.request()?, &vault, &target, shown(ask)?)?.changes.len() }))
+    let receipt = ask.run(batches_to_undo(ask)?.carried_out(ask.request(), shown(ask)?))?;
+    Ok(json!({ "changed": receipt.changes.len() }))
 }

@@ -1,29 +1,28 @@
 //! What an endpoint works with: the owner, the fields that the page sent, and the home.
 
 use std::str::FromStr;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::{Value, json};
-use soulfs_door::{Door, Error, ErrorCode, Request, Result, Vault, Warnings, diff, offline_notice};
+use soulfs_door::operations::{Layer, Operation, ReadNote, RequestBody};
+use soulfs_door::{Door, Error, ErrorCode, Note, NoteId, Result, Vault, diff, offline_notice};
 
-use super::{Console, Endpoint};
+use super::state::{Console, Owner};
+use crate::warnings::Collected;
 
 /// A longer diff is cut, and says so.
 const DIFF_BYTES: usize = 128 << 10;
 
-/// Who is signed in.
-pub(super) struct Owner {
-    pub(super) name: String,
-    pub(super) is_token: bool,
-}
+pub(super) type Endpoint = fn(&Ask<'_>) -> Result<Value>;
 
 pub(super) struct Ask<'a> {
     pub(super) console: &'a Console,
     pub(super) door: &'a Door,
     pub(super) owner: &'a Owner,
+    /// For what is no operation, since only the owner does it and only on this machine.
     pub(super) vault: Vault,
     pub(super) fields: Value,
-    warnings: Arc<Mutex<Vec<String>>>,
+    pub(super) layer: Layer<'a>,
+    warnings: Collected,
 }
 
 pub(super) fn invalid(message: String) -> Error {
@@ -33,16 +32,23 @@ pub(super) fn invalid(message: String) -> Error {
 impl<'a> Ask<'a> {
     pub(super) fn new(console: &'a Console, owner: &'a Owner, body: &[u8]) -> Result<Self> {
         let fields = serde_json::from_slice(body).map_err(|cause| invalid(format!("the body is not JSON: {cause}")))?;
-        let (door, warnings) = (&console.app.door, Arc::new(Mutex::new(Vec::new())));
-        let said = Arc::clone(&warnings);
-        let collect = Warnings::new(move |it| said.lock().unwrap_or_else(PoisonError::into_inner).push(it.to_owned()));
-        Ok(Self { console, door, owner, vault: door.vault().seen_by(|_| true, collect), fields, warnings })
+        let (door, warnings) = (&console.app.door, Collected::default());
+        let layer = door.open_for(owner.caller()).warning_to(warnings.receiver());
+        Ok(Self { console, door, owner, vault: layer.as_owner()?.clone(), fields, layer, warnings })
+    }
+
+    pub(super) fn run<O: Operation>(&self, operation: O) -> Result<O::Answer> {
+        self.layer.run(operation)
+    }
+
+    pub(super) fn read(&self, id: &NoteId) -> Result<Note> {
+        self.run(ReadNote { id: id.clone(), rev: None })
     }
 
     /// Runs `endpoint`, and adds what the owner should know about its answer.
     pub(super) fn answer(&self, endpoint: Endpoint) -> Result<Value> {
         let mut answer = endpoint(self)?;
-        answer["warnings"] = json!(*self.warnings.lock().unwrap_or_else(PoisonError::into_inner));
+        answer["warnings"] = json!(self.warnings.take());
         answer["offline"] = json!(self.door.take_offline_age().map(offline_notice));
         Ok(answer)
     }
@@ -69,9 +75,9 @@ impl<'a> Ask<'a> {
     }
 
     /// A write in the owner's name.
-    pub(super) fn request(&self) -> Result<Request> {
-        let request = Request::new(&self.owner.name)?.with_message(self.optional("message").unwrap_or_default());
-        Ok(if self.owner.is_token { request.through(&self.owner.name) } else { request })
+    pub(super) fn request(&self) -> RequestBody {
+        let message = self.optional("message").map(str::to_owned);
+        RequestBody { request_id: None, actor: Some(self.owner.name.clone()), message }
     }
 }
 

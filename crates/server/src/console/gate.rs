@@ -6,7 +6,7 @@ use std::sync::PoisonError;
 
 use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, HARNESSES, Log, Project, Query, Settings, Standing, mode_name, mode_named};
-use soulfs_door::wire::Wire;
+use soulfs_door::json::FailureFields;
 use soulfs_door::{Error, ErrorCode, Result, open_gate, working_folder};
 use soulfs_harness::Harness;
 
@@ -37,10 +37,10 @@ pub(super) fn overview(ask: &Ask<'_>) -> Result<Value> {
 }
 
 /// The errors, such as a policy that cannot be parsed, for which the gate blocks every call in some project or in all.
-fn blocking<'a>(ask: &Ask<'_>, projects: impl Iterator<Item = &'a String>) -> Vec<Value> {
+fn blocking<'a>(ask: &Ask<'_>, projects: impl Iterator<Item = &'a String>) -> Vec<FailureFields> {
     let folders = projects.map(Path::new).chain([Path::new("/")]);
     let errors = folders.filter_map(|folder| open_gate(ask.door.home(), folder, &ask.console.options.gate).err());
-    let by_message: BTreeMap<_, _> = errors.map(|it| (it.message().to_owned(), it.to_wire()["error"].take())).collect();
+    let by_message: BTreeMap<_, _> = errors.map(|it| (it.message().to_owned(), FailureFields::from(&it))).collect();
     by_message.into_values().collect()
 }
 

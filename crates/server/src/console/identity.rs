@@ -1,34 +1,33 @@
 //! What an agent starts with.
 
 use serde_json::{Value, json};
-use soulfs_door::wire::Wire;
 use soulfs_door::{Document, IdentityRequest, Result};
 
 use super::ask::Ask;
 
 pub(super) fn souls(ask: &Ask<'_>) -> Result<Value> {
-    Ok(json!({ "souls": ask.vault.souls()?.to_wire() }))
+    Ok(json!({ "souls": ask.vault.souls()? }))
 }
 
 pub(super) fn identity(ask: &Ask<'_>) -> Result<Value> {
     let (mut request, soul) = (IdentityRequest::default(), ask.parsed("soul")?);
     [request.harness, request.preset] = ["harness", "preset"].map(|name| ask.optional(name).map(str::to_owned));
     request.soul = Some(soul);
-    let identity = ask.vault.load_identity(&request)?;
+    let identity = ask.run(request)?;
     let card = ask.door.card_of(&identity)?;
     // Offline, the listing may have no copy although the identity has.
     let harnesses = match ask.door.harnesses_of(identity.note.vault()) {
         Err(_) if identity.offline_age.is_some() => Default::default(),
         harnesses => harnesses?,
     };
-    let document = |it: &Document| json!({ "id": it.id.to_wire(), "bytes": it.text.len() });
+    let document = |it: &Document| json!({ "id": it.id, "bytes": it.text.len() });
     Ok(json!({
-        "note": identity.note.to_wire(),
+        "note": identity.note,
         "harnesses": harnesses,
         "presets": identity.presets,
         "patterns": identity.patterns,
         "documents": identity.documents.iter().map(document).collect::<Vec<_>>(),
-        "omissions": identity.omissions.to_wire(),
+        "omissions": identity.omissions,
         "held": identity.held,
         "card": card.text,
         "digest": card.digest,

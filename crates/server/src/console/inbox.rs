@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, Scope};
-use soulfs_door::wire::Wire;
+use soulfs_door::json::FailureFields;
+use soulfs_door::operations::{ListHeld, ListVaults};
 use soulfs_door::{Confirmation, Held, HeldKind, Result, VaultName, open_gate};
 
 use super::ask::{Ask, invalid, shown_diff};
@@ -30,11 +31,11 @@ fn cards(held: &[Held]) -> BTreeMap<&str, Vec<Held>> {
 /// This looks at every file, and so also adopts the hand edits that need no answer.
 pub(super) fn held(ask: &Ask<'_>) -> Result<Value> {
     let change = |held: &Held| {
-        let mut fields = held.to_wire();
+        let mut fields = json!(held);
         if held.other_half.is_none() {
             match ask.vault.held_versions(held) {
                 Ok(it) => fields["diff"] = shown_diff(&held.id, it.base.as_deref(), it.held.as_deref()),
-                Err(error) => fields["error"] = error.to_wire()["error"].take(),
+                Err(error) => fields["error"] = json!(FailureFields::from(&error)),
             }
         }
         fields
@@ -45,12 +46,12 @@ pub(super) fn held(ask: &Ask<'_>) -> Result<Value> {
         json!({ "id": id, "stamp": stamp(held), "changes": changes })
     };
     let mut vaults = Vec::new();
-    for name in ask.vault.vaults()? {
-        let held = ask.vault.held(&name)?;
+    for name in ask.run(ListVaults {})?.vaults {
+        let held = ask.run(ListHeld { vault: name.clone() })?.held;
         let cards = cards(&held);
         let notes: Vec<_> = cards.iter().skip(ask.skip()).take(SHOWN).map(note).collect();
         if !held.is_empty() {
-            vaults.push(json!({ "name": name.to_wire(), "total": cards.len(), "stamp": stamp(&held), "notes": notes }));
+            vaults.push(json!({ "name": name, "total": cards.len(), "stamp": stamp(&held), "notes": notes }));
         }
     }
     Ok(json!({ "vaults": vaults, "page": SHOWN }))
@@ -59,17 +60,19 @@ pub(super) fn held(ask: &Ask<'_>) -> Result<Value> {
 /// Answers the card `id`, or without one all of the vault's, and says how many were answered and why the rest were not.
 pub(super) fn answer_held(ask: &Ask<'_>) -> Result<Value> {
     let (vault, shown): (VaultName, _) = (ask.parsed("vault")?, Some(ask.parsed("stamp")?));
-    let held = ask.vault.held(&vault)?;
+    let held = ask.run(ListHeld { vault: vault.clone() })?.held;
     let mut cards = cards(&held);
     cards.retain(|card, _| ask.optional("id").is_none_or(|id| *card == id));
     let ids: Vec<_> = cards.values().flatten().map(|it| it.id.as_str()).collect();
     let still_held = match ask.text("answer")? {
-        "accept" => ask.vault.accept_held_as_shown(&ask.request()?, &vault, &ids, shown)?.still_held,
+        "accept" => {
+            ask.vault.accept_held_as_shown(&ask.owner.caller().sign(ask.request())?, &vault, &ids, shown)?.still_held
+        }
         "discard" => ask.vault.discard_held_as_shown(&vault, &ids, shown).map(|_| BTreeMap::new())?,
         _ => return Err(invalid("the answer is neither accept nor discard".into())),
     };
     let left: Vec<_> =
-        still_held.iter().map(|(id, why)| json!({ "id": id, "error": why.to_wire()["error"] })).collect();
+        still_held.iter().map(|(id, why)| json!({ "id": id, "error": FailureFields::from(why) })).collect();
     let answered = cards.keys().filter(|card| !still_held.contains_key(**card)).count();
     Ok(json!({ "answered": answered, "left": left }))
 }

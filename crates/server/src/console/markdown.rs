@@ -6,7 +6,6 @@ use std::ops::Range;
 
 use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
-use soulfs_door::wire::Wire;
 use soulfs_door::{Link, LinkKind, NoteId, written_links};
 
 /// A longer note is shown up to here.
@@ -87,7 +86,7 @@ fn label(link: &Link) -> &str {
 }
 
 fn destination(link: &Link) -> Value {
-    json!({ "id": link.target.to_wire(), "heading": link.heading })
+    json!({ "id": link.target, "heading": link.heading })
 }
 
 impl Page<'_> {

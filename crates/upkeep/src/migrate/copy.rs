@@ -4,6 +4,7 @@ use std::collections::{HashMap, hash_map};
 use std::time::UNIX_EPOCH;
 
 use soulfs_home::Opened;
+use soulfs_vault::messages::{BatchBody, WriteBatch};
 use soulfs_vault::storage::{Content, Entry, Origin, Snapshot, Spellings, Storage, Wait, Write, everything};
 use soulfs_vault::{Change, Expect, Request, Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
@@ -80,13 +81,13 @@ fn name_lost(error: Error) -> Error {
 
 /// Makes the notes in `to` what they are in `from`, in batches by `actor`.
 pub(super) fn copy_notes(from: &dyn Storage, to: &dyn Storage, vault: &VaultName, actor: &str) -> Result<()> {
-    let (server, message) = (to.transport(), "copy from the previous store");
+    let (server, message) = (to.remote(), "copy from the previous store");
     let mut writer = server.is_none().then(|| to.lock(vault, Wait::Fully)).transpose()?;
     let mut apply = |writes: &[Write<'_>]| {
         let request = Request::new(actor)?.with_message(message);
         if let Some(server) = &server {
             let changes = writes.iter().map(|write| as_change(vault, write)).collect::<Result<Vec<_>>>()?;
-            server.write_batch(&request, &changes)?;
+            server.send(&WriteBatch { body: BatchBody::new(&request, changes) })?;
         }
         let origin = Origin::internal(vault, request.id().to_owned(), actor, message);
         writer.iter_mut().try_for_each(|writer| writer.apply(&origin, writes).map(drop))

@@ -261,7 +261,7 @@ impl Migrating<'_> {
         let _no_new_vaults_or_labels = lock_home(home)?;
         let locked = from.snapshot()?.vaults()?;
         // A server stays in use by others, and lends out no lock.
-        let lockable = locked.iter().filter(|_| from.transport().is_none());
+        let lockable = locked.iter().filter(|_| from.remote().is_none());
         let _no_writers = lockable.map(|vault| from.lock(vault, Wait::Fully)).collect::<Result<Vec<_>>>()?;
         self.copy()?;
         let now = self.home.generation()?;
@@ -298,7 +298,7 @@ impl Migrating<'_> {
         let mut inventory = Inventory::new();
         for vault in vaults {
             let is_settled = from.outside_changes(vault, &Scope::all())?.changes.is_empty()
-                && (from.transport().is_some() || from.set_aside(vault, AsideState::Held)?.is_empty());
+                && (from.remote().is_some() || from.set_aside(vault, AsideState::Held)?.is_empty());
             match copy::list_if_equal(&*from, &*to, vault)? {
                 Some(notes) if is_settled => inventory.add(vault, &notes),
                 _ => return Ok(None),

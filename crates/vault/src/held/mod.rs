@@ -5,17 +5,21 @@ mod renames;
 
 use std::collections::HashSet;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use soulfs_vfs::{Error, ErrorCode, Result};
 use unicode_normalization::UnicodeNormalization;
 
 pub use self::answer::Accepted;
 use crate::confirmation::changed_since_shown;
 use crate::history::never_had;
+use crate::remote::{Delivery, Message};
 use crate::storage::{Aside, AsideState, FileState, OutsideChange, Scope, Snapshot};
 use crate::{Revision, Vault, VaultName};
 
 /// What an outside change did to a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum HeldKind {
     /// It changed a note's bytes.
@@ -38,7 +42,8 @@ impl HeldKind {
 }
 
 /// An outside change that awaits the owner. Readers get the committed bytes meanwhile.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "HeldElsewhere")]
 #[non_exhaustive]
 pub struct Held {
     /// The file as a `soul://` id, which may not be a valid one.
@@ -53,8 +58,51 @@ pub struct Held {
     pub revision: Option<Revision>,
     /// If this is half of a rename, the id of the other half. Accepting either accepts both.
     pub other_half: Option<String>,
+    #[serde(skip)]
     vault: VaultName,
+    #[serde(skip)]
     source: Source,
+}
+
+/// A held change that a server has listed, and that can be answered only there.
+#[derive(Deserialize, JsonSchema)]
+struct HeldElsewhere {
+    id: String,
+    kind: HeldKind,
+    reason: String,
+    base: Option<Revision>,
+    revision: Option<Revision>,
+    other_half: Option<String>,
+}
+
+impl TryFrom<HeldElsewhere> for Held {
+    type Error = Error;
+
+    fn try_from(HeldElsewhere { id, kind, reason, base, revision, other_half }: HeldElsewhere) -> Result<Self> {
+        let (vault, path) = VaultName::split_url(&id)?;
+        let aside = Aside { key: String::new(), path: path.to_owned(), base, revision };
+        Ok(Self { kind, other_half, ..Self::new(&vault, Source::SetAside(aside), reason) })
+    }
+}
+
+/// The outside changes that await the owner.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ListHeld {
+    /// The vault.
+    pub vault: VaultName,
+}
+
+impl Message for ListHeld {
+    type Answer = HeldChanges;
+    const ROUTE: &'static str = "held";
+    const DELIVERY: Delivery = Delivery::Fresh;
+}
+
+/// A vault's held changes.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct HeldChanges {
+    /// Sorted by id.
+    pub held: Vec<Held>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,19 +135,6 @@ impl Held {
         Self { id: vault.url(path), kind, reason, base, revision, other_half: None, vault: vault.clone(), source }
     }
 
-    /// One that a server has listed, and that can be answered only there.
-    pub(crate) fn elsewhere(
-        id: &str,
-        kind: HeldKind,
-        reason: &str,
-        base: Option<Revision>,
-        revision: Option<Revision>,
-    ) -> Option<Self> {
-        let (vault, path) = VaultName::split_url(id).ok()?;
-        let aside = Aside { key: String::new(), path: path.to_owned(), base, revision };
-        Some(Self { kind, ..Self::new(&vault, Source::SetAside(aside), reason.to_owned()) })
-    }
-
     fn is_same_as(&self, aside: &Aside) -> bool {
         (self.path(), self.base, self.revision) == (&aside.path, aside.base, aside.revision)
     }
@@ -127,8 +162,8 @@ impl Held {
 impl Vault {
     /// Looks at a whole vault, adopts the outside changes that it may, and gives the rest, sorted by id.
     pub fn held(&self, vault: &VaultName) -> Result<Vec<Held>> {
-        if let Some(transport) = self.storage.transport() {
-            return transport.held(vault);
+        if let Some(remote) = self.remote() {
+            return Ok(remote.send(&ListHeld { vault: vault.clone() })?.held);
         }
         drop(self.snapshot_of(vault)?);
         let in_place = self.catch_up(vault, &Scope::all())?.hold;
@@ -143,8 +178,8 @@ impl Vault {
 
     /// The bytes on both sides of a held change.
     pub fn held_versions(&self, held: &Held) -> Result<HeldVersions> {
-        if self.storage.transport().is_some() {
-            return Err(crate::transport::only_on_the_server());
+        if self.remote().is_some() {
+            return Err(crate::remote::only_on_the_server());
         }
         Ok(HeldVersions { base: base_bytes(&*self.storage.snapshot()?, held)?, held: self.held_bytes(held)? })
     }

@@ -16,8 +16,8 @@ use soulfs_vfs::{Glob, GrepResult, Result};
 pub use self::outside::{Aside, AsideState, FileState, Obstacle, Outside, OutsideChange, Scope};
 pub use self::records::{Batch, Content, Cursors, Entry, Origin, RequestHash, StoredChange, Verb, Version, Write};
 pub use crate::fold::fold;
+pub use crate::remote::{Remote, only_on_the_server};
 pub use crate::spelling::{Clash, Spellings};
-pub use crate::transport::{Transport, only_on_the_server};
 use crate::{Capabilities, Capability, Revision, VaultName, VaultOptions};
 
 /// Adds what is found in one note, given by path and bytes, to a result.
@@ -29,7 +29,7 @@ pub trait Storage: Send + Sync {
     fn capabilities(&self) -> Capabilities;
 
     /// The way to the `Vault` that decides, if this store lives behind one. Its snapshots then only look.
-    fn transport(&self) -> Option<Arc<dyn Transport>> {
+    fn remote(&self) -> Option<Arc<dyn Remote>> {
         None
     }
 

@@ -7,10 +7,15 @@ mod trail;
 use std::collections::HashSet;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use self::reversing::Reversing;
+use crate::bodies::RequestBody;
 use crate::draft::Draft;
+use crate::json::{self, Time};
+use crate::remote::{Delivery, Message};
 use crate::storage::{Origin, Scope, Snapshot, Write};
 use crate::write::{Begun, reused};
 use crate::{Capability, Confirmation, NoteId, Receipt, Request, Vault, VaultName, batch};
@@ -82,15 +87,105 @@ fn is_named(actor: &str, name: &str) -> bool {
 }
 
 /// What an undo or a restore would do to one note.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Reversal {
     /// The note.
     pub id: NoteId,
     /// Its bytes now, if it exists.
+    #[serde(with = "json::optional_bytes")]
+    #[schemars(with = "Option<json::Bytes>")]
     pub before: Option<Vec<u8>>,
     /// Its bytes afterwards, if it would exist.
+    #[serde(with = "json::optional_bytes")]
+    #[schemars(with = "Option<json::Bytes>")]
     pub after: Option<Vec<u8>>,
+}
+
+/// What an undo or a restore would do.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Reversals {
+    /// One for each note.
+    pub reversals: Vec<Reversal>,
+    /// What confirms just this.
+    pub confirm: Confirmation,
+}
+
+impl From<Vec<Reversal>> for Reversals {
+    fn from(reversals: Vec<Reversal>) -> Self {
+        Self { confirm: Confirmation::of_reversals(&reversals), reversals }
+    }
+}
+
+/// What an undo would do.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct PreviewUndo {
+    /// The vault.
+    pub vault: VaultName,
+    /// The request id of the batches.
+    pub request: Option<String>,
+    /// Or their actor.
+    pub by: Option<String>,
+    /// With `by`, only batches from this time on.
+    pub since: Option<Time>,
+}
+
+impl Message for PreviewUndo {
+    type Answer = Reversals;
+    const ROUTE: &'static str = "undo";
+    const DELIVERY: Delivery = Delivery::Fresh;
+}
+
+impl PreviewUndo {
+    /// The preview of reversing `target`.
+    pub fn new(vault: &VaultName, target: &UndoTarget) -> Self {
+        let vault = vault.clone();
+        match target.clone() {
+            UndoTarget::Request(id) => Self { vault, request: Some(id), by: None, since: None },
+            UndoTarget::Actor { name, since } => Self { vault, request: None, by: Some(name), since: since.map(Time) },
+        }
+    }
+
+    /// The batches that it names.
+    pub fn target(&self) -> Result<UndoTarget> {
+        match (self.request.clone(), self.by.clone(), self.since) {
+            (Some(id), None, None) => Ok(UndoTarget::Request(id)),
+            (None, Some(name), since) => Ok(UndoTarget::Actor { name, since: since.map(|time| time.0) }),
+            _ => Err(Error::new(
+                ErrorCode::InvalidConfig,
+                "the batches to undo are not named in one way",
+                "give either `request`, or `by` with an optional `since`",
+            )),
+        }
+    }
+
+    /// The undo itself.
+    pub fn carried_out(self, body: impl Into<RequestBody>, confirm: Option<Confirmation>) -> Undo {
+        Undo { vault: self.vault, request: self.request, by: self.by, since: self.since, confirm, body: body.into() }
+    }
+}
+
+/// Reverse batches as one new batch; a receipt without `seq` leaves the request id unused.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Undo {
+    /// The vault.
+    pub vault: VaultName,
+    /// The request id of the batches.
+    pub request: Option<String>,
+    /// Or their actor.
+    pub by: Option<String>,
+    /// With `by`, only batches from this time on.
+    pub since: Option<Time>,
+    /// From a preview. Given back, it lets the call do only what that preview showed.
+    pub confirm: Option<Confirmation>,
+    /// Who writes, and why.
+    pub body: RequestBody,
+}
+
+impl Message for Undo {
+    type Answer = Receipt;
+    const ROUTE: &'static str = "undo";
+    const DELIVERY: Delivery = Delivery::Once;
 }
 
 impl Vault {
@@ -111,8 +206,9 @@ impl Vault {
         target: &UndoTarget,
         shown: Option<Confirmation>,
     ) -> Result<Receipt> {
-        if let Some(transport) = self.storage.transport() {
-            return request.validate().and_then(|()| transport.undo(request, vault, target, shown));
+        if let Some(remote) = self.remote() {
+            request.validate()?;
+            return remote.send(&PreviewUndo::new(vault, target).carried_out(request, shown));
         }
         self.capabilities().require(Capability::DurableHistory)?;
         let hash = match target {
@@ -139,8 +235,8 @@ impl Vault {
 
     /// What [`undo`](Self::undo) would do, or how it would fail.
     pub fn preview_undo(&self, vault: &VaultName, target: &UndoTarget) -> Result<Vec<Reversal>> {
-        if let Some(transport) = self.storage.transport() {
-            return transport.preview_undo(vault, target);
+        if let Some(remote) = self.remote() {
+            return Ok(remote.send(&PreviewUndo::new(vault, target))?.reversals);
         }
         self.capabilities().require(Capability::DurableHistory)?;
         drop(self.fresh_snapshot(vault, &Scope::all())?);

@@ -6,15 +6,14 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
 use serde_json::Value;
-use soulfs_vault::wire::Wire;
+use soulfs_stores::{Login, cryptography, is_loopback};
+use soulfs_vault::json;
 use soulfs_vfs::{Error, ErrorCode, Result, cancel};
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Timeout};
-
-use crate::login::{Login, cryptography, is_loopback};
 
 /// After this long without an answer the server is asked whether it is there, and has [`HEALTH`] to say so.
 /// Together they leave a start hook time to load its card within two seconds.
@@ -25,7 +24,6 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// Below the time after which the server closes an idle connection.
 const IDLE: Duration = Duration::from_secs(5);
 const ANSWER_BYTES: u64 = 1 << 30;
-pub(super) const OUT_OF_REACH: &str = "the server is out of reach: ";
 pub(super) const SILENT: &str = "it does not answer";
 
 /// The base URL of a `soulfs serve`.
@@ -68,6 +66,17 @@ pub(super) enum Failure {
 }
 
 impl Failure {
+    /// Why neither the server nor its store could be reached, if that is the failure.
+    pub(super) fn why_out_of_reach(&self) -> Option<String> {
+        match self {
+            Self::Refused(error) => {
+                (error.code() == ErrorCode::BackendUnavailable).then(|| format!("on the server: {}", error.message()))
+            }
+            Self::Unsent(why) | Self::Lost(why) => Some(why.clone()),
+            Self::Silent => Some(SILENT.to_owned()),
+        }
+    }
+
     /// The failure of a call that changes nothing.
     pub(super) fn into_error(self) -> Error {
         let why = match self {
@@ -80,16 +89,8 @@ impl Failure {
             Self::Silent => SILENT.to_owned(),
         };
         let hint = "check the network, and that `soulfs serve` is running there; nothing is queued";
-        Error::new(ErrorCode::BackendUnavailable, format!("{OUT_OF_REACH}{why}"), hint)
+        Error::new(ErrorCode::BackendUnavailable, format!("the server is out of reach: {why}"), hint)
     }
-}
-
-/// A route with those of its parameters that have a value.
-pub(super) fn target(route: &str, parameters: &[(&str, Option<&str>)]) -> String {
-    let pairs = parameters.iter().filter_map(|(name, value)| {
-        value.map(|value| format!("{name}={}", utf8_percent_encode(value, NON_ALPHANUMERIC)))
-    });
-    format!("{route}?{}", pairs.collect::<Vec<_>>().join("&"))
 }
 
 #[derive(Clone)]
@@ -170,9 +171,9 @@ impl Client {
         let mut response = response.map_err(name)?;
         let (status, bytes) = (response.status(), response.body_mut().with_config().limit(ANSWER_BYTES).read_to_vec());
         let answer = serde_json::from_slice::<Value>(&bytes.map_err(|cause| Failure::Lost(cause.to_string()))?).ok();
-        match (answer.as_ref().and_then(Error::from_wire), answer) {
+        match (answer.as_ref().and_then(|answer| json::Failure::deserialize(answer).ok()), answer) {
             (None, Some(answer)) if status.is_success() && answer.is_object() => Ok(answer),
-            (Some(error), _) => Err(Failure::Refused(error)),
+            (Some(failure), _) => Err(Failure::Refused(failure.into_error())),
             _ if matches!(status.as_u16(), 401 | 403) => {
                 let message = format!("something between here and the server answered {status}");
                 Err(Failure::Refused(Error::new(ErrorCode::Unauthorized, message, "check the URL and any proxy")))

@@ -4,17 +4,16 @@
 
 use std::collections::HashMap;
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use jiff::Timestamp;
 use serde_json::Value;
+use soulfs_host::{Privacy, Replacement};
 use soulfs_vault::Revision;
-
-use crate::disk;
-use crate::format::{from_millis, to_millis};
 
 const FORMAT: u64 = 1;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -46,7 +45,7 @@ impl Cache {
     }
 
     pub(super) fn keep(&self, target: &str, answer: &Value) {
-        let (file, time) = (self.file(target), to_millis(SystemTime::now()));
+        let (file, time) = (self.file(target), Timestamp::now().as_millisecond());
         let body = format!(r#"{{"format":{FORMAT},"target":{},"time":{time},"answer":{answer}}}"#, Value::from(target));
         let bytes = format!("{}\n{body}", Revision::of(body.as_bytes())).into_bytes();
         let is_saved = self.save(&file, &bytes).is_ok();
@@ -61,12 +60,8 @@ impl Cache {
     }
 
     fn save(&self, file: &Path, bytes: &[u8]) -> io::Result<()> {
-        let dir = file.parent().unwrap_or(&self.dir);
-        DirBuilder::new().mode(0o700).recursive(true).create(dir)?;
-        let temporary = dir.join(format!(".{}-{:?}", std::process::id(), std::thread::current().id()));
-        let written = File::options().write(true).create(true).truncate(true).mode(0o600).open(&temporary);
-        let written = written.and_then(|mut new| new.write_all(bytes)).and_then(|()| fs::rename(&temporary, file));
-        written.inspect_err(|_| drop(fs::remove_file(&temporary)))
+        DirBuilder::new().mode(0o700).recursive(true).create(file.parent().unwrap_or(&self.dir))?;
+        Replacement::of(file, Privacy::Private)?.holding(bytes)?.put_in_place()
     }
 
     pub(super) fn get(&self, target: &str) -> Option<Kept> {
@@ -75,8 +70,7 @@ impl Cache {
 
     /// Every identity that is kept.
     pub(super) fn identities(&self) -> Vec<Kept> {
-        let saved = disk::entries(&self.dir.join(IDENTITIES)).unwrap_or_default().into_iter().map(|it| it.path());
-        let files: Vec<_> = saved.chain(self.unsaved().keys().cloned()).collect();
+        let files: Vec<_> = paths_in(self.dir.join(IDENTITIES)).chain(self.unsaved().keys().cloned()).collect();
         files.iter().filter_map(|file| self.read(file)).collect()
     }
 
@@ -88,7 +82,7 @@ impl Cache {
         if !is_whole || entry["format"] != FORMAT || self.file(entry["target"].as_str()?) != *file {
             return None;
         }
-        let age = from_millis(entry["time"].as_u64()?).elapsed().unwrap_or_default();
+        let age = (UNIX_EPOCH + Duration::from_millis(entry["time"].as_u64()?)).elapsed().unwrap_or_default();
         Some(Kept { answer: entry["answer"].take(), age })
     }
 
@@ -115,9 +109,13 @@ impl Cache {
         };
         let mark = self.dir.join("pruned");
         if is_older(&mark, DAY) && self.save(&mark, b"").is_ok() {
-            let folders = disk::entries(&self.dir).unwrap_or_default();
-            let files = folders.iter().flat_map(|it| disk::entries(&it.path()).unwrap_or_default()).map(|it| it.path());
+            let files = paths_in(self.dir.clone()).flat_map(paths_in);
             files.filter(|file| is_older(file, 30 * DAY)).for_each(|file| drop(fs::remove_file(file)));
         }
     }
+}
+
+/// What a folder holds. A cache that cannot be read is an empty one.
+fn paths_in(dir: PathBuf) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path())
 }

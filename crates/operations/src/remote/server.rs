@@ -3,13 +3,17 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-use soulfs_vault::wire::Wire;
-use soulfs_vault::{Capabilities, Capability, Request, Warnings};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use soulfs_vault::messages::{Delivery, Message};
+use soulfs_vault::storage::Remote;
+use soulfs_vault::{Capabilities, Capability, IdentityRequest, NoteId, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::cache::{Cache, Kept};
-use super::http::{Client, Failure, OUT_OF_REACH, SILENT};
+use super::http::{Client, Failure, SILENT};
+use super::target::{target, target_of};
+use crate::notes::{DescribeStore, StoreTraits};
 
 /// A server that was silent is sent nothing for this long, so that a command waits only once, and no write follows from
 /// a copy.
@@ -25,6 +29,11 @@ pub(super) struct Server {
 }
 
 impl Server {
+    /// For [sending](Remote) a message as its `DELIVERY` says.
+    pub(super) fn as_remote(&self) -> &(dyn Remote + 'static) {
+        self
+    }
+
     fn silent_since(&self) -> MutexGuard<'_, Option<Instant>> {
         self.silent_since.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -50,87 +59,99 @@ impl Server {
         }
         let mut answer = answer?;
         let value = read(&answer).ok_or_else(|| Failure::Lost("its answer was damaged on the way".to_owned()))?;
-        let warnings = answer.as_object_mut().and_then(|fields| Vec::<String>::from_wire(&fields.remove("warnings")?));
-        warnings.iter().flatten().for_each(|warning| self.warnings.warn(warning));
+        let warnings = answer.as_object_mut().and_then(|fields| fields.remove("warnings")).unwrap_or_default();
+        for warning in warnings.as_array().into_iter().flatten().filter_map(Value::as_str) {
+            self.warnings.warn(warning);
+        }
         Ok((value, answer))
     }
 
     /// A call that is safe to repeat, answered by the server or not at all.
-    pub(super) fn ask<T>(
+    fn ask<T>(
         &self,
         target: &str,
         body: Option<&Value>,
         read: impl Fn(&Value) -> Option<T>,
-    ) -> Result<(T, Value)> {
+    ) -> Result<(T, Value), Failure> {
         let attempt = || self.send(target, body.map(|body| body.to_string().into()), &read);
         match attempt() {
             Err(Failure::Lost(_)) => attempt(),
             other => other,
         }
-        .map_err(Failure::into_error)
     }
 
-    /// Asks, and keeps the answer. With the server out of reach, gives the kept one and its age.
-    pub(super) fn read<T>(&self, target: &str, read: impl Fn(&Value) -> Option<T>) -> Result<(T, Option<Duration>)> {
-        self.read_or(target, read, |cache| cache.get(target))
+    /// What the server says of its store now, and that as JSON.
+    pub(super) fn describe_store(&self) -> Result<(StoreTraits, Value)> {
+        self.ask(DescribeStore::ROUTE, None, |json| DescribeStore {}.read_answer(json)).map_err(Failure::into_error)
     }
 
-    /// [`read`](Self::read), where `kept` knows of other places to find the answer.
-    pub(super) fn read_or<T>(
+    /// Asks, and keeps the answer. With the server out of reach, gives the one that `kept` finds.
+    pub(super) fn answer_or_copy<M: Message>(
+        &self,
+        message: &M,
+        kept: impl FnOnce(&Cache) -> Option<Kept>,
+    ) -> Result<M::Answer> {
+        self.read(&target_of(message), |json| message.read_answer(json), kept).map(|(answer, _)| answer)
+    }
+
+    /// [`answer_or_copy`](Self::answer_or_copy) for any target, with the age of a copy.
+    fn read<T>(
         &self,
         target: &str,
         read: impl Fn(&Value) -> Option<T>,
         kept: impl FnOnce(&Cache) -> Option<Kept>,
     ) -> Result<(T, Option<Duration>)> {
         let asked = self.ask(target, None, &read);
-        let Some(cache) = &self.cache else { return asked.map(|(value, _)| (value, None)) };
-        let error = match asked {
+        let Some(cache) = &self.cache else {
+            return asked.map(|(value, _)| (value, None)).map_err(Failure::into_error);
+        };
+        let (why, error) = match asked {
             Ok((value, answer)) => {
                 cache.keep(target, &answer);
+                keep_under_full_name(cache, target, &answer);
                 return Ok((value, None));
             }
-            Err(error) => error,
+            Err(failure) => (failure.why_out_of_reach(), failure.into_error()),
         };
-        match error.code() {
-            ErrorCode::BackendUnavailable => {
+        match (why, error.code()) {
+            (Some(why), _) => {
                 let Some((value, age)) = kept(cache).and_then(|kept| Some((read(&kept.answer)?, kept.age))) else {
                     let message = format!("{}, and no copy of this is cached", error.message());
                     return Err(Error::new(error.code(), message, error.hint()));
                 };
-                self.warnings.warn_offline(age, error.message().trim_start_matches(OUT_OF_REACH));
+                self.warnings.warn_offline(age, &why);
                 return Ok((value, Some(age)));
             }
             // Kept as a blank, which is newer than the note's copy in any identity.
-            ErrorCode::NoteNotFound => cache.keep(target, &Value::Null),
-            ErrorCode::Busy => {}
-            _ => cache.forget(target),
+            (None, ErrorCode::NoteNotFound) => cache.keep(target, &Value::Null),
+            (None, ErrorCode::Busy) => {}
+            (None, _) => cache.forget(target),
         }
         Err(error)
     }
 
     /// What the server's store can do, now or when it last said.
     pub(super) fn capabilities(&self) -> Option<Capabilities> {
-        match self.ask("store", None, capabilities_in) {
-            Ok((capabilities, answer)) => {
-                self.cache.iter().for_each(|cache| cache.keep("store", &answer));
-                Some(capabilities)
+        let traits = match self.describe_store() {
+            Ok((traits, answer)) => {
+                self.cache.iter().for_each(|cache| cache.keep(DescribeStore::ROUTE, &answer));
+                traits
             }
-            Err(_) => capabilities_in(&self.cache.as_ref()?.get("store")?.answer),
-        }
+            Err(_) => DescribeStore {}.read_answer(&self.cache.as_ref()?.get(DescribeStore::ROUTE)?.answer)?,
+        };
+        Some(traits.capabilities)
     }
 
     /// Sends a write, again under the same request id for as long as its outcome is in doubt.
-    pub(super) fn write<T: Wire>(&self, target: &str, request: &Request, body: Value) -> Result<T> {
-        let body: Arc<str> = { body }.to_string().into();
-        let read = |answer: &Value| T::from_wire(answer).filter(|_| answer["request_id"] == request.id());
+    fn write(&self, target: &str, mut body: Value, accept: &dyn Fn(&Value) -> Option<()>) -> Result<()> {
+        let request_id = body["request_id"].as_str().unwrap_or_default().to_owned();
+        let body: Arc<str> = body.take().to_string().into();
+        let accept = |answer: &Value| accept(answer).filter(|()| answer["request_id"] == request_id);
         // What has been sent cannot be taken back.
         soulfs_vfs::cancel::commit()?;
         let (mut pauses, mut is_in_doubt) = (PAUSES.iter(), false);
         loop {
-            let failure = match self.send(target, Some(body.clone()), read) {
-                Ok((receipt, _)) => return Ok(receipt),
-                Err(failure) => failure,
-            };
+            let Err(failure) = self.send(target, Some(body.clone()), accept) else { return Ok(()) };
             let is_silent = matches!(failure, Failure::Silent);
             is_in_doubt |= is_silent || matches!(failure, Failure::Lost(_));
             let error = failure.into_error();
@@ -142,20 +163,47 @@ impl Server {
             // since it may have moved to such a store.
             let ask_after = |pause: &Duration| {
                 std::thread::sleep(*pause);
-                self.ask("store", None, capabilities_in).ok()
+                self.describe_store().ok()
             };
-            let answer = if is_silent { None } else { pauses.find_map(ask_after) };
-            match answer.map(|(capabilities, _)| capabilities.has(Capability::DurableIdempotency)) {
+            let store = if is_silent { None } else { pauses.find_map(ask_after) };
+            match store.map(|(traits, _)| traits.capabilities.has(Capability::DurableIdempotency)) {
                 Some(true) => {}
                 _ if error.code() == ErrorCode::OutcomeUnknown => return Err(error),
-                _ => return Err(crate::outcome_unknown(request.id(), error.message())),
+                _ => return Err(soulfs_stores::outcome_unknown(&request_id, error.message())),
             }
         }
     }
 }
 
-pub(super) fn capabilities_in(answer: &Value) -> Option<Capabilities> {
-    Capabilities::from_wire(&answer["capabilities"])
+impl Remote for Server {
+    fn exchange(
+        &self,
+        route: &str,
+        delivery: Delivery,
+        mut fields: Value,
+        accept: &dyn Fn(&Value) -> Option<()>,
+    ) -> Result<Option<Duration>> {
+        let target = target(route, &fields);
+        let body = fields.get_mut("body").map_or_else(|| json!({}), Value::take);
+        let ask = |body| self.ask(&target, body, accept).map(|_| None).map_err(Failure::into_error);
+        match delivery {
+            Delivery::Cached => self.read(&target, accept, |cache| cache.get(&target)).map(|((), age)| age),
+            Delivery::Fresh => ask(None),
+            Delivery::Repeatable => ask(Some(&body)),
+            Delivery::Once => self.write(&target, body, accept).map(|()| None),
+        }
+    }
+}
+
+/// Keeps an identity also under its soul's full name. A card's command names the soul so, and must work offline too.
+fn keep_under_full_name(cache: &Cache, asked_as: &str, answer: &Value) {
+    let is_identity = asked_as.starts_with(IdentityRequest::ROUTE);
+    let Some(note) = NoteId::deserialize(&answer["note"]).ok().filter(|_| is_identity) else { return };
+    let fields = json!({ "soul": note.vault(), "harness": answer["harness"], "preset": answer["preset"] });
+    let in_full = target(IdentityRequest::ROUTE, &fields);
+    if in_full != asked_as {
+        cache.keep(&in_full, answer);
+    }
 }
 
 /// Whether the server gives this only once it has found the request id unused. No other refusal tells of an earlier

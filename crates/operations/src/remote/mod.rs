@@ -1,28 +1,25 @@
 //! The remote store: another machine's `soulfs serve`, whose `Vault` makes every decision.
 
 mod cache;
-mod forward;
 mod http;
-mod links;
 mod server;
 mod snapshot;
+mod target;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use serde_json::json;
-use soulfs_vault::storage::{
-    Aside, AsideState, Content, Snapshot, Storage, Transport, Wait, Writer, only_on_the_server,
-};
-use soulfs_vault::wire::Wire;
+use soulfs_stores::Login;
+use soulfs_vault::storage::{Aside, AsideState, Content, Remote, Snapshot, Storage, Wait, Writer, only_on_the_server};
 use soulfs_vault::{Capabilities, Capability, Revision, VaultName, Warnings};
 use soulfs_vfs::Result;
 
 use self::cache::Cache;
+use self::http::Client;
 pub use self::http::ServerUrl;
-use self::http::{Client, target};
-use self::server::{Server, capabilities_in};
-use crate::Login;
+use self::server::Server;
+use crate::history::Seal;
+use crate::notes::{CreateVault, DescribeStore};
 
 /// The store behind a server.
 pub struct RemoteStore(Arc<Server>);
@@ -36,20 +33,15 @@ impl RemoteStore {
 
     /// The server's doctrine vault, from the server itself. This proves that the login works.
     pub fn doctrine(&self) -> Result<VaultName> {
-        self.0.ask("store", None, |answer| VaultName::from_wire(&answer["doctrine"])).map(|(doctrine, _)| doctrine)
+        self.0.describe_store().map(|(traits, _)| traits.doctrine)
     }
 
     /// Its capabilities, to show to a person. Unlike [`Storage::capabilities`], it marks a copy and never guesses.
     pub fn known_capabilities(&self) -> Capabilities {
-        let theirs = self.0.read("store", capabilities_in).inspect_err(|error| {
+        let theirs = self.0.as_remote().send(&DescribeStore {}).inspect_err(|error| {
             self.0.warnings.warn(&format!("the server's own capabilities are not known: {}", error.message()));
         });
-        with_own(|it| theirs.as_ref().is_ok_and(|(theirs, _)| theirs.has(it)))
-    }
-
-    /// The hits of a search on the server, which are never cached.
-    pub fn search<Hit: Wire>(&self, parameters: &[(&str, Option<&str>)]) -> Result<Vec<Hit>> {
-        self.0.ask(&target("search", parameters), None, |answer| Wire::from_wire(&answer["hits"])).map(|(hits, _)| hits)
+        with_own(|it| theirs.as_ref().is_ok_and(|theirs| theirs.capabilities.has(it)))
     }
 }
 
@@ -65,7 +57,7 @@ impl Storage for RemoteStore {
         with_own(|it| theirs.is_none_or(|theirs| theirs.has(it)))
     }
 
-    fn transport(&self) -> Option<Arc<dyn Transport>> {
+    fn remote(&self) -> Option<Arc<dyn Remote>> {
         Some(self.0.clone())
     }
 
@@ -74,7 +66,7 @@ impl Storage for RemoteStore {
     }
 
     fn create_vault(&self, vault: &VaultName) -> Result<()> {
-        self.0.ask(&target("vaults", &[("vault", Some(vault.as_str()))]), Some(&json!({})), |_| Some(())).map(drop)
+        self.0.as_remote().send(&CreateVault { vault: vault.clone() }).map(drop)
     }
 
     fn lock(&self, _vault: &VaultName, _wait: Wait) -> Result<Box<dyn Writer>> {
@@ -94,7 +86,6 @@ impl Storage for RemoteStore {
     }
 
     fn seal(&self, label: Option<&str>) -> Result<u64> {
-        let sealed = self.0.ask(&target("seal", &[("label", label)]), Some(&json!({})), |it| it["sealed"].as_u64());
-        sealed.map(|(sealed, _)| sealed)
+        Ok(self.0.as_remote().send(&Seal { label: label.map(str::to_owned) })?.sealed)
     }
 }

@@ -4,15 +4,17 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
-use soulfs_vault::storage::{Content, Entry, Snapshot, Transport, Version, everything, fold, only_on_the_server};
-use soulfs_vault::wire::Wire;
+use serde::Deserialize;
+use serde_json::json;
+use soulfs_vault::messages::ReadNote;
+use soulfs_vault::storage::{Content, Entry, Snapshot, Version, everything, fold, only_on_the_server};
 use soulfs_vault::{Note, NoteId, NoteStat, Revision, VaultName};
 use soulfs_vfs::{ErrorCode, Glob, Result};
 
 use super::cache::{Cache, Kept};
-use super::http::target;
 use super::server::Server;
+use super::target::target_of;
+use crate::notes::{FindSpelling, FindVault, ListFolder, ListNotes, ListVaults, Notes, StatNote};
 
 pub(super) struct View {
     server: Arc<Server>,
@@ -25,12 +27,12 @@ impl View {
     }
 }
 
-fn note_target(route: &str, id: &NoteId) -> String {
-    target(route, &[("id", Some(&id.to_string()))])
+fn reading(id: &NoteId) -> ReadNote {
+    ReadNote { id: id.clone(), rev: None }
 }
 
-fn list_target(vault: &VaultName, glob: &Glob) -> String {
-    target("notes", &[("vault", Some(vault.as_str())), ("filter", Some(glob.as_str()))])
+fn listing(vault: &VaultName, glob: &Glob) -> ListNotes {
+    ListNotes { vault: vault.clone(), filter: glob.as_str().to_owned() }
 }
 
 /// Whether `path` is `name`, or lies below it, in any spelling.
@@ -40,8 +42,8 @@ fn is_at_or_below(path: &str, name: &str) -> bool {
 
 /// The server's answer about a spelling, worked out from the copy of the whole vault's listing.
 fn listed_spelling(cache: &Cache, vault: &VaultName, name: &str) -> Option<Kept> {
-    let Kept { answer, age } = cache.get(&list_target(vault, &everything()))?;
-    let notes = Vec::<NoteStat>::from_wire(&answer["notes"])?;
+    let Kept { answer, age } = cache.get(&target_of(&listing(vault, &everything())))?;
+    let notes = Notes::deserialize(answer).ok()?.notes;
     let path = notes.iter().map(|note| note.id.path()).find(|path| is_at_or_below(path, name))?;
     Some(Kept { answer: json!({ "path": path }), age })
 }
@@ -49,12 +51,12 @@ fn listed_spelling(cache: &Cache, vault: &VaultName, name: &str) -> Option<Kept>
 /// The newest copy of a note, whether it was fetched alone or as part of an identity.
 fn newest_copy(cache: &Cache, id: &NoteId, besides: Option<Kept>) -> Option<Kept> {
     let in_identities = cache.identities().into_iter().filter_map(|Kept { answer, age }| {
-        let mut note = answer["documents"].as_array()?.iter().find(|it| it["id"] == id.to_wire())?.clone();
+        let mut note = answer["documents"].as_array()?.iter().find(|it| it["id"] == id.to_string())?.clone();
         note["size"] = note["text"].as_str()?.len().into();
         // One in another encoding has been decoded, and so fails this check.
-        Note::from_wire(&note).map(|_| Kept { answer: note, age })
+        Note::deserialize(&note).is_ok().then_some(Kept { answer: note, age })
     });
-    in_identities.chain(cache.get(&note_target("note", id))).chain(besides).min_by_key(|kept| kept.age)
+    in_identities.chain(cache.get(&target_of(&reading(id)))).chain(besides).min_by_key(|kept| kept.age)
 }
 
 fn content(note: Note) -> Content<'static> {
@@ -76,56 +78,57 @@ fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
 
 impl Server {
     pub(super) fn note(&self, id: &NoteId) -> Result<Content<'static>> {
-        let read = |answer: &Value| Note::from_wire(answer).filter(|note| note.id == *id);
-        let gone = |cache: &Cache| cache.get(&note_target("stat", id)).filter(|kept| kept.answer.is_null());
-        self.read_or(&note_target("note", id), read, |cache| newest_copy(cache, id, gone(cache)))
-            .map(|(note, _)| content(note))
+        let stat = target_of(&StatNote { id: id.clone() });
+        let gone = |cache: &Cache| cache.get(&stat).filter(|kept| kept.answer.is_null());
+        self.answer_or_copy(&reading(id), |cache| newest_copy(cache, id, gone(cache))).map(content)
     }
 
     fn note_at(&self, id: &NoteId, revision: Revision) -> Result<Content<'static>> {
-        let kept = self.cache.as_ref().and_then(|cache| Note::from_wire(&cache.get(&note_target("note", id))?.answer));
+        let target = target_of(&reading(id));
+        let kept = self.cache.as_ref().and_then(|cache| Note::deserialize(cache.get(&target)?.answer).ok());
         if let Some(note) = kept.filter(|note| note.revision == revision) {
-            self.cache.iter().for_each(|cache| cache.renew(&note_target("note", id)));
+            self.cache.iter().for_each(|cache| cache.renew(&target));
             return Ok(content(note));
         }
         match if_found(self.note(id))? {
             Some(current) if current.revision == revision => Ok(current),
-            _ => self.read_revision(id, &revision.into()).map(content),
+            _ => self.as_remote().send(&ReadNote { id: id.clone(), rev: Some(revision.into()) }).map(content),
         }
     }
 }
 
 impl Snapshot for View {
     fn vaults(&self) -> Result<Vec<VaultName>> {
-        self.server.read("vaults", |answer| Wire::from_wire(&answer["vaults"])).map(|(vaults, _)| vaults)
+        Ok(self.server.as_remote().send(&ListVaults {})?.vaults)
     }
 
     /// Offline, only a copy can say yes, and nothing can say no.
     fn has_vault(&self, vault: &VaultName) -> Result<bool> {
-        let target = target("vault", &[("vault", Some(vault.as_str()))]);
-        let names_it = |kept: &Kept| kept.answer["vaults"].as_array().is_some_and(|all| all.contains(&vault.to_wire()));
-        let kept = |cache: &Cache| {
-            cache.get(&target).or_else(|| cache.identities().into_iter().chain(cache.get("vaults")).find(names_it))
+        let question = FindVault { vault: vault.clone() };
+        let names_it = |kept: &Kept| kept.answer["vaults"].as_array().is_some_and(|all| all.contains(&json!(vault)));
+        let in_a_list = |cache: &Cache| {
+            let list = cache.identities().into_iter().chain(cache.get(&target_of(&ListVaults {}))).find(names_it)?;
+            Some(Kept { answer: json!({ "vault": vault }), age: list.age })
         };
-        Ok(if_found(self.server.read_or(&target, |_| Some(()), kept))?.is_some())
+        let kept = |cache: &Cache| cache.get(&target_of(&question)).or_else(|| in_a_list(cache));
+        Ok(if_found(self.server.answer_or_copy(&question, kept))?.is_some())
     }
 
     fn list(&self, vault: &VaultName, glob: &Glob) -> Result<Vec<Entry>> {
-        let of = |glob: &Glob| list_target(vault, glob);
-        let kept =
-            |cache: &Cache| [glob, &everything()].iter().filter_map(|it| cache.get(&of(it))).min_by_key(|it| it.age);
-        let listing = self.server.read_or(&of(glob), |answer| Vec::<NoteStat>::from_wire(&answer["notes"]), kept);
-        let mut notes = if_found(listing)?.map(|(notes, _)| notes).unwrap_or_default();
+        let kept = |cache: &Cache| {
+            let copy_of = |glob: &Glob| cache.get(&target_of(&listing(vault, glob)));
+            [glob, &everything()].into_iter().filter_map(copy_of).min_by_key(|kept| kept.age)
+        };
+        let answer = if_found(self.server.answer_or_copy(&listing(vault, glob), kept))?;
+        let mut notes = answer.map(|answer| answer.notes).unwrap_or_default();
         notes.retain(|note| glob.matches(note.id.path()));
         self.listed.borrow_mut().extend(notes.iter().map(|note| (note.id.clone(), note.revision)));
         Ok(notes.into_iter().map(entry).collect())
     }
 
     fn children(&self, vault: &VaultName, folder: &str, after: &str, limit: usize) -> Result<Vec<String>> {
-        let limit = limit.to_string();
-        let query = [("vault", vault.as_str()), ("path", folder), ("after", after), ("count", &limit)];
-        let target = target("folder", &query.map(|(name, value)| (name, Some(value))));
-        self.server.read(&target, |answer| Wire::from_wire(&answer["names"])).map(|(names, _)| names)
+        let page = ListFolder { vault: vault.clone(), path: folder.into(), after: after.into(), count: Some(limit) };
+        Ok(self.server.as_remote().send(&page)?.names)
     }
 
     fn count(&self, vault: &VaultName) -> Result<u64> {
@@ -134,9 +137,9 @@ impl Snapshot for View {
 
     fn stat(&self, vault: &VaultName, path: &str) -> Result<Option<Entry>> {
         let Ok(id) = vault.note(path) else { return Ok(None) };
-        let target = note_target("stat", &id);
-        let stat = self.server.read_or(&target, NoteStat::from_wire, |it| newest_copy(it, &id, it.get(&target)));
-        Ok(if_found(stat)?.map(|(stat, _)| entry(stat)))
+        let question = StatNote { id };
+        let kept = |cache: &Cache| newest_copy(cache, &question.id, cache.get(&target_of(&question)));
+        Ok(if_found(self.server.answer_or_copy(&question, kept))?.map(entry))
     }
 
     fn read(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {
@@ -150,13 +153,13 @@ impl Snapshot for View {
     }
 
     fn find_folded(&self, vault: &VaultName, name: &str, skipped: &dyn Fn(&str) -> bool) -> Result<Option<String>> {
-        let target = target("spelling", &[("vault", Some(vault.as_str())), ("name", Some(name))]);
-        let read = |answer: &Value| Option::<String>::from_wire(answer.get("path")?);
+        let question = FindSpelling { vault: vault.clone(), name: name.to_owned() };
         let kept = |cache: &Cache| {
-            cache.get(&target).into_iter().chain(listed_spelling(cache, vault, name)).min_by_key(|it| it.age)
+            let copies = [cache.get(&target_of(&question)), listed_spelling(cache, vault, name)];
+            copies.into_iter().flatten().min_by_key(|kept| kept.age)
         };
-        let found = if_found(self.server.read_or(&target, read, kept))?;
-        match found.and_then(|(path, _)| path) {
+        let found = if_found(self.server.answer_or_copy(&question, kept))?;
+        match found.and_then(|spelling| spelling.path) {
             Some(path) if skipped(&path) => {
                 let mut paths = self.list(vault, &everything())?.into_iter().map(|entry| entry.path);
                 Ok(paths.find(|path| is_at_or_below(path, name) && !skipped(path)))

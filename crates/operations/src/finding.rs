@@ -1,0 +1,154 @@
+//! Finding notes: by rank, by pattern, and as an identity. Each reaches notes that it does not name.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use soulfs_search::{Look, SearchHit, SearchQuery};
+use soulfs_vault::messages::{Delivery, Message};
+use soulfs_vault::storage::Remote;
+use soulfs_vault::{Identity, IdentityRequest, NoteId, VaultBackend, VaultName};
+use soulfs_vfs::{GrepQuery, GrepResult, Result, VfsRef};
+
+use crate::act::{Act, Need, Subject};
+use crate::caller::Caller;
+use crate::layer::{Layer, Listing, Operation};
+
+pub(crate) fn all<T: Listing>() -> Vec<T> {
+    vec![T::of::<Search>(), T::of::<IdentityRequest>()]
+}
+
+/// Rank notes for a question.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Search {
+    /// A question or some words; any text.
+    #[schemars(example = &"deploys")]
+    pub query: String,
+    /// Vaults' names, with commas between; by default all that the token may read.
+    #[serde(default)]
+    pub vaults: Vec<VaultName>,
+    /// Only notes below this folder of their vault.
+    pub folder: Option<String>,
+    /// Only notes with all these tags, with commas between.
+    #[serde(default)]
+    pub tags: Vec<String>,
+    /// The most hits; 10 by default.
+    pub limit: Option<usize>,
+}
+
+impl From<SearchQuery> for Search {
+    fn from(query: SearchQuery) -> Self {
+        Self {
+            query: query.words().to_owned(),
+            vaults: query.vaults,
+            folder: query.folder,
+            tags: query.tags,
+            limit: Some(query.limit),
+        }
+    }
+}
+
+impl Search {
+    fn into_query(self) -> SearchQuery {
+        let mut query = SearchQuery::new(self.query);
+        query.vaults = BTreeSet::from_iter(self.vaults).into_iter().collect();
+        // No tag has a comma, so one can stand between tags.
+        let tags = self.tags.iter().flat_map(|tags| tags.split(',')).map(str::trim);
+        query.tags = tags.filter(|tag| !tag.is_empty()).map(str::to_owned).collect();
+        query.folder = self.folder;
+        query.limit = self.limit.unwrap_or(query.limit);
+        query
+    }
+}
+
+impl Message for Search {
+    type Answer = Hits;
+    const ROUTE: &'static str = "search";
+    const DELIVERY: Delivery = Delivery::Fresh;
+}
+
+impl Operation for Search {
+    const ACT: Act = Act::Search;
+
+    fn needs(&self) -> Vec<Need<'_>> {
+        self.vaults.iter().map(|vault| Self::ACT.on(vault)).collect()
+    }
+
+    fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {
+        let mut query = self.into_query();
+        // Filtered while ranking, so that a note which is left out takes no place among the hits.
+        let may_read = |id: &NoteId| layer.caller.may_read(id);
+        if let Some(remote) = layer.vault.remote() {
+            return search_until_enough(&*remote, &query, may_read);
+        }
+        if query.vaults.is_empty() {
+            query.vaults = layer.vault.vaults()?;
+        }
+        // A tool's server lives long enough to remember that it has just looked for hand edits.
+        let look = if matches!(layer.caller, Caller::Tool { .. }) { Look::Sparingly } else { Look::Always };
+        Ok(Hits { hits: layer.site.index()?.search(&layer.vault, &query, look, &may_read)? })
+    }
+}
+
+/// The server does not know this machine's policy, so it is asked for more until enough are left.
+fn search_until_enough(
+    remote: &(dyn Remote + 'static),
+    query: &SearchQuery,
+    may_read: impl Fn(&NoteId) -> bool,
+) -> Result<Hits> {
+    let mut limit = query.limit;
+    loop {
+        let Hits { mut hits } = remote.send(&Search { limit: Some(limit), ..query.clone().into() })?;
+        let is_all = hits.len() < limit;
+        hits.retain(|hit| may_read(&hit.id));
+        if is_all || hits.len() >= query.limit {
+            hits.truncate(query.limit);
+            return Ok(Hits { hits });
+        }
+        limit = limit.saturating_mul(4);
+    }
+}
+
+/// The notes that match.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Hits {
+    /// Best first.
+    pub hits: Vec<SearchHit>,
+}
+
+impl Operation for IdentityRequest {
+    const ACT: Act = Act::Load;
+
+    fn needs(&self) -> Vec<Need<'_>> {
+        self.soul.iter().map(|soul| Self::ACT.on(Subject::Soul(soul))).collect()
+    }
+
+    fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {
+        let mut identity = layer.vault.load_identity(&self)?;
+        identity.old_roots = Some(layer.site.old_roots(&identity)?);
+        Ok(identity)
+    }
+
+    fn filter(identity: &mut Identity, caller: &Caller<'_>) {
+        identity.leave_out(|id| caller.starts_without(id));
+    }
+}
+
+impl Layer<'_> {
+    /// The matching lines of the notes at or below `url`, for the command line. It has no route: a remote home searches
+    /// its copies of the notes, so that this works offline.
+    pub fn grep(&self, url: &str, query: &GrepQuery) -> Result<GrepResult> {
+        let (vault, _) = VaultName::split_url(url)?;
+        self.caller.authorize(Act::Grep.on(&vault), &self.vault)?;
+        let backend = VaultBackend::new(&self.vault, &vault)?;
+        let mounts = VaultBackend::accept_ids(VfsRef::builder())
+            .regex_engine(soulfs_host::regex_engine)
+            .mount_read_only(&backend.mount_point(), backend);
+        let mounts = match &self.caller {
+            Caller::Tool { access, .. } => return access.grep(url, query),
+            Caller::Agent(agent) => mounts.policy(agent.clone()),
+            Caller::Owner | Caller::Token { .. } | Caller::MaybeAgent(_) => mounts,
+        };
+        mounts.build()?.acquire("grep").grep(url, query)
+    }
+}

@@ -1,0 +1,118 @@
+//! The routes of `/v1`, and the one road that each request to them takes: its token, its bounds, its work, its log.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::Request;
+use axum::http::StatusCode;
+use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
+use axum::response::Response;
+use axum::routing::{MethodFilter, on};
+use serde_json::{Value, json};
+use soulfs_door::operations::{self, Layer, Listing, Operation};
+use soulfs_door::{Result, Token};
+
+use crate::app::App;
+use crate::log::{LogLine, Sender};
+use crate::query::Sent;
+use crate::warnings::Collected;
+use crate::{body, openapi, reply, stream};
+
+#[derive(Clone, Copy)]
+struct Route {
+    /// Below `/v1/`.
+    name: &'static str,
+    method: MethodFilter,
+    work: Work,
+}
+
+#[derive(Clone, Copy)]
+enum Work {
+    Operation(fn(&Layer<'_>, Sent<'_>) -> Result<Value>),
+    /// The only one that needs no token.
+    Health,
+    OpenApi,
+    EventStream,
+    Refusal(StatusCode),
+}
+
+impl Listing for Route {
+    fn of<O: Operation>() -> Self {
+        let method = if O::DELIVERY.is_post() { MethodFilter::POST } else { MethodFilter::GET };
+        let work = Work::Operation(|layer, sent| Ok(json!(layer.run(sent.into_operation::<O>()?)?)));
+        Self { name: O::ROUTE, method, work }
+    }
+}
+
+pub(crate) fn router(app: &Arc<App>) -> Router {
+    let handler = |route: Route| {
+        let app = Arc::clone(app);
+        move |request: Request| answer_and_log(app, route, request)
+    };
+    let get = |name, work| Route { name, method: MethodFilter::GET, work };
+    let own = [get("health", Work::Health), get("openapi.json", Work::OpenApi), get(stream::ROUTE, Work::EventStream)];
+    let mut router = Router::new();
+    for route in operations::all().chain(own) {
+        router = router.route(&format!("/v1/{}", route.name), on(route.method, handler(route)));
+    }
+    let refusal = |status| handler(get("-", Work::Refusal(status)));
+    router.method_not_allowed_fallback(refusal(StatusCode::METHOD_NOT_ALLOWED)).fallback(refusal(StatusCode::NOT_FOUND))
+}
+
+async fn answer_and_log(app: Arc<App>, route: Route, request: Request) -> Response {
+    let prefix = if matches!(route.work, Work::Refusal(_)) { "" } else { "/v1/" };
+    let line = LogLine::start(app.log, [prefix, route.name], &request);
+    let mut response = answer(&app, route.work, request).await.unwrap_or_else(|error| reply::failure(&error));
+    line.finish(&mut response);
+    response
+}
+
+async fn answer(app: &Arc<App>, work: Work, request: Request) -> Result<Response> {
+    if matches!(work, Work::Health) {
+        return Ok(reply::success(&json!({ "ok": true })));
+    }
+    let (head, body) = request.into_parts();
+    let secret: Arc<str> = bearer(&head).ok_or_else(reply::no_token)?.into();
+    // A small body is read first, which spares a thread's turn. A stranger gets no room for a large one.
+    if !body::is_small(&body) {
+        app.work(&secret, |_, _| Ok(())).await?;
+    }
+    let (body, room) = body::read(body, &app.body_room).await?;
+    let again = Arc::clone(&secret);
+    let respond = move |app: &Arc<App>, token: Token| {
+        let _room = room;
+        let response = match work {
+            Work::Operation(run) => Sent::new(&head.uri, &body).and_then(|sent| perform(app, &token, run, sent)),
+            Work::EventStream => stream::open(app, &token, &head, again),
+            Work::Refusal(status) => Ok(reply::no_route(status)),
+            Work::OpenApi | Work::Health => Ok(reply::success(&openapi::document())),
+        };
+        let mut response = response.unwrap_or_else(|error| reply::failure(&error));
+        response.extensions_mut().insert(Sender(token.name));
+        Ok(response)
+    };
+    app.work(&secret, respond).await
+}
+
+/// The secret in a request's `Authorization` header.
+pub(crate) fn bearer(head: &Parts) -> Option<&str> {
+    let (scheme, secret) = head.headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(secret.trim())
+}
+
+/// Runs an operation, and adds to its answer what the vault warned of meanwhile.
+fn perform(
+    app: &App,
+    token: &Token,
+    run: fn(&Layer<'_>, Sent<'_>) -> Result<Value>,
+    sent: Sent<'_>,
+) -> Result<Response> {
+    let warnings = Collected::default();
+    let mut answer = run(&app.door.open_for(token.caller()).warning_to(warnings.receiver()), sent)?;
+    let warnings = warnings.take();
+    if !warnings.is_empty() {
+        answer["warnings"] = warnings.into();
+    }
+    Ok(reply::success(&answer))
+}
