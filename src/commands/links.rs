@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use soulfs_door::gate::Verdict;
 use soulfs_door::operations::{
-    BatchBody, Caller, FindBrokenLinks, MoveNotes, MovesBody, PreviewMoves, ReadLinks, Shown, WriteBatch,
+    BatchBody, Caller, FindBrokenLinks, ReadLinks, Shown, WriteBatch,
 };
 use soulfs_door::{Change, Expect, Link, NoteId, Receipt, Result, VaultName};
 
@@ -76,15 +76,10 @@ pub(super) fn mv(context: &Context, args: ChangeArgs, to: &str, update_links: bo
         Err(error) => (Caller::Owner, Err(error)),
     };
     let (notes, moves) = (door.open_for(caller), vec![Change::rename(id, to.parse()?).expecting(expect)]);
-    let (receipt, links) = if update_links {
-        let Shown { shown: moved, unlisted } = notes.run(MoveNotes { body: MovesBody::new(&request, &moves, None) })?;
-        (moved.receipt, Ok(Shown { shown: moved.links, unlisted }))
-    } else {
-        let links = notes.run(PreviewMoves { body: MovesBody::new(&request, &moves, Some(&[])) });
-        let receipt = notes.run(WriteBatch { body: BatchBody::new(&request, moves) })?;
-        let links = if receipt.replayed { Ok(Shown::default()) } else { links };
-        (receipt, links)
-    };
+    let move_plainly = || notes.run(WriteBatch { body: BatchBody::new(&request, moves.clone()) });
+    let (receipt, links) = notes.mv(&request, &moves, update_links, move_plainly)?;
+    // The links of a replayed move are no longer those that it found.
+    let links = if receipt.replayed { Ok(Shown::default()) } else { links };
     let links = may_list.and(links).inspect_err(|error| warn(&format!("links were not checked: {}", error.message())));
     let as_json = || {
         let unchecked = json!({ "updated": [], "dangling": null, "unlisted": 0 });

@@ -88,8 +88,13 @@ impl<'a> Replacement<'a> {
     }
 
     /// Gives it the target's name. Nothing is synced, so a power loss can leave it empty or torn.
-    pub fn put_in_place(mut self) -> io::Result<()> {
-        rustix::fs::renameat(self.folder, &self.temporary, self.folder, &self.target)?;
+    pub fn put_in_place(self) -> io::Result<()> {
+        self.put_in_place_by(|new| Ok(rustix::fs::renameat(new.folder, &new.temporary, new.folder, &new.target)?))
+    }
+
+    /// [`put_in_place`](Self::put_in_place), by a `rename` of the caller's, such as one that replaces nothing.
+    pub(crate) fn put_in_place_by<E>(mut self, rename: impl FnOnce(&Self) -> Result<(), E>) -> Result<(), E> {
+        rename(&self)?;
         self.is_in_place = true;
         Ok(())
     }

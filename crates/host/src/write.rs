@@ -6,6 +6,7 @@ mod replaced;
 use std::fs::{File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt as _, PermissionsExt, fchown};
+use std::path::Path;
 
 use cap_std::fs::{Metadata, MetadataExt};
 use rustix::fs::{Access, AtFlags, Mode, OFlags, RenameFlags, XattrFlags};
@@ -13,6 +14,7 @@ use rustix::io::Errno;
 use soulfs_vfs::{Error, ErrorCode, FileLock, Result, VfsPath, Written, backend};
 
 use crate::folder::{Folder, Named, READ, kind_of, same_file, sync, sync_after};
+use crate::replacement::{Privacy, Replacement};
 use crate::spelling::fold;
 
 /// The most that is read or written whole.
@@ -90,43 +92,35 @@ impl<'r> Locked<'r> {
             check_writable(&self.folder, name, old)?;
         }
         let held = old.and_then(|_| replaced::hold(&self.folder, name));
-        let placed =
-            self.stage(name, old, bytes, mode).and_then(|written| Ok(self.put_in_place(name, old)?.then_some(written)));
-        if !matches!(placed, Ok(Some(_))) {
-            let _ = self.folder.dir().remove_file(TEMPORARY);
-            return placed;
+        // Private until it has its mode.
+        let privacy = if old.is_some() || mode.is_some() { Privacy::Private } else { Privacy::Ordinary };
+        let new = Replacement::under_lock(self.folder.fd(), Path::new(name), TEMPORARY, privacy).named()?;
+        let written = self.fill(new.file(), name, old, bytes, mode)?;
+        if !self.still_holds(name, old)? {
+            return Ok(None);
+        }
+        match new.put_in_place_by(|_| rename(&self.folder, TEMPORARY, &self.folder, name, old.is_some())) {
+            Err(error) if error.code() == ErrorCode::AlreadyExists => return Ok(None),
+            renamed => renamed?,
         }
         self.sync_after("written")?;
         if let Some(held) = held {
             replaced::release(held);
         }
-        placed
+        Ok(Some(written))
     }
 
-    fn stage(&self, name: &str, old: Option<&Metadata>, bytes: &[u8], mode: Option<u32>) -> Result<Written> {
-        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        // Private until it has its mode.
-        let create = || {
-            rustix::fs::openat(
-                self.folder.fd(),
-                TEMPORARY,
-                flags,
-                Mode::from(if old.is_some() || mode.is_some() { 0o600 } else { 0o666 }),
-            )
-        };
-        let created = match create() {
-            Err(Errno::EXIST) => self.folder.dir().remove_file(TEMPORARY).named().and_then(|()| create().named()),
-            created => created.named(),
-        };
-        let (mut file, mut written) = (File::from(created?), Written::default());
+    /// Gives the new `file` its bytes, and all else that the `old` one at `name` had.
+    fn fill(&self, mut file: &File, name: &str, old: Option<&Metadata>, bytes: &[u8], mode: Option<u32>) -> Result<Written> {
+        let mut written = Written::default();
         file.write_all(bytes).named()?;
         if let Some(old) = old {
             let own = file.metadata().named()?;
             let has_other_owner = (own.uid(), own.gid()) != (old.uid(), old.gid());
-            if has_other_owner && fchown(&file, Some(old.uid()), Some(old.gid())).is_err() {
-                written.owner_changed = fchown(&file, None, Some(old.gid())).is_err() || own.uid() != old.uid();
+            if has_other_owner && fchown(file, Some(old.uid()), Some(old.gid())).is_err() {
+                written.owner_changed = fchown(file, None, Some(old.gid())).is_err() || own.uid() != old.uid();
             }
-            self.copy_attributes(name, &file)?;
+            self.copy_attributes(name, file)?;
             written.parted_links = old.nlink() > 1;
         }
         let set_mode = |mode: u32| file.set_permissions(Permissions::from_mode(mode & 0o7777)).named();
@@ -138,7 +132,7 @@ impl<'r> Locked<'r> {
             (None, Some(old)) => set_mode(old.mode())?,
             (None, None) => {}
         }
-        sync(&file).map(|()| written)
+        sync(file).map(|()| written)
     }
 
     /// Copies the access list and the extended attributes. Some of the latter may not be set by this user, which is no
@@ -163,16 +157,6 @@ impl<'r> Locked<'r> {
             }
         }
         access_list::keep(&old, new)
-    }
-
-    fn put_in_place(&self, name: &str, old: Option<&Metadata>) -> Result<bool> {
-        if !self.still_holds(name, old)? {
-            return Ok(false);
-        }
-        match rename(&self.folder, TEMPORARY, &self.folder, name, old.is_some()) {
-            Err(error) if error.code() == ErrorCode::AlreadyExists => Ok(false),
-            renamed => renamed.map(|()| true),
-        }
     }
 
     /// Whether `name` is still the `old` file. Other programs do not take the lock, so this is asked as late as can be.

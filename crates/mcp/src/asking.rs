@@ -15,7 +15,7 @@ const CONVERSATION: &str = "the rest of the conversation";
 const PROMPT_BYTES: usize = 8 << 10;
 
 /// What came of a prompt.
-pub(crate) enum Answer {
+pub(crate) enum PromptAnswer {
     Yes(Scope),
     No,
     /// Nobody chose, so the question is left for the owner.
@@ -60,20 +60,20 @@ pub(crate) fn prompt(question: &Question) -> Option<ElicitRequest> {
         .map(ElicitRequest::new)
 }
 
-pub(crate) async fn ask(client: &Peer<RoleServer>, prompt: ElicitRequest) -> Answer {
+pub(crate) async fn ask(client: &Peer<RoleServer>, prompt: ElicitRequest) -> PromptAnswer {
     match client.send_request(ServerRequest::ElicitRequest(prompt)).await {
         Ok(ClientResult::ElicitResult(result)) => answer(Some(result)),
-        _ => Answer::None,
+        _ => PromptAnswer::None,
     }
 }
 
-pub(crate) fn answer(result: Option<ElicitResult>) -> Answer {
+pub(crate) fn answer(result: Option<ElicitResult>) -> PromptAnswer {
     match result.map(|result| (result.action, result.content.unwrap_or_default())) {
         Some((ElicitationAction::Accept, form)) if form["scope"] == CONVERSATION => {
-            Answer::Yes(Scope::Conversation(Vec::new()))
+            PromptAnswer::Yes(Scope::Conversation(Vec::new()))
         }
-        Some((ElicitationAction::Accept, _)) => Answer::Yes(Scope::Once),
-        Some((ElicitationAction::Decline, _)) => Answer::No,
-        _ => Answer::None,
+        Some((ElicitationAction::Accept, _)) => PromptAnswer::Yes(Scope::Once),
+        Some((ElicitationAction::Decline, _)) => PromptAnswer::No,
+        _ => PromptAnswer::None,
     }
 }

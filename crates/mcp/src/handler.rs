@@ -19,11 +19,11 @@ use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
 use soulfs_harness::actor_name;
 use tokio::sync::Mutex;
 
-use crate::asking::{self, Answer};
+use crate::asking::{self, PromptAnswer};
 use crate::client::{Client, is_stateless};
 use crate::input::Input;
 use crate::reply::{self, Budget, Failure, Reply};
-use crate::tools::{Call, Tools};
+use crate::tools::{ToolCall, Tools};
 use crate::transport::CANCELLED;
 use crate::{ServerOptions, catalog};
 
@@ -39,15 +39,25 @@ pub(crate) struct Handler {
     has_vaults: bool,
     input: Input,
     /// Fair, and held while roots are awaited, so that no call runs on folders that are about to be replaced.
-    state: Mutex<State>,
+    state: Mutex<ClientState>,
 }
 
-struct State {
+/// What lasts from call to call.
+struct ClientState {
     tools: Tools,
     has_roots: bool,
     roots_asked: u64,
     /// The questions that the client has been handed, newest first, each with its call's arguments.
     prompts: VecDeque<(Question, String)>,
+}
+
+impl ClientState {
+    /// Takes out the question with this `id`, if the client was handed it for the very call that it has now `asked` for.
+    fn take_prompt(&mut self, id: Option<&str>, asked: &gate::Call) -> Option<Question> {
+        let is_it = |(question, input): &(Question, String)| id == Some(question.id.as_str()) && question.tool == asked.tool && *input == asked.input;
+        let position = self.prompts.iter().position(is_it)?;
+        self.prompts.remove(position).map(|(question, _)| question)
+    }
 }
 
 impl Handler {
@@ -58,7 +68,7 @@ impl Handler {
             connection: request.id()[..8].to_owned(),
             instructions: catalog::instructions(&namespace),
             has_vaults: !namespace.vaults().is_empty(),
-            state: Mutex::new(State {
+            state: Mutex::new(ClientState {
                 tools: Tools::new(namespace),
                 has_roots: options.ignore_roots,
                 roots_asked: 0,
@@ -73,7 +83,7 @@ impl Handler {
     fn attempt(
         &self,
         tools: &mut Tools,
-        call: &Call,
+        call: &ToolCall,
         asked: &gate::Call,
         arguments: Map<String, Value>,
         approved: Option<&Question>,
@@ -171,17 +181,12 @@ impl ServerHandler for Handler {
             input: serde_json::to_string(&arguments).unwrap_or_default(),
             ..gate::Call::default()
         };
-        let policy = state.tools.namespace.policy().clone();
-        let is_answered = |(question, input): &(Question, String)| {
-            request.request_state.as_ref() == Some(&question.id)
-                && (&question.tool, input) == (&asked.tool, &asked.input)
-        };
-        let mut prompted =
-            state.prompts.iter().position(is_answered).and_then(|at| state.prompts.remove(at)).map(|(question, _)| {
-                let response = request.input_responses.as_ref().and_then(|responses| responses.get(APPROVAL));
-                (question, asking::answer(response.and_then(|it| ElicitResult::deserialize(it).ok())))
-            });
+        let response = request.input_responses.as_ref().and_then(|responses| responses.get(APPROVAL));
+        let answer = asking::answer(response.and_then(|it| ElicitResult::deserialize(it).ok()));
+        let mut prompted = state.take_prompt(request.request_state.as_deref(), &asked).map(|question| (question, answer));
+        // The first attempt takes them, and any later one parses them again.
         let mut arguments = Some(arguments);
+        // Each round acts on the last answer, tries the call, and asks the question that it raises.
         let outcome = loop {
             // Also after a prompt, so that no question about a cancelled call is left for the owner.
             if cancellation.is_cancelled() {
@@ -189,29 +194,29 @@ impl ServerHandler for Handler {
             }
             let approved = match prompted.take() {
                 None => None,
-                Some((question, Answer::Yes(scope))) => {
+                Some((question, PromptAnswer::Yes(scope))) => {
                     let is_kept = self.keep_answer(&state.tools, &asked, &question, Some(&scope));
                     (!is_kept).then_some(question)
                 }
-                Some((question, Answer::No)) => {
+                Some((question, PromptAnswer::No)) => {
                     self.keep_answer(&state.tools, &asked, &question, None);
                     let message = format!("the user declined: {}", question.reason);
                     break Err(Error::new(ErrorCode::Denied, message, "do without it, or ask the user").into());
                 }
-                Some((question, Answer::None)) => break Err(policy.queue(&asked, question).into()),
+                Some((question, PromptAnswer::None)) => break Err(state.tools.namespace.policy().queue(&asked, question).into()),
             };
             let arguments = arguments.take().or_else(|| serde_json::from_str(&asked.input).ok()).unwrap_or_default();
             let basis = self.basis(&state.tools, &asked, approved.is_some());
             let approved = approved.filter(|question| basis.as_ref().is_none_or(|basis| question.rests_on(basis)));
             asked.staged = basis.unwrap_or_default();
-            let call = Call { actor: actor.clone(), budget, staged: asked.staged.clone() };
+            let call = ToolCall { actor: actor.clone(), budget, staged: asked.staged.clone() };
             let attempt = || self.attempt(&mut state.tools, &call, &asked, arguments, approved.as_ref());
             let question = match self.input.run_call(&cancellation, attempt).ok_or_else(cancelled)? {
                 Ok(outcome) => break outcome,
                 Err(question) => *question,
             };
             prompted = Some(match asking::can_prompt(&context).then(|| asking::prompt(&question)).flatten() {
-                None => (question, Answer::None),
+                None => (question, PromptAnswer::None),
                 Some(prompt) if is_stateless(&context) => {
                     let wanted = [(APPROVAL.to_owned(), InputRequest::Elicitation(prompt))].into();
                     let required = InputRequiredResult::new(Some(wanted), Some(question.id.clone()));

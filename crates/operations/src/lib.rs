@@ -15,6 +15,7 @@ mod finding;
 mod history;
 mod layer;
 mod links;
+mod moving;
 mod notes;
 mod remote;
 mod rights;

@@ -46,7 +46,7 @@ fn unlist(links: &mut Vec<Link>, caller: &Caller<'_>) -> usize {
 impl Caller<'_> {
     /// The notes in which this caller may have all of `links` rewritten, for `moves` that it may make. If some need
     /// approval, one question covers them all.
-    pub fn rewritable(&self, moves: &[Change], links: &[Link], vault: &Vault) -> Result<Vec<NoteId>> {
+    pub(crate) fn rewritable(&self, moves: &[Change], links: &[Link], vault: &Vault) -> Result<Vec<NoteId>> {
         let moved: BTreeSet<_> = moves.iter().flat_map(Change::ids).collect();
         let is_open = |id: &NoteId| moved.contains(id) || self.may_read(id);
         let (mut allowed, mut question) = (Vec::new(), None);
@@ -196,8 +196,10 @@ impl MovesBody {
     /// The moves themselves, and the rewriting of the notes that link to them.
     fn needs(&self) -> Vec<Need<'_>> {
         let vault = self.changes.iter().take(1).flat_map(Change::ids).map(NoteId::vault);
+        // A note that moves is read where it was and written where it goes, which the move itself needs.
+        let moved: BTreeSet<_> = self.changes.iter().filter_map(|change| change.ids().nth(1)).collect();
         let rewriting: Vec<_> = match &self.only {
-            Some(only) => only.iter().map(|id| Act::Edit.on(id)).collect(),
+            Some(only) => only.iter().filter(|id| !moved.contains(id)).map(|id| Act::Edit.on(id)).collect(),
             None => vault.map(|vault| Act::Rewrite.on(vault)).collect(),
         };
         [Need::of_changes(&self.changes), rewriting].concat()

@@ -154,10 +154,10 @@ impl Seen {
         }
     }
 
-    /// Refuses to replace or remove `now` unless that is what the agent last saw, or it has never looked.
-    pub fn check(&self, path: &str, now: Option<&[u8]>, must_be_read: bool) -> Result<()> {
+    /// Refuses to replace or remove `now` unless that is what the agent last saw, or a host file that it has never looked at.
+    pub fn check(&self, path: &str, now: Option<&[u8]>) -> Result<()> {
         let why = match (self.files.get(path), now) {
-            (None, Some(_)) if must_be_read => "the note exists, and you have not read it".to_owned(),
+            (None, Some(_)) if must_be_read(path) => "the note exists, and you have not read it".to_owned(),
             (None, Some(_)) if self.was_forgotten(path) => "it is too long since you read it".to_owned(),
             (None, _) => return Ok(()),
             (Some(seen), Some(now)) if seen.revision == Some(Revision::of(now)) => return Ok(()),
@@ -181,7 +181,7 @@ impl Seen {
 }
 
 /// A note is never replaced unread. A host file may be, as the filesystem server that soulfs replaces allows.
-pub(crate) fn must_be_read(path: &str) -> bool {
+fn must_be_read(path: &str) -> bool {
     path.starts_with("soul://")
 }
 
@@ -195,8 +195,8 @@ mod tests {
         (0..2 * FILES).for_each(|number| seen.record(&format!("/f{number}"), format!("{number:300}").as_bytes()));
         assert_eq!((seen.files.len(), seen.order.len()), (FILES, FILES));
         assert!(seen.texts.iter().map(|(_, text)| text.len()).sum::<usize>() <= TEXT_BYTES);
-        assert_eq!(seen.check("/f0", Some(b"someone else's"), false).unwrap_err().code(), ErrorCode::StaleWrite);
+        assert_eq!(seen.check("/f0", Some(b"someone else's")).unwrap_err().code(), ErrorCode::StaleWrite);
         seen.record("/f0", b"someone else's");
-        seen.check("/f0", Some(b"someone else's"), false).unwrap();
+        seen.check("/f0", Some(b"someone else's")).unwrap();
     }
 }

@@ -6,7 +6,7 @@ use std::collections::btree_map::Entry;
 use soulfs_vfs::backend::if_found;
 use soulfs_vfs::{Access, FileType, FileUse, Result, Update};
 
-use crate::seen::{Seen, must_be_read};
+use crate::seen::Seen;
 
 impl Seen {
     /// Removes what is at `path`, unless that would lose a change which the agent has not seen to a file that it has.
@@ -17,7 +17,7 @@ impl Seen {
         }
         let key = access.identity(path)?;
         if kind == Some(FileType::File) && self.revision(&key).is_some() {
-            access.update(path, |now| self.check(&key, now, false).map(|()| Update::Remove))?;
+            access.update(path, |now| self.check(&key, now).map(|()| Update::Remove))?;
         } else {
             if recursive && kind == Some(FileType::Directory) {
                 self.check_below(access, &key)?;
@@ -32,7 +32,7 @@ impl Seen {
     fn check_below(&self, access: &Access, folder: &str) -> Result<()> {
         for key in self.below(folder).iter().filter(|key| self.revision(key).is_some()) {
             if access.lstat(key).is_ok_and(|stat| stat.kind == FileType::File) {
-                self.check(key, Some(&access.read(key)?), false).map_err(|error| error.about(key))?;
+                self.check(key, Some(&access.read(key)?)).map_err(|error| error.about(key))?;
             }
         }
         Ok(())
@@ -43,7 +43,7 @@ impl Seen {
         let is_guarded =
             |file: &&FileUse| file.is_discarded && (file.after.is_some() || self.revision(&file.path).is_some());
         for FileUse { path, before, .. } in uses.iter().filter(is_guarded) {
-            self.check(path, before.as_deref(), must_be_read(path)).map_err(|error| error.about(path))?;
+            self.check(path, before.as_deref()).map_err(|error| error.about(path))?;
         }
         Ok(())
     }
@@ -57,7 +57,7 @@ impl Seen {
         let moves: Vec<_> = unseen
             .filter_map(|FileUse { path, before, moved_to, .. }| {
                 let (to, revision) = (moved_to.as_ref()?, self.revision(path));
-                let is_current = revision.is_some() && self.check(path, before.as_deref(), true).is_ok();
+                let is_current = revision.is_some() && self.check(path, before.as_deref()).is_ok();
                 (!is_current).then_some((to, revision))
             })
             .collect();

@@ -13,7 +13,7 @@ use rmcp::service::RequestContext;
 use rmcp::{Peer, RoleServer};
 use serde::Deserialize;
 
-use super::{Handler, State};
+use super::{Handler, ClientState};
 use crate::client::is_stateless;
 
 /// Calls wait this long for a client that has roots to name them.
@@ -48,7 +48,7 @@ impl Handler {
     }
 
     /// The client's roots replace the folders, unless none of them is one.
-    fn use_roots(&self, state: &mut State, roots: &ListRootsResult) {
+    fn use_roots(&self, state: &mut ClientState, roots: &ListRootsResult) {
         let mut folders = Vec::new();
         for root in &roots.roots {
             match folder_of(&root.uri).filter(|folder| folder.is_dir()) {
@@ -65,7 +65,7 @@ impl Handler {
 
     pub(super) fn needs_roots(
         &self,
-        state: &mut State,
+        state: &mut ClientState,
         request: &CallToolRequestParams,
         context: &RequestContext<RoleServer>,
     ) -> bool {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use soulfs_door::operations::Shown;
 use soulfs_door::vfs::{Access, FileType, Operation, Planned};
-use soulfs_door::{Change, Door, ErrorCode, Link, Moved, Request, Result, VaultName};
+use soulfs_door::{AffectedLinks, Change, Door, Error, ErrorCode, Receipt, Request, Result, VaultName};
 
 use super::work::{Answer, NamedPath, Work};
-use crate::reply::one_line;
+use crate::reply::{left_out, one_line};
 
 pub(super) fn move_file(work: &mut Work<'_>) -> Answer {
     let (source, destination) = (work.place("source")?, work.place("destination")?);
@@ -18,15 +19,15 @@ pub(super) fn move_file(work: &mut Work<'_>) -> Answer {
         Some(door) => note_moves(door, from.as_deref(), work.resolve(&destination).ok().as_deref(), kind)?,
         None => Vec::new(),
     };
-    let (moved, remarks) = match work.namespace.door().filter(|_| !moves.is_empty()) {
-        Some(door) => move_notes(work, door, [&source, &destination], &moves, update_links)?,
-        None => work.access.rename_new(&source.absolute, &destination.absolute).map(|()| (None, String::new()))?,
+    let (batch, remarks) = match work.namespace.door() {
+        Some(door) if !moves.is_empty() => move_notes(work, door, [&source, &destination], &moves, update_links)?,
+        _ => work.access.rename_new(&source.absolute, &destination.absolute).map(|()| (None, String::new()))?,
     };
     if let Some((from, to)) = from.zip(work.key(&destination).ok()).filter(|(from, to)| from != to) {
         work.seen.moved(&to, None);
-        work.seen.moved(&from, Some(&to));
         // A rewritten note is not as the client saw it, so replacing it needs another read.
-        if moved.is_some() {
+        work.seen.moved(&from, Some(&to));
+        if batch.is_some() {
             carry_empty_folders(&work.access, &from, &to);
         }
     }
@@ -62,46 +63,46 @@ fn move_notes(
     [source, destination]: [&NamedPath; 2],
     moves: &[Change],
     update_links: bool,
-) -> Result<(Option<Moved>, String)> {
-    let plain_move = |access: &Access| access.rename_new(&source.absolute, &destination.absolute);
-    // An approval lasts for one call, so the question must be about the move and its fixes together.
-    let question = match work.access.reserve(&source.absolute, &Planned::Move { to: destination.absolute.clone() }) {
-        Err(error) if error.code() == ErrorCode::ApprovalNeeded => {
-            let _ = work.access.authorize(&destination.absolute, Operation::Write);
-            Err(error)
+) -> Result<(Option<Receipt>, String)> {
+    let notes = work.notes(door);
+    // Through the mount, which takes empty folders along.
+    let move_plainly = || work.access.rename_new(&source.absolute, &destination.absolute).map(|()| None);
+    let reserved = work.access.reserve(&source.absolute, &Planned::Move { to: destination.absolute.clone() });
+    if reserved.as_ref().is_err_and(|error| error.code() == ErrorCode::ApprovalNeeded) {
+        // An approval lasts for one call, so the question must be about the move and its fixes together.
+        let _ = work.access.authorize(&destination.absolute, Operation::Write);
+        if update_links {
+            let _ = notes.notes_to_mend(moves);
         }
-        reserved => Ok(reserved?),
-    };
+    }
+    reserved?;
     if work.access.exists(&destination.absolute).unwrap_or(false) {
-        return plain_move(&work.access).map(|()| (None, String::new()));
+        return Ok((move_plainly()?, String::new()));
     }
-    let affected = door.links().preview_moves(moves, (!update_links).then_some(&[]))?;
-    let only = question.and(work.caller().rewritable(moves, &affected.updated, door.vault()))?;
-    if only.is_empty() {
-        let left = if affected.updated.is_empty() { affected } else { door.links().preview_moves(moves, Some(&[]))? };
-        return plain_move(&work.access).map(|()| (None, describe(work, &left.dangling)));
-    }
-    let moved = door.links().move_notes(&Request::new(work.access.caller().name())?, moves, Some(&only));
-    let moved = moved.map_err(|error| match error.code() {
-        ErrorCode::UnsupportedCapability => {
+    let request = Request::new(work.access.caller().name())?;
+    let moved = notes.mv(&request, moves, update_links, move_plainly);
+    let (batch, links) = moved.map_err(|error| match error.code() {
+        ErrorCode::UnsupportedCapability | ErrorCode::Unsupported if update_links => {
             let hint = "nothing was moved; with update_links false it is, and the reply lists the links to mend";
-            soulfs_door::Error::new(error.code(), error.message(), hint)
+            Error::new(error.code(), error.message(), hint)
         }
         _ => error,
     })?;
-    let notes: BTreeSet<_> = moved.links.updated.iter().map(|link| link.source.to_string()).collect();
-    let updated: String = notes.iter().map(|id| format!("\n  {id}")).collect();
-    let updated = if notes.is_empty() { updated } else { format!("\nUpdated the links in:{updated}") };
-    let remarks = describe(work, &moved.links.dangling) + &updated;
-    Ok((Some(moved), remarks))
+    Ok((batch, links.map_or_else(|error| format!("\n[Links were not checked: {}.]", error.message()), describe)))
 }
 
-/// What the reply says of the links that a move leaves dangling.
-fn describe(work: &Work<'_>, dangling: &[Link]) -> String {
-    let (shown, hidden): (Vec<_>, Vec<_>) = dangling.iter().partition(|link| work.caller().may_read(&link.source));
-    let mut text = if shown.is_empty() { "" } else { "\nLeft these links dangling:" }.to_owned();
-    text.extend(shown.iter().map(|link| format!("\n  {}:{}: {}", link.source, link.line, one_line(&link.text))));
-    text + &crate::reply::left_out(&[(hidden.len(), "links in notes that you may not read")])
+fn describe(Shown { shown: links, unlisted }: Shown<AffectedLinks>) -> String {
+    let dangling = links.dangling.iter().map(|link| format!("{}:{}: {}", link.source, link.line, one_line(&link.text)));
+    let updated: BTreeSet<_> = links.updated.iter().map(|link| link.source.to_string()).collect();
+    section("Left these links dangling", dangling)
+        + &left_out(&[(unlisted, "links in notes that you may not read")])
+        + &section("Updated the links in", updated)
+}
+
+/// `lines` under a title, or nothing if there are none.
+fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let listed: String = lines.into_iter().map(|line| format!("\n  {line}")).collect();
+    if listed.is_empty() { listed } else { format!("\n{title}:{listed}") }
 }
 
 /// A vault's mount keeps its empty folders itself, and has not seen the batch. They hold nothing, so failure is no loss.

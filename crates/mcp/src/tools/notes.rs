@@ -127,7 +127,7 @@ fn expectation(work: &Work<'_>, door: &Door, sent: &Fields) -> Result<Option<Rep
         Err(error) if error.code() == ErrorCode::NoteNotFound => None,
         read => Some(read?),
     };
-    work.seen.check(id, now.as_ref().map(|note| &note.bytes[..]), true).map_err(|error| error.about(id))?;
+    work.seen.check(id, now.as_ref().map(|note| &note.bytes[..])).map_err(|error| error.about(id))?;
     Ok(Some(now.map_or((Expect::Absent, Encoding::Utf8), |note| (note.revision.into(), Encoding::of(&note.bytes)))))
 }
 
@@ -156,7 +156,7 @@ fn remember(work: &mut Work<'_>, sent: &[Fields], receipt: &Receipt) {
 
 impl Work<'_> {
     /// The notes, as far as this client may have them.
-    fn notes<'a>(&'a self, door: &'a Door) -> Layer<'a> {
+    pub(super) fn notes<'a>(&'a self, door: &'a Door) -> Layer<'a> {
         door.open_for(self.caller())
     }
 

@@ -54,7 +54,7 @@ pub(super) fn write_file(work: &mut Work<'_>) -> Answer {
     work.args.finish()?;
     let (key, mut bytes) = (work.key(&place)?, Vec::new());
     let written = work.access.update(&place.absolute, |now| {
-        work.seen.check(&key, now, is_note(&key))?;
+        work.seen.check(&key, now)?;
         bytes = keeping_mark(now.map_or(Encoding::Utf8, Encoding::of), &content);
         Ok(Update::Write(bytes.clone()))
     })?;
