@@ -1,6 +1,7 @@
 //! The real binary, on real files, as its users run it.
 
 mod architecture;
+mod circles;
 mod console;
 mod conventions;
 mod every_store;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use soulfs_door::gate::{Action, Call, Gate, Verdict};
 use soulfs_door::{ErrorCode, GateOptions, open_gate};
 
-use crate::fields;
+use crate::input::fields;
 
 pub(crate) struct Setting {
     pub(crate) home: PathBuf,

@@ -6,7 +6,7 @@ use soulfs_door::{DoorOptions, ErrorCode, GateOptions, IdentityRequest};
 use soulfs_harness::Harness;
 use soulfs_hook::{self as hook, Answer};
 
-use crate::fields;
+use crate::input::fields;
 use crate::gate::{SETTING, fenced};
 
 /// The verdict that the reply gives, if any. An error blocks the call.

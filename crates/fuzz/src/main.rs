@@ -8,6 +8,7 @@
 
 mod gate;
 mod hooks;
+mod input;
 mod memory;
 mod names;
 mod notes;
@@ -54,12 +55,6 @@ targets! {
     shell::shell_beside_bash,
 }
 
-/// The input as `N` texts, cut at its first `¦`s. Those that it lacks are empty.
-fn fields<const N: usize>(input: &[u8]) -> [String; N] {
-    let text = String::from_utf8_lossy(input);
-    let mut fields = text.splitn(N, '¦');
-    std::array::from_fn(|_| fields.next().unwrap_or_default().to_owned())
-}
 
 #[cfg(fuzzing)]
 libfuzzer_sys::fuzz_target!(init: {

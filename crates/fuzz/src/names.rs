@@ -5,7 +5,7 @@ use soulfs_door::{Detail, ErrorCode, NoteId, VaultName};
 use soulfs_rules::{Case, Pattern, Text, alternatives, escape_glob, split_fixed};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::fields;
+use crate::input::fields;
 
 pub(crate) fn ids(input: &[u8]) {
     let [text] = fields(input);

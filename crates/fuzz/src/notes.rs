@@ -7,7 +7,7 @@ use soulfs_links::Graph;
 use soulfs_search::{Index, Look};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::fields;
+use crate::input::fields;
 use crate::memory::Memory;
 
 const NOTE: &str = "d/note.md";

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use soulfs_door::gate::Verdict;
 
-use crate::fields;
+use crate::input::fields;
 use crate::gate::{fenced, quoted, shell_verdict};
 
 /// Any text is only text in quotes, and hides no line before it.

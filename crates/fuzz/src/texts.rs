@@ -7,7 +7,7 @@ use soulfs_door::vfs::{Encoding, replace_anchor};
 use soulfs_door::{Detail, ErrorCode, VaultName};
 use soulfs_vault::check_front_matter;
 
-use crate::fields;
+use crate::input::fields;
 
 pub(crate) fn front_matter(input: &[u8]) {
     let [yaml, body] = fields(input).map(|text| text.replace('\r', ""));
