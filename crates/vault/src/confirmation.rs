@@ -7,7 +7,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::json::as_text;
 use crate::storage::Write;
-use crate::{Held, Reversal, Revision, VaultName, batch};
+use crate::{Revision, VaultName, batch};
 
 const BYTES: usize = 8;
 
@@ -19,17 +19,7 @@ const BYTES: usize = 8;
 pub struct Confirmation([u8; BYTES]);
 
 impl Confirmation {
-    /// Makes the confirmation of an undo's or a restore's preview.
-    pub fn of_reversals(reversals: &[Reversal]) -> Self {
-        let revision = |bytes: &Option<Vec<u8>>| bytes.as_deref().map(Revision::of);
-        Self::of(reversals.iter().map(|it| (it.id.to_string(), revision(&it.before), revision(&it.after))))
-    }
 
-    /// Makes the confirmation of these held changes, for accepting or discarding them.
-    pub fn of_held(held: &[Held]) -> Self {
-        let named = |it: &Held| format!("{}\0{}\0{}", it.id, it.kind.as_str(), it.other_half.as_deref().unwrap_or(""));
-        Self::of(held.iter().map(|it| (named(it), it.base, it.revision)))
-    }
 
     /// Makes the confirmation that a preview of `writes` has.
     pub(crate) fn of_writes(vault: &VaultName, writes: &[Write<'_>]) -> Self {
@@ -37,7 +27,7 @@ impl Confirmation {
     }
 
     /// Hashes each change's name, and the revisions before and after it.
-    fn of(changes: impl Iterator<Item = (String, Option<Revision>, Option<Revision>)>) -> Self {
+    pub(crate) fn of(changes: impl Iterator<Item = (String, Option<Revision>, Option<Revision>)>) -> Self {
         let spelled = |revision: Option<Revision>| revision.map(|it| it.to_string()).unwrap_or_default();
         let words: Vec<_> = changes.flat_map(|(name, before, after)| [name, spelled(before), spelled(after)]).collect();
         let hash = batch::hash_words(words.iter().map(String::as_str));
@@ -69,11 +59,9 @@ impl FromStr for Confirmation {
     type Err = Error;
 
     fn from_str(digits: &str) -> Result<Self> {
-        let mut bytes = [0; BYTES];
-        hex::decode_to_slice(digits, &mut bytes).map_err(|_| {
+        hex::FromHex::from_hex(digits).map(Self).map_err(|_| {
             let hint = "give the 16 hex digits that the preview gave as `confirm`";
             Error::new(ErrorCode::InvalidPattern, format!("{digits:.80?} does not confirm a preview"), hint)
-        })?;
-        Ok(Self(bytes))
+        })
     }
 }

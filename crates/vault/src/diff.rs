@@ -8,7 +8,7 @@ use soulfs_vfs::{Result, decode_text};
 use crate::Revision;
 pub use crate::merge::merge;
 
-/// `None` is a note that does not exist. Equal versions give nothing.
+/// The unified diff from `old` to `new`. `None` is a note that does not exist. Equal versions give nothing.
 pub fn unified(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> Result<String> {
     if old == new {
         return Ok(String::new());
@@ -30,7 +30,7 @@ pub fn unified(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> Result<Strin
     Ok(format!("--- {}\n+++ {}\n{hunks}", label(old), label(new)))
 }
 
-/// For a listing of several changes, which one note that is not text should not cut short.
+/// The [`unified`] diff, or a line for a note that is not text, so that one such does not cut a listing short.
 pub fn unified_or_named(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
     unified(id, old, new).unwrap_or_else(|_| format!("{id} differs, and is not text\n"))
 }

@@ -45,7 +45,7 @@ impl<'s, 'a> Draft<'s, 'a> {
         let (previous, moved_from) = match self.writes.remove(path) {
             Some(earlier) => {
                 self.bytes -= size(&earlier.content);
-                (earlier.previous, earlier.moved_from.filter(|_| content.is_some()))
+                (earlier.previous, content.as_ref().and(earlier.moved_from))
             }
             None => (self.revision(path)?, None),
         };

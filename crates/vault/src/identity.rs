@@ -12,7 +12,7 @@ use crate::json;
 use crate::remote::{Delivery, Message};
 use crate::soul::{DOCTRINE_NOTE, LoadRules, MEMORY_NOTE};
 use crate::storage::{Scope, Snapshot};
-use crate::vault::{read_note, some_of};
+use crate::vault::{some_of};
 use crate::{NoteId, Revision, Vault, VaultName};
 
 /// How often to look again when what loads keeps changing under a load.
@@ -287,7 +287,7 @@ impl Vault {
         request: &IdentityRequest,
     ) -> Result<Plan> {
         let note = soul.note(&self.stored_identity_path(snapshot, soul)?.ok_or_else(|| self.not_a_soul(soul))?)?;
-        let own = LoadRules::read(soul, note.path(), &read_note(snapshot, &note)?.bytes)?;
+        let own = LoadRules::read(soul, note.path(), &Self::read_in(snapshot, &note)?.bytes)?;
         let inherited = match snapshot.read(doctrine, DOCTRINE_NOTE)? {
             Some(content) => LoadRules::read(doctrine, DOCTRINE_NOTE, &content.bytes)?,
             None => LoadRules::default(),
@@ -325,6 +325,8 @@ impl Vault {
         Ok(Plan { note, steps, presets, warnings: warnings.collect() })
     }
 
+    /// Reads the notes of `plan`.
+    ///
     /// `None` if a note went between being listed and being read, as it can where the files are the truth.
     fn gather(&self, snapshot: &dyn Snapshot, plan: Plan, request: &IdentityRequest) -> Result<Option<Identity>> {
         let (mut documents, mut omissions, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
@@ -355,7 +357,7 @@ impl Vault {
                 }
             }
         }
-        plan.warnings.iter().for_each(|warning| self.options.warnings.warn(warning));
+        for warning in &plan.warnings { self.options.warnings.warn(warning); }
         Ok(Some(Identity {
             patterns: plan.steps.iter().map(|step| step.vault.url(step.glob.as_str())).collect(),
             note: plan.note.clone(),

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+mod options;
 mod backend;
 mod batch;
 mod batch_id;
@@ -59,10 +60,11 @@ pub use id::{NoteId, VaultName};
 pub use identity::{Document, Identity, IdentityRequest, Omission};
 #[doc(hidden)]
 pub use pages::{Outline, Sides};
+pub use options::{OutsideEdits, VaultOptions};
 pub use request::Request;
 pub use revision::{Revision, RevisionPrefix};
 pub use undo::{Reversal, UndoTarget};
-pub use vault::{Note, NoteStat, OutsideEdits, Vault, VaultOptions};
+pub use vault::{Note, NoteStat, Vault};
 pub use warnings::Warnings;
 #[doc(hidden)]
 pub use warnings::offline_notice;

@@ -21,16 +21,18 @@ const ADOPTION_BYTES: usize = 32 << 20;
 /// How often to look again when a file changes while it is being adopted.
 const ROUNDS: usize = 3;
 
-/// The outside changes of one look at a vault, sorted into their fates.
+/// The outside changes of one look at a vault, sorted into those to adopt and those to hold.
 #[derive(Default)]
-pub(crate) struct Verdict {
+pub(crate) struct Triage {
     pub(crate) adopt: Vec<OutsideChange>,
     pub(crate) hold: Vec<(OutsideChange, String)>,
-    /// Whether the verdict could differ if the whole vault were looked at.
+    /// Those among `hold` that this look has found to be one loss of many notes.
+    mass_loss: Vec<OutsideChange>,
+    /// Whether the triage could differ if the whole vault were looked at.
     needs_whole_vault: bool,
 }
 
-impl Verdict {
+impl Triage {
     /// Moves to `hold` the changes for which `reason` gives one.
     fn hold_where(&mut self, mut reason: impl FnMut(&OutsideChange) -> Result<Option<String>>) -> Result<()> {
         for change in std::mem::take(&mut self.adopt) {
@@ -51,7 +53,7 @@ impl Verdict {
 pub(crate) fn moves(changes: &[&OutsideChange]) -> HashMap<String, String> {
     let mut deleted: HashMap<Revision, Vec<&str>> = HashMap::new();
     for change in changes.iter().rev().filter(|change| change.found == FileState::Missing) {
-        change.committed.iter().for_each(|revision| deleted.entry(*revision).or_default().push(&change.path));
+        if let Some(revision) = change.committed { deleted.entry(revision).or_default().push(&change.path); }
     }
     let added = changes.iter().filter(|change| change.committed.is_none());
     added.filter_map(|it| Some((it.path.clone(), deleted.get_mut(&it.found.revision()?)?.pop()?.into()))).collect()
@@ -61,9 +63,9 @@ impl Vault {
     /// Deals with the outside changes in `scope` before a read, and warns of those that the read will not show.
     #[doc(hidden)]
     pub fn refresh(&self, vault: &VaultName, scope: &Scope) -> Result<Vec<String>> {
-        let verdict = self.catch_up(vault, scope)?;
-        let held: Vec<_> = verdict.hold.iter().map(|(change, _)| vault.url(&change.path)).collect();
-        if let [(_, reason), ..] = &verdict.hold[..] {
+        let triage = self.catch_up(vault, scope)?;
+        let held: Vec<_> = triage.hold.iter().map(|(change, _)| vault.url(&change.path)).collect();
+        if let [(_, reason), ..] = &triage.hold[..] {
             let shown = some_of(&held);
             self.options.warnings.warn(&format!(
                 "an outside change to {shown} is held ({reason}), so this is the committed state; see `soulfs held`"
@@ -89,19 +91,19 @@ impl Vault {
     }
 
     /// Adopts what it can without a lock being held already. What it could not adopt is among the held.
-    pub(crate) fn catch_up(&self, vault: &VaultName, scope: &Scope) -> Result<Verdict> {
+    pub(crate) fn catch_up(&self, vault: &VaultName, scope: &Scope) -> Result<Triage> {
         let mut outside = self.storage.outside_changes(vault, scope)?;
         let unfinished = std::mem::take(&mut outside.unfinished);
-        let mut verdict = self.judge(vault, outside)?;
-        let wait = match (verdict.adopt.is_empty() && !verdict.needs_whole_vault, unfinished.is_empty()) {
-            (true, true) => return Ok(verdict),
+        let mut triage = self.judge(vault, outside)?;
+        let wait = match (triage.adopt.is_empty() && !triage.needs_whole_vault, unfinished.is_empty()) {
+            (true, true) => return Ok(triage),
             // A live writer will finish by itself, and the committed bytes are right meanwhile.
             (true, false) => Wait::No,
             (false, _) => Wait::Briefly,
         };
         let settled = self.storage.lock(vault, wait).and_then(|mut writer| self.settle(&mut *writer, vault, scope));
         match settled {
-            Ok(verdict) => Ok(verdict),
+            Ok(triage) => Ok(triage),
             Err(error) if matches!(error.code(), ErrorCode::ReadOnly | ErrorCode::Busy | ErrorCode::IoError) => {
                 if error.code() != ErrorCode::Busy && !unfinished.is_empty() {
                     let ids: Vec<_> = unfinished.iter().map(|path| vault.url(path)).collect();
@@ -110,39 +112,37 @@ impl Vault {
                         "the file of {ids} differs after an unfinished write, so this is the committed state"
                     ));
                 }
-                verdict.hold_where(|_| Ok(Some(format!("it cannot be adopted now: {}", error.message()))))?;
-                Ok(verdict)
+                triage.hold_where(|_| Ok(Some(format!("it cannot be adopted now: {}", error.message()))))?;
+                Ok(triage)
             }
             Err(error) => Err(error),
         }
     }
 
     /// Adopts the outside changes in `scope` under the vault's lock, and gives those that stay held.
-    pub(crate) fn settle(&self, writer: &mut dyn Writer, vault: &VaultName, scope: &Scope) -> Result<Verdict> {
+    pub(crate) fn settle(&self, writer: &mut dyn Writer, vault: &VaultName, scope: &Scope) -> Result<Triage> {
         let look = |scope: &Scope| self.judge(vault, self.storage.outside_changes(vault, scope)?);
         let mut round = 1;
         loop {
-            let mut verdict = look(scope)?;
-            if *scope != Scope::all() && (verdict.needs_whole_vault || self.adds_a_moved_note(vault, &verdict)?) {
-                verdict = look(&Scope::all())?;
+            let mut triage = look(scope)?;
+            if *scope != Scope::all() && (triage.needs_whole_vault || self.adds_a_moved_note(vault, &triage)?) {
+                triage = look(&Scope::all())?;
             }
-            let lost = verdict.hold.iter().filter(|(it, reason)| reason == MASS_LOSS && it.held_because.is_none());
-            let lost: Vec<_> = lost.map(|(change, _)| change).collect();
-            if !lost.is_empty() {
+            if !triage.mass_loss.is_empty() {
                 // Otherwise the last few would be adopted once the owner had dealt with the rest.
-                writer.keep_holding(&lost, MASS_LOSS)?;
+                writer.keep_holding(&Vec::from_iter(&triage.mass_loss), MASS_LOSS)?;
             }
-            if self.adopt(writer, vault, &verdict, ACTOR)? || round == ROUNDS {
-                verdict.hold.retain(|(change, _)| scope.covers(&change.path));
-                return Ok(Verdict { hold: verdict.hold, ..Verdict::default() });
+            if self.adopt(writer, vault, &triage, ACTOR)? || round == ROUNDS {
+                triage.hold.retain(|(change, _)| scope.covers(&change.path));
+                return Ok(Triage { hold: triage.hold, ..Triage::default() });
             }
             round += 1;
         }
     }
 
     /// Whether an added file has the bytes of a note whose own file is gone, which makes it half of a move.
-    fn adds_a_moved_note(&self, vault: &VaultName, verdict: &Verdict) -> Result<bool> {
-        let added = verdict.adopt.iter().filter(|change| change.committed.is_none());
+    fn adds_a_moved_note(&self, vault: &VaultName, triage: &Triage) -> Result<bool> {
+        let added = triage.adopt.iter().filter(|change| change.committed.is_none());
         let added: HashSet<Revision> = added.filter_map(|change| change.found.revision()).collect();
         if added.is_empty() {
             return Ok(false);
@@ -167,28 +167,28 @@ impl Vault {
         let mut writer = self.lock(vault)?;
         let mut adopting = self.clone();
         adopting.forced_outside_edits = Some(OutsideEdits::Adopt);
-        let verdict = adopting.judge(vault, self.storage.outside_changes(vault, &Scope::all())?)?;
-        self.adopt(&mut *writer, vault, &verdict, "recovered")?;
-        Ok(verdict.adopt.iter().map(|change| vault.url(&change.path)).collect())
+        let triage = adopting.judge(vault, self.storage.outside_changes(vault, &Scope::all())?)?;
+        self.adopt(&mut *writer, vault, &triage, "recovered")?;
+        Ok(triage.adopt.iter().map(|change| vault.url(&change.path)).collect())
     }
 
-    pub(crate) fn judge(&self, vault: &VaultName, outside: Outside) -> Result<Verdict> {
-        let mut verdict = Verdict { adopt: outside.changes, ..Verdict::default() };
+    pub(crate) fn judge(&self, vault: &VaultName, outside: Outside) -> Result<Triage> {
+        let mut triage = Triage { adopt: outside.changes, ..Triage::default() };
         // The loss must be on record before a write makes the folder again.
-        verdict.needs_whole_vault = outside.folder_is_gone && self.storage.snapshot()?.count(vault)? > 0;
-        verdict.hold_where(|change| self.reason_to_hold(vault, change))?;
-        if verdict.adopt.is_empty() {
-            return Ok(verdict);
+        triage.needs_whole_vault = outside.folder_is_gone && self.storage.snapshot()?.count(vault)? > 0;
+        triage.hold_where(|change| self.reason_to_hold(vault, change))?;
+        if triage.adopt.is_empty() {
+            return Ok(triage);
         }
-        let renamed = verdict.adopt.iter().any(|it| self.is_identity(vault, &it.path) && it.committed.is_none());
-        verdict.hold_where(|change| {
+        let renamed = triage.adopt.iter().any(|it| self.is_identity(vault, &it.path) && it.committed.is_none());
+        triage.hold_where(|change| {
             let deleted = change.found == FileState::Missing && self.is_identity(vault, &change.path) && !renamed;
             Ok(deleted.then(|| "it is the soul's identity note".to_owned()))
         })?;
-        self.hold_mass_loss(vault, &mut verdict, outside.folder_is_gone)?;
-        self.hold_clashes(vault, &mut verdict)?;
-        verdict.hold.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
-        Ok(verdict)
+        self.hold_mass_loss(vault, &mut triage, outside.folder_is_gone)?;
+        self.hold_clashes(vault, &mut triage)?;
+        triage.hold.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
+        Ok(triage)
     }
 
     /// The reasons that one change gives by itself.
@@ -212,34 +212,35 @@ impl Vault {
         })
     }
 
-    fn hold_mass_loss(&self, vault: &VaultName, verdict: &mut Verdict, folder_is_gone: bool) -> Result<()> {
-        let moved: HashSet<String> = verdict.moves().into_values().collect();
+    fn hold_mass_loss(&self, vault: &VaultName, triage: &mut Triage, folder_is_gone: bool) -> Result<()> {
+        let moved: HashSet<String> = triage.moves().into_values().collect();
         let is_lost =
             |it: &OutsideChange| (it.found == FileState::Missing && !moved.contains(&it.path)) || is_emptied(it);
-        let lost = verdict.adopt.iter().filter(|change| is_lost(change)).count();
-        verdict.needs_whole_vault |= lost > 0 || !moved.is_empty();
+        let lost = triage.adopt.iter().filter(|change| is_lost(change)).count();
+        triage.needs_whole_vault |= lost > 0 || !moved.is_empty();
         if lost == 0 {
             return Ok(());
         }
         let notes = self.storage.snapshot()?.count(vault)? as usize;
         let are_many = lost >= MANY || (lost >= FEW && 2 * lost > notes);
         // One note that is all of its vault may well be deleted on purpose, unless every soul inherits it.
-        let already_held = verdict.hold.iter().filter(|(change, _)| is_lost(change)).count();
+        let already_held = triage.hold.iter().filter(|(change, _)| is_lost(change)).count();
         let are_all = lost + already_held == notes && (notes > 1 || vault == self.doctrine());
         if are_many || are_all || folder_is_gone {
-            verdict.hold_where(|change| Ok(is_lost(change).then(|| MASS_LOSS.to_owned())))?;
+            triage.mass_loss = triage.adopt.iter().filter(|change| is_lost(change)).cloned().collect();
+            triage.hold_where(|change| Ok(is_lost(change).then(|| MASS_LOSS.to_owned())))?;
         }
         Ok(())
     }
 
-    fn hold_clashes(&self, vault: &VaultName, verdict: &mut Verdict) -> Result<()> {
-        let deleted = verdict.adopt.iter().filter(|change| change.found == FileState::Missing);
+    fn hold_clashes(&self, vault: &VaultName, triage: &mut Triage) -> Result<()> {
+        let deleted = triage.adopt.iter().filter(|change| change.found == FileState::Missing);
         let deleted: HashSet<String> = deleted.map(|change| change.path.clone()).collect();
         let is_removed = |path: &str| deleted.contains(path);
         let snapshot = self.storage.snapshot()?;
         let mut spellings = Spellings::new(&*snapshot, vault, &is_removed);
         let mut in_the_way = Vec::new();
-        verdict.hold_where(|change| {
+        triage.hold_where(|change| {
             let clash = if change.committed.is_none() { spellings.add(&change.path)? } else { None };
             Ok(clash.map(|clash| {
                 in_the_way.push(clash.with);
@@ -247,25 +248,18 @@ impl Vault {
             }))
         })?;
         // If the other spelling is gone from disk, this was a rename whose other half is out of sight.
-        verdict.needs_whole_vault |= self.any_is_gone(vault, in_the_way)?;
+        triage.needs_whole_vault |= self.any_is_gone(vault, in_the_way)?;
         Ok(())
     }
 
-    /// Commits `verdict.adopt`, and says whether every file was still as it had been judged.
-    fn adopt(&self, writer: &mut dyn Writer, vault: &VaultName, verdict: &Verdict, actor: &str) -> Result<bool> {
-        let moves = verdict.moves();
+    /// Commits `triage.adopt`, and says whether every file was still as it had been judged.
+    fn adopt(&self, writer: &mut dyn Writer, vault: &VaultName, triage: &Triage, actor: &str) -> Result<bool> {
+        let moves = triage.moves();
         let sources: HashSet<&String> = moves.values().collect();
         let (mut writes, mut size, mut complete) = (Vec::new(), 0, true);
-        let on_disk = |path: &str, previous, content, moved_from| Write {
-            path: path.to_owned(),
-            previous,
-            content,
-            moved_from,
-            verb: None,
-            on_disk: true,
-        };
+        let on_disk = |path: &str, previous, content, moved_from| Write { moved_from, on_disk: true, ..Write::new(path.to_owned(), previous, content) };
         // Deletions go first, so that a split adoption never holds two spellings of a name.
-        let (deleted, present): (Vec<_>, Vec<_>) = verdict.adopt.iter().partition(|it| it.found == FileState::Missing);
+        let (deleted, present): (Vec<_>, Vec<_>) = triage.adopt.iter().partition(|it| it.found == FileState::Missing);
         for change in deleted.into_iter().filter(|change| !sources.contains(&change.path)) {
             writes.push(on_disk(&change.path, change.committed, None, None));
         }

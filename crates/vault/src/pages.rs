@@ -9,7 +9,6 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use crate::events::event;
 use crate::json;
 use crate::remote::{Delivery, Message};
-use crate::storage::Version;
 use crate::{Capability, Event, NoteId, Vault, VaultName};
 
 /// The longest page.
@@ -120,17 +119,13 @@ impl Vault {
         }
         self.capabilities().require(Capability::DurableHistory)?;
         let (vault, snapshot) = (id.vault(), self.snapshot_of(id.vault())?);
-        let last_before = |path: &str, seq| snapshot.versions(vault, path, seq, 1).map(|mut found| found.pop());
-        let bytes = |version: Option<Version>| {
-            let version = version.filter(|it| it.change.revision.is_some());
-            version.map(|it| snapshot.read_version(vault, &it.change.path, it.seq)).transpose()
-        };
-        let version = last_before(id.path(), seq.saturating_add(1))?.filter(|it| it.seq == seq).ok_or_else(|| {
+        let next = seq.saturating_add(1);
+let version = snapshot.versions(vault, id.path(), next, 1)?.pop().filter(|it| it.seq == seq).ok_or_else(|| {
             let hint = "`soulfs history` lists the batches that did";
             Error::new(ErrorCode::NotFound, format!("batch {seq} did not change {id}"), hint)
         })?;
-        let earlier = last_before(version.change.moved_from.as_deref().unwrap_or(id.path()), seq)?;
-        Ok(Sides { before: bytes(earlier)?, after: bytes(Some(version))? })
+        let earlier_path = version.change.moved_from.as_deref().unwrap_or(id.path());
+Ok(Sides { before: snapshot.bytes_before(vault, earlier_path, seq)?, after: snapshot.bytes_before(vault, id.path(), next)? })
     }
 }
 

@@ -153,7 +153,7 @@ fn fate(snapshot: &dyn Snapshot, vault: &VaultName, version: &Version) -> Result
             if is_plain_write {
                 continue;
             }
-            let changes = snapshot.batch(vault, later.seq)?.map(|batch| batch.changes).unwrap_or_default();
+            let changes = snapshot.changes_of(vault, later.seq)?;
             if let Some(arrival) = changes.into_iter().find(|change| change.moved_from.as_ref() == Some(&path)) {
                 (path, since) = (arrival.path, later.seq);
                 continue 'paths;

@@ -7,8 +7,6 @@ use soulfs_vfs::Result;
 use crate::storage::Scope;
 use crate::{Vault, VaultName, Warnings};
 
-/// Says which vaults a caller may know of.
-pub(crate) type Visible = Arc<dyn Fn(&VaultName) -> bool + Send + Sync>;
 
 #[doc(hidden)]
 impl Vault {

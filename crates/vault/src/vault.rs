@@ -10,42 +10,11 @@ use soulfs_vfs::{Error, ErrorCode, Glob, Result, decode_text};
 
 use crate::json::Bytes;
 use crate::remote::Remote;
-use crate::serving::Visible;
 use crate::storage::{Entry, Scope, Snapshot, Storage, Writer, everything};
-use crate::{Capabilities, Capability, NoteId, Revision, VaultName, Warnings, id};
+use crate::{Capabilities, Capability, NoteId, OutsideEdits, Revision, VaultName, VaultOptions, id};
 
-/// What to do with files that were edited, added or deleted by hand.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum OutsideEdits {
-    /// Commit each as a batch by the actor `outside`, unless it looks like damage.
-    #[default]
-    Adopt,
-    /// Hold each until the owner accepts or discards it.
-    Hold,
-}
 
-/// The settings of a [`Vault`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct VaultOptions {
-    /// The vault that every soul inherits; `shared` by default.
-    pub doctrine: VaultName,
-    /// What to do with outside changes.
-    pub outside_edits: OutsideEdits,
-    /// Where warnings go.
-    pub warnings: Warnings,
-}
 
-impl Default for VaultOptions {
-    fn default() -> Self {
-        Self {
-            doctrine: VaultName::new("shared").expect("`shared` is a valid vault name"),
-            outside_edits: OutsideEdits::default(),
-            warnings: Warnings::default(),
-        }
-    }
-}
 
 /// A note's revision and size.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -102,6 +71,9 @@ impl TryFrom<NoteFields> for Note {
         Ok(Self { id: stat.id, revision: stat.revision, bytes: bytes.ok_or("the bytes do not have their revision")? })
     }
 }
+
+/// Says which vaults a caller may know of.
+type Visible = Arc<dyn Fn(&VaultName) -> bool + Send + Sync>;
 
 /// Every operation on the notes of one store, and every rule about them. Cheap to clone.
 #[derive(Clone)]
@@ -163,20 +135,26 @@ impl Vault {
     ///
     /// `filter` is empty for all of them, a glob if it has a star, and otherwise a folder or the start of a path.
     pub fn list(&self, vault: &VaultName, filter: &str) -> Result<Vec<NoteStat>> {
-        let glob = glob_of(vault, filter)?;
-        list_selected(&*self.fresh_snapshot(vault, &Scope::all())?, vault, filter, glob)
+        // A bad filter is refused before the vault is looked at.
+glob_of(vault, filter)?;
+Self::list_in(&*self.fresh_snapshot(vault, &Scope::all())?, vault, filter)
     }
 
     /// [`list`](Self::list), in a snapshot that the caller has.
     #[doc(hidden)]
     pub fn list_in(snapshot: &dyn Snapshot, vault: &VaultName, filter: &str) -> Result<Vec<NoteStat>> {
-        list_selected(snapshot, vault, filter, glob_of(vault, filter)?)
+        let entries = match glob_of(vault, filter)? {
+        Some(glob) => snapshot.list(vault, &glob)?,
+        None => in_folder_or_starting_with(snapshot, vault, filter)?,
+    };
+    entries.into_iter().map(|entry| note_stat(vault, entry)).collect()
     }
 
     /// [`read`](Self::read), in a snapshot that the caller has.
     #[doc(hidden)]
     pub fn read_in(snapshot: &dyn Snapshot, id: &NoteId) -> Result<Note> {
-        read_note(snapshot, id)
+    let content = snapshot.read(id.vault(), id.path())?.ok_or_else(|| note_not_found(snapshot, id))?;
+    Ok(Note { id: id.clone(), revision: content.revision, bytes: content.bytes.into_owned() })
     }
 
     /// Keeps writers out of a vault whose snapshots would otherwise show their changes, until the result is dropped.
@@ -203,7 +181,7 @@ impl Vault {
     pub fn read(&self, id: &NoteId) -> Result<Note> {
         match self.storage.read_unchanged(id.vault(), id.path())? {
             Some(content) => Ok(Note { id: id.clone(), revision: content.revision, bytes: content.bytes.into_owned() }),
-            None => read_note(&*self.fresh_snapshot(id.vault(), &Scope::paths([id.path()]))?, id),
+            None => Self::read_in(&*self.fresh_snapshot(id.vault(), &Scope::paths([id.path()]))?, id),
         }
     }
 
@@ -211,7 +189,7 @@ impl Vault {
     pub fn for_each_note(&self, vault: &VaultName, mut visit: impl FnMut(Note) -> Result<()>) -> Result<()> {
         let snapshot = self.fresh_snapshot(vault, &Scope::all())?;
         for entry in snapshot.list(vault, &everything())? {
-            visit(read_note(&*snapshot, &vault.note(&entry.path)?)?)?;
+            visit(Self::read_in(&*snapshot, &vault.note(&entry.path)?)?)?;
         }
         Ok(())
     }
@@ -252,18 +230,6 @@ fn glob_of(vault: &VaultName, filter: &str) -> Result<Option<Glob>> {
     }
 }
 
-fn list_selected(
-    snapshot: &dyn Snapshot,
-    vault: &VaultName,
-    filter: &str,
-    glob: Option<Glob>,
-) -> Result<Vec<NoteStat>> {
-    let entries = match glob {
-        Some(glob) => snapshot.list(vault, &glob)?,
-        None => in_folder_or_starting_with(snapshot, vault, filter)?,
-    };
-    entries.into_iter().map(|entry| note_stat(vault, entry)).collect()
-}
 
 fn in_folder_or_starting_with(snapshot: &dyn Snapshot, vault: &VaultName, prefix: &str) -> Result<Vec<Entry>> {
     // A prefix too long to make this glob is too long to be a folder with a note in it.
@@ -284,10 +250,6 @@ fn note_stat(vault: &VaultName, entry: Entry) -> Result<NoteStat> {
     Ok(NoteStat { id: vault.note(&entry.path)?, revision: entry.revision, size: entry.size })
 }
 
-pub(crate) fn read_note(snapshot: &dyn Snapshot, id: &NoteId) -> Result<Note> {
-    let content = snapshot.read(id.vault(), id.path())?.ok_or_else(|| note_not_found(snapshot, id))?;
-    Ok(Note { id: id.clone(), revision: content.revision, bytes: content.bytes.into_owned() })
-}
 
 /// How the note or folder `path` is really spelled. It names no note within a folder, which the caller may not know of.
 pub(crate) fn stored_spelling(snapshot: &dyn Snapshot, vault: &VaultName, path: &str) -> Result<Option<String>> {

@@ -65,6 +65,7 @@ impl Vfs for VaultBackend {
 }
 
 /// One caller's operations on a mounted vault.
+/// One caller's session with a mounted vault.
 struct VaultAccess {
     mount: Mounted,
     actor: String,
@@ -72,7 +73,7 @@ struct VaultAccess {
 
 /// The notes below `folder`, and perhaps more: a star in a name cannot be escaped.
 fn glob_below(folder: &VfsPath) -> Glob {
-    Glob::new(&format!("{}/**", folder.relative())).ok().filter(|_| !folder.is_root()).unwrap_or_else(everything)
+    match Glob::new(&format!("{}/**", folder.relative())) { Ok(glob) if !folder.is_root() => glob, _ => everything() }
 }
 
 /// The rest of `path` after `folder`, if it lies there.
@@ -160,7 +161,7 @@ impl Mounted {
     /// Refuses a path that leads through a note.
     fn check_parents(&self, path: &VfsPath) -> Result<()> {
         for parent in std::iter::successors(path.parent(), VfsPath::parent) {
-            self.note_size(&parent)?.map_or(Ok(()), |_| Err(backend::not_a_directory()))?;
+            if self.note_size(&parent)?.is_some() { return Err(backend::not_a_directory()); }
         }
         Ok(())
     }
@@ -238,7 +239,7 @@ impl VfsAccess for VaultAccess {
             return Err(backend::already_exists());
         }
         self.check_name(path, FileType::Directory).and(self.mount.check_parents(path))?;
-        if let Some(parent) = path.parent().filter(|_| !recursive) {
+        if !recursive && let Some(parent) = path.parent() {
             self.mount.stat(&parent)?;
         }
         self.check_folder_spelling(path).map(|()| self.mount.keep_folder(Some(path.clone())))

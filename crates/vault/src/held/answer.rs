@@ -54,10 +54,12 @@ impl Vault {
         };
         let in_place = self.settle(&mut *transaction.writer, vault, &Scope::all())?.hold;
         let held = self.with_set_aside(vault, in_place)?;
-        let (count, chosen) = (held.len(), self.choose_to_accept(vault, held, ids, shown)?);
-        let (may_leave_some, refusals) = (chosen.len() == count, self.refusals(vault, &chosen)?);
+        let count = held.len();
+let chosen = self.choose_to_accept(vault, held, ids, shown)?;
+        let may_leave_some = chosen.len() == count;
+let refusals = self.refusals(vault, &chosen)?;
         let chosen: Vec<_> = chosen.into_iter().filter(|held| !refusals.contains_key(&held.id)).collect();
-        if let Some(refusal) = refusals.values().next().filter(|_| chosen.is_empty() || !may_leave_some) {
+        if let Some(refusal) = refusals.values().next() && (chosen.is_empty() || !may_leave_some) {
             return Err(refusal.clone());
         }
         let writes = self.draft(vault, |draft| {
@@ -266,7 +268,7 @@ impl Vault {
 
 /// Makes the note's history follow it, if `held` is the new name of a note that the draft removes.
 fn mark_if_renamed(draft: &mut Draft<'_, '_>, held: &Held) -> Result<()> {
-    if let Some(old_id) = held.other_half.as_ref().filter(|_| held.kind == HeldKind::Added) {
+    if held.kind == HeldKind::Added && let Some(old_id) = &held.other_half {
         draft.mark_as_moved(VaultName::split_url(old_id)?.1, held.path());
     }
     Ok(())

@@ -15,7 +15,7 @@ use crate::confirmation::changed_since_shown;
 use crate::history::never_had;
 use crate::remote::{Delivery, Message};
 use crate::storage::{Aside, AsideState, FileState, OutsideChange, Scope, Snapshot};
-use crate::{Revision, Vault, VaultName};
+use crate::{Confirmation, Revision, Vault, VaultName};
 
 /// What an outside change did to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -157,6 +157,15 @@ impl Held {
             Source::SetAside(aside) => &aside.path,
         }
     }
+}
+
+impl Confirmation {
+    /// Makes the confirmation of these held changes, for accepting or discarding them.
+    pub fn of_held(held: &[Held]) -> Self {
+        let named = |it: &Held| format!("{}\0{}\0{}", it.id, it.kind.as_str(), it.other_half.as_deref().unwrap_or(""));
+        Self::of(held.iter().map(|it| (named(it), it.base, it.revision)))
+    }
+
 }
 
 impl Vault {

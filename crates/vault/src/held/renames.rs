@@ -33,7 +33,7 @@ impl Vault {
             return Ok(false);
         }
         let Some(newest) = snapshot.versions(vault, path, u64::MAX, 1)?.pop() else { return Ok(false) };
-        let changes = snapshot.batch(vault, newest.seq)?.map(|batch| batch.changes).unwrap_or_default();
+        let changes = snapshot.changes_of(vault, newest.seq)?;
         let was_named = |other: &str| newest.origin.request_hash == accept_hash(&[&vault.url(other)]);
         Ok(changes.iter().any(|change| change.path != path && was_named(&change.path)))
     }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use soulfs_vfs::{Glob, GrepResult, Result};
 
-pub use self::outside::{Aside, AsideState, FileState, Obstacle, Outside, OutsideChange, Scope};
+pub use self::outside::{Aside, AsideState, FileState, Obstacle, Outside, OutsideChange, Scope, everything};
 pub use self::records::{Batch, Content, Cursors, Entry, Origin, RequestHash, StoredChange, Verb, Version, Write};
 pub use crate::fold::fold;
 pub use crate::remote::{Remote, only_on_the_server};
@@ -168,6 +168,21 @@ pub trait Snapshot {
     }
 }
 
+impl dyn Snapshot + '_ {
+    /// What batch `seq` changed; nothing if there is no such batch.
+    pub(crate) fn changes_of(&self, vault: &VaultName, seq: u64) -> Result<Vec<StoredChange>> {
+        Ok(self.batch(vault, seq)?.map(|batch| batch.changes).unwrap_or_default())
+    }
+
+    /// The bytes at `path` just before batch `seq`, if a note was there.
+    pub(crate) fn bytes_before(&self, vault: &VaultName, path: &str, seq: u64) -> Result<Option<Vec<u8>>> {
+        match self.versions(vault, path, seq, 1)?.pop() {
+            Some(version) if version.change.revision.is_some() => self.read_version(vault, path, version.seq).map(Some),
+            _ => Ok(None),
+        }
+    }
+}
+
 /// The holder of one vault's lock. Dropping it frees the lock.
 pub trait Writer {
     /// The batch that this request id produced.
@@ -215,7 +230,3 @@ pub struct Forecast<'a> {
     pub bytes: usize,
 }
 
-/// The glob that matches every note.
-pub fn everything() -> Glob {
-    Glob::new("**").expect("`**` is a valid glob")
-}

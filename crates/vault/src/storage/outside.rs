@@ -4,7 +4,6 @@ use std::fmt;
 
 use soulfs_vfs::Glob;
 
-use super::everything;
 use crate::Revision;
 
 /// The part of a vault to look at for outside changes.
@@ -122,3 +121,9 @@ pub enum AsideState {
     /// It was accepted or discarded.
     Closed,
 }
+
+/// The glob that matches every note.
+pub fn everything() -> Glob {
+    Glob::new("**").expect("`**` is a valid glob")
+}
+

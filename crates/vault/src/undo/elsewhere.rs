@@ -8,8 +8,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use soulfs_vfs::{Result, decode_text};
 
-use super::bytes_before;
-use super::trail::Edit;
+use super::trail::{Edit};
 use crate::draft::Draft;
 use crate::merge::merge;
 
@@ -78,7 +77,7 @@ impl LaterNotes {
         for (path, _) in counts.into_iter().filter(|(_, count)| *count >= enough) {
             let holds = |bytes: &[u8]| self.lines(bytes).intersection(wanted).count() >= enough;
             let Some(now) = draft.content(path)?.filter(|now| holds(&now.bytes)) else { continue };
-            if path == edit.path || !bytes_before(draft, path, edit.seq + 1)?.is_some_and(|then| holds(&then)) {
+            if path == edit.path || !draft.snapshot.bytes_before(draft.vault, path, edit.seq + 1)?.is_some_and(|then| holds(&then)) {
                 found.push((path.clone(), now.bytes.into_owned()));
             }
         }
@@ -89,8 +88,7 @@ impl LaterNotes {
     fn look_back_to(&mut self, draft: &Draft<'_, '_>, seq: u64) -> Result<()> {
         let known_since = self.since.map_or_else(|| draft.snapshot.cursors(draft.vault).map(|it| it.last), Ok)?;
         for later in seq + 1..=known_since {
-            let changes = draft.snapshot.batch(draft.vault, later)?.map(|batch| batch.changes).unwrap_or_default();
-            for change in changes {
+            for change in draft.snapshot.changes_of(draft.vault, later)? {
                 if self.seen.insert(change.path.clone())
                     && let Some(note) = draft.content(&change.path)?
                 {

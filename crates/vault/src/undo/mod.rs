@@ -18,7 +18,7 @@ use crate::json::{self, Time};
 use crate::remote::{Delivery, Message};
 use crate::storage::{Origin, Scope, Snapshot, Write};
 use crate::write::{Begun, reused};
-use crate::{Capability, Confirmation, NoteId, Receipt, Request, Vault, VaultName, batch};
+use crate::{Capability, Confirmation, NoteId, Receipt, Request, Revision, Vault, VaultName, batch};
 
 /// How long an undo may have taken to reach its commit, with room for clocks that differ.
 const COMMIT_DELAY: Duration = Duration::from_secs(10 * 60);
@@ -100,6 +100,15 @@ pub struct Reversal {
     #[serde(with = "json::optional_bytes")]
     #[schemars(with = "Option<json::Bytes>")]
     pub after: Option<Vec<u8>>,
+}
+
+impl Confirmation {
+    /// Makes the confirmation of an undo's or a restore's preview.
+    pub fn of_reversals(reversals: &[Reversal]) -> Self {
+        let revision = |bytes: &Option<Vec<u8>>| bytes.as_deref().map(Revision::of);
+        Self::of(reversals.iter().map(|it| (it.id.to_string(), revision(&it.before), revision(&it.after))))
+    }
+
 }
 
 /// What an undo or a restore would do.
@@ -228,7 +237,7 @@ impl Vault {
             Begun::Open(transaction) => transaction,
         };
         self.settle(&mut *transaction.writer, vault, &Scope::all())?;
-        let writes = self.draft(vault, |draft| self.reverse(draft, target).map(|seqs| transaction.undoes = seqs))?;
+        let writes = self.draft(vault, |draft| { transaction.undoes = self.reverse(draft, target)?; Ok(()) })?;
         Confirmation::of_writes(vault, &writes).check(shown)?;
         transaction.commit(vault, &writes, format!("undo {}", target.describe()))
     }
@@ -283,7 +292,7 @@ impl Vault {
                 reversed.push(seq);
             } else {
                 reversing.step_back_over(draft, seq, &batch.changes)?;
-                undone.extend(batch.origin.undoes.into_iter().filter(|_| stands));
+                if stands { undone.extend(batch.origin.undoes); }
             }
             reversing.pass(batch.changes);
         }
@@ -320,7 +329,7 @@ fn repeats(
     let drift = undo.time.elapsed().unwrap_or_default() + COMMIT_DELAY;
     let (reversed, mut undone) = (HashSet::<u64>::from_iter(undo.undoes), HashSet::new());
     for seq in (1..undo_seq).rev() {
-        let Some(origin) = origin_of(seq)?.filter(|_| !undone.contains(&seq)) else { continue };
+        let origin = match origin_of(seq)? { Some(origin) if !undone.contains(&seq) => origin, _ => continue };
         if reversed.contains(&seq) {
             if origin.time + drift < since {
                 return Ok(false);
@@ -334,9 +343,3 @@ fn repeats(
     Ok(true)
 }
 
-/// The bytes at `path` just before batch `seq`.
-fn bytes_before(draft: &Draft<'_, '_>, path: &str, seq: u64) -> Result<Option<Vec<u8>>> {
-    let earlier = draft.snapshot.versions(draft.vault, path, seq, 1)?.pop();
-    let earlier = earlier.filter(|version| version.change.revision.is_some());
-    earlier.map(|version| draft.snapshot.read_version(draft.vault, path, version.seq)).transpose()
-}

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use soulfs_vfs::Result;
 
-use super::bytes_before;
 use super::elsewhere::LaterNotes;
 use super::trail::{self, Edit};
 use crate::draft::Draft;
@@ -88,7 +87,7 @@ impl Reversing {
     /// Reverses a change that left bytes, and gives the note's place afterwards.
     fn take_back(&mut self, draft: &mut Draft<'_, '_>, change: &StoredChange, seq: u64) -> Result<Option<String>> {
         let source = source_of(change);
-        let before = bytes_before(draft, source, seq)?;
+        let before = draft.snapshot.bytes_before(draft.vault, source, seq)?;
         let place = self.place(&change.path);
         let current = place.as_deref().map(|place| draft.content(place)).transpose()?.flatten();
         let note = place.zip(current);
@@ -137,7 +136,7 @@ fn source_of(change: &StoredChange) -> &str {
 
 /// Reverses a deletion, and gives the note's place.
 fn bring_back(draft: &mut Draft<'_, '_>, path: &str, seq: u64) -> Result<Option<String>> {
-    let Some(before) = bytes_before(draft, path, seq)?.map(Content::new) else { return Ok(None) };
+    let Some(before) = draft.snapshot.bytes_before(draft.vault, path, seq)?.map(Content::new) else { return Ok(None) };
     match draft.revision(path)? {
         None => drop(draft.set(path, Some(before))?),
         Some(current) if current == before.revision => {}
