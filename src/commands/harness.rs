@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use similar::TextDiff;
 use soulfs_door::{Error, ErrorCode, IdentityRequest, Result, absolute};
-use soulfs_harness::{Connection, FileChange, Harness, Plan};
-use soulfs_hook::{self as hook, Answer, PAYLOAD_BYTES, Setup};
+use soulfs_harness::{ConfigChange, ConfigPlan, Connection, Harness};
+use soulfs_hook::{self as hook, HookAnswer, PAYLOAD_BYTES, Setup};
 
 use crate::args::IdentityArgs;
 use crate::args::harness::{ConnectArgs, HarnessArgs, HarnessCommand};
@@ -41,12 +41,12 @@ fn answer_hook(context: &Context, args: &HarnessArgs) -> Result<()> {
         gate: context.gate_options(soul_or_variable(args.soul.clone())),
     };
     match hook::answer(args.harness, &payload, setup)? {
-        Answer::Silence => Ok(()),
+        HookAnswer::Silence => Ok(()),
         // Not through `Output`, which takes a closed pipe for success.
-        Answer::Reply(reply) => io::stdout()
+        HookAnswer::Reply(reply) => io::stdout()
             .write_all(format!("{reply}\n").as_bytes())
             .map_err(|cause| Error::io("give the answer", &cause)),
-        Answer::Refusal(reason) => hook::refuse(&reason),
+        HookAnswer::Refusal(reason) => hook::refuse(&reason),
     }
 }
 
@@ -60,7 +60,7 @@ fn connect(context: &Context, ConnectArgs { to, files, dry_run }: ConnectArgs) -
     let soul = door.vault().load_identity(&request)?.note.vault().to_string();
     let (program, home) = (as_text(program()?)?, as_text(absolute(&context.home()?)?)?);
     let connection = Connection { program, home, soul, preset: to.preset, files };
-    let mut plan = Plan::connect(harness, &connection, &hook::working_folders())?;
+    let mut plan = ConfigPlan::connect(harness, &connection, &hook::working_folders())?;
     plan.warnings.extend(warning_if_cached(&connection.program));
     if !dry_run {
         // A harness may take in the folder of bundles only if that exists when it starts.
@@ -85,7 +85,7 @@ fn connect(context: &Context, ConnectArgs { to, files, dry_run }: ConnectArgs) -
 }
 
 fn disconnect(context: &Context, harness: &Harness) -> Result<()> {
-    let plan = Plan::disconnect(harness)?;
+    let plan = ConfigPlan::disconnect(harness)?;
     plan.apply()?;
     plan.warnings.iter().for_each(|warning| output::warn(warning));
     let changes = || plan.changes.iter().map(change_json).collect::<Vec<_>>();
@@ -127,7 +127,7 @@ fn as_text(path: PathBuf) -> Result<String> {
     })
 }
 
-fn kind(change: &FileChange) -> &'static str {
+fn kind(change: &ConfigChange) -> &'static str {
     match (&change.before, &change.after) {
         (None, _) => "created",
         (_, None) => "removed",
@@ -135,18 +135,18 @@ fn kind(change: &FileChange) -> &'static str {
     }
 }
 
-fn change_json(change: &FileChange) -> Value {
+fn change_json(change: &ConfigChange) -> Value {
     json!({ "path": change.path.to_string_lossy(), "kind": kind(change), "diff": diff(change) })
 }
 
-fn listing(plan: &Plan) -> String {
+fn listing(plan: &ConfigPlan) -> String {
     let backups = plan.backups.iter().filter(|backup| backup.after.is_some()).map(|backup| ("backup", backup));
     let files = plan.changes.iter().map(|change| (kind(change), change)).chain(backups);
     lines(files, |(kind, file)| format!("{kind:7}  {}", one_line(&file.path.to_string_lossy())))
 }
 
 /// With no lines of context, which could hold the user's keys.
-fn diff(change: &FileChange) -> String {
+fn diff(change: &ConfigChange) -> String {
     let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
     let path = change.path.to_string_lossy();
     let name = one_line(&path);

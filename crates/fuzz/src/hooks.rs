@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use soulfs_door::vfs::Encoding;
 use soulfs_door::{DoorOptions, ErrorCode, GateOptions, IdentityRequest};
 use soulfs_harness::Harness;
-use soulfs_hook::{self as hook, Answer};
+use soulfs_hook::{self as hook, HookAnswer};
 
 use crate::fields;
 use crate::gate::{SETTING, fenced};
@@ -15,9 +15,9 @@ fn verdict(harness: &'static Harness, payload: &[u8]) -> Result<Option<String>, 
     let (identity, gate) = (Ok(IdentityRequest::default()), Ok(GateOptions::default()));
     let reply = hook::answer(harness, payload, hook::Setup { home, door: DoorOptions::default(), identity, gate });
     let reply = match reply.map_err(|error| error.code())? {
-        Answer::Silence => return Ok(None),
-        Answer::Refusal(_) => return Ok(Some("deny".to_owned())),
-        Answer::Reply(reply) => reply,
+        HookAnswer::Silence => return Ok(None),
+        HookAnswer::Refusal(_) => return Ok(Some("deny".to_owned())),
+        HookAnswer::Reply(reply) => reply,
     };
     let word = reply["hookSpecificOutput"]["permissionDecision"].as_str().or(reply["decision"].as_str());
     let blocked = (reply["block"] == true).then_some(if reply["ask"] == true { "ask" } else { "deny" });

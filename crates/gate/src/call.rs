@@ -61,10 +61,18 @@ impl Call {
     }
 }
 
-/// A path of an [`Action`], from the root.
+/// A path of an [`Action`], from the root and with its dots still in it.
+pub(crate) fn located(cwd: &str, typed: &str) -> String {
+    let below_home = typed.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    match below_home.zip(std::env::home_dir().filter(|home| home.is_absolute())) {
+        Some((rest, home)) => fold_dots(&text(&home)) + rest,
+        None => join(cwd, typed),
+    }
+}
+
+/// The same without its dots, as a person is shown it.
 pub(crate) fn absolute(cwd: &str, typed: &str) -> String {
-    let from_home = typed.strip_prefix("~/").zip(std::env::home_dir());
-    from_home.map_or_else(|| fold_dots(&join(cwd, typed)), |(rest, home)| fold_dots(&join(&text(&home), rest)))
+    fold_dots(&located(cwd, typed))
 }
 
 /// How a question reaches a person.

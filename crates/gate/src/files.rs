@@ -13,8 +13,8 @@ use crate::finding::{self, Finding};
 use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::{Folder, NOTES};
 use crate::policy::USER_POLICY;
-use crate::resolver::{AccessPath, Case, Outcome, Resolver, Said};
-use crate::state::{Approvals, Entries, Log, Question, STATE_FOLDER, Scope, Waiver};
+use crate::resolver::{AccessPath, Inquiry, Judged, Resolver, Said};
+use crate::state::{Approvals, Log, Question, STATE_FOLDER, Scope, StoredQuestions, Waiver};
 use crate::{Call, Decision, Surroundings};
 
 /// Where vaults are mounted.
@@ -30,19 +30,19 @@ type ReadSurroundings = Box<dyn Fn() -> Result<Surroundings> + Send + Sync>;
 
 /// The policy for a namespace. Its clones share one state, and serve one call at a time.
 #[derive(Clone)]
-pub struct FilePolicy(Arc<Shared>);
+pub struct FilePolicy(Arc<SharedPolicy>);
 
-struct Shared {
+struct SharedPolicy {
     surroundings: ReadSurroundings,
-    state: RwLock<State>,
+    state: RwLock<PolicyState>,
     noted: Mutex<Noted>,
 }
 
 #[derive(Default)]
-struct State {
+struct PolicyState {
     /// The first one's project is the project; the others' policies hold within them.
     folders: Vec<PathBuf>,
-    loaded: Option<Loaded>,
+    loaded: Option<LoadedPolicy>,
     /// A call has looked for changes as it began.
     is_in_call: bool,
     tool: String,
@@ -53,12 +53,12 @@ struct State {
     granted: Vec<Question>,
 }
 
-struct Loaded {
+struct LoadedPolicy {
     home: PathBuf,
     resolvers: Vec<Resolver>,
-    answers: Entries,
+    answers: StoredQuestions,
     /// Empty if a file had only just changed.
-    stamps: Vec<(PathBuf, Stamp)>,
+    stamps: Vec<(PathBuf, ChangeStamp)>,
     time: Instant,
 }
 
@@ -69,9 +69,10 @@ struct Noted {
     being_written: Vec<String>,
 }
 
-type Stamp = Option<(u64, SystemTime)>;
+/// A file's inode and the time of its last change, if it is there.
+type ChangeStamp = Option<(u64, SystemTime)>;
 
-fn stamp(path: &Path) -> Stamp {
+fn stamp(path: &Path) -> ChangeStamp {
     let meta = fs::metadata(path).ok()?;
     Some((meta.ino(), SystemTime::UNIX_EPOCH + Duration::new(meta.ctime().try_into().ok()?, meta.ctime_nsec() as u32)))
 }
@@ -79,18 +80,18 @@ fn stamp(path: &Path) -> Stamp {
 impl FilePolicy {
     /// `surroundings` is asked again whenever the home changes. Until [`refresh`](Self::refresh), everything is denied.
     pub fn new(surroundings: impl Fn() -> Result<Surroundings> + Send + Sync + 'static) -> Self {
-        Self(Arc::new(Shared {
+        Self(Arc::new(SharedPolicy {
             surroundings: Box::new(surroundings),
             state: RwLock::default(),
             noted: Mutex::default(),
         }))
     }
 
-    fn read(&self) -> RwLockReadGuard<'_, State> {
+    fn read(&self) -> RwLockReadGuard<'_, PolicyState> {
         self.0.state.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn write(&self) -> RwLockWriteGuard<'_, State> {
+    fn write(&self) -> RwLockWriteGuard<'_, PolicyState> {
         self.0.state.write().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -110,19 +111,15 @@ impl FilePolicy {
         if state.is_in_call {
             return Ok(());
         }
-        let is_current = |it: &Loaded| {
-            !it.stamps.is_empty()
-                && it.time.elapsed() < MAX_AGE
-                && it.stamps.iter().all(|(path, was)| stamp(path) == *was)
-        };
-        if !state.loaded.as_ref().is_some_and(is_current) {
+        if !state.loaded.as_ref().is_some_and(LoadedPolicy::is_current) {
+            // If it cannot be read again, the old one must not go on allowing.
             state.loaded = None;
             state.loaded = Some(self.load(&state.folders)?);
         }
         Ok(())
     }
 
-    fn load(&self, folders: &[PathBuf]) -> Result<Loaded> {
+    fn load(&self, folders: &[PathBuf]) -> Result<LoadedPolicy> {
         let (started, around) = (SystemTime::now(), (self.0.surroundings)()?);
         let mut resolvers: Vec<Resolver> = Vec::new();
         for folder in folders {
@@ -136,11 +133,11 @@ impl FilePolicy {
         let in_home = ["record.toml", USER_POLICY, STATE_FOLDER].map(|name| around.home.join(name));
         let watched = in_home.into_iter().filter(|path| path.symlink_metadata().is_ok()).chain([around.home.clone()]);
         let watched = watched.chain(resolvers.iter().map(|it| it.project.policy_file()));
-        let mut stamps: Vec<_> = watched.map(|path| (stamp(&path), path)).map(|(stamp, path)| (path, stamp)).collect();
+        let mut stamps: Vec<_> = watched.map(|path| (path.clone(), stamp(&path))).collect();
         if stamps.iter().any(|(_, stamp)| stamp.is_some_and(|(_, changed)| changed + CLOCK_TICK > started)) {
             stamps.clear();
         }
-        Ok(Loaded { home: around.home, resolvers, answers, stamps, time: Instant::now() })
+        Ok(LoadedPolicy { home: around.home, resolvers, answers, stamps, time: Instant::now() })
     }
 
     /// Does `work` as one call of a tool, whose name is also judged as `alias` if there is one.
@@ -160,7 +157,8 @@ impl FilePolicy {
         (state.tool, state.has_tool_rule, state.is_in_call) = (String::new(), false, false);
         let Some(loaded) = state.loaded.as_ref().filter(|_| !objections.is_empty()) else { return done.map(Ok) };
         let with = |verdict| objections.iter().filter(|it| it.verdict == verdict).cloned().collect::<Vec<_>>();
-        // These outlast a refusal. Any other call that does has only left files out of a search or a listing.
+        // These go on after a refusal, which is still worth logging. Any other call that goes on has only left files out of
+        // a search or a listing.
         let goes_on = call.script.is_some() || call.tool == "read_multiple_files";
         match done.as_ref().err().map(Error::code) {
             Some(ErrorCode::ApprovalNeeded) if !with(Verdict::Ask).is_empty() => {
@@ -191,7 +189,7 @@ impl FilePolicy {
         let state = &mut *self.write();
         state.is_in_call = true;
         let Some(loaded) = &state.loaded else { return Ok(()) };
-        if loaded.answers != Entries::default() {
+        if loaded.answers != StoredQuestions::default() {
             state.waiver = Approvals::of(&loaded.home).claim_from(&loaded.answers, call, loaded.project())?;
         }
         let granted = state.granted.iter().filter(|question| question.conversation == call.conversation);
@@ -200,15 +198,13 @@ impl FilePolicy {
         let harness = call.harness.as_deref().map(soulfs_harness::name_in_rules);
         (state.tool, state.harness) = (call.tool.clone(), harness.unwrap_or_default().to_owned());
 
-        let mut case = Case::new(Source { tool: &call.tool, harness: &state.harness });
-        for (resolver, name) in
-            loaded.resolvers.iter().take(1).flat_map(|it| [(it, Some(call.tool.as_str())), (it, alias)])
-        {
-            let Some(name) = name.filter(|_| resolver.speaks_on(Surface::Tool, case.source)) else { continue };
-            let intent = AccessIntent::Tool { name: name.to_owned() };
-            state.has_tool_rule |= !matches!(resolver.judge(intent, &mut case).said, Said::Nothing);
+        let mut inquiry = Inquiry::new(Source { tool: &call.tool, harness: &state.harness });
+        if let Some(resolver) = loaded.resolvers.first().filter(|it| it.speaks_on(Surface::Tool, inquiry.source)) {
+            for name in [call.tool.as_str()].into_iter().chain(alias) {
+                state.has_tool_rule |= !matches!(resolver.judge_tool(name, &mut inquiry), Said::Nothing);
+            }
         }
-        match self.conclude(case.findings, &state.waiver) {
+        match self.conclude(inquiry.findings, &state.waiver) {
             vfs::Verdict::Deny(why) => {
                 Err(Error::new(ErrorCode::Denied, why, "do the work another way, or ask the user"))
             }
@@ -243,6 +239,7 @@ impl FilePolicy {
         (self.0.surroundings)().map(|around| around.home)
     }
 
+    /// Applies the owner's answers to `findings`, keeps the objections that are left, and gives their verdict.
     fn conclude(&self, mut findings: Vec<Finding>, waiver: &Waiver) -> vfs::Verdict {
         findings.iter_mut().for_each(|finding| waiver.apply(finding));
         findings.retain(|finding| finding.verdict >= Verdict::Ask);
@@ -259,7 +256,13 @@ impl FilePolicy {
     }
 }
 
-impl Loaded {
+impl LoadedPolicy {
+    fn is_current(&self) -> bool {
+        !self.stamps.is_empty()
+            && self.time.elapsed() < MAX_AGE
+            && self.stamps.iter().all(|(path, was)| stamp(path) == *was)
+    }
+
     fn project(&self) -> &str {
         self.resolvers.first().map_or("", |resolver| resolver.project.root())
     }
@@ -279,14 +282,14 @@ impl Policy for FilePolicy {
             _ => (Access::Write, Reach::Below),
         };
         let name = || path.strip_prefix(VAULTS).map_or_else(|| path.to_owned(), |id| format!("{NOTES}{id}"));
-        let mut case = Case::new(Source { tool: &state.tool, harness: &state.harness });
+        let mut inquiry = Inquiry::new(Source { tool: &state.tool, harness: &state.harness });
         let is_concerned =
             |(position, resolver): &(usize, &Resolver)| *position == 0 || Folder::holds(&resolver.project.0, path);
         for (_, resolver) in loaded.resolvers.iter().enumerate().filter(is_concerned) {
-            let judge = |access, reach, case: &mut Case<'_>| {
-                resolver.judge(AccessIntent::Path { path: AccessPath::as_named(name()), access, reach }, case)
+            let judge = |access, reach, inquiry: &mut Inquiry<'_>| {
+                resolver.judge(AccessIntent { path: AccessPath::as_named(name()), access, reach }, inquiry)
             };
-            let Outcome { subject, said, .. } = judge(access, reach.clone(), &mut case);
+            let Judged { subject, said, .. } = judge(access, reach.clone(), &mut inquiry);
             let Some(default) =
                 resolver.default.as_ref().filter(|it| it.verdict >= Verdict::Ask && !state.has_tool_rule)
             else {
@@ -295,7 +298,10 @@ impl Policy for FilePolicy {
             let is_due = match (said, access) {
                 (Said::Nothing, Access::Look) => {
                     let is_writable = || {
-                        matches!(judge(Access::Write, Reach::Itself, &mut Case::new(case.source)).said, Said::Yes(_))
+                        matches!(
+                            judge(Access::Write, Reach::Itself, &mut Inquiry::new(inquiry.source)).said,
+                            Said::Yes(_)
+                        )
                     };
                     default.verdict == Verdict::Deny && !is_writable()
                 }
@@ -308,8 +314,10 @@ impl Policy for FilePolicy {
                 written.drain(..written.len().saturating_sub(1));
                 written.push(path.to_owned());
             }
-            case.findings.extend(is_due.then(|| Finding::by(default, subject)));
+            if is_due {
+                inquiry.findings.push(Finding::by(default, subject));
+            }
         }
-        if case.findings.is_empty() { vfs::Verdict::Allow } else { self.conclude(case.findings, &state.waiver) }
+        if inquiry.findings.is_empty() { vfs::Verdict::Allow } else { self.conclude(inquiry.findings, &state.waiver) }
     }
 }

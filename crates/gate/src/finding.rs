@@ -1,5 +1,7 @@
 //! What one rule says about one part of a call.
 
+use std::collections::HashSet;
+
 use soulfs_rules::{Rule, Surface, Verdict};
 
 use crate::Decision;
@@ -8,7 +10,7 @@ use crate::intent::{Access, Reach};
 /// How much of a command or a path a reason names, so that the rule still fits in three lines.
 const NAMED_BYTES: usize = 100;
 /// How the name of a built-in rule starts.
-const BUILT_IN: &str = "built-in: ";
+pub(crate) const BUILT_IN: &str = "built-in: ";
 const ACCEPT_A_DENIAL: &str = "Do not try it in another form; do without it, or ask the user";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,8 +48,16 @@ pub(crate) struct Subject {
 
 impl Subject {
     pub(crate) fn new(surface: Surface, values: &[String]) -> Self {
-        let (stem, typed, is_fed, access, is_recursive, reached) = Default::default();
-        Self { surface, values: values.to_vec(), stem, typed, is_fed, access, is_recursive, reached }
+        Self {
+            surface,
+            values: values.to_vec(),
+            stem: None,
+            typed: None,
+            is_fed: false,
+            access: None,
+            is_recursive: false,
+            reached: None,
+        }
     }
 
     pub(crate) fn of_tool(name: &str) -> Self {
@@ -84,10 +94,13 @@ impl Subject {
 
 /// A long path keeps its end, which names the file.
 fn end_of(path: &str) -> String {
-    let start = path.ceil_char_boundary(path.len().saturating_sub(NAMED_BYTES));
-    format!("{}{}", if start > 0 { "[...]" } else { "" }, clip(&path[start..]))
+    match path.ceil_char_boundary(path.len().saturating_sub(NAMED_BYTES)) {
+        0 => clip(path),
+        start => format!("[...]{}", clip(&path[start..])),
+    }
 }
 
+/// The start of the first line of `text`, marked if there is more.
 pub(crate) fn clip(text: &str) -> String {
     start_of(text, 300)
 }
@@ -103,11 +116,16 @@ impl Finding {
         Self { verdict, rule, why, subject, is_built_in: false, may_reach_denied: false, advice: None }
     }
 
+    /// What `rule` says of `subject`.
     pub(crate) fn by(rule: &Rule, subject: Subject) -> Self {
         let why = rule.reason.as_deref().map(|why| why[..why.floor_char_boundary(1000)].to_owned());
         // This outlasts a softening of the verdict, where it is not certain what a call would touch.
         let may_reach_denied = rule.verdict == Verdict::Deny;
-        Self { may_reach_denied, ..Self::new(rule.verdict, Some(clip(&rule.name)), why, subject) }
+        Self {
+            may_reach_denied,
+            is_built_in: rule.is_built_in,
+            ..Self::new(rule.verdict, Some(clip(&rule.name)), why, subject)
+        }
     }
 
     pub(crate) fn built_in(verdict: Verdict, name: &str, why: impl Into<String>, subject: Subject) -> Self {
@@ -139,27 +157,25 @@ pub(crate) fn strictest(findings: &[Finding]) -> Option<&Finding> {
 }
 
 /// A question names everything that a yes would cover, as far as a prompt can hold it.
-pub(crate) fn reasons<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
+pub(crate) fn reasons<'a>(mut findings: impl Iterator<Item = &'a Finding>) -> String {
     const SHOWN: usize = 8;
-    let (mut shown, mut more) = (Vec::new(), 0);
-    for finding in findings {
-        match shown.len() {
-            SHOWN => more += 1,
-            _ => shown.extend(Some(finding.reason()).filter(|reason| !shown.contains(reason))),
-        }
+    let mut seen = HashSet::new();
+    let shown: Vec<_> =
+        findings.by_ref().map(Finding::reason).filter(|it| seen.insert(it.clone())).take(SHOWN).collect();
+    match findings.count() {
+        0 => shown.join("; "),
+        more => format!("{}; and {more} more", shown.join("; ")),
     }
-    shown.extend((more > 0).then(|| format!("and {more} more")));
-    shown.join("; ")
 }
 
 /// What an agent that is stopped by these findings can do instead. A built-in denial says so itself.
 pub(crate) fn advice(findings: &[Finding]) -> Option<&'static str> {
     let top = strictest(findings)?;
-    let is_users_rule = !top.rule.as_ref().is_some_and(|rule| rule.starts_with(BUILT_IN));
-    let general = (top.verdict == Verdict::Deny && is_users_rule).then_some(ACCEPT_A_DENIAL);
+    let general = (top.verdict == Verdict::Deny && !top.is_built_in).then_some(ACCEPT_A_DENIAL);
     findings.iter().filter(|it| it.verdict == top.verdict).find_map(|it| it.advice).or(general)
 }
 
+/// What the findings come to: the strictest decides.
 pub(crate) fn decision(findings: &[Finding]) -> Decision {
     let top = strictest(findings);
     let verdict = top.map_or(Verdict::Pass, |finding| finding.verdict);

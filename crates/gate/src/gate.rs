@@ -1,41 +1,19 @@
 //! [`Gate`]: the policy of one project, ready to judge calls.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use soulfs_rules::Verdict;
+use soulfs_rules::{Source, Verdict};
 use soulfs_vfs::Result;
 
 use crate::finding::{self, Finding};
 use crate::place::text;
-use crate::resolver::{NoteNames, Resolver};
+use crate::resolver::Resolver;
 use crate::state::{Approvals, Log, Question, Waiver, basis_of};
-use crate::{Asking, Call, Decision, setting, tools};
-
-/// What the gate must know of the home. Its folders are absolute.
-#[derive(Clone, Debug, Default)]
-pub struct Surroundings {
-    /// The soulfs home, which need not exist.
-    pub home: PathBuf,
-    /// Every folder that holds a store's bytes.
-    pub stores: Vec<PathBuf>,
-    /// Which notes there are, if there is a store. It is asked only where a rule could match one that a call reaches.
-    pub note_names: Option<Arc<dyn NoteNames>>,
-    /// The vault that every soul inherits.
-    pub doctrine: String,
-    /// The soul that the agent is.
-    pub soul: Option<String>,
-    /// Whether mounts decide which vaults can be reached, so that no rule has to.
-    pub mounts_confine: bool,
-    /// Whether only the built-in rules hold.
-    pub skip_policy: bool,
-    /// Files whose change asks: absolute, or relative to the project.
-    pub guarded: Vec<PathBuf>,
-}
+use crate::{Asking, Call, Decision, Surroundings, setting, tools};
 
 /// Judges a harness's tool calls.
 pub struct Gate {
-    pub(crate) resolver: Resolver,
+    resolver: Resolver,
     home: PathBuf,
     cwd: String,
 }
@@ -49,6 +27,11 @@ impl Gate {
     /// What the rules say. It uses no approval and changes nothing.
     pub fn check(&self, call: &Call) -> Result<Decision> {
         tools::findings(&self.resolver, &self.cwd, call).map(|findings| finding::decision(&findings))
+    }
+
+    /// Whether a `deny` rule keeps the note `id` from this tool of this harness. The default is no such rule.
+    pub fn denies_note(&self, id: &str, tool: &str, harness: &str) -> bool {
+        self.resolver.denies_note(id, Source { tool, harness })
     }
 
     /// The answer to a real call: it obeys the owner's answers, queues a question if need be, and is logged.
@@ -82,8 +65,7 @@ impl Gate {
             return Ok(Waiver::default());
         }
         let (approvals, asks) = (Approvals::of(&self.home), verdict == Some(Verdict::Ask));
-        let place = (self.cwd.as_str(), self.resolver.project.root());
-        let mut waiver = approvals.waiver(&approvals.read()?, call, place, asks)?;
+        let mut waiver = approvals.waiver(&approvals.read()?, call, &self.cwd, self.resolver.project.root(), asks)?;
         if asks {
             setting::note(call.host_script().unwrap_or_default(), findings);
             waiver.staged = basis_of(call, &self.cwd, findings);
@@ -95,13 +77,13 @@ impl Gate {
         Ok(waiver)
     }
 
+    /// Why the call of `question` would now be denied, if it would.
     fn denial_of(&self, question: &Question) -> Result<Option<String>> {
         if let Some(id) = Approvals::of(&self.home).rejection_of(question)? {
             return Ok(Some(format!("you rejected the same thing; `soulfs revoke {id}` takes that back")));
         }
-        let mut findings = tools::findings(&self.resolver, &self.cwd, &question.as_call())?;
-        findings.retain(|finding| finding.verdict == Verdict::Deny);
-        Ok(findings.first().map(Finding::reason))
+        let decision = self.check(&question.as_call())?;
+        Ok((decision.verdict == Verdict::Deny).then_some(decision.reason))
     }
 }
 

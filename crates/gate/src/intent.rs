@@ -1,12 +1,25 @@
 //! What a gate says that a call is about to do.
 
+use soulfs_rules::Surface;
+
 use crate::resolver::AccessPath;
 
-pub(crate) enum AccessIntent {
-    Tool { name: String },
-    Path { path: AccessPath, access: Access, reach: Reach },
+/// What is about to be done to a path.
+pub(crate) struct AccessIntent {
+    pub(crate) path: AccessPath,
+    pub(crate) access: Access,
+    pub(crate) reach: Reach,
 }
 
+impl AccessIntent {
+    /// `path` is absolute, or a note's id. A removal does not follow a link at its end.
+    pub(crate) fn new(path: &str, access: Access, reach: Reach) -> Self {
+        let path = if access == Access::Remove { AccessPath::entry(path) } else { AccessPath::new(path) };
+        Self { path, access, reach }
+    }
+}
+
+/// What is done to a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Access {
     /// Its name and metadata are seen. That is never worth a question.
@@ -27,8 +40,14 @@ impl Access {
     pub(crate) fn is_change(self) -> bool {
         matches!(self, Self::Write | Self::Remove | Self::Mkdir)
     }
+
+    /// Which rules speak of it.
+    pub(crate) fn surface(self) -> Surface {
+        if self.is_change() { Surface::Write } else { Surface::Read }
+    }
 }
 
+/// How far below a path that goes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Reach {
     Itself,

@@ -5,10 +5,11 @@ use std::path::Path;
 use soulfs_rules::{Source, Surface, Verdict, alternatives, split_fixed};
 use soulfs_vfs::{Mode, Result};
 
+use crate::call::located;
 use crate::finding::{Finding, Subject, clip};
 use crate::intent::{Access, AccessIntent, Filter, Reach};
 use crate::place::{NOTES, join};
-use crate::resolver::{AccessPath, Case, Outcome, Resolver, Said};
+use crate::resolver::{Inquiry, Judged, Resolver, Said};
 use crate::shell::{self, SeenAs, SideEffect, Simple};
 use crate::state::mode_name;
 use crate::{Action, Call, patch};
@@ -44,12 +45,13 @@ fn at_any_depth(glob: &str) -> Vec<String> {
     alternatives(glob).unwrap_or_default().iter().map(|glob| format!("**/{glob}")).collect()
 }
 
+/// All that the rules say of a call that is made in `cwd`.
 pub(crate) fn findings(resolver: &Resolver, cwd: &str, call: &Call) -> Result<Vec<Finding>> {
-    let case = Case::new(Source { tool: &call.tool, harness: call.harness.as_deref().unwrap_or_default() });
-    let mut hearing = Hearing { resolver, cwd, call, case, has_tool_rule: false };
-    let tool = Subject::new(Surface::Tool, std::slice::from_ref(&call.tool));
+    let inquiry = Inquiry::new(Source { tool: &call.tool, harness: call.harness.as_deref().unwrap_or_default() });
+    let mut hearing = Hearing { resolver, cwd, call, inquiry, has_tool_rule: false };
+    let tool = Subject::of_tool(&call.tool);
     if !call.tool.is_empty() {
-        let said = resolver.judge(AccessIntent::Tool { name: call.tool.clone() }, &mut hearing.case).said;
+        let said = resolver.judge_tool(&call.tool, &mut hearing.inquiry);
         hearing.has_tool_rule = hearing.take(said);
     }
     let mut is_judged = false;
@@ -59,67 +61,64 @@ pub(crate) fn findings(resolver: &Resolver, cwd: &str, call: &Call) -> Result<Ve
     if !is_judged {
         hearing.fall_back(&tool);
     }
-    Ok(hearing.case.findings)
+    Ok(hearing.inquiry.findings)
 }
 
+/// One call of a harness's tool, while it is being judged.
 struct Hearing<'a> {
     resolver: &'a Resolver,
     cwd: &'a str,
     call: &'a Call,
-    case: Case<'a>,
+    inquiry: Inquiry<'a>,
     /// A rule about the tool takes the default's place.
     has_tool_rule: bool,
 }
 
 impl Hearing<'_> {
-    /// Gives whether a rule spoke.
+    /// Counts what a rule allows or passes. Gives whether any rule spoke.
     fn take(&mut self, said: Said) -> bool {
         match said {
             Said::Nothing => return false,
             Said::No => {}
-            Said::Yes(finding) => self.case.findings.push(*finding),
+            Said::Yes(finding) => self.inquiry.findings.push(*finding),
         }
         true
     }
 
+    /// Applies the policy's default to something that no rule matches.
     fn fall_back(&mut self, subject: &Subject) {
-        self.case.findings.extend(match &self.resolver.default {
+        self.inquiry.findings.extend(match &self.resolver.default {
             _ if self.has_tool_rule => None,
             Some(default) => Some(Finding::by(default, subject.clone())),
             None => Some(Finding::pass("no rule matches", subject.clone())),
         });
     }
 
+    /// A note's id as it is, and any other path from the root.
     fn absolute(&self, typed: &str) -> String {
-        let from_home = typed.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
-        match from_home.zip(self.resolver.user_home.as_ref()) {
-            Some((rest, home)) => format!("{}{rest}", home.named),
-            None if typed.starts_with(NOTES) => typed.to_owned(),
-            None => join(self.cwd, typed),
-        }
+        if typed.starts_with(NOTES) { typed.to_owned() } else { located(self.cwd, typed) }
     }
 
-    fn judge(&mut self, typed: &str, access: Access, reach: Reach) -> Outcome {
-        let path = self.absolute(typed);
-        let path = if access == Access::Remove { AccessPath::entry(&path) } else { AccessPath::new(&path) };
-        self.resolver.judge(AccessIntent::Path { path, access, reach }, &mut self.case)
+    /// Notes only the objections to a path.
+    fn judge(&mut self, typed: &str, access: Access, reach: Reach) -> Judged {
+        self.resolver.judge(AccessIntent::new(&self.absolute(typed), access, reach), &mut self.inquiry)
     }
 
     /// A path that the call is about, so that its rule, or else the default, counts.
     fn path(&mut self, typed: &str, access: Access, reach: Reach) {
         if typed == "/dev/null" {
             return self
-                .case
+                .inquiry
                 .findings
                 .push(Finding::pass("it is no file", Subject::new(Surface::Write, &[typed.to_owned()])));
         }
-        let Outcome { subject, said, .. } = self.judge(typed, access, reach);
+        let Judged { subject, said, .. } = self.judge(typed, access, reach);
         if !self.take(said) {
             self.fall_back(&subject);
         }
     }
 
-    /// Gives whether it has had the default applied wherever that is due.
+    /// Judges one action. Gives whether the default has been applied to it wherever that is due.
     fn action(&mut self, action: &Action, tool: &Subject) -> Result<bool> {
         match action {
             Action::Read(path) => self.path(path, Access::Read, Reach::Itself),
@@ -152,7 +151,7 @@ impl Hearing<'_> {
                     Access::Read => drop(self.judge(path, access, Reach::Itself)),
                     _ => self.path(path, access, Reach::Itself),
                 }),
-                None => self.case.findings.push(Finding::built_in(
+                None => self.inquiry.findings.push(Finding::built_in(
                     Verdict::Ask,
                     "unparsed",
                     "its patch names no file",
@@ -166,7 +165,7 @@ impl Hearing<'_> {
             }
             Action::OwnServer { only_notes } => {
                 let why = "soulfs's server applies the policy itself";
-                self.case.findings.extend(match only_notes {
+                self.inquiry.findings.extend(match only_notes {
                     _ if self.has_tool_rule => None,
                     true => Some(Finding::built_in(Verdict::Allow, "own server", why, tool.clone())),
                     false => Some(Finding::pass(why, tool.clone())),
@@ -182,27 +181,23 @@ impl Hearing<'_> {
         let whole = Subject::new(Surface::Shell, &[source.to_owned()]);
         if let Some(why) = script.unparsed {
             let why = format!("it cannot be parsed ({})", clip(&why));
-            self.case.findings.push(Finding::built_in(Verdict::Ask, "unparsed", why, whole.clone()));
+            self.inquiry.findings.push(Finding::built_in(Verdict::Ask, "unparsed", why, whole.clone()));
             // Even if nothing could be made of it, a denial of how it starts must still hold.
-            self.resolver.judge_command(&whole.values, &[], &mut self.case);
+            self.resolver.judge_command(&whole.values, &[], &mut self.inquiry);
         }
         if script.commands.is_empty() {
             self.fall_back(&whole);
         }
         script.commands.into_iter().for_each(|command| self.command(command));
-        let start = folder.map(|_| AccessIntent::Path {
-            path: AccessPath::new(&cwd),
-            access: Access::Read,
-            reach: Reach::Itself,
-        });
+        let start = folder.map(|_| AccessIntent::new(&cwd, Access::Read, Reach::Itself));
         for intent in start.into_iter().chain(script.paths) {
             self.script_path(intent);
         }
         script.side_effects.iter().for_each(|effect| self.side_effect(effect));
-        let certain = self.case.findings.len();
-        script.suspected.into_iter().for_each(|intent| drop(self.resolver.judge(intent, &mut self.case)));
+        let certain = self.inquiry.findings.len();
+        script.suspected.into_iter().for_each(|intent| drop(self.resolver.judge(intent, &mut self.inquiry)));
         // The id may be only read, or a link in a note's text.
-        for finding in &mut self.case.findings[certain..] {
+        for finding in &mut self.inquiry.findings[certain..] {
             let more = finding.why.take().map(|why| format!("; {why}")).unwrap_or_default();
             finding.why = Some(format!("the script names it, and changes notes that cannot be worked out{more}"));
             finding.verdict = Verdict::Ask;
@@ -212,12 +207,12 @@ impl Hearing<'_> {
 
     /// A path's rule only tightens a script. Gives what was judged if no rule spoke.
     fn script_path(&mut self, intent: AccessIntent) -> Option<Subject> {
-        let Outcome { subject, said, is_outside } = self.resolver.judge(intent, &mut self.case);
+        let Judged { subject, said, is_outside } = self.resolver.judge(intent, &mut self.inquiry);
         match said {
-            Said::Yes(finding) if finding.verdict == Verdict::Pass => self.case.findings.push(*finding),
+            Said::Yes(finding) if finding.verdict == Verdict::Pass => self.inquiry.findings.push(*finding),
             Said::Nothing => {
                 if is_outside {
-                    self.case.findings.push(Finding::pass("it is outside the project", subject.clone()));
+                    self.inquiry.findings.push(Finding::pass("it is outside the project", subject.clone()));
                 }
                 return Some(subject);
             }
@@ -228,7 +223,7 @@ impl Hearing<'_> {
 
     /// Unless a rule was written for it, a change on the side gets the default, as it would from a file tool.
     fn side_effect(&mut self, effect: &SideEffect) {
-        let is_covered = self.resolver.has_rule_for(effect, self.case.source);
+        let is_covered = self.resolver.has_rule_for(effect, self.inquiry.source);
         if effect.changes().len() == 0 && !is_covered {
             self.fall_back(&Subject::new(Surface::Shell, std::slice::from_ref(&effect.command)));
         }
@@ -240,24 +235,21 @@ impl Hearing<'_> {
     }
 
     fn command(&mut self, Simple { forms, words, stem, is_opaque, is_read_only, is_owners, soulfs_as }: Simple) {
-        let start = self.case.findings.len();
-        let Outcome { subject, said, .. } = self.resolver.judge_command(&forms, &words, &mut self.case);
+        let start = self.inquiry.findings.len();
+        let Judged { subject, said, .. } = self.resolver.judge_command(&forms, &words, &mut self.inquiry);
         let is_refused = matches!(said, Said::No);
         if !self.take(said) || (is_opaque && !is_refused) {
             self.fall_back(&subject);
         }
-        let (findings, mode) = (&mut self.case.findings, self.resolver.mode());
+        let (findings, mode) = (&mut self.inquiry.findings, self.resolver.mode());
         if is_opaque {
             findings.push(Finding::pass("its name or its paths cannot be worked out", subject.clone()));
         }
         if is_owners {
             findings.push(Finding::built_in(Verdict::Ask, "owner's command", "it is for the owner", subject.clone()));
         }
-        let passes_for_another = soulfs_as.is_some_and(|caller| match caller {
-            _ if self.call.passes_for_owner => true,
-            SeenAs::Itself => false,
-            SeenAs::Actor(name) => !self.call.is_by(&name),
-            SeenAs::Unknown => true,
+        let passes_for_another = soulfs_as.is_some_and(|SeenAs { is_disguised, actors }| {
+            self.call.passes_for_owner || is_disguised || !actors.iter().all(|actor| self.call.is_by(actor))
         });
         if passes_for_another {
             let why = "soulfs would take this agent for someone else";

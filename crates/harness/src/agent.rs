@@ -1,8 +1,8 @@
 //! Which agent, if any, is behind this process.
 //!
 //! A harness marks its commands with a variable. That does not tell the soul, nor which of two nested harnesses is the
-//! inner one, and some harnesses name no conversation. The hook knows all three, so before a call it leaves a
-//! [`Sighting`] in the home, which the command or the MCP server then reads. Having the hook rewrite the command was
+//! inner one, and some harnesses name no conversation. The hook knows all three, so before a call it leaves an
+//! [`Announcement`] in the home, which the command or the MCP server then reads. Having the hook rewrite the command was
 //! turned down: the harness's own permission rules would no longer match it.
 
 use std::fs::{self, File};
@@ -17,16 +17,16 @@ use sha2::{Digest, Sha256};
 use soulfs_host::{Privacy, Replacement};
 use soulfs_vfs::{Error, Result};
 
-use crate::description::{Harness, Mark};
-use crate::process::Process;
+use crate::description::{Harness, ShellMark};
+use crate::process::Ancestor;
 
 /// Names the actor of a command that no agent runs.
 pub const ACTOR_VARIABLE: &str = "SOULFS_ACTOR";
 /// Where in the home the hooks leave word of each agent. The gate keeps agents out of it.
 pub const AGENTS_FOLDER: &str = "agents";
-/// A conversation that goes on after its sighting is gone is seen again before its next call.
+/// A conversation that goes on after its announcement is gone is seen again before its next call.
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
-/// The key of a sighting that holds for any conversation of its harness.
+/// The key of an announcement that holds for any conversation of its harness.
 const ANY_CONVERSATION: &str = "";
 
 /// An agent in one conversation.
@@ -42,7 +42,7 @@ pub struct Agent {
 
 /// How an agent's call reaches soulfs.
 #[derive(Clone, Copy)]
-pub enum Route {
+pub enum Channel {
     /// By a command.
     Shell,
     /// By a tool of the MCP server.
@@ -51,7 +51,7 @@ pub enum Route {
 
 /// What a hook has seen of a conversation.
 #[derive(Default, Serialize, Deserialize)]
-struct Sighting {
+struct Announcement {
     conversation: Option<String>,
     soul: Option<String>,
     /// The name and the mark of each harness within which this one was started.
@@ -81,31 +81,32 @@ impl Agent {
     pub fn of_this_command(home: &Path) -> Result<Option<Self>> {
         let mut candidates = Vec::new();
         for (harness, mark) in marks() {
-            let sighting = match harness.shell.mark {
-                Mark::Conversation(_) => Sighting::first(home, harness, [&mark])?
-                    .unwrap_or(Sighting { conversation: Some(mark), ..Sighting::default() }),
-                Mark::Constant(_) => {
-                    let keys = Process::ancestors().map(|process| process.id).chain([ANY_CONVERSATION.to_owned()]);
-                    Sighting::first(home, harness, keys)?.unwrap_or_default()
+            let announcement = match harness.shell.mark {
+                ShellMark::Conversation(_) => Announcement::first(home, harness, [&mark])?
+                    .unwrap_or(Announcement { conversation: Some(mark), ..Announcement::default() }),
+                ShellMark::Constant(_) => {
+                    let keys = Ancestor::ancestors().map(|process| process.id).chain([ANY_CONVERSATION.to_owned()]);
+                    Announcement::first(home, harness, keys)?.unwrap_or_default()
                 }
             };
-            candidates.push((harness, sighting));
+            candidates.push((harness, announcement));
         }
         // The innermost was started within all the others. Failing that, it is the one that a hook saw last.
-        let innermost = candidates.into_iter().max_by_key(|(_, sighting)| (sighting.depth(), sighting.time));
-        Ok(innermost.map(|(harness, Sighting { conversation, soul, .. })| Self { harness, conversation, soul }))
+        let innermost =
+            candidates.into_iter().max_by_key(|(_, announcement)| (announcement.depth(), announcement.time));
+        Ok(innermost.map(|(harness, Announcement { conversation, soul, .. })| Self { harness, conversation, soul }))
     }
 
     /// The conversation that `harness`, which started this MCP server, is in just now.
     pub fn conversation_served(home: &Path, harness: &Harness) -> Option<String> {
         /// The harness, or a launcher such as `uvx` and then the harness.
         static STARTERS: LazyLock<Vec<String>> =
-            LazyLock::new(|| Process::ancestors().take(2).map(|it| it.id).collect());
-        match (Sighting::first(home, harness, STARTERS.iter()), &harness.shell.mark) {
-            (Ok(Some(sighting)), _) => sighting.conversation,
+            LazyLock::new(|| Ancestor::ancestors().take(2).map(|it| it.id).collect());
+        match (Announcement::first(home, harness, STARTERS.iter()), &harness.shell.mark) {
+            (Ok(Some(announcement)), _) => announcement.conversation,
             // It is the conversation in which the server was started. The person may have begun another since.
-            (_, mark @ Mark::Conversation(_)) => mark.value(),
-            (_, Mark::Constant(_)) => None,
+            (_, mark @ ShellMark::Conversation(_)) => mark.value(),
+            (_, ShellMark::Constant(_)) => None,
         }
     }
 
@@ -115,41 +116,42 @@ impl Agent {
     }
 
     /// For its hook: leaves word for the command or the server that its call is about to reach.
-    pub fn announce(&self, home: &Path, route: Route) -> io::Result<()> {
+    pub fn announce(&self, home: &Path, channel: Channel) -> io::Result<()> {
         let outer = marks().filter(|(outer, _)| outer.name != self.harness.name);
         let outer = outer.map(|(outer, mark)| (outer.name.to_owned(), mark)).collect();
-        let sighting = Sighting { conversation: self.conversation.clone(), soul: self.soul.clone(), outer, time: None };
-        let key = match (route, &self.harness.shell.mark) {
-            (Route::Shell, Mark::Conversation(_)) => self.conversation.clone(),
-            _ => Process::starter().map(|harness| harness.id),
+        let announcement =
+            Announcement { conversation: self.conversation.clone(), soul: self.soul.clone(), outer, time: None };
+        let key = match (channel, &self.harness.shell.mark) {
+            (Channel::Shell, ShellMark::Conversation(_)) => self.conversation.clone(),
+            _ => Ancestor::starter().map(|harness| harness.id),
         };
         if let Some(key) = key {
-            sighting.write(home, self.harness, &key)?;
+            announcement.write(home, self.harness, &key)?;
         }
         match self.harness.shell.mark {
-            Mark::Conversation(_) => Ok(()),
+            ShellMark::Conversation(_) => Ok(()),
             // A sandbox may hide the harness's process from a command, which must still learn its soul.
-            Mark::Constant(_) => {
-                Sighting { conversation: None, ..sighting }.write(home, self.harness, ANY_CONVERSATION)
+            ShellMark::Constant(_) => {
+                Announcement { conversation: None, ..announcement }.write(home, self.harness, ANY_CONVERSATION)
             }
         }
     }
 }
 
-impl Sighting {
+impl Announcement {
     /// `key` is a conversation's id or a process's.
     fn file(home: &Path, harness: &Harness, key: &str) -> PathBuf {
         home.join(AGENTS_FOLDER).join(format!("{harness}-{}.json", hex::encode(&Sha256::digest(key)[..12])))
     }
 
-    /// The sighting of the first key that has one.
+    /// The announcement of the first key that has one.
     fn first(home: &Path, harness: &Harness, keys: impl IntoIterator<Item: AsRef<str>>) -> Result<Option<Self>> {
         for key in keys {
             let file = Self::file(home, harness, key.as_ref());
             match Self::read(&file) {
                 Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
                 Err(cause) => return Err(Error::io(format!("learn from {} who runs this", file.display()), &cause)),
-                Ok(sighting) => return Ok(Some(sighting)),
+                Ok(announcement) => return Ok(Some(announcement)),
             }
         }
         Ok(None)

@@ -11,10 +11,10 @@ use soulfs_vfs::Result;
 
 use crate::action::Action;
 use crate::config::connection::Connection;
-use crate::config::entry::{Layout, UserFiles};
-use crate::config::file::FileChange;
-use crate::config::survey::Survey;
-use crate::payload::{Events, Fields, Payload};
+use crate::config::entry::{ConfigLayout, UserFiles};
+use crate::config::file::ConfigChange;
+use crate::config::survey::SettingsSurvey;
+use crate::payload::{EventNames, Payload, PayloadFields};
 use crate::tools::ToolCall;
 
 /// A coding agent that soulfs can hook into.
@@ -22,20 +22,20 @@ pub struct Harness {
     /// Its name on the command line, in policies, in actors and in `harness/NAME.md`.
     pub name: &'static str,
     /// Its tools.
-    pub tools: Tools,
+    pub tools: BuiltInTools,
     /// The commands that it runs.
-    pub shell: Shell,
+    pub shell: AgentShell,
     /// Its hooks.
-    pub dialect: Dialect,
+    pub dialect: HookDialect,
     /// How it takes in the identity.
-    pub start: Start,
+    pub start: StartDialect,
     /// Its MCP client.
-    pub client: Client,
+    pub client: McpClient,
     pub(crate) config: Config,
 }
 
 /// A harness's built-in tools.
-pub struct Tools {
+pub struct BuiltInTools {
     /// The one that runs a command.
     pub shell: &'static str,
     /// Those that read a file, the usual one first.
@@ -49,8 +49,8 @@ pub struct Tools {
 }
 
 /// The commands that a harness's agent runs.
-pub struct Shell {
-    pub(crate) mark: Mark,
+pub struct AgentShell {
+    pub(crate) mark: ShellMark,
     /// Whether the command of this call will lack the mark, as when another program has borrowed the harness's hooks.
     pub lacks_mark: fn(&Payload) -> bool,
     /// Variables that name a folder, which a command is likely to have as the hook does.
@@ -62,7 +62,7 @@ pub struct Shell {
 }
 
 /// What a harness puts into the environment of each command that its agent runs.
-pub(crate) enum Mark {
+pub(crate) enum ShellMark {
     /// The first of these variables that is set holds the conversation's id, as the hooks see it.
     Conversation(&'static [&'static str]),
     /// These variables have the same value in every conversation.
@@ -70,10 +70,10 @@ pub(crate) enum Mark {
 }
 
 /// What a harness sends to its hook, and what it takes back before a tool.
-pub struct Dialect {
-    pub(crate) events: Events,
+pub struct HookDialect {
+    pub(crate) events: EventNames,
     /// Gives a payload's fields the names that [`Payload`] reads.
-    pub(crate) translate: fn(&mut Fields),
+    pub(crate) translate: fn(&mut PayloadFields),
     /// Whether its hook can put a question to the person.
     pub can_ask: bool,
     /// Whether it runs the tool when its hook takes too long, and cannot be told not to.
@@ -98,7 +98,7 @@ pub struct Ruling<'a> {
 }
 
 /// How a harness takes in text at the start of a conversation.
-pub struct Start {
+pub struct StartDialect {
     /// The longest text that is known to arrive whole.
     pub limit: usize,
     /// A text's length, in the unit of that limit.
@@ -113,7 +113,7 @@ pub struct Start {
 }
 
 /// A harness as a client of the MCP server.
-pub struct Client {
+pub struct McpClient {
     /// What it calls itself.
     pub name: &'static str,
     /// A little under the size past which it cuts a result or moves it to a file.
@@ -129,13 +129,13 @@ pub(crate) struct Config {
     /// The files of a project that can switch hooks off, or put another server in the place of ours.
     pub(crate) project_files: &'static [&'static str],
     /// What soulfs keeps in which of the user's files.
-    pub(crate) layout: fn(UserFiles) -> Layout,
+    pub(crate) layout: fn(UserFiles) -> ConfigLayout,
     /// Whether it may expand a `$` in a command or its arguments.
     pub(crate) expands_variables: bool,
     /// Reports the settings that shut soulfs out.
-    pub(crate) check: fn(&mut Survey<'_>),
+    pub(crate) check: fn(&mut SettingsSurvey<'_>),
     /// What is left for the user to do once disconnecting has made this change.
-    pub(crate) after_disconnecting: fn(&FileChange) -> Option<&'static str>,
+    pub(crate) after_disconnecting: fn(&ConfigChange) -> Option<&'static str>,
 }
 
 impl fmt::Display for Harness {
@@ -144,7 +144,7 @@ impl fmt::Display for Harness {
     }
 }
 
-impl Mark {
+impl ShellMark {
     pub(crate) fn variables(&self) -> &'static [&'static str] {
         let (Self::Conversation(variables) | Self::Constant(variables)) = self;
         variables

@@ -5,7 +5,7 @@
 use serde_json::json;
 use soulfs_vfs::Result;
 
-use crate::payload::{Fields, garbled};
+use crate::payload::{PayloadFields, garbled};
 
 /// The keys under which some program names a tool or gives its arguments, as [`plain`] spells them.
 const CALL_KEYS: [&str; 9] =
@@ -22,7 +22,7 @@ fn plain(name: &str) -> String {
 }
 
 /// Whether a payload of an event that we do not know could be about a call that has yet to run.
-pub(crate) fn announces_a_call(event: &str, fields: &Fields) -> bool {
+pub(crate) fn announces_a_call(event: &str, fields: &PayloadFields) -> bool {
     let event = plain(event);
     let is_too_late = event.starts_with("post") || event.contains("after") || JUDGED_ALREADY.contains(&event.as_str());
     let comes_before = event.starts_with("pre") || event.contains("before");
@@ -32,7 +32,7 @@ pub(crate) fn announces_a_call(event: &str, fields: &Fields) -> bool {
 }
 
 /// If this is a tool call of Cursor's, rewrites it as Claude Code would have sent it, and says so.
-pub(crate) fn translate_cursor(fields: &mut Fields) -> Result<bool> {
+pub(crate) fn translate_cursor(fields: &mut PayloadFields) -> Result<bool> {
     let field = |key: &str| fields.get(key).cloned().unwrap_or_default();
     let is_cursors = fields.contains_key("cursor_version") || fields.contains_key("workspace_roots");
     let (tool, input) = match field("hook_event_name").as_str() {
@@ -84,7 +84,7 @@ mod tests {
             ("beforeSubmitPrompt", "prompt", false),
             ("sessionStart", "session_id", false),
         ] {
-            let fields = Fields::from_iter([(key.to_owned(), json!("x"))]);
+            let fields = PayloadFields::from_iter([(key.to_owned(), json!("x"))]);
             assert_eq!(announces_a_call(event, &fields), announces, "{event} {key}");
         }
     }

@@ -22,13 +22,13 @@ mod reading;
 mod tools;
 
 pub use action::{Action, Proposal};
-pub use agent::{ACTOR_VARIABLE, AGENTS_FOLDER, Agent, Route, actor_name, says_who_runs};
+pub use agent::{ACTOR_VARIABLE, AGENTS_FOLDER, Agent, Channel, actor_name, says_who_runs};
 pub use config::connection::Connection;
-pub use config::file::FileChange;
+pub use config::file::ConfigChange;
 pub use config::portable::expanded;
 pub use config::survey::Obstacles;
 pub use description::{Harness, Ruling};
 pub use harnesses::{HARNESSES, config_files, name_in_rules};
-pub use payload::{Event, Payload};
-pub use plan::Plan;
+pub use payload::{HookEvent, Payload};
+pub use plan::ConfigPlan;
 pub use tools::ToolCall;

@@ -8,24 +8,24 @@ use serde_json::{Map, Value};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 /// A payload before it is understood.
-pub(crate) type Fields = Map<String, Value>;
+pub(crate) type PayloadFields = Map<String, Value>;
 
 /// The events that soulfs hooks into, in a harness's own words.
 #[derive(Clone, Copy)]
-pub(crate) struct Events {
+pub(crate) struct EventNames {
     pub(crate) before_tool: &'static str,
     /// The start of a conversation, and if there is such an event, of a subagent.
     pub(crate) starts: &'static [&'static str],
 }
 
-impl Events {
+impl EventNames {
     pub(crate) fn all(self) -> impl Iterator<Item = &'static str> {
         [self.before_tool].into_iter().chain(self.starts.iter().copied())
     }
 }
 
 /// What a payload is about.
-pub enum Event {
+pub enum HookEvent {
     /// A conversation or a subagent starts.
     Start,
     /// A tool is about to run.

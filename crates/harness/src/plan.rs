@@ -5,24 +5,24 @@ use std::path::{Path, PathBuf};
 use soulfs_vfs::{Error, Result};
 
 use crate::config::connection::Connection;
-use crate::config::entry::{Layout, UserFiles};
-use crate::config::file::{self, FileChange};
+use crate::config::entry::{ConfigLayout, UserFiles};
+use crate::config::file::{self, ConfigChange};
 use crate::config::portable::user_home;
-use crate::config::survey::{Obstacles, Survey};
+use crate::config::survey::{Obstacles, SettingsSurvey};
 use crate::description::Harness;
 
 /// The changes that connect or disconnect a harness, not yet made.
 #[derive(Debug, Default)]
-pub struct Plan {
+pub struct ConfigPlan {
     /// The config files that differ afterwards.
-    pub changes: Vec<FileChange>,
+    pub changes: Vec<ConfigChange>,
     /// Copies of those files as they were before soulfs first changed them: made by connecting, and removed after.
-    pub backups: Vec<FileChange>,
+    pub backups: Vec<ConfigChange>,
     /// What is left for the user to do.
     pub warnings: Vec<String>,
 }
 
-impl Plan {
+impl ConfigPlan {
     /// Adds our entries, or brings them up to date. `folders` are as for [`Harness::obstacles`].
     pub fn connect(harness: &Harness, to: &Connection, folders: &[PathBuf]) -> Result<Self> {
         let to = to.portable(&user_home()?);
@@ -70,9 +70,9 @@ impl Plan {
             }
             let kept = original.filter(|_| to.is_some());
             if kept != backup {
-                plan.backups.push(FileChange { path: backup_path, before: backup, after: kept });
+                plan.backups.push(ConfigChange { path: backup_path, before: backup, after: kept });
             }
-            plan.changes.push(FileChange { path, before, after });
+            plan.changes.push(ConfigChange { path, before, after });
         }
         Ok(plan)
     }
@@ -96,24 +96,25 @@ impl Harness {
 
     /// All that keeps it from using our entries once `changes` are made. `folders` are the working directory and the
     /// project that it is in.
-    pub fn obstacles(&self, changes: &[FileChange], folders: &[PathBuf]) -> Result<Obstacles> {
+    pub fn obstacles(&self, changes: &[ConfigChange], folders: &[PathBuf]) -> Result<Obstacles> {
         Ok(self.survey(changes, (self.config.user_files)(&user_home()?), folders, Path::new("/")))
     }
 
     pub(crate) fn survey(
         &self,
-        changes: &[FileChange],
+        changes: &[ConfigChange],
         user: UserFiles,
         folders: &[PathBuf],
         system: &Path,
     ) -> Obstacles {
         let (harness, project_files) = (self.name, self.config.project_files);
-        let mut survey = Survey { harness, changes, user, project_files, folders, system, found: Obstacles::default() };
+        let mut survey =
+            SettingsSurvey { harness, changes, user, project_files, folders, system, found: Obstacles::default() };
         (self.config.check)(&mut survey);
         survey.found
     }
 
-    fn layout(&self, user_home: &Path) -> Layout {
+    fn layout(&self, user_home: &Path) -> ConfigLayout {
         (self.config.layout)((self.config.user_files)(user_home))
     }
 }

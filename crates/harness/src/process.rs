@@ -4,14 +4,14 @@ use std::fs;
 use std::process::Command;
 
 /// A running process.
-pub(crate) struct Process {
+pub(crate) struct Ancestor {
     /// Its number and when it started, so that a later process with that number has another id.
     pub(crate) id: String,
     parent: u32,
     is_shell: bool,
 }
 
-impl Process {
+impl Ancestor {
     /// The parent of this process, its parent, and so on. In a sandbox these may end early.
     pub(crate) fn ancestors() -> impl Iterator<Item = Self> {
         let mut next = std::os::unix::process::parent_id();
@@ -65,7 +65,7 @@ mod tests {
             shell.args(["-c", "echo; read _"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         shell.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
         let ways: &[fn(u32) -> _] =
-            if cfg!(target_os = "linux") { &[Process::from_proc, Process::from_ps] } else { &[Process::from_ps] };
+            if cfg!(target_os = "linux") { &[Ancestor::from_proc, Ancestor::from_ps] } else { &[Ancestor::from_ps] };
         for find in ways {
             let (child, own) = (find(shell.id()).unwrap(), find(std::process::id()).unwrap());
             assert!(child.is_shell && !own.is_shell && child.id != own.id);

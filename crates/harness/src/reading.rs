@@ -5,22 +5,22 @@ use soulfs_vfs::{Result, decode_text};
 
 use crate::description::Harness;
 use crate::foreign;
-use crate::payload::{Event, Payload, garbled};
+use crate::payload::{HookEvent, Payload, garbled};
 
 impl Harness {
     /// What it has sent to its hook. A tool call under an unknown event is an error, since silence would let it through.
-    pub fn read_payload(&self, bytes: &[u8]) -> Result<(Event, Payload)> {
+    pub fn read_payload(&self, bytes: &[u8]) -> Result<(HookEvent, Payload)> {
         let text = decode_text(bytes).map_err(|error| garbled(error.message()))?;
         let mut fields = serde_json::from_str(&text).map_err(garbled)?;
         (self.dialect.translate)(&mut fields);
         let is_cursors = foreign::translate_cursor(&mut fields)?;
         let event = match fields.get("hook_event_name").and_then(Value::as_str).unwrap_or_default() {
-            name if name == self.dialect.events.before_tool => Event::BeforeTool,
-            name if self.dialect.events.starts.contains(&name) => Event::Start,
+            name if name == self.dialect.events.before_tool => HookEvent::BeforeTool,
+            name if self.dialect.events.starts.contains(&name) => HookEvent::Start,
             name if foreign::announces_a_call(name, &fields) => {
                 return Err(garbled(format!("{name:.100} announces a tool call, and is not an event of {self}")));
             }
-            _ => Event::Other,
+            _ => HookEvent::Other,
         };
         let mut payload: Payload = serde_json::from_value(Value::Object(fields)).map_err(garbled)?;
         payload.is_cursors = is_cursors;

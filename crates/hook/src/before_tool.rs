@@ -4,20 +4,21 @@ use std::path::Path;
 
 use soulfs_door::gate::{Asking, Call, Decision, Verdict};
 use soulfs_door::{Result, absolute, open_gate};
-use soulfs_harness::{Action, Agent, Harness, Payload, Proposal, Route, Ruling, ToolCall};
+use soulfs_harness::{Action, Agent, Channel, Harness, Payload, Proposal, Ruling, ToolCall};
 
 use crate::own_server;
-use crate::setup::{Answer, Setup, project_left};
+use crate::setup::{HookAnswer, Setup, project_left};
 
-pub(crate) fn answer(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Answer> {
+pub(crate) fn answer(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<HookAnswer> {
     let Decision { verdict, reason, is_built_in, approval, .. } = decide(harness, payload, setup)?;
     if payload.is_cursors {
         // Of the ways to deny a call, only an exit status is known for sure to work there.
-        return Ok(if verdict >= Verdict::Ask { Answer::Refusal(reason) } else { Answer::Silence });
+        return Ok(if verdict >= Verdict::Ask { HookAnswer::Refusal(reason) } else { HookAnswer::Silence });
     }
     // A question that waits for `soulfs approve` refuses this call.
     let verdict = if approval.is_some() { Verdict::Deny } else { verdict };
-    Ok((harness.dialect.reply)(Ruling { verdict, reason: &reason, is_built_in }).map_or(Answer::Silence, Answer::Reply))
+    Ok((harness.dialect.reply)(Ruling { verdict, reason: &reason, is_built_in })
+        .map_or(HookAnswer::Silence, HookAnswer::Reply))
 }
 
 fn decide(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Decision> {
@@ -62,8 +63,8 @@ fn decide(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<
 
 /// Leaves word of the agent if its call may reach soulfs. Gives false if that was needed and has failed.
 fn announce(agent: &Agent, home: &Path, tool: &str, is_shell: bool) -> bool {
-    let route = if is_shell { Route::Shell } else { Route::Server };
+    let channel = if is_shell { Channel::Shell } else { Channel::Server };
     // Each harness has its own way of joining the server's name to a tool's. Without a home there are no notes to reach.
     let may_reach_notes = (is_shell || tool.contains("soulfs")) && home.is_dir();
-    !may_reach_notes || agent.announce(home, route).is_ok()
+    !may_reach_notes || agent.announce(home, channel).is_ok()
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use soulfs_door::gate::{PolicyFile, Project};
 use soulfs_door::{Diagnosis, Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Result, open_gate};
-use soulfs_harness::{Connection, Harness, Plan, expanded};
+use soulfs_harness::{ConfigPlan, Connection, Harness, expanded};
 
 /// The working directory and the project that it is in, either of which may have settings for a harness.
 pub fn working_folders() -> Vec<PathBuf> {
@@ -54,7 +54,7 @@ fn problems(harness: &Harness, to: &Connection) -> Vec<Error> {
         problems.push(Error::new(ErrorCode::NotFound, message, &again));
     }
     problems.extend(load_identity(harness, to).err().map(|error| error.about("its identity does not load")));
-    match Plan::new(harness, Some(to)) {
+    match ConfigPlan::new(harness, Some(to)) {
         Ok(plan) => problems.extend(plan.changes.iter().map(|change| {
             let message = format!("soulfs's entries in {} are missing or altered", change.path.display());
             Error::new(ErrorCode::InvalidConfig, message, &again)

@@ -10,13 +10,12 @@ use soulfs_harness::Harness;
 /// Half of the time after which a harness gives up on a hook and runs the tool.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Ends the process so that the harness refuses the call.
+/// Refuses the call because the hook itself has failed.
 pub fn block(reason: impl Display) -> ! {
-    let _ = writeln!(io::stderr(), "soulfs blocked this because its hook failed: {reason}");
-    process::exit(2)
+    refuse(&format!("soulfs blocked this because its hook failed: {reason}"))
 }
 
-/// Ends the process with the gate's own refusal, for a program whose form of reply is not known for sure.
+/// Ends the process with a refusal that needs no particular form of reply.
 pub fn refuse(reason: &str) -> ! {
     let _ = writeln!(io::stderr(), "{reason}");
     process::exit(2)

@@ -17,18 +17,18 @@ mod start;
 
 pub use doctor::{check_connections, check_policy, working_folders};
 pub use failure::{block, block_on_failure, refuse};
-pub use setup::{Answer, Setup};
+pub use setup::{HookAnswer, Setup};
 use soulfs_door::Result;
-use soulfs_harness::{Event, Harness};
+use soulfs_harness::{Harness, HookEvent};
 
 /// A payload past this is refused unread.
 pub const PAYLOAD_BYTES: usize = 64 << 20;
 
 /// What to say to a payload. An error must [`block`].
-pub fn answer(harness: &'static Harness, payload: &[u8], setup: Setup) -> Result<Answer> {
+pub fn answer(harness: &'static Harness, payload: &[u8], setup: Setup) -> Result<HookAnswer> {
     match harness.read_payload(payload)? {
-        (Event::Start, payload) => Ok(start::answer(harness, &payload, setup)),
-        (Event::BeforeTool, payload) => before_tool::answer(harness, &payload, setup),
-        (Event::Other, _) => Ok(Answer::Silence),
+        (HookEvent::Start, payload) => Ok(start::answer(harness, &payload, setup)),
+        (HookEvent::BeforeTool, payload) => before_tool::answer(harness, &payload, setup),
+        (HookEvent::Other, _) => Ok(HookAnswer::Silence),
     }
 }

@@ -19,7 +19,7 @@ pub struct Setup {
 }
 
 /// What a hook says.
-pub enum Answer {
+pub enum HookAnswer {
     /// Nothing.
     Silence,
     /// This, on standard output.

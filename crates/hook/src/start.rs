@@ -3,7 +3,7 @@
 use soulfs_door::{Bundle, Card, Door, Result, offline_notice, open_gate};
 use soulfs_harness::{Harness, Payload};
 
-use crate::setup::{Answer, Setup, project_left};
+use crate::setup::{HookAnswer, Setup, project_left};
 
 /// Each text that a start can hand over has one of these phrases.
 const PHRASES: [&str; 3] = [Bundle::TITLE, Card::PHRASE, FAILURE];
@@ -11,7 +11,7 @@ const FAILURE: &str = "soulfs could not load your identity and memory";
 /// An error may quote a note.
 const REASON_BYTES: usize = 2000;
 
-pub(crate) fn answer(harness: &Harness, payload: &Payload, setup: Setup) -> Answer {
+pub(crate) fn answer(harness: &Harness, payload: &Payload, setup: Setup) -> HookAnswer {
     let (context, warning) = load(harness, payload, setup).unwrap_or_else(|error| {
         let why = format!("error[{}]: {}", error.code(), error.message());
         let [why, hint] = [&why, error.hint()].map(|text| &text[..text.floor_char_boundary(REASON_BYTES)]);
@@ -21,9 +21,9 @@ pub(crate) fn answer(harness: &Harness, payload: &Payload, setup: Setup) -> Answ
         (context, Some(format!("soulfs could not load the identity: {why}\nhint: {hint}")))
     });
     if warning.is_none() && (harness.start.still_has)(payload, &context, &PHRASES) {
-        return Answer::Silence;
+        return HookAnswer::Silence;
     }
-    Answer::Reply((harness.start.reply)(&payload.event, context, warning))
+    HookAnswer::Reply((harness.start.reply)(&payload.event, context, warning))
 }
 
 /// What to tell the model, and what to tell the person.

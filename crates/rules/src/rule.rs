@@ -71,13 +71,15 @@ pub struct Rule {
     pub harnesses: Vec<String>,
     /// Why, for whoever is stopped.
     pub reason: Option<String>,
+    /// Whether it comes from soulfs, and not from a policy file.
+    pub is_built_in: bool,
 }
 
 impl Rule {
     /// A rule for every caller, with no exception.
     pub fn new(name: String, verdict: Verdict, surfaces: &'static [Surface], patterns: Vec<Pattern>) -> Self {
         let (except, tools, harnesses) = Default::default();
-        Self { name, verdict, surfaces, patterns, except, tools, harnesses, reason: None }
+        Self { name, verdict, surfaces, patterns, except, tools, harnesses, reason: None, is_built_in: false }
     }
 
     /// Whether it matches `text`.

@@ -14,6 +14,8 @@ pub use self::second_paths::SecondPaths;
 const MAX_LINKS: usize = 64;
 
 pub(crate) const NOTES: &str = "soul://";
+/// What a path or a command has in place of a part that could not be worked out.
+pub(crate) const UNKNOWN_PART: &str = "${...}";
 pub(crate) const PROJECT_POLICY: &str = ".soulfs.toml";
 
 /// Where `path` leads from the folder `start`, which has no links in it. Dangling links are followed too, and what does

@@ -12,7 +12,7 @@ use soulfs_vfs::Result;
 use toml_edit::{Item, TableLike};
 
 pub(crate) use self::anchors::Anchors;
-use self::spelling::Refusal;
+use self::spelling::BadPattern;
 use crate::config::{Section, TomlFile};
 use crate::finding::clip;
 use crate::place::Project;
@@ -45,7 +45,8 @@ impl PolicyFile {
 
     pub(crate) fn read(file: &Path, anchors: &Anchors) -> Result<Option<Self>> {
         let Some(source) = TomlFile::read(file)? else { return Ok(None) };
-        let reader = Reader { source: &source, name: &file.file_name().unwrap_or_default().to_string_lossy(), anchors };
+        let reader =
+            PolicyReader { source: &source, name: &file.file_name().unwrap_or_default().to_string_lossy(), anchors };
         let (default, rules) = reader.read()?;
         Ok(Some(Self { source, default, rules }))
     }
@@ -62,19 +63,19 @@ impl PolicyFile {
     }
 }
 
-struct Reader<'a> {
+struct PolicyReader<'a> {
     source: &'a TomlFile,
     name: &'a str,
     anchors: &'a Anchors,
 }
 
 /// An item of a verdict's list.
-enum Entry<'a> {
+enum ListItem<'a> {
     Bare(&'a toml_edit::Value),
     Table(&'a dyn TableLike),
 }
 
-impl Reader<'_> {
+impl PolicyReader<'_> {
     fn read(&self) -> Result<(Option<Rule>, Vec<Rule>)> {
         let top = self.source.top();
         if let Some(format) = top.optional("format", "a whole number", Item::as_integer)?.filter(|it| *it != FORMAT) {
@@ -110,9 +111,9 @@ impl Reader<'_> {
         lists: &Section<'a>,
         (table, surfaces): (&str, &'static [Surface]),
         verdict: Verdict,
-        entry: &Entry<'a>,
+        entry: &ListItem<'a>,
     ) -> Result<Rule> {
-        let refused = |value: &toml_edit::Value, Refusal { why, hint }| {
+        let refused = |value: &toml_edit::Value, BadPattern { why, hint }| {
             let text = value.as_str().unwrap_or_default();
             let shown = &text[..text.floor_char_boundary(200)];
             let message = format!("the pattern {shown:?} in [{table}] cannot be used: {why}");
@@ -128,8 +129,8 @@ impl Reader<'_> {
             compile(value, verdict >= Verdict::Ask).map(|patterns| Rule::new(name, verdict, surfaces, patterns))
         };
         let fields = match entry {
-            Entry::Bare(value) => return start(value),
-            Entry::Table(fields) => lists.inner(*fields, &[]),
+            ListItem::Bare(value) => return start(value),
+            ListItem::Table(fields) => lists.inner(*fields, &[]),
         };
         fields.check_keys(&["match", "except", "reason", "tools", "harnesses"])?;
         let matched = fields.required("match", "a pattern", |item| item.as_value().filter(|it| it.is_str()))?;
@@ -143,7 +144,7 @@ impl Reader<'_> {
         for value in list("except", "a list of patterns", true)? {
             if value.as_str() == matched.as_str() {
                 let hint = "narrow the exception, or remove the rule".to_owned();
-                return Err(refused(value, Refusal { why: "it excepts all that the rule matches", hint }));
+                return Err(refused(value, BadPattern { why: "it excepts all that the rule matches", hint }));
             }
             rule.except.extend(compile(value, verdict < Verdict::Ask)?);
         }
@@ -162,7 +163,12 @@ impl Reader<'_> {
         Ok(rule)
     }
 
-    fn patterns(&self, text: &str, surfaces: &[Surface], tightens: bool) -> std::result::Result<Vec<Pattern>, Refusal> {
+    fn patterns(
+        &self,
+        text: &str,
+        surfaces: &[Surface],
+        tightens: bool,
+    ) -> std::result::Result<Vec<Pattern>, BadPattern> {
         match surfaces {
             _ if text.trim().is_empty() => Err("it is empty".into()),
             [Surface::Shell] => {
@@ -177,12 +183,12 @@ impl Reader<'_> {
     }
 }
 
-fn entries(item: &Item) -> Option<Vec<Entry<'_>>> {
+fn entries(item: &Item) -> Option<Vec<ListItem<'_>>> {
     if let Some(tables) = item.as_array_of_tables() {
-        return Some(tables.iter().map(|table| Entry::Table(table)).collect());
+        return Some(tables.iter().map(|table| ListItem::Table(table)).collect());
     }
     let values = item.as_array()?.iter();
     values
-        .map(|it| if it.is_str() { Some(Entry::Bare(it)) } else { Some(Entry::Table(it.as_inline_table()?)) })
+        .map(|it| if it.is_str() { Some(ListItem::Bare(it)) } else { Some(ListItem::Table(it.as_inline_table()?)) })
         .collect()
 }

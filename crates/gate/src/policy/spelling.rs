@@ -13,16 +13,16 @@ const READING_TOOLS: [&str; 5] = ["Read", "Grep", "Glob", "LS", "NotebookRead"];
 const WRITING_TOOLS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
 
 /// Why a pattern cannot be used, and what to write instead.
-pub(super) struct Refusal {
+pub(super) struct BadPattern {
     pub(super) why: &'static str,
     pub(super) hint: String,
 }
 
-fn refuse<T>(why: &'static str, hint: impl Into<String>) -> Result<T, Refusal> {
-    Err(Refusal { why, hint: hint.into() })
+fn refuse<T>(why: &'static str, hint: impl Into<String>) -> Result<T, BadPattern> {
+    Err(BadPattern { why, hint: hint.into() })
 }
 
-impl From<&'static str> for Refusal {
+impl From<&'static str> for BadPattern {
     fn from(why: &'static str) -> Self {
         Self { why, hint: "correct it; a backslash makes the next character plain".to_owned() }
     }
@@ -54,7 +54,7 @@ fn translated(tool: &str, inner: &str) -> Option<(&'static str, String)> {
 }
 
 /// `takes_any_tool` is false for a path, since `Photos(2020)` is a name.
-fn check_not_a_tool_call(text: &str, takes_any_tool: bool) -> Result<(), Refusal> {
+fn check_not_a_tool_call(text: &str, takes_any_tool: bool) -> Result<(), BadPattern> {
     const WHY: &str = "it is a harness's own spelling, which never matches here";
     let Some((tool, inner)) = tool_call(text) else { return Ok(()) };
     match translated(tool, inner) {
@@ -66,7 +66,7 @@ fn check_not_a_tool_call(text: &str, takes_any_tool: bool) -> Result<(), Refusal
     }
 }
 
-fn check_not_a_regex(text: &str) -> Result<(), Refusal> {
+fn check_not_a_regex(text: &str) -> Result<(), BadPattern> {
     if text.starts_with('^') {
         return refuse("it is a regular expression", "leave out `^` and `$`, and write `*` for `.*`");
     }
@@ -81,7 +81,7 @@ fn with_arguments(text: &str) -> Option<String> {
 }
 
 /// The patterns of a `[shell]` rule. They meet a command after the shell has read it, so they are read likewise.
-pub(super) fn command_patterns(written: &str, user_home: Option<&str>) -> Result<Vec<Pattern>, Refusal> {
+pub(super) fn command_patterns(written: &str, user_home: Option<&str>) -> Result<Vec<Pattern>, BadPattern> {
     let text = written.split_whitespace().collect::<Vec<_>>().join(" ");
     check_not_a_tool_call(&text, true)?;
     check_not_a_regex(&text)?;
@@ -100,7 +100,7 @@ pub(super) fn command_patterns(written: &str, user_home: Option<&str>) -> Result
 }
 
 /// Without its quotes, and with the home folder written out.
-fn as_the_shell_reads(text: &str, user_home: Option<&str>) -> Result<String, Refusal> {
+fn as_the_shell_reads(text: &str, user_home: Option<&str>) -> Result<String, BadPattern> {
     let (mut plain, mut quote, mut rest) = (String::new(), None, text);
     while let Some(c) = rest.chars().next() {
         let starts_word = plain.is_empty() || plain.ends_with([' ', '=']);
@@ -146,7 +146,7 @@ fn is_expansion(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_uppercase() || c == '(' || c == '{')
 }
 
-fn check_not_an_operator(sign: char, before: &str, after: &str) -> Result<(), Refusal> {
+fn check_not_an_operator(sign: char, before: &str, after: &str) -> Result<(), BadPattern> {
     let is_inside_word = before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
     let ends_find_action = sign == ';' && before.contains(" -exec");
     match sign {
@@ -163,7 +163,7 @@ fn check_not_an_operator(sign: char, before: &str, after: &str) -> Result<(), Re
 }
 
 /// The patterns for a tool's name, in `[tool]` or in a rule's `tools`.
-pub(super) fn tool_patterns(written: &str) -> Result<Vec<Pattern>, Refusal> {
+pub(super) fn tool_patterns(written: &str) -> Result<Vec<Pattern>, BadPattern> {
     let text = written.trim();
     check_not_a_tool_call(text, true)?;
     check_not_a_regex(text)?;
@@ -189,7 +189,7 @@ pub(super) fn tool_patterns(written: &str) -> Result<Vec<Pattern>, Refusal> {
 }
 
 /// Refuses a path pattern that looks as if it were about something else than it is.
-pub(super) fn check_path(text: &str, is_about_outside: bool) -> Result<(), Refusal> {
+pub(super) fn check_path(text: &str, is_about_outside: bool) -> Result<(), BadPattern> {
     check_not_a_tool_call(text, false)?;
     check_not_a_regex(text)?;
     if text != text.trim() {

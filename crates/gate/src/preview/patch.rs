@@ -1,11 +1,11 @@
 //! A patch in Codex's format, as changes to the files that it names.
 
-use super::{Change, bytes_at};
+use super::change::{ShownChange, bytes_at};
 use crate::Proposal;
 use crate::call::absolute;
 
 /// One file's part of a patch.
-struct Section<'a> {
+struct FilePatch<'a> {
     /// `Add`, `Update` or `Delete`.
     verb: &'a str,
     path: String,
@@ -14,8 +14,8 @@ struct Section<'a> {
 }
 
 /// `None` for a patch that is not in the plain form, which Codex may read in a way of its own.
-fn sections<'a>(patch: &'a str, cwd: &str) -> Option<Vec<Section<'a>>> {
-    let mut sections: Vec<Section<'_>> = Vec::new();
+fn sections<'a>(patch: &'a str, cwd: &str) -> Option<Vec<FilePatch<'a>>> {
+    let mut sections: Vec<FilePatch<'_>> = Vec::new();
     for line in patch.trim().lines() {
         match line.strip_prefix("*** ") {
             Some("Begin Patch" | "End Patch" | "End of File") => {}
@@ -24,7 +24,7 @@ fn sections<'a>(patch: &'a str, cwd: &str) -> Option<Vec<Section<'a>>> {
             }
             Some(header) => {
                 let (verb, path) = header.split_once(" File: ")?;
-                sections.push(Section { verb, path: absolute(cwd, path.trim()), to: None, lines: Vec::new() });
+                sections.push(FilePatch { verb, path: absolute(cwd, path.trim()), to: None, lines: Vec::new() });
             }
             None if line.trim_start().starts_with("*** ") => return None,
             None => sections.last_mut()?.lines.push(line),
@@ -40,8 +40,8 @@ fn side(lines: &[&str], other_sign: char) -> Option<String> {
     unsigned.map(|line| Some(format!("{}\n", line?))).collect()
 }
 
-impl Section<'_> {
-    fn change(&self) -> Option<Change> {
+impl FilePatch<'_> {
+    fn change(&self) -> Option<ShownChange> {
         let before = bytes_at(&self.path)?;
         soulfs_vfs::decode_text(before.as_deref().unwrap_or_default()).ok()?;
         let after = match self.verb {
@@ -54,14 +54,17 @@ impl Section<'_> {
             }
             _ => return None,
         };
-        let change = Change::of_text(&self.path, before.as_deref(), after.as_deref());
-        Some(self.to.iter().fold(change, |change, to| change.moving_to(to)))
+        let change = ShownChange::of_text(&self.path, before.as_deref(), after.as_deref());
+        match &self.to {
+            Some(to) => Some(change.moving_to(to)),
+            None => Some(change),
+        }
     }
 }
 
 /// `None` unless all of them can be worked out.
-pub(super) fn changes(patch: &str, cwd: &str) -> Option<Vec<Change>> {
-    sections(patch, cwd)?.iter().map(Section::change).collect()
+pub(super) fn changes(patch: &str, cwd: &str) -> Option<Vec<ShownChange>> {
+    sections(patch, cwd)?.iter().map(FilePatch::change).collect()
 }
 
 /// The files that the patch adds or deletes, whatever they hold.

@@ -6,14 +6,14 @@ use std::sync::{Arc, OnceLock};
 use sha2::{Digest, Sha256};
 use soulfs_vfs::FileUse;
 
-use super::Change;
+use super::change::ShownChange;
 
 /// Filled in once by whoever runs the script, before its changes are put to the policy. Its clones share that.
 #[derive(Clone, Debug, Default)]
-pub struct Staged(Arc<Shared>);
+pub struct Staged(Arc<StagedFiles>);
 
 #[derive(Debug, Default)]
-struct Shared {
+struct StagedFiles {
     files: OnceLock<Vec<FileUse>>,
     basis: OnceLock<String>,
 }
@@ -27,7 +27,7 @@ impl Staged {
     /// For a call that would replace or remove whole files, which now hold these bytes.
     pub fn replacing(contents: &[Vec<u8>]) -> Self {
         let digests = contents.iter().fold(Sha256::new(), |all, bytes| all.chain_update(Sha256::digest(bytes)));
-        Self(Arc::new(Shared { files: OnceLock::new(), basis: hex::encode(digests.finalize()).into() }))
+        Self(Arc::new(StagedFiles { files: OnceLock::new(), basis: hex::encode(digests.finalize()).into() }))
     }
 
     /// A digest of the files that the script found. With the same script and the same files, the changes are those that
@@ -43,7 +43,7 @@ impl Staged {
         Some(self.0.basis.get_or_init(digest).clone())
     }
 
-    pub(super) fn changes(&self) -> Vec<Change> {
+    pub(super) fn changes(&self) -> Vec<ShownChange> {
         let files = self.0.files.get().map_or(&[][..], Vec::as_slice);
         let by_path: HashMap<_, _> = files.iter().map(|file| (&file.path, file)).collect();
         // A file that only gets a new name is one change, and not two diffs of all its lines.
@@ -55,8 +55,8 @@ impl Staged {
         let new_names: HashSet<_> = files.iter().filter_map(renamed_to).collect();
         let changed = files.iter().filter(|file| file.before != file.after && !new_names.contains(&file.path));
         let change = |file: &FileUse| match renamed_to(file) {
-            Some(to) => Change::of_move(&file.path, to),
-            None => Change::of_text(&file.path, file.before.as_deref(), file.after.as_deref()),
+            Some(to) => ShownChange::of_move(&file.path, to),
+            None => ShownChange::of_text(&file.path, file.before.as_deref(), file.after.as_deref()),
         };
         changed.map(change).collect()
     }

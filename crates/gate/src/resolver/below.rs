@@ -4,22 +4,21 @@ use std::path::Path;
 
 use soulfs_rules::{Rule, Text, Verdict};
 
-use super::built_in::is_built_in;
-use super::look::{Look, MAX_ENTRIES, Seen, Takes};
-use super::{Case, Resolver};
+use super::look::{Look, MAX_ENTRIES, Reached, Takes};
+use super::{Inquiry, Resolver};
 use crate::finding::{Finding, Subject};
 use crate::intent::{Access, Filter, Reach};
 use crate::place::NOTES;
 
 impl Resolver {
-    /// Notes in `case` the objections to what lies below the path of `subject`.
-    pub(super) fn judge_below(&self, subject: &Subject, access: Access, reach: &Reach, case: &mut Case<'_>) {
+    /// Notes in `inquiry` the objections to what lies below the path of `subject`.
+    pub(super) fn judge_below(&self, subject: &Subject, access: Access, reach: &Reach, inquiry: &mut Inquiry<'_>) {
         let Some(real) = subject.values.last().filter(|real| !real.starts_with(NOTES)) else { return };
-        self.judge_folder(&subject.values, subject, access, reach, case);
+        self.judge_folder(&subject.values, subject, access, reach, inquiry);
         if let Some((home, depth)) = self.aliases.home_below(real)
             && let Some(reach) = reach.at_depth(depth)
         {
-            self.judge_folder(&[home], subject, access, &reach, case);
+            self.judge_folder(&[home], subject, access, &reach, inquiry);
         }
     }
 
@@ -29,13 +28,13 @@ impl Resolver {
         subject: &Subject,
         access: Access,
         reach: &Reach,
-        case: &mut Case<'_>,
+        inquiry: &mut Inquiry<'_>,
     ) {
         let is_above_store = spellings.iter().any(|folder| self.built_in.fence.may_match_below(&Text::new(folder)));
         if is_above_store && reach.filter().is_none_or(Filter::leaves_nothing_out) {
-            return case.findings.push(fenced(subject));
+            return inquiry.findings.push(fenced(subject));
         }
-        let is_denied = case.findings.iter().any(|finding| finding.verdict == Verdict::Deny);
+        let is_denied = inquiry.findings.iter().any(|finding| finding.verdict == Verdict::Deny);
         let (Some(filter), Some(real), false) = (reach.filter(), spellings.last(), is_denied) else { return };
         let takes = match (reach, access) {
             (Reach::Names(_), _) => Takes::Names,
@@ -49,22 +48,22 @@ impl Resolver {
         if access.is_change() && !filter.keeps_contents {
             sets.push(&self.built_in.guarded);
         }
-        let rules = sets.into_iter().flat_map(|rules| rules.on(subject.surface, case.source));
+        let rules = sets.into_iter().flat_map(|rules| rules.on(subject.surface, inquiry.source));
         let mut rules: Vec<_> = rules.filter(|rule| rule.verdict >= Verdict::Ask).collect();
-        let entries_seen = case.entries_seen.get_or_insert_default();
+        let entries_seen = inquiry.entries_seen.get_or_insert_default();
         let look = Look { folder: Path::new(real), spellings, filter, takes, entries_seen };
         // A yes sets aside only the rules that the question named, so each rule that is reached gets a finding.
         loop {
             match look.find(&rules) {
-                Seen::Nothing => return,
-                Seen::TooMany => return case.findings.push(too_many(subject, filter)),
-                Seen::Match(_, reached) if self.built_in.fence.matches(&Text::new(&reached)) => {
-                    return case.findings.push(fenced(subject));
+                Reached::Nothing => return,
+                Reached::TooMany => return inquiry.findings.push(too_many(subject, filter)),
+                Reached::Match(_, reached) if self.built_in.fence.matches(&Text::new(&reached)) => {
+                    return inquiry.findings.push(fenced(subject));
                 }
-                Seen::Match(rule, reached) => {
+                Reached::Match(rule, reached) => {
                     let finding = reaching(rule, subject, reached, access);
                     let is_final = finding.verdict == Verdict::Deny;
-                    case.findings.push(finding);
+                    inquiry.findings.push(finding);
                     if is_final {
                         return;
                     }
@@ -97,7 +96,7 @@ fn too_many(subject: &Subject, filter: &Filter) -> Finding {
 fn reaching(rule: &Rule, subject: &Subject, reached: String, access: Access) -> Finding {
     let mut finding = Finding::by(rule, Subject { reached: Some(reached), ..subject.clone() });
     finding.advice = Some("To go on without it, leave that out or name a narrower folder");
-    if !access.is_change() && !is_built_in(rule) {
+    if !access.is_change() && !rule.is_built_in {
         finding.verdict = Verdict::Ask;
     }
     finding

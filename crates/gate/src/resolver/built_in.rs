@@ -7,6 +7,7 @@ use soulfs_harness::AGENTS_FOLDER;
 use soulfs_rules::{Case, Pattern, Rule, Rules, Surface, Verdict};
 
 use crate::Surroundings;
+use crate::finding::BUILT_IN;
 use crate::place::{Folder, NOTES, PROJECT_POLICY, Project, text};
 use crate::policy::{Anchors, READ_AND_WRITE, USER_POLICY};
 use crate::state::STATE_FOLDER;
@@ -30,11 +31,11 @@ pub(super) struct BuiltIn {
 }
 
 fn rule(name: &str, verdict: Verdict, surfaces: &'static [Surface], patterns: Vec<Pattern>, why: &str) -> Rule {
-    Rule { reason: Some(why.to_owned()), ..Rule::new(format!("built-in: {name}"), verdict, surfaces, patterns) }
-}
-
-pub(super) fn is_built_in(rule: &Rule) -> bool {
-    rule.name.starts_with("built-in: ")
+    Rule {
+        reason: Some(why.to_owned()),
+        is_built_in: true,
+        ..Rule::new(format!("{BUILT_IN}{name}"), verdict, surfaces, patterns)
+    }
 }
 
 fn globs(prefixes: impl IntoIterator<Item = String>, rest: &str, case: Case) -> Vec<Pattern> {

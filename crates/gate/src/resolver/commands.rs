@@ -5,17 +5,17 @@
 
 use soulfs_rules::{Pattern, Rule, Rules, Source, Surface, Text, Verdict};
 
-use super::{Case, Outcome, Resolver, note};
-use crate::finding::{Finding, Subject};
+use super::{Inquiry, Judged, Resolver};
+use crate::finding::Subject;
 use crate::shell::{CommandLine, SideEffect};
 
-struct Command<'a> {
+struct CommandForms<'a> {
     /// As typed, and then plainer and plainer.
     forms: Vec<Text<'a>>,
     line: CommandLine<'a>,
 }
 
-impl Command<'_> {
+impl CommandForms<'_> {
     fn is_in_any_spelling(&self, patterns: &[Pattern]) -> bool {
         patterns.iter().filter_map(Pattern::as_wildcard).any(|written| self.line.is_a_spelling_of(written))
     }
@@ -40,16 +40,15 @@ impl Command<'_> {
 }
 
 impl Resolver {
-    /// Notes in `case` whatever asks about the command or denies it.
-    pub(crate) fn judge_command(&self, forms: &[String], words: &[String], case: &mut Case<'_>) -> Outcome {
+    /// Notes in `inquiry` whatever asks about the command or denies it.
+    pub(crate) fn judge_command(&self, forms: &[String], words: &[String], inquiry: &mut Inquiry<'_>) -> Judged {
         let command =
-            Command { forms: forms.iter().map(|form| Text::new(form)).collect(), line: CommandLine::new(words) };
+            CommandForms { forms: forms.iter().map(|form| Text::new(form)).collect(), line: CommandLine::new(words) };
         let plainest = forms.last().map_or(&[][..], std::slice::from_ref);
         let subject = Subject { typed: forms.first().cloned(), ..Subject::new(Surface::Shell, plainest) };
-        let untrusted = command.rule_among(&self.untrusted, case.source);
-        case.findings.extend(untrusted.map(|rule| Finding::by(rule, subject.clone())));
-        let said = note(command.rule_among(&self.rules, case.source), &subject, case);
-        Outcome { said, subject, is_outside: false }
+        let source = inquiry.source;
+        let said = self.consult(|rules| command.rule_among(rules, source), &subject, inquiry);
+        Judged { said, subject, is_outside: false }
     }
 
     /// Whether one of the user's rules was written for this side effect too, or allows every command whatever it does.

@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use super::tracked::{self, Index};
+use super::tracked::{self, GitIndex};
 use crate::intent::{GitView, Versions};
 
 /// Well within the time that a harness gives a hook.
@@ -30,7 +30,7 @@ pub(super) enum Unlisted {
     TooMany,
 }
 
-type Listing = Result<Vec<PathBuf>, Unlisted>;
+type GitListing = Result<Vec<PathBuf>, Unlisted>;
 
 pub(super) struct Repository<'a> {
     pub(super) root: &'a Path,
@@ -41,7 +41,7 @@ pub(super) struct Repository<'a> {
 }
 
 impl Repository<'_> {
-    pub(super) fn protected_files(&self) -> Listing {
+    pub(super) fn protected_files(&self) -> GitListing {
         let mut files = Vec::new();
         for versions in &self.view.versions {
             files.extend(match self.files_of(versions) {
@@ -53,16 +53,16 @@ impl Repository<'_> {
         Ok(files)
     }
 
-    fn files_of(&self, versions: &Versions) -> Listing {
+    fn files_of(&self, versions: &Versions) -> GitListing {
         let changed = |start: &[&str], choices: &[String], has_index| {
             let choices = choices.iter().map(String::as_str);
             let args: Vec<_> = start.iter().copied().chain(ONLY_NAMES).chain(choices).collect();
             self.ask(&args, has_index)
         };
         match versions {
-            Versions::Tracked if matches!(tracked::read(self.root), Index::Missing) => Err(Unlisted::Unknown),
+            Versions::Tracked if matches!(tracked::read(self.root), GitIndex::Missing) => Err(Unlisted::Unknown),
             Versions::Tracked => self.in_index(|_| true),
-            Versions::Unstaged => self.in_index(tracked::File::is_changed),
+            Versions::Unstaged => self.in_index(tracked::TrackedFile::is_changed),
             Versions::Tree(revision) => {
                 self.ask(&["ls-files", "--full-name", &format!("--with-tree={revision}")], false)
             }
@@ -75,12 +75,12 @@ impl Repository<'_> {
     }
 
     /// Git is started only if a protected file is among them, to see whether the pathspecs leave it out.
-    fn in_index(&self, is_wanted: impl Fn(&tracked::File) -> bool) -> Listing {
+    fn in_index(&self, is_wanted: impl Fn(&tracked::TrackedFile) -> bool) -> GitListing {
         let ask_git = || self.ask(&["ls-files", "--full-name"], true);
         let tracked = match tracked::read(self.root) {
-            Index::Files(files) => files,
-            Index::Missing => return Ok(Vec::new()),
-            Index::Unreadable => return ask_git(),
+            GitIndex::Files(files) => files,
+            GitIndex::Missing => return Ok(Vec::new()),
+            GitIndex::Unreadable => return ask_git(),
         };
         let wanted = tracked.into_iter().filter(|file| (self.is_protected)(&file.path) && is_wanted(file));
         let mut files: Vec<_> = wanted.map(|file| file.path).collect();
@@ -95,7 +95,7 @@ impl Repository<'_> {
     }
 
     /// The protected ones among the names that git prints.
-    fn ask(&self, args: &[&str], has_index: bool) -> Listing {
+    fn ask(&self, args: &[&str], has_index: bool) -> GitListing {
         let mut git = Command::new("git");
         git.arg("-C").arg(self.folder).args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         git.args(&args[..1]).arg("-z").args(&args[1..]).arg("--").args(&self.view.pathspecs);

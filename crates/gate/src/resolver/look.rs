@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ignore::DirEntry;
 use soulfs_rules::{Rule, Text};
 
-use super::built_in::is_built_in;
 use super::git::{Repository, Unlisted};
 use super::walk::{Wanted, spellings_of, walk};
 use crate::config::read_if_present;
@@ -17,7 +16,7 @@ use crate::place::{follow_links, repository_around, text};
 /// For all the looks of one call.
 pub(crate) const MAX_ENTRIES: usize = 200_000;
 
-pub(super) enum Seen<'a> {
+pub(super) enum Reached<'a> {
     Nothing,
     /// The strictest rule that matches something, and that thing.
     Match(&'a Rule, String),
@@ -45,7 +44,7 @@ pub(super) struct Look<'a> {
     pub(super) entries_seen: &'a Arc<AtomicUsize>,
 }
 
-impl Seen<'_> {
+impl Reached<'_> {
     fn or_stricter(self, other: Self) -> Self {
         match (&self, &other) {
             (_, Self::Nothing) => self,
@@ -56,13 +55,13 @@ impl Seen<'_> {
 }
 
 impl Look<'_> {
-    pub(super) fn find<'r>(&self, rules: &[&'r Rule]) -> Seen<'r> {
+    pub(super) fn find<'r>(&self, rules: &[&'r Rule]) -> Reached<'r> {
         if let Some(seen) = self.filter.git.as_ref().and_then(|view| self.in_repository(view, rules)) {
             return seen;
         }
         let is_near = |rule: &&Rule| self.spellings.iter().any(|it| rule.may_match_below(&Text::new(it)));
         let rules: Vec<&Rule> = rules.iter().copied().filter(|rule| self.goes_anywhere() || is_near(rule)).collect();
-        if rules.is_empty() || !self.folder.is_dir() { Seen::Nothing } else { self.on_disk(&rules) }
+        if rules.is_empty() || !self.folder.is_dir() { Reached::Nothing } else { self.on_disk(&rules) }
     }
 
     /// Whether a link in any folder may lead to a protected file. For names alone, that is not worth a whole walk.
@@ -71,26 +70,26 @@ impl Look<'_> {
     }
 
     /// `None` if git cannot tell.
-    fn in_repository<'r>(&self, view: &GitView, rules: &[&'r Rule]) -> Option<Seen<'r>> {
-        let Some(root) = repository_around(self.folder) else { return Some(Seen::Nothing) };
+    fn in_repository<'r>(&self, view: &GitView, rules: &[&'r Rule]) -> Option<Reached<'r>> {
+        let Some(root) = repository_around(self.folder) else { return Some(Reached::Nothing) };
         let is_near = |rule: &&Rule| rule.may_match_below(&Text::new(&text(root)));
         let rules: Vec<&Rule> = rules.iter().copied().filter(is_near).collect();
         if rules.is_empty() {
-            return Some(Seen::Nothing);
+            return Some(Reached::Nothing);
         }
         let judge = |file: &Path| self.judge(file, &[text(file)], &rules);
-        let is_protected = |file: &Path| matches!(judge(file), Seen::Match(..));
+        let is_protected = |file: &Path| matches!(judge(file), Reached::Match(..));
         match (Repository { root, folder: self.folder, view, is_protected: &is_protected }).protected_files() {
-            Ok(files) => Some(files.iter().map(|file| judge(file)).fold(Seen::Nothing, Seen::or_stricter)),
-            Err(Unlisted::TooMany) => Some(Seen::TooMany),
+            Ok(files) => Some(files.iter().map(|file| judge(file)).fold(Reached::Nothing, Reached::or_stricter)),
+            Err(Unlisted::TooMany) => Some(Reached::TooMany),
             Err(Unlisted::Unknown) => None,
         }
     }
 
-    fn on_disk<'r>(&self, rules: &[&'r Rule]) -> Seen<'r> {
+    fn on_disk<'r>(&self, rules: &[&'r Rule]) -> Reached<'r> {
         let strictest = rules.iter().map(|rule| rule.verdict).max();
         let is_spent = || self.entries_seen.load(Ordering::Relaxed) > MAX_ENTRIES;
-        let (wanted, mut found) = (Wanted::new(self.filter), Seen::Nothing);
+        let (wanted, mut found) = (Wanted::new(self.filter), Reached::Nothing);
         let (mut links, mut taken_whole) = (Vec::<PathBuf>::new(), None::<PathBuf>);
         // What this process cannot read, the command cannot read either.
         for entry in walk(self, rules).flatten().take_while(|_| !is_spent()) {
@@ -114,11 +113,11 @@ impl Look<'_> {
                     found.or_stricter(Look { folder: path, spellings: &values, filter: inside, ..*self }.find(rules));
                 taken_whole = inside.leaves_nothing_out().then(|| path.to_owned());
             }
-            if matches!(found, Seen::Match(rule, _) if Some(rule.verdict) == strictest) {
+            if matches!(found, Reached::Match(rule, _) if Some(rule.verdict) == strictest) {
                 return found;
             }
         }
-        if is_spent() { Seen::TooMany } else { found }
+        if is_spent() { Reached::TooMany } else { found }
     }
 
     fn counts(&self, entry: &DirEntry) -> bool {
@@ -132,15 +131,15 @@ impl Look<'_> {
     }
 
     /// `values` are the spellings of `path`.
-    fn judge<'r>(&self, path: &Path, values: &[String], rules: &[&'r Rule]) -> Seen<'r> {
-        let mut found = Seen::Nothing;
+    fn judge<'r>(&self, path: &Path, values: &[String], rules: &[&'r Rule]) -> Reached<'r> {
+        let mut found = Reached::Nothing;
         for value in values {
             let folder = value.rsplit_once('/').map_or("", |(folder, _)| folder);
             let text = Text::new(if self.takes == Takes::Names { folder } else { value });
             // For a user's rule the file is not opened, or the verdict would tell what it holds.
-            let holds = |rule: &&&Rule| rule.matches(&text) && (!is_built_in(rule) || self.may_hold_word(path));
+            let holds = |rule: &&&Rule| rule.matches(&text) && (!rule.is_built_in || self.may_hold_word(path));
             if let Some(rule) = rules.iter().filter(holds).max_by_key(|rule| rule.verdict) {
-                found = found.or_stricter(Seen::Match(rule, value.clone()));
+                found = found.or_stricter(Reached::Match(rule, value.clone()));
             }
         }
         found

@@ -19,16 +19,14 @@ use soulfs_rules::{Rule, Rules, Source, Surface, Text, Verdict};
 use soulfs_vfs::{Mode, Operation, Result};
 
 use self::aliases::Aliases;
-use self::built_in::{BuiltIn, is_built_in};
-pub use self::notes::NoteNames;
+use self::built_in::BuiltIn;
 pub use self::unwrap::AccessPath;
-use self::unwrap::{ResolvedIntent, resolve};
-use crate::Surroundings;
 use crate::finding::{Finding, Subject};
 use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::{Folder, NOTES, Project};
 use crate::policy::{Anchors, PolicyFile, USER_POLICY};
 use crate::state::{Settings, mode_name};
+use crate::surroundings::{NoteNames, Surroundings};
 
 pub(crate) struct Resolver {
     pub(crate) project: Project,
@@ -46,20 +44,20 @@ pub(crate) struct Resolver {
 
 /// What lasts through one call.
 #[derive(Default)]
-pub(crate) struct Case<'a> {
+pub(crate) struct Inquiry<'a> {
     pub(crate) source: Source<'a>,
     pub(crate) findings: Vec<Finding>,
     entries_seen: Option<Arc<AtomicUsize>>,
 }
 
-impl<'a> Case<'a> {
+impl<'a> Inquiry<'a> {
     pub(crate) fn new(source: Source<'a>) -> Self {
         Self { source, ..Self::default() }
     }
 }
 
 /// What is left to the gate once every objection to an intent has been noted.
-pub(crate) struct Outcome {
+pub(crate) struct Judged {
     pub(crate) subject: Subject,
     pub(crate) said: Said,
     pub(crate) is_outside: bool,
@@ -101,10 +99,17 @@ impl Resolver {
             }
             file => untrusted.extend(file.into_iter().flat_map(|it| it.rules).filter(|it| it.verdict >= Verdict::Ask)),
         }
-        let (built_in, note_names) = (BuiltIn::new(around, &project, &anchors), around.note_names.clone());
-        let (rules, untrusted, user_home) = (Rules(rules), Rules(untrusted), anchors.user_home);
-        let aliases = Aliases::new(around, &project, user_home.as_ref(), &settings);
-        Ok(Self { project, user_home, default, rules, untrusted, built_in, aliases, settings, note_names })
+        Ok(Self {
+            built_in: BuiltIn::new(around, &project, &anchors),
+            aliases: Aliases::new(around, &project, anchors.user_home.as_ref(), &settings),
+            project,
+            user_home: anchors.user_home,
+            default,
+            rules: Rules(rules),
+            untrusted: Rules(untrusted),
+            settings,
+            note_names: around.note_names.clone(),
+        })
     }
 
     pub(crate) fn mode(&self) -> Mode {
@@ -115,40 +120,53 @@ impl Resolver {
         [&self.rules, &self.untrusted].iter().any(|rules| rules.on(surface, source).next().is_some())
     }
 
-    /// Notes in `case` whatever asks about the intent or denies it.
-    pub(crate) fn judge(&self, intent: AccessIntent, case: &mut Case<'_>) -> Outcome {
-        match resolve(intent) {
-            ResolvedIntent::Tool { name } => self.judge_tool(&name, case),
-            ResolvedIntent::PathValues { values, access, reach } => self.judge_path(values, access, &reach, case),
+    /// Notes in `inquiry` whatever asks about the tool or denies it.
+    pub(crate) fn judge_tool(&self, name: &str, inquiry: &mut Inquiry<'_>) -> Said {
+        let source = inquiry.source;
+        self.consult(|rules| rules.judge(Surface::Tool, &[Text::new(name)], source), &Subject::of_tool(name), inquiry)
+    }
+
+    /// Puts `subject` to the user's rules, trusted or not, and notes in `inquiry` what they object. `deciding` picks the rule
+    /// that decides among one set of them.
+    fn consult<'r>(
+        &'r self,
+        deciding: impl Fn(&'r Rules) -> Option<&'r Rule>,
+        subject: &Subject,
+        inquiry: &mut Inquiry<'_>,
+    ) -> Said {
+        inquiry.findings.extend(deciding(&self.untrusted).map(|rule| Finding::by(rule, subject.clone())));
+        match deciding(&self.rules).map(|rule| Finding::by(rule, subject.clone())) {
+            None => Said::Nothing,
+            Some(finding) if finding.verdict < Verdict::Ask => Said::Yes(Box::new(finding)),
+            Some(finding) => {
+                inquiry.findings.push(finding);
+                Said::No
+            }
         }
     }
 
-    fn judge_tool(&self, name: &str, case: &mut Case<'_>) -> Outcome {
-        let (subject, texts) = (Subject::of_tool(name), [Text::new(name)]);
-        let untrusted = self.untrusted.judge(Surface::Tool, &texts, case.source);
-        case.findings.extend(untrusted.map(|rule| Finding::by(rule, subject.clone())));
-        let said = note(self.rules.judge(Surface::Tool, &texts, case.source), &subject, case);
-        Outcome { said, subject, is_outside: false }
-    }
-
-    fn judge_path(&self, mut values: Vec<String>, access: Access, reach: &Reach, case: &mut Case<'_>) -> Outcome {
+    /// Notes in `inquiry` whatever asks about the intent or denies it.
+    pub(crate) fn judge(
+        &self,
+        AccessIntent { path, access, ref reach }: AccessIntent,
+        inquiry: &mut Inquiry<'_>,
+    ) -> Judged {
+        let mut values = path.into_spellings();
         self.aliases.add_to(&mut values);
-        let (source, real) = (case.source, values.last().map_or("", String::as_str));
-        let surface = if access.is_change() { Surface::Write } else { Surface::Read };
+        let (source, real) = (inquiry.source, values.last().map_or("", String::as_str));
+        let surface = access.surface();
         let texts: Vec<_> = values.iter().map(|value| Text::new(value)).collect();
         let shown_access = if access == Access::Name { Access::Look } else { access };
         let subject = || Subject::of_path(surface, &values, shown_access, reach);
         // Such a finding does not name the note, so its owner could not tell what a pattern would let through.
-        let behind = self.notes_behind(&values, access, reach, source);
-        case.findings.extend(behind.map(|mut finding| {
+        if let Some(mut finding) = self.notes_behind(&values, access, reach, source) {
             finding.may_reach_denied = true;
             finding.subject.is_recursive = true;
-            finding
-        }));
+            inquiry.findings.push(finding);
+        }
         if !access.is_change() && texts.iter().all(|text| self.built_in.bundles.matches(text)) {
-            let said =
-                Said::Yes(Box::new(Finding { is_built_in: true, ..Finding::by(&self.built_in.bundles, subject()) }));
-            return Outcome { subject: subject(), said, is_outside: false };
+            let said = Said::Yes(Box::new(Finding::by(&self.built_in.bundles, subject())));
+            return Judged { subject: subject(), said, is_outside: false };
         }
         let is_there = access != Access::Mention || Path::new(real).exists();
         let is_outside = is_there && !real.starts_with(NOTES) && !self.project.0.holds(real);
@@ -160,8 +178,8 @@ impl Resolver {
         // Something unknown may not touch what it names, so only a denial counts, or a question about reading a file.
         let counts = |on: Surface, rule: &Rule| match (access, rule.verdict) {
             (Access::Look | Access::Name, Verdict::Ask) => false,
-            (Access::Name, Verdict::Deny) => on == Surface::Outside || is_built_in(rule),
-            (Access::Mention, Verdict::Ask) => is_there && (on != Surface::Write || is_built_in(rule)),
+            (Access::Name, Verdict::Deny) => on == Surface::Outside || rule.is_built_in,
+            (Access::Mention, Verdict::Ask) => is_there && (on != Surface::Write || rule.is_built_in),
             _ => true,
         };
         let judge = |rules| {
@@ -171,24 +189,23 @@ impl Resolver {
         };
         let guarded = (access.is_change() || access == Access::Mention).then(|| &*self.built_in.guarded);
         let own = [Some(&self.built_in.searched), guarded, Some(&self.built_in.named)].into_iter().flatten();
-        case.findings.extend(own.filter_map(judge).map(|rule| {
+        inquiry.findings.extend(own.filter_map(judge).map(|rule| {
             let surface = if rule.surfaces == [Surface::Write] { Surface::Write } else { surface };
             Finding::by(rule, Subject { surface, ..subject() })
         }));
         let mut said = Said::Nothing;
         if access != Access::Near {
-            case.findings.extend(judge(&self.untrusted).map(|rule| Finding::by(rule, subject())));
-            said = note(judge(&self.rules), &subject(), case);
-            self.judge_mode(&values, access, reach, case);
+            said = self.consult(judge, &subject(), inquiry);
+            self.judge_mode(&values, access, reach, inquiry);
         }
         if *reach != Reach::Itself {
-            self.judge_below(&subject(), access, reach, case);
+            self.judge_below(&subject(), access, reach, inquiry);
         }
-        Outcome { subject: subject(), said, is_outside }
+        Judged { subject: subject(), said, is_outside }
     }
 
     /// A change obeys the mode of the caller's project, and of the one that it lands in.
-    fn judge_mode(&self, values: &[String], access: Access, reach: &Reach, case: &mut Case<'_>) {
+    fn judge_mode(&self, values: &[String], access: Access, reach: &Reach, inquiry: &mut Inquiry<'_>) {
         let operation = match access {
             Access::Mkdir => Operation::Mkdir,
             Access::Write | Access::Remove => Operation::Write,
@@ -206,20 +223,9 @@ impl Resolver {
                 why,
                 Subject::of_path(Surface::Write, values, access, reach),
             );
-            if case.findings.last() != Some(&finding) {
-                case.findings.push(finding);
+            if inquiry.findings.last() != Some(&finding) {
+                inquiry.findings.push(finding);
             }
-        }
-    }
-}
-
-fn note(rule: Option<&Rule>, subject: &Subject, case: &mut Case<'_>) -> Said {
-    match rule.map(|rule| Finding::by(rule, subject.clone())) {
-        None => Said::Nothing,
-        Some(finding) if finding.verdict < Verdict::Ask => Said::Yes(Box::new(finding)),
-        Some(finding) => {
-            case.findings.push(finding);
-            Said::No
         }
     }
 }

@@ -3,7 +3,6 @@
 //! No finding names the note that was reached, since the agent reads the reason.
 
 use std::collections::BTreeSet;
-use std::fmt::Debug;
 use std::fs;
 use std::path::Path;
 
@@ -12,22 +11,10 @@ use soulfs_rules::{Rule, Source, Surface, Text, Verdict};
 use soulfs_vfs::Result;
 
 use super::Resolver;
-use crate::Gate;
 use crate::finding::{Finding, Subject, clip};
 use crate::intent::{Access, Reach};
-use crate::place::{NOTES, is_within, text};
-
-/// What a path has in place of a part that could not be worked out.
-const UNKNOWN_PART: &str = "${...}";
-
-/// Asks the store which notes there are, so that a verdict is the same wherever they are kept.
-pub trait NoteNames: Debug + Send + Sync {
-    /// The ids in the vault that `url` lies in, or in every vault if it names none.
-    fn in_vault_of(&self, url: &str) -> Result<Vec<String>>;
-
-    /// Every id that the notes in the history of `id` have had, before it and since.
-    fn trail(&self, id: &str) -> Result<Vec<String>>;
-}
+use crate::place::{NOTES, UNKNOWN_PART, is_within, text};
+use crate::surroundings::NoteNames;
 
 /// The user's rules that could object to some note, for one caller.
 struct NoteRules<'a>(Vec<&'a Rule>);
@@ -80,18 +67,16 @@ impl Route {
     }
 }
 
-impl Gate {
-    /// Whether a `deny` rule keeps the note `id` from this tool of this harness. The default is no such rule.
-    pub fn denies_note(&self, id: &str, tool: &str, harness: &str) -> bool {
-        self.resolver.denials(Source { tool, harness }).strictest([id]).is_some()
-    }
-}
-
 impl Resolver {
     fn note_rules(&self, surface: Surface, mildest: Verdict, source: Source<'_>) -> NoteRules<'_> {
         let any_note = Text::new(NOTES);
         let rules = self.rules.on(surface, source).chain(self.untrusted.on(surface, source));
         NoteRules(rules.filter(|rule| rule.verdict >= mildest && rule.may_match_below(&any_note)).collect())
+    }
+
+    /// Whether a `deny` rule keeps the note `id` from `source`.
+    pub(crate) fn denies_note(&self, id: &str, source: Source<'_>) -> bool {
+        self.denials(source).strictest([id]).is_some()
     }
 
     fn denials(&self, source: Source<'_>) -> NoteRules<'_> {
@@ -114,7 +99,7 @@ impl Resolver {
     }
 
     fn behind_id(&self, url: &str, access: Access, route: Route, source: Source<'_>) -> Option<Finding> {
-        let surface = if access.is_change() { Surface::Write } else { Surface::Read };
+        let surface = access.surface();
         let rules = match route {
             // A name is never worth a question.
             Route::Names | Route::Removal => self.denials(source),
@@ -153,9 +138,8 @@ impl Resolver {
         let fence = &self.built_in.fence;
         let is_fenced = |folder: &&Path| fence.matches(&Text::new(&folder.to_string_lossy()));
         let store = text(Path::new(real).ancestors().take_while(is_fenced).last()?);
-        let surface = if access.is_change() { Surface::Write } else { Surface::Read };
         let has_denied_notes = !self.denials(source).0.is_empty();
-        has_denied_notes.then(|| Finding::by(fence, Subject::new(surface, &[store])))
+        has_denied_notes.then(|| Finding::by(fence, Subject::new(access.surface(), &[store])))
     }
 
     /// A bundle that was saved before a rule was written, or for another harness, may hold a denied note.
@@ -232,7 +216,7 @@ mod tests {
     use soulfs_vfs::{Error, ErrorCode};
 
     use super::*;
-    use crate::{Decision, Query, Surroundings};
+    use crate::{Decision, Gate, Query, Surroundings};
 
     /// The notes of a store, which is out of reach if there are none.
     #[derive(Debug)]

@@ -16,19 +16,19 @@ const NAME_LENGTH: u16 = 0x0fff;
 /// The first extension of an index that keeps most of its entries in another file.
 const SPLIT: &[u8] = b"link";
 
-pub(super) enum Index {
-    Files(Vec<File>),
+pub(super) enum GitIndex {
+    Files(Vec<TrackedFile>),
     Missing,
     Unreadable,
 }
 
 /// A tracked file, or a submodule.
-pub(super) struct File {
+pub(super) struct TrackedFile {
     pub(super) path: PathBuf,
     stat: [u8; STAT_BYTES],
 }
 
-impl File {
+impl TrackedFile {
     /// Whether it may differ from what is staged. It is not opened: one that was only touched counts too.
     pub(super) fn is_changed(&self) -> bool {
         let Ok(meta) = self.path.symlink_metadata() else { return true };
@@ -44,22 +44,22 @@ impl File {
 /// What the repository around `folder` surely tracks.
 pub(super) fn tracked_around(folder: &Path) -> HashSet<PathBuf> {
     match repository_around(folder).map(read) {
-        Some(Index::Files(files)) => files.into_iter().map(|file| file.path).collect(),
+        Some(GitIndex::Files(files)) => files.into_iter().map(|file| file.path).collect(),
         _ => HashSet::new(),
     }
 }
 
 /// The index of the work tree at `root`.
-pub(super) fn read(root: &Path) -> Index {
-    let Some(git) = git_folder(root) else { return Index::Unreadable };
+pub(super) fn read(root: &Path) -> GitIndex {
+    let Some(git) = git_folder(root) else { return GitIndex::Unreadable };
     match read_if_present(&git.join("index"), 256 << 20) {
-        Ok(None) => Index::Missing,
+        Ok(None) => GitIndex::Missing,
         // SHA-1 or SHA-256.
         Ok(Some(index)) => {
             let files = [20, 32].into_iter().find_map(|hash_bytes| files(&index, hash_bytes, root));
-            files.map_or(Index::Unreadable, Index::Files)
+            files.map_or(GitIndex::Unreadable, GitIndex::Files)
         }
-        Err(_) => Index::Unreadable,
+        Err(_) => GitIndex::Unreadable,
     }
 }
 
@@ -72,7 +72,7 @@ fn git_folder(root: &Path) -> Option<PathBuf> {
     Some(root.join(OsStr::from_bytes(pointer.strip_prefix(b"gitdir:")?.trim_ascii())))
 }
 
-fn files(index: &[u8], hash_bytes: usize, root: &Path) -> Option<Vec<File>> {
+fn files(index: &[u8], hash_bytes: usize, root: &Path) -> Option<Vec<TrackedFile>> {
     let (version, rest) = index.strip_prefix(b"DIRC")?.split_first_chunk()?;
     let (count, mut rest) = rest.split_first_chunk()?;
     let (mut files, mut name) = (Vec::new(), Vec::new());
@@ -99,7 +99,7 @@ fn files(index: &[u8], hash_bytes: usize, root: &Path) -> Option<Vec<File>> {
         if name.is_empty() || name.len() != usize::from(flags & NAME_LENGTH) {
             return None;
         }
-        files.push(File { path: root.join(OsStr::from_bytes(&name)), stat: *rest.first_chunk()? });
+        files.push(TrackedFile { path: root.join(OsStr::from_bytes(&name)), stat: *rest.first_chunk()? });
         rest = rest.get(if is_packed { end + 1 } else { (end + 1).next_multiple_of(8) }..)?;
     }
     (!rest.starts_with(SPLIT)).then_some(files)

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::{NOTES, fold_dots, follow_links, text};
 
 /// A path's spellings. It can be made anywhere, and neither shown nor taken apart:
@@ -49,27 +48,10 @@ impl AccessPath {
     pub(crate) fn as_named(path: String) -> Self {
         Self { lexical: path, canonical: String::new() }
     }
-}
 
-pub(super) enum ResolvedIntent {
-    Tool {
-        name: String,
-    },
-    /// The last value is the real location.
-    PathValues {
-        values: Vec<String>,
-        access: Access,
-        reach: Reach,
-    },
-}
-
-pub(super) fn resolve(intent: AccessIntent) -> ResolvedIntent {
-    match intent {
-        AccessIntent::Tool { name } => ResolvedIntent::Tool { name },
-        AccessIntent::Path { path: AccessPath { lexical, canonical }, access, reach } => {
-            let is_same = canonical.is_empty() || canonical == lexical;
-            let values = if is_same { vec![lexical] } else { vec![lexical, canonical] };
-            ResolvedIntent::PathValues { values, access, reach }
-        }
+    /// Its spellings, of which the last is where it really is.
+    pub(super) fn into_spellings(self) -> Vec<String> {
+        let is_same = self.canonical.is_empty() || self.canonical == self.lexical;
+        if is_same { vec![self.lexical] } else { vec![self.lexical, self.canonical] }
     }
 }

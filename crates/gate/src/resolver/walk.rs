@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use ignore::overrides::{Override, OverrideBuilder};
-use ignore::types::TypesBuilder;
+use ignore::types::{Types, TypesBuilder};
 use ignore::{DirEntry, Walk, WalkBuilder};
 use soulfs_rules::{Case, Pattern, Rule, Text, split_fixed};
 
@@ -21,12 +21,12 @@ fn pattern(glob: &str, case: Case) -> Option<Pattern> {
     Pattern::glob(&fixed, rest, case).ok().filter(|_| !glob.contains("[:"))
 }
 
-/// Of which one must match. If one cannot be understood, there are none.
+/// The patterns of which one must match. If one cannot be understood, there are none.
 fn demands(globs: &[String]) -> Vec<Pattern> {
     globs.iter().map(|glob| pattern(glob, Case::Folded)).collect::<Option<_>>().unwrap_or_default()
 }
 
-/// One that cannot be understood leaves nothing out.
+/// The patterns of what is left out. One that cannot be understood leaves nothing out.
 fn exclusions<'a>(globs: impl Iterator<Item = &'a String>) -> Vec<Pattern> {
     globs.filter_map(|glob| pattern(glob, Case::Exact)).collect()
 }
@@ -55,7 +55,7 @@ impl<'a> Wanted<'a> {
         let has_name = self.names.is_empty() || any_matches(&self.names, name);
         let has_path = self.paths.is_empty() || spellings.iter().any(|path| any_matches(&self.paths, path));
         let is_of_kind = match is_folder(entry) {
-            true => !(filter.skips_folders || is_start && filter.skips_start),
+            true => !(filter.skips_folders || (is_start && filter.skips_start)),
             false => !filter.skips_files || entry.path_is_symlink(),
         };
         has_name && has_path && is_of_kind && self.has_size(entry)
@@ -69,7 +69,7 @@ impl<'a> Wanted<'a> {
             false => size().is_some_and(|size| size > 0),
         };
         let is_too_small = self.filter.larger_than.is_some_and(|least| size().is_some_and(|size| size <= least));
-        !(is_too_small || self.filter.only_empty && has_contents())
+        !(is_too_small || (self.filter.only_empty && has_contents()))
     }
 }
 
@@ -124,8 +124,12 @@ pub(super) fn walk(look: &Look<'_>, rules: &[&Rule]) -> Walk {
     };
     if !types.is_empty() {
         let mut known = TypesBuilder::new();
-        types.iter().fold(known.add_defaults(), |known, name| known.select(name));
-        known.build().into_iter().for_each(|types| _ = walk.types(types));
+        known.add_defaults();
+        for name in types {
+            known.select(name);
+        }
+        // A type that is unknown here leaves nothing out.
+        walk.types(known.build().unwrap_or_else(|_| Types::empty()));
     }
 
     let skipped_files = Skipped::new(&look.filter.skip_names, &look.filter.skip_file_paths);
@@ -139,23 +143,20 @@ pub(super) fn walk(look: &Look<'_>, rules: &[&Rule]) -> Walk {
             let text = Text::new(value);
             rules.iter().any(|rule| rule.may_match_below(&text) || rule.matches(&text))
         };
-        if seen.fetch_add(1, Ordering::Relaxed) >= MAX_ENTRIES {
-            // Let through, so that the caller can stop.
-            true
-        } else if tracked.as_ref().is_some_and(|tracked| entry.file_name() == ".git" || tracked.contains(entry.path()))
-        {
-            false
-        } else if is_folder(entry) {
-            !skipped_folders.has(entry, &folder, &typed_start)
-                && (goes_anywhere || spellings_of(entry.path(), &folder, &spellings).iter().any(is_near))
-        } else {
-            !skipped_files.has(entry, &folder, &typed_start)
+        // Past the bound each entry is let through, so that the caller can stop.
+        let is_spent = seen.fetch_add(1, Ordering::Relaxed) >= MAX_ENTRIES;
+        match &tracked {
+            _ if is_spent => true,
+            Some(tracked) if entry.file_name() == ".git" || tracked.contains(entry.path()) => false,
+            _ if !is_folder(entry) => !skipped_files.has(entry, &folder, &typed_start),
+            _ if skipped_folders.has(entry, &folder, &typed_start) => false,
+            _ => goes_anywhere || spellings_of(entry.path(), &folder, &spellings).iter().any(is_near),
         }
     });
     walk.build()
 }
 
-/// Those of `path`, which lies below a folder with these `spellings`.
+/// The spellings of `path`, which lies below a folder with these `spellings`.
 pub(super) fn spellings_of(path: &Path, folder: &Path, spellings: &[String]) -> Vec<String> {
     let rest = text(path.strip_prefix(folder).unwrap_or(path));
     spellings.iter().map(|spelling| join(spelling, &rest)).collect()

@@ -2,20 +2,20 @@
 
 use std::path::Path;
 
+use super::Analysis;
+use super::arg::{Arg, Stream, UNKNOWN};
 use super::command::joined;
 use super::expand::user_name;
 use super::flow::After;
 use super::glob::DOTGLOB;
+use super::options::is_option;
 use super::regex::sure_ending;
 use super::world::{Status, World};
-use super::{Analysis, Arg, Stream, UNKNOWN};
 use crate::intent::{Access, Reach};
 use crate::patch;
 use crate::place::{Project, file_name, fold_dots, follow_links, join, text};
 
-fn is_option(arg: &Arg) -> bool {
-    arg.text.len() > 1 && arg.text.starts_with('-')
-}
+const TAR_LETTERS_WITH_VALUES: &str = "fCTXbI";
 
 fn is_standard_input(arg: &Arg) -> bool {
     ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"].contains(&arg.text.as_str())
@@ -23,7 +23,7 @@ fn is_standard_input(arg: &Arg) -> bool {
 
 impl Analysis {
     pub(super) fn built_in(&mut self, name: &str, args: &[Arg], world: &World, input: &Stream) -> Option<After> {
-        let operands = &args[args.iter().take_while(|arg| is_option(arg)).count()..];
+        let operands = &args[args.iter().take_while(|arg| is_option(&arg.text)).count()..];
         let texts = |args: &[Arg]| args.iter().map(|arg| arg.text.clone()).collect::<Vec<_>>();
         let mut world = world.clone();
         match name {
@@ -59,7 +59,7 @@ impl Analysis {
             "shopt" if args.iter().any(|arg| arg.text == "dotglob") => world.set(DOTGLOB, Some(Vec::new())),
             "export" | "declare" | "typeset" | "local" | "readonly" => {
                 let names = || operands.iter().filter_map(|it| it.text.split(['=', '+']).next());
-                let has = |letter| args.iter().any(|it| is_option(it) && it.text.contains(letter));
+                let has = |letter| args.iter().any(|it| is_option(&it.text) && it.text.contains(letter));
                 // With `-n`, one variable stands for another.
                 self.current.is_opaque |= names().any(|name| name.contains(UNKNOWN)) || has('n');
                 if !matches!(name, "export" | "readonly") && !has('g') {
@@ -91,13 +91,15 @@ impl Analysis {
         }
         self.touch(&world, &moved.cwd, Access::Read, Reach::Itself);
         moved.set("OLDPWD", Some(vec![world.cwd.clone()]));
-        moved.folders.extend((name == "pushd").then(|| world.cwd.clone()));
+        if name == "pushd" {
+            moved.folders.push(world.cwd.clone());
+        }
         let may_fail = !self.is_folder(&moved.cwd);
         world.is_astray |= target.contains(UNKNOWN) || self.script.commands.iter().rev().any(|it| !it.is_read_only);
         [moved.with(Status::Is(true))].into_iter().chain(may_fail.then(|| world.with(Status::Is(false)))).collect()
     }
 
-    /// Now, or once the script has made it.
+    /// Whether `path` is a folder now, or will be once the script has made it.
     pub(super) fn is_folder(&self, path: &str) -> bool {
         self.made.contains(&fold_dots(path)) || Path::new(path).is_dir()
     }
@@ -143,7 +145,9 @@ impl Analysis {
         if args.first().is_some_and(|first| !first.text.starts_with('-')) {
             for letter in rest.next().map(|first| first.text).unwrap_or_default().chars() {
                 spelled.push(Arg::new(format!("-{letter}")));
-                spelled.extend("fCTXbI".contains(letter).then(|| rest.next()).flatten());
+                if TAR_LETTERS_WITH_VALUES.contains(letter) {
+                    spelled.extend(rest.next());
+                }
             }
         }
         spelled.extend(rest);
@@ -199,7 +203,8 @@ pub(super) fn printed(name: &str, args: &[Arg], world: &World, input: &Stream) -
         ("whoami", []) | ("id", ["-un"]) => user_name()?,
         ("basename", [path]) => file_name(path).to_owned(),
         ("dirname", [path]) if !path.contains(UNKNOWN) => match path.trim_end_matches('/').rsplit_once('/') {
-            Some((folder, _)) => if folder.is_empty() { "/" } else { folder }.to_owned(),
+            Some(("", _)) => "/".to_owned(),
+            Some((folder, _)) => folder.to_owned(),
             None => ".".to_owned(),
         },
         ("realpath", [path]) | ("readlink", ["-f" | "-e" | "-m", path]) => {

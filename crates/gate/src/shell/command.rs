@@ -2,12 +2,13 @@
 
 use soulfs_harness::Harness;
 
+use super::arg::{Arg, Stream, UNKNOWN};
 use super::expand::unescaped;
 use super::flow::After;
-use super::syntax::{Assignment, Node, Redirect, Value, Word};
+use super::syntax::{Assigned, Assignment, Node, Redirect, Word};
 use super::table::Spec;
 use super::world::{Status, World};
-use super::{Analysis, Arg, SeenAs, Stream, UNKNOWN};
+use super::{Analysis, SeenAs};
 use crate::intent::{Access, Reach};
 use crate::place::file_name;
 
@@ -51,15 +52,9 @@ pub(super) fn joined(args: &[Arg]) -> String {
 
 /// Whom `soulfs`, given these arguments, would take its caller for.
 fn seen_as(args: &[Arg], world: &World) -> SeenAs {
-    let attached = args.iter().find_map(|arg| arg.text.strip_prefix("--actor="));
+    let attached = args.iter().filter_map(|arg| arg.text.strip_prefix("--actor="));
     let apart = args.windows(2).filter(|pair| pair[0].text == "--actor").map(|pair| pair[1].text.as_str());
-    // One may stand before the subcommand and another after it.
-    let count = args.iter().filter(|arg| arg.text.starts_with("--actor")).count();
-    match apart.chain(attached).next() {
-        _ if world.is_disguised || count > 1 => SeenAs::Unknown,
-        Some(actor) => SeenAs::Actor(actor.to_owned()),
-        None => SeenAs::Itself,
-    }
+    SeenAs { is_disguised: world.is_disguised, actors: attached.chain(apart).map(str::to_owned).collect() }
 }
 
 /// Whether this is a harness's own way to edit its config, as in `claude mcp add`.
@@ -87,15 +82,13 @@ impl Analysis {
             // An assignment before a command lasts only for that command.
             let before = assignments.iter().filter(|_| !args.is_empty());
             let before: Vec<_> = before.map(|it| (&it.name, world.list(&it.name).map(<[_]>::to_vec))).collect();
-            let (mut inner, mut typed) = (world.with(Status::Either), Vec::new());
-            for assignment in assignments {
-                typed.push(this.assign(assignment, &mut inner, !args.is_empty()));
-            }
+            let mut inner = world.with(Status::Either);
+            let typed: Vec<_> = assignments.iter().map(|it| this.assign(it, &mut inner, !args.is_empty())).collect();
             if args.is_empty() {
                 let is_worth_judging = this.current.is_opaque || !redirects.is_empty() || !this.current.is_read_only;
-                this.current
-                    .forms
-                    .extend(is_worth_judging.then(|| if typed.is_empty() { ":".into() } else { typed.join(" ") }));
+                if is_worth_judging {
+                    this.current.forms.push(if typed.is_empty() { ":".into() } else { typed.join(" ") });
+                }
                 return (vec![inner], Stream::Unknown);
             }
             let words: Vec<_> = fields.iter().map(|field| unescaped(field)).collect();
@@ -109,24 +102,24 @@ impl Analysis {
         })
     }
 
-    /// Gives it as `NAME=value`.
+    /// Makes an assignment in `world`, and gives it as `NAME=value`.
     fn assign(&mut self, Assignment { name, value, adds }: &Assignment, world: &mut World, is_prefix: bool) -> String {
         let earlier =
             if *adds { world.list(name).map_or_else(|| vec![UNKNOWN.to_string()], <[_]>::to_vec) } else { Vec::new() };
         self.spend(earlier.len() / 32);
         let values = match value {
-            Value::Text(word) => {
+            Assigned::Text(word) => {
                 let text = earlier.concat() + &self.text_of(word, world);
                 vec![if text.len() > MAX_VALUE_BYTES { UNKNOWN.to_string() } else { text }]
             }
-            Value::List(words) | Value::Partial(words) => {
+            Assigned::List(words) | Assigned::Partial(words) => {
                 let fields: Vec<_> = words.iter().flat_map(|word| self.fields(word, world)).collect();
                 earlier.into_iter().chain(self.globbed(&fields, world).into_iter().map(|arg| arg.text)).collect()
             }
         };
         let typed = format!("{name}={}", values.join(" "));
         self.set_variable(name, &values.join(" "), world, is_prefix);
-        world.set(name, Some(values).filter(|_| !matches!(value, Value::Partial(_))));
+        world.set(name, Some(values).filter(|_| !matches!(value, Assigned::Partial(_))));
         typed
     }
 
@@ -160,6 +153,7 @@ impl Analysis {
         })
     }
 
+    /// Follows a call of a function.
     fn call(&mut self, body: &Node, args: &[Arg], caller: &World, input: &Stream) -> After {
         let (mut callee, locals, returned) = (caller.clone(), self.locals.len(), self.returned.len());
         callee.set("@", Some(args.iter().map(|arg| arg.text.clone()).collect()));
@@ -171,6 +165,7 @@ impl Analysis {
         (after, output)
     }
 
+    /// Follows a command as a function, a built-in or a row of the table.
     fn dispatch(&mut self, args: &[Arg], world: World, input: &Stream) -> After {
         let Some((Arg { text: program, below }, rest)) = args.split_first() else {
             return (vec![world], Stream::Unknown);

@@ -4,17 +4,24 @@
 
 use uzers::os::unix::UserExt;
 
+use super::arg::{Stream, UNKNOWN, is_number};
 use super::syntax::{Part, Word};
 use super::world::World;
-use super::{Analysis, MAX_BYTES, Stream, UNKNOWN, is_number};
+use super::{Analysis, MAX_BYTES};
 use crate::place::text;
 
 /// Braces that stand for more words than this are unknown.
 const MAX_BRACE_WORDS: usize = 10_000;
 
+/// Adds `text` with a backslash before each character that must not be expanded again.
 fn push_plain(field: &mut String, text: &str, quoted: bool) {
     let special = if quoted { "\\{},~*?[]( \t\n" } else { "\\{},~" };
-    text.chars().for_each(|c| field.extend(special.contains(c).then_some('\\').into_iter().chain([c])));
+    for c in text.chars() {
+        if special.contains(c) {
+            field.push('\\');
+        }
+        field.push(c);
+    }
 }
 
 /// Each character that no backslash has made plain, and where it is.
@@ -83,12 +90,14 @@ impl Analysis {
                         (Some(values), Some(default)) if values.iter().all(String::is_empty) => {
                             field.push_str(&default)
                         }
-                        (Some(values), _) => {
-                            for (position, value) in values.iter().take(if *all { usize::MAX } else { 1 }).enumerate() {
-                                field.extend((position > 0).then_some(' '));
+                        (Some([first, others @ ..]), _) => {
+                            push_plain(&mut field, first, *quoted);
+                            for value in others.iter().filter(|_| *all) {
+                                field.push(' ');
                                 push_plain(&mut field, value, *quoted);
                             }
                         }
+                        (Some([]), _) => {}
                         // Only a guess, since the environment may have it.
                         (None, Some(default)) => {
                             self.current.is_opaque = true;
@@ -139,6 +148,7 @@ fn with_home(field: String, world: &World) -> String {
     expanded + rest
 }
 
+/// The words that the braces in `word` stand for.
 fn braces(word: String) -> Vec<String> {
     let (mut pending, mut done, mut bytes) = (vec![word], Vec::new(), 0);
     while let Some(word) = pending.pop() {
@@ -184,7 +194,7 @@ fn innermost_list(word: &str) -> Option<(&str, Vec<String>, &str)> {
     None
 }
 
-/// A step is ignored, which gives more words and never fewer.
+/// The items of `1..9` or `a..z`. A step is ignored, which gives more words and never fewer.
 fn range(text: &str) -> Option<Vec<String>> {
     let mut ends = text.get(..text.len().min(64))?.split("..");
     let (from, to) = (ends.next()?, ends.next()?);

@@ -1,8 +1,9 @@
 //! `find`: where it starts, which names it takes, and what it does with them.
 
+use super::Analysis;
+use super::arg::{Arg, Stream, UNKNOWN};
 use super::side_effects::Cause;
 use super::world::World;
-use super::{Analysis, Arg, Stream, UNKNOWN};
 use crate::intent::{Access, Filter, Reach};
 
 const RUNS: [&str; 4] = ["-exec", "-execdir", "-ok", "-okdir"];

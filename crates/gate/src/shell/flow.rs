@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::arg::{Stream, UNKNOWN, is_number, shown};
 use super::command::steers;
 use super::side_effects::Cause;
 use super::syntax::{Node, Redirect, Word};
 use super::world::{Status, World, merge};
-use super::{Analysis, MAX_NESTING, Simple, Stop, Stream, UNKNOWN, is_number, lower, shown};
+use super::{Analysis, MAX_NESTING, Simple, Stop, lower};
 use crate::intent::{Access, Reach};
 
 /// The states after a piece of script, and what it prints.
@@ -32,7 +33,7 @@ impl Analysis {
         }
     }
 
-    /// For whatever can go on without end, as a script that runs itself does.
+    /// Does `work` one level deeper. This is for whatever can go on without end, as a script that runs itself does.
     pub(super) fn nested(&mut self, worlds: Vec<World>, work: impl FnOnce(&mut Self, Vec<World>) -> After) -> After {
         if self.depth > MAX_NESTING {
             self.stop = Some(Stop::TooDeep);
@@ -88,12 +89,11 @@ impl Analysis {
                 either(worlds)
             }
             Node::Not(inner) => {
-                let mut worlds = self.run(inner, worlds, input).0;
-                for world in &mut worlds {
-                    world.status =
-                        if let Status::Is(status) = world.status { Status::Is(!status) } else { world.status };
-                }
-                worlds
+                let negated = |world: World| match world.status {
+                    Status::Is(status) => world.with(Status::Is(!status)),
+                    _ => world,
+                };
+                self.run(inner, worlds, input).0.into_iter().map(negated).collect()
             }
             Node::If(arms, otherwise) => {
                 let mut done = Vec::new();
@@ -135,14 +135,12 @@ impl Analysis {
         (merge(worlds, self.is_hurried()), output)
     }
 
+    /// Does `work` in each state.
     fn in_each(&mut self, worlds: Vec<World>, mut work: impl FnMut(&mut Self, World) -> After) -> After {
-        let (mut after, mut output, is_one) = (Vec::new(), Stream::Unknown, worlds.len() == 1);
-        for world in worlds {
-            let (worlds, printed) = work(self, world);
-            after.extend(worlds);
-            output = if is_one { printed } else { output };
-        }
-        (merge(after, self.is_hurried()), output)
+        let (after, outputs): (Vec<_>, Vec<_>) = worlds.into_iter().map(|world| work(self, world)).unzip();
+        // What is printed is known only if there is one state to print it in.
+        let output = <[Stream; 1]>::try_from(outputs).map_or(Stream::Unknown, |[only]| only);
+        (merge(after.into_iter().flatten().collect(), self.is_hurried()), output)
     }
 
     /// Runs `node` where the status may be `wanted`. If that is nowhere it is judged anyway, and leaves no trace.
@@ -238,7 +236,7 @@ impl Analysis {
         input
     }
 
-    /// Gives what the command then reads.
+    /// Notes the files of these redirections, and gives what the command then reads.
     pub(super) fn redirect(&mut self, redirects: &[Redirect], world: &World, input: &Stream) -> Stream {
         let mut input = input.clone();
         for redirect in redirects {

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use super::Analysis;
+use super::arg::{Arg, UNKNOWN, is_number};
 use super::options::Given;
 use super::sorting::Sorted;
 use super::table::{Role, Trait};
 use super::world::World;
-use super::{Analysis, Arg, UNKNOWN, is_number};
 use crate::intent::{Access, Filter, GitView, Reach, Versions};
 use crate::place::{fold_dots, join, repository_around, text};
 

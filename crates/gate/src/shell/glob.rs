@@ -5,9 +5,10 @@ use std::path::Path;
 
 use soulfs_rules::{Case, Pattern, Text};
 
+use super::arg::{Arg, UNKNOWN};
 use super::expand::{active, unescaped};
 use super::world::World;
-use super::{Analysis, Arg, MAX_GLOB_ENTRIES, UNKNOWN};
+use super::{Analysis, MAX_GLOB_ENTRIES};
 use crate::intent::{Access, Reach};
 
 /// Set by `shopt -s dotglob`. No real variable has this name.
@@ -18,14 +19,16 @@ fn is_glob(field: &str) -> bool {
 }
 
 impl Analysis {
-    /// A glob that matches nothing stays as it is.
+    /// The fields with their globs matched. A glob that matches nothing stays as it is.
     pub(super) fn globbed(&mut self, fields: &[String], world: &World) -> Vec<Arg> {
         let mut args = Vec::new();
         for field in fields {
             let is_plain = !is_glob(field) || field.contains(UNKNOWN) || field.contains("://");
             let matches = if is_plain { Vec::new() } else { self.matches(field, world) };
-            args.extend(matches.is_empty().then(|| Arg::new(unescaped(field))));
-            args.extend(matches.into_iter().map(Arg::new));
+            match &matches[..] {
+                [] => args.push(Arg::new(unescaped(field))),
+                _ => args.extend(matches.into_iter().map(Arg::new)),
+            }
         }
         args
     }
@@ -54,9 +57,8 @@ impl Analysis {
                     if !self.spend(usize::from(self.glob_entries > MAX_GLOB_ENTRIES)) {
                         return found;
                     }
-                    if (sees_hidden || !name.starts_with('.'))
-                        && pattern.as_ref().is_none_or(|it| it.matches(&Text::new(&name)))
-                    {
+                    let is_seen = sees_hidden || !name.starts_with('.');
+                    if is_seen && pattern.as_ref().is_none_or(|it| it.matches(&Text::new(&name))) {
                         found.push(format!("{folder}{name}{ending}"));
                         self.fuel += 4 * usize::from(self.glob_entries <= MAX_GLOB_ENTRIES);
                         if is_deep && entry.file_type().is_ok_and(|kind| kind.is_dir()) {

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 
 use soulfs_rules::{Pattern, Text};
 
-use super::Arg;
+use super::arg::{Arg, is_number};
 use super::command::program_name;
 use super::options::{self, Given, is_option, may_take_value, split_value};
 use super::table::{Role, Spec, Trait};
@@ -17,18 +17,18 @@ pub(crate) struct CommandLine<'a> {
     typed: &'a [String],
     /// The program's, without its folder.
     usual_name: String,
-    parts: OnceCell<Parts>,
+    parts: OnceCell<TakenApart>,
 }
 
 #[derive(Default)]
-struct Parts {
+struct TakenApart {
     /// The program, its subcommands and its operands.
-    words: Vec<Word>,
+    words: Vec<PlainWord>,
     flags: Vec<Flag>,
     has_operands: bool,
 }
 
-struct Word {
+struct PlainWord {
     text: String,
     /// It follows an option that the table lacks.
     may_be_value: bool,
@@ -58,12 +58,12 @@ impl<'a> CommandLine<'a> {
         if !self.has_start_of(rule) {
             return false;
         }
-        let wanted = Parts::of(rule.split(' '));
+        let wanted = TakenApart::of(rule.split(' '));
         // A rule for a bare `python` says nothing of `python --version`.
         if !rule.contains('*') && wanted.flags.is_empty() && !wanted.has_operands {
             return false;
         }
-        let given = self.parts.get_or_init(|| Parts::of(self.typed.iter().map(String::as_str)));
+        let given = self.parts.get_or_init(|| TakenApart::of(self.typed.iter().map(String::as_str)));
         let is_open_ended = rule.ends_with('*') && !rule.ends_with(r"\*");
         // Either each of the rule's unknown options takes the next word, or none does.
         [false, true].into_iter().any(|takes_values| {
@@ -90,12 +90,12 @@ impl<'a> CommandLine<'a> {
     }
 }
 
-impl Parts {
+impl TakenApart {
     fn of<'w>(typed: impl Iterator<Item = &'w str>) -> Self {
         let args: Vec<_> = typed.map(Arg::new).collect();
         let (mut parts, mut later) = (Self::default(), args.iter());
         let Some(program) = later.next() else { return parts };
-        parts.words.push(Word { text: program.text.clone(), may_be_value: false });
+        parts.words.push(PlainWord { text: program.text.clone(), may_be_value: false });
         let mut row = program_name(&program.text);
         let mut spec = Spec::of(&row).unwrap_or_else(Spec::unknown);
         let (mut operands, mut has_options, mut follows_unknown_option) = (0, true, false);
@@ -133,7 +133,7 @@ impl Parts {
                 flag.possible_value.get_or_insert_with(|| text.clone());
             }
             let text = if row == "git/push" { parts.plain_refspec(text) } else { text };
-            parts.words.push(Word { text: text.to_owned(), may_be_value });
+            parts.words.push(PlainWord { text: text.to_owned(), may_be_value });
         }
         parts
     }
@@ -188,7 +188,7 @@ impl Parts {
 /// As [`options::read`], but `-delete` and `-15` are one option each.
 fn read_options(spec: &Spec, word: &str, later: &mut std::slice::Iter<'_, Arg>) -> Vec<Given> {
     let (name, value) = split_value(word);
-    let is_one = word == "--" || super::is_number(&word[1..]) || spec.traits.contains(&Trait::LongOptions);
+    let is_one = word == "--" || is_number(&word[1..]) || spec.traits.contains(&Trait::LongOptions);
     if is_one && spec.option(name).is_none() {
         return vec![Given::unlisted(word, name, value)];
     }

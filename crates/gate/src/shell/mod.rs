@@ -2,6 +2,7 @@
 //!
 //! A script is followed as the shell would run it, on every branch, without running anything.
 
+mod arg;
 mod builtins;
 mod command;
 mod expand;
@@ -28,13 +29,13 @@ use std::sync::Arc;
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+use self::arg::{Stream, UNKNOWN, is_number, shown};
 pub(crate) use self::line::CommandLine;
 pub(crate) use self::side_effects::SideEffect;
 use self::syntax::Node;
 use self::world::World;
-use crate::intent::{Access, AccessIntent, Filter, Reach};
+use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::{NOTES, fold_dots, join, text};
-use crate::resolver::AccessPath;
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 64;
@@ -42,11 +43,10 @@ const MAX_NESTING: usize = 64;
 const HURRY_AFTER: usize = 10_000;
 /// How many entries of folders a script's globs may look at.
 const MAX_GLOB_ENTRIES: usize = 500_000;
-/// Stands for text that cannot be worked out. No real argument holds it.
-const UNKNOWN: char = '\0';
 /// Reading or writing these touches no file.
 const DEVICES: [&str; 9] = ["null", "zero", "full", "random", "urandom", "tty", "stdin", "stdout", "stderr"];
 
+/// All that a script could do.
 #[derive(Default)]
 pub(crate) struct Script {
     pub(crate) commands: Vec<Simple>,
@@ -59,6 +59,7 @@ pub(crate) struct Script {
     pub(crate) unparsed: Option<String>,
 }
 
+/// One simple command that could run.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Simple {
     /// As typed, and then plainer and plainer.
@@ -79,50 +80,23 @@ pub(crate) struct Simple {
 
 /// Whom a `soulfs` command takes the agent for.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum SeenAs {
-    Itself,
-    /// Whoever `--actor` names.
-    Actor(String),
+pub(crate) struct SeenAs {
     /// The script has changed a variable that says who runs it.
-    Unknown,
+    pub(crate) is_disguised: bool,
+    /// The values of `--actor`.
+    pub(crate) actors: Vec<String>,
 }
 
+/// Why a script cannot be followed to its end.
 enum Stop {
     Unparsed(String),
     TooDeep,
 }
 
-/// One argument, after expansion.
-#[derive(Clone)]
-struct Arg {
-    text: String,
-    /// It stands for the files below it, as `{}` does in `find -exec`.
-    below: Option<Filter>,
-}
-
-impl Arg {
-    fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), below: None }
-    }
-}
-
-/// What a command reads on standard input, or prints.
-#[derive(Clone, Default)]
-enum Stream {
-    #[default]
-    Unknown,
-    /// Unknown, but surely not a terminal.
-    Piped,
-    Text(String),
-    /// The contents of this file.
-    File(String),
-    /// The names of files.
-    Names(Vec<Arg>),
-}
-
 /// An absolute path or a note's id, and what is done to it.
 type Touch = (String, Access, Reach);
 
+/// A script while it is being followed. The files of this module each add the methods for one part of the language.
 #[derive(Default)]
 struct Analysis {
     script: Script,
@@ -154,7 +128,7 @@ struct Analysis {
     stop: Option<Stop>,
 }
 
-/// `cwd` is absolute.
+/// Follows `source` from the absolute folder `cwd`.
 pub(crate) fn analyse(source: &str, cwd: &str, user_home: Option<&str>) -> Result<Script> {
     if source.len() > MAX_BYTES {
         return Err(Error::new(ErrorCode::TooLarge, "the command is longer than 1 MiB", "put long text in a file"));
@@ -169,8 +143,8 @@ pub(crate) fn analyse(source: &str, cwd: &str, user_home: Option<&str>) -> Resul
     if analysis.changes_unknown_notes {
         let forms = analysis.script.commands.iter().flat_map(|command| &command.forms).map(String::as_str);
         let ids: BTreeSet<_> = forms.chain([source]).flat_map(ids_in).collect();
-        let write = |id| AccessIntent::Path { path: AccessPath::new(id), access: Access::Write, reach: Reach::Itself };
-        analysis.script.suspected = ids.into_iter().map(write).collect();
+        analysis.script.suspected =
+            ids.into_iter().map(|id| AccessIntent::new(id, Access::Write, Reach::Itself)).collect();
     }
     match analysis.stop {
         Some(Stop::TooDeep) => {
@@ -182,17 +156,13 @@ pub(crate) fn analyse(source: &str, cwd: &str, user_home: Option<&str>) -> Resul
     }
 }
 
-/// Each as far as it is written out.
+/// The notes' ids in `text`, each as far as it is written out.
 fn ids_in(text: &str) -> impl Iterator<Item = &str> {
     let ends = |c: char| c.is_whitespace() || "'\"`\\$%(){}[]<>|&;,:".contains(c);
     text.match_indices(NOTES).filter_map(move |(at, _)| {
         let length = text[at + NOTES.len()..].split(ends).next()?.len();
         (length > 0).then(|| &text[at..at + NOTES.len() + length])
     })
-}
-
-fn shown(text: &str) -> String {
-    text.replace(UNKNOWN, "${...}")
 }
 
 impl Analysis {
@@ -240,11 +210,11 @@ impl Analysis {
             unchanged => unchanged,
         };
         // Judged all the same, since the part that is known may be enough for a rule.
-        let touch = (shown(&path), access, reach);
-        let is_new = self.seen_paths.insert(touch.clone());
+        let path = shown(&path);
+        let is_new = self.seen_paths.insert((path.clone(), access, reach.clone()));
         match self.changes_aside.as_mut().filter(|_| access.is_change()) {
-            Some(changes) => changes.push(touch),
-            None if is_new => self.script.paths.push(intent(touch)),
+            Some(changes) => changes.push((path, access, reach)),
+            None if is_new => self.script.paths.push(AccessIntent::new(&path, access, reach)),
             None => {}
         }
     }
@@ -254,13 +224,4 @@ impl Analysis {
         let may_be_folder = path.ends_with('/') || path.contains(UNKNOWN) || self.is_folder(path);
         if may_be_folder { Access::Read } else { Access::Name }
     }
-}
-
-fn intent((path, access, reach): Touch) -> AccessIntent {
-    let path = if access == Access::Remove { AccessPath::entry(&path) } else { AccessPath::new(&path) };
-    AccessIntent::Path { path, access, reach }
-}
-
-fn is_number(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

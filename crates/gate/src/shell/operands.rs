@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use super::Analysis;
+use super::arg::{Arg, Stream, UNKNOWN};
 use super::builtins::printed;
 use super::command::{joined, steers};
 use super::find::filled;
@@ -12,7 +14,6 @@ use super::side_effects::Cause;
 use super::sorting::Sorted;
 use super::table::{Role, Spec, Trait};
 use super::world::World;
-use super::{Analysis, Arg, Stream, UNKNOWN};
 use crate::intent::{Access, Filter, Reach};
 use crate::place::{NOTES, PROJECT_POLICY, file_name, join};
 use crate::tools::mentioned_paths;

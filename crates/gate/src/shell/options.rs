@@ -2,7 +2,7 @@
 
 use std::slice::Iter;
 
-use super::Arg;
+use super::arg::Arg;
 use super::table::{Role, Spec, Trait};
 
 /// Options that take no value in any common program.

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::Analysis;
+use super::arg::{Stream, UNKNOWN};
 use super::world::World;
-use super::{Analysis, Stream, UNKNOWN};
 use crate::intent::{Access, Reach};
 use crate::place::join;
 

@@ -2,11 +2,11 @@
 //!
 //! A filter leaves out only what the command surely does. An option that is not understood lets everything through.
 
+use super::arg::{Arg, Stream, UNKNOWN};
 use super::regex::sure_word;
 use super::sorting::Sorted;
 use super::table::{Role, Trait};
 use super::world::World;
-use super::{Arg, Stream, UNKNOWN};
 use crate::intent::{Filter, Reach};
 use crate::place::file_name;
 

@@ -1,6 +1,6 @@
 //! What a text surely has in it if a regular expression matches it, whichever dialect that is in.
 
-use super::UNKNOWN;
+use super::arg::UNKNOWN;
 
 /// The runs of letters and digits that no operator bears on, each with what follows it.
 fn sure_words(pattern: &str) -> impl Iterator<Item = (&str, &str)> {

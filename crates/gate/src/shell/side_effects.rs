@@ -6,11 +6,12 @@ use std::path::Path;
 
 use soulfs_rules::{Pattern, Text};
 
+use super::arg::{UNKNOWN, shown};
 use super::options::{Given, is_option, split_value};
 use super::sorting::Sorted;
 use super::table::{Role, Spec, Trait};
 use super::world::World;
-use super::{Analysis, Touch, shown};
+use super::{Analysis, Touch};
 use crate::intent::{Access, AccessIntent, Reach};
 
 /// With these, a program that the table lacks changes the files that it would otherwise check.
@@ -39,7 +40,7 @@ pub(super) enum Cause {
 
 impl SideEffect {
     pub(crate) fn changes(&self) -> impl ExactSizeIterator<Item = AccessIntent> {
-        self.changes.iter().cloned().map(super::intent)
+        self.changes.iter().map(|(path, access, reach)| AccessIntent::new(path, *access, reach.clone()))
     }
 
     /// Whether `rule`, which matches the command, names this effect too.
@@ -133,7 +134,7 @@ fn looks_like_output(option: &Given, world: &World) -> bool {
     let is_output = option.name == "-o" || whole.ends_with("-out") || OUTPUT_WORDS.iter().any(|it| name.contains(it));
     let is_file = |text: &str| {
         let is_setting = text.contains(['=', '{', ' ']) || text.contains("://");
-        !is_setting && (text.contains(['.', '/', super::UNKNOWN]) || Path::new(&world.absolute(text)).exists())
+        !is_setting && (text.contains(['.', '/', UNKNOWN]) || Path::new(&world.absolute(text)).exists())
     };
     is_output && option.value.as_ref().is_some_and(|value| is_file(&value.text))
 }

@@ -2,7 +2,7 @@
 
 use std::slice::Iter;
 
-use super::Arg;
+use super::arg::Arg;
 use super::options::{self, Given, is_option};
 use super::table::{Role, Spec, Trait};
 

@@ -34,12 +34,12 @@ pub(super) enum Node {
 
 pub(super) struct Assignment {
     pub(super) name: String,
-    pub(super) value: Value,
+    pub(super) value: Assigned,
     /// As with `+=`.
     pub(super) adds: bool,
 }
 
-pub(super) enum Value {
+pub(super) enum Assigned {
     Text(Word),
     List(Vec<Word>),
     /// An element.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use soulfs_harness::{Harness, says_who_runs};
 
-use super::UNKNOWN;
+use super::arg::UNKNOWN;
 use crate::place::join;
 
 /// Past this many, states that differ only in their variables become one.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::entries::{Entries, Entry, State, stored_bytes};
+use super::entries::{AnswerState, StoredQuestion, StoredQuestions, stored_bytes};
 use super::grant::Granted;
 use super::{Log, Question, StateFile, Waiver};
 use crate::{Call, Preview, finding};
@@ -40,19 +40,19 @@ pub struct Standing {
 }
 
 impl Standing {
-    fn of(entry: &Entry, all: &[Entry]) -> Self {
+    fn of(entry: &StoredQuestion, all: &[StoredQuestion]) -> Self {
         let question = entry.question.clone();
         let scope = match entry.state {
-            State::Rejected => None,
-            State::Conversation => Some(Scope::Conversation(question.patterns.clone())),
+            AnswerState::Rejected => None,
+            AnswerState::Conversation => Some(Scope::Conversation(question.patterns.clone())),
             _ => Some(Scope::Once),
         };
-        let rejections = all.iter().filter(|it| it.state == State::Rejected && it.shares_conversation(&question));
+        let rejections = all.iter().filter(|it| it.state == AnswerState::Rejected && it.shares_conversation(&question));
         let rejected: Vec<_> = rejections.flat_map(|rejection| &rejection.question.deeds).collect();
         let is_overruled = |pattern: &&String| {
             Granted::parse(pattern).is_ok_and(|it| rejected.iter().any(|deed| it.is_overruled_by(deed)))
         };
-        let granted = if entry.state == State::Conversation { &question.patterns[..] } else { &[] };
+        let granted = if entry.state == AnswerState::Conversation { &question.patterns[..] } else { &[] };
         Self { overruled: granted.iter().filter(is_overruled).cloned().collect(), question, scope }
     }
 
@@ -87,8 +87,13 @@ impl Approvals {
 
     /// Those that have no answer yet, oldest first.
     pub fn waiting(&self) -> Result<Vec<Question>> {
-        let mut entries = self.read()?;
-        Ok(entries.current().drain(..).filter(|it| it.state == State::Waiting).map(|it| it.question).collect())
+        Ok(self
+            .read()?
+            .current()
+            .drain(..)
+            .filter(|it| it.state == AnswerState::Waiting)
+            .map(|it| it.question)
+            .collect())
     }
 
     /// The approvals and rejections that still hold, oldest first.
@@ -98,27 +103,33 @@ impl Approvals {
         Ok(all.iter().filter(|entry| entry.is_standing()).map(|entry| Standing::of(entry, all)).collect())
     }
 
-    pub(crate) fn read(&self) -> Result<Entries> {
+    pub(crate) fn read(&self) -> Result<StoredQuestions> {
         self.file.read()
     }
 
     /// What the answers say of a call. `known` is a recent reading. With `uses_up`, an answer that holds once is used
     /// up, under the lock, so that no two calls can both have it.
-    pub(crate) fn waiver(&self, known: &Entries, call: &Call, place: (&str, &str), uses_up: bool) -> Result<Waiver> {
-        let (cwd, project) = place;
-        let answered = known.questions.iter().filter(|entry| entry.state != State::Waiting).cloned().collect();
-        let mut answered = Entries { questions: answered };
+    pub(crate) fn waiver(
+        &self,
+        known: &StoredQuestions,
+        call: &Call,
+        cwd: &str,
+        project: &str,
+        uses_up: bool,
+    ) -> Result<Waiver> {
+        let answered = known.questions.iter().filter(|entry| entry.state != AnswerState::Waiting).cloned().collect();
+        let mut answered = StoredQuestions { questions: answered };
         let before = answered.current().clone();
         let waiver = answered.claim(call, cwd, project);
         if answered.questions == before || !uses_up {
             return Ok(waiver);
         }
-        self.file.update(|entries: &mut Entries| Ok(entries.claim(call, cwd, project)))
+        self.file.update(|entries: &mut StoredQuestions| Ok(entries.claim(call, cwd, project)))
     }
 
     /// [`waiver`](Self::waiver) for one of soulfs's own tools, which has not begun. A rejected call goes no further.
-    pub(crate) fn claim_from(&self, known: &Entries, call: &Call, project: &str) -> Result<Waiver> {
-        let waiver = self.waiver(known, call, (project, project), true)?;
+    pub(crate) fn claim_from(&self, known: &StoredQuestions, call: &Call, project: &str) -> Result<Waiver> {
+        let waiver = self.waiver(known, call, project, project, true)?;
         let Some(refusal) = waiver.refusal(call, &[]) else { return Ok(waiver) };
         let decision = finding::decision(&[refusal]);
         Log::of(&self.home).decided(call, project, &decision);
@@ -127,19 +138,18 @@ impl Approvals {
 
     /// A call that is made again before its answer keeps its id, as long as it would still do what was shown.
     pub(crate) fn queue(&self, question: Question) -> Result<Question> {
-        self.file.update(|entries: &mut Entries| {
-            let is_same_call = |entry: &Entry| {
-                entry.state == State::Waiting
+        self.file.update(|entries: &mut StoredQuestions| {
+            let is_same_call = |entry: &StoredQuestion| {
+                entry.state == AnswerState::Waiting
                     && entry.question.fingerprint == question.fingerprint
                     && entry.question.conversation == question.conversation
             };
             let is_same = |other: &Question| other.rules == question.rules && other.basis == question.basis;
-            let entries_now = entries.current();
-            if let Some(same) = entries_now.iter().find(|entry| is_same_call(entry) && is_same(&entry.question)) {
+            if let Some(same) = entries.current().iter().find(|entry| is_same_call(entry) && is_same(&entry.question)) {
                 return Ok(same.question.clone());
             }
             entries.make_room(stored_bytes(&question));
-            entries.questions.push(Entry { state: State::Waiting, question: question.clone() });
+            entries.questions.push(StoredQuestion { state: AnswerState::Waiting, question: question.clone() });
             Ok(question)
         })
     }
@@ -148,7 +158,7 @@ impl Approvals {
     pub fn answer(&self, id: &str, scope: Option<&Scope>, actor: &str) -> Result<Question> {
         // First without the lock, which would make a home.
         waiting(self.read()?.current(), id)?;
-        let question = self.file.update(|entries: &mut Entries| {
+        let question = self.file.update(|entries: &mut StoredQuestions| {
             let entry = waiting(entries.current(), id)?;
             entry.settle(scope)?;
             let answered = entry.question.clone();
@@ -161,10 +171,10 @@ impl Approvals {
 
     /// Keeps the answer that a person gave in a client's own prompt, to a question that was never queued.
     pub fn record(&self, call: &Call, question: &Question, scope: Option<&Scope>, actor: &str) -> Result<()> {
-        let mut entry = Entry { state: State::Waiting, question: question.clone() };
+        let mut entry = StoredQuestion { state: AnswerState::Waiting, question: question.clone() };
         entry.question.preview = Preview::default();
         entry.settle(scope)?;
-        self.file.update(|entries: &mut Entries| {
+        self.file.update(|entries: &mut StoredQuestions| {
             entries.current().push(entry);
             Ok(())
         })?;
@@ -176,14 +186,14 @@ impl Approvals {
 
     /// Takes back an approval or a rejection, so that its call asks again. That is logged as `actor`'s.
     pub fn revoke(&self, id: &str, actor: &str) -> Result<Standing> {
-        let position = |entries: &[Entry]| {
+        let position = |entries: &[StoredQuestion]| {
             entries.iter().position(|entry| entry.question.id == id && entry.is_standing()).ok_or_else(|| {
                 let message = format!("no answer {id:?} stands; it may have been used or revoked, or have expired");
                 Error::new(ErrorCode::NotFound, message, "`soulfs grants` lists those that do")
             })
         };
         position(self.read()?.current())?;
-        let revoked = self.file.update(|entries: &mut Entries| {
+        let revoked = self.file.update(|entries: &mut StoredQuestions| {
             let entries = entries.current();
             let entry = entries.remove(position(entries)?);
             Ok(Standing::of(&entry, entries))
@@ -195,21 +205,21 @@ impl Approvals {
     /// The id of a rejection that refuses what `question` asks, whatever is answered to that.
     pub(crate) fn rejection_of(&self, question: &Question) -> Result<Option<String>> {
         let mut entries = self.read()?;
-        let rejections = entries.current().iter().filter(|it| it.state == State::Rejected);
+        let rejections = entries.current().iter().filter(|it| it.state == AnswerState::Rejected);
         let rejections = rejections.filter(|it| it.shares_conversation(question)).map(|it| &it.question);
         Ok(Waiver::first_refusing(rejections, question))
     }
 }
 
-/// A second answer must not overturn the first, which whoever gives it may not know of.
-fn waiting<'a>(entries: &'a mut [Entry], id: &str) -> Result<&'a mut Entry> {
+/// The question `id`, if it still waits. A second answer must not overturn the first, which whoever gives it may not know of.
+fn waiting<'a>(entries: &'a mut [StoredQuestion], id: &str) -> Result<&'a mut StoredQuestion> {
     let answered = |how: &str| {
         let hint = format!("to take that back, run `soulfs revoke {id}`");
         Error::new(ErrorCode::NotFound, format!("the question {id} has been {how} already"), hint)
     };
-    match entries.iter_mut().find(|entry| entry.question.id == id && entry.state != State::Used) {
-        Some(entry) if entry.state == State::Waiting => Ok(entry),
-        Some(entry) if entry.state == State::Rejected => Err(answered("rejected")),
+    match entries.iter_mut().find(|entry| entry.question.id == id && entry.state != AnswerState::Used) {
+        Some(entry) if entry.state == AnswerState::Waiting => Ok(entry),
+        Some(entry) if entry.state == AnswerState::Rejected => Err(answered("rejected")),
         Some(_) => Err(answered("approved")),
         None => {
             let message = format!("no question {id:?} is waiting; it may have been answered, or be over a day old");

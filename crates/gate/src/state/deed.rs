@@ -12,7 +12,7 @@ use crate::place::NOTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Kind {
+pub(super) enum DeedKind {
     Shell,
     Tool,
     Read,
@@ -21,7 +21,7 @@ pub(super) enum Kind {
     Remove,
 }
 
-impl Kind {
+impl DeedKind {
     /// How a pattern for it starts.
     pub(super) fn name(self) -> &'static str {
         match self {
@@ -44,7 +44,7 @@ impl Kind {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Deed {
-    pub(super) kind: Kind,
+    pub(super) kind: DeedKind,
     /// A command in its plainest form, a tool's name, or where a path really leads.
     pub(super) value: String,
     /// It is done to what a folder holds.
@@ -60,12 +60,12 @@ pub(super) fn is_folder(path: &str) -> bool {
 impl Deed {
     pub(super) fn of(subject: &Subject) -> Self {
         let kind = match (subject.surface, subject.access) {
-            (Surface::Shell, _) => Kind::Shell,
-            (Surface::Tool, _) => Kind::Tool,
-            (_, Some(Access::Remove)) => Kind::Remove,
-            (_, Some(Access::Mkdir)) => Kind::Mkdir,
-            (Surface::Write, _) => Kind::Write,
-            (Surface::Read | Surface::Outside, _) => Kind::Read,
+            (Surface::Shell, _) => DeedKind::Shell,
+            (Surface::Tool, _) => DeedKind::Tool,
+            (_, Some(Access::Remove)) => DeedKind::Remove,
+            (_, Some(Access::Mkdir)) => DeedKind::Mkdir,
+            (Surface::Write, _) => DeedKind::Write,
+            (Surface::Read | Surface::Outside, _) => DeedKind::Read,
         };
         let value = subject.values.last().cloned().unwrap_or_default();
         Self { kind, is_below: subject.is_recursive && is_folder(&value), is_fed: subject.is_fed, value }
@@ -73,15 +73,15 @@ impl Deed {
 
     /// Whether its value says all that it does. A write also has its text, a tool its arguments, a search its pattern.
     pub(super) fn is_self_contained(&self) -> bool {
-        !matches!(self.kind, Kind::Write | Kind::Tool) && !self.is_below && !self.is_fed
+        !matches!(self.kind, DeedKind::Write | DeedKind::Tool) && !self.is_below && !self.is_fed
     }
 
     /// Whether `other` is this deed in another spelling.
     pub(super) fn is_same(&self, other: &Self) -> bool {
         match self.kind {
             _ if self.kind != other.kind => false,
-            Kind::Shell => words::is_same_command(&self.value, &other.value),
-            Kind::Tool => self.value == other.value,
+            DeedKind::Shell => words::is_same_command(&self.value, &other.value),
+            DeedKind::Tool => self.value == other.value,
             _ => self.is_below == other.is_below && path_matches(&self.value, "", &other.value),
         }
     }
@@ -92,9 +92,9 @@ impl Deed {
             path_matches(&outer.value, if outer.is_below { "**" } else { "" }, &inner.value)
         };
         match (self.kind, other.kind) {
-            (Kind::Shell, Kind::Shell) => words::have_same_operands(&self.value, &other.value),
-            (Kind::Tool, Kind::Tool) => self.value == other.value,
-            (Kind::Shell | Kind::Tool, _) | (_, Kind::Shell | Kind::Tool) => false,
+            (DeedKind::Shell, DeedKind::Shell) => words::have_same_operands(&self.value, &other.value),
+            (DeedKind::Tool, DeedKind::Tool) => self.value == other.value,
+            (DeedKind::Shell | DeedKind::Tool, _) | (_, DeedKind::Shell | DeedKind::Tool) => false,
             _ => self.kind.is_change() == other.kind.is_change() && (reaches(self, other) || reaches(other, self)),
         }
     }

@@ -16,7 +16,7 @@ const DAY: i64 = 24 * 60 * 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum State {
+pub(super) enum AnswerState {
     Waiting,
     Once,
     /// Used, by the call whose id the question now has. Codex reports a patch in a shell command twice.
@@ -26,17 +26,17 @@ pub(super) enum State {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Entry {
-    pub(super) state: State,
+pub(super) struct StoredQuestion {
+    pub(super) state: AnswerState,
     #[serde(flatten)]
     pub(super) question: Question,
 }
 
-impl Entry {
+impl StoredQuestion {
     fn is_current(&self) -> bool {
         let days = match self.state {
-            State::Conversation => 7,
-            State::Rejected if self.question.conversation.is_some() => 30,
+            AnswerState::Conversation => 7,
+            AnswerState::Rejected if self.question.conversation.is_some() => 30,
             _ => 1,
         };
         let age = self.question.time.parse().map(|asked: Timestamp| Timestamp::now().as_second() - asked.as_second());
@@ -44,7 +44,7 @@ impl Entry {
     }
 
     pub(super) fn is_standing(&self) -> bool {
-        matches!(self.state, State::Once | State::Conversation | State::Rejected)
+        matches!(self.state, AnswerState::Once | AnswerState::Conversation | AnswerState::Rejected)
     }
 
     /// Calls that name no conversation share one for each project.
@@ -61,8 +61,8 @@ impl Entry {
     /// Gives a waiting question its answer.
     pub(super) fn settle(&mut self, scope: Option<&Scope>) -> Result<()> {
         self.state = match scope {
-            None => State::Rejected,
-            Some(Scope::Once) => State::Once,
+            None => AnswerState::Rejected,
+            Some(Scope::Once) => AnswerState::Once,
             Some(Scope::Conversation(_)) if self.question.conversation.is_none() => {
                 return Err(Error::new(ErrorCode::Unsupported, "that call named no conversation", "approve it once"));
             }
@@ -76,7 +76,7 @@ impl Entry {
                 if !patterns.is_empty() {
                     self.question.patterns.clone_from(patterns);
                 }
-                State::Conversation
+                AnswerState::Conversation
             }
         };
         Ok(())
@@ -84,17 +84,18 @@ impl Entry {
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Entries {
-    pub(super) questions: Vec<Entry>,
+pub(crate) struct StoredQuestions {
+    pub(super) questions: Vec<StoredQuestion>,
 }
 
-impl Entries {
+impl StoredQuestions {
     /// Drops what has expired. A rejection stays as long as its conversation has a grant, which it may be holding back.
-    pub(super) fn current(&mut self) -> &mut Vec<Entry> {
-        let grants = self.questions.iter().filter(|entry| entry.state == State::Conversation && entry.is_current());
+    pub(super) fn current(&mut self) -> &mut Vec<StoredQuestion> {
+        let grants =
+            self.questions.iter().filter(|entry| entry.state == AnswerState::Conversation && entry.is_current());
         let grants: Vec<_> = grants.map(|entry| entry.question.clone()).collect();
-        let holds_back = |entry: &Entry| {
-            entry.state == State::Rejected && grants.iter().any(|grant| entry.shares_conversation(grant))
+        let holds_back = |entry: &StoredQuestion| {
+            entry.state == AnswerState::Rejected && grants.iter().any(|grant| entry.shares_conversation(grant))
         };
         self.questions.retain(|entry| entry.is_current() || holds_back(entry));
         for entry in &mut self.questions {
@@ -109,25 +110,25 @@ impl Entries {
         waiver.staged = call.staged.clone();
         self.current().retain_mut(|entry| {
             let is_same_talk = entry.is_of(&call.harness, &call.conversation, project);
-            let Entry { state, question } = entry;
+            let StoredQuestion { state, question } = entry;
             let mut is_same_call = || {
                 question.tool == call.tool
                     && question.fingerprint == *own_print.get_or_insert_with(|| fingerprint(call, cwd))
             };
             match state {
-                State::Once if is_same_call() => {
+                AnswerState::Once if is_same_call() => {
                     waiver.add_once(question);
-                    (*state, question.call_id) = (State::Used, call.id.clone());
+                    (*state, question.call_id) = (AnswerState::Used, call.id.clone());
                     return call.id.is_some();
                 }
-                State::Rejected if is_same_talk => waiver.add_rejection(question, call, is_same_call()),
-                State::Conversation if is_same_talk && question.project == project => {
+                AnswerState::Rejected if is_same_talk => waiver.add_rejection(question, call, is_same_call()),
+                AnswerState::Conversation if is_same_talk && question.project == project => {
                     if is_same_call() {
                         waiver.add_once(question);
                     }
                     waiver.add_patterns(question, &question.patterns);
                 }
-                State::Used if is_same_talk && question.call_id == call.id && question.tool != call.tool => {
+                AnswerState::Used if is_same_talk && question.call_id == call.id && question.tool != call.tool => {
                     waiver.add_reported_before(question);
                 }
                 _ => {}
@@ -142,7 +143,7 @@ impl Entries {
         let (mut count, mut bytes) = (1, bytes);
         self.questions.reverse();
         self.questions.retain(|entry| {
-            if entry.state != State::Waiting {
+            if entry.state != AnswerState::Waiting {
                 return true;
             }
             count += 1;

@@ -2,7 +2,7 @@
 
 use soulfs_rules::{Case, Pattern, Text, alternatives, escape_glob, split_fixed};
 
-use super::deed::{Deed, Kind, is_folder};
+use super::deed::{Deed, DeedKind, is_folder};
 use super::words;
 use crate::finding::{Finding, Subject};
 use crate::intent::Access;
@@ -16,13 +16,13 @@ pub(super) fn offered(finding: &Finding) -> Vec<String> {
     let patterns = match deed.kind {
         _ if finding.may_reach_denied || subject.reached.is_some() || deed.is_fed => Vec::new(),
         // Other arguments would have a tool, or an unknown program, do something else.
-        Kind::Tool => Vec::new(),
+        DeedKind::Tool => Vec::new(),
         _ if subject.access == Some(Access::Mention) => Vec::new(),
-        Kind::Shell => for_command(&deed.value, subject),
-        Kind::Read if deed.is_below => for_each_spelling(|folder| format!("{}/**", escape_glob(folder))),
+        DeedKind::Shell => for_command(&deed.value, subject),
+        DeedKind::Read if deed.is_below => for_each_spelling(|folder| format!("{}/**", escape_glob(folder))),
         _ if deed.is_below => Vec::new(),
-        Kind::Remove => for_each_spelling(escape_glob),
-        Kind::Read | Kind::Write | Kind::Mkdir => for_each_spelling(with_neighbours),
+        DeedKind::Remove => for_each_spelling(escape_glob),
+        DeedKind::Read | DeedKind::Write | DeedKind::Mkdir => for_each_spelling(with_neighbours),
     };
     patterns.into_iter().map(|pattern| format!("{}:{pattern}", deed.kind.name())).collect()
 }
@@ -44,7 +44,7 @@ fn with_neighbours(path: &str) -> String {
 /// One pattern of a grant, ready to match.
 #[derive(Clone)]
 pub(super) struct Granted {
-    kind: Kind,
+    kind: DeedKind,
     text: String,
     /// Empty for a command or a tool.
     globs: Vec<Pattern>,
@@ -53,9 +53,9 @@ pub(super) struct Granted {
 impl Granted {
     pub(super) fn parse(written: &str) -> Result<Self, &'static str> {
         let (kind, text) = written.split_once(':').unwrap_or_default();
-        let kind = Kind::named(kind).ok_or("it must start with shell:, tool:, read:, write: or remove:")?;
+        let kind = DeedKind::named(kind).ok_or("it must start with shell:, tool:, read:, write: or remove:")?;
         let mut globs = Vec::new();
-        if !matches!(kind, Kind::Shell | Kind::Tool) {
+        if !matches!(kind, DeedKind::Shell | DeedKind::Tool) {
             if !text.starts_with('/') && !text.starts_with(NOTES) {
                 return Err("its path is not absolute");
             }
@@ -71,8 +71,8 @@ impl Granted {
     pub(super) fn covers(&self, deed: &Deed, value: &str) -> bool {
         match self.kind {
             _ if self.kind.name() != deed.kind.name() => false,
-            Kind::Shell => !deed.is_fed && words::covers(&self.text, value),
-            Kind::Tool => Pattern::wildcard(&self.text).matches(&Text::new(value)),
+            DeedKind::Shell => !deed.is_fed && words::covers(&self.text, value),
+            DeedKind::Tool => Pattern::wildcard(&self.text).matches(&Text::new(value)),
             // `src/*` matches the folder `src/lib`, and says nothing of what that holds.
             _ if deed.is_below && !self.text.ends_with("/**") => false,
             _ => self.globs.iter().any(|glob| glob.matches(&Text::new(value))),
@@ -83,8 +83,8 @@ impl Granted {
     /// pattern that takes in a rejected command can no longer be relied on. A path has only one real spelling.
     pub(super) fn is_overruled_by(&self, rejected: &Deed) -> bool {
         match self.kind {
-            Kind::Shell => self.covers(rejected, &words::without_slight_options(&rejected.value)),
-            Kind::Tool => self.covers(rejected, &rejected.value),
+            DeedKind::Shell => self.covers(rejected, &words::without_slight_options(&rejected.value)),
+            DeedKind::Tool => self.covers(rejected, &rejected.value),
             _ => false,
         }
     }

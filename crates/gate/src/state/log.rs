@@ -94,13 +94,14 @@ impl Log {
     }
 
     pub(crate) fn asked(&self, call: &Call, question: &Question) {
-        let (reason, rule, approval) =
-            (question.reason.clone(), question.rules.first().cloned(), Some(question.id.clone()));
-        self.decided(
-            call,
-            &question.project,
-            &Decision { verdict: Verdict::Ask, reason, rule, is_built_in: false, approval },
-        );
+        let decision = Decision {
+            verdict: Verdict::Ask,
+            reason: question.reason.clone(),
+            rule: question.rules.first().cloned(),
+            is_built_in: false,
+            approval: Some(question.id.clone()),
+        };
+        self.decided(call, &question.project, &decision);
     }
 
     pub(crate) fn answered(&self, question: &Question, scope: Option<&Scope>, actor: &str) {

@@ -23,7 +23,7 @@ use soulfs_host::{Privacy, Replacement};
 use soulfs_vfs::{Error, ErrorCode, FileLock, Result};
 
 pub use self::approvals::{Approvals, Scope, Standing};
-pub(crate) use self::entries::Entries;
+pub(crate) use self::entries::StoredQuestions;
 pub use self::log::{Log, LogEntry};
 pub use self::question::Question;
 pub(crate) use self::question::basis_of;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use soulfs_rules::{Verdict, split_fixed};
 
-use super::deed::{Deed, Kind};
+use super::deed::{Deed, DeedKind};
 use super::{Waiver, grant};
 use crate::finding::{Finding, reasons};
 use crate::preview::{self, Preview, SHOWN_BYTES, cut};
@@ -168,8 +168,8 @@ impl Question {
         self.patterns.retain(|pattern| !pattern.starts_with("tool:"));
         for written in std::mem::take(&mut self.exactly) {
             let (kind, pattern) = written.split_once(':').unwrap_or_default();
-            let Some(kind) = Kind::named(kind) else { continue };
-            let is_path = !matches!(kind, Kind::Shell | Kind::Tool);
+            let Some(kind) = DeedKind::named(kind) else { continue };
+            let is_path = !matches!(kind, DeedKind::Shell | DeedKind::Tool);
             let value = if is_path { split_fixed(pattern).0 } else { pattern.replace(r"\*", "*") };
             self.deeds.push(Deed { kind, value, is_below: false, is_fed: false });
         }
@@ -181,10 +181,10 @@ impl Question {
         let mut actions = Vec::from_iter(script.map(|command| Action::Shell { command, folder: None }));
         if actions.is_empty() {
             actions.extend(self.deeds.iter().filter_map(|deed| match deed.kind {
-                Kind::Shell => Some(Action::Shell { command: deed.value.clone(), folder: None }),
-                Kind::Read => Some(Action::Read(deed.value.clone())),
-                Kind::Write | Kind::Remove => Some(Action::Write(deed.value.clone())),
-                Kind::Tool | Kind::Mkdir => None,
+                DeedKind::Shell => Some(Action::Shell { command: deed.value.clone(), folder: None }),
+                DeedKind::Read => Some(Action::Read(deed.value.clone())),
+                DeedKind::Write | DeedKind::Remove => Some(Action::Write(deed.value.clone())),
+                DeedKind::Tool | DeedKind::Mkdir => None,
             }));
             let changed = self.preview.changes.iter().flat_map(|change| [Some(&change.path), change.to.as_ref()]);
             actions.extend(changed.flatten().cloned().map(Action::Write));

@@ -69,8 +69,12 @@ impl Settings {
     pub fn set_mode(home: &Path, project: &Project, mode: Mode) -> Result<()> {
         StateFile::new(home, SETTINGS_FILE).update(|settings: &mut Self| {
             settings.modes.remove(project.root());
-            let stored = MODES.iter().find(|it| it.0 == mode).filter(|_| settings.mode(project) != mode);
-            settings.modes.extend(stored.map(|it| (project.root().to_owned(), it.1)));
+            // A mode that the project would have anyway is not stored.
+            if settings.mode(project) != mode
+                && let Some((_, stored, _)) = MODES.iter().find(|it| it.0 == mode)
+            {
+                settings.modes.insert(project.root().to_owned(), *stored);
+            }
             Ok(())
         })
     }
@@ -82,8 +86,10 @@ impl Settings {
     /// Trusts `file` until it changes, or with `None` ends the trust.
     pub fn set_trust(home: &Path, project: &Project, file: Option<&PolicyFile>) -> Result<()> {
         StateFile::new(home, SETTINGS_FILE).update(|settings: &mut Self| {
-            settings.trusted.remove(project.root());
-            settings.trusted.extend(file.map(|file| (project.root().to_owned(), file.digest())));
+            match file {
+                Some(file) => settings.trusted.insert(project.root().to_owned(), file.digest()),
+                None => settings.trusted.remove(project.root()),
+            };
             Ok(())
         })
     }

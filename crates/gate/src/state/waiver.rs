@@ -2,7 +2,7 @@
 
 use soulfs_rules::Verdict;
 
-use super::deed::{Deed, Kind};
+use super::deed::{Deed, DeedKind};
 use super::grant::Granted;
 use super::question::{Question, content_digest};
 use crate::finding::{Finding, Subject};
@@ -143,7 +143,7 @@ impl Waiver {
     fn is_as_shown(&self, approval: &Question, deed: &Deed) -> bool {
         match (&approval.basis, self.staged.basis()) {
             (Some(shown), Some(now)) => *shown == now,
-            (None, Some(_)) => deed.kind == Kind::Read || approval.deeds.contains(deed),
+            (None, Some(_)) => deed.kind == DeedKind::Read || approval.deeds.contains(deed),
             (_, None) => true,
         }
     }
@@ -153,7 +153,7 @@ impl Waiver {
             return false;
         }
         let rejected = || self.rejections.iter().flat_map(|rejection| &rejection.deeds);
-        let is_the_approved_command = deed.kind == Kind::Shell && grant.deeds.contains(deed);
+        let is_the_approved_command = deed.kind == DeedKind::Shell && grant.deeds.contains(deed);
         if rejected().any(|it| if is_the_approved_command { it.is_same(deed) } else { it.overlaps(deed) }) {
             return false;
         }

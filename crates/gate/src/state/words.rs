@@ -4,8 +4,8 @@
 
 use soulfs_rules::{Pattern, Text};
 
-/// How a form shows text that could not be worked out.
-const UNKNOWN: &str = "${...}";
+use crate::place::UNKNOWN_PART;
+
 /// These take only names. Elsewhere the first operand often says what is done, as in `gh pr merge` or `npm run deploy`.
 const TAKE_ONLY_NAMES: [&str; 4] = ["git push", "git pull", "git fetch", "git add"];
 /// These do not make a rejected command another one.
@@ -19,7 +19,7 @@ fn is_name(word: &str) -> bool {
 /// The pattern to offer for `command`, which starts with `stem` if it has a subcommand. None is offered for a command
 /// with unknown words, since those could be anything the next time.
 pub(super) fn pattern_for(command: &str, stem: Option<&str>) -> Option<String> {
-    if command.contains(UNKNOWN) {
+    if command.contains(UNKNOWN_PART) {
         return None;
     }
     let operands = stem.and_then(|stem| command.strip_prefix(stem)).filter(|rest| rest.split(' ').all(is_name));
@@ -37,7 +37,7 @@ pub(super) fn escaped(text: &str) -> String {
 
 /// Whether a grant's `pattern` covers `command`. Each word that is more than a name must be in the pattern itself.
 pub(super) fn covers(pattern: &str, command: &str) -> bool {
-    if command.contains(UNKNOWN) || !Pattern::wildcard(pattern).matches(&Text::new(command)) {
+    if command.contains(UNKNOWN_PART) || !Pattern::wildcard(pattern).matches(&Text::new(command)) {
         return false;
     }
     let mut spelled_out = pattern.split_whitespace().filter(|word| !word.starts_with('*')).map(Pattern::wildcard);
@@ -45,13 +45,13 @@ pub(super) fn covers(pattern: &str, command: &str) -> bool {
     notable.all(|word| spelled_out.any(|it| it.matches(&Text::new(word))))
 }
 
-struct Words<'a> {
+struct CommandWords<'a> {
     /// The program, and then its operands in order.
     operands: Vec<&'a str>,
     options: Vec<String>,
 }
 
-impl<'a> Words<'a> {
+impl<'a> CommandWords<'a> {
     fn of(command: &'a str) -> Self {
         let (mut operands, mut options) = (Vec::new(), Vec::new());
         let is_push = command.starts_with("git push ");
@@ -86,12 +86,12 @@ fn is_same_option(one: &str, other: &str) -> bool {
 
 /// Whether they differ only in how their options are ordered, joined or abbreviated.
 pub(super) fn is_same_command(one: &str, other: &str) -> bool {
-    let (one, other) = (Words::of(one), Words::of(other));
+    let (one, other) = (CommandWords::of(one), CommandWords::of(other));
     one.operands == other.operands && one.has_options_of(&other) && other.has_options_of(&one)
 }
 
 pub(super) fn have_same_operands(one: &str, other: &str) -> bool {
-    Words::of(one).operands == Words::of(other).operands
+    CommandWords::of(one).operands == CommandWords::of(other).operands
 }
 
 pub(super) fn without_slight_options(command: &str) -> String {

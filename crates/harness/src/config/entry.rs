@@ -1,4 +1,4 @@
-//! Where a harness's files are, and [`Entry`]: one thing that soulfs keeps in one of them.
+//! Where a harness's files are, and [`ConfigEntry`]: one thing that soulfs keeps in one of them.
 
 use std::path::{Path, PathBuf};
 
@@ -21,10 +21,10 @@ impl UserFiles {
 }
 
 /// Files, each with what goes into it. The hooks come before the server.
-pub(crate) type Layout = Vec<(PathBuf, &'static [&'static dyn Entry])>;
+pub(crate) type ConfigLayout = Vec<(PathBuf, &'static [&'static dyn ConfigEntry])>;
 
 /// One thing that soulfs keeps in a file. `original` is that file before soulfs first changed it.
-pub(crate) trait Entry {
+pub(crate) trait ConfigEntry {
     /// What the entry connects to, if it is there.
     fn find(&self, text: &str) -> Result<Option<Connection>>;
 

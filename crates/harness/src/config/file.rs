@@ -15,7 +15,7 @@ const MAX_LINKS: usize = 64;
 
 /// A file as it is, and as it is to be. `None` is no file.
 #[derive(Clone, Debug)]
-pub struct FileChange {
+pub struct ConfigChange {
     /// Where the harness looks for it.
     pub path: PathBuf,
     /// Its text now.
@@ -49,7 +49,7 @@ pub(crate) fn read(path: &Path) -> Result<Option<String>> {
 }
 
 /// Writes every new text before it renames any, so that a full disk or a read-only folder changes nothing.
-pub(crate) fn apply<'a>(changes: impl Iterator<Item = &'a FileChange>) -> Result<()> {
+pub(crate) fn apply<'a>(changes: impl Iterator<Item = &'a ConfigChange>) -> Result<()> {
     let failed = |path: &Path, cause| Error::io(format!("change {}", path.display()), &cause);
     let mut staged = Vec::new();
     for change in changes {

@@ -4,14 +4,14 @@ use serde_json::{Value, json};
 use soulfs_vfs::Result;
 
 use super::connection::Connection;
-use super::entry::Entry;
+use super::entry::ConfigEntry;
 use super::json;
-use crate::payload::Events;
+use crate::payload::EventNames;
 
 /// Our hook for each of a harness's events.
 pub(crate) struct Hooks {
     pub(crate) harness: &'static str,
-    pub(crate) events: Events,
+    pub(crate) events: EventNames,
     pub(crate) blocking: Blocking,
     /// A field that a new handler gets, and that the user may then change.
     pub(crate) first_setting: fn() -> (&'static str, Value),
@@ -26,7 +26,7 @@ pub(crate) enum Blocking {
 }
 
 /// One of our hooks in a file.
-pub(crate) struct Handler<'a> {
+pub(crate) struct HookHandler<'a> {
     pub(crate) group: &'a Value,
     pub(crate) fields: &'a Value,
     /// The group's place in its event.
@@ -36,7 +36,7 @@ pub(crate) struct Handler<'a> {
     connection: Connection,
 }
 
-impl Handler<'_> {
+impl HookHandler<'_> {
     /// A matcher would let some calls past the gate, and nobody waits for an `async` hook.
     fn sees_every_call(&self) -> bool {
         let matches_all = self.group["matcher"].as_str().is_none_or(|only| ["", "*", ".*"].contains(&only));
@@ -46,12 +46,18 @@ impl Handler<'_> {
 
 impl Hooks {
     /// Ours among the handlers of `event`.
-    pub(crate) fn handlers<'a>(&self, root: &'a Value, event: &str) -> Vec<Handler<'a>> {
+    pub(crate) fn handlers<'a>(&self, root: &'a Value, event: &str) -> Vec<HookHandler<'a>> {
         let items = |list: &'a Value| list.as_array().into_iter().flatten().enumerate();
         let in_group = |(group_at, group): (usize, &'a Value)| {
             items(&group["hooks"]).filter_map(move |(at, fields)| {
                 let words = shlex::split(fields["command"].as_str()?)?;
-                Some(Handler { group, fields, group_at, at, connection: Connection::of_hook(self.harness, &words)? })
+                Some(HookHandler {
+                    group,
+                    fields,
+                    group_at,
+                    at,
+                    connection: Connection::of_hook(self.harness, &words)?,
+                })
             })
         };
         items(&root["hooks"][event]).flat_map(in_group).collect()
@@ -81,7 +87,7 @@ impl Hooks {
         // The file is read again each time, since a handler that is left alone in its group goes with that group.
         for _ in 0..self.handlers(&json::value(text)?, event).len() {
             let root = json::value(text)?;
-            let Some(Handler { group, group_at, at, .. }) = self.handlers(&root, event).pop() else { break };
+            let Some(HookHandler { group, group_at, at, .. }) = self.handlers(&root, event).pop() else { break };
             let handler = if group["hooks"].get(1).is_some() { format!("/hooks/{at}") } else { String::new() };
             json::remove(text, &format!("/hooks/{event}/{group_at}{handler}"), original)?;
         }
@@ -89,7 +95,7 @@ impl Hooks {
     }
 }
 
-impl Entry for Hooks {
+impl ConfigEntry for Hooks {
     fn find(&self, text: &str) -> Result<Option<Connection>> {
         let root = json::value(text)?;
         // Those of a start come last, and know the preset.

@@ -6,12 +6,12 @@ use serde_json::Value;
 use soulfs_vfs::Result;
 
 use super::connection::Connection;
-use super::entry::{Entry, in_the_way};
+use super::entry::{ConfigEntry, in_the_way};
 use super::{SERVER, file, json, toml};
 
 /// How a harness registers our server.
-pub(crate) struct Server {
-    pub(crate) format: Format,
+pub(crate) struct ServerEntry {
+    pub(crate) format: ServerTable,
     /// Whether the harness's hook can ask about the server's tools, so that the server need not.
     pub(crate) is_hooked: bool,
     /// The field without which a headless agent is refused the tools, or not shown them.
@@ -19,14 +19,14 @@ pub(crate) struct Server {
 }
 
 /// Where in its file the entry is.
-pub(crate) enum Format {
+pub(crate) enum ServerTable {
     /// In the JSON object `mcpServers`.
     Json,
     /// In the TOML table `mcp_servers`.
     Toml,
 }
 
-impl Server {
+impl ServerEntry {
     /// What the server in the file `servers` runs, if `connect` wrote it.
     pub(crate) fn registered_in(&self, servers: &Path) -> Option<Connection> {
         self.find(&file::read(servers).ok()??).ok()?
@@ -44,14 +44,14 @@ impl Server {
     /// The server that has our name, whoever put it there.
     fn namesake(&self, text: &str) -> Result<Option<Value>> {
         let (mut root, key) = match self.format {
-            Format::Json => (json::value(text)?, "mcpServers"),
-            Format::Toml => (toml::value(text)?, "mcp_servers"),
+            ServerTable::Json => (json::value(text)?, "mcpServers"),
+            ServerTable::Toml => (toml::value(text)?, "mcp_servers"),
         };
         Ok(root.get_mut(key).and_then(|servers| servers.get_mut(SERVER)).map(Value::take))
     }
 }
 
-impl Entry for Server {
+impl ConfigEntry for ServerEntry {
     fn find(&self, text: &str) -> Result<Option<Connection>> {
         Ok(self.namesake(text)?.and_then(|entry| Connection::of_server(&entry, self.is_hooked)))
     }
@@ -66,9 +66,9 @@ impl Entry for Server {
         let (key, value) = (self.enabling_setting)();
         entry[key] = value;
         match self.format {
-            Format::Toml => toml::set_server(text, &entry),
-            Format::Json if is_new => json::set(text, &format!("/mcpServers/{SERVER}"), &entry),
-            Format::Json => ["command", "args"]
+            ServerTable::Toml => toml::set_server(text, &entry),
+            ServerTable::Json if is_new => json::set(text, &format!("/mcpServers/{SERVER}"), &entry),
+            ServerTable::Json => ["command", "args"]
                 .iter()
                 .try_for_each(|key| json::set(text, &format!("/mcpServers/{SERVER}/{key}"), &entry[key])),
         }
@@ -77,8 +77,8 @@ impl Entry for Server {
     fn remove(&self, text: &mut String, original: &str) -> Result<()> {
         match self.format {
             _ if self.find(text)?.is_none() => Ok(()),
-            Format::Json => json::remove(text, &format!("/mcpServers/{SERVER}"), original),
-            Format::Toml => toml::remove_server(text),
+            ServerTable::Json => json::remove(text, &format!("/mcpServers/{SERVER}"), original),
+            ServerTable::Toml => toml::remove_server(text),
         }
     }
 }

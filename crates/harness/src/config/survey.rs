@@ -8,7 +8,7 @@ use serde_json::Value;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::entry::UserFiles;
-use super::file::{self, FileChange};
+use super::file::{self, ConfigChange};
 use super::{json, toml};
 
 /// The harm that a setting does, and the usual cure.
@@ -26,9 +26,9 @@ pub struct Obstacles {
 }
 
 /// A look through one harness's settings, as they will be once `changes` are made.
-pub(crate) struct Survey<'a> {
+pub(crate) struct SettingsSurvey<'a> {
     pub(crate) harness: &'static str,
-    pub(crate) changes: &'a [FileChange],
+    pub(crate) changes: &'a [ConfigChange],
     pub(crate) user: UserFiles,
     pub(crate) project_files: &'static [&'static str],
     /// The working directory, and the project that it is in.
@@ -56,7 +56,7 @@ impl SettingsFile {
     }
 }
 
-impl Survey<'_> {
+impl SettingsSurvey<'_> {
     /// A file that is missing or cannot be parsed sets nothing.
     pub(crate) fn read(&self, file: PathBuf) -> SettingsFile {
         let parse = if file.extension().is_some_and(|it| it == "toml") { toml::value } else { json::value };

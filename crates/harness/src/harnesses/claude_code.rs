@@ -13,25 +13,26 @@ use crate::config::connection::Connection;
 use crate::config::entry::{UserFiles, moved_by};
 use crate::config::hooks::{Blocking, Hooks};
 use crate::config::portable::user_home;
-use crate::config::server::{Format, Server};
-use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, Survey};
+use crate::config::server::{ServerEntry, ServerTable};
+use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsSurvey};
 use crate::description::{
-    Client, Config, Dialect, Harness, Mark, Shell, Start, Tools, context_reply, permission_reply,
+    AgentShell, BuiltInTools, Config, Harness, HookDialect, McpClient, ShellMark, StartDialect, context_reply,
+    permission_reply,
 };
-use crate::payload::{Events, Payload};
+use crate::payload::{EventNames, Payload};
 use crate::tools::ToolCall;
 use crate::tools::spellings::fold_dots;
 
 pub(super) const HARNESS: Harness = Harness {
     name: NAME,
-    tools: Tools {
+    tools: BuiltInTools {
         shell: "Bash",
         reading: &["Read", "Grep", "Glob", "Bash"],
         writing: &["Write", "Edit", "NotebookEdit", "Bash"],
         actions,
         spellings: |typed| vec![fold_dots(typed.trim(), true)],
     },
-    shell: Shell {
+    shell: AgentShell {
         mark: MARK,
         // Its own hooks have the mark as well. Programs that borrow them set only the project's variable.
         lacks_mark: |_| moved_by(PROJECT_VARIABLE).is_some() && MARK.value().is_none(),
@@ -39,7 +40,7 @@ pub(super) const HARNESS: Harness = Harness {
         program: "claude",
         config_commands: &[["mcp", "add"], ["mcp", "add-json"], ["mcp", "remove"]],
     },
-    dialect: Dialect {
+    dialect: HookDialect {
         events: EVENTS,
         translate: |_| {},
         can_ask: true,
@@ -48,7 +49,7 @@ pub(super) const HARNESS: Harness = Harness {
         own_server,
         reply: |ruling| (ruling.verdict != Verdict::Pass).then(|| permission_reply(ruling)),
     },
-    start: Start {
+    start: StartDialect {
         limit: 10_000,
         length: |text| text.encode_utf16().count(),
         prepare: Some,
@@ -56,7 +57,7 @@ pub(super) const HARNESS: Harness = Harness {
         still_has: |_, _, _| false,
         reply: context_reply,
     },
-    client: Client { name: "claude-code", reply_bytes: 48_000, escapes_replies: true },
+    client: McpClient { name: "claude-code", reply_bytes: 48_000, escapes_replies: true },
     config: Config {
         user_files,
         project_files: &[".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
@@ -69,13 +70,13 @@ pub(super) const HARNESS: Harness = Harness {
 
 const NAME: &str = "claude-code";
 /// Not `CLAUDECODE`, which does not name the conversation.
-const MARK: Mark = Mark::Conversation(&["CLAUDE_CODE_SESSION_ID"]);
+const MARK: ShellMark = ShellMark::Conversation(&["CLAUDE_CODE_SESSION_ID"]);
 const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
-const EVENTS: Events = Events { before_tool: "PreToolUse", starts: &["SessionStart", "SubagentStart"] };
+const EVENTS: EventNames = EventNames { before_tool: "PreToolUse", starts: &["SessionStart", "SubagentStart"] };
 const HOOKS: Hooks =
     Hooks { harness: NAME, events: EVENTS, blocking: Blocking::Setting, first_setting: || ("timeout", json!(60)) };
-const OUR_SERVER: Server =
-    Server { format: Format::Json, is_hooked: true, enabling_setting: || ("type", json!("stdio")) };
+const OUR_SERVER: ServerEntry =
+    ServerEntry { format: ServerTable::Json, is_hooked: true, enabling_setting: || ("type", json!("stdio")) };
 /// Where an administrator's settings are on Linux and on macOS.
 const MANAGED_FOLDERS: [&str; 2] = ["etc/claude-code", "Library/Application Support/ClaudeCode"];
 /// What `--bare` and `--safe-mode` set.
@@ -122,7 +123,7 @@ fn user_files(user_home: &Path) -> UserFiles {
     }
 }
 
-fn check(survey: &mut Survey<'_>) {
+fn check(survey: &mut SettingsSurvey<'_>) {
     survey.check_plain_json("\u{feff}");
     let managed = managed_files(survey);
     let own_server = survey.read(survey.user.servers.clone()).get("mcpServers.soulfs").clone();
@@ -162,7 +163,7 @@ fn is_on(value: &str) -> bool {
     ["1", "true", "yes", "on"].contains(&value.trim().to_lowercase().as_str())
 }
 
-fn managed_files(survey: &Survey<'_>) -> Vec<PathBuf> {
+fn managed_files(survey: &SettingsSurvey<'_>) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for folder in MANAGED_FOLDERS.map(|folder| survey.system.join(folder)) {
         files.push(folder.join("managed-settings.json"));
@@ -181,7 +182,7 @@ fn lists_server(settings: &SettingsFile, key: &str, server: &Value) -> bool {
 }
 
 /// What `/mcp` has switched off for this project, and an administrator's list that replaces the user's servers.
-fn check_server_switches(survey: &mut Survey<'_>) {
+fn check_server_switches(survey: &mut SettingsSurvey<'_>) {
     let state = survey.read(survey.user.servers.clone());
     let is_disabled_in = |folder: &PathBuf| {
         let disabled = &state.root["projects"][&*folder.to_string_lossy()]["disabledMcpServers"];

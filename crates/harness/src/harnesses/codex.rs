@@ -12,37 +12,38 @@ use soulfs_vfs::Result;
 use crate::action::Action;
 use crate::config::connection::Connection;
 use crate::config::entry::{UserFiles, moved_by};
-use crate::config::file::FileChange;
-use crate::config::hooks::{Blocking, Handler, Hooks};
+use crate::config::file::ConfigChange;
+use crate::config::hooks::{Blocking, HookHandler, Hooks};
 use crate::config::json;
 use crate::config::portable::user_home;
-use crate::config::server::{Format, Server};
-use crate::config::survey::{NO_HOOKS, NO_SERVER, SettingsFile, Survey};
+use crate::config::server::{ServerEntry, ServerTable};
+use crate::config::survey::{NO_HOOKS, NO_SERVER, SettingsFile, SettingsSurvey};
 use crate::description::{
-    Client, Config, Dialect, Harness, Mark, Shell, Start, Tools, context_reply, permission_reply,
+    AgentShell, BuiltInTools, Config, Harness, HookDialect, McpClient, ShellMark, StartDialect, context_reply,
+    permission_reply,
 };
-use crate::payload::{Events, Payload};
+use crate::payload::{EventNames, Payload};
 use crate::tools::ToolCall;
 use crate::tools::spellings::{fold_dots, without_file_scheme};
 
 pub(super) const HARNESS: Harness = Harness {
     name: NAME,
-    tools: Tools {
+    tools: BuiltInTools {
         shell: "Bash",
         reading: &["Bash", "view_image"],
         writing: &["apply_patch", "Bash"],
         actions,
         spellings: |typed| vec![without_file_scheme(typed), fold_dots(&without_file_scheme(typed), true)],
     },
-    shell: Shell {
+    shell: AgentShell {
         // The second differs from the first only in a subagent.
-        mark: Mark::Conversation(&["CODEX_SESSION_ID", "CODEX_THREAD_ID"]),
+        mark: ShellMark::Conversation(&["CODEX_SESSION_ID", "CODEX_THREAD_ID"]),
         lacks_mark: |_| false,
         folder_variables: &[],
         program: "codex",
         config_commands: &[["mcp", "add"], ["mcp", "remove"]],
     },
-    dialect: Dialect {
+    dialect: HookDialect {
         events: EVENTS,
         translate: |_| {},
         // It would run the tool instead.
@@ -53,8 +54,8 @@ pub(super) const HARNESS: Harness = Harness {
         // It takes an `allow` for a failure of the hook.
         reply: |ruling| (ruling.verdict == Verdict::Deny).then(|| permission_reply(ruling)),
     },
-    start: Start { limit: 10_000, length: str::len, prepare: Some, still_has, reply: context_reply },
-    client: Client { name: "codex-mcp-client", reply_bytes: 38_000, escapes_replies: true },
+    start: StartDialect { limit: 10_000, length: str::len, prepare: Some, still_has, reply: context_reply },
+    client: McpClient { name: "codex-mcp-client", reply_bytes: 38_000, escapes_replies: true },
     config: Config {
         user_files,
         project_files: &[PROJECT_CONFIG, ".codex/hooks.json"],
@@ -67,11 +68,11 @@ pub(super) const HARNESS: Harness = Harness {
 
 const NAME: &str = "codex";
 const PROJECT_CONFIG: &str = ".codex/config.toml";
-const EVENTS: Events = Events { before_tool: "PreToolUse", starts: &["SessionStart", "SubagentStart"] };
+const EVENTS: EventNames = EventNames { before_tool: "PreToolUse", starts: &["SessionStart", "SubagentStart"] };
 const HOOKS: Hooks =
     Hooks { harness: NAME, events: EVENTS, blocking: Blocking::Setting, first_setting: || ("timeout", json!(60)) };
-const OUR_SERVER: Server = Server {
-    format: Format::Toml,
+const OUR_SERVER: ServerEntry = ServerEntry {
+    format: ServerTable::Toml,
     is_hooked: false,
     enabling_setting: || ("default_tools_approval_mode", json!("approve")),
 };
@@ -125,7 +126,7 @@ fn user_files(user_home: &Path) -> UserFiles {
     UserFiles::in_folder(&folder, "hooks.json", "config.toml", "config.toml")
 }
 
-fn check(survey: &mut Survey<'_>) {
+fn check(survey: &mut SettingsSurvey<'_>) {
     survey.check_plain_json("");
     let [defaults, managed, requirements] =
         ["config.toml", "managed_config.toml", "requirements.toml"].map(|it| survey.system.join("etc/codex").join(it));
@@ -172,7 +173,7 @@ fn is_trusted(event: &str, hooks: &SettingsFile, config: &SettingsFile) -> bool 
 }
 
 /// Of the handler with its defaults filled in, its matcher and its event.
-fn hash_of(handler: &Handler<'_>, event: &str) -> String {
+fn hash_of(handler: &HookHandler<'_>, event: &str) -> String {
     let mut hashed = json!({ "event_name": event, "hooks": [handler.fields] });
     hashed["hooks"][0]["async"] = json!(handler.fields["async"] == true);
     hashed["hooks"][0]["timeout"] = json!(handler.fields["timeout"].as_u64().unwrap_or(600));
@@ -189,9 +190,9 @@ fn snake_case(event: &str) -> String {
     event.chars().map(spelled).collect::<String>().trim_start_matches('_').to_owned()
 }
 
-fn after_disconnecting(change: &FileChange) -> Option<&'static str> {
+fn after_disconnecting(change: &ConfigChange) -> Option<&'static str> {
     let root = json::value(change.before.as_deref()?).ok()?;
-    let is_followed = |event, ours: &Handler<'_>| {
+    let is_followed = |event, ours: &HookHandler<'_>| {
         root["hooks"][event].get(ours.group_at + 1).is_some() || ours.group["hooks"].get(ours.at + 1).is_some()
     };
     let moves_others =

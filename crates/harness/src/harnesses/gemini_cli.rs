@@ -11,33 +11,35 @@ use soulfs_vfs::Result;
 
 use crate::action::Action;
 use crate::config::connection::Connection;
-use crate::config::entry::{Entry, UserFiles, moved_by};
+use crate::config::entry::{ConfigEntry, UserFiles, moved_by};
 use crate::config::hooks::{Blocking, Hooks};
-use crate::config::server::{Format, Server};
-use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, Survey};
+use crate::config::server::{ServerEntry, ServerTable};
+use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsSurvey};
 use crate::config::{SERVER, json};
-use crate::description::{Client, Config, Dialect, Harness, Mark, Ruling, Shell, Start, Tools, context_reply};
-use crate::payload::{Events, Payload, garbled};
+use crate::description::{
+    AgentShell, BuiltInTools, Config, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect, context_reply,
+};
+use crate::payload::{EventNames, Payload, garbled};
 use crate::tools::spellings::{fold_dots, without_file_scheme};
 use crate::tools::{ToolCall, search};
 
 pub(super) const HARNESS: Harness = Harness {
     name: NAME,
-    tools: Tools {
+    tools: BuiltInTools {
         shell: "run_shell_command",
         reading: &["read_file", "grep_search", "glob", "run_shell_command"],
         writing: &["write_file", "replace", "run_shell_command"],
         actions,
         spellings,
     },
-    shell: Shell {
-        mark: Mark::Constant(&["GEMINI_CLI"]),
+    shell: AgentShell {
+        mark: ShellMark::Constant(&["GEMINI_CLI"]),
         lacks_mark: |_| false,
         folder_variables: &[],
         program: "gemini",
         config_commands: &[["mcp", "add"], ["mcp", "remove"]],
     },
-    dialect: Dialect {
+    dialect: HookDialect {
         events: EVENTS,
         translate: |_| {},
         // A headless run would hang.
@@ -47,8 +49,8 @@ pub(super) const HARNESS: Harness = Harness {
         own_server,
         reply,
     },
-    start: Start { limit: 200_000, length: str::len, prepare, still_has: |_, _, _| false, reply: context_reply },
-    client: Client { name: "gemini-cli-mcp-client", reply_bytes: 39_000, escapes_replies: false },
+    start: StartDialect { limit: 200_000, length: str::len, prepare, still_has: |_, _, _| false, reply: context_reply },
+    client: McpClient { name: "gemini-cli-mcp-client", reply_bytes: 39_000, escapes_replies: false },
     config: Config {
         user_files,
         project_files: &[".gemini/settings.json"],
@@ -60,7 +62,7 @@ pub(super) const HARNESS: Harness = Harness {
 };
 
 const NAME: &str = "gemini-cli";
-const EVENTS: Events = Events { before_tool: "BeforeTool", starts: &["SessionStart"] };
+const EVENTS: EventNames = EventNames { before_tool: "BeforeTool", starts: &["SessionStart"] };
 const HOOKS: Hooks = Hooks {
     harness: NAME,
     events: EVENTS,
@@ -68,8 +70,8 @@ const HOOKS: Hooks = Hooks {
     blocking: Blocking::Suffix("|| { echo 'The soulfs hook failed, so the call is blocked.' >&2; exit 2; }"),
     first_setting: || ("name", json!(SERVER)),
 };
-const OUR_SERVER: Server =
-    Server { format: Format::Json, is_hooked: false, enabling_setting: || ("trust", json!(true)) };
+const OUR_SERVER: ServerEntry =
+    ServerEntry { format: ServerTable::Json, is_hooked: false, enabling_setting: || ("trust", json!(true)) };
 /// Where its settings list the other folders of the workspace.
 const READABLE_FOLDERS: &str = "/context/includeDirectories";
 /// For a file that is missing it looks in 50 folders, but skips those that git ignores.
@@ -219,7 +221,7 @@ impl BundleFolder {
     }
 }
 
-impl Entry for BundleFolder {
+impl ConfigEntry for BundleFolder {
     fn find(&self, _: &str) -> Result<Option<Connection>> {
         Ok(None)
     }
@@ -242,7 +244,7 @@ impl Entry for BundleFolder {
     }
 }
 
-fn check(survey: &mut Survey<'_>) {
+fn check(survey: &mut SettingsSurvey<'_>) {
     let in_system = |name| survey.system.join(SYSTEM_FOLDER).join(name);
     let system = moved_by("GEMINI_CLI_SYSTEM_SETTINGS_PATH").unwrap_or_else(|| in_system("settings.json"));
     let defaults = moved_by("GEMINI_CLI_SYSTEM_DEFAULTS_PATH").unwrap_or_else(|| in_system("system-defaults.json"));
@@ -271,7 +273,7 @@ fn check(survey: &mut Survey<'_>) {
     check_trust(survey, has_folder_trust.unwrap_or(true));
 }
 
-fn check_trust(survey: &mut Survey<'_>, has_folder_trust: bool) {
+fn check_trust(survey: &mut SettingsSurvey<'_>, has_folder_trust: bool) {
     let is_set = |variable: &str, value: &str| std::env::var(variable).is_ok_and(|it| it == value);
     for (variable, value) in [("GEMINI_RESTRICTED_MODE", "true"), ("GEMINI_CLI_TRUST_WORKSPACE", "false")] {
         if is_set(variable, value) {

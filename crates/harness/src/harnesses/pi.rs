@@ -9,33 +9,35 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::action::Action;
 use crate::config::connection::Connection;
-use crate::config::entry::{Entry, UserFiles, in_the_way, moved_by};
+use crate::config::entry::{ConfigEntry, UserFiles, in_the_way, moved_by};
 use crate::config::portable::{expanded, user_home};
-use crate::config::server::{Format, Server};
-use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, Survey};
-use crate::description::{Client, Config, Dialect, Harness, Mark, Ruling, Shell, Start, Tools, context_reply};
-use crate::payload::{Events, Fields, Payload};
+use crate::config::server::{ServerEntry, ServerTable};
+use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsSurvey};
+use crate::description::{
+    AgentShell, BuiltInTools, Config, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect, context_reply,
+};
+use crate::payload::{EventNames, Payload, PayloadFields};
 use crate::tools::ToolCall;
 use crate::tools::spellings::{fold_dots, without_file_scheme};
 
 pub(super) const HARNESS: Harness = Harness {
     name: NAME,
-    tools: Tools {
+    tools: BuiltInTools {
         shell: "bash",
         reading: &["read", "grep", "find", "bash"],
         writing: &["write", "edit", "bash"],
         actions,
         spellings,
     },
-    shell: Shell {
-        mark: Mark::Conversation(&["PI_SESSION_ID"]),
+    shell: AgentShell {
+        mark: ShellMark::Conversation(&["PI_SESSION_ID"]),
         lacks_mark: |_| false,
         folder_variables: &[],
         program: "pi",
         config_commands: &[],
     },
-    dialect: Dialect {
-        events: Events { before_tool: "tool_call", starts: &["session_start"] },
+    dialect: HookDialect {
+        events: EventNames { before_tool: "tool_call", starts: &["session_start"] },
         translate,
         can_ask: true,
         passes_on_timeout: false,
@@ -43,8 +45,14 @@ pub(super) const HARNESS: Harness = Harness {
         own_server,
         reply,
     },
-    start: Start { limit: 200_000, length: str::len, prepare: Some, still_has: |_, _, _| false, reply: context_reply },
-    client: Client { name: "pi", reply_bytes: 19_000, escapes_replies: false },
+    start: StartDialect {
+        limit: 200_000,
+        length: str::len,
+        prepare: Some,
+        still_has: |_, _, _| false,
+        reply: context_reply,
+    },
+    client: McpClient { name: "pi", reply_bytes: 19_000, escapes_replies: false },
     config: Config {
         user_files,
         project_files: &[".pi/settings.json", PROJECT_SERVERS],
@@ -57,8 +65,8 @@ pub(super) const HARNESS: Harness = Harness {
 
 const NAME: &str = "pi";
 const PROJECT_SERVERS: &str = ".pi/mcp.json";
-const OUR_SERVER: Server =
-    Server { format: Format::Json, is_hooked: true, enabling_setting: || ("exposure", json!("direct")) };
+const OUR_SERVER: ServerEntry =
+    ServerEntry { format: ServerTable::Json, is_hooked: true, enabling_setting: || ("exposure", json!("direct")) };
 /// Its names for a payload's fields, each with the usual one.
 const FIELDS: [(&str, &str); 4] =
     [("type", "hook_event_name"), ("toolName", "tool_name"), ("input", "tool_input"), ("toolCallId", "tool_use_id")];
@@ -101,7 +109,7 @@ fn tried_for(path: &str) -> Vec<String> {
     tried
 }
 
-fn translate(fields: &mut Fields) {
+fn translate(fields: &mut PayloadFields) {
     for (own, usual) in FIELDS {
         if let Some(value) = fields.remove(own) {
             fields.insert(usual.to_owned(), value);
@@ -128,7 +136,7 @@ fn user_files(user_home: &Path) -> UserFiles {
 /// The whole file `extensions/soulfs.ts`.
 struct Extension;
 
-impl Entry for Extension {
+impl ConfigEntry for Extension {
     fn find(&self, text: &str) -> Result<Option<Connection>> {
         let rest = text.split_once(HOOK_IS).map_or("", |(_, rest)| rest);
         let words = serde_json::Deserializer::from_str(rest).into_iter::<Vec<String>>().next();
@@ -151,7 +159,7 @@ impl Entry for Extension {
     }
 }
 
-fn check(survey: &mut Survey<'_>) {
+fn check(survey: &mut SettingsSurvey<'_>) {
     survey.check_plain_json("\u{feff}");
     for settings in &survey.all_settings([]) {
         if settings.file == survey.user.settings && leaves_out(settings, &survey.user.hooks) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
-use soulfs_door::gate::{Call, Change, Preview, Proposal, Staged};
+use soulfs_door::gate::{Call, Preview, Proposal, ShownChange, Staged};
 use soulfs_door::vfs::{Access, Operation, append_on_new_line, append_text};
 use soulfs_door::{ErrorCode, Namespace, decode_text};
 
@@ -45,7 +45,7 @@ struct Trial<'a> {
     access: Access,
     /// What the changes so far have left in each file.
     files: HashMap<String, Option<Vec<u8>>>,
-    changes: Vec<Change>,
+    changes: Vec<ShownChange>,
     discarded: Vec<Vec<u8>>,
 }
 
@@ -117,7 +117,7 @@ impl Trial<'_> {
         let path = self.place(typed)?;
         let before = self.bytes_at(&path)?;
         let after = make(before.as_deref())?;
-        self.changes.push(Change::of_text(&path, before.as_deref(), Some(&after)));
+        self.changes.push(ShownChange::of_text(&path, before.as_deref(), Some(&after)));
         self.files.insert(path, Some(after));
         Some(())
     }
@@ -140,7 +140,7 @@ impl Trial<'_> {
     fn replace(&mut self, typed: &str, text: Option<&str>) -> Option<()> {
         let path = self.place(typed)?;
         let before = self.bytes_at(&path)?;
-        self.changes.push(Change::of_text(&path, before.as_deref(), text.map(str::as_bytes)));
+        self.changes.push(ShownChange::of_text(&path, before.as_deref(), text.map(str::as_bytes)));
         self.discarded.push(before.unwrap_or_default());
         self.files.insert(path, text.map(Vec::from));
         Some(())
@@ -148,7 +148,7 @@ impl Trial<'_> {
 
     fn rename(&mut self, from: &str, to: &str) -> Option<()> {
         let (from, to) = (self.namespace.absolute(from).ok()?, self.place(to)?);
-        self.changes.push(Change::of_move(&from, &to));
+        self.changes.push(ShownChange::of_move(&from, &to));
         if let Some(bytes) = self.bytes_at(&from) {
             self.files.extend([(from, None), (to, bytes)]);
         }

@@ -13,15 +13,18 @@ use shuck_ast::{
     self as ast, ArrayElem, AssignmentValue, BinaryOp, BuiltinCommand, Command, CompoundCommand, DeclOperand,
     RedirectKind, RedirectTarget, Span, Stmt, StmtSeq, StmtTerminator,
 };
+use shuck_parser::Error as Mistake;
 use shuck_parser::parser::Parser;
 
-use super::syntax::{Assignment, Node, Part, Redirect, Value, Word};
+use super::syntax::{Assigned, Assignment, Node, Part, Redirect, Word};
 use super::{MAX_NESTING, Stop};
 
 type Result<T> = std::result::Result<T, Stop>;
 
 /// The parser is quick on anything this short. A longer script gets a thread, which can be left behind.
 const SURELY_QUICK: usize = 400;
+/// The parser has one kind of error, so only its words tell this one. Its version is pinned, and a test nests past its limit.
+const TOO_DEEP: &str = "too deep";
 const MAX_MENDS: usize = 16;
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -47,46 +50,45 @@ fn script(source: &str, depth: usize) -> Result<Node> {
     };
     let mut source = Cow::Borrowed(source);
     for _ in 0..MAX_MENDS {
-        let Some(at) = parsed.1.as_deref().and_then(|mistake| stray_brace(&source, mistake)) else { break };
+        let Some(at) = parsed.1.as_ref().and_then(|mistake| stray_brace(&source, mistake)) else { break };
         source.to_mut().insert(at, '\\');
         parsed = tree(&source, depth)?;
     }
     let (statements, mistake) = parsed;
     let node = Lower { source: &source, depth }.sequence(&statements)?;
     Ok(match mistake {
-        Some(why) => Node::Unparsed(why, Box::new(node)),
+        Some(mistake) => Node::Unparsed(described(mistake), Box::new(node)),
         None => node,
     })
 }
 
 /// Where the parser has stopped at a `}` that is only part of a word, as in `find -exec rm \{} +`.
-fn stray_brace(source: &str, mistake: &str) -> Option<usize> {
-    let (line, rest) = mistake.strip_prefix("line ")?.split_once(", column ")?;
-    let [line, column] = [line, rest.split(':').next()?].map(|it| it.parse::<usize>().ok()?.checked_sub(1));
-    let start: usize = source.split_inclusive('\n').take(line?).map(str::len).sum();
-    let (at, c) = source[start..].char_indices().nth(column?)?;
+fn stray_brace(source: &str, Mistake::Parse { line, column, .. }: &Mistake) -> Option<usize> {
+    let start: usize = source.split_inclusive('\n').take(line.checked_sub(1)?).map(str::len).sum();
+    let (at, c) = source[start..].char_indices().nth(column.checked_sub(1)?)?;
     let ends_word = |before: char| before.is_whitespace() || ";&)".contains(before);
     (c == '}' && at > 0 && !source[..start + at].ends_with(ends_word)).then_some(start + at)
 }
 
 /// As much as can be parsed, and the first mistake.
-fn tree(source: &str, depth: usize) -> Result<(StmtSeq, Option<String>)> {
+fn tree(source: &str, depth: usize) -> Result<(StmtSeq, Option<Mistake>)> {
     tree_as_shown(&zsh::as_bash(&escapes::hidden(source, escapes::ANYWHERE)), depth)
 }
 
-fn tree_as_shown(source: &str, depth: usize) -> Result<(StmtSeq, Option<String>)> {
+fn tree_as_shown(source: &str, depth: usize) -> Result<(StmtSeq, Option<Mistake>)> {
     if depth > MAX_NESTING {
         return Err(Stop::TooDeep);
     }
     let parsed = std::panic::catch_unwind(|| Parser::new(source).parse());
     let parsed = parsed.map_err(|_| Stop::Unparsed("the parser has failed on it".to_owned()))?;
-    match parsed.is_err().then(|| parsed.strict_error().to_string()) {
-        None => Ok((parsed.file.body, None)),
-        Some(message) if message.contains("too deep") => Err(Stop::TooDeep),
-        Some(message) => {
-            Ok((parsed.file.body, Some(message.replacen("parse error at ", "", 1).replacen("parse error: ", "", 1))))
-        }
+    match parsed.is_err().then(|| parsed.strict_error()) {
+        Some(Mistake::Parse { message, .. }) if message.contains(TOO_DEEP) => Err(Stop::TooDeep),
+        mistake => Ok((parsed.file.body, mistake)),
     }
+}
+
+fn described(Mistake::Parse { message, line, column }: Mistake) -> String {
+    if line == 0 { message } else { format!("line {line}, column {column}: {message}") }
 }
 
 fn unsupported<T>(what: &str) -> Result<T> {
@@ -269,27 +271,24 @@ impl Lower<'_> {
 
     fn assignment(self, assignment: &ast::Assignment) -> Result<Assignment> {
         let ast::Assignment { target, value, append, .. } = assignment;
-        let mut words = match value {
-            AssignmentValue::Scalar(word) => vec![self.word(word)?],
+        let (mut words, elements) = match value {
+            AssignmentValue::Scalar(word) => (vec![self.word(word)?], &[][..]),
             AssignmentValue::Compound(array) => {
-                self.words(array.elements.iter().map(ArrayElem::value).map(|it| &it.word))?
+                (self.words(array.elements.iter().map(|it| &it.value().word))?, &array.elements[..])
             }
         };
-        let mut keys = Vec::new();
-        if let AssignmentValue::Compound(array) = value {
-            for element in &array.elements {
-                if let ArrayElem::Keyed { key, .. } | ArrayElem::KeyedAppend { key, .. } = element {
-                    keys.push(self.unknown(self.text(key.span()))?);
-                }
-            }
-        }
+        let keys = elements.iter().filter_map(|element| match element {
+            ArrayElem::Keyed { key, .. } | ArrayElem::KeyedAppend { key, .. } => Some(self.text(key.span())),
+            _ => None,
+        });
+        let keys: Word = keys.map(|key| self.unknown(key)).collect::<Result<_>>()?;
         let value = match value {
             _ if target.subscript.is_some() || !keys.is_empty() => {
                 words.extend([keys, vec![self.unknown(self.text(target.span))?]]);
-                Value::Partial(words)
+                Assigned::Partial(words)
             }
-            AssignmentValue::Scalar(_) => Value::Text(words.remove(0)),
-            AssignmentValue::Compound(_) => Value::List(words),
+            AssignmentValue::Scalar(_) => Assigned::Text(words.remove(0)),
+            AssignmentValue::Compound(_) => Assigned::List(words),
         };
         Ok(Assignment { name: target.name.to_string(), value, adds: *append })
     }
@@ -329,7 +328,7 @@ fn quoted_assignment(mut word: Word) -> std::result::Result<Assignment, Word> {
     let Some((name, value)) = text.split_once('=').filter(|(name, _)| is_name(name)) else { return Err(word) };
     let name = name.to_owned();
     *text = value.to_owned();
-    Ok(Assignment { name, value: Value::Text(word), adds: false })
+    Ok(Assignment { name, value: Assigned::Text(word), adds: false })
 }
 
 /// `((a); (b))` starts and ends as a sum does, but its second parenthesis closes early.

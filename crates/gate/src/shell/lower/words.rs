@@ -5,7 +5,7 @@
 
 use shuck_ast::{self as ast, Command, HeredocBodyPart, LiteralText, Span, Stmt, WordPart};
 
-use super::{Lower, Result, escapes, plain, script, tree, tree_as_shown, unsupported, variable};
+use super::{Lower, Result, described, escapes, plain, script, tree, tree_as_shown, unsupported, variable};
 use crate::shell::Stop;
 use crate::shell::expand::active;
 use crate::shell::syntax::{Node, Part, Word};
@@ -221,7 +221,9 @@ impl Lower<'_> {
         let end = (0..).map(|number| format!("END{number}")).find(|end| !text.contains(end)).unwrap_or_default();
         let source = format!(": <<{end}\n{text}\n{end}\n");
         let (lower, (tree, mistake)) = (Lower { source: &source, depth: self.depth }, tree(&source, self.depth)?);
-        mistake.map_or(Ok(()), |why| Err(Stop::Unparsed(why)))?;
+        if let Some(mistake) = mistake {
+            return Err(Stop::Unparsed(described(mistake)));
+        }
         let Some(heredoc) = tree.first().and_then(|it| it.redirects.first()?.heredoc()) else {
             return unsupported("a text");
         };
@@ -257,5 +259,7 @@ fn push_unquoted(text: &str, parts: &mut Word) {
         parts.extend([bare(&rest[..at]), plain(quoted)]);
         rest = &inside[end + 1..];
     }
-    parts.extend((!rest.is_empty()).then(|| bare(rest)));
+    if !rest.is_empty() {
+        parts.push(bare(rest));
+    }
 }
