@@ -18,6 +18,7 @@ mod finding;
 mod gate;
 mod intent;
 mod patch;
+mod patience;
 mod place;
 mod policy;
 mod preview;

@@ -79,18 +79,8 @@ fn marks() -> impl Iterator<Item = (&'static Harness, String)> {
 impl Agent {
     /// The agent that runs this command. Of nested harnesses it is the innermost that a hook has seen.
     pub fn of_this_command(home: &Path) -> Result<Option<Self>> {
-        let mut candidates = Vec::new();
-        for (harness, mark) in marks() {
-            let announcement = match harness.shell.mark {
-                ShellMark::Conversation(_) => Announcement::first(home, harness, [&mark])?
-                    .unwrap_or(Announcement { conversation: Some(mark), ..Announcement::default() }),
-                ShellMark::Constant(_) => {
-                    let keys = Ancestor::ancestors().map(|process| process.id).chain([ANY_CONVERSATION.to_owned()]);
-                    Announcement::first(home, harness, keys)?.unwrap_or_default()
-                }
-            };
-            candidates.push((harness, announcement));
-        }
+        let candidates = marks().map(|(harness, mark)| Ok((harness, Announcement::for_command(home, harness, mark)?)));
+        let candidates = candidates.collect::<Result<Vec<_>>>()?;
         // The innermost was started within all the others. Failing that, it is the one that a hook saw last.
         let innermost =
             candidates.into_iter().max_by_key(|(_, announcement)| (announcement.depth(), announcement.time));
@@ -100,8 +90,7 @@ impl Agent {
     /// The conversation that `harness`, which started this MCP server, is in just now.
     pub fn conversation_served(home: &Path, harness: &Harness) -> Option<String> {
         /// The harness, or a launcher such as `uvx` and then the harness.
-        static STARTERS: LazyLock<Vec<String>> =
-            LazyLock::new(|| Ancestor::ancestors().take(2).map(|it| it.id).collect());
+        static STARTERS: LazyLock<Vec<String>> = LazyLock::new(|| Ancestor::all().take(2).map(|it| it.id).collect());
         match (Announcement::first(home, harness, STARTERS.iter()), &harness.shell.mark) {
             (Ok(Some(announcement)), _) => announcement.conversation,
             // It is the conversation in which the server was started. The person may have begun another since.
@@ -123,18 +112,14 @@ impl Agent {
             Announcement { conversation: self.conversation.clone(), soul: self.soul.clone(), outer, time: None };
         let key = match (channel, &self.harness.shell.mark) {
             (Channel::Shell, ShellMark::Conversation(_)) => self.conversation.clone(),
-            _ => Ancestor::starter().map(|harness| harness.id),
+            // The harness may have started its hook through a shell.
+            _ => Ancestor::all().find(|process| !process.is_shell).map(|harness| harness.id),
         };
         if let Some(key) = key {
             announcement.write(home, self.harness, &key)?;
         }
-        match self.harness.shell.mark {
-            ShellMark::Conversation(_) => Ok(()),
-            // A sandbox may hide the harness's process from a command, which must still learn its soul.
-            ShellMark::Constant(_) => {
-                Announcement { conversation: None, ..announcement }.write(home, self.harness, ANY_CONVERSATION)
-            }
-        }
+        // A command must learn its soul even if it cannot find its conversation, as when a sandbox hides the harness.
+        Announcement { conversation: None, ..announcement }.write(home, self.harness, ANY_CONVERSATION)
     }
 }
 
@@ -142,6 +127,20 @@ impl Announcement {
     /// `key` is a conversation's id or a process's.
     fn file(home: &Path, harness: &Harness, key: &str) -> PathBuf {
         home.join(AGENTS_FOLDER).join(format!("{harness}-{}.json", hex::encode(&Sha256::digest(key)[..12])))
+    }
+
+    /// What is known of a command that has this `mark` of `harness`.
+    fn for_command(home: &Path, harness: &Harness, mark: String) -> Result<Self> {
+        match harness.shell.mark {
+            ShellMark::Conversation(_) => {
+                let found = Self::first(home, harness, [&mark, ANY_CONVERSATION])?;
+                Ok(Self { conversation: Some(mark), ..found.unwrap_or_default() })
+            }
+            ShellMark::Constant(_) => {
+                let keys = Ancestor::all().map(|process| process.id).chain([ANY_CONVERSATION.to_owned()]);
+                Ok(Self::first(home, harness, keys)?.unwrap_or_default())
+            }
+        }
     }
 
     /// The announcement of the first key that has one.
@@ -190,4 +189,34 @@ fn forget_old(folder: &Path) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_learns_its_soul_whether_or_not_its_conversation_was_announced() {
+        for harness in Harness::ALL {
+            let home = tempfile::tempdir().unwrap();
+            let soul_in = |mark: &str| Announcement::for_command(home.path(), harness, mark.to_owned()).unwrap().soul;
+            assert_eq!(soul_in("c"), None);
+            let agent = Agent { harness, conversation: Some("c".to_owned()), soul: Some("ada".to_owned()) };
+            agent.announce(home.path(), Channel::Shell).unwrap();
+            assert_eq!([soul_in("c"), soul_in("another")], [agent.soul.clone(), agent.soul]);
+        }
+    }
+
+    #[test]
+    fn a_new_conversation_clears_away_only_what_is_old() {
+        let (home, harness) = (tempfile::tempdir().unwrap(), Harness::ALL[0]);
+        let write = |key| Announcement::default().write(home.path(), harness, key).unwrap();
+        let file = |key| Announcement::file(home.path(), harness, key);
+        ["old", "resumed"].into_iter().for_each(write);
+        for key in ["old", "resumed"] {
+            File::open(file(key)).unwrap().set_modified(SystemTime::now() - 2 * KEPT_FOR).unwrap();
+        }
+        ["resumed", "new"].into_iter().for_each(write);
+        assert_eq!(["old", "resumed", "new"].map(|key| file(key).exists()), [false, true, true]);
+    }
 }

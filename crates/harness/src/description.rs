@@ -146,8 +146,9 @@ impl fmt::Display for Harness {
 
 impl ShellMark {
     pub(crate) fn variables(&self) -> &'static [&'static str] {
-        let (Self::Conversation(variables) | Self::Constant(variables)) = self;
-        variables
+        match self {
+            Self::Conversation(variables) | Self::Constant(variables) => variables,
+        }
     }
 
     /// Its value in this process.

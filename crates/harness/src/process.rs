@@ -3,28 +3,23 @@
 use std::fs;
 use std::process::Command;
 
-/// A running process.
+/// A process above this one.
 pub(crate) struct Ancestor {
     /// Its number and when it started, so that a later process with that number has another id.
     pub(crate) id: String,
     parent: u32,
-    is_shell: bool,
+    pub(crate) is_shell: bool,
 }
 
 impl Ancestor {
     /// The parent of this process, its parent, and so on. In a sandbox these may end early.
-    pub(crate) fn ancestors() -> impl Iterator<Item = Self> {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
         let mut next = std::os::unix::process::parent_id();
         std::iter::from_fn(move || {
             let process = if cfg!(target_os = "linux") { Self::from_proc(next) } else { Self::from_ps(next) }?;
             next = process.parent;
             Some(process)
         })
-    }
-
-    /// The program that started this one, perhaps through a shell.
-    pub(crate) fn starter() -> Option<Self> {
-        Self::ancestors().find(|process| !process.is_shell)
     }
 
     /// The file holds `PID (NAME) STATE PARENT`, 17 other fields, and the start.

@@ -4,16 +4,18 @@
 //! outside the harness's sandbox, so git is never asked anything that reads the work tree or starts another program:
 //! a repository's config can name filters and helpers.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
 
 use super::tracked::{self, GitIndex};
 use crate::intent::{GitView, Versions};
+use crate::patience::within;
 
 /// Well within the time that a harness gives a hook.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -105,31 +107,27 @@ impl Repository<'_> {
             git.env("GIT_INDEX_FILE", NO_INDEX);
         }
         let printed = output_of(git)?;
-        let mut files = Vec::new();
+        let mut names = BTreeSet::new();
         for field in printed.split(|byte| *byte == 0) {
             // A tag's message comes before the first name.
-            let last_line = field.rsplit(|byte| *byte == b'\n').next().filter(|line| line.len() < field.len());
-            let names = [field].into_iter().chain(last_line).filter(|name| !name.is_empty());
-            files.extend(names.map(|name| self.root.join(OsStr::from_bytes(name))));
+            names.extend([field].into_iter().chain(field.rsplit(|byte| *byte == b'\n').next()));
         }
-        files.sort_unstable();
-        files.dedup();
-        files.retain(|file| (self.is_protected)(file));
-        Ok(files)
+        let files =
+            names.into_iter().filter(|name| !name.is_empty()).map(|name| self.root.join(OsStr::from_bytes(name)));
+        Ok(files.filter(|file| (self.is_protected)(file)).collect())
     }
 }
 
 fn output_of(mut command: Command) -> Result<Vec<u8>, Unlisted> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().map_err(|_| Unlisted::Unknown)?;
-    let (stdout, (sender, receiver)) = (child.stdout.take(), mpsc::channel());
-    let reader = std::thread::Builder::new().spawn(move || {
+    let mut stdout = child.stdout.take().ok_or(Unlisted::Unknown)?.take(MAX_OUTPUT_BYTES);
+    let read_whole = move || {
         let mut printed = Vec::new();
-        let is_read = stdout.is_some_and(|it| it.take(MAX_OUTPUT_BYTES).read_to_end(&mut printed).is_ok());
-        let is_whole = is_read && (printed.len() as u64) < MAX_OUTPUT_BYTES;
-        sender.send(is_whole.then_some(printed))
-    });
-    let printed = reader.ok().and_then(|_| receiver.recv_timeout(PATIENCE).ok()).flatten();
+        stdout.read_to_end(&mut printed).ok()?;
+        (stdout.limit() > 0).then_some(printed)
+    };
+    let printed = within(PATIENCE, thread::Builder::new(), read_whole).flatten();
     if printed.is_none() {
         // It may have ended already.
         let _ = child.kill();

@@ -204,15 +204,12 @@ fn chosen_commits(sorted: &Sorted<'_>) -> Vec<String> {
     // An option that is left out may narrow the commits, and then the first few are other ones.
     let can_count =
         sorted.options.iter().all(|it| is_chosen(it) || is_among(STYLING, it) || (is_count(it) && is_known(it)));
-    let mut chosen = Vec::new();
-    for option in sorted.options.iter().filter(|option| is_chosen(option) || (can_count && is_count(option))) {
-        let value = option.value.as_ref().filter(|_| option.role.is_some());
-        chosen.push(match (option.name.as_str(), value) {
-            _ if is_number(&option.word[1..]) => option.word.clone(),
-            ("-n", Some(count)) => format!("--max-count={}", count.text),
-            (name, Some(value)) => format!("{name}={}", value.text),
-            (name, None) => name.to_owned(),
-        });
-    }
-    chosen
+    let spelled = |option: &Given| match (option.name.as_str(), option.value.as_ref().filter(|_| option.role.is_some()))
+    {
+        _ if is_number(&option.word[1..]) => option.word.clone(),
+        ("-n", Some(count)) => format!("--max-count={}", count.text),
+        (name, Some(value)) => format!("{name}={}", value.text),
+        (name, None) => name.to_owned(),
+    };
+    sorted.options.iter().filter(|option| is_chosen(option) || (can_count && is_count(option))).map(spelled).collect()
 }

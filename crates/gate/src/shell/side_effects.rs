@@ -6,7 +6,7 @@ use std::path::Path;
 
 use soulfs_rules::{Pattern, Text};
 
-use super::arg::{UNKNOWN, shown};
+use super::arg::{Arg, UNKNOWN, shown};
 use super::options::{Given, is_option, split_value};
 use super::sorting::Sorted;
 use super::table::{Role, Spec, Trait};
@@ -115,15 +115,13 @@ impl Analysis {
 
 /// The options among the operands, which go to another program, as in `npm test -- --fix`.
 fn handed_on(sorted: &Sorted<'_>) -> Vec<Given> {
-    let mut options = Vec::new();
-    for (at, (_, arg)) in
-        sorted.operands.iter().enumerate().filter(|(_, it)| it.0 == Role::Any && is_option(&it.1.text))
-    {
+    let as_option = |(at, (_, arg)): (usize, &(Role, Arg))| {
         let (name, attached) = split_value(&arg.text);
         let next = sorted.operands.get(at + 1).map(|(_, next)| next.text.as_str()).filter(|next| !is_option(next));
-        options.push(Given::unlisted(&arg.text, name, attached.or(next)));
-    }
-    options
+        Given::unlisted(&arg.text, name, attached.or(next))
+    };
+    let operands = sorted.operands.iter().enumerate();
+    operands.filter(|(_, (role, arg))| *role == Role::Any && is_option(&arg.text)).map(as_option).collect()
 }
 
 /// Whether an option that the table lacks most likely names a file to write, as `-o report.xml` does and `-o json` does not.

@@ -131,11 +131,19 @@ impl Spec {
         self.operands.iter().position(|(role, _)| matches!(role, Role::Command | Role::Words | Role::Subcommand))
     }
 
+    /// The names of each option together, such as `-o,--output`.
+    fn option_groups(&self) -> impl Iterator<Item = &'static str> {
+        self.options.iter().map(|word| word.split(['=', '+']).next().unwrap_or_default())
+    }
+
+    fn option_names(&self) -> impl Iterator<Item = &'static str> {
+        self.option_groups().flat_map(|group| group.split(','))
+    }
+
     /// The usual names of what the option `name` means.
     pub(super) fn meanings<'a>(&self, name: &'a str) -> Vec<&'a str> {
-        let groups = || self.options.iter().copied().flat_map(|word| word.split(['=', '+']).next());
-        let names = || groups().flat_map(|group| group.split(','));
-        let mut longer = names().filter(|listed| name.starts_with("--") && name.len() > 2 && listed.starts_with(name));
+        let mut longer =
+            self.option_names().filter(|listed| name.starts_with("--") && name.len() > 2 && listed.starts_with(name));
         let name = match (longer.next(), longer.next()) {
             (Some(only), None) => only,
             _ => name,
@@ -144,7 +152,11 @@ impl Spec {
             return meanings.split(',').collect();
         }
         let is_pair = |(short, long): &(&str, &str)| short.len() == 2 && long.starts_with("--") && !long.contains(',');
-        let pair = groups().filter_map(|group| group.split_once(',')).filter(is_pair).find(|(short, _)| *short == name);
+        let pair = self
+            .option_groups()
+            .filter_map(|group| group.split_once(','))
+            .filter(is_pair)
+            .find(|(short, _)| *short == name);
         vec![pair.map_or(name, |(_, long)| long)]
     }
 
@@ -166,9 +178,11 @@ impl Spec {
         use Trait::{
             Acts, Clears, Deep, Edits, Follows, Here, Hidden, Ignored, InFull, OnDisk, Unfiltered, WritesHere,
         };
-        let names = self.options.iter().flat_map(|word| word.split(['=', '+']).next()).flat_map(|it| it.split(','));
-        let options: Vec<_> =
-            names.filter(|it| name.len() > 2 && it.starts_with(name)).flat_map(|it| self.option(it)).collect();
+        let options: Vec<_> = self
+            .option_names()
+            .filter(|it| name.len() > 2 && it.starts_with(name))
+            .flat_map(|it| self.option(it))
+            .collect();
         let sees_more = |it: &Trait| {
             matches!(
                 it,
@@ -195,9 +209,8 @@ impl Spec {
     }
 
     pub(super) fn option(&self, name: &str) -> Option<Opt> {
-        let has_name =
-            |word: &&&str| word.split(['=', '+']).next().is_some_and(|it| it.split(',').any(|it| it == name));
-        let mut parts = self.options.iter().find(has_name)?.split('+');
+        let at = self.option_groups().position(|group| group.split(',').any(|it| it == name))?;
+        let mut parts = self.options[at].split('+');
         let value = parts.next()?.split_once('=').and_then(|(_, role)| Role::named(role));
         Some(Opt { value, traits: parts.filter_map(Trait::named).collect() })
     }

@@ -52,19 +52,21 @@ impl Connection {
         ["hook", harness, "--soul", &self.soul, "--home", &self.home].into_iter().chain(preset).collect()
     }
 
+    /// The words that run the program with `args`, where no shell reads them.
+    fn words(&self, args: Vec<&str>) -> Vec<String> {
+        launcher(&self.program).into_iter().chain(args.into_iter().map(str::to_owned)).collect()
+    }
+
     /// The hook for a harness that starts it without a shell.
     pub(crate) fn hook_words(&self, harness: &str) -> Vec<String> {
-        let mut words = launcher(&self.program);
-        words.extend(self.hook_args(harness, true).into_iter().map(str::to_owned));
-        words
+        self.words(self.hook_args(harness, true))
     }
 
     /// The hook as a line for a shell.
     pub(crate) fn hook_command(&self, harness: &str, is_start: bool) -> String {
         let as_word = |arg: &str| if arg == self.home { path_word(arg) } else { shell_word(arg) };
-        let mut words = vec![path_word(&self.program)];
-        words.extend(self.hook_args(harness, is_start).into_iter().map(as_word));
-        words.join(" ")
+        let args: Vec<_> = self.hook_args(harness, is_start).into_iter().map(as_word).collect();
+        format!("{} {}", path_word(&self.program), args.join(" "))
     }
 
     /// What a hook of these words connects to, if it is ours.
@@ -88,8 +90,7 @@ impl Connection {
 
     /// The server's `command` and `args`.
     pub(crate) fn server_entry(&self, is_hooked: bool) -> Value {
-        let mut words = launcher(&self.program);
-        words.extend(self.server_args(is_hooked).into_iter().map(str::to_owned));
+        let words = self.words(self.server_args(is_hooked));
         json!({ "command": words[0], "args": words[1..] })
     }
 

@@ -122,3 +122,22 @@ fn an_agent_that_passes_itself_off_as_the_owner_is_asked_about() {
         assert_eq!(agent.user.actors(), [""; 0]);
     });
 }
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn a_subagent_of_claude_code_writes_as_its_conversation() {
+    isolated(|| {
+        let agent = Agent::connected("claude-code", "");
+        let task = json!({ "description": "d", "prompt": "Save it.", "subagent_type": "general-purpose", "run_in_background": false });
+        let steps = [
+            agent.saves_from_the_shell("The agent's."),
+            ("Agent".into(), task),
+            agent.saves_over_mcp("The subagent's."),
+            agent.saves_from_the_shell("The subagent's too."),
+        ];
+        let conversation = agent.converse(&agent.may_save(), &steps);
+        assert!(conversation.later[1].contains("Save it.") && !conversation.later[1].contains("The agent's."));
+        let actors = agent.user.actors();
+        assert!(actors.len() == 3 && actors.iter().all(|actor| *actor == actors[0]), "{actors:?}");
+    });
+}

@@ -6,7 +6,8 @@ mod words;
 mod zsh;
 
 use std::borrow::Cow;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
 
 use shuck_ast::{
@@ -18,6 +19,7 @@ use shuck_parser::parser::Parser;
 
 use super::syntax::{Assigned, Assignment, Node, Part, Redirect, Word};
 use super::{MAX_NESTING, Stop};
+use crate::patience::within;
 
 type Result<T> = std::result::Result<T, Stop>;
 
@@ -32,12 +34,9 @@ pub(super) fn parse(source: &str, depth: usize) -> Result<Node> {
     if source.len() <= SURELY_QUICK && source.matches(['(', '{', '`']).count() <= 12 {
         return script(source, depth);
     }
-    let ((sender, receiver), source) = (mpsc::channel(), source.to_owned());
-    let parsing = std::thread::Builder::new().stack_size(64 << 20).spawn(move || sender.send(script(&source, depth)));
-    match parsing.map(|_| receiver.recv_timeout(PATIENCE)) {
-        Ok(Ok(parsed)) => parsed,
-        _ => Err(Stop::Unparsed("it is too involved".to_owned())),
-    }
+    let source = source.to_owned();
+    let parsed = within(PATIENCE, thread::Builder::new().stack_size(64 << 20), move || script(&source, depth));
+    parsed.unwrap_or_else(|| Err(Stop::Unparsed("it is too involved".to_owned())))
 }
 
 fn script(source: &str, depth: usize) -> Result<Node> {
