@@ -3,28 +3,23 @@
 use std::fs;
 use std::process::Command;
 
-/// A running process.
-pub(crate) struct Process {
+/// A process above this one.
+pub(crate) struct Ancestor {
     /// Its number and when it started, so that a later process with that number has another id.
     pub(crate) id: String,
     parent: u32,
-    is_shell: bool,
+    pub(crate) is_shell: bool,
 }
 
-impl Process {
+impl Ancestor {
     /// The parent of this process, its parent, and so on. In a sandbox these may end early.
-    pub(crate) fn ancestors() -> impl Iterator<Item = Self> {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
         let mut next = std::os::unix::process::parent_id();
         std::iter::from_fn(move || {
             let process = if cfg!(target_os = "linux") { Self::from_proc(next) } else { Self::from_ps(next) }?;
             next = process.parent;
             Some(process)
         })
-    }
-
-    /// The program that started this one, perhaps through a shell.
-    pub(crate) fn starter() -> Option<Self> {
-        Self::ancestors().find(|process| !process.is_shell)
     }
 
     /// The file holds `PID (NAME) STATE PARENT`, 17 other fields, and the start.
@@ -65,7 +60,7 @@ mod tests {
             shell.args(["-c", "echo; read _"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         shell.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
         let ways: &[fn(u32) -> _] =
-            if cfg!(target_os = "linux") { &[Process::from_proc, Process::from_ps] } else { &[Process::from_ps] };
+            if cfg!(target_os = "linux") { &[Ancestor::from_proc, Ancestor::from_ps] } else { &[Ancestor::from_ps] };
         for find in ways {
             let (child, own) = (find(shell.id()).unwrap(), find(std::process::id()).unwrap());
             assert!(child.is_shell && !own.is_shell && child.id != own.id);

@@ -6,11 +6,12 @@ use std::path::Path;
 
 use soulfs_rules::{Pattern, Text};
 
+use super::arg::{Arg, UNKNOWN, shown};
 use super::options::{Given, is_option, split_value};
 use super::sorting::Sorted;
 use super::table::{Role, Spec, Trait};
 use super::world::World;
-use super::{Analysis, Touch, shown};
+use super::{Analysis, Touch};
 use crate::intent::{Access, AccessIntent, Reach};
 
 /// With these, a program that the table lacks changes the files that it would otherwise check.
@@ -39,7 +40,7 @@ pub(super) enum Cause {
 
 impl SideEffect {
     pub(crate) fn changes(&self) -> impl ExactSizeIterator<Item = AccessIntent> {
-        self.changes.iter().cloned().map(super::intent)
+        self.changes.iter().map(|(path, access, reach)| AccessIntent::new(path, *access, reach.clone()))
     }
 
     /// Whether `rule`, which matches the command, names this effect too.
@@ -114,15 +115,13 @@ impl Analysis {
 
 /// The options among the operands, which go to another program, as in `npm test -- --fix`.
 fn handed_on(sorted: &Sorted<'_>) -> Vec<Given> {
-    let mut options = Vec::new();
-    for (at, (_, arg)) in
-        sorted.operands.iter().enumerate().filter(|(_, it)| it.0 == Role::Any && is_option(&it.1.text))
-    {
+    let as_option = |(at, (_, arg)): (usize, &(Role, Arg))| {
         let (name, attached) = split_value(&arg.text);
         let next = sorted.operands.get(at + 1).map(|(_, next)| next.text.as_str()).filter(|next| !is_option(next));
-        options.push(Given::unlisted(&arg.text, name, attached.or(next)));
-    }
-    options
+        Given::unlisted(&arg.text, name, attached.or(next))
+    };
+    let operands = sorted.operands.iter().enumerate();
+    operands.filter(|(_, (role, arg))| *role == Role::Any && is_option(&arg.text)).map(as_option).collect()
 }
 
 /// Whether an option that the table lacks most likely names a file to write, as `-o report.xml` does and `-o json` does not.
@@ -133,7 +132,7 @@ fn looks_like_output(option: &Given, world: &World) -> bool {
     let is_output = option.name == "-o" || whole.ends_with("-out") || OUTPUT_WORDS.iter().any(|it| name.contains(it));
     let is_file = |text: &str| {
         let is_setting = text.contains(['=', '{', ' ']) || text.contains("://");
-        !is_setting && (text.contains(['.', '/', super::UNKNOWN]) || Path::new(&world.absolute(text)).exists())
+        !is_setting && (text.contains(['.', '/', UNKNOWN]) || Path::new(&world.absolute(text)).exists())
     };
     is_output && option.value.as_ref().is_some_and(|value| is_file(&value.text))
 }
