@@ -254,3 +254,18 @@ fn a_default_takes_nothing_out_of_the_identity_and_a_broken_policy_gives_none() 
     let context = diarist.start("codex");
     assert!(context.contains("policy.toml, line 1") && !context.contains(TEXT), "{context}");
 }
+
+#[test]
+fn a_projects_rules_are_not_left_behind_by_loading_the_identity_elsewhere() {
+    let Diarist { user, .. } = Diarist::new();
+    user.put("other/.git/HEAD", "");
+    let verdict = |line: &str| user.verdict("claude-code", &user.shell_call("claude-code", line));
+    let is_stopped = |line: &str| ["ask", "deny"].contains(&&*verdict(line));
+    assert!(!is_stopped("cd ../other && soulfs bundle"));
+    user.put("project/.soulfs.toml", "[read]\ndeny = ['soul://ada/core/private.md']");
+    assert!(!is_stopped("soulfs bundle"));
+    for line in ["cd ../other && soulfs bundle", "cd ../other; soulfs card --soul ada", "env -C ../other soulfs bundle"]
+    {
+        assert!(is_stopped(line), "{line}");
+    }
+}

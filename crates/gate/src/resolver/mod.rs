@@ -120,6 +120,11 @@ impl Resolver {
         folder.is_dir() && Project::around(folder).root() == self.project.root()
     }
 
+    /// Whether the project has a policy file of its own.
+    pub(crate) fn has_project_rules(&self) -> bool {
+        self.project.policy_file().exists()
+    }
+
     pub(crate) fn speaks_on(&self, surface: Surface, source: Source<'_>) -> bool {
         [&self.rules, &self.untrusted].iter().any(|rules| rules.on(surface, source).next().is_some())
     }

@@ -73,6 +73,8 @@ pub(crate) struct Simple {
     pub(crate) is_opaque: bool,
     /// It changes nothing but notes that it names.
     pub(crate) is_read_only: bool,
+    /// It prints an identity, less what the rules of its own folder deny.
+    pub(crate) loads_identity: bool,
     /// One of the owner's `soulfs` commands.
     pub(crate) is_owners: bool,
 }

@@ -151,6 +151,7 @@ impl Analysis {
         if let (true, Stream::Text(code)) = (sorted.has(Trait::Interprets), input) {
             self.code(code, world);
         }
+        self.current.loads_identity |= sorted.has(Trait::Soul);
         if let Some(soul) = world.get("SOULFS_SOUL").filter(|_| sorted.has(Trait::Soul)) {
             self.touch(world, &format!("{NOTES}{soul}"), Access::Look, Reach::Itself);
         }
