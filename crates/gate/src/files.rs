@@ -49,8 +49,6 @@ struct PolicyState {
     harness: String,
     has_tool_rule: bool,
     waiver: Waiver,
-    /// What the person has approved, through the client, each for the rest of its conversation.
-    granted: Vec<Question>,
 }
 
 struct LoadedPolicy {
@@ -142,7 +140,7 @@ impl FilePolicy {
 
     /// Does `work` as one call of a tool, whose name is also judged as `alias` if there is one.
     ///
-    /// If it needs approval, the answer is the question, for [`queue`](Self::queue) or [`answer`](Self::answer).
+    /// If it needs approval, the answer is the question, for [`queue`](Self::queue) or the client's prompt.
     /// `approved` is an earlier question about this call, to which the person has just said yes.
     pub fn call<T>(
         &self,
@@ -192,8 +190,6 @@ impl FilePolicy {
         if loaded.answers != StoredQuestions::default() {
             state.waiver = Approvals::of(&loaded.home).claim_from(&loaded.answers, call, loaded.project())?;
         }
-        let granted = state.granted.iter().filter(|question| question.conversation == call.conversation);
-        granted.for_each(|question| state.waiver.add_patterns(question, &question.patterns));
         approved.into_iter().for_each(|question| state.waiver.add_once(question));
         let harness = call.harness.as_deref().map(soulfs_harness::name_in_rules);
         (state.tool, state.harness) = (call.tool.clone(), harness.unwrap_or_default().to_owned());
@@ -226,13 +222,12 @@ impl FilePolicy {
         )
     }
 
-    /// Takes the answer that the person gave through the client: yes, or with `None` no.
-    pub fn answer(&self, call: &Call, question: &Question, scope: Option<&Scope>) {
+    /// Logs an answer that the person gave through the client, and that is not kept: yes, or with `None` no.
+    pub fn log_answer(&self, call: &Call, question: &Question, scope: Option<&Scope>) {
         if let Ok(log) = self.home().map(|home| Log::of(&home)) {
             log.asked(call, question);
             log.answered(question, scope, "the client's prompt");
         }
-        self.write().granted.extend(matches!(scope, Some(Scope::Conversation(_))).then(|| question.clone()));
     }
 
     /// Whether a `deny` rule keeps the note `id` from the call that is under way. The default is no such rule.

@@ -38,6 +38,8 @@ pub(crate) struct Subject {
     pub(crate) typed: Option<String>,
     /// Whether a command is given input.
     pub(crate) is_fed: bool,
+    /// Whether a command runs in another project than the call's, as after a `cd`.
+    pub(crate) is_elsewhere: bool,
     /// What is done to a path.
     pub(crate) access: Option<Access>,
     /// Whether that is also done to what lies below the path.
@@ -54,6 +56,7 @@ impl Subject {
             stem: None,
             typed: None,
             is_fed: false,
+            is_elsewhere: false,
             access: None,
             is_recursive: false,
             reached: None,

@@ -71,8 +71,17 @@ impl Gate {
             return Ok(Waiver::default());
         }
         let (approvals, asks) = (Approvals::of(&self.home), verdict == Some(Verdict::Ask));
-        let mut waiver = approvals.waiver(&approvals.read()?, call, &self.cwd, self.resolver.project.root(), asks)?;
-        if asks {
+        let project = self.resolver.project.root();
+        let answers = approvals.read()?;
+        let mut waiver = approvals.waiver(&answers, call, &self.cwd, project, asks)?;
+        let doubts = waiver.doubts(findings);
+        let is_doubted = !doubts.is_empty();
+        findings.extend(doubts);
+        if is_doubted && !asks {
+            // Only a call that asks uses up its approval.
+            waiver = approvals.waiver(&answers, call, &self.cwd, project, true)?;
+        }
+        if asks || is_doubted {
             setting::note(call.host_script().unwrap_or_default(), findings);
             waiver.staged = basis_of(call, &self.cwd, findings);
         }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use soulfs_rules::{Rule, Rules, Source, Surface, Text, Verdict};
+use soulfs_rules::{Pattern, Rule, Rules, Source, Surface, Text, Verdict};
 use soulfs_vfs::{Mode, Operation, Result};
 
 use self::aliases::Aliases;
@@ -57,6 +57,9 @@ impl<'a> Inquiry<'a> {
         Self { source, ..Self::default() }
     }
 }
+
+/// How the name of an MCP tool starts if the harness leaves out its server's, as Cursor does.
+const OF_UNNAMED_SERVER: &str = "MCP:";
 
 /// What is left to the gate once every objection to an intent has been noted.
 pub(crate) struct Judged {
@@ -119,6 +122,17 @@ impl Resolver {
         self.settings.mode(&self.project)
     }
 
+    /// Whether `folder` is certainly in this project, and in none that is nested in it.
+    pub(crate) fn is_in_project(&self, folder: &str) -> bool {
+        let folder = Path::new(folder);
+        folder.is_dir() && Project::around(folder).root() == self.project.root()
+    }
+
+    /// Whether the project has a policy file of its own.
+    pub(crate) fn has_project_rules(&self) -> bool {
+        self.project.policy_file().exists()
+    }
+
     pub(crate) fn speaks_on(&self, surface: Surface, source: Source<'_>) -> bool {
         [&self.rules, &self.untrusted].iter().any(|rules| rules.on(surface, source).next().is_some())
     }
@@ -126,24 +140,45 @@ impl Resolver {
     /// Notes in `inquiry` whatever asks about the tool or denies it.
     pub(crate) fn judge_tool(&self, name: &str, inquiry: &mut Inquiry<'_>) -> Said {
         let source = inquiry.source;
-        self.consult(|rules| rules.judge(Surface::Tool, &[Text::new(name)], source), &Subject::of_tool(name), inquiry)
+        let subject = Subject::of_tool(name);
+        if let Some(tool) = name.strip_prefix(OF_UNNAMED_SERVER) {
+            self.judge_for_each_server(tool, &subject, inquiry);
+        }
+        self.consult(|rules| rules.judge(Surface::Tool, &[Text::new(name)], source), |_| subject.clone(), inquiry)
     }
 
-    /// Puts `subject` to the user's rules, trusted or not, and notes in `inquiry` what they object. `deciding` picks the rule
-    /// that decides among one set of them.
+    /// Asks the user's rules, trusted or not, and notes in `inquiry` what they object. `deciding` picks the rule that
+    /// decides among one set of them, and `subject_of` says what that rule has judged.
     fn consult<'r>(
         &'r self,
         deciding: impl Fn(&'r Rules) -> Option<&'r Rule>,
-        subject: &Subject,
+        subject_of: impl Fn(&Rule) -> Subject,
         inquiry: &mut Inquiry<'_>,
     ) -> Said {
-        inquiry.findings.extend(deciding(&self.untrusted).map(|rule| Finding::by(rule, subject.clone())));
-        match deciding(&self.rules).map(|rule| Finding::by(rule, subject.clone())) {
+        inquiry.findings.extend(deciding(&self.untrusted).map(|rule| Finding::by(rule, subject_of(rule))));
+        match deciding(&self.rules).map(|rule| Finding::by(rule, subject_of(rule))) {
             None => Said::Nothing,
             Some(finding) if finding.verdict < Verdict::Ask => Said::Yes(Box::new(finding)),
             Some(finding) => {
                 inquiry.findings.push(finding);
                 Said::No
+            }
+        }
+    }
+
+    /// Notes each rule that would stop `tool` if it were of the MCP server which that rule names.
+    fn judge_for_each_server(&self, tool: &str, subject: &Subject, inquiry: &mut Inquiry<'_>) {
+        let source = inquiry.source;
+        let rules = [&self.rules, &self.untrusted].into_iter().flat_map(|rules| rules.on(Surface::Tool, source));
+        for rule in rules.filter(|rule| rule.verdict >= Verdict::Ask) {
+            for written in rule.patterns.iter().filter_map(Pattern::as_wildcard) {
+                let Some(named) = written.strip_prefix("mcp__") else { continue };
+                let (server, tools) = named.split_once("__").unwrap_or((named, "*"));
+                if rule.matches(&Text::new(&format!("mcp__{server}__{tool}"))) {
+                    // A rule for a whole server would otherwise deny the tools of every other one too.
+                    let verdict = if tools == "*" { Verdict::Ask } else { rule.verdict };
+                    inquiry.findings.push(Finding { verdict, ..Finding::by(rule, subject.clone()) });
+                }
             }
         }
     }
@@ -192,13 +227,15 @@ impl Resolver {
         };
         let guarded = (access.is_change() || access == Access::Mention).then(|| &*self.built_in.guarded);
         let own = [Some(&self.built_in.searched), guarded, Some(&self.built_in.named)].into_iter().flatten();
-        inquiry.findings.extend(own.filter_map(judge).map(|rule| {
-            let surface = if rule.surfaces == [Surface::Write] { Surface::Write } else { surface };
-            Finding::by(rule, Subject { surface, ..subject() })
-        }));
+        // What is only mentioned may be read or changed, and the rule says which of the two it is about.
+        let subject_of = |rule: &Rule| {
+            let is_about_changes = rule.surfaces == [Surface::Write];
+            Subject { surface: if is_about_changes { Surface::Write } else { surface }, ..subject() }
+        };
+        inquiry.findings.extend(own.filter_map(judge).map(|rule| Finding::by(rule, subject_of(rule))));
         let mut said = Said::Nothing;
         if access != Access::Near {
-            said = self.consult(judge, &subject(), inquiry);
+            said = self.consult(judge, subject_of, inquiry);
             self.judge_mode(&values, access, reach, inquiry);
         }
         if *reach != Reach::Itself {

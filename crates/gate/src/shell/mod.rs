@@ -67,12 +67,16 @@ pub(crate) struct Simple {
     pub(crate) forms: Vec<String>,
     /// The program and its arguments, with no glob matched.
     pub(crate) words: Vec<String>,
+    /// Where it runs.
+    pub(crate) folder: String,
     /// The program and its subcommand, if it has one.
     pub(crate) stem: Option<String>,
     /// Its name or a path in it cannot be worked out.
     pub(crate) is_opaque: bool,
     /// It changes nothing but notes that it names.
     pub(crate) is_read_only: bool,
+    /// It prints an identity, less what the rules of its own folder deny.
+    pub(crate) loads_identity: bool,
     /// One of the owner's `soulfs` commands.
     pub(crate) is_owners: bool,
     /// If it is `soulfs`, whom that would take its caller for.

@@ -123,6 +123,11 @@ impl Analysis {
             Some((_, command)) if sorted.has(Trait::Inline) => return self.start(command, &world, input),
             Some((_, command)) => self.start(command, &world, input).1,
             None if sorted.has(Trait::Lists) => sorted.listed(&world),
+            // Which files have changed is not worked out, so any that git does not ignore may be among them.
+            None if sorted.options.iter().any(|option| option.name == "--name-only") => {
+                let below = Some(Filter { skips_ignored: true, ..Filter::default() });
+                Stream::Names(vec![Arg { text: ".".to_owned(), below }])
+            }
             None => Stream::Unknown,
         };
         (vec![outer], output)
@@ -150,6 +155,7 @@ impl Analysis {
         if let (true, Stream::Text(code)) = (sorted.has(Trait::Interprets), input) {
             self.code(code, world);
         }
+        self.current.loads_identity |= sorted.has(Trait::Soul);
         if let Some(soul) = world.get("SOULFS_SOUL").filter(|_| sorted.has(Trait::Soul)) {
             self.touch(world, &format!("{NOTES}{soul}"), Access::Look, Reach::Itself);
         }

@@ -119,7 +119,7 @@ fn read_many(call: &ToolCall<'_>) -> Result<Vec<Action>> {
                 let (folder, glob) = pattern.split_at(pattern[..wild].rfind('/').map_or(0, |at| at + 1));
                 // `rg` has no groups such as +(a|b), and takes a glob for everything to include what git ignores.
                 let only = Some(glob).filter(|glob| !glob.contains('(') && !["**", "**/*"].contains(glob));
-                actions.extend(call.paths(folder).iter().map(|path| search(path, only)));
+                actions.extend(call.paths(folder).iter().map(|path| search(path, only, None)));
             }
         }
     }
@@ -135,14 +135,14 @@ fn widened(call: &ToolCall<'_>, mut actions: Vec<Action>, is_of_workspace: bool)
         actions.extend(actions.clone().iter().filter_map(without_ignoring));
     }
     if is_of_workspace {
-        actions.push(search(&call.bundles.to_string_lossy(), None));
+        actions.push(search(&call.bundles.to_string_lossy(), None, None));
     }
     actions
 }
 
 /// The `rg` command that does what a search does, and also reads what git ignores.
 fn without_ignoring(action: &Action) -> Option<Action> {
-    let Action::Search { path, only } = action else { return None };
+    let Action::Search { path, only, .. } = action else { return None };
     let glob = only.iter().flat_map(|glob| ["--glob", glob]);
     let words = ["rg", "--no-ignore", "--hidden"].into_iter().chain(glob).chain(["-e", ".", "--", path]);
     Some(Action::Shell { command: shlex::Quoter::new().allow_nul(true).join(words).ok()?, folder: None })

@@ -82,7 +82,7 @@ impl ToolCall<'_> {
         let globs = if globs.is_empty() { &[None] } else { &globs[..] };
         self.search_roots(folder)
             .into_iter()
-            .flat_map(|path| globs.iter().map(move |only| search(&path, *only)))
+            .flat_map(|path| globs.iter().map(move |only| search(&path, *only, self.input["type"].as_str())))
             .collect()
     }
 
@@ -113,7 +113,11 @@ impl ToolCall<'_> {
     }
 }
 
-/// A search of `path`, perhaps only of the files that match a glob.
-pub(crate) fn search(path: &str, only: Option<&str>) -> Action {
-    Action::Search { path: path.to_owned(), only: only.map(|glob| glob.trim_start_matches("./").to_owned()) }
+/// A search of `path`, perhaps only of the files that match a glob or are of one of ripgrep's types.
+pub(crate) fn search(path: &str, only: Option<&str>, kind: Option<&str>) -> Action {
+    Action::Search {
+        path: path.to_owned(),
+        only: only.map(|glob| glob.trim_start_matches("./").to_owned()),
+        kind: kind.filter(|kind| !kind.is_empty()).map(str::to_owned),
+    }
 }

@@ -132,10 +132,14 @@ impl Job<'_> {
         }
         let stat = match self.shell.describe(&name, self.prints) {
             Ok(stat) if stat.is_folder() => {
-                return Ok(self.complain(WARNING, format!("{name} is a directory -- ignored")));
+                self.complain(WARNING, format!("{name} is a directory -- ignored"));
+                return Ok(());
             }
             Ok(stat) => stat,
-            Err(error) => return Ok(self.complain(FAILURE, format!("{name}: {error}"))),
+            Err(error) => {
+                self.complain(FAILURE, format!("{name}: {error}"));
+                return Ok(());
+            }
         };
         let target = if self.prints {
             None
@@ -145,7 +149,10 @@ impl Job<'_> {
         };
         let bytes = match read_streamed(self.shell, &name)? {
             Ok(bytes) => bytes,
-            Err(error) => return Ok(self.complain(FAILURE, format!("{name}: {error}"))),
+            Err(error) => {
+                self.complain(FAILURE, format!("{name}: {error}"));
+                return Ok(());
+            }
         };
         match (self.convert(bytes, &name, Some(&stat))?, target) {
             (None, _) => {}
