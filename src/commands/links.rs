@@ -3,9 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 use soulfs_door::gate::Verdict;
-use soulfs_door::operations::{
-    BatchBody, Caller, FindBrokenLinks, ReadLinks, Shown, WriteBatch,
-};
+use soulfs_door::operations::{BatchBody, Caller, FindBrokenLinks, ReadLinks, Shown, WriteBatch};
 use soulfs_door::{Change, Expect, Link, NoteId, Receipt, Result, VaultName};
 
 use super::receipt::describe_receipt;

@@ -31,7 +31,12 @@ impl SourceFile {
         let below = |name: &syn::Ident| [prefix, &[name.to_string()]].concat();
         let (name, path) = match tree {
             syn::UseTree::Path(it) => return self.import(&below(&it.ident), &it.tree, is_reexport),
-            syn::UseTree::Group(group) => { for tree in &group.items { self.import(prefix, tree, is_reexport); } return; }
+            syn::UseTree::Group(group) => {
+                for tree in &group.items {
+                    self.import(prefix, tree, is_reexport);
+                }
+                return;
+            }
             syn::UseTree::Name(it) if it.ident == "self" => (prefix[prefix.len() - 1].clone(), prefix.to_vec()),
             syn::UseTree::Name(it) => (it.ident.to_string(), below(&it.ident)),
             syn::UseTree::Rename(it) => (it.rename.to_string(), below(&it.ident)),
@@ -98,7 +103,8 @@ fn read(src: &Path, module: Segments, files: &mut BTreeMap<Segments, SourceFile>
     let stem = src.join(module.join("/"));
     let candidates = [stem.with_extension("rs"), stem.join("mod.rs"), stem.join("lib.rs"), stem.join("main.rs")];
     let path = candidates.into_iter().find(|it| it.is_file()).unwrap_or_else(|| panic!("no file for {stem:?}"));
-    let syntax = syn::parse_file(&std::fs::read_to_string(&path).unwrap()).unwrap_or_else(|it| panic!("{path:?}: {it}"));
+    let syntax =
+        syn::parse_file(&std::fs::read_to_string(&path).unwrap()).unwrap_or_else(|it| panic!("{path:?}: {it}"));
     let mut file = SourceFile { path: path.strip_prefix(src).unwrap().to_owned(), ..SourceFile::default() };
     file.visit_file(&syntax);
     for name in &file.submodules {

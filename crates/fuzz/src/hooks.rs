@@ -6,8 +6,8 @@ use soulfs_door::{DoorOptions, ErrorCode, GateOptions, IdentityRequest};
 use soulfs_harness::Harness;
 use soulfs_hook::{self as hook, HookAnswer};
 
-use crate::input::fields;
 use crate::gate::{SETTING, fenced};
+use crate::input::fields;
 
 /// The verdict that the reply gives, if any. An error blocks the call.
 fn verdict(harness: &'static Harness, payload: &[u8]) -> Result<Option<String>, ErrorCode> {

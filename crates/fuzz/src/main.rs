@@ -55,7 +55,6 @@ targets! {
     shell::shell_beside_bash,
 }
 
-
 #[cfg(fuzzing)]
 libfuzzer_sys::fuzz_target!(init: {
     // libFuzzer's own hook would end the run at a panic that is caught, as the shell parser's are.

@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 
 use soulfs_door::gate::Verdict;
 
-use crate::input::fields;
 use crate::gate::{fenced, quoted, shell_verdict};
+use crate::input::fields;
 
 /// Any text is only text in quotes, and hides no line before it.
 pub(crate) fn shell(input: &[u8]) {

@@ -246,7 +246,8 @@ impl Hearing<'_> {
     }
 
     fn command(&mut self, command: Simple) {
-        let Simple { forms, words, folder, stem, is_opaque, is_read_only, loads_identity, is_owners, soulfs_as } = command;
+        let Simple { forms, words, folder, stem, is_opaque, is_read_only, loads_identity, is_owners, soulfs_as } =
+            command;
         // Run elsewhere, it would not find this project's rules, so it counts as a read of all notes.
         if loads_identity && self.resolver.has_project_rules() && !self.resolver.is_in_project(&folder) {
             self.judge(NOTES, Access::Read, Reach::Files(Box::default()));

@@ -111,7 +111,14 @@ impl<'r> Locked<'r> {
     }
 
     /// Gives the new `file` its bytes, and all else that the `old` one at `name` had.
-    fn fill(&self, mut file: &File, name: &str, old: Option<&Metadata>, bytes: &[u8], mode: Option<u32>) -> Result<Written> {
+    fn fill(
+        &self,
+        mut file: &File,
+        name: &str,
+        old: Option<&Metadata>,
+        bytes: &[u8],
+        mode: Option<u32>,
+    ) -> Result<Written> {
         let mut written = Written::default();
         file.write_all(bytes).named()?;
         if let Some(old) = old {

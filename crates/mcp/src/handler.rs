@@ -54,7 +54,9 @@ struct ClientState {
 impl ClientState {
     /// Takes out the question with this `id`, if the client was handed it for the very call that it has now `asked` for.
     fn take_prompt(&mut self, id: Option<&str>, asked: &gate::Call) -> Option<Question> {
-        let is_it = |(question, input): &(Question, String)| id == Some(question.id.as_str()) && question.tool == asked.tool && *input == asked.input;
+        let is_it = |(question, input): &(Question, String)| {
+            id == Some(question.id.as_str()) && question.tool == asked.tool && *input == asked.input
+        };
         let position = self.prompts.iter().position(is_it)?;
         self.prompts.remove(position).map(|(question, _)| question)
     }
@@ -183,7 +185,8 @@ impl ServerHandler for Handler {
         };
         let response = request.input_responses.as_ref().and_then(|responses| responses.get(APPROVAL));
         let answer = asking::answer(response.and_then(|it| ElicitResult::deserialize(it).ok()));
-        let mut prompted = state.take_prompt(request.request_state.as_deref(), &asked).map(|question| (question, answer));
+        let mut prompted =
+            state.take_prompt(request.request_state.as_deref(), &asked).map(|question| (question, answer));
         // The first attempt takes them, and any later one parses them again.
         let mut arguments = Some(arguments);
         // Each round acts on the last answer, tries the call, and asks the question that it raises.
@@ -203,7 +206,9 @@ impl ServerHandler for Handler {
                     let message = format!("the user declined: {}", question.reason);
                     break Err(Error::new(ErrorCode::Denied, message, "do without it, or ask the user").into());
                 }
-                Some((question, PromptAnswer::None)) => break Err(state.tools.namespace.policy().queue(&asked, question).into()),
+                Some((question, PromptAnswer::None)) => {
+                    break Err(state.tools.namespace.policy().queue(&asked, question).into());
+                }
             };
             let arguments = arguments.take().or_else(|| serde_json::from_str(&asked.input).ok()).unwrap_or_default();
             let basis = self.basis(&state.tools, &asked, approved.is_some());

@@ -19,8 +19,6 @@ const BYTES: usize = 8;
 pub struct Confirmation([u8; BYTES]);
 
 impl Confirmation {
-
-
     /// Makes the confirmation that a preview of `writes` has.
     pub(crate) fn of_writes(vault: &VaultName, writes: &[Write<'_>]) -> Self {
         Self::of(writes.iter().map(|write| (vault.url(&write.path), write.previous, write.revision())))

@@ -12,7 +12,7 @@ use crate::json;
 use crate::remote::{Delivery, Message};
 use crate::soul::{DOCTRINE_NOTE, LoadRules, MEMORY_NOTE};
 use crate::storage::{Scope, Snapshot};
-use crate::vault::{some_of};
+use crate::vault::some_of;
 use crate::{NoteId, Revision, Vault, VaultName};
 
 /// How often to look again when what loads keeps changing under a load.
@@ -357,7 +357,9 @@ impl Vault {
                 }
             }
         }
-        for warning in &plan.warnings { self.options.warnings.warn(warning); }
+        for warning in &plan.warnings {
+            self.options.warnings.warn(warning);
+        }
         Ok(Some(Identity {
             patterns: plan.steps.iter().map(|step| step.vault.url(step.glob.as_str())).collect(),
             note: plan.note.clone(),

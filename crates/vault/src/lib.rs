@@ -6,7 +6,6 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
-mod options;
 mod backend;
 mod batch;
 mod batch_id;
@@ -30,6 +29,7 @@ pub mod limits;
 mod merge;
 mod moving;
 mod new_soul;
+mod options;
 mod outside;
 mod pages;
 mod remote;
@@ -58,9 +58,9 @@ pub use held::{Accepted, Held, HeldKind, HeldVersions};
 pub use history::HistoryEntry;
 pub use id::{NoteId, VaultName};
 pub use identity::{Document, Identity, IdentityRequest, Omission};
+pub use options::{OutsideEdits, VaultOptions};
 #[doc(hidden)]
 pub use pages::{Outline, Sides};
-pub use options::{OutsideEdits, VaultOptions};
 pub use request::Request;
 pub use revision::{Revision, RevisionPrefix};
 pub use undo::{Reversal, UndoTarget};

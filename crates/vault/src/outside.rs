@@ -53,7 +53,9 @@ impl Triage {
 pub(crate) fn moves(changes: &[&OutsideChange]) -> HashMap<String, String> {
     let mut deleted: HashMap<Revision, Vec<&str>> = HashMap::new();
     for change in changes.iter().rev().filter(|change| change.found == FileState::Missing) {
-        if let Some(revision) = change.committed { deleted.entry(revision).or_default().push(&change.path); }
+        if let Some(revision) = change.committed {
+            deleted.entry(revision).or_default().push(&change.path);
+        }
     }
     let added = changes.iter().filter(|change| change.committed.is_none());
     added.filter_map(|it| Some((it.path.clone(), deleted.get_mut(&it.found.revision()?)?.pop()?.into()))).collect()
@@ -257,7 +259,11 @@ impl Vault {
         let moves = triage.moves();
         let sources: HashSet<&String> = moves.values().collect();
         let (mut writes, mut size, mut complete) = (Vec::new(), 0, true);
-        let on_disk = |path: &str, previous, content, moved_from| Write { moved_from, on_disk: true, ..Write::new(path.to_owned(), previous, content) };
+        let on_disk = |path: &str, previous, content, moved_from| Write {
+            moved_from,
+            on_disk: true,
+            ..Write::new(path.to_owned(), previous, content)
+        };
         // Deletions go first, so that a split adoption never holds two spellings of a name.
         let (deleted, present): (Vec<_>, Vec<_>) = triage.adopt.iter().partition(|it| it.found == FileState::Missing);
         for change in deleted.into_iter().filter(|change| !sources.contains(&change.path)) {

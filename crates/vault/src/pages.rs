@@ -120,12 +120,16 @@ impl Vault {
         self.capabilities().require(Capability::DurableHistory)?;
         let (vault, snapshot) = (id.vault(), self.snapshot_of(id.vault())?);
         let next = seq.saturating_add(1);
-let version = snapshot.versions(vault, id.path(), next, 1)?.pop().filter(|it| it.seq == seq).ok_or_else(|| {
-            let hint = "`soulfs history` lists the batches that did";
-            Error::new(ErrorCode::NotFound, format!("batch {seq} did not change {id}"), hint)
-        })?;
+        let version =
+            snapshot.versions(vault, id.path(), next, 1)?.pop().filter(|it| it.seq == seq).ok_or_else(|| {
+                let hint = "`soulfs history` lists the batches that did";
+                Error::new(ErrorCode::NotFound, format!("batch {seq} did not change {id}"), hint)
+            })?;
         let earlier_path = version.change.moved_from.as_deref().unwrap_or(id.path());
-Ok(Sides { before: snapshot.bytes_before(vault, earlier_path, seq)?, after: snapshot.bytes_before(vault, id.path(), next)? })
+        Ok(Sides {
+            before: snapshot.bytes_before(vault, earlier_path, seq)?,
+            after: snapshot.bytes_before(vault, id.path(), next)?,
+        })
     }
 }
 

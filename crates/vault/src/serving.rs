@@ -7,7 +7,6 @@ use soulfs_vfs::Result;
 use crate::storage::Scope;
 use crate::{Vault, VaultName, Warnings};
 
-
 #[doc(hidden)]
 impl Vault {
     /// This vault for one caller, to whom only the `visible` vaults exist. A soul still inherits the doctrine.

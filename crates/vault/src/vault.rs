@@ -13,9 +13,6 @@ use crate::remote::Remote;
 use crate::storage::{Entry, Scope, Snapshot, Storage, Writer, everything};
 use crate::{Capabilities, Capability, NoteId, OutsideEdits, Revision, VaultName, VaultOptions, id};
 
-
-
-
 /// A note's revision and size.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -136,25 +133,25 @@ impl Vault {
     /// `filter` is empty for all of them, a glob if it has a star, and otherwise a folder or the start of a path.
     pub fn list(&self, vault: &VaultName, filter: &str) -> Result<Vec<NoteStat>> {
         // A bad filter is refused before the vault is looked at.
-glob_of(vault, filter)?;
-Self::list_in(&*self.fresh_snapshot(vault, &Scope::all())?, vault, filter)
+        glob_of(vault, filter)?;
+        Self::list_in(&*self.fresh_snapshot(vault, &Scope::all())?, vault, filter)
     }
 
     /// [`list`](Self::list), in a snapshot that the caller has.
     #[doc(hidden)]
     pub fn list_in(snapshot: &dyn Snapshot, vault: &VaultName, filter: &str) -> Result<Vec<NoteStat>> {
         let entries = match glob_of(vault, filter)? {
-        Some(glob) => snapshot.list(vault, &glob)?,
-        None => in_folder_or_starting_with(snapshot, vault, filter)?,
-    };
-    entries.into_iter().map(|entry| note_stat(vault, entry)).collect()
+            Some(glob) => snapshot.list(vault, &glob)?,
+            None => in_folder_or_starting_with(snapshot, vault, filter)?,
+        };
+        entries.into_iter().map(|entry| note_stat(vault, entry)).collect()
     }
 
     /// [`read`](Self::read), in a snapshot that the caller has.
     #[doc(hidden)]
     pub fn read_in(snapshot: &dyn Snapshot, id: &NoteId) -> Result<Note> {
-    let content = snapshot.read(id.vault(), id.path())?.ok_or_else(|| note_not_found(snapshot, id))?;
-    Ok(Note { id: id.clone(), revision: content.revision, bytes: content.bytes.into_owned() })
+        let content = snapshot.read(id.vault(), id.path())?.ok_or_else(|| note_not_found(snapshot, id))?;
+        Ok(Note { id: id.clone(), revision: content.revision, bytes: content.bytes.into_owned() })
     }
 
     /// Keeps writers out of a vault whose snapshots would otherwise show their changes, until the result is dropped.
@@ -230,7 +227,6 @@ fn glob_of(vault: &VaultName, filter: &str) -> Result<Option<Glob>> {
     }
 }
 
-
 fn in_folder_or_starting_with(snapshot: &dyn Snapshot, vault: &VaultName, prefix: &str) -> Result<Vec<Entry>> {
     // A prefix too long to make this glob is too long to be a folder with a note in it.
     if !prefix.is_empty()
@@ -249,7 +245,6 @@ fn in_folder_or_starting_with(snapshot: &dyn Snapshot, vault: &VaultName, prefix
 fn note_stat(vault: &VaultName, entry: Entry) -> Result<NoteStat> {
     Ok(NoteStat { id: vault.note(&entry.path)?, revision: entry.revision, size: entry.size })
 }
-
 
 /// How the note or folder `path` is really spelled. It names no note within a folder, which the caller may not know of.
 pub(crate) fn stored_spelling(snapshot: &dyn Snapshot, vault: &VaultName, path: &str) -> Result<Option<String>> {

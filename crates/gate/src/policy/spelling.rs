@@ -75,7 +75,7 @@ fn check_not_a_regex(text: &str) -> Result<(), BadPattern> {
 }
 
 /// Refuses a tool's name where a command is wanted.
-fn check_not_a_tools_name(text: &str) -> Result<(), Refusal> {
+fn check_not_a_tools_name(text: &str) -> Result<(), BadPattern> {
     let is_built_in = [&SHELL_TOOLS[..], &READING_TOOLS, &WRITING_TOOLS, &OTHER_TOOLS].concat().contains(&text);
     if text.starts_with("mcp__") || (is_built_in && text != "bash") {
         return refuse("it is a tool's name, and no command", format!("put {text:?} in [tool]"));

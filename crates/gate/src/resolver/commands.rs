@@ -47,7 +47,7 @@ impl Resolver {
         let plainest = forms.last().map_or(&[][..], std::slice::from_ref);
         let subject = Subject { typed: forms.first().cloned(), ..Subject::new(Surface::Shell, plainest) };
         let source = inquiry.source;
-        let said = self.consult(|rules| command.rule_among(rules, source), &subject, inquiry);
+        let said = self.consult(|rules| command.rule_among(rules, source), |_| subject.clone(), inquiry);
         Judged { said, subject, is_outside: false }
     }
 

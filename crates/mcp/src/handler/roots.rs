@@ -13,7 +13,7 @@ use rmcp::service::RequestContext;
 use rmcp::{Peer, RoleServer};
 use serde::Deserialize;
 
-use super::{Handler, ClientState};
+use super::{ClientState, Handler};
 use crate::client::is_stateless;
 
 /// Calls wait this long for a client that has roots to name them.

@@ -42,7 +42,12 @@ impl Tools {
         Self { namespace, seen: Seen::default(), recent_batches: VecDeque::new() }
     }
 
-    pub(crate) fn call(&mut self, call: &ToolCall, name: &str, arguments: Map<String, Value>) -> Result<Reply, Failure> {
+    pub(crate) fn call(
+        &mut self,
+        call: &ToolCall,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<Reply, Failure> {
         let (access, args) = (self.namespace.acquire(&call.actor)?, Args::new(name, arguments));
         let (namespace, seen) = (&self.namespace, &mut self.seen);
         let (budget, staged) = (call.budget, &call.staged);

@@ -73,7 +73,10 @@ struct VaultAccess {
 
 /// The notes below `folder`, and perhaps more: a star in a name cannot be escaped.
 fn glob_below(folder: &VfsPath) -> Glob {
-    match Glob::new(&format!("{}/**", folder.relative())) { Ok(glob) if !folder.is_root() => glob, _ => everything() }
+    match Glob::new(&format!("{}/**", folder.relative())) {
+        Ok(glob) if !folder.is_root() => glob,
+        _ => everything(),
+    }
 }
 
 /// The rest of `path` after `folder`, if it lies there.
@@ -161,7 +164,9 @@ impl Mounted {
     /// Refuses a path that leads through a note.
     fn check_parents(&self, path: &VfsPath) -> Result<()> {
         for parent in std::iter::successors(path.parent(), VfsPath::parent) {
-            if self.note_size(&parent)?.is_some() { return Err(backend::not_a_directory()); }
+            if self.note_size(&parent)?.is_some() {
+                return Err(backend::not_a_directory());
+            }
         }
         Ok(())
     }

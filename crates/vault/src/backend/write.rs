@@ -145,7 +145,9 @@ impl VaultAccess {
         }
         self.send(&changes)?;
         self.forget_folder(from);
-        for folder in folders { self.mount.keep_folder(Some(folder)); }
+        for folder in folders {
+            self.mount.keep_folder(Some(folder));
+        }
         Ok(())
     }
 
@@ -197,9 +199,15 @@ impl VaultAccess {
 
     pub(super) fn commit_as_batch(&self, set: &ChangeSet) -> Result<()> {
         self.send_as(&self.request_of(set)?, &self.batch_of(set)?).map_err(as_stale)?;
-        for file in set.files.iter().filter(|file| file.after.is_none()) { self.mount.keep_folder(file.path.parent()); }
-for folder in &set.removed_folders { self.forget_folder(folder); }
-for folder in &set.new_folders { self.mount.keep_folder(Some(folder.clone())); }
+        for file in set.files.iter().filter(|file| file.after.is_none()) {
+            self.mount.keep_folder(file.path.parent());
+        }
+        for folder in &set.removed_folders {
+            self.forget_folder(folder);
+        }
+        for folder in &set.new_folders {
+            self.mount.keep_folder(Some(folder.clone()));
+        }
         Ok(())
     }
 }

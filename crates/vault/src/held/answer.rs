@@ -55,11 +55,13 @@ impl Vault {
         let in_place = self.settle(&mut *transaction.writer, vault, &Scope::all())?.hold;
         let held = self.with_set_aside(vault, in_place)?;
         let count = held.len();
-let chosen = self.choose_to_accept(vault, held, ids, shown)?;
+        let chosen = self.choose_to_accept(vault, held, ids, shown)?;
         let may_leave_some = chosen.len() == count;
-let refusals = self.refusals(vault, &chosen)?;
+        let refusals = self.refusals(vault, &chosen)?;
         let chosen: Vec<_> = chosen.into_iter().filter(|held| !refusals.contains_key(&held.id)).collect();
-        if let Some(refusal) = refusals.values().next() && (chosen.is_empty() || !may_leave_some) {
+        if let Some(refusal) = refusals.values().next()
+            && (chosen.is_empty() || !may_leave_some)
+        {
             return Err(refusal.clone());
         }
         let writes = self.draft(vault, |draft| {
@@ -268,7 +270,9 @@ let refusals = self.refusals(vault, &chosen)?;
 
 /// Makes the note's history follow it, if `held` is the new name of a note that the draft removes.
 fn mark_if_renamed(draft: &mut Draft<'_, '_>, held: &Held) -> Result<()> {
-    if held.kind == HeldKind::Added && let Some(old_id) = &held.other_half {
+    if held.kind == HeldKind::Added
+        && let Some(old_id) = &held.other_half
+    {
         draft.mark_as_moved(VaultName::split_url(old_id)?.1, held.path());
     }
     Ok(())

@@ -165,7 +165,6 @@ impl Confirmation {
         let named = |it: &Held| format!("{}\0{}\0{}", it.id, it.kind.as_str(), it.other_half.as_deref().unwrap_or(""));
         Self::of(held.iter().map(|it| (named(it), it.base, it.revision)))
     }
-
 }
 
 impl Vault {

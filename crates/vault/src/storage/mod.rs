@@ -229,4 +229,3 @@ pub struct Forecast<'a> {
     /// The size of what was sent.
     pub bytes: usize,
 }
-

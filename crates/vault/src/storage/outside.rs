@@ -126,4 +126,3 @@ pub enum AsideState {
 pub fn everything() -> Glob {
     Glob::new("**").expect("`**` is a valid glob")
 }
-

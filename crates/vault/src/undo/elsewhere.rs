@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use soulfs_vfs::{Result, decode_text};
 
-use super::trail::{Edit};
+use super::trail::Edit;
 use crate::draft::Draft;
 use crate::merge::merge;
 
@@ -77,7 +77,9 @@ impl LaterNotes {
         for (path, _) in counts.into_iter().filter(|(_, count)| *count >= enough) {
             let holds = |bytes: &[u8]| self.lines(bytes).intersection(wanted).count() >= enough;
             let Some(now) = draft.content(path)?.filter(|now| holds(&now.bytes)) else { continue };
-            if path == edit.path || !draft.snapshot.bytes_before(draft.vault, path, edit.seq + 1)?.is_some_and(|then| holds(&then)) {
+            if path == edit.path
+                || !draft.snapshot.bytes_before(draft.vault, path, edit.seq + 1)?.is_some_and(|then| holds(&then))
+            {
                 found.push((path.clone(), now.bytes.into_owned()));
             }
         }

@@ -108,7 +108,6 @@ impl Confirmation {
         let revision = |bytes: &Option<Vec<u8>>| bytes.as_deref().map(Revision::of);
         Self::of(reversals.iter().map(|it| (it.id.to_string(), revision(&it.before), revision(&it.after))))
     }
-
 }
 
 /// What an undo or a restore would do.
@@ -237,7 +236,10 @@ impl Vault {
             Begun::Open(transaction) => transaction,
         };
         self.settle(&mut *transaction.writer, vault, &Scope::all())?;
-        let writes = self.draft(vault, |draft| { transaction.undoes = self.reverse(draft, target)?; Ok(()) })?;
+        let writes = self.draft(vault, |draft| {
+            transaction.undoes = self.reverse(draft, target)?;
+            Ok(())
+        })?;
         Confirmation::of_writes(vault, &writes).check(shown)?;
         transaction.commit(vault, &writes, format!("undo {}", target.describe()))
     }
@@ -292,7 +294,9 @@ impl Vault {
                 reversed.push(seq);
             } else {
                 reversing.step_back_over(draft, seq, &batch.changes)?;
-                if stands { undone.extend(batch.origin.undoes); }
+                if stands {
+                    undone.extend(batch.origin.undoes);
+                }
             }
             reversing.pass(batch.changes);
         }
@@ -329,7 +333,10 @@ fn repeats(
     let drift = undo.time.elapsed().unwrap_or_default() + COMMIT_DELAY;
     let (reversed, mut undone) = (HashSet::<u64>::from_iter(undo.undoes), HashSet::new());
     for seq in (1..undo_seq).rev() {
-        let origin = match origin_of(seq)? { Some(origin) if !undone.contains(&seq) => origin, _ => continue };
+        let origin = match origin_of(seq)? {
+            Some(origin) if !undone.contains(&seq) => origin,
+            _ => continue,
+        };
         if reversed.contains(&seq) {
             if origin.time + drift < since {
                 return Ok(false);
@@ -342,4 +349,3 @@ fn repeats(
     }
     Ok(true)
 }
-
