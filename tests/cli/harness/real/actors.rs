@@ -130,13 +130,13 @@ fn a_subagent_of_claude_code_writes_as_its_conversation() {
         let agent = Agent::connected("claude-code", "");
         let task = json!({ "description": "d", "prompt": "Save it.", "subagent_type": "general-purpose", "run_in_background": false });
         let steps = [
-            agent.saves_from_the_shell("The agent's."),
+            agent.saves_from_the_shell("By the agent."),
             ("Agent".into(), task),
-            agent.saves_over_mcp("The subagent's."),
-            agent.saves_from_the_shell("The subagent's too."),
+            agent.saves_over_mcp("By the subagent."),
+            agent.saves_from_the_shell("By the subagent too."),
         ];
         let conversation = agent.converse(&agent.may_save(), &steps);
-        assert!(conversation.later[1].contains("Save it.") && !conversation.later[1].contains("The agent's."));
+        assert!(conversation.later[1].contains("Save it.") && !conversation.later[1].contains("By the agent."));
         let actors = agent.user.actors();
         assert!(actors.len() == 3 && actors.iter().all(|actor| *actor == actors[0]), "{actors:?}");
     });
