@@ -9,12 +9,16 @@ use crate::fixtures::files_below;
 use crate::support::{Ran, Scratch};
 
 /// From the ground up, by folder name; `soulfs` is the binary.
-const FLOORS: [&[&str]; 6] = [
+const FLOORS: [&[&str]; 10] = [
     &["vfs", "rules", "shell"],
     &["vault", "host", "script"],
+    &["links", "harness"],
     &["stores", "bundle", "search", "gate"],
+    &["operations"],
+    &["home"],
+    &["upkeep", "workspace"],
     &["door"],
-    &["mcp", "harness", "server"],
+    &["mcp", "hook", "server"],
     &["soulfs"],
 ];
 const TEST_ONLY: [&str; 3] = ["contract", "bench", "fuzz"];

@@ -7,11 +7,11 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use soulfs_bundle::{Bundle, Card, CardPlace, OldRoots, Rendered};
+use soulfs_host::{Privacy, Replacement};
 use soulfs_vault::{Identity, IdentityRequest};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::Door;
-use crate::record::Record;
 
 const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// A longer path to the binary would not leave a card under its limit.
@@ -55,7 +55,7 @@ impl Door {
     #[doc(hidden)]
     pub fn card_of(&self, identity: &Identity) -> Result<Card> {
         let bundle = Rendered::new(identity, &self.old_roots_for(identity)?);
-        let bundles = self.home.join("bundles");
+        let bundles = self.dir().join("bundles");
         let file = bundles.join(identity.note.vault().as_str()).join(format!("{}.md", bundle.digest));
         let place = match save(&file, &bundle) {
             Ok(()) => CardPlace::File(file.display().to_string()),
@@ -64,31 +64,13 @@ impl Door {
         if matches!(place, CardPlace::File(_)) {
             prune(&bundles, &file);
         }
-        let program = self.options.program.as_deref().and_then(Path::to_str).filter(|it| it.len() <= PROGRAM_BYTES);
-        Ok(Card::render(identity, &bundle, place, program.unwrap_or("soulfs"), &self.home.to_string_lossy()))
+        let program = self.options().program.as_deref().and_then(Path::to_str).filter(|it| it.len() <= PROGRAM_BYTES);
+        Ok(Card::render(identity, &bundle, place, program.unwrap_or("soulfs"), &self.dir().to_string_lossy()))
     }
 
     fn old_roots_for(&self, identity: &Identity) -> Result<OldRoots> {
-        Ok(old_roots(identity, &self.current.generation()?.record))
+        Ok(self.generation()?.record.old_roots(identity))
     }
-
-    /// An identity as a server sends it.
-    #[doc(hidden)]
-    pub fn with_old_roots(&self, mut identity: Identity) -> Result<Identity> {
-        identity.old_roots = Some(self.old_roots_for(&identity)?.into_spellings());
-        Ok(identity)
-    }
-}
-
-pub(crate) fn old_roots(identity: &Identity, record: &Record) -> OldRoots {
-    // A server's identity comes with that server's roots, so that its digest is the same on every machine.
-    if let Some(spellings) = &identity.old_roots {
-        return OldRoots::from_spellings(spellings.clone());
-    }
-    // A retired store's roots stay, so that a migration changes no bundle.
-    let roots: Vec<_> = record.legacy_roots.iter().chain(record.stores().flat_map(|it| &it.reference_roots)).collect();
-    let user_home = if roots.is_empty() { None } else { std::env::home_dir() };
-    OldRoots::new(roots.into_iter().map(String::as_str), user_home.as_deref().and_then(Path::to_str))
 }
 
 /// Not synced: a file is pointed at only after its bytes have been compared, so a torn one is just written again.
@@ -99,15 +81,9 @@ fn save(file: &Path, bundle: &Rendered<'_>) -> io::Result<()> {
         let _ = File::open(file).and_then(|used| used.set_modified(SystemTime::now()));
         return Ok(());
     }
-    let dir = file.parent().unwrap_or(file);
-    let temporary = dir.join(format!(".{}-{:?}.tmp", std::process::id(), std::thread::current().id()));
     // Private even where the home is a folder that was already there, and open to others.
-    fs::DirBuilder::new().mode(0o700).recursive(true).create(dir)?;
-    fs::write(&temporary, bundle.parts().collect::<String>()).and_then(|()| fs::rename(&temporary, file)).inspect_err(
-        |_| {
-            let _ = fs::remove_file(&temporary);
-        },
-    )
+    fs::DirBuilder::new().mode(0o700).recursive(true).create(file.parent().unwrap_or(file))?;
+    Replacement::of(file, Privacy::Ordinary)?.holding(bundle.parts().collect::<String>().as_bytes())?.put_in_place()
 }
 
 /// Reads through a small buffer: touching fresh memory is most of what a card costs.
@@ -127,11 +103,11 @@ fn starts_with(file: &Path, bundle: &Rendered<'_>) -> io::Result<bool> {
     Ok(true)
 }
 
-/// Removes the bundle files below `dir` that no card has pointed to for 30 days.
+/// Removes the bundle files below `dir` that no card has pointed to for 30 days, and what killed saves left.
 fn prune(dir: &Path, keep: &Path) {
     for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
         let (path, Ok(meta)) = (entry.path(), entry.metadata()) else { continue };
-        let is_ours = path.extension().is_some_and(|extension| extension == "md" || extension == "tmp");
+        let is_ours = path.extension().is_some_and(|extension| extension == "md" || extension == "lock");
         if meta.is_dir() {
             prune(&path, keep);
         } else if is_ours

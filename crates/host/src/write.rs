@@ -6,6 +6,7 @@ mod replaced;
 use std::fs::{File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt as _, PermissionsExt, fchown};
+use std::path::Path;
 
 use cap_std::fs::{Metadata, MetadataExt};
 use rustix::fs::{Access, AtFlags, Mode, OFlags, RenameFlags, XattrFlags};
@@ -13,6 +14,7 @@ use rustix::io::Errno;
 use soulfs_vfs::{Error, ErrorCode, FileLock, Result, VfsPath, Written, backend};
 
 use crate::folder::{Folder, Named, READ, kind_of, same_file, sync, sync_after};
+use crate::replacement::{Privacy, Replacement};
 use crate::spelling::fold;
 
 /// The most that is read or written whole.
@@ -28,7 +30,7 @@ pub(crate) fn check_size(size: u64) -> Result<()> {
     Err(Error::new(ErrorCode::TooLarge, message, "read a range of it, or search it").with("limit", WHOLE_BYTES))
 }
 
-/// The next write in its folder would remove a file of the temporary name, and a folder of it would stop all writes.
+/// Refuses the temporary name. The next write in its folder would remove such a file, and a folder would stop all writes.
 pub(crate) fn check_new_path(path: &VfsPath) -> Result<()> {
     if path.as_str().split('/').any(|name| fold(name) == TEMPORARY) {
         return Err(Error::new(ErrorCode::InvalidPath, "soulfs uses this name while it writes", "choose another"));
@@ -50,7 +52,7 @@ pub(crate) fn try_characters(folder: &Folder<'_>, characters: &str) -> Result<()
     }
 }
 
-/// A rename would replace even a read-only file, and root may write to any.
+/// Refuses a read-only file, which a rename would replace all the same, and which root could write to.
 pub(crate) fn check_writable(folder: &Folder<'_>, name: &str, old: &Metadata) -> Result<()> {
     backend::expect_file(kind_of(old))?;
     let refused = rustix::fs::accessat(folder.fd(), name, Access::WRITE_OK, AtFlags::empty()) == Err(Errno::ACCESS);
@@ -86,44 +88,46 @@ impl<'r> Locked<'r> {
         mode: Option<u32>,
     ) -> Result<Option<Written>> {
         check_size(bytes.len() as u64)?;
-        old.map(|old| check_writable(&self.folder, name, old)).transpose()?;
+        if let Some(old) = old {
+            check_writable(&self.folder, name, old)?;
+        }
         let held = old.and_then(|_| replaced::hold(&self.folder, name));
-        let placed =
-            self.stage(name, old, bytes, mode).and_then(|written| Ok(self.put_in_place(name, old)?.then_some(written)));
-        if !matches!(placed, Ok(Some(_))) {
-            let _ = self.folder.dir().remove_file(TEMPORARY);
-            return placed;
+        // Private until it has its mode.
+        let privacy = if old.is_some() || mode.is_some() { Privacy::Private } else { Privacy::Ordinary };
+        let new = Replacement::under_lock(self.folder.fd(), Path::new(name), TEMPORARY, privacy).named()?;
+        let written = self.fill(new.file(), name, old, bytes, mode)?;
+        if !self.still_holds(name, old)? {
+            return Ok(None);
+        }
+        match new.put_in_place_by(|_| rename(&self.folder, TEMPORARY, &self.folder, name, old.is_some())) {
+            Err(error) if error.code() == ErrorCode::AlreadyExists => return Ok(None),
+            renamed => renamed?,
         }
         self.sync_after("written")?;
-        held.into_iter().for_each(replaced::release);
-        placed
+        if let Some(held) = held {
+            replaced::release(held);
+        }
+        Ok(Some(written))
     }
 
-    fn stage(&self, name: &str, old: Option<&Metadata>, bytes: &[u8], mode: Option<u32>) -> Result<Written> {
-        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        // Private until it has its mode.
-        let create = || {
-            rustix::fs::openat(
-                self.folder.fd(),
-                TEMPORARY,
-                flags,
-                Mode::from(if old.is_some() || mode.is_some() { 0o600 } else { 0o666 }),
-            )
-        };
-        let created = match create() {
-            Err(Errno::EXIST) => self.folder.dir().remove_file(TEMPORARY).named().and_then(|()| create().named()),
-            created => created.named(),
-        };
-        let (mut file, mut written) = (File::from(created?), Written::default());
+    /// Gives the new `file` its bytes, and all else that the `old` one at `name` had.
+    fn fill(
+        &self,
+        mut file: &File,
+        name: &str,
+        old: Option<&Metadata>,
+        bytes: &[u8],
+        mode: Option<u32>,
+    ) -> Result<Written> {
+        let mut written = Written::default();
         file.write_all(bytes).named()?;
         if let Some(old) = old {
             let own = file.metadata().named()?;
-            if (own.uid(), own.gid()) != (old.uid(), old.gid())
-                && fchown(&file, Some(old.uid()), Some(old.gid())).is_err()
-            {
-                written.owner_changed = fchown(&file, None, Some(old.gid())).is_err() || own.uid() != old.uid();
+            let has_other_owner = (own.uid(), own.gid()) != (old.uid(), old.gid());
+            if has_other_owner && fchown(file, Some(old.uid()), Some(old.gid())).is_err() {
+                written.owner_changed = fchown(file, None, Some(old.gid())).is_err() || own.uid() != old.uid();
             }
-            self.copy_attributes(name, &file)?;
+            self.copy_attributes(name, file)?;
             written.parted_links = old.nlink() > 1;
         }
         let set_mode = |mode: u32| file.set_permissions(Permissions::from_mode(mode & 0o7777)).named();
@@ -135,7 +139,7 @@ impl<'r> Locked<'r> {
             (None, Some(old)) => set_mode(old.mode())?,
             (None, None) => {}
         }
-        sync(&file).map(|()| written)
+        sync(file).map(|()| written)
     }
 
     /// Copies the access list and the extended attributes. Some of the latter may not be set by this user, which is no
@@ -162,17 +166,7 @@ impl<'r> Locked<'r> {
         access_list::keep(&old, new)
     }
 
-    fn put_in_place(&self, name: &str, old: Option<&Metadata>) -> Result<bool> {
-        if !self.still_holds(name, old)? {
-            return Ok(false);
-        }
-        match rename(&self.folder, TEMPORARY, &self.folder, name, old.is_some()) {
-            Err(error) if error.code() == ErrorCode::AlreadyExists => Ok(false),
-            renamed => renamed.map(|()| true),
-        }
-    }
-
-    /// Other programs do not take the lock, so look once more, as late as can be.
+    /// Whether `name` is still the `old` file. Other programs do not take the lock, so this is asked as late as can be.
     pub(crate) fn still_holds(&self, name: &str, old: Option<&Metadata>) -> Result<bool> {
         let version = |meta: &Metadata| (meta.len(), meta.ctime(), meta.ctime_nsec());
         Ok(match (self.folder.metadata(name)?, old) {

@@ -16,13 +16,14 @@ use serde_json::{Map, Value};
 use soulfs_door::gate::{self, Approvals, Question, Scope, Staged, Standing};
 use soulfs_door::vfs::cancel::Cancellation;
 use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
+use soulfs_harness::actor_name;
 use tokio::sync::Mutex;
 
-use crate::asking::{self, Answer};
-use crate::client::{harness_of, is_stateless, plain};
+use crate::asking::{self, PromptAnswer};
+use crate::client::{Client, is_stateless};
 use crate::input::Input;
 use crate::reply::{self, Budget, Failure, Reply};
-use crate::tools::{Call, Tools};
+use crate::tools::{ToolCall, Tools};
 use crate::transport::CANCELLED;
 use crate::{ServerOptions, catalog};
 
@@ -32,21 +33,33 @@ const MAX_PROMPTS: usize = 16;
 
 pub(crate) struct Handler {
     options: ServerOptions,
-    /// Names this connection in an actor.
+    /// Stands for the conversation of a client that has none that can be told.
     connection: String,
     instructions: Option<String>,
     has_vaults: bool,
     input: Input,
     /// Fair, and held while roots are awaited, so that no call runs on folders that are about to be replaced.
-    state: Mutex<State>,
+    state: Mutex<ClientState>,
 }
 
-struct State {
+/// What lasts from call to call.
+struct ClientState {
     tools: Tools,
     has_roots: bool,
     roots_asked: u64,
     /// The questions that the client has been handed, newest first, each with its call's arguments.
     prompts: VecDeque<(Question, String)>,
+}
+
+impl ClientState {
+    /// Takes out the question with this `id`, if the client was handed it for the very call that it has now `asked` for.
+    fn take_prompt(&mut self, id: Option<&str>, asked: &gate::Call) -> Option<Question> {
+        let is_it = |(question, input): &(Question, String)| {
+            id == Some(question.id.as_str()) && question.tool == asked.tool && *input == asked.input
+        };
+        let position = self.prompts.iter().position(is_it)?;
+        self.prompts.remove(position).map(|(question, _)| question)
+    }
 }
 
 impl Handler {
@@ -57,7 +70,7 @@ impl Handler {
             connection: request.id()[..8].to_owned(),
             instructions: catalog::instructions(&namespace),
             has_vaults: !namespace.vaults().is_empty(),
-            state: Mutex::new(State {
+            state: Mutex::new(ClientState {
                 tools: Tools::new(namespace),
                 has_roots: options.ignore_roots,
                 roots_asked: 0,
@@ -68,17 +81,11 @@ impl Handler {
         })
     }
 
-    /// The client's conversation where it names one, else this connection. `undo --by` and approvals go by it.
-    fn conversation(&self, context: &RequestContext<RoleServer>) -> String {
-        let thread = ["threadId", "sessionId"].iter().find_map(|key| context.meta.0.0.get(*key)?.as_str()).map(plain);
-        thread.filter(|it| it.is_ascii() && !it.is_empty()).unwrap_or_else(|| self.connection.clone())
-    }
-
     /// Runs a tool under the policy. One that needs approval has changed nothing, and gives the question.
     fn attempt(
         &self,
         tools: &mut Tools,
-        call: &Call,
+        call: &ToolCall,
         asked: &gate::Call,
         arguments: Map<String, Value>,
         approved: Option<&Question>,
@@ -161,33 +168,28 @@ impl ServerHandler for Handler {
         if self.needs_roots(&mut state, &request, &context) {
             return Ok(CallToolResponse::InputRequired(roots::request()));
         }
-        let client = context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty());
-        let client = client.as_deref().unwrap_or("mcp");
-        let conversation = self.conversation(&context);
-        let actor = self.options.actor.clone().unwrap_or_else(|| format!("{}:{conversation}", plain(client)));
-        let budget = Budget::new(client, self.options.max_reply_bytes);
+        let client = Client::of(&context, &self.options.home);
+        let conversation = client.conversation.unwrap_or_else(|| self.connection.clone());
+        let actor = self.options.actor.clone().unwrap_or_else(|| actor_name(&client.name, Some(&conversation)));
+        let budget = Budget::new(client.harness, self.options.max_reply_bytes);
         let mut arguments = request.arguments.unwrap_or_default();
         arguments.sort_keys();
         let mut asked = gate::Call {
             proposal: asking::preview::proposal(&request.name, &arguments),
             tool: request.name.into_owned(),
-            harness: Some(harness_of(client)),
+            harness: Some(client.name),
             conversation: Some(conversation),
             script: arguments.get("script").or(arguments.get("command")).and_then(Value::as_str).map(str::to_owned),
             input: serde_json::to_string(&arguments).unwrap_or_default(),
             ..gate::Call::default()
         };
-        let policy = state.tools.namespace.policy().clone();
-        let is_answered = |(question, input): &(Question, String)| {
-            request.request_state.as_ref() == Some(&question.id)
-                && (&question.tool, input) == (&asked.tool, &asked.input)
-        };
+        let response = request.input_responses.as_ref().and_then(|responses| responses.get(APPROVAL));
+        let answer = asking::answer(response.and_then(|it| ElicitResult::deserialize(it).ok()));
         let mut prompted =
-            state.prompts.iter().position(is_answered).and_then(|at| state.prompts.remove(at)).map(|(question, _)| {
-                let response = request.input_responses.as_ref().and_then(|responses| responses.get(APPROVAL));
-                (question, asking::answer(response.and_then(|it| ElicitResult::deserialize(it).ok())))
-            });
+            state.take_prompt(request.request_state.as_deref(), &asked).map(|question| (question, answer));
+        // The first attempt takes them, and any later one parses them again.
         let mut arguments = Some(arguments);
+        // Each round acts on the last answer, tries the call, and asks the question that it raises.
         let outcome = loop {
             // Also after a prompt, so that no question about a cancelled call is left for the owner.
             if cancellation.is_cancelled() {
@@ -195,29 +197,31 @@ impl ServerHandler for Handler {
             }
             let approved = match prompted.take() {
                 None => None,
-                Some((question, Answer::Yes(scope))) => {
+                Some((question, PromptAnswer::Yes(scope))) => {
                     let is_kept = self.keep_answer(&state.tools, &asked, &question, Some(&scope));
                     (!is_kept).then_some(question)
                 }
-                Some((question, Answer::No)) => {
+                Some((question, PromptAnswer::No)) => {
                     self.keep_answer(&state.tools, &asked, &question, None);
                     let message = format!("the user declined: {}", question.reason);
                     break Err(Error::new(ErrorCode::Denied, message, "do without it, or ask the user").into());
                 }
-                Some((question, Answer::None)) => break Err(policy.queue(&asked, question).into()),
+                Some((question, PromptAnswer::None)) => {
+                    break Err(state.tools.namespace.policy().queue(&asked, question).into());
+                }
             };
             let arguments = arguments.take().or_else(|| serde_json::from_str(&asked.input).ok()).unwrap_or_default();
             let basis = self.basis(&state.tools, &asked, approved.is_some());
             let approved = approved.filter(|question| basis.as_ref().is_none_or(|basis| question.rests_on(basis)));
             asked.staged = basis.unwrap_or_default();
-            let call = Call { actor: actor.clone(), budget, staged: asked.staged.clone() };
+            let call = ToolCall { actor: actor.clone(), budget, staged: asked.staged.clone() };
             let attempt = || self.attempt(&mut state.tools, &call, &asked, arguments, approved.as_ref());
             let question = match self.input.run_call(&cancellation, attempt).ok_or_else(cancelled)? {
                 Ok(outcome) => break outcome,
                 Err(question) => *question,
             };
             prompted = Some(match asking::can_prompt(&context).then(|| asking::prompt(&question)).flatten() {
-                None => (question, Answer::None),
+                None => (question, PromptAnswer::None),
                 Some(prompt) if is_stateless(&context) => {
                     let wanted = [(APPROVAL.to_owned(), InputRequest::Elicitation(prompt))].into();
                     let required = InputRequiredResult::new(Some(wanted), Some(question.id.clone()));

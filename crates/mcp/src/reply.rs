@@ -2,8 +2,9 @@
 
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 use soulfs_door::Error;
+use soulfs_harness::Harness;
 
 /// Room for the notice at a cut.
 const NOTICE_BYTES: usize = 240;
@@ -31,10 +32,6 @@ impl From<Error> for Failure {
 }
 
 impl Failure {
-    pub(crate) fn code(&self) -> Option<&'static str> {
-        if let Self::Named(error) = self { Some(error.code().as_str()) } else { None }
-    }
-
     pub(crate) fn text(&self, budget: Budget) -> String {
         match self {
             Self::Named(error) => {
@@ -55,16 +52,13 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    /// Each figure is a little under the size past which that client cuts a result or moves it to a file.
-    pub(crate) fn new(client: &str, chosen: Option<usize>) -> Self {
-        let (bytes, escaped) = match (chosen, client) {
+    /// What the client takes, unless the user has chosen. A choice of 0 is no bound.
+    pub(crate) fn new(harness: Option<&Harness>, chosen: Option<usize>) -> Self {
+        let (bytes, escaped) = match (chosen, harness) {
             (Some(0), _) => (usize::MAX, false),
             (Some(bytes), _) => (bytes, false),
-            (None, "claude-code") => (48_000, true),
-            (None, "codex-mcp-client") => (38_000, true),
-            (None, "gemini-cli-mcp-client") => (39_000, false),
-            (None, "pi") => (19_000, false),
-            (None, _) => (40_000, false),
+            (None, Some(Harness { client, .. })) => (client.reply_bytes, client.escapes_replies),
+            (None, None) => (40_000, false),
         };
         Self { bytes: bytes.max(SMALLEST_BUDGET), escaped }
     }
@@ -155,8 +149,10 @@ pub(crate) fn result(outcome: Result<Reply, Failure>, budget: Budget) -> CallToo
         },
         Err(failure) => {
             let mut result = CallToolResult::error(vec![ContentBlock::text(failure.text(budget))]);
-            result.meta =
-                failure.code().map(|code| MetaObject([("soulfs/code".to_owned(), json!(code))].into_iter().collect()));
+            if let Failure::Named(error) = failure {
+                result.meta =
+                    Some(MetaObject(Map::from_iter([("soulfs/code".to_owned(), error.code().as_str().into())])));
+            }
             return result;
         }
     };

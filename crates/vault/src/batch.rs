@@ -3,11 +3,13 @@
 use std::collections::HashSet;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::storage::RequestHash;
-use crate::{NoteId, Revision, RevisionPrefix, VaultName, limits};
+use crate::{BatchId, NoteId, Revision, RevisionPrefix, VaultName, limits};
 
 /// What must be stored for a change to go ahead.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -109,8 +111,15 @@ impl Change {
         self
     }
 
-    /// The ids that this change touches.
-    pub(crate) fn ids(&self) -> impl Iterator<Item = &NoteId> {
+    /// Its `op` in JSON, such as `put`.
+    #[doc(hidden)]
+    pub fn name(&self) -> &'static str {
+        self.content().0
+    }
+
+    /// The note that it changes, and then where it moves that note to, if it does.
+    #[doc(hidden)]
+    pub fn ids(&self) -> impl Iterator<Item = &NoteId> {
         let destination = if let Op::Move { to } = &self.op { Some(to) } else { None };
         std::iter::once(&self.id).chain(destination)
     }
@@ -128,7 +137,7 @@ impl Change {
 }
 
 /// What a batch did to one note.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NoteChange {
     /// The note.
@@ -136,17 +145,20 @@ pub struct NoteChange {
     /// Its revision afterwards; `None` if it was deleted or moved away.
     pub revision: Option<Revision>,
     /// Where it was before, if it was moved here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved_from: Option<NoteId>,
 }
 
 /// Proof that a batch is durable.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Receipt {
     /// The id under which the batch is remembered.
     pub request_id: String,
     /// The batch's number in its vault. `None` if the store numbers no batches, or there was nothing to write.
     pub seq: Option<u64>,
+    /// The batch's id. `None` whenever `seq` is.
+    pub batch_id: Option<BatchId>,
     /// Whether this request had already finished, so that nothing was applied now.
     pub replayed: bool,
     /// The changes, in the order sent. A move is two: the old id, then the new.
@@ -181,7 +193,9 @@ pub(crate) fn validate(changes: &[Change]) -> Result<&VaultName> {
     if total > limits::BATCH_BYTES { Err(limits::batch_too_large()) } else { Ok(vault) }
 }
 
-/// Stored with each batch, so the fields and their order are part of the format.
+/// The digest by which a retry is told from another use of its id.
+///
+/// It is stored with each batch, so the fields and their order are part of the format.
 pub(crate) fn hash_changes(changes: &[Change]) -> RequestHash {
     hash_with(changes, "append on a new line")
 }
@@ -197,23 +211,20 @@ fn hash_with(changes: &[Change], new_line_op: &str) -> RequestHash {
         let (op, [first, second]) = change.content();
         let op = if matches!(change.op, Op::AppendOnNewLine(_)) { new_line_op } else { op };
         let expect = change.expect.spelled();
-        add_fields(&mut hasher, [op.as_bytes(), change.id.path().as_bytes(), expect.as_bytes(), first, second]);
+        let fields = [op.as_bytes(), change.id.path().as_bytes(), expect.as_bytes(), first, second];
+        hasher = fields.into_iter().fold(hasher, with_field);
     }
     hasher.finalize().into()
 }
 
 /// The hash of a request that names its changes indirectly, as `restore` and `undo` do.
 pub(crate) fn hash_words<'a>(words: impl IntoIterator<Item = &'a str>) -> RequestHash {
-    let mut hasher = Sha256::new();
-    add_fields(&mut hasher, words.into_iter().map(str::as_bytes));
-    hasher.finalize().into()
+    words.into_iter().map(str::as_bytes).fold(Sha256::new(), with_field).finalize().into()
 }
 
-fn add_fields<'a>(hasher: &mut Sha256, fields: impl IntoIterator<Item = &'a [u8]>) {
-    for field in fields {
-        hasher.update((field.len() as u64).to_be_bytes());
-        hasher.update(field);
-    }
+/// Adds a field after its length, so that no two lists of fields give the same bytes.
+fn with_field(hasher: Sha256, field: &[u8]) -> Sha256 {
+    hasher.chain_update((field.len() as u64).to_be_bytes()).chain_update(field)
 }
 
 /// The message of a batch that was given none.
@@ -227,4 +238,19 @@ pub(crate) fn summarize(changes: &[Change]) -> String {
 
 pub(crate) fn invalid(message: &str, hint: &str) -> Error {
     Error::new(ErrorCode::InvalidBatch, message, hint)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Stores keep this digest for ever, and a retry is known by it. It is that of five fields, each after its length.
+    #[test]
+    fn a_request_digest_is_what_every_release_has_stored() {
+        let put = Change::put("soul://ada/a.md".parse().unwrap(), "text");
+        assert_eq!(
+            hex::encode(hash_changes(&[put])),
+            "9f45386b61804ba55a0b9e475e2e392f36361f4ec2976af90bd00a7d7e761701"
+        );
+    }
 }

@@ -7,6 +7,7 @@ use soulfs_vfs::Result;
 use crate::storage::{Content, Snapshot, Spellings, Write};
 use crate::{Revision, VaultName, limits};
 
+/// The writes so far, over a snapshot that lives for `'s`. They may borrow their bytes from changes that live for `'a`.
 pub(crate) struct Draft<'s, 'a> {
     pub(crate) vault: &'s VaultName,
     pub(crate) snapshot: &'s dyn Snapshot,
@@ -44,7 +45,7 @@ impl<'s, 'a> Draft<'s, 'a> {
         let (previous, moved_from) = match self.writes.remove(path) {
             Some(earlier) => {
                 self.bytes -= size(&earlier.content);
-                (earlier.previous, earlier.moved_from.filter(|_| content.is_some()))
+                (earlier.previous, content.as_ref().and(earlier.moved_from))
             }
             None => (self.revision(path)?, None),
         };
@@ -52,7 +53,7 @@ impl<'s, 'a> Draft<'s, 'a> {
         if self.bytes > limits::BATCH_BYTES {
             return Err(limits::batch_too_large());
         }
-        let write = Write { path: path.to_owned(), previous, content, moved_from, on_disk: false };
+        let write = Write { moved_from, ..Write::new(path.to_owned(), previous, content) };
         Ok(self.writes.entry(path.to_owned()).or_insert(write))
     }
 

@@ -8,6 +8,8 @@
 
 mod backend;
 mod batch;
+mod batch_id;
+mod bodies;
 mod capability;
 mod confirmation;
 #[doc(hidden)]
@@ -21,12 +23,16 @@ mod held;
 mod history;
 mod id;
 mod identity;
+#[doc(hidden)]
+pub mod json;
 pub mod limits;
 mod merge;
 mod moving;
 mod new_soul;
+mod options;
 mod outside;
 mod pages;
+mod remote;
 mod request;
 mod restore;
 mod revision;
@@ -34,21 +40,17 @@ mod serving;
 mod soul;
 mod spelling;
 pub mod storage;
-mod transport;
 mod undo;
 mod vault;
 mod warnings;
-#[doc(hidden)]
-pub mod wire;
 mod write;
 
 pub use backend::VaultBackend;
 pub use batch::{Change, Expect, NoteChange, Receipt};
+pub use batch_id::BatchId;
 pub use capability::{Capabilities, Capability};
 pub use confirmation::Confirmation;
 pub use events::{Event, Events};
-#[doc(hidden)]
-pub use fields::ChangeFields;
 #[doc(hidden)]
 pub use front_matter::FrontMatter;
 pub use front_matter::check_front_matter;
@@ -56,12 +58,26 @@ pub use held::{Accepted, Held, HeldKind, HeldVersions};
 pub use history::HistoryEntry;
 pub use id::{NoteId, VaultName};
 pub use identity::{Document, Identity, IdentityRequest, Omission};
+pub use options::{OutsideEdits, VaultOptions};
 #[doc(hidden)]
 pub use pages::{Outline, Sides};
 pub use request::Request;
 pub use revision::{Revision, RevisionPrefix};
 pub use undo::{Reversal, UndoTarget};
-pub use vault::{Note, NoteStat, OutsideEdits, Vault, VaultOptions};
+pub use vault::{Note, NoteStat, Vault};
 pub use warnings::Warnings;
 #[doc(hidden)]
 pub use warnings::offline_notice;
+
+/// The operations that a [`Vault`] itself sends to a remote store, each declared beside the method that it stands for.
+#[doc(hidden)]
+pub mod messages {
+    pub use crate::bodies::{BatchBody, Done, RehearseBatch, RequestBody, WriteBatch};
+    pub use crate::events::{EventPage, ReadEvents};
+    pub use crate::held::{HeldChanges, ListHeld};
+    pub use crate::history::{NoteHistory, ReadHistory, ReadNote};
+    pub use crate::pages::{ReadSides, ReadTimeline, Timeline};
+    pub use crate::remote::{Delivery, Message};
+    pub use crate::restore::{PreviewRestore, Restore};
+    pub use crate::undo::{PreviewUndo, Reversals, Undo};
+}

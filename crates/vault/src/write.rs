@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use soulfs_vfs::{Error, ErrorCode, Result, append_on_new_line, append_text, replace_anchor};
 
 use crate::batch::{self, Op};
+use crate::bodies::{BatchBody, RehearseBatch, WriteBatch};
 use crate::draft::Draft;
-use crate::storage::{Content, Forecast, Origin, RequestHash, Scope, Transport, Wait, Write, Writer, Written};
+use crate::storage::{Content, Forecast, Origin, Remote, RequestHash, Scope, StoredChange, Verb, Wait, Write, Writer};
 use crate::vault::note_not_found;
 use crate::{Capability, Change, Expect, NoteChange, NoteId, Receipt, Request, Revision, Vault, VaultName};
 
@@ -33,11 +33,11 @@ impl Vault {
     /// out under the vault's lock, so concurrent ones all land.
     pub fn write_batch(&self, request: &Request, changes: &[Change]) -> Result<Receipt> {
         let vault = batch::validate(changes)?;
-        let forward = |to: Arc<dyn Transport>| request.validate().and_then(|()| to.write_batch(request, changes));
-        if let Some(transport) = self.storage.transport() {
-            return forward(transport);
-        }
         request.validate()?;
+        let forward = |to: Arc<dyn Remote>| to.send(&WriteBatch { body: BatchBody::new(request, changes.to_vec()) });
+        if let Some(remote) = self.remote() {
+            return forward(remote);
+        }
         let hash = batch::hash_changes(changes);
         let locked =
             self.snapshot_of(vault).map(drop).and_then(|()| self.storage.lock_for(vault, &forecast(request, changes)));
@@ -45,7 +45,7 @@ impl Vault {
         let begun = match locked.and_then(|writer| Begun::under(writer, vault, request, hash, is_retry)) {
             Ok(begun) => begun,
             // The home may have just been connected to a server.
-            Err(error) => return self.storage.transport().map_or(Err(error), forward),
+            Err(error) => return self.remote().map_or(Err(error), forward),
         };
         let paths = || changes.iter().flat_map(Change::ids).map(NoteId::path);
         let mut receipt = match begun {
@@ -67,8 +67,8 @@ impl Vault {
     pub fn rehearse_batch(&self, request: &Request, changes: &[Change]) -> Result<()> {
         request.validate()?;
         let vault = batch::validate(changes)?;
-        if let Some(transport) = self.storage.transport() {
-            return transport.rehearse_batch(request, changes);
+        if let Some(remote) = self.remote() {
+            return remote.send(&RehearseBatch { body: BatchBody::new(request, changes.to_vec()) }).map(drop);
         }
         // A retry has worked on top of its own first try, so it can only be refused, and before any other mount commits.
         if let Some(first) = self.lock(vault)?.finished(request.id())? {
@@ -80,10 +80,12 @@ impl Vault {
         self.draft(vault, |draft| self.plan(draft, changes)).map(drop)
     }
 
+    /// Refuses several changes at once on a store that cannot apply them together.
     pub(crate) fn require_room_for(&self, changes: &[Change]) -> Result<()> {
         if changes.len() > 1 { self.capabilities().require(Capability::AtomicBatch) } else { Ok(()) }
     }
 
+    /// Locks the vault, and looks the request up.
     pub(crate) fn begin<'r>(&self, vault: &VaultName, request: &'r Request, hash: RequestHash) -> Result<Begun<'r>> {
         request.validate()?;
         Begun::under(self.lock(vault)?, vault, request, hash, |first| first == hash)
@@ -108,6 +110,7 @@ impl Vault {
         Ok(draft.into_writes())
     }
 
+    /// Works `changes` out in `draft`. Each is drafted even after one has failed, so that the gravest failure is given.
     pub(crate) fn plan<'a>(&self, draft: &mut Draft<'_, 'a>, changes: &'a [Change]) -> Result<()> {
         let mut first_failure = None;
         for change in changes {
@@ -142,6 +145,7 @@ impl Vault {
         Err(self.conflict(draft, id, current, message, hint)?)
     }
 
+    /// The `revision_conflict` over a note, which says who changed it last.
     fn conflict(
         &self,
         draft: &Draft<'_, '_>,
@@ -178,6 +182,7 @@ impl<'r> Begun<'r> {
             Some(first) if is_retry(first.origin.request_hash) => Ok(Begun::Finished(Receipt {
                 request_id: request.id.clone(),
                 seq: first.seq,
+                batch_id: first.seq.map(|_| first.origin.batch_id),
                 replayed: true,
                 changes: note_changes(vault, first.changes)?,
             })),
@@ -196,23 +201,29 @@ impl Transaction<'_> {
     /// Applies `writes`. With none there is no batch.
     pub(crate) fn commit(&mut self, vault: &VaultName, writes: &[Write<'_>], summary: String) -> Result<Receipt> {
         let changes = note_changes(vault, writes.iter().map(Write::written))?;
+        let Request { id, actor, token, message } = self.request;
         let origin = Origin {
-            request_id: self.request.id.clone(),
-            request_hash: self.hash,
-            actor: self.request.actor.clone(),
-            token: self.request.token.clone(),
-            time: SystemTime::now(),
-            message: self.request.message.clone().unwrap_or(summary),
+            token: token.clone(),
             undoes: std::mem::take(&mut self.undoes),
+            ..Origin::now(vault, id.clone(), self.hash, actor, message.as_ref().unwrap_or(&summary))
         };
         soulfs_vfs::cancel::commit()?;
         let seq = if writes.is_empty() { None } else { self.writer.apply(&origin, writes)? };
-        Ok(Receipt { request_id: origin.request_id, seq, replayed: false, changes })
+        Ok(Receipt {
+            request_id: origin.request_id,
+            seq,
+            batch_id: seq.map(|_| origin.batch_id),
+            replayed: false,
+            changes,
+        })
     }
 }
 
 /// The changes as callers see them, sorted by id.
-pub(crate) fn note_changes(vault: &VaultName, changes: impl IntoIterator<Item = Written>) -> Result<Vec<NoteChange>> {
+pub(crate) fn note_changes(
+    vault: &VaultName,
+    changes: impl IntoIterator<Item = StoredChange>,
+) -> Result<Vec<NoteChange>> {
     let named = changes.into_iter().map(|change| {
         let moved_from = change.moved_from.map(|path| vault.note(&path)).transpose()?;
         Ok(NoteChange { id: vault.note(&change.path)?, revision: change.revision, moved_from })
@@ -231,20 +242,23 @@ fn forecast<'a>(request: &'a Request, changes: &'a [Change]) -> Forecast<'a> {
     Forecast { request_id: &request.id, notes: notes.collect(), bytes }
 }
 
+/// Makes one change in `draft`.
 fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) -> Result<()> {
     let missing = || note_not_found(draft.snapshot, id);
-    let content = match op {
-        Op::Put(bytes) => Some(Content::new(&bytes[..])),
+    let (content, verb) = match op {
+        Op::Put(bytes) => (Some(Content::new(&bytes[..])), None),
         Op::Append(added) | Op::AppendOnNewLine(added) => {
             let append = if matches!(op, Op::Append(_)) { append_text } else { append_on_new_line };
             let note = draft.content(id.path())?.map(|note| note.bytes).unwrap_or_default();
-            Some(Content::new(append(&note, added).map_err(|error| error.about(id))?))
+            (Some(Content::new(append(&note, added).map_err(|error| error.about(id))?)), Some(Verb::Append))
         }
         Op::Edit { old, new } => {
             let note = draft.content(id.path())?.ok_or_else(missing)?;
-            Some(Content::new(replace_anchor(&note.bytes, old, new).map_err(|error| error.about(id))?))
+            let edited = replace_anchor(&note.bytes, old, new).map_err(|error| error.about(id))?;
+            (Some(Content::new(edited)), Some(Verb::Edit))
         }
-        Op::Delete => draft.revision(id.path())?.map(|_| None).ok_or_else(missing)?,
+        Op::Delete if draft.revision(id.path())?.is_none() => return Err(missing()),
+        Op::Delete => (None, None),
         Op::Move { to } => {
             let note = draft.content(id.path())?.ok_or_else(missing)?;
             if draft.revision(to.path())?.is_some() {
@@ -256,5 +270,6 @@ fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) ->
             return draft.rename(id.path(), to.path(), note);
         }
     };
-    draft.set(id.path(), content).map(drop)
+    draft.set(id.path(), content)?.verb = verb;
+    Ok(())
 }

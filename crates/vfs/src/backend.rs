@@ -11,15 +11,15 @@
 //!
 //! /// One read-only file, `/name`, that tells each caller who it is.
 //! struct Mirror;
-//! struct Session(String);
+//! struct MirrorAccess(String);
 //!
 //! impl Vfs for Mirror {
 //!     fn acquire(&self, caller: &Caller) -> Result<Box<dyn VfsAccess>> {
-//!         Ok(Box::new(Session(caller.name().to_owned())))
+//!         Ok(Box::new(MirrorAccess(caller.name().to_owned())))
 //!     }
 //! }
 //!
-//! impl VfsAccess for Session {
+//! impl VfsAccess for MirrorAccess {
 //!     fn stat(&mut self, path: &VfsPath) -> Result<Stat> {
 //!         match path.as_str() {
 //!             "/" => Ok(Stat::new(FileType::Directory, 0)),
@@ -60,8 +60,8 @@ use std::time::SystemTime;
 
 pub use crate::grep::{Matcher, RegexEngine};
 use crate::{
-    Caller, ChangeSet, DirEntry, Error, ErrorCode, ExecId, FileType, Found, GrepQuery, GrepResult, Result, Stat, Step,
-    Update, VfsPath, Written, commit, path, replace_anchor,
+    Amendment, Caller, ChangeSet, DirEntry, Error, ErrorCode, ExecId, FileType, Found, GrepQuery, GrepResult, Result,
+    Stat, Step, Update, VfsPath, Written, commit, path, replace_anchor,
 };
 
 /// The pattern and the policy of a search in one: the step for each entry, by its path below the search's root.
@@ -183,9 +183,17 @@ pub trait VfsAccess: Send {
         commit::set_mode(self, path, |_| mode).map(|()| written)
     }
 
+    /// An [`update`](Self::update) whose `modify` makes this `amendment`.
+    #[doc(hidden)]
+    fn amend(&mut self, path: &VfsPath, _amendment: Amendment<'_>, modify: Modify<'_>) -> Result<Written> {
+        self.update(path, modify)
+    }
+
     /// An anchor edit, as [`replace_anchor`] makes it.
     fn str_replace(&mut self, path: &VfsPath, old: &str, new: &str) -> Result<Written> {
-        self.update(path, &mut |bytes| replace_anchor(bytes.ok_or_else(not_found)?, old, new).map(Update::Write))
+        self.amend(path, Amendment::Edit, &mut |bytes| {
+            replace_anchor(bytes.ok_or_else(not_found)?, old, new).map(Update::Write)
+        })
     }
 
     /// Searches the text of the file `root`, or of the files below it that `select` takes.
@@ -274,13 +282,21 @@ pub fn walk<A: VfsAccess + ?Sized>(access: &mut A, root: &VfsPath, select: Selec
     while let Some(folder) = folders.pop() {
         let entries = match root.join(&folder).and_then(|folder| access.list(&folder)) {
             Err(error) if folder.is_empty() => return Err(error),
-            listed => if_found(listed).inspect_err(|_| found.unreadable += 1).unwrap_or_default(),
+            listed => if_found(listed),
+        };
+        let Ok(entries) = entries else {
+            found.unreadable += 1;
+            continue;
         };
         for DirEntry { name, stat } in entries.unwrap_or_default() {
             let path = path::join(&folder, &name);
             let step = select(&path, stat.kind);
-            folders.extend((step.enters() && stat.kind == FileType::Directory).then(|| path.clone()));
-            found.entries.extend(step.takes().then_some((path, stat.kind)));
+            if step.enters() && stat.kind == FileType::Directory {
+                folders.push(path.clone());
+            }
+            if step.takes() {
+                found.entries.push((path, stat.kind));
+            }
         }
     }
     Ok(found)
@@ -338,12 +354,12 @@ pub fn not_found() -> Error {
     Error::new(ErrorCode::NotFound, "no such file or directory", "list its folder to see the exact names")
 }
 
-/// `not_a_directory`, likewise.
+/// `not_a_directory`, in the words that every backend uses.
 pub fn not_a_directory() -> Error {
     Error::new(ErrorCode::NotADirectory, "a file is where a folder is needed", "choose another path")
 }
 
-/// `is_a_directory`, likewise.
+/// `is_a_directory`, in the words that every backend uses.
 pub fn is_a_directory() -> Error {
     Error::new(ErrorCode::IsADirectory, "it is a folder", "list it, or name a file in it")
 }
@@ -353,12 +369,12 @@ pub fn became_a_link() -> Error {
     Error::new(ErrorCode::Denied, "part of the path became a link during the call", "try again")
 }
 
-/// `already_exists`, likewise.
+/// `already_exists`, in the words that every backend uses.
 pub fn already_exists() -> Error {
     Error::new(ErrorCode::AlreadyExists, "the destination already exists", "choose another name, or remove it first")
 }
 
-/// `directory_not_empty`, likewise.
+/// `directory_not_empty`, in the words that every backend uses.
 pub fn directory_not_empty() -> Error {
     Error::new(ErrorCode::DirectoryNotEmpty, "the folder is not empty", "remove it recursively, with all that it holds")
 }

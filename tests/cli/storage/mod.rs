@@ -3,8 +3,10 @@
 mod crashes;
 mod editors;
 mod fence;
+mod format_2;
 mod held;
 mod home;
+mod kinds;
 mod linked;
 mod migrate;
 mod outside;

@@ -4,16 +4,18 @@
 //! outside the harness's sandbox, so git is never asked anything that reads the work tree or starts another program:
 //! a repository's config can name filters and helpers.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
 
-use super::tracked::{self, Index};
+use super::tracked::{self, GitIndex};
 use crate::intent::{GitView, Versions};
+use crate::patience::within;
 
 /// Well within the time that a harness gives a hook.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -30,7 +32,7 @@ pub(super) enum Unlisted {
     TooMany,
 }
 
-type Listing = Result<Vec<PathBuf>, Unlisted>;
+type GitListing = Result<Vec<PathBuf>, Unlisted>;
 
 pub(super) struct Repository<'a> {
     pub(super) root: &'a Path,
@@ -41,7 +43,7 @@ pub(super) struct Repository<'a> {
 }
 
 impl Repository<'_> {
-    pub(super) fn protected_files(&self) -> Listing {
+    pub(super) fn protected_files(&self) -> GitListing {
         let mut files = Vec::new();
         for versions in &self.view.versions {
             files.extend(match self.files_of(versions) {
@@ -53,16 +55,16 @@ impl Repository<'_> {
         Ok(files)
     }
 
-    fn files_of(&self, versions: &Versions) -> Listing {
+    fn files_of(&self, versions: &Versions) -> GitListing {
         let changed = |start: &[&str], choices: &[String], has_index| {
             let choices = choices.iter().map(String::as_str);
             let args: Vec<_> = start.iter().copied().chain(ONLY_NAMES).chain(choices).collect();
             self.ask(&args, has_index)
         };
         match versions {
-            Versions::Tracked if matches!(tracked::read(self.root), Index::Missing) => Err(Unlisted::Unknown),
+            Versions::Tracked if matches!(tracked::read(self.root), GitIndex::Missing) => Err(Unlisted::Unknown),
             Versions::Tracked => self.in_index(|_| true),
-            Versions::Unstaged => self.in_index(tracked::File::is_changed),
+            Versions::Unstaged => self.in_index(tracked::TrackedFile::is_changed),
             Versions::Tree(revision) => {
                 self.ask(&["ls-files", "--full-name", &format!("--with-tree={revision}")], false)
             }
@@ -75,12 +77,12 @@ impl Repository<'_> {
     }
 
     /// Git is started only if a protected file is among them, to see whether the pathspecs leave it out.
-    fn in_index(&self, is_wanted: impl Fn(&tracked::File) -> bool) -> Listing {
+    fn in_index(&self, is_wanted: impl Fn(&tracked::TrackedFile) -> bool) -> GitListing {
         let ask_git = || self.ask(&["ls-files", "--full-name"], true);
         let tracked = match tracked::read(self.root) {
-            Index::Files(files) => files,
-            Index::Missing => return Ok(Vec::new()),
-            Index::Unreadable => return ask_git(),
+            GitIndex::Files(files) => files,
+            GitIndex::Missing => return Ok(Vec::new()),
+            GitIndex::Unreadable => return ask_git(),
         };
         let wanted = tracked.into_iter().filter(|file| (self.is_protected)(&file.path) && is_wanted(file));
         let mut files: Vec<_> = wanted.map(|file| file.path).collect();
@@ -95,7 +97,7 @@ impl Repository<'_> {
     }
 
     /// The protected ones among the names that git prints.
-    fn ask(&self, args: &[&str], has_index: bool) -> Listing {
+    fn ask(&self, args: &[&str], has_index: bool) -> GitListing {
         let mut git = Command::new("git");
         git.arg("-C").arg(self.folder).args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         git.args(&args[..1]).arg("-z").args(&args[1..]).arg("--").args(&self.view.pathspecs);
@@ -105,31 +107,27 @@ impl Repository<'_> {
             git.env("GIT_INDEX_FILE", NO_INDEX);
         }
         let printed = output_of(git)?;
-        let mut files = Vec::new();
+        let mut names = BTreeSet::new();
         for field in printed.split(|byte| *byte == 0) {
             // A tag's message comes before the first name.
-            let last_line = field.rsplit(|byte| *byte == b'\n').next().filter(|line| line.len() < field.len());
-            let names = [field].into_iter().chain(last_line).filter(|name| !name.is_empty());
-            files.extend(names.map(|name| self.root.join(OsStr::from_bytes(name))));
+            names.extend([field].into_iter().chain(field.rsplit(|byte| *byte == b'\n').next()));
         }
-        files.sort_unstable();
-        files.dedup();
-        files.retain(|file| (self.is_protected)(file));
-        Ok(files)
+        let files =
+            names.into_iter().filter(|name| !name.is_empty()).map(|name| self.root.join(OsStr::from_bytes(name)));
+        Ok(files.filter(|file| (self.is_protected)(file)).collect())
     }
 }
 
 fn output_of(mut command: Command) -> Result<Vec<u8>, Unlisted> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().map_err(|_| Unlisted::Unknown)?;
-    let (stdout, (sender, receiver)) = (child.stdout.take(), mpsc::channel());
-    let reader = std::thread::Builder::new().spawn(move || {
+    let mut stdout = child.stdout.take().ok_or(Unlisted::Unknown)?.take(MAX_OUTPUT_BYTES);
+    let read_whole = move || {
         let mut printed = Vec::new();
-        let is_read = stdout.is_some_and(|it| it.take(MAX_OUTPUT_BYTES).read_to_end(&mut printed).is_ok());
-        let is_whole = is_read && (printed.len() as u64) < MAX_OUTPUT_BYTES;
-        sender.send(is_whole.then_some(printed))
-    });
-    let printed = reader.ok().and_then(|_| receiver.recv_timeout(PATIENCE).ok()).flatten();
+        stdout.read_to_end(&mut printed).ok()?;
+        (stdout.limit() > 0).then_some(printed)
+    };
+    let printed = within(PATIENCE, thread::Builder::new(), read_whole).flatten();
     if printed.is_none() {
         // It may have ended already.
         let _ = child.kill();

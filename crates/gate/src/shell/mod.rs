@@ -2,6 +2,7 @@
 //!
 //! A script is followed as the shell would run it, on every branch, without running anything.
 
+mod arg;
 mod builtins;
 mod command;
 mod expand;
@@ -28,13 +29,14 @@ use std::sync::Arc;
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+use self::arg::{Stream, UNKNOWN, is_number, shown};
 pub(crate) use self::line::CommandLine;
 pub(crate) use self::side_effects::SideEffect;
 use self::syntax::Node;
+pub use self::table::OwnRows;
 use self::world::World;
-use crate::intent::{Access, AccessIntent, Filter, Reach};
+use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::{NOTES, fold_dots, join, text};
-use crate::resolver::AccessPath;
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 64;
@@ -42,11 +44,10 @@ const MAX_NESTING: usize = 64;
 const HURRY_AFTER: usize = 10_000;
 /// How many entries of folders a script's globs may look at.
 const MAX_GLOB_ENTRIES: usize = 500_000;
-/// Stands for text that cannot be worked out. No real argument holds it.
-const UNKNOWN: char = '\0';
 /// Reading or writing these touches no file.
 const DEVICES: [&str; 9] = ["null", "zero", "full", "random", "urandom", "tty", "stdin", "stdout", "stderr"];
 
+/// All that a script could do.
 #[derive(Default)]
 pub(crate) struct Script {
     pub(crate) commands: Vec<Simple>,
@@ -59,6 +60,7 @@ pub(crate) struct Script {
     pub(crate) unparsed: Option<String>,
 }
 
+/// One simple command that could run.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Simple {
     /// As typed, and then plainer and plainer.
@@ -73,48 +75,38 @@ pub(crate) struct Simple {
     pub(crate) is_opaque: bool,
     /// It changes nothing but notes that it names.
     pub(crate) is_read_only: bool,
+    /// It prints an identity, less what the rules of its own folder deny.
+    pub(crate) loads_identity: bool,
     /// One of the owner's `soulfs` commands.
     pub(crate) is_owners: bool,
+    /// If it is `soulfs`, whom that would take its caller for.
+    pub(crate) soulfs_as: Option<SeenAs>,
 }
 
+/// Whom a `soulfs` command takes the agent for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct SeenAs {
+    /// The script has changed a variable that says who runs it.
+    pub(crate) is_disguised: bool,
+    /// The values of `--actor`.
+    pub(crate) actors: Vec<String>,
+}
+
+/// Why a script cannot be followed to its end.
 enum Stop {
     Unparsed(String),
     TooDeep,
 }
 
-/// One argument, after expansion.
-#[derive(Clone)]
-struct Arg {
-    text: String,
-    /// It stands for the files below it, as `{}` does in `find -exec`.
-    below: Option<Filter>,
-}
-
-impl Arg {
-    fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), below: None }
-    }
-}
-
-/// What a command reads on standard input, or prints.
-#[derive(Clone, Default)]
-enum Stream {
-    #[default]
-    Unknown,
-    /// Unknown, but surely not a terminal.
-    Piped,
-    Text(String),
-    /// The contents of this file.
-    File(String),
-    /// The names of files.
-    Names(Vec<Arg>),
-}
-
 /// An absolute path or a note's id, and what is done to it.
 type Touch = (String, Access, Reach);
 
+/// A script while it is being followed. The files of this module each add the methods for one part of the language.
 #[derive(Default)]
 struct Analysis {
+    start: Start,
+    /// Some notes are left to a `soulfs` command's own filter.
+    relies_on_filter: bool,
     script: Script,
     seen_commands: HashSet<Simple>,
     seen_paths: HashSet<Touch>,
@@ -144,23 +136,39 @@ struct Analysis {
     stop: Option<Stop>,
 }
 
-/// `cwd` is absolute.
-pub(crate) fn analyse(source: &str, cwd: &str, user_home: Option<&str>) -> Result<Script> {
+/// Where and for whom a script starts.
+#[derive(Clone, Default)]
+pub(crate) struct Start {
+    /// Absolute.
+    pub(crate) cwd: String,
+    pub(crate) user_home: Option<String>,
+    pub(crate) own_rows: Option<OwnRows>,
+    /// Whether a `soulfs` command that ran there would know this agent, and apply the policy that the gate does.
+    pub(crate) shows_agent: bool,
+}
+
+/// Follows `source` from where it starts.
+pub(crate) fn analyse(source: &str, start: &Start) -> Result<Script> {
     if source.len() > MAX_BYTES {
         return Err(Error::new(ErrorCode::TooLarge, "the command is longer than 1 MiB", "put long text in a file"));
     }
-    let mut analysis = Analysis { fuel: 4 * HURRY_AFTER + source.len(), ..Analysis::default() };
-    let world = World::new(cwd, user_home);
-    analysis.touch(&world, cwd, Access::Near, Reach::Itself);
+    let mut analysis = Analysis { start: start.clone(), fuel: 4 * HURRY_AFTER + source.len(), ..Analysis::default() };
+    let world = World::new(&start.cwd, start.user_home.as_deref());
+    analysis.touch(&world, &start.cwd, Access::Near, Reach::Itself);
     if source.contains(UNKNOWN) {
         analysis.stop = Some(Stop::Unparsed("it has a NUL byte".to_owned()));
     }
     analysis.run_text(source, vec![world], &Stream::Unknown);
+    // Any other command could hide the agent from soulfs in a way that is not followed here, as a sourced file can.
+    let is_plain = |command: &Simple| command.is_read_only && !command.is_opaque;
+    if analysis.relies_on_filter && !(analysis.stop.is_none() && analysis.script.commands.iter().all(is_plain)) {
+        return analyse(source, &Start { shows_agent: false, ..start.clone() });
+    }
     if analysis.changes_unknown_notes {
         let forms = analysis.script.commands.iter().flat_map(|command| &command.forms).map(String::as_str);
         let ids: BTreeSet<_> = forms.chain([source]).flat_map(ids_in).collect();
-        let write = |id| AccessIntent::Path { path: AccessPath::new(id), access: Access::Write, reach: Reach::Itself };
-        analysis.script.suspected = ids.into_iter().map(write).collect();
+        analysis.script.suspected =
+            ids.into_iter().map(|id| AccessIntent::new(id, Access::Write, Reach::Itself)).collect();
     }
     match analysis.stop {
         Some(Stop::TooDeep) => {
@@ -172,17 +180,13 @@ pub(crate) fn analyse(source: &str, cwd: &str, user_home: Option<&str>) -> Resul
     }
 }
 
-/// Each as far as it is written out.
+/// The notes' ids in `text`, each as far as it is written out.
 fn ids_in(text: &str) -> impl Iterator<Item = &str> {
     let ends = |c: char| c.is_whitespace() || "'\"`\\$%(){}[]<>|&;,:".contains(c);
     text.match_indices(NOTES).filter_map(move |(at, _)| {
         let length = text[at + NOTES.len()..].split(ends).next()?.len();
         (length > 0).then(|| &text[at..at + NOTES.len() + length])
     })
-}
-
-fn shown(text: &str) -> String {
-    text.replace(UNKNOWN, "${...}")
 }
 
 impl Analysis {
@@ -230,11 +234,11 @@ impl Analysis {
             unchanged => unchanged,
         };
         // Judged all the same, since the part that is known may be enough for a rule.
-        let touch = (shown(&path), access, reach);
-        let is_new = self.seen_paths.insert(touch.clone());
+        let path = shown(&path);
+        let is_new = self.seen_paths.insert((path.clone(), access, reach.clone()));
         match self.changes_aside.as_mut().filter(|_| access.is_change()) {
-            Some(changes) => changes.push(touch),
-            None if is_new => self.script.paths.push(intent(touch)),
+            Some(changes) => changes.push((path, access, reach)),
+            None if is_new => self.script.paths.push(AccessIntent::new(&path, access, reach)),
             None => {}
         }
     }
@@ -244,13 +248,4 @@ impl Analysis {
         let may_be_folder = path.ends_with('/') || path.contains(UNKNOWN) || self.is_folder(path);
         if may_be_folder { Access::Read } else { Access::Name }
     }
-}
-
-fn intent((path, access, reach): Touch) -> AccessIntent {
-    let path = if access == Access::Remove { AccessPath::entry(&path) } else { AccessPath::new(&path) };
-    AccessIntent::Path { path, access, reach }
-}
-
-fn is_number(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

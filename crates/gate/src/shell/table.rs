@@ -35,6 +35,9 @@ const fn hash(mut text: &[u8]) -> usize {
     hash
 }
 
+/// Gives the row of `soulfs`, or of one of its commands such as `soulfs/read`, in the words of the table.
+pub type OwnRows = fn(&str) -> Option<&'static str>;
+
 /// The words of a name's row.
 fn row(name: &str) -> Option<&'static str> {
     let starts = (hash(name.as_bytes())..).map(|slot| usize::from(STARTS[slot % SLOTS])).take_while(|at| *at != 0);
@@ -64,7 +67,7 @@ words! {
         Text = "text", Any = "any", Near = "near", Look = "look", Name = "name", List = "list", Read = "read",
         Write = "write", Output = "output", Edit = "edit", Lines = "lines",
         Remove = "remove", Move = "move", Mkdir = "mkdir", Into = "into", Folder = "folder", Revision = "revision",
-        Pair = "pair", Vault = "vault", Cd = "cd", Base = "base", Variable = "variable",
+        Pair = "pair", Vault = "vault", Cd = "cd", Base = "base", Variable = "variable", Unset = "unset",
         Code = "code", Sed = "sed", Awk = "awk", Script = "script", Words = "words", Command = "command",
         Subcommand = "subcommand", Placeholder = "placeholder", Only = "only", Skip = "skip", SkipFolder = "skip-folder",
         SkipName = "skip-name", SkipNames = "skip-names", SkipPath = "skip-path", Exclude = "exclude",
@@ -79,11 +82,12 @@ words! {
         Names = "names", Lists = "lists", Edits = "edits", Given = "given", Attached = "attached", Ends = "ends",
         NoHidden = "no-hidden", NoIgnored = "no-ignored", Hidden = "hidden", Ignored = "ignored", Follows = "follows",
         Exact = "exact", Contents = "contents", WritesHere = "writes-here", Interprets = "interprets", Feeds = "feeds",
-        Batch = "batch", Inline = "inline", Assigns = "assigns", Soul = "soul", Second = "second",
+        Batch = "batch", Inline = "inline", Assigns = "assigns", Soul = "soul", Second = "second", Clears = "clears",
         Keeps = "keeps", Modes = "modes", Patches = "patches", Runs = "runs", Locates = "locates", Matches = "matches",
         Inverts = "inverts", WholeVault = "whole-vault", Searches = "searches", Untracked = "untracked",
         Shallow = "shallow", Unfiltered = "unfiltered", InOrder = "in-order", Many = "many", LongOptions = "long-options",
         Diffs = "diffs", Summary = "summary", InFull = "in-full", OnDisk = "on-disk", ByName = "by-name",
+        Filtered = "filtered",
     }
 }
 
@@ -105,7 +109,19 @@ pub(super) struct Opt {
 impl Spec {
     /// `python3.12` has the row of `python`.
     pub(super) fn of(name: &str) -> Option<Self> {
-        let row = row(name).or_else(|| row(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')))?;
+        row(name).or_else(|| row(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))).map(Self::read)
+    }
+
+    /// [`of`](Self::of), for any program. Of `soulfs` and its commands, only `own_rows` can tell.
+    pub(super) fn of_any(name: &str, own_rows: Option<OwnRows>) -> Option<Self> {
+        match (name.split('/').next(), own_rows) {
+            (Some("soulfs"), Some(own_row)) => own_row(name).map(Self::read),
+            (Some("soulfs"), None) => Some(Self::read("+owner text*")),
+            _ => Self::of(name),
+        }
+    }
+
+    fn read(row: &'static str) -> Self {
         let mut spec = Self::default();
         for word in row.split_ascii_whitespace() {
             match word.strip_prefix('+') {
@@ -117,13 +133,13 @@ impl Spec {
                 }
             }
         }
-        Some(spec)
+        spec
     }
 
     /// `program` is the name of a row, such as `git` or `git/stash`.
-    pub(super) fn of_subcommand(program: &str, name: &str) -> Self {
-        let listed = Self::of(&format!("{program}/{name}")).or_else(|| Self::of(&format!("{program}/*")));
-        listed.unwrap_or_else(Self::unknown)
+    pub(super) fn of_subcommand(program: &str, name: &str, own_rows: Option<OwnRows>) -> Self {
+        let listed = |name: &str| Self::of_any(&format!("{program}/{name}"), own_rows);
+        listed(name).or_else(|| listed("*")).unwrap_or_else(Self::unknown)
     }
 
     /// Which operand starts the command or subcommand that it runs.
@@ -131,11 +147,19 @@ impl Spec {
         self.operands.iter().position(|(role, _)| matches!(role, Role::Command | Role::Words | Role::Subcommand))
     }
 
+    /// The names of each option together, such as `-o,--output`.
+    fn option_groups(&self) -> impl Iterator<Item = &'static str> {
+        self.options.iter().map(|word| word.split(['=', '+']).next().unwrap_or_default())
+    }
+
+    fn option_names(&self) -> impl Iterator<Item = &'static str> {
+        self.option_groups().flat_map(|group| group.split(','))
+    }
+
     /// The usual names of what the option `name` means.
     pub(super) fn meanings<'a>(&self, name: &'a str) -> Vec<&'a str> {
-        let groups = || self.options.iter().copied().flat_map(|word| word.split(['=', '+']).next());
-        let names = || groups().flat_map(|group| group.split(','));
-        let mut longer = names().filter(|listed| name.starts_with("--") && name.len() > 2 && listed.starts_with(name));
+        let mut longer =
+            self.option_names().filter(|listed| name.starts_with("--") && name.len() > 2 && listed.starts_with(name));
         let name = match (longer.next(), longer.next()) {
             (Some(only), None) => only,
             _ => name,
@@ -144,7 +168,11 @@ impl Spec {
             return meanings.split(',').collect();
         }
         let is_pair = |(short, long): &(&str, &str)| short.len() == 2 && long.starts_with("--") && !long.contains(',');
-        let pair = groups().filter_map(|group| group.split_once(',')).filter(is_pair).find(|(short, _)| *short == name);
+        let pair = self
+            .option_groups()
+            .filter_map(|group| group.split_once(','))
+            .filter(is_pair)
+            .find(|(short, _)| *short == name);
         vec![pair.map_or(name, |(_, long)| long)]
     }
 
@@ -162,30 +190,43 @@ impl Spec {
     /// What a long option may do if it is short for listed ones, as GNU's programs allow. It may as well be an option
     /// that the table lacks, so only what makes the gate see more counts, and no value but one after `=`.
     pub(super) fn abbreviated(&self, name: &str, has_value: bool) -> Option<Opt> {
-        use Role::{Base, Cd, Folder, Output, Script, Write};
-        use Trait::{Acts, Deep, Edits, Follows, Here, Hidden, Ignored, InFull, OnDisk, Unfiltered, WritesHere};
-        let names = self.options.iter().flat_map(|word| word.split(['=', '+']).next()).flat_map(|it| it.split(','));
-        let options: Vec<_> =
-            names.filter(|it| name.len() > 2 && it.starts_with(name)).flat_map(|it| self.option(it)).collect();
+        use Role::{Base, Cd, Folder, Output, Script, Unset, Write};
+        use Trait::{
+            Acts, Clears, Deep, Edits, Follows, Here, Hidden, Ignored, InFull, OnDisk, Unfiltered, WritesHere,
+        };
+        let options: Vec<_> = self
+            .option_names()
+            .filter(|it| name.len() > 2 && it.starts_with(name))
+            .flat_map(|it| self.option(it))
+            .collect();
         let sees_more = |it: &Trait| {
             matches!(
                 it,
-                Acts | Deep | Edits | Follows | Here | Hidden | Ignored | InFull | OnDisk | Unfiltered | WritesHere
+                Acts | Clears
+                    | Deep
+                    | Edits
+                    | Follows
+                    | Here
+                    | Hidden
+                    | Ignored
+                    | InFull
+                    | OnDisk
+                    | Unfiltered
+                    | WritesHere
             )
         };
         let traits = options.iter().flat_map(|option| option.traits.iter().copied()).filter(sees_more).collect();
         let value = match options[..] {
             [] => return None,
-            [Opt { value: Some(role @ (Write | Output | Folder | Script | Cd | Base)), .. }] => role,
+            [Opt { value: Some(role @ (Write | Output | Folder | Script | Cd | Base | Unset)), .. }] => role,
             _ => Role::Any,
         };
         Some(Opt { value: has_value.then_some(value), traits })
     }
 
     pub(super) fn option(&self, name: &str) -> Option<Opt> {
-        let has_name =
-            |word: &&&str| word.split(['=', '+']).next().is_some_and(|it| it.split(',').any(|it| it == name));
-        let mut parts = self.options.iter().find(has_name)?.split('+');
+        let at = self.option_groups().position(|group| group.split(',').any(|it| it == name))?;
+        let mut parts = self.options[at].split('+');
         let value = parts.next()?.split_once('=').and_then(|(_, role)| Role::named(role));
         Some(Opt { value, traits: parts.filter_map(Trait::named).collect() })
     }

@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
-use soulfs_door::{Error, ErrorCode, Result};
-use tempfile::NamedTempFile;
+use soulfs_host::{Privacy, Replacement, sync};
+use soulfs_vfs::{Error, ErrorCode, Result};
 
 const MAX_BYTES: u64 = 256 << 20;
 /// More than any system follows.
@@ -15,7 +15,7 @@ const MAX_LINKS: usize = 64;
 
 /// A file as it is, and as it is to be. `None` is no file.
 #[derive(Clone, Debug)]
-pub struct FileChange {
+pub struct ConfigChange {
     /// Where the harness looks for it.
     pub path: PathBuf,
     /// Its text now.
@@ -32,7 +32,7 @@ pub(super) fn line_ending(text: &str) -> &'static str {
     if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
-pub(super) fn backup_of(path: &Path) -> PathBuf {
+pub(crate) fn backup_of(path: &Path) -> PathBuf {
     path.with_added_extension("soulfs-backup")
 }
 
@@ -49,7 +49,7 @@ pub(crate) fn read(path: &Path) -> Result<Option<String>> {
 }
 
 /// Writes every new text before it renames any, so that a full disk or a read-only folder changes nothing.
-pub(super) fn apply<'a>(changes: impl Iterator<Item = &'a FileChange>) -> Result<()> {
+pub(crate) fn apply<'a>(changes: impl Iterator<Item = &'a ConfigChange>) -> Result<()> {
     let failed = |path: &Path, cause| Error::io(format!("change {}", path.display()), &cause);
     let mut staged = Vec::new();
     for change in changes {
@@ -65,33 +65,31 @@ pub(super) fn apply<'a>(changes: impl Iterator<Item = &'a FileChange>) -> Result
     }
     for (change, target, file) in staged {
         let done = match file {
-            Some(file) => file.persist(&target).map(drop).map_err(|refusal| refusal.error),
+            Some(new) => new.put_in_place(),
             None => fs::remove_file(&target),
         };
-        done.and_then(|()| soulfs_door::sync(&File::open(folder_of(&target))?))
-            .map_err(|cause| failed(&change.path, cause))?;
+        done.and_then(|()| sync(&File::open(folder_of(&target))?)).map_err(|cause| failed(&change.path, cause))?;
     }
     Ok(())
 }
 
 /// A new file is private, as its harness may come to keep keys in it.
-fn stage(target: &Path, text: Option<&str>) -> io::Result<Option<NamedTempFile>> {
+fn stage(target: &Path, text: Option<&str>) -> io::Result<Option<Replacement<'static>>> {
     let old = fs::metadata(target).ok();
     if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
     let Some(text) = text else { return Ok(None) };
     fs::DirBuilder::new().mode(0o700).recursive(true).create(folder_of(target))?;
-    let mut file = NamedTempFile::with_prefix_in(".soulfs-", folder_of(target))?;
-    file.write_all(text.as_bytes())?;
+    let new = Replacement::of(target, Privacy::Private)?.holding(text.as_bytes())?;
     if let Some(old) = old {
-        let new = file.as_file().metadata()?;
-        if (new.uid(), new.gid()) != (old.uid(), old.gid()) {
-            fchown(&file, Some(old.uid()), Some(old.gid()))?;
+        let own = new.file().metadata()?;
+        if (own.uid(), own.gid()) != (old.uid(), old.gid()) {
+            fchown(new.file(), Some(old.uid()), Some(old.gid()))?;
         }
-        file.as_file().set_permissions(old.permissions())?;
+        new.file().set_permissions(old.permissions())?;
     }
-    soulfs_door::sync(file.as_file()).map(|()| Some(file))
+    sync(new.file()).map(|()| Some(new))
 }
 
 /// Dotfile managers link a config into their own folder, sometimes before the file exists.

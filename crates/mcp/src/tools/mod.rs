@@ -9,20 +9,18 @@ mod read;
 mod scripts;
 mod search;
 mod window;
+mod work;
 mod write;
 
 use std::collections::VecDeque;
 
 use serde_json::{Map, Value};
 use soulfs_door::gate::Staged;
-use soulfs_door::vfs::{Access, cancel};
-use soulfs_door::{Detail, Error, ErrorCode, Namespace, Result};
+use soulfs_door::{Namespace, Result, Seen};
 
+use self::work::{Work, for_notes};
 use crate::args::Args;
 use crate::reply::{Budget, Failure, Reply};
-use crate::seen::Seen;
-
-type Answer = Result<String, Failure>;
 
 /// What lasts from call to call.
 pub(crate) struct Tools {
@@ -32,33 +30,11 @@ pub(crate) struct Tools {
 }
 
 /// Who is calling.
-pub(crate) struct Call {
+pub(crate) struct ToolCall {
     pub(crate) actor: String,
     pub(crate) budget: Budget,
     /// Where a script tells the gate what it has staged.
     pub(crate) staged: Staged,
-}
-
-/// What one tool works with.
-struct Work<'a> {
-    access: Access,
-    args: Args<'a>,
-    budget: Budget,
-    namespace: &'a Namespace,
-    staged: &'a Staged,
-    seen: &'a mut Seen,
-    /// What the reply will show the client.
-    sightings: Vec<Sighting>,
-}
-
-/// Notes in [`Seen`] something that a reply shows.
-type Sighting = Box<dyn FnOnce(&mut Seen)>;
-
-/// A path that a call names.
-struct Place {
-    /// As the client typed it, which is how a success names it.
-    typed: String,
-    absolute: String,
 }
 
 impl Tools {
@@ -66,7 +42,12 @@ impl Tools {
         Self { namespace, seen: Seen::default(), recent_batches: VecDeque::new() }
     }
 
-    pub(crate) fn call(&mut self, call: &Call, name: &str, arguments: Map<String, Value>) -> Result<Reply, Failure> {
+    pub(crate) fn call(
+        &mut self,
+        call: &ToolCall,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<Reply, Failure> {
         let (access, args) = (self.namespace.acquire(&call.actor)?, Args::new(name, arguments));
         let (namespace, seen) = (&self.namespace, &mut self.seen);
         let (budget, staged) = (call.budget, &call.staged);
@@ -74,36 +55,33 @@ impl Tools {
         let offline_age = || self.namespace.door().and_then(|door| door.take_offline_age());
         // Earlier reads have no bearing on this reply.
         offline_age();
-        let answer = match (name, self.namespace.door()) {
-            ("read_file" | "read_text_file", _) => read::read_text_file(work),
-            ("read_media_file", _) => match (media::read_media_file(work), offline_age()) {
+        let answer = match name {
+            "read_file" | "read_text_file" => read::read_text_file(work),
+            "read_media_file" => match (media::read_media_file(work), offline_age()) {
                 (Ok(_), Some(age)) => return Err(media::cannot_mark(age).into()),
                 (media, _) => {
                     work.record_sightings()?;
                     return media.map(Reply::Media);
                 }
             },
-            ("read_multiple_files", _) => read::read_multiple_files(work),
-            ("write_file", _) => write::write_file(work),
-            ("edit_file", _) => edit::edit_file(work),
-            ("append_file", _) => write::append_file(work),
-            ("create_directory", _) => write::create_directory(work),
-            ("move_file", _) => moving::move_file(work),
-            ("delete_file", _) => write::delete_file(work),
-            ("list_directory", _) => list::list_directory(work),
-            ("list_directory_with_sizes", _) => list::list_directory_with_sizes(work),
-            ("get_file_info", _) => list::get_file_info(work),
-            ("list_allowed_directories", _) => Ok(list::list_allowed_directories(work)),
-            ("directory_tree", _) => search::directory_tree(work),
-            ("search_files", _) => search::search_files(work),
-            ("grep", _) => search::grep(work),
-            ("bash", _) => scripts::bash(work),
-            ("run_lua", _) => scripts::run_lua(work),
-            ("write_notes", Some(door)) => notes::write_notes(work, door, &mut self.recent_batches),
-            ("search_notes", Some(_)) => notes::search_notes(work),
-            ("note_history", Some(door)) => notes::note_history(work, door),
-            ("load_identity", Some(door)) => notes::load_identity(work, door),
-            _ => Err(Failure::BadCall(format!("Tool {name:.100} not found"))),
+            "read_multiple_files" => read::read_multiple_files(work),
+            "write_file" => write::write_file(work),
+            "edit_file" => edit::edit_file(work),
+            "append_file" => write::append_file(work),
+            "create_directory" => write::create_directory(work),
+            "move_file" => moving::move_file(work),
+            "delete_file" => write::delete_file(work),
+            "list_directory" => list::list_directory(work),
+            "list_directory_with_sizes" => list::list_directory_with_sizes(work),
+            "get_file_info" => list::get_file_info(work),
+            "list_allowed_directories" => Ok(list::list_allowed_directories(work)),
+            "directory_tree" => search::directory_tree(work),
+            "search_files" => search::search_files(work),
+            "grep" => search::grep(work),
+            "bash" => scripts::bash(work),
+            "run_lua" => scripts::run_lua(work),
+            _ => notes::call(work, name, &mut self.recent_batches)
+                .unwrap_or_else(|| Err(Failure::BadCall(format!("Tool {name:.100} not found")))),
         };
         work.record_sightings()?;
         let mark = offline_age().map(|age| format!("[{}]", soulfs_door::offline_notice(age)));
@@ -111,54 +89,9 @@ impl Tools {
             (Ok(text), None) => Ok(Reply::Text(text)),
             (Ok(text), Some(mark)) => Ok(Reply::Text(format!("{mark}\n{text}"))),
             // A copy may lack the very text or folder that was asked for.
-            (Err(Failure::Named(error)), mark) => Err(mark.iter().fold(for_notes(error), Error::about).into()),
+            (Err(Failure::Named(error)), Some(mark)) => Err(for_notes(error).about(mark).into()),
+            (Err(Failure::Named(error)), None) => Err(for_notes(error).into()),
             (Err(other), _) => Err(other),
         }
-    }
-}
-
-/// A missing note has the same code here as on the command line.
-fn for_notes(error: Error) -> Error {
-    match (error.code(), error.detail("path")) {
-        (ErrorCode::NotFound, Some(Detail::Text(path))) if is_note(path) && path.ends_with(".md") => {
-            Error::new(ErrorCode::NoteNotFound, error.message(), error.hint())
-        }
-        _ => error,
-    }
-}
-
-fn is_note(resolved: &str) -> bool {
-    resolved.starts_with("soul://")
-}
-
-impl Work<'_> {
-    fn place(&mut self, argument: &'static str) -> Result<Place, Failure> {
-        let typed: String = self.args.required(argument)?;
-        Ok(Place { absolute: self.namespace.absolute(&typed)?, typed })
-    }
-
-    /// Puts off a change to what the client has seen until the call is sure of its reply. A cancelled one gets none.
-    fn once_shown(&mut self, sighting: impl FnOnce(&mut Seen) + 'static) {
-        self.sightings.push(Box::new(sighting));
-    }
-
-    fn record_sightings(&mut self) -> Result<()> {
-        if !self.sightings.is_empty() {
-            cancel::commit()?;
-        }
-        for sighting in self.sightings.drain(..) {
-            sighting(self.seen);
-        }
-        Ok(())
-    }
-
-    /// The one name under which a file is remembered, however it was spelled.
-    fn key(&self, place: &Place) -> Result<String> {
-        self.access.identity(&place.absolute)
-    }
-
-    /// Where a path really leads, as replies show it.
-    fn resolve(&self, place: &Place) -> Result<String> {
-        self.access.resolve(&place.absolute)
     }
 }

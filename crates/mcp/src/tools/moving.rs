@@ -1,12 +1,13 @@
 //! Moving files, and with notes the links to them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use soulfs_door::vfs::{Access, FileType, Operation};
-use soulfs_door::{Change, Door, ErrorCode, Link, Moved, NoteId, Request, Result, VaultName};
+use soulfs_door::operations::Shown;
+use soulfs_door::vfs::{Access, FileType, Operation, Planned};
+use soulfs_door::{AffectedLinks, Change, Door, Error, ErrorCode, Receipt, Request, Result, VaultName};
 
-use super::{Answer, Place, Work};
-use crate::reply::one_line;
+use super::work::{Answer, NamedPath, Work};
+use crate::reply::{left_out, one_line};
 
 pub(super) fn move_file(work: &mut Work<'_>) -> Answer {
     let (source, destination) = (work.place("source")?, work.place("destination")?);
@@ -18,15 +19,15 @@ pub(super) fn move_file(work: &mut Work<'_>) -> Answer {
         Some(door) => note_moves(door, from.as_deref(), work.resolve(&destination).ok().as_deref(), kind)?,
         None => Vec::new(),
     };
-    let (moved, remarks) = match work.namespace.door().filter(|_| !moves.is_empty()) {
-        Some(door) => move_notes(work, door, [&source, &destination], &moves, update_links)?,
-        None => work.access.rename_new(&source.absolute, &destination.absolute).map(|()| (None, String::new()))?,
+    let (batch, remarks) = match work.namespace.door() {
+        Some(door) if !moves.is_empty() => move_notes(work, door, [&source, &destination], &moves, update_links)?,
+        _ => work.access.rename_new(&source.absolute, &destination.absolute).map(|()| (None, String::new()))?,
     };
     if let Some((from, to)) = from.zip(work.key(&destination).ok()).filter(|(from, to)| from != to) {
         work.seen.moved(&to, None);
-        work.seen.moved(&from, Some(&to));
         // A rewritten note is not as the client saw it, so replacing it needs another read.
-        if moved.is_some() {
+        work.seen.moved(&from, Some(&to));
+        if batch.is_some() {
             carry_empty_folders(&work.access, &from, &to);
         }
     }
@@ -59,94 +60,49 @@ fn note_moves(door: &Door, from: Option<&str>, to: Option<&str>, kind: FileType)
 fn move_notes(
     work: &Work<'_>,
     door: &Door,
-    [source, destination]: [&Place; 2],
+    [source, destination]: [&NamedPath; 2],
     moves: &[Change],
     update_links: bool,
-) -> Result<(Option<Moved>, String)> {
-    let plain_move = |access: &Access| access.rename_new(&source.absolute, &destination.absolute);
-    // An approval lasts for one call, so the question must be about the move and its fixes together.
-    let question = match work.access.reserve(plain_move) {
-        Err(error) if error.code() == ErrorCode::ApprovalNeeded => {
-            let _ = work.access.authorize(&destination.absolute, Operation::Write);
-            Err(error)
+) -> Result<(Option<Receipt>, String)> {
+    let notes = work.notes(door);
+    // Through the mount, which takes empty folders along.
+    let move_plainly = || work.access.rename_new(&source.absolute, &destination.absolute).map(|()| None);
+    let reserved = work.access.reserve(&source.absolute, &Planned::Move { to: destination.absolute.clone() });
+    if reserved.as_ref().is_err_and(|error| error.code() == ErrorCode::ApprovalNeeded) {
+        // An approval lasts for one call, so the question must be about the move and its fixes together.
+        let _ = work.access.authorize(&destination.absolute, Operation::Write);
+        if update_links {
+            let _ = notes.notes_to_mend(moves);
         }
-        reserved => Ok(reserved?),
-    };
+    }
+    reserved?;
     if work.access.exists(&destination.absolute).unwrap_or(false) {
-        return plain_move(&work.access).map(|()| (None, String::new()));
+        return Ok((move_plainly()?, String::new()));
     }
-    let affected = match door.links().preview_moves(moves, (!update_links).then_some(&[])) {
-        // The server is older than links.
-        Err(error) if error.code() == ErrorCode::Unsupported => {
-            return plain_move(&work.access)
-                .map(|()| (None, format!("\n[Links were not checked: {}.]", error.message())));
-        }
-        affected => affected?,
-    };
-    let mut rights = Rights::new(&work.access, moves)?;
-    let only = question.and(rights.rewritable(&affected.updated))?;
-    if only.is_empty() {
-        let left = if affected.updated.is_empty() { affected } else { door.links().preview_moves(moves, Some(&[]))? };
-        return plain_move(&work.access).map(|()| (None, rights.describe(&left.dangling)));
-    }
-    let moved = door.links().move_notes(&Request::new(work.access.caller().name())?, moves, Some(&only));
-    let moved = moved.map_err(|error| match error.code() {
-        ErrorCode::UnsupportedCapability | ErrorCode::Unsupported => {
+    let request = Request::new(work.access.caller().name())?;
+    let moved = notes.mv(&request, moves, update_links, move_plainly);
+    let (batch, links) = moved.map_err(|error| match error.code() {
+        ErrorCode::UnsupportedCapability | ErrorCode::Unsupported if update_links => {
             let hint = "nothing was moved; with update_links false it is, and the reply lists the links to mend";
-            soulfs_door::Error::new(error.code(), error.message(), hint)
+            Error::new(error.code(), error.message(), hint)
         }
         _ => error,
     })?;
-    let notes: BTreeSet<_> = moved.links.updated.iter().map(|link| link.source.to_string()).collect();
-    let updated: String = notes.iter().map(|id| format!("\n  {id}")).collect();
-    let updated = if notes.is_empty() { updated } else { format!("\nUpdated the links in:{updated}") };
-    let remarks = rights.describe(&moved.links.dangling) + &updated;
-    Ok((Some(moved), remarks))
+    Ok((batch, links.map_or_else(|error| format!("\n[Links were not checked: {}.]", error.message()), describe)))
 }
 
-/// What the caller may do with the notes around a move. The move itself has been allowed.
-struct Rights<'a> {
-    access: &'a Access,
-    moved: BTreeSet<&'a NoteId>,
-    readable: BTreeMap<NoteId, bool>,
+fn describe(Shown { shown: links, unlisted }: Shown<AffectedLinks>) -> String {
+    let dangling = links.dangling.iter().map(|link| format!("{}:{}: {}", link.source, link.line, one_line(&link.text)));
+    let updated: BTreeSet<_> = links.updated.iter().map(|link| link.source.to_string()).collect();
+    section("Left these links dangling", dangling)
+        + &left_out(&[(unlisted, "links in notes that you may not read")])
+        + &section("Updated the links in", updated)
 }
 
-impl<'a> Rights<'a> {
-    fn new(access: &'a Access, moves: &'a [Change]) -> Result<Self> {
-        let moved = Change::moves_in(moves)?.1.into_iter().map(|(_, to)| to).collect();
-        Ok(Self { access, moved, readable: BTreeMap::new() })
-    }
-
-    fn may_read(&mut self, id: &NoteId) -> bool {
-        let ask = || self.access.authorize(&id.to_string(), Operation::Read).is_ok();
-        self.moved.contains(id) || *self.readable.entry(id.clone()).or_insert_with(ask)
-    }
-
-    /// The notes in which all of `links` may be rewritten. If some need approval, one question covers them all.
-    fn rewritable(&mut self, links: &[Link]) -> Result<Vec<NoteId>> {
-        let mut notes = BTreeMap::new();
-        for link in links {
-            // A new spelling would show where its target is.
-            let is_open = self.may_read(&link.source) && link.target.as_ref().is_none_or(|id| self.may_read(id));
-            *notes.entry(&link.source).or_insert(true) &= is_open;
-        }
-        let (mut allowed, mut question) = (Vec::new(), None);
-        for (id, _) in notes.into_iter().filter(|(_, is_open)| *is_open) {
-            match self.access.authorize(&id.to_string(), Operation::Write) {
-                Ok(()) => allowed.push(id.clone()),
-                Err(error) if matches!(error.code(), ErrorCode::Denied | ErrorCode::ReadOnly) => {}
-                Err(error) => question = question.or(Some(error)),
-            }
-        }
-        question.map_or(Ok(allowed), Err)
-    }
-
-    fn describe(&mut self, dangling: &[Link]) -> String {
-        let (shown, hidden): (Vec<_>, Vec<_>) = dangling.iter().partition(|link| self.may_read(&link.source));
-        let mut text = if shown.is_empty() { "" } else { "\nLeft these links dangling:" }.to_owned();
-        text.extend(shown.iter().map(|link| format!("\n  {}:{}: {}", link.source, link.line, one_line(&link.text))));
-        text + &crate::reply::left_out(&[(hidden.len(), "links in notes that you may not read")])
-    }
+/// `lines` under a title, or nothing if there are none.
+fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let listed: String = lines.into_iter().map(|line| format!("\n  {line}")).collect();
+    if listed.is_empty() { listed } else { format!("\n{title}:{listed}") }
 }
 
 /// A vault's mount keeps its empty folders itself, and has not seen the batch. They hold nothing, so failure is no loss.

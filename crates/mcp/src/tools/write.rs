@@ -1,13 +1,12 @@
 //! Writing, appending and deleting.
 
-use soulfs_door::vfs::backend::if_found;
-use soulfs_door::vfs::{Encoding, FileType, Update, Written, append_on_new_line, append_text, cancel};
+use soulfs_door::vfs::{Amendment, Encoding, FileType, Update, Written, append_on_new_line, append_text, cancel};
 use soulfs_door::{ErrorCode, Result};
 
-use super::{Answer, Place, Work, is_note};
+use super::work::{Answer, NamedPath, Work, is_note};
 
 /// A file's bytes around one change.
-pub(super) struct Changed {
+pub(super) struct Amended {
     pub(super) before: Option<Vec<u8>>,
     pub(super) after: Vec<u8>,
     pub(super) written: Written,
@@ -15,16 +14,21 @@ pub(super) struct Changed {
 
 impl Work<'_> {
     /// Changes a file on top of whatever it holds now, in one step.
-    pub(super) fn change(&mut self, place: &Place, make: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>) -> Result<Changed> {
+    pub(super) fn change(
+        &mut self,
+        place: &NamedPath,
+        amendment: Amendment<'_>,
+        make: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>,
+    ) -> Result<Amended> {
         let (key, mut sides) = (self.key(place)?, (None, Vec::new()));
-        let written = self.access.update(&place.absolute, |now| {
+        let written = self.access.update_as(&place.absolute, Some(amendment), |now| {
             let after = make(now)?;
             sides = (now.map(<[u8]>::to_vec), after.clone());
             Ok(if now == Some(&after) { Update::Keep } else { Update::Write(after) })
         })?;
         let (before, after) = sides;
-        self.seen.changed(&key, before.as_deref(), &after, is_note(&key));
-        Ok(Changed { before, after, written })
+        self.seen.changed(&key, before.as_deref(), &after);
+        Ok(Amended { before, after, written })
     }
 }
 
@@ -37,7 +41,7 @@ pub(super) fn remarks(written: Written) -> String {
     remarks.iter().filter(|(holds, _)| *holds).map(|(_, remark)| *remark).collect()
 }
 
-/// Reading does not show a byte order mark, so writing back must not drop it.
+/// `text` in the encoding of the file that it replaces. Reading shows no byte order mark, so writing back must not drop one.
 pub(super) fn keeping_mark(replaced: Encoding, text: &str) -> Vec<u8> {
     match replaced {
         Encoding::Utf8 => text.into(),
@@ -50,7 +54,7 @@ pub(super) fn write_file(work: &mut Work<'_>) -> Answer {
     work.args.finish()?;
     let (key, mut bytes) = (work.key(&place)?, Vec::new());
     let written = work.access.update(&place.absolute, |now| {
-        work.seen.check(&key, now, is_note(&key))?;
+        work.seen.check(&key, now)?;
         bytes = keeping_mark(now.map_or(Encoding::Utf8, Encoding::of), &content);
         Ok(Update::Write(bytes.clone()))
     })?;
@@ -62,8 +66,14 @@ pub(super) fn append_file(work: &mut Work<'_>) -> Answer {
     let (place, content): (_, String) = (work.place("path")?, work.args.required("content")?);
     let is_raw: bool = work.args.or_default("raw")?;
     work.args.finish()?;
-    let append = if !is_raw && is_note(&work.resolve(&place)?) { append_on_new_line } else { append_text };
-    let changed = work.change(&place, |now| append(now.unwrap_or_default(), content.as_bytes()))?;
+    let added = content.as_bytes();
+    let changed = if !is_raw && is_note(&work.resolve(&place)?) {
+        work.change(&place, Amendment::AppendOnNewLine(added), |now| {
+            append_on_new_line(now.unwrap_or_default(), added)
+        })?
+    } else {
+        work.change(&place, Amendment::Append(added), |now| append_text(now.unwrap_or_default(), added))?
+    };
     Ok(format!("Successfully appended to {}{}", place.typed, remarks(changed.written)))
 }
 
@@ -83,31 +93,6 @@ pub(super) fn create_directory(work: &mut Work<'_>) -> Answer {
 pub(super) fn delete_file(work: &mut Work<'_>) -> Answer {
     let (place, recursive) = (work.place("path")?, work.args.or_default("recursive")?);
     work.args.finish()?;
-    let kind = if_found(work.access.lstat(&place.absolute))?.map(|stat| stat.kind);
-    let key = (kind != Some(FileType::Symlink)).then(|| work.key(&place)).transpose()?;
-    match key.as_ref().filter(|key| kind == Some(FileType::File) && work.seen.revision(key).is_some()) {
-        // Deleting loses someone else's change as surely as overwriting does.
-        Some(key) => {
-            work.access.update(&place.absolute, |now| work.seen.check(key, now, false).map(|()| Update::Remove))?;
-        }
-        None => {
-            if let Some(key) = key.as_ref().filter(|_| recursive && kind == Some(FileType::Directory)) {
-                check_below(work, key)?;
-            }
-            work.access.remove(&place.absolute, recursive)?;
-        }
-    }
-    key.iter().for_each(|key| work.seen.moved(key, None));
+    work.seen.remove(&work.access, &place.absolute, recursive)?;
     Ok(format!("Successfully deleted {}", place.typed))
-}
-
-/// Refuses if a file that the client has seen in this folder has changed since. One that is gone has nothing to lose.
-fn check_below(work: &Work<'_>, folder: &str) -> Result<()> {
-    for key in work.seen.below(folder).iter().filter(|key| work.seen.revision(key).is_some()) {
-        let path = work.namespace.absolute(key)?;
-        if work.access.lstat(&path).is_ok_and(|stat| stat.kind == FileType::File) {
-            work.seen.check(key, Some(&work.access.read(&path)?), false).map_err(|error| error.about(key))?;
-        }
-    }
-    Ok(())
 }

@@ -6,8 +6,9 @@ use std::sync::PoisonError;
 
 use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, HARNESSES, Log, Project, Query, Settings, Standing, mode_name, mode_named};
-use soulfs_door::wire::Wire;
+use soulfs_door::json::FailureFields;
 use soulfs_door::{Error, ErrorCode, Result, open_gate, working_folder};
+use soulfs_harness::Harness;
 
 use super::ask::{Ask, invalid};
 
@@ -36,10 +37,10 @@ pub(super) fn overview(ask: &Ask<'_>) -> Result<Value> {
 }
 
 /// The errors, such as a policy that cannot be parsed, for which the gate blocks every call in some project or in all.
-fn blocking<'a>(ask: &Ask<'_>, projects: impl Iterator<Item = &'a String>) -> Vec<Value> {
+fn blocking<'a>(ask: &Ask<'_>, projects: impl Iterator<Item = &'a String>) -> Vec<FailureFields> {
     let folders = projects.map(Path::new).chain([Path::new("/")]);
     let errors = folders.filter_map(|folder| open_gate(ask.door.home(), folder, &ask.console.options.gate).err());
-    let by_message: BTreeMap<_, _> = errors.map(|it| (it.message().to_owned(), it.to_wire()["error"].take())).collect();
+    let by_message: BTreeMap<_, _> = errors.map(|it| (it.message().to_owned(), FailureFields::from(&it))).collect();
     by_message.into_values().collect()
 }
 
@@ -73,7 +74,10 @@ pub(super) fn agents(ask: &Ask<'_>) -> Result<Value> {
     souls.extend(connected.iter().map(|(_, soul)| soul.clone()));
     let connected: Vec<_> =
         connected.iter().map(|(harness, soul)| json!({ "harness": harness, "soul": soul })).collect();
-    Ok(json!({ "connected": connected, "souls": souls, "harnesses": HARNESSES }))
+    let tools = Harness::ALL.map(|Harness { name, tools, .. }| {
+        (*name, json!({ "shell": [tools.shell], "read": tools.reading, "write": tools.writing }))
+    });
+    Ok(json!({ "connected": connected, "souls": souls, "harnesses": HARNESSES, "tools": Value::from_iter(tools) }))
 }
 
 /// A path as a person types or pastes it into a box, in the form that an agent's tool would be given.

@@ -3,29 +3,32 @@
 use std::time::Duration;
 
 use soulfs_vault::VaultName;
-use soulfs_vault::storage::{Origin, fold};
+use soulfs_vault::storage::{Origin, Verb, fold};
 use soulfs_vfs::Result;
 
 use super::change::NewRow;
-use super::connection::{Connection, PATIENCE, Params, column, damaged, get, number, signed};
-use crate::format::to_millis;
+use super::connection::{PATIENCE, Params, PgConnection, column};
+use super::failure::damaged;
+use super::rows::{find, number};
+use crate::format::{signed, to_millis};
 
 /// Rows are removed by address, since a join that was planned for an empty table could read all of a full one.
 const APPLY: &str = "
     WITH batch AS (
         INSERT INTO soulfs.batches
         SELECT vault, (SELECT coalesce(max(seq), 0) + 1 FROM soulfs.batches WHERE vault = sent.vault),
-            request_id, request_hash, actor, token, millis, message, undoes::bigint[]
-        FROM unnest($1::text[], $2::text[], $3::bytea[], $4::text[], $5::text[], $6::bigint[], $7::text[], $8::text[])
-            AS sent (vault, request_id, request_hash, actor, token, millis, message, undoes)
+            request_id, request_hash, actor, token, millis, message, undoes::bigint[], batch_id
+        FROM unnest($1::text[], $2::text[], $3::bytea[], $4::text[], $5::text[], $6::bigint[], $7::text[], $8::text[],
+                $9::bytea[])
+            AS sent (vault, request_id, request_hash, actor, token, millis, message, undoes, batch_id)
         RETURNING vault, seq
     ), sent AS (
-        SELECT * FROM unnest($9::text[], $10::text[], $11::text[], $12::bytea[], $13::text[], $14::bigint[],
-                $15::bytea[], $16::bigint[], $17::bigint[])
-            AS sent (vault, path, folded, revision, moved_from, size, content, base, step)
+        SELECT * FROM unnest($10::text[], $11::text[], $12::text[], $13::bytea[], $14::text[], $15::bigint[],
+                $16::bytea[], $17::bigint[], $18::bigint[], $19::text[])
+            AS sent (vault, path, folded, revision, moved_from, size, content, base, step, verb)
         JOIN batch USING (vault)
     ), changed AS (
-        INSERT INTO soulfs.changes SELECT vault, path, seq, revision, moved_from, content, base, step FROM sent
+        INSERT INTO soulfs.changes SELECT vault, path, seq, revision, moved_from, content, base, step, verb FROM sent
     ), removed AS (
         DELETE FROM soulfs.notes WHERE ctid = ANY (ARRAY(
             SELECT (SELECT ctid FROM soulfs.notes WHERE vault = sent.vault AND path = sent.path)
@@ -39,20 +42,21 @@ const APPLY: &str = "
 
 /// A batch for a vault whose lock the connection holds.
 #[derive(Clone, Copy)]
-pub(super) struct Ready<'a> {
+pub(super) struct ReadyBatch<'a> {
     pub(super) vault: &'a VaultName,
     pub(super) origin: &'a Origin,
     pub(super) rows: &'a [NewRow<'a>],
 }
 
-impl Ready<'_> {
+impl ReadyBatch<'_> {
     pub(super) fn size(&self) -> usize {
         self.rows.iter().filter_map(NewRow::content).map(<[u8]>::len).sum()
     }
 }
 
-/// Each batch's number. All are stored or none is; if the connection breaks, nobody knows which.
-pub(super) fn apply(connection: &Connection, batches: &[Ready<'_>]) -> Vec<Result<u64>> {
+/// Stores the batches, and gives each one's number. All are stored or none is; if the connection breaks, nobody knows
+/// which.
+pub(super) fn apply(connection: &PgConnection, batches: &[ReadyBatch<'_>]) -> Vec<Result<u64>> {
     let rows: Vec<_> = batches.iter().flat_map(|it| it.rows.iter().map(|row| (it.vault, row))).collect();
     // An array of arrays must be square, so each goes as its text.
     let undoes = |origin: &Origin| format!("{{{}}}", column(&origin.undoes, u64::to_string).join(","));
@@ -65,6 +69,7 @@ pub(super) fn apply(connection: &Connection, batches: &[Ready<'_>]) -> Vec<Resul
         &column(batches, |it| signed(to_millis(it.origin.time))),
         &column(batches, |it| &*it.origin.message),
         &column(batches, |it| undoes(it.origin)),
+        &column(batches, |it| &it.origin.batch_id.as_bytes()[..]),
         &column(&rows, |(vault, _)| vault.as_str()),
         &column(&rows, |(_, row)| &*row.written.path),
         &column(&rows, |(_, row)| fold(&row.written.path)),
@@ -74,13 +79,13 @@ pub(super) fn apply(connection: &Connection, batches: &[Ready<'_>]) -> Vec<Resul
         &column(&rows, |(_, row)| row.content()),
         &column(&rows, |(_, row)| row.patch.as_ref().map(|patch| patch.base)),
         &column(&rows, |(_, row)| row.patch.as_ref().map(|patch| patch.step)),
+        &column(&rows, |(_, row)| row.written.verb.map(Verb::as_str)),
     ];
-    let patience = PATIENCE + Duration::from_secs(batches.iter().map(Ready::size).sum::<usize>() as u64 >> 20);
+    let patience = PATIENCE + Duration::from_secs(batches.iter().map(ReadyBatch::size).sum::<usize>() as u64 >> 20);
     let sent = connection.prepare(APPLY).map(|statement| connection.query_within(patience, &statement, params));
     column(batches, |batch| match &sent {
         Ok(Ok(rows)) => {
-            let own = rows.iter().find(|row| get::<&str>(row, 0).is_ok_and(|vault| vault == batch.vault.as_str()));
-            number(own.ok_or_else(|| damaged("a batch was not stored"))?, 1)
+            number(find(rows, "vault", batch.vault.as_str()).ok_or_else(|| damaged("a batch was not stored"))?, "seq")
         }
         Ok(Err(error)) if connection.is_broken() => {
             Err(crate::outcome_unknown(&batch.origin.request_id, error.message()))

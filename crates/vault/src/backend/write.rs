@@ -4,20 +4,43 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use soulfs_vfs::backend::{self, Modify, VfsAccess, if_found};
-use soulfs_vfs::{ChangeSet, Detail, Error, ErrorCode, FileType, Result, Update, VfsPath, Written};
+use soulfs_vfs::{
+    Amendment, ChangeSet, Detail, Error, ErrorCode, FileType, Result, Update, VfsPath, Written, decode_text,
+    replace_anchor,
+};
 
-use super::{Session, below};
+use super::{VaultAccess, below};
 use crate::storage::Spellings;
-use crate::{Change, Expect, NoteId, Request, Revision};
+use crate::{Change, Expect, NoteId, Request, Revision, limits};
 
 /// How long a read-modify-write starts over while others get there first.
 const PATIENCE: Duration = Duration::from_secs(20);
 
+/// What a change expects of a note that was seen with these bytes, or not at all.
 fn expect(bytes: Option<&[u8]>) -> Expect {
     bytes.map_or(Expect::Absent, |bytes| Revision::of(bytes).into())
 }
 
-impl Session {
+/// The change that takes the note `id` from the bytes `before` to those `after`.
+fn change_to(id: NoteId, amendment: Option<Amendment<'_>>, before: &[u8], after: Vec<u8>) -> Change {
+    match amendment {
+        Some(Amendment::Append(added)) => Change::append(id, added),
+        Some(Amendment::AppendOnNewLine(added)) => Change::append_on_new_line(id, added),
+        Some(Amendment::Edit) if let Some((old, new)) = as_one_edit(before, &after) => Change::edit(id, old, new),
+        _ => Change::put(id, after),
+    }
+}
+
+/// The anchor and the replacement that stand for any number of edits: the whole text before and after them.
+///
+/// `None` if that would not give exactly the bytes `after`, or if the two together are larger than a note may be.
+fn as_one_edit(before: &[u8], after: &[u8]) -> Option<(String, String)> {
+    let (old, new) = (decode_text(before).ok()?, decode_text(after).ok()?);
+    let fits = old.len() + new.len() <= limits::NOTE_BYTES;
+    (fits && replace_anchor(before, &old, &new).ok()? == after).then(|| (old.into_owned(), new.into_owned()))
+}
+
+impl VaultAccess {
     /// The id for writing a file at `path`.
     pub(super) fn file_id(&self, path: &VfsPath) -> Result<NoteId> {
         let id = self.mount.name.note(path.relative());
@@ -47,12 +70,20 @@ impl Session {
         })
     }
 
-    pub(super) fn compare_and_swap(&mut self, path: &VfsPath, modify: Modify<'_>) -> Result<Written> {
+    /// Writes what `modify` makes of a note, and starts over if someone else has changed it meanwhile.
+    pub(super) fn compare_and_swap(
+        &mut self,
+        path: &VfsPath,
+        amendment: Option<Amendment<'_>>,
+        modify: Modify<'_>,
+    ) -> Result<Written> {
         let started = Instant::now();
         loop {
             let before = backend::read_for_update(self, path)?;
             let change = match modify(before.as_deref())? {
-                Update::Write(bytes) => Change::put(self.file_id(path)?, bytes),
+                Update::Write(after) => {
+                    change_to(self.file_id(path)?, amendment, before.as_deref().unwrap_or_default(), after)
+                }
                 Update::Remove if before.is_some() => {
                     self.mount.keep_folder(path.parent());
                     Change::delete(self.file_id(path)?)
@@ -114,7 +145,9 @@ impl Session {
         }
         self.send(&changes)?;
         self.forget_folder(from);
-        folders.into_iter().for_each(|folder| self.mount.keep_folder(Some(folder)));
+        for folder in folders {
+            self.mount.keep_folder(Some(folder));
+        }
         Ok(())
     }
 
@@ -125,6 +158,7 @@ impl Session {
         clash.map_or(Ok(()), |clash| Err(clash.error))
     }
 
+    /// A staged view's changes as one batch.
     fn batch_of(&self, set: &ChangeSet) -> Result<Vec<Change>> {
         let id = |path: &VfsPath| self.mount.name.note(path.relative());
         let mut removed: HashMap<_, _> =
@@ -149,7 +183,10 @@ impl Session {
 
     fn request_of(&self, set: &ChangeSet) -> Result<Request> {
         let request = Request::new(&self.actor)?.with_message(set.message.clone().unwrap_or_default());
-        Ok(set.request_id.iter().fold(request, Request::with_id))
+        Ok(match &set.request_id {
+            Some(id) => request.with_id(id),
+            None => request,
+        })
     }
 
     pub(super) fn rehearse(&self, set: &ChangeSet) -> Result<()> {
@@ -162,16 +199,20 @@ impl Session {
 
     pub(super) fn commit_as_batch(&self, set: &ChangeSet) -> Result<()> {
         self.send_as(&self.request_of(set)?, &self.batch_of(set)?).map_err(as_stale)?;
-        set.files
-            .iter()
-            .filter(|file| file.after.is_none())
-            .for_each(|file| self.mount.keep_folder(file.path.parent()));
-        set.removed_folders.iter().for_each(|folder| self.forget_folder(folder));
-        set.new_folders.iter().for_each(|folder| self.mount.keep_folder(Some(folder.clone())));
+        for file in set.files.iter().filter(|file| file.after.is_none()) {
+            self.mount.keep_folder(file.path.parent());
+        }
+        for folder in &set.removed_folders {
+            self.forget_folder(folder);
+        }
+        for folder in &set.new_folders {
+            self.mount.keep_folder(Some(folder.clone()));
+        }
         Ok(())
     }
 }
 
+/// Gives a conflict the name that it has on other mounts.
 fn as_stale(error: Error) -> Error {
     match error.code() {
         ErrorCode::RevisionConflict => {

@@ -5,17 +5,21 @@ mod renames;
 
 use std::collections::HashSet;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use soulfs_vfs::{Error, ErrorCode, Result};
 use unicode_normalization::UnicodeNormalization;
 
 pub use self::answer::Accepted;
 use crate::confirmation::changed_since_shown;
 use crate::history::never_had;
-use crate::storage::{Aside, AsideState, Found, OutsideChange, Scope, Snapshot};
-use crate::{Revision, Vault, VaultName};
+use crate::remote::{Delivery, Message};
+use crate::storage::{Aside, AsideState, FileState, OutsideChange, Scope, Snapshot};
+use crate::{Confirmation, Revision, Vault, VaultName};
 
 /// What an outside change did to a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum HeldKind {
     /// It changed a note's bytes.
@@ -38,7 +42,8 @@ impl HeldKind {
 }
 
 /// An outside change that awaits the owner. Readers get the committed bytes meanwhile.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "HeldElsewhere")]
 #[non_exhaustive]
 pub struct Held {
     /// The file as a `soul://` id, which may not be a valid one.
@@ -53,8 +58,51 @@ pub struct Held {
     pub revision: Option<Revision>,
     /// If this is half of a rename, the id of the other half. Accepting either accepts both.
     pub other_half: Option<String>,
+    #[serde(skip)]
     vault: VaultName,
+    #[serde(skip)]
     source: Source,
+}
+
+/// A held change that a server has listed, and that can be answered only there.
+#[derive(Deserialize, JsonSchema)]
+struct HeldElsewhere {
+    id: String,
+    kind: HeldKind,
+    reason: String,
+    base: Option<Revision>,
+    revision: Option<Revision>,
+    other_half: Option<String>,
+}
+
+impl TryFrom<HeldElsewhere> for Held {
+    type Error = Error;
+
+    fn try_from(HeldElsewhere { id, kind, reason, base, revision, other_half }: HeldElsewhere) -> Result<Self> {
+        let (vault, path) = VaultName::split_url(&id)?;
+        let aside = Aside { key: String::new(), path: path.to_owned(), base, revision };
+        Ok(Self { kind, other_half, ..Self::new(&vault, Source::SetAside(aside), reason) })
+    }
+}
+
+/// The outside changes that await the owner.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ListHeld {
+    /// The vault.
+    pub vault: VaultName,
+}
+
+impl Message for ListHeld {
+    type Answer = HeldChanges;
+    const ROUTE: &'static str = "held";
+    const DELIVERY: Delivery = Delivery::Fresh;
+}
+
+/// A vault's held changes.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct HeldChanges {
+    /// Sorted by id.
+    pub held: Vec<Held>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,7 +124,7 @@ pub struct HeldVersions {
 impl Held {
     fn new(vault: &VaultName, source: Source, reason: String) -> Self {
         let (path, base, revision, deleted) = match &source {
-            Source::InPlace(it) => (&it.path, it.committed, it.found.revision(), it.found == Found::Missing),
+            Source::InPlace(it) => (&it.path, it.committed, it.found.revision(), it.found == FileState::Missing),
             Source::SetAside(it) => (&it.path, it.base, it.revision, it.revision.is_none()),
         };
         let kind = match (base, deleted) {
@@ -87,25 +135,14 @@ impl Held {
         Self { id: vault.url(path), kind, reason, base, revision, other_half: None, vault: vault.clone(), source }
     }
 
-    /// One that a server has listed, and that can be answered only there.
-    pub(crate) fn elsewhere(
-        id: &str,
-        kind: HeldKind,
-        reason: &str,
-        base: Option<Revision>,
-        revision: Option<Revision>,
-    ) -> Option<Self> {
-        let (vault, path) = VaultName::split_url(id).ok()?;
-        let aside = Aside { key: String::new(), path: path.to_owned(), base, revision };
-        Some(Self { kind, ..Self::new(&vault, Source::SetAside(aside), reason.to_owned()) })
-    }
-
     fn is_same_as(&self, aside: &Aside) -> bool {
         (self.path(), self.base, self.revision) == (&aside.path, aside.base, aside.revision)
     }
 
     fn check_usable(&self) -> Result<()> {
-        let Source::InPlace(OutsideChange { found: Found::Unusable(why), .. }) = &self.source else { return Ok(()) };
+        let Source::InPlace(OutsideChange { found: FileState::Unusable(why), .. }) = &self.source else {
+            return Ok(());
+        };
         let message = format!("{} cannot be a note: {why}", self.id);
         Err(Error::new(ErrorCode::Unsupported, message, "correct the file, or drop it with `soulfs held discard ID`"))
     }
@@ -122,11 +159,19 @@ impl Held {
     }
 }
 
+impl Confirmation {
+    /// Makes the confirmation of these held changes, for accepting or discarding them.
+    pub fn of_held(held: &[Held]) -> Self {
+        let named = |it: &Held| format!("{}\0{}\0{}", it.id, it.kind.as_str(), it.other_half.as_deref().unwrap_or(""));
+        Self::of(held.iter().map(|it| (named(it), it.base, it.revision)))
+    }
+}
+
 impl Vault {
     /// Looks at a whole vault, adopts the outside changes that it may, and gives the rest, sorted by id.
     pub fn held(&self, vault: &VaultName) -> Result<Vec<Held>> {
-        if let Some(transport) = self.storage.transport() {
-            return transport.held(vault);
+        if let Some(remote) = self.remote() {
+            return Ok(remote.send(&ListHeld { vault: vault.clone() })?.held);
         }
         drop(self.snapshot_of(vault)?);
         let in_place = self.catch_up(vault, &Scope::all())?.hold;
@@ -141,8 +186,8 @@ impl Vault {
 
     /// The bytes on both sides of a held change.
     pub fn held_versions(&self, held: &Held) -> Result<HeldVersions> {
-        if self.storage.transport().is_some() {
-            return Err(crate::transport::only_on_the_server());
+        if self.remote().is_some() {
+            return Err(crate::remote::only_on_the_server());
         }
         Ok(HeldVersions { base: base_bytes(&*self.storage.snapshot()?, held)?, held: self.held_bytes(held)? })
     }

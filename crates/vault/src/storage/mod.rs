@@ -13,11 +13,11 @@ use std::sync::Arc;
 
 use soulfs_vfs::{Glob, GrepResult, Result};
 
-pub use self::outside::{Aside, AsideState, Found, Outside, OutsideChange, Scope};
-pub use self::records::{Batch, Content, Cursors, Entry, Origin, RequestHash, Version, Write, Written};
+pub use self::outside::{Aside, AsideState, FileState, Obstacle, Outside, OutsideChange, Scope, everything};
+pub use self::records::{Batch, Content, Cursors, Entry, Origin, RequestHash, StoredChange, Verb, Version, Write};
 pub use crate::fold::fold;
+pub use crate::remote::{Remote, only_on_the_server};
 pub use crate::spelling::{Clash, Spellings};
-pub use crate::transport::{Transport, only_on_the_server};
 use crate::{Capabilities, Capability, Revision, VaultName, VaultOptions};
 
 /// Adds what is found in one note, given by path and bytes, to a result.
@@ -29,7 +29,7 @@ pub trait Storage: Send + Sync {
     fn capabilities(&self) -> Capabilities;
 
     /// The way to the `Vault` that decides, if this store lives behind one. Its snapshots then only look.
-    fn transport(&self) -> Option<Arc<dyn Transport>> {
+    fn remote(&self) -> Option<Arc<dyn Remote>> {
         None
     }
 
@@ -147,8 +147,8 @@ pub trait Snapshot {
     }
 
     /// The batch with this number.
-    fn batch(&self, _vault: &VaultName, _seq: u64) -> Result<Option<Batch>> {
-        Err(Capability::ReplayableEvents.refusal())
+    fn batch(&self, vault: &VaultName, seq: u64) -> Result<Option<Batch>> {
+        Ok(self.batch_outline(vault, seq, usize::MAX)?.map(|(batch, _)| batch))
     }
 
     /// The same with at most `limit` of its changes, and how many it has in all.
@@ -165,6 +165,21 @@ pub trait Snapshot {
     /// repeated: each undo, each batch that moves or deletes a note, and the next one to write where a note has gone.
     fn landmarks(&self, _vault: &VaultName, _since: u64) -> Result<Vec<u64>> {
         Err(Capability::DurableHistory.refusal())
+    }
+}
+
+impl dyn Snapshot + '_ {
+    /// What batch `seq` changed; nothing if there is no such batch.
+    pub(crate) fn changes_of(&self, vault: &VaultName, seq: u64) -> Result<Vec<StoredChange>> {
+        Ok(self.batch(vault, seq)?.map(|batch| batch.changes).unwrap_or_default())
+    }
+
+    /// The bytes at `path` just before batch `seq`, if a note was there.
+    pub(crate) fn bytes_before(&self, vault: &VaultName, path: &str, seq: u64) -> Result<Option<Vec<u8>>> {
+        match self.versions(vault, path, seq, 1)?.pop() {
+            Some(version) if version.change.revision.is_some() => self.read_version(vault, path, version.seq).map(Some),
+            _ => Ok(None),
+        }
     }
 }
 
@@ -213,9 +228,4 @@ pub struct Forecast<'a> {
     pub notes: Vec<(&'a str, bool)>,
     /// The size of what was sent.
     pub bytes: usize,
-}
-
-/// The glob that matches every note.
-pub fn everything() -> Glob {
-    Glob::new("**").expect("`**` is a valid glob")
 }

@@ -7,13 +7,18 @@ mod trail;
 use std::collections::HashSet;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use self::reversing::Reversing;
+use crate::bodies::RequestBody;
 use crate::draft::Draft;
+use crate::json::{self, Time};
+use crate::remote::{Delivery, Message};
 use crate::storage::{Origin, Scope, Snapshot, Write};
 use crate::write::{Begun, reused};
-use crate::{Capability, Confirmation, NoteId, Receipt, Request, Vault, VaultName, batch};
+use crate::{Capability, Confirmation, NoteId, Receipt, Request, Revision, Vault, VaultName, batch};
 
 /// How long an undo may have taken to reach its commit, with room for clocks that differ.
 const COMMIT_DELAY: Duration = Duration::from_secs(10 * 60);
@@ -26,7 +31,7 @@ pub enum UndoTarget {
     Request(String),
     /// The batches of one actor.
     Actor {
-        /// The actor's exact name.
+        /// The actor's name. `codex` also stands for each `codex:CONVERSATION`.
         name: String,
         /// Only batches at this time or later.
         since: Option<SystemTime>,
@@ -37,7 +42,9 @@ impl UndoTarget {
     fn selects(&self, origin: &Origin) -> bool {
         match self {
             Self::Request(id) => Request::is_or_is_part_of(&origin.request_id, id),
-            Self::Actor { name, since } => origin.actor == *name && since.is_none_or(|since| origin.time >= since),
+            Self::Actor { name, since } => {
+                is_named(&origin.actor, name) && since.is_none_or(|since| origin.time >= since)
+            }
         }
     }
 
@@ -59,7 +66,7 @@ impl UndoTarget {
         Ok(batches)
     }
 
-    /// An MCP client's actor is its name and then its conversation.
+    /// Whether its name may be a slip for `actor`.
     fn abbreviates(&self, actor: &str) -> bool {
         matches!(self, Self::Actor { name, .. } if actor != name && actor.starts_with(name))
     }
@@ -72,16 +79,121 @@ impl UndoTarget {
     }
 }
 
+/// Whether `name` is `actor`, or stands for all of its conversations.
+fn is_named(actor: &str, name: &str) -> bool {
+    // Version 0.1.0 recorded a harness under its MCP client's name, such as `codex-mcp-client:CONVERSATION`.
+    let spellings = [actor, &actor.replacen("-mcp-client:", ":", 1)];
+    spellings.iter().filter_map(|actor| actor.strip_prefix(name)).any(|rest| rest.is_empty() || rest.starts_with(':'))
+}
+
 /// What an undo or a restore would do to one note.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Reversal {
     /// The note.
     pub id: NoteId,
     /// Its bytes now, if it exists.
+    #[serde(with = "json::optional_bytes")]
+    #[schemars(with = "Option<json::Bytes>")]
     pub before: Option<Vec<u8>>,
     /// Its bytes afterwards, if it would exist.
+    #[serde(with = "json::optional_bytes")]
+    #[schemars(with = "Option<json::Bytes>")]
     pub after: Option<Vec<u8>>,
+}
+
+impl Confirmation {
+    /// Makes the confirmation of an undo's or a restore's preview.
+    pub fn of_reversals(reversals: &[Reversal]) -> Self {
+        let revision = |bytes: &Option<Vec<u8>>| bytes.as_deref().map(Revision::of);
+        Self::of(reversals.iter().map(|it| (it.id.to_string(), revision(&it.before), revision(&it.after))))
+    }
+}
+
+/// What an undo or a restore would do.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Reversals {
+    /// One for each note.
+    pub reversals: Vec<Reversal>,
+    /// What confirms just this.
+    pub confirm: Confirmation,
+}
+
+impl From<Vec<Reversal>> for Reversals {
+    fn from(reversals: Vec<Reversal>) -> Self {
+        Self { confirm: Confirmation::of_reversals(&reversals), reversals }
+    }
+}
+
+/// What an undo would do.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct PreviewUndo {
+    /// The vault.
+    pub vault: VaultName,
+    /// The request id of the batches.
+    pub request: Option<String>,
+    /// Or their actor.
+    pub by: Option<String>,
+    /// With `by`, only batches from this time on.
+    pub since: Option<Time>,
+}
+
+impl Message for PreviewUndo {
+    type Answer = Reversals;
+    const ROUTE: &'static str = "undo";
+    const DELIVERY: Delivery = Delivery::Fresh;
+}
+
+impl PreviewUndo {
+    /// The preview of reversing `target`.
+    pub fn new(vault: &VaultName, target: &UndoTarget) -> Self {
+        let vault = vault.clone();
+        match target.clone() {
+            UndoTarget::Request(id) => Self { vault, request: Some(id), by: None, since: None },
+            UndoTarget::Actor { name, since } => Self { vault, request: None, by: Some(name), since: since.map(Time) },
+        }
+    }
+
+    /// The batches that it names.
+    pub fn target(&self) -> Result<UndoTarget> {
+        match (self.request.clone(), self.by.clone(), self.since) {
+            (Some(id), None, None) => Ok(UndoTarget::Request(id)),
+            (None, Some(name), since) => Ok(UndoTarget::Actor { name, since: since.map(|time| time.0) }),
+            _ => Err(Error::new(
+                ErrorCode::InvalidConfig,
+                "the batches to undo are not named in one way",
+                "give either `request`, or `by` with an optional `since`",
+            )),
+        }
+    }
+
+    /// The undo itself.
+    pub fn carried_out(self, body: impl Into<RequestBody>, confirm: Option<Confirmation>) -> Undo {
+        Undo { vault: self.vault, request: self.request, by: self.by, since: self.since, confirm, body: body.into() }
+    }
+}
+
+/// Reverse batches as one new batch; a receipt without `seq` leaves the request id unused.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Undo {
+    /// The vault.
+    pub vault: VaultName,
+    /// The request id of the batches.
+    pub request: Option<String>,
+    /// Or their actor.
+    pub by: Option<String>,
+    /// With `by`, only batches from this time on.
+    pub since: Option<Time>,
+    /// From a preview. Given back, it lets the call do only what that preview showed.
+    pub confirm: Option<Confirmation>,
+    /// Who writes, and why.
+    pub body: RequestBody,
+}
+
+impl Message for Undo {
+    type Answer = Receipt;
+    const ROUTE: &'static str = "undo";
+    const DELIVERY: Delivery = Delivery::Once;
 }
 
 impl Vault {
@@ -102,8 +214,9 @@ impl Vault {
         target: &UndoTarget,
         shown: Option<Confirmation>,
     ) -> Result<Receipt> {
-        if let Some(transport) = self.storage.transport() {
-            return request.validate().and_then(|()| transport.undo(request, vault, target, shown));
+        if let Some(remote) = self.remote() {
+            request.validate()?;
+            return remote.send(&PreviewUndo::new(vault, target).carried_out(request, shown));
         }
         self.capabilities().require(Capability::DurableHistory)?;
         let hash = match target {
@@ -123,15 +236,18 @@ impl Vault {
             Begun::Open(transaction) => transaction,
         };
         self.settle(&mut *transaction.writer, vault, &Scope::all())?;
-        let writes = self.draft(vault, |draft| self.reverse(draft, target).map(|seqs| transaction.undoes = seqs))?;
+        let writes = self.draft(vault, |draft| {
+            transaction.undoes = self.reverse(draft, target)?;
+            Ok(())
+        })?;
         Confirmation::of_writes(vault, &writes).check(shown)?;
         transaction.commit(vault, &writes, format!("undo {}", target.describe()))
     }
 
     /// What [`undo`](Self::undo) would do, or how it would fail.
     pub fn preview_undo(&self, vault: &VaultName, target: &UndoTarget) -> Result<Vec<Reversal>> {
-        if let Some(transport) = self.storage.transport() {
-            return transport.preview_undo(vault, target);
+        if let Some(remote) = self.remote() {
+            return Ok(remote.send(&PreviewUndo::new(vault, target))?.reversals);
         }
         self.capabilities().require(Capability::DurableHistory)?;
         drop(self.fresh_snapshot(vault, &Scope::all())?);
@@ -178,7 +294,9 @@ impl Vault {
                 reversed.push(seq);
             } else {
                 reversing.step_back_over(draft, seq, &batch.changes)?;
-                undone.extend(batch.origin.undoes.into_iter().filter(|_| stands));
+                if stands {
+                    undone.extend(batch.origin.undoes);
+                }
             }
             reversing.pass(batch.changes);
         }
@@ -215,7 +333,10 @@ fn repeats(
     let drift = undo.time.elapsed().unwrap_or_default() + COMMIT_DELAY;
     let (reversed, mut undone) = (HashSet::<u64>::from_iter(undo.undoes), HashSet::new());
     for seq in (1..undo_seq).rev() {
-        let Some(origin) = origin_of(seq)?.filter(|_| !undone.contains(&seq)) else { continue };
+        let origin = match origin_of(seq)? {
+            Some(origin) if !undone.contains(&seq) => origin,
+            _ => continue,
+        };
         if reversed.contains(&seq) {
             if origin.time + drift < since {
                 return Ok(false);
@@ -227,11 +348,4 @@ fn repeats(
         }
     }
     Ok(true)
-}
-
-/// The bytes at `path` just before batch `seq`.
-fn bytes_before(draft: &Draft<'_, '_>, path: &str, seq: u64) -> Result<Option<Vec<u8>>> {
-    let earlier = draft.snapshot.versions(draft.vault, path, seq, 1)?.pop();
-    let earlier = earlier.filter(|version| version.change.revision.is_some());
-    earlier.map(|version| draft.snapshot.read_version(draft.vault, path, version.seq)).transpose()
 }

@@ -1,0 +1,53 @@
+//! Failing closed. Status 2 with a reason on stderr is the one refusal that every harness honours.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::Duration;
+use std::{panic, process, thread};
+
+use soulfs_harness::Harness;
+
+/// Half of the time after which a harness gives up on a hook and runs the tool.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Refuses the call because the hook itself has failed.
+pub fn block(reason: impl Display) -> ! {
+    refuse(&format!("soulfs blocked this because its hook failed: {reason}"))
+}
+
+/// Ends the process with a refusal that needs no particular form of reply.
+pub fn refuse(reason: &str) -> ! {
+    let _ = writeln!(io::stderr(), "{reason}");
+    process::exit(2)
+}
+
+/// From now on a panic blocks, and so does a hang where the harness cannot be told to block on one.
+pub fn block_on_failure(harness: &Harness) {
+    panic::set_hook(Box::new(|panic| block(format_args!("it {panic}\nhint: this is a bug; please report it"))));
+    if harness.dialect.passes_on_timeout {
+        thread::spawn(|| {
+            thread::sleep(PATIENCE);
+            block(format_args!("it had no answer after {PATIENCE:?}\nhint: run `soulfs doctor`"))
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_blocks_with_a_reason() {
+        if std::env::var_os("PANIC_HERE").is_some() {
+            block_on_failure(Harness::ALL[0]);
+            panic!("on purpose");
+        }
+        let mut again = process::Command::new(std::env::current_exe().unwrap());
+        let ran = again.args(["a_panic_blocks_with_a_reason", "--nocapture"]).env("PANIC_HERE", "").output().unwrap();
+        let said = String::from_utf8_lossy(&ran.stderr);
+        assert!(
+            ran.status.code() == Some(2) && said.contains("soulfs blocked") && said.contains("on purpose"),
+            "{said}"
+        );
+    }
+}

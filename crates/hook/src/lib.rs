@@ -1,0 +1,34 @@
+//! Answering a harness's hook: the identity at a start, and the gate's verdict before a tool. And checking that the
+//! hooks will run.
+//!
+//! It names no harness. All that differs between them is in a [`Harness`].
+//!
+//! This crate is internal to soulfs and may change in any release.
+
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod before_tool;
+mod doctor;
+mod failure;
+mod own_server;
+mod setup;
+mod start;
+
+pub use doctor::{check_connections, check_policy, working_folders};
+pub use failure::{block, block_on_failure, refuse};
+pub use setup::{HookAnswer, Setup};
+use soulfs_door::Result;
+use soulfs_harness::{Harness, HookEvent};
+
+/// A payload past this is refused unread.
+pub const PAYLOAD_BYTES: usize = 64 << 20;
+
+/// What to say to a payload. An error must [`block`].
+pub fn answer(harness: &'static Harness, payload: &[u8], setup: Setup) -> Result<HookAnswer> {
+    match harness.read_payload(payload)? {
+        (HookEvent::Start, payload) => Ok(start::answer(harness, &payload, setup)),
+        (HookEvent::BeforeTool, payload) => before_tool::answer(harness, &payload, setup),
+        (HookEvent::Other, _) => Ok(HookAnswer::Silence),
+    }
+}
