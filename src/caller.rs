@@ -40,7 +40,7 @@ impl Context {
         Ok(Caller::Agent(Agent { gate, harness, named: Vec::new() }))
     }
 
-    fn gate(&self, soul: Option<String>) -> Result<Gate> {
+    pub(crate) fn gate(&self, soul: Option<String>) -> Result<Gate> {
         open_gate(&self.home()?, &working_folder(None)?, &self.gate_options(soul)?)
     }
 }

@@ -16,6 +16,8 @@ use crate::args::notes::acts_of;
 const SUBJECTS: [&str; 4] = ["id", "to", "url", "path"];
 /// The commands that reach no note and change nothing.
 const HARMLESS: [&str; 3] = ["check", "fence", "help"];
+/// The commands that list or undo a project's steps, and what their rows have besides. `changes` takes only a folder.
+const ABOUT_STEPS: [(&str, &str); 2] = [("changes", " +owner +own-steps +filtered +here"), ("undo", " +own-steps +filtered")];
 
 /// The row of `soulfs`, or of a command such as `soulfs/read`. One without a row is the owner's, as `soulfs/*` says.
 pub(crate) fn row(name: &str) -> Option<&'static str> {
@@ -32,8 +34,10 @@ fn all_rows() -> HashMap<String, String> {
     ]);
     for command in program.get_subcommands().cloned().chain([Command::new("help")]) {
         let name = command.get_name();
-        if let Some(acts) = acts_of(name).or(HARMLESS.contains(&name).then_some(&[])) {
-            rows.insert(format!("soulfs/{name}"), row_of(command, acts));
+        let of_steps = ABOUT_STEPS.iter().find(|(listed, _)| *listed == name).map(|(_, words)| *words);
+        let has_no_acts = HARMLESS.contains(&name) || of_steps.is_some();
+        if let Some(acts) = acts_of(name).or(has_no_acts.then_some(&[])) {
+            rows.insert(format!("soulfs/{name}"), row_of(command, acts) + of_steps.unwrap_or_default());
         }
     }
     rows
@@ -85,7 +89,8 @@ fn option_word(option: &Arg, acts: &[Act]) -> String {
         "rev" => "=text+deep+follows",
         "update-links" => "+whole-vault+edits",
         "no-ignore" => "+ignored",
-        "all" => "+owner",
+        "all" | "off" | "on" | "tend" => "+owner",
+        "keep-days" | "keep-mib" => "=text+owner",
         _ if option.get_action().takes_values() => "=text",
         _ => "",
     };

@@ -8,6 +8,7 @@ macro_rules! example {
     ($($line:literal),+) => { concat!("Example:" $(, "\n  ", $line)+) };
 }
 
+pub(crate) mod changes;
 pub(crate) mod files;
 pub(crate) mod gate;
 pub(crate) mod harness;
@@ -69,6 +70,9 @@ pub(crate) enum Command {
     },
     #[command(flatten)]
     Note(notes::NoteCommand),
+    /// List what agents and others have changed in a project's files, newest first
+    #[command(after_help = example!("soulfs changes --by codex --since 2h"))]
+    Changes(changes::ChangesArgs),
     /// Serve folders and vaults to an agent, by MCP on standard input and output
     #[command(after_help = example!("soulfs mcp ~/project ~/reference:ro --soul ada"))]
     Mcp(files::McpArgs),

@@ -121,16 +121,16 @@ pub(crate) enum NoteCommand {
         r#"                   {"op": "delete", "id": "soul://ada/b.md"}]}' | soulfs batch"#
     ))]
     Batch(WriteArgs),
-    /// List a note's changes, newest first
+    /// List a note's or a project file's changes, newest first
     #[command(after_help = example!("soulfs history soul://ada/MEMORY.md"))]
     History {
-        /// The note, as soul://VAULT/PATH.md
+        /// The note, as soul://VAULT/PATH.md, or the file's path
         id: String,
     },
-    /// Show a note's last change, or the difference between two revisions
+    /// Show a note's or a project file's last change, or the difference between two revisions
     #[command(after_help = example!("soulfs diff soul://ada/MEMORY.md 3f9a1c27b04e"))]
     Diff {
-        /// The note, as soul://VAULT/PATH.md
+        /// The note, as soul://VAULT/PATH.md, or the file's path
         id: String,
         /// The older revision [default: the one before the last change]
         #[arg(value_name = "REV")]
@@ -139,10 +139,10 @@ pub(crate) enum NoteCommand {
         #[arg(value_name = "REV")]
         newer: Option<String>,
     },
-    /// Bring an earlier revision back, as a new write
+    /// Bring back an earlier revision of a note or a project file, as a new write
     #[command(after_help = example!("soulfs restore soul://ada/MEMORY.md --rev 3f9a1c27b04e"))]
     Restore(RestoreArgs),
-    /// Reverse batches, keeping other people's later work
+    /// Reverse a vault's batches or a project's steps, keeping other people's later work
     #[command(after_help = example!("soulfs undo ada --by codex --since 2h --dry-run"))]
     Undo(UndoArgs),
     /// Replay a vault's batches, a line each
@@ -225,7 +225,7 @@ pub(crate) struct PreviewArgs {
 
 #[derive(Args)]
 pub(crate) struct RestoreArgs {
-    /// The note, as soul://VAULT/PATH.md; if it has moved, it is restored where it is now
+    /// The note, as soul://VAULT/PATH.md, or the file's path; a note that has moved is restored where it is now
     pub(crate) id: String,
     /// The revision (12 or more hex digits)
     #[arg(long)]
@@ -237,19 +237,29 @@ pub(crate) struct RestoreArgs {
 }
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("which").args(["request", "by"]).required(true))]
+#[command(group = ArgGroup::new("which").args(["request", "by", "since", "last"]).required(true).multiple(true))]
 pub(crate) struct UndoArgs {
-    /// The vault's bare name
+    /// A vault's bare name; or a project's folder, as . or a path that starts with ./, ../, ~ or /
+    #[arg(value_name = "VAULT|DIR")]
     pub(crate) vault: String,
-    /// Reverse the batch, or the import, with this request id
-    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
+    /// Reverse the batch or the import with this request id, or the step with this number
+    #[arg(long, value_name = "ID", allow_hyphen_values = true, conflicts_with_all = ["by", "last"])]
     pub(crate) request: Option<String>,
-    /// Reverse this actor's batches; a harness's name means all its conversations
+    /// Reverse this actor's batches or steps; a harness's name means all its conversations
     #[arg(long, value_name = "ACTOR")]
     pub(crate) by: Option<String>,
     /// Only those from this time on: 2h, 2031-04-09, or 2031-04-09T14:00:00Z
     #[arg(long, value_name = "TIME", conflicts_with = "request")]
     pub(crate) since: Option<String>,
+    /// In a project: reverse the newest turn of the newest agent
+    #[arg(long)]
+    pub(crate) last: bool,
+    /// In a project: also reverse steps that are uncertain, or that moved git's HEAD
+    #[arg(long)]
+    pub(crate) include_uncertain: bool,
+    /// In a project: leave the files that conflict as they are, and do the rest
+    #[arg(long)]
+    pub(crate) skip_conflicts: bool,
     #[command(flatten)]
     pub(crate) preview: PreviewArgs,
     #[command(flatten)]

@@ -14,8 +14,8 @@ fn with_mode(spec: &str) -> (&str, bool) {
 }
 
 /// A client's config reaches us without a shell to expand `~`.
-fn expand_home(dir: &str) -> PathBuf {
-    match (Path::new(dir).strip_prefix("~"), std::env::home_dir()) {
+pub(super) fn expand_home(dir: &Path) -> PathBuf {
+    match (dir.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.components().chain(rest.components()).collect(),
         _ => dir.into(),
     }
@@ -23,7 +23,7 @@ fn expand_home(dir: &str) -> PathBuf {
 
 /// An unplugged disk must not take the other folders with it. If none is usable they all stay, to be refused by name.
 fn usable_folders(specs: &[String], warnings: &Warnings) -> Vec<MountSpec<PathBuf>> {
-    let folders = specs.iter().map(|spec| with_mode(spec)).map(|(dir, ro)| MountSpec::new(expand_home(dir), ro));
+    let folders = specs.iter().map(|spec| with_mode(spec)).map(|(dir, ro)| MountSpec::new(expand_home(Path::new(dir)), ro));
     let (usable, unusable): (Vec<_>, Vec<_>) = folders.partition(|folder| folder.what.read_dir().is_ok());
     if usable.is_empty() {
         return unusable;

@@ -3,14 +3,16 @@
 use std::time::Duration;
 
 use serde_json::json;
+use soulfs_door::gate::is_folder_operand;
 use soulfs_door::operations::{
     NoteHistory, PreviewRestore, PreviewUndo, ReadEvents, ReadHistory, ReadNote, Restore, Reversals, Seal, Sealed,
 };
 use soulfs_door::{
-    ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, StoreKind, UndoTarget, diff,
+    Error, ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, StoreKind, UndoTarget, diff,
 };
 
 use super::receipt::{print_receipt, warn_of_unused_id};
+use super::{changes, reverting};
 use crate::args::notes::{RestoreArgs, UndoArgs};
 use crate::context::Context;
 use crate::output::{self, counted, lines, one_line};
@@ -19,6 +21,9 @@ use crate::time;
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(super) fn history(context: &Context, id: &str) -> Result<()> {
+    if changes::is_path(id) {
+        return changes::history(context, id);
+    }
     let history = context.run(ReadHistory { id: id.parse()? })?;
     let entry_text = |entry: &HistoryEntry| {
         let revision = entry.revision.map_or("removed".to_owned(), |revision| revision.short());
@@ -34,6 +39,9 @@ fn writer(actor: &str, token: &Option<String>) -> String {
 }
 
 pub(super) fn diff(context: &Context, id: &str, from: Option<&str>, to: Option<&str>) -> Result<()> {
+    if changes::is_path(id) {
+        return changes::diff(context, id, from, to);
+    }
     let id: NoteId = id.parse()?;
     let door = context.door()?;
     let notes = door.open_for(context.caller()?);
@@ -59,6 +67,9 @@ pub(super) fn diff(context: &Context, id: &str, from: Option<&str>, to: Option<&
 }
 
 pub(super) fn restore(context: &Context, args: RestoreArgs) -> Result<()> {
+    if changes::is_path(&args.id) {
+        return reverting::restore(context, args);
+    }
     let (id, rev, request) = (args.id.parse()?, args.rev.parse()?, context.request(args.write)?);
     if args.preview.dry_run {
         return print_preview(context, context.run(PreviewRestore { id, rev })?);
@@ -68,6 +79,14 @@ pub(super) fn restore(context: &Context, args: RestoreArgs) -> Result<()> {
 }
 
 pub(super) fn undo(context: &Context, args: UndoArgs) -> Result<()> {
+    if is_folder_operand(&args.vault) {
+        return reverting::undo(context, args);
+    }
+    let has_projects_option = args.last || args.include_uncertain || args.skip_conflicts;
+    if has_projects_option || (args.by.is_none() && args.request.is_none()) {
+        let message = "in a vault, `undo` takes --request, or --by with an optional --since";
+        return Err(Error::new(ErrorCode::InvalidConfig, message, "for a project, give its folder as . or ./NAME"));
+    }
     let vault = args.vault.parse()?;
     let target = match args.by {
         Some(name) => UndoTarget::Actor { name, since: args.since.as_deref().map(time::parse).transpose()? },

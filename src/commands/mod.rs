@@ -1,6 +1,7 @@
 //! Each command's work, grouped by what it is about.
 
 mod care;
+mod changes;
 mod check;
 mod completions;
 mod console;
@@ -14,6 +15,7 @@ mod identity;
 mod links;
 mod notes;
 mod receipt;
+mod reverting;
 mod scripts;
 mod search;
 mod serve;
@@ -31,6 +33,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Import(args) => transfer::import(context, args),
         Command::Export { vault, dir, force } => transfer::export(context, &vault, &dir, force),
         Command::Note(command) => notes::run(context, command),
+        Command::Changes(args) => changes::run(context, args),
         Command::Mcp(args) => files::mcp(context, args),
         Command::Script(command) => scripts::run(context, command),
         Command::Gate(command) => gate::run(context, command),

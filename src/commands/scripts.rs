@@ -81,11 +81,11 @@ fn limits(args: &ScriptArgs) -> Limits {
 
 fn execute(context: &Context, job: Job<'_>, args: ScriptArgs) -> Result<()> {
     let standby = Standby::start();
-    let (limits, actor) = (Limits { arms: job.limits.arms, ..limits(&args) }, context.actor()?);
-    let job = Job { args: &args.args, caller: &actor, limits, standby: Some(&standby), ..job };
+    let (limits, author) = (Limits { arms: job.limits.arms, ..limits(&args) }, context.author()?);
+    let job = Job { args: &args.args, caller: &author.actor, limits, standby: Some(&standby), ..job };
     let home = args.write.request_id.as_ref().map(|_| context.home()).transpose()?;
     let (request, message) = (args.write.request_id.as_deref().zip(home.as_deref()), args.write.message.as_deref());
-    let (ending, mut output) = (Ending { dry_run: args.dry_run, request, message }, Output::default());
+    let (ending, mut output) = (Ending { dry_run: args.dry_run, request, message, author: Some(&author) }, Output::default());
     let namespace = files::namespace(context, args.mounts)?;
     let tool = if matches!(job.language, Language::Lua) { "run_lua" } else { "bash" };
     // A preview must not use up the approval that was given for the real run.

@@ -31,6 +31,8 @@ pub use links::Links;
 pub use namespace::Namespace;
 pub use soulfs_bundle::{Bundle, Card};
 #[doc(hidden)]
+pub use soulfs_changes as changes;
+#[doc(hidden)]
 pub use soulfs_gate as gate;
 pub use soulfs_home::{DoorOptions, Footprint, Home, PathRelation, StoreAddress, StoreChoice, StoreInfo, StoreKind};
 #[doc(hidden)]
@@ -58,5 +60,5 @@ pub use soulfs_vault::{Outline, Sides, diff, json, offline_notice};
 pub use soulfs_vfs as vfs;
 pub use soulfs_vfs::{Detail, Error, ErrorCode, LineRange, Result, decode_text};
 #[doc(hidden)]
-pub use soulfs_workspace::{CutRead, Seen, by_identity, patch, scripts};
+pub use soulfs_workspace::{CutRead, OwnCall, Seen, by_identity, effect_on, patch, scripts};
 pub use soulfs_workspace::{MountSpec, NamespaceOptions, Workspace};

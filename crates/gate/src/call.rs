@@ -33,7 +33,7 @@ pub struct Call {
 
 impl Call {
     /// The script that it runs in the host's shell.
-    pub(crate) fn host_script(&self) -> Option<&str> {
+    pub fn host_script(&self) -> Option<&str> {
         match self.actions.first()? {
             Action::Shell { command, .. } => Some(command),
             _ => None,

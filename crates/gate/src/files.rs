@@ -15,7 +15,7 @@ use crate::place::{Folder, NOTES};
 use crate::policy::USER_POLICY;
 use crate::resolver::{AccessPath, Inquiry, Judged, Resolver, Said};
 use crate::state::{Approvals, Log, Question, STATE_FOLDER, Scope, StoredQuestions, Waiver};
-use crate::{Call, Decision, Surroundings};
+use crate::{Call, Decision, Objection, Surroundings};
 
 /// Where vaults are mounted.
 const VAULTS: &str = "/soul/";
@@ -200,7 +200,16 @@ impl FilePolicy {
                 state.has_tool_rule |= !matches!(resolver.judge_tool(name, &mut inquiry), Said::Nothing);
             }
         }
-        match self.conclude(inquiry.findings, &state.waiver) {
+        self.refuse_for(inquiry.findings, &state.waiver)
+    }
+
+    /// Fails the call that is under way for `objection`, unless the owner has approved of that.
+    pub fn hear(&self, objection: &Objection) -> Result<()> {
+        self.refuse_for(vec![objection.finding(&Call::default())], &self.read().waiver)
+    }
+
+    fn refuse_for(&self, findings: Vec<Finding>, waiver: &Waiver) -> Result<()> {
+        match self.conclude(findings, waiver) {
             vfs::Verdict::Deny(why) => {
                 Err(Error::new(ErrorCode::Denied, why, "do the work another way, or ask the user"))
             }

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use soulfs_harness::Harness;
 use soulfs_rules::{Source, Verdict};
 use soulfs_vfs::Result;
 
+use crate::effects::{Effects, Objection};
 use crate::finding::{self, Finding};
+use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::text;
-use crate::resolver::Resolver;
+use crate::resolver::{Inquiry, Resolver, effects_of};
 use crate::state::{Approvals, Log, Question, Waiver, basis_of};
 use crate::{Asking, Call, Decision, Surroundings, setting, tools};
 
@@ -26,7 +29,7 @@ impl Gate {
 
     /// What the rules say. It uses no approval and changes nothing.
     pub fn check(&self, call: &Call) -> Result<Decision> {
-        tools::findings(&self.resolver, &self.cwd, call).map(|findings| finding::decision(&findings))
+        tools::hear(&self.resolver, &self.cwd, call).map(|(findings, _)| finding::decision(&findings))
     }
 
     /// Whether a `deny` rule keeps the note `id` from this tool of this harness. The default is no such rule.
@@ -44,7 +47,20 @@ impl Gate {
     ///
     /// The reason for an `ask` in a prompt is written for the person, and for any refusal for the agent.
     pub fn decide(&self, call: &Call, asking: Asking) -> Result<Decision> {
-        let mut findings = tools::findings(&self.resolver, &self.cwd, call)?;
+        self.decide_with(call, asking, |_| Vec::new())
+    }
+
+    /// [`decide`](Self::decide), in which `review` may object to what a call that no rule denies would do to files.
+    pub fn decide_with(
+        &self,
+        call: &Call,
+        asking: Asking,
+        review: impl FnOnce(Effects) -> Vec<Objection>,
+    ) -> Result<Decision> {
+        let (mut findings, plan) = tools::hear(&self.resolver, &self.cwd, call)?;
+        let is_denied = findings.iter().any(|finding| finding.verdict == Verdict::Deny);
+        let objections = if is_denied { Vec::new() } else { review(effects_of(plan)) };
+        findings.extend(objections.iter().map(|objection| objection.finding(call)));
         let waiver = self.apply_answers(call, &mut findings)?;
         let (mut decision, project) = (finding::decision(&findings), self.resolver.project.root());
         if decision.verdict < Verdict::Ask {
@@ -61,7 +77,31 @@ impl Gate {
             sentences.extend(finding::advice(&findings).map(str::to_owned));
         }
         Log::of(&self.home).decided(call, project, &decision);
-        Ok(Decision { reason: format!("soulfs: {}.", sentences.join(". ")), ..decision })
+        let mut reason = format!("soulfs: {}.", sentences.join(". "));
+        let denial = objections.iter().find(|objection| objection.verdict == Verdict::Deny);
+        let harness = call.harness.as_deref().unwrap_or_default();
+        if let Some(denial) = denial.filter(|it| !it.diff.is_empty() && self.lets_read(&it.path, harness)) {
+            reason = format!("{reason}\n{}", denial.diff.trim_end());
+        }
+        Ok(Decision { reason, ..decision })
+    }
+
+    /// Whether no rule denies or asks about showing the file at `path` to an agent of `harness`, by any tool.
+    pub fn lets_read(&self, path: &Path, harness: &str) -> bool {
+        let tools = Harness::named(harness).map_or(&[""][..], |harness| harness.tools.reading);
+        tools.iter().all(|tool| self.lets(path, Access::Read, Source { tool, harness }))
+    }
+
+    /// The same for changing it, which the mode also has a say in.
+    pub fn lets_change(&self, path: &Path, harness: &str) -> bool {
+        let tools = Harness::named(harness).map_or(&[""][..], |harness| harness.tools.writing);
+        tools.iter().all(|tool| self.lets(path, Access::Write, Source { tool, harness }))
+    }
+
+    fn lets(&self, path: &Path, access: Access, source: Source<'_>) -> bool {
+        let mut inquiry = Inquiry::new(source);
+        self.resolver.judge(AccessIntent::new(&text(path), access, Reach::Itself), &mut inquiry);
+        inquiry.findings.iter().all(|finding| finding.verdict < Verdict::Ask)
     }
 
     /// Lifts the findings that the owner has approved, and denies a call that they have rejected.

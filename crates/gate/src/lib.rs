@@ -13,6 +13,7 @@
 
 mod call;
 mod config;
+mod effects;
 mod files;
 mod finding;
 mod gate;
@@ -20,6 +21,7 @@ mod intent;
 mod patch;
 mod patience;
 mod place;
+mod plan;
 mod policy;
 mod preview;
 mod query;
@@ -32,15 +34,16 @@ mod tools;
 
 pub use call::{Asking, Call, Decision};
 pub use config::{Section, TomlFile};
+pub use effects::{EffectKind, Effects, FileEffect, Objection};
 pub use files::FilePolicy;
 pub use gate::Gate;
-pub use place::{Project, SecondPaths, follow_links};
+pub use place::{Project, SecondPaths, follow_links, is_folder_operand};
 pub use policy::PolicyFile;
 pub use preview::{ChangeKind, Preview, ShownChange, Staged};
 pub use query::Query;
-pub use resolver::AccessPath;
+pub use resolver::{AccessPath, git_folder, tracked_names};
 pub use shell::OwnRows;
 pub use soulfs_harness::{Action, HARNESSES, Proposal};
 pub use soulfs_rules::Verdict;
-pub use state::{Approvals, Log, LogEntry, Question, Scope, Settings, Standing, mode_name, mode_named};
+pub use state::{Approvals, CHANGES_FOLDER, Log, LogEntry, Question, Scope, Settings, Standing, mode_name, mode_named};
 pub use surroundings::{NoteNames, Surroundings};

@@ -1,9 +1,10 @@
 //! The files that a patch in Codex's format touches.
 
+use crate::effects::EffectKind;
 use crate::intent::Access;
 
 /// `None` if it names no file, and so is not such a patch.
-pub(crate) fn files(patch: &str) -> Option<Vec<(&str, Access)>> {
+pub(crate) fn files(patch: &str) -> Option<Vec<(&str, Access, EffectKind)>> {
     let (mut files, mut updated) = (Vec::new(), None);
     // Codex takes an indented header too. Within an update, one space marks a line of context.
     for line in patch.lines() {
@@ -13,11 +14,12 @@ pub(crate) fn files(patch: &str) -> Option<Vec<(&str, Access)>> {
             continue;
         };
         match kind {
-            "Add File" => files.push((path, Access::Write)),
-            "Delete File" => files.push((path, Access::Remove)),
-            "Update File" => files.extend([(path, Access::Write), (path, Access::Read)]),
+            "Add File" => files.push((path, Access::Write, EffectKind::Replaces)),
+            "Delete File" => files.push((path, Access::Remove, EffectKind::Replaces)),
+            "Update File" => files.extend([Access::Write, Access::Read].map(|it| (path, it, EffectKind::Edits))),
             "Move to" => {
-                files.extend(updated.map(|from| (from, Access::Remove)).into_iter().chain([(path, Access::Write)]))
+                files.extend(updated.map(|from| (from, Access::Remove, EffectKind::Moves)));
+                files.push((path, Access::Write, EffectKind::Replaces));
             }
             _ => continue,
         }

@@ -7,9 +7,11 @@ use soulfs_rules::{Source, Surface, Verdict, alternatives, split_fixed};
 use soulfs_vfs::{Mode, Result};
 
 use crate::call::located;
+use crate::effects::EffectKind;
 use crate::finding::{Finding, Subject, clip};
 use crate::intent::{Access, AccessIntent, Filter, Reach};
 use crate::place::{NOTES, join};
+use crate::plan::{Aim, FilePlan};
 use crate::resolver::{Inquiry, Judged, Resolver, Said};
 use crate::shell::{self, SeenAs, SideEffect, Simple};
 use crate::state::mode_name;
@@ -46,10 +48,10 @@ fn at_any_depth(glob: &str) -> Vec<String> {
     alternatives(glob).unwrap_or_default().iter().map(|glob| format!("**/{glob}")).collect()
 }
 
-/// All that the rules say of a call that is made in `cwd`.
-pub(crate) fn findings(resolver: &Resolver, cwd: &str, call: &Call) -> Result<Vec<Finding>> {
+/// All that the rules say of a call that is made in `cwd`, and what it means to do to files.
+pub(crate) fn hear(resolver: &Resolver, cwd: &str, call: &Call) -> Result<(Vec<Finding>, FilePlan)> {
     let inquiry = Inquiry::new(Source { tool: &call.tool, harness: call.harness.as_deref().unwrap_or_default() });
-    let mut hearing = Hearing { resolver, cwd, call, inquiry, has_tool_rule: false };
+    let mut hearing = Hearing { resolver, cwd, call, inquiry, has_tool_rule: false, plan: FilePlan::default() };
     let tool = Subject::of_tool(&call.tool);
     if !call.tool.is_empty() {
         let said = resolver.judge_tool(&call.tool, &mut hearing.inquiry);
@@ -61,8 +63,12 @@ pub(crate) fn findings(resolver: &Resolver, cwd: &str, call: &Call) -> Result<Ve
     }
     if !is_judged {
         hearing.fall_back(&tool);
+        // Another server's tool, or an unknown one that is given a path, may do anything.
+        if call.tool.to_ascii_lowercase().starts_with("mcp") || !call.actions.is_empty() {
+            hearing.plan.writes_from.push(cwd.to_owned());
+        }
     }
-    Ok(hearing.inquiry.findings)
+    Ok((hearing.inquiry.findings, hearing.plan))
 }
 
 /// One call of a harness's tool, while it is being judged.
@@ -73,6 +79,7 @@ struct Hearing<'a> {
     inquiry: Inquiry<'a>,
     /// A rule about the tool takes the default's place.
     has_tool_rule: bool,
+    plan: FilePlan,
 }
 
 impl Hearing<'_> {
@@ -122,10 +129,17 @@ impl Hearing<'_> {
     /// Judges one action. Gives whether the default has been applied to it wherever that is due.
     fn action(&mut self, action: &Action, tool: &Subject) -> Result<bool> {
         match action {
-            Action::Read(path) => self.path(path, Access::Read, Reach::Itself),
-            Action::Write(path) => self.path(path, Access::Write, Reach::Itself),
+            Action::Read(path) => {
+                self.plan.add(self.absolute(path), Aim::File(EffectKind::Shows));
+                self.path(path, Access::Read, Reach::Itself);
+            }
+            Action::Write(path) => {
+                self.plan.add(self.absolute(path), Aim::File(EffectKind::Replaces));
+                self.path(path, Access::Write, Reach::Itself);
+            }
             // Leave to read a file is no leave to change it, so the read only tightens.
             Action::Edit(path) => {
+                self.plan.add(self.absolute(path), Aim::File(EffectKind::Edits));
                 self.path(path, Access::Write, Reach::Itself);
                 self.judge(path, Access::Read, Reach::Itself);
             }
@@ -149,10 +163,7 @@ impl Hearing<'_> {
                 self.path(path, Access::Read, Reach::Files(Box::new(filter)));
             }
             Action::Patch(patch) => match patch::files(patch) {
-                Some(files) => files.into_iter().for_each(|(path, access)| match access {
-                    Access::Read => drop(self.judge(path, access, Reach::Itself)),
-                    _ => self.path(path, access, Reach::Itself),
-                }),
+                Some(files) => files.into_iter().for_each(|(path, access, kind)| self.patched(path, access, kind)),
                 None => self.inquiry.findings.push(Finding::built_in(
                     Verdict::Ask,
                     "unparsed",
@@ -177,10 +188,20 @@ impl Hearing<'_> {
         Ok(true)
     }
 
+    /// One thing that a patch does to a file.
+    fn patched(&mut self, path: &str, access: Access, kind: EffectKind) {
+        let aim = if access == Access::Remove { Aim::Entry(kind) } else { Aim::File(kind) };
+        self.plan.add(self.absolute(path), aim);
+        match access {
+            Access::Read => drop(self.judge(path, access, Reach::Itself)),
+            _ => self.path(path, access, Reach::Itself),
+        }
+    }
+
     fn script(&mut self, source: &str, folder: Option<&str>) -> Result<()> {
         let cwd = folder.map_or_else(|| self.cwd.to_owned(), |folder| self.absolute(folder));
         let is_known = self.call.harness.as_deref().and_then(Harness::named).is_some() && !self.call.passes_for_owner;
-        let script = shell::analyse(
+        let mut script = shell::analyse(
             source,
             &shell::Start {
                 cwd: cwd.clone(),
@@ -189,6 +210,7 @@ impl Hearing<'_> {
                 shows_agent: is_known && cwd == self.cwd,
             },
         )?;
+        self.plan.absorb(script.take_plan(&cwd));
         let whole = Subject::new(Surface::Shell, &[source.to_owned()]);
         if let Some(why) = script.unparsed {
             let why = format!("it cannot be parsed ({})", clip(&why));

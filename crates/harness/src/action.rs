@@ -87,7 +87,7 @@ impl Proposal {
     }
 }
 
-fn replacement(edit: &Value) -> Option<(String, String)> {
+pub(crate) fn replacement(edit: &Value) -> Option<(String, String)> {
     let text = |key: &str| edit[key].as_str().map(str::to_owned);
     let mut found = EDIT_KEYS.iter().filter_map(|(old, new)| text(old).zip(text(new)));
     found.next().filter(|_| found.next().is_none())

@@ -82,6 +82,8 @@ pub struct HookDialect {
     pub project: fn(&Payload) -> Option<PathBuf>,
     /// For a call to the server that `connect` registered, the tool's own name and what that server runs.
     pub own_server: for<'a> fn(&'a Payload, &Path) -> Option<(&'a str, Connection)>,
+    /// Whether the command of a call that has returned is still running.
+    pub goes_on: fn(&Payload) -> bool,
     /// What the hook prints, if anything.
     pub reply: fn(Ruling<'_>) -> Option<Value>,
 }

@@ -35,18 +35,24 @@ pub(crate) fn announces_a_call(event: &str, fields: &PayloadFields) -> bool {
 pub(crate) fn translate_cursor(fields: &mut PayloadFields) -> Result<bool> {
     let field = |key: &str| fields.get(key).cloned().unwrap_or_default();
     let is_cursors = fields.contains_key("cursor_version") || fields.contains_key("workspace_roots");
+    let conversation = fields.get("conversation_id").cloned().unwrap_or_else(|| field("session_id"));
     let (tool, input) = match field("hook_event_name").as_str() {
         _ if !is_cursors => return Ok(false),
         Some("preToolUse" | "PreToolUse") => (field("tool_name"), field("tool_input")),
         Some("beforeShellExecution") => (json!("Shell"), json!({ "command": field("command") })),
         Some("beforeReadFile") => (json!("Read"), json!({ "file_path": field("file_path") })),
+        Some(later @ ("postToolUse" | "postToolUseFailure" | "PostToolUse" | "stop" | "Stop")) => {
+            let event = if later.eq_ignore_ascii_case("stop") { "Stop" } else { "PostToolUse" };
+            let translated = [("hook_event_name", json!(event)), ("session_id", conversation)];
+            fields.extend(translated.map(|(key, value)| (key.to_owned(), value)));
+            return Ok(true);
+        }
         _ => return Ok(false),
     };
     // Its hooks do not run in the project, and its `cwd` may be empty.
     let folders = [field("cwd"), field("workspace_roots")[0].clone()];
     let cwd = folders.into_iter().find(|folder| folder.as_str().is_some_and(|it| it.starts_with('/')));
     let cwd = cwd.ok_or_else(|| garbled("it is Cursor's, and names no working directory"))?;
-    let conversation = fields.get("conversation_id").cloned().unwrap_or_else(|| field("session_id"));
     let translated = [
         ("hook_event_name", json!("PreToolUse")),
         ("tool_name", tool),

@@ -2,9 +2,11 @@
 
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+use sha2::{Digest, Sha256};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 /// A payload before it is understood.
@@ -14,22 +16,48 @@ pub(crate) type PayloadFields = Map<String, Value>;
 #[derive(Clone, Copy)]
 pub(crate) struct EventNames {
     pub(crate) before_tool: &'static str,
+    /// A tool has run, well or badly.
+    pub(crate) after_tool: &'static [&'static str],
+    /// Some calls are over, even if they never ran.
+    pub(crate) after_batch: &'static [&'static str],
+    /// One turn is over, or the next begins.
+    pub(crate) between_turns: &'static [&'static str],
     /// The start of a conversation, and if there is such an event, of a subagent.
     pub(crate) starts: &'static [&'static str],
 }
 
 impl EventNames {
     pub(crate) fn all(self) -> impl Iterator<Item = &'static str> {
-        [self.before_tool].into_iter().chain(self.starts.iter().copied())
+        let others = [self.after_tool, self.after_batch, self.between_turns, self.starts];
+        [self.before_tool].into_iter().chain(others.into_iter().flatten().copied())
+    }
+
+    /// What the event of this name is about.
+    pub(crate) fn meaning(self, name: &str) -> HookEvent {
+        match name {
+            _ if name == self.before_tool => HookEvent::BeforeTool,
+            _ if self.after_tool.contains(&name) => HookEvent::AfterTool,
+            _ if self.after_batch.contains(&name) => HookEvent::AfterBatch,
+            _ if self.between_turns.contains(&name) => HookEvent::BetweenTurns,
+            _ if self.starts.contains(&name) => HookEvent::Start,
+            _ => HookEvent::Other,
+        }
     }
 }
 
 /// What a payload is about.
+#[derive(PartialEq, Eq)]
 pub enum HookEvent {
     /// A conversation or a subagent starts.
     Start,
     /// A tool is about to run.
     BeforeTool,
+    /// A tool has run.
+    AfterTool,
+    /// Some calls are over, even if they never ran.
+    AfterBatch,
+    /// One turn is over, or the next begins.
+    BetweenTurns,
     /// Nothing that concerns soulfs.
     Other,
 }
@@ -78,6 +106,37 @@ impl Payload {
         let given = self.cwd.clone().filter(|cwd| !cwd.as_os_str().is_empty());
         std::path::absolute(given.unwrap_or_else(|| ".".into()))
             .map_err(|cause| Error::io("find the working directory", &cause))
+    }
+
+    /// What joins the events before and after one call. Without an id, that is its tool and its arguments.
+    pub fn key(&self) -> String {
+        self.call_id.clone().unwrap_or_else(|| {
+            let mut call = json!([self.tool, self.input]);
+            call.sort_all_objects();
+            hex::encode(&Sha256::digest(call.to_string())[..12])
+        })
+    }
+
+    /// The key of the call that this one was part of.
+    pub fn parent_key(&self) -> Option<String> {
+        self.rest["parent_tool_use_id"].as_str().map(str::to_owned)
+    }
+
+    /// The keys of the calls that are over, in their order.
+    pub fn batch_keys(&self) -> Vec<String> {
+        let calls = self.rest["tool_calls"].as_array().into_iter().flatten();
+        calls.filter_map(|call| call["tool_use_id"].as_str().map(str::to_owned)).collect()
+    }
+
+    /// The harness's id for the turn. A subagent's is left out, since it works within its parent's.
+    pub fn turn(&self) -> Option<&str> {
+        let id = self.rest["prompt_id"].as_str().or(self.rest["turn_id"].as_str());
+        id.filter(|_| self.rest["agent_id"].is_null())
+    }
+
+    /// How long the tool ran.
+    pub fn duration(&self) -> Option<Duration> {
+        self.rest["duration_ms"].as_u64().map(Duration::from_millis)
     }
 
     /// `TOOL`, if the tool is called `mcp__soulfs__TOOL`. Another server's name may begin with ours.

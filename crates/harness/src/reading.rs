@@ -14,14 +14,11 @@ impl Harness {
         let mut fields = serde_json::from_str(&text).map_err(garbled)?;
         (self.dialect.translate)(&mut fields);
         let is_cursors = foreign::translate_cursor(&mut fields)?;
-        let event = match fields.get("hook_event_name").and_then(Value::as_str).unwrap_or_default() {
-            name if name == self.dialect.events.before_tool => HookEvent::BeforeTool,
-            name if self.dialect.events.starts.contains(&name) => HookEvent::Start,
-            name if foreign::announces_a_call(name, &fields) => {
-                return Err(garbled(format!("{name:.100} announces a tool call, and is not an event of {self}")));
-            }
-            _ => HookEvent::Other,
-        };
+        let name = fields.get("hook_event_name").and_then(Value::as_str).unwrap_or_default();
+        let event = self.dialect.events.meaning(name);
+        if event == HookEvent::Other && foreign::announces_a_call(name, &fields) {
+            return Err(garbled(format!("{name:.100} announces a tool call, and is not an event of {self}")));
+        }
         let mut payload: Payload = serde_json::from_value(Value::Object(fields)).map_err(garbled)?;
         payload.is_cursors = is_cursors;
         Ok((event, payload))

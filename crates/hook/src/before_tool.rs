@@ -2,26 +2,29 @@
 
 use std::path::Path;
 
-use soulfs_door::gate::{Asking, Call, Decision, Verdict};
+use soulfs_door::changes::ToolUse;
+use soulfs_door::gate::{Asking, Call, Decision, Gate, Verdict};
 use soulfs_door::{Result, absolute, open_gate};
 use soulfs_harness::{Action, Agent, Channel, Harness, Payload, Proposal, Ruling, ToolCall};
 
 use crate::own_server;
+use crate::recording::{Recording, conversations_folder};
 use crate::setup::{HookAnswer, Setup, project_left};
 
 pub(crate) fn answer(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<HookAnswer> {
-    let Decision { verdict, reason, is_built_in, approval, .. } = decide(harness, payload, setup)?;
+    let recording = Recording::new(harness, payload, &setup);
+    let Decision { verdict, reason, is_built_in, approval, .. } = decide(harness, payload, setup, &recording)?;
     if payload.is_cursors {
         // Of the ways to deny a call, only an exit status is known for sure to work there.
         return Ok(if verdict >= Verdict::Ask { HookAnswer::Refusal(reason) } else { HookAnswer::Silence });
     }
     // A question that waits for `soulfs approve` refuses this call.
     let verdict = if approval.is_some() { Verdict::Deny } else { verdict };
-    Ok((harness.dialect.reply)(Ruling { verdict, reason: &reason, is_built_in })
-        .map_or(HookAnswer::Silence, HookAnswer::Reply))
+    let reply = (harness.dialect.reply)(Ruling { verdict, reason: &reason, is_built_in });
+    Ok(recording.reported_in(reply.map_or(HookAnswer::Silence, HookAnswer::Reply)))
 }
 
-fn decide(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Decision> {
+fn decide(harness: &'static Harness, payload: &Payload, setup: Setup, recording: &Recording) -> Result<Decision> {
     // A user without a home folder has no store to fence, and the project's policy still holds.
     let home = absolute(&setup.home.unwrap_or_else(|_| "/nonexistent/.soulfs".into()))?;
     let (tool, cwd, options) = (payload.tool()?, payload.cwd()?, setup.gate?);
@@ -58,7 +61,27 @@ fn decide(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<
     // Cursor runs a call that its hook asks about.
     let can_ask = harness.dialect.can_ask && payload.has_ui != Some(false) && !payload.is_cursors;
     let asking = if can_ask { Asking::Prompt } else { Asking::Queue };
-    open_gate(&home, project.as_deref().unwrap_or(&cwd), &options)?.decide(&call, asking)
+    let gate = open_gate(&home, project.as_deref().unwrap_or(&cwd), &options)?;
+    let folders = [conversations_folder(harness, payload)?];
+    let command = call.host_script().unwrap_or_default();
+    let (author, key) = (&recording.author, payload.key());
+    decide_and_record(&gate, &call, asking, recording, &ToolUse { author, folders: &folders, key: &key, tool, command, turn: payload.turn() })
+}
+
+/// The history saves what a call may change, and may object to it. A call that is refused leaves nothing there.
+fn decide_and_record(gate: &Gate, call: &Call, asking: Asking, recording: &Recording, used: &ToolUse<'_>) -> Result<Decision> {
+    let mut begun = None;
+    let decision = gate.decide_with(call, asking, |effects| {
+        recording.attempt(|recorder| recorder.begin(used, begun.insert(effects)))
+    });
+    let will_run = decision.as_ref().is_ok_and(|it| it.verdict != Verdict::Deny && it.approval.is_none());
+    if let Some(effects) = begun {
+        recording.attempt(|recorder| match will_run {
+            true => recorder.note_shown(used.author, &effects),
+            false => recorder.cancel(used.author, used.key),
+        });
+    }
+    decision
 }
 
 /// Leaves word of the agent if its call may reach soulfs. Gives false if that was needed and has failed.

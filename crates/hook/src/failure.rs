@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{panic, process, thread};
 
@@ -9,6 +11,8 @@ use soulfs_harness::Harness;
 
 /// Half of the time after which a harness gives up on a hook and runs the tool.
 const PATIENCE: Duration = Duration::from_secs(30);
+
+static SURVIVES_PANIC: AtomicBool = AtomicBool::new(false);
 
 /// Refuses the call because the hook itself has failed.
 pub fn block(reason: impl Display) -> ! {
@@ -23,13 +27,25 @@ pub fn refuse(reason: &str) -> ! {
 
 /// From now on a panic blocks, and so does a hang where the harness cannot be told to block on one.
 pub fn block_on_failure(harness: &Harness) {
-    panic::set_hook(Box::new(|panic| block(format_args!("it {panic}\nhint: this is a bug; please report it"))));
+    panic::set_hook(Box::new(|panic| {
+        if !SURVIVES_PANIC.load(Ordering::Relaxed) {
+            block(format_args!("it {panic}\nhint: this is a bug; please report it"));
+        }
+    }));
     if harness.dialect.passes_on_timeout {
         thread::spawn(|| {
             thread::sleep(PATIENCE);
             block(format_args!("it had no answer after {PATIENCE:?}\nhint: run `soulfs doctor`"))
         });
     }
+}
+
+/// Does `work`, on which no verdict rests. `None` if it panics.
+pub(crate) fn surviving_panic<T>(work: impl FnOnce() -> T) -> Option<T> {
+    SURVIVES_PANIC.store(true, Ordering::Relaxed);
+    let done = panic::catch_unwind(AssertUnwindSafe(work));
+    SURVIVES_PANIC.store(false, Ordering::Relaxed);
+    done.ok()
 }
 
 #[cfg(test)]
@@ -40,6 +56,7 @@ mod tests {
     fn a_panic_blocks_with_a_reason() {
         if std::env::var_os("PANIC_HERE").is_some() {
             block_on_failure(Harness::ALL[0]);
+            assert_eq!(surviving_panic(|| -> u8 { panic!("to be survived") }), None);
             panic!("on purpose");
         }
         let mut again = process::Command::new(std::env::current_exe().unwrap());

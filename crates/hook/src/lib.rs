@@ -1,5 +1,5 @@
-//! Answering a harness's hook: the identity at a start, and the gate's verdict before a tool. And checking that the
-//! hooks will run.
+//! Answering a harness's hook: the identity at a start, the gate's verdict before a tool, and the project's history
+//! around it. And checking that the hooks will run.
 //!
 //! It names no harness. All that differs between them is in a [`Harness`].
 //!
@@ -12,6 +12,7 @@ mod before_tool;
 mod doctor;
 mod failure;
 mod own_server;
+mod recording;
 mod setup;
 mod start;
 
@@ -30,5 +31,6 @@ pub fn answer(harness: &'static Harness, payload: &[u8], setup: Setup) -> Result
         (HookEvent::Start, payload) => Ok(start::answer(harness, &payload, setup)),
         (HookEvent::BeforeTool, payload) => before_tool::answer(harness, &payload, setup),
         (HookEvent::Other, _) => Ok(HookAnswer::Silence),
+        (later, payload) => Ok(recording::answer(harness, &later, &payload, &setup)),
     }
 }

@@ -3,6 +3,7 @@
 use soulfs_door::{Bundle, Card, Door, Result, offline_notice, open_gate};
 use soulfs_harness::{Harness, Payload};
 
+use crate::recording::{Recording, conversations_folder};
 use crate::setup::{HookAnswer, Setup, project_left};
 
 /// Each text that a start can hand over has one of these phrases.
@@ -12,6 +13,12 @@ const FAILURE: &str = "soulfs could not load your identity and memory";
 const REASON_BYTES: usize = 2000;
 
 pub(crate) fn answer(harness: &Harness, payload: &Payload, setup: Setup) -> HookAnswer {
+    let recording = Recording::new(harness, payload, &setup);
+    recording.attempt(|recorder| recorder.start(&recording.author, &conversations_folder(harness, payload)?));
+    recording.reported_in(identity(harness, payload, setup))
+}
+
+fn identity(harness: &Harness, payload: &Payload, setup: Setup) -> HookAnswer {
     let (context, warning) = load(harness, payload, setup).unwrap_or_else(|error| {
         let why = format!("error[{}]: {}", error.code(), error.message());
         let [why, hint] = [&why, error.hint()].map(|text| &text[..text.floor_char_boundary(REASON_BYTES)]);

@@ -31,6 +31,7 @@ pub use locate::{path_below, stored_path};
 pub use replacement::{Privacy, Replacement, sync};
 use soulfs_vfs::backend::{Vfs, VfsAccess};
 use soulfs_vfs::{Caller, Error, ErrorCode, Result};
+pub use write::copy_attributes;
 
 use crate::spelling::{Folders, Speller};
 

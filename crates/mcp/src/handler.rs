@@ -4,6 +4,7 @@ mod roots;
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::SystemTime;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, ElicitResult, Implementation, InputRequest, InputRequiredResult,
@@ -13,6 +14,7 @@ use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use soulfs_door::changes::Author;
 use soulfs_door::gate::{self, Approvals, Question, Scope, Staged, Standing};
 use soulfs_door::vfs::cancel::Cancellation;
 use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
@@ -35,6 +37,7 @@ pub(crate) struct Handler {
     options: ServerOptions,
     /// Stands for the conversation of a client that has none that can be told.
     connection: String,
+    started: SystemTime,
     instructions: Option<String>,
     has_vaults: bool,
     input: Input,
@@ -68,6 +71,7 @@ impl Handler {
         request.validate()?;
         Ok(Self {
             connection: request.id()[..8].to_owned(),
+            started: SystemTime::now(),
             instructions: catalog::instructions(&namespace),
             has_vaults: !namespace.vaults().is_empty(),
             state: Mutex::new(ClientState {
@@ -79,6 +83,16 @@ impl Handler {
             options,
             input,
         })
+    }
+
+    /// A client with no conversation has a new name after each restart, and is remembered by the part that stays.
+    fn author_of(&self, client: &Client) -> Author {
+        let named = |conversation| self.options.actor.clone().unwrap_or_else(|| actor_name(&client.name, conversation));
+        let conversation = client.conversation.as_deref();
+        let actor = named(conversation.or(Some(&self.connection)));
+        // A harness may start many conversations on one server, and its hooks tell when.
+        let began = Some(self.started).filter(|_| client.harness.is_none() || conversation.is_none());
+        Author { reader: named(conversation), began, ..Author::agent(actor) }
     }
 
     /// Runs a tool under the policy. One that needs approval has changed nothing, and gives the question.
@@ -169,8 +183,8 @@ impl ServerHandler for Handler {
             return Ok(CallToolResponse::InputRequired(roots::request()));
         }
         let client = Client::of(&context, &self.options.home);
+        let author = self.author_of(&client);
         let conversation = client.conversation.unwrap_or_else(|| self.connection.clone());
-        let actor = self.options.actor.clone().unwrap_or_else(|| actor_name(&client.name, Some(&conversation)));
         let budget = Budget::new(client.harness, self.options.max_reply_bytes);
         let mut arguments = request.arguments.unwrap_or_default();
         arguments.sort_keys();
@@ -214,7 +228,7 @@ impl ServerHandler for Handler {
             let basis = self.basis(&state.tools, &asked, approved.is_some());
             let approved = approved.filter(|question| basis.as_ref().is_none_or(|basis| question.rests_on(basis)));
             asked.staged = basis.unwrap_or_default();
-            let call = ToolCall { actor: actor.clone(), budget, staged: asked.staged.clone() };
+            let call = ToolCall { author: author.clone(), budget, staged: asked.staged.clone() };
             let attempt = || self.attempt(&mut state.tools, &call, &asked, arguments, approved.as_ref());
             let question = match self.input.run_call(&cancellation, attempt).ok_or_else(cancelled)? {
                 Ok(outcome) => break outcome,

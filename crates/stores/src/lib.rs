@@ -13,7 +13,7 @@ mod format;
 mod git;
 mod login;
 mod mutex;
-mod patch;
+pub mod patch;
 mod postgres;
 
 pub use delta::{DeltaStore, Repair};

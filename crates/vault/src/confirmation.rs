@@ -25,7 +25,8 @@ impl Confirmation {
     }
 
     /// Hashes each change's name, and the revisions before and after it.
-    pub(crate) fn of(changes: impl Iterator<Item = (String, Option<Revision>, Option<Revision>)>) -> Self {
+    #[doc(hidden)]
+    pub fn of(changes: impl Iterator<Item = (String, Option<Revision>, Option<Revision>)>) -> Self {
         let spelled = |revision: Option<Revision>| revision.map(|it| it.to_string()).unwrap_or_default();
         let words: Vec<_> = changes.flat_map(|(name, before, after)| [name, spelled(before), spelled(after)]).collect();
         let hash = batch::hash_words(words.iter().map(String::as_str));
@@ -33,7 +34,8 @@ impl Confirmation {
     }
 
     /// Fails unless this, which stands for what would be done now, is what was `shown`, if anything was.
-    pub(crate) fn check(self, shown: Option<Confirmation>) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check(self, shown: Option<Confirmation>) -> Result<()> {
         if shown.is_none_or(|shown| shown == self) { Ok(()) } else { Err(changed_since_shown()) }
     }
 }

@@ -7,6 +7,12 @@ use soulfs_vfs::{Result, decode_text};
 
 use crate::Revision;
 pub use crate::merge::merge;
+use crate::merge::{FirstAtEnd, merge_in_order};
+
+/// Takes a change out of `current`: the one that made `with` of `without`. A conflict's message starts with a colon.
+pub fn take_back(with: &[u8], current: &[u8], without: &[u8]) -> Result<Vec<u8>> {
+    merge_in_order("", with, current, without, FirstAtEnd::Incoming)
+}
 
 /// The unified diff from `old` to `new`. `None` is a note that does not exist. Equal versions give nothing.
 pub fn unified(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> Result<String> {

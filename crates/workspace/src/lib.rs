@@ -9,10 +9,12 @@ mod digests;
 mod mounts;
 pub mod patch;
 mod receipt;
+mod recording;
 pub mod scripts;
 mod seen;
 mod stale;
 
 pub use mounts::{MountSpec, NamespaceOptions, Workspace};
+pub use recording::{OwnCall, effect_on};
 pub use seen::{CutRead, Seen};
 pub use stale::by_identity;

@@ -56,6 +56,9 @@ pub struct Workspace {
     pub(crate) folders: Vec<MountSpec<String>>,
     pub(crate) vaults: Vec<MountSpec<VaultName>>,
     home: Option<Home>,
+    /// Absolute. There need be no home there.
+    pub(crate) home_dir: PathBuf,
+    pub(crate) door_options: DoorOptions,
 }
 
 impl Workspace {
@@ -72,10 +75,11 @@ impl Workspace {
         let (home_dir, skip_policy) = (paths::absolute(home_dir)?, options.skip_policy);
         let mut gate = GateOptions::default();
         (gate.soul, gate.guarded) = (options.soul.clone(), options.guarded.clone());
-        let around = move || Ok(Surroundings { mounts_confine: true, skip_policy, ..surroundings(&home_dir, &gate)? });
+        let of_gate = home_dir.clone();
+        let around = move || Ok(Surroundings { mounts_confine: true, skip_policy, ..surroundings(&of_gate, &gate)? });
         // A policy can be mended while the namespace is in use, but nothing is served without a sound record.
         let guard = around().map(|_| FilePolicy::new(around))?;
-        let mut namespace = Self { vfs: VfsRef::builder().build()?, guard, options, folders: Vec::new(), vaults, home };
+        let mut namespace = Self { vfs: VfsRef::builder().build()?, guard, options, folders: Vec::new(), vaults, home, home_dir, door_options: door_options.clone() };
         namespace.mount(&namespace.options.folders.clone()).map(|()| namespace)
     }
 

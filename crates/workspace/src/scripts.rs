@@ -1,8 +1,11 @@
 //! Scripts over the namespace: running one, and applying what it staged, once.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use soulfs_changes::Author;
+use soulfs_gate::{EffectKind, FileEffect};
 pub use soulfs_script::{
     Finished, Job, Language, Limits, Output, SCRATCH, Standby, WORKER_COMMAND, run as run_staged, work,
 };
@@ -13,6 +16,7 @@ use soulfs_vfs::{Result, StagedView, VfsPath, cancel};
 pub use crate::digests::fingerprint;
 use crate::mounts::Workspace;
 use crate::receipt::RunReceipt;
+use crate::recording::OwnCall;
 
 /// What to do with a run's changes.
 #[derive(Clone, Copy, Default)]
@@ -23,6 +27,8 @@ pub struct Ending<'a> {
     pub request: Option<(&'a str, &'a Path)>,
     /// Why, for the history.
     pub message: Option<&'a str>,
+    /// Whose step it is in the history of each project that it changes. Without this it is not recorded.
+    pub author: Option<&'a Author>,
 }
 
 /// A run that came to its end.
@@ -114,10 +120,18 @@ pub fn run_reviewed(
     if has_changes && ending.dry_run {
         view.rehearse(job.caller)?;
     } else if has_changes {
+        let discarded = view.uses().into_iter().filter(|file| file.is_discarded).map(|file| file.path).collect();
         let apply = || view.with_request(request.id(), ending.message).apply(job.caller);
-        match receipt {
-            Some(receipt) => receipt.record(apply)?,
-            None => apply()?,
+        let apply_once = || match receipt {
+            Some(receipt) => receipt.record(apply),
+            None => apply(),
+        };
+        match ending.author {
+            Some(author) => {
+                let tool = if matches!(job.language, Language::Lua) { "run_lua" } else { "bash" };
+                namespace.recorded(OwnCall { author, tool, command: job.source }, || effects_of(&outcome, &discarded), apply_once)?;
+            }
+            None => apply_once()?,
         }
         let has_notes = outcome.files.iter().any(|file| file.path.starts_with("soul://"));
         outcome.request_id = has_notes.then(|| request.id().to_owned());
@@ -125,6 +139,14 @@ pub fn run_reviewed(
     // The caller may act on the outcome even of a run that changed nothing, so it is either given or cancelled.
     cancel::commit()?;
     Ok(outcome)
+}
+
+/// What a run does to host files. Those that are `discarded` it replaces or removes unread.
+fn effects_of(outcome: &Outcome, discarded: &HashSet<String>) -> Vec<FileEffect> {
+    let files = outcome.files.iter().map(|file| &file.path);
+    let paths = files.chain(&outcome.made).chain(&outcome.removed).chain(&outcome.retouched);
+    let kind = |path| if discarded.contains(path) { EffectKind::Replaces } else { EffectKind::Edits };
+    paths.filter(|path| path.starts_with('/')).map(|path| FileEffect { path: path.into(), kind: kind(path) }).collect()
 }
 
 fn describe(namespace: &Workspace, view: &StagedView, status: u8) -> Outcome {

@@ -33,6 +33,8 @@ pub struct Seen {
     /// The latest reads that were cut short, at most one for a file.
     cuts: VecDeque<(String, CutRead)>,
     hasher: RandomState,
+    /// The versions that it has learnt of since they were last taken.
+    fresh: Vec<(String, Option<Revision>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -82,7 +84,9 @@ impl Seen {
 
     /// [`record`](Self::record), without the text that a refusal could show a diff from.
     pub fn record_revision(&mut self, path: &str, revision: Option<Revision>) {
-        self.take(path);
+        if self.take(path).is_none_or(|earlier| earlier.revision != revision) && self.fresh.len() < FILES {
+            self.fresh.push((path.to_owned(), revision));
+        }
         let path: Arc<str> = path.into();
         self.clock += 1;
         self.order.insert(self.clock, Arc::clone(&path));
@@ -95,6 +99,11 @@ impl Seen {
             let (word, bits) = self.filter_bits(&oldest);
             self.forgotten[word] |= bits;
         }
+    }
+
+    /// The versions that it has learnt of since this was last called.
+    pub fn take_fresh(&mut self) -> Vec<(String, Option<Revision>)> {
+        std::mem::take(&mut self.fresh)
     }
 
     fn filter_bits(&self, path: &str) -> (usize, u64) {

@@ -73,6 +73,11 @@ pub(crate) fn fold_dots(path: &str) -> String {
     if folded.is_empty() { "/".to_owned() } else { folded }
 }
 
+/// Whether an operand that may also be a vault's name is a folder: `.`, `..`, or what starts with `./`, `../`, `~` or `/`.
+pub fn is_folder_operand(text: &str) -> bool {
+    matches!(text, "." | "..") || ["./", "../", "~", "/"].iter().any(|start| text.starts_with(start))
+}
+
 pub(crate) fn file_name(path: &str) -> &str {
     path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
 }

@@ -10,11 +10,11 @@ use crate::Surroundings;
 use crate::finding::BUILT_IN;
 use crate::place::{Folder, NOTES, PROJECT_POLICY, Project, text};
 use crate::policy::{Anchors, READ_AND_WRITE, USER_POLICY};
-use crate::state::STATE_FOLDER;
+use crate::state::{CHANGES_FOLDER, STATE_FOLDER};
 
 const WRITE: &[Surface] = &[Surface::Write];
-/// In the home: these hold other souls' names and other conversations' commands.
-const PRIVATE: [&str; 6] = [STATE_FOLDER, AGENTS_FOLDER, "imports", "retired", "runs", "secrets"];
+/// In the home: these hold other souls' names, other conversations' commands and copies of any file.
+const PRIVATE: [&str; 7] = [STATE_FOLDER, AGENTS_FOLDER, CHANGES_FOLDER, "imports", "retired", "runs", "secrets"];
 /// In the home: these say where the stores are, and what is allowed.
 const SETTINGS: [&str; 3] = ["record.toml", "migration.json", USER_POLICY];
 

@@ -7,6 +7,7 @@ mod commands;
 mod git;
 mod look;
 mod notes;
+mod reached;
 mod tracked;
 mod unwrap;
 mod walk;
@@ -20,6 +21,8 @@ use soulfs_vfs::{Mode, Operation, Result};
 
 use self::aliases::Aliases;
 use self::built_in::BuiltIn;
+pub(crate) use self::reached::effects_of;
+pub use self::tracked::{git_folder, tracked_names};
 pub use self::unwrap::AccessPath;
 use crate::finding::{Finding, Subject};
 use crate::intent::{Access, AccessIntent, Reach};

@@ -16,8 +16,8 @@ const NAME_LENGTH: u16 = 0x0fff;
 /// The first extension of an index that keeps most of its entries in another file.
 const SPLIT: &[u8] = b"link";
 
-pub(super) enum GitIndex {
-    Files(Vec<TrackedFile>),
+pub(super) enum GitIndex<T = TrackedFile> {
+    Files(Vec<T>),
     Missing,
     Unreadable,
 }
@@ -51,19 +51,33 @@ pub(super) fn tracked_around(folder: &Path) -> HashSet<PathBuf> {
 
 /// The index of the work tree at `root`.
 pub(super) fn read(root: &Path) -> GitIndex {
+    read_as(root, |name, stat| TrackedFile { path: root.join(OsStr::from_bytes(name)), stat: *stat })
+}
+
+/// The paths that the work tree at `root` surely tracks, from that root and in the order of their bytes.
+pub fn tracked_names(root: &Path) -> Vec<Vec<u8>> {
+    match read_as(root, |name, _| name.to_vec()) {
+        GitIndex::Files(names) => names,
+        GitIndex::Missing | GitIndex::Unreadable => Vec::new(),
+    }
+}
+
+/// `make` gets each entry's name and its stat.
+fn read_as<T>(root: &Path, make: impl Fn(&[u8], &[u8; STAT_BYTES]) -> T) -> GitIndex<T> {
     let Some(git) = git_folder(root) else { return GitIndex::Unreadable };
     match read_if_present(&git.join("index"), 256 << 20) {
         Ok(None) => GitIndex::Missing,
         // SHA-1 or SHA-256.
         Ok(Some(index)) => {
-            let files = [20, 32].into_iter().find_map(|hash_bytes| files(&index, hash_bytes, root));
+            let files = [20, 32].into_iter().find_map(|hash_bytes| files(&index, hash_bytes, &make));
             files.map_or(GitIndex::Unreadable, GitIndex::Files)
         }
         Err(_) => GitIndex::Unreadable,
     }
 }
 
-fn git_folder(root: &Path) -> Option<PathBuf> {
+/// Where the repository of the work tree at `root` is.
+pub fn git_folder(root: &Path) -> Option<PathBuf> {
     let git = root.join(".git");
     if !git.is_file() {
         return Some(git);
@@ -72,7 +86,7 @@ fn git_folder(root: &Path) -> Option<PathBuf> {
     Some(root.join(OsStr::from_bytes(pointer.strip_prefix(b"gitdir:")?.trim_ascii())))
 }
 
-fn files(index: &[u8], hash_bytes: usize, root: &Path) -> Option<Vec<TrackedFile>> {
+fn files<T>(index: &[u8], hash_bytes: usize, make: impl Fn(&[u8], &[u8; STAT_BYTES]) -> T) -> Option<Vec<T>> {
     let (version, rest) = index.strip_prefix(b"DIRC")?.split_first_chunk()?;
     let (count, mut rest) = rest.split_first_chunk()?;
     let (mut files, mut name) = (Vec::new(), Vec::new());
@@ -99,7 +113,7 @@ fn files(index: &[u8], hash_bytes: usize, root: &Path) -> Option<Vec<TrackedFile
         if name.is_empty() || name.len() != usize::from(flags & NAME_LENGTH) {
             return None;
         }
-        files.push(TrackedFile { path: root.join(OsStr::from_bytes(&name)), stat: *rest.first_chunk()? });
+        files.push(make(&name, rest.first_chunk()?));
         rest = rest.get(if is_packed { end + 1 } else { (end + 1).next_multiple_of(8) }..)?;
     }
     (!rest.starts_with(SPLIT)).then_some(files)

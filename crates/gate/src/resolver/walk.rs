@@ -109,7 +109,7 @@ fn overrides(filter: &Filter, folder: &Path) -> Option<Override> {
     overrides.build().ok()
 }
 
-/// Enters only the folders on the way to something that one of `rules` could match.
+/// Enters only the folders on the way to something that one of `rules` could match, or with no rules, all.
 pub(super) fn walk(look: &Look<'_>, rules: &[&Rule]) -> Walk {
     let Filter { types, skips_hidden, skips_ignored, follows_links, max_depth, .. } = look.filter;
     let mut walk = WalkBuilder::new(look.folder);
@@ -135,7 +135,7 @@ pub(super) fn walk(look: &Look<'_>, rules: &[&Rule]) -> Walk {
     let skipped_files = Skipped::new(&look.filter.skip_names, &look.filter.skip_file_paths);
     let skipped_folders = Skipped::new(&look.filter.skip_folders, &look.filter.skip_folder_paths);
     let (folder, spellings) = (look.folder.to_owned(), look.spellings.to_vec());
-    let (typed_start, goes_anywhere) = (look.filter.typed_start.clone(), look.goes_anywhere());
+    let (typed_start, goes_anywhere) = (look.filter.typed_start.clone(), look.goes_anywhere() || rules.is_empty());
     let (rules, seen): (Vec<Rule>, _) = (rules.iter().copied().cloned().collect(), Arc::clone(look.entries_seen));
     let tracked = look.filter.skips_tracked.then(|| tracked_around(look.folder));
     walk.filter_entry(move |entry| {

@@ -14,6 +14,7 @@ use super::world::{Status, World};
 use crate::intent::{Access, Reach};
 use crate::patch;
 use crate::place::{Project, file_name, fold_dots, follow_links, join, text};
+use crate::plan::Aim;
 
 const TAR_LETTERS_WITH_VALUES: &str = "fCTXbI";
 
@@ -169,7 +170,12 @@ impl Analysis {
         self.current.is_read_only = false;
         let patch = args.first().map(|arg| arg.text.clone()).or_else(|| input.text());
         match patch.as_deref().and_then(patch::files) {
-            Some(files) => files.into_iter().for_each(|(path, access)| self.touch(world, path, access, Reach::Itself)),
+            Some(files) => {
+                for (path, access, kind) in files {
+                    self.aim(world, path, if access == Access::Remove { Aim::Entry(kind) } else { Aim::File(kind) });
+                    self.touch(world, path, access, Reach::Itself);
+                }
+            }
             None => self.current.is_opaque = true,
         }
     }

@@ -5,6 +5,7 @@ use super::arg::{Arg, Stream, UNKNOWN};
 use super::side_effects::Cause;
 use super::world::World;
 use crate::intent::{Access, Filter, Reach};
+use crate::plan::Aim;
 
 const RUNS: [&str; 4] = ["-exec", "-execdir", "-ok", "-okdir"];
 const WRITES: [&str; 4] = ["-fprint", "-fprint0", "-fprintf", "-fls"];
@@ -38,8 +39,9 @@ impl Analysis {
             if *word == "-delete" {
                 self.aside(cause(), |this| {
                     for Arg { text, below } in &found {
-                        let reach = Reach::Files(Box::new(below.clone().unwrap_or_default()));
-                        this.touch(world, text, Access::Remove, reach);
+                        let filter = Box::new(below.clone().unwrap_or_default());
+                        this.aim(world, text, Aim::Sweep(filter.clone()));
+                        this.touch(world, text, Access::Remove, Reach::Files(filter));
                     }
                 });
             } else if let Some(file) = words.get(position).filter(|_| WRITES.contains(word)) {

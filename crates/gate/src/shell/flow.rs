@@ -8,7 +8,9 @@ use super::side_effects::Cause;
 use super::syntax::{Node, Redirect, Word};
 use super::world::{Status, World, merge};
 use super::{Analysis, MAX_NESTING, Simple, Stop, lower};
+use crate::effects::EffectKind;
 use crate::intent::{Access, Reach};
+use crate::plan::Aim;
 
 /// The states after a piece of script, and what it prints.
 pub(super) type After = (Vec<World>, Stream);
@@ -84,7 +86,8 @@ impl Analysis {
                     });
                 either(worlds)
             }
-            Node::Subshell(inner) => {
+            Node::Subshell(inner) | Node::Background(inner) => {
+                self.script.plan.goes_on |= matches!(node, Node::Background(_));
                 output = self.run(inner, worlds.clone(), input).1;
                 either(worlds)
             }
@@ -246,13 +249,16 @@ impl Analysis {
                     continue;
                 }
                 Redirect::Read(word) => (word, Access::Read),
-                Redirect::Write(word) | Redirect::Duplicate(word) => (word, Access::Write),
+                Redirect::Write(word) | Redirect::Append(word) | Redirect::Duplicate(word) => (word, Access::Write),
             };
             let fields = self.fields(word, world);
             for file in self.globbed(&fields, world) {
                 let is_descriptor = file.text == "-" || is_number(file.text.trim_end_matches('-'));
                 if !(is_descriptor && matches!(redirect, Redirect::Duplicate(_))) {
                     self.aside(Cause::Redirection, |this| this.touch(world, &file.text, access, Reach::Itself));
+                }
+                if matches!(redirect, Redirect::Write(_)) && !file.text.starts_with("/dev/") {
+                    self.aim(world, &file.text, Aim::File(EffectKind::Replaces));
                 }
                 if access == Access::Read {
                     input = Stream::File(world.absolute(&file.text));

@@ -2,6 +2,7 @@
 //!
 //! A script is followed as the shell would run it, on every branch, without running anything.
 
+mod aims;
 mod arg;
 mod builtins;
 mod command;
@@ -35,8 +36,10 @@ pub(crate) use self::side_effects::SideEffect;
 use self::syntax::Node;
 pub use self::table::OwnRows;
 use self::world::World;
+use crate::effects::EffectKind;
 use crate::intent::{Access, AccessIntent, Reach};
-use crate::place::{NOTES, fold_dots, join, text};
+use crate::place::{NOTES, UNKNOWN_PART, fold_dots, join, text};
+use crate::plan::{Aim, FilePlan};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 64;
@@ -58,6 +61,23 @@ pub(crate) struct Script {
     pub(crate) suspected: Vec<AccessIntent>,
     /// Why some of it could not be followed.
     pub(crate) unparsed: Option<String>,
+    pub(crate) plan: FilePlan,
+}
+
+impl Script {
+    /// What it means to do to files, if it starts in `cwd`.
+    pub(crate) fn take_plan(&mut self, cwd: &str) -> FilePlan {
+        let mut plan = std::mem::take(&mut self.plan);
+        let writers = self.commands.iter().filter(|command| !command.is_read_only);
+        plan.writes_from.extend(writers.map(|command| shown(&command.folder)));
+        let changes_a_file = plan.aims.iter().any(|(_, aim)| *aim != Aim::File(EffectKind::Shows));
+        if changes_a_file || self.unparsed.is_some() || !plan.writes_from.is_empty() {
+            plan.writes_from.push(cwd.to_owned());
+        }
+        plan.writes_from.retain(|folder| folder.starts_with('/') && !folder.contains(UNKNOWN_PART));
+        plan.goes_on &= !self.commands.iter().any(|command| command.words == ["wait"]);
+        plan
+    }
 }
 
 /// One simple command that could run.
@@ -235,6 +255,10 @@ impl Analysis {
         };
         // Judged all the same, since the part that is known may be enough for a rule.
         let path = shown(&path);
+        if access.is_change() {
+            let aim = if access == Access::Remove { Aim::Entry } else { Aim::File };
+            self.script.plan.add(path.clone(), aim(EffectKind::Edits));
+        }
         let is_new = self.seen_paths.insert((path.clone(), access, reach.clone()));
         match self.changes_aside.as_mut().filter(|_| access.is_change()) {
             Some(changes) => changes.push((path, access, reach)),

@@ -14,8 +14,10 @@ use super::side_effects::Cause;
 use super::sorting::Sorted;
 use super::table::{Role, Spec, Trait};
 use super::world::World;
+use crate::effects::EffectKind;
 use crate::intent::{Access, Filter, Reach};
-use crate::place::{NOTES, PROJECT_POLICY, file_name, join};
+use crate::place::{NOTES, PROJECT_POLICY, file_name, is_folder_operand, join};
+use crate::plan::Aim;
 use crate::tools::mentioned_paths;
 
 /// How many words after options are tried as the first operand.
@@ -78,6 +80,7 @@ impl Analysis {
             }
         }
         self.side_effects(spec, &sorted, &world);
+        self.note_aims(name, &sorted, &world, input);
         if let Some(subcommand) = name.strip_prefix("git/") {
             self.git(subcommand, &sorted, &world);
         }
@@ -98,7 +101,8 @@ impl Analysis {
         let leaves_it_to_another = matches!(sorted.rest, Some((Role::Subcommand, _)));
         self.current.is_read_only &=
             !sorted.has(Trait::Acts) && (is_safe || leaves_it_to_another || asks_for_help || asks_for_version);
-        self.current.is_owners |= sorted.has(Trait::Owner) && !asks_for_help;
+        let keeps_to_own_steps = sorted.has(Trait::OwnSteps) && self.is_about_own_steps(&sorted, &world);
+        self.current.is_owners |= sorted.has(Trait::Owner) && !asks_for_help && !keeps_to_own_steps;
         self.apply_traits(&sorted, &world, input);
         self.changes_unknown_notes |= name.starts_with("soulfs/")
             && sorted.operands.iter().any(|(role, note)| {
@@ -182,6 +186,13 @@ impl Analysis {
         let is_left = can_filter && !world.is_disguised && world.cwd == self.start.cwd;
         self.relies_on_filter |= is_left;
         is_left
+    }
+
+    /// Whether a `soulfs` command is about a project, and will find the agent whose steps alone it is to show or undo.
+    fn is_about_own_steps(&mut self, sorted: &Sorted<'_>, world: &World) -> bool {
+        let names_vault = sorted.operands.first().is_some_and(|(_, first)| !is_folder_operand(&first.text));
+        let has_owners_option = sorted.options.iter().any(|option| option.has(Trait::Owner));
+        (sorted.has(Trait::Here) || !names_vault) && !has_owners_option && self.leaves_to_filter(sorted, world)
     }
 
     fn subcommand(&mut self, program: &str, outer: &Spec, rest: &[Arg], world: World, input: &Stream) -> Stream {
@@ -282,7 +293,10 @@ impl Analysis {
             Role::Pair => match text.split_once('=') {
                 Some((name, value)) if sorted.has(Trait::Assigns) => self.set_variable(name, value, world, true),
                 Some(("if", file)) => self.touch(world, file, Access::Read, reach),
-                Some(("of", file)) => self.touch(world, file, Access::Write, reach),
+                Some(("of", file)) => {
+                    self.aim(world, file, Aim::File(EffectKind::Replaces));
+                    self.touch(world, file, Access::Write, reach);
+                }
                 _ => {}
             },
             Role::Vault => self.touch(world, &format!("{NOTES}{text}"), Access::Look, Reach::Itself),
@@ -304,12 +318,16 @@ impl Analysis {
         let sources: Vec<&Arg> = sorted.operands.iter().filter(|it| it.0 != Role::Into).map(|it| &it.1).collect();
         let is_folder = is_folder || to.ends_with('/') || sources.len() > 1 || self.is_folder(&world.absolute(to));
         if !is_folder || to.starts_with(NOTES) {
+            sources.iter().for_each(|source| self.note_copy(&source.text, to, sorted, world));
             return self.touch(world, to, Access::Write, Reach::Itself);
         }
         for Arg { text, below } in sources {
             let is_contents = sorted.has(Trait::Exact)
                 || matches!(file_name(text), "." | "..")
                 || (sorted.has(Trait::Contents) && text.ends_with('/'));
+            if below.is_none() {
+                self.note_copy(text, &join(to, if is_contents { "." } else { file_name(text) }), sorted, world);
+            }
             let names = match (below, is_contents) {
                 (Some(_), _) => vec![UNKNOWN.to_string()],
                 (_, true) => {

@@ -14,6 +14,8 @@ pub(super) enum Node {
     Pipeline(Vec<Node>),
     Not(Box<Node>),
     Subshell(Box<Node>),
+    /// A subshell that nothing waits for.
+    Background(Box<Node>),
     /// Conditions with their bodies, and what runs if none holds.
     If(Vec<(Node, Node)>, Box<Node>),
     /// Any one of them, or none.
@@ -48,7 +50,10 @@ pub(super) enum Assigned {
 
 pub(super) enum Redirect {
     Read(Word),
+    /// It empties the file first.
     Write(Word),
+    /// It keeps what the file holds.
+    Append(Word),
     /// `>&word`: a file, unless it is a descriptor.
     Duplicate(Word),
     Text(Word),

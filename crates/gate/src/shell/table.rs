@@ -87,7 +87,7 @@ words! {
         Inverts = "inverts", WholeVault = "whole-vault", Searches = "searches", Untracked = "untracked",
         Shallow = "shallow", Unfiltered = "unfiltered", InOrder = "in-order", Many = "many", LongOptions = "long-options",
         Diffs = "diffs", Summary = "summary", InFull = "in-full", OnDisk = "on-disk", ByName = "by-name",
-        Filtered = "filtered",
+        Filtered = "filtered", OwnSteps = "own-steps",
     }
 }
 

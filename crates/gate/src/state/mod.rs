@@ -32,6 +32,8 @@ pub(crate) use self::waiver::Waiver;
 use crate::config::read_if_present;
 
 pub(crate) const STATE_FOLDER: &str = "gate";
+/// Where in the home the histories of projects are kept. The gate keeps agents out of it.
+pub const CHANGES_FOLDER: &str = "changes";
 const FORMAT: u64 = 1;
 
 /// A JSON file that is replaced whole, so that it is read without a lock.

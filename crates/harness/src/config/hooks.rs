@@ -64,16 +64,16 @@ impl Hooks {
     }
 
     fn install_for(&self, event: &str, to: &Connection, text: &mut String, original: &str) -> Result<()> {
-        let is_start = event != self.events.before_tool;
-        let command = to.hook_command(self.harness, is_start);
+        let is_gate = event == self.events.before_tool;
+        let command = to.hook_command(self.harness, self.events.starts.contains(&event));
         let mut needed = vec![("type", json!("command"))];
         match self.blocking {
-            _ if is_start => needed.push(("command", json!(command))),
+            _ if !is_gate => needed.push(("command", json!(command))),
             Blocking::Setting => needed.extend([("command", json!(command)), ("onFailure", json!("block"))]),
             Blocking::Suffix(suffix) => needed.push(("command", json!(format!("{command} {suffix}")))),
         }
         if let [only] = &self.handlers(&json::value(text)?, event)[..]
-            && (is_start || only.sees_every_call())
+            && (self.events.starts.contains(&event) || only.sees_every_call())
         {
             let pointer = format!("/hooks/{event}/{}/hooks/{}", only.group_at, only.at);
             return needed.iter().try_for_each(|(key, value)| json::set(text, &format!("{pointer}/{key}"), value));

@@ -47,6 +47,7 @@ pub(super) const HARNESS: Harness = Harness {
         passes_on_timeout: false,
         project: |_| moved_by(PROJECT_VARIABLE),
         own_server,
+        goes_on,
         reply: |ruling| (ruling.verdict != Verdict::Pass).then(|| permission_reply(ruling)),
     },
     start: StartDialect {
@@ -72,7 +73,7 @@ const NAME: &str = "claude-code";
 /// Not `CLAUDECODE`, which does not name the conversation.
 const MARK: ShellMark = ShellMark::Conversation(&["CLAUDE_CODE_SESSION_ID"]);
 const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
-const EVENTS: EventNames = EventNames { before_tool: "PreToolUse", starts: &["SessionStart", "SubagentStart"] };
+const EVENTS: EventNames = EventNames { before_tool: "PreToolUse", after_tool: &["PostToolUse", "PostToolUseFailure"], after_batch: &["PostToolBatch"], between_turns: &["Stop"], starts: &["SessionStart", "SubagentStart"] };
 const HOOKS: Hooks =
     Hooks { harness: NAME, events: EVENTS, blocking: Blocking::Setting, first_setting: || ("timeout", json!(60)) };
 const OUR_SERVER: ServerEntry =
@@ -107,6 +108,12 @@ fn split_globs(globs: &str) -> impl Iterator<Item = &str> {
         part.split(move |c| c == ',' && !has_braces)
     });
     parts.filter(|glob| !glob.is_empty())
+}
+
+/// A command also goes to the background when it takes too long.
+fn goes_on(payload: &Payload) -> bool {
+    let has_task = !payload.rest["tool_response"]["backgroundTaskId"].is_null();
+    has_task || payload.tool().is_ok_and(|tool| tool == "Monitor")
 }
 
 /// It says whether a server is the user's, or a project's of the same name.

@@ -51,6 +51,8 @@ pub(super) const HARNESS: Harness = Harness {
         passes_on_timeout: false,
         project,
         own_server,
+        // A call has no end until its command has one.
+        goes_on: |_| false,
         // It takes an `allow` for a failure of the hook.
         reply: |ruling| (ruling.verdict == Verdict::Deny).then(|| permission_reply(ruling)),
     },
@@ -68,7 +70,7 @@ pub(super) const HARNESS: Harness = Harness {
 
 const NAME: &str = "codex";
 const PROJECT_CONFIG: &str = ".codex/config.toml";
-const EVENTS: EventNames = EventNames { before_tool: "PreToolUse", starts: &["SessionStart", "SubagentStart"] };
+const EVENTS: EventNames = EventNames { before_tool: "PreToolUse", after_tool: &["PostToolUse"], after_batch: &[], between_turns: &["Stop"], starts: &["SessionStart", "SubagentStart"] };
 const HOOKS: Hooks =
     Hooks { harness: NAME, events: EVENTS, blocking: Blocking::Setting, first_setting: || ("timeout", json!(60)) };
 const OUR_SERVER: ServerEntry = ServerEntry {

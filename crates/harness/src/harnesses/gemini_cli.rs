@@ -47,6 +47,7 @@ pub(super) const HARNESS: Harness = Harness {
         passes_on_timeout: true,
         project: |_| None,
         own_server,
+        goes_on: |payload| payload.input["is_background"] == true,
         reply,
     },
     start: StartDialect { limit: 200_000, length: str::len, prepare, still_has: |_, _, _| false, reply: context_reply },
@@ -62,7 +63,9 @@ pub(super) const HARNESS: Harness = Harness {
 };
 
 const NAME: &str = "gemini-cli";
-const EVENTS: EventNames = EventNames { before_tool: "BeforeTool", starts: &["SessionStart"] };
+const EVENTS: EventNames = EventNames { before_tool: "BeforeTool", after_tool: &["AfterTool"], after_batch: &[],
+ // A turn that is interrupted has no `AfterAgent`.
+ between_turns: &["BeforeAgent", "AfterAgent"], starts: &["SessionStart"] };
 const HOOKS: Hooks = Hooks {
     harness: NAME,
     events: EVENTS,

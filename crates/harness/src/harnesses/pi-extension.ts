@@ -28,6 +28,18 @@ async function hook(event: object, ctx: ExtensionContext): Promise<Reply> {
   return stdout === "" ? {} : JSON.parse(stdout);
 }
 
+function show({ systemMessage }: Reply, ctx: ExtensionContext): void {
+  if (systemMessage && ctx.hasUI) ctx.ui.notify(systemMessage, "warning");
+  else if (systemMessage) console.error(systemMessage);
+}
+
+// Tells the project's history what has happened. A failure stops nothing.
+async function record(event: object, ctx: ExtensionContext): Promise<undefined> {
+  const failed = (error: unknown): Reply => ({ systemMessage: `soulfs may not be able to undo this: ${error}` });
+  show(await hook(event, ctx).catch(failed), ctx);
+  return undefined;
+}
+
 export default function soulfs(pi: ExtensionAPI) {
   let identity = "";
 
@@ -37,8 +49,7 @@ export default function soulfs(pi: ExtensionAPI) {
       return { systemMessage, hookSpecificOutput: { additionalContext: `${systemMessage}\nTell the user first.` } };
     });
     identity = reply.hookSpecificOutput?.additionalContext ?? "";
-    if (reply.systemMessage && ctx.hasUI) ctx.ui.notify(reply.systemMessage, "warning");
-    else if (reply.systemMessage) console.error(reply.systemMessage);
+    show(reply, ctx);
   }
 
   pi.on("session_start", loadIdentity);
@@ -47,11 +58,17 @@ export default function soulfs(pi: ExtensionAPI) {
 
   pi.on("tool_call", async (event, ctx) => {
     const failed = (error: unknown): Reply => ({ block: true, reason: `The soulfs hook failed. ${error}` });
-    const { block, ask, reason = "" } = await hook(event, ctx).catch(failed);
+    const reply = await hook(event, ctx).catch(failed);
+    show(reply, ctx);
+    const { block, ask, reason = "" } = reply;
     if (!block) return undefined;
     if (!ask) return { block, reason };
     const call = JSON.stringify(event.input).slice(0, 2000);
     const isAllowed = await ctx.ui.confirm(`Allow ${event.toolName}?`, `${call}\n\n${reason}`);
-    return isAllowed ? undefined : { block, reason: `The user declined. ${reason}` };
+    if (isAllowed) return undefined;
+    await record({ type: "tool_declined", tool_calls: [{ tool_use_id: event.toolCallId }] }, ctx);
+    return { block, reason: `The user declined. ${reason}` };
   });
+  pi.on("tool_result", ({ type, toolName, toolCallId, input }, ctx) => record({ type, toolName, toolCallId, input }, ctx));
+  pi.on("agent_end", ({ type }, ctx) => record({ type }, ctx));
 }

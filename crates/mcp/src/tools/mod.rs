@@ -1,6 +1,7 @@
 //! The tools. Each call gets an access of its own, so separate calls queue and never raise a claim conflict.
 
 mod edit;
+mod effects;
 mod list;
 mod media;
 mod moving;
@@ -15,8 +16,9 @@ mod write;
 use std::collections::VecDeque;
 
 use serde_json::{Map, Value};
+use soulfs_door::changes::Author;
 use soulfs_door::gate::Staged;
-use soulfs_door::{Namespace, Result, Seen};
+use soulfs_door::{Namespace, OwnCall, Result, Seen};
 
 use self::work::{Work, for_notes};
 use crate::args::Args;
@@ -31,7 +33,7 @@ pub(crate) struct Tools {
 
 /// Who is calling.
 pub(crate) struct ToolCall {
-    pub(crate) actor: String,
+    pub(crate) author: Author,
     pub(crate) budget: Budget,
     /// Where a script tells the gate what it has staged.
     pub(crate) staged: Staged,
@@ -42,17 +44,38 @@ impl Tools {
         Self { namespace, seen: Seen::default(), recent_batches: VecDeque::new() }
     }
 
-    pub(crate) fn call(
-        &mut self,
+    /// Runs a tool. What it changes in a project is one step of that project's history.
+    pub(crate) fn call(&mut self, call: &ToolCall, name: &str, arguments: Map<String, Value>) -> Result<Reply, Failure> {
+        let (namespace, seen, recent_batches) = (&self.namespace, &mut self.seen, &mut self.recent_batches);
+        let targets = effects::targets_of(name, &arguments);
+        let run = || Self::run(namespace, seen, recent_batches, call, name, arguments);
+        let reply = if targets.is_empty() {
+            run()
+        } else {
+            let access = namespace.acquire(&call.author.actor)?;
+            let effects = move || effects::effects_of(&targets, namespace, &access);
+            namespace.recorded(OwnCall { author: &call.author, tool: name, command: "" }, effects, run)
+        };
+        let fresh = self.seen.take_fresh();
+        // An edit shows nothing of what others did to the file before it.
+        if !matches!(name, "edit_file" | "append_file") {
+            self.namespace.note_shown(&call.author, &fresh);
+        }
+        reply
+    }
+
+    fn run(
+        namespace: &Namespace,
+        seen: &mut Seen,
+        recent_batches: &mut VecDeque<notes::SentBatch>,
         call: &ToolCall,
         name: &str,
         arguments: Map<String, Value>,
     ) -> Result<Reply, Failure> {
-        let (access, args) = (self.namespace.acquire(&call.actor)?, Args::new(name, arguments));
-        let (namespace, seen) = (&self.namespace, &mut self.seen);
-        let (budget, staged) = (call.budget, &call.staged);
-        let work = &mut Work { access, args, budget, namespace, staged, seen, sightings: Vec::new() };
-        let offline_age = || self.namespace.door().and_then(|door| door.take_offline_age());
+        let (access, args) = (namespace.acquire(&call.author.actor)?, Args::new(name, arguments));
+        let (author, budget, staged) = (&call.author, call.budget, &call.staged);
+        let work = &mut Work { access, author, args, budget, namespace, staged, seen, sightings: Vec::new() };
+        let offline_age = || namespace.door().and_then(|door| door.take_offline_age());
         // Earlier reads have no bearing on this reply.
         offline_age();
         let answer = match name {
@@ -80,7 +103,7 @@ impl Tools {
             "grep" => search::grep(work),
             "bash" => scripts::bash(work),
             "run_lua" => scripts::run_lua(work),
-            _ => notes::call(work, name, &mut self.recent_batches)
+            _ => notes::call(work, name, recent_batches)
                 .unwrap_or_else(|| Err(Failure::BadCall(format!("Tool {name:.100} not found")))),
         };
         work.record_sightings()?;

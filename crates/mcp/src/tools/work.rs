@@ -1,5 +1,6 @@
 //! What every tool works with.
 
+use soulfs_door::changes::Author;
 use soulfs_door::gate::Staged;
 use soulfs_door::vfs::{Access, cancel};
 use soulfs_door::{Detail, Error, ErrorCode, Namespace, Result, Seen};
@@ -13,6 +14,7 @@ pub(super) type Answer = Result<String, Failure>;
 /// What one tool works with.
 pub(super) struct Work<'a> {
     pub(super) access: Access,
+    pub(super) author: &'a Author,
     pub(super) args: Args<'a>,
     pub(super) budget: Budget,
     pub(super) namespace: &'a Namespace,

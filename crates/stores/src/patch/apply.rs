@@ -5,7 +5,7 @@ use soulfs_vault::limits::NOTE_BYTES;
 use super::COPY;
 
 /// What `patches` make of `base`, one after the other. `None` if one is malformed or was made for another length.
-pub(crate) fn apply_all<'a>(base: &'a [u8], patches: impl IntoIterator<Item = &'a [u8]>) -> Option<Vec<u8>> {
+pub fn apply_all<'a>(base: &'a [u8], patches: impl IntoIterator<Item = &'a [u8]>) -> Option<Vec<u8>> {
     let mut text = Pieces::default();
     text.push(base);
     for patch in patches {

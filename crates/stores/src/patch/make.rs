@@ -14,7 +14,7 @@ const LONGEST_INSERT: usize = 0x7f;
 const CHUNK: usize = 128;
 
 /// The patch that turns `base` into `target`, unless it would take more than three quarters of the room of `target`.
-pub(crate) fn make(base: &[u8], target: &[u8]) -> Option<Vec<u8>> {
+pub fn make(base: &[u8], target: &[u8]) -> Option<Vec<u8>> {
     let prefix = common_prefix(base, target);
     let suffix = common_suffix(&base[prefix..], &target[prefix..]);
     let mut patch = Instructions::default();

@@ -1,7 +1,8 @@
 //! Patches: a revision stored as its difference from an earlier one, its *base*.
 //!
 //! A patch has git's delta format: the lengths of the base and of the result, and then instructions that each copy a
-//! range of the base or insert new bytes. Both the git history and the PostgreSQL store keep revisions this way.
+//! range of the base or insert new bytes. The git history, the PostgreSQL store and the histories of
+//! projects keep revisions this way.
 //!
 //! If each revision were patched against the one before, reading the last would apply them all. If each 32nd were
 //! stored whole, a growing note would still take quadratic room. So each 32nd is patched against the 32nd before it,
@@ -12,9 +13,10 @@ mod apply;
 mod bases;
 mod make;
 
-pub(crate) use apply::apply_all;
+pub use apply::apply_all;
 pub(crate) use bases::{Bases, patches_up_to};
-pub(crate) use make::{common_prefix, common_suffix, make};
+pub use make::make;
+pub(crate) use make::{common_prefix, common_suffix};
 
 /// Marks an instruction that copies. Its lower bits say which of four bytes of offset and three of length follow.
 /// Any other instruction is the number of bytes that follow it, to be inserted.

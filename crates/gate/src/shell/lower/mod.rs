@@ -136,7 +136,7 @@ impl Lower<'_> {
             node = Node::Not(Box::new(node));
         }
         let is_background = matches!(statement.terminator, Some(StmtTerminator::Background(_)));
-        Ok(if is_background { Node::Subshell(Box::new(node)) } else { node })
+        Ok(if is_background { Node::Background(Box::new(node)) } else { node })
     }
 
     fn command(self, command: &Command) -> Result<Node> {
@@ -250,7 +250,7 @@ impl Lower<'_> {
             CompoundCommand::Time(it) => {
                 it.command.as_ref().map_or(Ok(Node::Sequence(Vec::new())), |it| self.statement(it))
             }
-            CompoundCommand::Coproc(it) => Ok(Node::Subshell(Box::new(self.statement(&it.body)?))),
+            CompoundCommand::Coproc(it) => Ok(Node::Background(Box::new(self.statement(&it.body)?))),
             CompoundCommand::Repeat(_) | CompoundCommand::Foreach(_) | CompoundCommand::Always(_) => {
                 unsupported("a block")
             }
@@ -315,6 +315,7 @@ impl Lower<'_> {
             RedirectKind::Input => Redirect::Read(word),
             RedirectKind::HereDoc | RedirectKind::HereDocStrip | RedirectKind::HereString => Redirect::Text(word),
             RedirectKind::DupInput | RedirectKind::DupOutput => Redirect::Duplicate(word),
+            RedirectKind::Append | RedirectKind::ReadWrite => Redirect::Append(word),
             _ => Redirect::Write(word),
         })
     }

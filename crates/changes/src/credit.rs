@@ -1,0 +1,237 @@
+//! Whose a difference is. It is that of the calls which were open and could have made it, and with none it is outside.
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use crate::calls::{OpenCall, Phase};
+use crate::clock::{self, Nanos};
+use crate::entry::Entry;
+use crate::fault::Fallible;
+use crate::journal::Journal;
+use crate::look::{Difference, Ignoring, Looking, Scan};
+use crate::steps::{Doubt, OUTSIDE, Recorded, Step};
+
+/// The fact that holds when the last finished walk began.
+pub(crate) const LAST_WALK: &str = "last walk";
+
+/// Says whether a call's arguments account for a file going from the first bytes to the second.
+pub type Explains<'a> = &'a dyn Fn(Option<&[u8]>, Option<&[u8]>) -> bool;
+
+/// The call whose end is the reason for a look.
+#[derive(Clone, Copy)]
+pub(crate) struct Ended<'a> {
+    pub(crate) call: i64,
+    /// It had not started before this, as when it waited for a person's answer.
+    pub(crate) ran_from: Nanos,
+    pub(crate) explains: Explains<'a>,
+}
+
+/// A look, with the calls that what it finds is credited to.
+pub(crate) struct Sitting<'a> {
+    pub(crate) journal: &'a Journal,
+    pub(crate) look: Looking<'a>,
+    /// Oldest first.
+    pub(crate) calls: Vec<OpenCall>,
+}
+
+/// Which step a difference goes to.
+#[derive(Clone, PartialEq, Eq)]
+struct Credit {
+    /// Its place among the open calls. `None` is outside.
+    call: Option<usize>,
+    doubt: Option<Doubt>,
+    others: Vec<String>,
+}
+
+impl<'a> Sitting<'a> {
+    pub(crate) fn new(journal: &'a Journal, ignoring: &'a Ignoring, deadline: Option<Instant>) -> Fallible<Self> {
+        let mut look = Looking::new(journal, ignoring, deadline);
+        // One that was killed has left files changed, and they are nobody else's work.
+        look.settle_undo()?;
+        Ok(Self { journal, look, calls: journal.open_calls()? })
+    }
+
+    /// The calls of which the next walk will see the last change.
+    pub(crate) fn spent_calls(&self) -> Vec<(i64, Nanos)> {
+        let spent = self.calls.iter().filter(|call| call.is_spent(self.look.root()));
+        spent.map(|call| (call.id, call.began)).collect()
+    }
+
+    /// Looks at the whole project, and credits what has changed. Gives whether it has finished in time.
+    pub(crate) fn catch_up(&mut self, ended: Option<Ended<'_>>) -> Fallible<bool> {
+        let spent = self.spent_calls();
+        let is_finished = !self.journal.project.is_walked() || self.look.walk()?;
+        self.conclude_walk(is_finished, &spent, ended)
+    }
+
+    /// The same from an earlier scan, before which the calls that are `spent` were so already.
+    pub(crate) fn catch_up_from(&mut self, scan: &Scan, spent: &[(i64, Nanos)]) -> Fallible<bool> {
+        let is_finished = self.look.walk_from(scan)?;
+        self.conclude_walk(is_finished, spent, None)
+    }
+
+    fn conclude_walk(&mut self, is_finished: bool, spent: &[(i64, Nanos)], ended: Option<Ended<'_>>) -> Fallible<bool> {
+        let spent = self.calls.iter().filter(|call| is_finished && spent.contains(&(call.id, call.began)));
+        let spent: Vec<_> = spent.map(|call| call.id).collect();
+        for id in spent.iter().copied().chain(ended.map(|ended| ended.call)) {
+            self.look_at_named(id)?;
+        }
+        self.credit(ended)?;
+        spent.into_iter().try_for_each(|id| self.close(id))?;
+        if is_finished {
+            self.journal.project.clear_fault();
+        }
+        Ok(is_finished)
+    }
+
+    pub(crate) fn place_of(&self, call: i64) -> Option<usize> {
+        self.calls.iter().position(|open| open.id == call)
+    }
+
+    /// Looks at the paths that a call names, and at what is held for it.
+    pub(crate) fn look_at_named(&mut self, id: i64) -> Fallible<()> {
+        let Some(call) = self.calls.iter().find(|open| open.id == id) else { return Ok(()) };
+        for path in call.named.keys().filter(|_| !call.walks) {
+            self.look.look_at(path)?;
+        }
+        let mut accounted = Vec::new();
+        for step in &call.steps {
+            accounted.extend(self.journal.net_changes(*step)?.into_iter().map(|change| change.path));
+        }
+        self.look.compare_held(id, accounted.into_iter().collect())
+    }
+
+    /// Forgets an open call. If it may have destroyed what could not be saved, it has a step to say so.
+    pub(crate) fn close(&mut self, id: i64) -> Fallible<()> {
+        let Some(place) = self.place_of(id) else { return Ok(()) };
+        let call = self.calls.remove(place);
+        if call.steps.is_empty() && !call.template.unsaved.is_empty() && !call.is_disowned {
+            self.journal.put_step(&mut Step { time: call.began, ..call.template })?;
+        }
+        self.journal.remove_call(id)
+    }
+
+    /// Puts each difference that has been found into a step.
+    pub(crate) fn credit(&mut self, ended: Option<Ended<'_>>) -> Fallible<()> {
+        let head_moved = std::mem::take(&mut self.look.head_moved);
+        if head_moved {
+            self.mark_moved_head()?;
+        }
+        let found = std::mem::take(&mut self.look.found);
+        let has_gap = !found.is_empty() && self.journal.project.fault().is_some();
+        // What was moved here has an old time, and a file's clock lags. But the last walk would have seen it.
+        let earliest: Nanos = if found.is_empty() { 0 } else { self.journal.fact(LAST_WALK)? };
+        let latest = found.iter().map(|difference| difference.time).max().unwrap_or(0).max(earliest).min(clock::now());
+        let mut steps: Vec<(Credit, i64)> = Vec::new();
+        for difference in found {
+            let (mut credit, author) = self.credit_for(&difference, ended)?;
+            credit.doubt = credit.doubt.or((has_gap && credit.call.is_none()).then_some(Doubt::Gap));
+            let step = match steps.iter().find(|(earlier, _)| *earlier == credit) {
+                Some((_, step)) => *step,
+                None => {
+                    let outside = Step { actor: OUTSIDE.into(), time: latest, moved_head: head_moved, ..Step::default() };
+                    let step = self.step_for(&credit, outside)?;
+                    steps.push((credit.clone(), step));
+                    step
+                }
+            };
+            let time = difference.time.max(earliest).max(credit.call.map_or(0, |place| self.calls[place].began));
+            self.journal.add_change(&Recorded { step, time, author, change: difference.change })?;
+        }
+        self.look.walked_at.take().map_or(Ok(()), |time| self.journal.set_fact(LAST_WALK, &time))
+    }
+
+    fn mark_moved_head(&mut self) -> Fallible<()> {
+        // An agent that has left a server running has not moved it for that.
+        let has_running = self.calls.iter().any(|call| call.walks && call.phase == Phase::Running);
+        for call in self.calls.iter_mut().filter(|call| call.walks && (call.phase == Phase::Running || !has_running)) {
+            call.template.moved_head = true;
+            self.journal.update_steps(call, |step| step.moved_head = true)?;
+            self.journal.put_call(call)?;
+        }
+        Ok(())
+    }
+
+    /// The id of the step for `credit`. A call has one for each kind of doubt, which later looks add to.
+    fn step_for(&mut self, Credit { call, doubt, others }: &Credit, mut outside: Step) -> Fallible<i64> {
+        let Some(call) = call.map(|place| &mut self.calls[place]) else {
+            outside.doubt = *doubt;
+            return self.journal.put_step(&mut outside).map(|()| outside.id);
+        };
+        for id in &call.steps {
+            if self.journal.step(*id)?.is_some_and(|step| step.doubt == *doubt && step.others == *others) {
+                return Ok(*id);
+            }
+        }
+        let mut step = Step { time: clock::now(), doubt: *doubt, others: others.clone(), ..call.template.clone() };
+        self.journal.put_step(&mut step)?;
+        call.steps.push(step.id);
+        self.journal.put_call(call).map(|()| step.id)
+    }
+
+    /// Where a difference goes, and the conversation for which it is its own work, if that is sure.
+    fn credit_for(&self, difference: &Difference, ended: Option<Ended<'_>>) -> Fallible<(Credit, Option<String>)> {
+        let path = &difference.change.path;
+        let has_ended = |call: &OpenCall| ended.is_some_and(|ended| ended.call == call.id);
+        let places = (0..self.calls.len()).filter(|place| self.may_have_made(&self.calls[*place], difference, ended));
+        let mut suspects: Vec<usize> = places.collect();
+        if let Some(ended) = ended.filter(|_| suspects.len() > 1)
+            && let Some(editor) = suspects.iter().find(|it| has_ended(&self.calls[**it]) && !self.calls[**it].walks)
+            && self.is_explained(difference, ended)?
+        {
+            suspects = vec![*editor];
+        }
+
+        // Of one actor's calls the one that has just ended is likeliest, and of several actors the one that names the file.
+        let mut names_it = HashMap::new();
+        for call in suspects.iter().map(|place| &self.calls[*place]) {
+            *names_it.entry(call.actor()).or_insert(false) |= call.names(path);
+        }
+        let likelihood = |place: &usize| {
+            let call = &self.calls[*place];
+            (names_it[call.actor()], has_ended(call), call.phase == Phase::Running)
+        };
+        let Some(place) = suspects.iter().copied().max_by_key(likelihood) else {
+            return Ok((Credit { call: None, doubt: None, others: Vec::new() }, None));
+        };
+        let call = &self.calls[place];
+        let rivals = suspects.iter().map(|place| &self.calls[*place]).filter(|other| other.actor() != call.actor());
+        let rivals: Vec<_> = rivals.collect();
+        let doubt = match &call.phase {
+            _ if !rivals.is_empty() => Some(Doubt::Overlap),
+            Phase::Over(doubt) => Some(*doubt),
+            Phase::GoingOn(_) => Some(Doubt::Background),
+            Phase::Running if call.is_blind && !call.names(path) => Some(Doubt::Gap),
+            Phase::Running => (!has_ended(call)).then_some(Doubt::Unfinished),
+        };
+
+        let is_as_likely = |rival: &&&OpenCall| names_it[rival.actor()] || !names_it[call.actor()];
+        let contenders: Vec<_> = rivals.iter().filter(is_as_likely).collect();
+        let mut others: Vec<_> = contenders.iter().map(|rival| rival.actor().to_owned()).collect();
+        others.sort_unstable();
+        others.dedup();
+        // A server that runs for hours must not make a person's edits its agent's own, nor spoil another agent's.
+        let is_contested = contenders.iter().any(|rival| rival.phase == Phase::Running || call.phase != Phase::Running);
+        let runs_on = matches!(call.phase, Phase::GoingOn(_)) && !has_ended(call);
+        let is_server = runs_on && !call.names(path) && call.has_process(self.look.root());
+        let is_own_work = !is_contested && !is_server && !call.is_disowned;
+        Ok((Credit { call: Some(place), doubt, others }, is_own_work.then(|| call.reader.clone())))
+    }
+
+    fn may_have_made(&self, call: &OpenCall, Difference { change, time }: &Difference, ended: Option<Ended<'_>>) -> bool {
+        let was_at_work = match ended.filter(|ended| ended.call == call.id) {
+            Some(ended) => !(call.began..ended.ran_from).contains(time),
+            None => call.may_last_until(*time, self.look.root()),
+        };
+        was_at_work && (call.walks || call.names(&change.path))
+    }
+
+    fn is_explained(&self, Difference { change, .. }: &Difference, ended: Ended<'_>) -> Fallible<bool> {
+        let sides = [change.before, change.after];
+        if sides.iter().flatten().any(Entry::is_unsaved) {
+            return Ok(false);
+        }
+        let (before, after) = (self.journal.bytes_of(change.before)?, self.journal.bytes_of(change.after)?);
+        Ok(sides.iter().flatten().all(Entry::is_folder) || (ended.explains)(before.as_deref(), after.as_deref()))
+    }
+}

@@ -1,0 +1,158 @@
+//! Going through a project's folders on several threads, to learn which of them differ from the last look.
+
+use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::thread;
+use std::time::Instant;
+
+use super::ignoring::{IgnoreRules, Ignoring, Treatment};
+use crate::clock::{self, Nanos};
+use crate::entry::{hash_of, is_absence, is_ordinary, stamp};
+
+const MAX_THREADS: usize = 8;
+
+/// One entry of a folder.
+pub(super) struct Listed {
+    pub(super) name: OsString,
+    /// `None` if it is ignored.
+    pub(super) meta: Option<Metadata>,
+    treatment: Treatment,
+}
+
+impl Listed {
+    /// A folder's digest is the sum of these, so the order of its entries does not matter.
+    pub(super) fn digest(&self) -> i64 {
+        hash_of((&self.name, self.meta.as_ref().map(stamp)))
+    }
+}
+
+/// One folder that a scan could read.
+pub(super) struct Scanned {
+    pub(super) path: PathBuf,
+    /// With its own.
+    pub(super) rules: IgnoreRules,
+    pub(super) digest: i64,
+    pub(super) is_repository: bool,
+}
+
+/// Each folder of a project that is not ignored, parents first.
+pub(crate) struct Scan {
+    pub(super) folders: Vec<Scanned>,
+    pub(super) started: Nanos,
+}
+
+/// Gives each entry of `folder` to `take`. A folder that is gone has none.
+pub(super) fn list(
+    root: &Path,
+    folder: &Path,
+    (ignoring, rules): (&Ignoring, &IgnoreRules),
+    mut take: impl FnMut(Listed),
+) -> io::Result<()> {
+    let entries = match fs::read_dir(root.join(folder)) {
+        Err(cause) if is_absence(&cause) => return Ok(()),
+        entries => entries?,
+    };
+    for entry in entries {
+        let entry = entry?;
+        let name = entry.file_name();
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        let treatment = ignoring.treatment(rules, folder, &name, is_folder);
+        let meta = match treatment {
+            Treatment::Ignored => None,
+            Treatment::Watched | Treatment::WatchedAsTracked => match entry.metadata() {
+                Err(cause) if is_absence(&cause) => continue,
+                meta => Some(meta?).filter(is_ordinary),
+            },
+        };
+        take(Listed { name, meta, treatment });
+    }
+    Ok(())
+}
+
+/// The folders that are still to be read, and how many are being read.
+struct Backlog {
+    waiting: Vec<(PathBuf, IgnoreRules)>,
+    being_read: usize,
+    is_late: bool,
+}
+
+struct Scanner<'a> {
+    root: &'a Path,
+    ignoring: &'a Ignoring,
+    deadline: Option<Instant>,
+    backlog: Mutex<Backlog>,
+    changed: Condvar,
+}
+
+impl Scan {
+    /// `None` if it has not finished by `deadline`.
+    pub(crate) fn of(root: &Path, ignoring: &Ignoring, deadline: Option<Instant>) -> Option<Self> {
+        let started = clock::now();
+        let backlog = Backlog { waiting: vec![(PathBuf::new(), ignoring.outer_rules())], being_read: 0, is_late: false };
+        let scanner = Scanner { root, ignoring, deadline, backlog: Mutex::new(backlog), changed: Condvar::new() };
+        let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        let mut folders = thread::scope(|scope| {
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, || scanner.work()).ok();
+            let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
+            let mut folders = scanner.work();
+            for helper in helpers {
+                folders.extend(helper.join().ok()?);
+            }
+            Some(folders)
+        })?;
+        folders.sort_unstable_by(|one, other| one.path.as_os_str().cmp(other.path.as_os_str()));
+        let is_late = scanner.backlog.into_inner().ok()?.is_late;
+        (!is_late).then_some(Self { folders, started })
+    }
+}
+
+impl Scanner<'_> {
+    fn work(&self) -> Vec<Scanned> {
+        /// On a slow machine a small project is finished all the same.
+        const ALWAYS_READ: usize = 50;
+        let mut scanned = Vec::new();
+        while let Some((path, rules)) = self.next() {
+            let mut subfolders = Vec::new();
+            // What a folder that cannot be read holds is taken to be unchanged.
+            scanned.extend(self.read(path, rules, &mut subfolders).ok());
+            let mut backlog = self.backlog.lock().unwrap_or_else(PoisonError::into_inner);
+            backlog.waiting.extend(subfolders);
+            backlog.being_read -= 1;
+            if scanned.len() > ALWAYS_READ && self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                backlog.is_late |= !backlog.waiting.is_empty();
+            }
+            self.changed.notify_all();
+        }
+        scanned
+    }
+
+    /// Waits for a folder. `None` once there is none, and none is being read that could add one.
+    fn next(&self) -> Option<(PathBuf, IgnoreRules)> {
+        let backlog = self.backlog.lock().ok()?;
+        let mut backlog = self.changed.wait_while(backlog, |it| it.waiting.is_empty() && it.being_read > 0).ok()?;
+        let next = backlog.waiting.pop().filter(|_| !backlog.is_late)?;
+        backlog.being_read += 1;
+        Some(next)
+    }
+
+    fn read(
+        &self,
+        path: PathBuf,
+        mut rules: IgnoreRules,
+        subfolders: &mut Vec<(PathBuf, IgnoreRules)>,
+    ) -> io::Result<Scanned> {
+        self.ignoring.enter(&path, &mut rules);
+        let (mut digest, mut is_repository) = (0_i64, false);
+        list(self.root, &path, (self.ignoring, &rules), |listed| {
+            digest = digest.wrapping_add(listed.digest());
+            is_repository |= listed.name == ".git";
+            if listed.meta.as_ref().is_some_and(Metadata::is_dir) {
+                subfolders.push((path.join(&listed.name), rules.for_subfolder(&listed.treatment)));
+            }
+        })?;
+        Ok(Scanned { path, rules, digest, is_repository })
+    }
+}

@@ -1,0 +1,128 @@
+//! Which files a command shows, replaces whole, moves or discards. To the rules these are all just reads and changes.
+
+use std::path::Path;
+
+use super::Analysis;
+use super::arg::{Arg, Stream, shown};
+use super::sorting::Sorted;
+use super::table::{Role, Trait};
+use super::world::World;
+use crate::effects::EffectKind;
+use crate::intent::{Filter, GitView, Reach, Versions};
+use crate::place::{NOTES, repository_around, text};
+use crate::plan::Aim;
+
+/// These print the text of the files that they read. A count, a hash or the lines that match would not show a change.
+const SHOWING: &str = "cat gcat tac head tail ghead gtail sed gsed awk gawk nl less more bat batcat jq diff git/diff";
+/// What these write to, they empty first.
+const EMPTYING: &str = "tee sponge truncate";
+const APPENDING: &str = "-a --append";
+/// With one of these, a copy or a move replaces nothing.
+const SPARING: &str = "-n --no-clobber --ignore-existing --dry-run";
+/// These leave a command running.
+const DETACHING: &str = "setsid tmux screen";
+
+fn is_among(names: &str, name: &str) -> bool {
+    names.split(' ').any(|listed| listed == name)
+}
+
+impl Sorted<'_> {
+    fn has_option(&self, names: &str) -> bool {
+        self.options.iter().any(|option| is_among(names, &option.name))
+    }
+}
+
+impl Analysis {
+    pub(super) fn aim(&mut self, world: &World, path: &str, aim: Aim) {
+        if !path.is_empty() && path != "-" && !path.starts_with(NOTES) {
+            self.script.plan.add(shown(&world.absolute(path)), aim);
+        }
+    }
+
+    /// Notes the aims of a command of the table. `name` is its row's.
+    pub(super) fn note_aims(&mut self, name: &str, sorted: &Sorted<'_>, world: &World, input: &Stream) {
+        let shows = is_among(SHOWING, name) && self.current.is_read_only && !sorted.has(Trait::Summary);
+        let empties = is_among(EMPTYING, name) && !sorted.has_option(APPENDING);
+        for (role, arg) in sorted.operands.iter().chain(&sorted.values) {
+            let aim = match role {
+                Role::Read | Role::Revision if shows => Aim::File(EffectKind::Shows),
+                Role::Output => Aim::File(EffectKind::Replaces),
+                Role::Write if empties => Aim::File(EffectKind::Replaces),
+                Role::Move if arg.below.is_none() => Aim::Entry(EffectKind::Moves),
+                Role::Remove if sorted.has(Trait::Keeps) => continue,
+                Role::Remove => match sorted.reach(arg, *role, world) {
+                    Reach::Files(filter) => Aim::Sweep(filter),
+                    _ => Aim::Entry(EffectKind::Replaces),
+                },
+                _ => continue,
+            };
+            self.aim(world, &arg.text, aim);
+        }
+        if let (true, Stream::File(file)) = (shows, input) {
+            self.aim(world, file, Aim::File(EffectKind::Shows));
+        }
+        if let Some(subcommand) = name.strip_prefix("git/") {
+            self.note_git_aims(subcommand, sorted, world);
+        }
+        self.script.plan.goes_on |= is_among(DETACHING, name);
+    }
+
+    /// Notes that `source` is copied or moved to `target`.
+    pub(super) fn note_copy(&mut self, source: &str, target: &str, sorted: &Sorted<'_>, world: &World) {
+        if !sorted.has_option(SPARING) {
+            self.aim(world, target, Aim::CopyOf(shown(&world.absolute(source))));
+        }
+    }
+
+    /// Notes the uncommitted work that a git command would throw away.
+    fn note_git_aims(&mut self, subcommand: &str, sorted: &Sorted<'_>, world: &World) {
+        let (revision, pathspecs) = revision_and_paths(subcommand, sorted, world);
+        let is_forced = sorted.has_option("-f --force --discard-changes");
+        let all_since = |revision| vec![Versions::Unstaged, Versions::Staged(revision)];
+        let versions = match subcommand {
+            "checkout" if !pathspecs.is_empty() && revision.is_some() => all_since(revision),
+            "checkout" if !pathspecs.is_empty() => vec![Versions::Unstaged],
+            "checkout" | "switch" if is_forced => all_since(None),
+            "restore" if sorted.has(Trait::Keeps) && !sorted.has(Trait::Edits) => return,
+            "restore" if sorted.has(Trait::Keeps) || revision.is_some() => all_since(revision),
+            "restore" => vec![Versions::Unstaged],
+            "reset" if sorted.has_option("--hard") => all_since(revision),
+            "stash" if sorted.rest.is_some() => return,
+            "stash" | "stash/push" | "stash/save" => {
+                self.note_stashing_of_untracked(&pathspecs, sorted, world);
+                all_since(None)
+            }
+            _ => return,
+        };
+        self.aim(world, ".", Aim::GitReset(GitView { versions, pathspecs }));
+    }
+
+    fn note_stashing_of_untracked(&mut self, pathspecs: &[String], sorted: &Sorted<'_>, world: &World) {
+        let takes_ignored = sorted.has_option("-a --all");
+        if !takes_ignored && !sorted.has_option("-u --include-untracked") {
+            return;
+        }
+        let untracked = Filter { skips_tracked: true, skips_ignored: !takes_ignored, ..Filter::default() };
+        let whole = repository_around(Path::new(&world.cwd)).filter(|_| pathspecs.is_empty()).map(text);
+        for start in pathspecs.iter().chain(&whole) {
+            self.aim(world, start, Aim::Sweep(Box::new(untracked.clone())));
+        }
+    }
+}
+
+/// The revision that a git command takes files from, and its pathspecs.
+fn revision_and_paths(subcommand: &str, sorted: &Sorted<'_>, world: &World) -> (Option<String>, Vec<String>) {
+    let operands: Vec<String> = sorted.operands.iter().map(|(_, Arg { text, .. })| shown(text)).collect();
+    let is_path = |text: &String| text.contains(['*', ':']) || Path::new(&world.absolute(text)).exists();
+    let revisions = match subcommand {
+        "restore" => {
+            let source = sorted.options.iter().find(|option| is_among("-s --source", &option.name));
+            return (source.and_then(|option| Some(shown(&option.value.as_ref()?.text))), operands);
+        }
+        "stash/push" => 0,
+        "checkout" => sorted.before_dashes.unwrap_or(usize::from(!operands.first().is_some_and(is_path))),
+        _ => operands.len(),
+    };
+    let (revisions, paths) = operands.split_at(revisions.min(operands.len()));
+    (revisions.first().cloned(), paths.to_vec())
+}
