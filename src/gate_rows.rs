@@ -17,7 +17,8 @@ const SUBJECTS: [&str; 4] = ["id", "to", "url", "path"];
 /// The commands that reach no note and change nothing.
 const HARMLESS: [&str; 3] = ["check", "fence", "help"];
 /// The commands that list or undo a project's steps, and what their rows have besides. `changes` takes only a folder.
-const ABOUT_STEPS: [(&str, &str); 2] = [("changes", " +owner +own-steps +filtered +here"), ("undo", " +own-steps +filtered")];
+const ABOUT_STEPS: [(&str, &str); 2] =
+    [("changes", " +owner +own-steps +filtered +here"), ("undo", " +own-steps +filtered")];
 
 /// The row of `soulfs`, or of a command such as `soulfs/read`. One without a row is the owner's, as `soulfs/*` says.
 pub(crate) fn row(name: &str) -> Option<&'static str> {

@@ -17,6 +17,7 @@ pub(super) fn status(context: &Context) -> Result<()> {
     let mut of_agents = Diagnosis::default();
     soulfs_hook::check_policy(door.home(), &mut of_agents);
     soulfs_hook::check_connections(&mut of_agents);
+    soulfs_hook::check_histories(door.home(), &mut of_agents);
     let mut problems: Vec<_> = identities.problems.iter().map(|it| it.message().to_owned()).collect();
     problems.extend(identities.warnings);
     problems.extend(of_agents.problems.iter().map(with_hint));
@@ -76,6 +77,7 @@ pub(super) fn doctor(context: &Context, repair: bool) -> Result<()> {
         }
     };
     soulfs_hook::check_policy(&context.home()?, &mut diagnosis);
+    soulfs_hook::check_histories(&context.home()?, &mut diagnosis);
     let connected = soulfs_hook::check_connections(&mut diagnosis);
     diagnosis.warnings.iter().for_each(|warning| output::warn(warning));
     let (warnings, repairs) = (&diagnosis.warnings, &diagnosis.repairs);

@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use soulfs_door::changes::{
-    Author, FileVersion, History, HistorySettings, Recorder, Step, StepFilter, Viewer,
-};
+use soulfs_door::changes::{Author, FileVersion, History, HistorySettings, Recorder, Step, StepFilter, Viewer};
 use soulfs_door::{Result, absolute};
 
 use super::files::expand_home;
@@ -13,10 +11,6 @@ use crate::args::changes::ChangesArgs;
 use crate::context::Context;
 use crate::output::{self, lines, one_line};
 use crate::time;
-
-/// How many of a step's paths are listed. `--json` has them all.
-const LISTED_PATHS: usize = 10;
-const COMMAND_CHARS: usize = 100;
 
 /// Whether an operand that may also be a note's id is a file's path.
 pub(super) fn is_path(operand: &str) -> bool {
@@ -32,7 +26,9 @@ impl Context {
     /// Does `work` on the history of `path`, as far as whoever runs this may see and change it.
     pub(super) fn in_history<T>(&self, path: &Path, work: impl FnOnce(&History<'_>) -> Result<T>) -> Result<T> {
         let (home, path) = (absolute(&self.home()?)?, absolute(&expand_home(path))?);
-        let Some(agent) = self.agent()? else { return work(&History::of(&home, &path, Viewer::Owner(self.author()?))?) };
+        let Some(agent) = self.agent()? else {
+            return work(&History::of(&home, &path, Viewer::Owner(self.author()?))?);
+        };
         // An agent has its own steps whatever `--actor` says, so that no name gives it another's.
         let (gate, author) = (self.gate(agent.soul.clone())?, Author::agent(agent.actor()));
         work(&History::of(&home, &path, Viewer::Agent { author, harness: agent.harness.name, gate: &gate })?)
@@ -63,7 +59,13 @@ pub(super) fn run(context: &Context, args: ChangesArgs) -> Result<()> {
         }
         context.out.result(
             || json!({ "project": project, "steps": steps.iter().map(Step::to_json).collect::<Vec<_>>() }),
-            || if steps.is_empty() { format!("no steps in {}", one_line(&project)) } else { steps.iter().map(step_text).collect() },
+            || {
+                if steps.is_empty() {
+                    format!("no steps in {}", one_line(&project))
+                } else {
+                    steps.iter().map(step_text).collect()
+                }
+            },
         )
     })
 }
@@ -86,36 +88,18 @@ fn set(context: &Context, dir: &Path, args: &ChangesArgs) -> Result<()> {
     let HistorySettings { keep_days, keep_mib, .. } = settings;
     context.out.result(
         || json!(settings),
-        || format!("the history is {state} for {}; steps are kept for {keep_days} days, in {keep_mib} MiB", one_line(&place)),
+        || {
+            format!(
+                "the history is {state} for {}; steps are kept for {keep_days} days, in {keep_mib} MiB",
+                one_line(&place)
+            )
+        },
     )
 }
 
-/// Who made a step and how, and what is in doubt about it.
-pub(super) fn heading(step: &Step) -> String {
-    let first_line: String = step.command.lines().next().unwrap_or_default().chars().take(COMMAND_CHARS).collect();
-    let command = if first_line.len() < step.command.trim_end().len() { first_line + " [...]" } else { first_line };
-    let mut words = vec![step.actor.clone(), step.tool.clone(), command];
-    words.extend(step.doubt.map(|doubt| format!("[uncertain: {}]", doubt.describe())));
-    if !step.others.is_empty() {
-        words.push(format!("[or by {}]", step.others.join(", ")));
-    }
-    if step.moved_head {
-        words.push("[moved HEAD]".to_owned());
-    }
-    if !step.undoes.is_empty() {
-        words.push(format!("[of {}]", output::counted(step.undoes.len(), "step")));
-    }
-    words.retain(|word| !word.is_empty());
-    one_line(&words.join("  ")).into_owned()
-}
-
 fn step_text(step: &Step) -> String {
-    let mut text = format!("{:>5}  {}  {}\n", step.id, time::format(step.time()), heading(step));
-    text += &lines(step.changes.iter().take(LISTED_PATHS), |it| format!("{:7}{:8}  {}", "", it.kind(), one_line(&it.shown_path())));
-    if step.changes.len() > LISTED_PATHS {
-        text += &format!("{:7}and {} more\n", "", step.changes.len() - LISTED_PATHS);
-    }
-    text + &lines(&step.unsaved, |path| format!("{:7}unsaved   {}", "", one_line(path)))
+    let heading = format!("{:>5}  {}  {}\n", step.id, time::format(step.time()), one_line(&step.heading()));
+    heading + &lines(step.details(), |line| format!("{:7}{}", "", one_line(&line)))
 }
 
 pub(super) fn history(context: &Context, path: &str) -> Result<()> {
@@ -127,7 +111,9 @@ pub(super) fn history(context: &Context, path: &str) -> Result<()> {
             Some(entry) => entry.revision().map_or("folder".to_owned(), |revision| revision.short()),
         };
         match step {
-            Some(step) => format!("{:>5}  {revision:12}  {}  {}", step.id, time::format(step.time()), heading(step)),
+            Some(step) => {
+                format!("{:>5}  {revision:12}  {}  {}", step.id, time::format(step.time()), one_line(&step.heading()))
+            }
             None => format!("{:>5}  {revision:12}  as it was found", "-"),
         }
     };

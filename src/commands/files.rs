@@ -23,7 +23,8 @@ pub(super) fn expand_home(dir: &Path) -> PathBuf {
 
 /// An unplugged disk must not take the other folders with it. If none is usable they all stay, to be refused by name.
 fn usable_folders(specs: &[String], warnings: &Warnings) -> Vec<MountSpec<PathBuf>> {
-    let folders = specs.iter().map(|spec| with_mode(spec)).map(|(dir, ro)| MountSpec::new(expand_home(Path::new(dir)), ro));
+    let folders =
+        specs.iter().map(|spec| with_mode(spec)).map(|(dir, ro)| MountSpec::new(expand_home(Path::new(dir)), ro));
     let (usable, unusable): (Vec<_>, Vec<_>) = folders.partition(|folder| folder.what.read_dir().is_ok());
     if usable.is_empty() {
         return unusable;

@@ -8,7 +8,8 @@ use soulfs_door::operations::{
     NoteHistory, PreviewRestore, PreviewUndo, ReadEvents, ReadHistory, ReadNote, Restore, Reversals, Seal, Sealed,
 };
 use soulfs_door::{
-    Error, ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, StoreKind, UndoTarget, diff,
+    Error, ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, StoreKind, UndoTarget,
+    diff,
 };
 
 use super::receipt::{print_receipt, warn_of_unused_id};

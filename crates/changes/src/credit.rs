@@ -129,7 +129,8 @@ impl<'a> Sitting<'a> {
             let step = match steps.iter().find(|(earlier, _)| *earlier == credit) {
                 Some((_, step)) => *step,
                 None => {
-                    let outside = Step { actor: OUTSIDE.into(), time: latest, moved_head: head_moved, ..Step::default() };
+                    let outside =
+                        Step { actor: OUTSIDE.into(), time: latest, moved_head: head_moved, ..Step::default() };
                     let step = self.step_for(&credit, outside)?;
                     steps.push((credit.clone(), step));
                     step
@@ -218,7 +219,12 @@ impl<'a> Sitting<'a> {
         Ok((Credit { call: Some(place), doubt, others }, is_own_work.then(|| call.reader.clone())))
     }
 
-    fn may_have_made(&self, call: &OpenCall, Difference { change, time }: &Difference, ended: Option<Ended<'_>>) -> bool {
+    fn may_have_made(
+        &self,
+        call: &OpenCall,
+        Difference { change, time }: &Difference,
+        ended: Option<Ended<'_>>,
+    ) -> bool {
         let was_at_work = match ended.filter(|ended| ended.call == call.id) {
             Some(ended) => !(call.began..ended.ran_from).contains(time),
             None => call.may_last_until(*time, self.look.root()),

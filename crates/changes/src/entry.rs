@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rustix::fs::{Mode, OFlags};
 use soulfs_vault::Revision;
 use soulfs_vault::limits::NOTE_BYTES;
@@ -111,8 +111,8 @@ impl Entry {
 }
 
 impl ToSql for Entry {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(self.to_bytes().into())
+    fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
+        self.to_bytes().to_sql(place)
     }
 }
 

@@ -70,7 +70,9 @@ impl<'a> History<'a> {
         };
         let (inside, project) = located(real(path));
         let mut history = Self { histories, project, inside, viewer };
-        if let Some((folder, name)) = path.parent().zip(path.file_name()).filter(|_| path.is_symlink() && !path.is_dir()) {
+        if let Some((folder, name)) =
+            path.parent().zip(path.file_name()).filter(|_| path.is_symlink() && !path.is_dir())
+        {
             let (inside, project) = located(real(folder).join(name));
             let has_changes = |journal: &Journal| Ok(!journal.changes_at(&inside)?.is_empty());
             if project.exists() && history.histories.in_journal(&project, PATIENCE, has_changes)? {
@@ -171,7 +173,11 @@ impl<'a> History<'a> {
                 _ if before.iter().chain(after).any(Entry::is_unsaved) => format!("{name} differs, and is not saved\n"),
                 (None, Some(new)) if new.is_folder() => format!("New folder: {name}\n"),
                 (Some(old), None) if old.is_folder() => format!("Removed folder: {name}\n"),
-                _ => diff::unified_or_named(&name, journal.bytes_of(*before)?.as_deref(), journal.bytes_of(*after)?.as_deref()),
+                _ => diff::unified_or_named(
+                    &name,
+                    journal.bytes_of(*before)?.as_deref(),
+                    journal.bytes_of(*after)?.as_deref(),
+                ),
             };
         }
         Ok(FileDiff { change, diff: text })

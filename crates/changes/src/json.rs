@@ -42,7 +42,8 @@ impl FileVersion {
     /// The fields of its step are null if it has none.
     pub fn to_json(&self) -> Value {
         let step = self.step.as_ref().map(Step::to_json).unwrap_or_default();
-        let mut fields = json!({ "revision": self.entry.and_then(|it| it.revision()), "entry": self.entry.map(Entry::to_json) });
+        let mut fields =
+            json!({ "revision": self.entry.and_then(|it| it.revision()), "entry": self.entry.map(Entry::to_json) });
         for name in ["step", "time", "actor", "tool", "command", "uncertain"] {
             fields[name] = step[name].clone();
         }
@@ -65,7 +66,8 @@ impl Undone {
     /// What was done, or in a dry run would be.
     pub fn to_json(&self, is_dry_run: bool) -> Value {
         let ids = |steps: &[Step]| steps.iter().map(|step| step.id).collect::<Vec<_>>();
-        let conflicts = self.clashes.iter().map(|clash| json!({ "path": clash.path.to_string_lossy(), "why": clash.why }));
+        let conflicts =
+            self.clashes.iter().map(|clash| json!({ "path": clash.path.to_string_lossy(), "why": clash.why }));
         json!({
             "dry_run": is_dry_run, "step": self.step, "undoes": ids(&self.reversed), "passed_over": ids(&self.passed_over),
             "changes": self.changes.iter().map(FileDiff::to_json).collect::<Vec<_>>(),

@@ -38,6 +38,7 @@ mod project;
 mod record;
 mod settings;
 mod steps;
+mod text;
 mod tidy;
 mod undo;
 mod unseen;

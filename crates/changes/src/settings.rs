@@ -68,12 +68,21 @@ impl HistorySettings {
     /// Turns the history on or off for the project at `root`.
     pub fn switch(&mut self, root: &Path, is_on: bool) -> Result<()> {
         let name = root.to_string_lossy().into_owned();
-        if is_on { self.off_in.remove(&name) } else { self.off_in.insert(name) };
+        if is_on {
+            self.off_in.remove(&name)
+        } else {
+            self.off_in.insert(name)
+        };
         if self.is_on_in(root) == is_on {
             return Ok(());
         }
-        let message = format!("the history cannot be turned {} for {} alone", if is_on { "on" } else { "off" }, root.display());
-        Err(Error::new(ErrorCode::InvalidConfig, message, "add --everywhere, or name the folder that it was turned off for"))
+        let message =
+            format!("the history cannot be turned {} for {} alone", if is_on { "on" } else { "off" }, root.display());
+        Err(Error::new(
+            ErrorCode::InvalidConfig,
+            message,
+            "add --everywhere, or name the folder that it was turned off for",
+        ))
     }
 
     /// The same for every project.

@@ -90,12 +90,6 @@ pub struct FileChange {
 }
 
 impl FileChange {
-    /// Its path, with a slash at the end of a folder's.
-    pub fn shown_path(&self) -> String {
-        let is_folder = self.after.or(self.before).is_some_and(|entry| entry.is_folder());
-        format!("{}{}", self.path.display(), if is_folder { "/" } else { "" })
-    }
-
     /// `added`, `deleted` or `modified`.
     pub fn kind(&self) -> &'static str {
         match (self.before, self.after) {
@@ -162,7 +156,9 @@ impl Journal {
     /// What a step did to each path in all, in the order of the paths.
     pub(crate) fn net_changes(&self, step: i64) -> Fallible<Vec<FileChange>> {
         let mut net: Vec<FileChange> = Vec::new();
-        for Recorded { change, .. } in self.all("SELECT * FROM changes WHERE step = ? ORDER BY path, id", [step], read)? {
+        for Recorded { change, .. } in
+            self.all("SELECT * FROM changes WHERE step = ? ORDER BY path, id", [step], read)?
+        {
             match net.last_mut().filter(|last| last.path == change.path) {
                 Some(earlier) => earlier.after = change.after,
                 None => net.push(change),

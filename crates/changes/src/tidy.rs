@@ -87,7 +87,9 @@ impl Histories {
             let concerned = if is_over { projects.iter().collect() } else { crowded };
             let mut times: Vec<Nanos> = Vec::new();
             for project in &concerned {
-                times.extend(self.in_journal(project, PATIENCE, |it| it.all("SELECT time FROM steps", [], |row| row.get(0)))?);
+                times.extend(self.in_journal(project, PATIENCE, |it| {
+                    it.all("SELECT time FROM steps", [], |row| row.get::<_, Nanos>(0))
+                })?);
             }
             times.sort_unstable();
             let cutoff = times.get(times.len() / 4).map_or(0, |time| time + 1);
@@ -113,7 +115,11 @@ impl Journal {
     fn drop_steps_before(&self, cutoff: Nanos) -> Fallible<Nanos> {
         let newest: Option<Nanos> = self.one("SELECT max(time) FROM steps", [], |row| row.get(0))?.flatten();
         let calls = self.open_calls()?.into_iter().map(|call| call.began);
-        let last_use = calls.chain(newest).chain([self.fact("last use")?, self.fact(LAST_WALK)?, self.project.made_at()]).max().unwrap_or(0);
+        let last_use = calls
+            .chain(newest)
+            .chain([self.fact("last use")?, self.fact(LAST_WALK)?, self.project.made_at()])
+            .max()
+            .unwrap_or(0);
         self.set_fact("last use", &last_use)?;
         // By their numbers, so that no step is kept from before one that is gone.
         let last_dropped: Option<i64> =

@@ -155,10 +155,12 @@ impl<'a> Guard<'a> {
 
     /// The refusal to replace or remove that file whole.
     pub(crate) fn denial(&self, work: &UnseenWork) -> Fallible<Objection> {
-        let when = if work.was_seen { "since you last saw it" } else { "during this conversation, and you have not read it" };
+        let when =
+            if work.was_seen { "since you last saw it" } else { "during this conversation, and you have not read it" };
         let why = format!("{} has changed it {when}. Read it, and then make your change on top of theirs", work.who);
         let mut shown = String::new();
-        let is_saved = |(before, after): &(Option<Entry>, Option<Entry>)| !before.iter().chain(after).any(Entry::is_unsaved);
+        let is_saved =
+            |(before, after): &(Option<Entry>, Option<Entry>)| !before.iter().chain(after).any(Entry::is_unsaved);
         if let Some((before, after)) = work.sides.filter(is_saved) {
             let (before, after) = (self.journal.bytes_of(before)?, self.journal.bytes_of(after)?);
             shown = diff::unified_or_named(&work.path.to_string_lossy(), before.as_deref(), after.as_deref());

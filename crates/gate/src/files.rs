@@ -246,6 +246,11 @@ impl FilePolicy {
         state.loaded.as_ref().is_none_or(|it| it.resolvers.iter().take(1).any(|rules| rules.denies_note(id, source)))
     }
 
+    /// The name by which rules know the harness of the call that is under way.
+    pub fn harness(&self) -> String {
+        self.read().harness.clone()
+    }
+
     fn home(&self) -> Result<PathBuf> {
         (self.0.surroundings)().map(|around| around.home)
     }

@@ -18,7 +18,8 @@ pub fn explains(input: &Value, before: Option<&[u8]>, after: Option<&[u8]>) -> b
         return has_each_changed_line(patch, &before, &after);
     }
     let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
-    let edited = edits.iter().try_fold(before, |text, edit| replacement(edit).map(|(old, new)| text.replace(&old, &new)));
+    let edited =
+        edits.iter().try_fold(before, |text, edit| replacement(edit).map(|(old, new)| text.replace(&old, &new)));
     edited == Some(after)
 }
 

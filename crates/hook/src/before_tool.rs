@@ -65,15 +65,26 @@ fn decide(harness: &'static Harness, payload: &Payload, setup: Setup, recording:
     let folders = [conversations_folder(harness, payload)?];
     let command = call.host_script().unwrap_or_default();
     let (author, key) = (&recording.author, payload.key());
-    decide_and_record(&gate, &call, asking, recording, &ToolUse { author, folders: &folders, key: &key, tool, command, turn: payload.turn() })
+    decide_and_record(
+        &gate,
+        &call,
+        asking,
+        recording,
+        &ToolUse { author, folders: &folders, key: &key, tool, command, turn: payload.turn() },
+    )
 }
 
 /// The history saves what a call may change, and may object to it. A call that is refused leaves nothing there.
-fn decide_and_record(gate: &Gate, call: &Call, asking: Asking, recording: &Recording, used: &ToolUse<'_>) -> Result<Decision> {
+fn decide_and_record(
+    gate: &Gate,
+    call: &Call,
+    asking: Asking,
+    recording: &Recording,
+    used: &ToolUse<'_>,
+) -> Result<Decision> {
     let mut begun = None;
-    let decision = gate.decide_with(call, asking, |effects| {
-        recording.attempt(|recorder| recorder.begin(used, begun.insert(effects)))
-    });
+    let decision = gate
+        .decide_with(call, asking, |effects| recording.attempt(|recorder| recorder.begin(used, begun.insert(effects))));
     let will_run = decision.as_ref().is_ok_and(|it| it.verdict != Verdict::Deny && it.approval.is_none());
     if let Some(effects) = begun {
         recording.attempt(|recorder| match will_run {

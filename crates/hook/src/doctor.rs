@@ -3,6 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use soulfs_door::changes::{HistorySettings, projects};
 use soulfs_door::gate::{PolicyFile, Project};
 use soulfs_door::{Diagnosis, Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Result, open_gate};
 use soulfs_harness::{ConfigPlan, Connection, Harness, expanded};
@@ -22,6 +23,16 @@ pub fn check_policy(home: &Path, diagnosis: &mut Diagnosis) {
         if !diagnosis.problems.iter().any(|known| known.message().contains(error.message())) {
             diagnosis.problems.push(error.about("every tool call is blocked"));
         }
+    }
+}
+
+/// Adds to `diagnosis` each project whose history has missed a call, and settings that keep all from being kept.
+pub fn check_histories(home: &Path, diagnosis: &mut Diagnosis) {
+    diagnosis.problems.extend(HistorySettings::read(home).err().map(|error| error.about("no project has a history")));
+    for project in projects(home) {
+        let Some(why) = project.fault().filter(|_| project.root.exists()) else { continue };
+        let hint = format!("once that is mended, `soulfs changes` in {} catches up", project.root.display());
+        diagnosis.problems.push(Error::new(ErrorCode::IoError, format!("a call was not recorded: {why}"), hint));
     }
 }
 

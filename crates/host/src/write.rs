@@ -166,18 +166,18 @@ impl<'r> Locked<'r> {
 /// Copies the access list and the extended attributes. Some of the latter may not be set by this user, which is no
 /// reason to fail.
 pub fn copy_attributes(old: &File, new: &File) -> Result<()> {
-        let mut names = [0; 4096];
-        let length = rustix::fs::flistxattr(old, &mut names[..]).unwrap_or(0);
-        for attribute in
-            names[..length].split(|&byte| byte == 0).filter(|it| !it.is_empty() && *it != b"security.capability")
-        {
-            let mut value = vec![0; 1 << 16];
-            if let Ok(length) = rustix::fs::fgetxattr(old, attribute, &mut value[..]) {
-                let _ = rustix::fs::fsetxattr(new, attribute, &value[..length], XattrFlags::empty());
-            }
+    let mut names = [0; 4096];
+    let length = rustix::fs::flistxattr(old, &mut names[..]).unwrap_or(0);
+    for attribute in
+        names[..length].split(|&byte| byte == 0).filter(|it| !it.is_empty() && *it != b"security.capability")
+    {
+        let mut value = vec![0; 1 << 16];
+        if let Ok(length) = rustix::fs::fgetxattr(old, attribute, &mut value[..]) {
+            let _ = rustix::fs::fsetxattr(new, attribute, &value[..length], XattrFlags::empty());
         }
-        access_list::keep(old, new)
     }
+    access_list::keep(old, new)
+}
 
 /// Gives the entry `old` the spelling `new`, which its folder takes for the same name.
 pub(crate) fn respell(folder: &Folder<'_>, old: &str, new: &str) -> Result<()> {

@@ -87,7 +87,7 @@ impl<'a> Args<'a> {
             }
             let is_set = !may_mean_nothing(value);
             let only_in = match &*plain(given) {
-                "dryrun" if is_set => "edit_file, bash and run_lua have a dry run",
+                "dryrun" if is_set => "edit_file, bash, run_lua and undo_changes have a dry run",
                 "append" if is_set && self.tool == "write_file" => "append_file appends",
                 "mode" if value == "append" && self.tool == "write_file" => "append_file appends",
                 _ => continue,

@@ -280,6 +280,24 @@ fn notes() -> Vec<Value> {
             "Your identity and memory: the notes that you start with.",
             &identity,
         ),
+        tool(
+            "list_changes",
+            "List Changes",
+            Reads,
+            "Your own steps in this project's files, by any tool, newest first.",
+            &[],
+        ),
+        tool(
+            "undo_changes",
+            "Undo Changes",
+            ALTERS,
+            "Undo your latest turn's changes to this project's files, also those by the shell. Others' later work is kept.",
+            &[
+                ("step", about("integer", "Only this step of list_changes")),
+                ("all", about("boolean", "All of this conversation")),
+                ("dry_run", about("boolean", "Only show the diffs")),
+            ],
+        ),
     ]
 }
 

@@ -51,7 +51,7 @@ pub struct NamespaceOptions {
 pub struct Workspace {
     pub(crate) vfs: VfsRef,
     guard: FilePolicy,
-    options: NamespaceOptions,
+    pub(crate) options: NamespaceOptions,
     /// Each folder under each of its spellings.
     pub(crate) folders: Vec<MountSpec<String>>,
     pub(crate) vaults: Vec<MountSpec<VaultName>>,
@@ -79,7 +79,16 @@ impl Workspace {
         let around = move || Ok(Surroundings { mounts_confine: true, skip_policy, ..surroundings(&of_gate, &gate)? });
         // A policy can be mended while the namespace is in use, but nothing is served without a sound record.
         let guard = around().map(|_| FilePolicy::new(around))?;
-        let mut namespace = Self { vfs: VfsRef::builder().build()?, guard, options, folders: Vec::new(), vaults, home, home_dir, door_options: door_options.clone() };
+        let mut namespace = Self {
+            vfs: VfsRef::builder().build()?,
+            guard,
+            options,
+            folders: Vec::new(),
+            vaults,
+            home,
+            home_dir,
+            door_options: door_options.clone(),
+        };
         namespace.mount(&namespace.options.folders.clone()).map(|()| namespace)
     }
 

@@ -129,7 +129,11 @@ pub fn run_reviewed(
         match ending.author {
             Some(author) => {
                 let tool = if matches!(job.language, Language::Lua) { "run_lua" } else { "bash" };
-                namespace.recorded(OwnCall { author, tool, command: job.source }, || effects_of(&outcome, &discarded), apply_once)?;
+                namespace.recorded(
+                    OwnCall { author, tool, command: job.source },
+                    || effects_of(&outcome, &discarded),
+                    apply_once,
+                )?;
             }
             None => apply_once()?,
         }

@@ -70,7 +70,9 @@ impl Looking<'_> {
 
     /// If another call holds the path, what has happened to it since is a difference.
     fn put_held(&mut self, call: i64, path: &Path, state: Option<Entry>) -> Fallible<()> {
-        if let Some(before) = self.journal.one("SELECT state FROM held WHERE path = ?", [key(path)], |row| row.get(0))? {
+        if let Some(before) =
+            self.journal.one("SELECT state FROM held WHERE path = ?", [key(path)], |row| row.get(0))?
+        {
             self.note(path.to_owned(), before, state, self.started);
         }
         self.journal.run("REPLACE INTO held VALUES (?, ?, ?)", (key(path), call, state))

@@ -66,7 +66,8 @@ impl IgnoreRules {
 
     fn matches(&self, path: &Path, is_folder: bool) -> bool {
         let innermost_first = self.files.iter().rev();
-        let mut verdicts = innermost_first.map(|(at, rules)| rules.matched(path.strip_prefix(at).unwrap_or(path), is_folder));
+        let mut verdicts =
+            innermost_first.map(|(at, rules)| rules.matched(path.strip_prefix(at).unwrap_or(path), is_folder));
         self.is_in_ignored || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 }
@@ -75,7 +76,12 @@ impl Ignoring {
     /// `own_folders` are absolute.
     pub(crate) fn of(root: &Path, own_folders: &[PathBuf]) -> Self {
         let inside = own_folders.iter().filter_map(|folder| folder.strip_prefix(root).ok());
-        Self { root: root.to_owned(), own_folders: inside.map(Path::to_owned).collect(), tracked: OnceLock::new(), rules_by_folder: Mutex::default() }
+        Self {
+            root: root.to_owned(),
+            own_folders: inside.map(Path::to_owned).collect(),
+            tracked: OnceLock::new(),
+            rules_by_folder: Mutex::default(),
+        }
     }
 
     /// The rules from outside the work tree: the user's, and then the repository's.
@@ -95,7 +101,8 @@ impl Ignoring {
     }
 
     pub(super) fn treatment(&self, rules: &IgnoreRules, folder: &Path, name: &OsStr, is_folder: bool) -> Treatment {
-        let is_own = is_folder && self.own_folders.iter().any(|own| own.file_name() == Some(name) && *own == folder.join(name));
+        let is_own =
+            is_folder && self.own_folders.iter().any(|own| own.file_name() == Some(name) && *own == folder.join(name));
         if is_own || name == ".git" || name.as_encoded_bytes().starts_with(TEMPORARY.as_bytes()) {
             return Treatment::Ignored;
         }

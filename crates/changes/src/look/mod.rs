@@ -56,7 +56,16 @@ pub(crate) struct Looking<'a> {
 
 impl<'a> Looking<'a> {
     pub(crate) fn new(journal: &'a Journal, ignoring: &'a Ignoring, deadline: Option<Instant>) -> Self {
-        Self { journal, ignoring, deadline, started: clock::now(), compared: 0, found: Vec::new(), head_moved: false, walked_at: None }
+        Self {
+            journal,
+            ignoring,
+            deadline,
+            started: clock::now(),
+            compared: 0,
+            found: Vec::new(),
+            head_moved: false,
+            walked_at: None,
+        }
     }
 
     pub(crate) fn root(&self) -> &'a Path {

@@ -50,12 +50,19 @@ impl Journal {
     pub(crate) fn known_below(&self, folder: &Path) -> Fallible<Vec<(PathBuf, Known)>> {
         let (first, end) = keys_below(folder);
         let read = |row: &Row<'_>| Ok((path_in(row, "folder")?.join(path_in(row, "name")?), Known::read(row)?));
-        self.all("SELECT * FROM entries WHERE folder = ? OR (folder >= ? AND folder < ?)", (key(folder), first, end), read)
+        self.all(
+            "SELECT * FROM entries WHERE folder = ? OR (folder >= ? AND folder < ?)",
+            (key(folder), first, end),
+            read,
+        )
     }
 
     pub(super) fn put_known(&self, path: &Path, known: Known) -> Fallible<()> {
         let (folder, name) = folder_and_name(path);
-        self.run("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", (folder, name, known.state, known.stamp, known.arrived))?;
+        self.run(
+            "REPLACE INTO entries VALUES (?, ?, ?, ?, ?)",
+            (folder, name, known.state, known.stamp, known.arrived),
+        )?;
         self.outdate_digest(folder)
     }
 

@@ -91,7 +91,8 @@ impl Scan {
     /// `None` if it has not finished by `deadline`.
     pub(crate) fn of(root: &Path, ignoring: &Ignoring, deadline: Option<Instant>) -> Option<Self> {
         let started = clock::now();
-        let backlog = Backlog { waiting: vec![(PathBuf::new(), ignoring.outer_rules())], being_read: 0, is_late: false };
+        let backlog =
+            Backlog { waiting: vec![(PathBuf::new(), ignoring.outer_rules())], being_read: 0, is_late: false };
         let scanner = Scanner { root, ignoring, deadline, backlog: Mutex::new(backlog), changed: Condvar::new() };
         let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         let mut folders = thread::scope(|scope| {

@@ -47,7 +47,9 @@ impl Looking<'_> {
     fn remove_staged(&self, planned: &[FileChange]) {
         let folders: BTreeSet<&Path> = planned.iter().flat_map(|change| change.path.ancestors().skip(1)).collect();
         for entry in folders.into_iter().filter_map(|folder| fs::read_dir(self.root().join(folder)).ok()).flatten() {
-            if let Some(staged) = entry.ok().filter(|it| it.file_name().as_encoded_bytes().starts_with(STAGED.as_bytes())) {
+            if let Some(staged) =
+                entry.ok().filter(|it| it.file_name().as_encoded_bytes().starts_with(STAGED.as_bytes()))
+            {
                 let _ = fs::remove_file(staged.path());
             }
         }

@@ -32,7 +32,8 @@ impl Looking<'_> {
 
     fn compare_heads(&mut self, folders: &[Scanned]) -> Fallible<()> {
         let repositories = folders.iter().filter(|folder| folder.is_repository);
-        let head = |Scanned { path, .. }: &Scanned| (path.to_string_lossy().into_owned(), head_of(&self.root().join(path)));
+        let head =
+            |Scanned { path, .. }: &Scanned| (path.to_string_lossy().into_owned(), head_of(&self.root().join(path)));
         let now: BTreeMap<String, Option<String>> = repositories.map(head).collect();
         let before: BTreeMap<String, Option<String>> = self.journal.fact(HEADS)?;
         self.head_moved |= before.iter().any(|(path, was)| now.get(path).is_some_and(|is| is != was));

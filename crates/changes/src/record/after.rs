@@ -57,7 +57,9 @@ impl Sitting<'_> {
         if call.phase == Phase::Running {
             let is_provisional = |doubt| doubt == Some(Doubt::Unfinished);
             let settled = goes_on.then_some(Doubt::Background);
-            self.journal.update_steps(call, |step| step.doubt = if is_provisional(step.doubt) { settled } else { step.doubt })?;
+            self.journal.update_steps(call, |step| {
+                step.doubt = if is_provisional(step.doubt) { settled } else { step.doubt }
+            })?;
         }
         call.is_disowned = false;
         if goes_on {

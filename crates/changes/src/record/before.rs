@@ -112,7 +112,13 @@ impl Sitting<'_> {
         let mut open = OpenCall {
             key: call.key.to_owned(),
             reader: call.author.reader.clone(),
-            template: Step { actor: call.author.actor.clone(), tool: call.tool.to_owned(), command, turn, ..Step::default() },
+            template: Step {
+                actor: call.author.actor.clone(),
+                tool: call.tool.to_owned(),
+                command,
+                turn,
+                ..Step::default()
+            },
             began: clock::earliest_stamp(),
             walks: part.walks,
             is_blind: !is_finished,
@@ -158,7 +164,9 @@ impl Sitting<'_> {
             if work.is_empty() && goes_by_time && !is_at_work {
                 work = guard.arrived_in(path)?;
                 let is_ignored = |file: &Path| self.look.ignoring.first_ignored(file, false).is_some();
-                for (file, state) in held.iter().filter(|(file, _)| file == path || (file.starts_with(path) && !is_ignored(file))) {
+                for (file, state) in
+                    held.iter().filter(|(file, _)| file == path || (file.starts_with(path) && !is_ignored(file)))
+                {
                     work.extend(guard.unwatched_in(file, *state)?);
                 }
             }

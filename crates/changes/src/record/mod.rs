@@ -124,7 +124,8 @@ impl Recorder {
     pub fn tend(&self, root: &Path) -> Result<()> {
         let project = ProjectHistory::spelled(&self.histories.home, root);
         if project.exists() && project.is_walked() && self.histories.settings.is_on_in(root) {
-            let lock = fs::File::create(project.folder.join("tending")).and_then(|it| FileLock::take(it, true, Duration::ZERO));
+            let lock = fs::File::create(project.folder.join("tending"))
+                .and_then(|it| FileLock::take(it, true, Duration::ZERO));
             // Without the lock, another process is at it.
             let Some(_lock) = lock.map_err(unwritable)? else { return Ok(()) };
             self.finish_look(&project).inspect_err(|error| project.note_fault(error.message()))?;
@@ -168,7 +169,11 @@ impl Recorder {
     }
 
     /// Does a hook's `work`, which also gives whether its look has finished. What is left goes to the background.
-    fn sit<T>(&self, project: &ProjectHistory, work: impl FnOnce(&mut Sitting<'_>) -> Fallible<(T, bool)>) -> Result<T> {
+    fn sit<T>(
+        &self,
+        project: &ProjectHistory,
+        work: impl FnOnce(&mut Sitting<'_>) -> Fallible<(T, bool)>,
+    ) -> Result<T> {
         let deadline = Instant::now() + HOOK_TIME;
         let done = self.histories.sit(project, HOOK_PATIENCE, Some(deadline), |sitting| {
             let (answer, is_finished) = work(sitting)?;

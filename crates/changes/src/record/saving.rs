@@ -87,7 +87,12 @@ impl Sitting<'_> {
                 Coverage::Watched(_) | Coverage::Unwalked => {
                     let is_missing = |folder: &&Path| !self.look.root().join(folder).exists();
                     for path in [&**path].into_iter().chain(path.ancestors().skip(1).take_while(is_missing)) {
-                        unwatched.push(Unwatched { path: path.into(), kind: *kind, part_of: path.into(), is_rebuilt: false });
+                        unwatched.push(Unwatched {
+                            path: path.into(),
+                            kind: *kind,
+                            part_of: path.into(),
+                            is_rebuilt: false,
+                        });
                     }
                 }
             }
@@ -119,7 +124,12 @@ impl Sitting<'_> {
     fn ignored(&self, path: &Path, kind: EffectKind, outermost: &Path) -> Unwatched {
         let has_such_name = path.iter().any(|name| REBUILT.split_whitespace().any(|rebuilt| name == rebuilt));
         let is_tagged_as_cache = self.look.root().join(outermost).join("CACHEDIR.TAG").exists();
-        Unwatched { path: path.to_owned(), kind, part_of: outermost.to_owned(), is_rebuilt: has_such_name || is_tagged_as_cache }
+        Unwatched {
+            path: path.to_owned(),
+            kind,
+            part_of: outermost.to_owned(),
+            is_rebuilt: has_such_name || is_tagged_as_cache,
+        }
     }
 
     /// Whether it came into being, and was last changed, while commands of this agent ran.

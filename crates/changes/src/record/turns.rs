@@ -14,6 +14,8 @@ use crate::steps::Doubt;
 
 /// An edit that is this old when its agent edits the same file again has failed.
 const EDIT_TIME: i64 = 2 * SECOND;
+/// No harness runs more calls at once. One whose hooks tell of no ends would otherwise pile them up.
+const MAX_AWAITED: usize = 16;
 
 /// What is known of one agent in one project.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -58,7 +60,10 @@ impl Sitting<'_> {
             let is_repeated = !call.walks && call.named.keys().any(|path| named.contains_key(path));
             is_repeated && clock::now() > call.began + EDIT_TIME
         };
-        self.abandon(author, &turn, |call| is_new || has_failed(call))?;
+        let own = self.calls.iter().rev().filter(|call| call.actor() == author.actor && call.phase == Phase::Running);
+        let first_awaited = own.map(|call| call.id).nth(MAX_AWAITED).unwrap_or(0);
+        let is_crowded_out = |call: &OpenCall| call.phase == Phase::Running && call.id <= first_awaited;
+        self.abandon(author, &turn, |call| is_new || has_failed(call) || is_crowded_out(call))?;
         Ok(author.is_agent.then_some(turn.number))
     }
 
@@ -79,14 +84,16 @@ impl Sitting<'_> {
         if let Some((_, step)) = turn.last_edit.as_ref().filter(|(key, _)| Some(key) == keys.last()) {
             self.extend_edit(author, *step)?;
         }
-        let needs_walk = self.abandon(author, &turn, |call| call.phase == Phase::Running && keys.contains(&call.key))?;
+        let needs_walk =
+            self.abandon(author, &turn, |call| call.phase == Phase::Running && keys.contains(&call.key))?;
         Ok(!needs_walk || self.catch_up(None)?)
     }
 
     /// Adds to an edit's step what the user's own hooks have done to its files since, as a formatter does.
     fn extend_edit(&mut self, author: &Author, step: i64) -> Fallible<()> {
         let Some(template) = self.journal.step(step)?.filter(|step| step.doubt.is_none()) else { return Ok(()) };
-        let named = self.journal.net_changes(step)?.into_iter().map(|change| (change.path, EffectKind::Edits)).collect();
+        let named =
+            self.journal.net_changes(step)?.into_iter().map(|change| (change.path, EffectKind::Edits)).collect();
         let (reader, began) = (author.reader.clone(), template.time);
         let template = crate::Step { id: 0, ..template };
         let mut call = OpenCall { reader, template, began, named, steps: vec![step], ..OpenCall::default() };

@@ -23,7 +23,12 @@ use crate::look::STAGED;
 use crate::steps::{FileChange, Recorded, Step};
 
 /// Records `changes`, which are in the order of their paths, as `step`, and makes them. Gives the step's id.
-pub(super) fn apply(sitting: &mut Sitting<'_>, mut step: Step, author: &Author, changes: &[FileChange]) -> Fallible<i64> {
+pub(super) fn apply(
+    sitting: &mut Sitting<'_>,
+    mut step: Step,
+    author: &Author,
+    changes: &[FileChange],
+) -> Fallible<i64> {
     let journal = sitting.journal;
     let stamps = stamps_of(&journal.project.root, changes)?;
     step.time = clock::now();
@@ -99,7 +104,9 @@ fn write_file(path: &Path, bytes: &[u8], entry: Entry, replaced: Option<&Path>) 
 
 fn put_in_place(root: &Path, changes: &[FileChange], staged: &HashMap<&Path, PathBuf>) -> Fallible<()> {
     let attempt = |change: &FileChange, done: io::Result<()>| {
-        done.map_err(|cause| failed(cause.into(), &change.path, "part of the undo is done; once that is mended, run it again"))
+        done.map_err(|cause| {
+            failed(cause.into(), &change.path, "part of the undo is done; once that is mended, run it again")
+        })
     };
     // A file that takes a file's place does so in one step. All else that goes is removed first, children before parents.
     for change in changes.iter().rev().filter(|change| !is_of_mode(change)) {
@@ -115,7 +122,9 @@ fn put_in_place(root: &Path, changes: &[FileChange], staged: &HashMap<&Path, Pat
         match (staged.get(&*change.path), change.after) {
             (Some(temporary), _) => attempt(change, fs::rename(temporary, path))?,
             // Its owner must be able to fill it.
-            (None, Some(folder)) => attempt(change, fs::DirBuilder::new().mode(folder.permissions() | 0o700).create(path))?,
+            (None, Some(folder)) => {
+                attempt(change, fs::DirBuilder::new().mode(folder.permissions() | 0o700).create(path))?
+            }
             (None, None) => {}
         }
     }

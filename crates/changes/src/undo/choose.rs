@@ -36,7 +36,8 @@ impl UndoChoice {
     pub(super) fn apply(&self, journal: &Journal, viewer: &Viewer<'_>) -> Fallible<Chosen> {
         let all = journal.steps(0, i64::MAX)?;
         let is_taken = |step: &Step| self.step.is_some() || self.takes_uncertain || step.reservation().is_none();
-        let (steps, passed_over): (Vec<_>, Vec<_>) = self.matching(&all, viewer)?.into_iter().cloned().partition(is_taken);
+        let (steps, passed_over): (Vec<_>, Vec<_>) =
+            self.matching(&all, viewer)?.into_iter().cloned().partition(is_taken);
         if let Some(step) = steps.iter().find(|step| !viewer.may_undo(step)) {
             let message = format!("step {} is, or may hold, the work of someone else", step.id);
             let hint = format!("undo your own steps with `--by {}`, or ask the user", viewer.author().actor);
@@ -58,12 +59,17 @@ impl UndoChoice {
         }
         if let Some(name) = self.filter.by.as_ref().filter(|name| !all.iter().any(|step| step.is_by(name))) {
             let actors: BTreeSet<_> = all.iter().filter(|it| viewer.may_see(it)).map(|it| it.actor.clone()).collect();
-            let known = if actors.is_empty() { "it has none yet".to_owned() } else { format!("it has steps by {}", some_of(actors.into_iter())) };
+            let known = if actors.is_empty() {
+                "it has none yet".to_owned()
+            } else {
+                format!("it has steps by {}", some_of(actors.into_iter()))
+            };
             return Err(Error::new(ErrorCode::NotFound, format!("this project has no step by {name:?}"), known).into());
         }
         let is_of_agent = |step: &&Step| step.turn.is_some() && viewer.may_see(step);
         let is_named = self.filter.by.is_some() && !self.is_last_turn;
-        let steps: Vec<_> = all.iter().filter(|step| self.filter.takes(step) && (is_named || is_of_agent(step))).collect();
+        let steps: Vec<_> =
+            all.iter().filter(|step| self.filter.takes(step) && (is_named || is_of_agent(step))).collect();
         let Some(last) = steps.last().filter(|_| self.is_last_turn) else { return Ok(steps) };
         Ok(steps.iter().copied().filter(|step| step.actor == last.actor && step.turn == last.turn).collect())
     }

@@ -21,7 +21,8 @@ impl Plan {
         self.clashes.retain(|path, _| is_kept(path));
         let left = count - self.changes.len() - self.clashes.len();
         if left > 0 {
-            self.warnings.push(format!("these steps also changed paths outside this folder, which stay as they are: {left}"));
+            self.warnings
+                .push(format!("these steps also changed paths outside this folder, which stay as they are: {left}"));
         }
     }
 
@@ -35,8 +36,12 @@ impl Plan {
             }
             for (from, to) in &self.moves {
                 let ends = [(from, to), (to, from)];
-                let stranded = ends.into_iter().filter(|(end, other)| self.changes.contains_key(*end) && self.clashes.contains_key(*other));
-                found.extend(stranded.map(|(end, other)| (end.clone(), format!("it is the same file as {}", other.display()))));
+                let stranded = ends
+                    .into_iter()
+                    .filter(|(end, other)| self.changes.contains_key(*end) && self.clashes.contains_key(*other));
+                found.extend(
+                    stranded.map(|(end, other)| (end.clone(), format!("it is the same file as {}", other.display()))),
+                );
             }
             if found.is_empty() {
                 break;
@@ -49,7 +54,11 @@ impl Plan {
         self.fit_folders(look)
     }
 
-    fn obstacle(&self, FileChange { path, before, after }: &FileChange, look: &Looking<'_>) -> Fallible<Option<String>> {
+    fn obstacle(
+        &self,
+        FileChange { path, before, after }: &FileChange,
+        look: &Looking<'_>,
+    ) -> Fallible<Option<String>> {
         let changes_bytes = before.map(|it| it.content) != after.map(|it| it.content);
         if changes_bytes && after.is_some_and(|after| after.is_unsaved()) {
             return Ok(Some("its earlier version was too large to be saved, or could not be read".to_owned()));
@@ -76,7 +85,9 @@ impl Plan {
         }
         // Something is there that the history does not hold: a pipe, or on some volumes a file with another spelling.
         let is_occupied = before.is_none() && entry::metadata(&look.root().join(path))?.is_some();
-        let makes_way = || Ok::<_, crate::fault::Fault>(self.changes.get(&look.spelled(path)?).is_some_and(|it| it.after.is_none()));
+        let makes_way = || {
+            Ok::<_, crate::fault::Fault>(self.changes.get(&look.spelled(path)?).is_some_and(|it| it.after.is_none()))
+        };
         Ok((is_occupied && !makes_way()?).then(|| "something else has taken its place since".to_owned()))
     }
 
@@ -85,7 +96,9 @@ impl Plan {
         for entry in fs::read_dir(look.root().join(folder))? {
             let path = folder.join(entry?.file_name());
             let is_removed = match self.changes.get(&path) {
-                Some(FileChange { before: Some(before), after: None, .. }) => !before.is_folder() || self.empties(&path, look)?,
+                Some(FileChange { before: Some(before), after: None, .. }) => {
+                    !before.is_folder() || self.empties(&path, look)?
+                }
                 _ => false,
             };
             if !is_removed {
@@ -98,17 +111,26 @@ impl Plan {
     /// A folder stays while anything is in it, and is made if something is to be.
     fn fit_folders(&mut self, look: &Looking<'_>) -> Fallible<()> {
         let filled = self.changes.values().filter(|change| change.after.is_some());
-        let needed: BTreeSet<PathBuf> = filled.flat_map(|change| change.path.ancestors().skip(1)).map(Path::to_owned).collect();
+        let needed: BTreeSet<PathBuf> =
+            filled.flat_map(|change| change.path.ancestors().skip(1)).map(Path::to_owned).collect();
         for path in needed.into_iter().filter(|folder| folder != Path::new("")) {
             match self.changes.get_mut(&path) {
-                Some(FileChange { before: Some(before), after: None, .. }) if before.is_folder() => _ = self.changes.remove(&path),
+                Some(FileChange { before: Some(before), after: None, .. }) if before.is_folder() => {
+                    _ = self.changes.remove(&path)
+                }
                 Some(change) => change.after = change.after.or(Some(Entry::NEW_FOLDER)),
                 None if look.root().join(&path).is_dir() => {}
-                None => _ = self.changes.insert(path.clone(), FileChange { path, before: None, after: Some(Entry::NEW_FOLDER) }),
+                None => {
+                    _ = self
+                        .changes
+                        .insert(path.clone(), FileChange { path, before: None, after: Some(Entry::NEW_FOLDER) })
+                }
             }
         }
-        let is_folder_removal = |change: &&FileChange| change.after.is_none() && change.before.is_some_and(|it| it.is_folder());
-        let removed: Vec<_> = self.changes.values().filter(is_folder_removal).map(|change| change.path.clone()).collect();
+        let is_folder_removal =
+            |change: &&FileChange| change.after.is_none() && change.before.is_some_and(|it| it.is_folder());
+        let removed: Vec<_> =
+            self.changes.values().filter(is_folder_removal).map(|change| change.path.clone()).collect();
         for folder in removed {
             if !self.empties(&folder, look)? {
                 self.changes.remove(&folder);

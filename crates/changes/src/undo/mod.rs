@@ -84,7 +84,11 @@ impl History<'_> {
                 let names = some_of(step.unsaved.iter().cloned());
                 plan.warnings.push(format!("step {} cannot be undone in what was not saved: {names}", step.id));
             }
-            let step = Step { tool: "undo".to_owned(), undoes: chosen.steps.iter().map(|it| it.id).collect(), ..Step::default() };
+            let step = Step {
+                tool: "undo".to_owned(),
+                undoes: chosen.steps.iter().map(|it| it.id).collect(),
+                ..Step::default()
+            };
             let undone = self.carry_out(sitting, plan, step, options)?;
             Ok(Undone { reversed: chosen.steps, passed_over: chosen.passed_over, ..undone })
         })
@@ -111,7 +115,13 @@ impl History<'_> {
         })
     }
 
-    fn carry_out(&self, sitting: &mut Sitting<'_>, mut plan: Plan, step: Step, options: &UndoOptions) -> Fallible<Undone> {
+    fn carry_out(
+        &self,
+        sitting: &mut Sitting<'_>,
+        mut plan: Plan,
+        step: Step,
+        options: &UndoOptions,
+    ) -> Fallible<Undone> {
         plan.fit(&sitting.look)?;
         sitting.credit(None)?;
         for path in plan.changes.keys().chain(plan.clashes.keys()) {
@@ -128,7 +138,8 @@ impl History<'_> {
         let mut new_step = None;
         if !options.dry_run && !changes.is_empty() {
             let author = self.viewer.author();
-            let step = Step { actor: author.actor.clone(), command: options.message.clone().unwrap_or_default(), ..step };
+            let step =
+                Step { actor: author.actor.clone(), command: options.message.clone().unwrap_or_default(), ..step };
             new_step = Some(apply::apply(sitting, step, author, &changes)?);
         }
         let described = |change| match options.dry_run {
@@ -143,17 +154,22 @@ impl History<'_> {
 
 fn confirmation_of(changes: &[FileChange]) -> Confirmation {
     let digest = |entry: Option<Entry>| entry.map(|entry| Revision::of(&entry.to_bytes()));
-    Confirmation::of(changes.iter().map(|it| (it.path.to_string_lossy().into_owned(), digest(it.before), digest(it.after))))
+    Confirmation::of(
+        changes.iter().map(|it| (it.path.to_string_lossy().into_owned(), digest(it.before), digest(it.after))),
+    )
 }
 
 fn conflict(clashes: &[Clash], can_do_rest: bool) -> Error {
     const LISTED: usize = 20;
-    let mut lines: Vec<_> = clashes.iter().take(LISTED).map(|it| format!("{}: {}", it.path.display(), it.why)).collect();
+    let mut lines: Vec<_> =
+        clashes.iter().take(LISTED).map(|it| format!("{}: {}", it.path.display(), it.why)).collect();
     if clashes.len() > LISTED {
         lines.push(format!("and {} more files", clashes.len() - LISTED));
     }
     let hint = match can_do_rest {
-        true => "nothing was changed; --skip-conflicts does the rest, and `soulfs history FILE` lists a file's versions",
+        true => {
+            "nothing was changed; --skip-conflicts does the rest, and `soulfs history FILE` lists a file's versions"
+        }
         false => "nothing was changed; `soulfs history FILE` lists a file's versions",
     };
     let files: Vec<_> = clashes.iter().map(|clash| clash.path.to_string_lossy().into_owned()).collect();

@@ -154,7 +154,9 @@ impl<'a> Replay<'a> {
 
     /// The same for a file that a chosen step has moved to `path`: the change goes to where the file came from.
     fn follow_moved(&mut self, path: &Path, next: State) -> Fallible<()> {
-        let Some(Trail { actual, origin: Some(origin), clash: None, .. }) = self.trails.get(path) else { return Ok(()) };
+        let Some(Trail { actual, origin: Some(origin), clash: None, .. }) = self.trails.get(path) else {
+            return Ok(());
+        };
         let (actual, origin) = (*actual, origin.clone());
         let at_origin = self.trails.get(&origin).and_then(|trail| trail.wanted);
         let merged = if next.is_none() { Ok(None) } else { self.merge(actual, next, at_origin)? };
@@ -199,7 +201,8 @@ impl<'a> Replay<'a> {
         if sides.iter().flatten().any(|entry| entry.is_unsaved() || entry.kind() != EntryKind::File) {
             return Ok(Err("someone else has changed it since, and it cannot be merged".to_owned()));
         }
-        let [base_bytes, next_bytes, wanted_bytes] = sides.map(|side| self.journal.bytes_of(side).map(Option::unwrap_or_default));
+        let [base_bytes, next_bytes, wanted_bytes] =
+            sides.map(|side| self.journal.bytes_of(side).map(Option::unwrap_or_default));
         match diff::take_back(&base_bytes?, &next_bytes?, &wanted_bytes?) {
             Ok(merged) if merged.is_empty() && wanted.is_none() => Ok(Ok(None)),
             Ok(merged) => Ok(Ok(Some(self.journal.save(&merged, next.revision())?))),
@@ -230,7 +233,8 @@ impl<'a> Replay<'a> {
             }
         }
         if !gone.is_empty() {
-            plan.warnings.push(format!("nothing is undone in what has been removed since: {}", some_of(gone.into_iter())));
+            plan.warnings
+                .push(format!("nothing is undone in what has been removed since: {}", some_of(gone.into_iter())));
         }
         Ok(plan)
     }
@@ -238,7 +242,8 @@ impl<'a> Replay<'a> {
     /// A clash, if lines that someone took out are there again. They may be the chosen steps', or look-alikes.
     fn written_again(&self, trail: &Trail) -> Fallible<Option<String>> {
         let Some((with, without)) = trail.taken_out.filter(|_| trail.wanted.is_some()) else { return Ok(None) };
-        let is_there_again = with.is_some() && self.merge(with, trail.wanted, without)?.is_ok_and(|it| it != trail.wanted);
+        let is_there_again =
+            with.is_some() && self.merge(with, trail.wanted, without)?.is_ok_and(|it| it != trail.wanted);
         let why = "the change was taken out and written again since, so it may be someone else's";
         Ok(is_there_again.then(|| why.to_owned()))
     }

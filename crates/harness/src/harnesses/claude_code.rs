@@ -73,7 +73,13 @@ const NAME: &str = "claude-code";
 /// Not `CLAUDECODE`, which does not name the conversation.
 const MARK: ShellMark = ShellMark::Conversation(&["CLAUDE_CODE_SESSION_ID"]);
 const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
-const EVENTS: EventNames = EventNames { before_tool: "PreToolUse", after_tool: &["PostToolUse", "PostToolUseFailure"], after_batch: &["PostToolBatch"], between_turns: &["Stop"], starts: &["SessionStart", "SubagentStart"] };
+const EVENTS: EventNames = EventNames {
+    before_tool: "PreToolUse",
+    after_tool: &["PostToolUse", "PostToolUseFailure"],
+    after_batch: &["PostToolBatch"],
+    between_turns: &["Stop"],
+    starts: &["SessionStart", "SubagentStart"],
+};
 const HOOKS: Hooks =
     Hooks { harness: NAME, events: EVENTS, blocking: Blocking::Setting, first_setting: || ("timeout", json!(60)) };
 const OUR_SERVER: ServerEntry =

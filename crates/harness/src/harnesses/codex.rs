@@ -70,7 +70,13 @@ pub(super) const HARNESS: Harness = Harness {
 
 const NAME: &str = "codex";
 const PROJECT_CONFIG: &str = ".codex/config.toml";
-const EVENTS: EventNames = EventNames { before_tool: "PreToolUse", after_tool: &["PostToolUse"], after_batch: &[], between_turns: &["Stop"], starts: &["SessionStart", "SubagentStart"] };
+const EVENTS: EventNames = EventNames {
+    before_tool: "PreToolUse",
+    after_tool: &["PostToolUse"],
+    after_batch: &[],
+    between_turns: &["Stop"],
+    starts: &["SessionStart", "SubagentStart"],
+};
 const HOOKS: Hooks =
     Hooks { harness: NAME, events: EVENTS, blocking: Blocking::Setting, first_setting: || ("timeout", json!(60)) };
 const OUR_SERVER: ServerEntry = ServerEntry {

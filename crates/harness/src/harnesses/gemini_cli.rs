@@ -63,9 +63,14 @@ pub(super) const HARNESS: Harness = Harness {
 };
 
 const NAME: &str = "gemini-cli";
-const EVENTS: EventNames = EventNames { before_tool: "BeforeTool", after_tool: &["AfterTool"], after_batch: &[],
- // A turn that is interrupted has no `AfterAgent`.
- between_turns: &["BeforeAgent", "AfterAgent"], starts: &["SessionStart"] };
+const EVENTS: EventNames = EventNames {
+    before_tool: "BeforeTool",
+    after_tool: &["AfterTool"],
+    after_batch: &[],
+    // A turn that is interrupted has no `AfterAgent`.
+    between_turns: &["BeforeAgent", "AfterAgent"],
+    starts: &["SessionStart"],
+};
 const HOOKS: Hooks = Hooks {
     harness: NAME,
     events: EVENTS,

@@ -37,9 +37,14 @@ pub(super) const HARNESS: Harness = Harness {
         config_commands: &[],
     },
     dialect: HookDialect {
-        events: EventNames { before_tool: "tool_call", after_tool: &["tool_result"],
- // The extension sends this when the person says no.
- after_batch: &["tool_declined"], between_turns: &["agent_end"], starts: &["session_start"] },
+        events: EventNames {
+            before_tool: "tool_call",
+            after_tool: &["tool_result"],
+            // The extension sends this when the person says no.
+            after_batch: &["tool_declined"],
+            between_turns: &["agent_end"],
+            starts: &["session_start"],
+        },
         translate,
         can_ask: true,
         passes_on_timeout: false,

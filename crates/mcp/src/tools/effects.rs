@@ -18,11 +18,14 @@ pub(super) fn targets_of(tool: &str, arguments: &Map<String, Value>) -> Vec<Targ
         "delete_file" => &[("path", EffectKind::Replaces, true)],
         _ => &[],
     };
-    let target = |(name, kind, is_entry): &(&str, _, _)| Some(Target(arguments.get(*name)?.as_str()?.to_owned(), *kind, *is_entry));
+    let target = |(name, kind, is_entry): &(&str, _, _)| {
+        Some(Target(arguments.get(*name)?.as_str()?.to_owned(), *kind, *is_entry))
+    };
     named.iter().filter_map(target).filter(|Target(path, ..)| !path.starts_with("soul://")).collect()
 }
 
 pub(super) fn effects_of(targets: &[Target], namespace: &Namespace, access: &Access) -> Vec<FileEffect> {
-    let effect = |Target(typed, kind, is_entry): &Target| effect_on(access, &namespace.absolute(typed).ok()?, *kind, *is_entry);
+    let effect =
+        |Target(typed, kind, is_entry): &Target| effect_on(access, &namespace.absolute(typed).ok()?, *kind, *is_entry);
     targets.iter().filter_map(effect).collect()
 }

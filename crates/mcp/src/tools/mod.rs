@@ -1,5 +1,6 @@
 //! The tools. Each call gets an access of its own, so separate calls queue and never raise a claim conflict.
 
+mod changes;
 mod edit;
 mod effects;
 mod list;
@@ -45,7 +46,12 @@ impl Tools {
     }
 
     /// Runs a tool. What it changes in a project is one step of that project's history.
-    pub(crate) fn call(&mut self, call: &ToolCall, name: &str, arguments: Map<String, Value>) -> Result<Reply, Failure> {
+    pub(crate) fn call(
+        &mut self,
+        call: &ToolCall,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<Reply, Failure> {
         let (namespace, seen, recent_batches) = (&self.namespace, &mut self.seen, &mut self.recent_batches);
         let targets = effects::targets_of(name, &arguments);
         let run = || Self::run(namespace, seen, recent_batches, call, name, arguments);
@@ -103,6 +109,8 @@ impl Tools {
             "grep" => search::grep(work),
             "bash" => scripts::bash(work),
             "run_lua" => scripts::run_lua(work),
+            "list_changes" if namespace.door().is_some() => changes::list_changes(work),
+            "undo_changes" if namespace.door().is_some() => changes::undo_changes(work),
             _ => notes::call(work, name, recent_batches)
                 .unwrap_or_else(|| Err(Failure::BadCall(format!("Tool {name:.100} not found")))),
         };

@@ -22,7 +22,8 @@ fn run(work: &mut Work<'_>, language: Language, argument: &'static str) -> Answe
     let (dry_run, message): (_, Option<String>) = (work.args.or_default("dry_run")?, work.args.optional("message")?);
     work.args.finish()?;
     let job = Job { caller: work.access.caller().name(), ..Job::new(language, &source) };
-    let (ending, mut output) = (Ending { dry_run, request: None, message: message.as_deref(), author: Some(work.author) }, Output::default());
+    let (ending, mut output) =
+        (Ending { dry_run, request: None, message: message.as_deref(), author: Some(work.author) }, Output::default());
     let mut uses = Vec::new();
     let ran = scripts::run_reviewed(work.namespace, &job, ending, &mut output, |view| {
         uses = by_identity(&work.access, view.uses());
