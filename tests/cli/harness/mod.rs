@@ -1,6 +1,8 @@
 //! Hooks, connecting, and the real harnesses.
 
 mod actors;
+mod changes;
+mod changes_broken;
 mod connect;
 mod denied_notes;
 mod doctor;

@@ -3,6 +3,7 @@
 mod actors;
 mod agent;
 mod answers;
+mod changes;
 mod model;
 mod settings;
 
