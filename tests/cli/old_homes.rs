@@ -176,6 +176,23 @@ fn a_database_goes_on_from_where_it_was() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn a_database_that_cannot_be_upgraded_is_read_as_it_is() {
+    for option in ["default_transaction_read_only%3Don", "role%3Dpg_read_all_data"] {
+        for (url, kept) in databases() {
+            let scratch = Scratch::connected(&format!("{url}?options=-c%20{option}"), "");
+            assert_answers(&scratch, &kept);
+            let refusal = scratch.feed(&["append", "soul://ada/log.md"], "- Refused.\n").fails("read_only");
+            assert!(refusal.contains("upgrading"), "{refusal}");
+            assert_eq!(CLUSTER.sql(&url, "SELECT version FROM soulfs.format"), "1\n");
+
+            Scratch::connected(&url, "");
+            assert_answers(&scratch, &kept);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn an_upgrade_that_is_refused_or_cut_off_changes_nothing_and_several_at_once_upgrade_once() {
     let (url, kept) = databases().swap_remove(0);
     let connect = || Scratch::new().run(&["store", "connect", &url]);
@@ -185,7 +202,7 @@ fn an_upgrade_that_is_refused_or_cut_off_changes_nothing_and_several_at_once_upg
     };
 
     let read_only = format!("{url}?options=-c%20default_transaction_read_only%3Don");
-    assert!(Scratch::new().run(&["store", "connect", &read_only]).fails("read_only").contains("upgrading"));
+    Scratch::new().run(&["store", "connect", &read_only]).ok();
     assert_untouched();
 
     // The upgrade has altered `batches` by the time that it waits for `changes`.

@@ -57,6 +57,9 @@ impl ReadyBatch<'_> {
 /// Stores the batches, and gives each one's number. All are stored or none is; if the connection breaks, nobody knows
 /// which.
 pub(super) fn apply(connection: &PgConnection, batches: &[ReadyBatch<'_>]) -> Vec<Result<u64>> {
+    if let Some(refusal) = connection.refused_upgrade.get() {
+        return vec![Err(refusal.clone()); batches.len()];
+    }
     let rows: Vec<_> = batches.iter().flat_map(|it| it.rows.iter().map(|row| (it.vault, row))).collect();
     // An array of arrays must be square, so each goes as its text.
     let undoes = |origin: &Origin| format!("{{{}}}", column(&origin.undoes, u64::to_string).join(","));

@@ -2,7 +2,8 @@
 //!
 //! The `postgres` crate does the same, but cannot bound a query to a database that has gone silent.
 
-use std::cell::{Cell, RefCell};
+use std::borrow::Cow;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -16,6 +17,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::driver::Driver;
 use super::failure::{lost, name, no_session, silent};
 use super::pooler::{self, PooledSession};
+use super::schema::for_format_1;
 
 pub(super) const CONNECTING: Duration = Duration::from_secs(5);
 /// Longer than `lock_timeout`.
@@ -50,6 +52,8 @@ pub(super) struct PgConnection {
     is_in_transaction: Cell<bool>,
     statements: RefCell<HashMap<&'static str, Statement>>,
     is_broken: Cell<bool>,
+    /// Why a schema of format 1 could not be upgraded. It is then read as it is, and takes no batch.
+    pub(super) refused_upgrade: OnceCell<Error>,
 }
 
 impl PgConnection {
@@ -66,6 +70,7 @@ impl PgConnection {
             is_in_transaction: Cell::new(false),
             statements: RefCell::default(),
             is_broken: Cell::new(false),
+            refused_upgrade: OnceCell::new(),
         };
         if !connection.set_up_if_direct(config.get_application_name().unwrap_or_default())? {
             let session = connection.wait(PATIENCE, pooler::own_session(&connection.client, config, tls))?;
@@ -111,7 +116,9 @@ impl PgConnection {
 
     /// Names a statement's failure, and gives the connection up unless the session outlives it.
     fn failure(&self, cause: &tokio_postgres::Error) -> Error {
-        if cause.as_db_error().is_none_or(|error| error.parsed_severity() != Some(Severity::Error)) {
+        // Another process has upgraded the schema, and the next connection finds that out.
+        let is_outdated = cause.code() == Some(&SqlState::UNDEFINED_COLUMN);
+        if is_outdated || cause.as_db_error().is_none_or(|error| error.parsed_severity() != Some(Severity::Error)) {
             self.abandon();
         }
         name(cause)
@@ -155,7 +162,8 @@ impl PgConnection {
         if let Some(statement) = self.statements.borrow().get(sql) {
             return Ok(statement.clone());
         }
-        let statement = self.run(PATIENCE, self.client.prepare(sql))?;
+        let text = if self.refused_upgrade.get().is_some() { for_format_1(sql).into() } else { Cow::Borrowed(sql) };
+        let statement = self.run(PATIENCE, self.client.prepare(&text))?;
         self.statements.borrow_mut().insert(sql, statement.clone());
         Ok(statement)
     }

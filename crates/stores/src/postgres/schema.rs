@@ -28,7 +28,7 @@ fn has_schema(connection: &PgConnection) -> Result<bool> {
     Ok(!connection.query(sql, &[])?.is_empty())
 }
 
-/// Refuses a schema that is newer than this code, and upgrades one that is older.
+/// Refuses a schema that is newer than this code, and upgrades one that is older if the connection may.
 pub(super) fn check_format(connection: &PgConnection) -> Result<()> {
     let rows = match connection.query("SELECT version FROM soulfs.format", &[]) {
         Err(_) if has_schema(connection).is_ok_and(|is_there| !is_there) => {
@@ -39,11 +39,27 @@ pub(super) fn check_format(connection: &PgConnection) -> Result<()> {
     };
     match rows.first().map(|row| number(row, "version")).transpose()? {
         Some(FORMAT) => Ok(()),
-        Some(1) => connection
-            .query_slowly(include_str!("format-2.sql"), &[])
-            .map(drop)
-            .map_err(|error| error.about("upgrading the database from format 1")),
+        Some(1) => upgrade(connection),
         Some(format) if format > FORMAT => Err(newer_format("schema", format)),
         _ => Err(damaged("it does not say which format it has")),
     }
+}
+
+fn upgrade(connection: &PgConnection) -> Result<()> {
+    let Err(error) = connection.query_slowly(include_str!("format-2.sql"), &[]) else { return Ok(()) };
+    let error = error.about("upgrading the database from format 1");
+    if error.code() != ErrorCode::ReadOnly {
+        return Err(error);
+    }
+    connection.refused_upgrade.set(error)
+}
+
+/// Rewrites a statement so that the tables of format 1 look as they would after the upgrade.
+///
+/// The statement may only read `batches` and `changes`, and may give them no other names.
+pub(super) fn for_format_1(sql: &str) -> String {
+    let batches = "(SELECT *, NULL::bytea AS batch_id FROM soulfs.batches) batches";
+    let changes = "(SELECT *, bytes AS content, NULL::bigint AS base, NULL::bigint AS step, NULL::text AS verb
+                    FROM soulfs.changes) changes";
+    sql.replace("soulfs.batches", batches).replace("soulfs.changes", changes)
 }

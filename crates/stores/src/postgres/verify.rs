@@ -17,9 +17,9 @@ const CHECKS: [(&str, &str); 4] = [
     ("SELECT FROM soulfs.batches GROUP BY vault HAVING count(*) != max(seq) LIMIT 1", "a batch is missing"),
     // Only the repair of a delta store leaves empty batches, and it moves the first cursor to the last of them.
     (
-        "SELECT FROM soulfs.batches b FULL JOIN soulfs.changes c USING (vault, seq)
-         LEFT JOIN soulfs.vaults v ON v.name = b.vault
-         WHERE b.seq IS NULL OR (c.seq IS NULL AND b.seq > coalesce(v.first_cursor, 0)) LIMIT 1",
+        "SELECT FROM soulfs.batches FULL JOIN soulfs.changes USING (vault, seq)
+         LEFT JOIN soulfs.vaults ON vaults.name = batches.vault
+         WHERE batches.seq IS NULL OR (changes.seq IS NULL AND batches.seq > coalesce(vaults.first_cursor, 0)) LIMIT 1",
         "a batch and its changes have come apart",
     ),
     (
