@@ -11,8 +11,11 @@ use serde_json::Value;
 use soulfs_stores::{Login, cryptography, is_loopback};
 use soulfs_vault::json;
 use soulfs_vfs::{Error, ErrorCode, Result, cancel};
+use ureq::config::Config;
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
+use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use ureq::{Agent, Timeout};
 
 /// After this long without an answer the server is asked whether it is there, and has [`HEALTH`] to say so.
@@ -121,7 +124,8 @@ impl Client {
             .max_redirects(0)
             .max_idle_age(IDLE)
             .user_agent(concat!("soulfs/", env!("CARGO_PKG_VERSION")));
-        let agent = if url.is_local { config.proxy(None) } else { config }.build().into();
+        let config = if url.is_local { config.proxy(None) } else { config };
+        let agent = Agent::with_parts(config.build(), DefaultConnector::default(), NameLookup);
         Ok(Self { agent, base: url.base.into(), authorization: format!("Bearer {token}").into() })
     }
 
@@ -183,6 +187,19 @@ impl Client {
     }
 }
 
+/// The system's resolver. Its failures have no kind of their own, so they get one which says that nothing was sent.
+#[derive(Debug)]
+struct NameLookup;
+
+impl Resolver for NameLookup {
+    fn resolve(&self, uri: &Uri, config: &Config, timeout: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
+        DefaultResolver::default().resolve(uri, config, timeout).map_err(|failure| match failure {
+            ureq::Error::Io(cause) => ureq::Error::Io(io::Error::new(ErrorKind::NetworkUnreachable, cause)),
+            other => other,
+        })
+    }
+}
+
 fn name(cause: ureq::Error) -> Failure {
     let is_handshake = |cause: &io::Error| {
         matches!(cause.get_ref().and_then(|it| it.downcast_ref()), Some(rustls::Error::InvalidCertificate(_)))
@@ -191,9 +208,7 @@ fn name(cause: ureq::Error) -> Failure {
         ureq::Error::Io(cause) if is_handshake(cause) => {
             Failure::Unsent(format!("{cause}; a private authority is given to `soulfs store connect` with --ca"))
         }
-        ureq::Error::Io(io) if io.kind() == ErrorKind::ConnectionRefused || io.to_string().contains("lookup") => {
-            Failure::Unsent(io.to_string())
-        }
+        ureq::Error::Io(io) if io.kind() == ErrorKind::ConnectionRefused => Failure::Unsent(io.to_string()),
         ureq::Error::Io(io) if matches!(io.kind(), ErrorKind::NetworkUnreachable | ErrorKind::PermissionDenied) => {
             Failure::Unsent(io.to_string())
         }
