@@ -34,8 +34,7 @@ pub(super) fn init(context: &Context, args: InitArgs) -> Result<()> {
     door.vault().check_soul_name(&soul)?;
     let report = source.map(|source| copy_in(&door, &request, &source, args.force, args.attachments)).transpose()?;
     door.vault().create_soul(&request, &soul)?;
-    let mut identity = IdentityRequest::default();
-    identity.soul = Some(soul.clone());
+    let identity = IdentityRequest::of_soul(soul.clone());
     let card = door.card(&identity)?;
 
     if let Some((report, from)) = report.as_ref().zip(args.from) {

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use soulfs_links::searchable;
 use soulfs_vault::storage::Scope;
 use soulfs_vault::{NoteId, Vault, VaultName};
-use soulfs_vfs::Result;
+use soulfs_vfs::{Result, locked};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::index::{Index, IndexView, Segment, TermKind, locked};
+use crate::index::{Index, IndexView, Segment, TermKind};
 use crate::note::{NoteOutline, plain_tag};
 use crate::rank::{Ranking, Scored};
 use crate::snippet::snippet;

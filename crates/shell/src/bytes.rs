@@ -1,4 +1,4 @@
-//! Taking bytes apart as the C library does, for every parser here.
+//! Taking bytes apart as the C library does, for every parser here, and putting lines together.
 
 use bstr::ByteSlice;
 
@@ -29,6 +29,12 @@ pub(crate) fn c_escape(byte: &u8) -> String {
         7..=13 => format!("\\{}", char::from(b"abtnvfr"[usize::from(*byte) - 7])),
         _ => format!("\\{byte:03o}"),
     }
+}
+
+/// Adds `line` to `output`, and the byte that ends it.
+pub(crate) fn push_line(output: &mut Vec<u8>, line: &[u8], end: u8) {
+    output.extend_from_slice(line);
+    output.push(end);
 }
 
 /// Takes `prefix` from `rest`, if it is there.

@@ -97,14 +97,18 @@ impl Pattern {
     }
 
     /// Follows every way of matching at once, so that no pattern takes longer than its length times the text's.
-    fn lengths<'a>(&self, token: impl Fn(usize) -> &'a Token, text: impl Iterator<Item = (Unit, usize)>) -> Vec<usize> {
+    fn lengths<'a>(
+        &self,
+        token: impl Fn(usize) -> &'a Token,
+        mut text: impl Iterator<Item = (Unit, usize)>,
+    ) -> Vec<usize> {
         let count = self.tokens.len();
         // `reached[n]` says that the first `n` tokens can match the text so far.
         let mut reached = vec![false; count + 1];
         reached[0] = true;
         let mut lengths = Vec::new();
         let mut length = 0;
-        let mut text = text;
+
         loop {
             for index in 0..count {
                 reached[index + 1] |= reached[index] && matches!(token(index), Token::AnyRun);
@@ -195,21 +199,18 @@ pub(crate) fn class(name: &str) -> Option<fn(char) -> bool> {
         // The spaces that do not break a line are left out.
         it.is_whitespace() && !matches!(it, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}')
     }
-    fn is_alpha(it: char) -> bool {
-        it.is_alphabetic()
-    }
     fn is_graph(it: char) -> bool {
         !it.is_control() && !is_space(it)
     }
     Some(match name {
-        "alpha" => is_alpha,
+        "alpha" => char::is_alphabetic,
         "digit" => |it| it.is_ascii_digit(),
-        "alnum" => |it| is_alpha(it) || it.is_ascii_digit(),
+        "alnum" => |it| it.is_alphabetic() || it.is_ascii_digit(),
         "upper" => char::is_uppercase,
         "lower" => char::is_lowercase,
         "space" => is_space,
         "blank" => |it| it == '\t' || (is_space(it) && !it.is_control() && !matches!(it, '\u{2028}' | '\u{2029}')),
-        "punct" => |it| is_graph(it) && !is_alpha(it) && !it.is_ascii_digit(),
+        "punct" => |it| is_graph(it) && !it.is_alphabetic() && !it.is_ascii_digit(),
         "print" => |it| !it.is_control(),
         "graph" => is_graph,
         "cntrl" => char::is_control,

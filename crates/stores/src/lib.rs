@@ -12,7 +12,6 @@ mod folder;
 mod format;
 mod git;
 mod login;
-mod mutex;
 mod patch;
 mod postgres;
 

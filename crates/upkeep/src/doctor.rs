@@ -91,8 +91,7 @@ pub fn check_identities(home: &Home) -> Result<Diagnosis> {
     };
     let mut diagnosis = Diagnosis { warnings, ..Diagnosis::default() };
     for soul in home.vault().souls()? {
-        let mut request = IdentityRequest::default();
-        request.soul = Some(soul.clone());
+        let request = IdentityRequest::of_soul(soul.clone());
         match home.vault().load_identity_without_vaults(&request) {
             Ok(it) => diagnosis.warnings.extend(it.omissions.iter().map(|note| format!("{soul} does not load {note}"))),
             Err(error) => diagnosis.problems.push(error),

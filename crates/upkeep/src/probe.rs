@@ -44,8 +44,7 @@ pub(crate) fn probe_store(home: &Home, writer: &Vault, record: &Record, store: &
     let (mut writer, mut reader) = (Loader::new(writer, record)?, Loader::new(&reader, record)?);
     let mut probed = Vec::new();
     for soul in souls {
-        let mut request = IdentityRequest::default();
-        request.soul = Some(soul.clone());
+        let mut request = IdentityRequest::of_soul(soul.clone());
         let presets = writer.vault.load_identity_without_vaults(&request)?.presets;
         for harness in [None].into_iter().chain(harnesses(&*storage, [&record.doctrine, &soul])?.into_iter().map(Some))
         {

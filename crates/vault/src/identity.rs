@@ -30,6 +30,14 @@ pub struct IdentityRequest {
     pub preset: Option<String>,
 }
 
+impl IdentityRequest {
+    /// Asks for what `soul` loads with no harness and no preset.
+    #[doc(hidden)]
+    pub fn of_soul(soul: VaultName) -> Self {
+        Self { soul: Some(soul), ..Self::default() }
+    }
+}
+
 impl Message for IdentityRequest {
     type Answer = Identity;
     const ROUTE: &'static str = "identity";

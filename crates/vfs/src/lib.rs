@@ -81,6 +81,7 @@ pub use value::{Amendment, OnDisk};
 pub use value::{Caller, DirEntry, ExecId, FileType, Found, Listing, Stat, Step, Update, Written};
 
 /// Locks a mutex whose data stays valid if another holder panics.
-fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+#[doc(hidden)]
+pub fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -199,9 +199,7 @@ impl Workspace {
         let soul = self.vaults.iter().map(|vault| &vault.what).find(is_wanted).ok_or_else(|| {
             Error::new(ErrorCode::VaultNotFound, "no such soul is mounted", "leave the soul out, or name a mounted one")
         })?;
-        let mut request = IdentityRequest::default();
-        request.soul = Some(soul.clone());
-        Ok(request)
+        Ok(IdentityRequest::of_soul(soul.clone()))
     }
 }
 

@@ -68,11 +68,7 @@ impl Changed {
 /// Runs `job` where the namespace's relative paths start, and applies its changes as its caller: one batch a vault.
 ///
 /// `output` is replaced with what the run said, also when it fails.
-pub fn run(namespace: &Workspace, job: &Job<'_>, ending: Ending<'_>, output: &mut Output) -> Result<Outcome> {
-    run_reviewed(namespace, job, ending, output, |_| Ok(()))
-}
-
-/// [`run`], in which `review` may refuse what the script has staged before anything is asked or applied.
+/// `review` may refuse what the script has staged before anything is asked or applied.
 pub fn run_reviewed(
     namespace: &Workspace,
     job: &Job<'_>,

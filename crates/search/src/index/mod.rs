@@ -12,12 +12,12 @@ mod update;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use soulfs_vault::storage::Snapshot;
 use soulfs_vault::{Capability, Vault, VaultName};
-use soulfs_vfs::Result;
+use soulfs_vfs::{Result, locked};
 
 pub(crate) use self::segment::{Postings, Segment, TermKind};
 use self::shelf::Shelf;
@@ -44,10 +44,6 @@ pub(crate) struct IndexView<'a> {
     pub(crate) vault: &'a VaultName,
     pub(crate) snapshot: &'a dyn Snapshot,
     pub(crate) state: Arc<VaultIndex>,
-}
-
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Index {

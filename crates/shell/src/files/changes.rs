@@ -36,15 +36,16 @@ impl Shell {
     /// Describes an entry that is about to be made or replaced. If even that is refused, so is the change.
     fn stat_for_change(&mut self, path: &str, follow: bool) -> FileResult<Stat> {
         let stat = self.disk.host().stat(path, follow);
-        if matches!(stat, Err(FileError::Refused(_))) {
-            self.disk.host().give_up_change();
-        }
-        stat
+        self.give_up_if_refused(stat)
     }
 
     /// Describes an entry that a command looks at before it changes it. If even that is refused, so is the change.
     pub(crate) fn stat_to_change(&mut self, operand: &[u8], follow: bool) -> FileResult<Stat> {
         let stat = self.describe(operand, follow);
+        self.give_up_if_refused(stat)
+    }
+
+    fn give_up_if_refused(&mut self, stat: FileResult<Stat>) -> FileResult<Stat> {
         if matches!(stat, Err(FileError::Refused(_))) {
             self.disk.host().give_up_change();
         }
@@ -177,9 +178,8 @@ impl Shell {
     /// Gives the file that has just come to `path` its own `mode`, if the host has left it that of an earlier file.
     ///
     /// It stays closed to whoever could not read the earlier one.
-    pub(super) fn drop_inherited_mode(&mut self, path: &str, mode: u32) -> FileResult<()> {
+    pub(super) fn drop_inherited_mode(&mut self, path: &str, mut mode: u32) -> FileResult<()> {
         let inherited = self.disk.host().stat(path, true)?.mode;
-        let mut mode = mode;
         for (may_read, all) in [(0o040, 0o070), (0o004, 0o007)] {
             if inherited & may_read == 0 {
                 mode &= !all | inherited;

@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use super::cursor::{Parser, is_name};
 use super::words::Context;
 use super::{Content, Opening, Redirect, Target, Word, push_text};
+use crate::bytes::push_line;
 use crate::stop::{Result, unsupported};
 
 /// A here-document whose operator has been read, and whose text has not.
@@ -124,8 +125,7 @@ impl Parser<'_> {
             if line[tabs..] == document.delimiter {
                 return Ok(text);
             }
-            text.extend_from_slice(&line[tabs..]);
-            text.push(b'\n');
+            push_line(&mut text, &line[tabs..], b'\n');
         }
         Err(self.mistake(&format!("no line `{:.40}` ends the here-document", document.delimiter.as_bstr())))
     }

@@ -14,14 +14,13 @@ use std::time::{Duration, Instant};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 use soulfs_vault::storage::Wait;
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Result, locked};
 
 use super::failure::{Sql, damaged, is_transient, lacks_side_files, name_failure};
 use super::query;
 use crate::disk::{self, Lock, NameFailure};
 use crate::errors::folder_is_missing;
 use crate::format::newer_format;
-use crate::mutex::locked;
 
 const FORMAT: u64 = 2;
 /// What a writer runs on a database of format 1, and what a reader runs instead.

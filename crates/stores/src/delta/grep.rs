@@ -5,13 +5,12 @@ use std::time::SystemTime;
 
 use soulfs_vault::storage::SearchNote;
 use soulfs_vault::{Revision, VaultName};
-use soulfs_vfs::{Glob, GrepResult, Result};
+use soulfs_vfs::{Glob, GrepResult, Result, locked};
 
 use super::snapshot::NoteRow;
 use super::store::StoreParts;
 use super::threads::both;
 use crate::disk::{self, FileStamp};
-use crate::mutex::locked;
 
 impl StoreParts {
     pub(super) fn grep_files(

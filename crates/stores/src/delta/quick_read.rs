@@ -4,12 +4,12 @@ use std::fs::File;
 
 use soulfs_vault::storage::Content;
 use soulfs_vault::{Revision, VaultName};
+use soulfs_vfs::locked;
 
 use super::mark::Mark;
 use super::query;
 use super::store::StoreParts;
 use crate::disk;
-use crate::mutex::locked;
 
 const OPEN_MARKS: usize = 16;
 

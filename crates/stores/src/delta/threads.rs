@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::thread::{Builder, JoinHandle};
 
-use crate::mutex::locked;
+use soulfs_vfs::locked;
 
 /// Work that nobody waits for, and that a later write does instead if it never happens.
 ///

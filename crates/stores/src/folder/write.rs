@@ -9,10 +9,9 @@ use std::time::Duration;
 
 use soulfs_vault::storage::{Batch, FileState, Origin, Write, Writer};
 use soulfs_vault::{Revision, VaultName};
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Result, locked};
 
 use crate::disk::{self, Lock, NameFailure, NoteTree, SeenFile};
-use crate::mutex::locked;
 
 /// One name is enough under the vault's lock, and the next write clears what a killed one left.
 const TEMPORARY: &str = ".soulfs-tmp";

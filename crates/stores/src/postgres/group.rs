@@ -5,7 +5,7 @@
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use crate::mutex::locked;
+use soulfs_vfs::locked;
 
 /// A queue of jobs of one kind, each of which ends as a `Done`.
 pub(super) struct JobGroup<Job, Done> {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use soulfs_vault::VaultName;
 use soulfs_vault::storage::Origin;
-use soulfs_vfs::{ErrorCode, Result};
+use soulfs_vfs::{ErrorCode, Result, locked};
 
 use super::ahead::{Ahead, LOOK};
 use super::apply::{ReadyBatch, apply};
@@ -19,7 +19,6 @@ use super::failure::lost;
 use super::group::JobGroup;
 use super::pool::{Lease, Pool};
 use super::rows::{find, get};
-use crate::mutex::locked;
 
 /// The most bytes that a write may bring into a lane, where others wait behind it.
 pub(super) const BYTES: usize = 256 << 10;

@@ -5,11 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Instant;
 
-use soulfs_vfs::Result;
+use soulfs_vfs::{Result, locked};
 
 use super::connection::{PATIENCE, PgConnection};
 use crate::errors::busy;
-use crate::mutex::locked;
 
 /// Opens a connection that is ready for use.
 pub(super) type Connect = Arc<dyn Fn() -> Result<PgConnection> + Send + Sync>;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use soulfs_vault::VaultName;
 use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Snapshot, Version, fold};
-use soulfs_vfs::{Glob, Result};
+use soulfs_vfs::{Glob, Result, locked};
 use tokio_postgres::Row;
 
 use super::ahead::Ahead;
@@ -19,7 +19,6 @@ use super::held::{self, AHEAD, SESSIONS};
 use super::pool::Lease;
 use super::rows::{batch, entry, first_number, numbers, revision, texts, version};
 use crate::format::signed;
-use crate::mutex::locked;
 
 /// How many names to fetch at once while looking for one that is not skipped.
 const NAMES_AT_ONCE: usize = 32;

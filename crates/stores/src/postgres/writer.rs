@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use soulfs_vault::VaultName;
 use soulfs_vault::storage::{Batch, Origin, Wait, Write, Writer};
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Result, locked};
 
 use super::apply::{ReadyBatch, apply};
 use super::change::new_rows;
@@ -16,7 +16,6 @@ use super::pool::Lease;
 use super::rows::{batch, get};
 use super::snapshot::BY_REQUEST;
 use crate::errors::busy;
-use crate::mutex::locked;
 
 // The first key is "soul" in ASCII, to stay clear of other programs' locks.
 const LOCK: &str =

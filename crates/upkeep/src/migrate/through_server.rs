@@ -14,8 +14,7 @@ pub(super) fn check_doctrine_comes_along(home: &Home, source: &dyn Storage) -> R
 
 /// The roots by which bundles rewrite old paths now. `None` if no soul loads.
 pub(super) fn roots_in_force(home: &Home) -> Option<Vec<String>> {
-    let mut request = IdentityRequest::default();
-    request.soul = Some(home.vault().souls().ok()?.pop()?);
+    let request = IdentityRequest::of_soul(home.vault().souls().ok()?.pop()?);
     let identity = home.vault().load_identity(&request).ok()?;
     Some(home.generation().ok()?.record.old_roots(&identity).into_spellings())
 }

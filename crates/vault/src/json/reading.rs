@@ -12,6 +12,7 @@ use serde::de::{
 use serde_json::Value;
 use soulfs_vfs::{Error, ErrorCode, Result, decode_text};
 
+use crate::batch::invalid;
 use crate::limits;
 
 const SHAPE: &str = r#"a batch looks like {"changes": [{"op": "put", "id": "soul://ada/a.md", "text": "..."}]}"#;
@@ -41,8 +42,8 @@ pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 
 /// [`from_bytes`], for a part of something that is being deserialised.
 pub fn from_bytes_with<'de, S: DeserializeSeed<'de>>(seed: S, bytes: &'de [u8]) -> Result<S::Value> {
-    let text =
-        decode_text(bytes).map_err(|error| invalid(format!("the batch is {}", error.message()), "save it as UTF-8"))?;
+    let text = decode_text(bytes)
+        .map_err(|error| invalid(&format!("the batch is {}", error.message()), "save it as UTF-8"))?;
     let parsed = naming_errors(|| match &text {
         Cow::Borrowed(text) => whole(seed, serde_json::Deserializer::from_str(text)),
         // Decoded text does not last as long as `seed` may borrow, so it is read as a stream.
@@ -68,11 +69,7 @@ pub fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T> {
 }
 
 fn unreadable(cause: &serde_json::Error) -> Error {
-    invalid(format!("the batch cannot be read: {:.300}", cause.to_string()), SHAPE)
-}
-
-fn invalid(message: String, hint: &str) -> Error {
-    Error::new(ErrorCode::InvalidBatch, message, hint)
+    invalid(&format!("the batch cannot be read: {:.300}", cause.to_string()), SHAPE)
 }
 
 /// The error for a word that is not among the `known` ones. It suggests the nearest.
@@ -80,7 +77,7 @@ pub(crate) fn unknown(what: &str, given: &str, known: &[&str]) -> Error {
     let given = &given[..given.floor_char_boundary(80)];
     let nearest = known.iter().min_by_key(|known| strsim::osa_distance(&given.to_lowercase(), known)).unwrap_or(&"");
     let hint = format!("did you mean `{nearest}`? The choices: {}", known.join(", "));
-    invalid(format!("unknown {what} `{given}`"), &hint)
+    invalid(&format!("unknown {what} `{given}`"), &hint)
 }
 
 /// Reads a struct only from an object, and refuses a key that is unknown or repeated.
@@ -145,7 +142,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Strict<A> {
             return Err(refuse(unknown("key", &key, self.known)));
         }
         if self.seen.contains(&key) {
-            return Err(refuse(invalid(format!("the key `{key}` is given twice"), "give it once")));
+            return Err(refuse(invalid(&format!("the key `{key}` is given twice"), "give it once")));
         }
         seed.deserialize(self.seen.push_mut(key).as_str().into_deserializer()).map(Some)
     }

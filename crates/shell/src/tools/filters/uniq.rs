@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::input::{after_field, line_end, lines, push_padded, read_or_fail};
+use crate::bytes::push_line;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -86,8 +87,7 @@ fn without_repeats(bytes: &[u8], part: &Part, args: &Args) -> Vec<u8> {
             output.push(b' ');
         }
         for line in if shows_all { group } else { &group[..1] } {
-            output.extend_from_slice(line);
-            output.push(end);
+            push_line(&mut output, line, end);
         }
     }
     output

@@ -1,9 +1,9 @@
 //! Reading one input of a command that may stop before the end.
 
-use crate::FileResult;
 use crate::files::Stream;
 use crate::interpreter::Shell;
 use crate::stop::{Result, past_limit};
+use crate::{FileResult, Kind};
 
 /// How much of an endless input is looked at.
 const START_BYTES: usize = 1 << 20;
@@ -41,4 +41,12 @@ impl Source {
 pub(super) fn path_in(folder: &[u8], name: &str) -> Vec<u8> {
     let separator = if folder.is_empty() || folder.ends_with(b"/") { "" } else { "/" };
     [folder, separator.as_bytes(), name.as_bytes()].concat()
+}
+
+/// What the entry at `path` counts as, given the kind that its folder lists.
+pub(super) fn kind_of(shell: &mut Shell, path: &[u8], listed: Kind, follows_links: bool) -> FileResult<Kind> {
+    match listed {
+        Kind::Link if follows_links => shell.stat(path).map(|stat| stat.kind),
+        _ => Ok(listed),
+    }
 }

@@ -9,6 +9,7 @@ use super::number::calculated;
 use super::value::Value;
 use super::write::unfit;
 use crate::regex::{Captures, Dialect, Flags, Regex};
+use crate::syntax::is_name;
 
 /// A compiled pattern.
 pub(super) struct Matcher {
@@ -108,7 +109,8 @@ impl Matcher {
                 [b'(', b'?', b':' | b'=' | b'!' | b'>', ..] | [b'(', b'?', b'<', b'=' | b'!', ..] => {}
                 [b'(', b'?', ..] => {
                     let named = rest.strip_prefix("(?<").and_then(|after| after.split_once('>'));
-                    let (name, after) = named.filter(|(name, _)| is_group_name(name)).ok_or_else(|| unknown(rest))?;
+                    let (name, after) =
+                        named.filter(|(name, _)| is_name(name.as_bytes())).ok_or_else(|| unknown(rest))?;
                     names.push(name.into());
                     perl.push('(');
                     rest = after;
@@ -128,10 +130,6 @@ impl Matcher {
         let Some(mut groups) = self.regex.captures_at(text.as_bytes(), start)? else { return Ok(None) };
         Ok(groups.remove(0).map(|whole| Found { whole, groups }))
     }
-}
-
-fn is_group_name(name: &str) -> bool {
-    crate::syntax::is_name(name.as_bytes())
 }
 
 impl Search {

@@ -12,6 +12,7 @@ use self::key::Key;
 use self::value::Value;
 use super::input::{line_end, lines, sole_value};
 use crate::FileError;
+use crate::bytes::push_line;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -61,8 +62,7 @@ fn sort(shell: &mut Shell, args: &Args) -> Result<u8> {
     }
     let mut sorted = Vec::with_capacity(inputs.iter().map(|input| input.len() + 1).sum());
     for index in indices {
-        sorted.extend_from_slice(table.lines[index]);
-        sorted.push(end);
+        push_line(&mut sorted, table.lines[index], end);
     }
     match output {
         Some(name) => shell

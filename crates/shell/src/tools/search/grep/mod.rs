@@ -8,7 +8,7 @@ use bstr::{BString, ByteSlice};
 use self::filter::Filter;
 use self::report::{Binary, Report, Reporter};
 use super::lines::Selection;
-use super::source::{Source, path_in};
+use super::source::{Source, kind_of, path_in};
 use crate::command::Command;
 use crate::files::Stream;
 use crate::interpreter::Shell;
@@ -228,8 +228,7 @@ impl Search<'_> {
                 break;
             }
             let child = path_in(path, &entry.name);
-            let is_followed = follows_links && entry.stat.kind == Kind::Link;
-            let kind = if is_followed { shell.stat(&child).map(|stat| stat.kind) } else { Ok(entry.stat.kind) };
+            let kind = kind_of(shell, &child, entry.stat.kind, follows_links);
             match kind {
                 _ if self.filter.skips_entry(entry.name.as_bytes(), kind == Ok(Kind::Folder)) => {}
                 Ok(Kind::Folder) => self.folder(shell, &child, above)?,

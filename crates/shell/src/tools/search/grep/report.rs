@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use crate::bytes::push_line;
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::regex::Regex;
@@ -154,8 +155,7 @@ impl<'a> Reporter<'a> {
             && self.has_shown_group
             && let Some(separator) = self.separator
         {
-            output.extend(separator);
-            output.push(b'\n');
+            push_line(output, separator, b'\n');
         }
         self.has_shown_group = true;
         let content = &text[line.range.clone()];
@@ -180,8 +180,7 @@ impl<'a> Reporter<'a> {
                     output.push(mark);
                 }
             }
-            output.extend_from_slice(&content[part]);
-            output.push(self.selection.terminator);
+            push_line(output, &content[part], self.selection.terminator);
         }
         Ok(true)
     }

@@ -10,7 +10,7 @@ use bstr::{BString, ByteSlice};
 use self::ignores::Ignores;
 use self::matcher::Patterns;
 use self::report::{Origin, Reporter};
-use super::source::{Source, path_in};
+use super::source::{Source, kind_of, path_in};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -174,8 +174,7 @@ impl Search<'_> {
                 break;
             }
             let child = path_in(path, &entry.name);
-            let is_followed = follows_links && entry.stat.kind == Kind::Link;
-            let kind = if is_followed { shell.stat(&child).map(|stat| stat.kind) } else { Ok(entry.stat.kind) };
+            let kind = kind_of(shell, &child, entry.stat.kind, follows_links);
             match kind {
                 Err(error) => self.complain_of(shell, &child, &error),
                 Ok(kind) if self.ignores.skips(&child, &entry.name, kind == Kind::Folder) => {}
