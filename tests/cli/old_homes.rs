@@ -181,8 +181,8 @@ fn a_database_that_cannot_be_upgraded_is_read_as_it_is() {
         for (url, kept) in databases() {
             let scratch = Scratch::connected(&format!("{url}?options=-c%20{option}"), "");
             assert_answers(&scratch, &kept);
-            let refusal = scratch.feed(&["append", "soul://ada/log.md"], "- Refused.\n").fails("read_only");
-            assert!(refusal.contains("upgrading"), "{refusal}");
+            let append = scratch.feed(&["append", "soul://ada/log.md"], "- Refused.\n");
+            assert!(append.fails("read_only").contains("upgrading"));
             assert_eq!(CLUSTER.sql(&url, "SELECT version FROM soulfs.format"), "1\n");
 
             Scratch::connected(&url, "");
