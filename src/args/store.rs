@@ -26,12 +26,12 @@ pub(crate) enum StoreCommand {
         drop_history: bool,
     },
     /// Use another machine's server, or a PostgreSQL database; nothing is copied
-    Connect(ConnectArgs),
+    Connect(StoreConnectArgs),
 }
 
 #[derive(Args)]
 #[command(after_help = example!("soulfs store connect https://desk.example:7685", "soulfs store connect postgres://soulfs@db.example/souls"))]
-pub(crate) struct ConnectArgs {
+pub(crate) struct StoreConnectArgs {
     /// A server, with its token in SOULFS_TOKEN or at a prompt; or a database, with its password here or in PGPASSWORD
     pub(crate) url: String,
     /// Trust the certificates in this PEM file instead of the public authorities

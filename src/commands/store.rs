@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use soulfs_door::{Capability, Door, Error, ErrorCode, MigrateOptions, Result, StoreAddress, StoreInfo, StoreKind};
 
-use crate::args::store::{ConnectArgs, StoreCommand};
+use crate::args::store::{StoreCommand, StoreConnectArgs};
 use crate::context::{Context, store_kind, variable};
 use crate::output::{counted, lines};
 
@@ -53,7 +53,7 @@ fn migrate(context: &Context, to: &str, ca: Option<&Path>, dir: Option<PathBuf>,
     })
 }
 
-fn connect(context: &Context, args: &ConnectArgs) -> Result<()> {
+fn connect(context: &Context, args: &StoreConnectArgs) -> Result<()> {
     let address = address(&args.url, args.ca.as_deref())?;
     let store = Door::connect(&context.home()?, &address, args.force, &context.door_options())?.store()?;
     context.out.result(|| store_json(&store), || format!("Connected.\n\n{}", store_text(&store)))

@@ -44,12 +44,12 @@ impl Matcher for Regex {
     }
 }
 
-pub(crate) struct Search<'q> {
+pub(crate) struct FileSearch<'q> {
     query: &'q GrepQuery,
     regex: Regex,
 }
 
-impl<'q> Search<'q> {
+impl<'q> FileSearch<'q> {
     pub(crate) fn new(query: &'q GrepQuery) -> Result<Self> {
         Ok(Self { query, regex: Regex::new(query)? })
     }
@@ -61,7 +61,7 @@ impl<'q> Search<'q> {
             result.search(path, buffer, &self.regex, self.query);
             return Ok(());
         }
-        let mut sink = Lines { search: self, path, found: GrepResult::default() };
+        let mut sink = LineSink { search: self, path, found: GrepResult::default() };
         let mut builder = SearcherBuilder::new();
         builder.binary_detection(BinaryDetection::quit(0)).heap_limit(Some(LINE_BYTES));
         builder.build().search_reader(&self.regex.0, buffer.chain(file), &mut sink)?;
@@ -74,13 +74,13 @@ impl<'q> Search<'q> {
     }
 }
 
-struct Lines<'a> {
-    search: &'a Search<'a>,
+struct LineSink<'a> {
+    search: &'a FileSearch<'a>,
     path: &'a str,
     found: GrepResult,
 }
 
-impl Sink for Lines<'_> {
+impl Sink for LineSink<'_> {
     type Error = io::Error;
 
     fn matched(&mut self, searcher: &Searcher, line: &SinkMatch<'_>) -> io::Result<bool> {

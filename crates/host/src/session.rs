@@ -15,7 +15,7 @@ use soulfs_vfs::{
 };
 
 use crate::folder::{Folder, Named, kind_of, same_file, stat_of, sync_after};
-use crate::grep::Search;
+use crate::grep::FileSearch;
 use crate::spelling::{Speller, fold};
 use crate::write::{self, Locked, check_new_path, check_size};
 use crate::{resolve, walk};
@@ -198,7 +198,7 @@ impl VfsAccess for HostAccess {
     }
 
     fn grep(&mut self, root: &VfsPath, query: &GrepQuery, select: Select<'_>) -> Result<GrepResult> {
-        let search = Search::new(query)?;
+        let search = FileSearch::new(query)?;
         if self.stat(root)?.kind != FileType::Directory {
             let mut result = GrepResult::default();
             let (file, _) = self.parent(root, false)?.open_file(root.name())?;

@@ -22,13 +22,13 @@ const MOST_LISTINGS: usize = 256;
 
 /// What a folder ignores when it looks a name up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Ignores {
+enum Folding {
     Nothing,
     Form,
     CaseAndForm,
 }
 
-impl Ignores {
+impl Folding {
     /// For a folder in which case matters.
     const NOT_CASE: Self = if cfg!(target_os = "macos") { Self::Form } else { Self::Nothing };
 
@@ -51,15 +51,15 @@ pub(crate) fn fold(name: &str) -> String {
 
 /// What each folder of a mount has lately been found to ignore. Its sessions share it.
 #[derive(Default)]
-pub(crate) struct Folders(Mutex<Option<(Instant, HashMap<PathBuf, Ignores>)>>);
+pub(crate) struct Folders(Mutex<Option<(Instant, HashMap<PathBuf, Folding>)>>);
 
 impl Folders {
-    fn lock(&self) -> MutexGuard<'_, Option<(Instant, HashMap<PathBuf, Ignores>)>> {
+    fn lock(&self) -> MutexGuard<'_, Option<(Instant, HashMap<PathBuf, Folding>)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// What `folder` ignores; `None` unless it is a folder, and no link. `name` is likely to be in it.
-    fn ignores(&self, folder: &Path, name: &str) -> Option<Ignores> {
+    fn ignores(&self, folder: &Path, name: &str) -> Option<Folding> {
         if let Some((since, known)) = &*self.lock()
             && since.elapsed() < TRUSTED_FOR
             && let Some(ignores) = known.get(folder)
@@ -67,7 +67,7 @@ impl Folders {
             return Some(*ignores);
         }
         let meta = fs::symlink_metadata(folder).ok().filter(Metadata::is_dir)?;
-        let ignores = if ignores_case(folder, &meta, name) { Ignores::CaseAndForm } else { Ignores::NOT_CASE };
+        let ignores = if ignores_case(folder, &meta, name) { Folding::CaseAndForm } else { Folding::NOT_CASE };
         let mut known = self.lock();
         known.take_if(|(since, _)| since.elapsed() >= TRUSTED_FOR);
         let (_, known) = known.get_or_insert_with(|| (Instant::now(), HashMap::new()));
@@ -138,7 +138,7 @@ fn ask_with_new_file(volume: &Path) -> bool {
 }
 
 /// A folder's names by their folded form, and the folder's inode and time of change when they were read.
-struct Listing {
+struct FoldedListing {
     version: (u64, i64, i64),
     names: HashMap<String, Vec<String>>,
 }
@@ -147,7 +147,7 @@ struct Listing {
 #[derive(Default)]
 pub(crate) struct Speller {
     folders: Arc<Folders>,
-    listings: HashMap<PathBuf, Listing>,
+    listings: HashMap<PathBuf, FoldedListing>,
 }
 
 impl Speller {
@@ -166,7 +166,7 @@ impl Speller {
             return None;
         }
         let (mut stored, mut identity, mut found) = (Vec::new(), Vec::new(), 0);
-        let (mut folder, mut ignores) = (root.to_owned(), Ignores::Nothing);
+        let (mut folder, mut ignores) = (root.to_owned(), Folding::Nothing);
         for (position, name) in path.split('/').enumerate() {
             let in_folder = if found == position { self.folders.ignores(&folder, name) } else { None };
             // A folder that has yet to be made will take after the last one that exists.
@@ -185,7 +185,7 @@ impl Speller {
     pub(crate) fn ignores_form(&self, root: &Path, path: &str) -> bool {
         let entry = root.join(path);
         let ignores = entry.ancestors().skip(1).find_map(|folder| self.folders.ignores(folder, ""));
-        ignores.is_some_and(|ignores| ignores != Ignores::Nothing)
+        ignores.is_some_and(|ignores| ignores != Folding::Nothing)
     }
 
     /// Whether `path` can have no other spelling. It needs no system call once the folders on the way are known.
@@ -194,19 +194,19 @@ impl Speller {
         for name in path.split_terminator('/') {
             match self.folders.ignores(&folder, name) {
                 None => break,
-                Some(Ignores::CaseAndForm) => return false,
+                Some(Folding::CaseAndForm) => return false,
                 Some(_) if has_other_forms(name) => return false,
                 Some(_) => folder.push(name),
             }
         }
-        Ignores::NOT_CASE == Ignores::Nothing || !has_other_forms(path)
+        Folding::NOT_CASE == Folding::Nothing || !has_other_forms(path)
     }
 
     /// The name of the entry that `name` stands for in `folder`, if there is one.
-    fn stored_name(&mut self, folder: &Path, name: &str, ignores: Ignores) -> Option<String> {
+    fn stored_name(&mut self, folder: &Path, name: &str, ignores: Folding) -> Option<String> {
         let entry = folder.join(name);
         let Ok(meta) = fs::symlink_metadata(&entry) else { return only_other_form(folder, name) };
-        if ignores != Ignores::CaseAndForm && !answers_to_other_form(folder, name) {
+        if ignores != Folding::CaseAndForm && !answers_to_other_form(folder, name) {
             return Some(name.to_owned());
         }
         if cfg!(target_os = "macos")
@@ -222,7 +222,7 @@ impl Speller {
     fn listed_name(&mut self, folder: &Path, name: &str, meta: &Metadata) -> Option<String> {
         let version = fs::symlink_metadata(folder).map(|it| (it.ino(), it.ctime(), it.ctime_nsec())).ok()?;
         let folded = fold(name);
-        let is_usable = |listing: &Listing| listing.version == version && listing.names.contains_key(&folded);
+        let is_usable = |listing: &FoldedListing| listing.version == version && listing.names.contains_key(&folded);
         if !self.listings.get(folder).is_some_and(is_usable) {
             if self.listings.len() == MOST_LISTINGS {
                 self.listings.clear();
@@ -231,7 +231,7 @@ impl Speller {
             for listed in names_in(folder) {
                 names.entry(fold(&listed)).or_default().push(listed);
             }
-            self.listings.insert(folder.to_owned(), Listing { version, names });
+            self.listings.insert(folder.to_owned(), FoldedListing { version, names });
         }
         // A volume may ignore less than `fold` does, and then holds several of these.
         let is_same_entry =

@@ -16,7 +16,7 @@ use soulfs_vfs::backend::Select;
 use soulfs_vfs::{FileType, Found, GrepResult, Result};
 
 use crate::folder::{Folder, Named, READ};
-use crate::grep::Search;
+use crate::grep::FileSearch;
 
 const MAX_THREADS: usize = 8;
 /// Files are handed out this many at a time, so that threads share a large folder without queueing for each file.
@@ -35,7 +35,7 @@ pub(crate) fn find(root: File, select: Select<'_>) -> Result<Found> {
 pub(crate) fn grep(
     root: File,
     select: Select<'_>,
-    search: &Search<'_>,
+    search: &FileSearch<'_>,
     ignores: Option<Ignores>,
 ) -> Result<GrepResult> {
     let mut result = GrepResult::default();
@@ -98,7 +98,7 @@ impl Ignores {
 /// An entry's name on the disk, and its path from the walk's root.
 type NameAndPath = (CString, String);
 
-enum Job {
+enum WalkJob {
     Folder(Arc<OwnedFd>, NameAndPath, Option<Ignores>),
     Files(Arc<OwnedFd>, Vec<NameAndPath>),
 }
@@ -113,7 +113,7 @@ struct Queue {
 #[derive(Default)]
 struct Jobs {
     /// Taken newest first, so that few folders are open at once.
-    waiting: Vec<Job>,
+    waiting: Vec<WalkJob>,
     being_done: usize,
 }
 
@@ -125,13 +125,13 @@ impl Queue {
         self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn push(&self, job: Job) {
+    fn push(&self, job: WalkJob) {
         self.lock().waiting.push(job);
         self.changed.notify_one();
     }
 
     /// Waits for a job. `None` once there is none, and none is being done that could add one.
-    fn pop(&self) -> Option<(Job, Doing<'_>)> {
+    fn pop(&self) -> Option<(WalkJob, Doing<'_>)> {
         let waited = self.changed.wait_while(self.lock(), |jobs| jobs.waiting.is_empty() && jobs.being_done > 0);
         let mut jobs = waited.unwrap_or_else(PoisonError::into_inner);
         let job = jobs.waiting.pop()?;
@@ -160,7 +160,7 @@ struct Tally {
 
 struct Walk<'a> {
     select: Select<'a>,
-    search: Option<&'a Search<'a>>,
+    search: Option<&'a FileSearch<'a>>,
     queue: Queue,
 }
 
@@ -184,12 +184,12 @@ impl Walk<'_> {
     fn work(&self, mut tally: Tally) -> Tally {
         while let Some((job, _doing)) = self.queue.pop() {
             match job {
-                Job::Folder(parent, (name, path), ignores) => {
+                WalkJob::Folder(parent, (name, path), ignores) => {
                     let opened = rustix::fs::openat(&*parent, &name, READ | OFlags::DIRECTORY, Mode::empty());
                     let read = opened.and_then(|folder| self.read_folder(folder, &(path + "/"), ignores, &mut tally));
                     tally.result.unreadable += usize::from(read.is_err_and(|errno| errno != Errno::NOENT));
                 }
-                Job::Files(folder, files) => {
+                WalkJob::Files(folder, files) => {
                     let Some(search) = self.search else { continue };
                     for (name, path) in &files {
                         let opened = rustix::fs::openat(&*folder, name, READ, Mode::empty()).map_err(Into::into);
@@ -233,19 +233,19 @@ impl Walk<'_> {
                 continue;
             }
             if enters {
-                self.queue.push(Job::Folder(Arc::clone(&folder), (name.to_owned(), path.clone()), ignores.clone()));
+                self.queue.push(WalkJob::Folder(Arc::clone(&folder), (name.to_owned(), path.clone()), ignores.clone()));
             }
             if takes && self.search.is_none() {
                 tally.entries.push((path, kind));
             } else if takes {
                 files.push((name.to_owned(), path));
                 if files.len() == FILES_IN_A_JOB {
-                    self.queue.push(Job::Files(Arc::clone(&folder), std::mem::take(&mut files)));
+                    self.queue.push(WalkJob::Files(Arc::clone(&folder), std::mem::take(&mut files)));
                 }
             }
         }
         if !files.is_empty() {
-            self.queue.push(Job::Files(folder, files));
+            self.queue.push(WalkJob::Files(folder, files));
         }
         Ok(())
     }

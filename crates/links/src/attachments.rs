@@ -8,7 +8,7 @@ use soulfs_vault::{NoteId, VaultName};
 
 use crate::find::WrittenLink;
 use crate::paths::{folder_of, join, relative, starts_with_dots, without_ending};
-use crate::resolve::{Names, Way, dangles, is_meant_for_a_note, is_weakened};
+use crate::resolve::{NameIndex, Way, dangles, is_meant_for_a_note, is_weakened};
 use crate::{ID_SCHEME, LinkKind};
 
 /// The files beside a vault's notes. They stay where they are when a note moves.
@@ -17,7 +17,7 @@ pub(crate) struct Attachments {
     /// The vault's folder, if the store keeps files.
     dir: Option<PathBuf>,
     /// Listed when a link first needs them.
-    names: OnceCell<Names>,
+    names: OnceCell<NameIndex>,
 }
 
 /// How a link must be written after its note has moved.
@@ -42,7 +42,7 @@ impl Attachments {
             return None;
         }
         let beside = join(old_folder, old);
-        let files = self.names.get_or_init(|| Names::new(&self.vault, self.list()));
+        let files = self.names.get_or_init(|| NameIndex::new(&self.vault, self.list()));
         let (place, dangles) = match files.resolve(from, link) {
             Some(was) => {
                 let now = files.resolve(to, link).filter(|now| now.path == was.path);

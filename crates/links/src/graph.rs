@@ -9,7 +9,7 @@ use soulfs_vfs::{Encoding, Error, ErrorCode, Result};
 
 use crate::find::{WrittenLink, find};
 use crate::index::KeyIndex;
-use crate::resolve::{Names, id_in, is_meant_for_a_note};
+use crate::resolve::{NameIndex, id_in, is_meant_for_a_note};
 use crate::scene::{Nearby, Scene};
 use crate::text::searchable;
 use crate::{Link, NoteLinks};
@@ -102,7 +102,7 @@ impl<'a, I: KeyIndex> Graph<'a, I> {
             let note = Vault::read_in(scene.snapshot(), id)?;
             let page = LinkedNote::of(&note);
             let Nearby { sources, paths } = scene.nearby(&[id.path()], &page.links)?;
-            let names = Names::new(id.vault(), paths);
+            let names = NameIndex::new(id.vault(), paths);
             let mut incoming = Vec::new();
             for source in sources.iter().filter(|source| *source != id) {
                 let Some(page) = LinkedNote::read(scene.snapshot(), source)? else { continue };
@@ -136,7 +136,7 @@ impl<'a, I: KeyIndex> Graph<'a, I> {
     fn broken_now(&self, vault: &VaultName, filter: &str) -> Result<(Vec<Link>, Vec<NoteId>)> {
         let snapshot = self.vault.snapshot_of(vault)?;
         let all = Vault::list_in(&*snapshot, vault, "")?;
-        let names = Names::new(vault, all.iter().map(|note| note.id.path().to_owned()));
+        let names = NameIndex::new(vault, all.iter().map(|note| note.id.path().to_owned()));
         let selected = if filter.is_empty() { all } else { Vault::list_in(&*snapshot, vault, filter)? };
         if selected.is_empty() && !filter.is_empty() {
             // No broken link there would pass for good news.
@@ -169,13 +169,13 @@ struct Targets<'a> {
     snapshot: &'a dyn Snapshot,
     /// Those that the caller can see.
     vaults: Vec<VaultName>,
-    names: Names,
+    names: NameIndex,
     /// The notes of other vaults that have been looked for, and whether each exists.
     elsewhere: BTreeMap<NoteId, bool>,
 }
 
 impl<'a> Targets<'a> {
-    fn new(snapshot: &'a dyn Snapshot, vaults: Vec<VaultName>, names: Names) -> Self {
+    fn new(snapshot: &'a dyn Snapshot, vaults: Vec<VaultName>, names: NameIndex) -> Self {
         Self { snapshot, vaults, names, elsewhere: BTreeMap::new() }
     }
 

@@ -11,7 +11,7 @@ use crate::graph::{Graph, LinkedNote};
 use crate::index::KeyIndex;
 use crate::keys::name_key;
 use crate::paths::{folder_of, last_name, relative, starts_with_dots, without_ending};
-use crate::resolve::{Destination, Names, Way, dangles, is_weakened};
+use crate::resolve::{Destination, NameIndex, Way, dangles, is_weakened};
 use crate::rewrite::{Fix, rewrite};
 use crate::scene::{Nearby, Scene};
 use crate::{AffectedLinks, LinkKind, Moved};
@@ -21,8 +21,8 @@ struct Shift<'a> {
     moves: HashMap<&'a str, &'a NoteId>,
     /// The last names that come or go.
     changed_names: HashSet<String>,
-    before: Names,
-    after: Names,
+    before: NameIndex,
+    after: NameIndex,
     attachments: Attachments,
 }
 
@@ -68,7 +68,7 @@ impl<I: KeyIndex> Graph<'_, I> {
         scene: &Scene<'_>,
         moves: &[Change],
         only: Option<&[NoteId]>,
-        mut mend: impl FnMut(&LinkedNote, &NoteId, &[Fix], &Names) -> Result<()>,
+        mut mend: impl FnMut(&LinkedNote, &NoteId, &[Fix], &NameIndex) -> Result<()>,
     ) -> Result<AffectedLinks> {
         let (vault, moves) = Change::moves_in(moves)?;
         let changed: Vec<_> = moves.iter().flat_map(|(from, to)| [from.path(), to.path()]).collect();
@@ -115,7 +115,13 @@ impl<'a> Shift<'a> {
         let changed_names = moves.iter().flat_map(|(from, to)| [name_key(from.path()), name_key(to.path())]).collect();
         let moves: HashMap<_, _> = moves.iter().map(|(from, to)| (from.path(), *to)).collect();
         let after = paths.iter().map(|path| moves.get(path.as_str()).map_or(path.as_str(), |to| to.path()).to_owned());
-        Self { after: Names::new(vault, after), before: Names::new(vault, paths), moves, changed_names, attachments }
+        Self {
+            after: NameIndex::new(vault, after),
+            before: NameIndex::new(vault, paths),
+            moves,
+            changed_names,
+            attachments,
+        }
     }
 
     /// What the move does to the page's link number `index`; `None` if nothing. `id` is the page's after the move.

@@ -38,7 +38,7 @@ pub(crate) struct Destination<'a> {
 }
 
 /// The notes of one vault, or at least all that have the last names which will be asked about.
-pub(crate) struct Names {
+pub(crate) struct NameIndex {
     pub(crate) vault: VaultName,
     /// By folded path, without the ending.
     paths: HashMap<String, String>,
@@ -46,7 +46,7 @@ pub(crate) struct Names {
     namesakes: HashMap<String, Vec<String>>,
 }
 
-impl Names {
+impl NameIndex {
     pub(crate) fn new(vault: &VaultName, paths: impl IntoIterator<Item = String>) -> Self {
         let paths: HashMap<_, _> = paths.into_iter().map(|path| (fold(without_ending(&path)), path)).collect();
         let mut namesakes = HashMap::<_, Vec<_>>::new();

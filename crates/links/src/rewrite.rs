@@ -10,7 +10,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use crate::find::{Surround, WrittenLink, find};
 use crate::graph::LinkedNote;
 use crate::paths::{folder_of, relative};
-use crate::resolve::Names;
+use crate::resolve::NameIndex;
 use crate::{ID_SCHEME, LinkKind};
 
 /// A new target for one link of a page.
@@ -27,7 +27,7 @@ pub(crate) struct Fix {
 ///
 /// Wikilinks and bare ids have no escapes, so one that cannot hold its new name becomes a Markdown link. What else a
 /// name can upset, such as YAML or a stray backtick, shows when the result is read again.
-pub(crate) fn rewrite(page: &LinkedNote, id: &NoteId, fixes: &[Fix], names: &Names) -> Result<String> {
+pub(crate) fn rewrite(page: &LinkedNote, id: &NoteId, fixes: &[Fix], names: &NameIndex) -> Result<String> {
     let attempts: [fn(Surround) -> bool; 3] = [|_| false, |place| place != Surround::Body, |_| true];
     let mut texts = attempts.into_iter().map(|as_markdown| {
         // The uses of one reference share an edit.
@@ -52,7 +52,7 @@ fn splice(text: &str, edits: BTreeMap<usize, (usize, String)>) -> Option<String>
 }
 
 /// Whether the rewritten `text` has the same links as `page` but for the `fixes`, and each of those leads where it should.
-fn reads_rightly(page: &LinkedNote, id: &NoteId, fixes: &[Fix], names: &Names, text: &str) -> bool {
+fn reads_rightly(page: &LinkedNote, id: &NoteId, fixes: &[Fix], names: &NameIndex, text: &str) -> bool {
     let (links, mut fixes) = (find(text), fixes.iter().peekable());
     let is_right =
         |(index, (old, new)): (usize, (&WrittenLink, &WrittenLink))| match fixes.next_if(|fix| fix.index == index) {

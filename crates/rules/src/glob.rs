@@ -9,7 +9,7 @@ use alloc::{format, vec};
 const MAX_ALTERNATIVES: usize = 1024;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Token {
+pub(crate) enum GlobToken {
     Char(char),
     One,
     Star,
@@ -17,8 +17,8 @@ pub(crate) enum Token {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Segment {
-    Name(Vec<Token>),
+pub(crate) enum GlobSegment {
+    Name(Vec<GlobToken>),
     AnyDepth,
 }
 
@@ -79,31 +79,31 @@ pub fn escape_glob(text: &str) -> String {
     text.chars().flat_map(|c| "\\*?[]{}".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
-pub(crate) fn parse(glob: &str) -> Result<Vec<Segment>, &'static str> {
-    let segment = |text| if text == "**" { Ok(Segment::AnyDepth) } else { parse_name(text).map(Segment::Name) };
+pub(crate) fn parse(glob: &str) -> Result<Vec<GlobSegment>, &'static str> {
+    let segment = |text| if text == "**" { Ok(GlobSegment::AnyDepth) } else { parse_name(text).map(GlobSegment::Name) };
     glob.split('/').filter(|text| !text.is_empty()).map(segment).collect()
 }
 
-fn parse_name(name: &str) -> Result<Vec<Token>, &'static str> {
+fn parse_name(name: &str) -> Result<Vec<GlobToken>, &'static str> {
     let (mut tokens, mut chars) = (Vec::with_capacity(name.len()), name.chars());
     while let Some(c) = chars.next() {
         tokens.push(match c {
-            '*' => Token::Star,
-            '?' => Token::One,
-            '\\' => Token::Char(chars.next().unwrap_or(c)),
+            '*' => GlobToken::Star,
+            '?' => GlobToken::One,
+            '\\' => GlobToken::Char(chars.next().unwrap_or(c)),
             '[' => {
                 let (class, rest) = parse_class(chars.as_str())?;
                 chars = rest.chars();
                 class
             }
-            _ => Token::Char(c),
+            _ => GlobToken::Char(c),
         });
     }
     Ok(tokens)
 }
 
 /// Parses the class that `text` has after a `[`. Also gives what follows it.
-fn parse_class(text: &str) -> Result<(Token, &str), &'static str> {
+fn parse_class(text: &str) -> Result<(GlobToken, &str), &'static str> {
     let (negated, text) = text.strip_prefix(['!', '^']).map_or((false, text), |rest| (true, rest));
     // A `]` that comes first is a member.
     let end = text.char_indices().skip(1).find(|(_, c)| *c == ']').ok_or("it has a `[` that is never closed")?.0;
@@ -120,28 +120,28 @@ fn parse_class(text: &str) -> Result<(Token, &str), &'static str> {
     if ranges.iter().any(|(low, high)| low > high) {
         return Err("it has a range that runs backwards");
     }
-    Ok((Token::Class { negated, ranges }, &text[end + 1..]))
+    Ok((GlobToken::Class { negated, ranges }, &text[end + 1..]))
 }
 
-pub(crate) fn name_matches(tokens: &[Token], name: &str) -> bool {
-    let takes = |token: &Token, c: &char| match token {
-        Token::Char(wanted) => wanted == c,
-        Token::Class { negated, ranges } => ranges.iter().any(|(low, high)| (low..=high).contains(&c)) != *negated,
-        Token::One | Token::Star => true,
+pub(crate) fn name_matches(tokens: &[GlobToken], name: &str) -> bool {
+    let takes = |token: &GlobToken, c: &char| match token {
+        GlobToken::Char(wanted) => wanted == c,
+        GlobToken::Class { negated, ranges } => ranges.iter().any(|(low, high)| (low..=high).contains(&c)) != *negated,
+        GlobToken::One | GlobToken::Star => true,
     };
-    sequence_matches(tokens, name.chars(), |token| matches!(token, Token::Star), takes)
+    sequence_matches(tokens, name.chars(), |token| matches!(token, GlobToken::Star), takes)
 }
 
-pub(crate) fn matches(segments: &[Segment], text: &str) -> bool {
-    let is_any_depth = |segment: &Segment| matches!(segment, Segment::AnyDepth);
+pub(crate) fn matches(segments: &[GlobSegment], text: &str) -> bool {
+    let is_any_depth = |segment: &GlobSegment| matches!(segment, GlobSegment::AnyDepth);
     sequence_matches(segments, text.split_terminator('/'), is_any_depth, |segment, name| segment.takes(name))
 }
 
-pub(crate) fn may_match_below(segments: &[Segment], text: &str) -> bool {
+pub(crate) fn may_match_below(segments: &[GlobSegment], text: &str) -> bool {
     let mut names = text.split_terminator('/');
     for segment in segments {
         match (segment, names.next()) {
-            (Segment::AnyDepth, _) | (_, None) => return true,
+            (GlobSegment::AnyDepth, _) | (_, None) => return true,
             (_, Some(name)) if !segment.takes(name) => return false,
             _ => {}
         }
@@ -149,7 +149,7 @@ pub(crate) fn may_match_below(segments: &[Segment], text: &str) -> bool {
     false
 }
 
-impl Segment {
+impl GlobSegment {
     fn takes(&self, name: &str) -> bool {
         matches!(self, Self::Name(tokens) if name_matches(tokens, name))
     }

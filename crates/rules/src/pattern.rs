@@ -7,7 +7,7 @@ use core::cell::OnceCell;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::glob::{self, Segment, Token};
+use crate::glob::{self, GlobSegment, GlobToken};
 
 /// Whether case and Unicode form matter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,21 +59,21 @@ fn fold(text: &str) -> Cow<'_, str> {
 
 /// A glob over names between slashes, or a wildcard over a whole string.
 #[derive(Clone, Debug)]
-pub struct Pattern(Kind);
+pub struct Pattern(PatternKind);
 
 #[derive(Clone, Debug)]
-enum Kind {
+enum PatternKind {
     /// `fixed` is empty, or ends in a slash.
     Glob {
         fixed: String,
-        rest: Vec<Segment>,
+        rest: Vec<GlobSegment>,
         /// `rest` before it was folded, where that can match more: `?` takes `ß`, but not the `ss` that it folds to.
-        unfolded: Option<Vec<Segment>>,
+        unfolded: Option<Vec<GlobSegment>>,
         case: Case,
     },
     Wildcard {
         written: String,
-        tokens: Vec<Token>,
+        tokens: Vec<GlobToken>,
     },
 }
 
@@ -87,7 +87,7 @@ impl Pattern {
         }
         let is_wild = |name: &str| name != "**" && name.contains(['*', '?', '[']);
         let unfolded = (case == Case::Folded && rest.split('/').any(is_wild)).then(|| glob::parse(rest).ok()).flatten();
-        Ok(Self(Kind::Glob { fixed, rest: glob::parse(&form(rest))?, unfolded, case }))
+        Ok(Self(PatternKind::Glob { fixed, rest: glob::parse(&form(rest))?, unfolded, case }))
     }
 
     /// `*` matches anything, a final ` *` also matches nothing, and `\*` is a star.
@@ -95,39 +95,40 @@ impl Pattern {
         let (mut tokens, mut chars) = (Vec::with_capacity(text.len()), text.chars().peekable());
         while let Some(c) = chars.next() {
             tokens.push(match c {
-                '*' => Token::Star,
-                '\\' => Token::Char(chars.next_if_eq(&'*').unwrap_or(c)),
-                _ => Token::Char(c),
+                '*' => GlobToken::Star,
+                '\\' => GlobToken::Char(chars.next_if_eq(&'*').unwrap_or(c)),
+                _ => GlobToken::Char(c),
             });
         }
-        Self(Kind::Wildcard { written: String::from(text), tokens })
+        Self(PatternKind::Wildcard { written: String::from(text), tokens })
     }
 
     /// The text that a [`wildcard`](Self::wildcard) was made from. A glob has none.
     pub fn as_wildcard(&self) -> Option<&str> {
         match &self.0 {
-            Kind::Wildcard { written, .. } => Some(written),
-            Kind::Glob { .. } => None,
+            PatternKind::Wildcard { written, .. } => Some(written),
+            PatternKind::Glob { .. } => None,
         }
     }
 
     /// Whether it matches all of `text`.
     pub fn matches(&self, text: &Text<'_>) -> bool {
         match &self.0 {
-            Kind::Glob { fixed, .. } if text.surely_differs(fixed) => false,
-            Kind::Glob { fixed, rest, unfolded, case } => below(fixed, text.form(*case)).is_some_and(|tail| {
+            PatternKind::Glob { fixed, .. } if text.surely_differs(fixed) => false,
+            PatternKind::Glob { fixed, rest, unfolded, case } => below(fixed, text.form(*case)).is_some_and(|tail| {
                 glob::matches(rest, tail) || unfolded.as_ref().is_some_and(|it| glob::matches(it, text.after(fixed)))
             }),
-            Kind::Wildcard { tokens, .. } => {
-                glob::name_matches(tokens, text.exact)
-                    || matches!(&tokens[..], [bare @ .., Token::Char(' '), Token::Star] if glob::name_matches(bare, text.exact))
-            }
+            PatternKind::Wildcard { tokens, .. } => match &tokens[..] {
+                _ if glob::name_matches(tokens, text.exact) => true,
+                [bare @ .., GlobToken::Char(' '), GlobToken::Star] => glob::name_matches(bare, text.exact),
+                _ => false,
+            },
         }
     }
 
     /// Whether it could match `text` with more segments added.
     pub fn may_match_below(&self, text: &Text<'_>) -> bool {
-        let Kind::Glob { fixed, rest, unfolded, case } = &self.0 else { return false };
+        let PatternKind::Glob { fixed, rest, unfolded, case } = &self.0 else { return false };
         let form = text.form(*case);
         match below(fixed, form) {
             Some(tail) => {

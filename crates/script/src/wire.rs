@@ -13,9 +13,9 @@ use crate::Language;
 /// The worker's exit status when it has grown past its limit.
 pub(crate) const OUT_OF_MEMORY: i32 = 3;
 
-/// The host's first message. Each later one answers a [`Report::Calls`] or a [`Report::Shell`].
+/// The host's first message. Each later one answers a [`WorkerReport::Calls`] or a [`WorkerReport::Shell`].
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Start {
+pub(crate) struct StartMessage {
     pub(crate) language: Language,
     pub(crate) source: String,
     pub(crate) name: String,
@@ -29,7 +29,7 @@ pub(crate) struct Start {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Report {
+pub(crate) enum WorkerReport {
     Stdout(ByteBuf),
     Stderr(ByteBuf),
     /// Lua's calls: at most one for each arm. The script itself is arm 0.
@@ -38,11 +38,11 @@ pub(crate) enum Report {
     Shell(String, ShellCall),
     /// The read that the shell was just refused was on the way to a change.
     GaveUpChange,
-    Ended(Result<u8, Failure>),
+    Ended(Result<u8, ScriptFailure>),
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Failure {
+pub(crate) enum ScriptFailure {
     Script(String),
     Limit(String),
     /// Names what the shell does not have.
@@ -57,17 +57,17 @@ pub(crate) enum LuaCall {
     /// Answered with the number of the first new arm.
     Fork(usize),
     Join,
-    Fs(String, Action),
+    Fs(String, FileAction),
     Store(String, StoreAction),
 }
 
 /// The first line and the last, as the script gave them.
-pub(crate) type Lines = (Option<usize>, Option<usize>);
+pub(crate) type LineSpan = (Option<usize>, Option<usize>);
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Action {
-    Read(Lines),
-    ReadNumbered(Lines),
+pub(crate) enum FileAction {
+    Read(LineSpan),
+    ReadNumbered(LineSpan),
     Write(ByteBuf),
     Append(ByteBuf),
     /// In the file's own encoding.
@@ -100,8 +100,8 @@ pub(crate) enum Action {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum StoreAction {
-    Read(Lines),
-    ReadNumbered(Lines),
+    Read(LineSpan),
+    ReadNumbered(LineSpan),
     Write(ByteBuf),
     Append(ByteBuf),
     Replace { old: String, new: String },
@@ -110,10 +110,10 @@ pub(crate) enum StoreAction {
     Exists,
 }
 
-pub(crate) type Reply = Result<Answer, Fault>;
+pub(crate) type HostReply = Result<HostAnswer, Fault>;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Answer {
+pub(crate) enum HostAnswer {
     Done,
     Arm(usize),
     Truth(bool),
@@ -129,14 +129,14 @@ pub(crate) enum Answer {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct LuaEntry {
     pub(crate) name: String,
-    pub(crate) kind: Kind,
+    pub(crate) kind: EntryKind,
     pub(crate) size: u64,
     /// Never before 1970, which cannot be sent.
     pub(crate) modified: Option<SystemTime>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Kind {
+pub(crate) enum EntryKind {
     File,
     Directory,
     Link,

@@ -20,15 +20,15 @@ use crate::warnings::Collected;
 use crate::{body, openapi, reply, stream};
 
 #[derive(Clone, Copy)]
-struct Route {
+struct ApiRoute {
     /// Below `/v1/`.
     name: &'static str,
     method: MethodFilter,
-    work: Work,
+    work: RouteWork,
 }
 
 #[derive(Clone, Copy)]
-enum Work {
+enum RouteWork {
     Operation(fn(&Layer<'_>, Sent<'_>) -> Result<Value>),
     /// The only one that needs no token.
     Health,
@@ -37,39 +37,43 @@ enum Work {
     Refusal(StatusCode),
 }
 
-impl Listing for Route {
+impl Listing for ApiRoute {
     fn of<O: Operation>() -> Self {
         let method = if O::DELIVERY.is_post() { MethodFilter::POST } else { MethodFilter::GET };
-        let work = Work::Operation(|layer, sent| Ok(json!(layer.run(sent.into_operation::<O>()?)?)));
+        let work = RouteWork::Operation(|layer, sent| Ok(json!(layer.run(sent.into_operation::<O>()?)?)));
         Self { name: O::ROUTE, method, work }
     }
 }
 
 pub(crate) fn router(app: &Arc<App>) -> Router {
-    let handler = |route: Route| {
+    let handler = |route: ApiRoute| {
         let app = Arc::clone(app);
         move |request: Request| answer_and_log(app, route, request)
     };
-    let get = |name, work| Route { name, method: MethodFilter::GET, work };
-    let own = [get("health", Work::Health), get("openapi.json", Work::OpenApi), get(stream::ROUTE, Work::EventStream)];
+    let get = |name, work| ApiRoute { name, method: MethodFilter::GET, work };
+    let own = [
+        get("health", RouteWork::Health),
+        get("openapi.json", RouteWork::OpenApi),
+        get(stream::ROUTE, RouteWork::EventStream),
+    ];
     let mut router = Router::new();
     for route in operations::all().chain(own) {
         router = router.route(&format!("/v1/{}", route.name), on(route.method, handler(route)));
     }
-    let refusal = |status| handler(get("-", Work::Refusal(status)));
+    let refusal = |status| handler(get("-", RouteWork::Refusal(status)));
     router.method_not_allowed_fallback(refusal(StatusCode::METHOD_NOT_ALLOWED)).fallback(refusal(StatusCode::NOT_FOUND))
 }
 
-async fn answer_and_log(app: Arc<App>, route: Route, request: Request) -> Response {
-    let prefix = if matches!(route.work, Work::Refusal(_)) { "" } else { "/v1/" };
+async fn answer_and_log(app: Arc<App>, route: ApiRoute, request: Request) -> Response {
+    let prefix = if matches!(route.work, RouteWork::Refusal(_)) { "" } else { "/v1/" };
     let line = LogLine::start(app.log, [prefix, route.name], &request);
     let mut response = answer(&app, route.work, request).await.unwrap_or_else(|error| reply::failure(&error));
     line.finish(&mut response);
     response
 }
 
-async fn answer(app: &Arc<App>, work: Work, request: Request) -> Result<Response> {
-    if matches!(work, Work::Health) {
+async fn answer(app: &Arc<App>, work: RouteWork, request: Request) -> Result<Response> {
+    if matches!(work, RouteWork::Health) {
         return Ok(reply::success(&json!({ "ok": true })));
     }
     let (head, body) = request.into_parts();
@@ -83,10 +87,10 @@ async fn answer(app: &Arc<App>, work: Work, request: Request) -> Result<Response
     let respond = move |app: &Arc<App>, token: Token| {
         let _room = room;
         let response = match work {
-            Work::Operation(run) => Sent::new(&head.uri, &body).and_then(|sent| perform(app, &token, run, sent)),
-            Work::EventStream => stream::open(app, &token, &head, again),
-            Work::Refusal(status) => Ok(reply::no_route(status)),
-            Work::OpenApi | Work::Health => Ok(reply::success(&openapi::document())),
+            RouteWork::Operation(run) => Sent::new(&head.uri, &body).and_then(|sent| perform(app, &token, run, sent)),
+            RouteWork::EventStream => stream::open(app, &token, &head, again),
+            RouteWork::Refusal(status) => Ok(reply::no_route(status)),
+            RouteWork::OpenApi | RouteWork::Health => Ok(reply::success(&openapi::document())),
         };
         let mut response = response.unwrap_or_else(|error| reply::failure(&error));
         response.extensions_mut().insert(Sender(token.name));

@@ -70,19 +70,19 @@ impl<'de> MapAccess<'de> for Sent<'de> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, value::Error> {
         match self.parameters.pop() {
-            Some((name, text)) => seed.deserialize(Parameter { name: &name, text: &text }),
+            Some((name, text)) => seed.deserialize(QueryParameter { name: &name, text: &text }),
             None => from_bytes_with(seed, self.body.take().unwrap_or_default()).map_err(refuse),
         }
     }
 }
 
 /// One parameter, which is read as whatever its field is: a text, a number, or a list with commas between its items.
-struct Parameter<'a> {
+struct QueryParameter<'a> {
     name: &'a str,
     text: &'a str,
 }
 
-impl<'de> Deserializer<'de> for Parameter<'_> {
+impl<'de> Deserializer<'de> for QueryParameter<'_> {
     type Error = value::Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, value::Error> {

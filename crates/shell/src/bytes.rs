@@ -32,7 +32,7 @@ pub(crate) fn c_escape(byte: &u8) -> String {
 }
 
 /// Adds `line` to `output`, and the byte that ends it.
-pub(crate) fn push_line(output: &mut Vec<u8>, line: &[u8], end: u8) {
+pub(crate) fn push_terminated(output: &mut Vec<u8>, line: &[u8], end: u8) {
     output.extend_from_slice(line);
     output.push(end);
 }

@@ -59,11 +59,11 @@ impl FromStr for Expect {
 pub struct Change {
     pub(crate) id: NoteId,
     pub(crate) expect: Expect,
-    pub(crate) op: Op,
+    pub(crate) op: ChangeOp,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Op {
+pub(crate) enum ChangeOp {
     Put(Vec<u8>),
     Append(Vec<u8>),
     AppendOnNewLine(Vec<u8>),
@@ -75,33 +75,33 @@ pub(crate) enum Op {
 impl Change {
     /// Stores `bytes` exactly. Only creates, unless given another [`expecting`](Self::expecting).
     pub fn put(id: NoteId, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { id, expect: Expect::Absent, op: Op::Put(bytes.into()) }
+        Self { id, expect: Expect::Absent, op: ChangeOp::Put(bytes.into()) }
     }
 
     /// Adds `bytes` at the end, starting on a new line, as [`soulfs_vfs::append_on_new_line`] does. This is how to save
     /// a memory. It creates the note if need be.
     pub fn append_on_new_line(id: NoteId, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { id, expect: Expect::Any, op: Op::AppendOnNewLine(bytes.into()) }
+        Self { id, expect: Expect::Any, op: ChangeOp::AppendOnNewLine(bytes.into()) }
     }
 
     /// Adds `bytes` and nothing else at the end, in the note's own encoding, creating the note if need be.
     pub fn append(id: NoteId, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { id, expect: Expect::Any, op: Op::Append(bytes.into()) }
+        Self { id, expect: Expect::Any, op: ChangeOp::Append(bytes.into()) }
     }
 
     /// Replaces the one occurrence of `old`, as [`soulfs_vfs::replace_anchor`] does.
     pub fn edit(id: NoteId, old: impl Into<String>, new: impl Into<String>) -> Self {
-        Self { id, expect: Expect::Any, op: Op::Edit { old: old.into(), new: new.into() } }
+        Self { id, expect: Expect::Any, op: ChangeOp::Edit { old: old.into(), new: new.into() } }
     }
 
     /// Removes the note.
     pub fn delete(id: NoteId) -> Self {
-        Self { id, expect: Expect::Any, op: Op::Delete }
+        Self { id, expect: Expect::Any, op: ChangeOp::Delete }
     }
 
     /// Moves the note to an id that no note has. Its history follows it.
     pub fn rename(id: NoteId, to: NoteId) -> Self {
-        Self { id, expect: Expect::Any, op: Op::Move { to } }
+        Self { id, expect: Expect::Any, op: ChangeOp::Move { to } }
     }
 
     /// Makes the change depend on what is stored.
@@ -120,18 +120,18 @@ impl Change {
     /// The note that it changes, and then where it moves that note to, if it does.
     #[doc(hidden)]
     pub fn ids(&self) -> impl Iterator<Item = &NoteId> {
-        let destination = if let Op::Move { to } = &self.op { Some(to) } else { None };
+        let destination = if let ChangeOp::Move { to } = &self.op { Some(to) } else { None };
         std::iter::once(&self.id).chain(destination)
     }
 
     /// The operation's name and its two arguments, as sent.
     pub(crate) fn content(&self) -> (&'static str, [&[u8]; 2]) {
         match &self.op {
-            Op::Put(bytes) => ("put", [bytes, b""]),
-            Op::Append(bytes) | Op::AppendOnNewLine(bytes) => ("append", [bytes, b""]),
-            Op::Edit { old, new } => ("edit", [old.as_bytes(), new.as_bytes()]),
-            Op::Delete => ("delete", [b"", b""]),
-            Op::Move { to } => ("move", [to.path().as_bytes(), b""]),
+            ChangeOp::Put(bytes) => ("put", [bytes, b""]),
+            ChangeOp::Append(bytes) | ChangeOp::AppendOnNewLine(bytes) => ("append", [bytes, b""]),
+            ChangeOp::Edit { old, new } => ("edit", [old.as_bytes(), new.as_bytes()]),
+            ChangeOp::Delete => ("delete", [b"", b""]),
+            ChangeOp::Move { to } => ("move", [to.path().as_bytes(), b""]),
         }
     }
 }
@@ -209,7 +209,7 @@ fn hash_with(changes: &[Change], new_line_op: &str) -> RequestHash {
     let mut hasher = Sha256::new();
     for change in changes {
         let (op, [first, second]) = change.content();
-        let op = if matches!(change.op, Op::AppendOnNewLine(_)) { new_line_op } else { op };
+        let op = if matches!(change.op, ChangeOp::AppendOnNewLine(_)) { new_line_op } else { op };
         let expect = change.expect.spelled();
         let fields = [op.as_bytes(), change.id.path().as_bytes(), expect.as_bytes(), first, second];
         hasher = fields.into_iter().fold(hasher, with_field);
@@ -230,7 +230,7 @@ fn with_field(hasher: Sha256, field: &[u8]) -> Sha256 {
 /// The message of a batch that was given none.
 pub(crate) fn summarize(changes: &[Change]) -> String {
     match changes {
-        [Change { id, op: Op::Move { to }, .. }] => format!("move {} to {}", id.path(), to.path()),
+        [Change { id, op: ChangeOp::Move { to }, .. }] => format!("move {} to {}", id.path(), to.path()),
         [only] => format!("{} {}", only.content().0, only.id.path()),
         _ => format!("change {} notes", changes.len()),
     }

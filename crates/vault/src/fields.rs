@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use soulfs_vfs::Result;
 
-use crate::batch::{Change, Op, invalid};
+use crate::batch::{Change, ChangeOp, invalid};
 use crate::id::NoteId;
 use crate::json::{self, Bytes, Strict};
 
@@ -50,16 +50,16 @@ impl ChangeFields {
             old: None,
             new: None,
             to: None,
-            raw: matches!(change.op, Op::Append(_)).then_some(true),
+            raw: matches!(change.op, ChangeOp::Append(_)).then_some(true),
         };
         match &change.op {
             // Base64 has a known size, where JSON's escapes can make a text six times as long.
-            Op::Put(bytes) | Op::Append(bytes) | Op::AppendOnNewLine(bytes) => {
+            ChangeOp::Put(bytes) | ChangeOp::Append(bytes) | ChangeOp::AppendOnNewLine(bytes) => {
                 Self { base64: Some(STANDARD.encode(bytes)), ..bare }
             }
-            Op::Edit { old, new } => Self { old: Some(old.clone()), new: Some(new.clone()), ..bare },
-            Op::Move { to } => Self { to: Some(to.to_string()), ..bare },
-            Op::Delete => bare,
+            ChangeOp::Edit { old, new } => Self { old: Some(old.clone()), new: Some(new.clone()), ..bare },
+            ChangeOp::Move { to } => Self { to: Some(to.to_string()), ..bare },
+            ChangeOp::Delete => bare,
         }
     }
 

@@ -13,11 +13,11 @@ const EXPANDED_SIZE: usize = 16 * FRONT_MATTER_BYTES;
 
 /// A YAML value. Scalars stay text, so `1.10` and `2031-04-09` are what was typed.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Value {
+pub(crate) enum YamlValue {
     Null,
     Text(String),
-    List(Vec<Rc<Value>>),
-    Map(Vec<(String, Rc<Value>)>),
+    List(Vec<Rc<YamlValue>>),
+    Map(Vec<(String, Rc<YamlValue>)>),
 }
 
 /// Fails if a note's text has front matter that cannot be read. Such a note is still stored and served whole.
@@ -26,7 +26,7 @@ pub fn check_front_matter(text: &str) -> Result<()> {
 }
 
 /// A note's front matter. One that cannot be read counts as none.
-pub struct FrontMatter(Option<Rc<Value>>);
+pub struct FrontMatter(Option<Rc<YamlValue>>);
 
 impl FrontMatter {
     /// That of `text`.
@@ -36,24 +36,25 @@ impl FrontMatter {
 
     /// The text under `key`, in any case, or each text in the list there.
     pub fn texts(&self, key: &str) -> Vec<String> {
-        let Some(Value::Map(pairs)) = self.0.as_deref() else { return Vec::new() };
+        let Some(YamlValue::Map(pairs)) = self.0.as_deref() else { return Vec::new() };
         let values = pairs.iter().filter(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value);
-        let items = values.flat_map(|it| if let Value::List(items) = &**it { items } else { std::slice::from_ref(it) });
-        items.filter_map(|item| if let Value::Text(text) = &**item { Some(text.clone()) } else { None }).collect()
+        let items =
+            values.flat_map(|it| if let YamlValue::List(items) = &**it { items } else { std::slice::from_ref(it) });
+        items.filter_map(|item| if let YamlValue::Text(text) = &**item { Some(text.clone()) } else { None }).collect()
     }
 }
 
-/// The front matter of `text`: [`Value::Null`] if it has none.
-pub(crate) fn parse(text: &str) -> Result<Rc<Value>> {
+/// The front matter of `text`: [`YamlValue::Null`] if it has none.
+pub(crate) fn parse(text: &str) -> Result<Rc<YamlValue>> {
     let Some((lines_before, yaml)) = block(text)? else {
-        return Ok(Rc::new(Value::Null));
+        return Ok(Rc::new(YamlValue::Null));
     };
     let mut builder = Builder::default();
     for event in Parser::new_from_str(&yaml) {
         let (event, span) = event.map_err(|error| unreadable(lines_before + error.marker().line(), error.info()))?;
         builder.accept(event, lines_before + span.start.line())?;
     }
-    Ok(builder.root.unwrap_or_else(|| Rc::new(Value::Null)))
+    Ok(builder.root.unwrap_or_else(|| Rc::new(YamlValue::Null)))
 }
 
 /// The YAML between the fences, with LF endings, and the number of lines before it.
@@ -88,15 +89,15 @@ struct Open {
     is_map: bool,
     anchor: usize,
     size_before: usize,
-    items: Vec<Rc<Value>>,
+    items: Vec<Rc<YamlValue>>,
 }
 
 #[derive(Default)]
 struct Builder {
     open: Vec<Open>,
-    anchors: HashMap<usize, (Rc<Value>, usize)>,
+    anchors: HashMap<usize, (Rc<YamlValue>, usize)>,
     size: usize,
-    root: Option<Rc<Value>>,
+    root: Option<Rc<YamlValue>>,
 }
 
 impl Builder {
@@ -111,7 +112,7 @@ impl Builder {
             Event::Scalar(text, style, anchor, ..) => {
                 self.size += 1 + text.len();
                 let null = style == ScalarStyle::Plain && matches!(&*text, "" | "~" | "null");
-                (Rc::new(if null { Value::Null } else { Value::Text(text.into_owned()) }), anchor, size_before)
+                (Rc::new(if null { YamlValue::Null } else { YamlValue::Text(text.into_owned()) }), anchor, size_before)
             }
             Event::Alias(anchor) => {
                 let (value, size) =
@@ -121,7 +122,7 @@ impl Builder {
             }
             Event::SequenceEnd | Event::MappingEnd => {
                 let Some(open) = self.open.pop() else { return Ok(()) };
-                let value = if open.is_map { map(&open.items) } else { Value::List(open.items) };
+                let value = if open.is_map { map(&open.items) } else { YamlValue::List(open.items) };
                 (Rc::new(value), open.anchor, open.size_before)
             }
             _ => return Ok(()),
@@ -151,12 +152,12 @@ impl Builder {
     }
 }
 
-fn map(items: &[Rc<Value>]) -> Value {
+fn map(items: &[Rc<YamlValue>]) -> YamlValue {
     let pairs = items.as_chunks::<2>().0.iter().map(|[key, value]| match &**key {
-        Value::Text(key) => (key.clone(), Rc::clone(value)),
+        YamlValue::Text(key) => (key.clone(), Rc::clone(value)),
         _ => (String::new(), Rc::clone(value)),
     });
-    Value::Map(pairs.collect())
+    YamlValue::Map(pairs.collect())
 }
 
 fn unreadable(line: usize, why: &str) -> Error {
@@ -171,7 +172,7 @@ mod tests {
 
     #[test]
     fn front_matter_is_found_however_it_was_saved() {
-        let expected = Value::Map(vec![("title".into(), Rc::new(Value::Text("1.10".into())))]);
+        let expected = YamlValue::Map(vec![("title".into(), Rc::new(YamlValue::Text("1.10".into())))]);
         for text in [
             "---\ntitle: 1.10\n---\nx",
             "---\r\ntitle: 1.10\r\n---\r\n",
@@ -182,7 +183,7 @@ mod tests {
             assert_eq!(*parse(text).unwrap(), expected, "{text:?}");
         }
         for text in ["", "x\n---\na: b\n---\n", "---\njust a rule above\n", "---\n---\n"] {
-            assert_eq!(*parse(text).unwrap(), Value::Null, "{text:?}");
+            assert_eq!(*parse(text).unwrap(), YamlValue::Null, "{text:?}");
         }
     }
 

@@ -159,14 +159,14 @@ impl Identity {
 }
 
 /// One line of the load order.
-struct Step {
+struct LoadStep {
     vault: VaultName,
     glob: Glob,
     /// Whether it is an omission when a path without a star names no note.
     required: bool,
 }
 
-impl Step {
+impl LoadStep {
     fn is_exact(&self) -> bool {
         self.glob.literal_prefix() == self.glob.as_str()
     }
@@ -174,7 +174,7 @@ impl Step {
 
 struct Plan {
     note: NoteId,
-    steps: Vec<Step>,
+    steps: Vec<LoadStep>,
     presets: Vec<String>,
     warnings: Vec<String>,
 }
@@ -311,7 +311,7 @@ impl Vault {
 
         let mut steps = Vec::new();
         let mut add = |vault: &VaultName, globs: Vec<Glob>, required| {
-            steps.extend(globs.into_iter().map(|glob| Step { vault: vault.clone(), glob, required }));
+            steps.extend(globs.into_iter().map(|glob| LoadStep { vault: vault.clone(), glob, required }));
         };
         add(doctrine, globs(&[DOCTRINE_NOTE])?, true);
         add(doctrine, inherited.load.unwrap_or_default(), true);
@@ -385,7 +385,7 @@ impl Vault {
 }
 
 /// Whether a glob that matches nothing never could. One for a folder that is still empty is no mistake.
-fn is_misspelled(snapshot: &dyn Snapshot, Step { vault, glob, .. }: &Step) -> Result<bool> {
+fn is_misspelled(snapshot: &dyn Snapshot, LoadStep { vault, glob, .. }: &LoadStep) -> Result<bool> {
     let ending = glob.as_str().rsplit('*').next().unwrap_or_default();
     if !ending.ends_with(".md") && !".md".ends_with(ending) {
         return Ok(true);

@@ -2,7 +2,7 @@
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use crate::batch::{self, Op};
+use crate::batch::{self, ChangeOp};
 use crate::storage::{Content, Scope};
 use crate::write::Begun;
 use crate::{Capability, Change, NoteId, Receipt, Request, Vault, VaultName, limits};
@@ -15,7 +15,7 @@ impl Change {
     #[doc(hidden)]
     pub fn moves_in(changes: &[Self]) -> Result<(&VaultName, Vec<Move<'_>>)> {
         let moves = changes.iter().map(|change| match &change.op {
-            Op::Move { to } => Ok((&change.id, to)),
+            ChangeOp::Move { to } => Ok((&change.id, to)),
             _ => Err(Error::new(ErrorCode::InvalidBatch, "a change is not a move", "send it in a batch of its own")),
         });
         Ok((batch::validate(changes)?, moves.collect::<Result<_>>()?))

@@ -6,7 +6,7 @@ use soulfs_vfs::{Error, ErrorCode, Glob, Result, decode_text};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::draft::Draft;
-use crate::front_matter::{self, Value};
+use crate::front_matter::{self, YamlValue};
 use crate::storage::{Scope, Snapshot, fold};
 use crate::{NoteId, Vault, VaultName, id};
 
@@ -33,17 +33,17 @@ impl LoadRules {
         let mut rules = Self::default();
         let root = front_matter::parse(&text)?;
         let keys = match &*root {
-            Value::Map(keys) => keys,
-            Value::Text(text) if !text.contains("load") && !text.contains("presets") => return Ok(rules),
-            Value::Null => return Ok(rules),
+            YamlValue::Map(keys) => keys,
+            YamlValue::Text(text) if !text.contains("load") && !text.contains("presets") => return Ok(rules),
+            YamlValue::Null => return Ok(rules),
             _ => return Err(invalid("the front matter is not a set of keys", "write it as in `load: [core/**]`")),
         };
         refuse_repeats(keys.iter().filter(|(key, _)| key == "load" || key == "presets"))?;
         for (key, value) in keys {
             match (key.as_str(), &**value) {
-                ("load" | "presets", Value::Null) => {}
+                ("load" | "presets", YamlValue::Null) => {}
                 ("load", value) => rules.load = Some(patterns(vault, "load", value)?),
-                ("presets", Value::Map(presets)) => {
+                ("presets", YamlValue::Map(presets)) => {
                     refuse_repeats(presets.iter())?;
                     for (name, value) in presets {
                         if name.is_empty() || name.len() > PRESET_NAME_BYTES || name.contains(char::is_control) {
@@ -69,17 +69,17 @@ impl LoadRules {
     }
 }
 
-fn says_what_loads(merged: &Value) -> bool {
+fn says_what_loads(merged: &YamlValue) -> bool {
     match merged {
-        Value::Map(keys) => {
+        YamlValue::Map(keys) => {
             keys.iter().any(|(key, value)| key == "load" || key == "presets" || (key == "<<" && says_what_loads(value)))
         }
-        Value::List(items) => items.iter().any(|item| says_what_loads(item)),
+        YamlValue::List(items) => items.iter().any(|item| says_what_loads(item)),
         _ => false,
     }
 }
 
-fn refuse_repeats<'a>(pairs: impl Iterator<Item = &'a (String, Rc<Value>)>) -> Result<()> {
+fn refuse_repeats<'a>(pairs: impl Iterator<Item = &'a (String, Rc<YamlValue>)>) -> Result<()> {
     let mut seen = std::collections::HashSet::new();
     match pairs.map(|(key, _)| key).find(|key| !seen.insert(*key)) {
         Some(key) => Err(invalid(&format!("the front matter gives `{key}` twice"), "join the two into one")),
@@ -87,19 +87,19 @@ fn refuse_repeats<'a>(pairs: impl Iterator<Item = &'a (String, Rc<Value>)>) -> R
     }
 }
 
-fn patterns(vault: &VaultName, key: &str, value: &Value) -> Result<Vec<Glob>> {
+fn patterns(vault: &VaultName, key: &str, value: &YamlValue) -> Result<Vec<Glob>> {
     let hint = "list paths or globs within this vault, as in `[core/**, MEMORY.md]`";
     let items = match value {
-        Value::List(items) => items.iter().map(|item| &**item).collect(),
+        YamlValue::List(items) => items.iter().map(|item| &**item).collect(),
         // As one glob it would match nothing, and the soul would start without its notes.
-        Value::Text(text) if text.contains(',') => {
+        YamlValue::Text(text) if text.contains(',') => {
             return Err(invalid(&format!("`{key}` has commas but no brackets around its list"), hint));
         }
         other => vec![other],
     };
     let own_vault = vault.url("");
-    let globs = items.into_iter().filter(|item| **item != Value::Null).map(|item| {
-        let Value::Text(text) = item else {
+    let globs = items.into_iter().filter(|item| **item != YamlValue::Null).map(|item| {
+        let YamlValue::Text(text) = item else {
             return Err(invalid(&format!("`{key}` holds something that is not a path"), hint));
         };
         let text = text.strip_prefix("./").or_else(|| text.strip_prefix(&own_vault)).unwrap_or(text);

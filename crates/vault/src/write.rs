@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use soulfs_vfs::{Error, ErrorCode, Result, append_on_new_line, append_text, replace_anchor};
 
-use crate::batch::{self, Op};
+use crate::batch::{self, ChangeOp};
 use crate::bodies::{BatchBody, RehearseBatch, WriteBatch};
 use crate::draft::Draft;
 use crate::storage::{Content, Forecast, Origin, Remote, RequestHash, Scope, StoredChange, Verb, Wait, Write, Writer};
@@ -235,7 +235,7 @@ pub(crate) fn note_changes(
 
 fn forecast<'a>(request: &'a Request, changes: &'a [Change]) -> Forecast<'a> {
     let notes = changes.iter().flat_map(|change| {
-        let needs_bytes = !matches!(change.op, Op::Put(_) | Op::Delete);
+        let needs_bytes = !matches!(change.op, ChangeOp::Put(_) | ChangeOp::Delete);
         change.ids().map(move |id| (id.path(), needs_bytes))
     });
     let bytes = changes.iter().flat_map(|change| change.content().1).map(<[u8]>::len).sum();
@@ -246,20 +246,20 @@ fn forecast<'a>(request: &'a Request, changes: &'a [Change]) -> Forecast<'a> {
 fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) -> Result<()> {
     let missing = || note_not_found(draft.snapshot, id);
     let (content, verb) = match op {
-        Op::Put(bytes) => (Some(Content::new(&bytes[..])), None),
-        Op::Append(added) | Op::AppendOnNewLine(added) => {
-            let append = if matches!(op, Op::Append(_)) { append_text } else { append_on_new_line };
+        ChangeOp::Put(bytes) => (Some(Content::new(&bytes[..])), None),
+        ChangeOp::Append(added) | ChangeOp::AppendOnNewLine(added) => {
+            let append = if matches!(op, ChangeOp::Append(_)) { append_text } else { append_on_new_line };
             let note = draft.content(id.path())?.map(|note| note.bytes).unwrap_or_default();
             (Some(Content::new(append(&note, added).map_err(|error| error.about(id))?)), Some(Verb::Append))
         }
-        Op::Edit { old, new } => {
+        ChangeOp::Edit { old, new } => {
             let note = draft.content(id.path())?.ok_or_else(missing)?;
             let edited = replace_anchor(&note.bytes, old, new).map_err(|error| error.about(id))?;
             (Some(Content::new(edited)), Some(Verb::Edit))
         }
-        Op::Delete if draft.revision(id.path())?.is_none() => return Err(missing()),
-        Op::Delete => (None, None),
-        Op::Move { to } => {
+        ChangeOp::Delete if draft.revision(id.path())?.is_none() => return Err(missing()),
+        ChangeOp::Delete => (None, None),
+        ChangeOp::Move { to } => {
             let note = draft.content(id.path())?.ok_or_else(missing)?;
             if draft.revision(to.path())?.is_some() {
                 // Drafted though it fails, so that moving an identity note away gets the graver answer.

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use crate::backend::{RegexEngine, Vfs};
 use crate::mounts::{Mount, Mounts, Scheme};
-use crate::namespace::Namespace;
+use crate::namespace::SharedNamespace;
 use crate::{Access, AllowAll, Memory, Policy, Result, StagedView, Store, VfsPath, store};
 
 /// A namespace: mounts, a policy and the claims on it. Cheap to clone, and unharmed by a panic in another holder.
 #[derive(Clone)]
-pub struct VfsRef(pub(crate) Arc<Namespace>);
+pub struct VfsRef(pub(crate) Arc<SharedNamespace>);
 
 impl VfsRef {
     /// The stock namespace: memory at `/_soulfs/store` for the [`Store`], and everything allowed.
@@ -19,7 +19,7 @@ impl VfsRef {
 
     /// Starts a namespace with nothing mounted.
     pub fn builder() -> VfsBuilder {
-        VfsBuilder(Ok(Namespace {
+        VfsBuilder(Ok(SharedNamespace {
             mounts: Mounts::default(),
             policy: Arc::new(AllowAll),
             engine: None,
@@ -38,7 +38,7 @@ impl VfsRef {
     /// A handle in which `backend` hides whatever is at or below `prefix`. It shares this one's claims and policy.
     pub fn overlay(&self, prefix: &str, backend: impl Vfs + 'static) -> Result<Self> {
         let hidden = VfsPath::new(prefix)?;
-        let mut namespace = Namespace::clone(&self.0);
+        let mut namespace = SharedNamespace::clone(&self.0);
         namespace.mounts.table.retain(|mount| mount.prefix.below(&hidden).is_none());
         namespace.mounts.aliases.retain(|(alias, _)| alias.below(&hidden).is_none());
         VfsBuilder(Ok(namespace)).mount(prefix, backend).build()
@@ -63,10 +63,10 @@ impl Default for VfsRef {
 
 /// Fixes a namespace's mounts and policy. A mistake is reported by [`build`](Self::build).
 #[must_use]
-pub struct VfsBuilder(Result<Namespace>);
+pub struct VfsBuilder(Result<SharedNamespace>);
 
 impl VfsBuilder {
-    fn and(self, step: impl FnOnce(&mut Namespace) -> Result<()>) -> Self {
+    fn and(self, step: impl FnOnce(&mut SharedNamespace) -> Result<()>) -> Self {
         Self(self.0.and_then(|mut namespace| step(&mut namespace).map(|()| namespace)))
     }
 
@@ -109,12 +109,12 @@ impl VfsBuilder {
 
     /// Asks `policy` before every operation.
     pub fn policy(self, policy: impl Policy + 'static) -> Self {
-        Self(self.0.map(|namespace| Namespace { policy: Arc::new(policy), ..namespace }))
+        Self(self.0.map(|namespace| SharedNamespace { policy: Arc::new(policy), ..namespace }))
     }
 
     /// Gives regular expressions to the backends that have none of their own.
     pub fn regex_engine(self, engine: RegexEngine) -> Self {
-        Self(self.0.map(|namespace| Namespace { engine: Some(engine), ..namespace }))
+        Self(self.0.map(|namespace| SharedNamespace { engine: Some(engine), ..namespace }))
     }
 
     /// The namespace, or the first malformed or repeated prefix as an error.

@@ -17,17 +17,17 @@ pub struct Memory(Arc<[Slot; SLOTS]>);
 
 /// Each caller reads through one slot, so that readers share no lock. A writer takes every slot.
 #[repr(align(128))]
-struct Slot(RwLock<Arc<Tree>>);
+struct Slot(RwLock<Arc<MemoryTree>>);
 
 #[derive(Clone, Default)]
-struct Tree {
-    nodes: HashMap<VfsPath, Node>,
+struct MemoryTree {
+    nodes: HashMap<VfsPath, MemoryNode>,
     used: usize,
     cap: usize,
 }
 
 #[derive(Clone)]
-enum Node {
+enum MemoryNode {
     File(Vec<u8>),
     Folder(BTreeSet<String>),
 }
@@ -40,8 +40,8 @@ impl Memory {
 
     /// Empty. A write that would take it past `cap` bytes is `limit_exceeded`; each entry counts its path and 128 more.
     pub fn with_cap(cap: usize) -> Self {
-        let nodes = HashMap::from([(VfsPath::intern("/"), Node::Folder(BTreeSet::new()))]);
-        let tree = Arc::new(Tree { nodes, used: 0, cap });
+        let nodes = HashMap::from([(VfsPath::intern("/"), MemoryNode::Folder(BTreeSet::new()))]);
+        let tree = Arc::new(MemoryTree { nodes, used: 0, cap });
         Self(Arc::new(std::array::from_fn(|_| Slot(RwLock::new(Arc::clone(&tree))))))
     }
 }
@@ -64,17 +64,17 @@ struct MemoryAccess {
 }
 
 impl MemoryAccess {
-    fn look<T>(&self, read: impl FnOnce(&Tree) -> Result<T>) -> Result<T> {
+    fn look<T>(&self, read: impl FnOnce(&MemoryTree) -> Result<T>) -> Result<T> {
         read(&self.memory.0[self.slot].0.read().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Changes the tree under every slot's lock. `change` is this file's own code, which checks first and then
     /// cannot fail halfway.
-    fn change<T>(&self, change: impl FnOnce(&mut Tree) -> Result<T>) -> Result<T> {
+    fn change<T>(&self, change: impl FnOnce(&mut MemoryTree) -> Result<T>) -> Result<T> {
         let mut slots = self.memory.0.each_ref().map(|slot| slot.0.write().unwrap_or_else(PoisonError::into_inner));
         let mut tree = Arc::clone(&slots[0]);
         // With the slots emptied the tree has one owner, so it is changed in place and not copied.
-        let nothing = Arc::<Tree>::default();
+        let nothing = Arc::<MemoryTree>::default();
         for slot in &mut slots {
             **slot = Arc::clone(&nothing);
         }
@@ -86,7 +86,7 @@ impl MemoryAccess {
     }
 }
 
-impl Node {
+impl MemoryNode {
     fn stat(&self) -> Stat {
         match self {
             Self::File(bytes) => Stat::new(FileType::File, bytes.len() as u64),
@@ -99,15 +99,15 @@ fn cost(path: &VfsPath, size: u64) -> usize {
     ENTRY_BYTES + path.as_str().len() + size as usize
 }
 
-impl Tree {
-    fn node(&self, path: &VfsPath) -> Result<&Node> {
+impl MemoryTree {
+    fn node(&self, path: &VfsPath) -> Result<&MemoryNode> {
         self.nodes.get(path).ok_or_else(|| self.missing_parents(path).err().unwrap_or_else(backend::not_found))
     }
 
     fn file(&self, path: &VfsPath) -> Result<&[u8]> {
         match self.node(path)? {
-            Node::File(bytes) => Ok(bytes),
-            Node::Folder(_) => Err(backend::is_a_directory()),
+            MemoryNode::File(bytes) => Ok(bytes),
+            MemoryNode::Folder(_) => Err(backend::is_a_directory()),
         }
     }
 
@@ -116,8 +116,8 @@ impl Tree {
         let mut missing = Vec::new();
         for parent in std::iter::successors(path.parent(), VfsPath::parent) {
             match self.nodes.get(&parent) {
-                Some(Node::Folder(_)) => break,
-                Some(Node::File(_)) => return Err(backend::not_a_directory()),
+                Some(MemoryNode::Folder(_)) => break,
+                Some(MemoryNode::File(_)) => return Err(backend::not_a_directory()),
                 None => missing.push(parent),
             }
         }
@@ -132,13 +132,13 @@ impl Tree {
             return Err(Error::new(ErrorCode::LimitExceeded, message, "remove files that are no longer needed"));
         }
         for parent in parents.into_iter().rev() {
-            self.insert(parent, Node::Folder(BTreeSet::new()));
+            self.insert(parent, MemoryNode::Folder(BTreeSet::new()));
         }
         Ok(())
     }
 
-    fn insert(&mut self, path: VfsPath, node: Node) {
-        if let Some(Node::Folder(names)) = path.parent().and_then(|parent| self.nodes.get_mut(&parent)) {
+    fn insert(&mut self, path: VfsPath, node: MemoryNode) {
+        if let Some(MemoryNode::Folder(names)) = path.parent().and_then(|parent| self.nodes.get_mut(&parent)) {
             names.insert(path.name().to_owned());
         }
         self.used += cost(&path, node.stat().size);
@@ -148,7 +148,7 @@ impl Tree {
     fn write(&mut self, path: &VfsPath, bytes: Vec<u8>) -> Result<Written> {
         let old = if_found(self.file(path))?.map_or(0, |old| cost(path, old.len() as u64));
         self.make_room(path, cost(path, bytes.len() as u64).saturating_sub(old))?;
-        self.insert(path.clone(), Node::File(bytes));
+        self.insert(path.clone(), MemoryNode::File(bytes));
         Ok(Written::default())
     }
 
@@ -156,7 +156,7 @@ impl Tree {
     fn subtree(&self, path: &VfsPath) -> Result<Vec<VfsPath>> {
         let (mut paths, mut next) = (vec![path.clone()], 0);
         while let Some(path) = paths.get(next).cloned() {
-            if let Node::Folder(names) = self.node(&path)? {
+            if let MemoryNode::Folder(names) = self.node(&path)? {
                 paths.extend(names.iter().map(|name| path.join(name)).collect::<Result<Vec<_>>>()?);
             }
             next += 1;
@@ -164,8 +164,8 @@ impl Tree {
         Ok(paths)
     }
 
-    fn take(&mut self, path: &VfsPath) -> Option<Node> {
-        if let Some(Node::Folder(names)) = path.parent().and_then(|parent| self.nodes.get_mut(&parent)) {
+    fn take(&mut self, path: &VfsPath) -> Option<MemoryNode> {
+        if let Some(MemoryNode::Folder(names)) = path.parent().and_then(|parent| self.nodes.get_mut(&parent)) {
             names.remove(path.name());
         }
         self.nodes.remove(path).inspect(|node| self.used -= cost(path, node.stat().size))
@@ -187,7 +187,7 @@ impl VfsAccess for MemoryAccess {
                 return tree.write(path, bytes.to_vec());
             }
             tree.make_room(path, bytes.len())?;
-            if let Some(Node::File(file)) = tree.nodes.get_mut(path) {
+            if let Some(MemoryNode::File(file)) = tree.nodes.get_mut(path) {
                 file.extend_from_slice(bytes);
                 tree.used += bytes.len();
             }
@@ -235,15 +235,15 @@ impl VfsAccess for MemoryAccess {
 
     fn list(&mut self, path: &VfsPath) -> Result<Vec<DirEntry>> {
         self.look(|tree| match tree.node(path)? {
-            Node::Folder(names) => {
+            MemoryNode::Folder(names) => {
                 names.iter().map(|it| Ok(DirEntry::new(it, tree.node(&path.join(it)?)?.stat()))).collect()
             }
-            Node::File(_) => Err(backend::not_a_directory()),
+            MemoryNode::File(_) => Err(backend::not_a_directory()),
         })
     }
 
     fn stat(&mut self, path: &VfsPath) -> Result<Stat> {
-        self.look(|tree| tree.node(path).map(Node::stat))
+        self.look(|tree| tree.node(path).map(MemoryNode::stat))
     }
 
     fn mkdir(&mut self, path: &VfsPath, recursive: bool) -> Result<()> {
@@ -253,7 +253,7 @@ impl VfsAccess for MemoryAccess {
             } else if !recursive && !tree.missing_parents(path)?.is_empty() {
                 return Err(backend::not_found());
             }
-            tree.make_room(path, cost(path, 0)).map(|()| tree.insert(path.clone(), Node::Folder(BTreeSet::new())))
+            tree.make_room(path, cost(path, 0)).map(|()| tree.insert(path.clone(), MemoryNode::Folder(BTreeSet::new())))
         })
     }
 

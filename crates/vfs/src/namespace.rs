@@ -9,7 +9,7 @@ use crate::mounts::Mounts;
 use crate::staged::Ledger;
 
 #[derive(Clone)]
-pub(crate) struct Namespace {
+pub(crate) struct SharedNamespace {
     pub(crate) mounts: Mounts,
     pub(crate) policy: Arc<dyn Policy>,
     pub(crate) engine: Option<RegexEngine>,

@@ -122,10 +122,10 @@ pub(super) fn directory_tree(work: &mut Work<'_>) -> Answer {
     Ok(work.budget.after(&skipped).fit(format!("{tree:#}"), rest) + &skipped)
 }
 
-type TreeEntries<'a> = std::iter::Peekable<std::slice::Iter<'a, (String, FileType)>>;
+type FoundEntries<'a> = std::iter::Peekable<std::slice::Iter<'a, (String, FileType)>>;
 
 /// Takes the entries that lie in the folder `inside`. A folder comes just before what it holds.
-fn nest(entries: &mut TreeEntries<'_>, inside: &str, depth: usize) -> Result<Vec<Value>> {
+fn nest(entries: &mut FoundEntries<'_>, inside: &str, depth: usize) -> Result<Vec<Value>> {
     if depth > TREE_DEPTH {
         return Err(Error::new(
             ErrorCode::LimitExceeded,

@@ -25,7 +25,7 @@ pub(super) struct Cache {
     unsaved: Mutex<HashMap<PathBuf, Vec<u8>>>,
 }
 
-pub(super) struct Kept {
+pub(super) struct CachedAnswer {
     pub(super) answer: Value,
     pub(super) age: Duration,
 }
@@ -64,17 +64,17 @@ impl Cache {
         Replacement::of(file, Privacy::Private)?.holding(bytes)?.put_in_place()
     }
 
-    pub(super) fn get(&self, target: &str) -> Option<Kept> {
+    pub(super) fn get(&self, target: &str) -> Option<CachedAnswer> {
         self.read(&self.file(target))
     }
 
     /// Every identity that is kept.
-    pub(super) fn identities(&self) -> Vec<Kept> {
+    pub(super) fn identities(&self) -> Vec<CachedAnswer> {
         let files: Vec<_> = paths_in(self.dir.join(IDENTITIES)).chain(self.unsaved().keys().cloned()).collect();
         files.iter().filter_map(|file| self.read(file)).collect()
     }
 
-    fn read(&self, file: &Path) -> Option<Kept> {
+    fn read(&self, file: &Path) -> Option<CachedAnswer> {
         let bytes = self.unsaved().get(file).cloned().or_else(|| file.is_file().then(|| fs::read(file).ok())?)?;
         let (sum, body) = str::from_utf8(&bytes).ok()?.split_once('\n')?;
         let mut entry: Value = serde_json::from_str(body).ok().filter(Value::is_object)?;
@@ -83,7 +83,7 @@ impl Cache {
             return None;
         }
         let age = (UNIX_EPOCH + Duration::from_millis(entry["time"].as_u64()?)).elapsed().unwrap_or_default();
-        Some(Kept { answer: entry["answer"].take(), age })
+        Some(CachedAnswer { answer: entry["answer"].take(), age })
     }
 
     /// Spares a copy that is still in use from pruning.

@@ -57,7 +57,7 @@ impl ServerUrl {
     }
 }
 
-pub(super) enum Failure {
+pub(super) enum CallFailure {
     /// The server's own answer.
     Refused(Error),
     /// The request never left.
@@ -68,7 +68,7 @@ pub(super) enum Failure {
     Silent,
 }
 
-impl Failure {
+impl CallFailure {
     /// Why neither the server nor its store could be reached, if that is the failure.
     pub(super) fn why_out_of_reach(&self) -> Option<String> {
         match self {
@@ -97,13 +97,13 @@ impl Failure {
 }
 
 #[derive(Clone)]
-pub(super) struct Client {
+pub(super) struct HttpClient {
     agent: Agent,
     base: Arc<str>,
     authorization: Arc<str>,
 }
 
-impl Client {
+impl HttpClient {
     pub(super) fn new(url: &str, login: &Login) -> Result<Self> {
         let url = ServerUrl::parse(url)?;
         let token = login.secret.as_deref().filter(|it| !it.is_empty() && it.bytes().all(|it| it.is_ascii_graphic()));
@@ -130,20 +130,20 @@ impl Client {
     }
 
     /// Posts `body`, or gets without one. A slow server is waited for, and a silent one is not.
-    pub(super) fn send(&self, target: &str, body: Option<Arc<str>>) -> Result<Value, Failure> {
+    pub(super) fn send(&self, target: &str, body: Option<Arc<str>>) -> Result<Value, CallFailure> {
         let (client, target, (sender, answer)) = (self.clone(), target.to_owned(), mpsc::channel());
         let spawned = thread::Builder::new().spawn(move || sender.send(client.exchange(&target, body.as_deref())));
-        spawned.map_err(|cause| Failure::Unsent(cause.to_string()))?;
+        spawned.map_err(|cause| CallFailure::Unsent(cause.to_string()))?;
         loop {
             match answer.recv_timeout(QUIET) {
                 Ok(answer) => return answer,
                 // A write is past cancelling by the time that it is sent.
                 Err(RecvTimeoutError::Timeout) if cancel::check().is_err() => {
                     let message = "the server had not answered when the call was cancelled";
-                    return Err(Failure::Refused(Error::new(ErrorCode::Busy, message, "try again")));
+                    return Err(CallFailure::Refused(Error::new(ErrorCode::Busy, message, "try again")));
                 }
                 Err(RecvTimeoutError::Timeout) if self.is_there() => {}
-                Err(_) => return answer.try_recv().unwrap_or(Err(Failure::Silent)),
+                Err(_) => return answer.try_recv().unwrap_or(Err(CallFailure::Silent)),
             }
         }
     }
@@ -157,7 +157,7 @@ impl Client {
         }
     }
 
-    fn exchange(&self, target: &str, body: Option<&str>) -> Result<Value, Failure> {
+    fn exchange(&self, target: &str, body: Option<&str>) -> Result<Value, CallFailure> {
         let url = format!("{}/v1/{target}", self.base);
         let patience = Some(PATIENCE + Duration::from_secs(body.map_or(0, str::len) as u64 >> 16));
         let response = match body {
@@ -174,15 +174,16 @@ impl Client {
         };
         let mut response = response.map_err(name)?;
         let (status, bytes) = (response.status(), response.body_mut().with_config().limit(ANSWER_BYTES).read_to_vec());
-        let answer = serde_json::from_slice::<Value>(&bytes.map_err(|cause| Failure::Lost(cause.to_string()))?).ok();
+        let answer =
+            serde_json::from_slice::<Value>(&bytes.map_err(|cause| CallFailure::Lost(cause.to_string()))?).ok();
         match (answer.as_ref().and_then(|answer| json::Failure::deserialize(answer).ok()), answer) {
             (None, Some(answer)) if status.is_success() && answer.is_object() => Ok(answer),
-            (Some(failure), _) => Err(Failure::Refused(failure.into_error())),
+            (Some(failure), _) => Err(CallFailure::Refused(failure.into_error())),
             _ if matches!(status.as_u16(), 401 | 403) => {
                 let message = format!("something between here and the server answered {status}");
-                Err(Failure::Refused(Error::new(ErrorCode::Unauthorized, message, "check the URL and any proxy")))
+                Err(CallFailure::Refused(Error::new(ErrorCode::Unauthorized, message, "check the URL and any proxy")))
             }
-            _ => Err(Failure::Lost(format!("the answer, with status {status}, is not one of soulfs"))),
+            _ => Err(CallFailure::Lost(format!("the answer, with status {status}, is not one of soulfs"))),
         }
     }
 }
@@ -200,22 +201,22 @@ impl Resolver for NameLookup {
     }
 }
 
-fn name(cause: ureq::Error) -> Failure {
+fn name(cause: ureq::Error) -> CallFailure {
     let is_handshake = |cause: &io::Error| {
         matches!(cause.get_ref().and_then(|it| it.downcast_ref()), Some(rustls::Error::InvalidCertificate(_)))
     };
     match &cause {
         ureq::Error::Io(cause) if is_handshake(cause) => {
-            Failure::Unsent(format!("{cause}; a private authority is given to `soulfs store connect` with --ca"))
+            CallFailure::Unsent(format!("{cause}; a private authority is given to `soulfs store connect` with --ca"))
         }
-        ureq::Error::Io(io) if io.kind() == ErrorKind::ConnectionRefused => Failure::Unsent(io.to_string()),
+        ureq::Error::Io(io) if io.kind() == ErrorKind::ConnectionRefused => CallFailure::Unsent(io.to_string()),
         ureq::Error::Io(io) if matches!(io.kind(), ErrorKind::NetworkUnreachable | ErrorKind::PermissionDenied) => {
-            Failure::Unsent(io.to_string())
+            CallFailure::Unsent(io.to_string())
         }
         ureq::Error::HostNotFound | ureq::Error::ConnectionFailed | ureq::Error::Http(_) => {
-            Failure::Unsent(cause.to_string())
+            CallFailure::Unsent(cause.to_string())
         }
-        ureq::Error::Timeout(Timeout::Global) => Failure::Silent,
-        _ => Failure::Lost(cause.to_string()),
+        ureq::Error::Timeout(Timeout::Global) => CallFailure::Silent,
+        _ => CallFailure::Lost(cause.to_string()),
     }
 }

@@ -15,7 +15,7 @@ use soulfs_vault::{Capabilities, Capability, Revision, VaultName, Warnings};
 use soulfs_vfs::Result;
 
 use self::cache::Cache;
-use self::http::Client;
+use self::http::HttpClient;
 pub use self::http::ServerUrl;
 use self::server::Server;
 use crate::history::Seal;
@@ -27,7 +27,7 @@ pub struct RemoteStore(Arc<Server>);
 impl RemoteStore {
     /// The server at `url`, with its answers kept in the folder `cache`. Nothing is sent until it is used.
     pub fn open(url: &str, login: &Login, cache: Option<PathBuf>, warnings: Warnings) -> Result<Self> {
-        let (client, cache) = (Client::new(url, login)?, cache.map(Cache::new));
+        let (client, cache) = (HttpClient::new(url, login)?, cache.map(Cache::new));
         Ok(Self(Arc::new(Server { client, cache, warnings, silent_since: Mutex::default() })))
     }
 

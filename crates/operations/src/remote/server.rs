@@ -10,8 +10,8 @@ use soulfs_vault::storage::Remote;
 use soulfs_vault::{Capabilities, Capability, IdentityRequest, NoteId, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::cache::{Cache, Kept};
-use super::http::{Client, Failure, SILENT};
+use super::cache::{Cache, CachedAnswer};
+use super::http::{CallFailure, HttpClient, SILENT};
 use super::target::{target, target_of};
 use crate::notes::{DescribeStore, StoreTraits};
 
@@ -22,7 +22,7 @@ const SILENT_FOR: Duration = Duration::from_secs(3);
 const PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_millis(100), Duration::from_millis(400)];
 
 pub(super) struct Server {
-    pub(super) client: Client,
+    pub(super) client: HttpClient,
     pub(super) cache: Option<Cache>,
     pub(super) warnings: Warnings,
     pub(super) silent_since: Mutex<Option<Instant>>,
@@ -44,21 +44,21 @@ impl Server {
         target: &str,
         body: Option<Arc<str>>,
         read: impl Fn(&Value) -> Option<T>,
-    ) -> Result<(T, Value), Failure> {
+    ) -> Result<(T, Value), CallFailure> {
         if self.silent_since().is_some_and(|since| since.elapsed() < SILENT_FOR) {
-            return Err(Failure::Unsent(SILENT.to_owned()));
+            return Err(CallFailure::Unsent(SILENT.to_owned()));
         }
         let answer = self.client.send(target, body);
-        *self.silent_since() = matches!(answer, Err(Failure::Silent)).then(Instant::now);
+        *self.silent_since() = matches!(answer, Err(CallFailure::Silent)).then(Instant::now);
         // The token itself is refused, and not just one vault.
-        if let (Err(Failure::Refused(error)), Some(cache)) = (&answer, &self.cache)
+        if let (Err(CallFailure::Refused(error)), Some(cache)) = (&answer, &self.cache)
             && error.code() == ErrorCode::Unauthorized
             && error.detail("cause") == Some(&"token".into())
         {
             cache.clear();
         }
         let mut answer = answer?;
-        let value = read(&answer).ok_or_else(|| Failure::Lost("its answer was damaged on the way".to_owned()))?;
+        let value = read(&answer).ok_or_else(|| CallFailure::Lost("its answer was damaged on the way".to_owned()))?;
         let warnings = answer.as_object_mut().and_then(|fields| fields.remove("warnings")).unwrap_or_default();
         for warning in warnings.as_array().into_iter().flatten().filter_map(Value::as_str) {
             self.warnings.warn(warning);
@@ -72,24 +72,24 @@ impl Server {
         target: &str,
         body: Option<&Value>,
         read: impl Fn(&Value) -> Option<T>,
-    ) -> Result<(T, Value), Failure> {
+    ) -> Result<(T, Value), CallFailure> {
         let attempt = || self.send(target, body.map(|body| body.to_string().into()), &read);
         match attempt() {
-            Err(Failure::Lost(_)) => attempt(),
+            Err(CallFailure::Lost(_)) => attempt(),
             other => other,
         }
     }
 
     /// What the server says of its store now, and that as JSON.
     pub(super) fn describe_store(&self) -> Result<(StoreTraits, Value)> {
-        self.ask(DescribeStore::ROUTE, None, |json| DescribeStore {}.read_answer(json)).map_err(Failure::into_error)
+        self.ask(DescribeStore::ROUTE, None, |json| DescribeStore {}.read_answer(json)).map_err(CallFailure::into_error)
     }
 
     /// Asks, and keeps the answer. With the server out of reach, gives the one that `kept` finds.
     pub(super) fn answer_or_copy<M: Message>(
         &self,
         message: &M,
-        kept: impl FnOnce(&Cache) -> Option<Kept>,
+        kept: impl FnOnce(&Cache) -> Option<CachedAnswer>,
     ) -> Result<M::Answer> {
         self.read(&target_of(message), |json| message.read_answer(json), kept).map(|(answer, _)| answer)
     }
@@ -99,11 +99,11 @@ impl Server {
         &self,
         target: &str,
         read: impl Fn(&Value) -> Option<T>,
-        kept: impl FnOnce(&Cache) -> Option<Kept>,
+        kept: impl FnOnce(&Cache) -> Option<CachedAnswer>,
     ) -> Result<(T, Option<Duration>)> {
         let asked = self.ask(target, None, &read);
         let Some(cache) = &self.cache else {
-            return asked.map(|(value, _)| (value, None)).map_err(Failure::into_error);
+            return asked.map(|(value, _)| (value, None)).map_err(CallFailure::into_error);
         };
         let (why, error) = match asked {
             Ok((value, answer)) => {
@@ -152,8 +152,8 @@ impl Server {
         let (mut pauses, mut is_in_doubt) = (PAUSES.iter(), false);
         loop {
             let Err(failure) = self.send(target, Some(body.clone()), accept) else { return Ok(()) };
-            let is_silent = matches!(failure, Failure::Silent);
-            is_in_doubt |= is_silent || matches!(failure, Failure::Lost(_));
+            let is_silent = matches!(failure, CallFailure::Silent);
+            is_in_doubt |= is_silent || matches!(failure, CallFailure::Lost(_));
             let error = failure.into_error();
             is_in_doubt |= error.code() == ErrorCode::OutcomeUnknown;
             if !is_in_doubt || follows_the_look_up(error.code()) {
@@ -185,7 +185,7 @@ impl Remote for Server {
     ) -> Result<Option<Duration>> {
         let target = target(route, &fields);
         let body = fields.get_mut("body").map_or_else(|| json!({}), Value::take);
-        let ask = |body| self.ask(&target, body, accept).map(|_| None).map_err(Failure::into_error);
+        let ask = |body| self.ask(&target, body, accept).map(|_| None).map_err(CallFailure::into_error);
         match delivery {
             Delivery::Cached => self.read(&target, accept, |cache| cache.get(&target)).map(|((), age)| age),
             Delivery::Fresh => ask(None),

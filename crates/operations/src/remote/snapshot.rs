@@ -11,7 +11,7 @@ use soulfs_vault::storage::{Content, Entry, Snapshot, Version, everything, fold,
 use soulfs_vault::{Note, NoteId, NoteStat, Revision, VaultName};
 use soulfs_vfs::{ErrorCode, Glob, Result};
 
-use super::cache::{Cache, Kept};
+use super::cache::{Cache, CachedAnswer};
 use super::server::Server;
 use super::target::target_of;
 use crate::notes::{FindSpelling, FindVault, ListFolder, ListNotes, ListVaults, Notes, StatNote};
@@ -41,20 +41,20 @@ fn is_at_or_below(path: &str, name: &str) -> bool {
 }
 
 /// The server's answer about a spelling, worked out from the copy of the whole vault's listing.
-fn listed_spelling(cache: &Cache, vault: &VaultName, name: &str) -> Option<Kept> {
-    let Kept { answer, age } = cache.get(&target_of(&listing(vault, &everything())))?;
+fn listed_spelling(cache: &Cache, vault: &VaultName, name: &str) -> Option<CachedAnswer> {
+    let CachedAnswer { answer, age } = cache.get(&target_of(&listing(vault, &everything())))?;
     let notes = Notes::deserialize(answer).ok()?.notes;
     let path = notes.iter().map(|note| note.id.path()).find(|path| is_at_or_below(path, name))?;
-    Some(Kept { answer: json!({ "path": path }), age })
+    Some(CachedAnswer { answer: json!({ "path": path }), age })
 }
 
 /// The newest copy of a note, whether it was fetched alone or as part of an identity.
-fn newest_copy(cache: &Cache, id: &NoteId, besides: Option<Kept>) -> Option<Kept> {
-    let in_identities = cache.identities().into_iter().filter_map(|Kept { answer, age }| {
+fn newest_copy(cache: &Cache, id: &NoteId, besides: Option<CachedAnswer>) -> Option<CachedAnswer> {
+    let in_identities = cache.identities().into_iter().filter_map(|CachedAnswer { answer, age }| {
         let mut note = answer["documents"].as_array()?.iter().find(|it| it["id"] == id.to_string())?.clone();
         note["size"] = note["text"].as_str()?.len().into();
         // One in another encoding has been decoded, and so fails this check.
-        Note::deserialize(&note).is_ok().then_some(Kept { answer: note, age })
+        Note::deserialize(&note).is_ok().then_some(CachedAnswer { answer: note, age })
     });
     in_identities.chain(cache.get(&target_of(&reading(id)))).chain(besides).min_by_key(|kept| kept.age)
 }
@@ -105,10 +105,11 @@ impl Snapshot for View {
     /// Offline, only a copy can say yes, and nothing can say no.
     fn has_vault(&self, vault: &VaultName) -> Result<bool> {
         let question = FindVault { vault: vault.clone() };
-        let names_it = |kept: &Kept| kept.answer["vaults"].as_array().is_some_and(|all| all.contains(&json!(vault)));
+        let names_it =
+            |kept: &CachedAnswer| kept.answer["vaults"].as_array().is_some_and(|all| all.contains(&json!(vault)));
         let in_a_list = |cache: &Cache| {
             let list = cache.identities().into_iter().chain(cache.get(&target_of(&ListVaults {}))).find(names_it)?;
-            Some(Kept { answer: json!({ "vault": vault }), age: list.age })
+            Some(CachedAnswer { answer: json!({ "vault": vault }), age: list.age })
         };
         let kept = |cache: &Cache| cache.get(&target_of(&question)).or_else(|| in_a_list(cache));
         Ok(if_found(self.server.answer_or_copy(&question, kept))?.is_some())

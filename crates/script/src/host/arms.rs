@@ -11,12 +11,12 @@ use std::thread;
 
 use soulfs_vfs::{Access, ErrorCode, Fork, Result, VfsRef};
 
-use super::limits::{self, Budget};
+use super::limits::{self, RunBudget};
 use super::lineage::Journal;
 use super::perform::{Performed, Performer};
 use super::refusals::{Refusals, script_error};
 use crate::Job;
-use crate::wire::{Answer, LuaCall, Reply};
+use crate::wire::{HostAnswer, HostReply, LuaCall};
 
 /// Calls under way at once. They wait for disks and servers, so this does not follow the number of cores.
 const THREADS: usize = 16;
@@ -24,7 +24,7 @@ const MAX_DEPTH: usize = 32;
 
 pub(super) struct Arms<'a> {
     performer: Performer<'a>,
-    budget: Budget,
+    budget: RunBudget,
     /// Each with the number of fanouts above it.
     running: HashMap<usize, (Access, usize)>,
     /// Those that wait for their own arms.
@@ -33,7 +33,7 @@ pub(super) struct Arms<'a> {
 }
 
 impl<'a> Arms<'a> {
-    pub(super) fn new(vfs: &'a VfsRef, job: &Job<'a>, budget: Budget) -> Self {
+    pub(super) fn new(vfs: &'a VfsRef, job: &Job<'a>, budget: RunBudget) -> Self {
         let running = HashMap::from([(0, (vfs.acquire(job.caller), 0))]);
         Self { performer: Performer { vfs, locate: job.locate }, budget, running, forked: HashMap::new(), next: 1 }
     }
@@ -44,7 +44,7 @@ impl<'a> Arms<'a> {
         calls: &[(usize, LuaCall)],
         refusals: &mut Refusals,
         journal: &mut Journal,
-    ) -> Result<Vec<Reply>> {
+    ) -> Result<Vec<HostReply>> {
         let mut results = Vec::with_capacity(calls.len());
         for (arm, call) in calls {
             self.budget.time_left()?;
@@ -79,7 +79,7 @@ impl<'a> Arms<'a> {
     }
 
     /// Does the part of `call` whose order matters: a fork, a join, or its claims. Gives its answer, if that settles it.
-    fn prepare(&mut self, arm: usize, call: &LuaCall, is_alone: bool) -> Result<Option<Answer>> {
+    fn prepare(&mut self, arm: usize, call: &LuaCall, is_alone: bool) -> Result<Option<HostAnswer>> {
         match call {
             LuaCall::Fork(count) => self.fork(arm, *count).map(Some),
             LuaCall::Join => self.join(arm).map(Some),
@@ -129,7 +129,7 @@ impl<'a> Arms<'a> {
         self.running.get(&arm).map(|(access, _)| access).ok_or_else(out_of_turn)
     }
 
-    fn fork(&mut self, arm: usize, count: usize) -> Result<Answer> {
+    fn fork(&mut self, arm: usize, count: usize) -> Result<HostAnswer> {
         // The script itself is no arm.
         let arms_now = (self.running.len() + self.forked.len()).saturating_sub(1);
         if count > self.budget.limits.arms - arms_now {
@@ -144,16 +144,16 @@ impl<'a> Arms<'a> {
         self.next += count;
         self.running.extend((first..).zip(children.into_iter().map(|child| (child, depth + 1))));
         self.forked.insert(arm, (fork, first..self.next, depth));
-        Ok(Answer::Arm(first))
+        Ok(HostAnswer::Arm(first))
     }
 
-    fn join(&mut self, arm: usize) -> Result<Answer> {
+    fn join(&mut self, arm: usize) -> Result<HostAnswer> {
         let (fork, children, depth) = self.forked.remove(&arm).ok_or_else(out_of_turn)?;
         for child in children {
             self.running.remove(&child);
         }
         self.running.insert(arm, (fork.join(), depth));
-        Ok(Answer::Done)
+        Ok(HostAnswer::Done)
     }
 }
 

@@ -8,13 +8,13 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use crate::Limits;
 
 #[derive(Clone)]
-pub(super) struct Budget {
+pub(super) struct RunBudget {
     pub(super) limits: Limits,
     started: Instant,
     cancellation: Cancellation,
 }
 
-impl Budget {
+impl RunBudget {
     pub(super) fn start(limits: Limits) -> Self {
         Self { limits, started: Instant::now(), cancellation: Cancellation::current() }
     }

@@ -10,7 +10,7 @@ use soulfs_shell::Sources;
 use soulfs_vfs::{Access, Error, ErrorCode, FileUse, Result, StagedView, Store};
 
 /// One file operation that has succeeded, with its paths as the script gave them.
-pub(super) enum Event {
+pub(super) enum FileEvent {
     Read(String),
     Write { path: String, made_from: Sources, keeps_old: bool },
     Copy { from: String, to: String },
@@ -20,14 +20,14 @@ pub(super) enum Event {
 
 #[derive(Default)]
 pub(super) struct Journal {
-    events: Vec<Event>,
+    events: Vec<FileEvent>,
     reads: u32,
 }
 
 impl Journal {
-    pub(super) fn record(&mut self, events: impl IntoIterator<Item = Event>) {
+    pub(super) fn record(&mut self, events: impl IntoIterator<Item = FileEvent>) {
         for event in events {
-            self.reads += u32::from(matches!(event, Event::Read(_)));
+            self.reads += u32::from(matches!(event, FileEvent::Read(_)));
             self.events.push(event);
         }
     }
@@ -111,7 +111,7 @@ fn stranded(path: &str, place: &str) -> Error {
 
 /// What one file held for a while.
 #[derive(Default)]
-struct Version {
+struct HeldContent {
     made_from: Sources,
     /// The version that this is a copy of, or has added to.
     parent: Option<usize>,
@@ -120,7 +120,7 @@ struct Version {
 /// Every version of every file in a run, by its index.
 #[derive(Default)]
 struct Family {
-    versions: Vec<Version>,
+    versions: Vec<HeldContent>,
     /// The version that each numbered read got. `None` if the run has neither made nor destroyed it.
     reads: Vec<Option<usize>>,
     /// By real path: what the mounted files held at the start, and what each file holds now.
@@ -129,10 +129,10 @@ struct Family {
 }
 
 impl Family {
-    fn replay(events: &[Event], uses: &[FileUse], access: &Access) -> Self {
+    fn replay(events: &[FileEvent], uses: &[FileUse], access: &Access) -> Self {
         let mut family = Self::default();
         for file in uses.iter().filter(|file| file.before.is_some()) {
-            let version = family.put(file.path.clone(), Version::default());
+            let version = family.put(file.path.clone(), HeldContent::default());
             family.originals.insert(file.path.clone(), version);
         }
         // A run cannot change a link, so a path still leads where it did.
@@ -145,28 +145,28 @@ impl Family {
         };
         for event in events {
             match event {
-                Event::Read(path) => family.reads.push(family.current.get(&real(path)).copied()),
-                Event::Write { path, made_from, keeps_old } => {
+                FileEvent::Read(path) => family.reads.push(family.current.get(&real(path)).copied()),
+                FileEvent::Write { path, made_from, keeps_old } => {
                     let parent = if *keeps_old { family.current.get(&real(path)).copied() } else { None };
-                    family.put(real(path), Version { made_from: made_from.clone(), parent });
+                    family.put(real(path), HeldContent { made_from: made_from.clone(), parent });
                 }
-                Event::Copy { from, to } => {
+                FileEvent::Copy { from, to } => {
                     let parent = family.current.get(&real(from)).copied();
-                    family.put(real(to), Version { parent, ..Version::default() });
+                    family.put(real(to), HeldContent { parent, ..HeldContent::default() });
                 }
-                Event::Move { from, to } => {
+                FileEvent::Move { from, to } => {
                     let to = real(to);
                     for (rest, version) in family.take_tree(&real(from)) {
                         family.current.insert(format!("{to}{rest}"), version);
                     }
                 }
-                Event::Remove(path) => drop(family.take_tree(&real(path))),
+                FileEvent::Remove(path) => drop(family.take_tree(&real(path))),
             }
         }
         family
     }
 
-    fn put(&mut self, path: String, version: Version) -> usize {
+    fn put(&mut self, path: String, version: HeldContent) -> usize {
         self.versions.push(version);
         self.current.insert(path, self.versions.len() - 1);
         self.versions.len() - 1
@@ -216,7 +216,7 @@ impl Ancestors {
             }
             // The originals were numbered first.
             has_new_original |= version < family.originals.len();
-            let Version { made_from, parent } = &family.versions[version];
+            let HeldContent { made_from, parent } = &family.versions[version];
             waiting.extend(parent);
             for run in made_from.runs() {
                 let reads = self.unfollowed.extract_if(run.clone(), |_| true);

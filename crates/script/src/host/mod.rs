@@ -11,17 +11,17 @@ mod shell_calls;
 use soulfs_vfs::{Error, ErrorCode, Memory, Result, StagedView, Store, VfsRef};
 
 use self::arms::Arms;
-use self::limits::Budget;
+use self::limits::RunBudget;
 use self::lineage::Journal;
 use self::process::Worker;
 use self::refusals::{Refusals, script_error};
 use self::shell_calls::ShellCalls;
-use crate::wire::{Failure, Report, Start};
+use crate::wire::{ScriptFailure, StartMessage, WorkerReport};
 use crate::{Finished, Job, Language, Output, SCRATCH};
 
 /// What the host has noted of a run.
 #[derive(Default)]
-struct Notes {
+struct RunRecord {
     refusals: Refusals,
     journal: Journal,
 }
@@ -31,10 +31,10 @@ struct Notes {
 /// `output` is replaced with what the run said, also when it fails.
 pub fn run(vfs: &VfsRef, job: &Job<'_>, output: &mut Output) -> Result<Finished> {
     *output = Output::default();
-    let budget = Budget::start(job.limits);
+    let budget = RunBudget::start(job.limits);
     let mut worker = Worker::start(job, budget.clone())?;
     let view = stage(vfs, job)?;
-    let mut notes = Notes::default();
+    let mut notes = RunRecord::default();
     let ended = serve(&mut worker, view.vfs(), job, budget, &mut notes, output);
     let checked = ended.and_then(|status| check(status, &view, job, &notes).map(|()| status));
     output.warnings = notes.refusals.into_warnings();
@@ -46,7 +46,7 @@ pub fn run(vfs: &VfsRef, job: &Job<'_>, output: &mut Output) -> Result<Finished>
 }
 
 /// Fails if the changes of a run that has come to its end cannot be trusted.
-fn check(status: u8, view: &StagedView, job: &Job<'_>, notes: &Notes) -> Result<()> {
+fn check(status: u8, view: &StagedView, job: &Job<'_>, notes: &RunRecord) -> Result<()> {
     if view.is_unchanged() {
         return Ok(());
     } else if let Some(doubt) = notes.refusals.doubt() {
@@ -66,8 +66,8 @@ fn stage(vfs: &VfsRef, job: &Job<'_>) -> Result<StagedView> {
     }
 }
 
-fn start_message(job: &Job<'_>) -> Start {
-    Start {
+fn start_message(job: &Job<'_>) -> StartMessage {
+    StartMessage {
         language: job.language,
         source: job.source.strip_prefix('\u{feff}').unwrap_or(job.source).to_owned(),
         name: job.name.to_owned(),
@@ -84,8 +84,8 @@ fn serve(
     worker: &mut Worker,
     vfs: &VfsRef,
     job: &Job<'_>,
-    budget: Budget,
-    Notes { refusals, journal }: &mut Notes,
+    budget: RunBudget,
+    RunRecord { refusals, journal }: &mut RunRecord,
     output: &mut Output,
 ) -> Result<u8> {
     worker.send(&start_message(job))?;
@@ -98,16 +98,16 @@ fn serve(
             if bytes.len() > room { Err(limits::too_much_output(job.limits)) } else { Ok(()) }
         };
         match worker.receive()? {
-            Report::Stdout(bytes) => keep(&mut output.stdout, &bytes)?,
-            Report::Stderr(bytes) => keep(&mut output.stderr, &bytes)?,
-            Report::Calls(calls) => worker.send(&arms.answer(&calls, refusals, journal)?)?,
-            Report::Shell(path, call) => worker.send(&shell.answer(path, call, refusals, journal)?)?,
-            Report::GaveUpChange => return Err(refusals.last_refused_read()),
-            Report::Ended(Ok(status)) => return Ok(status),
-            Report::Ended(Err(Failure::File(fault))) => return Err(refusals.uncaught(fault)),
-            Report::Ended(Err(Failure::Limit(message))) => return Err(limits::fixed(message)),
-            Report::Ended(Err(Failure::Script(message))) => return Err(script_error(message)),
-            Report::Ended(Err(Failure::Unsupported(what))) => return Err(unsupported(&what)),
+            WorkerReport::Stdout(bytes) => keep(&mut output.stdout, &bytes)?,
+            WorkerReport::Stderr(bytes) => keep(&mut output.stderr, &bytes)?,
+            WorkerReport::Calls(calls) => worker.send(&arms.answer(&calls, refusals, journal)?)?,
+            WorkerReport::Shell(path, call) => worker.send(&shell.answer(path, call, refusals, journal)?)?,
+            WorkerReport::GaveUpChange => return Err(refusals.last_refused_read()),
+            WorkerReport::Ended(Ok(status)) => return Ok(status),
+            WorkerReport::Ended(Err(ScriptFailure::File(fault))) => return Err(refusals.uncaught(fault)),
+            WorkerReport::Ended(Err(ScriptFailure::Limit(message))) => return Err(limits::fixed(message)),
+            WorkerReport::Ended(Err(ScriptFailure::Script(message))) => return Err(script_error(message)),
+            WorkerReport::Ended(Err(ScriptFailure::Unsupported(what))) => return Err(unsupported(&what)),
         }
     }
 }

@@ -6,9 +6,9 @@ use soulfs_vfs::{
     Access, Error, ErrorCode, FileType, GrepQuery, LineRange, Planned, Result, Stat, Step, Store, VfsRef, decode_text,
 };
 
-use super::lineage::{Event, Journal};
+use super::lineage::{FileEvent, Journal};
 use crate::Locate;
-use crate::wire::{Action, Answer, Kind, Lines, LuaCall, LuaEntry, StoreAction};
+use crate::wire::{EntryKind, FileAction, HostAnswer, LineSpan, LuaCall, LuaEntry, StoreAction};
 
 pub(super) struct Performer<'a> {
     pub(super) vfs: &'a VfsRef,
@@ -16,19 +16,19 @@ pub(super) struct Performer<'a> {
 }
 
 pub(super) struct Performed {
-    pub(super) answer: Answer,
+    pub(super) answer: HostAnswer,
     /// Says what a listing or a search did not show.
     pub(super) left_out: Vec<String>,
 }
 
-impl From<Answer> for Performed {
-    fn from(answer: Answer) -> Self {
+impl From<HostAnswer> for Performed {
+    fn from(answer: HostAnswer) -> Self {
         Self { answer, left_out: Vec::new() }
     }
 }
 
 impl Performed {
-    fn leaving_out(answer: Answer, path: &str, counts: &[(usize, &str)]) -> Self {
+    fn leaving_out(answer: HostAnswer, path: &str, counts: &[(usize, &str)]) -> Self {
         let counts = counts.iter().filter(|(count, _)| *count > 0);
         Self { answer, left_out: counts.map(|(count, why)| format!("{path}: left out {count} {why}")).collect() }
     }
@@ -36,10 +36,10 @@ impl Performed {
     /// Roughly how many bytes the answer takes.
     pub(super) fn size(&self) -> usize {
         match &self.answer {
-            Answer::Bytes(bytes) => bytes.len(),
-            Answer::Paths(paths) => paths.iter().map(|path| size_of_val(path) + path.len()).sum(),
-            Answer::Entries(entries) => entries.iter().map(|it| size_of_val(it) + it.name.len()).sum(),
-            Answer::Matches(found) => found.iter().map(|it| size_of_val(it) + it.0.len() + it.2.len()).sum(),
+            HostAnswer::Bytes(bytes) => bytes.len(),
+            HostAnswer::Paths(paths) => paths.iter().map(|path| size_of_val(path) + path.len()).sum(),
+            HostAnswer::Entries(entries) => entries.iter().map(|it| size_of_val(it) + it.name.len()).sum(),
+            HostAnswer::Matches(found) => found.iter().map(|it| size_of_val(it) + it.0.len() + it.2.len()).sum(),
             _ => 0,
         }
     }
@@ -53,7 +53,7 @@ impl Performer<'_> {
         match call {
             LuaCall::Fs(typed, action) => self.in_namespace(access, typed, action),
             LuaCall::Store(path, action) => in_store(self.vfs.store(access), path, action).map(Performed::from),
-            LuaCall::Fork(_) | LuaCall::Join => Ok(Answer::Done.into()),
+            LuaCall::Fork(_) | LuaCall::Join => Ok(HostAnswer::Done.into()),
         }
     }
 
@@ -67,55 +67,57 @@ impl Performer<'_> {
     }
 
     /// The operation that [`in_namespace`](Self::in_namespace) makes of `action`.
-    fn plan(&self, action: &Action) -> Result<Planned> {
+    fn plan(&self, action: &FileAction) -> Result<Planned> {
         Ok(match action {
-            Action::Read(_) | Action::ReadNumbered(_) => Planned::Read,
-            Action::Write(_) | Action::Append(_) => Planned::Write,
-            Action::AppendText(_) | Action::Replace { .. } => Planned::Edit,
-            Action::Remove { recursive } => Planned::Remove { recursive: *recursive },
-            Action::Exists | Action::Stat => Planned::Stat,
-            Action::List => Planned::List,
-            Action::Glob => Planned::Glob,
-            Action::Grep { .. } => Planned::Grep,
-            Action::Mkdir => Planned::Mkdir,
-            Action::Move { to, .. } => Planned::Move { to: (self.locate)(to)? },
-            Action::Copy { to } => Planned::Copy { to: (self.locate)(to)? },
+            FileAction::Read(_) | FileAction::ReadNumbered(_) => Planned::Read,
+            FileAction::Write(_) | FileAction::Append(_) => Planned::Write,
+            FileAction::AppendText(_) | FileAction::Replace { .. } => Planned::Edit,
+            FileAction::Remove { recursive } => Planned::Remove { recursive: *recursive },
+            FileAction::Exists | FileAction::Stat => Planned::Stat,
+            FileAction::List => Planned::List,
+            FileAction::Glob => Planned::Glob,
+            FileAction::Grep { .. } => Planned::Grep,
+            FileAction::Mkdir => Planned::Mkdir,
+            FileAction::Move { to, .. } => Planned::Move { to: (self.locate)(to)? },
+            FileAction::Copy { to } => Planned::Copy { to: (self.locate)(to)? },
         })
     }
 
     /// Whether `call` is a removal that has failed with `error` on something that is there.
     pub(super) fn leaves_behind(&self, access: &Access, call: &LuaCall, error: &Error) -> bool {
-        let LuaCall::Fs(typed, Action::Remove { .. }) = call else { return false };
+        let LuaCall::Fs(typed, FileAction::Remove { .. }) = call else { return false };
         error.code() != ErrorCode::DirectoryNotEmpty && (self.locate)(typed).is_ok_and(|it| access.lstat(&it).is_ok())
     }
 
     /// Notes in `journal` what a call that has succeeded with `answer` did with the run's bytes.
-    pub(super) fn record(&self, call: &LuaCall, answer: &Answer, journal: &mut Journal) {
+    pub(super) fn record(&self, call: &LuaCall, answer: &HostAnswer, journal: &mut Journal) {
         let located = |typed: &String| (self.locate)(typed).unwrap_or_else(|_| typed.clone());
-        let write = |path, keeps_old| Event::Write { path, made_from: journal.all_reads(), keeps_old };
+        let write = |path, keeps_old| FileEvent::Write { path, made_from: journal.all_reads(), keeps_old };
         let event = match call {
             LuaCall::Fs(typed, action) => {
                 let path = located(typed);
                 match (action, answer) {
-                    (Action::Read(_) | Action::ReadNumbered(_), _) => Event::Read(path),
-                    (Action::Grep { .. }, Answer::Matches(matches)) => {
-                        return journal.record(matches.iter().map(|(path, ..)| Event::Read(located(path))));
+                    (FileAction::Read(_) | FileAction::ReadNumbered(_), _) => FileEvent::Read(path),
+                    (FileAction::Grep { .. }, HostAnswer::Matches(matches)) => {
+                        return journal.record(matches.iter().map(|(path, ..)| FileEvent::Read(located(path))));
                     }
-                    (Action::Write(_), _) => write(path, false),
-                    (Action::Append(_) | Action::AppendText(_) | Action::Replace { .. }, _) => write(path, true),
-                    (Action::Remove { .. }, _) => Event::Remove(path),
-                    (Action::Move { to, .. }, _) => Event::Move { from: path, to: located(to) },
-                    (Action::Copy { to }, _) => Event::Copy { from: path, to: located(to) },
+                    (FileAction::Write(_), _) => write(path, false),
+                    (FileAction::Append(_) | FileAction::AppendText(_) | FileAction::Replace { .. }, _) => {
+                        write(path, true)
+                    }
+                    (FileAction::Remove { .. }, _) => FileEvent::Remove(path),
+                    (FileAction::Move { to, .. }, _) => FileEvent::Move { from: path, to: located(to) },
+                    (FileAction::Copy { to }, _) => FileEvent::Copy { from: path, to: located(to) },
                     _ => return,
                 }
             }
             LuaCall::Store(name, action) => {
                 let path = format!("{}/{name}", Store::MOUNT);
                 match action {
-                    StoreAction::Read(_) | StoreAction::ReadNumbered(_) => Event::Read(path),
+                    StoreAction::Read(_) | StoreAction::ReadNumbered(_) => FileEvent::Read(path),
                     StoreAction::Write(_) => write(path, false),
                     StoreAction::Append(_) | StoreAction::Replace { .. } => write(path, true),
-                    StoreAction::Delete => Event::Remove(path),
+                    StoreAction::Delete => FileEvent::Remove(path),
                     StoreAction::Glob | StoreAction::Exists => return,
                 }
             }
@@ -132,48 +134,54 @@ impl Performer<'_> {
         (self.locate)(typed)
     }
 
-    fn in_namespace(&self, access: &Access, typed: &str, action: &Action) -> Result<Performed> {
+    fn in_namespace(&self, access: &Access, typed: &str, action: &FileAction) -> Result<Performed> {
         let path = &self.path(typed)?;
         let text = || Ok::<_, Error>(decode_text(&access.read(path)?).map_err(|it| it.about(path))?.into_owned());
         let answer = match action {
-            Action::Read(lines) => match range(*lines)? {
+            FileAction::Read(lines) => match range(*lines)? {
                 Some(range) => bytes(range.select(&text()?)?),
                 None => bytes(access.read(path)?),
             },
-            Action::ReadNumbered(lines) => bytes(range(*lines)?.unwrap_or(LineRange::ALL).select_numbered(&text()?)?),
-            Action::Write(bytes) => done(access.write(path, bytes)?),
-            Action::Append(bytes) => done(access.append(path, bytes)?),
-            Action::AppendText(text) => done(access.append_text(path, text)?),
-            Action::Replace { old, new } => done(access.str_replace(path, old, new)?),
-            Action::Remove { recursive } => access.remove(path, *recursive).map(done)?,
-            Action::Exists => Answer::Truth(access.exists(path)?),
-            Action::Stat => {
-                let stat = access.stat(path)?;
-                Answer::Entry(entry(typed.rsplit('/').next().unwrap_or_default().to_owned(), &stat))
+            FileAction::ReadNumbered(lines) => {
+                bytes(range(*lines)?.unwrap_or(LineRange::ALL).select_numbered(&text()?)?)
             }
-            Action::Mkdir => match access.mkdir(path, true) {
+            FileAction::Write(bytes) => done(access.write(path, bytes)?),
+            FileAction::Append(bytes) => done(access.append(path, bytes)?),
+            FileAction::AppendText(text) => done(access.append_text(path, text)?),
+            FileAction::Replace { old, new } => done(access.str_replace(path, old, new)?),
+            FileAction::Remove { recursive } => access.remove(path, *recursive).map(done)?,
+            FileAction::Exists => HostAnswer::Truth(access.exists(path)?),
+            FileAction::Stat => {
+                let stat = access.stat(path)?;
+                HostAnswer::Entry(entry(typed.rsplit('/').next().unwrap_or_default().to_owned(), &stat))
+            }
+            FileAction::Mkdir => match access.mkdir(path, true) {
                 Err(error)
                     if error.code() == ErrorCode::AlreadyExists && access.stat(path)?.kind == FileType::Directory =>
                 {
-                    Answer::Done
+                    HostAnswer::Done
                 }
                 made => made.map(done)?,
             },
-            Action::Move { to, replace: true } => access.rename(path, &(self.locate)(to)?).map(done)?,
-            Action::Move { to, replace: false } => access.rename_new(path, &(self.locate)(to)?).map(done)?,
-            Action::Copy { to } => done(access.copy(path, &(self.locate)(to)?)?),
-            Action::List => {
+            FileAction::Move { to, replace: true } => access.rename(path, &(self.locate)(to)?).map(done)?,
+            FileAction::Move { to, replace: false } => access.rename_new(path, &(self.locate)(to)?).map(done)?,
+            FileAction::Copy { to } => done(access.copy(path, &(self.locate)(to)?)?),
+            FileAction::List => {
                 let listing = access.list(path)?;
                 let entries = listing.entries.into_iter().map(|it| entry(it.name, &it.stat)).collect();
-                return Ok(Performed::leaving_out(Answer::Entries(entries), path, &[(listing.denied, DENIED)]));
+                return Ok(Performed::leaving_out(HostAnswer::Entries(entries), path, &[(listing.denied, DENIED)]));
             }
-            Action::Glob => {
+            FileAction::Glob => {
                 let (found, shown) = (access.glob(path)?, self.as_typed(typed, path));
                 let files = found.entries.into_iter().filter(|(_, kind)| *kind == FileType::File);
                 let counts = [(found.denied, DENIED), (found.unreadable, UNREADABLE)];
-                return Ok(Performed::leaving_out(Answer::Paths(files.map(|it| shown(it.0)).collect()), path, &counts));
+                return Ok(Performed::leaving_out(
+                    HostAnswer::Paths(files.map(|it| shown(it.0)).collect()),
+                    path,
+                    &counts,
+                ));
             }
-            Action::Grep { pattern, literal, ignore_case } => {
+            FileAction::Grep { pattern, literal, ignore_case } => {
                 let mut query = if *literal { GrepQuery::literal(pattern) } else { GrepQuery::regex(pattern) };
                 query.ignore_case = *ignore_case;
                 let select =
@@ -182,7 +190,7 @@ impl Performer<'_> {
                 let matches = found.matches.into_iter().map(|it| (shown(it.path), it.line, it.text)).collect();
                 let counts =
                     [(found.denied, DENIED), (found.unreadable, UNREADABLE), (found.not_text, "that are not text")];
-                return Ok(Performed::leaving_out(Answer::Matches(matches), path, &counts));
+                return Ok(Performed::leaving_out(HostAnswer::Matches(matches), path, &counts));
             }
         };
         Ok(answer.into())
@@ -195,7 +203,7 @@ impl Performer<'_> {
     }
 }
 
-fn in_store(store: Store<'_>, path: &str, action: &StoreAction) -> Result<Answer> {
+fn in_store(store: Store<'_>, path: &str, action: &StoreAction) -> Result<HostAnswer> {
     let text = |bytes| {
         str::from_utf8(bytes).map_err(|_| {
             Error::new(ErrorCode::NotText, "the store holds only UTF-8 text", "use fs.write for other bytes")
@@ -209,8 +217,8 @@ fn in_store(store: Store<'_>, path: &str, action: &StoreAction) -> Result<Answer
         StoreAction::Append(bytes) => store.append(path, text(bytes)?).map(done),
         StoreAction::Replace { old, new } => store.str_replace(path, old, new).map(done),
         StoreAction::Delete => store.delete(path).map(done),
-        StoreAction::Glob => store.glob(path).map(Answer::Paths),
-        StoreAction::Exists => store.exists(path).map(Answer::Truth),
+        StoreAction::Glob => store.glob(path).map(HostAnswer::Paths),
+        StoreAction::Exists => store.exists(path).map(HostAnswer::Truth),
     }
 }
 
@@ -226,15 +234,15 @@ fn plan_in_store(action: &StoreAction) -> Planned {
     }
 }
 
-fn done<T>(_: T) -> Answer {
-    Answer::Done
+fn done<T>(_: T) -> HostAnswer {
+    HostAnswer::Done
 }
 
-fn bytes(bytes: impl Into<Vec<u8>>) -> Answer {
-    Answer::Bytes(bytes.into().into())
+fn bytes(bytes: impl Into<Vec<u8>>) -> HostAnswer {
+    HostAnswer::Bytes(bytes.into().into())
 }
 
-fn range(lines: Lines) -> Result<Option<LineRange>> {
+fn range(lines: LineSpan) -> Result<Option<LineRange>> {
     match lines {
         (Some(start), end) => LineRange::new(start, end).map(Some),
         (None, None) => Ok(None),
@@ -246,12 +254,12 @@ fn range(lines: Lines) -> Result<Option<LineRange>> {
 
 fn entry(name: String, stat: &Stat) -> LuaEntry {
     let kind = match stat.kind {
-        FileType::File => Kind::File,
-        FileType::Directory => Kind::Directory,
-        FileType::Symlink => Kind::Link,
-        _ => Kind::Special,
+        FileType::File => EntryKind::File,
+        FileType::Directory => EntryKind::Directory,
+        FileType::Symlink => EntryKind::Link,
+        _ => EntryKind::Special,
     };
     // What a folder takes on the disk differs from backend to backend, and means nothing to a script.
-    let size = if kind == Kind::Directory { 0 } else { stat.size };
+    let size = if kind == EntryKind::Directory { 0 } else { stat.size };
     LuaEntry { name, kind, size, modified: stat.modified.map(|time| time.max(SystemTime::UNIX_EPOCH)) }
 }

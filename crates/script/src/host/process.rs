@@ -9,25 +9,25 @@ use rustix::process::Signal;
 use serde::Serialize;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::limits::{self, Budget};
+use super::limits::{self, RunBudget};
 use crate::Job;
 use crate::spawn::{Process, Standby, spawn};
-use crate::wire::{self, OUT_OF_MEMORY, Report};
+use crate::wire::{self, OUT_OF_MEMORY, WorkerReport};
 
 /// How long one read or write waits before the deadline is looked at again.
 const TICK: Duration = Duration::from_millis(50);
 
 pub(super) struct Worker {
     child: Process,
-    channel: BufReader<Channel>,
+    channel: BufReader<WorkerSocket>,
 }
 
-struct Channel {
+struct WorkerSocket {
     socket: UnixStream,
-    budget: Budget,
+    budget: RunBudget,
 }
 
-impl Channel {
+impl WorkerSocket {
     fn in_time(&self, mut transfer: impl FnMut(&UnixStream) -> io::Result<usize>) -> io::Result<usize> {
         loop {
             self.budget.time_left().map_err(io::Error::other)?;
@@ -39,13 +39,13 @@ impl Channel {
     }
 }
 
-impl Read for Channel {
+impl Read for WorkerSocket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.in_time(|mut socket| socket.read(buffer))
     }
 }
 
-impl Write for Channel {
+impl Write for WorkerSocket {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.in_time(|mut socket| socket.write(bytes))
     }
@@ -56,13 +56,13 @@ impl Write for Channel {
 }
 
 impl Worker {
-    pub(super) fn start(job: &Job<'_>, budget: Budget) -> Result<Self> {
+    pub(super) fn start(job: &Job<'_>, budget: RunBudget) -> Result<Self> {
         let start = || {
             let waiting = job.standby.and_then(Standby::take);
             let (child, socket) = waiting.map_or_else(|| spawn(job.worker.clone()), Ok)?;
             socket.set_read_timeout(Some(TICK))?;
             socket.set_write_timeout(Some(TICK))?;
-            Ok(Self { child, channel: BufReader::with_capacity(1 << 16, Channel { socket, budget }) })
+            Ok(Self { child, channel: BufReader::with_capacity(1 << 16, WorkerSocket { socket, budget }) })
         };
         start().map_err(|cause: io::Error| {
             let message = format!("cannot start the script's process: {cause}");
@@ -74,7 +74,7 @@ impl Worker {
         wire::send(self.channel.get_mut(), message).map_err(|cause| self.why_lost(&cause))
     }
 
-    pub(super) fn receive(&mut self) -> Result<Report> {
+    pub(super) fn receive(&mut self) -> Result<WorkerReport> {
         wire::receive(&mut self.channel).map_err(|cause| self.why_lost(&cause))
     }
 

@@ -7,7 +7,7 @@ use soulfs_shell::{FileError, FileResult, FolderEntry, Kind, OnDisk};
 use soulfs_vfs::{Access, Error, ErrorCode, FileType, Result, Stat};
 
 use super::limits;
-use super::lineage::{Event, Journal};
+use super::lineage::{FileEvent, Journal};
 use super::perform::DENIED;
 use super::refusals::Refusals;
 use crate::wire::{ShellAnswer, ShellCall};
@@ -111,14 +111,14 @@ impl<'a> ShellCalls<'a> {
 }
 
 /// What a call that has succeeded means for where the run's bytes have gone.
-fn event(path: String, call: ShellCall) -> Option<Event> {
+fn event(path: String, call: ShellCall) -> Option<FileEvent> {
     match call {
-        ShellCall::Read => Some(Event::Read(path)),
-        ShellCall::Write(_, made_from) => Some(Event::Write { path, made_from, keeps_old: false }),
-        ShellCall::Append(_, made_from) => Some(Event::Write { path, made_from, keeps_old: true }),
-        ShellCall::Remove { .. } => Some(Event::Remove(path)),
-        ShellCall::Rename { to } => Some(Event::Move { from: path, to }),
-        ShellCall::Copy { to } => Some(Event::Copy { from: path, to }),
+        ShellCall::Read => Some(FileEvent::Read(path)),
+        ShellCall::Write(_, made_from) => Some(FileEvent::Write { path, made_from, keeps_old: false }),
+        ShellCall::Append(_, made_from) => Some(FileEvent::Write { path, made_from, keeps_old: true }),
+        ShellCall::Remove { .. } => Some(FileEvent::Remove(path)),
+        ShellCall::Rename { to } => Some(FileEvent::Move { from: path, to }),
+        ShellCall::Copy { to } => Some(FileEvent::Copy { from: path, to }),
         _ => None,
     }
 }

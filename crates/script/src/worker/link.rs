@@ -8,14 +8,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::de::DeserializeOwned;
 
-use crate::wire::{self, LuaCall, Reply, Report, Start};
+use crate::wire::{self, HostReply, LuaCall, StartMessage, WorkerReport};
 
 /// The way to the host. If that is gone there is nothing left to do, so a failure ends the process.
 #[derive(Clone)]
-pub(super) struct Link(Arc<Mutex<BufReader<UnixStream>>>);
+pub(super) struct HostLink(Arc<Mutex<BufReader<UnixStream>>>);
 
-impl Link {
-    pub(super) fn open() -> io::Result<(Self, Start)> {
+impl HostLink {
+    pub(super) fn open() -> io::Result<(Self, StartMessage)> {
         let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
         socket.local_addr()?;
         let mut reader = BufReader::new(socket);
@@ -29,17 +29,17 @@ impl Link {
         })
     }
 
-    pub(super) fn report(&self, report: &Report) {
+    pub(super) fn report(&self, report: &WorkerReport) {
         self.with(|host| wire::send(host.get_ref(), report));
     }
 
     /// Sends `report`, and waits for its answer.
-    pub(super) fn ask<T: DeserializeOwned>(&self, report: &Report) -> T {
+    pub(super) fn ask<T: DeserializeOwned>(&self, report: &WorkerReport) -> T {
         self.with(|host| wire::send(host.get_ref(), report).and_then(|()| wire::receive(host)))
     }
 
     /// One reply for each call, in their order.
-    pub(super) fn exchange(&self, calls: Vec<(usize, LuaCall)>) -> Vec<Reply> {
-        self.ask(&Report::Calls(calls))
+    pub(super) fn exchange(&self, calls: Vec<(usize, LuaCall)>) -> Vec<HostReply> {
+        self.ask(&WorkerReport::Calls(calls))
     }
 }

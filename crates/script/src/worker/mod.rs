@@ -11,9 +11,9 @@ use std::{process, thread};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use self::link::Link;
+use self::link::HostLink;
 use crate::Language;
-use crate::wire::{OUT_OF_MEMORY, Report};
+use crate::wire::{OUT_OF_MEMORY, WorkerReport};
 
 /// Room for the worker's own code and stack.
 const OWN_BYTES: usize = 32 << 20;
@@ -24,7 +24,7 @@ const WATCH_EVERY: Duration = Duration::from_millis(10);
 /// It returns only if no run started this process.
 pub fn work() -> Result<()> {
     let host = parent_id();
-    let (link, start) = Link::open().map_err(|_| {
+    let (link, start) = HostLink::open().map_err(|_| {
         Error::new(ErrorCode::Unsupported, "only soulfs itself starts a worker", "use `soulfs run` or `soulfs sh`")
     })?;
     // The watch is the limit, and works everywhere. Where the system can, it also stops what outruns the watch. That
@@ -38,7 +38,7 @@ pub fn work() -> Result<()> {
         Language::Lua => lua::run(&link, &start),
         Language::Shell => shell::run(&link, start),
     };
-    link.report(&Report::Ended(ended));
+    link.report(&WorkerReport::Ended(ended));
     process::exit(0)
 }
 

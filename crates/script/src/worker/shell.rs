@@ -5,10 +5,10 @@ use std::time::SystemTime;
 use rustix::fs::Mode;
 use soulfs_shell::{Channel, FileError, FileResult, FolderEntry, Host, Refusal, Script, Sources, Stat};
 
-use super::link::Link;
-use crate::wire::{Failure, Report, ShellAnswer, ShellCall, Start};
+use super::link::HostLink;
+use crate::wire::{ScriptFailure, ShellAnswer, ShellCall, StartMessage, WorkerReport};
 
-pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
+pub(super) fn run(link: &HostLink, start: StartMessage) -> Result<u8, ScriptFailure> {
     // It can only be read by setting it. This process makes no file.
     #[allow(clippy::useless_conversion, reason = "a mode has 16 bits on macOS")]
     let umask = u32::from(rustix::process::umask(Mode::empty()).bits());
@@ -21,16 +21,16 @@ pub(super) fn run(link: &Link, start: Start) -> Result<u8, Failure> {
         umask,
         time_zone: start.time_zone,
     };
-    soulfs_shell::run(script, Box::new(Remote { link: link.clone(), umask })).map_err(|refusal| match refusal {
-        Refusal::Unsupported(what) => Failure::Unsupported(what),
-        Refusal::Limit(message) => Failure::Limit(message),
-        Refusal::Mistake(message) => Failure::Script(message),
+    soulfs_shell::run(script, Box::new(LinkedHost { link: link.clone(), umask })).map_err(|refusal| match refusal {
+        Refusal::Unsupported(what) => ScriptFailure::Unsupported(what),
+        Refusal::Limit(message) => ScriptFailure::Limit(message),
+        Refusal::Mistake(message) => ScriptFailure::Script(message),
     })
 }
 
 /// The host, at the other end of the link.
-struct Remote {
-    link: Link,
+struct LinkedHost {
+    link: HostLink,
     umask: u32,
 }
 
@@ -38,9 +38,9 @@ fn unexpected<T>() -> FileResult<T> {
     Err(FileError::Refused("the host gave another kind of answer".to_owned()))
 }
 
-impl Remote {
+impl LinkedHost {
     fn ask(&self, path: &str, call: ShellCall) -> FileResult<ShellAnswer> {
-        self.link.ask(&Report::Shell(path.to_owned(), call))
+        self.link.ask(&WorkerReport::Shell(path.to_owned(), call))
     }
 
     fn change(&self, path: &str, call: ShellCall) -> FileResult<()> {
@@ -55,7 +55,7 @@ impl Remote {
     }
 }
 
-impl Host for Remote {
+impl Host for LinkedHost {
     fn stat(&mut self, path: &str, follow: bool) -> FileResult<Stat> {
         match self.ask(path, ShellCall::Stat { follow, umask: self.umask })? {
             ShellAnswer::Stat(stat) => Ok(stat),
@@ -122,11 +122,15 @@ impl Host for Remote {
     }
 
     fn give_up_change(&mut self) {
-        self.link.report(&Report::GaveUpChange);
+        self.link.report(&WorkerReport::GaveUpChange);
     }
 
     fn print(&mut self, channel: Channel, bytes: &[u8]) {
         let bytes = bytes.to_vec().into();
-        self.link.report(&if channel == Channel::Output { Report::Stdout(bytes) } else { Report::Stderr(bytes) });
+        self.link.report(&if channel == Channel::Output {
+            WorkerReport::Stdout(bytes)
+        } else {
+            WorkerReport::Stderr(bytes)
+        });
     }
 }

@@ -9,7 +9,7 @@ use soulfs_vault::storage::Content;
 
 use super::bytes::{put_bytes, put_number};
 use super::segment::{LENGTHS, NUMBER, PATH, TermKind, key};
-use super::table::{Seal, TableWriter};
+use super::table::{TableSeal, TableWriter};
 use crate::note::NoteOutline;
 use crate::text::{Piece, dates, pieces, term};
 
@@ -158,7 +158,7 @@ impl SegmentBuilder {
         }
     }
 
-    pub(super) fn finish(mut self) -> (Vec<u8>, Seal) {
+    pub(super) fn finish(mut self) -> (Vec<u8>, TableSeal) {
         let mut table = TableWriter::default();
         table.add(&[LENGTHS], &self.notes.iter().flat_map(|(.., length)| length.to_le_bytes()).collect::<Vec<_>>());
         for ((path, ..), note) in self.notes.iter().zip(0u32..) {

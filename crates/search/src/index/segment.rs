@@ -13,7 +13,7 @@ use soulfs_vault::Revision;
 use soulfs_vfs::Result;
 
 use super::bytes::{ByteReader, damaged, text};
-use super::table::{Seal, Table, TableSource};
+use super::table::{Table, TableSeal, TableSource};
 
 pub(super) const LENGTHS: u8 = 0;
 pub(super) const NUMBER: u8 = 1;
@@ -37,7 +37,7 @@ pub(super) fn key(first: u8, rest: impl AsRef<[u8]>) -> Vec<u8> {
 #[derive(Clone)]
 pub(crate) struct Segment {
     table: Arc<Table>,
-    pub(super) seal: Seal,
+    pub(super) seal: TableSeal,
     /// Its file's name, unless it is only in memory.
     pub(super) file: Option<String>,
     /// The size of its notes, which is what it costs to make again.
@@ -95,7 +95,7 @@ impl Postings {
 }
 
 impl Segment {
-    pub(super) fn open(source: TableSource, seal: Seal, file: Option<String>, note_bytes: u64) -> Result<Self> {
+    pub(super) fn open(source: TableSource, seal: TableSeal, file: Option<String>, note_bytes: u64) -> Result<Self> {
         let table = Arc::new(Table::open(source, seal)?);
         let read = |value: &[u8]| Ok(value.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect());
         let lengths: Vec<u32> = table.get(&[LENGTHS], read)?.ok_or_else(damaged)?;

@@ -16,7 +16,7 @@ use super::VaultIndex;
 use super::bytes::{ByteReader, damaged, put_bytes, put_number};
 use super::cursor::Cursor;
 use super::segment::Segment;
-use super::table::{Seal, TableSource};
+use super::table::{TableSeal, TableSource};
 
 /// Each format has a folder of its own, so a release never touches another's index.
 const FORMAT: &str = "v2";
@@ -52,7 +52,8 @@ impl Shelf {
         let mut state = VaultIndex { cursor: Some(cursor).filter(|cursor| cursor.seq > 0), segments: Vec::new() };
         while !reader.is_done() {
             let (name, note_bytes) = (reader.text()?, reader.number()?);
-            let seal = Seal { directory: reader.number()?, end: reader.number()?, checksum: reader.number()? as u32 };
+            let seal =
+                TableSeal { directory: reader.number()?, end: reader.number()?, checksum: reader.number()? as u32 };
             let file = File::open(self.dir.join(&name)).map_err(|_| damaged())?;
             let mut segment = Segment::open(TableSource::File(file), seal, Some(name), note_bytes)?;
             let mut gone = ByteReader(reader.bytes()?);
@@ -83,7 +84,7 @@ impl Shelf {
 
 impl LockedShelf<'_> {
     /// Gives the segment's name and its open file.
-    pub(super) fn put(&self, bytes: &[u8], seal: Seal) -> io::Result<(String, File)> {
+    pub(super) fn put(&self, bytes: &[u8], seal: TableSeal) -> io::Result<(String, File)> {
         let name = format!("{:.32}.segment", Revision::of(&bytes[seal.directory as usize..]));
         self.replace(&name, bytes)?;
         File::open(self.dir.join(&name)).map(|file| (name, file))

@@ -17,7 +17,7 @@ const SMALL_BYTES: u64 = 64 << 10;
 
 /// What is needed to open a table, and to know it from any other.
 #[derive(Clone, Copy)]
-pub(super) struct Seal {
+pub(super) struct TableSeal {
     pub(super) directory: u64,
     pub(super) end: u64,
     pub(super) checksum: u32,
@@ -52,12 +52,12 @@ impl TableWriter {
         }
     }
 
-    pub(super) fn finish(mut self) -> (Vec<u8>, Seal) {
+    pub(super) fn finish(mut self) -> (Vec<u8>, TableSeal) {
         self.end_block();
         let (directory, checksum) = (self.bytes.len() as u64, crc32fast::hash(&self.directory));
         self.bytes.extend(self.directory);
         let end = self.bytes.len() as u64;
-        (self.bytes, Seal { directory, end, checksum })
+        (self.bytes, TableSeal { directory, end, checksum })
     }
 }
 
@@ -97,7 +97,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn open(mut source: TableSource, seal: Seal) -> Result<Self> {
+    pub(super) fn open(mut source: TableSource, seal: TableSeal) -> Result<Self> {
         if seal.end <= SMALL_BYTES {
             source = TableSource::Memory(source.read(0..seal.end)?.into_owned());
         }

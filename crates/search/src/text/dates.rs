@@ -70,9 +70,9 @@ pub(crate) fn find(text: &str, pieces: &[Piece]) -> Vec<(Range<usize>, Date)> {
 }
 
 /// How many pieces were read, and what they can mean.
-type Reading = Option<(usize, [Option<Date>; 2])>;
+type DateReading = Option<(usize, [Option<Date>; 2])>;
 
-fn only(length: usize, year: Option<i16>, month: i8, day: Option<i8>) -> Reading {
+fn only(length: usize, year: Option<i16>, month: i8, day: Option<i8>) -> DateReading {
     Some((length, [Some(Date::new(year, month, day)?), None]))
 }
 
@@ -111,7 +111,7 @@ impl Words<'_> {
         is_month.then_some(index as i8 + 1)
     }
 
-    fn in_numbers(&self) -> Reading {
+    fn in_numbers(&self) -> DateReading {
         let first = self.word(0);
         if first.len() == 8 && first.is_ascii() {
             return only(1, Some(year(&first[..4])?), first[4..6].parse().ok()?, Some(first[6..].parse().ok()?));
@@ -138,7 +138,7 @@ impl Words<'_> {
         }
     }
 
-    fn day_first(&self) -> Reading {
+    fn day_first(&self) -> DateReading {
         let month = if self.word(1).eq_ignore_ascii_case("of") { 2 } else { 1 };
         let year = self.year(month + 1);
         // As in "at 10:15 May 8" and "2 may fail".
@@ -150,7 +150,7 @@ impl Words<'_> {
         only(month + 1 + usize::from(year.is_some()), year, self.month(month)?, Some(self.number(0)?))
     }
 
-    fn month_first(&self, month: i8, before: &str) -> Reading {
+    fn month_first(&self, month: i8, before: &str) -> DateReading {
         if let Some(day) = self.number(1) {
             return only(2 + usize::from(self.year(2).is_some()), self.year(2), month, Some(day));
         }

@@ -13,7 +13,7 @@ use super::passes::Passes;
 use crate::app::App;
 
 /// A harness, and the soul that it is connected to.
-type Agent = (String, String);
+type ConnectedAgent = (String, String);
 
 /// What the console needs beyond the store.
 #[derive(Clone, Default)]
@@ -21,7 +21,7 @@ pub struct ConsoleOptions {
     /// How the gate is opened, to try a command against it.
     pub gate: GateOptions,
     /// Finds each connected harness with its soul, to try a command as that agent.
-    pub agents: Option<fn() -> Vec<Agent>>,
+    pub agents: Option<fn() -> Vec<ConnectedAgent>>,
     /// Names, each with its port if it has one, by which browsers reach the server through a proxy or a VPN.
     pub hosts: Vec<String>,
     /// Given for `soulfs console`, which takes no tokens and has no `/v1`.

@@ -1,7 +1,7 @@
 //! `{a,b}` and `{1..5}`.
 
 use crate::stop::{Result, past_limit, unsupported};
-use crate::syntax::{Content, Operator, Part, Word, push_text};
+use crate::syntax::{Operator, Part, PartContent, Word, push_text};
 
 /// How many words one word may expand to.
 const MAX_WORDS: usize = 100_000;
@@ -24,8 +24,9 @@ struct Group<'a> {
 
 /// The words that `word` stands for. `None` if it has no braces that expand.
 pub(super) fn expand(word: &Word) -> Result<Option<Vec<Word>>> {
-    let bare =
-        |part| if let &Part { content: Content::Text(ref text), is_quoted: false } = part { Some(text) } else { None };
+    let bare = |part| {
+        if let &Part { content: PartContent::Text(ref text), is_quoted: false } = part { Some(text) } else { None }
+    };
     let braces: usize = word.iter().filter_map(bare).map(|text| text.iter().filter(|it| **it == b'{').count()).sum();
     if braces == 0 {
         return Ok(None);
@@ -157,7 +158,7 @@ fn into_word(atoms: &[Atom<'_>]) -> Result<Word> {
 
 /// Whether `part` is a `$name` that a letter after it would have been part of.
 fn is_open_name(part: &Part) -> bool {
-    let Content::Parameter(parameter) = &part.content else { return false };
+    let PartContent::Parameter(parameter) = &part.content else { return false };
     let is_variable = crate::syntax::is_name(parameter.name.as_bytes());
     !part.is_quoted && !parameter.has_braces && is_variable && matches!(parameter.operator, Operator::Value)
 }

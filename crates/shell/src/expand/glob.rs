@@ -9,7 +9,7 @@ use crate::stop::{Result, unsupported};
 use crate::{FolderEntry, Kind};
 
 /// What stands between two slashes of a pattern.
-enum Segment {
+enum GlobSegment {
     Plain(Vec<u8>),
     Wild(Pattern),
     /// `**`, under `globstar`.
@@ -24,10 +24,10 @@ impl Shell {
         }
         let segments = field.pattern.split(|byte| *byte == b'/').map(|text| self.segment(text));
         let segments = segments.collect::<Result<Vec<_>>>()?;
-        if segments.iter().all(|segment| matches!(segment, Segment::Plain(_))) {
+        if segments.iter().all(|segment| matches!(segment, GlobSegment::Plain(_))) {
             return Ok(vec![field.text]);
         }
-        if segments.iter().filter(|segment| matches!(segment, Segment::AnyDepth)).count() > 1 {
+        if segments.iter().filter(|segment| matches!(segment, GlobSegment::AnyDepth)).count() > 1 {
             return Err(unsupported("a pattern with more than one `**`"));
         }
         let mut found = Vec::new();
@@ -39,27 +39,27 @@ impl Shell {
         Ok(found)
     }
 
-    fn segment(&self, text: &[u8]) -> Result<Segment> {
+    fn segment(&self, text: &[u8]) -> Result<GlobSegment> {
         if text == b"**" && self.state.settings.globstar {
-            return Ok(Segment::AnyDepth);
+            return Ok(GlobSegment::AnyDepth);
         }
         let pattern = Pattern::new(text)?;
-        Ok(if pattern.is_plain() { Segment::Plain(without_escapes(text)) } else { Segment::Wild(pattern) })
+        Ok(if pattern.is_plain() { GlobSegment::Plain(without_escapes(text)) } else { GlobSegment::Wild(pattern) })
     }
 
     /// Adds the matches of `segments` below `start`, which is empty or ends in a slash.
-    fn search(&mut self, start: BString, segments: &[Segment], found: &mut Vec<BString>) -> Result<()> {
+    fn search(&mut self, start: BString, segments: &[GlobSegment], found: &mut Vec<BString>) -> Result<()> {
         let Some((segment, rest)) = segments.split_first() else { return Ok(()) };
         let below = |name: &[u8], end: &str| BString::from([start.as_bytes(), name, end.as_bytes()].concat());
         match segment {
-            Segment::Plain(name) if rest.is_empty() => {
+            GlobSegment::Plain(name) if rest.is_empty() => {
                 let path = below(name, "");
                 if self.lstat(&path).is_ok() {
                     found.push(path);
                 }
             }
-            Segment::Plain(name) => self.search(below(name, "/"), rest, found)?,
-            Segment::Wild(pattern) => {
+            GlobSegment::Plain(name) => self.search(below(name, "/"), rest, found)?,
+            GlobSegment::Wild(pattern) => {
                 for FolderEntry { name, stat } in self.visible_entries(&start, pattern.starts_with_dot()) {
                     self.expect_characters(name.as_bytes())?;
                     if !pattern.matches(name.as_bytes()) {
@@ -71,7 +71,7 @@ impl Shell {
                     }
                 }
             }
-            Segment::AnyDepth => {
+            GlobSegment::AnyDepth => {
                 if rest.is_empty() && self.stat(&start).is_ok() {
                     found.push(start.clone());
                 }
@@ -81,7 +81,7 @@ impl Shell {
         Ok(())
     }
 
-    fn search_any_depth(&mut self, start: BString, rest: &[Segment], found: &mut Vec<BString>) -> Result<()> {
+    fn search_any_depth(&mut self, start: BString, rest: &[GlobSegment], found: &mut Vec<BString>) -> Result<()> {
         self.search(start.clone(), rest, found)?;
         for FolderEntry { name, stat } in self.visible_entries(&start, false) {
             let mut path = start.clone();

@@ -12,7 +12,7 @@ pub(crate) use self::fields::Separators;
 use crate::interpreter::Shell;
 use crate::pattern::{self, Pattern};
 use crate::stop::{Result, past_limit, unsupported};
-use crate::syntax::{Body, Content, List, Part, Redirect, Statement, Target, Word};
+use crate::syntax::{Body, List, Part, PartContent, Redirect, RedirectTarget, Statement, Word};
 
 /// A stretch of a word whose `$` forms have been expanded.
 enum Piece {
@@ -111,19 +111,19 @@ impl Shell {
         let mut pieces = Vec::new();
         for Part { content, is_quoted } in word {
             let text = match content {
-                Content::Text(text) if !is_quoted => {
+                PartContent::Text(text) if !is_quoted => {
                     pieces.push(Piece::Bare(text.clone()));
                     continue;
                 }
-                Content::Parameter(parameter) => {
+                PartContent::Parameter(parameter) => {
                     pieces.extend(self.parameter_pieces(parameter, *is_quoted)?);
                     continue;
                 }
-                Content::Text(text) => text.clone(),
-                Content::Home => self.home()?,
-                Content::Output(list) => self.output_of(list)?,
-                Content::Arithmetic(expression) => self.evaluate_word(expression)?.to_string().into(),
-                Content::Process(list) => {
+                PartContent::Text(text) => text.clone(),
+                PartContent::Home => self.home()?,
+                PartContent::Output(list) => self.output_of(list)?,
+                PartContent::Arithmetic(expression) => self.evaluate_word(expression)?.to_string().into(),
+                PartContent::Process(list) => {
                     let (_, output) = self.capture(|shell| shell.run_list(list))?;
                     self.open_process_output(output)?
                 }
@@ -187,7 +187,7 @@ fn only_input(list: &List) -> Option<&Word> {
     };
     let is_alone = chain.rest.is_empty() && assignments.is_empty() && arguments.is_empty();
     match &redirects[..] {
-        [Redirect { descriptor: 0, target: Target::Read(name) }] if is_alone => Some(name),
+        [Redirect { descriptor: 0, target: RedirectTarget::Read(name) }] if is_alone => Some(name),
         _ => None,
     }
 }

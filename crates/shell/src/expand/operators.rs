@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::Piece;
-use super::parameter::Held;
+use super::parameter::ParameterValue;
 use crate::interpreter::Shell;
 use crate::pattern::Pattern;
 use crate::stop::{Result, unsupported};
@@ -14,10 +14,10 @@ type TextEdit<'a> = Box<dyn Fn(&[u8]) -> Vec<u8> + 'a>;
 
 impl Shell {
     /// Applies an operator that edits text to each text that is held. Any other leaves them as they are.
-    pub(super) fn edit(&mut self, mut held: Held, operator: &Operator) -> Result<Held> {
+    pub(super) fn edit(&mut self, mut held: ParameterValue, operator: &Operator) -> Result<ParameterValue> {
         let texts = match &mut held {
-            Held::One(text) => text.as_mut_slice(),
-            Held::Many { items, .. } => items,
+            ParameterValue::One(text) => text.as_mut_slice(),
+            ParameterValue::Many { items, .. } => items,
         };
         let edit: TextEdit<'_> = match operator {
             Operator::Trim { end, is_longest, pattern } => {

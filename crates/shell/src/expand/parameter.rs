@@ -11,7 +11,7 @@ use crate::syntax::{Operator, Parameter, Subscript, Word, is_name};
 const OF_A_LOGIN: [&str; 5] = ["HOME", "LOGNAME", "PATH", "SHELL", "USER"];
 
 /// What a parameter holds.
-pub(super) enum Held {
+pub(super) enum ParameterValue {
     One(Option<BString>),
     /// `$@` or `${name[@]}`, or if `is_joined` their forms with `*`.
     Many {
@@ -33,7 +33,7 @@ impl Shell {
         let held = match (&parameter.subscript, &parameter.operator) {
             (Some(Subscript::All { .. }), Operator::Length) => self.count_elements(&name)?,
             (Some(Subscript::All { is_joined }), operator) => {
-                Held::Many { items: self.elements(&name, operator)?, is_joined: *is_joined }
+                ParameterValue::Many { items: self.elements(&name, operator)?, is_joined: *is_joined }
             }
             (_, Operator::IfUnset { .. }) => self.held_by(&name, key.as_ref())?,
             (_, operator) => {
@@ -66,11 +66,11 @@ impl Shell {
         Ok(name.to_string())
     }
 
-    fn held_by(&mut self, name: &str, key: Option<&Key>) -> Result<Held> {
+    fn held_by(&mut self, name: &str, key: Option<&Key>) -> Result<ParameterValue> {
         let number = |number: usize| Some(number.to_string().into());
         let positional = &self.state.positional;
-        Ok(Held::One(match name {
-            "@" | "*" => return Ok(Held::Many { items: positional.clone(), is_joined: name == "*" }),
+        Ok(ParameterValue::One(match name {
+            "@" | "*" => return Ok(ParameterValue::Many { items: positional.clone(), is_joined: name == "*" }),
             "#" => number(positional.len()),
             "?" => number(self.state.status.into()),
             "$" => number(std::process::id() as usize),
@@ -89,12 +89,12 @@ impl Shell {
         }))
     }
 
-    fn expect_set(&mut self, name: &str, held: &Held) -> Result<()> {
+    fn expect_set(&mut self, name: &str, held: &ParameterValue) -> Result<()> {
         match held {
-            Held::One(None) if OF_A_LOGIN.contains(&name) => {
+            ParameterValue::One(None) if OF_A_LOGIN.contains(&name) => {
                 Err(unsupported(format!("`${name}`, since a script inherits no environment")))
             }
-            Held::One(None) if self.state.settings.nounset => {
+            ParameterValue::One(None) if self.state.settings.nounset => {
                 let sign = if is_name(name.as_bytes()) { "" } else { "$" };
                 Err(self.fail_expansion(format!("{sign}{name}: unbound variable")))
             }
@@ -102,13 +102,13 @@ impl Shell {
         }
     }
 
-    fn count_elements(&mut self, name: &str) -> Result<Held> {
+    fn count_elements(&mut self, name: &str) -> Result<ParameterValue> {
         let variable = self.variable(name)?;
         let is_array = matches!(variable.value, Value::List(_) | Value::Table(_));
         if self.state.settings.nounset && !is_array {
             return Err(self.mistake(format!("{name}: unbound variable")));
         }
-        Ok(Held::One(Some(variable.value.len().to_string().into())))
+        Ok(ParameterValue::One(Some(variable.value.len().to_string().into())))
     }
 
     /// An array's elements, its keys, or the slice of it that `operator` asks for.
@@ -128,20 +128,23 @@ impl Shell {
     }
 
     /// Applies `${#name}` and `${name:offset:length}` to anything but an array.
-    fn measure(&mut self, held: Held, operator: &Operator) -> Result<Held> {
+    fn measure(&mut self, held: ParameterValue, operator: &Operator) -> Result<ParameterValue> {
         let length = match (held, operator) {
-            (Held::Many { items, .. }, Operator::Length) => items.len(),
-            (Held::One(text), Operator::Length) => self.characters(&text.unwrap_or_default())?.len(),
-            (Held::Many { mut items, is_joined }, Operator::Slice { offset, length }) => {
+            (ParameterValue::Many { items, .. }, Operator::Length) => items.len(),
+            (ParameterValue::One(text), Operator::Length) => self.characters(&text.unwrap_or_default())?.len(),
+            (ParameterValue::Many { mut items, is_joined }, Operator::Slice { offset, length }) => {
                 items.insert(0, self.state.name.clone());
-                return Ok(Held::Many { items: self.slice_items(items, offset, length.as_ref())?, is_joined });
+                return Ok(ParameterValue::Many {
+                    items: self.slice_items(items, offset, length.as_ref())?,
+                    is_joined,
+                });
             }
-            (Held::One(Some(text)), Operator::Slice { offset, length }) => {
-                return Ok(Held::One(Some(self.slice_text(&text, offset, length.as_ref())?)));
+            (ParameterValue::One(Some(text)), Operator::Slice { offset, length }) => {
+                return Ok(ParameterValue::One(Some(self.slice_text(&text, offset, length.as_ref())?)));
             }
             (held, _) => return Ok(held),
         };
-        Ok(Held::One(Some(length.to_string().into())))
+        Ok(ParameterValue::One(Some(length.to_string().into())))
     }
 
     /// The word of `${name:-word}` or `${name:+word}`, which is split as a value would be.
@@ -158,13 +161,19 @@ impl Shell {
         Ok(pieces)
     }
 
-    fn assign_default(&mut self, parameter: &Parameter, name: &str, key: Option<Key>, word: &Word) -> Result<Held> {
+    fn assign_default(
+        &mut self,
+        parameter: &Parameter,
+        name: &str,
+        key: Option<Key>,
+        word: &Word,
+    ) -> Result<ParameterValue> {
         if !is_name(name.as_bytes()) || matches!(parameter.subscript, Some(Subscript::All { .. })) {
             return Err(self.mistake(format!("${name}: cannot assign in this way")));
         }
         let text = self.expand_text(word)?;
         self.set_element(name, key, false, text.clone())?;
-        Ok(Held::One(Some(text)))
+        Ok(ParameterValue::One(Some(text)))
     }
 
     fn complain_of_unset(&mut self, name: &str, has_colon: bool, word: &Word) -> Result<crate::stop::Stop> {
@@ -173,10 +182,10 @@ impl Shell {
         Ok(self.fail_expansion(format!("{name}: {}", message.to_str_lossy())))
     }
 
-    fn held_pieces(&self, held: Held, is_quoted: bool) -> Result<Vec<Piece>> {
+    fn held_pieces(&self, held: ParameterValue, is_quoted: bool) -> Result<Vec<Piece>> {
         let (items, is_joined) = match held {
-            Held::One(text) => return Ok(vec![Piece::value(text.unwrap_or_default(), is_quoted)]),
-            Held::Many { items, is_joined } => (items, is_joined),
+            ParameterValue::One(text) => return Ok(vec![Piece::value(text.unwrap_or_default(), is_quoted)]),
+            ParameterValue::Many { items, is_joined } => (items, is_joined),
         };
         let separator = if is_joined { self.separators()?.first() } else { " ".into() };
         if is_joined && is_quoted {
@@ -194,10 +203,10 @@ impl Shell {
 }
 
 /// Whether `${name-word}` takes `held` for set, or with a colon for set and not empty.
-fn is_set(held: &Held, has_colon: bool) -> bool {
+fn is_set(held: &ParameterValue, has_colon: bool) -> bool {
     match held {
-        Held::One(text) => text.as_ref().is_some_and(|text| !has_colon || !text.is_empty()),
-        Held::Many { items, .. } => match &items[..] {
+        ParameterValue::One(text) => text.as_ref().is_some_and(|text| !has_colon || !text.is_empty()),
+        ParameterValue::Many { items, .. } => match &items[..] {
             [] => false,
             [only] => !has_colon || !only.is_empty(),
             _ => true,

@@ -13,9 +13,9 @@ pub(crate) type Descriptor = Rc<RefCell<Stream>>;
 pub(crate) enum Stream {
     Null,
     Terminal(Channel),
-    Reader(Reader),
+    Reader(StreamReader),
     Pipe(Pipe),
-    Writer(Writer),
+    Writer(FileWriter),
 }
 
 /// The end of a pipe that is being filled.
@@ -28,7 +28,7 @@ pub(crate) struct Pipe {
 }
 
 /// A file that is open for reading, the far end of a pipe, or a here-document.
-pub(crate) struct Reader {
+pub(crate) struct StreamReader {
     pub(super) content: Pipe,
     pub(super) position: usize,
     /// A command can give back what it has read too much, but not to a pipe.
@@ -38,7 +38,7 @@ pub(crate) struct Reader {
 }
 
 /// A file that is open for writing.
-pub(crate) struct Writer {
+pub(crate) struct FileWriter {
     /// As it was opened, which is how the policy must see it.
     pub(super) path: String,
     /// The file's real path, for as long as that path names this file.
@@ -48,7 +48,7 @@ pub(crate) struct Writer {
     pub(super) is_displaced: bool,
 }
 
-impl Reader {
+impl StreamReader {
     pub(crate) fn of(content: Pipe) -> Self {
         Self { content, position: 0, is_file: false, real_path: None }
     }
@@ -74,7 +74,9 @@ impl Stream {
 
     pub(super) fn real_path(&mut self) -> Option<&mut Option<String>> {
         match self {
-            Self::Reader(Reader { real_path, .. }) | Self::Writer(Writer { real_path, .. }) => Some(real_path),
+            Self::Reader(StreamReader { real_path, .. }) | Self::Writer(FileWriter { real_path, .. }) => {
+                Some(real_path)
+            }
             _ => None,
         }
     }

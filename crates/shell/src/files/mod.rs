@@ -14,7 +14,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Weak;
 
-pub(crate) use self::descriptors::{Descriptor, Pipe, Reader, Stream};
+pub(crate) use self::descriptors::{Descriptor, Pipe, Stream, StreamReader};
 use crate::stop::{Refusal, Result};
 use crate::{Channel, FileError, FileResult, Host, Sources};
 
@@ -35,7 +35,7 @@ pub(crate) struct Disk {
     reads: u32,
     /// The reads that the running command has taken data from, through its arguments or its input.
     pub(crate) flow: Sources,
-    pub(crate) reading: Reading,
+    pub(crate) reading: ReadMode,
     /// Kept here, so that it also ends the run when a command ignores the error that came with it.
     refusal: Option<Refusal>,
 }
@@ -48,7 +48,7 @@ struct Unwritten {
 
 /// How the running command treats what it reads.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Reading {
+pub(crate) struct ReadMode {
     /// Its output only describes its input, as a count or a checksum does.
     pub(crate) only_describes: bool,
     /// It would read bytes as characters under `LC_ALL=C`, which is the same as UTF-8 only for ASCII.
@@ -66,7 +66,7 @@ impl Disk {
             has_removed: false,
             reads: 0,
             flow: Sources::default(),
-            reading: Reading::default(),
+            reading: ReadMode::default(),
             refusal: None,
         }
     }

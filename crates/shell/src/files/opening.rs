@@ -3,7 +3,7 @@
 use std::rc::{Rc, Weak};
 
 use super::Disk;
-use super::descriptors::{Descriptor, Pipe, Reader, Stream, Writer};
+use super::descriptors::{Descriptor, FileWriter, Pipe, Stream, StreamReader};
 use super::operand::is_within;
 use crate::interpreter::Shell;
 use crate::syntax::Opening;
@@ -86,7 +86,7 @@ impl Shell {
             self.stat_located(&located, true)?;
         }
         let (bytes, sources) = self.disk.read(&located.path)?;
-        Ok(Stream::Reader(Reader { is_file: true, ..Reader::of(Pipe { bytes, sources, endless: None }) })
+        Ok(Stream::Reader(StreamReader { is_file: true, ..StreamReader::of(Pipe { bytes, sources, endless: None }) })
             .into_descriptor())
     }
 
@@ -127,7 +127,7 @@ impl Shell {
         if there.is_some_and(|stat| stat.size > 0) && !appends {
             self.disk.show_change(&real, None, None);
         }
-        let writer = Writer { path: located.path, real_path: Some(real), appends, is_displaced: false };
+        let writer = FileWriter { path: located.path, real_path: Some(real), appends, is_displaced: false };
         Ok(self.disk.register(Stream::Writer(writer)))
     }
 }

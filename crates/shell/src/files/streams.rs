@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use bstr::ByteSlice;
 
-use super::descriptors::{Descriptor, Reader, Stream};
+use super::descriptors::{Descriptor, Stream, StreamReader};
 use crate::interpreter::Shell;
 use crate::stop::{Refusal, Result, unsupported};
 
@@ -196,7 +196,7 @@ fn endless() -> Refusal {
     Refusal::Limit("a command would read or write without end".to_owned())
 }
 
-impl Reader {
+impl StreamReader {
     fn rest(&self) -> &[u8] {
         self.content.bytes.get(self.position..).unwrap_or_default()
     }

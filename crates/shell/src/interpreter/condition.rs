@@ -6,14 +6,14 @@ use super::Shell;
 use crate::Kind;
 use crate::regex::{Dialect, Regex};
 use crate::stop::{Result, unsupported};
-use crate::syntax::{Condition, Link, Word, is_name};
+use crate::syntax::{Condition, Connector, Word, is_name};
 
 impl Shell {
     pub(super) fn holds(&mut self, condition: &Condition) -> Result<bool> {
         match condition {
             Condition::Not(inner) => Ok(!self.holds(inner)?),
-            Condition::Joined(left, Link::And, right) => Ok(self.holds(left)? && self.holds(right)?),
-            Condition::Joined(left, Link::Or, right) => Ok(self.holds(left)? || self.holds(right)?),
+            Condition::Joined(left, Connector::And, right) => Ok(self.holds(left)? && self.holds(right)?),
+            Condition::Joined(left, Connector::Or, right) => Ok(self.holds(left)? || self.holds(right)?),
             Condition::Unary(operator, word) => {
                 let operand = self.expand_text(word)?;
                 test_one(self, operator, &operand)

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Shell;
 use crate::files::Stream;
 use crate::stop::{Result, Stop};
-use crate::syntax::{Arm, Body, Chain, Link, List, Statement, Word};
+use crate::syntax::{Arm, Body, Chain, Connector, List, Statement, Word};
 
 /// How one round of a loop ended.
 enum Round {
@@ -39,7 +39,7 @@ impl Shell {
         let first = (None, &chain.first);
         let rest = chain.rest.iter().map(|(link, pipeline)| (Some(*link), pipeline));
         for (index, (link, pipeline)) in [first].into_iter().chain(rest).enumerate() {
-            let is_skipped = link.is_some_and(|link| (link == Link::And) != (self.state.status == 0));
+            let is_skipped = link.is_some_and(|link| (link == Connector::And) != (self.state.status == 0));
             if is_skipped {
                 continue;
             }

@@ -17,9 +17,9 @@ use jiff::tz::TimeZone;
 
 pub(crate) use self::condition::{compare_files, test_one};
 pub(crate) use self::state::{Settings, State};
-pub(crate) use self::values::{Key, NewValue, Scope, Value};
+pub(crate) use self::values::{Key, NewValue, Value, VariableScope};
 use crate::command::CommandTable;
-use crate::files::{Disk, Pipe, Reader, Stream};
+use crate::files::{Disk, Pipe, Stream, StreamReader};
 use crate::stop::{Refusal, Result, Stop, past_limit, unsupported};
 use crate::syntax::{Grammar, parse};
 use crate::{Channel, Host};
@@ -75,7 +75,7 @@ pub(crate) fn run(script: Script, host: Box<dyn Host>, commands: &'static Comman
     let input = if script.input.is_empty() {
         Stream::Null
     } else {
-        Stream::Reader(Reader::of(Pipe { bytes: script.input, ..Pipe::default() }))
+        Stream::Reader(StreamReader::of(Pipe { bytes: script.input, ..Pipe::default() }))
     };
     let streams = [input, Stream::Terminal(Channel::Output), Stream::Terminal(Channel::Errors)];
     let descriptors = (0..).zip(streams.map(Stream::into_descriptor)).collect();

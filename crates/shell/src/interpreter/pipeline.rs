@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Shell;
-use crate::files::{Descriptor, Pipe, Reader, Stream};
+use crate::files::{Descriptor, Pipe, Stream, StreamReader};
 use crate::stop::{Result, unsupported};
 use crate::syntax::{Pipeline, Statement};
 
@@ -43,7 +43,7 @@ impl Shell {
             } else {
                 let (status, pipe) = self.capture(run)?;
                 statuses.push(status);
-                input = Some(Stream::Reader(Reader::of(pipe)).into_descriptor());
+                input = Some(Stream::Reader(StreamReader::of(pipe)).into_descriptor());
             }
             is_cut_short |= given.as_ref().is_some_and(is_left_full);
         }
@@ -76,6 +76,7 @@ impl Shell {
 
     /// A stream of `bytes`, which the running command has made.
     pub(super) fn input_of(&self, bytes: Vec<u8>) -> Descriptor {
-        Stream::Reader(Reader::of(Pipe { bytes, sources: self.disk.flow.clone(), endless: None })).into_descriptor()
+        Stream::Reader(StreamReader::of(Pipe { bytes, sources: self.disk.flow.clone(), endless: None }))
+            .into_descriptor()
     }
 }

@@ -4,9 +4,9 @@ use bstr::{BString, ByteSlice};
 
 use super::{Shell, Speaker};
 use crate::FileError;
-use crate::files::{Descriptor, Pipe, Reader, Stream};
+use crate::files::{Descriptor, Pipe, Stream, StreamReader};
 use crate::stop::{Result, Stop, failed, past_limit, unsupported};
-use crate::syntax::{Opening, Redirect, Target, Word};
+use crate::syntax::{Opening, Redirect, RedirectTarget, Word};
 
 /// Bash numbers the descriptors of `<(...)` downwards from here. A script's own are below 10.
 const PROCESS_DESCRIPTORS: std::ops::RangeInclusive<u32> = 10..=63;
@@ -51,9 +51,9 @@ impl Shell {
     }
 
     /// `None` if the descriptor is to be closed.
-    fn open_target(&mut self, target: &Target) -> Result<Option<Descriptor>> {
+    fn open_target(&mut self, target: &RedirectTarget) -> Result<Option<Descriptor>> {
         let stream = match target {
-            Target::Read(word) => {
+            RedirectTarget::Read(word) => {
                 let name = self.one_field(word)?;
                 self.open_to_keep_reading(&name).map_err(|error| match error {
                     // Bash opens it, and each command then fails in its own way.
@@ -61,17 +61,17 @@ impl Shell {
                     _ => failed(1, format!("{name}: {error}")),
                 })?
             }
-            Target::Write(word, opening) => self.open_output(word, *opening)?,
-            Target::Duplicate(word) => match self.one_field(word)?.as_bytes() {
+            RedirectTarget::Write(word, opening) => self.open_output(word, *opening)?,
+            RedirectTarget::Duplicate(word) => match self.one_field(word)?.as_bytes() {
                 b"-" => return Ok(None),
                 [digit @ b'0'..=b'9'] => self.open_descriptor(u32::from(digit - b'0'))?,
                 other => return Err(unsupported(format!("`>&{:.40}` (for a file, use `&>`)", other.as_bstr()))),
             },
-            Target::Document(text) => {
+            RedirectTarget::Document(text) => {
                 let text = text.get().map(|word| self.expand_text(word)).transpose()?;
                 self.input_of(text.unwrap_or_default().into())
             }
-            Target::Line(word) => {
+            RedirectTarget::Line(word) => {
                 let mut line = self.expand_text(word)?;
                 line.push(b'\n');
                 self.input_of(line.into())
@@ -97,7 +97,7 @@ impl Shell {
     pub(crate) fn open_process_output(&mut self, output: Pipe) -> Result<BString> {
         let free = PROCESS_DESCRIPTORS.rev().find(|number| !self.state.descriptors.contains_key(number));
         let number = free.ok_or_else(|| past_limit("a command has too many `<(...)`"))?;
-        self.state.descriptors.insert(number, Stream::Reader(Reader::of(output)).into_descriptor());
+        self.state.descriptors.insert(number, Stream::Reader(StreamReader::of(output)).into_descriptor());
         Ok(format!("/dev/fd/{number}").into())
     }
 

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::{NewValue, Scope, Shell, Speaker};
+use super::{NewValue, Shell, Speaker, VariableScope};
 use crate::builtins::declare::{self, Declared};
 use crate::command::Command;
-use crate::files::Reading;
+use crate::files::ReadMode;
 use crate::stop::{Result, Stop, unsupported};
 use crate::syntax::{Argument, Assigned, Assignment, Redirect, Statement};
 use crate::tools::launch;
@@ -93,8 +93,8 @@ impl Shell {
     }
 
     /// The variables that are set in front of a command. Each can see those before it.
-    fn scope_for_one_command(&mut self, assignments: &[Assignment]) -> Result<Scope> {
-        self.state.scopes.push(Scope::default());
+    fn scope_for_one_command(&mut self, assignments: &[Assignment]) -> Result<VariableScope> {
+        self.state.scopes.push(VariableScope::default());
         let assigned = assignments.iter().try_for_each(|assignment| match self.expand_assignment(assignment)? {
             (None, NewValue::Text(text)) if !assignment.is_append => {
                 self.export_in_innermost_scope(&assignment.name, text)
@@ -130,7 +130,7 @@ impl Shell {
     fn call_function(&mut self, body: &Statement, arguments: Vec<BString>) -> Result<u8> {
         let positional = std::mem::replace(&mut self.state.positional, arguments);
         let loops = std::mem::take(&mut self.state.loops);
-        self.state.scopes.push(Scope { is_function: true, ..Scope::default() });
+        self.state.scopes.push(VariableScope { is_function: true, ..VariableScope::default() });
         let ran = self.until_return(|shell| shell.nested(|shell| shell.run_statement(body)));
         self.state.scopes.pop();
         self.state.loops = loops;
@@ -173,7 +173,7 @@ impl Shell {
     fn start(&mut self, command: &'static Command, speaker: Speaker, arguments: &[BString]) -> Result<u8> {
         let look_up = if matches!(speaker, Speaker::Tool(_)) { Self::environment_variable } else { Self::setting };
         let needs_ascii = self.is_byte_locale(look_up) && !BLIND_TO_LOCALE.split(' ').any(|name| name == command.name);
-        let outer = std::mem::replace(&mut self.disk.reading, Reading { only_describes: false, needs_ascii });
+        let outer = std::mem::replace(&mut self.disk.reading, ReadMode { only_describes: false, needs_ascii });
         for argument in arguments {
             self.disk.check_characters(argument);
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use bstr::BString;
 
-use super::values::{Scope, Value, Variable};
+use super::values::{Value, Variable, VariableScope};
 use crate::files::Descriptor;
 use crate::syntax::{Grammar, Statement};
 
@@ -20,7 +20,7 @@ pub(crate) struct State {
     /// `$1` and so on.
     pub(crate) positional: Vec<BString>,
     /// The global variables first, and the innermost last.
-    pub(crate) scopes: Vec<Scope>,
+    pub(crate) scopes: Vec<VariableScope>,
     pub(crate) functions: Rc<HashMap<BString, Rc<Statement>>>,
     pub(crate) settings: Settings,
     pub(crate) descriptors: BTreeMap<u32, Descriptor>,
@@ -67,7 +67,7 @@ pub(crate) struct Settings {
 impl State {
     /// A shell as `bash -c` starts it.
     pub(crate) fn new(directory: String, descriptors: BTreeMap<u32, Descriptor>, grammar: Grammar) -> Self {
-        let mut globals = Scope::default();
+        let mut globals = VariableScope::default();
         for (name, text, is_exported) in [("IFS", " \t\n", false), ("OPTIND", "1", false), ("PWD", &directory, true)] {
             let variable = Variable { value: Value::Text(text.into()), is_exported, ..Variable::default() };
             globals.variables.insert(name.to_owned(), Rc::new(variable));

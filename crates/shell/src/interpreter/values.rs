@@ -9,7 +9,7 @@ use crate::Sources;
 
 /// The variables of the whole shell, of one call of a function, or those set in front of one command.
 #[derive(Clone, Default)]
-pub(crate) struct Scope {
+pub(crate) struct VariableScope {
     pub(crate) variables: HashMap<String, Rc<Variable>>,
     pub(crate) is_function: bool,
 }
@@ -30,12 +30,12 @@ pub(crate) enum Value {
     Unset,
     Text(BString),
     List(BTreeMap<i64, BString>),
-    Table(Table),
+    Table(AssociativeArray),
 }
 
 /// An associative array.
 #[derive(Clone, Default)]
-pub(crate) struct Table {
+pub(crate) struct AssociativeArray {
     /// Each value with the count of keys that had been added before its own.
     entries: HashMap<BString, (usize, BString)>,
     added: usize,
@@ -54,7 +54,7 @@ pub(crate) enum NewValue {
     Elements(Vec<(Option<BString>, BString)>),
 }
 
-impl Table {
+impl AssociativeArray {
     /// The keys in the order of bash's own hash table, which scripts print though nothing promises it.
     fn keys(&self) -> Vec<&BString> {
         let mut buckets = 1024;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 
 use super::Shell;
-use super::values::{Key, NewValue, Table, Value, Variable};
+use super::values::{AssociativeArray, Key, NewValue, Value, Variable};
 use crate::Sources;
 use crate::stop::{Result, unsupported};
 
@@ -179,7 +179,7 @@ impl Shell {
         let variable = self.writable_variable(name)?;
         let is_table = matches!(variable.value, Value::Table(_));
         if !is_append {
-            variable.value = if is_table { Value::Table(Table::default()) } else { Value::Unset };
+            variable.value = if is_table { Value::Table(AssociativeArray::default()) } else { Value::Unset };
         }
         variable.value.make_list();
         let mut next = variable.value.next_index();

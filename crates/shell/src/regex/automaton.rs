@@ -7,9 +7,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::characters::{Hazard, Side, Unit};
+use super::characters::{Hazard, Neighbour, Unit};
 use super::dialect::Parsed;
-use super::program::{Label, Program, Purpose, Step};
+use super::program::{Label, Program, Purpose, RegexStep};
 
 /// A state's row of the table has a move for each ASCII character, and then one for the edge of the text.
 const EDGE: usize = 128;
@@ -18,12 +18,12 @@ const ROW: usize = EDGE + 1;
 const MAX_KEPT: usize = 8 << 20;
 
 /// Where the next state's row starts, with the flags below.
-type Move = u32;
+type Transition = u32;
 /// A match ends before the unit that was read.
-const MATCHED: Move = 1 << 31;
+const MATCHED: Transition = 1 << 31;
 /// No later match can end.
-const DEAD: Move = 1 << 30;
-const UNKNOWN: Move = Move::MAX;
+const DEAD: Transition = 1 << 30;
+const UNKNOWN: Transition = Transition::MAX;
 
 /// Stands between ways that began at different positions.
 const LATER: Label = Label::MAX;
@@ -32,7 +32,7 @@ const LATER: Label = Label::MAX;
 struct State {
     /// The steps that have been reached, those of the earliest start first.
     ways: Vec<Label>,
-    last_read: Side,
+    last_read: Neighbour,
     /// Whether a match may still begin here.
     is_open: bool,
 }
@@ -43,10 +43,10 @@ pub(super) struct Automaton {
     /// Whether a match can begin anywhere but at the start of the text.
     begins_anywhere: bool,
     states: Vec<Rc<State>>,
-    rows: HashMap<Rc<State>, Move>,
-    first_rows: [Move; Side::COUNT],
-    table: Vec<Move>,
-    moves_beyond_ascii: HashMap<(usize, Unit), Move>,
+    rows: HashMap<Rc<State>, Transition>,
+    first_rows: [Transition; Neighbour::COUNT],
+    table: Vec<Transition>,
+    moves_beyond_ascii: HashMap<(usize, Unit), Transition>,
     kept: usize,
     /// For each step, the number of the last move that reached it.
     reached_in: Vec<u64>,
@@ -62,7 +62,7 @@ impl Automaton {
             hazards,
             states: Vec::new(),
             rows: HashMap::new(),
-            first_rows: [UNKNOWN; Side::COUNT],
+            first_rows: [UNKNOWN; Neighbour::COUNT],
             table: Vec::new(),
             moves_beyond_ascii: HashMap::new(),
             kept: 0,
@@ -72,7 +72,7 @@ impl Automaton {
 
     /// Where the longest of the leftmost matches from `start` on ends, or if `takes_any` where some match does.
     pub(super) fn match_end(&mut self, text: &[u8], start: usize, takes_any: bool) -> Parsed<Option<usize>> {
-        let mut row = self.first_row(Side::before(text, start));
+        let mut row = self.first_row(Neighbour::before(text, start));
         let mut position = start;
         let mut end = None;
         loop {
@@ -99,7 +99,7 @@ impl Automaton {
 
     /// Where the longest match that ends with `range` starts within it. The program must be a backward one.
     pub(super) fn match_start(&mut self, text: &[u8], range: Range<usize>) -> Parsed<Option<usize>> {
-        let mut row = self.first_row(Side::after(text, range.end));
+        let mut row = self.first_row(Neighbour::after(text, range.end));
         let mut position = range.end;
         let mut start = None;
         loop {
@@ -116,18 +116,18 @@ impl Automaton {
         }
     }
 
-    fn first_row(&mut self, last_read: Side) -> usize {
+    fn first_row(&mut self, last_read: Neighbour) -> usize {
         if self.first_rows[last_read as usize] == UNKNOWN {
             self.first_rows[last_read as usize] = self.row_of(State { ways: Vec::new(), last_read, is_open: true });
         }
         self.first_rows[last_read as usize] as usize
     }
 
-    fn row_of(&mut self, state: State) -> Move {
+    fn row_of(&mut self, state: State) -> Transition {
         if let Some(&row) = self.rows.get(&state) {
             return row;
         }
-        let (state, row) = (Rc::new(state), self.table.len() as Move);
+        let (state, row) = (Rc::new(state), self.table.len() as Transition);
         self.kept += ROW + state.ways.len();
         self.table.extend([UNKNOWN; ROW]);
         self.states.push(state.clone());
@@ -136,7 +136,7 @@ impl Automaton {
     }
 
     /// The move from the state at `row` on reading `unit`, which is `None` at the edge of the text.
-    fn next(&mut self, row: usize, unit: Option<Unit>) -> Parsed<Move> {
+    fn next(&mut self, row: usize, unit: Option<Unit>) -> Parsed<Transition> {
         let column = match unit {
             Some(Unit::Character(character)) if character.is_ascii() => Ok(character as usize),
             Some(other) => Err(other),
@@ -178,8 +178,8 @@ impl Automaton {
     }
 
     /// Works out the state that follows `state`, and the flags of that move.
-    fn follow(&mut self, state: &State, unit: Option<Unit>) -> (State, Move) {
-        let read = unit.map_or(Side::Edge, Side::of);
+    fn follow(&mut self, state: &State, unit: Option<Unit>) -> (State, Transition) {
+        let read = unit.map_or(Neighbour::Edge, Neighbour::of);
         let is_backward = self.program.purpose == Purpose::Backward;
         let (before, after) = if is_backward { (read, state.last_read) } else { (state.last_read, read) };
         let fresh = [self.program.start];
@@ -195,10 +195,10 @@ impl Automaton {
                     continue;
                 }
                 match &self.program.steps[label as usize] {
-                    Step::Done => has_matched = true,
-                    Step::Take(test, next) if unit.is_some_and(|unit| test.passes(unit)) => ways.push(*next),
-                    Step::Look(look, next) if look.holds(before, after) => pending.push(*next),
-                    Step::Split(first, second) => pending.extend([*first, *second]),
+                    RegexStep::Done => has_matched = true,
+                    RegexStep::Take(test, next) if unit.is_some_and(|unit| test.passes(unit)) => ways.push(*next),
+                    RegexStep::Look(look, next) if look.holds(before, after) => pending.push(*next),
+                    RegexStep::Split(first, second) => pending.extend([*first, *second]),
                     _ => {}
                 }
             }
@@ -219,5 +219,5 @@ impl Automaton {
 }
 
 fn starts_with_anchor(program: &Program) -> bool {
-    matches!(program.steps[program.start as usize], Step::Look(super::Look::Start, _))
+    matches!(program.steps[program.start as usize], RegexStep::Look(super::Assertion::Start, _))
 }

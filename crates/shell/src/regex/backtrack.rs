@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::characters::{Case, Side, Unit};
+use super::characters::{CaseFolding, Neighbour, Unit};
 use super::dialect::{Captures, Parsed};
-use super::program::{Label, Program, Step};
+use super::program::{Label, Program, RegexStep};
 
 /// How often a search may go back at one position. Perl's library gives up too, at a point that cannot be foretold.
 const MAX_RETRIES: usize = 50_000_000;
@@ -116,43 +116,43 @@ impl Backtracker {
         };
         loop {
             label = match self.program.steps[label as usize] {
-                Step::Done => return Ok(Some(position)),
-                Step::Take(ref test, next) => match Unit::first(&text[position..limit]) {
+                RegexStep::Done => return Ok(Some(position)),
+                RegexStep::Take(ref test, next) => match Unit::first(&text[position..limit]) {
                     Some((unit, width)) if test.passes(unit) => {
                         position += width;
                         next
                     }
                     _ => return Ok(None),
                 },
-                Step::Look(look, next) => {
+                RegexStep::Look(look, next) => {
                     let is_allowed = allows_last_look || position < limit;
-                    if !is_allowed || !look.holds(Side::before(text, position), Side::after(text, position)) {
+                    if !is_allowed || !look.holds(Neighbour::before(text, position), Neighbour::after(text, position)) {
                         return Ok(None);
                     }
                     next
                 }
-                Step::Split(first, second) => {
+                RegexStep::Split(first, second) => {
                     if self.remembers && !self.is_first_try(label, position) {
                         return Ok(None);
                     }
                     self.retries.push(Retry::From(second, position));
                     first
                 }
-                Step::Save(slot, next) => {
+                RegexStep::Save(slot, next) => {
                     let value = std::mem::replace(&mut self.slots[slot], position);
                     self.retries.push(Retry::Restore { slot, value });
                     next
                 }
-                Step::Again { slot, exit, .. } if self.slots[slot] == position => exit,
-                Step::Again { round, .. } => round,
-                Step::BackReference(number, case, next) => {
+                RegexStep::Again { slot, exit, .. } if self.slots[slot] == position => exit,
+                RegexStep::Again { round, .. } => round,
+                RegexStep::BackReference(number, case, next) => {
                     let group = text.get(self.slots[2 * number]..self.slots[2 * number + 1]);
                     let length = group.and_then(|group| length_of_repeat(group, &text[position..], case));
                     let Some(length) = length else { return Ok(None) };
                     position += length;
                     next
                 }
-                Step::Around { inner, behind, is_negated, next } => {
+                RegexStep::Around { inner, behind, is_negated, next } => {
                     let start = (0..behind).try_fold(position, |at, _| Some(at - Unit::last(&text[..at])?.1));
                     let matches = match start {
                         Some(start) => self.search(text, inner, start, Goal::First)?.is_some(),
@@ -163,7 +163,7 @@ impl Backtracker {
                     }
                     next
                 }
-                Step::Atomic(inner, next) => {
+                RegexStep::Atomic(inner, next) => {
                     let Some(end) = self.search(text, inner, position, Goal::First)? else { return Ok(None) };
                     position = end;
                     next
@@ -182,7 +182,7 @@ impl Backtracker {
 }
 
 /// The length of the start of `text` that says `group` again.
-fn length_of_repeat(mut group: &[u8], text: &[u8], case: Case) -> Option<usize> {
+fn length_of_repeat(mut group: &[u8], text: &[u8], case: CaseFolding) -> Option<usize> {
     let mut length = 0;
     while let Some((wanted, width)) = Unit::first(group) {
         group = &group[width..];

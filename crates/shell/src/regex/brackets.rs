@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::characters::{Case, Member, Set, Unit};
+use super::characters::{CaseFolding, Member, Set, Unit};
 use super::dialect::{Dialect, Flags, Parsed};
 use crate::bytes::eat;
 use crate::pattern::class;
@@ -12,7 +12,7 @@ const UNCLOSED: &str = "a `[` without its `]`";
 /// Takes what follows a `[` from `rest`.
 pub(super) fn parse(rest: &mut &[u8], dialect: Dialect, flags: Flags) -> Parsed<Set> {
     let is_negated = eat(rest, "^");
-    let mut set = Set { is_negated, members: Vec::new(), case: flags.case(Case::ByCapital) };
+    let mut set = Set { is_negated, members: Vec::new(), case: flags.case(CaseFolding::ByCapital) };
     let whole = *rest;
     while set.members.is_empty() || !eat(rest, "]") {
         let member = if eat(rest, "[:") { take_class(rest, flags)? } else { take_range(rest, dialect, flags)? };

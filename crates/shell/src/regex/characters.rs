@@ -54,7 +54,7 @@ pub(super) fn is_ascii_word_character(character: char) -> bool {
 
 /// Which letters count as one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Case {
+pub(super) enum CaseFolding {
     Exact,
     /// Those that have one capital, as in the C library.
     ByCapital,
@@ -62,7 +62,7 @@ pub(super) enum Case {
     Folded,
 }
 
-impl Case {
+impl CaseFolding {
     /// The one character that stands for all that count as `character`.
     pub(super) fn fold(self, character: char) -> char {
         match self {
@@ -87,7 +87,7 @@ impl Case {
 pub(super) struct Set {
     pub(super) is_negated: bool,
     pub(super) members: Vec<Member>,
-    pub(super) case: Case,
+    pub(super) case: CaseFolding,
 }
 
 #[derive(Clone, Copy)]
@@ -100,7 +100,7 @@ pub(super) enum Member {
 
 impl Set {
     pub(super) fn of(member: Member) -> Self {
-        Self { is_negated: false, members: vec![member], case: Case::Exact }
+        Self { is_negated: false, members: vec![member], case: CaseFolding::Exact }
     }
 
     /// What `.` matches.
@@ -112,7 +112,7 @@ impl Set {
         let Unit::Character(character) = unit else { return false };
         let is_member = |member: &Member| match *member {
             Member::One(one) => self.case.equates(Unit::Character(one), unit),
-            Member::Range(low, high) if self.case == Case::Exact => (low..=high).contains(&character),
+            Member::Range(low, high) if self.case == CaseFolding::Exact => (low..=high).contains(&character),
             Member::Range(low, high) => {
                 let folded = self.case.fold(character);
                 let is_in_range = |it: char| (low..=high).contains(&it) && self.case.fold(it) == folded;
@@ -127,7 +127,7 @@ impl Set {
 
 /// What lies on one side of a position.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Side {
+pub(super) enum Neighbour {
     Edge,
     Newline,
     AsciiWord,
@@ -137,7 +137,7 @@ pub(super) enum Side {
     Other,
 }
 
-impl Side {
+impl Neighbour {
     pub(super) const COUNT: usize = Self::Other as usize + 1;
 
     pub(super) fn of(unit: Unit) -> Self {
@@ -161,7 +161,7 @@ impl Side {
 
 /// A condition on a position, such as `^` or `\b`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Look {
+pub(super) enum Assertion {
     Start,
     End,
     LineStart,
@@ -178,25 +178,25 @@ pub(super) enum Look {
     NotBeforeAsciiWord,
 }
 
-impl Look {
-    pub(super) fn holds(self, before: Side, after: Side) -> bool {
-        let is_word = |side| matches!(side, Side::AsciiWord | Side::OtherWord);
-        let is_like_word = |side| is_word(side) || side == Side::ByteLikeLetter;
+impl Assertion {
+    pub(super) fn holds(self, before: Neighbour, after: Neighbour) -> bool {
+        let is_word = |side| matches!(side, Neighbour::AsciiWord | Neighbour::OtherWord);
+        let is_like_word = |side| is_word(side) || side == Neighbour::ByteLikeLetter;
         match self {
-            Self::Start => before == Side::Edge,
-            Self::End => after == Side::Edge,
-            Self::LineStart => matches!(before, Side::Edge | Side::Newline),
-            Self::LineEnd => matches!(after, Side::Edge | Side::Newline),
+            Self::Start => before == Neighbour::Edge,
+            Self::End => after == Neighbour::Edge,
+            Self::LineStart => matches!(before, Neighbour::Edge | Neighbour::Newline),
+            Self::LineEnd => matches!(after, Neighbour::Edge | Neighbour::Newline),
             Self::WordStart => !is_like_word(before) && is_like_word(after),
             Self::WordEnd => is_like_word(before) && !is_like_word(after),
             Self::WordEdge => is_like_word(before) != is_like_word(after),
             Self::NoWordEdge => is_like_word(before) == is_like_word(after),
-            Self::AsciiWordEdge => (before == Side::AsciiWord) != (after == Side::AsciiWord),
-            Self::NoAsciiWordEdge => (before == Side::AsciiWord) == (after == Side::AsciiWord),
+            Self::AsciiWordEdge => (before == Neighbour::AsciiWord) != (after == Neighbour::AsciiWord),
+            Self::NoAsciiWordEdge => (before == Neighbour::AsciiWord) == (after == Neighbour::AsciiWord),
             Self::NotAfterWord => !is_word(before),
             Self::NotBeforeWord => !is_word(after),
-            Self::NotAfterAsciiWord => before != Side::AsciiWord,
-            Self::NotBeforeAsciiWord => after != Side::AsciiWord,
+            Self::NotAfterAsciiWord => before != Neighbour::AsciiWord,
+            Self::NotBeforeAsciiWord => after != Neighbour::AsciiWord,
         }
     }
 }

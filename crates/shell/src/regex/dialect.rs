@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::characters::Case;
+use super::characters::CaseFolding;
 
 /// Whose syntax a pattern is in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub(crate) enum Dialect {
 
 /// How much of the text a match must be.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Extent {
+pub(crate) enum MatchExtent {
     #[default]
     Any,
     /// With no letter, digit or `_` just before or after it.
@@ -35,7 +35,7 @@ pub(crate) struct Flags {
     pub(crate) ignores_case: bool,
     /// `^` and `$` also match at a newline, and `.` and `[^x]` do not match one.
     pub(crate) is_multiline: bool,
-    pub(crate) extent: Extent,
+    pub(crate) extent: MatchExtent,
 }
 
 /// Where a match lies, and then each of its groups.
@@ -45,7 +45,7 @@ pub(crate) type Captures = Vec<Option<Range<usize>>>;
 pub(super) type Parsed<T> = std::result::Result<T, &'static str>;
 
 impl Flags {
-    pub(super) fn case(self, when_ignored: Case) -> Case {
-        if self.ignores_case { when_ignored } else { Case::Exact }
+    pub(super) fn case(self, when_ignored: CaseFolding) -> CaseFolding {
+        if self.ignores_case { when_ignored } else { CaseFolding::Exact }
     }
 }

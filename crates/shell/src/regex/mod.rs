@@ -24,9 +24,9 @@ use bstr::{ByteSlice, Finder};
 
 use self::automaton::Automaton;
 use self::backtrack::{Backtracker, Goal};
-use self::characters::{Look, Unit};
+use self::characters::{Assertion, Unit};
 pub(crate) use self::characters::{to_lower, to_upper};
-pub(crate) use self::dialect::{Captures, Dialect, Extent, Flags};
+pub(crate) use self::dialect::{Captures, Dialect, Flags, MatchExtent};
 use self::program::{Program, Purpose};
 use self::tree::Node;
 use crate::stop::{Result, Stop, unsupported};
@@ -72,10 +72,10 @@ impl Regex {
         }
         let tree = Node::any_of(trees);
         let tree = match flags.extent {
-            Extent::Any => tree,
-            Extent::Words if is_perl => tree.between(Look::NotAfterAsciiWord, Look::NotBeforeAsciiWord),
-            Extent::Words => tree.between(Look::NotAfterWord, Look::NotBeforeWord),
-            Extent::Whole => tree.between(Look::Start, Look::End),
+            MatchExtent::Any => tree,
+            MatchExtent::Words if is_perl => tree.between(Assertion::NotAfterAsciiWord, Assertion::NotBeforeAsciiWord),
+            MatchExtent::Words => tree.between(Assertion::NotAfterWord, Assertion::NotBeforeWord),
+            MatchExtent::Whole => tree.between(Assertion::Start, Assertion::End),
         };
         let shown = show(patterns.first().copied().unwrap_or_default());
         if tree.size() > program::MAX_SIZE {

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::brackets::{starts_range, take_unit};
-use super::characters::{Case, Look, Member, Set, Unit, is_ascii_word_character};
+use super::characters::{Assertion, CaseFolding, Member, Set, Unit, is_ascii_word_character};
 use super::dialect::{Flags, Parsed};
 use super::posix::{Count, read_count};
 use super::tree::{MAX_DEPTH, Node};
@@ -118,7 +118,7 @@ impl Parser<'_> {
     }
 
     fn literal(&self, character: char) -> Node {
-        Node::Literal(Unit::Character(character), self.flags.case(Case::Folded))
+        Node::Literal(Unit::Character(character), self.flags.case(CaseFolding::Folded))
     }
 
     fn atom(&mut self) -> Parsed<Node> {
@@ -136,12 +136,13 @@ impl Parser<'_> {
             '[' => Node::Set(self.set()?),
             // No line starts after the last newline.
             '^' if self.flags.is_multiline => {
-                let not_at_end = Node::Around { inner: Box::new(Node::Look(Look::End)), behind: 0, is_negated: true };
-                let after_newline = Node::Sequence(vec![Node::Look(Look::LineStart), not_at_end]);
-                Node::Choice(vec![Node::Look(Look::Start), after_newline])
+                let not_at_end =
+                    Node::Around { inner: Box::new(Node::Look(Assertion::End)), behind: 0, is_negated: true };
+                let after_newline = Node::Sequence(vec![Node::Look(Assertion::LineStart), not_at_end]);
+                Node::Choice(vec![Node::Look(Assertion::Start), after_newline])
             }
-            '^' => Node::Look(Look::Start),
-            '$' => Node::Look(if self.flags.is_multiline { Look::LineEnd } else { Look::End }),
+            '^' => Node::Look(Assertion::Start),
+            '$' => Node::Look(if self.flags.is_multiline { Assertion::LineEnd } else { Assertion::End }),
             '\\' => self.escape()?,
             character => self.literal(character),
         })
@@ -180,10 +181,10 @@ impl Parser<'_> {
 
     fn escape(&mut self) -> Parsed<Node> {
         let node = match self.rest {
-            [b'b', ..] => Node::Look(Look::AsciiWordEdge),
-            [b'B', ..] => Node::Look(Look::NoAsciiWordEdge),
-            [b'A', ..] => Node::Look(Look::Start),
-            [b'z', ..] => Node::Look(Look::End),
+            [b'b', ..] => Node::Look(Assertion::AsciiWordEdge),
+            [b'B', ..] => Node::Look(Assertion::NoAsciiWordEdge),
+            [b'A', ..] => Node::Look(Assertion::Start),
+            [b'z', ..] => Node::Look(Assertion::End),
             [b'K', ..] => Node::Keep,
             [b'N', after @ ..] if !after.starts_with(b"{") => Node::Set(Set::any(false)),
             [digit @ b'1'..=b'9', after @ ..] => {
@@ -192,7 +193,7 @@ impl Parser<'_> {
                 if is_longer || number > self.groups || self.open.contains(&number) {
                     return Err("a back-reference to no finished group");
                 }
-                Node::BackReference(number, self.flags.case(Case::Folded))
+                Node::BackReference(number, self.flags.case(CaseFolding::Folded))
             }
             _ => {
                 return Ok(match self.escaped_member()? {
@@ -248,7 +249,8 @@ impl Parser<'_> {
         if matches!(self.rest, [b':' | b'.' | b'=', after @ ..] if after.contains_str([self.rest[0], b']'])) {
             return Err("a class that is not inside a second pair of brackets");
         }
-        let mut set = Set { is_negated: self.eat("^"), members: Vec::new(), case: self.flags.case(Case::Folded) };
+        let mut set =
+            Set { is_negated: self.eat("^"), members: Vec::new(), case: self.flags.case(CaseFolding::Folded) };
         while set.members.is_empty() || !self.eat("]") {
             let mut member = self.member()?;
             if starts_range(self.rest) {

@@ -5,7 +5,7 @@
 use bstr::ByteSlice;
 
 use super::brackets::{self, take_unit};
-use super::characters::{Case, Look, Member, Set, Unit, is_word_character};
+use super::characters::{Assertion, CaseFolding, Member, Set, Unit, is_word_character};
 use super::dialect::{Dialect, Flags, Parsed};
 use super::tree::{MAX_DEPTH, Node};
 use crate::bytes::eat;
@@ -83,7 +83,7 @@ impl Parser<'_> {
     }
 
     fn plain_text(&mut self) -> Node {
-        let case = self.flags.case(Case::ByCapital);
+        let case = self.flags.case(CaseFolding::ByCapital);
         Node::Sequence(std::iter::from_fn(|| take_unit(&mut self.rest)).map(|it| Node::Literal(it, case)).collect())
     }
 
@@ -161,10 +161,10 @@ impl Parser<'_> {
             Unit::Character('.') => Node::Set(Set::any(!is_multiline)),
             Unit::Character('[') => Node::Set(brackets::parse(&mut self.rest, self.dialect, self.flags)?),
             Unit::Character('^') if !self.is_basic() || parts.is_empty() => {
-                Node::Look(if is_multiline { Look::LineStart } else { Look::Start })
+                Node::Look(if is_multiline { Assertion::LineStart } else { Assertion::Start })
             }
             Unit::Character('$') if !self.is_basic() || self.is_at_branch_end() => {
-                Node::Look(if is_multiline { Look::LineEnd } else { Look::End })
+                Node::Look(if is_multiline { Assertion::LineEnd } else { Assertion::End })
             }
             // One of GNU's two matchers takes this for an anchor.
             Unit::Character('$') if matches!(self.rest, [b')' | b'|', _, ..]) => return Err("`$)` or `$|`"),
@@ -180,14 +180,14 @@ impl Parser<'_> {
             inside => inside.is_some(),
         };
         let is_sign = self.rest.starts_with(b"*") || ["+", "?"].iter().any(|it| self.after_operator(it).is_some());
-        let is_at_start = matches!(parts, [] | [Node::Look(Look::Start | Look::LineStart)]);
+        let is_at_start = matches!(parts, [] | [Node::Look(Assertion::Start | Assertion::LineStart)]);
         let is_plain = is_at_start && matches!(self.dialect, Dialect::Basic | Dialect::Awk);
         if is_count || (is_sign && !is_plain) { Err("a repeat of nothing") } else { Ok(()) }
     }
 
     fn literal(&self, unit: Unit) -> Node {
         let is_caseless = matches!(unit, Unit::Character(it) if it.is_ascii() && !it.is_ascii_alphabetic());
-        Node::Literal(unit, if is_caseless { Case::Exact } else { self.flags.case(Case::ByCapital) })
+        Node::Literal(unit, if is_caseless { CaseFolding::Exact } else { self.flags.case(CaseFolding::ByCapital) })
     }
 
     fn group(&mut self) -> Parsed<Node> {
@@ -216,18 +216,18 @@ impl Parser<'_> {
                 if !self.closed.contains(&number) {
                     return Err("a back-reference to no group");
                 }
-                Node::BackReference(number, self.flags.case(Case::ByCapital))
+                Node::BackReference(number, self.flags.case(CaseFolding::ByCapital))
             }
             'w' => Node::Set(Set::of(Member::Class(is_word_character))),
             'W' => Node::Set(Set::of(Member::Outside(is_word_character))),
             's' => Node::Set(Set::of(Member::Class(is_space))),
             'S' => Node::Set(Set::of(Member::Outside(is_space))),
-            'b' => Node::Look(Look::WordEdge),
-            'B' => Node::Look(Look::NoWordEdge),
-            '<' => Node::Look(Look::WordStart),
-            '>' => Node::Look(Look::WordEnd),
-            '`' => Node::Look(Look::Start),
-            '\'' => Node::Look(Look::End),
+            'b' => Node::Look(Assertion::WordEdge),
+            'B' => Node::Look(Assertion::NoWordEdge),
+            '<' => Node::Look(Assertion::WordStart),
+            '>' => Node::Look(Assertion::WordEnd),
+            '`' => Node::Look(Assertion::Start),
+            '\'' => Node::Look(Assertion::End),
             _ if self.flags.ignores_case && character.is_lowercase() => {
                 return Err("a backslash before a plain letter, while case is ignored");
             }

@@ -1,6 +1,6 @@
 //! A pattern as a graph of steps.
 
-use super::characters::{Case, Look, Set, Unit};
+use super::characters::{Assertion, CaseFolding, Set, Unit};
 use super::tree::Node;
 
 /// The most parts that a pattern may have once its counts are written out.
@@ -24,15 +24,15 @@ pub(super) enum Purpose {
 }
 
 /// One step. Its last label is the step that follows.
-pub(super) enum Step {
+pub(super) enum RegexStep {
     Done,
     Take(Test, Label),
-    Look(Look, Label),
+    Look(Assertion, Label),
     /// Goes both ways, and prefers the first.
     Split(Label, Label),
     /// Notes the position in a slot. Group `n` has the slots `2n` and `2n + 1`.
     Save(usize, Label),
-    BackReference(usize, Case, Label),
+    BackReference(usize, CaseFolding, Label),
     /// Starts a loop's next round, unless nothing was taken since the position in `slot`.
     Again {
         slot: usize,
@@ -50,7 +50,7 @@ pub(super) enum Step {
 
 /// Which units a step takes.
 pub(super) enum Test {
-    Literal(Unit, Case),
+    Literal(Unit, CaseFolding),
     Set(Set),
     Anything,
 }
@@ -66,7 +66,7 @@ impl Test {
 }
 
 pub(super) struct Program {
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<RegexStep>,
     pub(super) start: Label,
     pub(super) purpose: Purpose,
     /// How many slots its steps use. Those of loops come after those of groups.
@@ -77,12 +77,12 @@ impl Program {
     pub(super) fn new(tree: &Node, purpose: Purpose) -> Self {
         let has_group = |number: &usize| tree.has(&|node| matches!(node, Node::Group(it, _) if it == number));
         let slots = 2 * (1 + (1..).take_while(has_group).count());
-        let mut program = Self { steps: vec![Step::Done], start: DONE, purpose, slots };
+        let mut program = Self { steps: vec![RegexStep::Done], start: DONE, purpose, slots };
         program.start = program.compile(tree, DONE);
         program
     }
 
-    fn add(&mut self, step: Step) -> Label {
+    fn add(&mut self, step: RegexStep) -> Label {
         self.steps.push(step);
         (self.steps.len() - 1) as Label
     }
@@ -94,9 +94,9 @@ impl Program {
     /// Adds the steps that match `node` and go on to `next`, and gives the first of them.
     fn compile(&mut self, node: &Node, next: Label) -> Label {
         match node {
-            Node::Literal(unit, case) => self.add(Step::Take(Test::Literal(*unit, *case), next)),
-            Node::Set(set) => self.add(Step::Take(Test::Set(set.clone()), next)),
-            Node::Look(look) => self.add(Step::Look(*look, next)),
+            Node::Literal(unit, case) => self.add(RegexStep::Take(Test::Literal(*unit, *case), next)),
+            Node::Set(set) => self.add(RegexStep::Take(Test::Set(set.clone()), next)),
+            Node::Look(look) => self.add(RegexStep::Look(*look, next)),
             Node::Sequence(parts) if self.purpose == Purpose::Backward => {
                 parts.iter().fold(next, |next, part| self.compile(part, next))
             }
@@ -112,25 +112,25 @@ impl Program {
             Node::Group(_, inner) | Node::Atomic(inner) if self.is_for_automaton() => self.compile(inner, next),
             Node::Around { .. } | Node::Keep if self.is_for_automaton() => next,
             Node::BackReference(..) if self.is_for_automaton() => {
-                let split = self.add(Step::Done);
-                let take = self.add(Step::Take(Test::Anything, split));
-                self.steps[split as usize] = Step::Split(take, next);
+                let split = self.add(RegexStep::Done);
+                let take = self.add(RegexStep::Take(Test::Anything, split));
+                self.steps[split as usize] = RegexStep::Split(take, next);
                 split
             }
             Node::Group(number, inner) => {
-                let close = self.add(Step::Save(2 * number + 1, next));
+                let close = self.add(RegexStep::Save(2 * number + 1, next));
                 let inner = self.compile(inner, close);
-                self.add(Step::Save(2 * number, inner))
+                self.add(RegexStep::Save(2 * number, inner))
             }
-            Node::Keep => self.add(Step::Save(0, next)),
-            Node::BackReference(number, case) => self.add(Step::BackReference(*number, *case, next)),
+            Node::Keep => self.add(RegexStep::Save(0, next)),
+            Node::BackReference(number, case) => self.add(RegexStep::BackReference(*number, *case, next)),
             Node::Around { inner, behind, is_negated } => {
                 let inner = self.compile(inner, DONE);
-                self.add(Step::Around { inner, behind: *behind, is_negated: *is_negated, next })
+                self.add(RegexStep::Around { inner, behind: *behind, is_negated: *is_negated, next })
             }
             Node::Atomic(inner) => {
                 let inner = self.compile(inner, DONE);
-                self.add(Step::Atomic(inner, next))
+                self.add(RegexStep::Atomic(inner, next))
             }
         }
     }
@@ -141,18 +141,18 @@ impl Program {
         if self.purpose == Purpose::PosixGroups && starts.len() > 1 && starts[0] == next {
             starts.swap(0, 1);
         }
-        let all = starts.into_iter().rev().reduce(|later, first| self.add(Step::Split(first, later)));
-        all.unwrap_or_else(|| self.add(Step::Take(Test::Set(Set { is_negated: true, ..Set::any(true) }), next)))
+        let all = starts.into_iter().rev().reduce(|later, first| self.add(RegexStep::Split(first, later)));
+        all.unwrap_or_else(|| self.add(RegexStep::Take(Test::Set(Set { is_negated: true, ..Set::any(true) }), next)))
     }
 
     fn repeat_freely(&mut self, inner: &Node, is_lazy: bool, exit: Label) -> Label {
-        let round = self.add(Step::Done);
+        let round = self.add(RegexStep::Done);
         let body = if inner.may_be_empty() && !self.is_for_automaton() {
             let slot = self.slots;
             self.slots += 1;
-            let again = self.add(Step::Again { slot, round, exit });
+            let again = self.add(RegexStep::Again { slot, round, exit });
             let body = self.compile(inner, again);
-            self.add(Step::Save(slot, body))
+            self.add(RegexStep::Save(slot, body))
         } else {
             self.compile(inner, round)
         };
@@ -166,7 +166,7 @@ impl Program {
             // The C library first settles on as many rounds as can be. Perl decides after each round.
             if self.purpose == Purpose::PosixGroups {
                 rounds = self.compile(inner, rounds);
-                first = self.add(Step::Split(rounds, first));
+                first = self.add(RegexStep::Split(rounds, first));
             } else {
                 let body = self.compile(inner, first);
                 first = self.add(split(body, exit, is_lazy));
@@ -176,6 +176,6 @@ impl Program {
     }
 }
 
-fn split(more: Label, exit: Label, is_lazy: bool) -> Step {
-    if is_lazy { Step::Split(exit, more) } else { Step::Split(more, exit) }
+fn split(more: Label, exit: Label, is_lazy: bool) -> RegexStep {
+    if is_lazy { RegexStep::Split(exit, more) } else { RegexStep::Split(more, exit) }
 }

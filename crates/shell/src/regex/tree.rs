@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::characters::{Case, Hazard, Look, Set, Unit};
+use super::characters::{Assertion, CaseFolding, Hazard, Set, Unit};
 
 /// How deeply the parts of a pattern may nest.
 pub(super) const MAX_DEPTH: usize = 60;
 
 pub(super) enum Node {
-    Literal(Unit, Case),
+    Literal(Unit, CaseFolding),
     Set(Set),
-    Look(Look),
+    Look(Assertion),
     Sequence(Vec<Node>),
     Choice(Vec<Node>),
     Repeat {
@@ -20,7 +20,7 @@ pub(super) enum Node {
         is_lazy: bool,
     },
     Group(usize, Box<Node>),
-    BackReference(usize, Case),
+    BackReference(usize, CaseFolding),
     /// Perl's `(?=...)` and its kin. `behind` is how many characters before the position `inner` starts.
     Around {
         inner: Box<Node>,
@@ -33,7 +33,7 @@ pub(super) enum Node {
     Keep,
 }
 
-type Word = Vec<(Unit, Case)>;
+type LiteralRun = Vec<(Unit, CaseFolding)>;
 
 impl Node {
     /// The one node of `nodes`, or else `combine` of them.
@@ -58,8 +58,9 @@ impl Node {
         Self::one_or(others, Self::Choice)
     }
 
-    fn of_words(words: Vec<&[(Unit, Case)]>, depth: usize) -> Self {
-        let spell = |word: &[(Unit, Case)]| Self::Sequence(word.iter().map(|it| Self::Literal(it.0, it.1)).collect());
+    fn of_words(words: Vec<&[(Unit, CaseFolding)]>, depth: usize) -> Self {
+        let spell =
+            |word: &[(Unit, CaseFolding)]| Self::Sequence(word.iter().map(|it| Self::Literal(it.0, it.1)).collect());
         if words.len() == 1 || depth == MAX_DEPTH {
             return Self::one_or(words.into_iter().map(spell).collect(), Self::Choice);
         }
@@ -74,7 +75,7 @@ impl Node {
         Self::one_or(by_first.into_iter().map(branch).collect(), Self::Choice)
     }
 
-    fn as_word(&self) -> Option<Word> {
+    fn as_word(&self) -> Option<LiteralRun> {
         match self {
             Self::Literal(unit, case) => Some(vec![(*unit, *case)]),
             Self::Sequence(parts) => Some(parts.iter().map(Self::as_word).collect::<Option<Vec<_>>>()?.concat()),
@@ -82,7 +83,7 @@ impl Node {
         }
     }
 
-    pub(super) fn between(self, before: Look, after: Look) -> Self {
+    pub(super) fn between(self, before: Assertion, after: Assertion) -> Self {
         Self::Sequence(vec![Self::Look(before), self, Self::Look(after)])
     }
 
@@ -144,7 +145,7 @@ impl Node {
 
     /// Whether it matches one string of bytes and no other.
     pub(super) fn is_plain_text(&self) -> bool {
-        !self.has(&|node| !matches!(node, Self::Literal(_, Case::Exact) | Self::Sequence(_)))
+        !self.has(&|node| !matches!(node, Self::Literal(_, CaseFolding::Exact) | Self::Sequence(_)))
     }
 
     /// Whether every way through it ends with a condition such as `$`.
@@ -176,7 +177,7 @@ impl Node {
 
     fn add_required_runs(&self, runs: &mut Vec<Vec<u8>>) {
         match self {
-            Self::Literal(unit, Case::Exact) => {
+            Self::Literal(unit, CaseFolding::Exact) => {
                 if let Some(run) = runs.last_mut() {
                     unit.push_to(run);
                 }
@@ -216,8 +217,8 @@ impl Node {
     /// Whether a match may hold a newline before a `^` or after a `$`, given whether it may before and after `self`.
     fn has_anchor_by_newline(&self, before: bool, after: bool) -> bool {
         match self {
-            Self::Look(Look::Start) => before,
-            Self::Look(Look::End) => after,
+            Self::Look(Assertion::Start) => before,
+            Self::Look(Assertion::End) => after,
             Self::Sequence(parts) => {
                 let first = parts.iter().position(Self::may_take_newline).unwrap_or(parts.len());
                 let last = parts.iter().rposition(Self::may_take_newline).unwrap_or(0);

@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 
 use super::cursor::{Parser, ends_word, name_length};
 use super::redirects::errors_to_output;
-use super::words::Context;
-use super::{Argument, Assigned, Assignment, Body, Chain, Link, List, Pipeline, Statement, Word, bare_text};
+use super::words::WordContext;
+use super::{Argument, Assigned, Assignment, Body, Chain, Connector, List, Pipeline, Statement, Word, bare_text};
 use crate::stop::{Result, unsupported};
 
 /// The keywords that end a list.
@@ -61,12 +61,12 @@ impl Parser<'_> {
     }
 
     /// Takes `&&` or `||`, and the ends of lines after it.
-    pub(super) fn link(&mut self) -> Result<Option<Link>> {
+    pub(super) fn link(&mut self) -> Result<Option<Connector>> {
         self.skip_blanks();
         let link = if self.eat("&&") {
-            Link::And
+            Connector::And
         } else if self.eat("||") {
-            Link::Or
+            Connector::Or
         } else {
             return Ok(None);
         };
@@ -102,7 +102,7 @@ impl Parser<'_> {
         if self.eat_keyword("function") {
             self.only_in_bash("`function`")?;
             self.skip_blanks();
-            let name = self.word(Context::Command)?;
+            let name = self.word(WordContext::Command)?;
             return self.function(&name, line);
         }
         match self.compound_statement()? {
@@ -158,7 +158,7 @@ impl Parser<'_> {
                 }
                 continue;
             }
-            let word = self.word(Context::Command)?;
+            let word = self.word(WordContext::Command)?;
             if arguments.is_empty() {
                 self.skip_blanks();
                 if self.sees("(") && assignments.is_empty() && redirects.is_empty() {
@@ -194,7 +194,7 @@ impl Parser<'_> {
         let value = if subscript.is_none() && self.eat("(") {
             Assigned::Elements(self.elements()?)
         } else {
-            Assigned::Word(self.word(Context::Assigned)?)
+            Assigned::Word(self.word(WordContext::Assigned)?)
         };
         Ok(Some(Assignment { name, subscript, is_append, value }))
     }
@@ -223,7 +223,7 @@ impl Parser<'_> {
             if subscript.is_some() && !self.eat("=") {
                 return Err(unsupported("`+=` on an element between parentheses"));
             }
-            let context = if subscript.is_some() { Context::Assigned } else { Context::Command };
+            let context = if subscript.is_some() { WordContext::Assigned } else { WordContext::Command };
             elements.push((subscript, self.word(context)?));
             self.skip_lines()?;
         }

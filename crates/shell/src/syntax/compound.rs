@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::cursor::{Parser, is_name};
-use super::words::Context;
+use super::words::WordContext;
 use super::{Arm, Body, List, Word};
 use crate::stop::{Result, unsupported};
 
@@ -77,7 +77,7 @@ impl Parser<'_> {
     }
 
     fn arithmetic_until(&mut self, end: &str) -> Result<Word> {
-        let expression = self.word(Context::Arithmetic)?;
+        let expression = self.word(WordContext::Arithmetic)?;
         self.expect(end)?;
         Ok(expression)
     }
@@ -86,7 +86,7 @@ impl Parser<'_> {
         let mut words = Vec::new();
         self.skip_blanks();
         while self.is_at_word() {
-            words.push(self.word(Context::Command)?);
+            words.push(self.word(WordContext::Command)?);
             self.skip_blanks();
         }
         Ok(words)
@@ -103,7 +103,7 @@ impl Parser<'_> {
     /// The next word, which must be there.
     pub(super) fn required_word(&mut self) -> Result<Word> {
         self.skip_blanks();
-        if self.is_at_word() { self.word(Context::Command) } else { Err(self.unexpected()) }
+        if self.is_at_word() { self.word(WordContext::Command) } else { Err(self.unexpected()) }
     }
 
     fn case_command(&mut self) -> Result<Body> {

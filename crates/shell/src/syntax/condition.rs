@@ -1,8 +1,8 @@
 //! What stands between `[[` and `]]`.
 
 use super::cursor::Parser;
-use super::words::Context;
-use super::{Body, Condition, Link, Word, bare_text};
+use super::words::WordContext;
+use super::{Body, Condition, Connector, Word, bare_text};
 use crate::stop::Result;
 
 const BINARY: [&str; 13] = ["==", "=", "!=", "=~", "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-nt", "-ot", "-ef"];
@@ -12,16 +12,16 @@ const UNARY: &[u8] = b"abcdefghknoprstuvwxzGLNORS";
 impl Parser<'_> {
     pub(super) fn condition_command(&mut self) -> Result<Body> {
         self.only_in_bash("`[[`")?;
-        let condition = self.joined_by(Link::Or)?;
+        let condition = self.joined_by(Connector::Or)?;
         self.expect_keyword("]]")?;
         Ok(Body::Condition(condition))
     }
 
     /// Tests that are joined by `link`, or by what binds more tightly.
-    fn joined_by(&mut self, link: Link) -> Result<Condition> {
+    fn joined_by(&mut self, link: Connector) -> Result<Condition> {
         let (left, sign) = match link {
-            Link::Or => (self.joined_by(Link::And)?, "||"),
-            Link::And => (self.nested(Self::one_test)?, "&&"),
+            Connector::Or => (self.joined_by(Connector::And)?, "||"),
+            Connector::And => (self.nested(Self::one_test)?, "&&"),
         };
         self.skip_lines()?;
         if !self.eat(sign) {
@@ -37,7 +37,7 @@ impl Parser<'_> {
             return Ok(Condition::Not(Box::new(self.nested(Self::one_test)?)));
         }
         if self.eat("(") {
-            let inner = self.joined_by(Link::Or)?;
+            let inner = self.joined_by(Connector::Or)?;
             self.expect(")")?;
             return Ok(inner);
         }
@@ -58,7 +58,7 @@ impl Parser<'_> {
         };
         self.skip_blanks();
         let is_regex = operator == b"=~" && self.next_plain_word() != b"]]";
-        let second = if is_regex { self.word(Context::Regex)? } else { self.test_operand()? };
+        let second = if is_regex { self.word(WordContext::Regex)? } else { self.test_operand()? };
         Ok(Condition::Binary(first, operator.into(), second))
     }
 

@@ -24,12 +24,12 @@ pub(crate) type List = Vec<Chain>;
 /// Pipelines that are joined by `&&` and `||`.
 pub(crate) struct Chain {
     pub(crate) first: Pipeline,
-    pub(crate) rest: Vec<(Link, Pipeline)>,
+    pub(crate) rest: Vec<(Connector, Pipeline)>,
     pub(crate) is_background: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Link {
+pub(crate) enum Connector {
     And,
     Or,
 }
@@ -114,10 +114,10 @@ pub(crate) enum Assigned {
 
 pub(crate) struct Redirect {
     pub(crate) descriptor: u32,
-    pub(crate) target: Target,
+    pub(crate) target: RedirectTarget,
 }
 
-pub(crate) enum Target {
+pub(crate) enum RedirectTarget {
     Read(Word),
     Write(Word, Opening),
     /// Another descriptor's number, or `-` to close this one.
@@ -140,7 +140,7 @@ pub(crate) enum Opening {
 /// What stands between `[[` and `]]`.
 pub(crate) enum Condition {
     Not(Box<Condition>),
-    Joined(Box<Condition>, Link, Box<Condition>),
+    Joined(Box<Condition>, Connector, Box<Condition>),
     Unary(BString, Word),
     Binary(Word, BString, Word),
 }
@@ -149,12 +149,12 @@ pub(crate) type Word = Vec<Part>;
 
 #[derive(Clone)]
 pub(crate) struct Part {
-    pub(crate) content: Content,
+    pub(crate) content: PartContent,
     pub(crate) is_quoted: bool,
 }
 
 #[derive(Clone)]
-pub(crate) enum Content {
+pub(crate) enum PartContent {
     Text(BString),
     /// `~`.
     Home,
@@ -234,7 +234,7 @@ pub(crate) enum Place {
 /// The word's text, if it is all unquoted text.
 pub(crate) fn bare_text(word: &Word) -> Option<&BString> {
     match &word[..] {
-        [Part { content: Content::Text(text), is_quoted: false }] => Some(text),
+        [Part { content: PartContent::Text(text), is_quoted: false }] => Some(text),
         _ => None,
     }
 }
@@ -242,9 +242,9 @@ pub(crate) fn bare_text(word: &Word) -> Option<&BString> {
 /// Adds text to a word, joining it to the last part if that is text with the same quoting.
 pub(crate) fn push_text(word: &mut Word, bytes: &[u8], is_quoted: bool) {
     match word.last_mut() {
-        Some(Part { content: Content::Text(text), is_quoted: was_quoted }) if *was_quoted == is_quoted => {
+        Some(Part { content: PartContent::Text(text), is_quoted: was_quoted }) if *was_quoted == is_quoted => {
             text.extend_from_slice(bytes);
         }
-        _ => word.push(Part { content: Content::Text(bytes.into()), is_quoted }),
+        _ => word.push(Part { content: PartContent::Text(bytes.into()), is_quoted }),
     }
 }

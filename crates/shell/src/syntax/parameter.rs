@@ -3,13 +3,13 @@
 use bstr::ByteSlice;
 
 use super::cursor::{Parser, name_length};
-use super::words::Context;
+use super::words::WordContext;
 use super::{End, Operator, Parameter, Place, Subscript, Word};
 use crate::stop::{Result, Stop, unsupported};
 
 /// The parameters whose name is a sign.
 const SIGNS: &[u8] = b"@*#?$!-";
-const TO_THE_BRACE: Context = Context::Operand { end: b'}' };
+const TO_THE_BRACE: WordContext = WordContext::Operand { end: b'}' };
 
 impl Parser<'_> {
     /// Takes what follows a `$`. `None` if that `$` is only text.
@@ -87,7 +87,7 @@ impl Parser<'_> {
         match self.peek().unwrap_or_default() {
             sign @ (b'-' | b'=' | b'?' | b'+') => {
                 self.take(1);
-                let word = self.word(if is_quoted { Context::QuotedOperand } else { TO_THE_BRACE })?;
+                let word = self.word(if is_quoted { WordContext::QuotedOperand } else { TO_THE_BRACE })?;
                 Ok(Operator::IfUnset { sign, has_colon, word })
             }
             _ if has_colon => self.slice(),
@@ -117,7 +117,7 @@ impl Parser<'_> {
         if self.sees("}") {
             return Err(self.unexpected());
         }
-        let offset = self.word(Context::Operand { end: b':' })?;
+        let offset = self.word(WordContext::Operand { end: b':' })?;
         let length = if self.eat(":") { Some(self.word(TO_THE_BRACE)?) } else { None };
         Ok(Operator::Slice { offset, length })
     }
@@ -138,7 +138,7 @@ impl Parser<'_> {
         if place == Place::Every && self.eat("/") {
             super::push_text(&mut pattern, b"/", true);
         }
-        pattern.extend(self.word(Context::Operand { end: b'/' })?);
+        pattern.extend(self.word(WordContext::Operand { end: b'/' })?);
         let replacement = if self.eat("/") { self.word(TO_THE_BRACE)? } else { Word::new() };
         Ok(Operator::Replace { place, pattern, replacement })
     }

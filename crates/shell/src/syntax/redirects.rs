@@ -6,9 +6,9 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 
 use super::cursor::{Parser, is_name};
-use super::words::Context;
-use super::{Content, Opening, Redirect, Target, Word, push_text};
-use crate::bytes::push_line;
+use super::words::WordContext;
+use super::{Opening, PartContent, Redirect, RedirectTarget, Word, push_text};
+use crate::bytes::push_terminated;
 use crate::stop::{Result, unsupported};
 
 /// A here-document whose operator has been read, and whose text has not.
@@ -24,7 +24,7 @@ pub(super) struct AwaitedDocument {
 pub(super) fn errors_to_output() -> Redirect {
     let mut word = Word::new();
     push_text(&mut word, b"1", false);
-    Redirect { descriptor: 2, target: Target::Duplicate(word) }
+    Redirect { descriptor: 2, target: RedirectTarget::Duplicate(word) }
 }
 
 impl Parser<'_> {
@@ -33,7 +33,7 @@ impl Parser<'_> {
         if self.eat("&>") {
             self.only_in_bash("`&>`")?;
             let opening = if self.eat(">") { Opening::Append } else { Opening::Truncate };
-            redirects.push(Redirect { descriptor: 1, target: Target::Write(self.required_word()?, opening) });
+            redirects.push(Redirect { descriptor: 1, target: RedirectTarget::Write(self.required_word()?, opening) });
             redirects.push(errors_to_output());
             return Ok(true);
         }
@@ -58,34 +58,34 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    fn target(&mut self) -> Result<Target> {
+    fn target(&mut self) -> Result<RedirectTarget> {
         if self.eat("<<<") {
             self.only_in_bash("`<<<`")?;
-            Ok(Target::Line(self.required_word()?))
+            Ok(RedirectTarget::Line(self.required_word()?))
         } else if self.eat("<<") {
             self.await_document()
         } else if self.sees("<>") {
             Err(unsupported("`<>`"))
         } else if self.eat("<&") || self.eat(">&") {
-            Ok(Target::Duplicate(self.required_word()?))
+            Ok(RedirectTarget::Duplicate(self.required_word()?))
         } else if self.eat("<") {
-            Ok(Target::Read(self.required_word()?))
+            Ok(RedirectTarget::Read(self.required_word()?))
         } else if self.eat(">>") {
-            Ok(Target::Write(self.required_word()?, Opening::Append))
+            Ok(RedirectTarget::Write(self.required_word()?, Opening::Append))
         } else if self.eat(">|") {
-            Ok(Target::Write(self.required_word()?, Opening::Clobber))
+            Ok(RedirectTarget::Write(self.required_word()?, Opening::Clobber))
         } else {
             self.expect(">")?;
-            Ok(Target::Write(self.required_word()?, Opening::Truncate))
+            Ok(RedirectTarget::Write(self.required_word()?, Opening::Truncate))
         }
     }
 
-    fn await_document(&mut self) -> Result<Target> {
+    fn await_document(&mut self) -> Result<RedirectTarget> {
         let strips_tabs = self.eat("-");
         let mut delimiter = Vec::new();
         let mut is_quoted = false;
         for part in self.required_word()? {
-            let Content::Text(text) = part.content else {
+            let PartContent::Text(text) = part.content else {
                 return Err(unsupported("an expansion in the delimiter of a here-document"));
             };
             delimiter.extend_from_slice(&text);
@@ -93,7 +93,7 @@ impl Parser<'_> {
         }
         let text = Rc::new(OnceCell::new());
         self.awaited.push(AwaitedDocument { delimiter, is_quoted, strips_tabs, text: Rc::clone(&text) });
-        Ok(Target::Document(text))
+        Ok(RedirectTarget::Document(text))
     }
 
     /// Reads the text of each awaited here-document, which starts here.
@@ -104,7 +104,7 @@ impl Parser<'_> {
             if document.is_quoted {
                 push_text(&mut word, &text, true);
             } else {
-                word = self.within(&text).word(Context::Document)?;
+                word = self.within(&text).word(WordContext::Document)?;
             }
             document.text.get_or_init(|| word);
         }
@@ -125,7 +125,7 @@ impl Parser<'_> {
             if line[tabs..] == document.delimiter {
                 return Ok(text);
             }
-            push_line(&mut text, &line[tabs..], b'\n');
+            push_terminated(&mut text, &line[tabs..], b'\n');
         }
         Err(self.mistake(&format!("no line `{:.40}` ends the here-document", document.delimiter.as_bstr())))
     }

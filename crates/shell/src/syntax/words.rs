@@ -5,13 +5,13 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 
 use super::cursor::{Parser, ends_word};
-use super::{Content, List, Part, Word, push_text};
+use super::{List, Part, PartContent, Word, push_text};
 use crate::escapes::{Dialect, unescape};
 use crate::stop::{Result, unsupported};
 
 /// Where a word stands, which decides what ends it and what quotes mean in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Context {
+pub(super) enum WordContext {
     Command,
     /// After `name=`.
     Assigned,
@@ -31,7 +31,7 @@ pub(super) enum Context {
     Arithmetic,
 }
 
-impl Context {
+impl WordContext {
     /// Whether all text here counts as quoted.
     fn is_quoted(self) -> bool {
         matches!(self, Self::QuotedOperand | Self::DoubleQuotes | Self::Document | Self::Arithmetic)
@@ -63,13 +63,13 @@ impl Context {
 }
 
 impl Parser<'_> {
-    pub(super) fn word(&mut self, context: Context) -> Result<Word> {
+    pub(super) fn word(&mut self, context: WordContext) -> Result<Word> {
         let mut word = Word::new();
-        let (opener, closer) = if context == Context::Subscript { (b'[', b']') } else { (b'(', b')') };
+        let (opener, closer) = if context == WordContext::Subscript { (b'[', b']') } else { (b'(', b')') };
         let mut open = 0_usize;
         let mut single_quotes = 0_usize;
         while let Some(byte) = self.peek() {
-            if matches!(context, Context::Command | Context::Assigned) && self.parenthesis_in_word(&mut word)? {
+            if matches!(context, WordContext::Command | WordContext::Assigned) && self.parenthesis_in_word(&mut word)? {
                 continue;
             }
             if context.is_ended_by(byte, open) {
@@ -78,11 +78,11 @@ impl Parser<'_> {
             match byte {
                 b'\\' => self.backslash(&mut word, context),
                 b'\'' if !context.is_quoted() => self.single_quotes(&mut word)?,
-                b'\'' if context == Context::QuotedOperand => {
+                b'\'' if context == WordContext::QuotedOperand => {
                     single_quotes += 1;
                     push_text(&mut word, self.take(1), true);
                 }
-                b'"' if context != Context::Document => self.double_quotes(&mut word)?,
+                b'"' if context != WordContext::Document => self.double_quotes(&mut word)?,
                 b'`' => self.backquotes(&mut word, context)?,
                 b'$' => self.nested(|parser| parser.dollar(&mut word, context))?,
                 b'~' if !context.is_quoted() => self.tilde(&mut word, context)?,
@@ -102,7 +102,7 @@ impl Parser<'_> {
     /// Takes `[subscript]`.
     pub(super) fn subscript(&mut self) -> Result<Word> {
         self.expect("[")?;
-        let subscript = self.word(Context::Subscript)?;
+        let subscript = self.word(WordContext::Subscript)?;
         self.expect("]")?;
         Ok(subscript)
     }
@@ -113,7 +113,7 @@ impl Parser<'_> {
         if !self.eat("((") {
             return Ok(None);
         }
-        let expression = self.word(Context::Arithmetic)?;
+        let expression = self.word(WordContext::Arithmetic)?;
         if self.eat("))") {
             return Ok(Some(expression));
         }
@@ -127,7 +127,7 @@ impl Parser<'_> {
             [b'<', b'(', ..] => {
                 self.only_in_bash("`<(...)`")?;
                 self.take(1);
-                word.push(Part { content: Content::Process(self.commands_in_parentheses()?), is_quoted: true });
+                word.push(Part { content: PartContent::Process(self.commands_in_parentheses()?), is_quoted: true });
                 Ok(true)
             }
             [b'>', b'(', ..] => Err(unsupported("`>(...)`")),
@@ -150,7 +150,7 @@ impl Parser<'_> {
         Ok(Rc::new(list))
     }
 
-    fn backslash(&mut self, word: &mut Word, context: Context) {
+    fn backslash(&mut self, word: &mut Word, context: WordContext) {
         self.take(1);
         match self.peek() {
             Some(b'\n') => drop(self.take(1)),
@@ -168,7 +168,7 @@ impl Parser<'_> {
 
     fn double_quotes(&mut self, word: &mut Word) -> Result<()> {
         self.take(1);
-        let inner = self.word(Context::DoubleQuotes)?;
+        let inner = self.word(WordContext::DoubleQuotes)?;
         if !self.eat("\"") {
             return Err(self.mistake("a double quote is never closed"));
         }
@@ -199,35 +199,35 @@ impl Parser<'_> {
         self.expect("'")
     }
 
-    fn backquotes(&mut self, word: &mut Word, context: Context) -> Result<()> {
+    fn backquotes(&mut self, word: &mut Word, context: WordContext) -> Result<()> {
         self.take(1);
         let mut text = Vec::new();
         while !self.eat("`") {
             match self.rest() {
                 [] => return Err(self.mistake("a backquote is never closed")),
                 [b'\\', b'$' | b'`' | b'\\', ..] => text.push(self.take(2)[1]),
-                [b'\\', b'"', ..] if context == Context::DoubleQuotes => text.push(self.take(2)[1]),
+                [b'\\', b'"', ..] if context == WordContext::DoubleQuotes => text.push(self.take(2)[1]),
                 _ => text.push(self.take(1)[0]),
             }
         }
         let list = self.within(&text).whole()?;
-        word.push(Part { content: Content::Output(Rc::new(list)), is_quoted: context.is_quoted() });
+        word.push(Part { content: PartContent::Output(Rc::new(list)), is_quoted: context.is_quoted() });
         Ok(())
     }
 
-    fn dollar(&mut self, word: &mut Word, context: Context) -> Result<()> {
+    fn dollar(&mut self, word: &mut Word, context: WordContext) -> Result<()> {
         let is_quoted = context.is_quoted();
         self.take(1);
         let content = match self.peek() {
-            Some(b'\'') if !is_quoted || context == Context::QuotedOperand => return self.escaped_quotes(word),
+            Some(b'\'') if !is_quoted || context == WordContext::QuotedOperand => return self.escaped_quotes(word),
             Some(b'"') if !is_quoted => return Err(unsupported("`$\"...\"`")),
             Some(b'[') => return Err(unsupported("`$[...]`")),
             Some(b'(') => match self.double_parentheses()? {
-                Some(expression) => Content::Arithmetic(Rc::new(expression)),
-                None => Content::Output(self.commands_in_parentheses()?),
+                Some(expression) => PartContent::Arithmetic(Rc::new(expression)),
+                None => PartContent::Output(self.commands_in_parentheses()?),
             },
             _ => match self.parameter(is_quoted)? {
-                Some(parameter) => Content::Parameter(Rc::new(parameter)),
+                Some(parameter) => PartContent::Parameter(Rc::new(parameter)),
                 None => {
                     push_text(word, b"$", is_quoted);
                     return Ok(());
@@ -238,21 +238,21 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn tilde(&mut self, word: &mut Word, context: Context) -> Result<()> {
+    fn tilde(&mut self, word: &mut Word, context: WordContext) -> Result<()> {
         let last = match word.last() {
-            Some(Part { content: Content::Text(text), is_quoted: false }) => text.last().copied(),
+            Some(Part { content: PartContent::Text(text), is_quoted: false }) => text.last().copied(),
             _ => None,
         };
-        let starts_a_path = word.is_empty() || (context == Context::Assigned && last == Some(b':'));
+        let starts_a_path = word.is_empty() || (context == WordContext::Assigned && last == Some(b':'));
         self.take(1);
         let is_alone = self.peek().is_none_or(|next| b"/:".contains(&next) || context.is_ended_by(next, 0));
         if starts_a_path && is_alone {
-            word.push(Part { content: Content::Home, is_quoted: true });
+            word.push(Part { content: PartContent::Home, is_quoted: true });
             return Ok(());
         }
         let names_a_folder = self.peek().is_some_and(|next| next.is_ascii_alphanumeric() || b"+-_".contains(&next));
         // Bash also expands these, after a brace or in an argument that looks like an assignment.
-        let may_start_a_path = context == Context::Command && matches!(last, Some(b'=' | b'{' | b','));
+        let may_start_a_path = context == WordContext::Command && matches!(last, Some(b'=' | b'{' | b','));
         if (starts_a_path && names_a_folder) || (may_start_a_path && is_alone) {
             return Err(unsupported("this use of `~` (quote it if it is only text)"));
         }

@@ -6,7 +6,7 @@ use bstr::{BString, ByteSlice};
 
 use crate::builtins::settings::take_options;
 use crate::command::Command;
-use crate::interpreter::{Scope, Shell, State};
+use crate::interpreter::{Shell, State, VariableScope};
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, failed, unsupported};
 use crate::syntax::{Grammar, is_name};
@@ -124,7 +124,7 @@ pub(crate) fn script_file(shell: &mut Shell, path: &BString, arguments: &[BStrin
 fn env(shell: &mut Shell, args: &Args) -> Result<u8> {
     let (settings, words) = args.operands.split_at(args.operands.iter().take_while(|it| it.contains(&b'=')).count());
     shell.subshell(|shell| {
-        shell.state.scopes.push(Scope::default());
+        shell.state.scopes.push(VariableScope::default());
         for setting in settings {
             let (name, value) =
                 setting.split_once_str("=").filter(|(name, _)| is_name(name)).ok_or_else(|| args.refuse(setting))?;

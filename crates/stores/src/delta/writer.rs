@@ -53,7 +53,7 @@ impl StoreParts {
 
 /// The files of a batch, ready to be put in place.
 #[derive(Default)]
-struct StagedFiles<'a> {
+struct PreparedFiles<'a> {
     placements: Vec<NotePlacement<'a>>,
     /// One for each placement.
     sources: Vec<StagedWrite<'a>>,
@@ -70,7 +70,7 @@ struct StagedWrite<'a> {
     replaced: Option<fs::Metadata>,
 }
 
-impl StagedFiles<'_> {
+impl PreparedFiles<'_> {
     fn write_files(&self) -> Result<()> {
         for (placement, StagedWrite { write, replaced, .. }) in self.placements.iter().zip(&self.sources) {
             if let Some(content) = &write.content {
@@ -93,7 +93,7 @@ impl Writer for DeltaWriter {
     fn apply(&mut self, origin: &Origin, writes: &[Write<'_>]) -> Result<Option<u64>> {
         let seq = 1 + self.settled_at.take().map_or_else(|| self.recover(), Ok)?;
         let tree = self.store.tree(&self.vault);
-        let mut staged = StagedFiles::default();
+        let mut staged = PreparedFiles::default();
         // Everything that can fail for want of space or permission comes before the commit.
         let is_large = writes.len() >= LARGE_BATCH;
         let committed = self.prepare(&tree, origin, seq, writes, &mut staged).and_then(|()| {
@@ -185,7 +185,7 @@ impl DeltaWriter {
         origin: &Origin,
         seq: u64,
         writes: &'a [Write<'a>],
-        staged: &mut StagedFiles<'a>,
+        staged: &mut PreparedFiles<'a>,
     ) -> Result<()> {
         tree.check_not_behind_link()?;
         let work = self.work_dir()?;
@@ -258,7 +258,7 @@ impl DeltaWriter {
     }
 
     /// Puts a committed batch's files in place, inspects those that they displaced, and writes the mark.
-    fn follow_through(&self, tree: &NoteTree, seq: u64, staged: &StagedFiles<'_>) -> Result<()> {
+    fn follow_through(&self, tree: &NoteTree, seq: u64, staged: &PreparedFiles<'_>) -> Result<()> {
         let done = staged.new_folders.place(tree, &staged.placements).doing("write a note's folder")?;
         let rest = staged.placements.iter().zip(&staged.sources).zip(done).filter(|(_, done)| !done);
         let (placements, sources): (Vec<_>, Vec<_>) =

@@ -77,7 +77,7 @@ pub struct ImportReport {
 }
 
 /// A note to write, and what it must replace.
-type Planned<'s> = (&'s SourceNote, Expect);
+type PlannedNote<'s> = (&'s SourceNote, Expect);
 
 /// Where there is no home yet, refuses now what making `soul` or importing `source` would refuse once there is
 /// one, so that a failed start leaves nothing behind.
@@ -182,7 +182,7 @@ fn plan_import<'s>(
     options: &ImportOptions,
     ledger: &mut ImportLedger,
     report: &mut ImportReport,
-) -> Result<(Vec<Change>, Vec<Planned<'s>>)> {
+) -> Result<(Vec<Change>, Vec<PlannedNote<'s>>)> {
     let mut stored: HashMap<NoteId, Revision> = match home.vault().list(&source.vault, "") {
         Err(error) if error.code() == ErrorCode::VaultNotFound => {
             // The ledger is then of an earlier vault, and would make every note look deleted.
@@ -240,7 +240,7 @@ fn write_notes(
     home: &Home,
     request: &Request,
     source: &ImportSource,
-    planned: &[Planned<'_>],
+    planned: &[PlannedNote<'_>],
     report: &mut ImportReport,
     progress: &mut dyn FnMut(usize, usize),
 ) -> Result<()> {
@@ -271,11 +271,11 @@ fn write_notes(
 /// Once it has enough, it ends with a folder, since a store places a whole new one fastest.
 fn read_batch(
     source: &ImportSource,
-    planned: &mut &[Planned<'_>],
+    planned: &mut &[PlannedNote<'_>],
     size_range: Range<usize>,
 ) -> Result<(Vec<Change>, Vec<Remark>)> {
     let (mut changes, mut flawed, mut size) = (Vec::new(), Vec::new(), 0);
-    let folder = |(note, _): &Planned<'_>| note.id.path().rsplit_once('/').map(|(folder, _)| folder.to_owned());
+    let folder = |(note, _): &PlannedNote<'_>| note.id.path().rsplit_once('/').map(|(folder, _)| folder.to_owned());
     let mut last_folder = None;
     while changes.len() < size_range.end
         && (changes.len() < size_range.start.max(1) || planned.first().map(folder) == last_folder)

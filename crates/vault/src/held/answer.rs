@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use soulfs_vfs::{Error, ErrorCode, Result};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Held, HeldKind, Source, base_bytes, choose};
+use super::{Held, HeldKind, HeldSource, base_bytes, choose};
 use crate::draft::Draft;
 use crate::merge::{conflict, merge};
 use crate::storage::{AsideState, Content, RequestHash, Scope, Snapshot, Spellings, Version, Writer};
@@ -222,8 +222,8 @@ impl Vault {
         Confirmation::of_held(&chosen).check(shown)?;
         self.close_set_aside(&mut *writer, vault, &chosen)?;
         let files = chosen.iter().filter_map(|held| match &held.source {
-            Source::InPlace(change) => Some(change),
-            Source::SetAside(_) => None,
+            HeldSource::InPlace(change) => Some(change),
+            HeldSource::SetAside(_) => None,
         });
         writer.revert(&files.collect::<Vec<_>>())?;
         Ok(chosen)

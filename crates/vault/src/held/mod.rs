@@ -61,7 +61,7 @@ pub struct Held {
     #[serde(skip)]
     vault: VaultName,
     #[serde(skip)]
-    source: Source,
+    source: HeldSource,
 }
 
 /// A held change that a server has listed, and that can be answered only there.
@@ -81,7 +81,7 @@ impl TryFrom<HeldElsewhere> for Held {
     fn try_from(HeldElsewhere { id, kind, reason, base, revision, other_half }: HeldElsewhere) -> Result<Self> {
         let (vault, path) = VaultName::split_url(&id)?;
         let aside = Aside { key: String::new(), path: path.to_owned(), base, revision };
-        Ok(Self { kind, other_half, ..Self::new(&vault, Source::SetAside(aside), reason) })
+        Ok(Self { kind, other_half, ..Self::new(&vault, HeldSource::SetAside(aside), reason) })
     }
 }
 
@@ -106,7 +106,7 @@ pub struct HeldChanges {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Source {
+enum HeldSource {
     InPlace(OutsideChange),
     SetAside(Aside),
 }
@@ -122,10 +122,10 @@ pub struct HeldVersions {
 }
 
 impl Held {
-    fn new(vault: &VaultName, source: Source, reason: String) -> Self {
+    fn new(vault: &VaultName, source: HeldSource, reason: String) -> Self {
         let (path, base, revision, deleted) = match &source {
-            Source::InPlace(it) => (&it.path, it.committed, it.found.revision(), it.found == FileState::Missing),
-            Source::SetAside(it) => (&it.path, it.base, it.revision, it.revision.is_none()),
+            HeldSource::InPlace(it) => (&it.path, it.committed, it.found.revision(), it.found == FileState::Missing),
+            HeldSource::SetAside(it) => (&it.path, it.base, it.revision, it.revision.is_none()),
         };
         let kind = match (base, deleted) {
             (_, true) => HeldKind::Deleted,
@@ -140,7 +140,7 @@ impl Held {
     }
 
     fn check_usable(&self) -> Result<()> {
-        let Source::InPlace(OutsideChange { found: FileState::Unusable(why), .. }) = &self.source else {
+        let HeldSource::InPlace(OutsideChange { found: FileState::Unusable(why), .. }) = &self.source else {
             return Ok(());
         };
         let message = format!("{} cannot be a note: {why}", self.id);
@@ -148,13 +148,13 @@ impl Held {
     }
 
     fn is_set_aside(&self) -> bool {
-        matches!(self.source, Source::SetAside(_))
+        matches!(self.source, HeldSource::SetAside(_))
     }
 
     fn path(&self) -> &str {
         match &self.source {
-            Source::InPlace(change) => &change.path,
-            Source::SetAside(aside) => &aside.path,
+            HeldSource::InPlace(change) => &change.path,
+            HeldSource::SetAside(aside) => &aside.path,
         }
     }
 }
@@ -200,16 +200,16 @@ impl Vault {
 
     fn closed(&self, vault: &VaultName) -> Result<Vec<Held>> {
         let closed = self.storage.set_aside(vault, AsideState::Closed)?.into_iter();
-        Ok(closed.map(|aside| Held::new(vault, Source::SetAside(aside), "no longer held".to_owned())).collect())
+        Ok(closed.map(|aside| Held::new(vault, HeldSource::SetAside(aside), "no longer held".to_owned())).collect())
     }
 
     fn with_set_aside(&self, vault: &VaultName, in_place: Vec<(OutsideChange, String)>) -> Result<Vec<Held>> {
         let mut held: Vec<_> =
-            in_place.into_iter().map(|(it, why)| Held::new(vault, Source::InPlace(it), why)).collect();
+            in_place.into_iter().map(|(it, why)| Held::new(vault, HeldSource::InPlace(it), why)).collect();
         for aside in self.storage.set_aside(vault, AsideState::Held)? {
             // Each write that failed after saving a held file left another copy of the same change.
             if !held.iter().any(|it| it.is_same_as(&aside)) {
-                held.push(Held::new(vault, Source::SetAside(aside), "the note was written since".to_owned()));
+                held.push(Held::new(vault, HeldSource::SetAside(aside), "the note was written since".to_owned()));
             }
         }
         held.sort_by(|a, b| a.id.cmp(&b.id));
@@ -220,8 +220,10 @@ impl Vault {
     fn held_bytes(&self, held: &Held) -> Result<Option<Vec<u8>>> {
         held.check_usable()?;
         match &held.source {
-            Source::SetAside(aside) => aside.revision.map(|revision| self.storage.aside_bytes(&revision)).transpose(),
-            Source::InPlace(change) => {
+            HeldSource::SetAside(aside) => {
+                aside.revision.map(|revision| self.storage.aside_bytes(&revision)).transpose()
+            }
+            HeldSource::InPlace(change) => {
                 let bytes = self.storage.outside_bytes(&held.vault, &change.path)?;
                 // No lock keeps a person from saving the file again.
                 let is_as_listed = bytes.as_deref().map(Revision::of) == held.revision;

@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use soulfs_vfs::Result;
 
 use super::answer::accept_hash;
-use super::{Held, Source};
+use super::{Held, HeldSource};
 use crate::outside::moves;
 use crate::{Capability, Vault, VaultName};
 
 /// Tells each half of a rename among `held` of the other: a deleted note, and an added file with its very bytes.
 pub(super) fn pair_halves(vault: &VaultName, held: &mut [Held]) {
     let in_place = held.iter().filter_map(|it| match &it.source {
-        Source::InPlace(change) if vault.note(&change.path).is_ok() => Some(change),
+        HeldSource::InPlace(change) if vault.note(&change.path).is_ok() => Some(change),
         _ => None,
     });
     let mut others = HashMap::new();

@@ -10,7 +10,7 @@ use serde::de::{
     self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor,
 };
 use serde_json::Value;
-use soulfs_vfs::{Error, ErrorCode, Result, decode_text};
+use soulfs_vfs::{Error, Result, decode_text};
 
 use crate::batch::invalid;
 use crate::limits;

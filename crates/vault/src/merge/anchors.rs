@@ -1,6 +1,6 @@
 //! Finds the lines whose identity is beyond doubt, and which of them have moved.
 
-use super::lines::{Kind, Line, Versions};
+use super::lines::{Line, LineKind, MergeVersions};
 
 /// What a heading weighs against other lines: more than any number of them.
 ///
@@ -18,12 +18,12 @@ pub(super) struct Anchor {
 ///
 /// An anchor stayed if it is in every heaviest set of anchors that kept their order. So when two equal halves are
 /// swapped, neither stayed.
-pub(super) fn find(versions: &Versions<'_>, side: &[Line]) -> (Vec<Anchor>, Vec<Anchor>) {
+pub(super) fn find(versions: &MergeVersions<'_>, side: &[Line]) -> (Vec<Anchor>, Vec<Anchor>) {
     let anchors = unique_lines(versions, side);
     if anchors.is_sorted_by_key(|anchor| anchor.side) {
         return (anchors, Vec::new());
     }
-    let weight = |anchor: &Anchor| if side[anchor.side].kind == Kind::Heading { HEADING_WEIGHT } else { 1 };
+    let weight = |anchor: &Anchor| if side[anchor.side].kind == LineKind::Heading { HEADING_WEIGHT } else { 1 };
     let ending_at = heaviest_chains(anchors.iter().map(|it| (it.side, weight(it))), side.len());
     let mirrored = anchors.iter().rev().map(|it| (side.len() - 1 - it.side, weight(it)));
     let mut starting_at = heaviest_chains(mirrored, side.len());
@@ -56,7 +56,7 @@ pub(super) fn find(versions: &Versions<'_>, side: &[Line]) -> (Vec<Anchor>, Vec<
 }
 
 /// Gives all anchors, in the order of the base. A blank line says too little to be one.
-fn unique_lines(versions: &Versions<'_>, side: &[Line]) -> Vec<Anchor> {
+fn unique_lines(versions: &MergeVersions<'_>, side: &[Line]) -> Vec<Anchor> {
     let (in_base, in_side) = (versions.count(&versions.base), versions.count(side));
     let mut place_in_side = vec![0; in_side.len()];
     for (index, line) in side.iter().enumerate() {
@@ -65,7 +65,7 @@ fn unique_lines(versions: &Versions<'_>, side: &[Line]) -> Vec<Anchor> {
     let mut anchors = Vec::new();
     for (index, line) in versions.base.iter().enumerate() {
         let text = line.text as usize;
-        if in_base[text] == 1 && in_side[text] == 1 && line.kind != Kind::Blank {
+        if in_base[text] == 1 && in_side[text] == 1 && line.kind != LineKind::Blank {
             anchors.push(Anchor { base: index, side: place_in_side[text] });
         }
     }

@@ -4,13 +4,13 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::FirstAtEnd;
-use super::likeness::{MOST_PAIRS, Words, edited_lines};
-use super::lines::{Kind, Line, Side, TextId, Versions, same_words};
+use super::likeness::{LineWords, MOST_PAIRS, edited_lines};
+use super::lines::{Line, LineKind, MergeVersions, Side, TextId, same_words};
 use super::readings::{Changes, Hunk, Stretch, WAYS};
 
 /// Why two changes do not fit together.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Cause {
+pub(super) enum ConflictCause {
     SameLines,
     Moved,
     /// They fit in several ways, with different results.
@@ -21,12 +21,12 @@ pub(super) enum Cause {
 pub(super) struct Collision {
     /// The line's number in the current text.
     pub(super) line: usize,
-    pub(super) cause: Cause,
+    pub(super) cause: ConflictCause,
 }
 
 /// One side's hunk, as a part of the merged text.
 #[derive(Clone, Debug)]
-pub(super) struct Step {
+pub(super) struct MergeStep {
     pub(super) side: Side,
     pub(super) hunk: Hunk,
     /// Whether the other side made the same change, so that this one adds no lines.
@@ -34,7 +34,7 @@ pub(super) struct Step {
 }
 
 /// Gives both sides' hunks in the order in which they make up the merged text.
-pub(super) fn steps(versions: &Versions<'_>, first: FirstAtEnd) -> Result<Vec<Step>, Vec<Collision>> {
+pub(super) fn steps(versions: &MergeVersions<'_>, first: FirstAtEnd) -> Result<Vec<MergeStep>, Vec<Collision>> {
     let merger = Merger {
         versions,
         first,
@@ -91,14 +91,14 @@ fn read(stretches: &[Stretch], way: usize) -> Vec<Hunk> {
 }
 
 /// What a meeting comes to under one reading of each side.
-struct Outcome {
-    steps: Vec<Step>,
+struct MeetingOutcome {
+    steps: Vec<MergeStep>,
     texts: Vec<TextId>,
     /// Where both sides added lines at one place: the two runs in `texts`, which could as well be swapped.
     ties: Vec<[Range<usize>; 2]>,
 }
 
-impl Outcome {
+impl MeetingOutcome {
     /// Whether `texts` is a right result under this reading.
     fn admits(&self, texts: &[TextId]) -> bool {
         if texts.len() != self.texts.len() {
@@ -116,14 +116,14 @@ impl Outcome {
 }
 
 struct Merger<'a> {
-    versions: &'a Versions<'a>,
+    versions: &'a MergeVersions<'a>,
     first: FirstAtEnd,
     current: Changes,
     incoming: Changes,
     /// How often each text is in the base.
     in_base: Vec<u32>,
     /// The lines that one side added and the other did not.
-    added_by_one: OnceCell<Vec<Words>>,
+    added_by_one: OnceCell<Vec<LineWords>>,
 }
 
 impl Merger<'_> {
@@ -131,7 +131,7 @@ impl Merger<'_> {
     ///
     /// Both sides are read with the same lean. Whether a paragraph was added with the blank line before it or the one
     /// after it cannot be known, but two writers of one note are taken to do the same.
-    fn settle(&self, meeting: &Meeting<'_>) -> Result<Vec<Step>, Collision> {
+    fn settle(&self, meeting: &Meeting<'_>) -> Result<Vec<MergeStep>, Collision> {
         let is_alone = meeting.current.is_empty() || meeting.incoming.is_empty();
         if is_alone || meeting.has_one_reading() {
             return self.fit(read(meeting.current, 0), read(meeting.incoming, 0), true);
@@ -146,11 +146,11 @@ impl Merger<'_> {
         }
         match outcomes.iter().position(|it| outcomes.iter().all(|other| other.admits(&it.texts))) {
             Some(agreed) => Ok(outcomes.swap_remove(agreed).steps),
-            None => Err(self.collision(meeting.current[0].reading(0)[0].side.start, Cause::Unclear)),
+            None => Err(self.collision(meeting.current[0].reading(0)[0].side.start, ConflictCause::Unclear)),
         }
     }
 
-    fn outcome(&self, meeting: &Meeting<'_>, steps: Vec<Step>) -> Outcome {
+    fn outcome(&self, meeting: &Meeting<'_>, steps: Vec<MergeStep>) -> MeetingOutcome {
         let base = &self.versions.base;
         let (mut texts, mut ties, mut position) = (Vec::new(), Vec::new(), meeting.base.start);
         let mut last_run: Option<(&Hunk, Range<usize>)> = None;
@@ -167,11 +167,11 @@ impl Merger<'_> {
             }
         }
         texts.extend(base[position..meeting.base.end].iter().map(|line| line.text));
-        Outcome { steps, texts, ties }
+        MeetingOutcome { steps, texts, ties }
     }
 
     /// Fits one reading of each side together. `is_sure` says that they have no other.
-    fn fit(&self, current: Vec<Hunk>, incoming: Vec<Hunk>, is_sure: bool) -> Result<Vec<Step>, Collision> {
+    fn fit(&self, current: Vec<Hunk>, incoming: Vec<Hunk>, is_sure: bool) -> Result<Vec<MergeStep>, Collision> {
         let mut steps = Vec::new();
         let mut repeats = vec![false; incoming.len()];
         for ours in &current {
@@ -182,14 +182,14 @@ impl Merger<'_> {
         }
         for ours in &current {
             let pieces = self.make_room(Side::Current, ours, &incoming[touching(&incoming, ours)]);
-            let pieces = pieces.ok_or_else(|| self.collision(ours.side.start, Cause::Unclear))?;
-            steps.extend(pieces.into_iter().map(|hunk| Step { side: Side::Current, hunk, is_repeat: false }));
+            let pieces = pieces.ok_or_else(|| self.collision(ours.side.start, ConflictCause::Unclear))?;
+            steps.extend(pieces.into_iter().map(|hunk| MergeStep { side: Side::Current, hunk, is_repeat: false }));
         }
         for (theirs, is_repeat) in incoming.iter().zip(repeats) {
             let neighbours = &current[touching(&current, theirs)];
             let pieces = self.make_room(Side::Incoming, theirs, neighbours);
-            let pieces = pieces.ok_or_else(|| self.collision(neighbours[0].side.start, Cause::Unclear))?;
-            steps.extend(pieces.into_iter().map(|hunk| Step { side: Side::Incoming, hunk, is_repeat }));
+            let pieces = pieces.ok_or_else(|| self.collision(neighbours[0].side.start, ConflictCause::Unclear))?;
+            steps.extend(pieces.into_iter().map(|hunk| MergeStep { side: Side::Incoming, hunk, is_repeat }));
         }
         steps.sort_by_key(|step| (step.hunk.base.start, step.hunk.base.end, self.rank(step)));
         Ok(steps)
@@ -197,26 +197,26 @@ impl Merger<'_> {
 
     /// Orders two runs that were added at one place. A run that starts a section goes last, so that the other stays
     /// under the heading that it was written under.
-    fn rank(&self, step: &Step) -> (bool, bool) {
+    fn rank(&self, step: &MergeStep) -> (bool, bool) {
         let mut lines = self.added(step.side, &step.hunk).iter();
-        let starts_section = lines.any(|line| line.kind == Kind::Heading);
+        let starts_section = lines.any(|line| line.kind == LineKind::Heading);
         let incoming_first = self.first == FirstAtEnd::Incoming && step.hunk.base.start == self.versions.base.len();
         (starts_section, (step.side == Side::Incoming) != incoming_first)
     }
 
     /// Checks that two hunks which overlap or touch can both be applied, and says whether they are the same change.
-    fn judge(&self, ours: &Hunk, theirs: &Hunk, is_sure: bool) -> Result<bool, Cause> {
+    fn judge(&self, ours: &Hunk, theirs: &Hunk, is_sure: bool) -> Result<bool, ConflictCause> {
         let (our_lines, their_lines) = (self.added(Side::Current, ours), self.added(Side::Incoming, theirs));
         let is_same = ours.base == theirs.base && same_words(our_lines, their_lines);
         let shared = ours.base.start.max(theirs.base.start)..ours.base.end.min(theirs.base.end);
 
         if !shared.is_empty() {
             if ours.has_move || theirs.has_move {
-                return Err(Cause::Moved);
+                return Err(ConflictCause::Moved);
             }
             let both_only_remove = our_lines.is_empty() && their_lines.is_empty();
             if !is_same && !both_only_remove {
-                return Err(Cause::SameLines);
+                return Err(ConflictCause::SameLines);
             }
             self.check_gone(&self.versions.base[shared], is_sure)?;
             return Ok(is_same);
@@ -226,21 +226,21 @@ impl Merger<'_> {
         let adds_beside_our_move = ours.has_move && self.may_add_lines(Side::Incoming, theirs);
         let adds_beside_their_move = theirs.has_move && self.may_add_lines(Side::Current, ours);
         if adds_beside_our_move || adds_beside_their_move {
-            return Err(Cause::Moved);
+            return Err(ConflictCause::Moved);
         }
         // The same new words in the same place are one addition. One more of a line that repeats anyway may be two.
-        let is_new = |line: &Line| line.kind != Kind::Blank && self.in_base[line.text as usize] == 0;
+        let is_new = |line: &Line| line.kind != LineKind::Blank && self.in_base[line.text as usize] == 0;
         if is_same {
-            return if our_lines.iter().any(is_new) { Ok(true) } else { Err(Cause::Unclear) };
+            return if our_lines.iter().any(is_new) { Ok(true) } else { Err(ConflictCause::Unclear) };
         }
         let ours_may_be_there = ours.base.is_empty() && is_among(our_lines, their_lines);
         let theirs_may_be_there = theirs.base.is_empty() && is_among(their_lines, our_lines);
-        if ours_may_be_there || theirs_may_be_there { Err(Cause::Unclear) } else { Ok(false) }
+        if ours_may_be_there || theirs_may_be_there { Err(ConflictCause::Unclear) } else { Ok(false) }
     }
 
     /// Whether `hunk` may do more than remove lines, or edit one.
     fn may_add_lines(&self, side: Side, hunk: &Hunk) -> bool {
-        let words = |line: &Line| Words::of(self.versions.words(line.text));
+        let words = |line: &Line| LineWords::of(self.versions.words(line.text));
         match (&self.versions.base[hunk.base.clone()], self.added(side, hunk)) {
             (_, []) => false,
             ([old], [new]) => words(old).likeness(&words(new)) == 0,
@@ -249,23 +249,23 @@ impl Merger<'_> {
     }
 
     /// Checks that lines which both sides removed were the same ones for both, and live on in neither.
-    fn check_gone(&self, removed: &[Line], is_sure: bool) -> Result<(), Cause> {
+    fn check_gone(&self, removed: &[Line], is_sure: bool) -> Result<(), ConflictCause> {
         let has_unique_line = removed.iter().any(|line| self.in_base[line.text as usize] == 1);
         if !is_sure && !has_unique_line {
-            return Err(Cause::Unclear);
+            return Err(ConflictCause::Unclear);
         }
         let (by_current, by_incoming) = (&self.current.added, &self.incoming.added);
         let added = self.added_by_one.get_or_init(|| {
-            by_current.symmetric_difference(by_incoming).map(|&text| Words::of(self.versions.words(text))).collect()
+            by_current.symmetric_difference(by_incoming).map(|&text| LineWords::of(self.versions.words(text))).collect()
         });
         if removed.len().saturating_mul(added.len()) > MOST_PAIRS {
-            return Err(Cause::SameLines);
+            return Err(ConflictCause::SameLines);
         }
         for line in removed {
-            let words = Words::of(self.versions.words(line.text));
+            let words = LineWords::of(self.versions.words(line.text));
             let is_back = by_current.contains(&line.text) != by_incoming.contains(&line.text);
             if is_back || added.iter().any(|other| other.likeness(&words) > 0) {
-                return Err(Cause::Moved);
+                return Err(ConflictCause::Moved);
             }
         }
         Ok(())
@@ -279,8 +279,9 @@ impl Merger<'_> {
         let cuts: Vec<usize> = additions.map(|other| other.base.start - hunk.base.start).collect();
         let mut edited = Vec::new();
         if !cuts.is_empty() && !hunk.side.is_empty() {
-            let words =
-                |lines: &[Line]| -> Vec<_> { lines.iter().map(|it| Words::of(self.versions.words(it.text))).collect() };
+            let words = |lines: &[Line]| -> Vec<_> {
+                lines.iter().map(|it| LineWords::of(self.versions.words(it.text))).collect()
+            };
             edited = edited_lines(&words(&self.versions.base[hunk.base.clone()]), &words(self.added(side, hunk)))?;
         }
         let (mut pieces, mut rest) = (Vec::new(), hunk.clone());
@@ -297,7 +298,7 @@ impl Merger<'_> {
         &self.versions.side(side)[hunk.side.clone()]
     }
 
-    fn collision(&self, index_in_current: usize, cause: Cause) -> Collision {
+    fn collision(&self, index_in_current: usize, cause: ConflictCause) -> Collision {
         Collision { line: (index_in_current + 1).min(self.versions.current.len().max(1)), cause }
     }
 }
@@ -327,9 +328,9 @@ fn matching_cut(hunk: &Hunk, edited: &[(usize, usize)], cut: usize) -> Option<us
 /// Whether all the words of `run` are among `others`, in order and in the same section, so that they may be the same
 /// lines.
 fn is_among(run: &[Line], others: &[Line]) -> bool {
-    let mut wanted = run.iter().filter(|line| line.kind != Kind::Blank).peekable();
+    let mut wanted = run.iter().filter(|line| line.kind != LineKind::Blank).peekable();
     let has_words = wanted.peek().is_some();
-    let has_heading = run.iter().any(|line| line.kind == Kind::Heading);
-    let mut others = others.iter().take_while(|line| has_heading || line.kind != Kind::Heading);
+    let has_heading = run.iter().any(|line| line.kind == LineKind::Heading);
+    let mut others = others.iter().take_while(|line| has_heading || line.kind != LineKind::Heading);
     has_words && wanted.all(|line| others.any(|other| other.text == line.text))
 }

@@ -32,7 +32,7 @@ pub(super) enum Lean {
 }
 
 #[derive(Clone, Copy)]
-enum Move {
+enum DiffMove {
     Keep,
     Replace,
     Remove,
@@ -58,7 +58,7 @@ fn keeping_early_lines(old: &[Line], new: &[Line], measure: Measure) -> Option<V
 
     let mut slack = 4;
     loop {
-        let table = Table::fill(old, new, measure, slack)?;
+        let table = MoveTable::fill(old, new, measure, slack)?;
         // A way that leaves the band has at least so many changes.
         let changes_outside = old.len().abs_diff(new.len()) + 2 * (slack + 1);
         let is_whole = slack >= old.len().min(new.len());
@@ -71,19 +71,19 @@ fn keeping_early_lines(old: &[Line], new: &[Line], measure: Measure) -> Option<V
 }
 
 /// The best next move from each pair of places in a band around the diagonal.
-struct Table {
+struct MoveTable {
     old_len: usize,
     new_len: usize,
     /// How far the band reaches beyond what the difference in length needs.
     slack: usize,
     /// Row after row, each for one place in the old lines.
-    moves: Vec<Move>,
+    moves: Vec<DiffMove>,
     row_starts: Vec<usize>,
     /// Of the whole way.
     cost: u64,
 }
 
-impl Table {
+impl MoveTable {
     /// The places in the new lines that the band has for a place in the old.
     fn band(&self, row: usize) -> Range<usize> {
         let first = row.saturating_sub(self.old_len.saturating_sub(self.new_len) + self.slack);
@@ -102,7 +102,7 @@ impl Table {
                 return None;
             }
         }
-        table.moves = vec![Move::Keep; cells];
+        table.moves = vec![DiffMove::Keep; cells];
         let replacing = match measure {
             Measure::MostKept => 2 * CHANGE - 1,
             Measure::FewestEdits => CHANGE - 1,
@@ -116,15 +116,15 @@ impl Table {
             here[band.end] = UNREACHABLE;
             for column in band.clone().rev() {
                 let mut best = match (old.get(row), new.get(column)) {
-                    (None, None) => (0, Move::Keep),
+                    (None, None) => (0, DiffMove::Keep),
                     (Some(from), Some(to)) if from.text == to.text => {
                         let penalty = if from.section == to.section { 0 } else { OTHER_SECTION };
-                        (below[column + 1] + penalty, Move::Keep)
+                        (below[column + 1] + penalty, DiffMove::Keep)
                     }
-                    (Some(_), Some(_)) => (below[column + 1] + replacing, Move::Replace),
-                    _ => (UNREACHABLE, Move::Keep),
+                    (Some(_), Some(_)) => (below[column + 1] + replacing, DiffMove::Replace),
+                    _ => (UNREACHABLE, DiffMove::Keep),
                 };
-                for other in [(below[column] + CHANGE, Move::Remove), (here[column + 1] + CHANGE, Move::Add)] {
+                for other in [(below[column] + CHANGE, DiffMove::Remove), (here[column + 1] + CHANGE, DiffMove::Add)] {
                     if other.0 < best.0 {
                         best = other;
                     }
@@ -142,13 +142,13 @@ impl Table {
         let (mut kept, mut row, mut column) = (Vec::new(), 0, 0);
         while row < self.old_len && column < self.new_len {
             match self.moves[self.row_starts[row] + column - self.band(row).start] {
-                Move::Keep => {
+                DiffMove::Keep => {
                     kept.push((row, column));
                     (row, column) = (row + 1, column + 1);
                 }
-                Move::Replace => (row, column) = (row + 1, column + 1),
-                Move::Remove => row += 1,
-                Move::Add => column += 1,
+                DiffMove::Replace => (row, column) = (row + 1, column + 1),
+                DiffMove::Remove => row += 1,
+                DiffMove::Add => column += 1,
             }
         }
         kept

@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 pub(super) const MOST_PAIRS: usize = 1 << 20;
 
 /// The words of a line in lower case, without punctuation.
-pub(super) struct Words(BTreeSet<String>);
+pub(super) struct LineWords(BTreeSet<String>);
 
-impl Words {
+impl LineWords {
     pub(super) fn of(line: &[u8]) -> Self {
         let line = String::from_utf8_lossy(line).to_lowercase();
         Self(line.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty()).map(Into::into).collect())
@@ -27,7 +27,7 @@ impl Words {
 /// Pairs each `old` line with the `new` line that it became, where each is more like the other than like any third.
 ///
 /// Gives `None` if the lines changed their order, or are too many.
-pub(super) fn edited_lines(old: &[Words], new: &[Words]) -> Option<Vec<(usize, usize)>> {
+pub(super) fn edited_lines(old: &[LineWords], new: &[LineWords]) -> Option<Vec<(usize, usize)>> {
     if old.len().saturating_mul(new.len()) > MOST_PAIRS {
         return None;
     }
@@ -43,7 +43,7 @@ pub(super) fn edited_lines(old: &[Words], new: &[Words]) -> Option<Vec<(usize, u
 }
 
 /// The index of the one candidate that is most like `line`.
-fn most_like(line: &Words, candidates: &[Words]) -> Option<usize> {
+fn most_like(line: &LineWords, candidates: &[LineWords]) -> Option<usize> {
     let (mut best, mut best_likeness) = (None, 0);
     for (index, candidate) in candidates.iter().enumerate() {
         let likeness = line.likeness(candidate);

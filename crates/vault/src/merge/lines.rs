@@ -6,13 +6,13 @@ use std::collections::HashMap;
 pub(super) type TextId = u32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Ending {
+pub(super) enum LineEnding {
     Lf,
     CrLf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum LineKind {
     Blank,
     /// A Markdown heading, such as `## Plans`.
     Heading,
@@ -22,9 +22,9 @@ pub(super) enum Kind {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Line {
     pub(super) text: TextId,
-    pub(super) kind: Kind,
+    pub(super) kind: LineKind,
     /// `None` for a last line without a newline.
-    pub(super) ending: Option<Ending>,
+    pub(super) ending: Option<LineEnding>,
     /// The nearest heading above it.
     pub(super) section: Option<TextId>,
 }
@@ -36,7 +36,7 @@ pub(super) enum Side {
     Incoming,
 }
 
-pub(super) struct Versions<'a> {
+pub(super) struct MergeVersions<'a> {
     pub(super) base: Vec<Line>,
     pub(super) current: Vec<Line>,
     pub(super) incoming: Vec<Line>,
@@ -44,7 +44,7 @@ pub(super) struct Versions<'a> {
     words: Vec<&'a [u8]>,
 }
 
-impl<'a> Versions<'a> {
+impl<'a> MergeVersions<'a> {
     /// Splits the base, the current and the incoming text.
     pub(super) fn split(texts: [&'a [u8]; 3]) -> Self {
         let mut ids: HashMap<&[u8], TextId> = HashMap::new();
@@ -60,7 +60,7 @@ impl<'a> Versions<'a> {
                 });
                 let kind = kind_of(words);
                 lines.push(Line { text, kind, ending, section });
-                if kind == Kind::Heading {
+                if kind == LineKind::Heading {
                     section = Some(text);
                 }
             }
@@ -95,21 +95,21 @@ pub(super) fn same_words(one: &[Line], other: &[Line]) -> bool {
     one.len() == other.len() && one.iter().zip(other).all(|(a, b)| a.text == b.text)
 }
 
-fn without_ending(line: &[u8]) -> (&[u8], Option<Ending>) {
+fn without_ending(line: &[u8]) -> (&[u8], Option<LineEnding>) {
     match line {
-        [words @ .., b'\r', b'\n'] => (words, Some(Ending::CrLf)),
-        [words @ .., b'\n'] => (words, Some(Ending::Lf)),
+        [words @ .., b'\r', b'\n'] => (words, Some(LineEnding::CrLf)),
+        [words @ .., b'\n'] => (words, Some(LineEnding::Lf)),
         words => (words, None),
     }
 }
 
-fn kind_of(words: &[u8]) -> Kind {
+fn kind_of(words: &[u8]) -> LineKind {
     let level = words.iter().take_while(|&&byte| byte == b'#').count();
     if words.trim_ascii().is_empty() {
-        Kind::Blank
+        LineKind::Blank
     } else if (1..=6).contains(&level) && words.get(level) == Some(&b' ') {
-        Kind::Heading
+        LineKind::Heading
     } else {
-        Kind::Plain
+        LineKind::Plain
     }
 }

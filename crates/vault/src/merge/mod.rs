@@ -29,8 +29,8 @@ mod tests;
 
 use soulfs_vfs::{Encoding, Error, ErrorCode, Result, decode_text};
 
-use self::combine::{Cause, Collision};
-use self::lines::Versions;
+use self::combine::{Collision, ConflictCause};
+use self::lines::MergeVersions;
 
 /// Whose lines come first where both sides added some at the end of the note.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +68,9 @@ pub(crate) fn merge_in_order(
             merge_lines(texts, first).map(|text| encoding.encode(&String::from_utf8_lossy(&text)))
         }
         // In UTF-16 or binary data a newline byte ends no line.
-        _ if all.iter().any(|bytes| bytes.contains(&0)) => Err(vec![Collision { line: 1, cause: Cause::SameLines }]),
+        _ if all.iter().any(|bytes| bytes.contains(&0)) => {
+            Err(vec![Collision { line: 1, cause: ConflictCause::SameLines }])
+        }
         _ => merge_lines(all, first),
     };
     merged.map_err(|collisions| describe(id, &collisions))
@@ -81,7 +83,7 @@ pub(crate) fn conflict(id: &str, why: &str) -> Error {
 }
 
 fn merge_lines(texts: [&[u8]; 3], first: FirstAtEnd) -> Result<Vec<u8>, Vec<Collision>> {
-    let versions = Versions::split(texts);
+    let versions = MergeVersions::split(texts);
     let steps = combine::steps(&versions, first)?;
     Ok(render::bytes(&versions, &steps))
 }
@@ -93,9 +95,9 @@ fn describe(id: &str, collisions: &[Collision]) -> Error {
     let noun = if lines.len() == 1 { "line" } else { "lines" };
     let place = format!("{noun} {}", crate::vault::some_of(&lines));
     let why = match collisions[0].cause {
-        Cause::SameLines => format!("both changes touch {place}"),
-        Cause::Moved => format!("one change touches text that the other seems to have moved, at {place}"),
-        Cause::Unclear => format!("the two changes fit together in more than one way, at {place}"),
+        ConflictCause::SameLines => format!("both changes touch {place}"),
+        ConflictCause::Moved => format!("one change touches text that the other seems to have moved, at {place}"),
+        ConflictCause::Unclear => format!("the two changes fit together in more than one way, at {place}"),
     };
     conflict(id, &why).with("lines", lines)
 }

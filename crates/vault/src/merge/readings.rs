@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::anchors::{self, Anchor};
 use super::fewest_changes::{Lean, Measure, kept_lines};
-use super::lines::{Kind, Line, TextId, Versions, same_words};
+use super::lines::{Line, LineKind, MergeVersions, TextId, same_words};
 
 /// The ways in which a stretch is read. A change that could be in many places is tried in the first and the last: if
 /// it merges to the same text in both, it does not pass the other side's change in between.
@@ -51,7 +51,7 @@ pub(super) struct Changes {
 }
 
 impl Changes {
-    pub(super) fn of(versions: &Versions<'_>, side: &[Line]) -> Self {
+    pub(super) fn of(versions: &MergeVersions<'_>, side: &[Line]) -> Self {
         let base = &versions.base[..];
         let (mut stayed, moved) = anchors::find(versions, side);
         let headings = Headings::of(base, side);
@@ -90,7 +90,7 @@ fn mark_moves_of_repeated_lines(stretches: &mut [Stretch], base: &[Line], side: 
     let mut hunks: Vec<&mut Hunk> = stretches.iter_mut().flat_map(|stretch| &mut stretch.readings).flatten().collect();
     let mut moved = HashSet::new();
     for hunk in hunks.iter_mut().filter(|hunk| hunk.side.len() < hunk.base.len()) {
-        let removed = base[hunk.base.clone()].iter().filter(|line| line.kind != Kind::Blank);
+        let removed = base[hunk.base.clone()].iter().filter(|line| line.kind != LineKind::Blank);
         for line in removed.filter(|line| added.contains(&line.text)) {
             hunk.has_move = true;
             moved.insert(line.text);
@@ -101,7 +101,7 @@ fn mark_moves_of_repeated_lines(stretches: &mut [Stretch], base: &[Line], side: 
     }
 
     // Blank lines come and go with every paragraph, so only those that do so alone count as moved.
-    let are_blank = |lines: &[Line]| lines.iter().all(|line| line.kind == Kind::Blank);
+    let are_blank = |lines: &[Line]| lines.iter().all(|line| line.kind == LineKind::Blank);
     hunks.retain(|hunk| are_blank(&base[hunk.base.clone()]) && are_blank(&side[hunk.side.clone()]));
     let removes_one = hunks.iter().any(|hunk| hunk.side.is_empty());
     let adds_one = hunks.iter().any(|hunk| hunk.base.is_empty());
@@ -115,15 +115,15 @@ struct Headings(HashSet<TextId>);
 
 impl Headings {
     fn of(base: &[Line], side: &[Line]) -> Self {
-        let [in_base, in_side]: [HashSet<TextId>; 2] =
-            [base, side].map(|lines| lines.iter().filter(|it| it.kind == Kind::Heading).map(|it| it.text).collect());
+        let [in_base, in_side]: [HashSet<TextId>; 2] = [base, side]
+            .map(|lines| lines.iter().filter(|it| it.kind == LineKind::Heading).map(|it| it.text).collect());
         Self(&in_base & &in_side)
     }
 
     /// Whether a line is under another heading afterwards, and not just a renamed one.
     fn changed_section(&self, from: &Line, to: &Line) -> bool {
         let is_in_both = |line: &Line| line.section.is_some_and(|heading| self.0.contains(&heading));
-        from.kind == Kind::Plain && from.section != to.section && (is_in_both(from) || is_in_both(to))
+        from.kind == LineKind::Plain && from.section != to.section && (is_in_both(from) || is_in_both(to))
     }
 }
 
@@ -148,7 +148,7 @@ fn read(base: &[Line], side: &[Line], whole: &Hunk, headings: &Headings) -> Opti
     let added = || readings[0].iter().flat_map(|hunk| &side[hunk.side.clone()]);
     let was_shuffled = share_a_text(removed(), added());
     // A heading alone splits or joins sections. With other lines, it may be a whole section that has a like line.
-    let may_keep_a_look_alike = crosses_sections && removed().chain(added()).any(|line| line.kind == Kind::Plain);
+    let may_keep_a_look_alike = crosses_sections && removed().chain(added()).any(|line| line.kind == LineKind::Plain);
     if was_shuffled || may_keep_a_look_alike {
         return None;
     }

@@ -1,7 +1,7 @@
 //! Writes the merged lines out, with their endings.
 
-use super::combine::Step;
-use super::lines::{Ending, Line, Side, Versions};
+use super::combine::MergeStep;
+use super::lines::{Line, LineEnding, MergeVersions, Side};
 
 /// A line of the merged text.
 enum Merged {
@@ -15,11 +15,11 @@ enum Merged {
 ///
 /// A line has the ending that a side changed it to, or else its own. If a side converted the whole note, the other
 /// side's new lines are converted too.
-pub(super) fn bytes(versions: &Versions<'_>, steps: &[Step]) -> Vec<u8> {
+pub(super) fn bytes(versions: &MergeVersions<'_>, steps: &[MergeStep]) -> Vec<u8> {
     let lines = merged_lines(versions, steps);
     let [current_style, incoming_style] = [Side::Current, Side::Incoming].map(|it| converted_to(versions, it, &lines));
     let mut all_lines = versions.current.iter().chain(&versions.incoming).chain(&versions.base);
-    let mut last_ending = all_lines.find_map(|line| line.ending).unwrap_or(Ending::Lf);
+    let mut last_ending = all_lines.find_map(|line| line.ending).unwrap_or(LineEnding::Lf);
 
     let mut bytes = Vec::new();
     for (index, merged) in lines.iter().enumerate() {
@@ -39,12 +39,12 @@ pub(super) fn bytes(versions: &Versions<'_>, steps: &[Step]) -> Vec<u8> {
             break;
         }
         last_ending = ending.unwrap_or(last_ending);
-        bytes.extend_from_slice(if last_ending == Ending::CrLf { b"\r\n" } else { b"\n" });
+        bytes.extend_from_slice(if last_ending == LineEnding::CrLf { b"\r\n" } else { b"\n" });
     }
     bytes
 }
 
-fn merged_lines(versions: &Versions<'_>, steps: &[Step]) -> Vec<Merged> {
+fn merged_lines(versions: &MergeVersions<'_>, steps: &[MergeStep]) -> Vec<Merged> {
     let mut lines = Vec::new();
     // For each side, where its last hunk ended in the base and in that side.
     let (mut current_end, mut incoming_end) = ((0, 0), (0, 0));
@@ -59,7 +59,7 @@ fn merged_lines(versions: &Versions<'_>, steps: &[Step]) -> Vec<Merged> {
                 incoming: versions.incoming[incoming_end.1 + index - incoming_end.0],
             });
         }
-        let Some(Step { side, hunk, is_repeat }) = step else { return lines };
+        let Some(MergeStep { side, hunk, is_repeat }) = step else { return lines };
         match side {
             Side::Current => current_end = (hunk.base.end, hunk.side.end),
             Side::Incoming => incoming_end = (hunk.base.end, hunk.side.end),
@@ -73,7 +73,7 @@ fn merged_lines(versions: &Versions<'_>, steps: &[Step]) -> Vec<Merged> {
 }
 
 /// The one ending that all of a side's lines have, if that side converted the note to it.
-fn converted_to(versions: &Versions<'_>, side: Side, lines: &[Merged]) -> Option<Ending> {
+fn converted_to(versions: &MergeVersions<'_>, side: Side, lines: &[Merged]) -> Option<LineEnding> {
     let mut endings = versions.side(side).iter().filter_map(|line| line.ending);
     let style = endings.next()?;
     let was_converted = |merged: &Merged| match merged {
@@ -90,7 +90,7 @@ fn converted_to(versions: &Versions<'_>, side: Side, lines: &[Merged]) -> Option
 }
 
 /// Whether the merged text ends without a newline after its `last` line.
-fn lacks_final_newline(versions: &Versions<'_>, last: &Merged) -> bool {
+fn lacks_final_newline(versions: &MergeVersions<'_>, last: &Merged) -> bool {
     if let Merged::Written { line, is_extra: true, .. } = last {
         return line.ending.is_none();
     }

@@ -13,7 +13,7 @@ use crate::draft::Draft;
 use crate::merge::merge;
 
 /// The hashes of a note's lines that are not blank.
-type Lines = HashSet<u64>;
+type LineHashes = HashSet<u64>;
 
 /// The lines of the notes that were written after some batch. It grows as an undo goes back in history.
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl LaterNotes {
         &mut self,
         draft: &Draft<'_, '_>,
         edit: &Edit<'_>,
-        wanted: &Lines,
+        wanted: &LineHashes,
         enough: usize,
     ) -> Result<Vec<(String, Vec<u8>)>> {
         if wanted.is_empty() {
@@ -105,7 +105,7 @@ impl LaterNotes {
         Ok(())
     }
 
-    fn lines(&self, bytes: &[u8]) -> Lines {
+    fn lines(&self, bytes: &[u8]) -> LineHashes {
         let text = decode_text(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes));
         text.lines().map(str::trim).filter(|line| !line.is_empty()).map(|line| self.hasher.hash_one(line)).collect()
     }

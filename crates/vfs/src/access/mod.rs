@@ -16,7 +16,7 @@ pub(crate) use self::pipeline::{Op, Target};
 pub use self::reserve::Planned;
 use crate::backend::{self, VfsAccess};
 use crate::claims::{Region, Seat};
-use crate::namespace::Namespace;
+use crate::namespace::SharedNamespace;
 use crate::staged::Ledger;
 use crate::{Amendment, Caller, ErrorCode, FileType, Operation, Result, Stat, Update, VfsPath, Written, append_text};
 
@@ -25,7 +25,7 @@ use crate::{Amendment, Caller, ErrorCode, FileType, Operation, Result, Stat, Upd
 /// Paths are absolute, or URLs of a scheme that the namespace has. Links are followed, except at the end of a path
 /// that is removed, moved, or said not to be.
 pub struct Access {
-    namespace: Arc<Namespace>,
+    namespace: Arc<SharedNamespace>,
     caller: Caller,
     /// The arenas that it contends in, outermost first.
     seats: Vec<Seat>,
@@ -33,7 +33,7 @@ pub struct Access {
 }
 
 impl Access {
-    pub(crate) fn new(namespace: Arc<Namespace>, name: &str) -> Self {
+    pub(crate) fn new(namespace: Arc<SharedNamespace>, name: &str) -> Self {
         let caller = Caller::new(name.into(), [].into());
         Self { seats: vec![(Arc::clone(&namespace.claims), caller.id())], namespace, caller, state: Mutex::default() }
     }

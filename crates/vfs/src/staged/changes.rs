@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::StagedView;
 use super::attributes::Modified;
-use super::layer::Layer;
+use super::layer::StagedLayer;
 use crate::commit::{AttributeChange, OWNER_MAY_WRITE};
 use crate::{ChangeSet, FileChange, VfsPath, locked, path};
 
@@ -12,7 +12,7 @@ impl StagedView {
     /// The folders that would be made, and those that would be removed.
     pub fn folder_changes(&self) -> (Vec<VfsPath>, Vec<VfsPath>) {
         let (mut made, mut removed) = (Vec::new(), Vec::new());
-        for (mount, set) in self.layers.iter().map(Layer::changes).enumerate() {
+        for (mount, set) in self.layers.iter().map(StagedLayer::changes).enumerate() {
             let outer = |folder: &VfsPath| self.outer(mount, folder);
             made.extend(set.new_folders.iter().map(outer));
             removed.extend(set.removed_folders.iter().map(outer));
@@ -42,7 +42,7 @@ impl StagedView {
 
     /// Each mount's changes, with their modes and times.
     pub(super) fn sets(&self) -> Vec<(usize, ChangeSet)> {
-        let mut sets: Vec<_> = self.layers.iter().map(Layer::changes).enumerate().collect();
+        let mut sets: Vec<_> = self.layers.iter().map(StagedLayer::changes).enumerate().collect();
         let ledger = locked(&self.ledger);
         for (mount, set) in &mut sets {
             let entry = |path: &VfsPath| ledger.entries.get(&self.outer(*mount, path));

@@ -5,7 +5,7 @@ use std::ops::Bound;
 use std::sync::{Arc, Mutex};
 
 use super::room::Room;
-use super::state::{Node, Staged};
+use super::state::{LayerState, StagedNode};
 use crate::backend::{self, Resolved, Select, Spelling, Vfs, VfsAccess, if_found};
 use crate::path::{self, ancestors};
 use crate::{
@@ -14,17 +14,17 @@ use crate::{
 };
 
 #[derive(Clone)]
-pub(super) struct Layer {
+pub(super) struct StagedLayer {
     base: Arc<dyn Vfs>,
-    staged: Arc<Mutex<Staged>>,
+    staged: Arc<Mutex<LayerState>>,
 }
 
 /// An entry, with its bytes if it is a file.
 type Loaded = (VfsPath, Option<Arc<[u8]>>);
 
-impl Layer {
+impl StagedLayer {
     pub(super) fn new(base: Arc<dyn Vfs>, room: Arc<Room>) -> Self {
-        Self { base, staged: Arc::new(Mutex::new(Staged::new(room))) }
+        Self { base, staged: Arc::new(Mutex::new(LayerState::new(room))) }
     }
 
     pub(super) fn changes(&self) -> ChangeSet {
@@ -32,7 +32,7 @@ impl Layer {
     }
 }
 
-impl Vfs for Layer {
+impl Vfs for StagedLayer {
     fn acquire(&self, caller: &Caller) -> Result<Box<dyn VfsAccess>> {
         Ok(Box::new(LayerAccess { base: self.base.acquire(caller)?, staged: Arc::clone(&self.staged) }))
     }
@@ -54,12 +54,12 @@ impl Vfs for Layer {
 /// callers apart.
 struct LayerAccess {
     base: Box<dyn VfsAccess>,
-    staged: Arc<Mutex<Staged>>,
+    staged: Arc<Mutex<LayerState>>,
 }
 
 impl LayerAccess {
     /// What hides the base at `path`, if anything does.
-    fn node(&mut self, path: &VfsPath) -> Result<Option<Node>> {
+    fn node(&mut self, path: &VfsPath) -> Result<Option<StagedNode>> {
         let staged = locked(&self.staged);
         let node = staged.node(path.as_str())?;
         if node.is_some() || !staged.has_removals {
@@ -69,10 +69,10 @@ impl LayerAccess {
         // An entry that has been removed must not show through under another spelling.
         let Some(spelling) = self.base.spell(path)? else { return Ok(None) };
         let is_shown = locked(&self.staged).shows_base_entry(&format!("/{}", spelling.stored));
-        Ok((!is_shown).then_some(Node::Removed))
+        Ok((!is_shown).then_some(StagedNode::Removed))
     }
 
-    fn set(&self, path: &VfsPath, node: Node) -> Result<()> {
+    fn set(&self, path: &VfsPath, node: StagedNode) -> Result<()> {
         locked(&self.staged).set(path, node).map(drop)
     }
 
@@ -85,7 +85,7 @@ impl LayerAccess {
     }
 
     /// Puts `node` at `path`, and takes every other spelling of that name to it from now on.
-    fn make(&mut self, path: &VfsPath, node: Node) -> Result<()> {
+    fn make(&mut self, path: &VfsPath, node: StagedNode) -> Result<()> {
         let spelling = self.base.spell(path)?;
         self.set(path, node)?;
         if let Some(spelling) = spelling {
@@ -97,7 +97,7 @@ impl LayerAccess {
     /// The base's file that the file at `path` is a move of, or else that path itself.
     fn origin(&mut self, path: &VfsPath) -> Result<String> {
         match self.node(path)? {
-            Some(Node::File { moved_from: Some(first), .. }) => Ok(first),
+            Some(StagedNode::File { moved_from: Some(first), .. }) => Ok(first),
             _ => Ok(path.to_string()),
         }
     }
@@ -108,7 +108,7 @@ impl LayerAccess {
             if let Err(error) = self.respell_entry(old, bytes.clone(), new) {
                 // No name may be left in two spellings.
                 for (made, (old, _)) in places[..position].iter().zip(entries) {
-                    self.set(made, Node::Removed)?;
+                    self.set(made, StagedNode::Removed)?;
                     let spelling = self.base.spell(old)?;
                     let names = spelling.map(|spelling| (spelling.identity, old.name().to_owned()));
                     locked(&self.staged).made_names.extend(names);
@@ -120,17 +120,17 @@ impl LayerAccess {
     }
 
     fn respell_entry(&mut self, old: &VfsPath, bytes: Option<Arc<[u8]>>, new: &VfsPath) -> Result<()> {
-        let Some(bytes) = bytes else { return self.make(new, Node::Folder) };
+        let Some(bytes) = bytes else { return self.make(new, StagedNode::Folder) };
         let moved_from = Some(self.origin(old)?);
         locked(&self.staged).see(new, None)?;
-        self.make(new, Node::File { bytes, moved_from })
+        self.make(new, StagedNode::File { bytes, moved_from })
     }
 
     fn bytes(&mut self, path: &VfsPath) -> Result<Arc<[u8]>> {
         match self.node(path)? {
-            Some(Node::File { bytes, .. }) => return Ok(bytes),
-            Some(Node::Folder) => return Err(backend::is_a_directory()),
-            Some(Node::Removed) => return Err(backend::not_found()),
+            Some(StagedNode::File { bytes, .. }) => return Ok(bytes),
+            Some(StagedNode::Folder) => return Err(backend::is_a_directory()),
+            Some(StagedNode::Removed) => return Err(backend::not_found()),
             None => {}
         }
         if let Some(Some(seen)) = locked(&self.staged).seen.get(path.as_str()) {
@@ -146,7 +146,7 @@ impl LayerAccess {
         for folder in ancestors(path.as_str()).map(VfsPath::intern) {
             match if_found(self.stat(&folder))? {
                 Some(stat) => backend::expect_directory(stat.kind)?,
-                None => self.make(&folder, Node::Folder)?,
+                None => self.make(&folder, StagedNode::Folder)?,
             }
         }
         Ok(())
@@ -160,9 +160,9 @@ impl LayerAccess {
         }
         self.base.check_name(path, FileType::File)?;
         self.make_parents(path)?;
-        let kept = if let Some(Node::File { moved_from, .. }) = self.node(path)? { moved_from } else { None };
+        let kept = if let Some(StagedNode::File { moved_from, .. }) = self.node(path)? { moved_from } else { None };
         locked(&self.staged).see(path, None)?;
-        self.make(path, Node::File { bytes, moved_from: moved_from.or(kept) })?;
+        self.make(path, StagedNode::File { bytes, moved_from: moved_from.or(kept) })?;
         Ok(Written::default())
     }
 
@@ -189,7 +189,7 @@ impl LayerAccess {
         let mut staged = locked(&self.staged);
         staged.has_removals = true;
         for (path, bytes) in entries {
-            if staged.set(path, Node::Removed)?.is_none() && bytes.is_none() {
+            if staged.set(path, StagedNode::Removed)?.is_none() && bytes.is_none() {
                 staged.removed_folders.insert(path.to_string());
             }
         }
@@ -250,7 +250,7 @@ impl VfsAccess for LayerAccess {
 
     fn stat(&mut self, path: &VfsPath) -> Result<Stat> {
         match self.node(path)? {
-            Some(Node::File { bytes, .. }) => {
+            Some(StagedNode::File { bytes, .. }) => {
                 // A file that is replaced keeps its mode.
                 let replaces = locked(&self.staged).seen.get(path.as_str()).is_some_and(Option::is_some);
                 let old = replaces.then(|| self.base.stat(path).ok()).flatten();
@@ -275,7 +275,7 @@ impl VfsAccess for LayerAccess {
         }
         self.expect_no_twin(path)?;
         self.base.check_name(path, FileType::Directory)?;
-        self.make_parents(path).and_then(|()| self.make(path, Node::Folder))
+        self.make_parents(path).and_then(|()| self.make(path, StagedNode::Folder))
     }
 
     fn rename(&mut self, from: &VfsPath, to: &VfsPath, replace: bool) -> Result<()> {

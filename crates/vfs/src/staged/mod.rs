@@ -14,7 +14,7 @@ mod state;
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use self::layer::Layer;
+use self::layer::StagedLayer;
 pub(crate) use self::ledger::Ledger;
 use self::policy::Deferring;
 pub use self::review::FileUse;
@@ -22,7 +22,7 @@ use self::room::Room;
 use crate::access::Op;
 use crate::claims::Region;
 use crate::mounts::Mount;
-use crate::namespace::Namespace;
+use crate::namespace::SharedNamespace;
 use crate::{
     ChangeSet, Detail, Error, ErrorCode, FileChange, Memory, Operation, Result, VfsPath, VfsRef, locked, path,
 };
@@ -35,7 +35,7 @@ pub struct StagedView {
     base: VfsRef,
     view: VfsRef,
     /// One for each of the base's mounts.
-    layers: Vec<Layer>,
+    layers: Vec<StagedLayer>,
     room: Arc<Room>,
     /// The mounts and aliases that only the view has.
     own: Vec<VfsPath>,
@@ -47,11 +47,11 @@ pub struct StagedView {
 
 impl StagedView {
     pub(crate) fn new(base: &VfsRef) -> Self {
-        let mut view = Namespace { claims: Arc::default(), ..Namespace::clone(&base.0) };
+        let mut view = SharedNamespace { claims: Arc::default(), ..SharedNamespace::clone(&base.0) };
         let room = Arc::default();
         let mut layers = Vec::new();
         for mount in &mut view.mounts.table {
-            let layer = Layer::new(Arc::clone(&mount.backend), Arc::clone(&room));
+            let layer = StagedLayer::new(Arc::clone(&mount.backend), Arc::clone(&room));
             mount.backend = Arc::new(layer.clone());
             layers.push(layer);
         }
@@ -70,7 +70,7 @@ impl StagedView {
     }
 
     /// Makes `view` the namespace that callers get, under a policy that defers its questions.
-    fn showing(self, view: Namespace) -> Self {
+    fn showing(self, view: SharedNamespace) -> Self {
         let policy = Deferring {
             base: Arc::clone(&self.base.0.policy),
             mounts: view.mounts.clone(),
@@ -80,7 +80,7 @@ impl StagedView {
         let prefixes = view.mounts.table.iter().map(|mount| &mount.prefix);
         locked(&self.ledger).mounts = prefixes.map(|prefix| (prefix.clone(), self.own.contains(prefix))).collect();
         let ledger = Some(Arc::clone(&self.ledger));
-        Self { view: VfsRef(Arc::new(Namespace { policy: Arc::new(policy), ledger, ..view })), ..self }
+        Self { view: VfsRef(Arc::new(SharedNamespace { policy: Arc::new(policy), ledger, ..view })), ..self }
     }
 
     /// Holds at most `bytes` of the files that it has read and written. More is `limit_exceeded`.
@@ -94,7 +94,7 @@ impl StagedView {
     ///
     /// Its files are never applied, and the policy is not asked about them.
     pub fn with_scratch(mut self, prefix: &str, memory: Memory) -> Result<Self> {
-        let (mut view, prefix) = (Namespace::clone(&self.view.0), VfsPath::new(prefix)?);
+        let (mut view, prefix) = (SharedNamespace::clone(&self.view.0), VfsPath::new(prefix)?);
         let mount =
             Mount { prefix: prefix.clone(), backend: Arc::new(memory.clone()), read_only: false, is_scratch: true };
         if view.mounts.unalias(&prefix)? == prefix && view.mounts.add(mount).is_ok() {
@@ -106,7 +106,7 @@ impl StagedView {
 
     /// Makes `alias` another spelling of the folder `real`. The policy is asked only about the real one.
     pub fn with_alias(mut self, alias: &str, real: &str) -> Result<Self> {
-        let (mut view, alias) = (Namespace::clone(&self.view.0), VfsPath::new(alias)?);
+        let (mut view, alias) = (SharedNamespace::clone(&self.view.0), VfsPath::new(alias)?);
         let real = view.mounts.unalias(&VfsPath::intern(&view.mounts.parse(real)?))?;
         if self.base.0.mounts.route(&real).is_none() {
             return Err(self.base.0.mounts.outside("it is").about(&real));

@@ -7,7 +7,7 @@ use super::StagedView;
 use crate::backend::Vfs;
 use crate::{Caller, FileType, Result, Step, VfsPath, locked};
 
-type Bytes = Option<Arc<[u8]>>;
+type FileBytes = Option<Arc<[u8]>>;
 
 /// One file of the base that a view has looked at or changed.
 #[derive(Clone, Debug)]
@@ -47,9 +47,9 @@ impl StagedView {
     }
 
     /// Each file that has been seen, with its bytes before and after.
-    fn files(&self) -> Vec<(VfsPath, Bytes, Bytes)> {
+    fn files(&self) -> Vec<(VfsPath, FileBytes, FileBytes)> {
         let mut files = Vec::new();
-        for (mount, set) in self.layers.iter().map(super::Layer::changes).enumerate() {
+        for (mount, set) in self.layers.iter().map(super::StagedLayer::changes).enumerate() {
             let outer = |path: &VfsPath| self.outer(mount, path);
             files.extend(set.read.into_iter().map(|(path, bytes)| (outer(&path), bytes.clone(), bytes)));
             files.extend(set.files.into_iter().map(|file| (outer(&file.path), file.before, file.after)));

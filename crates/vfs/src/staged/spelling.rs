@@ -6,12 +6,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::state::Staged;
+use super::state::LayerState;
 use crate::backend::{Spelling, VfsAccess};
 use crate::path::{self, ancestors};
 use crate::{ChangeSet, FileChange, Result, VfsPath};
 
-impl Staged {
+impl LayerState {
     /// Turns the base's spelling of `typed` into the view's.
     pub(super) fn respell(&self, typed: &VfsPath, base: Spelling) -> Spelling {
         let (mut shown, mut identity) = (String::new(), String::new());

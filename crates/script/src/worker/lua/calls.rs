@@ -5,10 +5,10 @@ use std::time::SystemTime;
 use mlua::{AnyUserData, IntoLua, Lua, MultiValue, Table, Value};
 use serde_bytes::ByteBuf;
 
-use crate::wire::{Action, Answer, Fault, Kind, Lines, LuaCall, LuaEntry, StoreAction};
-use crate::worker::link::Link;
+use crate::wire::{EntryKind, Fault, FileAction, HostAnswer, LineSpan, LuaCall, LuaEntry, StoreAction};
+use crate::worker::link::HostLink;
 
-pub(super) fn install(lua: &Lua, own: &Table, link: &Link) -> mlua::Result<()> {
+pub(super) fn install(lua: &Lua, own: &Table, link: &HostLink) -> mlua::Result<()> {
     // A mistake is returned, for Lua to raise at the script's own line.
     let prepare = |lua: &Lua, (name, values): (String, MultiValue)| match call(&name, &mut Arguments(values)) {
         Ok(call) => Ok((Some(lua.create_any_userdata(call)?), None)),
@@ -51,25 +51,25 @@ fn call(name: &str, given: &mut Arguments) -> Result<LuaCall, String> {
         return Ok(LuaCall::Store(path, action));
     }
     let action = match function {
-        "read" => Action::Read(given.lines()?),
-        "read_numbered" => Action::ReadNumbered(given.lines()?),
-        "write" => Action::Write(given.bytes("text")?),
+        "read" => FileAction::Read(given.lines()?),
+        "read_numbered" => FileAction::ReadNumbered(given.lines()?),
+        "write" => FileAction::Write(given.bytes("text")?),
         "append" => String::from_utf8(given.bytes("text")?.into_vec())
-            .map_or_else(|other| Action::Append(other.into_bytes().into()), Action::AppendText),
-        "str_replace" => Action::Replace { old: given.text("old text")?, new: given.text("new text")? },
-        "delete" => given.options(["recursive"]).map(|[recursive]| Action::Remove { recursive })?,
-        "exists" => Action::Exists,
-        "stat" => Action::Stat,
-        "list" => Action::List,
-        "glob" => Action::Glob,
+            .map_or_else(|other| FileAction::Append(other.into_bytes().into()), FileAction::AppendText),
+        "str_replace" => FileAction::Replace { old: given.text("old text")?, new: given.text("new text")? },
+        "delete" => given.options(["recursive"]).map(|[recursive]| FileAction::Remove { recursive })?,
+        "exists" => FileAction::Exists,
+        "stat" => FileAction::Stat,
+        "list" => FileAction::List,
+        "glob" => FileAction::Glob,
         "grep" => {
             let pattern = given.text("pattern")?;
             let [literal, ignore_case] = given.options(["literal", "ignore_case"])?;
-            Action::Grep { pattern, literal, ignore_case }
+            FileAction::Grep { pattern, literal, ignore_case }
         }
-        "mkdir" => Action::Mkdir,
-        "move" => Action::Move { to: given.text("destination")?, replace: given.options(["replace"])?[0] },
-        "copy" => Action::Copy { to: given.text("destination")? },
+        "mkdir" => FileAction::Mkdir,
+        "move" => FileAction::Move { to: given.text("destination")?, replace: given.options(["replace"])?[0] },
+        "copy" => FileAction::Copy { to: given.text("destination")? },
         _ => return Err("there is no such function".into()),
     };
     Ok(LuaCall::Fs(path, action))
@@ -105,7 +105,7 @@ impl Arguments {
         }
     }
 
-    fn lines(&mut self) -> Result<Lines, String> {
+    fn lines(&mut self) -> Result<LineSpan, String> {
         Ok((self.number("first line")?, self.number("last line")?))
     }
 
@@ -125,7 +125,7 @@ impl Arguments {
     }
 }
 
-impl IntoLua for Answer {
+impl IntoLua for HostAnswer {
     fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
         match self {
             Self::Done => Ok(Value::Nil),
@@ -149,10 +149,10 @@ impl IntoLua for Answer {
 impl IntoLua for LuaEntry {
     fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
         let kind = match self.kind {
-            Kind::File => "file",
-            Kind::Directory => "directory",
-            Kind::Link => "link",
-            Kind::Special => "special",
+            EntryKind::File => "file",
+            EntryKind::Directory => "directory",
+            EntryKind::Link => "link",
+            EntryKind::Special => "special",
         };
         let table = lua.create_table_from([("name", &*self.name), ("kind", kind)])?;
         table.raw_set("size", self.size)?;

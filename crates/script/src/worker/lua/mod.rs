@@ -6,8 +6,8 @@ mod json;
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, LuaOptions, LuaString, StdLib, Table};
 
-use super::link::Link;
-use crate::wire::{Failure, Fault, Report, Start};
+use super::link::HostLink;
+use crate::wire::{Fault, ScriptFailure, StartMessage, WorkerReport};
 
 /// Each is given one table, which holds the host's functions and takes what the next ones need.
 const PRELUDE: [&str; 3] = [include_str!("steady.lua"), include_str!("arms.lua"), include_str!("library.lua")];
@@ -16,22 +16,22 @@ const NAME_BYTES: usize = 56;
 /// What Lua says at a limit of its own.
 const LUA_LIMITS: [&str; 3] = ["stack overflow", "not enough memory", "resulting string too large"];
 
-pub(super) fn run(link: &Link, start: &Start) -> Result<u8, Failure> {
+pub(super) fn run(link: &HostLink, start: &StartMessage) -> Result<u8, ScriptFailure> {
     match interpret(link, start) {
         Ok(None) => Ok(0),
         Ok(Some(failure)) => Err(failure),
-        Err(mlua::Error::SyntaxError { message, .. }) => Err(Failure::Script(message)),
-        Err(error) => Err(Failure::Script(error.to_string())),
+        Err(mlua::Error::SyntaxError { message, .. }) => Err(ScriptFailure::Script(message)),
+        Err(error) => Err(ScriptFailure::Script(error.to_string())),
     }
 }
 
-fn interpret(link: &Link, start: &Start) -> mlua::Result<Option<Failure>> {
+fn interpret(link: &HostLink, start: &StartMessage) -> mlua::Result<Option<ScriptFailure>> {
     let libraries = StdLib::COROUTINE | StdLib::TABLE | StdLib::STRING | StdLib::UTF8 | StdLib::MATH;
     // Closing the state would only free memory, in a process that is about to end.
     let lua = std::mem::ManuallyDrop::new(Lua::new_with(libraries, LuaOptions::default())?);
     let (own, printer) = (lua.create_table()?, link.clone());
     let emit = move |_: &Lua, text: LuaString| {
-        printer.report(&Report::Stdout(text.as_bytes().to_vec().into()));
+        printer.report(&WorkerReport::Stdout(text.as_bytes().to_vec().into()));
         Ok(())
     };
     own.set("emit", lua.create_function(emit)?)?;
@@ -52,9 +52,9 @@ fn interpret(link: &Link, start: &Start) -> mlua::Result<Option<Failure>> {
             let text = |name: &str| fault.raw_get::<LuaString>(name).ok().map(|text| text.to_string_lossy());
             let texts = ["path", "cause"].into_iter().filter_map(|name| Some((name.to_owned(), text(name)?))).collect();
             let [code, hint] = ["code", "hint"].map(|name| text(name).unwrap_or_default());
-            Failure::File(Fault { code, message, hint, texts, numbers: Vec::new() })
+            ScriptFailure::File(Fault { code, message, hint, texts, numbers: Vec::new() })
         }
-        None if LUA_LIMITS.iter().any(|words| message.contains(words)) => Failure::Limit(message),
-        None => Failure::Script(message),
+        None if LUA_LIMITS.iter().any(|words| message.contains(words)) => ScriptFailure::Limit(message),
+        None => ScriptFailure::Script(message),
     }))
 }

@@ -9,7 +9,7 @@ use crate::stop::{Result, unsupported};
 const LINE_BYTES: usize = 128 << 10;
 
 /// A command, and the arguments that wait for it.
-pub(super) struct Batch {
+pub(super) struct CommandBatch {
     words: Vec<BString>,
     /// How many of the words are the command's own.
     fixed: usize,
@@ -20,7 +20,7 @@ fn length(words: &[BString]) -> usize {
     words.iter().map(|word| word.len() + 1).sum()
 }
 
-impl Batch {
+impl CommandBatch {
     pub(super) fn new(command: &[BString]) -> Self {
         Self { words: command.to_vec(), fixed: command.len(), bytes: length(command) }
     }

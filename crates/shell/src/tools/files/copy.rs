@@ -10,7 +10,7 @@ use super::modes::{PERMISSIONS, carry_mode};
 use super::names::{ancestors, folder_of, joined, last_name, without_end_slashes};
 use super::operands::{announce, cannot, check_depth, go_on, is_superuser, misuse};
 use super::quoting::quoted;
-use super::targets::{Clash, Placed, Target, occupant};
+use super::targets::{EntryInTheWay, Placed, TransferTarget, occupant};
 use super::touch::reference;
 use crate::command::Command;
 use crate::interpreter::Shell;
@@ -31,7 +31,7 @@ const STICKY: u32 = 0o1000;
 
 /// What a copy has from its original besides the bytes.
 #[derive(Clone, Copy, Default)]
-struct Kept {
+struct Preserved {
     mode: bool,
     time: bool,
     owner: bool,
@@ -40,7 +40,7 @@ struct Kept {
 struct Copier<'a> {
     args: &'a Args,
     is_recursive: bool,
-    kept: Kept,
+    kept: Preserved,
     placed: Placed,
     /// The real path and the name of each file among the operands so far.
     file_operands: HashSet<(String, BString)>,
@@ -57,7 +57,7 @@ fn cp(shell: &mut Shell, args: &Args) -> Result<u8> {
     let mut copier = Copier {
         args,
         is_recursive: args.has("-r") || args.has("-a"),
-        kept: Kept::of(args)?,
+        kept: Preserved::of(args)?,
         placed: Placed::default(),
         file_operands: HashSet::new(),
         folder_operands: HashMap::new(),
@@ -65,11 +65,11 @@ fn cp(shell: &mut Shell, args: &Args) -> Result<u8> {
         hard_linked: HashSet::new(),
         status: 0,
     };
-    let (sources, target) = Target::of(shell, args)?;
+    let (sources, target) = TransferTarget::of(shell, args)?;
     for from in sources {
         let outcome = match (&target, args.has("--parents")) {
-            (Target::Folder(folder), true) => copier.copy_with_parents(shell, from, folder),
-            (Target::Path(_), true) => Err(misuse(args, "with --parents, the destination must be a directory")),
+            (TransferTarget::Folder(folder), true) => copier.copy_with_parents(shell, from, folder),
+            (TransferTarget::Path(_), true) => Err(misuse(args, "with --parents, the destination must be a directory")),
             (_, false) => copier.copy(shell, from, &target.path_for(from), 0),
         };
         copier.status |= go_on(shell, outcome)?;
@@ -77,7 +77,7 @@ fn cp(shell: &mut Shell, args: &Args) -> Result<u8> {
     Ok(copier.status)
 }
 
-impl Kept {
+impl Preserved {
     const ALL: Self = Self { mode: true, time: true, owner: true };
 
     fn of(args: &Args) -> Result<Self> {
@@ -162,7 +162,7 @@ impl Copier<'_> {
         check_depth(depth)?;
         let there = occupant(shell, to, false)?;
         if let Some(there) = &there {
-            let clash = Clash { from, source, to, there };
+            let clash = EntryInTheWay { from, source, to, there };
             if !self.args.has("-n") {
                 clash.check_not_same(shell)?;
             }
@@ -203,7 +203,7 @@ impl Copier<'_> {
         }
         let there = occupant(shell, to, true)?;
         if let Some(there) = &there
-            && !self.may_overwrite(shell, &Clash { from, source, to, there }, is_operand)?
+            && !self.may_overwrite(shell, &EntryInTheWay { from, source, to, there }, is_operand)?
         {
             return Ok(());
         }
@@ -228,7 +228,7 @@ impl Copier<'_> {
     }
 
     /// Whether the target is to be written, or passed over in silence. Fails if it must not be written.
-    fn may_overwrite(&self, shell: &mut Shell, clash: &Clash, is_operand: bool) -> Result<bool> {
+    fn may_overwrite(&self, shell: &mut Shell, clash: &EntryInTheWay, is_operand: bool) -> Result<bool> {
         if self.args.has("-n") {
             return Ok(false);
         }

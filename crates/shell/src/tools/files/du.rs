@@ -24,7 +24,7 @@ pub(super) static COMMANDS: &[Command] = &[Command {
 
 /// What tells that two names are of one entry.
 #[derive(PartialEq, Eq, Hash)]
-enum Identity {
+enum EntryId {
     Inode((u64, u64)),
     RealPath(String),
 }
@@ -34,7 +34,7 @@ struct Counter<'a> {
     /// How far down entries get a line of their own.
     max_depth: usize,
     excluded: Vec<Pattern>,
-    counted: HashSet<Identity>,
+    counted: HashSet<EntryId>,
     status: u8,
 }
 
@@ -92,9 +92,9 @@ impl Counter<'_> {
         let may_recur = self.args.operands.len() > 1 || (!stat.is_folder() && links(stat) > 1);
         match &stat.on_disk {
             _ if !may_recur => true,
-            Some(on_disk) => self.counted.insert(Identity::Inode(on_disk.id)),
+            Some(on_disk) => self.counted.insert(EntryId::Inode(on_disk.id)),
             None if stat.kind == Kind::Link => true,
-            None => shell.real_path(path).map_or(true, |real| self.counted.insert(Identity::RealPath(real))),
+            None => shell.real_path(path).map_or(true, |real| self.counted.insert(EntryId::RealPath(real))),
         }
     }
 

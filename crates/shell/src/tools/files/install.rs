@@ -9,7 +9,7 @@ use super::modes::{ModeChange, carry_mode, set_mode};
 use super::names::child;
 use super::operands::{announce, cannot, expect_files, for_each_operand};
 use super::quoting::quoted;
-use super::targets::{Clash, Placed, Target, occupant};
+use super::targets::{EntryInTheWay, Placed, TransferTarget, occupant};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -41,11 +41,11 @@ fn install(shell: &mut Shell, args: &Args) -> Result<u8> {
         shell.stat(&args.operands[0]).map_err(|_| args.refuse("-D -t of a file that is missing"))?;
         make_way(shell, args, &child(folder, "file"))?;
     }
-    let (sources, target) = Target::of(shell, args)?;
+    let (sources, target) = TransferTarget::of(shell, args)?;
     let mut placed = Placed::default();
     for_each_operand(shell, sources, |shell, from| {
         let to = target.path_for(from);
-        if args.has("-D") && matches!(target, Target::Path(_)) {
+        if args.has("-D") && matches!(target, TransferTarget::Path(_)) {
             make_way(shell, args, &to)?;
         }
         install_file(shell, args, from, &to, &mut placed)?;
@@ -89,7 +89,7 @@ fn install_file(shell: &mut Shell, args: &Args, from: &[u8], to: &[u8], placed: 
         if matches!(there.kind, Kind::Link | Kind::Special) || has_other_names {
             return Err(args.refuse(format!("onto {}, which is a link or a special file", to.as_bstr())));
         }
-        let clash = Clash { from, source: &source, to, there: &there };
+        let clash = EntryInTheWay { from, source: &source, to, there: &there };
         clash.check_not_same(shell)?;
         placed.check(shell, &clash, true)?;
         clash.check_kinds()?;

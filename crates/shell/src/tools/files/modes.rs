@@ -14,10 +14,10 @@ pub(super) const EXECUTE: u32 = 0o111;
 
 /// A mode as `chmod` takes it, without setuid, setgid and sticky bits.
 pub(super) struct ModeChange {
-    steps: Vec<Step>,
+    steps: Vec<ModeClause>,
 }
 
-struct Step {
+struct ModeClause {
     /// The bits of the classes that were named. With none, the umask says which bits may change.
     classes: u32,
     operator: u8,
@@ -37,7 +37,7 @@ impl ModeChange {
         if text.first()?.is_ascii_digit() {
             let bits = u32::from_str_radix(text.to_str().ok()?, 8).ok().filter(|bits| *bits <= PERMISSIONS)?;
             let bits = Bits::Given { bits, executes_if_any: false };
-            return Some(Self { steps: vec![Step { classes: PERMISSIONS, operator: b'=', bits }] });
+            return Some(Self { steps: vec![ModeClause { classes: PERMISSIONS, operator: b'=', bits }] });
         }
         let mut steps = Vec::new();
         for clause in text.split_str(",") {
@@ -49,7 +49,7 @@ impl ModeChange {
             while let Some((&operator, after)) = rest.split_first() {
                 let letters;
                 (letters, rest) = after.split_at(after.find_byteset("+-=").unwrap_or(after.len()));
-                steps.push(Step { classes, operator, bits: Bits::parse(letters)? });
+                steps.push(ModeClause { classes, operator, bits: Bits::parse(letters)? });
             }
         }
         Some(Self { steps })

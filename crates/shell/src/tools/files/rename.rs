@@ -3,7 +3,7 @@
 use super::names::ends_in_dots;
 use super::operands::{announce, cannot, for_each_operand};
 use super::quoting::quoted;
-use super::targets::{Clash, Placed, Target, occupant};
+use super::targets::{EntryInTheWay, Placed, TransferTarget, occupant};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -18,7 +18,7 @@ pub(super) static COMMANDS: &[Command] = &[Command {
 }];
 
 fn mv(shell: &mut Shell, args: &Args) -> Result<u8> {
-    let (sources, target) = Target::of(shell, args)?;
+    let (sources, target) = TransferTarget::of(shell, args)?;
     // `mv Docs docs` on a volume that ignores case is a rename, though `docs` seems to be a folder to move into.
     if let [from, to] = &args.operands[..]
         && !args.has("-t")
@@ -42,7 +42,7 @@ fn move_one(shell: &mut Shell, args: &Args, from: &[u8], to: &[u8], placed: &mut
         } else if there.kind == Kind::Special {
             return Err(args.refuse("onto a special file"));
         }
-        let clash = Clash { from, source: &source, to, there: &there };
+        let clash = EntryInTheWay { from, source: &source, to, there: &there };
         clash.check_not_same(shell)?;
         if args.has("-u") && clash.is_up_to_date(shell)? {
             return Ok(());

@@ -13,14 +13,14 @@ use crate::stop::{Result, failed};
 use crate::{FileError, FileResult, Stat};
 
 /// Where a command's sources go.
-pub(super) enum Target<'a> {
+pub(super) enum TransferTarget<'a> {
     /// The only source gets this path.
     Path(&'a [u8]),
     /// Each source keeps its name, in this folder.
     Folder(&'a [u8]),
 }
 
-impl<'a> Target<'a> {
+impl<'a> TransferTarget<'a> {
     /// Tells the sources from the target, by the operands, `-t` and `-T`.
     pub(super) fn of(shell: &mut Shell, args: &'a Args) -> Result<(&'a [BString], Self)> {
         let Some((last, sources)) = args.operands.split_last() else {
@@ -70,14 +70,14 @@ pub(super) fn occupant(shell: &mut Shell, to: &[u8], follow: bool) -> Result<Opt
 }
 
 /// One source, and the entry that is in its way.
-pub(super) struct Clash<'a> {
+pub(super) struct EntryInTheWay<'a> {
     pub(super) from: &'a [u8],
     pub(super) source: &'a Stat,
     pub(super) to: &'a [u8],
     pub(super) there: &'a Stat,
 }
 
-impl Clash<'_> {
+impl EntryInTheWay<'_> {
     pub(super) fn check_not_same(&self, shell: &mut Shell) -> Result<()> {
         if shell.is_same_file(self.from, self.to) {
             return Err(failed(1, format!("{} and {} are the same file", quoted(self.from), quoted(self.to))));
@@ -122,7 +122,7 @@ impl Placed {
     }
 
     /// Fails if the target is such a file. Only within folders that `cp -r` merges does the later of one name win.
-    pub(super) fn check(&self, shell: &mut Shell, clash: &Clash, is_operand: bool) -> Result<()> {
+    pub(super) fn check(&self, shell: &mut Shell, clash: &EntryInTheWay, is_operand: bool) -> Result<()> {
         let Some(earlier) = shell.real_path(clash.to).ok().and_then(|real| self.files.get(&real)) else {
             return Ok(());
         };

@@ -19,9 +19,9 @@ const OPTIONS: &str = "-a -d -L= -I= -P= -f -F -i -r -n --dirsfirst --noreport -
 pub(super) static COMMANDS: &[Command] = &[Command { name: "tree", syntax: Syntax::Own, options: OPTIONS, run: tree }];
 
 /// What is drawn before an entry, before the last one, and for each folder above that has more to come or has not.
-type Lines = [&'static str; 4];
-const UNICODE: Lines = ["├── ", "└── ", "│\u{a0}\u{a0} ", "    "];
-const ASCII: Lines = ["|-- ", "`-- ", "|   ", "    "];
+type Branches = [&'static str; 4];
+const UNICODE: Branches = ["├── ", "└── ", "│\u{a0}\u{a0} ", "    "];
+const ASCII: Branches = ["|-- ", "`-- ", "|   ", "    "];
 
 struct Node {
     label: BString,
@@ -30,9 +30,9 @@ struct Node {
     children: Vec<Node>,
 }
 
-struct Tree<'a> {
+struct TreeRun<'a> {
     args: &'a Args,
-    lines: Lines,
+    lines: Branches,
     levels: usize,
     ignored: Vec<Pattern>,
     wanted: Vec<Pattern>,
@@ -51,7 +51,7 @@ fn tree(shell: &mut Shell, args: &Args) -> Result<u8> {
         return Err(args.refuse(word));
     }
     let args = &args.parse_again(Syntax::Anywhere, &args.operands)?;
-    let mut tree = Tree::new(shell, args)?;
+    let mut tree = TreeRun::new(shell, args)?;
     let mut status = 0;
     for root in &operands_or_here(args) {
         status = status.max(tree.print_root(shell, if args.has("-f") { without_end_slashes(root) } else { root })?);
@@ -76,7 +76,7 @@ fn patterns(args: &Args, option: &str) -> Result<Vec<Pattern>> {
     args.values(option).flat_map(|text| text.split_str("|")).map(compile).collect()
 }
 
-impl<'a> Tree<'a> {
+impl<'a> TreeRun<'a> {
     fn new(shell: &Shell, args: &'a Args) -> Result<Self> {
         check_unset(shell, &["TREE_CHARSET", "CLICOLOR_FORCE"])?;
         if shell.is_byte_locale(Shell::environment_variable) {

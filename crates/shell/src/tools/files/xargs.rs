@@ -2,7 +2,7 @@
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::batch::{self, Batch};
+use super::batch::{self, CommandBatch};
 use super::quoting::{in_curly_quotes, quoted, quoted_if_needed};
 use crate::command::Command;
 use crate::escapes::{Dialect, unescape};
@@ -24,7 +24,7 @@ const STATUS_OF_ABORT: u8 = 124;
 
 /// How much of the input one command gets.
 #[derive(Clone, Copy)]
-enum Share<'a> {
+enum CommandShare<'a> {
     All,
     Items(usize),
     Lines(usize),
@@ -56,10 +56,10 @@ fn xargs(shell: &mut Shell, args: &Args) -> Result<u8> {
     // The commands run in turn, which is one of the orders that `-P` allows.
     args.number::<u16>("-P")?;
     let share = share(shell, args)?;
-    let input = read_input(shell, args, matches!(share, Share::InPlaceOf(_)))?;
+    let input = read_input(shell, args, matches!(share, CommandShare::InPlaceOf(_)))?;
     let command = if args.operands.is_empty() { &["echo".into()] } else { &args.operands[..] };
     let mut runner = Runner { args, has_run: false, status: 0 };
-    if let Share::InPlaceOf(marker) = share {
+    if let CommandShare::InPlaceOf(marker) = share {
         for item in input.items {
             let mut words = vec![command[0].clone()];
             words.extend(command[1..].iter().map(|word| BString::from(word.replace(marker, &item.text))));
@@ -68,7 +68,7 @@ fn xargs(shell: &mut Shell, args: &Args) -> Result<u8> {
     } else {
         let mut rest = runner.run_full_batches(shell, command, input.items, share)?;
         let runs_anyway = !runner.has_run && !args.has("-r") && input.open_quote.is_none();
-        if input.open_quote.is_some() && matches!(share, Share::Lines(_)) {
+        if input.open_quote.is_some() && matches!(share, CommandShare::Lines(_)) {
             return Err(args.refuse("-L with a quote that is not closed"));
         } else if rest.waiting() > 0 || runs_anyway {
             runner.run(shell, &rest.take())?;
@@ -83,26 +83,26 @@ fn xargs(shell: &mut Shell, args: &Args) -> Result<u8> {
 }
 
 /// Reads `-n`, `-L` and `-I`, of which the last counts.
-fn share<'a>(shell: &mut Shell, args: &'a Args) -> Result<Share<'a>> {
-    let mut share = Share::All;
+fn share<'a>(shell: &mut Shell, args: &'a Args) -> Result<CommandShare<'a>> {
+    let mut share = CommandShare::All;
     for given in &args.options {
         let value = given.value.as_ref().map_or(b"{}".as_bstr(), |value| value.as_bstr());
         let refusal = || args.refuse(format!("{} '{value}'", given.name));
         let count = || value.to_str_lossy().parse().ok().filter(|count| *count > 0).ok_or_else(refusal);
         let next = match given.name {
-            "-n" => Share::Items(count()?),
-            "-L" => Share::Lines(count()?),
+            "-n" => CommandShare::Items(count()?),
+            "-L" => CommandShare::Lines(count()?),
             "-I" | "-i" if value.is_empty() => return Err(refusal()),
-            "-I" | "-i" => Share::InPlaceOf(value),
+            "-I" | "-i" => CommandShare::InPlaceOf(value),
             _ => continue,
         };
         match (share, next) {
-            (Share::InPlaceOf(_), Share::Items(1)) => continue,
-            (Share::Items(_), Share::InPlaceOf(_)) => shell.complain(
+            (CommandShare::InPlaceOf(_), CommandShare::Items(1)) => continue,
+            (CommandShare::Items(_), CommandShare::InPlaceOf(_)) => shell.complain(
                 "warning: options --max-args and --replace/-I/-i are mutually exclusive, \
                 ignoring previous --max-args value",
             ),
-            (Share::All, _) => {}
+            (CommandShare::All, _) => {}
             _ if std::mem::discriminant(&share) == std::mem::discriminant(&next) => {}
             _ => return Err(args.refuse("with more than one of -n, -L and -I")),
         }
@@ -184,20 +184,20 @@ impl Runner<'_> {
         shell: &mut Shell,
         command: &[BString],
         items: Vec<Item>,
-        share: Share,
-    ) -> Result<Batch> {
-        let mut batch = Batch::new(command);
+        share: CommandShare,
+    ) -> Result<CommandBatch> {
+        let mut batch = CommandBatch::new(command);
         let mut lines = 0;
         for Item { text, ends_line } in items {
-            if batch.is_too_full_for(&text) && !matches!(share, Share::Lines(_)) {
+            if batch.is_too_full_for(&text) && !matches!(share, CommandShare::Lines(_)) {
                 self.run(shell, &batch.take())?;
             }
             batch.push(text);
             lines += usize::from(ends_line);
             let is_full = match share {
-                Share::Items(count) => batch.waiting() == count,
-                Share::Lines(count) => lines == count,
-                Share::All | Share::InPlaceOf(_) => false,
+                CommandShare::Items(count) => batch.waiting() == count,
+                CommandShare::Lines(count) => lines == count,
+                CommandShare::All | CommandShare::InPlaceOf(_) => false,
             };
             if is_full {
                 self.run(shell, &batch.take())?;

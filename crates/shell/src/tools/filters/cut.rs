@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::input::{convert_each, line_end, lines};
-use crate::bytes::{decimal, push_line};
+use crate::bytes::{decimal, push_terminated};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -61,7 +61,7 @@ fn cut(shell: &mut Shell, args: &Args) -> Result<u8> {
                 let chosen = fields.filter(|(index, _)| is_chosen(&ranges, *index)).map(|(_, field)| field);
                 push_line(output, chosen, joint.unwrap_or(&[delimiter]), end);
             } else if keeps_undelimited {
-                push_line(&mut output, line, end);
+                push_terminated(output, line, end);
             }
         }
         Ok(())

@@ -72,7 +72,7 @@ fn gzip(shell: &mut Shell, args: &Args) -> Result<u8> {
     if has("-t") {
         shell.only_describe();
     }
-    let mut job = Job {
+    let mut job = GzipRun {
         shell,
         level,
         unpacks: args.name() != "gzip" || has("-d") || has("-t"),
@@ -89,7 +89,7 @@ fn gzip(shell: &mut Shell, args: &Args) -> Result<u8> {
     Ok(job.status)
 }
 
-struct Job<'a> {
+struct GzipRun<'a> {
     shell: &'a mut Shell,
     level: u32,
     unpacks: bool,
@@ -102,7 +102,7 @@ struct Job<'a> {
     status: u8,
 }
 
-impl Job<'_> {
+impl GzipRun<'_> {
     /// All three commands speak as `gzip`. A failure outranks a warning.
     fn complain(&mut self, status: u8, message: String) {
         self.shell.print_error(format!("gzip: {message}\n"));

@@ -20,7 +20,7 @@ const WINDOWS_EXTRAS: &str = "€\0‚ƒ„…†‡ˆ‰Š‹Œ\0Ž\0\0‘’�
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Encoding {
+enum Charset {
     Utf8,
     Ascii,
     Latin1,
@@ -36,13 +36,13 @@ fn iconv(shell: &mut Shell, args: &Args) -> Result<u8> {
     let name_of = |option| args.value(option).map_or(b"UTF-8".to_vec(), |name| name.to_ascii_uppercase());
     let (source, target) = (name_of("-f"), name_of("-t"));
     let plain_target = target.strip_suffix(b"//TRANSLIT").or(target.strip_suffix(b"//IGNORE"));
-    let named = |name: &[u8]| Encoding::named(name).ok_or_else(|| args.refuse(format!("with {}", name.as_bstr())));
+    let named = |name: &[u8]| Charset::named(name).ok_or_else(|| args.refuse(format!("with {}", name.as_bstr())));
     let (mut from, to) = (named(&source)?, named(plain_target.unwrap_or(&target))?);
     let bytes = read_streamed(shell, operand)?;
     let bytes = bytes.map_err(|error| failed(1, format!("cannot open input file `{operand}': {error}")))?;
     let mut position = 0;
-    if from == Encoding::Utf16 {
-        from = if bytes.starts_with(b"\xfe\xff") { Encoding::Utf16Big } else { Encoding::Utf16Little };
+    if from == Charset::Utf16 {
+        from = if bytes.starts_with(b"\xfe\xff") { Charset::Utf16Big } else { Charset::Utf16Little };
         if let (Some(BYTE_ORDER_MARK), length) = from.decode(&bytes) {
             position = length;
         }
@@ -80,7 +80,7 @@ fn is_tag(character: char) -> bool {
     matches!(character, '\u{e0000}'..='\u{e007f}')
 }
 
-impl Encoding {
+impl Charset {
     fn named(name: &[u8]) -> Option<Self> {
         Some(match name {
             b"UTF-8" | b"UTF8" => Self::Utf8,

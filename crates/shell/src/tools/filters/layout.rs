@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::input::{convert_each, lines, sole_value, whole_lines, width_option};
-use crate::bytes::{decimal, push_line};
+use crate::bytes::{decimal, push_terminated};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -53,7 +53,7 @@ fn nl(shell: &mut Shell, args: &Args) -> Result<u8> {
             } else {
                 output.resize(output.len() + width + separator.len(), b' ');
             }
-            push_line(&mut output, line, b'\n');
+            push_terminated(output, line, b'\n');
         }
         Ok(())
     })
@@ -83,7 +83,7 @@ fn fold(shell: &mut Shell, args: &Args) -> Result<u8> {
                     Some(blank) if breaks_at_blanks => blank + 1,
                     _ => fitting,
                 };
-                push_line(&mut output, &rest[..length], b'\n');
+                push_terminated(output, &rest[..length], b'\n');
                 rest = &rest[length..];
             }
             output.extend_from_slice(rest);

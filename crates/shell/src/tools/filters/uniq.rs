@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::input::{after_field, line_end, lines, push_padded, read_or_fail};
-use crate::bytes::push_line;
+use crate::bytes::push_terminated;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -19,13 +19,13 @@ pub(super) static COMMANDS: &[Command] = &[Command {
 }];
 
 /// The part of a line that is compared.
-struct Part {
+struct ComparedPart {
     skipped_fields: usize,
     skipped_bytes: usize,
     length: usize,
 }
 
-impl Part {
+impl ComparedPart {
     fn of<'a>(&self, line: &'a [u8]) -> &'a [u8] {
         let mut rest = line;
         for _ in 0..self.skipped_fields.min(line.len()) {
@@ -44,7 +44,7 @@ fn uniq(shell: &mut Shell, args: &Args) -> Result<u8> {
     if args.has("-D") && (args.has("-c") || args.has("-u")) {
         return Err(args.refuse("-D with -c or -u"));
     }
-    let part = Part {
+    let part = ComparedPart {
         skipped_fields: args.number("-f")?.unwrap_or(0),
         skipped_bytes: args.number("-s")?.unwrap_or(0),
         length: args.number("-w")?.unwrap_or(usize::MAX),
@@ -67,7 +67,7 @@ fn uniq(shell: &mut Shell, args: &Args) -> Result<u8> {
     Ok(0)
 }
 
-fn without_repeats(bytes: &[u8], part: &Part, args: &Args) -> Vec<u8> {
+fn without_repeats(bytes: &[u8], part: &ComparedPart, args: &Args) -> Vec<u8> {
     let (ignores_case, counts, shows_all) = (args.has("-i"), args.has("-c"), args.has("-D"));
     let (shows_single, shows_repeated) = (!args.has("-d") && !shows_all, !args.has("-u"));
     let end = line_end(args);
@@ -87,7 +87,7 @@ fn without_repeats(bytes: &[u8], part: &Part, args: &Args) -> Vec<u8> {
             output.push(b' ');
         }
         for line in if shows_all { group } else { &group[..1] } {
-            push_line(&mut output, line, end);
+            push_terminated(&mut output, line, end);
         }
     }
     output

@@ -20,7 +20,7 @@ pub(super) static COMMANDS: &[Command] = &[Command {
 
 /// One column of the output.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Measure {
+enum CountColumn {
     Lines,
     Words,
     Characters,
@@ -29,21 +29,22 @@ enum Measure {
 }
 
 /// The columns in their order, each with its option.
-const MEASURES: [(&str, Measure); 5] = [
-    ("-l", Measure::Lines),
-    ("-w", Measure::Words),
-    ("-m", Measure::Characters),
-    ("-c", Measure::Bytes),
-    ("-L", Measure::WidestLine),
+const MEASURES: [(&str, CountColumn); 5] = [
+    ("-l", CountColumn::Lines),
+    ("-w", CountColumn::Words),
+    ("-m", CountColumn::Characters),
+    ("-c", CountColumn::Bytes),
+    ("-L", CountColumn::WidestLine),
 ];
 /// How wide a column is at least if the size of an input cannot be known beforehand.
 const WIDTH_FOR_PIPES: usize = 7;
 
 fn wc(shell: &mut Shell, args: &Args) -> Result<u8> {
     shell.only_describe();
-    let mut measures: Vec<Measure> = MEASURES.iter().filter(|(name, _)| args.has(name)).map(|(_, it)| *it).collect();
+    let mut measures: Vec<CountColumn> =
+        MEASURES.iter().filter(|(name, _)| args.has(name)).map(|(_, it)| *it).collect();
     if measures.is_empty() {
-        measures = vec![Measure::Lines, Measure::Words, Measure::Bytes];
+        measures = vec![CountColumn::Lines, CountColumn::Words, CountColumn::Bytes];
     }
     let operands = args.inputs();
     let is_one_number = operands.len() == 1 && measures.len() == 1;
@@ -63,7 +64,7 @@ fn wc(shell: &mut Shell, args: &Args) -> Result<u8> {
         };
         let counts = measures.iter().map(|measure| measure.take(&bytes)).collect::<Result<Vec<_>>>()?;
         for ((total, count), measure) in totals.iter_mut().zip(&counts).zip(&measures) {
-            *total = if *measure == Measure::WidestLine { *count.max(total) } else { *total + count };
+            *total = if *measure == CountColumn::WidestLine { *count.max(total) } else { *total + count };
         }
         let name = if operand.contains(&b'\n') { quoted_if_needed(operand).into() } else { operand.clone() };
         let name = (!args.operands.is_empty()).then_some(name.as_bytes());
@@ -102,7 +103,7 @@ fn row(counts: &[usize], column_width: usize, name: Option<&[u8]>) -> Vec<u8> {
     row
 }
 
-impl Measure {
+impl CountColumn {
     fn take(self, bytes: &[u8]) -> Result<usize> {
         match self {
             Self::Lines => Ok(bytes.find_iter(b"\n").count()),

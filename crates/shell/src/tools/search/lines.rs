@@ -8,13 +8,13 @@ use crate::regex::Regex;
 use crate::stop::Result;
 
 /// What tells whether a line matches.
-pub(super) trait Matcher {
+pub(super) trait LineMatcher {
     /// Skips through many lines quickly. No line that ends before the position given matches, and none at all if `None`.
     fn first_candidate(&self, lines: &[u8]) -> Option<usize>;
     fn is_match(&self, line: &[u8]) -> Result<bool>;
 }
 
-impl Matcher for Regex {
+impl LineMatcher for Regex {
     fn first_candidate(&self, lines: &[u8]) -> Option<usize> {
         self.first_candidate(lines)
     }
@@ -49,7 +49,7 @@ pub(super) struct Line {
 
 impl Selection {
     /// Where the selected lines of `text` lie.
-    pub(super) fn select(&self, text: &[u8], matcher: &impl Matcher) -> Result<Vec<Range<usize>>> {
+    pub(super) fn select(&self, text: &[u8], matcher: &impl LineMatcher) -> Result<Vec<Range<usize>>> {
         let mut selected = Vec::new();
         let mut start = 0;
         while start < text.len() && selected.len() < self.most {

@@ -10,13 +10,13 @@ const START_BYTES: usize = 1 << 20;
 
 /// The bytes of a file or of standard input.
 #[derive(Default)]
-pub(super) struct Source {
+pub(super) struct InputBytes {
     pub(super) bytes: Vec<u8>,
     /// Whether they are only the first lines of an input without end, as from `yes`.
     is_endless: bool,
 }
 
-impl Source {
+impl InputBytes {
     /// Reads `operand`, which is `-` for standard input.
     pub(super) fn read(shell: &mut Shell, operand: &[u8]) -> FileResult<Self> {
         let is_endless = operand == b"-"

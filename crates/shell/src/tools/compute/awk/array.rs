@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::order::Order;
-use super::value::{Text, Value};
+use super::value::{AwkText, Value};
 
 pub(super) type SharedArray = Rc<RefCell<Array>>;
 
@@ -14,11 +14,11 @@ pub(super) type SharedArray = Rc<RefCell<Array>>;
 pub(super) enum Key {
     Integer(i32),
     /// Any text that is not how an `Integer` is written.
-    Text(Text),
+    Text(AwkText),
 }
 
 impl Key {
-    pub(super) fn of(text: Text) -> Self {
+    pub(super) fn of(text: AwkText) -> Self {
         let integer = match *text {
             [b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] => str::from_utf8(&text).ok(),
             _ => None,
@@ -26,7 +26,7 @@ impl Key {
         integer.and_then(|integer| integer.parse().ok()).map_or(Self::Text(text), Self::Integer)
     }
 
-    pub(super) fn text(&self) -> Text {
+    pub(super) fn text(&self) -> AwkText {
         match self {
             Self::Integer(integer) => integer.to_string().as_bytes().into(),
             Self::Text(text) => text.clone(),

@@ -4,14 +4,14 @@ use std::cmp::Ordering;
 
 use super::array::{Key, SharedArray};
 use super::errors::{fatal, refuse};
-use super::machine::{Machine, Slot};
+use super::machine::{Machine, VariableSlot};
 use super::statements::Flow;
 use super::tree::{Expression, Operator, Place, SUBSEP, Variable};
-use super::value::{Text, Value};
+use super::value::{AwkText, Value};
 use crate::stop::Result;
 
 /// A place whose subscripts have been worked out.
-pub(super) enum Target {
+pub(super) enum ResolvedPlace {
     Variable(Variable),
     Field(usize),
     Element(SharedArray, Key),
@@ -75,7 +75,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn evaluate_text(&mut self, expression: &Expression) -> Result<Text> {
+    pub(super) fn evaluate_text(&mut self, expression: &Expression) -> Result<AwkText> {
         let value = self.evaluate(expression)?;
         self.text(&value)
     }
@@ -84,8 +84,8 @@ impl Machine<'_> {
         expressions.iter().map(|expression| self.evaluate(expression)).collect()
     }
 
-    fn join(&mut self, parts: &[Expression], separator: &[u8]) -> Result<Text> {
-        let texts: Vec<Text> = parts.iter().map(|part| self.evaluate_text(part)).collect::<Result<_>>()?;
+    fn join(&mut self, parts: &[Expression], separator: &[u8]) -> Result<AwkText> {
+        let texts: Vec<AwkText> = parts.iter().map(|part| self.evaluate_text(part)).collect::<Result<_>>()?;
         Ok(texts.join(separator).into())
     }
 
@@ -97,30 +97,30 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn locate(&mut self, place: &Place) -> Result<Target> {
+    pub(super) fn locate(&mut self, place: &Place) -> Result<ResolvedPlace> {
         Ok(match place {
-            Place::Variable(variable) => Target::Variable(*variable),
+            Place::Variable(variable) => ResolvedPlace::Variable(*variable),
             Place::Field(number) => match self.evaluate(number)?.number() as i64 {
                 negative @ ..0 => return Err(fatal(format!("attempt to access field {negative}"))),
-                number => Target::Field(number as usize),
+                number => ResolvedPlace::Field(number as usize),
             },
-            Place::Element(array, subscripts) => Target::Element(self.array(*array)?, self.key(subscripts)?),
+            Place::Element(array, subscripts) => ResolvedPlace::Element(self.array(*array)?, self.key(subscripts)?),
         })
     }
 
-    pub(super) fn load(&mut self, target: &Target) -> Result<Value> {
+    pub(super) fn load(&mut self, target: &ResolvedPlace) -> Result<Value> {
         match target {
-            Target::Variable(variable) => self.variable(*variable),
-            Target::Field(number) => self.field(*number),
-            Target::Element(array, key) => Ok(array.borrow_mut().element(key.clone()).clone()),
+            ResolvedPlace::Variable(variable) => self.variable(*variable),
+            ResolvedPlace::Field(number) => self.field(*number),
+            ResolvedPlace::Element(array, key) => Ok(array.borrow_mut().element(key.clone()).clone()),
         }
     }
 
-    pub(super) fn store(&mut self, target: Target, value: Value) -> Result<()> {
+    pub(super) fn store(&mut self, target: ResolvedPlace, value: Value) -> Result<()> {
         match target {
-            Target::Variable(variable) => self.set_variable(variable, value),
-            Target::Field(number) => self.set_field(number, value),
-            Target::Element(array, key) => {
+            ResolvedPlace::Variable(variable) => self.set_variable(variable, value),
+            ResolvedPlace::Field(number) => self.set_field(number, value),
+            ResolvedPlace::Element(array, key) => {
                 *array.borrow_mut().element(key) = value;
                 Ok(())
             }
@@ -167,7 +167,7 @@ impl Machine<'_> {
     }
 
     /// `text`, in small letters if case is being ignored.
-    pub(super) fn folded(&self, text: Text) -> Result<Text> {
+    pub(super) fn folded(&self, text: AwkText) -> Result<AwkText> {
         match self.ignores_case {
             false => Ok(text),
             true if text.is_ascii() => Ok(text.to_ascii_lowercase().into()),
@@ -180,13 +180,13 @@ impl Machine<'_> {
         let mut locals = Vec::new();
         for argument in arguments {
             locals.push(match argument {
-                Expression::Place(Place::Variable(it)) if matches!(self.slot(*it), Slot::Array(_)) => {
+                Expression::Place(Place::Variable(it)) if matches!(self.slot(*it), VariableSlot::Array(_)) => {
                     self.slot(*it).clone()
                 }
-                _ => Slot::Scalar(self.evaluate(argument)?),
+                _ => VariableSlot::Scalar(self.evaluate(argument)?),
             });
         }
-        locals.resize_with(function.parameters.len(), Slot::default);
+        locals.resize_with(function.parameters.len(), VariableSlot::default);
         let outer = std::mem::replace(&mut self.locals, locals);
         let flow = self.run(&function.body);
         self.locals = outer;

@@ -4,7 +4,7 @@ use super::builtin::Builtin;
 use super::errors::refuse;
 use super::lexer::Token;
 use super::parser::Parser;
-use super::tree::{Expression, Operator, Place, Source};
+use super::tree::{Expression, GetlineSource, Operator, Place};
 use super::value::Value;
 use crate::stop::Result;
 
@@ -103,7 +103,7 @@ impl Parser<'_> {
         let left = self.concatenation()?;
         if !self.is_printing && self.eat("|") {
             self.expect("getline")?;
-            return Ok(Expression::Getline(Source::Command(Box::new(left)), self.optional_place()?));
+            return Ok(Expression::Getline(GetlineSource::Command(Box::new(left)), self.optional_place()?));
         }
         let operator = self.mark().strip_suffix('=').and_then(operator);
         match left {
@@ -202,7 +202,7 @@ impl Parser<'_> {
             Some(Token::Mark("getline")) => {
                 let place = self.optional_place()?;
                 Expression::Getline(
-                    if self.eat("<") { Source::File(Box::new(self.sum()?)) } else { Source::Main },
+                    if self.eat("<") { GetlineSource::File(Box::new(self.sum()?)) } else { GetlineSource::Main },
                     place,
                 )
             }

@@ -5,19 +5,19 @@ use bstr::ByteSlice;
 use super::errors::{fatal, refuse};
 use super::machine::Machine;
 use super::tree::CONVFMT;
-use super::value::{Text, Value, characters};
+use super::value::{AwkText, Value, characters};
 use crate::stop::Result;
 use crate::tools::compute::c_format::Conversion;
 
 impl Machine<'_> {
-    pub(super) fn text(&self, value: &Value) -> Result<Text> {
+    pub(super) fn text(&self, value: &Value) -> Result<AwkText> {
         self.text_by(CONVFMT, value)
     }
 
     /// `value` as text. A fraction is written by the format in the variable `slot`.
-    pub(super) fn text_by(&self, slot: usize, value: &Value) -> Result<Text> {
+    pub(super) fn text_by(&self, slot: usize, value: &Value) -> Result<AwkText> {
         let number = match value {
-            Value::Unset => return Ok(Text::default()),
+            Value::Unset => return Ok(AwkText::default()),
             Value::Text(text) | Value::Input(text) | Value::Key(text) => return Ok(text.clone()),
             Value::Number(number) => finite(*number)?,
         };

@@ -6,15 +6,15 @@ use super::array::Key;
 use super::errors::{fatal, refuse};
 use super::machine::Machine;
 use super::reader::{Reader, Terminator};
-use super::tree::{ARGC, ARGV, FILENAME, FNR, NR, Place, RT, Source, Variable};
-use super::value::{Text, Value};
+use super::tree::{ARGC, ARGV, FILENAME, FNR, GetlineSource, NR, Place, RT, Variable};
+use super::value::{AwkText, Value};
 use crate::FileError;
 use crate::stop::Result;
 use crate::syntax::is_name;
 
 impl Machine<'_> {
     /// What a string means as a value of `RS`.
-    pub(super) fn terminator(&mut self, text: Text) -> Result<Terminator> {
+    pub(super) fn terminator(&mut self, text: AwkText) -> Result<Terminator> {
         match *text {
             [] => return Ok(Terminator::BlankLines),
             [byte] => return Ok(Terminator::Byte(byte)),
@@ -31,7 +31,7 @@ impl Machine<'_> {
         Ok(Terminator::Regex(regex))
     }
 
-    pub(super) fn next_main_record(&mut self) -> Result<Option<Text>> {
+    pub(super) fn next_main_record(&mut self) -> Result<Option<AwkText>> {
         loop {
             if let Some(reader) = &mut self.inputs.main
                 && let Some((record, terminator)) = reader.take(&self.inputs.terminator)?
@@ -49,7 +49,7 @@ impl Machine<'_> {
     }
 
     /// Goes on through `ARGV` to its next file, doing the assignments on the way.
-    fn next_file_name(&mut self) -> Result<Option<Text>> {
+    fn next_file_name(&mut self) -> Result<Option<AwkText>> {
         let arguments = self.array(Variable::Global(ARGV))?;
         while f64::from(self.inputs.argument) + 1.0 < self.special(ARGC).number().min(i32::MAX.into()) {
             self.inputs.argument += 1;
@@ -67,7 +67,7 @@ impl Machine<'_> {
         Ok(if has_had_file { None } else { Some(b"-"[..].into()) })
     }
 
-    fn open_main_file(&mut self, name: Text) -> Result<()> {
+    fn open_main_file(&mut self, name: AwkText) -> Result<()> {
         self.set_special(FILENAME, Value::Input(name.clone()));
         self.set_special(FNR, Value::count(0));
         let read = self.read_file(&name)?;
@@ -89,7 +89,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn read_file(&mut self, name: &Text) -> Result<Result<Vec<u8>, FileError>> {
+    fn read_file(&mut self, name: &AwkText) -> Result<Result<Vec<u8>, FileError>> {
         self.check_not_written(name)?;
         // Each reader would take its own blocks of it.
         let is_standard = |name: &[u8]| matches!(name, b"-" | b"/dev/stdin");
@@ -99,7 +99,7 @@ impl Machine<'_> {
         Ok(self.shell.read_input(name))
     }
 
-    pub(super) fn files_being_read(&self) -> Vec<Text> {
+    pub(super) fn files_being_read(&self) -> Vec<AwkText> {
         let readers = self.inputs.main.iter().chain(self.inputs.open.values());
         readers.filter_map(|reader| reader.file.clone()).collect()
     }
@@ -121,10 +121,10 @@ impl Machine<'_> {
         self.end_main_file()
     }
 
-    pub(super) fn getline(&mut self, source: &Source, place: Option<&Place>) -> Result<Value> {
+    pub(super) fn getline(&mut self, source: &GetlineSource, place: Option<&Place>) -> Result<Value> {
         let name = match source {
-            Source::Main => None,
-            Source::File(name) | Source::Command(name) => Some(self.evaluate_text(name)?),
+            GetlineSource::Main => None,
+            GetlineSource::File(name) | GetlineSource::Command(name) => Some(self.evaluate_text(name)?),
         };
         let target = place.map(|place| self.locate(place)).transpose()?;
         if let Some(target) = &target {
@@ -133,7 +133,9 @@ impl Machine<'_> {
         }
         let record = match name {
             None => self.next_main_record()?,
-            Some(name) if self.open_input(&name, matches!(source, Source::Command(_)))? => self.take_from(&name)?,
+            Some(name) if self.open_input(&name, matches!(source, GetlineSource::Command(_)))? => {
+                self.take_from(&name)?
+            }
             Some(_) => return Ok(Value::Number(-1.0)),
         };
         let Some(record) = record.map(Value::Input) else { return Ok(Value::count(0)) };
@@ -144,7 +146,7 @@ impl Machine<'_> {
         Ok(Value::count(1))
     }
 
-    fn take_from(&mut self, name: &Text) -> Result<Option<Text>> {
+    fn take_from(&mut self, name: &AwkText) -> Result<Option<AwkText>> {
         let Some(reader) = self.inputs.open.get_mut(name) else { return Ok(None) };
         let Some((record, terminator)) = reader.take(&self.inputs.terminator)? else { return Ok(None) };
         self.set_special(RT, Value::Text(terminator));
@@ -152,7 +154,7 @@ impl Machine<'_> {
     }
 
     /// Opens a file or starts a command unless that is done, and says whether it could.
-    fn open_input(&mut self, name: &Text, is_command: bool) -> Result<bool> {
+    fn open_input(&mut self, name: &AwkText, is_command: bool) -> Result<bool> {
         let reader = match self.inputs.open.get(name) {
             Some(reader) if reader.file.is_none() == is_command => return Ok(true),
             Some(_) => return Err(refuse("one name for both a file and a command")),

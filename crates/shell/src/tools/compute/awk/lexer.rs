@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::errors::refuse;
-use super::value::Text;
+use super::value::AwkText;
 use crate::bytes::take_while;
 use crate::escapes::{Dialect, unescape_one};
 use crate::stop::Result;
@@ -25,8 +25,8 @@ const MISSING: &str = "ARGIND BEGINFILE BINMODE ENDFILE ERRNO FIELDWIDTHS FPAT F
 #[derive(Clone, PartialEq)]
 pub(super) enum Token {
     Number(f64),
-    Text(Text),
-    Regex(Text),
+    Text(AwkText),
+    Regex(AwkText),
     Name(String),
     /// A name with `(` right after it.
     Call(String),

@@ -11,12 +11,12 @@ use super::errors::refuse;
 use super::lexer::{self, Token};
 use super::output::Outputs;
 use super::reader::Inputs;
-use super::record::Record;
+use super::record::InputRecord;
 use super::tree::{
     ARGC, ARGV, CONVFMT, ENVIRON, FILENAME, FNR, FS, IGNORECASE, NF, NR, OFMT, OFS, ORS, PROCINFO, Program, RLENGTH,
     RS, RSTART, RT, SUBSEP, Variable,
 };
-use super::value::{Text, Value};
+use super::value::{AwkText, Value};
 use crate::interpreter::Shell;
 use crate::regex::Regex;
 use crate::stop::Result;
@@ -27,16 +27,16 @@ pub(super) struct Machine<'a> {
     pub(super) shell: &'a mut Shell,
     pub(super) program: &'a Program,
     pub(super) stack: Stack,
-    globals: Vec<Slot>,
+    globals: Vec<VariableSlot>,
     /// The parameters of the function that is running.
-    pub(super) locals: Vec<Slot>,
-    pub(super) record: Record,
+    pub(super) locals: Vec<VariableSlot>,
+    pub(super) record: InputRecord,
     pub(super) inputs: Inputs,
     pub(super) outputs: Outputs,
     /// The program's own regular expressions, by number, as they match when case counts.
     pub(super) literals: Vec<Rc<Regex>>,
     /// Those that were made of strings, by their text and by whether they ignore case.
-    pub(super) regexes: HashMap<(Text, bool), Rc<Regex>>,
+    pub(super) regexes: HashMap<(AwkText, bool), Rc<Regex>>,
     pub(super) ignores_case: bool,
     pub(super) edits_in_place: bool,
     pub(super) is_byte_locale: bool,
@@ -46,13 +46,13 @@ pub(super) struct Machine<'a> {
 
 /// What a variable holds.
 #[derive(Clone)]
-pub(super) enum Slot {
+pub(super) enum VariableSlot {
     Scalar(Value),
     /// Also a variable that has not been used, which a function that it is passed to may make an array.
     Array(SharedArray),
 }
 
-impl Default for Slot {
+impl Default for VariableSlot {
     fn default() -> Self {
         Self::Array(SharedArray::default())
     }
@@ -60,13 +60,13 @@ impl Default for Slot {
 
 impl<'a> Machine<'a> {
     pub(super) fn new(shell: &'a mut Shell, program: &'a Program, stack: Stack) -> Self {
-        let mut globals: Vec<Slot> = program.globals.iter().map(|_| Slot::default()).collect();
+        let mut globals: Vec<VariableSlot> = program.globals.iter().map(|_| VariableSlot::default()).collect();
         let separators = [(FS, " "), (OFS, " "), (ORS, "\n"), (RS, "\n"), (RT, ""), (SUBSEP, "\x1c")];
         for (slot, text) in separators.into_iter().chain([(CONVFMT, "%.6g"), (OFMT, "%.6g"), (FILENAME, "")]) {
-            globals[slot] = Slot::Scalar(Value::text(text));
+            globals[slot] = VariableSlot::Scalar(Value::text(text));
         }
         for slot in [NF, NR, FNR, RSTART, RLENGTH, IGNORECASE] {
-            globals[slot] = Slot::Scalar(Value::count(0));
+            globals[slot] = VariableSlot::Scalar(Value::count(0));
         }
         Self {
             is_byte_locale: shell.is_byte_locale(Shell::environment_variable),
@@ -75,7 +75,7 @@ impl<'a> Machine<'a> {
             stack,
             globals,
             locals: Vec::new(),
-            record: Record::default(),
+            record: InputRecord::default(),
             inputs: Inputs::default(),
             outputs: Outputs::default(),
             literals: Vec::new(),
@@ -146,7 +146,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn slot(&mut self, variable: Variable) -> &mut Slot {
+    pub(super) fn slot(&mut self, variable: Variable) -> &mut VariableSlot {
         match variable {
             Variable::Global(slot) => &mut self.globals[slot],
             Variable::Local(slot) => &mut self.locals[slot],
@@ -154,7 +154,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn array(&mut self, variable: Variable) -> Result<SharedArray> {
-        let Slot::Array(array) = self.slot(variable) else { return Err(refuse("using a scalar as an array")) };
+        let VariableSlot::Array(array) = self.slot(variable) else { return Err(refuse("using a scalar as an array")) };
         array.borrow_mut().is_used = true;
         Ok(array.clone())
     }
@@ -162,7 +162,7 @@ impl<'a> Machine<'a> {
     /// The array that a variable holds, if it has been used as one.
     pub(super) fn used_array(&mut self, variable: Variable) -> Option<SharedArray> {
         match self.slot(variable) {
-            Slot::Array(array) if array.borrow().is_used => Some(array.clone()),
+            VariableSlot::Array(array) if array.borrow().is_used => Some(array.clone()),
             _ => None,
         }
     }
@@ -170,7 +170,7 @@ impl<'a> Machine<'a> {
     pub(super) fn variable(&mut self, variable: Variable) -> Result<Value> {
         if variable == Variable::Global(NF) {
             return self.field_count().map(Value::count);
-        } else if let Slot::Scalar(value) = self.slot(variable) {
+        } else if let VariableSlot::Scalar(value) = self.slot(variable) {
             return Ok(value.clone());
         }
         self.set_variable(variable, Value::Unset)?;
@@ -192,7 +192,7 @@ impl<'a> Machine<'a> {
             }
             _ => {}
         }
-        *self.slot(variable) = Slot::Scalar(value);
+        *self.slot(variable) = VariableSlot::Scalar(value);
         if matches!(variable, Variable::Global(FS | RS | IGNORECASE)) {
             self.choose_separators()?;
         }
@@ -201,14 +201,14 @@ impl<'a> Machine<'a> {
 
     /// The value of one of awk's own scalars.
     pub(super) fn special(&self, slot: usize) -> &Value {
-        if let Slot::Scalar(value) = &self.globals[slot] { value } else { &Value::Unset }
+        if let VariableSlot::Scalar(value) = &self.globals[slot] { value } else { &Value::Unset }
     }
 
-    pub(super) fn special_text(&self, slot: usize) -> Result<Text> {
+    pub(super) fn special_text(&self, slot: usize) -> Result<AwkText> {
         self.text(self.special(slot))
     }
 
     pub(super) fn set_special(&mut self, slot: usize, value: Value) {
-        self.globals[slot] = Slot::Scalar(value);
+        self.globals[slot] = VariableSlot::Scalar(value);
     }
 }

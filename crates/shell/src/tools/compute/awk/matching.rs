@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use super::array::Key;
 use super::errors::refuse;
-use super::evaluate::Target;
+use super::evaluate::ResolvedPlace;
 use super::machine::Machine;
 use super::separator::Separator;
 use super::tree::{Expression, FS, RLENGTH, RSTART, SUBSEP};
-use super::value::{Text, Value, characters};
+use super::value::{AwkText, Value, characters};
 use crate::regex::{Dialect, Regex};
 use crate::stop::Result;
 
@@ -96,7 +96,7 @@ impl Machine<'_> {
         compile(&plain, Dialect::Awk).map(Rc::new)
     }
 
-    pub(super) fn regex_of(&mut self, pattern: Text) -> Result<Rc<Regex>> {
+    pub(super) fn regex_of(&mut self, pattern: AwkText) -> Result<Rc<Regex>> {
         let key = (pattern, self.ignores_case);
         if let Some(regex) = self.regexes.get(&key) {
             return Ok(regex.clone());
@@ -128,9 +128,9 @@ impl Machine<'_> {
         let target = match arguments.get(2) {
             Some(Expression::Place(place)) => self.locate(place)?,
             Some(_) => return Err(refuse("`sub` or `gsub` on what cannot be assigned to")),
-            None => Target::Field(0),
+            None => ResolvedPlace::Field(0),
         };
-        if let Target::Field(number @ 1..) = target {
+        if let ResolvedPlace::Field(number @ 1..) = target {
             self.extend_fields(number)?;
         }
         let value = self.load(&target)?;

@@ -17,11 +17,11 @@ const MAX_WASTE: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct Order {
-    table: Option<Table>,
+    table: Option<KeyTable>,
     others: Option<Box<Order>>,
 }
 
-enum Table {
+enum KeyTable {
     /// Integers from 0 up, which take `room` in blocks.
     Ascending {
         keys: BTreeSet<i32>,
@@ -40,11 +40,11 @@ struct Hashed {
 impl Order {
     pub(super) fn insert(&mut self, key: &Key) {
         let table = self.table.get_or_insert_with(|| match key {
-            Key::Integer(0..) => Table::Ascending { keys: BTreeSet::new(), room: 0 },
-            _ => Table::hashed_for(key),
+            Key::Integer(0..) => KeyTable::Ascending { keys: BTreeSet::new(), room: 0 },
+            _ => KeyTable::hashed_for(key),
         });
         if !table.insert(key) {
-            let first = || Box::new(Self { table: Some(Table::hashed_for(key)), others: None });
+            let first = || Box::new(Self { table: Some(KeyTable::hashed_for(key)), others: None });
             self.others.get_or_insert_with(first).insert(key);
         }
     }
@@ -64,15 +64,15 @@ impl Order {
     pub(super) fn keys(&self) -> Vec<Key> {
         let mut all = self.others.as_ref().map(|others| others.keys()).unwrap_or_default();
         match &self.table {
-            Some(Table::Ascending { keys, .. }) => all.extend(keys.iter().copied().map(Key::Integer)),
-            Some(Table::Hashed(table)) => all.extend(table.keys()),
+            Some(KeyTable::Ascending { keys, .. }) => all.extend(keys.iter().copied().map(Key::Integer)),
+            Some(KeyTable::Hashed(table)) => all.extend(table.keys()),
             None => {}
         }
         all
     }
 }
 
-impl Table {
+impl KeyTable {
     fn hashed_for(key: &Key) -> Self {
         let is_for_integers = matches!(key, Key::Integer(_));
         Self::Hashed(Hashed { is_for_integers, chains: vec![Vec::new(); SIZES[0]], count: 0 })

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::errors::{fatal, refuse};
 use super::machine::Machine;
 use super::tree::{ENVIRON, Redirection, Variable};
-use super::value::{Text, Value};
+use super::value::{AwkText, Value};
 use crate::files::Descriptor;
 use crate::interpreter::Shell;
 use crate::stop::Result;
@@ -26,9 +26,9 @@ pub(super) struct Outputs {
     held: Vec<u8>,
     /// Under `-i inplace`, what is to take the place of the file that is being read.
     pub(super) edited: Option<Vec<u8>>,
-    open: HashMap<Text, Output>,
+    open: HashMap<AwkText, Output>,
     /// The commands among them, oldest first.
-    commands: Vec<Text>,
+    commands: Vec<AwkText>,
     /// Whether standard output has been written to by name, which `close` then knows.
     has_named_standard: bool,
 }
@@ -41,7 +41,7 @@ struct Output {
 
 impl Machine<'_> {
     /// Opens a file or a command unless it is open, and gives its name, or `None` if it is standard output.
-    pub(super) fn open_output(&mut self, redirection: Redirection, name: Text) -> Result<Option<Text>> {
+    pub(super) fn open_output(&mut self, redirection: Redirection, name: AwkText) -> Result<Option<AwkText>> {
         let is_command = redirection == Redirection::Pipe;
         let file = match self.outputs.open.get(&name) {
             Some(output) if output.file.is_none() == is_command => return Ok(Some(name)),
@@ -82,7 +82,7 @@ impl Machine<'_> {
     }
 
     /// Writes to what [`open_output`](Self::open_output) gave.
-    pub(super) fn write(&mut self, name: Option<Text>, bytes: &[u8]) -> Result<()> {
+    pub(super) fn write(&mut self, name: Option<AwkText>, bytes: &[u8]) -> Result<()> {
         let Outputs { held, edited, open, commands, .. } = &mut self.outputs;
         match (name.as_ref().and_then(|name| open.get_mut(name)), edited) {
             (Some(_), _) if name.as_deref() == Some(b"/dev/stderr") => self.shell.print_error(bytes),
@@ -122,7 +122,7 @@ impl Machine<'_> {
     }
 
     /// Does `close(name)`.
-    pub(super) fn close(&mut self, name: &Text) -> Result<Value> {
+    pub(super) fn close(&mut self, name: &AwkText) -> Result<Value> {
         self.flush_standard_output();
         let is_standard = self.outputs.has_named_standard && matches!(&**name, b"-" | b"/dev/stdout");
         let status = match (self.outputs.open.remove(name), self.inputs.open.remove(name)) {
@@ -134,7 +134,7 @@ impl Machine<'_> {
         Ok(Value::count(status.into()))
     }
 
-    fn finish(&mut self, name: &Text, output: Output) -> Result<u8> {
+    fn finish(&mut self, name: &AwkText, output: Output) -> Result<u8> {
         if let Some(file) = output.file {
             self.shell.write_to(&file, &output.held);
             return Ok(0);

@@ -6,7 +6,7 @@ use super::builtin::Builtin;
 use super::errors::refuse;
 use super::lexer::Token;
 use super::tree::{
-    ENVIRON, Expression, Function, Loop, PROCINFO, Program, Redirection, Rule, SORTED_IN, SPECIAL_NAMES, Statement,
+    AwkRule, ENVIRON, Expression, Function, Loop, PROCINFO, Program, Redirection, SORTED_IN, SPECIAL_NAMES, Statement,
     Variable,
 };
 use crate::stop::{Result, Stop};
@@ -21,13 +21,13 @@ pub(super) struct Parser<'a> {
     /// Each function that is called, with its number of arguments.
     pub(super) calls: Vec<(String, usize)>,
     parameters: Vec<String>,
-    section: Section,
+    section: ProgramSection,
     /// How many loops are open.
     loops: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Section {
+enum ProgramSection {
     BeginOrEnd,
     Rule,
     Function,
@@ -42,7 +42,7 @@ pub(super) fn parse(tokens: &[Token], stack: Stack) -> Result<Program> {
         is_printing: false,
         calls: Vec::new(),
         parameters: Vec::new(),
-        section: Section::Rule,
+        section: ProgramSection::Rule,
         loops: 0,
     };
     parser.skip_newlines();
@@ -126,7 +126,7 @@ impl Parser<'_> {
     }
 
     fn item(&mut self) -> Result<()> {
-        self.section = Section::BeginOrEnd;
+        self.section = ProgramSection::BeginOrEnd;
         if self.eat("BEGIN") {
             let block = self.block()?;
             self.program.begin.push(block);
@@ -142,7 +142,7 @@ impl Parser<'_> {
     }
 
     fn rule(&mut self) -> Result<()> {
-        self.section = Section::Rule;
+        self.section = ProgramSection::Rule;
         let pattern = self.expression_unless(&["{"])?;
         let until = if self.eat(",") { Some(self.expression()?) } else { None };
         let action = if self.rest.is_empty() || matches!(self.mark(), ";" | "\n") {
@@ -150,12 +150,12 @@ impl Parser<'_> {
         } else {
             self.block()?
         };
-        self.program.rules.push(Rule { pattern, until, action });
+        self.program.rules.push(AwkRule { pattern, until, action });
         Ok(())
     }
 
     fn function(&mut self) -> Result<()> {
-        self.section = Section::Function;
+        self.section = ProgramSection::Function;
         let name = self.new_name()?;
         self.expect("(")?;
         while !self.eat(")") {
@@ -280,11 +280,11 @@ impl Parser<'_> {
             Statement::Delete(array, if self.eat("[") { self.list_until("]")? } else { Vec::new() })
         } else if self.eat("exit") {
             Statement::Exit(self.expression_unless(&[";", "\n", "}"])?)
-        } else if self.section == Section::Function && self.eat("return") {
+        } else if self.section == ProgramSection::Function && self.eat("return") {
             Statement::Return(self.expression_unless(&[";", "\n", "}"])?)
-        } else if self.section == Section::Rule && self.eat("next") {
+        } else if self.section == ProgramSection::Rule && self.eat("next") {
             Statement::Next
-        } else if self.section == Section::Rule && self.eat("nextfile") {
+        } else if self.section == ProgramSection::Rule && self.eat("nextfile") {
             Statement::NextFile
         } else if self.loops > 0 && self.eat("break") {
             Statement::Break

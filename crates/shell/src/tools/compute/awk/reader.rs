@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use bstr::ByteSlice;
 
-use super::value::Text;
+use super::value::AwkText;
 use crate::regex::Regex;
 use crate::stop::Result;
 
@@ -35,12 +35,12 @@ pub(super) struct Inputs {
     /// Whether `ARGV` has named any file, so that standard input is not read in their place.
     pub(super) has_had_file: bool,
     /// What `getline` has open, by name.
-    pub(super) open: HashMap<Text, Reader>,
+    pub(super) open: HashMap<AwkText, Reader>,
 }
 
 pub(super) struct Reader {
     /// The file's name. `None` for the output of a command.
-    pub(super) file: Option<Text>,
+    pub(super) file: Option<AwkText>,
     pub(super) bytes: Vec<u8>,
     pub(super) position: usize,
     /// What `close` gives.
@@ -48,12 +48,12 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub(super) fn of_file(name: Text, bytes: Vec<u8>) -> Self {
+    pub(super) fn of_file(name: AwkText, bytes: Vec<u8>) -> Self {
         Self { file: Some(name), bytes, position: 0, status: 0 }
     }
 
     /// Takes a record and what ends it.
-    pub(super) fn take(&mut self, terminator: &Terminator) -> Result<Option<(Text, Text)>> {
+    pub(super) fn take(&mut self, terminator: &Terminator) -> Result<Option<(AwkText, AwkText)>> {
         let newlines = |text: &[u8]| text.iter().take_while(|byte| **byte == b'\n').count();
         if let Terminator::BlankLines = terminator {
             self.position += newlines(&self.bytes[self.position..]);

@@ -4,14 +4,14 @@ use super::errors::{fatal, refuse};
 use super::machine::Machine;
 use super::separator::Separator;
 use super::tree::{FS, OFS, RS};
-use super::value::{Text, Value};
+use super::value::{AwkText, Value};
 use crate::stop::Result;
 
 /// The most fields that an assignment may make.
 const MAX_FIELDS: usize = 1 << 24;
 
 #[derive(Default)]
-pub(super) struct Record {
+pub(super) struct InputRecord {
     /// `$0`, unless `is_stale`.
     whole: Value,
     /// Whether a field has changed since `whole` was made.
@@ -24,7 +24,7 @@ pub(super) struct Record {
     next_separator: Separator,
 }
 
-impl Record {
+impl InputRecord {
     pub(super) fn reset(&mut self, whole: Value) {
         self.whole = whole;
         self.is_stale = false;
@@ -46,7 +46,7 @@ impl Machine<'_> {
     }
 
     /// What a string means as a value of `FS`.
-    pub(super) fn separator(&mut self, text: Text) -> Result<Separator> {
+    pub(super) fn separator(&mut self, text: AwkText) -> Result<Separator> {
         Ok(match *text {
             [] => Separator::Nothing,
             [b' '] => Separator::Blanks,
@@ -72,7 +72,7 @@ impl Machine<'_> {
         }
         if self.record.is_stale {
             let fields = self.record.fields.iter().flatten();
-            let texts: Vec<Text> = fields.map(|field| self.text(field)).collect::<Result<_>>()?;
+            let texts: Vec<AwkText> = fields.map(|field| self.text(field)).collect::<Result<_>>()?;
             self.record.whole = Value::text(texts.join(&*self.special_text(OFS)?));
             self.record.is_stale = false;
         }

@@ -8,7 +8,7 @@ use super::array::{Array, Key};
 use super::errors::refuse;
 use super::machine::Machine;
 use super::tree::{Expression, PROCINFO, SORTED_IN, Variable};
-use super::value::{Text, Value};
+use super::value::{AwkText, Value};
 use crate::stop::Result;
 
 /// What an element is sorted by: its number, if that counts, and then its text.
@@ -16,8 +16,8 @@ use crate::stop::Result;
 struct Rank {
     is_text: bool,
     number: f64,
-    text: Text,
-    key: Text,
+    text: AwkText,
+    key: AwkText,
 }
 
 impl Machine<'_> {

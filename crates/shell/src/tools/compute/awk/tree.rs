@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::builtin::Builtin;
-use super::value::{Text, Value};
+use super::value::{AwkText, Value};
 
 /// The variables that awk itself reads or sets. They are the first globals, in this order.
 pub(super) const SPECIAL_NAMES: &str =
@@ -34,17 +34,17 @@ pub(super) const SORTED_IN: &[u8] = b"sorted_in";
 #[derive(Default)]
 pub(super) struct Program {
     pub(super) begin: Vec<Statement>,
-    pub(super) rules: Vec<Rule>,
+    pub(super) rules: Vec<AwkRule>,
     pub(super) end: Vec<Statement>,
     pub(super) functions: HashMap<String, Function>,
     /// The names of the global variables, by slot.
     pub(super) globals: Vec<String>,
     /// The text of each `/.../`, by its number.
-    pub(super) regexes: Vec<Text>,
+    pub(super) regexes: Vec<AwkText>,
     pub(super) uses_environment: bool,
 }
 
-pub(super) struct Rule {
+pub(super) struct AwkRule {
     pub(super) pattern: Option<Expression>,
     /// The pattern that ends a range.
     pub(super) until: Option<Expression>,
@@ -138,7 +138,7 @@ pub(super) enum Expression {
     Arithmetic(Operator, Box<[Expression; 2]>),
     Call(String, Vec<Expression>),
     Builtin(Builtin, Vec<Expression>),
-    Getline(Source, Option<Place>),
+    Getline(GetlineSource, Option<Place>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -152,7 +152,7 @@ pub(super) enum Operator {
 }
 
 /// Where `getline` reads.
-pub(super) enum Source {
+pub(super) enum GetlineSource {
     Main,
     File(Box<Expression>),
     Command(Box<Expression>),

@@ -9,7 +9,7 @@ use crate::bytes::is_space;
 use crate::stop::Result;
 use crate::tools::compute::c_format::leading_float;
 
-pub(super) type Text = Rc<[u8]>;
+pub(super) type AwkText = Rc<[u8]>;
 
 #[derive(Clone, Default)]
 pub(super) enum Value {
@@ -17,12 +17,12 @@ pub(super) enum Value {
     #[default]
     Unset,
     Number(f64),
-    Text(Text),
+    Text(AwkText),
     /// Text from outside, which is a number if it looks like one.
-    Input(Text),
+    Input(AwkText),
     /// A key of an array. If it looks like a number, whether gawk takes it for one depends on what it has been used
     /// for before, so a use is refused if that would matter.
-    Key(Text),
+    Key(AwkText),
 }
 
 impl Value {

@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 use std::mem::take;
 use std::rc::Rc;
 
-use super::interrupt::{Interrupt, Outcome, error, refuse};
+use super::interrupt::{Interrupt, JqResult, error, refuse};
 use super::machine::Machine;
 use super::operators::{MAX_LENGTH, calculate};
 use super::paths::{Item, Sink, get_path, index, position, slice};
-use super::scope::Scope;
+use super::scope::JqScope;
 use super::tree::{Calculation, Filter};
 use super::value::{Value, check_depth};
 use super::write::unfit;
 
 impl Machine<'_> {
-    fn paths(&self, filter: &Filter, scope: &Scope, root: &Value) -> Outcome<Vec<Vec<Value>>> {
+    fn paths(&self, filter: &Filter, scope: &JqScope, root: &Value) -> JqResult<Vec<Vec<Value>>> {
         let mut paths = Vec::new();
         self.run(filter, scope, Item::root(root.clone()), &mut |item| {
             paths.push(item.into_path()?);
@@ -29,10 +29,10 @@ impl Machine<'_> {
         calculation: Option<Calculation>,
         targets: &Filter,
         source: &Filter,
-        scope: &Scope,
+        scope: &JqScope,
         mut input: Item,
         sink: Sink,
-    ) -> Outcome {
+    ) -> JqResult {
         let mut values = Vec::new();
         let ended = self.each(source, scope, &input.value, &mut |value| {
             values.push(value);
@@ -59,10 +59,10 @@ impl Machine<'_> {
         &self,
         targets: &Filter,
         change: &Filter,
-        scope: &Scope,
+        scope: &JqScope,
         mut input: Item,
         sink: Sink,
-    ) -> Outcome {
+    ) -> JqResult {
         let mut root = take(&mut input.value);
         for path in self.paths(targets, scope, &root)? {
             let mut first = None;
@@ -83,7 +83,7 @@ impl Machine<'_> {
     }
 }
 
-pub(super) fn set_path(mut root: Value, keys: &[Value], new: Value) -> Outcome<Value> {
+pub(super) fn set_path(mut root: Value, keys: &[Value], new: Value) -> JqResult<Value> {
     check_depth(keys.len())?;
     let Some((key, deeper)) = keys.split_first() else { return Ok(new) };
     if root.is_null() {
@@ -120,7 +120,7 @@ pub(super) fn set_path(mut root: Value, keys: &[Value], new: Value) -> Outcome<V
 }
 
 /// Deletes all at once, so that each index means what it did at the start.
-pub(super) fn delete_paths(mut root: Value, paths: &[&[Value]]) -> Outcome<Value> {
+pub(super) fn delete_paths(mut root: Value, paths: &[&[Value]]) -> JqResult<Value> {
     let mut steps = Vec::new();
     for path in paths {
         check_depth(path.len())?;
@@ -144,7 +144,7 @@ pub(super) fn delete_paths(mut root: Value, paths: &[&[Value]]) -> Outcome<Value
     delete_keys(root, &doomed)
 }
 
-fn delete_keys(mut root: Value, keys: &[&Value]) -> Outcome<Value> {
+fn delete_keys(mut root: Value, keys: &[&Value]) -> JqResult<Value> {
     match &mut root {
         _ if keys.is_empty() => {}
         Value::Null => {}

@@ -1,12 +1,12 @@
 //! Sorting, grouping and searching arrays and objects.
 
-use super::interrupt::{Outcome, refuse};
+use super::interrupt::{JqResult, refuse};
 use super::operators::any;
 use super::paths::members;
 use super::value::{Value, check_depth};
 
 /// Sorts stably. It is a merge sort of its own, since the standard one has no way to end at a failed comparison.
-pub(super) fn sort_by_key<T: Copy>(items: &mut [T], key: fn(&T) -> &Value) -> Outcome {
+pub(super) fn sort_by_key<T: Copy>(items: &mut [T], key: fn(&T) -> &Value) -> JqResult {
     if items.len() < 2 {
         return Ok(());
     }
@@ -25,7 +25,7 @@ pub(super) fn sort_by_key<T: Copy>(items: &mut [T], key: fn(&T) -> &Value) -> Ou
 }
 
 /// The `elements` in order of their `keys`, with those of equal keys in one group.
-pub(super) fn groups(elements: &[Value], keys: &[Value]) -> Outcome<Vec<Vec<Value>>> {
+pub(super) fn groups(elements: &[Value], keys: &[Value]) -> JqResult<Vec<Vec<Value>>> {
     let mut pairs: Vec<(&Value, &Value)> = keys.iter().zip(elements).collect();
     sort_by_key(&mut pairs, |(key, _)| key)?;
     let mut groups: Vec<Vec<Value>> = Vec::new();
@@ -38,7 +38,7 @@ pub(super) fn groups(elements: &[Value], keys: &[Value]) -> Outcome<Vec<Vec<Valu
     Ok(groups)
 }
 
-pub(super) fn contains(whole: &Value, part: &Value, depth: usize) -> Outcome<bool> {
+pub(super) fn contains(whole: &Value, part: &Value, depth: usize) -> JqResult<bool> {
     check_depth(depth)?;
     match (whole, part) {
         (Value::Object(whole), Value::Object(part)) => {
@@ -62,7 +62,7 @@ pub(super) fn contains(whole: &Value, part: &Value, depth: usize) -> Outcome<boo
 }
 
 /// Adds the members of `value` to `flat`, and opens arrays among them down to `levels`.
-pub(super) fn flatten(value: &Value, levels: usize, depth: usize, flat: &mut Vec<Value>) -> Outcome {
+pub(super) fn flatten(value: &Value, levels: usize, depth: usize, flat: &mut Vec<Value>) -> JqResult {
     check_depth(depth)?;
     for member in members(value)? {
         match member {

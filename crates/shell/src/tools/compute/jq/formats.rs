@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use base64::prelude::BASE64_STANDARD;
 
-use super::interrupt::{Outcome, refuse};
+use super::interrupt::{JqResult, refuse};
 use super::read::utf8;
 use super::value::Value;
 use super::write::{to_json, to_text, unfit};
@@ -23,7 +23,7 @@ pub(super) enum Format {
 }
 
 impl Format {
-    pub(super) fn named(name: &str) -> Outcome<Self> {
+    pub(super) fn named(name: &str) -> JqResult<Self> {
         Ok(match name {
             "text" => Self::Text,
             "json" => Self::Json,
@@ -38,7 +38,7 @@ impl Format {
         })
     }
 
-    pub(super) fn apply(self, value: &Value) -> Outcome<String> {
+    pub(super) fn apply(self, value: &Value) -> JqResult<String> {
         match (self, value) {
             (Self::Text, _) => to_text(value),
             (Self::Json, _) => to_json(value),
@@ -60,11 +60,11 @@ impl Format {
         }
     }
 
-    fn row(self, cells: &[Value], separator: &str) -> Outcome<String> {
-        Ok(cells.iter().map(|cell| self.cell(cell)).collect::<Outcome<Vec<_>>>()?.join(separator))
+    fn row(self, cells: &[Value], separator: &str) -> JqResult<String> {
+        Ok(cells.iter().map(|cell| self.cell(cell)).collect::<JqResult<Vec<_>>>()?.join(separator))
     }
 
-    fn cell(self, value: &Value) -> Outcome<String> {
+    fn cell(self, value: &Value) -> JqResult<String> {
         match (self, value) {
             (_, Value::Array(_) | Value::Object(_)) => Err(unfit("a cell of @csv, @tsv or @sh", value)),
             (Self::Csv | Self::Tsv, Value::Null) => Ok(String::new()),

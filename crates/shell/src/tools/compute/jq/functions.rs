@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::assign::{delete_paths, set_path};
 use super::collections::{contains, flatten, groups};
-use super::interrupt::{Interrupt, Outcome, error, refuse};
+use super::interrupt::{Interrupt, JqResult, error, refuse};
 use super::number::calculated;
 use super::operators::{add, split};
 use super::paths::members;
@@ -21,7 +21,7 @@ pub(super) const SIGNATURES: &str = "type/0 not/0 length/0 utf8bytelength/0 keys
     round/0 trunc/0 fabs/0 sqrt/0 log/0 log2/0 log10/0 exp/0 pow/2 infinite/0 now/0 strftime/1 fromdate/0 \
     _sort/1 _group/1 _min/1 _max/1 _offsets/1 _refuse/1";
 
-pub(super) fn call(name: &str, input: &Value, arguments: &[Value]) -> Outcome<Value> {
+pub(super) fn call(name: &str, input: &Value, arguments: &[Value]) -> JqResult<Value> {
     match (name, input, arguments) {
         ("type", ..) => Ok(input.kind().into()),
         ("not", ..) => Ok((!input.is_true()).into()),
@@ -43,7 +43,7 @@ pub(super) fn call(name: &str, input: &Value, arguments: &[Value]) -> Outcome<Va
                 Value::Array(keys) => Ok(&keys[..]),
                 other => Err(unfit("a path", other)),
             });
-            delete_paths(input.clone(), &paths.collect::<Outcome<Vec<_>>>()?)
+            delete_paths(input.clone(), &paths.collect::<JqResult<Vec<_>>>()?)
         }
         ("flatten", _, []) => flattened(input, usize::MAX),
         ("flatten", _, [Value::Number(levels)]) if levels.value >= 0.0 => flattened(input, levels.whole()? as usize),
@@ -63,7 +63,7 @@ pub(super) fn call(name: &str, input: &Value, arguments: &[Value]) -> Outcome<Va
     }
 }
 
-fn length(value: &Value) -> Outcome<Value> {
+fn length(value: &Value) -> JqResult<Value> {
     match value {
         Value::Null => Ok(0.into()),
         Value::Bool(_) => Err(error(format!("{} has no length", described(value)))),
@@ -74,13 +74,13 @@ fn length(value: &Value) -> Outcome<Value> {
     }
 }
 
-fn flattened(value: &Value, levels: usize) -> Outcome<Value> {
+fn flattened(value: &Value, levels: usize) -> JqResult<Value> {
     let mut flat = Vec::new();
     flatten(value, levels, 0, &mut flat)?;
     Ok(flat.into())
 }
 
-fn join(list: &Value, separator: &Value) -> Outcome<Value> {
+fn join(list: &Value, separator: &Value) -> JqResult<Value> {
     let mut text = String::new();
     for (at, member) in members(list)?.into_iter().enumerate() {
         match separator {
@@ -98,7 +98,7 @@ fn join(list: &Value, separator: &Value) -> Outcome<Value> {
 }
 
 /// `None` if the function does not take an array and these arguments.
-fn on_array(name: &str, elements: &[Value], arguments: &[Value]) -> Outcome<Option<Value>> {
+fn on_array(name: &str, elements: &[Value], arguments: &[Value]) -> JqResult<Option<Value>> {
     Ok(Some(match (name, arguments) {
         ("keys" | "keys_unsorted", _) => (0..elements.len()).map(Value::from).collect(),
         ("has", [Value::Number(at)]) => (0..elements.len() as i64).contains(&at.whole()?).into(),
@@ -106,12 +106,12 @@ fn on_array(name: &str, elements: &[Value], arguments: &[Value]) -> Outcome<Opti
         ("_group", [Value::Array(keys)]) => groups(elements, keys)?.into_iter().map(Value::from).collect(),
         ("_min", [Value::Array(keys)]) => groups(elements, keys)?.concat().first().cloned().unwrap_or_default(),
         ("_max", [Value::Array(keys)]) => groups(elements, keys)?.concat().pop().unwrap_or_default(),
-        ("implode", _) => elements.iter().map(character).collect::<Outcome<String>>()?.into(),
+        ("implode", _) => elements.iter().map(character).collect::<JqResult<String>>()?.into(),
         _ => return Ok(None),
     }))
 }
 
-fn character(code: &Value) -> Outcome<char> {
+fn character(code: &Value) -> JqResult<char> {
     let character = match code {
         Value::Number(number) => u32::try_from(number.whole()?).ok().and_then(char::from_u32),
         _ => None,
@@ -120,7 +120,7 @@ fn character(code: &Value) -> Outcome<char> {
 }
 
 /// `None` if the function does not take a string and these arguments.
-fn on_text(name: &str, text: &str, arguments: &[Value]) -> Outcome<Option<Value>> {
+fn on_text(name: &str, text: &str, arguments: &[Value]) -> JqResult<Option<Value>> {
     Ok(Some(match (name, arguments) {
         ("utf8bytelength", _) => text.len().into(),
         ("ascii_downcase", _) => text.to_ascii_lowercase().into(),
@@ -145,7 +145,7 @@ fn on_text(name: &str, text: &str, arguments: &[Value]) -> Outcome<Option<Value>
 }
 
 /// `None` if the function does not take a number and these arguments.
-fn on_number(name: &str, number: f64, arguments: &[Value]) -> Outcome<Option<Value>> {
+fn on_number(name: &str, number: f64, arguments: &[Value]) -> JqResult<Option<Value>> {
     let result = match (name, arguments) {
         ("floor", _) => number.floor(),
         ("ceil", _) => number.ceil(),
@@ -163,7 +163,7 @@ fn on_number(name: &str, number: f64, arguments: &[Value]) -> Outcome<Option<Val
     calculated(result).map(Some)
 }
 
-fn strftime(seconds: f64, layout: &str) -> Outcome<Value> {
+fn strftime(seconds: f64, layout: &str) -> JqResult<Value> {
     let is_known = |field: &str| field.starts_with(|letter| "YymdeHIMSjFTaAbBp".contains(letter));
     let has_known_fields = !layout.is_empty() && !layout.contains('\0') && layout.split('%').skip(1).all(is_known);
     let text = match Timestamp::from_second(seconds as i64) {

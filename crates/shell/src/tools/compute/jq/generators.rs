@@ -1,11 +1,11 @@
 //! The functions that run their arguments in a way of their own, have any number of outputs, or use the shell.
 
 use super::functions;
-use super::interrupt::{Interrupt, Outcome, refuse};
+use super::interrupt::{Interrupt, JqResult, refuse};
 use super::machine::Machine;
 use super::number::calculated;
 use super::paths::{Item, Sink, index};
-use super::scope::Scope;
+use super::scope::JqScope;
 use super::tree::Filter;
 use super::value::Value;
 use super::write::{to_json, unfit};
@@ -15,7 +15,14 @@ pub(super) const SIGNATURES: &str = "empty/0 recurse/0 path/1 getpath/1 first/1 
     inputs/0 input_filename/0 env/0 debug/0 _limit/2 _range/3 _test/2 _match/2 _sub/3";
 
 impl Machine<'_> {
-    pub(super) fn native(&self, name: &str, arguments: &[Filter], scope: &Scope, input: Item, sink: Sink) -> Outcome {
+    pub(super) fn native(
+        &self,
+        name: &str,
+        arguments: &[Filter],
+        scope: &JqScope,
+        input: Item,
+        sink: Sink,
+    ) -> JqResult {
         let value_of = |argument| self.single("an argument", argument, scope, &input.value);
         match (name, arguments) {
             ("empty", _) => Ok(()),
@@ -73,10 +80,10 @@ impl Machine<'_> {
         name: &str,
         arguments: &[Filter],
         later: &[Value],
-        scope: &Scope,
+        scope: &JqScope,
         input: &Item,
         sink: Sink,
-    ) -> Outcome {
+    ) -> JqResult {
         let Some((last, before)) = arguments.split_last() else {
             return sink(input.made(functions::call(name, &input.value, later)?));
         };
@@ -85,13 +92,13 @@ impl Machine<'_> {
         })
     }
 
-    fn recurse(&self, item: Item, sink: Sink) -> Outcome {
+    fn recurse(&self, item: Item, sink: Sink) -> JqResult {
         self.check_stack()?;
         sink(item.clone())?;
         item.each_member(true, &mut |member| self.recurse(member, sink))
     }
 
-    fn limit(&self, mut left: i64, filter: &Filter, scope: &Scope, input: Item, sink: Sink) -> Outcome {
+    fn limit(&self, mut left: i64, filter: &Filter, scope: &JqScope, input: Item, sink: Sink) -> JqResult {
         self.labelled(|label| {
             self.run(filter, scope, input, &mut |item| {
                 sink(item)?;
@@ -102,7 +109,7 @@ impl Machine<'_> {
     }
 
     /// Whether `test` is as true as `wanted` for an output of `source`. Like jq 1.6, it takes one output too many.
-    fn finds(&self, wanted: bool, source: &Filter, test: &Filter, scope: &Scope, input: &Value) -> Outcome<bool> {
+    fn finds(&self, wanted: bool, source: &Filter, test: &Filter, scope: &JqScope, input: &Value) -> JqResult<bool> {
         let mut hits = 0;
         let mut is_done = false;
         self.labelled(|label| {
@@ -129,10 +136,10 @@ impl Machine<'_> {
         is_while: bool,
         test: &Filter,
         update: &Filter,
-        scope: &Scope,
+        scope: &JqScope,
         input: Item,
         sink: Sink,
-    ) -> Outcome {
+    ) -> JqResult {
         const PART: &str = "a part of `while` or `until`";
         let mut state = input.value.clone();
         while self.single(PART, test, scope, &state)?.is_true() == is_while {
@@ -144,7 +151,7 @@ impl Machine<'_> {
         if is_while { Ok(()) } else { sink(input.made(state)) }
     }
 
-    fn environment(&self) -> Outcome<Value> {
+    fn environment(&self) -> JqResult<Value> {
         let mut shell = self.shell.borrow_mut();
         let mut fields = Vec::new();
         for (name, text) in shell.environment() {
@@ -156,12 +163,12 @@ impl Machine<'_> {
     }
 }
 
-fn follow(start: &Item, path: &Value) -> Outcome<Item> {
+fn follow(start: &Item, path: &Value) -> JqResult<Item> {
     let Value::Array(keys) = path else { return Err(unfit("getpath", path)) };
     keys.iter().try_fold(start.clone(), |item, key| item.member(key, index(&item.value, key)?))
 }
 
-fn range(bounds: [Value; 3], input: &Item, sink: Sink) -> Outcome {
+fn range(bounds: [Value; 3], input: &Item, sink: Sink) -> JqResult {
     let [Value::Number(start), Value::Number(end), Value::Number(step)] = bounds else {
         return Err(refuse("`range` on other than numbers"));
     };

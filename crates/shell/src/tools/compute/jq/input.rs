@@ -2,7 +2,7 @@
 
 use bstr::BString;
 
-use super::interrupt::{Interrupt, Outcome, refuse};
+use super::interrupt::{Interrupt, JqResult, refuse};
 use super::read::{Reader, utf8, without_byte_order_mark};
 use super::value::Value;
 use crate::interpreter::Shell;
@@ -24,7 +24,7 @@ impl Input {
         Self { files, is_raw, slurps, text: None, ends: Vec::new(), position: 0 }
     }
 
-    pub(super) fn next(&mut self, shell: &mut Shell) -> Outcome<Option<Value>> {
+    pub(super) fn next(&mut self, shell: &mut Shell) -> JqResult<Option<Value>> {
         let is_first = self.text.is_none();
         if is_first {
             self.load(shell)?;
@@ -36,12 +36,12 @@ impl Input {
         } else if self.is_raw {
             Ok(self.text.as_deref().map(Value::from))
         } else {
-            std::iter::from_fn(|| self.next_piece().transpose()).collect::<Outcome<Value>>().map(Some)
+            std::iter::from_fn(|| self.next_piece().transpose()).collect::<JqResult<Value>>().map(Some)
         }
     }
 
     /// The name of the file that the last value ended in.
-    pub(super) fn file_name(&self) -> Outcome<Value> {
+    pub(super) fn file_name(&self) -> JqResult<Value> {
         let Some(text) = &self.text else { return Ok(Value::Null) };
         // To see that a number or a line has ended, jq may have gone on to the next file.
         let closers: &[char] = if self.is_raw { &['\n'] } else { &[']', '}', '"'] };
@@ -55,7 +55,7 @@ impl Input {
         }
     }
 
-    fn load(&mut self, shell: &mut Shell) -> Outcome {
+    fn load(&mut self, shell: &mut Shell) -> JqResult {
         let mut text = String::new();
         for file in &self.files {
             let bytes = match shell.read_input(file) {
@@ -79,7 +79,7 @@ impl Input {
     }
 
     /// The next line or the next JSON value.
-    fn next_piece(&mut self) -> Outcome<Option<Value>> {
+    fn next_piece(&mut self) -> JqResult<Option<Value>> {
         let text = self.text.as_deref().unwrap_or_default();
         let rest = &text[self.position..];
         if self.is_raw {

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::value::Value;
 use crate::stop::{Stop, unsupported};
 
-pub(super) type Outcome<T = ()> = Result<T, Interrupt>;
+pub(super) type JqResult<T = ()> = Result<T, Interrupt>;
 
 pub(super) enum Interrupt {
     /// An error with the value that jq gives to `catch`.

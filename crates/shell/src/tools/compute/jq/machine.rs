@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use super::formats::Format;
 use super::input::Input;
-use super::interrupt::{Interrupt, Outcome, error, refuse};
-use super::matching::Matcher;
+use super::interrupt::{Interrupt, JqResult, error, refuse};
+use super::matching::JqRegex;
 use super::operators::calculate;
 use super::paths::{Item, Sink, index};
-use super::scope::{Binding, Scope};
+use super::scope::{Binding, JqScope};
 use super::tree::{Calculation, Filter, Fold, Operator, Piece};
 use super::value::Value;
 use super::write::{described, unfit};
@@ -21,7 +21,7 @@ pub(super) struct Machine<'a> {
     pub(super) shell: RefCell<&'a mut Shell>,
     pub(super) input: RefCell<Input>,
     /// The regular expressions that were used, by their text and whether they ignore case.
-    pub(super) matchers: RefCell<HashMap<(String, bool), Rc<Matcher>>>,
+    pub(super) matchers: RefCell<HashMap<(String, bool), Rc<JqRegex>>>,
     /// How many labels there have been.
     labels: Cell<usize>,
     /// How many outputs have come out of a `try`.
@@ -41,15 +41,15 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn next_input(&self) -> Outcome<Option<Value>> {
+    pub(super) fn next_input(&self) -> JqResult<Option<Value>> {
         self.input.borrow_mut().next(&mut self.shell.borrow_mut())
     }
 
-    pub(super) fn check_stack(&self) -> Outcome {
+    pub(super) fn check_stack(&self) -> JqResult {
         Ok(self.stack.check()?)
     }
 
-    pub(super) fn run(&self, filter: &Filter, scope: &Scope, input: Item, sink: Sink) -> Outcome {
+    pub(super) fn run(&self, filter: &Filter, scope: &JqScope, input: Item, sink: Sink) -> JqResult {
         self.check_stack()?;
         match filter {
             Filter::Identity => sink(input),
@@ -77,7 +77,7 @@ impl<'a> Machine<'a> {
             }),
             Filter::Reduce(fold) => sink(input.made(self.fold(fold, scope, &input, None)?)),
             Filter::Foreach(fold, extract) => {
-                let mut step = |scope: &Scope, state: Value| self.run(extract, scope, input.made(state), sink);
+                let mut step = |scope: &JqScope, state: Value| self.run(extract, scope, input.made(state), sink);
                 self.fold(fold, scope, &input, Some(&mut step)).map(drop)
             }
             Filter::Define { body, rest } => self.run(rest, &scope.with(vec![Binding::Function(body)]), input, sink),
@@ -98,14 +98,14 @@ impl<'a> Machine<'a> {
     pub(super) fn each(
         &self,
         filter: &Filter,
-        scope: &Scope,
+        scope: &JqScope,
         input: &Value,
-        take: &mut dyn FnMut(Value) -> Outcome,
-    ) -> Outcome {
+        take: &mut dyn FnMut(Value) -> JqResult,
+    ) -> JqResult {
         self.run(filter, scope, input.clone().into(), &mut |item| take(item.value))
     }
 
-    pub(super) fn collect(&self, filter: &Filter, scope: &Scope, input: &Value) -> Outcome<Vec<Value>> {
+    pub(super) fn collect(&self, filter: &Filter, scope: &JqScope, input: &Value) -> JqResult<Vec<Value>> {
         let mut values = Vec::new();
         self.each(filter, scope, input, &mut |value| {
             values.push(value);
@@ -115,20 +115,20 @@ impl<'a> Machine<'a> {
     }
 
     /// The output of a filter that must have exactly one. `what` names the filter.
-    pub(super) fn single(&self, what: &str, filter: &Filter, scope: &Scope, input: &Value) -> Outcome<Value> {
+    pub(super) fn single(&self, what: &str, filter: &Filter, scope: &JqScope, input: &Value) -> JqResult<Value> {
         let outputs = <[Value; 1]>::try_from(self.collect(filter, scope, input)?);
         outputs.map(|[value]| value).map_err(|_| refuse(format!("{what} with other than one output")))
     }
 
     /// Runs `work`, which collects outputs before it uses them, so that a `try` that gave one is no longer around.
-    fn eagerly(&self, work: impl FnOnce() -> Outcome) -> Outcome {
+    fn eagerly(&self, work: impl FnOnce() -> JqResult) -> JqResult {
         let before = self.tried_outputs.get();
         let ran = work();
         if self.tried_outputs.get() == before { ran } else { after_try(ran) }
     }
 
     /// Runs `work` with a new label, and ends it quietly if it breaks to that.
-    pub(super) fn labelled(&self, work: impl FnOnce(usize) -> Outcome) -> Outcome {
+    pub(super) fn labelled(&self, work: impl FnOnce(usize) -> JqResult) -> JqResult {
         let label = self.labels.replace(self.labels.get() + 1);
         match work(label) {
             Err(Interrupt::Break(target)) if target == label => Ok(()),
@@ -141,10 +141,10 @@ impl<'a> Machine<'a> {
         target: &Filter,
         key: &Filter,
         is_optional: bool,
-        scope: &Scope,
+        scope: &JqScope,
         input: Item,
         sink: Sink,
-    ) -> Outcome {
+    ) -> JqResult {
         self.each(key, scope, &input.value, &mut |key| {
             self.run(target, scope, input.clone(), &mut |item| match index(&item.value, &key) {
                 Ok(value) => sink(item.member(&key, value)?),
@@ -160,10 +160,10 @@ impl<'a> Machine<'a> {
         pieces: &[Piece],
         format: Format,
         tail: &str,
-        scope: &Scope,
+        scope: &JqScope,
         input: &Item,
         sink: Sink,
-    ) -> Outcome {
+    ) -> JqResult {
         let Some((last, before)) = pieces.split_last() else { return sink(input.made(tail.into())) };
         let mut go_on = |text: &str| self.template(before, format, &format!("{text}{tail}"), scope, input, sink);
         match last {
@@ -176,10 +176,10 @@ impl<'a> Machine<'a> {
         &self,
         fields: &[(Filter, Filter)],
         done: &[(Rc<str>, Value)],
-        scope: &Scope,
+        scope: &JqScope,
         input: &Item,
         sink: Sink,
-    ) -> Outcome {
+    ) -> JqResult {
         let Some(((key, value), rest)) = fields.split_first() else {
             return sink(input.made(Value::object(done.iter().cloned())));
         };
@@ -196,10 +196,10 @@ impl<'a> Machine<'a> {
         operator: Operator,
         left: &Filter,
         right: &Filter,
-        scope: &Scope,
+        scope: &JqScope,
         input: Item,
         sink: Sink,
-    ) -> Outcome {
+    ) -> JqResult {
         match operator {
             Operator::Pipe => self.run(left, scope, input, &mut |item| self.run(right, scope, item, sink)),
             Operator::Comma => {
@@ -221,7 +221,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn alternative(&self, left: &Filter, right: &Filter, scope: &Scope, input: Item, sink: Sink) -> Outcome {
+    fn alternative(&self, left: &Filter, right: &Filter, scope: &JqScope, input: Item, sink: Sink) -> JqResult {
         let mut has_output = false;
         self.run(left, scope, input.clone(), &mut |item| {
             has_output |= item.value.is_true();
@@ -235,10 +235,10 @@ impl<'a> Machine<'a> {
         calculation: Calculation,
         left: &Filter,
         right: &Filter,
-        scope: &Scope,
+        scope: &JqScope,
         mut input: Item,
         sink: Sink,
-    ) -> Outcome {
+    ) -> JqResult {
         // `. + [x]` gives its input away, so that a `reduce` adds to its array and does not copy it each time.
         if let (Filter::Identity, Filter::Array(elements)) = (left, right) {
             let right = self.collect(elements, scope, &input.value)?.into();
@@ -250,7 +250,7 @@ impl<'a> Machine<'a> {
         })
     }
 
-    fn attempt(&self, body: &Filter, handler: Option<&Filter>, scope: &Scope, input: Item, sink: Sink) -> Outcome {
+    fn attempt(&self, body: &Filter, handler: Option<&Filter>, scope: &JqScope, input: Item, sink: Sink) -> JqResult {
         let ran = self.run(body, scope, input.clone(), &mut |item| {
             self.tried_outputs.set(self.tried_outputs.get() + 1);
             after_try(sink(item))
@@ -268,7 +268,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Gives the last state of a `reduce` or a `foreach`. `step` sees each state.
-    fn fold(&self, fold: &Fold, scope: &Scope, input: &Item, mut step: Option<Step>) -> Outcome<Value> {
+    fn fold(&self, fold: &Fold, scope: &JqScope, input: &Item, mut step: Option<Continuation>) -> JqResult<Value> {
         if input.is_in_path() {
             return Err(refuse("`reduce` or `foreach` in a path"));
         }
@@ -285,7 +285,7 @@ impl<'a> Machine<'a> {
 }
 
 /// The `try` of jq 1.6 also catches what happens to its outputs later, and that of 1.7 does not.
-fn after_try(later: Outcome) -> Outcome {
+fn after_try(later: JqResult) -> JqResult {
     match later {
         Err(Interrupt::Error(_) | Interrupt::Failure(_)) => Err(refuse("an error after a `try` or `(...)?`")),
         Err(Interrupt::Break(_)) => Err(refuse("`try` or `(...)?` inside `|=`, `first`, `limit` or the like")),
@@ -293,7 +293,7 @@ fn after_try(later: Outcome) -> Outcome {
     }
 }
 
-type Step<'a> = &'a mut dyn FnMut(&Scope, Value) -> Outcome;
+type Continuation<'a> = &'a mut dyn FnMut(&JqScope, Value) -> JqResult;
 
 fn ignores_input(filter: &Filter) -> bool {
     match filter {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::interrupt::{Outcome, refuse};
+use super::interrupt::{JqResult, refuse};
 use super::machine::Machine;
 use super::number::calculated;
 use super::value::Value;
@@ -12,7 +12,7 @@ use crate::regex::{Captures, Dialect, Flags, Regex};
 use crate::syntax::is_name;
 
 /// A compiled pattern.
-pub(super) struct Matcher {
+pub(super) struct JqRegex {
     regex: Regex,
     /// The name of each group, or null.
     names: Vec<Value>,
@@ -21,21 +21,21 @@ pub(super) struct Matcher {
 }
 
 /// A pattern and the text that it is to match.
-pub(super) struct Search {
-    matcher: Rc<Matcher>,
+pub(super) struct RegexSearch {
+    matcher: Rc<JqRegex>,
     text: Rc<str>,
     is_global: bool,
 }
 
 /// Where a match lies, and where its groups do.
 #[derive(PartialEq)]
-struct Found {
+struct MatchSpans {
     whole: Range<usize>,
     groups: Captures,
 }
 
 impl Machine<'_> {
-    pub(super) fn search(&self, text: &Value, pattern: &Value, flags: &Value) -> Outcome<Search> {
+    pub(super) fn search(&self, text: &Value, pattern: &Value, flags: &Value) -> JqResult<RegexSearch> {
         let Value::Text(text) = text else { return Err(unfit("a regular expression", text)) };
         let (pattern, flags) = match (pattern, flags) {
             (Value::Text(pattern), Value::Null) => (pattern, ""),
@@ -48,14 +48,14 @@ impl Machine<'_> {
         let known = self.matchers.borrow().get(&key).cloned();
         let matcher = match known {
             Some(matcher) => matcher,
-            None => Rc::new(Matcher::new(pattern, flags.contains('i'))?),
+            None => Rc::new(JqRegex::new(pattern, flags.contains('i'))?),
         };
         self.matchers.borrow_mut().insert(key, Rc::clone(&matcher));
         let is_doubtful = |it: &char| !it.is_ascii() && matcher.doubts.iter().any(|doubt| doubt(*it));
         if let Some(character) = text.chars().chain(pattern.chars()).find(is_doubtful) {
             return Err(refuse(format!("matching {character:?} with the regular expression `{pattern:.80}`")));
         }
-        Ok(Search { matcher, text: text.clone(), is_global: flags.contains('g') })
+        Ok(RegexSearch { matcher, text: text.clone(), is_global: flags.contains('g') })
     }
 }
 
@@ -69,8 +69,8 @@ fn may_be_in_word(character: char) -> bool {
     !matches!(character, '\u{2010}'..='\u{2027}' | '\u{2190}'..='\u{21ff}' | '\u{2600}'..='\u{2767}' | '\u{1f300}'..='\u{1faff}')
 }
 
-impl Matcher {
-    fn new(pattern: &str, ignores_case: bool) -> Outcome<Self> {
+impl JqRegex {
+    fn new(pattern: &str, ignores_case: bool) -> JqResult<Self> {
         let unknown = |part: &str| refuse(format!("`{part:.12}` in the regular expression `{pattern:.80}`"));
         let mut rest = pattern.strip_prefix("(?i)").unwrap_or(pattern);
         let ignores_case = ignores_case || rest.len() < pattern.len();
@@ -126,18 +126,18 @@ impl Matcher {
         Ok(Self { regex, names, doubts })
     }
 
-    fn find(&self, text: &str, start: usize) -> Outcome<Option<Found>> {
+    fn find(&self, text: &str, start: usize) -> JqResult<Option<MatchSpans>> {
         let Some(mut groups) = self.regex.captures_at(text.as_bytes(), start)? else { return Ok(None) };
-        Ok(groups.remove(0).map(|whole| Found { whole, groups }))
+        Ok(groups.remove(0).map(|whole| MatchSpans { whole, groups }))
     }
 }
 
-impl Search {
-    pub(super) fn test(&self) -> Outcome<bool> {
+impl RegexSearch {
+    pub(super) fn test(&self) -> JqResult<bool> {
         Ok(self.matcher.find(&self.text, 0)?.is_some())
     }
 
-    fn find_all(&self) -> Outcome<Vec<Found>> {
+    fn find_all(&self) -> JqResult<Vec<MatchSpans>> {
         let mut all = Vec::new();
         let mut start = 0;
         while let Some(found) = self.matcher.find(&self.text, start)? {
@@ -154,7 +154,7 @@ impl Search {
     }
 
     /// An array of the objects that `match` gives.
-    pub(super) fn matches(&self) -> Outcome<Value> {
+    pub(super) fn matches(&self) -> JqResult<Value> {
         let mut matches = Vec::new();
         for found in self.find_all()? {
             let mut captures = Vec::new();
@@ -174,7 +174,7 @@ impl Search {
         Ok(matches.into())
     }
 
-    fn describe(&self, range: Option<&Range<usize>>) -> Outcome<Vec<(&'static str, Value)>> {
+    fn describe(&self, range: Option<&Range<usize>>) -> JqResult<Vec<(&'static str, Value)>> {
         let Some(range) = range else {
             return Ok(vec![("offset", calculated(-1.0)?), ("length", 0.into()), ("string", Value::Null)]);
         };
@@ -184,7 +184,7 @@ impl Search {
     }
 
     /// Puts in place of each match what `replace` makes of the object of its named groups.
-    pub(super) fn substitute(&self, replace: impl Fn(&Value) -> Outcome<Value>) -> Outcome<Value> {
+    pub(super) fn substitute(&self, replace: impl Fn(&Value) -> JqResult<Value>) -> JqResult<Value> {
         let mut result = String::new();
         let mut done = 0;
         for found in self.find_all()? {
@@ -210,9 +210,9 @@ impl Search {
     }
 
     /// The `gsub` of jq 1.6 goes on in the text after `done` as if it began there, where `^` then matches again.
-    fn check_alike_in_rest(&self, done: usize, expected: Option<&Found>) -> Outcome {
+    fn check_alike_in_rest(&self, done: usize, expected: Option<&MatchSpans>) -> JqResult {
         let shift = |range: Range<usize>| range.start + done..range.end + done;
-        let found = self.matcher.find(&self.text[done..], 0)?.map(|found| Found {
+        let found = self.matcher.find(&self.text[done..], 0)?.map(|found| MatchSpans {
             whole: shift(found.whole),
             groups: found.groups.into_iter().map(|group| group.map(shift)).collect(),
         });

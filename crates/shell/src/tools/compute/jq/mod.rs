@@ -26,9 +26,9 @@ mod value;
 mod write;
 
 use self::input::Input;
-use self::interrupt::{Interrupt, Outcome, refuse};
+use self::interrupt::{Interrupt, JqResult, refuse};
 use self::machine::Machine;
-use self::scope::Scope;
+use self::scope::JqScope;
 use self::settings::{OPTIONS, Settings, read_text};
 use self::tree::Filter;
 use self::value::Value;
@@ -49,7 +49,7 @@ const STATUS_OF_BAD_JSON: u8 = 4;
 const STATUS_OF_NO_OUTPUT: u8 = 4;
 const STATUS_OF_ERROR: u8 = 5;
 
-fn jq(shell: &mut Shell, args: &Args) -> Outcome<u8> {
+fn jq(shell: &mut Shell, args: &Args) -> JqResult<u8> {
     let settings = Settings::parse(shell, args)?;
     let source = match &settings.program {
         Some(file) if settings.has("-f") => read_text(shell, file)?,
@@ -62,23 +62,23 @@ fn jq(shell: &mut Shell, args: &Args) -> Outcome<u8> {
     let program = parser::parse(&source, &names, stack)?;
     let files = if settings.files.is_empty() { vec!["-".into()] } else { settings.files.clone() };
     let machine = Machine::new(shell, Input::new(files, settings.has("-R"), settings.has("-s")), stack);
-    let scope = Scope::of_variables(values.into_iter());
-    let mut job = Job { machine, program: &program, scope, settings: &settings, has_printed: false };
+    let scope = JqScope::of_variables(values.into_iter());
+    let mut job = JqRun { machine, program: &program, scope, settings: &settings, has_printed: false };
     if settings.has("-n") { job.process(Value::Null) } else { job.process_all() }
 }
 
 /// A program that is ready for its inputs.
-struct Job<'a> {
+struct JqRun<'a> {
     machine: Machine<'a>,
     program: &'a Filter,
-    scope: Scope<'a>,
+    scope: JqScope<'a>,
     settings: &'a Settings,
     has_printed: bool,
 }
 
-impl Job<'_> {
+impl JqRun<'_> {
     /// Gives the status of the last input, as jq does.
-    fn process_all(&mut self) -> Outcome<u8> {
+    fn process_all(&mut self) -> JqResult<u8> {
         let mut status = None;
         loop {
             match self.machine.next_input() {
@@ -99,7 +99,7 @@ impl Job<'_> {
     }
 
     /// Prints the outputs for one input, and gives the status that they make.
-    fn process(&mut self, input: Value) -> Outcome<u8> {
+    fn process(&mut self, input: Value) -> JqResult<u8> {
         let layout = self.settings.layout();
         let joins = self.settings.has("-j");
         let is_raw = joins || self.settings.has("-r");

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::rc::Rc;
 
-use super::interrupt::{Outcome, refuse};
+use super::interrupt::{JqResult, refuse};
 use super::value::Value;
 
 /// How many decimal digits a double always keeps.
@@ -26,7 +26,7 @@ impl From<f64> for Number {
 }
 
 /// The result of a calculation.
-pub(super) fn calculated(value: f64) -> Outcome<Value> {
+pub(super) fn calculated(value: f64) -> JqResult<Value> {
     if value.is_nan() { Err(refuse("a result that is not a number")) } else { Ok(Value::Number(value.into())) }
 }
 
@@ -51,7 +51,7 @@ impl Number {
     }
 
     /// Its text, unless that is not the text that it was read from.
-    pub(super) fn written(&self) -> Outcome<String> {
+    pub(super) fn written(&self) -> JqResult<String> {
         match &self.literal {
             Some(literal) => Err(refuse(format!("rewriting the number {literal:.80} as {self}"))),
             None => Ok(self.to_string()),
@@ -64,7 +64,7 @@ impl Number {
         self.literal.as_deref().filter(|text| count_digits(text) > EXACT_DIGITS)
     }
 
-    pub(super) fn compare(&self, other: &Self) -> Outcome<Ordering> {
+    pub(super) fn compare(&self, other: &Self) -> JqResult<Ordering> {
         let order = self.value.partial_cmp(&other.value).unwrap_or(Ordering::Equal);
         let may_be_equal_by_rounding = order.is_eq() && self.literal != other.literal;
         if may_be_equal_by_rounding && let Some(literal) = self.long_literal().or(other.long_literal()) {
@@ -74,7 +74,7 @@ impl Number {
     }
 
     /// Its value as an index or a count. The versions of jq round a fraction in different ways.
-    pub(super) fn whole(&self) -> Outcome<i64> {
+    pub(super) fn whole(&self) -> JqResult<i64> {
         if self.value.fract() != 0.0 || self.value.abs() > f64::from(i32::MAX) {
             return Err(refuse(format!("{self} as an index or a count")));
         }

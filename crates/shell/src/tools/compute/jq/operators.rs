@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use super::interrupt::{Interrupt, Outcome, error, refuse};
+use super::interrupt::{Interrupt, JqResult, error, refuse};
 use super::number::calculated;
 use super::tree::Calculation;
-use super::value::{Fields, Value, check_depth};
+use super::value::{ObjectFields, Value, check_depth};
 use super::write::described;
 
 /// How long a string or an array may be made by naming its length.
 pub(super) const MAX_LENGTH: usize = 10_000_000;
 
-pub(super) fn calculate(calculation: Calculation, left: Value, right: &Value) -> Outcome<Value> {
+pub(super) fn calculate(calculation: Calculation, left: Value, right: &Value) -> JqResult<Value> {
     match calculation {
         Calculation::Add => add(left, right),
         Calculation::Subtract => subtract(&left, right),
@@ -32,7 +32,7 @@ fn cannot_be(done: &str, left: &Value, right: &Value) -> Interrupt {
     error(format!("{} and {} cannot be {done}", described(left), described(right)))
 }
 
-pub(super) fn add(mut left: Value, right: &Value) -> Outcome<Value> {
+pub(super) fn add(mut left: Value, right: &Value) -> JqResult<Value> {
     match (&mut left, right) {
         (_, Value::Null) => {}
         (Value::Null, _) => return Ok(right.clone()),
@@ -47,7 +47,7 @@ pub(super) fn add(mut left: Value, right: &Value) -> Outcome<Value> {
     Ok(left)
 }
 
-fn subtract(left: &Value, right: &Value) -> Outcome<Value> {
+fn subtract(left: &Value, right: &Value) -> JqResult<Value> {
     match (left, right) {
         (Value::Number(left), Value::Number(right)) => calculated(left.value - right.value),
         (Value::Array(left), Value::Array(right)) => {
@@ -64,7 +64,7 @@ fn subtract(left: &Value, right: &Value) -> Outcome<Value> {
 }
 
 /// Whether one of `values` passes a test that can fail.
-pub(super) fn any(values: &[Value], test: impl Fn(&Value) -> Outcome<bool>) -> Outcome<bool> {
+pub(super) fn any(values: &[Value], test: impl Fn(&Value) -> JqResult<bool>) -> JqResult<bool> {
     for value in values {
         if test(value)? {
             return Ok(true);
@@ -73,7 +73,7 @@ pub(super) fn any(values: &[Value], test: impl Fn(&Value) -> Outcome<bool>) -> O
     Ok(false)
 }
 
-fn multiply(left: &Value, right: &Value) -> Outcome<Value> {
+fn multiply(left: &Value, right: &Value) -> JqResult<Value> {
     match (left, right) {
         (Value::Number(left), Value::Number(right)) => calculated(left.value * right.value),
         (Value::Text(text), Value::Number(count)) | (Value::Number(count), Value::Text(text)) => {
@@ -87,7 +87,7 @@ fn multiply(left: &Value, right: &Value) -> Outcome<Value> {
     }
 }
 
-fn merge(left: &Fields, right: &Fields, depth: usize) -> Outcome<Value> {
+fn merge(left: &ObjectFields, right: &ObjectFields, depth: usize) -> JqResult<Value> {
     check_depth(depth)?;
     let mut merged = left.clone();
     for (key, new) in right.iter() {
@@ -100,7 +100,7 @@ fn merge(left: &Fields, right: &Fields, depth: usize) -> Outcome<Value> {
     Ok(Value::Object(Rc::new(merged)))
 }
 
-fn divide(left: &Value, right: &Value) -> Outcome<Value> {
+fn divide(left: &Value, right: &Value) -> JqResult<Value> {
     match (left, right) {
         (Value::Number(_), Value::Number(divisor)) if divisor.value == 0.0 => {
             Err(cannot_be("divided because the divisor is zero", left, right))
@@ -118,7 +118,7 @@ pub(super) fn split(text: &str, separator: &str) -> Value {
     text.split(separator).map(Value::from).collect()
 }
 
-fn remainder(left: &Value, right: &Value) -> Outcome<Value> {
+fn remainder(left: &Value, right: &Value) -> JqResult<Value> {
     let (Value::Number(dividend), Value::Number(divisor)) = (left, right) else {
         return Err(cannot_be("divided (remainder)", left, right));
     };

@@ -1,8 +1,8 @@
 //! Parsing a program's operators and keywords, and finding what each name stands for. `terms` has the rest.
 
-use super::interrupt::{Interrupt, Outcome, refuse};
+use super::interrupt::{Interrupt, JqResult, refuse};
 use super::tree::Calculation::{self, *};
-use super::tree::{Filter, Fold, Operator, Pattern};
+use super::tree::{Destructuring, Filter, Fold, Operator};
 use super::value::Value;
 use crate::tools::compute::stack::Stack;
 
@@ -59,7 +59,7 @@ const KEYWORDS: &str =
 
 /// What a name is bound as.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Name<'a> {
+pub(super) enum BoundName<'a> {
     Variable(&'a str),
     /// With the number of its parameters.
     Function(&'a str, usize),
@@ -69,14 +69,14 @@ pub(super) enum Name<'a> {
 pub(super) struct Parser<'a> {
     pub(super) rest: &'a str,
     /// What is bound, the innermost last. The machine binds the same things in the same order.
-    names: Vec<Name<'a>>,
+    names: Vec<BoundName<'a>>,
     tokens: usize,
     stack: Stack,
 }
 
 /// Parses `source`, which may use `variables`.
-pub(super) fn parse(source: &str, variables: &[&str], stack: Stack) -> Outcome<Filter> {
-    let names = variables.iter().map(|name| Name::Variable(name)).collect();
+pub(super) fn parse(source: &str, variables: &[&str], stack: Stack) -> JqResult<Filter> {
+    let names = variables.iter().map(|name| BoundName::Variable(name)).collect();
     let mut parser = Parser { rest: LIBRARY, names, tokens: 0, stack };
     let mut library = Vec::new();
     while parser.eat("def") {
@@ -155,7 +155,7 @@ impl<'a> Parser<'a> {
         is_next
     }
 
-    pub(super) fn expect(&mut self, token: &str) -> Outcome {
+    pub(super) fn expect(&mut self, token: &str) -> JqResult {
         if self.eat(token) {
             return Ok(());
         }
@@ -170,12 +170,12 @@ impl<'a> Parser<'a> {
         if self.rest.is_empty() { "the end".to_owned() } else { format!("`{:.40}`", self.rest) }
     }
 
-    pub(super) fn check_size(&self) -> Outcome {
+    pub(super) fn check_size(&self) -> JqResult {
         self.stack.check()?;
         if self.tokens > MAX_TOKENS { Err(refuse("a program this long")) } else { Ok(()) }
     }
 
-    pub(super) fn word(&mut self) -> Outcome<&'a str> {
+    pub(super) fn word(&mut self) -> JqResult<&'a str> {
         self.skip_space();
         let (word, after) = self.rest.split_at(self.rest.find(|it| !continues_word(it)).unwrap_or(self.rest.len()));
         if !word.starts_with(starts_word) || after.starts_with("::") {
@@ -186,37 +186,37 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes a word that is no keyword.
-    pub(super) fn name(&mut self) -> Outcome<&'a str> {
+    pub(super) fn name(&mut self) -> JqResult<&'a str> {
         let word = self.word()?;
         if is_keyword(word) { Err(refuse(format!("`{word}` as a name"))) } else { Ok(word) }
     }
 
     /// How many names were bound since this one.
-    pub(super) fn find(&self, name: Name) -> Option<usize> {
+    pub(super) fn find(&self, name: BoundName) -> Option<usize> {
         self.names.iter().rev().position(|bound| *bound == name)
     }
 
     /// Parses something whose names are not seen after it.
-    fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+    fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> JqResult<T>) -> JqResult<T> {
         let outer = self.names.len();
         let parsed = parse(self);
         self.names.truncate(outer);
         parsed
     }
 
-    pub(super) fn pipeline(&mut self) -> Outcome<Filter> {
+    pub(super) fn pipeline(&mut self) -> JqResult<Filter> {
         self.operation(None)
     }
 
     /// Parses a pipeline and the token that ends it.
-    pub(super) fn pipeline_until(&mut self, closer: &str) -> Outcome<Filter> {
+    pub(super) fn pipeline_until(&mut self, closer: &str) -> JqResult<Filter> {
         let filter = self.pipeline()?;
         self.expect(closer)?;
         Ok(filter)
     }
 
     /// Parses operands with the operators between them that bind more tightly than `outer`.
-    fn operation(&mut self, outer: Option<Level>) -> Outcome<Filter> {
+    fn operation(&mut self, outer: Option<Level>) -> JqResult<Filter> {
         let mut left = self.operand()?;
         let mut previous = None;
         while let Some((token, level, operator)) = OPERATORS.into_iter().find(|(token, ..)| self.sees(token))
@@ -241,7 +241,7 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    fn operand(&mut self) -> Outcome<Filter> {
+    fn operand(&mut self) -> JqResult<Filter> {
         let mut filter = self.scoped(Self::construct)?;
         while self.eat("?") {
             self.check_size()?;
@@ -251,7 +251,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses what a keyword starts, or else a term.
-    fn construct(&mut self) -> Outcome<Filter> {
+    fn construct(&mut self) -> JqResult<Filter> {
         self.check_size()?;
         if self.eat("def") {
             Ok(Filter::Define { body: Box::new(self.definition()?), rest: Box::new(self.pipeline()?) })
@@ -275,7 +275,7 @@ impl<'a> Parser<'a> {
         } else if self.eat("label") {
             self.expect("$")?;
             let name = self.name()?;
-            self.names.push(Name::Label(name));
+            self.names.push(BoundName::Label(name));
             self.expect("|")?;
             Ok(Filter::Label(Box::new(self.pipeline()?)))
         } else {
@@ -283,7 +283,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn term_or_binding(&mut self) -> Outcome<Filter> {
+    fn term_or_binding(&mut self) -> JqResult<Filter> {
         let term = self.term()?;
         if !self.eat("as") {
             return Ok(term);
@@ -294,7 +294,7 @@ impl<'a> Parser<'a> {
         Ok(Filter::Bind { source: Box::new(term), pattern, body: Box::new(self.pipeline()?) })
     }
 
-    fn conditional(&mut self) -> Outcome<Filter> {
+    fn conditional(&mut self) -> JqResult<Filter> {
         let condition = Box::new(self.pipeline_until("then")?);
         let then = Box::new(self.pipeline()?);
         let otherwise = if self.eat("elif") {
@@ -307,7 +307,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses `source as pattern (start; update`, and leaves the pattern's variables bound.
-    fn fold(&mut self) -> Outcome<Box<Fold>> {
+    fn fold(&mut self) -> JqResult<Box<Fold>> {
         let source = self.term()?;
         self.expect("as")?;
         let (names, pattern) = self.pattern()?;
@@ -318,7 +318,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses what follows `def`, and leaves the function bound. Gives its body.
-    fn definition(&mut self) -> Outcome<Filter> {
+    fn definition(&mut self) -> JqResult<Filter> {
         let name = self.name()?;
         let mut parameters = Vec::new();
         while self.eat(if parameters.is_empty() { "(" } else { ";" }) {
@@ -329,14 +329,14 @@ impl<'a> Parser<'a> {
             self.expect(")")?;
         }
         self.expect(":")?;
-        self.names.push(Name::Function(name, parameters.len()));
+        self.names.push(BoundName::Function(name, parameters.len()));
         self.scoped(|parser| {
-            parser.names.extend(parameters.iter().map(|(_, name)| Name::Function(name, 0)));
+            parser.names.extend(parameters.iter().map(|(_, name)| BoundName::Function(name, 0)));
             // `def f($a): body` is short for `def f(a): a as $a | body`.
             let mut sources = Vec::new();
             for (_, name) in parameters.iter().filter(|(is_variable, _)| *is_variable) {
                 sources.push(parser.call(name, Vec::new())?);
-                parser.names.push(Name::Variable(name));
+                parser.names.push(BoundName::Variable(name));
             }
             let mut body = parser.pipeline_until(";")?;
             for source in sources.into_iter().rev() {
@@ -346,14 +346,14 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn pattern(&mut self) -> Outcome<(Vec<Name<'a>>, Pattern)> {
+    fn pattern(&mut self) -> JqResult<(Vec<BoundName<'a>>, Destructuring)> {
         let mut variables = Vec::new();
         self.pattern_at(Vec::new(), &mut variables)?;
         Ok(variables.into_iter().unzip())
     }
 
     /// Adds each variable of the part of a pattern that `keys` lead to.
-    fn pattern_at(&mut self, keys: Vec<Value>, variables: &mut Vec<(Name<'a>, Vec<Value>)>) -> Outcome {
+    fn pattern_at(&mut self, keys: Vec<Value>, variables: &mut Vec<(BoundName<'a>, Vec<Value>)>) -> JqResult {
         self.check_size()?;
         super::value::check_depth(keys.len())?;
         let below = |key: Value| [&keys[..], &[key]].concat();
@@ -376,7 +376,7 @@ impl<'a> Parser<'a> {
             }
         }
         self.expect("$")?;
-        let name = Name::Variable(self.name()?);
+        let name = BoundName::Variable(self.name()?);
         if variables.iter().any(|(other, _)| *other == name) {
             return Err(refuse("a variable that is twice in one pattern"));
         }
@@ -385,7 +385,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes a key and its `:`. In `{$name}` the variable is its own key, and is left to be taken.
-    fn pattern_key(&mut self) -> Outcome<Value> {
+    fn pattern_key(&mut self) -> JqResult<Value> {
         let start = self.rest;
         if self.eat("$") {
             let name = self.name()?;

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::interrupt::{Interrupt, Outcome, error, refuse};
-use super::value::{Fields, Value, check_depth};
+use super::interrupt::{Interrupt, JqResult, error, refuse};
+use super::value::{ObjectFields, Value, check_depth};
 use super::write::{described, unfit};
 
 /// What takes the outputs of a filter.
-pub(super) type Sink<'a> = &'a mut dyn FnMut(Item) -> Outcome;
+pub(super) type Sink<'a> = &'a mut dyn FnMut(Item) -> JqResult;
 
 /// What passes from filter to filter.
 #[derive(Clone)]
@@ -46,12 +46,12 @@ impl Item {
         !matches!(self.place, Place::Unwanted)
     }
 
-    pub(super) fn into_path(self) -> Outcome<Vec<Value>> {
+    pub(super) fn into_path(self) -> JqResult<Vec<Value>> {
         if let Place::At(keys) = self.place { Ok(keys) } else { Err(no_path()) }
     }
 
     /// Refuses to look into a value that a path expression has made.
-    pub(super) fn check_place(&self) -> Outcome {
+    pub(super) fn check_place(&self) -> JqResult {
         if matches!(self.place, Place::Nowhere) { Err(no_path()) } else { Ok(()) }
     }
 
@@ -61,7 +61,7 @@ impl Item {
     }
 
     /// The `value` that this one has under `key`.
-    pub(super) fn member(&self, key: &Value, value: Value) -> Outcome<Self> {
+    pub(super) fn member(&self, key: &Value, value: Value) -> JqResult<Self> {
         self.check_place()?;
         let Place::At(keys) = &self.place else { return Ok(value.into()) };
         check_depth(keys.len())?;
@@ -69,7 +69,7 @@ impl Item {
     }
 
     /// What `.[]` does.
-    pub(super) fn each_member(&self, is_optional: bool, sink: Sink) -> Outcome {
+    pub(super) fn each_member(&self, is_optional: bool, sink: Sink) -> JqResult {
         self.check_place()?;
         let mut give = |key: Value, value: &Value| sink(self.member(&key, value.clone())?);
         match &self.value {
@@ -86,7 +86,7 @@ fn not_iterable(value: &Value) -> Interrupt {
 }
 
 /// What `[.[]]` has.
-pub(super) fn members(value: &Value) -> Outcome<Vec<&Value>> {
+pub(super) fn members(value: &Value) -> JqResult<Vec<&Value>> {
     match value {
         Value::Array(elements) => Ok(elements.iter().collect()),
         Value::Object(fields) => Ok(fields.values().collect()),
@@ -95,7 +95,7 @@ pub(super) fn members(value: &Value) -> Outcome<Vec<&Value>> {
 }
 
 /// What `.[key]` gives.
-pub(super) fn index(target: &Value, key: &Value) -> Outcome<Value> {
+pub(super) fn index(target: &Value, key: &Value) -> JqResult<Value> {
     match (target, key) {
         (Value::Null, Value::Text(_) | Value::Number(_) | Value::Object(_)) => Ok(Value::Null),
         (Value::Object(fields), Value::Text(key)) => Ok(fields.get(key).cloned().unwrap_or_default()),
@@ -114,7 +114,7 @@ pub(super) fn index(target: &Value, key: &Value) -> Outcome<Value> {
     }
 }
 
-pub(super) fn get_path(root: &Value, keys: &[Value]) -> Outcome<Value> {
+pub(super) fn get_path(root: &Value, keys: &[Value]) -> JqResult<Value> {
     keys.iter().try_fold(root.clone(), |value, key| index(&value, key))
 }
 
@@ -124,7 +124,7 @@ pub(super) fn position(index: i64, length: usize) -> Option<usize> {
 }
 
 /// What a key such as `{"start": 1, "end": null}` covers.
-pub(super) fn slice(ends: &Fields, length: usize) -> Outcome<Range<usize>> {
+pub(super) fn slice(ends: &ObjectFields, length: usize) -> JqResult<Range<usize>> {
     let end = |name: &str, open: usize| match ends.get(name) {
         Some(Value::Null) => Ok(open),
         Some(Value::Number(number)) => Ok(position(number.whole()?, length).unwrap_or(0).min(length)),
@@ -136,7 +136,7 @@ pub(super) fn slice(ends: &Fields, length: usize) -> Outcome<Range<usize>> {
 }
 
 /// Each index at which `wanted` starts.
-fn occurrences(elements: &[Value], wanted: &[Value]) -> Outcome<Value> {
+fn occurrences(elements: &[Value], wanted: &[Value]) -> JqResult<Value> {
     let [wanted] = wanted else { return Err(refuse("searching an array for other than one element")) };
     let mut found = Vec::new();
     for (at, element) in elements.iter().enumerate() {

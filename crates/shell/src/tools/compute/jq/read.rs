@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::interrupt::{Interrupt, Outcome, refuse};
+use super::interrupt::{Interrupt, JqResult, refuse};
 use super::number::Number;
-use super::value::{Fields, Value, check_depth};
+use super::value::{ObjectFields, Value, check_depth};
 
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
@@ -14,7 +14,7 @@ pub(super) struct Reader<'a> {
 }
 
 /// jq would replace what is not UTF-8, and so lose it.
-pub(super) fn utf8(bytes: &[u8]) -> Outcome<&str> {
+pub(super) fn utf8(bytes: &[u8]) -> JqResult<&str> {
     str::from_utf8(bytes).map_err(|_| refuse("text that is not UTF-8"))
 }
 
@@ -22,18 +22,18 @@ pub(super) fn without_byte_order_mark(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
-pub(super) fn all_values(text: &str) -> Outcome<Vec<Value>> {
+pub(super) fn all_values(text: &str) -> JqResult<Vec<Value>> {
     let mut reader = Reader { rest: without_byte_order_mark(text) };
     std::iter::from_fn(|| reader.next_value().transpose()).collect()
 }
 
-pub(super) fn only_value(text: &str) -> Outcome<Value> {
+pub(super) fn only_value(text: &str) -> JqResult<Value> {
     let values = <[Value; 1]>::try_from(all_values(text)?);
     values.map(|[value]| value).map_err(|_| Interrupt::Failure("expected exactly one JSON value".to_owned()))
 }
 
 /// Takes what follows a backslash in a string.
-pub(super) fn take_escape(rest: &mut &str) -> Outcome<char> {
+pub(super) fn take_escape(rest: &mut &str) -> JqResult<char> {
     let mut characters = rest.chars();
     let letter = characters.next();
     *rest = characters.as_str();
@@ -58,7 +58,7 @@ pub(super) fn take_escape(rest: &mut &str) -> Outcome<char> {
     })
 }
 
-fn take_code_unit(rest: &mut &str) -> Outcome<u16> {
+fn take_code_unit(rest: &mut &str) -> JqResult<u16> {
     let digits = rest.get(..4).filter(|digits| !digits.starts_with('+'));
     let unit = digits.and_then(|digits| u16::from_str_radix(digits, 16).ok());
     let unit = unit.ok_or_else(|| Interrupt::Failure("invalid \\uXXXX escape in a string".to_owned()))?;
@@ -67,7 +67,7 @@ fn take_code_unit(rest: &mut &str) -> Outcome<u16> {
 }
 
 impl Reader<'_> {
-    pub(super) fn next_value(&mut self) -> Outcome<Option<Value>> {
+    pub(super) fn next_value(&mut self) -> JqResult<Option<Value>> {
         self.rest = self.rest.trim_start_matches(SPACE);
         if self.rest.is_empty() {
             return Ok(None);
@@ -96,11 +96,11 @@ impl Reader<'_> {
         true
     }
 
-    fn expect(&mut self, mark: char) -> Outcome {
+    fn expect(&mut self, mark: char) -> JqResult {
         if self.eat(mark) { Ok(()) } else { Err(self.expected(&format!("`{mark}`"))) }
     }
 
-    fn value(&mut self, depth: usize) -> Outcome<Value> {
+    fn value(&mut self, depth: usize) -> JqResult<Value> {
         check_depth(depth)?;
         if self.eat('"') {
             Ok(self.string()?.into())
@@ -114,7 +114,7 @@ impl Reader<'_> {
         }
     }
 
-    fn array(&mut self, depth: usize) -> Outcome<Value> {
+    fn array(&mut self, depth: usize) -> JqResult<Value> {
         let mut elements = Vec::new();
         while !self.eat(']') {
             if !elements.is_empty() {
@@ -125,8 +125,8 @@ impl Reader<'_> {
         Ok(elements.into())
     }
 
-    fn object(&mut self, depth: usize) -> Outcome<Value> {
-        let mut fields = Fields::default();
+    fn object(&mut self, depth: usize) -> JqResult<Value> {
+        let mut fields = ObjectFields::default();
         while !self.eat('}') {
             if !fields.is_empty() {
                 self.expect(',')?;
@@ -139,7 +139,7 @@ impl Reader<'_> {
         Ok(Value::Object(Rc::new(fields)))
     }
 
-    fn string(&mut self) -> Outcome<String> {
+    fn string(&mut self) -> JqResult<String> {
         let mut text = String::new();
         loop {
             let end = self.rest.find(['"', '\\']).ok_or_else(|| self.expected("a whole string"))?;
@@ -158,7 +158,7 @@ impl Reader<'_> {
         }
     }
 
-    fn word(&mut self) -> Outcome<Value> {
+    fn word(&mut self) -> JqResult<Value> {
         let end = self.rest.find(|it| SPACE.contains(&it) || "[]{},:\"".contains(it)).unwrap_or(self.rest.len());
         let (word, after) = self.rest.split_at(end);
         let is_taken_by_some_jq = word.parse::<f64>().is_ok() || word.contains(char::is_control);

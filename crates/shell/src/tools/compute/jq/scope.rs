@@ -1,8 +1,8 @@
 //! What a program's names stand for while it runs.
 
-use super::interrupt::Outcome;
+use super::interrupt::JqResult;
 use super::paths::get_path;
-use super::tree::{Filter, Pattern};
+use super::tree::{Destructuring, Filter};
 use super::value::Value;
 
 pub(super) enum Binding<'a> {
@@ -10,19 +10,19 @@ pub(super) enum Binding<'a> {
     /// The body of a `def`, which is alone in its scope.
     Function(&'a Filter),
     /// An argument of a call, with the scope of the caller.
-    Argument(&'a Filter, &'a Scope<'a>),
+    Argument(&'a Filter, &'a JqScope<'a>),
     Label(usize),
 }
 
 /// What was bound together, the innermost last, and what was bound before.
-pub(super) struct Scope<'a> {
+pub(super) struct JqScope<'a> {
     bindings: Vec<Binding<'a>>,
-    outer: Option<&'a Scope<'a>>,
+    outer: Option<&'a JqScope<'a>>,
 }
 
 const MISMATCH: &str = "the parser binds the same names in the same order";
 
-impl<'a> Scope<'a> {
+impl<'a> JqScope<'a> {
     pub(super) fn of_variables(values: impl Iterator<Item = Value>) -> Self {
         Self { bindings: values.map(Binding::Variable).collect(), outer: None }
     }
@@ -31,9 +31,9 @@ impl<'a> Scope<'a> {
         Self { bindings, outer: Some(self) }
     }
 
-    pub(super) fn with_pattern(&'a self, pattern: &Pattern, value: &Value) -> Outcome<Self> {
+    pub(super) fn with_pattern(&'a self, pattern: &Destructuring, value: &Value) -> JqResult<Self> {
         let variables = pattern.iter().map(|keys| get_path(value, keys).map(Binding::Variable));
-        Ok(self.with(variables.collect::<Outcome<_>>()?))
+        Ok(self.with(variables.collect::<JqResult<_>>()?))
     }
 
     /// A binding, and the scope that has it.

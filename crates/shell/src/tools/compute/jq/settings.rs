@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::interrupt::{Outcome, refuse};
+use super::interrupt::{JqResult, refuse};
 use super::read::{all_values, only_value, utf8};
 use super::value::Value;
 use super::write::Layout;
@@ -26,7 +26,7 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub(super) fn parse(shell: &mut Shell, args: &Args) -> Outcome<Self> {
+    pub(super) fn parse(shell: &mut Shell, args: &Args) -> JqResult<Self> {
         let mut settings = Self::default();
         let mut words = args.operands.iter();
         while let Some(word) = words.next() {
@@ -55,7 +55,7 @@ impl Settings {
         args: &Args,
         spelling: &[u8],
         words: &mut impl Iterator<Item = &'a BString>,
-    ) -> Outcome {
+    ) -> JqResult {
         let name = args.first_spelling(spelling).ok_or_else(|| args.refuse(spelling.as_bstr()))?;
         self.given.push(name);
         let mut next = || utf8(words.next().ok_or_else(|| args.refuse(format!("{name} without its values")))?);
@@ -84,7 +84,7 @@ impl Settings {
         }
     }
 
-    fn set_indent(&mut self, indent: String) -> Outcome {
+    fn set_indent(&mut self, indent: String) -> JqResult {
         if *self.indent.get_or_insert_with(|| indent.clone()) != indent {
             return Err(refuse("more than one of `-c`, `--tab` and `--indent`"));
         }
@@ -109,7 +109,7 @@ impl Settings {
 }
 
 /// Reads a file that an option names.
-pub(super) fn read_text(shell: &mut Shell, file: &[u8]) -> Outcome<String> {
+pub(super) fn read_text(shell: &mut Shell, file: &[u8]) -> JqResult<String> {
     let failed = |error| crate::stop::failed(2, format!("Could not open {}: {error}", file.as_bstr()));
     Ok(utf8(&shell.read(file).map_err(failed)?)?.to_owned())
 }

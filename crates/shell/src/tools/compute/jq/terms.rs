@@ -1,9 +1,9 @@
 //! Parsing terms: literals, paths, arrays, objects and calls.
 
 use super::formats::Format;
-use super::interrupt::{Outcome, refuse};
+use super::interrupt::{JqResult, refuse};
 use super::number::Number;
-use super::parser::{Name, Parser, is_keyword, starts_word};
+use super::parser::{BoundName, Parser, is_keyword, starts_word};
 use super::read::take_escape;
 use super::tree::{Filter, Operator, Piece};
 use super::value::Value;
@@ -11,7 +11,7 @@ use super::{functions, generators};
 
 impl Parser<'_> {
     /// Parses a term with the keys and brackets after it.
-    pub(super) fn term(&mut self) -> Outcome<Filter> {
+    pub(super) fn term(&mut self) -> JqResult<Filter> {
         let mut term = self.primary()?;
         loop {
             self.check_size()?;
@@ -34,7 +34,7 @@ impl Parser<'_> {
     }
 
     /// Parses what follows `target[`. A slice is an index whose key is an object, as it is in a path.
-    fn brackets(&mut self, target: Filter) -> Outcome<Filter> {
+    fn brackets(&mut self, target: Filter) -> JqResult<Filter> {
         if self.eat("]") {
             return Ok(Filter::Iterate { target: Box::new(target), is_optional: false });
         }
@@ -50,7 +50,7 @@ impl Parser<'_> {
         Ok(target.index(key))
     }
 
-    fn primary(&mut self) -> Outcome<Filter> {
+    fn primary(&mut self) -> JqResult<Filter> {
         self.check_size()?;
         if self.sees_field() {
             Ok(Filter::Identity)
@@ -74,14 +74,14 @@ impl Parser<'_> {
         } else if self.eat("break") {
             self.expect("$")?;
             let name = self.name()?;
-            let label = self.find(Name::Label(name));
+            let label = self.find(BoundName::Label(name));
             label.map(Filter::Break).ok_or_else(|| refuse(format!("`break ${name}` outside its label")))
         } else {
             self.named_term()
         }
     }
 
-    fn number(&mut self) -> Outcome<Filter> {
+    fn number(&mut self) -> JqResult<Filter> {
         let is_digit = |it: char| it.is_ascii_digit();
         let mut after = self.rest.trim_start_matches(|it| is_digit(it) || it == '.');
         if let Some(exponent) = after.strip_prefix(['e', 'E']) {
@@ -92,15 +92,15 @@ impl Parser<'_> {
         Ok(Filter::Literal(Value::Number(number)))
     }
 
-    fn variable(&self, name: &str) -> Outcome<Filter> {
-        match self.find(Name::Variable(name)) {
+    fn variable(&self, name: &str) -> JqResult<Filter> {
+        match self.find(BoundName::Variable(name)) {
             Some(distance) => Ok(Filter::Variable(distance)),
             None if name == "ENV" => Ok(Filter::Native("env", Vec::new())),
             None => Err(refuse(format!("the undefined variable `${name:.80}`"))),
         }
     }
 
-    fn named_term(&mut self) -> Outcome<Filter> {
+    fn named_term(&mut self) -> JqResult<Filter> {
         let name = self.word()?;
         if is_keyword(name) {
             return Err(refuse(format!("`{name}` where a term must be (parentheses around it may help)")));
@@ -120,8 +120,8 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn call(&self, name: &str, arguments: Vec<Filter>) -> Outcome<Filter> {
-        if let Some(distance) = self.find(Name::Function(name, arguments.len())) {
+    pub(super) fn call(&self, name: &str, arguments: Vec<Filter>) -> JqResult<Filter> {
+        if let Some(distance) = self.find(BoundName::Function(name, arguments.len())) {
             return Ok(Filter::Call(distance, arguments));
         }
         let signature = format!("{name}/{}", arguments.len());
@@ -131,14 +131,14 @@ impl Parser<'_> {
         Ok(Filter::Native(&native[..name.len()], arguments))
     }
 
-    fn array(&mut self) -> Outcome<Filter> {
+    fn array(&mut self) -> JqResult<Filter> {
         if self.eat("]") {
             return Ok(Filter::Literal(Vec::new().into()));
         }
         Ok(Filter::Array(Box::new(self.pipeline_until("]")?)))
     }
 
-    fn object(&mut self) -> Outcome<Filter> {
+    fn object(&mut self) -> JqResult<Filter> {
         let mut fields = Vec::new();
         while !self.eat("}") {
             fields.push(self.field()?);
@@ -149,7 +149,7 @@ impl Parser<'_> {
         Ok(Filter::Object(fields))
     }
 
-    fn field(&mut self) -> Outcome<(Filter, Filter)> {
+    fn field(&mut self) -> JqResult<(Filter, Filter)> {
         if self.eat("$") {
             let name = self.name()?;
             return Ok((Filter::text(name), self.variable(name)?));
@@ -177,7 +177,7 @@ impl Parser<'_> {
     }
 
     /// Without parentheses, a field's value can have only `-` and `|`.
-    fn field_value(&mut self) -> Outcome<Filter> {
+    fn field_value(&mut self) -> JqResult<Filter> {
         let first = if self.eat("-") { Filter::Negate(Box::new(self.term()?)) } else { self.term()? };
         if !self.eat("|") {
             return Ok(first);
@@ -186,7 +186,7 @@ impl Parser<'_> {
     }
 
     /// Parses a string, a format such as `@csv`, or a format and then a string.
-    pub(super) fn string(&mut self) -> Outcome<Filter> {
+    pub(super) fn string(&mut self) -> JqResult<Filter> {
         let format = if self.eat("@") { Format::named(self.word()?)? } else { Format::Text };
         if !self.eat("\"") {
             return Ok(Filter::Format(format));

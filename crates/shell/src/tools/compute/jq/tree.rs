@@ -37,7 +37,7 @@ pub(super) enum Filter {
     /// `source as pattern | body`.
     Bind {
         source: Box<Filter>,
-        pattern: Pattern,
+        pattern: Destructuring,
         body: Box<Filter>,
     },
     Reduce(Box<Fold>),
@@ -63,13 +63,13 @@ pub(super) enum Piece {
 /// What `reduce` and `foreach` have in common.
 pub(super) struct Fold {
     pub(super) source: Filter,
-    pub(super) pattern: Pattern,
+    pub(super) pattern: Destructuring,
     pub(super) start: Filter,
     pub(super) update: Filter,
 }
 
 /// For each variable that it binds, the keys that lead to its value. `[$a, {b: $c}]` has `0`, and `1` and `"b"`.
-pub(super) type Pattern = Vec<Vec<Value>>;
+pub(super) type Destructuring = Vec<Vec<Value>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Operator {

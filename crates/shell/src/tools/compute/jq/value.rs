@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::interrupt::{Outcome, refuse};
+use super::interrupt::{JqResult, refuse};
 use super::number::Number;
 
 /// How deep arrays and objects may nest in a value that is read, written or compared. jq has a limit just above it.
@@ -20,7 +20,7 @@ pub(super) enum Value {
     Number(Number),
     Text(Rc<str>),
     Array(Rc<Elements>),
-    Object(Rc<Fields>),
+    Object(Rc<ObjectFields>),
 }
 
 /// The elements of an array.
@@ -29,11 +29,11 @@ pub(super) struct Elements(Vec<Value>);
 
 /// The fields of an object, in the order in which they were added.
 #[derive(Clone, Default)]
-pub(super) struct Fields(IndexMap<Rc<str>, Value>);
+pub(super) struct ObjectFields(IndexMap<Rc<str>, Value>);
 
 impl Value {
     pub(super) fn object<Key: Into<Rc<str>>>(fields: impl IntoIterator<Item = (Key, Self)>) -> Self {
-        Self::Object(Rc::new(Fields(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())))
+        Self::Object(Rc::new(ObjectFields(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())))
     }
 
     pub(super) fn is_true(&self) -> bool {
@@ -69,15 +69,15 @@ impl Value {
         }
     }
 
-    pub(super) fn equals(&self, other: &Self) -> Outcome<bool> {
+    pub(super) fn equals(&self, other: &Self) -> JqResult<bool> {
         Ok(self.compare(other)?.is_eq())
     }
 
-    pub(super) fn compare(&self, other: &Self) -> Outcome<Ordering> {
+    pub(super) fn compare(&self, other: &Self) -> JqResult<Ordering> {
         self.compare_at(other, 0)
     }
 
-    fn compare_at(&self, other: &Self, depth: usize) -> Outcome<Ordering> {
+    fn compare_at(&self, other: &Self, depth: usize) -> JqResult<Ordering> {
         check_depth(depth)?;
         match (self, other) {
             (Self::Number(left), Self::Number(right)) => left.compare(right),
@@ -98,7 +98,7 @@ impl Value {
     }
 }
 
-fn first_difference<'a>(pairs: impl Iterator<Item = (&'a Value, &'a Value)>, depth: usize) -> Outcome<Ordering> {
+fn first_difference<'a>(pairs: impl Iterator<Item = (&'a Value, &'a Value)>, depth: usize) -> JqResult<Ordering> {
     for (left, right) in pairs {
         let order = left.compare_at(right, depth + 1)?;
         if order.is_ne() {
@@ -108,11 +108,11 @@ fn first_difference<'a>(pairs: impl Iterator<Item = (&'a Value, &'a Value)>, dep
     Ok(Ordering::Equal)
 }
 
-pub(super) fn check_depth(depth: usize) -> Outcome {
+pub(super) fn check_depth(depth: usize) -> JqResult {
     if depth > MAX_DEPTH { Err(refuse(format!("a value nested more than {MAX_DEPTH} deep"))) } else { Ok(()) }
 }
 
-impl Fields {
+impl ObjectFields {
     pub(super) fn sorted_keys(&self) -> Vec<&Rc<str>> {
         let mut keys: Vec<_> = self.keys().collect();
         keys.sort_unstable();
@@ -145,7 +145,7 @@ impl Drop for Elements {
     }
 }
 
-impl Drop for Fields {
+impl Drop for ObjectFields {
     fn drop(&mut self) {
         dismantle(std::mem::take(&mut self.0).into_values().collect());
     }
@@ -165,7 +165,7 @@ impl DerefMut for Elements {
     }
 }
 
-impl Deref for Fields {
+impl Deref for ObjectFields {
     type Target = IndexMap<Rc<str>, Value>;
 
     fn deref(&self) -> &Self::Target {
@@ -173,7 +173,7 @@ impl Deref for Fields {
     }
 }
 
-impl DerefMut for Fields {
+impl DerefMut for ObjectFields {
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.0
     }

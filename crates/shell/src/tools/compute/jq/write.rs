@@ -1,6 +1,6 @@
 //! Writing values as JSON.
 
-use super::interrupt::{Interrupt, Outcome};
+use super::interrupt::{Interrupt, JqResult};
 use super::value::{Value, check_depth};
 
 /// How a value is laid out. The default is one line without spaces.
@@ -14,12 +14,12 @@ pub(super) struct Layout {
 }
 
 /// What `tojson` gives.
-pub(super) fn to_json(value: &Value) -> Outcome<String> {
+pub(super) fn to_json(value: &Value) -> JqResult<String> {
     Layout::default().json(value)
 }
 
 /// What `tostring` gives.
-pub(super) fn to_text(value: &Value) -> Outcome<String> {
+pub(super) fn to_text(value: &Value) -> JqResult<String> {
     if let Value::Text(text) = value { Ok(text.to_string()) } else { to_json(value) }
 }
 
@@ -34,13 +34,13 @@ pub(super) fn described(value: &Value) -> String {
 }
 
 impl Layout {
-    pub(super) fn json(&self, value: &Value) -> Outcome<String> {
+    pub(super) fn json(&self, value: &Value) -> JqResult<String> {
         let mut json = String::new();
         self.write(&mut json, value, 0)?;
         Ok(json)
     }
 
-    fn write(&self, json: &mut String, value: &Value, depth: usize) -> Outcome {
+    fn write(&self, json: &mut String, value: &Value, depth: usize) -> JqResult {
         check_depth(depth)?;
         match value {
             Value::Null => json.push_str("null"),

@@ -25,7 +25,7 @@ pub(super) enum Expression {
     Empty,
     /// A test of more than the entry's name and kind.
     Fact(Fact),
-    Action(Action),
+    Action(FindAction),
 }
 
 pub(super) enum Fact {
@@ -46,7 +46,7 @@ pub(super) enum Fact {
     User(u32),
 }
 
-pub(super) enum Action {
+pub(super) enum FindAction {
     /// Prints the path, and this byte after it.
     Print(u8),
     Format(Vec<Piece>),

@@ -6,8 +6,8 @@ mod show;
 
 use bstr::{BString, ByteSlice};
 
-use self::expression::{Action, Expression, Fact};
-use super::batch::{self, Batch};
+use self::expression::{Expression, Fact, FindAction};
+use super::batch::{self, CommandBatch};
 use super::facts::{self, Owners};
 use super::modes::{EXECUTE, unknown_kind};
 use super::names::{child, folder_of, last_name};
@@ -30,14 +30,14 @@ pub(super) static COMMANDS: &[Command] = &[Command {
 
 /// Which links are followed.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Links {
+enum LinkFollowing {
     #[default]
     Never,
     Starts,
     Always,
 }
 
-impl Links {
+impl LinkFollowing {
     fn of_option(word: &[u8]) -> Option<Self> {
         match word {
             b"-P" => Some(Self::Never),
@@ -50,14 +50,14 @@ impl Links {
 
 /// The settings of one search, and how far it has come.
 #[derive(Default)]
-struct Search {
+struct FindRun {
     starts: Vec<BString>,
-    links: Links,
+    links: LinkFollowing,
     min_depth: usize,
     max_depth: usize,
     /// Whether a folder comes after what it holds.
     is_bottom_up: bool,
-    batches: Vec<Batch>,
+    batches: Vec<CommandBatch>,
     owners: Owners,
     /// The real paths of the folders that it is in, if links could lead back to one.
     open_folders: Vec<String>,
@@ -68,7 +68,7 @@ struct Search {
 }
 
 /// One entry that the search has come to.
-struct Found<'a> {
+struct Visited<'a> {
     start: &'a [u8],
     path: BString,
     depth: usize,
@@ -85,7 +85,7 @@ fn find(shell: &mut Shell, args: &Args) -> Result<u8> {
             _ if search.has_quit => break,
             Ok(stat) => {
                 let path = start.clone();
-                let found = Found { start: &start, path, depth: 0, stat, is_described: true, is_pruned: false };
+                let found = Visited { start: &start, path, depth: 0, stat, is_described: true, is_pruned: false };
                 search.visit(shell, &expression, found)
             }
             Err(error) => Err(cannot_reach(&start, &error)),
@@ -102,9 +102,9 @@ fn cannot_reach(path: &[u8], error: &FileError) -> Stop {
     failed(1, format!("{}: {error}", in_curly_quotes(path)))
 }
 
-impl Search {
-    fn visit(&mut self, shell: &mut Shell, expression: &Expression, mut found: Found) -> Result<()> {
-        let follows = self.links == Links::Always || (self.links == Links::Starts && found.depth == 0);
+impl FindRun {
+    fn visit(&mut self, shell: &mut Shell, expression: &Expression, mut found: Visited) -> Result<()> {
+        let follows = self.links == LinkFollowing::Always || (self.links == LinkFollowing::Starts && found.depth == 0);
         if follows && found.stat.kind == Kind::Link {
             match shell.stat(&found.path) {
                 Ok(stat) => (found.stat, found.is_described) = (stat, true),
@@ -113,7 +113,7 @@ impl Search {
             }
         }
         let is_folder = found.stat.is_folder();
-        let may_loop = is_folder && self.links == Links::Always;
+        let may_loop = is_folder && self.links == LinkFollowing::Always;
         if is_folder {
             self.describe(shell, &mut found)?;
         }
@@ -146,7 +146,7 @@ impl Search {
         Ok(())
     }
 
-    fn visit_entries(&mut self, shell: &mut Shell, expression: &Expression, folder: &Found) -> Result<()> {
+    fn visit_entries(&mut self, shell: &mut Shell, expression: &Expression, folder: &Visited) -> Result<()> {
         check_depth(folder.depth)?;
         for entry in shell.list(&folder.path).map_err(|error| cannot_reach(&folder.path, &error))? {
             if self.has_quit {
@@ -154,7 +154,7 @@ impl Search {
             }
             let (path, depth) = (child(&folder.path, entry.name), folder.depth + 1);
             let found =
-                Found { start: folder.start, path, depth, stat: entry.stat, is_described: false, is_pruned: false };
+                Visited { start: folder.start, path, depth, stat: entry.stat, is_described: false, is_pruned: false };
             let outcome = self.visit(shell, expression, found);
             self.status |= go_on(shell, outcome)?;
         }
@@ -162,7 +162,7 @@ impl Search {
     }
 
     /// Brings `found.stat` up to date, the first time that it is needed.
-    fn describe(&self, shell: &mut Shell, found: &mut Found) -> Result<()> {
+    fn describe(&self, shell: &mut Shell, found: &mut Visited) -> Result<()> {
         if !found.is_described && self.has_run_command {
             // What the real one does then depends on the order in which it happens to list the folder.
             let gone = |_| unsupported(format!("`find` looking at {:.80} after a command has removed it", found.path));
@@ -172,7 +172,7 @@ impl Search {
         Ok(())
     }
 
-    fn evaluate(&mut self, shell: &mut Shell, expression: &Expression, found: &mut Found) -> Result<bool> {
+    fn evaluate(&mut self, shell: &mut Shell, expression: &Expression, found: &mut Visited) -> Result<bool> {
         match expression {
             Expression::All(parts) | Expression::Any(parts) => {
                 let decisive = matches!(expression, Expression::Any(_));
@@ -202,7 +202,7 @@ impl Search {
         }
     }
 
-    fn is_empty(&mut self, shell: &mut Shell, found: &mut Found) -> Result<bool> {
+    fn is_empty(&mut self, shell: &mut Shell, found: &mut Visited) -> Result<bool> {
         self.describe(shell, found)?;
         if !found.stat.is_folder() {
             return Ok(found.stat.kind == Kind::File && found.stat.size == 0);
@@ -215,7 +215,7 @@ impl Search {
     }
 
     /// Whether `error` only says that this folder of a vault has ceased to be, since its last note was deleted.
-    fn has_gone_with_its_notes(&self, found: &Found, error: &FileError) -> bool {
+    fn has_gone_with_its_notes(&self, found: &Visited, error: &FileError) -> bool {
         *error == FileError::NotFound && found.stat.is_folder() && found.stat.modified.is_none()
     }
 
@@ -225,15 +225,15 @@ impl Search {
         Ok(false)
     }
 
-    fn act(&mut self, shell: &mut Shell, action: &Action, found: &mut Found) -> Result<bool> {
+    fn act(&mut self, shell: &mut Shell, action: &FindAction, found: &mut Visited) -> Result<bool> {
         match action {
-            Action::Print(end) => shell.print([&found.path[..], &[*end]].concat()),
-            Action::Format(pieces) => self.print_formatted(shell, pieces, found)?,
-            Action::Prune => found.is_pruned = true,
-            Action::Quit => self.has_quit = true,
-            Action::Delete => return self.delete(shell, found),
-            Action::Run { words, is_in_folder } => return self.run(shell, words, *is_in_folder, found),
-            Action::Gather(index) => {
+            FindAction::Print(end) => shell.print([&found.path[..], &[*end]].concat()),
+            FindAction::Format(pieces) => self.print_formatted(shell, pieces, found)?,
+            FindAction::Prune => found.is_pruned = true,
+            FindAction::Quit => self.has_quit = true,
+            FindAction::Delete => return self.delete(shell, found),
+            FindAction::Run { words, is_in_folder } => return self.run(shell, words, *is_in_folder, found),
+            FindAction::Gather(index) => {
                 if self.batches[*index].is_too_full_for(&found.path) {
                     self.run_batch(shell, *index)?;
                 }
@@ -243,7 +243,7 @@ impl Search {
         Ok(true)
     }
 
-    fn delete(&mut self, shell: &mut Shell, found: &Found) -> Result<bool> {
+    fn delete(&mut self, shell: &mut Shell, found: &Visited) -> Result<bool> {
         let removed = match found.stat.is_folder() {
             true if found.path == "." => Ok(()),
             true => shell.remove_folder(&found.path),
@@ -257,7 +257,7 @@ impl Search {
         }
     }
 
-    fn run(&mut self, shell: &mut Shell, words: &[BString], is_in_folder: bool, found: &Found) -> Result<bool> {
+    fn run(&mut self, shell: &mut Shell, words: &[BString], is_in_folder: bool, found: &Visited) -> Result<bool> {
         let (mut path, mut folder) = (found.path.clone(), None);
         if is_in_folder {
             let slash: &[u8] = if path.ends_with(b"/") { b"/" } else { b"" };
@@ -287,7 +287,7 @@ impl Search {
 }
 
 /// The letter that `-type` has for the entry's kind.
-fn type_letter(found: &Found) -> Result<u8> {
+fn type_letter(found: &Visited) -> Result<u8> {
     match found.stat.kind {
         Kind::File => Ok(b'f'),
         Kind::Folder => Ok(b'd'),
@@ -296,7 +296,7 @@ fn type_letter(found: &Found) -> Result<u8> {
     }
 }
 
-fn holds(shell: &mut Shell, fact: &Fact, found: &Found) -> Result<bool> {
+fn holds(shell: &mut Shell, fact: &Fact, found: &Visited) -> Result<bool> {
     let stat = &found.stat;
     Ok(match fact {
         Fact::Size { ordering, count, unit } => stat.size.div_ceil(*unit).cmp(count) == *ordering,

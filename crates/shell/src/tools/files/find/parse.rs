@@ -5,15 +5,15 @@ use std::time::{Duration, SystemTime};
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::expression::{Action, Expression, Fact};
-use super::{Links, Search, cannot_reach};
+use super::expression::{Expression, Fact, FindAction};
+use super::{FindRun, LinkFollowing, cannot_reach};
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::pattern::Pattern;
-use crate::regex::{Dialect, Extent, Flags, Regex};
+use crate::regex::{Dialect, Flags, MatchExtent, Regex};
 use crate::stop::{Result, Stop};
 use crate::tools::compute::dates;
-use crate::tools::files::batch::Batch;
+use crate::tools::files::batch::CommandBatch;
 use crate::tools::files::layout;
 use crate::tools::files::modes::ModeChange;
 
@@ -26,7 +26,7 @@ struct Parser<'a> {
     shell: &'a mut Shell,
     args: &'a Args,
     rest: &'a [BString],
-    search: Search,
+    search: FindRun,
     /// `None` stands for the syntax of Emacs, which is the default.
     dialect: Option<Dialect>,
     now: SystemTime,
@@ -35,10 +35,10 @@ struct Parser<'a> {
     deletes: bool,
 }
 
-pub(super) fn parse(shell: &mut Shell, args: &Args) -> Result<(Search, Expression)> {
-    let mut search = Search { max_depth: usize::MAX, ..Search::default() };
+pub(super) fn parse(shell: &mut Shell, args: &Args) -> Result<(FindRun, Expression)> {
+    let mut search = FindRun { max_depth: usize::MAX, ..FindRun::default() };
     let mut rest = &args.operands[..];
-    while let Some(links) = rest.first().and_then(|word| Links::of_option(word)) {
+    while let Some(links) = rest.first().and_then(|word| LinkFollowing::of_option(word)) {
         search.links = links;
         rest = &rest[1..];
     }
@@ -52,12 +52,13 @@ pub(super) fn parse(shell: &mut Shell, args: &Args) -> Result<(Search, Expressio
     if let Some(word) = parser.rest.first() {
         return Err(args.refuse(word));
     }
-    if parser.deletes && ((parser.prunes && !parser.search.is_bottom_up) || parser.search.links != Links::Never) {
+    if parser.deletes && ((parser.prunes && !parser.search.is_bottom_up) || parser.search.links != LinkFollowing::Never)
+    {
         return Err(args.refuse("-delete with -prune, -L or -H"));
     }
     parser.search.is_bottom_up |= parser.deletes;
     if !parser.has_action {
-        expression = Expression::All(vec![expression, Expression::Action(Action::Print(b'\n'))]);
+        expression = Expression::All(vec![expression, Expression::Action(FindAction::Print(b'\n'))]);
     }
     Ok((parser.search, expression))
 }
@@ -106,9 +107,9 @@ impl<'a> Parser<'a> {
         }
         let name = &*self.next()?.to_str_lossy();
         if let Some(action) = self.action(name)? {
-            self.has_action |= !matches!(action, Action::Prune | Action::Quit);
-            self.prunes |= matches!(action, Action::Prune);
-            self.deletes |= matches!(action, Action::Delete);
+            self.has_action |= !matches!(action, FindAction::Prune | FindAction::Quit);
+            self.prunes |= matches!(action, FindAction::Prune);
+            self.deletes |= matches!(action, FindAction::Delete);
             return Ok(Expression::Action(action));
         }
         Ok(match name {
@@ -173,34 +174,36 @@ impl<'a> Parser<'a> {
 
     fn regex(&self, text: &[u8], ignores_case: bool) -> Option<Result<Expression>> {
         let text = if self.dialect.is_some() { text.to_vec() } else { emacs_as_basic(text)? };
-        let flags = Flags { ignores_case, extent: Extent::Whole, ..Flags::default() };
+        let flags = Flags { ignores_case, extent: MatchExtent::Whole, ..Flags::default() };
         let regex = Regex::any_of(&[&text], self.dialect.unwrap_or(Dialect::Basic), flags);
         Some(regex.map(|regex| Expression::Regex(Box::new(regex))))
     }
 
     fn time_of(&mut self, path: &[u8]) -> Result<SystemTime> {
-        let stat = self.shell.describe(path, self.search.links != Links::Never);
+        let stat = self.shell.describe(path, self.search.links != LinkFollowing::Never);
         self.shell.modified(&stat.map_err(|error| cannot_reach(path, &error))?, path)
     }
 
-    fn action(&mut self, name: &str) -> Result<Option<Action>> {
+    fn action(&mut self, name: &str) -> Result<Option<FindAction>> {
         Ok(Some(match name {
-            "-print" => Action::Print(b'\n'),
-            "-print0" => Action::Print(0),
-            "-prune" => Action::Prune,
-            "-quit" => Action::Quit,
-            "-delete" => Action::Delete,
+            "-print" => FindAction::Print(b'\n'),
+            "-print0" => FindAction::Print(0),
+            "-prune" => FindAction::Prune,
+            "-quit" => FindAction::Quit,
+            "-delete" => FindAction::Delete,
             "-exec" | "-execdir" => self.command(name)?,
             "-printf" => {
                 let text = self.next()?;
-                Action::Format(layout::parse(text, true).ok_or_else(|| self.args.refuse(format!("-printf {text}")))?)
+                FindAction::Format(
+                    layout::parse(text, true).ok_or_else(|| self.args.refuse(format!("-printf {text}")))?,
+                )
             }
             _ => return Ok(None),
         }))
     }
 
     /// Takes the command of `-exec` or `-execdir`, with the `;` or `+` that ends it.
-    fn command(&mut self, name: &str) -> Result<Action> {
+    fn command(&mut self, name: &str) -> Result<FindAction> {
         let rest = self.rest;
         let has_marker = |word: &BString| word.contains_str("{}");
         let is_end = |index: &usize| {
@@ -211,14 +214,14 @@ impl<'a> Parser<'a> {
             end.ok_or_else(|| self.args.refuse(format!("{name} without a command that ends in \\; or {{}} +")))?;
         self.rest = &rest[end + 1..];
         if rest[end] == ";" {
-            return Ok(Action::Run { words: rest[..end].to_vec(), is_in_folder: name == "-execdir" });
+            return Ok(FindAction::Run { words: rest[..end].to_vec(), is_in_folder: name == "-execdir" });
         }
         let command = &rest[..end - 1];
         if name == "-execdir" || rest[end - 1] != "{}" || command.is_empty() || command.iter().any(has_marker) {
             return Err(self.args.refuse(format!("{name} {} +", bstr::join(" ", &rest[..end]).as_bstr())));
         }
-        self.search.batches.push(Batch::new(command));
-        Ok(Action::Gather(self.search.batches.len() - 1))
+        self.search.batches.push(CommandBatch::new(command));
+        Ok(FindAction::Gather(self.search.batches.len() - 1))
     }
 }
 

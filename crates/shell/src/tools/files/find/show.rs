@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Found, Search, cannot_reach, type_letter};
+use super::{FindRun, Visited, cannot_reach, type_letter};
 use crate::Kind;
 use crate::interpreter::Shell;
 use crate::stop::{Result, Stop, unsupported};
@@ -11,8 +11,8 @@ use crate::tools::files::layout::{Directive, Piece};
 use crate::tools::files::modes::kind_and_letters;
 use crate::tools::files::names::last_name;
 
-impl Search {
-    pub(super) fn print_formatted(&mut self, shell: &mut Shell, pieces: &[Piece], found: &mut Found) -> Result<()> {
+impl FindRun {
+    pub(super) fn print_formatted(&mut self, shell: &mut Shell, pieces: &[Piece], found: &mut Visited) -> Result<()> {
         let mut output = Vec::new();
         for piece in pieces {
             match piece {
@@ -24,7 +24,7 @@ impl Search {
         Ok(())
     }
 
-    fn value(&mut self, shell: &mut Shell, directive: &Directive, found: &mut Found) -> Result<Vec<u8>> {
+    fn value(&mut self, shell: &mut Shell, directive: &Directive, found: &mut Visited) -> Result<Vec<u8>> {
         let path = &found.path;
         // For these two a precision is a least number of digits.
         if b"dm".contains(&directive.letter) && directive.precision.is_some() {
@@ -53,7 +53,7 @@ impl Search {
         })
     }
 
-    fn fact(&mut self, shell: &Shell, directive: &Directive, found: &Found) -> Result<Vec<u8>> {
+    fn fact(&mut self, shell: &Shell, directive: &Directive, found: &Visited) -> Result<Vec<u8>> {
         let stat = &found.stat;
         let text = match directive.letter {
             b's' => stat.size.to_string(),

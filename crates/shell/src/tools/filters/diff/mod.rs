@@ -50,7 +50,7 @@ fn diff(shell: &mut Shell, args: &Args) -> Result<u8> {
 }
 
 /// One of the two things that are compared.
-struct Side {
+struct Compared {
     name: BString,
     /// `None` for what is absent, and counts as empty under `-N`.
     stat: Option<Stat>,
@@ -93,7 +93,7 @@ impl Differ<'_> {
         if status == TROUBLE {
             return Ok(status);
         }
-        let sides = [0, 1].map(|side| Side { name: names[side].clone(), stat: stats[side].clone().ok() });
+        let sides = [0, 1].map(|side| Compared { name: names[side].clone(), stat: stats[side].clone().ok() });
         let kinds: Vec<Kind> = stats.iter().flatten().map(|stat| stat.kind).collect();
         if self.depth > 0 && kinds.contains(&Kind::Special) {
             return Err(unsupported(format!("`diff` on the special file {}", names[0])));
@@ -114,7 +114,7 @@ impl Differ<'_> {
         }
     }
 
-    fn compare_folders(&mut self, sides: &[Side; 2]) -> Result<u8> {
+    fn compare_folders(&mut self, sides: &[Compared; 2]) -> Result<u8> {
         if self.shell.is_same_file(&sides[0].name, &sides[1].name) {
             return Ok(SAME);
         }
@@ -162,7 +162,7 @@ impl Differ<'_> {
         std::path::Path::new(&parent).starts_with(folder)
     }
 
-    fn compare_files(&mut self, sides: &[Side; 2]) -> Result<u8> {
+    fn compare_files(&mut self, sides: &[Compared; 2]) -> Result<u8> {
         let mut texts = [Vec::new(), Vec::new()];
         let is_one_file = sides[0].name == sides[1].name;
         for (side, text) in sides.iter().zip(&mut texts).filter(|(side, _)| side.stat.is_some() && !is_one_file) {
@@ -188,7 +188,7 @@ impl Differ<'_> {
     }
 
     /// Shows how two files with different bytes differ. Gives `false` if they do so only in what is ignored.
-    fn show_difference(&mut self, sides: &[Side; 2], mut texts: [Vec<u8>; 2]) -> Result<bool> {
+    fn show_difference(&mut self, sides: &[Compared; 2], mut texts: [Vec<u8>; 2]) -> Result<bool> {
         let Settings { likeness, context, .. } = *self.settings;
         let [old, new] = self.labels(sides);
         let strips_returns = self.has("--strip-trailing-cr");
@@ -221,12 +221,12 @@ impl Differ<'_> {
     }
 
     /// What the two files are called in messages.
-    fn labels(&self, sides: &[Side; 2]) -> [BString; 2] {
+    fn labels(&self, sides: &[Compared; 2]) -> [BString; 2] {
         let mut labels = self.settings.args.values("-L");
         sides.each_ref().map(|side| labels.next().map_or_else(|| side.name.clone(), BString::from))
     }
 
-    fn print_headers(&mut self, sides: &[Side; 2]) -> Result<()> {
+    fn print_headers(&mut self, sides: &[Compared; 2]) -> Result<()> {
         if self.depth > 0 {
             let mut words = vec![b"diff".to_vec()];
             for word in &self.settings.option_words {
@@ -252,7 +252,7 @@ impl Differ<'_> {
     }
 
     /// What follows a name in the unified format. A note has no time, and so has only its name, as in git's patches.
-    fn stamp(&self, side: &Side) -> Result<String> {
+    fn stamp(&self, side: &Compared) -> Result<String> {
         let time = match &side.stat {
             None => SystemTime::UNIX_EPOCH,
             Some(stat) if side.name == "-" || stat.kind == Kind::Special => SystemTime::now(),

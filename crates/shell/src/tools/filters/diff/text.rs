@@ -54,7 +54,7 @@ impl Likeness {
 }
 
 /// Lines of the old text that give way to lines of the new one. Either range may be empty.
-struct Change {
+struct LineChange {
     old: Range<usize>,
     new: Range<usize>,
     is_ignored: bool,
@@ -63,7 +63,7 @@ struct Change {
 pub(super) struct Comparison<'a> {
     old: Vec<&'a [u8]>,
     new: Vec<&'a [u8]>,
-    changes: Vec<Change>,
+    changes: Vec<LineChange>,
     /// How many unchanged lines are shown around a change.
     context: usize,
 }
@@ -96,7 +96,7 @@ impl<'a> Comparison<'a> {
             if !removed.is_empty() || !added.is_empty() {
                 let mut lines = old[removed.clone()].iter().chain(&new[added.clone()]);
                 let is_ignored = likeness.ignores_blank_lines && lines.all(is_blank);
-                changes.push(Change { old: removed, new: added, is_ignored });
+                changes.push(LineChange { old: removed, new: added, is_ignored });
             }
         }
         Ok(Self { old, new, changes, context })
@@ -113,7 +113,7 @@ impl<'a> Comparison<'a> {
             _ => format!("{},{}", range.start + 1, range.end),
         };
         let mut output = Vec::new();
-        for Change { old, new, .. } in self.changes.iter().filter(|change| !change.is_ignored) {
+        for LineChange { old, new, .. } in self.changes.iter().filter(|change| !change.is_ignored) {
             let letter = match (old.is_empty(), new.is_empty()) {
                 (true, _) => 'a',
                 (_, true) => 'd',
@@ -136,7 +136,7 @@ impl<'a> Comparison<'a> {
             1 => range.end.to_string(),
             length => format!("{},{length}", range.start + 1),
         };
-        let are_near = |one: &Change, next: &Change| {
+        let are_near = |one: &LineChange, next: &LineChange| {
             let distance = next.old.start - one.old.end;
             if next.is_ignored { distance < self.context } else { distance <= 2 * self.context }
         };

@@ -28,15 +28,15 @@ pub(super) struct Header {
 }
 
 pub(super) struct Hunk<'a> {
-    pub(super) old: Stretch<'a>,
-    pub(super) new: Stretch<'a>,
+    pub(super) old: HunkSide<'a>,
+    pub(super) new: HunkSide<'a>,
     /// How many lines of context it starts with, and ends with.
     pub(super) leading: usize,
     pub(super) trailing: usize,
 }
 
 /// The lines of a hunk on one side.
-pub(super) struct Stretch<'a> {
+pub(super) struct HunkSide<'a> {
     /// How many lines of the file are said to be before them.
     pub(super) start: usize,
     pub(super) lines: Vec<Line<'a>>,
@@ -183,12 +183,12 @@ impl<'a> Parser<'a> {
 }
 
 /// Reads a range such as `12,5`. Gives a stretch that is still empty, and its length.
-fn stretch<'a>(range: &[u8]) -> Option<(Stretch<'a>, usize)> {
+fn stretch<'a>(range: &[u8]) -> Option<(HunkSide<'a>, usize)> {
     let (first, length) = range.split_once_str(",").unwrap_or((range, b"1"));
     let (first, length) = (decimal(first)?, decimal(length)?);
     // An empty range names the line before it.
     let start = if length == 0 { first } else { first.checked_sub(1)? };
-    Some((Stretch { start, lines: Vec::new() }, length))
+    Some((HunkSide { start, lines: Vec::new() }, length))
 }
 
 /// Reads a name and perhaps a time. The name may have spaces if it is in quotes, or if a tab follows it.

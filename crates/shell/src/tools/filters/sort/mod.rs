@@ -12,7 +12,7 @@ use self::key::Key;
 use self::value::Value;
 use super::input::{line_end, lines, sole_value};
 use crate::FileError;
-use crate::bytes::push_line;
+use crate::bytes::push_terminated;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -40,7 +40,7 @@ fn sort(shell: &mut Shell, args: &Args) -> Result<u8> {
     }
     let inputs = read_inputs(shell, args)?;
     let end = line_end(args);
-    let mut table = Table { order: &order, lines: Vec::new(), values: Vec::new() };
+    let mut table = KeyedLines { order: &order, lines: Vec::new(), values: Vec::new() };
     for input in &inputs {
         let first = table.lines.len();
         table.add(lines(input, end))?;
@@ -62,7 +62,7 @@ fn sort(shell: &mut Shell, args: &Args) -> Result<u8> {
     }
     let mut sorted = Vec::with_capacity(inputs.iter().map(|input| input.len() + 1).sum());
     for index in indices {
-        push_line(&mut sorted, table.lines[index], end);
+        push_terminated(&mut sorted, table.lines[index], end);
     }
     match output {
         Some(name) => shell
@@ -114,14 +114,14 @@ impl Order {
 }
 
 /// The lines, with the value of each key worked out once.
-struct Table<'a> {
+struct KeyedLines<'a> {
     order: &'a Order,
     lines: Vec<&'a [u8]>,
     /// The values of the first line, then those of the second, and so on.
     values: Vec<Value<'a>>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> KeyedLines<'a> {
     fn add(&mut self, lines: impl Iterator<Item = &'a [u8]>) -> Result<()> {
         for line in lines {
             self.lines.push(line);

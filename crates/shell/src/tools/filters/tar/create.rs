@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use flate2::GzBuilder;
 
 use super::base::{Base, TROUBLE, cannot_open, refuse_any};
-use super::format::{self, Member, Owner};
+use super::format::{self, Member, MemberOwner};
 use super::names::{Trimmer, escaped, is_excluded};
 use crate::bytes::decimal;
 use crate::interpreter::Shell;
@@ -106,16 +106,16 @@ struct Packer<'a> {
     excluded: Vec<Pattern>,
     trimmer: Trimmer,
     link_trimmer: Trimmer,
-    packed: HashSet<Identity>,
+    packed: HashSet<EntryId>,
     /// The user and the group for each pair of ids.
-    owners: HashMap<(u32, u32), (Owner, Owner)>,
+    owners: HashMap<(u32, u32), (MemberOwner, MemberOwner)>,
     bytes: Vec<u8>,
     is_complete: bool,
 }
 
 /// What tells that a file has been met before.
 #[derive(PartialEq, Eq, Hash)]
-enum Identity {
+enum EntryId {
     Inode((u64, u64)),
     Path(String),
 }
@@ -231,8 +231,8 @@ impl Packer<'_> {
             self.link_trimmer.trim(self.shell, name);
         }
         let identity = match &stat.on_disk {
-            Some(on_disk) => Identity::Inode(on_disk.id),
-            None => Identity::Path(self.shell.real_path(path).unwrap_or_default()),
+            Some(on_disk) => EntryId::Inode(on_disk.id),
+            None => EntryId::Path(self.shell.real_path(path).unwrap_or_default()),
         };
         if self.packed.insert(identity) {
             return Ok(());
@@ -251,7 +251,7 @@ impl Packer<'_> {
     }
 
     /// What is not on a disk yet belongs to whoever runs the script.
-    fn owners_of(&mut self, stat: &Stat) -> (Owner, Owner) {
+    fn owners_of(&mut self, stat: &Stat) -> (MemberOwner, MemberOwner) {
         let ids = match &stat.on_disk {
             Some(on_disk) => (on_disk.user, on_disk.group),
             None => (uzers::get_effective_uid(), uzers::get_effective_gid()),
@@ -259,7 +259,7 @@ impl Packer<'_> {
         let look_up = || {
             let user = uzers::get_user_by_uid(ids.0).map(|user| user.name().as_encoded_bytes().into());
             let group = uzers::get_group_by_gid(ids.1).map(|group| group.name().as_encoded_bytes().into());
-            let owner = |id: u32, name: Option<BString>| Owner { id: id.into(), name: name.unwrap_or_default() };
+            let owner = |id: u32, name: Option<BString>| MemberOwner { id: id.into(), name: name.unwrap_or_default() };
             (owner(ids.0, user), owner(ids.1, group))
         };
         self.owners.entry(ids).or_insert_with(look_up).clone()

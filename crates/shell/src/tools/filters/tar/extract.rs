@@ -20,18 +20,18 @@ pub(super) struct Extractor<'a> {
     stripped_parts: usize,
     is_root: bool,
     /// The folders that are being filled, the innermost last. Each gets its mode and time when it is left.
-    open_folders: Vec<Attributes>,
+    open_folders: Vec<FinalAttributes>,
     is_complete: bool,
 }
 
 /// What an entry gets once it is whole.
-struct Attributes {
+struct FinalAttributes {
     path: BString,
     mode: u32,
     modified: Option<SystemTime>,
 }
 
-impl Attributes {
+impl FinalAttributes {
     fn apply(&self, shell: &mut Shell) -> FileResult<()> {
         if let Some(time) = self.modified {
             unless_not_kept(shell.set_modified(&self.path, time))?;
@@ -107,7 +107,7 @@ impl<'a> Extractor<'a> {
     }
 
     /// Fails with the reason if the member cannot be given what GNU's `tar` would give it.
-    fn attributes(&self, member: &Member, path: BString, umask: u32) -> Result<Attributes, &'static str> {
+    fn attributes(&self, member: &Member, path: BString, umask: u32) -> Result<FinalAttributes, &'static str> {
         let keeps_modes = self.is_root || self.args.has("-p");
         if keeps_modes && member.mode > 0o777 {
             return Err("which has a set-id or sticky bit");
@@ -117,10 +117,10 @@ impl<'a> Extractor<'a> {
         }
         let mode = if keeps_modes { member.mode } else { member.mode & 0o777 & !umask };
         if self.args.has("-m") {
-            return Ok(Attributes { path, mode, modified: None });
+            return Ok(FinalAttributes { path, mode, modified: None });
         }
         let modified = SystemTime::UNIX_EPOCH.checked_add(member.modified).filter(|time| *time <= SystemTime::now());
-        Ok(Attributes { path, mode, modified: Some(modified.ok_or("whose time is in the future (use `-m`)")?) })
+        Ok(FinalAttributes { path, mode, modified: Some(modified.ok_or("whose time is in the future (use `-m`)")?) })
     }
 
     fn leave_folder(&mut self, shell: &mut Shell) {

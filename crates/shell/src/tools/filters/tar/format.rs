@@ -42,8 +42,8 @@ pub(super) struct Member<'a> {
     pub(super) name: BString,
     pub(super) kind: u8,
     pub(super) mode: u32,
-    pub(super) user: Owner,
-    pub(super) group: Owner,
+    pub(super) user: MemberOwner,
+    pub(super) group: MemberOwner,
     /// Since 1970.
     pub(super) modified: Duration,
     /// What a link leads to.
@@ -52,7 +52,7 @@ pub(super) struct Member<'a> {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Owner {
+pub(super) struct MemberOwner {
     pub(super) id: u64,
     /// Empty if it is not known.
     pub(super) name: BString,
@@ -62,7 +62,7 @@ pub(super) struct Owner {
 pub(super) fn push(archive: &mut Vec<u8>, member: &Member) {
     if member.name.len() > NAME.len() {
         let data = [member.name.as_bytes(), b"\0"].concat();
-        let root = Owner { id: 0, name: "root".into() };
+        let root = MemberOwner { id: 0, name: "root".into() };
         let carrier = Member {
             name: "././@LongLink".into(),
             kind: LONG_NAME,
@@ -190,8 +190,8 @@ fn parse_member<'a>(header: &[u8], after: &'a [u8]) -> Option<Member<'a>> {
         name: name.into(),
         kind: if header[KIND] == 0 { FILE } else { header[KIND] },
         mode: (number(&header[MODE])? & 0o7777) as u32,
-        user: Owner { id: number(&header[USER])?, name: text(&header[USER_NAME]).into() },
-        group: Owner { id: number(&header[GROUP])?, name: text(&header[GROUP_NAME]).into() },
+        user: MemberOwner { id: number(&header[USER])?, name: text(&header[USER_NAME]).into() },
+        group: MemberOwner { id: number(&header[GROUP])?, name: text(&header[GROUP_NAME]).into() },
         modified: Duration::from_secs(number(&header[TIME])?),
         link: text(&header[LINK]).into(),
         data: after.get(..usize::try_from(number(&header[SIZE])?).ok()?)?,

@@ -6,7 +6,7 @@ use bstr::{BString, ByteSlice};
 
 use super::base::{Base, TROUBLE, cannot_open, refuse_any};
 use super::extract::Extractor;
-use super::format::{self, Member, Owner};
+use super::format::{self, Member, MemberOwner};
 use super::names::{Trimmer, escaped, has_dot_dot, is_excluded, matches_start};
 use crate::FileError;
 use crate::interpreter::Shell;
@@ -98,11 +98,11 @@ fn read_archive(shell: &mut Shell, args: &Args, archive: &[u8]) -> Result<Vec<u8
 /// Which members are meant.
 struct Choice {
     /// One for each operand. Without any, all members are wanted.
-    wanted: Vec<Wanted>,
+    wanted: Vec<WantedMember>,
     excluded: Vec<Pattern>,
 }
 
-struct Wanted {
+struct WantedMember {
     pattern: Pattern,
     is_found: bool,
 }
@@ -117,7 +117,7 @@ impl Choice {
                 return Err(args.refuse(format!("on the member {operand:?} without --wildcards")));
             }
             let pattern = if has_wildcards { Pattern::new(name)? } else { Pattern::new(&pattern::escape(name))? };
-            wanted.push(Wanted { pattern, is_found: false });
+            wanted.push(WantedMember { pattern, is_found: false });
         }
         let excluded = args.values("--exclude").map(|text| Pattern::new(text)).collect::<Result<_>>()?;
         Ok(Self { wanted, excluded })
@@ -147,7 +147,7 @@ impl Lister {
             format::HARD_LINK => ('h', format!(" link to {}", escaped(&member.link))),
             _ => ('-', String::new()),
         };
-        let shown = |it: &Owner| if it.name.is_empty() { it.id.to_string() } else { it.name.to_string() };
+        let shown = |it: &MemberOwner| if it.name.is_empty() { it.id.to_string() } else { it.name.to_string() };
         let owners = format!("{}/{} ", shown(&member.user), shown(&member.group));
         let size = member.data.len().to_string();
         self.owner_width = self.owner_width.max(owners.len() + size.len());

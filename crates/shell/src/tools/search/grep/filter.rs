@@ -9,20 +9,20 @@ use crate::pattern::Pattern;
 use crate::stop::{Result, failed};
 
 /// Which files and folders are left out.
-pub(super) struct Filter {
-    files: Vec<Rule>,
-    folders: Vec<Rule>,
+pub(super) struct NameFilter {
+    files: Vec<NameRule>,
+    folders: Vec<NameRule>,
 }
 
-struct Rule {
+struct NameRule {
     pattern: Pattern,
     excludes: bool,
 }
 
-impl Filter {
+impl NameFilter {
     pub(super) fn new(shell: &mut Shell, args: &Args) -> Result<Self> {
         let mut filter = Self { files: Vec::new(), folders: Vec::new() };
-        let rule = |glob: &[u8], excludes| Pattern::new(glob).map(|pattern| Rule { pattern, excludes });
+        let rule = |glob: &[u8], excludes| Pattern::new(glob).map(|pattern| NameRule { pattern, excludes });
         for given in &args.options {
             let Some(value) = &given.value else { continue };
             match given.name {

@@ -5,15 +5,15 @@ mod report;
 
 use bstr::{BString, ByteSlice};
 
-use self::filter::Filter;
+use self::filter::NameFilter;
 use self::report::{Binary, Report, Reporter};
 use super::lines::Selection;
-use super::source::{Source, kind_of, path_in};
+use super::source::{InputBytes, kind_of, path_in};
 use crate::command::Command;
 use crate::files::Stream;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
-use crate::regex::{Dialect, Extent, Flags, Regex};
+use crate::regex::{Dialect, Flags, MatchExtent, Regex};
 use crate::stop::{Result, failed};
 use crate::{FileError, Kind};
 
@@ -50,18 +50,18 @@ fn grep(shell: &mut Shell, args: &Args) -> Result<u8> {
     let flags = flags(args);
     let matches_every_line = !patterns.is_empty() && patterns.iter().all(|it| it.is_empty());
     let selects_nothing = match selection.is_inverted {
-        true => matches_every_line && flags.extent == Extent::Any,
+        true => matches_every_line && flags.extent == MatchExtent::Any,
         false => patterns.is_empty(),
     };
     let reporter = Reporter::new(args, compile(args, &patterns, flags)?, selection, report, binary(args)?);
-    let (folders, filter) = (folders(args)?, Filter::new(shell, args)?);
+    let (folders, filter) = (folders(args)?, NameFilter::new(shell, args)?);
     if (selects_nothing || selection.most == 0) && report != Report::NamesWithout {
         return Ok(1);
     }
     let has_several = operands.len() > 1;
-    let mut search = Search { args, reporter, filter, folders, has_several, has_match: false, has_trouble: false };
+    let mut search = GrepRun { args, reporter, filter, folders, has_several, has_match: false, has_trouble: false };
     match operands {
-        [] if folders == Folders::Recurse => search.folder(shell, b"", &mut Vec::new())?,
+        [] if folders == FolderHandling::Recurse => search.folder(shell, b"", &mut Vec::new())?,
         [] => search.file(shell, b"-", false)?,
         _ => operands.iter().try_for_each(|operand| search.operand(shell, operand))?,
     }
@@ -85,9 +85,9 @@ fn patterns_and_operands<'a>(shell: &mut Shell, args: &'a Args) -> Result<(Vec<B
 
 fn flags(args: &Args) -> Flags {
     let extent = match (args.has("-x"), args.has("-w")) {
-        (true, _) => Extent::Whole,
-        (false, true) => Extent::Words,
-        (false, false) => Extent::Any,
+        (true, _) => MatchExtent::Whole,
+        (false, true) => MatchExtent::Words,
+        (false, false) => MatchExtent::Any,
     };
     let ignores_case = args.last_of(&["-i", "--no-ignore-case"]).is_some_and(|given| given.name == "-i");
     Flags { ignores_case, extent, is_multiline: false }
@@ -146,34 +146,34 @@ fn binary(args: &Args) -> Result<Binary> {
 
 /// What is done with an operand that is a folder.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Folders {
+enum FolderHandling {
     Read,
     Skip,
     Recurse,
 }
 
-fn folders(args: &Args) -> Result<Folders> {
-    let Some(given) = args.last_of(&["-r", "-R", "-d"]) else { return Ok(Folders::Read) };
+fn folders(args: &Args) -> Result<FolderHandling> {
+    let Some(given) = args.last_of(&["-r", "-R", "-d"]) else { return Ok(FolderHandling::Read) };
     match given.value.as_ref().map(|value| value.as_bytes()) {
-        None | Some(b"recurse") => Ok(Folders::Recurse),
-        Some(b"read") => Ok(Folders::Read),
-        Some(b"skip") => Ok(Folders::Skip),
+        None | Some(b"recurse") => Ok(FolderHandling::Recurse),
+        Some(b"read") => Ok(FolderHandling::Read),
+        Some(b"skip") => Ok(FolderHandling::Skip),
         Some(action) => Err(args.refuse(format!("-d {}", action.as_bstr()))),
     }
 }
 
 /// One run through the operands.
-struct Search<'a> {
+struct GrepRun<'a> {
     args: &'a Args,
     reporter: Reporter<'a>,
-    filter: Filter,
-    folders: Folders,
+    filter: NameFilter,
+    folders: FolderHandling,
     has_several: bool,
     has_match: bool,
     has_trouble: bool,
 }
 
-impl Search<'_> {
+impl GrepRun<'_> {
     fn is_over(&self) -> bool {
         self.has_match && self.args.has("-q")
     }
@@ -195,8 +195,8 @@ impl Search<'_> {
         match shell.stat(operand).map(|stat| stat.is_folder()) {
             Err(error) => self.complain(shell, operand, error),
             Ok(is_folder) if self.filter.skips_operand(operand, is_folder) => {}
-            Ok(true) if self.folders == Folders::Skip => {}
-            Ok(true) if self.folders == Folders::Recurse => {
+            Ok(true) if self.folders == FolderHandling::Skip => {}
+            Ok(true) if self.folders == FolderHandling::Recurse => {
                 let mut folder = operand;
                 while folder.len() > 2 && folder.ends_with(b"//") {
                     folder = &folder[..folder.len() - 1];
@@ -251,7 +251,7 @@ impl Search<'_> {
             self.complain(shell, name, "input file is also the output");
             return Ok(());
         }
-        let source = match Source::read(shell, operand) {
+        let source = match InputBytes::read(shell, operand) {
             Ok(source) => source,
             Err(error) => {
                 self.complain(shell, name, &error);
@@ -259,7 +259,7 @@ impl Search<'_> {
                 if error != FileError::IsAFolder {
                     return Ok(());
                 }
-                Source::default()
+                InputBytes::default()
             }
         };
         let asked = self.args.last_of(&["-H", "-h"]).map(|given| given.name == "-H");

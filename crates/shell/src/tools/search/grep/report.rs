@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::bytes::push_line;
+use crate::bytes::push_terminated;
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::regex::Regex;
 use crate::stop::Result;
 use crate::tools::search::lines::{Line, Selection};
-use crate::tools::search::source::Source;
+use crate::tools::search::source::InputBytes;
 
 /// `grep` reads at least this much before it prints anything, so a NUL in it makes the whole input binary.
 const FIRST_BLOCK_BYTES: usize = 32 << 10;
@@ -34,7 +34,7 @@ pub(super) enum Binary {
     Skip,
 }
 
-pub(super) struct Outcome {
+pub(super) struct InputOutcome {
     pub(super) has_match: bool,
     /// How many bytes follow the line at which `-m` stopped.
     pub(super) unread: usize,
@@ -85,10 +85,10 @@ impl<'a> Reporter<'a> {
     pub(super) fn search(
         &mut self,
         shell: &mut Shell,
-        source: &Source,
+        source: &InputBytes,
         name: &[u8],
         shows_name: bool,
-    ) -> Result<Outcome> {
+    ) -> Result<InputOutcome> {
         let text = &source.bytes[..];
         let heeds_nul = self.binary != Binary::AsText && self.selection.terminator != 0;
         let first_nul = if heeds_nul { text.find_byte(0) } else { None };
@@ -132,7 +132,7 @@ impl<'a> Reporter<'a> {
             Some(last) if selected.len() == self.selection.most => text.len().saturating_sub(last.end + 1),
             _ => 0,
         };
-        Ok(Outcome { has_match, unread })
+        Ok(InputOutcome { has_match, unread })
     }
 
     /// Selects in a text that has a NUL, where each NUL ends a line.
@@ -155,7 +155,7 @@ impl<'a> Reporter<'a> {
             && self.has_shown_group
             && let Some(separator) = self.separator
         {
-            push_line(output, separator, b'\n');
+            push_terminated(output, separator, b'\n');
         }
         self.has_shown_group = true;
         let content = &text[line.range.clone()];
@@ -180,7 +180,7 @@ impl<'a> Reporter<'a> {
                     output.push(mark);
                 }
             }
-            push_line(output, &content[part], self.selection.terminator);
+            push_terminated(output, &content[part], self.selection.terminator);
         }
         Ok(true)
     }

@@ -7,9 +7,9 @@ use regex::bytes::RegexBuilder;
 use regex_syntax::ast::{self, AssertionKind, Ast, ClassSetItem, Flag, GroupKind, LiteralKind};
 
 use crate::options::Args;
-use crate::regex::{Captures, Dialect, Extent, Flags, Regex};
+use crate::regex::{Captures, Dialect, Flags, MatchExtent, Regex};
 use crate::stop::{Result, unsupported};
-use crate::tools::search::lines::Matcher;
+use crate::tools::search::lines::LineMatcher;
 
 const MAX_COMPILED_BYTES: usize = 100 << 20;
 
@@ -28,15 +28,15 @@ pub(super) enum Patterns {
 impl Patterns {
     pub(super) fn new(args: &Args, patterns: &[BString]) -> Result<Self> {
         let extent = match args.last_of(&["-w", "-x"]).map(|given| given.name) {
-            Some("-w") => Extent::Words,
-            Some(_) => Extent::Whole,
-            None => Extent::Any,
+            Some("-w") => MatchExtent::Words,
+            Some(_) => MatchExtent::Whole,
+            None => MatchExtent::Any,
         };
         let mut alternatives = Vec::new();
         for pattern in patterns {
             let text = pattern.to_str().map_err(|_| args.refuse("with a pattern that is not UTF-8"))?;
             let text = if args.has("-F") { regex::escape(text) } else { text.to_owned() };
-            alternatives.push(if extent == Extent::Whole { format!("^(?:{text})$") } else { text });
+            alternatives.push(if extent == MatchExtent::Whole { format!("^(?:{text})$") } else { text });
         }
         if alternatives.is_empty() {
             return Err(args.refuse("without a pattern"));
@@ -58,21 +58,21 @@ impl Patterns {
             builder.build().map_err(|_| refuse("a mistake, or too many parts"))
         };
         let mut regex = build(&pattern)?;
-        if extent == Extent::Words {
+        if extent == MatchExtent::Words {
             if regex.is_match(b"") {
                 return Err(refuse("an empty match under -w"));
             }
             regex = build(&format!(r"(?:^|\W)({pattern})(?:\W|$)"))?;
         }
-        Ok(Self::Default { regex, is_word: extent == Extent::Words, stays_in_line: !survey.may_take_newline })
+        Ok(Self::Default { regex, is_word: extent == MatchExtent::Words, stays_in_line: !survey.may_take_newline })
     }
 
-    fn perl(args: &Args, pattern: &str, case: &str, extent: Extent) -> Result<Self> {
+    fn perl(args: &Args, pattern: &str, case: &str, extent: MatchExtent) -> Result<Self> {
         if case == "-S" {
             return Err(args.refuse("-P with -S"));
         }
         let is_class = |pair: &[u8]| matches!(pair, [b'\\', letter] if b"wWdDsSbB".contains(letter)) || pair == b"[:";
-        let has_classes = extent == Extent::Words || pattern.as_bytes().windows(2).any(is_class);
+        let has_classes = extent == MatchExtent::Words || pattern.as_bytes().windows(2).any(is_class);
         let flags = Flags { ignores_case: case == "-i", extent, is_multiline: false };
         Ok(Self::Perl { regex: Box::new(Regex::any_of(&[pattern.as_bytes()], Dialect::Perl, flags)?), has_classes })
     }
@@ -141,7 +141,7 @@ pub(super) fn span(captures: &Captures) -> Range<usize> {
     captures[0].clone().unwrap_or_default()
 }
 
-impl Matcher for Patterns {
+impl LineMatcher for Patterns {
     fn first_candidate(&self, lines: &[u8]) -> Option<usize> {
         match self {
             Self::Default { regex, stays_in_line: true, .. } => regex.find(lines).map(|found| found.start()),

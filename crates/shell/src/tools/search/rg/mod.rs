@@ -9,8 +9,8 @@ use bstr::{BString, ByteSlice};
 
 use self::ignores::Ignores;
 use self::matcher::Patterns;
-use self::report::{Origin, Reporter};
-use super::source::{Source, kind_of, path_in};
+use self::report::{InputOrigin, Reporter};
+use super::source::{InputBytes, kind_of, path_in};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -39,7 +39,7 @@ fn rg(shell: &mut Shell, args: &Args) -> Result<u8> {
     check_settings(args)?;
     let mut operands = &args.operands[..];
     let reporter = if args.has("--files") { None } else { Some(reporter(shell, args, &mut operands)?) };
-    let mut search = Search {
+    let mut search = RgRun {
         args,
         reporter,
         ignores: Ignores::new(shell, args)?,
@@ -53,7 +53,7 @@ fn rg(shell: &mut Shell, args: &Args) -> Result<u8> {
     let is_file = |operand: &BString| shell.stat(operand).is_ok_and(|stat| stat.kind == Kind::File);
     let is_mapped = operands.len() <= MAX_MAPPED_FILES && operands.iter().all(is_file);
     match operands {
-        [] if has_input => search.file(shell, b"-", Origin::Stream)?,
+        [] if has_input => search.file(shell, b"-", InputOrigin::Stream)?,
         [] => search.tree(shell, b"")?,
         _ => operands.iter().try_for_each(|operand| search.operand(shell, operand, is_mapped))?,
     }
@@ -100,7 +100,7 @@ fn reporter<'a>(shell: &mut Shell, args: &'a Args, operands: &mut &[BString]) ->
 }
 
 /// One run through the operands.
-struct Search<'a> {
+struct RgRun<'a> {
     args: &'a Args,
     /// `None` under `--files`.
     reporter: Option<Reporter<'a>>,
@@ -113,7 +113,7 @@ struct Search<'a> {
     has_trouble: bool,
 }
 
-impl Search<'_> {
+impl RgRun<'_> {
     fn is_over(&self) -> bool {
         self.has_match && self.args.has("-q")
     }
@@ -135,12 +135,12 @@ impl Search<'_> {
             return Ok(());
         }
         if operand == b"-" {
-            return self.file(shell, operand, Origin::Stream);
+            return self.file(shell, operand, InputOrigin::Stream);
         }
         match shell.stat(operand) {
             Ok(stat) if stat.is_folder() => self.tree(shell, operand)?,
             Ok(_) if shell.is_output(operand) => return Err(self.args.refuse("on the file that it prints to")),
-            Ok(_) => self.file(shell, operand, if is_mapped { Origin::Mapped } else { Origin::Named })?,
+            Ok(_) => self.file(shell, operand, if is_mapped { InputOrigin::Mapped } else { InputOrigin::Named })?,
             Err(error) => self.complain_of(shell, operand, &error),
         }
         Ok(())
@@ -179,7 +179,7 @@ impl Search<'_> {
                 Err(error) => self.complain_of(shell, &child, &error),
                 Ok(kind) if self.ignores.skips(&child, &entry.name, kind == Kind::Folder) => {}
                 Ok(Kind::Folder) => self.folder(shell, &child, depth + 1)?,
-                Ok(Kind::File) => self.file(shell, &child, Origin::Found)?,
+                Ok(Kind::File) => self.file(shell, &child, InputOrigin::Found)?,
                 Ok(Kind::Link | Kind::Special) => {}
             }
         }
@@ -188,9 +188,9 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn file(&mut self, shell: &mut Shell, path: &[u8], origin: Origin) -> Result<()> {
-        let name = if origin == Origin::Stream { b"<stdin>" } else { path };
-        let operand = if origin == Origin::Found && path == b"-" { b"./-" } else { path };
+    fn file(&mut self, shell: &mut Shell, path: &[u8], origin: InputOrigin) -> Result<()> {
+        let name = if origin == InputOrigin::Stream { b"<stdin>" } else { path };
+        let operand = if origin == InputOrigin::Found && path == b"-" { b"./-" } else { path };
         let Some(reporter) = &mut self.reporter else {
             self.has_match = true;
             if !self.args.has("-q") {
@@ -198,11 +198,11 @@ impl Search<'_> {
             }
             return Ok(());
         };
-        if origin == Origin::Found && shell.is_output(operand) {
+        if origin == InputOrigin::Found && shell.is_output(operand) {
             return Ok(());
         }
         self.has_searched = true;
-        match Source::read(shell, operand) {
+        match InputBytes::read(shell, operand) {
             Ok(source) => self.has_match |= reporter.search(shell, &source, name, origin)?,
             Err(error) => self.complain_of(shell, name, &error),
         }

@@ -8,8 +8,8 @@ use super::matcher::{Patterns, span};
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::stop::Result;
-use crate::tools::search::lines::{Line, Matcher, Selection};
-use crate::tools::search::source::Source;
+use crate::tools::search::lines::{Line, LineMatcher, Selection};
+use crate::tools::search::source::InputBytes;
 
 /// ripgrep looks through this much for a NUL before it prints anything.
 const FIRST_BLOCK_BYTES: usize = 64 << 10;
@@ -18,7 +18,7 @@ const MARK_BYTES: usize = 3;
 
 /// How an input was come by, which decides what happens if it is binary.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum InputOrigin {
     /// In a folder.
     Found,
     /// An operand that ripgrep maps into memory.
@@ -54,7 +54,7 @@ pub(super) struct Reporter<'a> {
 }
 
 /// One line of output.
-struct Piece {
+struct OutputLine {
     text: Vec<u8>,
     /// Where in its line the match starts, if it has one.
     column: Option<usize>,
@@ -97,7 +97,13 @@ impl<'a> Reporter<'a> {
     }
 
     /// Gives whether the input counts as a success.
-    pub(super) fn search(&mut self, shell: &mut Shell, source: &Source, name: &[u8], origin: Origin) -> Result<bool> {
+    pub(super) fn search(
+        &mut self,
+        shell: &mut Shell,
+        source: &InputBytes,
+        name: &[u8],
+        origin: InputOrigin,
+    ) -> Result<bool> {
         if matches!(source.bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
             return Err(self.args.refuse(format!("on {}, which is in UTF-16", name.as_bstr())));
         }
@@ -106,9 +112,9 @@ impl<'a> Reporter<'a> {
         let needs_all = !is_quiet && !matches!(self.report, Report::NamesWith | Report::NamesWithout);
         let selection = Selection { most: if needs_all { self.selection.most } else { 1 }, ..self.selection };
         let first_nul = if self.args.has("-a") { None } else { text.find_byte(0) };
-        let skips_binary = origin == Origin::Found && self.args.count("-u") < 3;
+        let skips_binary = origin == InputOrigin::Found && self.args.count("-u") < 3;
         let is_noticed_at_once = first_nul.is_some_and(|at| at < FIRST_BLOCK_BYTES - MARK_BYTES)
-            && (origin == Origin::Mapped || !text.iter().take(MARK_BYTES).any(|byte| *byte == b'\n'));
+            && (origin == InputOrigin::Mapped || !text.iter().take(MARK_BYTES).any(|byte| *byte == b'\n'));
         if skips_binary && is_noticed_at_once {
             return Ok(self.report == Report::NamesWithout);
         }
@@ -197,7 +203,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// What is printed for `line`.
-    fn pieces(&self, text: &[u8], line: &Line) -> Result<Vec<Piece>> {
+    fn pieces(&self, text: &[u8], line: &Line) -> Result<Vec<OutputLine>> {
         let content = &text[line.range.clone()];
         let template = self.args.value("-r");
         let needs_matches = template.is_some() || self.shows_columns || self.args.has("-o");
@@ -218,11 +224,12 @@ impl<'a> Reporter<'a> {
             spans.push(start..shown.len());
         }
         shown.extend_from_slice(&content[copied..]);
-        let whole = |column| Piece { text: shown.clone(), column };
+        let whole = |column| OutputLine { text: shown.clone(), column };
         Ok(match spans.first() {
-            Some(_) if self.args.has("-o") => {
-                spans.into_iter().map(|span| Piece { column: Some(span.start), text: shown[span].to_vec() }).collect()
-            }
+            Some(_) if self.args.has("-o") => spans
+                .into_iter()
+                .map(|span| OutputLine { column: Some(span.start), text: shown[span].to_vec() })
+                .collect(),
             Some(_) if self.args.has("--vimgrep") => spans.iter().map(|span| whole(Some(span.start))).collect(),
             first => vec![whole(first.map(|span| span.start))],
         })
@@ -230,15 +237,15 @@ impl<'a> Reporter<'a> {
     }
 
     /// Leaves out the line if it is too long for `-M`, which counts its newline too.
-    fn shorten(&self, pieces: Vec<Piece>, line: &Line, is_terminated: bool) -> Vec<Piece> {
+    fn shorten(&self, pieces: Vec<OutputLine>, line: &Line, is_terminated: bool) -> Vec<OutputLine> {
         if line.range.len() + usize::from(is_terminated) <= self.max_columns {
             return pieces;
         }
         let kind = if line.is_selected { "matching" } else { "context" };
-        vec![Piece { text: format!("[Omitted long {kind} line]").into_bytes(), column: None }]
+        vec![OutputLine { text: format!("[Omitted long {kind} line]").into_bytes(), column: None }]
     }
 
-    fn add_piece(&self, output: &mut Vec<u8>, name: &[u8], line: &Line, piece: &Piece) {
+    fn add_piece(&self, output: &mut Vec<u8>, name: &[u8], line: &Line, piece: &OutputLine) {
         let mark = if line.is_selected { b':' } else { b'-' };
         if self.shows_names && !self.has_headings {
             self.add_name(output, name, mark);

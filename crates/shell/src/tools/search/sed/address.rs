@@ -1,7 +1,7 @@
 //! Which lines a command applies to.
 
 use super::machine::Machine;
-use super::script::{Address, Condition, End};
+use super::script::{Address, RangeEnd, SedCondition};
 use crate::stop::Result;
 
 /// How far the input has come through a range.
@@ -13,7 +13,7 @@ pub(super) enum Progress {
     Past,
 }
 
-impl Condition {
+impl SedCondition {
     /// The progress at the start of the input. `0,/x/` has begun before the first line.
     pub(super) fn first_progress(&self) -> Progress {
         if matches!(self.start, Some(Address::Line(0))) { Progress::Within(0) } else { Progress::Before }
@@ -22,7 +22,7 @@ impl Condition {
 
 impl Machine<'_> {
     /// Whether the instruction at `index`, which has this condition, applies to the current line.
-    pub(super) fn applies(&mut self, condition: &Condition, index: usize) -> Result<bool> {
+    pub(super) fn applies(&mut self, condition: &SedCondition, index: usize) -> Result<bool> {
         let is_chosen = match (&condition.start, &condition.end) {
             (None, _) => true,
             (Some(address), None) => self.is_at(address)?,
@@ -42,7 +42,7 @@ impl Machine<'_> {
     }
 
     /// Commands such as `n` and `d` can keep a line from a range, so a line number may be passed and never met.
-    fn is_in_range(&mut self, start: &Address, end: &End, index: usize) -> Result<bool> {
+    fn is_in_range(&mut self, start: &Address, end: &RangeEnd, index: usize) -> Result<bool> {
         let line = self.input.line_number;
         let (began, begins_here) = match (self.progress[index], start) {
             (Progress::Within(began), _) => (began, false),
@@ -52,15 +52,15 @@ impl Machine<'_> {
             _ => return Ok(false),
         };
         let is_last = match end {
-            End::At(Address::Matching(_)) if begins_here => false,
-            End::At(Address::Line(last)) => line >= *last,
-            End::At(address) => self.is_at(address)?,
-            End::After(count) => line - began >= *count,
-            End::AtMultipleOf(0) => true,
-            End::AtMultipleOf(step) => line - began >= step - began % step,
+            RangeEnd::At(Address::Matching(_)) if begins_here => false,
+            RangeEnd::At(Address::Line(last)) => line >= *last,
+            RangeEnd::At(address) => self.is_at(address)?,
+            RangeEnd::After(count) => line - began >= *count,
+            RangeEnd::AtMultipleOf(0) => true,
+            RangeEnd::AtMultipleOf(step) => line - began >= step - began % step,
         };
         self.progress[index] = if is_last { Progress::Past } else { Progress::Within(began) };
-        let is_beyond = matches!(end, End::At(Address::Line(last)) if line > *last);
+        let is_beyond = matches!(end, RangeEnd::At(Address::Line(last)) if line > *last);
         Ok(!is_beyond || (begins_here && self.is_at(start)?))
     }
 }

@@ -5,7 +5,7 @@ use bstr::{BString, ByteSlice};
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::stop::{Result, failed, unsupported};
-use crate::tools::search::source::Source;
+use crate::tools::search::source::InputBytes;
 use crate::{FileError, Kind};
 
 /// The status when an input could not be opened.
@@ -26,7 +26,7 @@ pub(super) struct Input {
     waiting: Vec<BString>,
     /// The file that the current line is from.
     pub(super) name: BString,
-    source: Source,
+    source: InputBytes,
     position: usize,
     pub(super) line_number: usize,
     pub(super) has_unreadable: bool,
@@ -41,7 +41,7 @@ impl Input {
         Self {
             waiting: if operands.is_empty() { vec!["-".into()] } else { operands.iter().rev().cloned().collect() },
             name: BString::default(),
-            source: Source::default(),
+            source: InputBytes::default(),
             position: 0,
             line_number: 0,
             has_unreadable: false,
@@ -58,7 +58,7 @@ impl Input {
             if self.is_in_place && shell.stat(operand).is_ok_and(|stat| stat.kind != Kind::File) {
                 return Err(failed(FATAL, format!("couldn't edit {name}: not a regular file")));
             }
-            match Source::read(shell, operand) {
+            match InputBytes::read(shell, operand) {
                 Ok(source) if !source.bytes.is_empty() && shell.is_output(operand) => {
                     return Err(unsupported("`sed` reading the file that it prints to"));
                 }

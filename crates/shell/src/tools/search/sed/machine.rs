@@ -8,7 +8,7 @@ use bstr::{BString, ByteSlice};
 use super::address::Progress;
 use super::input::{BAD_INPUT, Input, Space};
 use super::output::{Output, WrittenFile, replace_file};
-use super::script::{Action, Script, Search};
+use super::script::{RegexOrLast, SedAction, SedScript};
 use super::substitute::Substitution;
 use crate::FileError;
 use crate::interpreter::Shell;
@@ -38,7 +38,7 @@ enum Appended<'a> {
 pub(super) struct Machine<'a> {
     pub(super) shell: &'a mut Shell,
     args: &'a Args,
-    script: &'a Script,
+    script: &'a SedScript,
     pub(super) input: Input,
     /// Standard output, or under `-i` the new content of the current file.
     output: Output,
@@ -50,7 +50,7 @@ pub(super) struct Machine<'a> {
     appended: Vec<Appended<'a>>,
     /// For each instruction.
     pub(super) progress: Vec<Progress>,
-    last_regex: Search,
+    last_regex: RegexOrLast,
     has_substituted: bool,
     terminator: u8,
     list_width: usize,
@@ -59,7 +59,12 @@ pub(super) struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn new(shell: &'a mut Shell, args: &'a Args, script: &'a Script, operands: &[BString]) -> Result<Self> {
+    pub(super) fn new(
+        shell: &'a mut Shell,
+        args: &'a Args,
+        script: &'a SedScript,
+        operands: &[BString],
+    ) -> Result<Self> {
         let terminator = if args.has("-z") { 0 } else { b'\n' };
         let open = |name: &BString| WrittenFile::open(shell, name, terminator);
         let empty = Space { text: Vec::new(), is_terminated: true };
@@ -129,7 +134,7 @@ impl<'a> Machine<'a> {
             let Some(instruction) = self.script.instructions.get(index) else { break true };
             let flow = match instruction.action {
                 _ if self.applies(&instruction.condition, index)? => self.perform(&instruction.action, index)?,
-                Action::Block(end) => Flow::GoTo(end),
+                SedAction::Block(end) => Flow::GoTo(end),
                 _ => Flow::Next,
             };
             if self.output.bytes.len() >= BUFFER_BYTES {
@@ -186,38 +191,38 @@ impl<'a> Machine<'a> {
     }
 
     /// The regex that `search` stands for, which is from now on the one that was last used.
-    pub(super) fn regex(&mut self, search: &Search) -> Result<Rc<Regex>> {
+    pub(super) fn regex(&mut self, search: &RegexOrLast) -> Result<Rc<Regex>> {
         if search.is_some() {
             self.last_regex.clone_from(search);
         }
         self.last_regex.clone().ok_or_else(|| unsupported("`sed` with `//` before any other regular expression"))
     }
 
-    fn perform(&mut self, action: &'a Action, index: usize) -> Result<Flow> {
+    fn perform(&mut self, action: &'a SedAction, index: usize) -> Result<Flow> {
         match action {
-            Action::Block(_) => {}
-            Action::Jump(target, None) => return Ok(Flow::GoTo(*target)),
-            Action::Jump(target, Some(wanted)) => {
+            SedAction::Block(_) => {}
+            SedAction::Jump(target, None) => return Ok(Flow::GoTo(*target)),
+            SedAction::Jump(target, Some(wanted)) => {
                 if std::mem::take(&mut self.has_substituted) == *wanted {
                     return Ok(Flow::GoTo(*target));
                 }
             }
-            Action::Append(text) => self.appended.push(Appended::Text(text)),
-            Action::Insert(text) => self.output.add_line(&text[..text.len() - 1], true),
-            Action::Change(text) => {
+            SedAction::Append(text) => self.appended.push(Appended::Text(text)),
+            SedAction::Insert(text) => self.output.add_line(&text[..text.len() - 1], true),
+            SedAction::Change(text) => {
                 if !matches!(self.progress[index], Progress::Within(_)) {
                     self.output.add_line(&text[..text.len() - 1], true);
                 }
                 return Ok(Flow::EndCycle { prints: false });
             }
-            Action::AppendFile(name) => self.appended.push(Appended::File(name)),
-            Action::AppendLineOf(name) => self.append_line_of(name)?,
-            Action::Write(file) => self.write(*file, false),
-            Action::WriteFirstLine(file) => self.write(*file, true),
-            Action::Substitute(substitution) => self.substitute(substitution)?,
-            Action::Translate(pairs) => self.pattern.text = translate(&self.pattern.text, pairs),
-            Action::List(width) => self.output.add_listing(&self.pattern.text, width.unwrap_or(self.list_width)),
-            Action::Quit { status, prints } => {
+            SedAction::AppendFile(name) => self.appended.push(Appended::File(name)),
+            SedAction::AppendLineOf(name) => self.append_line_of(name)?,
+            SedAction::Write(file) => self.write(*file, false),
+            SedAction::WriteFirstLine(file) => self.write(*file, true),
+            SedAction::Substitute(substitution) => self.substitute(substitution)?,
+            SedAction::Translate(pairs) => self.pattern.text = translate(&self.pattern.text, pairs),
+            SedAction::List(width) => self.output.add_listing(&self.pattern.text, width.unwrap_or(self.list_width)),
+            SedAction::Quit { status, prints } => {
                 if *prints {
                     self.print_unless_quiet();
                     self.output.add(b"");
@@ -225,7 +230,7 @@ impl<'a> Machine<'a> {
                 }
                 return Ok(Flow::Quit(*status));
             }
-            Action::Plain(letter) => return self.perform_plain(*letter),
+            SedAction::Plain(letter) => return self.perform_plain(*letter),
         }
         Ok(Flow::Next)
     }

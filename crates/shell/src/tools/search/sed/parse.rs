@@ -5,22 +5,22 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::script::{Action, Address, Condition, End, Instruction, Script, Search};
-use super::substitute::{Replacement, Substitution};
+use super::script::{Address, Instruction, RangeEnd, RegexOrLast, SedAction, SedCondition, SedScript};
+use super::substitute::{ReplacementText, Substitution};
 use super::text::{self, Parsed};
 use crate::bytes::{eat, is_space, take_while};
 use crate::regex::{Dialect, Flags, Regex};
 use crate::stop::{Result, Stop, unsupported};
 
 /// Parses a whole script. `has_nul_lines` is for `-z`.
-pub(super) fn parse(whole: &[u8], dialect: Dialect, has_nul_lines: bool) -> Result<Script> {
+pub(super) fn parse(whole: &[u8], dialect: Dialect, has_nul_lines: bool) -> Result<SedScript> {
     let is_quiet = whole == b"#n" || whole.starts_with(b"#n\n");
     let mut parser = Parser {
         whole,
         rest: whole,
         dialect,
         has_nul_lines,
-        script: Script { instructions: Vec::new(), written_files: Vec::new(), is_quiet },
+        script: SedScript { instructions: Vec::new(), written_files: Vec::new(), is_quiet },
         open_blocks: Vec::new(),
         labels: HashMap::new(),
         jumps: Vec::new(),
@@ -39,7 +39,7 @@ struct Parser<'a> {
     rest: &'a [u8],
     dialect: Dialect,
     has_nul_lines: bool,
-    script: Script,
+    script: SedScript,
     open_blocks: Vec<usize>,
     labels: HashMap<&'a [u8], usize>,
     /// The index of each jump, with its label.
@@ -78,14 +78,14 @@ impl<'a> Parser<'a> {
         self.number()?.ok_or_else(|| self.refuse("an address that lacks its number"))
     }
 
-    fn finish(mut self) -> Result<Script> {
+    fn finish(mut self) -> Result<SedScript> {
         if !self.open_blocks.is_empty() {
             return Err(self.refuse("a `{` without its `}`"));
         }
         self.labels.insert(b"", self.script.instructions.len());
         for &(index, label) in &self.jumps {
             let found = *self.labels.get(label).ok_or_else(|| self.refuse("a jump to no label"))?;
-            if let Action::Jump(target, _) = &mut self.script.instructions[index].action {
+            if let SedAction::Jump(target, _) = &mut self.script.instructions[index].action {
                 *target = found;
             }
         }
@@ -109,7 +109,7 @@ impl<'a> Parser<'a> {
             }
             b'}' => {
                 let opening = self.open_blocks.pop().ok_or_else(|| self.refuse("a `}` without its `{`"))?;
-                self.script.instructions[opening].action = Action::Block(index);
+                self.script.instructions[opening].action = SedAction::Block(index);
                 self.end_of_command()?;
             }
             _ => {
@@ -120,34 +120,34 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn action(&mut self, letter: u8, index: usize) -> Result<Action> {
+    fn action(&mut self, letter: u8, index: usize) -> Result<SedAction> {
         let action = match letter {
             b'{' => {
                 self.open_blocks.push(index);
-                return Ok(Action::Block(index));
+                return Ok(SedAction::Block(index));
             }
             b'b' | b't' | b'T' => {
                 let label = self.label();
                 self.jumps.push((index, label));
-                return Ok(Action::Jump(index, (letter != b'b').then_some(letter == b't')));
+                return Ok(SedAction::Jump(index, (letter != b'b').then_some(letter == b't')));
             }
             // `$a\` adds nothing but a missing newline.
             b'a' if self.rest.trim_ascii_start() == b"\\" => {
                 self.rest = &[];
-                Action::Append(Vec::new())
+                SedAction::Append(Vec::new())
             }
-            b'a' => Action::Append(self.lines()?),
-            b'i' => Action::Insert(self.lines()?),
-            b'c' => Action::Change(self.lines()?),
-            b'r' => Action::AppendFile(self.file_name()?),
-            b'R' => Action::AppendLineOf(self.file_name()?),
-            b'w' => Action::Write(self.written_file()?),
-            b'W' => Action::WriteFirstLine(self.written_file()?),
-            b's' => Action::Substitute(self.substitution()?),
+            b'a' => SedAction::Append(self.lines()?),
+            b'i' => SedAction::Insert(self.lines()?),
+            b'c' => SedAction::Change(self.lines()?),
+            b'r' => SedAction::AppendFile(self.file_name()?),
+            b'R' => SedAction::AppendLineOf(self.file_name()?),
+            b'w' => SedAction::Write(self.written_file()?),
+            b'W' => SedAction::WriteFirstLine(self.written_file()?),
+            b's' => SedAction::Substitute(self.substitution()?),
             b'y' => self.translation()?,
-            b'l' => Action::List(self.number()?),
-            b'q' | b'Q' => Action::Quit { status: self.number()?.unwrap_or(0) as u8, prints: letter == b'q' },
-            _ if b"=dDFgGhHnNpPxz".contains(&letter) => Action::Plain(letter),
+            b'l' => SedAction::List(self.number()?),
+            b'q' | b'Q' => SedAction::Quit { status: self.number()?.unwrap_or(0) as u8, prints: letter == b'q' },
+            _ if b"=dDFgGhHnNpPxz".contains(&letter) => SedAction::Plain(letter),
             _ => return Err(self.refuse(&format!("the command `{}`", [letter].escape_ascii()))),
         };
         self.end_of_command()?;
@@ -162,22 +162,22 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn condition(&mut self) -> Result<Condition> {
+    fn condition(&mut self) -> Result<SedCondition> {
         let start = self.address()?;
         let end = if start.is_some() && self.eat(b',') { Some(self.end()?) } else { None };
-        if matches!(start, Some(Address::Line(0))) && !matches!(end, Some(End::At(Address::Matching(_)))) {
+        if matches!(start, Some(Address::Line(0))) && !matches!(end, Some(RangeEnd::At(Address::Matching(_)))) {
             return Err(self.refuse("the line 0"));
         }
-        Ok(Condition { start, end, is_negated: self.eat(b'!') })
+        Ok(SedCondition { start, end, is_negated: self.eat(b'!') })
     }
 
-    fn end(&mut self) -> Result<End> {
+    fn end(&mut self) -> Result<RangeEnd> {
         if self.eat(b'+') {
-            Ok(End::After(self.expect_number()?))
+            Ok(RangeEnd::After(self.expect_number()?))
         } else if self.eat(b'~') {
-            Ok(End::AtMultipleOf(self.expect_number()?))
+            Ok(RangeEnd::AtMultipleOf(self.expect_number()?))
         } else {
-            self.address()?.map(End::At).ok_or_else(|| self.refuse("a range without an end"))
+            self.address()?.map(RangeEnd::At).ok_or_else(|| self.refuse("a range without an end"))
         }
     }
 
@@ -211,7 +211,7 @@ impl<'a> Parser<'a> {
         self.rest.split_off_first().copied().filter(is_usable).ok_or_else(|| self.refuse("no usable delimiter"))
     }
 
-    fn search(&self, pattern: &[u8], flags: Flags) -> Result<Search> {
+    fn search(&self, pattern: &[u8], flags: Flags) -> Result<RegexOrLast> {
         if flags.is_multiline && self.has_nul_lines {
             return Err(self.refuse("the flag `M` under -z"));
         }
@@ -258,7 +258,8 @@ impl<'a> Parser<'a> {
     fn substitution(&mut self) -> Result<Substitution> {
         let delimiter = self.delimiter()?;
         let pattern = self.take_with(|rest| text::take_delimited(rest, delimiter, true))?;
-        let replacement = self.take_with(|rest| Replacement::parse(&text::take_delimited(rest, delimiter, false)?))?;
+        let replacement =
+            self.take_with(|rest| ReplacementText::parse(&text::take_delimited(rest, delimiter, false)?))?;
         let mut flags = Flags::default();
         let (mut is_global, mut prints, mut first, mut file) = (false, false, None, None);
         loop {
@@ -291,13 +292,13 @@ impl<'a> Parser<'a> {
         Ok(Substitution { search, replacement, first: first.unwrap_or(1), is_global, prints, file })
     }
 
-    fn translation(&mut self) -> Result<Action> {
+    fn translation(&mut self) -> Result<SedAction> {
         let delimiter = self.delimiter()?;
         let from = self.take_with(|rest| text::take_characters(rest, delimiter))?;
         let to = self.take_with(|rest| text::take_characters(rest, delimiter))?;
         if from.len() != to.len() {
             return Err(self.refuse("lists of different lengths in `y`"));
         }
-        Ok(Action::Translate(from.into_iter().zip(to).collect()))
+        Ok(SedAction::Translate(from.into_iter().zip(to).collect()))
     }
 }

@@ -9,14 +9,14 @@ use crate::regex::Regex;
 
 /// One command of a script, with the lines that it applies to.
 pub(super) struct Instruction {
-    pub(super) condition: Condition,
-    pub(super) action: Action,
+    pub(super) condition: SedCondition,
+    pub(super) action: SedAction,
 }
 
 /// A regex, or `None` for `//`, which stands for the one that was last used.
-pub(super) type Search = Option<Rc<Regex>>;
+pub(super) type RegexOrLast = Option<Rc<Regex>>;
 
-pub(super) enum Action {
+pub(super) enum SedAction {
     /// `{`, with the index of what follows its `}`.
     Block(usize),
     /// `b`, `t` or `T`, with the index to go on at, and whether a substitution must have been made, if that matters.
@@ -46,7 +46,7 @@ pub(super) enum Action {
     Plain(u8),
 }
 
-pub(super) struct Script {
+pub(super) struct SedScript {
     pub(super) instructions: Vec<Instruction>,
     /// The files of `w`.
     pub(super) written_files: Vec<BString>,
@@ -62,11 +62,11 @@ pub(super) enum Address {
         step: usize,
     },
     Last,
-    Matching(Search),
+    Matching(RegexOrLast),
 }
 
 /// Where a range ends.
-pub(super) enum End {
+pub(super) enum RangeEnd {
     At(Address),
     /// `+count`.
     After(usize),
@@ -74,8 +74,8 @@ pub(super) enum End {
     AtMultipleOf(usize),
 }
 
-pub(super) struct Condition {
+pub(super) struct SedCondition {
     pub(super) start: Option<Address>,
-    pub(super) end: Option<End>,
+    pub(super) end: Option<RangeEnd>,
     pub(super) is_negated: bool,
 }

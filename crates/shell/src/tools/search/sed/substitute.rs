@@ -2,14 +2,14 @@
 
 use bstr::ByteSlice;
 
-use super::script::Search;
+use super::script::RegexOrLast;
 use super::text::{Parsed, take_byte_escape};
 use crate::regex::{Captures, Regex, to_lower, to_upper};
 use crate::stop::{Result, unsupported};
 
 pub(super) struct Substitution {
-    pub(super) search: Search,
-    pub(super) replacement: Replacement,
+    pub(super) search: RegexOrLast,
+    pub(super) replacement: ReplacementText,
     /// The number of the first match to replace.
     pub(super) first: usize,
     pub(super) is_global: bool,
@@ -18,7 +18,7 @@ pub(super) struct Substitution {
     pub(super) file: Option<usize>,
 }
 
-pub(super) struct Replacement {
+pub(super) struct ReplacementText {
     parts: Vec<Part>,
     /// The highest number of a group that it uses.
     pub(super) last_group: usize,
@@ -93,7 +93,7 @@ fn step_over_character(regex: &Regex, text: &[u8], position: usize) -> Result<Op
     Ok(Some(position + width))
 }
 
-impl Replacement {
+impl ReplacementText {
     pub(super) fn parse(mut text: &[u8]) -> Parsed<Self> {
         let mut replacement = Self { parts: Vec::new(), last_group: 0 };
         while let Some(&byte) = text.split_off_first() {
