@@ -3,11 +3,11 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::{Duration, Instant, SystemTime};
 
 use soulfs_rules::{Source, Surface, Verdict};
-use soulfs_vfs::{self as vfs, Caller, Detail, Error, ErrorCode, Operation, Policy, Result};
+use soulfs_vfs::{self as vfs, Caller, Detail, Error, ErrorCode, Operation, Policy, Result, locked};
 
 use crate::finding::{self, Finding};
 use crate::intent::{Access, AccessIntent, Reach};
@@ -93,10 +93,6 @@ impl FilePolicy {
         self.0.state.write().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn noted(&self) -> MutexGuard<'_, Noted> {
-        self.0.noted.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The absolute folders whose projects' policies hold. There must be one.
     pub fn set_folders(&self, folders: Vec<PathBuf>) {
         let mut state = self.write();
@@ -150,7 +146,7 @@ impl FilePolicy {
         work: impl FnOnce() -> Result<T>,
     ) -> Result<std::result::Result<T, Box<Question>>> {
         let done = self.begin(call, alias, approved).and_then(|()| work());
-        let (mut state, objections) = (self.write(), std::mem::take(&mut *self.noted()).objections);
+        let (mut state, objections) = (self.write(), std::mem::take(&mut *locked(&self.0.noted)).objections);
         let waiver = std::mem::take(&mut state.waiver);
         (state.tool, state.has_tool_rule, state.is_in_call) = (String::new(), false, false);
         let Some(loaded) = state.loaded.as_ref().filter(|_| !objections.is_empty()) else { return done.map(Ok) };
@@ -183,7 +179,7 @@ impl FilePolicy {
     fn begin(&self, call: &Call, alias: Option<&str>, approved: Option<&Question>) -> Result<()> {
         self.write().is_in_call = false;
         self.refresh()?;
-        *self.noted() = Noted::default();
+        *locked(&self.0.noted) = Noted::default();
         let state = &mut *self.write();
         state.is_in_call = true;
         let Some(loaded) = &state.loaded else { return Ok(()) };
@@ -250,7 +246,7 @@ impl FilePolicy {
             Some(finding) if finding.verdict == Verdict::Deny => vfs::Verdict::Deny(finding.reason()),
             Some(finding) => vfs::Verdict::Ask(finding.reason()),
         };
-        let objections = &mut self.noted().objections;
+        let objections = &mut locked(&self.0.noted).objections;
         // Past the bound, only a rule that has not spoken yet matters.
         findings.retain(|it| objections.len() < MAX_OBJECTIONS || objections.iter().all(|other| other.rule != it.rule));
         objections.extend(findings);
@@ -307,11 +303,13 @@ impl Policy for FilePolicy {
                     };
                     default.verdict == Verdict::Deny && !is_writable()
                 }
-                (Said::Nothing, Access::Read) => !self.noted().being_written.iter().any(|written| written == path),
+                (Said::Nothing, Access::Read) => {
+                    !locked(&self.0.noted).being_written.iter().any(|written| written == path)
+                }
                 (said, _) => matches!(said, Said::Nothing),
             };
             if access == Access::Write {
-                let written = &mut self.noted().being_written;
+                let written = &mut locked(&self.0.noted).being_written;
                 // A path has two spellings at most.
                 written.drain(..written.len().saturating_sub(1));
                 written.push(path.to_owned());

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use soulfs_search::Index;
 use soulfs_stores::disk::Lock;
@@ -11,7 +11,7 @@ use soulfs_vault::storage::{
     Aside, AsideState, Content, Forecast, Outside, Remote, Scope, SearchNote, Snapshot, Storage, Wait, Writer,
 };
 use soulfs_vault::{Capabilities, Revision, VaultName, VaultOptions, Warnings};
-use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
+use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result, locked};
 
 use crate::record::Record;
 use crate::store::Opened;
@@ -99,7 +99,7 @@ impl Current {
     pub(crate) fn generation(&self) -> Result<Arc<Generation>> {
         // Before the lock, so that a server's threads do not queue for a system call.
         let version = version_of(&self.record_file);
-        let mut latest = self.latest();
+        let mut latest = locked(&self.latest);
         if version != latest.version {
             *latest = Generation::read(&self.home, &self.warnings, Some(&latest))?;
             self.options.follow(&latest.record);
@@ -109,11 +109,7 @@ impl Current {
 
     /// The current store, or the last one if the record has become unreadable, which a later call reports.
     fn last_known_storage(&self) -> Arc<dyn Storage> {
-        self.storage().unwrap_or_else(|_| self.latest().store.storage())
-    }
-
-    fn latest(&self) -> MutexGuard<'_, Arc<Generation>> {
-        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+        self.storage().unwrap_or_else(|_| locked(&self.latest).store.storage())
     }
 
     fn storage(&self) -> Result<Arc<dyn Storage>> {
@@ -165,7 +161,7 @@ impl Storage for Current {
 
     /// That of the latest snapshot, or a later one.
     fn generation(&self) -> u64 {
-        self.latest().record.generation
+        locked(&self.latest).record.generation
     }
 
     fn latest_options(&self) -> Option<&VaultOptions> {

@@ -22,7 +22,7 @@ mod write;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
 use cap_std::fs::Dir;
@@ -30,7 +30,7 @@ pub use grep::regex_engine;
 pub use locate::{path_below, stored_path};
 pub use replacement::{Privacy, Replacement, sync};
 use soulfs_vfs::backend::{Vfs, VfsAccess};
-use soulfs_vfs::{Caller, Error, ErrorCode, Result};
+use soulfs_vfs::{Caller, Error, ErrorCode, Result, locked};
 
 use crate::spelling::{Folders, Speller};
 
@@ -65,7 +65,7 @@ fn open_root(path: &Path) -> io::Result<(Arc<Dir>, (u64, u64))> {
 
 impl Vfs for Host {
     fn acquire(&self, _: &Caller) -> Result<Box<dyn VfsAccess>> {
-        let mut root = self.root.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut root = locked(&self.root);
         let is_at_path = |id| fs::symlink_metadata(&self.path).is_ok_and(|meta| (meta.dev(), meta.ino()) == id);
         // The folder may have been replaced, as by a fresh clone. Writing on into the old one would be lost work.
         if !is_at_path(root.1) {

@@ -7,10 +7,11 @@ use std::collections::HashMap;
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use soulfs_vfs::backend::Spelling;
+use soulfs_vfs::locked;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::resolve::{has_other_forms, names_in, only_other_form};
@@ -54,13 +55,9 @@ pub(crate) fn fold(name: &str) -> String {
 pub(crate) struct Folders(Mutex<Option<(Instant, HashMap<PathBuf, Folding>)>>);
 
 impl Folders {
-    fn lock(&self) -> MutexGuard<'_, Option<(Instant, HashMap<PathBuf, Folding>)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// What `folder` ignores; `None` unless it is a folder, and no link. `name` is likely to be in it.
     fn ignores(&self, folder: &Path, name: &str) -> Option<Folding> {
-        if let Some((since, known)) = &*self.lock()
+        if let Some((since, known)) = &*locked(&self.0)
             && since.elapsed() < TRUSTED_FOR
             && let Some(ignores) = known.get(folder)
         {
@@ -68,7 +65,7 @@ impl Folders {
         }
         let meta = fs::symlink_metadata(folder).ok().filter(Metadata::is_dir)?;
         let ignores = if ignores_case(folder, &meta, name) { Folding::CaseAndForm } else { Folding::NOT_CASE };
-        let mut known = self.lock();
+        let mut known = locked(&self.0);
         known.take_if(|(since, _)| since.elapsed() >= TRUSTED_FOR);
         let (_, known) = known.get_or_insert_with(|| (Instant::now(), HashMap::new()));
         known.insert(folder.to_owned(), ignores);

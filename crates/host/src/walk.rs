@@ -7,13 +7,13 @@ use std::ffi::CString;
 use std::fs::File;
 use std::io::Read;
 use std::os::fd::OwnedFd;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustix::fs::{AtFlags, FileType as Raw, Mode, OFlags};
 use rustix::io::Errno;
 use soulfs_vfs::backend::Select;
-use soulfs_vfs::{FileType, Found, GrepResult, Result};
+use soulfs_vfs::{FileType, Found, GrepResult, Result, locked};
 
 use crate::folder::{Folder, Named, READ};
 use crate::grep::FileSearch;
@@ -121,18 +121,14 @@ struct Jobs {
 struct Doing<'q>(&'q Queue);
 
 impl Queue {
-    fn lock(&self) -> MutexGuard<'_, Jobs> {
-        self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn push(&self, job: WalkJob) {
-        self.lock().waiting.push(job);
+        locked(&self.jobs).waiting.push(job);
         self.changed.notify_one();
     }
 
     /// Waits for a job. `None` once there is none, and none is being done that could add one.
     fn pop(&self) -> Option<(WalkJob, Doing<'_>)> {
-        let waited = self.changed.wait_while(self.lock(), |jobs| jobs.waiting.is_empty() && jobs.being_done > 0);
+        let waited = self.changed.wait_while(locked(&self.jobs), |jobs| jobs.waiting.is_empty() && jobs.being_done > 0);
         let mut jobs = waited.unwrap_or_else(PoisonError::into_inner);
         let job = jobs.waiting.pop()?;
         jobs.being_done += 1;
@@ -142,7 +138,7 @@ impl Queue {
 
 impl Drop for Doing<'_> {
     fn drop(&mut self) {
-        let mut jobs = self.0.lock();
+        let mut jobs = locked(&self.0.jobs);
         jobs.being_done -= 1;
         if jobs.being_done == 0 && jobs.waiting.is_empty() {
             self.0.changed.notify_all();
@@ -168,7 +164,7 @@ impl Walk<'_> {
     fn run(&self, root: File, ignores: Option<Ignores>) -> Result<Vec<Tally>> {
         let mut first = Tally::default();
         self.read_folder(root.into(), "", ignores, &mut first).named()?;
-        let has_work = !self.queue.lock().waiting.is_empty();
+        let has_work = !locked(&self.queue.jobs).waiting.is_empty();
         let threads =
             if has_work { std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) } else { 1 };
         Ok(std::thread::scope(|scope| {

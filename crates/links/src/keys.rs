@@ -1,5 +1,7 @@
 //! What the index keeps of links. A link can lead only to a note with its last name, so that name is the key.
 
+use std::collections::BTreeSet;
+
 use soulfs_vault::VaultName;
 use soulfs_vault::storage::fold;
 
@@ -10,10 +12,8 @@ use crate::paths::{last_name, without_ending};
 /// The keys of the links in `text`. Stored in the index, so a change here needs a new format there.
 pub fn keys(text: &str) -> Vec<String> {
     let readings = find(text).into_iter().flat_map(|link| link.readings);
-    let mut keys: Vec<_> = readings.filter_map(|reading| key(&reading.target)).collect();
-    keys.sort_unstable();
-    keys.dedup();
-    keys
+    let keys: BTreeSet<_> = readings.filter_map(|reading| key(&reading.target)).collect();
+    Vec::from_iter(keys)
 }
 
 fn key(target: &str) -> Option<String> {

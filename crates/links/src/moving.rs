@@ -14,7 +14,7 @@ use crate::paths::{folder_of, last_name, relative, starts_with_dots, without_end
 use crate::resolve::{Destination, NameIndex, Way, dangles, is_weakened};
 use crate::rewrite::{Fix, rewrite};
 use crate::scene::{Nearby, Scene};
-use crate::{AffectedLinks, LinkKind, Moved};
+use crate::{AffectedLinks, Link, LinkKind, Moved};
 
 /// A vault before and after some notes move.
 struct Shift<'a> {
@@ -88,8 +88,7 @@ impl<I: KeyIndex> Graph<'_, I> {
             let mut fixes = Vec::new();
             for index in 0..page.links.len() {
                 let Some(Harm { fix, target, dangles }) = shift.harm(&page, index, id)? else { continue };
-                let mut link = page.describe(index, fix.reading, target);
-                link.source = id.clone();
+                let link = Link { source: id.clone(), ..page.describe(index, fix.reading, target) };
                 if may_rewrite {
                     affected.updated.push(link);
                     fixes.push(fix);

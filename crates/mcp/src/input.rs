@@ -14,13 +14,13 @@ use std::sync::{Arc, Mutex};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use soulfs_door::vfs::cancel::Cancellation;
+use soulfs_door::vfs::locked;
 use tokio::sync::mpsc::UnboundedSender;
 
 use self::intake::Intake;
 pub(crate) use self::intake::{Queued, Share, Ticket};
 use self::lookout::Lookout;
 pub(crate) use self::parse::Incoming;
-use crate::mutex::locked;
 use crate::output::Pongs;
 
 /// Reading pauses while this much waits. Only a client that writes more before it reads any answer can block itself.

@@ -15,7 +15,6 @@ mod catalog;
 mod client;
 mod handler;
 mod input;
-mod mutex;
 mod options;
 mod output;
 mod reply;

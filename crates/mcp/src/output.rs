@@ -9,9 +9,9 @@ use std::thread::JoinHandle;
 use rmcp::model::RequestId;
 use rustix::event::{PollFd, PollFlags, poll};
 use serde_json::json;
+use soulfs_door::vfs::locked;
 
 use crate::input::Share;
-use crate::mutex::locked;
 
 /// The output. Its clones write one whole line at a time.
 #[derive(Clone)]

@@ -6,7 +6,9 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+
+use soulfs_vfs::locked;
 
 /// The one argument that makes the [`Job::worker`](crate::Job::worker) program call [`work`](crate::work).
 pub const WORKER_COMMAND: &str = "script-worker";
@@ -22,7 +24,7 @@ impl Standby {
 
     /// Gives up its worker, unless an earlier run has taken it.
     pub(crate) fn take(&self) -> Option<(Process, UnixStream)> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+        locked(&self.0).take()
     }
 }
 

@@ -46,8 +46,8 @@ pub(crate) async fn read(body: Body, room: &Arc<Semaphore>) -> Result<(Vec<u8>, 
             return Err(limits::batch_too_large());
         }
         if bytes.len() + chunk.len() > SMALL {
-            let more = room.clone().try_acquire_many_owned(chunk.len() as u32);
-            let more = more.map_err(|_| reply::overloaded("uploads"))?;
+            let more =
+                room.clone().try_acquire_many_owned(chunk.len() as u32).map_err(|_| reply::overloaded("uploads"))?;
             match &mut taken {
                 Some(taken) => taken.merge(more),
                 None => taken = Some(more),

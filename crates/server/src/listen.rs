@@ -127,8 +127,9 @@ fn acceptor((certificate, key): &(PathBuf, PathBuf)) -> Result<TlsAcceptor> {
         Error::new(ErrorCode::InvalidConfig, format!("{} cannot be used for TLS: {why}", file.display()), hint)
     };
     let read = |file: &Path| std::fs::read(file).map_err(|it| Error::io(format!("read {}", file.display()), &it));
-    let chain = CertificateDer::pem_slice_iter(&read(certificate)?).collect::<Result<Vec<_>, _>>();
-    let chain = chain.map_err(|cause| unusable(certificate, cause.to_string()))?;
+    let chain = CertificateDer::pem_slice_iter(&read(certificate)?)
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|cause| unusable(certificate, cause.to_string()))?;
     // The parser's own words could quote a line of the key.
     let secret = PrivateKeyDer::from_pem_slice(&read(key)?).map_err(|_| unusable(key, "it holds no key".to_owned()))?;
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is a fraction of the size of aws-lc")]

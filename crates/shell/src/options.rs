@@ -185,8 +185,7 @@ impl Args {
     pub(crate) fn number<T: FromStr>(&self, name: &str) -> Result<Option<T>> {
         let Some(value) = self.value(name) else { return Ok(None) };
         let digits = value.to_str().ok().filter(|text| text.bytes().all(|byte| byte.is_ascii_digit()));
-        let number = digits.and_then(|digits| digits.parse().ok());
-        number.map(Some).ok_or_else(|| self.refuse(format!("{name} {value}")))
+        digits.and_then(|digits| digits.parse().ok()).map(Some).ok_or_else(|| self.refuse(format!("{name} {value}")))
     }
 
     /// Of options that override each other, such as `-f` and `-n`, the one that was given last.

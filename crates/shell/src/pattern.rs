@@ -163,11 +163,14 @@ fn parse_set(text: &mut &[Unit]) -> Result<Option<Token>> {
                 return Ok(Some(Token::Set { is_negated, members }));
             }
             [Character('['), Character(':'), after @ ..] => {
-                let end = after.windows(2).position(|pair| pair == [Character(':'), Character(']')]);
-                let end = end.ok_or_else(|| unsupported("`[:` without `:]` in a pattern"))?;
-                let letters =
-                    after[..end].iter().filter_map(|unit| if let Character(it) = unit { Some(*it) } else { None });
-                let name: String = letters.collect();
+                let end = after
+                    .windows(2)
+                    .position(|pair| pair == [Character(':'), Character(']')])
+                    .ok_or_else(|| unsupported("`[:` without `:]` in a pattern"))?;
+                let name: String = after[..end]
+                    .iter()
+                    .filter_map(|unit| if let Character(it) = unit { Some(*it) } else { None })
+                    .collect();
                 members
                     .push(Member::Class(class(&name).ok_or_else(|| unsupported(format!("the class `[:{name}:]`")))?));
                 rest = &after[end + 2..];

@@ -22,10 +22,9 @@ pub struct Vocabulary {
 
 /// Every command that the shell has, sorted by name.
 pub fn vocabulary() -> Vec<Vocabulary> {
-    let mut all = Vec::new();
-    for command in COMMANDS.builtins().chain(COMMANDS.tools()) {
-        all.push(Vocabulary { name: command.name, options: spellings(command.options).collect() });
-    }
+    let commands = COMMANDS.builtins().chain(COMMANDS.tools());
+    let mut all: Vec<_> =
+        commands.map(|it| Vocabulary { name: it.name, options: spellings(it.options).collect() }).collect();
     all.sort_by_key(|command| command.name);
     // `printf` is both a builtin and a tool, and the builtin has all the options.
     all.dedup_by_key(|command| command.name);

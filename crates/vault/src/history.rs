@@ -96,20 +96,22 @@ impl Vault {
         if versions.is_empty() {
             return Err(note_not_found(&*snapshot, id));
         }
-        let entries = versions.into_iter().map(|Version { seq, origin, change }| {
-            Ok(HistoryEntry {
-                seq,
-                batch_id: origin.batch_id,
-                id: id.vault().note(&change.path)?,
-                revision: change.revision,
-                actor: origin.actor,
-                token: origin.token,
-                time: origin.time,
-                message: origin.message,
-                request_id: origin.request_id,
+        versions
+            .into_iter()
+            .map(|Version { seq, origin, change }| {
+                Ok(HistoryEntry {
+                    seq,
+                    batch_id: origin.batch_id,
+                    id: id.vault().note(&change.path)?,
+                    revision: change.revision,
+                    actor: origin.actor,
+                    token: origin.token,
+                    time: origin.time,
+                    message: origin.message,
+                    request_id: origin.request_id,
+                })
             })
-        });
-        entries.collect()
+            .collect()
     }
 
     /// A note as it was at `revision`. This also finds an outside change to it that was set aside or discarded.

@@ -89,8 +89,11 @@ impl Vault {
     /// The placeholders among `stored`, as long as the identity note is one, and so can be written anew to list them.
     #[doc(hidden)]
     pub fn placeholders(&self, stored: &HashMap<NoteId, Revision>) -> Vec<(NoteId, Revision)> {
-        let found = stored.iter().filter(|(id, revision)| self.is_placeholder(id, revision));
-        let found: Vec<_> = found.map(|(id, revision)| (id.clone(), *revision)).collect();
+        let found: Vec<_> = stored
+            .iter()
+            .filter(|(id, revision)| self.is_placeholder(id, revision))
+            .map(|(id, revision)| (id.clone(), *revision))
+            .collect();
         if found.iter().any(|(id, _)| self.is_identity(id.vault(), id.path())) { found } else { Vec::new() }
     }
 

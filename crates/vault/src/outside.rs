@@ -1,6 +1,6 @@
 //! Outside changes: which hand edits are adopted as batches, and which are held for the owner.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
@@ -84,12 +84,10 @@ impl Vault {
 
     /// [`refresh`](Self::refresh), and the ids in `scope` with held changes, including ones that were set aside.
     pub(crate) fn refresh_and_list_held(&self, vault: &VaultName, scope: &Scope) -> Result<Vec<String>> {
-        let mut held = self.refresh(vault, scope)?;
+        let mut held = BTreeSet::from_iter(self.refresh(vault, scope)?);
         let aside = self.storage.set_aside(vault, AsideState::Held)?;
         held.extend(aside.iter().filter(|aside| scope.covers(&aside.path)).map(|aside| vault.url(&aside.path)));
-        held.sort();
-        held.dedup();
-        Ok(held)
+        Ok(Vec::from_iter(held))
     }
 
     /// Adopts what it can without a lock being held already. What it could not adopt is among the held.
@@ -144,8 +142,12 @@ impl Vault {
 
     /// Whether an added file has the bytes of a note whose own file is gone, which makes it half of a move.
     fn adds_a_moved_note(&self, vault: &VaultName, triage: &Triage) -> Result<bool> {
-        let added = triage.adopt.iter().filter(|change| change.committed.is_none());
-        let added: HashSet<Revision> = added.filter_map(|change| change.found.revision()).collect();
+        let added: HashSet<Revision> = triage
+            .adopt
+            .iter()
+            .filter(|change| change.committed.is_none())
+            .filter_map(|change| change.found.revision())
+            .collect();
         if added.is_empty() {
             return Ok(false);
         }
@@ -167,8 +169,7 @@ impl Vault {
     #[doc(hidden)]
     pub fn commit_recovered(&self, vault: &VaultName) -> Result<Vec<String>> {
         let mut writer = self.lock(vault)?;
-        let mut adopting = self.clone();
-        adopting.forced_outside_edits = Some(OutsideEdits::Adopt);
+        let adopting = Self { forced_outside_edits: Some(OutsideEdits::Adopt), ..self.clone() };
         let triage = adopting.judge(vault, self.storage.outside_changes(vault, &Scope::all())?)?;
         self.adopt(&mut *writer, vault, &triage, "recovered")?;
         Ok(triage.adopt.iter().map(|change| vault.url(&change.path)).collect())
@@ -236,8 +237,12 @@ impl Vault {
     }
 
     fn hold_clashes(&self, vault: &VaultName, triage: &mut Triage) -> Result<()> {
-        let deleted = triage.adopt.iter().filter(|change| change.found == FileState::Missing);
-        let deleted: HashSet<String> = deleted.map(|change| change.path.clone()).collect();
+        let deleted: HashSet<String> = triage
+            .adopt
+            .iter()
+            .filter(|change| change.found == FileState::Missing)
+            .map(|change| change.path.clone())
+            .collect();
         let is_removed = |path: &str| deleted.contains(path);
         let snapshot = self.storage.snapshot()?;
         let mut spellings = Spellings::new(&*snapshot, vault, &is_removed);

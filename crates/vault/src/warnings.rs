@@ -1,8 +1,10 @@
 //! What a person should know about a call that still succeeded, such as that its answer came from a cache.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
+
+use soulfs_vfs::locked;
 
 /// Where to send what a person should know about a call that still succeeded. By default, nowhere.
 #[derive(Clone)]
@@ -24,14 +26,14 @@ impl Warnings {
 
     /// If any read since the last call came from a cache because its server was out of reach, the age of the oldest.
     pub fn take_offline_age(&self) -> Option<Duration> {
-        self.offline_age.lock().unwrap_or_else(PoisonError::into_inner).take()
+        locked(&self.offline_age).take()
     }
 
     /// Tells of a read from a copy of this `age`, and `why` the server was not asked instead.
     #[doc(hidden)]
     pub fn warn_offline(&self, age: Duration, why: &str) {
         let earlier = {
-            let mut oldest = self.offline_age.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut oldest = locked(&self.offline_age);
             let older = oldest.unwrap_or_default().max(age);
             oldest.replace(older)
         };

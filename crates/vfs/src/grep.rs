@@ -38,8 +38,14 @@ pub struct GrepQuery {
 impl GrepQuery {
     /// Every line that holds exactly `text`.
     pub fn literal(text: impl Into<String>) -> Self {
-        let pattern = text.into();
-        Self { pattern, regex: false, ignore_case: false, skip_ignored: false, max_matches: usize::MAX, engine: None }
+        Self {
+            pattern: text.into(),
+            regex: false,
+            ignore_case: false,
+            skip_ignored: false,
+            max_matches: usize::MAX,
+            engine: None,
+        }
     }
 
     /// Every line that matches `pattern`.

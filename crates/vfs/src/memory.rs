@@ -260,9 +260,11 @@ impl VfsAccess for MemoryAccess {
     fn rename(&mut self, from: &VfsPath, to: &VfsPath, replace: bool) -> Result<()> {
         self.change(|tree| {
             backend::expect_free(tree.node(from)?.stat().kind, tree.nodes.get(to).map(|it| it.stat().kind), replace)?;
-            let moves =
-                tree.subtree(from)?.into_iter().map(|old| Ok((to.join(old.below(from).unwrap_or_default())?, old)));
-            let moves = moves.collect::<Result<Vec<_>>>()?;
+            let moves = tree
+                .subtree(from)?
+                .into_iter()
+                .map(|old| Ok((to.join(old.below(from).unwrap_or_default())?, old)))
+                .collect::<Result<Vec<_>>>()?;
             tree.make_room(to, moves.len() * to.as_str().len().saturating_sub(from.as_str().len()))?;
             for (new, old) in moves {
                 if let Some(node) = tree.take(&old) {

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
+
+use soulfs_vfs::locked;
 
 use super::follow_links;
 
@@ -61,7 +63,7 @@ impl SecondPaths {
             return (first != path).then(|| first.clone());
         }
         let (folder, name) = path.parent().zip(path.file_name())?;
-        let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let answers = || locked(&self.answers);
         let earlier = answers().get(folder).cloned();
         let first = earlier.unwrap_or_else(|| {
             let first = self.first_path_of_folder(folder);

@@ -6,10 +6,10 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use rmcp::model::{ClientNotification, ClientRequest, JsonRpcMessage, RequestId};
 use soulfs_door::vfs::cancel::Cancellation;
+use soulfs_door::vfs::locked;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::parse::Incoming;
-use crate::mutex::locked;
 use crate::output::Pongs;
 
 /// About what a message takes once parsed, beyond its line.

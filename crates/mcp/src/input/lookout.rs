@@ -5,7 +5,7 @@
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use crate::mutex::locked;
+use soulfs_door::vfs::locked;
 
 /// How often it looks. A ping or a cancellation behind a slow call is heard within this time.
 const INTERVAL: Duration = Duration::from_millis(20);

@@ -7,13 +7,14 @@ use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jiff::Timestamp;
 use serde_json::Value;
 use soulfs_host::{Privacy, Replacement};
 use soulfs_vault::Revision;
+use soulfs_vfs::locked;
 
 const FORMAT: u64 = 1;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -35,10 +36,6 @@ impl Cache {
         Self { dir, unsaved: Mutex::default() }
     }
 
-    fn unsaved(&self) -> MutexGuard<'_, HashMap<PathBuf, Vec<u8>>> {
-        self.unsaved.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Each route has a folder.
     fn file(&self, target: &str) -> PathBuf {
         self.dir.join(target.split('?').next().unwrap_or_default()).join(Revision::of(target.as_bytes()).to_string())
@@ -51,10 +48,10 @@ impl Cache {
         let is_saved = self.save(&file, &bytes).is_ok();
         if target.starts_with(IDENTITIES) {
             if is_saved {
-                self.unsaved().remove(&file);
+                locked(&self.unsaved).remove(&file);
                 self.prune();
             } else {
-                self.unsaved().insert(file, bytes);
+                locked(&self.unsaved).insert(file, bytes);
             }
         }
     }
@@ -70,12 +67,13 @@ impl Cache {
 
     /// Every identity that is kept.
     pub(super) fn identities(&self) -> Vec<CachedAnswer> {
-        let files: Vec<_> = paths_in(self.dir.join(IDENTITIES)).chain(self.unsaved().keys().cloned()).collect();
+        let files: Vec<_> = paths_in(self.dir.join(IDENTITIES)).chain(locked(&self.unsaved).keys().cloned()).collect();
         files.iter().filter_map(|file| self.read(file)).collect()
     }
 
     fn read(&self, file: &Path) -> Option<CachedAnswer> {
-        let bytes = self.unsaved().get(file).cloned().or_else(|| file.is_file().then(|| fs::read(file).ok())?)?;
+        let bytes =
+            locked(&self.unsaved).get(file).cloned().or_else(|| file.is_file().then(|| fs::read(file).ok())?)?;
         let (sum, body) = str::from_utf8(&bytes).ok()?.split_once('\n')?;
         let mut entry: Value = serde_json::from_str(body).ok().filter(Value::is_object)?;
         let is_whole = sum == Revision::of(body.as_bytes()).to_string();
@@ -93,12 +91,12 @@ impl Cache {
 
     pub(super) fn forget(&self, target: &str) {
         let file = self.file(target);
-        self.unsaved().remove(&file);
+        locked(&self.unsaved).remove(&file);
         let _ = fs::remove_file(file);
     }
 
     pub(super) fn clear(&self) {
-        self.unsaved().clear();
+        locked(&self.unsaved).clear();
         let _ = fs::remove_dir_all(&self.dir);
     }
 

@@ -132,8 +132,9 @@ impl HttpClient {
     /// Posts `body`, or gets without one. A slow server is waited for, and a silent one is not.
     pub(super) fn send(&self, target: &str, body: Option<Arc<str>>) -> Result<Value, CallFailure> {
         let (client, target, (sender, answer)) = (self.clone(), target.to_owned(), mpsc::channel());
-        let spawned = thread::Builder::new().spawn(move || sender.send(client.exchange(&target, body.as_deref())));
-        spawned.map_err(|cause| CallFailure::Unsent(cause.to_string()))?;
+        thread::Builder::new()
+            .spawn(move || sender.send(client.exchange(&target, body.as_deref())))
+            .map_err(|cause| CallFailure::Unsent(cause.to_string()))?;
         loop {
             match answer.recv_timeout(QUIET) {
                 Ok(answer) => return answer,

@@ -1,6 +1,6 @@
 //! Asking the server: when a read falls back on the cache, and when a write is sent again.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use soulfs_vault::messages::{Delivery, Message};
 use soulfs_vault::storage::Remote;
 use soulfs_vault::{Capabilities, Capability, IdentityRequest, NoteId, Warnings};
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Result, locked};
 
 use super::cache::{Cache, CachedAnswer};
 use super::http::{CallFailure, HttpClient, SILENT};
@@ -34,10 +34,6 @@ impl Server {
         self
     }
 
-    fn silent_since(&self) -> MutexGuard<'_, Option<Instant>> {
-        self.silent_since.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// One attempt. An answer that `read` cannot make sense of, or cannot verify, counts as lost.
     fn send<T>(
         &self,
@@ -45,11 +41,11 @@ impl Server {
         body: Option<Arc<str>>,
         read: impl Fn(&Value) -> Option<T>,
     ) -> Result<(T, Value), CallFailure> {
-        if self.silent_since().is_some_and(|since| since.elapsed() < SILENT_FOR) {
+        if locked(&self.silent_since).is_some_and(|since| since.elapsed() < SILENT_FOR) {
             return Err(CallFailure::Unsent(SILENT.to_owned()));
         }
         let answer = self.client.send(target, body);
-        *self.silent_since() = matches!(answer, Err(CallFailure::Silent)).then(Instant::now);
+        *locked(&self.silent_since) = matches!(answer, Err(CallFailure::Silent)).then(Instant::now);
         // The token itself is refused, and not just one vault.
         if let (Err(CallFailure::Refused(error)), Some(cache)) = (&answer, &self.cache)
             && error.code() == ErrorCode::Unauthorized

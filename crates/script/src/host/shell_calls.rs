@@ -70,9 +70,10 @@ impl<'a> ShellCalls<'a> {
                 if listing.denied > 0 {
                     refusals.warn(format!("{path}: left out {} {DENIED}", listing.denied));
                 }
-                let entries = listing.entries.into_iter();
-                let entries =
-                    entries.map(|entry| FolderEntry { stat: describe(&entry.stat, *umask), name: entry.name });
+                let entries = listing
+                    .entries
+                    .into_iter()
+                    .map(|entry| FolderEntry { stat: describe(&entry.stat, *umask), name: entry.name });
                 return Ok(ShellAnswer::Entries(entries.collect()));
             }
             ShellCall::Read => return Ok(ShellAnswer::Bytes(access.read(path)?.into())),

@@ -4,9 +4,10 @@ use std::io::{self, BufReader};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::process;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::de::DeserializeOwned;
+use soulfs_vfs::locked;
 
 use crate::wire::{self, HostReply, LuaCall, StartMessage, WorkerReport};
 
@@ -23,7 +24,7 @@ impl HostLink {
     }
 
     fn with<T>(&self, talk: impl FnOnce(&mut BufReader<UnixStream>) -> io::Result<T>) -> T {
-        talk(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)).unwrap_or_else(|cause| {
+        talk(&mut locked(&self.0)).unwrap_or_else(|cause| {
             eprintln!("{cause}");
             process::exit(1)
         })

@@ -1,5 +1,6 @@
 //! Dates, however they are spelled, as terms: `@2031-04-09`, `@2031-04`, `@-04-09` and `@-04`.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use jiff::{ToSpan, civil};
@@ -37,11 +38,8 @@ impl Date {
     /// Its own term, and those of every vaguer way to name it.
     pub(crate) fn terms(self) -> Vec<String> {
         let month = Self { day: None, ..self };
-        let mut terms =
-            [self, month, Self { year: None, ..self }, Self { year: None, ..month }].map(Self::term).to_vec();
-        terms.sort();
-        terms.dedup();
-        terms
+        let terms = [self, month, Self { year: None, ..self }, Self { year: None, ..month }].map(Self::term);
+        BTreeSet::from(terms).into_iter().collect()
     }
 
     /// The days that lie these `offsets` after it.

@@ -76,8 +76,11 @@ impl<'a> Ask<'a> {
 
     /// A write in the owner's name.
     pub(super) fn request(&self) -> RequestBody {
-        let message = self.optional("message").map(str::to_owned);
-        RequestBody { request_id: None, actor: Some(self.owner.name.clone()), message }
+        RequestBody {
+            request_id: None,
+            actor: Some(self.owner.name.clone()),
+            message: self.optional("message").map(str::to_owned),
+        }
     }
 }
 

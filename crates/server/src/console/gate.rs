@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::PoisonError;
 
 use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, HARNESSES, Log, Project, Query, Settings, Standing, mode_name, mode_named};
 use soulfs_door::json::FailureFields;
+use soulfs_door::vfs::locked;
 use soulfs_door::{Error, ErrorCode, Result, open_gate, working_folder};
 use soulfs_harness::Harness;
 
@@ -16,7 +16,7 @@ const LOG_PAGE: usize = 30;
 
 pub(super) fn overview(ask: &Ask<'_>) -> Result<Value> {
     let (settings, (log, damaged)) = (Settings::read(ask.door.home())?, Log::of(ask.door.home()).entries()?);
-    let named = ask.console.named_projects.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let named = locked(&ask.console.named_projects).clone();
     let known = settings.projects().chain(log.iter().map(|it| it.project.as_str())).map(Path::new);
     let folders: BTreeSet<_> = known.chain(named.iter().map(PathBuf::as_path)).collect();
     let projects = folders.into_iter().filter(|it| it.is_absolute() && it.is_dir()).map(Project::of);
@@ -61,7 +61,7 @@ pub(super) fn project(ask: &Ask<'_>) -> Result<Value> {
         let mode = mode_named(name).ok_or_else(|| invalid("the mode is not ask, plan or agent".into()))?;
         Settings::set_mode(ask.door.home(), &project, mode)?;
     }
-    ask.console.named_projects.lock().unwrap_or_else(PoisonError::into_inner).insert(project.root().into());
+    locked(&ask.console.named_projects).insert(project.root().into());
     Ok(json!({ "project": project.root() }))
 }
 
@@ -83,8 +83,8 @@ pub(super) fn agents(ask: &Ask<'_>) -> Result<Value> {
 /// A path as a person types or pastes it into a box, in the form that an agent's tool would be given.
 fn path_meant(typed: &str) -> Result<String> {
     let typed = typed.trim();
-    let unquoted = ['"', '\'', '`'].iter().find_map(|quote| typed.strip_prefix(*quote)?.strip_suffix(*quote));
-    let path = unquoted.unwrap_or(typed);
+    let path =
+        ['"', '\'', '`'].iter().find_map(|quote| typed.strip_prefix(*quote)?.strip_suffix(*quote)).unwrap_or(typed);
     let below_home = ["$HOME", "${HOME}"].iter().find_map(|home| path.strip_prefix(home));
     match below_home.filter(|rest| rest.is_empty() || rest.starts_with('/')) {
         Some(rest) => Ok(format!("~{rest}")),

@@ -10,9 +10,8 @@ pub(super) fn souls(ask: &Ask<'_>) -> Result<Value> {
 }
 
 pub(super) fn identity(ask: &Ask<'_>) -> Result<Value> {
-    let (mut request, soul) = (IdentityRequest::default(), ask.parsed("soul")?);
+    let mut request = IdentityRequest::of_soul(ask.parsed("soul")?);
     [request.harness, request.preset] = ["harness", "preset"].map(|name| ask.optional(name).map(str::to_owned));
-    request.soul = Some(soul);
     let identity = ask.run(request)?;
     let card = ask.door.card_of(&identity)?;
     // Offline, the listing may have no copy although the identity has.

@@ -80,8 +80,12 @@ fn is_on_the_web(url: &str) -> bool {
 
 /// A wikilink's label, or else what it names.
 fn label(link: &Link) -> &str {
-    let inside = link.text.trim_start_matches('!').strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]"));
-    let inside = inside.unwrap_or(&link.text);
+    let inside = link
+        .text
+        .trim_start_matches('!')
+        .strip_prefix("[[")
+        .and_then(|rest| rest.strip_suffix("]]"))
+        .unwrap_or(&link.text);
     inside.split_once('|').map(|(_, label)| label).filter(|label| !label.trim().is_empty()).unwrap_or(inside)
 }
 

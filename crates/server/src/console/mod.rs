@@ -96,8 +96,8 @@ impl Console {
         let endpoint = ENDPOINTS.iter().find(|it| Some(it.0) == name);
         let name = endpoint.map_or("", |it| it.0);
         let line = self.options.local.is_none().then(|| LogLine::start(self.app.log, ["/console/", name], &request));
-        let answered = self.answer(endpoint.map(|it| it.1), request).await;
-        let mut response = answered.unwrap_or_else(|error| reply::failure(&error));
+        let mut response =
+            self.answer(endpoint.map(|it| it.1), request).await.unwrap_or_else(|error| reply::failure(&error));
         guard::add_headers(response.headers_mut());
         match line {
             Some(line) if name == "pulse" && response.status().is_success() => line.skip(),

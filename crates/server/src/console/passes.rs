@@ -4,9 +4,10 @@
 //! the list of processes, so it works once and not for long. The key is never in a URL, and dies with the process.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
+use soulfs_door::vfs::locked;
 use soulfs_door::{Result, Revision, new_secret};
 
 const PASS_LIFE: Duration = Duration::from_secs(10 * 60);
@@ -28,10 +29,6 @@ fn hash(secret: &str) -> Revision {
 }
 
 impl Passes {
-    fn hashes(&self) -> MutexGuard<'_, Hashes> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// A link that signs in, once, to the console at `url`. A browser sends no server the part after `#`.
     pub fn link(&self, url: &str) -> Result<String> {
         Ok(format!("{url}/#pass={}", self.issue(SystemTime::now() + PASS_LIFE)?))
@@ -39,13 +36,13 @@ impl Passes {
 
     fn issue(&self, end: SystemTime) -> Result<String> {
         let pass = new_secret()?;
-        self.hashes().passes.insert(hash(&pass), end);
+        locked(&self.0).passes.insert(hash(&pass), end);
         Ok(pass)
     }
 
     /// Uses a pass up, and gives a key for it.
     pub(super) fn redeem(&self, pass: &str) -> Result<Option<String>> {
-        let mut hashes = self.hashes();
+        let mut hashes = locked(&self.0);
         if hashes.passes.remove(&hash(pass)).is_none_or(|end| end < SystemTime::now()) {
             return Ok(None);
         }
@@ -55,7 +52,7 @@ impl Passes {
     }
 
     pub(super) fn admits(&self, key: &str) -> bool {
-        self.hashes().keys.contains(&hash(key))
+        locked(&self.0).keys.contains(&hash(key))
     }
 }
 

@@ -35,12 +35,11 @@ fn read(shell: &mut Shell, args: &Args) -> Result<u8> {
     let (line, is_ended) = take_line(shell, args)?;
     let separators = shell.separators()?;
     let mut rest = Splitter { line: &line, separators: &separators };
+    rest.skip_spaces();
     if let Some(array) = args.value("-a") {
-        rest.skip_spaces();
         let fields: Vec<_> = std::iter::from_fn(|| (!rest.line.is_empty()).then(|| rest.field())).collect();
         shell.set_list(&variable_name(array)?, fields)?;
     } else if let Some((last, names)) = names.split_last() {
-        rest.skip_spaces();
         for name in names {
             shell.set_variable(name, rest.field())?;
         }

@@ -22,8 +22,8 @@ impl Shell {
         if !field.may_be_pattern || self.state.settings.noglob {
             return Ok(vec![field.text]);
         }
-        let segments = field.pattern.split(|byte| *byte == b'/').map(|text| self.segment(text));
-        let segments = segments.collect::<Result<Vec<_>>>()?;
+        let segments =
+            field.pattern.split(|byte| *byte == b'/').map(|text| self.segment(text)).collect::<Result<Vec<_>>>()?;
         if segments.iter().all(|segment| matches!(segment, GlobSegment::Plain(_))) {
             return Ok(vec![field.text]);
         }

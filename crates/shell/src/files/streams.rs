@@ -158,8 +158,10 @@ impl Shell {
 
     /// Whether standard input is a regular file.
     pub(crate) fn input_is_file(&self) -> bool {
-        let input = self.state.descriptors.get(&INPUT);
-        input.is_some_and(|stream| matches!(&*stream.borrow(), Stream::Reader(reader) if reader.is_file))
+        self.state
+            .descriptors
+            .get(&INPUT)
+            .is_some_and(|stream| matches!(&*stream.borrow(), Stream::Reader(reader) if reader.is_file))
     }
 
     /// Whether standard input is `/dev/null`, as it is when a script is given none.
@@ -182,8 +184,11 @@ impl Shell {
 
     /// Refuses to go on with a descriptor that is not open.
     pub(crate) fn open_descriptor(&self, number: u32) -> Result<Descriptor> {
-        let stream = self.state.descriptors.get(&number).cloned();
-        stream.ok_or_else(|| unsupported(format!("using the descriptor {number}, which is not open")))
+        self.state
+            .descriptors
+            .get(&number)
+            .cloned()
+            .ok_or_else(|| unsupported(format!("using the descriptor {number}, which is not open")))
     }
 }
 

@@ -221,8 +221,9 @@ impl<'a> Expression<'a> {
                 None => (Some(10), written),
             },
         };
-        let base = base.filter(|base| (2..=36).contains(base) && !digits.is_empty());
-        let base = base.ok_or_else(|| self.mistake("invalid arithmetic base"))?;
+        let base = base
+            .filter(|base| (2..=36).contains(base) && !digits.is_empty())
+            .ok_or_else(|| self.mistake("invalid arithmetic base"))?;
         let mut value = 0_i64;
         for digit in digits {
             let digit = char::from(*digit).to_digit(base).ok_or_else(|| self.mistake("value too great for base"))?;

@@ -95,8 +95,10 @@ impl Shell {
 
     /// Opens the output of a `<(...)`, and gives the path by which a command can read it.
     pub(crate) fn open_process_output(&mut self, output: Pipe) -> Result<BString> {
-        let free = PROCESS_DESCRIPTORS.rev().find(|number| !self.state.descriptors.contains_key(number));
-        let number = free.ok_or_else(|| past_limit("a command has too many `<(...)`"))?;
+        let number = PROCESS_DESCRIPTORS
+            .rev()
+            .find(|number| !self.state.descriptors.contains_key(number))
+            .ok_or_else(|| past_limit("a command has too many `<(...)`"))?;
         self.state.descriptors.insert(number, Stream::Reader(StreamReader::of(output)).into_descriptor());
         Ok(format!("/dev/fd/{number}").into())
     }

@@ -43,8 +43,15 @@ pub(super) struct Backtracker {
 
 impl Backtracker {
     pub(super) fn new(program: Program, groups: usize, is_regular: bool) -> Self {
-        let slots = vec![UNSET; program.slots];
-        Self { program, groups, slots, retries: Vec::new(), retried: 0, remembers: is_regular, tried: HashMap::new() }
+        Self {
+            slots: vec![UNSET; program.slots],
+            program,
+            groups,
+            retries: Vec::new(),
+            retried: 0,
+            remembers: is_regular,
+            tried: HashMap::new(),
+        }
     }
 
     /// Forgets what failed on another text. Tries at one position after another then share what they learn.

@@ -53,8 +53,7 @@ impl Parser<'_> {
     }
 
     fn while_loop(&mut self, is_until: bool) -> Result<Body> {
-        let condition = self.list_until("do")?;
-        Ok(Body::While { is_until, condition, body: self.list_until("done")? })
+        Ok(Body::While { is_until, condition: self.list_until("do")?, body: self.list_until("done")? })
     }
 
     fn for_loop(&mut self) -> Result<Body> {

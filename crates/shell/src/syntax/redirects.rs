@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::cursor::{Parser, is_name};
 use super::words::WordContext;
-use super::{Opening, PartContent, Redirect, RedirectTarget, Word, push_text};
+use super::{Opening, Part, PartContent, Redirect, RedirectTarget, Word, push_text};
 use crate::bytes::push_terminated;
 use crate::stop::{Result, unsupported};
 
@@ -100,12 +100,11 @@ impl Parser<'_> {
     pub(super) fn read_documents(&mut self) -> Result<()> {
         for document in std::mem::take(&mut self.awaited) {
             let text = self.document_text(&document)?;
-            let mut word = Word::new();
-            if document.is_quoted {
-                push_text(&mut word, &text, true);
+            let word = if document.is_quoted {
+                vec![Part { content: PartContent::Text(text.into()), is_quoted: true }]
             } else {
-                word = self.within(&text).word(WordContext::Document)?;
-            }
+                self.within(&text).word(WordContext::Document)?
+            };
             document.text.get_or_init(|| word);
         }
         Ok(())

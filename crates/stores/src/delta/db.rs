@@ -233,8 +233,9 @@ impl Db {
 
     /// Puts the database from [`build_new`](Self::build_new) in the place of one that is gone.
     pub(super) fn install_new(&self) -> Result<()> {
-        let installed = fs::rename(self.dir.join(NEW_FILE), &self.file).and_then(|()| disk::sync_dir(&self.dir));
-        installed.doing("write the store's state")
+        fs::rename(self.dir.join(NEW_FILE), &self.file)
+            .and_then(|()| disk::sync_dir(&self.dir))
+            .doing("write the store's state")
     }
 }
 

@@ -49,8 +49,12 @@ impl WorkSlot {
 
     /// The slot that a committed change first used.
     pub(super) fn of(batch: &BatchRow, change: &ChangeRow) -> Self {
-        let position = change.id.saturating_sub(batch.first_change);
-        Self { time: to_millis(batch.origin.time), seq: batch.seq, position, redone: 0 }
+        Self {
+            time: to_millis(batch.origin.time),
+            seq: batch.seq,
+            position: change.id.saturating_sub(batch.first_change),
+            redone: 0,
+        }
     }
 }
 
@@ -126,11 +130,9 @@ impl StoreParts {
             Sweep::Expired => age(slot) > GRACE_MILLIS,
             Sweep::Closed => age(slot) > CLOSED_GRACE_MILLIS,
         };
-        let mut slots = Vec::new();
-        for entry in disk::entries(&self.work_dir(vault)).reading("the displaced files")? {
-            let slot = entry.file_name().to_str().and_then(WorkSlot::parse);
-            slots.extend(slot.filter(|slot| slot.seq <= written && is_wanted(slot)));
-        }
+        let entries = disk::entries(&self.work_dir(vault)).reading("the displaced files")?;
+        let mut slots: Vec<_> = entries.iter().filter_map(|it| WorkSlot::parse(it.file_name().to_str()?)).collect();
+        slots.retain(|slot| slot.seq <= written && is_wanted(slot));
         if slots.is_empty() {
             return Ok(());
         }

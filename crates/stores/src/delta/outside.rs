@@ -40,15 +40,14 @@ impl StoreParts {
         if self.tree(vault).is_behind_link() {
             return Ok(Outside::default());
         }
-        let mut pauses = 0;
-        loop {
+        for _ in 0..3 {
             let (outside, mid_save) = self.look_once(vault, scope)?;
-            if !mid_save || pauses == 3 {
+            if !mid_save {
                 return Ok(outside);
             }
             std::thread::sleep(MID_SAVE / 2);
-            pauses += 1;
         }
+        Ok(self.look_once(vault, scope)?.0)
     }
 
     /// The outside changes in `scope`, and whether one of them looks like a save that is under way.

@@ -41,8 +41,8 @@ pub(super) fn stage_whole(slot: &Path, bytes: &[u8], replaced: &SeenFile) -> io:
 /// Removals go first: on a volume that ignores case, one may free the name that another needs.
 pub(super) fn place(tree: &NoteTree, placements: &[NotePlacement<'_>]) -> io::Result<Vec<usize>> {
     let (mut displaced, mut removed) = (Vec::new(), Vec::new());
-    let new_notes = placements.iter().filter(|it| !it.removes && it.existing.is_none());
-    let new_notes: HashSet<String> = new_notes.map(|it| fold(it.path)).collect();
+    let new_notes: HashSet<String> =
+        placements.iter().filter(|it| !it.removes && it.existing.is_none()).map(|it| fold(it.path)).collect();
     for (index, placement) in placements.iter().enumerate().filter(|(_, it)| it.removes) {
         if let Some(file) = &placement.existing {
             displaced.extend(disk::if_present(fs::rename(file, &placement.slot))?.map(|()| index));

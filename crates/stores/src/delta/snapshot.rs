@@ -1,5 +1,6 @@
 //! Reading. Rows say what is committed; a file is served only if it hashes to its row.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -125,11 +126,9 @@ fn past_folder(folder: &str) -> String {
 
 impl Snapshot for DeltaSnapshot {
     fn vaults(&self) -> Result<Vec<VaultName>> {
-        let mut vaults = rows::vaults(&self.db)?;
+        let mut vaults = BTreeSet::from_iter(rows::vaults(&self.db)?);
         vaults.extend(disk::vault_dirs(&self.store.notes_dir()).reading("the notes folder")?);
-        vaults.sort();
-        vaults.dedup();
-        Ok(vaults)
+        Ok(Vec::from_iter(vaults))
     }
 
     fn has_vault(&self, vault: &VaultName) -> Result<bool> {

@@ -38,8 +38,11 @@ pub(crate) struct NoteTree {
 
 impl NoteTree {
     pub(crate) fn new(notes: &Path, vault: &VaultName) -> Self {
-        let depth = vault.as_str().split('/').count();
-        Self { root: notes.join(vault.as_str()), depth, listings: RefCell::default() }
+        Self {
+            root: notes.join(vault.as_str()),
+            depth: vault.as_str().split('/').count(),
+            listings: RefCell::default(),
+        }
     }
 
     /// Whether the vault's folder is there, and is reached through no link.

@@ -150,8 +150,10 @@ fn defuse(message: &str) -> String {
 }
 
 fn undefuse(message: &str) -> String {
-    let lines = message.split_inclusive('\n');
-    lines.map(|line| line.strip_prefix(' ').filter(|_| is_special(line)).unwrap_or(line)).collect()
+    message
+        .split_inclusive('\n')
+        .map(|line| line.strip_prefix(' ').filter(|_| is_special(line)).unwrap_or(line))
+        .collect()
 }
 
 fn is_special(line: &str) -> bool {

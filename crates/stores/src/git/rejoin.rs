@@ -106,8 +106,8 @@ impl Blobs {
             let mut by_offset = HashMap::new();
             for (entry, stored_size) in part.entries_with_sizes() {
                 file.seek_relative(entry.offset.wrapping_sub(position) as i64).reading("the git history")?;
-                let head = Entry::from_read(&mut file, entry.offset, HASH.len_in_bytes());
-                let head = head.map_err(|_| damaged("a pack does not match its index"))?;
+                let head = Entry::from_read(&mut file, entry.offset, HASH.len_in_bytes())
+                    .map_err(|_| damaged("a pack does not match its index"))?;
                 position = head.data_offset;
                 let base_id = match head.header {
                     Header::Blob => None,
@@ -149,12 +149,7 @@ impl Blobs {
             return false;
         }
         let below = std::iter::successors(Some(base), |&blob| self.all[blob].base);
-        for (depth, blob) in (1..).zip(below) {
-            if blob == own || depth + self.all[own].height > MAX_DEPTH {
-                return false;
-            }
-        }
-        true
+        (1..).zip(below).all(|(depth, blob)| blob != own && depth + self.all[own].height <= MAX_DEPTH)
     }
 
     fn set_base(&mut self, own: usize, base: usize) {

@@ -40,12 +40,14 @@ impl Merge {
         indexed.sort_by_key(|(index, ..)| Reverse(index.num_objects()));
         let (mut merge, mut ids) = (Self::default(), HashSet::new());
         for (index, size, path) in indexed {
-            let entries = index.iter().map(|entry| IndexEntry {
-                id: entry.oid,
-                offset: entry.pack_offset,
-                crc: entry.crc32.unwrap_or_default(),
-            });
-            let mut entries: Vec<_> = entries.collect();
+            let mut entries: Vec<_> = index
+                .iter()
+                .map(|entry| IndexEntry {
+                    id: entry.oid,
+                    offset: entry.pack_offset,
+                    crc: entry.crc32.unwrap_or_default(),
+                })
+                .collect();
             let known = entries.iter().filter(|entry| ids.contains(&entry.id)).count();
             if known == entries.len() {
                 merge.redundant.push(path);
@@ -115,8 +117,7 @@ impl Repo {
 
     /// Merges all packs, if storing every revision as a patch would at least halve them. Gives the bytes saved.
     pub(crate) fn shrink(&self, find: FindBlobs<'_>) -> Result<Option<u64>> {
-        let packs = self.own_packs().doing(ACTION)?;
-        let merge = Merge::of(&packs)?;
+        let merge = Merge::of(&self.own_packs().doing(ACTION)?)?;
         let new_entries = rejoin(self, &merge.parts, find, Candidates::Everything)?;
         let size: u64 = merge.parts.iter().map(|part| part.end).sum();
         if new_entries.saved <= size / 2 {

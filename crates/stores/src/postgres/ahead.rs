@@ -76,14 +76,20 @@ impl Ahead {
                 taken_by: None,
             })
         });
-        let request_id = forecast.request_id.to_owned();
-        Self { vault: vault.clone(), request_id, is_finished: true, names: names.collect() }
+        Self {
+            vault: vault.clone(),
+            request_id: forecast.request_id.to_owned(),
+            is_finished: true,
+            names: names.collect(),
+        }
     }
 
     /// The parameters of [`LOOK`].
     pub(super) fn questions<'a>(all: &[&'a Self]) -> [Box<dyn ToSql + Sync + 'a>; 5] {
-        let rows = all.iter().flat_map(|&ahead| ahead.names.iter().zip(0..).map(move |(name, at)| (ahead, name, at)));
-        let rows: Vec<(&Self, &AskedName, usize)> = rows.collect();
+        let rows: Vec<(&Self, &AskedName, usize)> = all
+            .iter()
+            .flat_map(|&ahead| ahead.names.iter().zip(0..).map(move |(name, at)| (ahead, name, at)))
+            .collect();
         [
             Box::new(column(&rows, |&(ahead, ..)| ahead.vault.as_str())),
             Box::new(column(&rows, |&(ahead, _, at)| (at == 0).then_some(&*ahead.request_id))),

@@ -49,8 +49,9 @@ impl Driver {
             // This costs nothing on a thread that is meant to block, as the HTTP server's are.
             Ok(RuntimeFlavor::MultiThread) => Ok(tokio::task::block_in_place(run)),
             Ok(_) => std::thread::scope(|scope| {
-                let helper = std::thread::Builder::new().spawn_scoped(scope, run);
-                let helper = helper.map_err(|cause| Error::io("wait for the database", &cause))?;
+                let helper = std::thread::Builder::new()
+                    .spawn_scoped(scope, run)
+                    .map_err(|cause| Error::io("wait for the database", &cause))?;
                 Ok(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             }),
         }

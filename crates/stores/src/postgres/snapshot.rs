@@ -71,8 +71,9 @@ impl Drop for PostgresSnapshot {
 /// A note's bytes, from a row with its revision and its chain.
 fn content(row: &Row, vault: &VaultName, path: &str) -> Result<Content<'static>> {
     let (expected, chain) = (revision(row)?, PatchChain::from_row(row)?);
-    let content = chain.and_then(|chain| chain.content(expected?));
-    content.ok_or_else(|| damaged(format_args!("soul://{vault}/{path} has other bytes than its row says")))
+    chain
+        .and_then(|chain| chain.content(expected?))
+        .ok_or_else(|| damaged(format_args!("soul://{vault}/{path} has other bytes than its row says")))
 }
 
 /// The start of a query whose rows [`version`] reads.

@@ -114,8 +114,9 @@ impl ImportSource {
     }
 
     fn walk(&mut self, place: WalkPoint<'_>, is_own: &dyn Fn(&Path) -> Result<bool>) -> Result<()> {
-        let entries = fs::read_dir(place.dir).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let mut entries = entries.map_err(|cause| unreadable(place.dir, &cause))?;
+        let mut entries = fs::read_dir(place.dir)
+            .and_then(Iterator::collect::<Result<Vec<_>, _>>)
+            .map_err(|cause| unreadable(place.dir, &cause))?;
         entries.sort_by_cached_key(fs::DirEntry::file_name);
         for entry in entries {
             let name = entry.file_name();

@@ -4,12 +4,12 @@ mod search;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use soulfs_vfs::backend::{self, Modify, Select, Vfs, VfsAccess, if_found};
 use soulfs_vfs::{
     Amendment, Caller, ChangeSet, DirEntry, Error, ErrorCode, FileType, Found, Glob, GrepQuery, GrepResult, Result,
-    Stat, VfsBuilder, VfsPath, Written,
+    Stat, VfsBuilder, VfsPath, Written, locked,
 };
 
 use crate::storage::{Entry, Scope, everything};
@@ -85,13 +85,9 @@ fn below<'a>(path: &'a str, folder: &VfsPath) -> Option<&'a str> {
 }
 
 impl Mounted {
-    fn empty_folders(&self) -> MutexGuard<'_, BTreeSet<String>> {
-        self.empty_folders.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Keeps `folder` and those above it in being, whether or not they hold notes.
     fn keep_folder(&self, folder: Option<VfsPath>) {
-        let mut kept = self.empty_folders();
+        let mut kept = locked(&self.empty_folders);
         if kept.len() >= EMPTY_FOLDERS {
             kept.clear();
         }
@@ -111,8 +107,10 @@ impl Mounted {
     /// Every note and folder below `folder`, by its path from there.
     fn tree(&self, folder: &VfsPath) -> Result<BTreeMap<String, Stat>> {
         let folder_stat = || Stat::new(FileType::Directory, 0);
-        let mut tree = BTreeMap::new();
-        tree.extend(self.empty_folders().iter().filter_map(|it| Some((below(it, folder)?.to_owned(), folder_stat()))));
+        let mut tree: BTreeMap<_, _> = locked(&self.empty_folders)
+            .iter()
+            .filter_map(|it| Some((below(it, folder)?.to_owned(), folder_stat())))
+            .collect();
         for note in self.notes_below(folder)? {
             for (slash, _) in note.path.rmatch_indices('/') {
                 if tree.contains_key(&note.path[..slash]) {
@@ -146,7 +144,7 @@ impl Mounted {
     }
 
     fn is_folder(&self, path: &VfsPath) -> Result<bool> {
-        if path.is_root() || self.empty_folders().contains(path.relative()) {
+        if path.is_root() || locked(&self.empty_folders).contains(path.relative()) {
             return Ok(true);
         } else if id::check_pattern(&self.name, path.relative()).is_err() {
             return Ok(false);

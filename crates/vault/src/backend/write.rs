@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use soulfs_vfs::backend::{self, Modify, VfsAccess, if_found};
 use soulfs_vfs::{
-    Amendment, ChangeSet, Detail, Error, ErrorCode, FileType, Result, Update, VfsPath, Written, decode_text,
+    Amendment, ChangeSet, Detail, Error, ErrorCode, FileType, Result, Update, VfsPath, Written, decode_text, locked,
     replace_anchor,
 };
 
@@ -44,7 +44,7 @@ impl VaultAccess {
     /// The id for writing a file at `path`.
     pub(super) fn file_id(&self, path: &VfsPath) -> Result<NoteId> {
         let id = self.mount.name.note(path.relative());
-        if self.mount.empty_folders().contains(path.relative()) || (id.is_err() && self.mount.is_folder(path)?) {
+        if locked(&self.mount.empty_folders).contains(path.relative()) || (id.is_err() && self.mount.is_folder(path)?) {
             return Err(backend::is_a_directory());
         }
         id
@@ -116,7 +116,7 @@ impl VaultAccess {
     }
 
     fn forget_folder(&self, path: &VfsPath) {
-        self.mount.empty_folders().retain(|folder| folder != path.relative() && below(folder, path).is_none());
+        locked(&self.mount.empty_folders).retain(|folder| folder != path.relative() && below(folder, path).is_none());
         self.mount.keep_folder(path.parent());
     }
 

@@ -181,14 +181,16 @@ impl Merger<'_> {
             }
         }
         for ours in &current {
-            let pieces = self.make_room(Side::Current, ours, &incoming[touching(&incoming, ours)]);
-            let pieces = pieces.ok_or_else(|| self.collision(ours.side.start, ConflictCause::Unclear))?;
+            let pieces = self
+                .make_room(Side::Current, ours, &incoming[touching(&incoming, ours)])
+                .ok_or_else(|| self.collision(ours.side.start, ConflictCause::Unclear))?;
             steps.extend(pieces.into_iter().map(|hunk| MergeStep { side: Side::Current, hunk, is_repeat: false }));
         }
         for (theirs, is_repeat) in incoming.iter().zip(repeats) {
             let neighbours = &current[touching(&current, theirs)];
-            let pieces = self.make_room(Side::Incoming, theirs, neighbours);
-            let pieces = pieces.ok_or_else(|| self.collision(neighbours[0].side.start, ConflictCause::Unclear))?;
+            let pieces = self
+                .make_room(Side::Incoming, theirs, neighbours)
+                .ok_or_else(|| self.collision(neighbours[0].side.start, ConflictCause::Unclear))?;
             steps.extend(pieces.into_iter().map(|hunk| MergeStep { side: Side::Incoming, hunk, is_repeat }));
         }
         steps.sort_by_key(|step| (step.hunk.base.start, step.hunk.base.end, self.rank(step)));

@@ -4,7 +4,7 @@ mod elsewhere;
 mod reversing;
 mod trail;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use schemars::JsonSchema;
@@ -57,13 +57,11 @@ impl UndoTarget {
             return Ok((1..=snapshot.cursors(vault)?.last).collect());
         };
         let parts = Request::part_ids(id);
-        let mut batches = snapshot.batches_of_request(vault, id, &parts.start..&parts.end)?;
-        if let Some(&first) = batches.iter().min() {
+        let mut batches = BTreeSet::from_iter(snapshot.batches_of_request(vault, id, &parts.start..&parts.end)?);
+        if let Some(&first) = batches.first() {
             batches.extend(snapshot.landmarks(vault, first)?);
         }
-        batches.sort_unstable();
-        batches.dedup();
-        Ok(batches)
+        Ok(Vec::from_iter(batches))
     }
 
     /// Whether its name may be a slip for `actor`.

@@ -86,8 +86,7 @@ impl Reversing {
 
     /// Reverses a change that left bytes, and gives the note's place afterwards.
     fn take_back(&mut self, draft: &mut Draft<'_, '_>, change: &StoredChange, seq: u64) -> Result<Option<String>> {
-        let source = source_of(change);
-        let before = draft.snapshot.bytes_before(draft.vault, source, seq)?;
+        let before = draft.snapshot.bytes_before(draft.vault, source_of(change), seq)?;
         let place = self.place(&change.path);
         let current = place.as_deref().map(|place| draft.content(place)).transpose()?.flatten();
         let note = place.zip(current);

@@ -206,8 +206,10 @@ impl Op<'_> {
         }
         let there = if_found(self.stat(to))?.map(|stat| stat.kind);
         backend::expect_free(entries[0].1, there, replace).map_err(|error| self.name(to, error))?;
-        let pairs = entries.iter().map(|(rest, kind)| Ok((from.below(rest)?, to.below(rest)?, *kind)));
-        let pairs = pairs.collect::<Result<Vec<_>>>()?;
+        let pairs = entries
+            .iter()
+            .map(|(rest, kind)| Ok((from.below(rest)?, to.below(rest)?, *kind)))
+            .collect::<Result<Vec<_>>>()?;
         // Everything is copied before anything is removed, so that a failure leaves the source whole.
         for (index, (source, copy, kind)) in pairs.iter().enumerate() {
             // Two names in a folder may be one on the new volume, so nothing inside it may be replaced.

@@ -87,8 +87,9 @@ impl Op<'_> {
         if own.read_only || !has_read_only_folder || !own.is_at_host_path() {
             return own.read_only;
         }
-        let nearest = mounts.nearest(Path::new(target.real.as_str()), false, Mount::is_at_host_path);
-        nearest.is_some_and(|(mount, _)| mount.read_only)
+        mounts
+            .nearest(Path::new(target.real.as_str()), false, Mount::is_at_host_path)
+            .is_some_and(|(mount, _)| mount.read_only)
     }
 
     /// The new path of `from`, if moving it to `to` would only spell its name another way.

@@ -72,9 +72,10 @@ impl Access {
     pub(crate) fn begin(&self) -> Result<Op<'_>> {
         crate::cancel::check()?;
         let state = locked(&self.state);
-        let forks =
-            self.seats[1..].iter().map(|(arena, _)| arena.closed.read().unwrap_or_else(PoisonError::into_inner));
-        let forks: Vec<_> = forks.collect();
+        let forks: Vec<_> = self.seats[1..]
+            .iter()
+            .map(|(arena, _)| arena.closed.read().unwrap_or_else(PoisonError::into_inner))
+            .collect();
         if forks.iter().any(|closed| **closed) {
             let message = format!("{} has been joined, and can do nothing more", self.caller);
             return Err(Error::new(ErrorCode::Denied, message, "use the parent's access"));
@@ -177,8 +178,11 @@ impl<'a> Op<'a> {
         let mut claims = Vec::new();
         for (target, region, writes) in wanted {
             // Whoever changes a link on the way changes what the path means.
-            let links = target.via.iter().flat_map(|hop| std::iter::once(&hop.path).chain(&hop.identity));
-            let links = links.map(|link| (link, &Region::Path, false));
+            let links = target
+                .via
+                .iter()
+                .flat_map(|hop| std::iter::once(&hop.path).chain(&hop.identity))
+                .map(|link| (link, &Region::Path, false));
             // Two spellings of a name that does not exist yet meet only under their identity.
             let folded = target.identity.as_ref().map(|identity| (identity, region.in_lower_case()));
             let folded = folded.iter().map(|(identity, region)| (*identity, region, *writes));

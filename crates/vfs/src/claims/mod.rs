@@ -97,8 +97,10 @@ impl Register {
         let sides = [Some(&self.writes), claim.writes.then_some(&self.reads)];
         sides.into_iter().flatten().find_map(|side| {
             let above = ancestors(anchor).chain([anchor]).filter_map(|folder| side.get(folder));
-            let below = side.range::<str, _>((Bound::Excluded(&*inside), Bound::Unbounded));
-            let below = below.take_while(|(other, _)| other.starts_with(&inside)).map(|(_, holders)| holders);
+            let below = side
+                .range::<str, _>((Bound::Excluded(&*inside), Bound::Unbounded))
+                .take_while(|(other, _)| other.starts_with(&inside))
+                .map(|(_, holders)| holders);
             above.chain(below).find_map(|holders| {
                 let colliding = holders.iter().filter_map(|(other, by)| {
                     let (_, holder) = by.iter().find(|(id, _)| **id != contender)?;

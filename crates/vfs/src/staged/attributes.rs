@@ -77,8 +77,7 @@ impl Ledger {
     }
 
     fn staged_mode(&self, path: &VfsPath) -> Option<u32> {
-        let own = self.attributes.get(path).and_then(|attributes| attributes.mode);
-        own.or_else(|| self.entries.get(path)?.mode)
+        self.attributes.get(path).and_then(|attributes| attributes.mode).or_else(|| self.entries.get(path)?.mode)
     }
 
     pub(crate) fn has_attributes(&self, path: &VfsPath) -> bool {

@@ -156,8 +156,11 @@ impl StagedView {
                 .map(|it| (&it.path, if it.after.is_some() { Operation::Write } else { Operation::Remove }));
             let made = set.new_folders.iter().map(|folder| (folder, Operation::Mkdir));
             let removed = set.removed_folders.iter().map(|folder| (folder, Operation::Remove));
-            let retouched = set.attributes.iter().filter(|change| !change.is_of_new_entry);
-            let retouched = retouched.map(|change| (&change.path, Operation::Chmod));
+            let retouched = set
+                .attributes
+                .iter()
+                .filter(|change| !change.is_of_new_entry)
+                .map(|change| (&change.path, Operation::Chmod));
             for (path, operation) in files.chain(made).chain(removed).chain(retouched) {
                 match op.target(self.outer(*mount, path).as_str(), operation, false) {
                     Ok(target) => targets.push(target),
@@ -192,8 +195,9 @@ impl StagedView {
     fn prepare_commits(&self, op: &mut Op<'_>, sets: &mut [(usize, ChangeSet)]) -> Result<()> {
         for (mount, set) in sets.iter_mut().filter(|(_, set)| *set != ChangeSet::default()) {
             let backend = op.session(*mount)?;
-            let checked = spelling::join_respelled(set, backend).and_then(|()| backend.check_commit(set));
-            checked.map_err(|error| self.locate(*mount, error, &[]))?;
+            spelling::join_respelled(set, backend)
+                .and_then(|()| backend.check_commit(set))
+                .map_err(|error| self.locate(*mount, error, &[]))?;
         }
         Ok(())
     }

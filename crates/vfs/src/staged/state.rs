@@ -55,8 +55,9 @@ impl LayerState {
                 Some(StagedNode::File { bytes, moved_from }) => (Some(Arc::clone(bytes)), moved_from.as_ref()),
                 Some(_) => (None, None),
             };
-            let moved_from = from.filter(|from| before.is_none() && is_removed(from) && moved.insert(*from));
-            let moved_from = moved_from.map(|from| VfsPath::intern(from));
+            let moved_from = from
+                .filter(|from| before.is_none() && is_removed(from) && moved.insert(*from))
+                .map(|from| VfsPath::intern(from));
             match VfsPath::intern(path) {
                 path if after == *before => changes.read.push((path, after)),
                 path => changes.files.push(FileChange { path, before: before.clone(), after, moved_from, mode: None }),

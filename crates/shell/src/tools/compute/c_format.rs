@@ -136,14 +136,12 @@ impl Conversion {
 
 /// Takes a width or a precision, which is 0 if it is left out.
 fn take_count(rest: &mut &[u8], star: &mut impl FnMut() -> Result<i64>) -> Result<i64> {
-    let mut count: i64 = 0;
-    if eat(rest, "*") {
-        count = star()?;
+    let count = if eat(rest, "*") {
+        star()?
     } else {
-        for digit in take_while(rest, |byte| byte.is_ascii_digit()) {
-            count = count.saturating_mul(10).saturating_add(i64::from(digit - b'0'));
-        }
-    }
+        let digits = take_while(rest, |byte| byte.is_ascii_digit());
+        digits.iter().fold(0_i64, |count, digit| count.saturating_mul(10).saturating_add(i64::from(digit - b'0')))
+    };
     if i32::try_from(count).is_err() {
         return Err(unsupported(format!("a format with the width {count}")));
     }

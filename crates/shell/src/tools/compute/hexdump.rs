@@ -29,14 +29,13 @@ fn hexdump(shell: &mut Shell, args: &Args) -> Result<u8> {
     let mut previous = None;
     let mut is_skipping = false;
     for (index, row) in bytes.chunks(ROW_BYTES).enumerate() {
-        let is_repeat = previous == Some(row) && !args.has("-v");
+        let is_repeat = previous.replace(row) == Some(row) && !args.has("-v");
         if !is_repeat {
             shell.print_line(format_row(index * ROW_BYTES, row));
         } else if !is_skipping {
             shell.print_line("*");
         }
         is_skipping = is_repeat;
-        previous = Some(row);
     }
     if !bytes.is_empty() {
         shell.print_line(format!("{:08x}", bytes.len()));

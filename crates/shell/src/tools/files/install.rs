@@ -58,8 +58,9 @@ fn announcement(args: &Args) -> Option<&'static str> {
 }
 
 fn make_way(shell: &mut Shell, args: &Args, path: &[u8]) -> Result<()> {
-    let made = make_ancestors(shell, path, announcement(args))?;
-    made.into_iter().try_for_each(|folder| carry_mode(shell, folder, DEFAULT_MODE))
+    make_ancestors(shell, path, announcement(args))?
+        .into_iter()
+        .try_for_each(|folder| carry_mode(shell, folder, DEFAULT_MODE))
 }
 
 fn apply_mode(shell: &mut Shell, path: &[u8], mode: Option<u32>) -> Result<()> {

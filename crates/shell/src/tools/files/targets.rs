@@ -30,8 +30,8 @@ impl<'a> TransferTarget<'a> {
             if args.has("-T") || args.count("-t") > 1 {
                 return Err(args.refuse("-t with -T or another -t"));
             }
-            let checked = expect_folder(shell, folder);
-            checked.map_err(|error| failed(1, format!("target directory {}: {error}", quoted(folder))))?;
+            expect_folder(shell, folder)
+                .map_err(|error| failed(1, format!("target directory {}: {error}", quoted(folder))))?;
             return Ok((&args.operands, Self::Folder(folder)));
         }
         match (sources, args.has("-T")) {

@@ -71,8 +71,9 @@ fn given_time(shell: &mut Shell, args: &Args) -> Result<Option<SystemTime>> {
             let this_year = Timestamp::now().to_zoned_datetime(zone.clone()).year();
             let time =
                 parse_stamp(text, this_year).and_then(|time| zone.to_ambiguous_timestamp(time).unambiguous().ok());
-            let time = time.and_then(|time| SystemTime::try_from(time).ok());
-            time.map(Some).ok_or_else(|| args.refuse(format!("-t {text}")))
+            time.and_then(|time| SystemTime::try_from(time).ok())
+                .map(Some)
+                .ok_or_else(|| args.refuse(format!("-t {text}")))
         }
         _ => Err(args.refuse("with more than one of -d, -r and -t")),
     }

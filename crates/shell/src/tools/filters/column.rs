@@ -22,8 +22,8 @@ fn column(shell: &mut Shell, args: &Args) -> Result<u8> {
     }
     let mut text = String::new();
     for operand in args.inputs() {
-        let bytes = read_streamed(shell, &operand)?;
-        let bytes = bytes.map_err(|error| args.refuse(format!("on {operand}, which cannot be read: {error}")))?;
+        let bytes = read_streamed(shell, &operand)?
+            .map_err(|error| args.refuse(format!("on {operand}, which cannot be read: {error}")))?;
         text.push_str(bytes.to_str().map_err(|_| args.refuse("on text that is not UTF-8"))?);
         text.push('\n');
     }

@@ -42,8 +42,10 @@ fn cut(shell: &mut Shell, args: &Args) -> Result<u8> {
         }
         return convert_each(shell, args, |bytes, output| {
             for line in lines(bytes, end) {
-                let pieces = ranges.iter().filter(|range| range.start < line.len());
-                let pieces = pieces.map(|range| &line[range.start..range.end.min(line.len())]);
+                let pieces = ranges
+                    .iter()
+                    .filter(|range| range.start < line.len())
+                    .map(|range| &line[range.start..range.end.min(line.len())]);
                 push_line(output, pieces, joint.unwrap_or_default(), end);
             }
             Ok(())

@@ -45,15 +45,18 @@ pub(super) fn is_compressed(bytes: &[u8]) -> bool {
 pub(super) fn compress(bytes: &[u8], header: GzBuilder, level: u32) -> Result<Vec<u8>> {
     const UNIX: u8 = 3;
     let mut encoder = header.operating_system(UNIX).write(Vec::new(), Compression::new(level));
-    let written = encoder.write_all(bytes).and_then(|()| encoder.finish());
-    written.map_err(|error| unsupported(format!("compressing this data: {error}")))
+    encoder
+        .write_all(bytes)
+        .and_then(|()| encoder.finish())
+        .map_err(|error| unsupported(format!("compressing this data: {error}")))
 }
 
 /// Damaged data is refused, since GNU's `gzip` would give a part of it.
 pub(super) fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut plain = Vec::new();
-    let read = MultiGzDecoder::new(bytes).read_to_end(&mut plain);
-    read.map_err(|error| unsupported(format!("compressed data that is damaged, or not in gzip's format: {error}")))?;
+    MultiGzDecoder::new(bytes)
+        .read_to_end(&mut plain)
+        .map_err(|error| unsupported(format!("compressed data that is damaged, or not in gzip's format: {error}")))?;
     Ok(plain)
 }
 

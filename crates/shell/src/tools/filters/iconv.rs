@@ -38,8 +38,8 @@ fn iconv(shell: &mut Shell, args: &Args) -> Result<u8> {
     let plain_target = target.strip_suffix(b"//TRANSLIT").or(target.strip_suffix(b"//IGNORE"));
     let named = |name: &[u8]| Charset::named(name).ok_or_else(|| args.refuse(format!("with {}", name.as_bstr())));
     let (mut from, to) = (named(&source)?, named(plain_target.unwrap_or(&target))?);
-    let bytes = read_streamed(shell, operand)?;
-    let bytes = bytes.map_err(|error| failed(1, format!("cannot open input file `{operand}': {error}")))?;
+    let bytes = read_streamed(shell, operand)?
+        .map_err(|error| failed(1, format!("cannot open input file `{operand}': {error}")))?;
     let mut position = 0;
     if from == Charset::Utf16 {
         from = if bytes.starts_with(b"\xfe\xff") { Charset::Utf16Big } else { Charset::Utf16Little };
@@ -106,8 +106,8 @@ impl Charset {
             Self::Latin1 | Self::Windows => (Some(char::from(first)), 1),
             _ => {
                 let unit = if self == Self::Utf16Big { u16::from_be_bytes } else { u16::from_le_bytes };
-                let character = char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit)).next();
-                let character = character.and_then(Result::ok);
+                let character =
+                    char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit)).next().and_then(Result::ok);
                 (character, character.map_or(2, |character| 2 * character.len_utf16()))
             }
         }

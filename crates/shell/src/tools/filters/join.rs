@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::comm::read_pair;
 use super::input::{after_blanks, is_blank, lines, sole_value, width_option};
-use crate::bytes::{decimal, split_while};
+use crate::bytes::{decimal, push_terminated, split_while};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -180,8 +180,7 @@ impl Joiner<'_> {
                 Column::Field { side, index } => (side, index),
             };
             let field = rows[side].and_then(|row| row.get(index)).filter(|field| !field.is_empty());
-            self.output.extend_from_slice(field.unwrap_or(&self.filler));
-            self.output.push(self.separator);
+            push_terminated(&mut self.output, field.unwrap_or(&self.filler), self.separator);
         }
         self.output.pop();
         self.output.push(b'\n');

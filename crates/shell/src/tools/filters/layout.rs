@@ -96,8 +96,9 @@ fn expand(shell: &mut Shell, args: &Args) -> Result<u8> {
     let list = args.value("-t").map_or(&b"8"[..], |list| list);
     let stops: Option<Vec<usize>> = list.split_str(",").map(decimal).collect();
     let are_valid = |stops: &Vec<usize>| stops[0] > 0 && stops.is_sorted_by(|one, next| one < next);
-    let stops = stops.filter(|stops| are_valid(stops) && args.count("-t") <= 1);
-    let stops = stops.ok_or_else(|| args.refuse(format!("-t {}", list.as_bstr())))?;
+    let stops = stops
+        .filter(|stops| are_valid(stops) && args.count("-t") <= 1)
+        .ok_or_else(|| args.refuse(format!("-t {}", list.as_bstr())))?;
     let next_stop = |column: usize| match stops[..] {
         [distance] => (column + 1).next_multiple_of(distance),
         _ => stops.iter().copied().find(|stop| *stop > column).unwrap_or(column + 1),

@@ -26,10 +26,8 @@ fn paste(shell: &mut Shell, args: &Args) -> Result<u8> {
     let delimiters = delimiters(list).ok_or_else(|| args.refuse(format!("-d {}", list.as_bstr())))?;
     let end = line_end(args);
     let operands = args.inputs();
-    for operand in &operands {
-        if shell.stat(operand).is_ok_and(|stat| stat.is_folder()) {
-            return Err(args.refuse(format!("on the folder {operand}")));
-        }
+    if let Some(folder) = operands.iter().find(|operand| shell.stat(operand).is_ok_and(|stat| stat.is_folder())) {
+        return Err(args.refuse(format!("on the folder {folder}")));
     }
     if args.has("-s") {
         return convert_each(shell, args, |bytes, output| {

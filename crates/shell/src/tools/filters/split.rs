@@ -28,9 +28,10 @@ fn split(shell: &mut Shell, args: &Args) -> Result<u8> {
     let source = &args.inputs()[0];
     let prefix = args.operands.get(1).map_or(&b"x"[..], |prefix| prefix);
     let line_count = width_option(args, "-l")?.unwrap_or(DEFAULT_LINES);
-    let byte_count =
-        args.value("-b").map(|text| amount(text).filter(|count| *count > 0).ok_or_else(|| args.refuse("-b")));
-    let byte_count = byte_count.transpose()?;
+    let byte_count = args
+        .value("-b")
+        .map(|text| amount(text).filter(|count| *count > 0).ok_or_else(|| args.refuse("-b")))
+        .transpose()?;
     let suffixes = Suffixes::of(args)?;
     let bytes = shell.read_input(source).map_err(|error| match error {
         FileError::IsAFolder => failed(1, format!("{}: {error}", quoted_if_needed(source))),

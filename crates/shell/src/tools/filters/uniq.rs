@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::input::{after_field, line_end, lines, push_padded, read_or_fail};
+use super::input::{after_field, line_end, lines, read_or_fail};
 use crate::bytes::push_terminated;
 use crate::command::Command;
 use crate::interpreter::Shell;
@@ -83,8 +83,7 @@ fn without_repeats(bytes: &[u8], part: &ComparedPart, args: &Args) -> Vec<u8> {
             continue;
         }
         if counts {
-            push_padded(&mut output, &group.len().to_string(), 7, b' ');
-            output.push(b' ');
+            output.extend(format!("{:7} ", group.len()).bytes());
         }
         for line in if shows_all { group } else { &group[..1] } {
             push_terminated(&mut output, line, end);

@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::characters::{is_printable, width};
-use super::input::{complain_of, push_padded};
+use super::input::complain_of;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -91,16 +91,9 @@ fn column_width(shell: &mut Shell, operands: &[BString]) -> usize {
 }
 
 fn row(counts: &[usize], column_width: usize, name: Option<&[u8]>) -> Vec<u8> {
-    let mut row = Vec::new();
-    for count in counts {
-        push_padded(&mut row, &count.to_string(), column_width, b' ');
-        row.push(b' ');
-    }
-    match name {
-        Some(name) => row.extend_from_slice(name),
-        None => drop(row.pop()),
-    }
-    row
+    let mut cells: Vec<BString> = counts.iter().map(|count| format!("{count:column_width$}").into()).collect();
+    cells.extend(name.map(BString::from));
+    bstr::join(" ", cells)
 }
 
 impl CountColumn {

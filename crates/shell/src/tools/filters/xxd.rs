@@ -110,11 +110,9 @@ fn xxd(shell: &mut Shell, args: &Args) -> Result<u8> {
 
 /// The bytes that pairs of hexadecimal digits stand for. White space may stand between two pairs.
 fn from_digits(text: &[u8]) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    for word in text.split(|byte| b" \t\r\n".contains(byte)) {
-        bytes.extend(hex::decode(word).ok()?);
-    }
-    Some(bytes)
+    let words = text.split(|byte| b" \t\r\n".contains(byte));
+    let decoded: Vec<_> = words.map(|word| hex::decode(word).ok()).collect::<Option<_>>()?;
+    Some(decoded.concat())
 }
 
 /// The bytes of a dump with at most 16 of them in a row, and without gaps.

@@ -80,8 +80,9 @@ impl Machine<'_> {
             (_, Some(code)) => u32::try_from(code as i64).ok().and_then(char::from_u32),
             (_, None) => Some(characters(&self.text(value)?)?.chars().next().unwrap_or('\0')),
         };
-        let character = character.filter(|character| character.is_ascii() || !self.is_byte_locale);
-        let character = character.ok_or_else(|| refuse("`%c` of this value"))?;
+        let character = character
+            .filter(|character| character.is_ascii() || !self.is_byte_locale)
+            .ok_or_else(|| refuse("`%c` of this value"))?;
         conversion.pad(character.to_string().as_bytes(), 1, output);
         Ok(())
     }

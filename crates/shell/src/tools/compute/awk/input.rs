@@ -108,8 +108,9 @@ impl Machine<'_> {
     pub(super) fn end_main_file(&mut self) -> Result<()> {
         let name = self.inputs.main.take().and_then(|reader| reader.file);
         if let (Some(name), Some(edited)) = (name, self.outputs.edited.take()) {
-            let replaced = self.shell.replace(&name, &edited);
-            replaced.map_err(|error| fatal(format!("cannot replace `{}': {error}", name.as_bstr())))?;
+            self.shell
+                .replace(&name, &edited)
+                .map_err(|error| fatal(format!("cannot replace `{}': {error}", name.as_bstr())))?;
         }
         Ok(())
     }

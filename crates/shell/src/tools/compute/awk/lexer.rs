@@ -59,8 +59,10 @@ pub(super) fn tokens(source: &[u8], escaped: &mut Vec<u8>) -> Result<Vec<Token>>
             }
             _ if byte.is_ascii_alphabetic() || byte == b'_' => tokens.push(take_word(&mut rest)?),
             _ => {
-                let mark = MARKS.split(' ').find(|mark| rest.starts_with_str(mark));
-                let mark = mark.ok_or_else(|| refuse(format!("the text `{:.20}`", rest.to_str_lossy())))?;
+                let mark = MARKS
+                    .split(' ')
+                    .find(|mark| rest.starts_with_str(mark))
+                    .ok_or_else(|| refuse(format!("the text `{:.20}`", rest.to_str_lossy())))?;
                 tokens.push(Token::Mark(mark));
                 rest = &rest[mark.len()..];
             }

@@ -68,8 +68,9 @@ impl Machine<'_> {
             return Err(refuse(format!("writing to {:.80} while reading it", name.to_str_lossy())));
         }
         let opening = if redirection == Redirection::Append { Opening::Append } else { Opening::Clobber };
-        let opened = self.shell.open_to_write(name, opening);
-        opened.map_err(|error| fatal(format!("cannot redirect to `{}': {error}", name.as_bstr())))
+        self.shell
+            .open_to_write(name, opening)
+            .map_err(|error| fatal(format!("cannot redirect to `{}': {error}", name.as_bstr())))
     }
 
     /// Refuses to read a file that is open for writing, since what is in it depends on the size of a buffer.

@@ -96,8 +96,8 @@ pub(super) fn set_path(mut root: Value, keys: &[Value], new: Value) -> JqResult<
         }
         (Value::Array(elements), Value::Number(number)) => {
             let elements = Rc::make_mut(elements);
-            let at = position(number.whole()?, elements.len());
-            let at = at.ok_or_else(|| error("Out of bounds negative array index".to_owned()))?;
+            let at = position(number.whole()?, elements.len())
+                .ok_or_else(|| error("Out of bounds negative array index".to_owned()))?;
             if at > MAX_LENGTH {
                 return Err(refuse(format!("setting the element {at} of an array")));
             } else if at >= elements.len() {

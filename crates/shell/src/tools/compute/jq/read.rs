@@ -60,8 +60,9 @@ pub(super) fn take_escape(rest: &mut &str) -> JqResult<char> {
 
 fn take_code_unit(rest: &mut &str) -> JqResult<u16> {
     let digits = rest.get(..4).filter(|digits| !digits.starts_with('+'));
-    let unit = digits.and_then(|digits| u16::from_str_radix(digits, 16).ok());
-    let unit = unit.ok_or_else(|| Interrupt::Failure("invalid \\uXXXX escape in a string".to_owned()))?;
+    let unit = digits
+        .and_then(|digits| u16::from_str_radix(digits, 16).ok())
+        .ok_or_else(|| Interrupt::Failure("invalid \\uXXXX escape in a string".to_owned()))?;
     *rest = &rest[4..];
     Ok(unit)
 }

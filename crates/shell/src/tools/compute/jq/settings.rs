@@ -96,8 +96,7 @@ impl Settings {
     }
 
     pub(super) fn layout(&self) -> Layout {
-        let indent = self.indent.as_deref().unwrap_or("  ").to_owned();
-        Layout { indent, sorts_keys: self.has("-S"), rounds: false }
+        Layout { indent: self.indent.as_deref().unwrap_or("  ").to_owned(), sorts_keys: self.has("-S"), rounds: false }
     }
 
     /// The variables that the program starts with.

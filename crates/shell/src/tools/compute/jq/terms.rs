@@ -74,8 +74,9 @@ impl Parser<'_> {
         } else if self.eat("break") {
             self.expect("$")?;
             let name = self.name()?;
-            let label = self.find(BoundName::Label(name));
-            label.map(Filter::Break).ok_or_else(|| refuse(format!("`break ${name}` outside its label")))
+            self.find(BoundName::Label(name))
+                .map(Filter::Break)
+                .ok_or_else(|| refuse(format!("`break ${name}` outside its label")))
         } else {
             self.named_term()
         }
@@ -126,8 +127,9 @@ impl Parser<'_> {
         }
         let signature = format!("{name}/{}", arguments.len());
         let mut natives = functions::SIGNATURES.split(' ').chain(generators::SIGNATURES.split(' '));
-        let native = natives.find(|native| *native == signature);
-        let native = native.ok_or_else(|| refuse(format!("the function `{signature:.80}`")))?;
+        let native = natives
+            .find(|native| *native == signature)
+            .ok_or_else(|| refuse(format!("the function `{signature:.80}`")))?;
         Ok(Filter::Native(&native[..name.len()], arguments))
     }
 

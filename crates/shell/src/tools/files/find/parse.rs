@@ -137,8 +137,7 @@ impl<'a> Parser<'a> {
             "-name" => return Ok(Expression::Name(pattern(value, refusal)?)),
             "-iname" => return Ok(Expression::Name(pattern(value, refusal)?.ignoring_case())),
             "-path" | "-wholename" | "-ipath" | "-iwholename" => {
-                let pattern = pattern(value, refusal)?;
-                return Ok(self.path_test(name, value, pattern));
+                return Ok(self.path_test(name, value, pattern(value, refusal)?));
             }
             "-regex" | "-iregex" => return self.regex(value, name == "-iregex").ok_or_else(refusal)?,
             "-type" => return type_letters(value).map(Expression::Type).ok_or_else(refusal),

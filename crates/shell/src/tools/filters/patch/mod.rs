@@ -38,9 +38,10 @@ fn patch(shell: &mut Shell, args: &Args) -> Result<u8> {
     }
     check_unset(shell, &["PATCH_VERSION_CONTROL"])?;
     let Some(folder) = args.value("-d") else { return patch_here(shell, args) };
-    let found = shell.stat(&[folder.as_bytes(), b"/."].concat()).and_then(|_| shell.real_path(folder));
-    let found =
-        found.map_err(|error| fatal(format!("Can't change to directory {} : {error}", quoted_if_needed(folder))))?;
+    let found = shell
+        .stat(&[folder.as_bytes(), b"/."].concat())
+        .and_then(|_| shell.real_path(folder))
+        .map_err(|error| fatal(format!("Can't change to directory {} : {error}", quoted_if_needed(folder))))?;
     let outer = std::mem::replace(&mut shell.state.directory, found);
     let ran = patch_here(shell, args);
     shell.state.directory = outer;
@@ -49,8 +50,9 @@ fn patch(shell: &mut Shell, args: &Args) -> Result<u8> {
 
 fn patch_here(shell: &mut Shell, args: &Args) -> Result<u8> {
     let source = args.operands.get(1).map(|name| name.as_bstr()).or(args.value("-i")).unwrap_or("-".into());
-    let text = shell.read_input(source);
-    let text = text.map_err(|error| fatal(format!("Can't open patch file {} : {error}", quoted_if_needed(source))))?;
+    let text = shell
+        .read_input(source)
+        .map_err(|error| fatal(format!("Can't open patch file {} : {error}", quoted_if_needed(source))))?;
     let patches = parse::parse(&text, args.has("--binary"))?;
     if patches.is_empty() && !text.is_empty() {
         return Err(fatal("Only garbage was found in the patch input."));

@@ -35,10 +35,8 @@ impl Key {
     pub(super) fn all_of(args: &Args) -> Result<Vec<Self>> {
         let letters = args.options.iter().map(|given| given.name.as_bytes()[1]);
         let global: Vec<u8> = letters.filter(|letter| MODIFIERS.contains(letter)).collect();
-        let mut keys = Vec::new();
-        for text in args.values("-k") {
-            keys.push(Self::parse(text).ok_or_else(|| args.refuse(format!("-k {text}")))?);
-        }
+        let parsed = args.values("-k").map(|text| Self::parse(text).ok_or_else(|| args.refuse(format!("-k {text}"))));
+        let mut keys = parsed.collect::<Result<Vec<_>>>()?;
         if keys.is_empty() && global.iter().any(|letter| *letter != b'r') {
             keys.push(Self::default());
         }
@@ -79,8 +77,11 @@ impl Key {
             return None;
         }
         self.modifiers.extend(letters);
-        let fields_before = decimal(field)?.checked_sub(1)?;
-        Some(Position { fields_before, bytes_before, skips_blanks: letters.contains(&b'b') })
+        Some(Position {
+            fields_before: decimal(field)?.checked_sub(1)?,
+            bytes_before,
+            skips_blanks: letters.contains(&b'b'),
+        })
     }
 
     fn has(&self, modifier: u8) -> bool {

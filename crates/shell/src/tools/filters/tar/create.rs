@@ -29,11 +29,13 @@ pub(super) fn create(shell: &mut Shell, args: &Args, archive: &[u8]) -> Result<b
         return Err(args.refuse("-c with -vv, or with another order than --sort=name"));
     }
     let compresses = args.has("-z") || (args.has("-a") && wants_gzip(args, archive)?);
-    let fixed_time = args.value("--mtime").map(|text| match text.strip_prefix(b"@").and_then(decimal) {
-        Some(seconds) if !args.has("-v") => Ok(Duration::from_secs(seconds as u64)),
-        _ => Err(args.refuse(format!("--mtime={text}"))),
-    });
-    let fixed_time = fixed_time.transpose()?;
+    let fixed_time = args
+        .value("--mtime")
+        .map(|text| match text.strip_prefix(b"@").and_then(decimal) {
+            Some(seconds) if !args.has("-v") => Ok(Duration::from_secs(seconds as u64)),
+            _ => Err(args.refuse(format!("--mtime={text}"))),
+        })
+        .transpose()?;
     let file = match archive {
         b"-" => None,
         _ => Some(shell.open_to_write(archive, Opening::Clobber).map_err(|error| cannot_open(archive, error))?),

@@ -43,8 +43,13 @@ impl FinalAttributes {
 impl<'a> Extractor<'a> {
     pub(super) fn new(args: &'a Args) -> Result<Self> {
         let stripped_parts = args.number("--strip-components")?.unwrap_or(0);
-        let is_root = uzers::get_effective_uid() == 0;
-        Ok(Self { args, stripped_parts, is_root, open_folders: Vec::new(), is_complete: true })
+        Ok(Self {
+            args,
+            stripped_parts,
+            is_root: uzers::get_effective_uid() == 0,
+            open_folders: Vec::new(),
+            is_complete: true,
+        })
     }
 
     /// Makes `member` under `name`, which does not lead out of `base`.

@@ -176,8 +176,7 @@ impl<'a> Reporter<'a> {
                 [(self.shows_numbers, line.number), (self.shows_offsets, line.range.start + part.start)]
             {
                 if is_shown {
-                    output.extend(number.to_string().bytes());
-                    output.push(mark);
+                    push_terminated(output, number.to_string().as_bytes(), mark);
                 }
             }
             push_terminated(output, &content[part], self.selection.terminator);
@@ -204,8 +203,7 @@ impl<'a> Reporter<'a> {
 
     fn add_name(&self, output: &mut Vec<u8>, name: Option<&[u8]>, mark: u8) {
         if let Some(name) = name {
-            output.extend_from_slice(name);
-            output.push(if self.ends_names_with_nul { 0 } else { mark });
+            push_terminated(output, name, if self.ends_names_with_nul { 0 } else { mark });
         }
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::matcher::{Patterns, span};
+use crate::bytes::push_terminated;
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::stop::Result;
@@ -75,10 +76,8 @@ impl<'a> Reporter<'a> {
         if report != Report::Lines || args.has("-q") {
             shell.only_describe();
         }
-        for (one, other) in CLASHES {
-            if args.has(one) && args.has(other) {
-                return Err(args.refuse(format!("{one} with {other}")));
-            }
+        if let Some((one, other)) = CLASHES.iter().find(|(one, other)| args.has(one) && args.has(other)) {
+            return Err(args.refuse(format!("{one} with {other}")));
         }
         let is_for_vim = args.has("--vimgrep");
         let shows_columns = is_for_vim || args.has("--column");
@@ -264,8 +263,7 @@ impl<'a> Reporter<'a> {
             self.args.has("-b").then_some(offset),
         ];
         for field in fields.into_iter().flatten() {
-            output.extend(field.to_string().bytes());
-            output.push(mark);
+            push_terminated(output, field.to_string().as_bytes(), mark);
         }
         let is_trimmed = |byte: &&u8| self.args.has("--trim") && matches!(byte, b' ' | b'\t' | 11..=13);
         output.extend_from_slice(&piece.text[piece.text.iter().take_while(is_trimmed).count()..]);
@@ -275,8 +273,7 @@ impl<'a> Reporter<'a> {
     }
 
     fn add_name(&self, output: &mut Vec<u8>, name: &[u8], mark: u8) {
-        output.extend_from_slice(name);
-        output.push(if self.args.has("-0") { 0 } else { mark });
+        push_terminated(output, name, if self.args.has("-0") { 0 } else { mark });
     }
 }
 
