@@ -53,7 +53,7 @@ impl Act {
     }
 
     /// This act, done to `subject`.
-    pub fn on<'a>(self, subject: impl Into<Subject<'a>>) -> Need<'a> {
+    pub fn on<'a>(self, subject: impl Into<ActTarget<'a>>) -> Need<'a> {
         Need { act: self, subject: subject.into() }
     }
 
@@ -74,7 +74,7 @@ impl Act {
 
 /// What an act is done to.
 #[derive(Clone, Copy, Debug)]
-pub enum Subject<'a> {
+pub enum ActTarget<'a> {
     /// One note.
     Note(&'a NoteId),
     /// One vault.
@@ -85,13 +85,13 @@ pub enum Subject<'a> {
     Store,
 }
 
-impl<'a> From<&'a NoteId> for Subject<'a> {
+impl<'a> From<&'a NoteId> for ActTarget<'a> {
     fn from(id: &'a NoteId) -> Self {
         Self::Note(id)
     }
 }
 
-impl<'a> From<&'a VaultName> for Subject<'a> {
+impl<'a> From<&'a VaultName> for ActTarget<'a> {
     fn from(vault: &'a VaultName) -> Self {
         Self::Vault(vault)
     }
@@ -101,7 +101,7 @@ impl<'a> From<&'a VaultName> for Subject<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Need<'a> {
     pub(crate) act: Act,
-    pub(crate) subject: Subject<'a>,
+    pub(crate) subject: ActTarget<'a>,
 }
 
 impl Need<'_> {

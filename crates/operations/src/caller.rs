@@ -6,7 +6,7 @@ use soulfs_vault::messages::RequestBody;
 use soulfs_vault::{NoteId, Request, Vault};
 use soulfs_vfs::{Access, Error, ErrorCode, Operation, Result};
 
-use crate::act::{Act, Need, Subject};
+use crate::act::{Act, ActTarget, Need};
 use crate::agent::{Agent, MaybeAgent};
 use crate::rights::Rights;
 use crate::trail::trail_of;
@@ -100,12 +100,12 @@ impl Caller<'_> {
 fn authorize_tool(access: &Access, Need { act, subject }: Need<'_>, vault: &Vault) -> Result<()> {
     let (id, operations): (_, &[_]) = match (subject, act) {
         _ if act.is_filtered() => return Ok(()),
-        (Subject::Note(id), Act::Look) => (id, &[Operation::Stat]),
-        (Subject::Note(id), Act::Read | Act::Recall) => (id, &[Operation::Read]),
-        (Subject::Note(id), Act::Write) => (id, &[Operation::Write]),
-        (Subject::Note(id), Act::Edit | Act::Restore) => (id, &[Operation::Write, Operation::Read]),
-        (Subject::Note(id), Act::Remove) => (id, &[Operation::Remove]),
-        (Subject::Note(id), Act::Move) => (id, &[Operation::Remove, Operation::Read]),
+        (ActTarget::Note(id), Act::Look) => (id, &[Operation::Stat]),
+        (ActTarget::Note(id), Act::Read | Act::Recall) => (id, &[Operation::Read]),
+        (ActTarget::Note(id), Act::Write) => (id, &[Operation::Write]),
+        (ActTarget::Note(id), Act::Edit | Act::Restore) => (id, &[Operation::Write, Operation::Read]),
+        (ActTarget::Note(id), Act::Remove) => (id, &[Operation::Remove]),
+        (ActTarget::Note(id), Act::Move) => (id, &[Operation::Remove, Operation::Read]),
         _ => return Err(denied("that reaches notes which it does not name, so it is the owner's to do".to_owned())),
     };
     let allow = |id: &str| operations.iter().try_for_each(|&operation| access.authorize(id, operation));

@@ -10,11 +10,11 @@ use soulfs_vault::storage::Remote;
 use soulfs_vault::{Identity, IdentityRequest, NoteId, VaultBackend, VaultName};
 use soulfs_vfs::{GrepQuery, GrepResult, Result, VfsRef};
 
-use crate::act::{Act, Need, Subject};
+use crate::act::{Act, ActTarget, Need};
 use crate::caller::Caller;
-use crate::layer::{Layer, Listing, Operation};
+use crate::layer::{FromOperation, Layer, Operation};
 
-pub(crate) fn all<T: Listing>() -> Vec<T> {
+pub(crate) fn all<T: FromOperation>() -> Vec<T> {
     vec![T::of::<Search>(), T::of::<IdentityRequest>()]
 }
 
@@ -120,7 +120,7 @@ impl Operation for IdentityRequest {
     const ACT: Act = Act::Load;
 
     fn needs(&self) -> Vec<Need<'_>> {
-        self.soul.iter().map(|soul| Self::ACT.on(Subject::Soul(soul))).collect()
+        self.soul.iter().map(|soul| Self::ACT.on(ActTarget::Soul(soul))).collect()
     }
 
     fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {

@@ -9,11 +9,11 @@ use soulfs_vault::messages::{
 };
 use soulfs_vfs::Result;
 
-use crate::act::{Act, Need, Subject};
-use crate::layer::{Layer, Listing, Operation};
+use crate::act::{Act, ActTarget, Need};
+use crate::layer::{FromOperation, Layer, Operation};
 use crate::notes::PAGE;
 
-pub(crate) fn all<T: Listing>() -> Vec<T> {
+pub(crate) fn all<T: FromOperation>() -> Vec<T> {
     vec![
         T::of::<ReadHistory>(),
         T::of::<ListHeld>(),
@@ -164,7 +164,7 @@ impl Operation for Seal {
     const ACT: Act = Act::Administer;
 
     fn needs(&self) -> Vec<Need<'_>> {
-        vec![Self::ACT.on(Subject::Store)]
+        vec![Self::ACT.on(ActTarget::Store)]
     }
 
     fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {

@@ -10,7 +10,7 @@ use soulfs_vault::messages::Message;
 use soulfs_vault::{Identity, Vault, Warnings};
 use soulfs_vfs::Result;
 
-use crate::act::{Act, Need, Subject};
+use crate::act::{Act, ActTarget, Need};
 use crate::caller::Caller;
 
 /// Something that a caller can do with notes. Its doc comments are its description in OpenAPI.
@@ -29,7 +29,7 @@ pub trait Operation: Message<Answer: JsonSchema> + DeserializeOwned + JsonSchema
 }
 
 /// What a surface makes of each operation, such as a route.
-pub trait Listing {
+pub trait FromOperation {
     /// The entry for `O`.
     fn of<O: Operation>() -> Self;
 }
@@ -85,6 +85,6 @@ impl<'a> Layer<'a> {
 
     /// The vault itself, for what only the owner does and no server offers, such as answering a held change.
     pub fn as_owner(&self) -> Result<&Vault> {
-        self.caller.authorize(Act::Administer.on(Subject::Store), &self.vault).map(|()| &self.vault)
+        self.caller.authorize(Act::Administer.on(ActTarget::Store), &self.vault).map(|()| &self.vault)
     }
 }

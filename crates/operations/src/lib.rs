@@ -21,12 +21,12 @@ mod remote;
 mod rights;
 mod trail;
 
-pub use act::{Act, Need, Subject};
+pub use act::{Act, ActTarget, Need};
 pub use agent::{Agent, MaybeAgent};
 pub use caller::Caller;
 pub use finding::{Hits, Search};
 pub use history::{Seal, Sealed};
-pub use layer::{Layer, Listing, Operation, Site};
+pub use layer::{FromOperation, Layer, Operation, Site};
 pub use links::{FindBrokenLinks, MoveNotes, MovesBody, PreviewMoves, ReadLinks, Shown};
 pub use notes::{
     CreateVault, DescribeStore, ExistingVault, FindSpelling, FindVault, ListFolder, ListNotes, ListVaults, Names,
@@ -38,7 +38,7 @@ pub use soulfs_vault::messages::*;
 pub use trail::{or_none, trail_of};
 
 /// Every operation, as a `T` each. The server makes its routes and its OpenAPI document from this.
-pub fn all<T: Listing>() -> impl Iterator<Item = T> {
+pub fn all<T: FromOperation>() -> impl Iterator<Item = T> {
     [notes::all(), finding::all(), history::all(), links::all()].into_iter().flatten()
 }
 
@@ -46,7 +46,7 @@ pub fn all<T: Listing>() -> impl Iterator<Item = T> {
 mod tests {
     use super::*;
 
-    impl Listing for String {
+    impl FromOperation for String {
         fn of<O: Operation>() -> Self {
             std::any::type_name::<O>().rsplit("::").next().unwrap().to_owned()
         }

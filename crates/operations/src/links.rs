@@ -13,9 +13,9 @@ use soulfs_vfs::{ErrorCode, Result};
 
 use crate::act::{Act, Need};
 use crate::caller::Caller;
-use crate::layer::{Layer, Listing, Operation};
+use crate::layer::{FromOperation, Layer, Operation};
 
-pub(crate) fn all<T: Listing>() -> Vec<T> {
+pub(crate) fn all<T: FromOperation>() -> Vec<T> {
     vec![T::of::<ReadLinks>(), T::of::<FindBrokenLinks>(), T::of::<MoveNotes>(), T::of::<PreviewMoves>()]
 }
 

@@ -10,12 +10,12 @@ use soulfs_vfs::Result;
 
 use crate::act::{Act, Need};
 use crate::caller::Caller;
-use crate::layer::{Layer, Listing, Operation};
+use crate::layer::{FromOperation, Layer, Operation};
 
 /// The length of a page, unless another is asked for.
 pub(crate) const PAGE: usize = 100;
 
-pub(crate) fn all<T: Listing>() -> Vec<T> {
+pub(crate) fn all<T: FromOperation>() -> Vec<T> {
     vec![
         T::of::<DescribeStore>(),
         T::of::<ListVaults>(),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use soulfs_vault::VaultName;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use crate::act::{Need, Subject};
+use crate::act::{ActTarget, Need};
 
 /// What a token may do. Whoever may write a vault may read it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -32,13 +32,15 @@ impl Rights {
     /// same whether or not the vault exists.
     pub(crate) fn authorize(&self, token: &str, Need { act, subject }: Need<'_>) -> Result<()> {
         let vault = match subject {
-            Subject::Store if self.all => return Ok(()),
-            Subject::Store => {
+            ActTarget::Store if self.all => return Ok(()),
+            ActTarget::Store => {
                 return Err(out_of_scope(format!("the token {token} does not have full rights"), "--all"));
             }
-            Subject::Soul(soul) if VaultName::guest(soul.as_str()).is_ok_and(|it| self.may_read(&it)) => return Ok(()),
-            Subject::Soul(vault) | Subject::Vault(vault) => vault,
-            Subject::Note(id) => id.vault(),
+            ActTarget::Soul(soul) if VaultName::guest(soul.as_str()).is_ok_and(|it| self.may_read(&it)) => {
+                return Ok(());
+            }
+            ActTarget::Soul(vault) | ActTarget::Vault(vault) => vault,
+            ActTarget::Note(id) => id.vault(),
         };
         let (verb, is_allowed) =
             if act.is_change() { ("write", self.may_write(vault)) } else { ("read", self.may_read(vault)) };

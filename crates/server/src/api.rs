@@ -10,7 +10,7 @@ use axum::http::request::Parts;
 use axum::response::Response;
 use axum::routing::{MethodFilter, on};
 use serde_json::{Value, json};
-use soulfs_door::operations::{self, Layer, Listing, Operation};
+use soulfs_door::operations::{self, FromOperation, Layer, Operation};
 use soulfs_door::{Result, Token};
 
 use crate::app::App;
@@ -37,7 +37,7 @@ enum RouteWork {
     Refusal(StatusCode),
 }
 
-impl Listing for ApiRoute {
+impl FromOperation for ApiRoute {
     fn of<O: Operation>() -> Self {
         let method = if O::DELIVERY.is_post() { MethodFilter::POST } else { MethodFilter::GET };
         let work = RouteWork::Operation(|layer, sent| Ok(json!(layer.run(sent.into_operation::<O>()?)?)));

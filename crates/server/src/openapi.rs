@@ -4,14 +4,14 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 use soulfs_door::json::Failure;
-use soulfs_door::operations::{self, Done, Listing, Operation, ReadEvents};
+use soulfs_door::operations::{self, Done, FromOperation, Operation, ReadEvents};
 
 use crate::stream;
 
 /// Adds one operation to the document's paths, and the types of its answer to the generator.
 struct Description(fn(&mut Value, &mut SchemaGenerator));
 
-impl Listing for Description {
+impl FromOperation for Description {
     fn of<O: Operation>() -> Self {
         Self(|paths, answers| {
             let method = if O::DELIVERY.is_post() { "post" } else { "get" };

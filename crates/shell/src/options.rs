@@ -37,7 +37,7 @@ pub(crate) struct Given {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Takes {
+enum OptionValue {
     Nothing,
     Value,
     JoinedValue,
@@ -87,8 +87,8 @@ impl Args {
         };
         let (name, takes) = self.look_up(spelling).ok_or_else(|| self.unknown_option(spelling))?;
         let value = match (takes, joined) {
-            (Takes::Nothing, Some(_)) => return Err(self.refuse(word.as_bstr())),
-            (Takes::Value, None) => Some(self.next_value(name, rest)?),
+            (OptionValue::Nothing, Some(_)) => return Err(self.refuse(word.as_bstr())),
+            (OptionValue::Value, None) => Some(self.next_value(name, rest)?),
             (_, joined) => joined,
         };
         self.add(name, value);
@@ -104,8 +104,8 @@ impl Args {
             let spelling = [b'-', letter];
             let (name, takes) = self.look_up(&spelling).ok_or_else(|| self.unknown_option(&spelling))?;
             let value = match takes {
-                Takes::Value if after.is_empty() => Some(self.next_value(name, rest)?),
-                Takes::Value | Takes::JoinedValue if !after.is_empty() => Some(after.into()),
+                OptionValue::Value if after.is_empty() => Some(self.next_value(name, rest)?),
+                OptionValue::Value | OptionValue::JoinedValue if !after.is_empty() => Some(after.into()),
                 _ => None,
             };
             letters = if value.is_some() { &[] } else { after };
@@ -129,12 +129,12 @@ impl Args {
     }
 
     /// The first spelling of the option that has this one, and what it takes.
-    fn look_up(&self, spelling: &[u8]) -> Option<(&'static str, Takes)> {
+    fn look_up(&self, spelling: &[u8]) -> Option<(&'static str, OptionValue)> {
         self.declared.split_whitespace().find_map(|option| {
             let takes = match option.as_bytes().last() {
-                Some(b'=') => Takes::Value,
-                Some(b'?') => Takes::JoinedValue,
-                _ => Takes::Nothing,
+                Some(b'=') => OptionValue::Value,
+                Some(b'?') => OptionValue::JoinedValue,
+                _ => OptionValue::Nothing,
             };
             let mut spellings = option.trim_end_matches(['=', '?']).split(',');
             let first = spellings.clone().next()?;

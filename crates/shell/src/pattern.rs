@@ -6,7 +6,7 @@ use crate::stop::{Result, unsupported};
 
 /// A compiled pattern. `*` and `?` match `/` and a leading `.` too; a caller that differs checks for those itself.
 pub(crate) struct Pattern {
-    tokens: Vec<Token>,
+    tokens: Vec<PatternToken>,
     ignores_case: bool,
 }
 
@@ -17,7 +17,7 @@ enum Unit {
     Byte(u8),
 }
 
-enum Token {
+enum PatternToken {
     Exactly(Unit),
     AnyOne,
     AnyRun,
@@ -58,11 +58,11 @@ impl Pattern {
         while let Some((&unit, after)) = rest.split_first() {
             rest = after;
             tokens.push(match unit {
-                Unit::Character('*') => Token::AnyRun,
-                Unit::Character('?') => Token::AnyOne,
-                Unit::Character('[') => parse_set(&mut rest)?.unwrap_or(Token::Exactly(unit)),
-                Unit::Character('\\') => Token::Exactly(*rest.split_off_first().unwrap_or(&unit)),
-                _ => Token::Exactly(unit),
+                Unit::Character('*') => PatternToken::AnyRun,
+                Unit::Character('?') => PatternToken::AnyOne,
+                Unit::Character('[') => parse_set(&mut rest)?.unwrap_or(PatternToken::Exactly(unit)),
+                Unit::Character('\\') => PatternToken::Exactly(*rest.split_off_first().unwrap_or(&unit)),
+                _ => PatternToken::Exactly(unit),
             });
         }
         Ok(Self { tokens, ignores_case: false })
@@ -74,11 +74,11 @@ impl Pattern {
 
     /// Whether it has no wildcard, and so matches one text at most.
     pub(crate) fn is_plain(&self) -> bool {
-        self.tokens.iter().all(|token| matches!(token, Token::Exactly(_)))
+        self.tokens.iter().all(|token| matches!(token, PatternToken::Exactly(_)))
     }
 
     pub(crate) fn starts_with_dot(&self) -> bool {
-        matches!(self.tokens.first(), Some(Token::Exactly(Unit::Character('.'))))
+        matches!(self.tokens.first(), Some(PatternToken::Exactly(Unit::Character('.'))))
     }
 
     /// Whether it matches the whole of `text`.
@@ -99,7 +99,7 @@ impl Pattern {
     /// Follows every way of matching at once, so that no pattern takes longer than its length times the text's.
     fn lengths<'a>(
         &self,
-        token: impl Fn(usize) -> &'a Token,
+        token: impl Fn(usize) -> &'a PatternToken,
         mut text: impl Iterator<Item = (Unit, usize)>,
     ) -> Vec<usize> {
         let count = self.tokens.len();
@@ -111,7 +111,7 @@ impl Pattern {
 
         loop {
             for index in 0..count {
-                reached[index + 1] |= reached[index] && matches!(token(index), Token::AnyRun);
+                reached[index + 1] |= reached[index] && matches!(token(index), PatternToken::AnyRun);
             }
             if reached[count] {
                 lengths.push(length);
@@ -120,7 +120,7 @@ impl Pattern {
             length += width;
             reached[count] = false;
             for index in (0..count).rev() {
-                if reached[index] && !matches!(token(index), Token::AnyRun) {
+                if reached[index] && !matches!(token(index), PatternToken::AnyRun) {
                     reached[index] = false;
                     reached[index + 1] |= self.accepts(token(index), unit);
                 }
@@ -131,7 +131,7 @@ impl Pattern {
         }
     }
 
-    fn accepts(&self, token: &Token, unit: Unit) -> bool {
+    fn accepts(&self, token: &PatternToken, unit: Unit) -> bool {
         let fold = |unit| match unit {
             Unit::Character(it) if self.ignores_case => Unit::Character(it.to_lowercase().next().unwrap_or(it)),
             other => other,
@@ -141,15 +141,15 @@ impl Pattern {
             Member::Class(holds) => matches!(unit, Unit::Character(character) if holds(character)),
         };
         match token {
-            Token::Exactly(wanted) => fold(*wanted) == fold(unit),
-            Token::AnyOne | Token::AnyRun => true,
-            Token::Set { is_negated, members } => members.iter().any(is_member) != *is_negated,
+            PatternToken::Exactly(wanted) => fold(*wanted) == fold(unit),
+            PatternToken::AnyOne | PatternToken::AnyRun => true,
+            PatternToken::Set { is_negated, members } => members.iter().any(is_member) != *is_negated,
         }
     }
 }
 
 /// Takes what follows a `[` from `text`. `None`, with nothing taken, if no `]` closes it.
-fn parse_set(text: &mut &[Unit]) -> Result<Option<Token>> {
+fn parse_set(text: &mut &[Unit]) -> Result<Option<PatternToken>> {
     use Unit::Character;
     let mut rest = *text;
     let is_negated = matches!(rest.first(), Some(Character('!' | '^')));
@@ -160,7 +160,7 @@ fn parse_set(text: &mut &[Unit]) -> Result<Option<Token>> {
             [] => return Ok(None),
             [Character(']'), after @ ..] if !members.is_empty() => {
                 *text = after;
-                return Ok(Some(Token::Set { is_negated, members }));
+                return Ok(Some(PatternToken::Set { is_negated, members }));
             }
             [Character('['), Character(':'), after @ ..] => {
                 let end = after

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 
 use crate::command::Command;
-use crate::interpreter::{NewValue, Shell, Value};
+use crate::interpreter::{NewValue, Shell, VariableValue};
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, failed, unsupported};
 use crate::syntax::is_name;
@@ -109,9 +109,11 @@ fn prepare(shell: &mut Shell, args: &Args, name: &str) -> Result<()> {
     let variable = shell.variable_mut(name)?;
     variable.is_integer |= has(args, "-i");
     match (&variable.value, has(args, "-a"), has(args, "-A")) {
-        (Value::Unset, false, true) => variable.value = Value::Table(Default::default()),
-        (Value::Table(_), false, _) | (_, false, false) => {}
-        (Value::Unset | Value::Text(_) | Value::List(_), true, false) => variable.value.make_list(),
+        (VariableValue::Unset, false, true) => variable.value = VariableValue::Table(Default::default()),
+        (VariableValue::Table(_), false, _) | (_, false, false) => {}
+        (VariableValue::Unset | VariableValue::Text(_) | VariableValue::List(_), true, false) => {
+            variable.value.make_list()
+        }
         _ => return Err(args.refuse(format!("{name} as another kind of array"))),
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 
 use crate::command::Command;
-use crate::interpreter::{Shell, Value};
+use crate::interpreter::{Shell, VariableValue};
 use crate::options::{Args, Syntax};
 use crate::stop::{Result, failed};
 use crate::{FileError, FileResult};
@@ -69,7 +69,7 @@ fn popd(shell: &mut Shell, args: &Args) -> Result<u8> {
 
 fn saved_folders(shell: &Shell) -> Vec<BString> {
     match shell.state.scopes[0].variables.get(STACK).map(|variable| &variable.value) {
-        Some(Value::List(folders)) => folders.values().cloned().collect(),
+        Some(VariableValue::List(folders)) => folders.values().cloned().collect(),
         _ => Vec::new(),
     }
 }
@@ -90,7 +90,7 @@ fn change_with_stack(shell: &mut Shell, args: &Args, target: &BString, stack: Ve
     shown.extend(stack.iter().rev().map(|folder| shorten(folder)));
     shell.print_line(bstr::join(" ", shown));
     let variable = shell.state.scopes[0].variables.entry(STACK.to_owned()).or_default();
-    Rc::make_mut(variable).value = Value::List((0..).zip(stack).collect());
+    Rc::make_mut(variable).value = VariableValue::List((0..).zip(stack).collect());
     Ok(0)
 }
 

@@ -4,7 +4,7 @@ use bstr::{BString, ByteSlice};
 
 use super::declare::variable_name;
 use crate::command::Command;
-use crate::interpreter::{Shell, Value};
+use crate::interpreter::{Shell, VariableValue};
 use crate::options::{Args, Syntax};
 use crate::stop::Result;
 
@@ -17,7 +17,7 @@ fn getopts(shell: &mut Shell, args: &Args) -> Result<u8> {
     let number = shell.setting("OPTIND").and_then(|text| text.to_str_lossy().parse::<usize>().ok());
     let mut index = number.unwrap_or(1).max(1) - 1;
     let mut position = shell.state.option_letter.max(1);
-    shell.writable_variable("OPTARG")?.value = Value::Unset;
+    shell.writable_variable("OPTARG")?.value = VariableValue::Unset;
 
     let word = words.get(index).filter(|word| word.starts_with(b"-") && word.len() > position);
     let Some(word) = word.filter(|word| *word != "--") else {

@@ -7,7 +7,7 @@ use super::parameter::ParameterValue;
 use crate::interpreter::Shell;
 use crate::pattern::Pattern;
 use crate::stop::{Result, unsupported};
-use crate::syntax::{End, Operator, Place, Word};
+use crate::syntax::{End, MatchPlace, Operator, Word};
 
 /// What an operator does to one text.
 type TextEdit<'a> = Box<dyn Fn(&[u8]) -> Vec<u8> + 'a>;
@@ -115,9 +115,9 @@ fn trim<'a>(text: &'a [u8], pattern: &Pattern, end: End, is_longest: bool) -> &'
     if end == End::Front { &text[length..] } else { &text[..text.len() - length] }
 }
 
-fn replace(text: &[u8], pattern: &Pattern, place: Place, around_matches: &[Vec<u8>]) -> Vec<u8> {
+fn replace(text: &[u8], pattern: &Pattern, place: MatchPlace, around_matches: &[Vec<u8>]) -> Vec<u8> {
     let replaced = |matched: &[u8]| around_matches.join(matched);
-    if let Place::At(end) = place {
+    if let MatchPlace::At(end) = place {
         let lengths = if end == End::Front { pattern.prefixes(text) } else { pattern.suffixes(text) };
         return match (lengths.last().copied(), end) {
             (None, _) => text.to_vec(),
@@ -142,7 +142,7 @@ fn replace(text: &[u8], pattern: &Pattern, place: Place, around_matches: &[Vec<u
             continue;
         }
         result.extend(replaced(taken));
-        if place == Place::First {
+        if place == MatchPlace::First {
             break;
         }
     }

@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::Piece;
-use crate::interpreter::{Key, Shell, Value};
+use crate::interpreter::{Key, Shell, VariableValue};
 use crate::stop::{Result, unsupported};
 use crate::syntax::{Operator, Parameter, Subscript, Word, is_name};
 
@@ -104,7 +104,7 @@ impl Shell {
 
     fn count_elements(&mut self, name: &str) -> Result<ParameterValue> {
         let variable = self.variable(name)?;
-        let is_array = matches!(variable.value, Value::List(_) | Value::Table(_));
+        let is_array = matches!(variable.value, VariableValue::List(_) | VariableValue::Table(_));
         if self.state.settings.nounset && !is_array {
             return Err(self.mistake(format!("{name}: unbound variable")));
         }
@@ -121,7 +121,7 @@ impl Shell {
         };
         let Operator::Slice { offset, length } = operator else { return Ok(items) };
         let has_no_gaps = variable.value.next_index() == items.len() as i64;
-        if !has_no_gaps || matches!(variable.value, Value::Text(_) | Value::Table(_)) {
+        if !has_no_gaps || matches!(variable.value, VariableValue::Text(_) | VariableValue::Table(_)) {
             return Err(unsupported("a slice of anything but an array without gaps"));
         }
         self.slice_items(items, offset, length.as_ref())

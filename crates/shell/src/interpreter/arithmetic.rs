@@ -41,11 +41,11 @@ impl Shell {
 
     /// Works out an expression whose `$` forms have been expanded. An empty one is 0.
     pub(crate) fn evaluate(&mut self, text: &[u8]) -> Result<i64> {
-        Expression { shell: self, text, rest: text, depth: 0, is_skipping: false }.whole()
+        Evaluator { shell: self, text, rest: text, depth: 0, is_skipping: false }.whole()
     }
 }
 
-struct Expression<'a> {
+struct Evaluator<'a> {
     shell: &'a mut Shell,
     text: &'a [u8],
     rest: &'a [u8],
@@ -55,12 +55,12 @@ struct Expression<'a> {
 }
 
 /// A variable, or one of its elements.
-struct Place<'a> {
+struct NamedVariable<'a> {
     name: String,
     subscript: Option<&'a [u8]>,
 }
 
-impl<'a> Expression<'a> {
+impl<'a> Evaluator<'a> {
     fn whole(mut self) -> Result<i64> {
         if self.rest.trim_ascii().is_empty() {
             return Ok(0);
@@ -233,14 +233,16 @@ impl<'a> Expression<'a> {
     }
 
     /// Takes a variable's name and its subscript, if they come next.
-    fn place(&mut self) -> Result<Option<Place<'a>>> {
+    fn place(&mut self) -> Result<Option<NamedVariable<'a>>> {
         self.rest = self.rest.trim_ascii_start();
         if !self.rest.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_') {
             return Ok(None);
         }
         let name =
             take_while(&mut self.rest, |byte| byte.is_ascii_alphanumeric() || byte == b'_').to_str_lossy().into_owned();
-        let Some(inside) = self.rest.strip_prefix(b"[") else { return Ok(Some(Place { name, subscript: None })) };
+        let Some(inside) = self.rest.strip_prefix(b"[") else {
+            return Ok(Some(NamedVariable { name, subscript: None }));
+        };
         let end = inside.find_byte(b']').ok_or_else(|| self.mistake("bad array subscript"))?;
         let subscript = &inside[..end];
         // Bash would expand such a subscript once more, in ways that differ between its versions.
@@ -248,10 +250,10 @@ impl<'a> Expression<'a> {
             return Err(unsupported(format!("the subscript `{:.80}` in arithmetic", subscript.to_str_lossy())));
         }
         self.rest = &inside[end + 1..];
-        Ok(Some(Place { name, subscript: Some(subscript) }))
+        Ok(Some(NamedVariable { name, subscript: Some(subscript) }))
     }
 
-    fn key(&mut self, place: &Place<'_>) -> Result<Option<Key>> {
+    fn key(&mut self, place: &NamedVariable<'_>) -> Result<Option<Key>> {
         match place.subscript {
             Some(subscript) if !self.is_skipping => self.shell.key(&place.name, subscript).map(Some),
             _ => Ok(None),
@@ -259,24 +261,24 @@ impl<'a> Expression<'a> {
     }
 
     /// A variable's value, which is an expression itself.
-    fn load(&mut self, place: &Place<'_>, key: Option<&Key>) -> Result<i64> {
+    fn load(&mut self, place: &NamedVariable<'_>, key: Option<&Key>) -> Result<i64> {
         if self.is_skipping {
             return Ok(0);
         }
         let variable = self.shell.variable(&place.name)?;
         let text: Option<BString> = key.map_or(variable.value.text(), |key| variable.value.get(key)).cloned();
-        let is_unbound = text.is_none() && (key.is_none() || matches!(variable.value, super::Value::Unset));
+        let is_unbound = text.is_none() && (key.is_none() || matches!(variable.value, super::VariableValue::Unset));
         if is_unbound && self.shell.state.settings.nounset {
             return Err(self.shell.fail_expansion(format!("{}: unbound variable", place.name)));
         }
         drop(variable);
         let text = text.unwrap_or_default();
         self.nested(false, |outer| {
-            Expression { shell: outer.shell, text: &text, rest: &text, depth: outer.depth, is_skipping: false }.whole()
+            Evaluator { shell: outer.shell, text: &text, rest: &text, depth: outer.depth, is_skipping: false }.whole()
         })
     }
 
-    fn store(&mut self, place: &Place<'_>, key: Option<Key>, value: i64) -> Result<i64> {
+    fn store(&mut self, place: &NamedVariable<'_>, key: Option<Key>, value: i64) -> Result<i64> {
         if !self.is_skipping {
             self.shell.set_element(&place.name, key, false, value.to_string().into())?;
         }

@@ -17,7 +17,7 @@ use jiff::tz::TimeZone;
 
 pub(crate) use self::condition::{compare_files, test_one};
 pub(crate) use self::state::{Settings, State};
-pub(crate) use self::values::{Key, NewValue, Value, VariableScope};
+pub(crate) use self::values::{Key, NewValue, VariableScope, VariableValue};
 use crate::command::CommandTable;
 use crate::files::{Disk, Pipe, Stream, StreamReader};
 use crate::stop::{Refusal, Result, Stop, past_limit, unsupported};

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use bstr::BString;
 
-use super::values::{Value, Variable, VariableScope};
+use super::values::{Variable, VariableScope, VariableValue};
 use crate::files::Descriptor;
 use crate::syntax::{Grammar, Statement};
 
@@ -69,7 +69,7 @@ impl State {
     pub(crate) fn new(directory: String, descriptors: BTreeMap<u32, Descriptor>, grammar: Grammar) -> Self {
         let mut globals = VariableScope::default();
         for (name, text, is_exported) in [("IFS", " \t\n", false), ("OPTIND", "1", false), ("PWD", &directory, true)] {
-            let variable = Variable { value: Value::Text(text.into()), is_exported, ..Variable::default() };
+            let variable = Variable { value: VariableValue::Text(text.into()), is_exported, ..Variable::default() };
             globals.variables.insert(name.to_owned(), Rc::new(variable));
         }
         Self {

@@ -16,7 +16,7 @@ pub(crate) struct VariableScope {
 
 #[derive(Clone, Default)]
 pub(crate) struct Variable {
-    pub(crate) value: Value,
+    pub(crate) value: VariableValue,
     pub(crate) is_exported: bool,
     pub(crate) is_readonly: bool,
     pub(crate) is_integer: bool,
@@ -24,7 +24,7 @@ pub(crate) struct Variable {
 }
 
 #[derive(Clone, Default)]
-pub(crate) enum Value {
+pub(crate) enum VariableValue {
     /// Declared, and not given a value.
     #[default]
     Unset,
@@ -70,7 +70,7 @@ impl AssociativeArray {
     }
 }
 
-impl Value {
+impl VariableValue {
     /// One element. Plain text is the element 0.
     pub(crate) fn get(&self, key: &Key) -> Option<&BString> {
         match (self, key) {

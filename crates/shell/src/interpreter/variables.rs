@@ -7,7 +7,7 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 
 use super::Shell;
-use super::values::{AssociativeArray, Key, NewValue, Value, Variable};
+use super::values::{AssociativeArray, Key, NewValue, Variable, VariableValue};
 use crate::Sources;
 use crate::stop::{Result, unsupported};
 
@@ -34,16 +34,16 @@ impl Shell {
 
     /// A variable that the script uses. What it was made from flows into the running command.
     pub(crate) fn variable(&mut self, name: &str) -> Result<Rc<Variable>> {
-        let text = |number: u64| Value::Text(number.to_string().into());
+        let text = |number: u64| VariableValue::Text(number.to_string().into());
         let value = match name {
             "RANDOM" => text(RandomState::new().hash_one(()) % 32_768),
             "LINENO" => text(self.line as u64),
             "PIPESTATUS" if self.state.pipe_statuses.is_empty() => {
                 return Err(unsupported("`$PIPESTATUS` after a pipeline that leaves more than 64 KiB unread"));
             }
-            "PIPESTATUS" => {
-                Value::List((0..).zip(self.state.pipe_statuses.iter().map(|it| it.to_string().into())).collect())
-            }
+            "PIPESTATUS" => VariableValue::List(
+                (0..).zip(self.state.pipe_statuses.iter().map(|it| it.to_string().into())).collect(),
+            ),
             _ if is_among(name, KEPT_BY_BASH) => return Err(unsupported(format!("`${name}`"))),
             _ => {
                 let variable = self.stored(name).cloned().unwrap_or_default();
@@ -62,7 +62,7 @@ impl Shell {
     /// A variable as a program would see it.
     pub(crate) fn environment_variable(&self, name: &str) -> Option<&BString> {
         self.stored(name).filter(|variable| variable.is_exported).and_then(|variable| match &variable.value {
-            Value::Text(text) => Some(text),
+            VariableValue::Text(text) => Some(text),
             _ => None,
         })
     }
@@ -102,7 +102,7 @@ impl Shell {
 
     /// The element of `name` that an expanded subscript means: by its text in a table, and else by its arithmetic.
     pub(crate) fn key(&mut self, name: &str, subscript: &[u8]) -> Result<Key> {
-        if self.stored(name).is_some_and(|variable| matches!(variable.value, Value::Table(_))) {
+        if self.stored(name).is_some_and(|variable| matches!(variable.value, VariableValue::Table(_))) {
             if subscript.is_empty() {
                 return Err(self.mistake(format!("{name}: bad array subscript, since it is empty")));
             }
@@ -160,7 +160,7 @@ impl Shell {
         let sources = self.disk.flow.clone();
         let exports_all = self.state.settings.allexport;
         let variable = self.variable_mut(name)?;
-        let is_whole = key.is_none() && matches!(variable.value, Value::Unset | Value::Text(_));
+        let is_whole = key.is_none() && matches!(variable.value, VariableValue::Unset | VariableValue::Text(_));
         if is_whole && !is_append {
             variable.sources = Sources::default();
         }
@@ -177,9 +177,10 @@ impl Shell {
 
     fn set_elements(&mut self, name: &str, is_append: bool, elements: Vec<(Option<BString>, BString)>) -> Result<()> {
         let variable = self.writable_variable(name)?;
-        let is_table = matches!(variable.value, Value::Table(_));
+        let is_table = matches!(variable.value, VariableValue::Table(_));
         if !is_append {
-            variable.value = if is_table { Value::Table(AssociativeArray::default()) } else { Value::Unset };
+            variable.value =
+                if is_table { VariableValue::Table(AssociativeArray::default()) } else { VariableValue::Unset };
         }
         variable.value.make_list();
         let mut next = variable.value.next_index();

@@ -14,7 +14,7 @@ const UNKNOWN_ESCAPE: &str = "an escape that only Perl's own library has";
 /// Gives the pattern's tree, and how many groups it has.
 pub(super) fn parse(pattern: &[u8], flags: Flags) -> Parsed<(Node, usize)> {
     let mut parser =
-        Parser { rest: pattern, flags, dot_takes_newline: false, is_quoting: false, groups: 0, open: Vec::new() };
+        PerlParser { rest: pattern, flags, dot_takes_newline: false, is_quoting: false, groups: 0, open: Vec::new() };
     let tree = parser.choice()?;
     if !parser.rest.is_empty() {
         return Err("a `)` without its `(`");
@@ -26,7 +26,7 @@ pub(super) fn parse(pattern: &[u8], flags: Flags) -> Parsed<(Node, usize)> {
     if tree.has(&keeps_while_looking) { Err("`\\K` in a look-around") } else { Ok((tree, parser.groups)) }
 }
 
-struct Parser<'a> {
+struct PerlParser<'a> {
     rest: &'a [u8],
     flags: Flags,
     dot_takes_newline: bool,
@@ -37,7 +37,7 @@ struct Parser<'a> {
     open: Vec<usize>,
 }
 
-impl Parser<'_> {
+impl PerlParser<'_> {
     fn eat(&mut self, prefix: &str) -> bool {
         eat(&mut self.rest, prefix)
     }

@@ -20,7 +20,7 @@ pub(super) type Count = (usize, Option<usize>);
 /// Gives the pattern's tree, and how many groups it has.
 pub(super) fn parse(pattern: &[u8], dialect: Dialect, flags: Flags) -> Parsed<(Node, usize)> {
     let unescaped = if dialect == Dialect::Awk { &without_awk_escapes(pattern)? } else { pattern };
-    let mut parser = Parser { rest: unescaped, dialect, flags, groups: 0, closed: Vec::new(), depth: 0 };
+    let mut parser = PosixParser { rest: unescaped, dialect, flags, groups: 0, closed: Vec::new(), depth: 0 };
     let tree = if dialect == Dialect::Fixed { parser.plain_text() } else { parser.choice()? };
     Ok((tree, parser.groups))
 }
@@ -45,7 +45,7 @@ fn without_awk_escapes(mut pattern: &[u8]) -> Parsed<Vec<u8>> {
     Ok(bytes)
 }
 
-struct Parser<'a> {
+struct PosixParser<'a> {
     rest: &'a [u8],
     dialect: Dialect,
     flags: Flags,
@@ -55,7 +55,7 @@ struct Parser<'a> {
     depth: usize,
 }
 
-impl Parser<'_> {
+impl PosixParser<'_> {
     fn is_basic(&self) -> bool {
         self.dialect == Dialect::Basic
     }

@@ -203,7 +203,7 @@ pub(crate) enum Operator {
         pattern: Word,
     },
     Replace {
-        place: Place,
+        place: MatchPlace,
         pattern: Word,
         replacement: Word,
     },
@@ -225,7 +225,7 @@ pub(crate) enum End {
 
 /// Which matches `${name/pattern/text}` replaces.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum MatchPlace {
     First,
     Every,
     At(End),

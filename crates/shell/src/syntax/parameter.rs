@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::cursor::{Parser, name_length};
 use super::words::WordContext;
-use super::{End, Operator, Parameter, Place, Subscript, Word};
+use super::{End, MatchPlace, Operator, Parameter, Subscript, Word};
 use crate::stop::{Result, Stop, unsupported};
 
 /// The parameters whose name is a sign.
@@ -125,17 +125,17 @@ impl Parser<'_> {
     fn replacement(&mut self) -> Result<Operator> {
         self.only_in_bash("`${name/pattern/text}`")?;
         let place = if self.take_sign(b'/') {
-            Place::Every
+            MatchPlace::Every
         } else if self.eat("#") {
-            Place::At(End::Front)
+            MatchPlace::At(End::Front)
         } else if self.eat("%") {
-            Place::At(End::Back)
+            MatchPlace::At(End::Back)
         } else {
-            Place::First
+            MatchPlace::First
         };
         // In `${name////_}` the pattern is a slash, and not empty.
         let mut pattern = Word::new();
-        if place == Place::Every && self.eat("/") {
+        if place == MatchPlace::Every && self.eat("/") {
             super::push_text(&mut pattern, b"/", true);
         }
         pattern.extend(self.word(WordContext::Operand { end: b'/' })?);

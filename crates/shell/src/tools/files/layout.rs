@@ -7,7 +7,7 @@ use crate::tools::compute::c_format::Conversion;
 /// The widest that a directive may be padded.
 const MAX_WIDTH: usize = 1 << 16;
 
-pub(super) enum Piece {
+pub(super) enum LayoutPiece {
     Byte(u8),
     Directive(Directive),
 }
@@ -24,7 +24,7 @@ pub(super) struct Directive {
 }
 
 /// Reads a layout. `None` if it has a flag, an escape or an ending that is not known here.
-pub(super) fn parse(mut text: &[u8], has_escapes: bool) -> Option<Vec<Piece>> {
+pub(super) fn parse(mut text: &[u8], has_escapes: bool) -> Option<Vec<LayoutPiece>> {
     let mut pieces = Vec::new();
     while let Some(&byte) = text.split_off_first() {
         match byte {
@@ -32,11 +32,11 @@ pub(super) fn parse(mut text: &[u8], has_escapes: bool) -> Option<Vec<Piece>> {
                 text.first().filter(|next| b"abfnrtv\\01234567".contains(next))?;
                 let mut bytes = Vec::new();
                 text = &text[unescape_one(text, Dialect::Format, &mut bytes)..];
-                pieces.extend(bytes.into_iter().map(Piece::Byte));
+                pieces.extend(bytes.into_iter().map(LayoutPiece::Byte));
             }
-            b'%' if eat(&mut text, "%") => pieces.push(Piece::Byte(b'%')),
-            b'%' => pieces.push(Piece::Directive(Directive::take(&mut text)?)),
-            _ => pieces.push(Piece::Byte(byte)),
+            b'%' if eat(&mut text, "%") => pieces.push(LayoutPiece::Byte(b'%')),
+            b'%' => pieces.push(LayoutPiece::Directive(Directive::take(&mut text)?)),
+            _ => pieces.push(LayoutPiece::Byte(byte)),
         }
     }
     Some(pieces)

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::facts::{self, BLOCK_BYTES, FULL_TIME, Owners, show_time};
-use super::layout::{self, Directive, Piece};
+use super::layout::{self, Directive, LayoutPiece};
 use super::modes::{kind_and_letters, unknown_kind};
 use super::operands::{cannot, expect_operands, for_each_operand};
 use super::quoting::quoted;
@@ -26,7 +26,7 @@ fn stat(shell: &mut Shell, args: &Args) -> Result<u8> {
     let text = given.value.clone().unwrap_or_default();
     let mut pieces = layout::parse(&text, given.name == "--printf").ok_or_else(|| args.refuse(format!("-c {text}")))?;
     if given.name == "-c" {
-        pieces.push(Piece::Byte(b'\n'));
+        pieces.push(LayoutPiece::Byte(b'\n'));
     }
     let mut owners = Owners::default();
     for_each_operand(shell, &args.operands, |shell, path| {
@@ -37,8 +37,8 @@ fn stat(shell: &mut Shell, args: &Args) -> Result<u8> {
         let mut output = Vec::new();
         for piece in &pieces {
             match piece {
-                Piece::Byte(byte) => output.push(*byte),
-                Piece::Directive(directive) => {
+                LayoutPiece::Byte(byte) => output.push(*byte),
+                LayoutPiece::Directive(directive) => {
                     let value = value(shell, directive, path, &stat, &mut owners)?;
                     let refusal = || args.refuse(format!("-c {text}, for its %{}", char::from(directive.letter)));
                     directive.write(&value.ok_or_else(refusal)?, &mut output);

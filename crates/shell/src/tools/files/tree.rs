@@ -23,11 +23,11 @@ type Branches = [&'static str; 4];
 const UNICODE: Branches = ["├── ", "└── ", "│\u{a0}\u{a0} ", "    "];
 const ASCII: Branches = ["|-- ", "`-- ", "|   ", "    "];
 
-struct Node {
+struct TreeEntry {
     label: BString,
     /// Whether it is a folder or a link to one.
     counts_as_folder: bool,
-    children: Vec<Node>,
+    children: Vec<TreeEntry>,
 }
 
 struct TreeRun<'a> {
@@ -119,7 +119,7 @@ impl<'a> TreeRun<'a> {
         Ok(0)
     }
 
-    fn read(&self, shell: &mut Shell, folder: &[u8], level: usize) -> Result<Vec<Node>> {
+    fn read(&self, shell: &mut Shell, folder: &[u8], level: usize) -> Result<Vec<TreeEntry>> {
         check_depth(level)?;
         let entries = shell.list(folder).map_err(|error| self.args.refuse(format!("{}: {error}", folder.as_bstr())))?;
         let mut nodes = Vec::new();
@@ -133,7 +133,7 @@ impl<'a> TreeRun<'a> {
                 false => self.args.has("-d"),
             };
             if !is_left_out {
-                nodes.push(Node { label: self.label(shell, entry, &path)?, counts_as_folder, children });
+                nodes.push(TreeEntry { label: self.label(shell, entry, &path)?, counts_as_folder, children });
             }
         }
         if self.args.has("-r") {
@@ -186,7 +186,7 @@ impl<'a> TreeRun<'a> {
         })
     }
 
-    fn print(&mut self, shell: &mut Shell, nodes: &[Node], indent: &str) {
+    fn print(&mut self, shell: &mut Shell, nodes: &[TreeEntry], indent: &str) {
         let [branch, last_branch, trunk, gap] = self.lines;
         for (index, node) in nodes.iter().enumerate() {
             let (branch, below) = if index + 1 == nodes.len() { (last_branch, gap) } else { (branch, trunk) };

@@ -40,7 +40,7 @@ struct Item {
 
 /// The input, as far as it can be read.
 #[derive(Default)]
-struct Input {
+struct XargsInput {
     items: Vec<Item>,
     /// The quote that follows them and is never closed.
     open_quote: Option<u8>,
@@ -111,7 +111,7 @@ fn share<'a>(shell: &mut Shell, args: &'a Args) -> Result<CommandShare<'a>> {
     Ok(share)
 }
 
-fn read_input(shell: &mut Shell, args: &Args, takes_whole_lines: bool) -> Result<Input> {
+fn read_input(shell: &mut Shell, args: &Args, takes_whole_lines: bool) -> Result<XargsInput> {
     let delimiter = delimiter(args)?;
     let file = args.value("-a").unwrap_or(b"-".as_bstr());
     let bytes = shell.read_input(file).map_err(|error| match error {
@@ -123,7 +123,7 @@ fn read_input(shell: &mut Shell, args: &Args, takes_whole_lines: bool) -> Result
     }
     let Some(delimiter) = delimiter else { return Ok(split_words(&bytes, takes_whole_lines)) };
     let item = |text: &[u8]| Item { text: text.strip_suffix(&[delimiter]).unwrap_or(text).into(), ends_line: true };
-    Ok(Input { items: bytes.split_inclusive(|byte| *byte == delimiter).map(item).collect(), open_quote: None })
+    Ok(XargsInput { items: bytes.split_inclusive(|byte| *byte == delimiter).map(item).collect(), open_quote: None })
 }
 
 fn delimiter(args: &Args) -> Result<Option<u8>> {
@@ -138,9 +138,9 @@ fn delimiter(args: &Args) -> Result<Option<u8>> {
 }
 
 /// Splits at newlines and, unless `takes_whole_lines`, at blanks. Quotes and backslashes keep text together.
-fn split_words(bytes: &[u8], takes_whole_lines: bool) -> Input {
+fn split_words(bytes: &[u8], takes_whole_lines: bool) -> XargsInput {
     let is_blank = |byte: u8| byte == b' ' || byte == b'\t';
-    let mut input = Input::default();
+    let mut input = XargsInput::default();
     let mut rest = bytes;
     loop {
         rest = &rest[rest.find_not_byteset(b" \t\n\r\x0b\x0c").unwrap_or(rest.len())..];

@@ -78,13 +78,13 @@ struct Set {
 
 /// A byte of an operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Token {
+enum SetByte {
     Plain(u8),
     /// Written with a backslash, and so without any special meaning.
     Escaped(u8),
 }
 
-impl Token {
+impl SetByte {
     fn byte(self) -> u8 {
         let (Self::Plain(byte) | Self::Escaped(byte)) = self;
         byte
@@ -93,14 +93,14 @@ impl Token {
 
 impl Set {
     fn parse(shell: &mut Shell, text: &[u8]) -> Result<Self> {
-        use Token::Plain;
+        use SetByte::Plain;
         let refuse = || unsupported(format!("`tr` with the set {:.80}", text.as_bstr()));
         let tokens = tokens(shell, text).ok_or_else(refuse)?;
         let mut set = Self::default();
         let mut rest = &tokens[..];
         while !rest.is_empty() {
             let classes_before = set.classes.len();
-            let is_closed = |inside: &[Token]| inside.contains(&Plain(b']'));
+            let is_closed = |inside: &[SetByte]| inside.contains(&Plain(b']'));
             rest = match rest {
                 [Plain(b'['), Plain(mark @ (b':' | b'=')), inside @ ..] if closing(inside, *mark).is_some() => {
                     set.add_class(inside, *mark).ok_or_else(refuse)?
@@ -129,7 +129,7 @@ impl Set {
     }
 
     /// Adds the class whose name `inside` starts with, and gives what follows it.
-    fn add_class<'a>(&mut self, inside: &'a [Token], mark: u8) -> Option<&'a [Token]> {
+    fn add_class<'a>(&mut self, inside: &'a [SetByte], mark: u8) -> Option<&'a [SetByte]> {
         let length = closing(inside, mark)?;
         let name: String = inside[..length].iter().map(|token| char::from(token.byte())).collect();
         let is_member = match mark {
@@ -142,8 +142,8 @@ impl Set {
     }
 
     /// Adds `[x*]` or `[x*3]`, of which `inside` follows the star, and gives what follows it.
-    fn add_repeat<'a>(&mut self, byte: u8, inside: &'a [Token]) -> Option<&'a [Token]> {
-        let length = inside.iter().position(|token| *token == Token::Plain(b']'))?;
+    fn add_repeat<'a>(&mut self, byte: u8, inside: &'a [SetByte]) -> Option<&'a [SetByte]> {
+        let length = inside.iter().position(|token| *token == SetByte::Plain(b']'))?;
         let digits: Vec<u8> = inside[..length].iter().map(|token| token.byte()).collect();
         match digits[..] {
             [] if self.filler.is_none() => self.filler = Some((self.bytes.len(), byte)),
@@ -177,28 +177,28 @@ impl Set {
 }
 
 /// Where `:]` or `=]` is.
-fn closing(tokens: &[Token], mark: u8) -> Option<usize> {
-    tokens.windows(2).position(|pair| pair == [Token::Plain(mark), Token::Plain(b']')])
+fn closing(tokens: &[SetByte], mark: u8) -> Option<usize> {
+    tokens.windows(2).position(|pair| pair == [SetByte::Plain(mark), SetByte::Plain(b']')])
 }
 
 /// `None` for an octal number that is too large for a byte.
-fn tokens(shell: &mut Shell, mut text: &[u8]) -> Option<Vec<Token>> {
+fn tokens(shell: &mut Shell, mut text: &[u8]) -> Option<Vec<SetByte>> {
     let mut tokens = Vec::new();
     while !text.is_empty() {
         let (token, length) = match text {
             [b'\\'] => {
                 shell.complain("warning: an unescaped backslash at end of string is not portable");
-                (Token::Plain(b'\\'), 1)
+                (SetByte::Plain(b'\\'), 1)
             }
             [b'\\', b'0'..=b'7', ..] => {
                 let digits = split_while(&text[1..text.len().min(4)], |byte| matches!(byte, b'0'..=b'7')).0;
-                (Token::Escaped(u8::from_str_radix(digits.to_str().ok()?, 8).ok()?), digits.len() + 1)
+                (SetByte::Escaped(u8::from_str_radix(digits.to_str().ok()?, 8).ok()?), digits.len() + 1)
             }
             [b'\\', letter, ..] => {
                 let control = b"abtnvfr".find_byte(*letter).map(|index| index as u8 + 7);
-                (Token::Escaped(control.unwrap_or(*letter)), 2)
+                (SetByte::Escaped(control.unwrap_or(*letter)), 2)
             }
-            _ => (Token::Plain(text[0]), 1),
+            _ => (SetByte::Plain(text[0]), 1),
         };
         tokens.push(token);
         text = &text[length..];

@@ -16,7 +16,7 @@ pub(super) static COMMANDS: &[Command] =
 const MAX_COLUMNS: usize = 256;
 
 #[derive(Default)]
-struct Settings {
+struct XxdSettings {
     is_plain: bool,
     reverts: bool,
     is_upper: bool,
@@ -26,7 +26,7 @@ struct Settings {
     start: Option<usize>,
 }
 
-impl Settings {
+impl XxdSettings {
     /// Gives the input's name too.
     fn parse(args: &Args) -> Result<(Self, BString)> {
         let mut settings = Self::default();
@@ -65,7 +65,7 @@ fn number(text: &[u8]) -> Option<usize> {
 }
 
 fn xxd(shell: &mut Shell, args: &Args) -> Result<u8> {
-    let (settings, name) = Settings::parse(args)?;
+    let (settings, name) = XxdSettings::parse(args)?;
     let start = settings.start.unwrap_or(0);
     let bytes = match settings.length {
         Some(length) if name == "-" => shell.take_input_bytes(start + length),

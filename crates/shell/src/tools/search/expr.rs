@@ -27,7 +27,7 @@ fn expr(shell: &mut Shell, args: &Args) -> Result<u8> {
     if words.is_empty() {
         return Err(failed(INVALID, "missing operand\nTry 'expr --help' for more information."));
     }
-    let mut parser = Parser { words, next: 0, depth: 0 };
+    let mut parser = ExprParser { words, next: 0, depth: 0 };
     let value = parser.operation(0, true)?;
     if let Some(extra) = words.get(parser.next) {
         return Err(syntax_error(format!("unexpected argument ‘{extra}’")));
@@ -37,13 +37,13 @@ fn expr(shell: &mut Shell, args: &Args) -> Result<u8> {
 }
 
 /// Evaluates as it parses. Where `counts` is false the value is not needed, and working it out cannot fail.
-struct Parser<'a> {
+struct ExprParser<'a> {
     words: &'a [BString],
     next: usize,
     depth: usize,
 }
 
-impl Parser<'_> {
+impl ExprParser<'_> {
     fn operation(&mut self, level: usize, counts: bool) -> Result<BString> {
         let Some(operators) = LEVELS.get(level) else { return self.operand(counts) };
         let mut left = self.operation(level + 1, counts)?;

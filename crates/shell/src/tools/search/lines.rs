@@ -37,7 +37,7 @@ pub(super) struct Selection {
 }
 
 /// A line to be shown.
-pub(super) struct Line {
+pub(super) struct ShownLine {
     /// Where it lies, without its terminator.
     pub(super) range: Range<usize>,
     pub(super) number: usize,
@@ -67,7 +67,7 @@ impl Selection {
     }
 
     /// The `selected` lines with their context, in order.
-    pub(super) fn with_context(&self, text: &[u8], selected: &[Range<usize>]) -> Vec<Line> {
+    pub(super) fn with_context(&self, text: &[u8], selected: &[Range<usize>]) -> Vec<ShownLine> {
         let mut lines = Vec::new();
         // The first line that has not been passed yet.
         let (mut start, mut number) = (0, 1);
@@ -88,7 +88,7 @@ impl Selection {
                 let line = self.line_at(text, start);
                 shown_after += usize::from(start > range.start);
                 start = line.end + 1;
-                lines.push(Line { is_selected: line == *range, range: line, number, starts_group });
+                lines.push(ShownLine { is_selected: line == *range, range: line, number, starts_group });
                 number += 1;
                 starts_group = false;
             }

@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::order::Order;
-use super::value::{AwkText, Value};
+use super::value::{AwkText, AwkValue};
 
 pub(super) type SharedArray = Rc<RefCell<Array>>;
 
@@ -36,7 +36,7 @@ impl Key {
 
 #[derive(Default)]
 pub(super) struct Array {
-    elements: HashMap<Key, Value>,
+    elements: HashMap<Key, AwkValue>,
     order: Order,
     /// Whether it has been used as an array. Until then, its variable may yet turn out to be a scalar.
     pub(super) is_used: bool,
@@ -47,17 +47,17 @@ impl Array {
         self.elements.len()
     }
 
-    pub(super) fn get(&self, key: &Key) -> Option<&Value> {
+    pub(super) fn get(&self, key: &Key) -> Option<&AwkValue> {
         self.elements.get(key)
     }
 
     /// The element, which is made if it is missing.
-    pub(super) fn element(&mut self, key: Key) -> &mut Value {
+    pub(super) fn element(&mut self, key: Key) -> &mut AwkValue {
         match self.elements.entry(key) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 self.order.insert(entry.key());
-                entry.insert(Value::Unset)
+                entry.insert(AwkValue::Unset)
             }
         }
     }
@@ -69,7 +69,7 @@ impl Array {
     }
 
     /// Makes `values` its only elements, with keys from 1.
-    pub(super) fn fill(&mut self, values: impl IntoIterator<Item = Value>) {
+    pub(super) fn fill(&mut self, values: impl IntoIterator<Item = AwkValue>) {
         *self = Self { is_used: true, ..Self::default() };
         for (index, value) in (1..).zip(values) {
             *self.element(Key::Integer(index)) = value;

@@ -7,7 +7,7 @@ use super::errors::{fatal, refuse};
 use super::machine::{Machine, VariableSlot};
 use super::statements::Flow;
 use super::tree::{Expression, Operator, Place, SUBSEP, Variable};
-use super::value::{AwkText, Value};
+use super::value::{AwkText, AwkValue};
 use crate::stop::Result;
 
 /// A place whose subscripts have been worked out.
@@ -18,7 +18,7 @@ pub(super) enum ResolvedPlace {
 }
 
 impl Machine<'_> {
-    pub(super) fn evaluate(&mut self, expression: &Expression) -> Result<Value> {
+    pub(super) fn evaluate(&mut self, expression: &Expression) -> Result<AwkValue> {
         self.stack.check()?;
         match expression {
             Expression::Constant(value) => Ok(value.clone()),
@@ -30,7 +30,7 @@ impl Machine<'_> {
                 let chosen = if self.holds(&parts[0])? { 1 } else { 2 };
                 self.evaluate(&parts[chosen])
             }
-            Expression::Concatenate(parts) => self.join(parts, b"").map(Value::Text),
+            Expression::Concatenate(parts) => self.join(parts, b"").map(AwkValue::Text),
             Expression::Arithmetic(operator, pair) => {
                 let left = self.evaluate(&pair[0])?.number();
                 calculate(*operator, left, self.evaluate(&pair[1])?.number())
@@ -44,7 +44,7 @@ impl Machine<'_> {
             | Expression::Not(_)
             | Expression::In(..)
             | Expression::Matches(_)
-            | Expression::Compare(..) => self.holds(expression).map(Value::truth),
+            | Expression::Compare(..) => self.holds(expression).map(AwkValue::truth),
         }
     }
 
@@ -80,7 +80,7 @@ impl Machine<'_> {
         self.text(&value)
     }
 
-    pub(super) fn evaluate_all(&mut self, expressions: &[Expression]) -> Result<Vec<Value>> {
+    pub(super) fn evaluate_all(&mut self, expressions: &[Expression]) -> Result<Vec<AwkValue>> {
         expressions.iter().map(|expression| self.evaluate(expression)).collect()
     }
 
@@ -92,7 +92,7 @@ impl Machine<'_> {
     pub(super) fn key(&mut self, subscripts: &[Expression]) -> Result<Key> {
         let [subscript] = subscripts else { return self.join(subscripts, &self.special_text(SUBSEP)?).map(Key::of) };
         match self.evaluate(subscript)? {
-            Value::Number(number) if f64::from(number as i32) == number => Ok(Key::Integer(number as i32)),
+            AwkValue::Number(number) if f64::from(number as i32) == number => Ok(Key::Integer(number as i32)),
             value => self.text(&value).map(Key::of),
         }
     }
@@ -108,7 +108,7 @@ impl Machine<'_> {
         })
     }
 
-    pub(super) fn load(&mut self, target: &ResolvedPlace) -> Result<Value> {
+    pub(super) fn load(&mut self, target: &ResolvedPlace) -> Result<AwkValue> {
         match target {
             ResolvedPlace::Variable(variable) => self.variable(*variable),
             ResolvedPlace::Field(number) => self.field(*number),
@@ -116,7 +116,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn store(&mut self, target: ResolvedPlace, value: Value) -> Result<()> {
+    pub(super) fn store(&mut self, target: ResolvedPlace, value: AwkValue) -> Result<()> {
         match target {
             ResolvedPlace::Variable(variable) => self.set_variable(variable, value),
             ResolvedPlace::Field(number) => self.set_field(number, value),
@@ -128,7 +128,7 @@ impl Machine<'_> {
     }
 
     /// gawk works out the right side before the left.
-    fn assign(&mut self, place: &Place, operator: Option<Operator>, value: &Expression) -> Result<Value> {
+    fn assign(&mut self, place: &Place, operator: Option<Operator>, value: &Expression) -> Result<AwkValue> {
         let mut value = self.evaluate(value)?;
         let target = self.locate(place)?;
         if let Some(operator) = operator {
@@ -138,14 +138,14 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    fn increment(&mut self, place: &Place, by: f64, gives_old: bool) -> Result<Value> {
+    fn increment(&mut self, place: &Place, by: f64, gives_old: bool) -> Result<AwkValue> {
         let target = self.locate(place)?;
         let old = self.load(&target)?.number();
-        self.store(target, Value::Number(old + by))?;
-        Ok(Value::Number(if gives_old { old } else { old + by }))
+        self.store(target, AwkValue::Number(old + by))?;
+        Ok(AwkValue::Number(if gives_old { old } else { old + by }))
     }
 
-    fn compare(&self, [if_less, if_equal, if_greater]: [bool; 3], left: &Value, right: &Value) -> Result<bool> {
+    fn compare(&self, [if_less, if_equal, if_greater]: [bool; 3], left: &AwkValue, right: &AwkValue) -> Result<bool> {
         let holds = |ordering| match ordering {
             Ordering::Less => if_less,
             Ordering::Equal => if_equal,
@@ -155,14 +155,14 @@ impl Machine<'_> {
             return self.compare_texts(left, right).map(holds);
         };
         let as_numbers = holds(first.partial_cmp(&second).ok_or_else(|| refuse("comparing what is not a number"))?);
-        let has_key = matches!(left, Value::Key(_)) || matches!(right, Value::Key(_));
+        let has_key = matches!(left, AwkValue::Key(_)) || matches!(right, AwkValue::Key(_));
         if has_key && holds(self.compare_texts(left, right)?) != as_numbers {
             return Err(refuse("comparing an array's key that may be text or a number (add 0 to it)"));
         }
         Ok(as_numbers)
     }
 
-    fn compare_texts(&self, left: &Value, right: &Value) -> Result<Ordering> {
+    fn compare_texts(&self, left: &AwkValue, right: &AwkValue) -> Result<Ordering> {
         Ok(self.folded(self.text(left)?)?.cmp(&self.folded(self.text(right)?)?))
     }
 
@@ -175,7 +175,7 @@ impl Machine<'_> {
         }
     }
 
-    fn call(&mut self, name: &str, arguments: &[Expression]) -> Result<Value> {
+    fn call(&mut self, name: &str, arguments: &[Expression]) -> Result<AwkValue> {
         let function = &self.program.functions[name];
         let mut locals = Vec::new();
         for argument in arguments {
@@ -190,12 +190,12 @@ impl Machine<'_> {
         let outer = std::mem::replace(&mut self.locals, locals);
         let flow = self.run(&function.body);
         self.locals = outer;
-        Ok(if let Flow::Return(value) = flow? { value } else { Value::Unset })
+        Ok(if let Flow::Return(value) = flow? { value } else { AwkValue::Unset })
     }
 }
 
-fn calculate(operator: Operator, left: f64, right: f64) -> Result<Value> {
-    Ok(Value::Number(match operator {
+fn calculate(operator: Operator, left: f64, right: f64) -> Result<AwkValue> {
+    Ok(AwkValue::Number(match operator {
         Operator::Add => left + right,
         Operator::Subtract => left - right,
         Operator::Multiply => left * right,

@@ -2,10 +2,10 @@
 
 use super::builtin::Builtin;
 use super::errors::refuse;
-use super::lexer::Token;
-use super::parser::Parser;
+use super::lexer::AwkToken;
+use super::parser::AwkParser;
 use super::tree::{Expression, GetlineSource, Operator, Place};
-use super::value::Value;
+use super::value::AwkValue;
 use crate::stop::Result;
 
 fn operator(mark: &str) -> Option<Operator> {
@@ -20,7 +20,7 @@ fn operator(mark: &str) -> Option<Operator> {
     })
 }
 
-impl Parser<'_> {
+impl AwkParser<'_> {
     /// Takes one or more expressions with commas between them.
     pub(super) fn list(&mut self) -> Result<Vec<Expression>> {
         let mut list = vec![self.expression()?];
@@ -142,7 +142,7 @@ impl Parser<'_> {
                 right = *inner;
             }
             // gawk may reject this before it runs anything.
-            let is_zero = matches!(right, Expression::Constant(Value::Number(0.0)));
+            let is_zero = matches!(right, Expression::Constant(AwkValue::Number(0.0)));
             if operator != Operator::Multiply && is_zero {
                 return Err(refuse("dividing by a constant zero"));
             }
@@ -180,18 +180,18 @@ impl Parser<'_> {
         }
         let start = self.rest;
         Ok(match self.rest.split_off_first() {
-            Some(Token::Number(number)) => Expression::number(*number),
-            Some(Token::Text(text)) => Expression::Constant(Value::Text(text.clone())),
-            Some(Token::Regex(text)) => {
+            Some(AwkToken::Number(number)) => Expression::number(*number),
+            Some(AwkToken::Text(text)) => Expression::Constant(AwkValue::Text(text.clone())),
+            Some(AwkToken::Regex(text)) => {
                 self.program.regexes.push(text.clone());
                 Expression::Regex(self.program.regexes.len() - 1)
             }
-            Some(Token::Name(name) | Token::Call(name)) => self.call(name)?,
-            Some(Token::Mark(mark @ ("++" | "--"))) => {
+            Some(AwkToken::Name(name) | AwkToken::Call(name)) => self.call(name)?,
+            Some(AwkToken::Mark(mark @ ("++" | "--"))) => {
                 let place = self.optional_place()?.ok_or_else(|| self.unexpected())?;
                 Expression::Increment { place, by: if *mark == "++" { 1.0 } else { -1.0 }, gives_old: false }
             }
-            Some(Token::Mark("(")) => {
+            Some(AwkToken::Mark("(")) => {
                 let mut list = self.list_until(")")?;
                 if list.len() == 1 {
                     return Ok(Expression::Group(Box::new(list.remove(0))));
@@ -199,7 +199,7 @@ impl Parser<'_> {
                 self.expect("in")?;
                 Expression::In(list, self.variable()?)
             }
-            Some(Token::Mark("getline")) => {
+            Some(AwkToken::Mark("getline")) => {
                 let place = self.optional_place()?;
                 Expression::Getline(
                     if self.eat("<") { GetlineSource::File(Box::new(self.sum()?)) } else { GetlineSource::Main },
@@ -217,7 +217,7 @@ impl Parser<'_> {
         if self.eat("$") {
             let number = if matches!(self.mark(), "-" | "+" | "!") { self.unary()? } else { self.primary()? };
             return Ok(Some(Place::Field(Box::new(number))));
-        } else if !matches!(self.rest.first(), Some(Token::Name(name)) if Builtin::named(name).is_none()) {
+        } else if !matches!(self.rest.first(), Some(AwkToken::Name(name)) if Builtin::named(name).is_none()) {
             return Ok(None);
         }
         let variable = self.variable()?;

@@ -5,28 +5,28 @@ use bstr::ByteSlice;
 use super::errors::{fatal, refuse};
 use super::machine::Machine;
 use super::tree::CONVFMT;
-use super::value::{AwkText, Value, characters};
+use super::value::{AwkText, AwkValue, characters};
 use crate::stop::Result;
 use crate::tools::compute::c_format::Conversion;
 
 impl Machine<'_> {
-    pub(super) fn text(&self, value: &Value) -> Result<AwkText> {
+    pub(super) fn text(&self, value: &AwkValue) -> Result<AwkText> {
         self.text_by(CONVFMT, value)
     }
 
     /// `value` as text. A fraction is written by the format in the variable `slot`.
-    pub(super) fn text_by(&self, slot: usize, value: &Value) -> Result<AwkText> {
+    pub(super) fn text_by(&self, slot: usize, value: &AwkValue) -> Result<AwkText> {
         let number = match value {
-            Value::Unset => return Ok(AwkText::default()),
-            Value::Text(text) | Value::Input(text) | Value::Key(text) => return Ok(text.clone()),
-            Value::Number(number) => finite(*number)?,
+            AwkValue::Unset => return Ok(AwkText::default()),
+            AwkValue::Text(text) | AwkValue::Input(text) | AwkValue::Key(text) => return Ok(text.clone()),
+            AwkValue::Number(number) => finite(*number)?,
         };
         if number.fract() == 0.0 {
             let digits = if number.abs() < 1e18 { (number as i64).to_string() } else { format!("{number:.0}") };
             return Ok(digits.as_bytes().into());
         }
         match self.special(slot) {
-            Value::Text(format) | Value::Input(format) if !format.contains(&b's') => {
+            AwkValue::Text(format) | AwkValue::Input(format) if !format.contains(&b's') => {
                 Ok(self.format(format, std::slice::from_ref(value))?.into())
             }
             _ => Err(refuse("this value of `CONVFMT` or `OFMT`")),
@@ -34,7 +34,7 @@ impl Machine<'_> {
     }
 
     /// What `sprintf` gives.
-    pub(super) fn format(&self, mut format: &[u8], values: &[Value]) -> Result<Vec<u8>> {
+    pub(super) fn format(&self, mut format: &[u8], values: &[AwkValue]) -> Result<Vec<u8>> {
         let mut values = values.iter();
         let mut next = || values.next().ok_or_else(|| fatal("not enough arguments to satisfy format string"));
         let mut output = Vec::new();
@@ -74,9 +74,9 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn format_character(&self, conversion: Conversion, value: &Value, output: &mut Vec<u8>) -> Result<()> {
+    fn format_character(&self, conversion: Conversion, value: &AwkValue, output: &mut Vec<u8>) -> Result<()> {
         let character = match (value, value.as_numeric()) {
-            (Value::Key(_), Some(_)) => None,
+            (AwkValue::Key(_), Some(_)) => None,
             (_, Some(code)) => u32::try_from(code as i64).ok().and_then(char::from_u32),
             (_, None) => Some(characters(&self.text(value)?)?.chars().next().unwrap_or('\0')),
         };

@@ -9,15 +9,15 @@ use super::errors::refuse;
 use super::lexer;
 use super::machine::Machine;
 use super::tree::{Expression, Place};
-use super::value::{Value, characters};
+use super::value::{AwkValue, characters};
 use crate::regex::{to_lower, to_upper};
 use crate::stop::Result;
 use crate::tools::compute::dates;
 
 impl Machine<'_> {
-    pub(super) fn call_builtin(&mut self, builtin: Builtin, arguments: &[Expression]) -> Result<Value> {
+    pub(super) fn call_builtin(&mut self, builtin: Builtin, arguments: &[Expression]) -> Result<AwkValue> {
         match builtin {
-            Builtin::Length => self.length(arguments.first().unwrap_or(&Expression::record())).map(Value::count),
+            Builtin::Length => self.length(arguments.first().unwrap_or(&Expression::record())).map(AwkValue::count),
             Builtin::Sub => self.substitute(arguments, 1),
             Builtin::Gsub => self.substitute(arguments, usize::MAX),
             Builtin::Gensub => self.gensub(arguments),
@@ -32,25 +32,29 @@ impl Machine<'_> {
             }
             Builtin::Mathematical(function) => {
                 let result = function(self.evaluate(&arguments[0])?.number());
-                if result.is_finite() { Ok(Value::Number(result)) } else { Err(refuse("a function out of its range")) }
+                if result.is_finite() {
+                    Ok(AwkValue::Number(result))
+                } else {
+                    Err(refuse("a function out of its range"))
+                }
             }
         }
     }
 
-    fn call_plain(&mut self, function: Plain, values: &[Value]) -> Result<Value> {
+    fn call_plain(&mut self, function: Plain, values: &[AwkValue]) -> Result<AwkValue> {
         match function {
             Plain::Substr => substr(self, values),
             Plain::Tolower => change_case(self, &values[0], to_lower),
             Plain::Toupper => change_case(self, &values[0], to_upper),
-            Plain::Sprintf => self.format(&self.text(&values[0])?, &values[1..]).map(Value::text),
+            Plain::Sprintf => self.format(&self.text(&values[0])?, &values[1..]).map(AwkValue::text),
             Plain::Strtonum => strtonum(self, values),
             Plain::Close => self.close(&self.text(&values[0])?),
-            Plain::Fflush => self.flush_all().map(|()| Value::count(0)),
-            Plain::System => self.system(&self.text(&values[0])?).map(|status| Value::count(status.into())),
-            Plain::Systime => Ok(Value::Number(Timestamp::now().as_second() as f64)),
+            Plain::Fflush => self.flush_all().map(|()| AwkValue::count(0)),
+            Plain::System => self.system(&self.text(&values[0])?).map(|status| AwkValue::count(status.into())),
+            Plain::Systime => Ok(AwkValue::Number(Timestamp::now().as_second() as f64)),
             Plain::Strftime => strftime(self, values),
             Plain::Mktime => mktime(self, values),
-            Plain::Atan2 => Ok(Value::Number(values[0].number().atan2(values[1].number()))),
+            Plain::Atan2 => Ok(AwkValue::Number(values[0].number().atan2(values[1].number()))),
         }
     }
 
@@ -71,34 +75,34 @@ impl Machine<'_> {
     }
 }
 
-fn index(machine: &mut Machine, arguments: &[Expression]) -> Result<Value> {
+fn index(machine: &mut Machine, arguments: &[Expression]) -> Result<AwkValue> {
     if matches!(arguments[1], Expression::Regex(_)) {
         return Err(refuse("a regular expression as an argument of `index`"));
     }
     let (text, wanted) = (machine.evaluate_text(&arguments[0])?, machine.evaluate_text(&arguments[1])?);
     let (text, wanted) = (machine.folded(text)?, machine.folded(wanted)?);
     let text = characters(&text)?;
-    Ok(Value::count(text.find(characters(&wanted)?).map_or(0, |start| text[..start].chars().count() + 1)))
+    Ok(AwkValue::count(text.find(characters(&wanted)?).map_or(0, |start| text[..start].chars().count() + 1)))
 }
 
-fn substr(machine: &mut Machine, values: &[Value]) -> Result<Value> {
+fn substr(machine: &mut Machine, values: &[AwkValue]) -> Result<AwkValue> {
     let text = machine.text(&values[0])?;
     let skipped = (values[1].number() as usize).saturating_sub(1);
     let length = values.get(2).map_or(usize::MAX, |length| length.number() as usize);
     // Only the part up to the end of the result is looked at, so that a loop over a long line's start is quick.
     let end = skipped.saturating_add(length).min(text.len());
     if text[..end].is_ascii() {
-        return Ok(Value::text(&text[skipped.min(end)..end]));
+        return Ok(AwkValue::text(&text[skipped.min(end)..end]));
     }
-    Ok(Value::text(characters(&text)?.chars().skip(skipped).take(length).collect::<String>()))
+    Ok(AwkValue::text(characters(&text)?.chars().skip(skipped).take(length).collect::<String>()))
 }
 
-fn change_case(machine: &mut Machine, value: &Value, change: fn(char) -> char) -> Result<Value> {
-    Ok(Value::text(characters(&machine.text(value)?)?.chars().map(change).collect::<String>()))
+fn change_case(machine: &mut Machine, value: &AwkValue, change: fn(char) -> char) -> Result<AwkValue> {
+    Ok(AwkValue::text(characters(&machine.text(value)?)?.chars().map(change).collect::<String>()))
 }
 
-fn strtonum(machine: &mut Machine, values: &[Value]) -> Result<Value> {
-    if let Value::Number(_) = values[0] {
+fn strtonum(machine: &mut Machine, values: &[AwkValue]) -> Result<AwkValue> {
+    if let AwkValue::Number(_) = values[0] {
         return Ok(values[0].clone());
     }
     let text = machine.text(&values[0])?;
@@ -107,28 +111,28 @@ fn strtonum(machine: &mut Machine, values: &[Value]) -> Result<Value> {
             Err(refuse("`strtonum` of input that starts with 0"))
         }
         [b'0', ..] => match lexer::number(&text)? {
-            (number, length) if length == text.len() => Ok(Value::Number(number)),
+            (number, length) if length == text.len() => Ok(AwkValue::Number(number)),
             _ => Err(refuse("`strtonum` of more than a number")),
         },
-        _ => Ok(Value::Number(values[0].number())),
+        _ => Ok(AwkValue::Number(values[0].number())),
     }
 }
 
-fn strftime(machine: &mut Machine, values: &[Value]) -> Result<Value> {
+fn strftime(machine: &mut Machine, values: &[AwkValue]) -> Result<AwkValue> {
     let time = match values.get(1).map(|seconds| seconds.number() as i64) {
         Some(seconds) => Timestamp::from_second(seconds).map_err(|_| refuse("a time so far away"))?,
         None => Timestamp::now(),
     };
     let format = machine.text(&values[0])?;
-    let zone = match values.get(2).map_or(Ok(false), Value::is_true)? {
+    let zone = match values.get(2).map_or(Ok(false), AwkValue::is_true)? {
         true if format.iter().any(|letter| b"sZ".contains(letter)) => return Err(refuse("this format for UTC")),
         true => TimeZone::UTC,
         false => machine.shell.time_zone()?,
     };
-    dates::format_as_c(&format, &time.to_zoned_datetime(zone)).map(Value::text)
+    dates::format_as_c(&format, &time.to_zoned_datetime(zone)).map(AwkValue::text)
 }
 
-fn mktime(machine: &mut Machine, values: &[Value]) -> Result<Value> {
+fn mktime(machine: &mut Machine, values: &[AwkValue]) -> Result<AwkValue> {
     let text = machine.text(&values[0])?;
     let text = characters(&text)?;
     let zone = machine.shell.time_zone()?;
@@ -141,5 +145,5 @@ fn mktime(machine: &mut Machine, values: &[Value]) -> Result<Value> {
         zone.to_ambiguous_timestamp(time).unambiguous().ok()
     };
     let moment = moment().ok_or_else(|| refuse(format!("`mktime` of `{text:.40}`")))?;
-    Ok(Value::Number(moment.as_second() as f64))
+    Ok(AwkValue::Number(moment.as_second() as f64))
 }

@@ -7,7 +7,7 @@ use super::errors::{fatal, refuse};
 use super::machine::Machine;
 use super::reader::{Reader, Terminator};
 use super::tree::{ARGC, ARGV, FILENAME, FNR, GetlineSource, NR, Place, RT, Variable};
-use super::value::{AwkText, Value};
+use super::value::{AwkText, AwkValue};
 use crate::FileError;
 use crate::stop::Result;
 use crate::syntax::is_name;
@@ -36,9 +36,9 @@ impl Machine<'_> {
             if let Some(reader) = &mut self.inputs.main
                 && let Some((record, terminator)) = reader.take(&self.inputs.terminator)?
             {
-                self.set_special(RT, Value::Text(terminator));
+                self.set_special(RT, AwkValue::Text(terminator));
                 for counter in [NR, FNR] {
-                    self.set_special(counter, Value::Number(self.special(counter).number() + 1.0));
+                    self.set_special(counter, AwkValue::Number(self.special(counter).number() + 1.0));
                 }
                 return Ok(Some(record));
             }
@@ -68,8 +68,8 @@ impl Machine<'_> {
     }
 
     fn open_main_file(&mut self, name: AwkText) -> Result<()> {
-        self.set_special(FILENAME, Value::Input(name.clone()));
-        self.set_special(FNR, Value::count(0));
+        self.set_special(FILENAME, AwkValue::Input(name.clone()));
+        self.set_special(FNR, AwkValue::count(0));
         let read = self.read_file(&name)?;
         if self.edits_in_place {
             if read.is_err() || *name == *b"-" || name.starts_with(b"/dev/") {
@@ -122,7 +122,7 @@ impl Machine<'_> {
         self.end_main_file()
     }
 
-    pub(super) fn getline(&mut self, source: &GetlineSource, place: Option<&Place>) -> Result<Value> {
+    pub(super) fn getline(&mut self, source: &GetlineSource, place: Option<&Place>) -> Result<AwkValue> {
         let name = match source {
             GetlineSource::Main => None,
             GetlineSource::File(name) | GetlineSource::Command(name) => Some(self.evaluate_text(name)?),
@@ -137,20 +137,20 @@ impl Machine<'_> {
             Some(name) if self.open_input(&name, matches!(source, GetlineSource::Command(_)))? => {
                 self.take_from(&name)?
             }
-            Some(_) => return Ok(Value::Number(-1.0)),
+            Some(_) => return Ok(AwkValue::Number(-1.0)),
         };
-        let Some(record) = record.map(Value::Input) else { return Ok(Value::count(0)) };
+        let Some(record) = record.map(AwkValue::Input) else { return Ok(AwkValue::count(0)) };
         match target {
             Some(target) => self.store(target, record)?,
             None => self.record.reset(record),
         }
-        Ok(Value::count(1))
+        Ok(AwkValue::count(1))
     }
 
     fn take_from(&mut self, name: &AwkText) -> Result<Option<AwkText>> {
         let Some(reader) = self.inputs.open.get_mut(name) else { return Ok(None) };
         let Some((record, terminator)) = reader.take(&self.inputs.terminator)? else { return Ok(None) };
-        self.set_special(RT, Value::Text(terminator));
+        self.set_special(RT, AwkValue::Text(terminator));
         Ok(Some(record))
     }
 

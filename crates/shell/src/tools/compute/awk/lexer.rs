@@ -23,7 +23,7 @@ const MISSING: &str = "ARGIND BEGINFILE BINMODE ENDFILE ERRNO FIELDWIDTHS FPAT F
     namespace or patsplit rand rshift srand switch typeof xor";
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Token {
+pub(super) enum AwkToken {
     Number(f64),
     Text(AwkText),
     Regex(AwkText),
@@ -35,7 +35,7 @@ pub(super) enum Token {
 }
 
 /// The tokens of `source`. Each letter that has a needless backslash before it in a string is added to `escaped`.
-pub(super) fn tokens(source: &[u8], escaped: &mut Vec<u8>) -> Result<Vec<Token>> {
+pub(super) fn tokens(source: &[u8], escaped: &mut Vec<u8>) -> Result<Vec<AwkToken>> {
     if !source.is_utf8() || source.contains(&0) {
         return Err(refuse("a program that is not UTF-8 text"));
     }
@@ -48,13 +48,13 @@ pub(super) fn tokens(source: &[u8], escaped: &mut Vec<u8>) -> Result<Vec<Token>>
             }
             [b'#', ..] => rest = &rest[rest.find_byte(b'\n').unwrap_or(rest.len())..],
             [b'\n', after @ ..] if tokens.last().is_some_and(continues_line) => rest = after,
-            [b'"', ..] => tokens.push(Token::Text(unescape(take_quoted(&mut rest)?, escaped)?.into())),
+            [b'"', ..] => tokens.push(AwkToken::Text(unescape(take_quoted(&mut rest)?, escaped)?.into())),
             [b'/', ..] if !tokens.last().is_some_and(ends_operand) => {
-                tokens.push(Token::Regex(take_quoted(&mut rest)?.into()));
+                tokens.push(AwkToken::Regex(take_quoted(&mut rest)?.into()));
             }
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
                 let (value, length) = number(rest)?;
-                tokens.push(Token::Number(value));
+                tokens.push(AwkToken::Number(value));
                 rest = &rest[length..];
             }
             _ if byte.is_ascii_alphabetic() || byte == b'_' => tokens.push(take_word(&mut rest)?),
@@ -63,7 +63,7 @@ pub(super) fn tokens(source: &[u8], escaped: &mut Vec<u8>) -> Result<Vec<Token>>
                     .split(' ')
                     .find(|mark| rest.starts_with_str(mark))
                     .ok_or_else(|| refuse(format!("the text `{:.20}`", rest.to_str_lossy())))?;
-                tokens.push(Token::Mark(mark));
+                tokens.push(AwkToken::Mark(mark));
                 rest = &rest[mark.len()..];
             }
         }
@@ -72,24 +72,24 @@ pub(super) fn tokens(source: &[u8], escaped: &mut Vec<u8>) -> Result<Vec<Token>>
 }
 
 /// Whether a newline after this token means nothing.
-fn continues_line(token: &Token) -> bool {
-    matches!(token, Token::Mark("," | "{" | "&&" | "||" | "?" | ":" | "do" | "else"))
+fn continues_line(token: &AwkToken) -> bool {
+    matches!(token, AwkToken::Mark("," | "{" | "&&" | "||" | "?" | ":" | "do" | "else"))
 }
 
 /// Whether a `/` after this token divides.
-fn ends_operand(token: &Token) -> bool {
-    !matches!(token, Token::Mark(mark) if !matches!(*mark, ")" | "]" | "++" | "--" | "getline"))
+fn ends_operand(token: &AwkToken) -> bool {
+    !matches!(token, AwkToken::Mark(mark) if !matches!(*mark, ")" | "]" | "++" | "--" | "getline"))
 }
 
-fn take_word(rest: &mut &[u8]) -> Result<Token> {
+fn take_word(rest: &mut &[u8]) -> Result<AwkToken> {
     let word = take_while(rest, |byte| byte.is_ascii_alphanumeric() || byte == b'_').to_str_lossy().into_owned();
     if MISSING.split(' ').any(|missing| missing == word) {
         return Err(refuse(format!("`{word}`")));
     }
     Ok(match KEYWORDS.split(' ').find(|keyword| *keyword == word) {
-        Some(keyword) => Token::Mark(keyword),
-        None if rest.starts_with(b"(") => Token::Call(word),
-        None => Token::Name(word),
+        Some(keyword) => AwkToken::Mark(keyword),
+        None if rest.starts_with(b"(") => AwkToken::Call(word),
+        None => AwkToken::Name(word),
     })
 }
 

@@ -8,7 +8,7 @@ use bstr::{BString, ByteSlice};
 use super::array::{Key, SharedArray};
 use super::builtin::Builtin;
 use super::errors::refuse;
-use super::lexer::{self, Token};
+use super::lexer::{self, AwkToken};
 use super::output::Outputs;
 use super::reader::Inputs;
 use super::record::InputRecord;
@@ -16,7 +16,7 @@ use super::tree::{
     ARGC, ARGV, CONVFMT, ENVIRON, FILENAME, FNR, FS, IGNORECASE, NF, NR, OFMT, OFS, ORS, PROCINFO, Program, RLENGTH,
     RS, RSTART, RT, SUBSEP, Variable,
 };
-use super::value::{AwkText, Value};
+use super::value::{AwkText, AwkValue};
 use crate::interpreter::Shell;
 use crate::regex::Regex;
 use crate::stop::Result;
@@ -47,7 +47,7 @@ pub(super) struct Machine<'a> {
 /// What a variable holds.
 #[derive(Clone)]
 pub(super) enum VariableSlot {
-    Scalar(Value),
+    Scalar(AwkValue),
     /// Also a variable that has not been used, which a function that it is passed to may make an array.
     Array(SharedArray),
 }
@@ -63,10 +63,10 @@ impl<'a> Machine<'a> {
         let mut globals: Vec<VariableSlot> = program.globals.iter().map(|_| VariableSlot::default()).collect();
         let separators = [(FS, " "), (OFS, " "), (ORS, "\n"), (RS, "\n"), (RT, ""), (SUBSEP, "\x1c")];
         for (slot, text) in separators.into_iter().chain([(CONVFMT, "%.6g"), (OFMT, "%.6g"), (FILENAME, "")]) {
-            globals[slot] = VariableSlot::Scalar(Value::text(text));
+            globals[slot] = VariableSlot::Scalar(AwkValue::text(text));
         }
         for slot in [NF, NR, FNR, RSTART, RLENGTH, IGNORECASE] {
-            globals[slot] = VariableSlot::Scalar(Value::count(0));
+            globals[slot] = VariableSlot::Scalar(AwkValue::count(0));
         }
         Self {
             is_byte_locale: shell.is_byte_locale(Shell::environment_variable),
@@ -90,16 +90,16 @@ impl<'a> Machine<'a> {
     /// Fills `ARGV` and `ENVIRON`.
     pub(super) fn set_arguments(&mut self, name: &str, operands: &[BString]) -> Result<()> {
         let arguments = self.array(Variable::Global(ARGV))?;
-        arguments.borrow_mut().fill(operands.iter().map(Value::input));
-        *arguments.borrow_mut().element(Key::Integer(0)) = Value::text(name);
-        self.set_special(ARGC, Value::count(operands.len() + 1));
+        arguments.borrow_mut().fill(operands.iter().map(AwkValue::input));
+        *arguments.borrow_mut().element(Key::Integer(0)) = AwkValue::text(name);
+        self.set_special(ARGC, AwkValue::count(operands.len() + 1));
         self.array(Variable::Global(PROCINFO))?;
         let environment = self.array(Variable::Global(ENVIRON))?;
         if self.program.uses_environment {
             for (name, value) in self.shell.environment() {
                 // This records what the variable was made from.
                 self.shell.variable(&name)?;
-                *environment.borrow_mut().element(Key::of(name.as_bytes().into())) = Value::input(value);
+                *environment.borrow_mut().element(Key::of(name.as_bytes().into())) = AwkValue::input(value);
             }
         }
         Ok(())
@@ -109,7 +109,7 @@ impl<'a> Machine<'a> {
     pub(super) fn assign_argument(&mut self, argument: &[u8]) -> Result<()> {
         let refusal = || refuse(format!("the assignment `{:.40}`", argument.to_str_lossy()));
         let (name, text) = argument.split_once_str("=").filter(|(name, _)| is_name(name)).ok_or_else(refusal)?;
-        let [Token::Name(name)] = &lexer::tokens(name, &mut Vec::new())?[..] else { return Err(refusal()) };
+        let [AwkToken::Name(name)] = &lexer::tokens(name, &mut Vec::new())?[..] else { return Err(refusal()) };
         let is_function = Builtin::named(name).is_some() || self.program.functions.contains_key(name);
         let is_regex = text.starts_with(b"@/") && text.ends_with(b"/");
         if is_function || is_regex {
@@ -117,7 +117,7 @@ impl<'a> Machine<'a> {
         }
         self.check_escapes(text)?;
         let mut escaped = Vec::new();
-        let value = Value::input(lexer::unescape(text, &mut escaped)?);
+        let value = AwkValue::input(lexer::unescape(text, &mut escaped)?);
         self.warn_of_escapes(&escaped);
         match self.program.globals.iter().position(|global| global == name) {
             Some(slot) => self.set_variable(Variable::Global(slot), value),
@@ -167,23 +167,23 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn variable(&mut self, variable: Variable) -> Result<Value> {
+    pub(super) fn variable(&mut self, variable: Variable) -> Result<AwkValue> {
         if variable == Variable::Global(NF) {
-            return self.field_count().map(Value::count);
+            return self.field_count().map(AwkValue::count);
         } else if let VariableSlot::Scalar(value) = self.slot(variable) {
             return Ok(value.clone());
         }
-        self.set_variable(variable, Value::Unset)?;
-        Ok(Value::Unset)
+        self.set_variable(variable, AwkValue::Unset)?;
+        Ok(AwkValue::Unset)
     }
 
-    pub(super) fn set_variable(&mut self, variable: Variable, mut value: Value) -> Result<()> {
+    pub(super) fn set_variable(&mut self, variable: Variable, mut value: AwkValue) -> Result<()> {
         if self.used_array(variable).is_some() {
             return Err(refuse("using an array as a scalar"));
         }
         match variable {
             Variable::Global(NF) => return self.set_field_count(value.number()),
-            Variable::Global(NR | FNR) => value = Value::Number(value.number().trunc()),
+            Variable::Global(NR | FNR) => value = AwkValue::Number(value.number().trunc()),
             // The record has the separator that there was when its fields changed.
             Variable::Global(OFS) => drop(self.field(0)?),
             Variable::Global(IGNORECASE) => {
@@ -200,15 +200,15 @@ impl<'a> Machine<'a> {
     }
 
     /// The value of one of awk's own scalars.
-    pub(super) fn special(&self, slot: usize) -> &Value {
-        if let VariableSlot::Scalar(value) = &self.globals[slot] { value } else { &Value::Unset }
+    pub(super) fn special(&self, slot: usize) -> &AwkValue {
+        if let VariableSlot::Scalar(value) = &self.globals[slot] { value } else { &AwkValue::Unset }
     }
 
     pub(super) fn special_text(&self, slot: usize) -> Result<AwkText> {
         self.text(self.special(slot))
     }
 
-    pub(super) fn set_special(&mut self, slot: usize, value: Value) {
+    pub(super) fn set_special(&mut self, slot: usize, value: AwkValue) {
         self.globals[slot] = VariableSlot::Scalar(value);
     }
 }

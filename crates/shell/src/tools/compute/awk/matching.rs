@@ -9,7 +9,7 @@ use super::evaluate::ResolvedPlace;
 use super::machine::Machine;
 use super::separator::Separator;
 use super::tree::{Expression, FS, RLENGTH, RSTART, SUBSEP};
-use super::value::{AwkText, Value, characters};
+use super::value::{AwkText, AwkValue, characters};
 use crate::regex::{Dialect, Regex};
 use crate::stop::Result;
 
@@ -40,7 +40,7 @@ fn replaced(
     text: &[u8],
     matches: &[Range<usize>],
     mut replace: impl FnMut(&Range<usize>, &mut Vec<u8>) -> Result<()>,
-) -> Result<Value> {
+) -> Result<AwkValue> {
     let mut output = Vec::new();
     let mut position = 0;
     for found in matches {
@@ -49,7 +49,7 @@ fn replaced(
         position = found.end;
     }
     output.extend_from_slice(&text[position..]);
-    Ok(Value::text(output))
+    Ok(AwkValue::text(output))
 }
 
 /// Adds the replacement of `sub` or `gsub` for the text `matched`.
@@ -122,7 +122,7 @@ impl Machine<'_> {
     }
 
     /// Does `sub` or `gsub`, on at most `most` matches.
-    pub(super) fn substitute(&mut self, arguments: &[Expression], most: usize) -> Result<Value> {
+    pub(super) fn substitute(&mut self, arguments: &[Expression], most: usize) -> Result<AwkValue> {
         let regex = self.regex(&arguments[0])?;
         let replacement = self.evaluate_text(&arguments[1])?;
         let target = match arguments.get(2) {
@@ -143,10 +143,10 @@ impl Machine<'_> {
             })?;
             self.store(target, value)?;
         }
-        Ok(Value::count(matches.len()))
+        Ok(AwkValue::count(matches.len()))
     }
 
-    pub(super) fn gensub(&mut self, arguments: &[Expression]) -> Result<Value> {
+    pub(super) fn gensub(&mut self, arguments: &[Expression]) -> Result<AwkValue> {
         let regex = self.regex(&arguments[0])?;
         let replacement = self.evaluate_text(&arguments[1])?;
         let which = self.evaluate(&arguments[2])?;
@@ -184,13 +184,13 @@ impl Machine<'_> {
     }
 
     /// Does `match`.
-    pub(super) fn find_match(&mut self, arguments: &[Expression]) -> Result<Value> {
+    pub(super) fn find_match(&mut self, arguments: &[Expression]) -> Result<AwkValue> {
         let text = self.evaluate_text(&arguments[0])?;
         let regex = self.regex(&arguments[1])?;
-        let start_and_length = |found: Range<usize>| -> Result<[Value; 2]> {
+        let start_and_length = |found: Range<usize>| -> Result<[AwkValue; 2]> {
             let start = characters(&text[..found.start])?.chars().count() + 1;
             characters(&text[found.end..])?;
-            Ok([start, characters(&text[found])?.chars().count()].map(Value::count))
+            Ok([start, characters(&text[found])?.chars().count()].map(AwkValue::count))
         };
         if let Some(array) = arguments.get(2) {
             let array = self.array_argument(array)?;
@@ -199,7 +199,7 @@ impl Machine<'_> {
             let separator = self.special_text(SUBSEP)?;
             for (number, group) in (0..).zip(regex.captures_at(&text, 0)?.unwrap_or_default()) {
                 let Some(group) = group else { continue };
-                *array.element(Key::Integer(number)) = Value::input(&text[group.clone()]);
+                *array.element(Key::Integer(number)) = AwkValue::input(&text[group.clone()]);
                 for (name, value) in ["start", "length"].into_iter().zip(start_and_length(group)?) {
                     let key = bstr::join(&separator, [number.to_string().as_str(), name]);
                     *array.element(Key::of(key.into())) = value;
@@ -208,14 +208,14 @@ impl Machine<'_> {
         }
         let [start, length] = match regex.find_at(&text, 0)? {
             Some(found) => start_and_length(found)?,
-            None => [0.0, -1.0].map(Value::Number),
+            None => [0.0, -1.0].map(AwkValue::Number),
         };
         self.set_special(RSTART, start.clone());
         self.set_special(RLENGTH, length);
         Ok(start)
     }
 
-    pub(super) fn split(&mut self, arguments: &[Expression]) -> Result<Value> {
+    pub(super) fn split(&mut self, arguments: &[Expression]) -> Result<AwkValue> {
         let text = self.evaluate_text(&arguments[0])?;
         let array = self.array_argument(&arguments[1])?;
         let separator = match arguments.get(2) {
@@ -228,6 +228,6 @@ impl Machine<'_> {
             }
         };
         array.borrow_mut().fill(separator.split(&text)?);
-        Ok(Value::count(array.borrow().len()))
+        Ok(AwkValue::count(array.borrow().len()))
     }
 }

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::errors::{fatal, refuse};
 use super::machine::Machine;
 use super::tree::{ENVIRON, Redirection, Variable};
-use super::value::{AwkText, Value};
+use super::value::{AwkText, AwkValue};
 use crate::files::Descriptor;
 use crate::interpreter::Shell;
 use crate::stop::Result;
@@ -26,14 +26,14 @@ pub(super) struct Outputs {
     held: Vec<u8>,
     /// Under `-i inplace`, what is to take the place of the file that is being read.
     pub(super) edited: Option<Vec<u8>>,
-    open: HashMap<AwkText, Output>,
+    open: HashMap<AwkText, AwkOutput>,
     /// The commands among them, oldest first.
     commands: Vec<AwkText>,
     /// Whether standard output has been written to by name, which `close` then knows.
     has_named_standard: bool,
 }
 
-struct Output {
+struct AwkOutput {
     /// `None` for a command.
     file: Option<Descriptor>,
     held: Vec<u8>,
@@ -59,7 +59,7 @@ impl Machine<'_> {
             None if *name == *b"/dev/stderr" => Some(self.shell.open_descriptor(2)?),
             None => Some(self.open_file(&name, redirection)?),
         };
-        self.outputs.open.insert(name.clone(), Output { file, held: Vec::new() });
+        self.outputs.open.insert(name.clone(), AwkOutput { file, held: Vec::new() });
         Ok(Some(name))
     }
 
@@ -123,19 +123,19 @@ impl Machine<'_> {
     }
 
     /// Does `close(name)`.
-    pub(super) fn close(&mut self, name: &AwkText) -> Result<Value> {
+    pub(super) fn close(&mut self, name: &AwkText) -> Result<AwkValue> {
         self.flush_standard_output();
         let is_standard = self.outputs.has_named_standard && matches!(&**name, b"-" | b"/dev/stdout");
         let status = match (self.outputs.open.remove(name), self.inputs.open.remove(name)) {
             (Some(output), None) => self.finish(name, output)?,
             (None, Some(reader)) => reader.status,
-            (None, None) if !is_standard => return Ok(Value::Number(-1.0)),
+            (None, None) if !is_standard => return Ok(AwkValue::Number(-1.0)),
             _ => return Err(refuse(format!("closing {:.80}, which is open twice", name.to_str_lossy()))),
         };
-        Ok(Value::count(status.into()))
+        Ok(AwkValue::count(status.into()))
     }
 
-    fn finish(&mut self, name: &AwkText, output: Output) -> Result<u8> {
+    fn finish(&mut self, name: &AwkText, output: AwkOutput) -> Result<u8> {
         if let Some(file) = output.file {
             self.shell.write_to(&file, &output.held);
             return Ok(0);
@@ -197,7 +197,7 @@ impl Machine<'_> {
         let environment = environment.borrow();
         let mut real = self.shell.environment();
         for key in environment.keys() {
-            let value = self.text(environment.get(&key).unwrap_or(&Value::Unset))?;
+            let value = self.text(environment.get(&key).unwrap_or(&AwkValue::Unset))?;
             if *value != **real.remove(&*key.text().to_str_lossy()).unwrap_or_default() {
                 return Err(refuse("starting a command after changing `ENVIRON`"));
             }

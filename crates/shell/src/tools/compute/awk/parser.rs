@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::builtin::Builtin;
 use super::errors::refuse;
-use super::lexer::Token;
+use super::lexer::AwkToken;
 use super::tree::{
     AwkRule, ENVIRON, Expression, Function, Loop, PROCINFO, Program, Redirection, SORTED_IN, SPECIAL_NAMES, Statement,
     Variable,
@@ -12,8 +12,8 @@ use super::tree::{
 use crate::stop::{Result, Stop};
 use crate::tools::compute::stack::Stack;
 
-pub(super) struct Parser<'a> {
-    pub(super) rest: &'a [Token],
+pub(super) struct AwkParser<'a> {
+    pub(super) rest: &'a [AwkToken],
     pub(super) program: Program,
     pub(super) stack: Stack,
     /// Whether `>` and `|` redirect, as they do after `print` outside all brackets.
@@ -33,9 +33,9 @@ enum ProgramSection {
     Function,
 }
 
-pub(super) fn parse(tokens: &[Token], stack: Stack) -> Result<Program> {
+pub(super) fn parse(tokens: &[AwkToken], stack: Stack) -> Result<Program> {
     let program = Program { globals: SPECIAL_NAMES.split(' ').map(str::to_owned).collect(), ..Program::default() };
-    let mut parser = Parser {
+    let mut parser = AwkParser {
         rest: tokens,
         program,
         stack,
@@ -51,7 +51,7 @@ pub(super) fn parse(tokens: &[Token], stack: Stack) -> Result<Program> {
         parser.eat(";");
         parser.skip_newlines();
     }
-    let Parser { program, calls, .. } = parser;
+    let AwkParser { program, calls, .. } = parser;
     for (name, count) in calls {
         if program.functions.get(&name).is_none_or(|function| function.parameters.len() < count) {
             return Err(refuse(format!("this call of `{name}`")));
@@ -64,10 +64,10 @@ pub(super) fn parse(tokens: &[Token], stack: Stack) -> Result<Program> {
     Ok(program)
 }
 
-impl Parser<'_> {
+impl AwkParser<'_> {
     /// The keyword or operator that is next, or nothing if something else is.
     pub(super) fn mark(&self) -> &'static str {
-        if let Some(Token::Mark(mark)) = self.rest.first() { mark } else { "" }
+        if let Some(AwkToken::Mark(mark)) = self.rest.first() { mark } else { "" }
     }
 
     pub(super) fn advance(&mut self) {
@@ -88,11 +88,11 @@ impl Parser<'_> {
 
     pub(super) fn unexpected(&self) -> Stop {
         let shown = match self.rest.first() {
-            None | Some(Token::Mark("\n")) => "the end of a line".to_owned(),
-            Some(Token::Mark(mark)) => format!("`{mark}`"),
-            Some(Token::Name(name) | Token::Call(name)) => format!("`{name:.40}`"),
-            Some(Token::Number(number)) => format!("`{number}`"),
-            Some(Token::Text(text) | Token::Regex(text)) => format!("`{:.40}`", text.to_str_lossy()),
+            None | Some(AwkToken::Mark("\n")) => "the end of a line".to_owned(),
+            Some(AwkToken::Mark(mark)) => format!("`{mark}`"),
+            Some(AwkToken::Name(name) | AwkToken::Call(name)) => format!("`{name:.40}`"),
+            Some(AwkToken::Number(number)) => format!("`{number}`"),
+            Some(AwkToken::Text(text) | AwkToken::Regex(text)) => format!("`{:.40}`", text.to_str_lossy()),
         };
         refuse(format!("the syntax at {shown}"))
     }
@@ -104,7 +104,7 @@ impl Parser<'_> {
     /// Takes the name of a variable.
     pub(super) fn variable(&mut self) -> Result<Variable> {
         let name = match self.rest.first() {
-            Some(Token::Name(name)) if Builtin::named(name).is_none() => name,
+            Some(AwkToken::Name(name)) if Builtin::named(name).is_none() => name,
             _ => return Err(self.unexpected()),
         };
         self.advance();
@@ -116,8 +116,7 @@ impl Parser<'_> {
         if slot == globals.len() {
             globals.push(name.clone());
         }
-        let names_order =
-            matches!(self.rest, [Token::Mark("["), Token::Text(key), Token::Mark("]"), ..] if **key == *SORTED_IN);
+        let names_order = matches!(self.rest, [AwkToken::Mark("["), AwkToken::Text(key), AwkToken::Mark("]"), ..] if **key == *SORTED_IN);
         if slot == PROCINFO && !names_order {
             return Err(refuse("`PROCINFO` other than for `sorted_in`"));
         }
@@ -174,7 +173,9 @@ impl Parser<'_> {
 
     /// Takes a name for a function or a parameter.
     fn new_name(&mut self) -> Result<String> {
-        let Some(Token::Name(name) | Token::Call(name)) = self.rest.first() else { return Err(self.unexpected()) };
+        let Some(AwkToken::Name(name) | AwkToken::Call(name)) = self.rest.first() else {
+            return Err(self.unexpected());
+        };
         let is_awks = Builtin::named(name).is_some() || SPECIAL_NAMES.split(' ').any(|special| special == name);
         if is_awks || self.parameters.contains(name) || self.program.functions.contains_key(name) {
             return Err(self.unexpected());
@@ -243,7 +244,7 @@ impl Parser<'_> {
 
     fn for_loop(&mut self) -> Result<Statement> {
         self.expect("(")?;
-        if let [Token::Name(_), Token::Mark("in"), Token::Name(_), Token::Mark(")"), ..] = self.rest {
+        if let [AwkToken::Name(_), AwkToken::Mark("in"), AwkToken::Name(_), AwkToken::Mark(")"), ..] = self.rest {
             let key = self.variable()?;
             self.expect("in")?;
             let array = self.variable()?;

@@ -4,7 +4,7 @@ use super::errors::{fatal, refuse};
 use super::machine::Machine;
 use super::separator::Separator;
 use super::tree::{FS, OFS, RS};
-use super::value::{AwkText, Value};
+use super::value::{AwkText, AwkValue};
 use crate::stop::Result;
 
 /// The most fields that an assignment may make.
@@ -13,11 +13,11 @@ const MAX_FIELDS: usize = 1 << 24;
 #[derive(Default)]
 pub(super) struct InputRecord {
     /// `$0`, unless `is_stale`.
-    whole: Value,
+    whole: AwkValue,
     /// Whether a field has changed since `whole` was made.
     is_stale: bool,
     /// `None` until the record is split.
-    fields: Option<Vec<Value>>,
+    fields: Option<Vec<AwkValue>>,
     /// What `FS` was when the record was set.
     separator: Separator,
     /// What `FS` is now.
@@ -25,7 +25,7 @@ pub(super) struct InputRecord {
 }
 
 impl InputRecord {
-    pub(super) fn reset(&mut self, whole: Value) {
+    pub(super) fn reset(&mut self, whole: AwkValue) {
         self.whole = whole;
         self.is_stale = false;
         self.fields = None;
@@ -55,7 +55,7 @@ impl Machine<'_> {
         })
     }
 
-    fn fields(&mut self) -> Result<&mut Vec<Value>> {
+    fn fields(&mut self) -> Result<&mut Vec<AwkValue>> {
         if self.record.fields.is_none() {
             self.record.fields = Some(self.record.separator.split(&self.text(&self.record.whole)?)?);
         }
@@ -66,20 +66,20 @@ impl Machine<'_> {
         Ok(self.fields()?.len())
     }
 
-    pub(super) fn field(&mut self, number: usize) -> Result<Value> {
+    pub(super) fn field(&mut self, number: usize) -> Result<AwkValue> {
         if number > 0 {
-            return Ok(self.fields()?.get(number - 1).cloned().unwrap_or_else(|| Value::text("")));
+            return Ok(self.fields()?.get(number - 1).cloned().unwrap_or_else(|| AwkValue::text("")));
         }
         if self.record.is_stale {
             let fields = self.record.fields.iter().flatten();
             let texts: Vec<AwkText> = fields.map(|field| self.text(field)).collect::<Result<_>>()?;
-            self.record.whole = Value::text(texts.join(&*self.special_text(OFS)?));
+            self.record.whole = AwkValue::text(texts.join(&*self.special_text(OFS)?));
             self.record.is_stale = false;
         }
         Ok(self.record.whole.clone())
     }
 
-    pub(super) fn set_field(&mut self, number: usize, value: Value) -> Result<()> {
+    pub(super) fn set_field(&mut self, number: usize, value: AwkValue) -> Result<()> {
         if number == 0 {
             self.record.reset(value);
         } else {
@@ -96,7 +96,7 @@ impl Machine<'_> {
         if count > fields.len().max(MAX_FIELDS) {
             return Err(refuse(format!("a record of {count} fields")));
         } else if count > fields.len() {
-            fields.resize(count, Value::text(""));
+            fields.resize(count, AwkValue::text(""));
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::value::{Value, characters};
+use super::value::{AwkValue, characters};
 use crate::regex::Regex;
 use crate::stop::Result;
 
@@ -20,23 +20,25 @@ pub(super) enum Separator {
 }
 
 impl Separator {
-    pub(super) fn split(&self, text: &[u8]) -> Result<Vec<Value>> {
+    pub(super) fn split(&self, text: &[u8]) -> Result<Vec<AwkValue>> {
         Ok(match self {
             _ if text.is_empty() => Vec::new(),
             Self::Blanks => {
                 let words = text.split(|byte| matches!(byte, b' ' | b'\t' | b'\n'));
-                words.filter(|word| !word.is_empty()).map(Value::input).collect()
+                words.filter(|word| !word.is_empty()).map(AwkValue::input).collect()
             }
-            Self::Nothing => characters(text)?.chars().map(|character| Value::input(character.to_string())).collect(),
-            Self::Byte(one, other) => text.split(|byte| byte == one || byte == other).map(Value::input).collect(),
+            Self::Nothing => {
+                characters(text)?.chars().map(|character| AwkValue::input(character.to_string())).collect()
+            }
+            Self::Byte(one, other) => text.split(|byte| byte == one || byte == other).map(AwkValue::input).collect(),
             Self::Regex(regex) => {
                 let mut fields = Vec::new();
                 let mut position = 0;
                 while let Some(Range { start, end }) = nonempty_match(regex, text, position)? {
-                    fields.push(Value::input(&text[position..start]));
+                    fields.push(AwkValue::input(&text[position..start]));
                     position = end;
                 }
-                fields.push(Value::input(&text[position..]));
+                fields.push(AwkValue::input(&text[position..]));
                 fields
             }
         })

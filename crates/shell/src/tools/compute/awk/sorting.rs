@@ -8,7 +8,7 @@ use super::array::{Array, Key};
 use super::errors::refuse;
 use super::machine::Machine;
 use super::tree::{Expression, PROCINFO, SORTED_IN, Variable};
-use super::value::{AwkText, Value};
+use super::value::{AwkText, AwkValue};
 use crate::stop::Result;
 
 /// What an element is sorted by: its number, if that counts, and then its text.
@@ -30,7 +30,7 @@ impl Machine<'_> {
     }
 
     /// Does `asorti` if `takes_keys`, and else `asort`.
-    pub(super) fn sort(&mut self, arguments: &[Expression], takes_keys: bool) -> Result<Value> {
+    pub(super) fn sort(&mut self, arguments: &[Expression], takes_keys: bool) -> Result<AwkValue> {
         let source = self.array_argument(&arguments[0])?;
         let target = self.array_argument(arguments.get(1).unwrap_or(&arguments[0]))?;
         let order = match arguments.get(2) {
@@ -40,13 +40,13 @@ impl Machine<'_> {
         let mut values = Vec::new();
         for key in self.sorted_keys(&source.borrow(), &order)? {
             values.push(if takes_keys {
-                Value::Key(key.text())
+                AwkValue::Key(key.text())
             } else {
                 source.borrow().get(&key).cloned().unwrap_or_default()
             });
         }
         target.borrow_mut().fill(values);
-        Ok(Value::count(target.borrow().len()))
+        Ok(AwkValue::count(target.borrow().len()))
     }
 
     /// The keys in an order such as `@val_num_desc`.
@@ -58,12 +58,12 @@ impl Machine<'_> {
         }
         let mut ranked = Vec::new();
         for key in array.keys() {
-            let value = array.get(&key).unwrap_or(&Value::Unset);
-            let is_numeric_key = matches!(value, Value::Key(_)) && value.as_numeric().is_some();
-            let is_plain = !matches!(value, Value::Unset) && !is_numeric_key;
+            let value = array.get(&key).unwrap_or(&AwkValue::Unset);
+            let is_numeric_key = matches!(value, AwkValue::Key(_)) && value.as_numeric().is_some();
+            let is_plain = !matches!(value, AwkValue::Unset) && !is_numeric_key;
             let (is_text, number, text) = match basis {
                 b"@ind_str" => (true, 0.0, key.text()),
-                b"@ind_num" => (false, Value::Key(key.text()).number(), key.text()),
+                b"@ind_num" => (false, AwkValue::Key(key.text()).number(), key.text()),
                 b"@val_str" => (true, 0.0, self.text(value)?),
                 b"@val_num" => (false, value.number(), self.text(value)?),
                 b"@val_type" if is_plain => {

@@ -3,7 +3,7 @@
 use super::errors::refuse;
 use super::machine::Machine;
 use super::tree::{Expression, Loop, OFMT, OFS, ORS, Redirection, Statement, Variable};
-use super::value::Value;
+use super::value::AwkValue;
 use crate::stop::{Result, Stop};
 
 /// How a statement ended.
@@ -12,7 +12,7 @@ pub(super) enum Flow {
     Break,
     Continue,
     Next,
-    Return(Value),
+    Return(AwkValue),
 }
 
 impl Machine<'_> {
@@ -48,7 +48,7 @@ impl Machine<'_> {
         let rules = &self.program.rules;
         let mut open_ranges = vec![false; rules.len()];
         while let Some(text) = self.next_main_record()? {
-            self.record.reset(Value::Input(text));
+            self.record.reset(AwkValue::Input(text));
             for (rule, is_open) in rules.iter().zip(&mut open_ranges) {
                 if !*is_open && !self.holds_if_given(rule.pattern.as_ref())? {
                     continue;
@@ -66,8 +66,8 @@ impl Machine<'_> {
         condition.map_or(Ok(true), |condition| self.holds(condition))
     }
 
-    fn evaluate_if_given(&mut self, expression: Option<&Expression>) -> Result<Value> {
-        expression.map_or(Ok(Value::Unset), |expression| self.evaluate(expression))
+    fn evaluate_if_given(&mut self, expression: Option<&Expression>) -> Result<AwkValue> {
+        expression.map_or(Ok(AwkValue::Unset), |expression| self.evaluate(expression))
     }
 
     pub(super) fn run(&mut self, statement: &Statement) -> Result<Flow> {
@@ -122,7 +122,7 @@ impl Machine<'_> {
 
     fn run_for_each(&mut self, variable: Variable, array: Variable, body: &Statement) -> Result<Flow> {
         for key in self.keys_for_loop(array)? {
-            self.set_variable(variable, Value::Key(key.text()))?;
+            self.set_variable(variable, AwkValue::Key(key.text()))?;
             match self.run(body)? {
                 Flow::Done | Flow::Continue => {}
                 Flow::Break => break,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::builtin::Builtin;
-use super::value::{AwkText, Value};
+use super::value::{AwkText, AwkValue};
 
 /// The variables that awk itself reads or sets. They are the first globals, in this order.
 pub(super) const SPECIAL_NAMES: &str =
@@ -115,7 +115,7 @@ pub(super) enum Place {
 }
 
 pub(super) enum Expression {
-    Constant(Value),
+    Constant(AwkValue),
     Regex(usize),
     Place(Place),
     /// In parentheses, and so not a place.
@@ -160,7 +160,7 @@ pub(super) enum GetlineSource {
 
 impl Expression {
     pub(super) fn number(value: f64) -> Self {
-        Self::Constant(Value::Number(value))
+        Self::Constant(AwkValue::Number(value))
     }
 
     /// `$0`.

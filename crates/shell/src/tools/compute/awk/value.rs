@@ -12,7 +12,7 @@ use crate::tools::compute::c_format::leading_float;
 pub(super) type AwkText = Rc<[u8]>;
 
 #[derive(Clone, Default)]
-pub(super) enum Value {
+pub(super) enum AwkValue {
     /// Both 0 and the empty string.
     #[default]
     Unset,
@@ -25,7 +25,7 @@ pub(super) enum Value {
     Key(AwkText),
 }
 
-impl Value {
+impl AwkValue {
     pub(super) fn text(bytes: impl AsRef<[u8]>) -> Self {
         Self::Text(bytes.as_ref().into())
     }

@@ -7,7 +7,7 @@ use super::parsing::{MONTHS, WEEKDAYS};
 use crate::stop::{Result, unsupported};
 
 /// What one conversion stands for.
-enum Part {
+enum DatePart {
     /// A number, with its usual width and the flag of its usual padding.
     Number(i64, usize, u8),
     Text(String),
@@ -56,13 +56,13 @@ fn convert(conversion: &[u8], time: &ZonedDateTime) -> Option<Vec<u8>> {
         b"N" => nanoseconds,
         [digits @ b'1'..=b'9', b'N'] => nanoseconds[..usize::from(digits - b'0')].to_owned(),
         [letter] => match part(*letter, time)? {
-            Part::Number(value, width, flag) => padded(value, width, flag)?,
-            Part::Text(text) => text,
-            Part::Format(layout) => return format(layout.as_bytes(), time).ok(),
+            DatePart::Number(value, width, flag) => padded(value, width, flag)?,
+            DatePart::Text(text) => text,
+            DatePart::Format(layout) => return format(layout.as_bytes(), time).ok(),
         },
         [flag, letter] => match part(*letter, time)? {
-            Part::Number(value, width, _) => padded(value, width, *flag)?,
-            Part::Text(text) if *flag == b'^' && b"aAbBhpZ".contains(letter) => text.to_ascii_uppercase(),
+            DatePart::Number(value, width, _) => padded(value, width, *flag)?,
+            DatePart::Text(text) if *flag == b'^' && b"aAbBhpZ".contains(letter) => text.to_ascii_uppercase(),
             _ => return None,
         },
         _ => return None,
@@ -79,9 +79,9 @@ fn padded(value: i64, width: usize, flag: u8) -> Option<String> {
     }
 }
 
-fn part(letter: u8, time: &ZonedDateTime) -> Option<Part> {
-    let two_digits = |value: i64| Part::Number(value, 2, b'0');
-    let text = |text: &str| Part::Text(text.to_owned());
+fn part(letter: u8, time: &ZonedDateTime) -> Option<DatePart> {
+    let two_digits = |value: i64| DatePart::Number(value, 2, b'0');
+    let text = |text: &str| DatePart::Text(text.to_owned());
     let weekday = i64::from(time.weekday().to_sunday_zero_offset());
     let (weekday_name, month_name) = (WEEKDAYS[weekday as usize], MONTHS[time.month() as usize - 1]);
     let (year, day_of_year, hour) = (i64::from(time.year()), i64::from(time.day_of_year()), i64::from(time.hour()));
@@ -97,34 +97,34 @@ fn part(letter: u8, time: &ZonedDateTime) -> Option<Part> {
         b'p' => text(if hour < 12 { "AM" } else { "PM" }),
         b'P' => text(if hour < 12 { "am" } else { "pm" }),
         b'Z' => text(time.time_zone().to_offset_info(time.timestamp()).abbreviation()),
-        b'c' => Part::Format("%a %b %e %H:%M:%S %Y"),
-        b'D' | b'x' => Part::Format("%m/%d/%y"),
-        b'F' => Part::Format("%Y-%m-%d"),
-        b'r' => Part::Format("%I:%M:%S %p"),
-        b'R' => Part::Format("%H:%M"),
-        b'T' | b'X' => Part::Format("%H:%M:%S"),
+        b'c' => DatePart::Format("%a %b %e %H:%M:%S %Y"),
+        b'D' | b'x' => DatePart::Format("%m/%d/%y"),
+        b'F' => DatePart::Format("%Y-%m-%d"),
+        b'r' => DatePart::Format("%I:%M:%S %p"),
+        b'R' => DatePart::Format("%H:%M"),
+        b'T' | b'X' => DatePart::Format("%H:%M:%S"),
         b'C' => two_digits(year / 100),
         b'y' => two_digits(year % 100),
-        b'Y' => Part::Number(year, 4, b'0'),
+        b'Y' => DatePart::Number(year, 4, b'0'),
         b'g' => two_digits(i64::from(iso.year()) % 100),
-        b'G' => Part::Number(iso.year().into(), 4, b'0'),
-        b'q' => Part::Number((i64::from(time.month()) + 2) / 3, 1, b'0'),
+        b'G' => DatePart::Number(iso.year().into(), 4, b'0'),
+        b'q' => DatePart::Number((i64::from(time.month()) + 2) / 3, 1, b'0'),
         b'm' => two_digits(time.month().into()),
         b'U' => two_digits((day_of_year + 6 - weekday) / 7),
         b'W' => two_digits((day_of_year + 6 - (weekday + 6) % 7) / 7),
         b'V' => two_digits(iso.week().into()),
-        b'j' => Part::Number(day_of_year, 3, b'0'),
+        b'j' => DatePart::Number(day_of_year, 3, b'0'),
         b'd' => two_digits(time.day().into()),
-        b'e' => Part::Number(time.day().into(), 2, b'_'),
-        b'u' => Part::Number((weekday + 6) % 7 + 1, 1, b'0'),
-        b'w' => Part::Number(weekday, 1, b'0'),
+        b'e' => DatePart::Number(time.day().into(), 2, b'_'),
+        b'u' => DatePart::Number((weekday + 6) % 7 + 1, 1, b'0'),
+        b'w' => DatePart::Number(weekday, 1, b'0'),
         b'H' => two_digits(hour),
-        b'k' => Part::Number(hour, 2, b'_'),
+        b'k' => DatePart::Number(hour, 2, b'_'),
         b'I' => two_digits((hour + 11) % 12 + 1),
-        b'l' => Part::Number((hour + 11) % 12 + 1, 2, b'_'),
+        b'l' => DatePart::Number((hour + 11) % 12 + 1, 2, b'_'),
         b'M' => two_digits(time.minute().into()),
         b'S' => two_digits(time.second().into()),
-        b's' => Part::Number(time.timestamp().as_nanosecond().div_euclid(1_000_000_000) as i64, 1, b'0'),
+        b's' => DatePart::Number(time.timestamp().as_nanosecond().div_euclid(1_000_000_000) as i64, 1, b'0'),
         _ => return None,
     })
 }

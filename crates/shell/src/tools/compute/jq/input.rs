@@ -8,7 +8,7 @@ use super::value::Value;
 use crate::interpreter::Shell;
 use crate::stop::failed;
 
-pub(super) struct Input {
+pub(super) struct JqInput {
     files: Vec<BString>,
     is_raw: bool,
     slurps: bool,
@@ -19,7 +19,7 @@ pub(super) struct Input {
     position: usize,
 }
 
-impl Input {
+impl JqInput {
     pub(super) fn new(files: Vec<BString>, is_raw: bool, slurps: bool) -> Self {
         Self { files, is_raw, slurps, text: None, ends: Vec::new(), position: 0 }
     }

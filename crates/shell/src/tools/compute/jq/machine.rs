@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::formats::Format;
-use super::input::Input;
+use super::input::JqInput;
 use super::interrupt::{Interrupt, JqResult, error, refuse};
 use super::matching::JqRegex;
 use super::operators::calculate;
 use super::paths::{Item, Sink, index};
 use super::scope::{Binding, JqScope};
-use super::tree::{Calculation, Filter, Fold, Operator, Piece};
+use super::tree::{Calculation, Filter, Fold, Operator, TemplatePiece};
 use super::value::Value;
 use super::write::{described, unfit};
 use crate::interpreter::Shell;
@@ -19,7 +19,7 @@ use crate::tools::compute::stack::Stack;
 
 pub(super) struct Machine<'a> {
     pub(super) shell: RefCell<&'a mut Shell>,
-    pub(super) input: RefCell<Input>,
+    pub(super) input: RefCell<JqInput>,
     /// The regular expressions that were used, by their text and whether they ignore case.
     pub(super) matchers: RefCell<HashMap<(String, bool), Rc<JqRegex>>>,
     /// How many labels there have been.
@@ -30,7 +30,7 @@ pub(super) struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn new(shell: &'a mut Shell, input: Input, stack: Stack) -> Self {
+    pub(super) fn new(shell: &'a mut Shell, input: JqInput, stack: Stack) -> Self {
         Self {
             shell: shell.into(),
             input: input.into(),
@@ -157,7 +157,7 @@ impl<'a> Machine<'a> {
     /// Fills in a string from its end, since the first `\(...)` varies fastest. `tail` is the part that is done.
     fn template(
         &self,
-        pieces: &[Piece],
+        pieces: &[TemplatePiece],
         format: Format,
         tail: &str,
         scope: &JqScope,
@@ -167,8 +167,10 @@ impl<'a> Machine<'a> {
         let Some((last, before)) = pieces.split_last() else { return sink(input.made(tail.into())) };
         let mut go_on = |text: &str| self.template(before, format, &format!("{text}{tail}"), scope, input, sink);
         match last {
-            Piece::Text(text) => go_on(text),
-            Piece::Filter(filter) => self.each(filter, scope, &input.value, &mut |value| go_on(&format.apply(&value)?)),
+            TemplatePiece::Text(text) => go_on(text),
+            TemplatePiece::Filter(filter) => {
+                self.each(filter, scope, &input.value, &mut |value| go_on(&format.apply(&value)?))
+            }
         }
     }
 

@@ -25,11 +25,11 @@ mod tree;
 mod value;
 mod write;
 
-use self::input::Input;
+use self::input::JqInput;
 use self::interrupt::{Interrupt, JqResult, refuse};
 use self::machine::Machine;
 use self::scope::JqScope;
-use self::settings::{OPTIONS, Settings, read_text};
+use self::settings::{JqSettings, OPTIONS, read_text};
 use self::tree::Filter;
 use self::value::Value;
 use super::stack::Stack;
@@ -50,7 +50,7 @@ const STATUS_OF_NO_OUTPUT: u8 = 4;
 const STATUS_OF_ERROR: u8 = 5;
 
 fn jq(shell: &mut Shell, args: &Args) -> JqResult<u8> {
-    let settings = Settings::parse(shell, args)?;
+    let settings = JqSettings::parse(shell, args)?;
     let source = match &settings.program {
         Some(file) if settings.has("-f") => read_text(shell, file)?,
         Some(text) => read::utf8(text)?.to_owned(),
@@ -61,7 +61,7 @@ fn jq(shell: &mut Shell, args: &Args) -> JqResult<u8> {
     let (names, values): (Vec<_>, Vec<_>) = settings.variables().into_iter().unzip();
     let program = parser::parse(&source, &names, stack)?;
     let files = if settings.files.is_empty() { vec!["-".into()] } else { settings.files.clone() };
-    let machine = Machine::new(shell, Input::new(files, settings.has("-R"), settings.has("-s")), stack);
+    let machine = Machine::new(shell, JqInput::new(files, settings.has("-R"), settings.has("-s")), stack);
     let scope = JqScope::of_variables(values.into_iter());
     let mut job = JqRun { machine, program: &program, scope, settings: &settings, has_printed: false };
     if settings.has("-n") { job.process(Value::Null) } else { job.process_all() }
@@ -72,7 +72,7 @@ struct JqRun<'a> {
     machine: Machine<'a>,
     program: &'a Filter,
     scope: JqScope<'a>,
-    settings: &'a Settings,
+    settings: &'a JqSettings,
     has_printed: bool,
 }
 

@@ -66,7 +66,7 @@ pub(super) enum BoundName<'a> {
     Label(&'a str),
 }
 
-pub(super) struct Parser<'a> {
+pub(super) struct JqParser<'a> {
     pub(super) rest: &'a str,
     /// What is bound, the innermost last. The machine binds the same things in the same order.
     names: Vec<BoundName<'a>>,
@@ -77,7 +77,7 @@ pub(super) struct Parser<'a> {
 /// Parses `source`, which may use `variables`.
 pub(super) fn parse(source: &str, variables: &[&str], stack: Stack) -> JqResult<Filter> {
     let names = variables.iter().map(|name| BoundName::Variable(name)).collect();
-    let mut parser = Parser { rest: LIBRARY, names, tokens: 0, stack };
+    let mut parser = JqParser { rest: LIBRARY, names, tokens: 0, stack };
     let mut library = Vec::new();
     while parser.eat("def") {
         library.push(parser.definition()?);
@@ -123,7 +123,7 @@ fn divides_constant_by_zero(calculation: Calculation, left: &Filter, right: &Fil
     calculation == Divide && is_zero && is_constant(left)
 }
 
-impl<'a> Parser<'a> {
+impl<'a> JqParser<'a> {
     fn skip_space(&mut self) {
         loop {
             self.rest = self.rest.trim_start_matches([' ', '\t', '\n']);

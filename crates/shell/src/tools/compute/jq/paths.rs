@@ -13,11 +13,11 @@ pub(super) type Sink<'a> = &'a mut dyn FnMut(Item) -> JqResult;
 #[derive(Clone)]
 pub(super) struct Item {
     pub(super) value: Value,
-    place: Place,
+    place: ItemPlace,
 }
 
 #[derive(Clone)]
-enum Place {
+enum ItemPlace {
     /// Only the value is wanted.
     Unwanted,
     /// The keys that lead to it from the input of the path expression.
@@ -28,7 +28,7 @@ enum Place {
 
 impl From<Value> for Item {
     fn from(value: Value) -> Self {
-        Self { value, place: Place::Unwanted }
+        Self { value, place: ItemPlace::Unwanted }
     }
 }
 
@@ -39,33 +39,33 @@ fn no_path() -> Interrupt {
 impl Item {
     /// The input of a path expression.
     pub(super) fn root(value: Value) -> Self {
-        Self { value, place: Place::At(Vec::new()) }
+        Self { value, place: ItemPlace::At(Vec::new()) }
     }
 
     pub(super) fn is_in_path(&self) -> bool {
-        !matches!(self.place, Place::Unwanted)
+        !matches!(self.place, ItemPlace::Unwanted)
     }
 
     pub(super) fn into_path(self) -> JqResult<Vec<Value>> {
-        if let Place::At(keys) = self.place { Ok(keys) } else { Err(no_path()) }
+        if let ItemPlace::At(keys) = self.place { Ok(keys) } else { Err(no_path()) }
     }
 
     /// Refuses to look into a value that a path expression has made.
     pub(super) fn check_place(&self) -> JqResult {
-        if matches!(self.place, Place::Nowhere) { Err(no_path()) } else { Ok(()) }
+        if matches!(self.place, ItemPlace::Nowhere) { Err(no_path()) } else { Ok(()) }
     }
 
     /// A new value that a filter gives for this input.
     pub(super) fn made(&self, value: Value) -> Self {
-        Self { value, place: if self.is_in_path() { Place::Nowhere } else { Place::Unwanted } }
+        Self { value, place: if self.is_in_path() { ItemPlace::Nowhere } else { ItemPlace::Unwanted } }
     }
 
     /// The `value` that this one has under `key`.
     pub(super) fn member(&self, key: &Value, value: Value) -> JqResult<Self> {
         self.check_place()?;
-        let Place::At(keys) = &self.place else { return Ok(value.into()) };
+        let ItemPlace::At(keys) = &self.place else { return Ok(value.into()) };
         check_depth(keys.len())?;
-        Ok(Self { value, place: Place::At([keys, std::slice::from_ref(key)].concat()) })
+        Ok(Self { value, place: ItemPlace::At([keys, std::slice::from_ref(key)].concat()) })
     }
 
     /// What `.[]` does.

@@ -14,7 +14,7 @@ pub(super) const OPTIONS: &str = "-r,--raw-output -j,--join-output -c,--compact-
     --argjson= --slurpfile= --rawfile= --args --jsonargs";
 
 #[derive(Default)]
-pub(super) struct Settings {
+pub(super) struct JqSettings {
     /// The first spelling of each option that was given.
     given: Vec<&'static str>,
     indent: Option<String>,
@@ -25,7 +25,7 @@ pub(super) struct Settings {
     positional: Vec<Value>,
 }
 
-impl Settings {
+impl JqSettings {
     pub(super) fn parse(shell: &mut Shell, args: &Args) -> JqResult<Self> {
         let mut settings = Self::default();
         let mut words = args.operands.iter();

@@ -3,13 +3,13 @@
 use super::formats::Format;
 use super::interrupt::{JqResult, refuse};
 use super::number::Number;
-use super::parser::{BoundName, Parser, is_keyword, starts_word};
+use super::parser::{BoundName, JqParser, is_keyword, starts_word};
 use super::read::take_escape;
-use super::tree::{Filter, Operator, Piece};
+use super::tree::{Filter, Operator, TemplatePiece};
 use super::value::Value;
 use super::{functions, generators};
 
-impl Parser<'_> {
+impl JqParser<'_> {
     /// Parses a term with the keys and brackets after it.
     pub(super) fn term(&mut self) -> JqResult<Filter> {
         let mut term = self.primary()?;
@@ -204,8 +204,8 @@ impl Parser<'_> {
                 break;
             } else if after.starts_with("\\(") {
                 self.expect("(")?;
-                pieces.push(Piece::Text(std::mem::take(&mut text)));
-                pieces.push(Piece::Filter(self.pipeline_until(")")?));
+                pieces.push(TemplatePiece::Text(std::mem::take(&mut text)));
+                pieces.push(TemplatePiece::Filter(self.pipeline_until(")")?));
             } else {
                 text.push(take_escape(&mut self.rest)?);
             }
@@ -213,7 +213,7 @@ impl Parser<'_> {
         if pieces.is_empty() {
             return Ok(Filter::text(&text));
         }
-        pieces.push(Piece::Text(text));
+        pieces.push(TemplatePiece::Text(text));
         Ok(Filter::Template(pieces, format))
     }
 }

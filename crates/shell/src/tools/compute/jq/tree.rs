@@ -7,7 +7,7 @@ pub(super) enum Filter {
     Identity,
     Literal(Value),
     /// A string with `\(...)` in it, and the format of what is put there.
-    Template(Vec<Piece>, Format),
+    Template(Vec<TemplatePiece>, Format),
     Format(Format),
     Variable(usize),
     /// `target[key]`. With a `?` after it, it is optional.
@@ -55,7 +55,7 @@ pub(super) enum Filter {
     Break(usize),
 }
 
-pub(super) enum Piece {
+pub(super) enum TemplatePiece {
     Text(String),
     Filter(Filter),
 }

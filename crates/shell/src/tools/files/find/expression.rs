@@ -8,14 +8,14 @@ use bstr::BString;
 
 use crate::pattern::Pattern;
 use crate::regex::Regex;
-use crate::tools::files::layout::Piece;
+use crate::tools::files::layout::LayoutPiece;
 
-pub(super) enum Expression {
+pub(super) enum FindExpression {
     /// True if each is, up to the first that is not.
-    All(Vec<Expression>),
+    All(Vec<FindExpression>),
     /// True at the first that is.
-    Any(Vec<Expression>),
-    Not(Box<Expression>),
+    Any(Vec<FindExpression>),
+    Not(Box<FindExpression>),
     Constant(bool),
     Name(Pattern),
     Path(Pattern),
@@ -49,7 +49,7 @@ pub(super) enum Fact {
 pub(super) enum FindAction {
     /// Prints the path, and this byte after it.
     Print(u8),
-    Format(Vec<Piece>),
+    Format(Vec<LayoutPiece>),
     Prune,
     Quit,
     Delete,

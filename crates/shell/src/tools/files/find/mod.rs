@@ -6,7 +6,7 @@ mod show;
 
 use bstr::{BString, ByteSlice};
 
-use self::expression::{Expression, Fact, FindAction};
+use self::expression::{Fact, FindAction, FindExpression};
 use super::batch::{self, CommandBatch};
 use super::facts::{self, Owners};
 use super::modes::{EXECUTE, unknown_kind};
@@ -103,7 +103,7 @@ fn cannot_reach(path: &[u8], error: &FileError) -> Stop {
 }
 
 impl FindRun {
-    fn visit(&mut self, shell: &mut Shell, expression: &Expression, mut found: Visited) -> Result<()> {
+    fn visit(&mut self, shell: &mut Shell, expression: &FindExpression, mut found: Visited) -> Result<()> {
         let follows = self.links == LinkFollowing::Always || (self.links == LinkFollowing::Starts && found.depth == 0);
         if follows && found.stat.kind == Kind::Link {
             match shell.stat(&found.path) {
@@ -146,7 +146,7 @@ impl FindRun {
         Ok(())
     }
 
-    fn visit_entries(&mut self, shell: &mut Shell, expression: &Expression, folder: &Visited) -> Result<()> {
+    fn visit_entries(&mut self, shell: &mut Shell, expression: &FindExpression, folder: &Visited) -> Result<()> {
         check_depth(folder.depth)?;
         for entry in shell.list(&folder.path).map_err(|error| cannot_reach(&folder.path, &error))? {
             if self.has_quit {
@@ -172,10 +172,10 @@ impl FindRun {
         Ok(())
     }
 
-    fn evaluate(&mut self, shell: &mut Shell, expression: &Expression, found: &mut Visited) -> Result<bool> {
+    fn evaluate(&mut self, shell: &mut Shell, expression: &FindExpression, found: &mut Visited) -> Result<bool> {
         match expression {
-            Expression::All(parts) | Expression::Any(parts) => {
-                let decisive = matches!(expression, Expression::Any(_));
+            FindExpression::All(parts) | FindExpression::Any(parts) => {
+                let decisive = matches!(expression, FindExpression::Any(_));
                 for part in parts {
                     if self.evaluate(shell, part, found)? == decisive || self.has_quit {
                         return Ok(decisive);
@@ -183,22 +183,22 @@ impl FindRun {
                 }
                 Ok(!decisive)
             }
-            Expression::Not(inner) => Ok(!self.evaluate(shell, inner, found)?),
-            Expression::Constant(value) => Ok(*value),
-            Expression::Name(pattern) => Ok(pattern.matches(last_name(&found.path))),
-            Expression::Path(pattern) => Ok(pattern.matches(&found.path)),
-            Expression::Regex(regex) => regex.is_match(&found.path),
-            Expression::Type(letters) => match type_letter(found) {
+            FindExpression::Not(inner) => Ok(!self.evaluate(shell, inner, found)?),
+            FindExpression::Constant(value) => Ok(*value),
+            FindExpression::Name(pattern) => Ok(pattern.matches(last_name(&found.path))),
+            FindExpression::Path(pattern) => Ok(pattern.matches(&found.path)),
+            FindExpression::Regex(regex) => regex.is_match(&found.path),
+            FindExpression::Type(letters) => match type_letter(found) {
                 Ok(letter) => Ok(letters.contains(&letter)),
                 Err(_) if letters.iter().all(|letter| b"fdl".contains(letter)) => Ok(false),
                 Err(refusal) => Err(refusal),
             },
-            Expression::Empty => self.is_empty(shell, found),
-            Expression::Fact(fact) => {
+            FindExpression::Empty => self.is_empty(shell, found),
+            FindExpression::Fact(fact) => {
                 self.describe(shell, found)?;
                 holds(shell, fact, found)
             }
-            Expression::Action(action) => self.act(shell, action, found),
+            FindExpression::Action(action) => self.act(shell, action, found),
         }
     }
 

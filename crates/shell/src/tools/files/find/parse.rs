@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::expression::{Expression, Fact, FindAction};
+use super::expression::{Fact, FindAction, FindExpression};
 use super::{FindRun, LinkFollowing, cannot_reach};
 use crate::interpreter::Shell;
 use crate::options::Args;
@@ -22,7 +22,7 @@ const MAX_NESTING: usize = 100;
 const MINUTE: Duration = Duration::from_secs(60);
 const DAY: Duration = Duration::from_secs(86_400);
 
-struct Parser<'a> {
+struct FindParser<'a> {
     shell: &'a mut Shell,
     args: &'a Args,
     rest: &'a [BString],
@@ -35,7 +35,7 @@ struct Parser<'a> {
     deletes: bool,
 }
 
-pub(super) fn parse(shell: &mut Shell, args: &Args) -> Result<(FindRun, Expression)> {
+pub(super) fn parse(shell: &mut Shell, args: &Args) -> Result<(FindRun, FindExpression)> {
     let mut search = FindRun { max_depth: usize::MAX, ..FindRun::default() };
     let mut rest = &args.operands[..];
     while let Some(links) = rest.first().and_then(|word| LinkFollowing::of_option(word)) {
@@ -47,8 +47,8 @@ pub(super) fn parse(shell: &mut Shell, args: &Args) -> Result<(FindRun, Expressi
     search.starts = if starts.is_empty() { vec![".".into()] } else { starts.to_vec() };
     let now = SystemTime::now();
     let mut parser =
-        Parser { shell, args, rest, search, dialect: None, now, has_action: false, prunes: false, deletes: false };
-    let mut expression = if rest.is_empty() { Expression::Constant(true) } else { parser.alternatives(0)? };
+        FindParser { shell, args, rest, search, dialect: None, now, has_action: false, prunes: false, deletes: false };
+    let mut expression = if rest.is_empty() { FindExpression::Constant(true) } else { parser.alternatives(0)? };
     if let Some(word) = parser.rest.first() {
         return Err(args.refuse(word));
     }
@@ -58,12 +58,12 @@ pub(super) fn parse(shell: &mut Shell, args: &Args) -> Result<(FindRun, Expressi
     }
     parser.search.is_bottom_up |= parser.deletes;
     if !parser.has_action {
-        expression = Expression::All(vec![expression, Expression::Action(FindAction::Print(b'\n'))]);
+        expression = FindExpression::All(vec![expression, FindExpression::Action(FindAction::Print(b'\n'))]);
     }
     Ok((parser.search, expression))
 }
 
-impl<'a> Parser<'a> {
+impl<'a> FindParser<'a> {
     /// Takes the next word if it is one of `words`.
     fn take(&mut self, words: &[&str]) -> bool {
         self.is_at(words) && self.rest.split_off_first().is_some()
@@ -78,29 +78,29 @@ impl<'a> Parser<'a> {
         Ok(word.as_bstr())
     }
 
-    fn alternatives(&mut self, depth: usize) -> Result<Expression> {
+    fn alternatives(&mut self, depth: usize) -> Result<FindExpression> {
         let mut alternatives = vec![self.conditions(depth)?];
         while self.take(&["-o", "-or"]) {
             alternatives.push(self.conditions(depth)?);
         }
-        Ok(Expression::Any(alternatives))
+        Ok(FindExpression::Any(alternatives))
     }
 
-    fn conditions(&mut self, depth: usize) -> Result<Expression> {
+    fn conditions(&mut self, depth: usize) -> Result<FindExpression> {
         let mut conditions = vec![self.term(depth)?];
         while !self.rest.is_empty() && !self.is_at(&["-o", "-or", ")"]) {
             self.take(&["-a", "-and"]);
             conditions.push(self.term(depth)?);
         }
-        Ok(Expression::All(conditions))
+        Ok(FindExpression::All(conditions))
     }
 
-    fn term(&mut self, depth: usize) -> Result<Expression> {
+    fn term(&mut self, depth: usize) -> Result<FindExpression> {
         if depth > MAX_NESTING {
             return Err(self.args.refuse(format!("with an expression more than {MAX_NESTING} deep")));
         }
         if self.take(&["!", "-not"]) {
-            return Ok(Expression::Not(Box::new(self.term(depth + 1)?)));
+            return Ok(FindExpression::Not(Box::new(self.term(depth + 1)?)));
         } else if self.take(&["("]) {
             let inner = self.alternatives(depth + 1)?;
             return if self.take(&[")"]) { Ok(inner) } else { Err(self.args.refuse("with a ( that is not closed")) };
@@ -110,17 +110,17 @@ impl<'a> Parser<'a> {
             self.has_action |= !matches!(action, FindAction::Prune | FindAction::Quit);
             self.prunes |= matches!(action, FindAction::Prune);
             self.deletes |= matches!(action, FindAction::Delete);
-            return Ok(Expression::Action(action));
+            return Ok(FindExpression::Action(action));
         }
         Ok(match name {
-            "-true" => Expression::Constant(true),
-            "-false" => Expression::Constant(false),
-            "-empty" => Expression::Empty,
-            "-readable" => Expression::Fact(Fact::Allows(0o400)),
-            "-executable" => Expression::Fact(Fact::Allows(0o100)),
+            "-true" => FindExpression::Constant(true),
+            "-false" => FindExpression::Constant(false),
+            "-empty" => FindExpression::Empty,
+            "-readable" => FindExpression::Fact(Fact::Allows(0o400)),
+            "-executable" => FindExpression::Fact(Fact::Allows(0o100)),
             "-depth" => {
                 self.search.is_bottom_up = true;
-                Expression::Constant(true)
+                FindExpression::Constant(true)
             }
             _ => {
                 let value = self.rest.split_off_first().ok_or_else(|| self.args.refuse(name))?;
@@ -129,18 +129,18 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn term_with_value(&mut self, name: &str, value: &BStr) -> Result<Expression> {
+    fn term_with_value(&mut self, name: &str, value: &BStr) -> Result<FindExpression> {
         let args = self.args;
         let refusal = || args.refuse(format!("{name} {value}"));
-        let fact = |fact: Option<Fact>| fact.map(Expression::Fact).ok_or_else(refusal);
+        let fact = |fact: Option<Fact>| fact.map(FindExpression::Fact).ok_or_else(refusal);
         match name {
-            "-name" => return Ok(Expression::Name(pattern(value, refusal)?)),
-            "-iname" => return Ok(Expression::Name(pattern(value, refusal)?.ignoring_case())),
+            "-name" => return Ok(FindExpression::Name(pattern(value, refusal)?)),
+            "-iname" => return Ok(FindExpression::Name(pattern(value, refusal)?.ignoring_case())),
             "-path" | "-wholename" | "-ipath" | "-iwholename" => {
                 return Ok(self.path_test(name, value, pattern(value, refusal)?));
             }
             "-regex" | "-iregex" => return self.regex(value, name == "-iregex").ok_or_else(refusal)?,
-            "-type" => return type_letters(value).map(Expression::Type).ok_or_else(refusal),
+            "-type" => return type_letters(value).map(FindExpression::Type).ok_or_else(refusal),
             "-size" => return fact(size(value)),
             "-mtime" => return fact(age_in_days(value, self.now)),
             "-mmin" => return fact(age(value, self.now, MINUTE)),
@@ -160,22 +160,22 @@ impl<'a> Parser<'a> {
             _ => return Err(args.refuse(name)),
         }
         // A setting holds for the whole search, wherever it stands.
-        Ok(Expression::Constant(true))
+        Ok(FindExpression::Constant(true))
     }
 
-    fn path_test(&mut self, name: &str, text: &BStr, pattern: Pattern) -> Expression {
+    fn path_test(&mut self, name: &str, text: &BStr, pattern: Pattern) -> FindExpression {
         let pattern = if name.starts_with("-i") { pattern.ignoring_case() } else { pattern };
         if text.ends_with(b"/") && !self.search.starts.iter().any(|start| pattern.matches(start)) {
             self.shell.complain(format!("warning: {name} {text} will not match anything because it ends with /."));
         }
-        Expression::Path(pattern)
+        FindExpression::Path(pattern)
     }
 
-    fn regex(&self, text: &[u8], ignores_case: bool) -> Option<Result<Expression>> {
+    fn regex(&self, text: &[u8], ignores_case: bool) -> Option<Result<FindExpression>> {
         let text = if self.dialect.is_some() { text.to_vec() } else { emacs_as_basic(text)? };
         let flags = Flags { ignores_case, extent: MatchExtent::Whole, ..Flags::default() };
         let regex = Regex::any_of(&[&text], self.dialect.unwrap_or(Dialect::Basic), flags);
-        Some(regex.map(|regex| Expression::Regex(Box::new(regex))))
+        Some(regex.map(|regex| FindExpression::Regex(Box::new(regex))))
     }
 
     fn time_of(&mut self, path: &[u8]) -> Result<SystemTime> {

@@ -7,17 +7,24 @@ use crate::Kind;
 use crate::interpreter::Shell;
 use crate::stop::{Result, Stop, unsupported};
 use crate::tools::files::facts::{self, BLOCK_BYTES, show_time};
-use crate::tools::files::layout::{Directive, Piece};
+use crate::tools::files::layout::{Directive, LayoutPiece};
 use crate::tools::files::modes::kind_and_letters;
 use crate::tools::files::names::last_name;
 
 impl FindRun {
-    pub(super) fn print_formatted(&mut self, shell: &mut Shell, pieces: &[Piece], found: &mut Visited) -> Result<()> {
+    pub(super) fn print_formatted(
+        &mut self,
+        shell: &mut Shell,
+        pieces: &[LayoutPiece],
+        found: &mut Visited,
+    ) -> Result<()> {
         let mut output = Vec::new();
         for piece in pieces {
             match piece {
-                Piece::Byte(byte) => output.push(*byte),
-                Piece::Directive(directive) => directive.write(&self.value(shell, directive, found)?, &mut output),
+                LayoutPiece::Byte(byte) => output.push(*byte),
+                LayoutPiece::Directive(directive) => {
+                    directive.write(&self.value(shell, directive, found)?, &mut output)
+                }
             }
         }
         shell.print(output);

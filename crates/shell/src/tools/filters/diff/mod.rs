@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use bstr::{BString, ByteSlice};
 
-use self::settings::Settings;
+use self::settings::DiffSettings;
 use self::text::Comparison;
 use super::input::local_time;
 use crate::bytes::c_escape;
@@ -32,7 +32,7 @@ const BLOCK_BYTES: usize = 4096;
 const MAX_DEPTH: usize = 100;
 
 fn diff(shell: &mut Shell, args: &Args) -> Result<u8> {
-    let settings = Settings::parse(args)?;
+    let settings = DiffSettings::parse(args)?;
     if settings.args.has("-q") {
         shell.only_describe();
     }
@@ -58,7 +58,7 @@ struct Compared {
 
 struct Differ<'a> {
     shell: &'a mut Shell,
-    settings: &'a Settings,
+    settings: &'a DiffSettings,
     /// How many folders have been entered.
     depth: usize,
 }
@@ -189,7 +189,7 @@ impl Differ<'_> {
 
     /// Shows how two files with different bytes differ. Gives `false` if they do so only in what is ignored.
     fn show_difference(&mut self, sides: &[Compared; 2], mut texts: [Vec<u8>; 2]) -> Result<bool> {
-        let Settings { likeness, context, .. } = *self.settings;
+        let DiffSettings { likeness, context, .. } = *self.settings;
         let [old, new] = self.labels(sides);
         let strips_returns = self.has("--strip-trailing-cr");
         let needs_lines = !self.has("-q") || !likeness.is_exact() || strips_returns;

@@ -14,7 +14,7 @@ pub(super) const OPTIONS: &str = "-u -U= --unified? -q,--brief -s,--report-ident
 
 const DEFAULT_CONTEXT: usize = 3;
 
-pub(super) struct Settings {
+pub(super) struct DiffSettings {
     pub(super) args: Args,
     /// The words that are not operands.
     pub(super) option_words: Vec<BString>,
@@ -24,7 +24,7 @@ pub(super) struct Settings {
     pub(super) excluded: Vec<Pattern>,
 }
 
-impl Settings {
+impl DiffSettings {
     /// Parses the words of `diff`. It gets them as they were `typed`, since it repeats its options in its output.
     pub(super) fn parse(typed: &Args) -> Result<Self> {
         let words = &typed.operands;

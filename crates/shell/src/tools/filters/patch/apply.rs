@@ -1,6 +1,6 @@
 //! Finding each hunk's place in a text. A hunk fits with all its context or not at all.
 
-use super::parse::{Hunk, Line};
+use super::parse::{PatchHunk, PatchLine};
 use crate::tools::filters::input::whole_lines;
 
 pub(super) struct Patched {
@@ -10,9 +10,9 @@ pub(super) struct Patched {
 }
 
 /// Applies `hunks` to `text`, or gives the number of the first one that does not fit.
-pub(super) fn apply(text: &[u8], hunks: &[Hunk]) -> Result<Patched, usize> {
-    let old: Vec<Line> = whole_lines(text, b'\n').map(Line::of).collect();
-    let mut new: Vec<Line> = Vec::new();
+pub(super) fn apply(text: &[u8], hunks: &[PatchHunk]) -> Result<Patched, usize> {
+    let old: Vec<PatchLine> = whole_lines(text, b'\n').map(PatchLine::of).collect();
+    let mut new: Vec<PatchLine> = Vec::new();
     let mut moves = Vec::new();
     // How many of the old lines are dealt with. The next hunk may share the trailing context of the last.
     let mut done = 0;
@@ -43,7 +43,7 @@ pub(super) fn apply(text: &[u8], hunks: &[Hunk]) -> Result<Patched, usize> {
 }
 
 /// The place nearest to `guess` that has the hunk's old lines. Of two that are as near, it is the later one.
-fn locate(lines: &[Line], hunk: &Hunk, guess: usize) -> Option<usize> {
+fn locate(lines: &[PatchLine], hunk: &PatchHunk, guess: usize) -> Option<usize> {
     let wanted = &hunk.old.lines[..];
     let last = lines.len().checked_sub(wanted.len())?;
     let fits = |start: &usize| *start <= last && lines[*start..].starts_with(wanted);

@@ -11,7 +11,7 @@ use crate::tools::filters::input::whole_lines;
 pub(super) struct FilePatch<'a> {
     pub(super) old: Header,
     pub(super) new: Header,
-    pub(super) hunks: Vec<Hunk<'a>>,
+    pub(super) hunks: Vec<PatchHunk<'a>>,
     pub(super) is_from_git: bool,
     /// Its header ends in CRLF, so each of its lines has lost a carriage return.
     pub(super) lost_returns: bool,
@@ -27,7 +27,7 @@ pub(super) struct Header {
     pub(super) mode: Option<u32>,
 }
 
-pub(super) struct Hunk<'a> {
+pub(super) struct PatchHunk<'a> {
     pub(super) old: HunkSide<'a>,
     pub(super) new: HunkSide<'a>,
     /// How many lines of context it starts with, and ends with.
@@ -39,16 +39,16 @@ pub(super) struct Hunk<'a> {
 pub(super) struct HunkSide<'a> {
     /// How many lines of the file are said to be before them.
     pub(super) start: usize,
-    pub(super) lines: Vec<Line<'a>>,
+    pub(super) lines: Vec<PatchLine<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Line<'a> {
+pub(super) struct PatchLine<'a> {
     pub(super) text: &'a [u8],
     pub(super) has_newline: bool,
 }
 
-impl<'a> Line<'a> {
+impl<'a> PatchLine<'a> {
     pub(super) fn of(whole: &'a [u8]) -> Self {
         Self { text: whole.strip_suffix(b"\n").unwrap_or(whole), has_newline: whole.ends_with(b"\n") }
     }
@@ -65,7 +65,7 @@ impl FilePatch<'_> {
 
 /// The patches in `text`. Other text between them, such as that of a mail, is passed over.
 pub(super) fn parse(text: &[u8], keeps_returns: bool) -> Result<Vec<FilePatch<'_>>> {
-    let mut parser = Parser { lines: whole_lines(text, b'\n').collect(), taken: 0, keeps_returns };
+    let mut parser = PatchParser { lines: whole_lines(text, b'\n').collect(), taken: 0, keeps_returns };
     let mut patches = Vec::new();
     while let Some(line) = parser.peek() {
         if line.starts_with(b"diff --git ") || line.starts_with(b"--- ") {
@@ -91,13 +91,13 @@ fn may_start_other_diff(line: &[u8]) -> bool {
     is_command || starts.iter().any(|start| line.starts_with(start.as_bytes()))
 }
 
-struct Parser<'a> {
+struct PatchParser<'a> {
     lines: Vec<&'a [u8]>,
     taken: usize,
     keeps_returns: bool,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> PatchParser<'a> {
     fn peek(&self) -> Option<&'a [u8]> {
         self.lines.get(self.taken).copied()
     }
@@ -146,7 +146,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the hunk whose first line goes on with `ranges`.
-    fn hunk(&mut self, ranges: &[u8], loses_returns: bool) -> Option<Hunk<'a>> {
+    fn hunk(&mut self, ranges: &[u8], loses_returns: bool) -> Option<PatchHunk<'a>> {
         let (old, new) = ranges.split_once_str(" @@")?.0.split_once_str(" +")?;
         let ((mut old, old_length), (mut new, new_length)) = (stretch(old)?, stretch(new)?);
         let mut leading = None;
@@ -163,7 +163,7 @@ impl<'a> Parser<'a> {
                 [] | [b'\t', ..] => (b' ', whole),
                 _ => return None,
             };
-            let line = Line { text, has_newline: self.take("\\").is_none() };
+            let line = PatchLine { text, has_newline: self.take("\\").is_none() };
             if mark != b'+' {
                 old.lines.push(line);
             }
@@ -178,7 +178,7 @@ impl<'a> Parser<'a> {
             }
         }
         let has_its_lengths = old.lines.len() == old_length && new.lines.len() == new_length;
-        has_its_lengths.then_some(Hunk { old, new, leading: leading?, trailing: context })
+        has_its_lengths.then_some(PatchHunk { old, new, leading: leading?, trailing: context })
     }
 }
 

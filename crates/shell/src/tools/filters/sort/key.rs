@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use super::value::Value;
+use super::value::SortValue;
 use crate::bytes::{decimal, split_digits};
 use crate::options::Args;
 use crate::stop::Result;
@@ -92,7 +92,7 @@ impl Key {
         self.has(b'r')
     }
 
-    pub(super) fn value<'a>(&self, line: &'a [u8], separator: Option<u8>) -> Result<Value<'a>> {
+    pub(super) fn value<'a>(&self, line: &'a [u8], separator: Option<u8>) -> Result<SortValue<'a>> {
         let start = self.start.find(line, separator);
         let end = match self.end {
             None => line.len(),
@@ -101,12 +101,12 @@ impl Key {
         };
         let text = &line[start..end.max(start)];
         Ok(match self.modifiers.iter().find(|letter| b"ghMnV".contains(letter)) {
-            Some(b'g') => Value::float(text)?,
-            Some(b'h') => Value::size(text, self.has(b'f')),
-            Some(b'M') => Value::month(text),
-            Some(b'n') => Value::number(text),
-            Some(_) => Value::Version(self.tidy(text)),
-            None => Value::Text(self.tidy(text)),
+            Some(b'g') => SortValue::float(text)?,
+            Some(b'h') => SortValue::size(text, self.has(b'f')),
+            Some(b'M') => SortValue::month(text),
+            Some(b'n') => SortValue::number(text),
+            Some(_) => SortValue::Version(self.tidy(text)),
+            None => SortValue::Text(self.tidy(text)),
         })
     }
 

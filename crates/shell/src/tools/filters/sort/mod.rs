@@ -9,7 +9,7 @@ use std::cmp::Ordering;
 use bstr::ByteSlice;
 
 use self::key::Key;
-use self::value::Value;
+use self::value::SortValue;
 use super::input::{line_end, lines, sole_value};
 use crate::FileError;
 use crate::bytes::push_terminated;
@@ -118,7 +118,7 @@ struct KeyedLines<'a> {
     order: &'a Order,
     lines: Vec<&'a [u8]>,
     /// The values of the first line, then those of the second, and so on.
-    values: Vec<Value<'a>>,
+    values: Vec<SortValue<'a>>,
 }
 
 impl<'a> KeyedLines<'a> {

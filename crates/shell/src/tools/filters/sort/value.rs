@@ -14,7 +14,7 @@ use crate::tools::filters::input::after_blanks;
 const FLOAT_DIGITS: usize = 18;
 const FLOAT_EXPONENT: usize = 4000;
 
-pub(super) enum Value<'a> {
+pub(super) enum SortValue<'a> {
     Text(Cow<'a, [u8]>),
     Version(Cow<'a, [u8]>),
     /// A rank that counts first, such as that of a unit or a month, and a number.
@@ -73,7 +73,7 @@ fn split_sign(text: &[u8]) -> (bool, &[u8]) {
     }
 }
 
-impl<'a> Value<'a> {
+impl<'a> SortValue<'a> {
     /// For `-n`. What is no number is zero.
     pub(super) fn number(text: &'a [u8]) -> Self {
         Self::Ranked(0, Number::parse_plain(text).0)

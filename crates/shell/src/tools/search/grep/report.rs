@@ -9,7 +9,7 @@ use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::regex::Regex;
 use crate::stop::Result;
-use crate::tools::search::lines::{Line, Selection};
+use crate::tools::search::lines::{Selection, ShownLine};
 use crate::tools::search::source::InputBytes;
 
 /// `grep` reads at least this much before it prints anything, so a NUL in it makes the whole input binary.
@@ -150,7 +150,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// Adds a line or its matches to `output`. Gives `false` if something was held back since it is not text.
-    fn add_line(&mut self, output: &mut Vec<u8>, text: &[u8], line: &Line, name: Option<&[u8]>) -> Result<bool> {
+    fn add_line(&mut self, output: &mut Vec<u8>, text: &[u8], line: &ShownLine, name: Option<&[u8]>) -> Result<bool> {
         if line.starts_group
             && self.has_shown_group
             && let Some(separator) = self.separator

@@ -20,7 +20,7 @@ const RULE_FILES: [&str; 4] = [".rgignore", ".ignore", ".gitignore", ".git/info/
 /// The index of the first of those that count only in a git repository.
 const FIRST_OF_GIT: usize = 2;
 
-pub(super) struct Ignores {
+pub(super) struct IgnoreRules {
     globs: Override,
     types: Types,
     shows_hidden: bool,
@@ -40,7 +40,7 @@ struct Level {
     is_above_start: bool,
 }
 
-impl Ignores {
+impl IgnoreRules {
     pub(super) fn new(shell: &mut Shell, args: &Args) -> Result<Self> {
         let heeded = match args.has("--no-ignore") || args.count("-u") > 0 {
             true => 0,

@@ -7,7 +7,7 @@ mod types;
 
 use bstr::{BString, ByteSlice};
 
-use self::ignores::Ignores;
+use self::ignores::IgnoreRules;
 use self::matcher::Patterns;
 use self::report::{InputOrigin, Reporter};
 use super::source::{InputBytes, kind_of, path_in};
@@ -42,7 +42,7 @@ fn rg(shell: &mut Shell, args: &Args) -> Result<u8> {
     let mut search = RgRun {
         args,
         reporter,
-        ignores: Ignores::new(shell, args)?,
+        ignores: IgnoreRules::new(shell, args)?,
         max_depth: args.number("--max-depth")?.unwrap_or(usize::MAX),
         followed: Vec::new(),
         has_searched: false,
@@ -104,7 +104,7 @@ struct RgRun<'a> {
     args: &'a Args,
     /// `None` under `--files`.
     reporter: Option<Reporter<'a>>,
-    ignores: Ignores,
+    ignores: IgnoreRules,
     max_depth: usize,
     /// Under `-L`, the real paths of the folders that led here.
     followed: Vec<String>,

@@ -9,7 +9,7 @@ use crate::bytes::push_terminated;
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::stop::Result;
-use crate::tools::search::lines::{Line, LineMatcher, Selection};
+use crate::tools::search::lines::{LineMatcher, Selection, ShownLine};
 use crate::tools::search::source::InputBytes;
 
 /// ripgrep looks through this much for a NUL before it prints anything.
@@ -202,7 +202,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// What is printed for `line`.
-    fn pieces(&self, text: &[u8], line: &Line) -> Result<Vec<OutputLine>> {
+    fn pieces(&self, text: &[u8], line: &ShownLine) -> Result<Vec<OutputLine>> {
         let content = &text[line.range.clone()];
         let template = self.args.value("-r");
         let needs_matches = template.is_some() || self.shows_columns || self.args.has("-o");
@@ -236,7 +236,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// Leaves out the line if it is too long for `-M`, which counts its newline too.
-    fn shorten(&self, pieces: Vec<OutputLine>, line: &Line, is_terminated: bool) -> Vec<OutputLine> {
+    fn shorten(&self, pieces: Vec<OutputLine>, line: &ShownLine, is_terminated: bool) -> Vec<OutputLine> {
         if line.range.len() + usize::from(is_terminated) <= self.max_columns {
             return pieces;
         }
@@ -244,7 +244,7 @@ impl<'a> Reporter<'a> {
         vec![OutputLine { text: format!("[Omitted long {kind} line]").into_bytes(), column: None }]
     }
 
-    fn add_piece(&self, output: &mut Vec<u8>, name: &[u8], line: &Line, piece: &OutputLine) {
+    fn add_piece(&self, output: &mut Vec<u8>, name: &[u8], line: &ShownLine, piece: &OutputLine) {
         let mark = if line.is_selected { b':' } else { b'-' };
         if self.shows_names && !self.has_headings {
             self.add_name(output, name, mark);
@@ -309,12 +309,12 @@ fn selection(args: &Args) -> Result<Selection> {
     Ok(Selection { is_inverted: args.has("-v"), most, before, after, terminator: b'\n' })
 }
 
-fn all_as_context(text: &[u8]) -> Vec<Line> {
+fn all_as_context(text: &[u8]) -> Vec<ShownLine> {
     let mut lines = Vec::new();
     let mut start = 0;
     for (index, line) in text.split_inclusive(|byte| *byte == b'\n').enumerate() {
         let range = start..start + line.strip_suffix(b"\n").unwrap_or(line).len();
-        lines.push(Line { range, number: index + 1, is_selected: false, starts_group: index == 0 });
+        lines.push(ShownLine { range, number: index + 1, is_selected: false, starts_group: index == 0 });
         start += line.len();
     }
     lines

@@ -21,7 +21,7 @@ pub(super) struct Space {
     pub(super) is_terminated: bool,
 }
 
-pub(super) struct Input {
+pub(super) struct SedInput {
     /// The files that are not open yet, the next one last.
     waiting: Vec<BString>,
     /// The file that the current line is from.
@@ -36,7 +36,7 @@ pub(super) struct Input {
     is_in_place: bool,
 }
 
-impl Input {
+impl SedInput {
     pub(super) fn new(args: &Args, operands: &[BString], terminator: u8) -> Self {
         Self {
             waiting: if operands.is_empty() { vec!["-".into()] } else { operands.iter().rev().cloned().collect() },

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 
 use super::address::Progress;
-use super::input::{BAD_INPUT, Input, Space};
-use super::output::{Output, WrittenFile, replace_file};
+use super::input::{BAD_INPUT, SedInput, Space};
+use super::output::{SedOutput, WrittenFile, replace_file};
 use super::script::{RegexOrLast, SedAction, SedScript};
 use super::substitute::Substitution;
 use crate::FileError;
@@ -39,9 +39,9 @@ pub(super) struct Machine<'a> {
     pub(super) shell: &'a mut Shell,
     args: &'a Args,
     script: &'a SedScript,
-    pub(super) input: Input,
+    pub(super) input: SedInput,
     /// Standard output, or under `-i` the new content of the current file.
-    output: Output,
+    output: SedOutput,
     written_files: Vec<WrittenFile>,
     /// What is left of each file of `R`.
     unread_lines: HashMap<&'a BString, std::vec::IntoIter<Vec<u8>>>,
@@ -73,8 +73,8 @@ impl<'a> Machine<'a> {
             shell,
             args,
             script,
-            input: Input::new(args, operands, terminator),
-            output: Output::new(terminator),
+            input: SedInput::new(args, operands, terminator),
+            output: SedOutput::new(terminator),
             unread_lines: HashMap::new(),
             pattern: empty.clone(),
             hold: empty,
@@ -108,7 +108,7 @@ impl<'a> Machine<'a> {
                 quit = self.cycle()?;
             }
             if self.is_in_place {
-                let edited = std::mem::replace(&mut self.output, Output::new(self.terminator));
+                let edited = std::mem::replace(&mut self.output, SedOutput::new(self.terminator));
                 replace_file(self.shell, self.args, &self.input.name, &edited.bytes)?;
             }
             if let Some(status) = quit {

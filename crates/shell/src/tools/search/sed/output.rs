@@ -11,13 +11,13 @@ use crate::stop::{Result, failed};
 use crate::syntax::Opening;
 
 /// Lines on their way to one place. One that lacks its terminator gets it after all if more follows.
-pub(super) struct Output {
+pub(super) struct SedOutput {
     pub(super) bytes: Vec<u8>,
     terminator: u8,
     owes_terminator: bool,
 }
 
-impl Output {
+impl SedOutput {
     pub(super) fn new(terminator: u8) -> Self {
         Self { bytes: Vec::new(), terminator, owes_terminator: false }
     }
@@ -71,7 +71,7 @@ impl Output {
 
 /// A file of the command `w`.
 pub(super) struct WrittenFile {
-    pub(super) output: Output,
+    pub(super) output: SedOutput,
     /// `None` for `/dev/stdout`, whose lines go among the others that are printed.
     pub(super) descriptor: Option<Descriptor>,
 }
@@ -84,7 +84,7 @@ impl WrittenFile {
             b"/dev/stderr" => Some(shell.open_descriptor(2)?),
             _ => Some(shell.open_to_write(name, Opening::Clobber).map_err(unwritable)?),
         };
-        Ok(Self { output: Output::new(terminator), descriptor })
+        Ok(Self { output: SedOutput::new(terminator), descriptor })
     }
 }
 

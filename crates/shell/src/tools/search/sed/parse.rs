@@ -15,7 +15,7 @@ use crate::stop::{Result, Stop, unsupported};
 /// Parses a whole script. `has_nul_lines` is for `-z`.
 pub(super) fn parse(whole: &[u8], dialect: Dialect, has_nul_lines: bool) -> Result<SedScript> {
     let is_quiet = whole == b"#n" || whole.starts_with(b"#n\n");
-    let mut parser = Parser {
+    let mut parser = SedParser {
         whole,
         rest: whole,
         dialect,
@@ -34,7 +34,7 @@ pub(super) fn parse(whole: &[u8], dialect: Dialect, has_nul_lines: bool) -> Resu
     }
 }
 
-struct Parser<'a> {
+struct SedParser<'a> {
     whole: &'a [u8],
     rest: &'a [u8],
     dialect: Dialect,
@@ -46,7 +46,7 @@ struct Parser<'a> {
     jumps: Vec<(usize, &'a [u8])>,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> SedParser<'a> {
     fn refuse(&self, why: &str) -> Stop {
         unsupported(format!("the `sed` script `{:.80}`, which has {why}", self.whole.to_str_lossy()))
     }

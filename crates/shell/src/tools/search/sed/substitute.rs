@@ -19,14 +19,14 @@ pub(super) struct Substitution {
 }
 
 pub(super) struct ReplacementText {
-    parts: Vec<Part>,
+    parts: Vec<ReplacementPart>,
     /// The highest number of a group that it uses.
     pub(super) last_group: usize,
 }
 
 type Conversion = fn(char) -> char;
 
-enum Part {
+enum ReplacementPart {
     Text(Vec<u8>),
     Group(usize),
     /// `\U`, `\L` or `\E`.
@@ -98,15 +98,15 @@ impl ReplacementText {
         let mut replacement = Self { parts: Vec::new(), last_group: 0 };
         while let Some(&byte) = text.split_off_first() {
             let part = match byte {
-                b'&' => Part::Group(0),
+                b'&' => ReplacementPart::Group(0),
                 b'\\' => take_escape(&mut text)?,
-                _ => Part::Text(vec![byte]),
+                _ => ReplacementPart::Text(vec![byte]),
             };
-            if let Part::Group(number) = part {
+            if let ReplacementPart::Group(number) = part {
                 replacement.last_group = replacement.last_group.max(number);
             }
             match (replacement.parts.last_mut(), part) {
-                (Some(Part::Text(earlier)), Part::Text(more)) => earlier.extend(more),
+                (Some(ReplacementPart::Text(earlier)), ReplacementPart::Text(more)) => earlier.extend(more),
                 (_, part) => replacement.parts.push(part),
             }
         }
@@ -119,13 +119,13 @@ impl ReplacementText {
         let mut has_waited = false;
         for part in &self.parts {
             let bytes = match part {
-                Part::Text(bytes) => &bytes[..],
-                Part::Group(number) => &text[captures[*number].clone().unwrap_or_default()],
-                Part::ConvertAll(conversion) => {
+                ReplacementPart::Text(bytes) => &bytes[..],
+                ReplacementPart::Group(number) => &text[captures[*number].clone().unwrap_or_default()],
+                ReplacementPart::ConvertAll(conversion) => {
                     (for_all, for_next) = (*conversion, None);
                     continue;
                 }
-                Part::ConvertNext(conversion) => {
+                ReplacementPart::ConvertNext(conversion) => {
                     (for_next, has_waited) = (Some(*conversion), false);
                     continue;
                 }
@@ -140,18 +140,18 @@ impl ReplacementText {
     }
 }
 
-fn take_escape(text: &mut &[u8]) -> Parsed<Part> {
+fn take_escape(text: &mut &[u8]) -> Parsed<ReplacementPart> {
     if let Some(byte) = take_byte_escape(text)? {
-        return Ok(Part::Text(vec![byte]));
+        return Ok(ReplacementPart::Text(vec![byte]));
     }
     Ok(match *text.split_off_first().ok_or("a backslash at the end of a replacement")? {
-        digit @ b'0'..=b'9' => Part::Group(usize::from(digit - b'0')),
-        b'U' => Part::ConvertAll(Some(to_upper)),
-        b'L' => Part::ConvertAll(Some(to_lower)),
-        b'E' => Part::ConvertAll(None),
-        b'u' => Part::ConvertNext(to_upper),
-        b'l' => Part::ConvertNext(to_lower),
-        byte => Part::Text(vec![byte]),
+        digit @ b'0'..=b'9' => ReplacementPart::Group(usize::from(digit - b'0')),
+        b'U' => ReplacementPart::ConvertAll(Some(to_upper)),
+        b'L' => ReplacementPart::ConvertAll(Some(to_lower)),
+        b'E' => ReplacementPart::ConvertAll(None),
+        b'u' => ReplacementPart::ConvertNext(to_upper),
+        b'l' => ReplacementPart::ConvertNext(to_lower),
+        byte => ReplacementPart::Text(vec![byte]),
     })
 }
 
