@@ -1,6 +1,5 @@
 //! What a tool's call would do, in terms that are the same for every harness.
 
-use serde::Serialize;
 use serde_json::Value;
 use soulfs_vfs::replace_anchor;
 
@@ -8,7 +7,7 @@ use soulfs_vfs::replace_anchor;
 const EDIT_KEYS: [(&str, &str); 2] = [("old_string", "new_string"), ("oldText", "newText")];
 
 /// Something that a call would do. A path is as the model typed it: absolute, relative, from `~`, or a note's id.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
     /// Reads a file, or lists one folder.
     Read(String),

@@ -73,7 +73,7 @@ pub struct Question {
 pub(super) fn fingerprint(call: &Call, cwd: &str) -> String {
     // A server that is started again is the same conversation under a new name.
     let conversation = call.conversation.as_deref().filter(|_| !call.actions.is_empty());
-    let parts = json!([call.harness, conversation, cwd, call.tool, call.actions]).to_string();
+    let parts = format!("{:?}", (&call.harness, conversation, cwd, &call.tool, &call.actions));
     hex::encode(Sha256::new().chain_update(parts).chain_update(&call.input).finalize())
 }
 
