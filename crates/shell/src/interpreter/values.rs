@@ -9,14 +9,14 @@ use crate::Sources;
 
 /// The variables of the whole shell, of one call of a function, or those set in front of one command.
 #[derive(Clone, Default)]
-pub(crate) struct Scope {
+pub(crate) struct VariableScope {
     pub(crate) variables: HashMap<String, Rc<Variable>>,
     pub(crate) is_function: bool,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Variable {
-    pub(crate) value: Value,
+    pub(crate) value: VariableValue,
     pub(crate) is_exported: bool,
     pub(crate) is_readonly: bool,
     pub(crate) is_integer: bool,
@@ -24,18 +24,18 @@ pub(crate) struct Variable {
 }
 
 #[derive(Clone, Default)]
-pub(crate) enum Value {
+pub(crate) enum VariableValue {
     /// Declared, and not given a value.
     #[default]
     Unset,
     Text(BString),
     List(BTreeMap<i64, BString>),
-    Table(Table),
+    Table(AssociativeArray),
 }
 
 /// An associative array.
 #[derive(Clone, Default)]
-pub(crate) struct Table {
+pub(crate) struct AssociativeArray {
     /// Each value with the count of keys that had been added before its own.
     entries: HashMap<BString, (usize, BString)>,
     added: usize,
@@ -54,7 +54,7 @@ pub(crate) enum NewValue {
     Elements(Vec<(Option<BString>, BString)>),
 }
 
-impl Table {
+impl AssociativeArray {
     /// The keys in the order of bash's own hash table, which scripts print though nothing promises it.
     fn keys(&self) -> Vec<&BString> {
         let mut buckets = 1024;
@@ -70,7 +70,7 @@ impl Table {
     }
 }
 
-impl Value {
+impl VariableValue {
     /// One element. Plain text is the element 0.
     pub(crate) fn get(&self, key: &Key) -> Option<&BString> {
         match (self, key) {

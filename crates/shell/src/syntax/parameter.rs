@@ -3,13 +3,13 @@
 use bstr::ByteSlice;
 
 use super::cursor::{Parser, name_length};
-use super::words::Context;
-use super::{End, Operator, Parameter, Place, Subscript, Word};
+use super::words::WordContext;
+use super::{End, MatchPlace, Operator, Parameter, Subscript, Word};
 use crate::stop::{Result, Stop, unsupported};
 
 /// The parameters whose name is a sign.
 const SIGNS: &[u8] = b"@*#?$!-";
-const TO_THE_BRACE: Context = Context::Operand { end: b'}' };
+const TO_THE_BRACE: WordContext = WordContext::Operand { end: b'}' };
 
 impl Parser<'_> {
     /// Takes what follows a `$`. `None` if that `$` is only text.
@@ -87,7 +87,7 @@ impl Parser<'_> {
         match self.peek().unwrap_or_default() {
             sign @ (b'-' | b'=' | b'?' | b'+') => {
                 self.take(1);
-                let word = self.word(if is_quoted { Context::QuotedOperand } else { TO_THE_BRACE })?;
+                let word = self.word(if is_quoted { WordContext::QuotedOperand } else { TO_THE_BRACE })?;
                 Ok(Operator::IfUnset { sign, has_colon, word })
             }
             _ if has_colon => self.slice(),
@@ -117,7 +117,7 @@ impl Parser<'_> {
         if self.sees("}") {
             return Err(self.unexpected());
         }
-        let offset = self.word(Context::Operand { end: b':' })?;
+        let offset = self.word(WordContext::Operand { end: b':' })?;
         let length = if self.eat(":") { Some(self.word(TO_THE_BRACE)?) } else { None };
         Ok(Operator::Slice { offset, length })
     }
@@ -125,20 +125,20 @@ impl Parser<'_> {
     fn replacement(&mut self) -> Result<Operator> {
         self.only_in_bash("`${name/pattern/text}`")?;
         let place = if self.take_sign(b'/') {
-            Place::Every
+            MatchPlace::Every
         } else if self.eat("#") {
-            Place::At(End::Front)
+            MatchPlace::At(End::Front)
         } else if self.eat("%") {
-            Place::At(End::Back)
+            MatchPlace::At(End::Back)
         } else {
-            Place::First
+            MatchPlace::First
         };
         // In `${name////_}` the pattern is a slash, and not empty.
         let mut pattern = Word::new();
-        if place == Place::Every && self.eat("/") {
+        if place == MatchPlace::Every && self.eat("/") {
             super::push_text(&mut pattern, b"/", true);
         }
-        pattern.extend(self.word(Context::Operand { end: b'/' })?);
+        pattern.extend(self.word(WordContext::Operand { end: b'/' })?);
         let replacement = if self.eat("/") { self.word(TO_THE_BRACE)? } else { Word::new() };
         Ok(Operator::Replace { place, pattern, replacement })
     }

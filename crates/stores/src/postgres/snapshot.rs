@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use soulfs_vault::VaultName;
 use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Snapshot, Version, fold};
-use soulfs_vfs::{Glob, Result};
+use soulfs_vfs::{Glob, Result, locked};
 use tokio_postgres::Row;
 
 use super::ahead::Ahead;
@@ -19,7 +19,6 @@ use super::held::{self, AHEAD, SESSIONS};
 use super::pool::Lease;
 use super::rows::{batch, entry, first_number, numbers, revision, texts, version};
 use crate::format::signed;
-use crate::mutex::locked;
 
 /// How many names to fetch at once while looking for one that is not skipped.
 const NAMES_AT_ONCE: usize = 32;
@@ -72,8 +71,9 @@ impl Drop for PostgresSnapshot {
 /// A note's bytes, from a row with its revision and its chain.
 fn content(row: &Row, vault: &VaultName, path: &str) -> Result<Content<'static>> {
     let (expected, chain) = (revision(row)?, PatchChain::from_row(row)?);
-    let content = chain.and_then(|chain| chain.content(expected?));
-    content.ok_or_else(|| damaged(format_args!("soul://{vault}/{path} has other bytes than its row says")))
+    chain
+        .and_then(|chain| chain.content(expected?))
+        .ok_or_else(|| damaged(format_args!("soul://{vault}/{path} has other bytes than its row says")))
 }
 
 /// The start of a query whose rows [`version`] reads.

@@ -19,20 +19,20 @@ const OPTIONS: &str = "-a -d -L= -I= -P= -f -F -i -r -n --dirsfirst --noreport -
 pub(super) static COMMANDS: &[Command] = &[Command { name: "tree", syntax: Syntax::Own, options: OPTIONS, run: tree }];
 
 /// What is drawn before an entry, before the last one, and for each folder above that has more to come or has not.
-type Lines = [&'static str; 4];
-const UNICODE: Lines = ["├── ", "└── ", "│\u{a0}\u{a0} ", "    "];
-const ASCII: Lines = ["|-- ", "`-- ", "|   ", "    "];
+type Branches = [&'static str; 4];
+const UNICODE: Branches = ["├── ", "└── ", "│\u{a0}\u{a0} ", "    "];
+const ASCII: Branches = ["|-- ", "`-- ", "|   ", "    "];
 
-struct Node {
+struct TreeEntry {
     label: BString,
     /// Whether it is a folder or a link to one.
     counts_as_folder: bool,
-    children: Vec<Node>,
+    children: Vec<TreeEntry>,
 }
 
-struct Tree<'a> {
+struct TreeRun<'a> {
     args: &'a Args,
-    lines: Lines,
+    lines: Branches,
     levels: usize,
     ignored: Vec<Pattern>,
     wanted: Vec<Pattern>,
@@ -51,7 +51,7 @@ fn tree(shell: &mut Shell, args: &Args) -> Result<u8> {
         return Err(args.refuse(word));
     }
     let args = &args.parse_again(Syntax::Anywhere, &args.operands)?;
-    let mut tree = Tree::new(shell, args)?;
+    let mut tree = TreeRun::new(shell, args)?;
     let mut status = 0;
     for root in &operands_or_here(args) {
         status = status.max(tree.print_root(shell, if args.has("-f") { without_end_slashes(root) } else { root })?);
@@ -76,7 +76,7 @@ fn patterns(args: &Args, option: &str) -> Result<Vec<Pattern>> {
     args.values(option).flat_map(|text| text.split_str("|")).map(compile).collect()
 }
 
-impl<'a> Tree<'a> {
+impl<'a> TreeRun<'a> {
     fn new(shell: &Shell, args: &'a Args) -> Result<Self> {
         check_unset(shell, &["TREE_CHARSET", "CLICOLOR_FORCE"])?;
         if shell.is_byte_locale(Shell::environment_variable) {
@@ -119,7 +119,7 @@ impl<'a> Tree<'a> {
         Ok(0)
     }
 
-    fn read(&self, shell: &mut Shell, folder: &[u8], level: usize) -> Result<Vec<Node>> {
+    fn read(&self, shell: &mut Shell, folder: &[u8], level: usize) -> Result<Vec<TreeEntry>> {
         check_depth(level)?;
         let entries = shell.list(folder).map_err(|error| self.args.refuse(format!("{}: {error}", folder.as_bstr())))?;
         let mut nodes = Vec::new();
@@ -133,7 +133,7 @@ impl<'a> Tree<'a> {
                 false => self.args.has("-d"),
             };
             if !is_left_out {
-                nodes.push(Node { label: self.label(shell, entry, &path)?, counts_as_folder, children });
+                nodes.push(TreeEntry { label: self.label(shell, entry, &path)?, counts_as_folder, children });
             }
         }
         if self.args.has("-r") {
@@ -186,7 +186,7 @@ impl<'a> Tree<'a> {
         })
     }
 
-    fn print(&mut self, shell: &mut Shell, nodes: &[Node], indent: &str) {
+    fn print(&mut self, shell: &mut Shell, nodes: &[TreeEntry], indent: &str) {
         let [branch, last_branch, trunk, gap] = self.lines;
         for (index, node) in nodes.iter().enumerate() {
             let (branch, below) = if index + 1 == nodes.len() { (last_branch, gap) } else { (branch, trunk) };

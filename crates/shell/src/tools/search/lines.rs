@@ -8,13 +8,13 @@ use crate::regex::Regex;
 use crate::stop::Result;
 
 /// What tells whether a line matches.
-pub(super) trait Matcher {
+pub(super) trait LineMatcher {
     /// Skips through many lines quickly. No line that ends before the position given matches, and none at all if `None`.
     fn first_candidate(&self, lines: &[u8]) -> Option<usize>;
     fn is_match(&self, line: &[u8]) -> Result<bool>;
 }
 
-impl Matcher for Regex {
+impl LineMatcher for Regex {
     fn first_candidate(&self, lines: &[u8]) -> Option<usize> {
         self.first_candidate(lines)
     }
@@ -37,7 +37,7 @@ pub(super) struct Selection {
 }
 
 /// A line to be shown.
-pub(super) struct Line {
+pub(super) struct ShownLine {
     /// Where it lies, without its terminator.
     pub(super) range: Range<usize>,
     pub(super) number: usize,
@@ -49,7 +49,7 @@ pub(super) struct Line {
 
 impl Selection {
     /// Where the selected lines of `text` lie.
-    pub(super) fn select(&self, text: &[u8], matcher: &impl Matcher) -> Result<Vec<Range<usize>>> {
+    pub(super) fn select(&self, text: &[u8], matcher: &impl LineMatcher) -> Result<Vec<Range<usize>>> {
         let mut selected = Vec::new();
         let mut start = 0;
         while start < text.len() && selected.len() < self.most {
@@ -67,7 +67,7 @@ impl Selection {
     }
 
     /// The `selected` lines with their context, in order.
-    pub(super) fn with_context(&self, text: &[u8], selected: &[Range<usize>]) -> Vec<Line> {
+    pub(super) fn with_context(&self, text: &[u8], selected: &[Range<usize>]) -> Vec<ShownLine> {
         let mut lines = Vec::new();
         // The first line that has not been passed yet.
         let (mut start, mut number) = (0, 1);
@@ -88,7 +88,7 @@ impl Selection {
                 let line = self.line_at(text, start);
                 shown_after += usize::from(start > range.start);
                 start = line.end + 1;
-                lines.push(Line { is_selected: line == *range, range: line, number, starts_group });
+                lines.push(ShownLine { is_selected: line == *range, range: line, number, starts_group });
                 number += 1;
                 starts_group = false;
             }

@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::order::Order;
-use super::value::{Text, Value};
+use super::value::{AwkText, AwkValue};
 
 pub(super) type SharedArray = Rc<RefCell<Array>>;
 
@@ -14,11 +14,11 @@ pub(super) type SharedArray = Rc<RefCell<Array>>;
 pub(super) enum Key {
     Integer(i32),
     /// Any text that is not how an `Integer` is written.
-    Text(Text),
+    Text(AwkText),
 }
 
 impl Key {
-    pub(super) fn of(text: Text) -> Self {
+    pub(super) fn of(text: AwkText) -> Self {
         let integer = match *text {
             [b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] => str::from_utf8(&text).ok(),
             _ => None,
@@ -26,7 +26,7 @@ impl Key {
         integer.and_then(|integer| integer.parse().ok()).map_or(Self::Text(text), Self::Integer)
     }
 
-    pub(super) fn text(&self) -> Text {
+    pub(super) fn text(&self) -> AwkText {
         match self {
             Self::Integer(integer) => integer.to_string().as_bytes().into(),
             Self::Text(text) => text.clone(),
@@ -36,7 +36,7 @@ impl Key {
 
 #[derive(Default)]
 pub(super) struct Array {
-    elements: HashMap<Key, Value>,
+    elements: HashMap<Key, AwkValue>,
     order: Order,
     /// Whether it has been used as an array. Until then, its variable may yet turn out to be a scalar.
     pub(super) is_used: bool,
@@ -47,17 +47,17 @@ impl Array {
         self.elements.len()
     }
 
-    pub(super) fn get(&self, key: &Key) -> Option<&Value> {
+    pub(super) fn get(&self, key: &Key) -> Option<&AwkValue> {
         self.elements.get(key)
     }
 
     /// The element, which is made if it is missing.
-    pub(super) fn element(&mut self, key: Key) -> &mut Value {
+    pub(super) fn element(&mut self, key: Key) -> &mut AwkValue {
         match self.elements.entry(key) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 self.order.insert(entry.key());
-                entry.insert(Value::Unset)
+                entry.insert(AwkValue::Unset)
             }
         }
     }
@@ -69,7 +69,7 @@ impl Array {
     }
 
     /// Makes `values` its only elements, with keys from 1.
-    pub(super) fn fill(&mut self, values: impl IntoIterator<Item = Value>) {
+    pub(super) fn fill(&mut self, values: impl IntoIterator<Item = AwkValue>) {
         *self = Self { is_used: true, ..Self::default() };
         for (index, value) in (1..).zip(values) {
             *self.element(Key::Integer(index)) = value;

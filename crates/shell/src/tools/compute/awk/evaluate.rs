@@ -4,21 +4,21 @@ use std::cmp::Ordering;
 
 use super::array::{Key, SharedArray};
 use super::errors::{fatal, refuse};
-use super::machine::{Machine, Slot};
+use super::machine::{Machine, VariableSlot};
 use super::statements::Flow;
 use super::tree::{Expression, Operator, Place, SUBSEP, Variable};
-use super::value::{Text, Value};
+use super::value::{AwkText, AwkValue};
 use crate::stop::Result;
 
 /// A place whose subscripts have been worked out.
-pub(super) enum Target {
+pub(super) enum ResolvedPlace {
     Variable(Variable),
     Field(usize),
     Element(SharedArray, Key),
 }
 
 impl Machine<'_> {
-    pub(super) fn evaluate(&mut self, expression: &Expression) -> Result<Value> {
+    pub(super) fn evaluate(&mut self, expression: &Expression) -> Result<AwkValue> {
         self.stack.check()?;
         match expression {
             Expression::Constant(value) => Ok(value.clone()),
@@ -30,7 +30,7 @@ impl Machine<'_> {
                 let chosen = if self.holds(&parts[0])? { 1 } else { 2 };
                 self.evaluate(&parts[chosen])
             }
-            Expression::Concatenate(parts) => self.join(parts, b"").map(Value::Text),
+            Expression::Concatenate(parts) => self.join(parts, b"").map(AwkValue::Text),
             Expression::Arithmetic(operator, pair) => {
                 let left = self.evaluate(&pair[0])?.number();
                 calculate(*operator, left, self.evaluate(&pair[1])?.number())
@@ -44,7 +44,7 @@ impl Machine<'_> {
             | Expression::Not(_)
             | Expression::In(..)
             | Expression::Matches(_)
-            | Expression::Compare(..) => self.holds(expression).map(Value::truth),
+            | Expression::Compare(..) => self.holds(expression).map(AwkValue::truth),
         }
     }
 
@@ -75,52 +75,52 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn evaluate_text(&mut self, expression: &Expression) -> Result<Text> {
+    pub(super) fn evaluate_text(&mut self, expression: &Expression) -> Result<AwkText> {
         let value = self.evaluate(expression)?;
         self.text(&value)
     }
 
-    pub(super) fn evaluate_all(&mut self, expressions: &[Expression]) -> Result<Vec<Value>> {
+    pub(super) fn evaluate_all(&mut self, expressions: &[Expression]) -> Result<Vec<AwkValue>> {
         expressions.iter().map(|expression| self.evaluate(expression)).collect()
     }
 
-    fn join(&mut self, parts: &[Expression], separator: &[u8]) -> Result<Text> {
-        let texts: Vec<Text> = parts.iter().map(|part| self.evaluate_text(part)).collect::<Result<_>>()?;
+    fn join(&mut self, parts: &[Expression], separator: &[u8]) -> Result<AwkText> {
+        let texts: Vec<AwkText> = parts.iter().map(|part| self.evaluate_text(part)).collect::<Result<_>>()?;
         Ok(texts.join(separator).into())
     }
 
     pub(super) fn key(&mut self, subscripts: &[Expression]) -> Result<Key> {
         let [subscript] = subscripts else { return self.join(subscripts, &self.special_text(SUBSEP)?).map(Key::of) };
         match self.evaluate(subscript)? {
-            Value::Number(number) if f64::from(number as i32) == number => Ok(Key::Integer(number as i32)),
+            AwkValue::Number(number) if f64::from(number as i32) == number => Ok(Key::Integer(number as i32)),
             value => self.text(&value).map(Key::of),
         }
     }
 
-    pub(super) fn locate(&mut self, place: &Place) -> Result<Target> {
+    pub(super) fn locate(&mut self, place: &Place) -> Result<ResolvedPlace> {
         Ok(match place {
-            Place::Variable(variable) => Target::Variable(*variable),
+            Place::Variable(variable) => ResolvedPlace::Variable(*variable),
             Place::Field(number) => match self.evaluate(number)?.number() as i64 {
                 negative @ ..0 => return Err(fatal(format!("attempt to access field {negative}"))),
-                number => Target::Field(number as usize),
+                number => ResolvedPlace::Field(number as usize),
             },
-            Place::Element(array, subscripts) => Target::Element(self.array(*array)?, self.key(subscripts)?),
+            Place::Element(array, subscripts) => ResolvedPlace::Element(self.array(*array)?, self.key(subscripts)?),
         })
     }
 
-    pub(super) fn load(&mut self, target: &Target) -> Result<Value> {
+    pub(super) fn load(&mut self, target: &ResolvedPlace) -> Result<AwkValue> {
         match target {
-            Target::Variable(variable) => self.variable(*variable),
-            Target::Field(number) => self.field(*number),
-            Target::Element(array, key) => Ok(array.borrow_mut().element(key.clone()).clone()),
+            ResolvedPlace::Variable(variable) => self.variable(*variable),
+            ResolvedPlace::Field(number) => self.field(*number),
+            ResolvedPlace::Element(array, key) => Ok(array.borrow_mut().element(key.clone()).clone()),
         }
     }
 
-    pub(super) fn store(&mut self, target: Target, value: Value) -> Result<()> {
+    pub(super) fn store(&mut self, target: ResolvedPlace, value: AwkValue) -> Result<()> {
         match target {
-            Target::Variable(variable) => self.set_variable(variable, value),
-            Target::Field(number) => self.set_field(number, value),
-            Target::Element(array, key) => {
+            ResolvedPlace::Variable(variable) => self.set_variable(variable, value),
+            ResolvedPlace::Field(number) => self.set_field(number, value),
+            ResolvedPlace::Element(array, key) => {
                 *array.borrow_mut().element(key) = value;
                 Ok(())
             }
@@ -128,7 +128,7 @@ impl Machine<'_> {
     }
 
     /// gawk works out the right side before the left.
-    fn assign(&mut self, place: &Place, operator: Option<Operator>, value: &Expression) -> Result<Value> {
+    fn assign(&mut self, place: &Place, operator: Option<Operator>, value: &Expression) -> Result<AwkValue> {
         let mut value = self.evaluate(value)?;
         let target = self.locate(place)?;
         if let Some(operator) = operator {
@@ -138,14 +138,14 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    fn increment(&mut self, place: &Place, by: f64, gives_old: bool) -> Result<Value> {
+    fn increment(&mut self, place: &Place, by: f64, gives_old: bool) -> Result<AwkValue> {
         let target = self.locate(place)?;
         let old = self.load(&target)?.number();
-        self.store(target, Value::Number(old + by))?;
-        Ok(Value::Number(if gives_old { old } else { old + by }))
+        self.store(target, AwkValue::Number(old + by))?;
+        Ok(AwkValue::Number(if gives_old { old } else { old + by }))
     }
 
-    fn compare(&self, [if_less, if_equal, if_greater]: [bool; 3], left: &Value, right: &Value) -> Result<bool> {
+    fn compare(&self, [if_less, if_equal, if_greater]: [bool; 3], left: &AwkValue, right: &AwkValue) -> Result<bool> {
         let holds = |ordering| match ordering {
             Ordering::Less => if_less,
             Ordering::Equal => if_equal,
@@ -155,19 +155,19 @@ impl Machine<'_> {
             return self.compare_texts(left, right).map(holds);
         };
         let as_numbers = holds(first.partial_cmp(&second).ok_or_else(|| refuse("comparing what is not a number"))?);
-        let has_key = matches!(left, Value::Key(_)) || matches!(right, Value::Key(_));
+        let has_key = matches!(left, AwkValue::Key(_)) || matches!(right, AwkValue::Key(_));
         if has_key && holds(self.compare_texts(left, right)?) != as_numbers {
             return Err(refuse("comparing an array's key that may be text or a number (add 0 to it)"));
         }
         Ok(as_numbers)
     }
 
-    fn compare_texts(&self, left: &Value, right: &Value) -> Result<Ordering> {
+    fn compare_texts(&self, left: &AwkValue, right: &AwkValue) -> Result<Ordering> {
         Ok(self.folded(self.text(left)?)?.cmp(&self.folded(self.text(right)?)?))
     }
 
     /// `text`, in small letters if case is being ignored.
-    pub(super) fn folded(&self, text: Text) -> Result<Text> {
+    pub(super) fn folded(&self, text: AwkText) -> Result<AwkText> {
         match self.ignores_case {
             false => Ok(text),
             true if text.is_ascii() => Ok(text.to_ascii_lowercase().into()),
@@ -175,27 +175,27 @@ impl Machine<'_> {
         }
     }
 
-    fn call(&mut self, name: &str, arguments: &[Expression]) -> Result<Value> {
+    fn call(&mut self, name: &str, arguments: &[Expression]) -> Result<AwkValue> {
         let function = &self.program.functions[name];
         let mut locals = Vec::new();
         for argument in arguments {
             locals.push(match argument {
-                Expression::Place(Place::Variable(it)) if matches!(self.slot(*it), Slot::Array(_)) => {
+                Expression::Place(Place::Variable(it)) if matches!(self.slot(*it), VariableSlot::Array(_)) => {
                     self.slot(*it).clone()
                 }
-                _ => Slot::Scalar(self.evaluate(argument)?),
+                _ => VariableSlot::Scalar(self.evaluate(argument)?),
             });
         }
-        locals.resize_with(function.parameters.len(), Slot::default);
+        locals.resize_with(function.parameters.len(), VariableSlot::default);
         let outer = std::mem::replace(&mut self.locals, locals);
         let flow = self.run(&function.body);
         self.locals = outer;
-        Ok(if let Flow::Return(value) = flow? { value } else { Value::Unset })
+        Ok(if let Flow::Return(value) = flow? { value } else { AwkValue::Unset })
     }
 }
 
-fn calculate(operator: Operator, left: f64, right: f64) -> Result<Value> {
-    Ok(Value::Number(match operator {
+fn calculate(operator: Operator, left: f64, right: f64) -> Result<AwkValue> {
+    Ok(AwkValue::Number(match operator {
         Operator::Add => left + right,
         Operator::Subtract => left - right,
         Operator::Multiply => left * right,

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::errors::{fatal, refuse};
 use super::machine::Machine;
 use super::tree::{ENVIRON, Redirection, Variable};
-use super::value::{Text, Value};
+use super::value::{AwkText, AwkValue};
 use crate::files::Descriptor;
 use crate::interpreter::Shell;
 use crate::stop::Result;
@@ -26,14 +26,14 @@ pub(super) struct Outputs {
     held: Vec<u8>,
     /// Under `-i inplace`, what is to take the place of the file that is being read.
     pub(super) edited: Option<Vec<u8>>,
-    open: HashMap<Text, Output>,
+    open: HashMap<AwkText, AwkOutput>,
     /// The commands among them, oldest first.
-    commands: Vec<Text>,
+    commands: Vec<AwkText>,
     /// Whether standard output has been written to by name, which `close` then knows.
     has_named_standard: bool,
 }
 
-struct Output {
+struct AwkOutput {
     /// `None` for a command.
     file: Option<Descriptor>,
     held: Vec<u8>,
@@ -41,7 +41,7 @@ struct Output {
 
 impl Machine<'_> {
     /// Opens a file or a command unless it is open, and gives its name, or `None` if it is standard output.
-    pub(super) fn open_output(&mut self, redirection: Redirection, name: Text) -> Result<Option<Text>> {
+    pub(super) fn open_output(&mut self, redirection: Redirection, name: AwkText) -> Result<Option<AwkText>> {
         let is_command = redirection == Redirection::Pipe;
         let file = match self.outputs.open.get(&name) {
             Some(output) if output.file.is_none() == is_command => return Ok(Some(name)),
@@ -59,7 +59,7 @@ impl Machine<'_> {
             None if *name == *b"/dev/stderr" => Some(self.shell.open_descriptor(2)?),
             None => Some(self.open_file(&name, redirection)?),
         };
-        self.outputs.open.insert(name.clone(), Output { file, held: Vec::new() });
+        self.outputs.open.insert(name.clone(), AwkOutput { file, held: Vec::new() });
         Ok(Some(name))
     }
 
@@ -68,8 +68,9 @@ impl Machine<'_> {
             return Err(refuse(format!("writing to {:.80} while reading it", name.to_str_lossy())));
         }
         let opening = if redirection == Redirection::Append { Opening::Append } else { Opening::Clobber };
-        let opened = self.shell.open_to_write(name, opening);
-        opened.map_err(|error| fatal(format!("cannot redirect to `{}': {error}", name.as_bstr())))
+        self.shell
+            .open_to_write(name, opening)
+            .map_err(|error| fatal(format!("cannot redirect to `{}': {error}", name.as_bstr())))
     }
 
     /// Refuses to read a file that is open for writing, since what is in it depends on the size of a buffer.
@@ -82,7 +83,7 @@ impl Machine<'_> {
     }
 
     /// Writes to what [`open_output`](Self::open_output) gave.
-    pub(super) fn write(&mut self, name: Option<Text>, bytes: &[u8]) -> Result<()> {
+    pub(super) fn write(&mut self, name: Option<AwkText>, bytes: &[u8]) -> Result<()> {
         let Outputs { held, edited, open, commands, .. } = &mut self.outputs;
         match (name.as_ref().and_then(|name| open.get_mut(name)), edited) {
             (Some(_), _) if name.as_deref() == Some(b"/dev/stderr") => self.shell.print_error(bytes),
@@ -122,19 +123,19 @@ impl Machine<'_> {
     }
 
     /// Does `close(name)`.
-    pub(super) fn close(&mut self, name: &Text) -> Result<Value> {
+    pub(super) fn close(&mut self, name: &AwkText) -> Result<AwkValue> {
         self.flush_standard_output();
         let is_standard = self.outputs.has_named_standard && matches!(&**name, b"-" | b"/dev/stdout");
         let status = match (self.outputs.open.remove(name), self.inputs.open.remove(name)) {
             (Some(output), None) => self.finish(name, output)?,
             (None, Some(reader)) => reader.status,
-            (None, None) if !is_standard => return Ok(Value::Number(-1.0)),
+            (None, None) if !is_standard => return Ok(AwkValue::Number(-1.0)),
             _ => return Err(refuse(format!("closing {:.80}, which is open twice", name.to_str_lossy()))),
         };
-        Ok(Value::count(status.into()))
+        Ok(AwkValue::count(status.into()))
     }
 
-    fn finish(&mut self, name: &Text, output: Output) -> Result<u8> {
+    fn finish(&mut self, name: &AwkText, output: AwkOutput) -> Result<u8> {
         if let Some(file) = output.file {
             self.shell.write_to(&file, &output.held);
             return Ok(0);
@@ -196,7 +197,7 @@ impl Machine<'_> {
         let environment = environment.borrow();
         let mut real = self.shell.environment();
         for key in environment.keys() {
-            let value = self.text(environment.get(&key).unwrap_or(&Value::Unset))?;
+            let value = self.text(environment.get(&key).unwrap_or(&AwkValue::Unset))?;
             if *value != **real.remove(&*key.text().to_str_lossy()).unwrap_or_default() {
                 return Err(refuse("starting a command after changing `ENVIRON`"));
             }

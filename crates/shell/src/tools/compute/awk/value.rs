@@ -9,23 +9,23 @@ use crate::bytes::is_space;
 use crate::stop::Result;
 use crate::tools::compute::c_format::leading_float;
 
-pub(super) type Text = Rc<[u8]>;
+pub(super) type AwkText = Rc<[u8]>;
 
 #[derive(Clone, Default)]
-pub(super) enum Value {
+pub(super) enum AwkValue {
     /// Both 0 and the empty string.
     #[default]
     Unset,
     Number(f64),
-    Text(Text),
+    Text(AwkText),
     /// Text from outside, which is a number if it looks like one.
-    Input(Text),
+    Input(AwkText),
     /// A key of an array. If it looks like a number, whether gawk takes it for one depends on what it has been used
     /// for before, so a use is refused if that would matter.
-    Key(Text),
+    Key(AwkText),
 }
 
-impl Value {
+impl AwkValue {
     pub(super) fn text(bytes: impl AsRef<[u8]>) -> Self {
         Self::Text(bytes.as_ref().into())
     }

@@ -25,11 +25,11 @@ mod tree;
 mod value;
 mod write;
 
-use self::input::Input;
-use self::interrupt::{Interrupt, Outcome, refuse};
+use self::input::JqInput;
+use self::interrupt::{Interrupt, JqResult, refuse};
 use self::machine::Machine;
-use self::scope::Scope;
-use self::settings::{OPTIONS, Settings, read_text};
+use self::scope::JqScope;
+use self::settings::{JqSettings, OPTIONS, read_text};
 use self::tree::Filter;
 use self::value::Value;
 use super::stack::Stack;
@@ -49,8 +49,8 @@ const STATUS_OF_BAD_JSON: u8 = 4;
 const STATUS_OF_NO_OUTPUT: u8 = 4;
 const STATUS_OF_ERROR: u8 = 5;
 
-fn jq(shell: &mut Shell, args: &Args) -> Outcome<u8> {
-    let settings = Settings::parse(shell, args)?;
+fn jq(shell: &mut Shell, args: &Args) -> JqResult<u8> {
+    let settings = JqSettings::parse(shell, args)?;
     let source = match &settings.program {
         Some(file) if settings.has("-f") => read_text(shell, file)?,
         Some(text) => read::utf8(text)?.to_owned(),
@@ -61,24 +61,24 @@ fn jq(shell: &mut Shell, args: &Args) -> Outcome<u8> {
     let (names, values): (Vec<_>, Vec<_>) = settings.variables().into_iter().unzip();
     let program = parser::parse(&source, &names, stack)?;
     let files = if settings.files.is_empty() { vec!["-".into()] } else { settings.files.clone() };
-    let machine = Machine::new(shell, Input::new(files, settings.has("-R"), settings.has("-s")), stack);
-    let scope = Scope::of_variables(values.into_iter());
-    let mut job = Job { machine, program: &program, scope, settings: &settings, has_printed: false };
+    let machine = Machine::new(shell, JqInput::new(files, settings.has("-R"), settings.has("-s")), stack);
+    let scope = JqScope::of_variables(values.into_iter());
+    let mut job = JqRun { machine, program: &program, scope, settings: &settings, has_printed: false };
     if settings.has("-n") { job.process(Value::Null) } else { job.process_all() }
 }
 
 /// A program that is ready for its inputs.
-struct Job<'a> {
+struct JqRun<'a> {
     machine: Machine<'a>,
     program: &'a Filter,
-    scope: Scope<'a>,
-    settings: &'a Settings,
+    scope: JqScope<'a>,
+    settings: &'a JqSettings,
     has_printed: bool,
 }
 
-impl Job<'_> {
+impl JqRun<'_> {
     /// Gives the status of the last input, as jq does.
-    fn process_all(&mut self) -> Outcome<u8> {
+    fn process_all(&mut self) -> JqResult<u8> {
         let mut status = None;
         loop {
             match self.machine.next_input() {
@@ -99,7 +99,7 @@ impl Job<'_> {
     }
 
     /// Prints the outputs for one input, and gives the status that they make.
-    fn process(&mut self, input: Value) -> Outcome<u8> {
+    fn process(&mut self, input: Value) -> JqResult<u8> {
         let layout = self.settings.layout();
         let joins = self.settings.has("-j");
         let is_raw = joins || self.settings.has("-r");

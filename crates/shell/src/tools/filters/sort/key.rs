@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use super::value::Value;
+use super::value::SortValue;
 use crate::bytes::{decimal, split_digits};
 use crate::options::Args;
 use crate::stop::Result;
@@ -35,10 +35,8 @@ impl Key {
     pub(super) fn all_of(args: &Args) -> Result<Vec<Self>> {
         let letters = args.options.iter().map(|given| given.name.as_bytes()[1]);
         let global: Vec<u8> = letters.filter(|letter| MODIFIERS.contains(letter)).collect();
-        let mut keys = Vec::new();
-        for text in args.values("-k") {
-            keys.push(Self::parse(text).ok_or_else(|| args.refuse(format!("-k {text}")))?);
-        }
+        let parsed = args.values("-k").map(|text| Self::parse(text).ok_or_else(|| args.refuse(format!("-k {text}"))));
+        let mut keys = parsed.collect::<Result<Vec<_>>>()?;
         if keys.is_empty() && global.iter().any(|letter| *letter != b'r') {
             keys.push(Self::default());
         }
@@ -79,8 +77,11 @@ impl Key {
             return None;
         }
         self.modifiers.extend(letters);
-        let fields_before = decimal(field)?.checked_sub(1)?;
-        Some(Position { fields_before, bytes_before, skips_blanks: letters.contains(&b'b') })
+        Some(Position {
+            fields_before: decimal(field)?.checked_sub(1)?,
+            bytes_before,
+            skips_blanks: letters.contains(&b'b'),
+        })
     }
 
     fn has(&self, modifier: u8) -> bool {
@@ -91,7 +92,7 @@ impl Key {
         self.has(b'r')
     }
 
-    pub(super) fn value<'a>(&self, line: &'a [u8], separator: Option<u8>) -> Result<Value<'a>> {
+    pub(super) fn value<'a>(&self, line: &'a [u8], separator: Option<u8>) -> Result<SortValue<'a>> {
         let start = self.start.find(line, separator);
         let end = match self.end {
             None => line.len(),
@@ -100,12 +101,12 @@ impl Key {
         };
         let text = &line[start..end.max(start)];
         Ok(match self.modifiers.iter().find(|letter| b"ghMnV".contains(letter)) {
-            Some(b'g') => Value::float(text)?,
-            Some(b'h') => Value::size(text, self.has(b'f')),
-            Some(b'M') => Value::month(text),
-            Some(b'n') => Value::number(text),
-            Some(_) => Value::Version(self.tidy(text)),
-            None => Value::Text(self.tidy(text)),
+            Some(b'g') => SortValue::float(text)?,
+            Some(b'h') => SortValue::size(text, self.has(b'f')),
+            Some(b'M') => SortValue::month(text),
+            Some(b'n') => SortValue::number(text),
+            Some(_) => SortValue::Version(self.tidy(text)),
+            None => SortValue::Text(self.tidy(text)),
         })
     }
 

@@ -9,9 +9,10 @@ use std::cmp::Ordering;
 use bstr::ByteSlice;
 
 use self::key::Key;
-use self::value::Value;
+use self::value::SortValue;
 use super::input::{line_end, lines, sole_value};
 use crate::FileError;
+use crate::bytes::push_terminated;
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -39,7 +40,7 @@ fn sort(shell: &mut Shell, args: &Args) -> Result<u8> {
     }
     let inputs = read_inputs(shell, args)?;
     let end = line_end(args);
-    let mut table = Table { order: &order, lines: Vec::new(), values: Vec::new() };
+    let mut table = KeyedLines { order: &order, lines: Vec::new(), values: Vec::new() };
     for input in &inputs {
         let first = table.lines.len();
         table.add(lines(input, end))?;
@@ -61,8 +62,7 @@ fn sort(shell: &mut Shell, args: &Args) -> Result<u8> {
     }
     let mut sorted = Vec::with_capacity(inputs.iter().map(|input| input.len() + 1).sum());
     for index in indices {
-        sorted.extend_from_slice(table.lines[index]);
-        sorted.push(end);
+        push_terminated(&mut sorted, table.lines[index], end);
     }
     match output {
         Some(name) => shell
@@ -114,14 +114,14 @@ impl Order {
 }
 
 /// The lines, with the value of each key worked out once.
-struct Table<'a> {
+struct KeyedLines<'a> {
     order: &'a Order,
     lines: Vec<&'a [u8]>,
     /// The values of the first line, then those of the second, and so on.
-    values: Vec<Value<'a>>,
+    values: Vec<SortValue<'a>>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> KeyedLines<'a> {
     fn add(&mut self, lines: impl Iterator<Item = &'a [u8]>) -> Result<()> {
         for line in lines {
             self.lines.push(line);

@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use flate2::GzBuilder;
 
 use super::base::{Base, TROUBLE, cannot_open, refuse_any};
-use super::format::{self, Member, Owner};
+use super::format::{self, Member, MemberOwner};
 use super::names::{Trimmer, escaped, is_excluded};
 use crate::bytes::decimal;
 use crate::interpreter::Shell;
@@ -29,11 +29,13 @@ pub(super) fn create(shell: &mut Shell, args: &Args, archive: &[u8]) -> Result<b
         return Err(args.refuse("-c with -vv, or with another order than --sort=name"));
     }
     let compresses = args.has("-z") || (args.has("-a") && wants_gzip(args, archive)?);
-    let fixed_time = args.value("--mtime").map(|text| match text.strip_prefix(b"@").and_then(decimal) {
-        Some(seconds) if !args.has("-v") => Ok(Duration::from_secs(seconds as u64)),
-        _ => Err(args.refuse(format!("--mtime={text}"))),
-    });
-    let fixed_time = fixed_time.transpose()?;
+    let fixed_time = args
+        .value("--mtime")
+        .map(|text| match text.strip_prefix(b"@").and_then(decimal) {
+            Some(seconds) if !args.has("-v") => Ok(Duration::from_secs(seconds as u64)),
+            _ => Err(args.refuse(format!("--mtime={text}"))),
+        })
+        .transpose()?;
     let file = match archive {
         b"-" => None,
         _ => Some(shell.open_to_write(archive, Opening::Clobber).map_err(|error| cannot_open(archive, error))?),
@@ -106,16 +108,16 @@ struct Packer<'a> {
     excluded: Vec<Pattern>,
     trimmer: Trimmer,
     link_trimmer: Trimmer,
-    packed: HashSet<Identity>,
+    packed: HashSet<EntryId>,
     /// The user and the group for each pair of ids.
-    owners: HashMap<(u32, u32), (Owner, Owner)>,
+    owners: HashMap<(u32, u32), (MemberOwner, MemberOwner)>,
     bytes: Vec<u8>,
     is_complete: bool,
 }
 
 /// What tells that a file has been met before.
 #[derive(PartialEq, Eq, Hash)]
-enum Identity {
+enum EntryId {
     Inode((u64, u64)),
     Path(String),
 }
@@ -231,8 +233,8 @@ impl Packer<'_> {
             self.link_trimmer.trim(self.shell, name);
         }
         let identity = match &stat.on_disk {
-            Some(on_disk) => Identity::Inode(on_disk.id),
-            None => Identity::Path(self.shell.real_path(path).unwrap_or_default()),
+            Some(on_disk) => EntryId::Inode(on_disk.id),
+            None => EntryId::Path(self.shell.real_path(path).unwrap_or_default()),
         };
         if self.packed.insert(identity) {
             return Ok(());
@@ -251,7 +253,7 @@ impl Packer<'_> {
     }
 
     /// What is not on a disk yet belongs to whoever runs the script.
-    fn owners_of(&mut self, stat: &Stat) -> (Owner, Owner) {
+    fn owners_of(&mut self, stat: &Stat) -> (MemberOwner, MemberOwner) {
         let ids = match &stat.on_disk {
             Some(on_disk) => (on_disk.user, on_disk.group),
             None => (uzers::get_effective_uid(), uzers::get_effective_gid()),
@@ -259,7 +261,7 @@ impl Packer<'_> {
         let look_up = || {
             let user = uzers::get_user_by_uid(ids.0).map(|user| user.name().as_encoded_bytes().into());
             let group = uzers::get_group_by_gid(ids.1).map(|group| group.name().as_encoded_bytes().into());
-            let owner = |id: u32, name: Option<BString>| Owner { id: id.into(), name: name.unwrap_or_default() };
+            let owner = |id: u32, name: Option<BString>| MemberOwner { id: id.into(), name: name.unwrap_or_default() };
             (owner(ids.0, user), owner(ids.1, group))
         };
         self.owners.entry(ids).or_insert_with(look_up).clone()

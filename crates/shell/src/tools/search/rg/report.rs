@@ -5,11 +5,12 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::matcher::{Patterns, span};
+use crate::bytes::push_terminated;
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::stop::Result;
-use crate::tools::search::lines::{Line, Matcher, Selection};
-use crate::tools::search::source::Source;
+use crate::tools::search::lines::{LineMatcher, Selection, ShownLine};
+use crate::tools::search::source::InputBytes;
 
 /// ripgrep looks through this much for a NUL before it prints anything.
 const FIRST_BLOCK_BYTES: usize = 64 << 10;
@@ -18,7 +19,7 @@ const MARK_BYTES: usize = 3;
 
 /// How an input was come by, which decides what happens if it is binary.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum InputOrigin {
     /// In a folder.
     Found,
     /// An operand that ripgrep maps into memory.
@@ -54,7 +55,7 @@ pub(super) struct Reporter<'a> {
 }
 
 /// One line of output.
-struct Piece {
+struct OutputLine {
     text: Vec<u8>,
     /// Where in its line the match starts, if it has one.
     column: Option<usize>,
@@ -75,10 +76,8 @@ impl<'a> Reporter<'a> {
         if report != Report::Lines || args.has("-q") {
             shell.only_describe();
         }
-        for (one, other) in CLASHES {
-            if args.has(one) && args.has(other) {
-                return Err(args.refuse(format!("{one} with {other}")));
-            }
+        if let Some((one, other)) = CLASHES.iter().find(|(one, other)| args.has(one) && args.has(other)) {
+            return Err(args.refuse(format!("{one} with {other}")));
         }
         let is_for_vim = args.has("--vimgrep");
         let shows_columns = is_for_vim || args.has("--column");
@@ -97,7 +96,13 @@ impl<'a> Reporter<'a> {
     }
 
     /// Gives whether the input counts as a success.
-    pub(super) fn search(&mut self, shell: &mut Shell, source: &Source, name: &[u8], origin: Origin) -> Result<bool> {
+    pub(super) fn search(
+        &mut self,
+        shell: &mut Shell,
+        source: &InputBytes,
+        name: &[u8],
+        origin: InputOrigin,
+    ) -> Result<bool> {
         if matches!(source.bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
             return Err(self.args.refuse(format!("on {}, which is in UTF-16", name.as_bstr())));
         }
@@ -106,9 +111,9 @@ impl<'a> Reporter<'a> {
         let needs_all = !is_quiet && !matches!(self.report, Report::NamesWith | Report::NamesWithout);
         let selection = Selection { most: if needs_all { self.selection.most } else { 1 }, ..self.selection };
         let first_nul = if self.args.has("-a") { None } else { text.find_byte(0) };
-        let skips_binary = origin == Origin::Found && self.args.count("-u") < 3;
+        let skips_binary = origin == InputOrigin::Found && self.args.count("-u") < 3;
         let is_noticed_at_once = first_nul.is_some_and(|at| at < FIRST_BLOCK_BYTES - MARK_BYTES)
-            && (origin == Origin::Mapped || !text.iter().take(MARK_BYTES).any(|byte| *byte == b'\n'));
+            && (origin == InputOrigin::Mapped || !text.iter().take(MARK_BYTES).any(|byte| *byte == b'\n'));
         if skips_binary && is_noticed_at_once {
             return Ok(self.report == Report::NamesWithout);
         }
@@ -197,7 +202,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// What is printed for `line`.
-    fn pieces(&self, text: &[u8], line: &Line) -> Result<Vec<Piece>> {
+    fn pieces(&self, text: &[u8], line: &ShownLine) -> Result<Vec<OutputLine>> {
         let content = &text[line.range.clone()];
         let template = self.args.value("-r");
         let needs_matches = template.is_some() || self.shows_columns || self.args.has("-o");
@@ -218,11 +223,12 @@ impl<'a> Reporter<'a> {
             spans.push(start..shown.len());
         }
         shown.extend_from_slice(&content[copied..]);
-        let whole = |column| Piece { text: shown.clone(), column };
+        let whole = |column| OutputLine { text: shown.clone(), column };
         Ok(match spans.first() {
-            Some(_) if self.args.has("-o") => {
-                spans.into_iter().map(|span| Piece { column: Some(span.start), text: shown[span].to_vec() }).collect()
-            }
+            Some(_) if self.args.has("-o") => spans
+                .into_iter()
+                .map(|span| OutputLine { column: Some(span.start), text: shown[span].to_vec() })
+                .collect(),
             Some(_) if self.args.has("--vimgrep") => spans.iter().map(|span| whole(Some(span.start))).collect(),
             first => vec![whole(first.map(|span| span.start))],
         })
@@ -230,15 +236,15 @@ impl<'a> Reporter<'a> {
     }
 
     /// Leaves out the line if it is too long for `-M`, which counts its newline too.
-    fn shorten(&self, pieces: Vec<Piece>, line: &Line, is_terminated: bool) -> Vec<Piece> {
+    fn shorten(&self, pieces: Vec<OutputLine>, line: &ShownLine, is_terminated: bool) -> Vec<OutputLine> {
         if line.range.len() + usize::from(is_terminated) <= self.max_columns {
             return pieces;
         }
         let kind = if line.is_selected { "matching" } else { "context" };
-        vec![Piece { text: format!("[Omitted long {kind} line]").into_bytes(), column: None }]
+        vec![OutputLine { text: format!("[Omitted long {kind} line]").into_bytes(), column: None }]
     }
 
-    fn add_piece(&self, output: &mut Vec<u8>, name: &[u8], line: &Line, piece: &Piece) {
+    fn add_piece(&self, output: &mut Vec<u8>, name: &[u8], line: &ShownLine, piece: &OutputLine) {
         let mark = if line.is_selected { b':' } else { b'-' };
         if self.shows_names && !self.has_headings {
             self.add_name(output, name, mark);
@@ -257,8 +263,7 @@ impl<'a> Reporter<'a> {
             self.args.has("-b").then_some(offset),
         ];
         for field in fields.into_iter().flatten() {
-            output.extend(field.to_string().bytes());
-            output.push(mark);
+            push_terminated(output, field.to_string().as_bytes(), mark);
         }
         let is_trimmed = |byte: &&u8| self.args.has("--trim") && matches!(byte, b' ' | b'\t' | 11..=13);
         output.extend_from_slice(&piece.text[piece.text.iter().take_while(is_trimmed).count()..]);
@@ -268,8 +273,7 @@ impl<'a> Reporter<'a> {
     }
 
     fn add_name(&self, output: &mut Vec<u8>, name: &[u8], mark: u8) {
-        output.extend_from_slice(name);
-        output.push(if self.args.has("-0") { 0 } else { mark });
+        push_terminated(output, name, if self.args.has("-0") { 0 } else { mark });
     }
 }
 
@@ -305,12 +309,12 @@ fn selection(args: &Args) -> Result<Selection> {
     Ok(Selection { is_inverted: args.has("-v"), most, before, after, terminator: b'\n' })
 }
 
-fn all_as_context(text: &[u8]) -> Vec<Line> {
+fn all_as_context(text: &[u8]) -> Vec<ShownLine> {
     let mut lines = Vec::new();
     let mut start = 0;
     for (index, line) in text.split_inclusive(|byte| *byte == b'\n').enumerate() {
         let range = start..start + line.strip_suffix(b"\n").unwrap_or(line).len();
-        lines.push(Line { range, number: index + 1, is_selected: false, starts_group: index == 0 });
+        lines.push(ShownLine { range, number: index + 1, is_selected: false, starts_group: index == 0 });
         start += line.len();
     }
     lines
