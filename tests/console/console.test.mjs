@@ -233,6 +233,37 @@ scenario("an agent's batch appears by itself, is undone, and is restored", async
   assert.equal(world.run(["read", MEMORY]), `${original}- A wrong fact.\n`);
 });
 
+scenario("a project's steps appear by conversation, and are undone around a person's lines", async (page, world) => {
+  const [plan, other] = [join(world.project, "<b>plan.txt"), join(world.project, "other.txt")];
+  writeFileSync(plan, "one\ntwo\nthree\nfour\n");
+  await visit(page, "Activity");
+  const [codex, claude] = [await world.agent("codex"), await world.agent("claude-code")];
+  await codex("edit_file", { path: plan, edits: [{ oldText: "one", newText: "<i>wrong</i>" }] });
+  await page.getByRole("link", { name: "tidewatch" }).click();
+  await see(page, "<b>plan.txt", "[data-conversation^=codex]");
+  await claude("write_file", { path: other, content: "Claude's\n" });
+  await see(page, "other.txt", "[data-conversation^=claude-code]");
+  writeFileSync(plan, `${readFileSync(plan, "utf8")}mine\n`);
+  await see(page, "Outside any call");
+
+  await page.locator("[data-conversation^=codex] summary").click();
+  await see(page, "<i>wrong</i>", "ins");
+  await press(page, "Undo…");
+  await see(page, "<i>wrong</i>", "dialog del");
+  await press(page, "Undo");
+  await see(page, "Undone: 1 file changed");
+  assert.equal(readFileSync(plan, "utf8"), "one\ntwo\nthree\nfour\nmine\n");
+
+  // What was shown is done, or nothing is.
+  await page.locator("[data-conversation^=claude-code]").getByRole("button", { name: "Undo all…" }).click();
+  await see(page, "Claude's", "dialog del");
+  writeFileSync(other, "Mine now\n");
+  await press(page, "Undo");
+  await see(page, "nothing was done", "dialog");
+  await see(page, "other.txt as it is", "dialog");
+  assert.equal(readFileSync(other, "utf8"), "Mine now\n");
+});
+
 for (const { name, change, open, confirm, done } of [
   { name: "a restore", change: "append", open: "Restore the version before", confirm: "Restore", done: "Restored." },
   { name: "bringing a note back", change: "rm", open: "Bring it back", confirm: "Restore", done: "Restored." },

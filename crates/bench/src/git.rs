@@ -1,5 +1,7 @@
 //! Git as a peer: stock settings, and none of the user's.
 
+use std::fs::File;
+use std::io::Seek;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -39,6 +41,12 @@ impl Git {
             git.current_dir(work_tree).env("GIT_WORK_TREE", work_tree);
         }
         output(git.env("GIT_DIR", &self.dir).args(args))
+    }
+
+    /// Takes in a stream for `git fast-import`.
+    pub(crate) fn import(&self, mut stream: File) -> Result<()> {
+        stream.rewind()?;
+        output(stock_git().env("GIT_DIR", &self.dir).args(["fast-import", "--quiet"]).stdin(stream)).map(drop)
     }
 
     /// Commits one path, or everything for `-A`.

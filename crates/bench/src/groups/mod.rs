@@ -2,6 +2,7 @@
 
 mod bulk;
 mod card;
+mod changes;
 mod checks;
 mod console;
 mod grep;
@@ -31,6 +32,7 @@ type Measure = fn(&Bench) -> Result<Vec<Row>>;
 pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("card", card::measure),
     ("hook", hook::measure),
+    ("changes", changes::measure),
     ("sh", scripts::measure_shell),
     ("mcp", mcp::measure),
     ("lost", lost::measure),

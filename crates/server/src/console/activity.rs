@@ -13,6 +13,7 @@ use soulfs_door::operations::{
 use soulfs_door::{Capability, Confirmation, NoteChange, NoteId, Result, Reversal, UndoTarget, VaultName};
 
 use super::ask::{Ask, if_found, invalid, shown_diff};
+use super::steps::listed_projects;
 
 const TIMELINE_PAGE: usize = 30;
 /// Of a batch's changes, and of a note's history.
@@ -36,6 +37,7 @@ pub(super) fn pulse(ask: &Ask<'_>) -> Result<Value> {
         "approvals": waiting.as_ref().ok().map(|all| all.iter().map(Question::to_json).collect::<Vec<_>>()),
         "vaults": vaults.as_ref().ok().map(|listed| &listed.vaults),
         "newest": newest.as_ref().ok(),
+        "projects": listed_projects(ask),
     }))
 }
 

@@ -86,7 +86,10 @@ impl<'a> Ask<'a> {
 
 /// The command line's diff, up to a size that a page can show.
 pub(super) fn shown_diff(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> Value {
-    let text = diff::unified_or_named(id, old, new);
+    cut_to_size(&diff::unified_or_named(id, old, new))
+}
+
+pub(super) fn cut_to_size(text: &str) -> Value {
     json!({ "text": text[..text.floor_char_boundary(DIFF_BYTES)], "cut": text.len() > DIFF_BYTES })
 }
 

@@ -15,6 +15,7 @@ mod notes;
 mod passes;
 mod retype;
 mod state;
+mod steps;
 
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
@@ -61,6 +62,10 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("restore", activity::restore),
     ("preview-undo", activity::preview_undo),
     ("undo", activity::undo),
+    ("steps", steps::steps),
+    ("step", steps::step),
+    ("preview-undo-steps", steps::preview_undo),
+    ("undo-steps", steps::undo),
     ("souls", identity::souls),
     ("identity", identity::identity),
     ("held", inbox::held),

@@ -1,10 +1,11 @@
-// Activity: a vault's batches, newest first, as they arrive.
+// Activity: a vault's batches or a project's steps, newest first, as they arrive.
 
 import { call } from "./api.js";
 import { avatar, batchInside, batchRow } from "./changes.js";
 import { fill, h } from "./dom.js";
 import { button, empty, guarded, heading, vaultChooser } from "./parts.js";
-import { clock, counted, day, splitId, visible } from "./text.js";
+import { stepList } from "./steps.js";
+import { address, clock, counted, day, lastName, splitId, visible } from "./text.js";
 
 /** @param {Outline} outline */
 function summaryOf({ event: { changes }, total }) {
@@ -65,17 +66,40 @@ export function activityView(home) {
     draw();
   });
 
+  const [places, shown] = [h("nav", { class: "chips places", "aria-label": "Notes or a project" }), h("div")];
+  /** The project that is shown in place of the vault. @type {ReturnType<typeof stepList> | null} */
+  let steps = null;
+  let drawnPlaces = "";
+
+  function drawPlaces() {
+    const state = JSON.stringify([home.projects, steps?.project]);
+    if (state === drawnPlaces) return;
+    drawnPlaces = state;
+    const link = (/** @type {string} */ label, /** @type {string | undefined} */ project) =>
+      h("a", { href: address("activity", { project }), title: project, "data-key": project ?? label, "aria-current": project === steps?.project && "page" }, visible(label));
+    const isNameShared = (/** @type {string} */ root) => home.projects.some((it) => it !== root && lastName(it) === lastName(root));
+    const links = home.projects.map((root) => link(isNameShared(root) ? root : lastName(root), root));
+    fill(places, links.length > 0 && [link("Notes", undefined), links]);
+  }
+
   const hasTimeline = () => home.overview.has_history && home.vault !== "";
   return {
-    element: h("div", "page", heading("Activity", "Every change, as it happens, and who made it.", controls), filter, errors, list),
-    async show() {
-      fill(controls, vaultChooser(home, "activity"));
+    element: h("div", "page", heading("Activity", "Every change, as it happens, and who made it.", controls), places, shown),
+    async show(params) {
+      const project = params.get("project");
+      if (project !== steps?.project) steps = project ? stepList(project) : null;
+      drawPlaces();
+      fill(controls, !steps && vaultChooser(home, "activity"));
+      fill(shown, steps?.element ?? [filter, errors, list]);
+      if (steps) return steps.refresh();
       if (hasTimeline()) return catchUp();
       const why = home.vault ? "A folder store has only the notes as they are now. `soulfs store migrate --to delta` starts a history." : "`soulfs init NAME` makes a soul.";
       return fill(list, empty("activity", home.vault ? "This store keeps no history" : "There is no vault yet", why));
     },
     async tick() {
-      if (hasTimeline() && (vault !== home.vault || home.newest !== (loaded[0]?.outline.event.seq ?? null))) await catchUp();
+      drawPlaces();
+      if (steps) await steps.tick();
+      else if (hasTimeline() && (vault !== home.vault || home.newest !== (loaded[0]?.outline.event.seq ?? null))) await catchUp();
     },
   };
 }

@@ -16,7 +16,7 @@ export function avatar(actor) {
 
 /**
  * A row that loads its inside when it is first opened.
- * @param {Authored} batch
+ * @param {Omit<Authored, "seq" | "request_id">} batch
  * @param {string} when
  * @param {Child} what
  * @param {() => Child} inside
@@ -44,7 +44,7 @@ function previewCard({ id, diff, removes }) {
  * @template T
  * @param {() => Promise<T>} work @param {() => Promise<unknown>} preview
  */
-async function confirming(work, preview) {
+export async function confirming(work, preview) {
   try {
     return await work();
   } catch (error) {

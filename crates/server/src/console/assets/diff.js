@@ -55,11 +55,14 @@ function marked({ text, twin }) {
   return start + end < 3 ? text : [head.join(""), middle.length > 0 && h("mark", {}, middle.join("")), tail.join("")];
 }
 
-/** @param {Diff} diff */
+/** @param {Diff} diff @returns {HTMLElement} */
 export function drawDiff({ text, cut }) {
+  // A project file's change of mode is told on a line before its diff.
+  const [, mode, rest] = /^([^\n]*: the mode goes from \d+ to \d+)\n(.+)$/s.exec(text) ?? [];
+  if (mode) return h("div", {}, h("p", "diff-note", visible(mode)), drawDiff({ text: rest, cut }));
   const lines = text.split(/\r\n|\r|\n/);
   const body = lines.slice(text.startsWith("--- ") ? 2 : 0);
-  if (!body[0]?.startsWith("@@")) return h("p", "diff-note", body.join(" ").trim() || "No line differs.");
+  if (!body[0]?.startsWith("@@")) return h("p", "diff-note", visible(body.join(" ").trim()) || "No line differs.");
   const rows = nearChanges(parse(body)).map((row) => {
     if (row.sign === "gap") return h("div", "gap");
     const tag = row.sign === "+" ? "ins" : row.sign === "-" ? "del" : "div";

@@ -18,7 +18,7 @@ const NAMES = /** @type {(keyof typeof TITLES)[]} */ (Object.keys(TITLES));
 /** @param {Answers["overview"]} overview */
 async function showConsole(overview) {
   /** @type {Home} */
-  const home = { overview, vault: "", newest: null, approvals: [], poll };
+  const home = { overview, vault: "", newest: null, projects: [], approvals: [], poll };
   const inbox = inboxView(home);
   const views = { notes: notesView(home), activity: activityView(home), identity: identityView(home), inbox, gate: gateView() };
   const [main, banner, badge] = [h("main"), h("div", "banner"), h("span", "badge")];
@@ -59,9 +59,9 @@ async function showConsole(overview) {
   async function poll() {
     const mine = ++polls;
     try {
-      const { trouble, approvals, vaults, newest, offline } = await call("pulse", { vault: home.vault });
+      const { trouble, approvals, vaults, newest, projects, offline } = await call("pulse", { vault: home.vault });
       if (mine !== polls) return;
-      Object.assign(home, { approvals, newest: trouble ? home.newest : newest });
+      Object.assign(home, { approvals, projects, newest: trouble ? home.newest : newest });
       tell(offline ? warning(offline) : trouble && problem(trouble));
       if (vaults && vaults.join() !== home.overview.vaults.map((it) => it.name).join()) {
         home.overview = await call("overview");

@@ -16,6 +16,12 @@ interface Authored { seq: number; actor: string; token: string | null; time: str
 interface Outline { event: Authored & { changes: Changed[] }; total: number }
 /** What a restore or an undo would do. Given `confirm`, it does that or nothing. */
 interface Preview { notes: { id: string; diff: Diff; removes: boolean }[]; total: number; confirm: string }
+/** What one tool call changed in a project. `changes` has only the first few of `total`. */
+interface Step {
+  step: number; time: string; actor: string; tool: string; command: string; reservation: string | null; or_by: string[];
+  unsaved: string[]; changes: { path: string }[]; total: number;
+}
+interface ShownFile { path: string; kind: "added" | "deleted" | "modified"; diff: Diff }
 interface Paged<T> { items: T[]; more: boolean }
 interface Question {
   id: string; time: string; harness: string | null; conversation: string | null; project: string; tool: string;
@@ -41,7 +47,7 @@ interface Answers {
   overview: {
     vaults: { name: string; front: string | null; is_doctrine: boolean }[]; has_history: boolean; store: string; owner: string;
   };
-  pulse: { trouble: Trouble | null; approvals: Question[] | null; vaults: string[] | null; newest: number | null };
+  pulse: { trouble: Trouble | null; approvals: Question[] | null; vaults: string[] | null; newest: number | null; projects: string[] };
   folder: { names: string[]; more: boolean };
   note: Note;
   moved: { to: string | null };
@@ -59,6 +65,10 @@ interface Answers {
   restore: {};
   "preview-undo": Preview;
   undo: { changed: number };
+  steps: { steps: Step[]; more: boolean; is_on: boolean; fault: string | null };
+  step: { files: ShownFile[] };
+  "preview-undo-steps": { files: ShownFile[]; total: number; conflicts: number; notices: string[]; confirm: string };
+  "undo-steps": { changed: number };
   souls: { souls: string[] };
   identity: {
     note: string; harnesses: string[]; presets: string[]; patterns: string[]; documents: { id: string; bytes: number }[];
@@ -89,6 +99,8 @@ interface Home {
   /** The vault that Notes and Activity show, and its newest batch. */
   vault: string;
   newest: number | null;
+  /** The folders that have a history of their files. */
+  projects: string[];
   /** Null while they cannot be read. */
   approvals: Question[] | null;
   /** Looks for news now, and not at the next poll. */
