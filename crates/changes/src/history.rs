@@ -153,7 +153,8 @@ impl<'a> History<'a> {
         self.check_exists()?;
         self.histories.in_journal(&self.project, PATIENCE, |journal| {
             journal.step(step)?.filter(|step| self.viewer.may_see(step)).ok_or_else(|| no_such_step(step))?;
-            let changes = journal.net_changes(step)?.into_iter().filter(|change| change.path.starts_with(&self.inside));
+            let changes =
+                journal.unbroken_changes(step)?.into_iter().filter(|change| change.path.starts_with(&self.inside));
             changes.take(limit).map(|change| self.diff_of(journal, change)).collect()
         })
     }

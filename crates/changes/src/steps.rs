@@ -155,11 +155,20 @@ impl Journal {
 
     /// What a step did to each path in all, in the order of the paths.
     pub(crate) fn net_changes(&self, step: i64) -> Fallible<Vec<FileChange>> {
+        self.joined_changes(step, |_, _| true)
+    }
+
+    /// The same, but a path comes again where someone else changed it in between. So a diff has no other's lines.
+    pub(crate) fn unbroken_changes(&self, step: i64) -> Fallible<Vec<FileChange>> {
+        self.joined_changes(step, |earlier, later| earlier.after == later.before)
+    }
+
+    fn joined_changes(&self, step: i64, joins: fn(&FileChange, &FileChange) -> bool) -> Fallible<Vec<FileChange>> {
         let mut net: Vec<FileChange> = Vec::new();
         for Recorded { change, .. } in
             self.all("SELECT * FROM changes WHERE step = ? ORDER BY path, id", [step], read)?
         {
-            match net.last_mut().filter(|last| last.path == change.path) {
+            match net.last_mut().filter(|last| last.path == change.path && joins(last, &change)) {
                 Some(earlier) => earlier.after = change.after,
                 None => net.push(change),
             }

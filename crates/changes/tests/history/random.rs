@@ -63,7 +63,7 @@ impl Run {
         let (mut found, mut certain) = (Vec::new(), BTreeSet::new());
         for step in self.desk.steps() {
             let diffs: String =
-                self.desk.history("").diffs_of(step.id, 9).unwrap().into_iter().map(|it| it.diff).collect();
+                self.desk.history("").diffs_of(step.id, 99).unwrap().into_iter().map(|it| it.diff).collect();
             for line in diffs.lines().filter_map(|line| line.strip_prefix('+')).filter(|line| line.starts_with("line"))
             {
                 let is_right = if step.doubt.is_some() {
