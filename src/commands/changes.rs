@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use soulfs_door::changes::{Author, FileVersion, History, HistorySettings, Recorder, Step, StepFilter, Viewer};
+use soulfs_door::operations::ListVaults;
 use soulfs_door::{Result, absolute};
 
 use super::files::expand_home;
@@ -13,8 +14,16 @@ use crate::output::{self, lines, one_line};
 use crate::time;
 
 /// Whether an operand that may also be a note's id is a file's path.
-pub(super) fn is_path(operand: &str) -> bool {
-    !operand.to_ascii_lowercase().starts_with("soul:") && !operand.contains("://")
+pub(super) fn is_path(context: &Context, operand: &str) -> bool {
+    let has_scheme = operand.to_ascii_lowercase().starts_with("soul:") || operand.contains("://");
+    // `ada/plan.md`, where no folder but a vault has that name, is an id that lacks its start.
+    let starts_with_vault = || {
+        let Some((first, _)) = operand.split_once('/').filter(|(first, _)| !Path::new(first).exists()) else {
+            return false;
+        };
+        context.run(ListVaults {}).is_ok_and(|listed| listed.vaults.iter().any(|vault| vault.as_str() == first))
+    };
+    !has_scheme && !starts_with_vault()
 }
 
 impl Context {

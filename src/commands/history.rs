@@ -22,7 +22,7 @@ use crate::time;
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(super) fn history(context: &Context, id: &str) -> Result<()> {
-    if changes::is_path(id) {
+    if changes::is_path(context, id) {
         return changes::history(context, id);
     }
     let history = context.run(ReadHistory { id: id.parse()? })?;
@@ -40,7 +40,7 @@ fn writer(actor: &str, token: &Option<String>) -> String {
 }
 
 pub(super) fn diff(context: &Context, id: &str, from: Option<&str>, to: Option<&str>) -> Result<()> {
-    if changes::is_path(id) {
+    if changes::is_path(context, id) {
         return changes::diff(context, id, from, to);
     }
     let id: NoteId = id.parse()?;
@@ -68,7 +68,7 @@ pub(super) fn diff(context: &Context, id: &str, from: Option<&str>, to: Option<&
 }
 
 pub(super) fn restore(context: &Context, args: RestoreArgs) -> Result<()> {
-    if changes::is_path(&args.id) {
+    if changes::is_path(context, &args.id) {
         return reverting::restore(context, args);
     }
     let (id, rev, request) = (args.id.parse()?, args.rev.parse()?, context.request(args.write)?);

@@ -57,6 +57,7 @@ fn every_command_has_an_example_and_answers_in_json() {
         ("seal", "sealed"),
         ("bundle", "text digest"),
         ("card", CARD),
+        ("changes", "project steps"),
         ("run /dev/null", "status stdout changes"),
         ("sh -c true", "status stdout changes"),
         ("check --shell ls", "verdict reason rule"),

@@ -93,7 +93,7 @@ impl<'a> History<'a> {
     }
 
     pub(crate) fn absolute(&self) -> PathBuf {
-        self.project.root.join(&self.inside)
+        self.project.root.iter().chain(&self.inside).collect()
     }
 
     /// Does `work` once the history has caught up with the disk.

@@ -6,8 +6,9 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, Result};
 
+use crate::json::invalid;
 use crate::storage::RequestHash;
 use crate::{BatchId, NoteId, Revision, RevisionPrefix, VaultName, limits};
 
@@ -234,10 +235,6 @@ pub(crate) fn summarize(changes: &[Change]) -> String {
         [only] => format!("{} {}", only.content().0, only.id.path()),
         _ => format!("change {} notes", changes.len()),
     }
-}
-
-pub(crate) fn invalid(message: &str, hint: &str) -> Error {
-    Error::new(ErrorCode::InvalidBatch, message, hint)
 }
 
 #[cfg(test)]

@@ -8,8 +8,9 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use soulfs_vfs::Result;
 
-use crate::batch::{Change, ChangeOp, invalid};
+use crate::batch::{Change, ChangeOp};
 use crate::id::NoteId;
+use crate::json::invalid;
 use crate::json::{self, Bytes, Strict};
 
 const OPS: [&str; 5] = ["put", "append", "edit", "delete", "move"];

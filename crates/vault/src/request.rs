@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use crate::batch::invalid;
+use crate::json::invalid;
 use crate::{Revision, limits};
 
 /// Joins a job's request id to the name of one of its batches.

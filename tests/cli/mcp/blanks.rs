@@ -37,7 +37,7 @@ fn plain_call(tool: &str) -> Value {
         "write_notes" => json!({ "changes": [{ "op": "delete", "id": "soul://ada/missing.md" }] }),
         "search_notes" => json!({ "query": "heron" }),
         "note_history" => json!({ "id": "soul://ada/d/a.md" }),
-        "load_identity" => json!({}),
+        "load_identity" | "undo_changes" => json!({}),
         _ => panic!("{tool} has an optional argument, and so needs a call here"),
     }
 }

@@ -136,7 +136,8 @@ impl Tour {
 
     fn scripts(&mut self) {
         self.run_with("run - .", "", "fs.write('new/a', 'text')");
-        self.run(&["sh -c date>new/b . --dry-run"]);
+        self.run(&["sh -c date>new/b . --dry-run", "changes", "history new/a", "diff new/a"]);
+        self.run(&["undo . --request 1 --dry-run", "undo . --request 1", "changes --keep-days 7"]);
     }
 
     fn gate(&mut self) {

@@ -68,13 +68,12 @@ impl Sitting<'_> {
     ) -> Fallible<Saved> {
         // Each path that is not saved, and whether losing it would matter.
         let (mut unwatched, mut unsaved) = (Vec::new(), Vec::new());
-        let is_move = targets.iter().any(|(_, kind, _)| *kind == EffectKind::Moves);
         for (path, kind, coverage) in targets {
             let is_swept = kind.is_recursive() && self.look.root().join(path).is_dir();
             match coverage {
                 Coverage::Ignored(outermost) => unwatched.push(self.ignored(path, *kind, outermost)),
-                // No walk would see where the file went, and an undo would leave it in both places.
-                Coverage::Watched(None) if is_move && self.look.ignoring.first_ignored(path, false).is_some() => {
+                // No walk would see the new file, so an undo would leave it there.
+                Coverage::Watched(None) if self.look.ignoring.first_ignored(path, false).is_some() => {
                     unwatched.push(self.ignored(path, *kind, path));
                 }
                 Coverage::Watched(_) if is_swept && call.walks && !call.is_blind => {

@@ -10,9 +10,8 @@ use serde::de::{
     self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor,
 };
 use serde_json::Value;
-use soulfs_vfs::{Error, Result, decode_text};
+use soulfs_vfs::{Error, ErrorCode, Result, decode_text};
 
-use crate::batch::invalid;
 use crate::limits;
 
 const SHAPE: &str = r#"a batch looks like {"changes": [{"op": "put", "id": "soul://ada/a.md", "text": "..."}]}"#;
@@ -20,6 +19,10 @@ const SHAPE: &str = r#"a batch looks like {"changes": [{"op": "put", "id": "soul
 thread_local! {
     /// The error behind the failure that serde is now passing up. Serde's own errors carry only a message.
     static REFUSAL: Cell<Option<Error>> = const { Cell::new(None) };
+}
+
+pub(crate) fn invalid(message: &str, hint: &str) -> Error {
+    Error::new(ErrorCode::InvalidBatch, message, hint)
 }
 
 /// Fails a `Deserialize` with an error that [`naming_errors`] gives back whole.
