@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use soulfs_door::gate::{Gate, Verdict};
 use soulfs_door::operations::{Agent, Caller, MaybeAgent, Operation};
-use soulfs_door::{Result, VaultName, open_gate, working_folder};
+use soulfs_door::{Result, VaultName, open_gate};
 
 use crate::context::Context;
 
@@ -18,6 +18,8 @@ impl Context {
     pub(crate) fn caller(&self) -> Result<Caller<'static>> {
         match self.agent()? {
             Some(agent) => self.agent_of(agent.harness.name, agent.soul),
+            // A person has confined it, so the rules for any agent hold.
+            None if self.is_relayed() => self.agent_of("", None),
             None => Ok(Caller::Owner),
         }
     }
@@ -41,6 +43,6 @@ impl Context {
     }
 
     pub(crate) fn gate(&self, soul: Option<String>) -> Result<Gate> {
-        open_gate(&self.home()?, &working_folder(None)?, &self.gate_options(soul)?)
+        open_gate(&self.home()?, &self.policy_folder()?, &self.gate_options(soul)?)
     }
 }

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use soulfs_door::operations::RequestBody;
 use soulfs_door::{
     Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Request, Result, StoreKind, absolute,
+    working_folder,
 };
+use soulfs_exec::relay::Sender;
 use soulfs_harness::{ACTOR_VARIABLE, Agent, Harness};
 
 use crate::args::{Global, IdentityArgs, WriteArgs};
@@ -15,11 +17,27 @@ use crate::output::Output;
 pub(crate) struct Context {
     pub(crate) out: Output,
     global: Global,
+    /// Whose command this is, if a relay runs it. The environment is then the relay's, and says nothing.
+    sender: Option<Sender>,
 }
 
 impl Context {
     pub(crate) fn new(global: Global) -> Self {
-        Self { out: Output::new(global.json), global }
+        Self { out: Output::new(global.json), global, sender: None }
+    }
+
+    /// For a command that the relay of `sender` in `home` was handed.
+    pub(crate) fn of_relay(global: Global, home: PathBuf, sender: Sender) -> Self {
+        Self { sender: Some(sender), ..Self::new(Global { home: Some(home), ..global }) }
+    }
+
+    pub(crate) fn is_relayed(&self) -> bool {
+        self.sender.is_some()
+    }
+
+    /// The folder whose policy holds. A confined command does not shed its project's by going elsewhere.
+    pub(crate) fn policy_folder(&self) -> Result<PathBuf> {
+        self.sender.as_ref().map_or_else(|| working_folder(None), |sender| Ok(sender.project.clone()))
     }
 
     pub(crate) fn home(&self) -> Result<PathBuf> {
@@ -62,7 +80,10 @@ impl Context {
     ///
     /// A server inherits its starter's variables, so this says nothing about its clients.
     pub(crate) fn agent(&self) -> Result<Option<Agent>> {
-        Agent::of_this_command(&absolute(&self.home_or_none())?)
+        match &self.sender {
+            Some(sender) => Ok(sender.agent()),
+            None => Agent::of_this_command(&absolute(&self.home_or_none())?),
+        }
     }
 
     /// The name on writes. An agent comes before the variable, which it may have inherited from the owner.
@@ -76,6 +97,15 @@ impl Context {
     pub(crate) fn request(&self, args: WriteArgs) -> Result<Request> {
         RequestBody { request_id: args.request_id, actor: None, message: args.message }.into_request(&self.actor()?)
     }
+}
+
+/// This binary, by its name on `PATH` if it has one: a package manager keeps that link while the file behind it moves.
+pub(crate) fn program() -> Result<PathBuf> {
+    let real =
+        std::env::current_exe().and_then(|it| it.canonicalize()).map_err(|it| Error::io("find soulfs itself", &it))?;
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut named = std::env::split_paths(&path).filter(|dir| dir.is_absolute()).map(|dir| dir.join("soulfs"));
+    Ok(named.find(|link| link.canonicalize().is_ok_and(|it| it == real)).unwrap_or(real))
 }
 
 fn owners_name() -> String {

@@ -31,6 +31,7 @@ fn all_rows() -> HashMap<String, String> {
     let global_options = Vec::from_iter(program.get_arguments().map(|option| option_word(option, &[]))).join(" ");
     let mut rows = HashMap::from([
         ("soulfs".to_owned(), format!("+safe subcommand {global_options} --soul=vault --vault=vault")),
+        ("soulfs/exec".to_owned(), "+safe command".to_owned()),
         ("soulfs/*".to_owned(), "+owner text*".to_owned()),
     ]);
     for command in program.get_subcommands().cloned().chain([Command::new("help")]) {

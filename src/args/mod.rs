@@ -14,6 +14,7 @@ pub(crate) mod gate;
 pub(crate) mod harness;
 pub(crate) mod held;
 pub(crate) mod notes;
+pub(crate) mod policy;
 pub(crate) mod scripts;
 pub(crate) mod search;
 pub(crate) mod serve;
@@ -33,7 +34,7 @@ pub(crate) struct Cli {
     pub(crate) command: Command,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
     /// The soulfs home [env: SOULFS_HOME] [default: ~/.soulfs]
@@ -80,6 +81,14 @@ pub(crate) enum Command {
     Script(scripts::ScriptCommand),
     #[command(flatten)]
     Gate(gate::GateCommand),
+    /// Show the rules in force, or write your own
+    #[command(subcommand, after_help = example!("soulfs policy show"))]
+    Policy(policy::PolicyCommand),
+    /// Run a command with the denied paths, the stores and the secrets hidden from it
+    #[command(after_help = example!("soulfs exec -- npm test"))]
+    Exec(policy::ExecArgs),
+    #[command(name = soulfs_exec::relay::RELAY_COMMAND, hide = true)]
+    Relay(policy::RelayArgs),
     #[command(flatten)]
     Harness(harness::HarnessCommand),
     #[command(flatten)]

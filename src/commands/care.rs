@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use serde_json::json;
-use soulfs_door::{Diagnosis, Door, Error, Footprint, PathRelation, Probed, Result, Vault};
+use soulfs_door::{Diagnosis, Door, Error, Footprint, PathRelation, Probed, Result, Vault, absolute};
+use soulfs_hook::Kernel;
 
+use super::check::describe_holding;
 use super::held;
 use crate::context::Context;
 use crate::output::{self, counted, lines, one_line};
@@ -79,13 +81,20 @@ pub(super) fn doctor(context: &Context, repair: bool) -> Result<()> {
     soulfs_hook::check_policy(&context.home()?, &mut diagnosis);
     soulfs_hook::check_histories(&context.home()?, &mut diagnosis);
     let connected = soulfs_hook::check_connections(&mut diagnosis);
+    let (home, gate) = (absolute(&context.home()?)?, context.gate(None).ok());
+    let kernel = gate.as_ref().map(|gate| Kernel::new(&home, gate));
+    let of_harness = |(harness, _): &(_, String)| kernel.as_ref().map(|it| it.holdings(*harness)).unwrap_or_default();
+    let holdings: Vec<_> = connected.iter().flat_map(of_harness).collect();
+    let (held, unheld): (Vec<_>, Vec<_>) = holdings.iter().partition(|holding| holding.held);
+    diagnosis.warnings.extend(unheld.into_iter().map(describe_holding));
     diagnosis.warnings.iter().for_each(|warning| output::warn(warning));
     let (warnings, repairs) = (&diagnosis.warnings, &diagnosis.repairs);
     let Some(first) = diagnosis.problems.first() else {
         let connections: Vec<_> =
             connected.iter().map(|(harness, soul)| json!({ "harness": harness.name, "soul": soul })).collect();
-        let as_json = || json!({ "ok": true, "problems": [], "warnings": warnings, "repairs": repairs, "connections": connections });
-        let as_text = lines(&connected, |(harness, soul)| format!("{harness} is connected to {soul}."));
+        let as_json = || json!({ "ok": true, "problems": [], "warnings": warnings, "repairs": repairs, "connections": connections, "kernel": holdings });
+        let as_text = lines(&connected, |(harness, soul)| format!("{harness} is connected to {soul}."))
+            + &lines(held, |holding| one_line(&describe_holding(holding)).into_owned());
         return context.out.result(as_json, || lines(repairs, String::clone) + &as_text + "Everything is intact.");
     };
     repairs.iter().for_each(|repair| output::tell(repair));

@@ -36,6 +36,10 @@ impl Context {
     pub(super) fn in_history<T>(&self, path: &Path, work: impl FnOnce(&History<'_>) -> Result<T>) -> Result<T> {
         let (home, path) = (absolute(&self.home()?)?, absolute(&expand_home(path))?);
         let Some(agent) = self.agent()? else {
+            if self.is_relayed() {
+                let (gate, author) = (&self.gate(None)?, self.author()?);
+                return work(&History::of(&home, &path, Viewer::Agent { author, harness: "", gate })?);
+            }
             return work(&History::of(&home, &path, Viewer::Owner(self.author()?))?);
         };
         // An agent has its own steps whatever `--actor` says, so that no name gives it another's.

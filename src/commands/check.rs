@@ -3,13 +3,16 @@
 use std::io::{self, BufRead, Read};
 
 use serde_json::json;
-use soulfs_door::gate::{Decision, Query};
+use soulfs_door::gate::{Decision, Gate, Query, Verdict};
 use soulfs_door::json::FailureFields;
-use soulfs_door::{Error, ErrorCode, Result, open_gate, working_folder};
+use soulfs_door::{Error, ErrorCode, Result, absolute, open_gate, working_folder};
+use soulfs_exec::Holding;
+use soulfs_harness::Harness;
+use soulfs_hook::Kernel;
 
 use crate::args::gate::CheckArgs;
 use crate::context::Context;
-use crate::output::one_line;
+use crate::output::{self, one_line};
 
 /// Room for the longest command, with every byte escaped.
 const LINE_BYTES: u64 = 7 << 20;
@@ -25,7 +28,15 @@ pub(super) fn run(context: &Context, args: CheckArgs) -> Result<()> {
     ];
     if let Some(query) = asked.into_iter().flatten().next() {
         let decision = check(query)?;
-        return context.out.result(|| decision.to_json(), || as_text(&decision));
+        let holdings = holdings_of(context, &gate, &decision, args.harness.as_deref())?;
+        let mut fields = decision.to_json();
+        fields["kernel"] = json!(holdings);
+        context.out.result(|| fields, || as_text(&decision))?;
+        holdings
+            .iter()
+            .filter(|_| !context.out.json)
+            .for_each(|holding| output::tell(&one_line(&describe_holding(holding))));
+        return Ok(());
     }
     // A bad line is answered in its place, and as `deny`, so that answers stay beside their questions.
     let mut input = io::stdin().lock();
@@ -39,6 +50,29 @@ pub(super) fn run(context: &Context, args: CheckArgs) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// How the rule behind a denial fares in the harness that is `named`, or else in each that is connected.
+fn holdings_of(context: &Context, gate: &Gate, decision: &Decision, named: Option<&str>) -> Result<Vec<Holding>> {
+    let Some(rule) = decision.rule.as_ref().filter(|_| decision.verdict == Verdict::Deny) else {
+        return Ok(Vec::new());
+    };
+    let is_concerned = |harness: &&Harness| match named {
+        Some(name) => harness.name == name,
+        None => harness.connection().is_ok_and(|connection| connection.is_some()),
+    };
+    let home = absolute(&context.home_or_none())?;
+    let kernel = Kernel::new(&home, gate);
+    let all = Harness::ALL.into_iter().filter(is_concerned).flat_map(|harness| kernel.holdings(harness));
+    // A verdict may give only the start of a long name.
+    Ok(all.filter(|holding| holding.rule.starts_with(rule.trim_end_matches(" [...]"))).collect())
+}
+
+pub(super) fn describe_holding(Holding { rule, harness, held, why }: &Holding) -> String {
+    match held {
+        true => format!("{harness}: the kernel holds {rule} {why}"),
+        false => format!("{harness}: the kernel does not hold {rule}: {why}"),
+    }
 }
 
 /// The next line that is not blank.

@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 use similar::TextDiff;
 use soulfs_door::{Error, ErrorCode, IdentityRequest, Result, absolute};
 use soulfs_harness::{ConfigChange, ConfigPlan, Connection, Harness};
-use soulfs_hook::{self as hook, HookAnswer, PAYLOAD_BYTES, Setup};
+use soulfs_hook::{self as hook, HookAnswer, Kernel, PAYLOAD_BYTES, Setup};
 
+use super::check::describe_holding;
 use crate::args::IdentityArgs;
 use crate::args::harness::{ConnectArgs, HarnessArgs, HarnessCommand};
-use crate::context::{Context, identity_request, soul_or_variable};
+use crate::context::{Context, identity_request, program, soul_or_variable};
 use crate::input::read_stdin;
 use crate::output::{self, lines, one_line};
 
@@ -60,12 +61,20 @@ fn connect(context: &Context, ConnectArgs { to, files, dry_run }: ConnectArgs) -
     let soul = door.vault().load_identity(&request)?.note.vault().to_string();
     let (program, home) = (as_text(program()?)?, as_text(absolute(&context.home()?)?)?);
     let connection = Connection { program, home, soul, preset: to.preset, files };
-    let mut plan = ConfigPlan::connect(harness, &connection, &hook::working_folders())?;
+    // A broken policy is no reason not to connect. `doctor` names it.
+    let gate = context.gate(None).ok();
+    let kernel = gate.as_ref().map(|gate| Kernel::new(door.home(), gate));
+    let profile = kernel.as_ref().map(|it| it.profile(harness, &connection.soul)).transpose()?.unwrap_or_default();
+    let mut plan = ConfigPlan::connect(harness, &connection, &profile, &hook::working_folders())?;
     plan.warnings.extend(warning_if_cached(&connection.program));
     if !dry_run {
         // A harness may take in the folder of bundles only if that exists when it starts.
         door.card(&request)?;
+        let wrapped = harness.make_wrapper(Path::new(&connection.home), Path::new(&connection.program));
+        wrapped.map_err(|cause| Error::io("make the wrapper for its commands", &cause))?;
         plan.apply()?;
+        let holdings = kernel.iter().flat_map(|kernel| kernel.holdings(harness));
+        plan.warnings.extend(holdings.filter(|holding| !holding.held).map(|holding| describe_holding(&holding)));
     }
     let (soul, warnings) = (&connection.soul, &plan.warnings);
     warnings.iter().for_each(|warning| output::warn(warning));
@@ -96,15 +105,6 @@ fn disconnect(context: &Context, harness: &Harness) -> Result<()> {
             false => format!("{}Disconnected {harness}, from its next start.", listing(&plan)),
         },
     )
-}
-
-/// By its name on `PATH` if it has one: a package manager keeps that link while the file behind it moves.
-fn program() -> Result<PathBuf> {
-    let real =
-        std::env::current_exe().and_then(|it| it.canonicalize()).map_err(|it| Error::io("find soulfs itself", &it))?;
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let mut named = std::env::split_paths(&path).filter(|dir| dir.is_absolute()).map(|dir| dir.join("soulfs"));
-    Ok(named.find(|link| link.canonicalize().is_ok_and(|it| it == real)).unwrap_or(real))
 }
 
 /// `uvx`, `pipx run` and `cargo run` start the binary from a folder that is tagged as safe to delete.

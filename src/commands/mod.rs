@@ -5,6 +5,7 @@ mod changes;
 mod check;
 mod completions;
 mod console;
+mod exec;
 mod files;
 mod gate;
 mod grep;
@@ -14,6 +15,7 @@ mod history;
 mod identity;
 mod links;
 mod notes;
+mod policy;
 mod receipt;
 mod reverting;
 mod scripts;
@@ -24,6 +26,7 @@ mod transfer;
 
 use soulfs_door::Result;
 
+pub(crate) use self::exec::wrap;
 use crate::args::Command;
 use crate::context::Context;
 
@@ -37,6 +40,10 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Mcp(args) => files::mcp(context, args),
         Command::Script(command) => scripts::run(context, command),
         Command::Gate(command) => gate::run(context, command),
+        Command::Policy(command) => policy::run(context, command),
+        Command::Exec(args) => exec::run(context, &args.words),
+        // `main` has taken it.
+        Command::Relay(_) => Ok(()),
         Command::Harness(command) => harness::run(context, command),
         Command::Status => care::status(context),
         Command::Held { command } => held::run(context, command),

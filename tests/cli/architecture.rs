@@ -10,13 +10,13 @@ use crate::support::{Ran, Scratch};
 
 /// From the ground up, by folder name; `soulfs` is the binary.
 const FLOORS: [&[&str]; 10] = [
-    &["vfs", "rules", "shell"],
+    &["vfs", "rules", "shell", "confine"],
     &["vault", "host", "script"],
     &["links", "harness"],
     &["stores", "bundle", "search", "gate"],
     &["operations", "changes"],
     &["home"],
-    &["upkeep", "workspace"],
+    &["upkeep", "workspace", "exec"],
     &["door"],
     &["mcp", "hook", "server"],
     &["soulfs"],

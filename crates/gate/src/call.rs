@@ -1,6 +1,6 @@
 //! What the gate is asked, and what it answers.
 
-use soulfs_harness::{Action, Proposal, actor_name};
+use soulfs_harness::{Action, Proposal, Sought, actor_name};
 use soulfs_rules::Verdict;
 
 use crate::Staged;
@@ -25,6 +25,8 @@ pub struct Call {
     pub input: String,
     /// What it would put into the file that it writes or edits.
     pub proposal: Option<Proposal>,
+    /// Which lines it would show of the files that it searches.
+    pub sought: Sought,
     /// The files that its effect rests on, once they are known.
     pub staged: Staged,
     /// Whether a `soulfs` command that it runs would have no way to tell this agent from the owner.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::{Duration, Instant, SystemTime};
 
+use soulfs_harness::Sought;
 use soulfs_rules::{Source, Surface, Verdict};
 use soulfs_vfs::{self as vfs, Caller, Detail, Error, ErrorCode, Operation, Policy, Result, locked};
 
@@ -302,6 +303,9 @@ impl Policy for FilePolicy {
                 resolver.judge(AccessIntent { path: AccessPath::as_named(name()), access, reach }, inquiry)
             };
             let Judged { subject, said, .. } = judge(access, reach.clone(), &mut inquiry);
+            if operation == Operation::Read {
+                resolver.judge_showing(AccessPath::as_named(name()), &reach, &Sought::Everything, &mut inquiry);
+            }
             let Some(default) =
                 resolver.default.as_ref().filter(|it| it.verdict >= Verdict::Ask && !state.has_tool_rule)
             else {

@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use soulfs_harness::Harness;
+use soulfs_harness::{Harness, Sought};
 use soulfs_rules::{Source, Verdict};
 use soulfs_vfs::Result;
 
 use crate::effects::{Effects, Objection};
 use crate::finding::{self, Finding};
 use crate::intent::{Access, AccessIntent, Reach};
-use crate::place::text;
-use crate::resolver::{Inquiry, Resolver, effects_of};
+use crate::place::{NOTES, text};
+use crate::resolver::{AccessPath, Inquiry, PathDenial, Resolver};
 use crate::state::{Approvals, Log, Question, Waiver, basis_of};
-use crate::{Asking, Call, Decision, Surroundings, setting, tools};
+use crate::{Asking, Call, Confine, Decision, ListedRule, Surroundings, setting, tools};
 
 /// Judges a harness's tool calls.
 pub struct Gate {
@@ -57,9 +57,8 @@ impl Gate {
         asking: Asking,
         review: impl FnOnce(Effects) -> Vec<Objection>,
     ) -> Result<Decision> {
-        let (mut findings, plan) = tools::hear(&self.resolver, &self.cwd, call)?;
-        let is_denied = findings.iter().any(|finding| finding.verdict == Verdict::Deny);
-        let objections = if is_denied { Vec::new() } else { review(effects_of(plan)) };
+        let (mut findings, effects) = tools::hear(&self.resolver, &self.cwd, call)?;
+        let objections = effects.map(review).unwrap_or_default();
         findings.extend(objections.iter().map(|objection| objection.finding(call)));
         let waiver = self.apply_answers(call, &mut findings)?;
         let (mut decision, project) = (finding::decision(&findings), self.resolver.project.root());
@@ -101,7 +100,58 @@ impl Gate {
     fn lets(&self, path: &Path, access: Access, source: Source<'_>) -> bool {
         let mut inquiry = Inquiry::new(source);
         self.resolver.judge(AccessIntent::new(&text(path), access, Reach::Itself), &mut inquiry);
+        if access == Access::Read {
+            self.resolver.judge_showing(
+                AccessPath::new(&text(path)),
+                &Reach::Itself,
+                &Sought::Everything,
+                &mut inquiry,
+            );
+        }
         inquiry.findings.iter().all(|finding| finding.verdict < Verdict::Ask)
+    }
+
+    /// Whether a rule denies this tool of this harness changing the note `id`. The default is no such rule.
+    pub fn denies_changing_note(&self, id: &str, tool: &str, harness: &str) -> bool {
+        let mut inquiry = Inquiry::new(Source { tool, harness });
+        self.resolver.judge(AccessIntent::new(id, Access::Write, Reach::Itself), &mut inquiry);
+        inquiry.findings.iter().any(|finding| finding.verdict == Verdict::Deny)
+    }
+
+    /// Whether `call` asks because it may get at a note that a rule denies, and that it does not name.
+    pub fn may_reach_denied_note(&self, call: &Call) -> Result<bool> {
+        let (findings, _) = tools::hear(&self.resolver, &self.cwd, call)?;
+        Ok(findings
+            .iter()
+            .any(|finding| finding.may_reach_denied && finding.subject.values.iter().any(|it| it.starts_with(NOTES))))
+    }
+
+    /// The folder of its project.
+    pub fn project(&self) -> &Path {
+        Path::new(self.resolver.project.root())
+    }
+
+    /// Every rule, with its source.
+    pub fn rules(&self) -> Result<Vec<ListedRule>> {
+        self.resolver.listing(&self.home)
+    }
+
+    /// The `deny` rules about paths that hold for the shell of `harness`, or with none, for every shell.
+    pub fn path_denials(&self, harness: Option<&Harness>) -> Vec<PathDenial<'_>> {
+        self.resolver.path_denials(harness)
+    }
+
+    /// When the policy has commands confined.
+    pub fn confine(&self) -> Confine {
+        self.resolver.confine()
+    }
+
+    /// Whether it has those of `harness` confined.
+    pub fn confines(&self, harness: &Harness) -> bool {
+        match self.confine() {
+            Confine::Auto => self.path_denials(Some(harness)).iter().any(|denial| denial.obstacle().is_none()),
+            choice => choice == Confine::Always,
+        }
     }
 
     /// Lifts the findings that the owner has approved, and denies a call that they have rejected.

@@ -13,6 +13,8 @@ use crate::shell::OwnRows;
 pub struct Surroundings {
     /// The soulfs home, which need not exist.
     pub home: PathBuf,
+    /// Whether it does, and so the default rules hold.
+    pub has_home: bool,
     /// Every folder that holds a store's bytes.
     pub stores: Vec<PathBuf>,
     /// Which notes there are, if there is a store. It is asked only where a rule could match one that a call reaches.

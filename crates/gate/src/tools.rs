@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use soulfs_harness::Harness;
+use soulfs_harness::{Harness, Sought};
 use soulfs_rules::{Source, Surface, Verdict, alternatives, split_fixed};
 use soulfs_vfs::{Mode, Result};
 
 use crate::call::located;
-use crate::effects::EffectKind;
+use crate::effects::{EffectKind, Effects};
 use crate::finding::{Finding, Subject, clip};
 use crate::intent::{Access, AccessIntent, Filter, Reach};
 use crate::place::{NOTES, join};
 use crate::plan::{Aim, FilePlan};
-use crate::resolver::{Inquiry, Judged, Resolver, Said};
+use crate::resolver::{AccessPath, Inquiry, Judged, Resolver, Said, effects_of, removals_of};
 use crate::shell::{self, SeenAs, SideEffect, Simple};
 use crate::state::mode_name;
 use crate::{Action, Call, patch};
@@ -48,10 +48,11 @@ fn at_any_depth(glob: &str) -> Vec<String> {
     alternatives(glob).unwrap_or_default().iter().map(|glob| format!("**/{glob}")).collect()
 }
 
-/// All that the rules say of a call that is made in `cwd`, and what it means to do to files.
-pub(crate) fn hear(resolver: &Resolver, cwd: &str, call: &Call) -> Result<(Vec<Finding>, FilePlan)> {
+/// All that the rules say of a call that is made in `cwd`, and unless they deny it, what it would do to files.
+pub(crate) fn hear(resolver: &Resolver, cwd: &str, call: &Call) -> Result<(Vec<Finding>, Option<Effects>)> {
     let inquiry = Inquiry::new(Source { tool: &call.tool, harness: call.harness.as_deref().unwrap_or_default() });
-    let mut hearing = Hearing { resolver, cwd, call, inquiry, has_tool_rule: false, plan: FilePlan::default() };
+    let (plan, commands) = Default::default();
+    let mut hearing = Hearing { resolver, cwd, call, inquiry, has_tool_rule: false, plan, commands };
     let tool = Subject::of_tool(&call.tool);
     if !call.tool.is_empty() {
         let said = resolver.judge_tool(&call.tool, &mut hearing.inquiry);
@@ -68,7 +69,16 @@ pub(crate) fn hear(resolver: &Resolver, cwd: &str, call: &Call) -> Result<(Vec<F
             hearing.plan.writes_from.push(cwd.to_owned());
         }
     }
-    Ok((hearing.inquiry.findings, hearing.plan))
+    let Hearing { mut inquiry, plan, commands, .. } = hearing;
+    if inquiry.findings.iter().any(|finding| finding.verdict == Verdict::Deny) {
+        return Ok((inquiry.findings, None));
+    }
+    let removed = removals_of(&plan);
+    let effects = effects_of(plan);
+    resolver.judge_destruction(&effects, &removed, &mut inquiry);
+    let Inquiry { mut findings, source, .. } = inquiry;
+    findings.retain(|finding| !resolver.is_lifted_by_command(finding, &commands, source));
+    Ok((findings, Some(effects)))
 }
 
 /// One call of a harness's tool, while it is being judged.
@@ -80,6 +90,8 @@ struct Hearing<'a> {
     /// A rule about the tool takes the default's place.
     has_tool_rule: bool,
     plan: FilePlan,
+    /// Those of its script.
+    commands: Vec<Simple>,
 }
 
 impl Hearing<'_> {
@@ -126,12 +138,18 @@ impl Hearing<'_> {
         }
     }
 
+    /// Notes whether the agent would be shown a credential there.
+    fn showing(&mut self, typed: &str, reach: &Reach, sought: &Sought) {
+        self.resolver.judge_showing(AccessPath::new(&self.absolute(typed)), reach, sought, &mut self.inquiry);
+    }
+
     /// Judges one action. Gives whether the default has been applied to it wherever that is due.
     fn action(&mut self, action: &Action, tool: &Subject) -> Result<bool> {
         match action {
             Action::Read(path) => {
                 self.plan.add(self.absolute(path), Aim::File(EffectKind::Shows));
                 self.path(path, Access::Read, Reach::Itself);
+                self.showing(path, &Reach::Itself, &Sought::Everything);
             }
             Action::Write(path) => {
                 self.plan.add(self.absolute(path), Aim::File(EffectKind::Replaces));
@@ -142,6 +160,8 @@ impl Hearing<'_> {
                 self.plan.add(self.absolute(path), Aim::File(EffectKind::Edits));
                 self.path(path, Access::Write, Reach::Itself);
                 self.judge(path, Access::Read, Reach::Itself);
+                // Its answer has the lines around the change.
+                self.showing(path, &Reach::Itself, &Sought::Everything);
             }
             Action::Glob { folder, pattern } => {
                 for glob in alternatives(pattern).unwrap_or_else(|_| vec![pattern.clone()]) {
@@ -160,7 +180,9 @@ impl Hearing<'_> {
                     skips_ignored: true,
                     ..Filter::default()
                 };
-                self.path(path, Access::Read, Reach::Files(Box::new(filter)));
+                let reach = Reach::Files(Box::new(filter));
+                self.path(path, Access::Read, reach.clone());
+                self.showing(path, &reach, &self.call.sought);
             }
             Action::Patch(patch) => match patch::files(patch) {
                 Some(files) => files.into_iter().for_each(|(path, access, kind)| self.patched(path, access, kind)),
@@ -173,7 +195,13 @@ impl Hearing<'_> {
             },
             Action::Shell { command, folder } => self.script(command, folder.as_deref())?,
             Action::Mention(text) => {
-                mentioned_paths(text, self.cwd).for_each(|path| drop(self.judge(path, Access::Mention, Reach::Itself)));
+                for path in mentioned_paths(text, self.cwd) {
+                    self.judge(path, Access::Mention, Reach::Itself);
+                    // Another server's tool that is given a file most likely reads it for the agent.
+                    if Path::new(&self.absolute(path)).is_file() {
+                        self.showing(path, &Reach::Itself, &Sought::Everything);
+                    }
+                }
                 return Ok(false);
             }
             Action::OwnServer { only_notes } => {
@@ -221,12 +249,16 @@ impl Hearing<'_> {
         if script.commands.is_empty() {
             self.fall_back(&whole);
         }
-        script.commands.into_iter().for_each(|command| self.command(command));
+        script.commands.iter().for_each(|command| self.command(command));
+        self.commands.append(&mut script.commands);
         let start = folder.map(|_| AccessIntent::new(&cwd, Access::Read, Reach::Itself));
         for intent in start.into_iter().chain(script.paths) {
             self.script_path(intent);
         }
         script.side_effects.iter().for_each(|effect| self.side_effect(effect));
+        if self.inquiry.findings.iter().all(|finding| finding.verdict < Verdict::Deny) {
+            script.hazards.iter().for_each(|hazard| self.resolver.judge_hazard(hazard, &mut self.inquiry));
+        }
         let certain = self.inquiry.findings.len();
         script.suspected.into_iter().for_each(|intent| drop(self.resolver.judge(intent, &mut self.inquiry)));
         // The id may be only read, or a link in a note's text.
@@ -267,16 +299,19 @@ impl Hearing<'_> {
         }
     }
 
-    fn command(&mut self, command: Simple) {
-        let Simple { forms, words, folder, stem, is_opaque, is_read_only, loads_identity, is_owners, soulfs_as } =
-            command;
+    fn command(&mut self, command: &Simple) {
+        let Simple { forms, words, folder, stem, soulfs_as, .. } = command;
+        let Simple { is_opaque, is_read_only, loads_identity, is_owners, .. } = *command;
         // Run elsewhere, it would not find this project's rules, so it counts as a read of all notes.
-        if loads_identity && self.resolver.has_project_rules() && !self.resolver.is_in_project(&folder) {
+        if loads_identity && self.resolver.has_project_rules() && !self.resolver.is_in_project(folder) {
             self.judge(NOTES, Access::Read, Reach::Files(Box::default()));
         }
         let start = self.inquiry.findings.len();
-        let Judged { subject, said, .. } = self.resolver.judge_command(&forms, &words, &mut self.inquiry);
+        let Judged { subject, said, .. } = self.resolver.judge_command(forms, words, &mut self.inquiry);
         let is_refused = matches!(said, Said::No);
+        if let Said::Nothing = said {
+            self.resolver.judge_command_by_default(command, &subject, &mut self.inquiry);
+        }
         if !self.take(said) || (is_opaque && !is_refused) {
             self.fall_back(&subject);
         }
@@ -287,8 +322,8 @@ impl Hearing<'_> {
         if is_owners {
             findings.push(Finding::built_in(Verdict::Ask, "owner's command", "it is for the owner", subject.clone()));
         }
-        let passes_for_another = soulfs_as.is_some_and(|SeenAs { is_disguised, actors }| {
-            self.call.passes_for_owner || is_disguised || !actors.iter().all(|actor| self.call.is_by(actor))
+        let passes_for_another = soulfs_as.as_ref().is_some_and(|SeenAs { is_disguised, actors }| {
+            self.call.passes_for_owner || *is_disguised || !actors.iter().all(|actor| self.call.is_by(actor))
         });
         if passes_for_another {
             let why = "soulfs would take this agent for someone else";
@@ -299,8 +334,8 @@ impl Hearing<'_> {
             findings.push(Finding::built_in(Verdict::Ask, &name, "it is not known to be read-only", subject));
         }
         for finding in &mut findings[start..] {
-            finding.subject.stem.clone_from(&stem);
-            finding.subject.is_elsewhere = finding.verdict == Verdict::Ask && !self.resolver.is_in_project(&folder);
+            finding.subject.stem.clone_from(stem);
+            finding.subject.is_elsewhere = finding.verdict == Verdict::Ask && !self.resolver.is_in_project(folder);
         }
     }
 }

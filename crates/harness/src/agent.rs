@@ -38,6 +38,8 @@ pub struct Agent {
     pub conversation: Option<String>,
     /// The soul by which its hook judges it. There is none if no hook has seen it.
     pub soul: Option<String>,
+    /// The project whose policy its hook has last judged it by.
+    pub project: Option<PathBuf>,
 }
 
 /// How an agent's call reaches soulfs.
@@ -54,6 +56,7 @@ pub enum Channel {
 struct Announcement {
     conversation: Option<String>,
     soul: Option<String>,
+    project: Option<PathBuf>,
     /// The name and the mark of each harness within which this one was started.
     outer: Vec<(String, String)>,
     #[serde(skip)]
@@ -84,7 +87,12 @@ impl Agent {
         // The innermost was started within all the others. Failing that, it is the one that a hook saw last.
         let innermost =
             candidates.into_iter().max_by_key(|(_, announcement)| (announcement.depth(), announcement.time));
-        Ok(innermost.map(|(harness, Announcement { conversation, soul, .. })| Self { harness, conversation, soul }))
+        Ok(innermost.map(|(harness, Announcement { conversation, soul, project, .. })| Self {
+            harness,
+            conversation,
+            soul,
+            project,
+        }))
     }
 
     /// The conversation that `harness`, which started this MCP server, is in just now.
@@ -108,8 +116,8 @@ impl Agent {
     pub fn announce(&self, home: &Path, channel: Channel) -> io::Result<()> {
         let outer = marks().filter(|(outer, _)| outer.name != self.harness.name);
         let outer = outer.map(|(outer, mark)| (outer.name.to_owned(), mark)).collect();
-        let announcement =
-            Announcement { conversation: self.conversation.clone(), soul: self.soul.clone(), outer, time: None };
+        let Self { conversation, soul, project, .. } = self.clone();
+        let announcement = Announcement { conversation, soul, project, outer, time: None };
         let key = match (channel, &self.harness.shell.mark) {
             (Channel::Shell, ShellMark::Conversation(_)) => self.conversation.clone(),
             // The harness may have started its hook through a shell.
@@ -119,7 +127,7 @@ impl Agent {
             announcement.write(home, self.harness, &key)?;
         }
         // A command must learn its soul even if it cannot find its conversation, as when a sandbox hides the harness.
-        Announcement { conversation: None, ..announcement }.write(home, self.harness, ANY_CONVERSATION)
+        Announcement { conversation: None, project: None, ..announcement }.write(home, self.harness, ANY_CONVERSATION)
     }
 }
 
@@ -201,7 +209,8 @@ mod tests {
             let home = tempfile::tempdir().unwrap();
             let soul_in = |mark: &str| Announcement::for_command(home.path(), harness, mark.to_owned()).unwrap().soul;
             assert_eq!(soul_in("c"), None);
-            let agent = Agent { harness, conversation: Some("c".to_owned()), soul: Some("ada".to_owned()) };
+            let agent =
+                Agent { harness, conversation: Some("c".to_owned()), soul: Some("ada".to_owned()), project: None };
             agent.announce(home.path(), Channel::Shell).unwrap();
             assert_eq!([soul_in("c"), soul_in("another")], [agent.soul.clone(), agent.soul]);
         }

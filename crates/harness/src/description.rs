@@ -2,6 +2,7 @@
 //!
 //! No field has a default, so a description that leaves one out does not compile.
 
+use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -13,8 +14,10 @@ use crate::action::Action;
 use crate::config::connection::Connection;
 use crate::config::entry::{ConfigLayout, UserFiles};
 use crate::config::file::ConfigChange;
-use crate::config::survey::SettingsSurvey;
+use crate::config::survey::{SettingsSurvey, ShellSurvey};
+use crate::confining::Wrapped;
 use crate::payload::{EventNames, Payload, PayloadFields};
+use crate::sought::Sought;
 use crate::tools::ToolCall;
 
 /// A coding agent that soulfs can hook into.
@@ -32,6 +35,7 @@ pub struct Harness {
     /// Its MCP client.
     pub client: McpClient,
     pub(crate) config: Config,
+    pub(crate) confining: Confining,
 }
 
 /// A harness's built-in tools.
@@ -44,6 +48,8 @@ pub struct BuiltInTools {
     pub writing: &'static [&'static str],
     /// What a call would do, in the gate's terms.
     pub actions: fn(&ToolCall<'_>) -> Result<Vec<Action>>,
+    /// Which lines a search with these arguments would show.
+    pub sought: fn(&Value) -> Sought,
     /// The paths that a tool may open, given one as the model typed it.
     pub spellings: fn(&str) -> Vec<String>,
 }
@@ -130,6 +136,12 @@ pub(crate) struct Config {
     pub(crate) user_files: fn(&Path) -> UserFiles,
     /// The files of a project that can switch hooks off, or put another server in the place of ours.
     pub(crate) project_files: &'static [&'static str],
+    /// Globs from the folder of the user's settings, as the next two: the files with its login.
+    pub(crate) logins: &'static [&'static str],
+    /// Those that it loads into every conversation.
+    pub(crate) instructions: &'static [&'static str],
+    /// Those that it has its agent rewrite, such as plans.
+    pub(crate) scratch: &'static [&'static str],
     /// What soulfs keeps in which of the user's files.
     pub(crate) layout: fn(UserFiles) -> ConfigLayout,
     /// Whether it may expand a `$` in a command or its arguments.
@@ -138,6 +150,20 @@ pub(crate) struct Config {
     pub(crate) check: fn(&mut SettingsSurvey<'_>),
     /// What is left for the user to do once disconnecting has made this change.
     pub(crate) after_disconnecting: fn(&ConfigChange) -> Option<&'static str>,
+}
+
+/// How its agent's commands are put behind the kernel. Each `obstacle` says why they are not, if they are not.
+pub(crate) enum Confining {
+    /// A setting has it start each through our wrapper.
+    Wrapper {
+        /// What the wrapper is to run, given its arguments.
+        unwrap: fn(Vec<OsString>) -> Wrapped,
+        obstacle: fn(&ShellSurvey<'_>) -> Option<String>,
+    },
+    /// Its own sandbox is given a profile.
+    OwnSandbox { obstacle: fn(&ShellSurvey<'_>) -> Option<String> },
+    /// They cannot be, for this reason.
+    Impossible(&'static str),
 }
 
 impl fmt::Display for Harness {

@@ -96,6 +96,11 @@ pub(crate) fn garbled(why: impl Display) -> Error {
 }
 
 impl Payload {
+    /// Whether it comes from a subagent, where the harness tells that.
+    pub fn is_of_subagent(&self) -> bool {
+        !self.rest["agent_id"].is_null()
+    }
+
     /// The tool's name.
     pub fn tool(&self) -> Result<&str> {
         self.tool.as_deref().filter(|name| !name.is_empty()).ok_or_else(|| garbled("it names no tool"))

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use soulfs_vfs::{Error, Result};
 
 use crate::config::connection::Connection;
-use crate::config::entry::{ConfigLayout, UserFiles};
+use crate::config::entry::{ConfigEntry, ConfigLayout, UserFiles};
 use crate::config::file::{self, ConfigChange};
 use crate::config::portable::user_home;
-use crate::config::survey::{Obstacles, SettingsSurvey};
-use crate::description::Harness;
+use crate::config::survey::{Obstacles, SettingsSurvey, ShellSurvey};
+use crate::confining::SandboxProfile;
+use crate::description::{Confining, Harness};
+use crate::process::Ancestor;
 
 /// The changes that connect or disconnect a harness, not yet made.
 #[derive(Debug, Default)]
@@ -24,10 +26,13 @@ pub struct ConfigPlan {
 
 impl ConfigPlan {
     /// Adds our entries, or brings them up to date. `folders` are as for [`Harness::obstacles`].
-    pub fn connect(harness: &Harness, to: &Connection, folders: &[PathBuf]) -> Result<Self> {
+    pub fn connect(harness: &Harness, to: &Connection, profile: &SandboxProfile, folders: &[PathBuf]) -> Result<Self> {
         let to = to.portable(&user_home()?);
         to.validate(harness.name, harness.config.expands_variables)?;
-        let mut plan = Self::new(harness, Some(&to))?;
+        let mut plan = Self::editing(harness, true, |entry, text, original| {
+            entry.install(&to, text, original)?;
+            entry.set_profile(profile, text)
+        })?;
         let obstacles = harness.obstacles(&plan.changes, folders)?.problems;
         plan.warnings = obstacles.iter().map(|it| format!("{}; {}", it.message(), it.hint())).collect();
         Ok(plan)
@@ -48,27 +53,40 @@ impl ConfigPlan {
 
     /// What would make the harness's entries exactly those for `to`, or with `None` remove them.
     pub fn new(harness: &Harness, to: Option<&Connection>) -> Result<Self> {
+        Self::editing(harness, to.is_some(), |entry, text, original| match to {
+            Some(to) => entry.install(to, text, original),
+            None => entry.remove(text, original),
+        })
+    }
+
+    /// What would give a connected harness's own sandbox this profile, and change nothing else.
+    pub fn for_profile(harness: &Harness, profile: &SandboxProfile) -> Result<Self> {
+        Self::editing(harness, true, |entry, text, _| entry.set_profile(profile, text))
+    }
+
+    /// `edit` gets each entry, its file's text, and that file as it was before soulfs first changed it.
+    fn editing(
+        harness: &Harness,
+        keeps_backups: bool,
+        edit: impl Fn(&dyn ConfigEntry, &mut String, &str) -> Result<()>,
+    ) -> Result<Self> {
         let mut plan = Self::default();
         for (path, entries) in harness.layout(&user_home()?) {
             let (before, backup_path) = (file::read(&path)?, file::backup_of(&path));
             let (backup, mut text) = (file::read(&backup_path)?, before.clone().unwrap_or_default());
             let about_file = |error: Error| error.about(path.display());
 
-            let found = entries.iter().map(|entry| entry.find(&text)).collect::<Result<Vec<_>>>();
-            let was_connected = found.map_err(about_file)?.iter().any(Option::is_some);
+            let found = entries.iter().map(|entry| entry.is_there(&text)).collect::<Result<Vec<_>>>();
+            let was_connected = found.map_err(about_file)?.contains(&true);
             let original = if was_connected { backup.clone() } else { before.clone() };
             for entry in entries {
-                let original = original.as_deref().unwrap_or_default();
-                match to {
-                    Some(to) => entry.install(to, &mut text, original).map_err(about_file)?,
-                    None => entry.remove(&mut text, original).map_err(about_file)?,
-                }
+                edit(*entry, &mut text, original.as_deref().unwrap_or_default()).map_err(about_file)?;
             }
             let after = Some(text).filter(|text| !text.is_empty() || original.is_some());
             if after == before {
                 continue;
             }
-            let kept = original.filter(|_| to.is_some());
+            let kept = original.filter(|_| keeps_backups);
             if kept != backup {
                 plan.backups.push(ConfigChange { path: backup_path, before: backup, after: kept });
             }
@@ -100,6 +118,31 @@ impl Harness {
         Ok(self.survey(changes, (self.config.user_files)(&user_home()?), folders, Path::new("/")))
     }
 
+    /// Why the kernel does not hold a rule of `home` for its agent's commands, as far as that lies with the harness.
+    /// `folders` are as above. One of its own hooks also sees how it was started.
+    pub fn why_unconfined(&self, home: &Path, folders: &[PathBuf], is_its_hook: bool) -> Option<String> {
+        let obstacle = match self.confining {
+            Confining::Impossible(why) => return Some(why.to_owned()),
+            Confining::Wrapper { obstacle, .. } | Confining::OwnSandbox { obstacle } => obstacle,
+        };
+        let Ok(user_home) = user_home() else { return Some("HOME does not say where its settings are".to_owned()) };
+        let settings = &self.unsurveyed(&[], (self.config.user_files)(&user_home), folders, Path::new("/"));
+        let harness = is_its_hook.then(|| Ancestor::all().find(|process| !process.is_shell)).flatten();
+        let words = &harness.map(|harness| harness.words()).unwrap_or_default();
+        obstacle(&ShellSurvey { settings, wrapper: self.wrapper_path(home), words })
+    }
+
+    fn unsurveyed<'a>(
+        &self,
+        changes: &'a [ConfigChange],
+        user: UserFiles,
+        folders: &'a [PathBuf],
+        system: &'a Path,
+    ) -> SettingsSurvey<'a> {
+        let (harness, project_files) = (self.name, self.config.project_files);
+        SettingsSurvey { harness, changes, user, project_files, folders, system, found: Obstacles::default() }
+    }
+
     pub(crate) fn survey(
         &self,
         changes: &[ConfigChange],
@@ -107,9 +150,7 @@ impl Harness {
         folders: &[PathBuf],
         system: &Path,
     ) -> Obstacles {
-        let (harness, project_files) = (self.name, self.config.project_files);
-        let mut survey =
-            SettingsSurvey { harness, changes, user, project_files, folders, system, found: Obstacles::default() };
+        let mut survey = self.unsurveyed(changes, user, folders, system);
         (self.config.check)(&mut survey);
         survey.found
     }

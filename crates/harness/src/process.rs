@@ -7,6 +7,7 @@ use std::process::Command;
 pub(crate) struct Ancestor {
     /// Its number and when it started, so that a later process with that number has another id.
     pub(crate) id: String,
+    pid: u32,
     parent: u32,
     pub(crate) is_shell: bool,
 }
@@ -20,6 +21,18 @@ impl Ancestor {
             next = process.parent;
             Some(process)
         })
+    }
+
+    /// Its command line. `ps` does not tell a space in a word from one between words.
+    pub(crate) fn words(&self) -> Vec<String> {
+        let from_ps = |_| {
+            let mut ps = Command::new("/bin/ps");
+            let line = ps.args(["-ww", "-o", "args=", "-p", &self.pid.to_string()]).env_clear().output()?.stdout;
+            std::io::Result::Ok((line, ' '))
+        };
+        let line = fs::read(format!("/proc/{}/cmdline", self.pid)).map(|line| (line, '\0')).or_else(from_ps);
+        let (line, separator) = line.unwrap_or_default();
+        String::from_utf8_lossy(&line).trim_end().split(separator).map(str::to_owned).collect()
     }
 
     /// The file holds `PID (NAME) STATE PARENT`, 17 other fields, and the start.
@@ -42,7 +55,7 @@ impl Ancestor {
     fn new(pid: u32, parent: &str, start: &str, name: &str) -> Option<Self> {
         // The first process has the parent 0, which on macOS is its own parent.
         let parent = parent.parse().ok().filter(|parent| *parent != pid)?;
-        Some(Self { id: format!("{pid} {start}"), parent, is_shell: name.ends_with("sh") })
+        Some(Self { id: format!("{pid} {start}"), pid, parent, is_shell: name.ends_with("sh") })
     }
 }
 

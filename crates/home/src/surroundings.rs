@@ -48,6 +48,7 @@ pub fn surroundings(home: &Path, options: &GateOptions) -> Result<Surroundings> 
         |soul: &VaultName| VaultName::guest(soul.as_str()).ok().filter(|guest| !is_there(soul) && is_there(guest));
     Ok(Surroundings {
         soul: options.soul.as_ref().map(|soul| guest(soul).as_ref().unwrap_or(soul).to_string()),
+        has_home: record.is_some(),
         stores: fence::store_folders(home, record.as_ref())?,
         note_names: record.is_some().then(|| Arc::new(StoredNames::of(home)) as Arc<dyn NoteNames>),
         doctrine: record.map_or_else(|| VaultOptions::default().doctrine, |record| record.doctrine).to_string(),

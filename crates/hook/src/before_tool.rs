@@ -1,10 +1,11 @@
 //! Before a tool: the gate's verdict, in the harness's words.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use soulfs_door::changes::ToolUse;
 use soulfs_door::gate::{Asking, Call, Decision, Gate, Verdict};
 use soulfs_door::{Result, absolute, open_gate};
+use soulfs_exec::relay::{Relay, Sender};
 use soulfs_harness::{Action, Agent, Channel, Harness, Payload, Proposal, Ruling, ToolCall};
 
 use crate::own_server;
@@ -29,10 +30,12 @@ fn decide(harness: &'static Harness, payload: &Payload, setup: Setup, recording:
     let home = absolute(&setup.home.unwrap_or_else(|_| "/nonexistent/.soulfs".into()))?;
     let (tool, cwd, options) = (payload.tool()?, payload.cwd()?, setup.gate?);
     let project = project_left(harness, payload, &cwd);
+    let gate = open_gate(&home, project.as_deref().unwrap_or(&cwd), &options)?;
     let agent = Agent {
         harness,
         conversation: payload.conversation.clone(),
         soul: options.soul.as_ref().map(ToString::to_string),
+        project: Some(gate.project().to_owned()),
     };
     let actions = match own_server::action(harness, payload, &home, &cwd) {
         Some(action) => vec![action],
@@ -47,9 +50,13 @@ fn decide(harness: &'static Harness, payload: &Payload, setup: Setup, recording:
     };
     let is_shell = matches!(actions[..], [Action::Shell { .. }, ..]);
     let is_announced = announce(&agent, &home, tool, is_shell);
+    if let Some(program) = &setup.door.program {
+        prepare_confinement(&agent, &home, program, is_shell && harness.has_own_sandbox() && gate.confines(harness));
+    }
     let call = Call {
         tool: tool.to_owned(),
         proposal: Proposal::of(&actions, &payload.input),
+        sought: (harness.tools.sought)(&payload.input),
         actions,
         harness: Some(harness.name.to_owned()),
         conversation: agent.conversation,
@@ -61,7 +68,6 @@ fn decide(harness: &'static Harness, payload: &Payload, setup: Setup, recording:
     // Cursor runs a call that its hook asks about.
     let can_ask = harness.dialect.can_ask && payload.has_ui != Some(false) && !payload.is_cursors;
     let asking = if can_ask { Asking::Prompt } else { Asking::Queue };
-    let gate = open_gate(&home, project.as_deref().unwrap_or(&cwd), &options)?;
     let folders = [conversations_folder(harness, payload)?];
     let command = call.host_script().unwrap_or_default();
     let (author, key) = (&recording.author, payload.key());
@@ -93,6 +99,19 @@ fn decide_and_record(
         });
     }
     decision
+}
+
+/// Nothing here is a reason to refuse the call: without a wrapper or a relay, the command itself fails by name.
+fn prepare_confinement(agent: &Agent, home: &Path, program: &Path, needs_relay: bool) {
+    let is_lost = |wrapper: &PathBuf| !wrapper.exists() && std::env::vars_os().any(|(_, value)| value == *wrapper);
+    if agent.harness.wrapper(home).filter(is_lost).is_some() {
+        let _ = agent.harness.make_wrapper(home, program);
+    }
+    // A command in the harness's own sandbox cannot start one that is outside.
+    if let Some(project) = agent.project.as_ref().filter(|_| needs_relay) {
+        let sender = Sender::new(Some(agent), project);
+        let _ = Relay::of(home, &sender).keep_running(program, &sender);
+    }
 }
 
 /// Leaves word of the agent if its call may reach soulfs. Gives false if that was needed and has failed.

@@ -64,6 +64,12 @@ fn problems(harness: &Harness, to: &Connection) -> Vec<Error> {
         let message = format!("its hooks run {}, which is not a program, so every tool call is blocked", to.program);
         problems.push(Error::new(ErrorCode::NotFound, message, &again));
     }
+    if let Some(wrapper) =
+        harness.wrapper(&expanded(&to.home)).filter(|wrapper| problems.is_empty() && !wrapper.exists())
+    {
+        let message = format!("it starts its commands through {}, which is missing", wrapper.display());
+        problems.push(Error::new(ErrorCode::NotFound, message, &again));
+    }
     problems.extend(load_identity(harness, to).err().map(|error| error.about("its identity does not load")));
     match ConfigPlan::new(harness, Some(to)) {
         Ok(plan) => problems.extend(plan.changes.iter().map(|change| {

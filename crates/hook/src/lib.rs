@@ -11,6 +11,7 @@
 mod before_tool;
 mod doctor;
 mod failure;
+mod kernel;
 mod own_server;
 mod recording;
 mod setup;
@@ -18,6 +19,7 @@ mod start;
 
 pub use doctor::{check_connections, check_histories, check_policy, working_folders};
 pub use failure::{block, block_on_failure, refuse};
+pub use kernel::Kernel;
 pub use setup::{HookAnswer, Setup};
 use soulfs_door::Result;
 use soulfs_harness::{Harness, HookEvent};

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
 use soulfs_door::changes::{Author, CallEnd, Recorder};
 use soulfs_door::{Result, absolute};
 use soulfs_harness::{Harness, HookEvent, Payload, actor_name, explains};
@@ -41,17 +40,9 @@ impl Recording {
         T::default()
     }
 
-    /// `answer`, with a word for the person if there has been a fault. Every harness shows the same field.
+    /// `answer`, with a word for the person if there has been a fault.
     pub(crate) fn reported_in(self, answer: HookAnswer) -> HookAnswer {
-        let Some(why) = self.fault.into_inner() else { return answer };
-        let mut reply = match answer {
-            HookAnswer::Refusal(_) => return answer,
-            HookAnswer::Silence => json!({}),
-            HookAnswer::Reply(reply) => reply,
-        };
-        let earlier = reply["systemMessage"].as_str().map(|text| format!("{text}\n")).unwrap_or_default();
-        reply["systemMessage"] = Value::from(format!("{earlier}soulfs may not be able to undo this: {why}"));
-        HookAnswer::Reply(reply)
+        answer.telling(self.fault.into_inner().map(|why| format!("soulfs may not be able to undo this: {why}")))
     }
 }
 

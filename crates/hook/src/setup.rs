@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use soulfs_door::{DoorOptions, GateOptions, IdentityRequest, Result};
 use soulfs_harness::{Harness, Payload};
 
@@ -26,6 +26,21 @@ pub enum HookAnswer {
     Reply(Value),
     /// A denial with this reason, to be given by [`refuse`](crate::refuse).
     Refusal(String),
+}
+
+impl HookAnswer {
+    /// This answer, with a word for the person if there is one. Every harness shows the same field.
+    pub(crate) fn telling(self, message: Option<String>) -> Self {
+        let Some(message) = message else { return self };
+        let mut reply = match self {
+            Self::Refusal(_) => return self,
+            Self::Silence => json!({}),
+            Self::Reply(reply) => reply,
+        };
+        let earlier = reply["systemMessage"].as_str().map(|text| format!("{text}\n")).unwrap_or_default();
+        reply["systemMessage"] = Value::from(earlier + &message);
+        Self::Reply(reply)
+    }
 }
 
 /// The conversation's project, for a call that starts outside it: its rules and its mode must not be left behind.

@@ -1,8 +1,9 @@
 //! The start of a conversation: the whole bundle if the harness would pass it on intact, and otherwise the card.
 
-use soulfs_door::{Bundle, Card, Door, Result, offline_notice, open_gate};
+use soulfs_door::{Bundle, Card, Door, Result, absolute, offline_notice, open_gate};
 use soulfs_harness::{Harness, Payload};
 
+use crate::kernel::Kernel;
 use crate::recording::{Recording, conversations_folder};
 use crate::setup::{HookAnswer, Setup, project_left};
 
@@ -12,10 +13,22 @@ const FAILURE: &str = "soulfs could not load your identity and memory";
 /// An error may quote a note.
 const REASON_BYTES: usize = 2000;
 
-pub(crate) fn answer(harness: &Harness, payload: &Payload, setup: Setup) -> HookAnswer {
+pub(crate) fn answer(harness: &'static Harness, payload: &Payload, setup: Setup) -> HookAnswer {
     let recording = Recording::new(harness, payload, &setup);
     recording.attempt(|recorder| recorder.start(&recording.author, &conversations_folder(harness, payload)?));
-    recording.reported_in(identity(harness, payload, setup))
+    let notice = confinement_notice(harness, payload, &setup);
+    recording.reported_in(identity(harness, payload, setup).telling(notice))
+}
+
+/// What is wrong with the policy itself is told with the identity.
+fn confinement_notice(harness: &'static Harness, payload: &Payload, setup: &Setup) -> Option<String> {
+    // The person has been told when the conversation itself began.
+    if payload.is_of_subagent() {
+        return None;
+    }
+    let home = absolute(setup.home.as_ref().ok()?).ok()?;
+    let gate = open_gate(&home, &conversations_folder(harness, payload).ok()?, setup.gate.as_ref().ok()?).ok()?;
+    Kernel::new(&home, &gate).notice_at_start(harness)
 }
 
 fn identity(harness: &Harness, payload: &Payload, setup: Setup) -> HookAnswer {

@@ -8,7 +8,9 @@ use std::sync::Arc;
 use soulfs_gate::{Gate, Query, Verdict};
 use soulfs_harness::{HARNESSES, Harness};
 use soulfs_vault::{NoteId, VaultName};
-use soulfs_vfs::{self as vfs, Policy};
+use soulfs_vfs::{self as vfs, Error, ErrorCode, Policy, Result};
+
+use crate::act::{Act, ActTarget, Need};
 
 /// A harness's shell tool, for the rules that have `tools`.
 fn shell_of(harness: &str) -> &'static str {
@@ -27,6 +29,20 @@ pub struct Agent {
 }
 
 impl Agent {
+    /// Questions are for the hook. A denial also holds for a program that the agent has started, which no hook has seen.
+    pub(crate) fn authorize(&self, Need { act, subject }: Need<'_>) -> Result<()> {
+        let ActTarget::Note(id) = subject else { return Ok(()) };
+        let (id, tool) = (id.to_string(), shell_of(self.harness));
+        let reads = !matches!(act, Act::Write | Act::Remove) && !act.is_filtered();
+        let is_denied = (reads && self.verdict(&id) == Verdict::Deny)
+            || (act.is_change() && self.gate.denies_changing_note(&id, tool, self.harness));
+        if is_denied {
+            let message = format!("the policy denies this agent that use of {id}");
+            return Err(Error::new(ErrorCode::Denied, message, "do the work another way, or ask the user"));
+        }
+        Ok(())
+    }
+
     /// Only rules count. The policy's default has had its say on the command.
     pub(crate) fn verdict(&self, id: &str) -> Verdict {
         let by_rules = |id: &str| self.gate.note_verdict(id, shell_of(self.harness), self.harness);

@@ -50,8 +50,8 @@ impl Caller<'_> {
         match self {
             Self::Token { name, rights } => rights.authorize(name, need),
             Self::Tool { access, .. } => authorize_tool(access, need, vault),
-            // In a shell, the hook has put the same needs to the gate, which can also ask the owner.
-            Self::Owner | Self::Agent(_) | Self::MaybeAgent(_) => Ok(()),
+            Self::Agent(agent) => agent.authorize(need),
+            Self::Owner | Self::MaybeAgent(_) => Ok(()),
         }
     }
 

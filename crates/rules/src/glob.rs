@@ -150,7 +150,7 @@ pub(crate) fn may_match_below(segments: &[GlobSegment], text: &str) -> bool {
 }
 
 impl GlobSegment {
-    fn takes(&self, name: &str) -> bool {
+    pub(crate) fn takes(&self, name: &str) -> bool {
         matches!(self, Self::Name(tokens) if name_matches(tokens, name))
     }
 }

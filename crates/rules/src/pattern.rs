@@ -66,6 +66,8 @@ enum PatternKind {
     /// `fixed` is empty, or ends in a slash.
     Glob {
         fixed: String,
+        /// The two parts that it was made from.
+        written: (String, String),
         rest: Vec<GlobSegment>,
         /// `rest` before it was folded, where that can match more: `?` takes `ß`, but not the `ss` that it folds to.
         unfolded: Option<Vec<GlobSegment>>,
@@ -81,13 +83,14 @@ impl Pattern {
     /// The plain text `fixed`, followed by whole segments that match `rest`, a glob without braces.
     pub fn glob(fixed: &str, rest: &str, case: Case) -> Result<Self, &'static str> {
         let form = |text| if case == Case::Folded { fold(text) } else { Cow::Borrowed(text) };
+        let written = (String::from(fixed), String::from(rest));
         let mut fixed = form(fixed).into_owned();
         if !fixed.is_empty() && !fixed.ends_with('/') {
             fixed.push('/');
         }
         let is_wild = |name: &str| name != "**" && name.contains(['*', '?', '[']);
         let unfolded = (case == Case::Folded && rest.split('/').any(is_wild)).then(|| glob::parse(rest).ok()).flatten();
-        Ok(Self(PatternKind::Glob { fixed, rest: glob::parse(&form(rest))?, unfolded, case }))
+        Ok(Self(PatternKind::Glob { fixed, written, rest: glob::parse(&form(rest))?, unfolded, case }))
     }
 
     /// `*` matches anything, a final ` *` also matches nothing, and `\*` is a star.
@@ -111,13 +114,38 @@ impl Pattern {
         }
     }
 
+    /// The fixed start and the rest that a [`glob`](Self::glob) was made from. A wildcard has none.
+    pub fn as_glob(&self) -> Option<(&str, &str)> {
+        match &self.0 {
+            PatternKind::Glob { written: (fixed, rest), .. } => Some((fixed, rest)),
+            PatternKind::Wildcard { .. } => None,
+        }
+    }
+
+    /// Whether it could match a path that ends in `name`, without matching that path's folder too.
+    pub fn may_match_name(&self, name: &str) -> bool {
+        let PatternKind::Glob { fixed, rest, case, .. } = &self.0 else { return false };
+        // Folding can change what a wildcard takes, but not in ASCII.
+        if !name.is_ascii() {
+            return true;
+        }
+        let text = Text::new(name);
+        match rest.iter().rfind(|segment| matches!(segment, GlobSegment::Name(_))) {
+            Some(last) => last.takes(text.form(*case)),
+            None => fixed.trim_end_matches('/').ends_with(text.form(*case)) || fixed.is_empty(),
+        }
+    }
+
     /// Whether it matches all of `text`.
     pub fn matches(&self, text: &Text<'_>) -> bool {
         match &self.0 {
             PatternKind::Glob { fixed, .. } if text.surely_differs(fixed) => false,
-            PatternKind::Glob { fixed, rest, unfolded, case } => below(fixed, text.form(*case)).is_some_and(|tail| {
-                glob::matches(rest, tail) || unfolded.as_ref().is_some_and(|it| glob::matches(it, text.after(fixed)))
-            }),
+            PatternKind::Glob { fixed, rest, unfolded, case, .. } => {
+                below(fixed, text.form(*case)).is_some_and(|tail| {
+                    glob::matches(rest, tail)
+                        || unfolded.as_ref().is_some_and(|it| glob::matches(it, text.after(fixed)))
+                })
+            }
             PatternKind::Wildcard { tokens, .. } => match &tokens[..] {
                 _ if glob::name_matches(tokens, text.exact) => true,
                 [bare @ .., GlobToken::Char(' '), GlobToken::Star] => glob::name_matches(bare, text.exact),
@@ -128,7 +156,7 @@ impl Pattern {
 
     /// Whether it could match `text` with more segments added.
     pub fn may_match_below(&self, text: &Text<'_>) -> bool {
-        let PatternKind::Glob { fixed, rest, unfolded, case } = &self.0 else { return false };
+        let PatternKind::Glob { fixed, rest, unfolded, case, .. } = &self.0 else { return false };
         let form = text.form(*case);
         match below(fixed, form) {
             Some(tail) => {

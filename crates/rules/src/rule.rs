@@ -82,6 +82,12 @@ impl Rule {
         Self { name, verdict, surfaces, patterns, except, tools, harnesses, reason: None, is_built_in: false }
     }
 
+    /// Whether it holds for this tool of this harness.
+    pub fn holds_for(&self, source: Source<'_>) -> bool {
+        (self.tools.is_empty() || self.tools.iter().any(|tool| tool.matches(&Text::new(source.tool))))
+            && (self.harnesses.is_empty() || self.harnesses.iter().any(|harness| harness == source.harness))
+    }
+
     /// Whether it matches `text`.
     pub fn matches(&self, text: &Text<'_>) -> bool {
         self.patterns.iter().any(|it| it.matches(text)) && !self.except.iter().any(|it| it.matches(text))
@@ -100,11 +106,7 @@ pub struct Rules(pub Vec<Rule>);
 impl Rules {
     /// Those that speak on `surface` to `source`.
     pub fn on<'a>(&'a self, surface: Surface, source: Source<'_>) -> impl Iterator<Item = &'a Rule> {
-        self.0.iter().filter(move |rule| {
-            rule.surfaces.contains(&surface)
-                && (rule.tools.is_empty() || rule.tools.iter().any(|tool| tool.matches(&Text::new(source.tool))))
-                && (rule.harnesses.is_empty() || rule.harnesses.iter().any(|harness| harness == source.harness))
-        })
+        self.0.iter().filter(move |rule| rule.surfaces.contains(&surface) && rule.holds_for(source))
     }
 
     /// The rule that decides, if the surface speaks at all.

@@ -5,7 +5,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::Mutex;
 
 use soulfs_vfs::locked;
@@ -47,7 +47,7 @@ fn own_program() -> io::Result<PathBuf> {
 /// Starts `program`, or else this one, as a worker. Gives the host's end of its socket.
 pub(crate) fn spawn(program: Option<PathBuf>) -> io::Result<(Process, UnixStream)> {
     let (socket, theirs) = UnixStream::pair()?;
-    let mut command = Command::new(program.map_or_else(own_program, Ok)?);
+    let mut command = soulfs_confine::worker_command(&program.map_or_else(own_program, Ok)?);
     command.arg0("soulfs").arg(WORKER_COMMAND).env_clear();
     let child = command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
     Ok((Process(child), socket))

@@ -1,6 +1,7 @@
 //! A policy file, read into rules.
 
 mod anchors;
+mod import;
 mod spelling;
 
 use std::path::Path;
@@ -12,12 +13,16 @@ use soulfs_vfs::Result;
 use toml_edit::{Item, TableLike};
 
 pub(crate) use self::anchors::Anchors;
+pub use self::import::PolicyImport;
 use self::spelling::BadPattern;
 use crate::config::{Section, TomlFile};
 use crate::finding::clip;
 use crate::place::Project;
 
-pub(crate) const USER_POLICY: &str = "policy.toml";
+/// The user's policy, in the home.
+pub const USER_POLICY: &str = "policy.toml";
+/// A policy that has only comments.
+pub const POLICY_TEMPLATE: &str = include_str!("template.toml");
 pub(crate) const READ_AND_WRITE: &[Surface] = &[Surface::Read, Surface::Write];
 
 const FORMAT: i64 = 1;
@@ -30,11 +35,56 @@ const TABLES: [(&str, &[Surface]); 6] = [
     ("tool", &[Surface::Tool]),
 ];
 
+/// The keys that stand above the first table.
+const TOP_KEYS: [&str; 4] = ["default", "defaults", "confine", "format"];
+
+/// When an agent's commands are confined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Confine {
+    /// Whenever a rule denies a path.
+    #[default]
+    Auto,
+    /// Even with no such rule, for the stores' sake.
+    Always,
+    /// Never.
+    Never,
+}
+
+impl Confine {
+    /// Its name in a policy.
+    pub fn as_str(self) -> &'static str {
+        ["auto", "always", "never"][self as usize]
+    }
+}
+
+/// What a policy sets besides its rules.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Switches {
+    pub(crate) defaults: Option<bool>,
+    pub(crate) confine: Option<Confine>,
+}
+
+impl Switches {
+    /// These, and where they are silent, `others`.
+    pub(crate) fn or(self, others: Self) -> Self {
+        Self { defaults: self.defaults.or(others.defaults), confine: self.confine.or(others.confine) }
+    }
+
+    /// Those that a file may set before it is trusted.
+    pub(crate) fn tightening(self) -> Self {
+        Self {
+            defaults: self.defaults.filter(|is_on| *is_on),
+            confine: self.confine.filter(|it| *it == Confine::Always),
+        }
+    }
+}
+
 /// The user's policy, or a project's.
 pub struct PolicyFile {
     source: TomlFile,
     pub(crate) default: Option<Rule>,
     pub(crate) rules: Vec<Rule>,
+    pub(crate) switches: Switches,
 }
 
 impl PolicyFile {
@@ -48,7 +98,8 @@ impl PolicyFile {
         let reader =
             PolicyReader { source: &source, name: &file.file_name().unwrap_or_default().to_string_lossy(), anchors };
         let (default, rules) = reader.read()?;
-        Ok(Some(Self { source, default, rules }))
+        let switches = reader.switches()?;
+        Ok(Some(Self { source, default, rules, switches }))
     }
 
     /// Changes whenever its text does.
@@ -59,7 +110,10 @@ impl PolicyFile {
     /// What in it counts only once it is trusted.
     pub fn needs_trust(&self) -> Vec<&str> {
         let loosening = self.rules.iter().filter(|rule| rule.verdict < Verdict::Ask);
-        self.default.iter().chain(loosening).map(|rule| rule.name.as_str()).collect()
+        let mut names: Vec<_> = self.default.iter().chain(loosening).map(|rule| rule.name.as_str()).collect();
+        names.extend((self.switches.defaults == Some(false)).then_some("defaults = false"));
+        names.extend((self.switches.confine == Some(Confine::Never)).then_some("confine = \"never\""));
+        names
     }
 }
 
@@ -85,7 +139,7 @@ impl PolicyReader<'_> {
                 "upgrade soulfs",
             ));
         }
-        top.check_keys(&["default", "path", "read", "write", "outside", "shell", "tool", "format"])?;
+        top.check_keys(&[&TOP_KEYS[..], &TABLES.map(|(name, _)| name)].concat())?;
         let default = top.optional("default", "\"pass\", \"allow\", \"ask\" or \"deny\"", |item| {
             let verdict = Verdict::ALL.into_iter().find(|verdict| item.as_str() == Some(verdict.as_str()))?;
             let name = format!("{}:{}: default = \"{}\"", self.name, self.source.line(item.span()), verdict.as_str());
@@ -94,7 +148,7 @@ impl PolicyReader<'_> {
         let mut rules = Vec::new();
         for table in TABLES {
             let Some(lists) = top.optional(table.0, "a table", Item::as_table_like)? else { continue };
-            let lists = top.inner(lists, &["default", "format"]);
+            let lists = top.inner(lists, &TOP_KEYS);
             lists.check_keys(&Verdict::ALL.map(Verdict::as_str))?;
             for verdict in Verdict::ALL {
                 let form = "a list of patterns, or of tables with `match`";
@@ -104,6 +158,17 @@ impl PolicyReader<'_> {
             }
         }
         Ok((default, rules))
+    }
+
+    fn switches(&self) -> Result<Switches> {
+        let top = self.source.top();
+        let named = |item: &Item| {
+            [Confine::Auto, Confine::Always, Confine::Never].into_iter().find(|it| item.as_str() == Some(it.as_str()))
+        };
+        Ok(Switches {
+            defaults: top.optional("defaults", "true or false", Item::as_bool)?,
+            confine: top.optional("confine", "\"auto\", \"always\" or \"never\"", named)?,
+        })
     }
 
     fn rule<'a>(
@@ -120,7 +185,7 @@ impl PolicyReader<'_> {
             self.source.invalid(value.span(), &message, &clip(&hint))
         };
         let compile = |value: &toml_edit::Value, tightens| {
-            let patterns = self.patterns(value.as_str().unwrap_or_default(), surfaces, tightens);
+            let patterns = patterns_in(value.as_str().unwrap_or_default(), surfaces, tightens, self.anchors);
             patterns.map_err(|refusal| refused(value, refusal))
         };
         let start = |value: &toml_edit::Value| {
@@ -162,23 +227,24 @@ impl PolicyReader<'_> {
         rule.reason = fields.optional("reason", "text", Item::as_str)?.map(str::to_owned);
         Ok(rule)
     }
+}
 
-    fn patterns(
-        &self,
-        text: &str,
-        surfaces: &[Surface],
-        tightens: bool,
-    ) -> std::result::Result<Vec<Pattern>, BadPattern> {
-        match surfaces {
-            _ if text.trim().is_empty() => Err("it is empty".into()),
-            [Surface::Shell] => {
-                spelling::command_patterns(text, self.anchors.user_home.as_ref().map(|home| home.named.as_str()))
-            }
-            [Surface::Tool] => spelling::tool_patterns(text),
-            _ => {
-                spelling::check_path(text, surfaces == [Surface::Outside])?;
-                Ok(self.anchors.patterns(text, tightens)?)
-            }
+/// What `text` stands for in a table with these surfaces.
+fn patterns_in(
+    text: &str,
+    surfaces: &[Surface],
+    tightens: bool,
+    anchors: &Anchors,
+) -> std::result::Result<Vec<Pattern>, BadPattern> {
+    match surfaces {
+        _ if text.trim().is_empty() => Err("it is empty".into()),
+        [Surface::Shell] => {
+            spelling::command_patterns(text, anchors.user_home.as_ref().map(|home| home.named.as_str()))
+        }
+        [Surface::Tool] => spelling::tool_patterns(text),
+        _ => {
+            spelling::check_path(text, surfaces == [Surface::Outside])?;
+            Ok(anchors.patterns(text, tightens)?)
         }
     }
 }

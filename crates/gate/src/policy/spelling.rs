@@ -30,14 +30,14 @@ impl From<&'static str> for BadPattern {
 }
 
 /// The tool and the text between the parentheses of `Tool(text)`.
-fn tool_call(text: &str) -> Option<(&str, &str)> {
+pub(super) fn tool_call(text: &str) -> Option<(&str, &str)> {
     let (tool, inner) = text.trim().strip_suffix(')')?.split_once('(')?;
     let is_name = !tool.is_empty() && tool.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
     is_name.then_some((tool, inner.trim()))
 }
 
 /// The table and the pattern that say what a harness's `tool(inner)` does, if that is a shell or a file tool.
-fn translated(tool: &str, inner: &str) -> Option<(&'static str, String)> {
+pub(super) fn translated(tool: &str, inner: &str) -> Option<(&'static str, String)> {
     if SHELL_TOOLS.contains(&tool) {
         return Some(("shell", with_arguments(inner).unwrap_or_else(|| inner.to_owned())));
     }

@@ -81,7 +81,7 @@ fn fenced(subject: &Subject) -> Finding {
     Finding::built_in(Verdict::Deny, "fence", why, subject.clone())
 }
 
-fn too_many(subject: &Subject, filter: &Filter) -> Finding {
+pub(super) fn too_many(subject: &Subject, filter: &Filter) -> Finding {
     let (extent, advice) = match filter.git {
         Some(_) => ("more commits or files than git lists in time".to_owned(), "A path or `-n` may need no approval"),
         None => (format!("more than {MAX_ENTRIES} entries"), "A narrower folder may need no approval"),

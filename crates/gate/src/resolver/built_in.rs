@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use soulfs_harness::AGENTS_FOLDER;
+use soulfs_harness::{AGENTS_FOLDER, WRAPPERS_FOLDER};
 use soulfs_rules::{Case, Pattern, Rule, Rules, Surface, Verdict};
 
 use crate::Surroundings;
@@ -14,9 +14,10 @@ use crate::state::{CHANGES_FOLDER, STATE_FOLDER};
 
 const WRITE: &[Surface] = &[Surface::Write];
 /// In the home: these hold other souls' names, other conversations' commands and copies of any file.
-const PRIVATE: [&str; 7] = [STATE_FOLDER, AGENTS_FOLDER, CHANGES_FOLDER, "imports", "retired", "runs", "secrets"];
-/// In the home: these say where the stores are, and what is allowed.
-const SETTINGS: [&str; 3] = ["record.toml", "migration.json", USER_POLICY];
+pub const PRIVATE_FOLDERS: [&str; 8] =
+    [STATE_FOLDER, AGENTS_FOLDER, CHANGES_FOLDER, "imports", "relays", "retired", "runs", "secrets"];
+/// In the home: these say where the stores are and what is allowed, and start an agent's commands.
+const SETTINGS: [&str; 4] = ["record.toml", "migration.json", USER_POLICY, WRAPPERS_FOLDER];
 
 pub(super) struct BuiltIn {
     pub(super) fence: Rule,
@@ -104,7 +105,7 @@ impl BuiltIn {
                 "soulfs's own files",
                 Verdict::Deny,
                 READ_AND_WRITE,
-                trees(in_home(&PRIVATE)),
+                trees(in_home(&PRIVATE_FOLDERS)),
                 "it is for the owner alone",
             ),
         ];

@@ -118,7 +118,7 @@ impl Repository<'_> {
     }
 }
 
-fn output_of(mut command: Command) -> Result<Vec<u8>, Unlisted> {
+pub(super) fn output_of(mut command: Command) -> Result<Vec<u8>, Unlisted> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().map_err(|_| Unlisted::Unknown)?;
     let mut stdout = child.stdout.take().ok_or(Unlisted::Unknown)?.take(MAX_OUTPUT_BYTES);

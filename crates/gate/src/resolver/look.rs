@@ -145,7 +145,7 @@ impl Look<'_> {
         found
     }
 
-    fn may_hold_word(&self, file: &Path) -> bool {
+    pub(super) fn may_hold_word(&self, file: &Path) -> bool {
         let Some(word) = &self.filter.holding else { return true };
         let Ok(Some(bytes)) = read_if_present(file, 1 << 20) else { return true };
         bytes.windows(word.len()).any(|it| it.eq_ignore_ascii_case(word.as_bytes()))

@@ -4,7 +4,10 @@ mod aliases;
 mod below;
 mod built_in;
 mod commands;
+mod defaults;
+mod denied;
 mod git;
+mod listing;
 mod look;
 mod notes;
 mod reached;
@@ -21,13 +24,17 @@ use soulfs_vfs::{Mode, Operation, Result};
 
 use self::aliases::Aliases;
 use self::built_in::BuiltIn;
-pub(crate) use self::reached::effects_of;
+pub use self::built_in::PRIVATE_FOLDERS;
+use self::defaults::Defaults;
+pub(crate) use self::defaults::prints_a_login;
+pub use self::denied::{PathDenial, denied_paths};
+pub(crate) use self::reached::{effects_of, removals_of};
 pub use self::tracked::{git_folder, tracked_names};
 pub use self::unwrap::AccessPath;
 use crate::finding::{Finding, Subject};
 use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::{Folder, NOTES, Project};
-use crate::policy::{Anchors, PolicyFile, USER_POLICY};
+use crate::policy::{Anchors, Confine, PolicyFile, USER_POLICY};
 use crate::shell::OwnRows;
 use crate::state::{Settings, mode_name};
 use crate::surroundings::{NoteNames, Surroundings};
@@ -42,6 +49,9 @@ pub(crate) struct Resolver {
     /// These never take the default's place, or an `ask` among them would loosen `default = "deny"`.
     untrusted: Rules,
     built_in: BuiltIn,
+    /// `None` where they do not hold.
+    defaults: Option<Defaults>,
+    confine: Confine,
     aliases: Aliases,
     settings: Settings,
     note_names: Option<Arc<dyn NoteNames>>,
@@ -87,7 +97,8 @@ impl Resolver {
         let anchors = Anchors::new(&project);
         let read = |file: PathBuf| if around.skip_policy { Ok(None) } else { PolicyFile::read(&file, &anchors) };
         let user = read(around.home.join(USER_POLICY))?;
-        let (mut default, mut rules) = user.map(|file| (file.default, file.rules)).unwrap_or_default();
+        let (mut default, mut rules, mut switches) =
+            user.map(|file| (file.default, file.rules, file.switches)).unwrap_or_default();
         let mut untrusted = Vec::new();
         let own_file = read(project.policy_file())?;
         // Such a file makes its folder the project, which must not shed the rules of the project around it.
@@ -103,11 +114,19 @@ impl Resolver {
         match own_file {
             Some(file) if settings.trusts(&project, &file) => {
                 default = file.default.or(default);
+                switches = file.switches.or(switches);
                 rules.extend(file.rules);
             }
-            file => untrusted.extend(file.into_iter().flat_map(|it| it.rules).filter(|it| it.verdict >= Verdict::Ask)),
+            Some(file) => {
+                switches = switches.or(file.switches.tightening());
+                untrusted.extend(file.rules.into_iter().filter(|it| it.verdict >= Verdict::Ask));
+            }
+            None => {}
         }
+        let has_defaults = around.has_home && !around.skip_policy && switches.defaults != Some(false);
         Ok(Self {
+            defaults: has_defaults.then(|| Defaults::new(anchors.user_home.clone())),
+            confine: switches.confine.unwrap_or_default(),
             built_in: BuiltIn::new(around, &project, &anchors),
             aliases: Aliases::new(around, &project, anchors.user_home.as_ref(), &settings),
             project,
@@ -186,14 +205,20 @@ impl Resolver {
         }
     }
 
+    /// Each way in which rules may name `path`. The last is where it really is.
+    fn spellings(&self, path: AccessPath) -> Vec<String> {
+        let mut values = path.into_spellings();
+        self.aliases.add_to(&mut values);
+        values
+    }
+
     /// Notes in `inquiry` whatever asks about the intent or denies it.
     pub(crate) fn judge(
         &self,
         AccessIntent { path, access, ref reach }: AccessIntent,
         inquiry: &mut Inquiry<'_>,
     ) -> Judged {
-        let mut values = path.into_spellings();
-        self.aliases.add_to(&mut values);
+        let values = self.spellings(path);
         let (source, real) = (inquiry.source, values.last().map_or("", String::as_str));
         let surface = access.surface();
         let texts: Vec<_> = values.iter().map(|value| Text::new(value)).collect();
@@ -240,6 +265,7 @@ impl Resolver {
         if access != Access::Near {
             said = self.consult(judge, subject_of, inquiry);
             self.judge_mode(&values, access, reach, inquiry);
+            self.judge_loading(&values, access, reach, inquiry);
         }
         if *reach != Reach::Itself {
             self.judge_below(&subject(), access, reach, inquiry);

@@ -1,5 +1,6 @@
 //! Which files a call's plan comes to, by a look at the disk and at git's index.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -34,6 +35,12 @@ pub(crate) fn effects_of(plan: FilePlan) -> Effects {
     writes_from.sort_unstable();
     writes_from.dedup();
     Effects { files, writes_from, goes_on: plan.goes_on }
+}
+
+/// The paths that `plan` removes by name.
+pub(crate) fn removals_of(plan: &FilePlan) -> HashSet<PathBuf> {
+    let removals = plan.aims.iter().filter(|(_, aim)| matches!(aim, Aim::Entry(EffectKind::Replaces) | Aim::Sweep(_)));
+    removals.map(|(path, _)| real_entry(path)).collect()
 }
 
 fn real(path: &str) -> PathBuf {

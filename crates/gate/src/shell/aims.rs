@@ -19,15 +19,17 @@ const EMPTYING: &str = "tee sponge truncate";
 const APPENDING: &str = "-a --append";
 /// With one of these, a copy or a move replaces nothing.
 const SPARING: &str = "-n --no-clobber --ignore-existing --dry-run";
+/// With one of these, rsync removes from its target what its source lacks.
+const MIRRORING: &str = "--delete --del --delete-before --delete-during --delete-after";
 /// These leave a command running.
 const DETACHING: &str = "setsid tmux screen";
 
-fn is_among(names: &str, name: &str) -> bool {
+pub(super) fn is_among(names: &str, name: &str) -> bool {
     names.split(' ').any(|listed| listed == name)
 }
 
 impl Sorted<'_> {
-    fn has_option(&self, names: &str) -> bool {
+    pub(super) fn has_option(&self, names: &str) -> bool {
         self.options.iter().any(|option| is_among(names, &option.name))
     }
 }
@@ -68,9 +70,19 @@ impl Analysis {
     }
 
     /// Notes that `source` is copied or moved to `target`.
-    pub(super) fn note_copy(&mut self, source: &str, target: &str, sorted: &Sorted<'_>, world: &World) {
-        if !sorted.has_option(SPARING) {
-            self.aim(world, target, Aim::CopyOf(shown(&world.absolute(source))));
+    pub(super) fn note_copy(&mut self, source: &Arg, target: &str, sorted: &Sorted<'_>, world: &World) {
+        if sorted.has_option(SPARING) {
+            return;
+        }
+        self.aim(world, target, Aim::CopyOf(shown(&world.absolute(&source.text))));
+        if sorted.has_option(MIRRORING) && self.is_folder(&world.absolute(target)) {
+            let filter = sorted.filter(&source.text, world);
+            self.aim(world, target, Aim::Sweep(Box::new(filter)));
+        }
+        // A link is followed when it is read, and what goes to another machine is not shown here.
+        let is_link = sorted.operands.iter().any(|(role, _)| *role == Role::Any);
+        if !is_link && !target.contains(':') {
+            self.note_second_name(source, target, world);
         }
     }
 

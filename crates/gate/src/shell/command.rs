@@ -76,15 +76,20 @@ impl Analysis {
         input: &Stream,
     ) -> After {
         self.as_command(|this| {
+            let (hazards, downloads) = (this.script.hazards.len(), this.downloads.count);
             let fields: Vec<_> = words.iter().flat_map(|word| this.fields(word, &world)).collect();
             this.globbed_folders.clear();
             let (args, input) = (this.globbed(&fields, &world), this.redirect(redirects, &world, input));
+            let has_download = this.downloads.count > downloads;
             // An assignment before a command lasts only for that command.
             let before = assignments.iter().filter(|_| !args.is_empty());
             let before: Vec<_> = before.map(|it| (&it.name, world.list(&it.name).map(<[_]>::to_vec))).collect();
             let mut inner = world.with(Status::Either);
             let typed: Vec<_> = assignments.iter().map(|it| this.assign(it, &mut inner, !args.is_empty())).collect();
+            // What its substitutions print goes to this command, which may or may not print it in turn.
+            let substituted = this.script.hazards.len();
             if args.is_empty() {
+                this.take_as_handed_over(hazards, substituted);
                 let is_worth_judging = this.current.is_opaque || !redirects.is_empty() || !this.current.is_read_only;
                 if is_worth_judging {
                     this.current.forms.push(if typed.is_empty() { ":".into() } else { typed.join(" ") });
@@ -95,12 +100,31 @@ impl Analysis {
             this.current.forms.extend([[typed, words.clone()].concat().join(" "), words.join(" ")]);
             this.current.words = words;
             this.current.folder.clone_from(&inner.cwd);
+            let outer_input = this.downloads.reach_input;
+            (this.downloads.reach_arguments, this.downloads.reach_input) = (has_download, has_download || outer_input);
             let (mut after, output) = this.dispatch(&args, inner, &input);
+            (this.downloads.reach_arguments, this.downloads.reach_input) = (false, outer_input);
+            if !this.printing.passes_on {
+                this.take_as_handed_over(hazards, substituted);
+            }
+            if this.downloads.count > downloads {
+                this.note_saving_of_download(redirects, &after);
+            }
             for (name, value) in before {
                 after.iter_mut().for_each(|after| after.set(name, value.clone()));
             }
             (after, output)
         })
+    }
+
+    /// As in `curl URL > FILE`.
+    fn note_saving_of_download(&mut self, redirects: &[Redirect], worlds: &[World]) {
+        for (redirect, world) in redirects.iter().zip(worlds.iter().take(1).cycle()) {
+            if let Redirect::Write(word) = redirect {
+                let file = self.text_of(word, world);
+                self.note_downloaded_file(&file, world);
+            }
+        }
     }
 
     /// Makes an assignment in `world`, and gives it as `NAME=value`.
@@ -194,6 +218,9 @@ impl Analysis {
             self.current.soulfs_as = Some(seen_as(rest, &world));
         }
         self.current.is_owners |= changes_a_harness(name, rest);
+        self.note_running(program, name, rest, &world);
+        self.note_login();
+        self.printing.passes_on = false;
         // Its body was judged where it was defined, and its arguments are judged as any unknown command's.
         self.current.is_opaque |= self.is_hurried() && self.functions.contains_key(program);
         // Taken out while it runs, so that recursion ends.

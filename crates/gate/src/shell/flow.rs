@@ -79,11 +79,7 @@ impl Analysis {
                 links.iter().fold(worlds, |worlds, (status, node)| self.run_if(Some(*status), node, worlds, input).0)
             }
             Node::Pipeline(stages) => {
-                output =
-                    stages.iter().fold(input.clone(), |input, stage| match self.run(stage, worlds.clone(), &input).1 {
-                        Stream::Unknown => Stream::Piped,
-                        known => known,
-                    });
+                output = self.pipeline(stages, &worlds, input);
                 either(worlds)
             }
             Node::Subshell(inner) | Node::Background(inner) => {
@@ -136,6 +132,31 @@ impl Analysis {
             }
         };
         (merge(worlds, self.is_hurried()), output)
+    }
+
+    /// Follows each stage with what the one before it prints, and gives what the last one does.
+    fn pipeline(&mut self, stages: &[Node], worlds: &[World], input: &Stream) -> Stream {
+        let (start, downloads, outer_input) =
+            (self.script.hazards.len(), self.downloads.count, self.downloads.reach_input);
+        let mut stream = input.clone();
+        for stage in stages {
+            // A stage that is fed a whole file says for itself what it shows of that.
+            if let Stream::File(_) = stream {
+                self.take_as_swallowed(start, self.script.hazards.len());
+            }
+            let earlier = self.script.hazards.len();
+            self.downloads.reach_input = outer_input || self.downloads.count > downloads;
+            stream = match self.run(stage, worlds.to_vec(), &stream).1 {
+                Stream::Unknown => Stream::Piped,
+                known => known,
+            };
+            let is_one_command = matches!(stage, Node::Simple { .. } | Node::Redirected(..));
+            if is_one_command && !self.printing.passes_on {
+                self.take_as_swallowed(start, earlier);
+            }
+        }
+        self.downloads.reach_input = outer_input;
+        stream
     }
 
     /// Does `work` in each state.

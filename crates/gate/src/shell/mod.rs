@@ -6,6 +6,7 @@ mod aims;
 mod arg;
 mod builtins;
 mod command;
+mod downloads;
 mod expand;
 mod find;
 mod flow;
@@ -18,6 +19,7 @@ mod options;
 mod programs;
 mod reach;
 mod regex;
+mod showing;
 mod side_effects;
 mod sorting;
 mod syntax;
@@ -31,12 +33,15 @@ use std::sync::Arc;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use self::arg::{Stream, UNKNOWN, is_number, shown};
+use self::downloads::Downloads;
 pub(crate) use self::line::CommandLine;
+use self::showing::Printing;
 pub(crate) use self::side_effects::SideEffect;
 use self::syntax::Node;
 pub use self::table::OwnRows;
 use self::world::World;
 use crate::effects::EffectKind;
+use crate::hazard::Hazard;
 use crate::intent::{Access, AccessIntent, Reach};
 use crate::place::{NOTES, UNKNOWN_PART, fold_dots, join, text};
 use crate::plan::{Aim, FilePlan};
@@ -62,6 +67,7 @@ pub(crate) struct Script {
     /// Why some of it could not be followed.
     pub(crate) unparsed: Option<String>,
     pub(crate) plan: FilePlan,
+    pub(crate) hazards: Vec<Hazard>,
 }
 
 impl Script {
@@ -95,6 +101,8 @@ pub(crate) struct Simple {
     pub(crate) is_opaque: bool,
     /// It changes nothing but notes that it names.
     pub(crate) is_read_only: bool,
+    /// It runs what the script has downloaded.
+    pub(crate) runs_download: bool,
     /// It prints an identity, less what the rules of its own folder deny.
     pub(crate) loads_identity: bool,
     /// One of the owner's `soulfs` commands.
@@ -147,6 +155,8 @@ struct Analysis {
     returned: Vec<World>,
     /// What is known so far of the simple command being followed.
     current: Simple,
+    printing: Printing,
+    downloads: Downloads,
     changes_unknown_notes: bool,
     depth: usize,
     spent: usize,

@@ -81,6 +81,8 @@ impl Analysis {
         }
         self.side_effects(spec, &sorted, &world);
         self.note_aims(name, &sorted, &world, input);
+        self.note_showing(name, &sorted, &world, input);
+        self.note_download(name, &sorted, &world);
         if let Some(subcommand) = name.strip_prefix("git/") {
             self.git(subcommand, &sorted, &world);
         }
@@ -318,15 +320,15 @@ impl Analysis {
         let sources: Vec<&Arg> = sorted.operands.iter().filter(|it| it.0 != Role::Into).map(|it| &it.1).collect();
         let is_folder = is_folder || to.ends_with('/') || sources.len() > 1 || self.is_folder(&world.absolute(to));
         if !is_folder || to.starts_with(NOTES) {
-            sources.iter().for_each(|source| self.note_copy(&source.text, to, sorted, world));
+            sources.iter().for_each(|source| self.note_copy(source, to, sorted, world));
             return self.touch(world, to, Access::Write, Reach::Itself);
         }
-        for Arg { text, below } in sources {
+        for source @ Arg { text, below } in sources {
             let is_contents = sorted.has(Trait::Exact)
                 || matches!(file_name(text), "." | "..")
                 || (sorted.has(Trait::Contents) && text.ends_with('/'));
             if below.is_none() {
-                self.note_copy(text, &join(to, if is_contents { "." } else { file_name(text) }), sorted, world);
+                self.note_copy(source, &join(to, if is_contents { "." } else { file_name(text) }), sorted, world);
             }
             let names = match (below, is_contents) {
                 (Some(_), _) => vec![UNKNOWN.to_string()],

@@ -14,6 +14,7 @@ impl Analysis {
     /// An interpreter can open any file, so this only catches a path that is written out.
     pub(super) fn code(&mut self, code: &str, world: &World) {
         self.paths_in_code(code, world);
+        self.note_hazards_in_code(code, world);
         let code = code.replace('"', "'");
         // As in `Path.home() / ".soulfs" / "store"`.
         if code.contains("'.soulfs'") {

@@ -106,11 +106,18 @@ impl Connection {
 
     /// Whether it runs this very binary on this home, and so obeys the same policy.
     pub fn is_this_process(&self, home: &Path) -> bool {
-        let is_same = |ours: &Path, theirs: &str| {
-            let theirs = &expanded(theirs);
-            theirs.is_absolute()
-                && (ours == theirs || fs::canonicalize(ours).is_ok_and(|it| fs::canonicalize(theirs).ok() == Some(it)))
-        };
-        is_same(home, &self.home) && std::env::current_exe().is_ok_and(|program| is_same(&program, &self.program))
+        self.has_home(home) && std::env::current_exe().is_ok_and(|program| is_same(&program, &self.program))
     }
+
+    /// Whether its home is this one.
+    pub fn has_home(&self, home: &Path) -> bool {
+        is_same(home, &self.home)
+    }
+}
+
+/// `theirs` is from a settings file.
+fn is_same(ours: &Path, theirs: &str) -> bool {
+    let theirs = &expanded(theirs);
+    theirs.is_absolute()
+        && (ours == theirs || fs::canonicalize(ours).is_ok_and(|it| fs::canonicalize(theirs).ok() == Some(it)))
 }

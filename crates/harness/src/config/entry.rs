@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::connection::Connection;
+use crate::confining::SandboxProfile;
 
 /// A harness's files for one user. One file may serve several purposes.
 pub(crate) struct UserFiles {
@@ -27,6 +28,16 @@ pub(crate) type ConfigLayout = Vec<(PathBuf, &'static [&'static dyn ConfigEntry]
 pub(crate) trait ConfigEntry {
     /// What the entry connects to, if it is there.
     fn find(&self, text: &str) -> Result<Option<Connection>>;
+
+    /// Whether it is there. One that connects to nothing says so itself.
+    fn is_there(&self, text: &str) -> Result<bool> {
+        Ok(self.find(text)?.is_some())
+    }
+
+    /// Gives the harness's own sandbox this profile, if this is the entry for that.
+    fn set_profile(&self, _: &SandboxProfile, _: &mut String) -> Result<()> {
+        Ok(())
+    }
 
     /// Adds the entry or brings it up to date. What the user has added to it stays.
     fn install(&self, to: &Connection, text: &mut String, original: &str) -> Result<()>;

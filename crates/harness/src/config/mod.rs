@@ -5,10 +5,13 @@ pub(crate) mod entry;
 pub(crate) mod file;
 pub(crate) mod hooks;
 pub(crate) mod json;
+pub(crate) mod permissions;
 pub(crate) mod portable;
 pub(crate) mod server;
+pub(crate) mod stand_ins;
 pub(crate) mod survey;
 mod toml;
+pub(crate) mod wrapper;
 
 /// The name of our MCP server in every harness.
 pub(crate) const SERVER: &str = "soulfs";

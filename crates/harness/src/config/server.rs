@@ -45,7 +45,7 @@ impl ServerEntry {
     fn namesake(&self, text: &str) -> Result<Option<Value>> {
         let (mut root, key) = match self.format {
             ServerTable::Json => (json::value(text)?, "mcpServers"),
-            ServerTable::Toml => (toml::value(text)?, "mcp_servers"),
+            ServerTable::Toml => (toml::value(text)?, toml::SERVERS),
         };
         Ok(root.get_mut(key).and_then(|servers| servers.get_mut(SERVER)).map(Value::take))
     }
@@ -78,7 +78,7 @@ impl ConfigEntry for ServerEntry {
         match self.format {
             _ if self.find(text)?.is_none() => Ok(()),
             ServerTable::Json => json::remove(text, &format!("/mcpServers/{SERVER}"), original),
-            ServerTable::Toml => toml::remove_server(text),
+            ServerTable::Toml => toml::remove_our_table(text, toml::SERVERS),
         }
     }
 }

@@ -38,6 +38,15 @@ pub(crate) struct SettingsSurvey<'a> {
     pub(crate) found: Obstacles,
 }
 
+/// What decides whether a harness's shell is confined.
+pub(crate) struct ShellSurvey<'a> {
+    pub(crate) settings: &'a SettingsSurvey<'a>,
+    /// Where its wrapper should be.
+    pub(crate) wrapper: PathBuf,
+    /// The harness's own command line, if this is one of its hooks.
+    pub(crate) words: &'a [String],
+}
+
 /// One settings file.
 pub(crate) struct SettingsFile {
     pub(crate) file: PathBuf,

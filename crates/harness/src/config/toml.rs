@@ -1,4 +1,4 @@
-//! One server's table in a TOML file, edited by splicing: printing the document would lose CRLF and a BOM.
+//! Our tables in a TOML file, edited by splicing: printing the document would lose CRLF and a BOM.
 
 use std::ops::Range;
 
@@ -9,7 +9,9 @@ use toml_edit::{Document, Item, Key};
 use super::SERVER;
 use super::file::{broken, line_ending};
 
-/// The document's tables, lists, strings and booleans, as JSON.
+pub(super) const SERVERS: &str = "mcp_servers";
+
+/// The document's tables, lists, strings, booleans and whole numbers, as JSON.
 pub(crate) fn value(text: &str) -> Result<Value> {
     Ok(as_json(parse(text)?.as_item()))
 }
@@ -17,7 +19,7 @@ pub(crate) fn value(text: &str) -> Result<Value> {
 /// Adds our table, or if it is there, brings its command and arguments up to date.
 pub(super) fn set_server(text: &mut String, entry: &Value) -> Result<()> {
     let document = parse(text)?;
-    if let Some((_, server)) = server(&document)? {
+    if let Some((_, server)) = our_table(&document, SERVERS)? {
         let stale = ["command", "args"].into_iter().filter_map(|key| {
             let old = server.get(key).filter(|old| as_json(old) != entry[key])?;
             Some((old.span()?, render(&entry[key])))
@@ -27,21 +29,32 @@ pub(super) fn set_server(text: &mut String, entry: &Value) -> Result<()> {
         stale.into_iter().rev().for_each(|(span, new)| text.replace_range(span, &new));
         return Ok(());
     }
+    append_table(text, &format!("{SERVERS}.{SERVER}"), entry);
+    Ok(())
+}
+
+/// Adds a table with the keys of the object `keys`, and keeps how the file ends.
+pub(super) fn append_table(text: &mut String, name: &str, keys: &Value) {
     let eol = line_ending(text);
-    let keys = entry.as_object().into_iter().flatten().map(|(key, value)| format!("{eol}{key} = {}", render(value)));
-    let table = format!("[mcp_servers.{SERVER}]{}", keys.collect::<String>());
+    let line = |(key, value): (&String, &Value)| format!("{eol}{} = {}", Key::new(key), render(value));
+    let table = format!("[{name}]{}", keys.as_object().into_iter().flatten().map(line).collect::<String>());
     *text += &match text.trim_start_matches('\u{feff}') {
         "" => format!("{table}{eol}"),
         old if old.ends_with('\n') => format!("{eol}{table}{eol}"),
         _ => format!("{eol}{eol}{table}"),
     };
-    Ok(())
 }
 
-/// Removes the lines of our table and of those below it, each table with the blank line above it.
-pub(super) fn remove_server(text: &mut String) -> Result<()> {
+/// Changes the value of a key above the first table. Gives false if there is no such key.
+pub(super) fn set_top_value(text: &mut String, key: &str, value: &Value) -> Result<bool> {
+    let span = parse(text)?.get(key).and_then(Item::span);
+    Ok(span.map(|span| text.replace_range(span, &render(value))).is_some())
+}
+
+/// Removes the lines of our table in `parent` and of those below it, each table with the blank line above it.
+pub(super) fn remove_our_table(text: &mut String, parent: &str) -> Result<()> {
     let (document, mut spans) = (parse(text)?, Vec::new());
-    if let Some((key, server)) = server(&document)? {
+    if let Some((key, server)) = our_table(&document, parent)? {
         collect_spans(key, server, &mut spans);
     }
     spans.sort_by_key(|span| span.start);
@@ -74,11 +87,11 @@ fn collect_spans(key: &Key, item: &Item, spans: &mut Vec<Range<usize>>) {
     }
 }
 
-fn server(document: &Document<String>) -> Result<Option<(&Key, &Item)>> {
-    match document.get("mcp_servers") {
+fn our_table<'a>(document: &'a Document<String>, parent: &str) -> Result<Option<(&'a Key, &'a Item)>> {
+    match document.get(parent) {
         None => Ok(None),
         Some(Item::Table(servers)) => Ok(servers.get_key_value(SERVER)),
-        Some(_) => Err(broken("mcp_servers is not written as [mcp_servers.NAME] tables, so none can be added")),
+        Some(_) => Err(broken(format!("{parent} is not written as [{parent}.NAME] tables, so none can be added"))),
     }
 }
 
@@ -96,7 +109,8 @@ fn as_json(item: &Item) -> Value {
     } else if let Some(array) = item.as_array() {
         array.iter().map(|value| as_json(&Item::Value(value.clone()))).collect()
     } else {
-        item.as_str().map(Value::from).or_else(|| item.as_bool().map(Value::from)).unwrap_or_default()
+        let plain = item.as_bool().map(Value::from).or_else(|| item.as_integer().map(Value::from));
+        item.as_str().map(Value::from).or(plain).unwrap_or_default()
     }
 }
 

@@ -1,25 +1,30 @@
 //! Anthropic's Claude Code.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use soulfs_rules::Verdict;
-use soulfs_vfs::Result;
+use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::action::Action;
-use crate::config::SERVER;
 use crate::config::connection::Connection;
-use crate::config::entry::{UserFiles, moved_by};
+use crate::config::entry::{ConfigLayout, UserFiles, moved_by};
 use crate::config::hooks::{Blocking, Hooks};
 use crate::config::portable::user_home;
 use crate::config::server::{ServerEntry, ServerTable};
-use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsSurvey};
+use crate::config::stand_ins::StandIns;
+use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsSurvey, ShellSurvey};
+use crate::config::wrapper::WrapperSetting;
+use crate::config::{SERVER, file, json};
+use crate::confining::{Wrapped, usual_shell};
 use crate::description::{
-    AgentShell, BuiltInTools, Config, Harness, HookDialect, McpClient, ShellMark, StartDialect, context_reply,
-    permission_reply,
+    AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, ShellMark, StartDialect,
+    context_reply, permission_reply,
 };
 use crate::payload::{EventNames, Payload};
+use crate::sought::Sought;
 use crate::tools::ToolCall;
 use crate::tools::spellings::fold_dots;
 
@@ -30,6 +35,7 @@ pub(super) const HARNESS: Harness = Harness {
         reading: &["Read", "Grep", "Glob", "Bash"],
         writing: &["Write", "Edit", "NotebookEdit", "Bash"],
         actions,
+        sought,
         spellings: |typed| vec![fold_dots(typed.trim(), true)],
     },
     shell: AgentShell {
@@ -62,11 +68,15 @@ pub(super) const HARNESS: Harness = Harness {
     config: Config {
         user_files,
         project_files: &[".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
-        layout: |files| vec![(files.hooks, &[&HOOKS]), (files.servers, &[&OUR_SERVER])],
+        logins: &[".credentials.json"],
+        instructions: &["CLAUDE.md", "rules/**"],
+        scratch: &["plans/**", "projects/*/memory/*.md"],
+        layout,
         expands_variables: true,
         check,
         after_disconnecting: |_| None,
     },
+    confining: Confining::Wrapper { unwrap, obstacle },
 };
 
 const NAME: &str = "claude-code";
@@ -84,6 +94,11 @@ const HOOKS: Hooks =
     Hooks { harness: NAME, events: EVENTS, blocking: Blocking::Setting, first_setting: || ("timeout", json!(60)) };
 const OUR_SERVER: ServerEntry =
     ServerEntry { format: ServerTable::Json, is_hooked: true, enabling_setting: || ("type", json!("stdio")) };
+const PREFIX_VARIABLE: &str = "CLAUDE_CODE_SHELL_PREFIX";
+const PREFIX: WrapperSetting =
+    WrapperSetting { harness: NAME, pointer: "/env/CLAUDE_CODE_SHELL_PREFIX", takes_tilde: false, is_wanted: true };
+const NO_PREFIX: WrapperSetting = WrapperSetting { is_wanted: false, ..PREFIX };
+const STAND_INS: StandIns = StandIns { wrapper: &PREFIX, variable: PREFIX_VARIABLE, events: EVENTS };
 /// Where an administrator's settings are on Linux and on macOS.
 const MANAGED_FOLDERS: [&str; 2] = ["etc/claude-code", "Library/Application Support/ClaudeCode"];
 /// What `--bare` and `--safe-mode` set.
@@ -105,6 +120,15 @@ fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {
         | "Task" | "TodoWrite" | "WebSearch" => Vec::new(),
         _ => call.unknown(),
     })
+}
+
+/// `Grep` gives only the names of files unless it is asked for their lines.
+fn sought(input: &Value) -> Sought {
+    if input["output_mode"] == "content" {
+        Sought::by_pattern(input, false, input["-i"] == true)
+    } else {
+        Sought::Nothing
+    }
 }
 
 /// `Grep` splits its globs at spaces, and at commas unless there are braces.
@@ -134,6 +158,50 @@ fn user_files(user_home: &Path) -> UserFiles {
         Some(folder) => UserFiles::in_folder(&folder, "settings.json", ".claude.json", "settings.json"),
         None => UserFiles::in_folder(user_home, ".claude/settings.json", ".claude.json", ".claude/settings.json"),
     }
+}
+
+/// The prefix must be a whole path, and another machine's would fail every command. So where the settings are shared
+/// through dotfiles, it goes into the file that Claude Code keeps for this machine.
+fn layout(files: UserFiles) -> ConfigLayout {
+    let mut way_there = files.settings.ancestors().take(3);
+    let is_shared = way_there
+        .any(|path| (path.is_symlink() && Some(path) != user_home().ok().as_deref()) || path.join(".git").exists());
+    match is_shared {
+        true => vec![(files.hooks, &[&HOOKS, &STAND_INS, &NO_PREFIX]), (files.servers, &[&OUR_SERVER, &PREFIX])],
+        false => vec![(files.hooks, &[&HOOKS, &STAND_INS, &PREFIX]), (files.servers, &[&OUR_SERVER, &NO_PREFIX])],
+    }
+}
+
+/// The prefix gets one line for a shell: the agent's command, a hook's, or an MCP server's.
+fn unwrap(args: Vec<OsString>) -> Wrapped {
+    // It has the shell note its folder after each of the agent's commands.
+    let notes_folder = args.iter().any(|line| line.to_string_lossy().contains("pwd -P >|"));
+    let is_agents = notes_folder || moved_by(PROJECT_VARIABLE).is_none();
+    let shell =
+        if is_agents { usual_shell(|name| name.contains("bash") || name.contains("zsh")) } else { "/bin/sh".into() };
+    Wrapped { words: [vec![shell, "-c".into()], args].concat(), is_agents }
+}
+
+fn obstacle(shell: &ShellSurvey<'_>) -> Option<String> {
+    let SettingsSurvey { user, folders, .. } = shell.settings;
+    let of_projects =
+        folders.iter().flat_map(|folder| HARNESS.config.project_files[..2].iter().map(|file| folder.join(file)));
+    let files = [user.servers.clone(), user.settings.clone()].into_iter().chain(of_projects);
+    PREFIX.obstacle(shell, files.chain(managed_files(shell.settings)).collect())
+}
+
+/// The object `permissions` of a settings file, or with none, of the user's.
+pub fn permission_rules(named: Option<PathBuf>) -> Result<Value> {
+    let path = named.map_or_else(|| user_home().map(|home| user_files(&home).settings), Ok)?;
+    let text = file::read(&path)?.ok_or_else(|| {
+        Error::new(ErrorCode::NotFound, format!("there is no {}", path.display()), "name Claude Code's settings file")
+    })?;
+    let rules = json::value(&text).map_err(|error| error.about(path.display()))?["permissions"].take();
+    if rules.is_object() || rules.is_null() {
+        return Ok(rules);
+    }
+    let message = format!("`permissions` in {} is no object", path.display());
+    Err(Error::new(ErrorCode::InvalidConfig, message, "correct the file; nothing was changed"))
 }
 
 fn check(survey: &mut SettingsSurvey<'_>) {

@@ -14,15 +14,17 @@ use crate::config::connection::Connection;
 use crate::config::entry::{UserFiles, moved_by};
 use crate::config::file::ConfigChange;
 use crate::config::hooks::{Blocking, HookHandler, Hooks};
-use crate::config::json;
+use crate::config::permissions::{CHOICE, Permissions, base_profile};
 use crate::config::portable::user_home;
 use crate::config::server::{ServerEntry, ServerTable};
-use crate::config::survey::{NO_HOOKS, NO_SERVER, SettingsFile, SettingsSurvey};
+use crate::config::survey::{NO_HOOKS, NO_SERVER, SettingsFile, SettingsSurvey, ShellSurvey};
+use crate::config::{SERVER, json};
 use crate::description::{
-    AgentShell, BuiltInTools, Config, Harness, HookDialect, McpClient, ShellMark, StartDialect, context_reply,
-    permission_reply,
+    AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, ShellMark, StartDialect,
+    context_reply, permission_reply,
 };
 use crate::payload::{EventNames, Payload};
+use crate::sought::Sought;
 use crate::tools::ToolCall;
 use crate::tools::spellings::{fold_dots, without_file_scheme};
 
@@ -33,6 +35,7 @@ pub(super) const HARNESS: Harness = Harness {
         reading: &["Bash", "view_image"],
         writing: &["apply_patch", "Bash"],
         actions,
+        sought: |_| Sought::Everything,
         spellings: |typed| vec![without_file_scheme(typed), fold_dots(&without_file_scheme(typed), true)],
     },
     shell: AgentShell {
@@ -61,11 +64,15 @@ pub(super) const HARNESS: Harness = Harness {
     config: Config {
         user_files,
         project_files: &[PROJECT_CONFIG, ".codex/hooks.json"],
-        layout: |files| vec![(files.hooks, &[&HOOKS]), (files.servers, &[&OUR_SERVER])],
+        logins: &["auth.json", ".credentials.json"],
+        instructions: &["AGENTS.md", "AGENTS.override.md", "rules/**"],
+        scratch: &[],
+        layout: |files| vec![(files.hooks, &[&HOOKS]), (files.servers, &[&OUR_SERVER, &Permissions])],
         expands_variables: false,
         check,
         after_disconnecting,
     },
+    confining: Confining::OwnSandbox { obstacle },
 };
 
 const NAME: &str = "codex";
@@ -86,6 +93,9 @@ const OUR_SERVER: ServerEntry = ServerEntry {
 };
 /// Either of these switches hooks off.
 const FEATURES: [&str; 2] = ["features.hooks", "features.codex_hooks"];
+/// Started with one of these, it uses no profile, and does not say so.
+const SANDBOX_OPTIONS: [&str; 5] =
+    ["-s", "--sandbox", "--full-auto", "--yolo", "--dangerously-bypass-approvals-and-sandbox"];
 /// After a line of a transcript with one of these, the model may have lost what came before.
 const FORGETTING: [&str; 2] = ["\"compacted\"", "rolled_back"];
 
@@ -163,6 +173,34 @@ fn check(survey: &mut SettingsSurvey<'_>) {
             format_args!("Codex skips hooks that you have not trusted: {}", skipped.join(", ")),
             "start codex, type /hooks and trust soulfs's; `soulfs doctor` then checks it",
         );
+    }
+}
+
+fn obstacle(shell: &ShellSurvey<'_>) -> Option<String> {
+    let chooses_sandbox = |word: &&String| {
+        let name = word.split('=').next().unwrap_or_default();
+        let is_joined = ["-sread-only", "-sworkspace-write", "-sdanger-full-access"].contains(&name);
+        is_joined
+            || SANDBOX_OPTIONS.contains(&name)
+            || ["sandbox_mode", CHOICE].contains(&name.trim_start_matches("-c"))
+    };
+    if let Some(option) = shell.words.iter().find(chooses_sandbox) {
+        return Some(format!("it was started with {option}, which sets its sandbox profile aside"));
+    }
+    for folder in shell.settings.folders {
+        let project = shell.settings.read(folder.join(PROJECT_CONFIG));
+        let chosen = ["sandbox_mode", CHOICE].into_iter().find(|key| !project.get(key).is_null());
+        if let Some(key) = chosen.filter(|_| project.file != shell.settings.user.settings) {
+            return Some(format!("{key} in {} sets its sandbox profile aside", project.file.display()));
+        }
+    }
+    let user = shell.settings.read(shell.settings.user.settings.clone());
+    match base_profile(&user.root) {
+        None => Some(format!("{} gives it full access, and so no sandbox", user.file.display())),
+        Some(_) if user.root[CHOICE] != SERVER => {
+            Some("its sandbox has no profile; run `soulfs connect codex`".to_owned())
+        }
+        Some(_) => None,
     }
 }
 

@@ -17,9 +17,11 @@ use crate::config::server::{ServerEntry, ServerTable};
 use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsSurvey};
 use crate::config::{SERVER, json};
 use crate::description::{
-    AgentShell, BuiltInTools, Config, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect, context_reply,
+    AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect,
+    context_reply,
 };
 use crate::payload::{EventNames, Payload, garbled};
+use crate::sought::Sought;
 use crate::tools::spellings::{fold_dots, without_file_scheme};
 use crate::tools::{ToolCall, search};
 
@@ -30,6 +32,7 @@ pub(super) const HARNESS: Harness = Harness {
         reading: &["read_file", "grep_search", "glob", "run_shell_command"],
         writing: &["write_file", "replace", "run_shell_command"],
         actions,
+        sought: |input| Sought::by_pattern(input, input["fixed_strings"] == true, input["case_sensitive"] != true),
         spellings,
     },
     shell: AgentShell {
@@ -55,11 +58,15 @@ pub(super) const HARNESS: Harness = Harness {
     config: Config {
         user_files,
         project_files: &[".gemini/settings.json"],
+        logins: &["oauth_creds.json", "mcp-oauth-tokens*.json", "gemini-credentials.json"],
+        instructions: &["GEMINI.md"],
+        scratch: &["tmp/**"],
         layout: |files| vec![(files.settings, &[&BundleFolder, &HOOKS, &OUR_SERVER])],
         expands_variables: true,
         check,
         after_disconnecting: |_| None,
     },
+    confining: Confining::Impossible("it has no setting for what starts its commands"),
 };
 
 const NAME: &str = "gemini-cli";

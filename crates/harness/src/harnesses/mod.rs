@@ -7,6 +7,7 @@ mod pi;
 
 use std::path::PathBuf;
 
+pub use self::claude_code::permission_rules;
 use crate::config::entry::UserFiles;
 use crate::description::Harness;
 

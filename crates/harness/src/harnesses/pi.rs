@@ -12,11 +12,15 @@ use crate::config::connection::Connection;
 use crate::config::entry::{ConfigEntry, UserFiles, in_the_way, moved_by};
 use crate::config::portable::{expanded, user_home};
 use crate::config::server::{ServerEntry, ServerTable};
-use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsSurvey};
+use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsSurvey, ShellSurvey};
+use crate::config::wrapper::WrapperSetting;
+use crate::confining::{Wrapped, usual_shell};
 use crate::description::{
-    AgentShell, BuiltInTools, Config, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect, context_reply,
+    AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect,
+    context_reply,
 };
 use crate::payload::{EventNames, Payload, PayloadFields};
+use crate::sought::Sought;
 use crate::tools::ToolCall;
 use crate::tools::spellings::{fold_dots, without_file_scheme};
 
@@ -27,6 +31,7 @@ pub(super) const HARNESS: Harness = Harness {
         reading: &["read", "grep", "find", "bash"],
         writing: &["write", "edit", "bash"],
         actions,
+        sought: |input| Sought::by_pattern(input, input["literal"] == true, input["ignoreCase"] == true),
         spellings,
     },
     shell: AgentShell {
@@ -63,15 +68,28 @@ pub(super) const HARNESS: Harness = Harness {
     client: McpClient { name: "pi", reply_bytes: 19_000, escapes_replies: false },
     config: Config {
         user_files,
-        project_files: &[".pi/settings.json", PROJECT_SERVERS],
-        layout: |files| vec![(files.hooks, &[&Extension]), (files.servers, &[&OUR_SERVER])],
+        project_files: &[PROJECT_SETTINGS, PROJECT_SERVERS],
+        logins: &["auth.json"],
+        instructions: &["AGENTS.md", "SYSTEM.md", "APPEND_SYSTEM.md"],
+        scratch: &[],
+        layout: |files| {
+            vec![(files.hooks, &[&Extension]), (files.servers, &[&OUR_SERVER]), (files.settings, &[&SHELL_PATH])]
+        },
         expands_variables: true,
         check,
         after_disconnecting: |_| None,
     },
+    confining: Confining::Wrapper {
+        // It starts nothing but commands this way, with the arguments for bash.
+        unwrap: |args| Wrapped { words: [vec![usual_shell(|_| false)], args].concat(), is_agents: true },
+        obstacle,
+    },
 };
 
 const NAME: &str = "pi";
+const PROJECT_SETTINGS: &str = ".pi/settings.json";
+const SHELL_PATH: WrapperSetting =
+    WrapperSetting { harness: NAME, pointer: "/shellPath", takes_tilde: true, is_wanted: true };
 const PROJECT_SERVERS: &str = ".pi/mcp.json";
 const OUR_SERVER: ServerEntry =
     ServerEntry { format: ServerTable::Json, is_hooked: true, enabling_setting: || ("exposure", json!("direct")) };
@@ -165,6 +183,11 @@ impl ConfigEntry for Extension {
         }
         Ok(())
     }
+}
+
+fn obstacle(shell: &ShellSurvey<'_>) -> Option<String> {
+    let of_projects = shell.settings.folders.iter().map(|folder| folder.join(PROJECT_SETTINGS));
+    SHELL_PATH.obstacle(shell, [shell.settings.user.settings.clone()].into_iter().chain(of_projects).collect())
 }
 
 fn check(survey: &mut SettingsSurvey<'_>) {

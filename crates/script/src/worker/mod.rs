@@ -33,6 +33,8 @@ pub fn work() -> Result<()> {
     for (resource, most) in [(Resource::Data, most.saturating_mul(3) as u64), (Resource::Core, 0)] {
         let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
     }
+    // Before any other thread is started, which would not be confined.
+    soulfs_confine::confine_worker().map_err(|cause| Error::io("confine the script", &cause))?;
     thread::Builder::new().spawn(move || watch(host, most)).map_err(|cause| Error::io("watch the script", &cause))?;
     let ended = match start.language {
         Language::Lua => lua::run(&link, &start),

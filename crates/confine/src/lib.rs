@@ -1,0 +1,25 @@
+//! Has the kernel keep a process, and all that it starts, from some paths. It needs no root and no other program.
+//!
+//! | Module | Means |
+//! |---|---|
+//! | `namespaces` | Linux: mounts over the paths, in a mount namespace of its own |
+//! | `landlock` | Linux, where namespaces are forbidden: allows everything but the paths |
+//! | `seatbelt` | macOS: a profile for the system's own `sandbox-exec` |
+//!
+//! This crate is internal to soulfs and may change in any release.
+
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod confinement;
+#[cfg(target_os = "linux")]
+mod landlock;
+#[cfg(target_os = "linux")]
+mod namespaces;
+mod seatbelt;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "macos.rs")]
+mod system;
+
+pub use confinement::{Confinement, Means, PROBE_COMMAND};
+pub use system::{available_means, confine_worker, confined, probe, worker_command};

@@ -1,0 +1,72 @@
+//! [`Launch`]: the command that runs confined.
+
+use std::ffi::OsString;
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::process::Command;
+
+use soulfs_confine::{Confinement, confined};
+use soulfs_gate::{Gate, PRIVATE_FOLDERS, denied_paths};
+use soulfs_harness::Harness;
+use soulfs_vfs::{Error, Result};
+
+use crate::own_paths;
+use crate::relay::{RELAY_VARIABLE, Relay, Sender};
+
+/// All that says how one command is confined.
+pub struct Launch<'a> {
+    /// The absolute home, which need not exist.
+    pub home: &'a Path,
+    /// The soulfs binary.
+    pub program: &'a Path,
+    /// The policy of the agent's project, and that of the working directory if it is another.
+    pub gates: &'a [Gate],
+    /// Whose command it is.
+    pub sender: Sender,
+}
+
+impl Launch<'_> {
+    /// The command that runs `words` confined, or `None` if this machine allows no means for that.
+    ///
+    /// This process may be confined from now on, and must have no other thread.
+    pub fn command(&self, words: &[OsString]) -> Result<Option<Command>> {
+        let has_home = self.home.join("record.toml").exists();
+        let relay = has_home.then(|| Relay::of(self.home, &self.sender));
+        // A home that cannot be written has no relay, and a note command then says so.
+        let lease = relay.as_ref().and_then(|relay| relay.keep_running(self.program, &self.sender).ok());
+        let mut confinement = self.confinement(has_home)?;
+        relay.iter().for_each(|relay| confinement.leave_hatch(relay.folder()));
+
+        let command = confined(&confinement, words, self.program);
+        let mut command = command.map_err(|cause| Error::io("hide the denied paths", &cause))?;
+        if let Some((command, relay)) = command.as_mut().zip(relay) {
+            command.env(RELAY_VARIABLE, relay.folder());
+            lease.into_iter().for_each(|lease| lease.hand_down());
+        }
+        Ok(command)
+    }
+
+    fn confinement(&self, has_home: bool) -> Result<Confinement> {
+        let (mut confinement, harness) =
+            (Confinement::default(), self.sender.harness.as_deref().and_then(Harness::named));
+        for gate in self.gates {
+            for (path, is_hidden) in denied_paths(&gate.path_denials(harness)) {
+                if is_hidden { confinement.hide(&path) } else { confinement.keep_unchanged(&path) }
+            }
+            let configs = soulfs_harness::config_files().into_iter().chain([".soulfs.toml".into()]);
+            configs.for_each(|file| confinement.keep_unchanged(&gate.project().join(file)));
+        }
+        if has_home {
+            // One that a hook makes later would be in sight of a command that runs on.
+            PRIVATE_FOLDERS.iter().for_each(|name| _ = DirBuilder::new().mode(0o700).create(self.home.join(name)));
+            own_paths::hidden(self.home, self.sender.soul.as_deref())?.iter().for_each(|path| confinement.hide(path));
+            // Either may be a link to a file among the user's dotfiles.
+            ["", "policy.toml", "record.toml"]
+                .iter()
+                .for_each(|name| confinement.keep_unchanged(&self.home.join(name)));
+        }
+        confinement.keep_unchanged(self.program);
+        Ok(confinement)
+    }
+}

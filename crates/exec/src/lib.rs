@@ -1,0 +1,24 @@
+//! Having the kernel hold a policy's `deny` rules for every program that an agent starts.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `launch` | Runs a command with the denied paths, the stores and the secrets hidden |
+//! | `relay` | Lets `soulfs` commands in there reach the notes, through a process outside |
+//! | `holding` | Says which rule the kernel holds in which harness, and why not |
+//! | `profile` | Gives the same rules to a harness that has a sandbox of its own |
+//!
+//! This crate is internal to soulfs and may change in any release.
+
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod holding;
+mod launch;
+mod own_paths;
+mod profile;
+pub mod relay;
+
+pub use holding::{Holding, holdings, landlock_notice};
+pub use launch::Launch;
+pub use profile::profile_for;
+pub use soulfs_confine::{Means, PROBE_COMMAND, available_means, probe};

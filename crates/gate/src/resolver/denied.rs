@@ -1,0 +1,189 @@
+//! The files on this disk that the `deny` rules come to, for the kernel to hold.
+//!
+//! A kernel knows files and not patterns, so a rule with a wildcard is searched for. One that starts with `**` could match
+//! anywhere: it is searched for in the project, and directly in each folder above it.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use ignore::{DirEntry, WalkBuilder, WalkState};
+use soulfs_harness::{Glob, Harness};
+use soulfs_rules::{Pattern, Rule, Source, Surface, Text, Verdict};
+use soulfs_vfs::locked;
+
+use super::Resolver;
+use crate::place::{NOTES, is_within, text};
+use crate::policy::Confine;
+
+/// A `deny` rule about paths, as a kernel can take it.
+pub struct PathDenial<'a> {
+    rule: &'a Rule,
+    project: &'a str,
+}
+
+impl Resolver {
+    /// The user's and the project's `deny` rules about files or notes, for the shell of `harness`.
+    pub(crate) fn path_denials(&self, harness: Option<&Harness>) -> Vec<PathDenial<'_>> {
+        let source = harness.map_or_else(Source::default, |it| Source { tool: it.tools.shell, harness: it.name });
+        let is_about_paths = |rule: &&Rule| !matches!(rule.surfaces, [Surface::Shell | Surface::Tool]);
+        let rules = self.rules.0.iter().chain(&self.untrusted.0).filter(is_about_paths);
+        let denials = rules.filter(|rule| rule.verdict == Verdict::Deny && rule.holds_for(source));
+        denials.map(|rule| PathDenial { rule, project: self.project.root() }).collect()
+    }
+
+    pub(crate) fn confine(&self) -> Confine {
+        self.confine
+    }
+}
+
+impl PathDenial<'_> {
+    /// Where it is written, and what it says.
+    pub fn name(&self) -> &str {
+        &self.rule.name
+    }
+
+    /// Whether it denies reading, and not only changing.
+    pub fn hides(&self) -> bool {
+        self.rule.surfaces != [Surface::Write]
+    }
+
+    /// Why no kernel can hold it, if none can.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        let is_around_project = |(start, _): (&str, &str)| start.is_empty() || is_within(self.project, start);
+        let is_everywhere = self.rule.surfaces == [Surface::Outside] && self.globs().any(is_around_project);
+        is_everywhere.then_some("it covers the programs and libraries that a command needs")
+    }
+
+    /// Whether it is held only in and around the project, though it could match anywhere.
+    pub fn is_held_only_nearby(&self) -> bool {
+        self.globs().any(|(start, _)| start.is_empty())
+    }
+
+    /// The fixed start and the rest of each of its patterns for files. Notes are hidden with their store.
+    fn globs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.rule.patterns.iter().filter_map(Pattern::as_glob).filter(|(start, _)| !start.starts_with(NOTES))
+    }
+
+    /// It as globs, for a harness that searches by itself. Also gives whether those say all that it does: they have no
+    /// exceptions, so a pattern that an exception may narrow is given as the files that it matches now, or not at all.
+    pub fn as_globs(&self) -> (Vec<Glob>, bool) {
+        let (mut globs, mut is_whole) = (Vec::new(), true);
+        for (start, rest) in self.globs() {
+            let name = rest.rsplit('/').next().filter(|name| !name.contains(['*', '?', '[']));
+            let may_be_excepted = |except: &Pattern| name.is_none_or(|name| except.may_match_name(name));
+            let is_plain = !self.rule.except.iter().any(may_be_excepted) && (self.hides() || rest == "**");
+            if is_plain {
+                globs.push(Glob { start: start.to_owned(), rest: rest.to_owned() });
+            } else if start.is_empty() || is_within(start, self.project) {
+                is_whole = false;
+            } else {
+                let found = search(Path::new(start), None, &[self.rule]).into_iter();
+                globs.extend(found.map(|(path, _)| Glob { start: text(&path), rest: "**".to_owned() }));
+            }
+        }
+        (globs, is_whole)
+    }
+}
+
+/// What `denials` match now, each with whether it is hidden or only unchangeable.
+pub fn denied_paths(denials: &[PathDenial<'_>]) -> BTreeSet<(PathBuf, bool)> {
+    let denials: Vec<_> = denials.iter().filter(|denial| denial.obstacle().is_none()).collect();
+    let rules: Vec<_> = denials.iter().map(|denial| denial.rule).collect();
+    let Some(project) = denials.first().map(|denial| Path::new(denial.project)) else { return BTreeSet::new() };
+    let mut starts = BTreeSet::new();
+    for (start, _) in denials.iter().flat_map(|denial| denial.globs()) {
+        if start.is_empty() {
+            // Searching all of the home folder would take seconds for each command.
+            let is_too_wide = project.parent().is_none() || std::env::home_dir().is_some_and(|home| home == project);
+            starts.insert((project, is_too_wide.then_some(3)));
+            starts.extend(project.ancestors().skip(1).map(|above| (above, Some(1))));
+        } else {
+            starts.insert((Path::new(start), None));
+        }
+    }
+    let mut found: BTreeSet<_> = starts.into_iter().flat_map(|(start, depth)| search(start, depth, &rules)).collect();
+    found.extend(hard_links(&found, project));
+    found
+}
+
+/// Whether `rule` matches `path` and, if that is a folder, all that it holds.
+fn covers(rule: &Rule, path: &str, is_folder: impl Fn() -> bool) -> bool {
+    let text = Text::new(path);
+    let covers_all_below = || {
+        let has_exception = rule.except.iter().any(|except| except.may_match_below(&text));
+        !has_exception && rule.matches(&Text::new(&format!("{path}/any/name")))
+    };
+    rule.matches(&text) && (!is_folder() || covers_all_below())
+}
+
+/// `None` if no rule covers `path`, and else whether one hides it.
+fn verdict_on(path: &Path, rules: &[&Rule]) -> Option<bool> {
+    let named = path.to_string_lossy();
+    let covering = rules.iter().filter(|rule| covers(rule, &named, || path.is_dir()));
+    covering.map(|rule| rule.surfaces != [Surface::Write]).max()
+}
+
+fn search(start: &Path, max_depth: Option<usize>, rules: &[&Rule]) -> Vec<(PathBuf, bool)> {
+    let at_start = verdict_on(start, rules);
+    let may_hide_more = |folder: &Path| {
+        let named = folder.to_string_lossy();
+        rules.iter().any(|rule| rule.surfaces != [Surface::Write] && rule.may_match_below(&Text::new(&named)))
+    };
+    let found = Mutex::new(Vec::from_iter(at_start.map(|hides| (start.to_owned(), hides))));
+    let is_settled = at_start.is_some_and(|hides| hides || !may_hide_more(start));
+    if !is_settled && start.is_dir() {
+        let has_exceptions = rules.iter().any(|rule| !rule.except.is_empty());
+        walk(start, max_depth, &|entry| {
+            let name = entry.file_name().to_string_lossy();
+            // Most names are told apart at a glance. Below a folder that has an exception, any name may match.
+            let may_match =
+                has_exceptions || rules.iter().flat_map(|it| &it.patterns).any(|it| it.may_match_name(&name));
+            let verdict = may_match.then(|| verdict_on(entry.path(), rules)).flatten();
+            if let Some(hides) = verdict {
+                locked(&found).push((entry.path().to_owned(), hides));
+            }
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            let may_hold_more = || match verdict {
+                Some(hides) => !hides && may_hide_more(entry.path()),
+                None => rules.iter().any(|rule| rule.may_match_below(&Text::new(&entry.path().to_string_lossy()))),
+            };
+            is_folder && !entry.path().ends_with(".git/objects") && may_hold_more()
+        });
+    }
+    std::mem::take(&mut locked(&found))
+}
+
+/// Gives `visit` each entry below `start`. It says whether a folder is to be entered.
+fn walk(start: &Path, max_depth: Option<usize>, visit: &(dyn Fn(&DirEntry) -> bool + Sync)) {
+    let mut walk = WalkBuilder::new(start);
+    walk.standard_filters(false).max_depth(max_depth);
+    // Threads cost more than one folder's names do.
+    if max_depth == Some(1) {
+        return walk.build().flatten().skip(1).for_each(|entry| _ = visit(&entry));
+    }
+    walk.build_parallel().run(|| {
+        Box::new(|entry| match entry {
+            Ok(entry) if entry.depth() > 0 && !visit(&entry) => WalkState::Skip,
+            _ => WalkState::Continue,
+        })
+    });
+}
+
+/// The other names that the files among `found` have in the project.
+fn hard_links(found: &BTreeSet<(PathBuf, bool)>, project: &Path) -> Vec<(PathBuf, bool)> {
+    let files = found.iter().filter_map(|(path, hides)| Some((fs::metadata(path).ok()?, *hides)));
+    let linked: Vec<_> = files.filter(|(meta, _)| meta.is_file() && meta.nlink() > 1).collect();
+    let others = Mutex::new(Vec::new());
+    if !linked.is_empty() {
+        walk(project, None, &|entry| {
+            let same = linked.iter().filter(|(meta, _)| entry.ino() == Some(meta.ino()));
+            let same = same.filter(|(meta, _)| entry.metadata().is_ok_and(|own| own.dev() == meta.dev()));
+            locked(&others).extend(same.map(|(_, hides)| (entry.path().to_owned(), *hides)));
+            true
+        });
+    }
+    std::mem::take(&mut locked(&others))
+}

@@ -1,0 +1,111 @@
+//! A permission profile in a TOML file, in the form that Codex takes.
+
+use serde_json::{Value, json};
+use soulfs_rules::escape_glob;
+use soulfs_vfs::Result;
+
+use super::connection::Connection;
+use super::entry::ConfigEntry;
+use super::file::line_ending;
+use super::portable::{abbreviated, user_home};
+use super::{SERVER, toml};
+use crate::confining::{Glob, SandboxProfile};
+
+/// The key that chooses the profile.
+pub(crate) const CHOICE: &str = "default_permissions";
+/// That key, where the file had none. In one that had, only the value changes, and the profile extends the old one.
+const OUR_CHOICE: &str = "default_permissions = \"soulfs\" # with [permissions.soulfs] below";
+const IN_WORKSPACE: &str = ":workspace_roots";
+/// Without a depth it warns at each start.
+const SEARCH_DEPTH: usize = 32;
+
+/// Our profile, and the choice of it.
+pub(crate) struct Permissions;
+
+/// The profile that ours adds to. `None` for full access, which no profile can extend.
+pub(crate) fn base_profile(root: &Value) -> Option<&str> {
+    let chosen = root[CHOICE].as_str();
+    // The line that we added stands for no choice of the user's.
+    let users = if chosen == Some(SERVER) { root["permissions"][SERVER]["extends"].as_str() } else { chosen };
+    match (users, root["sandbox_mode"].as_str()) {
+        (Some(":danger-full-access"), _) | (None, Some("danger-full-access")) => None,
+        (Some(profile), _) => Some(profile),
+        (None, Some("read-only")) => Some(":read-only"),
+        (None, _) => Some(":workspace"),
+    }
+}
+
+fn key_of(Glob { start, rest }: &Glob) -> Result<String> {
+    let start = abbreviated(start, &user_home()?);
+    let start = start.trim_end_matches('/');
+    Ok(match rest.as_str() {
+        "**" if start.is_empty() => ".".to_owned(),
+        "**" => start.to_owned(),
+        _ if start.is_empty() => rest.clone(),
+        _ => format!("{}/{rest}", escape_glob(start)),
+    })
+}
+
+/// The tables of our profile, each with its keys. `root` is the file without it.
+fn tables(profile: &SandboxProfile, base: &str, root: &Value) -> Result<Vec<(String, Value)>> {
+    let (mut anywhere, mut in_workspace) = (json!({ "glob_scan_max_depth": SEARCH_DEPTH }), json!({}));
+    // These settings are of the sandbox that the profile replaces.
+    let older = if base == ":workspace" { &root["sandbox_workspace_write"] } else { &Value::Null };
+    for folder in older["writable_roots"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        anywhere[folder] = json!("write");
+    }
+    for (globs, access) in [(&profile.unchangeable, "read"), (&profile.hidden, "deny")] {
+        for glob in globs {
+            let table = if glob.start.starts_with('/') { &mut anywhere } else { &mut in_workspace };
+            table[key_of(glob)?] = json!(access);
+        }
+    }
+    let name = format!("permissions.{SERVER}");
+    let mut tables = vec![(name.clone(), json!({ "extends": base })), (format!("{name}.filesystem"), anywhere)];
+    if in_workspace != json!({}) {
+        tables.push((format!("{name}.filesystem.\"{IN_WORKSPACE}\""), in_workspace));
+    }
+    if older["network_access"] == true {
+        tables.push((format!("{name}.network"), json!({ "enabled": true })));
+    }
+    Ok(tables)
+}
+
+impl ConfigEntry for Permissions {
+    fn find(&self, _: &str) -> Result<Option<Connection>> {
+        Ok(None)
+    }
+
+    fn install(&self, _: &Connection, _: &mut String, _: &str) -> Result<()> {
+        Ok(())
+    }
+
+    fn set_profile(&self, profile: &SandboxProfile, text: &mut String) -> Result<()> {
+        let mut new = text.clone();
+        self.remove(&mut new, "")?;
+        let root = toml::value(&new)?;
+        if let Some(base) = base_profile(&root).filter(|_| *profile != SandboxProfile::default()) {
+            tables(profile, base, &root)?.iter().for_each(|(name, keys)| toml::append_table(&mut new, name, keys));
+            if !toml::set_top_value(&mut new, CHOICE, &json!(SERVER))? {
+                let start = new.len() - new.trim_start_matches('\u{feff}').len();
+                new.insert_str(start, &format!("{OUR_CHOICE}{}", line_ending(text)));
+            }
+        }
+        // The harness may have added tables after ours, which is no reason to move them.
+        if toml::value(&new)? != toml::value(text)? {
+            *text = new;
+        }
+        Ok(())
+    }
+
+    fn remove(&self, text: &mut String, _: &str) -> Result<()> {
+        let root = toml::value(text)?;
+        let our_line = format!("{OUR_CHOICE}{}", line_ending(text));
+        if text.contains(&our_line) {
+            *text = text.replacen(&our_line, "", 1);
+        } else if root[CHOICE] == SERVER {
+            toml::set_top_value(text, CHOICE, &json!(base_profile(&root).unwrap_or(":workspace")))?;
+        }
+        if root["permissions"][SERVER].is_null() { Ok(()) } else { toml::remove_our_table(text, "permissions") }
+    }
+}
