@@ -25,7 +25,8 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|command| command == scripts::WORKER_COMMAND) {
         let _ = scripts::work();
     }
-    let mut cli = Cli::try_parse().unwrap_or_else(|error| usage::without_secrets(error).exit());
+    let parsed = Cli::of_usual_hook().map_or_else(Cli::try_parse, Ok);
+    let mut cli = parsed.unwrap_or_else(|error| usage::without_secrets(error).exit());
     // A server's stdout is for its protocol alone.
     cli.global.json &= !matches!(cli.command, Command::Mcp(_));
     let context = Context::new(cli.global);

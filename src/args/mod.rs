@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use soulfs_harness::Harness;
 
 macro_rules! example {
     ($($line:literal),+) => { concat!("Example:" $(, "\n  ", $line)+) };
@@ -31,6 +32,26 @@ pub(crate) struct Cli {
     pub(crate) global: Global,
     #[command(subcommand)]
     pub(crate) command: Command,
+}
+
+impl Cli {
+    /// The command line that `connect` writes for a hook, if this is that. It runs twice for each tool call, and building
+    /// the parser would take a tenth of its time.
+    pub(crate) fn of_usual_hook() -> Option<Self> {
+        let args: Vec<String> = std::env::args_os().skip(1).map(|arg| arg.into_string().ok()).collect::<Option<_>>()?;
+        let args: Vec<&str> = args.iter().map(String::as_str).collect();
+        let (name, soul, home) = match args[..] {
+            ["hook", name, "--soul", soul, "--home", home] => (name, soul, Some(home)),
+            ["hook", name, "--soul", soul] => (name, soul, None),
+            _ => return None,
+        };
+        if [soul].into_iter().chain(home).any(|value| value.is_empty() || value.starts_with('-')) {
+            return None;
+        }
+        let args = harness::HarnessArgs { harness: Harness::named(name)?, soul: Some(soul.to_owned()), preset: None };
+        let global = Global { home: home.map(PathBuf::from), json: false, actor: None };
+        Some(Self { global, command: Command::Harness(harness::HarnessCommand::Hook(args)) })
+    }
 }
 
 #[derive(Args)]

@@ -17,7 +17,7 @@ use crate::project::{ProjectHistory, projects};
 
 /// How often they are tidied for age alone.
 const EVERY: Duration = Duration::from_secs(6 * 60 * 60);
-/// They are also tidied each time that one has grown by this share of the room.
+/// Each time that one has grown by this share of the room, all are measured.
 const SHARES: u64 = 32;
 /// The fact that holds a history's size when it last asked for that.
 const TIDIED_SIZE: &str = "tidied size";
@@ -44,7 +44,12 @@ impl Histories {
         let (size, tidied_size) = (journal.size()?, journal.fact::<u64>(TIDIED_SIZE)?);
         if size > tidied_size + self.settings.room() / SHARES {
             journal.set_fact(TIDIED_SIZE, &size)?;
-            self.set_tidied(SystemTime::UNIX_EPOCH)?;
+            // Tidying holds a history's lock for long, so growth alone is no reason for it.
+            let total: u64 = projects(&self.home).iter().map(ProjectHistory::size).sum();
+            let is_tight = |size: u64, room: u64| size + self.settings.room() / SHARES > room;
+            if is_tight(size, self.settings.room() / 2) || is_tight(total, self.settings.room()) {
+                self.set_tidied(SystemTime::UNIX_EPOCH)?;
+            }
         }
         match age_of(&self.tidied_file()) {
             Some(age) => Ok(age > EVERY),

@@ -15,7 +15,7 @@ use crate::bench::Bench;
 use crate::corpus::{self, SOUL, note_path};
 use crate::git::Git;
 use crate::home::Home;
-use crate::measure::{interleave, median, timed};
+use crate::measure::{interleave, median, settle_disk, timed};
 use crate::process::{self, bare_spawn};
 use crate::row::{Figure, Row, Target, count};
 
@@ -30,6 +30,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
         let agent = Agent::new(bench, files)?;
         let first_look = process::usage(agent.home.command(&["changes", "--tend"]).arg(agent.project.path()))?;
         let shadow = Shadow::new(bench, files)?;
+        settle_disk();
 
         // First, while both histories hold nothing else.
         rows.extend(edits(bench, &agent, &shadow)?);
@@ -59,7 +60,10 @@ impl<'a> Agent<'a> {
         let home = Home::with_soul(bench, bench.sizes.small)?;
         let agent = Self { home, user: bench.scratch()?, project: bench.own_corpus(files)?, files };
         fs::create_dir(agent.project.path().join(".git"))?;
-        process::output(&mut agent.hook("SessionStart", &json!({ "source": "startup" }))?)?;
+        // This gives the project a history. A start would too, but would leave its first look to the background.
+        let input =
+            json!({ "file_path": agent.project.path().join(note_path(0)), "old_string": "a", "new_string": "a" });
+        agent.call(&json!({ "tool_name": "Edit", "tool_input": input, "tool_use_id": "first" }), || Ok(()))?;
         Ok(agent)
     }
 

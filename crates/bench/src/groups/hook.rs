@@ -23,6 +23,8 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     }
     fs::write(project.join("src/main.rs"), "fn main() {}\n")?;
     fs::write(home.path().join("policy.toml"), policy())?;
+    // The `changes` group has what a project's history adds to a command that writes.
+    process::output(home.command(&["changes", "--off"]).arg(&project))?;
     let hook = |expected| {
         let mut command = home.command(&["hook", "claude-code", "--soul", SOUL]);
         process::time(command.env("HOME", user.path()).stdin(File::open(&payload)?), expected)
@@ -33,7 +35,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
 
     let mut rows = Vec::new();
     for (what, tool, input, expected) in [
-        ("a compound command", "Bash", json!({ "command": SCRIPT }), ""),
+        ("a compound command with no history kept", "Bash", json!({ "command": SCRIPT }), ""),
         ("a read", "Read", json!({ "file_path": project.join("src/main.rs") }), "\"allow\""),
     ] {
         fs::write(&payload, call(&project, tool, input))?;
