@@ -27,7 +27,8 @@ fn main() -> ExitCode {
     if let Some(status) = act_as_helper() {
         return status;
     }
-    let mut cli = Cli::try_parse().unwrap_or_else(|error| usage::without_secrets(error).exit());
+    let parsed = Cli::of_usual_hook().map_or_else(Cli::try_parse, Ok);
+    let mut cli = parsed.unwrap_or_else(|error| usage::without_secrets(error).exit());
     // A server's stdout is for its protocol alone.
     cli.global.json &= !matches!(cli.command, Command::Mcp(_));
     let context = Context::new(cli.global);
