@@ -32,6 +32,7 @@ fn assert_keys(value: &Value, keys: &str) {
 fn every_command_has_an_example_and_answers_in_json() {
     let scratch = Scratch::with_ada();
     let restore = format!("restore soul://ada/a.md --rev {}", &ABC[..12]);
+    scratch.put("none.json", "{}");
     let runs = [
         ("init ada", CARD),
         ("export ada out", "notes"),
@@ -61,6 +62,9 @@ fn every_command_has_an_example_and_answers_in_json() {
         ("run /dev/null", "status stdout changes"),
         ("sh -c true", "status stdout changes"),
         ("check --shell ls", "verdict reason rule"),
+        ("policy show", "rules confine"),
+        ("policy init", "path"),
+        ("policy import none.json", "added left_out"),
         ("mode", "mode project"),
         ("approvals", "approvals"),
         ("grants", "grants"),
@@ -107,6 +111,7 @@ fn every_command_has_an_example_and_answers_in_json() {
                 "store connect",
                 "mcp",
                 "hook",
+                "exec",
                 "connect",
                 "disconnect"
             ]

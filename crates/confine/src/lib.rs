@@ -20,6 +20,8 @@ mod seatbelt;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "macos.rs")]
 mod system;
+#[cfg(all(test, target_os = "linux"))]
+mod worker_tests;
 
 pub use confinement::{Confinement, Means, PROBE_COMMAND};
 pub use system::{available_means, confine_worker, confined, probe, worker_command};

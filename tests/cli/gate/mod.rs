@@ -3,6 +3,7 @@
 mod approvals;
 mod policy;
 mod shell;
+mod writing;
 
 use std::fs;
 use std::os::unix::fs::symlink;

@@ -109,15 +109,6 @@ fn a_batch_answers_each_line_in_its_place_and_leaves_no_home() {
 }
 
 #[test]
-fn the_starter_policy_does_what_it_says() {
-    let user = User::new(include_str!("../../../examples/policy.toml"));
-    let table = "deny cat ~/.ssh/id_ed25519\ndeny --read .env.local\npass --read .env.example\nask git push\n\
-                 ask --write soul://ada/core/values.md\nask --write ~/.bashrc\npass --write src/a.js\npass cargo test\n\
-                 allow git status --short\npass --read /usr/include/stdio.h";
-    user.expect(&[], table);
-}
-
-#[test]
 fn a_rule_that_cannot_match_blocks_with_its_line_and_its_right_spelling() {
     let user = User::new("[path]\ndeny = ['Read(./.env)']");
     let ran = user.run(&["check", "--shell", "cat .env"]);

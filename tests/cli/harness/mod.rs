@@ -3,6 +3,7 @@
 mod actors;
 mod changes;
 mod changes_broken;
+mod confined;
 mod connect;
 mod denied_notes;
 mod doctor;

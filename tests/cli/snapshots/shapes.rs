@@ -162,7 +162,9 @@ impl Tour {
         self.run(&["log", "connect claude-code"]);
         let settings = fs::read_to_string(self.scratch.path("user/.claude/settings.json")).unwrap();
         self.scratch.put("user/.claude/settings.json", settings.replace("true", "false"));
-        self.run(&["doctor", "disconnect claude-code"]);
+        self.run(&["doctor", "disconnect claude-code", "policy init", "policy show"]);
+        self.scratch.put("user/.claude/settings.json", r#"{"permissions": {"ask": ["WebSearch", "Agent(a)"]}}"#);
+        self.run(&["policy import"]);
     }
 
     fn stores(&mut self) {
@@ -189,8 +191,8 @@ fn every_command() {
     tour.stores();
     for command in commands(&tour.scratch, "") {
         let is_run = [' ', '\n'].iter().any(|end| tour.shapes.contains(&format!("$ soulfs {command}{end}")));
-        // These two speak the protocols of others.
-        assert!(is_run || ["mcp", "hook"].contains(&command.as_str()), "run {command} above");
+        // These speak the protocols of others.
+        assert!(is_run || ["mcp", "hook", "exec"].contains(&command.as_str()), "run {command} above");
     }
     assert_kept("json.txt", &tour.shapes);
 }

@@ -5,6 +5,7 @@ mod card;
 mod changes;
 mod checks;
 mod console;
+mod exec;
 mod grep;
 mod growth;
 mod history;
@@ -33,6 +34,7 @@ pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("card", card::measure),
     ("hook", hook::measure),
     ("changes", changes::measure),
+    ("exec", exec::measure),
     ("sh", scripts::measure_shell),
     ("mcp", mcp::measure),
     ("lost", lost::measure),

@@ -4,6 +4,7 @@
 mod user;
 
 mod allowances;
+mod defaults;
 mod disguises;
 mod false_alarms;
 mod git;

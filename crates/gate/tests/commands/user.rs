@@ -61,6 +61,7 @@ pub(crate) struct User {
     soul: Option<String>,
     tool: Option<String>,
     harness: Option<String>,
+    has_defaults: bool,
 }
 
 impl User {
@@ -106,6 +107,11 @@ impl User {
         Self { folder: folder.to_owned(), ..self.clone() }
     }
 
+    /// The same user, with the default rules in force.
+    pub(crate) fn with_defaults(&self) -> Self {
+        Self { has_defaults: true, ..self.clone() }
+    }
+
     pub(crate) fn as_soul(&self, soul: &str) -> Self {
         Self { soul: Some(soul.to_owned()), ..self.clone() }
     }
@@ -148,6 +154,7 @@ impl User {
             own_rows: Some(own_row),
             home: self.path(".soulfs").into(),
             stores: vec![self.path(".soulfs/store").into()],
+            has_home: self.has_defaults,
             doctrine: "shared".to_owned(),
             soul: self.soul.clone(),
             guarded: [harness_files, PROJECT_FILES.map(PathBuf::from)].concat(),

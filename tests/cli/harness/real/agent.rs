@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::model::{Model, Step, call_id};
+use crate::harness::confined::Machine;
 use crate::harness::user::User;
 use crate::support::Ran;
 
@@ -17,6 +18,15 @@ const CODEX_CONFIG: &str = "user/.codex/config.toml";
 
 /// Runs the calling test again in namespaces of its own, which also end whatever a harness leaves running.
 pub(super) fn isolated(test: impl FnOnce()) {
+    isolated_behind(&[], test);
+}
+
+/// The same, as a user of `machine`.
+pub(super) fn isolated_on(machine: Machine, test: impl FnOnce()) {
+    isolated_behind(machine.launcher(), test);
+}
+
+fn isolated_behind(launcher: &[&str], test: impl FnOnce()) {
     if std::env::var_os(IS_ISOLATED).is_some() {
         return test();
     }
@@ -32,6 +42,7 @@ pub(super) fn isolated(test: impl FnOnce()) {
         r#"ip link set lo up && timeout 300 "$@""#,
         "sh",
     ]);
+    again.args(launcher);
     again.arg(std::env::current_exe().unwrap()).args(["--ignored", "--exact", std::thread::current().name().unwrap()]);
     again.env(IS_ISOLATED, "");
     assert!(Ran::of(again, b"").ok().contains(" 1 passed"));
@@ -57,7 +68,16 @@ pub(super) struct Conversation {
 impl Agent {
     /// For a new user. Nothing here is about soulfs.
     pub(super) fn new(harness: &'static str) -> Self {
-        let user = User::new().install_in("My Tool's");
+        Self::for_user(User::new(), harness)
+    }
+
+    /// Connected, for a user whose policy denies some paths.
+    pub(super) fn with_denials(harness: &'static str) -> Self {
+        Self::for_user(User::new().with_denials(), harness).connect("")
+    }
+
+    fn for_user(user: User, harness: &'static str) -> Self {
+        let user = user.install_in("My Tool's");
         let mut git = user.in_project("git");
         git.args(["init", "-q"]);
         Ran::of(git, b"").ok();
@@ -155,7 +175,9 @@ impl Agent {
         let mut command = self.command();
         match self.harness {
             "claude-code" => command.args(["-p", "hi"]).args(options),
-            "codex" if options.iter().any(|it| it.ends_with("sandbox")) => command.arg("exec").args(options).arg("hi"),
+            "codex" if options.iter().any(|it| it.ends_with("sandbox") || *it == "--skip-git-repo-check") => {
+                command.arg("exec").args(options).arg("hi")
+            }
             "codex" => command.args(["exec", "-s", "workspace-write"]).args(options).arg("hi"),
             "gemini-cli" => command.args(["-m", "gemini-2.5-pro", "-p", "hi"]).args(options),
             _ => command.args(["--provider", "mock", "--model", "m", "-p", "hi"]).args(options),

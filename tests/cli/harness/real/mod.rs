@@ -4,6 +4,7 @@ mod actors;
 mod agent;
 mod answers;
 mod changes;
+mod confined;
 mod model;
 mod settings;
 
