@@ -3,16 +3,19 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use soulfs_harness::Harness;
 
 macro_rules! example {
     ($($line:literal),+) => { concat!("Example:" $(, "\n  ", $line)+) };
 }
 
+pub(crate) mod changes;
 pub(crate) mod files;
 pub(crate) mod gate;
 pub(crate) mod harness;
 pub(crate) mod held;
 pub(crate) mod notes;
+pub(crate) mod policy;
 pub(crate) mod scripts;
 pub(crate) mod search;
 pub(crate) mod serve;
@@ -32,7 +35,27 @@ pub(crate) struct Cli {
     pub(crate) command: Command,
 }
 
-#[derive(Args)]
+impl Cli {
+    /// The command line that `connect` writes for a hook, if this is that. It runs twice for each tool call, and building
+    /// the parser would take a tenth of its time.
+    pub(crate) fn of_usual_hook() -> Option<Self> {
+        let args: Vec<String> = std::env::args_os().skip(1).map(|arg| arg.into_string().ok()).collect::<Option<_>>()?;
+        let args: Vec<&str> = args.iter().map(String::as_str).collect();
+        let (name, soul, home) = match args[..] {
+            ["hook", name, "--soul", soul, "--home", home] => (name, soul, Some(home)),
+            ["hook", name, "--soul", soul] => (name, soul, None),
+            _ => return None,
+        };
+        if [soul].into_iter().chain(home).any(|value| value.is_empty() || value.starts_with('-')) {
+            return None;
+        }
+        let args = harness::HarnessArgs { harness: Harness::named(name)?, soul: Some(soul.to_owned()), preset: None };
+        let global = Global { home: home.map(PathBuf::from), json: false, actor: None };
+        Some(Self { global, command: Command::Harness(harness::HarnessCommand::Hook(args)) })
+    }
+}
+
+#[derive(Args, Default)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
     /// The soulfs home [env: SOULFS_HOME] [default: ~/.soulfs]
@@ -69,6 +92,9 @@ pub(crate) enum Command {
     },
     #[command(flatten)]
     Note(notes::NoteCommand),
+    /// List what agents and others have changed in a project's files, newest first
+    #[command(after_help = example!("soulfs changes --by codex --since 2h"))]
+    Changes(changes::ChangesArgs),
     /// Serve folders and vaults to an agent, by MCP on standard input and output
     #[command(after_help = example!("soulfs mcp ~/project ~/reference:ro --soul ada"))]
     Mcp(files::McpArgs),
@@ -76,6 +102,14 @@ pub(crate) enum Command {
     Script(scripts::ScriptCommand),
     #[command(flatten)]
     Gate(gate::GateCommand),
+    /// Show the rules in force, or write your own
+    #[command(subcommand, after_help = example!("soulfs policy show"))]
+    Policy(policy::PolicyCommand),
+    /// Run a command with the denied paths, the stores and the secrets hidden from it
+    #[command(after_help = example!("soulfs exec -- npm test"))]
+    Exec(policy::ExecArgs),
+    #[command(name = soulfs_exec::relay::RELAY_COMMAND, hide = true)]
+    Relay(policy::RelayArgs),
     #[command(flatten)]
     Harness(harness::HarnessCommand),
     #[command(flatten)]

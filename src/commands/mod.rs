@@ -1,9 +1,11 @@
 //! Each command's work, grouped by what it is about.
 
 mod care;
+mod changes;
 mod check;
 mod completions;
 mod console;
+mod exec;
 mod files;
 mod gate;
 mod grep;
@@ -13,7 +15,9 @@ mod history;
 mod identity;
 mod links;
 mod notes;
+mod policy;
 mod receipt;
+mod reverting;
 mod scripts;
 mod search;
 mod serve;
@@ -22,6 +26,7 @@ mod transfer;
 
 use soulfs_door::Result;
 
+pub(crate) use self::exec::wrap;
 use crate::args::Command;
 use crate::context::Context;
 
@@ -31,9 +36,14 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Import(args) => transfer::import(context, args),
         Command::Export { vault, dir, force } => transfer::export(context, &vault, &dir, force),
         Command::Note(command) => notes::run(context, command),
+        Command::Changes(args) => changes::run(context, args),
         Command::Mcp(args) => files::mcp(context, args),
         Command::Script(command) => scripts::run(context, command),
         Command::Gate(command) => gate::run(context, command),
+        Command::Policy(command) => policy::run(context, command),
+        Command::Exec(args) => exec::run(context, &args.words),
+        // `main` has taken it.
+        Command::Relay(_) => Ok(()),
         Command::Harness(command) => harness::run(context, command),
         Command::Status => care::status(context),
         Command::Held { command } => held::run(context, command),

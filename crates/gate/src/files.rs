@@ -3,11 +3,12 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::{Duration, Instant, SystemTime};
 
+use soulfs_harness::Sought;
 use soulfs_rules::{Source, Surface, Verdict};
-use soulfs_vfs::{self as vfs, Caller, Detail, Error, ErrorCode, Operation, Policy, Result};
+use soulfs_vfs::{self as vfs, Caller, Detail, Error, ErrorCode, Operation, Policy, Result, locked};
 
 use crate::finding::{self, Finding};
 use crate::intent::{Access, AccessIntent, Reach};
@@ -15,7 +16,7 @@ use crate::place::{Folder, NOTES};
 use crate::policy::USER_POLICY;
 use crate::resolver::{AccessPath, Inquiry, Judged, Resolver, Said};
 use crate::state::{Approvals, Log, Question, STATE_FOLDER, Scope, StoredQuestions, Waiver};
-use crate::{Call, Decision, Surroundings};
+use crate::{Call, Decision, Objection, Surroundings};
 
 /// Where vaults are mounted.
 const VAULTS: &str = "/soul/";
@@ -93,10 +94,6 @@ impl FilePolicy {
         self.0.state.write().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn noted(&self) -> MutexGuard<'_, Noted> {
-        self.0.noted.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The absolute folders whose projects' policies hold. There must be one.
     pub fn set_folders(&self, folders: Vec<PathBuf>) {
         let mut state = self.write();
@@ -150,7 +147,7 @@ impl FilePolicy {
         work: impl FnOnce() -> Result<T>,
     ) -> Result<std::result::Result<T, Box<Question>>> {
         let done = self.begin(call, alias, approved).and_then(|()| work());
-        let (mut state, objections) = (self.write(), std::mem::take(&mut *self.noted()).objections);
+        let (mut state, objections) = (self.write(), std::mem::take(&mut *locked(&self.0.noted)).objections);
         let waiver = std::mem::take(&mut state.waiver);
         (state.tool, state.has_tool_rule, state.is_in_call) = (String::new(), false, false);
         let Some(loaded) = state.loaded.as_ref().filter(|_| !objections.is_empty()) else { return done.map(Ok) };
@@ -183,7 +180,7 @@ impl FilePolicy {
     fn begin(&self, call: &Call, alias: Option<&str>, approved: Option<&Question>) -> Result<()> {
         self.write().is_in_call = false;
         self.refresh()?;
-        *self.noted() = Noted::default();
+        *locked(&self.0.noted) = Noted::default();
         let state = &mut *self.write();
         state.is_in_call = true;
         let Some(loaded) = &state.loaded else { return Ok(()) };
@@ -200,7 +197,16 @@ impl FilePolicy {
                 state.has_tool_rule |= !matches!(resolver.judge_tool(name, &mut inquiry), Said::Nothing);
             }
         }
-        match self.conclude(inquiry.findings, &state.waiver) {
+        self.refuse_for(inquiry.findings, &state.waiver)
+    }
+
+    /// Fails the call that is under way for `objection`, unless the owner has approved of that.
+    pub fn hear(&self, objection: &Objection) -> Result<()> {
+        self.refuse_for(vec![objection.finding(&Call::default())], &self.read().waiver)
+    }
+
+    fn refuse_for(&self, findings: Vec<Finding>, waiver: &Waiver) -> Result<()> {
+        match self.conclude(findings, waiver) {
             vfs::Verdict::Deny(why) => {
                 Err(Error::new(ErrorCode::Denied, why, "do the work another way, or ask the user"))
             }
@@ -237,6 +243,11 @@ impl FilePolicy {
         state.loaded.as_ref().is_none_or(|it| it.resolvers.iter().take(1).any(|rules| rules.denies_note(id, source)))
     }
 
+    /// The name by which rules know the harness of the call that is under way.
+    pub fn harness(&self) -> String {
+        self.read().harness.clone()
+    }
+
     fn home(&self) -> Result<PathBuf> {
         (self.0.surroundings)().map(|around| around.home)
     }
@@ -250,7 +261,7 @@ impl FilePolicy {
             Some(finding) if finding.verdict == Verdict::Deny => vfs::Verdict::Deny(finding.reason()),
             Some(finding) => vfs::Verdict::Ask(finding.reason()),
         };
-        let objections = &mut self.noted().objections;
+        let objections = &mut locked(&self.0.noted).objections;
         // Past the bound, only a rule that has not spoken yet matters.
         findings.retain(|it| objections.len() < MAX_OBJECTIONS || objections.iter().all(|other| other.rule != it.rule));
         objections.extend(findings);
@@ -292,6 +303,9 @@ impl Policy for FilePolicy {
                 resolver.judge(AccessIntent { path: AccessPath::as_named(name()), access, reach }, inquiry)
             };
             let Judged { subject, said, .. } = judge(access, reach.clone(), &mut inquiry);
+            if operation == Operation::Read {
+                resolver.judge_showing(AccessPath::as_named(name()), &reach, &Sought::Everything, &mut inquiry);
+            }
             let Some(default) =
                 resolver.default.as_ref().filter(|it| it.verdict >= Verdict::Ask && !state.has_tool_rule)
             else {
@@ -307,11 +321,13 @@ impl Policy for FilePolicy {
                     };
                     default.verdict == Verdict::Deny && !is_writable()
                 }
-                (Said::Nothing, Access::Read) => !self.noted().being_written.iter().any(|written| written == path),
+                (Said::Nothing, Access::Read) => {
+                    !locked(&self.0.noted).being_written.iter().any(|written| written == path)
+                }
                 (said, _) => matches!(said, Said::Nothing),
             };
             if access == Access::Write {
-                let written = &mut self.noted().being_written;
+                let written = &mut locked(&self.0.noted).being_written;
                 // A path has two spellings at most.
                 written.drain(..written.len().saturating_sub(1));
                 written.push(path.to_owned());

@@ -1,5 +1,5 @@
-//! Answering a harness's hook: the identity at a start, and the gate's verdict before a tool. And checking that the
-//! hooks will run.
+//! Answering a harness's hook: the identity at a start, the gate's verdict before a tool, and the project's history
+//! around it. And checking that the hooks will run.
 //!
 //! It names no harness. All that differs between them is in a [`Harness`].
 //!
@@ -11,12 +11,15 @@
 mod before_tool;
 mod doctor;
 mod failure;
+mod kernel;
 mod own_server;
+mod recording;
 mod setup;
 mod start;
 
-pub use doctor::{check_connections, check_policy, working_folders};
+pub use doctor::{check_connections, check_histories, check_policy, working_folders};
 pub use failure::{block, block_on_failure, refuse};
+pub use kernel::Kernel;
 pub use setup::{HookAnswer, Setup};
 use soulfs_door::Result;
 use soulfs_harness::{Harness, HookEvent};
@@ -30,5 +33,6 @@ pub fn answer(harness: &'static Harness, payload: &[u8], setup: Setup) -> Result
         (HookEvent::Start, payload) => Ok(start::answer(harness, &payload, setup)),
         (HookEvent::BeforeTool, payload) => before_tool::answer(harness, &payload, setup),
         (HookEvent::Other, _) => Ok(HookAnswer::Silence),
+        (later, payload) => Ok(recording::answer(harness, &later, &payload, &setup)),
     }
 }

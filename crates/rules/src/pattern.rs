@@ -7,7 +7,7 @@ use core::cell::OnceCell;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::glob::{self, Segment, Token};
+use crate::glob::{self, GlobSegment, GlobToken};
 
 /// Whether case and Unicode form matter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,21 +59,23 @@ fn fold(text: &str) -> Cow<'_, str> {
 
 /// A glob over names between slashes, or a wildcard over a whole string.
 #[derive(Clone, Debug)]
-pub struct Pattern(Kind);
+pub struct Pattern(PatternKind);
 
 #[derive(Clone, Debug)]
-enum Kind {
+enum PatternKind {
     /// `fixed` is empty, or ends in a slash.
     Glob {
         fixed: String,
-        rest: Vec<Segment>,
+        /// The two parts that it was made from.
+        written: (String, String),
+        rest: Vec<GlobSegment>,
         /// `rest` before it was folded, where that can match more: `?` takes `ß`, but not the `ss` that it folds to.
-        unfolded: Option<Vec<Segment>>,
+        unfolded: Option<Vec<GlobSegment>>,
         case: Case,
     },
     Wildcard {
         written: String,
-        tokens: Vec<Token>,
+        tokens: Vec<GlobToken>,
     },
 }
 
@@ -81,13 +83,14 @@ impl Pattern {
     /// The plain text `fixed`, followed by whole segments that match `rest`, a glob without braces.
     pub fn glob(fixed: &str, rest: &str, case: Case) -> Result<Self, &'static str> {
         let form = |text| if case == Case::Folded { fold(text) } else { Cow::Borrowed(text) };
+        let written = (String::from(fixed), String::from(rest));
         let mut fixed = form(fixed).into_owned();
         if !fixed.is_empty() && !fixed.ends_with('/') {
             fixed.push('/');
         }
         let is_wild = |name: &str| name != "**" && name.contains(['*', '?', '[']);
         let unfolded = (case == Case::Folded && rest.split('/').any(is_wild)).then(|| glob::parse(rest).ok()).flatten();
-        Ok(Self(Kind::Glob { fixed, rest: glob::parse(&form(rest))?, unfolded, case }))
+        Ok(Self(PatternKind::Glob { fixed, written, rest: glob::parse(&form(rest))?, unfolded, case }))
     }
 
     /// `*` matches anything, a final ` *` also matches nothing, and `\*` is a star.
@@ -95,39 +98,65 @@ impl Pattern {
         let (mut tokens, mut chars) = (Vec::with_capacity(text.len()), text.chars().peekable());
         while let Some(c) = chars.next() {
             tokens.push(match c {
-                '*' => Token::Star,
-                '\\' => Token::Char(chars.next_if_eq(&'*').unwrap_or(c)),
-                _ => Token::Char(c),
+                '*' => GlobToken::Star,
+                '\\' => GlobToken::Char(chars.next_if_eq(&'*').unwrap_or(c)),
+                _ => GlobToken::Char(c),
             });
         }
-        Self(Kind::Wildcard { written: String::from(text), tokens })
+        Self(PatternKind::Wildcard { written: String::from(text), tokens })
     }
 
     /// The text that a [`wildcard`](Self::wildcard) was made from. A glob has none.
     pub fn as_wildcard(&self) -> Option<&str> {
         match &self.0 {
-            Kind::Wildcard { written, .. } => Some(written),
-            Kind::Glob { .. } => None,
+            PatternKind::Wildcard { written, .. } => Some(written),
+            PatternKind::Glob { .. } => None,
+        }
+    }
+
+    /// The fixed start and the rest that a [`glob`](Self::glob) was made from. A wildcard has none.
+    pub fn as_glob(&self) -> Option<(&str, &str)> {
+        match &self.0 {
+            PatternKind::Glob { written: (fixed, rest), .. } => Some((fixed, rest)),
+            PatternKind::Wildcard { .. } => None,
+        }
+    }
+
+    /// Whether it could match a path that ends in `name`, without matching that path's folder too.
+    pub fn may_match_name(&self, name: &str) -> bool {
+        let PatternKind::Glob { fixed, rest, case, .. } = &self.0 else { return false };
+        // Folding can change what a wildcard takes, but not in ASCII.
+        if !name.is_ascii() {
+            return true;
+        }
+        let text = Text::new(name);
+        match rest.iter().rfind(|segment| matches!(segment, GlobSegment::Name(_))) {
+            Some(last) => last.takes(text.form(*case)),
+            None => fixed.trim_end_matches('/').ends_with(text.form(*case)) || fixed.is_empty(),
         }
     }
 
     /// Whether it matches all of `text`.
     pub fn matches(&self, text: &Text<'_>) -> bool {
         match &self.0 {
-            Kind::Glob { fixed, .. } if text.surely_differs(fixed) => false,
-            Kind::Glob { fixed, rest, unfolded, case } => below(fixed, text.form(*case)).is_some_and(|tail| {
-                glob::matches(rest, tail) || unfolded.as_ref().is_some_and(|it| glob::matches(it, text.after(fixed)))
-            }),
-            Kind::Wildcard { tokens, .. } => {
-                glob::name_matches(tokens, text.exact)
-                    || matches!(&tokens[..], [bare @ .., Token::Char(' '), Token::Star] if glob::name_matches(bare, text.exact))
+            PatternKind::Glob { fixed, .. } if text.surely_differs(fixed) => false,
+            PatternKind::Glob { fixed, rest, unfolded, case, .. } => {
+                below(fixed, text.form(*case)).is_some_and(|tail| {
+                    glob::matches(rest, tail)
+                        || unfolded.as_ref().is_some_and(|it| glob::matches(it, text.after(fixed)))
+                })
             }
+            PatternKind::Wildcard { tokens, .. } => match &tokens[..] {
+                _ if glob::name_matches(tokens, text.exact) => true,
+                [bare @ .., GlobToken::Char(' '), GlobToken::Star] => glob::name_matches(bare, text.exact),
+                _ => false,
+            },
         }
     }
 
     /// Whether it could match `text` with more segments added.
     pub fn may_match_below(&self, text: &Text<'_>) -> bool {
-        let Kind::Glob { fixed, rest, unfolded, case } = &self.0 else { return false };
+        let PatternKind::Glob { fixed, rest, unfolded, case, .. } = &self.0 else { return false };
         let form = text.form(*case);
         match below(fixed, form) {
             Some(tail) => {

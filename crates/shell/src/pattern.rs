@@ -6,7 +6,7 @@ use crate::stop::{Result, unsupported};
 
 /// A compiled pattern. `*` and `?` match `/` and a leading `.` too; a caller that differs checks for those itself.
 pub(crate) struct Pattern {
-    tokens: Vec<Token>,
+    tokens: Vec<PatternToken>,
     ignores_case: bool,
 }
 
@@ -17,7 +17,7 @@ enum Unit {
     Byte(u8),
 }
 
-enum Token {
+enum PatternToken {
     Exactly(Unit),
     AnyOne,
     AnyRun,
@@ -58,11 +58,11 @@ impl Pattern {
         while let Some((&unit, after)) = rest.split_first() {
             rest = after;
             tokens.push(match unit {
-                Unit::Character('*') => Token::AnyRun,
-                Unit::Character('?') => Token::AnyOne,
-                Unit::Character('[') => parse_set(&mut rest)?.unwrap_or(Token::Exactly(unit)),
-                Unit::Character('\\') => Token::Exactly(*rest.split_off_first().unwrap_or(&unit)),
-                _ => Token::Exactly(unit),
+                Unit::Character('*') => PatternToken::AnyRun,
+                Unit::Character('?') => PatternToken::AnyOne,
+                Unit::Character('[') => parse_set(&mut rest)?.unwrap_or(PatternToken::Exactly(unit)),
+                Unit::Character('\\') => PatternToken::Exactly(*rest.split_off_first().unwrap_or(&unit)),
+                _ => PatternToken::Exactly(unit),
             });
         }
         Ok(Self { tokens, ignores_case: false })
@@ -74,11 +74,11 @@ impl Pattern {
 
     /// Whether it has no wildcard, and so matches one text at most.
     pub(crate) fn is_plain(&self) -> bool {
-        self.tokens.iter().all(|token| matches!(token, Token::Exactly(_)))
+        self.tokens.iter().all(|token| matches!(token, PatternToken::Exactly(_)))
     }
 
     pub(crate) fn starts_with_dot(&self) -> bool {
-        matches!(self.tokens.first(), Some(Token::Exactly(Unit::Character('.'))))
+        matches!(self.tokens.first(), Some(PatternToken::Exactly(Unit::Character('.'))))
     }
 
     /// Whether it matches the whole of `text`.
@@ -97,17 +97,21 @@ impl Pattern {
     }
 
     /// Follows every way of matching at once, so that no pattern takes longer than its length times the text's.
-    fn lengths<'a>(&self, token: impl Fn(usize) -> &'a Token, text: impl Iterator<Item = (Unit, usize)>) -> Vec<usize> {
+    fn lengths<'a>(
+        &self,
+        token: impl Fn(usize) -> &'a PatternToken,
+        mut text: impl Iterator<Item = (Unit, usize)>,
+    ) -> Vec<usize> {
         let count = self.tokens.len();
         // `reached[n]` says that the first `n` tokens can match the text so far.
         let mut reached = vec![false; count + 1];
         reached[0] = true;
         let mut lengths = Vec::new();
         let mut length = 0;
-        let mut text = text;
+
         loop {
             for index in 0..count {
-                reached[index + 1] |= reached[index] && matches!(token(index), Token::AnyRun);
+                reached[index + 1] |= reached[index] && matches!(token(index), PatternToken::AnyRun);
             }
             if reached[count] {
                 lengths.push(length);
@@ -116,7 +120,7 @@ impl Pattern {
             length += width;
             reached[count] = false;
             for index in (0..count).rev() {
-                if reached[index] && !matches!(token(index), Token::AnyRun) {
+                if reached[index] && !matches!(token(index), PatternToken::AnyRun) {
                     reached[index] = false;
                     reached[index + 1] |= self.accepts(token(index), unit);
                 }
@@ -127,7 +131,7 @@ impl Pattern {
         }
     }
 
-    fn accepts(&self, token: &Token, unit: Unit) -> bool {
+    fn accepts(&self, token: &PatternToken, unit: Unit) -> bool {
         let fold = |unit| match unit {
             Unit::Character(it) if self.ignores_case => Unit::Character(it.to_lowercase().next().unwrap_or(it)),
             other => other,
@@ -137,15 +141,15 @@ impl Pattern {
             Member::Class(holds) => matches!(unit, Unit::Character(character) if holds(character)),
         };
         match token {
-            Token::Exactly(wanted) => fold(*wanted) == fold(unit),
-            Token::AnyOne | Token::AnyRun => true,
-            Token::Set { is_negated, members } => members.iter().any(is_member) != *is_negated,
+            PatternToken::Exactly(wanted) => fold(*wanted) == fold(unit),
+            PatternToken::AnyOne | PatternToken::AnyRun => true,
+            PatternToken::Set { is_negated, members } => members.iter().any(is_member) != *is_negated,
         }
     }
 }
 
 /// Takes what follows a `[` from `text`. `None`, with nothing taken, if no `]` closes it.
-fn parse_set(text: &mut &[Unit]) -> Result<Option<Token>> {
+fn parse_set(text: &mut &[Unit]) -> Result<Option<PatternToken>> {
     use Unit::Character;
     let mut rest = *text;
     let is_negated = matches!(rest.first(), Some(Character('!' | '^')));
@@ -156,14 +160,17 @@ fn parse_set(text: &mut &[Unit]) -> Result<Option<Token>> {
             [] => return Ok(None),
             [Character(']'), after @ ..] if !members.is_empty() => {
                 *text = after;
-                return Ok(Some(Token::Set { is_negated, members }));
+                return Ok(Some(PatternToken::Set { is_negated, members }));
             }
             [Character('['), Character(':'), after @ ..] => {
-                let end = after.windows(2).position(|pair| pair == [Character(':'), Character(']')]);
-                let end = end.ok_or_else(|| unsupported("`[:` without `:]` in a pattern"))?;
-                let letters =
-                    after[..end].iter().filter_map(|unit| if let Character(it) = unit { Some(*it) } else { None });
-                let name: String = letters.collect();
+                let end = after
+                    .windows(2)
+                    .position(|pair| pair == [Character(':'), Character(']')])
+                    .ok_or_else(|| unsupported("`[:` without `:]` in a pattern"))?;
+                let name: String = after[..end]
+                    .iter()
+                    .filter_map(|unit| if let Character(it) = unit { Some(*it) } else { None })
+                    .collect();
                 members
                     .push(Member::Class(class(&name).ok_or_else(|| unsupported(format!("the class `[:{name}:]`")))?));
                 rest = &after[end + 2..];
@@ -195,21 +202,18 @@ pub(crate) fn class(name: &str) -> Option<fn(char) -> bool> {
         // The spaces that do not break a line are left out.
         it.is_whitespace() && !matches!(it, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}')
     }
-    fn is_alpha(it: char) -> bool {
-        it.is_alphabetic()
-    }
     fn is_graph(it: char) -> bool {
         !it.is_control() && !is_space(it)
     }
     Some(match name {
-        "alpha" => is_alpha,
+        "alpha" => char::is_alphabetic,
         "digit" => |it| it.is_ascii_digit(),
-        "alnum" => |it| is_alpha(it) || it.is_ascii_digit(),
+        "alnum" => |it| it.is_alphabetic() || it.is_ascii_digit(),
         "upper" => char::is_uppercase,
         "lower" => char::is_lowercase,
         "space" => is_space,
         "blank" => |it| it == '\t' || (is_space(it) && !it.is_control() && !matches!(it, '\u{2028}' | '\u{2029}')),
-        "punct" => |it| is_graph(it) && !is_alpha(it) && !it.is_ascii_digit(),
+        "punct" => |it| is_graph(it) && !it.is_alphabetic() && !it.is_ascii_digit(),
         "print" => |it| !it.is_control(),
         "graph" => is_graph,
         "cntrl" => char::is_control,

@@ -12,8 +12,7 @@ mod folder;
 mod format;
 mod git;
 mod login;
-mod mutex;
-mod patch;
+pub mod patch;
 mod postgres;
 
 pub use delta::{DeltaStore, Repair};

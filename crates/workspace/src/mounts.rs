@@ -51,11 +51,14 @@ pub struct NamespaceOptions {
 pub struct Workspace {
     pub(crate) vfs: VfsRef,
     guard: FilePolicy,
-    options: NamespaceOptions,
+    pub(crate) options: NamespaceOptions,
     /// Each folder under each of its spellings.
     pub(crate) folders: Vec<MountSpec<String>>,
     pub(crate) vaults: Vec<MountSpec<VaultName>>,
     home: Option<Home>,
+    /// Absolute. There need be no home there.
+    pub(crate) home_dir: PathBuf,
+    pub(crate) door_options: DoorOptions,
 }
 
 impl Workspace {
@@ -72,10 +75,20 @@ impl Workspace {
         let (home_dir, skip_policy) = (paths::absolute(home_dir)?, options.skip_policy);
         let mut gate = GateOptions::default();
         (gate.soul, gate.guarded) = (options.soul.clone(), options.guarded.clone());
-        let around = move || Ok(Surroundings { mounts_confine: true, skip_policy, ..surroundings(&home_dir, &gate)? });
+        let of_gate = home_dir.clone();
+        let around = move || Ok(Surroundings { mounts_confine: true, skip_policy, ..surroundings(&of_gate, &gate)? });
         // A policy can be mended while the namespace is in use, but nothing is served without a sound record.
         let guard = around().map(|_| FilePolicy::new(around))?;
-        let mut namespace = Self { vfs: VfsRef::builder().build()?, guard, options, folders: Vec::new(), vaults, home };
+        let mut namespace = Self {
+            vfs: VfsRef::builder().build()?,
+            guard,
+            options,
+            folders: Vec::new(),
+            vaults,
+            home,
+            home_dir,
+            door_options: door_options.clone(),
+        };
         namespace.mount(&namespace.options.folders.clone()).map(|()| namespace)
     }
 
@@ -199,9 +212,7 @@ impl Workspace {
         let soul = self.vaults.iter().map(|vault| &vault.what).find(is_wanted).ok_or_else(|| {
             Error::new(ErrorCode::VaultNotFound, "no such soul is mounted", "leave the soul out, or name a mounted one")
         })?;
-        let mut request = IdentityRequest::default();
-        request.soul = Some(soul.clone());
-        Ok(request)
+        Ok(IdentityRequest::of_soul(soul.clone()))
     }
 }
 

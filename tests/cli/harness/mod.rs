@@ -1,6 +1,9 @@
 //! Hooks, connecting, and the real harnesses.
 
 mod actors;
+mod changes;
+mod changes_broken;
+mod confined;
 mod connect;
 mod denied_notes;
 mod doctor;

@@ -2,8 +2,10 @@
 
 mod bulk;
 mod card;
+mod changes;
 mod checks;
 mod console;
+mod exec;
 mod grep;
 mod growth;
 mod history;
@@ -31,6 +33,8 @@ type Measure = fn(&Bench) -> Result<Vec<Row>>;
 pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("card", card::measure),
     ("hook", hook::measure),
+    ("changes", changes::measure),
+    ("exec", exec::measure),
     ("sh", scripts::measure_shell),
     ("mcp", mcp::measure),
     ("lost", lost::measure),

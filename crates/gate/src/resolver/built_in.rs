@@ -3,20 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use soulfs_harness::AGENTS_FOLDER;
+use soulfs_harness::{AGENTS_FOLDER, WRAPPERS_FOLDER};
 use soulfs_rules::{Case, Pattern, Rule, Rules, Surface, Verdict};
 
 use crate::Surroundings;
 use crate::finding::BUILT_IN;
 use crate::place::{Folder, NOTES, PROJECT_POLICY, Project, text};
 use crate::policy::{Anchors, READ_AND_WRITE, USER_POLICY};
-use crate::state::STATE_FOLDER;
+use crate::state::{CHANGES_FOLDER, STATE_FOLDER};
 
 const WRITE: &[Surface] = &[Surface::Write];
-/// In the home: these hold other souls' names and other conversations' commands.
-const PRIVATE: [&str; 6] = [STATE_FOLDER, AGENTS_FOLDER, "imports", "retired", "runs", "secrets"];
-/// In the home: these say where the stores are, and what is allowed.
-const SETTINGS: [&str; 3] = ["record.toml", "migration.json", USER_POLICY];
+/// In the home: these hold other souls' names, other conversations' commands and copies of any file.
+pub const PRIVATE_FOLDERS: [&str; 8] =
+    [STATE_FOLDER, AGENTS_FOLDER, CHANGES_FOLDER, "imports", "relays", "retired", "runs", "secrets"];
+/// In the home: these say where the stores are and what is allowed, and start an agent's commands.
+const SETTINGS: [&str; 4] = ["record.toml", "migration.json", USER_POLICY, WRAPPERS_FOLDER];
 
 pub(super) struct BuiltIn {
     pub(super) fence: Rule,
@@ -104,7 +105,7 @@ impl BuiltIn {
                 "soulfs's own files",
                 Verdict::Deny,
                 READ_AND_WRITE,
-                trees(in_home(&PRIVATE)),
+                trees(in_home(&PRIVATE_FOLDERS)),
                 "it is for the owner alone",
             ),
         ];

@@ -8,7 +8,9 @@ use super::side_effects::Cause;
 use super::syntax::{Node, Redirect, Word};
 use super::world::{Status, World, merge};
 use super::{Analysis, MAX_NESTING, Simple, Stop, lower};
+use crate::effects::EffectKind;
 use crate::intent::{Access, Reach};
+use crate::plan::Aim;
 
 /// The states after a piece of script, and what it prints.
 pub(super) type After = (Vec<World>, Stream);
@@ -77,14 +79,11 @@ impl Analysis {
                 links.iter().fold(worlds, |worlds, (status, node)| self.run_if(Some(*status), node, worlds, input).0)
             }
             Node::Pipeline(stages) => {
-                output =
-                    stages.iter().fold(input.clone(), |input, stage| match self.run(stage, worlds.clone(), &input).1 {
-                        Stream::Unknown => Stream::Piped,
-                        known => known,
-                    });
+                output = self.pipeline(stages, &worlds, input);
                 either(worlds)
             }
-            Node::Subshell(inner) => {
+            Node::Subshell(inner) | Node::Background(inner) => {
+                self.script.plan.goes_on |= matches!(node, Node::Background(_));
                 output = self.run(inner, worlds.clone(), input).1;
                 either(worlds)
             }
@@ -133,6 +132,31 @@ impl Analysis {
             }
         };
         (merge(worlds, self.is_hurried()), output)
+    }
+
+    /// Follows each stage with what the one before it prints, and gives what the last one does.
+    fn pipeline(&mut self, stages: &[Node], worlds: &[World], input: &Stream) -> Stream {
+        let (start, downloads, outer_input) =
+            (self.script.hazards.len(), self.downloads.count, self.downloads.reach_input);
+        let mut stream = input.clone();
+        for stage in stages {
+            // A stage that is fed a whole file says for itself what it shows of that.
+            if let Stream::File(_) = stream {
+                self.take_as_swallowed(start, self.script.hazards.len());
+            }
+            let earlier = self.script.hazards.len();
+            self.downloads.reach_input = outer_input || self.downloads.count > downloads;
+            stream = match self.run(stage, worlds.to_vec(), &stream).1 {
+                Stream::Unknown => Stream::Piped,
+                known => known,
+            };
+            let is_one_command = matches!(stage, Node::Simple { .. } | Node::Redirected(..));
+            if is_one_command && !self.printing.passes_on {
+                self.take_as_swallowed(start, earlier);
+            }
+        }
+        self.downloads.reach_input = outer_input;
+        stream
     }
 
     /// Does `work` in each state.
@@ -246,13 +270,16 @@ impl Analysis {
                     continue;
                 }
                 Redirect::Read(word) => (word, Access::Read),
-                Redirect::Write(word) | Redirect::Duplicate(word) => (word, Access::Write),
+                Redirect::Write(word) | Redirect::Append(word) | Redirect::Duplicate(word) => (word, Access::Write),
             };
             let fields = self.fields(word, world);
             for file in self.globbed(&fields, world) {
                 let is_descriptor = file.text == "-" || is_number(file.text.trim_end_matches('-'));
                 if !(is_descriptor && matches!(redirect, Redirect::Duplicate(_))) {
                     self.aside(Cause::Redirection, |this| this.touch(world, &file.text, access, Reach::Itself));
+                }
+                if matches!(redirect, Redirect::Write(_)) && !file.text.starts_with("/dev/") {
+                    self.aim(world, &file.text, Aim::File(EffectKind::Replaces));
                 }
                 if access == Access::Read {
                     input = Stream::File(world.absolute(&file.text));

@@ -2,9 +2,11 @@
 //!
 //! A script is followed as the shell would run it, on every branch, without running anything.
 
+mod aims;
 mod arg;
 mod builtins;
 mod command;
+mod downloads;
 mod expand;
 mod find;
 mod flow;
@@ -17,6 +19,7 @@ mod options;
 mod programs;
 mod reach;
 mod regex;
+mod showing;
 mod side_effects;
 mod sorting;
 mod syntax;
@@ -30,13 +33,18 @@ use std::sync::Arc;
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use self::arg::{Stream, UNKNOWN, is_number, shown};
+use self::downloads::Downloads;
 pub(crate) use self::line::CommandLine;
+use self::showing::Printing;
 pub(crate) use self::side_effects::SideEffect;
 use self::syntax::Node;
 pub use self::table::OwnRows;
 use self::world::World;
+use crate::effects::EffectKind;
+use crate::hazard::Hazard;
 use crate::intent::{Access, AccessIntent, Reach};
-use crate::place::{NOTES, fold_dots, join, text};
+use crate::place::{NOTES, UNKNOWN_PART, fold_dots, join, text};
+use crate::plan::{Aim, FilePlan};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 64;
@@ -58,6 +66,24 @@ pub(crate) struct Script {
     pub(crate) suspected: Vec<AccessIntent>,
     /// Why some of it could not be followed.
     pub(crate) unparsed: Option<String>,
+    pub(crate) plan: FilePlan,
+    pub(crate) hazards: Vec<Hazard>,
+}
+
+impl Script {
+    /// What it means to do to files, if it starts in `cwd`.
+    pub(crate) fn take_plan(&mut self, cwd: &str) -> FilePlan {
+        let mut plan = std::mem::take(&mut self.plan);
+        let writers = self.commands.iter().filter(|command| !command.is_read_only);
+        plan.writes_from.extend(writers.map(|command| shown(&command.folder)));
+        let changes_a_file = plan.aims.iter().any(|(_, aim)| *aim != Aim::File(EffectKind::Shows));
+        if changes_a_file || self.unparsed.is_some() || !plan.writes_from.is_empty() {
+            plan.writes_from.push(cwd.to_owned());
+        }
+        plan.writes_from.retain(|folder| folder.starts_with('/') && !folder.contains(UNKNOWN_PART));
+        plan.goes_on &= !self.commands.iter().any(|command| command.words == ["wait"]);
+        plan
+    }
 }
 
 /// One simple command that could run.
@@ -75,6 +101,8 @@ pub(crate) struct Simple {
     pub(crate) is_opaque: bool,
     /// It changes nothing but notes that it names.
     pub(crate) is_read_only: bool,
+    /// It runs what the script has downloaded.
+    pub(crate) runs_download: bool,
     /// It prints an identity, less what the rules of its own folder deny.
     pub(crate) loads_identity: bool,
     /// One of the owner's `soulfs` commands.
@@ -127,6 +155,8 @@ struct Analysis {
     returned: Vec<World>,
     /// What is known so far of the simple command being followed.
     current: Simple,
+    printing: Printing,
+    downloads: Downloads,
     changes_unknown_notes: bool,
     depth: usize,
     spent: usize,
@@ -235,6 +265,10 @@ impl Analysis {
         };
         // Judged all the same, since the part that is known may be enough for a rule.
         let path = shown(&path);
+        if access.is_change() {
+            let aim = if access == Access::Remove { Aim::Entry } else { Aim::File };
+            self.script.plan.add(path.clone(), aim(EffectKind::Edits));
+        }
         let is_new = self.seen_paths.insert((path.clone(), access, reach.clone()));
         match self.changes_aside.as_mut().filter(|_| access.is_change()) {
             Some(changes) => changes.push((path, access, reach)),

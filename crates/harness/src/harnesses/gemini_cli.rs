@@ -17,9 +17,11 @@ use crate::config::server::{ServerEntry, ServerTable};
 use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsSurvey};
 use crate::config::{SERVER, json};
 use crate::description::{
-    AgentShell, BuiltInTools, Config, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect, context_reply,
+    AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect,
+    context_reply,
 };
 use crate::payload::{EventNames, Payload, garbled};
+use crate::sought::Sought;
 use crate::tools::spellings::{fold_dots, without_file_scheme};
 use crate::tools::{ToolCall, search};
 
@@ -30,6 +32,7 @@ pub(super) const HARNESS: Harness = Harness {
         reading: &["read_file", "grep_search", "glob", "run_shell_command"],
         writing: &["write_file", "replace", "run_shell_command"],
         actions,
+        sought: |input| Sought::by_pattern(input, input["fixed_strings"] == true, input["case_sensitive"] != true),
         spellings,
     },
     shell: AgentShell {
@@ -47,6 +50,7 @@ pub(super) const HARNESS: Harness = Harness {
         passes_on_timeout: true,
         project: |_| None,
         own_server,
+        goes_on: |payload| payload.input["is_background"] == true,
         reply,
     },
     start: StartDialect { limit: 200_000, length: str::len, prepare, still_has: |_, _, _| false, reply: context_reply },
@@ -54,15 +58,26 @@ pub(super) const HARNESS: Harness = Harness {
     config: Config {
         user_files,
         project_files: &[".gemini/settings.json"],
+        logins: &["oauth_creds.json", "mcp-oauth-tokens*.json", "gemini-credentials.json"],
+        instructions: &["GEMINI.md"],
+        scratch: &["tmp/**"],
         layout: |files| vec![(files.settings, &[&BundleFolder, &HOOKS, &OUR_SERVER])],
         expands_variables: true,
         check,
         after_disconnecting: |_| None,
     },
+    confining: Confining::Impossible("it has no setting for what starts its commands"),
 };
 
 const NAME: &str = "gemini-cli";
-const EVENTS: EventNames = EventNames { before_tool: "BeforeTool", starts: &["SessionStart"] };
+const EVENTS: EventNames = EventNames {
+    before_tool: "BeforeTool",
+    after_tool: &["AfterTool"],
+    after_batch: &[],
+    // A turn that is interrupted has no `AfterAgent`.
+    between_turns: &["BeforeAgent", "AfterAgent"],
+    starts: &["SessionStart"],
+};
 const HOOKS: Hooks = Hooks {
     harness: NAME,
     events: EVENTS,

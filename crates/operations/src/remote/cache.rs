@@ -7,13 +7,14 @@ use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jiff::Timestamp;
 use serde_json::Value;
 use soulfs_host::{Privacy, Replacement};
 use soulfs_vault::Revision;
+use soulfs_vfs::locked;
 
 const FORMAT: u64 = 1;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -25,7 +26,7 @@ pub(super) struct Cache {
     unsaved: Mutex<HashMap<PathBuf, Vec<u8>>>,
 }
 
-pub(super) struct Kept {
+pub(super) struct CachedAnswer {
     pub(super) answer: Value,
     pub(super) age: Duration,
 }
@@ -33,10 +34,6 @@ pub(super) struct Kept {
 impl Cache {
     pub(super) fn new(dir: PathBuf) -> Self {
         Self { dir, unsaved: Mutex::default() }
-    }
-
-    fn unsaved(&self) -> MutexGuard<'_, HashMap<PathBuf, Vec<u8>>> {
-        self.unsaved.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Each route has a folder.
@@ -51,10 +48,10 @@ impl Cache {
         let is_saved = self.save(&file, &bytes).is_ok();
         if target.starts_with(IDENTITIES) {
             if is_saved {
-                self.unsaved().remove(&file);
+                locked(&self.unsaved).remove(&file);
                 self.prune();
             } else {
-                self.unsaved().insert(file, bytes);
+                locked(&self.unsaved).insert(file, bytes);
             }
         }
     }
@@ -64,18 +61,19 @@ impl Cache {
         Replacement::of(file, Privacy::Private)?.holding(bytes)?.put_in_place()
     }
 
-    pub(super) fn get(&self, target: &str) -> Option<Kept> {
+    pub(super) fn get(&self, target: &str) -> Option<CachedAnswer> {
         self.read(&self.file(target))
     }
 
     /// Every identity that is kept.
-    pub(super) fn identities(&self) -> Vec<Kept> {
-        let files: Vec<_> = paths_in(self.dir.join(IDENTITIES)).chain(self.unsaved().keys().cloned()).collect();
+    pub(super) fn identities(&self) -> Vec<CachedAnswer> {
+        let files: Vec<_> = paths_in(self.dir.join(IDENTITIES)).chain(locked(&self.unsaved).keys().cloned()).collect();
         files.iter().filter_map(|file| self.read(file)).collect()
     }
 
-    fn read(&self, file: &Path) -> Option<Kept> {
-        let bytes = self.unsaved().get(file).cloned().or_else(|| file.is_file().then(|| fs::read(file).ok())?)?;
+    fn read(&self, file: &Path) -> Option<CachedAnswer> {
+        let bytes =
+            locked(&self.unsaved).get(file).cloned().or_else(|| file.is_file().then(|| fs::read(file).ok())?)?;
         let (sum, body) = str::from_utf8(&bytes).ok()?.split_once('\n')?;
         let mut entry: Value = serde_json::from_str(body).ok().filter(Value::is_object)?;
         let is_whole = sum == Revision::of(body.as_bytes()).to_string();
@@ -83,7 +81,7 @@ impl Cache {
             return None;
         }
         let age = (UNIX_EPOCH + Duration::from_millis(entry["time"].as_u64()?)).elapsed().unwrap_or_default();
-        Some(Kept { answer: entry["answer"].take(), age })
+        Some(CachedAnswer { answer: entry["answer"].take(), age })
     }
 
     /// Spares a copy that is still in use from pruning.
@@ -93,12 +91,12 @@ impl Cache {
 
     pub(super) fn forget(&self, target: &str) {
         let file = self.file(target);
-        self.unsaved().remove(&file);
+        locked(&self.unsaved).remove(&file);
         let _ = fs::remove_file(file);
     }
 
     pub(super) fn clear(&self) {
-        self.unsaved().clear();
+        locked(&self.unsaved).clear();
         let _ = fs::remove_dir_all(&self.dir);
     }
 

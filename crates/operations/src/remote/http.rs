@@ -11,8 +11,11 @@ use serde_json::Value;
 use soulfs_stores::{Login, cryptography, is_loopback};
 use soulfs_vault::json;
 use soulfs_vfs::{Error, ErrorCode, Result, cancel};
+use ureq::config::Config;
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
+use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use ureq::{Agent, Timeout};
 
 /// After this long without an answer the server is asked whether it is there, and has [`HEALTH`] to say so.
@@ -54,7 +57,7 @@ impl ServerUrl {
     }
 }
 
-pub(super) enum Failure {
+pub(super) enum CallFailure {
     /// The server's own answer.
     Refused(Error),
     /// The request never left.
@@ -65,7 +68,7 @@ pub(super) enum Failure {
     Silent,
 }
 
-impl Failure {
+impl CallFailure {
     /// Why neither the server nor its store could be reached, if that is the failure.
     pub(super) fn why_out_of_reach(&self) -> Option<String> {
         match self {
@@ -94,13 +97,13 @@ impl Failure {
 }
 
 #[derive(Clone)]
-pub(super) struct Client {
+pub(super) struct HttpClient {
     agent: Agent,
     base: Arc<str>,
     authorization: Arc<str>,
 }
 
-impl Client {
+impl HttpClient {
     pub(super) fn new(url: &str, login: &Login) -> Result<Self> {
         let url = ServerUrl::parse(url)?;
         let token = login.secret.as_deref().filter(|it| !it.is_empty() && it.bytes().all(|it| it.is_ascii_graphic()));
@@ -121,25 +124,27 @@ impl Client {
             .max_redirects(0)
             .max_idle_age(IDLE)
             .user_agent(concat!("soulfs/", env!("CARGO_PKG_VERSION")));
-        let agent = if url.is_local { config.proxy(None) } else { config }.build().into();
+        let config = if url.is_local { config.proxy(None) } else { config };
+        let agent = Agent::with_parts(config.build(), DefaultConnector::default(), NameLookup);
         Ok(Self { agent, base: url.base.into(), authorization: format!("Bearer {token}").into() })
     }
 
     /// Posts `body`, or gets without one. A slow server is waited for, and a silent one is not.
-    pub(super) fn send(&self, target: &str, body: Option<Arc<str>>) -> Result<Value, Failure> {
+    pub(super) fn send(&self, target: &str, body: Option<Arc<str>>) -> Result<Value, CallFailure> {
         let (client, target, (sender, answer)) = (self.clone(), target.to_owned(), mpsc::channel());
-        let spawned = thread::Builder::new().spawn(move || sender.send(client.exchange(&target, body.as_deref())));
-        spawned.map_err(|cause| Failure::Unsent(cause.to_string()))?;
+        thread::Builder::new()
+            .spawn(move || sender.send(client.exchange(&target, body.as_deref())))
+            .map_err(|cause| CallFailure::Unsent(cause.to_string()))?;
         loop {
             match answer.recv_timeout(QUIET) {
                 Ok(answer) => return answer,
                 // A write is past cancelling by the time that it is sent.
                 Err(RecvTimeoutError::Timeout) if cancel::check().is_err() => {
                     let message = "the server had not answered when the call was cancelled";
-                    return Err(Failure::Refused(Error::new(ErrorCode::Busy, message, "try again")));
+                    return Err(CallFailure::Refused(Error::new(ErrorCode::Busy, message, "try again")));
                 }
                 Err(RecvTimeoutError::Timeout) if self.is_there() => {}
-                Err(_) => return answer.try_recv().unwrap_or(Err(Failure::Silent)),
+                Err(_) => return answer.try_recv().unwrap_or(Err(CallFailure::Silent)),
             }
         }
     }
@@ -153,7 +158,7 @@ impl Client {
         }
     }
 
-    fn exchange(&self, target: &str, body: Option<&str>) -> Result<Value, Failure> {
+    fn exchange(&self, target: &str, body: Option<&str>) -> Result<Value, CallFailure> {
         let url = format!("{}/v1/{target}", self.base);
         let patience = Some(PATIENCE + Duration::from_secs(body.map_or(0, str::len) as u64 >> 16));
         let response = match body {
@@ -170,37 +175,49 @@ impl Client {
         };
         let mut response = response.map_err(name)?;
         let (status, bytes) = (response.status(), response.body_mut().with_config().limit(ANSWER_BYTES).read_to_vec());
-        let answer = serde_json::from_slice::<Value>(&bytes.map_err(|cause| Failure::Lost(cause.to_string()))?).ok();
+        let answer =
+            serde_json::from_slice::<Value>(&bytes.map_err(|cause| CallFailure::Lost(cause.to_string()))?).ok();
         match (answer.as_ref().and_then(|answer| json::Failure::deserialize(answer).ok()), answer) {
             (None, Some(answer)) if status.is_success() && answer.is_object() => Ok(answer),
-            (Some(failure), _) => Err(Failure::Refused(failure.into_error())),
+            (Some(failure), _) => Err(CallFailure::Refused(failure.into_error())),
             _ if matches!(status.as_u16(), 401 | 403) => {
                 let message = format!("something between here and the server answered {status}");
-                Err(Failure::Refused(Error::new(ErrorCode::Unauthorized, message, "check the URL and any proxy")))
+                Err(CallFailure::Refused(Error::new(ErrorCode::Unauthorized, message, "check the URL and any proxy")))
             }
-            _ => Err(Failure::Lost(format!("the answer, with status {status}, is not one of soulfs"))),
+            _ => Err(CallFailure::Lost(format!("the answer, with status {status}, is not one of soulfs"))),
         }
     }
 }
 
-fn name(cause: ureq::Error) -> Failure {
+/// The system's resolver. Its failures have no kind of their own, so they get one which says that nothing was sent.
+#[derive(Debug)]
+struct NameLookup;
+
+impl Resolver for NameLookup {
+    fn resolve(&self, uri: &Uri, config: &Config, timeout: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
+        DefaultResolver::default().resolve(uri, config, timeout).map_err(|failure| match failure {
+            ureq::Error::Io(cause) => ureq::Error::Io(io::Error::new(ErrorKind::NetworkUnreachable, cause)),
+            other => other,
+        })
+    }
+}
+
+fn name(cause: ureq::Error) -> CallFailure {
     let is_handshake = |cause: &io::Error| {
         matches!(cause.get_ref().and_then(|it| it.downcast_ref()), Some(rustls::Error::InvalidCertificate(_)))
     };
     match &cause {
         ureq::Error::Io(cause) if is_handshake(cause) => {
-            Failure::Unsent(format!("{cause}; a private authority is given to `soulfs store connect` with --ca"))
+            CallFailure::Unsent(format!("{cause}; a private authority is given to `soulfs store connect` with --ca"))
         }
-        ureq::Error::Io(io) if io.kind() == ErrorKind::ConnectionRefused || io.to_string().contains("lookup") => {
-            Failure::Unsent(io.to_string())
-        }
+        ureq::Error::Io(io) if io.kind() == ErrorKind::ConnectionRefused => CallFailure::Unsent(io.to_string()),
         ureq::Error::Io(io) if matches!(io.kind(), ErrorKind::NetworkUnreachable | ErrorKind::PermissionDenied) => {
-            Failure::Unsent(io.to_string())
+            CallFailure::Unsent(io.to_string())
         }
         ureq::Error::HostNotFound | ureq::Error::ConnectionFailed | ureq::Error::Http(_) => {
-            Failure::Unsent(cause.to_string())
+            CallFailure::Unsent(cause.to_string())
         }
-        ureq::Error::Timeout(Timeout::Global) => Failure::Silent,
-        _ => Failure::Lost(cause.to_string()),
+        ureq::Error::Timeout(Timeout::Global) => CallFailure::Silent,
+        _ => CallFailure::Lost(cause.to_string()),
     }
 }

@@ -76,14 +76,20 @@ impl<'a> Ask<'a> {
 
     /// A write in the owner's name.
     pub(super) fn request(&self) -> RequestBody {
-        let message = self.optional("message").map(str::to_owned);
-        RequestBody { request_id: None, actor: Some(self.owner.name.clone()), message }
+        RequestBody {
+            request_id: None,
+            actor: Some(self.owner.name.clone()),
+            message: self.optional("message").map(str::to_owned),
+        }
     }
 }
 
 /// The command line's diff, up to a size that a page can show.
 pub(super) fn shown_diff(id: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> Value {
-    let text = diff::unified_or_named(id, old, new);
+    cut_to_size(&diff::unified_or_named(id, old, new))
+}
+
+pub(super) fn cut_to_size(text: &str) -> Value {
     json!({ "text": text[..text.floor_char_boundary(DIFF_BYTES)], "cut": text.len() > DIFF_BYTES })
 }
 

@@ -15,6 +15,7 @@ mod notes;
 mod passes;
 mod retype;
 mod state;
+mod steps;
 
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
@@ -61,6 +62,10 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("restore", activity::restore),
     ("preview-undo", activity::preview_undo),
     ("undo", activity::undo),
+    ("steps", steps::steps),
+    ("step", steps::step),
+    ("preview-undo-steps", steps::preview_undo),
+    ("undo-steps", steps::undo),
     ("souls", identity::souls),
     ("identity", identity::identity),
     ("held", inbox::held),
@@ -96,8 +101,8 @@ impl Console {
         let endpoint = ENDPOINTS.iter().find(|it| Some(it.0) == name);
         let name = endpoint.map_or("", |it| it.0);
         let line = self.options.local.is_none().then(|| LogLine::start(self.app.log, ["/console/", name], &request));
-        let answered = self.answer(endpoint.map(|it| it.1), request).await;
-        let mut response = answered.unwrap_or_else(|error| reply::failure(&error));
+        let mut response =
+            self.answer(endpoint.map(|it| it.1), request).await.unwrap_or_else(|error| reply::failure(&error));
         guard::add_headers(response.headers_mut());
         match line {
             Some(line) if name == "pulse" && response.status().is_success() => line.skip(),

@@ -3,6 +3,8 @@
 mod actors;
 mod agent;
 mod answers;
+mod changes;
+mod confined;
 mod model;
 mod settings;
 

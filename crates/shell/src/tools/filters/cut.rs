@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::input::{convert_each, line_end, lines};
-use crate::bytes::decimal;
+use crate::bytes::{decimal, push_terminated};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -42,8 +42,10 @@ fn cut(shell: &mut Shell, args: &Args) -> Result<u8> {
         }
         return convert_each(shell, args, |bytes, output| {
             for line in lines(bytes, end) {
-                let pieces = ranges.iter().filter(|range| range.start < line.len());
-                let pieces = pieces.map(|range| &line[range.start..range.end.min(line.len())]);
+                let pieces = ranges
+                    .iter()
+                    .filter(|range| range.start < line.len())
+                    .map(|range| &line[range.start..range.end.min(line.len())]);
                 push_line(output, pieces, joint.unwrap_or_default(), end);
             }
             Ok(())
@@ -61,8 +63,7 @@ fn cut(shell: &mut Shell, args: &Args) -> Result<u8> {
                 let chosen = fields.filter(|(index, _)| is_chosen(&ranges, *index)).map(|(_, field)| field);
                 push_line(output, chosen, joint.unwrap_or(&[delimiter]), end);
             } else if keeps_undelimited {
-                output.extend_from_slice(line);
-                output.push(end);
+                push_terminated(output, line, end);
             }
         }
         Ok(())

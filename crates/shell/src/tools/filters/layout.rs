@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::input::{convert_each, lines, sole_value, whole_lines, width_option};
-use crate::bytes::decimal;
+use crate::bytes::{decimal, push_terminated};
 use crate::command::Command;
 use crate::interpreter::Shell;
 use crate::options::{Args, Syntax};
@@ -53,8 +53,7 @@ fn nl(shell: &mut Shell, args: &Args) -> Result<u8> {
             } else {
                 output.resize(output.len() + width + separator.len(), b' ');
             }
-            output.extend_from_slice(line);
-            output.push(b'\n');
+            push_terminated(output, line, b'\n');
         }
         Ok(())
     })
@@ -84,8 +83,7 @@ fn fold(shell: &mut Shell, args: &Args) -> Result<u8> {
                     Some(blank) if breaks_at_blanks => blank + 1,
                     _ => fitting,
                 };
-                output.extend_from_slice(&rest[..length]);
-                output.push(b'\n');
+                push_terminated(output, &rest[..length], b'\n');
                 rest = &rest[length..];
             }
             output.extend_from_slice(rest);
@@ -98,8 +96,9 @@ fn expand(shell: &mut Shell, args: &Args) -> Result<u8> {
     let list = args.value("-t").map_or(&b"8"[..], |list| list);
     let stops: Option<Vec<usize>> = list.split_str(",").map(decimal).collect();
     let are_valid = |stops: &Vec<usize>| stops[0] > 0 && stops.is_sorted_by(|one, next| one < next);
-    let stops = stops.filter(|stops| are_valid(stops) && args.count("-t") <= 1);
-    let stops = stops.ok_or_else(|| args.refuse(format!("-t {}", list.as_bstr())))?;
+    let stops = stops
+        .filter(|stops| are_valid(stops) && args.count("-t") <= 1)
+        .ok_or_else(|| args.refuse(format!("-t {}", list.as_bstr())))?;
     let next_stop = |column: usize| match stops[..] {
         [distance] => (column + 1).next_multiple_of(distance),
         _ => stops.iter().copied().find(|stop| *stop > column).unwrap_or(column + 1),

@@ -16,7 +16,7 @@ pub(super) static COMMANDS: &[Command] =
 const MAX_COLUMNS: usize = 256;
 
 #[derive(Default)]
-struct Settings {
+struct XxdSettings {
     is_plain: bool,
     reverts: bool,
     is_upper: bool,
@@ -26,7 +26,7 @@ struct Settings {
     start: Option<usize>,
 }
 
-impl Settings {
+impl XxdSettings {
     /// Gives the input's name too.
     fn parse(args: &Args) -> Result<(Self, BString)> {
         let mut settings = Self::default();
@@ -65,7 +65,7 @@ fn number(text: &[u8]) -> Option<usize> {
 }
 
 fn xxd(shell: &mut Shell, args: &Args) -> Result<u8> {
-    let (settings, name) = Settings::parse(args)?;
+    let (settings, name) = XxdSettings::parse(args)?;
     let start = settings.start.unwrap_or(0);
     let bytes = match settings.length {
         Some(length) if name == "-" => shell.take_input_bytes(start + length),
@@ -110,11 +110,9 @@ fn xxd(shell: &mut Shell, args: &Args) -> Result<u8> {
 
 /// The bytes that pairs of hexadecimal digits stand for. White space may stand between two pairs.
 fn from_digits(text: &[u8]) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    for word in text.split(|byte| b" \t\r\n".contains(byte)) {
-        bytes.extend(hex::decode(word).ok()?);
-    }
-    Some(bytes)
+    let words = text.split(|byte| b" \t\r\n".contains(byte));
+    let decoded: Vec<_> = words.map(|word| hex::decode(word).ok()).collect::<Option<_>>()?;
+    Some(decoded.concat())
 }
 
 /// The bytes of a dump with at most 16 of them in a row, and without gaps.

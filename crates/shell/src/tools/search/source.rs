@@ -1,22 +1,22 @@
 //! Reading one input of a command that may stop before the end.
 
-use crate::FileResult;
 use crate::files::Stream;
 use crate::interpreter::Shell;
 use crate::stop::{Result, past_limit};
+use crate::{FileResult, Kind};
 
 /// How much of an endless input is looked at.
 const START_BYTES: usize = 1 << 20;
 
 /// The bytes of a file or of standard input.
 #[derive(Default)]
-pub(super) struct Source {
+pub(super) struct InputBytes {
     pub(super) bytes: Vec<u8>,
     /// Whether they are only the first lines of an input without end, as from `yes`.
     is_endless: bool,
 }
 
-impl Source {
+impl InputBytes {
     /// Reads `operand`, which is `-` for standard input.
     pub(super) fn read(shell: &mut Shell, operand: &[u8]) -> FileResult<Self> {
         let is_endless = operand == b"-"
@@ -41,4 +41,12 @@ impl Source {
 pub(super) fn path_in(folder: &[u8], name: &str) -> Vec<u8> {
     let separator = if folder.is_empty() || folder.ends_with(b"/") { "" } else { "/" };
     [folder, separator.as_bytes(), name.as_bytes()].concat()
+}
+
+/// What the entry at `path` counts as, given the kind that its folder lists.
+pub(super) fn kind_of(shell: &mut Shell, path: &[u8], listed: Kind, follows_links: bool) -> FileResult<Kind> {
+    match listed {
+        Kind::Link if follows_links => shell.stat(path).map(|stat| stat.kind),
+        _ => Ok(listed),
+    }
 }

@@ -2,22 +2,22 @@
 
 use std::ops::Range;
 
-use super::interrupt::{Interrupt, Outcome, error, refuse};
-use super::value::{Fields, Value, check_depth};
+use super::interrupt::{Interrupt, JqResult, error, refuse};
+use super::value::{ObjectFields, Value, check_depth};
 use super::write::{described, unfit};
 
 /// What takes the outputs of a filter.
-pub(super) type Sink<'a> = &'a mut dyn FnMut(Item) -> Outcome;
+pub(super) type Sink<'a> = &'a mut dyn FnMut(Item) -> JqResult;
 
 /// What passes from filter to filter.
 #[derive(Clone)]
 pub(super) struct Item {
     pub(super) value: Value,
-    place: Place,
+    place: ItemPlace,
 }
 
 #[derive(Clone)]
-enum Place {
+enum ItemPlace {
     /// Only the value is wanted.
     Unwanted,
     /// The keys that lead to it from the input of the path expression.
@@ -28,7 +28,7 @@ enum Place {
 
 impl From<Value> for Item {
     fn from(value: Value) -> Self {
-        Self { value, place: Place::Unwanted }
+        Self { value, place: ItemPlace::Unwanted }
     }
 }
 
@@ -39,37 +39,37 @@ fn no_path() -> Interrupt {
 impl Item {
     /// The input of a path expression.
     pub(super) fn root(value: Value) -> Self {
-        Self { value, place: Place::At(Vec::new()) }
+        Self { value, place: ItemPlace::At(Vec::new()) }
     }
 
     pub(super) fn is_in_path(&self) -> bool {
-        !matches!(self.place, Place::Unwanted)
+        !matches!(self.place, ItemPlace::Unwanted)
     }
 
-    pub(super) fn into_path(self) -> Outcome<Vec<Value>> {
-        if let Place::At(keys) = self.place { Ok(keys) } else { Err(no_path()) }
+    pub(super) fn into_path(self) -> JqResult<Vec<Value>> {
+        if let ItemPlace::At(keys) = self.place { Ok(keys) } else { Err(no_path()) }
     }
 
     /// Refuses to look into a value that a path expression has made.
-    pub(super) fn check_place(&self) -> Outcome {
-        if matches!(self.place, Place::Nowhere) { Err(no_path()) } else { Ok(()) }
+    pub(super) fn check_place(&self) -> JqResult {
+        if matches!(self.place, ItemPlace::Nowhere) { Err(no_path()) } else { Ok(()) }
     }
 
     /// A new value that a filter gives for this input.
     pub(super) fn made(&self, value: Value) -> Self {
-        Self { value, place: if self.is_in_path() { Place::Nowhere } else { Place::Unwanted } }
+        Self { value, place: if self.is_in_path() { ItemPlace::Nowhere } else { ItemPlace::Unwanted } }
     }
 
     /// The `value` that this one has under `key`.
-    pub(super) fn member(&self, key: &Value, value: Value) -> Outcome<Self> {
+    pub(super) fn member(&self, key: &Value, value: Value) -> JqResult<Self> {
         self.check_place()?;
-        let Place::At(keys) = &self.place else { return Ok(value.into()) };
+        let ItemPlace::At(keys) = &self.place else { return Ok(value.into()) };
         check_depth(keys.len())?;
-        Ok(Self { value, place: Place::At([keys, std::slice::from_ref(key)].concat()) })
+        Ok(Self { value, place: ItemPlace::At([keys, std::slice::from_ref(key)].concat()) })
     }
 
     /// What `.[]` does.
-    pub(super) fn each_member(&self, is_optional: bool, sink: Sink) -> Outcome {
+    pub(super) fn each_member(&self, is_optional: bool, sink: Sink) -> JqResult {
         self.check_place()?;
         let mut give = |key: Value, value: &Value| sink(self.member(&key, value.clone())?);
         match &self.value {
@@ -86,7 +86,7 @@ fn not_iterable(value: &Value) -> Interrupt {
 }
 
 /// What `[.[]]` has.
-pub(super) fn members(value: &Value) -> Outcome<Vec<&Value>> {
+pub(super) fn members(value: &Value) -> JqResult<Vec<&Value>> {
     match value {
         Value::Array(elements) => Ok(elements.iter().collect()),
         Value::Object(fields) => Ok(fields.values().collect()),
@@ -95,7 +95,7 @@ pub(super) fn members(value: &Value) -> Outcome<Vec<&Value>> {
 }
 
 /// What `.[key]` gives.
-pub(super) fn index(target: &Value, key: &Value) -> Outcome<Value> {
+pub(super) fn index(target: &Value, key: &Value) -> JqResult<Value> {
     match (target, key) {
         (Value::Null, Value::Text(_) | Value::Number(_) | Value::Object(_)) => Ok(Value::Null),
         (Value::Object(fields), Value::Text(key)) => Ok(fields.get(key).cloned().unwrap_or_default()),
@@ -114,7 +114,7 @@ pub(super) fn index(target: &Value, key: &Value) -> Outcome<Value> {
     }
 }
 
-pub(super) fn get_path(root: &Value, keys: &[Value]) -> Outcome<Value> {
+pub(super) fn get_path(root: &Value, keys: &[Value]) -> JqResult<Value> {
     keys.iter().try_fold(root.clone(), |value, key| index(&value, key))
 }
 
@@ -124,7 +124,7 @@ pub(super) fn position(index: i64, length: usize) -> Option<usize> {
 }
 
 /// What a key such as `{"start": 1, "end": null}` covers.
-pub(super) fn slice(ends: &Fields, length: usize) -> Outcome<Range<usize>> {
+pub(super) fn slice(ends: &ObjectFields, length: usize) -> JqResult<Range<usize>> {
     let end = |name: &str, open: usize| match ends.get(name) {
         Some(Value::Null) => Ok(open),
         Some(Value::Number(number)) => Ok(position(number.whole()?, length).unwrap_or(0).min(length)),
@@ -136,7 +136,7 @@ pub(super) fn slice(ends: &Fields, length: usize) -> Outcome<Range<usize>> {
 }
 
 /// Each index at which `wanted` starts.
-fn occurrences(elements: &[Value], wanted: &[Value]) -> Outcome<Value> {
+fn occurrences(elements: &[Value], wanted: &[Value]) -> JqResult<Value> {
     let [wanted] = wanted else { return Err(refuse("searching an array for other than one element")) };
     let mut found = Vec::new();
     for (at, element) in elements.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::interrupt::{Outcome, refuse};
+use super::interrupt::{JqResult, refuse};
 use super::read::{all_values, only_value, utf8};
 use super::value::Value;
 use super::write::Layout;
@@ -14,7 +14,7 @@ pub(super) const OPTIONS: &str = "-r,--raw-output -j,--join-output -c,--compact-
     --argjson= --slurpfile= --rawfile= --args --jsonargs";
 
 #[derive(Default)]
-pub(super) struct Settings {
+pub(super) struct JqSettings {
     /// The first spelling of each option that was given.
     given: Vec<&'static str>,
     indent: Option<String>,
@@ -25,8 +25,8 @@ pub(super) struct Settings {
     positional: Vec<Value>,
 }
 
-impl Settings {
-    pub(super) fn parse(shell: &mut Shell, args: &Args) -> Outcome<Self> {
+impl JqSettings {
+    pub(super) fn parse(shell: &mut Shell, args: &Args) -> JqResult<Self> {
         let mut settings = Self::default();
         let mut words = args.operands.iter();
         while let Some(word) = words.next() {
@@ -55,7 +55,7 @@ impl Settings {
         args: &Args,
         spelling: &[u8],
         words: &mut impl Iterator<Item = &'a BString>,
-    ) -> Outcome {
+    ) -> JqResult {
         let name = args.first_spelling(spelling).ok_or_else(|| args.refuse(spelling.as_bstr()))?;
         self.given.push(name);
         let mut next = || utf8(words.next().ok_or_else(|| args.refuse(format!("{name} without its values")))?);
@@ -84,7 +84,7 @@ impl Settings {
         }
     }
 
-    fn set_indent(&mut self, indent: String) -> Outcome {
+    fn set_indent(&mut self, indent: String) -> JqResult {
         if *self.indent.get_or_insert_with(|| indent.clone()) != indent {
             return Err(refuse("more than one of `-c`, `--tab` and `--indent`"));
         }
@@ -96,8 +96,7 @@ impl Settings {
     }
 
     pub(super) fn layout(&self) -> Layout {
-        let indent = self.indent.as_deref().unwrap_or("  ").to_owned();
-        Layout { indent, sorts_keys: self.has("-S"), rounds: false }
+        Layout { indent: self.indent.as_deref().unwrap_or("  ").to_owned(), sorts_keys: self.has("-S"), rounds: false }
     }
 
     /// The variables that the program starts with.
@@ -109,7 +108,7 @@ impl Settings {
 }
 
 /// Reads a file that an option names.
-pub(super) fn read_text(shell: &mut Shell, file: &[u8]) -> Outcome<String> {
+pub(super) fn read_text(shell: &mut Shell, file: &[u8]) -> JqResult<String> {
     let failed = |error| crate::stop::failed(2, format!("Could not open {}: {error}", file.as_bstr()));
     Ok(utf8(&shell.read(file).map_err(failed)?)?.to_owned())
 }

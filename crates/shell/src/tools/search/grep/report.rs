@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use crate::bytes::push_terminated;
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::regex::Regex;
 use crate::stop::Result;
-use crate::tools::search::lines::{Line, Selection};
-use crate::tools::search::source::Source;
+use crate::tools::search::lines::{Selection, ShownLine};
+use crate::tools::search::source::InputBytes;
 
 /// `grep` reads at least this much before it prints anything, so a NUL in it makes the whole input binary.
 const FIRST_BLOCK_BYTES: usize = 32 << 10;
@@ -33,7 +34,7 @@ pub(super) enum Binary {
     Skip,
 }
 
-pub(super) struct Outcome {
+pub(super) struct InputOutcome {
     pub(super) has_match: bool,
     /// How many bytes follow the line at which `-m` stopped.
     pub(super) unread: usize,
@@ -84,10 +85,10 @@ impl<'a> Reporter<'a> {
     pub(super) fn search(
         &mut self,
         shell: &mut Shell,
-        source: &Source,
+        source: &InputBytes,
         name: &[u8],
         shows_name: bool,
-    ) -> Result<Outcome> {
+    ) -> Result<InputOutcome> {
         let text = &source.bytes[..];
         let heeds_nul = self.binary != Binary::AsText && self.selection.terminator != 0;
         let first_nul = if heeds_nul { text.find_byte(0) } else { None };
@@ -131,7 +132,7 @@ impl<'a> Reporter<'a> {
             Some(last) if selected.len() == self.selection.most => text.len().saturating_sub(last.end + 1),
             _ => 0,
         };
-        Ok(Outcome { has_match, unread })
+        Ok(InputOutcome { has_match, unread })
     }
 
     /// Selects in a text that has a NUL, where each NUL ends a line.
@@ -149,13 +150,12 @@ impl<'a> Reporter<'a> {
     }
 
     /// Adds a line or its matches to `output`. Gives `false` if something was held back since it is not text.
-    fn add_line(&mut self, output: &mut Vec<u8>, text: &[u8], line: &Line, name: Option<&[u8]>) -> Result<bool> {
+    fn add_line(&mut self, output: &mut Vec<u8>, text: &[u8], line: &ShownLine, name: Option<&[u8]>) -> Result<bool> {
         if line.starts_group
             && self.has_shown_group
             && let Some(separator) = self.separator
         {
-            output.extend(separator);
-            output.push(b'\n');
+            push_terminated(output, separator, b'\n');
         }
         self.has_shown_group = true;
         let content = &text[line.range.clone()];
@@ -176,12 +176,10 @@ impl<'a> Reporter<'a> {
                 [(self.shows_numbers, line.number), (self.shows_offsets, line.range.start + part.start)]
             {
                 if is_shown {
-                    output.extend(number.to_string().bytes());
-                    output.push(mark);
+                    push_terminated(output, number.to_string().as_bytes(), mark);
                 }
             }
-            output.extend_from_slice(&content[part]);
-            output.push(self.selection.terminator);
+            push_terminated(output, &content[part], self.selection.terminator);
         }
         Ok(true)
     }
@@ -205,8 +203,7 @@ impl<'a> Reporter<'a> {
 
     fn add_name(&self, output: &mut Vec<u8>, name: Option<&[u8]>, mark: u8) {
         if let Some(name) = name {
-            output.extend_from_slice(name);
-            output.push(if self.ends_names_with_nul { 0 } else { mark });
+            push_terminated(output, name, if self.ends_names_with_nul { 0 } else { mark });
         }
     }
 }
