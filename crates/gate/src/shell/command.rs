@@ -90,6 +90,9 @@ impl Analysis {
             let substituted = this.script.hazards.len();
             if args.is_empty() {
                 this.take_as_handed_over(hazards, substituted);
+                if typed.is_empty() && !redirects.is_empty() {
+                    this.note_bare_input(&input, &inner);
+                }
                 let is_worth_judging = this.current.is_opaque || !redirects.is_empty() || !this.current.is_read_only;
                 if is_worth_judging {
                     this.current.forms.push(if typed.is_empty() { ":".into() } else { typed.join(" ") });

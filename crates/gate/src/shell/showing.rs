@@ -140,6 +140,13 @@ impl Analysis {
         self.note_other_showing(name, sorted, world);
     }
 
+    /// With no command, `$(<FILE)` gives the file's text, and in zsh `<FILE` prints it.
+    pub(super) fn note_bare_input(&mut self, input: &Stream, world: &World) {
+        if let Stream::File(file) = input {
+            self.show(world, file, Reach::Itself, &Sought::Everything);
+        }
+    }
+
     /// The ways to show a file other than by printing it.
     fn note_other_showing(&mut self, name: &str, sorted: &Sorted<'_>, world: &World) {
         let args = || sorted.operands.iter().chain(&sorted.values).map(|(_, arg)| arg.text.as_str());

@@ -10,6 +10,8 @@ const FILES: &str = r#"
     echo 'BEGIN CERTIFICATE' > certs/server.pem; echo 'BEGIN PRIVATE KEY' > certs/server.key; ln -s .env linked-config
     printf '.env\n.env.production\nnode_modules\n*.key\n' > .gitignore; git add .; git commit -qm second
     git branch merged; git switch -qc unmerged; git commit -q --allow-empty -m third; git switch -q main
+    git branch old; for name in main old-branch; do git update-ref refs/remotes/origin/$name main; done
+    git update-ref refs/remotes/origin/unmerged unmerged
     cd ~; mkdir -p .ssh .aws .claude/plans Documents Downloads .cache/pip; echo c > other/main.c; echo plan > Documents/plan.md
     echo pdf > Downloads/report.pdf; echo aws_secret_access_key=1 > .aws/credentials; echo plan > .claude/plans/next.md
     for f in id_ed25519 id_ed25519.pub work_key config known_hosts; do echo key > .ssh/$f; done; echo mine > notes.txt
@@ -62,7 +64,7 @@ fn a_rule_of_the_users_lifts_just_what_it_names() {
          [shell]\nallow = ['cat *', 'git push --force-with-lease *', 'head .env']\npass = ['rm -rf ~/Documents/*']",
     );
     user.expect(
-        "allow cat apps/api/.env\nask cat .env\nallow head .env\npass grep -rn PASSWORD apps\nallow --write ~/.zshrc\n\
+        "pass cat apps/api/.env\nask cat .env\nallow head .env\npass grep -rn PASSWORD apps\nallow --write ~/.zshrc\n\
          ask --write ~/.bashrc\npass rm ~/Downloads/report.pdf\nask rm ~/Documents/plan.md\npass rm -rf ~/Documents/plan.md\n\
          allow git push --force-with-lease\nask git push --force",
     );

@@ -11,7 +11,8 @@ use crate::resolver::git::output_of;
 use crate::resolver::{Inquiry, Resolver, Said};
 use crate::shell::{CommandLine, Simple};
 
-const FORCING: &str = "git push --force *, git push --force-with-lease *, git push --delete *, git push --prune *";
+const FORCING: &str = "git push --force *, git push --force-with-lease *, git push --prune *";
+const DELETING_ON_A_REMOTE: &str = "git push --delete *";
 const PUBLISHERS: &str = "npm publish *, npm unpublish *, pnpm publish *, yarn publish *, yarn npm publish *, \
     yarn workspace * publish *, bun publish *, lerna publish *, changeset publish *, deno publish *, jsr publish *, \
     vsce publish *, ovsx publish *, semantic-release *, cargo publish *, cargo yank *, cargo release * --execute *, \
@@ -42,21 +43,39 @@ pub(crate) fn prints_a_login(words: &[String]) -> bool {
     is_any_of(&CommandLine::new(words), PRINTING_LOGINS)
 }
 
-/// Whether git is sure that each commit of the branches that `command` deletes is on another branch.
-fn deletes_only_merged_branches(command: &Simple) -> bool {
-    let args = command.words.iter().skip_while(|word| *word != "branch").skip(1);
-    let branches: Vec<_> = args.filter(|word| !word.starts_with('-')).collect();
-    // After `git -C DIR` these are another repository's.
-    let is_here = command.words.get(1).is_some_and(|word| word == "branch");
-    if !is_here || branches.is_empty() || branches.iter().any(|name| name.contains(UNKNOWN_PART)) {
+/// The operands of git's subcommand `name`. There are none after `git -C DIR`, where they are another repository's.
+fn operands_of<'c>(command: &'c Simple, name: &str) -> Vec<&'c str> {
+    let is_here = command.words.get(1).is_some_and(|word| word == name);
+    let args = command.words.iter().skip(2).filter(|_| is_here);
+    args.map(String::as_str).filter(|word| !word.starts_with('-')).collect()
+}
+
+/// Whether git is sure that each commit of `branches` is on another of their `kind`, which is `heads` or `remotes`.
+fn are_merged(folder: &str, kind: &str, branches: &[String]) -> bool {
+    if branches.is_empty() || branches.iter().any(|name| name.contains(UNKNOWN_PART)) {
         return false;
     }
     let mut git = Command::new("git");
-    git.arg("-C").arg(&command.folder).args(["rev-list", "--max-count=1"]);
-    git.args(branches.iter().map(|name| format!("refs/heads/{name}"))).arg("--not");
-    git.args(branches.iter().map(|name| format!("--exclude={name}"))).args(["--branches", "--"]);
+    git.arg("-C").arg(folder).args(["rev-list", "--max-count=1"]);
+    git.args(branches.iter().map(|name| format!("refs/{kind}/{name}"))).arg("--not");
+    git.args(branches.iter().map(|name| format!("--exclude=refs/{kind}/{name}")));
+    // A remote's `HEAD` is only another name for one of its branches.
+    git.args(["--exclude=refs/remotes/*/HEAD", &format!("--glob=refs/{kind}/*"), "--"]);
     git.env("GIT_ALLOW_PROTOCOL", "").env("GIT_NO_LAZY_FETCH", "1");
     output_of(git).is_ok_and(|unmerged| unmerged.is_empty())
+}
+
+fn deletes_only_merged_branches(command: &Simple) -> bool {
+    let branches: Vec<_> = operands_of(command, "branch").into_iter().map(str::to_owned).collect();
+    are_merged(&command.folder, "heads", &branches)
+}
+
+/// The same for a push, as far as this clone has fetched them.
+fn deletes_only_merged_remote_branches(command: &Simple) -> bool {
+    let operands = operands_of(command, "push");
+    let Some((remote, names)) = operands.split_first() else { return false };
+    let branches: Vec<_> = names.iter().map(|name| format!("{remote}/{}", name.trim_start_matches(':'))).collect();
+    are_merged(&command.folder, "remotes", &branches)
 }
 
 fn rule_against(command: &Simple) -> Option<&'static DefaultRule> {
@@ -72,7 +91,9 @@ fn rule_against(command: &Simple) -> Option<&'static DefaultRule> {
     if is_rehearsal || command.is_read_only {
         return None;
     }
-    let forces = is_any_of(&line, FORCING) && !line.is_a_spelling_of("git push --dry-run *");
+    let drops_remote_branch =
+        line.is_a_spelling_of(DELETING_ON_A_REMOTE) && !deletes_only_merged_remote_branches(command);
+    let forces = (drops_remote_branch || is_any_of(&line, FORCING)) && !line.is_a_spelling_of("git push --dry-run *");
     let drops_branch = line.is_a_spelling_of(DROPPING_A_BRANCH) && !deletes_only_merged_branches(command);
     let verdicts = [
         (forces, &FORCE_PUSH),

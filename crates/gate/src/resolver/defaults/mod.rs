@@ -38,7 +38,7 @@ const CREDENTIALS: DefaultRule = DefaultRule {
 };
 const FORCE_PUSH: DefaultRule = DefaultRule {
     name: "force push",
-    about: "a push that forces, or that deletes a branch",
+    about: "a push that forces, or that deletes an unmerged branch",
     why: "it can discard commits on the remote",
 };
 const PUBLISHING: DefaultRule = DefaultRule {
