@@ -32,6 +32,7 @@ mod new_soul;
 mod options;
 mod outside;
 mod pages;
+mod project;
 mod remote;
 mod request;
 mod restore;
@@ -61,6 +62,7 @@ pub use identity::{Document, Identity, IdentityRequest, Omission};
 pub use options::{OutsideEdits, VaultOptions};
 #[doc(hidden)]
 pub use pages::{Outline, Sides};
+pub use project::ProjectName;
 pub use request::Request;
 pub use revision::{Revision, RevisionPrefix};
 pub use undo::{Reversal, UndoTarget};
