@@ -16,6 +16,8 @@ use crate::args::notes::acts_of;
 const SUBJECTS: [&str; 4] = ["id", "to", "url", "path"];
 /// The commands that reach no note and change nothing.
 const HARMLESS: [&str; 3] = ["check", "fence", "help"];
+/// The commands that change the agent's memory. They find its notes themselves, and ask the policy about each.
+const ABOUT_MEMORY: [&str; 3] = ["remember", "forget", "tidy"];
 /// The commands that list or undo a project's steps, and what their rows have besides. `changes` takes only a folder.
 const ABOUT_STEPS: [(&str, &str); 2] =
     [("changes", " +owner +own-steps +filtered +here"), ("undo", " +own-steps +filtered")];
@@ -34,6 +36,7 @@ fn all_rows() -> HashMap<String, String> {
         ("soulfs/exec".to_owned(), "+safe command".to_owned()),
         ("soulfs/*".to_owned(), "+owner text*".to_owned()),
     ]);
+    rows.extend(ABOUT_MEMORY.map(|name| (format!("soulfs/{name}"), "text* +soul +filtered --soul=vault".to_owned())));
     for command in program.get_subcommands().cloned().chain([Command::new("help")]) {
         let name = command.get_name();
         let of_steps = ABOUT_STEPS.iter().find(|(listed, _)| *listed == name).map(|(_, words)| *words);

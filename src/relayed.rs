@@ -22,7 +22,7 @@ fn is_for_relay(command: &Command) -> bool {
     match command {
         Command::Note(NoteCommand::Grep(args)) => args.path.as_ref().is_some_and(|path| path.starts_with("soul:")),
         Command::Changes(args) => !(args.on || args.off || args.tend || args.keep_days.or(args.keep_mib).is_some()),
-        Command::Note(_) | Command::Gate(GateCommand::Check(_)) => true,
+        Command::Note(_) | Command::Memory(_) | Command::Gate(GateCommand::Check(_)) => true,
         _ => false,
     }
 }

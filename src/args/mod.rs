@@ -14,6 +14,7 @@ pub(crate) mod files;
 pub(crate) mod gate;
 pub(crate) mod harness;
 pub(crate) mod held;
+pub(crate) mod memory;
 pub(crate) mod notes;
 pub(crate) mod policy;
 pub(crate) mod scripts;
@@ -90,6 +91,11 @@ pub(crate) enum Command {
         #[arg(long)]
         force: bool,
     },
+    #[command(flatten)]
+    Memory(memory::MemoryCommand),
+    /// Show which project this is, or choose its soul, its preset and whether prompts recall notes
+    #[command(after_help = example!("soulfs project --soul kit --preset review", "soulfs project --recall off --everywhere"))]
+    Project(memory::ProjectArgs),
     #[command(flatten)]
     Note(notes::NoteCommand),
     /// List what agents and others have changed in a project's files, newest first

@@ -1,5 +1,7 @@
 //! The options that several commands take.
 
+use std::path::PathBuf;
+
 use clap::Args;
 
 #[derive(Args)]
@@ -23,4 +25,7 @@ pub(crate) struct IdentityArgs {
     /// Load this preset in place of the soul's usual notes
     #[arg(long)]
     pub(crate) preset: Option<String>,
+    /// Also load this project's memory; give a folder in it, or its name
+    #[arg(long, value_name = "DIR|NAME")]
+    pub(crate) project: Option<PathBuf>,
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde_json::json;
+use soulfs_door::memory::crowded_identities;
 use soulfs_door::{Diagnosis, Door, Error, Footprint, PathRelation, Probed, Result, Vault, absolute};
 use soulfs_hook::Kernel;
 
@@ -23,6 +24,9 @@ pub(super) fn status(context: &Context) -> Result<()> {
     let mut problems: Vec<_> = identities.problems.iter().map(|it| it.message().to_owned()).collect();
     problems.extend(identities.warnings);
     problems.extend(of_agents.problems.iter().map(with_hint));
+    // A soul that does not load is among the problems already.
+    let crowded = vault.souls()?.into_iter().flat_map(|soul| crowded_identities(&door, &soul).unwrap_or_default());
+    problems.extend(crowded.map(|crowding| crowding.to_string()));
     let as_json = || {
         json!({
             "store": store.kind.as_str(), "generation": store.generation,

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use soulfs_door::memory::{KnownProject, ProjectChoices};
 use soulfs_door::{MountSpec, Namespace, NamespaceOptions, Result, Warnings};
 use soulfs_mcp::ServerOptions;
 
@@ -50,7 +51,21 @@ pub(super) fn namespace(context: &Context, args: MountArgs) -> Result<Namespace>
     Namespace::open(&if has_vaults { context.home()? } else { context.home_or_none() }, &door_options, &mounts)
 }
 
-pub(super) fn mcp(context: &Context, args: McpArgs) -> Result<()> {
+/// The soul that the owner has chosen for the project of the first folder, or else of the working directory.
+fn chosen_soul(context: &Context, args: &MountArgs) -> Result<Option<String>> {
+    let choices = ProjectChoices::read(&context.home()?)?;
+    if !choices.has_souls() {
+        return Ok(None);
+    }
+    let first = args.dirs.first().map_or(".", |spec| with_mode(spec).0);
+    let project = KnownProject::around(&soulfs_door::absolute(&expand_home(Path::new(first)))?)?;
+    Ok(choices.of(project.as_ref()).soul.map(|soul| soul.to_string()))
+}
+
+pub(super) fn mcp(context: &Context, mut args: McpArgs) -> Result<()> {
+    if args.mounts.soul.is_some() {
+        args.mounts.soul = chosen_soul(context, &args.mounts)?.or(args.mounts.soul);
+    }
     let namespace = namespace(context, args.mounts)?;
     let options = ServerOptions {
         home: soulfs_door::absolute(&context.home_or_none())?,

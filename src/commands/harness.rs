@@ -53,7 +53,7 @@ fn answer_hook(context: &Context, args: &HarnessArgs) -> Result<()> {
 
 fn identity(args: &HarnessArgs) -> Result<IdentityRequest> {
     let harness = Some(args.harness.name.to_owned());
-    identity_request(IdentityArgs { soul: args.soul.clone(), harness, preset: args.preset.clone() })
+    identity_request(IdentityArgs { soul: args.soul.clone(), harness, preset: args.preset.clone(), project: None })
 }
 
 fn connect(context: &Context, ConnectArgs { to, files, dry_run }: ConnectArgs) -> Result<()> {

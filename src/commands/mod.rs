@@ -14,8 +14,10 @@ mod held;
 mod history;
 mod identity;
 mod links;
+mod memory;
 mod notes;
 mod policy;
+mod project;
 mod receipt;
 mod reverting;
 mod scripts;
@@ -35,6 +37,8 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Init(args) => transfer::init(context, args),
         Command::Import(args) => transfer::import(context, args),
         Command::Export { vault, dir, force } => transfer::export(context, &vault, &dir, force),
+        Command::Memory(command) => memory::run(context, command),
+        Command::Project(args) => project::run(context, args),
         Command::Note(command) => notes::run(context, command),
         Command::Changes(args) => changes::run(context, args),
         Command::Mcp(args) => files::mcp(context, args),

@@ -16,7 +16,7 @@ const FLOORS: [&[&str]; 10] = [
     &["stores", "bundle", "search", "gate"],
     &["operations", "changes"],
     &["home"],
-    &["upkeep", "workspace", "exec"],
+    &["upkeep", "workspace", "exec", "memory"],
     &["door"],
     &["mcp", "hook", "server"],
     &["soulfs"],

@@ -86,25 +86,33 @@ fn header(identity: &Identity) -> String {
         }
     }
     let preset = identity.preset.as_ref().map(|preset| format!(" with the preset {preset}")).unwrap_or_default();
-    let memory = identity.memory_note();
-    let (memory, which) =
-        memory.as_deref().map_or(("ID", ", with a note of yours that loads next time"), |id| (id, ""));
     format!(
         "{title} {name}
 
 You are {name}. Below, each in full under its id, are the notes that make up your identity and memory.
 
-- Notes are named by `soul://` ids. Always use that form, never a file path, and reach notes only through soulfs: its MCP tools take an id wherever they take a path.
-- To find other notes: `soulfs search 'QUESTION' --vault {vault}`, `soulfs grep -i WORD soul://{vault}` or \
-         `soulfs ls soul://{vault}`. \
-         To read one: `soulfs read ID`.
-- To save a memory: `printf '%s\\n' '- TEXT' | soulfs append {memory}`{which}. Put a longer one in a note of its own with \
-         `soulfs write ID`, and correct one with `soulfs edit ID --old TEXT --new TEXT`.
+- {saving}
+- Save what the next conversation would need and the code does not show: the user's preferences and corrections, \
+         decisions and their reasons, and traps that cost you time. Save one fact at a time, and no secrets or passing state. \
+         Remove a wrong one with `forget`.
+- Reach notes only through soulfs, by their `soul://` ids: its tools take an id wherever they take a path. Find others \
+         with `search_notes`, and put a long text in a note of its own under soul://{vault}/.
+- Without those tools, the commands are `soulfs remember 'TEXT' [--global]`, `soulfs search 'QUESTION'` and `soulfs read ID`.
 - What loads next time{preset}, where it exists: {patterns}. The front matter of {note} sets this.
 ",
+        saving = how_to_save(identity),
         patterns = patterns.join(", "),
         note = identity.note,
         title = Bundle::TITLE,
+    )
+}
+
+fn how_to_save(identity: &Identity) -> String {
+    let way = "To save a memory, call the soulfs tool `remember`.";
+    let Some(project) = &identity.project else { return way.to_owned() };
+    format!(
+        "This project is {}. {way} It saves for this project alone; give the scope `global` for what holds in every project.",
+        project.readable()
     )
 }
 

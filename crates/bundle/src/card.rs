@@ -1,6 +1,6 @@
 //! The card: what fits in a harness's start hook, and points to the bundle.
 
-use soulfs_vault::{Identity, offline_notice};
+use soulfs_vault::{Identity, ProjectName, offline_notice};
 
 use crate::Rendered;
 use crate::bundle::soul_name;
@@ -95,6 +95,7 @@ fn command(identity: &Identity, digest: &str, program: &str, home: &str) -> Stri
         ("soul", Some(identity.note.vault().as_str())),
         ("harness", identity.harness.as_deref()),
         ("preset", identity.preset.as_deref()),
+        ("project", identity.project.as_ref().map(ProjectName::as_str)),
         ("digest", Some(digest)),
         ("home", Some(home)),
     ];

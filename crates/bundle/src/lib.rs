@@ -7,8 +7,10 @@
 
 mod bundle;
 mod card;
+mod changes;
 mod old_paths;
 
 pub use bundle::{Bundle, Rendered};
 pub use card::{Card, CardPlace, shell_word};
+pub use changes::changes_between;
 pub use old_paths::OldRoots;

@@ -3,12 +3,12 @@
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use soulfs_bundle::{Bundle, Card, CardPlace, OldRoots, Rendered};
 use soulfs_host::{Privacy, Replacement};
-use soulfs_vault::{Identity, IdentityRequest};
+use soulfs_vault::{Identity, IdentityRequest, Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::Door;
@@ -56,7 +56,7 @@ impl Door {
     pub fn card_of(&self, identity: &Identity) -> Result<Card> {
         let bundle = Rendered::new(identity, &self.old_roots_for(identity)?);
         let bundles = self.dir().join("bundles");
-        let file = bundles.join(identity.note.vault().as_str()).join(format!("{}.md", bundle.digest));
+        let file = self.bundle_file(identity.note.vault(), &bundle.digest);
         let place = match save(&file, &bundle) {
             Ok(()) => CardPlace::File(file.display().to_string()),
             Err(cause) => CardPlace::Unsaved(cause.to_string()),
@@ -66,6 +66,17 @@ impl Door {
         }
         let program = self.options().program.as_deref().and_then(Path::to_str).filter(|it| it.len() <= PROGRAM_BYTES);
         Ok(Card::render(identity, &bundle, place, program.unwrap_or("soulfs"), &self.dir().to_string_lossy()))
+    }
+
+    /// The bundle of `soul` that a card with this digest has pointed to, while that file is there and whole.
+    #[doc(hidden)]
+    pub fn saved_bundle(&self, soul: &VaultName, digest: &str) -> Option<String> {
+        let text = fs::read_to_string(self.bundle_file(soul, digest)).ok()?;
+        (Revision::of(text.as_bytes()).short() == digest).then_some(text)
+    }
+
+    fn bundle_file(&self, soul: &VaultName, digest: &str) -> PathBuf {
+        self.dir().join("bundles").join(soul.as_str()).join(format!("{digest}.md"))
     }
 
     fn old_roots_for(&self, identity: &Identity) -> Result<OldRoots> {

@@ -29,6 +29,8 @@ mod search;
 pub use door::Door;
 pub use links::Links;
 pub use namespace::Namespace;
+#[doc(hidden)]
+pub use soulfs_bundle::changes_between;
 pub use soulfs_bundle::{Bundle, Card};
 #[doc(hidden)]
 pub use soulfs_changes as changes;
@@ -42,6 +44,8 @@ pub use soulfs_host::{Host, regex_engine};
 pub use soulfs_links::written_links;
 pub use soulfs_links::{AffectedLinks, Link, LinkKind, Moved, NoteLinks};
 #[doc(hidden)]
+pub use soulfs_memory as memory;
+#[doc(hidden)]
 pub use soulfs_operations::{self as operations, Rights};
 pub use soulfs_search::{SearchHit, SearchQuery};
 #[doc(hidden)]
@@ -51,7 +55,7 @@ pub use soulfs_upkeep::{
 };
 pub use soulfs_vault::{
     Accepted, BatchId, Capabilities, Capability, Change, Confirmation, Document, Event, Events, Expect, Held, HeldKind,
-    HeldVersions, HistoryEntry, Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, Receipt,
+    HeldVersions, HistoryEntry, Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, ProjectName, Receipt,
     Request, Reversal, Revision, RevisionPrefix, UndoTarget, Vault, VaultBackend, VaultName, Warnings, limits,
 };
 #[doc(hidden)]

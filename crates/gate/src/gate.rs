@@ -111,11 +111,11 @@ impl Gate {
         inquiry.findings.iter().all(|finding| finding.verdict < Verdict::Ask)
     }
 
-    /// Whether a rule denies this tool of this harness changing the note `id`. The default is no such rule.
-    pub fn denies_changing_note(&self, id: &str, tool: &str, harness: &str) -> bool {
+    /// The strictest rule about this tool of this harness changing the note `id`. The default is no such rule.
+    pub fn note_change_verdict(&self, id: &str, tool: &str, harness: &str) -> Verdict {
         let mut inquiry = Inquiry::new(Source { tool, harness });
         self.resolver.judge(AccessIntent::new(id, Access::Write, Reach::Itself), &mut inquiry);
-        inquiry.findings.iter().any(|finding| finding.verdict == Verdict::Deny)
+        inquiry.findings.iter().map(|finding| finding.verdict).max().unwrap_or(Verdict::Pass)
     }
 
     /// Whether `call` asks because it may get at a note that a rule denies, and that it does not name.

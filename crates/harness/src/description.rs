@@ -105,7 +105,7 @@ pub struct Ruling<'a> {
     pub is_built_in: bool,
 }
 
-/// How a harness takes in text at the start of a conversation.
+/// How a harness takes in text at the start of a conversation, and with a prompt.
 pub struct StartDialect {
     /// The longest text that is known to arrive whole.
     pub limit: usize,
@@ -113,11 +113,13 @@ pub struct StartDialect {
     pub length: fn(&str) -> usize,
     /// The text to hand over. `None` if the harness would change it so that the model could not tell what it was.
     pub prepare: fn(String) -> Option<String>,
-    /// Whether the conversation still has this text from an earlier start. A later text that holds any of the given
-    /// phrases has replaced it.
-    pub still_has: fn(&Payload, &str, &[&str]) -> bool,
-    /// What the hook prints, given the event, the text for the model and perhaps a warning for the person.
-    pub reply: fn(&str, String, Option<String>) -> Value,
+    /// Whether the conversation still has all that earlier starts have told it. The last whole identity among those texts
+    /// has one of the given phrases.
+    pub still_has: fn(&Payload, &[&str]) -> bool,
+    /// What the person has typed, if that is what the payload of a prompt holds.
+    pub prompt: fn(&Payload) -> Option<&str>,
+    /// What the hook prints, given the event and the text for the model.
+    pub reply: fn(&str, String) -> Value,
 }
 
 /// A harness as a client of the MCP server.
@@ -192,11 +194,7 @@ pub(crate) fn permission_reply(Ruling { verdict, reason, .. }: Ruling<'_>) -> Va
     } })
 }
 
-/// A reply at a start, in the form that Claude Code began and others have taken up.
-pub(crate) fn context_reply(event: &str, context: String, warning: Option<String>) -> Value {
-    let mut reply = json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } });
-    if let Some(warning) = warning {
-        reply["systemMessage"] = json!(warning);
-    }
-    reply
+/// A reply at a start or to a prompt, in the form that Claude Code began and others have taken up.
+pub(crate) fn context_reply(event: &str, context: String) -> Value {
+    json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } })
 }

@@ -22,14 +22,17 @@ pub(crate) struct EventNames {
     pub(crate) after_batch: &'static [&'static str],
     /// One turn is over, or the next begins.
     pub(crate) between_turns: &'static [&'static str],
+    /// The person has sent a prompt. It may be among `between_turns` too.
+    pub(crate) prompt: &'static str,
     /// The start of a conversation, and if there is such an event, of a subagent.
     pub(crate) starts: &'static [&'static str],
 }
 
 impl EventNames {
     pub(crate) fn all(self) -> impl Iterator<Item = &'static str> {
-        let others = [self.after_tool, self.after_batch, self.between_turns, self.starts];
-        [self.before_tool].into_iter().chain(others.into_iter().flatten().copied())
+        let later = [self.after_tool, self.after_batch, self.between_turns].into_iter().flatten().copied();
+        let prompt = Some(self.prompt).filter(|prompt| !self.between_turns.contains(prompt));
+        [self.before_tool].into_iter().chain(later).chain(prompt).chain(self.starts.iter().copied())
     }
 
     /// What the event of this name is about.
@@ -38,6 +41,7 @@ impl EventNames {
             _ if name == self.before_tool => HookEvent::BeforeTool,
             _ if self.after_tool.contains(&name) => HookEvent::AfterTool,
             _ if self.after_batch.contains(&name) => HookEvent::AfterBatch,
+            _ if name == self.prompt => HookEvent::Prompt { ends_turn: self.between_turns.contains(&name) },
             _ if self.between_turns.contains(&name) => HookEvent::BetweenTurns,
             _ if self.starts.contains(&name) => HookEvent::Start,
             _ => HookEvent::Other,
@@ -58,12 +62,17 @@ pub enum HookEvent {
     AfterBatch,
     /// One turn is over, or the next begins.
     BetweenTurns,
+    /// A prompt is about to reach the model.
+    Prompt {
+        /// Whether it also tells that the last turn is over.
+        ends_turn: bool,
+    },
     /// Nothing that concerns soulfs.
     Other,
 }
 
 /// A payload, under the names that most harnesses share.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Payload {
     /// The harness's name for the event.
     #[serde(rename = "hook_event_name")]
@@ -99,6 +108,21 @@ impl Payload {
     /// Whether it comes from a subagent, where the harness tells that.
     pub fn is_of_subagent(&self) -> bool {
         !self.rest["agent_id"].is_null()
+    }
+
+    /// The prompt's text.
+    pub(crate) fn prompt(&self) -> Option<&str> {
+        self.rest["prompt"].as_str()
+    }
+
+    /// Whether it is the start of a conversation that goes on from where it was left.
+    pub(crate) fn is_resume(&self) -> bool {
+        self.rest["source"] == "resume"
+    }
+
+    /// Whether it is a start after which the model no longer has what it was told before.
+    pub fn is_fresh_start(&self) -> bool {
+        self.rest["source"] == "compact" || self.rest["source"] == "clear"
     }
 
     /// The tool's name.

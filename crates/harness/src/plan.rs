@@ -112,6 +112,13 @@ impl Harness {
         Ok(found.into_iter().next().map(|first| Connection { files, ..first }))
     }
 
+    /// The harnesses that are connected, or all of them while none is.
+    pub fn in_use() -> Vec<&'static Self> {
+        let is_connected = |harness: &&Self| matches!(harness.connection(), Ok(Some(_)));
+        let connected: Vec<_> = Self::ALL.into_iter().filter(is_connected).collect();
+        if connected.is_empty() { Self::ALL.into() } else { connected }
+    }
+
     /// All that keeps it from using our entries once `changes` are made. `folders` are the working directory and the
     /// project that it is in.
     pub fn obstacles(&self, changes: &[ConfigChange], folders: &[PathBuf]) -> Result<Obstacles> {

@@ -8,6 +8,8 @@ use soulfs_door::{Result, absolute, open_gate};
 use soulfs_exec::relay::{Relay, Sender};
 use soulfs_harness::{Action, Agent, Channel, Harness, Payload, Proposal, Ruling, ToolCall};
 
+use crate::conversation::chosen_soul;
+use crate::memory_command::only_saves_a_memory;
 use crate::own_server;
 use crate::recording::{Recording, conversations_folder};
 use crate::setup::{HookAnswer, Setup, project_left};
@@ -28,7 +30,8 @@ pub(crate) fn answer(harness: &'static Harness, payload: &Payload, setup: Setup)
 fn decide(harness: &'static Harness, payload: &Payload, setup: Setup, recording: &Recording) -> Result<Decision> {
     // A user without a home folder has no store to fence, and the project's policy still holds.
     let home = absolute(&setup.home.unwrap_or_else(|_| "/nonexistent/.soulfs".into()))?;
-    let (tool, cwd, options) = (payload.tool()?, payload.cwd()?, setup.gate?);
+    let (tool, cwd, mut options) = (payload.tool()?, payload.cwd()?, setup.gate?);
+    options.soul = chosen_soul(harness, payload, &home)?.or(options.soul);
     let project = project_left(harness, payload, &cwd);
     let gate = open_gate(&home, project.as_deref().unwrap_or(&cwd), &options)?;
     let agent = Agent {
@@ -51,7 +54,10 @@ fn decide(harness: &'static Harness, payload: &Payload, setup: Setup, recording:
     let is_shell = matches!(actions[..], [Action::Shell { .. }, ..]);
     let is_announced = announce(&agent, &home, tool, is_shell);
     if let Some(program) = &setup.door.program {
-        prepare_confinement(&agent, &home, program, is_shell && harness.has_own_sandbox() && gate.confines(harness));
+        // Its sandbox keeps a command from writing to the home, whatever the policy says.
+        let names_soulfs = matches!(&actions[..], [Action::Shell { command, .. }, ..] if command.contains("soulfs"));
+        let needs_relay = is_shell && harness.has_own_sandbox() && (names_soulfs || gate.confines(harness));
+        prepare_confinement(&agent, &home, program, needs_relay);
     }
     let call = Call {
         tool: tool.to_owned(),
@@ -71,13 +77,18 @@ fn decide(harness: &'static Harness, payload: &Payload, setup: Setup, recording:
     let folders = [conversations_folder(harness, payload)?];
     let command = call.host_script().unwrap_or_default();
     let (author, key) = (&recording.author, payload.key());
-    decide_and_record(
+    let mut decision = decide_and_record(
         &gate,
         &call,
         asking,
         recording,
         &ToolUse { author, folders: &folders, key: &key, tool, command, turn: payload.turn() },
-    )
+    )?;
+    if decision.verdict == Verdict::Pass && decision.approval.is_none() && only_saves_a_memory(command, &home) {
+        (decision.verdict, decision.is_built_in) = (Verdict::Allow, true);
+        "soulfs: it only changes the agent's memory".clone_into(&mut decision.reason);
+    }
+    Ok(decision)
 }
 
 /// The history saves what a call may change, and may object to it. A call that is refused leaves nothing there.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use soulfs_door::changes::{HistorySettings, projects};
 use soulfs_door::gate::{PolicyFile, Project};
+use soulfs_door::memory::ProjectChoices;
 use soulfs_door::{Diagnosis, Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Result, open_gate};
 use soulfs_harness::{ConfigPlan, Connection, Harness, expanded};
 
@@ -19,7 +20,7 @@ pub fn check_policy(home: &Path, diagnosis: &mut Diagnosis) {
     // The gate stops at the first broken file, and the project's comes last.
     let errors =
         [open_gate(home, &cwd, &GateOptions::default()).err(), PolicyFile::of_project(&Project::of(&cwd)).err()];
-    for error in errors.into_iter().flatten() {
+    for error in errors.into_iter().chain([ProjectChoices::read(home).err()]).flatten() {
         if !diagnosis.problems.iter().any(|known| known.message().contains(error.message())) {
             diagnosis.problems.push(error.about("every tool call is blocked"));
         }

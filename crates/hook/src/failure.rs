@@ -1,9 +1,9 @@
 //! Failing closed. Status 2 with a reason on stderr is the one refusal that every harness honours.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{panic, process, thread};
 
@@ -12,7 +12,9 @@ use soulfs_harness::Harness;
 /// Half of the time after which a harness gives up on a hook and runs the tool.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-static SURVIVES_PANIC: AtomicBool = AtomicBool::new(false);
+thread_local! {
+    static SURVIVES_PANIC: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Refuses the call because the hook itself has failed.
 pub fn block(reason: impl Display) -> ! {
@@ -28,7 +30,7 @@ pub fn refuse(reason: &str) -> ! {
 /// From now on a panic blocks, and so does a hang where the harness cannot be told to block on one.
 pub fn block_on_failure(harness: &Harness) {
     panic::set_hook(Box::new(|panic| {
-        if !SURVIVES_PANIC.load(Ordering::Relaxed) {
+        if !SURVIVES_PANIC.get() {
             block(format_args!("it {panic}\nhint: this is a bug; please report it"));
         }
     }));
@@ -42,9 +44,9 @@ pub fn block_on_failure(harness: &Harness) {
 
 /// Does `work`, on which no verdict rests. `None` if it panics.
 pub(crate) fn surviving_panic<T>(work: impl FnOnce() -> T) -> Option<T> {
-    SURVIVES_PANIC.store(true, Ordering::Relaxed);
+    SURVIVES_PANIC.set(true);
     let done = panic::catch_unwind(AssertUnwindSafe(work));
-    SURVIVES_PANIC.store(false, Ordering::Relaxed);
+    SURVIVES_PANIC.set(false);
     done.ok()
 }
 

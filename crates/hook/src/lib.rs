@@ -1,5 +1,5 @@
-//! Answering a harness's hook: the identity at a start, the gate's verdict before a tool, and the project's history
-//! around it. And checking that the hooks will run.
+//! Answering a harness's hook: the identity at a start, the notes that bear on a prompt, the gate's verdict before a tool,
+//! and the project's history around it. And checking that the hooks will run.
 //!
 //! It names no harness. All that differs between them is in a [`Harness`].
 //!
@@ -9,10 +9,13 @@
 #![deny(missing_docs)]
 
 mod before_tool;
+mod conversation;
 mod doctor;
 mod failure;
 mod kernel;
+mod memory_command;
 mod own_server;
+mod prompt;
 mod recording;
 mod setup;
 mod start;
@@ -32,6 +35,7 @@ pub fn answer(harness: &'static Harness, payload: &[u8], setup: Setup) -> Result
     match harness.read_payload(payload)? {
         (HookEvent::Start, payload) => Ok(start::answer(harness, &payload, setup)),
         (HookEvent::BeforeTool, payload) => before_tool::answer(harness, &payload, setup),
+        (HookEvent::Prompt { ends_turn }, payload) => Ok(prompt::answer(harness, &payload, setup, ends_turn)),
         (HookEvent::Other, _) => Ok(HookAnswer::Silence),
         (later, payload) => Ok(recording::answer(harness, &later, &payload, &setup)),
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use soulfs_harness::{Action, Harness, Payload};
 
 /// These change nothing but notes, and show nothing else but the agent's own steps.
-const NOTE_TOOLS: [&str; 5] = ["write_notes", "note_history", "load_identity", "search_notes", "list_changes"];
+const NOTE_TOOLS: [&str; 7] = ["remember", "forget", "write_notes", "note_history", "load_identity", "search_notes", "list_changes"];
 /// These can reach any path, whatever their arguments are called.
 const SCRIPT_TOOLS: [&str; 2] = ["bash", "run_lua"];
 const PATH_KEYS: [&str; 4] = ["path", "paths", "source", "destination"];

@@ -7,6 +7,7 @@ use soulfs_door::{DoorOptions, GateOptions, IdentityRequest, Result};
 use soulfs_harness::{Harness, Payload};
 
 /// What the command line and the environment say. What a failure here leads to depends on the event.
+#[derive(Clone)]
 pub struct Setup {
     /// The home.
     pub home: Result<PathBuf>,
@@ -29,6 +30,12 @@ pub enum HookAnswer {
 }
 
 impl HookAnswer {
+    /// Its word for the person.
+    pub(crate) fn into_message(self) -> Option<String> {
+        let Self::Reply(reply) = self else { return None };
+        reply["systemMessage"].as_str().map(str::to_owned)
+    }
+
     /// This answer, with a word for the person if there is one. Every harness shows the same field.
     pub(crate) fn telling(self, message: Option<String>) -> Self {
         let Some(message) = message else { return self };

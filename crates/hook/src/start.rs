@@ -1,14 +1,19 @@
 //! The start of a conversation: the whole bundle if the harness would pass it on intact, and otherwise the card.
+//! One that resumes gets only what has changed.
 
-use soulfs_door::{Bundle, Card, Door, Result, absolute, offline_notice, open_gate};
+use soulfs_door::memory::{Briefing, adopt_earlier_notes};
+use soulfs_door::{
+    Bundle, Card, Door, GateOptions, Identity, IdentityRequest, Result, absolute, changes_between, offline_notice, open_gate,
+};
 use soulfs_harness::{Harness, Payload};
 
+use crate::conversation::Conversation;
 use crate::kernel::Kernel;
 use crate::recording::{Recording, conversations_folder};
 use crate::setup::{HookAnswer, Setup, project_left};
 
-/// Each text that a start can hand over has one of these phrases.
-const PHRASES: [&str; 3] = [Bundle::TITLE, Card::PHRASE, FAILURE];
+/// A whole identity has one of these phrases.
+const PHRASES: [&str; 2] = [Bundle::TITLE, Card::PHRASE];
 const FAILURE: &str = "soulfs could not load your identity and memory";
 /// An error may quote a note.
 const REASON_BYTES: usize = 2000;
@@ -31,41 +36,134 @@ fn confinement_notice(harness: &'static Harness, payload: &Payload, setup: &Setu
     Kernel::new(&home, &gate).notice_at_start(harness)
 }
 
-fn identity(harness: &Harness, payload: &Payload, setup: Setup) -> HookAnswer {
-    let (context, warning) = load(harness, payload, setup).unwrap_or_else(|error| {
-        let why = format!("error[{}]: {}", error.code(), error.message());
-        let [why, hint] = [&why, error.hint()].map(|text| &text[..text.floor_char_boundary(REASON_BYTES)]);
-        let context = format!(
-            "{FAILURE}, so you do not have them. Tell the user before you do anything else.\n\n{why}\nhint: {hint}\n"
-        );
-        (context, Some(format!("soulfs could not load the identity: {why}\nhint: {hint}")))
-    });
-    if warning.is_none() && (harness.start.still_has)(payload, &context, &PHRASES) {
-        return HookAnswer::Silence;
-    }
-    HookAnswer::Reply((harness.start.reply)(&payload.event, context, warning))
+/// What a start has to say.
+struct Opening {
+    /// Nothing, if the conversation has it all already.
+    for_model: Option<String>,
+    /// A line each.
+    for_person: Vec<String>,
 }
 
-/// What to tell the model, and what to tell the person.
-fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<(String, Option<String>)> {
-    let (door, mut request) = (Door::open(&setup.home?, &setup.door)?, setup.identity?);
-    request.harness = Some(harness.name.to_owned());
-    let mut identity = door.vault().load_identity(&request)?;
+fn identity(harness: &Harness, payload: &Payload, setup: Setup) -> HookAnswer {
+    let opening = load(harness, payload, setup).unwrap_or_else(|error| {
+        let why = format!("error[{}]: {}", error.code(), error.message());
+        let [why, hint] = [&why, error.hint()].map(|text| &text[..text.floor_char_boundary(REASON_BYTES)]);
+        Opening {
+            for_model: Some(format!(
+                "{FAILURE}, so you do not have them. Tell the user before you do anything else.\n\n{why}\nhint: {hint}\n"
+            )),
+            for_person: vec![format!("soulfs could not load the identity: {why}\nhint: {hint}")],
+        }
+    });
+    let reply = opening.for_model.map(|text| (harness.start.reply)(&payload.event, text));
+    let message = Some(opening.for_person.join("\n")).filter(|message| !message.is_empty());
+    reply.map_or(HookAnswer::Silence, HookAnswer::Reply).telling(message)
+}
+
+fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
+    let door = Door::open(&setup.home?, &setup.door)?;
+    let mut conversation = Conversation::of(harness, payload, door.home())?;
+    let earlier = conversation.briefing.take();
+    if !payload.is_of_subagent() {
+        // If this start fails, the model is told that it has no identity, and the next must give a whole one.
+        conversation.forget();
+    }
+    let (request, project) = conversation.request(setup.identity?)?;
+    let adoption = project.as_ref().map(|project| adopt_earlier_notes(&door, request.soul.as_ref(), project));
+    let identity = load_for(harness, payload, &door, &request, setup.gate?)?;
+    let card = door.card_of(&identity)?;
+    let mut briefing = conversation.briefed_on(&identity, &card.digest, project);
+
+    let mut for_person = Vec::new();
+    let earlier = earlier.filter(|_| !payload.is_fresh_start());
+    let update = earlier.as_ref().and_then(|earlier| update(harness, payload, &door, &identity, earlier));
+    let for_model = match (update, &earlier) {
+        (Some(Update::None), Some(earlier)) => {
+            briefing.updates = earlier.updates;
+            None
+        }
+        (Some(Update::Changes(text)), Some(earlier)) => {
+            briefing.updates = earlier.updates + 1;
+            Some(text)
+        }
+        _ => Some(whole(harness, &door, &identity, &card)?),
+    };
+    if !payload.is_of_subagent() {
+        briefing.recalled = earlier.map(|earlier| earlier.recalled).unwrap_or_default();
+        conversation.keep(&briefing);
+        for_person.push(greeting(harness, &identity, &card));
+    }
+    for_person.extend(held_notice(&identity).map(|notice| format!("{notice} See `soulfs held`.")));
+    for_person.extend(identity.offline_age.map(|age| format!("soulfs is {}.", offline_notice(age))));
+    for_person.extend(adoption.and_then(Result::err).map(|error| format!("soulfs {}; {}", error.message(), error.hint())));
+    Ok(Opening { for_model, for_person })
+}
+
+/// The identity, without the notes that the policy denies to this harness in this project.
+pub(crate) fn load_for(
+    harness: &Harness,
+    payload: &Payload,
+    door: &Door,
+    request: &IdentityRequest,
+    mut options: GateOptions,
+) -> Result<Identity> {
+    let mut identity = door.vault().load_identity(request)?;
+    options.soul = Some(identity.note.vault().clone());
     let cwd = payload.cwd()?;
-    let gate = open_gate(door.home(), &project_left(harness, payload, &cwd).unwrap_or(cwd), &setup.gate?)?;
+    let gate = open_gate(door.home(), &project_left(harness, payload, &cwd).unwrap_or(cwd), &options)?;
     identity.leave_out(|id| gate.denies_note(id, "", harness.name));
-    let (card, offline) = (door.card_of(&identity)?, identity.offline_age);
+    Ok(identity)
+}
+
+/// The one line that tells the person what has loaded.
+fn greeting(harness: &Harness, identity: &Identity, card: &Card) -> String {
+    let project = identity.project.as_ref().map_or_else(|| "no project".to_owned(), |it| format!("project {}", it.readable()));
+    let preset = identity.preset.as_ref().map(|preset| format!(", preset {preset}")).unwrap_or_default();
+    let size = if card.bytes > harness.start.limit { "; it is large, see `soulfs status`" } else { "" };
+    format!("soulfs: loaded soul {}{preset}, {project}{size}", identity.note.vault())
+}
+
+fn held_notice(identity: &Identity) -> Option<String> {
+    (!identity.held.is_empty()).then(|| format!("Edited outside soulfs and held: {}.", identity.held.join(", ")))
+}
+
+/// The bundle if the harness would pass it on intact, and otherwise the card.
+fn whole(harness: &Harness, door: &Door, identity: &Identity, card: &Card) -> Result<String> {
     // Only the card says that a copy is old. UTF-8 takes at most three bytes for one unit of any limit.
-    if offline.is_none() && card.bytes <= 3 * harness.start.limit {
-        let (mut text, held) = (door.bundle_of(&identity)?.text, identity.held.join(", "));
-        let warning = (!held.is_empty()).then(|| format!("Edited outside soulfs and held: {held}."));
-        text.extend(warning.iter().map(|warning| format!("\n{warning} Tell the user to run `soulfs held`.\n")));
+    if identity.offline_age.is_none() && card.bytes <= 3 * harness.start.limit {
+        let mut text = door.bundle_of(identity)?.text;
+        text.extend(held_notice(identity).map(|notice| format!("\n{notice} Tell the user to run `soulfs held`.\n")));
         if let Some(text) = for_model(harness, text) {
-            return Ok((text, warning.map(|warning| format!("{warning} See `soulfs held`."))));
+            return Ok(text);
         }
     }
-    let warning = offline.map(|age| format!("soulfs is {}.", offline_notice(age)));
-    Ok((for_model(harness, card.text.clone()).unwrap_or(card.text), warning))
+    Ok(for_model(harness, card.text.clone()).unwrap_or_else(|| card.text.clone()))
+}
+
+/// What a conversation lacks that has an earlier bundle.
+enum Update {
+    None,
+    Changes(String),
+}
+
+/// `None` if the conversation needs the whole identity after all.
+fn update(harness: &Harness, payload: &Payload, door: &Door, identity: &Identity, earlier: &Briefing) -> Option<Update> {
+    let is_plain = identity.offline_age.is_none() && identity.held.is_empty() && !payload.is_of_subagent();
+    if !is_plain || earlier.soul != *identity.note.vault() || !(harness.start.still_has)(payload, &PHRASES) {
+        return None;
+    }
+    let (older, newer) = (door.saved_bundle(&earlier.soul, &earlier.digest)?, door.bundle_of(identity).ok()?);
+    let changes = changes_between(&older, &newer.text);
+    if changes.is_empty() {
+        return Some(Update::None);
+    }
+    // The number keeps a harness from taking the text for one that it has had.
+    let text = format!(
+        "Update {} to your identity and memory, since you were last given them. Lines with + are new, and lines with - \
+         no longer hold. All else stands.\n{changes}",
+        earlier.updates + 1
+    );
+    for_model(harness, text).map(Update::Changes)
 }
 
 /// `None` if the harness would cut the text, or change it so that the model could not tell what it was.

@@ -257,7 +257,25 @@ fn notes() -> Vec<Value> {
         ("digest", about("string", "With skip_bytes, as a cut reply gives them")),
         ("skip_bytes", about("integer", "Go on after a cut")),
     ];
+    let scope = |description| ("scope", json!({ "type": "string", "enum": ["project", "global"], "description": description }));
     vec![
+        tool(
+            "remember",
+            "Remember",
+            Changes { idempotent: true, destructive: false },
+            "Save a memory: one fact, preference or decision that later conversations should know.",
+            &[
+                ("text!", about("string", "One sentence that stands on its own")),
+                scope("project by default; global for what holds in every project"),
+            ],
+        ),
+        tool(
+            "forget",
+            "Forget",
+            ALTERS,
+            "Remove one saved memory that is wrong or out of date.",
+            &[("text!", about("string", "Its text, or words that only it has")), scope("Both by default")],
+        ),
         tool(
             "write_notes",
             "Write Notes",
@@ -305,6 +323,6 @@ pub(crate) fn instructions(namespace: &Namespace) -> Option<String> {
     let vault = &namespace.vaults().first()?.what;
     Some(format!(
         "Your notes are versioned Markdown under soul://{vault}/. Every tool takes such an id wherever it takes a path. \
-         Save a memory with append_file, and find one with search_notes."
+         Save a memory with remember, and find one with search_notes."
     ))
 }

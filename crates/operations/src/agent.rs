@@ -35,12 +35,23 @@ impl Agent {
         let (id, tool) = (id.to_string(), shell_of(self.harness));
         let reads = !matches!(act, Act::Write | Act::Remove) && !act.is_filtered();
         let is_denied = (reads && self.verdict(&id) == Verdict::Deny)
-            || (act.is_change() && self.gate.denies_changing_note(&id, tool, self.harness));
+            || (act.is_change() && self.gate.note_change_verdict(&id, tool, self.harness) == Verdict::Deny);
         if is_denied {
             let message = format!("the policy denies this agent that use of {id}");
             return Err(Error::new(ErrorCode::Denied, message, "do the work another way, or ask the user"));
         }
         Ok(())
+    }
+
+    /// Refuses a change that a rule asks about, to a note that the command does not name. No hook has put that question.
+    pub(crate) fn authorize_unnamed(&self, id: &NoteId) -> Result<()> {
+        let id = id.to_string();
+        let on_change = self.gate.note_change_verdict(&id, shell_of(self.harness), self.harness);
+        if on_change.max(self.verdict(&id)) != Verdict::Ask {
+            return Ok(());
+        }
+        let message = format!("the policy asks before this agent uses {id}, and this command cannot put the question");
+        Err(Error::new(ErrorCode::ApprovalNeeded, message, "use the soulfs tool of the same name, or ask the user to run it"))
     }
 
     /// Only rules count. The policy's default has had its say on the command.

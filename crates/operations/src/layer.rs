@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use soulfs_search::Index;
 use soulfs_vault::messages::Message;
-use soulfs_vault::{Identity, Vault, Warnings};
+use soulfs_vault::{Change, Identity, NoteId, Vault, Warnings};
 use soulfs_vfs::Result;
 
 use crate::act::{Act, ActTarget, Need};
@@ -81,6 +81,17 @@ impl<'a> Layer<'a> {
     /// Fails as [`run`](Self::run) would if the caller may not do this.
     pub fn authorize(&self, operation: &impl Operation) -> Result<()> {
         operation.needs().into_iter().try_for_each(|need| self.caller.authorize(need, &self.vault))
+    }
+
+    /// Fails unless the caller may make `changes` to notes that its command has not named, such as its memory.
+    pub fn authorize_unnamed(&self, changes: &[Change]) -> Result<()> {
+        let Caller::Agent(agent) = &self.caller else { return Ok(()) };
+        changes.iter().flat_map(Change::ids).try_for_each(|id| agent.authorize_unnamed(id))
+    }
+
+    /// Whether the caller may be shown the text of a note that it has not named.
+    pub fn may_read(&self, id: &NoteId) -> bool {
+        self.caller.may_read(id)
     }
 
     /// The vault itself, for what only the owner does and no server offers, such as answering a held change.

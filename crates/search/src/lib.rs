@@ -10,7 +10,9 @@ mod rank;
 mod search;
 mod snippet;
 mod text;
+mod wording;
 
 pub use index::Index;
 pub use query::{SearchHit, SearchQuery};
 pub use search::Look;
+pub use wording::Wording;

@@ -13,7 +13,7 @@ use crate::remote::{Delivery, Message};
 use crate::soul::{DOCTRINE_NOTE, LoadRules, MEMORY_NOTE};
 use crate::storage::{Scope, Snapshot};
 use crate::vault::some_of;
-use crate::{NoteId, Revision, Vault, VaultName};
+use crate::{NoteId, ProjectName, Revision, Vault, VaultName};
 
 /// How often to look again when what loads keeps changing under a load.
 const ATTEMPTS: usize = 8;
@@ -28,6 +28,8 @@ pub struct IdentityRequest {
     pub harness: Option<String>,
     /// Loads this preset in place of the soul's `load`.
     pub preset: Option<String>,
+    /// Also loads this project's memory.
+    pub project: Option<ProjectName>,
 }
 
 impl IdentityRequest {
@@ -101,6 +103,8 @@ pub struct Identity {
     pub harness: Option<String>,
     /// The preset that was asked for.
     pub preset: Option<String>,
+    /// The project that was asked for.
+    pub project: Option<ProjectName>,
     /// Every preset that the soul has.
     pub presets: Vec<String>,
     /// The ids and globs that load, in order.
@@ -122,6 +126,14 @@ pub struct Identity {
 }
 
 impl Identity {
+    /// What loads this identity again.
+    #[doc(hidden)]
+    pub fn request(&self) -> IdentityRequest {
+        let Self { harness, preset, project, .. } = self;
+        let soul = Some(self.note.vault().clone());
+        IdentityRequest { soul, harness: harness.clone(), preset: preset.clone(), project: project.clone() }
+    }
+
     /// Takes out the notes whose ids are denied, and names them among the omissions.
     #[doc(hidden)]
     pub fn leave_out(&mut self, is_denied: impl Fn(&str) -> bool) {
@@ -194,7 +206,7 @@ impl Plan {
 }
 
 impl Vault {
-    /// Loads an identity: the doctrine, the identity note, what that note lists, and the harness notes.
+    /// Loads an identity: the doctrine, the identity note, what that note lists, the project's memory, and the harness notes.
     ///
     /// It looks only at what loads, so its cost does not grow with the vault.
     pub fn load_identity(&self, request: &IdentityRequest) -> Result<Identity> {
@@ -320,6 +332,9 @@ impl Vault {
             Some(listed) => add(soul, listed, true),
             None => add(soul, globs(&[DOCTRINE_NOTE, "core/**", MEMORY_NOTE])?, false),
         }
+        if let Some(project) = &request.project {
+            add(soul, globs(&[project.memory_note(soul)?.path()])?, false);
+        }
         if let Some(harness) = &request.harness {
             let path = harness_note(harness)?;
             add(doctrine, globs(&[&path])?, false);
@@ -348,6 +363,11 @@ impl Vault {
                 omissions.push(Omission { id: step.vault.url(step.glob.as_str()), cause: ErrorCode::NoteNotFound });
             }
             for path in paths {
+                // A wide glob must not bring one project's notes into another.
+                let is_of_another_project = ProjectName::of_note(&path).is_some_and(|it| Some(it) != request.project);
+                if is_of_another_project && !step.is_exact() {
+                    continue;
+                }
                 if !seen.insert((&step.vault, path.clone())) {
                     continue;
                 }
@@ -373,6 +393,7 @@ impl Vault {
             note: plan.note.clone(),
             harness: request.harness.clone(),
             preset: request.preset.as_ref().map(|preset| preset.nfc().collect()),
+            project: request.project.clone(),
             presets: plan.presets.clone(),
             documents,
             omissions,

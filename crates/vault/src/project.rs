@@ -6,11 +6,12 @@
 use std::fmt;
 use std::str::FromStr;
 
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Glob, Result};
 
 use crate::json::as_text;
 use crate::soul::MEMORY_NOTE;
-use crate::{NoteId, VaultName};
+use crate::storage::Scope;
+use crate::{NoteId, NoteStat, Vault, VaultName};
 
 const PROJECTS: &str = "projects/";
 
@@ -21,6 +22,9 @@ pub struct ProjectName(String);
 impl ProjectName {
     /// The longest name.
     pub const BYTES: usize = 200;
+
+    /// Stands in the place of a host in the name of a project that has no remote.
+    pub const NO_HOST: &str = "local";
 
     /// Checks `name`.
     pub fn new(name: &str) -> Result<Self> {
@@ -43,6 +47,14 @@ impl ProjectName {
         &self.0
     }
 
+    /// The name as people write it: `github.com/acme/shop`, or for a project without a remote, its folder's name.
+    pub fn readable(&self) -> String {
+        match self.0.split('+').collect::<Vec<_>>()[..] {
+            [Self::NO_HOST, folder, _] => folder.to_owned(),
+            ref parts => parts.join("/"),
+        }
+    }
+
     /// The path of its folder in a vault, ending in `/`.
     pub fn folder(&self) -> String {
         format!("{PROJECTS}{}/", self.0)
@@ -51,6 +63,26 @@ impl ProjectName {
     /// The note that loads at each start in this project.
     pub fn memory_note(&self, soul: &VaultName) -> Result<NoteId> {
         soul.note(&format!("{}{MEMORY_NOTE}", self.folder()))
+    }
+}
+
+impl Vault {
+    /// The projects in which `soul` has a memory.
+    pub fn projects_of(&self, soul: &VaultName) -> Result<Vec<ProjectName>> {
+        let memories = self.list_quickly(soul, &format!("{PROJECTS}*/{MEMORY_NOTE}"))?;
+        Ok(memories.iter().filter_map(|note| ProjectName::of_note(note.id.path())).collect())
+    }
+
+    /// The notes that `soul` has in `project`.
+    #[doc(hidden)]
+    pub fn notes_of_project(&self, soul: &VaultName, project: &ProjectName) -> Result<Vec<NoteStat>> {
+        self.list_quickly(soul, &format!("{}**", project.folder()))
+    }
+
+    /// Looks for hand edits only where `glob` matches, so its cost does not grow with the vault.
+    fn list_quickly(&self, vault: &VaultName, glob: &str) -> Result<Vec<NoteStat>> {
+        let scope = Scope { globs: vec![Glob::new(glob)?], ..Scope::default() };
+        Self::list_in(&*self.fresh_snapshot(vault, &scope)?, vault, glob)
     }
 }
 

@@ -16,8 +16,10 @@ const WRITE: &[Surface] = &[Surface::Write];
 /// In the home: these hold other souls' names, other conversations' commands and copies of any file.
 pub const PRIVATE_FOLDERS: [&str; 8] =
     [STATE_FOLDER, AGENTS_FOLDER, CHANGES_FOLDER, "imports", "relays", "retired", "runs", "secrets"];
+/// In the home: which soul works in which project.
+pub const PROJECT_CHOICES: &str = "projects.json";
 /// In the home: these say where the stores are and what is allowed, and start an agent's commands.
-const SETTINGS: [&str; 4] = ["record.toml", "migration.json", USER_POLICY, WRAPPERS_FOLDER];
+const SETTINGS: [&str; 5] = ["record.toml", "migration.json", USER_POLICY, PROJECT_CHOICES, WRAPPERS_FOLDER];
 
 pub(super) struct BuiltIn {
     pub(super) fence: Rule,

@@ -24,7 +24,7 @@ use soulfs_vfs::{Mode, Operation, Result};
 
 use self::aliases::Aliases;
 use self::built_in::BuiltIn;
-pub use self::built_in::PRIVATE_FOLDERS;
+pub use self::built_in::{PRIVATE_FOLDERS, PROJECT_CHOICES};
 use self::defaults::Defaults;
 pub(crate) use self::defaults::prints_a_login;
 pub use self::denied::{PathDenial, denied_paths};

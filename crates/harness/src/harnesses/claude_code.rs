@@ -60,8 +60,10 @@ pub(super) const HARNESS: Harness = Harness {
         limit: 10_000,
         length: |text| text.encode_utf16().count(),
         prepare: Some,
-        // It leaves out a second copy by itself.
-        still_has: |_, _, _| false,
+        // After a compaction it starts again, and is then told everything.
+        still_has: |payload, _| payload.is_resume(),
+        // It sends the end of a background command as a prompt too.
+        prompt: |payload| payload.prompt().filter(|prompt| !prompt.starts_with("<task-notification>")),
         reply: context_reply,
     },
     client: McpClient { name: "claude-code", reply_bytes: 48_000, escapes_replies: true },
@@ -88,6 +90,7 @@ const EVENTS: EventNames = EventNames {
     after_tool: &["PostToolUse", "PostToolUseFailure"],
     after_batch: &["PostToolBatch"],
     between_turns: &["Stop"],
+    prompt: "UserPromptSubmit",
     starts: &["SessionStart", "SubagentStart"],
 };
 const HOOKS: Hooks =

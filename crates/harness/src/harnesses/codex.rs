@@ -59,7 +59,7 @@ pub(super) const HARNESS: Harness = Harness {
         // It takes an `allow` for a failure of the hook.
         reply: |ruling| (ruling.verdict == Verdict::Deny).then(|| permission_reply(ruling)),
     },
-    start: StartDialect { limit: 10_000, length: str::len, prepare: Some, still_has, reply: context_reply },
+    start: StartDialect { limit: 10_000, length: str::len, prepare: Some, still_has, prompt: Payload::prompt, reply: context_reply },
     client: McpClient { name: "codex-mcp-client", reply_bytes: 38_000, escapes_replies: true },
     config: Config {
         user_files,
@@ -82,6 +82,7 @@ const EVENTS: EventNames = EventNames {
     after_tool: &["PostToolUse"],
     after_batch: &[],
     between_turns: &["Stop"],
+    prompt: "UserPromptSubmit",
     starts: &["SessionStart", "SubagentStart"],
 };
 const HOOKS: Hooks =
@@ -125,16 +126,17 @@ fn own_server<'a>(payload: &'a Payload, cwd: &Path) -> Option<(&'a str, Connecti
     Some((tool, OUR_SERVER.in_force(&user_files(&user_home().ok()?).servers, PROJECT_CONFIG, cwd)?))
 }
 
-/// It keeps the earlier copy when it resumes, and would add one each time. In any doubt this says no: a copy too many
-/// costs little, and one too few loses the identity.
-fn still_has(payload: &Payload, context: &str, replacing: &[&str]) -> bool {
-    let resumed = transcript(payload).filter(|_| payload.rest["source"] == "resume");
+/// It keeps what it was told when it resumes. In any doubt this says no: a copy too many costs little, and one too few
+/// loses the identity.
+fn still_has(payload: &Payload, phrases: &[&str]) -> bool {
+    let resumed = transcript(payload).filter(|_| payload.is_resume());
     let Some(Ok(transcript)) = resumed.map(File::open) else { return false };
-    let (copy, mut is_there) = (json!(context).to_string(), false);
+    let mut is_there = false;
     for line in BufReader::new(transcript).lines() {
         let Ok(line) = line else { return false };
-        let is_copy = line.contains(&copy) && line.contains("\"developer\"");
-        is_there = is_copy || (is_there && !replacing.iter().chain(&FORGETTING).any(|sign| line.contains(sign)));
+        let is_copy = line.contains("\"developer\"") && phrases.iter().any(|phrase| line.contains(phrase));
+        let forgets = FORGETTING.iter().any(|sign| line.contains(sign));
+        is_there = (is_there || is_copy) && !forgets;
     }
     is_there
 }

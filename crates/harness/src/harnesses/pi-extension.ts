@@ -28,8 +28,8 @@ async function hook(event: object, ctx: ExtensionContext): Promise<Reply> {
   return stdout === "" ? {} : JSON.parse(stdout);
 }
 
-function show({ systemMessage }: Reply, ctx: ExtensionContext): void {
-  if (systemMessage && ctx.hasUI) ctx.ui.notify(systemMessage, "warning");
+function show({ systemMessage }: Reply, ctx: ExtensionContext, level: "info" | "warning" = "warning"): void {
+  if (systemMessage && ctx.hasUI) ctx.ui.notify(systemMessage, level);
   else if (systemMessage) console.error(systemMessage);
 }
 
@@ -43,18 +43,25 @@ async function record(event: object, ctx: ExtensionContext): Promise<undefined> 
 export default function soulfs(pi: ExtensionAPI) {
   let identity = "";
 
-  async function loadIdentity(_: unknown, ctx: ExtensionContext) {
-    const reply = await hook({ type: "session_start" }, ctx).catch((error): Reply => {
-      const systemMessage = `soulfs could not load the identity: ${error}`;
+  async function loadIdentity(source: string, ctx: ExtensionContext) {
+    const reply = await hook({ type: "session_start", source }, ctx).catch((error): Reply => {
+      const systemMessage = `soulfs could not load the identity.\n${error}`;
       return { systemMessage, hookSpecificOutput: { additionalContext: `${systemMessage}\nTell the user first.` } };
     });
     identity = reply.hookSpecificOutput?.additionalContext ?? "";
-    show(reply, ctx);
+    // One line says what has loaded. Any trouble takes more.
+    show(reply, ctx, reply.systemMessage?.includes("\n") ? "warning" : "info");
   }
 
-  pi.on("session_start", loadIdentity);
-  pi.on("session_compact", loadIdentity);
-  pi.on("before_agent_start", (event) => ({ systemPrompt: `${event.systemPrompt}\n\n${identity}` }));
+  pi.on("session_start", (_, ctx) => loadIdentity("startup", ctx));
+  pi.on("session_compact", (_, ctx) => loadIdentity("compact", ctx));
+  pi.on("before_agent_start", async ({ type, prompt, systemPrompt }, ctx) => {
+    // A prompt goes on without its notes rather than fail.
+    const reply = await hook({ type, prompt }, ctx).catch((): Reply => ({}));
+    const content = reply.hookSpecificOutput?.additionalContext;
+    const message = content ? { customType: "soulfs-recall", content, display: false } : undefined;
+    return { systemPrompt: `${systemPrompt}\n\n${identity}`, message };
+  });
 
   pi.on("tool_call", async (event, ctx) => {
     const failed = (error: unknown): Reply => ({ block: true, reason: `The soulfs hook failed. ${error}` });

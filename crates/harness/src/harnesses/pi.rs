@@ -48,6 +48,7 @@ pub(super) const HARNESS: Harness = Harness {
             // The extension sends this when the person says no.
             after_batch: &["tool_declined"],
             between_turns: &["agent_end"],
+            prompt: "before_agent_start",
             starts: &["session_start"],
         },
         translate,
@@ -62,7 +63,8 @@ pub(super) const HARNESS: Harness = Harness {
         limit: 200_000,
         length: str::len,
         prepare: Some,
-        still_has: |_, _, _| false,
+        still_has: |_, _| false,
+        prompt: Payload::prompt,
         reply: context_reply,
     },
     client: McpClient { name: "pi", reply_bytes: 19_000, escapes_replies: false },

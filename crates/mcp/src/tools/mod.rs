@@ -5,6 +5,7 @@ mod edit;
 mod effects;
 mod list;
 mod media;
+mod memory;
 mod moving;
 mod notes;
 mod read;

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use serde_json::{Map, Value, json};
+use soulfs_door::memory::adopt_earlier_notes;
 use soulfs_door::operations::{BatchBody, Caller, Layer, ReadHistory, ReadNote, RequestBody, WriteBatch};
 use soulfs_door::vfs::Encoding;
 use soulfs_door::{
@@ -10,6 +11,7 @@ use soulfs_door::{
     limits,
 };
 
+use super::memory;
 use super::work::{Answer, Work};
 use super::write::keeping_mark;
 use crate::args::is_blank;
@@ -54,6 +56,8 @@ fn drop_blanks(fields: &mut Fields) {
 pub(super) fn call(work: &mut Work<'_>, name: &str, recent: &mut VecDeque<SentBatch>) -> Option<Answer> {
     let door = work.namespace.door()?;
     match name {
+        "remember" => Some(memory::remember(work, door)),
+        "forget" => Some(memory::forget(work, door)),
         "write_notes" => Some(write_notes(work, door, recent)),
         "search_notes" => Some(search_notes(work)),
         "note_history" => Some(note_history(work, door)),
@@ -223,6 +227,10 @@ fn load_identity(work: &mut Work<'_>, door: &Door) -> Answer {
     work.args.finish()?;
     let mut request = work.namespace.identity_request(soul)?;
     (request.preset, request.harness) = (preset, harness);
+    if let Some(project) = work.project(door)? {
+        adopt_earlier_notes(door, request.soul.as_ref(), &project)?;
+        request.project = Some(project.name);
+    }
     let identity = work.notes(door).run(request)?;
     let bundle = match digest {
         Some(digest) => door.bundle_of_with_digest(&identity, &digest).map_err(|error| match error.code() {

@@ -195,7 +195,9 @@ impl Remote for Server {
 fn keep_under_full_name(cache: &Cache, asked_as: &str, answer: &Value) {
     let is_identity = asked_as.starts_with(IdentityRequest::ROUTE);
     let Some(note) = NoteId::deserialize(&answer["note"]).ok().filter(|_| is_identity) else { return };
-    let fields = json!({ "soul": note.vault(), "harness": answer["harness"], "preset": answer["preset"] });
+    let fields = json!({
+        "soul": note.vault(), "harness": answer["harness"], "preset": answer["preset"], "project": answer["project"],
+    });
     let in_full = target(IdentityRequest::ROUTE, &fields);
     if in_full != asked_as {
         cache.keep(&in_full, answer);

@@ -20,7 +20,7 @@ function bar(share) {
 }
 
 /** @param {Answer<"identity">} identity */
-function drawIdentity({ note, documents, omissions, held, patterns, card, digest, bytes, warnings }) {
+function drawIdentity({ note, documents, omissions, held, patterns, card, digest, bytes, crowding, warnings }) {
   const largest = documents.reduce((most, it) => Math.max(most, it.bytes), 1);
   const row = (/** @type {typeof documents[0]} */ { id, bytes }, /** @type {number} */ at) =>
     h("li", "document",
@@ -37,7 +37,7 @@ function drawIdentity({ note, documents, omissions, held, patterns, card, digest
   const lacking = omissions.map(({ id, cause }) =>
     h("li", "row", h("span", "id grow", visible(id.replace("soul://", ""))), h("span", "tag deny", cause === "not_text" ? "not text" : "missing")));
   return [
-    warnings.map(warning),
+    [...warnings, ...crowding].map(warning),
     h("dl", "card figures", figure("Documents", documents.length.toLocaleString()), figure("Bundle", size(bytes)), figure("Missing", String(omissions.length)), figure("Digest", digest)),
     lacking.length > 0 && h("section", {}, h("h2", "label", "Listed, but not loaded"), h("ul", "card rows", lacking)),
     h("section", {},
@@ -58,7 +58,7 @@ export function identityView(home) {
   async function load() {
     const { souls } = await call("souls");
     const soul = [params.get("soul"), home.vault].find((it) => it && souls.includes(it)) ?? souls[0];
-    const chosen = { soul, harness: params.get("harness") ?? "", preset: params.get("preset") ?? "" };
+    const chosen = { soul, harness: params.get("harness") ?? "", preset: params.get("preset") ?? "", project: params.get("project") ?? "" };
     // A soul that does not load must still leave the way to the others.
     const result = soul ? await call("identity", chosen).then((identity) => ({ identity }), (error) => ({ trouble: troubleOf(error) })) : null;
     return { chosen, souls, result };
@@ -66,15 +66,20 @@ export function identityView(home) {
 
   const refresh = region(body, () => pace.run(load), ({ chosen, souls, result }) => {
     if (!result) return empty("identity", "There is no soul yet", "`soulfs init NAME` makes one, and `--from DIR` brings your notes along.");
-    const { harnesses, presets } = "identity" in result ? result.identity : { harnesses: [], presets: [] };
+    const { harnesses, presets, projects } = "identity" in result ? result.identity : { harnesses: [], presets: [], projects: [] };
     /** @param {string} label @param {keyof typeof chosen} name @param {string[]} names */
     const field = (label, name, names, none = "") => {
       /** @type {[string, string][]} */
       const options = [...new Set([...(none ? [""] : []), ...names, chosen[name]])].map((it) => [it, it || none]);
-      const go = (/** @type {string} */ value) => location.assign(address("identity", { ...chosen, ...(name === "soul" && { preset: "" }), [name]: value }));
+      const go = (/** @type {string} */ value) => location.assign(address("identity", { ...chosen, ...(name === "soul" && { preset: "", project: "" }), [name]: value }));
       return labelled(label, chooser(label, options, chosen[name], go));
     };
-    const fields = h("div", "fields", field("Soul", "soul", souls), field("Harness", "harness", harnesses, "None"), field("Preset", "preset", presets, "Default"));
+    const fields = h("div", "fields",
+      field("Soul", "soul", souls),
+      field("Project", "project", projects, "None"),
+      field("Harness", "harness", harnesses, "None"),
+      field("Preset", "preset", presets, "Default"),
+    );
     return [fields, "identity" in result ? drawIdentity(result.identity) : problem(result.trouble)];
   });
 

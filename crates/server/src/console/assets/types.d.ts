@@ -71,7 +71,8 @@ interface Answers {
   "undo-steps": { changed: number };
   souls: { souls: string[] };
   identity: {
-    note: string; harnesses: string[]; presets: string[]; patterns: string[]; documents: { id: string; bytes: number }[];
+    note: string; harnesses: string[]; presets: string[]; projects: string[]; crowding: string[];
+    patterns: string[]; documents: { id: string; bytes: number }[];
     omissions: { id: string; cause: string }[]; held: string[]; card: string; digest: string; bytes: number;
   };
   held: { vaults: HeldVault[]; page: number };

@@ -1,0 +1,31 @@
+//! A soul's memory in each project: which project a folder is, saving and forgetting a line, and staying small.
+//!
+//! A memory is one line of an ordinary note. Everything here reads and writes through the layer of operations, so the
+//! caller's rights hold, and it works on every store.
+//!
+//! This crate is internal to soulfs and may change in any release; embedders use `soulfs-door`.
+
+#![forbid(unsafe_code)]
+#![deny(missing_docs)]
+
+mod adopting;
+mod briefing;
+mod choices;
+mod crowding;
+mod entry;
+mod forgetting;
+mod memory;
+mod project;
+mod remembering;
+mod sheet;
+mod tidying;
+
+pub use adopting::adopt_earlier_notes;
+pub use briefing::Briefing;
+pub use choices::{ProjectChoice, ProjectChoices};
+pub use crowding::{Crowding, crowded_identities};
+pub use forgetting::Forgotten;
+pub use memory::{Memory, MemoryLine, MemoryScope};
+pub use project::KnownProject;
+pub use remembering::Remembered;
+pub use tidying::{TidyOptions, Tidied};

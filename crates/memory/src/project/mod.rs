@@ -1,0 +1,138 @@
+//! Which project a folder belongs to.
+//!
+//! A project is known by its git remote, so that its clones and worktrees agree on every machine. Without a remote it is
+//! known by its folder. No file that a clone brings along has a say.
+
+mod remote;
+mod repository;
+mod ssh;
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use soulfs_gate::follow_links;
+use soulfs_host::stored_path;
+use soulfs_vault::{ProjectName, Revision};
+use soulfs_vfs::Result;
+use unicode_normalization::UnicodeNormalization;
+
+use self::remote::Remote;
+use self::repository::Repository;
+
+/// How many clones of a clone are followed.
+const MOST_HOPS: usize = 8;
+/// Folders that many unrelated conversations start in.
+const SHARED_FOLDERS: [&str; 3] = ["/", "/tmp", "/private/tmp"];
+
+/// A project, as it was found on this machine or named.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KnownProject {
+    /// Its name now.
+    pub name: ProjectName,
+    /// The names that it had before it gained a remote.
+    pub earlier_names: Vec<ProjectName>,
+    /// Whether it is a git repository, and not just a folder.
+    pub is_repository: bool,
+}
+
+impl From<ProjectName> for KnownProject {
+    fn from(name: ProjectName) -> Self {
+        Self { name, earlier_names: Vec::new(), is_repository: false }
+    }
+}
+
+impl KnownProject {
+    /// The project that the absolute `folder` is in. The user's home folder, `/` and `/tmp` are none.
+    pub fn around(folder: &Path) -> Result<Option<Self>> {
+        Self::for_user(folder, std::env::home_dir().as_deref())
+    }
+
+    /// [`around`](Self::around), for the user who has this home folder.
+    pub fn for_user(folder: &Path, user_home: Option<&Path>) -> Result<Option<Self>> {
+        let user_home = user_home.filter(|home| home.is_absolute()).map(real);
+        let user_home = user_home.as_deref();
+        let folder = real(folder);
+        // A repository of dotfiles in the home folder does not make one project of everything below it.
+        let is_too_wide = |folder: &Path| {
+            user_home == Some(folder) || SHARED_FOLDERS.iter().any(|shared| folder == Path::new(shared))
+        };
+        if is_too_wide(&folder) {
+            return Ok(None);
+        }
+        let mut folders_above = folder.ancestors().take_while(|above| !is_too_wide(above));
+        match folders_above.find_map(Repository::of_work_tree) {
+            Some(repository) => Self::of_repository(repository, user_home).map(Some),
+            None => Ok(Some(name_by_folder(&folder, user_home)?.into())),
+        }
+    }
+
+    /// A clone of a folder on this machine is the same project as that folder.
+    fn of_repository(mut repository: Repository, user_home: Option<&Path>) -> Result<Self> {
+        let mut name = name_by_folder(&repository.folder(), user_home)?;
+        let mut earlier_names = Vec::new();
+        for _ in 0..MOST_HOPS {
+            let (next_name, next_repository) = match repository.remote(user_home)? {
+                None => break,
+                Some(Remote::Hosted(parts)) => (name_of_parts(&parts)?, None),
+                Some(Remote::Folder(path)) => {
+                    let source = Repository::at(&real(&repository.folder().join(path)));
+                    (name_by_folder(&source.folder(), user_home)?, Some(source))
+                }
+            };
+            // Two clones may each have the other as their remote.
+            if next_name == name || earlier_names.contains(&next_name) {
+                break;
+            }
+            earlier_names.push(std::mem::replace(&mut name, next_name));
+            let Some(next_repository) = next_repository else { break };
+            repository = next_repository;
+        }
+        Ok(Self { name, earlier_names, is_repository: true })
+    }
+}
+
+fn real(path: &Path) -> PathBuf {
+    follow_links(Path::new("/"), path)
+}
+
+/// `local+FOLDER+HASH`. The hash is of the path from the user's home folder, so two machines that are laid out alike agree.
+fn name_by_folder(folder: &Path, user_home: Option<&Path>) -> Result<ProjectName> {
+    let folder = stored_path(folder);
+    let from_home = user_home.and_then(|home| folder.strip_prefix(stored_path(home)).ok());
+    let path = from_home.unwrap_or(&folder);
+    // A Mac may give a name with its accents apart.
+    let path_bytes: Vec<u8> = match path.to_str() {
+        Some(text) => text.nfc().collect::<String>().into(),
+        None => path.as_os_str().as_bytes().into(),
+    };
+    let last_name = folder.file_name().unwrap_or_default().to_string_lossy();
+    ProjectName::new(&format!("{}+{}+{}", ProjectName::NO_HOST, readable(&last_name), short_hash(&path_bytes)))
+}
+
+/// The host and the path of a remote. A hash is added where they cannot be written as they are.
+fn name_of_parts(parts: &[String]) -> Result<ProjectName> {
+    let whole = parts.join("+");
+    let is_unambiguous = parts[0] != ProjectName::NO_HOST && parts.iter().all(|part| !part.contains('+'));
+    if let Some(name) = ProjectName::new(&whole).ok().filter(|_| is_unambiguous) {
+        return Ok(name);
+    }
+    let (host, last_name) = (readable(&parts[0]), readable(&parts[parts.len() - 1]));
+    ProjectName::new(&format!("{host}+{last_name}+{}", short_hash(parts.join("/").as_bytes())))
+}
+
+/// As much of `text` as a part of a name can hold.
+fn readable(text: &str) -> String {
+    const MOST_CHARACTERS: usize = 60;
+    let is_kept = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_');
+    let unaccented = text.nfkd().filter(|c| !unicode_normalization::char::is_combining_mark(*c));
+    let plain = unaccented.map(|c| if is_kept(c) { c.to_ascii_lowercase() } else { '-' });
+    let plain: String = plain.take(MOST_CHARACTERS).collect();
+    match plain.trim_matches(['-', '.', '_']) {
+        "" => "project".to_owned(),
+        trimmed => trimmed.to_owned(),
+    }
+}
+
+fn short_hash(bytes: &[u8]) -> String {
+    hex::encode(&Revision::of(bytes).digest()[..4])
+}

@@ -1,0 +1,179 @@
+//! Moving old memories to an archive, which does not load and which recall still finds.
+
+use jiff::civil::Date;
+use serde::Serialize;
+use soulfs_vault::diff::unified;
+use soulfs_vault::{Change, Confirmation, NoteId, Receipt, Request, Revision};
+use soulfs_vfs::{Error, ErrorCode, Glob, Result};
+
+use crate::crowding::{Crowding, lowest_limit};
+use crate::entry::Entry;
+use crate::memory::{Memory, MemoryScope, archive_of};
+use crate::sheet::{Sheet, until_unraced};
+
+/// An identity is brought down to this share of the lowest limit, which leaves room for new memories.
+const AIM_PERCENT: usize = 60;
+/// So many of a note's newest memories stay, however large the other notes are.
+const NEWEST_KEPT: usize = 10;
+
+/// What to tidy, and whether to do it.
+#[derive(Default)]
+pub struct TidyOptions {
+    /// Only this memory. Otherwise it is the soul's and the project's.
+    pub scope: Option<MemoryScope>,
+    /// Move what is dated before this day. Otherwise the oldest go, until the identity is well under its limit.
+    pub before: Option<Date>,
+    /// Change nothing.
+    pub dry_run: bool,
+    /// Go ahead only if that does just what the preview with this code showed.
+    pub confirm: Option<Confirmation>,
+}
+
+/// What a tidying did, or would do.
+#[derive(Debug, Serialize)]
+pub struct Tidied {
+    /// The memories that go, by note.
+    pub moves: Vec<Archived>,
+    /// The bundle's size before.
+    pub bytes_before: usize,
+    /// Its size afterwards.
+    pub bytes_after: usize,
+    /// Stands for just these moves.
+    pub confirm: Confirmation,
+    /// The batch, unless nothing was written.
+    pub receipt: Option<Receipt>,
+    /// Set if the identity is still near a harness's limit after the batch.
+    pub crowding: Option<Crowding>,
+}
+
+/// The memories that leave one note.
+#[derive(Debug, Serialize)]
+pub struct Archived {
+    /// That note.
+    pub from: NoteId,
+    /// Its archive.
+    pub to: NoteId,
+    /// How many they are.
+    pub count: usize,
+    /// What becomes of the note, as a unified diff.
+    pub diff: String,
+}
+
+/// A list item that may be moved.
+struct Candidate<'a> {
+    /// Which of the notes has it.
+    sheet: usize,
+    entry: Entry<'a>,
+    /// Its own date, or else that of the last dated item above it.
+    age: Option<Date>,
+    is_among_newest: bool,
+}
+
+impl Memory<'_> {
+    /// Moves old list items to the end of their note's archive, as one batch.
+    pub fn tidy(&self, request: &Request, options: &TidyOptions) -> Result<Tidied> {
+        let mut tidied = until_unraced(|| self.tidy_once(request, options))?;
+        if !options.dry_run {
+            tidied.crowding = self.crowding_now().ok().flatten();
+        }
+        Ok(tidied)
+    }
+
+    fn tidy_once(&self, request: &Request, options: &TidyOptions) -> Result<Tidied> {
+        let sheets = self.sheets_to_tidy(options.scope)?;
+        let bytes_before = self.bundle_bytes(&self.identity)?;
+        let excess = bytes_before.saturating_sub(lowest_limit(&self.harnesses()) / 100 * AIM_PERCENT);
+        let chosen = choose(&sheets, options.before, excess);
+        let (mut moves, mut changes, mut shown) = (Vec::new(), Vec::<Change>::new(), Vec::new());
+        for (number, sheet) in sheets.iter().enumerate() {
+            let mut going: Vec<_> = chosen.iter().filter(|it| it.sheet == number).map(|it| &it.entry).collect();
+            going.sort_by_key(|entry| entry.range.start);
+            if going.is_empty() {
+                continue;
+            }
+            let archive = Sheet::read(self.notes, self.unloaded_archive_of(&sheet.id)?)?;
+            let ranges = || going.iter().map(|entry| entry.range.clone());
+            let kept = sheet.text_without(ranges());
+            let diff = unified(&sheet.id.to_string(), Some(sheet.text.as_bytes()), Some(kept.as_bytes()))?;
+            changes.extend([archive.adding(&under_their_headings(&going, &archive)), sheet.removing(ranges())]);
+            shown.push((sheet.id.to_string(), Some(Revision::of(sheet.text.as_bytes())), Some(Revision::of(kept.as_bytes()))));
+            moves.push(Archived { from: sheet.id.clone(), to: archive.id, count: going.len(), diff });
+        }
+        let confirm = Confirmation::of(shown.into_iter());
+        confirm.check(options.confirm)?;
+        let receipt = if options.dry_run || changes.is_empty() { None } else { Some(self.write(request, changes)?) };
+        let freed: usize = chosen.iter().map(|it| it.entry.text.len()).sum();
+        Ok(Tidied { moves, bytes_before, bytes_after: bytes_before.saturating_sub(freed), confirm, receipt, crowding: None })
+    }
+
+    /// The memory notes of `scope` that load.
+    fn sheets_to_tidy(&self, scope: Option<MemoryScope>) -> Result<Vec<Sheet>> {
+        let mut ids = vec![self.note(self.scope(scope)?)?];
+        if scope.is_none() {
+            ids.push(self.note(MemoryScope::Global)?);
+        }
+        ids.dedup();
+        ids.retain(|id| self.identity.documents.iter().any(|document| document.id == *id) && self.notes.may_read(id));
+        ids.into_iter().map(|id| Sheet::read(self.notes, id)).collect()
+    }
+
+    /// Refuses an archive that would load as well, since nothing would be gained.
+    fn unloaded_archive_of(&self, memory: &NoteId) -> Result<NoteId> {
+        let archive = archive_of(memory)?;
+        let vault = format!("soul://{}/", memory.vault());
+        let loads_it = |pattern: &&String| {
+            pattern.strip_prefix(&vault).and_then(|glob| Glob::new(glob).ok()).is_some_and(|it| it.matches(archive.path()))
+        };
+        let Some(pattern) = self.identity.patterns.iter().find(loads_it) else { return Ok(archive) };
+        let message = format!("the archive {archive} would load too, by {pattern}");
+        let hint = format!("narrow that entry of `load` in {}", self.identity.note);
+        Err(Error::new(ErrorCode::InvalidIdentity, message, hint))
+    }
+}
+
+/// The items that are dated `before` a day, or with none, the oldest that together free `excess` bytes.
+fn choose(sheets: &[Sheet], before: Option<Date>, excess: usize) -> Vec<Candidate<'_>> {
+    let mut candidates: Vec<_> = sheets.iter().enumerate().flat_map(|(number, it)| candidates_in(it, number)).collect();
+    if let Some(day) = before {
+        candidates.retain(|it| it.entry.date().is_some_and(|date| date < day));
+        return candidates;
+    }
+    candidates.retain(|it| !it.is_among_newest);
+    candidates.sort_by_key(|it| it.age);
+    let mut freed = 0;
+    let is_still_needed = |candidate: &Candidate<'_>| {
+        let is_needed = freed < excess;
+        freed += candidate.entry.text.len();
+        is_needed
+    };
+    candidates.into_iter().take_while(is_still_needed).collect()
+}
+
+/// The list items of one note, oldest first.
+fn candidates_in(sheet: &Sheet, number: usize) -> Vec<Candidate<'_>> {
+    let (mut candidates, mut age) = (Vec::new(), None);
+    for entry in sheet.entries().into_iter().filter(|entry| entry.is_list_item) {
+        age = entry.date().or(age);
+        candidates.push(Candidate { sheet: number, entry, age, is_among_newest: false });
+    }
+    candidates.sort_by_key(|candidate| candidate.age);
+    for newest in candidates.iter_mut().rev().take(NEWEST_KEPT) {
+        newest.is_among_newest = true;
+    }
+    candidates
+}
+
+/// The text that adds `entries` to `archive`. Each keeps the heading that gave it its meaning.
+fn under_their_headings(entries: &[&Entry<'_>], archive: &Sheet) -> String {
+    let mut heading = archive.entries().last().and_then(|last| last.heading);
+    let mut text = String::new();
+    for entry in entries {
+        if entry.heading != heading {
+            text += &format!("\n{}\n\n", entry.heading.unwrap_or(Sheet::TITLE.trim_end()));
+            heading = entry.heading;
+        }
+        text += entry.text.trim_end_matches(['\r', '\n']);
+        text.push('\n');
+    }
+    text
+}

@@ -1,0 +1,40 @@
+//! Whether two short texts are about the same thing.
+
+use std::collections::BTreeSet;
+
+use crate::text::english::{Worth, worth};
+use crate::text::{pieces, plain, term};
+
+/// The terms of a short text that say what it is about.
+pub struct Wording(BTreeSet<String>);
+
+impl Wording {
+    /// That of `text`.
+    pub fn of(text: &str) -> Self {
+        let words = pieces(text).map(|piece| piece.of(text));
+        Self(words.filter(|word| worth(&plain(word)) == Worth::Full).map(term).collect())
+    }
+
+    /// How alike the two are, up to 1. `None` unless they share half of the shorter one's terms.
+    pub fn closeness(&self, other: &Self) -> Option<f32> {
+        let shared = self.0.intersection(&other.0).count();
+        let shorter = self.0.len().min(other.0.len());
+        // Of three terms, one is often the subject and the other two are what has changed.
+        let is_close = shared > 0 && shared >= shorter / 2;
+        is_close.then(|| 2.0 * shared as f32 / (self.0.len() + other.0.len()) as f32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_correction_is_close_and_another_subject_is_not() {
+        let closeness = |one, other| Wording::of(one).closeness(&Wording::of(other));
+        assert!(closeness("Deploys are on Tuesdays.", "We now deploy on Thursdays").is_some());
+        assert!(closeness("The staging database listens on port 5433", "Staging database: port 6000").is_some());
+        assert_eq!(closeness("Deploys are on Tuesdays.", "The tests are on the slow side"), None);
+        assert_eq!(closeness("", "the"), None);
+    }
+}
