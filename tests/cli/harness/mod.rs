@@ -9,6 +9,7 @@ mod denied_notes;
 mod doctor;
 mod failures;
 mod foreign;
+mod memory;
 mod payloads;
 mod real;
 mod start;

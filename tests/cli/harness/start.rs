@@ -15,7 +15,7 @@ fn start(harness: &str) -> Value {
 fn the_bundle_is_handed_over_up_to_the_last_unit_of_the_limit_and_then_the_card() {
     for (harness, limit) in HARNESSES.into_iter().zip([10_000, 10_000, 200_000, 200_000]) {
         let user = User::new();
-        let printed = |command| user.soulfs(&format!("{command} --harness {harness}")).ok();
+        let printed = |command| user.soulfs(&format!("{command} --harness {harness} --project .")).ok();
         user.remember(&format!("{}\n", "語🌊".repeat(1000)));
         let bundle = printed("bundle");
         let length = if harness == "claude-code" { bundle.encode_utf16().count() } else { bundle.len() };
@@ -33,7 +33,7 @@ fn gemini_is_told_of_its_escaping_and_gets_the_card_where_that_cannot_be_undone(
     user.remember("- Use Vec<u8>.\n");
     assert!(context().starts_with("In what follows, &lt; and &gt; stand for") && context().contains("Vec<u8>"));
     user.remember("- In HTML, write &lt;.\n");
-    assert_eq!(context(), user.soulfs("card --harness gemini-cli").ok());
+    assert_eq!(context(), user.soulfs("card --harness gemini-cli --project .").ok());
 }
 
 #[test]
@@ -74,15 +74,17 @@ fn a_held_edit_is_reported_beside_the_whole_bundle() {
 fn a_resumed_codex_is_not_given_a_copy_that_it_still_has() {
     let user = User::new();
     let copy = |text: String| json!({ "role": "developer", "content": [{ "text": text }] }).to_string();
-    let (current, other) = (copy(user.hook("codex", &start("codex")).context()), copy("# The identity of Ada".into()));
-    let resume = json!({ "hook_event_name": "SessionStart", "source": "resume", "transcript_path": user.path("log") });
+    let start = |source| {
+        let log = user.path("log");
+        user.hook("codex", &json!({ "hook_event_name": "SessionStart", "session_id": "s", "source": source, "transcript_path": log }))
+    };
+    let current = copy(start("startup").context());
     for (lines, is_sent) in [
-        ([&other, &current, "{}"], false),
-        ([&current, &other, "{}"], true),
+        ([r#"{"type":"compacted"}"#, &current, "{}"], false),
         (["{}", &current, r#"{"type":"compacted"}"#], true),
         (["{}", "{}", "{}"], true),
     ] {
         user.put("log", lines.join("\n"));
-        assert_eq!(user.hook("codex", &resume).ok().contains("Tidewatch"), is_sent, "{lines:?}");
+        assert_eq!(start("resume").ok().contains("Tidewatch"), is_sent, "{lines:?}");
     }
 }

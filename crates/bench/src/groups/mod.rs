@@ -15,6 +15,7 @@ mod import;
 mod lost;
 mod mcp;
 mod postgres;
+mod recall;
 mod resident;
 mod scale;
 mod scripts;
@@ -42,6 +43,7 @@ pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("write", write::measure),
     ("grep", grep::measure),
     ("search", search::measure),
+    ("recall", recall::measure),
     ("resident", resident::measure),
     ("import", import::measure),
     ("bulk", bulk::measure),

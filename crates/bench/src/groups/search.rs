@@ -19,15 +19,15 @@ use crate::row::{Figure, Row, Target, count};
 const QUESTION_WORDS: usize = 8;
 
 /// Some consecutive words of a note: a rare one, and others as common as they come.
-struct Question {
-    text: String,
+pub(super) struct Question {
+    pub(super) text: String,
     rare_word: String,
     /// What a search must print.
     answer: String,
 }
 
 impl Question {
-    fn about(number: usize) -> Self {
+    pub(super) fn about(number: usize) -> Self {
         let text = corpus::note_text(number);
         let words: Vec<_> = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
         // The long words are the rare ones.
@@ -35,6 +35,11 @@ impl Question {
         // Every note in the unspaced script has nearly every pair of its few characters, so any of them may win.
         let answer = if text.contains('の') { "soul://".to_owned() } else { corpus::note_id(number) };
         Self { text: rare.join(" "), rare_word: rare[0].to_owned(), answer }
+    }
+
+    /// Whether one note answers it better than all the others.
+    pub(super) fn has_one_answer(&self) -> bool {
+        self.answer.ends_with(".md")
     }
 
     fn put_to(&self, server: &mut Server) -> Result<Duration> {

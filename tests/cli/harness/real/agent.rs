@@ -51,6 +51,10 @@ fn isolated_behind(launcher: &[&str], test: impl FnOnce()) {
 pub(super) struct Agent {
     pub(super) user: Arc<User>,
     pub(super) harness: &'static str,
+    /// Where its conversations are held, within the scratch folder.
+    pub(super) folder: &'static str,
+    /// What the person types.
+    pub(super) prompt: &'static str,
     model: Model,
 }
 
@@ -111,7 +115,7 @@ impl Agent {
             }
             _ => {}
         }
-        Self { user, harness, model }
+        Self { user, harness, folder: "project", prompt: "hi", model }
     }
 
     pub(super) fn connected(harness: &'static str, options: &str) -> Self {
@@ -166,6 +170,7 @@ impl Agent {
         let mut command = self.user.in_project(format!("{node}/node"));
         command.arg(format!("{INSTALLED}/node_modules/{script}")).envs(variables.iter().copied());
         command.env("PATH", format!("{node}:/usr/bin:/bin")).env("TMPDIR", self.user.path("tmp"));
+        command.current_dir(self.user.path(self.folder));
         command
     }
 
@@ -174,13 +179,13 @@ impl Agent {
         self.model.will_call(steps);
         let mut command = self.command();
         match self.harness {
-            "claude-code" => command.args(["-p", "hi"]).args(options),
+            "claude-code" => command.args(["-p", self.prompt]).args(options),
             "codex" if options.iter().any(|it| it.ends_with("sandbox") || *it == "--skip-git-repo-check") => {
-                command.arg("exec").args(options).arg("hi")
+                command.arg("exec").args(options).arg(self.prompt)
             }
-            "codex" => command.args(["exec", "-s", "workspace-write"]).args(options).arg("hi"),
-            "gemini-cli" => command.args(["-m", "gemini-2.5-pro", "-p", "hi"]).args(options),
-            _ => command.args(["--provider", "mock", "--model", "m", "-p", "hi"]).args(options),
+            "codex" => command.args(["exec", "-s", "workspace-write"]).args(options).arg(self.prompt),
+            "gemini-cli" => command.args(["-m", "gemini-2.5-pro", "-p", self.prompt]).args(options),
+            _ => command.args(["--provider", "mock", "--model", "m", "-p", self.prompt]).args(options),
         };
         command
     }

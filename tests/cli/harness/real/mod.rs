@@ -5,6 +5,7 @@ mod agent;
 mod answers;
 mod changes;
 mod confined;
+mod memory;
 mod model;
 mod settings;
 
@@ -95,7 +96,7 @@ fn lives_as_its_soul(agent: &Agent, options: &[&str], wrap: fn(Step) -> Step) {
         &("- One of many things that were learned along the way, this year.\n".repeat(5200) + "- The very last.\n"),
     );
     user.soulfs("init kit").ok();
-    let card = |soul| user.soulfs(&format!("card --json --soul {soul} --harness {}", agent.harness)).json();
+    let card = |soul| user.soulfs(&format!("card --json --project . --soul {soul} --harness {}", agent.harness)).json();
     let (own, other) = (card("ada"), card("kit"));
     let [file, other_file] = [&own, &other].map(|card| card["path"].as_str().unwrap());
     let last = fs::read_to_string(file).unwrap().lines().position(|line| line == "- The very last.").unwrap();
