@@ -33,8 +33,13 @@ pub(super) fn search(context: &Context, args: SearchArgs) -> Result<()> {
         output::tell("no notes match");
     }
     let shown = |hit: &SearchHit| {
-        let passage = lines(hit.snippet.lines(), |line| format!("  {line}"));
-        format!("{} lines {}-{}\n{passage}", output::one_line(&hit.id.to_string()), hit.start_line, hit.end_line)
+        let indented = |snippet: &str| lines(snippet.lines(), |line| format!("  {line}"));
+        let id = output::one_line(&hit.id.to_string()).into_owned();
+        let mut text = format!("{id} lines {}-{}\n{}", hit.start_line, hit.end_line, indented(&hit.snippet));
+        for more in &hit.more_passages {
+            text += &format!("and lines {}-{}\n{}", more.start_line, more.end_line, indented(&more.snippet));
+        }
+        text
     };
     context.out.result(|| json!(found), || Vec::from_iter(found.hits.iter().map(shown)).join("\n"))
 }

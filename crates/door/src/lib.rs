@@ -43,7 +43,7 @@ pub use soulfs_links::written_links;
 pub use soulfs_links::{AffectedLinks, Link, LinkKind, Moved, NoteLinks};
 #[doc(hidden)]
 pub use soulfs_operations::{self as operations, Rights};
-pub use soulfs_search::{SearchHit, SearchQuery};
+pub use soulfs_search::{SearchHit, SearchPassage, SearchQuery};
 #[doc(hidden)]
 pub use soulfs_stores::disk::{allow_open_files, sync};
 pub use soulfs_upkeep::{

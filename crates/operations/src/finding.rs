@@ -1,21 +1,24 @@
-//! Finding notes: by rank, by pattern, and as an identity. Each reaches notes that it does not name.
+//! Finding notes: by rank, for a prompt, by pattern, and as an identity. Each reaches notes that it does not name.
 
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use soulfs_search::{Look, SearchHit, SearchQuery};
+use soulfs_search::{Look, RecallQuery, Recalled, SearchHit, SearchQuery};
 use soulfs_vault::messages::{Delivery, Message};
 use soulfs_vault::storage::Remote;
-use soulfs_vault::{Identity, IdentityRequest, NoteId, VaultBackend, VaultName};
+use soulfs_vault::{Identity, IdentityRequest, NoteId, ProjectName, VaultBackend, VaultName};
 use soulfs_vfs::{GrepQuery, GrepResult, Result, VfsRef};
 
 use crate::act::{Act, ActTarget, Need};
 use crate::caller::Caller;
 use crate::layer::{FromOperation, Layer, Operation};
 
+/// How often a server is asked to recall, while it gives notes that this machine's policy hides.
+const RECALL_ROUNDS: usize = 16;
+
 pub(crate) fn all<T: FromOperation>() -> Vec<T> {
-    vec![T::of::<Search>(), T::of::<IdentityRequest>()]
+    vec![T::of::<Search>(), T::of::<Recall>(), T::of::<IdentityRequest>()]
 }
 
 /// Rank notes for a question.
@@ -114,6 +117,89 @@ fn search_until_enough(
 pub struct Hits {
     /// Best first.
     pub hits: Vec<SearchHit>,
+}
+
+/// Find the few passages that bear on a prompt, if any do.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "SentRecall", into = "SentRecall")]
+pub struct Recall {
+    /// Any text. Of a long one, only the first and the last 512 bytes count.
+    pub prompt: String,
+    /// The vaults to look in; if empty, all that the caller can see.
+    pub vaults: Vec<VaultName>,
+    /// The project at hand. The notes of every other project are left out.
+    pub project: Option<ProjectName>,
+    /// Notes to leave out.
+    pub loaded: Vec<NoteId>,
+    /// The digests of passages to leave out.
+    pub given: Vec<String>,
+}
+
+/// A [`Recall`] as it travels. It is all body, since a prompt is private and the lists can be too long for a URL.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct SentRecall {
+    body: RecallQuery,
+}
+
+impl From<Recall> for SentRecall {
+    fn from(Recall { prompt, vaults, project, loaded, given }: Recall) -> Self {
+        let vaults = BTreeSet::from_iter(vaults).into_iter().collect();
+        let mut body = RecallQuery { prompt, vaults, project, loaded, given };
+        body.prompt = body.words().into_owned();
+        Self { body }
+    }
+}
+
+impl From<SentRecall> for Recall {
+    fn from(sent: SentRecall) -> Self {
+        let RecallQuery { prompt, vaults, project, loaded, given } = sent.body;
+        Self { prompt, vaults, project, loaded, given }
+    }
+}
+
+impl Message for Recall {
+    type Answer = Recalled;
+    const ROUTE: &'static str = "recall";
+    const DELIVERY: Delivery = Delivery::Repeatable;
+}
+
+impl Operation for Recall {
+    const ACT: Act = Act::Search;
+
+    fn needs(&self) -> Vec<Need<'_>> {
+        self.vaults.iter().map(|vault| Self::ACT.on(vault)).collect()
+    }
+
+    fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {
+        let may_read = |id: &NoteId| layer.caller.may_read(id);
+        if let Some(remote) = layer.vault.remote() {
+            return recall_until_allowed(&*remote, self, may_read);
+        }
+        let mut query = SentRecall::from(self).body;
+        if query.vaults.is_empty() {
+            query.vaults = layer.vault.vaults()?;
+        }
+        layer.site.index()?.recall(&layer.vault, &query, &may_read)
+    }
+}
+
+/// The server does not know this machine's policy, so it is asked again without the notes that turn out to be hidden.
+fn recall_until_allowed(
+    remote: &(dyn Remote + 'static),
+    mut recall: Recall,
+    may_read: impl Fn(&NoteId) -> bool,
+) -> Result<Recalled> {
+    for _ in 0..RECALL_ROUNDS {
+        let recalled = remote.send(&recall)?;
+        let ids = recalled.passages.iter().map(|passage| &passage.id);
+        let hidden: Vec<NoteId> = ids.filter(|id| !may_read(id)).cloned().collect();
+        if hidden.is_empty() {
+            return Ok(recalled);
+        }
+        recall.loaded.extend(hidden);
+    }
+    // What is left of the last answer may be there only as company for a hidden passage.
+    Ok(Recalled::default())
 }
 
 impl Operation for IdentityRequest {

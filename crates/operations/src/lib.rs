@@ -24,7 +24,7 @@ mod trail;
 pub use act::{Act, ActTarget, Need};
 pub use agent::{Agent, MaybeAgent};
 pub use caller::Caller;
-pub use finding::{Hits, Search};
+pub use finding::{Hits, Recall, Search};
 pub use history::{Seal, Sealed};
 pub use layer::{FromOperation, Layer, Operation, Site};
 pub use links::{FindBrokenLinks, MoveNotes, MovesBody, PreviewMoves, ReadLinks, Shown};
@@ -34,6 +34,7 @@ pub use notes::{
 };
 pub use remote::{RemoteStore, ServerUrl};
 pub use rights::Rights;
+pub use soulfs_search::{Recalled, RecalledPassage};
 pub use soulfs_vault::messages::*;
 pub use trail::{or_none, trail_of};
 

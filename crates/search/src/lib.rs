@@ -1,16 +1,19 @@
-//! Ranked search, over any store. Internal to soulfs: embedders use `soulfs-door`.
+//! Ranked search and recall, over any store. Internal to soulfs: embedders use `soulfs-door`.
 
 #![forbid(unsafe_code)]
 
 mod index;
 mod link_keys;
 mod note;
+mod pace;
 mod query;
 mod rank;
+mod recall;
 mod search;
 mod snippet;
 mod text;
 
 pub use index::Index;
-pub use query::{SearchHit, SearchQuery};
+pub use query::{SearchHit, SearchPassage, SearchQuery};
+pub use recall::{RecallQuery, Recalled, RecalledPassage};
 pub use search::Look;

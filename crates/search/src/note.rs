@@ -7,6 +7,8 @@ use soulfs_vault::FrontMatter;
 
 use crate::text::plain;
 
+const DATELINE_BYTES: usize = 200;
+
 /// A tag as it is indexed and looked up.
 pub(crate) fn plain_tag(tag: &str) -> String {
     plain(tag.trim().trim_start_matches('#').trim_end_matches('/'))
@@ -40,6 +42,11 @@ impl NoteOutline {
             outline.tags.extend(listed.split([',', ' ']).chain([&*listed]).map(plain_tag).filter(|it| !it.is_empty()));
         }
         outline
+    }
+
+    /// A date before this offset, in the front matter or soon after it, is the note's own.
+    pub(crate) fn dateline_end(&self) -> usize {
+        self.body + DATELINE_BYTES
     }
 
     fn read_body(&mut self, text: &str) {

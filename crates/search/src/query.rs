@@ -56,7 +56,7 @@ impl SearchQuery {
     }
 }
 
-/// A note that matches, with its best passage.
+/// A note that matches, with its best passages.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SearchHit {
@@ -68,9 +68,24 @@ pub struct SearchHit {
     pub score: f64,
     /// From the front matter, else the opening heading, else the file's name.
     pub title: String,
-    /// The passage. A `…` at either end marks where a long line is cut.
+    /// The best passage. A `…` at either end marks where a long line is cut.
     pub snippet: String,
     /// The passage's first line, from 1.
+    pub start_line: u64,
+    /// Its last line.
+    pub end_line: u64,
+    /// Up to two other passages that match nearly as well, best first.
+    #[serde(default)]
+    pub more_passages: Vec<SearchPassage>,
+}
+
+/// A part of a note that matches.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SearchPassage {
+    /// Its text. A `…` at either end marks where a long line is cut.
+    pub snippet: String,
+    /// Its first line, from 1.
     pub start_line: u64,
     /// Its last line.
     pub end_line: u64,

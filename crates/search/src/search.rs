@@ -10,12 +10,15 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::index::{Index, IndexView, Segment, TermKind};
 use crate::note::{NoteOutline, plain_tag};
+use crate::pace::Pace;
 use crate::rank::{Ranking, Scored};
-use crate::snippet::snippet;
-use crate::{SearchHit, SearchQuery};
+use crate::query::{SearchHit, SearchPassage, SearchQuery};
+use crate::snippet::passages;
 
 /// A vault of up to this many notes is looked through for every search.
 const FEW_NOTES: usize = 1000;
+/// Recall looks through a vault of up to this many notes. For a larger one it relies on the looks of searches.
+pub(crate) const ALWAYS_LOOKED_AT: usize = 300;
 /// For how long one look through a larger vault serves, for each of its notes: some 200 times what it took.
 const PAUSE_PER_NOTE: Duration = Duration::from_micros(500);
 
@@ -61,7 +64,10 @@ impl Index {
         due.iter().try_for_each(|name| vault.refresh(name, &Scope::all()).map(drop))?;
         self.read(vault, names, |views| {
             for view in views.iter().filter(|view| due.contains(&view.vault)) {
-                let notes: usize = view.state.segments.iter().map(Segment::live_notes).sum();
+                let notes = view.state.live_notes();
+                if notes > ALWAYS_LOOKED_AT {
+                    self.record_look(view.vault);
+                }
                 if notes > FEW_NOTES {
                     locked(&self.looked_over).insert(view.vault.clone(), started + PAUSE_PER_NOTE * notes as u32);
                 }
@@ -79,7 +85,7 @@ fn best_hits(
     let (views, segments): (Vec<&IndexView<'_>>, Vec<&Segment>) =
         views.iter().flat_map(|view| view.state.segments.iter().map(move |segment| (view, segment))).unzip();
     let passes = segments.iter().map(|segment| filter(segment, query)).collect::<Result<Vec<_>>>()?;
-    let mut ranking = Ranking::new(query.words(), &segments, |segment, note| passes[segment][note])?;
+    let mut ranking = Ranking::new(query.words(), &segments, Pace::Thorough, |segment, note| passes[segment][note])?;
     let mut found: Vec<(Scored, NoteId)> = Vec::new();
     while found.len() < query.limit {
         let likeliest = ranking.next(query.limit - found.len());
@@ -106,9 +112,10 @@ fn best_hits(
         let Some(content) = views[scored.segment].snapshot.read(id.vault(), id.path())? else { continue };
         let text = searchable(&content.bytes);
         let NoteOutline { title, body, .. } = NoteOutline::of(id.path(), &text);
-        let (snippet, start_line, end_line) = snippet(&text, ranking.best_passage(&scored), body);
+        let (best, more_passages) = passages(&text, ranking.best_stretches(&scored), body);
+        let SearchPassage { snippet, start_line, end_line } = best;
         let score = (f64::from(scored.score) * 1e4).round() / 1e4;
-        hits.push(SearchHit { id, revision: content.revision, score, title, snippet, start_line, end_line });
+        hits.push(SearchHit { id, revision: content.revision, score, title, snippet, start_line, end_line, more_passages });
     }
     Ok(hits)
 }

@@ -184,8 +184,12 @@ fn search_notes(work: &mut Work<'_>) -> Answer {
     let query = query.in_folder(&folder)?;
     let shown = |hit: &SearchHit| {
         // Indented, so that no line of a note can pass for another hit.
-        let passage: String = hit.snippet.lines().map(|line| format!("\n  {line}")).collect();
-        format!("{} lines {}-{}{passage}", hit.id, hit.start_line, hit.end_line)
+        let indented = |snippet: &str| snippet.lines().map(|line| format!("\n  {line}")).collect::<String>();
+        let mut text = format!("{} lines {}-{}{}", hit.id, hit.start_line, hit.end_line, indented(&hit.snippet));
+        for more in &hit.more_passages {
+            text += &format!("\nand lines {}-{}{}", more.start_line, more.end_line, indented(&more.snippet));
+        }
+        text
     };
     match &work.namespace.search_notes(&work.access, &query)?[..] {
         [] => Ok("No notes match".to_owned()),

@@ -11,7 +11,7 @@ use super::bytes::{put_bytes, put_number};
 use super::segment::{LENGTHS, NUMBER, PATH, TermKind, key};
 use super::table::{TableSeal, TableWriter};
 use crate::note::NoteOutline;
-use crate::text::{Piece, dates, pieces, term};
+use crate::text::{dates, pieces, spellings, term};
 
 /// A segment ends at this many bytes of notes, which bounds the memory for making one.
 const FULL_BYTES: u64 = 32 << 20;
@@ -21,8 +21,6 @@ const FULL_TERMS: usize = 300_000;
 const NAME_COUNTS: u32 = 2;
 /// How many occurrences a word in a heading counts for.
 const HEADING_COUNTS: u32 = 2;
-/// A date in the front matter, or this soon after it, is the note's own.
-const DATELINE_BYTES: usize = 200;
 /// The position of a term that is not in the note's text.
 const NOWHERE: u32 = u32::MAX;
 
@@ -95,7 +93,7 @@ impl SegmentBuilder {
             }
         }
         for (span, date) in dates::find(text, &pieces) {
-            let is_own = pieces[span.start].start < outline.body + DATELINE_BYTES;
+            let is_own = pieces[span.start].start < outline.dateline_end();
             date.terms().iter().for_each(|term| self.add_term(TermKind::Word, term, span.start as u32, is_own));
         }
         pieces.len() as u32
@@ -177,10 +175,4 @@ impl SegmentBuilder {
         }
         table.finish()
     }
-}
-
-/// The piece at `position`, and the pair of characters that starts there.
-fn spellings<'a>(text: &'a str, pieces: &[Piece], position: usize) -> impl Iterator<Item = &'a str> + use<'a> {
-    let pair = pieces.get(position + 1).and_then(|next| pieces[position].paired_with(*next));
-    std::iter::once(pieces[position]).chain(pair).map(|piece| piece.of(text))
 }

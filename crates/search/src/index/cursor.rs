@@ -29,18 +29,20 @@ impl Cursor {
     /// At the vault's newest batch, if it has one.
     pub(super) fn newest(snapshot: &dyn Snapshot, vault: &VaultName) -> Result<Option<Self>> {
         let cursors = snapshot.cursors(vault)?;
-        Ok(snapshot.batch(vault, cursors.last)?.map(|batch| Self {
+        Ok(snapshot.batch_outline(vault, cursors.last, 1)?.map(|(batch, _)| Self {
             seq: cursors.last,
             fingerprint: fingerprint(cursors.first, cursors.last, &batch.origin),
             witness: batch.changes.into_iter().next().map(|change| change.path).unwrap_or_default(),
         }))
     }
 
-    /// The number of batches since, and the paths that they changed. `None` if only a full comparison can tell.
+    /// The number of batches since, and the paths that they changed. `None` if only a full comparison can tell,
+    /// or if there are over `most` paths.
     pub(super) fn changes(
         &self,
         snapshot: &dyn Snapshot,
         vault: &VaultName,
+        most: usize,
     ) -> Result<Option<(u64, BTreeSet<String>)>> {
         let cursors = snapshot.cursors(vault)?;
         let Some(behind) = cursors.last.checked_sub(self.seq).filter(|behind| *behind <= MAX_REPLAYED) else {
@@ -55,10 +57,13 @@ impl Cursor {
         }
         let mut paths = BTreeSet::new();
         for seq in self.seq + 1..=cursors.last {
-            let Some(batch) = snapshot.batch(vault, seq)? else { return Ok(None) };
+            let Some((batch, count)) = snapshot.batch_outline(vault, seq, most)? else { return Ok(None) };
             paths.extend(
                 batch.changes.into_iter().flat_map(|change| change.moved_from.into_iter().chain([change.path])),
             );
+            if paths.len().max(count as usize) > most {
+                return Ok(None);
+            }
         }
         Ok(Some((behind, paths)))
     }

@@ -13,7 +13,7 @@ mod update;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use soulfs_vault::storage::Snapshot;
 use soulfs_vault::{Capability, Vault, VaultName};
@@ -21,7 +21,11 @@ use soulfs_vfs::{Result, locked};
 
 pub(crate) use self::segment::{Postings, Segment, TermKind};
 use self::shelf::Shelf;
-use self::update::VaultMoment;
+use self::update::{Standing, VaultMoment};
+use crate::pace::Pace;
+
+/// How long to wait for another process's work on the index, before doing the same in memory.
+const PATIENCE: Duration = Duration::from_secs(15);
 
 /// The index of every vault of one store.
 pub struct Index {
@@ -59,22 +63,63 @@ impl Index {
         &self,
         vault: &Vault,
         names: &[VaultName],
-        mut work: impl FnMut(&[IndexView<'_>]) -> Result<T>,
+        work: impl FnMut(&[IndexView<'_>]) -> Result<T>,
     ) -> Result<T> {
-        let Some((first, others)) = names.split_first() else { return work(&[]) };
+        let outcome = self.read_at(Pace::Thorough, vault, names, work)?;
+        Ok(outcome.expect("only a hurried read gives up"))
+    }
+
+    /// [`read`](Self::read) at some `pace`. `None` if an index is too far behind for that.
+    pub(crate) fn read_at<T>(
+        &self,
+        pace: Pace,
+        vault: &Vault,
+        names: &[VaultName],
+        mut work: impl FnMut(&[IndexView<'_>]) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some((first, others)) = names.split_first() else { return work(&[]).map(Some) };
         others.iter().try_for_each(|name| vault.check_vault(name))?;
         let has_events = vault.capabilities().has(Capability::ReplayableEvents);
         let mut attempt = |anew: bool| {
             // Loaded first, so that they are no newer than the snapshot.
             let states: Vec<_> = names.iter().map(|name| if anew { Arc::default() } else { self.load(name) }).collect();
             let snapshot = vault.snapshot_of(first)?;
-            let views = names.iter().zip(states).map(|(vault, state)| {
-                let state = self.catch_up(state, VaultMoment { snapshot: &*snapshot, vault, has_events }, anew)?;
-                Ok(IndexView { vault, snapshot: &*snapshot, state })
-            });
-            work(&views.collect::<Result<Vec<_>>>()?)
+            let mut views = Vec::new();
+            for (vault, state) in names.iter().zip(states) {
+                let moment = VaultMoment { snapshot: &*snapshot, vault, has_events, pace };
+                let Some(state) = self.catch_up(state, moment, anew)? else { return Ok(None) };
+                views.push(IndexView { vault, snapshot: &*snapshot, state });
+            }
+            work(&views).map(Some)
         };
-        attempt(false).or_else(|error| if bytes::is_damage(&error) { attempt(true) } else { Err(error) })
+        match attempt(false) {
+            Err(error) if bytes::is_damage(&error) => {
+                // There may be no time to make it anew, and the search that follows may not come upon the damage.
+                if pace == Pace::Hurried {
+                    names.iter().for_each(|name| self.discard(name));
+                }
+                attempt(true)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn discard(&self, vault: &VaultName) {
+        locked(&self.unsaved).remove(vault);
+        // If it stays, the damage is found again.
+        let _ = Shelf::new(&self.dir, vault).discard();
+    }
+
+    /// Tells other processes that the vault's files have just been looked through for hand edits.
+    pub(crate) fn record_look(&self, vault: &VaultName) {
+        // If it is not recorded, another look comes sooner.
+        let _ = Shelf::new(&self.dir, vault).record_look();
+    }
+
+    /// Whether the last recorded look is over `age` old. Never where none can be recorded, or it would always be so.
+    pub(crate) fn is_look_older_than(&self, vault: &VaultName, age: Duration) -> bool {
+        let shelf = Shelf::new(&self.dir, vault);
+        shelf.since_look().is_none_or(|since| since > age) && shelf.check_writable().is_ok()
     }
 
     /// The vault's index as it was last kept, in memory or on disk; an empty one if there is none.
@@ -84,17 +129,28 @@ impl Index {
     }
 
     /// Brings `state` to `moment`, and saves it if it can. With `anew`, what is on disk is not trusted.
-    fn catch_up(&self, state: Arc<VaultIndex>, moment: VaultMoment<'_>, anew: bool) -> Result<Arc<VaultIndex>> {
-        let Some(mut lag) = state.lag(moment)? else { return Ok(state) };
+    ///
+    /// `None` if it is too far behind for the moment's pace.
+    fn catch_up(&self, state: Arc<VaultIndex>, moment: VaultMoment<'_>, anew: bool) -> Result<Option<Arc<VaultIndex>>> {
+        let mut lag = match state.standing(moment)? {
+            Standing::Current => return Ok(Some(state)),
+            Standing::Behind(lag) => lag,
+            Standing::FarBehind => return Ok(None),
+        };
         let (mut state, shelf) = (Arc::unwrap_or_clone(state), Shelf::new(&self.dir, moment.vault));
-        let held = shelf.hold().ok();
+        let patience = if moment.pace == Pace::Hurried { Duration::ZERO } else { PATIENCE };
+        let held = shelf.hold(patience).ok();
         // Another process may have done the work meanwhile, or removed segments that this state names.
         if held.is_some() && !anew {
             let saved = shelf.load().unwrap_or_default();
             if !saved.is_like(&state) {
                 locked(&self.unsaved).remove(moment.vault);
-                let Some(rest) = saved.lag(moment)? else { return Ok(Arc::new(saved)) };
-                (state, lag) = (saved, rest);
+                lag = match saved.standing(moment)? {
+                    Standing::Current => return Ok(Some(Arc::new(saved))),
+                    Standing::Behind(rest) => rest,
+                    Standing::FarBehind => return Ok(None),
+                };
+                state = saved;
             }
         }
         state.catch_up(lag, moment, held.as_ref())?;
@@ -103,7 +159,7 @@ impl Index {
             Some(Ok(())) => locked(&self.unsaved).remove(moment.vault),
             _ => locked(&self.unsaved).insert(moment.vault.clone(), Arc::clone(&state)),
         };
-        Ok(state)
+        Ok(Some(state))
     }
 
     /// Words for the owner, if the index of one of `vaults` cannot be saved. It creates nothing.
@@ -114,6 +170,10 @@ impl Index {
 }
 
 impl VaultIndex {
+    pub(crate) fn live_notes(&self) -> usize {
+        self.segments.iter().map(Segment::live_notes).sum()
+    }
+
     /// Whether both have the same cursor, segments and live notes.
     fn is_like(&self, other: &Self) -> bool {
         let (own, others) = (self.segments.iter(), other.segments.iter());

@@ -41,7 +41,7 @@ pub(crate) struct Segment {
     /// Its file's name, unless it is only in memory.
     pub(super) file: Option<String>,
     /// The size of its notes, which is what it costs to make again.
-    pub(super) note_bytes: u64,
+    pub(crate) note_bytes: u64,
     pub(crate) lengths: Vec<u32>,
     pub(crate) is_live: Vec<bool>,
 }
@@ -107,7 +107,7 @@ impl Segment {
     }
 
     /// The length in words of each live note.
-    pub(crate) fn live_lengths(&self) -> impl Iterator<Item = u32> + Clone {
+    pub(crate) fn live_lengths(&self) -> impl Iterator<Item = u32> {
         self.lengths.iter().zip(&self.is_live).filter(|(_, is_live)| **is_live).map(|(length, _)| *length)
     }
 
@@ -146,6 +146,11 @@ impl Segment {
             postings.list.sort_by_key(|posting| posting.note);
         }
         Ok(postings)
+    }
+
+    /// By how many bytes the postings of `word` are longer than those of a rare word may be. It does not read them.
+    pub(crate) fn extra_bytes(&self, word: &str) -> Result<usize> {
+        self.table.extra_bytes(&key(TermKind::Word as u8, word))
     }
 
     /// Whether a live note has `word`.

@@ -6,7 +6,7 @@ use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use soulfs_host::{Privacy, Replacement};
 use soulfs_vault::{Revision, VaultName};
@@ -19,10 +19,10 @@ use super::segment::Segment;
 use super::table::{TableSeal, TableSource};
 
 /// Each format has a folder of its own, so a release never touches another's index.
-const FORMAT: &str = "v2";
+const FORMAT: &str = "v3";
 const MANIFEST: &str = "manifest";
-/// How long to wait for another process's work on the index, before doing the same in memory.
-const PATIENCE: Duration = Duration::from_secs(15);
+/// An empty file whose time is that of the last look through the vault's files for hand edits.
+const LOOKED: &str = "looked";
 
 pub(super) struct Shelf {
     dir: PathBuf,
@@ -70,14 +70,29 @@ impl Shelf {
         Ok(rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK)?)
     }
 
-    pub(super) fn hold(&self) -> io::Result<LockedShelf<'_>> {
+    /// Has the next process make the index anew.
+    pub(super) fn discard(&self) -> io::Result<()> {
+        fs::remove_file(self.dir.join(MANIFEST))
+    }
+
+    pub(super) fn record_look(&self) -> io::Result<()> {
+        File::create(self.dir.join(LOOKED))?.set_modified(SystemTime::now())
+    }
+
+    /// How long ago a look was recorded; `None` if that is not known.
+    pub(super) fn since_look(&self) -> Option<Duration> {
+        fs::metadata(self.dir.join(LOOKED)).ok()?.modified().ok()?.elapsed().ok()
+    }
+
+    /// Waits for another process's work on the index for as long as it has `patience`.
+    pub(super) fn hold(&self, patience: Duration) -> io::Result<LockedShelf<'_>> {
         // A file may stand where one of the index's three folders should be.
         for folder in self.dir.ancestors().take(3).filter(|folder| folder.is_file()) {
             fs::remove_file(folder)?;
         }
         DirBuilder::new().mode(0o700).recursive(true).create(&self.dir)?;
         self.check_writable()?;
-        let lock = FileLock::take(File::open(&self.dir)?, true, PATIENCE)?.ok_or(io::ErrorKind::ResourceBusy)?;
+        let lock = FileLock::take(File::open(&self.dir)?, true, patience)?.ok_or(io::ErrorKind::ResourceBusy)?;
         Ok(LockedShelf { dir: &self.dir, _lock: lock })
     }
 }
@@ -96,7 +111,7 @@ impl LockedShelf<'_> {
         put_number(&mut manifest, cursor.map_or(0, |cursor| cursor.seq));
         put_bytes(&mut manifest, cursor.map_or(b"", |cursor| cursor.witness.as_bytes()));
         put_bytes(&mut manifest, cursor.map_or(b"", |cursor| cursor.fingerprint.as_bytes()));
-        let mut used = vec![MANIFEST];
+        let mut used = vec![MANIFEST, LOOKED];
         for Segment { file, note_bytes, seal, is_live, .. } in &state.segments {
             let name = file.as_deref().ok_or(io::ErrorKind::NotFound)?;
             put_bytes(&mut manifest, name.as_bytes());
@@ -132,10 +147,10 @@ mod tests {
     #[test]
     fn what_is_indexed_changes_only_with_the_format() {
         let text = "---\ntitle: Cafés\ntags: [a/b]\nup: '[[Bob''s]]'\n---\n# 9 April 2031\n#tag We bought 图书馆 Straße \
-            [[a/Owl#x|y]] [x](../C#.md) [x](<a%20b.MD>) [r] `[[No]]` soul://ada/Kit.md\n\n[r]: r.md\n";
+            [[a/Owl#x|y]] [x](../C#.md) [x](<a%20b.MD>) [r] `[[No]]` soul://ada/Kit.md getHTTPServer v1.0.21 C++\n\n[r]: r.md\n";
         let irregular = include_str!("../text/english.txt").split("\n\n").find(|it| it.starts_with("[irregular]"));
         let mut builder = SegmentBuilder::default();
         builder.add("log/2031-04-09.md", &Content::new([text, irregular.unwrap()].concat().into_bytes()));
-        assert_eq!((FORMAT, builder.finish().1.checksum), ("v2", 0x54e3_9751));
+        assert_eq!((FORMAT, builder.finish().1.checksum), ("v3", 0x54e3_9751));
     }
 }

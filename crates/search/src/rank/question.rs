@@ -7,7 +7,7 @@ use soulfs_vfs::Result;
 use crate::index::Segment;
 use crate::text::dates::{self, Date};
 use crate::text::english::{self, Worth};
-use crate::text::{Piece, pieces, plain, term};
+use crate::text::{Piece, are_related, code, pieces, plain, term, worth};
 
 const FILLER: f32 = 0.1;
 const FRAMING: f32 = 0.35;
@@ -20,6 +20,8 @@ const STAND_IN: f32 = 0.8;
 /// Of words such as "yesterday", in a question that asks when.
 const TIME: f32 = 0.5;
 const MAX_RELATIVES: usize = 24;
+/// What the words within a name such as `PaymentService` earn together, besides the name itself.
+const WORDS_WITHIN: f32 = 0.6;
 /// Pairs overlap, so a word has several.
 const PAIR: f32 = 0.7;
 const CHARACTER: f32 = 0.2;
@@ -46,7 +48,10 @@ struct Terms {
 impl Terms {
     fn add(&mut self, keys: Vec<String>, weight: f32, admits: bool, position: Option<u32>) {
         match self.list.iter_mut().find(|term| term.keys == keys) {
-            Some(term) => (term.weight, term.admits) = (term.weight.max(weight), term.admits || admits),
+            Some(term) => {
+                term.weight = term.weight.max(weight);
+                term.admits |= admits;
+            }
             None => self.list.push(Term { keys, weight, admits, position }),
         }
     }
@@ -84,7 +89,17 @@ impl Terms {
         }
     }
 
+    /// So that `getUserProfile` also finds `get_user_profile`, after the notes that have the very name.
+    fn add_words_within(&mut self, name: &str) {
+        let words = code::words_within(name);
+        for word in &words {
+            let admits = english::worth(&plain(word)) == Worth::Full;
+            self.add(vec![term(word)], WORDS_WITHIN / words.len() as f32, admits, None);
+        }
+    }
+
     fn add_word(&mut self, word: &str, position: u32, segments: &[&Segment]) -> Result<()> {
+        self.add_words_within(word);
         let stem = term(word);
         let family = family(&stem, segments)?;
         if family.len() == 1 {
@@ -115,10 +130,15 @@ pub(super) fn terms(query: &str, segments: &[&Segment]) -> Result<Vec<Term>> {
     }
     let full = worths.iter().filter(|worth| **worth == Worth::Full).count();
     let only_fillers = worths.iter().all(|worth| *worth == Worth::Filler);
-    let mut position = 0;
+    let (mut position, mut version) = (0, 0..0);
     for run in pieces.chunk_by(|piece, next| piece.paired_with(*next).is_some()) {
         let (word, at) = (run[0].of(query), Some(position as u32));
+        if let Some(span) = code::version_at(query, run[0]) {
+            terms.add(vec![term(&query[span.clone()])], 1.0, true, at);
+            version = span;
+        }
         match worths[position] {
+            _ if code::is_number_of(&version, query, run[0]) => {}
             _ if run[0].is_character => terms.add_characters(query, run, position as u32),
             Worth::Filler if full >= ENOUGH_WORDS => {}
             Worth::Filler => terms.add(vec![term(word)], FILLER, only_fillers, at),
@@ -131,15 +151,6 @@ pub(super) fn terms(query: &str, segments: &[&Segment]) -> Result<Vec<Term>> {
         terms.add(english::times().collect(), TIME, false, None);
     }
     Ok(terms.list)
-}
-
-/// A capital in mid-sentence makes a name of "Will" or "IT".
-fn worth(query: &str, pieces: &[Piece], nth: usize) -> Worth {
-    let word = pieces[nth].of(query);
-    let is_inside = nth > 0 && !query[pieces[nth - 1].end..pieces[nth].start].contains(['.', '?', '!', ':', '\n']);
-    let is_prose = || pieces.iter().any(|piece| piece.of(query).starts_with(char::is_lowercase));
-    let is_name = is_inside && word.len() > 1 && word.starts_with(char::is_uppercase) && is_prose();
-    if is_name { Worth::Full } else { english::worth(&plain(word)) }
 }
 
 /// The stem, its synonyms, and the words that differ from it only in their endings.
@@ -159,18 +170,4 @@ fn family(stem: &str, segments: &[&Segment]) -> Result<Vec<String>> {
     let mut family: BTreeSet<_> = relatives.into_iter().take(MAX_RELATIVES).collect();
     family.extend(english::synonyms(stem).cloned().chain([stem.to_owned()]));
     Ok(family.into_iter().collect())
-}
-
-/// As "photo" and "photograph", "allergi" and "allerg", or "книга" and "книгу".
-fn are_related(one: &str, other: &str) -> bool {
-    let shared = one.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
-    let [one_rest, other_rest] = [one, other].map(|word| word.chars().count() - shared);
-    let (shorter, longer) = (one_rest.min(other_rest), one_rest.max(other_rest));
-    let is_close = match shared {
-        0..4 => false,
-        4 if one.is_ascii() => shorter == 0 && longer <= 2,
-        4 => shorter <= 1 && longer <= 3,
-        _ => (shorter == 0 && longer <= 5) || (shorter <= 2 && longer <= 3),
-    };
-    is_close && !other.contains(char::is_numeric)
 }

@@ -1,6 +1,6 @@
 //! What is known of English: stems, irregular forms, words that say little, and everyday synonyms.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
@@ -52,6 +52,13 @@ pub(crate) fn worth(word: &str) -> Worth {
         words("[filler]", Worth::Filler).chain(words("[framing]", Worth::Framing)).collect()
     });
     WORTH.get(word).copied().unwrap_or(Worth::Full)
+}
+
+/// Whether `wanted` is the stem of a word which any request to a coding agent may have, such as "fix", "file" or "thanks".
+pub(crate) fn is_routine(wanted: &str) -> bool {
+    static STEMS: LazyLock<HashSet<String>> =
+        LazyLock::new(|| section("[routine]").flat_map(|line| line.split(' ')).map(stem).collect());
+    STEMS.contains(wanted)
 }
 
 /// The other stems that mean much the same as `stem`.

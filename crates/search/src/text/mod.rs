@@ -1,5 +1,6 @@
 //! From text to the terms that are indexed and looked up. A change to any of them needs a new index format.
 
+pub(crate) mod code;
 pub(crate) mod dates;
 pub(crate) mod english;
 mod split;
@@ -7,6 +8,7 @@ mod split;
 use soulfs_vault::storage::fold;
 use unicode_normalization::UnicodeNormalization;
 
+use self::english::Worth;
 pub(crate) use self::split::{Piece, pieces};
 
 /// Longer words are told apart by their start.
@@ -44,6 +46,49 @@ pub(crate) fn term(word: &str) -> String {
     let mut term = if plain.is_ascii() { english::stem(&plain) } else { plain };
     term.truncate(term.floor_char_boundary(TERM_BYTES));
     term
+}
+
+/// All that is indexed at `position` among the `pieces` of `text`: the piece itself, the pair of characters that starts
+/// there, the words within it, and the version that starts in it.
+pub(crate) fn spellings<'a>(
+    text: &'a str,
+    pieces: &[Piece],
+    position: usize,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    let piece = pieces[position];
+    let pair = pieces.get(position + 1).and_then(|next| piece.paired_with(*next));
+    let version = code::version_at(text, piece).map(|span| &text[span]);
+    let whole = std::iter::once(piece).chain(pair).map(|piece| piece.of(text));
+    whole.chain(code::words_within(piece.of(text))).chain(version.into_iter().flat_map(code::series_of))
+}
+
+/// Whether two terms differ only in their endings, as "photo" and "photograph", or "книга" and "книгу".
+pub(crate) fn are_related(one: &str, other: &str) -> bool {
+    let shared = one.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
+    if shared < 4 {
+        return false;
+    }
+    let [one_rest, other_rest] = [one, other].map(|word| word.chars().count() - shared);
+    let (shorter, longer) = (one_rest.min(other_rest), one_rest.max(other_rest));
+    let is_close = match shared {
+        4 if one.is_ascii() => shorter == 0 && longer <= 2,
+        4 => shorter <= 1 && longer <= 3,
+        _ => (shorter == 0 && longer <= 5) || (shorter <= 2 && longer <= 3),
+    };
+    is_close && !other.contains(char::is_numeric)
+}
+
+/// Whether the `nth` of the `pieces` of `text` has a capital in mid-sentence, which makes a name of "Will" or "IT".
+pub(crate) fn is_name(text: &str, pieces: &[Piece], nth: usize) -> bool {
+    let word = pieces[nth].of(text);
+    let is_inside = nth > 0 && !text[pieces[nth - 1].end..pieces[nth].start].contains(['.', '?', '!', ':', '\n']);
+    let is_prose = || pieces.iter().any(|piece| piece.of(text).starts_with(char::is_lowercase));
+    is_inside && word.len() > 1 && word.starts_with(char::is_uppercase) && is_prose()
+}
+
+/// How much the `nth` of the `pieces` of a question tells of its answer.
+pub(crate) fn worth(question: &str, pieces: &[Piece], nth: usize) -> Worth {
+    if is_name(question, pieces, nth) { Worth::Full } else { english::worth(&plain(pieces[nth].of(question))) }
 }
 
 #[cfg(test)]

@@ -63,7 +63,7 @@ pub(crate) fn pieces(text: &str) -> impl Iterator<Item = Piece> {
         let (start, first) = classes.find(|(_, class)| matches!(class, Class::Letter | Class::Character))?;
         let goes_on = |class| class == Class::Mark || (class == Class::Letter && first == Class::Letter);
         let end = classes.find(|(_, class)| !goes_on(*class)).map_or(text.len(), |(end, _)| end);
-        from = end + negation_bytes(&text[end..]);
+        from = end + negation_bytes(&text[end..]) + sign_bytes(&text[start..end], &text[end..]);
         Some(Piece { start, end: from, is_character: first == Class::Character })
     })
 }
@@ -72,6 +72,18 @@ pub(crate) fn pieces(text: &str) -> impl Iterator<Item = Piece> {
 fn negation_bytes(rest: &str) -> usize {
     let after = rest.strip_prefix(['\'', '’']).and_then(|rest| rest.strip_prefix(['t', 'T']));
     after.filter(|after| !after.starts_with(char::is_alphanumeric)).map_or(0, |after| rest.len() - after.len())
+}
+
+/// The length of a leading `++` or `#` that stays with a `word` of one letter, so that C, C++ and C# are three words.
+fn sign_bytes(word: &str, rest: &str) -> usize {
+    let is_one_letter = matches!(word.as_bytes(), [letter] if letter.is_ascii_alphabetic());
+    if !is_one_letter {
+        return 0;
+    }
+    let Some(after) = rest.strip_prefix("++").or_else(|| rest.strip_prefix('#')) else { return 0 };
+    // As in the link `a#heading`. A number may follow, as in `C++17`.
+    let joins_two_words = after.starts_with(|c: char| class(c) == Class::Letter && !c.is_ascii_digit());
+    if joins_two_words { 0 } else { rest.len() - after.len() }
 }
 
 #[cfg(test)]
@@ -83,5 +95,12 @@ mod tests {
         let text = "won't l'e\u{301}te\u{301} INV-42 用Redis缓存 น้ำ snake_case";
         let cut: Vec<_> = pieces(text).map(|piece| piece.of(text)).collect();
         assert_eq!(cut.join(" "), "won't l e\u{301}te\u{301} INV 42 用 Redis 缓 存 น้ ำ snake case");
+    }
+
+    #[test]
+    fn only_a_single_letter_keeps_its_signs() {
+        let text = "C, C++17 (c#) F#的 count++ a#top 1# C+";
+        let cut: Vec<_> = pieces(text).map(|piece| piece.of(text)).collect();
+        assert_eq!(cut.join(" "), "C C++ 17 c# F# 的 count a top 1 C");
     }
 }

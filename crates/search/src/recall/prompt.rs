@@ -1,0 +1,145 @@
+//! The words of a prompt that say what it is about, and how far a passage has each of them.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::text::english::{self, Worth};
+use crate::text::{Piece, are_related, code, dates, is_name, pieces, plain, spellings, term, worth};
+
+/// The weight of a word that any request may have, where one that tells the topic has 1.
+const ROUTINE: f32 = 0.5;
+/// The weight of a pair of characters. Pairs overlap, so a word has several.
+const PAIR: f32 = 0.7;
+/// How far a synonym, or a word with another ending, stands for a word.
+const NEAR: f32 = 0.5;
+const QUESTION_WORDS: [&str; 8] = ["how", "what", "when", "where", "which", "who", "whose", "why"];
+
+/// One of a prompt's words, a version or a date.
+pub(super) struct Word {
+    pub(super) term: String,
+    pub(super) weight: f32,
+    /// Whether it is written as a name: with a capital in mid-sentence or inside it, or as a version.
+    pub(super) is_name: bool,
+    /// The terms of the words within a name such as `PaymentService`. Together they stand for it.
+    within: Vec<String>,
+    synonyms: Vec<&'static String>,
+}
+
+impl Word {
+    fn new(term: String, weight: f32, is_name: bool) -> Self {
+        let synonyms = english::synonyms(&term).collect();
+        Self { term, weight, is_name, within: Vec::new(), synonyms }
+    }
+
+    /// The `nth` of the `pieces` of `prompt`, unless it says nothing of the topic.
+    fn at(prompt: &str, pieces: &[Piece], nth: usize) -> Option<Self> {
+        let (piece, written) = (pieces[nth], pieces[nth].of(prompt));
+        if piece.is_character {
+            let pair = piece.paired_with(*pieces.get(nth + 1)?)?;
+            // Japanese writes its grammar in hiragana.
+            let is_grammar = pair.of(prompt).contains(|c| ('\u{3041}'..='\u{3096}').contains(&c));
+            return (!is_grammar).then(|| Self::new(term(pair.of(prompt)), PAIR, false));
+        }
+        if worth(prompt, pieces, nth) != Worth::Full {
+            return None;
+        }
+        let within: Vec<_> = code::words_within(written).into_iter().map(term).collect();
+        let (term, is_name) = (term(written), is_name(prompt, pieces, nth) || !within.is_empty());
+        // In a language without a list of its own, the shortest words are the fillers.
+        let is_short = written.chars().count() <= 2 && !is_name;
+        let is_routine = is_short || english::is_routine(&term) || term.bytes().all(|byte| byte.is_ascii_digit());
+        let weight = if is_routine { ROUTINE } else { 1.0 };
+        Some(Self { within, ..Self::new(term, weight, is_name) })
+    }
+
+    pub(super) fn is_routine(&self) -> bool {
+        self.weight <= ROUTINE
+    }
+
+    /// How far `terms` have this word, from 0 to 1.
+    pub(super) fn presence_in(&self, terms: &Terms) -> f32 {
+        let has = |term: &String| terms.0.contains(term);
+        let has_words_within = !self.within.is_empty() && self.within.iter().all(has);
+        if has(&self.term) || has_words_within {
+            return 1.0;
+        }
+        let has_synonym = self.synonyms.iter().copied().any(has);
+        let has_relative = || terms.0.iter().any(|other| are_related(&self.term, other));
+        if !self.is_routine() && (has_synonym || has_relative()) { NEAR } else { 0.0 }
+    }
+}
+
+/// The terms of some text from a note.
+#[derive(Default)]
+pub(super) struct Terms(HashSet<String>);
+
+impl Terms {
+    /// Adds the words and the dates of `text`.
+    pub(super) fn add(&mut self, text: &str) {
+        let pieces: Vec<_> = pieces(text).collect();
+        self.0.extend((0..pieces.len()).flat_map(|position| spellings(text, &pieces, position)).map(term));
+        self.add_dates(text);
+    }
+
+    pub(super) fn add_dates(&mut self, text: &str) {
+        let found = dates::find(text, &pieces(text).collect::<Vec<_>>());
+        self.0.extend(found.into_iter().flat_map(|(_, date)| date.terms()));
+    }
+}
+
+/// What a prompt is about.
+#[derive(Default)]
+pub(super) struct Prompt {
+    /// Each once.
+    pub(super) words: Vec<Word>,
+    /// For each sentence or line, the numbers of its words.
+    pub(super) sentences: Vec<Vec<usize>>,
+    /// Whether a sentence asks for a fact, as one that starts with "how" or "which" does.
+    pub(super) is_question: bool,
+}
+
+impl Prompt {
+    pub(super) fn of(text: &str) -> Self {
+        let pieces: Vec<_> = pieces(text).collect();
+        let dates = dates::find(text, &pieces);
+        let (mut prompt, mut version) = (Self::default(), Range::default());
+        for (nth, piece) in pieces.iter().enumerate() {
+            let starts_sentence = nth == 0 || ends_sentence(&text[pieces[nth - 1].end..piece.start]);
+            if starts_sentence {
+                prompt.sentences.push(Vec::new());
+                prompt.is_question |= QUESTION_WORDS.contains(&plain(piece.of(text)).as_str());
+            }
+            if let Some((_, date)) = dates.iter().find(|(span, _)| span.contains(&nth)) {
+                prompt.add(Word::new(date.term(), 1.0, false));
+                continue;
+            }
+            if let Some(span) = code::version_at(text, *piece) {
+                prompt.add(Word::new(term(&text[span.clone()]), 1.0, true));
+                version = span;
+            }
+            if !code::is_number_of(&version, text, *piece)
+                && let Some(word) = Word::at(text, &pieces, nth)
+            {
+                prompt.add(word);
+            }
+        }
+        prompt
+    }
+
+    /// Adds `word` to the last sentence.
+    fn add(&mut self, word: Word) {
+        let known = self.words.iter().position(|other| other.term == word.term);
+        let number = known.unwrap_or(self.words.len());
+        if known.is_none() {
+            self.words.push(word);
+        }
+        if let Some(sentence) = self.sentences.last_mut().filter(|sentence| !sentence.contains(&number)) {
+            sentence.push(number);
+        }
+    }
+}
+
+/// Whether the `gap` between two words ends a sentence or a line.
+fn ends_sentence(gap: &str) -> bool {
+    gap.contains(['\n', '。', '？', '！']) || (gap.contains(['.', '?', '!']) && gap.contains(' '))
+}
