@@ -7,7 +7,7 @@ use soulfs_vfs::Result;
 use super::parts::{Part, parts};
 use super::prompt::{Prompt, Terms};
 use super::query::{RecallQuery, RecalledPassage};
-use super::rule::{Bearing, bearing};
+use super::rule::{Bearing, Evidence, bearing};
 use crate::index::{IndexView, Segment};
 use crate::note::NoteOutline;
 use crate::pace::Pace;
@@ -22,6 +22,9 @@ const MOST_BYTES: usize = 1600;
 const NOTES_READ: usize = 5;
 /// The part of the best score that is nearly as good.
 const NEARLY: f32 = 0.6;
+/// How many of the names and tags over a passage count for it, and how much of each.
+const MOST_LABELS: usize = 16;
+const LABEL_BYTES: usize = 200;
 
 /// A passage that has been judged.
 struct Candidate {
@@ -85,9 +88,7 @@ impl Judge<'_> {
         let parts = parts(text, &outline);
         let (mut candidates, mut not_given) = (Vec::new(), 0);
         for (part, score) in self.best_parts(text, &parts, scored) {
-            let mut terms = Terms::default();
-            terms.add(&text[part.span.clone()]);
-            let bearing = bearing(&self.prompt, &terms, &labels(id, text, &outline, part), &self.ranking);
+            let bearing = bearing(&self.prompt, &self.evidence(id, text, &outline, part), &self.ranking);
             let shown = passage(text, part.span.clone());
             let digest = Revision::of(shown.snippet.as_bytes()).short();
             let is_given = self.query.given.contains(&digest);
@@ -128,23 +129,25 @@ impl Judge<'_> {
         good.sort_by(|(a, a_score), (b, b_score)| b_score.total_cmp(a_score).then(lateness(b).cmp(&lateness(a))));
         good
     }
-}
 
-/// The terms of what a part stands under: its note's names, tags and date, and the heading above it.
-fn labels(id: &NoteId, text: &str, outline: &NoteOutline, part: &Part) -> Terms {
-    let mut labels = Terms::default();
-    // "MEMORY" or "Archive" says nothing of one line, and neither does the date of the first.
-    if part.is_memory {
-        return labels;
+    /// A part, with what it stands under: its note's names, tags and date, and the heading above it.
+    fn evidence<'a>(&self, id: &NoteId, text: &'a str, outline: &NoteOutline, part: &Part) -> Evidence<'a> {
+        let mut evidence = Evidence { text: &text[part.span.clone()], terms: Terms::default(), is_note_named: false };
+        evidence.terms.add(evidence.text);
+        // "MEMORY" or "Archive" says nothing of one line, and neither does the date of the first.
+        if part.is_memory {
+            return evidence;
+        }
+        let file = id.path().rsplit('/').next().unwrap_or_default().trim_end_matches(".md");
+        let heading = outline.headings.iter().rfind(|heading| heading.start <= part.span.start);
+        let names = outline.names.iter().chain(&outline.tags).map(String::as_str);
+        for label in [file].into_iter().chain(heading.map(|heading| &text[heading.clone()])).chain(names).take(MOST_LABELS) {
+            evidence.terms.add(&label[..label.floor_char_boundary(LABEL_BYTES)]);
+        }
+        evidence.terms.add_dates(&text[..text.floor_char_boundary(outline.dateline_end())]);
+        evidence.is_note_named = self.prompt.names(&outline.title) || self.prompt.names(file);
+        evidence
     }
-    let file = id.path().rsplit('/').next().unwrap_or_default().trim_end_matches(".md");
-    let heading = outline.headings.iter().rfind(|heading| heading.start <= part.span.start);
-    let names = outline.names.iter().chain(&outline.tags).map(String::as_str);
-    for label in names.chain([file]).chain(heading.map(|heading| &text[heading.clone()])) {
-        labels.add(label);
-    }
-    labels.add_dates(&text[..text.floor_char_boundary(outline.dateline_end())]);
-    labels
 }
 
 /// Those of the `candidates` to give, if there is room: each note's best first, and then the notes' others.

@@ -18,17 +18,17 @@ const QUESTION_WORDS: [&str; 8] = ["how", "what", "when", "where", "which", "who
 pub(super) struct Word {
     pub(super) term: String,
     pub(super) weight: f32,
-    /// Whether it is written as a name: with a capital in mid-sentence or inside it, or as a version.
-    pub(super) is_name: bool,
+    /// How it is written, if as a name: with a capital in mid-sentence or inside it, or as a version.
+    pub(super) name: Option<String>,
     /// The terms of the words within a name such as `PaymentService`. Together they stand for it.
     within: Vec<String>,
     synonyms: Vec<&'static String>,
 }
 
 impl Word {
-    fn new(term: String, weight: f32, is_name: bool) -> Self {
+    fn new(term: String, weight: f32, name: Option<&str>) -> Self {
         let synonyms = english::synonyms(&term).collect();
-        Self { term, weight, is_name, within: Vec::new(), synonyms }
+        Self { term, weight, name: name.map(str::to_owned), within: Vec::new(), synonyms }
     }
 
     /// The `nth` of the `pieces` of `prompt`, unless it says nothing of the topic.
@@ -37,8 +37,8 @@ impl Word {
         if piece.is_character {
             let pair = piece.paired_with(*pieces.get(nth + 1)?)?;
             // Japanese writes its grammar in hiragana.
-            let is_grammar = pair.of(prompt).contains(|c| ('\u{3041}'..='\u{3096}').contains(&c));
-            return (!is_grammar).then(|| Self::new(term(pair.of(prompt)), PAIR, false));
+            let is_grammar = pair.of(prompt).chars().all(|c| ('\u{3041}'..='\u{3096}').contains(&c));
+            return (!is_grammar).then(|| Self::new(term(pair.of(prompt)), PAIR, None));
         }
         if worth(prompt, pieces, nth) != Worth::Full {
             return None;
@@ -49,7 +49,8 @@ impl Word {
         let is_short = written.chars().count() <= 2 && !is_name;
         let is_routine = is_short || english::is_routine(&term) || term.bytes().all(|byte| byte.is_ascii_digit());
         let weight = if is_routine { ROUTINE } else { 1.0 };
-        Some(Self { within, ..Self::new(term, weight, is_name) })
+        let name = (is_name && !is_routine).then_some(written);
+        Some(Self { within, ..Self::new(term, weight, name) })
     }
 
     pub(super) fn is_routine(&self) -> bool {
@@ -107,14 +108,15 @@ impl Prompt {
             let starts_sentence = nth == 0 || ends_sentence(&text[pieces[nth - 1].end..piece.start]);
             if starts_sentence {
                 prompt.sentences.push(Vec::new());
-                prompt.is_question |= QUESTION_WORDS.contains(&plain(piece.of(text)).as_str());
+                prompt.is_question |= asks_for_a_fact(text, &pieces[nth..]);
             }
             if let Some((_, date)) = dates.iter().find(|(span, _)| span.contains(&nth)) {
-                prompt.add(Word::new(date.term(), 1.0, false));
+                prompt.add(Word::new(date.term(), 1.0, None));
                 continue;
             }
             if let Some(span) = code::version_at(text, *piece) {
-                prompt.add(Word::new(term(&text[span.clone()]), 1.0, true));
+                let written = &text[span.clone()];
+                prompt.add(Word::new(term(written), 1.0, Some(written)));
                 version = span;
             }
             if !code::is_number_of(&version, text, *piece)
@@ -124,6 +126,13 @@ impl Prompt {
             }
         }
         prompt
+    }
+
+    /// Whether it has every word of a note's `title`, and that title tells a topic.
+    pub(super) fn names(&self, title: &str) -> bool {
+        let title = Self::of(title);
+        let is_here = |word: &Word| self.words.iter().any(|own| own.term == word.term);
+        title.words.iter().all(is_here) && title.words.iter().any(|word| !word.is_routine())
     }
 
     /// Adds `word` to the last sentence.
@@ -137,6 +146,14 @@ impl Prompt {
             sentence.push(number);
         }
     }
+}
+
+/// Whether the sentence that starts with these `pieces` is a question, other than one such as "how do I sort a list?".
+fn asks_for_a_fact(text: &str, pieces: &[Piece]) -> bool {
+    let word = |nth: usize| pieces.get(nth).map(|piece| plain(piece.of(text))).unwrap_or_default();
+    let asks_for_a_way = word(0) == "how" && (word(1) == "to" || (["do", "can"].contains(&&*word(1)) && word(2) == "i"));
+    let starts_with_preposition = ["at", "for", "from", "in", "of", "on", "to", "with"].contains(&&*word(0));
+    QUESTION_WORDS.contains(&&*word(usize::from(starts_with_preposition))) && !asks_for_a_way
 }
 
 /// Whether the `gap` between two words ends a sentence or a line.
