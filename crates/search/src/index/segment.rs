@@ -148,9 +148,9 @@ impl Segment {
         Ok(postings)
     }
 
-    /// By how many bytes the postings of `word` are longer than those of a rare word may be. It does not read them.
-    pub(crate) fn extra_bytes(&self, word: &str) -> Result<usize> {
-        self.table.extra_bytes(&key(TermKind::Word as u8, word))
+    /// About how long the postings of `word` are, or 0 if it is rare. They are not read.
+    pub(crate) fn postings_bytes(&self, word: &str) -> Result<u64> {
+        self.table.long_value_bytes(&key(TermKind::Word as u8, word))
     }
 
     /// Whether a live note has `word`.

@@ -1,5 +1,5 @@
 //! An unchanging file of sorted keys and their values: blocks, then pages that list the blocks, then a directory that
-//! lists the pages. Opening one reads only the directory, which is some 10,000 times smaller than the file.
+//! lists the pages. Opening one reads only the directory, which is thousands of times smaller than the file.
 //!
 //! Each list has the checksums of what it lists, and the manifest has the directory's, so no damaged byte is ever used.
 
@@ -12,10 +12,9 @@ use soulfs_vfs::Result;
 
 use super::bytes::{ByteReader, damaged, put_bytes, put_number};
 
-/// Only a block of a single entry is larger.
 const BLOCK_BYTES: usize = 4 << 10;
-/// The most that the lengths of a key and its value take.
-const LENGTHS_BYTES: usize = 20;
+/// A longer value has a block to itself. So its size is known without reading it, and no other key's reader reads it.
+const SHORT_VALUE_BYTES: usize = 512;
 const BLOCKS_PER_PAGE: usize = 64;
 /// A file up to this size is read whole, so that a search of many small vaults holds few files open.
 const SMALL_BYTES: u64 = 64 << 10;
@@ -28,20 +27,26 @@ pub(super) struct TableSeal {
     pub(super) checksum: u32,
 }
 
+/// Where a block starts, while a table is written.
+struct BlockStart {
+    first_key: Vec<u8>,
+    offset: usize,
+    is_long_value: bool,
+}
+
 #[derive(Default)]
 pub(super) struct TableWriter {
     bytes: Vec<u8>,
-    /// The first key of each block, and where the block starts.
-    blocks: Vec<(Vec<u8>, usize)>,
+    blocks: Vec<BlockStart>,
 }
 
 impl TableWriter {
     /// Keys must come in order.
     pub(super) fn add(&mut self, key: &[u8], value: &[u8]) {
-        let end = self.bytes.len() + LENGTHS_BYTES + key.len() + value.len();
-        let fits_last_block = self.blocks.last().is_some_and(|(_, start)| end - start <= BLOCK_BYTES);
-        if !fits_last_block {
-            self.blocks.push((key.to_vec(), self.bytes.len()));
+        let (offset, is_long_value) = (self.bytes.len(), value.len() > SHORT_VALUE_BYTES);
+        let has_room = |last: &BlockStart| !last.is_long_value && offset + value.len() - last.offset <= BLOCK_BYTES;
+        if is_long_value || !self.blocks.last().is_some_and(has_room) {
+            self.blocks.push(BlockStart { first_key: key.to_vec(), offset, is_long_value });
         }
         put_bytes(&mut self.bytes, key);
         put_bytes(&mut self.bytes, value);
@@ -49,14 +54,15 @@ impl TableWriter {
 
     pub(super) fn finish(self) -> (Vec<u8>, TableSeal) {
         let Self { mut bytes, blocks } = self;
-        let mut ends = blocks.iter().skip(1).map(|(_, start)| *start).chain([bytes.len()]);
+        let mut ends = blocks.iter().skip(1).map(|block| block.offset).chain([bytes.len()]);
         let mut directory = Vec::new();
         for listed in blocks.chunks(BLOCKS_PER_PAGE) {
             let mut page = Vec::new();
-            for ((first_key, start), end) in listed.iter().zip(&mut ends) {
-                put_listing(&mut page, first_key, *start, &bytes[*start..end]);
+            for (block, end) in listed.iter().zip(&mut ends) {
+                let listing = Listing::of(&block.first_key, block.offset, &bytes[block.offset..end]);
+                Listing { is_long_value: block.is_long_value, ..listing }.put(&mut page);
             }
-            put_listing(&mut directory, &listed[0].0, bytes.len(), &page);
+            Listing::of(&listed[0].first_key, bytes.len(), &page).put(&mut directory);
             bytes.extend(page);
         }
         let (start, checksum) = (bytes.len() as u64, crc32fast::hash(&directory));
@@ -66,41 +72,47 @@ impl TableWriter {
     }
 }
 
-/// Adds to `list` the block or page that has these `bytes` and lies at `start`.
-fn put_listing(list: &mut Vec<u8>, first_key: &[u8], start: usize, bytes: &[u8]) {
-    put_bytes(list, first_key);
-    put_number(list, start as u64);
-    put_number(list, bytes.len() as u64);
-    put_number(list, crc32fast::hash(bytes).into());
-}
-
 /// A block or a page, as a list has it.
-struct Listing {
+struct Listing<'a> {
+    first_key: &'a [u8],
     place: Range<u64>,
     checksum: u32,
-    starts_with_wanted_key: bool,
+    is_long_value: bool,
 }
 
-impl Listing {
-    fn bytes(&self) -> usize {
-        (self.place.end - self.place.start) as usize
+impl<'a> Listing<'a> {
+    /// For these `bytes`, which lie at `offset` in the table.
+    fn of(first_key: &'a [u8], offset: usize, bytes: &[u8]) -> Self {
+        let place = offset as u64..(offset + bytes.len()) as u64;
+        Self { first_key, place, checksum: crc32fast::hash(bytes), is_long_value: false }
+    }
+
+    fn put(&self, list: &mut Vec<u8>) {
+        put_bytes(list, self.first_key);
+        for number in [self.place.start, self.place.end, self.checksum.into(), self.is_long_value.into()] {
+            put_number(list, number);
+        }
+    }
+
+    fn read(list: &mut ByteReader<'a>) -> Result<Self> {
+        let (first_key, place) = (list.bytes()?, list.number()?..list.number()?);
+        Ok(Self { first_key, place, checksum: list.number()? as u32, is_long_value: list.number()? == 1 })
     }
 }
 
 /// Those in `list` that may hold the wanted keys, which follow each other and are no less than `from`.
-fn listings(list: &[u8], from: &[u8], is_wanted: &impl Fn(&[u8]) -> bool) -> Result<Vec<Listing>> {
+fn listings<'a>(list: &'a [u8], from: &[u8], is_wanted: &impl Fn(&[u8]) -> bool) -> Result<Vec<Listing<'a>>> {
     let (mut reader, mut found) = (ByteReader(list), Vec::new());
     while !reader.is_done() {
-        let first_key = reader.bytes()?;
-        let starts_with_wanted_key = is_wanted(first_key);
-        if first_key <= from {
+        let listing = Listing::read(&mut reader)?;
+        if listing.first_key <= from {
             found.clear();
-        } else if !starts_with_wanted_key {
+        } else if !is_wanted(listing.first_key) {
             break;
         }
-        let (start, length, checksum) = (reader.number()?, reader.number()?, reader.number()? as u32);
-        found.push(Listing { place: start..start + length, checksum, starts_with_wanted_key });
+        found.push(listing);
     }
+    found.retain(|listing| !listing.is_long_value || is_wanted(listing.first_key));
     Ok(found)
 }
 
@@ -152,21 +164,30 @@ impl Table {
         self.visit(prefix, |key| key.starts_with(prefix), visit)
     }
 
-    /// How many bytes more than an ordinary block it takes to [`get`](Self::get) `key`. It reads no block.
-    pub(super) fn extra_bytes(&self, key: &[u8]) -> Result<usize> {
-        let blocks = self.blocks(key, &|other| other == key)?;
-        Ok(blocks.iter().map(|block| block.bytes().saturating_sub(BLOCK_BYTES)).sum())
+    /// About how long the value of `key` is, or 0 if it is short. It is not read.
+    pub(super) fn long_value_bytes(&self, key: &[u8]) -> Result<u64> {
+        let mut bytes = 0;
+        self.visit_blocks(key, &|other| other == key, |block| {
+            if block.is_long_value {
+                bytes = block.place.end - block.place.start;
+            }
+            Ok(())
+        })?;
+        Ok(bytes)
     }
 
-    /// The blocks that may hold the wanted keys.
-    fn blocks(&self, from: &[u8], is_wanted: &impl Fn(&[u8]) -> bool) -> Result<Vec<Listing>> {
-        let mut blocks = Vec::new();
+    /// Visits the blocks that may hold the wanted keys.
+    fn visit_blocks(
+        &self,
+        from: &[u8],
+        is_wanted: &impl Fn(&[u8]) -> bool,
+        mut visit: impl FnMut(Listing<'_>) -> Result<()>,
+    ) -> Result<()> {
         for page in listings(&self.directory, from, is_wanted)? {
-            blocks.extend(listings(&self.source.read_checked(page.place, page.checksum)?, from, is_wanted)?);
+            let list = self.source.read_checked(page.place, page.checksum)?;
+            listings(&list, from, is_wanted)?.into_iter().try_for_each(&mut visit)?;
         }
-        // A large block has no key but its first.
-        blocks.retain(|block| block.starts_with_wanted_key || block.bytes() <= BLOCK_BYTES);
-        Ok(blocks)
+        Ok(())
     }
 
     fn visit(
@@ -175,7 +196,7 @@ impl Table {
         is_wanted: impl Fn(&[u8]) -> bool,
         mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>,
     ) -> Result<()> {
-        for block in self.blocks(from, &is_wanted)? {
+        self.visit_blocks(from, &is_wanted, |block| {
             let bytes = self.source.read_checked(block.place, block.checksum)?;
             let mut reader = ByteReader(&bytes);
             while !reader.is_done() {
@@ -185,8 +206,8 @@ impl Table {
                     _ => {}
                 }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }
 
@@ -206,7 +227,7 @@ mod tests {
         for number in 0..3001usize {
             let stored = Some(size(number)).filter(|_| number.is_multiple_of(2) && number < 3000);
             assert_eq!(table.get(&key(number), |value| Ok(value.len())).unwrap(), stored);
-            assert_eq!(table.extra_bytes(&key(number)).unwrap() > 0, stored > Some(BLOCK_BYTES));
+            assert_eq!(table.long_value_bytes(&key(number)).unwrap() > 0, stored > Some(SHORT_VALUE_BYTES));
         }
         let mut scanned = Vec::new();
         let keep = |key: &[u8], _: &[u8]| {

@@ -7,8 +7,8 @@ use crate::index::Segment;
 
 /// Up to this many bytes of notes, a word's relatives are looked for.
 const SMALL_INDEX_BYTES: u64 = 8 << 20;
-/// How many bytes of long postings are read. They take about half a millisecond.
-const POSTINGS_BYTES: usize = 96 << 10;
+/// How many bytes of postings are read, besides those of rare words. They take about a millisecond.
+const POSTINGS_BYTES: u64 = 96 << 10;
 
 /// The terms of `query`, in order, without the commonest ones if their postings would take too long to read.
 pub(super) fn affordable_terms(query: &str, segments: &[&Segment]) -> Result<Vec<Term>> {
@@ -27,12 +27,12 @@ pub(super) fn affordable_terms(query: &str, segments: &[&Segment]) -> Result<Vec
     Ok(terms.into_iter().zip(is_affordable).filter(|(_, is_affordable)| *is_affordable).map(|(term, _)| term).collect())
 }
 
-/// The bytes of a term's long postings, counted no further than it takes to know that they are too many.
-fn cost_of(term: &Term, segments: &[&Segment]) -> Result<usize> {
+/// The bytes of a term's postings, counted no further than it takes to know that they are too many.
+fn cost_of(term: &Term, segments: &[&Segment]) -> Result<u64> {
     let mut cost = 0;
     for segment in segments {
         for key in &term.keys {
-            cost += segment.extra_bytes(key)?;
+            cost += segment.postings_bytes(key)?;
         }
         if cost > POSTINGS_BYTES {
             break;

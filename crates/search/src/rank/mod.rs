@@ -29,6 +29,7 @@ const WHOLE_PART: u32 = 1 << 30;
 const GUESS: f32 = 0.6;
 /// How many notes have their positions read, unless more are asked for.
 const DEPTH: usize = 100;
+const HURRIED_DEPTH: usize = 30;
 /// The most stretches of one note that are offered for showing.
 const STRETCHES: usize = 6;
 /// The part of the best stretch's worth that another must have.
@@ -52,6 +53,8 @@ pub(crate) struct Ranking {
     wanted: Vec<WeighedTerm>,
     /// Those not given out yet, with guessed scores.
     rest: Vec<Scored>,
+    /// How many notes have their positions read at a time.
+    depth: usize,
     /// How many passages there are.
     passages: u64,
     /// For each key that was looked up, how many passages have it or a key that counts as the same.
@@ -124,11 +127,11 @@ impl Ranking {
             words += u64::from(length);
         });
         let average = (words as f32 / all.notes as f32).max(1.0);
-        let terms = match pace {
-            Pace::Thorough => question::terms(query, segments)?,
-            Pace::Hurried => budget::affordable_terms(query, segments)?,
+        let (terms, depth) = match pace {
+            Pace::Thorough => (question::terms(query, segments)?, DEPTH),
+            Pace::Hurried => (budget::affordable_terms(query, segments)?, HURRIED_DEPTH),
         };
-        let mut ranking = Self { passages: all.passages, ..Self::default() };
+        let mut ranking = Self { depth, passages: all.passages, ..Self::default() };
         let mut values = Vec::new();
         for term in terms {
             let postings =
@@ -181,7 +184,7 @@ impl Ranking {
     pub(crate) fn next(&mut self, count: usize) -> Vec<Scored> {
         let order =
             |a: &Scored, b: &Scored| b.score.total_cmp(&a.score).then((a.segment, a.note).cmp(&(b.segment, b.note)));
-        let left = self.rest.len().saturating_sub(DEPTH.max(count.saturating_mul(2)));
+        let left = self.rest.len().saturating_sub(self.depth.max(count.saturating_mul(2)));
         if left > 0 {
             self.rest.select_nth_unstable_by(left, |a, b| order(b, a));
         }

@@ -168,6 +168,6 @@ fn family(stem: &str, segments: &[&Segment]) -> Result<Vec<String>> {
         }
     }
     let mut family: BTreeSet<_> = relatives.into_iter().take(MAX_RELATIVES).collect();
-    family.extend(english::synonyms(stem).cloned().chain([stem.to_owned()]));
+    family.extend(english::synonyms(stem).into_iter().chain([stem.to_owned()]));
     Ok(family.into_iter().collect())
 }

@@ -131,8 +131,9 @@ impl Judge<'_> {
     }
 
     /// A part, with what it stands under: its note's names, tags and date, and the heading above it.
-    fn evidence<'a>(&self, id: &NoteId, text: &'a str, outline: &NoteOutline, part: &Part) -> Evidence<'a> {
-        let mut evidence = Evidence { text: &text[part.span.clone()], terms: Terms::default(), is_note_named: false };
+    fn evidence<'a>(&'a self, id: &NoteId, text: &'a str, outline: &NoteOutline, part: &Part) -> Evidence<'a> {
+        let terms = Terms::for_prompt(&self.prompt);
+        let mut evidence = Evidence { text: &text[part.span.clone()], terms, is_note_named: false };
         evidence.terms.add(evidence.text);
         // "MEMORY" or "Archive" says nothing of one line, and neither does the date of the first.
         if part.is_memory {

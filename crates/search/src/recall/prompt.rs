@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::text::english::{self, Worth};
-use crate::text::{Piece, are_related, code, dates, is_name, pieces, plain, spellings, term, worth};
+use crate::text::{Piece, are_related, code, dates, is_name, pieces, plain, spellings, term, term_if_starting, worth};
 
 /// The weight of a word that any request may have, where one that tells the topic has 1.
 const ROUTINE: f32 = 0.5;
@@ -22,12 +22,12 @@ pub(super) struct Word {
     pub(super) name: Option<String>,
     /// The terms of the words within a name such as `PaymentService`. Together they stand for it.
     within: Vec<String>,
-    synonyms: Vec<&'static String>,
+    synonyms: Vec<String>,
 }
 
 impl Word {
     fn new(term: String, weight: f32, name: Option<&str>) -> Self {
-        let synonyms = english::synonyms(&term).collect();
+        let synonyms = english::synonyms(&term);
         Self { term, weight, name: name.map(str::to_owned), within: Vec::new(), synonyms }
     }
 
@@ -58,33 +58,43 @@ impl Word {
     }
 
     /// How far `terms` have this word, from 0 to 1.
-    pub(super) fn presence_in(&self, terms: &Terms) -> f32 {
-        let has = |term: &String| terms.0.contains(term);
+    pub(super) fn presence_in(&self, terms: &Terms<'_>) -> f32 {
+        let has = |term: &String| terms.found.contains(term);
         let has_words_within = !self.within.is_empty() && self.within.iter().all(has);
         if has(&self.term) || has_words_within {
             return 1.0;
         }
-        let has_synonym = self.synonyms.iter().copied().any(has);
-        let has_relative = || terms.0.iter().any(|other| are_related(&self.term, other));
+        let has_synonym = self.synonyms.iter().any(has);
+        let has_relative = || terms.found.iter().any(|other| are_related(&self.term, other));
         if !self.is_routine() && (has_synonym || has_relative()) { NEAR } else { 0.0 }
     }
 }
 
-/// The terms of some text from a note.
-#[derive(Default)]
-pub(super) struct Terms(HashSet<String>);
+/// Those terms of some text from a note that may match a prompt's.
+pub(super) struct Terms<'a> {
+    /// How the prompt's terms start.
+    starts: Vec<&'a [u8]>,
+    found: HashSet<String>,
+}
 
-impl Terms {
+impl<'a> Terms<'a> {
+    /// None so far.
+    pub(super) fn for_prompt(prompt: &'a Prompt) -> Self {
+        let terms = prompt.words.iter().flat_map(|word| word.within.iter().chain(&word.synonyms).chain([&word.term]));
+        Self { starts: terms.map(|term| english::start_of(term)).collect(), found: HashSet::new() }
+    }
+
     /// Adds the words and the dates of `text`.
     pub(super) fn add(&mut self, text: &str) {
         let pieces: Vec<_> = pieces(text).collect();
-        self.0.extend((0..pieces.len()).flat_map(|position| spellings(text, &pieces, position)).map(term));
+        let words = (0..pieces.len()).flat_map(|position| spellings(text, &pieces, position));
+        self.found.extend(words.filter_map(|word| term_if_starting(word, &self.starts)));
         self.add_dates(text);
     }
 
     pub(super) fn add_dates(&mut self, text: &str) {
         let found = dates::find(text, &pieces(text).collect::<Vec<_>>());
-        self.0.extend(found.into_iter().flat_map(|(_, date)| date.terms()));
+        self.found.extend(found.into_iter().flat_map(|(_, date)| date.terms()));
     }
 }
 

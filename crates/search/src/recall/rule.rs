@@ -16,7 +16,7 @@ const THREE_WORDS: f32 = 3.0;
 pub(super) struct Evidence<'a> {
     pub(super) text: &'a str,
     /// Those of the text, and of what it stands under, such as its note's title.
-    pub(super) terms: Terms,
+    pub(super) terms: Terms<'a>,
     /// Whether the prompt has all of the note's title or file name.
     pub(super) is_note_named: bool,
 }

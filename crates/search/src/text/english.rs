@@ -1,6 +1,6 @@
 //! What is known of English: stems, irregular forms, words that say little, and everyday synonyms.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
@@ -26,16 +26,31 @@ fn groups(name: &'static str) -> impl Iterator<Item = &'static str> {
     section(name).flat_map(|line| line.split(',')).map(str::trim).filter(|group| !group.is_empty())
 }
 
-/// `word` is ASCII in lower case.
-pub(crate) fn stem(word: &str) -> String {
+/// The plain form of an irregular word, as "buy" for "bought". Any other `word` is its own. It is in lower case.
+pub(crate) fn regular(word: &str) -> &str {
     static REGULAR: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
         let groups = groups("[irregular]").filter_map(|group| group.split_once(' '));
         groups.flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base))).collect()
     });
+    REGULAR.get(word).copied().unwrap_or(word)
+}
+
+/// `word` is ASCII in lower case.
+pub(crate) fn stem(word: &str) -> String {
     if word.contains(|c: char| c.is_ascii_digit()) {
         return without_ordinal(word).to_owned();
     }
-    Stemmer::create(Algorithm::English).stem(REGULAR.get(word).unwrap_or(&word)).into_owned()
+    Stemmer::create(Algorithm::English).stem(regular(word)).into_owned()
+}
+
+/// The first two bytes of a stem, with which its regular forms start too. They spare most words the time to stem them.
+pub(crate) fn start_of(stem: &str) -> &[u8] {
+    &stem.as_bytes()[..stem.len().min(2)]
+}
+
+/// Whether a regular `word` has the `wanted` stem.
+fn has_stem(word: &str, wanted: &str) -> bool {
+    word.as_bytes().starts_with(start_of(wanted)) && stem(word) == wanted
 }
 
 /// "8" for "8th".
@@ -56,19 +71,35 @@ pub(crate) fn worth(word: &str) -> Worth {
 
 /// Whether `wanted` is the stem of a word which any request to a coding agent may have, such as "fix", "file" or "thanks".
 pub(crate) fn is_routine(wanted: &str) -> bool {
-    static STEMS: LazyLock<HashSet<String>> =
-        LazyLock::new(|| section("[routine]").flat_map(|line| line.split(' ')).map(stem).collect());
-    STEMS.contains(wanted)
+    static WORDS: LazyLock<Vec<&str>> =
+        LazyLock::new(|| section("[routine]").flat_map(|line| line.split(' ')).collect());
+    WORDS.iter().any(|word| has_stem(word, wanted))
 }
 
-/// The other stems that mean much the same as `stem`.
-pub(crate) fn synonyms(wanted: &str) -> impl Iterator<Item = &'static String> {
-    static GROUPS: LazyLock<Vec<Vec<String>>> =
-        LazyLock::new(|| groups("[synonyms]").map(|group| group.split(' ').map(stem).collect()).collect());
-    GROUPS.iter().filter(move |group| group.iter().any(|it| it == wanted)).flatten().filter(move |it| *it != wanted)
+/// The other stems that mean much the same as the `wanted` one.
+pub(crate) fn synonyms(wanted: &str) -> Vec<String> {
+    static GROUPS: LazyLock<Vec<Vec<&str>>> =
+        LazyLock::new(|| groups("[synonyms]").map(|group| group.split(' ').collect()).collect());
+    let its_groups = GROUPS.iter().filter(|group| group.iter().any(|word| has_stem(word, wanted)));
+    its_groups.flatten().map(|word| stem(word)).filter(|other| other != wanted).collect()
 }
 
 /// The stems of words that say when something happened.
 pub(crate) fn times() -> impl Iterator<Item = String> {
     section("[times]").flat_map(|line| line.split(' ')).map(stem)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_listed_word_is_found_by_its_stem() {
+        for word in section("[routine]").flat_map(|line| line.split(' ')) {
+            assert!(is_routine(&stem(word)), "{word}");
+        }
+        for word in groups("[synonyms]").flat_map(|group| group.split(' ')) {
+            assert!(!synonyms(&stem(word)).is_empty(), "{word}");
+        }
+    }
 }

@@ -42,7 +42,22 @@ fn is_optional(c: char) -> bool {
 
 /// The term under which a word is indexed.
 pub(crate) fn term(word: &str) -> String {
-    let plain = plain(&word[..word.floor_char_boundary(4 * TERM_BYTES)]);
+    term_of_plain(plain_start(word))
+}
+
+/// The term of `word`, if that may start with one of the `starts`. It is several times quicker than [`term`] if not.
+pub(crate) fn term_if_starting(word: &str, starts: &[&[u8]]) -> Option<String> {
+    let plain = plain_start(word);
+    let regular = english::regular(&plain).as_bytes();
+    starts.iter().any(|start| regular.starts_with(start)).then(|| term_of_plain(plain))
+}
+
+/// As much of a word as its term can need, made plain.
+fn plain_start(word: &str) -> String {
+    plain(&word[..word.floor_char_boundary(4 * TERM_BYTES)])
+}
+
+fn term_of_plain(plain: String) -> String {
     let mut term = if plain.is_ascii() { english::stem(&plain) } else { plain };
     term.truncate(term.floor_char_boundary(TERM_BYTES));
     term
