@@ -11,8 +11,8 @@ use unicode_normalization::UnicodeNormalization;
 use crate::index::{Index, IndexView, Segment, TermKind};
 use crate::note::{NoteOutline, plain_tag};
 use crate::pace::Pace;
-use crate::rank::{Ranking, Scored};
 use crate::query::{SearchHit, SearchPassage, SearchQuery};
+use crate::rank::{Ranking, Scored};
 use crate::snippet::passages;
 
 /// A vault of up to this many notes is looked through for every search.
@@ -115,7 +115,16 @@ fn best_hits(
         let (best, more_passages) = passages(&text, ranking.best_stretches(&scored), body);
         let SearchPassage { snippet, start_line, end_line } = best;
         let score = (f64::from(scored.score) * 1e4).round() / 1e4;
-        hits.push(SearchHit { id, revision: content.revision, score, title, snippet, start_line, end_line, more_passages });
+        hits.push(SearchHit {
+            id,
+            revision: content.revision,
+            score,
+            title,
+            snippet,
+            start_line,
+            end_line,
+            more_passages,
+        });
     }
     Ok(hits)
 }

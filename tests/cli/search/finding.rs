@@ -8,6 +8,7 @@ use soulfs_door::{Door, DoorOptions, LineRange, SearchQuery};
 
 use super::NONE;
 use crate::fixtures::{STORES, column};
+use crate::mcp::client::Client;
 use crate::support::{Ran, Scratch};
 
 /// The case `search-punctuation-cjk`, and its kin.
@@ -192,4 +193,50 @@ fn any_jumble_is_indexed_and_searched_and_its_snippet_is_on_its_lines() {
         let lines = LineRange::new(hit.start_line as usize, Some(hit.end_line as usize)).unwrap().select(text).unwrap();
         assert!(lines.contains(hit.snippet.trim_matches('…')) && hit.score > 0.0, "{hit:?} is not in {lines:?}");
     }
+}
+
+#[test]
+fn names_versions_and_languages_are_found_as_programmers_write_them() {
+    let notes = [
+        ("camel.md", "PaymentService calls getUserProfile."),
+        ("snake.md", "See get_user_profile."),
+        ("21.md", "Pinned at v1.0.21."),
+        ("2.md", "Pinned at 1.0.2 on the 21st, with 1 fix and 0 bugs."),
+        ("driver.md", "Written in C."),
+        ("engine.md", "Written in C++17."),
+        ("launcher.md", "Written in C#."),
+    ];
+    let scratch = Scratch::with_soul("delta", &notes);
+    for (query, paths) in [
+        ("payment service", "camel.md"),
+        ("paymentservice", "camel.md"),
+        ("getUserProfile", "camel.md snake.md"),
+        ("get_user_profile", "snake.md camel.md"),
+        ("1.0.21", "21.md"),
+        ("v1.0.2", "2.md"),
+        ("1.0", "21.md 2.md"),
+        ("c", "driver.md"),
+        ("C++", "engine.md"),
+        ("c#", "launcher.md"),
+    ] {
+        let mut found = scratch.found(query, &[]);
+        // The soul's own notes may have such words too.
+        found.retain(|path| notes.iter().any(|(own, _)| own == path));
+        assert_eq!(found.join(" "), paths, "{query}");
+    }
+}
+
+#[test]
+fn a_note_is_shown_with_up_to_three_passages() {
+    let filler = "The tide came in and the boats went out as usual.\n".repeat(9);
+    let text =
+        ["A heron.", "The grey heron nests.", "Grey heron, again.", "One grey heron.", ""].join(&format!("\n{filler}"));
+    let scratch = Scratch::with_soul("delta", &[("n.md", &text)]);
+    let shown = "soul://ada/n.md lines 11-11\n  The grey heron nests.\nand lines 21-21\n  Grey heron, again.\n\
+        and lines 31-31\n  One grey heron.";
+    assert_eq!(scratch.line("search grey heron").ok().trim_end(), shown);
+    assert_eq!(Client::start(&scratch, "--soul ada").ok("search_notes", json!({ "query": "grey heron" })), shown);
+    let second = json!({ "snippet": "Grey heron, again.", "start_line": 21, "end_line": 21 });
+    assert_eq!(scratch.hits("grey heron", &[])[0]["more_passages"][0], second);
+    assert_eq!(scratch.hits("nests", &[])[0]["more_passages"], json!([]));
 }

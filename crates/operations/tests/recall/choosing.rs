@@ -39,7 +39,8 @@ fn notes_that_are_left_out_take_no_place() {
             loaded: (0..120).map(|number| id(&format!("loaded/{number}.md"))).collect(),
             given: Vec::new(),
         };
-        let recalled = Index::new(notes.index_dir()).recall(&notes.vault, &query, &|id| !id.path().starts_with("hidden"));
+        let recalled =
+            Index::new(notes.index_dir()).recall(&notes.vault, &query, &|id| !id.path().starts_with("hidden"));
         Vec::from_iter(recalled.unwrap().passages.iter().map(|passage| passage.id.path().to_owned()))
     };
     assert_eq!(recall(Some("a+b")), ["projects/a+b/MEMORY.md"]);
@@ -52,7 +53,8 @@ fn a_given_passage_makes_room_for_one_as_good_but_not_for_a_worse_one() {
     all.push(("parking.md".to_owned(), "A parking permit costs little.".to_owned()));
     let notes = Notes::with(&all);
     let (mut given, mut counts) = (Vec::new(), Vec::new());
-    for prompt in ["when is the kelp permit renewed?", "renew the kelp permit", "kelp permit", "the kelp permit again"] {
+    for prompt in ["when is the kelp permit renewed?", "renew the kelp permit", "kelp permit", "the kelp permit again"]
+    {
         let passages = notes.run(Recall { given: given.clone(), ..about(prompt) }).passages;
         assert!(passages.iter().all(|passage| passage.text.starts_with(KELP) && !given.contains(&passage.digest)));
         counts.push(passages.len());
@@ -63,7 +65,8 @@ fn a_given_passage_makes_room_for_one_as_good_but_not_for_a_worse_one() {
 
 #[test]
 fn an_archive_gives_just_the_lines_that_bear_on_the_prompt() {
-    let mut lines = Vec::from_iter((0..3000).map(|nth| format!("- 2031-01-09: The service s{nth} listens on port {nth}.")));
+    let mut lines =
+        Vec::from_iter((0..3000).map(|nth| format!("- 2031-01-09: The service s{nth} listens on port {nth}.")));
     lines[700] = "- 2031-02-01: The billing service listens on port 8443.".to_owned();
     lines[2500] = "- 2031-06-01: The billing service listens on port 9443.".to_owned();
     // Neighbours, which have a prompt's words only between them.
@@ -84,7 +87,9 @@ fn an_answer_keeps_to_its_size_and_shows_where_it_cuts() {
         let passages = notes.run(about("the kelp permit")).passages;
         assert_eq!(passages.len(), count);
         assert!(passages.iter().map(|it| it.text.len() + it.id.to_string().len()).sum::<usize>() <= 1600);
-        assert!(passages.iter().all(|it| it.text.starts_with('…') && it.text.ends_with('…') && it.text.contains("kelp")));
+        assert!(
+            passages.iter().all(|it| it.text.starts_with('…') && it.text.ends_with('…') && it.text.contains("kelp"))
+        );
     }
 }
 
@@ -107,7 +112,9 @@ fn any_script_and_any_name_is_recalled() {
 #[test]
 fn no_prompt_is_an_error_and_a_huge_one_counts_by_its_ends() {
     let notes = Notes::with(&[("kelp.md", KELP), ("empty.md", ""), ("front.md", "---\ntitle: Lone otter\n---\n")]);
-    for prompt in ["", " \n", "\0", "\u{301}", "🦀", "1.2.", "c#", "the lone otter", &"é".repeat(1 << 20), &"1.".repeat(9999)] {
+    for prompt in
+        ["", " \n", "\0", "\u{301}", "🦀", "1.2.", "c#", "the lone otter", &"é".repeat(1 << 20), &"1.".repeat(9999)]
+    {
         assert_eq!(notes.texts(prompt), NONE, "{prompt:.20}");
     }
     let log = String::from_iter((0..50_000).map(|nth| format!("WARN worker w{nth} stalled at 0x{nth:x}\n")));
@@ -118,7 +125,8 @@ fn no_prompt_is_an_error_and_a_huge_one_counts_by_its_ends() {
 
 #[test]
 fn a_word_too_common_to_look_up_still_counts_in_a_passage() {
-    let notes = Notes::with(&[("sand.md", "sand ".repeat(120_000)), ("otter.md", "An otter lay on the sand.".to_owned())]);
+    let notes =
+        Notes::with(&[("sand.md", "sand ".repeat(120_000)), ("otter.md", "An otter lay on the sand.".to_owned())]);
     assert_eq!(notes.texts("otter sand"), ["An otter lay on the sand."]);
     assert_eq!(notes.texts("Sand, sand!"), NONE);
 }

@@ -51,7 +51,8 @@ fn an_index_that_lacks_much_is_left_to_a_search_and_one_that_lacks_little_is_not
     notes.catch_up();
     notes.write(&[("kelp.md", AUTUMN)]);
     assert_eq!(notes.texts(PROMPT), [AUTUMN]);
-    for lag in [many("b"), vec![("long.md".to_owned(), " ".repeat(2 << 20).leak())]] {
+    let long = " ".repeat(2 << 20);
+    for lag in [many("b"), vec![("long.md".to_owned(), long.as_str())]] {
         notes.write(&lag);
         assert_eq!(notes.run(about(PROMPT)), BEHIND);
         notes.catch_up();

@@ -91,7 +91,7 @@ fn an_unrelated_prompt_brings_nothing() {
     let collections = COLLECTIONS.map(|(_, file)| Collection::read(file).notes);
     let (all, tiny) = (collections.concat(), collections[0][..TINY_VAULT].to_vec());
     let vaults = COLLECTIONS.iter().map(|(name, _)| *name).zip(collections);
-    let mut shares = Vec::new();
+    let mut overall = Tally::default();
     for (name, notes) in vaults.chain([("all", all), ("tiny", tiny)]) {
         let (notes, mut tally) = (Notes::with(&notes), Tally::default());
         for (nth, prompt) in include_str!("unrelated.txt").lines().skip(1).enumerate() {
@@ -100,8 +100,12 @@ fn an_unrelated_prompt_brings_nothing() {
                 println!("  gave {recalled:?} for {prompt:?}");
             }
             tally.count(half_of(nth), !recalled.is_empty());
+            overall.count(half_of(nth), !recalled.is_empty());
         }
-        shares.extend(tally.report(&format!("spoke up in {name}")));
+        // One prompt is nearly 1% of a half, so a single vault has more leeway than all together.
+        let shares = tally.report(&format!("spoke up in {name}"));
+        assert!(shares.iter().all(|share| *share <= 0.05), "{name}: {shares:?}");
     }
+    let shares = overall.report("spoke up");
     assert!(shares.iter().all(|share| *share <= 0.03), "{shares:?}");
 }

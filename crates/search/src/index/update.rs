@@ -144,13 +144,13 @@ impl VaultIndex {
             let is_small = bytes > 0 && segment.note_bytes <= (2 * bytes).clamp(ALWAYS_MERGED, NEVER_MERGED);
             let is_due = is_small || 2 * segment.live_notes() <= segment.is_live.len();
             let has_time = has_time_for(pace, unread.len() + segment.live_notes(), bytes + segment.note_bytes);
-            let should_dissolve = has_time && match segment.file {
+            let should_dissolve = match segment.file {
                 // Work that cannot be saved would be done again by every process.
                 Some(_) => is_due && can_save,
                 // One that is only in memory is made again as soon as it can be saved.
                 None => is_due || can_save,
             };
-            if should_dissolve {
+            if should_dissolve && has_time {
                 segment.notes("", |path, _, _| _ = unread.insert(path.to_owned(), 0))?;
                 bytes += self.segments.remove(number).note_bytes;
             }

@@ -119,7 +119,12 @@ impl Ranking {
     /// Scores each note that has a term of `query` and `is_wanted`, which is given its segment's number and its own.
     ///
     /// Frequencies count only live notes, so a score does not depend on how the index came to be.
-    pub(crate) fn new(query: &str, segments: &[&Segment], pace: Pace, is_wanted: impl Fn(usize, usize) -> bool) -> Result<Self> {
+    pub(crate) fn new(
+        query: &str,
+        segments: &[&Segment],
+        pace: Pace,
+        is_wanted: impl Fn(usize, usize) -> bool,
+    ) -> Result<Self> {
         let (mut all, mut words) = (Extent::default(), 0);
         segments.iter().flat_map(|segment| segment.live_lengths()).for_each(|length| {
             all.notes += 1;

@@ -20,8 +20,10 @@ const MOST_PASSAGES: usize = 3;
 const MOST_BYTES: usize = 1600;
 /// How many notes are read, besides those with a passage that was given.
 const NOTES_READ: usize = 5;
-/// The part of the best score that is nearly as good.
-const NEARLY: f32 = 0.6;
+/// The part of the best passage's score that another must have.
+const GOOD_PASSAGE: f32 = 0.6;
+/// The part of the best note's score that another must have.
+const GOOD_NOTE: f32 = 0.5;
 /// How many of the names and tags over a passage count for it, and how much of each.
 const MOST_LABELS: usize = 16;
 const LABEL_BYTES: usize = 200;
@@ -87,7 +89,9 @@ impl Judge<'_> {
         let outline = NoteOutline::of(id.path(), text);
         let parts = parts(text, &outline);
         let (mut candidates, mut not_given) = (Vec::new(), 0);
-        for (part, score) in self.best_parts(text, &parts, scored) {
+        // A line that was given may be repeated thousands of times.
+        let most_judged = MOST_PASSAGES + self.query.given.len();
+        for (part, score) in self.best_parts(text, &parts, scored).into_iter().take(most_judged) {
             let bearing = bearing(&self.prompt, &self.evidence(id, text, &outline, part), &self.ranking);
             let shown = passage(text, part.span.clone());
             let digest = Revision::of(shown.snippet.as_bytes()).short();
@@ -98,9 +102,10 @@ impl Judge<'_> {
                 let passage = RecalledPassage { id: id.clone(), line, text, digest };
                 candidates.push(Candidate { passage, bearing, is_given, score, place, note_score: scored.score });
             }
-            // A line that is repeated, or given under another note, may be there thousands of times.
-            not_given += usize::from(!is_given);
-            if not_given == MOST_PASSAGES || candidates.len() > MOST_PASSAGES + self.query.given.len() {
+            if !is_given {
+                not_given += 1;
+            }
+            if not_given == MOST_PASSAGES {
                 break;
             }
         }
@@ -122,7 +127,7 @@ impl Judge<'_> {
             return parts.iter().take(1).map(|part| (part, 0.0)).collect();
         }
         let best = scores.iter().map(|(_, score)| *score).fold(0.0, f32::max);
-        let good = scores.into_iter().filter(|(_, score)| *score >= NEARLY * best);
+        let good = scores.into_iter().filter(|(_, score)| *score >= GOOD_PASSAGE * best);
         let mut good: Vec<_> = good.map(|(number, score)| (&parts[number], score)).collect();
         // Among equal memories the later one comes first, since it may correct the others.
         let lateness = |part: &Part| if part.is_memory { part.span.start } else { 0 };
@@ -142,7 +147,9 @@ impl Judge<'_> {
         let file = id.path().rsplit('/').next().unwrap_or_default().trim_end_matches(".md");
         let heading = outline.headings.iter().rfind(|heading| heading.start <= part.span.start);
         let names = outline.names.iter().chain(&outline.tags).map(String::as_str);
-        for label in [file].into_iter().chain(heading.map(|heading| &text[heading.clone()])).chain(names).take(MOST_LABELS) {
+        for label in
+            [file].into_iter().chain(heading.map(|heading| &text[heading.clone()])).chain(names).take(MOST_LABELS)
+        {
             evidence.terms.add(&label[..label.floor_char_boundary(LABEL_BYTES)]);
         }
         evidence.terms.add_dates(&text[..text.floor_char_boundary(outline.dateline_end())]);
@@ -156,8 +163,8 @@ impl Judge<'_> {
 /// Passages that were given still set the standard, so that no worse one takes their place.
 fn worth_giving(candidates: Vec<Candidate>) -> Vec<RecalledPassage> {
     let bearing = || candidates.iter().filter(|candidate| candidate.bearing == Bearing::Bears);
-    let least_score = NEARLY * bearing().map(|candidate| candidate.score).fold(0.0, f32::max);
-    let least_note_score = NEARLY * bearing().map(|candidate| candidate.note_score).fold(0.0, f32::max);
+    let least_score = GOOD_PASSAGE * bearing().map(|candidate| candidate.score).fold(0.0, f32::max);
+    let least_note_score = GOOD_NOTE * bearing().map(|candidate| candidate.note_score).fold(0.0, f32::max);
     let is_best_new = bearing().next().is_some_and(|candidate| !candidate.is_given);
     let (mut firsts, mut others, mut last_place) = (Vec::new(), Vec::new(), None);
     for Candidate { passage, bearing, is_given, score, place, note_score } in candidates {
@@ -169,7 +176,8 @@ fn worth_giving(candidates: Vec<Candidate>) -> Vec<RecalledPassage> {
             _ => is_best_new && is_of_good_note && place < MOST_PASSAGES,
         };
         if is_worth_it && !is_given {
-            if is_first_of_note { &mut firsts } else { &mut others }.push(passage);
+            let list = if is_first_of_note { &mut firsts } else { &mut others };
+            list.push(passage);
         }
     }
     firsts.extend(others);

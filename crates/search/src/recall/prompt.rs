@@ -106,6 +106,8 @@ pub(super) struct Prompt {
     /// For each sentence or line, the numbers of its words.
     pub(super) sentences: Vec<Vec<usize>>,
     /// Whether a sentence asks for a fact, as one that starts with "how" or "which" does.
+    pub(super) asks_for_a_fact: bool,
+    /// Whether it ends with a question mark.
     pub(super) is_question: bool,
 }
 
@@ -114,11 +116,12 @@ impl Prompt {
         let pieces: Vec<_> = pieces(text).collect();
         let dates = dates::find(text, &pieces);
         let (mut prompt, mut version) = (Self::default(), Range::default());
+        prompt.is_question = text.ends_with(['?', '？']);
         for (nth, piece) in pieces.iter().enumerate() {
             let starts_sentence = nth == 0 || ends_sentence(&text[pieces[nth - 1].end..piece.start]);
             if starts_sentence {
                 prompt.sentences.push(Vec::new());
-                prompt.is_question |= asks_for_a_fact(text, &pieces[nth..]);
+                prompt.asks_for_a_fact |= asks_for_a_fact(text, &pieces[nth..]);
             }
             if let Some((_, date)) = dates.iter().find(|(span, _)| span.contains(&nth)) {
                 prompt.add(Word::new(date.term(), 1.0, None));
@@ -161,7 +164,8 @@ impl Prompt {
 /// Whether the sentence that starts with these `pieces` is a question, other than one such as "how do I sort a list?".
 fn asks_for_a_fact(text: &str, pieces: &[Piece]) -> bool {
     let word = |nth: usize| pieces.get(nth).map(|piece| plain(piece.of(text))).unwrap_or_default();
-    let asks_for_a_way = word(0) == "how" && (word(1) == "to" || (["do", "can"].contains(&&*word(1)) && word(2) == "i"));
+    let asks_for_a_way =
+        word(0) == "how" && (word(1) == "to" || (["do", "can"].contains(&&*word(1)) && word(2) == "i"));
     let starts_with_preposition = ["at", "for", "from", "in", "of", "on", "to", "with"].contains(&&*word(0));
     QUESTION_WORDS.contains(&&*word(usize::from(starts_with_preposition))) && !asks_for_a_way
 }

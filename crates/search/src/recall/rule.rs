@@ -79,14 +79,15 @@ pub(super) fn bearing(prompt: &Prompt, passage: &Evidence<'_>, ranking: &Ranking
     let is_same_name = |word: &&Word| word.name.as_ref().is_some_and(|name| passage.text.contains(name));
     let shares_name = passage.is_note_named || whole.found.iter().any(is_same_name);
     let (has_one_word, has_two_words) = (whole.weight >= ONE_WORD, whole.weight >= TWO_WORDS);
-    // A question and a name each make it likelier that a note is meant, so that fewer words will do.
-    let is_enough = match (prompt.is_question, shares_name) {
+    // Asking for a fact and sharing a name each make it likelier that a note is meant, so that fewer words will do.
+    let is_enough = match (prompt.asks_for_a_fact, shares_name) {
         (true, true) => has_one_word,
         (true, false) | (false, true) => has_two_words || (has_one_word && whole.has_share(HALF)),
+        (false, false) if prompt.is_question => has_two_words,
         (false, false) => has_two_words && (whole.has_share(NEARLY_ALL) || whole.is_beyond_chance(ranking)),
     };
     // "Fix the tests" asks for work, and "how do we run the tests?" for a fact.
-    let is_telling = whole.has_topic() || (prompt.is_question && whole.has_share(1.0));
+    let is_telling = whole.has_topic() || (prompt.asks_for_a_fact && whole.has_share(1.0));
     let bears_on_whole = whole.has_share(SHARE) && is_enough && is_telling;
 
     let bears_on = |sentence: &Vec<usize>| {
