@@ -21,7 +21,7 @@ fn many(folder: &str) -> Vec<(String, &'static str)> {
 
 fn large_vault() -> Notes {
     let notes = Notes::with(&many("a"));
-    notes.write(&[("kelp.md", SPRING)]);
+    notes.write(&[("n.md", SPRING)]);
     notes.catch_up();
     notes
 }
@@ -35,9 +35,9 @@ fn shelf(notes: &Notes) -> PathBuf {
 #[test]
 fn a_small_vault_is_indexed_on_the_spot_and_its_hand_edits_show_at_once() {
     for notes in [Notes::with(&[("a.md", "sand")]), Notes::in_folder()] {
-        notes.write(&[("kelp.md", SPRING)]);
+        notes.write(&[("n.md", SPRING)]);
         assert_eq!(notes.texts(PROMPT), [SPRING]);
-        fs::write(notes.file("kelp.md"), "Nothing now.").unwrap();
+        fs::write(notes.file("n.md"), "Nothing now.").unwrap();
         fs::write(notes.file("typed.md"), AUTUMN).unwrap();
         assert_eq!(notes.texts(PROMPT), [AUTUMN]);
     }
@@ -46,10 +46,10 @@ fn a_small_vault_is_indexed_on_the_spot_and_its_hand_edits_show_at_once() {
 #[test]
 fn an_index_that_lacks_much_is_left_to_a_search_and_one_that_lacks_little_is_not() {
     let notes = Notes::with(&many("a"));
-    notes.write(&[("kelp.md", SPRING)]);
+    notes.write(&[("n.md", SPRING)]);
     assert_eq!(notes.run(about(PROMPT)), BEHIND);
     notes.catch_up();
-    notes.write(&[("kelp.md", AUTUMN)]);
+    notes.write(&[("n.md", AUTUMN)]);
     assert_eq!(notes.texts(PROMPT), [AUTUMN]);
     let long = " ".repeat(2 << 20);
     for lag in [many("b"), vec![("long.md".to_owned(), long.as_str())]] {
@@ -63,7 +63,7 @@ fn an_index_that_lacks_much_is_left_to_a_search_and_one_that_lacks_little_is_not
 #[test]
 fn in_a_large_vault_a_hit_that_was_edited_by_hand_is_not_given() {
     let notes = large_vault();
-    fs::write(notes.file("kelp.md"), AUTUMN).unwrap();
+    fs::write(notes.file("n.md"), AUTUMN).unwrap();
     assert_eq!(notes.run(about(PROMPT)), BEHIND);
     notes.catch_up();
     assert_eq!(notes.texts(PROMPT), [AUTUMN]);
@@ -87,7 +87,7 @@ fn a_write_is_seen_while_another_process_holds_the_index() {
     let notes = large_vault();
     let held = File::open(shelf(&notes)).unwrap();
     held.lock().unwrap();
-    notes.write(&[("kelp.md", AUTUMN)]);
+    notes.write(&[("n.md", AUTUMN)]);
     assert_eq!(notes.texts(PROMPT), [AUTUMN]);
 }
 

@@ -19,7 +19,7 @@ pub(super) struct Word {
     pub(super) term: String,
     pub(super) weight: f32,
     /// How it is written, if as a name: with a capital in mid-sentence or inside it, or as a version.
-    pub(super) name: Option<String>,
+    name: Option<String>,
     /// The terms of the words within a name such as `PaymentService`. Together they stand for it.
     within: Vec<String>,
     synonyms: Vec<String>,
@@ -55,6 +55,11 @@ impl Word {
 
     pub(super) fn is_routine(&self) -> bool {
         self.weight <= ROUTINE
+    }
+
+    /// Whether it is a name in a `passage` that has it. "ARM" is none in "my arm", but one in camel case is in any form.
+    pub(super) fn is_name_in(&self, passage: &str) -> bool {
+        self.name.as_ref().is_some_and(|name| passage.contains(name) || self.within.len() > 1)
     }
 
     /// How far `terms` have this word, from 0 to 1.

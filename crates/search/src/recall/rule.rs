@@ -76,7 +76,7 @@ pub(super) fn bearing(prompt: &Prompt, passage: &Evidence<'_>, ranking: &Ranking
         whole.weight += ONE_WORD;
         whole.possible += ONE_WORD;
     }
-    let is_same_name = |word: &&Word| word.name.as_ref().is_some_and(|name| passage.text.contains(name));
+    let is_same_name = |word: &&Word| word.is_name_in(passage.text);
     let shares_name = passage.is_note_named || whole.found.iter().any(is_same_name);
     let (has_one_word, has_two_words) = (whole.weight >= ONE_WORD, whole.weight >= TWO_WORDS);
     // Asking for a fact and sharing a name each make it likelier that a note is meant, so that fewer words will do.
