@@ -10,6 +10,7 @@ macro_rules! example {
 }
 
 pub(crate) mod changes;
+pub(crate) mod edit;
 pub(crate) mod files;
 pub(crate) mod gate;
 pub(crate) mod harness;

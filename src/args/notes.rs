@@ -1,12 +1,15 @@
 //! The grammar of the commands that read, change, undo and find notes.
 
+use std::num::NonZeroUsize;
+
 use clap::{ArgGroup, Args, Subcommand};
 use soulfs_door::IdentityRequest;
 use soulfs_door::operations::{
-    Act, ListNotes, ListVaults, Operation, ReadEvents, ReadHistory, ReadLinks, ReadNote, Restore, Seal, Search,
-    StatNote, Undo, WriteBatch,
+    Act, ListNotes, ListVaults, Operation, ReadBlame, ReadEvents, ReadHistory, ReadLinks, ReadNote, Restore, Seal,
+    Search, StatNote, Undo, WriteBatch,
 };
 
+use super::edit::EditArgs;
 use super::files::GrepArgs;
 use super::search::SearchArgs;
 use super::shared::{IdentityArgs, WriteArgs};
@@ -25,6 +28,7 @@ pub(crate) fn acts_of(command: &str) -> Option<&'static [Act]> {
         "links" => &[ReadLinks::ACT],
         "batch" => &[WriteBatch::ACT],
         "history" | "diff" => &[ReadHistory::ACT],
+        "blame" => &[ReadBlame::ACT],
         "restore" => &[Restore::ACT],
         "undo" => &[Undo::ACT],
         "events" => &[ReadEvents::ACT],
@@ -76,17 +80,17 @@ pub(crate) enum NoteCommand {
         #[arg(long)]
         raw: bool,
     },
-    /// Replace the one occurrence of a text in a note
-    #[command(after_help = example!("soulfs edit soul://ada/MEMORY.md --old Tuesdays --new Thursdays"))]
+    /// Change one text, section or front-matter key of a note, and no other byte
+    #[command(after_help = example!(
+        "soulfs edit soul://ada/MEMORY.md --old Tuesdays --new Thursdays",
+        "soulfs edit soul://ada/plan.md --section 'Plans > June' --append '- Paint the gauge.'",
+        "soulfs edit soul://ada/plan.md --key status --new done"
+    ))]
     Edit {
         #[command(flatten)]
         change: ChangeArgs,
-        /// The exact text to replace
-        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-        old: String,
-        /// What takes its place
-        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-        new: String,
+        #[command(flatten)]
+        edit: EditArgs,
     },
     /// Move a note within its vault; its history follows
     #[command(after_help = example!("soulfs mv soul://ada/plan.md soul://ada/archive/plan.md --update-links"))]
@@ -125,6 +129,15 @@ pub(crate) enum NoteCommand {
     #[command(after_help = example!("soulfs history soul://ada/MEMORY.md"))]
     History {
         /// The note, as soul://VAULT/PATH.md, or the file's path
+        id: String,
+        /// Only this many of the newest
+        #[arg(long, value_name = "N")]
+        limit: Option<NonZeroUsize>,
+    },
+    /// Show who saved each line of a note, when, and in which revision
+    #[command(after_help = example!("soulfs blame soul://ada/MEMORY.md"))]
+    Blame {
+        /// The note, as soul://VAULT/PATH.md
         id: String,
     },
     /// Show a note's or a project file's last change, or the difference between two revisions

@@ -115,8 +115,9 @@ fn step_text(step: &Step) -> String {
     heading + &lines(step.details(), |line| format!("{:7}{}", "", one_line(&line)))
 }
 
-pub(super) fn history(context: &Context, path: &str) -> Result<()> {
-    let versions = context.in_history(Path::new(path), |history| history.versions())?;
+pub(super) fn history(context: &Context, path: &str, limit: Option<usize>) -> Result<()> {
+    let mut versions = context.in_history(Path::new(path), |history| history.versions())?;
+    versions.truncate(limit.unwrap_or(usize::MAX));
     let as_text = |FileVersion { step, entry }: &FileVersion| {
         let revision = match entry {
             None => "removed".to_owned(),

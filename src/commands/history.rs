@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde_json::json;
 use soulfs_door::gate::is_folder_operand;
 use soulfs_door::operations::{
-    NoteHistory, PreviewRestore, PreviewUndo, ReadEvents, ReadHistory, ReadNote, Restore, Reversals, Seal, Sealed,
+    BlamedLine, NoteHistory, PreviewRestore, PreviewUndo, ReadBlame, ReadEvents, ReadHistory, ReadNote, Restore,
+    Reversals, Seal, Sealed,
 };
 use soulfs_door::{
     Error, ErrorCode, Event, HistoryEntry, NoteId, Result, Reversal, Revision, RevisionPrefix, StoreKind, UndoTarget,
@@ -21,17 +22,30 @@ use crate::time;
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
 
-pub(super) fn history(context: &Context, id: &str) -> Result<()> {
+pub(super) fn history(context: &Context, id: &str, limit: Option<usize>) -> Result<()> {
     if changes::is_path(context, id) {
-        return changes::history(context, id);
+        return changes::history(context, id, limit);
     }
-    let history = context.run(ReadHistory { id: id.parse()? })?;
+    let history = context.run(ReadHistory { id: id.parse()?, limit })?;
     let entry_text = |entry: &HistoryEntry| {
         let revision = entry.revision.map_or("removed".to_owned(), |revision| revision.short());
         let (actor, message) = (writer(&entry.actor, &entry.token), one_line(&entry.message));
         format!("{:>5}  {revision:12}  {}  {actor}  {message}", entry.seq, time::format(entry.time))
     };
     context.out.result(|| json!(history), || lines(&history.entries, entry_text))
+}
+
+pub(super) fn blame(context: &Context, id: &str) -> Result<()> {
+    let blame = context.run(ReadBlame { id: id.parse()? })?;
+    let as_text = || {
+        let writers = blame.lines.iter().map(|line| writer(&line.actor, &line.token).chars().count());
+        let (writer_width, number_width) = (writers.max().unwrap_or(0), blame.lines.len().to_string().len());
+        lines(&blame.lines, |BlamedLine { line, text, revision, actor, token, time, .. }| {
+            let (revision, time, writer) = (revision.short(), time::format(*time), writer(actor, token));
+            format!("{revision}  {time}  {writer:writer_width$}  {line:>number_width$}| {text}")
+        })
+    };
+    context.out.result(|| json!(blame), as_text)
 }
 
 /// The actor is whatever the client says, and the token is what the server checked.
@@ -55,7 +69,7 @@ pub(super) fn diff(context: &Context, id: &str, from: Option<&str>, to: Option<&
             (old, current) => (Some(old), Some(current?)),
         },
         (None, _) => {
-            let NoteHistory { entries } = notes.run(ReadHistory { id: id.clone() })?;
+            let NoteHistory { entries } = notes.run(ReadHistory { id: id.clone(), limit: None })?;
             let mut revisions: Vec<_> = entries.into_iter().map(|entry| entry.revision).collect();
             revisions.dedup();
             let nth = |index: usize| revisions.get(index).copied().flatten().map(|it| at(it.into())).transpose();

@@ -5,6 +5,7 @@ mod changes;
 mod check;
 mod completions;
 mod console;
+mod edit;
 mod exec;
 mod files;
 mod gate;

@@ -6,7 +6,7 @@ use soulfs_door::operations::{BatchBody, ListNotes, ListVaults, ReadNote, StatNo
 use soulfs_door::{Change, Expect, LineRange, NoteId, Result, VaultName, json, limits};
 
 use super::receipt::print_receipt;
-use super::{grep, history, identity, links, search};
+use super::{edit, grep, history, identity, links, search};
 use crate::args::WriteArgs;
 use crate::args::notes::{ChangeArgs, NoteCommand, ReadArgs};
 use crate::context::Context;
@@ -19,20 +19,18 @@ pub(super) fn run(context: &Context, command: NoteCommand) -> Result<()> {
         NoteCommand::Ls { url } => list(context, &url),
         NoteCommand::Read(args) => read(context, args),
         NoteCommand::Stat { id } => stat(context, &id),
-        NoteCommand::Write { change, force } => write_one(context, change, |id| {
-            let expect = if force { Expect::Any } else { Expect::Absent };
-            Ok(Change::put(id, read_note_input()?).expecting(expect))
-        }),
+        NoteCommand::Write { change, force } => write_input(context, change, force),
         NoteCommand::Append { change, raw } => write_one(context, change, |id| {
             let bytes = read_note_input()?;
             Ok(if raw { Change::append(id, bytes) } else { Change::append_on_new_line(id, bytes) })
         }),
-        NoteCommand::Edit { change, old, new } => write_one(context, change, |id| Ok(Change::edit(id, old, new))),
+        NoteCommand::Edit { change, edit } => write_one(context, change, |id| edit::change_of(id, edit)),
         NoteCommand::Mv { change, to, update_links, all } => links::mv(context, change, &to, update_links, all),
         NoteCommand::Links { url, all } => links::links(context, &url, all),
         NoteCommand::Rm(change) => write_one(context, change, |id| Ok(Change::delete(id))),
         NoteCommand::Batch(args) => write(context, args, read_batch_input),
-        NoteCommand::History { id } => history::history(context, &id),
+        NoteCommand::History { id, limit } => history::history(context, &id, limit.map(usize::from)),
+        NoteCommand::Blame { id } => history::blame(context, &id),
         NoteCommand::Diff { id, older, newer } => history::diff(context, &id, older.as_deref(), newer.as_deref()),
         NoteCommand::Restore(args) => history::restore(context, args),
         NoteCommand::Undo(args) => history::undo(context, args),
@@ -89,6 +87,21 @@ fn read(context: &Context, args: ReadArgs) -> Result<()> {
 
 fn read_note_input() -> Result<Vec<u8>> {
     input::read_stdin(limits::NOTE_BYTES, || limits::note_too_large("the input"))
+}
+
+/// Stores the input. An empty one is often a pipe whose first command failed, so it is not stored in silence.
+fn write_input(context: &Context, args: ChangeArgs, force: bool) -> Result<()> {
+    let expect = if force { Expect::Any } else { Expect::Absent };
+    let mut is_empty = false;
+    write_one(context, args, |id| {
+        let bytes = read_note_input()?;
+        is_empty = bytes.is_empty();
+        Ok(Change::put(id, bytes).expecting(expect))
+    })?;
+    if is_empty {
+        output::warn("the input was empty, so an empty note was written; `write` takes its text from standard input");
+    }
+    Ok(())
 }
 
 /// What `soulfs batch` reads. Its request comes from the options.

@@ -51,6 +51,7 @@ fn every_command_has_an_example_and_answers_in_json() {
         ("mv soul://ada/a.md soul://ada/b.md", RECEIPT),
         ("links soul://ada/b.md", "outgoing incoming broken"),
         ("history soul://ada/b.md", "entries"),
+        ("blame soul://ada/b.md", "id revision lines"),
         ("rm soul://ada/b.md --request-id gone", RECEIPT),
         ("undo ada --request gone", RECEIPT),
         ("batch", RECEIPT),

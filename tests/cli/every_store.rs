@@ -12,8 +12,9 @@ use crate::support::{ADA, Ran, Scratch};
 const VARIABLE: &str = "SOULFS_TEST_STORE";
 
 /// The tests that touch notes.
-const TESTS: [&str; 7] = [
+const TESTS: [&str; 8] = [
     "mcp::",
+    "parts::",
     "harness::denied_notes::",
     "harness::start::",
     "harness::payloads::each_start",

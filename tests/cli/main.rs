@@ -17,6 +17,7 @@ mod mac;
 mod manual;
 mod mcp;
 mod old_homes;
+mod parts;
 mod refusals;
 mod remote;
 mod scripts;

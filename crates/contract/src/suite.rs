@@ -129,6 +129,11 @@ macro_rules! with_cases {
                 a_failed_request_leaves_its_id_free
                 a_request_id_never_expires
             }
+            parts {
+                an_edit_of_a_part_checks_its_expectation_applies_once_and_can_be_undone
+                concurrent_edits_of_parts_all_land
+                a_key_cannot_break_an_identity
+            }
             expectations {
                 a_put_only_creates_unless_told_otherwise
                 every_kind_of_change_checks_its_expectation
@@ -153,6 +158,8 @@ macro_rules! with_cases {
                 history_follows_a_note_across_moves
                 a_moved_note_does_not_take_on_the_history_of_others
                 a_deleted_note_keeps_its_history
+                a_limit_gives_the_newest_entries_across_moves
+                blame_follows_moves_and_starts_anew_after_a_deletion
                 a_note_that_never_existed_has_no_history
                 old_revisions_come_back_exactly_before_and_after_a_seal
                 the_current_revision_needs_no_history

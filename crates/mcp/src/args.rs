@@ -24,6 +24,9 @@ pub(crate) fn may_mean_nothing(value: &Value) -> bool {
     }
 }
 
+/// The tools that change notes, and cannot tell a retry from a new call.
+const WRITE_WITHOUT_REQUEST_ID: [&str; 4] = ["edit_file", "move_file", "bash", "run_lua"];
+
 pub(crate) struct Args<'a> {
     tool: &'a str,
     given: Map<String, Value>,
@@ -60,6 +63,11 @@ impl<'a> Args<'a> {
         self.convert(name, value.ok_or_else(|| self.wrong(format!("`{name}` is required")))?)
     }
 
+    /// An argument as it was sent, which is left to be taken.
+    pub(crate) fn peek(&self, name: &str) -> Option<&Value> {
+        self.given.get(name)
+    }
+
     fn take(&mut self, name: &'static str) -> Option<Value> {
         self.asked_for.push(name);
         self.given.remove(name)
@@ -88,6 +96,9 @@ impl<'a> Args<'a> {
             let is_set = !may_mean_nothing(value);
             let only_in = match &*plain(given) {
                 "dryrun" if is_set => "edit_file, bash, run_lua and undo_changes have a dry run",
+                "requestid" if is_set && WRITE_WITHOUT_REQUEST_ID.contains(&self.tool) => {
+                    "write_notes, write_file, append_file and delete_file apply a retry once"
+                }
                 "append" if is_set && self.tool == "write_file" => "append_file appends",
                 "mode" if value == "append" && self.tool == "write_file" => "append_file appends",
                 _ => continue,

@@ -60,7 +60,20 @@ fn list_of(items: Value) -> Value {
 }
 
 pub(crate) fn tools(with_notes: bool) -> Vec<Value> {
-    [reading(), changing(), scripts(), if with_notes { notes() } else { Vec::new() }].concat()
+    [reading(), changing(with_notes), scripts(), if with_notes { notes() } else { Vec::new() }].concat()
+}
+
+/// Whether the tool is worth its words to a client that has no folder. The others still answer.
+pub(crate) fn serves_notes(tool: &Value) -> bool {
+    const FOR_FOLDERS: [&str; 6] = [
+        "read_file",
+        "read_media_file",
+        "list_directory_with_sizes",
+        "directory_tree",
+        "get_file_info",
+        "create_directory",
+    ];
+    !FOR_FOLDERS.iter().any(|name| tool["name"] == *name)
 }
 
 fn reading() -> Vec<Value> {
@@ -139,7 +152,10 @@ fn reading() -> Vec<Value> {
     ]
 }
 
-fn changing() -> Vec<Value> {
+fn changing(with_notes: bool) -> Vec<Value> {
+    let for_notes = |property| if with_notes { vec![property] } else { Vec::new() };
+    let message = for_notes(("message", about("string", "Why, for a note's history")));
+    let request_id = for_notes(("request_id", about("string", "Makes a retry on a note apply once")));
     let (path, content) = (|| ("path!", text()), || ("content!", text()));
     let edits =
         list_of(object(&[("oldText!", about("string", "Text that occurs exactly once")), ("newText!", text())]));
@@ -149,21 +165,22 @@ fn changing() -> Vec<Value> {
             "Write File",
             Changes { idempotent: true, destructive: true },
             "Create a file and its folders, or replace it whole. Fails if it has changed since you last read it.",
-            &[path(), content()],
+            &[&[path(), content()], &message[..], &request_id].concat(),
         ),
         tool(
             "edit_file",
             "Edit File",
             ALTERS,
             "Replace texts in a file, in order and all or nothing, and get the diff. Safe beside other writers.",
-            &[path(), ("edits!", edits), ("dryRun", json!({ "default": false, "type": "boolean" }))],
+            &[&[path(), ("edits!", edits), ("dryRun", json!({ "default": false, "type": "boolean" }))], &message[..]]
+                .concat(),
         ),
         tool(
             "append_file",
             "Append to File",
             Changes { idempotent: false, destructive: false },
             "Add text to a file's end, creating it if need be. In a note it starts on a new line. Safe beside other writers.",
-            &[path(), content(), ("raw", about("boolean", "Start no new line"))],
+            &[&[path(), content(), ("raw", about("boolean", "Start no new line"))], &message[..], &request_id].concat(),
         ),
         tool(
             "create_directory",
@@ -178,17 +195,26 @@ fn changing() -> Vec<Value> {
             ALTERS,
             "Move or rename a file or folder. Fails if the destination exists. Links to a note follow it.",
             &[
-                ("source!", text()),
-                ("destination!", text()),
-                ("update_links", about("boolean", "False leaves the links to a moved note as they are")),
-            ],
+                &[
+                    ("source!", text()),
+                    ("destination!", text()),
+                    ("update_links", about("boolean", "False leaves the links to a moved note as they are")),
+                ],
+                &message[..],
+            ]
+            .concat(),
         ),
         tool(
             "delete_file",
             "Delete File",
             ALTERS,
             "Delete a file, a link or an empty folder.",
-            &[path(), ("recursive", about("boolean", "Also delete all that a folder holds"))],
+            &[
+                &[path(), ("recursive", about("boolean", "Also delete all that a folder holds"))],
+                &message[..],
+                &request_id,
+            ]
+            .concat(),
         ),
     ]
 }
@@ -223,14 +249,29 @@ fn scripts() -> Vec<Value> {
 }
 
 fn notes() -> Vec<Value> {
+    let ops = [
+        "put",
+        "append",
+        "edit",
+        "delete",
+        "move",
+        "replace_section",
+        "append_section",
+        "remove_section",
+        "set_key",
+        "remove_key",
+    ];
     let change = object(&[
-        ("op!", json!({ "type": "string", "enum": ["put", "append", "edit", "delete", "move"] })),
+        ("op!", json!({ "type": "string", "enum": ops })),
         ("id!", about("string", "soul://VAULT/PATH.md")),
-        ("text", about("string", "For put and append")),
+        ("text", about("string", "For put and append; a section's lines, without its heading; a key's value")),
         ("raw", about("boolean", "For append: start no new line")),
         ("old", about("string", "For edit: text that occurs exactly once")),
         ("new", about("string", "For edit")),
         ("to", about("string", "For move: the new id")),
+        ("section", about("string", "A heading, or a path such as Plans > June")),
+        ("key", about("string", "A top-level key of the front matter")),
+        ("value", json!({ "type": "array", "items": text(), "description": "For set_key: a list, in place of text" })),
         ("expect", about("string", "Go ahead only at this revision, or if \"absent\"")),
     ]);
     let batch = [
@@ -248,6 +289,7 @@ fn notes() -> Vec<Value> {
     let history = [
         ("id!", about("string", "soul://VAULT/PATH.md")),
         ("revision", about("string", "Give this revision's text instead")),
+        ("limit", about("integer", "Only the newest N")),
         ("skip_bytes", about("integer", "Go on after a cut")),
     ];
     let identity = [
@@ -262,7 +304,8 @@ fn notes() -> Vec<Value> {
             "write_notes",
             "Write Notes",
             ALTERS,
-            "Change several notes of one vault, all or nothing. Read a note before you replace it.",
+            "Change notes of one vault, each once and all or nothing: whole, or only a section or a front-matter key. \
+             Read a note before you replace it.",
             &batch,
         ),
         tool(

@@ -40,6 +40,8 @@ pub(crate) struct Handler {
     started: SystemTime,
     instructions: Option<String>,
     has_vaults: bool,
+    /// Whether it was started with vaults and no folder. A client's roots may still add folders.
+    began_without_folders: bool,
     input: Input,
     /// Fair, and held while roots are awaited, so that no call runs on folders that are about to be replaced.
     state: Mutex<ClientState>,
@@ -50,6 +52,8 @@ struct ClientState {
     tools: Tools,
     has_roots: bool,
     roots_asked: u64,
+    /// Whether the last list of tools that the client got lacks those for folders.
+    has_short_list: bool,
     /// The questions that the client has been handed, newest first, each with its call's arguments.
     prompts: VecDeque<(Question, String)>,
 }
@@ -74,10 +78,12 @@ impl Handler {
             started: SystemTime::now(),
             instructions: catalog::instructions(&namespace),
             has_vaults: !namespace.vaults().is_empty(),
+            began_without_folders: !namespace.vaults().is_empty() && namespace.folders().is_empty(),
             state: Mutex::new(ClientState {
                 tools: Tools::new(namespace),
                 has_roots: options.ignore_roots,
                 roots_asked: 0,
+                has_short_list: false,
                 prompts: VecDeque::new(),
             }),
             options,
@@ -155,7 +161,8 @@ impl Handler {
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let mut capabilities = rmcp::model::ServerCapabilities::default();
-        capabilities.tools = Some(Default::default());
+        let may_gain_folders = self.began_without_folders && !self.options.ignore_roots;
+        capabilities.tools.get_or_insert_default().list_changed = may_gain_folders.then_some(true);
         let mut info =
             ServerConfig::new(capabilities).with_server_info(Implementation::new("soulfs", env!("CARGO_PKG_VERSION")));
         info.instructions = self.instructions.clone();
@@ -165,9 +172,19 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = catalog::tools(self.has_vaults).into_iter().map(serde_json::from_value).collect::<Result<_, _>>();
+        let mut tools = catalog::tools(self.has_vaults);
+        if self.began_without_folders {
+            let mut state = self.state.lock().await;
+            // A client without a greeting names its roots only in a call, and cannot be told of a new list after that.
+            let awaits_roots = !state.has_roots && roots::are_offered_in_calls(&context);
+            state.has_short_list = state.tools.namespace.folders().is_empty() && !awaits_roots;
+            if state.has_short_list {
+                tools.retain(catalog::serves_notes);
+            }
+        }
+        let tools = tools.into_iter().map(serde_json::from_value).collect::<Result<_, _>>();
         tools.map(ListToolsResult::with_all_items).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))
     }
 

@@ -18,6 +18,7 @@ mod input;
 mod options;
 mod output;
 mod reply;
+mod sent_change;
 mod tools;
 mod transport;
 

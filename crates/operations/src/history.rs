@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use soulfs_vault::Events;
 use soulfs_vault::messages::{
-    Delivery, HeldChanges, ListHeld, Message, NoteHistory, PreviewRestore, PreviewUndo, ReadEvents, ReadHistory,
-    ReadSides, ReadTimeline, Restore, Timeline, Undo,
+    Delivery, HeldChanges, ListHeld, Message, NoteHistory, PreviewRestore, PreviewUndo, ReadBlame, ReadEvents,
+    ReadHistory, ReadSides, ReadTimeline, Restore, Timeline, Undo,
 };
 use soulfs_vfs::Result;
 
@@ -16,6 +16,7 @@ use crate::notes::PAGE;
 pub(crate) fn all<T: FromOperation>() -> Vec<T> {
     vec![
         T::of::<ReadHistory>(),
+        T::of::<ReadBlame>(),
         T::of::<ListHeld>(),
         T::of::<ReadEvents>(),
         T::of::<ReadTimeline>(),
@@ -36,7 +37,19 @@ impl Operation for ReadHistory {
     }
 
     fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {
-        Ok(NoteHistory { entries: layer.vault.history(&self.id)? })
+        Ok(NoteHistory { entries: layer.vault.recent_history(&self.id, self.limit)? })
+    }
+}
+
+impl Operation for ReadBlame {
+    const ACT: Act = Act::Recall;
+
+    fn needs(&self) -> Vec<Need<'_>> {
+        vec![Self::ACT.on(&self.id)]
+    }
+
+    fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {
+        layer.vault.blame(&self.id)
     }
 }
 

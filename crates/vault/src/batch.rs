@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use soulfs_vfs::{Error, Result};
 
 use crate::json::invalid;
+use crate::parts::{KeyValue, PartEdit};
 use crate::storage::RequestHash;
 use crate::{BatchId, NoteId, Revision, RevisionPrefix, VaultName, limits};
 
@@ -69,6 +70,7 @@ pub(crate) enum ChangeOp {
     Append(Vec<u8>),
     AppendOnNewLine(Vec<u8>),
     Edit { old: String, new: String },
+    EditPart(PartEdit),
     Delete,
     Move { to: NoteId },
 }
@@ -93,6 +95,45 @@ impl Change {
     /// Replaces the one occurrence of `old`, as [`soulfs_vfs::replace_anchor`] does.
     pub fn edit(id: NoteId, old: impl Into<String>, new: impl Into<String>) -> Self {
         Self { id, expect: Expect::Any, op: ChangeOp::Edit { old: old.into(), new: new.into() } }
+    }
+
+    /// Puts `text` in place of all that is below a heading, subsections included.
+    ///
+    /// `section` is a heading's title, such as `June`, or a path to it, such as `Plans > June`.
+    pub fn replace_section(id: NoteId, section: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::edit_part(id, PartEdit::ReplaceSection { section: section.into(), text: text.into() })
+    }
+
+    /// Adds `text` after a section's own last line. A text that starts with a heading goes after the subsections.
+    pub fn append_section(id: NoteId, section: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::edit_part(id, PartEdit::AppendSection { section: section.into(), text: text.into() })
+    }
+
+    /// Removes a section, with its heading and its subsections.
+    pub fn remove_section(id: NoteId, section: impl Into<String>) -> Self {
+        Self::edit_part(id, PartEdit::RemoveSection { section: section.into() })
+    }
+
+    /// Sets a top-level key of the front matter to what a person would type: `true` and `3` are not quoted, and a text
+    /// is where it must be. It makes the front matter if need be.
+    pub fn set_key(id: NoteId, key: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::edit_part(id, PartEdit::SetKey { key: key.into(), value: KeyValue::Typed(text.into()) })
+    }
+
+    /// Removes a top-level key of the front matter, with its value.
+    pub fn remove_key(id: NoteId, key: impl Into<String>) -> Self {
+        Self::edit_part(id, PartEdit::RemoveKey { key: key.into() })
+    }
+
+    pub(crate) fn edit_part(id: NoteId, edit: PartEdit) -> Self {
+        Self { id, expect: Expect::Any, op: ChangeOp::EditPart(edit) }
+    }
+
+    /// What it would make of a note with these bytes, if it edits a section or a key.
+    #[doc(hidden)]
+    pub fn preview_part(&self, note: &[u8]) -> Option<Result<Vec<u8>>> {
+        let ChangeOp::EditPart(edit) = &self.op else { return None };
+        Some(edit.apply(note))
     }
 
     /// Removes the note.
@@ -131,6 +172,10 @@ impl Change {
             ChangeOp::Put(bytes) => ("put", [bytes, b""]),
             ChangeOp::Append(bytes) | ChangeOp::AppendOnNewLine(bytes) => ("append", [bytes, b""]),
             ChangeOp::Edit { old, new } => ("edit", [old.as_bytes(), new.as_bytes()]),
+            ChangeOp::EditPart(edit) => {
+                let (op, arguments) = edit.content();
+                (op, arguments.map(str::as_bytes))
+            }
             ChangeOp::Delete => ("delete", [b"", b""]),
             ChangeOp::Move { to } => ("move", [to.path().as_bytes(), b""]),
         }
@@ -210,7 +255,11 @@ fn hash_with(changes: &[Change], new_line_op: &str) -> RequestHash {
     let mut hasher = Sha256::new();
     for change in changes {
         let (op, [first, second]) = change.content();
-        let op = if matches!(change.op, ChangeOp::AppendOnNewLine(_)) { new_line_op } else { op };
+        let op = match change.op {
+            ChangeOp::AppendOnNewLine(_) => new_line_op,
+            ChangeOp::EditPart(PartEdit::SetKey { value: KeyValue::Json(_), .. }) => "set_key to JSON",
+            _ => op,
+        };
         let expect = change.expect.spelled();
         let fields = [op.as_bytes(), change.id.path().as_bytes(), expect.as_bytes(), first, second];
         hasher = fields.into_iter().fold(hasher, with_field);

@@ -12,8 +12,20 @@ use crate::batch::{Change, ChangeOp};
 use crate::id::NoteId;
 use crate::json::invalid;
 use crate::json::{self, Bytes, Strict};
+use crate::parts::{KeyValue, PartEdit};
 
-const OPS: [&str; 5] = ["put", "append", "edit", "delete", "move"];
+const OPS: [&str; 10] = [
+    "put",
+    "append",
+    "edit",
+    "delete",
+    "move",
+    "replace_section",
+    "append_section",
+    "remove_section",
+    "set_key",
+    "remove_key",
+];
 const SHAPE: &str = r#"a change looks like {"op": "put", "id": "soul://ada/a.md", "text": "..."}"#;
 
 /// One change to one note. A field that its `op` does not use is an error, and a null counts as left out.
@@ -25,9 +37,9 @@ struct ChangeFields {
     id: NoteId,
     /// A revision, `absent` (the default for put) or `any`.
     expect: Option<String>,
-    /// For put and append.
+    /// For put, append, replace_section and append_section. For set_key, the value as a person would type it.
     text: Option<String>,
-    /// In place of `text`.
+    /// For put and append, in place of `text`.
     base64: Option<String>,
     /// For edit: text that occurs exactly once.
     old: Option<String>,
@@ -38,6 +50,16 @@ struct ChangeFields {
     to: Option<String>,
     /// For append: add just these bytes, and start no new line.
     raw: Option<bool>,
+    /// For the ops on a section: its heading, or a path such as `Plans > June`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    section: Option<String>,
+    /// For set_key and remove_key: a top-level key of the front matter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    key: Option<String>,
+    /// For set_key, in place of `text`: a text, a number, a truth value, or a list of those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Value>")]
+    value: Option<KeyValue>,
 }
 
 impl ChangeFields {
@@ -52,6 +74,9 @@ impl ChangeFields {
             new: None,
             to: None,
             raw: matches!(change.op, ChangeOp::Append(_)).then_some(true),
+            section: None,
+            key: None,
+            value: None,
         };
         match &change.op {
             // Base64 has a known size, where JSON's escapes can make a text six times as long.
@@ -60,7 +85,20 @@ impl ChangeFields {
             }
             ChangeOp::Edit { old, new } => Self { old: Some(old.clone()), new: Some(new.clone()), ..bare },
             ChangeOp::Move { to } => Self { to: Some(to.to_string()), ..bare },
+            ChangeOp::EditPart(edit) => bare.with_part(edit.clone()),
             ChangeOp::Delete => bare,
+        }
+    }
+
+    fn with_part(self, edit: PartEdit) -> Self {
+        match edit {
+            PartEdit::ReplaceSection { section, text } | PartEdit::AppendSection { section, text } => {
+                Self { section: Some(section), text: Some(text), ..self }
+            }
+            PartEdit::RemoveSection { section } => Self { section: Some(section), ..self },
+            PartEdit::SetKey { key, value: KeyValue::Typed(text) } => Self { key: Some(key), text: Some(text), ..self },
+            PartEdit::SetKey { key, value } => Self { key: Some(key), value: Some(value), ..self },
+            PartEdit::RemoveKey { key } => Self { key: Some(key), ..self },
         }
     }
 
@@ -74,6 +112,18 @@ impl ChangeFields {
             "edit" => Change::edit(id, take(&mut self.old, "old")?, take(&mut self.new, "new")?),
             "delete" => Change::delete(id),
             "move" => Change::rename(id, take(&mut self.to, "to")?.parse()?),
+            "replace_section" => {
+                Change::replace_section(id, take(&mut self.section, "section")?, take(&mut self.text, "text")?)
+            }
+            "append_section" => {
+                Change::append_section(id, take(&mut self.section, "section")?, take(&mut self.text, "text")?)
+            }
+            "remove_section" => Change::remove_section(id, take(&mut self.section, "section")?),
+            "set_key" => {
+                let key = take(&mut self.key, "key")?;
+                Change::edit_part(id, PartEdit::SetKey { key, value: self.take_value()? })
+            }
+            "remove_key" => Change::remove_key(id, take(&mut self.key, "key")?),
             op => return Err(json::unknown("op", op, &OPS)),
         };
         match (self.first_left(), &self.expect) {
@@ -91,6 +141,14 @@ impl ChangeFields {
         }
     }
 
+    fn take_value(&mut self) -> Result<KeyValue> {
+        match (self.text.take(), self.value.take()) {
+            (Some(text), None) => Ok(KeyValue::Typed(text)),
+            (None, Some(value)) => Ok(value),
+            _ => Err(invalid("`set_key` needs exactly one of `text` and `value`", "`remove_key` removes a key")),
+        }
+    }
+
     fn first_left(&self) -> Option<&'static str> {
         let fields = [
             ("text", self.text.is_some()),
@@ -99,6 +157,9 @@ impl ChangeFields {
             ("new", self.new.is_some()),
             ("to", self.to.is_some()),
             ("raw", self.raw == Some(true)),
+            ("section", self.section.is_some()),
+            ("key", self.key.is_some()),
+            ("value", self.value.is_some()),
         ];
         fields.into_iter().find_map(|(key, is_left)| is_left.then_some(key))
     }

@@ -58,7 +58,7 @@ pub(crate) fn parse(text: &str) -> Result<Rc<YamlValue>> {
 }
 
 /// The YAML between the fences, with LF endings, and the number of lines before it.
-fn block(text: &str) -> Result<Option<(usize, String)>> {
+pub(crate) fn block(text: &str) -> Result<Option<(usize, String)>> {
     // Any mix of endings, since an append can add LF lines to a note that was saved with CR.
     let lines = text.lines().flat_map(|line| line.split('\r'));
     let mut lines = lines.map(str::trim_end).zip(1..).skip_while(|(line, _)| line.is_empty());

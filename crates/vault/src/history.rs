@@ -43,6 +43,9 @@ pub struct HistoryEntry {
 pub struct ReadHistory {
     /// The note.
     pub id: NoteId,
+    /// Only this many of the newest; all unless given.
+    #[schemars(range(min = 1))]
+    pub limit: Option<usize>,
 }
 
 impl Message for ReadHistory {
@@ -87,12 +90,20 @@ pub(crate) struct Recalled {
 impl Vault {
     /// Every change to a note, newest first, following it back through moves. It works for a deleted note too.
     pub fn history(&self, id: &NoteId) -> Result<Vec<HistoryEntry>> {
+        self.recent_history(id, None)
+    }
+
+    /// The newest `limit` entries of a note's [`history`](Self::history), without reading the others.
+    pub fn recent_history(&self, id: &NoteId, limit: Option<usize>) -> Result<Vec<HistoryEntry>> {
+        if limit == Some(0) {
+            return Err(Error::new(ErrorCode::InvalidRange, "the limit is 0", "give 1 or more, or leave it out"));
+        }
         if let Some(remote) = self.remote() {
-            return Ok(remote.send(&ReadHistory { id: id.clone() })?.entries);
+            return Ok(remote.send(&ReadHistory { id: id.clone(), limit })?.entries);
         }
         self.capabilities().require(Capability::DurableHistory)?;
         let snapshot = self.fresh_snapshot(id.vault(), &Scope::paths([id.path()]))?;
-        let versions = lineage(&*snapshot, id)?;
+        let versions = lineage(&*snapshot, id, limit.unwrap_or(usize::MAX))?;
         if versions.is_empty() {
             return Err(note_not_found(&*snapshot, id));
         }
@@ -139,7 +150,7 @@ impl Vault {
             return Ok(Recalled { content, version: None });
         }
         self.capabilities().require(Capability::DurableHistory)?;
-        let mut versions = lineage(snapshot, id)?;
+        let mut versions = lineage(snapshot, id, usize::MAX)?;
         if is_free {
             // A deleted note is hidden only while another has moved to its id.
             versions.extend(snapshot.versions(vault, id.path(), u64::MAX, usize::MAX)?);
@@ -176,11 +187,14 @@ pub(crate) fn never_had(id: &NoteId, wanted: &RevisionPrefix) -> Error {
     Error::new(ErrorCode::NotFound, message, "`soulfs history` lists a note's revisions")
 }
 
-fn lineage(snapshot: &dyn Snapshot, id: &NoteId) -> Result<Vec<Version>> {
+/// Up to `limit` versions of the note at `id`, newest first and back through its moves.
+pub(crate) fn lineage(snapshot: &dyn Snapshot, id: &NoteId, limit: usize) -> Result<Vec<Version>> {
     let mut lineage = Vec::new();
     let mut next = Some((id.path().to_owned(), u64::MAX));
-    while let Some((path, before)) = next.take() {
-        for version in snapshot.versions(id.vault(), &path, before, usize::MAX)? {
+    while let Some((path, before)) = next.take()
+        && lineage.len() < limit
+    {
+        for version in snapshot.versions(id.vault(), &path, before, limit - lineage.len())? {
             next = version.change.moved_from.clone().map(|from| (from, version.seq));
             lineage.push(version);
             if next.is_some() {

@@ -9,6 +9,7 @@
 mod backend;
 mod batch;
 mod batch_id;
+mod blame;
 mod bodies;
 mod capability;
 mod confirmation;
@@ -32,6 +33,7 @@ mod new_soul;
 mod options;
 mod outside;
 mod pages;
+mod parts;
 mod project;
 mod remote;
 mod request;
@@ -74,6 +76,7 @@ pub use warnings::offline_notice;
 /// The operations that a [`Vault`] itself sends to a remote store, each declared beside the method that it stands for.
 #[doc(hidden)]
 pub mod messages {
+    pub use crate::blame::{Blame, BlamedLine, ReadBlame};
     pub use crate::bodies::{BatchBody, Done, RehearseBatch, RequestBody, WriteBatch};
     pub use crate::events::{EventPage, ReadEvents};
     pub use crate::held::{HeldChanges, ListHeld};

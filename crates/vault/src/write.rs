@@ -257,6 +257,11 @@ fn work_out<'a>(draft: &mut Draft<'_, 'a>, Change { id, op, .. }: &'a Change) ->
             let edited = replace_anchor(&note.bytes, old, new).map_err(|error| error.about(id))?;
             (Some(Content::new(edited)), Some(Verb::Edit))
         }
+        ChangeOp::EditPart(edit) => {
+            let note = draft.content(id.path())?.ok_or_else(missing)?;
+            let edited = edit.apply(&note.bytes).map_err(|error| error.about(id))?;
+            (Some(Content::new(edited)), Some(Verb::Edit))
+        }
         ChangeOp::Delete if draft.revision(id.path())?.is_none() => return Err(missing()),
         ChangeOp::Delete => (None, None),
         ChangeOp::Move { to } => {

@@ -75,11 +75,13 @@ error_codes! {
     InvalidPattern = "invalid_pattern",
     /// A line range, time or event cursor cannot be used.
     InvalidRange = "invalid_range",
-    /// The text to replace is empty.
+    /// An edit of a section or a key cannot be made without harm to the rest of the note.
+    InvalidEdit = "invalid_edit",
+    /// The text to replace, or the name of a section or a key, is empty.
     InvalidAnchor = "invalid_anchor",
-    /// The text to replace does not occur.
+    /// The text to replace, the section or the key does not occur.
     AnchorNotFound = "anchor_not_found",
-    /// The text to replace occurs more than once.
+    /// The text to replace, the section or the key occurs more than once.
     AnchorAmbiguous = "anchor_ambiguous",
     /// A file, revision, request or held change does not exist.
     NotFound = "not_found",

@@ -16,12 +16,13 @@ pub struct Caller {
     name: Arc<str>,
     /// Its position in each fork above it, from 1.
     arm: Arc<[usize]>,
+    pub(crate) message: Option<Arc<str>>,
 }
 
 impl Caller {
     pub(crate) fn new(name: Arc<str>, arm: Arc<[usize]>) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);
-        Self { id: ExecId(NEXT.fetch_add(1, Ordering::Relaxed)), name, arm }
+        Self { id: ExecId(NEXT.fetch_add(1, Ordering::Relaxed)), name, arm, message: None }
     }
 
     pub(crate) fn child(&self, position: usize) -> Self {
@@ -40,6 +41,12 @@ impl Caller {
     /// The name that the access was acquired under, which forked children share.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Why it makes its changes, if it has [said](crate::Access::explain).
+    #[doc(hidden)]
+    pub fn message(&self) -> Option<&str> {
+        self.message.as_deref()
     }
 }
 

@@ -29,7 +29,7 @@ fn plain_call(tool: &str) -> Value {
         "search_files" => json!({ "path": "d", "pattern": "*.md" }),
         "grep" => json!({ "pattern": "heron" }),
         "edit_file" => edit("d/a.md", "heron one", "heron one"),
-        "append_file" => put("log.md", "x\n"),
+        "write_file" | "append_file" => put("log.md", "x\n"),
         "move_file" => json!({ "source": "d/a.md", "destination": "d/b.md" }),
         "delete_file" => at("d"),
         "bash" => json!({ "command": "cat d/a.md" }),
@@ -51,7 +51,8 @@ fn outcome(client: &mut Client, tool: &str, arguments: &Value) -> Result<String,
 fn every_optional_argument_of_every_tool_may_be_blank() {
     let scratch = Scratch::with_notes(&[("d/a.md", "heron one\nheron two\n"), ("d/b.md", "heron\n")]);
     let mut client = Client::start(&scratch, "--soul ada");
-    let catalog = client.request("tools/list", json!({}))["result"]["tools"].take();
+    // Only a server with a folder too lists every tool.
+    let catalog = Client::start(&scratch, "work --soul ada").request("tools/list", json!({}))["result"]["tools"].take();
     let mut tried = 0;
     for tool in catalog.as_array().unwrap() {
         let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);

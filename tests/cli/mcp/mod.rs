@@ -12,6 +12,7 @@ mod notes;
 mod peers;
 mod policy;
 mod protocol;
+mod requests;
 mod roots;
 mod scripts;
 mod writers;

@@ -82,6 +82,24 @@ fn an_append_to_a_note_starts_on_a_new_line_unless_it_is_raw() {
 }
 
 #[test]
+fn a_section_is_not_replaced_over_an_unseen_change() {
+    let scratch = Scratch::with_notes(&[("a.md", "# A\none\n# B\ntwo\n")]);
+    let mut client = Client::start(&scratch, "--soul ada");
+    let id = "soul://ada/a.md";
+    let replace =
+        |text| batch(&[json!({ "op": "replace_section", "id": id, "section": "B", "text": text, "key": "" })]);
+    client.read("a.md");
+    client.ok("write_notes", replace("2"));
+    client.ok("write_notes", replace(""));
+    scratch.feed(&["append", id], "by hand\n").ok();
+    client.fails("stale_write", "write_notes", replace("mine"));
+    client.ok("write_notes", batch(&[json!({ "op": "append_section", "id": id, "section": "A", "text": "+" })]));
+    client.ok("write_notes", batch(&[json!({ "op": "set_key", "id": id, "key": "k", "text": "", "value": ["x"] })]));
+    client.ok("write_notes", batch(&[json!({ "op": "set_key", "id": id, "key": "n", "text": "3", "value": [] })]));
+    assert_eq!(client.read("a.md"), "---\nk: [x]\nn: 3\n---\n# A\none\n+\n# B\nby hand\n");
+}
+
+#[test]
 fn a_retried_batch_applies_once() {
     let scratch = Scratch::with_notes(&[("log.md", "")]);
     let mut client = Client::start(&scratch, "--soul ada");

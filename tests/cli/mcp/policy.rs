@@ -197,6 +197,7 @@ fn a_prompt_and_the_list_show_what_would_happen() {
         { "op": "move", "id": "soul://ada/n.md", "to": "soul://ada/m.md" },
         { "op": "edit", "id": "soul://ada/m.md", "old": "old", "new": "new" },
     ] });
+    let set_key = json!({ "changes": [{ "op": "set_key", "id": "soul://ada/n.md", "key": "status", "text": "done" }] });
     for (tool, arguments, parts) in [
         ("write_file", put("src/a.js", "\u{1b}[2Jnew\n"), &["-placeholder", "[2Jnew"][..]),
         ("edit_file", edit("src/a.js", "place", "cup"), &["-placeholder", "+cupholder"]),
@@ -204,6 +205,7 @@ fn a_prompt_and_the_list_show_what_would_happen() {
         ("delete_file", at("src/a.js"), &["remove /", "-placeholder"]),
         ("move_file", json!({ "source": "src/a.js", "destination": "b.js" }), &[&moved]),
         ("write_notes", batch, &["move soul://ada/n.md to soul://ada/m.md", "-old", "+new"]),
+        ("write_notes", set_key, &["write soul://ada/n.md", "+status: done"]),
         ("bash", json!({ "command": "sed -i s/place/cup/ src/a.js" }), &["sed -i", "+cupholder"]),
         ("bash", json!({ "command": "mv src/a.js b.js" }), &[&moved]),
         ("grep", json!({ "pattern": "kelp" }), &["pattern: \"kelp\""]),

@@ -74,7 +74,8 @@ fn assert_plain_schema(schema: &Value) {
 
 #[test]
 fn the_catalog_is_small_and_every_client_takes_it() {
-    let [folder, vault] = Place::both().map(|place| catalog(&mut place.serve()));
+    let scratch = Scratch::with_notes(&[]);
+    let [folder, vault] = ["work", "work --soul ada"].map(|mounts| catalog(&mut Client::start(&scratch, mounts)));
     assert!(folder.len() >= 17 && vault.len() >= folder.len() + 3);
     for tool in vault {
         assert_plain_name(tool["name"].as_str().unwrap());
@@ -89,8 +90,8 @@ fn the_catalog_is_small_and_every_client_takes_it() {
 
 #[test]
 fn every_argument_of_the_wrong_type_is_named() {
-    let [_, vault] = Place::both();
-    let mut client = vault.serve();
+    let scratch = Scratch::with_notes(&[]);
+    let mut client = Client::start(&scratch, "work --soul ada");
     for tool in catalog(&mut client) {
         let (name, properties) =
             (tool["name"].as_str().unwrap(), tool["inputSchema"]["properties"].as_object().unwrap());

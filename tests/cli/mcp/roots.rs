@@ -105,3 +105,37 @@ fn a_client_may_discover_and_then_greet_all_the_same() {
     answer(&mut client, &question, roots(&scratch, "next"));
     assert_eq!(client.read("name"), "next");
 }
+
+/// Whether the list has the tools for folders. It must have those for notes.
+fn lists_tools_for_folders(client: &mut Client) -> bool {
+    let tools = client.request("tools/list", json!({}))["result"]["tools"].take();
+    let names = crate::fixtures::column(&tools, "name");
+    assert!(names.contains(&"write_notes") && names.contains(&"append_file"), "{names:?}");
+    names.contains(&"create_directory")
+}
+
+#[test]
+fn a_server_with_only_vaults_lists_fewer_tools_until_roots_add_a_folder() {
+    let scratch = Scratch::with_notes(&[("a.md", "text")]);
+    let mut client = with_roots(&scratch, "--soul ada");
+    let question = client.receive();
+    answer(&mut client, &question, json!({ "roots": [] }));
+    assert!(!lists_tools_for_folders(&mut client));
+    assert_eq!(client.ok("read_file", at("a.md")), "text");
+
+    client.notify("notifications/roots/list_changed");
+    let question = client.receive();
+    answer(&mut client, &question, roots(&scratch, "work"));
+    assert_eq!(client.receive()["method"], "notifications/tools/list_changed");
+    assert!(lists_tools_for_folders(&mut client));
+
+    let found = Client::silent(&scratch, "--soul ada").request(
+        "initialize",
+        json!({
+            "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" },
+        }),
+    );
+    assert_eq!(found["result"]["capabilities"]["tools"]["listChanged"], true);
+    assert!(lists_tools_for_folders(&mut discover(&scratch, "--soul ada")), "it could not be told of a new list");
+    assert!(!lists_tools_for_folders(&mut discover(&scratch, "--soul ada --no-roots")));
+}

@@ -43,7 +43,10 @@ fn mcp_tools() {
     let [folder, vault] = [&folder, &vault].map(|tools| tools.as_array().unwrap());
     let added = Vec::from_iter(vault.iter().filter(|tool| !folder.contains(tool)));
     assert!(folder.iter().all(|tool| vault.iter().any(|it| it["name"] == tool["name"])));
-    assert_kept("mcp-tools.json", &format!("{:#}\n", json!({ "with a folder": folder, "with a vault too": added })));
+    let for_notes = Client::start(&scratch, "--soul ada").request("tools/list", json!({}))["result"]["tools"].take();
+    let names = crate::fixtures::column(&for_notes, "name");
+    let lists = json!({ "with a folder": folder, "with a vault too": added, "with only a vault": names });
+    assert_kept("mcp-tools.json", &format!("{lists:#}\n"));
 }
 
 #[test]

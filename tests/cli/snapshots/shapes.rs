@@ -103,6 +103,7 @@ impl Tour {
             "ls soul://ada",
             "stat soul://ada/a.md",
             "read soul://ada/a.md",
+            "blame soul://ada/a.md",
             "read soul://ada/bytes.md",
             "grep Owl soul://ada",
             "search owl",

@@ -5,7 +5,7 @@ use soulfs_vault::{Confirmation, Revision, RevisionPrefix};
 use soulfs_vfs::ErrorCode::{self, NotFound, NoteNotFound};
 
 use super::requests::assert_replays;
-use crate::store::{Store, append, by, create, delete, desk, id, overwrite, rename, request, vault};
+use crate::store::{Store, append, by, create, delete, desk, edit, id, overwrite, rename, request, vault};
 
 /// Twelve digits, as people type a revision.
 fn revision(bytes: impl AsRef<[u8]>) -> RevisionPrefix {
@@ -59,6 +59,38 @@ pub(crate) fn a_deleted_note_keeps_its_history(store: Store) {
     store.apply(delete("a.md"));
     assert_history(&store, "a.md", &[(2, "a.md", None), (1, "a.md", Some("one"))]);
     assert_keeps(&store, "a.md", b"one");
+}
+
+pub(crate) fn a_limit_gives_the_newest_entries_across_moves(store: Store) {
+    for change in [create("a.md", "1"), append("a.md", "2"), rename("a.md", "b.md"), append("b.md", "3")] {
+        store.apply(change);
+    }
+    let Some(whole) = store.given(DurableHistory, || store.history(&id("b.md"))) else { return };
+    for limit in 1..=5 {
+        assert_eq!(store.recent_history(&id("b.md"), Some(limit)).unwrap(), whole[..limit.min(4)]);
+    }
+    store.fails(ErrorCode::InvalidRange, || store.recent_history(&id("b.md"), Some(0)));
+}
+
+pub(crate) fn blame_follows_moves_and_starts_anew_after_a_deletion(store: Store) {
+    let changes = [
+        create("a.md", "a\nb\n"),
+        append("a.md", "c\n"),
+        rename("a.md", "b.md"),
+        edit("b.md", "b", "B"),
+        append("b.md", "d"),
+    ];
+    for change in changes {
+        store.apply(change);
+    }
+    let Some(blame) = store.given(DurableHistory, || store.blame(&id("b.md"))) else { return };
+    let found: Vec<_> = blame.lines.iter().map(|line| (line.seq, line.text.as_str())).collect();
+    assert_eq!(found, [(1, "a"), (4, "B"), (2, "c"), (5, "d")]);
+    assert_eq!(blame.lines[2].revision, Revision::of(b"a\nb\nc\n"));
+    store.apply(delete("b.md"));
+    store.fails(NoteNotFound, || store.blame(&id("b.md")));
+    store.apply(create("b.md", "a\n"));
+    assert_eq!(store.blame(&id("b.md")).unwrap().lines[0].seq, 7);
 }
 
 pub(crate) fn a_note_that_never_existed_has_no_history(store: Store) {

@@ -10,6 +10,7 @@ mod line_model;
 pub(crate) mod loading;
 pub(crate) mod merging;
 pub(crate) mod pages;
+pub(crate) mod parts;
 pub(crate) mod random;
 pub(crate) mod reading;
 pub(crate) mod requests;

@@ -143,8 +143,9 @@ impl Analysis {
             self.changes_unknown_notes |= id.starts_with(UNKNOWN);
             self.touch(world, id, Access::Write, Reach::Itself);
         }
-        // A moved note can be read under its new id, and an edit tells whether a text is there.
-        let reading = changes.iter().filter(|change| change["op"] == "move" || change["op"] == "edit");
+        // A moved note can be read under its new id, and an edit tells whether a text, a heading or a key is there.
+        let is_blind = |change: &Value| matches!(change["op"].as_str(), Some("put" | "append" | "delete"));
+        let reading = changes.iter().filter(|change| !is_blind(change));
         for id in reading.filter_map(|change| change["id"].as_str()) {
             self.touch(world, id, Access::Read, Reach::Itself);
         }

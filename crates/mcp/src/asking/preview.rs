@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 use soulfs_door::gate::{Call, Preview, Proposal, ShownChange, Staged};
 use soulfs_door::vfs::{Access, Operation, append_on_new_line, append_text};
-use soulfs_door::{ErrorCode, Namespace, decode_text};
+use soulfs_door::{Change, ErrorCode, Namespace, decode_text, json};
+
+use crate::sent_change::{discards_section, drop_blanks};
 
 /// A larger file gets no diff.
 const FILE_BYTES: u64 = 16 << 20;
@@ -78,8 +80,20 @@ impl Trial<'_> {
             }
             "delete" => self.remove(id),
             "move" => self.rename(id, change["to"].as_str()?),
-            _ => None,
+            _ => self.edit_part(id, change),
         }
+    }
+
+    /// An edit of a section or a key.
+    fn edit_part(&mut self, id: &str, sent: &Value) -> Option<()> {
+        let mut fields = sent.as_object()?.clone();
+        drop_blanks(&mut fields);
+        let change: Change = json::from_value(&Value::Object(fields)).ok()?;
+        if discards_section(change.name()) {
+            let before = self.bytes_at(&self.place(id)?)?;
+            self.discarded.push(before.unwrap_or_default());
+        }
+        self.rewrite(id, |before| change.preview_part(before?)?.ok())
     }
 
     /// Where a path really leads. Where the policy asks before saying so, as it was named.

@@ -45,6 +45,13 @@ impl Handler {
             Ok(_) => {}
             Err(cause) => self.options.warnings.warn(&format!("the client did not name its roots: {cause}")),
         }
+        let is_list_outdated = state.has_short_list && !state.tools.namespace.folders().is_empty();
+        if is_list_outdated {
+            state.has_short_list = false;
+            if let Err(cause) = peer.notify_tool_list_changed().await {
+                self.options.warnings.warn(&format!("the client was not told of the tools for folders: {cause}"));
+            }
+        }
     }
 
     /// The client's roots replace the folders, unless none of them is one.
@@ -72,9 +79,7 @@ impl Handler {
         if state.has_roots {
             return false;
         }
-        let offers_roots =
-            is_stateless(context) && context.client_capabilities().is_some_and(|client| client.roots.is_some());
-        if offers_roots && request.input_responses.is_none() && request.request_state.is_none() {
+        if are_offered_in_calls(context) && request.input_responses.is_none() && request.request_state.is_none() {
             return true;
         }
         let answer = request.input_responses.as_ref().and_then(|responses| responses.get(ROOTS));
@@ -84,6 +89,11 @@ impl Handler {
         state.has_roots = true;
         false
     }
+}
+
+/// Whether the client has roots, and speaks the protocol in which it is asked for them by the answer to a call.
+pub(super) fn are_offered_in_calls(context: &RequestContext<RoleServer>) -> bool {
+    is_stateless(context) && context.client_capabilities().is_some_and(|client| client.roots.is_some())
 }
 
 fn folder_of(uri: &str) -> Option<PathBuf> {

@@ -8,6 +8,7 @@ mod media;
 mod moving;
 mod notes;
 mod read;
+mod request;
 mod scripts;
 mod search;
 mod window;
@@ -94,12 +95,10 @@ impl Tools {
                 }
             },
             "read_multiple_files" => read::read_multiple_files(work),
-            "write_file" => write::write_file(work),
-            "edit_file" => edit::edit_file(work),
-            "append_file" => write::append_file(work),
+            "write_file" | "edit_file" | "append_file" | "move_file" | "delete_file" => {
+                request::change_file(work, name, recent_batches)
+            }
             "create_directory" => write::create_directory(work),
-            "move_file" => moving::move_file(work),
-            "delete_file" => write::delete_file(work),
             "list_directory" => list::list_directory(work),
             "list_directory_with_sizes" => list::list_directory_with_sizes(work),
             "get_file_info" => list::get_file_info(work),

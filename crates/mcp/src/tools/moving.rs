@@ -79,7 +79,8 @@ fn move_notes(
     if work.access.exists(&destination.absolute).unwrap_or(false) {
         return Ok((move_plainly()?, String::new()));
     }
-    let request = Request::new(work.access.caller().name())?;
+    let caller = work.access.caller();
+    let request = Request::new(caller.name())?.with_message(caller.message().unwrap_or_default());
     let moved = notes.mv(&request, moves, update_links, move_plainly);
     let (batch, links) = moved.map_err(|error| match error.code() {
         ErrorCode::UnsupportedCapability | ErrorCode::Unsupported if update_links => {

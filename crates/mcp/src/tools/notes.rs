@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use soulfs_door::operations::{BatchBody, Caller, Layer, ReadHistory, ReadNote, RequestBody, WriteBatch};
 use soulfs_door::vfs::Encoding;
 use soulfs_door::{
@@ -12,10 +12,8 @@ use soulfs_door::{
 
 use super::work::{Answer, Work};
 use super::write::keeping_mark;
-use crate::args::is_blank;
 use crate::reply::{Budget, one_line};
-
-type Fields = Map<String, Value>;
+use crate::sent_change::{Fields, discards_section, drop_blanks, field};
 
 /// What the client has seen changes with a batch itself, so a retry must expect what the first try did.
 pub(super) struct SentBatch {
@@ -24,30 +22,15 @@ pub(super) struct SentBatch {
     expected: Vec<Option<Replaced>>,
 }
 
-/// The version that a `put` or a `delete` takes the place of.
+/// The version that a change discards, whole or in part.
 type Replaced = (Expect, Encoding);
 
 const RETRIABLE_BATCHES: usize = 64;
-
-fn field<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
-    fields.get(name)?.as_str()
-}
+/// How far back in a note's history a batch that was just written is looked for.
+const LATER_WRITES: usize = 16;
 
 fn id_of(fields: &Fields) -> Result<NoteId> {
     field(fields, "id").unwrap_or_default().parse()
-}
-
-/// Takes blank fields for left out, but for the text that the change works with, which may well be empty.
-fn drop_blanks(fields: &mut Fields) {
-    let has_base64 = fields.get("base64").is_some_and(|value| !is_blank(value));
-    let texts: &[&str] = match field(fields, "op") {
-        Some("put" | "append") if has_base64 => &[],
-        Some("put" | "append") if field(fields, "text").is_some() => &["text"],
-        Some("put" | "append") => &["base64"],
-        Some("edit") => &["old", "new"],
-        _ => &[],
-    };
-    fields.retain(|name, value| texts.contains(&name.as_str()) || !is_blank(value));
 }
 
 /// Calls the tool `name`, if it is one of these.
@@ -68,33 +51,43 @@ fn write_notes(work: &mut Work<'_>, door: &Door, recent: &mut VecDeque<SentBatch
     let (message, request_id) =
         (work.args.or_default::<String>("message")?, work.args.optional::<String>("request_id")?);
     work.args.finish()?;
+    write_changes(work, door, recent, &sent, RequestBody { request_id, actor: None, message: Some(message) })
+}
+
+/// Writes the changes as one batch, and words its receipt.
+pub(super) fn write_changes(
+    work: &mut Work<'_>,
+    door: &Door,
+    recent: &mut VecDeque<SentBatch>,
+    sent: &[Fields],
+    request: RequestBody,
+) -> Answer {
     if sent.len() > limits::BATCH_CHANGES {
         return Err(limits::too_many_changes().into());
     }
-    let digest = request_id.as_ref().map(|id| Revision::of(json!([id, sent]).to_string().as_bytes()));
+    let digest = request.request_id.as_ref().map(|id| Revision::of(json!([id, sent]).to_string().as_bytes()));
     let first_try = recent.iter().find(|batch| Some(batch.digest) == digest);
-    let changes = each_of(&sent, |fields| json::from_value::<Change>(&json!(fields)))?;
-    let request = RequestBody { request_id, actor: None, message: Some(message) };
+    let changes = each_of(sent, |fields| json::from_value::<Change>(&json!(fields)))?;
     let mut batch = WriteBatch { body: BatchBody::new(request, changes) };
     let notes = work.notes(door);
     let expected = match first_try {
         Some(batch) => batch.expected.clone(),
         // A refusal as stale shows what the note holds, so only a client that may make the change gets it.
-        None => each_of(&sent, |fields| expectation(work, door, fields))
+        None => each_of(sent, |fields| expectation(work, door, fields))
             .or_else(|stale| notes.authorize(&batch).and(Err(stale)))?,
     };
-    for ((change, fields), replaced) in batch.body.changes.iter_mut().zip(&sent).zip(expected.clone()) {
+    for ((change, fields), replaced) in batch.body.changes.iter_mut().zip(sent).zip(expected.clone()) {
         *change = match (replaced, field(fields, "text")) {
-            (Some((expect, encoding)), Some(text)) => {
+            (Some((expect, encoding)), Some(text)) if change.name() == "put" => {
                 Change::put(id_of(fields)?, keeping_mark(encoding, text)).expecting(expect)
             }
-            (Some((expect, _)), None) => change.clone().expecting(expect),
+            (Some((expect, _)), _) => change.clone().expecting(expect),
             (None, _) => continue,
         };
     }
     let receipt = notes.run(batch)?;
     if !receipt.replayed {
-        remember(work, &sent, &receipt);
+        remember(work, sent, &expected, &receipt);
         recent.extend(digest.map(|digest| SentBatch { digest, expected }));
         recent.drain(..recent.len().saturating_sub(RETRIABLE_BATCHES));
     }
@@ -115,11 +108,12 @@ fn each_of<T>(sent: &[Fields], make: impl Fn(&Fields) -> Result<T>) -> Result<Ve
     sent.iter().zip(1..).map(numbered).collect()
 }
 
-/// Makes a `put` or a `delete` depend on what the client has seen, unless it names a revision itself.
+/// Makes a change that discards text depend on what the client has seen, unless it names a revision itself.
 fn expectation(work: &Work<'_>, door: &Door, sent: &Fields) -> Result<Option<Replaced>> {
     let note = id_of(sent)?;
     let (op, id) = (field(sent, "op").unwrap_or_default(), &note.to_string());
-    let is_guarded = op == "put" || (op == "delete" && work.seen.knows(id));
+    let discards = op == "delete" || discards_section(op);
+    let is_guarded = op == "put" || (discards && work.seen.knows(id));
     if !is_guarded || field(sent, "expect").is_some_and(|expect| expect != "any") {
         return Ok(None);
     }
@@ -131,8 +125,8 @@ fn expectation(work: &Work<'_>, door: &Door, sent: &Fields) -> Result<Option<Rep
     Ok(Some(now.map_or((Expect::Absent, Encoding::Utf8), |note| (note.revision.into(), Encoding::of(&note.bytes)))))
 }
 
-fn remember(work: &mut Work<'_>, sent: &[Fields], receipt: &Receipt) {
-    for fields in sent {
+fn remember(work: &mut Work<'_>, sent: &[Fields], expected: &[Option<Replaced>], receipt: &Receipt) {
+    for (fields, replaced) in sent.iter().zip(expected) {
         let Ok(note) = id_of(fields) else { continue };
         let Some(result) = receipt.changes.iter().rfind(|result| result.id == note) else { continue };
         let id = note.to_string();
@@ -146,6 +140,7 @@ fn remember(work: &mut Work<'_>, sent: &[Fields], receipt: &Receipt) {
                 work.seen.record(&id, text.as_bytes())
             }
             (Some("delete" | "move"), _) => work.seen.moved(&id, field(fields, "to")),
+            _ if replaced.is_some() => work.seen.record_revision(&id, result.revision),
             (op, _) if op == Some("put") || expected_seen || work.was_seen_before(&result.id, receipt) => {
                 work.seen.record_revision(&id, result.revision);
             }
@@ -169,7 +164,8 @@ impl Work<'_> {
         let (Some(seen), Some(door)) = (self.seen.revision(&id.to_string()), self.namespace.door()) else {
             return false;
         };
-        let history = door.vault().history(id).unwrap_or_default();
+        // If so many writes have come since, the client has not seen the note as it is anyway.
+        let history = door.vault().recent_history(id, Some(LATER_WRITES)).unwrap_or_default();
         history.iter().find(|entry| Some(entry.seq) < receipt.seq).is_some_and(|before| before.revision == Some(seen))
     }
 }
@@ -200,6 +196,7 @@ fn note_history(work: &mut Work<'_>, door: &Door) -> Answer {
         None => work.args.required("id")?,
     };
     let (revision, skip) = (work.args.optional::<String>("revision")?, work.args.or_default("skip_bytes")?);
+    let limit = work.args.optional_from_one("limit")?;
     work.args.finish()?;
     let id: NoteId = work.access.resolve(&work.namespace.absolute(&typed)?)?.parse()?;
     let text = match revision {
@@ -210,7 +207,7 @@ fn note_history(work: &mut Work<'_>, door: &Door) -> Answer {
                 let time = jiff::Timestamp::try_from(entry.time).unwrap_or_default();
                 format!("batch {}  {revision}  {time:.0}  {}  {}", entry.seq, entry.actor, one_line(&entry.message))
             };
-            work.notes(door).run(ReadHistory { id })?.entries.iter().map(line).collect::<Vec<_>>().join("\n")
+            work.notes(door).run(ReadHistory { id, limit })?.entries.iter().map(line).collect::<Vec<_>>().join("\n")
         }
     };
     Ok(page(work.budget, &text, skip, ""))

@@ -62,14 +62,14 @@ pub(super) fn batch(ask: &Ask<'_>) -> Result<Value> {
 }
 
 pub(super) fn history(ask: &Ask<'_>) -> Result<Value> {
-    Ok(page(ask.run(ReadHistory { id: ask.parsed("id")? })?.entries.iter(), ask))
+    Ok(page(ask.run(ReadHistory { id: ask.parsed("id")?, limit: None })?.entries.iter(), ask))
 }
 
 /// Where a note that has gone from `id` is now, if moves alone took it there.
 pub(super) fn moved(ask: &Ask<'_>) -> Result<Value> {
     let (mut id, mut since): (NoteId, _) = (ask.parsed("id")?, None);
     while ask.vault.capabilities().has(Capability::ReplayableEvents) {
-        let history = if_found(ask.run(ReadHistory { id: id.clone() }))?;
+        let history = if_found(ask.run(ReadHistory { id: id.clone(), limit: Some(1) }))?;
         let Some(last) = history.as_ref().and_then(|history| history.entries.first()) else { break };
         if last.revision.is_some() {
             return Ok(json!({ "to": since.map(|_| id) }));

@@ -60,7 +60,8 @@ impl VaultBackend {
 
 impl Vfs for VaultBackend {
     fn acquire(&self, caller: &Caller) -> Result<Box<dyn VfsAccess>> {
-        Ok(Box::new(VaultAccess { mount: self.0.clone(), actor: caller.name().to_owned() }))
+        let (actor, message) = (caller.name().to_owned(), caller.message().unwrap_or_default().to_owned());
+        Ok(Box::new(VaultAccess { mount: self.0.clone(), actor, message }))
     }
 }
 
@@ -69,6 +70,8 @@ impl Vfs for VaultBackend {
 struct VaultAccess {
     mount: Mounted,
     actor: String,
+    /// For the history of what it changes. With an empty one, that shows a summary.
+    message: String,
 }
 
 /// The notes below `folder`, and perhaps more: a star in a name cannot be escaped.

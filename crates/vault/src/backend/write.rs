@@ -51,7 +51,7 @@ impl VaultAccess {
     }
 
     pub(super) fn send(&self, changes: &[Change]) -> Result<Written> {
-        self.send_as(&Request::new(&self.actor)?, changes)
+        self.send_as(&Request::new(&self.actor)?.with_message(&self.message), changes)
     }
 
     /// Writes one batch, and gives its failure the name that other backends give it.

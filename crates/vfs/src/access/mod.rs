@@ -43,6 +43,12 @@ impl Access {
         &self.caller
     }
 
+    /// Says why its changes are made, for a backend that keeps a history. It must come before any operation.
+    #[doc(hidden)]
+    pub fn explain(&mut self, message: &str) {
+        self.caller.message = Some(message.into());
+    }
+
     /// A whole file.
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         self.read_with(path, |backend, path| backend.read(path))
