@@ -95,8 +95,8 @@ fn a_section_is_not_replaced_over_an_unseen_change() {
     client.fails("stale_write", "write_notes", replace("mine"));
     client.ok("write_notes", batch(&[json!({ "op": "append_section", "id": id, "section": "A", "text": "+" })]));
     client.ok("write_notes", batch(&[json!({ "op": "set_key", "id": id, "key": "k", "text": "", "value": ["x"] })]));
-    client.ok("write_notes", batch(&[json!({ "op": "set_key", "id": id, "key": "n", "text": "3", "value": [] })]));
-    assert_eq!(client.read("a.md"), "---\nk: [x]\nn: 3\n---\n# A\none\n+\n# B\nby hand\n");
+    client.ok("write_notes", batch(&[json!({ "op": "set_key", "id": id, "key": "m", "text": "3", "value": [] })]));
+    assert_eq!(client.read("a.md"), "---\nk: [x]\nm: 3\n---\n# A\none\n+\n# B\nby hand\n");
 }
 
 #[test]
