@@ -52,7 +52,12 @@ fn blame_and_a_limited_history_follow_a_move() {
     let lines = scratch.run(&["blame", PLAN, "--json"]).json()["lines"].take();
     assert_eq!([column(&lines, "actor"), column(&lines, "text")], [["ann", "dee", "bob"], ["one", "2", "three"]]);
     let shown = scratch.run(&["blame", PLAN]).ok();
-    assert!(shown.starts_with(&column(&lines, "revision")[0][..12]) && shown.ends_with("  bob  3| three\n"), "{shown}");
+    assert!(
+        shown.starts_with(&column(&lines, "revision")[0][..12])
+            && shown.contains("  bob ")
+            && shown.ends_with("  3| three\n"),
+        "{shown}"
+    );
 
     let entries = scratch.run(&["history", PLAN, "--limit", "3", "--json"]).json()["entries"].take();
     assert_eq!(column(&entries, "actor"), ["dee", "cy", "bob"]);

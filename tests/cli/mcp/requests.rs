@@ -48,7 +48,11 @@ fn a_message_is_recorded_in_the_notes_history() {
     ] {
         let message = format!("why {arguments}");
         assert!(!client.ok(tool, with(arguments, "message", &message)).contains("not recorded"));
-        if is_versioned() {
+        if !is_versioned() {
+            // Without a history, the server cannot tell that a batch's append went on top of what the client had seen.
+            client.post(1, "read_text_file", at(note));
+            assert_eq!(client.outcome().is_ok(), tool != "delete_file");
+        } else {
             let newest = client.ok("note_history", json!({ "id": note, "limit": 1 }));
             assert!(newest.ends_with(&message) && newest.lines().count() == 1, "{newest}");
         }

@@ -187,11 +187,38 @@ fn a_note_without_front_matter_gets_one() {
 
 #[test]
 fn a_value_is_quoted_where_a_reader_could_take_it_for_something_else() {
-    for bare in ["two words", "true", "3", "-2.5", "2031-04-09", "https://example.org/a#b", "C#", "Köln", "it's"] {
+    for bare in [
+        "two words",
+        "true",
+        "3",
+        "-2.5",
+        "2031-04-09",
+        "2031-04-09T14:00:00Z",
+        "https://example.org/a#b",
+        "C#",
+        "Köln",
+        "it's",
+    ] {
         assert_edit("", &set("k", bare), &format!("---\nk: {bare}\n---\n"));
     }
-    let quoted =
-        ["a: b", "a #b", "a:", "no", "True", "null", "~", "007", "1.10", "12:30", "*a", "[[a]]", "- a", " a", "---"];
+    let quoted = [
+        "a: b",
+        "a #b",
+        "a:",
+        "no",
+        "True",
+        "null",
+        "~",
+        "007",
+        "1.10",
+        "12:30",
+        "2031-13-45T99:00:00",
+        "*a",
+        "[[a]]",
+        "- a",
+        " a",
+        "---",
+    ];
     for text in quoted {
         assert_edit("", &set("k", text), &format!("---\nk: \"{text}\"\n---\n"));
     }

@@ -67,11 +67,15 @@ fn is_safe_bare(text: &str) -> bool {
     starts_well && ends_well && !has_syntax && !is_reserved && !may_be_number(text)
 }
 
-/// Whether some reader may take `text` for a number, as they do `007`, `1.10`, `0x1f`, `1e3` and `12:30`.
+/// Whether some reader may take `text` for a number, as they do `007`, `1.10`, `0x1f`, `1e3` and `12:30`, or fail on
+/// it as a time that does not exist.
 fn may_be_number(text: &str) -> bool {
-    let is_date = text.len() == "2031-04-09".len() && text.parse::<jiff::civil::Date>().is_ok();
-    let has_only_digits_and_signs = text.chars().all(|it| it.is_ascii_hexdigit() || "_.:+-xXoO".contains(it));
-    text.starts_with(|first: char| first.is_ascii_digit()) && has_only_digits_and_signs && !is_date
+    let starts_with_year = text.as_bytes().get(4) == Some(&b'-');
+    let is_real_time = text.parse::<jiff::civil::DateTime>().is_ok() || text.parse::<jiff::Timestamp>().is_ok();
+    let signs = if starts_with_year { "_.:+-TtZ " } else { "_.:+-xXoO" };
+    let has_only_digits_and_signs = text.chars().all(|it| it.is_ascii_hexdigit() || signs.contains(it));
+    let is_numeric = text.starts_with(|first: char| first.is_ascii_digit()) && has_only_digits_and_signs;
+    is_numeric && !(starts_with_year && is_real_time)
 }
 
 /// Whether a character would end the line, or may not stand in YAML as it is.
