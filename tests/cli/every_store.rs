@@ -12,9 +12,10 @@ use crate::support::{ADA, Ran, Scratch};
 const VARIABLE: &str = "SOULFS_TEST_STORE";
 
 /// The tests that touch notes.
-const TESTS: [&str; 8] = [
+const TESTS: [&str; 9] = [
     "mcp::",
     "harness::memory::",
+    "parts::",
     "harness::denied_notes::",
     "harness::start::",
     "harness::payloads::each_start",
