@@ -15,13 +15,17 @@ mod confinement;
 #[cfg(target_os = "linux")]
 mod landlock;
 #[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod macos;
+#[cfg(target_os = "linux")]
 mod namespaces;
 mod seatbelt;
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "macos.rs")]
-mod system;
 #[cfg(all(test, target_os = "linux"))]
 mod worker_tests;
 
 pub use confinement::{Confinement, Means, PROBE_COMMAND};
-pub use system::{available_means, confine_worker, confined, probe, worker_command};
+#[cfg(target_os = "linux")]
+pub use linux::{available_means, confine_worker, confined, probe, worker_command};
+#[cfg(not(target_os = "linux"))]
+pub use macos::{available_means, confine_worker, confined, probe, worker_command};

@@ -89,7 +89,7 @@ fn files_that_were_not_there_are_not_left_and_a_dry_run_makes_none() {
         assert!(shown.contains("--no-roots") && fs::read_dir(user.path("user")).unwrap().next().is_none(), "{shown}");
     }
     for_each(&user, "connect {}");
-    assert_eq!(files_below(&user.path("user")).len(), 7);
+    assert_eq!(files_below(&user.path("user")).len(), 8);
     let server = &json_at(&user, "user/.claude.json")["mcpServers"]["soulfs"];
     assert_eq!(server["args"], json!(["mcp", "--soul", "ada", "--no-roots", "--home", user.home(), "--hooked"]));
     assert_eq!(user.soulfs("disconnect codex --json").json()["changes"][1]["kind"], "removed");

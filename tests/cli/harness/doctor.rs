@@ -141,8 +141,15 @@ fn settings_name_no_home_folder_and_stay_sound_under_another() {
         Ran::of(command, input.as_bytes())
     };
     run("user", &["init", "ada"], "").ok();
+    fs::create_dir_all(user.path("user/.claude/.git")).unwrap();
     HARNESSES.iter().for_each(|harness| drop(run("user", &["connect", harness], "").ok()));
     fs::rename(user.path("user"), user.path("other")).unwrap();
+
+    // The wrappers and `.claude.json` are each machine's own.
+    let shared = || ["other/.claude/settings.json", "other/.pi/agent/settings.json"].map(|file| user.read(file));
+    let before = shared();
+    ["claude-code", "pi"].iter().for_each(|harness| drop(run("other", &["connect", harness], "").ok()));
+    assert_eq!(shared(), before);
 
     let doctor = run("other", &["doctor", "--json"], "").text();
     let problems = serde_json::from_str::<serde_json::Value>(&doctor).unwrap()["error"]["problems"].take();

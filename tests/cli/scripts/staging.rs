@@ -102,6 +102,8 @@ fn a_failed_a_denied_and_a_dry_run_change_nothing() {
     let scratch = Scratch::with_ada();
     scratch.put("work/a", "old\n");
     scratch.put("kept/b", "");
+    // A default rule would ask before the vault could refuse.
+    scratch.put("home/policy.toml", "defaults = false");
     let (mounts, events) = ("work kept:ro --soul ada", scratch.run(&["events", "ada"]).ok());
     let lua =
         |rest: &str| format!("fs.write('a', 'new\\n') fs.write('soul://ada/n.md', 'note\\n') print('so far') {rest}");
