@@ -94,6 +94,11 @@ impl Context {
         }
     }
 
+    /// The name on what a person does, whoever has started the command for them.
+    pub(crate) fn person(&self) -> String {
+        self.global.actor.clone().unwrap_or_else(owners_name)
+    }
+
     pub(crate) fn request(&self, args: WriteArgs) -> Result<Request> {
         RequestBody { request_id: args.request_id, actor: None, message: args.message }.into_request(&self.actor()?)
     }

@@ -10,7 +10,7 @@ use soulfs_door::{Error, ErrorCode, Result, absolute, limits};
 use soulfs_exec::relay::{self, Relay, Request};
 
 use crate::args::gate::GateCommand;
-use crate::args::notes::NoteCommand;
+use crate::args::notes::{NoteCommand, Relaying};
 use crate::args::policy::RelayArgs;
 use crate::args::{Cli, Command};
 use crate::commands;
@@ -29,9 +29,7 @@ fn is_for_relay(command: &Command) -> bool {
 
 fn reads_input(command: &Command) -> bool {
     match command {
-        Command::Note(command) => {
-            matches!(command, NoteCommand::Write { .. } | NoteCommand::Append { .. } | NoteCommand::Batch(_))
-        }
+        Command::Note(command) => command.relaying() == Relaying::WithInput,
         Command::Gate(GateCommand::Check(args)) => args.batch,
         _ => false,
     }
@@ -90,10 +88,7 @@ fn check(context: &Context, command: &Command, args: &[OsString]) -> Result<()> 
         ..Call::default()
     };
     let decision = gate.check(&call)?;
-    // Nothing can be left out of these, so they are for a person who sees what they would show.
-    let is_owners = matches!(command, Command::Note(NoteCommand::Events { .. } | NoteCommand::Seal { .. }))
-        || matches!(command, Command::Note(NoteCommand::Undo(args)) if !soulfs_door::gate::is_folder_operand(&args.vault))
-        || matches!(command, Command::Note(NoteCommand::Links { all: true, .. } | NoteCommand::Mv { all: true, .. }));
+    let is_owners = matches!(command, Command::Note(command) if command.relaying() == Relaying::Owners);
     match decision.verdict {
         Verdict::Deny => {
             Err(Error::new(ErrorCode::Denied, decision.reason, "do the work another way, or ask the user"))

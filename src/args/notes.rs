@@ -2,6 +2,7 @@
 
 use clap::{ArgGroup, Args, Subcommand};
 use soulfs_door::IdentityRequest;
+use soulfs_door::gate::is_folder_operand;
 use soulfs_door::operations::{
     Act, ListNotes, ListVaults, Operation, ReadEvents, ReadHistory, ReadLinks, ReadNote, Restore, Seal, Search,
     StatNote, Undo, WriteBatch,
@@ -185,6 +186,38 @@ pub(crate) enum NoteCommand {
     /// Find the notes that best answer a question, each with its best passage
     #[command(after_help = example!("soulfs search 'when did we drop the Redis cache?' --vault ada"))]
     Search(SearchArgs),
+}
+
+/// What the relay of a confined agent must know of a command before it runs it.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Relaying {
+    /// Its arguments are all that it takes.
+    Plain,
+    /// It takes standard input too.
+    WithInput,
+    /// Nothing can be left out of what it shows, so it is for a person.
+    Owners,
+}
+
+impl NoteCommand {
+    pub(crate) fn relaying(&self) -> Relaying {
+        match self {
+            Self::Write { .. } | Self::Append { .. } | Self::Batch(_) => Relaying::WithInput,
+            Self::Events { .. } | Self::Seal { .. } => Relaying::Owners,
+            Self::Links { all: true, .. } | Self::Mv { all: true, .. } => Relaying::Owners,
+            Self::Undo(args) if !is_folder_operand(&args.vault) => Relaying::Owners,
+            Self::Vaults | Self::Ls { .. } | Self::Read(_) | Self::Stat { .. } | Self::Edit { .. } => Relaying::Plain,
+            Self::Mv { .. } | Self::Links { .. } | Self::Rm(_) | Self::History { .. } | Self::Diff { .. } => {
+                Relaying::Plain
+            }
+            Self::Restore(_)
+            | Self::Undo(_)
+            | Self::Bundle { .. }
+            | Self::Card(_)
+            | Self::Grep(_)
+            | Self::Search(_) => Relaying::Plain,
+        }
+    }
 }
 
 #[derive(Args)]

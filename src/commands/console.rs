@@ -15,7 +15,7 @@ use crate::output;
 pub(super) fn run(context: &Context, args: &ConsoleArgs) -> Result<()> {
     let passes = Arc::new(Passes::default());
     let local =
-        LocalConsole { actor: context.actor()?, folder: working_folder(None).ok(), passes: Arc::clone(&passes) };
+        LocalConsole { actor: context.person(), folder: working_folder(None).ok(), passes: Arc::clone(&passes) };
     let options = ServeOptions {
         listen: format!("127.0.0.1:{}", args.port),
         certificate_and_key: None,

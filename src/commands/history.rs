@@ -127,10 +127,12 @@ fn print_preview(context: &Context, Reversals { reversals, confirm }: Reversals)
 
 pub(super) fn events(context: &Context, vault: &str, since: u64, follow: bool) -> Result<()> {
     let after = ReadEvents { vault: vault.parse()?, since };
-    let mut events = context.door()?.open_for(context.caller()?).follow(&after)?;
+    let door = context.door()?;
+    let notes = door.open_for(context.caller()?);
+    let mut events = notes.follow(&after)?;
     loop {
-        match events.next() {
-            Some(event) => print_event(context, &event?)?,
+        match events.next().transpose()? {
+            Some(event) => notes.authorize_event(&event).and_then(|()| print_event(context, &event))?,
             None if follow => std::thread::sleep(FOLLOW_INTERVAL),
             None => return Ok(()),
         }

@@ -7,7 +7,7 @@ use crate::args::IdentityArgs;
 use crate::context::{Context, identity_request};
 
 pub(super) fn bundle(context: &Context, args: IdentityArgs, digest: Option<String>) -> Result<()> {
-    let (request, door) = (identity_request(args)?, context.door()?);
+    let (request, door) = (own_request(context, args)?, context.door()?);
     let bundle = match digest {
         Some(digest) => with_digest(context, &door, request, &digest)?,
         None => door.bundle_of(&door.open_for(context.caller_or_any_agent(None)?).run(request)?)?,
@@ -15,6 +15,12 @@ pub(super) fn bundle(context: &Context, args: IdentityArgs, digest: Option<Strin
     let (text, digest, documents) = (&bundle.text, &bundle.digest, bundle.documents);
     let as_json = || json!({ "text": text, "digest": digest, "documents": documents, "bytes": text.len() });
     context.out.result(as_json, || text.clone())
+}
+
+/// An agent that names no soul means its own.
+fn own_request(context: &Context, mut args: IdentityArgs) -> Result<IdentityRequest> {
+    args.soul = args.soul.or(context.agent()?.and_then(|agent| agent.soul));
+    identity_request(args)
 }
 
 /// Any agent can give any `--harness`, but only one that was handed a harness's card knows its digest.
@@ -29,7 +35,7 @@ fn with_digest(context: &Context, door: &Door, request: IdentityRequest, digest:
 }
 
 pub(super) fn card(context: &Context, args: IdentityArgs) -> Result<()> {
-    let (request, door) = (identity_request(args)?, context.door()?);
+    let (request, door) = (own_request(context, args)?, context.door()?);
     let card = door.card_of(&door.open_for(context.caller_or_any_agent(None)?).run(request)?)?;
     context.out.result(|| card_json(&card), || card.text.clone())
 }

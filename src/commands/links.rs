@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 use soulfs_door::gate::Verdict;
-use soulfs_door::operations::{BatchBody, Caller, FindBrokenLinks, ReadLinks, Shown, WriteBatch};
+use soulfs_door::operations::{BatchBody, FindBrokenLinks, ReadLinks, Shown, WriteBatch};
 use soulfs_door::{Change, Expect, Link, NoteId, Receipt, Result, VaultName};
 
 use super::receipt::describe_receipt;
@@ -20,7 +20,7 @@ pub(super) fn links(context: &Context, url: &str, all: bool) -> Result<()> {
         return context.out.result(|| json!(found), as_text);
     }
     // The hook asks before an agent reads a whole vault that holds a protected note.
-    let caller = if all { Caller::Owner } else { context.caller_or_any_agent(Some((vault, Verdict::Deny)))? };
+    let caller = if all { context.caller()? } else { context.caller_or_any_agent(Some((vault, Verdict::Deny)))? };
     let found = context.door()?.open_for(caller).run(ReadLinks { id: url.parse()? })?;
     let links = &found.shown.links;
     let as_text = || {
@@ -29,7 +29,7 @@ pub(super) fn links(context: &Context, url: &str, all: bool) -> Result<()> {
         section("outgoing", whole, own)
             + &section("incoming", &links.incoming, with_source)
             + &section("broken", broken, own)
-            + &describe_unlisted(found.unlisted, "incoming link", "--all lists them")
+            + &describe_unlisted(found.unlisted, "incoming link", "--all lists them for the owner")
     };
     context.out.result(|| json!(found), as_text)
 }
@@ -69,9 +69,9 @@ pub(super) fn mv(context: &Context, args: ChangeArgs, to: &str, update_links: bo
     let (request, door) = (context.request(args.write)?, context.door()?);
     // A move does not depend on the list of links, so a policy that cannot be read takes away only that.
     let (caller, may_list) = match context.caller_or_any_agent(Some((id.vault().clone(), Verdict::Pass))) {
-        _ if all => (Caller::Owner, Ok(())),
+        _ if all => (context.caller()?, Ok(())),
         Ok(caller) => (caller, Ok(())),
-        Err(error) => (Caller::Owner, Err(error)),
+        Err(error) => (context.caller()?, Err(error)),
     };
     let (notes, moves) = (door.open_for(caller), vec![Change::rename(id, to.parse()?).expecting(expect)]);
     let move_plainly = || notes.run(WriteBatch { body: BatchBody::new(&request, moves.clone()) });

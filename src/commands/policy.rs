@@ -67,7 +67,7 @@ fn import(context: &Context, file: Option<PathBuf>, dry_run: bool) -> Result<()>
         let added: Vec<_> = import.added.iter().map(|(from, rule)| json!({ "from": from, "rule": rule })).collect();
         let left_out: Vec<_> = import.left_out.iter().map(|(from, why)| json!({ "from": from, "why": why })).collect();
         let path = path.to_string_lossy();
-        json!({ "path": path, "dry_run": dry_run, "added": added, "unchanged": import.unchanged, "left_out": left_out })
+        json!({ "path": path, "dry_run": dry_run, "added": added, "unchanged": import.unchanged, "left_out": left_out, "warnings": import.warnings })
     };
     context.out.result(as_json, || {
         let verb = if dry_run { "Would add" } else { "Added" };
@@ -78,5 +78,6 @@ fn import(context: &Context, file: Option<PathBuf>, dry_run: bool) -> Result<()>
     for (from, why) in import.left_out.iter().filter(|_| !context.out.json) {
         output::warn(&one_line(&format!("left out {from}: {why}")));
     }
+    import.warnings.iter().for_each(|warning| output::warn(&one_line(warning)));
     Ok(())
 }

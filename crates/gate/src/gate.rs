@@ -111,6 +111,11 @@ impl Gate {
         inquiry.findings.iter().all(|finding| finding.verdict < Verdict::Ask)
     }
 
+    /// Whether the note or the vault `id` is neither the agent's own soul's nor the doctrine's.
+    pub fn is_of_another_soul(&self, id: &str) -> bool {
+        self.resolver.is_of_another_soul(id)
+    }
+
     /// Whether a rule denies this tool of this harness changing the note `id`. The default is no such rule.
     pub fn denies_changing_note(&self, id: &str, tool: &str, harness: &str) -> bool {
         let mut inquiry = Inquiry::new(Source { tool, harness });

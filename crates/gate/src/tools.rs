@@ -236,6 +236,7 @@ impl Hearing<'_> {
                 user_home: self.resolver.user_home.as_ref().map(|home| home.named.clone()),
                 own_rows: self.resolver.own_rows,
                 shows_agent: is_known && cwd == self.cwd,
+                soul: self.resolver.soul.clone().filter(|_| is_known),
             },
         )?;
         self.plan.absorb(script.take_plan(&cwd));

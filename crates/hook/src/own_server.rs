@@ -5,10 +5,10 @@ use std::path::Path;
 use serde_json::Value;
 use soulfs_harness::{Action, Harness, Payload};
 
-/// These change nothing but notes, and show nothing else but the agent's own steps.
-const NOTE_TOOLS: [&str; 5] = ["write_notes", "note_history", "load_identity", "search_notes", "list_changes"];
-/// These can reach any path, whatever their arguments are called.
-const SCRIPT_TOOLS: [&str; 2] = ["bash", "run_lua"];
+/// These can reach files that their arguments do not name as paths. Any other tool that names no path is about notes.
+const REACHING_ANY_FILE: [&str; 3] = ["bash", "run_lua", "undo_changes"];
+/// With no path, these look at all that is mounted.
+const LOOKING_AT_MOUNTS: [&str; 2] = ["grep", "list_allowed_directories"];
 const PATH_KEYS: [&str; 4] = ["path", "paths", "source", "destination"];
 
 /// The call's one action, if it goes to a server that obeys the same policy as this hook.
@@ -21,10 +21,9 @@ pub(crate) fn action(harness: &Harness, payload: &Payload, home: &Path, cwd: &Pa
 fn touches_only_notes(tool: &str, input: &Value, has_files: bool) -> bool {
     let values = PATH_KEYS.iter().filter_map(|key| input.get(key));
     let mut paths = values.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice)).peekable();
-    // With no path, `grep` searches all that is mounted.
-    let is_bounded = paths.peek().is_some() || (!has_files && ["grep", "list_allowed_directories"].contains(&tool));
+    let looks_at_files = has_files && paths.peek().is_none() && LOOKING_AT_MOUNTS.contains(&tool);
     let is_note = |path: &Value| {
         path.as_str().is_some_and(|it| it.starts_with("soul://") && !it.split(['/', '\\']).any(|it| it == ".."))
     };
-    NOTE_TOOLS.contains(&tool) || (!SCRIPT_TOOLS.contains(&tool) && is_bounded && paths.all(is_note))
+    !REACHING_ANY_FILE.contains(&tool) && !looks_at_files && paths.all(is_note)
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use soulfs_door::gate::Project;
 use soulfs_door::{DoorOptions, GateOptions, IdentityRequest, Result};
 use soulfs_harness::{Harness, Payload};
 
@@ -43,7 +44,9 @@ impl HookAnswer {
     }
 }
 
-/// The conversation's project, for a call that starts outside it: its rules and its mode must not be left behind.
+/// The conversation's project, for a call that starts where it would not find that: its rules and its mode must not be
+/// left behind. That is outside it, or below a project that is only a folder.
 pub(crate) fn project_left(harness: &Harness, payload: &Payload, cwd: &Path) -> Option<PathBuf> {
-    (harness.dialect.project)(payload).filter(|project| project.is_absolute() && !cwd.starts_with(project))
+    let is_left = |project: &PathBuf| !cwd.starts_with(project) || (cwd != project && !Project::of(cwd).has_root());
+    (harness.dialect.project)(payload).filter(|project| project.is_absolute() && is_left(project))
 }

@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use soulfs_gate::{Gate, Query, Verdict};
 use soulfs_harness::{HARNESSES, Harness};
-use soulfs_vault::{NoteId, VaultName};
+use soulfs_vault::{NoteId, Vault, VaultName};
 use soulfs_vfs::{self as vfs, Error, ErrorCode, Policy, Result};
 
 use crate::act::{Act, ActTarget, Need};
+use crate::trail::trail_of;
 
 /// A harness's shell tool, for the rules that have `tools`.
 fn shell_of(harness: &str) -> &'static str {
@@ -30,17 +31,44 @@ pub struct Agent {
 
 impl Agent {
     /// Questions are for the hook. A denial also holds for a program that the agent has started, which no hook has seen.
-    pub(crate) fn authorize(&self, Need { act, subject }: Need<'_>) -> Result<()> {
-        let ActTarget::Note(id) = subject else { return Ok(()) };
-        let (id, tool) = (id.to_string(), shell_of(self.harness));
-        let reads = !matches!(act, Act::Write | Act::Remove) && !act.is_filtered();
-        let is_denied = (reads && self.verdict(&id) == Verdict::Deny)
-            || (act.is_change() && self.gate.denies_changing_note(&id, tool, self.harness));
-        if is_denied {
-            let message = format!("the policy denies this agent that use of {id}");
-            return Err(Error::new(ErrorCode::Denied, message, "do the work another way, or ask the user"));
+    pub(crate) fn authorize(&self, Need { act, subject }: Need<'_>, vault: &Vault) -> Result<()> {
+        match subject {
+            ActTarget::Note(id) if matches!(act, Act::Recall | Act::Restore) => {
+                self.authorize_on(act, &id.to_string())?;
+                // The refusal must not name the other id.
+                let moved =
+                    |_| denied(format!("the history of {id} is that of a note which has been moved, and is denied"));
+                trail_of(vault, id.clone())?.iter().try_for_each(|other| self.authorize_on(act, other).map_err(moved))
+            }
+            ActTarget::Note(id) if act.is_filtered() => self.authorize_vault(act, id.vault()),
+            ActTarget::Note(id) => self.authorize_on(act, &id.to_string()),
+            ActTarget::Vault(name) => self.authorize_vault(act, name),
+            // One that is not there is refused by the operation itself.
+            ActTarget::Soul(name) => {
+                vault.find_soul(Some(name)).map_or(Ok(()), |soul| self.authorize_vault(act, &soul))
+            }
+            ActTarget::Store => Ok(()),
         }
-        Ok(())
+    }
+
+    fn authorize_on(&self, act: Act, id: &str) -> Result<()> {
+        let reads = !matches!(act, Act::Write | Act::Remove);
+        let is_denied = (reads && self.verdict(id) == Verdict::Deny)
+            || (act.is_change() && self.gate.denies_changing_note(id, shell_of(self.harness), self.harness));
+        if is_denied { Err(denied(format!("the policy denies this agent that use of {id}"))) } else { Ok(()) }
+    }
+
+    /// An identity and a filtered answer do without the notes that the user's rules deny, but not without a whole soul.
+    fn authorize_vault(&self, act: Act, vault: &VaultName) -> Result<()> {
+        if !self.has_vault(vault) {
+            return Err(denied(format!("{vault} is not among this agent's vaults")));
+        }
+        if act.is_filtered() { Ok(()) } else { self.authorize_on(act, &format!("soul://{vault}")) }
+    }
+
+    /// Whether it is its own or the doctrine. An agent that no hook has given a soul has them all.
+    pub(crate) fn has_vault(&self, vault: &VaultName) -> bool {
+        !self.gate.is_of_another_soul(&format!("soul://{vault}"))
     }
 
     /// Only rules count. The policy's default has had its say on the command.
@@ -52,6 +80,10 @@ impl Agent {
             verdict => verdict,
         }
     }
+}
+
+pub(crate) fn denied(message: String) -> Error {
+    Error::new(ErrorCode::Denied, message, "do the work another way, or ask the user")
 }
 
 /// For a search through a mounted vault, which passes over the notes that are refused here.

@@ -4,10 +4,10 @@ use soulfs_gate::{FilePolicy, Verdict};
 use soulfs_harness::HARNESSES;
 use soulfs_vault::messages::RequestBody;
 use soulfs_vault::{NoteId, Request, Vault};
-use soulfs_vfs::{Access, Error, ErrorCode, Operation, Result};
+use soulfs_vfs::{Access, Operation, Result};
 
 use crate::act::{Act, ActTarget, Need};
-use crate::agent::{Agent, MaybeAgent};
+use crate::agent::{Agent, MaybeAgent, denied};
 use crate::rights::Rights;
 use crate::trail::trail_of;
 
@@ -50,8 +50,24 @@ impl Caller<'_> {
         match self {
             Self::Token { name, rights } => rights.authorize(name, need),
             Self::Tool { access, .. } => authorize_tool(access, need, vault),
-            Self::Agent(agent) => agent.authorize(need),
+            Self::Agent(agent) => agent.authorize(need, vault),
             Self::Owner | Self::MaybeAgent(_) => Ok(()),
+        }
+    }
+
+    /// For an act on a whole vault that turns out to reach these notes: refuses if it is an agent's, and one is denied to it.
+    pub(crate) fn authorize_reached<'n>(
+        &self,
+        act: Act,
+        ids: impl IntoIterator<Item = &'n NoteId>,
+        vault: &Vault,
+    ) -> Result<()> {
+        let Self::Agent(agent) = self else { return Ok(()) };
+        let is_denied = ids.into_iter().any(|id| agent.authorize(act.on(id), vault).is_err());
+        if is_denied {
+            Err(denied("that would reach a note which the policy denies to this agent".to_owned()))
+        } else {
+            Ok(())
         }
     }
 
@@ -119,8 +135,4 @@ fn authorize_tool(access: &Access, Need { act, subject }: Need<'_>, vault: &Vaul
         return Err(denied(format!("the history of {id} is that of a note which has been moved, and may not be read")));
     }
     trail.iter().try_for_each(|other| allow(other))
-}
-
-fn denied(message: String) -> Error {
-    Error::new(ErrorCode::Denied, message, "do the work another way, or ask the user")
 }

@@ -2,14 +2,15 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use soulfs_vault::Events;
 use soulfs_vault::messages::{
     Delivery, HeldChanges, ListHeld, Message, NoteHistory, PreviewRestore, PreviewUndo, ReadEvents, ReadHistory,
-    ReadSides, ReadTimeline, Restore, Timeline, Undo,
+    ReadSides, ReadTimeline, Restore, Reversals, Timeline, Undo,
 };
+use soulfs_vault::{Event, Events};
 use soulfs_vfs::Result;
 
 use crate::act::{Act, ActTarget, Need};
+use crate::caller::Caller;
 use crate::layer::{FromOperation, Layer, Operation};
 use crate::notes::PAGE;
 
@@ -70,6 +71,11 @@ impl Layer<'_> {
         self.authorize(events)?;
         self.vault.events(&events.vault, events.since)
     }
+
+    /// Fails if the caller may not be told of this one among them.
+    pub fn authorize_event(&self, event: &Event) -> Result<()> {
+        self.caller.authorize_reached(Act::Look, event.changes.iter().map(|change| &change.id), &self.vault)
+    }
 }
 
 impl Operation for ReadTimeline {
@@ -129,7 +135,9 @@ impl Operation for PreviewUndo {
     }
 
     fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {
-        Ok(layer.vault.preview_undo(&self.vault, &self.target()?)?.into())
+        let preview: Self::Answer = layer.vault.preview_undo(&self.vault, &self.target()?)?.into();
+        layer.caller.authorize_reached(Act::Read, preview.reversals.iter().map(|it| &it.id), &layer.vault)?;
+        Ok(preview)
     }
 }
 
@@ -143,6 +151,13 @@ impl Operation for Undo {
     fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {
         let Self { vault, request, by, since, confirm, body } = self;
         let chosen = PreviewUndo { vault, request, by, since };
+        if let Caller::Agent(_) = layer.caller {
+            // One that cannot be previewed may be a retry, which is left to the undo itself.
+            let preview: Option<Reversals> =
+                layer.vault.preview_undo(&chosen.vault, &chosen.target()?).ok().map(Into::into);
+            let changed = preview.iter().flat_map(|preview| &preview.reversals).map(|it| &it.id);
+            layer.caller.authorize_reached(Act::Edit, changed, &layer.vault)?;
+        }
         layer.vault.undo_as_shown(&layer.caller.sign(body)?, &chosen.vault, &chosen.target()?, confirm)
     }
 }

@@ -24,14 +24,11 @@ mod trail;
 pub use act::{Act, ActTarget, Need};
 pub use agent::{Agent, MaybeAgent};
 pub use caller::Caller;
-pub use finding::{Hits, Search};
-pub use history::{Seal, Sealed};
+pub use finding::*;
+pub use history::*;
 pub use layer::{FromOperation, Layer, Operation, Site};
-pub use links::{FindBrokenLinks, MoveNotes, MovesBody, PreviewMoves, ReadLinks, Shown};
-pub use notes::{
-    CreateVault, DescribeStore, ExistingVault, FindSpelling, FindVault, ListFolder, ListNotes, ListVaults, Names,
-    Notes, StatNote, Vaults,
-};
+pub use links::*;
+pub use notes::*;
 pub use remote::{RemoteStore, ServerUrl};
 pub use rights::Rights;
 pub use soulfs_vault::messages::*;

@@ -147,7 +147,10 @@ impl Operation for FindBrokenLinks {
     }
 
     fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {
-        layer.with_graph(&self, |graph| Ok(BrokenLinks { broken: graph.broken(&self.vault, &self.filter)? }))
+        let found =
+            layer.with_graph(&self, |graph| Ok(BrokenLinks { broken: graph.broken(&self.vault, &self.filter)? }))?;
+        layer.caller.authorize_reached(Act::Read, found.broken.iter().map(|link| &link.source), &layer.vault)?;
+        Ok(found)
     }
 }
 

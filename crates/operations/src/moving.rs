@@ -23,7 +23,7 @@ impl Layer<'_> {
     ) -> Result<(R, Result<Shown<AffectedLinks>>)> {
         let only = match self.caller {
             _ if !update_links => Some(Vec::new()),
-            Caller::Tool { .. } => Some(self.notes_to_mend(moves)?),
+            Caller::Tool { .. } | Caller::Agent(_) => Some(self.notes_to_mend(moves)?),
             // Every other caller may change the whole vault, or none of it.
             _ => None,
         };

@@ -89,6 +89,12 @@ impl Operation for ListVaults {
     fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {
         Ok(Vaults { vaults: layer.vault.vaults()? })
     }
+
+    fn filter(answer: &mut Vaults, caller: &Caller<'_>) {
+        if let Caller::Agent(agent) = caller {
+            answer.vaults.retain(|vault| agent.has_vault(vault));
+        }
+    }
 }
 
 /// Some vaults.

@@ -115,6 +115,10 @@ pub fn run_reviewed(
     let mut outcome = describe(namespace, &view, status);
     if has_changes && ending.dry_run {
         view.rehearse(job.caller)?;
+        // Its diff shows what each file holds now, which the script itself may never have read.
+        let access = namespace.acquire(job.caller)?;
+        let mut shown = outcome.files.iter().filter(|file| file.before.is_some());
+        shown.try_for_each(|file| access.authorize(&file.path, soulfs_vfs::Operation::Read))?;
     } else if has_changes {
         let discarded = view.uses().into_iter().filter(|file| file.is_discarded).map(|file| file.path).collect();
         let apply = || view.with_request(request.id(), ending.message).apply(job.caller);

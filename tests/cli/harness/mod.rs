@@ -13,4 +13,5 @@ mod payloads;
 mod real;
 mod start;
 mod tools;
+mod unseen_programs;
 mod user;

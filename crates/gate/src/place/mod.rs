@@ -158,11 +158,17 @@ impl Project {
         Self(Folder { named: text(named.unwrap_or(real)), real: text(&by_first_path(real)) })
     }
 
-    /// The project that this folder would be part of without its policy file, if there is one.
+    /// The nearest project that this one lies in. A repository of dotfiles in the home folder is none.
     pub(crate) fn enclosing(&self) -> Option<Self> {
-        let root = Path::new(self.root());
-        let outer = Self::around(root.parent().filter(|_| !has(root, ".git"))?);
-        is_root(Path::new(outer.root())).then_some(outer)
+        let is_dotfiles =
+            |folder: &Path| std::env::home_dir().is_some_and(|home| home == folder) && !has(folder, PROJECT_POLICY);
+        let mut above = Path::new(self.root()).ancestors().skip(1);
+        above.find(|folder| is_root(folder) && !is_dotfiles(folder)).map(Self::around)
+    }
+
+    /// Whether it is a project in its own right, and not just a folder that something runs in.
+    pub fn has_root(&self) -> bool {
+        is_root(Path::new(self.root()))
     }
 
     /// Its folder, with no links in it.

@@ -12,6 +12,7 @@ use super::spelling::{self, BadPattern};
 use super::{PolicyFile, TABLES, USER_POLICY, patterns_in};
 use crate::config::TomlFile;
 use crate::place::Project;
+use crate::resolver::lifted_by;
 
 /// The lists of `permissions` that hold rules.
 const LISTS: [Verdict; 3] = [Verdict::Allow, Verdict::Ask, Verdict::Deny];
@@ -27,6 +28,8 @@ pub struct PolicyImport {
     pub unchanged: usize,
     /// Each rule or setting that has no equal here, and why.
     pub left_out: Vec<(String, String)>,
+    /// What the new rules do here that they did not do there.
+    pub warnings: Vec<String>,
 }
 
 impl PolicyImport {
@@ -49,6 +52,7 @@ impl PolicyImport {
                 let translation = rule.as_str().ok_or_else(|| BadPattern::from("it is not text"));
                 match translation.and_then(|rule| translate(rule, verdict, &anchors)) {
                     Ok((table, pattern)) if add(&mut document, table, verdict, &pattern)? => {
+                        import.warnings.extend(wider_effect(&written, table, verdict, &pattern));
                         import.added.push((written, format!("[{table}] {} {pattern:?}", verdict.as_str())));
                     }
                     Ok(_) => import.unchanged += 1,
@@ -57,6 +61,20 @@ impl PolicyImport {
             }
         }
         Ok(Self { text: document.to_string(), ..import })
+    }
+}
+
+/// What the rule that was `written` so will do beyond what its owner is used to.
+fn wider_effect(written: &str, table: &str, verdict: Verdict, pattern: &str) -> Option<String> {
+    match (table, verdict) {
+        ("shell", Verdict::Allow) => {
+            let lifted = Some(lifted_by(pattern)).filter(|lifted| !lifted.is_empty())?;
+            Some(format!("{written} lifts the default questions about {}, in every harness", lifted.join(" and ")))
+        }
+        ("read" | "write" | "path", Verdict::Deny) => Some(format!(
+            "{written} now also stops every program that an agent starts; make it an `ask` if a build needs those files"
+        )),
+        _ => None,
     }
 }
 

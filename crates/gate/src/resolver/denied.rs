@@ -31,7 +31,7 @@ impl Resolver {
         let is_about_paths = |rule: &&Rule| !matches!(rule.surfaces, [Surface::Shell | Surface::Tool]);
         let rules = self.rules.0.iter().chain(&self.untrusted.0).filter(is_about_paths);
         let denials = rules.filter(|rule| rule.verdict == Verdict::Deny && rule.holds_for(source));
-        denials.map(|rule| PathDenial { rule, project: self.project.root() }).collect()
+        denials.map(|rule| PathDenial { rule, project: &self.outermost }).collect()
     }
 
     pub(crate) fn confine(&self) -> Confine {

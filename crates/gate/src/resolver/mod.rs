@@ -26,7 +26,7 @@ use self::aliases::Aliases;
 use self::built_in::BuiltIn;
 pub use self::built_in::PRIVATE_FOLDERS;
 use self::defaults::Defaults;
-pub(crate) use self::defaults::prints_a_login;
+pub(crate) use self::defaults::{lifted_by, prints_a_login};
 pub use self::denied::{PathDenial, denied_paths};
 pub(crate) use self::reached::{effects_of, removals_of};
 pub use self::tracked::{git_folder, tracked_names};
@@ -41,9 +41,12 @@ use crate::surroundings::{NoteNames, Surroundings};
 
 pub(crate) struct Resolver {
     pub(crate) project: Project,
+    /// The folder of the outermost project that it is nested in, or else its own.
+    outermost: String,
     pub(crate) user_home: Option<Folder>,
     pub(crate) default: Option<Rule>,
     pub(crate) own_rows: Option<OwnRows>,
+    pub(crate) soul: Option<String>,
     /// The user's, and a trusted project's.
     rules: Rules,
     /// These never take the default's place, or an `ask` among them would loosen `default = "deny"`.
@@ -101,9 +104,10 @@ impl Resolver {
             user.map(|file| (file.default, file.rules, file.switches)).unwrap_or_default();
         let mut untrusted = Vec::new();
         let own_file = read(project.policy_file())?;
-        // Such a file makes its folder the project, which must not shed the rules of the project around it.
-        let mut outer = own_file.as_ref().and_then(|_| project.enclosing());
+        // Going into a nested repository, or making one, must not shed the rules of the project around it.
+        let (mut outer, mut outermost) = (project.enclosing(), project.root().to_owned());
         while let Some(project) = outer {
+            project.root().clone_into(&mut outermost);
             let anchors = Anchors::new(&project);
             for file in [around.home.join(USER_POLICY), project.policy_file()] {
                 let rules = PolicyFile::read(&file, &anchors)?.into_iter().flat_map(|it| it.rules);
@@ -130,9 +134,11 @@ impl Resolver {
             built_in: BuiltIn::new(around, &project, &anchors),
             aliases: Aliases::new(around, &project, anchors.user_home.as_ref(), &settings),
             project,
+            outermost,
             user_home: anchors.user_home,
             default,
             own_rows: around.own_rows,
+            soul: around.soul.clone(),
             rules: Rules(rules),
             untrusted: Rules(untrusted),
             settings,

@@ -86,6 +86,12 @@ impl Resolver {
         rules.strictest([id]).map_or(Verdict::Pass, |rule| rule.verdict)
     }
 
+    /// Only the built-in rule about other souls denies reading a note.
+    pub(crate) fn is_of_another_soul(&self, id: &str) -> bool {
+        let built_in = self.built_in.named.on(Surface::Read, Source::default());
+        NoteRules(built_in.collect()).strictest([id]).is_some()
+    }
+
     fn denials(&self, source: Source<'_>) -> NoteRules<'_> {
         self.note_rules(Surface::Read, Verdict::Deny, source)
     }

@@ -10,12 +10,14 @@ use super::flow::After;
 use super::glob::DOTGLOB;
 use super::options::is_option;
 use super::regex::sure_ending;
-use super::world::{Status, World};
+use super::world::{Status, World, names_who_runs};
+use crate::config::read_if_present;
 use crate::intent::{Access, Reach};
 use crate::patch;
 use crate::place::{Project, file_name, fold_dots, follow_links, join, text};
 use crate::plan::Aim;
 
+const MAX_SOURCED_BYTES: u64 = 1 << 20;
 const TAR_LETTERS_WITH_VALUES: &str = "fCTXbI";
 
 fn is_standard_input(arg: &Arg) -> bool {
@@ -31,7 +33,10 @@ impl Analysis {
             "cd" | "pushd" | "popd" => {
                 return Some((self.change_folder(name, operands.first(), world), Stream::Unknown));
             }
-            "eval" => return Some(self.run_text(&joined(operands), vec![world], input)),
+            "eval" => {
+                world.is_disguised |= joined(operands).contains(UNKNOWN);
+                return Some(self.run_text(&joined(operands), vec![world], input));
+            }
             "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" => self.shell(args, &world, input),
             "source" | "." if operands.first().is_some_and(is_standard_input) => match input {
                 Stream::Text(script) => {
@@ -41,8 +46,16 @@ impl Analysis {
                     }
                     return Some(self.run_text(script, vec![world], &Stream::Unknown));
                 }
-                _ => self.give_up(),
+                _ => {
+                    world.is_disguised = true;
+                    self.give_up();
+                }
             },
+            "source" | "." => {
+                world.is_disguised |=
+                    operands.first().is_none_or(|file| self.may_rename_agent(&world.absolute(&file.text)));
+                return Some(self.by_table(name, args, world, input));
+            }
             "find" | "gfind" => return Some((vec![world.clone()], self.find(args, &world))),
             "tar" | "gtar" | "bsdtar" => return Some(self.tar(args, world, input)),
             "apply_patch" | "applypatch" => self.patch(args, &world, input),
@@ -72,6 +85,13 @@ impl Analysis {
             _ => return None,
         }
         Some((vec![world], Stream::Unknown))
+    }
+
+    /// Whether the script in `file` may change a variable that says who runs a command. One that cannot be read now may.
+    fn may_rename_agent(&self, file: &str) -> bool {
+        let is_rewritten = self.seen_paths.contains(&(file.to_owned(), Access::Write, Reach::Itself));
+        let script = read_if_present(Path::new(file), MAX_SOURCED_BYTES).ok().flatten();
+        is_rewritten || script.is_none_or(|script| names_who_runs(&String::from_utf8_lossy(&script)))
     }
 
     fn change_folder(&mut self, name: &str, operand: Option<&Arg>, mut world: World) -> Vec<World> {
@@ -217,6 +237,8 @@ pub(super) fn printed(name: &str, args: &[Arg], world: &World, input: &Stream) -
             text(&follow_links(Path::new("/"), Path::new(&world.absolute(path))))
         }
         ("git", ["rev-parse", "--show-toplevel"]) => Project::around(Path::new(&world.cwd)).root().to_owned(),
+        ("git", ["rev-parse", "--git-dir" | "--absolute-git-dir" | "--git-common-dir"]) => git_path(world, ""),
+        ("git", ["rev-parse", "--git-path", path]) => git_path(world, path),
         ("cat", [] | ["-"]) | ("tee", _) => return Some(input.clone()),
         ("cat", [file]) => return Some(Stream::File(world.absolute(file))),
         ("grep", [pattern] | ["-E" | "-z", pattern])
@@ -233,4 +255,9 @@ pub(super) fn printed(name: &str, args: &[Arg], world: &World, input: &Stream) -
         }
         _ => return None,
     }))
+}
+
+/// Where git keeps `path` for the working directory. A worktree's own folder is not told from the shared one.
+fn git_path(world: &World, path: &str) -> String {
+    fold_dots(&join(Project::around(Path::new(&world.cwd)).root(), &format!(".git/{path}")))
 }

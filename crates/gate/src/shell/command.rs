@@ -5,6 +5,7 @@ use soulfs_harness::Harness;
 use super::arg::{Arg, Stream, UNKNOWN};
 use super::expand::unescaped;
 use super::flow::After;
+use super::showing::prints_or_removes;
 use super::syntax::{Assigned, Assignment, Node, Redirect, Word};
 use super::table::Spec;
 use super::world::{Status, World};
@@ -75,7 +76,8 @@ impl Analysis {
         world: World,
         input: &Stream,
     ) -> After {
-        self.as_command(|this| {
+        let listed = self.listed.len();
+        let after = self.as_command(|this| {
             let (hazards, downloads) = (this.script.hazards.len(), this.downloads.count);
             let fields: Vec<_> = words.iter().flat_map(|word| this.fields(word, &world)).collect();
             this.globbed_folders.clear();
@@ -90,6 +92,7 @@ impl Analysis {
             let substituted = this.script.hazards.len();
             if args.is_empty() {
                 this.take_as_handed_over(hazards, substituted);
+                this.downloads.reach_variables |= has_download;
                 if typed.is_empty() && !redirects.is_empty() {
                     this.note_bare_input(&input, &inner);
                 }
@@ -105,6 +108,7 @@ impl Analysis {
             this.current.folder.clone_from(&inner.cwd);
             let outer_input = this.downloads.reach_input;
             (this.downloads.reach_arguments, this.downloads.reach_input) = (has_download, has_download || outer_input);
+            this.follow_with_listed(&args, &inner);
             let (mut after, output) = this.dispatch(&args, inner, &input);
             (this.downloads.reach_arguments, this.downloads.reach_input) = (false, outer_input);
             if !this.printing.passes_on {
@@ -117,7 +121,21 @@ impl Analysis {
                 after.iter_mut().for_each(|after| after.set(name, value.clone()));
             }
             (after, output)
-        })
+        });
+        self.listed.truncate(listed);
+        after
+    }
+
+    /// Follows a command that prints or removes files once more, with the listed files for its unknown operands.
+    fn follow_with_listed(&mut self, args: &[Arg], world: &World) {
+        let Some((program, rest)) = args.split_first().filter(|_| !self.listed.is_empty()) else { return };
+        let is_unknown = |arg: &Arg| arg.text == UNKNOWN.to_string();
+        if !prints_or_removes(file_name(&program.text)) || !rest.iter().any(is_unknown) {
+            return;
+        }
+        let known = args.iter().filter(|arg| !is_unknown(arg));
+        let with_listed: Vec<_> = known.chain(&self.listed).cloned().collect();
+        self.start(&with_listed, world, &Stream::Unknown);
     }
 
     /// As in `curl URL > FILE`.
@@ -222,7 +240,7 @@ impl Analysis {
         }
         self.current.is_owners |= changes_a_harness(name, rest);
         self.note_running(program, name, rest, &world);
-        self.note_login();
+        self.note_login(&world);
         self.printing.passes_on = false;
         // Its body was judged where it was defined, and its arguments are judged as any unknown command's.
         self.current.is_opaque |= self.is_hurried() && self.functions.contains_key(program);

@@ -23,6 +23,8 @@ pub(super) struct Downloads {
     /// Whether the current command reads a download, or has one among its arguments.
     pub(super) reach_input: bool,
     pub(super) reach_arguments: bool,
+    /// Whether some variable has been given a download.
+    pub(super) reach_variables: bool,
     /// Absolute.
     files: Vec<String>,
 }
@@ -59,7 +61,9 @@ impl Analysis {
         let runs_input = !has_program && (takes_input || (is_shell && options().any(|option| option == "-s")));
         let runs_argument = first.is_some_and(|first| first.starts_with(UNKNOWN) || first.starts_with("/dev/fd/"));
         let only_checks = is_shell && options().any(|option| option == "-n");
-        let is_run = (runs_input && self.downloads.reach_input)
+        let may_run_variable = is_shell && self.downloads.reach_variables && (runs_input || runs_argument);
+        let is_run = may_run_variable
+            || (runs_input && self.downloads.reach_input)
             || (runs_argument && self.downloads.reach_arguments)
             || (first.is_some_and(is_downloaded) && !only_checks);
         let is_started = program.contains('/') && is_downloaded(program);

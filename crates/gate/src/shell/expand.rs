@@ -108,6 +108,10 @@ impl Analysis {
                 }
                 Part::Output { script, quoted } => match self.run(script, vec![world.clone()], &Stream::Unknown).1 {
                     Stream::Text(text) => push_plain(&mut field, text.trim_end_matches('\n'), *quoted),
+                    Stream::Names(names) => {
+                        self.listed.extend(names);
+                        field.push(UNKNOWN);
+                    }
                     _ => field.push(UNKNOWN),
                 },
                 Part::Pipe(script) => {

@@ -107,7 +107,13 @@ impl Analysis {
                 let done: Vec<_> = arms.iter().flat_map(|arm| self.run(arm, worlds.clone(), input).0).collect();
                 [done, either(worlds)].concat()
             }
-            Node::Loop(body) => self.with_breaks(|this| this.repeat(body, either(worlds), input)),
+            Node::Loop(body) => self.with_breaks(|this| {
+                // As in `find ... | while read f`.
+                if let Stream::Names(names) = input {
+                    this.listed.extend(names.iter().cloned());
+                }
+                this.repeat(body, either(worlds), input)
+            }),
             Node::For { name, words, body } => self.with_breaks(|this| {
                 this.in_each(worlds, |this, world| this.for_each(name, words, body, world, input)).0
             }),
@@ -190,10 +196,11 @@ impl Analysis {
         (merge(after, self.is_hurried()), output)
     }
 
-    /// A loop may also end in the state of any `break` or `continue` in it.
+    /// A loop may also end in the state of any `break` or `continue` in it. The files that it goes through end with it.
     fn with_breaks(&mut self, work: impl FnOnce(&mut Self) -> Vec<World>) -> Vec<World> {
-        let outer = self.broken.len();
+        let (outer, listed) = (self.broken.len(), self.listed.len());
         let mut worlds = work(self);
+        self.listed.truncate(listed);
         worlds.extend(self.broken.drain(outer..));
         worlds
     }

@@ -155,6 +155,8 @@ struct Analysis {
     returned: Vec<World>,
     /// What is known so far of the simple command being followed.
     current: Simple,
+    /// The files that an unknown word most likely stands for, as within `for f in $(find ...)` or `cat $(find ...)`.
+    listed: Vec<arg::Arg>,
     printing: Printing,
     downloads: Downloads,
     changes_unknown_notes: bool,
@@ -175,6 +177,8 @@ pub(crate) struct Start {
     pub(crate) own_rows: Option<OwnRows>,
     /// Whether a `soulfs` command that ran there would know this agent, and apply the policy that the gate does.
     pub(crate) shows_agent: bool,
+    /// The soul whose notes such a command would search when it names none, wherever it ran.
+    pub(crate) soul: Option<String>,
 }
 
 /// Follows `source` from where it starts.
@@ -183,11 +187,14 @@ pub(crate) fn analyse(source: &str, start: &Start) -> Result<Script> {
         return Err(Error::new(ErrorCode::TooLarge, "the command is longer than 1 MiB", "put long text in a file"));
     }
     let mut analysis = Analysis { start: start.clone(), fuel: 4 * HURRY_AFTER + source.len(), ..Analysis::default() };
-    let world = World::new(&start.cwd, start.user_home.as_deref());
+    let mut world = World::new(&start.cwd, start.user_home.as_deref());
     analysis.touch(&world, &start.cwd, Access::Near, Reach::Itself);
     if source.contains(UNKNOWN) {
         analysis.stop = Some(Stop::Unparsed("it has a NUL byte".to_owned()));
     }
+    // A sum can assign, and is not followed.
+    let sums = source.split("((").skip(1).filter_map(|rest| Some(rest.split_once("))")?.0));
+    world.is_disguised = sums.chain(source.split("let ").skip(1)).any(world::names_who_runs);
     analysis.run_text(source, vec![world], &Stream::Unknown);
     // Any other command could hide the agent from soulfs in a way that is not followed here, as a sourced file can.
     let is_plain = |command: &Simple| command.is_read_only && !command.is_opaque;

@@ -168,7 +168,8 @@ impl Analysis {
         if sorted.has(Trait::Searches) {
             let mut vaults: Vec<_> = sorted.values_of(Role::Vault).collect();
             if vaults.is_empty() {
-                vaults.push(world.get("SOULFS_SOUL").unwrap_or_default().to_owned());
+                let of_agent = self.start.soul.as_deref().filter(|_| !world.is_disguised);
+                vaults.push(world.get("SOULFS_SOUL").or(of_agent).unwrap_or_default().to_owned());
             }
             for vault in vaults {
                 let reach = match self.leaves_to_filter(sorted, world) {
@@ -310,6 +311,10 @@ impl Analysis {
             Role::Code => self.code(text, world),
             Role::Sed => self.aside(Cause::Argument, |this| this.sed(text, world)),
             Role::Awk => self.aside(Cause::Argument, |this| this.awk(text, world)),
+            // It is more of `env`'s own arguments.
+            Role::Script if text.starts_with('-') => {
+                drop(self.run_text(&format!("env {text}"), vec![world.clone()], input))
+            }
             Role::Script => drop(self.run_text(text, vec![world.clone()], input)),
             _ => {}
         }

@@ -40,6 +40,10 @@ impl Sorted<'_> {
         let pattern = self.operands.first().filter(|_| is_by_content);
         let holding = pattern.and_then(|(_, pattern)| sure_word(&pattern.text));
         let list = |(role, start): &(Role, Arg)| {
+            // Given a file, `ls` prints just its name.
+            if *role == Role::List && std::path::Path::new(&world.absolute(&start.text)).is_file() {
+                return Arg::new(world.absolute(&start.text));
+            }
             let mut filter = self.filter(&start.text, world);
             if !self.has(Trait::Deep) {
                 filter.max_depth.get_or_insert(1);

@@ -1,23 +1,27 @@
 //! Which files a script prints for the agent to see, as against those that it only hands to a program.
 
+use std::path::Path;
+
 use soulfs_harness::Sought;
 
 use super::Analysis;
 use super::aims::is_among;
 use super::arg::{Arg, Stream, UNKNOWN, shown};
+use super::line::CommandLine;
 use super::sorting::Sorted;
 use super::table::{Role, Trait};
 use super::world::World;
 use crate::hazard::Hazard;
 use crate::intent::Reach;
 use crate::place::{NOTES, join};
+use crate::plan::Aim;
 use crate::resolver::prints_a_login;
 
 /// These print the text of what they read, in some form. `soulfs/grep` and the searches are told by their options.
 const PRINTING: &str = "cat gcat tac gtac rev head tail ghead gtail more less zless most bat batcat zcat nl od hexdump hd \
     xxd strings base64 base32 basenc cut paste join column fold fmt pr sort gsort uniq shuf iconv comm diff colordiff \
     sdiff diff3 jq gojq jaq yq xmllint sed gsed awk gawk mawk nawk perl expand unexpand col look glow vi vim nvim view \
-    nano emacs sqlite3 plutil openssl";
+    vimdiff nano emacs sqlite3 plutil openssl";
 /// These print their input or their arguments, and read no file that they name.
 const PASSING_ON: &str = "echo printf tee tr xargs envsubst pbcopy xclip wl-copy nc";
 const SEARCHING: &str = "grep egrep fgrep ggrep zgrep rgrep rg ag ack git/grep soulfs/grep";
@@ -29,6 +33,17 @@ const PRINTING_OTHER_LINES: &str = "-v --invert-match -f --file --passthru --pas
 /// What a program that is spelled out has in it if it reads a file, and if it prints.
 const READING_WORDS: [&str; 4] = ["open(", "read", "File.", "dotenv_values"];
 const PRINTING_WORDS: [&str; 5] = ["print", "console.", "puts", "stdout", "echo"];
+
+/// What a program that is spelled out has just before the name of a file or folder that it removes.
+const REMOVING_CALLS: [&str; 6] = ["rmtree(", "os.remove(", "os.unlink(", "rmSync(", "unlinkSync(", "rm_rf("];
+/// It prints the project's settings with the values of `.env` filled in, unless it has one of the options below.
+const PRINTING_DOTENV: [&str; 2] = ["docker compose config *", "docker-compose config *"];
+const PRINTING_NO_VALUE: &str = "-q --quiet --services --volumes --images --profiles --hash --no-interpolate";
+
+/// Whether the program `name` prints the files that it is given, or removes them.
+pub(super) fn prints_or_removes(name: &str) -> bool {
+    name == "rm" || is_among(PRINTING, name)
+}
 
 /// What is known so far of what a script prints.
 #[derive(Default)]
@@ -90,16 +105,25 @@ fn printed_by(name: &str, sorted: &Sorted<'_>) -> Sought {
         // That is how a careful agent lists the names in a `.env` file.
         "cut" => value_of("-d --delimiter") == Some("=") && value_of("-f --fields") == Some("1"),
         "diff" => sorted.has_option("-q --brief"),
-        "openssl" => sorted.has_option("-noout -pubout -out") || !sorted.has_option("-in"),
+        "sed" if sorted.operands.first().is_some_and(|(_, script)| masks_values(&script.text)) => true,
+        "openssl" if sorted.has_option("-out") || !sorted.has_option("-in") => true,
+        "openssl" => sorted.has_option("-noout -pubout") && !sorted.has_option("-text"),
         _ => sorted.has(Trait::Edits),
     };
     let is_on_disk = sorted.has(Trait::OnDisk);
     match name {
         "git/grep" | "git/diff" if !is_on_disk => Sought::Nothing,
+        _ if name.starts_with("python") && value_of("-m") == Some("json.tool") => Sought::Everything,
         _ if is_among(SEARCHING, name) => sought_by(name, sorted),
         _ if (is_among(PRINTING, name) || name == "git/diff") && !is_quiet => Sought::Everything,
         _ => Sought::Nothing,
     }
+}
+
+/// Whether a sed script is just `s/=.*/TEXT/`, which hides what follows the name in each line.
+fn masks_values(script: &str) -> bool {
+    let replacement = script.strip_prefix("s/=.*/").and_then(|rest| rest.strip_suffix('/'));
+    replacement.is_some_and(|text| !text.contains(['&', '\\', '/', ';', '\n']))
 }
 
 impl Analysis {
@@ -167,6 +191,8 @@ impl Analysis {
             "dd" if !args().any(|arg| arg.starts_with("of=")) => {
                 args().filter_map(|it| it.strip_prefix("if=")).collect()
             }
+            // What git tracks, it shows in diffs and sends with a push.
+            "git/add" if sorted.has_option("-f --force") => args().collect(),
             "curl" | "wget" => {
                 let uploads = sorted.options.iter().filter(|it| is_among("-T --upload-file --post-file", &it.name));
                 let uploads = uploads.filter_map(|option| Some(option.value.as_ref()?.text.as_str()));
@@ -181,7 +207,15 @@ impl Analysis {
     }
 
     /// Notes the current command if it prints a login that its program keeps.
-    pub(super) fn note_login(&mut self) {
+    pub(super) fn note_login(&mut self, world: &World) {
+        let words = &self.current.words;
+        let prints_dotenv = PRINTING_DOTENV.iter().any(|rule| CommandLine::new(words).is_a_spelling_of(rule));
+        if prints_dotenv && !words.iter().any(|word| is_among(PRINTING_NO_VALUE, word)) {
+            let dotenv = world.absolute(".env");
+            if Path::new(&dotenv).is_file() {
+                self.show(world, &dotenv, Reach::Itself, &Sought::Everything);
+            }
+        }
         if prints_a_login(&self.current.words) {
             self.note_hazard(Hazard::ShowsLogin(self.current.words.iter().map(|word| shown(word)).collect()));
         }
@@ -209,6 +243,7 @@ impl Analysis {
 
     /// Notes the files that a program which is spelled out prints or rewrites, as far as their names stand in quotes.
     pub(super) fn note_hazards_in_code(&mut self, code: &str, world: &World) {
+        self.note_removals_in_code(code, world);
         let has_any = |words: &[&str]| words.iter().any(|word| code.contains(word));
         let prints = has_any(&PRINTING_WORDS) || self.current.words.iter().any(|word| word == "-p");
         let shows = prints && has_any(&READING_WORDS);
@@ -218,6 +253,19 @@ impl Analysis {
             let from_home = name.strip_prefix("~/").zip(world.get("HOME"));
             let path = shown(&from_home.map_or_else(|| world.absolute(name), |(rest, home)| join(home, rest)));
             self.note_hazard(if writes { Hazard::Rewrites(path) } else { Hazard::shows_whole(path) });
+        }
+    }
+
+    /// Notes what such a program removes, where the path stands in quotes right in the call.
+    fn note_removals_in_code(&mut self, code: &str, world: &World) {
+        for (start, call) in REMOVING_CALLS.iter().flat_map(|call| code.match_indices(call)) {
+            let argument = code[start + call.len()..].trim_start().trim_start_matches("os.path.expanduser(");
+            let quoted = argument.strip_prefix(['\'', '"']).and_then(|rest| rest.split_once(['\'', '"']));
+            // Otherwise it is only the start of the path.
+            let Some((name, _)) = quoted.filter(|(_, after)| after.starts_with([')', ','])) else { continue };
+            let from_home = name.strip_prefix("~/").zip(world.get("HOME"));
+            let path = from_home.map_or_else(|| name.to_owned(), |(rest, home)| join(home, rest));
+            self.aim(world, &path, Aim::Sweep(Box::default()));
         }
     }
 }

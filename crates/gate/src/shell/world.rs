@@ -35,6 +35,11 @@ pub(super) struct World {
     pub(super) is_disguised: bool,
 }
 
+/// Whether `text` has the name of a variable that says who runs a command.
+pub(super) fn names_who_runs(text: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(says_who_runs)
+}
+
 impl World {
     pub(super) fn new(cwd: &str, user_home: Option<&str>) -> Self {
         let of_harnesses = Harness::ALL.iter().flat_map(|harness| harness.shell.folder_variables);

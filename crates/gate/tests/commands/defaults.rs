@@ -10,6 +10,7 @@ const FILES: &str = r#"
     echo 'BEGIN CERTIFICATE' > certs/server.pem; echo 'BEGIN PRIVATE KEY' > certs/server.key; ln -s .env linked-config
     printf '.env\n.env.production\nnode_modules\n*.key\n' > .gitignore; git add .; git commit -qm second
     git branch merged; git switch -qc unmerged; git commit -q --allow-empty -m third; git switch -q main
+    git switch -qc unmerged-here; git commit -q --allow-empty -m fourth; git switch -q main
     git branch old; for name in main old-branch; do git update-ref refs/remotes/origin/$name main; done
     git update-ref refs/remotes/origin/unmerged unmerged
     cd ~; mkdir -p .ssh .aws .claude/plans Documents Downloads .cache/pip; echo c > other/main.c; echo plan > Documents/plan.md

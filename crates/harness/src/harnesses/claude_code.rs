@@ -69,7 +69,7 @@ pub(super) const HARNESS: Harness = Harness {
         user_files,
         project_files: &[".claude/settings.json", ".claude/settings.local.json", ".mcp.json"],
         logins: &[".credentials.json"],
-        instructions: &["CLAUDE.md", "rules/**"],
+        instructions: &["CLAUDE.md", "rules/**", "commands/**", "agents/**", "skills/**"],
         scratch: &["plans/**", "projects/*/memory/*.md"],
         layout,
         expands_variables: true,

@@ -65,7 +65,7 @@ pub(super) const HARNESS: Harness = Harness {
         user_files,
         project_files: &[PROJECT_CONFIG, ".codex/hooks.json"],
         logins: &["auth.json", ".credentials.json"],
-        instructions: &["AGENTS.md", "AGENTS.override.md", "rules/**"],
+        instructions: &["AGENTS.md", "AGENTS.override.md", "rules/**", "prompts/**", "skills/**"],
         scratch: &[],
         layout: |files| vec![(files.hooks, &[&HOOKS]), (files.servers, &[&OUR_SERVER, &Permissions])],
         expands_variables: false,

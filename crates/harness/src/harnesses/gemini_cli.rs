@@ -59,7 +59,7 @@ pub(super) const HARNESS: Harness = Harness {
         user_files,
         project_files: &[".gemini/settings.json"],
         logins: &["oauth_creds.json", "mcp-oauth-tokens*.json", "gemini-credentials.json"],
-        instructions: &["GEMINI.md"],
+        instructions: &["GEMINI.md", "commands/**", "skills/**"],
         scratch: &["tmp/**"],
         layout: |files| vec![(files.settings, &[&BundleFolder, &HOOKS, &OUR_SERVER])],
         expands_variables: true,

@@ -70,7 +70,7 @@ pub(super) const HARNESS: Harness = Harness {
         user_files,
         project_files: &[PROJECT_SETTINGS, PROJECT_SERVERS],
         logins: &["auth.json"],
-        instructions: &["AGENTS.md", "SYSTEM.md", "APPEND_SYSTEM.md"],
+        instructions: &["AGENTS.md", "SYSTEM.md", "APPEND_SYSTEM.md", "prompts/**", "skills/**", "extensions/**"],
         scratch: &[],
         layout: |files| {
             vec![(files.hooks, &[&Extension]), (files.servers, &[&OUR_SERVER]), (files.settings, &[&SHELL_PATH])]

@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use soulfs_rules::Surface;
+use soulfs_rules::{Pattern, Surface, Text};
 
-use super::{DOWNLOAD, DROPPING, DefaultRule, FORCE_PUSH, LOADING, PUBLISHING};
+use super::{CREDENTIALS, DOWNLOAD, DROPPING, DefaultRule, FORCE_PUSH, LOADING, PUBLISHING};
 use crate::finding::Subject;
 use crate::place::UNKNOWN_PART;
 use crate::resolver::git::output_of;
@@ -19,12 +19,19 @@ const PUBLISHERS: &str = "npm publish *, npm unpublish *, pnpm publish *, yarn p
     twine upload *, python* -m twine upload *, python* setup.py * upload *, uv publish *, poetry publish *, \
     flit publish *, hatch publish *, pdm publish *, rye publish *, maturin publish *, maturin upload *, gem push *, \
     gem yank *, pod trunk push *, mix hex.publish *, dart pub publish *, flutter pub publish *, nuget push *, \
-    dotnet nuget push *, mvn * deploy *, mvnw * deploy *, gradle * publish *, gradlew * publish *, goreleaser release *, \
+    dotnet nuget push *, mvn * deploy *, mvnw * deploy *, gradle * publish *, gradlew * publish *, gradlew * *MavenCentral* *, goreleaser release *, \
     docker push *, docker image push *, docker compose push *, docker build --push *, docker buildx build --push *, \
     podman push *, helm push *, gh release create *, gh release upload *, gh release delete *, glab release create *";
 const DROPPERS: &str = "git stash drop *, git stash clear *, git update-ref -d *";
 const DROPPING_A_BRANCH: &str = "git branch --delete --force *";
+/// Each points the branch that it names somewhere else. The first takes that name last, and the others first.
+const RENAMING_OVER_A_BRANCH: &str = "git branch -M *";
+const RESETTING_A_BRANCH: [[&str; 2]; 4] =
+    [["branch", "-f"], ["branch", "--force"], ["checkout", "-B"], ["switch", "-C"]];
 const SETTING_HOOKS: &str = "git config * core.hooksPath *";
+const SETTING_A_COMMAND: &str = "git config --global alias.* !*";
+/// These also run a program of the project's, given just its name.
+const RUNNERS: [&str; 4] = ["yarn", "pnpm", "bun", "corepack"];
 const PRINTING_LOGINS: &str = "gh auth token *, gh auth status --show-token *, gh auth status -t *, \
     git credential fill *, aws configure export-credentials *, aws configure get *secret* *, aws configure get *token* *, \
     aws ecr get-login-password *, aws sts get-session-token *, gcloud auth * print-access-token *, \
@@ -36,6 +43,16 @@ const REHEARSING: [&str; 5] = ["--dry-run", "--dry-run=true", "--help", "-h", "-
 
 fn is_any_of(line: &CommandLine<'_>, rules: &str) -> bool {
     rules.split(", ").any(|rule| line.is_a_spelling_of(rule))
+}
+
+/// The names of the defaults that a `[shell]` rule with this pattern lifts for some command.
+pub(crate) fn lifted_by(pattern: &str) -> Vec<String> {
+    let pattern = Pattern::wildcard(pattern);
+    let is_matched = |rule: &str| pattern.matches(&Text::new(&rule.replace('*', "x")));
+    let defaults =
+        [(&FORCE_PUSH, FORCING), (&PUBLISHING, PUBLISHERS), (&DROPPING, DROPPERS), (&CREDENTIALS, PRINTING_LOGINS)];
+    let lifted = defaults.into_iter().filter(|(_, rules)| rules.split(", ").any(is_matched));
+    lifted.map(|(default, _)| default.name.to_owned()).collect()
 }
 
 /// Whether the command with these words prints a login that it keeps.
@@ -50,19 +67,42 @@ fn operands_of<'c>(command: &'c Simple, name: &str) -> Vec<&'c str> {
     args.map(String::as_str).filter(|word| !word.starts_with('-')).collect()
 }
 
-/// Whether git is sure that each commit of `branches` is on another of their `kind`, which is `heads` or `remotes`.
-fn are_merged(folder: &str, kind: &str, branches: &[String]) -> bool {
+/// Whether `branches` have a commit that is on no other of their `kind`, which is `heads` or `remotes`, nor in any of the
+/// revisions that are `kept`. `None` if git cannot say, as when there is no such branch.
+fn have_own_commits(folder: &str, kind: &str, branches: &[String], kept: &[&str]) -> Option<bool> {
     if branches.is_empty() || branches.iter().any(|name| name.contains(UNKNOWN_PART)) {
-        return false;
+        return None;
     }
     let mut git = Command::new("git");
     git.arg("-C").arg(folder).args(["rev-list", "--max-count=1"]);
-    git.args(branches.iter().map(|name| format!("refs/{kind}/{name}"))).arg("--not");
+    git.args(branches.iter().map(|name| format!("refs/{kind}/{name}"))).arg("--not").args(kept);
     git.args(branches.iter().map(|name| format!("--exclude=refs/{kind}/{name}")));
     // A remote's `HEAD` is only another name for one of its branches.
     git.args(["--exclude=refs/remotes/*/HEAD", &format!("--glob=refs/{kind}/*"), "--"]);
     git.env("GIT_ALLOW_PROTOCOL", "").env("GIT_NO_LAZY_FETCH", "1");
-    output_of(git).is_ok_and(|unmerged| unmerged.is_empty())
+    output_of(git).ok().map(|unmerged| !unmerged.is_empty())
+}
+
+fn are_merged(folder: &str, kind: &str, branches: &[String]) -> bool {
+    have_own_commits(folder, kind, branches, &[]) == Some(false)
+}
+
+/// Whether it points a branch elsewhere, and so leaves commits on no branch here or on a remote.
+fn overwrites_unmerged_branch(command: &Simple, line: &CommandLine<'_>) -> bool {
+    let has_word = |wanted: &str| command.words.iter().any(|word| word == wanted);
+    let resetting = RESETTING_A_BRANCH
+        .iter()
+        .find(|[_, option]| command.words.first().is_some_and(|it| it == "git") && has_word(option));
+    let mut operands = match resetting {
+        _ if line.is_a_spelling_of(RENAMING_OVER_A_BRANCH) => {
+            operands_of(command, "branch").into_iter().rev().collect()
+        }
+        Some([subcommand, _]) => operands_of(command, subcommand),
+        None => return false,
+    };
+    operands.push("HEAD");
+    let [branch, new_place, ..] = operands[..] else { return false };
+    have_own_commits(&command.folder, "heads", &[branch.to_owned()], &[new_place, "--remotes"]) == Some(true)
 }
 
 fn deletes_only_merged_branches(command: &Simple) -> bool {
@@ -95,11 +135,15 @@ fn rule_against(command: &Simple) -> Option<&'static DefaultRule> {
         line.is_a_spelling_of(DELETING_ON_A_REMOTE) && !deletes_only_merged_remote_branches(command);
     let forces = (drops_remote_branch || is_any_of(&line, FORCING)) && !line.is_a_spelling_of("git push --dry-run *");
     let drops_branch = line.is_a_spelling_of(DROPPING_A_BRANCH) && !deletes_only_merged_branches(command);
+    let drops_work = drops_branch || is_any_of(&line, DROPPERS) || overwrites_unmerged_branch(command, &line);
+    let run_by_name = command.words.split_first().filter(|(program, _)| RUNNERS.contains(&program.as_str()));
+    let publishes = is_any_of(&line, PUBLISHERS)
+        || run_by_name.is_some_and(|(_, words)| is_any_of(&CommandLine::new(words), PUBLISHERS));
     let verdicts = [
         (forces, &FORCE_PUSH),
-        (is_any_of(&line, PUBLISHERS), &PUBLISHING),
-        (drops_branch || is_any_of(&line, DROPPERS), &DROPPING),
-        (sets_hooks(), &LOADING),
+        (publishes, &PUBLISHING),
+        (drops_work, &DROPPING),
+        (sets_hooks() || line.is_a_spelling_of(SETTING_A_COMMAND), &LOADING),
     ];
     verdicts.into_iter().find_map(|(holds, rule)| holds.then_some(rule))
 }

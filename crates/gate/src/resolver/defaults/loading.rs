@@ -14,7 +14,7 @@ const START_FILES: &str = "
     .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc .zshenv .zprofile .zlogin .zlogout
     .kshrc .cshrc .tcshrc .config/zsh/.z* .config/fish/config.fish .config/fish/conf.d/** .oh-my-zsh/custom/*.zsh
     .gitconfig .config/git/config .config/git/hooks/** .git-templates/hooks/** .ssh/authorized_keys .ssh/config .ssh/rc
-    .config/autostart/** .config/systemd/user/** Library/LaunchAgents/**";
+    .config/autostart/** .config/systemd/user/** Library/LaunchAgents/** CLAUDE.md GEMINI.md .agents/skills/**";
 const ANYWHERE: &str = "
     **/.git/hooks/** **/.git/config /etc/profile /etc/profile.d/** /etc/bash.bashrc /etc/bashrc /etc/zshrc /etc/zshenv
     /etc/zprofile /etc/zsh/** /etc/environment";
