@@ -158,12 +158,15 @@ impl Project {
         Self(Folder { named: text(named.unwrap_or(real)), real: text(&by_first_path(real)) })
     }
 
-    /// The nearest project that this one lies in. A repository of dotfiles in the home folder is none.
+    /// The nearest project that this one lies in.
     pub(crate) fn enclosing(&self) -> Option<Self> {
-        let is_dotfiles =
-            |folder: &Path| std::env::home_dir().is_some_and(|home| home == folder) && !has(folder, PROJECT_POLICY);
-        let mut above = Path::new(self.root()).ancestors().skip(1);
-        above.find(|folder| is_root(folder) && !is_dotfiles(folder)).map(Self::around)
+        // A `.git` in these is a repository of dotfiles, or a stray, and not the project of all that lies below.
+        let is_shared = |folder: &Path| {
+            ["/", "/tmp", "/private/tmp"].map(Path::new).contains(&folder)
+                || std::env::home_dir().as_deref() == Some(folder)
+        };
+        let is_project = |folder: &&Path| has(folder, PROJECT_POLICY) || (has(folder, ".git") && !is_shared(folder));
+        Path::new(self.root()).ancestors().skip(1).find(is_project).map(Self::around)
     }
 
     /// Whether it is a project in its own right, and not just a folder that something runs in.

@@ -26,7 +26,7 @@ use self::aliases::Aliases;
 use self::built_in::BuiltIn;
 pub use self::built_in::PRIVATE_FOLDERS;
 use self::defaults::Defaults;
-pub(crate) use self::defaults::{lifted_by, prints_a_login};
+pub(crate) use self::defaults::lifted_by;
 pub use self::denied::{PathDenial, denied_paths};
 pub(crate) use self::reached::{effects_of, removals_of};
 pub use self::tracked::{git_folder, tracked_names};

@@ -5,7 +5,6 @@ use soulfs_harness::Harness;
 use super::arg::{Arg, Stream, UNKNOWN};
 use super::expand::unescaped;
 use super::flow::After;
-use super::showing::prints_or_removes;
 use super::syntax::{Assigned, Assignment, Node, Redirect, Word};
 use super::table::Spec;
 use super::world::{Status, World};
@@ -92,7 +91,7 @@ impl Analysis {
             let substituted = this.script.hazards.len();
             if args.is_empty() {
                 this.take_as_handed_over(hazards, substituted);
-                this.downloads.reach_variables |= has_download;
+                this.downloads.reach_variables |= this.downloads.count > downloads;
                 if typed.is_empty() && !redirects.is_empty() {
                     this.note_bare_input(&input, &inner);
                 }
@@ -124,18 +123,6 @@ impl Analysis {
         });
         self.listed.truncate(listed);
         after
-    }
-
-    /// Follows a command that prints or removes files once more, with the listed files for its unknown operands.
-    fn follow_with_listed(&mut self, args: &[Arg], world: &World) {
-        let Some((program, rest)) = args.split_first().filter(|_| !self.listed.is_empty()) else { return };
-        let is_unknown = |arg: &Arg| arg.text == UNKNOWN.to_string();
-        if !prints_or_removes(file_name(&program.text)) || !rest.iter().any(is_unknown) {
-            return;
-        }
-        let known = args.iter().filter(|arg| !is_unknown(arg));
-        let with_listed: Vec<_> = known.chain(&self.listed).cloned().collect();
-        self.start(&with_listed, world, &Stream::Unknown);
     }
 
     /// As in `curl URL > FILE`.

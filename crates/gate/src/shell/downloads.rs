@@ -15,20 +15,6 @@ const INTERPRETERS: &str = "python node nodejs perl ruby php lua pwsh";
 /// With one of these an interpreter has its program from the command line, and its input is only data.
 const GIVING_A_PROGRAM: &str = "-c -m -e -E -p -r -ne -pe -lne -ane --eval --print";
 
-/// What a script has downloaded so far.
-#[derive(Default)]
-pub(super) struct Downloads {
-    /// How many commands have downloaded something.
-    pub(super) count: usize,
-    /// Whether the current command reads a download, or has one among its arguments.
-    pub(super) reach_input: bool,
-    pub(super) reach_arguments: bool,
-    /// Whether some variable has been given a download.
-    pub(super) reach_variables: bool,
-    /// Absolute.
-    files: Vec<String>,
-}
-
 impl Analysis {
     /// Notes the files that a command of the table downloads. `name` is its row's.
     pub(super) fn note_download(&mut self, name: &str, sorted: &Sorted<'_>, world: &World) {

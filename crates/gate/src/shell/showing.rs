@@ -13,9 +13,8 @@ use super::table::{Role, Trait};
 use super::world::World;
 use crate::hazard::Hazard;
 use crate::intent::Reach;
-use crate::place::{NOTES, join};
+use crate::place::{NOTES, file_name, join};
 use crate::plan::Aim;
-use crate::resolver::prints_a_login;
 
 /// These print the text of what they read, in some form. `soulfs/grep` and the searches are told by their options.
 const PRINTING: &str = "cat gcat tac gtac rev head tail ghead gtail more less zless most bat batcat zcat nl od hexdump hd \
@@ -30,6 +29,13 @@ const BASIC_SEARCHING: &str = "grep ggrep zgrep rgrep git/grep";
 const PRINTING_NO_LINE: &str = "-l -L -c -q --files --files-with-matches --files-without-match --count --count-matches \
     --quiet --silent --name-only";
 const PRINTING_OTHER_LINES: &str = "-v --invert-match -f --file --passthru --passthrough -z --null-data -U --multiline";
+/// These print a login that their program keeps. Each is written as a `[shell]` rule is.
+pub(crate) const PRINTING_LOGINS: &str = "gh auth token *, gh auth status --show-token *, gh auth status -t *, \
+    git credential fill *, aws configure export-credentials *, aws configure get *secret* *, aws configure get *token* *, \
+    aws ecr get-login-password *, aws sts get-session-token *, gcloud auth * print-access-token *, \
+    gcloud auth * print-identity-token *, az account get-access-token *, kubectl config view --raw *, \
+    npm config get *authToken *, security find-generic-password -w *, security find-internet-password -w *, \
+    gpg --export-secret-keys *, heroku auth:token *";
 /// What a program that is spelled out has in it if it reads a file, and if it prints.
 const READING_WORDS: [&str; 4] = ["open(", "read", "File.", "dotenv_values"];
 const PRINTING_WORDS: [&str; 5] = ["print", "console.", "puts", "stdout", "echo"];
@@ -41,17 +47,8 @@ const PRINTING_DOTENV: [&str; 2] = ["docker compose config *", "docker-compose c
 const PRINTING_NO_VALUE: &str = "-q --quiet --services --volumes --images --profiles --hash --no-interpolate";
 
 /// Whether the program `name` prints the files that it is given, or removes them.
-pub(super) fn prints_or_removes(name: &str) -> bool {
+fn prints_or_removes(name: &str) -> bool {
     name == "rm" || is_among(PRINTING, name)
-}
-
-/// What is known so far of what a script prints.
-#[derive(Default)]
-pub(super) struct Printing {
-    /// What it has put into variables, or handed to a command, and so shows only if it prints those later.
-    loaded: Vec<Hazard>,
-    /// Whether the command that was followed last prints what it is given.
-    pub(super) passes_on: bool,
 }
 
 /// A basic regular expression as an extended one: the signs that need a backslash change places.
@@ -164,6 +161,18 @@ impl Analysis {
         self.note_other_showing(name, sorted, world);
     }
 
+    /// Follows a command that prints or removes files once more, with the listed files for its unknown operands.
+    pub(super) fn follow_with_listed(&mut self, args: &[Arg], world: &World) {
+        let Some((program, rest)) = args.split_first().filter(|_| !self.listed.is_empty()) else { return };
+        let is_unknown = |arg: &Arg| arg.text == UNKNOWN.to_string();
+        if !prints_or_removes(file_name(&program.text)) || !rest.iter().any(is_unknown) {
+            return;
+        }
+        let known = args.iter().filter(|arg| !is_unknown(arg));
+        let with_listed: Vec<_> = known.chain(&self.listed).cloned().collect();
+        self.start(&with_listed, world, &Stream::Unknown);
+    }
+
     /// With no command, `$(<FILE)` gives the file's text, and in zsh `<FILE` prints it.
     pub(super) fn note_bare_input(&mut self, input: &Stream, world: &World) {
         if let Stream::File(file) = input {
@@ -216,7 +225,8 @@ impl Analysis {
                 self.show(world, &dotenv, Reach::Itself, &Sought::Everything);
             }
         }
-        if prints_a_login(&self.current.words) {
+        let line = CommandLine::new(&self.current.words);
+        if PRINTING_LOGINS.split(", ").any(|rule| line.is_a_spelling_of(rule)) {
             self.note_hazard(Hazard::ShowsLogin(self.current.words.iter().map(|word| shown(word)).collect()));
         }
     }

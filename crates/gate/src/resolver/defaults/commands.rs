@@ -9,7 +9,7 @@ use crate::finding::Subject;
 use crate::place::UNKNOWN_PART;
 use crate::resolver::git::output_of;
 use crate::resolver::{Inquiry, Resolver, Said};
-use crate::shell::{CommandLine, Simple};
+use crate::shell::{CommandLine, PRINTING_LOGINS, Simple};
 
 const FORCING: &str = "git push --force *, git push --force-with-lease *, git push --prune *";
 const DELETING_ON_A_REMOTE: &str = "git push --delete *";
@@ -32,12 +32,6 @@ const SETTING_HOOKS: &str = "git config * core.hooksPath *";
 const SETTING_A_COMMAND: &str = "git config --global alias.* !*";
 /// These also run a program of the project's, given just its name.
 const RUNNERS: [&str; 4] = ["yarn", "pnpm", "bun", "corepack"];
-const PRINTING_LOGINS: &str = "gh auth token *, gh auth status --show-token *, gh auth status -t *, \
-    git credential fill *, aws configure export-credentials *, aws configure get *secret* *, aws configure get *token* *, \
-    aws ecr get-login-password *, aws sts get-session-token *, gcloud auth * print-access-token *, \
-    gcloud auth * print-identity-token *, az account get-access-token *, kubectl config view --raw *, \
-    npm config get *authToken *, security find-generic-password -w *, security find-internet-password -w *, \
-    gpg --export-secret-keys *, heroku auth:token *";
 /// With one of these a command changes nothing.
 const REHEARSING: [&str; 5] = ["--dry-run", "--dry-run=true", "--help", "-h", "--snapshot"];
 
@@ -53,11 +47,6 @@ pub(crate) fn lifted_by(pattern: &str) -> Vec<String> {
         [(&FORCE_PUSH, FORCING), (&PUBLISHING, PUBLISHERS), (&DROPPING, DROPPERS), (&CREDENTIALS, PRINTING_LOGINS)];
     let lifted = defaults.into_iter().filter(|(_, rules)| rules.split(", ").any(is_matched));
     lifted.map(|(default, _)| default.name.to_owned()).collect()
-}
-
-/// Whether the command with these words prints a login that it keeps.
-pub(crate) fn prints_a_login(words: &[String]) -> bool {
-    is_any_of(&CommandLine::new(words), PRINTING_LOGINS)
 }
 
 /// The operands of git's subcommand `name`. There are none after `git -C DIR`, where they are another repository's.

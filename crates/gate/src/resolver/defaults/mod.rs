@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use soulfs_harness::HarnessFiles;
 use soulfs_rules::{Case, Pattern, Source, Surface, Text, Verdict, split_fixed};
 
-pub(crate) use self::commands::{lifted_by, prints_a_login};
+pub(crate) use self::commands::lifted_by;
 use super::Resolver;
 use crate::finding::{Finding, Subject};
 use crate::place::{Folder, file_name, join};
