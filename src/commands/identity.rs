@@ -22,6 +22,8 @@ pub(super) fn bundle(context: &Context, args: IdentityArgs, digest: Option<Strin
 /// With `--project`, what the owner has chosen for that project stands in for the options that are left out.
 fn request_in_project(context: &Context, mut args: IdentityArgs) -> Result<(IdentityRequest, Door)> {
     let project = args.project.take().map(|named| named_project(&named)).transpose()?;
+    // An agent that names no soul means its own.
+    args.soul = args.soul.or(context.agent()?.and_then(|agent| agent.soul));
     let (names_soul, named_preset) = (args.soul.is_some(), args.preset.clone());
     let (mut request, door) = (identity_request(args)?, context.door()?);
     let Some(project) = project else { return Ok((request, door)) };

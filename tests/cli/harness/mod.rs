@@ -14,4 +14,5 @@ mod payloads;
 mod real;
 mod start;
 mod tools;
+mod unseen_programs;
 mod user;

@@ -158,11 +158,20 @@ impl Project {
         Self(Folder { named: text(named.unwrap_or(real)), real: text(&by_first_path(real)) })
     }
 
-    /// The project that this folder would be part of without its policy file, if there is one.
+    /// The nearest project that this one lies in.
     pub(crate) fn enclosing(&self) -> Option<Self> {
-        let root = Path::new(self.root());
-        let outer = Self::around(root.parent().filter(|_| !has(root, ".git"))?);
-        is_root(Path::new(outer.root())).then_some(outer)
+        // A `.git` in these is a repository of dotfiles, or a stray, and not the project of all that lies below.
+        let is_shared = |folder: &Path| {
+            ["/", "/tmp", "/private/tmp"].map(Path::new).contains(&folder)
+                || std::env::home_dir().as_deref() == Some(folder)
+        };
+        let is_project = |folder: &&Path| has(folder, PROJECT_POLICY) || (has(folder, ".git") && !is_shared(folder));
+        Path::new(self.root()).ancestors().skip(1).find(is_project).map(Self::around)
+    }
+
+    /// Whether it is a project in its own right, and not just a folder that something runs in.
+    pub fn has_root(&self) -> bool {
+        is_root(Path::new(self.root()))
     }
 
     /// Its folder, with no links in it.

@@ -75,7 +75,8 @@ impl Analysis {
         world: World,
         input: &Stream,
     ) -> After {
-        self.as_command(|this| {
+        let listed = self.listed.len();
+        let after = self.as_command(|this| {
             let (hazards, downloads) = (this.script.hazards.len(), this.downloads.count);
             let fields: Vec<_> = words.iter().flat_map(|word| this.fields(word, &world)).collect();
             this.globbed_folders.clear();
@@ -90,6 +91,7 @@ impl Analysis {
             let substituted = this.script.hazards.len();
             if args.is_empty() {
                 this.take_as_handed_over(hazards, substituted);
+                this.downloads.reach_variables |= this.downloads.count > downloads;
                 if typed.is_empty() && !redirects.is_empty() {
                     this.note_bare_input(&input, &inner);
                 }
@@ -105,6 +107,7 @@ impl Analysis {
             this.current.folder.clone_from(&inner.cwd);
             let outer_input = this.downloads.reach_input;
             (this.downloads.reach_arguments, this.downloads.reach_input) = (has_download, has_download || outer_input);
+            this.follow_with_listed(&args, &inner);
             let (mut after, output) = this.dispatch(&args, inner, &input);
             (this.downloads.reach_arguments, this.downloads.reach_input) = (false, outer_input);
             if !this.printing.passes_on {
@@ -117,7 +120,9 @@ impl Analysis {
                 after.iter_mut().for_each(|after| after.set(name, value.clone()));
             }
             (after, output)
-        })
+        });
+        self.listed.truncate(listed);
+        after
     }
 
     /// As in `curl URL > FILE`.
@@ -222,7 +227,7 @@ impl Analysis {
         }
         self.current.is_owners |= changes_a_harness(name, rest);
         self.note_running(program, name, rest, &world);
-        self.note_login();
+        self.note_login(&world);
         self.printing.passes_on = false;
         // Its body was judged where it was defined, and its arguments are judged as any unknown command's.
         self.current.is_opaque |= self.is_hurried() && self.functions.contains_key(program);

@@ -15,18 +15,6 @@ const INTERPRETERS: &str = "python node nodejs perl ruby php lua pwsh";
 /// With one of these an interpreter has its program from the command line, and its input is only data.
 const GIVING_A_PROGRAM: &str = "-c -m -e -E -p -r -ne -pe -lne -ane --eval --print";
 
-/// What a script has downloaded so far.
-#[derive(Default)]
-pub(super) struct Downloads {
-    /// How many commands have downloaded something.
-    pub(super) count: usize,
-    /// Whether the current command reads a download, or has one among its arguments.
-    pub(super) reach_input: bool,
-    pub(super) reach_arguments: bool,
-    /// Absolute.
-    files: Vec<String>,
-}
-
 impl Analysis {
     /// Notes the files that a command of the table downloads. `name` is its row's.
     pub(super) fn note_download(&mut self, name: &str, sorted: &Sorted<'_>, world: &World) {
@@ -59,7 +47,9 @@ impl Analysis {
         let runs_input = !has_program && (takes_input || (is_shell && options().any(|option| option == "-s")));
         let runs_argument = first.is_some_and(|first| first.starts_with(UNKNOWN) || first.starts_with("/dev/fd/"));
         let only_checks = is_shell && options().any(|option| option == "-n");
-        let is_run = (runs_input && self.downloads.reach_input)
+        let may_run_variable = is_shell && self.downloads.reach_variables && (runs_input || runs_argument);
+        let is_run = may_run_variable
+            || (runs_input && self.downloads.reach_input)
             || (runs_argument && self.downloads.reach_arguments)
             || (first.is_some_and(is_downloaded) && !only_checks);
         let is_started = program.contains('/') && is_downloaded(program);
