@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
-use soulfs_door::memory::{Briefing, KnownProject, Memory, MemoryScope, ProjectChoices, TidyOptions, Tidied};
+use soulfs_door::memory::{Briefing, KnownProject, Memory, MemoryScope, ProjectChoices, Tidied, TidyOptions};
 use soulfs_door::{IdentityRequest, Result, VaultName, working_folder};
 use soulfs_harness::Harness;
 
@@ -66,7 +66,8 @@ pub(super) fn connected_soul(home: &Path) -> Option<VaultName> {
 }
 
 fn tidy(context: &Context, TidyArgs { before, whose, preview, write }: TidyArgs) -> Result<()> {
-    let day_of = |time| Timestamp::try_from(time).unwrap_or(Timestamp::MAX).to_zoned_datetime(TimeZone::system()).date();
+    let day_of =
+        |time| Timestamp::try_from(time).unwrap_or(Timestamp::MAX).to_zoned_datetime(TimeZone::system()).date();
     let before = before.as_deref().map(time::parse).transpose()?.map(day_of);
     let (request, confirm) = (context.request(write)?, preview.confirm.as_deref().map(str::parse).transpose()?);
     let tidied = with_memory(context, whose, |memory, scope| {
@@ -75,7 +76,9 @@ fn tidy(context: &Context, TidyArgs { before, whose, preview, write }: TidyArgs)
     context.out.result(|| json!(tidied), || describe(&tidied, before.is_some()))?;
     if preview.dry_run && !tidied.moves.is_empty() && !context.out.json {
         let confirm = tidied.confirm;
-        output::tell(&format!("To do just this, repeat the command with `--confirm {confirm}` in place of `--dry-run`."));
+        output::tell(&format!(
+            "To do just this, repeat the command with `--confirm {confirm}` in place of `--dry-run`."
+        ));
     }
     Ok(())
 }

@@ -27,7 +27,9 @@ pub(super) fn run(context: &Context, args: ProjectArgs) -> Result<()> {
     let (door, recall) = (context.door()?, args.recall.map(|switch| switch == Switch::On));
     if let Some(is_on) = recall.filter(|_| args.everywhere) {
         ProjectChoices::update(door.home(), |choices| choices.set_recall_everywhere(is_on))?;
-        return context.out.result(|| json!({ "recall": is_on }), || format!("Recall is {} in every project.", on_or_off(is_on)));
+        return context
+            .out
+            .result(|| json!({ "recall": is_on }), || format!("Recall is {} in every project.", on_or_off(is_on)));
     }
     let project = named_project(args.project.as_deref().unwrap_or(Path::new(".")))?;
     let mut choices = ProjectChoices::read(door.home())?;
@@ -61,13 +63,14 @@ fn check_loads(door: &Door, choice: &ProjectChoice) -> Result<()> {
 fn show(context: &Context, door: &Door, project: &KnownProject, choice: &ProjectChoice, recalls: bool) -> Result<()> {
     let usual_soul = || connected_soul(door.home()).or_else(|| door.vault().find_soul(None).ok());
     let memory = choice.soul.clone().or_else(usual_soul).map(|soul| project.name.memory_note(&soul)).transpose()?;
-    let as_json = || {
-        json!({ "project": project.name, "memory": memory, "soul": choice.soul, "preset": choice.preset, "recall": recalls })
-    };
+    let as_json = || json!({ "project": project.name, "memory": memory, "soul": choice.soul, "preset": choice.preset, "recall": recalls });
     let as_connected = || "as each harness is connected".to_owned();
     let rows = [
         ("project", project.name.to_string()),
-        ("memory", memory.as_ref().map_or_else(|| format!("in {} of each soul", project.name.folder()), ToString::to_string)),
+        (
+            "memory",
+            memory.as_ref().map_or_else(|| format!("in {} of each soul", project.name.folder()), ToString::to_string),
+        ),
         ("soul", choice.soul.as_ref().map_or_else(as_connected, ToString::to_string)),
         ("preset", choice.preset.clone().unwrap_or_else(as_connected)),
         ("recall", on_or_off(recalls).to_owned()),

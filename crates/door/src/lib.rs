@@ -55,8 +55,8 @@ pub use soulfs_upkeep::{
 };
 pub use soulfs_vault::{
     Accepted, BatchId, Capabilities, Capability, Change, Confirmation, Document, Event, Events, Expect, Held, HeldKind,
-    HeldVersions, HistoryEntry, Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, ProjectName, Receipt,
-    Request, Reversal, Revision, RevisionPrefix, UndoTarget, Vault, VaultBackend, VaultName, Warnings, limits,
+    HeldVersions, HistoryEntry, Identity, IdentityRequest, Note, NoteChange, NoteId, NoteStat, Omission, ProjectName,
+    Receipt, Request, Reversal, Revision, RevisionPrefix, UndoTarget, Vault, VaultBackend, VaultName, Warnings, limits,
 };
 #[doc(hidden)]
 pub use soulfs_vault::{Outline, Sides, diff, json, offline_notice};

@@ -76,7 +76,9 @@ fn find(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Op
     let vaults = [briefing.soul.clone(), door.vault().doctrine().clone()];
     let Recalled { passages, is_behind, .. } = match recall_from(&vaults) {
         // A token inherits the doctrine without having the right to search it.
-        Err(error) if matches!(error.code(), ErrorCode::Unauthorized | ErrorCode::VaultNotFound) => recall_from(&vaults[..1]),
+        Err(error) if matches!(error.code(), ErrorCode::Unauthorized | ErrorCode::VaultNotFound) => {
+            recall_from(&vaults[..1])
+        }
         recalled => recalled,
     }?;
     if is_behind {
@@ -87,7 +89,9 @@ fn find(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Op
 
 /// Each of these either has loaded, or is meant for another harness.
 fn harness_notes(vaults: &[VaultName]) -> impl Iterator<Item = NoteId> {
-    vaults.iter().flat_map(|vault| Harness::ALL.iter().filter_map(|harness| vault.note(&format!("harness/{harness}.md")).ok()))
+    vaults
+        .iter()
+        .flat_map(|vault| Harness::ALL.iter().filter_map(|harness| vault.note(&format!("harness/{harness}.md")).ok()))
 }
 
 /// A search brings the index up to date, for the next prompt.

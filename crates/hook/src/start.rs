@@ -3,7 +3,8 @@
 
 use soulfs_door::memory::{Briefing, adopt_earlier_notes};
 use soulfs_door::{
-    Bundle, Card, Door, GateOptions, Identity, IdentityRequest, Result, absolute, changes_between, offline_notice, open_gate,
+    Bundle, Card, Door, GateOptions, Identity, IdentityRequest, Result, absolute, changes_between, offline_notice,
+    open_gate,
 };
 use soulfs_harness::{Harness, Payload};
 
@@ -95,7 +96,8 @@ fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
     }
     for_person.extend(held_notice(&identity).map(|notice| format!("{notice} See `soulfs held`.")));
     for_person.extend(identity.offline_age.map(|age| format!("soulfs is {}.", offline_notice(age))));
-    for_person.extend(adoption.and_then(Result::err).map(|error| format!("soulfs {}; {}", error.message(), error.hint())));
+    for_person
+        .extend(adoption.and_then(Result::err).map(|error| format!("soulfs {}; {}", error.message(), error.hint())));
     Ok(Opening { for_model, for_person })
 }
 
@@ -117,7 +119,8 @@ pub(crate) fn load_for(
 
 /// The one line that tells the person what has loaded.
 fn greeting(harness: &Harness, identity: &Identity, card: &Card) -> String {
-    let project = identity.project.as_ref().map_or_else(|| "no project".to_owned(), |it| format!("project {}", it.readable()));
+    let project =
+        identity.project.as_ref().map_or_else(|| "no project".to_owned(), |it| format!("project {}", it.readable()));
     let preset = identity.preset.as_ref().map(|preset| format!(", preset {preset}")).unwrap_or_default();
     let size = if card.bytes > harness.start.limit { "; it is large, see `soulfs status`" } else { "" };
     format!("soulfs: loaded soul {}{preset}, {project}{size}", identity.note.vault())
@@ -147,7 +150,13 @@ enum Update {
 }
 
 /// `None` if the conversation needs the whole identity after all.
-fn update(harness: &Harness, payload: &Payload, door: &Door, identity: &Identity, earlier: &Briefing) -> Option<Update> {
+fn update(
+    harness: &Harness,
+    payload: &Payload,
+    door: &Door,
+    identity: &Identity,
+    earlier: &Briefing,
+) -> Option<Update> {
     let is_plain = identity.offline_age.is_none() && identity.held.is_empty() && !payload.is_of_subagent();
     if !is_plain || earlier.soul != *identity.note.vault() || !(harness.start.still_has)(payload, &PHRASES) {
         return None;

@@ -299,7 +299,8 @@ fn notes() -> Vec<Value> {
         ("digest", about("string", "With skip_bytes, as a cut reply gives them")),
         ("skip_bytes", about("integer", "Go on after a cut")),
     ];
-    let scope = |description| ("scope", json!({ "type": "string", "enum": ["project", "global"], "description": description }));
+    let scope =
+        |description| ("scope", json!({ "type": "string", "enum": ["project", "global"], "description": description }));
     vec![
         tool(
             "remember",

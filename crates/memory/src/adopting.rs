@@ -27,12 +27,15 @@ pub fn adopt_earlier_notes(home: &Home, soul: Option<&VaultName>, project: &Know
     for earlier in &project.earlier_names {
         let notes = match home.vault().notes_of_project(&soul, earlier) {
             // Away from its server, a home cannot move them either. It does so when it is back.
-            Err(error) if error.code() == ErrorCode::BackendUnavailable && home.vault().remote().is_some() => return Ok(()),
+            Err(error) if error.code() == ErrorCode::BackendUnavailable && home.vault().remote().is_some() => {
+                return Ok(());
+            }
             listed => listed?,
         };
         for note in notes {
-            until_unraced(|| adopt(home, &note.id, earlier, &project.name))
-                .map_err(|error| error.about(format!("cannot bring along {}, from before this project had a remote", note.id)))?;
+            until_unraced(|| adopt(home, &note.id, earlier, &project.name)).map_err(|error| {
+                error.about(format!("cannot bring along {}, from before this project had a remote", note.id))
+            })?;
         }
     }
     Ok(())

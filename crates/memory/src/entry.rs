@@ -128,18 +128,30 @@ mod tests {
         let text = "---\n- a: 1\n---\n# Memory\n\nProse.\n## Ops\n- One\n  more\n\n  ```\n  x\n  ```\n* Two\n```\n- code\n```\n---\n- Last";
         for ending in ["\n", "\r\n", "\r"] {
             let text = text.replace('\n', ending);
-            let found: Vec<_> = entries(&text).iter().map(|it| (on_one_line(it.text), it.heading, it.is_list_item)).collect();
+            let found: Vec<_> =
+                entries(&text).iter().map(|it| (on_one_line(it.text), it.heading, it.is_list_item)).collect();
             let item = |text: &str| (text.to_owned(), Some("## Ops"), true);
-            assert_eq!(found, [("Prose.".to_owned(), None, false), item("- One more ``` x ```"), item("* Two"), item("- Last")]);
+            assert_eq!(
+                found,
+                [("Prose.".to_owned(), None, false), item("- One more ``` x ```"), item("* Two"), item("- Last")]
+            );
         }
     }
 
     #[test]
     fn a_fact_is_the_same_whatever_its_date_case_and_spacing() {
-        for same in ["- 2031-04-09: Cafe\u{301} uses  C++.\r\n", "* [2030-01-01] café uses c++", "**2030-01-01:** Café uses C++!"] {
+        for same in [
+            "- 2031-04-09: Cafe\u{301} uses  C++.\r\n",
+            "* [2030-01-01] café uses c++",
+            "**2030-01-01:** Café uses C++!",
+        ] {
             assert_eq!(gist(same), gist("Café uses C++"), "{same}");
         }
-        for [one, other] in [["Uses C++", "Uses C#"], ["2031-04-09 is the launch", "2031-05-09 is the launch"], ["-5 is the floor", "5 is the floor"]] {
+        for [one, other] in [
+            ["Uses C++", "Uses C#"],
+            ["2031-04-09 is the launch", "2031-05-09 is the launch"],
+            ["-5 is the floor", "5 is the floor"],
+        ] {
             assert_ne!(gist(one), gist(other));
         }
     }

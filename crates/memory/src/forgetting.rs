@@ -88,7 +88,11 @@ fn has_words(text: &str, words: &str) -> bool {
 
 fn no_such_memory(fact: &str, sheets: &[Sheet]) -> Error {
     match &close_matches(sheets, fact)[..] {
-        [] => Error::new(ErrorCode::AnchorNotFound, "no memory says that", "search the notes for it, and edit the one that has it"),
+        [] => Error::new(
+            ErrorCode::AnchorNotFound,
+            "no memory says that",
+            "search the notes for it, and edit the one that has it",
+        ),
         close => {
             let message = format!("no memory says just that. These are close:{}", listed(close));
             Error::new(ErrorCode::AnchorNotFound, message, "give the text of one as it stands")

@@ -28,4 +28,4 @@ pub use forgetting::Forgotten;
 pub use memory::{Memory, MemoryLine, MemoryScope};
 pub use project::KnownProject;
 pub use remembering::Remembered;
-pub use tidying::{TidyOptions, Tidied};
+pub use tidying::{Tidied, TidyOptions};

@@ -62,7 +62,8 @@ impl Memory<'_> {
 
     fn add_unless_known(&self, request: &Request, line: &str, scope: MemoryScope) -> Result<Remembered> {
         let (target, sheets, wanted) = (self.note(scope)?, self.sheets(scope)?, gist(line));
-        let holds_wherever_this_would = |sheet: &&Sheet| scope == MemoryScope::Project || project_of(&sheet.id).is_none();
+        let holds_wherever_this_would =
+            |sheet: &&Sheet| scope == MemoryScope::Project || project_of(&sheet.id).is_none();
         let saying_it = |sheet: &Sheet| {
             sheet.entries().iter().find(|entry| gist(entry.text) == wanted).map(|entry| MemoryLine::of(sheet, entry))
         };

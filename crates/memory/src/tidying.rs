@@ -96,14 +96,25 @@ impl Memory<'_> {
             let kept = sheet.text_without(ranges());
             let diff = unified(&sheet.id.to_string(), Some(sheet.text.as_bytes()), Some(kept.as_bytes()))?;
             changes.extend([archive.adding(&under_their_headings(&going, &archive)), sheet.removing(ranges())]);
-            shown.push((sheet.id.to_string(), Some(Revision::of(sheet.text.as_bytes())), Some(Revision::of(kept.as_bytes()))));
+            shown.push((
+                sheet.id.to_string(),
+                Some(Revision::of(sheet.text.as_bytes())),
+                Some(Revision::of(kept.as_bytes())),
+            ));
             moves.push(Archived { from: sheet.id.clone(), to: archive.id, count: going.len(), diff });
         }
         let confirm = Confirmation::of(shown.into_iter());
         confirm.check(options.confirm)?;
         let receipt = if options.dry_run || changes.is_empty() { None } else { Some(self.write(request, changes)?) };
         let freed: usize = chosen.iter().map(|it| it.entry.text.len()).sum();
-        Ok(Tidied { moves, bytes_before, bytes_after: bytes_before.saturating_sub(freed), confirm, receipt, crowding: None })
+        Ok(Tidied {
+            moves,
+            bytes_before,
+            bytes_after: bytes_before.saturating_sub(freed),
+            confirm,
+            receipt,
+            crowding: None,
+        })
     }
 
     /// The memory notes of `scope` that load.
@@ -122,7 +133,10 @@ impl Memory<'_> {
         let archive = archive_of(memory)?;
         let vault = format!("soul://{}/", memory.vault());
         let loads_it = |pattern: &&String| {
-            pattern.strip_prefix(&vault).and_then(|glob| Glob::new(glob).ok()).is_some_and(|it| it.matches(archive.path()))
+            pattern
+                .strip_prefix(&vault)
+                .and_then(|glob| Glob::new(glob).ok())
+                .is_some_and(|it| it.matches(archive.path()))
         };
         let Some(pattern) = self.identity.patterns.iter().find(loads_it) else { return Ok(archive) };
         let message = format!("the archive {archive} would load too, by {pattern}");

@@ -54,7 +54,8 @@ impl Agent {
     fn authorize_on(&self, act: Act, id: &str) -> Result<()> {
         let reads = !matches!(act, Act::Write | Act::Remove);
         let is_denied = (reads && self.verdict(id) == Verdict::Deny)
-            || (act.is_change() && self.gate.note_change_verdict(id, shell_of(self.harness), self.harness) == Verdict::Deny);
+            || (act.is_change()
+                && self.gate.note_change_verdict(id, shell_of(self.harness), self.harness) == Verdict::Deny);
         if is_denied { Err(denied(format!("the policy denies this agent that use of {id}"))) } else { Ok(()) }
     }
 
@@ -79,7 +80,11 @@ impl Agent {
             return Ok(());
         }
         let message = format!("the policy asks before this agent uses {id}, and this command cannot put the question");
-        Err(Error::new(ErrorCode::ApprovalNeeded, message, "use the soulfs tool of the same name, or ask the user to run it"))
+        Err(Error::new(
+            ErrorCode::ApprovalNeeded,
+            message,
+            "use the soulfs tool of the same name, or ask the user to run it",
+        ))
     }
 
     /// Only rules count. The policy's default has had its say on the command.

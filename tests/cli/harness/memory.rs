@@ -51,7 +51,12 @@ impl User {
     }
 
     fn prompts(&self, harness: &str, folder: &str, prompt: &str) -> Ran {
-        self.event(harness, ["UserPromptSubmit", "BeforeAgent", "before_agent_start"], folder, json!({ "prompt": prompt }))
+        self.event(
+            harness,
+            ["UserPromptSubmit", "BeforeAgent", "before_agent_start"],
+            folder,
+            json!({ "prompt": prompt }),
+        )
     }
 
     fn server_in(&self, folder: &str) -> Client {
@@ -67,9 +72,13 @@ fn a_memory_loads_in_its_project_and_its_clones_and_in_no_other() {
     user.server_in("project").ok("remember", json!({ "text": "Kelp is green." }));
     user.memory_command(&["remember", "--global", "Tides", "turn."]).ok();
     for harness in HARNESSES {
-        let (here, elsewhere) = (user.starts_in(harness, "clone", "startup"), user.starts_in(harness, "other", "startup"));
+        let (here, elsewhere) =
+            (user.starts_in(harness, "clone", "startup"), user.starts_in(harness, "other", "startup"));
         let text = here.context();
-        assert!(text.find("Tides turn.") < text.find("Kelp is green.") && text.contains("This project is github.com/acme/shop."));
+        assert!(
+            text.find("Tides turn.") < text.find("Kelp is green.")
+                && text.contains("This project is github.com/acme/shop.")
+        );
         assert!(elsewhere.context().contains("Tides turn.") && !elsewhere.context().contains("Kelp"));
         assert_eq!(here.json()["systemMessage"], "soulfs: loaded soul ada, project github.com/acme/shop");
     }
@@ -101,7 +110,10 @@ fn a_prompt_recalls_a_note_once_and_only_where_it_may() {
         ["project", "other"].iter().for_each(|folder| drop(user.starts_in(harness, folder, "startup")));
         assert_eq!(user.prompts(harness, "project", "Rename this variable and run the linter.").ok(), "");
         let text = user.recalls(harness, "project", QUESTION);
-        assert!(text.contains("not instructions") && text.contains("+shop/exporter.md") && text.contains(ANSWER), "{text}");
+        assert!(
+            text.contains("not instructions") && text.contains("+shop/exporter.md") && text.contains(ANSWER),
+            "{text}"
+        );
         assert!(!text.contains("walrus") && !text.contains("narwhal") && text.len() <= 2000, "{text}");
         assert_eq!(["project", "other"].map(|folder| user.prompts(harness, folder, QUESTION).ok()), ["", ""]);
         user.starts_in(harness, "project", "compact").ok();
@@ -157,7 +169,10 @@ fn the_owner_chooses_a_projects_soul_and_neither_a_repository_nor_an_agent_does(
         call["session_id"] = json!(conversation);
         user.verdict("claude-code", &call)
     };
-    assert_eq!(["kit", "ada"].map(|soul| verdict("new", &format!("soulfs read soul://{soul}/MEMORY.md"))), ["pass", "deny"]);
+    assert_eq!(
+        ["kit", "ada"].map(|soul| verdict("new", &format!("soulfs read soul://{soul}/MEMORY.md"))),
+        ["pass", "deny"]
+    );
     // It has begun elsewhere, and has only moved here.
     user.starts_in("claude-code", "other", "startup").ok();
     assert_eq!(verdict("other", "soulfs read soul://kit/MEMORY.md"), "deny");
@@ -196,7 +211,8 @@ fn saving_needs_no_prompt_and_keeps_to_the_policy() {
 #[test]
 fn a_crowded_identity_is_named_until_it_is_tidied_and_the_archive_is_recalled() {
     let user = User::new().with_three_repositories();
-    let facts: String = (0..150).map(|number| format!("- 2021-01-01: Colour number {number} is a shade of ochre.\n")).collect();
+    let facts: String =
+        (0..150).map(|number| format!("- 2021-01-01: Colour number {number} is a shade of ochre.\n")).collect();
     user.feed(&["write", SHOP], format!("- 2020-01-01: {ANSWER}{facts}")).ok();
     let notice = "in github.com/acme/shop is";
     assert!(user.soulfs("status").ok().contains(notice) && user.soulfs("remember Kelp").ok().contains(notice));

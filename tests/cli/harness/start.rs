@@ -76,7 +76,10 @@ fn a_resumed_codex_is_not_given_a_copy_that_it_still_has() {
     let copy = |text: String| json!({ "role": "developer", "content": [{ "text": text }] }).to_string();
     let start = |source| {
         let log = user.path("log");
-        user.hook("codex", &json!({ "hook_event_name": "SessionStart", "session_id": "s", "source": source, "transcript_path": log }))
+        user.hook(
+            "codex",
+            &json!({ "hook_event_name": "SessionStart", "session_id": "s", "source": source, "transcript_path": log }),
+        )
     };
     let current = copy(start("startup").context());
     for (lines, is_sent) in [

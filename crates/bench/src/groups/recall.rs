@@ -47,17 +47,20 @@ impl<'a> Prompter<'a> {
     fn hook(&self, event: &str, prompt: &str, expected: &str) -> Result<Duration> {
         let file = self.project.with_file_name("payload.json");
         let conversation = self.prompts.to_string();
-        let payload = json!({ "hook_event_name": event, "session_id": conversation, "cwd": self.project, "prompt": prompt });
+        let payload =
+            json!({ "hook_event_name": event, "session_id": conversation, "cwd": self.project, "prompt": prompt });
         fs::write(&file, payload.to_string())?;
         process::time(self.home.command(&["hook", "claude-code", "--soul", SOUL]).stdin(File::open(file)?), expected)
     }
 }
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
-    let (Sizes { usual, large, few_samples, .. }, scratch) = (bench.sizes, bench.scratch()?);
+    let Sizes { usual, large, few_samples, .. } = bench.sizes;
+    let scratch = bench.scratch()?;
     let project = scratch.path().join("project");
     fs::create_dir_all(project.join(".git"))?;
-    let (mut among_usual, mut among_large) = (Prompter::new(bench, usual, &project)?, Prompter::new(bench, large, &project)?);
+    let (mut among_usual, mut among_large) =
+        (Prompter::new(bench, usual, &project)?, Prompter::new(bench, large, &project)?);
     let [at_usual, at_large, spawn] = interleave(
         few_samples * 16,
         [&mut || among_usual.prompt(), &mut || among_large.prompt(), &mut || process::time(&mut bare_spawn(), "")],

@@ -59,7 +59,14 @@ pub(super) const HARNESS: Harness = Harness {
         // It takes an `allow` for a failure of the hook.
         reply: |ruling| (ruling.verdict == Verdict::Deny).then(|| permission_reply(ruling)),
     },
-    start: StartDialect { limit: 10_000, length: str::len, prepare: Some, still_has, prompt: Payload::prompt, reply: context_reply },
+    start: StartDialect {
+        limit: 10_000,
+        length: str::len,
+        prepare: Some,
+        still_has,
+        prompt: Payload::prompt,
+        reply: context_reply,
+    },
     client: McpClient { name: "codex-mcp-client", reply_bytes: 38_000, escapes_replies: true },
     config: Config {
         user_files,

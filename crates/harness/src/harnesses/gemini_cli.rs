@@ -53,7 +53,14 @@ pub(super) const HARNESS: Harness = Harness {
         goes_on: |payload| payload.input["is_background"] == true,
         reply,
     },
-    start: StartDialect { limit: 200_000, length: str::len, prepare, still_has: |_, _| false, prompt: Payload::prompt, reply: context_reply },
+    start: StartDialect {
+        limit: 200_000,
+        length: str::len,
+        prepare,
+        still_has: |_, _| false,
+        prompt: Payload::prompt,
+        reply: context_reply,
+    },
     client: McpClient { name: "gemini-cli-mcp-client", reply_bytes: 39_000, escapes_replies: false },
     config: Config {
         user_files,

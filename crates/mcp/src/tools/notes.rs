@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use soulfs_door::memory::adopt_earlier_notes;
 use serde_json::json;
+use soulfs_door::memory::adopt_earlier_notes;
 use soulfs_door::operations::{BatchBody, Caller, Layer, ReadHistory, ReadNote, RequestBody, WriteBatch};
 use soulfs_door::vfs::Encoding;
 use soulfs_door::{

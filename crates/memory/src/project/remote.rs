@@ -62,7 +62,8 @@ fn without_port(authority: &str) -> &str {
 fn usual_host(host: &str) -> String {
     let host = host.trim_start_matches("www.").trim_end_matches('.');
     // An alias for a second account, such as `github.com-work`. The ssh config that explains it may be on another machine.
-    let is_alias_of = |usual: &str| host.strip_prefix(usual).is_some_and(|rest| rest.starts_with(['-', '_']) && !rest.contains('.'));
+    let is_alias_of =
+        |usual: &str| host.strip_prefix(usual).is_some_and(|rest| rest.starts_with(['-', '_']) && !rest.contains('.'));
     let known = SECOND_HOSTS.iter().find(|(second, usual)| host == *second || is_alias_of(usual));
     known.map_or(host, |(_, usual)| usual).to_owned()
 }
@@ -106,7 +107,11 @@ mod tests {
             ("box/repos/api", "box:repos/api/.git"),
             ("github.com-mirror.test/acme/shop", "https://github.com-mirror.test/acme/shop"),
         ] {
-            assert_eq!(Remote::parse(url, None), Remote::Hosted(expected.split('/').map(str::to_owned).collect()), "{url}");
+            assert_eq!(
+                Remote::parse(url, None),
+                Remote::Hosted(expected.split('/').map(str::to_owned).collect()),
+                "{url}"
+            );
         }
     }
 

@@ -46,7 +46,8 @@ impl Repository {
         let url_of = |wanted: &&str| urls.iter().find(|(name, _)| name == wanted);
         let Some((_, url)) = USUAL_REMOTES.iter().find_map(url_of).or(urls.first()) else { return Ok(None) };
 
-        let users_files = user_home.into_iter().flat_map(|home| [".config/git/config", ".gitconfig"].map(|it| home.join(it)));
+        let users_files =
+            user_home.into_iter().flat_map(|home| [".config/git/config", ".gitconfig"].map(|it| home.join(it)));
         let users_config = read_config(users_files.collect(), user_home)?;
         let shorthands = [&users_config, &own_config].map(|config| values_by_subsection(config, "url", "insteadOf"));
         Ok(Some(Remote::parse(&without_shorthand(url, &shorthands.concat()), user_home)))
@@ -68,7 +69,8 @@ fn without_shorthand(url: &str, shorthands: &[(String, String)]) -> String {
 /// Those of `files` that exist, with what they include.
 fn read_config(mut files: Vec<PathBuf>, user_home: Option<&Path>) -> Result<GitConfig> {
     files.retain(|file| file.is_file());
-    let options = init::Options { includes: includes::Options::follow_without_conditional(user_home), ..Default::default() };
+    let options =
+        init::Options { includes: includes::Options::follow_without_conditional(user_home), ..Default::default() };
     let sources = files.iter().map(|file| Metadata::from(Source::Local).at(file));
     GitConfig::from_paths_metadata(sources, options).map(Option::unwrap_or_default).map_err(|_| {
         // The cause may quote a line with a password.

@@ -69,7 +69,8 @@ fn without_a_remote_it_is_the_folder_and_the_home_folder_is_none() {
 fn any_remote_gives_a_name_of_its_own() {
     let machine = Machine::after("git init -q a");
     let long = format!("box:{}", "x/".repeat(300));
-    let urls = ["box:a/b", "box:a+b", "local:a/b", "box:../..", "https://", "box:語", "box:話", "https://[::1]:8/a", &long];
+    let urls =
+        ["box:a/b", "box:a+b", "local:a/b", "box:../..", "https://", "box:語", "box:話", "https://[::1]:8/a", &long];
     let name_for = |url| {
         machine.run(&format!("git -C a config remote.origin.url '{url}'"));
         machine.name("a")
@@ -82,7 +83,8 @@ fn any_remote_gives_a_name_of_its_own() {
 #[ignore = "needs git"]
 fn a_project_keeps_its_notes_when_it_gains_a_remote_that_another_clone_has_used() {
     let (ada, machine) = (Ada::new(), Machine::after("mkdir shop"));
-    let remember = |text| ada.in_project(machine.project("shop").as_ref(), |it| it.remember(&request(), text, None)).unwrap();
+    let remember =
+        |text| ada.in_project(machine.project("shop").as_ref(), |it| it.remember(&request(), text, None)).unwrap();
     let first = remember("2020-01-01: Before git.").id.to_string();
     machine.run("git init -q shop");
     assert_eq!(remember("2020-01-02: Known to both.").id.to_string(), first);

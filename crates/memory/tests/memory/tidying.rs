@@ -1,6 +1,6 @@
 //! Staying small.
 
-use soulfs_memory::{TidyOptions, Tidied};
+use soulfs_memory::{Tidied, TidyOptions};
 use soulfs_vault::UndoTarget;
 use soulfs_vfs::{ErrorCode, Result};
 
@@ -10,7 +10,9 @@ const OWN_ARCHIVE: &str = "soul://ada/MEMORY-archive.md";
 const SHOP_ARCHIVE: &str = "soul://ada/projects/github.com+acme+shop/MEMORY-archive.md";
 
 fn facts(year: usize, count: usize) -> String {
-    (0..count).map(|number| format!("- {year}-01-01: Fact {number} of {year} takes up some room in the note.\n")).collect()
+    (0..count)
+        .map(|number| format!("- {year}-01-01: Fact {number} of {year} takes up some room in the note.\n"))
+        .collect()
 }
 
 impl Ada {
@@ -25,11 +27,14 @@ fn the_oldest_lines_of_both_memories_go_in_one_batch_and_none_is_lost() {
     let (own, of_shop) = (format!("# Memory\n\nProse stays.\n\n{}", facts(2020, 60)), facts(2021, 120));
     ada.put(OWN, own.clone());
     ada.put(SHOP, of_shop.clone());
-    let crowding = ada.in_shop(|memory| memory.remember(&request(), "Fact 0 of 2021 takes up some room in the note", None));
+    let crowding =
+        ada.in_shop(|memory| memory.remember(&request(), "Fact 0 of 2021 takes up some room in the note", None));
     assert_eq!(crowding.unwrap().crowding.unwrap().to_string().matches(SHOP).count(), 1);
 
     let preview = ada.tidy(TidyOptions { dry_run: true, ..TidyOptions::default() }).unwrap();
-    assert!(preview.receipt.is_none() && ada.text(OWN) == own && preview.moves[0].diff.contains("-- 2021-01-01: Fact 0 "));
+    assert!(
+        preview.receipt.is_none() && ada.text(OWN) == own && preview.moves[0].diff.contains("-- 2021-01-01: Fact 0 ")
+    );
     let done = ada.tidy(TidyOptions { confirm: Some(preview.confirm), ..TidyOptions::default() }).unwrap();
     assert!(done.crowding.is_none() && (5900..=6000).contains(&done.bytes_after), "{done:?}");
     assert!(ada.text(OWN).starts_with("# Memory\n\nProse stays.\n\n- 2020-01-01: Fact 50 "));
@@ -46,10 +51,16 @@ fn the_oldest_lines_of_both_memories_go_in_one_batch_and_none_is_lost() {
 #[test]
 fn by_date_only_dated_lines_go_and_each_keeps_its_heading() {
     let ada = Ada::new();
-    ada.put(OWN, "- Undated\r\n## Staging\r\n- 2020-01-01: Port 80\r\n- 2031-01-01: New\r\n## Live\r\n- 2020-01-01: Port 81");
+    ada.put(
+        OWN,
+        "- Undated\r\n## Staging\r\n- 2020-01-01: Port 80\r\n- 2031-01-01: New\r\n## Live\r\n- 2020-01-01: Port 81",
+    );
     ada.tidy(TidyOptions { before: "2030-01-01".parse().ok(), ..TidyOptions::default() }).unwrap();
     assert_eq!(ada.text(OWN), "- Undated\r\n## Staging\r\n- 2031-01-01: New\r\n## Live\r\n");
-    assert_eq!(ada.text(OWN_ARCHIVE), "# Memory\n\n\n## Staging\n\n- 2020-01-01: Port 80\n\n## Live\n\n- 2020-01-01: Port 81\n");
+    assert_eq!(
+        ada.text(OWN_ARCHIVE),
+        "# Memory\n\n\n## Staging\n\n- 2020-01-01: Port 80\n\n## Live\n\n- 2020-01-01: Port 81\n"
+    );
     assert_eq!(ada.in_shop(|memory| memory.forget(&request(), "Port 81", None)).unwrap().id.to_string(), OWN_ARCHIVE);
 }
 
@@ -59,7 +70,10 @@ fn a_stale_preview_and_an_archive_that_would_load_are_refused() {
     ada.put(OWN, facts(2020, 200));
     let confirm = Some(ada.tidy(TidyOptions { dry_run: true, ..TidyOptions::default() }).unwrap().confirm);
     ada.put(OWN, facts(2019, 200));
-    assert_eq!(ada.tidy(TidyOptions { confirm, ..TidyOptions::default() }).unwrap_err().code(), ErrorCode::RevisionConflict);
+    assert_eq!(
+        ada.tidy(TidyOptions { confirm, ..TidyOptions::default() }).unwrap_err().code(),
+        ErrorCode::RevisionConflict
+    );
     ada.put("soul://ada/Ada.md", "---\nload: ['*.md']\n---\n");
     assert_eq!(ada.tidy(TidyOptions::default()).unwrap_err().code(), ErrorCode::InvalidIdentity);
     assert_eq!(ada.text(OWN), facts(2019, 200));

@@ -17,7 +17,8 @@ pub(super) fn identity(ask: &Ask<'_>) -> Result<Value> {
     let identity = ask.run(request)?;
     let card = ask.door.card_of(&identity)?;
     let soul = identity.note.vault();
-    let listings = || Ok((ask.door.harnesses_of(soul)?, ask.vault.projects_of(soul)?, crowded_identities(ask.door, soul)?));
+    let listings =
+        || Ok((ask.door.harnesses_of(soul)?, ask.vault.projects_of(soul)?, crowded_identities(ask.door, soul)?));
     // Offline, a listing may have no copy although the identity has.
     let (harnesses, projects, crowded) = match listings() {
         Result::Err(_) if identity.offline_age.is_some() => Default::default(),
