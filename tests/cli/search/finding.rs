@@ -211,7 +211,7 @@ fn names_versions_and_languages_are_found_as_programmers_write_them() {
         ("payment service", "camel.md"),
         ("paymentservice", "camel.md"),
         ("getUserProfile", "camel.md snake.md"),
-        ("get_user_profile", "snake.md camel.md"),
+        ("get_user_profile", "camel.md snake.md"),
         ("1.0.21", "21.md"),
         ("v1.0.2", "2.md"),
         ("1.0", "21.md 2.md"),

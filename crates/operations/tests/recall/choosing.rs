@@ -130,3 +130,26 @@ fn a_word_too_common_to_look_up_still_counts_in_a_passage() {
     assert_eq!(notes.texts("otter sand"), ["An otter lay on the sand."]);
     assert_eq!(notes.texts("Sand, sand!"), NONE);
 }
+
+#[test]
+fn any_jumble_is_recalled_from_the_line_that_is_named() {
+    let bits = "\n|\r\n| |. |---\n|# |- 2031-04-09: |```|.|1|v2|C++|#|aB|Ǆ|\u{301}|’t|İ|é|月|の|🦀|kelp|when|?";
+    let bits: Vec<_> = bits.split('|').collect();
+    let mut state = 1u64;
+    let mut jumble = |length: usize| {
+        let mut bit = || {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            bits[(state >> 33) as usize % bits.len()]
+        };
+        (0..length).map(|_| bit()).collect::<String>()
+    };
+    let all = Vec::from_iter((0..60).map(|number| (format!("{number}.md"), jumble(number * 12))));
+    let notes = Notes::with(&all);
+    let passages: Vec<_> = (0..150).flat_map(|length| notes.run(about(&jumble(length % 30))).passages).collect();
+    assert!(passages.len() > 30, "{}", passages.len());
+    for passage in passages {
+        let (_, text) = all.iter().find(|(path, _)| path == passage.id.path()).unwrap();
+        let lines: Vec<_> = text.lines().skip(passage.line - 1).take(passage.text.lines().count()).collect();
+        assert!(lines.join("\n").contains(passage.text.trim_matches('…')), "{passage:?} is not in {lines:?}");
+    }
+}

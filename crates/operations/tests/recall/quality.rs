@@ -59,7 +59,8 @@ impl Tally {
     }
 }
 
-/// The half that the `nth` prompt is in. The order turns at every fourth, so that no note's first prompts are all in one.
+/// The half that the `nth` prompt is in. The order turns at every fourth, so that no note's first prompts are all in
+/// one.
 fn half_of(nth: usize) -> usize {
     (nth + nth / 4) % 2
 }

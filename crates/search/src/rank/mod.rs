@@ -177,8 +177,8 @@ impl Ranking {
         Ok(ranking)
     }
 
-    /// How many passages would have all these `keys` if words fell at random. A key that was not looked up is taken to be
-    /// in every passage.
+    /// How many passages would have all these `keys` if words fell at random. A key that was not looked up is taken to
+    /// be in every passage.
     pub(crate) fn passages_by_chance<'a>(&self, keys: impl Iterator<Item = &'a str>) -> f32 {
         let all = self.passages.max(1) as f32;
         let shares = keys.filter_map(|key| self.passages_with.get(key)).map(|having| *having as f32 / all);
@@ -204,7 +204,8 @@ impl Ranking {
         taken
     }
 
-    /// The positions of the stretches of a note that are worth showing, best first. None if it matches by its names alone.
+    /// The positions of the stretches of a note that are worth showing, best first. None if it matches by its names
+    /// alone.
     pub(crate) fn best_stretches(&self, scored: &Scored) -> Vec<RangeInclusive<u32>> {
         let (mut occurrences, named) = self.occurrences(scored);
         let best_among = |left: &[Occurrence]| passage::best(left, &self.wanted, named.clone(), TYPICAL_PASSAGE);

@@ -113,7 +113,8 @@ impl Judge<'_> {
         candidates
     }
 
-    /// The parts that score nearly as well as the best, best first. The first part, if the note matches only by its names.
+    /// The parts that score nearly as well as the best, best first. The first part, if the note matches only by its
+    /// names.
     fn best_parts<'a>(&self, text: &str, parts: &'a [Part], scored: &Scored) -> Vec<(&'a Part, f32)> {
         let mut numbered = pieces(text).zip(0..).peekable();
         let part_at = |position: u32| {

@@ -61,7 +61,8 @@ fn is_dated_item(line: &str) -> bool {
     shape.eq(*b"0000-00-00")
 }
 
-/// The `line` of `text`, in stretches that each fit a part. A cut comes after a sentence if it can, and else after a word.
+/// The `line` of `text`, in stretches that each fit a part. A cut comes after a sentence if it can, and else after a
+/// word.
 fn stretches(text: &str, mut line: Range<usize>) -> Vec<Range<usize>> {
     let mut stretches = Vec::new();
     while line.len() > PART_BYTES {

@@ -57,7 +57,8 @@ impl Word {
         self.weight <= ROUTINE
     }
 
-    /// Whether it is a name in a `passage` that has it. "ARM" is none in "my arm", but one in camel case is in any form.
+    /// Whether it is a name in a `passage` that has it. "ARM" is none in "my arm", but one in camel case is in any
+    /// form.
     pub(super) fn is_name_in(&self, passage: &str) -> bool {
         self.name.as_ref().is_some_and(|name| passage.contains(name) || self.within.len() > 1)
     }

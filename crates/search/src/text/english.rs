@@ -69,7 +69,8 @@ pub(crate) fn worth(word: &str) -> Worth {
     WORTH.get(word).copied().unwrap_or(Worth::Full)
 }
 
-/// Whether `wanted` is the stem of a word which any request to a coding agent may have, such as "fix", "file" or "thanks".
+/// Whether `wanted` is the stem of a word which any request to a coding agent may have, such as "fix", "file" or
+/// "thanks".
 pub(crate) fn is_routine(wanted: &str) -> bool {
     static WORDS: LazyLock<Vec<&str>> =
         LazyLock::new(|| section("[routine]").flat_map(|line| line.split(' ')).collect());
