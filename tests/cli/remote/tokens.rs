@@ -33,7 +33,11 @@ fn every_call(server: &Served, token: &str, vault: &str) -> Vec<(String, Option<
         for (method, operation) in methods.as_object().unwrap() {
             let query: Vec<_> = operation["parameters"].as_array().unwrap().iter().filter_map(parameter).collect();
             let batch = json!({ "changes": [{ "op": "move", "id": id, "to": format!("soul://{vault}/b.md") }] });
-            let body = if operation["requestBody"]["required"] == true { batch } else { json!({}) };
+            let body = match path.as_str() {
+                "/v1/recall" => json!({ "prompt": "memory", "vaults": [vault] }),
+                _ if operation["requestBody"]["required"] == true => batch,
+                _ => json!({}),
+            };
             calls.push((format!("{path}?{}", query.join("&")), (method == "post").then_some(body)));
         }
     }
@@ -77,7 +81,9 @@ fn a_token_that_may_read_changes_nothing_and_still_inherits_the_doctrine() {
     let home = Scratch::with_ada();
     let (token, server) = (home.token("reader --read ada"), Served::start(&home));
     for (target, body) in every_call(&server, &token, "ada").iter().filter(|it| !it.0.contains("stream")) {
-        assert_eq!(server.call(&token, target, body.as_ref()).0 == 403, body.is_some(), "{target}");
+        // Recall only reads, but keeps its prompt out of the URL.
+        let is_change = body.is_some() && !target.starts_with("/v1/recall");
+        assert_eq!(server.call(&token, target, body.as_ref()).0 == 403, is_change, "{target}");
     }
     let client = Scratch::connected(&server.url, &token);
     assert_eq!(client.digest(), home.digest());
