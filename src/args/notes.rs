@@ -196,7 +196,7 @@ pub(crate) enum NoteCommand {
     /// Links below PATH are not followed.
     #[command(after_help = example!("soulfs grep -i 'spring tide' soul://ada"))]
     Grep(GrepArgs),
-    /// Find the notes that best answer a question, each with its best passage
+    /// Find the notes that best answer a question, each with its best passages
     #[command(after_help = example!("soulfs search 'when did we drop the Redis cache?' --vault ada"))]
     Search(SearchArgs),
 }

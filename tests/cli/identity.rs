@@ -179,19 +179,17 @@ fn a_soul_is_called_by_its_whole_name() {
 }
 
 #[test]
-fn the_header_names_a_memory_note_only_if_it_will_load() {
-    let (usual, any) = ("soul://ada/MEMORY.md`. Put", "ID`, with a note of yours that loads next time. Put");
-    for (load, options, said) in [
-        ("", "", usual),
-        ("", " --preset bare", usual),
-        ("load: ['*.md']", "", usual),
-        ("load: [memory.md]", " --preset bare", "soul://ada/memory.md`. Put"),
-        ("load: [core/**]", "", any),
-        ("load: [core/**]", " --preset bare", any),
+fn a_memory_goes_to_the_note_that_loads_and_is_said_not_to_load_otherwise() {
+    for (load, note, loads) in [
+        ("", "MEMORY.md", true),
+        ("load: ['*.md']", "MEMORY.md", true),
+        ("load: [memory.md]", "memory.md", true),
+        ("load: [core/**]", "MEMORY.md", false),
     ] {
-        let identity = format!("---\n{load}\npresets:\n  bare: [core/**]\n---\n");
-        let bundle = Scratch::with_soul("folder", &[("Ada.md", &identity)]).line(&format!("bundle{options}")).ok();
-        assert!(bundle.contains(&format!("| soulfs append {said}")), "{bundle}");
+        let scratch = Scratch::with_soul("folder", &[("Ada.md", &format!("---\n{load}\n---\n"))]);
+        let saved = scratch.line("remember Kelp --global --json").json();
+        assert!(saved["id"] == format!("soul://ada/{note}") && saved["loads"] == loads, "{saved}");
+        assert_eq!(scratch.line("bundle").ok().contains("Kelp"), loads);
     }
 }
 

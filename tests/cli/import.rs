@@ -212,10 +212,12 @@ fn other_agents_folders_give_an_identity_with_no_editing() {
     ];
     for (files, loaded) in layouts {
         let files: Vec<_> = files.split(' ').map(|file| (file, "---\nname: a: b\n---\nmine\n")).collect();
-        let bundle = Scratch::with_soul("delta", &files).line("bundle").ok();
+        let scratch = Scratch::with_soul("delta", &files);
+        let bundle = scratch.line("bundle").ok();
         let own: Vec<_> = sections(&bundle).iter().map(|id| id.trim_start_matches("ada/")).collect();
         assert_eq!(own.join(" "), format!("shared/instructions.md Ada.md {loaded}"));
-        assert!(bundle.contains(&format!("soulfs append soul://ada/{}", own.last().unwrap())), "{bundle}");
+        let saved = scratch.line("remember Kelp --global --json").json();
+        assert_eq!(saved["id"], format!("soul://ada/{}", own.last().unwrap()));
     }
 }
 

@@ -68,6 +68,13 @@ pub fn says_who_runs(variable: &str) -> bool {
     variable == ACTOR_VARIABLE || Harness::ALL.iter().any(|it| it.shell.mark.variables().contains(&variable))
 }
 
+impl Harness {
+    /// The variables by which a command is known as its agent's.
+    pub fn marks(&self) -> &'static [&'static str] {
+        self.shell.mark.variables()
+    }
+}
+
 /// `NAME:CONVERSATION`, with each part cut to what a line of history can show.
 pub fn actor_name(name: &str, conversation: Option<&str>) -> String {
     let plain = |text: &str| text.chars().filter(|c| !c.is_control()).take(40).collect::<String>().replace(' ', "-");

@@ -12,6 +12,7 @@ mod before_tool;
 mod conversation;
 mod doctor;
 mod failure;
+mod indexing;
 mod kernel;
 mod memory_command;
 mod own_server;

@@ -1,7 +1,5 @@
 //! A prompt: the few passages of the notes that bear on it. Nothing here may stop the prompt, or hold it up for long.
 
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,6 +11,7 @@ use soulfs_harness::{Harness, HookEvent, Payload};
 
 use crate::conversation::Conversation;
 use crate::failure::surviving_panic;
+use crate::indexing::index_in_background;
 use crate::setup::{HookAnswer, Setup};
 use crate::{recording, start};
 
@@ -28,6 +27,8 @@ struct Finding {
     conversation: Conversation,
     briefing: Briefing,
     passages: Vec<RecalledPassage>,
+    /// Whether the index must catch up before all can be found.
+    is_behind: bool,
 }
 
 pub(crate) fn answer(harness: &'static Harness, payload: &Payload, setup: Setup, ends_turn: bool) -> HookAnswer {
@@ -40,7 +41,11 @@ pub(crate) fn answer(harness: &'static Harness, payload: &Payload, setup: Setup,
         let _ = sender.send(found.flatten());
     });
     let of_history = ends_turn.then(|| recording::answer(harness, &HookEvent::BetweenTurns, payload, &setup));
-    let found = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok().flatten();
+    let found = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+    if found.as_ref().map_or(true, |found| found.as_ref().is_some_and(|it| it.is_behind)) {
+        index_in_background(&setup);
+    }
+    let found = found.ok().flatten();
     let reply = found.and_then(|found| give(harness, found)).map(|text| (harness.start.reply)(&payload.event, text));
     reply.map_or(HookAnswer::Silence, HookAnswer::Reply).telling(of_history.and_then(HookAnswer::into_message))
 }
@@ -81,10 +86,7 @@ fn find(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Op
         }
         recalled => recalled,
     }?;
-    if is_behind {
-        index_in_background(&door, &briefing.soul);
-    }
-    Ok(Some(Finding { conversation, briefing, passages }))
+    Ok(Some(Finding { conversation, briefing, passages, is_behind }))
 }
 
 /// Each of these either has loaded, or is meant for another harness.
@@ -94,17 +96,8 @@ fn harness_notes(vaults: &[VaultName]) -> impl Iterator<Item = NoteId> {
         .flat_map(|vault| Harness::ALL.iter().filter_map(|harness| vault.note(&format!("harness/{harness}.md")).ok()))
 }
 
-/// A search brings the index up to date, for the next prompt.
-fn index_in_background(door: &Door, soul: &VaultName) {
-    let Some(mut command) = door.options().program.as_ref().map(Command::new) else { return };
-    command.args(["search", "index", "--soul", soul.as_str(), "--home"]).arg(door.home()).current_dir("/");
-    // A harness waits for its hook's pipes to close, and may end the hook's whole group.
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
-    let _ = command.spawn();
-}
-
 /// The text for the model, with as many passages as fit. Those are not given again.
-fn give(harness: &Harness, Finding { conversation, mut briefing, passages }: Finding) -> Option<String> {
+fn give(harness: &Harness, Finding { conversation, mut briefing, passages, .. }: Finding) -> Option<String> {
     let (mut text, mut prepared) = (LEAD.to_owned(), None);
     for passage in passages {
         let longer = text.clone() + &quoted(&passage);

@@ -1,7 +1,7 @@
 //! The start of a conversation: the whole bundle if the harness would pass it on intact, and otherwise the card.
 //! One that resumes gets only what has changed.
 
-use soulfs_door::memory::{Briefing, adopt_earlier_notes};
+use soulfs_door::memory::{Briefing, ProjectChoices, adopt_earlier_notes};
 use soulfs_door::{
     Bundle, Card, Door, GateOptions, Identity, IdentityRequest, Result, absolute, changes_between, offline_notice,
     open_gate,
@@ -9,6 +9,7 @@ use soulfs_door::{
 use soulfs_harness::{Harness, Payload};
 
 use crate::conversation::Conversation;
+use crate::indexing::{index_in_background, is_index_behind};
 use crate::kernel::Kernel;
 use crate::recording::{Recording, conversations_folder};
 use crate::setup::{HookAnswer, Setup, project_left};
@@ -62,16 +63,16 @@ fn identity(harness: &Harness, payload: &Payload, setup: Setup) -> HookAnswer {
 }
 
 fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
-    let door = Door::open(&setup.home?, &setup.door)?;
+    let door = Door::open(&setup.home.clone()?, &setup.door)?;
     let mut conversation = Conversation::of(harness, payload, door.home())?;
     let earlier = conversation.briefing.take();
     if !payload.is_of_subagent() {
         // If this start fails, the model is told that it has no identity, and the next must give a whole one.
         conversation.forget();
     }
-    let (request, project) = conversation.request(setup.identity?)?;
+    let (request, project) = conversation.request(setup.identity.clone()?)?;
     let adoption = project.as_ref().map(|project| adopt_earlier_notes(&door, request.soul.as_ref(), project));
-    let identity = load_for(harness, payload, &door, &request, setup.gate?)?;
+    let identity = load_for(harness, payload, &door, &request, setup.gate.clone()?)?;
     let card = door.card_of(&identity)?;
     let mut briefing = conversation.briefed_on(&identity, &card.digest, project);
 
@@ -92,6 +93,10 @@ fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
     if !payload.is_of_subagent() {
         briefing.recalled = earlier.map(|earlier| earlier.recalled).unwrap_or_default();
         conversation.keep(&briefing);
+        let recalls = ProjectChoices::read(door.home())?.recalls_in(briefing.known_project().as_ref());
+        if recalls && is_index_behind(&door, &briefing.soul) {
+            index_in_background(&setup);
+        }
         for_person.push(greeting(harness, &identity, &card));
     }
     for_person.extend(held_notice(&identity).map(|notice| format!("{notice} See `soulfs held`.")));

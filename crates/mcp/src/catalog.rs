@@ -331,7 +331,7 @@ fn notes() -> Vec<Value> {
             "search_notes",
             "Search Notes",
             Reads,
-            "Find the notes that best answer a question, each with its best passage. Not every word has to match.",
+            "Find the notes that best answer a question, each with its best passages. Not every word has to match.",
             &search,
         ),
         tool("note_history", "Note History", Reads, "Who changed a note, when and why, newest first.", &history),

@@ -52,7 +52,7 @@ impl Diarist {
         user.soulfs("mv soul://ada/draft.md soul://ada/journal/walrus-draft.md").ok();
         user.soulfs("mv soul://ada/journal/walrus-old.md soul://ada/published.md").ok();
         user.feed(&["write", "soul://ada/journal/walrus-draft.md", "--force", "--request-id", "rewrite"], secret).ok();
-        let card = user.soulfs("card --json").json();
+        let card = user.soulfs("card --project . --json").json();
         let text = |value: &Value| value.as_str().unwrap().to_owned();
         let values = [("$DRAFT", text(&draft)), ("$OLD", text(&card["path"])), ("$DIGEST", text(&card["digest"]))];
         Self { user, values }
@@ -269,7 +269,7 @@ fn a_card_leads_to_a_bundle_that_its_agent_may_read() {
     for (harness, card) in [("codex", &for_codex), ("claude-code", &for_claude)] {
         let file = card.lines().find(|line| line.starts_with('/')).unwrap();
         let digest = Path::new(file).file_stem().unwrap().to_str().unwrap();
-        let bundle = diarist.user.soulfs(&format!("bundle --harness {harness} --digest {digest}")).ok();
+        let bundle = diarist.user.soulfs(&format!("bundle --harness {harness} --project . --digest {digest}")).ok();
         assert_eq!(bundle, std::fs::read_to_string(file).unwrap());
         assert!(diarist.may_read(harness, file));
         assert_eq!([bundle.contains(TEXT), diarist.may_read("codex", file)], [harness != "codex", harness == "codex"]);

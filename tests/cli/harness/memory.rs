@@ -177,7 +177,7 @@ fn the_owner_chooses_a_projects_soul_and_neither_a_repository_nor_an_agent_does(
     user.starts_in("claude-code", "other", "startup").ok();
     assert_eq!(verdict("other", "soulfs read soul://kit/MEMORY.md"), "deny");
     assert_eq!(verdict("other", "soulfs remember --soul kit Kelp"), "deny");
-    assert_eq!(verdict("other", "soulfs project --soul kit"), "ask");
+    assert_eq!(verdict("other", "soulfs project --reset"), "ask");
     assert_eq!(verdict("other", &format!("echo '{{}}' > {}", user.text("home/projects.json"))), "deny");
 
     user.put("other/.soulfs.toml", "soul = 'kit'");

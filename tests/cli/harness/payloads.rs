@@ -41,10 +41,12 @@ fn each_call_is_stopped_by_the_rules_that_bear_on_it_and_by_no_other() {
 fn each_start_gets_the_bundle_for_its_harness() {
     let user = User::new();
     for harness in HARNESSES {
-        let bundle = user.soulfs(&format!("bundle --harness {harness}")).ok();
+        let bundle = user.soulfs(&format!("bundle --project . --harness {harness}")).ok();
         let starts: Vec<_> = captured(&user, harness).into_iter().filter(|(kind, _)| kind == "starts").collect();
         assert!(!starts.is_empty());
-        for (_, payload) in starts {
+        for (number, (_, mut payload)) in starts.into_iter().enumerate() {
+            // One that resumes a known conversation would get only what has changed.
+            payload["session_id"] = number.to_string().into();
             let ran = user.hook(harness, &payload);
             assert_eq!(ran.context(), bundle, "{payload}");
             let event = payload.get("hook_event_name").unwrap_or(&payload["type"]);

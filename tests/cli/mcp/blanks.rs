@@ -35,6 +35,7 @@ fn plain_call(tool: &str) -> Value {
         "bash" => json!({ "command": "cat d/a.md" }),
         "run_lua" => json!({ "script": "return 1" }),
         "write_notes" => json!({ "changes": [{ "op": "delete", "id": "soul://ada/missing.md" }] }),
+        "remember" | "forget" => json!({ "text": "..." }),
         "search_notes" => json!({ "query": "heron" }),
         "note_history" => json!({ "id": "soul://ada/d/a.md" }),
         "load_identity" | "undo_changes" => json!({}),

@@ -120,13 +120,18 @@ fn has(folder: &Path, name: &str) -> bool {
     folder.join(name).symlink_metadata().is_ok()
 }
 
+/// Codex's sandbox leaves an empty `.git` in the temporary folder, which makes no repository of all that lies there.
+fn is_repository(folder: &Path) -> bool {
+    has(folder, ".git") && !["/tmp", "/private/tmp"].map(Path::new).contains(&folder)
+}
+
 fn is_root(folder: &Path) -> bool {
-    has(folder, ".git") || has(folder, PROJECT_POLICY)
+    is_repository(folder) || has(folder, PROJECT_POLICY)
 }
 
 /// The top of the git work tree that `folder` is in.
 pub(crate) fn repository_around(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|above| has(above, ".git"))
+    folder.ancestors().find(|above| is_repository(above))
 }
 
 /// `real`, or its first path if it goes by a second path to the user's home.
@@ -160,12 +165,10 @@ impl Project {
 
     /// The nearest project that this one lies in.
     pub(crate) fn enclosing(&self) -> Option<Self> {
-        // A `.git` in these is a repository of dotfiles, or a stray, and not the project of all that lies below.
-        let is_shared = |folder: &Path| {
-            ["/", "/tmp", "/private/tmp"].map(Path::new).contains(&folder)
-                || std::env::home_dir().as_deref() == Some(folder)
-        };
-        let is_project = |folder: &&Path| has(folder, PROJECT_POLICY) || (has(folder, ".git") && !is_shared(folder));
+        // A repository of dotfiles is not the project of all that lies below it.
+        let is_dotfiles =
+            |folder: &Path| std::env::home_dir().as_deref() == Some(folder) && !has(folder, PROJECT_POLICY);
+        let is_project = |folder: &&Path| is_root(folder) && !is_dotfiles(folder);
         Path::new(self.root()).ancestors().skip(1).find(is_project).map(Self::around)
     }
 
