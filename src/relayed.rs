@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -10,6 +11,7 @@ use soulfs_door::{Error, ErrorCode, Result, absolute, limits};
 use soulfs_exec::relay::{self, Relay, Request};
 
 use crate::args::gate::GateCommand;
+use crate::args::harness::HarnessCommand;
 use crate::args::notes::NoteCommand;
 use crate::args::policy::RelayArgs;
 use crate::args::{Cli, Command};
@@ -40,7 +42,10 @@ fn reads_input(command: &Command) -> bool {
 /// Has the relay run `command`, if this process cannot reach the store itself. Gives how that ended.
 pub(crate) fn hand_over(context: &Context, command: &Command) -> Result<Option<ExitCode>> {
     let home = absolute(&context.home_or_none())?;
-    let Some(relay) = is_for_relay(command).then(|| Relay::needed_here(&home)).flatten() else { return Ok(None) };
+    if !is_for_relay(command) {
+        return refuse_if_confined(command, &home).map(|()| None);
+    }
+    let Some(relay) = Relay::needed_here(&home) else { return Ok(None) };
     let input =
         if reads_input(command) { read_stdin(limits::BATCH_BYTES, limits::batch_too_large)? } else { Vec::new() };
     let cwd = std::env::current_dir().unwrap_or_else(|_| "/".into());
@@ -48,6 +53,19 @@ pub(crate) fn hand_over(context: &Context, command: &Command) -> Result<Option<E
     let _ = io::stderr().write_all(&reply.stderr);
     context.out.exact(&reply.stdout)?;
     Ok(Some(reply.status.into()))
+}
+
+/// A command that needs the home, and that no relay runs, would otherwise blame the mode of some file.
+fn refuse_if_confined(command: &Command, home: &Path) -> Result<()> {
+    // A hook must fail in its harness's own way.
+    let is_exempt =
+        matches!(command, Command::Exec(_) | Command::Completions { .. } | Command::Harness(HarnessCommand::Hook(_)));
+    if is_exempt || !Relay::is_only_way_to(home) {
+        return Ok(());
+    }
+    let message = "this command is confined, and soulfs's own files are hidden from it";
+    let hint = "ask the user to run it, outside the confinement; commands on notes, `changes` and `check` work here";
+    Err(Error::new(ErrorCode::Denied, message, hint))
 }
 
 /// The relay itself, or with arguments, one command that it was handed.

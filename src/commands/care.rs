@@ -87,6 +87,9 @@ pub(super) fn doctor(context: &Context, repair: bool) -> Result<()> {
     let holdings: Vec<_> = connected.iter().flat_map(of_harness).collect();
     let (held, unheld): (Vec<_>, Vec<_>) = holdings.iter().partition(|holding| holding.held);
     diagnosis.warnings.extend(unheld.into_iter().map(describe_holding));
+    if let Some(kernel) = &kernel {
+        diagnosis.warnings.extend(connected.iter().flat_map(|(harness, _)| kernel.hindrances(harness)));
+    }
     diagnosis.warnings.iter().for_each(|warning| output::warn(warning));
     let (warnings, repairs) = (&diagnosis.warnings, &diagnosis.repairs);
     let Some(first) = diagnosis.problems.first() else {

@@ -2,7 +2,6 @@
 
 use std::convert::Infallible;
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -52,8 +51,7 @@ struct Policy {
 impl Policy {
     /// `None` if the process is confined already. It can then no longer read the rules, and cannot get past them either.
     fn here(home: &Path, harness: Option<&'static Harness>) -> Result<Option<Self>> {
-        let is_home_unchangeable = || File::options().append(true).open(home.join("record.toml")).is_err();
-        if Relay::named_here(home).is_some() && is_home_unchangeable() {
+        if Relay::is_only_way_to(home) {
             return Ok(None);
         }
         let unannounced = |harness| Agent { harness, conversation: None, soul: None, project: None };

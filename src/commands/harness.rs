@@ -73,6 +73,10 @@ fn connect(context: &Context, ConnectArgs { to, files, dry_run }: ConnectArgs) -
         let wrapped = harness.make_wrapper(Path::new(&connection.home), Path::new(&connection.program));
         wrapped.map_err(|cause| Error::io("make the wrapper for its commands", &cause))?;
         plan.apply()?;
+        if let Some(kernel) = &kernel {
+            kernel.remember_project(harness)?;
+            plan.warnings.extend(kernel.hindrances(harness));
+        }
         let holdings = kernel.iter().flat_map(|kernel| kernel.holdings(harness));
         plan.warnings.extend(holdings.filter(|holding| !holding.held).map(|holding| describe_holding(&holding)));
     }

@@ -67,6 +67,10 @@ impl Rules<'_> {
     /// The rights that a folder on the way to a guarded path can have itself.
     fn harmless_in(&self, folder: &Path) -> BitFlags<AccessFs> {
         let Confinement { hidden, unchangeable, .. } = self.confinement;
+        let leads_only_to_links = !hidden.iter().chain(unchangeable).any(|path| path.starts_with(folder));
+        if leads_only_to_links {
+            return AccessFs::from_all(VERSION) & !(AccessFs::RemoveFile | AccessFs::RemoveDir);
+        }
         let mut rights = BitFlags::empty();
         if !hidden.iter().any(|path| path.starts_with(folder)) {
             rights |= AccessFs::from_read(VERSION);

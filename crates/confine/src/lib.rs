@@ -3,6 +3,7 @@
 //! | Module | Means |
 //! |---|---|
 //! | `namespaces` | Linux: mounts over the paths, in a mount namespace of its own |
+//! | `masks`, `ssh` | What those mounts show: in place of a hidden path, and of root's settings for `ssh` |
 //! | `landlock` | Linux, where namespaces are forbidden: allows everything but the paths |
 //! | `seatbelt` | macOS: a profile for the system's own `sandbox-exec` |
 //!
@@ -19,8 +20,15 @@ mod linux;
 #[cfg(not(target_os = "linux"))]
 mod macos;
 #[cfg(target_os = "linux")]
+mod masks;
+#[cfg(target_os = "linux")]
+mod mounts;
+#[cfg(target_os = "linux")]
 mod namespaces;
 mod seatbelt;
+#[cfg(target_os = "linux")]
+mod ssh;
+mod way;
 #[cfg(all(test, target_os = "linux"))]
 mod worker_tests;
 

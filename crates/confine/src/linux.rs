@@ -1,6 +1,6 @@
 //! Linux: namespaces where they are allowed, and else Landlock.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -9,7 +9,7 @@ use std::{fs, io};
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
 use crate::confinement::{Confinement, Means, PROBE_COMMAND};
-use crate::{landlock, namespaces};
+use crate::{landlock, namespaces, ssh};
 
 /// What a script's worker has no use for: the network, other programs and other processes.
 const WORKER_NEVER_CALLS: [i64; 12] = [
@@ -29,7 +29,7 @@ const WORKER_NEVER_CALLS: [i64; 12] = [
 
 /// Whether this process can be confined by namespaces. It is spent afterwards.
 pub fn probe() -> bool {
-    namespaces::enter().and_then(|()| namespaces::apply(&Confinement::default())).is_ok()
+    namespaces::enter().and_then(|()| namespaces::apply(&Confinement::default(), &BTreeSet::new())).is_ok()
 }
 
 fn probe_in_child(program: &Path) -> bool {
@@ -56,9 +56,10 @@ fn may_be_a_trap() -> bool {
 ///
 /// This process is confined from now on, and must have no other thread. `program` is as for [`available_means`].
 pub fn confined(confinement: &Confinement, words: &[OsString], program: &Path) -> io::Result<Option<Command>> {
+    let ssh_settings = ssh::roots_settings();
     let has_namespace = (!may_be_a_trap() || probe_in_child(program)) && namespaces::enter().is_ok();
     if has_namespace {
-        namespaces::apply(confinement)?;
+        namespaces::apply(confinement, &ssh_settings)?;
     } else if landlock::is_available() {
         landlock::apply(confinement)?;
     } else {

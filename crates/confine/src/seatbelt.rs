@@ -37,6 +37,7 @@ pub(crate) fn profile(confinement: &Confinement) -> Profile {
     let hiding = "deny file-read-data file-read-xattr file-write* file-link";
     confinement.outermost_hidden().for_each(|path| profile.add(hiding, "subpath", path));
     confinement.folders_above().into_iter().for_each(|folder| profile.add("deny file-write-unlink", "literal", folder));
+    confinement.way.links.iter().for_each(|link| profile.add("deny file-write-unlink", "literal", link));
     confinement.hatch.iter().for_each(|hatch| profile.add("allow file-read-data file-write-data", "subpath", hatch));
     profile
 }
@@ -71,6 +72,7 @@ mod tests {
             hidden: ["/u/h/relays".into(), odd.into(), format!("{odd}/below").into()].into(),
             unchangeable: ["/u/h".into()].into(),
             hatch: Some("/u/h/relays/own".into()),
+            ..Confinement::default()
         };
         let profile = profile(&confinement);
         let rules: Vec<_> = profile.text.lines().skip(2).map(|line| line.split(" (").next().unwrap()).collect();

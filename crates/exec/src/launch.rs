@@ -7,10 +7,11 @@ use std::path::Path;
 use std::process::Command;
 
 use soulfs_confine::{Confinement, confined};
-use soulfs_gate::{Gate, PRIVATE_FOLDERS, denied_paths};
+use soulfs_gate::{Gate, PRIVATE_FOLDERS, PathDenial};
 use soulfs_harness::Harness;
 use soulfs_vfs::{Error, Result};
 
+use crate::guarded::Guarded;
 use crate::own_paths;
 use crate::relay::{RELAY_VARIABLE, Relay, Sender};
 
@@ -51,11 +52,13 @@ impl Launch<'_> {
         let (mut confinement, harness) =
             (Confinement::default(), self.sender.harness.as_deref().and_then(Harness::named));
         for gate in self.gates {
-            for (path, is_hidden) in denied_paths(&gate.path_denials(harness)) {
-                if is_hidden { confinement.hide(&path) } else { confinement.keep_unchanged(&path) }
+            let mut guarded = Guarded::find(gate, harness);
+            guarded.add_to(&mut confinement);
+            guarded.spare_git(&mut confinement);
+            // A saved bundle may hold a denied note. Only the store could say which does, since notes move.
+            if gate.path_denials(harness).iter().any(PathDenial::may_hide_note) {
+                confinement.hide(&self.home.join(own_paths::BUNDLES));
             }
-            let configs = soulfs_harness::config_files().into_iter().chain([".soulfs.toml".into()]);
-            configs.for_each(|file| confinement.keep_unchanged(&gate.project().join(file)));
         }
         if has_home {
             // One that a hook makes later would be in sight of a command that runs on.

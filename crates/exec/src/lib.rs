@@ -3,22 +3,26 @@
 //! | Module | Job |
 //! |---|---|
 //! | `launch` | Runs a command with the denied paths, the stores and the secrets hidden |
+//! | `guarded` | Finds those paths in a project, and keeps git working beside them |
 //! | `relay` | Lets `soulfs` commands in there reach the notes, through a process outside |
 //! | `holding` | Says which rule the kernel holds in which harness, and why not |
 //! | `profile` | Gives the same rules to a harness that has a sandbox of its own |
+//! | `subfolder_starts` | Remembers the projects that such a profile must name |
 //!
 //! This crate is internal to soulfs and may change in any release.
 
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+mod guarded;
 mod holding;
 mod launch;
 mod own_paths;
 mod profile;
 pub mod relay;
+pub mod subfolder_starts;
 
-pub use holding::{Holding, holdings, landlock_notice};
+pub use holding::{Holding, Sandbox, holdings, landlock_notice, tracked_notice};
 pub use launch::Launch;
 pub use profile::profile_for;
 pub use soulfs_confine::{Means, PROBE_COMMAND, available_means, probe};

@@ -26,6 +26,17 @@ pub struct SandboxProfile {
     pub unchangeable: BTreeSet<Glob>,
 }
 
+/// What a command can write in a harness's own sandbox, with our profile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SandboxWriting {
+    /// The project, as far as is known.
+    Project,
+    /// Nothing, as without the profile.
+    Nothing,
+    /// Nothing, though without the profile it could write in this project. The user has chosen no sandbox.
+    Withheld,
+}
+
 /// What a harness has started through its wrapper.
 pub struct Wrapped {
     /// The program and its arguments.

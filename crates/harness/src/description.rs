@@ -15,6 +15,7 @@ use crate::config::connection::Connection;
 use crate::config::entry::{ConfigLayout, UserFiles};
 use crate::config::file::ConfigChange;
 use crate::config::survey::{SettingsSurvey, ShellSurvey};
+use crate::confining::SandboxWriting;
 use crate::confining::Wrapped;
 use crate::payload::{EventNames, Payload, PayloadFields};
 use crate::sought::Sought;
@@ -161,7 +162,11 @@ pub(crate) enum Confining {
         obstacle: fn(&ShellSurvey<'_>) -> Option<String>,
     },
     /// Its own sandbox is given a profile.
-    OwnSandbox { obstacle: fn(&ShellSurvey<'_>) -> Option<String> },
+    OwnSandbox {
+        obstacle: fn(&ShellSurvey<'_>) -> Option<String>,
+        /// Gets the user's settings and the project's folder.
+        writing: fn(&Value, &Path) -> SandboxWriting,
+    },
     /// They cannot be, for this reason.
     Impossible(&'static str),
 }

@@ -32,7 +32,7 @@ pub use config::connection::Connection;
 pub use config::file::ConfigChange;
 pub use config::portable::expanded;
 pub use config::survey::Obstacles;
-pub use confining::{Glob, SandboxProfile, WRAPPERS_FOLDER, Wrapped};
+pub use confining::{Glob, SandboxProfile, SandboxWriting, WRAPPERS_FOLDER, Wrapped};
 pub use description::{Harness, Ruling};
 pub use explaining::explains;
 pub use harnesses::{HARNESSES, config_files, name_in_rules, permission_rules};

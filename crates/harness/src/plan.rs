@@ -9,7 +9,7 @@ use crate::config::entry::{ConfigEntry, ConfigLayout, UserFiles};
 use crate::config::file::{self, ConfigChange};
 use crate::config::portable::user_home;
 use crate::config::survey::{Obstacles, SettingsSurvey, ShellSurvey};
-use crate::confining::SandboxProfile;
+use crate::confining::{SandboxProfile, SandboxWriting};
 use crate::description::{Confining, Harness};
 use crate::process::Ancestor;
 
@@ -123,13 +123,20 @@ impl Harness {
     pub fn why_unconfined(&self, home: &Path, folders: &[PathBuf], is_its_hook: bool) -> Option<String> {
         let obstacle = match self.confining {
             Confining::Impossible(why) => return Some(why.to_owned()),
-            Confining::Wrapper { obstacle, .. } | Confining::OwnSandbox { obstacle } => obstacle,
+            Confining::Wrapper { obstacle, .. } | Confining::OwnSandbox { obstacle, .. } => obstacle,
         };
         let Ok(user_home) = user_home() else { return Some("HOME does not say where its settings are".to_owned()) };
         let settings = &self.unsurveyed(&[], (self.config.user_files)(&user_home), folders, Path::new("/"));
         let harness = is_its_hook.then(|| Ancestor::all().find(|process| !process.is_shell)).flatten();
         let words = &harness.map(|harness| harness.words()).unwrap_or_default();
         obstacle(&ShellSurvey { settings, wrapper: self.wrapper_path(home), words })
+    }
+
+    /// What a command can write in the project at `folder`, if the harness has a sandbox of its own.
+    pub fn sandbox_writing(&self, folder: &Path) -> Option<SandboxWriting> {
+        let Confining::OwnSandbox { writing, .. } = self.confining else { return None };
+        let survey = self.unsurveyed(&[], (self.config.user_files)(&user_home().ok()?), &[], Path::new("/"));
+        Some(writing(&survey.read(survey.user.settings.clone()).root, folder))
     }
 
     fn unsurveyed<'a>(

@@ -1,13 +1,16 @@
 //! Whether the kernel holds the `deny` rules in a harness's shell, for `doctor`, `check` and the start of a conversation.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use soulfs_door::Result;
 use soulfs_door::changes::projects;
 use soulfs_door::gate::{Confine, Gate};
-use soulfs_exec::{Holding, Means, available_means, holdings, landlock_notice, profile_for};
-use soulfs_harness::{ConfigPlan, Harness, SandboxProfile};
+use soulfs_door::{Error, Result};
+use soulfs_exec::{
+    Holding, Means, Sandbox, available_means, holdings, landlock_notice, profile_for, subfolder_starts, tracked_notice,
+};
+use soulfs_harness::{ConfigPlan, Harness, SandboxProfile, SandboxWriting};
 
 /// One project's policy, and the machine that is to hold it.
 pub struct Kernel<'a> {
@@ -24,24 +27,59 @@ impl<'a> Kernel<'a> {
     }
 
     fn means(&self) -> Option<Means> {
-        *self.means.get_or_init(|| available_means(&std::env::current_exe().ok()?))
+        *self.means.get_or_init(|| available_means(&env::current_exe().ok()?))
     }
 
-    /// What the sandbox of `harness` must be given, for this project and for each that an agent has worked in.
+    /// What `connect` gives the sandbox of `harness`, for this project and for each that an agent has worked in.
     pub fn profile(&self, harness: &Harness, soul: &str) -> Result<SandboxProfile> {
+        self.profile_with(harness, soul, self.expects_subfolder_start())
+    }
+
+    /// Has later profiles keep what [`profile`](Self::profile) says of this project.
+    pub fn remember_project(&self, harness: &Harness) -> Result<()> {
+        self.remember_if(harness, self.expects_subfolder_start())
+    }
+
+    /// Whether to provide for a start in a subfolder before there has been one. The user's home folder is too large.
+    fn expects_subfolder_start(&self) -> bool {
+        let project = self.gate.project();
+        let is_users_home = env::home_dir().is_some_and(|home| home == project);
+        self.is_below_root() || (project.join(".git").exists() && !is_users_home)
+    }
+
+    /// Whether this process is in a subfolder of the project. A harness runs its hooks where it was started.
+    fn is_below_root(&self) -> bool {
+        env::current_dir().is_ok_and(|cwd| cwd.parent().is_some_and(|above| above.starts_with(self.gate.project())))
+    }
+
+    fn remember_if(&self, harness: &Harness, may_start_below: bool) -> Result<()> {
+        if !may_start_below || !harness.has_own_sandbox() || !self.gate.confines(harness) {
+            return Ok(());
+        }
+        let remembered = subfolder_starts::remember(self.home, self.gate.project());
+        remembered.map_err(|cause| Error::io("remember this project for the sandbox's profile", &cause))
+    }
+
+    fn profile_with(&self, harness: &Harness, soul: &str, may_start_below: bool) -> Result<SandboxProfile> {
         if !harness.has_own_sandbox() {
             return Ok(SandboxProfile::default());
         }
         let mut known: Vec<PathBuf> = projects(self.home).into_iter().map(|project| project.root).collect();
         known.push(self.gate.project().to_owned());
-        profile_for(harness, self.home, soul, &known)
+        let mut started_below = subfolder_starts::read(self.home);
+        if may_start_below {
+            started_below.insert(self.gate.project().to_owned());
+        }
+        profile_for(harness, self.home, soul, &known, &started_below)
     }
 
     /// The changes that bring that profile up to date. There are none for a harness that is not connected.
     fn renewal(&self, harness: &Harness) -> Result<ConfigPlan> {
         let connection = if harness.has_own_sandbox() { harness.connection()? } else { None };
         match connection.filter(|connection| connection.has_home(self.home)) {
-            Some(connection) => ConfigPlan::for_profile(harness, &self.profile(harness, &connection.soul)?),
+            Some(connection) => {
+                ConfigPlan::for_profile(harness, &self.profile_with(harness, &connection.soul, self.is_below_root())?)
+            }
             None => Ok(ConfigPlan::default()),
         }
     }
@@ -58,8 +96,36 @@ impl<'a> Kernel<'a> {
             return Vec::new();
         }
         let obstacle = obstacle.or_else(|| self.obstacle(harness, is_its_hook));
-        let means = if obstacle.is_none() && !harness.has_own_sandbox() { self.means() } else { None };
-        holdings(self.gate, harness, obstacle.as_deref(), means)
+        let sandbox = match harness.sandbox_writing(self.gate.project()) {
+            Some(writing) => Sandbox::Its { can_write: writing == SandboxWriting::Project },
+            None if obstacle.is_some() => Sandbox::Ours(None),
+            None => Sandbox::Ours(self.means()),
+        };
+        holdings(self.gate, harness, obstacle.as_deref(), sandbox)
+    }
+
+    /// What works outside, and will not in the confined shell of `harness`.
+    pub fn hindrances(&self, harness: &Harness) -> Vec<String> {
+        let is_confined = self.gate.confines(harness) && self.obstacle(harness, false).is_none();
+        let of_git = is_confined.then(|| tracked_notice(self.gate, harness)).flatten();
+        let all = self.hindrance_to_writing(harness, false).into_iter().chain(of_git);
+        all.map(|hindrance| format!("{harness}: {hindrance}")).collect()
+    }
+
+    /// What keeps its commands from writing files that no rule is about.
+    fn hindrance_to_writing(&self, harness: &Harness, is_its_hook: bool) -> Option<String> {
+        let is_in_force = || self.obstacle(harness, is_its_hook).is_none();
+        match harness.sandbox_writing(self.gate.project()) {
+            Some(SandboxWriting::Withheld) if is_in_force() => Some(format!(
+                "Its commands cannot write in this project: the profile that holds the `deny` rules is the same for \
+                 trusted folders and all others. To let them write, put sandbox_mode = \"workspace-write\" at the top of \
+                 its config.toml, and run `soulfs connect {harness}`."
+            )),
+            None if self.gate.confines(harness) && is_in_force() && self.means() == Some(Means::Landlock) => {
+                Some(landlock_notice(self.gate, harness))
+            }
+            _ => None,
+        }
     }
 
     fn obstacle(&self, harness: &Harness, is_its_hook: bool) -> Option<String> {
@@ -69,7 +135,8 @@ impl<'a> Kernel<'a> {
     /// What the person must be told as a conversation starts. It also brings the harness's profile up to date, though
     /// only for the conversations to come.
     pub(crate) fn notice_at_start(&self, harness: &'static Harness) -> Option<String> {
-        let renewed = self.renewal(harness).and_then(|renewal| renewal.apply().map(|()| !renewal.changes.is_empty()));
+        let renewal = self.remember_if(harness, self.is_below_root()).and_then(|()| self.renewal(harness));
+        let renewed = renewal.and_then(|renewal| renewal.apply().map(|()| !renewal.changes.is_empty()));
         let obstacle = match renewed {
             Ok(is_renewed) => {
                 is_renewed.then(|| "its sandbox has the current rules only from its next start".to_owned())
@@ -80,19 +147,22 @@ impl<'a> Kernel<'a> {
         if self.gate.confine() == Confine::Never {
             return None;
         }
-        let holdings = self.holdings_unless(harness, obstacle, true);
-        let mut unheld = holdings.iter().filter(|holding| !holding.held);
-        let Some(Holding { rule, why, .. }) = unheld.next() else {
-            let is_by_landlock = self.means.get() == Some(&Some(Means::Landlock));
-            return is_by_landlock.then(|| landlock_notice(self.gate, harness)).flatten();
-        };
-        let more = match unheld.count() {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
-        Some(format!(
-            "soulfs cannot enforce {rule}{more} for the programs that this agent starts: {why}. The agent's own calls are \
-             still denied. See `soulfs doctor`."
-        ))
+        let unheld = unheld_notice(&self.holdings_unless(harness, obstacle, true));
+        let notices: Vec<String> = unheld.into_iter().chain(self.hindrance_to_writing(harness, true)).collect();
+        (!notices.is_empty()).then(|| notices.join(" "))
     }
+}
+
+/// Names the first rule that is not held, and counts the others.
+fn unheld_notice(holdings: &[Holding]) -> Option<String> {
+    let mut unheld = holdings.iter().filter(|holding| !holding.held);
+    let Holding { rule, why, .. } = unheld.next()?;
+    let more = match unheld.count() {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    Some(format!(
+        "soulfs cannot enforce {rule}{more} for the programs that this agent starts: {why}. The agent's own calls are \
+         still denied. See `soulfs doctor`."
+    ))
 }

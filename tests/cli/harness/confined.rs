@@ -53,21 +53,21 @@ impl User {
         self
     }
 
-    fn on(&self, machine: Machine) -> Command {
+    pub(super) fn on(&self, machine: Machine) -> Command {
         let mut command = self.in_project(machine.launcher()[0]);
         command.args(&machine.launcher()[1..]).env("SOULFS_HOME", self.home()).env("S", &self.binary);
         command.env("PATH", "/usr/bin:/bin").env("CLAUDE_CODE_SESSION_ID", "s");
         command
     }
 
-    fn confined(&self, machine: Machine, script: &str) -> Ran {
+    pub(super) fn confined(&self, machine: Machine, script: &str) -> Ran {
         let mut command = self.on(machine);
         command.arg(&self.binary).args(["exec", "--", "sh", "-c", script]);
         Ran::of(command, b"")
     }
 }
 
-const ALL: [Machine; 3] = [Machine::Root, Machine::Ordinary, Machine::Landlock];
+pub(super) const ALL: [Machine; 3] = [Machine::Root, Machine::Ordinary, Machine::Landlock];
 
 #[test]
 #[ignore = "needs user namespaces and Landlock"]
@@ -159,16 +159,15 @@ fn note_commands_work_inside_as_that_agent_and_within_the_policy() {
         ] {
             user.confined(machine, script).fails("denied");
         }
-        for script in [
-            "$S export ada out",
-            "$S mode ask",
-            "$S changes --off",
-            "$S grep heron link",
-            "SOULFS_RELAY= $S read soul://ada/journal/a.md",
-        ] {
-            let ran = user.confined(machine, script);
-            assert!(ran.status != Some(0) && !ran.text().contains("heron"), "{machine:?}, {script}: {ran:?}");
+        for line in
+            ["export ada out", "mode ask", "changes --off", "grep heron link", "sh . -c ls", "status", "policy show"]
+        {
+            let ran = user.confined(machine, &format!("$S {line}"));
+            ran.fails("denied");
+            assert!(ran.stderr.contains("this command is confined"), "{machine:?}, {line}: {ran:?}");
         }
+        let ran = user.confined(machine, "SOULFS_RELAY= $S read soul://ada/journal/a.md");
+        assert!(ran.status != Some(0) && !ran.text().contains("heron"), "{machine:?}: {ran:?}");
     }
 }
 
@@ -241,7 +240,7 @@ fn codexs_profile_follows_the_policy_and_leaves_with_the_connection() {
         {
             assert!(config().contains(line), "{}", config());
         }
-        assert_eq!(config().contains("extends = \":read-only\""), original.contains("read-only"));
+        assert!(config().contains("extends = \":read-only\""));
         assert!(!user.hook("codex", &start).ok().contains("cannot enforce"));
         user.policy("");
         user.hook("codex", &start).ok();

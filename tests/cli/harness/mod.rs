@@ -4,6 +4,8 @@ mod actors;
 mod changes;
 mod changes_broken;
 mod confined;
+mod confined_paths;
+mod confined_tools;
 mod connect;
 mod denied_notes;
 mod doctor;

@@ -102,6 +102,16 @@ impl Relay {
         (named.home().canonicalize().ok()? == home.canonicalize().ok()?).then_some(named)
     }
 
+    /// Whether this process is confined, so that it can reach `home` only through a relay.
+    pub fn is_only_way_to(home: &Path) -> bool {
+        if Self::named_here(home).is_some() {
+            return File::options().append(true).open(home.join("record.toml")).is_err();
+        }
+        // A harness's own sandbox names no relay, and hides the gate's folder only if it has our profile.
+        let is_hidden = fs::read_dir(home.join("gate")).is_err_and(|it| it.kind() == io::ErrorKind::PermissionDenied);
+        is_hidden && Self::needed_here(home).is_some()
+    }
+
     pub(crate) fn folder(&self) -> &Path {
         &self.folder
     }

@@ -18,6 +18,9 @@ use super::Resolver;
 use crate::place::{NOTES, is_within, text};
 use crate::policy::Confine;
 
+/// How deep a project is searched that is the root of all files. All of it would be each disk, and `/proc`.
+const DEPTH_FROM_ROOT: usize = 3;
+
 /// A `deny` rule about paths, as a kernel can take it.
 pub struct PathDenial<'a> {
     rule: &'a Rule,
@@ -62,6 +65,49 @@ impl PathDenial<'_> {
         self.globs().any(|(start, _)| start.is_empty())
     }
 
+    /// Whether the search for it stops short of the project's depths.
+    pub fn is_searched_in_part(&self) -> bool {
+        self.is_held_only_nearby() && self.project == "/"
+    }
+
+    /// Whether it denies changing a path, and so making one.
+    pub fn forbids_making(&self) -> bool {
+        self.rule.surfaces != [Surface::Read]
+    }
+
+    /// Whether it could match a file that appears later, by a wildcard.
+    pub fn has_wildcard(&self) -> bool {
+        self.globs().any(|(_, rest)| rest != "**")
+    }
+
+    /// A file or folder that it names, and that is not there.
+    pub fn absent_path(&self) -> Option<&str> {
+        let mut starts = self.globs().map(|(start, _)| start);
+        starts.find(|start| !start.is_empty() && !Path::new(start).exists())
+    }
+
+    /// Whether a path that it matches would no longer match once a folder above it in the project is renamed.
+    pub fn rests_on_folder_name(&self) -> bool {
+        self.globs().any(|(start, rest)| {
+            let in_project = Path::new(start).strip_prefix(self.project).map(|below| below.components().count());
+            match in_project {
+                Err(_) if !start.is_empty() => false,
+                Ok(depth) if rest == "**" => depth > 1,
+                Ok(1..) => true,
+                _ => rest.trim_start_matches("**/").contains('/'),
+            }
+        })
+    }
+
+    /// Whether it could keep a note from being read.
+    pub fn may_hide_note(&self) -> bool {
+        let may_match = |(start, rest): (&str, &str)| {
+            let may_end_as_note = rest.ends_with(['*', '?', ']']) || rest.to_ascii_lowercase().ends_with("md");
+            start.starts_with(NOTES) || (start.is_empty() && may_end_as_note)
+        };
+        self.hides() && self.rule.patterns.iter().filter_map(Pattern::as_glob).any(may_match)
+    }
+
     /// The fixed start and the rest of each of its patterns for files. Notes are hidden with their store.
     fn globs(&self) -> impl Iterator<Item = (&str, &str)> {
         self.rule.patterns.iter().filter_map(Pattern::as_glob).filter(|(start, _)| !start.starts_with(NOTES))
@@ -96,9 +142,7 @@ pub fn denied_paths(denials: &[PathDenial<'_>]) -> BTreeSet<(PathBuf, bool)> {
     let mut starts = BTreeSet::new();
     for (start, _) in denials.iter().flat_map(|denial| denial.globs()) {
         if start.is_empty() {
-            // Searching all of the home folder would take seconds for each command.
-            let is_too_wide = project.parent().is_none() || std::env::home_dir().is_some_and(|home| home == project);
-            starts.insert((project, is_too_wide.then_some(3)));
+            starts.insert((project, project.parent().is_none().then_some(DEPTH_FROM_ROOT)));
             starts.extend(project.ancestors().skip(1).map(|above| (above, Some(1))));
         } else {
             starts.insert((Path::new(start), None));

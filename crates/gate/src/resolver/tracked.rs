@@ -32,12 +32,17 @@ impl TrackedFile {
     /// Whether it may differ from what is staged. It is not opened: one that was only touched counts too.
     pub(super) fn is_changed(&self) -> bool {
         let Ok(meta) = self.path.symlink_metadata() else { return true };
-        let (fields, _) = self.stat.as_chunks();
-        let [_, _, seconds, nanoseconds, .., size] = fields else { return true };
-        let [seconds, nanoseconds, size] = [seconds, nanoseconds, size].map(|field| u32::from_be_bytes(*field));
+        let [seconds, nanoseconds, size] = self.staged_stat();
         // The index keeps the low 32 bits of each, and some builds of git keep no nanoseconds.
         let is_same_time = seconds == meta.mtime() as u32 && [0, meta.mtime_nsec() as u32].contains(&nanoseconds);
         !is_same_time || size != meta.size() as u32
+    }
+
+    /// The seconds and nanoseconds of its last change, and its size, as the index has them.
+    pub(super) fn staged_stat(&self) -> [u32; 3] {
+        let (fields, _) = self.stat.as_chunks();
+        let [_, _, seconds, nanoseconds, .., size] = fields else { return [0; 3] };
+        [seconds, nanoseconds, size].map(|field| u32::from_be_bytes(*field))
     }
 }
 

@@ -1,5 +1,7 @@
 //! A permission profile in a TOML file, in the form that Codex takes.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 use soulfs_rules::escape_glob;
 use soulfs_vfs::Result;
@@ -9,7 +11,7 @@ use super::entry::ConfigEntry;
 use super::file::line_ending;
 use super::portable::{abbreviated, user_home};
 use super::{SERVER, toml};
-use crate::confining::{Glob, SandboxProfile};
+use crate::confining::{Glob, SandboxProfile, SandboxWriting};
 
 /// The key that chooses the profile.
 pub(crate) const CHOICE: &str = "default_permissions";
@@ -19,10 +21,17 @@ const IN_WORKSPACE: &str = ":workspace_roots";
 /// Without a depth it warns at each start.
 const SEARCH_DEPTH: usize = 32;
 
+const READ_ONLY: &str = ":read-only";
+/// Marks our profile where the user has chosen no sandbox.
+const UNCHOSEN: &str = "Read-only until sandbox_mode is set at the top of this file";
+
 /// Our profile, and the choice of it.
 pub(crate) struct Permissions;
 
 /// The profile that ours adds to. `None` for full access, which no profile can extend.
+///
+/// With no choice of the user's, the harness writes only in the projects that it has asked them about. One profile cannot
+/// tell those from the rest, and must not allow more than there was, so it is then read-only.
 pub(crate) fn base_profile(root: &Value) -> Option<&str> {
     let chosen = root[CHOICE].as_str();
     // The line that we added stands for no choice of the user's.
@@ -30,8 +39,21 @@ pub(crate) fn base_profile(root: &Value) -> Option<&str> {
     match (users, root["sandbox_mode"].as_str()) {
         (Some(":danger-full-access"), _) | (None, Some("danger-full-access")) => None,
         (Some(profile), _) => Some(profile),
-        (None, Some("read-only")) => Some(":read-only"),
-        (None, _) => Some(":workspace"),
+        (None, Some("workspace-write")) => Some(":workspace"),
+        (None, _) => Some(READ_ONLY),
+    }
+}
+
+/// What a command can write under our profile, in the project at `folder`.
+pub(crate) fn writing(root: &Value, folder: &Path) -> SandboxWriting {
+    let is_unchosen = root["permissions"][SERVER]["description"] == UNCHOSEN;
+    let was_asked_about = |folder: &Path| root["projects"][&*folder.to_string_lossy()]["trust_level"].is_string();
+    if base_profile(root) != Some(READ_ONLY) {
+        SandboxWriting::Project
+    } else if is_unchosen && folder.ancestors().any(was_asked_about) {
+        SandboxWriting::Withheld
+    } else {
+        SandboxWriting::Nothing
     }
 }
 
@@ -54,6 +76,11 @@ fn tables(profile: &SandboxProfile, base: &str, root: &Value) -> Result<Vec<(Str
     for folder in older["writable_roots"].as_array().into_iter().flatten().filter_map(Value::as_str) {
         anywhere[folder] = json!("write");
     }
+    for (setting, folder) in [("exclude_slash_tmp", ":slash_tmp"), ("exclude_tmpdir_env_var", ":tmpdir")] {
+        if older[setting] == true {
+            anywhere[folder] = json!("read");
+        }
+    }
     for (globs, access) in [(&profile.unchangeable, "read"), (&profile.hidden, "deny")] {
         for glob in globs {
             let table = if glob.start.starts_with('/') { &mut anywhere } else { &mut in_workspace };
@@ -61,7 +88,11 @@ fn tables(profile: &SandboxProfile, base: &str, root: &Value) -> Result<Vec<(Str
         }
     }
     let name = format!("permissions.{SERVER}");
-    let mut tables = vec![(name.clone(), json!({ "extends": base })), (format!("{name}.filesystem"), anywhere)];
+    let mut head = json!({ "extends": base });
+    if root[CHOICE].is_null() && root["sandbox_mode"].is_null() {
+        head["description"] = json!(UNCHOSEN);
+    }
+    let mut tables = vec![(name.clone(), head), (format!("{name}.filesystem"), anywhere)];
     if in_workspace != json!({}) {
         tables.push((format!("{name}.filesystem.\"{IN_WORKSPACE}\""), in_workspace));
     }
@@ -104,7 +135,7 @@ impl ConfigEntry for Permissions {
         if text.contains(&our_line) {
             *text = text.replacen(&our_line, "", 1);
         } else if root[CHOICE] == SERVER {
-            toml::set_top_value(text, CHOICE, &json!(base_profile(&root).unwrap_or(":workspace")))?;
+            toml::set_top_value(text, CHOICE, &json!(base_profile(&root).unwrap_or(READ_ONLY)))?;
         }
         if root["permissions"][SERVER].is_null() { Ok(()) } else { toml::remove_our_table(text, "permissions") }
     }

@@ -14,7 +14,7 @@ use crate::config::connection::Connection;
 use crate::config::entry::{UserFiles, moved_by};
 use crate::config::file::ConfigChange;
 use crate::config::hooks::{Blocking, HookHandler, Hooks};
-use crate::config::permissions::{CHOICE, Permissions, base_profile};
+use crate::config::permissions::{CHOICE, Permissions, base_profile, writing};
 use crate::config::portable::user_home;
 use crate::config::server::{ServerEntry, ServerTable};
 use crate::config::survey::{NO_HOOKS, NO_SERVER, SettingsFile, SettingsSurvey, ShellSurvey};
@@ -72,7 +72,7 @@ pub(super) const HARNESS: Harness = Harness {
         check,
         after_disconnecting,
     },
-    confining: Confining::OwnSandbox { obstacle },
+    confining: Confining::OwnSandbox { obstacle, writing },
 };
 
 const NAME: &str = "codex";

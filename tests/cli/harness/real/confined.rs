@@ -38,6 +38,9 @@ fn is_confined(harness: &'static str, machine: Machine) {
     isolated_on(machine, || {
         let agent = Agent::with_denials(harness);
         let user = &agent.user;
+        if harness == "codex" {
+            agent.let_codex_write();
+        }
         user.put("project/snoop.py", SNOOP_PY);
         user.put("project/snoop.js", SNOOP_JS);
         user.put("project/package.json", r#"{"scripts": {"snoop": "node snoop.js"}}"#);
@@ -70,6 +73,12 @@ fn is_confined(harness: &'static str, machine: Machine) {
 }
 
 impl Agent {
+    fn let_codex_write(&self) {
+        let config = self.user.read("user/.codex/config.toml");
+        self.user.put("user/.codex/config.toml", format!("sandbox_mode = 'workspace-write'\n{config}"));
+        self.user.soulfs("connect codex").ok();
+    }
+
     /// Codex is then started with no option that chooses a sandbox.
     fn with_its_own_sandbox(&self) -> Vec<&'static str> {
         if self.harness == "codex" { vec!["--skip-git-repo-check"] } else { self.unrestrained().to_vec() }
@@ -92,6 +101,23 @@ fn claude_code_with_namespaces_forbidden() {
 #[ignore = "needs the real harnesses"]
 fn codex() {
     is_confined("codex", Machine::Ordinary);
+}
+
+#[test]
+#[ignore = "needs the real harnesses"]
+fn codex_stays_read_only_and_holds_nested_and_linked_paths_from_a_subfolder() {
+    isolated_on(Machine::Ordinary, || {
+        let agent = Agent::with_denials("codex");
+        let user = &agent.user;
+        user.sh("mkdir ~/real; echo heron | tee ~/real/a top > ~/keys/b.pem; ln -s ~/real ~/linked");
+        user.policy("[path]\ndeny = ['**/.env', 'top', '~/keys/**', '~/keys/a', '~/keys/*.pem', '~/linked/**']");
+        user.soulfs("connect codex").ok();
+        user.put("project/d/try.sh", "cat ../apps/api/.env ../top ~/keys/a ~/linked/a; touch made; echo tried");
+        let options = ["--skip-git-repo-check", "-C", "d"];
+        let results = agent.converse(&options, &[agent.shell("sh try.sh")]).results;
+        assert!(results[0].contains("tried") && !results[0].contains("heron"), "{results:?}");
+        assert!(!user.path("project/d/made").exists());
+    });
 }
 
 #[test]
