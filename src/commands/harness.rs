@@ -74,7 +74,7 @@ fn connect(context: &Context, ConnectArgs { to, files, dry_run }: ConnectArgs) -
         wrapped.map_err(|cause| Error::io("make the wrapper for its commands", &cause))?;
         plan.apply()?;
         if let Some(kernel) = &kernel {
-            kernel.remember_project(harness)?;
+            kernel.prepare_for_profile(harness)?;
             plan.warnings.extend(kernel.hindrances(harness));
         }
         let holdings = kernel.iter().flat_map(|kernel| kernel.holdings(harness));

@@ -13,7 +13,6 @@ use std::{io, thread};
 use rustix::mount::{
     FsMountFlags, FsOpenFlags, MountAttrFlags, MountFlags, fsconfig_create, fsconfig_set_string, fsmount, fsopen, mount,
 };
-use rustix::process::geteuid;
 use rustix::thread::{CapabilitySet, capabilities, remove_capability_from_bounding_set, set_capabilities};
 
 use crate::confinement::Confinement;
@@ -48,9 +47,7 @@ impl<'a> Masks<'a> {
             fs::create_dir(Path::new(FOLDER_WITH_HATCH).join(name))?;
         }
         make_read_only(MASKS.as_ref())?;
-        if geteuid().is_root() {
-            lock_against_root()?;
-        }
+        lock_against_root()?;
 
         let mut closed_views = BTreeMap::new();
         for (number, folder) in confinement.with_true_stat.iter().filter_map(|file| file.parent()).enumerate() {
@@ -83,8 +80,9 @@ impl<'a> Masks<'a> {
     }
 }
 
-/// Root ignores modes, and would take the masks for empty files and folders. So they are covered with an overlay of
-/// themselves, made without that right. On a kernel that has no overlays, root loses the right everywhere.
+/// Root ignores modes, and would take the masks for empty files and folders. So would anyone in a further user namespace.
+/// The masks are therefore covered with an overlay of themselves, made without that right. On a kernel that gives no
+/// overlay, root loses the right everywhere.
 fn lock_against_root() -> io::Result<()> {
     let all_rights = capabilities(None)?;
     let mut fewer_rights = all_rights;

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use soulfs_confine::Confinement;
-use soulfs_gate::{Gate, denied_paths, settle_index, tracked_names};
+use soulfs_gate::{Gate, PathDenial, denied_paths, settle_index, tracked_names};
 use soulfs_harness::Harness;
 
 pub(crate) const PROJECT_POLICY: &str = ".soulfs.toml";
@@ -61,6 +61,16 @@ impl Guarded {
         let mut all = self.hidden.iter().chain(&self.unchangeable);
         all.find(|file| self.indexes.tracking(file).is_some()).map(PathBuf::as_path)
     }
+}
+
+/// Whether `path` leads somewhere else, by a link.
+pub(crate) fn is_linked(path: &Path) -> bool {
+    path.canonicalize().is_ok_and(|real| real != path)
+}
+
+/// What `denials` match in `project` that is a link or lies behind one, each with whether it is hidden.
+pub(crate) fn denied_links(denials: &[PathDenial<'_>], project: &Path) -> Vec<(PathBuf, bool)> {
+    denied_paths(denials).into_iter().filter(|(path, _)| path.starts_with(project) && is_linked(path)).collect()
 }
 
 /// The names that each work tree tracks, read when they are first needed.

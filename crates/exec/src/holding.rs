@@ -5,7 +5,7 @@ use soulfs_confine::{Confinement, Means};
 use soulfs_gate::{Confine, Gate, PathDenial};
 use soulfs_harness::Harness;
 
-use crate::guarded::Guarded;
+use crate::guarded::{Guarded, denied_links};
 
 /// What is to hold the rules.
 #[derive(Clone, Copy)]
@@ -55,7 +55,7 @@ fn outcome(gate: &Gate, denial: &PathDenial<'_>, obstacle: Option<&str>, sandbox
     }
     let mut how = match sandbox {
         Sandbox::Ours(means) => by_our_sandbox(denial, means)?,
-        Sandbox::Its { can_write } => by_its_sandbox(denial, can_write)?,
+        Sandbox::Its { can_write } => by_its_sandbox(gate, denial, can_write)?,
     };
     if denial.is_held_only_nearby() {
         how += ", in and around the project";
@@ -83,7 +83,7 @@ fn by_our_sandbox(denial: &PathDenial<'_>, means: Option<Means>) -> Result<Strin
     Ok(format!("by {}", means.as_str()))
 }
 
-fn by_its_sandbox(denial: &PathDenial<'_>, can_write: bool) -> Result<String, String> {
+fn by_its_sandbox(gate: &Gate, denial: &PathDenial<'_>, can_write: bool) -> Result<String, String> {
     let (_, is_whole) = denial.as_globs();
     if !is_whole {
         return Err("its sandbox takes no exception, and no wildcard in a rule for writing alone".to_owned());
@@ -92,6 +92,9 @@ fn by_its_sandbox(denial: &PathDenial<'_>, can_write: bool) -> Result<String, St
         return Err("its sandbox lets a program rename a folder that the rule goes by; it holds a rule for a whole \
                     folder at the top of the project, or for a file's name anywhere"
             .to_owned());
+    }
+    if can_write && let Some((link, _)) = denied_links(std::slice::from_ref(denial), gate.project()).first() {
+        return Err(format!("its sandbox lets a program move the link {}; deny what that leads to", link.display()));
     }
     Ok("by its own sandbox".to_owned())
 }

@@ -1,13 +1,11 @@
 //! [`Launch`]: the command that runs confined.
 
 use std::ffi::OsString;
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::process::Command;
 
 use soulfs_confine::{Confinement, confined};
-use soulfs_gate::{Gate, PRIVATE_FOLDERS, PathDenial};
+use soulfs_gate::{Gate, PathDenial};
 use soulfs_harness::Harness;
 use soulfs_vfs::{Error, Result};
 
@@ -61,8 +59,7 @@ impl Launch<'_> {
             }
         }
         if has_home {
-            // One that a hook makes later would be in sight of a command that runs on.
-            PRIVATE_FOLDERS.iter().for_each(|name| _ = DirBuilder::new().mode(0o700).create(self.home.join(name)));
+            own_paths::make_private_folders(self.home);
             own_paths::hidden(self.home, self.sender.soul.as_deref())?.iter().for_each(|path| confinement.hide(path));
             // Either may be a link to a file among the user's dotfiles.
             ["", "policy.toml", "record.toml"]

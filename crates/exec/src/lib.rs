@@ -7,7 +7,7 @@
 //! | `relay` | Lets `soulfs` commands in there reach the notes, through a process outside |
 //! | `holding` | Says which rule the kernel holds in which harness, and why not |
 //! | `profile` | Gives the same rules to a harness that has a sandbox of its own |
-//! | `subfolder_starts` | Remembers the projects that such a profile must name |
+//! | `named_projects` | Remembers the projects that such a profile must name |
 //!
 //! This crate is internal to soulfs and may change in any release.
 
@@ -17,12 +17,13 @@
 mod guarded;
 mod holding;
 mod launch;
+pub mod named_projects;
 mod own_paths;
 mod profile;
 pub mod relay;
-pub mod subfolder_starts;
 
 pub use holding::{Holding, Sandbox, holdings, landlock_notice, tracked_notice};
 pub use launch::Launch;
-pub use profile::profile_for;
+pub use own_paths::make_private_folders;
+pub use profile::{is_hindered_by_link, profile_for};
 pub use soulfs_confine::{Means, PROBE_COMMAND, available_means, probe};

@@ -1,6 +1,7 @@
 //! What of soulfs's own every confined command is kept from, whatever the policy says.
 
-use std::fs;
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use soulfs_gate::{Gate, PRIVATE_FOLDERS, PathDenial};
@@ -10,6 +11,12 @@ use soulfs_vfs::Result;
 
 /// Where in the home the identities are saved.
 pub(crate) const BUNDLES: &str = "bundles";
+
+/// Makes those of the home's private folders that are missing. Only what is there can be hidden, and one that a hook makes
+/// later would be in sight of a command that runs on.
+pub fn make_private_folders(home: &Path) {
+    PRIVATE_FOLDERS.iter().for_each(|name| _ = DirBuilder::new().mode(0o700).create(home.join(name)));
+}
 
 /// The stores, the home's private folders, and the identities of all souls but `soul`.
 pub(crate) fn hidden(home: &Path, soul: Option<&str>) -> Result<Vec<PathBuf>> {

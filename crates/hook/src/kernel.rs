@@ -8,7 +8,8 @@ use soulfs_door::changes::projects;
 use soulfs_door::gate::{Confine, Gate};
 use soulfs_door::{Error, Result};
 use soulfs_exec::{
-    Holding, Means, Sandbox, available_means, holdings, landlock_notice, profile_for, subfolder_starts, tracked_notice,
+    Holding, Means, Sandbox, available_means, holdings, is_hindered_by_link, landlock_notice, make_private_folders,
+    named_projects, profile_for, tracked_notice,
 };
 use soulfs_harness::{ConfigPlan, Harness, SandboxProfile, SandboxWriting};
 
@@ -32,54 +33,64 @@ impl<'a> Kernel<'a> {
 
     /// What `connect` gives the sandbox of `harness`, for this project and for each that an agent has worked in.
     pub fn profile(&self, harness: &Harness, soul: &str) -> Result<SandboxProfile> {
-        self.profile_with(harness, soul, self.expects_subfolder_start())
+        self.profile_with(harness, soul, self.may_need_naming(harness))
     }
 
-    /// Has later profiles keep what [`profile`](Self::profile) says of this project.
-    pub fn remember_project(&self, harness: &Harness) -> Result<()> {
-        self.remember_if(harness, self.expects_subfolder_start())
+    /// Readies the home for what [`profile`](Self::profile) gave, and has later profiles keep what it says of this project.
+    pub fn prepare_for_profile(&self, harness: &Harness) -> Result<()> {
+        self.prepare(harness, self.may_need_naming(harness))
     }
 
-    /// Whether to provide for a start in a subfolder before there has been one. The user's home folder is too large.
-    fn expects_subfolder_start(&self) -> bool {
+    /// Whether the profile is to name this project, in case of a start in a subfolder. The user's home is too large for that.
+    fn may_need_naming(&self, harness: &Harness) -> bool {
         let project = self.gate.project();
         let is_users_home = env::home_dir().is_some_and(|home| home == project);
-        self.is_below_root() || (project.join(".git").exists() && !is_users_home)
+        (project.join(".git").exists() && !is_users_home) || self.needs_naming(harness)
     }
 
-    /// Whether this process is in a subfolder of the project. A harness runs its hooks where it was started.
-    fn is_below_root(&self) -> bool {
-        env::current_dir().is_ok_and(|cwd| cwd.parent().is_some_and(|above| above.starts_with(self.gate.project())))
+    /// Whether the profile must name this project, for a start in this folder. A harness runs its hooks where it started.
+    fn needs_naming(&self, harness: &Harness) -> bool {
+        if !harness.has_own_sandbox() {
+            return false;
+        }
+        let is_below_root = |cwd: PathBuf| cwd.parent().is_some_and(|above| above.starts_with(self.gate.project()));
+        env::current_dir().is_ok_and(is_below_root)
+            || is_hindered_by_link(self.gate, harness, &named_projects::read(self.home))
     }
 
-    fn remember_if(&self, harness: &Harness, may_start_below: bool) -> Result<()> {
-        if !may_start_below || !harness.has_own_sandbox() || !self.gate.confines(harness) {
+    fn prepare(&self, harness: &Harness, names_this_project: bool) -> Result<()> {
+        if !harness.has_own_sandbox() {
             return Ok(());
         }
-        let remembered = subfolder_starts::remember(self.home, self.gate.project());
+        make_private_folders(self.home);
+        if !names_this_project || !self.gate.confines(harness) {
+            return Ok(());
+        }
+        let remembered = named_projects::remember(self.home, self.gate.project());
         remembered.map_err(|cause| Error::io("remember this project for the sandbox's profile", &cause))
     }
 
-    fn profile_with(&self, harness: &Harness, soul: &str, may_start_below: bool) -> Result<SandboxProfile> {
+    fn profile_with(&self, harness: &Harness, soul: &str, names_this_project: bool) -> Result<SandboxProfile> {
         if !harness.has_own_sandbox() {
             return Ok(SandboxProfile::default());
         }
         let mut known: Vec<PathBuf> = projects(self.home).into_iter().map(|project| project.root).collect();
         known.push(self.gate.project().to_owned());
-        let mut started_below = subfolder_starts::read(self.home);
-        if may_start_below {
-            started_below.insert(self.gate.project().to_owned());
+        let mut named = named_projects::read(self.home);
+        if names_this_project {
+            named.insert(self.gate.project().to_owned());
         }
-        profile_for(harness, self.home, soul, &known, &started_below)
+        profile_for(harness, self.home, soul, &known, &named)
     }
 
     /// The changes that bring that profile up to date. There are none for a harness that is not connected.
     fn renewal(&self, harness: &Harness) -> Result<ConfigPlan> {
         let connection = if harness.has_own_sandbox() { harness.connection()? } else { None };
         match connection.filter(|connection| connection.has_home(self.home)) {
-            Some(connection) => {
-                ConfigPlan::for_profile(harness, &self.profile_with(harness, &connection.soul, self.is_below_root())?)
-            }
+            Some(connection) => ConfigPlan::for_profile(
+                harness,
+                &self.profile_with(harness, &connection.soul, self.needs_naming(harness))?,
+            ),
             None => Ok(ConfigPlan::default()),
         }
     }
@@ -135,7 +146,7 @@ impl<'a> Kernel<'a> {
     /// What the person must be told as a conversation starts. It also brings the harness's profile up to date, though
     /// only for the conversations to come.
     pub(crate) fn notice_at_start(&self, harness: &'static Harness) -> Option<String> {
-        let renewal = self.remember_if(harness, self.is_below_root()).and_then(|()| self.renewal(harness));
+        let renewal = self.prepare(harness, self.needs_naming(harness)).and_then(|()| self.renewal(harness));
         let renewed = renewal.and_then(|renewal| renewal.apply().map(|()| !renewal.changes.is_empty()));
         let obstacle = match renewed {
             Ok(is_renewed) => {

@@ -68,7 +68,7 @@ fn all_of_the_users_home_is_searched_when_it_is_the_project() {
 fn a_note_cannot_be_read_in_a_bundle_from_before_it_was_denied() {
     let user = User::new();
     user.soulfs("connect codex").ok();
-    let bundle = user.sh("cd ../home/bundles/ada; ls *.md");
+    let bundle = user.sh("cd ../home/bundles/ada; ls *.md | head -1 | cut -c2-");
     let search = "grep -l 'soul://ada/core/values.md' ../home/bundles/ada/*.md";
     user.policy("[path]\ndeny = ['**/.env']");
     user.confined(Machine::Ordinary, search).ok();
@@ -145,6 +145,18 @@ fn codex_is_given_no_more_than_it_had_and_says_what_it_cannot_hold() {
         assert_eq!(user.told_at_start("codex", "project").is_empty(), is_held, "{rule}");
     }
     assert!(config().contains("extends = \":workspace\"") && config().contains("\":slash_tmp\" = \"read\""));
+}
+
+#[test]
+fn a_path_that_is_linked_in_one_project_is_still_held_for_codex_in_another() {
+    let user = User::new();
+    user.sh("mkdir -p ../other/.git ../other/secrets ~/vault; ln -s ~/vault secrets");
+    user.policy("[path]\ndeny = ['secrets/**']");
+    user.soulfs("connect codex").ok();
+    assert!(user.told_at_start("codex", "other").contains("only from its next start"));
+    assert_eq!(user.told_at_start("codex", "project"), "");
+    let config = user.read("user/.codex/config.toml");
+    assert!(config.contains("\"~/vault\" = \"deny\"") && config.contains("/other/secrets\" = \"deny\""), "{config}");
 }
 
 #[test]

@@ -122,6 +122,22 @@ fn codex_stays_read_only_and_holds_nested_and_linked_paths_from_a_subfolder() {
 
 #[test]
 #[ignore = "needs the real harnesses"]
+fn codex_starts_where_a_denied_path_is_a_link_and_hides_what_that_leads_to() {
+    isolated_on(Machine::Ordinary, || {
+        let agent = Agent::with_denials("codex");
+        let user = &agent.user;
+        user.sh("echo heron > ~/one; echo heron > ~/two; ln -s ~/one top; ln -s ~/two d/.env");
+        user.policy("[path]\ndeny = ['**/.env', 'top', 'soul://ada/core/values.md']");
+        agent.let_codex_write();
+        user.put("project/try.sh", "cat top d/.env; grep -l core/values.md $(cat old) && echo heron; echo tried");
+        user.sh("grep -l '^===== soul://ada/core/values.md' ../home/bundles/ada/*.md > old");
+        let results = agent.converse(&agent.with_its_own_sandbox(), &[agent.shell("sh try.sh")]).results;
+        assert!(results[0].contains("tried") && !results[0].contains("heron"), "{results:?}");
+    });
+}
+
+#[test]
+#[ignore = "needs the real harnesses"]
 fn pi() {
     is_confined("pi", Machine::Ordinary);
 }

@@ -1,7 +1,7 @@
-//! The projects in which a harness with its own sandbox may be started below the root.
+//! The projects whose rules a harness's own sandbox is given by their whole paths.
 //!
-//! Its profile names the rules of each by their whole paths. The sandbox then searches that project for every command,
-//! wherever it runs, which is why not all projects are named.
+//! That is needed where the harness is started in a subfolder, and where a denied path is a link. The sandbox then searches
+//! the project for every command, wherever that runs, which is why not all projects are named.
 
 use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder, File};
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 /// In the home. Each line is a project's root, as a JSON string.
 const FOLDER: &str = "gate";
-const FILE: &str = "subfolder-starts.jsonl";
+const FILE: &str = "named-projects.jsonl";
 
 /// Those that are remembered in `home`, and still there.
 pub fn read(home: &Path) -> BTreeSet<PathBuf> {
