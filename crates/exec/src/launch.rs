@@ -1,16 +1,15 @@
 //! [`Launch`]: the command that runs confined.
 
 use std::ffi::OsString;
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::process::Command;
 
 use soulfs_confine::{Confinement, confined};
-use soulfs_gate::{Gate, PRIVATE_FOLDERS, denied_paths};
+use soulfs_gate::{Gate, PathDenial};
 use soulfs_harness::Harness;
 use soulfs_vfs::{Error, Result};
 
+use crate::guarded::Guarded;
 use crate::own_paths;
 use crate::relay::{RELAY_VARIABLE, Relay, Sender};
 
@@ -51,15 +50,16 @@ impl Launch<'_> {
         let (mut confinement, harness) =
             (Confinement::default(), self.sender.harness.as_deref().and_then(Harness::named));
         for gate in self.gates {
-            for (path, is_hidden) in denied_paths(&gate.path_denials(harness)) {
-                if is_hidden { confinement.hide(&path) } else { confinement.keep_unchanged(&path) }
+            let mut guarded = Guarded::find(gate, harness);
+            guarded.add_to(&mut confinement);
+            guarded.spare_git(&mut confinement);
+            // A saved bundle may hold a denied note. Only the store could say which does, since notes move.
+            if gate.path_denials(harness).iter().any(PathDenial::may_hide_note) {
+                confinement.hide(&self.home.join(own_paths::BUNDLES));
             }
-            let configs = soulfs_harness::config_files().into_iter().chain([".soulfs.toml".into()]);
-            configs.for_each(|file| confinement.keep_unchanged(&gate.project().join(file)));
         }
         if has_home {
-            // One that a hook makes later would be in sight of a command that runs on.
-            PRIVATE_FOLDERS.iter().for_each(|name| _ = DirBuilder::new().mode(0o700).create(self.home.join(name)));
+            own_paths::make_private_folders(self.home);
             own_paths::hidden(self.home, self.sender.soul.as_deref())?.iter().for_each(|path| confinement.hide(path));
             // Either may be a link to a file among the user's dotfiles.
             ["", "policy.toml", "record.toml"]
