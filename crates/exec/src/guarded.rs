@@ -20,20 +20,13 @@ pub(crate) struct Guarded {
 impl Guarded {
     /// Searches for what `gate` denies to the shell of `harness`, and adds the settings.
     pub(crate) fn find(gate: &Gate, harness: Option<&Harness>) -> Self {
-        let (mut hidden, mut unchangeable, mut indexes) = (Vec::new(), Vec::new(), Indexes::default());
+        let (mut hidden, mut unchangeable) = (Vec::new(), Vec::new());
         for (path, is_hidden) in denied_paths(&gate.path_denials(harness)) {
             if is_hidden { hidden.push(path) } else { unchangeable.push(path) }
         }
         unchangeable.push(gate.project().join(PROJECT_POLICY));
-        for name in soulfs_harness::config_files() {
-            let file = gate.project().join(&name);
-            // git must be able to replace a project's shared settings when it changes branch.
-            let is_shared = name.is_relative() && !name.to_string_lossy().contains(".local.");
-            if !is_shared || indexes.tracking(&file).is_none() {
-                unchangeable.push(file);
-            }
-        }
-        Self { hidden, unchangeable, indexes }
+        unchangeable.extend(soulfs_harness::config_files().iter().map(|name| gate.project().join(name)));
+        Self { hidden, unchangeable, indexes: Indexes::default() }
     }
 
     pub(crate) fn add_to(&self, confinement: &mut Confinement) {

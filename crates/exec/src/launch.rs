@@ -62,7 +62,7 @@ impl Launch<'_> {
             own_paths::make_private_folders(self.home);
             own_paths::hidden(self.home, self.sender.soul.as_deref())?.iter().for_each(|path| confinement.hide(path));
             // Either may be a link to a file among the user's dotfiles.
-            ["", "policy.toml", "record.toml"]
+            ["", "policy.toml", "record.toml", soulfs_gate::PROJECT_CHOICES]
                 .iter()
                 .for_each(|name| confinement.keep_unchanged(&self.home.join(name)));
         }

@@ -33,8 +33,8 @@ pub enum SandboxWriting {
     Project,
     /// Nothing, as without the profile.
     Nothing,
-    /// Nothing, though without the profile it could write in this project. The user has chosen no sandbox.
-    Withheld,
+    /// The project, though without the profile it could write nothing there. The user has chosen no sandbox.
+    Widened,
 }
 
 /// What a harness has started through its wrapper.

@@ -108,7 +108,7 @@ impl<'a> Kernel<'a> {
         }
         let obstacle = obstacle.or_else(|| self.obstacle(harness, is_its_hook));
         let sandbox = match harness.sandbox_writing(self.gate.project()) {
-            Some(writing) => Sandbox::Its { can_write: writing == SandboxWriting::Project },
+            Some(writing) => Sandbox::Its { can_write: writing != SandboxWriting::Nothing },
             None if obstacle.is_some() => Sandbox::Ours(None),
             None => Sandbox::Ours(self.means()),
         };
@@ -119,18 +119,18 @@ impl<'a> Kernel<'a> {
     pub fn hindrances(&self, harness: &Harness) -> Vec<String> {
         let is_confined = self.gate.confines(harness) && self.obstacle(harness, false).is_none();
         let of_git = is_confined.then(|| tracked_notice(self.gate, harness)).flatten();
-        let all = self.hindrance_to_writing(harness, false).into_iter().chain(of_git);
+        let all = self.effect_on_writing(harness, false).into_iter().chain(of_git);
         all.map(|hindrance| format!("{harness}: {hindrance}")).collect()
     }
 
-    /// What keeps its commands from writing files that no rule is about.
-    fn hindrance_to_writing(&self, harness: &Harness, is_its_hook: bool) -> Option<String> {
+    /// How being confined changes what its commands can write, among the files that no rule is about.
+    fn effect_on_writing(&self, harness: &Harness, is_its_hook: bool) -> Option<String> {
         let is_in_force = || self.obstacle(harness, is_its_hook).is_none();
         match harness.sandbox_writing(self.gate.project()) {
-            Some(SandboxWriting::Withheld) if is_in_force() => Some(format!(
-                "Its commands cannot write in this project: the profile that holds the `deny` rules is the same for \
-                 trusted folders and all others. To let them write, put sandbox_mode = \"workspace-write\" at the top of \
-                 its config.toml, and run `soulfs connect {harness}`."
+            Some(SandboxWriting::Widened) if is_in_force() => Some(format!(
+                "Its commands can write in this folder, which you have not trusted: the profile that holds the `deny` rules \
+                 is the same for all folders. To keep them from it, put sandbox_mode = \"read-only\" at the top of its \
+                 config.toml, and run `soulfs connect {harness}`."
             )),
             None if self.gate.confines(harness) && is_in_force() && self.means() == Some(Means::Landlock) => {
                 Some(landlock_notice(self.gate, harness))
@@ -159,7 +159,7 @@ impl<'a> Kernel<'a> {
             return None;
         }
         let unheld = unheld_notice(&self.holdings_unless(harness, obstacle, true));
-        let notices: Vec<String> = unheld.into_iter().chain(self.hindrance_to_writing(harness, true)).collect();
+        let notices: Vec<String> = unheld.into_iter().chain(self.effect_on_writing(harness, true)).collect();
         (!notices.is_empty()).then(|| notices.join(" "))
     }
 }

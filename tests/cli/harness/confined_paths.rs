@@ -13,7 +13,8 @@ impl User {
         let mut hook = self.soulfs_command(&format!("hook {harness} --soul ada"));
         hook.current_dir(self.path(folder));
         let reply = Ran::of(hook, start.to_string().as_bytes()).json();
-        reply["systemMessage"].as_str().unwrap_or_default().to_owned()
+        // The first line says what has loaded.
+        reply["systemMessage"].as_str().unwrap().split_once('\n').unwrap_or_default().1.to_owned()
     }
 
     /// What `check` says of the kernel, for the one harness that is connected.
@@ -118,16 +119,20 @@ fn doctor_names_a_project_whose_top_landlock_fixes() {
 }
 
 #[test]
-fn codex_is_given_no_more_than_it_had_and_says_what_it_cannot_hold() {
+fn codex_writes_only_once_a_project_is_trusted_and_says_what_it_cannot_hold() {
     let user = User::new();
-    let trust = format!("[projects.\"{}\"]\ntrust_level = 'trusted'\n", user.text("project"));
-    user.put("user/.codex/config.toml", trust);
-    user.policy("[path]\ndeny = ['config/prod.yml']");
+    user.policy("[path]\ndeny = ['secrets/**']");
     user.soulfs("connect codex").ok();
     let config = || user.read("user/.codex/config.toml");
     assert!(config().contains("extends = \":read-only\""));
-    assert!(user.told_at_start("codex", "project").starts_with("Its commands cannot write in this project"));
-    assert_eq!(user.holding("--read config/prod.yml")["held"], true);
+
+    let trust = format!("\n[projects.\"{}\"]\ntrust_level = 'trusted'\n", user.text("project"));
+    user.put("user/.codex/config.toml", config() + &trust);
+    user.soulfs("connect codex").ok();
+    assert!(config().contains("extends = \":workspace\""));
+    assert_eq!(user.told_at_start("codex", "project"), "");
+    user.put("untrusted/.git/HEAD", "");
+    assert!(user.told_at_start("codex", "untrusted").contains("Its commands can write in this folder"));
 
     let choice = "sandbox_mode = 'workspace-write'\nsandbox_workspace_write.exclude_slash_tmp = true\n";
     user.put("user/.codex/config.toml", choice.to_owned() + &config());

@@ -46,17 +46,16 @@ fn git_still_sees_a_change_that_only_the_content_shows() {
 
 #[test]
 #[ignore = "needs user namespaces and Landlock"]
-fn git_replaces_a_projects_shared_settings_but_not_its_policy() {
+fn a_projects_settings_stay_as_they_are_though_git_tracks_them() {
     for machine in ALL {
         let user = User::new();
-        let branches = "mkdir .claude; echo '{}' > .claude/settings.json; git add .; git commit -qm one
-            git checkout -qb other; echo '{\"a\": 1}' > .claude/settings.json; git commit -qam two; git checkout -q main";
-        user.sh_on(machine, &format!("{NEW_REPOSITORY}; {branches}"));
+        let settings = [".soulfs.toml", ".claude/settings.json", ".claude/settings.local.json"];
+        let files =
+            "mkdir .claude; touch .soulfs.toml; echo '{}' | tee .claude/settings.json .claude/settings.local.json";
+        user.sh_on(machine, &format!("{NEW_REPOSITORY}; {files}; git add .; git commit -qm one"));
         user.policy("confine = 'always'");
-        assert_eq!(user.confined(machine, "git checkout -q other; git status -s").ok(), "", "{machine:?}");
-
-        user.sh_on(machine, "touch .soulfs.toml; echo '{}' > .claude/settings.local.json; git add .");
-        for file in [".soulfs.toml", ".claude/settings.local.json"] {
+        assert_eq!(user.confined(machine, "git checkout -qb other; git status -s").ok(), "", "{machine:?}");
+        for file in settings {
             assert_ne!(user.confined(machine, &format!("echo >> {file}")).status, Some(0), "{machine:?}, {file}");
         }
         user.soulfs("connect pi").ok();

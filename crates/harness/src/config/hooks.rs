@@ -8,6 +8,9 @@ use super::entry::ConfigEntry;
 use super::json;
 use crate::payload::EventNames;
 
+/// A harness that blocks on any status above 1 would otherwise stop each prompt while the binary is missing.
+const NEVER_BLOCKING: &str = "|| exit 1";
+
 /// Our hook for each of a harness's events.
 pub(crate) struct Hooks {
     pub(crate) harness: &'static str,
@@ -68,7 +71,8 @@ impl Hooks {
         let command = to.hook_command(self.harness, self.events.starts.contains(&event));
         let mut needed = vec![("type", json!("command"))];
         match self.blocking {
-            _ if !is_gate => needed.push(("command", json!(command))),
+            Blocking::Suffix(_) if !is_gate => needed.push(("command", json!(format!("{command} {NEVER_BLOCKING}")))),
+            Blocking::Setting if !is_gate => needed.push(("command", json!(command))),
             Blocking::Setting => needed.extend([("command", json!(command)), ("onFailure", json!("block"))]),
             Blocking::Suffix(suffix) => needed.push(("command", json!(format!("{command} {suffix}")))),
         }

@@ -23,7 +23,7 @@ const SEARCH_DEPTH: usize = 32;
 
 const READ_ONLY: &str = ":read-only";
 /// Marks our profile where the user has chosen no sandbox.
-const UNCHOSEN: &str = "Read-only until sandbox_mode is set at the top of this file";
+const UNCHOSEN: &str = "Follows sandbox_mode once that is set at the top of this file";
 
 /// Our profile, and the choice of it.
 pub(crate) struct Permissions;
@@ -31,7 +31,7 @@ pub(crate) struct Permissions;
 /// The profile that ours adds to. `None` for full access, which no profile can extend.
 ///
 /// With no choice of the user's, the harness writes only in the projects that it has asked them about. One profile cannot
-/// tell those from the rest, and must not allow more than there was, so it is then read-only.
+/// tell those from the rest. So it writes everywhere once there is such a project, and [`writing`] tells where that is more.
 pub(crate) fn base_profile(root: &Value) -> Option<&str> {
     let chosen = root[CHOICE].as_str();
     // The line that we added stands for no choice of the user's.
@@ -40,20 +40,21 @@ pub(crate) fn base_profile(root: &Value) -> Option<&str> {
         (Some(":danger-full-access"), _) | (None, Some("danger-full-access")) => None,
         (Some(profile), _) => Some(profile),
         (None, Some("workspace-write")) => Some(":workspace"),
+        (None, None) if root["projects"].as_object().is_some_and(|projects| !projects.is_empty()) => Some(":workspace"),
         (None, _) => Some(READ_ONLY),
     }
 }
 
 /// What a command can write under our profile, in the project at `folder`.
 pub(crate) fn writing(root: &Value, folder: &Path) -> SandboxWriting {
-    let is_unchosen = root["permissions"][SERVER]["description"] == UNCHOSEN;
+    let is_unchosen = root["permissions"][SERVER]["description"] == UNCHOSEN && root["sandbox_mode"].is_null();
     let was_asked_about = |folder: &Path| root["projects"][&*folder.to_string_lossy()]["trust_level"].is_string();
-    if base_profile(root) != Some(READ_ONLY) {
-        SandboxWriting::Project
-    } else if is_unchosen && folder.ancestors().any(was_asked_about) {
-        SandboxWriting::Withheld
-    } else {
+    if base_profile(root) == Some(READ_ONLY) {
         SandboxWriting::Nothing
+    } else if is_unchosen && !folder.ancestors().any(was_asked_about) {
+        SandboxWriting::Widened
+    } else {
+        SandboxWriting::Project
     }
 }
 

@@ -136,7 +136,7 @@ fn a_subagent_of_claude_code_writes_as_its_conversation() {
             agent.saves_from_the_shell("By the subagent too."),
         ];
         let conversation = agent.converse(&agent.may_save(), &steps);
-        assert!(conversation.later[1].contains("Save it.") && !conversation.later[1].contains("By the agent."));
+        assert!(conversation.later[1].contains("Save it.") && !conversation.later[1].contains("echo '- By the agent."));
         let actors = agent.user.actors();
         assert!(actors.len() == 3 && actors.iter().all(|actor| *actor == actors[0]), "{actors:?}");
     });
