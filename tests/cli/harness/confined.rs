@@ -215,7 +215,7 @@ fn doctor_check_and_a_start_say_what_the_kernel_does_not_hold() {
     };
     assert_eq!(held("doctor --json"), json!({ "claude-code": true, "gemini-cli": false, "pi": true }));
     assert_eq!(held("check --read .env --json"), held("doctor --json"));
-    assert!(told("claude-code").is_empty() && told("gemini-cli").contains("cannot enforce policy.toml:2"));
+    assert!(told("claude-code").lines().count() == 1 && told("gemini-cli").contains("cannot enforce policy.toml:2"));
 
     user.put("project/.claude/settings.local.json", r#"{"env": {"CLAUDE_CODE_SHELL_PREFIX": ""}}"#);
     assert_eq!(held("doctor --json")["claude-code"], false);
