@@ -189,7 +189,8 @@ impl Analysis {
             _ => name == "printenv",
         };
         // `set -a` prints nothing.
-        if prints_variables && !(name == "set" && !sorted.options.is_empty()) {
+        let only_sets_options = name == "set" && !sorted.options.is_empty();
+        if prints_variables && !only_sets_options {
             std::mem::take(&mut self.printing.loaded).into_iter().for_each(|hazard| self.note_hazard(hazard));
         }
         let sent: Vec<&str> = match name {
