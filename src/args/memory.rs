@@ -38,6 +38,20 @@ pub(crate) struct WhoseArgs {
     pub(crate) soul: Option<String>,
 }
 
+/// These commands take no request id: a repeat finds its work done.
+#[derive(Args)]
+pub(crate) struct MessageArgs {
+    /// Why, for the history
+    #[arg(short, long, allow_hyphen_values = true)]
+    message: Option<String>,
+}
+
+impl From<MessageArgs> for WriteArgs {
+    fn from(MessageArgs { message }: MessageArgs) -> Self {
+        Self { request_id: None, message }
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct FactArgs {
     /// The fact
@@ -49,7 +63,7 @@ pub(crate) struct FactArgs {
     #[command(flatten)]
     pub(crate) whose: WhoseArgs,
     #[command(flatten)]
-    pub(crate) write: WriteArgs,
+    pub(crate) why: MessageArgs,
 }
 
 #[derive(Args)]
@@ -62,7 +76,7 @@ pub(crate) struct TidyArgs {
     #[command(flatten)]
     pub(crate) preview: PreviewArgs,
     #[command(flatten)]
-    pub(crate) write: WriteArgs,
+    pub(crate) why: MessageArgs,
 }
 
 #[derive(Args)]
@@ -80,8 +94,11 @@ pub(crate) struct ProjectArgs {
     #[arg(long)]
     pub(crate) recall: Option<Switch>,
     /// With --recall: in every project
-    #[arg(long, requires = "recall", conflicts_with_all = ["project", "soul", "preset", "reset"])]
+    #[arg(long, requires = "recall", conflicts_with_all = ["project", "soul", "preset", "take", "reset"])]
     pub(crate) everywhere: bool,
+    /// Move that project's notes to this one, as after its remote has been renamed
+    #[arg(long, value_name = "NAME")]
+    pub(crate) take: Option<PathBuf>,
     /// First drop all that was chosen for it
     #[arg(long)]
     pub(crate) reset: bool,

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::json;
 use soulfs_door::memory::crowded_identities;
 use soulfs_door::{Diagnosis, Door, Error, Footprint, PathRelation, Probed, Result, Vault, absolute};
+use soulfs_harness::Harness;
 use soulfs_hook::Kernel;
 
 use super::check::describe_holding;
@@ -87,7 +88,7 @@ pub(super) fn doctor(context: &Context, repair: bool) -> Result<()> {
     let connected = soulfs_hook::check_connections(&mut diagnosis);
     let (home, gate) = (absolute(&context.home()?)?, context.gate(None).ok());
     let kernel = gate.as_ref().map(|gate| Kernel::new(&home, gate));
-    let of_harness = |(harness, _): &(_, String)| kernel.as_ref().map(|it| it.holdings(*harness)).unwrap_or_default();
+    let of_harness = |(harness, _): &(&Harness, String)| kernel.as_ref().map(|it| it.holdings(harness)).unwrap_or_default();
     let holdings: Vec<_> = connected.iter().flat_map(of_harness).collect();
     let (held, unheld): (Vec<_>, Vec<_>) = holdings.iter().partition(|holding| holding.held);
     diagnosis.warnings.extend(unheld.into_iter().map(describe_holding));

@@ -58,7 +58,7 @@ fn chosen_soul(context: &Context, args: &MountArgs) -> Result<Option<String>> {
         return Ok(None);
     }
     let first = args.dirs.first().map_or(".", |spec| with_mode(spec).0);
-    let project = KnownProject::around(&soulfs_door::absolute(&expand_home(Path::new(first)))?)?;
+    let project = KnownProject::around(&context.home()?, &soulfs_door::absolute(&expand_home(Path::new(first)))?)?;
     Ok(choices.of(project.as_ref()).soul.map(|soul| soul.to_string()))
 }
 

@@ -1,7 +1,7 @@
 //! `bundle` and `card`.
 
 use serde_json::{Value, json};
-use soulfs_door::memory::{ProjectChoices, adopt_earlier_notes};
+use soulfs_door::memory::{ProjectChoices, bring_notes_along};
 use soulfs_door::{Bundle, Card, Door, IdentityRequest, Result};
 
 use super::project::named_project;
@@ -21,7 +21,7 @@ pub(super) fn bundle(context: &Context, args: IdentityArgs, digest: Option<Strin
 
 /// With `--project`, what the owner has chosen for that project stands in for the options that are left out.
 fn request_in_project(context: &Context, mut args: IdentityArgs) -> Result<(IdentityRequest, Door)> {
-    let project = args.project.take().map(|named| named_project(&named)).transpose()?;
+    let project = args.project.take().map(|named| named_project(context, &named)).transpose()?;
     // An agent that names no soul means its own.
     args.soul = args.soul.or(context.agent()?.and_then(|agent| agent.soul));
     let (names_soul, named_preset) = (args.soul.is_some(), args.preset.clone());
@@ -31,7 +31,7 @@ fn request_in_project(context: &Context, mut args: IdentityArgs) -> Result<(Iden
         ProjectChoices::read(door.home())?.of(Some(&project)).apply_to(&mut request);
         request.preset = named_preset.or(request.preset);
     }
-    adopt_earlier_notes(&door, request.soul.as_ref(), &project)?;
+    bring_notes_along(&door, &project)?;
     request.project = Some(project.name);
     Ok((request, door))
 }

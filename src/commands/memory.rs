@@ -9,7 +9,7 @@ use soulfs_door::memory::{Briefing, KnownProject, Memory, MemoryScope, ProjectCh
 use soulfs_door::{IdentityRequest, Result, VaultName, working_folder};
 use soulfs_harness::Harness;
 
-use super::project::named_project;
+use super::project::existing_project;
 use super::receipt::describe_receipt;
 use crate::args::memory::{FactArgs, MemoryCommand, TidyArgs, WhoseArgs};
 use crate::context::{Context, soul_or_variable};
@@ -18,13 +18,13 @@ use crate::time;
 
 pub(super) fn run(context: &Context, command: MemoryCommand) -> Result<()> {
     match command {
-        MemoryCommand::Remember(FactArgs { text, more_words, whose, write }) => {
-            let (request, text) = (context.request(write)?, [vec![text], more_words].concat().join(" "));
+        MemoryCommand::Remember(FactArgs { text, more_words, whose, why }) => {
+            let (request, text) = (context.request(why.into())?, [vec![text], more_words].concat().join(" "));
             let remembered = with_memory(context, whose, |memory, scope| memory.remember(&request, &text, scope))?;
             context.out.result(|| json!(remembered), || remembered.to_string())
         }
-        MemoryCommand::Forget(FactArgs { text, more_words, whose, write }) => {
-            let (request, text) = (context.request(write)?, [vec![text], more_words].concat().join(" "));
+        MemoryCommand::Forget(FactArgs { text, more_words, whose, why }) => {
+            let (request, text) = (context.request(why.into())?, [vec![text], more_words].concat().join(" "));
             let forgotten = with_memory(context, whose, |memory, scope| memory.forget(&request, &text, scope))?;
             context.out.result(|| json!(forgotten), || forgotten.to_string())
         }
@@ -40,17 +40,19 @@ fn with_memory<T>(
 ) -> Result<T> {
     let (door, agent) = (context.door()?, context.agent()?);
     let briefing = agent.as_ref().and_then(|agent| Briefing::of(door.home(), &agent.actor()));
-    let project = match (&whose.project, briefing) {
-        (Some(named), _) => Some(named_project(named)?),
-        (None, Some(briefing)) => KnownProject::around(&briefing.folder)?,
-        (None, None) => KnownProject::around(&working_folder(None)?)?,
+    let project = match (&whose.project, &briefing) {
+        (Some(named), _) => Some(existing_project(context, &door, named)?),
+        (None, Some(briefing)) => KnownProject::around(door.home(), &briefing.folder)?,
+        (None, None) => KnownProject::around(door.home(), &working_folder(None)?)?,
     };
-    let chosen = ProjectChoices::read(door.home())?.of(project.as_ref()).soul.map(|soul| soul.to_string());
+    let choice = ProjectChoices::read(door.home())?.of(project.as_ref());
+    let (chosen, names_soul) = (choice.soul.map(|soul| soul.to_string()), whose.soul.is_some());
     let of_agent = agent.as_ref().and_then(|agent| agent.soul.clone());
     let soul = soul_or_variable(whose.soul.or(of_agent).or(chosen));
     let mut wanted = IdentityRequest::default();
     wanted.soul = soul.map(|soul| soul.parse()).transpose()?;
     wanted.soul = wanted.soul.or_else(|| connected_soul(door.home()));
+    wanted.preset = briefing.map_or(choice.preset, |briefing| briefing.preset).filter(|_| !names_soul);
     wanted.harness = agent.map(|agent| agent.harness.to_string());
     let notes = door.open_for(context.caller()?);
     work(&Memory::open(&door, &notes, wanted, project.as_ref())?, whose.global.then_some(MemoryScope::Global))
@@ -65,11 +67,11 @@ pub(super) fn connected_soul(home: &Path) -> Option<VaultName> {
     only.parse().ok()
 }
 
-fn tidy(context: &Context, TidyArgs { before, whose, preview, write }: TidyArgs) -> Result<()> {
+fn tidy(context: &Context, TidyArgs { before, whose, preview, why }: TidyArgs) -> Result<()> {
     let day_of =
         |time| Timestamp::try_from(time).unwrap_or(Timestamp::MAX).to_zoned_datetime(TimeZone::system()).date();
     let before = before.as_deref().map(time::parse).transpose()?.map(day_of);
-    let (request, confirm) = (context.request(write)?, preview.confirm.as_deref().map(str::parse).transpose()?);
+    let (request, confirm) = (context.request(why.into())?, preview.confirm.as_deref().map(str::parse).transpose()?);
     let tidied = with_memory(context, whose, |memory, scope| {
         memory.tidy(&request, &TidyOptions { scope, before, dry_run: preview.dry_run, confirm })
     })?;

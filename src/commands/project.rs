@@ -3,22 +3,42 @@
 use std::path::Path;
 
 use serde_json::json;
-use soulfs_door::memory::{KnownProject, ProjectChoice, ProjectChoices};
+use soulfs_door::memory::{
+    KnownProject, ProjectChoice, ProjectChoices, Renaming, bring_notes_along, notes_of, take_notes,
+};
 use soulfs_door::{Door, Error, ErrorCode, IdentityRequest, ProjectName, Result, working_folder};
 
 use super::memory::connected_soul;
 use crate::args::memory::{ProjectArgs, Switch};
 use crate::context::Context;
-use crate::output::{lines, one_line};
+use crate::output::{self, lines, one_line};
 
-/// The project that an option names: by a folder in it, or by its name.
-pub(super) fn named_project(named: &Path) -> Result<KnownProject> {
-    let name = named.to_str().and_then(|name| ProjectName::new(name).ok());
-    if let Some(name) = name.filter(|_| !named.is_dir()) {
-        return Ok(name.into());
+/// The project that an option names: by a folder in it, or by its name in either spelling.
+pub(super) fn named_project(context: &Context, named: &Path) -> Result<KnownProject> {
+    match name_in(named) {
+        Some(name) => Ok(name.into()),
+        None => project_around(context, named),
     }
+}
+
+fn name_in(named: &Path) -> Option<ProjectName> {
+    ProjectName::new(&named.to_str()?.replace('/', "+")).ok().filter(|_| !named.is_dir())
+}
+
+/// The same, but a name must be one that has notes, so that a slip makes no new project.
+pub(super) fn existing_project(context: &Context, door: &Door, named: &Path) -> Result<KnownProject> {
+    match name_in(named) {
+        Some(name) if notes_of(door, &name)?.is_empty() => {
+            let hint = "give a folder of the project; `soulfs ls soul://SOUL/projects` lists the names";
+            Err(Error::new(ErrorCode::NotFound, format!("no soul has notes in a project named {name}"), hint))
+        }
+        _ => named_project(context, named),
+    }
+}
+
+fn project_around(context: &Context, named: &Path) -> Result<KnownProject> {
     let folder = working_folder(Some(named.to_owned()))?;
-    KnownProject::around(&folder)?.ok_or_else(|| {
+    KnownProject::around(&context.home()?, &folder)?.ok_or_else(|| {
         Error::new(ErrorCode::NotFound, format!("{} is no project", folder.display()), "name a project's own folder")
     })
 }
@@ -31,7 +51,14 @@ pub(super) fn run(context: &Context, args: ProjectArgs) -> Result<()> {
             .out
             .result(|| json!({ "recall": is_on }), || format!("Recall is {} in every project.", on_or_off(is_on)));
     }
-    let project = named_project(args.project.as_deref().unwrap_or(Path::new(".")))?;
+    let project = existing_project(context, &door, args.project.as_deref().unwrap_or(Path::new(".")))?;
+    let mut renaming = bring_notes_along(&door, &project)?;
+    if let Some(other) = &args.take {
+        let other = existing_project(context, &door, other)?.name;
+        renaming = Some(Renaming::Moved(take_notes(&door, &other, &project)?, other));
+        project.note_name(&door);
+    }
+    renaming.iter().for_each(|renaming| output::tell(&renaming.to_string()));
     let mut choices = ProjectChoices::read(door.home())?;
     let mut choice = if args.reset { ProjectChoice::default() } else { choices.of(Some(&project)) };
     if let Some(soul) = &args.soul {

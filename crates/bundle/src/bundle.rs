@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::convert::Infallible;
 
-use soulfs_vault::{Identity, Revision};
+use soulfs_vault::{Identity, ProjectName, Revision};
 
 use crate::OldRoots;
 
@@ -96,10 +96,11 @@ You are {name}. Below, each in full under its id, are the notes that make up you
          decisions and their reasons, and traps that cost you time. Save one fact at a time, and no secrets or passing state. \
          Remove a wrong one with `forget`.
 - Reach notes only through soulfs, by their `soul://` ids: its tools take an id wherever they take a path. Find others \
-         with `search_notes`, and put a long text in a note of its own under soul://{vault}/.
+         with `search_notes`, and put a long text in a note of its own under soul://{vault}/{folder}.
 - Without those tools, the commands are `soulfs remember 'TEXT' [--global]`, `soulfs search 'QUESTION'` and `soulfs read ID`.
 - What loads next time{preset}, where it exists: {patterns}. The front matter of {note} sets this.
 ",
+        folder = identity.project.as_ref().map(ProjectName::folder).unwrap_or_default(),
         saving = how_to_save(identity),
         patterns = patterns.join(", "),
         note = identity.note,

@@ -45,7 +45,8 @@ pub use policy::{Confine, POLICY_TEMPLATE, PolicyFile, PolicyImport, USER_POLICY
 pub use preview::{ChangeKind, Preview, ShownChange, Staged};
 pub use query::Query;
 pub use resolver::{
-    AccessPath, PRIVATE_FOLDERS, PROJECT_CHOICES, PathDenial, denied_paths, git_folder, settle_index, tracked_names,
+    AccessPath, KNOWN_FOLDERS, PRIVATE_FOLDERS, PROJECT_CHOICES, PathDenial, denied_paths, git_folder, settle_index,
+    tracked_names,
 };
 pub use shell::OwnRows;
 pub use soulfs_harness::{Action, HARNESSES, Proposal};

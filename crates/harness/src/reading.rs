@@ -23,4 +23,14 @@ impl Harness {
         payload.is_cursors = is_cursors;
         Ok((event, payload))
     }
+
+    /// Whether a payload is that of a prompt, even if its other fields cannot be read.
+    pub fn is_prompt(&self, bytes: &[u8]) -> bool {
+        #[derive(serde::Deserialize)]
+        struct Named {
+            #[serde(alias = "type")]
+            hook_event_name: String,
+        }
+        serde_json::from_slice(bytes).is_ok_and(|it: Named| it.hook_event_name == self.dialect.events.prompt)
+    }
 }

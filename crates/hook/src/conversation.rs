@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use soulfs_door::memory::{Briefing, KnownProject, ProjectChoices};
-use soulfs_door::{Identity, IdentityRequest, Result, VaultName};
+use soulfs_door::{Document, Identity, IdentityRequest, Result, VaultName};
 use soulfs_harness::{Harness, Payload, actor_name};
 
 use crate::recording::conversations_folder;
@@ -22,30 +22,42 @@ impl Conversation {
     pub(crate) fn of(harness: &Harness, payload: &Payload, home: &Path) -> Result<Self> {
         let actor = payload.conversation.as_deref().map(|id| actor_name(harness.name, Some(id)));
         let briefing = actor.as_deref().and_then(|actor| Briefing::of(home, actor));
-        // A subagent may start wherever the conversation's shell has gone.
-        let begun_in = briefing.as_ref().filter(|_| payload.is_of_subagent()).map(|it| it.folder.clone());
+        // A prompt or a subagent may come wherever the conversation's shell has gone.
+        let begun_in = briefing
+            .as_ref()
+            .filter(|_| payload.is_of_subagent() || (harness.start.prompt)(payload).is_some())
+            .map(|it| it.folder.clone());
         let folder = begun_in.map_or_else(|| conversations_folder(harness, payload), Ok)?;
         Ok(Self { home: home.to_owned(), actor, folder, briefing })
     }
 
-    /// What it loads: `connected`, with its project and what the owner has chosen for that.
-    pub(crate) fn request(&self, mut connected: IdentityRequest) -> Result<(IdentityRequest, Option<KnownProject>)> {
-        let project = KnownProject::around(&self.folder)?;
-        ProjectChoices::read(&self.home)?.of(project.as_ref()).apply_to(&mut connected);
-        connected.project = project.as_ref().map(|project| project.name.clone());
-        Ok((connected, project))
+    pub(crate) fn project(&self) -> Result<Option<KnownProject>> {
+        KnownProject::around(&self.home, &self.folder)
+    }
+
+    /// What it loads: `connected`, with its `project` and what the owner has chosen for that.
+    pub(crate) fn request(
+        &self,
+        mut connected: IdentityRequest,
+        project: Option<&KnownProject>,
+    ) -> Result<IdentityRequest> {
+        ProjectChoices::read(&self.home)?.of(project).apply_to(&mut connected);
+        connected.project = project.map(|project| project.name.clone());
+        Ok(connected)
     }
 
     /// Its briefing once it has the bundle of `identity`, which has this `digest`.
-    pub(crate) fn briefed_on(&self, identity: &Identity, digest: &str, project: Option<KnownProject>) -> Briefing {
+    pub(crate) fn briefed_on(&self, identity: &Identity, digest: &str) -> Briefing {
+        let is_memory =
+            |it: &&Document| it.id.path().rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case("MEMORY.md"));
         Briefing {
             soul: identity.note.vault().clone(),
             folder: self.folder.clone(),
-            project: identity.project.clone(),
-            earlier_names: project.map(|project| project.earlier_names).unwrap_or_default(),
+            preset: identity.preset.clone(),
             digest: digest.to_owned(),
             updates: 0,
             loaded: identity.documents.iter().map(|document| document.id.clone()).collect(),
+            memories: identity.documents.iter().filter(is_memory).map(|it| (it.id.clone(), it.revision)).collect(),
             recalled: Vec::new(),
         }
     }
@@ -76,6 +88,6 @@ pub(crate) fn chosen_soul(harness: &Harness, payload: &Payload, home: &Path) -> 
     let conversation = Conversation::of(harness, payload, home)?;
     match conversation.briefing {
         Some(briefing) => Ok(Some(briefing.soul)),
-        None => Ok(choices.of(KnownProject::around(&conversation.folder)?.as_ref()).soul),
+        None => Ok(choices.of(conversation.project()?.as_ref()).soul),
     }
 }

@@ -33,7 +33,12 @@ pub const PAYLOAD_BYTES: usize = 64 << 20;
 
 /// What to say to a payload. An error must [`block`].
 pub fn answer(harness: &'static Harness, payload: &[u8], setup: Setup) -> Result<HookAnswer> {
-    match harness.read_payload(payload)? {
+    let read = match harness.read_payload(payload) {
+        // As with half an emoji in it. A prompt goes on without its notes.
+        Err(_) if harness.is_prompt(payload) => return Ok(HookAnswer::Silence),
+        read => read?,
+    };
+    match read {
         (HookEvent::Start, payload) => Ok(start::answer(harness, &payload, setup)),
         (HookEvent::BeforeTool, payload) => before_tool::answer(harness, &payload, setup),
         (HookEvent::Prompt { ends_turn }, payload) => Ok(prompt::answer(harness, &payload, setup, ends_turn)),

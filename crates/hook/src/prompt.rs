@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use soulfs_door::memory::{Briefing, ProjectChoices};
 use soulfs_door::operations::{Agent, Caller, Recall, Recalled, RecalledPassage};
-use soulfs_door::{Door, ErrorCode, NoteId, Result, VaultName, open_gate};
+use soulfs_door::{Door, ErrorCode, NoteId, Result, Revision, VaultName, open_gate};
 use soulfs_harness::{Harness, HookEvent, Payload};
 
 use crate::conversation::Conversation;
@@ -54,18 +54,19 @@ fn find(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Op
     let Some(prompt) = (harness.start.prompt)(payload) else { return Ok(None) };
     let (door, mut gate_options) = (Door::open(&setup.home?, &setup.door)?, setup.gate?);
     let mut conversation = Conversation::of(harness, payload, door.home())?;
+    let project = conversation.project()?;
+    if !ProjectChoices::read(door.home())?.recalls_in(project.as_ref()) {
+        return Ok(None);
+    }
     let briefing = match conversation.briefing.take() {
         Some(briefing) => briefing,
         // It began before soulfs was connected, or its start has failed. No digest says that it has been given a bundle.
         None => {
-            let (request, project) = conversation.request(setup.identity?)?;
-            let identity = start::load_for(harness, payload, &door, &request, gate_options.clone())?;
-            conversation.briefed_on(&identity, "", project)
+            let request = conversation.request(setup.identity?, project.as_ref())?;
+            conversation.briefed_on(&start::load_for(harness, payload, &door, &request, gate_options.clone())?, "")
         }
     };
-    if !ProjectChoices::read(door.home())?.recalls_in(briefing.known_project().as_ref()) {
-        return Ok(None);
-    }
+    let grown = grown_memories(&door, &briefing);
     gate_options.soul = Some(briefing.soul.clone());
     let gate = Arc::new(open_gate(door.home(), &briefing.folder, &gate_options)?);
     let notes = door.open_for(Caller::Agent(Agent { gate, harness: harness.name, named: Vec::new() }));
@@ -73,20 +74,53 @@ fn find(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Op
         notes.run(Recall {
             prompt: prompt.to_owned(),
             vaults: vaults.to_vec(),
-            project: briefing.project.clone(),
-            loaded: briefing.loaded.iter().cloned().chain(harness_notes(vaults)).collect(),
+            project: project.as_ref().map(|project| project.name_in_use().clone()),
+            loaded: briefing
+                .loaded
+                .iter()
+                .filter(|id| !grown.contains(id))
+                .cloned()
+                .chain(harness_notes(vaults))
+                .collect(),
             given: briefing.recalled.clone(),
         })
     };
     let vaults = [briefing.soul.clone(), door.vault().doctrine().clone()];
-    let Recalled { passages, is_behind, .. } = match recall_from(&vaults) {
+    let Recalled { mut passages, is_behind, .. } = match recall_from(&vaults) {
         // A token inherits the doctrine without having the right to search it.
         Err(error) if matches!(error.code(), ErrorCode::Unauthorized | ErrorCode::VaultNotFound) => {
             recall_from(&vaults[..1])
         }
         recalled => recalled,
     }?;
+    keep_only_new_lines(&mut passages, &door, &briefing);
     Ok(Some(Finding { conversation, briefing, passages, is_behind }))
+}
+
+/// The memory notes that have changed since they loaded, as when another agent has saved to one.
+fn grown_memories(door: &Door, briefing: &Briefing) -> Vec<NoteId> {
+    let has_grown = |(id, revision): &&(NoteId, Revision)| {
+        // Asking a server would take up the prompt's time, so there each may have.
+        door.vault().remote().is_some() || door.vault().stat(id).is_ok_and(|now| now.revision != *revision)
+    };
+    briefing.memories.iter().filter(has_grown).map(|(id, _)| id.clone()).collect()
+}
+
+/// Takes out of the passages of memory notes each line that the conversation's bundle has, though the note may have moved.
+fn keep_only_new_lines(passages: &mut Vec<RecalledPassage>, door: &Door, briefing: &Briefing) {
+    let is_of_memory = |passage: &RecalledPassage| passage.id.path().to_ascii_lowercase().ends_with("memory.md");
+    if !passages.iter().any(is_of_memory) {
+        return;
+    }
+    let Some(bundle) = door.saved_bundle(&briefing.soul, &briefing.digest) else {
+        return passages.retain(|passage| !briefing.loaded.contains(&passage.id));
+    };
+    for passage in passages.iter_mut().filter(|passage| is_of_memory(passage)) {
+        let is_loaded = |line: &&str| bundle.contains(line.trim_matches(['…', ' ', '\r', '\n']));
+        passage.line += passage.text.lines().take_while(is_loaded).count();
+        passage.text = passage.text.split_inclusive('\n').filter(|line| !is_loaded(line)).collect();
+    }
+    passages.retain(|passage| !passage.text.is_empty());
 }
 
 /// Each of these either has loaded, or is meant for another harness.

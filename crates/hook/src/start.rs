@@ -1,10 +1,10 @@
 //! The start of a conversation: the whole bundle if the harness would pass it on intact, and otherwise the card.
 //! One that resumes gets only what has changed.
 
-use soulfs_door::memory::{Briefing, ProjectChoices, adopt_earlier_notes};
+use soulfs_door::memory::{Briefing, ProjectChoices, Renaming, bring_notes_along};
 use soulfs_door::{
-    Bundle, Card, Door, GateOptions, Identity, IdentityRequest, Result, absolute, changes_between, offline_notice,
-    open_gate,
+    Bundle, Card, Door, Error, GateOptions, Identity, IdentityRequest, Result, absolute, changes_between,
+    offline_notice, open_gate,
 };
 use soulfs_harness::{Harness, Payload};
 
@@ -70,11 +70,12 @@ fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
         // If this start fails, the model is told that it has no identity, and the next must give a whole one.
         conversation.forget();
     }
-    let (request, project) = conversation.request(setup.identity.clone()?)?;
-    let adoption = project.as_ref().map(|project| adopt_earlier_notes(&door, request.soul.as_ref(), project));
+    let project = conversation.project()?;
+    let renaming = project.as_ref().and_then(|project| bring_notes_along(&door, project).transpose());
+    let request = conversation.request(setup.identity.clone()?, project.as_ref())?;
     let identity = load_for(harness, payload, &door, &request, setup.gate.clone()?)?;
     let card = door.card_of(&identity)?;
-    let mut briefing = conversation.briefed_on(&identity, &card.digest, project);
+    let mut briefing = conversation.briefed_on(&identity, &card.digest);
 
     let mut for_person = Vec::new();
     let earlier = earlier.filter(|_| !payload.is_fresh_start());
@@ -93,7 +94,7 @@ fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
     if !payload.is_of_subagent() {
         briefing.recalled = earlier.map(|earlier| earlier.recalled).unwrap_or_default();
         conversation.keep(&briefing);
-        let recalls = ProjectChoices::read(door.home())?.recalls_in(briefing.known_project().as_ref());
+        let recalls = ProjectChoices::read(door.home())?.recalls_in(project.as_ref());
         if recalls && is_index_behind(&door, &briefing.soul) {
             index_in_background(&setup);
         }
@@ -101,8 +102,11 @@ fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
     }
     for_person.extend(held_notice(&identity).map(|notice| format!("{notice} See `soulfs held`.")));
     for_person.extend(identity.offline_age.map(|age| format!("soulfs is {}.", offline_notice(age))));
-    for_person
-        .extend(adoption.and_then(Result::err).map(|error| format!("soulfs {}; {}", error.message(), error.hint())));
+    if let Some((project, Ok(Renaming::LeftBehind(_)))) = project.as_ref().zip(renaming.as_ref()) {
+        project.note_name(&door);
+    }
+    let told = |error: Error| format!("soulfs {}; {}", error.message(), error.hint());
+    for_person.extend(renaming.map(|renaming| renaming.map_or_else(told, |renaming| renaming.to_string())));
     Ok(Opening { for_model, for_person })
 }
 

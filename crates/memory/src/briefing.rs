@@ -8,9 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use soulfs_harness::AGENTS_FOLDER;
 use soulfs_host::{Privacy, Replacement};
-use soulfs_vault::{NoteId, ProjectName, Revision, VaultName};
-
-use crate::project::KnownProject;
+use soulfs_vault::{NoteId, Revision, VaultName};
 
 /// What a conversation has been told. It holds ids and hashes, and no text of a note.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,16 +17,16 @@ pub struct Briefing {
     pub soul: VaultName,
     /// The folder in which it began, wherever its shell has gone since.
     pub folder: PathBuf,
-    /// That folder's project.
-    pub project: Option<ProjectName>,
-    /// The project's names from before it had a remote.
-    pub earlier_names: Vec<ProjectName>,
+    /// The preset that it has loaded.
+    pub preset: Option<String>,
     /// The digest of the bundle that it has.
     pub digest: String,
     /// How often it has been told of changes to that bundle.
     pub updates: u32,
     /// The notes in that bundle.
     pub loaded: Vec<NoteId>,
+    /// Those among them to which other conversations add memories, as they then were.
+    pub memories: Vec<(NoteId, Revision)>,
     /// The digests of the passages that its prompts have recalled.
     pub recalled: Vec<String>,
 }
@@ -52,11 +50,5 @@ impl Briefing {
     /// Removes that of `actor`, if there is one.
     pub fn discard(home: &Path, actor: &str) {
         let _ = fs::remove_file(Self::file(home, actor));
-    }
-
-    /// The project, as it was known when the conversation last started.
-    pub fn known_project(&self) -> Option<KnownProject> {
-        let project = KnownProject::from(self.project.clone()?);
-        Some(KnownProject { earlier_names: self.earlier_names.clone(), ..project })
     }
 }

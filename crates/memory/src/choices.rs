@@ -68,13 +68,13 @@ impl ProjectChoices {
 
     /// What is chosen for `project`, also before it had a remote.
     pub fn of(&self, project: Option<&KnownProject>) -> ProjectChoice {
-        let mut names = project.into_iter().flat_map(|it| [&it.name].into_iter().chain(&it.earlier_names));
+        let mut names = project.into_iter().flat_map(|it| [&it.name].into_iter().chain(it.own_earlier_name()));
         names.find_map(|name| self.projects.get(name)).cloned().unwrap_or_default()
     }
 
     /// Makes `choice` that of `project`.
     pub fn set(&mut self, project: &KnownProject, choice: ProjectChoice) {
-        self.projects.retain(|name, _| *name != project.name && !project.earlier_names.contains(name));
+        self.projects.retain(|name, _| *name != project.name && Some(name) != project.own_earlier_name());
         if choice != ProjectChoice::default() {
             self.projects.insert(project.name.clone(), choice);
         }

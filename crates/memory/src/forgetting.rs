@@ -6,9 +6,9 @@ use serde::Serialize;
 use soulfs_vault::{NoteId, ProjectName, Receipt, Request};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use crate::entry::{Entry, gist};
+use crate::entry::{Entry, gist, gist_of_fact};
 use crate::memory::{MOST_LISTED, Memory, MemoryLine, MemoryScope, close_matches, listed};
-use crate::remembering::checked_fact;
+use crate::remembering::checked_line;
 use crate::sheet::{Sheet, until_unraced};
 
 /// A memory that has been removed.
@@ -29,7 +29,7 @@ impl Memory<'_> {
     ///
     /// With no `scope` it looks in the project's memory, then in the soul's, and in the archive of each.
     pub fn forget(&self, request: &Request, text: &str, scope: Option<MemoryScope>) -> Result<Forgotten> {
-        let (fact, first) = (checked_fact(text)?, self.scope(scope)?);
+        let (fact, first) = (checked_line(text)?, self.scope(scope)?);
         until_unraced(|| {
             let mut sheets = self.sheets(first)?;
             let is_of_project = |sheet: &Sheet| ProjectName::of_note(sheet.id.path()).is_some();
@@ -45,6 +45,21 @@ impl Memory<'_> {
             (!copies.is_empty()).then_some((sheet, copies))
         });
         let (sheet, copies) = holders.next().ok_or_else(|| no_such_memory(meant, sheets))?;
+        let is_one_fact = copies.iter().all(|copy| copy.heading == copies[0].heading && !copy.is_subordinate);
+        if copies.len() > 1 && !is_one_fact {
+            let message =
+                format!("{} has that line in {} places, where it may mean different things", sheet.id, copies.len());
+            return Err(Error::new(
+                ErrorCode::AnchorAmbiguous,
+                message,
+                "read the note, and edit the one that you mean",
+            ));
+        }
+        if copies.iter().any(|copy| !copy.stands_alone) {
+            let message =
+                format!("in {}, that line is part of a longer text, or has others that depend on it", sheet.id);
+            return Err(Error::new(ErrorCode::InvalidEdit, message, "read the note, and edit it"));
+        }
         let receipt = self.write(request, vec![sheet.removing(copies.iter().map(|copy| copy.range.clone()))])?;
         let MemoryLine { id, line } = MemoryLine::of(sheet, &copies[0]);
         Ok(Forgotten { id, line, receipt, still_in: holders.map(|(sheet, _)| sheet.id.clone()).collect() })
@@ -53,19 +68,17 @@ impl Memory<'_> {
 
 /// The gist of the one memory that `fact` stands for.
 fn meant_by(fact: &str, sheets: &[Sheet]) -> Result<String> {
-    let wanted = gist(fact);
-    let mut candidates: Vec<(String, MemoryLine)> = Vec::new();
-    for sheet in sheets {
-        for entry in sheet.entries() {
-            let stored = gist(entry.text);
-            if stored == wanted {
-                return Ok(stored);
-            }
-            if has_words(&stored, &wanted) {
-                candidates.push((stored, MemoryLine::of(sheet, &entry)));
-            }
-        }
+    // A date that starts it may be part of the fact, or the one that it was saved under.
+    let (with_date, wanted) = (gist_of_fact(fact), gist(fact));
+    let all = sheets
+        .iter()
+        .flat_map(|sheet| sheet.entries().into_iter().map(move |it| (gist(it.text), MemoryLine::of(sheet, &it))));
+    let mut candidates: Vec<(String, MemoryLine)> = all.collect();
+    if let Some(exact) = [&with_date, &wanted].into_iter().find(|it| candidates.iter().any(|(stored, _)| stored == *it))
+    {
+        return Ok(exact.clone());
     }
+    candidates.retain(|(stored, _)| has_words(stored, &with_date));
     let Some((first, _)) = candidates.first() else { return Err(no_such_memory(fact, sheets)) };
     if candidates.iter().all(|(other, _)| other == first) {
         return Ok(first.clone());

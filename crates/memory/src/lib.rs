@@ -14,13 +14,14 @@ mod choices;
 mod crowding;
 mod entry;
 mod forgetting;
+mod guarding;
 mod memory;
 mod project;
 mod remembering;
 mod sheet;
 mod tidying;
 
-pub use adopting::adopt_earlier_notes;
+pub use adopting::{Renaming, bring_notes_along, notes_of, take_notes};
 pub use briefing::Briefing;
 pub use choices::{ProjectChoice, ProjectChoices};
 pub use crowding::{Crowding, crowded_identities};

@@ -1,6 +1,7 @@
 //! [`Memory`]: the notes in which a soul keeps its memories, as one caller has them in one project.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::Serialize;
 use soulfs_bundle::Rendered;
@@ -9,9 +10,9 @@ use soulfs_home::Home;
 use soulfs_operations::{BatchBody, Layer, WriteBatch};
 use soulfs_search::Wording;
 use soulfs_vault::{Change, Identity, IdentityRequest, NoteId, Receipt, Request};
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Glob, Result};
 
-use crate::adopting::adopt_earlier_notes;
+use crate::adopting::bring_notes_along;
 use crate::crowding::Crowding;
 use crate::entry::{Entry, fact_and_date, on_one_line};
 use crate::project::KnownProject;
@@ -60,9 +61,11 @@ impl fmt::Display for MemoryLine {
 
 /// A soul's memories, as one caller has them in one project.
 pub struct Memory<'a> {
-    home: &'a Home,
+    pub(crate) home: &'a Home,
     pub(crate) notes: &'a Layer<'a>,
     pub(crate) identity: Identity,
+    /// The project's folder, where that is known.
+    pub(crate) root: Option<PathBuf>,
 }
 
 impl<'a> Memory<'a> {
@@ -74,10 +77,10 @@ impl<'a> Memory<'a> {
         project: Option<&KnownProject>,
     ) -> Result<Self> {
         if let Some(project) = project {
-            adopt_earlier_notes(home, wanted.soul.as_ref(), project)?;
+            bring_notes_along(home, project)?;
             wanted.project = Some(project.name.clone());
         }
-        Ok(Self { home, notes, identity: notes.run(wanted)? })
+        Ok(Self { home, notes, identity: notes.run(wanted)?, root: project.and_then(|project| project.root.clone()) })
     }
 
     /// The scope that was asked for, or else the project's where there is a project.
@@ -113,6 +116,13 @@ impl<'a> Memory<'a> {
             ids.extend([memory.clone(), archive_of(&memory)?]);
         }
         ids.into_iter().filter(|id| self.notes.may_read(id)).map(|id| Sheet::read(self.notes, id)).collect()
+    }
+
+    /// The entry of the load order by which the note `id` loads, or would if it were there.
+    pub(crate) fn pattern_that_loads(&self, id: &NoteId) -> Option<&String> {
+        let vault = format!("soul://{}/", id.vault());
+        let glob_of = |pattern: &str| Glob::new(pattern.strip_prefix(&vault)?).ok();
+        self.identity.patterns.iter().find(|pattern| glob_of(pattern).is_some_and(|glob| glob.matches(id.path())))
     }
 
     pub(crate) fn write(&self, request: &Request, changes: Vec<Change>) -> Result<Receipt> {

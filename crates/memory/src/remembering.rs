@@ -3,13 +3,14 @@
 use std::fmt;
 
 use jiff::ZonedDateTime;
+use jiff::civil::Date;
 use serde::Serialize;
 use soulfs_vault::{NoteId, ProjectName, Receipt, Request};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::crowding::Crowding;
-use crate::entry::{fact_and_date, gist};
-use crate::memory::{Memory, MemoryLine, MemoryScope, close_matches, listed};
+use crate::entry::{Entry, fact_and_date, gist, on_one_line, without_marker};
+use crate::memory::{Memory, MemoryLine, MemoryScope, archive_of, close_matches, listed};
 use crate::sheet::{Sheet, until_unraced};
 
 /// A memory loads at every start, so a longer text belongs in a note of its own.
@@ -34,25 +35,35 @@ pub struct Remembered {
     pub crowding: Option<Crowding>,
 }
 
-/// The fact in `text`, on one line and without a bullet or a date.
-pub(crate) fn checked_fact(text: &str) -> Result<String> {
-    let (fact, _) = fact_and_date(text);
-    if gist(&fact).trim_matches(['-', '*']).is_empty() {
+/// `text` on one line, unless it says nothing.
+pub(crate) fn checked_line(text: &str) -> Result<String> {
+    if gist(text).trim_matches(['-', '*']).is_empty() {
         return Err(Error::new(ErrorCode::InvalidAnchor, "the memory's text is empty", "give the fact as a sentence"));
     }
-    Ok(fact)
+    Ok(on_one_line(text))
+}
+
+/// The fact in `line`, and the day that it is saved under. A date that starts it is part of the fact, unless it is today's
+/// or the line is written as a note has it.
+fn fact_and_day(line: &str) -> (String, Date) {
+    let (today, has_bullet) =
+        (ZonedDateTime::now().date(), line.starts_with(['-', '*']) && without_marker(line) != line);
+    match fact_and_date(line) {
+        (fact, Some(date)) if has_bullet || date == today => (fact, date),
+        (fact, _) if has_bullet => (fact, today),
+        _ => (line.to_owned(), today),
+    }
 }
 
 impl Memory<'_> {
     /// Adds `text` as one dated line, unless a memory that holds wherever this one would already says it.
     pub fn remember(&self, request: &Request, text: &str, scope: Option<MemoryScope>) -> Result<Remembered> {
-        let (fact, scope) = (checked_fact(text)?, self.scope(scope)?);
+        let ((fact, date), scope) = (fact_and_day(&checked_line(text)?), self.scope(scope)?);
         if fact.len() > FACT_BYTES {
             let message = format!("a memory is at most {FACT_BYTES} bytes, and this one has {}", fact.len());
             let hint = "write it to a note of its own, where recall finds it, or save it as several facts";
             return Err(Error::new(ErrorCode::TooLarge, message, hint));
         }
-        let date = fact_and_date(text).1.unwrap_or_else(|| ZonedDateTime::now().date());
         let line = format!("- {date}: {fact}");
         let mut remembered = until_unraced(|| self.add_unless_known(request, &line, scope))?;
         // The fact is stored, and a failure to measure the identity must not say otherwise.
@@ -61,34 +72,38 @@ impl Memory<'_> {
     }
 
     fn add_unless_known(&self, request: &Request, line: &str, scope: MemoryScope) -> Result<Remembered> {
-        let (target, sheets, wanted) = (self.note(scope)?, self.sheets(scope)?, gist(line));
-        let holds_wherever_this_would =
-            |sheet: &&Sheet| scope == MemoryScope::Project || project_of(&sheet.id).is_none();
-        let saying_it = |sheet: &Sheet| {
-            sheet.entries().iter().find(|entry| gist(entry.text) == wanted).map(|entry| MemoryLine::of(sheet, entry))
-        };
-        let known = sheets.iter().filter(holds_wherever_this_would).find_map(saying_it);
+        let (target, mut sheets, wanted) = (self.note(scope)?, self.sheets(scope)?, gist(line));
+        if sheets.first().is_none_or(|first| first.id != target) {
+            // The caller may not read it, and this is what refuses or asks.
+            sheets.insert(0, Sheet::read(self.notes, target.clone())?);
+        }
         let mut close_matches = close_matches(&sheets, &fact_and_date(line).0);
-        close_matches.retain(|close| Some(close) != known.as_ref());
+        let own_memory = self.note(MemoryScope::Global)?;
+        let mut holding_here = sheets.iter().filter(|sheet| sheet.id == target || sheet.id == own_memory);
+        let known = holding_here.find_map(|sheet| Some(MemoryLine::of(sheet, &saying(sheet, &wanted)?)));
         let (MemoryLine { id, line }, receipt) = match known {
             Some(known) => (known, None),
             None => {
-                let sheet = match sheets.into_iter().find(|sheet| sheet.id == target) {
-                    Some(sheet) => sheet,
-                    // The caller may not read it, and this is what refuses or asks.
-                    None => Sheet::read(self.notes, target.clone())?,
-                };
-                let receipt = self.write(request, vec![sheet.adding(&format!("{line}\n"))])?;
-                (MemoryLine { id: target, line: line.to_owned() }, Some(receipt))
+                let mut changes = vec![sheets[0].adding(&format!("{line}\n"))];
+                // What is wanted again comes back from the archive.
+                let archive_id = archive_of(&target)?;
+                let archive = sheets.iter().find(|sheet| sheet.id == archive_id);
+                if let Some((archive, copy)) = archive.and_then(|archive| Some((archive, saying(archive, &wanted)?))) {
+                    close_matches.retain(|close| *close != MemoryLine::of(archive, &copy));
+                    changes.push(archive.removing([copy.range]));
+                }
+                (MemoryLine { id: target, line: line.to_owned() }, Some(self.write(request, changes)?))
             }
         };
-        let project = project_of(&id);
-        let loads = match project {
-            Some(_) => id == self.note(MemoryScope::Project)?,
-            None => self.identity.memory_note() == Some(id.to_string()),
-        };
+        close_matches.retain(|close| close.id != id || close.line != line);
+        let (project, loads) = (project_of(&id), self.pattern_that_loads(&id).is_some());
         Ok(Remembered { id, line, project, loads, receipt, close_matches, crowding: None })
     }
+}
+
+/// The memory that has the `wanted` gist all by itself.
+fn saying<'a>(sheet: &'a Sheet, wanted: &str) -> Option<Entry<'a>> {
+    sheet.entries().into_iter().find(|entry| entry.stands_alone && !entry.is_subordinate && gist(entry.text) == wanted)
 }
 
 fn project_of(id: &NoteId) -> Option<ProjectName> {
@@ -102,7 +117,7 @@ impl fmt::Display for Remembered {
         let reach = self.project.as_ref().map_or_else(|| "every project".to_owned(), ProjectName::readable);
         write!(f, "{done} for {reach}, in {}:\n  {}", self.id, self.line)?;
         if !self.loads {
-            write!(f, "\nThat note does not load at a start, but recall and search find it.")?;
+            write!(f, "\nThat note does not load at a start here, but recall and search find it.")?;
         }
         if !self.close_matches.is_empty() {
             write!(f, "\nClose matches. If one is now wrong, forget it:{}", listed(&self.close_matches))?;

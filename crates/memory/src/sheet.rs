@@ -46,6 +46,9 @@ impl Sheet {
     /// Adds `lines`, making the note if need be.
     pub(crate) fn adding(&self, lines: &str) -> Change {
         let text = if self.exists() { lines.to_owned() } else { format!("{}{lines}", Self::TITLE) };
+        let has_crlf = self.text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
+        let text = text.replace("\r\n", "\n");
+        let text = if has_crlf { text.replace('\n', "\r\n") } else { text };
         Change::append_on_new_line(self.id.clone(), text).expecting(self.as_read())
     }
 

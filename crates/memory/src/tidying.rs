@@ -3,11 +3,12 @@
 use jiff::civil::Date;
 use serde::Serialize;
 use soulfs_vault::diff::unified;
-use soulfs_vault::{Change, Confirmation, NoteId, Receipt, Request, Revision};
-use soulfs_vfs::{Error, ErrorCode, Glob, Result};
+use soulfs_vault::{Capability, Change, Confirmation, NoteId, Receipt, Request, Revision};
+use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::crowding::{Crowding, lowest_limit};
 use crate::entry::Entry;
+use crate::guarding::would_lose_a_rule;
 use crate::memory::{Memory, MemoryScope, archive_of};
 use crate::sheet::{Sheet, until_unraced};
 
@@ -64,14 +65,13 @@ struct Candidate<'a> {
     /// Which of the notes has it.
     sheet: usize,
     entry: Entry<'a>,
-    /// Its own date, or else that of the last dated item above it.
-    age: Option<Date>,
     is_among_newest: bool,
 }
 
 impl Memory<'_> {
     /// Moves old list items to the end of their note's archive, as one batch.
     pub fn tidy(&self, request: &Request, options: &TidyOptions) -> Result<Tidied> {
+        self.home.vault().capabilities().require(Capability::AtomicBatch)?;
         let mut tidied = until_unraced(|| self.tidy_once(request, options))?;
         if !options.dry_run {
             tidied.crowding = self.crowding_now().ok().flatten();
@@ -91,7 +91,7 @@ impl Memory<'_> {
             if going.is_empty() {
                 continue;
             }
-            let archive = Sheet::read(self.notes, self.unloaded_archive_of(&sheet.id)?)?;
+            let archive = Sheet::read(self.notes, self.usable_archive_of(&sheet.id)?)?;
             let ranges = || going.iter().map(|entry| entry.range.clone());
             let kept = sheet.text_without(ranges());
             let diff = unified(&sheet.id.to_string(), Some(sheet.text.as_bytes()), Some(kept.as_bytes()))?;
@@ -128,20 +128,19 @@ impl Memory<'_> {
         ids.into_iter().map(|id| Sheet::read(self.notes, id)).collect()
     }
 
-    /// Refuses an archive that would load as well, since nothing would be gained.
-    fn unloaded_archive_of(&self, memory: &NoteId) -> Result<NoteId> {
+    /// Refuses an archive that would load as well, since nothing would be gained, and one that agents could read more freely.
+    fn usable_archive_of(&self, memory: &NoteId) -> Result<NoteId> {
         let archive = archive_of(memory)?;
-        let vault = format!("soul://{}/", memory.vault());
-        let loads_it = |pattern: &&String| {
-            pattern
-                .strip_prefix(&vault)
-                .and_then(|glob| Glob::new(glob).ok())
-                .is_some_and(|it| it.matches(archive.path()))
-        };
-        let Some(pattern) = self.identity.patterns.iter().find(loads_it) else { return Ok(archive) };
-        let message = format!("the archive {archive} would load too, by {pattern}");
-        let hint = format!("narrow that entry of `load` in {}", self.identity.note);
-        Err(Error::new(ErrorCode::InvalidIdentity, message, hint))
+        if let Some(pattern) = self.pattern_that_loads(&archive) {
+            let message = format!("the archive {archive} would load too, by {pattern}");
+            let hint = format!("narrow that entry of `load` in {}", self.identity.note);
+            return Err(Error::new(ErrorCode::InvalidIdentity, message, hint));
+        }
+        if would_lose_a_rule(self.home, self.root.as_deref(), memory, &archive)? {
+            let message = format!("the policy keeps {memory} from an agent, but not its archive");
+            return Err(Error::new(ErrorCode::Denied, message, format!("give {archive} the same rule")));
+        }
+        Ok(archive)
     }
 }
 
@@ -153,7 +152,8 @@ fn choose(sheets: &[Sheet], before: Option<Date>, excess: usize) -> Vec<Candidat
         return candidates;
     }
     candidates.retain(|it| !it.is_among_newest);
-    candidates.sort_by_key(|it| it.age);
+    // An item without a date was most likely written by hand, and is meant to last.
+    candidates.sort_by_key(|it| (it.entry.date().is_none(), it.entry.date()));
     let mut freed = 0;
     let is_still_needed = |candidate: &Candidate<'_>| {
         let is_needed = freed < excess;
@@ -163,14 +163,12 @@ fn choose(sheets: &[Sheet], before: Option<Date>, excess: usize) -> Vec<Candidat
     candidates.into_iter().take_while(is_still_needed).collect()
 }
 
-/// The list items of one note, oldest first.
+/// The list items of one note that mean the same anywhere else, oldest first.
 fn candidates_in(sheet: &Sheet, number: usize) -> Vec<Candidate<'_>> {
-    let (mut candidates, mut age) = (Vec::new(), None);
-    for entry in sheet.entries().into_iter().filter(|entry| entry.is_list_item) {
-        age = entry.date().or(age);
-        candidates.push(Candidate { sheet: number, entry, age, is_among_newest: false });
-    }
-    candidates.sort_by_key(|candidate| candidate.age);
+    let items = sheet.entries().into_iter().filter(|it| it.is_list_item && it.stands_alone && !it.is_subordinate);
+    let mut candidates: Vec<_> =
+        items.map(|entry| Candidate { sheet: number, entry, is_among_newest: false }).collect();
+    candidates.sort_by_key(|candidate| candidate.entry.date());
     for newest in candidates.iter_mut().rev().take(NEWEST_KEPT) {
         newest.is_among_newest = true;
     }

@@ -86,7 +86,8 @@ impl Capabilities {
         self.0 & 1 << capability as u32 != 0
     }
 
-    pub(crate) fn require(self, capability: Capability) -> Result<()> {
+    #[doc(hidden)]
+    pub fn require(self, capability: Capability) -> Result<()> {
         if self.has(capability) { Ok(()) } else { Err(capability.refusal()) }
     }
 }

@@ -1,7 +1,7 @@
 //! A project's name, and the folder of a soul's vault that holds its notes.
 //!
-//! A name is its parts joined by `+`, as in `github.com+acme+shop`. The `+` tells a project's folder from any other
-//! that the owner keeps under `projects/`.
+//! A name is a host and at least two more parts, joined by `+`, as in `github.com+acme+shop`. That tells a project's folder
+//! from any other that the owner keeps under `projects/`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -89,11 +89,13 @@ impl Vault {
 fn is_project_name(name: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     let is_allowed = |c: char| is_plain(c) || matches!(c, '.' | '_' | '-' | '+');
-    let has_parts = name.contains('+') && name.split('+').all(|part| !part.is_empty());
+    let parts: Vec<_> = name.split('+').collect();
+    let starts_with_host = parts[0].contains('.') || parts[0] == ProjectName::NO_HOST;
+    let has_parts = starts_with_host && parts.len() >= 3 && !parts.contains(&"");
     name.len() <= ProjectName::BYTES && name.starts_with(is_plain) && has_parts && name.chars().all(is_allowed)
 }
 
-as_text!(ProjectName, { "type": "string", "pattern": "^[a-z0-9][a-z0-9._-]*(\\+[a-z0-9._-]+)+$", "examples": ["github.com+acme+shop"] });
+as_text!(ProjectName, { "type": "string", "pattern": "^(local|[a-z0-9][a-z0-9_-]*\\.[a-z0-9._-]*)(\\+[a-z0-9._-]+){2,}$", "examples": ["github.com+acme+shop"] });
 
 impl FromStr for ProjectName {
     type Err = Error;
@@ -117,7 +119,14 @@ mod tests {
     fn only_a_folder_with_a_projects_name_is_a_projects() {
         let named = |path| ProjectName::of_note(path).map(|name| name.to_string());
         assert_eq!(named("projects/github.com+acme+shop/a/b.md").as_deref(), Some("github.com+acme+shop"));
-        for path in ["projects/shop/MEMORY.md", "projects/c++/notes.md", "projects/a+b.md", "old/projects/a+b/c.md"] {
+        for path in [
+            "projects/shop/MEMORY.md",
+            "projects/c++/notes.md",
+            "projects/node.js+vite/a.md",
+            "projects/a+b+c/a.md",
+            "projects/a+b.md",
+            "old/projects/a+b/c.md",
+        ] {
             assert_eq!(named(path), None, "{path}");
         }
     }

@@ -143,7 +143,7 @@ fn a_resumed_conversation_gets_only_what_has_changed() {
     let resume = |harness| user.starts_in(harness, "project", "resume");
     assert!(resume("claude-code").context().contains("Tidewatch"));
     assert!(resume("claude-code").json()["hookSpecificOutput"].is_null());
-    user.memory_command(&["remember", "2030-01-01: Kelp is green."]).ok();
+    user.memory_command(&["remember", "- 2030-01-01: Kelp is green."]).ok();
     let update = resume("claude-code").context();
     assert!(update.contains("+ - 2030-01-01: Kelp is green.") && !update.contains("Tidewatch"), "{update}");
     user.memory_command(&["forget", "Kelp"]).ok();
@@ -225,4 +225,36 @@ fn a_crowded_identity_is_named_until_it_is_tidied_and_the_archive_is_recalled() 
     assert!(!user.soulfs("status").ok().contains(notice));
     assert!(!user.starts_in("codex", "clone", "startup").context().contains("exporter"));
     assert!(user.recalls("codex", "clone", QUESTION).contains(ANSWER));
+}
+
+#[test]
+fn what_another_agent_has_saved_since_the_start_is_recalled_and_no_line_that_loaded() {
+    let user = User::new().with_three_repositories();
+    user.memory_command(&["remember", "The invoice exporter is slow on staging, says the narwhal."]).ok();
+    user.starts_in("claude-code", "project", "startup").ok();
+    user.server_in("clone").ok("remember", json!({ "text": ANSWER }));
+    let text = user.recalls("claude-code", "project", QUESTION);
+    assert!(text.contains(ANSWER) && !text.contains("narwhal"), "{text}");
+}
+
+#[test]
+fn a_prompt_that_cannot_be_read_goes_on_and_such_a_call_does_not() {
+    let user = User::new();
+    let hook = |payload: &str| Ran::of(user.soulfs_command("hook codex --soul ada"), payload.as_bytes());
+    assert_eq!(hook(r#"{"hook_event_name": "UserPromptSubmit", "prompt": "\ud83d"}"#).ok(), "");
+    let call =
+        r#"{"hook_event_name": "PreToolUse", "tool_input": {"hook_event_name": "UserPromptSubmit", "a": "\ud83d"}}"#;
+    hook(call).blocks("cannot be understood");
+}
+
+#[test]
+fn a_changed_remote_is_told_once_and_its_notes_can_be_taken() {
+    let user = User::new().with_three_repositories();
+    user.soulfs("remember Kelp").ok();
+    user.put("project/.git/config", "[remote \"origin\"]\nurl = https://github.com/acme/store");
+    let told = || user.starts_in("codex", "project", "startup").json()["systemMessage"].to_string();
+    assert!(told().contains("--take github.com+acme+shop") && !told().contains("--take"));
+    user.soulfs("project --take github.com/acme/shpo").fails("not_found");
+    user.soulfs("project --take github.com/acme/shop").ok();
+    assert!(user.starts_in("codex", "project", "startup").context().contains("Kelp"));
 }

@@ -13,9 +13,11 @@ use crate::policy::{Anchors, READ_AND_WRITE, USER_POLICY};
 use crate::state::{CHANGES_FOLDER, STATE_FOLDER};
 
 const WRITE: &[Surface] = &[Surface::Write];
+/// In the home: the name of each project's folder, as it was when last seen.
+pub const KNOWN_FOLDERS: &str = "folders";
 /// In the home: these hold other souls' names, other conversations' commands and copies of any file.
-pub const PRIVATE_FOLDERS: [&str; 8] =
-    [STATE_FOLDER, AGENTS_FOLDER, CHANGES_FOLDER, "imports", "relays", "retired", "runs", "secrets"];
+pub const PRIVATE_FOLDERS: [&str; 9] =
+    [STATE_FOLDER, AGENTS_FOLDER, CHANGES_FOLDER, KNOWN_FOLDERS, "imports", "relays", "retired", "runs", "secrets"];
 /// In the home: which soul works in which project.
 pub const PROJECT_CHOICES: &str = "projects.json";
 /// In the home: these say where the stores are and what is allowed, and start an agent's commands.

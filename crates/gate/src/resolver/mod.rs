@@ -25,7 +25,7 @@ use soulfs_vfs::{Mode, Operation, Result};
 
 use self::aliases::Aliases;
 use self::built_in::BuiltIn;
-pub use self::built_in::{PRIVATE_FOLDERS, PROJECT_CHOICES};
+pub use self::built_in::{KNOWN_FOLDERS, PRIVATE_FOLDERS, PROJECT_CHOICES};
 use self::defaults::Defaults;
 pub(crate) use self::defaults::lifted_by;
 pub use self::denied::{PathDenial, denied_paths};

@@ -25,7 +25,8 @@ fn change_memory(
     let (text, scope) = (work.args.required::<String>("text")?, scope_of(work)?);
     work.args.finish()?;
     let briefing = Briefing::of(door.home(), &work.author.actor);
-    let mut wanted = work.namespace.identity_request(briefing.map(|briefing| briefing.soul))?;
+    let mut wanted = work.namespace.identity_request(briefing.as_ref().map(|briefing| briefing.soul.clone()))?;
+    wanted.preset = briefing.and_then(|briefing| briefing.preset);
     wanted.harness = work.harness().map(Harness::to_string);
     let notes = work.notes(door);
     let memory = Memory::open(door, &notes, wanted, work.project(door)?.as_ref())?;
@@ -52,10 +53,10 @@ impl Work<'_> {
         let begun_in = Briefing::of(door.home(), &self.author.actor).map(|briefing| briefing.folder);
         let mounted = || self.namespace.folders().first().map(|folder| PathBuf::from(&folder.what));
         if let Some(folder) = begun_in.or_else(mounted) {
-            return KnownProject::around(&folder);
+            return KnownProject::around(door.home(), &folder);
         }
         let Ok(cwd) = std::env::current_dir() else { return Ok(None) };
         // A harness starts its servers in the project. A desktop app starts them anywhere.
-        Ok(KnownProject::around(&cwd)?.filter(|project| project.is_repository || self.harness().is_some()))
+        Ok(KnownProject::around(door.home(), &cwd)?.filter(|project| project.is_repository || self.harness().is_some()))
     }
 }

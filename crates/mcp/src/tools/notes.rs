@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use serde_json::json;
-use soulfs_door::memory::adopt_earlier_notes;
+use soulfs_door::memory::bring_notes_along;
 use soulfs_door::operations::{BatchBody, Caller, Layer, ReadHistory, ReadNote, RequestBody, WriteBatch};
 use soulfs_door::vfs::Encoding;
 use soulfs_door::{
@@ -229,7 +229,7 @@ fn load_identity(work: &mut Work<'_>, door: &Door) -> Answer {
     let mut request = work.namespace.identity_request(soul)?;
     (request.preset, request.harness) = (preset, harness);
     if let Some(project) = work.project(door)? {
-        adopt_earlier_notes(door, request.soul.as_ref(), &project)?;
+        bring_notes_along(door, &project)?;
         request.project = Some(project.name);
     }
     let identity = work.notes(door).run(request)?;

@@ -3,6 +3,7 @@
 //! A project is known by its git remote, so that its clones and worktrees agree on every machine. Without a remote it is
 //! known by its folder. No file that a clone brings along has a say.
 
+pub(crate) mod acquaintance;
 mod remote;
 mod repository;
 mod ssh;
@@ -16,6 +17,7 @@ use soulfs_vault::{ProjectName, Revision};
 use soulfs_vfs::Result;
 use unicode_normalization::UnicodeNormalization;
 
+use self::acquaintance::Acquaintance;
 use self::remote::Remote;
 use self::repository::Repository;
 
@@ -29,26 +31,30 @@ const SHARED_FOLDERS: [&str; 3] = ["/", "/tmp", "/private/tmp"];
 pub struct KnownProject {
     /// Its name now.
     pub name: ProjectName,
-    /// The names that it had before it gained a remote.
-    pub earlier_names: Vec<ProjectName>,
     /// Whether it is a git repository, and not just a folder.
     pub is_repository: bool,
+    /// Its main work tree or its folder, unless it was only named.
+    pub(crate) root: Option<PathBuf>,
+    /// Whether its name is made from that folder's path.
+    pub(crate) is_named_by_root: bool,
+    /// How this home last knew that folder, if that was by another name.
+    pub(crate) before: Option<Acquaintance>,
 }
 
 impl From<ProjectName> for KnownProject {
     fn from(name: ProjectName) -> Self {
-        Self { name, earlier_names: Vec::new(), is_repository: false }
+        Self { name, is_repository: false, root: None, is_named_by_root: false, before: None }
     }
 }
 
 impl KnownProject {
     /// The project that the absolute `folder` is in. The user's home folder, `/` and `/tmp` are none.
-    pub fn around(folder: &Path) -> Result<Option<Self>> {
-        Self::for_user(folder, std::env::home_dir().as_deref())
+    pub fn around(home: &Path, folder: &Path) -> Result<Option<Self>> {
+        Self::for_user(home, folder, std::env::home_dir().as_deref())
     }
 
     /// [`around`](Self::around), for the user who has this home folder.
-    pub fn for_user(folder: &Path, user_home: Option<&Path>) -> Result<Option<Self>> {
+    pub fn for_user(home: &Path, folder: &Path, user_home: Option<&Path>) -> Result<Option<Self>> {
         let user_home = user_home.filter(|home| home.is_absolute()).map(real);
         let user_home = user_home.as_deref();
         let folder = real(folder);
@@ -60,35 +66,43 @@ impl KnownProject {
             return Ok(None);
         }
         let mut folders_above = folder.ancestors().take_while(|above| !is_too_wide(above));
-        match folders_above.find_map(Repository::of_work_tree) {
-            Some(repository) => Self::of_repository(repository, user_home).map(Some),
-            None => Ok(Some(name_by_folder(&folder, user_home)?.into())),
-        }
+        let repository = folders_above.find_map(Repository::of_work_tree);
+        let (root, is_repository) = (repository.as_ref().map_or(folder, Repository::folder), repository.is_some());
+        let by_root = name_by_folder(&root, user_home)?;
+        let by_remote = repository.map(|repository| name_by_remote(repository, user_home)).transpose()?.flatten();
+        let name = by_remote.unwrap_or_else(|| by_root.clone());
+        let before = Acquaintance::with(home, &root).filter(|before| before.name != name);
+        Ok(Some(Self { is_named_by_root: name == by_root, name, is_repository, root: Some(root), before }))
     }
 
-    /// A clone of a folder on this machine is the same project as that folder.
-    fn of_repository(mut repository: Repository, user_home: Option<&Path>) -> Result<Self> {
-        let mut name = name_by_folder(&repository.folder(), user_home)?;
-        let mut earlier_names = Vec::new();
-        for _ in 0..MOST_HOPS {
-            let (next_name, next_repository) = match repository.remote(user_home)? {
-                None => break,
-                Some(Remote::Hosted(parts)) => (name_of_parts(&parts)?, None),
-                Some(Remote::Folder(path)) => {
-                    let source = Repository::at(&real(&repository.folder().join(path)));
-                    (name_by_folder(&source.folder(), user_home)?, Some(source))
-                }
-            };
-            // Two clones may each have the other as their remote.
-            if next_name == name || earlier_names.contains(&next_name) {
-                break;
-            }
-            earlier_names.push(std::mem::replace(&mut name, next_name));
-            let Some(next_repository) = next_repository else { break };
-            repository = next_repository;
-        }
-        Ok(Self { name, earlier_names, is_repository: true })
+    /// The name under which its notes lie until they have been [brought along](crate::bring_notes_along).
+    pub fn name_in_use(&self) -> &ProjectName {
+        self.own_earlier_name().unwrap_or(&self.name)
     }
+
+    /// What this very folder was called before it was moved or gained a remote. No other project has that name.
+    pub(crate) fn own_earlier_name(&self) -> Option<&ProjectName> {
+        self.before.as_ref().filter(|before| before.was_named_by_root).map(|before| &before.name)
+    }
+}
+
+/// A clone of a folder on this machine is the same project as that folder.
+fn name_by_remote(mut repository: Repository, user_home: Option<&Path>) -> Result<Option<ProjectName>> {
+    let mut visited = vec![repository.folder()];
+    while visited.len() <= MOST_HOPS {
+        match repository.remote(user_home)? {
+            None if visited.len() == 1 => return Ok(None),
+            None => return name_by_folder(&repository.folder(), user_home).map(Some),
+            Some(Remote::Hosted(parts)) => return name_of_parts(&parts).map(Some),
+            Some(Remote::Folder(path)) => repository = Repository::at(&real(&repository.folder().join(path))),
+        }
+        // Two clones may each have the other as their remote.
+        if visited.contains(&repository.folder()) {
+            break;
+        }
+        visited.push(repository.folder());
+    }
+    visited.iter().min().map(|first| name_by_folder(first, user_home)).transpose()
 }
 
 fn real(path: &Path) -> PathBuf {
@@ -117,6 +131,7 @@ fn name_of_parts(parts: &[String]) -> Result<ProjectName> {
         return Ok(name);
     }
     let (host, last_name) = (readable(&parts[0]), readable(&parts[parts.len() - 1]));
+    let host = if host.contains('.') { host } else { format!("{host}.host") };
     ProjectName::new(&format!("{host}+{last_name}+{}", short_hash(parts.join("/").as_bytes())))
 }
 

@@ -7,7 +7,8 @@ use percent_encoding::percent_decode_str;
 use super::ssh;
 
 /// Hosts that only give another way into the one after them.
-const SECOND_HOSTS: [(&str, &str); 4] = [
+const SECOND_HOSTS: [(&str, &str); 5] = [
+    ("vs-ssh.visualstudio.com", AZURE),
     ("ssh.github.com", "github.com"),
     ("altssh.gitlab.com", "gitlab.com"),
     ("altssh.bitbucket.org", "bitbucket.org"),
@@ -39,9 +40,16 @@ impl Remote {
         };
         let typed_host = authority.rsplit('@').next().unwrap_or_default().to_lowercase();
         let is_over_ssh = scheme.contains("ssh");
-        let real_host = user_home.filter(|_| is_over_ssh).and_then(|home| ssh::host_behind(&typed_host, home));
-        let host = usual_host(real_host.as_deref().unwrap_or(&typed_host));
-        let names = names_in(&path.to_lowercase(), &host, is_over_ssh);
+        // A host's own name stays, wherever the config sends it.
+        let may_be_alias = is_over_ssh && !(typed_host.contains('.') && usual_host(&typed_host) == typed_host);
+        let real_host = user_home.filter(|_| may_be_alias).and_then(|home| ssh::host_behind(&typed_host, home));
+        let mut host = usual_host(real_host.as_deref().unwrap_or(&typed_host));
+        let mut path = path.to_lowercase();
+        if let Some(organisation) = host.strip_suffix(".visualstudio.com") {
+            path = format!("{organisation}/{}", path.trim_start_matches("defaultcollection/"));
+            host = AZURE.to_owned();
+        }
+        let names = names_in(&path, &host, is_over_ssh);
         Self::Hosted([vec![host], names].concat())
     }
 }
@@ -75,6 +83,8 @@ fn names_in(path: &str, host: &str, is_over_ssh: bool) -> Vec<String> {
     names.retain(|name| !["", ".", "~"].contains(name));
     match (&names[..], is_over_ssh) {
         (["v3", ..], true) if host == AZURE => drop(names.remove(0)),
+        // The project is left out where it is named like its repository.
+        (&[_, "_git", repository], false) if host == AZURE => names[1] = repository,
         (_, false) if host == AZURE => names.retain(|name| *name != "_git"),
         // Bitbucket Server.
         (["scm", _, _], false) => drop(names.remove(0)),
@@ -101,6 +111,9 @@ mod tests {
             (github, "git://github.com/acme/shop.git"),
             ("dev.azure.com/acme/my shop/api", "https://acme@dev.azure.com/acme/My%20Shop/_git/api"),
             ("dev.azure.com/acme/shop/api", "git@ssh.dev.azure.com:v3/acme/shop/api"),
+            ("dev.azure.com/acme/api/api", "https://dev.azure.com/acme/_git/api"),
+            ("dev.azure.com/acme/shop/api", "https://acme.visualstudio.com/DefaultCollection/shop/_git/api"),
+            ("dev.azure.com/acme/shop/api", "acme@vs-ssh.visualstudio.com:v3/acme/shop/api"),
             ("git.acme.test/pay/api", "https://git.acme.test/scm/pay/api.git"),
             ("git.acme.test/pay/api", "ssh://git@git.acme.test:7999/pay/api.git"),
             ("box/repos/api", "ssh://box/~/repos/api.git"),

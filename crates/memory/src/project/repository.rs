@@ -11,7 +11,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use super::real;
 use super::remote::Remote;
 
-/// The remotes that stand for a project, the best first. Failing these, it is the first in the config.
+/// The remotes that stand for a project, the best first. Failing these, it is the first on another machine.
 const USUAL_REMOTES: [&str; 2] = ["origin", "upstream"];
 
 pub(super) struct Repository {
@@ -44,7 +44,10 @@ impl Repository {
         let mut urls = values_by_subsection(&own_config, "remote", "url");
         urls.retain(|(_, url)| !url.is_empty());
         let url_of = |wanted: &&str| urls.iter().find(|(name, _)| name == wanted);
-        let Some((_, url)) = USUAL_REMOTES.iter().find_map(url_of).or(urls.first()) else { return Ok(None) };
+        // A folder that is only fetched from, such as a template, is another project.
+        let is_hosted = |(_, url): &&(String, String)| matches!(Remote::parse(url, None), Remote::Hosted(_));
+        let chosen = USUAL_REMOTES.iter().find_map(url_of).or_else(|| urls.iter().find(is_hosted));
+        let Some((_, url)) = chosen else { return Ok(None) };
 
         let users_files =
             user_home.into_iter().flat_map(|home| [".config/git/config", ".gitconfig"].map(|it| home.join(it)));

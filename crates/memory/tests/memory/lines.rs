@@ -117,3 +117,23 @@ fn a_wide_glob_loads_no_other_projects_notes() {
     let loaded: Vec<_> = identity.documents.iter().skip(2).map(|document| document.id.to_string()).collect();
     assert_eq!(loaded, [OWN, SHOP, "soul://ada/projects/plans/a.md"]);
 }
+
+#[test]
+fn forgetting_takes_no_other_fact_along_and_no_half_of_one() {
+    let ada = Ada::new();
+    let text = "Never\nrun the script\nunwatched.\n\n- Databases\n  - Staging is 5433\n  - Live is 5432\n## A\n- Slow\n## B\n- Slow\n";
+    ada.put(SHOP, text);
+    let refusals = ["run the script", "databases", "slow"].map(|text| ada.forget(text).unwrap_err().code());
+    assert_eq!(refusals, [ErrorCode::InvalidEdit, ErrorCode::InvalidEdit, ErrorCode::AnchorAmbiguous]);
+    ada.forget("5433").unwrap();
+    assert_eq!(ada.text(SHOP), text.replace("  - Staging is 5433\n", ""));
+}
+
+#[test]
+fn a_date_that_was_typed_is_part_of_the_fact_and_a_new_line_ends_as_the_notes_do() {
+    let ada = Ada::new();
+    ada.put(SHOP, "# Memory\r\n");
+    assert!(["2090-03-01: Freeze", "2090-06-01: Freeze"].iter().all(|text| ada.remember(text, None).receipt.is_some()));
+    assert!(ada.forget("2090-03-01: Freeze").unwrap().ends_with("2090-03-01: Freeze"));
+    assert!(ada.text(SHOP).ends_with(": 2090-06-01: Freeze\r\n"));
+}

@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use soulfs_memory::KnownProject;
+use soulfs_memory::{KnownProject, ProjectChoice, ProjectChoices, Remembered, Renaming, bring_notes_along};
 
-use crate::{Ada, SHOP, request};
+use crate::{Ada, OWN, SHOP, request, shop};
 
 /// A user's home folder.
 struct Machine(tempfile::TempDir);
@@ -25,7 +25,8 @@ impl Machine {
     }
 
     fn project(&self, folder: &str) -> Option<KnownProject> {
-        KnownProject::for_user(&self.0.path().join(folder), Some(self.0.path())).unwrap()
+        KnownProject::for_user(&self.0.path().join(".soulfs"), &self.0.path().join(folder), Some(self.0.path()))
+            .unwrap()
     }
 
     fn name(&self, folder: &str) -> String {
@@ -42,7 +43,8 @@ fn clones_worktrees_shorthands_and_aliases_agree() {
         git config --global url.git@github.com:.insteadOf gh:
         git config --global url.https://mirror.test/.insteadOf https://GitHub.com/
         git init -q short; git -C short remote add backup box:other; git -C short remote add origin gh:acme/shop
-        mkdir .ssh; printf 'Host a work\r\n  HostName=github.com\r\n' > .ssh/config
+        mkdir -p .ssh/more; printf 'Host a work\r\n  HostName=github.com\r\n' > .ssh/more/a.conf
+        printf 'Include more/*.conf\nHost github.com\nHostName proxy.test\n' > .ssh/config
         git init -q alias; git -C alias remote add mine work:acme/shop"#,
     );
     for folder in ["shop", "shop/src/deep", "tree", "copy", "link", "short", "alias"] {
@@ -60,7 +62,6 @@ fn without_a_remote_it_is_the_folder_and_the_home_folder_is_none() {
     assert_eq!(machine.project(""), None);
     assert!(machine.name("a/Café").starts_with("local+cafe+") && machine.name("a/Café") != machine.name("b/Café"));
     assert_eq!(machine.name("a/Café"), laptop.name("a/Café"));
-    machine.run("git -C shop remote remove other");
     assert!(["tree", "copy"].iter().all(|folder| machine.name(folder) == machine.name("shop")));
 }
 
@@ -79,21 +80,52 @@ fn any_remote_gives_a_name_of_its_own() {
     assert_eq!(names.len(), urls.len(), "{names:?}");
 }
 
+impl Ada {
+    fn project(&self, machine: &Machine, folder: &str) -> KnownProject {
+        KnownProject::for_user(self.home.dir(), &machine.0.path().join(folder), Some(machine.0.path()))
+            .unwrap()
+            .unwrap()
+    }
+
+    fn remember_in(&self, machine: &Machine, folder: &str, text: &str) -> Remembered {
+        self.in_project(Some(&self.project(machine, folder)), |it| it.remember(&request(), text, None)).unwrap()
+    }
+}
+
 #[test]
 #[ignore = "needs git"]
-fn a_project_keeps_its_notes_when_it_gains_a_remote_that_another_clone_has_used() {
-    let (ada, machine) = (Ada::new(), Machine::after("mkdir shop"));
-    let remember =
-        |text| ada.in_project(machine.project("shop").as_ref(), |it| it.remember(&request(), text, None)).unwrap();
-    let first = remember("2020-01-01: Before git.").id.to_string();
-    machine.run("git init -q shop");
-    assert_eq!(remember("2020-01-02: Known to both.").id.to_string(), first);
-    ada.put(&first.replace("MEMORY", "design"), "Long text.");
+fn a_project_keeps_its_notes_and_its_choice_when_it_moves_and_gains_a_remote_that_another_clone_has_used() {
+    let (ada, machine) = (Ada::new(), Machine::after("mkdir draft"));
+    ada.remember_in(&machine, "draft", "- 2020-01-01: Before git.");
+    machine.run("mv draft shop; git init -q shop");
+    let local = ada.remember_in(&machine, "shop", "Known to both.").id.to_string();
+    ada.put(&local.replace("MEMORY", "design"), "Long text.");
+    ada.put(OWN, format!("[design]({})", local.replace("MEMORY", "design")));
     ada.put(SHOP, "- Known to both.");
+    let choice = ProjectChoice { recall: Some(false), ..ProjectChoice::default() };
+    ProjectChoices::update(ada.home.dir(), |choices| choices.set(&ada.project(&machine, "shop"), choice)).unwrap();
 
     machine.run("git -C shop remote add origin git@github.com:acme/shop");
-    assert!(remember("Before git").receipt.is_none());
+    assert!(ada.remember_in(&machine, "shop", "Before git").receipt.is_none());
     assert_eq!(ada.text(SHOP), "- Known to both.\n- 2020-01-01: Before git.\n");
-    assert_eq!(ada.text(&SHOP.replace("MEMORY", "design")), "Long text.");
+    assert_eq!(ada.text(OWN), format!("[design]({})", SHOP.replace("MEMORY", "design")));
     assert_eq!(ada.home.vault().list(&"ada".parse().unwrap(), "projects/local").unwrap().len(), 0);
+    assert!(!ProjectChoices::read(ada.home.dir()).unwrap().recalls_in(Some(&shop())));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn notes_go_to_no_other_project_and_leave_no_rule_behind() {
+    let (ada, machine) = (Ada::new(), Machine::after("git init -q app; git init -q template; git clone -q app copy"));
+    let local = ada.remember_in(&machine, "app", "Kelp.").id.to_string();
+    ada.remember_in(&machine, "copy", "Tides.");
+    machine.run(
+        "git -C app remote add side ../template; git -C copy remote set-url origin box.test:a/b
+        mv app first; git init -q app; git -C app remote add origin github.com:acme/shop",
+    );
+    assert!(bring_notes_along(&ada.home, &ada.project(&machine, "app")).unwrap().is_none());
+    assert!(matches!(bring_notes_along(&ada.home, &ada.project(&machine, "copy")), Ok(Some(Renaming::LeftBehind(_)))));
+    machine.run(&format!("printf '[read]\\ndeny = [\"{local}\"]' > first/.soulfs.toml"));
+    assert!(bring_notes_along(&ada.home, &ada.project(&machine, "first")).unwrap().is_none());
+    assert!(ada.text(&local).contains("Kelp.") && ada.text(&local).contains("Tides."));
 }

@@ -78,3 +78,20 @@ fn a_stale_preview_and_an_archive_that_would_load_are_refused() {
     assert_eq!(ada.tidy(TidyOptions::default()).unwrap_err().code(), ErrorCode::InvalidIdentity);
     assert_eq!(ada.text(OWN), facts(2019, 200));
 }
+
+#[test]
+fn standing_rules_stay_an_archived_fact_can_come_back_and_a_rule_of_the_policy_is_not_shed() {
+    let ada = Ada::new();
+    let rules = "- Be brief\n\nNever:\n- force push\n";
+    ada.put(OWN, rules.to_owned() + &facts(2020, 200));
+    let policy = ada.home.dir().join("policy.toml");
+    std::fs::write(&policy, format!("[read]\ndeny = [{{ match = '{OWN}', harnesses = ['pi'] }}]")).unwrap();
+    assert_eq!(ada.tidy(TidyOptions::default()).unwrap_err().code(), ErrorCode::Denied);
+    std::fs::remove_file(policy).unwrap();
+    ada.tidy(TidyOptions::default()).unwrap();
+    assert!(ada.text(OWN).starts_with(rules));
+
+    let first = "Fact 0 of 2020 takes up some room in the note.";
+    ada.in_project(None, |memory| memory.remember(&request(), first, None)).unwrap();
+    assert!(ada.text(OWN).contains(first) && !ada.text(OWN_ARCHIVE).contains(first));
+}

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use saphyr_parser::{Event, Parser};
 use serde_json::Value;
 use soulfs_vfs::{Error, ErrorCode, Result};
+use unicode_normalization::UnicodeNormalization;
 
 use super::lines::Lines;
 use super::refusal::{invalid_edit, with_choices};
@@ -192,12 +193,12 @@ impl<'a> YamlBlock<'a> {
 
     /// Where `key` is among the pairs, if it is.
     fn position_of(&self, key: &str) -> Result<Option<usize>> {
-        let repeats: Vec<_> = self.keys().filter(|(_, name)| name == key).collect();
+        let repeats: Vec<_> = self.keys().filter(|(_, name)| name.nfc().eq(key.nfc())).collect();
         if repeats.len() > 1 {
             let message = format!("the front matter has the key {key:.200?} {} times:", repeats.len());
             return Err(with_choices(ErrorCode::AnchorAmbiguous, message, EDIT_BY_TEXT, repeats.into_iter()));
         }
-        Ok(self.keys().position(|(_, name)| name == key))
+        Ok(self.keys().position(|(_, name)| name.nfc().eq(key.nfc())))
     }
 
     fn no_such_key(&self, key: &str) -> Error {

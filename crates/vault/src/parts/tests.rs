@@ -156,6 +156,7 @@ fn a_key_keeps_its_place_its_quotes_and_its_comment() {
         ("# top\nk:   old  # why\n# next\nz: 1\n", set("k", "new"), "# top\nk:   new  # why\n# next\nz: 1\n"),
         ("é: ü\nk: 'a # b' # why\n", set("k", "it's"), "é: ü\nk: 'it''s' # why\n"),
         ("\"k\" : \"3\"  \n", set("k", "4"), "\"k\" : \"4\"  \n"),
+        ("cafe\u{301}: a\n", set("café", "b"), "cafe\u{301}: b\n"),
         ("k: \"no\"\n", set_json("k", "true"), "k: true\n"),
         ("k:\nz:\n", set("k", "3"), "k: 3\nz:\n"),
         ("z:\nk: # why\n", set("k", "3"), "z:\nk: 3 # why\n"),
