@@ -1,7 +1,7 @@
 //! The calls that may still change files.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -14,14 +14,17 @@ use crate::clock::{self, Nanos, SECOND};
 use crate::fault::Fallible;
 use crate::journal::{Journal, key};
 use crate::processes;
-use crate::steps::{Doubt, Step};
+use crate::steps::{Carried, Doubt, Step};
 
 /// A call that is this old and has no process is taken to have been refused, or to have lost its harness.
 const OVERDUE: Nanos = 15 * 60 * SECOND;
 /// How soon after its hook a call that needs no answer has started its command.
 const STARTING: Nanos = 5 * SECOND;
+/// A command of whose end nothing is told is taken to have run for this long.
+const FIRST_MOMENTS: Nanos = 3 * SECOND;
 /// A named path is stored as its kind's place here, its bytes, and a NUL.
-const KINDS: [EffectKind; 4] = [EffectKind::Edits, EffectKind::Moves, EffectKind::Replaces, EffectKind::Discards];
+const KINDS: [EffectKind; 5] =
+    [EffectKind::Edits, EffectKind::Moves, EffectKind::Replaces, EffectKind::Discards, EffectKind::Reverts];
 
 /// Who makes a call.
 #[derive(Clone, Debug)]
@@ -34,12 +37,26 @@ pub struct Author {
     pub began: Option<SystemTime>,
     /// Only an agent has turns, and is kept off work that it has not seen.
     pub is_agent: bool,
+    /// The id of the subagent that acts. Its work is its conversation's, but nobody else has seen what it reads.
+    pub subagent: Option<String>,
+    /// Its harness may tell of no end for a command that has run. Otherwise such a command was refused.
+    pub may_run_unreported: bool,
+    /// Its harness tells when all the calls of one reply are over.
+    pub ends_batches: bool,
 }
 
 impl Author {
     /// An agent in a conversation whose id is known.
     pub fn agent(actor: String) -> Self {
-        Self { reader: actor.clone(), actor, began: None, is_agent: true }
+        Self {
+            reader: actor.clone(),
+            actor,
+            began: None,
+            is_agent: true,
+            subagent: None,
+            may_run_unreported: false,
+            ends_batches: false,
+        }
     }
 
     /// A person.
@@ -59,7 +76,7 @@ pub(crate) enum Phase {
     Over(Doubt),
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct OpenCall {
     #[serde(skip)]
     pub(crate) id: i64,
@@ -76,8 +93,18 @@ pub(crate) struct OpenCall {
     pub(crate) is_blind: bool,
     /// Its script starts something that it does not wait for.
     pub(crate) goes_on: bool,
-    /// It may never have run, so what it is credited with could be a person's.
+    /// It may never have run.
     pub(crate) is_disowned: bool,
+    /// Its command may run and end with no word of that.
+    pub(crate) may_run_unreported: bool,
+    /// When its end was told, if that was in its own turn.
+    pub(crate) returned_at: Option<Nanos>,
+    /// The files that it names, and that its processes were found writing to.
+    pub(crate) outputs: Vec<String>,
+    /// Once its turn is over, the last time at which it may be taken to have written its outputs.
+    pub(crate) writes_until: Option<Nanos>,
+    /// The files that it names in which others have done work that no step shows, and that its agent has not seen.
+    pub(crate) unseen: BTreeMap<String, Carried>,
     /// The steps that it has so far.
     pub(crate) steps: Vec<i64>,
     #[serde(skip)]
@@ -120,6 +147,39 @@ impl OpenCall {
     pub(crate) fn may_last_until(&self, time: Nanos, root: &Path) -> bool {
         let has_known_processes = matches!(&self.phase, Phase::GoingOn(pids) if !pids.is_empty());
         time < self.began + OVERDUE || has_known_processes || self.has_process(root)
+    }
+
+    /// Notes that it has left the processes `pids` running.
+    pub(crate) fn go_on_in(&mut self, pids: Vec<i32>, root: &Path) {
+        let written = pids.iter().flat_map(|pid| processes::written_by(*pid));
+        let inside = written.filter_map(|file| Some(file.strip_prefix(root).ok()?.to_owned()));
+        let named = inside.filter(|file| self.named.contains_key(file));
+        self.outputs = named.map(|file| file.to_string_lossy().into_owned()).collect();
+        self.phase = Phase::GoingOn(pids);
+        self.has_process.take();
+    }
+
+    /// The time until which any change may be taken for its own, if it is taken to have run at all.
+    pub(crate) fn ran_until(&self) -> Option<Nanos> {
+        let is_presumed = self.may_run_unreported && self.walks;
+        self.returned_at.or(is_presumed.then_some(self.began + FIRST_MOMENTS))
+    }
+
+    /// Whether its command sends its output to `path`. Not every system tells, so a log that it names counts too.
+    pub(crate) fn has_output(&self, path: &Path) -> bool {
+        let is_log = path.extension().is_some_and(|extension| extension == "log");
+        let is_written = is_log || self.outputs.iter().any(|output| path == Path::new(output));
+        is_written && self.walks && self.named.contains_key(path) && self.ran_until().is_some()
+    }
+
+    /// Whether a change to `path` at `time` is its agent's own work.
+    ///
+    /// Nothing tells when a command in the background has ended, so a change after its call may be a person's, even if
+    /// it is found just then. Only its output is its own.
+    pub(crate) fn owns(&self, path: &Path, time: Nanos, root: &Path) -> bool {
+        let Some(ran_until) = self.ran_until().filter(|_| time >= self.began) else { return false };
+        let is_still_writing = || self.writes_until.is_none_or(|until| time <= until) || self.has_process(root);
+        time <= ran_until || (self.has_output(path) && is_still_writing())
     }
 
     /// Whether the next walk will see all that it ever changes.

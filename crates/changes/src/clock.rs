@@ -5,6 +5,8 @@ use std::time::{Duration, SystemTime};
 pub(crate) type Nanos = i64;
 
 pub(crate) const SECOND: Nanos = 1_000_000_000;
+/// By how much a file's time may lag behind the clock.
+pub(crate) const TICK: Nanos = SECOND / 50;
 pub(crate) const DAY: Nanos = 24 * 60 * 60 * SECOND;
 
 pub(crate) fn now() -> Nanos {

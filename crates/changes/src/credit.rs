@@ -1,15 +1,17 @@
 //! Whose a difference is. It is that of the calls which were open and could have made it, and with none it is outside.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::calls::{OpenCall, Phase};
 use crate::clock::{self, Nanos};
+use crate::conversation::{Conversation, Recollection};
 use crate::entry::Entry;
 use crate::fault::Fallible;
 use crate::journal::Journal;
 use crate::look::{Difference, Ignoring, Looking, Scan};
-use crate::steps::{Doubt, OUTSIDE, Recorded, Step};
+use crate::steps::{Doubt, FileChange, MAX_UNSAVED, OUTSIDE, Recorded, Step};
 
 /// The fact that holds when the last finished walk began.
 pub(crate) const LAST_WALK: &str = "last walk";
@@ -78,10 +80,23 @@ impl<'a> Sitting<'a> {
         }
         self.credit(ended)?;
         spent.into_iter().try_for_each(|id| self.close(id))?;
+        self.note_living_processes()?;
         if is_finished {
             self.journal.project.clear_fault();
         }
         Ok(is_finished)
+    }
+
+    /// A command that outlives its turn writes its outputs for as long as it is found alive.
+    fn note_living_processes(&mut self) -> Fallible<()> {
+        for call in &mut self.calls {
+            let is_alive = call.has_process.get() == Some(&true);
+            if is_alive && call.writes_until.is_some() && call.named.keys().any(|path| call.has_output(path)) {
+                call.writes_until = Some(clock::now());
+                self.journal.put_call(call)?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn place_of(&self, call: i64) -> Option<usize> {
@@ -105,10 +120,24 @@ impl<'a> Sitting<'a> {
     pub(crate) fn close(&mut self, id: i64) -> Fallible<()> {
         let Some(place) = self.place_of(id) else { return Ok(()) };
         let call = self.calls.remove(place);
+        self.note_unreported_work(&call)?;
         if call.steps.is_empty() && !call.template.unsaved.is_empty() && !call.is_disowned {
             self.journal.put_step(&mut Step { time: call.began, ..call.template })?;
         }
         self.journal.remove_call(id)
+    }
+
+    /// Tells the conversation of `call` when it was at work beyond what its end has told. Ignored files go by that.
+    fn note_unreported_work(&self, call: &OpenCall) -> Fallible<()> {
+        let conversation = Conversation::of_call(&self.journal.project.home, call);
+        if let Some(until) = call.ran_until().filter(|_| call.returned_at.is_none()) {
+            conversation.ran(call.began, until.min(clock::now()))?;
+        }
+        for output in call.named.keys().filter(|path| call.phase != Phase::Running && call.has_output(path)) {
+            let until = call.writes_until.unwrap_or_else(clock::now);
+            conversation.wrote(&self.look.root().join(output), call.began, until)?;
+        }
+        Ok(())
     }
 
     /// Puts each difference that has been found into a step.
@@ -117,14 +146,17 @@ impl<'a> Sitting<'a> {
         if head_moved {
             self.mark_moved_head()?;
         }
-        let found = std::mem::take(&mut self.look.found);
+        let lost = self.look.take_lost()?;
+        let mut found = std::mem::take(&mut self.look.found);
         let has_gap = !found.is_empty() && self.journal.project.fault().is_some();
         // What was moved here has an old time, and a file's clock lags. But the last walk would have seen it.
         let earliest: Nanos = if found.is_empty() { 0 } else { self.journal.fact(LAST_WALK)? };
+        date_by_new_folders(&mut found, earliest);
         let latest = found.iter().map(|difference| difference.time).max().unwrap_or(0).max(earliest).min(clock::now());
         let mut steps: Vec<(Credit, i64)> = Vec::new();
+        let (mut recollections, mut steps_with_lost) = (HashMap::new(), Vec::new());
         for difference in found {
-            let (mut credit, author) = self.credit_for(&difference, ended)?;
+            let (mut credit, is_contested) = self.credit_for(&difference, ended)?;
             credit.doubt = credit.doubt.or((has_gap && credit.call.is_none()).then_some(Doubt::Gap));
             let step = match steps.iter().find(|(earlier, _)| *earlier == credit) {
                 Some((_, step)) => *step,
@@ -136,10 +168,60 @@ impl<'a> Sitting<'a> {
                     step
                 }
             };
-            let time = difference.time.max(earliest).max(credit.call.map_or(0, |place| self.calls[place].began));
-            self.journal.add_change(&Recorded { step, time, author, change: difference.change })?;
+            let call = credit.call.map(|place| &self.calls[place]);
+            let time = difference.time.max(earliest).max(call.map_or(0, |call| call.began));
+            let is_own = |call: &&OpenCall| {
+                // Until its end is told or given up on, it may be running yet.
+                call.phase == Phase::Running || call.owns(&difference.change.path, time, self.look.root())
+            };
+            let author = call.filter(|_| !is_contested).filter(is_own).map(|call| call.reader.clone());
+
+            let is_added = difference.change.before.is_none();
+            let may_be_lost_file = call.is_some() && is_added && difference.newcomer_born.is_some() && !lost.is_empty();
+            if may_be_lost_file && !steps_with_lost.contains(&step) {
+                steps_with_lost.push(step);
+            }
+            let started = ended.filter(|ended| call.is_some_and(|call| call.id == ended.call)).map(|it| it.ran_from);
+            let since = started.or(call.map(|call| call.began)).unwrap_or(0).max(earliest - clock::TICK);
+            let older = difference.newcomer_born.filter(|born| *born < since);
+            let is_from_elsewhere = match older.zip(call) {
+                Some((born, call)) => !self.recollection_of(call, &mut recollections)?.was_running_at(born),
+                None => older.is_some(),
+            };
+            // A file that was only written again needs none, and there are many of those.
+            let has_moved = is_added || difference.change.after.is_none() || older.is_some();
+            self.journal.add_change(&Recorded {
+                identity: difference.identity.filter(|_| has_moved),
+                is_brought_in: is_from_elsewhere || may_be_lost_file,
+                ..Recorded::plain(step, time, author, difference.change)
+            })?;
         }
+        steps_with_lost.into_iter().try_for_each(|step| self.name_as_unsaved(step, &lost))?;
         self.look.walked_at.take().map_or(Ok(()), |time| self.journal.set_fact(LAST_WALK, &time))
+    }
+
+    /// What the conversation of `call` has done. It is read once, and kept in `known`.
+    fn recollection_of<'k>(
+        &self,
+        call: &OpenCall,
+        known: &'k mut HashMap<i64, Recollection>,
+    ) -> Fallible<&'k Recollection> {
+        Ok(match known.entry(call.id) {
+            hash_map::Entry::Occupied(known) => known.into_mut(),
+            hash_map::Entry::Vacant(place) => {
+                place.insert(Conversation::of_call(&self.journal.project.home, call).recollect()?)
+            }
+        })
+    }
+
+    fn name_as_unsaved(&self, step: i64, lost: &[PathBuf]) -> Fallible<()> {
+        let Some(mut step) = self.journal.step(step)? else { return Ok(()) };
+        for name in lost.iter().map(|path| path.to_string_lossy().into_owned()) {
+            if !step.unsaved.contains(&name) && step.unsaved.len() < MAX_UNSAVED {
+                step.unsaved.push(name);
+            }
+        }
+        self.journal.put_step(&mut step)
     }
 
     fn mark_moved_head(&mut self) -> Fallible<()> {
@@ -170,15 +252,15 @@ impl<'a> Sitting<'a> {
         self.journal.put_call(call).map(|()| step.id)
     }
 
-    /// Where a difference goes, and the conversation for which it is its own work, if that is sure.
-    fn credit_for(&self, difference: &Difference, ended: Option<Ended<'_>>) -> Fallible<(Credit, Option<String>)> {
+    /// Where a difference goes, and whether another agent's call is as likely to have made it.
+    fn credit_for(&self, difference: &Difference, ended: Option<Ended<'_>>) -> Fallible<(Credit, bool)> {
         let path = &difference.change.path;
         let has_ended = |call: &OpenCall| ended.is_some_and(|ended| ended.call == call.id);
         let places = (0..self.calls.len()).filter(|place| self.may_have_made(&self.calls[*place], difference, ended));
         let mut suspects: Vec<usize> = places.collect();
         if let Some(ended) = ended.filter(|_| suspects.len() > 1)
             && let Some(editor) = suspects.iter().find(|it| has_ended(&self.calls[**it]) && !self.calls[**it].walks)
-            && self.is_explained(difference, ended)?
+            && self.is_explained(&difference.change, ended)?
         {
             suspects = vec![*editor];
         }
@@ -193,7 +275,7 @@ impl<'a> Sitting<'a> {
             (names_it[call.actor()], has_ended(call), call.phase == Phase::Running)
         };
         let Some(place) = suspects.iter().copied().max_by_key(likelihood) else {
-            return Ok((Credit { call: None, doubt: None, others: Vec::new() }, None));
+            return Ok((Credit { call: None, doubt: None, others: Vec::new() }, false));
         };
         let call = &self.calls[place];
         let rivals = suspects.iter().map(|place| &self.calls[*place]).filter(|other| other.actor() != call.actor());
@@ -211,18 +293,15 @@ impl<'a> Sitting<'a> {
         let mut others: Vec<_> = contenders.iter().map(|rival| rival.actor().to_owned()).collect();
         others.sort_unstable();
         others.dedup();
-        // A server that runs for hours must not make a person's edits its agent's own, nor spoil another agent's.
+        // A server that runs for hours must not spoil another agent's edits.
         let is_contested = contenders.iter().any(|rival| rival.phase == Phase::Running || call.phase != Phase::Running);
-        let runs_on = matches!(call.phase, Phase::GoingOn(_)) && !has_ended(call);
-        let is_server = runs_on && !call.names(path) && call.has_process(self.look.root());
-        let is_own_work = !is_contested && !is_server && !call.is_disowned;
-        Ok((Credit { call: Some(place), doubt, others }, is_own_work.then(|| call.reader.clone())))
+        Ok((Credit { call: Some(place), doubt, others }, is_contested))
     }
 
     fn may_have_made(
         &self,
         call: &OpenCall,
-        Difference { change, time }: &Difference,
+        Difference { change, time, .. }: &Difference,
         ended: Option<Ended<'_>>,
     ) -> bool {
         let was_at_work = match ended.filter(|ended| ended.call == call.id) {
@@ -232,12 +311,28 @@ impl<'a> Sitting<'a> {
         was_at_work && (call.walks || call.names(&change.path))
     }
 
-    fn is_explained(&self, Difference { change, .. }: &Difference, ended: Ended<'_>) -> Fallible<bool> {
+    /// Whether the arguments of the call that has `ended` account for `change`.
+    pub(crate) fn is_explained(&self, change: &FileChange, ended: Ended<'_>) -> Fallible<bool> {
         let sides = [change.before, change.after];
         if sides.iter().flatten().any(Entry::is_unsaved) {
             return Ok(false);
         }
         let (before, after) = (self.journal.bytes_of(change.before)?, self.journal.bytes_of(change.after)?);
         Ok(sides.iter().flatten().all(Entry::is_folder) || (ended.explains)(before.as_deref(), after.as_deref()))
+    }
+}
+
+/// Gives what has come with a moved folder that folder's time, since its own is from before the `last_walk`.
+fn date_by_new_folders(found: &mut [Difference], last_walk: Nanos) {
+    let mut new_folders = HashMap::new();
+    for Difference { change, time, .. } in found.iter_mut().filter(|found| found.change.before.is_none()) {
+        if let Some(came) =
+            change.path.parent().and_then(|folder| new_folders.get(folder)).filter(|_| *time < last_walk)
+        {
+            *time = *came;
+        }
+        if change.after.is_some_and(|after| after.is_folder()) {
+            new_folders.insert(change.path.clone(), *time);
+        }
     }
 }

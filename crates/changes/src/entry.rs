@@ -82,6 +82,11 @@ impl Entry {
         }
     }
 
+    /// The same, unless it has none. One empty file says nothing about another.
+    pub(crate) fn telling_revision(&self) -> Option<Revision> {
+        self.revision().filter(|revision| *revision != Revision::of(b""))
+    }
+
     /// Whether it has bytes that the history does not.
     pub fn is_unsaved(&self) -> bool {
         matches!(self.content, Content::Unsaved(_))
@@ -145,10 +150,45 @@ pub(crate) fn changed_at(meta: &Metadata) -> Nanos {
     clock::of_parts(meta.ctime(), meta.ctime_nsec())
 }
 
+/// When the entry at `path` was made, if its volume tells.
+pub(crate) fn born_at(path: &Path, meta: &Metadata) -> Option<Nanos> {
+    meta.created().ok().map(clock::of).or_else(|| birth_from_kernel(path))
+}
+
+/// With musl, the standard library does not ask for it.
+#[cfg(target_os = "linux")]
+fn birth_from_kernel(path: &Path) -> Option<Nanos> {
+    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+    let stat = statx(CWD, path, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::BTIME).ok()?;
+    let is_told = stat.stx_mask & StatxFlags::BTIME.bits() != 0;
+    is_told.then(|| clock::of_parts(stat.stx_btime.tv_sec, stat.stx_btime.tv_nsec.into()))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn birth_from_kernel(_: &Path) -> Option<Nanos> {
+    None
+}
+
+/// What stays the same when an entry is renamed.
+#[derive(Clone, Copy)]
+pub(crate) struct Identity {
+    /// No other entry has it. An inode's number alone would not do, since the next new file may get that.
+    pub(crate) number: i64,
+    /// It was there by this time, under some name.
+    pub(crate) born: Nanos,
+}
+
+impl Identity {
+    pub(crate) fn of(path: &Path, meta: &Metadata) -> Self {
+        let born = born_at(path, meta).unwrap_or_else(|| clock::of_parts(meta.mtime(), meta.mtime_nsec()));
+        Self { number: hash_of((meta.ino(), born)), born }
+    }
+}
+
 /// A number that changes whenever the entry does. What a folder holds is no part of that.
 pub(crate) fn stamp(meta: &Metadata) -> i64 {
     match meta.is_dir() {
-        true => meta.mode().into(),
+        true => hash_of((meta.mode(), meta.ino())),
         false => hash_of((changed_at(meta), meta.mtime(), meta.mtime_nsec(), meta.size(), meta.ino(), meta.mode())),
     }
 }
@@ -156,7 +196,7 @@ pub(crate) fn stamp(meta: &Metadata) -> i64 {
 /// Its [`stamp`], unless another change could still leave it the same. `looked_at` is from before `meta` was read.
 pub(crate) fn settled_stamp(meta: &Metadata, looked_at: Nanos) -> Option<i64> {
     // A volume that keeps no fractions may count in steps of two seconds.
-    let tick = if meta.ctime_nsec() == 0 { 2 * SECOND } else { SECOND / 50 };
+    let tick = if meta.ctime_nsec() == 0 { 2 * SECOND } else { clock::TICK };
     (meta.is_dir() || changed_at(meta).saturating_add(tick) < looked_at).then(|| stamp(meta))
 }
 

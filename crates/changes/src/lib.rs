@@ -9,7 +9,8 @@
 //! | `record` | What happens before and after a call: [`Recorder`] |
 //! | `look` | Finding differences |
 //! | `credit` | Whose they are |
-//! | `unseen`, `conversation` | Which of them an agent has not seen |
+//! | `moves` | Which of them are one file that has moved |
+//! | `unseen`, `conversation`, `seat` | Which of them an agent has not seen |
 //! | `history`, `undo` | The verbs: [`History`] |
 //! | `journal`, `contents`, `steps`, `calls` | One SQLite database for each project |
 //!
@@ -33,9 +34,11 @@ mod history;
 mod journal;
 mod json;
 mod look;
+mod moves;
 mod processes;
 mod project;
 mod record;
+mod seat;
 mod settings;
 mod steps;
 mod text;
@@ -50,6 +53,7 @@ pub use entry::{Entry, EntryKind};
 pub use history::{FileDiff, FileVersion, History, StepFilter};
 pub use project::{ProjectHistory, projects};
 pub use record::{CallEnd, Recorder, ToolUse};
+pub use seat::Seat;
 pub use settings::HistorySettings;
 pub use steps::{Doubt, FileChange, OUTSIDE, Step};
 pub use undo::{Clash, UndoChoice, UndoOptions, Undone};

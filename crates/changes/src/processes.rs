@@ -2,7 +2,8 @@
 
 use std::fs;
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rustix::process::{Pid, test_kill_process};
@@ -27,6 +28,15 @@ pub(crate) fn is_alive(pid: i32) -> bool {
         return fs::read_link(format!("/proc/{pid}/cwd")).is_ok();
     }
     Pid::from_raw(pid).is_some_and(|pid| test_kill_process(pid).is_ok())
+}
+
+/// The files that a process has open for writing, where the system tells.
+pub(crate) fn written_by(pid: i32) -> Vec<PathBuf> {
+    const WRITABLE: u32 = 0o200;
+    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    // The mode of each link there says how its file was opened.
+    let written = descriptors.filter(|link| link.metadata().is_ok_and(|meta| meta.mode() & WRITABLE != 0));
+    written.filter_map(|link| fs::read_link(link.path()).ok()).collect()
 }
 
 fn from_proc(root: &Path) -> Option<Vec<(i32, Nanos)>> {

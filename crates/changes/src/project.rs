@@ -26,6 +26,7 @@ pub struct ProjectHistory {
     /// The project's folder, with no links in it.
     pub root: PathBuf,
     pub(crate) folder: PathBuf,
+    pub(crate) home: PathBuf,
 }
 
 /// Each project that has a history in `home`.
@@ -33,7 +34,7 @@ pub fn projects(home: &Path) -> Vec<ProjectHistory> {
     let folders = fs::read_dir(home.join(CHANGES_FOLDER).join("projects")).into_iter().flatten().flatten();
     let described = |folder: PathBuf| {
         let root = OsString::from_vec(fs::read(folder.join(ROOT_FILE)).ok()?).into();
-        Some(ProjectHistory { root, folder })
+        Some(ProjectHistory { root, folder, home: home.to_owned() })
     };
     let mut projects: Vec<_> = folders.filter_map(|entry| described(entry.path())).collect();
     projects.sort_by(|one, other| one.root.cmp(&other.root));
@@ -68,7 +69,7 @@ fn is_too_wide(folder: &Path) -> bool {
 impl ProjectHistory {
     fn at(home: &Path, root: &Path) -> Self {
         let folder = home.join(CHANGES_FOLDER).join("projects").join(name_for(root.as_os_str().as_bytes()));
-        Self { root: root.to_owned(), folder }
+        Self { root: root.to_owned(), folder, home: home.to_owned() }
     }
 
     /// The project of an agent that works in the real `folder`. Any folder has one.

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
+use soulfs_vault::Revision;
 
 use crate::clock::{self, Nanos};
 use crate::entry::Entry;
@@ -13,6 +14,8 @@ use crate::journal::{Journal, key, keys_below, path_in};
 
 /// The actor of a change that no call made.
 pub const OUTSIDE: &str = "outside";
+/// A step names no more than this many paths that were not saved.
+pub(crate) const MAX_UNSAVED: usize = 50;
 
 /// What one call changed, or what changed between calls.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -64,6 +67,8 @@ pub enum Doubt {
     Unfinished,
     /// The history was behind, or had a fault, so changes from another time may be among these.
     Gap,
+    /// The call waited before it ran, as for a person's answer, and what was saved meanwhile may be among these.
+    Waited,
 }
 
 impl Doubt {
@@ -74,6 +79,7 @@ impl Doubt {
             Self::Background => "it ran on in the background",
             Self::Unfinished => "its end was not seen",
             Self::Gap => "the history was not up to date",
+            Self::Waited => "it may hold what was saved while it waited to run",
         }
     }
 }
@@ -108,6 +114,27 @@ pub(crate) struct Recorded {
     /// The conversation for which it is surely its own work.
     pub(crate) author: Option<String>,
     pub(crate) change: FileChange,
+    /// What tells the entry that was removed, or that has come to the path, from all others.
+    pub(crate) identity: Option<i64>,
+    /// The file, or its bytes, may have been under another name before the step.
+    pub(crate) is_brought_in: bool,
+    /// The work of others that its author has kept or moved without seeing it, if no other change at this path shows that.
+    pub(crate) carried: Option<Carried>,
+}
+
+impl Recorded {
+    /// A change of which no more is known than that.
+    pub(crate) fn plain(step: i64, time: Nanos, author: Option<String>, change: FileChange) -> Self {
+        Self { step, time, author, change, identity: None, is_brought_in: false, carried: None }
+    }
+}
+
+/// Someone else's work that is in a file.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Carried {
+    pub(crate) who: String,
+    /// The file without it, if that is known.
+    pub(crate) without: Option<Revision>,
 }
 
 impl Step {
@@ -148,9 +175,24 @@ impl Journal {
         Ok(self.steps(id, id)?.pop())
     }
 
-    pub(crate) fn add_change(&self, Recorded { step, time, author, change }: &Recorded) -> Fallible<()> {
-        let sql = "INSERT INTO changes (step, path, before, after, time, author) VALUES (?, ?, ?, ?, ?, ?)";
-        self.run(sql, (step, key(&change.path), change.before, change.after, time, author))
+    pub(crate) fn add_change(&self, recorded: &Recorded) -> Fallible<()> {
+        let Recorded { step, time, author, change, identity, is_brought_in, .. } = recorded;
+        let sql = "INSERT INTO changes (step, path, before, after, time, author, identity, is_brought_in)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+        self.run(sql, (step, key(&change.path), change.before, change.after, time, author, identity, is_brought_in))
+    }
+
+    /// Notes that what `step` did to `path` is not surely its actor's own work.
+    pub(crate) fn disown(&self, step: i64, path: &Path) -> Fallible<()> {
+        self.run(
+            "UPDATE changes INDEXED BY changes_by_path SET author = NULL WHERE path = ? AND step = ?",
+            (key(path), step),
+        )
+    }
+
+    pub(crate) fn mark_carried(&self, step: i64, path: &Path, carried: &Carried) -> Fallible<()> {
+        let sql = "UPDATE changes INDEXED BY changes_by_path SET carried = ? WHERE path = ? AND step = ?";
+        self.run(sql, (serde_json::to_string(carried)?, key(path), step))
     }
 
     /// What a step did to each path in all, in the order of the paths.
@@ -176,7 +218,11 @@ impl Journal {
         Ok(net)
     }
 
-    /// Oldest first, as the next two.
+    /// Oldest first, as the next three.
+    pub(crate) fn changes_of(&self, step: i64) -> Fallible<Vec<Recorded>> {
+        self.all("SELECT * FROM changes WHERE step = ? ORDER BY id", [step], read)
+    }
+
     pub(crate) fn changes_at(&self, path: &Path) -> Fallible<Vec<Recorded>> {
         self.all("SELECT * FROM changes WHERE path = ? ORDER BY id", [key(path)], read)
     }
@@ -194,5 +240,11 @@ impl Journal {
 
 fn read(row: &Row<'_>) -> rusqlite::Result<Recorded> {
     let change = FileChange { path: path_in(row, "path")?, before: row.get("before")?, after: row.get("after")? };
-    Ok(Recorded { step: row.get("step")?, time: row.get("time")?, author: row.get("author")?, change })
+    let carried: Option<String> = row.get("carried")?;
+    Ok(Recorded {
+        identity: row.get("identity")?,
+        is_brought_in: row.get("is_brought_in")?,
+        carried: carried.and_then(|json| serde_json::from_str(&json).ok()),
+        ..Recorded::plain(row.get("step")?, row.get("time")?, row.get("author")?, change)
+    })
 }

@@ -1,18 +1,19 @@
 //! Work in a file that one agent has not seen, and that someone else did.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use soulfs_gate::{Objection, Verdict};
-use soulfs_vault::diff;
+use soulfs_gate::{Objection, StagedVersions, Verdict};
+use soulfs_vault::{Revision, diff};
 
+use crate::calls::{OpenCall, Phase};
 use crate::clock::Nanos;
 use crate::conversation::{Conversation, Recollection};
 use crate::entry::{self, Content, Entry, changed_at};
 use crate::fault::Fallible;
 use crate::journal::Journal;
-use crate::steps::{OUTSIDE, Recorded};
+use crate::steps::{Carried, FileChange, OUTSIDE, Recorded};
 
 /// The name of the rule against destroying it.
 pub const UNSEEN_WORK: &str = "unseen work";
@@ -28,6 +29,15 @@ pub(crate) struct UnseenWork {
     was_seen: bool,
     /// The file without that work, if that is known, and with it.
     sides: Option<(Option<Entry>, Option<Entry>)>,
+    /// The versions of the file that have all of it.
+    versions: Vec<Revision>,
+}
+
+impl UnseenWork {
+    /// What to keep of it when its file moves or loses its time.
+    pub(crate) fn carried(&self) -> Carried {
+        Carried { who: self.who.clone(), without: self.sides.and_then(|(without, _)| without?.revision()) }
+    }
 }
 
 /// Finds unseen work for one agent.
@@ -37,14 +47,32 @@ pub(crate) struct Guard<'a> {
     conversation: &'a Conversation,
     /// It is read only once a file is known to have changed.
     recollection: OnceCell<Recollection>,
+    /// The agent's calls that may still change files.
+    open_calls: Vec<OpenCall>,
+    staged: OnceCell<StagedVersions>,
+}
+
+/// A file's bytes, or where a link leads. A folder has none.
+fn content(entry: Option<Entry>) -> Option<Content> {
+    entry.filter(|entry| !entry.is_folder()).map(|entry| entry.content)
+}
+
+fn lines_of(bytes: &[u8]) -> HashSet<&[u8]> {
+    bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).collect()
 }
 
 impl<'a> Guard<'a> {
-    pub(crate) fn new(journal: &'a Journal, reader: &'a str, conversation: &'a Conversation) -> Self {
-        Self { journal, reader, conversation, recollection: OnceCell::new() }
+    pub(crate) fn new(
+        journal: &'a Journal,
+        reader: &'a str,
+        conversation: &'a Conversation,
+        calls: &[OpenCall],
+    ) -> Self {
+        let open_calls = calls.iter().filter(|call| call.reader == reader).cloned().collect();
+        Self { journal, reader, conversation, recollection: OnceCell::new(), open_calls, staged: OnceCell::new() }
     }
 
-    pub(crate) fn recollection(&self) -> Fallible<&Recollection> {
+    fn recollection(&self) -> Fallible<&Recollection> {
         if let Some(known) = self.recollection.get() {
             return Ok(known);
         }
@@ -58,47 +86,119 @@ impl<'a> Guard<'a> {
         for recorded in [self.journal.changes_at(path)?, self.journal.changes_below(path)?].concat() {
             by_path.entry(recorded.change.path.clone()).or_default().push(recorded);
         }
-        by_path.into_iter().filter_map(|(path, changes)| self.among(path, &changes).transpose()).collect()
+        let mut unseen = Vec::new();
+        for (path, changes) in by_path {
+            let Some(work) = self.among(path, &changes)? else { continue };
+            // An ignored file also goes without a step.
+            if entry::metadata(&self.journal.project.root.join(&work.path))?.is_some_and(|meta| !meta.is_dir()) {
+                unseen.push(work);
+            }
+        }
+        Ok(unseen)
+    }
+
+    /// By the history, in the file that was at `path` before `step` changed it.
+    pub(crate) fn recorded_before(&self, path: &Path, step: i64) -> Fallible<Option<UnseenWork>> {
+        let earlier: Vec<_> = self.journal.changes_at(path)?.into_iter().take_while(|it| it.step != step).collect();
+        self.among(path.to_owned(), &earlier)
+    }
+
+    fn is_own(&self, Recorded { step, time, author, change, .. }: &Recorded) -> bool {
+        // A call whose end has not come may have been refused, or may be a server.
+        let is_in_doubt = |call: &OpenCall| {
+            let is_its_step = call.phase == Phase::Running && call.steps.contains(step);
+            is_its_step && !call.owns(&change.path, *time, &self.journal.project.root)
+        };
+        author.as_deref() == Some(self.reader) && !self.open_calls.iter().any(is_in_doubt)
+    }
+
+    /// Whether it has brought someone else's work to its path.
+    fn is_foreign(&self, recorded: &Recorded) -> bool {
+        let changes_bytes = content(recorded.change.before) != content(recorded.change.after);
+        recorded.carried.is_some() || (changes_bytes && !self.is_own(recorded))
     }
 
     /// `changes` are all those at `path`, oldest first.
     fn among(&self, path: PathBuf, changes: &[Recorded]) -> Fallible<Option<UnseenWork>> {
-        let content = |entry: Option<Entry>| entry.filter(|entry| !entry.is_folder()).map(|entry| entry.content);
-        let is_own = |recorded: &Recorded| recorded.author.as_deref() == Some(self.reader);
-        let is_foreign = |it: &&Recorded| !is_own(it) && content(it.change.before) != content(it.change.after);
-        let now = changes.last().and_then(|last| content(last.change.after));
-        if now.is_none() || !changes.iter().any(|recorded| is_foreign(&recorded)) {
+        let now = changes.last().and_then(|last| last.change.after);
+        if content(now).is_none() || !changes.iter().any(|recorded| self.is_foreign(recorded)) {
             return Ok(None);
         }
 
         let (recollection, absolute) = (self.recollection()?, self.journal.project.root.join(&path));
         let glimpse = recollection.glimpse(&absolute);
         let seen = glimpse.and_then(|glimpse| glimpse.revision);
-        // Nothing is unseen from before the version that it saw, or from before it made the file anew.
+        let since = glimpse.map_or(recollection.began, |glimpse| glimpse.time);
+        // Earlier work has left the file if that has had the version that the agent saw since, or was made anew by it.
         let is_fresh_start = |recorded: &Recorded| {
             let leaves_seen = seen.is_some() && recorded.change.after.and_then(|after| after.revision()) == seen;
-            leaves_seen || (is_own(recorded) && recorded.change.before.is_none())
+            leaves_seen || (recorded.change.before.is_none() && self.is_own(recorded) && recorded.carried.is_none())
         };
-        let later = &changes[changes.iter().rposition(is_fresh_start).map_or(0, |place| place + 1)..];
-        let since = glimpse.map_or(recollection.began, |glimpse| glimpse.time);
-        let foreign: Vec<_> = later.iter().filter(is_foreign).filter(|recorded| recorded.time >= since).collect();
+        let (fresh_start, discarded_at) =
+            (changes.iter().rposition(is_fresh_start), recollection.discarded_at(&absolute));
+        let (mut foreign, mut last_place) = (Vec::new(), 0);
+        for (place, recorded) in changes.iter().enumerate().filter(|(_, it)| it.time >= since && self.is_foreign(it)) {
+            let has_left = Some(place) <= fresh_start || Some(recorded.time) < discarded_at;
+            if !has_left || self.is_back(&recorded.change, now, seen)? {
+                foreign.push(recorded);
+                last_place = place;
+            }
+        }
         let Some((first, last)) = foreign.first().zip(foreign.last()) else { return Ok(None) };
-        let is_taken_back = [content(last.change.after), now].contains(&content(first.change.before));
-        if is_taken_back || !entry::metadata(&absolute)?.is_some_and(|meta| !meta.is_dir()) {
+        let sides = self.without(first).map(|without| (without, last.change.after));
+        let is_taken_back =
+            sides.is_some_and(|(without, with)| [content(with), content(now)].contains(&content(without)));
+        if is_taken_back {
             return Ok(None);
         }
-        let sides = Some((first.change.before, last.change.after));
-        Ok(Some(UnseenWork { path, who: self.who(&foreign)?, was_seen: glimpse.is_some(), sides }))
+
+        // The agent's later versions are built on it, unless they go back to an earlier one.
+        let (earlier, later) = changes.split_at(last_place + 1);
+        let is_new = |after: &Option<Entry>| earlier.iter().all(|it| content(it.change.before) != content(*after));
+        let built_on_it = later.iter().map(|recorded| recorded.change.after).filter(is_new);
+        let versions = built_on_it.chain([last.change.after]).filter_map(|version| version?.revision()).collect();
+        Ok(Some(UnseenWork { path, who: self.who(&foreign)?, was_seen: glimpse.is_some(), sides, versions }))
+    }
+
+    /// What was at its path without the work that `foreign` has brought there, if that is known.
+    fn without(&self, foreign: &Recorded) -> Option<Option<Entry>> {
+        let Some(carried) = &foreign.carried else { return Some(foreign.change.before) };
+        let saved = carried.without.filter(|without| self.journal.bytes(*without).is_ok())?;
+        Some(Some(foreign.change.after?.with_content(Content::Saved(saved))))
+    }
+
+    /// Whether the work of `change`, which had left the file, is in it again `now`, as after `git stash pop`.
+    fn is_back(&self, change: &FileChange, now: Option<Entry>, seen: Option<Revision>) -> Fallible<bool> {
+        if content(change.after) == content(now) {
+            return Ok(seen.is_none() || seen != now.and_then(|now| now.revision()));
+        }
+        let [before, after, now] = [change.before, change.after, now].map(|entry| self.journal.bytes_of(entry));
+        let [before, after, now] = [before?, after?, now?].map(Option::unwrap_or_default);
+        let seen = seen.and_then(|seen| self.journal.bytes(seen).ok()).unwrap_or_default();
+        let added = &(&lines_of(&after) - &lines_of(&before)) - &lines_of(&seen);
+        Ok(!added.is_empty() && added.is_subset(&lines_of(&now)))
+    }
+
+    /// Whether git's index has all of `work`, so that putting its version back loses none.
+    pub(crate) fn is_staged(&self, work: &UnseenWork) -> Fallible<bool> {
+        let staged = self.staged.get_or_init(|| StagedVersions::of(&self.journal.project.root));
+        for version in work.versions.iter().rev() {
+            if staged.has(&work.path, &self.journal.bytes(*version)?) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn who(&self, foreign: &[&Recorded]) -> Fallible<String> {
         let mut names: Vec<String> = Vec::new();
         for recorded in foreign {
             let Some(step) = self.journal.step(recorded.step)? else { continue };
-            let name = match step.doubt {
+            let name = match (&recorded.carried, step.doubt) {
+                (Some(carried), _) if self.is_own(recorded) => carried.who.clone(),
                 _ if step.actor == OUTSIDE => SOMEONE.to_owned(),
-                None => step.actor,
-                Some(_) => format!("{} or someone else", [&[step.actor][..], &step.others].concat().join(" or ")),
+                (_, None) => step.actor,
+                (_, Some(_)) => format!("{} or someone else", [&[step.actor][..], &step.others].concat().join(" or ")),
             };
             if !names.contains(&name) && names.len() < NAMED_FILES {
                 names.push(name);
@@ -138,7 +238,15 @@ impl<'a> Guard<'a> {
         let recollection = self.recollection()?;
         let glimpse = recollection.glimpse(&self.journal.project.root.join(path));
         let is_later = glimpse.map_or(time > recollection.began, |glimpse| time >= glimpse.time);
-        Ok(is_later && !state.is_folder() && !recollection.was_running_at(time))
+        Ok(is_later && !state.is_folder() && !self.is_own_time(path, time)?)
+    }
+
+    /// Whether a change to `path` at `time` is taken for the work of one of the agent's own commands.
+    pub(crate) fn is_own_time(&self, path: &Path, time: Nanos) -> Fallible<bool> {
+        let (recollection, root) = (self.recollection()?, &self.journal.project.root);
+        let is_of_closed_call =
+            recollection.was_running_at(time) || recollection.was_writing_at(&root.join(path), time);
+        Ok(is_of_closed_call || self.open_calls.iter().any(|call| call.walks && call.owns(path, time, root)))
     }
 
     /// A change to `state` of which there is no step, unless that is the very version that the agent saw.
@@ -150,7 +258,8 @@ impl<'a> Guard<'a> {
         }
         let saved = seen.filter(|seen| self.journal.bytes(*seen).is_ok());
         let sides = saved.map(|seen| (Some(state.with_content(Content::Saved(seen))), Some(state)));
-        Ok(Some(UnseenWork { path, who: SOMEONE.to_owned(), was_seen: glimpse.is_some(), sides }))
+        let versions = state.revision().into_iter().collect();
+        Ok(Some(UnseenWork { path, who: SOMEONE.to_owned(), was_seen: glimpse.is_some(), sides, versions }))
     }
 
     /// The refusal to replace or remove that file whole.

@@ -38,6 +38,8 @@ pub enum EffectKind {
     Edits,
     /// Takes it elsewhere, with all that lies below it.
     Moves,
+    /// Has git put back the version in its index, as one of many.
+    Reverts,
     /// Replaces or removes one file whole.
     Replaces,
     /// Replaces or removes it and all below it, as one of many.
@@ -47,12 +49,12 @@ pub enum EffectKind {
 impl EffectKind {
     /// Whether what is there now would be lost.
     pub fn destroys(self) -> bool {
-        matches!(self, Self::Replaces | Self::Discards)
+        matches!(self, Self::Reverts | Self::Replaces | Self::Discards)
     }
 
     /// Whether it is also done to what a folder holds.
     pub fn is_recursive(self) -> bool {
-        matches!(self, Self::Moves | Self::Discards)
+        matches!(self, Self::Moves | Self::Reverts | Self::Discards)
     }
 }
 

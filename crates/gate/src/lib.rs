@@ -44,7 +44,7 @@ pub use place::{Project, SecondPaths, follow_links, is_folder_operand};
 pub use policy::{Confine, POLICY_TEMPLATE, PolicyFile, PolicyImport, USER_POLICY};
 pub use preview::{ChangeKind, Preview, ShownChange, Staged};
 pub use query::Query;
-pub use resolver::{AccessPath, PRIVATE_FOLDERS, PathDenial, denied_paths, git_folder, tracked_names};
+pub use resolver::{AccessPath, PRIVATE_FOLDERS, PathDenial, StagedVersions, denied_paths, git_folder, tracked_names};
 pub use shell::OwnRows;
 pub use soulfs_harness::{Action, HARNESSES, Proposal};
 pub use soulfs_rules::Verdict;

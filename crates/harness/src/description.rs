@@ -90,6 +90,10 @@ pub struct HookDialect {
     pub own_server: for<'a> fn(&'a Payload, &Path) -> Option<(&'a str, Connection)>,
     /// Whether the command of a call that has returned is still running.
     pub goes_on: fn(&Payload) -> bool,
+    /// Whether a command may run and end with no event after it.
+    pub may_run_unreported: bool,
+    /// Whether an event follows all the calls of each reply.
+    pub ends_batches: bool,
     /// What the hook prints, if anything.
     pub reply: fn(Ruling<'_>) -> Option<Value>,
 }

@@ -101,6 +101,11 @@ impl Payload {
         !self.rest["agent_id"].is_null()
     }
 
+    /// The id of the subagent that it comes from, where the harness tells that.
+    pub fn subagent(&self) -> Option<&str> {
+        self.rest["agent_id"].as_str()
+    }
+
     /// The tool's name.
     pub fn tool(&self) -> Result<&str> {
         self.tool.as_deref().filter(|name| !name.is_empty()).ok_or_else(|| garbled("it names no tool"))

@@ -92,9 +92,10 @@ fn decide_and_record(
     let decision = gate
         .decide_with(call, asking, |effects| recording.attempt(|recorder| recorder.begin(used, begun.insert(effects))));
     let will_run = decision.as_ref().is_ok_and(|it| it.verdict != Verdict::Deny && it.approval.is_none());
+    let is_asked_about = decision.as_ref().is_ok_and(|it| it.verdict == Verdict::Ask);
     if let Some(effects) = begun {
         recording.attempt(|recorder| match will_run {
-            true => recorder.note_shown(used.author, &effects),
+            true => recorder.note_shown(used, &effects, is_asked_about),
             false => recorder.cancel(used.author, used.key),
         });
     }

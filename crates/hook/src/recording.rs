@@ -20,7 +20,12 @@ pub(crate) struct Recording {
 
 impl Recording {
     pub(crate) fn new(harness: &Harness, payload: &Payload, setup: &Setup) -> Self {
-        let author = Author::agent(actor_name(harness.name, payload.conversation.as_deref()));
+        let author = Author {
+            subagent: payload.subagent().map(str::to_owned),
+            may_run_unreported: harness.dialect.may_run_unreported,
+            ends_batches: harness.dialect.ends_batches,
+            ..Author::agent(actor_name(harness.name, payload.conversation.as_deref()))
+        };
         let home = setup.home.as_ref().ok().and_then(|home| absolute(home).ok());
         match home.map(|home| Recorder::of(&home, setup.door.program.clone())).transpose() {
             Ok(recorder) => Self { recorder: recorder.flatten(), author, fault: RefCell::default() },

@@ -14,7 +14,7 @@ use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use soulfs_door::changes::Author;
+use soulfs_door::changes::{Author, Recorder, Seat};
 use soulfs_door::gate::{self, Approvals, Question, Scope, Staged, Standing};
 use soulfs_door::vfs::cancel::Cancellation;
 use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
@@ -50,6 +50,8 @@ struct ClientState {
     tools: Tools,
     has_roots: bool,
     roots_asked: u64,
+    /// What a client with no conversation is remembered by.
+    seat: Option<Seat>,
     /// The questions that the client has been handed, newest first, each with its call's arguments.
     prompts: VecDeque<(Question, String)>,
 }
@@ -78,6 +80,7 @@ impl Handler {
                 tools: Tools::new(namespace),
                 has_roots: options.ignore_roots,
                 roots_asked: 0,
+                seat: None,
                 prompts: VecDeque::new(),
             }),
             options,
@@ -85,14 +88,24 @@ impl Handler {
         })
     }
 
-    /// A client with no conversation has a new name after each restart, and is remembered by the part that stays.
-    fn author_of(&self, client: &Client) -> Author {
-        let named = |conversation| self.options.actor.clone().unwrap_or_else(|| actor_name(&client.name, conversation));
+    /// A client with no conversation has a new name after each restart, and is remembered by its `seat`.
+    fn author_of(&self, client: &Client, seat: &mut Option<Seat>) -> Author {
         let conversation = client.conversation.as_deref();
-        let actor = named(conversation.or(Some(&self.connection)));
+        let named = || actor_name(&client.name, conversation.or(Some(&self.connection)));
+        let actor = self.options.actor.clone().unwrap_or_else(named);
+        if conversation.is_none() && self.options.actor.is_none() {
+            if seat.is_none() {
+                // A history that cannot be written is reported by the call that needs it.
+                let recorder = Recorder::of(&self.options.home, None).ok().flatten();
+                *seat = recorder.and_then(|recorder| recorder.take_seat(&client.name, &actor, self.started).ok());
+            }
+            if let Some(seat) = seat {
+                return seat.author(actor);
+            }
+        }
         // A harness may start many conversations on one server, and its hooks tell when.
         let began = Some(self.started).filter(|_| client.harness.is_none() || conversation.is_none());
-        Author { reader: named(conversation), began, ..Author::agent(actor) }
+        Author { began, ..Author::agent(actor) }
     }
 
     /// Runs a tool under the policy. One that needs approval has changed nothing, and gives the question.
@@ -183,7 +196,7 @@ impl ServerHandler for Handler {
             return Ok(CallToolResponse::InputRequired(roots::request()));
         }
         let client = Client::of(&context, &self.options.home);
-        let author = self.author_of(&client);
+        let author = self.author_of(&client, &mut state.seat);
         let conversation = client.conversation.unwrap_or_else(|| self.connection.clone());
         let budget = Budget::new(client.harness, self.options.max_reply_bytes);
         let mut arguments = request.arguments.unwrap_or_default();

@@ -240,6 +240,19 @@ fn the_server_remembers_across_restarts_what_its_client_has_seen() {
 }
 
 #[test]
+fn each_server_of_one_client_is_kept_off_the_others_work_also_after_a_restart() {
+    let user = User::new();
+    let mut first = user.serve(".");
+    first.ok("list_directory", json!({ "path": "." }));
+    let mut second = user.serve(".");
+    second.ok("append_file", json!({ "path": "a.md", "content": "two\n" }));
+    let write = json!({ "path": "a.md", "content": "new\n" });
+    first.fails("stale_write", "write_file", write.clone());
+    drop(first);
+    user.serve(".").fails("stale_write", "write_file", write);
+}
+
+#[test]
 fn the_server_asks_before_it_destroys_what_cannot_be_saved() {
     let user = User::new();
     fs::File::create(user.path("project/large")).unwrap().set_len(17 << 20).unwrap();

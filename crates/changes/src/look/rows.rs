@@ -21,13 +21,20 @@ pub(crate) struct Known {
     pub(super) stamp: Option<i64>,
     /// When it had last been changed as it came into view. No step tells of that change.
     pub(crate) arrived: Option<Nanos>,
+    /// The number of its [`Identity`](crate::entry::Identity).
+    pub(super) identity: Option<i64>,
 }
 
 impl Known {
-    pub(super) const IGNORED: Self = Self { state: None, stamp: None, arrived: None };
+    pub(super) const IGNORED: Self = Self { state: None, stamp: None, arrived: None, identity: None };
 
     fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
-        Ok(Self { state: row.get("state")?, stamp: row.get("stamp")?, arrived: row.get("arrived")? })
+        Ok(Self {
+            state: row.get("state")?,
+            stamp: row.get("stamp")?,
+            arrived: row.get("arrived")?,
+            identity: row.get("identity")?,
+        })
     }
 }
 
@@ -60,8 +67,8 @@ impl Journal {
     pub(super) fn put_known(&self, path: &Path, known: Known) -> Fallible<()> {
         let (folder, name) = folder_and_name(path);
         self.run(
-            "REPLACE INTO entries VALUES (?, ?, ?, ?, ?)",
-            (folder, name, known.state, known.stamp, known.arrived),
+            "REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)",
+            (folder, name, known.state, known.stamp, known.arrived, known.identity),
         )?;
         self.outdate_digest(folder)
     }

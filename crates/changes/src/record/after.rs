@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
+use super::formatters::LastEdit;
+use super::waiting::Timing;
 use crate::calls::{Author, Phase};
-use crate::clock::{self, SECOND};
+use crate::clock;
 use crate::conversation::Conversation;
 use crate::credit::{Ended, Sitting};
 use crate::fault::Fallible;
 use crate::processes;
 use crate::steps::Doubt;
-
-/// How long a harness may take from a tool's end to its hook.
-const HOOK_DELAY: i64 = 2 * SECOND;
 
 /// How a call has ended.
 pub struct CallEnd<'a> {
@@ -25,8 +24,8 @@ pub struct CallEnd<'a> {
 }
 
 impl CallEnd<'_> {
-    /// That of one of soulfs's own tools, which changes just what it has named.
-    pub const OWN_TOOL: Self = Self { duration: None, goes_on: false, explains: &|_, _| true };
+    /// That of one of soulfs's own tools, which never waits and changes just what it has named.
+    pub const OWN_TOOL: Self = Self { duration: Some(Duration::MAX), goes_on: false, explains: &|_, _| true };
 }
 
 impl Sitting<'_> {
@@ -37,6 +36,7 @@ impl Sitting<'_> {
     pub(super) fn cancel_call(&mut self, author: &Author, key: &str) -> Fallible<()> {
         let Some(place) = self.place_of_key(author, key) else { return Ok(()) };
         self.calls[place].is_disowned = true;
+        self.calls[place].may_run_unreported = false;
         self.close(self.calls[place].id)
     }
 
@@ -46,15 +46,21 @@ impl Sitting<'_> {
         author: &Author,
         key: &str,
         end: &CallEnd<'_>,
+        timing: Timing,
         conversation: &Conversation,
     ) -> Fallible<bool> {
-        let Some(place) = self.place_of_key(author, key) else {
-            return self.note_ending(author, None).map(|()| true);
-        };
+        // Only a call that just reads has had no look before it, at which this would have been done.
+        self.extend_last_edit(author, timing.started.unwrap_or(0), None)?;
+        let Some(place) = self.place_of_key(author, key) else { return Ok(true) };
+        let (ran_from, has_waited) = (timing.ran_from(&self.calls[place]), timing.has_waited(&self.calls[place]));
+        if has_waited {
+            self.take_back_early_credit(place, ran_from)?;
+        }
         let call = &mut self.calls[place];
         let (id, began, walks) = (call.id, call.began, call.walks);
         let goes_on = walks && (end.goes_on || call.goes_on);
         if call.phase == Phase::Running {
+            call.returned_at = Some(clock::now());
             let is_provisional = |doubt| doubt == Some(Doubt::Unfinished);
             let settled = goes_on.then_some(Doubt::Background);
             self.journal.update_steps(call, |step| {
@@ -63,18 +69,22 @@ impl Sitting<'_> {
         }
         call.is_disowned = false;
         if goes_on {
-            call.phase = Phase::GoingOn(processes::started_in(began..=clock::now(), self.look.root()));
-            call.has_process.take();
+            call.go_on_in(processes::started_in(began..=clock::now(), self.look.root()), self.look.root());
+        }
+        if let Some(returned_at) = call.returned_at {
+            conversation.ran(ran_from, returned_at)?;
         }
 
-        let ran_from = end.duration.map_or(began, |duration| clock::now() - clock::span(duration) - HOOK_DELAY);
         let ended = Ended { call: id, ran_from, explains: end.explains };
         let is_finished = if walks { self.catch_up(Some(ended))? } else { self.credit_named(ended).map(|()| true)? };
-        conversation.ran(began)?;
         let Some(place) = self.place_of(id) else { return Ok(is_finished) };
-        self.note_own_versions(place, conversation)?;
-        let edit = self.calls[place].steps.last().filter(|_| !walks).map(|step| (key.to_owned(), *step));
-        self.note_ending(author, edit)?;
+        if has_waited {
+            self.doubt_after_wait(place, ended)?;
+        }
+        self.note_knowledge(place, conversation)?;
+        if let Some(step) = self.calls[place].steps.last().filter(|_| !walks && author.ends_batches) {
+            self.note_last_edit(author, LastEdit { key: key.to_owned(), step: *step, ended: clock::now() })?;
+        }
 
         let call = &mut self.calls[place];
         call.phase = match &call.phase {
@@ -91,19 +101,5 @@ impl Sitting<'_> {
     pub(super) fn credit_named(&mut self, ended: Ended<'_>) -> Fallible<()> {
         self.look_at_named(ended.call)?;
         self.credit(Some(ended))
-    }
-
-    /// An agent knows what is in a file that it has replaced whole.
-    fn note_own_versions(&self, place: usize, conversation: &Conversation) -> Fallible<()> {
-        let call = &self.calls[place];
-        for step in call.steps.iter().filter(|_| call.named.values().any(|kind| kind.destroys())) {
-            for change in self.journal.net_changes(*step)? {
-                let revision = change.after.and_then(|after| after.revision());
-                if revision.is_some() && call.effect_on(&change.path).is_some_and(|kind| kind.destroys()) {
-                    conversation.saw(&self.look.root().join(&change.path), call.began, revision)?;
-                }
-            }
-        }
-        Ok(())
     }
 }

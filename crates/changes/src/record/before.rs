@@ -1,6 +1,6 @@
 //! Before a call: the look, and the reasons against it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use soulfs_gate::{EffectKind, Effects, Objection, Verdict};
@@ -9,12 +9,13 @@ use crate::calls::{Author, OpenCall};
 use crate::clock;
 use crate::conversation::Conversation;
 use crate::credit::Sitting;
+use crate::entry::Entry;
 use crate::fault::Fallible;
 use crate::histories::Histories;
 use crate::look::Coverage;
 use crate::project::{ProjectHistory, real};
-use crate::steps::Step;
-use crate::unseen::Guard;
+use crate::steps::{Carried, Step};
+use crate::unseen::{Guard, UnseenWork};
 
 /// How much of a command a step keeps.
 const COMMAND_BYTES: usize = 2000;
@@ -99,6 +100,7 @@ impl Sitting<'_> {
             *strongest = (*kind).max(*strongest);
         }
         let turn = self.join_turn(call.author, call.turn, &named)?;
+        self.extend_last_edit(call.author, clock::now(), None)?;
         let is_finished = !part.walks || self.catch_up(None)?;
         let mut targets = Vec::new();
         for (path, kind) in &named {
@@ -123,22 +125,24 @@ impl Sitting<'_> {
             walks: part.walks,
             is_blind: !is_finished,
             goes_on: part.goes_on,
+            may_run_unreported: call.author.may_run_unreported,
             named,
             ..OpenCall::default()
         };
         self.journal.put_call(&mut open)?;
-        let guard = Guard::new(self.journal, &call.author.reader, conversation);
+        let guard = Guard::new(self.journal, &call.author.reader, conversation, &self.calls);
         let saved = self.save_targets(&open, &targets, &guard)?;
         self.credit(None)?;
 
         let mut objections = Vec::new();
         if call.author.is_agent {
-            objections = self.objections(&targets, &saved.held, &guard, &open.reader)?;
+            objections = self.objections(&targets, &saved.held, &guard)?;
+            open.unseen = self.unrecorded_work_kept(&targets, &saved.held, &guard)?;
             objections.extend(saved.question(self.look.root()));
         }
         if objections.iter().any(|objection| objection.verdict == Verdict::Deny) {
             self.journal.remove_call(open.id)?;
-        } else if open.is_blind || !saved.unsaved.is_empty() {
+        } else if open.is_blind || !saved.unsaved.is_empty() || !open.unseen.is_empty() {
             open.template.unsaved = saved.names();
             open.template.unsaved.extend(open.is_blind.then(|| NOT_REACHED.to_owned()));
             self.journal.put_call(&mut open)?;
@@ -150,33 +154,62 @@ impl Sitting<'_> {
     fn objections(
         &self,
         targets: &[(PathBuf, EffectKind, Coverage)],
-        held: &[(PathBuf, crate::Entry)],
+        held: &[(PathBuf, Entry)],
         guard: &Guard<'_>,
-        reader: &str,
     ) -> Fallible<Vec<Objection>> {
-        // While a command of its own goes on, a time says nothing about who changed a file.
-        let is_at_work = self.calls.iter().any(|call| call.reader == reader && call.walks);
         let mut discarded = Vec::new();
-        for (path, kind, coverage) in targets.iter().filter(|(_, kind, _)| kind.destroys()) {
-            let mut work = guard.recorded_in(path)?;
-            // Ignored files that go wholesale are a build's, which a person's tools rewrite all day.
-            let goes_by_time = !matches!(coverage, Coverage::Ignored(_)) || *kind == EffectKind::Replaces;
-            if work.is_empty() && goes_by_time && !is_at_work {
-                work = guard.arrived_in(path)?;
-                let is_ignored = |file: &Path| self.look.ignoring.first_ignored(file, false).is_some();
-                for (file, state) in
-                    held.iter().filter(|(file, _)| file == path || (file.starts_with(path) && !is_ignored(file)))
-                {
-                    work.extend(guard.unwatched_in(file, *state)?);
-                }
+        for (path, kind, _) in targets.iter().filter(|(_, kind, _)| kind.destroys()) {
+            let mut unseen = guard.recorded_in(path)?;
+            if unseen.is_empty() {
+                unseen = guard.arrived_in(path)?;
+                unseen.extend(self.unseen_in_held(path, *kind, held, guard)?);
             }
-            match work.iter().find(|work| *kind == EffectKind::Replaces && work.path == *path) {
-                Some(work) => return Ok(vec![guard.denial(work)?]),
-                None if *kind == EffectKind::Discards => discarded.extend(work),
-                None => {}
+            for work in unseen {
+                match kind {
+                    EffectKind::Replaces if work.path == *path => return Ok(vec![guard.denial(&work)?]),
+                    EffectKind::Reverts if guard.is_staged(&work)? => {}
+                    EffectKind::Reverts | EffectKind::Discards => discarded.push(work),
+                    _ => {}
+                }
             }
         }
         discarded.dedup_by(|one, other| one.path == other.path);
         Ok(guard.question(&discarded).into_iter().collect())
+    }
+
+    /// The unseen work, by their times, in the `held` files to which `kind` is done at `path`.
+    fn unseen_in_held(
+        &self,
+        path: &Path,
+        kind: EffectKind,
+        held: &[(PathBuf, Entry)],
+        guard: &Guard<'_>,
+    ) -> Fallible<Vec<UnseenWork>> {
+        let mut unseen = Vec::new();
+        for (file, state) in held.iter().filter(|(file, state)| file.starts_with(path) && !state.is_folder()) {
+            // A person's tools rewrite these all day, so only a call that singles one out is kept off it.
+            let is_swept_by_product = kind.is_recursive() && self.look.is_by_product(file, false);
+            if !is_swept_by_product {
+                unseen.extend(guard.unwatched_in(file, *state)?);
+            }
+        }
+        Ok(unseen)
+    }
+
+    /// The unseen work that only a file's time shows, in what the call edits or moves. Afterwards that time is its own.
+    fn unrecorded_work_kept(
+        &self,
+        targets: &[(PathBuf, EffectKind, Coverage)],
+        held: &[(PathBuf, Entry)],
+        guard: &Guard<'_>,
+    ) -> Fallible<BTreeMap<String, Carried>> {
+        let mut unseen = Vec::new();
+        for (path, kind, _) in targets.iter().filter(|(_, kind, _)| !kind.destroys()) {
+            unseen.extend(self.unseen_in_held(path, *kind, held, guard)?);
+            if *kind == EffectKind::Moves {
+                unseen.extend(guard.arrived_in(path)?);
+            }
+        }
+        Ok(unseen.iter().map(|work| (work.path.to_string_lossy().into_owned(), work.carried())).collect())
     }
 }

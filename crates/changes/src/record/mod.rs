@@ -2,13 +2,16 @@
 
 mod after;
 mod before;
+mod carrying;
+mod formatters;
 mod saving;
 mod turns;
+mod waiting;
 
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io, thread};
 
 use soulfs_gate::{EffectKind, Effects, Objection};
@@ -17,13 +20,15 @@ use soulfs_vfs::{Error, FileLock, Result};
 
 pub use self::after::CallEnd;
 pub use self::before::ToolUse;
+use self::waiting::Timing;
 use crate::calls::Author;
-use crate::conversation::Conversation;
+use crate::conversation::{Conversation, Glimpse};
 use crate::credit::Sitting;
 use crate::fault::Fallible;
 use crate::histories::{Histories, PATIENCE};
 use crate::look::Scan;
 use crate::project::{ProjectHistory, real};
+use crate::seat::Seat;
 use crate::{clock, entry};
 
 /// How long a hook looks. With the wait for the lock and the commit, the two hooks of a call stay within 2 s.
@@ -79,18 +84,31 @@ impl Recorder {
         Ok(objections)
     }
 
-    /// The agent is about to be shown the files that `effects` show.
-    pub fn note_shown(&self, author: &Author, effects: &Effects) -> Result<()> {
+    /// The agent will be shown the files that `effects` show, if `call` runs.
+    ///
+    /// A person may yet refuse a call that `is_asked_about`, or that does more than read. That one counts from its end.
+    pub fn note_shown(&self, call: &ToolUse<'_>, effects: &Effects, is_asked_about: bool) -> Result<()> {
+        let mut glimpses = Vec::new();
         for shown in effects.files.iter().filter(|file| file.kind == EffectKind::Shows) {
             let time = clock::earliest_stamp();
             if let Ok(meta) = fs::metadata(&shown.path)
                 && meta.is_file()
             {
                 let revision = entry::read_bytes(&shown.path, &meta).map(|bytes| Revision::of(&bytes));
-                self.conversation(author).saw(&shown.path, time, revision).map_err(unwritable)?;
+                glimpses.push((shown.path.as_path(), Glimpse { time, revision }));
             }
         }
-        Ok(())
+        let conversation = self.conversation(call.author);
+        let may_be_refused = is_asked_about || !effects.writes_from.is_empty();
+        if may_be_refused && !glimpses.is_empty() {
+            return conversation.may_see(call.key, &glimpses).map_err(unwritable);
+        }
+        glimpses.iter().try_for_each(|(path, it)| conversation.saw(path, it.time, it.revision)).map_err(unwritable)
+    }
+
+    /// Takes a [`Seat`] of `client`, for its server that has `started` under the name `actor`.
+    pub fn take_seat(&self, client: &str, actor: &str, started: SystemTime) -> Result<Seat> {
+        Seat::take(&self.histories.home, client, actor, started).map_err(unwritable)
     }
 
     /// The agent has just been shown this version of the file at the real `path`.
@@ -107,7 +125,11 @@ impl Recorder {
 
     /// The call that began with this `key` has returned. One that only read has nothing to end.
     pub fn end(&self, author: &Author, key: &str, end: &CallEnd<'_>) -> Result<()> {
-        self.in_projects_of(author, |sitting| sitting.end_call(author, key, end, &self.conversation(author)))
+        let conversation = self.conversation(author);
+        // A wait for the history's lock is no wait of the call's.
+        let timing = Timing::of(end.duration);
+        let shown = conversation.has_ended(key).map_err(unwritable);
+        self.in_projects_of(author, |sitting| sitting.end_call(author, key, end, timing, &conversation)).and(shown)
     }
 
     /// The calls with these `keys` are all over, whether they ran or not, and so are the harness's own hooks after them.

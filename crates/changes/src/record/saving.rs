@@ -5,18 +5,12 @@ use std::path::{Path, PathBuf};
 use soulfs_gate::{EffectKind, Objection, Verdict};
 
 use crate::calls::OpenCall;
-use crate::clock;
 use crate::credit::Sitting;
-use crate::entry::Entry;
+use crate::entry::{Entry, born_at, changed_at};
 use crate::fault::Fallible;
 use crate::look::{Coverage, Hold};
+use crate::steps::MAX_UNSAVED;
 use crate::unseen::{Guard, some_of};
-
-/// An ignored folder with one of these names is made again by a tool, so losing it is worth no question.
-const REBUILT: &str = "node_modules target build dist out obj coverage .venv venv __pycache__ .tox .next .nuxt .turbo \
-    .svelte-kit .gradle .cache .mypy_cache .pytest_cache .ruff_cache .build _build deps vendor Pods DerivedData .terraform";
-/// A step names no more than these.
-const MAX_NAMED: usize = 50;
 
 /// What has been done for the paths that a call names.
 #[derive(Default)]
@@ -31,9 +25,9 @@ pub(super) struct Saved {
 
 impl Saved {
     pub(super) fn names(&self) -> Vec<String> {
-        let mut names: Vec<_> = self.unsaved.iter().take(MAX_NAMED).map(|path| shown(path)).collect();
-        if self.unsaved.len() > MAX_NAMED {
-            names.push(format!("and {} more", self.unsaved.len() - MAX_NAMED));
+        let mut names: Vec<_> = self.unsaved.iter().take(MAX_UNSAVED).map(|path| shown(path)).collect();
+        if self.unsaved.len() > MAX_UNSAVED {
+            names.push(format!("and {} more", self.unsaved.len() - MAX_UNSAVED));
         }
         names
     }
@@ -126,21 +120,15 @@ impl Sitting<'_> {
     }
 
     fn ignored(&self, path: &Path, kind: EffectKind, outermost: &Path) -> Unwatched {
-        let has_such_name = path.iter().any(|name| REBUILT.split_whitespace().any(|rebuilt| name == rebuilt));
-        let is_tagged_as_cache = self.look.root().join(outermost).join("CACHEDIR.TAG").exists();
-        Unwatched {
-            path: path.to_owned(),
-            kind,
-            part_of: outermost.to_owned(),
-            is_rebuilt: has_such_name || is_tagged_as_cache,
-        }
+        let is_rebuilt = self.look.is_rebuilt(path, outermost);
+        Unwatched { path: path.to_owned(), kind, part_of: outermost.to_owned(), is_rebuilt }
     }
 
     /// Whether it came into being, and was last changed, while commands of this agent ran.
     fn is_made_by_agent(&self, path: &Path, guard: &Guard<'_>) -> Fallible<bool> {
-        let Ok(meta) = self.look.root().join(path).symlink_metadata() else { return Ok(false) };
-        let recollection = guard.recollection()?;
-        let was_born_then = meta.created().is_ok_and(|birth| recollection.was_running_at(clock::of(birth)));
-        Ok(was_born_then && recollection.was_running_at(crate::entry::changed_at(&meta)))
+        let absolute = self.look.root().join(path);
+        let Ok(meta) = absolute.symlink_metadata() else { return Ok(false) };
+        let Some(born) = born_at(&absolute, &meta) else { return Ok(false) };
+        Ok(guard.is_own_time(path, born)? && guard.is_own_time(path, changed_at(&meta))?)
     }
 }

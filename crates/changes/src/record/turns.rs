@@ -1,14 +1,15 @@
 //! An agent's turns, and what becomes of the calls whose end was never told.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use soulfs_gate::EffectKind;
 
+use super::formatters::LastEdit;
 use crate::calls::{Author, OpenCall, Phase};
 use crate::clock::{self, SECOND};
-use crate::credit::{Ended, Sitting};
+use crate::credit::Sitting;
 use crate::fault::Fallible;
 use crate::steps::Doubt;
 
@@ -23,10 +24,8 @@ struct Turn {
     number: i64,
     /// The harness's id for it.
     label: Option<String>,
-    /// Whether its harness tells of a call's end at all. If so, a call without one may never have run.
-    tells_endings: bool,
-    /// The key and the step of its last call, if that was an edit.
-    last_edit: Option<(String, i64)>,
+    /// The edit that was its last call, under the empty name, and that of each subagent under its id.
+    last_edits: BTreeMap<String, LastEdit>,
 }
 
 impl Sitting<'_> {
@@ -54,6 +53,7 @@ impl Sitting<'_> {
             is_new = label.is_some() && turn.label.as_deref() != label;
             if is_new {
                 (turn.number, turn.label) = (turn.number + 1, label.map(str::to_owned));
+                turn.last_edits.clear();
             }
         })?;
         let has_failed = |call: &OpenCall| {
@@ -63,64 +63,64 @@ impl Sitting<'_> {
         let own = self.calls.iter().rev().filter(|call| call.actor() == author.actor && call.phase == Phase::Running);
         let first_awaited = own.map(|call| call.id).nth(MAX_AWAITED).unwrap_or(0);
         let is_crowded_out = |call: &OpenCall| call.phase == Phase::Running && call.id <= first_awaited;
-        self.abandon(author, &turn, |call| is_new || has_failed(call) || is_crowded_out(call))?;
+        self.abandon(author, |call| is_new || has_failed(call) || is_crowded_out(call))?;
         Ok(author.is_agent.then_some(turn.number))
     }
 
-    /// `edit` is the key and the step of the call that has ended, if that was an edit.
-    pub(super) fn note_ending(&self, author: &Author, edit: Option<(String, i64)>) -> Fallible<()> {
-        self.update_turn(author, |turn| (turn.tells_endings, turn.last_edit) = (true, edit)).map(drop)
+    /// Keeps `edit` for [`take_last_edit`](Self::take_last_edit).
+    pub(super) fn note_last_edit(&self, author: &Author, edit: LastEdit) -> Fallible<()> {
+        let name = author.subagent.clone().unwrap_or_default();
+        self.update_turn(author, |turn| _ = turn.last_edits.insert(name, edit)).map(drop)
+    }
+
+    pub(super) fn take_last_edit(&self, author: &Author) -> Fallible<Option<LastEdit>> {
+        let mut edit = None;
+        self.update_turn(author, |turn| edit = turn.last_edits.remove(author.subagent.as_deref().unwrap_or_default()))?;
+        Ok(edit)
     }
 
     /// Gives whether the look has finished, as the next does.
     pub(super) fn end_turn(&mut self, author: &Author) -> Fallible<bool> {
-        let turn = self.update_turn(author, |turn| turn.number += 1)?;
-        let needs_walk = self.abandon(author, &turn, |_| true)?;
+        self.update_turn(author, |turn| {
+            turn.number += 1;
+            turn.last_edits.clear();
+        })?;
+        let needs_walk = self.abandon(author, |_| true)?;
         Ok(!needs_walk || self.catch_up(None)?)
     }
 
     pub(super) fn end_batch(&mut self, author: &Author, keys: &[String]) -> Fallible<bool> {
-        let turn = self.update_turn(author, |_| {})?;
-        if let Some((_, step)) = turn.last_edit.as_ref().filter(|(key, _)| Some(key) == keys.last()) {
-            self.extend_edit(author, *step)?;
-        }
-        let needs_walk =
-            self.abandon(author, &turn, |call| call.phase == Phase::Running && keys.contains(&call.key))?;
+        self.extend_last_edit(author, clock::now(), keys.last().map(String::as_str))?;
+        let needs_walk = self.abandon(author, |call| call.phase == Phase::Running && keys.contains(&call.key))?;
         Ok(!needs_walk || self.catch_up(None)?)
     }
 
-    /// Adds to an edit's step what the user's own hooks have done to its files since, as a formatter does.
-    fn extend_edit(&mut self, author: &Author, step: i64) -> Fallible<()> {
-        let Some(template) = self.journal.step(step)?.filter(|step| step.doubt.is_none()) else { return Ok(()) };
-        let named =
-            self.journal.net_changes(step)?.into_iter().map(|change| (change.path, EffectKind::Edits)).collect();
-        let (reader, began) = (author.reader.clone(), template.time);
-        let template = crate::Step { id: 0, ..template };
-        let mut call = OpenCall { reader, template, began, named, steps: vec![step], ..OpenCall::default() };
-        self.journal.put_call(&mut call)?;
-        let id = call.id;
-        self.calls.push(call);
-        self.credit_named(Ended { call: id, ran_from: began, explains: &|_, _| false })?;
-        self.close(id)
-    }
-
     /// Stops waiting for the end of those calls of `author` that are `picked`. Gives whether a walk must follow.
-    fn abandon(&mut self, author: &Author, turn: &Turn, picked: impl Fn(&OpenCall) -> bool) -> Fallible<bool> {
-        let (mut edits, mut needs_walk) = (Vec::new(), false);
+    fn abandon(&mut self, author: &Author, picked: impl Fn(&OpenCall) -> bool) -> Fallible<bool> {
+        let (mut edits, mut needs_walk, root) = (Vec::new(), false, self.look.root());
         for call in self.calls.iter_mut().filter(|call| call.actor() == author.actor && picked(call)) {
-            call.phase = match &call.phase {
+            match &call.phase {
                 Phase::Running => {
-                    let pids = if call.walks { call.first_processes(self.look.root()) } else { Vec::new() };
-                    call.is_disowned = turn.tells_endings && pids.is_empty();
-                    if pids.is_empty() { Phase::Over(Doubt::Unfinished) } else { Phase::GoingOn(pids) }
+                    let pids = if call.walks { call.first_processes(root) } else { Vec::new() };
+                    call.is_disowned = pids.is_empty();
+                    if pids.is_empty() {
+                        call.phase = Phase::Over(Doubt::Unfinished);
+                    } else {
+                        call.go_on_in(pids, root);
+                    }
+                    // What it has been credited with was its own only on the word of an end that has not come.
+                    for step in &call.steps {
+                        let changes = self.journal.changes_of(*step)?;
+                        for recorded in changes.iter().filter(|it| !call.owns(&it.change.path, it.time, root)) {
+                            self.journal.disown(*step, &recorded.change.path)?;
+                        }
+                    }
                 }
-                Phase::GoingOn(pids) if pids.is_empty() => Phase::Over(Doubt::Background),
-                Phase::GoingOn(_) | Phase::Over(_) => call.phase.clone(),
-            };
-            call.has_process.take();
-            for step in call.steps.iter().filter(|_| call.is_disowned) {
-                self.journal.run("UPDATE changes SET author = NULL WHERE step = ?", [step])?;
+                Phase::GoingOn(pids) if pids.is_empty() => call.phase = Phase::Over(Doubt::Background),
+                Phase::GoingOn(_) | Phase::Over(_) => {}
             }
+            call.has_process.take();
+            call.writes_until.get_or_insert_with(clock::now);
             self.journal.put_call(call)?;
             needs_walk |= call.walks;
             edits.extend((!call.walks).then_some(call.id));

@@ -35,7 +35,7 @@ pub(super) fn apply(
     journal.put_step(&mut step)?;
     for change in changes {
         let author = Some(author.reader.clone());
-        journal.add_change(&Recorded { step: step.id, time: step.time, author, change: change.clone() })?;
+        journal.add_change(&Recorded::plain(step.id, step.time, author, change.clone()))?;
     }
     sitting.look.announce_undo(step.id)?;
 

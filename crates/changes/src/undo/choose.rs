@@ -1,6 +1,7 @@
 //! Which steps an undo reverses.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use soulfs_vfs::{Error, ErrorCode};
 
@@ -33,11 +34,16 @@ pub(super) struct Chosen {
 }
 
 impl UndoChoice {
-    pub(super) fn apply(&self, journal: &Journal, viewer: &Viewer<'_>) -> Fallible<Chosen> {
+    /// `folder` is what the undo is kept to.
+    pub(super) fn apply(&self, journal: &Journal, viewer: &Viewer<'_>, folder: &Path) -> Fallible<Chosen> {
         let all = journal.steps(0, i64::MAX)?;
         let is_taken = |step: &Step| self.step.is_some() || self.takes_uncertain || step.reservation().is_none();
-        let (steps, passed_over): (Vec<_>, Vec<_>) =
-            self.matching(&all, viewer)?.into_iter().cloned().partition(is_taken);
+        let mut matching = self.matching(&all, viewer)?;
+        if self.is_last_turn && self.step.is_none() {
+            let last = last_in(folder, &matching, journal)?;
+            matching.retain(|step| last.is_some_and(|last| step.actor == last.actor && step.turn == last.turn));
+        }
+        let (steps, passed_over): (Vec<_>, Vec<_>) = matching.into_iter().cloned().partition(is_taken);
         if let Some(step) = steps.iter().find(|step| !viewer.may_undo(step)) {
             let message = format!("step {} is, or may hold, the work of someone else", step.id);
             let hint = format!("undo your own steps with `--by {}`, or ask the user", viewer.author().actor);
@@ -68,9 +74,18 @@ impl UndoChoice {
         }
         let is_of_agent = |step: &&Step| step.turn.is_some() && viewer.may_see(step);
         let is_named = self.filter.by.is_some() && !self.is_last_turn;
-        let steps: Vec<_> =
-            all.iter().filter(|step| self.filter.takes(step) && (is_named || is_of_agent(step))).collect();
-        let Some(last) = steps.last().filter(|_| self.is_last_turn) else { return Ok(steps) };
-        Ok(steps.iter().copied().filter(|step| step.actor == last.actor && step.turn == last.turn).collect())
+        Ok(all.iter().filter(|step| self.filter.takes(step) && (is_named || is_of_agent(step))).collect())
     }
+}
+
+/// The newest of `steps` that the list of changes in `folder` has.
+fn last_in<'s>(folder: &Path, steps: &[&'s Step], journal: &Journal) -> Fallible<Option<&'s Step>> {
+    for step in steps.iter().rev() {
+        let changes = journal.net_changes(step.id)?;
+        let is_only_about_unsaved = changes.is_empty() && !step.unsaved.is_empty();
+        if is_only_about_unsaved || changes.iter().any(|it| it.path.starts_with(folder) && it.before != it.after) {
+            return Ok(Some(step));
+        }
+    }
+    Ok(None)
 }

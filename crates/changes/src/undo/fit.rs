@@ -9,6 +9,7 @@ use crate::entry::{self, Entry};
 use crate::fault::Fallible;
 use crate::look::Looking;
 use crate::steps::FileChange;
+use crate::unseen::some_of;
 
 impl Plan {
     /// Drops what lies outside `folder`, but for the other end of a move.
@@ -134,7 +135,26 @@ impl Plan {
         for folder in removed {
             if !self.empties(&folder, look)? {
                 self.changes.remove(&folder);
+                self.warn_of_ignored_in(&folder, look)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Names what is ignored in a folder that was to be removed. No step tells whose it is.
+    fn warn_of_ignored_in(&mut self, folder: &Path, look: &Looking<'_>) -> Fallible<()> {
+        let mut ignored = BTreeSet::new();
+        for entry in fs::read_dir(look.root().join(folder))? {
+            let entry = entry?;
+            let path = folder.join(entry.file_name());
+            let is_ignored = look.ignoring.first_ignored(&path, entry.file_type()?.is_dir()).is_some();
+            if is_ignored && !self.changes.contains_key(&path) && !self.clashes.contains_key(&path) {
+                ignored.insert(path.to_string_lossy().into_owned());
+            }
+        }
+        if !ignored.is_empty() {
+            let names = some_of(ignored.into_iter());
+            self.warnings.push(format!("{} stays, with what is ignored in it: {names}", folder.display()));
         }
         Ok(())
     }

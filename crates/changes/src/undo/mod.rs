@@ -3,6 +3,8 @@
 mod apply;
 mod choose;
 mod fit;
+mod ignored;
+mod only_copies;
 mod replay;
 
 use std::collections::BTreeMap;
@@ -77,7 +79,7 @@ impl History<'_> {
     /// If it is stopped midway, the same call does the rest.
     pub fn undo(&self, choice: &UndoChoice, options: &UndoOptions) -> Result<Undone> {
         self.sit(|sitting| {
-            let chosen = choice.apply(sitting.journal, &self.viewer)?;
+            let chosen = choice.apply(sitting.journal, &self.viewer, &self.inside)?;
             let mut plan = Replay::of(sitting.journal, &chosen.with_their_undoing)?.plan(&mut sitting.look)?;
             plan.keep_within(&self.inside);
             for step in chosen.steps.iter().filter(|step| !step.unsaved.is_empty()) {
@@ -102,7 +104,7 @@ impl History<'_> {
             sitting.credit(None)?;
             let author = self.viewer.author();
             let conversation = Conversation::of(&self.histories.home, author);
-            let guard = Guard::new(sitting.journal, &author.reader, &conversation);
+            let guard = Guard::new(sitting.journal, &author.reader, &conversation, &sitting.calls);
             if let Some(work) = guard.recorded_in(&path)?.first().filter(|_| author.is_agent && !options.dry_run) {
                 let why = guard.denial(work)?.why;
                 return Err(Error::new(ErrorCode::StaleWrite, why, "nothing was changed").about(path.display()).into());

@@ -3,17 +3,19 @@
 //! The history is played again from the first of them. Their changes are left out, and each other change is merged in,
 //! one at a time: two texts far apart cannot show that a line was removed and a like one written later.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use soulfs_vault::{Revision, diff};
 use soulfs_vfs::ErrorCode;
 
 use super::Plan;
+use super::only_copies::Surplus;
 use crate::entry::{Content, Entry, EntryKind};
 use crate::fault::Fallible;
 use crate::journal::Journal;
-use crate::look::Looking;
+use crate::look::{Looking, Room};
+use crate::moves::{Move, folder_moves_among, moves_among};
 use crate::steps::{FileChange, Recorded};
 use crate::unseen::some_of;
 
@@ -38,6 +40,10 @@ struct Trail {
     taken_out: Option<(State, State)>,
     /// Where a chosen step has moved this file from. Other people's changes to it belong there.
     origin: Option<PathBuf>,
+    /// A file that a chosen step has removed, and that this one may or may not be.
+    possible_origin: Option<PathBuf>,
+    /// A chosen step has brought this file in from a place to which the undo does not put it back.
+    is_only_copy: bool,
 }
 
 impl Trail {
@@ -54,46 +60,64 @@ impl Trail {
 pub(super) struct Replay<'a> {
     journal: &'a Journal,
     trails: BTreeMap<PathBuf, Trail>,
+    /// Where the chosen steps have moved each folder from.
+    folder_origins: BTreeMap<PathBuf, PathBuf>,
 }
 
 impl<'a> Replay<'a> {
     pub(super) fn of(journal: &'a Journal, chosen: &BTreeSet<i64>) -> Fallible<Self> {
-        let mut replay = Self { journal, trails: BTreeMap::new() };
+        let mut replay = Self { journal, trails: BTreeMap::new(), folder_origins: BTreeMap::new() };
         let changes = chosen.first().map(|first| journal.changes_from(*first)).transpose()?.unwrap_or_default();
+        let surplus = Surplus::of(changes.iter().filter(|recorded| chosen.contains(&recorded.step)));
         for together in changes.chunk_by(|one, other| one.step == other.step) {
-            let moves = moves_among(together);
             if chosen.contains(&together[0].step) {
-                replay.leave_out(together, &moves)?;
+                replay.leave_out(together, &surplus)?;
             } else {
-                replay.keep(together, &moves)?;
+                replay.keep(together)?;
             }
         }
         Ok(replay)
     }
 
-    fn leave_out(&mut self, changes: &[Recorded], moves: &[(&FileChange, &FileChange)]) -> Fallible<()> {
-        for Recorded { change, .. } in changes {
+    fn leave_out(&mut self, changes: &[Recorded], surplus: &Surplus) -> Fallible<()> {
+        let moves = moves_among(self.journal, changes, |_| true)?;
+        let is_only_copy = |moved: &&Move<'_>| self.trails.get(&moved.from.path).is_some_and(|it| it.is_only_copy);
+        let moved_on: BTreeSet<_> = moves.iter().filter(is_only_copy).map(|moved| &moved.to.path).collect();
+        for recorded @ Recorded { change, .. } in changes {
             self.trails.entry(change.path.clone()).or_insert_with(|| Trail::starting_at(change.before));
             self.follow(&change.path, change.before)?;
             let Some(trail) = self.trails.get_mut(&change.path) else { continue };
             if trail.clash.is_none() {
                 trail.reach(change.after, trail.wanted.filter(|_| !trail.is_gone));
             }
+            trail.is_only_copy |= surplus.is_only_copy(recorded) || moved_on.contains(&change.path);
+            trail.is_only_copy &= change.after.is_some();
         }
-        for (from, to) in moves {
-            let origin = self.trails.get_mut(&from.path).and_then(|trail| trail.origin.take());
-            let origin = Some(origin.unwrap_or_else(|| from.path.clone())).filter(|origin| *origin != to.path);
-            if let Some(trail) = self.trails.get_mut(&to.path).filter(|trail| trail.wanted.is_none()) {
-                trail.origin = origin;
-            }
+        moves.iter().for_each(|moved| self.note_origin(moved));
+        for Move { from, to, .. } in folder_moves_among(changes) {
+            let origin = self.folder_origins.remove(&from.path).unwrap_or_else(|| from.path.clone());
+            self.folder_origins.insert(to.path.clone(), origin);
         }
         Ok(())
     }
 
-    fn keep(&mut self, changes: &[Recorded], moves: &[(&FileChange, &FileChange)]) -> Fallible<()> {
+    /// Notes where the file of a chosen step's move was before all of them.
+    fn note_origin(&mut self, Move { from, to, is_sure }: &Move<'_>) {
+        let Some(left) = self.trails.get_mut(&from.path) else { return };
+        let possible_origin = left.possible_origin.take();
+        let origin = left.origin.take().unwrap_or_else(|| from.path.clone());
+        let Some(trail) = self.trails.get_mut(&to.path).filter(|trail| trail.wanted.is_none()) else { return };
+        if *is_sure && possible_origin.is_none() {
+            trail.origin = Some(origin).filter(|origin| *origin != to.path);
+        } else {
+            trail.possible_origin = possible_origin.or(Some(origin));
+        }
+    }
+
+    fn keep(&mut self, changes: &[Recorded]) -> Fallible<()> {
         let mut carried = BTreeSet::new();
-        for (from, to) in moves {
-            if self.trails.contains_key(&from.path) && !self.trails.contains_key(&to.path) {
+        for Move { from, to, is_sure } in moves_among(self.journal, changes, |from| self.trails.contains_key(from))? {
+            if is_sure && !self.trails.contains_key(&to.path) {
                 self.follow(&from.path, from.before)?;
                 self.carry(&from.path, &to.path);
                 self.follow(&to.path, to.after)?;
@@ -127,6 +151,10 @@ impl<'a> Replay<'a> {
         }
         if trail.origin.is_some() {
             return self.follow_moved(path, next);
+        }
+        if let Some(origin) = trail.possible_origin.as_ref().filter(|_| next.is_some() && trail.actual.is_some()) {
+            trail.clash = Some(format!("it may be {} under a new name, and has been changed since", origin.display()));
+            return Ok(());
         }
         let (actual, wanted) = (trail.actual, trail.wanted);
         let as_before = trail.earlier.iter().rfind(|(earlier, _)| *earlier == next).map(|(_, wanted)| *wanted);
@@ -228,6 +256,9 @@ impl<'a> Replay<'a> {
                 plan.clashes.insert(path.clone(), why);
             } else if trail.is_gone {
                 gone.extend((trail.wanted != trail.actual).then(|| path.to_string_lossy().into_owned()));
+            } else if trail.is_only_copy && loses_bytes(before, trail.wanted) {
+                let why = "it came from where the history does not reach, and may be the only copy; move or remove it";
+                plan.clashes.insert(path.clone(), why.to_owned());
             } else if before != trail.wanted {
                 plan.changes.insert(path.clone(), FileChange { path: path.clone(), before, after: trail.wanted });
             }
@@ -235,6 +266,10 @@ impl<'a> Replay<'a> {
         if !gone.is_empty() {
             plan.warnings
                 .push(format!("nothing is undone in what has been removed since: {}", some_of(gone.into_iter())));
+        }
+        let mut room = Room::WHOLE;
+        for (folder, origin) in &self.folder_origins {
+            plan.take_along(look, &mut room, origin, folder)?;
         }
         Ok(plan)
     }
@@ -249,28 +284,6 @@ impl<'a> Replay<'a> {
     }
 }
 
-/// The removal and the addition of each file that was moved: its bytes, and failing that also its name, tell which.
-fn moves_among(changes: &[Recorded]) -> Vec<(&FileChange, &FileChange)> {
-    let mut by_revision = HashMap::<_, (Vec<_>, Vec<_>)>::new();
-    for Recorded { change, .. } in changes {
-        match (change.before.map(|it| it.revision()), change.after.map(|it| it.revision())) {
-            (Some(Some(revision)), None) => by_revision.entry(revision).or_default().0.push(change),
-            (None, Some(Some(revision))) => by_revision.entry(revision).or_default().1.push(change),
-            _ => {}
-        }
-    }
-    let mut moves = Vec::new();
-    for (removed, added) in by_revision.into_values() {
-        if let ([from], [to]) = (&removed[..], &added[..]) {
-            moves.push((*from, *to));
-            continue;
-        }
-        let mut by_name = HashMap::<_, (Vec<_>, Vec<_>)>::new();
-        removed.into_iter().for_each(|from| by_name.entry(from.path.file_name()).or_default().0.push(from));
-        added.into_iter().for_each(|to| by_name.entry(to.path.file_name()).or_default().1.push(to));
-        let unique = by_name.into_values().filter(|(removed, added)| removed.len() == 1 && added.len() == 1);
-        moves.extend(unique.map(|(removed, added)| (removed[0], added[0])));
-    }
-    moves.retain(|(from, to)| from.path != to.path);
-    moves
+fn loses_bytes(now: State, wanted: State) -> bool {
+    now.is_some_and(|now| Some(now.content) != wanted.map(|wanted| wanted.content))
 }

@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use soulfs_changes::{
     Author, CallEnd, History, Recorder, Step, StepFilter, ToolUse, UndoChoice, UndoOptions, Undone, Viewer,
@@ -36,7 +37,10 @@ pub(crate) struct Begun {
 }
 
 pub(crate) fn agent(actor: &str) -> Author {
-    Author::agent(actor.to_owned())
+    let (may_run_unreported, ends_batches) = (actor.starts_with("codex"), actor.starts_with("claude-code"));
+    // A subagent's id follows a slash.
+    let (actor, subagent) = actor.split_once('/').map_or((actor, None), |(actor, id)| (actor, Some(id.to_owned())));
+    Author { subagent, may_run_unreported, ends_batches, ..Author::agent(actor.to_owned()) }
 }
 
 pub(crate) fn shell(command: &str) -> Action {
@@ -106,7 +110,7 @@ impl Desk {
         let review = |effects| recorder.begin(&used, begun.insert(effects)).unwrap();
         let decision = self.gate().decide_with(&call, Asking::Prompt, review).unwrap();
         if decision.verdict != Verdict::Deny {
-            recorder.note_shown(&author, &begun.unwrap()).unwrap();
+            recorder.note_shown(&used, &begun.unwrap(), decision.verdict == Verdict::Ask).unwrap();
         }
         Begun { actor, key, decision }
     }
@@ -130,13 +134,24 @@ impl Desk {
         call.decision
     }
 
+    /// What the gate says to replacing the file at `path` whole.
+    pub(crate) fn overwriting(&self, actor: &'static str, path: &str) -> Verdict {
+        self.tries(actor, Action::Write(path.into())).verdict
+    }
+
+    /// A person's script, with a pause on either side, since a file's clock lags.
+    pub(crate) fn person_apart(&self, script: &str) {
+        self.person(&format!("sleep 0.03; {script}; sleep 0.03"));
+    }
+
     /// A whole call that does what `script` does, and that nothing may stop.
     #[track_caller]
     pub(crate) fn calls(&self, actor: &'static str, action: Action, script: &str) {
         let call = self.begin(actor, action);
         assert!(call.decision.verdict < Verdict::Ask, "{script}: {}", call.decision.reason);
         self.person(script);
-        self.end(&call, &ENDED);
+        self.end(&call, &CallEnd { duration: Some(Duration::MAX), ..ENDED });
+        self.end_batch(&call);
     }
 
     #[track_caller]

@@ -45,6 +45,7 @@ impl Run {
                 let edit = self.desk.begin(actor, Action::Edit(file.into()));
                 self.add_line(actor, file);
                 self.desk.end(&edit, &CallEnd::OWN_TOOL);
+                self.desk.end_batch(&edit);
             }
             5 => {
                 self.desk.calls(actor, Action::Read(file.into()), "");

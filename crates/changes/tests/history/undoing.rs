@@ -267,3 +267,14 @@ fn a_long_chain_of_versions_gives_each_back() {
         assert_eq!(desk.read("f"), *text);
     }
 }
+
+#[test]
+fn in_a_folder_the_last_turn_is_the_last_that_changed_something_there() {
+    let desk = Desk::new("mkdir d; seq 3 | tee d/f g");
+    desk.runs(A, "echo 4 >> d/f");
+    desk.end_turn(A);
+    desk.runs(A, "echo 4 >> g");
+    let last_turn = UndoChoice { is_last_turn: true, ..UndoChoice::default() };
+    desk.history("d").undo(&last_turn, &UndoOptions::default()).unwrap();
+    assert_eq!(desk.person("tail -qn1 d/f g"), "3\n4\n");
+}

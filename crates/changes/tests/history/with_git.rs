@@ -19,17 +19,26 @@ fn a_git_command_asks_only_if_it_would_discard_unseen_work() {
             assert_eq!(decision.verdict, expected, "{command}: {}", decision.reason);
         }
     };
-    let of_unstaged =
-        ["git checkout .", "git checkout -- src", "git restore src/f", "git -C src restore .", "git checkout -- '*f'"];
+    let of_unstaged = [
+        "git checkout .",
+        "git checkout -- src",
+        "git restore src/f",
+        "git -C src restore .",
+        "git checkout -- '*f'",
+        "git checkout $(git diff --name-only)",
+        "git restore \"$FILE\"",
+    ];
     let of_staged = [
         "git reset --hard",
         "git stash",
         "git stash push src",
         "git checkout HEAD .",
         "git checkout -f",
+        "git stash push $(git diff --name-only)",
+        "git reset -q && git checkout .",
         "git restore -SW .",
     ];
-    let of_untracked = ["git clean -fd", "git stash -u"];
+    let of_untracked = ["git clean -fd", "git stash -u", "git clean -f $FILES"];
     let harmless = [
         "git checkout g",
         "git checkout -b x",
@@ -108,4 +117,41 @@ fn a_nested_repository_is_plain_files_and_comes_back_whole() {
     desk.undo(&by(A)).unwrap();
     assert_eq!(desk.tree(), before);
     assert_eq!(desk.person("cd lib; git fsck; git status --short"), " M f\n");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn work_that_git_would_put_back_is_not_asked_about() {
+    for (persons, own, expected) in [
+        ("echo 6 >> g; git commit -qam mine", "sed -i 1d g", Verdict::Pass),
+        ("git checkout -q other", "sed -i 1d g", Verdict::Pass),
+        ("echo 6 >> g", "sed -i 1d g; git commit -qam both; touch g", Verdict::Pass),
+        ("echo 6 >> g; git commit -qam mine; echo 7 >> g", "sed -i 1d g", Verdict::Ask),
+        ("echo 6 >> g; git add g", "sed -i 1d g", Verdict::Ask),
+    ] {
+        let desk = Desk::new(&format!(
+            "{REPOSITORY}; git checkout -qb other; echo other >> g; git commit -qam other; git checkout -q -"
+        ));
+        desk.person_apart(persons);
+        desk.runs(A, own);
+        for command in ["git stash", "git reset --hard"] {
+            assert_eq!(desk.tries(A, shell(command)).verdict, expected, "{persons}: {command}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn unseen_work_comes_back_from_a_stash() {
+    for between in ["true", "sed -i 1d g; git commit -qam own"] {
+        let desk = Desk::new(REPOSITORY);
+        desk.runs(A, "cat g");
+        desk.person_apart("echo mine | tee -a g new");
+        desk.runs_approved(A, "git stash -qu");
+        assert_eq!(desk.overwriting(A, "g"), Verdict::Pass);
+        desk.runs(A, between);
+        desk.runs(A, "git stash pop -q");
+        assert_eq!(["g", "new"].map(|file| desk.overwriting(A, file)), [Verdict::Deny; 2], "{between}");
+        assert_eq!(desk.tries(A, shell("git checkout g")).verdict, Verdict::Ask, "{between}");
+    }
 }

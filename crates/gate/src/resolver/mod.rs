@@ -29,7 +29,7 @@ use self::defaults::Defaults;
 pub(crate) use self::defaults::prints_a_login;
 pub use self::denied::{PathDenial, denied_paths};
 pub(crate) use self::reached::{effects_of, removals_of};
-pub use self::tracked::{git_folder, tracked_names};
+pub use self::tracked::{StagedVersions, git_folder, tracked_names};
 pub use self::unwrap::AccessPath;
 use crate::finding::{Finding, Subject};
 use crate::intent::{Access, AccessIntent, Reach};

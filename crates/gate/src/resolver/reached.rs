@@ -10,7 +10,7 @@ use super::git::Repository;
 use super::look::{Look, Takes, is_folder};
 use super::walk::{Wanted, walk};
 use crate::effects::{EffectKind, Effects, FileEffect};
-use crate::intent::{Filter, GitView};
+use crate::intent::{Filter, GitView, Versions};
 use crate::place::{follow_links, repository_around, text};
 use crate::plan::{Aim, FilePlan};
 
@@ -24,7 +24,10 @@ pub(crate) fn effects_of(plan: FilePlan) -> Effects {
             Aim::File(kind) => (kind, vec![real(&path)]),
             Aim::Entry(kind) => (kind, vec![real_entry(&path)]),
             Aim::CopyOf(source) => (EffectKind::Replaces, copied_over(&real(&source), &real(&path))),
-            Aim::GitReset(view) => (EffectKind::Discards, reset_by_git(&real(&path), &view)),
+            Aim::GitReset(view) => {
+                files.extend(reset_by_git(&real(&path), &view));
+                continue;
+            }
             Aim::Sweep(filter) => swept(&real_entry(&path), &filter),
         };
         files.extend(paths.into_iter().map(|path| FileEffect { path, kind }));
@@ -66,9 +69,17 @@ fn copied_over(source: &Path, target: &Path) -> Vec<PathBuf> {
     targets.filter(|file| file.symlink_metadata().is_ok()).collect()
 }
 
-fn reset_by_git(folder: &Path, view: &GitView) -> Vec<PathBuf> {
+/// A file that differs only from the index gets the version that is there. Any other loses that one too.
+fn reset_by_git(folder: &Path, view: &GitView) -> Vec<FileEffect> {
     let Some(root) = repository_around(folder) else { return Vec::new() };
-    Repository { root, folder, view, is_protected: &|_| true }.protected_files().unwrap_or_default()
+    let mut effects = Vec::new();
+    for versions in &view.versions {
+        let kind = if *versions == Versions::Unstaged { EffectKind::Reverts } else { EffectKind::Discards };
+        let view = &GitView { versions: vec![versions.clone()], pathspecs: view.pathspecs.clone() };
+        let files = Repository { root, folder, view, is_protected: &|_| true }.protected_files().unwrap_or_default();
+        effects.extend(files.into_iter().map(|path| FileEffect { path, kind }));
+    }
+    effects
 }
 
 /// What a recursive removal takes.

@@ -106,12 +106,12 @@ impl Analysis {
                         (None, None) => field.push(UNKNOWN),
                     }
                 }
-                Part::Output { script, quoted } => match self.run(script, vec![world.clone()], &Stream::Unknown).1 {
+                Part::Output { script, quoted } => match self.substitution(script, world) {
                     Stream::Text(text) => push_plain(&mut field, text.trim_end_matches('\n'), *quoted),
                     _ => field.push(UNKNOWN),
                 },
                 Part::Pipe(script) => {
-                    self.run(script, vec![world.clone()], &Stream::Unknown);
+                    self.substitution(script, world);
                     field.push_str("/dev/fd/63");
                 }
                 Part::Unknown(inner) => {

@@ -59,14 +59,17 @@ impl Analysis {
             Node::Simple { assignments, words } => {
                 return self.in_each(worlds, |this, world| this.simple(assignments, words, &[], world, input));
             }
-            Node::Redirected(inner, redirects) => {
-                return self.in_each(worlds, |this, world| match &**inner {
+            Node::Redirected(inner, redirects, is_diverted) => {
+                let shown_before = self.script.shown.len();
+                let after = self.in_each(worlds, |this, world| match &**inner {
                     Node::Simple { assignments, words } => this.simple(assignments, words, redirects, world, input),
                     _ => {
                         let input = this.as_command(|this| this.redirect_block(redirects, &world, input));
                         (this.run(inner, vec![world], &input).0, Stream::Unknown)
                     }
                 });
+                self.take_as_unshown_if(*is_diverted, shown_before);
+                return after;
             }
             Node::Sequence(nodes) => {
                 for node in nodes {
@@ -76,7 +79,13 @@ impl Analysis {
             }
             Node::Chain(first, links) => {
                 let worlds = self.run(first, worlds, input).0;
-                links.iter().fold(worlds, |worlds, (status, node)| self.run_if(Some(*status), node, worlds, input).0)
+                links.iter().fold(worlds, |worlds, (status, node)| {
+                    let shown_before = self.script.shown.len();
+                    let after = self.run_if(Some(*status), node, worlds, input).0;
+                    // What follows `||` most likely does not run.
+                    self.take_as_unshown_if(!*status, shown_before);
+                    after
+                })
             }
             Node::Pipeline(stages) => {
                 output = self.pipeline(stages, &worlds, input);
@@ -120,7 +129,7 @@ impl Analysis {
                 let mut callers = worlds.clone();
                 callers.iter_mut().for_each(|world| world.set("@", None));
                 let (locals, returned) = (self.locals.len(), self.returned.len());
-                self.run(body, callers, &Stream::Unknown);
+                self.unshown(|this| this.run(body, callers, &Stream::Unknown));
                 self.locals.truncate(locals);
                 self.returned.truncate(returned);
                 self.functions.insert(name.clone(), Arc::clone(body));
@@ -138,8 +147,10 @@ impl Analysis {
     fn pipeline(&mut self, stages: &[Node], worlds: &[World], input: &Stream) -> Stream {
         let (start, downloads, outer_input) =
             (self.script.hazards.len(), self.downloads.count, self.downloads.reach_input);
-        let mut stream = input.clone();
+        let (mut stream, shown_at_start) = (input.clone(), self.script.shown.len());
         for stage in stages {
+            let shown_by_earlier_stages = shown_at_start..self.script.shown.len();
+            self.shows_its_input = false;
             // A stage that is fed a whole file says for itself what it shows of that.
             if let Stream::File(_) = stream {
                 self.take_as_swallowed(start, self.script.hazards.len());
@@ -153,6 +164,9 @@ impl Analysis {
             let is_one_command = matches!(stage, Node::Simple { .. } | Node::Redirected(..));
             if is_one_command && !self.printing.passes_on {
                 self.take_as_swallowed(start, earlier);
+            }
+            if !(is_one_command && self.shows_its_input) {
+                self.script.shown.drain(shown_by_earlier_stages);
             }
         }
         self.downloads.reach_input = outer_input;

@@ -67,6 +67,8 @@ pub(crate) struct Script {
     /// Why some of it could not be followed.
     pub(crate) unparsed: Option<String>,
     pub(crate) plan: FilePlan,
+    /// The files whose text reaches the agent, in the order in which they were met.
+    shown: Vec<String>,
     pub(crate) hazards: Vec<Hazard>,
 }
 
@@ -74,6 +76,7 @@ impl Script {
     /// What it means to do to files, if it starts in `cwd`.
     pub(crate) fn take_plan(&mut self, cwd: &str) -> FilePlan {
         let mut plan = std::mem::take(&mut self.plan);
+        self.shown.drain(..).for_each(|path| plan.add(path, Aim::File(EffectKind::Shows)));
         let writers = self.commands.iter().filter(|command| !command.is_read_only);
         plan.writes_from.extend(writers.map(|command| shown(&command.folder)));
         let changes_a_file = plan.aims.iter().any(|(_, aim)| *aim != Aim::File(EffectKind::Shows));
@@ -145,6 +148,8 @@ struct Analysis {
     globbed_folders: Vec<String>,
     /// Once the script has staged or committed something, the paths that it gave to `git add`.
     added_to_git: Option<Vec<String>>,
+    /// The script has taken changes out of git's index, so what is staged now will not be put back from there.
+    has_unstaged: bool,
     functions: HashMap<String, Arc<Node>>,
     /// Folders that the script makes, so that `cd` into them succeeds.
     made: HashSet<String>,
@@ -156,6 +161,8 @@ struct Analysis {
     /// What is known so far of the simple command being followed.
     current: Simple,
     printing: Printing,
+    /// Whether the command that was followed last shows the text that is piped to it.
+    shows_its_input: bool,
     downloads: Downloads,
     changes_unknown_notes: bool,
     depth: usize,

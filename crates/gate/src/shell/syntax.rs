@@ -7,7 +7,8 @@ pub(super) enum Node {
         assignments: Vec<Assignment>,
         words: Vec<Word>,
     },
-    Redirected(Box<Node>, Vec<Redirect>),
+    /// With whether that takes its standard output away from the agent.
+    Redirected(Box<Node>, Vec<Redirect>, bool),
     Sequence(Vec<Node>),
     /// `a && b || c`. Each link runs if the status so far is the one beside it.
     Chain(Box<Node>, Vec<(bool, Node)>),

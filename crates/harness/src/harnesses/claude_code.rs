@@ -54,6 +54,8 @@ pub(super) const HARNESS: Harness = Harness {
         project: |_| moved_by(PROJECT_VARIABLE),
         own_server,
         goes_on,
+        may_run_unreported: false,
+        ends_batches: true,
         reply: |ruling| (ruling.verdict != Verdict::Pass).then(|| permission_reply(ruling)),
     },
     start: StartDialect {

@@ -56,6 +56,8 @@ pub(super) const HARNESS: Harness = Harness {
         own_server,
         // A call has no end until its command has one.
         goes_on: |_| false,
+        may_run_unreported: true,
+        ends_batches: false,
         // It takes an `allow` for a failure of the hook.
         reply: |ruling| (ruling.verdict == Verdict::Deny).then(|| permission_reply(ruling)),
     },

@@ -51,6 +51,8 @@ pub(super) const HARNESS: Harness = Harness {
         project: |_| None,
         own_server,
         goes_on: |payload| payload.input["is_background"] == true,
+        may_run_unreported: false,
+        ends_batches: false,
         reply,
     },
     start: StartDialect { limit: 200_000, length: str::len, prepare, still_has: |_, _, _| false, reply: context_reply },

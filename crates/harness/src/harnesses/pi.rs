@@ -56,6 +56,8 @@ pub(super) const HARNESS: Harness = Harness {
         project: |_| None,
         own_server,
         goes_on: |_| false,
+        may_run_unreported: false,
+        ends_batches: false,
         reply,
     },
     start: StartDialect {

@@ -130,7 +130,7 @@ impl Lower<'_> {
         let mut node = self.command(&statement.command)?;
         if !statement.redirects.is_empty() {
             let redirects = statement.redirects.iter().map(|it| self.redirect(it)).collect::<Result<_>>()?;
-            node = Node::Redirected(Box::new(node), redirects);
+            node = Node::Redirected(Box::new(node), redirects, statement.redirects.iter().any(diverts_output));
         }
         if statement.negated {
             node = Node::Not(Box::new(node));
@@ -319,6 +319,13 @@ impl Lower<'_> {
             _ => Redirect::Write(word),
         })
     }
+}
+
+/// Whether it sends standard output elsewhere, as `>` does and `2>` does not.
+fn diverts_output(redirect: &ast::Redirect) -> bool {
+    use RedirectKind::{Append, Clobber, DupOutput, Output, OutputBoth};
+    let is_output = matches!(redirect.kind, Output | Clobber | Append | DupOutput | OutputBoth);
+    is_output && redirect.fd.is_none_or(|descriptor| descriptor == 1)
 }
 
 /// The parser takes `export "NAME=value"` for a plain word. Any other word is given back.
