@@ -1,17 +1,17 @@
 //! Whose a difference is. It is that of the calls which were open and could have made it, and with none it is outside.
 
-use std::collections::{HashMap, hash_map};
-use std::path::PathBuf;
+use std::collections::HashMap;
 use std::time::Instant;
 
+use crate::arrivals::{Arrivals, date_by_new_folders};
 use crate::calls::{OpenCall, Phase};
 use crate::clock::{self, Nanos};
-use crate::conversation::{Conversation, Recollection};
+use crate::conversation::Conversation;
 use crate::entry::Entry;
 use crate::fault::Fallible;
 use crate::journal::Journal;
 use crate::look::{Difference, Ignoring, Looking, Scan};
-use crate::steps::{Doubt, FileChange, MAX_UNSAVED, OUTSIDE, Recorded, Step};
+use crate::steps::{Doubt, FileChange, OUTSIDE, Recorded, Step};
 
 /// The fact that holds when the last finished walk began.
 pub(crate) const LAST_WALK: &str = "last walk";
@@ -154,7 +154,7 @@ impl<'a> Sitting<'a> {
         date_by_new_folders(&mut found, earliest);
         let latest = found.iter().map(|difference| difference.time).max().unwrap_or(0).max(earliest).min(clock::now());
         let mut steps: Vec<(Credit, i64)> = Vec::new();
-        let (mut recollections, mut steps_with_lost) = (HashMap::new(), Vec::new());
+        let mut arrivals = Arrivals::new(self.journal, earliest, lost);
         for difference in found {
             let (mut credit, is_contested) = self.credit_for(&difference, ended)?;
             credit.doubt = credit.doubt.or((has_gap && credit.call.is_none()).then_some(Doubt::Gap));
@@ -176,52 +176,15 @@ impl<'a> Sitting<'a> {
             };
             let author = call.filter(|_| !is_contested).filter(is_own).map(|call| call.reader.clone());
 
-            let is_added = difference.change.before.is_none();
-            let may_be_lost_file = call.is_some() && is_added && difference.newcomer_born.is_some() && !lost.is_empty();
-            if may_be_lost_file && !steps_with_lost.contains(&step) {
-                steps_with_lost.push(step);
-            }
-            let started = ended.filter(|ended| call.is_some_and(|call| call.id == ended.call)).map(|it| it.ran_from);
-            let since = started.or(call.map(|call| call.began)).unwrap_or(0).max(earliest - clock::TICK);
-            let older = difference.newcomer_born.filter(|born| *born < since);
-            let is_from_elsewhere = match older.zip(call) {
-                Some((born, call)) => !self.recollection_of(call, &mut recollections)?.was_running_at(born),
-                None => older.is_some(),
-            };
-            // A file that was only written again needs none, and there are many of those.
-            let has_moved = is_added || difference.change.after.is_none() || older.is_some();
-            self.journal.add_change(&Recorded {
-                identity: difference.identity.filter(|_| has_moved),
-                is_brought_in: is_from_elsewhere || may_be_lost_file,
-                ..Recorded::plain(step, time, author, difference.change)
-            })?;
+            let is_brought_in = arrivals.is_brought_in(&difference, step, call, ended)?;
+            // A file that was only written again needs no identity, and there are many of those.
+            let may_have_moved = is_brought_in || difference.change.before.xor(difference.change.after).is_some();
+            let identity = difference.identity.filter(|_| may_have_moved);
+            let plain = Recorded::plain(step, time, author, difference.change);
+            self.journal.add_change(&Recorded { identity, is_brought_in, ..plain })?;
         }
-        steps_with_lost.into_iter().try_for_each(|step| self.name_as_unsaved(step, &lost))?;
+        arrivals.name_lost()?;
         self.look.walked_at.take().map_or(Ok(()), |time| self.journal.set_fact(LAST_WALK, &time))
-    }
-
-    /// What the conversation of `call` has done. It is read once, and kept in `known`.
-    fn recollection_of<'k>(
-        &self,
-        call: &OpenCall,
-        known: &'k mut HashMap<i64, Recollection>,
-    ) -> Fallible<&'k Recollection> {
-        Ok(match known.entry(call.id) {
-            hash_map::Entry::Occupied(known) => known.into_mut(),
-            hash_map::Entry::Vacant(place) => {
-                place.insert(Conversation::of_call(&self.journal.project.home, call).recollect()?)
-            }
-        })
-    }
-
-    fn name_as_unsaved(&self, step: i64, lost: &[PathBuf]) -> Fallible<()> {
-        let Some(mut step) = self.journal.step(step)? else { return Ok(()) };
-        for name in lost.iter().map(|path| path.to_string_lossy().into_owned()) {
-            if !step.unsaved.contains(&name) && step.unsaved.len() < MAX_UNSAVED {
-                step.unsaved.push(name);
-            }
-        }
-        self.journal.put_step(&mut step)
     }
 
     fn mark_moved_head(&mut self) -> Fallible<()> {
@@ -319,20 +282,5 @@ impl<'a> Sitting<'a> {
         }
         let (before, after) = (self.journal.bytes_of(change.before)?, self.journal.bytes_of(change.after)?);
         Ok(sides.iter().flatten().all(Entry::is_folder) || (ended.explains)(before.as_deref(), after.as_deref()))
-    }
-}
-
-/// Gives what has come with a moved folder that folder's time, since its own is from before the `last_walk`.
-fn date_by_new_folders(found: &mut [Difference], last_walk: Nanos) {
-    let mut new_folders = HashMap::new();
-    for Difference { change, time, .. } in found.iter_mut().filter(|found| found.change.before.is_none()) {
-        if let Some(came) =
-            change.path.parent().and_then(|folder| new_folders.get(folder)).filter(|_| *time < last_walk)
-        {
-            *time = *came;
-        }
-        if change.after.is_some_and(|after| after.is_folder()) {
-            new_folders.insert(change.path.clone(), *time);
-        }
     }
 }

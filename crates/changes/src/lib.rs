@@ -9,7 +9,7 @@
 //! | `record` | What happens before and after a call: [`Recorder`] |
 //! | `look` | Finding differences |
 //! | `credit` | Whose they are |
-//! | `moves` | Which of them are one file that has moved |
+//! | `moves`, `arrivals` | Which of them are one file that has moved, or has come from where no walk reaches |
 //! | `unseen`, `conversation`, `seat` | Which of them an agent has not seen |
 //! | `history`, `undo` | The verbs: [`History`] |
 //! | `journal`, `contents`, `steps`, `calls` | One SQLite database for each project |
@@ -22,6 +22,7 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+mod arrivals;
 mod calls;
 mod clock;
 mod contents;

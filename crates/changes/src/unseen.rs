@@ -136,12 +136,13 @@ impl<'a> Guard<'a> {
         };
         let (fresh_start, discarded_at) =
             (changes.iter().rposition(is_fresh_start), recollection.discarded_at(&absolute));
-        let (mut foreign, mut last_place) = (Vec::new(), 0);
+        let (mut foreign, mut last_place, mut was_away) = (Vec::new(), 0, false);
         for (place, recorded) in changes.iter().enumerate().filter(|(_, it)| it.time >= since && self.is_foreign(it)) {
             let has_left = Some(place) <= fresh_start || Some(recorded.time) < discarded_at;
             if !has_left || self.is_back(&recorded.change, now, seen)? {
                 foreign.push(recorded);
                 last_place = place;
+                was_away |= has_left;
             }
         }
         let Some((first, last)) = foreign.first().zip(foreign.last()) else { return Ok(None) };
@@ -152,11 +153,11 @@ impl<'a> Guard<'a> {
             return Ok(None);
         }
 
-        // The agent's later versions are built on it, unless they go back to an earlier one.
+        // The agent's later versions are built on it, until one goes back to an earlier version.
         let (earlier, later) = changes.split_at(last_place + 1);
         let is_new = |after: &Option<Entry>| earlier.iter().all(|it| content(it.change.before) != content(*after));
-        let built_on_it = later.iter().map(|recorded| recorded.change.after).filter(is_new);
-        let versions = built_on_it.chain([last.change.after]).filter_map(|version| version?.revision()).collect();
+        let built_on_it = later.iter().map(|recorded| recorded.change.after).take_while(|it| !was_away && is_new(it));
+        let versions = built_on_it.chain([last.change.after, now]).filter_map(|version| version?.revision()).collect();
         Ok(Some(UnseenWork { path, who: self.who(&foreign)?, was_seen: glimpse.is_some(), sides, versions }))
     }
 

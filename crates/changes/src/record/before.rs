@@ -186,7 +186,9 @@ impl Sitting<'_> {
         guard: &Guard<'_>,
     ) -> Fallible<Vec<UnseenWork>> {
         let mut unseen = Vec::new();
-        for (file, state) in held.iter().filter(|(file, state)| file.starts_with(path) && !state.is_folder()) {
+        let from_path = &held[held.partition_point(|(file, _)| file.as_path() < path)..];
+        let at_or_below = from_path.iter().take_while(|(file, _)| file.starts_with(path));
+        for (file, state) in at_or_below.filter(|(_, state)| !state.is_folder()) {
             // A person's tools rewrite these all day, so only a call that singles one out is kept off it.
             let is_swept_by_product = kind.is_recursive() && self.look.is_by_product(file, false);
             if !is_swept_by_product {

@@ -15,7 +15,7 @@ use crate::unseen::{Guard, some_of};
 /// What has been done for the paths that a call names.
 #[derive(Default)]
 pub(super) struct Saved {
-    /// What is held, since no walk covers it.
+    /// What is held, since no walk covers it, in the order of the paths.
     pub(super) held: Vec<(PathBuf, Entry)>,
     /// What could not be saved.
     pub(super) unsaved: Vec<PathBuf>,
@@ -109,6 +109,7 @@ impl Sitting<'_> {
             unsaved.extend(too_large.map(|(file, _)| (file.clone(), matters)));
         }
 
+        hold.entries.sort_by(|one, other| one.0.cmp(&other.0));
         let mut saved = Saved { held: hold.entries, ..Saved::default() };
         for (path, matters) in unsaved {
             if matters && !self.is_made_by_agent(&path, guard)? {

@@ -19,14 +19,19 @@ impl Plan {
         origin: &Path,
         folder: &Path,
     ) -> Fallible<()> {
-        let is_removed = self.changes.get(folder).is_some_and(|change| change.after.is_none());
-        let is_folder = entry::metadata(&look.root().join(folder))?.is_some_and(|meta| meta.is_dir());
-        if !is_removed || !is_folder {
+        let now = entry::metadata(&look.root().join(folder))?;
+        let stays = self.changes.get(folder).map_or(now.is_some(), |change| change.after.is_some());
+        if stays {
             return Ok(());
         }
+        let mut inside = Vec::new();
+        if now.is_some_and(|meta| meta.is_dir()) {
+            for entry in fs::read_dir(look.root().join(folder))? {
+                inside.push(folder.join(entry?.file_name()));
+            }
+        }
         let mut ignored = BTreeMap::new();
-        for inside in fs::read_dir(look.root().join(folder))? {
-            let path = folder.join(inside?.file_name());
+        for path in inside {
             if !matches!(look.look_at(&path)?, Coverage::Ignored(_)) {
                 continue;
             }
@@ -40,7 +45,7 @@ impl Plan {
                 }
             }
         }
-        // What a later step has removed there is brought back under its old name too.
+        // What a later step has removed or moved on from there is brought back under its old name too.
         let planned = self.changes.range(folder.to_owned()..).take_while(|(path, _)| path.starts_with(folder));
         for (path, change) in planned.filter(|(_, change)| change.before.is_none()) {
             let outermost = look.ignoring.first_ignored(path, change.after.is_some_and(|after| after.is_folder()));
@@ -82,6 +87,11 @@ impl Plan {
         self.changes.remove(&path);
         if now.is_some() {
             self.changes.insert(path.clone(), FileChange { path: path.clone(), before: now, after: None });
+        } else {
+            // A file that was to come back to `path` now goes further.
+            for (earlier_origin, _) in self.moves.iter_mut().filter(|(from, _)| *from == path) {
+                earlier_origin.clone_from(&origin);
+            }
         }
         self.moves.push((origin, path));
         Ok(())

@@ -10,7 +10,7 @@ use soulfs_vault::{Revision, diff};
 use soulfs_vfs::ErrorCode;
 
 use super::Plan;
-use super::only_copies::Surplus;
+use super::only_copies::PutBack;
 use crate::entry::{Content, Entry, EntryKind};
 use crate::fault::Fallible;
 use crate::journal::Journal;
@@ -60,18 +60,18 @@ impl Trail {
 pub(super) struct Replay<'a> {
     journal: &'a Journal,
     trails: BTreeMap<PathBuf, Trail>,
-    /// Where the chosen steps have moved each folder from.
-    folder_origins: BTreeMap<PathBuf, PathBuf>,
+    /// Each move of a folder by the chosen steps, oldest first.
+    folder_moves: Vec<(PathBuf, PathBuf)>,
 }
 
 impl<'a> Replay<'a> {
     pub(super) fn of(journal: &'a Journal, chosen: &BTreeSet<i64>) -> Fallible<Self> {
-        let mut replay = Self { journal, trails: BTreeMap::new(), folder_origins: BTreeMap::new() };
+        let mut replay = Self { journal, trails: BTreeMap::new(), folder_moves: Vec::new() };
         let changes = chosen.first().map(|first| journal.changes_from(*first)).transpose()?.unwrap_or_default();
-        let surplus = Surplus::of(changes.iter().filter(|recorded| chosen.contains(&recorded.step)));
+        let put_back = PutBack::by_undoing(changes.iter().filter(|recorded| chosen.contains(&recorded.step)));
         for together in changes.chunk_by(|one, other| one.step == other.step) {
             if chosen.contains(&together[0].step) {
-                replay.leave_out(together, &surplus)?;
+                replay.leave_out(together, &put_back)?;
             } else {
                 replay.keep(together)?;
             }
@@ -79,7 +79,7 @@ impl<'a> Replay<'a> {
         Ok(replay)
     }
 
-    fn leave_out(&mut self, changes: &[Recorded], surplus: &Surplus) -> Fallible<()> {
+    fn leave_out(&mut self, changes: &[Recorded], put_back: &PutBack) -> Fallible<()> {
         let moves = moves_among(self.journal, changes, |_| true)?;
         let is_only_copy = |moved: &&Move<'_>| self.trails.get(&moved.from.path).is_some_and(|it| it.is_only_copy);
         let moved_on: BTreeSet<_> = moves.iter().filter(is_only_copy).map(|moved| &moved.to.path).collect();
@@ -90,13 +90,12 @@ impl<'a> Replay<'a> {
             if trail.clash.is_none() {
                 trail.reach(change.after, trail.wanted.filter(|_| !trail.is_gone));
             }
-            trail.is_only_copy |= surplus.is_only_copy(recorded) || moved_on.contains(&change.path);
+            trail.is_only_copy |= put_back.misses(recorded) || moved_on.contains(&change.path);
             trail.is_only_copy &= change.after.is_some();
         }
         moves.iter().for_each(|moved| self.note_origin(moved));
         for Move { from, to, .. } in folder_moves_among(changes) {
-            let origin = self.folder_origins.remove(&from.path).unwrap_or_else(|| from.path.clone());
-            self.folder_origins.insert(to.path.clone(), origin);
+            self.folder_moves.push((from.path.clone(), to.path.clone()));
         }
         Ok(())
     }
@@ -268,7 +267,7 @@ impl<'a> Replay<'a> {
                 .push(format!("nothing is undone in what has been removed since: {}", some_of(gone.into_iter())));
         }
         let mut room = Room::WHOLE;
-        for (folder, origin) in &self.folder_origins {
+        for (origin, folder) in self.folder_moves.iter().rev() {
             plan.take_along(look, &mut room, origin, folder)?;
         }
         Ok(plan)
