@@ -49,9 +49,11 @@ impl Sitting<'_> {
         timing: Timing,
         conversation: &Conversation,
     ) -> Fallible<bool> {
-        // Only a call that just reads has had no look before it, at which this would have been done.
-        self.extend_last_edit(author, timing.started.unwrap_or(0), None)?;
-        let Some(place) = self.place_of_key(author, key) else { return Ok(true) };
+        let Some(place) = self.place_of_key(author, key) else {
+            // It has only read, and so has had no look before it at which this was done.
+            self.extend_last_edit(author, timing.started.unwrap_or(0), None)?;
+            return Ok(true);
+        };
         let (ran_from, has_waited) = (timing.ran_from(&self.calls[place]), timing.has_waited(&self.calls[place]));
         if has_waited {
             self.take_back_early_credit(place, ran_from)?;

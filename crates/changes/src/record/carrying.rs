@@ -18,6 +18,10 @@ impl Sitting<'_> {
     /// Notes what the agent of the call at `place` knows, now that it has ended.
     pub(super) fn note_knowledge(&self, place: usize, conversation: &Conversation) -> Fallible<()> {
         let call = &self.calls[place];
+        let edits_one_file = !call.walks && call.named.values().eq([&EffectKind::Edits]);
+        if edits_one_file && call.unseen.is_empty() {
+            return Ok(());
+        }
         let guard = Guard::new(self.journal, &call.reader, conversation, &[]);
         for step in &call.steps {
             let changes = self.journal.changes_of(*step)?;

@@ -74,6 +74,9 @@ impl Sitting<'_> {
     }
 
     pub(super) fn take_last_edit(&self, author: &Author) -> Fallible<Option<LastEdit>> {
+        if !author.ends_batches {
+            return Ok(None);
+        }
         let mut edit = None;
         self.update_turn(author, |turn| edit = turn.last_edits.remove(author.subagent.as_deref().unwrap_or_default()))?;
         Ok(edit)
