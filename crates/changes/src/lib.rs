@@ -9,7 +9,8 @@
 //! | `record` | What happens before and after a call: [`Recorder`] |
 //! | `look` | Finding differences |
 //! | `credit` | Whose they are |
-//! | `unseen`, `conversation` | Which of them an agent has not seen |
+//! | `moves`, `arrivals` | Which of them are one file that has moved, or has come from where no walk reaches |
+//! | `unseen`, `conversation`, `seat` | Which of them an agent has not seen |
 //! | `history`, `undo` | The verbs: [`History`] |
 //! | `journal`, `contents`, `steps`, `calls` | One SQLite database for each project |
 //!
@@ -21,6 +22,7 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+mod arrivals;
 mod calls;
 mod clock;
 mod contents;
@@ -33,9 +35,11 @@ mod history;
 mod journal;
 mod json;
 mod look;
+mod moves;
 mod processes;
 mod project;
 mod record;
+mod seat;
 mod settings;
 mod steps;
 mod text;
@@ -50,6 +54,7 @@ pub use entry::{Entry, EntryKind};
 pub use history::{FileDiff, FileVersion, History, StepFilter};
 pub use project::{ProjectHistory, projects};
 pub use record::{CallEnd, Recorder, ToolUse};
+pub use seat::Seat;
 pub use settings::HistorySettings;
 pub use steps::{Doubt, FileChange, OUTSIDE, Step};
 pub use undo::{Clash, UndoChoice, UndoOptions, Undone};

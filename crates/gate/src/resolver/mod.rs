@@ -31,7 +31,7 @@ pub(crate) use self::defaults::lifted_by;
 pub use self::denied::{PathDenial, denied_paths};
 pub use self::racy::settle_index;
 pub(crate) use self::reached::{effects_of, removals_of};
-pub use self::tracked::{git_folder, tracked_names};
+pub use self::tracked::{StagedVersions, git_folder, tracked_names};
 pub use self::unwrap::AccessPath;
 use crate::finding::{Finding, Subject};
 use crate::intent::{Access, AccessIntent, Reach};
