@@ -5,7 +5,7 @@ use soulfs_vault::{NoteId, Revision};
 use soulfs_vfs::Result;
 
 use super::parts::{Part, parts};
-use super::prompt::{Prompt, Terms};
+use super::prompt::{Naming, Prompt, Terms};
 use super::query::{RecallQuery, RecalledPassage};
 use super::rule::{Bearing, Evidence, bearing};
 use crate::index::{IndexView, Segment};
@@ -23,7 +23,7 @@ const NOTES_READ: usize = 5;
 /// The part of the best passage's score that another must have.
 const GOOD_PASSAGE: f32 = 0.6;
 /// The part of the best note's score that another must have.
-const GOOD_NOTE: f32 = 0.5;
+const GOOD_NOTE: f32 = 0.3;
 /// How many of the names and tags over a passage count for it, and how much of each.
 const MOST_LABELS: usize = 16;
 const LABEL_BYTES: usize = 200;
@@ -58,7 +58,8 @@ pub(super) fn passages(
     }
     let (views, segments): (Vec<&IndexView<'_>>, Vec<&Segment>) =
         views.iter().flat_map(|view| view.state.segments.iter().map(move |segment| (view, segment))).unzip();
-    let mut judge = Judge { query, prompt, ranking: Ranking::new(&words, &segments, Pace::Hurried, |_, _| true)? };
+    let ranking = Ranking::new(&prompt.with_compounds(&words), &segments, Pace::Hurried, |_, _| true)?;
+    let mut judge = Judge { query, prompt, ranking };
     let (mut candidates, mut likeliest) = (Vec::new(), Vec::new().into_iter());
     let (mut place, mut notes_to_read) = (0, NOTES_READ);
     while place < notes_to_read {
@@ -139,7 +140,7 @@ impl Judge<'_> {
     /// A part, with what it stands under: its note's names, tags and date, and the heading above it.
     fn evidence<'a>(&'a self, id: &NoteId, text: &'a str, outline: &NoteOutline, part: &Part) -> Evidence<'a> {
         let terms = Terms::for_prompt(&self.prompt);
-        let mut evidence = Evidence { text: &text[part.span.clone()], terms, is_note_named: false };
+        let mut evidence = Evidence { text: &text[part.span.clone()], terms, naming: Naming::None };
         evidence.terms.add(evidence.text);
         // "MEMORY" or "Archive" says nothing of one line, and neither does the date of the first.
         if part.is_memory {
@@ -154,7 +155,7 @@ impl Judge<'_> {
             evidence.terms.add(&label[..label.floor_char_boundary(LABEL_BYTES)]);
         }
         evidence.terms.add_dates(&text[..text.floor_char_boundary(outline.dateline_end())]);
-        evidence.is_note_named = self.prompt.names(&outline.title) || self.prompt.names(file);
+        evidence.naming = self.prompt.naming(&outline.title).max(self.prompt.naming(file));
         evidence
     }
 }

@@ -4,6 +4,7 @@ mod choice;
 mod parts;
 mod prompt;
 mod query;
+mod rarity;
 mod rule;
 
 use std::time::Duration;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::rarity::Rarity;
 use crate::text::english::{self, Worth};
 use crate::text::{Piece, are_related, code, dates, is_name, pieces, plain, spellings, term, term_if_starting, worth};
 
@@ -13,22 +14,33 @@ const PAIR: f32 = 0.7;
 /// How far a synonym, or a word with another ending, stands for a word.
 const NEAR: f32 = 0.5;
 const QUESTION_WORDS: [&str; 8] = ["how", "what", "when", "where", "which", "who", "whose", "why"];
+/// The words that a verb is also written together with, as in "rollback" and "login".
+const PARTICLES: [&str; 7] = ["back", "down", "in", "off", "out", "over", "up"];
+/// The words by which someone speaks of themselves, without their apostrophes.
+const FIRST_PERSON: [&str; 6] = ["i", "im", "ive", "my", "our", "we"];
 
 /// One of a prompt's words, a version or a date.
 pub(super) struct Word {
     pub(super) term: String,
     pub(super) weight: f32,
+    pub(super) rarity: Rarity,
     /// How it is written, if as a name: with a capital in mid-sentence or inside it, or as a version.
     name: Option<String>,
     /// The terms of the words within a name such as `PaymentService`. Together they stand for it.
     within: Vec<String>,
+    /// It and the next word as one, such as "rollback" for "roll back".
+    compound: Option<String>,
+    /// Whether another word that counts follows it directly, as "check" follows "health".
+    starts_phrase: bool,
     synonyms: Vec<String>,
 }
 
 impl Word {
-    fn new(term: String, weight: f32, name: Option<&str>) -> Self {
+    fn new(term: String, rarity: Rarity, name: Option<&str>) -> Self {
+        let weight = if rarity == Rarity::Routine { ROUTINE } else { 1.0 };
         let synonyms = english::synonyms(&term);
-        Self { term, weight, name: name.map(str::to_owned), within: Vec::new(), synonyms }
+        let name = name.map(str::to_owned);
+        Self { term, weight, rarity, name, within: Vec::new(), compound: None, starts_phrase: false, synonyms }
     }
 
     /// The `nth` of the `pieces` of `prompt`, unless it says nothing of the topic.
@@ -38,7 +50,8 @@ impl Word {
             let pair = piece.paired_with(*pieces.get(nth + 1)?)?;
             // Japanese writes its grammar in hiragana.
             let is_grammar = pair.of(prompt).chars().all(|c| ('\u{3041}'..='\u{3096}').contains(&c));
-            return (!is_grammar).then(|| Self::new(term(pair.of(prompt)), PAIR, None));
+            return (!is_grammar)
+                .then(|| Self { weight: PAIR, ..Self::new(term(pair.of(prompt)), Rarity::Everyday, None) });
         }
         if worth(prompt, pieces, nth) != Worth::Full {
             return None;
@@ -47,14 +60,25 @@ impl Word {
         let (term, is_name) = (term(written), is_name(prompt, pieces, nth) || !within.is_empty());
         // In a language without a list of its own, the shortest words are the fillers.
         let is_short = written.chars().count() <= 2 && !is_name;
-        let is_routine = is_short || english::is_routine(&term) || term.bytes().all(|byte| byte.is_ascii_digit());
-        let weight = if is_routine { ROUTINE } else { 1.0 };
-        let name = (is_name && !is_routine).then_some(written);
-        Some(Self { within, ..Self::new(term, weight, name) })
+        let is_number = term.bytes().all(|byte| byte.is_ascii_digit());
+        // A capital makes "The" in a title, or "FROM" in a query, count as a word, but not as a telling one.
+        let is_filler = english::worth(&plain(written)) != Worth::Full;
+        let rarity = if is_short || is_number || is_filler { Rarity::Routine } else { Rarity::of(&term) };
+        let may_be_own_name = matches!(rarity, Rarity::Everyday | Rarity::Rare);
+        let name = (is_name && may_be_own_name).then_some(written);
+        let compound = compound_at(prompt, pieces, nth);
+        let has_neighbour = pieces.get(nth + 1).is_some_and(|next| &prompt[piece.end..next.start] == " ");
+        let starts_phrase = has_neighbour && worth(prompt, pieces, nth + 1) == Worth::Full;
+        Some(Self { within, compound, starts_phrase, ..Self::new(term, rarity, name) })
+    }
+
+    /// Every term that may stand for it.
+    fn terms(&self) -> impl Iterator<Item = &String> {
+        self.within.iter().chain(&self.synonyms).chain(&self.compound).chain([&self.term])
     }
 
     pub(super) fn is_routine(&self) -> bool {
-        self.weight <= ROUTINE
+        self.rarity == Rarity::Routine
     }
 
     /// Whether it is a name in a `passage` that has it. "ARM" is none in "my arm", but one in camel case is in any
@@ -67,7 +91,7 @@ impl Word {
     pub(super) fn presence_in(&self, terms: &Terms<'_>) -> f32 {
         let has = |term: &String| terms.found.contains(term);
         let has_words_within = !self.within.is_empty() && self.within.iter().all(has);
-        if has(&self.term) || has_words_within {
+        if has(&self.term) || has_words_within || self.compound.as_ref().is_some_and(has) {
             return 1.0;
         }
         let has_synonym = self.synonyms.iter().any(has);
@@ -86,7 +110,7 @@ pub(super) struct Terms<'a> {
 impl<'a> Terms<'a> {
     /// None so far.
     pub(super) fn for_prompt(prompt: &'a Prompt) -> Self {
-        let terms = prompt.words.iter().flat_map(|word| word.within.iter().chain(&word.synonyms).chain([&word.term]));
+        let terms = prompt.words.iter().flat_map(Word::terms);
         Self { starts: terms.map(|term| english::start_of(term)).collect(), found: HashSet::new() }
     }
 
@@ -104,6 +128,16 @@ impl<'a> Terms<'a> {
     }
 }
 
+/// How a prompt has a note's title or file name, from the least telling way to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Naming {
+    None,
+    /// The title is one common word, such as "Garden".
+    Common,
+    /// The title is a rare word, or several words.
+    Distinctive,
+}
+
 /// What a prompt is about.
 #[derive(Default)]
 pub(super) struct Prompt {
@@ -113,8 +147,9 @@ pub(super) struct Prompt {
     pub(super) sentences: Vec<Vec<usize>>,
     /// Whether a sentence asks for a fact, as one that starts with "how" or "which" does.
     pub(super) asks_for_a_fact: bool,
-    /// Whether it ends with a question mark.
-    pub(super) is_question: bool,
+    ends_with_question_mark: bool,
+    /// Whether its writer speaks of their own affairs, as with "my" or "did I".
+    pub(super) is_personal: bool,
 }
 
 impl Prompt {
@@ -122,20 +157,21 @@ impl Prompt {
         let pieces: Vec<_> = pieces(text).collect();
         let dates = dates::find(text, &pieces);
         let (mut prompt, mut version) = (Self::default(), Range::default());
-        prompt.is_question = text.ends_with(['?', '？']);
+        prompt.ends_with_question_mark = text.ends_with(['?', '？']);
         for (nth, piece) in pieces.iter().enumerate() {
             let starts_sentence = nth == 0 || ends_sentence(&text[pieces[nth - 1].end..piece.start]);
             if starts_sentence {
                 prompt.sentences.push(Vec::new());
                 prompt.asks_for_a_fact |= asks_for_a_fact(text, &pieces[nth..]);
             }
+            prompt.is_personal |= is_personal_at(text, &pieces, nth);
             if let Some((_, date)) = dates.iter().find(|(span, _)| span.contains(&nth)) {
-                prompt.add(Word::new(date.term(), 1.0, None));
+                prompt.add(Word::new(date.term(), Rarity::Everyday, None));
                 continue;
             }
             if let Some(span) = code::version_at(text, *piece) {
                 let written = &text[span.clone()];
-                prompt.add(Word::new(term(written), 1.0, Some(written)));
+                prompt.add(Word::new(term(written), Rarity::Rare, Some(written)));
                 version = span;
             }
             if !code::is_number_of(&version, text, *piece)
@@ -147,11 +183,31 @@ impl Prompt {
         prompt
     }
 
-    /// Whether it has every word of a note's `title`, and that title tells a topic.
-    pub(super) fn names(&self, title: &str) -> bool {
+    /// Whether it is a question of any kind.
+    pub(super) fn asks(&self) -> bool {
+        self.asks_for_a_fact || self.ends_with_question_mark
+    }
+
+    /// How it has a note's `title`.
+    pub(super) fn naming(&self, title: &str) -> Naming {
         let title = Self::of(title);
-        let is_here = |word: &Word| self.words.iter().any(|own| own.term == word.term);
-        title.words.iter().all(is_here) && title.words.iter().any(|word| !word.is_routine())
+        let own_word = |word: &Word| self.words.iter().find(|own| own.term == word.term);
+        let Some(words) = title.words.iter().map(own_word).collect::<Option<Vec<_>>>() else { return Naming::None };
+        match words[..] {
+            _ if words.iter().all(|word| word.is_routine()) => Naming::None,
+            [word] if word.rarity == Rarity::Rare => Naming::Distinctive,
+            // "Add a health check" is not about health. In a question, the next word is often the verb.
+            [word] if word.starts_phrase && !self.asks() => Naming::None,
+            [_] => Naming::Common,
+            _ => Naming::Distinctive,
+        }
+    }
+
+    /// Its `text`, followed by the compounds of its words, so that a note that has only "rollback" is ranked too.
+    pub(super) fn with_compounds(&self, text: &str) -> String {
+        let mut lines = vec![text];
+        lines.extend(self.words.iter().filter_map(|word| word.compound.as_deref()));
+        lines.join("\n")
     }
 
     /// Adds `word` to the last sentence.
@@ -165,6 +221,24 @@ impl Prompt {
             sentence.push(number);
         }
     }
+}
+
+/// The term of the `nth` of the `pieces` joined to the next, if that is a particle.
+fn compound_at(text: &str, pieces: &[Piece], nth: usize) -> Option<String> {
+    let next = pieces.get(nth + 1)?.of(text);
+    PARTICLES.contains(&next).then(|| term(&format!("{}{next}", pieces[nth].of(text))))
+}
+
+/// Whether the `nth` of the `pieces` is a word such as "my". The "I" of "how do I" or "should I" could be anyone.
+fn is_personal_at(text: &str, pieces: &[Piece], nth: usize) -> bool {
+    let word = plain(pieces[nth].of(text));
+    let before = |steps: usize| nth.checked_sub(steps).map(|at| plain(pieces[at].of(text))).unwrap_or_default();
+    if word != "i" {
+        return FIRST_PERSON.contains(&&*word);
+    }
+    let asks_for_advice = ["can", "could", "should", "would"].contains(&&*before(1));
+    let asks_for_a_way = before(2) == "how" && before(1) == "do";
+    !asks_for_advice && !asks_for_a_way
 }
 
 /// Whether the sentence that starts with these `pieces` is a question, other than one such as "how do I sort a list?".

@@ -18,7 +18,12 @@ pub(crate) enum Worth {
 
 /// The lines of one section of `english.txt`.
 fn section(name: &'static str) -> impl Iterator<Item = &'static str> {
-    let lines = include_str!("english.txt").lines().skip_while(move |line| *line != name);
+    section_of(include_str!("english.txt"), name)
+}
+
+/// The lines of a `file` from below the line `name` to the next blank one.
+pub(crate) fn section_of(file: &'static str, name: &'static str) -> impl Iterator<Item = &'static str> {
+    let lines = file.lines().skip_while(move |line| *line != name);
     lines.skip(1).take_while(|line| !line.is_empty())
 }
 

@@ -1,0 +1,5 @@
+//! Which prompts recall speaks up for, and with which notes.
+
+mod quality;
+mod rule;
+mod support;
