@@ -4,7 +4,7 @@
 //! a plain `type` on each property, and no `oneOf` or `$ref`.
 
 use serde_json::{Map, Value, json};
-use soulfs_door::Namespace;
+use soulfs_door::{Change, Namespace};
 
 #[derive(Clone, Copy)]
 enum Effect {
@@ -249,20 +249,8 @@ fn scripts() -> Vec<Value> {
 }
 
 fn notes() -> Vec<Value> {
-    let ops = [
-        "put",
-        "append",
-        "edit",
-        "delete",
-        "move",
-        "replace_section",
-        "append_section",
-        "remove_section",
-        "set_key",
-        "remove_key",
-    ];
     let change = object(&[
-        ("op!", json!({ "type": "string", "enum": ops })),
+        ("op!", json!({ "type": "string", "enum": Change::OPS })),
         ("id!", about("string", "soul://VAULT/PATH.md")),
         ("text", about("string", "For put and append; a section's lines, without its heading; a key's value")),
         ("raw", about("boolean", "For append: start no new line")),

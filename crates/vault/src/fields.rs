@@ -14,25 +14,29 @@ use crate::json::invalid;
 use crate::json::{self, Bytes, Strict};
 use crate::parts::{KeyValue, PartEdit};
 
-const OPS: [&str; 10] = [
-    "put",
-    "append",
-    "edit",
-    "delete",
-    "move",
-    "replace_section",
-    "append_section",
-    "remove_section",
-    "set_key",
-    "remove_key",
-];
+impl Change {
+    /// Each `op` that a change can have in JSON.
+    #[doc(hidden)]
+    pub const OPS: [&'static str; 10] = [
+        "put",
+        "append",
+        "edit",
+        "delete",
+        "move",
+        "replace_section",
+        "append_section",
+        "remove_section",
+        "set_key",
+        "remove_key",
+    ];
+}
 const SHAPE: &str = r#"a change looks like {"op": "put", "id": "soul://ada/a.md", "text": "..."}"#;
 
 /// One change to one note. A field that its `op` does not use is an error, and a null counts as left out.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 struct ChangeFields {
-    #[schemars(extend("enum" = OPS))]
+    #[schemars(extend("enum" = Change::OPS))]
     op: String,
     id: NoteId,
     /// A revision, `absent` (the default for put) or `any`.
@@ -124,7 +128,7 @@ impl ChangeFields {
                 Change::edit_part(id, PartEdit::SetKey { key, value: self.take_value()? })
             }
             "remove_key" => Change::remove_key(id, take(&mut self.key, "key")?),
-            op => return Err(json::unknown("op", op, &OPS)),
+            op => return Err(json::unknown("op", op, &Change::OPS)),
         };
         match (self.first_left(), &self.expect) {
             (Some(key), _) => Err(invalid(&format!("`{}` takes no `{key}`", self.op), "remove it, or use another op")),

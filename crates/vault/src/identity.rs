@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::json;
 use crate::remote::{Delivery, Message};
 use crate::soul::{DOCTRINE_NOTE, LoadRules, MEMORY_NOTE};
-use crate::storage::{Scope, Snapshot};
+use crate::storage::{Remote, Scope, Snapshot};
 use crate::vault::some_of;
 use crate::{NoteId, ProjectName, Revision, Vault, VaultName};
 
@@ -87,6 +87,7 @@ impl std::fmt::Display for Omission {
         let why = match self.cause {
             ErrorCode::NotText => "not text",
             ErrorCode::Denied => "left out: the policy denies it to you",
+            ErrorCode::BackendUnavailable => "this machine has no copy of it",
             _ => "missing",
         };
         write!(f, "{} ({why})", self.id)
@@ -132,6 +133,23 @@ impl Identity {
         let Self { harness, preset, project, .. } = self;
         let soul = Some(self.note.vault().clone());
         IdentityRequest { soul, harness: harness.clone(), preset: preset.clone(), project: project.clone() }
+    }
+
+    /// Makes it what would have loaded with no project.
+    #[doc(hidden)]
+    pub fn leave_project(&mut self) {
+        let Some(project) = self.project.take() else { return };
+        let folder = self.note.vault().url(&project.folder());
+        self.documents.retain(|document| !document.id.to_string().starts_with(&folder));
+        self.patterns.retain(|pattern| !pattern.starts_with(&folder));
+        self.omissions.retain(|omission| !omission.id.starts_with(&folder));
+        self.held.retain(|id| !id.starts_with(&folder));
+    }
+
+    /// Names the memory of `project` among the omissions, since there is no copy of it while the store is out of reach.
+    fn lack_memory_of(&mut self, project: &ProjectName) {
+        let id = self.note.vault().url(&format!("{}{MEMORY_NOTE}", project.folder()));
+        self.omissions.push(Omission { id, cause: ErrorCode::BackendUnavailable });
     }
 
     /// Takes out the notes whose ids are denied, and names them among the omissions.
@@ -229,7 +247,7 @@ impl Vault {
         list_vaults: impl Fn(&dyn Snapshot) -> Result<Vec<VaultName>>,
     ) -> Result<Identity> {
         if let Some(remote) = self.remote() {
-            return remote.send_noting_age(request).map(|(identity, offline_age)| Identity { offline_age, ..identity });
+            return load_from(&*remote, request);
         }
         let soul = self.find_soul(request.soul.as_ref())?;
         let vaults = [self.doctrine(), &soul];
@@ -402,6 +420,21 @@ impl Vault {
             offline_age: None,
             old_roots: None,
         }))
+    }
+}
+
+/// Away from its server, a soul still starts in a project for which there is no copy.
+fn load_from(remote: &(dyn Remote + 'static), request: &IdentityRequest) -> Result<Identity> {
+    let ask =
+        |request| remote.send_noting_age(request).map(|(identity, offline_age)| Identity { offline_age, ..identity });
+    let without_project = IdentityRequest { project: None, ..request.clone() };
+    match (ask(request), &request.project) {
+        (Err(error), Some(project)) if error.code() == ErrorCode::BackendUnavailable => {
+            let mut identity = ask(&without_project).ok().filter(|copy| copy.offline_age.is_some()).ok_or(error)?;
+            identity.lack_memory_of(project);
+            Ok(identity)
+        }
+        (loaded, _) => loaded,
     }
 }
 

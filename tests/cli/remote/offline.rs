@@ -34,7 +34,7 @@ fn a_start_hook_gets_a_marked_card_within_two_seconds_and_a_write_fails_by_name(
     for (signal, write_fails) in [(Signal::KILL, "backend_unavailable"), (Signal::STOP, "outcome_unknown")] {
         let (_home, mut server, client) = pair();
         assert!(!start_hook(&client).to_string().contains("offline"));
-        let digest = client.line("card --harness claude-code --json").json()["digest"].clone();
+        let digest = client.line("card --harness claude-code --project . --json").json()["digest"].clone();
         server.signal(signal);
         if signal == Signal::KILL {
             server.process.wait().unwrap();
@@ -47,6 +47,20 @@ fn a_start_hook_gets_a_marked_card_within_two_seconds_and_a_write_fails_by_name(
         assert!(reply["systemMessage"].as_str().unwrap().contains("offline"), "{reply}");
         client.feed(&["append", "soul://ada/MEMORY.md"], "x").fails(write_fails);
     }
+}
+
+#[test]
+fn a_soul_starts_offline_in_a_project_that_it_has_never_seen_and_says_what_it_lacks() {
+    let (_home, server, client) = pair();
+    client.line("remember Kelp").ok();
+    assert!(start_hook(&client).to_string().contains("Kelp"));
+    drop(server);
+    let bundle = client.line("bundle --soul ada --harness claude-code --project github.com+acme+blog").ok();
+    assert!(
+        bundle.contains("+blog/MEMORY.md (this machine has no copy of it)") && !bundle.contains("Kelp"),
+        "{bundle}"
+    );
+    assert!(bundle.contains("Tidewatch") && !bundle.contains("projects/local"), "{bundle}");
 }
 
 #[test]

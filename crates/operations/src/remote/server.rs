@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use soulfs_vault::messages::{Delivery, Message};
 use soulfs_vault::storage::Remote;
-use soulfs_vault::{Capabilities, Capability, IdentityRequest, NoteId, Warnings};
+use soulfs_vault::{Capabilities, Capability, Identity, IdentityRequest, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result, locked};
 
 use super::cache::{Cache, CachedAnswer};
@@ -192,15 +192,18 @@ impl Remote for Server {
 }
 
 /// Keeps an identity also under its soul's full name. A card's command names the soul so, and must work offline too.
+///
+/// One with a project is also kept without it, for a start in a project that this machine has not yet seen online.
 fn keep_under_full_name(cache: &Cache, asked_as: &str, answer: &Value) {
     let is_identity = asked_as.starts_with(IdentityRequest::ROUTE);
-    let Some(note) = NoteId::deserialize(&answer["note"]).ok().filter(|_| is_identity) else { return };
-    let fields = json!({
-        "soul": note.vault(), "harness": answer["harness"], "preset": answer["preset"], "project": answer["project"],
-    });
-    let in_full = target(IdentityRequest::ROUTE, &fields);
+    let Some(mut identity) = is_identity.then(|| Identity::deserialize(answer).ok()).flatten() else { return };
+    let in_full = target_of(&identity.request());
     if in_full != asked_as {
         cache.keep(&in_full, answer);
+    }
+    if identity.project.is_some() {
+        identity.leave_project();
+        cache.keep(&target_of(&identity.request()), &json!(identity));
     }
 }
 

@@ -24,9 +24,9 @@ fn a_short_or_routine_prompt_brings_nothing_even_where_a_note_has_its_words() {
 
 #[test]
 fn notes_that_are_left_out_take_no_place() {
-    let mut all = vec![("projects/a+b/MEMORY.md".to_owned(), format!("{KELP} Ask the harbour office first."))];
+    let mut all = vec![("projects/local+a+b/MEMORY.md".to_owned(), format!("{KELP} Ask the harbour office first."))];
     for number in 0..120 {
-        for folder in ["projects/c+d", "loaded", "hidden"] {
+        for folder in ["projects/local+c+d", "loaded", "hidden"] {
             all.push((format!("{folder}/{number}.md"), format!("Kelp permit {folder} {number}")));
         }
     }
@@ -43,7 +43,7 @@ fn notes_that_are_left_out_take_no_place() {
             Index::new(notes.index_dir()).recall(&notes.vault, &query, &|id| !id.path().starts_with("hidden"));
         Vec::from_iter(recalled.unwrap().passages.iter().map(|passage| passage.id.path().to_owned()))
     };
-    assert_eq!(recall(Some("a+b")), ["projects/a+b/MEMORY.md"]);
+    assert_eq!(recall(Some("local+a+b")), ["projects/local+a+b/MEMORY.md"]);
     assert_eq!(recall(None), NONE);
 }
 

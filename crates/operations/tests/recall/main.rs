@@ -2,5 +2,4 @@
 
 mod choosing;
 mod freshness;
-mod quality;
 mod support;

@@ -6,14 +6,13 @@
 use crate::support::Notes;
 
 const TUNING_VAULTS: [(&str, &str); 5] = [
-    ("shop", include_str!("../../../operations/tests/recall/shop.txt")),
+    ("shop", include_str!("tuning/shop.txt")),
     ("mixed", include_str!("tuning/mixed.txt")),
     ("diary", include_str!("../../../../tests/cli/search/diary.txt")),
     ("chats", include_str!("../../../../tests/cli/search/chats.txt")),
     ("turns", include_str!("../../../../tests/cli/search/turns.txt")),
 ];
-const TUNING_UNRELATED: [&str; 2] =
-    [include_str!("../../../operations/tests/recall/unrelated.txt"), include_str!("tuning/unrelated.txt")];
+const TUNING_UNRELATED: [&str; 2] = [include_str!("tuning/requests.txt"), include_str!("tuning/unrelated.txt")];
 const HELD_OUT_VAULTS: [(&str, &str); 2] =
     [("sessions", include_str!("held-out/sessions.txt")), ("fleet", include_str!("held-out/fleet.txt"))];
 const HELD_OUT_UNRELATED: [&str; 1] = [include_str!("held-out/unrelated.txt")];
