@@ -5,6 +5,7 @@
 mod args;
 mod caller;
 mod commands;
+mod confirm;
 mod context;
 mod gate_rows;
 mod input;

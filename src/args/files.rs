@@ -20,6 +20,9 @@ pub(crate) struct MountArgs {
     /// From `run --store`.
     #[arg(skip)]
     pub(crate) store_vault: Option<VaultName>,
+    /// Whether the owner, and no agent, runs a script on these.
+    #[arg(skip)]
+    pub(crate) is_owners: bool,
 }
 
 #[derive(Args)]

@@ -24,12 +24,13 @@ pub(crate) mod serve;
 mod shared;
 pub(crate) mod store;
 pub(crate) mod transfer;
+pub(crate) mod upkeep;
 
 pub(crate) use self::shared::{IdentityArgs, WriteArgs};
 
 /// One door between AI agents and their files: a versioned identity and memory, kept as Markdown
 #[derive(Parser)]
-#[command(name = "soulfs", version, after_help = example!("soulfs init ada --from ~/notes/ada", "soulfs card"))]
+#[command(name = "soulfs", version, after_help = example!("soulfs setup", "soulfs card"))]
 pub(crate) struct Cli {
     #[command(flatten)]
     pub(crate) global: Global,
@@ -75,11 +76,14 @@ pub(crate) struct Global {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
+    /// Start here: give the harnesses that you use one soul, with the instructions and memories that they have
+    #[command(after_help = example!("soulfs setup", "soulfs setup ada --yes"))]
+    Setup(harness::SetupArgs),
     /// Make a soul, and the home if need be, and print its card
     #[command(after_help = example!("soulfs init ada --from ~/notes/ada"))]
     Init(transfer::InitArgs),
-    /// Copy a folder's notes into a vault, making the vault if need be
-    #[command(after_help = example!("soulfs import ~/notes/recipes recipes"))]
+    /// Copy a folder's notes, or one file, into a vault, making the vault if need be
+    #[command(after_help = example!("soulfs import ~/notes/recipes recipes", "soulfs import style.md soul://ada/core/"))]
     Import(transfer::ImportArgs),
     /// Copy a vault's notes into a folder, byte for byte
     #[command(after_help = example!("soulfs export ada ~/backup/ada"))]
@@ -92,6 +96,12 @@ pub(crate) enum Command {
         #[arg(long)]
         force: bool,
     },
+    /// Rename, remove, restore or purge a soul or a vault
+    #[command(subcommand, after_help = example!("soulfs vault rename adda ada"))]
+    Vault(upkeep::VaultCommand),
+    /// Erase a text, or a note, from the notes, their history and all else that soulfs keeps
+    #[command(after_help = example!("soulfs redact < key.txt", "soulfs redact soul://ada/passwords.md --dry-run"))]
+    Redact(upkeep::RedactArgs),
     #[command(flatten)]
     Memory(memory::MemoryCommand),
     /// Show which project this is, or choose its soul, its preset and whether prompts recall notes

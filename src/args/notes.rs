@@ -93,7 +93,7 @@ pub(crate) enum NoteCommand {
         #[command(flatten)]
         edit: EditArgs,
     },
-    /// Move a note within its vault; its history follows
+    /// Move a note; within its vault, its history follows
     #[command(after_help = example!("soulfs mv soul://ada/plan.md soul://ada/archive/plan.md --update-links"))]
     Mv {
         #[command(flatten)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct WriteArgs {
     /// Makes a retry apply once [default: a new random id]
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]

@@ -19,6 +19,9 @@ pub(crate) struct InitArgs {
     /// Also replace notes that were changed or deleted in the vault since the last import
     #[arg(long, requires = "from")]
     pub(crate) force: bool,
+    /// Also copy what git ignores
+    #[arg(long, requires = "from")]
+    pub(crate) no_ignore: bool,
     /// Make it a guest, at soul://guest-souls/SOUL
     #[arg(long)]
     pub(crate) guest: bool,
@@ -34,9 +37,11 @@ pub(crate) struct InitArgs {
 
 #[derive(Args)]
 pub(crate) struct ImportArgs {
-    /// The folder of notes; it is never changed
+    /// The folder of notes, or one file; it is never changed
+    #[arg(value_name = "DIR|FILE")]
     pub(crate) dir: PathBuf,
-    /// The vault's bare name
+    /// The vault's bare name, or a place in it: a folder, or for one file also a note's id
+    #[arg(value_name = "VAULT|soul://VAULT/PLACE")]
     pub(crate) vault: String,
     /// Also copy images and other files, unversioned and invisible to agents
     #[arg(long)]
@@ -44,6 +49,9 @@ pub(crate) struct ImportArgs {
     /// Also replace notes that were changed or deleted in the vault since the last import
     #[arg(long)]
     pub(crate) force: bool,
+    /// Also copy what git ignores
+    #[arg(long)]
+    pub(crate) no_ignore: bool,
     #[command(flatten)]
     pub(crate) write: WriteArgs,
 }

@@ -10,7 +10,7 @@ use crate::args::files::{McpArgs, MountArgs};
 use crate::context::Context;
 
 /// Splits off `:ro`.
-fn with_mode(spec: &str) -> (&str, bool) {
+pub(super) fn with_mode(spec: &str) -> (&str, bool) {
     spec.strip_suffix(":ro").map_or((spec, false), |name| (name, true))
 }
 
@@ -43,7 +43,7 @@ pub(super) fn namespace(context: &Context, args: MountArgs) -> Result<Namespace>
     for (vault, read_only) in args.vaults.iter().map(|spec| with_mode(spec)) {
         mounts.vaults.push(MountSpec::new(vault.parse()?, read_only));
     }
-    mounts.store_vault = args.store_vault;
+    (mounts.store_vault, mounts.allow_secrets) = (args.store_vault, args.is_owners);
     let gate = context.gate_options(args.soul)?;
     (mounts.soul, mounts.guarded, mounts.read_only) = (gate.soul, gate.guarded, args.read_only);
     // Folders can be served with no home at all.

@@ -1,8 +1,9 @@
 //! `bundle` and `card`.
 
 use serde_json::{Value, json};
-use soulfs_door::memory::{ProjectChoices, bring_notes_along};
-use soulfs_door::{Bundle, Card, Door, IdentityRequest, Result};
+use soulfs_door::memory::{Briefing, ProjectChoices, bring_notes_along, leave_out_repeats};
+use soulfs_door::operations::Caller;
+use soulfs_door::{Bundle, Card, Door, Identity, IdentityRequest, Result};
 
 use super::project::named_project;
 use crate::args::IdentityArgs;
@@ -12,11 +13,22 @@ pub(super) fn bundle(context: &Context, args: IdentityArgs, digest: Option<Strin
     let (request, door) = request_in_project(context, args)?;
     let bundle = match digest {
         Some(digest) => with_digest(context, &door, request, &digest)?,
-        None => door.bundle_of(&door.open_for(context.caller_or_any_agent(None)?).run(request)?)?,
+        None => door.bundle_of(&load(context, &door, context.caller_or_any_agent(None)?, request)?)?,
     };
     let (text, digest, documents) = (&bundle.text, &bundle.digest, bundle.documents);
     let as_json = || json!({ "text": text, "digest": digest, "documents": documents, "bytes": text.len() });
     context.out.result(as_json, || text.clone())
+}
+
+/// The identity as its harness gets it here: without the texts that this loads by itself.
+fn load(context: &Context, door: &Door, caller: Caller<'_>, request: IdentityRequest) -> Result<Identity> {
+    let mut identity = door.open_for(caller).run(request)?;
+    if identity.harness.is_some() {
+        let briefing = context.agent()?.and_then(|agent| Briefing::of(door.home(), &agent.actor()));
+        let folder = briefing.map(|briefing| briefing.folder).or_else(|| std::env::current_dir().ok());
+        leave_out_repeats(&mut identity, &folder.unwrap_or_else(|| "/".into()));
+    }
+    Ok(identity)
 }
 
 /// With `--project`, what the owner has chosen for that project stands in for the options that are left out.
@@ -39,17 +51,17 @@ fn request_in_project(context: &Context, mut args: IdentityArgs) -> Result<(Iden
 /// Any agent can give any `--harness`, but only one that was handed a harness's card knows its digest.
 fn with_digest(context: &Context, door: &Door, request: IdentityRequest, digest: &str) -> Result<Bundle> {
     if let Some(harness) = &request.harness {
-        let as_handed = door.open_for(context.agent_of(harness, None)?).run(request.clone())?;
+        let as_handed = load(context, door, context.agent_of(harness, None)?, request.clone())?;
         if let Ok(bundle) = door.bundle_of_with_digest(&as_handed, digest) {
             return Ok(bundle);
         }
     }
-    door.bundle_of_with_digest(&door.open_for(context.caller_or_any_agent(None)?).run(request)?, digest)
+    door.bundle_of_with_digest(&load(context, door, context.caller_or_any_agent(None)?, request)?, digest)
 }
 
 pub(super) fn card(context: &Context, args: IdentityArgs) -> Result<()> {
     let (request, door) = request_in_project(context, args)?;
-    let card = door.card_of(&door.open_for(context.caller_or_any_agent(None)?).run(request)?)?;
+    let card = door.card_of(&load(context, &door, context.caller_or_any_agent(None)?, request)?)?;
     context.out.result(|| card_json(&card), || card.text.clone())
 }
 

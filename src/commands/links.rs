@@ -73,9 +73,15 @@ pub(super) fn mv(context: &Context, args: ChangeArgs, to: &str, update_links: bo
         Ok(caller) => (caller, Ok(())),
         Err(error) => (context.caller()?, Err(error)),
     };
-    let (notes, moves) = (door.open_for(caller), vec![Change::rename(id, to.parse()?).expecting(expect)]);
-    let move_plainly = || notes.run(WriteBatch { body: BatchBody::new(&request, moves.clone()) });
-    let (receipt, links) = notes.mv(&request, &moves, update_links, move_plainly)?;
+    let (notes, to): (_, NoteId) = (door.open_for(caller), to.parse()?);
+    let is_across = id.vault() != to.vault();
+    let (receipt, links) = if is_across {
+        notes.mv_across(&request, (&id, expect), &to, update_links).map(|(receipt, links)| (receipt, Ok(links)))?
+    } else {
+        let moves = vec![Change::rename(id, to).expecting(expect)];
+        let move_plainly = || notes.run(WriteBatch { body: BatchBody::new(&request, moves.clone()) });
+        notes.mv(&request, &moves, update_links, move_plainly)?
+    };
     // The links of a replayed move are no longer those that it found.
     let links = if receipt.replayed { Ok(Shown::default()) } else { links };
     let links = may_list.and(links).inspect_err(|error| warn(&format!("links were not checked: {}", error.message())));
@@ -90,10 +96,11 @@ pub(super) fn mv(context: &Context, args: ChangeArgs, to: &str, update_links: bo
             text += &format!("updated {}\n", counted(links.updated.len(), "link"));
         }
         if !links.dangling.is_empty() {
-            let why = if update_links {
-                "in other vaults, or in notes that are not text"
-            } else {
-                "(--update-links rewrites those in this vault)"
+            let why = match (update_links, is_across) {
+                (true, true) => "in notes that could not be rewritten",
+                (true, false) => "in other vaults, or in notes that are not text",
+                (false, true) => "(--update-links turns them into ids)",
+                (false, false) => "(--update-links rewrites those in this vault)",
             };
             let title = format!("left {} dangling {why}", counted(links.dangling.len(), "link"));
             text += &section(&title, &links.dangling, with_source);

@@ -4,6 +4,7 @@ mod care;
 mod changes;
 mod check;
 mod completions;
+mod connecting;
 mod console;
 mod edit;
 mod exec;
@@ -20,12 +21,15 @@ mod notes;
 mod policy;
 mod project;
 mod receipt;
+mod redact;
 mod reverting;
 mod scripts;
 mod search;
 mod serve;
+mod setup;
 mod store;
 mod transfer;
+mod vaults;
 
 use soulfs_door::Result;
 
@@ -35,6 +39,9 @@ use crate::context::Context;
 
 pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
     match command {
+        Command::Setup(args) => setup::run(context, args),
+        Command::Vault(command) => vaults::run(context, command),
+        Command::Redact(args) => redact::run(context, args),
         Command::Init(args) => transfer::init(context, args),
         Command::Import(args) => transfer::import(context, args),
         Command::Export { vault, dir, force } => transfer::export(context, &vault, &dir, force),

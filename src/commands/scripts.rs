@@ -87,7 +87,7 @@ fn execute(context: &Context, job: Job<'_>, args: ScriptArgs) -> Result<()> {
     let (request, message) = (args.write.request_id.as_deref().zip(home.as_deref()), args.write.message.as_deref());
     let (ending, mut output) =
         (Ending { dry_run: args.dry_run, request, message, author: Some(&author) }, Output::default());
-    let namespace = files::namespace(context, args.mounts)?;
+    let namespace = files::namespace(context, MountArgs { is_owners: context.agent()?.is_none(), ..args.mounts })?;
     let tool = if matches!(job.language, Language::Lua) { "run_lua" } else { "bash" };
     // A preview must not use up the approval that was given for the real run.
     let input = format!("{} {}", scripts::fingerprint(&namespace, &job), args.dry_run);

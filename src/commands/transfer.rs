@@ -7,8 +7,10 @@ use std::path::Path;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde_json::{Value, json};
 use soulfs_door::{
-    Door, IdentityRequest, ImportOptions, ImportReport, ImportSource, Remark, Request, Result, StoreChoice, VaultName,
+    Door, Error, ErrorCode, IdentityRequest, ImportOptions, ImportReport, ImportSource, Remark, Request, Result,
+    ScanOptions, StoreChoice, VaultName,
 };
+use soulfs_harness::Harness;
 
 use crate::args::transfer::{ImportArgs, InitArgs};
 use crate::context::{Context, store_kind};
@@ -26,7 +28,7 @@ pub(super) fn init(context: &Context, args: InitArgs) -> Result<()> {
         parsed => parsed?,
     };
     let (home, request) = (context.home()?, context.request(args.write)?);
-    let source = args.from.as_deref().map(|dir| ImportSource::scan(dir, &soul, &home)).transpose()?;
+    let source = args.from.as_deref().map(|dir| scan(dir, (&soul, ""), &home, args.no_ignore)).transpose()?;
     let mut choice = StoreChoice::default();
     (choice.kind, choice.dir) = (args.store.as_deref().map(store_kind).transpose()?, args.store_dir);
     Door::check_before_create(&home, &choice, Some(&soul), source.as_ref())?;
@@ -55,7 +57,7 @@ pub(super) fn init(context: &Context, args: InitArgs) -> Result<()> {
         fields
     };
     context.out.result(as_json, || card.text.clone())?;
-    let [first, others @ ..] = soulfs_harness::Harness::ALL;
+    let [first, others @ ..] = Harness::ALL;
     output::tell(&format!(
         "\nNext: run `soulfs connect {first} --soul {soul}` (or {}). Any other agent can run \
          `soulfs card --soul {soul}` when a conversation starts.",
@@ -65,8 +67,12 @@ pub(super) fn init(context: &Context, args: InitArgs) -> Result<()> {
 }
 
 pub(super) fn import(context: &Context, args: ImportArgs) -> Result<()> {
-    let (vault, home, request) = (args.vault.parse()?, context.home()?, context.request(args.write)?);
-    let source = ImportSource::scan(&args.dir, &vault, &home)?;
+    let (home, request) = (context.home()?, context.request(args.write)?);
+    let (vault, place) = match args.vault.starts_with("soul:") {
+        true => VaultName::split_url(&args.vault)?,
+        false => (args.vault.parse()?, ""),
+    };
+    let source = scan(&args.dir, (&vault, place), &home, args.no_ignore)?;
     Door::check_before_create(&home, &StoreChoice::default(), None, Some(&source))?;
     let door = Door::create(&home, &StoreChoice::default(), &context.door_options())?;
     let report = copy_in(&door, &request, &source, args.force, args.attachments)?;
@@ -78,6 +84,23 @@ pub(super) fn export(context: &Context, vault: &str, dir: &Path, force: bool) ->
     let notes = context.door()?.export(&vault, dir, force)?;
     let as_text = || format!("Exported {} to {}.", counted(notes, "note"), dir.display());
     context.out.result(|| json!({ "vault": vault.as_str(), "dir": dir.to_string_lossy(), "notes": notes }), as_text)
+}
+
+fn scan(path: &Path, (vault, place): (&VaultName, &str), home: &Path, take_ignored: bool) -> Result<ImportSource> {
+    let is_its_folder = |harness: &&Harness| {
+        harness.settings_folder().is_some_and(|it| it.canonicalize().ok() == path.canonicalize().ok())
+    };
+    if let Some(harness) = Harness::ALL.into_iter().find(is_its_folder) {
+        let message = format!(
+            "{} holds {harness}'s plugins and caches, and its memories would not load from there",
+            path.display()
+        );
+        let hint = "run `soulfs setup`, which takes in its instructions and each project's memory; or import a folder within it";
+        return Err(Error::new(ErrorCode::InvalidPath, message, hint));
+    }
+    let mut options = ScanOptions::default();
+    (options.place, options.take_ignored) = (place.to_owned(), take_ignored);
+    ImportSource::scan_with(path, vault, home, &options)
 }
 
 fn copy_in(
@@ -124,6 +147,9 @@ fn tell_remarks(report: &ImportReport) {
     if !report.attachments_skipped.is_empty() {
         output::tell("Pass --attachments to copy attachments too.");
     }
+    if report.skipped.iter().any(|remark| remark.reason.starts_with("ignored by git")) {
+        output::tell("Pass --no-ignore to copy what git ignores too.");
+    }
     report.flawed.iter().for_each(|remark| tell("warning: imported", remark));
     for id in &report.gone {
         output::tell(&format!("left {id}: no longer in the folder; `soulfs rm` deletes it"));
@@ -139,6 +165,14 @@ fn summary(report: &ImportReport, vault: &VaultName) -> String {
         (report.unchanged, "unchanged"),
         (report.kept.len(), "kept as they are in the vault"),
         (report.skipped.len() + report.attachments_skipped.len(), "skipped"),
+        (
+            report.notes_skipped,
+            if report.notes_skipped == 1 {
+                "hidden or ignored note left out"
+            } else {
+                "hidden or ignored notes left out"
+            },
+        ),
         (report.gone.len(), "no longer in the folder"),
         (report.attachments, if report.attachments == 1 { "attachment copied" } else { "attachments copied" }),
     ];
@@ -159,7 +193,7 @@ fn report_json(report: &ImportReport, request: &Request) -> Value {
         "request_id": request.id(), "seq": report.seq, "replayed": false, "changes": report.changes,
         "batch_id": report.batch_id,
         "unchanged": report.unchanged, "kept": remarks(&report.kept), "renamed": renamed, "skipped": skipped,
-        "flawed": remarks(&report.flawed), "attachments": report.attachments,
+        "flawed": remarks(&report.flawed), "attachments": report.attachments, "notes_skipped": report.notes_skipped,
         "gone": report.gone.iter().map(ToString::to_string).collect::<Vec<_>>(),
     })
 }

@@ -12,8 +12,13 @@ use crate::support::{ADA, Ran, Scratch};
 const VARIABLE: &str = "SOULFS_TEST_STORE";
 
 /// The tests that touch notes.
-const TESTS: [&str; 9] = [
+const TESTS: [&str; 14] = [
     "mcp::",
+    "vaults::",
+    "links::dialects::",
+    "harness::secrets::",
+    "harness::setup::",
+    "start_files::",
     "harness::memory::",
     "parts::",
     "harness::denied_notes::",
@@ -27,7 +32,7 @@ const TESTS: [&str; 9] = [
 const WITHOUT_NOTES: [&str; 3] =
     ["mcp::roots::", "the_server_outlives_any_script", "a_pipe_a_link_loop_and_a_huge_file"];
 /// Those whose scripts change several notes at once, which a folder store refuses.
-const NEED_BATCHES: [&str; 1] = ["a_script_waits_for_one_approval_and_is_then_applied_once"];
+const NEED_BATCHES: [&str; 2] = ["a_script_waits_for_one_approval_and_is_then_applied_once", "dialects::a_move"];
 
 /// `delta`, `folder`, `postgres` or `remote`.
 pub(crate) fn store_under_test() -> String {

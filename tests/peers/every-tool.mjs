@@ -36,6 +36,10 @@ const calls = [
   ["write_notes", { changes: [{ op: "put", id, text: "x" }], message: "why" }, /soul:\/\/ada\/new.md/],
   ["search_notes", { query: "what is new?" }, /soul:\/\/ada\/new.md lines 1-1/],
   ["note_history", { id }, /peer:.* why/],
+  ["remember", { text: "Kelp is green.", scope: "global" }, /Kelp is green/],
+  ["forget", { text: "Kelp" }, /Kelp is green/],
+  ["list_changes", {}, /a\.png/],
+  ["undo_changes", { dry_run: true }, /a\.png|othing/],
   ["load_identity", {}, /soul:\/\/ada\/MEMORY.md/],
 ];
 

@@ -101,6 +101,12 @@ impl Journal {
         Ok(self.db.execute_batch("BEGIN")?)
     }
 
+    /// Commits, writes the database anew so that it keeps no bytes of what is gone, and goes on in a new transaction.
+    pub(crate) fn scrub(&self) -> Fallible<()> {
+        self.db.execute_batch("COMMIT; VACUUM; BEGIN")?;
+        self.commit_durably()
+    }
+
     /// Removes its files. The WAL goes first, so that it is never applied to another database.
     pub(crate) fn remove(&self) {
         for name in [WAL, FILE] {

@@ -5,8 +5,10 @@ use std::ops::Deref;
 use std::path::Path;
 
 use soulfs_home::{DoorOptions, Home, StoreAddress, StoreChoice};
+use soulfs_memory::own_files_holding;
+use soulfs_operations::{AlterationBody, Altered, Caller, Keeper, Layer, RedactBody, Redaction};
 use soulfs_upkeep::{Diagnosis, ImportOptions, ImportReport, ImportSource, MigrateOptions, Migration, Probed};
-use soulfs_vault::{Request, VaultName};
+use soulfs_vault::{Erasure, Request, VaultName};
 use soulfs_vfs::Result;
 
 /// An open home. Its notes are in [`vault`](Home::vault).
@@ -20,7 +22,31 @@ impl Deref for Door {
     }
 }
 
+impl Keeper for Door {
+    fn redact(&self, request: &Request, body: &RedactBody) -> Result<Redaction> {
+        let erasure = body.text.as_deref().map(Erasure::of_text).transpose()?;
+        let mut redaction = soulfs_upkeep::redact(self, request, body)?;
+        for file in
+            erasure.iter().map(|erasure| own_files_holding(self.dir(), erasure)).collect::<Result<Vec<_>>>()?.concat()
+        {
+            let why = "a harness's own file; change it, or its next edit will bring the text back";
+            redaction.unreached.push(format!("{}: {why}", file.display()));
+        }
+        Ok(redaction)
+    }
+
+    fn alter_vault(&self, request: &Request, body: &AlterationBody) -> Result<Altered> {
+        soulfs_upkeep::alter_vault(self, request, body)
+    }
+}
+
 impl Door {
+    /// The notes and the home's upkeep, as far as `caller` may have them.
+    #[doc(hidden)]
+    pub fn open_for<'a>(&'a self, caller: Caller<'a>) -> Layer<'a> {
+        self.0.open_for(caller).kept_by(self)
+    }
+
     /// Opens an existing home. This reads the record and nothing else.
     pub fn open(home: &Path, options: &DoorOptions) -> Result<Self> {
         Home::open(home, options).map(Self)
@@ -105,7 +131,7 @@ impl Door {
         soulfs_upkeep::check_permissions(home)
     }
 
-    /// The quick part of [`doctor`](Self::doctor)(Self::doctor): which souls do not load, which listed notes they lack, and which
+    /// The quick part of [`doctor`](Self::doctor): which souls do not load, which listed notes they lack, and which
     /// hand-made files no soul can get.
     pub fn check_identities(&self) -> Result<Diagnosis> {
         soulfs_upkeep::check_identities(self)

@@ -51,7 +51,7 @@ pub use soulfs_search::{SearchHit, SearchPassage, SearchQuery};
 #[doc(hidden)]
 pub use soulfs_stores::disk::{allow_open_files, sync};
 pub use soulfs_upkeep::{
-    Diagnosis, ImportOptions, ImportReport, ImportSource, MigrateOptions, Migration, Probed, Remark,
+    Diagnosis, ImportOptions, ImportReport, ImportSource, MigrateOptions, Migration, Probed, Remark, ScanOptions,
 };
 pub use soulfs_vault::{
     Accepted, BatchId, Capabilities, Capability, Change, Confirmation, Document, Event, Events, Expect, Held, HeldKind,
@@ -59,7 +59,7 @@ pub use soulfs_vault::{
     Receipt, Request, Reversal, Revision, RevisionPrefix, UndoTarget, Vault, VaultBackend, VaultName, Warnings, limits,
 };
 #[doc(hidden)]
-pub use soulfs_vault::{Outline, Sides, diff, json, offline_notice};
+pub use soulfs_vault::{MARKER, Outline, Sides, diff, json, offline_notice};
 /// The virtual filesystem.
 pub use soulfs_vfs as vfs;
 pub use soulfs_vfs::{Detail, Error, ErrorCode, LineRange, Result, decode_text};

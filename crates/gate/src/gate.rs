@@ -111,9 +111,9 @@ impl Gate {
         inquiry.findings.iter().all(|finding| finding.verdict < Verdict::Ask)
     }
 
-    /// Whether the note or the vault `id` is neither the agent's own soul's nor the doctrine's.
-    pub fn is_of_another_soul(&self, id: &str) -> bool {
-        self.resolver.is_of_another_soul(id)
+    /// Whether the note or the vault `id` is not among those that an agent of `harness` has.
+    pub fn is_of_another_soul(&self, id: &str, harness: &str) -> bool {
+        self.resolver.is_of_another_soul(id, harness)
     }
 
     /// The strictest rule about this tool of this harness changing the note `id`. The default is no such rule.

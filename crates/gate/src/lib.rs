@@ -40,7 +40,7 @@ pub use effects::{EffectKind, Effects, FileEffect, Objection};
 pub use files::FilePolicy;
 pub use gate::Gate;
 pub use listing::ListedRule;
-pub use place::{Project, SecondPaths, follow_links, is_folder_operand};
+pub use place::{PROJECT_POLICY, Project, SecondPaths, follow_links, is_folder_operand};
 pub use policy::{Confine, POLICY_TEMPLATE, PolicyFile, PolicyImport, USER_POLICY};
 pub use preview::{ChangeKind, Preview, ShownChange, Staged};
 pub use query::Query;
@@ -51,5 +51,7 @@ pub use resolver::{
 pub use shell::OwnRows;
 pub use soulfs_harness::{Action, HARNESSES, Proposal};
 pub use soulfs_rules::Verdict;
-pub use state::{Approvals, CHANGES_FOLDER, Log, LogEntry, Question, Scope, Settings, Standing, mode_name, mode_named};
+pub use state::{
+    Approvals, CHANGES_FOLDER, GrantedVaults, Log, LogEntry, Question, Scope, Settings, Standing, mode_name, mode_named,
+};
 pub use surroundings::{NoteNames, Surroundings};

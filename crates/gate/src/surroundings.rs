@@ -7,6 +7,7 @@ use std::sync::Arc;
 use soulfs_vfs::Result;
 
 use crate::shell::OwnRows;
+use crate::state::GrantedVaults;
 
 /// What the gate must know of the home. Its folders are absolute.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +24,8 @@ pub struct Surroundings {
     pub doctrine: String,
     /// The soul that the agent is.
     pub soul: Option<String>,
+    /// The other vaults that it has in each harness.
+    pub granted_vaults: GrantedVaults,
     /// Whether mounts decide which vaults can be reached, so that no rule has to.
     pub mounts_confine: bool,
     /// Whether only the built-in rules hold.

@@ -17,6 +17,7 @@ use crate::config::file::ConfigChange;
 use crate::config::survey::{SettingsSurvey, ShellSurvey};
 use crate::confining::SandboxWriting;
 use crate::confining::Wrapped;
+use crate::own_context::OwnContext;
 use crate::payload::{EventNames, Payload, PayloadFields};
 use crate::sought::Sought;
 use crate::tools::ToolCall;
@@ -37,6 +38,7 @@ pub struct Harness {
     pub client: McpClient,
     pub(crate) config: Config,
     pub(crate) confining: Confining,
+    pub(crate) context: OwnContext,
 }
 
 /// A harness's built-in tools.

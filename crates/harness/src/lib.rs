@@ -17,6 +17,7 @@ mod description;
 mod explaining;
 mod foreign;
 mod harnesses;
+mod own_context;
 mod payload;
 mod plan;
 mod process;
@@ -36,6 +37,7 @@ pub use confining::{Glob, SandboxProfile, SandboxWriting, WRAPPERS_FOLDER, Wrapp
 pub use description::{Harness, Ruling};
 pub use explaining::explains;
 pub use harnesses::{HARNESSES, config_files, name_in_rules, permission_rules};
+pub use own_context::{MemoryFolder, MemoryOwner, OwnFile};
 pub use payload::{HookEvent, Payload};
 pub use plan::ConfigPlan;
 pub use sought::Sought;

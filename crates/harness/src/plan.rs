@@ -107,9 +107,10 @@ impl Harness {
                 found.extend(entry.find(&text).map_err(|error| error.about(path.display()))?);
             }
         }
-        // Only the hooks know the preset, and only the server whether it has the project's files.
+        // Only the hooks know the preset, and only the server whether it has the project's files and other vaults.
         let files = found.iter().any(|connection| connection.files);
-        Ok(found.into_iter().next().map(|first| Connection { files, ..first }))
+        let vaults = found.iter().flat_map(|connection| connection.vaults.clone()).collect();
+        Ok(found.into_iter().next().map(|first| Connection { files, vaults, ..first }))
     }
 
     /// The harnesses that are connected, or all of them while none is.

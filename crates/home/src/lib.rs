@@ -7,6 +7,7 @@
 
 mod address;
 mod attempt;
+pub mod copies;
 mod current;
 mod fence;
 pub mod files;

@@ -11,7 +11,7 @@ use soulfs_vault::{Capabilities, Revision, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::files::{create_private_dir, unusable};
-use crate::{paths, secrets};
+use crate::{copies, paths, secrets};
 
 /// A kind of store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -184,17 +184,19 @@ impl Location {
         self.open_with(home, warnings, true)
     }
 
-    /// [`open`](Self::open), where without `cache` a server's store answers from the server or not at all.
+    /// [`open`](Self::open), where without `cache` a server's store answers from the server or not at all, and the
+    /// home's copies of notes are left alone.
     pub fn open_with(&self, home: &Path, warnings: &Warnings, cache: bool) -> Result<Opened> {
+        let watch = || if cache { copies::watch(home) } else { Arc::new(|_| {}) };
         let (url, login) = (self.url.as_deref().unwrap_or_default(), || secrets::read(&self.login_file(home)));
         Ok(match self.kind {
             StoreKind::Delta => Opened::Delta(Arc::new(DeltaStore::open(&self.path(home), warnings.clone())?)),
             StoreKind::Folder => Opened::Folder(Arc::new(FolderStore::open(&self.path(home)))),
             StoreKind::Remote => {
                 let cache = cache.then(|| self.cache_dir(home));
-                Opened::Remote(Arc::new(RemoteStore::open(url, &login()?, cache, warnings.clone())?))
+                Opened::Remote(Arc::new(RemoteStore::open(url, &login()?, cache, warnings.clone())?.watched(watch())))
             }
-            StoreKind::Postgres => Opened::Postgres(Arc::new(PostgresStore::open(url, &login()?)?)),
+            StoreKind::Postgres => Opened::Postgres(Arc::new(PostgresStore::open_watched(url, &login()?, watch())?)),
         })
     }
 

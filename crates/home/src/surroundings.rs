@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use soulfs_gate::{Gate, NoteNames, OwnRows, Surroundings};
+use soulfs_gate::{Gate, GrantedVaults, NoteNames, OwnRows, Surroundings};
 use soulfs_vault::{VaultName, VaultOptions};
 use soulfs_vfs::{Error, Result};
 
@@ -48,6 +48,7 @@ pub fn surroundings(home: &Path, options: &GateOptions) -> Result<Surroundings> 
         |soul: &VaultName| VaultName::guest(soul.as_str()).ok().filter(|guest| !is_there(soul) && is_there(guest));
     Ok(Surroundings {
         soul: options.soul.as_ref().map(|soul| guest(soul).as_ref().unwrap_or(soul).to_string()),
+        granted_vaults: options.soul.as_ref().map(|_| GrantedVaults::read(home)).transpose()?.unwrap_or_default(),
         has_home: record.is_some(),
         stores: fence::store_folders(home, record.as_ref())?,
         note_names: record.is_some().then(|| Arc::new(StoredNames::of(home)) as Arc<dyn NoteNames>),

@@ -13,7 +13,8 @@ pub(crate) struct Conversation {
     home: PathBuf,
     /// The name on its writes. A payload without an id has none, and nothing is kept of it.
     actor: Option<String>,
-    folder: PathBuf,
+    /// Where it began.
+    pub(crate) folder: PathBuf,
     /// What it has been told so far.
     pub(crate) briefing: Option<Briefing>,
 }

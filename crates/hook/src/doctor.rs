@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use soulfs_door::changes::{HistorySettings, projects};
-use soulfs_door::gate::{PolicyFile, Project};
+use soulfs_door::gate::{GrantedVaults, PolicyFile, Project};
 use soulfs_door::memory::ProjectChoices;
 use soulfs_door::{Diagnosis, Door, DoorOptions, Error, ErrorCode, GateOptions, IdentityRequest, Result, open_gate};
 use soulfs_harness::{ConfigPlan, Connection, Harness, expanded};
@@ -46,7 +46,7 @@ pub fn check_connections(diagnosis: &mut Diagnosis) -> Vec<(&'static Harness, St
             Ok(Some(connection)) => {
                 check_policy(&expanded(&connection.home), diagnosis);
                 connected.push((harness, connection.soul.clone()));
-                problems(harness, &connection)
+                connection_problems(harness, &connection)
             }
             Err(error) => vec![error],
         };
@@ -58,7 +58,8 @@ pub fn check_connections(diagnosis: &mut Diagnosis) -> Vec<(&'static Harness, St
     connected
 }
 
-fn problems(harness: &Harness, to: &Connection) -> Vec<Error> {
+/// What is wrong with soulfs's own part of the connection `to`.
+pub fn connection_problems(harness: &Harness, to: &Connection) -> Vec<Error> {
     let again = format!("run `soulfs connect {harness}` again");
     let mut problems = Vec::new();
     if !expanded(&to.program).metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0) {
@@ -72,6 +73,10 @@ fn problems(harness: &Harness, to: &Connection) -> Vec<Error> {
         problems.push(Error::new(ErrorCode::NotFound, message, &again));
     }
     problems.extend(load_identity(harness, to).err().map(|error| error.about("its identity does not load")));
+    if GrantedVaults::read(&expanded(&to.home)).is_ok_and(|granted| granted.of(harness.name) != to.vaults) {
+        let message = "its settings and this machine's gate disagree on which other vaults it has";
+        problems.push(Error::new(ErrorCode::InvalidConfig, message, format!("{again}, with each --vault")));
+    }
     match ConfigPlan::new(harness, Some(to)) {
         Ok(plan) => problems.extend(plan.changes.iter().map(|change| {
             let message = format!("soulfs's entries in {} are missing or altered", change.path.display());

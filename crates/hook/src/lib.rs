@@ -21,7 +21,7 @@ mod recording;
 mod setup;
 mod start;
 
-pub use doctor::{check_connections, check_histories, check_policy, working_folders};
+pub use doctor::{check_connections, check_histories, check_policy, connection_problems, working_folders};
 pub use failure::{block, block_on_failure, refuse};
 pub use kernel::Kernel;
 pub use setup::{HookAnswer, Setup};

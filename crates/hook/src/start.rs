@@ -1,7 +1,9 @@
 //! The start of a conversation: the whole bundle if the harness would pass it on intact, and otherwise the card.
 //! One that resumes gets only what has changed.
 
-use soulfs_door::memory::{Briefing, ProjectChoices, Renaming, bring_notes_along};
+use soulfs_door::memory::{
+    Briefing, KnownProject, ProjectChoices, Renaming, bring_notes_along, catch_up, leave_out_repeats,
+};
 use soulfs_door::{
     Bundle, Card, Door, Error, GateOptions, Identity, IdentityRequest, Result, absolute, changes_between,
     offline_notice, open_gate,
@@ -73,11 +75,13 @@ fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
     let project = conversation.project()?;
     let renaming = project.as_ref().and_then(|project| bring_notes_along(&door, project).transpose());
     let request = conversation.request(setup.identity.clone()?, project.as_ref())?;
-    let identity = load_for(harness, payload, &door, &request, setup.gate.clone()?)?;
+    let mut for_person = if payload.is_of_subagent() { Vec::new() } else { take_in_changes(&door, project.as_ref()) };
+    let mut identity = load_for(harness, payload, &door, &request, setup.gate.clone()?)?;
+    let loaded_by_harness = leave_out_repeats(&mut identity, &conversation.folder);
     let card = door.card_of(&identity)?;
     let mut briefing = conversation.briefed_on(&identity, &card.digest);
+    briefing.loaded.extend(loaded_by_harness);
 
-    let mut for_person = Vec::new();
     let earlier = earlier.filter(|_| !payload.is_fresh_start());
     let update = earlier.as_ref().and_then(|earlier| update(harness, payload, &door, &identity, earlier));
     let for_model = match (update, &earlier) {
@@ -108,6 +112,18 @@ fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
     let told = |error: Error| format!("soulfs {}; {}", error.message(), error.hint());
     for_person.extend(renaming.map(|renaming| renaming.map_or_else(told, |renaming| renaming.to_string())));
     Ok(Opening { for_model, for_person })
+}
+
+/// Takes in what has changed in the harnesses' own files, and gives what the person should know of that.
+fn take_in_changes(door: &Door, project: Option<&KnownProject>) -> Vec<String> {
+    match catch_up(door, project) {
+        Ok(intake) => intake.notices.iter().map(|notice| format!("soulfs: {notice}")).collect(),
+        Err(error) => vec![format!(
+            "soulfs could not take in a harness's changed instructions: {}; {}",
+            error.message(),
+            error.hint()
+        )],
+    }
 }
 
 /// The identity, without the notes that the policy denies to this harness in this project.

@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use crate::markdown::{self, ParsedMarkdown};
 use crate::text::body_start;
-use crate::{ID_SCHEME, LinkKind, html};
+use crate::{Dialect, ID_SCHEME, LinkKind, html};
 
 /// Longer than any id with a heading and a label. It bounds the work on text that is full of brackets.
 const LINK_BYTES: usize = 4096;
@@ -46,7 +46,7 @@ pub(crate) enum Surround {
 }
 
 /// The links of `text`, in order.
-pub(crate) fn find(text: &str) -> Vec<WrittenLink> {
+pub(crate) fn find(text: &str, dialect: Dialect) -> Vec<WrittenLink> {
     let has = |mark: &str| memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
     let has_markdown = has("](") || has("]:") || html::may_have_links(text);
     if !has_markdown && !has("[[") && !has(ID_SCHEME) {
@@ -56,9 +56,9 @@ pub(crate) fn find(text: &str) -> Vec<WrittenLink> {
     let body = body_start(text);
     let needs_parser = has_markdown || ["`", "~~~", "\t", "    "].into_iter().any(has);
     let mut parsed = if needs_parser { markdown::parse(text, body) } else { ParsedMarkdown::default() };
-    let mut links = wikilinks(text, &parsed);
+    let mut links = wikilinks(text, &parsed, dialect);
     let mut taken: Vec<_> = links.iter().map(|link| link.range.clone()).collect();
-    links.extend(parsed.links_outside(&taken));
+    links.extend(parsed.links_outside(&taken).into_iter().map(|link| as_page_link(text, link, dialect)));
     taken.extend(parsed.code.into_iter().chain(parsed.destinations));
     taken.sort_by_key(|range| range.start);
     links.extend(bare_ids(text, &taken));
@@ -80,7 +80,7 @@ pub(crate) fn is_within(ranges: &[Range<usize>], at: usize) -> bool {
     ranges.get(ranges.partition_point(|range| range.end <= at)).is_some_and(|range| range.start <= at)
 }
 
-fn wikilinks(text: &str, parsed: &ParsedMarkdown) -> Vec<WrittenLink> {
+fn wikilinks(text: &str, parsed: &ParsedMarkdown, dialect: Dialect) -> Vec<WrittenLink> {
     let (mut links, mut from) = (Vec::new(), 0);
     for close in memmem::find_iter(text.as_bytes(), "]]") {
         let earliest = std::mem::replace(&mut from, close + 2).max(close.saturating_sub(LINK_BYTES));
@@ -91,21 +91,33 @@ fn wikilinks(text: &str, parsed: &ParsedMarkdown) -> Vec<WrittenLink> {
         let is_code = is_within(&parsed.code, open) || is_within(&parsed.code, close);
         let is_other = parsed.citations.contains(&open) || is_within(&parsed.destinations, open);
         if !is_escaped && !is_code && !is_other && !text[open..close].contains(['\n', '\r']) {
-            links.extend(wikilink(text, open, close));
+            links.extend(wikilink(text, open, close, dialect));
         }
     }
     links
 }
 
 /// The wikilink between the brackets at `open` and `close`, unless it is empty or leads to the web.
-fn wikilink(text: &str, open: usize, close: usize) -> Option<WrittenLink> {
-    let (start, inside) = (open + 2, &text[open + 2..close]);
-    let (address, label) = match inside.split_once('|') {
-        // In a table the bar is escaped.
-        Some((address, label)) => (address.strip_suffix('\\').unwrap_or(address), Some(close - label.len()..close)),
-        None => (inside, None),
+fn wikilink(text: &str, open: usize, close: usize, dialect: Dialect) -> Option<WrittenLink> {
+    let (mut start, inside) = (open + 2, &text[open + 2..close]);
+    // In a table the bar is escaped.
+    let parts = inside.split_once('|').map(|(first, second)| (first.strip_suffix('\\').unwrap_or(first), second));
+    let (mut address, label) = match (parts, dialect) {
+        (Some((address, label)), Dialect::Obsidian) => (address, Some(close - label.len()..close)),
+        (Some((label, address)), Dialect::Dendron) => {
+            start = close - address.len();
+            (address, Some(open + 2..open + 2 + label.len()))
+        }
+        _ => (inside, None),
     };
-    let (name, heading) = address.split_once('#').map_or((address, ""), |(name, heading)| (name, heading.trim()));
+    // Dendron may name the note's vault first.
+    let in_vault = address.trim_start().strip_prefix("dendron://").and_then(|rest| rest.split_once('/'));
+    if let Some((_, rest)) = in_vault.filter(|_| dialect == Dialect::Dendron) {
+        start += address.len() - rest.len();
+        address = rest;
+    }
+    let with_heading = address.split_once('#').filter(|_| dialect != Dialect::Logseq);
+    let (name, heading) = with_heading.map_or((address, ""), |(name, heading)| (name, heading.trim()));
     let (start, name) = (start + name.len() - name.trim_start().len(), name.trim());
     if (name.is_empty() && heading.is_empty()) || (name.contains("://") && !name.starts_with(ID_SCHEME)) {
         return None;
@@ -120,6 +132,17 @@ fn wikilink(text: &str, open: usize, close: usize) -> Option<WrittenLink> {
         embed,
         place: Surround::Body,
     })
+}
+
+/// Logseq writes a link with a label as `[label]([[page]])`.
+fn as_page_link(text: &str, link: WrittenLink, dialect: Dialect) -> WrittenLink {
+    let target = &link.readings[0].range;
+    let names_page = dialect == Dialect::Logseq && text[target.start..].starts_with("[[");
+    let close = text[target.start..].find("]]").map(|at| target.start + at).filter(|close| *close < target.end);
+    match close.filter(|_| names_page).and_then(|close| wikilink(text, target.start, close, dialect)) {
+        Some(page) => WrittenLink { kind: LinkKind::Wiki, readings: page.readings, ..link },
+        None => link,
+    }
 }
 
 /// The ids in the text between the `taken` ranges. One runs to its first `.md`, on one line.
@@ -205,7 +228,8 @@ mod tests {
                 pieces[(seed >> 33) as usize % pieces.len()]
             };
             let text: String = (0..24).map(|_| piece()).collect();
-            for link in std::panic::catch_unwind(|| find(&text)).unwrap_or_else(|_| panic!("{text:?}")) {
+            let dialect = [Dialect::Obsidian, Dialect::Logseq, Dialect::Dendron][text.len() % 3];
+            for link in std::panic::catch_unwind(|| find(&text, dialect)).unwrap_or_else(|_| panic!("{text:?}")) {
                 let mut ranges = link.readings.into_iter().map(|it| it.range).chain(link.label).chain([link.range]);
                 assert!(ranges.all(|range| text.get(range).is_some()), "{text:?}");
                 found += 1;

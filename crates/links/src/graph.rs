@@ -12,7 +12,7 @@ use crate::index::KeyIndex;
 use crate::resolve::{NameIndex, id_in, is_meant_for_a_note};
 use crate::scene::{Nearby, Scene};
 use crate::text::searchable;
-use crate::{Link, NoteLinks};
+use crate::{Dialect, Link, NoteLinks};
 
 const SHOWN_BYTES: usize = 2048;
 
@@ -27,6 +27,7 @@ pub struct Graph<'a, I> {
 /// A note's text, and the links in it.
 pub(crate) struct LinkedNote {
     pub(crate) id: NoteId,
+    pub(crate) dialect: Dialect,
     pub(crate) encoding: Encoding,
     /// If not, as in a legacy encoding, `text` only resembles the note and must not be written back.
     pub(crate) is_text: bool,
@@ -38,26 +39,26 @@ pub(crate) struct LinkedNote {
 
 impl LinkedNote {
     /// `None` if there is no such note.
-    pub(crate) fn read(snapshot: &dyn Snapshot, id: &NoteId) -> Result<Option<Self>> {
+    pub(crate) fn read(snapshot: &dyn Snapshot, id: &NoteId, dialect: Dialect) -> Result<Option<Self>> {
         match Vault::read_in(snapshot, id) {
             Err(error) if error.code() == ErrorCode::NoteNotFound => Ok(None),
-            note => Ok(Some(Self::of(&note?))),
+            note => Ok(Some(Self::of(&note?, dialect))),
         }
     }
 
-    fn of(note: &Note) -> Self {
-        let page = Self::new(&note.id, Encoding::of(&note.bytes), searchable(&note.bytes).into_owned());
+    pub(crate) fn of(note: &Note, dialect: Dialect) -> Self {
+        let page = Self::new(&note.id, Encoding::of(&note.bytes), searchable(&note.bytes).into_owned(), dialect);
         Self { is_text: note.text().is_ok(), ..page }
     }
 
-    fn new(id: &NoteId, encoding: Encoding, text: String) -> Self {
-        let (links, mut line, mut counted) = (find(&text), 1, 0);
+    fn new(id: &NoteId, encoding: Encoding, text: String, dialect: Dialect) -> Self {
+        let (links, mut line, mut counted) = (find(&text, dialect), 1, 0);
         let lines = links.iter().map(|link| {
             let since = std::mem::replace(&mut counted, link.range.start);
             line += memchr::memchr_iter(b'\n', &text.as_bytes()[since..counted]).count() as u64;
             line
         });
-        Self { id: id.clone(), encoding, is_text: true, lines: lines.collect(), links, text }
+        Self { id: id.clone(), dialect, encoding, is_text: true, lines: lines.collect(), links, text }
     }
 
     pub(crate) fn describe(&self, index: usize, reading: usize, target: Option<NoteId>) -> Link {
@@ -78,7 +79,7 @@ impl LinkedNote {
 
 /// The links to notes that `text` would have at `id`. No other note is looked at, so none has a target.
 pub fn written_links(id: &NoteId, text: &str) -> Vec<Link> {
-    let page = LinkedNote::new(id, Encoding::Utf8, text.to_owned());
+    let page = LinkedNote::new(id, Encoding::Utf8, text.to_owned(), Dialect::default());
     let to_notes = page.links.iter().enumerate().filter(|(_, link)| is_meant_for_a_note(link));
     to_notes.map(|(index, _)| page.describe(index, 0, None)).collect()
 }
@@ -100,12 +101,12 @@ impl<'a, I: KeyIndex> Graph<'a, I> {
         let _still = self.vault.hold_still(id.vault())?;
         self.in_one_state(id.vault(), |scene| {
             let note = Vault::read_in(scene.snapshot(), id)?;
-            let page = LinkedNote::of(&note);
+            let page = LinkedNote::of(&note, scene.dialect);
             let Nearby { sources, paths } = scene.nearby(&[id.path()], &page.links)?;
-            let names = NameIndex::new(id.vault(), paths);
+            let names = NameIndex::of_notes(scene.snapshot(), id.vault(), paths, scene.dialect)?;
             let mut incoming = Vec::new();
             for source in sources.iter().filter(|source| *source != id) {
-                let Some(page) = LinkedNote::read(scene.snapshot(), source)? else { continue };
+                let Some(page) = scene.read(source)? else { continue };
                 incoming.extend(page.links.iter().enumerate().filter_map(|(index, link)| {
                     let found = names.resolve(source, link).filter(|found| found.path == id.path())?;
                     Some(page.describe(index, found.reading, Some(id.clone())))
@@ -136,7 +137,8 @@ impl<'a, I: KeyIndex> Graph<'a, I> {
     fn broken_now(&self, vault: &VaultName, filter: &str) -> Result<(Vec<Link>, Vec<NoteId>)> {
         let snapshot = self.vault.snapshot_of(vault)?;
         let all = Vault::list_in(&*snapshot, vault, "")?;
-        let names = NameIndex::new(vault, all.iter().map(|note| note.id.path().to_owned()));
+        let (paths, dialect) = (all.iter().map(|note| note.id.path().to_owned()), Dialect::of(&*snapshot, vault)?);
+        let names = NameIndex::of_notes(&*snapshot, vault, paths.collect(), dialect)?;
         let selected = if filter.is_empty() { all } else { Vault::list_in(&*snapshot, vault, filter)? };
         if selected.is_empty() && !filter.is_empty() {
             // No broken link there would pass for good news.
@@ -146,7 +148,7 @@ impl<'a, I: KeyIndex> Graph<'a, I> {
         let mut targets = Targets::new(&*snapshot, self.vault.vaults_in(&*snapshot)?, names);
         let mut broken = Vec::new();
         for note in &selected {
-            let Some(page) = LinkedNote::read(&*snapshot, &note.id)? else { continue };
+            let Some(page) = LinkedNote::read(&*snapshot, &note.id, dialect)? else { continue };
             broken.extend(targets.of(&page)?.into_iter().filter(|link| link.target.is_none()));
         }
         Ok((broken, targets.elsewhere.into_keys().collect()))
@@ -160,7 +162,7 @@ impl<'a, I: KeyIndex> Graph<'a, I> {
         let mut vaults = self.vault.vaults()?;
         vaults.retain(|vault| vault != own);
         vaults.insert(0, own.clone());
-        self.index.with_vaults(self.vault, &vaults, |views| work(&Scene::new(views)))
+        self.index.with_vaults(self.vault, &vaults, |views| work(&Scene::new(views)?))
     }
 }
 

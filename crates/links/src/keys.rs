@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use soulfs_vault::VaultName;
 use soulfs_vault::storage::fold;
 
-use crate::ID_SCHEME;
 use crate::find::find;
 use crate::paths::{last_name, without_ending};
+use crate::{Dialect, ID_SCHEME};
 
 /// The keys of the links in `text`. Stored in the index, so a change here needs a new format there.
 pub fn keys(text: &str) -> Vec<String> {
-    let readings = find(text).into_iter().flat_map(|link| link.readings);
+    let readings = find(text, Dialect::Obsidian).into_iter().flat_map(|link| link.readings);
     let keys: BTreeSet<_> = readings.filter_map(|reading| key(&reading.target)).collect();
     Vec::from_iter(keys)
 }

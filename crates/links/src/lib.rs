@@ -1,4 +1,4 @@
-//! Links between notes: finding them, resolving them as Obsidian does, and keeping them whole through a move.
+//! Links between notes: finding them, resolving them as Obsidian, Logseq or Dendron does, and keeping them whole through a move.
 //!
 //! This crate is internal to soulfs and may change in any release; embedders use `soulfs-door`.
 
@@ -6,11 +6,13 @@
 #![deny(missing_docs)]
 
 mod attachments;
+mod dialect;
 mod find;
 mod graph;
 mod html;
 mod index;
 mod keys;
+mod logseq;
 mod markdown;
 mod moving;
 mod paths;
@@ -25,10 +27,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use soulfs_vault::{NoteId, Receipt, Revision};
 
+pub use self::dialect::{DIALECT_NOTE, Dialect};
 pub use self::graph::{Graph, written_links};
 pub use self::index::{KeyIndex, KeyedVault};
 pub use self::keys::{keys, name_key};
 pub use self::paths::{join, markdown_stem};
+pub use self::rewrite::pointing_at;
 pub use self::text::{body_start, searchable};
 
 const ID_SCHEME: &str = "soul://";

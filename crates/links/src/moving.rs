@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use soulfs_vault::{Change, NoteId, Request, VaultName};
+use soulfs_vault::{Change, NoteId, Request};
 use soulfs_vfs::Result;
 
 use crate::attachments::Attachments;
@@ -14,7 +14,7 @@ use crate::paths::{folder_of, last_name, relative, starts_with_dots, without_end
 use crate::resolve::{Destination, NameIndex, Way, dangles, is_weakened};
 use crate::rewrite::{Fix, rewrite};
 use crate::scene::{Nearby, Scene};
-use crate::{AffectedLinks, Link, LinkKind, Moved};
+use crate::{AffectedLinks, Dialect, Link, LinkKind, Moved};
 
 /// A vault before and after some notes move.
 struct Shift<'a> {
@@ -74,15 +74,16 @@ impl<I: KeyIndex> Graph<'_, I> {
         let changed: Vec<_> = moves.iter().flat_map(|(from, to)| [from.path(), to.path()]).collect();
         let mut moved = Vec::new();
         for (from, _) in &moves {
-            moved.extend(LinkedNote::read(scene.snapshot(), from)?.into_iter().flat_map(|page| page.links));
+            moved.extend(scene.read(from)?.into_iter().flat_map(|page| page.links));
         }
         let Nearby { mut sources, paths } = scene.nearby(&changed, &moved)?;
-        let shift = Shift::new(vault, &moves, paths, Attachments::of(vault, self.notes_dir.as_deref()));
+        let names = NameIndex::of_notes(scene.snapshot(), vault, paths, scene.dialect)?;
+        let shift = Shift::new(&moves, names, Attachments::of(vault, self.notes_dir.as_deref()));
         sources.extend(moves.iter().map(|(from, _)| (*from).clone()));
         let only: Option<HashSet<_>> = only.map(|ids| ids.iter().collect());
         let mut affected = AffectedLinks::default();
         for source in &sources {
-            let Some(page) = LinkedNote::read(scene.snapshot(), source)? else { continue };
+            let Some(page) = scene.read(source)? else { continue };
             let id = shift.moves.get(source.path()).filter(|_| source.vault() == vault).map_or(source, |to| to);
             let may_rewrite = page.is_text && id.vault() == vault && only.as_ref().is_none_or(|only| only.contains(id));
             let mut fixes = Vec::new();
@@ -105,28 +106,20 @@ impl<I: KeyIndex> Graph<'_, I> {
 }
 
 impl<'a> Shift<'a> {
-    fn new(
-        vault: &VaultName,
-        moves: &[(&'a NoteId, &'a NoteId)],
-        paths: Vec<String>,
-        attachments: Attachments,
-    ) -> Self {
+    fn new(moves: &[(&'a NoteId, &'a NoteId)], before: NameIndex, attachments: Attachments) -> Self {
         let changed_names = moves.iter().flat_map(|(from, to)| [name_key(from.path()), name_key(to.path())]).collect();
         let moves: HashMap<_, _> = moves.iter().map(|(from, to)| (from.path(), *to)).collect();
-        let after = paths.iter().map(|path| moves.get(path.as_str()).map_or(path.as_str(), |to| to.path()).to_owned());
-        Self {
-            after: NameIndex::new(vault, after),
-            before: NameIndex::new(vault, paths),
-            moves,
-            changed_names,
-            attachments,
-        }
+        let after = before.after(|path| moves.get(path).map_or(path, |to| to.path()).to_owned());
+        Self { moves, changed_names, before, after, attachments }
     }
 
     /// What the move does to the page's link number `index`; `None` if nothing. `id` is the page's after the move.
     fn harm(&self, page: &LinkedNote, index: usize, id: &NoteId) -> Result<Option<Harm>> {
         let link = &page.links[index];
-        if *id == page.id && link.readings.iter().all(|it| !self.changed_names.contains(&name_key(&it.target))) {
+        // The name of a page in Logseq need not be that of its file.
+        let has_other_name = page.dialect != Dialect::Logseq
+            && link.readings.iter().all(|it| !self.changed_names.contains(&name_key(&it.target)));
+        if *id == page.id && has_other_name {
             return Ok(None);
         }
         let Some(was) = self.before.resolve(&page.id, link) else {
@@ -150,6 +143,9 @@ impl<'a> Shift<'a> {
     fn spelling(&self, link: &WrittenLink, was: &Destination<'_>, source: &NoteId, target: &NoteId) -> String {
         if was.way == Way::Id {
             return target.to_string();
+        }
+        if let Some(name) = self.after.page_name(target.path()).filter(|_| was.way == Way::Page) {
+            return name;
         }
         let old = &link.readings[was.reading].target;
         let stem = without_ending(target.path());

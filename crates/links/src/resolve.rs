@@ -1,15 +1,18 @@
 //! Which note a link leads to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use soulfs_vault::storage::fold;
+use soulfs_vault::storage::{Snapshot, fold};
 use soulfs_vault::{NoteId, VaultName};
+use soulfs_vfs::Result;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::find::WrittenLink;
 use crate::keys::name_key;
+use crate::logseq::PageProperties;
 use crate::paths::{folder_of, join, last_name, starts_with_dots, without_ending};
-use crate::{ID_SCHEME, LinkKind};
+use crate::text::searchable;
+use crate::{Dialect, ID_SCHEME, LinkKind};
 
 /// What a wikilink can name that is no note.
 const ATTACHMENTS: &str = "3gp avif base bmp canvas csv doc docx epub excalidraw flac gif heic htm html jpeg jpg json \
@@ -19,6 +22,8 @@ const ATTACHMENTS: &str = "3gp avif base bmp canvas csv doc docx epub excalidraw
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Way {
     Id,
+    /// By a name of its page in Logseq.
+    Page,
     /// From the linking note's folder.
     Relative,
     /// From the top of the vault.
@@ -44,6 +49,10 @@ pub(crate) struct NameIndex {
     paths: HashMap<String, String>,
     /// Those folded paths by their last name, shallowest first.
     namesakes: HashMap<String, Vec<String>>,
+    /// In a vault of Logseq's: what each page says of its names, by its path.
+    properties: BTreeMap<String, PageProperties>,
+    /// The paths of those pages, by each folded name.
+    pages: HashMap<String, String>,
 }
 
 impl NameIndex {
@@ -56,7 +65,40 @@ impl NameIndex {
         for group in namesakes.values_mut().filter(|group| group.len() > 1) {
             group.sort_by_cached_key(|path| (path.matches('/').count(), path.len(), path.clone()));
         }
-        Self { vault: vault.clone(), paths, namesakes }
+        Self { vault: vault.clone(), paths, namesakes, properties: BTreeMap::new(), pages: HashMap::new() }
+    }
+
+    /// That of the notes at `paths`, which in a vault of Logseq's are read for their names.
+    pub(crate) fn of_notes(
+        snapshot: &dyn Snapshot,
+        vault: &VaultName,
+        paths: Vec<String>,
+        dialect: Dialect,
+    ) -> Result<Self> {
+        let mut properties = BTreeMap::new();
+        for path in paths.iter().filter(|_| dialect == Dialect::Logseq) {
+            let bytes = snapshot.read(vault, path)?.map(|content| content.bytes).unwrap_or_default();
+            properties.insert(path.clone(), PageProperties::of(&searchable(&bytes)));
+        }
+        Ok(Self::new(vault, paths).with_pages(properties))
+    }
+
+    /// This index once each path has become the one that `moved` gives for it.
+    pub(crate) fn after(&self, moved: impl Fn(&str) -> String) -> Self {
+        let properties = self.properties.iter().map(|(path, properties)| (moved(path), properties.clone()));
+        Self::new(&self.vault, self.paths.values().map(|path| moved(path))).with_pages(properties.collect())
+    }
+
+    /// A page's own name comes before another's alias.
+    fn with_pages(self, properties: BTreeMap<String, PageProperties>) -> Self {
+        let aliases = properties.iter().flat_map(|(path, page)| page.aliases.iter().map(|it| (fold(it), path.clone())));
+        let names = properties.iter().map(|(path, page)| (fold(&page.name(path)), path.clone()));
+        Self { pages: aliases.chain(names).collect(), properties, ..self }
+    }
+
+    /// The name of the page at `path`, in a vault of Logseq's.
+    pub(crate) fn page_name(&self, path: &str) -> Option<String> {
+        self.properties.get(path).map(|page| page.name(path))
     }
 
     /// The note of this vault that a link in `source` leads to.
@@ -72,7 +114,14 @@ impl NameIndex {
         if target.starts_with(ID_SCHEME) {
             let id = id_in(target).filter(|id| *id.vault() == self.vault)?;
             return at(&fold(without_ending(id.path())), Way::Id).filter(|(path, _)| *path == id.path());
-        } else if *source.vault() != self.vault || names_a_folder(target) {
+        } else if *source.vault() != self.vault {
+            return None;
+        } else if kind == LinkKind::Wiki
+            && !self.pages.is_empty()
+            && let Some(path) = self.pages.get(&fold(target))
+        {
+            return Some((path, Way::Page));
+        } else if names_a_folder(target) {
             return None;
         } else if target.is_empty() {
             return Some((source.path(), Way::Relative));
@@ -137,6 +186,10 @@ pub(crate) fn dangles(link: &WrittenLink, was: &Destination<'_>, now: Option<&De
 
 /// Whether a link that leads to the same file as before does so less surely.
 pub(crate) fn is_weakened(link: &WrittenLink, was: &Destination<'_>, now: &Destination<'_>) -> bool {
+    if was.way == Way::Page {
+        // Logseq itself finds a page in no other way.
+        return now.way != Way::Page;
+    }
     let target = &link.readings[was.reading].target;
     let is_whole = |it: &Destination<'_>| matches!(it.way, Way::Relative | Way::Top);
     let has_its_case = |it: &Destination<'_>| {

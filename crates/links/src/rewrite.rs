@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use percent_encoding::percent_decode_str;
-use soulfs_vault::{NoteId, check_front_matter};
+use soulfs_vault::{Note, NoteId, Vault, check_front_matter};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::find::{Surround, WrittenLink, find};
 use crate::graph::LinkedNote;
 use crate::paths::{folder_of, relative};
 use crate::resolve::NameIndex;
-use crate::{ID_SCHEME, LinkKind};
+use crate::{Dialect, ID_SCHEME, Link, LinkKind};
 
 /// A new target for one link of a page.
 pub(crate) struct Fix {
@@ -41,6 +41,24 @@ pub(crate) fn rewrite(page: &LinkedNote, id: &NoteId, fixes: &[Fix], names: &Nam
     })
 }
 
+/// The bytes of `note`, with each of its `links` leading to that link's target by its id.
+pub fn pointing_at(vault: &Vault, note: &Note, links: &[Link]) -> Result<Vec<u8>> {
+    note.text()?;
+    let fixes_in = |page: &LinkedNote| {
+        let fix = |link: &Link| {
+            let index = page.links.iter().position(|written| written.range == link.range)?;
+            let is_the_same = page.text[link.range.clone()].starts_with(&link.text);
+            let spelling = link.target.as_ref().filter(|_| is_the_same)?.to_string();
+            Some(Fix { index, reading: 0, spelling, path: None })
+        };
+        links.iter().map(fix).collect::<Option<Vec<_>>>()
+    };
+    let page = LinkedNote::of(note, Dialect::of(&*vault.snapshot_of(note.id.vault())?, note.id.vault())?);
+    let changed = || Error::new(ErrorCode::RevisionConflict, format!("{} has changed meanwhile", note.id), "try again");
+    let text = rewrite(&page, &note.id, &fixes_in(&page).ok_or_else(changed)?, &NameIndex::new(note.id.vault(), []))?;
+    Ok(page.encoding.encode(&text))
+}
+
 /// `text` with each edit, given by its start, its end and its new text. `None` if two overlap.
 fn splice(text: &str, edits: BTreeMap<usize, (usize, String)>) -> Option<String> {
     let (mut spliced, mut done) = (String::with_capacity(text.len()), 0);
@@ -53,7 +71,7 @@ fn splice(text: &str, edits: BTreeMap<usize, (usize, String)>) -> Option<String>
 
 /// Whether the rewritten `text` has the same links as `page` but for the `fixes`, and each of those leads where it should.
 fn reads_rightly(page: &LinkedNote, id: &NoteId, fixes: &[Fix], names: &NameIndex, text: &str) -> bool {
-    let (links, mut fixes) = (find(text), fixes.iter().peekable());
+    let (links, mut fixes) = (find(text, page.dialect), fixes.iter().peekable());
     let is_right =
         |(index, (old, new)): (usize, (&WrittenLink, &WrittenLink))| match fixes.next_if(|fix| fix.index == index) {
             None => old.readings[0].target == new.readings[0].target,
@@ -81,6 +99,7 @@ fn edit(page: &LinkedNote, id: &NoteId, fix: &Fix, as_markdown: bool) -> (Range<
                 is_angled => (range, escaped(name, is_angled, link.place)),
             };
         }
+        LinkKind::Wiki if page.dialect == Dialect::Logseq => name.trim() == name && !name.contains(['[', ']']),
         LinkKind::Wiki => name.trim() == name && !name.contains(['#', '|', '[', ']']),
         LinkKind::Id => name.match_indices(".md").count() == 1,
     };

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use soulfs_vault::storage::Snapshot;
+use soulfs_vault::storage::{Snapshot, everything};
 use soulfs_vault::{NoteId, VaultName};
 use soulfs_vfs::Result;
 
+use crate::Dialect;
 use crate::find::WrittenLink;
 use crate::graph::LinkedNote;
 use crate::index::KeyedVault;
@@ -15,6 +16,8 @@ use crate::keys::{id_key, name_key};
 pub(crate) struct Scene<'a> {
     /// The first is of the vault that is asked about.
     views: Vec<&'a dyn KeyedVault>,
+    /// That vault's.
+    pub(crate) dialect: Dialect,
 }
 
 /// The notes that bear on some links into a vault.
@@ -27,8 +30,18 @@ pub(crate) struct Nearby {
 
 impl<'a> Scene<'a> {
     /// `views` starts with that of the vault that is asked about.
-    pub(crate) fn new(views: Vec<&'a dyn KeyedVault>) -> Self {
-        Self { views }
+    pub(crate) fn new(views: Vec<&'a dyn KeyedVault>) -> Result<Self> {
+        Ok(Self { dialect: Dialect::of(views[0].snapshot(), views[0].name())?, views })
+    }
+
+    /// The note `id` of any vault, if there is one.
+    pub(crate) fn read(&self, id: &NoteId) -> Result<Option<LinkedNote>> {
+        let is_own = id.vault() == self.views[0].name();
+        LinkedNote::read(
+            self.snapshot(),
+            id,
+            if is_own { self.dialect } else { Dialect::of(self.snapshot(), id.vault())? },
+        )
     }
 
     pub(crate) fn snapshot(&self) -> &'a dyn Snapshot {
@@ -52,12 +65,19 @@ impl<'a> Scene<'a> {
                 sources.insert(view.name().note(&path)?);
             }
         }
+        // The index knows links only as Obsidian reads them.
+        if self.dialect != Dialect::Obsidian {
+            let paths: Vec<_> =
+                self.snapshot().list(own.name(), &everything())?.into_iter().map(|it| it.path).collect();
+            sources.extend(paths.iter().map(|path| own.name().note(path)).collect::<Result<Vec<_>>>()?);
+            return Ok(Nearby { sources, paths });
+        }
         let names_in = |link: &WrittenLink| Vec::from_iter(link.readings.iter().map(|it| name_key(&it.target)));
         let mut wanted = names.clone();
         wanted.extend(others.iter().flat_map(names_in));
         // Where `C#.md` leads depends on whether there is a `C.md`.
         for source in &sources {
-            let links = LinkedNote::read(self.snapshot(), source)?.map(|page| page.links).unwrap_or_default();
+            let links = self.read(source)?.map(|page| page.links).unwrap_or_default();
             wanted.extend(links.iter().map(names_in).filter(|its| its.iter().any(|it| names.contains(it))).flatten());
         }
         Ok(Nearby { sources, paths: own.named(&Vec::from_iter(wanted))? })

@@ -15,7 +15,7 @@ use crate::project::acquaintance::Acquaintance;
 use crate::sheet::{Sheet, until_unraced};
 
 /// The name on these moves. They are nobody's work, so undoing an agent leaves them alone.
-const ACTOR: &str = "soulfs";
+pub(crate) const ACTOR: &str = "soulfs";
 
 /// What a person should be told of a project's new name.
 pub enum Renaming {

@@ -66,6 +66,18 @@ impl ProjectChoices {
         self.projects.values().any(|choice| choice.soul.is_some())
     }
 
+    /// A project for which `soul` is chosen.
+    pub fn project_of_soul(&self, soul: &VaultName) -> Option<&ProjectName> {
+        self.projects.iter().find(|(_, choice)| choice.soul.as_ref() == Some(soul)).map(|(name, _)| name)
+    }
+
+    /// Has each project whose soul is `from` go on with it under the name `to`.
+    pub fn rename_soul(&mut self, from: &VaultName, to: &VaultName) {
+        for choice in self.projects.values_mut().filter(|choice| choice.soul.as_ref() == Some(from)) {
+            choice.soul = Some(to.clone());
+        }
+    }
+
     /// What is chosen for `project`, also before it had a remote.
     pub fn of(&self, project: Option<&KnownProject>) -> ProjectChoice {
         let mut names = project.into_iter().flat_map(|it| [&it.name].into_iter().chain(it.own_earlier_name()));

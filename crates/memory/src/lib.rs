@@ -1,4 +1,5 @@
-//! A soul's memory in each project: which project a folder is, saving and forgetting a line, and staying small.
+//! A soul's memory in each project: which project a folder is, saving and forgetting a line, staying small, and
+//! taking in what a harness has kept by itself.
 //!
 //! A memory is one line of an ordinary note. Everything here reads and writes through the layer of operations, so the
 //! caller's rights hold, and it works on every store.
@@ -19,6 +20,7 @@ mod memory;
 mod project;
 mod remembering;
 mod sheet;
+mod taking_in;
 mod tidying;
 
 pub use adopting::{Renaming, bring_notes_along, notes_of, take_notes};
@@ -29,4 +31,8 @@ pub use forgetting::Forgotten;
 pub use memory::{Memory, MemoryLine, MemoryScope};
 pub use project::KnownProject;
 pub use remembering::Remembered;
+pub use taking_in::{
+    Belongings, Intake, OwnNote, ProjectMemory, catch_up, follow_soul, give_back, leave_out_repeats, own_files_holding,
+    take_in,
+};
 pub use tidying::{Tidied, TidyOptions};

@@ -67,9 +67,9 @@ impl Agent {
         if act.is_filtered() { Ok(()) } else { self.authorize_on(act, &format!("soul://{vault}")) }
     }
 
-    /// Whether it is its own or the doctrine. An agent that no hook has given a soul has them all.
+    /// Whether it is its own, the doctrine, or one that it is connected with. An agent that no hook has given a soul has them all.
     pub(crate) fn has_vault(&self, vault: &VaultName) -> bool {
-        !self.gate.is_of_another_soul(&format!("soul://{vault}"))
+        !self.gate.is_of_another_soul(&format!("soul://{vault}"), self.harness)
     }
 
     /// Refuses a change that a rule asks about, to a note that the command does not name. No hook has put that question.

@@ -12,6 +12,7 @@ use soulfs_vfs::Result;
 
 use crate::act::{Act, ActTarget, Need};
 use crate::caller::Caller;
+use crate::upkeep::Keeper;
 
 /// Something that a caller can do with notes. Its doc comments are its description in OpenAPI.
 pub trait Operation: Message<Answer: JsonSchema> + DeserializeOwned + JsonSchema + 'static {
@@ -51,6 +52,7 @@ pub struct Layer<'a> {
     pub(crate) site: &'a dyn Site,
     pub(crate) vault: Vault,
     pub(crate) caller: Caller<'a>,
+    pub(crate) keeper: Option<&'a dyn Keeper>,
 }
 
 impl<'a> Layer<'a> {
@@ -61,7 +63,13 @@ impl<'a> Layer<'a> {
             let rights = rights.clone();
             vault = vault.seen_by(move |name| rights.may_read(name));
         }
-        Self { site, vault, caller }
+        Self { site, vault, caller, keeper: None }
+    }
+
+    /// Lets it run the operations on a home as a whole.
+    #[must_use]
+    pub fn kept_by(self, keeper: &'a dyn Keeper) -> Self {
+        Self { keeper: Some(keeper), ..self }
     }
 
     /// Sends the vault's warnings to `warnings` in place of the home's.

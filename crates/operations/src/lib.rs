@@ -16,10 +16,12 @@ mod history;
 mod layer;
 mod links;
 mod moving;
+mod moving_across;
 mod notes;
 mod remote;
 mod rights;
 mod trail;
+mod upkeep;
 
 pub use act::{Act, ActTarget, Need};
 pub use agent::{Agent, MaybeAgent};
@@ -29,15 +31,16 @@ pub use history::*;
 pub use layer::{FromOperation, Layer, Operation, Site};
 pub use links::*;
 pub use notes::*;
-pub use remote::{RemoteStore, ServerUrl};
+pub use remote::{ERASED_HEADER, RemoteStore, ServerUrl};
 pub use rights::Rights;
 pub use soulfs_search::{Recalled, RecalledPassage};
 pub use soulfs_vault::messages::*;
 pub use trail::{or_none, trail_of};
+pub use upkeep::*;
 
 /// Every operation, as a `T` each. The server makes its routes and its OpenAPI document from this.
 pub fn all<T: FromOperation>() -> impl Iterator<Item = T> {
-    [notes::all(), finding::all(), history::all(), links::all()].into_iter().flatten()
+    [notes::all(), finding::all(), history::all(), links::all(), upkeep::all()].into_iter().flatten()
 }
 
 #[cfg(test)]

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use soulfs_vault::messages::{Delivery, Done, Message, ReadNote, RehearseBatch, WriteBatch};
-use soulfs_vault::{Capabilities, NoteId, NoteStat, VaultName};
+use soulfs_vault::messages::{BatchBody, Delivery, Done, Message, ReadNote, RehearseBatch, WriteBatch};
+use soulfs_vault::{Capabilities, NoteId, NoteStat, Vault, VaultName};
 use soulfs_vfs::Result;
 
 use crate::act::{Act, Need};
@@ -324,6 +324,17 @@ pub struct Spelling {
     pub path: Option<String>,
 }
 
+impl Layer<'_> {
+    /// An agent never stores a credential, and a server's client only if it says that the owner means to.
+    fn vault_for(&self, body: &BatchBody) -> Vault {
+        self.vault.clone().refusing_credentials(match self.caller {
+            Caller::Tool { .. } | Caller::Agent(_) => true,
+            Caller::Token { .. } => !body.allow_secrets,
+            Caller::Owner | Caller::MaybeAgent(_) => false,
+        })
+    }
+}
+
 impl Operation for WriteBatch {
     const ACT: Act = Act::Batch;
 
@@ -332,8 +343,9 @@ impl Operation for WriteBatch {
     }
 
     fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {
+        let vault = layer.vault_for(&self.body);
         let (request, changes) = self.body.split();
-        layer.vault.write_batch(&layer.caller.sign(request)?, &changes)
+        vault.write_batch(&layer.caller.sign(request)?, &changes)
     }
 }
 
@@ -345,7 +357,8 @@ impl Operation for RehearseBatch {
     }
 
     fn perform(self, layer: &Layer<'_>) -> Result<Self::Answer> {
+        let vault = layer.vault_for(&self.body);
         let (request, changes) = self.body.split();
-        layer.vault.rehearse_batch(&layer.caller.sign(request)?, &changes).map(|()| Done { ok: true })
+        vault.rehearse_batch(&layer.caller.sign(request)?, &changes).map(|()| Done { ok: true })
     }
 }

@@ -168,6 +168,8 @@ pub(crate) enum ShellCall {
     ReadLink,
     RealPath,
     IsMounted,
+    /// Its path is the user's name.
+    UserId,
     Write(ByteBuf, Sources),
     Append(ByteBuf, Sources),
     MakeFolder,
@@ -186,14 +188,15 @@ pub(crate) enum ShellCall {
 
 impl ShellCall {
     pub(crate) fn is_change(&self) -> bool {
-        use ShellCall::{IsMounted, List, Read, ReadLink, RealPath, Stat};
-        !matches!(self, Stat { .. } | List { .. } | Read | ReadLink | RealPath | IsMounted)
+        use ShellCall::{IsMounted, List, Read, ReadLink, RealPath, Stat, UserId};
+        !matches!(self, Stat { .. } | List { .. } | Read | ReadLink | RealPath | IsMounted | UserId)
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum ShellAnswer {
     Done,
+    UserId(Option<u32>),
     Text(String),
     Bytes(ByteBuf),
     Stat(soulfs_shell::Stat),

@@ -93,6 +93,10 @@ async fn answer(app: &Arc<App>, work: RouteWork, request: Request) -> Result<Res
             RouteWork::OpenApi | RouteWork::Health => Ok(reply::success(&openapi::document())),
         };
         let mut response = response.unwrap_or_else(|error| reply::failure(&error));
+        // If the store cannot say, the client hears of it with a later answer.
+        if let Some(erased) = app.door.last_erasure().ok().filter(|erased| *erased > 0) {
+            response.headers_mut().insert(operations::ERASED_HEADER, erased.into());
+        }
         response.extensions_mut().insert(Sender(token.name));
         Ok(response)
     };

@@ -45,6 +45,8 @@ pub trait Host {
     fn give_up_change(&mut self);
     /// Whether the script may look at `path` at all. Asking is not on record, as a refused look would be.
     fn is_mounted(&mut self, path: &str) -> bool;
+    /// The id of the user with this name. The shell's own process is kept from the list of users.
+    fn user_id(&mut self, name: &str) -> Option<u32>;
     /// Takes a part of the script's output.
     fn print(&mut self, channel: Channel, bytes: &[u8]);
 }
@@ -82,6 +84,10 @@ pub struct Stat {
     pub mode: u32,
     /// When it was last written, if that is kept.
     pub modified: Option<SystemTime>,
+    /// The name of its owner, if they have one. Where none is kept, that of whoever runs the script.
+    pub user_name: Option<String>,
+    /// The same for its group.
+    pub group_name: Option<String>,
     /// What only a real disk knows. `None` for a note, and for an entry that the run has made or changed.
     pub on_disk: Option<OnDisk>,
 }

@@ -12,3 +12,15 @@ pub(crate) fn folder_is_missing() -> Error {
     let hint = "mount or restore the folder that `soulfs store show` names";
     Error::new(ErrorCode::BackendUnavailable, "the store's folder is missing", hint)
 }
+
+/// For a rewrite that finds a note which its caller has not yet dealt with.
+pub(crate) fn written_meanwhile() -> Error {
+    busy("a note was written meanwhile")
+}
+
+/// For a writer whose vault has been renamed or removed while it waited.
+pub(crate) fn vault_is_gone(vault: &soulfs_vault::VaultName) -> Error {
+    let hint =
+        "it has been renamed or removed, or the store restored from a backup; `soulfs vaults` lists what there is";
+    Error::new(ErrorCode::VaultNotFound, format!("there is no vault named {vault}"), hint)
+}

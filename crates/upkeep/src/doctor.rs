@@ -6,11 +6,13 @@ use soulfs_home::files::listing;
 use soulfs_home::{Home, Opened, paths};
 use soulfs_stores::DeltaStore;
 use soulfs_vault::storage::only_on_the_server;
-use soulfs_vault::{IdentityRequest, OutsideEdits, Vault};
+use soulfs_vault::{IdentityRequest, NoteId, OutsideEdits, Vault, VaultName};
 use soulfs_vfs::{Error, Result};
 
+use crate::credentials::stored_credentials;
 use crate::migrate::Inventory;
 use crate::permissions::check_permissions;
+use crate::unfinished::Unfinished;
 
 /// Parts of the folder names that file-sync tools use, in lower case.
 const SYNCED_FOLDERS: [&str; 9] = [
@@ -71,6 +73,11 @@ fn check_contents(home: &Home) -> Result<Diagnosis> {
         check_vaults(home.vault(), &mut diagnosis)?;
         if !matches!(generation.store, Opened::Remote(_)) {
             diagnosis.warnings.extend(generation.search_index(home.dir()).obstacle(&home.vault().vaults()?));
+            let credentials = stored_credentials(home.vault())?;
+            if !credentials.is_empty() {
+                let advice = "revoke each, and erase it with `soulfs redact`";
+                diagnosis.warnings.push(format!("these look like credentials; {advice}:{}", listing(&credentials)));
+            }
         }
         let identities = check_identities(home)?;
         diagnosis.problems = identities.problems;
@@ -89,15 +96,28 @@ pub fn check_identities(home: &Home) -> Result<Diagnosis> {
         Opened::Folder(store) => store.strays()?,
         _ => Vec::new(),
     };
-    let mut diagnosis = Diagnosis { warnings, ..Diagnosis::default() };
+    let mut diagnosis = Diagnosis { warnings, problems: Unfinished::problems(home.dir()), ..Diagnosis::default() };
     for soul in home.vault().souls()? {
         let request = IdentityRequest::of_soul(soul.clone());
         match home.vault().load_identity_without_vaults(&request) {
-            Ok(it) => diagnosis.warnings.extend(it.omissions.iter().map(|note| format!("{soul} does not load {note}"))),
+            Ok(identity) => {
+                diagnosis.warnings.extend(identity.omissions.iter().map(|note| format!("{soul} does not load {note}")));
+                diagnosis.warnings.extend(unloaded_start_files(home.vault(), &soul)?);
+            }
             Err(error) => diagnosis.problems.push(error),
         }
     }
     Ok(diagnosis)
+}
+
+/// A warning for each start file of `soul`, such as `AGENTS.md`, that no conversation gets.
+pub(crate) fn unloaded_start_files(vault: &Vault, soul: &VaultName) -> Result<Vec<String>> {
+    let warning = |id: &NoteId| {
+        format!(
+            "{id} does not load; add it to `load` in the identity note, or move it into a folder if it is not meant to"
+        )
+    };
+    Ok(vault.unloaded_start_files(soul)?.iter().map(warning).collect())
 }
 
 /// Rebuilds what is damaged, changing no note, and then looks again.

@@ -222,7 +222,7 @@ pub(crate) fn validate(changes: &[Change]) -> Result<&VaultName> {
     for id in changes.iter().flat_map(Change::ids) {
         if id.vault() != vault {
             let message = format!("the batch touches two vaults, {vault} and {}", id.vault());
-            return Err(invalid(&message, "send one batch for each vault; to move between vaults, write and delete"));
+            return Err(invalid(&message, "send one batch for each vault; `soulfs mv` moves a note between vaults"));
         }
         if !seen.insert(id.path()) {
             return Err(invalid(&format!("the batch names {id} twice"), "make one change to each note in a batch"));

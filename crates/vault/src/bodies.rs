@@ -60,13 +60,22 @@ pub struct BatchBody {
     actor: Option<String>,
     /// Why, for the history.
     message: Option<String>,
+    /// Whether the owner means to store a credential. Otherwise a batch that adds one is `secret_found`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub allow_secrets: bool,
 }
 
 impl BatchBody {
     /// Puts a request and its changes in one object.
     pub fn new(request: impl Into<RequestBody>, changes: Vec<Change>) -> Self {
         let RequestBody { request_id, actor, message } = request.into();
-        Self { changes, request_id, actor, message }
+        Self { changes, request_id, actor, message, allow_secrets: false }
+    }
+
+    /// Says whether a server is to store the batch even if it adds a credential.
+    #[must_use]
+    pub fn allowing_secrets(self, allow_secrets: bool) -> Self {
+        Self { allow_secrets, ..self }
     }
 
     /// Takes them apart again.

@@ -1,12 +1,10 @@
-//! Load order: which notes make up an identity, all read from one snapshot.
+//! An identity: the notes that an agent starts with, all read from one snapshot.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use soulfs_vfs::{Encoding, Error, ErrorCode, Glob, Result, decode_text};
-use unicode_normalization::UnicodeNormalization;
+use soulfs_vfs::{Encoding, Error, ErrorCode, Glob, Result};
 
 use crate::json;
 use crate::remote::{Delivery, Message};
@@ -188,41 +186,6 @@ impl Identity {
     }
 }
 
-/// One line of the load order.
-struct LoadStep {
-    vault: VaultName,
-    glob: Glob,
-    /// Whether it is an omission when a path without a star names no note.
-    required: bool,
-}
-
-impl LoadStep {
-    fn is_exact(&self) -> bool {
-        self.glob.literal_prefix() == self.glob.as_str()
-    }
-}
-
-struct Plan {
-    note: NoteId,
-    steps: Vec<LoadStep>,
-    presets: Vec<String>,
-    warnings: Vec<String>,
-}
-
-impl Plan {
-    fn scope(&self, vault: &VaultName) -> Scope {
-        let mut scope = Scope::default();
-        for step in self.steps.iter().filter(|step| step.vault == *vault) {
-            if step.is_exact() {
-                scope.paths.push(step.glob.as_str().to_owned());
-            } else {
-                scope.globs.push(step.glob.clone());
-            }
-        }
-        scope
-    }
-}
-
 impl Vault {
     /// Loads an identity: the doctrine, the identity note, what that note lists, the project's memory, and the harness notes.
     ///
@@ -309,117 +272,13 @@ impl Vault {
         found?.map(|_| named.clone()).ok_or_else(|| self.not_a_soul(named))
     }
 
-    fn not_a_soul(&self, vault: &VaultName) -> Error {
+    pub(crate) fn not_a_soul(&self, vault: &VaultName) -> Error {
         let (why, hint) = if vault == self.doctrine() {
             ("it is the doctrine vault, which every soul inherits", "choose a soul with --soul".to_owned())
         } else {
             ("it has no identity note", format!("`soulfs init {vault}` adds one"))
         };
         Error::new(ErrorCode::InvalidIdentity, format!("{vault} is not a soul: {why}"), hint)
-    }
-
-    fn plan_identity(
-        &self,
-        snapshot: &dyn Snapshot,
-        [doctrine, soul]: [&VaultName; 2],
-        request: &IdentityRequest,
-    ) -> Result<Plan> {
-        let note = soul.note(&self.stored_identity_path(snapshot, soul)?.ok_or_else(|| self.not_a_soul(soul))?)?;
-        let own = LoadRules::read(soul, note.path(), &Self::read_in(snapshot, &note)?.bytes)?;
-        let inherited = match snapshot.read(doctrine, DOCTRINE_NOTE)? {
-            Some(content) => LoadRules::read(doctrine, DOCTRINE_NOTE, &content.bytes)?,
-            None => LoadRules::default(),
-        };
-        let presets: Vec<String> = own.presets.iter().map(|(name, _)| name.clone()).collect();
-        let listed = match &request.preset {
-            None => own.load,
-            Some(wanted) => {
-                let chosen = own.presets.into_iter().find(|(name, _)| wanted.nfc().eq(name.chars()));
-                Some(chosen.ok_or_else(|| unknown_preset(&note, wanted, &presets))?.1)
-            }
-        };
-
-        let mut steps = Vec::new();
-        let mut add = |vault: &VaultName, globs: Vec<Glob>, required| {
-            steps.extend(globs.into_iter().map(|glob| LoadStep { vault: vault.clone(), glob, required }));
-        };
-        add(doctrine, globs(&[DOCTRINE_NOTE])?, true);
-        add(doctrine, inherited.load.unwrap_or_default(), true);
-        add(soul, globs(&[note.path()])?, true);
-        match listed {
-            Some(listed) => add(soul, listed, true),
-            None => add(soul, globs(&[DOCTRINE_NOTE, "core/**", MEMORY_NOTE])?, false),
-        }
-        if let Some(project) = &request.project {
-            add(soul, globs(&[project.memory_note(soul)?.path()])?, false);
-        }
-        if let Some(harness) = &request.harness {
-            let path = harness_note(harness)?;
-            add(doctrine, globs(&[&path])?, false);
-            add(soul, globs(&[&path])?, false);
-        }
-
-        let slips = [(doctrine.url(DOCTRINE_NOTE), inherited.near_misses), (note.to_string(), own.near_misses)];
-        let warnings = slips.iter().flat_map(|(id, keys)| {
-            keys.iter().map(move |(key, meant)| format!("{id}: the key `{key}` is ignored; did you mean `{meant}`?"))
-        });
-        Ok(Plan { note, steps, presets, warnings: warnings.collect() })
-    }
-
-    /// Reads the notes of `plan`.
-    ///
-    /// `None` if a note went between being listed and being read, as it can where the files are the truth.
-    fn gather(&self, snapshot: &dyn Snapshot, plan: Plan, request: &IdentityRequest) -> Result<Option<Identity>> {
-        let (mut documents, mut omissions, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        for step in &plan.steps {
-            let paths = if step.is_exact() {
-                vec![step.glob.as_str().to_owned()]
-            } else {
-                snapshot.list(&step.vault, &step.glob)?.into_iter().map(|entry| entry.path).collect()
-            };
-            if paths.is_empty() && step.required && is_misspelled(snapshot, step)? {
-                omissions.push(Omission { id: step.vault.url(step.glob.as_str()), cause: ErrorCode::NoteNotFound });
-            }
-            for path in paths {
-                // A wide glob must not bring one project's notes into another.
-                let is_of_another_project = ProjectName::of_note(&path).is_some_and(|it| Some(it) != request.project);
-                if is_of_another_project && !step.is_exact() {
-                    continue;
-                }
-                if !seen.insert((&step.vault, path.clone())) {
-                    continue;
-                }
-                let mut omit = |cause| omissions.push(Omission { id: step.vault.url(&path), cause });
-                let id = step.vault.note(&path).ok();
-                let content = id.as_ref().map(|id| snapshot.read(id.vault(), id.path())).transpose()?.flatten();
-                match id.zip(content) {
-                    Some((id, content)) => match decode_text(&content.bytes) {
-                        Ok(text) => documents.push(Document { id, revision: content.revision, text: text.into() }),
-                        Err(error) => omit(error.code()),
-                    },
-                    None if !step.is_exact() => return Ok(None),
-                    None if step.required => omit(ErrorCode::NoteNotFound),
-                    None => {}
-                }
-            }
-        }
-        for warning in &plan.warnings {
-            self.options.warnings.warn(warning);
-        }
-        Ok(Some(Identity {
-            patterns: plan.steps.iter().map(|step| step.vault.url(step.glob.as_str())).collect(),
-            note: plan.note.clone(),
-            harness: request.harness.clone(),
-            preset: request.preset.as_ref().map(|preset| preset.nfc().collect()),
-            project: request.project.clone(),
-            presets: plan.presets.clone(),
-            documents,
-            omissions,
-            held: Vec::new(),
-            vaults: Vec::new(),
-            offline_age: None,
-            old_roots: None,
-        }))
     }
 }
 
@@ -436,37 +295,4 @@ fn load_from(remote: &(dyn Remote + 'static), request: &IdentityRequest) -> Resu
         }
         (loaded, _) => loaded,
     }
-}
-
-/// Whether a glob that matches nothing never could. One for a folder that is still empty is no mistake.
-fn is_misspelled(snapshot: &dyn Snapshot, LoadStep { vault, glob, .. }: &LoadStep) -> Result<bool> {
-    let ending = glob.as_str().rsplit('*').next().unwrap_or_default();
-    if !ending.ends_with(".md") && !".md".ends_with(ending) {
-        return Ok(true);
-    }
-    let Some((folder, _)) = glob.literal_prefix().rsplit_once('/') else { return Ok(false) };
-    let stored = snapshot.find_folded(vault, folder, &|_| false)?;
-    Ok(stored.is_some_and(|note| !note.starts_with(&format!("{folder}/"))))
-}
-
-fn globs(patterns: &[&str]) -> Result<Vec<Glob>> {
-    patterns.iter().map(|pattern| Glob::new(pattern)).collect()
-}
-
-fn harness_note(harness: &str) -> Result<String> {
-    if harness.len() <= 64 && VaultName::new(harness).is_ok_and(|name| !name.is_guest()) {
-        return Ok(format!("harness/{harness}.md"));
-    }
-    let hint = "use a short lower-case name, such as claude-code";
-    Err(Error::new(ErrorCode::InvalidNoteId, format!("{harness:?} is not a harness name"), hint)
-        .with("cause", "harness_name"))
-}
-
-fn unknown_preset(note: &NoteId, wanted: &str, presets: &[String]) -> Error {
-    let hint = match presets {
-        [] => format!("add it under `presets` in the front matter of {note}"),
-        _ => format!("the presets are {}", some_of(presets)),
-    };
-    Error::new(ErrorCode::UnknownPreset, format!("{} has no preset {wanted:?}", note.vault()), hint)
-        .with("presets", presets.to_vec())
 }

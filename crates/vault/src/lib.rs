@@ -13,9 +13,11 @@ mod blame;
 mod bodies;
 mod capability;
 mod confirmation;
+mod credentials;
 #[doc(hidden)]
 pub mod diff;
 mod draft;
+mod erasure;
 mod events;
 mod fields;
 mod fold;
@@ -27,6 +29,7 @@ mod identity;
 #[doc(hidden)]
 pub mod json;
 pub mod limits;
+mod load_order;
 mod merge;
 mod moving;
 mod new_soul;
@@ -36,12 +39,16 @@ mod pages;
 mod parts;
 mod project;
 mod remote;
+mod removed;
 mod request;
 mod restore;
 mod revision;
+mod revisions;
 mod serving;
 mod soul;
 mod spelling;
+#[doc(hidden)]
+pub mod start_files;
 pub mod storage;
 mod undo;
 mod vault;
@@ -53,6 +60,10 @@ pub use batch::{Change, Expect, NoteChange, Receipt};
 pub use batch_id::BatchId;
 pub use capability::{Capabilities, Capability};
 pub use confirmation::Confirmation;
+#[doc(hidden)]
+pub use credentials::{Credential, credentials_in};
+#[doc(hidden)]
+pub use erasure::{Erasure, MARKER};
 pub use events::{Event, Events};
 #[doc(hidden)]
 pub use front_matter::FrontMatter;
@@ -65,8 +76,12 @@ pub use options::{OutsideEdits, VaultOptions};
 #[doc(hidden)]
 pub use pages::{Outline, Sides};
 pub use project::ProjectName;
+#[doc(hidden)]
+pub use removed::RemovedVault;
 pub use request::Request;
 pub use revision::{Revision, RevisionPrefix};
+#[doc(hidden)]
+pub use revisions::Stored;
 pub use undo::{Reversal, UndoTarget};
 pub use vault::{Note, NoteStat, Vault};
 pub use warnings::Warnings;

@@ -2,15 +2,12 @@
 
 use std::collections::HashMap;
 
-use soulfs_vfs::{ErrorCode, Glob, Result};
+use soulfs_vfs::{Encoding, ErrorCode, Glob, Result};
 
 use crate::soul::{DOCTRINE_NOTE, MEMORY_NOTE, invalid, root_note};
+use crate::start_files::stored_start_files;
 use crate::storage::{Scope, fold};
 use crate::{Change, Expect, NoteId, Request, Revision, Vault, VaultName};
-
-/// The start files of other agent layouts, in the order in which they read best.
-const START_FILES: [&str; 8] =
-    ["SOUL.md", "IDENTITY.md", "USER.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md", "TOOLS.md", DOCTRINE_NOTE];
 
 const NEW_DOCTRINE: &str = "\
 # Shared instructions
@@ -65,6 +62,28 @@ impl Vault {
         }
     }
 
+    /// Gives the identity note of a vault that was called `from` the name that it needs now that the vault is `to`. The
+    /// lines that a new soul starts with get that name too. Safe to repeat.
+    #[doc(hidden)]
+    pub fn rename_identity(&self, request: &Request, from: &VaultName, to: &VaultName) -> Result<()> {
+        let old_path = root_note(&*self.snapshot_of(to)?, to, &format!("{}.md", from.slug()))?;
+        let Some(old_path) = old_path.filter(|_| from.slug() != to.slug()) else { return Ok(()) };
+        let (note, request) =
+            (self.read(&to.note(&old_path)?)?, || request.new_part(&format!("the soul is now called {to}")));
+        let (old, new) = (name_of(from), name_of(to));
+        let renamed = |line: &str| {
+            let is_naming =
+                [format!("# {old}"), format!("You are {old}.")].iter().any(|naming| naming == line.trim_end());
+            if is_naming { line.replacen(&old, &new, 1) } else { line.to_owned() }
+        };
+        let bytes =
+            Encoding::of(&note.bytes).encode(&note.text()?.split_inclusive('\n').map(renamed).collect::<String>());
+        if bytes != note.bytes {
+            self.write_batch(&request()?, &[Change::put(note.id.clone(), bytes).expecting(note.revision)])?;
+        }
+        self.write_batch(&request()?, &[Change::rename(note.id, to.note(&format!("{new}.md"))?)]).map(drop)
+    }
+
     /// Refuses a name that [`create_soul`](Self::create_soul) would refuse.
     pub fn check_soul_name(&self, soul: &VaultName) -> Result<()> {
         if soul == self.doctrine() {
@@ -86,6 +105,13 @@ impl Vault {
         Revision::of(text.as_bytes()) == *revision
     }
 
+    /// Whether the identity note of `soul` is a placeholder, which [`create_soul`](Self::create_soul) writes anew.
+    #[doc(hidden)]
+    pub fn is_new_soul(&self, soul: &VaultName) -> Result<bool> {
+        let identity = self.identity_path(soul)?.map(|path| self.stat(&soul.note(&path)?)).transpose()?;
+        Ok(identity.is_some_and(|note| self.is_placeholder(&note.id, &note.revision)))
+    }
+
     /// The placeholders among `stored`, as long as the identity note is one, and so can be written anew to list them.
     #[doc(hidden)]
     pub fn placeholders(&self, stored: &HashMap<NoteId, Revision>) -> Vec<(NoteId, Revision)> {
@@ -100,10 +126,8 @@ impl Vault {
     /// What a new identity note loads before the memory, as a YAML list's items, and the memory note's path.
     fn start_files(&self, soul: &VaultName) -> Result<(String, String)> {
         let snapshot = self.fresh_snapshot(soul, &Scope::all())?;
-        let mut load = Vec::new();
-        for start_file in START_FILES {
-            load.extend(root_note(&*snapshot, soul, start_file)?);
-        }
+        let mut load = stored_start_files(&*snapshot, soul)?;
+        load.retain(|path| !self.is_identity(soul, path));
         if !snapshot.list(soul, &Glob::new("system/**")?)?.is_empty() {
             load.push("system/**".to_owned());
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use soulfs_vfs::Result;
 
 use crate::storage::Scope;
-use crate::{Vault, VaultName, Warnings};
+use crate::{RemovedVault, Vault, VaultName, Warnings};
 
 #[doc(hidden)]
 impl Vault {
@@ -33,6 +33,7 @@ impl Vault {
     }
 
     pub(crate) fn is_visible(&self, vault: &VaultName) -> bool {
-        self.visible.as_ref().is_none_or(|visible| visible(vault))
+        let is_hidden = !self.sees_removed && RemovedVault::stored_as(vault).is_some();
+        !is_hidden && self.visible.as_ref().is_none_or(|visible| visible(vault))
     }
 }

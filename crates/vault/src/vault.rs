@@ -11,7 +11,7 @@ use soulfs_vfs::{Error, ErrorCode, Glob, Result, decode_text};
 use crate::json::Bytes;
 use crate::remote::Remote;
 use crate::storage::{Entry, Scope, Snapshot, Storage, Writer, everything};
-use crate::{Capabilities, Capability, NoteId, OutsideEdits, Revision, VaultName, VaultOptions, id};
+use crate::{Capabilities, Capability, NoteId, OutsideEdits, RemovedVault, Revision, VaultName, VaultOptions, id};
 
 /// A note's revision and size.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -80,12 +80,23 @@ pub struct Vault {
     pub(crate) visible: Option<Visible>,
     /// Outweighs every setting.
     pub(crate) forced_outside_edits: Option<OutsideEdits>,
+    /// Whether a write that adds a credential fails, and is not just warned of.
+    pub(crate) refuses_credentials: bool,
+    /// Whether the removed vaults exist, under the names that the store keeps them by.
+    pub(crate) sees_removed: bool,
 }
 
 impl Vault {
     /// Puts the rules in front of `storage`.
     pub fn new(storage: Arc<dyn Storage>, options: VaultOptions) -> Self {
-        Self { storage, options, visible: None, forced_outside_edits: None }
+        Self {
+            storage,
+            options,
+            visible: None,
+            forced_outside_edits: None,
+            refuses_credentials: false,
+            sees_removed: false,
+        }
     }
 
     /// What the store can do.
@@ -125,6 +136,11 @@ impl Vault {
 
     /// Makes an empty vault, unless it exists. A write never does, so that a mistyped name fails.
     pub fn create_vault(&self, vault: &VaultName) -> Result<()> {
+        if RemovedVault::stored_as(vault).is_some() {
+            let message = format!("{vault} is named as a removed vault is");
+            let hint = "choose another name; before a move to a server, restore or purge the removed vaults";
+            return Err(Error::new(ErrorCode::InvalidNoteId, message, hint).with("cause", "vault_name"));
+        }
         if self.storage.snapshot()?.has_vault(vault)? { Ok(()) } else { self.storage.create_vault(vault) }
     }
 
@@ -206,7 +222,11 @@ impl Vault {
         }
         drop(snapshot);
         let create = format!("`soulfs init {vault}` makes a soul and `soulfs import DIR {vault}` a plain vault");
+        let removed =
+            if self.is_visible(vault) && self.remote().is_none() { self.removed_vaults()? } else { Vec::new() };
+        let is_removed = removed.iter().any(|removed| removed.name == *vault);
         let hint = match &self.vaults()?[..] {
+            _ if is_removed => format!("it has been removed; `soulfs vault restore {vault}` brings it back"),
             [] => create,
             vaults => format!("the vaults are {}; {create}", some_of(vaults)),
         };

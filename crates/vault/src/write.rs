@@ -34,7 +34,9 @@ impl Vault {
     pub fn write_batch(&self, request: &Request, changes: &[Change]) -> Result<Receipt> {
         let vault = batch::validate(changes)?;
         request.validate()?;
-        let forward = |to: Arc<dyn Remote>| to.send(&WriteBatch { body: BatchBody::new(request, changes.to_vec()) });
+        let adds_credential = self.check_credentials(request, changes)?;
+        let body = || BatchBody::new(request, changes.to_vec()).allowing_secrets(adds_credential);
+        let forward = |to: Arc<dyn Remote>| to.send(&WriteBatch { body: body() });
         if let Some(remote) = self.remote() {
             return forward(remote);
         }
@@ -67,8 +69,10 @@ impl Vault {
     pub fn rehearse_batch(&self, request: &Request, changes: &[Change]) -> Result<()> {
         request.validate()?;
         let vault = batch::validate(changes)?;
+        let adds_credential = self.check_credentials(request, changes)?;
         if let Some(remote) = self.remote() {
-            return remote.send(&RehearseBatch { body: BatchBody::new(request, changes.to_vec()) }).map(drop);
+            let body = BatchBody::new(request, changes.to_vec()).allowing_secrets(adds_credential);
+            return remote.send(&RehearseBatch { body }).map(drop);
         }
         // A retry has worked on top of its own first try, so it can only be refused, and before any other mount commits.
         if let Some(first) = self.lock(vault)?.finished(request.id())? {

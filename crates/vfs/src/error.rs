@@ -97,6 +97,8 @@ error_codes! {
     Unsupported = "unsupported",
     /// The policy refuses the operation.
     Denied = "denied",
+    /// An agent's write would add a credential to a note.
+    SecretFound = "secret_found",
     /// A person must approve the operation first.
     ApprovalNeeded = "approval_needed",
     /// The file changed since the caller last saw it.

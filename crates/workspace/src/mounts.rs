@@ -45,6 +45,9 @@ pub struct NamespaceOptions {
     pub guarded: Vec<PathBuf>,
     /// For the owner's own use: only the built-in rules hold, and no policy file or mode.
     pub skip_policy: bool,
+    /// For a script that the owner runs: a write that adds a credential to a note is only warned of.
+    #[doc(hidden)]
+    pub allow_secrets: bool,
 }
 
 /// Host folders and vaults in one virtual filesystem, from which the home's stores cannot be reached as files.
@@ -135,7 +138,8 @@ impl Workspace {
         }
         for vault in &self.vaults {
             let Some(home) = &self.home else { break };
-            let backend = VaultBackend::new(home.vault(), &vault.what)?;
+            let notes = home.vault().clone().refusing_credentials(!self.options.allow_secrets);
+            let backend = VaultBackend::new(&notes, &vault.what)?;
             builder = mount(builder, &backend.mount_point(), backend, vault.read_only);
         }
         (self.vfs, self.folders) = (builder.build()?, spellings);

@@ -56,7 +56,7 @@ impl User {
         listed["steps"].as_array().unwrap().iter().rev().map(tell).collect()
     }
 
-    fn as_codex(&self, line: &str) -> Ran {
+    pub(super) fn as_codex(&self, line: &str) -> Ran {
         let mut command = self.soulfs_command(line);
         command.env("CODEX_SESSION_ID", "s");
         Ran::of(command, b"")

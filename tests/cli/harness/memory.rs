@@ -23,7 +23,7 @@ impl User {
         self
     }
 
-    fn memory_command(&self, args: &[&str]) -> Ran {
+    pub(super) fn memory_command(&self, args: &[&str]) -> Ran {
         let mut command = self.soulfs_command(args[0]);
         command.args(&args[1..]);
         Ran::of(command, b"")
@@ -40,7 +40,7 @@ impl User {
     }
 
     /// Each folder has one conversation.
-    fn starts_in(&self, harness: &str, folder: &str, source: &str) -> Ran {
+    pub(super) fn starts_in(&self, harness: &str, folder: &str, source: &str) -> Ran {
         self.event(harness, ["SessionStart", "SessionStart", "session_start"], folder, json!({ "source": source }))
     }
 

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod beside_a_writer;
+mod dialects;
 mod finding;
 mod moving;
 mod random;

@@ -14,6 +14,7 @@ mod permissions;
 mod power_loss;
 mod random_kills;
 mod repair;
+mod rewrites;
 mod sandbox;
 mod search;
 mod strace;

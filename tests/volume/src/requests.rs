@@ -287,6 +287,10 @@ impl Filesystem for Volume {
     }
 
     fn setxattr(&self, _: &Request, node: INodeNo, name: &OsStr, value: &[u8], _: i32, _: u32, reply: ReplyEmpty) {
+        // APFS has no such lists. `sed -i` would set a file's mode by one, which the volume does not apply.
+        if name.as_bytes().starts_with(b"system.posix_acl") {
+            return reply.error(Errno::ENOTSUP);
+        }
         let set = self.tree().node(node).map(|node| node.extended.insert(name.to_owned(), value.to_vec()));
         send_done(reply, set.map(drop));
     }

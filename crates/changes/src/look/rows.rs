@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use rusqlite::Row;
+use soulfs_vault::Revision;
 
 use crate::clock::Nanos;
 use crate::entry::Entry;
@@ -71,6 +72,14 @@ impl Journal {
             (folder, name, known.state, known.stamp, known.arrived, known.identity),
         )?;
         self.outdate_digest(folder)
+    }
+
+    /// Puts `unsaved` on record for the file at `path`, if that has the version `revision` there.
+    pub(crate) fn unsave(&self, path: &Path, revision: Revision, unsaved: Entry, stamp: Option<i64>) -> Fallible<()> {
+        match self.known(path)?.filter(|known| known.state.and_then(|state| state.revision()) == Some(revision)) {
+            Some(known) => self.put_known(path, Known { state: Some(unsaved), stamp, ..known }),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn remove_known(&self, path: &Path) -> Fallible<()> {

@@ -16,7 +16,8 @@ const MAX_LINKS: usize = 64;
 pub(crate) const NOTES: &str = "soul://";
 /// What a path or a command has in place of a part that could not be worked out.
 pub(crate) const UNKNOWN_PART: &str = "${...}";
-pub(crate) const PROJECT_POLICY: &str = ".soulfs.toml";
+/// The file at a project's root that holds its own rules.
+pub const PROJECT_POLICY: &str = ".soulfs.toml";
 
 /// Where `path` leads from the folder `start`, which has no links in it. Dangling links are followed too, and what does
 /// not exist is taken as written.

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use soulfs_harness::{AGENTS_FOLDER, WRAPPERS_FOLDER};
+use soulfs_harness::{AGENTS_FOLDER, HARNESSES, WRAPPERS_FOLDER};
 use soulfs_rules::{Case, Pattern, Rule, Rules, Surface, Verdict};
 
 use crate::Surroundings;
 use crate::finding::BUILT_IN;
 use crate::place::{Folder, NOTES, PROJECT_POLICY, Project, text};
 use crate::policy::{Anchors, READ_AND_WRITE, USER_POLICY};
-use crate::state::{CHANGES_FOLDER, STATE_FOLDER};
+use crate::state::{CHANGES_FOLDER, GrantedVaults, STATE_FOLDER};
 
 const WRITE: &[Surface] = &[Surface::Write];
 /// In the home: the name of each project's folder, as it was when last seen.
@@ -117,14 +117,35 @@ impl BuiltIn {
         let the_home = globs(in_home(&[""]), "", Case::Folded);
         let mut named = vec![rule("settings", Verdict::Deny, WRITE, [anywhere, the_home].concat(), OWNERS)];
         if let Some(soul) = around.soul.as_ref().filter(|_| !around.mounts_confine) {
-            let vault = |name| globs([format!("{NOTES}{name}")], "**", Case::Exact);
+            let vault = |name: &str| globs([format!("{NOTES}{name}")], "**", Case::Exact);
             let why = format!("this agent is {soul}, and has only its own notes and the doctrine");
             let others = rule("other souls", Verdict::Deny, READ_AND_WRITE, trees([NOTES.to_owned()]), &why);
-            named.push(Rule { except: [vault(soul), vault(&around.doctrine)].concat(), ..others });
+            let granted = around.granted_vaults.names().filter(|name| name != soul && *name != around.doctrine);
+            let mut except = [vault(soul), vault(&around.doctrine)].concat();
+            for name in granted {
+                except.extend(vault(name));
+                named.extend(granted_only(&others, name, vault(name), &around.granted_vaults));
+            }
+            named.push(Rule { except, ..others });
             named.push(rule("doctrine", Verdict::Deny, WRITE, vault(&around.doctrine), OWNERS));
         }
         let configs = around.guarded.clone();
         let guarded = LazyLock::new(Box::new(move || known.guarded(&configs)) as Box<_>);
         Self { fence, bundles, searched: Rules(searched), guarded, named: Rules(named) }
     }
+}
+
+/// Has the rule about `other_souls` hold in the vault `name` for each caller that is not connected with it, and lets only
+/// some of the rest change it.
+fn granted_only(other_souls: &Rule, name: &str, patterns: Vec<Pattern>, granted: &GrantedVaults) -> [Rule; 2] {
+    // A caller that is no harness has no name, so neither list is ever empty.
+    let all_but = |is_let: &dyn Fn(&str) -> bool| {
+        HARNESSES.into_iter().chain([""]).filter(|harness| !is_let(harness)).map(str::to_owned).collect()
+    };
+    let read_only =
+        rule("read-only vault", Verdict::Deny, WRITE, patterns.clone(), "this agent may only read that vault");
+    [
+        Rule { patterns, harnesses: all_but(&|harness| granted.lets_read(harness, name)), ..other_souls.clone() },
+        Rule { harnesses: all_but(&|harness| granted.lets_write(harness, name)), ..read_only },
+    ]
 }

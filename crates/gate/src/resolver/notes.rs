@@ -87,8 +87,8 @@ impl Resolver {
     }
 
     /// Only the built-in rule about other souls denies reading a note.
-    pub(crate) fn is_of_another_soul(&self, id: &str) -> bool {
-        let built_in = self.built_in.named.on(Surface::Read, Source::default());
+    pub(crate) fn is_of_another_soul(&self, id: &str, harness: &str) -> bool {
+        let built_in = self.built_in.named.on(Surface::Read, Source { tool: "", harness });
         NoteRules(built_in.collect()).strictest([id]).is_some()
     }
 

@@ -4,6 +4,7 @@ mod approvals;
 mod deed;
 mod entries;
 mod grant;
+mod granted_vaults;
 mod log;
 mod question;
 mod settings;
@@ -24,6 +25,7 @@ use soulfs_vfs::{Error, ErrorCode, FileLock, Result};
 
 pub use self::approvals::{Approvals, Scope, Standing};
 pub(crate) use self::entries::StoredQuestions;
+pub use self::granted_vaults::GrantedVaults;
 pub use self::log::{Log, LogEntry};
 pub use self::question::Question;
 pub(crate) use self::question::basis_of;

@@ -21,6 +21,8 @@ pub struct Connection {
     pub preset: Option<String>,
     /// Whether the MCP server has the project as well as the vault.
     pub files: bool,
+    /// The other vaults that the agent has, each as `NAME` or `NAME:ro`.
+    pub vaults: Vec<String>,
 }
 
 impl Connection {
@@ -75,13 +77,14 @@ impl Connection {
         let (program, args) = launched(&words)?;
         let ["hook", name, "--soul", soul, "--home", home, ref rest @ ..] = args[..] else { return None };
         let preset = if let ["--preset", preset, ..] = rest { Some((*preset).to_owned()) } else { None };
-        (name == harness).then(|| Self { program, home: home.into(), soul: soul.into(), preset, files: false })
+        (name == harness).then(|| Self { program, home: home.into(), soul: soul.into(), preset, ..Self::default() })
     }
 
     /// Every harness starts the server in the project, and Codex has no roots to name it by.
     fn server_args(&self, is_hooked: bool) -> Vec<&str> {
         let mut args =
             vec!["mcp", "--soul", &self.soul, if self.files { "." } else { "--no-roots" }, "--home", &self.home];
+        args.extend(self.vaults.iter().flat_map(|vault| ["--vault", vault]));
         if is_hooked {
             args.push("--hooked");
         }
@@ -100,7 +103,8 @@ impl Connection {
         let words: Vec<_> = words.map(Value::as_str).collect::<Option<_>>()?;
         let (program, args) = launched(&words)?;
         let [_, _, soul, reach, _, home, ..] = args[..] else { return None };
-        let found = Self { program, home: home.into(), soul: soul.into(), preset: None, files: reach == "." };
+        let vaults = args.windows(2).filter(|pair| pair[0] == "--vault").map(|pair| pair[1].to_owned()).collect();
+        let found = Self { program, home: home.into(), soul: soul.into(), preset: None, files: reach == ".", vaults };
         (found.server_args(is_hooked) == args).then_some(found)
     }
 

@@ -10,7 +10,8 @@ pub(crate) mod portable;
 pub(crate) mod server;
 pub(crate) mod stand_ins;
 pub(crate) mod survey;
-mod toml;
+pub(crate) mod switch;
+pub(crate) mod toml;
 pub(crate) mod wrapper;
 
 /// The name of our MCP server in every harness.

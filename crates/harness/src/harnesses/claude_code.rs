@@ -1,5 +1,7 @@
 //! Anthropic's Claude Code.
 
+mod own_files;
+
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,6 +18,7 @@ use crate::config::portable::user_home;
 use crate::config::server::{ServerEntry, ServerTable};
 use crate::config::stand_ins::StandIns;
 use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsSurvey, ShellSurvey};
+use crate::config::switch::Switch;
 use crate::config::wrapper::WrapperSetting;
 use crate::config::{SERVER, file, json};
 use crate::confining::{Wrapped, usual_shell};
@@ -81,6 +84,7 @@ pub(super) const HARNESS: Harness = Harness {
         after_disconnecting: |_| None,
     },
     confining: Confining::Wrapper { unwrap, obstacle },
+    context: own_files::CONTEXT,
 };
 
 const NAME: &str = "claude-code";
@@ -104,6 +108,8 @@ const PREFIX: WrapperSetting =
     WrapperSetting { harness: NAME, pointer: "/env/CLAUDE_CODE_SHELL_PREFIX", takes_tilde: false, is_wanted: true };
 const NO_PREFIX: WrapperSetting = WrapperSetting { is_wanted: false, ..PREFIX };
 const STAND_INS: StandIns = StandIns { wrapper: &PREFIX, variable: PREFIX_VARIABLE, events: EVENTS };
+/// A project's settings could overrule `autoMemoryEnabled`.
+const NO_OWN_MEMORY: Switch = Switch { pointer: "/env/CLAUDE_CODE_DISABLE_AUTO_MEMORY", value: "1" };
 /// Where an administrator's settings are on Linux and on macOS.
 const MANAGED_FOLDERS: [&str; 2] = ["etc/claude-code", "Library/Application Support/ClaudeCode"];
 /// What `--bare` and `--safe-mode` set.
@@ -172,8 +178,14 @@ fn layout(files: UserFiles) -> ConfigLayout {
     let is_shared = way_there
         .any(|path| (path.is_symlink() && Some(path) != user_home().ok().as_deref()) || path.join(".git").exists());
     match is_shared {
-        true => vec![(files.hooks, &[&HOOKS, &STAND_INS, &NO_PREFIX]), (files.servers, &[&OUR_SERVER, &PREFIX])],
-        false => vec![(files.hooks, &[&HOOKS, &STAND_INS, &PREFIX]), (files.servers, &[&OUR_SERVER, &NO_PREFIX])],
+        true => vec![
+            (files.hooks, &[&HOOKS, &STAND_INS, &NO_PREFIX, &NO_OWN_MEMORY]),
+            (files.servers, &[&OUR_SERVER, &PREFIX]),
+        ],
+        false => vec![
+            (files.hooks, &[&HOOKS, &STAND_INS, &PREFIX, &NO_OWN_MEMORY]),
+            (files.servers, &[&OUR_SERVER, &NO_PREFIX]),
+        ],
     }
 }
 

@@ -18,11 +18,12 @@ use crate::config::permissions::{CHOICE, Permissions, base_profile, writing};
 use crate::config::portable::user_home;
 use crate::config::server::{ServerEntry, ServerTable};
 use crate::config::survey::{NO_HOOKS, NO_SERVER, SettingsFile, SettingsSurvey, ShellSurvey};
-use crate::config::{SERVER, json};
+use crate::config::{SERVER, file, json, toml};
 use crate::description::{
     AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, ShellMark, StartDialect,
     context_reply, permission_reply,
 };
+use crate::own_context::{OwnContext, OwnFile};
 use crate::payload::{EventNames, Payload};
 use crate::sought::Sought;
 use crate::tools::ToolCall;
@@ -82,6 +83,7 @@ pub(super) const HARNESS: Harness = Harness {
         after_disconnecting,
     },
     confining: Confining::OwnSandbox { obstacle, writing },
+    context: OwnContext { files: own_files, project_file, follows_imports: false, memory: None },
 };
 
 const NAME: &str = "codex";
@@ -153,6 +155,33 @@ fn still_has(payload: &Payload, phrases: &[&str]) -> bool {
 fn user_files(user_home: &Path) -> UserFiles {
     let folder = moved_by("CODEX_HOME").unwrap_or_else(|| user_home.join(".codex"));
     UserFiles::in_folder(&folder, "hooks.json", "config.toml", "config.toml")
+}
+
+/// The instructions that it takes from `folder`.
+fn instructions_in(folder: &Path) -> PathBuf {
+    let overriding = folder.join("AGENTS.override.md");
+    if overriding.metadata().is_ok_and(|meta| meta.len() > 0) { overriding } else { folder.join("AGENTS.md") }
+}
+
+/// It cuts a project's instructions short, so a large one does not count as loaded.
+fn project_file(folder: &Path) -> Option<PathBuf> {
+    const SURELY_WHOLE: u64 = 16 << 10;
+    Some(instructions_in(folder)).filter(|file| file.metadata().is_ok_and(|meta| meta.len() <= SURELY_WHOLE))
+}
+
+/// Its memories are off unless the user has asked for them. They then stay on, and are followed like instructions.
+fn own_files(folder: &Path) -> Vec<OwnFile> {
+    let summary = folder.join("memories/memory_summary.md");
+    let uses_memories = || {
+        let config = file::read(&folder.join("config.toml")).ok().flatten().and_then(|text| toml::value(&text).ok());
+        config
+            .is_some_and(|config| config["features"]["memories"] == true && config["memories"]["use_memories"] != false)
+    };
+    vec![
+        OwnFile::loaded(instructions_in(folder)),
+        OwnFile { always_loads: summary.exists() && uses_memories(), path: summary },
+        OwnFile { path: folder.join("memories/MEMORY.md"), always_loads: false },
+    ]
 }
 
 fn check(survey: &mut SettingsSurvey<'_>) {

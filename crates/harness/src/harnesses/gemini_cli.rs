@@ -20,6 +20,7 @@ use crate::description::{
     AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect,
     context_reply,
 };
+use crate::own_context::{OwnContext, OwnFile};
 use crate::payload::{EventNames, Payload, garbled};
 use crate::sought::Sought;
 use crate::tools::spellings::{fold_dots, without_file_scheme};
@@ -76,6 +77,14 @@ pub(super) const HARNESS: Harness = Harness {
         after_disconnecting: |_| None,
     },
     confining: Confining::Impossible("it has no setting for what starts its commands"),
+    context: OwnContext {
+        // It saves its own memories there too.
+        files: |folder| vec![OwnFile::loaded(folder.join("GEMINI.md"))],
+        // It loads a project's only if the folder is trusted.
+        project_file: |_| None,
+        follows_imports: true,
+        memory: None,
+    },
 };
 
 const NAME: &str = "gemini-cli";

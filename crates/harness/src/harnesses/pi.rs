@@ -1,6 +1,6 @@
 //! The pi coding agent. It has no command hooks, so it gets an extension that runs ours.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use soulfs_rules::Verdict;
@@ -19,6 +19,7 @@ use crate::description::{
     AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect,
     context_reply,
 };
+use crate::own_context::{OwnContext, OwnFile};
 use crate::payload::{EventNames, Payload, PayloadFields};
 use crate::sought::Sought;
 use crate::tools::ToolCall;
@@ -82,6 +83,14 @@ pub(super) const HARNESS: Harness = Harness {
         expands_variables: true,
         check,
         after_disconnecting: |_| None,
+    },
+    context: OwnContext {
+        files: |folder| {
+            instructions_in(folder).into_iter().chain([folder.join("APPEND_SYSTEM.md")]).map(OwnFile::loaded).collect()
+        },
+        project_file: instructions_in,
+        follows_imports: false,
+        memory: None,
     },
     confining: Confining::Wrapper {
         // It starts nothing but commands this way, with the arguments for bash.
@@ -155,6 +164,14 @@ fn own_server<'a>(payload: &'a Payload, cwd: &Path) -> Option<(&'a str, Connecti
 /// For the extension. pi has no prompt of its own that an `allow` could skip.
 fn reply(Ruling { verdict, reason, .. }: Ruling<'_>) -> Option<Value> {
     (verdict >= Verdict::Ask).then(|| json!({ "block": true, "ask": verdict == Verdict::Ask, "reason": reason }))
+}
+
+/// The instructions that it takes from `folder`.
+fn instructions_in(folder: &Path) -> Option<PathBuf> {
+    ["AGENTS.override.md", "AGENTS.md", "CLAUDE.md"]
+        .into_iter()
+        .map(|name| folder.join(name))
+        .find(|file| file.is_file())
 }
 
 fn user_files(user_home: &Path) -> UserFiles {

@@ -120,7 +120,12 @@ fn name_by_folder(folder: &Path, user_home: Option<&Path>) -> Result<ProjectName
         None => path.as_os_str().as_bytes().into(),
     };
     let last_name = folder.file_name().unwrap_or_default().to_string_lossy();
-    ProjectName::new(&format!("{}+{}+{}", ProjectName::NO_HOST, readable(&last_name), short_hash(&path_bytes)))
+    local_name(&last_name, &path_bytes)
+}
+
+/// The name of a project without a remote, which people know as `name` and which `key` tells from others.
+pub(crate) fn local_name(name: &str, key: &[u8]) -> Result<ProjectName> {
+    ProjectName::new(&format!("{}+{}+{}", ProjectName::NO_HOST, readable(name), short_hash(key)))
 }
 
 /// The host and the path of a remote. A hash is added where they cannot be written as they are.

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use soulfs_stores::{Login, cryptography, is_loopback};
 use soulfs_vault::json;
+use soulfs_vault::storage::ErasureWatch;
 use soulfs_vfs::{Error, ErrorCode, Result, cancel};
 use ureq::config::Config;
 use ureq::http::Uri;
@@ -27,6 +28,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// Below the time after which the server closes an idle connection.
 const IDLE: Duration = Duration::from_secs(5);
 const ANSWER_BYTES: u64 = 1 << 30;
+/// In each answer to a token: when the store last erased anything, in milliseconds since 1970, if it ever has.
+pub const ERASED_HEADER: &str = "soulfs-erased";
 pub(super) const SILENT: &str = "it does not answer";
 
 /// The base URL of a `soulfs serve`.
@@ -101,6 +104,7 @@ pub(super) struct HttpClient {
     agent: Agent,
     base: Arc<str>,
     authorization: Arc<str>,
+    pub(super) watch: ErasureWatch,
 }
 
 impl HttpClient {
@@ -126,7 +130,12 @@ impl HttpClient {
             .user_agent(concat!("soulfs/", env!("CARGO_PKG_VERSION")));
         let config = if url.is_local { config.proxy(None) } else { config };
         let agent = Agent::with_parts(config.build(), DefaultConnector::default(), NameLookup);
-        Ok(Self { agent, base: url.base.into(), authorization: format!("Bearer {token}").into() })
+        Ok(Self {
+            agent,
+            base: url.base.into(),
+            authorization: format!("Bearer {token}").into(),
+            watch: Arc::new(|_| {}),
+        })
     }
 
     /// Posts `body`, or gets without one. A slow server is waited for, and a silent one is not.
@@ -174,6 +183,9 @@ impl HttpClient {
             }
         };
         let mut response = response.map_err(name)?;
+        if let Some(erased) = response.headers().get(ERASED_HEADER).and_then(|time| time.to_str().ok()?.parse().ok()) {
+            (self.watch)(erased);
+        }
         let (status, bytes) = (response.status(), response.body_mut().with_config().limit(ANSWER_BYTES).read_to_vec());
         let answer =
             serde_json::from_slice::<Value>(&bytes.map_err(|cause| CallFailure::Lost(cause.to_string()))?).ok();

@@ -10,13 +10,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use soulfs_stores::Login;
-use soulfs_vault::storage::{Aside, AsideState, Content, Remote, Snapshot, Storage, Wait, Writer, only_on_the_server};
+use soulfs_vault::storage::{
+    Aside, AsideState, Content, ErasureWatch, Remote, Snapshot, Storage, Wait, Writer, only_on_the_server,
+};
 use soulfs_vault::{Capabilities, Capability, Revision, VaultName, Warnings};
 use soulfs_vfs::Result;
 
 use self::cache::Cache;
 use self::http::HttpClient;
-pub use self::http::ServerUrl;
+pub use self::http::{ERASED_HEADER, ServerUrl};
 use self::server::Server;
 use crate::history::Seal;
 use crate::notes::{CreateVault, DescribeStore};
@@ -29,6 +31,15 @@ impl RemoteStore {
     pub fn open(url: &str, login: &Login, cache: Option<PathBuf>, warnings: Warnings) -> Result<Self> {
         let (client, cache) = (HttpClient::new(url, login)?, cache.map(Cache::new));
         Ok(Self(Arc::new(Server { client, cache, warnings, silent_since: Mutex::default() })))
+    }
+
+    /// Has `watch` hear of the server's last erasure with each answer. It must be called before the store is used.
+    #[must_use]
+    pub fn watched(mut self, watch: ErasureWatch) -> Self {
+        if let Some(server) = Arc::get_mut(&mut self.0) {
+            server.client.watch = watch;
+        }
+        self
     }
 
     /// The server's doctrine vault, from the server itself. This proves that the login works.

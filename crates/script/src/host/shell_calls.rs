@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use soulfs_shell::{FileError, FileResult, FolderEntry, Kind, OnDisk};
 use soulfs_vfs::{Access, Error, ErrorCode, FileType, Result, Stat};
+use uzers::{Groups, Users, UsersCache};
 
 use super::limits;
 use super::lineage::{FileEvent, Journal};
@@ -16,11 +17,13 @@ use crate::{Job, SCRATCH};
 pub(super) struct ShellCalls<'a> {
     access: Access,
     job: &'a Job<'a>,
+    /// The worker is kept from every file, and so from the names of users and groups.
+    accounts: UsersCache,
 }
 
 impl<'a> ShellCalls<'a> {
     pub(super) fn new(access: Access, job: &'a Job<'a>) -> Self {
-        Self { access, job }
+        Self { access, job, accounts: UsersCache::new() }
     }
 
     /// Performs one call. The outer error ends the run. The inner one is for the script.
@@ -63,7 +66,7 @@ impl<'a> ShellCalls<'a> {
         match call {
             ShellCall::Stat { follow, umask } => {
                 let stat = if *follow { access.stat(path) } else { access.lstat(path) }?;
-                return Ok(ShellAnswer::Stat(describe(&stat, *umask)));
+                return Ok(ShellAnswer::Stat(describe(&stat, *umask, &self.accounts)));
             }
             ShellCall::List { umask } => {
                 let listing = access.list(path)?;
@@ -73,12 +76,15 @@ impl<'a> ShellCalls<'a> {
                 let entries = listing
                     .entries
                     .into_iter()
-                    .map(|entry| FolderEntry { stat: describe(&entry.stat, *umask), name: entry.name });
+                    .map(|entry| FolderEntry { stat: describe(&entry.stat, *umask, &self.accounts), name: entry.name });
                 return Ok(ShellAnswer::Entries(entries.collect()));
             }
             ShellCall::Read => return Ok(ShellAnswer::Bytes(access.read(path)?.into())),
             ShellCall::ReadLink => return self.read_link(path).map(ShellAnswer::Text),
             ShellCall::RealPath => return self.real_path(path).map(ShellAnswer::Text),
+            ShellCall::UserId => {
+                return Ok(ShellAnswer::UserId(self.accounts.get_user_by_name(path).map(|user| user.uid())));
+            }
             ShellCall::IsMounted if access.exists(path)? => {}
             ShellCall::IsMounted => return Err(soulfs_vfs::backend::not_found()),
             ShellCall::Write(bytes, _) => drop(access.write(path, bytes)?),
@@ -133,7 +139,7 @@ fn without_path(error: &Error) -> String {
     prefix.and_then(|prefix| error.message().strip_prefix(&prefix)).unwrap_or(error.message()).to_owned()
 }
 
-fn describe(stat: &Stat, umask: u32) -> soulfs_shell::Stat {
+fn describe(stat: &Stat, umask: u32, accounts: &UsersCache) -> soulfs_shell::Stat {
     let (kind, mode_of_new) = match stat.kind {
         FileType::File => (Kind::File, 0o666),
         FileType::Directory => (Kind::Folder, 0o777),
@@ -147,7 +153,11 @@ fn describe(stat: &Stat, umask: u32) -> soulfs_shell::Stat {
         group: it.group,
         blocks: it.blocks,
     });
+    let own_ids = || (accounts.get_effective_uid(), accounts.get_effective_gid());
+    let (user, group) = on_disk.as_ref().map_or_else(own_ids, |on_disk| (on_disk.user, on_disk.group));
     soulfs_shell::Stat {
+        user_name: accounts.get_user_by_uid(user).map(|user| user.name().to_string_lossy().into_owned()),
+        group_name: accounts.get_group_by_gid(group).map(|group| group.name().to_string_lossy().into_owned()),
         kind,
         size: stat.size,
         mode: stat.mode.unwrap_or(mode_of_new & !umask),

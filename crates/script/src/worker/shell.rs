@@ -89,6 +89,13 @@ impl Host for LinkedHost {
         self.ask(path, ShellCall::IsMounted).is_ok()
     }
 
+    fn user_id(&mut self, name: &str) -> Option<u32> {
+        match self.ask(name, ShellCall::UserId) {
+            Ok(ShellAnswer::UserId(id)) => id,
+            _ => None,
+        }
+    }
+
     fn write(&mut self, path: &str, bytes: &[u8], made_from: &Sources) -> FileResult<()> {
         self.change(path, ShellCall::Write(bytes.to_vec().into(), made_from.clone()))
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use soulfs_vault::start_files::TAKEN_INSTRUCTIONS;
 use soulfs_vault::{NoteId, ProjectName, VaultName};
 
 /// How much of each end of a long prompt counts. What is pasted lies between a person's own words, or to one side.
@@ -43,10 +44,10 @@ impl RecallQuery {
         format!("{start}\n{end}").into()
     }
 
-    /// Whether the note is loaded already, or is another project's.
+    /// Whether the note is loaded already, by soulfs or by the harness, or is another project's.
     pub(super) fn leaves_out(&self, id: &NoteId) -> bool {
         let is_foreign = ProjectName::of_note(id.path()).is_some_and(|owner| Some(&owner) != self.project.as_ref());
-        is_foreign || self.loaded.contains(id)
+        is_foreign || self.loaded.contains(id) || id.path().starts_with(TAKEN_INSTRUCTIONS)
     }
 }
 

@@ -65,7 +65,9 @@ fn typed<'a>(ask: &'a Ask<'_>, id: &NoteId) -> Result<&'a str> {
 /// Makes a change, unless the note is no longer at the revision that the page has as its `base`.
 fn write(ask: &Ask<'_>, change: Change) -> Result<Value> {
     let expect = ask.optional("base").map_or(Ok(Expect::Absent), |revision| revision.parse().map(Expect::Revision))?;
-    Ok(json!(ask.run(WriteBatch { body: BatchBody::new(ask.request(), vec![change.expecting(expect)]) })?))
+    Ok(json!(ask.run(WriteBatch {
+        body: BatchBody::new(ask.request(), vec![change.expecting(expect)]).allowing_secrets(true)
+    })?))
 }
 
 /// If the note has moved on from `base`, the write fails, so it does not matter that its bytes were used here.

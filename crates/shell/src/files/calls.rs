@@ -36,6 +36,11 @@ impl Shell {
         self.locate(operand).is_ok_and(|located| self.disk.host().is_mounted(&located.path))
     }
 
+    /// The id of the user with this name.
+    pub(crate) fn user_id(&mut self, name: &str) -> Option<u32> {
+        self.disk.host().user_id(name)
+    }
+
     /// A folder's entries without `.` and `..`, sorted bytewise. Links are described, not followed.
     pub(crate) fn list(&mut self, operand: &[u8]) -> FileResult<Vec<FolderEntry>> {
         let Located { path, .. } = self.locate(operand)?;

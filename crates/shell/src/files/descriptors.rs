@@ -69,7 +69,7 @@ impl Stream {
             Self::Reader(reader) if reader.is_file => (Kind::File, reader.content.bytes.len() as u64),
             _ => (Kind::Special, 0),
         };
-        Stat { kind, size, mode: 0o666, modified: None, on_disk: None }
+        Stat { kind, size, mode: 0o666, modified: None, user_name: None, group_name: None, on_disk: None }
     }
 
     pub(super) fn real_path(&mut self) -> Option<&mut Option<String>> {

@@ -1,7 +1,8 @@
 //! The shelf: outside changes that were moved out of a write's way or discarded.
 //!
-//! It is plain files beside the database, so that it outlives a rebuilt one, and nothing is ever removed from it.
+//! It is plain files beside the database, so that it outlives a rebuilt one, and only a rewrite removes anything from it.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -31,6 +32,24 @@ pub(super) struct AsideShelf(pub(super) PathBuf);
 impl AsideShelf {
     fn dir(&self, vault: &VaultName, state: AsideState) -> PathBuf {
         self.0.join(if state == AsideState::Held { "open" } else { "closed" }).join(disk::vault_key(vault))
+    }
+
+    /// Where the changes of `vault` are: the held ones, and the closed ones.
+    pub(super) fn folders_of(&self, vault: &VaultName) -> [PathBuf; 2] {
+        [AsideState::Held, AsideState::Closed].map(|state| self.dir(vault, state))
+    }
+
+    /// Removes the bytes that no change names.
+    pub(super) fn drop_unused_bytes(&self) -> Result<()> {
+        let files_in = |folder: PathBuf| disk::entries(&folder).reading("the held changes");
+        let mut used = HashSet::new();
+        for vault in [files_in(self.0.join("open"))?, files_in(self.0.join("closed"))?].iter().flatten() {
+            for card in files_in(vault.path())?.iter().filter(|file| file.path().extension() == Some("json".as_ref())) {
+                used.extend(read_card(&card.path())?.and_then(|aside| aside.revision).map(|it| self.bytes_file(&it)));
+            }
+        }
+        let mut unused = files_in(self.0.join("bytes"))?.into_iter().filter(|file| !used.contains(&file.path()));
+        unused.try_for_each(|file| fs::remove_file(file.path())).doing("remove a held change's bytes")
     }
 
     fn card(&self, vault: &VaultName, state: AsideState, key: &str) -> PathBuf {

@@ -19,7 +19,7 @@ use soulfs_vfs::{Error, ErrorCode, Result, locked};
 use super::failure::{Sql, damaged, is_transient, lacks_side_files, name_failure};
 use super::query;
 use crate::disk::{self, Lock, NameFailure};
-use crate::errors::folder_is_missing;
+use crate::errors::{busy, folder_is_missing};
 use crate::format::newer_format;
 
 const FORMAT: u64 = 2;
@@ -214,6 +214,17 @@ impl Db {
             connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())).sql()?;
         }
         Ok(())
+    }
+
+    /// Writes the database anew and empties the WAL, so that neither keeps the bytes of a row that is gone.
+    pub(super) fn scrub(&self) -> Result<()> {
+        let connection = self.connect(true).sql()?;
+        connection.busy_timeout(WRITE_PATIENCE).sql()?;
+        connection.execute_batch("VACUUM").sql()?;
+        let _lock = Lock::exclusive(File::open(&self.dir).reading("the store's folder")?, Wait::Fully, "the state")?;
+        let is_blocked: bool =
+            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get("busy")).sql()?;
+        if is_blocked { Err(busy("a reader keeps the old state of the store open")) } else { Ok(()) }
     }
 
     /// Builds a database beside the real one. `fill` runs in its first transaction.

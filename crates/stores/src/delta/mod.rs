@@ -3,6 +3,7 @@
 //! One SQLite transaction that carries a batch and its bytes is the commit point, and the only sync that a write
 //! waits for. Files and git objects follow from that journal. `docs/storage.md` argues each crash point.
 
+mod after_rewrite;
 mod aside;
 mod boot;
 mod carry;
@@ -20,6 +21,7 @@ mod query;
 mod quick_read;
 mod recover;
 mod repair;
+mod rewrite;
 mod rows;
 mod seal;
 mod snapshot;
@@ -31,7 +33,9 @@ mod writer;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use soulfs_vault::storage::{Aside, AsideState, Content, Outside, Scope, SearchNote, Snapshot, Storage, Wait, Writer};
+use soulfs_vault::storage::{
+    Aside, AsideState, Content, Outside, Rewrite, Scope, SearchNote, Snapshot, Storage, Wait, Writer,
+};
 use soulfs_vault::{Capabilities, Capability, Revision, VaultName, Warnings};
 use soulfs_vfs::{Error, Glob, GrepResult, Result};
 
@@ -82,6 +86,11 @@ impl DeltaStore {
     /// Whether `dir` holds a delta store, or the start of one.
     pub fn is_at(dir: &Path) -> bool {
         dir.join("state.db").exists() || dir.join(HISTORY).exists()
+    }
+
+    /// Whether a repair has set anything aside.
+    pub fn has_set_damage_aside(&self) -> bool {
+        self.0.dir.join("damaged").exists()
     }
 
     /// How many batches git has yet to get.
@@ -155,6 +164,10 @@ impl Storage for DeltaStore {
 
     fn aside_bytes(&self, revision: &Revision) -> Result<Vec<u8>> {
         self.0.shelf().bytes(revision)
+    }
+
+    fn rewrite(&self, rewrite: Rewrite<'_>) -> Result<()> {
+        self.0.rewrite(rewrite)
     }
 
     fn seal(&self, label: Option<&str>) -> Result<u64> {

@@ -60,7 +60,7 @@ pub(super) fn is_due(lag: &GitLag) -> bool {
 pub(super) struct Commits {
     pub(super) last_batch: u64,
     pub(super) tip: Option<ObjectId>,
-    ids: Vec<ObjectId>,
+    pub(super) ids: Vec<ObjectId>,
     /// What the last batch's blobs got.
     effort: Effort,
     /// The room of the large notes that are whole in this pack only because their earlier revisions are in others.
@@ -93,6 +93,7 @@ impl StoreParts {
     /// Seals every batch. It needs the history's lock but no vault's, since it frees the journal only of batches whose
     /// mark says that their files are written.
     fn seal(self: &Arc<Self>, cause: SealCause) -> Result<Commits> {
+        self.finish_rewrite()?;
         let vaults = rows::vaults(&*self.db.read()?)?;
         let mut marks = Vec::new();
         for vault in vaults {

@@ -81,7 +81,7 @@ impl StoreParts {
         self.lock_file(&self.dir.join("locks/history"), Wait::Fully, "the git history")
     }
 
-    fn lock_file(&self, file: &Path, wait: Wait, what: &str) -> Result<Lock> {
+    pub(super) fn lock_file(&self, file: &Path, wait: Wait, what: &str) -> Result<Lock> {
         self.db.check_writable()?;
         let open = || File::options().read(true).write(true).create(true).truncate(false).open(file);
         let opened = open().or_else(|_| disk::create_dir_durably(&self.dir.join("locks")).and_then(|()| open()));

@@ -39,6 +39,9 @@ const CONTRADICTIONS: [(&str, &str); 4] = [
 impl StoreParts {
     /// What is damaged. A failure that says nothing about the store, such as a busy lock, is an error instead.
     pub(super) fn verify(self: &Arc<Self>) -> Result<Vec<Error>> {
+        if self.db.check_writable().is_ok() {
+            damage_in(self.finish_rewrite())?;
+        }
         // Nothing can be compared with a state that cannot be trusted.
         if let Some(problem) = damage_in(self.verify_state())? {
             return Ok(vec![problem]);

@@ -26,6 +26,7 @@ use super::store::StoreParts;
 use super::threads::both;
 use super::{holds, seal};
 use crate::disk::{self, Lock, NameFailure, NameTrial, NoteTree, SeenFile};
+use crate::errors::vault_is_gone;
 use crate::format::to_millis;
 use crate::git;
 
@@ -45,8 +46,13 @@ impl StoreParts {
     /// Takes a vault's lock, and finishes whatever its last holder left undone.
     pub(super) fn writer(self: &Arc<Self>, vault: &VaultName, wait: Wait) -> Result<DeltaWriter> {
         let lock = self.lock_vault(vault, wait)?;
+        self.finish_rewrite()?;
         let mut writer = DeltaWriter { store: Arc::clone(self), vault: vault.clone(), lock, settled_at: None };
-        writer.settled_at = Some(writer.recover()?);
+        let last = writer.recover()?;
+        if last == 0 && !self.notes_dir().join(vault.as_str()).exists() {
+            return Err(vault_is_gone(vault));
+        }
+        writer.settled_at = Some(last);
         Ok(writer)
     }
 }

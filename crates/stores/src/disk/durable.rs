@@ -27,6 +27,20 @@ pub fn create_dir_durably(dir: &Path) -> io::Result<()> {
     }
 }
 
+/// Gives the folder `from` the path `to`, or with none deletes it, durably. One that is not there is passed over.
+pub(crate) fn move_or_delete_folder(from: &Path, to: Option<&Path>) -> io::Result<()> {
+    let Some(parent) = from.parent().filter(|_| from.is_dir()) else { return Ok(()) };
+    match to.and_then(|to| Some((to, to.parent()?))) {
+        Some((to, new_parent)) => {
+            create_dir_durably(new_parent)?;
+            fs::rename(from, to)?;
+            sync_dir(new_parent)?;
+        }
+        None => fs::remove_dir_all(from)?,
+    }
+    sync_dir(parent)
+}
+
 /// Makes `file` hold `bytes`, whole or not at all, even through a power loss. It keeps its mode.
 pub fn replace_durably(file: &Path, bytes: &[u8]) -> io::Result<()> {
     create_dir_durably(file.parent().unwrap_or(Path::new(".")))?;

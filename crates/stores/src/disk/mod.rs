@@ -16,8 +16,8 @@ use std::path::Path;
 
 pub use descriptors::allow_open_files;
 pub(crate) use descriptors::lack_of_open_files;
-pub(crate) use durable::sync_dir;
 pub use durable::{create_dir_durably, replace_durably, sync, sync_many};
+pub(crate) use durable::{move_or_delete_folder, sync_dir};
 pub(crate) use failure::{NameFailure, read_only, refused_name};
 pub use lock::Lock;
 pub(crate) use names::NameTrial;

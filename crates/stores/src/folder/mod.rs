@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use soulfs_vault::storage::{
-    Content, Entry, FileState, Obstacle, SearchNote, Snapshot, Spellings, Storage, Wait, Writer, everything,
+    Content, Entry, FileState, Obstacle, Rewrite, SearchNote, Snapshot, Spellings, Storage, Wait, Writer, everything,
 };
 use soulfs_vault::{Capabilities, Capability, VaultName, limits};
 use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 
 use crate::disk::{self, Lock, NameFailure, NoteTree};
-use crate::errors::folder_is_missing;
+use crate::errors::{folder_is_missing, vault_is_gone};
 
 /// A directory of vaults, used in place.
 pub struct FolderStore {
@@ -103,10 +103,25 @@ impl Storage for FolderStore {
         Ok(disk::search_files(&root, &paths, &|_, _, _| true, search))
     }
 
+    fn rewrite(&self, rewrite: Rewrite<'_>) -> Result<()> {
+        let (vault, new_folder) = match rewrite {
+            // Its notes are all that it keeps.
+            Rewrite::Erase(_) => return Ok(()),
+            Rewrite::Rename { from, to } => (from, Some(self.dir.join(to.as_str()))),
+            Rewrite::Drop(vault) => (vault, None),
+        };
+        let _writer = self.lock(vault, Wait::Fully)?;
+        disk::move_or_delete_folder(&self.dir.join(vault.as_str()), new_folder.as_deref())
+            .doing("move the vault's folder")
+    }
+
     fn lock(&self, vault: &VaultName, wait: Wait) -> Result<Box<dyn Writer>> {
         // The vault's own folder is the lock, so that the store needs no other file.
         let folder = File::open(self.dir.join(vault.as_str())).reading("the vault's folder")?;
         let lock = Lock::exclusive(folder, wait, vault.as_str())?;
+        if !self.dir.join(vault.as_str()).exists() {
+            return Err(vault_is_gone(vault));
+        }
         Ok(Box::new(write::FolderWriter { dir: self.dir.clone(), vault: vault.clone(), _lock: lock }))
     }
 }

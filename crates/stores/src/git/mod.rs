@@ -7,6 +7,7 @@ mod pack_file;
 mod recent;
 mod rejoin;
 mod repack;
+mod replace;
 mod source_pack;
 mod tree;
 

@@ -8,11 +8,12 @@ use soulfs_vfs::Result;
 
 use super::change::NewRow;
 use super::connection::{PATIENCE, Params, PgConnection, column};
-use super::failure::damaged;
 use super::rows::{find, number};
+use crate::errors::vault_is_gone;
 use crate::format::{signed, to_millis};
 
 /// Rows are removed by address, since a join that was planned for an empty table could read all of a full one.
+/// A batch is left out if its vault was renamed or dropped while its writer waited for the lock.
 const APPLY: &str = "
     WITH batch AS (
         INSERT INTO soulfs.batches
@@ -21,6 +22,7 @@ const APPLY: &str = "
         FROM unnest($1::text[], $2::text[], $3::bytea[], $4::text[], $5::text[], $6::bigint[], $7::text[], $8::text[],
                 $9::bytea[])
             AS sent (vault, request_id, request_hash, actor, token, millis, message, undoes, batch_id)
+        WHERE (SELECT true FROM soulfs.vaults WHERE name = sent.vault)
         RETURNING vault, seq
     ), sent AS (
         SELECT * FROM unnest($10::text[], $11::text[], $12::text[], $13::bytea[], $14::text[], $15::bigint[],
@@ -88,7 +90,7 @@ pub(super) fn apply(connection: &PgConnection, batches: &[ReadyBatch<'_>]) -> Ve
     let sent = connection.prepare(APPLY).map(|statement| connection.query_within(patience, &statement, params));
     column(batches, |batch| match &sent {
         Ok(Ok(rows)) => {
-            number(find(rows, "vault", batch.vault.as_str()).ok_or_else(|| damaged("a batch was not stored"))?, "seq")
+            number(find(rows, "vault", batch.vault.as_str()).ok_or_else(|| vault_is_gone(batch.vault))?, "seq")
         }
         Ok(Err(error)) if connection.is_broken() => {
             Err(crate::outcome_unknown(&batch.origin.request_id, error.message()))

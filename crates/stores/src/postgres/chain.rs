@@ -1,6 +1,6 @@
 //! A revision as the rows that make it up: a whole one, and the patches that lead from there.
 //!
-//! No row is ever rewritten, and no copy of the current note is kept beside them. So a write leaves no dead bytes.
+//! Only an erasure rewrites a row, and no copy of the current note is kept beside them. So a write leaves no dead bytes.
 
 use soulfs_vault::Revision;
 use soulfs_vault::storage::Content;
@@ -67,6 +67,11 @@ pub(super) struct PatchChain {
 }
 
 impl PatchChain {
+    /// The revision that batch `seq` stored whole.
+    pub(super) fn whole(seq: i64, content: Vec<u8>) -> Self {
+        Self { links: vec![ChainRow { seq, content }], step: 0 }
+    }
+
     /// Reads the columns of [`chain_of`]. `None` if they name no row.
     pub(super) fn from_row(row: &Row) -> Result<Option<Self>> {
         let Some(seqs) = get::<Option<Vec<i64>>>(row, "seqs")? else { return Ok(None) };

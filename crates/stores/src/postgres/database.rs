@@ -1,7 +1,8 @@
 //! What a store's snapshots and writers share: the connections to its database.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use soulfs_vault::VaultName;
 use soulfs_vfs::Result;
@@ -16,6 +17,8 @@ const READERS: usize = 8;
 const WRITERS: usize = 16 - LANES;
 /// While one lane waits for its sync, another can work.
 const LANES: usize = 2;
+/// How long a process goes by what it has learnt of the vaults and of erasures. A rewrite waits as long before it ends.
+pub(super) const REMEMBERED_FOR: Duration = Duration::from_secs(1);
 
 /// Readers, lanes and other writers have a pool each, so that none waits behind writers that wait for a lock.
 pub(super) struct Database {
@@ -24,8 +27,10 @@ pub(super) struct Database {
     pub(super) lane_sessions: Arc<Pool>,
     lanes: [Lane; LANES],
     pub(super) token_lookups: JobGroup<String, Result<Option<String>>>,
-    /// No vault is ever removed, so one that has been seen need not be asked about again.
-    pub(super) known_vaults: Mutex<HashSet<VaultName>>,
+    /// The vaults that have been found to exist, and when each was asked about.
+    pub(super) known_vaults: Mutex<HashMap<VaultName, Instant>>,
+    /// When the time of the last erasure was asked for, and the answer.
+    pub(super) last_erasure: Mutex<Option<(Instant, u64)>>,
 }
 
 impl Database {
@@ -38,6 +43,7 @@ impl Database {
             lanes: Default::default(),
             token_lookups: JobGroup::default(),
             known_vaults: Mutex::default(),
+            last_erasure: Mutex::default(),
         }
     }
 

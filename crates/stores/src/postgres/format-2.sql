@@ -21,5 +21,8 @@ DO $$ BEGIN
         ADD COLUMN step bigint, -- If so: how many revisions it comes after the last whole one.
         ADD COLUMN verb text; -- 'append' or 'edit'. Null for any other change, and in format 1.
 
+    -- When anything was last erased, in milliseconds since 1970. Each home drops its copies of notes when this changes.
+    ALTER TABLE soulfs.format ADD COLUMN erased bigint NOT NULL DEFAULT 0;
+
     UPDATE soulfs.format SET version = 2;
 END $$

@@ -17,6 +17,7 @@ mod lane;
 mod lane_writer;
 mod pool;
 mod pooler;
+mod rewrite;
 mod rows;
 mod schema;
 mod seal;
@@ -27,13 +28,14 @@ mod verify;
 mod writer;
 
 use std::sync::Arc;
+use std::time::Instant;
 
-use soulfs_vault::storage::{Forecast, Snapshot, Storage, Wait, Writer};
+use soulfs_vault::storage::{ErasureWatch, Forecast, Rewrite, Snapshot, Storage, Wait, Writer};
 use soulfs_vault::{Capabilities, Capability, VaultName};
-use soulfs_vfs::Result;
+use soulfs_vfs::{Result, locked};
 
 use self::connection::PgConnection;
-use self::database::Database;
+use self::database::{Database, REMEMBERED_FOR};
 use self::lane_writer::LaneWriter;
 pub use self::url::PostgresUrl;
 use crate::Login;
@@ -51,11 +53,28 @@ impl PostgresStore {
 
     /// The store at `url`. No connection is made until it is used.
     pub fn open(url: &str, login: &Login) -> Result<Self> {
+        Self::open_watched(url, login, Arc::new(|_| {}))
+    }
+
+    /// [`open`](Self::open), where `watch` hears of the last erasure with each new connection.
+    pub fn open_watched(url: &str, login: &Login, watch: ErasureWatch) -> Result<Self> {
         let (config, tls) = url::connection_settings(url, login)?;
         Ok(Self(Arc::new(Database::new(Arc::new(move || {
             let connection = PgConnection::open(&config, &tls)?;
-            schema::check_format(&connection).map(|()| connection)
+            watch(schema::check_format(&connection)?);
+            Ok(connection)
         })))))
+    }
+
+    /// When anything was last erased from the database, in milliseconds since 1970; 0 if nothing ever was.
+    pub fn last_erasure(&self) -> Result<u64> {
+        if let Some((_, time)) = locked(&self.0.last_erasure).filter(|(asked, _)| asked.elapsed() < REMEMBERED_FOR) {
+            return Ok(time);
+        }
+        let asked = Instant::now();
+        let time = rows::first_number(&self.0.query(schema::FORMAT_ROW, &[])?, "erased")?;
+        *locked(&self.0.last_erasure) = Some((asked, time));
+        Ok(time)
     }
 
     /// The names of the labels.
@@ -99,6 +118,10 @@ impl Storage for PostgresStore {
             Some(writer) => Ok(Box::new(writer)),
             None => self.lock(vault, Wait::Fully),
         }
+    }
+
+    fn rewrite(&self, rewrite: Rewrite<'_>) -> Result<()> {
+        self.rewrite_rows(rewrite)
     }
 
     fn seal(&self, label: Option<&str>) -> Result<u64> {

@@ -4,10 +4,13 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::connection::PgConnection;
 use super::failure::damaged;
-use super::rows::number;
+use super::rows::{first_number, number};
 use crate::format::newer_format;
 
 const FORMAT: u64 = 2;
+/// The format, and the time of the last erasure. Format 1 has no column for that.
+pub(super) const FORMAT_ROW: &str =
+    "SELECT version, coalesce((to_jsonb(format) ->> 'erased')::bigint, 0) AS erased FROM soulfs.format";
 
 /// Makes the schema, unless it is there.
 pub(super) fn create(connection: &PgConnection) -> Result<()> {
@@ -20,7 +23,7 @@ pub(super) fn create(connection: &PgConnection) -> Result<()> {
         connection.script(include_str!("schema.sql"))?;
     }
     connection.script("COMMIT")?;
-    check_format(connection)
+    check_format(connection).map(drop)
 }
 
 fn has_schema(connection: &PgConnection) -> Result<bool> {
@@ -29,8 +32,10 @@ fn has_schema(connection: &PgConnection) -> Result<bool> {
 }
 
 /// Refuses a schema that is newer than this code, and upgrades one that is older if the connection may.
-pub(super) fn check_format(connection: &PgConnection) -> Result<()> {
-    let rows = match connection.query("SELECT version FROM soulfs.format", &[]) {
+///
+/// Gives the time of the last erasure.
+pub(super) fn check_format(connection: &PgConnection) -> Result<u64> {
+    let rows = match connection.query(FORMAT_ROW, &[]) {
         Err(_) if has_schema(connection).is_ok_and(|is_there| !is_there) => {
             let hint = "restore it from a backup, or run `soulfs store connect URL` to start an empty one";
             return Err(Error::new(ErrorCode::BackendUnavailable, "the database holds no soulfs store", hint));
@@ -38,8 +43,8 @@ pub(super) fn check_format(connection: &PgConnection) -> Result<()> {
         rows => rows?,
     };
     match rows.first().map(|row| number(row, "version")).transpose()? {
-        Some(FORMAT) => Ok(()),
-        Some(1) => upgrade(connection),
+        Some(FORMAT) => first_number(&rows, "erased"),
+        Some(1) => upgrade(connection).map(|()| 0),
         Some(format) if format > FORMAT => Err(newer_format("schema", format)),
         _ => Err(damaged("it does not say which format it has")),
     }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Instant;
 
 use soulfs_vault::VaultName;
 use soulfs_vault::storage::{Batch, Content, Cursors, Entry, Snapshot, Version, fold};
@@ -13,7 +14,7 @@ use tokio_postgres::Row;
 use super::ahead::Ahead;
 use super::chain::{PatchChain, chain_of};
 use super::connection::Params;
-use super::database::Database;
+use super::database::{Database, REMEMBERED_FOR};
 use super::failure::damaged;
 use super::held::{self, AHEAD, SESSIONS};
 use super::pool::Lease;
@@ -97,12 +98,14 @@ impl Snapshot for PostgresSnapshot {
     }
 
     fn has_vault(&self, vault: &VaultName) -> Result<bool> {
-        if self.transaction.get().is_none() && locked(&self.database.known_vaults).contains(vault) {
+        let last_asked = locked(&self.database.known_vaults).get(vault).copied();
+        if self.transaction.get().is_none() && last_asked.is_some_and(|asked| asked.elapsed() < REMEMBERED_FOR) {
             return Ok(true);
         }
+        let asked = Instant::now();
         let exists = !self.query("SELECT FROM soulfs.vaults WHERE name = $1", &[&vault.as_str()])?.is_empty();
         if exists {
-            locked(&self.database.known_vaults).insert(vault.clone());
+            locked(&self.database.known_vaults).insert(vault.clone(), asked);
         }
         Ok(exists)
     }

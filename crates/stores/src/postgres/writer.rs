@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use soulfs_vault::VaultName;
 use soulfs_vault::storage::{Batch, Origin, Wait, Write, Writer};
-use soulfs_vfs::{Error, ErrorCode, Result, locked};
+use soulfs_vfs::{Result, locked};
 
 use super::apply::{ReadyBatch, apply};
 use super::change::new_rows;
@@ -15,7 +15,7 @@ use super::held::{self, SESSIONS};
 use super::pool::Lease;
 use super::rows::{batch, get};
 use super::snapshot::BY_REQUEST;
-use crate::errors::busy;
+use crate::errors::{busy, vault_is_gone};
 
 // The first key is "soul" in ASCII, to stay clear of other programs' locks.
 const LOCK: &str =
@@ -49,8 +49,7 @@ impl SessionWriter {
         };
         let Some(row) = rows.first() else {
             locked(&database.known_vaults).remove(vault);
-            let hint = "the database may have been restored from an older backup; `soulfs vaults` lists what it has";
-            return Err(Error::new(ErrorCode::VaultNotFound, format!("there is no vault named {vault}"), hint));
+            return Err(vault_is_gone(vault));
         };
         match get(row, "is_taken")? {
             true => {

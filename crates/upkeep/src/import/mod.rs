@@ -1,6 +1,7 @@
 //! Import: copying a folder's notes into a vault, altering neither the folder nor a note's bytes.
 
 mod attachments;
+mod ignoring;
 mod ledger;
 mod pipeline;
 mod source;
@@ -10,8 +11,10 @@ use std::ops::Range;
 use std::path::Path;
 
 pub(crate) use attachments::copy_attachment;
+pub(crate) use ledger::{forget_imports, sources_of};
 use soulfs_home::files::listing;
 use soulfs_home::{Home, Opened, Record, StoreChoice, checked_home};
+use soulfs_links::DIALECT_NOTE;
 use soulfs_vault::storage::Spellings;
 use soulfs_vault::{
     Capability, Change, Expect, NoteChange, NoteId, Request, Revision, Vault, VaultName, VaultOptions,
@@ -19,10 +22,11 @@ use soulfs_vault::{
 };
 use soulfs_vfs::{Error, ErrorCode, Result, decode_text};
 pub(crate) use source::Attachment;
-pub use source::ImportSource;
+pub use source::{ImportSource, ScanOptions};
 
 use self::ledger::ImportLedger;
 use self::source::SourceNote;
+use crate::doctor::unloaded_start_files;
 
 /// The size of one batch of a large copy: big enough to share its syncs, small enough to let other writers in.
 pub(crate) const BATCH_NOTES: usize = 2500;
@@ -70,6 +74,8 @@ pub struct ImportReport {
     pub attachments_skipped: Vec<String>,
     /// Other files and folders that were left out.
     pub skipped: Vec<Remark>,
+    /// How many notes were left out because they are hidden or ignored, also those within a folder that is.
+    pub notes_skipped: usize,
     /// Notes that were imported whole but are not text, or whose front matter cannot be read.
     pub flawed: Vec<Remark>,
     /// How many attachments are now beside the notes.
@@ -125,8 +131,12 @@ pub fn import(
         let message = format!("a {} store has no folder to keep attachments in", store.kind.as_str());
         return Err(Error::new(ErrorCode::Unsupported, message, "leave out --attachments"));
     }
-    let mut ledger = ImportLedger::lock_and_read(home.dir(), &source.vault, &source.root)?;
-    let mut report = ImportReport { skipped: source.skipped.clone(), ..ImportReport::default() };
+    let mut ledger = ImportLedger::lock_and_read(home.dir(), &source.vault, &source.origin, &source.place)?;
+    let mut report = ImportReport {
+        skipped: source.skipped.clone(),
+        notes_skipped: source.notes_skipped,
+        ..ImportReport::default()
+    };
     let (respellings, planned) = plan_import(home, source, options, &mut ledger, &mut report)?;
     home.vault().create_vault(&source.vault)?;
     for change in &respellings {
@@ -149,9 +159,14 @@ pub fn import(
     });
     written.map_err(|error| stopped_halfway(error, report.changes.len(), planned.len()))?;
     saved?;
-    if !respellings.is_empty() {
-        // Its placeholder identity may still list the memory by the old spelling.
+    note_dialect(home, request, source)?;
+    if home.vault().is_new_soul(&source.vault)? {
+        // Its identity note is written anew, to list the start files that have come and the memory as it is now spelled.
         home.vault().create_soul(request, &source.vault)?;
+    }
+    // A vault that is no soul has no start files, and a soul that does not load says so itself.
+    for warning in unloaded_start_files(home.vault(), &source.vault).unwrap_or_default() {
+        home.options().warnings.warn(&warning);
     }
 
     for Attachment { path, file } in &source.attachments {
@@ -171,6 +186,22 @@ pub fn import(
         home.options().warnings.warn(&format!("the notes are imported, but their git history is pending: {error}"));
     }
     Ok(report)
+}
+
+/// Puts on record that the source's links follow other rules than Obsidian's, unless the vault says which already.
+fn note_dialect(home: &Home, request: &Request, source: &ImportSource) -> Result<()> {
+    let Some(dialect) = source.dialect else { return Ok(()) };
+    if !source.place.is_empty() {
+        let warning =
+            format!("the links of {dialect:?} resolve only in a vault of their own; import the folder as one");
+        home.options().warnings.warn(&warning);
+        return Ok(());
+    }
+    let change = Change::put(source.vault.note(DIALECT_NOTE)?, dialect.note());
+    match home.vault().write_batch(&request.new_part("say how links are written")?, &[change]) {
+        Err(error) if error.code() == ErrorCode::RevisionConflict => Ok(()),
+        written => written.map(drop),
+    }
 }
 
 /// Decides each note's fate, and fails now for whatever would otherwise fail halfway.
@@ -208,7 +239,7 @@ fn plan_import<'s>(
     let mut planned = Vec::new();
     for note in &source.notes {
         let (path, current) = (note.id.path(), stored.get(&note.id));
-        if path != note.file {
+        if note.is_respelled {
             report.renamed.push((note.file.clone(), note.id.clone()));
         }
         let kept_because = match current {

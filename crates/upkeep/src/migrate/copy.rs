@@ -87,7 +87,7 @@ pub(super) fn copy_notes(from: &dyn Storage, to: &dyn Storage, vault: &VaultName
         let request = Request::new(actor)?.with_message(message);
         if let Some(server) = &server {
             let changes = writes.iter().map(|write| as_change(vault, write)).collect::<Result<Vec<_>>>()?;
-            server.send(&WriteBatch { body: BatchBody::new(&request, changes) })?;
+            server.send(&WriteBatch { body: BatchBody::new(&request, changes).allowing_secrets(true) })?;
         }
         let origin = Origin::internal(vault, request.id().to_owned(), actor, message);
         writer.iter_mut().try_for_each(|writer| writer.apply(&origin, writes).map(drop))

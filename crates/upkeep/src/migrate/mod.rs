@@ -6,12 +6,11 @@ mod target;
 mod through_server;
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use soulfs_home::files::listing;
-use soulfs_home::{Generation, Home, Keyring, Location, Opened, Record, StoreAddress, StoreKind, lock_home};
-use soulfs_stores::disk::{self, Lock};
+use soulfs_home::{Generation, Home, Keyring, Location, Opened, StoreAddress, StoreKind, lock_home};
+use soulfs_stores::disk;
 use soulfs_vault::storage::{AsideState, Scope, Storage, Wait, everything};
 use soulfs_vault::{Capability, Request, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
@@ -21,6 +20,7 @@ use self::target::{claim_address, claim_folder};
 use self::through_server::{check_doctrine_comes_along, roots_in_force, warn_of_lost_roots};
 use crate::import::{Attachment, copy_attachment};
 use crate::probe::probe_store;
+use crate::unfinished::lock_record;
 
 /// How often to catch up again when an editor keeps saving.
 const ROUNDS: usize = 10;
@@ -70,8 +70,7 @@ struct Migrating<'a> {
 /// Writers wait only for the last step, and then write to the new store. An interrupted migration can be repeated.
 pub fn migrate(home: &Home, actor: &str, options: &MigrateOptions) -> Result<Migration> {
     Request::new(actor)?.validate()?;
-    let record = File::open(Record::file(home.dir())).map_err(|cause| Error::io("read the record", &cause))?;
-    let _only_migration = Lock::exclusive(record, Wait::No, "the record, for a migration")?;
+    let _only_migration = lock_record(home.dir(), Wait::No)?;
     let old = home.generation()?;
     let source = match &old.store {
         Opened::Remote(_) => old.record.store.open_with(home.dir(), &home.options().warnings, false)?,
@@ -124,14 +123,14 @@ fn check_nothing_held(home: &Home) -> Result<()> {
 }
 
 /// Raises the limit on open files. The last step holds the lock of every vault, and each lock is an open file.
-fn make_room_for_locks(vaults: usize) -> Result<()> {
+pub(crate) fn make_room_for_locks(vaults: usize) -> Result<()> {
     let needed = vaults as u64 + OPEN_FILES;
     // The rest is for vaults that are made meanwhile, and for histories of many packs.
     let allowed = disk::allow_open_files(needed + 1024);
     if allowed >= needed {
         return Ok(());
     }
-    let message = format!("moving {vaults} vaults needs {needed} open files, and the limit is {allowed}");
+    let message = format!("locking {vaults} vaults needs {needed} open files, and the limit is {allowed}");
     let hint = format!("raise the limit with `ulimit -n {needed}` in a new shell; nothing was changed");
     Err(Error::new(ErrorCode::LimitExceeded, message, hint).with("limit", allowed))
 }

@@ -8,8 +8,10 @@ use soulfs_home::Location;
 use soulfs_home::files::{self, JSON_FORMAT, listing};
 use soulfs_stores::FolderStore;
 use soulfs_vault::storage::{Entry, Storage, everything};
-use soulfs_vault::{Revision, VaultName};
+use soulfs_vault::{NoteStat, Revision, VaultName};
 use soulfs_vfs::Result;
+
+const UNKNOWN_FORMAT: &str = "upgrade soulfs, or remove the file";
 
 /// Revisions rather than a time, which copying the home or setting the clock would falsify.
 #[derive(Serialize, Deserialize)]
@@ -39,6 +41,15 @@ impl Inventory {
         files::write(&Self::file(home, store), serde_json::json!(self).to_string())
     }
 
+    /// Puts on record that soulfs itself has written `note` in the retired `store`.
+    pub(crate) fn renew(home: &Path, store: &Location, note: &NoteStat) -> Result<()> {
+        let file = Self::file(home, store);
+        let Some(bytes) = files::read(&file)? else { return Ok(()) };
+        let mut inventory: Self = files::parse_json(&file, &bytes, UNKNOWN_FORMAT)?;
+        inventory.notes.insert(format!("{}/{}", note.id.vault(), note.id.path()), note.revision.to_string());
+        inventory.save(home, store)
+    }
+
     /// A warning if the retired `store` has notes that were saved since, and that `current` does not have.
     pub(crate) fn check(home: &Path, store: &Location, current: &dyn Storage) -> Option<String> {
         let (dir, file) = (store.notes_dir(home)?, Self::file(home, store));
@@ -58,7 +69,7 @@ impl Inventory {
 
 fn saved_since(file: &Path, dir: &Path, current: &dyn Storage) -> Result<Vec<String>> {
     let Some(bytes) = files::read(file)?.filter(|_| dir.is_dir()) else { return Ok(Vec::new()) };
-    let then: Inventory = files::parse_json(file, &bytes, "upgrade soulfs, or remove the file")?;
+    let then: Inventory = files::parse_json(file, &bytes, UNKNOWN_FORMAT)?;
     // The notes of either kind of store are laid out as a folder store, which reads them without touching anything.
     let (files, mut saved) = (FolderStore::open(dir).snapshot()?, Vec::new());
     for vault in files.vaults()? {

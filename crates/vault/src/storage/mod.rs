@@ -18,7 +18,7 @@ pub use self::records::{Batch, Content, Cursors, Entry, Origin, RequestHash, Sto
 pub use crate::fold::fold;
 pub use crate::remote::{Remote, only_on_the_server};
 pub use crate::spelling::{Clash, Spellings};
-use crate::{Capabilities, Capability, Revision, VaultName, VaultOptions};
+use crate::{Capabilities, Capability, Erasure, Revision, VaultName, VaultOptions};
 
 /// Adds what is found in one note, given by path and bytes, to a result.
 pub type SearchNote<'a> = &'a (dyn Fn(&mut GrepResult, &str, &[u8]) + Sync);
@@ -97,11 +97,35 @@ pub trait Storage: Send + Sync {
         Err(Capability::DurableHistory.refusal())
     }
 
+    /// Changes what the store has kept, all or nothing, while every writer waits. What it takes out leaves no bytes behind.
+    fn rewrite(&self, _rewrite: Rewrite<'_>) -> Result<()> {
+        Err(only_on_the_server())
+    }
+
     /// Brings long-term history up to date, optionally naming the result. Gives the number of batches it added.
     fn seal(&self, _label: Option<&str>) -> Result<u64> {
         Err(Capability::DurableHistory.refusal())
     }
 }
+
+/// A change to what a store has kept, which no batch could make.
+#[derive(Clone, Copy)]
+pub enum Rewrite<'a> {
+    /// Erases from history. Batches must have erased it from the current notes and their paths, or this is `busy`.
+    Erase(&'a Erasure),
+    /// Gives a vault, with its history, a name that no vault has.
+    Rename {
+        /// Its name.
+        from: &'a VaultName,
+        /// Its new one.
+        to: &'a VaultName,
+    },
+    /// Deletes a vault and its history.
+    Drop(&'a VaultName),
+}
+
+/// Is told the time, in milliseconds since 1970, at which a shared store last erased anything.
+pub type ErasureWatch = Arc<dyn Fn(u64) + Send + Sync>;
 
 /// One consistent view of a store.
 pub trait Snapshot {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::SystemTime;
 
-use crate::{BatchId, Revision, VaultName};
+use crate::{BatchId, Erasure, Revision, VaultName};
 
 /// A digest of a request's content, to tell a retry from a reused id.
 pub type RequestHash = [u8; 32];
@@ -71,6 +71,19 @@ impl Origin {
             message: message.to_owned(),
             undoes: Vec::new(),
         }
+    }
+
+    /// This origin after `erasure`, if that changes it.
+    pub fn erased(&self, erasure: &Erasure) -> Option<Self> {
+        let erased = |text: &String| erasure.in_record(text).into_owned();
+        let origin = Self {
+            request_id: erased(&self.request_id),
+            actor: erased(&self.actor),
+            token: self.token.as_ref().map(erased),
+            message: erased(&self.message),
+            ..self.clone()
+        };
+        (origin != *self).then_some(origin)
     }
 
     /// The same for a batch that soulfs makes by itself, and that nobody will retry.

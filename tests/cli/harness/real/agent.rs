@@ -80,7 +80,7 @@ impl Agent {
         Self::for_user(User::new().with_denials(), harness).connect("")
     }
 
-    fn for_user(user: User, harness: &'static str) -> Self {
+    pub(super) fn for_user(user: User, harness: &'static str) -> Self {
         let user = user.install_in("My Tool's");
         let mut git = user.in_project("git");
         git.args(["init", "-q"]);
@@ -90,7 +90,7 @@ impl Agent {
     }
 
     /// Points the harness at a model of its own.
-    fn of(user: Arc<User>, harness: &'static str) -> Self {
+    pub(super) fn of(user: Arc<User>, harness: &'static str) -> Self {
         let model = Model::start();
         let url = &model.url;
         match harness {

@@ -8,7 +8,7 @@ use crate::support::Ran;
 
 impl Agent {
     /// Makes `folder` a repository with this remote.
-    fn with_clone(&self, folder: &str, url: &str) {
+    pub(super) fn with_clone(&self, folder: &str, url: &str) {
         let mut shell = self.user.program("/bin/sh");
         shell.args(["-ec", &format!("git init -q {folder}; git -C {folder} remote add origin {url}")]);
         Ran::of(shell, b"").ok();

@@ -8,6 +8,7 @@ mod confined;
 mod memory;
 mod model;
 mod settings;
+mod setup;
 
 use std::fs;
 

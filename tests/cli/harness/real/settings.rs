@@ -35,6 +35,10 @@ fn doctor_agrees(harness: &'static str, cases: &[(&str, Value, Present)]) {
         let before = fs::read_to_string(user.path(file)).ok();
         let added = setting.to_string().replace("<project>", &user.text("project"));
         match &before {
+            // Of two objects with one name, only the later would count.
+            Some(text) if setting.get("env").is_some() => {
+                user.put(file, text.replacen("\"env\": {", &format!("{},", added[1..].trim_end_matches('}')), 1))
+            }
             Some(text) => user.put(file, text.replacen('{', &format!("{},", &added[..added.len() - 1]), 1)),
             None => user.put(file, added),
         };
@@ -101,6 +105,7 @@ fn works_with_shared_settings(harness: &'static str) {
     let [user, first, binary] = ["user", "first", "user/My Tool's/soulfs"].map(path);
     fs::rename(path("My Tool's"), path("user/My Tool's")).unwrap();
     fs::rename(path("home"), path("user/.soulfs")).unwrap();
+    fs::create_dir_all(path("user/.claude/.git")).unwrap();
     fs::rename(&user, &first).unwrap();
     let mut connect = agent.user.in_project(first.join("My Tool's/soulfs"));
     connect.env("HOME", &first).args(["connect", harness]);
@@ -109,6 +114,12 @@ fn works_with_shared_settings(harness: &'static str) {
     std::sync::Arc::get_mut(&mut agent.user).unwrap().binary = binary;
     if harness == "codex" {
         agent.trust_hooks();
+    }
+    if harness == "claude-code" {
+        // Its shell prefix is a whole path, and so is in the file that stays on each machine.
+        let mut state: Value = serde_json::from_str(&agent.user.read("user/.claude.json")).unwrap();
+        assert!(state.as_object_mut().unwrap().remove("env").is_some());
+        agent.user.put("user/.claude.json", state.to_string());
     }
     let read = agent.mcp("read_text_file", json!({ "path": "soul://ada/Ada.md" }));
     let options: &[&str] = if harness == "gemini-cli" { &["--approval-mode", "yolo"] } else { &[] };

@@ -1,6 +1,5 @@
 //! What `ls`, `stat`, `du` and `find` show of an entry: its room, its owners and its time.
 
-use std::collections::HashMap;
 use std::time::SystemTime;
 
 use jiff::Timestamp;
@@ -37,25 +36,6 @@ pub(super) fn user(stat: &Stat) -> u32 {
 
 pub(super) fn group(stat: &Stat) -> u32 {
     stat.on_disk.as_ref().map_or_else(uzers::get_effective_gid, |on_disk| on_disk.group)
-}
-
-/// The names of users and groups, each looked up once.
-#[derive(Default)]
-pub(super) struct Owners {
-    users: HashMap<u32, Option<String>>,
-    groups: HashMap<u32, Option<String>>,
-}
-
-impl Owners {
-    pub(super) fn user_name(&mut self, stat: &Stat) -> Option<String> {
-        let look_up = |id: &u32| Some(uzers::get_user_by_uid(*id)?.name().to_string_lossy().into_owned());
-        self.users.entry(user(stat)).or_insert_with_key(look_up).clone()
-    }
-
-    pub(super) fn group_name(&mut self, stat: &Stat) -> Option<String> {
-        let look_up = |id: &u32| Some(uzers::get_group_by_gid(*id)?.name().to_string_lossy().into_owned());
-        self.groups.entry(group(stat)).or_insert_with_key(look_up).clone()
-    }
 }
 
 /// A size as `-h` shows it, rounded up: `512`, `4.0K`, `12M`.

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::facts::{self, BLOCK_BYTES, FULL_TIME, Owners, show_time};
+use super::facts::{self, BLOCK_BYTES, FULL_TIME, show_time};
 use super::layout::{self, Directive, LayoutPiece};
 use super::modes::{kind_and_letters, unknown_kind};
 use super::operands::{cannot, expect_operands, for_each_operand};
@@ -28,7 +28,6 @@ fn stat(shell: &mut Shell, args: &Args) -> Result<u8> {
     if given.name == "-c" {
         pieces.push(LayoutPiece::Byte(b'\n'));
     }
-    let mut owners = Owners::default();
     for_each_operand(shell, &args.operands, |shell, path| {
         if path == b"-" || path.starts_with(b"/dev/") {
             return Err(args.refuse(path.as_bstr()));
@@ -39,7 +38,7 @@ fn stat(shell: &mut Shell, args: &Args) -> Result<u8> {
             match piece {
                 LayoutPiece::Byte(byte) => output.push(*byte),
                 LayoutPiece::Directive(directive) => {
-                    let value = value(shell, directive, path, &stat, &mut owners)?;
+                    let value = value(shell, directive, path, &stat)?;
                     let refusal = || args.refuse(format!("-c {text}, for its %{}", char::from(directive.letter)));
                     directive.write(&value.ok_or_else(refusal)?, &mut output);
                 }
@@ -51,20 +50,14 @@ fn stat(shell: &mut Shell, args: &Args) -> Result<u8> {
 }
 
 /// What a directive stands for. `None` if that is not known.
-fn value(
-    shell: &mut Shell,
-    directive: &Directive,
-    path: &[u8],
-    stat: &Stat,
-    owners: &mut Owners,
-) -> Result<Option<Vec<u8>>> {
+fn value(shell: &mut Shell, directive: &Directive, path: &[u8], stat: &Stat) -> Result<Option<Vec<u8>>> {
     let text = match directive.letter {
         b'n' => return Ok(Some(path.to_vec())),
         b'y' => return show_time(shell.modified(stat, path)?, FULL_TIME, &shell.time_zone()?).map(Some),
         b'A' => kind_and_letters(stat, path)?,
         b'F' => kind_in_words(stat, path)?.to_owned(),
-        b'U' => owners.user_name(stat).unwrap_or("UNKNOWN".to_owned()),
-        b'G' => owners.group_name(stat).unwrap_or("UNKNOWN".to_owned()),
+        b'U' => stat.user_name.clone().unwrap_or("UNKNOWN".to_owned()),
+        b'G' => stat.group_name.clone().unwrap_or("UNKNOWN".to_owned()),
         b'N' if directive.is_bare() => match shell.read_link(path) {
             Ok(target) if stat.kind == Kind::Link => format!("{} -> {}", quoted(path), quoted(&target)),
             _ => quoted(path),

@@ -8,7 +8,7 @@ use bstr::{BString, ByteSlice};
 
 use self::expression::{Fact, FindAction, FindExpression};
 use super::batch::{self, CommandBatch};
-use super::facts::{self, Owners};
+use super::facts;
 use super::modes::{EXECUTE, unknown_kind};
 use super::names::{child, folder_of, last_name};
 use super::operands::{check_depth, go_on, is_superuser};
@@ -58,7 +58,6 @@ struct FindRun {
     /// Whether a folder comes after what it holds.
     is_bottom_up: bool,
     batches: Vec<CommandBatch>,
-    owners: Owners,
     /// The real paths of the folders that it is in, if links could lead back to one.
     open_folders: Vec<String>,
     /// Whether a command has run, after which a listing may be out of date.

@@ -147,7 +147,7 @@ impl<'a> FindParser<'a> {
             "-newer" => return fact(Some(Fact::ModifiedAfter(self.time_of(value)?))),
             "-newermt" => return fact(Some(Fact::ModifiedAfter(dates::parse(value, &self.shell.time_zone()?)?))),
             "-perm" => return fact(permissions(value)),
-            "-user" => return fact(uzers::get_user_by_name(&*value.to_str_lossy()).map(|user| Fact::User(user.uid()))),
+            "-user" => return fact(self.shell.user_id(&value.to_str_lossy()).map(Fact::User)),
             "-maxdepth" => self.search.max_depth = number::<u16>(value).ok_or_else(refusal)?.into(),
             "-mindepth" => self.search.min_depth = number::<u16>(value).ok_or_else(refusal)?.into(),
             "-regextype" => {

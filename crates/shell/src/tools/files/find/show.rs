@@ -69,8 +69,8 @@ impl FindRun {
             b'n' => facts::links(stat).to_string(),
             b'm' => format!("{:o}", stat.mode),
             b'M' => kind_and_letters(stat, &found.path)?,
-            b'u' => self.owners.user_name(stat).unwrap_or_else(|| facts::user(stat).to_string()),
-            b'g' => self.owners.group_name(stat).unwrap_or_else(|| facts::group(stat).to_string()),
+            b'u' => stat.user_name.clone().unwrap_or_else(|| facts::user(stat).to_string()),
+            b'g' => stat.group_name.clone().unwrap_or_else(|| facts::group(stat).to_string()),
             b'U' => facts::user(stat).to_string(),
             b'G' => facts::group(stat).to_string(),
             b't' | b'T' => {

@@ -9,7 +9,7 @@ use super::Item;
 use crate::interpreter::Shell;
 use crate::options::Args;
 use crate::stop::Result;
-use crate::tools::files::facts::{self, FULL_TIME, Owners, human_size, room, show_time};
+use crate::tools::files::facts::{self, FULL_TIME, human_size, room, show_time};
 use crate::tools::files::modes::{EXECUTE, kind_and_letters, unknown_kind};
 use crate::{Kind, Stat};
 
@@ -24,7 +24,6 @@ pub(super) struct Printer<'a> {
     old_layout: &'a [u8],
     recent_layout: &'a [u8],
     zone: TimeZone,
-    owners: Owners,
 }
 
 /// One field of a line, which is padded to the widest in its column.
@@ -56,7 +55,7 @@ impl<'a> Printer<'a> {
         };
         let zone = if is_long { shell.time_zone()? } else { TimeZone::UTC };
         let classifies = args.last_of(&["-F", "-p"]).is_some_and(|given| given.name == "-F");
-        Ok(Self { args, is_long, classifies, old_layout, recent_layout, zone, owners: Owners::default() })
+        Ok(Self { args, is_long, classifies, old_layout, recent_layout, zone })
     }
 
     /// Whether a folder's list starts with the room that its entries take.
@@ -108,10 +107,10 @@ impl<'a> Printer<'a> {
             _ => right(id),
         };
         if !self.args.has("-g") {
-            cells.push(stat.map_or(left("?"), |stat| owner(self.owners.user_name(stat), facts::user(stat))));
+            cells.push(stat.map_or(left("?"), |stat| owner(stat.user_name.clone(), facts::user(stat))));
         }
         if !self.args.has("-o") && !self.args.has("-G") {
-            cells.push(stat.map_or(left("?"), |stat| owner(self.owners.group_name(stat), facts::group(stat))));
+            cells.push(stat.map_or(left("?"), |stat| owner(stat.group_name.clone(), facts::group(stat))));
         }
         cells.push(number(&|stat| if self.args.has("-h") { human_size(stat.size) } else { stat.size.to_string() }));
         Ok(cells)

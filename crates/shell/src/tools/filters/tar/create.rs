@@ -1,6 +1,6 @@
 //! `tar -c`.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
 use bstr::{BString, ByteSlice};
@@ -51,7 +51,6 @@ pub(super) fn create(shell: &mut Shell, args: &Args, archive: &[u8]) -> Result<b
         trimmer: Trimmer::of("member names"),
         link_trimmer: Trimmer::of("hard link targets"),
         packed: HashSet::new(),
-        owners: HashMap::new(),
         bytes: Vec::new(),
         is_complete: true,
     };
@@ -109,8 +108,6 @@ struct Packer<'a> {
     trimmer: Trimmer,
     link_trimmer: Trimmer,
     packed: HashSet<EntryId>,
-    /// The user and the group for each pair of ids.
-    owners: HashMap<(u32, u32), (MemberOwner, MemberOwner)>,
     bytes: Vec<u8>,
     is_complete: bool,
 }
@@ -196,7 +193,7 @@ impl Packer<'_> {
         if !stat.is_folder() {
             self.expect_first_visit(name, &path, &stat)?;
         }
-        let (user, group) = self.owners_of(&stat);
+        let (user, group) = owners_of(&stat);
         let member = Member {
             name: spelled(stored_name),
             kind: if stat.is_folder() { format::FOLDER } else { format::FILE },
@@ -251,19 +248,15 @@ impl Packer<'_> {
         let advice = "give one, as in `--mtime=@$(date +%s)`";
         time.ok_or_else(|| unsupported(format!("`tar` on {}, which has no time since 1970 ({advice})", name.as_bstr())))
     }
+}
 
-    /// What is not on a disk yet belongs to whoever runs the script.
-    fn owners_of(&mut self, stat: &Stat) -> (MemberOwner, MemberOwner) {
-        let ids = match &stat.on_disk {
-            Some(on_disk) => (on_disk.user, on_disk.group),
-            None => (uzers::get_effective_uid(), uzers::get_effective_gid()),
-        };
-        let look_up = || {
-            let user = uzers::get_user_by_uid(ids.0).map(|user| user.name().as_encoded_bytes().into());
-            let group = uzers::get_group_by_gid(ids.1).map(|group| group.name().as_encoded_bytes().into());
-            let owner = |id: u32, name: Option<BString>| MemberOwner { id: id.into(), name: name.unwrap_or_default() };
-            (owner(ids.0, user), owner(ids.1, group))
-        };
-        self.owners.entry(ids).or_insert_with(look_up).clone()
-    }
+/// What is not on a disk yet belongs to whoever runs the script.
+fn owners_of(stat: &Stat) -> (MemberOwner, MemberOwner) {
+    let (user, group) = match &stat.on_disk {
+        Some(on_disk) => (on_disk.user, on_disk.group),
+        None => (uzers::get_effective_uid(), uzers::get_effective_gid()),
+    };
+    let owner =
+        |id: u32, name: &Option<String>| MemberOwner { id: id.into(), name: name.clone().unwrap_or_default().into() };
+    (owner(user, &stat.user_name), owner(group, &stat.group_name))
 }

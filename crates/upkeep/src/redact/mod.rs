@@ -1,0 +1,159 @@
+//! Redaction: erasing a text, or every revision of a note, from all that a home keeps.
+//!
+//! Each place is first looked through, then erased, then looked through again. Every step can be repeated, so a killed run
+//! is finished by the same command.
+
+mod files;
+mod stores;
+
+use soulfs_changes::traces_in_histories;
+use soulfs_home::Home;
+use soulfs_operations::{Redact, RedactBody, Redaction, or_none};
+use soulfs_vault::storage::Wait;
+use soulfs_vault::{Erasure, NoteId, Request, Vault};
+use soulfs_vfs::{Error, ErrorCode, Result};
+
+use self::stores::KeptStore;
+use crate::unfinished::{Unfinished, lock_record};
+
+/// How often to start again when the text keeps being written meanwhile.
+const ROUNDS: usize = 5;
+
+/// One redaction of one home.
+struct Redacting<'a> {
+    home: &'a Home,
+    request: &'a Request,
+    erasure: Erasure,
+    /// The retired stores, and then the current one unless it is a server's.
+    stores: Vec<KeptStore>,
+}
+
+/// Finds what `body` names and, unless that is a dry run, erases it.
+pub fn redact(home: &Home, request: &Request, body: &RedactBody) -> Result<Redaction> {
+    let _alone = lock_record(home.dir(), Wait::Fully)?;
+    let (stores, out_of_reach) = KeptStore::all_of(home)?;
+    let redacting = Redacting { home, request, erasure: erasure_of(body, home, &stores)?, stores };
+    let unfinished = Unfinished::of(home.dir(), "redact");
+    let mut found = redacting.look()?;
+    found.is_unfinished = unfinished.is_set();
+    found.unreached.extend(out_of_reach);
+    let has_work_here = found.is_unfinished || !found.places.is_empty();
+    if let Some(server) = home.vault().remote() {
+        // Asked first, so that a token without full rights changes nothing here.
+        let there = server.send(&Redact { body: RedactBody { dry_run: true, ..body.clone() } })?;
+        found.places.extend(there.places.iter().map(|place| format!("on the server: {place}")));
+        found.unreached.extend(there.unreached.iter().map(|place| format!("on the server: {place}")));
+        found.is_unfinished |= there.is_unfinished;
+    }
+    if body.dry_run || (found.places.is_empty() && !found.is_unfinished) {
+        return Ok(found);
+    }
+    unfinished.set()?;
+    if has_work_here {
+        redacting.erase(found.is_unfinished)?;
+    }
+    if let Some(server) = home.vault().remote() {
+        server.send(&Redact { body: body.clone() })?;
+    }
+    home.note_erasure()?;
+    unfinished.clear().map(|()| found)
+}
+
+impl Redacting<'_> {
+    fn look(&self) -> Result<Redaction> {
+        let mut found = Redaction::default();
+        for store in &self.stores {
+            store.look(self, &mut found)?;
+        }
+        self.visit_histories(false, &mut found)?;
+        files::visit_home(self, false, &mut found)?;
+        Ok(found)
+    }
+
+    /// With `is_unfinished`, a store in which nothing shows any more is rewritten too, since its files may still hold bytes.
+    fn erase(&self, is_unfinished: bool) -> Result<()> {
+        for _ in 0..ROUNDS {
+            // The current store's history comes last: until then, a repeat can still tell which revisions a note had.
+            self.visit_histories(true, &mut Redaction::default())?;
+            files::visit_home(self, true, &mut Redaction::default())?;
+            match self.stores.iter().try_for_each(|store| store.erase(self, is_unfinished)) {
+                Err(error) if error.code() == ErrorCode::RevisionConflict || error.code() == ErrorCode::Busy => {
+                    continue;
+                }
+                erased => erased?,
+            }
+            soulfs_home::copies::drop_all(self.home.dir())?;
+            if self.look()?.places.is_empty() {
+                return Ok(());
+            }
+        }
+        let message = "the text kept being written, or a store was in use, so it is not yet erased everywhere";
+        Err(Error::new(ErrorCode::Busy, message, "stop the agents and editors that write it, and redact again"))
+    }
+
+    fn visit_histories(&self, erase: bool, found: &mut Redaction) -> Result<()> {
+        for traces in traces_in_histories(self.home.dir(), &self.erasure, erase)? {
+            if traces.versions + traces.records > 0 {
+                let (versions, records) =
+                    (counted(traces.versions, "saved version"), counted(traces.records, "command"));
+                found
+                    .places
+                    .push(self.shown(format!("the history of {}: {versions}, {records}", traces.root.display())));
+            }
+            for file in &traces.files {
+                let why = "a project's own file; change it, or its history will save the text again";
+                found.unreached.push(self.shown(format!("{}: {why}", file.display())));
+            }
+        }
+        Ok(())
+    }
+
+    /// `words` without the text, which may be part of a name in them.
+    fn shown(&self, words: String) -> String {
+        self.erasure.in_record(&words).into_owned()
+    }
+}
+
+fn erasure_of(body: &RedactBody, home: &Home, stores: &[KeptStore]) -> Result<Erasure> {
+    let id = match (&body.text, &body.id) {
+        (Some(text), None) => return Erasure::of_text(text),
+        (None, Some(id)) => id,
+        _ => return Err(Error::new(ErrorCode::InvalidBatch, "there is no one thing to erase", "give a text or an id")),
+    };
+    let mut erasure = Erasure::of_note(id);
+    let retired = stores.iter().filter(|store| store.is_retired).map(|store| &store.vault);
+    let mut revisions = 0;
+    for vault in [home.vault()].into_iter().chain(retired) {
+        revisions += add_revisions(&mut erasure, vault, id)?;
+    }
+    // For the error, which says what the id may have been meant to be.
+    if revisions == 0 {
+        home.vault().stat(id)?;
+    }
+    Ok(erasure)
+}
+
+/// Adds each revision that the note `id` has had in `vault`, and gives their number.
+fn add_revisions(erasure: &mut Erasure, vault: &Vault, id: &NoteId) -> Result<usize> {
+    let mut notes = or_none(vault.read(id).map(|note| vec![note]))?;
+    let mut count = 0;
+    for entry in or_none(vault.history(id))? {
+        match entry.revision.map(|revision| vault.read_revision(id, &revision.into())) {
+            // A repair has found its bytes lost.
+            Some(Err(error)) if error.code() == ErrorCode::NotFound => {}
+            Some(read) => erasure.add_revision(entry.id.path(), &read?.bytes),
+            None => {}
+        }
+        count += 1;
+    }
+    if let Some(note) = notes.pop() {
+        erasure.add_revision(id.path(), &note.bytes);
+        count += 1;
+    }
+    Ok(count)
+}
+
+/// `1 revision`, `2 revisions`.
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
