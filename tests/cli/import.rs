@@ -55,7 +55,10 @@ fn awkward_notes_come_out_as_they_went_in_and_the_rest_is_reported() {
         scratch.line("read soul://box/latin1.md --lines 1:1").fails("not_text");
         assert_eq!(scratch.line("read soul://box/utf16.md --numbered").ok(), "1| hé\n");
         let again = scratch.line("import src box");
-        assert_eq!(again.ok(), "Imported 0 notes into box; 13 unchanged; 5 skipped.\n");
+        assert_eq!(
+            again.ok(),
+            "Imported 0 notes into box; 13 unchanged; 5 skipped; 1 hidden or ignored note left out.\n"
+        );
         assert!(again.stderr.contains("skipped leaves.md: a link that leaves the folder\n"), "{}", again.stderr);
     }
 }
@@ -211,7 +214,8 @@ fn other_agents_folders_give_an_identity_with_no_editing() {
         ("Claude.md memory.md", "Claude.md memory.md"),
     ];
     for (files, loaded) in layouts {
-        let files: Vec<_> = files.split(' ').map(|file| (file, "---\nname: a: b\n---\nmine\n")).collect();
+        let texts: Vec<_> = files.split(' ').map(|file| format!("---\nname: a: b\n---\n{file}\n")).collect();
+        let files: Vec<_> = files.split(' ').zip(texts.iter().map(String::as_str)).collect();
         let scratch = Scratch::with_soul("delta", &files);
         let bundle = scratch.line("bundle").ok();
         let own: Vec<_> = sections(&bundle).iter().map(|id| id.trim_start_matches("ada/")).collect();

@@ -79,5 +79,5 @@ fn a_note_moves_to_another_vault_and_its_links_become_ids() {
     scratch.line("stat soul://ada/Owl.md").fails("note_not_found");
     assert_eq!(scratch.line("read soul://ada/plan.md").ok(), "See [[soul://recipes/birds/Owl.md]].\n");
     assert_eq!(scratch.line("read soul://recipes/birds/Owl.md").ok(), "Back to [the plan](soul://ada/plan.md#top).\n");
-    assert!(scratch.line("mv soul://ada/plan.md soul://recipes/plan.md --all").ok().contains("left 2 links dangling"));
+    assert!(scratch.line("mv soul://ada/plan.md soul://recipes/plan.md --all").ok().contains("left 1 link dangling"));
 }

@@ -9,6 +9,7 @@ mod address;
 mod attempt;
 pub mod copies;
 mod current;
+mod erasures;
 mod fence;
 pub mod files;
 mod home;

@@ -11,7 +11,7 @@ use soulfs_vault::{Capabilities, Revision, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::files::{create_private_dir, unusable};
-use crate::{copies, paths, secrets};
+use crate::{erasures, paths, secrets};
 
 /// A kind of store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -187,7 +187,7 @@ impl Location {
     /// [`open`](Self::open), where without `cache` a server's store answers from the server or not at all, and the
     /// home's copies of notes are left alone.
     pub fn open_with(&self, home: &Path, warnings: &Warnings, cache: bool) -> Result<Opened> {
-        let watch = || if cache { copies::watch(home) } else { Arc::new(|_| {}) };
+        let watch = || if cache { erasures::watch(home, self.copy_folders(home)) } else { Arc::new(|_| {}) };
         let (url, login) = (self.url.as_deref().unwrap_or_default(), || secrets::read(&self.login_file(home)));
         Ok(match self.kind {
             StoreKind::Delta => Opened::Delta(Arc::new(DeltaStore::open(&self.path(home), warnings.clone())?)),
@@ -198,6 +198,12 @@ impl Location {
             }
             StoreKind::Postgres => Opened::Postgres(Arc::new(PostgresStore::open_watched(url, &login()?, watch())?)),
         })
+    }
+
+    /// The folders in which the home keeps copies of this store's notes.
+    pub(crate) fn copy_folders(&self, home: &Path) -> Vec<PathBuf> {
+        let cache = self.url.as_ref().map(|_| self.cache_dir(home));
+        [home.join("bundles"), self.index_dir(home)].into_iter().chain(cache).collect()
     }
 
     /// The store as a process in a read-only sandbox has it.

@@ -104,7 +104,7 @@ fn a_move_that_fails_changes_nothing() {
         ("already_exists", "Owl.md soul://ada/n.md"),
         ("note_not_found", "Nope.md soul://ada/Hawk.md"),
         ("invalid_note_id", "Owl.md soul://ada/N.md"),
-        ("invalid_batch", "Owl.md soul://shared/Owl.md"),
+        ("vault_not_found", "Owl.md soul://nosuch/Owl.md"),
         ("identity_protected", "Ada.md soul://ada/Eve.md"),
         ("revision_conflict", "Owl.md soul://ada/Hawk.md --expect 0123456789ab"),
         ("unsupported", "Owl.md soul://ada/C#.md"),

@@ -35,6 +35,8 @@ fn every_call(server: &Served, token: &str, vault: &str) -> Vec<(String, Option<
             let batch = json!({ "changes": [{ "op": "move", "id": id, "to": format!("soul://{vault}/b.md") }] });
             let body = match path.as_str() {
                 "/v1/recall" => json!({ "prompt": "memory", "vaults": [vault] }),
+                "/v1/redactions" => json!({ "id": id }),
+                "/v1/vault-alterations" => json!({ "action": "remove", "vault": vault }),
                 _ if operation["requestBody"]["required"] == true => batch,
                 _ => json!({}),
             };
@@ -83,7 +85,8 @@ fn a_token_that_may_read_changes_nothing_and_still_inherits_the_doctrine() {
     for (target, body) in every_call(&server, &token, "ada").iter().filter(|it| !it.0.contains("stream")) {
         // Recall only reads, but keeps its prompt out of the URL.
         let is_change = body.is_some() && !target.starts_with("/v1/recall");
-        assert_eq!(server.call(&token, target, body.as_ref()).0 == 403, is_change, "{target}");
+        let is_refused = is_change || target.starts_with("/v1/removed-vaults");
+        assert_eq!(server.call(&token, target, body.as_ref()).0 == 403, is_refused, "{target}");
     }
     let client = Scratch::connected(&server.url, &token);
     assert_eq!(client.digest(), home.digest());

@@ -173,6 +173,13 @@ impl Tour {
         self.run(&["policy import"]);
     }
 
+    fn upkeep(&mut self) {
+        self.scratch.put("user/.claude/CLAUDE.md", "Answer briefly.\n");
+        self.run(&["setup ada --dry-run", "vault rename copy other --yes", "vault remove other --yes"]);
+        self.run(&["vault removed", "vault purge other --dry-run", "vault restore other"]);
+        self.run_with("redact --yes", "", "Owls-hoot");
+    }
+
     fn stores(&mut self) {
         self.run(&["fence .", "store migrate --to delta --store-dir ../moved", "store show"]);
         let token = self.run_with("token create laptop --read shared --write ada", "", "")["token"].take();
@@ -194,6 +201,7 @@ fn every_command() {
     tour.held_changes();
     tour.scripts();
     tour.gate();
+    tour.upkeep();
     tour.stores();
     for command in commands(&tour.scratch, "") {
         let is_run = [' ', '\n'].iter().any(|end| tour.shapes.contains(&format!("$ soulfs {command}{end}")));
