@@ -187,7 +187,8 @@ impl Disconnected {
             return format!("{} is not connected.", self.harness);
         }
         let memories = lines(&self.given_back, |file| format!("memory   {}", one_line(&file.to_string_lossy())));
-        format!("{}{memories}Disconnected {}, from its next start.", listing(&self.plan), self.harness)
+        let notes = "Your notes stay in soulfs, where `soulfs export` copies them out.";
+        format!("{}{memories}Disconnected {}, from its next start. {notes}", listing(&self.plan), self.harness)
     }
 }
 

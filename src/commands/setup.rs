@@ -22,6 +22,8 @@ struct Step {
     belongings: Belongings,
     wanted: Wanted,
     soul: VaultName,
+    /// The soul that the harness has now, if it is to get another.
+    left_soul: Option<String>,
 }
 
 /// How it has gone.
@@ -41,6 +43,7 @@ pub(super) fn run(context: &Context, SetupArgs { soul, agreement }: SetupArgs) -
     Door::check_before_create(&home, &StoreChoice::default(), Some(&soul), None)?;
     let found = Harness::ALL.into_iter().filter(|harness| harness.settings_folder().is_some());
     let steps = found.map(|harness| step_for(&home, harness, &soul, is_named)).collect::<Result<Vec<_>>>()?;
+    refuse_stranding(context, &soul, &steps)?;
     let plan = describe_plan(&soul, &steps);
     if agreement.dry_run {
         return context.out.result(|| as_json(&soul, &steps, None), || plan + "\nNothing was changed.");
@@ -102,7 +105,23 @@ fn step_for(home: &Path, harness: &'static Harness, soul: &VaultName, is_named: 
     let soul = if is_named || earlier.is_empty() { soul.clone() } else { earlier.parse()? };
     let preset = preset.filter(|_| earlier == soul.as_str());
     let wanted = Wanted { soul: Some(soul.clone()), preset, files, vaults };
-    Ok(Step { belongings: Belongings::all_of(home, harness)?, wanted, soul })
+    let left_soul = Some(earlier).filter(|earlier| !earlier.is_empty() && earlier != soul.as_str());
+    Ok(Step { belongings: Belongings::all_of(home, harness)?, wanted, soul, left_soul })
+}
+
+/// Someone who has mistyped a name runs `setup` again with the right one, and must not lose what was saved.
+fn refuse_stranding(context: &Context, soul: &VaultName, steps: &[Step]) -> Result<()> {
+    let Some(left) = steps.iter().find_map(|step| step.left_soul.as_ref()) else { return Ok(()) };
+    let door = context.door()?;
+    let exists = |name: &VaultName| door.vault().find_soul(Some(name)).is_ok();
+    if exists(soul) || !exists(&left.parse()?) {
+        return Ok(());
+    }
+    let message = format!("your agent is called {left} now, and a new soul {soul} would lack what it has remembered");
+    let hint = format!(
+        "to change its name, run `soulfs vault rename {left} {soul}`; for a second soul, run `soulfs init {soul}` first"
+    );
+    Err(Error::new(ErrorCode::AlreadyExists, message, hint))
 }
 
 fn take_step(context: &Context, door: &Door, step: &Step, outcome: &mut Outcome) -> Result<()> {
@@ -146,7 +165,10 @@ fn findings(belongings: &Belongings) -> Vec<String> {
         let whose = match &memory.project {
             Some(project) if memory.is_gone => format!("{}, a project whose folder is gone", project.name.readable()),
             Some(project) => project.name.readable(),
-            None => "every project".to_owned(),
+            None => match &memory.outside_projects {
+                Some(folder) => format!("{}, for search and recall since that is no project", short(folder)),
+                None => "every project".to_owned(),
+            },
         };
         found.push(format!("its memory of {whose} ({})", counted(memory.notes.len(), "file")));
     }
@@ -161,7 +183,7 @@ fn describe_plan(soul: &VaultName, steps: &[Step]) -> String {
         let names = Harness::ALL.map(|harness| harness.name).join(", ");
         text += &format!("\nFound no harness's settings folder ({names}), so only the soul will be made.\n");
     }
-    for Step { belongings, soul, .. } in steps {
+    for Step { belongings, soul, left_soul, .. } in steps {
         let harness = belongings.harness;
         text +=
             &format!("\nFound {harness} in {}:\n", harness.settings_folder().as_deref().map(short).unwrap_or_default());
@@ -169,6 +191,7 @@ fn describe_plan(soul: &VaultName, steps: &[Step]) -> String {
         text += &lines(&belongings.left_out, |(file, why)| format!("  leave out {}: {}", short(file), one_line(why)));
         let memory = if harness.has_own_memory() { ", and turn its own memory off" } else { "" };
         text += &format!("  connect it to {soul} by editing its settings{memory}\n");
+        text += &lines(left_soul, |left| format!("  what it has remembered as {left} stays with {left}"));
     }
     text + "\nYour instruction and memory files stay as they are.\n"
 }
@@ -183,6 +206,7 @@ fn describe_outcome(soul: &VaultName, steps: &[Step], outcome: &Outcome) -> Stri
         steps.iter().filter(|step| outcome.connected.iter().any(|it| it.name == step.belongings.harness.name))
     {
         text += &lines(findings(belongings), |finding| format!("  from {}: {finding}", belongings.harness));
+        text += &lines(&belongings.left_out, |(file, why)| format!("  left out {}: {}", short(file), one_line(why)));
     }
     let is_gone = |step: &Step| {
         Vec::from_iter(step.belongings.memories.iter().filter(|it| it.is_gone).filter_map(|it| it.project.clone()))

@@ -22,7 +22,9 @@ pub(super) fn run(context: &Context, command: VaultCommand) -> Result<()> {
         VaultCommand::Purge { vault, agreement } => (Alteration::Purge, vault, None, agreement),
         VaultCommand::Restore { vault } => (Alteration::Restore, vault, None, Agreement { yes: true, dry_run: false }),
     };
-    let (vault, to): (VaultName, Option<VaultName>) = (vault.parse()?, to.map(|name| name.parse()).transpose()?);
+    // People write a name with a capital, and a vault's has none.
+    let parse = |name: String| name.to_lowercase().parse::<VaultName>();
+    let (vault, to) = (parse(vault)?, to.map(parse).transpose()?);
     let (door, actor) = (context.door()?, Some(context.person()));
     let body = AlterationBody { action, vault: vault.clone(), to: to.clone(), dry_run: true, actor };
     let mut altered = context.run(AlterVault { body: body.clone() })?;
@@ -86,8 +88,9 @@ fn connected_to(door: &Door, vault: &VaultName) -> Vec<(&'static Harness, Connec
 /// Each conversation that counts on the vault would start without its identity or its tools.
 fn check_is_unused(door: &Door, vault: &VaultName) -> Result<()> {
     let refused = |message: String, hint: String| Err(Error::new(ErrorCode::IdentityProtected, message, hint));
-    if let Some((harness, _)) = connected_to(door, vault).first() {
-        let hint = format!("run `soulfs connect {harness}` without it first, or `soulfs disconnect {harness}`");
+    if let Some((harness, connection)) = connected_to(door, vault).first() {
+        let how = if connection.soul == vault.as_str() { "with another --soul" } else { "without that --vault" };
+        let hint = format!("run `soulfs connect {harness}` {how} first, or `soulfs disconnect {harness}`");
         return refused(format!("{harness} is connected to {vault}"), hint);
     }
     match ProjectChoices::read(door.home())?.project_of_soul(vault) {

@@ -79,5 +79,16 @@ fn a_note_moves_to_another_vault_and_its_links_become_ids() {
     scratch.line("stat soul://ada/Owl.md").fails("note_not_found");
     assert_eq!(scratch.line("read soul://ada/plan.md").ok(), "See [[soul://recipes/birds/Owl.md]].\n");
     assert_eq!(scratch.line("read soul://recipes/birds/Owl.md").ok(), "Back to [the plan](soul://ada/plan.md#top).\n");
-    assert!(scratch.line("mv soul://ada/plan.md soul://recipes/plan.md --all").ok().contains("left 1 link dangling"));
+    let told = scratch.line("mv soul://ada/plan.md soul://recipes/plan.md --all").ok();
+    assert!(told.contains("dangling") && told.contains("soul://recipes/birds/Owl.md:1:"), "{told}");
+}
+
+#[test]
+fn a_note_that_came_from_another_vault_is_erased_there_too() {
+    let scratch = with_two_vaults();
+    let written = scratch.feed(&["write", "soul://ada/p.md", "--json"], "Private.\n").json();
+    scratch.line("mv soul://ada/p.md soul://recipes/p.md").ok();
+    scratch.line("redact soul://recipes/p.md").ok();
+    let revision = written["changes"][0]["revision"].as_str().unwrap();
+    assert_eq!(scratch.line(&format!("read soul://ada/p.md --rev {revision}")).text(), "");
 }

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use soulfs_home::{DoorOptions, Home, StoreAddress, StoreChoice};
-use soulfs_memory::own_files_holding;
+use soulfs_memory::{keep_erased, own_files_holding, own_files_of};
 use soulfs_operations::{AlterationBody, Altered, Caller, Keeper, Layer, RedactBody, Redaction};
 use soulfs_upkeep::{Diagnosis, ImportOptions, ImportReport, ImportSource, MigrateOptions, Migration, Probed};
 use soulfs_vault::{Erasure, Request, VaultName};
@@ -26,10 +26,16 @@ impl Keeper for Door {
     fn redact(&self, request: &Request, body: &RedactBody) -> Result<Redaction> {
         let erasure = body.text.as_deref().map(Erasure::of_text).transpose()?;
         let mut redaction = soulfs_upkeep::redact(self, request, body)?;
-        for file in
-            erasure.iter().map(|erasure| own_files_holding(self.dir(), erasure)).collect::<Result<Vec<_>>>()?.concat()
-        {
-            let why = "a harness's own file; change it, or its next edit will bring the text back";
+        let own_files = match (&erasure, &body.id) {
+            (Some(erasure), _) => own_files_holding(self.dir(), erasure)?,
+            (None, Some(id)) => own_files_of(self.dir(), id)?,
+            (None, None) => Vec::new(),
+        };
+        if let Some(erasure) = erasure.filter(|_| !body.dry_run) {
+            keep_erased(self.dir(), &erasure)?;
+        }
+        for file in own_files {
+            let why = "a harness's own file, so change it yourself";
             redaction.unreached.push(format!("{}: {why}", file.display()));
         }
         Ok(redaction)

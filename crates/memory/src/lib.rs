@@ -32,7 +32,7 @@ pub use memory::{Memory, MemoryLine, MemoryScope};
 pub use project::KnownProject;
 pub use remembering::Remembered;
 pub use taking_in::{
-    Belongings, Intake, OwnNote, ProjectMemory, catch_up, follow_soul, give_back, leave_out_repeats, own_files_holding,
-    take_in,
+    Belongings, Intake, OwnNote, ProjectMemory, catch_up, follow_soul, give_back, keep_erased, leave_out_repeats,
+    own_files_holding, own_files_of, take_in,
 };
 pub use tidying::{Tidied, TidyOptions};

@@ -23,7 +23,7 @@ const CUT: &str = " [...]";
 /// A text of this length may have been cut short without that.
 const SHORTEST_CUT: usize = 100;
 /// The fields of soulfs's own records that hold its own words, and nobody's text.
-const OWN_FIELDS: [&str; 4] = ["state", "verdict", "scope", "time"];
+const OWN_FIELDS: [&str; 6] = ["state", "verdict", "scope", "time", "harness", "soul"];
 
 /// What to erase: a text wherever it is, or every revision of one note.
 #[derive(Clone)]
@@ -40,8 +40,8 @@ pub struct Erasure {
 #[derive(Clone)]
 struct ErasedNote {
     id: NoteId,
-    /// Every path that it has had.
-    paths: BTreeSet<String>,
+    /// Every id that it has had.
+    ids: BTreeSet<NoteId>,
     revisions: HashSet<Revision>,
 }
 
@@ -75,14 +75,14 @@ impl Erasure {
 
     /// Of the note `id`. Its revisions are given by [`add_revision`](Self::add_revision).
     pub fn of_note(id: &NoteId) -> Self {
-        let note = ErasedNote { id: id.clone(), paths: BTreeSet::new(), revisions: HashSet::new() };
+        let note = ErasedNote { id: id.clone(), ids: BTreeSet::new(), revisions: HashSet::new() };
         Self { spellings: Vec::new(), lines: HashSet::new(), note: Some(note), path_marker: MARKER.to_owned() }
     }
 
-    /// Takes in one revision of the note, which had it at `path`.
-    pub fn add_revision(&mut self, path: &str, bytes: &[u8]) {
+    /// Takes in one revision of the note, which had it as `id`.
+    pub fn add_revision(&mut self, id: &NoteId, bytes: &[u8]) {
         let Some(note) = self.note.as_mut().filter(|_| bytes != erased_note()) else { return };
-        note.paths.insert(path.to_owned());
+        note.ids.insert(id.clone());
         note.revisions.insert(Revision::of(bytes));
         self.add_lines(&decode_text(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes)));
     }
@@ -104,7 +104,7 @@ impl Erasure {
     /// What a revision at `path` becomes, if it changes.
     pub fn in_revision(&self, vault: &VaultName, path: &str, bytes: &[u8]) -> Option<Vec<u8>> {
         match &self.note {
-            Some(note) if note.id.vault() != vault || !note.paths.contains(path) => None,
+            Some(note) if !note.ids.iter().any(|id| id.vault() == vault && id.path() == path) => None,
             _ => self.in_file(bytes),
         }
     }

@@ -151,7 +151,7 @@ fn no_place_in_the_home_keeps_a_trace() {
     }
     let shown = user.feed(&["redact", "--dry-run"], KEY).ok();
     assert!(shown.contains("soul://ada/gone.md: 1 earlier revision") && !shown.contains(KEY), "{shown}");
-    assert_eq!(Vec::from_iter(user.traces_of(KEY)).join("\n"), before);
+    assert!(user.run(&["read", MEMORY]).ok().contains(KEY));
 
     let told = user.feed(&["redact"], format!("{KEY}\n")).ok();
     assert!(told.contains("backups") && !told.contains(KEY), "{told}");

@@ -160,3 +160,44 @@ fn a_harness_whose_settings_are_broken_does_not_keep_the_others_from_being_set_u
     assert!(user.soulfs("setup --yes").fails("invalid_config").contains("settings.json"));
     assert!(user.read(SETTINGS[2]).contains("soulfs"));
 }
+
+#[test]
+fn a_note_that_changed_on_both_sides_or_was_erased_here_keeps_every_line_there() {
+    let user = User::set_up();
+    let [shop, blog] = ["project", "other"].map(|folder| format!("{}/facts.md", user.claude_memory(folder)));
+    user.feed(&["append", "soul://ada/projects/github.com+acme+shop/facts.md"], "Saved here.\n").ok();
+    user.put(&shop, "More about project.\nSaved there.\n");
+    let told = user.soulfs("redact soul://ada/projects/github.com+acme+blog/facts.md").ok();
+    assert!(told.contains("facts.md: a harness's own file"), "{told}");
+    user.soulfs("disconnect --all").ok();
+    assert_eq!(user.read(&shop), "More about project.\nSaved there.\nSaved here.\n");
+    assert_eq!(user.read(&blog), "More about other.\n");
+}
+
+#[test]
+fn an_erased_text_stays_erased_when_its_file_is_edited_and_a_projects_name_is_not_erased() {
+    let user = User::set_up();
+    user.feed(&["redact"], "in haiku").ok();
+    user.put("user/.claude/CLAUDE.md", "Answer in haiku.\n@style/git.md\nBe brief.\n");
+    let codex = user.opening("codex", "project");
+    assert!(codex.contains("Answer (redacted).") && codex.contains("Be brief.") && !codex.contains("haiku"), "{codex}");
+    user.feed(&["redact"], "acme+shop").fails("unsupported");
+}
+
+#[test]
+fn a_harness_gets_only_the_new_lines_of_its_own_edited_copy() {
+    let user = User::set_up();
+    user.feed(&["append", "soul://ada/imported/instructions/claude-code/CLAUDE.md"], "Use metric units.\n").ok();
+    let claude = user.opening("claude-code", "project");
+    assert!(claude.contains("metric") && !claude.contains("haiku"), "{claude}");
+}
+
+#[test]
+fn the_memory_of_the_home_folder_loads_in_no_project_and_another_name_strands_nothing() {
+    let user = User::new().with_own_files();
+    user.put(&format!("{}/MEMORY.md", user.claude_memory("user")), "- The tax return is due.\n");
+    user.soulfs("setup --yes").ok();
+    assert!(!user.opening("codex", "project").contains("tax return"));
+    assert!(user.soulfs("search tax").ok().contains("imported/other/outside-projects/MEMORY.md"));
+    assert!(user.soulfs("setup kit --yes").fails("already_exists").contains("vault rename ada kit"));
+}

@@ -47,6 +47,8 @@ pub struct ProjectMemory {
     pub project: Option<KnownProject>,
     /// Whether the project's folder is gone, so that its memory loads nowhere until a project takes it.
     pub is_gone: bool,
+    /// The folder that it was kept for, if that is no project, as the user's home folder is not. It then loads nowhere.
+    pub outside_projects: Option<PathBuf>,
     /// Its files.
     pub notes: Vec<OwnNote>,
 }
@@ -61,7 +63,11 @@ impl OwnNote {
 impl ProjectMemory {
     /// The folder in a vault that its notes go to.
     pub(super) fn folder(&self) -> String {
-        self.project.as_ref().map(|project| project.name_in_use().folder()).unwrap_or_default()
+        match (&self.project, &self.outside_projects) {
+            (Some(project), _) => project.name_in_use().folder(),
+            (None, Some(_)) => format!("{OTHER_FILES}outside-projects/"),
+            (None, None) => String::new(),
+        }
     }
 }
 
@@ -128,7 +134,12 @@ impl Belongings {
             MemoryOwner::Gone(name) => Some(name_of_gone(name)?.into()),
             MemoryOwner::Everywhere => None,
         };
-        self.memories.push(ProjectMemory { project, is_gone: matches!(owner, MemoryOwner::Gone(_)), notes });
+        let is_gone = matches!(owner, MemoryOwner::Gone(_));
+        let outside_projects = match owner {
+            MemoryOwner::Folder(folder) if project.is_none() => Some(folder),
+            _ => None,
+        };
+        self.memories.push(ProjectMemory { project, is_gone, outside_projects, notes });
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use soulfs_gate::Gate;
 use soulfs_harness::{Harness, MemoryOwner};
 use soulfs_home::{GateOptions, Home, files, open_gate};
 use soulfs_operations::Caller;
-use soulfs_vault::{NoteId, Revision};
+use soulfs_vault::{MARKER, NoteId, Revision};
 use soulfs_vfs::{Result, append_on_new_line, decode_text};
 
 use super::belongings::INDEX;
@@ -18,8 +18,6 @@ use crate::project::KnownProject;
 use crate::sheet::Sheet;
 
 /// Adds to the memory of `harness` what it lacks, in each project that it has worked in. Gives the files that have changed.
-///
-/// No line of the harness's own is removed.
 pub fn give_back(home: &Home, harness: &'static Harness) -> Result<Vec<PathBuf>> {
     if !Ledger::exists(home.dir()) {
         return Ok(Vec::new());
@@ -92,14 +90,17 @@ impl Giving<'_> {
         Ok(text.lines().map(str::to_owned).collect())
     }
 
-    /// Writes the note to its own file, or else to `usual`, unless that holds a text which soulfs has not seen. Says
-    /// whether the file is new.
+    /// Writes the note to its own file, or else to `usual`. A file with a text that soulfs has not seen, or has erased
+    /// from its own copy, only gains the lines that it lacks. Says whether the file is new.
     fn give_note(&mut self, id: &NoteId, usual: PathBuf, kind: &TakenKind) -> Result<bool> {
         let taken = self.followed.taken.iter().find(|taken| taken.note == id.path() && taken.kind == *kind).cloned();
         let (note, source) = (self.home.vault().read(id)?, taken.as_ref().map_or(usual, |taken| taken.source.clone()));
         let there = files::read(&source)?.map(|bytes| Revision::of(&bytes));
-        let is_as_taken = there.is_none() || there == taken.map(|taken| taken.revision);
-        if is_as_taken && there != Some(note.revision) {
+        let text = note.text().unwrap_or_default();
+        let is_as_taken = there == taken.map(|taken| taken.revision) && !text.contains(MARKER);
+        if there.is_some() && !is_as_taken {
+            self.add_lacking(&source, &Vec::from_iter(text.lines().map(str::to_owned)))?;
+        } else if there != Some(note.revision) {
             self.write(&source, &note.bytes)?;
             let (kind, lines) = (kind.clone(), LineDigests::new());
             self.followed.record(Taken { source, kind, note: id.path().to_owned(), revision: note.revision, lines });
@@ -107,11 +108,17 @@ impl Giving<'_> {
         Ok(there.is_none())
     }
 
+    /// Appends to `file` those of `lines` that it lacks, but for erased ones, and gives them.
+    fn add_lacking(&mut self, file: &Path, lines: &[String]) -> Result<Option<String>> {
+        let before = files::read(file)?.unwrap_or_default();
+        let whole_lines: Vec<_> = lines.iter().filter(|line| !line.contains(MARKER)).cloned().collect();
+        let Some(lacking) = lacking_lines(&decode_text(&before)?, &whole_lines) else { return Ok(None) };
+        self.write(file, &append_on_new_line(&before, lacking.as_bytes())?)?;
+        Ok(Some(lacking))
+    }
+
     fn give_lines(&mut self, source: PathBuf, lines: &[String], kind: TakenKind) -> Result<()> {
-        let before = files::read(&source)?.unwrap_or_default();
-        let Some(lacking) = lacking_lines(&decode_text(&before)?, lines) else { return Ok(()) };
-        let after = append_on_new_line(&before, lacking.as_bytes())?;
-        self.write(&source, &after)?;
+        let Some(lacking) = self.add_lacking(&source, lines)? else { return Ok(()) };
         // These lines are not to be taken in again as its own. Any that it has saved meanwhile still are.
         let empty = || Taken {
             source: source.clone(),

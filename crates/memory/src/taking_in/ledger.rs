@@ -1,6 +1,6 @@
 //! What has been taken in from each harness, so that a repeat can tell a changed file from a changed note.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,14 +8,14 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use soulfs_home::files::{self, JSON_FORMAT};
 use soulfs_vault::{Revision, VaultName};
-use soulfs_vfs::{Error, ErrorCode, FileLock, Result};
+use soulfs_vfs::{Encoding, Error, ErrorCode, FileLock, Result, decode_text};
 
-use super::belongings::Belongings;
+use super::belongings::{Belongings, OwnNote};
 
 /// A start hook waits for this at most.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// The file `imports/+harnesses.json`. It has paths and hashes, and no text of a note.
+/// The file `imports/+harnesses.json`. It has paths and hashes, and of the notes' text only what is left of erased lines.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Ledger {
     format: u64,
@@ -34,6 +34,9 @@ pub(super) struct Followed {
     /// The lines that the soul's global memory had when that began.
     pub(super) global_lines: Option<LineDigests>,
     pub(super) taken: Vec<Taken>,
+    /// By its digest, what a redaction has left of a line that one of the files still has.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) erased_lines: BTreeMap<String, String>,
 }
 
 /// One file that has been taken in.
@@ -119,6 +122,7 @@ impl Ledger {
                 replaces_memory: false,
                 global_lines: None,
                 taken: Vec::new(),
+                erased_lines: BTreeMap::new(),
             });
             self.followed.len() - 1
         });
@@ -132,6 +136,16 @@ impl Ledger {
 impl Followed {
     pub(super) fn find(&self, source: &Path, kind: &TakenKind) -> Option<&Taken> {
         self.taken.iter().find(|taken| taken.source == source && taken.kind == *kind)
+    }
+
+    /// `file` as a redaction has left its copy, so that an edit to another line does not bring the erased text back.
+    pub(super) fn without_erased_lines(&self, file: &OwnNote) -> OwnNote {
+        let erased = |line: &str| match self.erased_lines.get(&digest_of(line)) {
+            Some(rest) => line.replacen(line.trim(), rest, 1),
+            None => line.to_owned(),
+        };
+        let text: String = decode_text(&file.bytes).unwrap_or_default().split_inclusive('\n').map(erased).collect();
+        OwnNote { source: file.source.clone(), path: file.path.clone(), bytes: Encoding::of(&file.bytes).encode(&text) }
     }
 
     pub(super) fn record(&mut self, new: Taken) {

@@ -4,19 +4,21 @@
 //! Its memory is copied and then turned off, so disconnecting writes back what was saved meanwhile.
 
 mod belongings;
+mod erasing;
 mod giving_back;
 mod ledger;
 mod repeats;
 mod taking;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use soulfs_harness::Harness;
 use soulfs_home::Home;
-use soulfs_vault::{Erasure, VaultName};
+use soulfs_vault::VaultName;
 use soulfs_vfs::Result;
 
 pub use self::belongings::{Belongings, OwnNote, ProjectMemory};
+pub use self::erasing::{keep_erased, own_files_holding, own_files_of};
 pub use self::giving_back::give_back;
 use self::ledger::Ledger;
 pub use self::repeats::leave_out_repeats;
@@ -79,14 +81,4 @@ pub fn follow_soul(home: &Path, from: &VaultName, to: Option<&VaultName>) -> Res
         }
         Ok(())
     })
-}
-
-/// The harnesses' own files that have been taken in, and that hold what `erasure` erases.
-pub fn own_files_holding(home: &Path, erasure: &Erasure) -> Result<Vec<PathBuf>> {
-    let taken = Ledger::read(home)?.followed.into_iter().flat_map(|followed| followed.taken);
-    let mut files: Vec<_> = taken.map(|taken| taken.source).collect();
-    files.sort();
-    files.dedup();
-    files.retain(|file| belongings::read_note(file).is_ok_and(|bytes| erasure.in_file(&bytes).is_some()));
-    Ok(files)
 }

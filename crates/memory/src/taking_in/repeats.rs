@@ -7,6 +7,7 @@ use soulfs_vault::{Identity, NoteId};
 use soulfs_vfs::decode_text;
 
 use super::belongings::Belongings;
+use super::taking::lacking_lines;
 
 /// Takes out of `identity` each note whose text its harness loads anyway in a conversation that starts in `folder`, and
 /// gives their ids.
@@ -28,6 +29,15 @@ pub fn leave_out_repeats(identity: &mut Identity, folder: &Path) -> Vec<NoteId> 
     texts.extend(inside.filter_map(|note| decode_text(&note.bytes).ok().map(|text| plain(&text))));
     if texts.is_empty() {
         return Vec::new();
+    }
+    // Of a copy that has been edited here, the harness lacks only the new lines.
+    for note in own.instructions.iter().filter(|note| note.always_loads()) {
+        let Some(copy) = identity.documents.iter_mut().find(|document| document.id.path() == note.path) else {
+            continue;
+        };
+        let lines: Vec<_> = copy.text.lines().map(str::to_owned).collect();
+        let own_text = decode_text(&note.bytes).unwrap_or_default();
+        copy.text = lacking_lines(&own_text, &lines).unwrap_or_else(|| own_text.into_owned());
     }
     identity
         .documents

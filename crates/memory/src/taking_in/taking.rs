@@ -75,15 +75,17 @@ impl<'a> Taking<'a> {
     pub(super) fn take_memory(&mut self, memory: &ProjectMemory) -> Result<()> {
         let chosen = ProjectChoices::read(self.home.dir())?.of(memory.project.as_ref()).soul;
         let (soul, folder) = (chosen.unwrap_or_else(|| self.followed.soul.clone()), memory.folder());
-        let kind = TakenKind::Memory(memory.project.as_ref().and_then(|project| project.root.clone()));
+        let root = memory.project.as_ref().and_then(|project| project.root.clone());
+        let kind = TakenKind::Memory(root.or_else(|| memory.outside_projects.clone()));
         // The index points to each other note by its name, which that note may not get.
         let mut new_names = Vec::new();
-        for note in memory.notes.iter().filter(|note| note.path != INDEX) {
+        let is_loading_index = |note: &&OwnNote| note.path == INDEX && memory.outside_projects.is_none();
+        for note in memory.notes.iter().filter(|note| !is_loading_index(note)) {
             let path = self.take_file(&soul, note, &format!("{folder}{}", note.path), kind.clone())?;
             let name = path.strip_prefix(&folder).filter(|name| *name != note.path);
             new_names.extend(name.map(|name| (format!("({})", note.path), format!("({name})"))));
         }
-        match memory.notes.iter().find(|note| note.path == INDEX) {
+        match memory.notes.iter().find(is_loading_index) {
             Some(index) => self.take_lines(&soul, memory, index, kind, &new_names),
             None => Ok(()),
         }
@@ -101,6 +103,7 @@ impl<'a> Taking<'a> {
 
     /// Makes or renews the note for one file, and gives its path.
     fn take_file(&mut self, soul: &VaultName, file: &OwnNote, wanted: &str, kind: TakenKind) -> Result<String> {
+        let file = &self.followed.without_erased_lines(file);
         let revision = Revision::of(&file.bytes);
         let note = match self.followed.find(&file.source, &kind).cloned() {
             Some(taken) if taken.revision == revision => return Ok(taken.note),

@@ -95,8 +95,11 @@ pub(super) fn visit_store(
     let own_files = if store.location.kind == StoreKind::Delta { files_below(&dir, &is_skipped)? } else { Vec::new() };
     let in_store = store.in_words(redacting.home);
     // The rewrite erases these.
-    if own_files.iter().any(|file| holds(erasure, file)) {
-        found.places.push(format!("held or displaced files{in_store}"));
+    let holding_it = own_files.iter().filter(|file| holds(erasure, file)).count();
+    if holding_it > 0 {
+        found
+            .places
+            .push(format!("the store's own copies of earlier files{in_store}: {}", super::counted(holding_it, "file")));
     }
     for file in files_below(&notes, &|_| false)? {
         let name = file.strip_prefix(&notes).unwrap_or(&file).to_string_lossy();

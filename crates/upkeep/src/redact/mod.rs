@@ -5,15 +5,17 @@
 
 mod files;
 mod stores;
+mod target;
 
 use soulfs_changes::traces_in_histories;
 use soulfs_home::Home;
-use soulfs_operations::{Redact, RedactBody, Redaction, or_none};
+use soulfs_operations::{Redact, RedactBody, Redaction};
 use soulfs_vault::storage::Wait;
-use soulfs_vault::{Erasure, NoteId, Request, Vault};
+use soulfs_vault::{Erasure, Request};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use self::stores::KeptStore;
+use self::target::erasure_of;
 use crate::unfinished::{Unfinished, lock_record};
 
 /// How often to start again when the text keeps being written meanwhile.
@@ -112,45 +114,6 @@ impl Redacting<'_> {
     fn shown(&self, words: String) -> String {
         self.erasure.in_record(&words).into_owned()
     }
-}
-
-fn erasure_of(body: &RedactBody, home: &Home, stores: &[KeptStore]) -> Result<Erasure> {
-    let id = match (&body.text, &body.id) {
-        (Some(text), None) => return Erasure::of_text(text),
-        (None, Some(id)) => id,
-        _ => return Err(Error::new(ErrorCode::InvalidBatch, "there is no one thing to erase", "give a text or an id")),
-    };
-    let mut erasure = Erasure::of_note(id);
-    let retired = stores.iter().filter(|store| store.is_retired).map(|store| &store.vault);
-    let mut revisions = 0;
-    for vault in [home.vault()].into_iter().chain(retired) {
-        revisions += add_revisions(&mut erasure, vault, id)?;
-    }
-    // For the error, which says what the id may have been meant to be.
-    if revisions == 0 {
-        home.vault().stat(id)?;
-    }
-    Ok(erasure)
-}
-
-/// Adds each revision that the note `id` has had in `vault`, and gives their number.
-fn add_revisions(erasure: &mut Erasure, vault: &Vault, id: &NoteId) -> Result<usize> {
-    let mut notes = or_none(vault.read(id).map(|note| vec![note]))?;
-    let mut count = 0;
-    for entry in or_none(vault.history(id))? {
-        match entry.revision.map(|revision| vault.read_revision(id, &revision.into())) {
-            // A repair has found its bytes lost.
-            Some(Err(error)) if error.code() == ErrorCode::NotFound => {}
-            Some(read) => erasure.add_revision(entry.id.path(), &read?.bytes),
-            None => {}
-        }
-        count += 1;
-    }
-    if let Some(note) = notes.pop() {
-        erasure.add_revision(id.path(), &note.bytes);
-        count += 1;
-    }
-    Ok(count)
 }
 
 /// `1 revision`, `2 revisions`.

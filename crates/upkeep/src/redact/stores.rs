@@ -152,7 +152,8 @@ impl KeptStore {
                 traces.paths.insert(path.to_owned());
                 let erased = erasure.in_revision(name, path, bytes);
                 let text = is_current.then(|| decode_text(erased.as_deref().unwrap_or(bytes)).ok()).flatten();
-                if text.is_some_and(|text| erasure.shares_a_line_with(&text)) {
+                let is_a_copy = is_current && erased.is_none() && erasure.in_file(bytes).is_some();
+                if is_a_copy || text.is_some_and(|text| erasure.shares_a_line_with(&text)) {
                     traces.sharing_a_line.insert(path.to_owned());
                 }
                 if erased.is_some() || erasure.in_path(path) != path {

@@ -10,7 +10,9 @@ use crate::{Change, NoteId, Request, Vault};
 
 /// A credential that a batch would add.
 struct Addition<'a> {
-    id: &'a NoteId,
+    /// Where it would be, in words that do not repeat it.
+    place: String,
+    id: Option<&'a NoteId>,
     kind: &'static str,
 }
 
@@ -25,13 +27,14 @@ impl Vault {
     /// Refuses or warns of the credentials that a batch adds, and says whether it adds any.
     pub(crate) fn check_credentials(&self, request: &Request, changes: &[Change]) -> Result<bool> {
         let added = self.added_credentials(request, changes);
-        if let Some(Addition { id, kind }) = added.first().filter(|_| self.refuses_credentials) {
-            let message = format!("that would put {kind} into {id}, where every later conversation could read it");
+        if let Some(Addition { place, id, kind }) = added.first().filter(|_| self.refuses_credentials) {
+            let message = format!("that would put {kind} into {place}, where every later conversation could read it");
             let hint = "nothing was saved; leave the credential out, and note only where it is kept, such as a variable's name";
-            return Err(Error::new(ErrorCode::SecretFound, message, hint).with("id", id.to_string()));
+            return Err(Error::new(ErrorCode::SecretFound, message, hint).with("id", id.map(NoteId::to_string)));
         }
-        for Addition { id, kind } in &added {
-            let warning = format!("{id} gets what looks like {kind}, which agents can read; `soulfs redact` erases it");
+        for Addition { place, kind, .. } in &added {
+            let warning =
+                format!("{place} gets what looks like {kind}, which agents can read; `soulfs redact` erases it");
             self.options.warnings.warn(&warning);
         }
         Ok(!added.is_empty())
@@ -42,11 +45,15 @@ impl Vault {
         let message = request.message.as_deref().zip(changes.first()).map(|(text, first)| (&first.id, text.as_bytes()));
         let sent = changes.iter().flat_map(|change| new_bytes(change).map(|bytes| (&change.id, bytes)));
         let (mut added, mut stored) = (Vec::new(), None);
+        for id in changes.iter().filter(|change| change.name() != "delete").filter_map(|change| change.ids().last()) {
+            let Some(credential) = credentials_in(id.path()).pop().filter(|_| self.stat(id).is_err()) else { continue };
+            added.push(Addition { place: format!("a note's name in {}", id.vault()), id: None, kind: credential.kind });
+        }
         for (id, bytes) in sent.chain(message) {
             for credential in credentials_in(&as_text(bytes)) {
                 let stored = stored.get_or_insert_with(|| self.stored_credentials(changes));
                 if !stored.iter().any(|text| text == credential.text) {
-                    added.push(Addition { id, kind: credential.kind });
+                    added.push(Addition { place: id.to_string(), id: Some(id), kind: credential.kind });
                 }
             }
         }

@@ -79,6 +79,12 @@ fn prefixed_tokens(text: &str) -> Vec<Found> {
             continue;
         }
         let end = Alphabet::Dotted.end_of_run(bytes, start);
+        // Pasted JSON or a URL has an escape such as `\n` or `%20` before it.
+        start += match bytes[..start].last() {
+            Some(b'\\') if b"nrt".contains(&bytes[start]) => 1,
+            Some(b'%') if bytes[start..start + 2].iter().all(u8::is_ascii_hexdigit) => 2,
+            _ => 0,
+        };
         // A token may follow a name that is joined to it, or Markdown's `_`.
         while start + SHORTEST <= end {
             let token = SHAPES.iter().find_map(|shape| Some((shape.kind, shape.length_at(&bytes[start..end])?)));
@@ -137,7 +143,7 @@ fn slack_webhooks(text: &str) -> impl Iterator<Item = Found> {
 
 /// Only a password that looks generated counts, since manuals are full of `user:password@host`.
 fn passwords_in_urls(text: &str) -> impl Iterator<Item = Found> {
-    const SHORTEST_PASSWORD: usize = 12;
+    const SHORTEST_PASSWORD: usize = 8;
     let bytes = text.as_bytes();
     memmem::find_iter(bytes, "://").filter_map(move |at| {
         let end_of = |start: usize, others: &[u8]| {

@@ -30,7 +30,7 @@ fn each_well_known_shape_is_found_wherever_it_stands() {
         (format!("eyJ{}.eyJ{}.{}", mixed(30), mixed(40), mixed(43)), "a signed web token"),
         (format!("soulfs_{}", random(64, "0123456789abcdef0")), "a soulfs token"),
     ] {
-        for around in ["{}", "key: {}.", "é`{}`é", "KEY={}\r\n", "a\n\"{}\",", "x_{} y"] {
+        for around in ["{}", "key: {}.", "é`{}`é", "KEY={}\r\n", "a\n\"{}\",", "x_{} y", "a\\n{}", "Bearer%20{}"] {
             let text = around.replace("{}", &credential);
             let found = credentials_in(&text);
             assert!(matches!(found[..], [only] if only.kind == kind && only.text == credential), "{text}");
