@@ -159,7 +159,7 @@ fn no_place_in_the_home_keeps_a_trace() {
     assert!(user.feed(&["redact"], KEY).ok().contains("occurs nowhere"));
     assert!(running.read(MEMORY).contains("The token is (redacted)."));
     user.tool("git", &["--git-dir", "home/second/history.git", "show", "before:ada/MEMORY.md"]);
-    assert_eq!(user.soulfs("approvals --json").json()["waiting"].as_array().unwrap().len(), 2);
+    assert_eq!(user.soulfs("approvals --json").json()["approvals"].as_array().unwrap().len(), 2);
     user.soulfs("undo . --request 2").ok();
     assert!(user.read("project/config").ends_with("200\n(redacted)\n"));
     user.run(&["held", "discard", "--all"]).ok();
