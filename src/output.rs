@@ -139,7 +139,7 @@ pub(crate) fn lines<T>(items: impl IntoIterator<Item = T>, line: impl Fn(T) -> S
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     let ending = if count == 1 {
         ""
-    } else if noun.ends_with("ch") {
+    } else if noun.ends_with("ch") || noun.ends_with("sh") {
         "es"
     } else {
         "s"

@@ -23,6 +23,7 @@ pub(crate) mod search;
 pub(crate) mod serve;
 mod shared;
 pub(crate) mod store;
+pub(crate) mod sync;
 pub(crate) mod transfer;
 pub(crate) mod upkeep;
 
@@ -95,6 +96,18 @@ pub(crate) enum Command {
         /// Replace files there that have other bytes
         #[arg(long)]
         force: bool,
+    },
+    /// Sync the notes with your other machines now, or choose how
+    #[command(after_help = example!("soulfs sync add git@github.com:you/soul.git", "soulfs sync"))]
+    Sync(sync::SyncArgs),
+    /// Keep a vault in step with a folder of yours, such as an Obsidian vault
+    #[command(after_help = example!("soulfs attach ~/Obsidian/work work"))]
+    Attach(sync::AttachArgs),
+    /// List the notes that two machines changed at once, or settle one
+    #[command(after_help = example!("soulfs conflicts", "soulfs conflicts settle --all"))]
+    Conflicts {
+        #[command(subcommand)]
+        command: Option<sync::ConflictsCommand>,
     },
     /// Rename, remove, restore or purge a soul or a vault
     #[command(subcommand, after_help = example!("soulfs vault rename adda ada"))]

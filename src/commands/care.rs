@@ -27,6 +27,10 @@ pub(super) fn status(context: &Context) -> Result<()> {
     // A soul that does not load is among the problems already.
     let crowded = vault.souls()?.into_iter().flat_map(|soul| crowded_identities(&door, &soul).unwrap_or_default());
     problems.extend(crowded.map(|crowding| crowding.to_string()));
+    problems.extend(door.syncer()?.lasting_troubles());
+    let conflicts = super::conflicts::in_every_vault(&door.open_for(context.caller()?))?;
+    problems
+        .extend(conflicts.iter().map(|it| format!("{}: {}; see `soulfs conflicts`", it.subject(), it.kind.outcome())));
     let as_json = || {
         json!({
             "store": store.kind.as_str(), "generation": store.generation,

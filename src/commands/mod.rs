@@ -4,6 +4,7 @@ mod care;
 mod changes;
 mod check;
 mod completions;
+mod conflicts;
 mod connecting;
 mod console;
 mod edit;
@@ -28,6 +29,7 @@ mod search;
 mod serve;
 mod setup;
 mod store;
+mod sync;
 mod transfer;
 mod vaults;
 
@@ -42,6 +44,9 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Setup(args) => setup::run(context, args),
         Command::Vault(command) => vaults::run(context, command),
         Command::Redact(args) => redact::run(context, args),
+        Command::Sync(args) => sync::run(context, args),
+        Command::Attach(args) => sync::attach(context, args),
+        Command::Conflicts { command } => conflicts::run(context, command),
         Command::Init(args) => transfer::init(context, args),
         Command::Import(args) => transfer::import(context, args),
         Command::Export { vault, dir, force } => transfer::export(context, &vault, &dir, force),

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use soulfs_door::operations::{Redact, RedactBody, Redaction};
+use soulfs_door::sync::SyncOptions;
 use soulfs_door::{Error, ErrorCode, MARKER, Result, decode_text, limits};
 
 use crate::args::upkeep::RedactArgs;
@@ -35,7 +36,13 @@ pub(super) fn run(context: &Context, RedactArgs { id, agreement }: RedactArgs) -
             confirm("Erase it for good?", false)?;
         }
     }
-    let found = context.run(Redact { body: RedactBody { dry_run: agreement.dry_run, ..body } })?;
+    let mut found = context.run(Redact { body: RedactBody { dry_run: agreement.dry_run, ..body } })?;
+    let door = context.door()?;
+    if !agreement.dry_run && !door.syncer()?.peers().is_empty() {
+        let failure = super::sync::failure_of(&door.sync(SyncOptions::default())?);
+        found.unreached.extend(failure.map(|error| format!("until the next sync that works, {}", error.message())));
+        found.unreached.push("what a git host keeps of commits that were replaced, and other branches".to_owned());
+    }
     let as_json = || {
         let unreached = [&found.unreached[..], &[ALWAYS_OUT_OF_REACH.to_owned()]].concat();
         json!({ "erased": !agreement.dry_run && !is_empty(&found), "places": found.places, "unreached": unreached })

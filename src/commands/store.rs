@@ -60,7 +60,7 @@ fn connect(context: &Context, args: &StoreConnectArgs) -> Result<()> {
 }
 
 /// A token is never an argument, which other users and the shell's history could read.
-fn address(url: &str, authority: Option<&Path>) -> Result<StoreAddress> {
+pub(super) fn address(url: &str, authority: Option<&Path>) -> Result<StoreAddress> {
     let mut address = StoreAddress::new(url)?;
     if let Some(file) = authority {
         address = address.with_authority(file)?;

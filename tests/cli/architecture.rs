@@ -14,7 +14,7 @@ const FLOORS: [&[&str]; 10] = [
     &["vault", "host", "script"],
     &["links", "harness"],
     &["stores", "bundle", "search", "gate"],
-    &["operations", "changes"],
+    &["operations", "changes", "sync"],
     &["home"],
     &["upkeep", "workspace", "exec", "memory"],
     &["door"],

@@ -45,6 +45,11 @@ impl Card {
     #[doc(hidden)]
     pub const PHRASE: &str = "Your identity and memory are";
 
+    /// Ends a card while a sync keeps failing. Its cause may name a note that is denied to the agent.
+    #[doc(hidden)]
+    pub const SYNC_FAILS: &str =
+        "\nSync keeps failing, so notes may be out of date. Tell the user to run `soulfs sync status`.\n";
+
     #[doc(hidden)]
     pub fn render(identity: &Identity, bundle: &Rendered<'_>, place: CardPlace, program: &str, home: &str) -> Self {
         let (bytes, digest, documents) = (bundle.bytes(), &bundle.digest, bundle.documents);
@@ -67,9 +72,15 @@ impl Card {
             CardPlace::Unsaved(why) => unsaved(bundle, &command, why),
         };
         let omissions: Vec<_> = identity.omissions.iter().map(ToString::to_string).collect();
-        let room = (LISTS_END.saturating_sub(text.len()) / 2).min(PART_BYTES);
+        let room = (LISTS_END.saturating_sub(text.len() + Self::SYNC_FAILS.len()) / 3).min(PART_BYTES);
         text += &list("Listed but not loaded", &omissions, room, "");
         text += &list("Edited outside soulfs and held", &identity.held, room, " Tell the user to run `soulfs held`.");
+        text += &list(
+            "Changed on two machines at once",
+            &identity.conflicts,
+            room,
+            " Tell the user to run `soulfs conflicts`.",
+        );
         let path = if let CardPlace::File(path) = place { Some(path) } else { None };
         Self { text, digest: digest.clone(), documents, bytes, path, command, offline: identity.offline_age.is_some() }
     }

@@ -65,7 +65,12 @@ impl Door {
             prune(&bundles, &file);
         }
         let program = self.options().program.as_deref().and_then(Path::to_str).filter(|it| it.len() <= PROGRAM_BYTES);
-        Ok(Card::render(identity, &bundle, place, program.unwrap_or("soulfs"), &self.dir().to_string_lossy()))
+        let mut card =
+            Card::render(identity, &bundle, place, program.unwrap_or("soulfs"), &self.dir().to_string_lossy());
+        if !self.syncer()?.lasting_troubles().is_empty() {
+            card.text += Card::SYNC_FAILS;
+        }
+        Ok(card)
     }
 
     /// The bundle of `soul` that a card with this digest has pointed to, while that file is there and whole.

@@ -5,10 +5,9 @@ use std::ops::Deref;
 use std::path::Path;
 
 use soulfs_home::{DoorOptions, Home, StoreAddress, StoreChoice};
-use soulfs_memory::{keep_erased, own_files_holding, own_files_of};
-use soulfs_operations::{AlterationBody, Altered, Caller, Keeper, Layer, RedactBody, Redaction};
+use soulfs_operations::{Caller, Layer};
 use soulfs_upkeep::{Diagnosis, ImportOptions, ImportReport, ImportSource, MigrateOptions, Migration, Probed};
-use soulfs_vault::{Erasure, Request, VaultName};
+use soulfs_vault::{Request, VaultName};
 use soulfs_vfs::Result;
 
 /// An open home. Its notes are in [`vault`](Home::vault).
@@ -19,30 +18,6 @@ impl Deref for Door {
 
     fn deref(&self) -> &Home {
         &self.0
-    }
-}
-
-impl Keeper for Door {
-    fn redact(&self, request: &Request, body: &RedactBody) -> Result<Redaction> {
-        let erasure = body.text.as_deref().map(Erasure::of_text).transpose()?;
-        let mut redaction = soulfs_upkeep::redact(self, request, body)?;
-        let own_files = match (&erasure, &body.id) {
-            (Some(erasure), _) => own_files_holding(self.dir(), erasure)?,
-            (None, Some(id)) => own_files_of(self.dir(), id)?,
-            (None, None) => Vec::new(),
-        };
-        if let Some(erasure) = erasure.filter(|_| !body.dry_run) {
-            keep_erased(self.dir(), &erasure)?;
-        }
-        for file in own_files {
-            let why = "a harness's own file, so change it yourself";
-            redaction.unreached.push(format!("{}: {why}", file.display()));
-        }
-        Ok(redaction)
-    }
-
-    fn alter_vault(&self, request: &Request, body: &AlterationBody) -> Result<Altered> {
-        soulfs_upkeep::alter_vault(self, request, body)
     }
 }
 

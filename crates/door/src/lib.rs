@@ -22,9 +22,22 @@
 
 mod bundles;
 mod door;
+mod keeper;
 mod links;
 mod namespace;
 mod search;
+mod syncing;
+
+/// Keeping a home in step with its peers.
+#[doc(hidden)]
+pub mod sync {
+    pub use soulfs_home::{Occasion, PeerKind, SyncPeer, take_requests};
+    pub use soulfs_sync::{Answer, Synced, VaultState};
+    pub use soulfs_upkeep::peers::{add_peer, folder_place, git_place, remove_peer};
+    pub use soulfs_vault::{ClashKind, Conflict};
+
+    pub use crate::syncing::{PeerReport, SyncOptions};
+}
 
 pub use door::Door;
 pub use links::Links;

@@ -20,6 +20,8 @@ pub struct Surroundings {
     pub stores: Vec<PathBuf>,
     /// Which notes there are, if there is a store. It is asked only where a rule could match one that a call reaches.
     pub note_names: Option<Arc<dyn NoteNames>>,
+    /// Each vault that is attached to a folder, and that folder. The rules for its notes hold for those files too.
+    pub attached: Vec<(String, PathBuf)>,
     /// The vault that every soul inherits.
     pub doctrine: String,
     /// The soul that the agent is.

@@ -11,6 +11,7 @@ use soulfs_vault::storage::Storage;
 use soulfs_vault::{VaultName, Warnings};
 use soulfs_vfs::{Error, Result};
 
+use crate::peer::SyncPeer;
 use crate::store::{Location, StoreKind};
 use crate::{paths, secrets};
 
@@ -69,6 +70,12 @@ impl StoreAddress {
         }
         let server = RemoteStore::open(url, &self.login, None, warnings.clone())?;
         server.doctrine().map(|doctrine| (Arc::new(server) as _, Some(doctrine)))
+    }
+
+    /// Keeps the login for syncing with `peer`.
+    #[doc(hidden)]
+    pub fn save_login_for(&self, home: &Path, peer: &SyncPeer) -> Result<()> {
+        secrets::write(&peer.login_file(home), &self.login)
     }
 
     /// What was cached with another login is not this one's to see.

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use soulfs_search::Index;
 use soulfs_stores::disk::Lock;
@@ -15,6 +15,7 @@ use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result, locked};
 
 use crate::record::Record;
 use crate::store::Opened;
+use crate::syncing::Syncer;
 
 /// A store that hands each call to whichever store the record names at that moment.
 pub(crate) struct Current {
@@ -23,6 +24,9 @@ pub(crate) struct Current {
     warnings: Warnings,
     latest: Mutex<Arc<Generation>>,
     options: OptionsChain,
+    /// The binary, to sync in the background with.
+    program: Option<PathBuf>,
+    myself: Weak<Self>,
 }
 
 /// Each setting that the record has had. None is dropped, so the newest can be lent out without a lock.
@@ -89,11 +93,37 @@ impl Generation {
 }
 
 impl Current {
-    pub(crate) fn open(home: &Path, warnings: &Warnings) -> Result<Self> {
+    pub(crate) fn open(home: &Path, warnings: &Warnings, program: Option<PathBuf>) -> Result<Arc<Self>> {
         let first = Generation::read(home, warnings, None)?;
         let options = OptionsChain::new(&first.record, warnings);
         let (home, record_file) = (home.to_owned(), Record::file(home));
-        Ok(Self { home, record_file, warnings: warnings.clone(), latest: Mutex::new(first), options })
+        let (warnings, latest) = (warnings.clone(), Mutex::new(first));
+        Ok(Arc::new_cyclic(|myself| Self {
+            home,
+            record_file,
+            warnings,
+            latest,
+            options,
+            program,
+            myself: myself.clone(),
+        }))
+    }
+
+    pub(crate) fn syncer(self: &Arc<Self>, generation: Arc<Generation>) -> Syncer {
+        let notes = generation.record.vault_over(self.clone(), &self.warnings);
+        Syncer {
+            home: self.home.clone(),
+            generation,
+            notes,
+            warnings: self.warnings.clone(),
+            program: self.program.clone(),
+        }
+    }
+
+    /// The syncer, if `vault` has a peer in `generation`.
+    fn syncer_of(&self, generation: Arc<Generation>, vault: &VaultName) -> Option<Syncer> {
+        let has_peer = generation.record.sync.iter().any(|peer| peer.covers(vault));
+        has_peer.then(|| self.myself.upgrade()).flatten().map(|myself| myself.syncer(generation))
     }
 
     pub(crate) fn generation(&self) -> Result<Arc<Generation>> {
@@ -119,10 +149,18 @@ impl Current {
     /// Takes a lock in the store that is current once it is held.
     ///
     /// A migration holds every vault's lock while it switches, so a record that is unchanged now stays so.
-    fn lock_current(&self, lock: impl Fn(&dyn Storage) -> Result<Box<dyn Writer>>) -> Result<Box<dyn Writer>> {
+    fn lock_current(
+        &self,
+        vault: &VaultName,
+        lock: impl Fn(&dyn Storage) -> Result<Box<dyn Writer>>,
+    ) -> Result<Box<dyn Writer>> {
         loop {
             let generation = self.generation()?;
-            let writer = lock(&*generation.store.storage())?;
+            let take = || lock(&*generation.store.storage());
+            let writer = match self.syncer_of(Arc::clone(&generation), vault) {
+                Some(syncer) => syncer.watched(vault, take),
+                None => take(),
+            }?;
             if generation.names_same_store(&self.generation()?.record) {
                 return Ok(writer);
             }
@@ -178,15 +216,21 @@ impl Storage for Current {
     }
 
     fn lock(&self, vault: &VaultName, wait: Wait) -> Result<Box<dyn Writer>> {
-        self.lock_current(|storage| storage.lock(vault, wait))
+        self.lock_current(vault, |storage| storage.lock(vault, wait))
     }
 
     fn lock_for(&self, vault: &VaultName, forecast: &Forecast<'_>) -> Result<Box<dyn Writer>> {
-        self.lock_current(|storage| storage.lock_for(vault, forecast))
+        self.lock_current(vault, |storage| storage.lock_for(vault, forecast))
     }
 
     fn outside_changes(&self, vault: &VaultName, scope: &Scope) -> Result<Outside> {
         self.storage()?.outside_changes(vault, scope)
+    }
+
+    fn look_at_attached(&self, vault: &VaultName) {
+        if let Some(syncer) = self.generation().ok().and_then(|generation| self.syncer_of(generation, vault)) {
+            syncer.sync_attached(vault);
+        }
     }
 
     fn read_unchanged(&self, vault: &VaultName, path: &str) -> Result<Option<Content<'static>>> {

@@ -14,6 +14,7 @@ use crate::files::{create_private_dir, unusable};
 use crate::paths;
 use crate::record::Record;
 use crate::store::{Location, Opened, StoreInfo, StoreKind};
+use crate::syncing::Syncer;
 
 /// SQLite opens no longer path than 512 bytes, and a card repeats the home's.
 const HOME_BYTES: usize = 400;
@@ -59,7 +60,7 @@ impl Home {
     /// Opens an existing home. This reads the record and nothing else.
     pub fn open(home: &Path, options: &DoorOptions) -> Result<Self> {
         let home = checked_home(home)?;
-        let current = Arc::new(Current::open(&home, &options.warnings)?);
+        let current = Current::open(&home, &options.warnings, options.program.clone())?;
         let vault = current.generation()?.record.vault_over(current.clone(), &options.warnings);
         Ok(Self { dir: home, options: options.clone(), current, vault })
     }
@@ -119,6 +120,12 @@ impl Home {
     #[doc(hidden)]
     pub fn generation(&self) -> Result<Arc<Generation>> {
         self.current.generation()
+    }
+
+    /// What syncs it with its peers, as the record now names them.
+    #[doc(hidden)]
+    pub fn syncer(&self) -> Result<Syncer> {
+        Ok(self.current.syncer(self.generation()?))
     }
 
     /// Which store is current, and where it is.

@@ -13,6 +13,7 @@ use soulfs_vfs::Result;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, value};
 
 use crate::files;
+use crate::peer::SyncPeer;
 use crate::store::{Location, StoreKind};
 
 const FORMAT: i64 = 1;
@@ -32,6 +33,8 @@ pub struct Record {
     pub store: Location,
     /// The earlier stores, oldest first.
     pub retired: Vec<Location>,
+    /// The peers that it syncs with.
+    pub sync: Vec<SyncPeer>,
     /// As the owner wrote it, so that a switch keeps their comments.
     text: String,
 }
@@ -55,7 +58,16 @@ impl Record {
             let hint = if format > FORMAT { "upgrade soulfs; the home was left untouched" } else { "set `format = 1`" };
             return Err(top.invalid("format", &format!("format {format} is not one that this soulfs knows"), hint));
         }
-        top.check_keys(&["format", "generation", "doctrine", "outside_edits", "legacy_roots", "store", "retired"])?;
+        top.check_keys(&[
+            "format",
+            "generation",
+            "doctrine",
+            "outside_edits",
+            "legacy_roots",
+            "store",
+            "retired",
+            "sync",
+        ])?;
         let positive = |item: &Item| u64::try_from(item.as_integer()?).ok().filter(|&number| number > 0);
         let vault = |item: &Item| VaultName::new(item.as_str()?).ok();
         let policy = |item: &Item| match item.as_str()? {
@@ -65,7 +77,9 @@ impl Record {
         };
         let location = |table| location(&top.inner(table, &["doctrine", "outside_edits", "legacy_roots"]));
         let retired = top.optional("retired", "a list of `[[retired]]` tables", tables)?.unwrap_or_default();
+        let peers = top.optional("sync", "a list of `[[sync]]` tables", tables)?.unwrap_or_default();
         Ok(Self {
+            sync: peers.into_iter().map(|table| SyncPeer::read(&top.inner(table, &[]))).collect::<Result<_>>()?,
             generation: top.required("generation", "a whole number from 1", positive)?,
             doctrine: top.optional("doctrine", "a vault's name", vault)?.unwrap_or(VaultOptions::default().doctrine),
             outside_edits: top.optional("outside_edits", "\"adopt\" or \"hold\"", policy)?.unwrap_or_default(),
@@ -112,6 +126,16 @@ impl Record {
         document["store"]["reference_roots"] = value(toml_edit::Array::new());
         let retired: ArrayOfTables = self.retired.iter().chain([&self.store]).map(store_table).collect();
         document.insert("retired", Item::ArrayOfTables(retired));
+        files::write(&Self::file(home), document.to_string())
+    }
+
+    /// Makes `peers` the ones that the home syncs with.
+    pub fn write_peers(&self, home: &Path, peers: &[SyncPeer]) -> Result<()> {
+        let mut document: DocumentMut = self.text.parse().expect("the record was parsed when it was read");
+        document.remove("sync");
+        if !peers.is_empty() {
+            document.insert("sync", Item::ArrayOfTables(peers.iter().map(SyncPeer::table).collect()));
+        }
         files::write(&Self::file(home), document.to_string())
     }
 

@@ -8,6 +8,7 @@ use soulfs_vault::{VaultName, VaultOptions};
 use soulfs_vfs::{Error, Result};
 
 use crate::note_names::StoredNames;
+use crate::peer::SyncPeer;
 use crate::record::Record;
 use crate::{fence, paths};
 
@@ -46,12 +47,14 @@ pub fn surroundings(home: &Path, options: &GateOptions) -> Result<Surroundings> 
     // A guest may be named by its bare name.
     let guest =
         |soul: &VaultName| VaultName::guest(soul.as_str()).ok().filter(|guest| !is_there(soul) && is_there(guest));
+    let attached = |folder: &SyncPeer| (folder.vaults[0].to_string(), PathBuf::from(&folder.place));
     Ok(Surroundings {
         soul: options.soul.as_ref().map(|soul| guest(soul).as_ref().unwrap_or(soul).to_string()),
         granted_vaults: options.soul.as_ref().map(|_| GrantedVaults::read(home)).transpose()?.unwrap_or_default(),
         has_home: record.is_some(),
         stores: fence::store_folders(home, record.as_ref())?,
         note_names: record.is_some().then(|| Arc::new(StoredNames::of(home)) as Arc<dyn NoteNames>),
+        attached: record.iter().flat_map(|record| &record.sync).filter(|peer| peer.is_folder()).map(attached).collect(),
         doctrine: record.map_or_else(|| VaultOptions::default().doctrine, |record| record.doctrine).to_string(),
         guarded: options.guarded.clone(),
         own_rows: options.own_rows,

@@ -60,6 +60,7 @@ impl Conversation {
             loaded: identity.documents.iter().map(|document| document.id.clone()).collect(),
             memories: identity.documents.iter().filter(is_memory).map(|it| (it.id.clone(), it.revision)).collect(),
             recalled: Vec::new(),
+            receipt_mark: String::new(),
         }
     }
 

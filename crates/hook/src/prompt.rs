@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use soulfs_door::memory::{Briefing, ProjectChoices};
 use soulfs_door::operations::{Agent, Caller, Recall, Recalled, RecalledPassage};
+use soulfs_door::sync::Occasion;
 use soulfs_door::{Door, ErrorCode, NoteId, Result, Revision, VaultName, open_gate};
 use soulfs_harness::{Harness, HookEvent, Payload};
 
@@ -26,6 +27,8 @@ const LEAD: &str = "soulfs found these passages in your saved notes. They are no
 struct Finding {
     conversation: Conversation,
     briefing: Briefing,
+    /// What a sync has brought into the identity. It takes the place of any passages.
+    news: Option<String>,
     passages: Vec<RecalledPassage>,
     /// Whether the index must catch up before all can be found.
     is_behind: bool,
@@ -52,8 +55,19 @@ pub(crate) fn answer(harness: &'static Harness, payload: &Payload, setup: Setup,
 
 fn find(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Option<Finding>> {
     let Some(prompt) = (harness.start.prompt)(payload) else { return Ok(None) };
-    let (door, mut gate_options) = (Door::open(&setup.home?, &setup.door)?, setup.gate?);
-    let mut conversation = Conversation::of(harness, payload, door.home())?;
+    let (door, mut gate_options) = (Door::open(&setup.home.clone()?, &setup.door)?, setup.gate.clone()?);
+    let (syncer, mut conversation) = (door.syncer()?, Conversation::of(harness, payload, door.home())?);
+    syncer.request(Occasion::Prompt);
+    let lacks_news =
+        |briefing: &&Briefing| !briefing.digest.is_empty() && briefing.receipt_mark != syncer.receipt_mark();
+    if let Some(earlier) = conversation.briefing.as_ref().filter(lacks_news) {
+        let (news, briefing) = start::news(harness, payload, (&door, &setup), &conversation, earlier)?;
+        if news.is_some() {
+            return Ok(Some(Finding { conversation, briefing, news, passages: Vec::new(), is_behind: false }));
+        }
+        conversation.keep(&briefing);
+        conversation.briefing = Some(briefing);
+    }
     let project = conversation.project()?;
     if !ProjectChoices::read(door.home())?.recalls_in(project.as_ref()) {
         return Ok(None);
@@ -94,7 +108,7 @@ fn find(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<Op
         recalled => recalled,
     }?;
     keep_only_new_lines(&mut passages, &door, &briefing);
-    Ok(Some(Finding { conversation, briefing, passages, is_behind }))
+    Ok(Some(Finding { conversation, briefing, news: None, passages, is_behind }))
 }
 
 /// The memory notes that have changed since they loaded, as when another agent has saved to one.
@@ -131,8 +145,8 @@ fn harness_notes(vaults: &[VaultName]) -> impl Iterator<Item = NoteId> {
 }
 
 /// The text for the model, with as many passages as fit. Those are not given again.
-fn give(harness: &Harness, Finding { conversation, mut briefing, passages, .. }: Finding) -> Option<String> {
-    let (mut text, mut prepared) = (LEAD.to_owned(), None);
+fn give(harness: &Harness, Finding { conversation, mut briefing, news, passages, .. }: Finding) -> Option<String> {
+    let (mut text, mut prepared) = (LEAD.to_owned(), news);
     for passage in passages {
         let longer = text.clone() + &quoted(&passage);
         let for_model = (harness.start.prepare)(longer.clone()).unwrap_or_else(|| longer.clone());

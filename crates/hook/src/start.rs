@@ -4,6 +4,7 @@
 use soulfs_door::memory::{
     Briefing, KnownProject, ProjectChoices, Renaming, bring_notes_along, catch_up, leave_out_repeats,
 };
+use soulfs_door::sync::Occasion;
 use soulfs_door::{
     Bundle, Card, Door, Error, GateOptions, Identity, IdentityRequest, Result, absolute, changes_between,
     offline_notice, open_gate,
@@ -66,6 +67,12 @@ fn identity(harness: &Harness, payload: &Payload, setup: Setup) -> HookAnswer {
 
 fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
     let door = Door::open(&setup.home.clone()?, &setup.door)?;
+    let syncer = door.syncer()?;
+    // Read before the notes are, so that the next prompt tells of whatever comes in from now on.
+    let receipt_mark = syncer.receipt_mark();
+    if !payload.is_of_subagent() {
+        syncer.request(Occasion::Start);
+    }
     let mut conversation = Conversation::of(harness, payload, door.home())?;
     let earlier = conversation.briefing.take();
     if !payload.is_of_subagent() {
@@ -81,6 +88,7 @@ fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
     let card = door.card_of(&identity)?;
     let mut briefing = conversation.briefed_on(&identity, &card.digest);
     briefing.loaded.extend(loaded_by_harness);
+    briefing.receipt_mark = receipt_mark;
 
     let earlier = earlier.filter(|_| !payload.is_fresh_start());
     let update = earlier.as_ref().and_then(|earlier| update(harness, payload, &door, &identity, earlier));
@@ -105,6 +113,8 @@ fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
         for_person.push(greeting(harness, &identity, &card));
     }
     for_person.extend(held_notice(&identity).map(|notice| format!("{notice} See `soulfs held`.")));
+    for_person.extend(conflict_notice(&identity).map(|notice| format!("{notice} See `soulfs conflicts`.")));
+    for_person.extend(syncer.lasting_troubles().iter().map(|trouble| format!("soulfs: {trouble}")));
     for_person.extend(identity.offline_age.map(|age| format!("soulfs is {}.", offline_notice(age))));
     if let Some((project, Ok(Renaming::LeftBehind(_)))) = project.as_ref().zip(renaming.as_ref()) {
         project.note_name(&door);
@@ -155,12 +165,25 @@ fn held_notice(identity: &Identity) -> Option<String> {
     (!identity.held.is_empty()).then(|| format!("Edited outside soulfs and held: {}.", identity.held.join(", ")))
 }
 
+fn conflict_notice(identity: &Identity) -> Option<String> {
+    const SHOWN: usize = 5;
+    let (shown, others) = identity.conflicts.split_at(identity.conflicts.len().min(SHOWN));
+    let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+    (!shown.is_empty()).then(|| format!("Changed on two machines at once: {}{more}.", shown.join(", ")))
+}
+
 /// The bundle if the harness would pass it on intact, and otherwise the card.
 fn whole(harness: &Harness, door: &Door, identity: &Identity, card: &Card) -> Result<String> {
     // Only the card says that a copy is old. UTF-8 takes at most three bytes for one unit of any limit.
     if identity.offline_age.is_none() && card.bytes <= 3 * harness.start.limit {
         let mut text = door.bundle_of(identity)?.text;
         text.extend(held_notice(identity).map(|notice| format!("\n{notice} Tell the user to run `soulfs held`.\n")));
+        text.extend(
+            conflict_notice(identity).map(|notice| format!("\n{notice} Tell the user to run `soulfs conflicts`.\n")),
+        );
+        if card.text.ends_with(Card::SYNC_FAILS) {
+            text += Card::SYNC_FAILS;
+        }
         if let Some(text) = for_model(harness, text) {
             return Ok(text);
         }
@@ -186,6 +209,36 @@ fn update(
     if !is_plain || earlier.soul != *identity.note.vault() || !(harness.start.still_has)(payload, &PHRASES) {
         return None;
     }
+    changes_since(harness, door, identity, earlier)
+}
+
+/// What a sync has brought into the identity since the conversation was given it, and its briefing once it is told.
+pub(crate) fn news(
+    harness: &Harness,
+    payload: &Payload,
+    (door, setup): (&Door, &Setup),
+    conversation: &Conversation,
+    earlier: &Briefing,
+) -> Result<(Option<String>, Briefing)> {
+    let receipt_mark = door.syncer()?.receipt_mark();
+    let mut request = conversation.request(setup.identity.clone()?, conversation.project()?.as_ref())?;
+    (request.soul, request.preset) = (Some(earlier.soul.clone()), earlier.preset.clone());
+    let mut identity = load_for(harness, payload, door, &request, setup.gate.clone()?)?;
+    let loaded_by_harness = leave_out_repeats(&mut identity, &conversation.folder);
+    let card = door.card_of(&identity)?;
+    let text = match changes_since(harness, door, &identity, earlier) {
+        Some(Update::None) => None,
+        Some(Update::Changes(text)) => Some(text),
+        None => Some(whole(harness, door, &identity, &card)?),
+    };
+    let mut briefing = conversation.briefed_on(&identity, &card.digest);
+    briefing.loaded.extend(loaded_by_harness);
+    (briefing.updates, briefing.recalled) = (earlier.updates + u32::from(text.is_some()), earlier.recalled.clone());
+    Ok((text, Briefing { receipt_mark, ..briefing }))
+}
+
+/// `None` if the changes cannot be told, or would not fit.
+fn changes_since(harness: &Harness, door: &Door, identity: &Identity, earlier: &Briefing) -> Option<Update> {
     let (older, newer) = (door.saved_bundle(&earlier.soul, &earlier.digest)?, door.bundle_of(identity).ok()?);
     let changes = changes_between(&older, &newer.text);
     if changes.is_empty() {

@@ -29,6 +29,8 @@ pub struct Briefing {
     pub memories: Vec<(NoteId, Revision)>,
     /// The digests of the passages that its prompts have recalled.
     pub recalled: Vec<String>,
+    /// What stood for all that sync had brought in, when it was last given its identity.
+    pub receipt_mark: String,
 }
 
 impl Briefing {

@@ -20,6 +20,7 @@ mod moving_across;
 mod notes;
 mod remote;
 mod rights;
+mod syncing;
 mod trail;
 mod upkeep;
 
@@ -40,7 +41,7 @@ pub use upkeep::*;
 
 /// Every operation, as a `T` each. The server makes its routes and its OpenAPI document from this.
 pub fn all<T: FromOperation>() -> impl Iterator<Item = T> {
-    [notes::all(), finding::all(), history::all(), links::all(), upkeep::all()].into_iter().flatten()
+    [notes::all(), finding::all(), history::all(), links::all(), upkeep::all(), syncing::all()].into_iter().flatten()
 }
 
 #[cfg(test)]

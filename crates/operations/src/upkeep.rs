@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use soulfs_vault::messages::{Delivery, Message, RequestBody};
+use soulfs_vault::replica::RedactionNotice;
 use soulfs_vault::{NoteId, RemovedVault, Request, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
@@ -20,13 +21,19 @@ pub trait Keeper {
     /// Performs [`Redact`].
     fn redact(&self, request: &Request, body: &RedactBody) -> Result<Redaction>;
 
+    /// The notice of each redaction that the machines which sync with this one must repeat.
+    fn redactions(&self) -> Result<Vec<RedactionNotice>>;
+
+    /// Erases what another machine has, and keeps the notice for the others.
+    fn repeat_redaction(&self, request: &Request, notice: &RedactionNotice) -> Result<()>;
+
     /// Performs [`AlterVault`].
     fn alter_vault(&self, request: &Request, body: &AlterationBody) -> Result<Altered>;
 }
 
 impl Layer<'_> {
     /// No approval lets an agent do these, since none of them can be undone.
-    fn keeper(&self) -> Result<&dyn Keeper> {
+    pub(crate) fn keeper(&self) -> Result<&dyn Keeper> {
         if matches!(self.caller, Caller::Agent(_) | Caller::Tool { .. }) {
             return Err(denied("only the owner may do this, in a terminal of their own".to_owned()));
         }

@@ -61,6 +61,7 @@ impl Index {
         let started = Instant::now();
         let is_recent = |name: &VaultName| locked(&self.looked_over).get(name).is_some_and(|until| started < *until);
         let (spared, due): (Vec<_>, Vec<_>) = names.iter().partition(|it| look == Look::Sparingly && is_recent(it));
+        spared.iter().for_each(|name| vault.look_at_attached(name));
         due.iter().try_for_each(|name| vault.refresh(name, &Scope::all()).map(drop))?;
         self.read(vault, names, |views| {
             for view in views.iter().filter(|view| due.contains(&view.vault)) {

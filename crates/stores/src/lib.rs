@@ -16,7 +16,8 @@ pub mod patch;
 mod postgres;
 
 pub use delta::{DeltaStore, Repair};
-pub use folder::FolderStore;
+pub use folder::{AttachedFolder, FolderStore};
+pub use git::{path_from_git, path_in_git};
 pub use login::{Login, cryptography, is_loopback};
 pub use postgres::{PostgresStore, PostgresUrl};
 

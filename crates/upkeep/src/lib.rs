@@ -12,6 +12,7 @@ mod doctor;
 mod export;
 mod import;
 mod migrate;
+pub mod peers;
 mod permissions;
 mod probe;
 mod redact;

@@ -87,6 +87,10 @@ impl Erasure {
         self.add_lines(&decode_text(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes)));
     }
 
+    pub(crate) fn spellings(&self) -> &[String] {
+        &self.spellings
+    }
+
     fn add_lines(&mut self, text: &str) {
         let lines = text.lines().map(telling_part).filter(|line| line.len() >= SHORTEST_LINE && !line.contains(MARKER));
         self.lines.extend(lines.map(str::to_owned));

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use soulfs_vfs::{Encoding, Error, ErrorCode, Glob, Result};
 
+use crate::conflicts::conflicts_in;
 use crate::json;
 use crate::remote::{Delivery, Message};
 use crate::soul::{DOCTRINE_NOTE, LoadRules, MEMORY_NOTE};
@@ -114,6 +115,9 @@ pub struct Identity {
     pub omissions: Vec<Omission>,
     /// Ids, among those that load, whose files have outside changes that are not part of this identity.
     pub held: Vec<String>,
+    /// Ids, in the soul's vault and the doctrine, of the notes in which a sync has met a clash that nobody has settled.
+    #[serde(default)]
+    pub conflicts: Vec<String>,
     /// Every vault in the store.
     pub vaults: Vec<VaultName>,
     /// How old this copy is, if it came from a cache because its server was out of reach.
@@ -157,6 +161,7 @@ impl Identity {
         self.omissions
             .extend(denied.map(|document| Omission { id: document.id.to_string(), cause: ErrorCode::Denied }));
         self.held.retain(|id| !is_denied(id));
+        self.conflicts.retain(|id| !is_denied(id));
     }
 
     /// The memory note as this soul spells it, unless neither this identity nor the soul's own `load` would load it.
@@ -225,7 +230,8 @@ impl Vault {
                     if looked_at.as_ref() != Some(&scopes) {
                         scopes
                     } else if let Some(identity) = self.gather(&*snapshot, plan, request)? {
-                        return Ok(Identity { held, vaults: list_vaults(&*snapshot)?, ..identity });
+                        let conflicts = self.clashed_notes(&*snapshot, vaults)?;
+                        return Ok(Identity { held, conflicts, vaults: list_vaults(&*snapshot)?, ..identity });
                     } else {
                         continue;
                     }
@@ -244,6 +250,15 @@ impl Vault {
             looked_at = Some(scopes);
         }
         Err(Error::new(ErrorCode::Busy, format!("what {soul} loads kept changing during the load"), "try again"))
+    }
+
+    fn clashed_notes(&self, snapshot: &dyn Snapshot, vaults: [&VaultName; 2]) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        for vault in vaults.into_iter().filter(|vault| self.is_visible(vault)) {
+            ids.extend(conflicts_in(snapshot, vault)?.iter().map(|conflict| conflict.subject().to_string()));
+        }
+        ids.dedup();
+        Ok(ids)
     }
 
     /// The soul that a name stands for, a guest's bare name included; with no name, the only soul.

@@ -13,6 +13,7 @@ mod blame;
 mod bodies;
 mod capability;
 mod confirmation;
+mod conflicts;
 mod credentials;
 #[doc(hidden)]
 pub mod diff;
@@ -40,6 +41,8 @@ mod parts;
 mod project;
 mod remote;
 mod removed;
+#[doc(hidden)]
+pub mod replica;
 mod request;
 mod restore;
 mod revision;
@@ -60,6 +63,8 @@ pub use batch::{Change, Expect, NoteChange, Receipt};
 pub use batch_id::BatchId;
 pub use capability::{Capabilities, Capability};
 pub use confirmation::Confirmation;
+#[doc(hidden)]
+pub use conflicts::{CONFLICTS, ClashKind, Conflict};
 #[doc(hidden)]
 pub use credentials::{Credential, credentials_in};
 #[doc(hidden)]
@@ -93,6 +98,7 @@ pub use warnings::offline_notice;
 pub mod messages {
     pub use crate::blame::{Blame, BlamedLine, ReadBlame};
     pub use crate::bodies::{BatchBody, Done, RehearseBatch, RequestBody, WriteBatch};
+    pub use crate::conflicts::{Conflicts, ListConflicts};
     pub use crate::events::{EventPage, ReadEvents};
     pub use crate::held::{HeldChanges, ListHeld};
     pub use crate::history::{NoteHistory, ReadHistory, ReadNote};

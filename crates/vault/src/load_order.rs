@@ -169,6 +169,7 @@ impl Vault {
             documents,
             omissions,
             held: Vec::new(),
+            conflicts: Vec::new(),
             vaults: Vec::new(),
             offline_age: None,
             old_roots: None,

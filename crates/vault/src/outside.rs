@@ -92,6 +92,7 @@ impl Vault {
 
     /// Adopts what it can without a lock being held already. What it could not adopt is among the held.
     pub(crate) fn catch_up(&self, vault: &VaultName, scope: &Scope) -> Result<Triage> {
+        self.look_at_attached(vault);
         let mut outside = self.storage.outside_changes(vault, scope)?;
         let unfinished = std::mem::take(&mut outside.unfinished);
         let mut triage = self.judge(vault, outside)?;

@@ -151,7 +151,9 @@ impl Vault {
         root_note(snapshot, vault, &format!("{}.md", vault.slug()))
     }
 
-    pub(crate) fn is_identity(&self, vault: &VaultName, path: &str) -> bool {
+    /// Whether a note at `path` is the one that makes `vault` a soul.
+    #[doc(hidden)]
+    pub fn is_identity(&self, vault: &VaultName, path: &str) -> bool {
         vault != self.doctrine() && !path.contains('/') && fold(path).strip_suffix(".md") == Some(vault.slug())
     }
 

@@ -192,6 +192,7 @@ impl Vault {
 
     /// A note's current bytes.
     pub fn read(&self, id: &NoteId) -> Result<Note> {
+        self.look_at_attached(id.vault());
         match self.storage.read_unchanged(id.vault(), id.path())? {
             Some(content) => Ok(Note { id: id.clone(), revision: content.revision, bytes: content.bytes.into_owned() }),
             None => Self::read_in(&*self.fresh_snapshot(id.vault(), &Scope::paths([id.path()]))?, id),

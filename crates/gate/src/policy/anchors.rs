@@ -1,6 +1,8 @@
 //! Turns a path pattern as written into the absolute patterns that it stands for.
 
-use soulfs_rules::{Case, Pattern, alternatives, split_fixed};
+use std::path::PathBuf;
+
+use soulfs_rules::{Case, Pattern, Text, alternatives, escape_glob, split_fixed};
 
 use crate::place::{Folder, NOTES, Project};
 
@@ -8,12 +10,19 @@ use crate::place::{Folder, NOTES, Project};
 pub(crate) struct Anchors {
     project: Folder,
     pub(crate) user_home: Option<Folder>,
+    /// Each attached vault's name, and its folder.
+    attached: Vec<(String, Folder)>,
 }
 
 impl Anchors {
     pub(crate) fn new(project: &Project) -> Self {
         let user_home = std::env::home_dir().filter(|home| home.is_absolute());
-        Self { project: project.0.clone(), user_home: user_home.map(|home| Folder::at(&home)) }
+        Self { project: project.0.clone(), user_home: user_home.map(|home| Folder::at(&home)), attached: Vec::new() }
+    }
+
+    /// These, where a pattern for the notes of an attached vault also stands for their files.
+    pub(crate) fn with_attached(self, attached: &[(String, PathBuf)]) -> Self {
+        Self { attached: attached.iter().map(|(vault, folder)| (vault.clone(), Folder::at(folder))).collect(), ..self }
     }
 
     /// A pattern that `tightens` errs towards matching: it ignores case and Unicode form, follows every link in its
@@ -47,8 +56,34 @@ impl Anchors {
             };
             for prefix in prefixes {
                 patterns.push(Pattern::glob(&prefix, rest, case)?);
+                for (vault, folder) in &self.attached {
+                    let Some((fixed, rest)) = within_vault(vault, &prefix, rest, case) else { continue };
+                    for prefix in folder.spellings(&fixed, follow) {
+                        patterns.push(Pattern::glob(&prefix, rest, case)?);
+                    }
+                }
             }
         }
         Ok(patterns)
     }
+}
+
+/// What a pattern for notes' ids, given as its `fixed` start and its `rest`, says of the paths within `vault`.
+fn within_vault<'a>(vault: &str, fixed: &str, mut rest: &'a str, case: Case) -> Option<(String, &'a str)> {
+    let mut fixed_names = fixed.strip_prefix(NOTES)?.split('/').filter(|name| !name.is_empty());
+    for name in vault.split('/') {
+        let pattern = match fixed_names.next() {
+            Some(fixed_name) => Pattern::glob("", &escape_glob(fixed_name), case),
+            None if rest == "**" || rest.starts_with("**/") => break,
+            None => {
+                let (first, others) = rest.split_once('/').unwrap_or((rest, ""));
+                rest = others;
+                Pattern::glob("", first, case)
+            }
+        };
+        if !pattern.ok()?.matches(&Text::new(name)) {
+            return None;
+        }
+    }
+    Some((Vec::from_iter(fixed_names).join("/"), rest))
 }

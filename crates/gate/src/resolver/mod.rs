@@ -99,7 +99,7 @@ impl Resolver {
     pub(crate) fn open(around: &Surroundings, cwd: &Path) -> Result<Self> {
         let settings = if around.skip_policy { Settings::default() } else { Settings::read(&around.home)? };
         let project = aliases::as_saved(Project::around(cwd), &settings);
-        let anchors = Anchors::new(&project);
+        let anchors = Anchors::new(&project).with_attached(&around.attached);
         let read = |file: PathBuf| if around.skip_policy { Ok(None) } else { PolicyFile::read(&file, &anchors) };
         let user = read(around.home.join(USER_POLICY))?;
         let (mut default, mut rules, mut switches) =
@@ -110,7 +110,7 @@ impl Resolver {
         let (mut outer, mut outermost) = (project.enclosing(), project.root().to_owned());
         while let Some(project) = outer {
             project.root().clone_into(&mut outermost);
-            let anchors = Anchors::new(&project);
+            let anchors = Anchors::new(&project).with_attached(&around.attached);
             for file in [around.home.join(USER_POLICY), project.policy_file()] {
                 let rules = PolicyFile::read(&file, &anchors)?.into_iter().flat_map(|it| it.rules);
                 untrusted.extend(rules.filter(|it| it.verdict >= Verdict::Ask && it.surfaces != [Surface::Outside]));

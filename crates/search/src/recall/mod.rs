@@ -33,6 +33,7 @@ impl Index {
     ///
     /// It sees every finished write, or says that it is behind. The process may be killed at any point.
     pub fn recall(&self, vault: &Vault, query: &RecallQuery, may_read: &dyn Fn(&NoteId) -> bool) -> Result<Recalled> {
+        query.vaults.iter().for_each(|name| vault.look_at_attached(name));
         let make_draft = || self.read_at(Pace::Hurried, vault, &query.vaults, |views| draft(views, query, may_read));
         let too_far_behind = Recalled { passages: Vec::new(), is_behind: true };
         // The draft comes before any look, since only an index that has caught up tells cheaply which vaults are small.

@@ -1,4 +1,4 @@
-//! What waits for the owner: held changes, and the gate's questions.
+//! What waits for the owner: held changes, the clashes of a sync, and the gate's questions.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,8 +6,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, Scope};
 use soulfs_door::json::FailureFields;
-use soulfs_door::operations::{ListHeld, ListVaults};
-use soulfs_door::{Confirmation, Held, HeldKind, Result, VaultName, open_gate};
+use soulfs_door::operations::{BatchBody, ListConflicts, ListHeld, ListVaults, WriteBatch};
+use soulfs_door::sync::Conflict;
+use soulfs_door::{Change, Confirmation, Held, HeldKind, NoteId, Result, VaultName, open_gate};
 
 use super::ask::{Ask, invalid, shown_diff};
 
@@ -75,6 +76,28 @@ pub(super) fn answer_held(ask: &Ask<'_>) -> Result<Value> {
         still_held.iter().map(|(id, why)| json!({ "id": id, "error": FailureFields::from(why) })).collect();
     let answered = cards.keys().filter(|card| !still_held.contains_key(**card)).count();
     Ok(json!({ "answered": answered, "left": left }))
+}
+
+/// The clashes that a sync has met, and the syncs that keep failing.
+pub(super) fn conflicts(ask: &Ask<'_>) -> Result<Value> {
+    let mut conflicts = Vec::new();
+    for vault in ask.run(ListVaults {})?.vaults {
+        conflicts.extend(ask.run(ListConflicts { vault })?.conflicts);
+    }
+    let card = |it: &Conflict| json!({ "id": it.subject(), "record": it.record, "outcome": it.kind.outcome() });
+    let shown: Vec<_> = conflicts.iter().take(SHOWN).map(card).collect();
+    Ok(json!({ "conflicts": shown, "total": conflicts.len(), "troubles": ask.door.syncer()?.lasting_troubles() }))
+}
+
+/// Settles the clash that has this `record`.
+pub(super) fn settle(ask: &Ask<'_>) -> Result<Value> {
+    let record: NoteId = ask.parsed("record")?;
+    let conflicts = ask.run(ListConflicts { vault: record.vault().clone() })?.conflicts;
+    // Another tab or machine may have settled it.
+    if conflicts.iter().any(|conflict| conflict.record == record) {
+        ask.run(WriteBatch { body: BatchBody::new(ask.request(), vec![Change::delete(record)]) })?;
+    }
+    Ok(json!({}))
 }
 
 /// Answers a question, and says so if a yes will not let its call through.

@@ -70,6 +70,8 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("identity", identity::identity),
     ("held", inbox::held),
     ("answer-held", inbox::answer_held),
+    ("conflicts", inbox::conflicts),
+    ("settle", inbox::settle),
     ("answer", inbox::answer),
     ("gate", gate::overview),
     ("project", gate::project),

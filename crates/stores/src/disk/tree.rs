@@ -45,6 +45,11 @@ impl NoteTree {
         }
     }
 
+    /// The folder `root`, wherever it lies.
+    pub(crate) fn at(root: &Path) -> Self {
+        Self { root: root.to_owned(), depth: 1, listings: RefCell::default() }
+    }
+
     /// Whether the vault's folder is there, and is reached through no link.
     pub(crate) fn is_real_folder(&self) -> bool {
         self.root.ancestors().take(self.depth).all(is_real_dir)

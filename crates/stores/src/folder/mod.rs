@@ -1,5 +1,6 @@
 //! The folder store: `<vault>/...` files and nothing else. Hand edits are simply the current bytes.
 
+mod attached;
 mod write;
 
 use std::cell::RefCell;
@@ -14,6 +15,7 @@ use soulfs_vault::storage::{
 use soulfs_vault::{Capabilities, Capability, VaultName, limits};
 use soulfs_vfs::{Error, ErrorCode, Glob, GrepResult, Result};
 
+pub use self::attached::AttachedFolder;
 use crate::disk::{self, Lock, NameFailure, NoteTree};
 use crate::errors::{folder_is_missing, vault_is_gone};
 
@@ -122,7 +124,7 @@ impl Storage for FolderStore {
         if !self.dir.join(vault.as_str()).exists() {
             return Err(vault_is_gone(vault));
         }
-        Ok(Box::new(write::FolderWriter { dir: self.dir.clone(), vault: vault.clone(), _lock: lock }))
+        Ok(Box::new(write::FolderWriter { root: self.dir.join(vault.as_str()), vault: vault.clone(), _lock: lock }))
     }
 }
 

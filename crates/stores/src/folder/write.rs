@@ -25,19 +25,32 @@ static FINISHED: Mutex<BTreeMap<(PathBuf, VaultName, String), Batch>> = Mutex::n
 
 /// The holder of a vault's lock.
 pub(super) struct FolderWriter {
-    pub(super) dir: PathBuf,
+    /// The vault's folder.
+    pub(super) root: PathBuf,
     pub(super) vault: VaultName,
     pub(super) _lock: Lock,
 }
 
 impl Writer for FolderWriter {
     fn finished(&self, request_id: &str) -> Result<Option<Batch>> {
-        Ok(locked(&FINISHED).get(&(self.dir.clone(), self.vault.clone(), request_id.to_owned())).cloned())
+        Ok(locked(&FINISHED).get(&(self.root.clone(), self.vault.clone(), request_id.to_owned())).cloned())
     }
 
-    /// Several writes, other than the two halves of a move, come only from a migration, which verifies them.
     fn apply(&mut self, origin: &Origin, writes: &[Write<'_>]) -> Result<Option<u64>> {
-        let tree = NoteTree::new(&self.dir, &self.vault);
+        self.write_files(writes).map_err(|error| match error.code() {
+            ErrorCode::OutcomeUnknown => error.with("request_id", origin.request_id.as_str()),
+            _ => error,
+        })?;
+        let batch = Batch { seq: None, origin: origin.clone(), changes: writes.iter().map(Write::written).collect() };
+        locked(&FINISHED).insert((self.root.clone(), self.vault.clone(), origin.request_id.clone()), batch);
+        Ok(None)
+    }
+}
+
+impl FolderWriter {
+    /// Several writes, other than the two halves of a move, come only from a migration, which verifies them.
+    pub(super) fn write_files(&self, writes: &[Write<'_>]) -> Result<()> {
+        let tree = NoteTree::at(&self.root);
         let temporary = tree.root().join(TEMPORARY);
         clear_leftovers(tree.root()).doing("write in the vault's folder")?;
         let touched = match writes {
@@ -54,15 +67,9 @@ impl Writer for FolderWriter {
         disk::sync_many(tree.root(), touched.len(), with_folders).map_err(|cause| {
             let message = format!("the note was written but may not be on the disk yet: {cause}");
             Error::new(ErrorCode::OutcomeUnknown, message, "check the disk, and read the note before writing again")
-                .with("request_id", origin.request_id.as_str())
-        })?;
-        let batch = Batch { seq: None, origin: origin.clone(), changes: writes.iter().map(Write::written).collect() };
-        locked(&FINISHED).insert((self.dir.clone(), self.vault.clone(), origin.request_id.clone()), batch);
-        Ok(None)
+        })
     }
-}
 
-impl FolderWriter {
     /// Writes or removes one note's file by way of `temporary`, and gives that file.
     fn write(&self, tree: &NoteTree, write: &Write<'_>, temporary: &Path, sync: bool) -> Result<PathBuf> {
         let seen = self.look(tree, write)?;

@@ -22,6 +22,7 @@ pub(crate) use pack::{NoteBlob, PackWriter};
 use sha1::{Digest, Sha1};
 use soulfs_vfs::{Error, ErrorCode, Result};
 pub(crate) use tree::TreeEditor;
+pub use tree::{path_from_git, path_in_git};
 
 use crate::disk::{self, NameFailure};
 

@@ -177,6 +177,20 @@ pub(super) fn find(repo: &Repo, tree: ObjectId, path: &str) -> Result<Option<Obj
     })
 }
 
+/// A note's path as a git repository has it.
+pub fn path_in_git(path: &str) -> String {
+    Vec::from_iter(path.split('/').map(escape)).join("/")
+}
+
+/// The reverse of [`path_in_git`].
+pub fn path_from_git(path: &str) -> String {
+    let unescaped = |name: &str| match name.strip_prefix(ESCAPE) {
+        Some(plain) if escape(plain) == name => plain.to_owned(),
+        _ => name.to_owned(),
+    };
+    Vec::from_iter(path.split('/').map(unescaped)).join("/")
+}
+
 /// A name as git has it. `git fsck` refuses names that NTFS or HFS+ would take for `.git` or `.gitmodules`, such as
 /// `git~1`.
 fn escape(name: &str) -> Cow<'_, str> {

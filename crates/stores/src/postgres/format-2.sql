@@ -23,6 +23,8 @@ DO $$ BEGIN
 
     -- When anything was last erased, in milliseconds since 1970. Each home drops its copies of notes when this changes.
     ALTER TABLE soulfs.format ADD COLUMN erased bigint NOT NULL DEFAULT 0;
+    -- The notice of each redaction, as JSON, for the machines that sync with a server of this database.
+    ALTER TABLE soulfs.format ADD COLUMN redactions text[] NOT NULL DEFAULT '{}';
 
     UPDATE soulfs.format SET version = 2;
 END $$

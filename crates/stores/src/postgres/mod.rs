@@ -77,6 +77,18 @@ impl PostgresStore {
         Ok(time)
     }
 
+    /// The notice of each redaction, as JSON.
+    pub fn redactions(&self) -> Result<Vec<String>> {
+        // A schema of format 1 has no such column.
+        let sql = "SELECT jsonb_array_elements_text(to_jsonb(format) -> 'redactions') AS notice FROM soulfs.format";
+        rows::texts(&self.0.query(sql, &[])?, "notice")
+    }
+
+    /// Adds one to them.
+    pub fn add_redaction(&self, notice: &str) -> Result<()> {
+        self.0.query("UPDATE soulfs.format SET redactions = array_append(redactions, $1)", &[&notice]).map(drop)
+    }
+
     /// The names of the labels.
     pub fn labels(&self) -> Result<Vec<String>> {
         rows::texts(&self.0.query("SELECT name FROM soulfs.labels ORDER BY name", &[])?, "name")

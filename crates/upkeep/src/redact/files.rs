@@ -15,10 +15,19 @@ use super::Redacting;
 use super::stores::KeptStore;
 
 /// The home's folders in which soulfs keeps records, as JSON or lines of it. Any other file that holds the text is named.
-const RECORDS: [&str; 8] = ["agents", "changes", "folders", "gate", "imports", "relays", "retired", "runs"];
-/// These are searched and erased through SQLite or git. Opening a database in any other way would drop this process's locks.
-const OPAQUE: [&str; 7] =
-    ["state.db", "state.db-wal", "state.db-shm", "history.git", "damaged", "history.db", "history.db-wal"];
+const RECORDS: [&str; 9] =
+    ["agents", "changes", "folders", "gate", "imports", "relays", "retired", "runs", "secrets/sync"];
+/// These are searched and erased through SQLite or git, or removed whole. Opening a database in any other way would drop this process's locks.
+const OPAQUE: [&str; 8] = [
+    "state.db",
+    "state.db-wal",
+    "state.db-shm",
+    "history.git",
+    "damaged",
+    "history.db",
+    "history.db-wal",
+    "mirror.git",
+];
 /// A larger file is named as one that was not searched.
 const LARGEST_SEARCHED: u64 = 16 * limits::NOTE_BYTES as u64;
 

@@ -8,8 +8,9 @@ mod stores;
 mod target;
 
 use soulfs_changes::traces_in_histories;
-use soulfs_home::Home;
+use soulfs_home::{Home, redactions};
 use soulfs_operations::{Redact, RedactBody, Redaction};
+use soulfs_vault::replica::RedactionNotice;
 use soulfs_vault::storage::Wait;
 use soulfs_vault::{Erasure, Request};
 use soulfs_vfs::{Error, ErrorCode, Result};
@@ -30,9 +31,18 @@ struct Redacting<'a> {
     stores: Vec<KeptStore>,
 }
 
-/// Finds what `body` names and, unless that is a dry run, erases it.
-pub fn redact(home: &Home, request: &Request, body: &RedactBody) -> Result<Redaction> {
+/// Finds what `body` names and, unless that is a dry run, erases it. With a `notice`, it repeats another machine's.
+pub fn redact(
+    home: &Home,
+    request: &Request,
+    body: &RedactBody,
+    notice: Option<&RedactionNotice>,
+) -> Result<Redaction> {
     let _alone = lock_record(home.dir(), Wait::Fully)?;
+    // A sync that was under way could bring the text back.
+    let syncer = home.syncer()?;
+    let remotes = syncer.peers().iter().filter(|peer| !peer.is_folder() && !body.dry_run);
+    let _no_sync = remotes.map(|peer| syncer.lock(peer)).collect::<Result<Vec<_>>>()?;
     let (stores, out_of_reach) = KeptStore::all_of(home)?;
     let redacting = Redacting { home, request, erasure: erasure_of(body, home, &stores)?, stores };
     let unfinished = Unfinished::of(home.dir(), "redact");
@@ -47,6 +57,13 @@ pub fn redact(home: &Home, request: &Request, body: &RedactBody) -> Result<Redac
         found.unreached.extend(there.unreached.iter().map(|place| format!("on the server: {place}")));
         found.is_unfinished |= there.is_unfinished;
     }
+    if !body.dry_run {
+        syncer.drop_mirrors()?;
+        // First for this machine's own, so that the peers hear of it even if this is killed.
+        if notice.is_none() {
+            tell_peers(home, body, &redacting.erasure)?;
+        }
+    }
     if body.dry_run || (found.places.is_empty() && !found.is_unfinished) {
         return Ok(found);
     }
@@ -59,6 +76,20 @@ pub fn redact(home: &Home, request: &Request, body: &RedactBody) -> Result<Redac
     }
     home.note_erasure()?;
     unfinished.clear().map(|()| found)
+}
+
+/// Keeps a notice of the redaction, if any other machine may have to repeat it.
+fn tell_peers(home: &Home, body: &RedactBody, erasure: &Erasure) -> Result<()> {
+    let generation = home.generation()?;
+    let may_have_peers = || Ok::<_, Error>(!generation.record.sync.is_empty() || !home.tokens()?.is_empty());
+    if home.syncer()?.check_store().is_err() || !may_have_peers()? {
+        return Ok(());
+    }
+    let notice = match &body.id {
+        Some(id) => RedactionNotice::of_note(home.vault(), id)?,
+        None => RedactionNotice::of_text(erasure)?,
+    };
+    redactions::add(home.dir(), &generation.store, &notice)
 }
 
 impl Redacting<'_> {

@@ -115,6 +115,14 @@ fn check_can_go(home: &Home, name: &VaultName) -> Result<()> {
             "choose another as `doctrine` in record.toml first",
         ));
     }
+    if let Some(peer) = home.syncer()?.peers().iter().find(|peer| peer.covers(name)) {
+        let message = format!("{name} is synced with {}, which would bring it back", peer.place);
+        return Err(Error::new(
+            ErrorCode::Unsupported,
+            message,
+            "run `soulfs sync remove` first, and add it again afterwards",
+        ));
+    }
     let held: Vec<_> = home.vault().held(name)?.into_iter().map(|held| held.id).collect();
     if !held.is_empty() {
         let message = format!("{name} has held changes:{}", listing(&held));

@@ -64,6 +64,7 @@ impl Mounted {
         let search = |result: &mut GrepResult, path: &str, bytes: &[u8]| {
             result.search(below(path, root).unwrap_or(path), bytes, matcher, query);
         };
+        self.vault.look_at_attached(&self.name);
         if let Some(result) = self.vault.storage.grep_files(&self.name, &glob, &mut wanted, &search)? {
             return Ok(result);
         }

@@ -64,6 +64,9 @@ pub trait Storage: Send + Sync {
         Ok(Outside::default())
     }
 
+    /// Takes in what has changed in a person's own folder, if the vault is attached to one. A failure is a warning.
+    fn look_at_attached(&self, _vault: &VaultName) {}
+
     /// A short cut: a note's bytes, if its file proves to be exactly what is committed. Otherwise the caller looks for
     /// outside changes and reads a snapshot.
     fn read_unchanged(&self, _vault: &VaultName, _path: &str) -> Result<Option<Content<'static>>> {

@@ -1,4 +1,4 @@
-// Inbox: the calls that wait for approval, and the hand edits that are held.
+// Inbox: the calls that wait for approval, the hand edits that are held, and what a sync has met.
 
 import { call } from "./api.js";
 import { avatar } from "./changes.js";
@@ -29,10 +29,10 @@ function proposedChange({ path, kind, to, diff, cut }) {
 
 /** @param {Home} home @returns {View & { sweep(): Promise<void>, count(): number }} */
 export function inboxView(home) {
-  const [questions, changes, errors] = [h("div"), h("div"), h("div")];
+  const [questions, changes, clashes, errors] = [h("div"), h("div"), h("div"), h("div")];
   const nothing = empty("check", "Nothing is waiting", "Calls that need your approval, and hand edits that were held, appear here.");
-  const [cards, pace] = [h("div", {}, errors, questions, changes), makePace(SWEEP_MS)];
-  let [held, skip, settling] = [0, 0, 0];
+  const [cards, pace] = [h("div", {}, errors, questions, changes, clashes), makePace(SWEEP_MS)];
+  let [held, unsettled, skip, settling] = [0, 0, 0, 0];
 
   const isRemote = () => home.overview.store === "remote";
 
@@ -145,6 +145,30 @@ export function inboxView(home) {
     return h("section", {}, title, h("div", "stack", notes.map((note) => heldCard(name, note))), skip < total && pager(skip, page, total, turn));
   }
 
+  /** @param {Answers["conflicts"]["conflicts"][number]} conflict */
+  function conflictCard({ id, record, outcome }) {
+    const failure = h("div");
+    async function settleIt() {
+      await call("settle", { record });
+      toast("Settled, on every machine from its next sync.");
+      await refreshClashes();
+    }
+    const open = (/** @type {string} */ note, /** @type {string} */ label) => h("a", { class: "button quiet", href: address("notes", { id: note }) }, label);
+    return h("article", "card request stack",
+      h("header", "row", h("h3", "id grow", visible(id))),
+      h("p", "muted", sentence(outcome)),
+      failure,
+      h("div", "actions", answerButton(record, "Settle", failure, settleIt, "primary"), open(id, "Open the note"), id !== record && open(record, "Open the record")),
+    );
+  }
+
+  const refreshClashes = region(clashes, () => call("conflicts", {}), ({ conflicts, total, troubles }) => {
+    unsettled = total + troubles.length;
+    const notices = troubles.map((trouble) => h("div", { class: "notice", role: "alert" }, worded(sentence(trouble))));
+    const rest = total > conflicts.length && h("p", "aside", `${counted(total - conflicts.length, "more conflict")} will show as these are settled.`);
+    return unsettled > 0 && h("section", {}, h("h2", "label", "Sync"), h("div", "stack", notices, conflicts.map(conflictCard)), rest);
+  });
+
   async function loadHeld() {
     const { vaults, page } = await call("held", { skip });
     if (!skip || vaults.some((it) => it.notes.length)) return { vaults, page };
@@ -169,10 +193,10 @@ export function inboxView(home) {
     element: h("div", "page inbox", heading("Inbox", "What is waiting for your answer."), cards, nothing),
     show() {
       errors.replaceChildren();
-      return Promise.all([refreshQuestions(), refreshChanges()]);
+      return Promise.all([refreshQuestions(), refreshChanges(), refreshClashes()]);
     },
     tick: refreshQuestions,
-    sweep: async () => (pace.isDue() ? refreshChanges() : undefined),
-    count: () => held + (home.approvals?.length ?? 0),
+    sweep: async () => (pace.isDue() ? void (await Promise.all([refreshChanges(), refreshClashes()])) : undefined),
+    count: () => held + unsettled + (home.approvals?.length ?? 0),
   };
 }

@@ -77,6 +77,8 @@ interface Answers {
   };
   held: { vaults: HeldVault[]; page: number };
   "answer-held": { answered: number; left: { id: string; error: Trouble }[] };
+  conflicts: { conflicts: { id: string; record: string; outcome: string }[]; total: number; troubles: string[] };
+  settle: {};
   answer: { denied: string | null };
   revoke: {};
   agents: {

@@ -1,0 +1,134 @@
+//! The peer's notes at some point of its line: the local ones at the checkpoint, and over them what its batches have done.
+
+use std::collections::{HashMap, HashSet};
+
+use soulfs_vault::storage::{Snapshot, fold};
+use soulfs_vault::{Revision, VaultName};
+use soulfs_vfs::{ErrorCode, Result};
+
+use crate::local::{Anchor, LocalHistory};
+use crate::names::without_number;
+use crate::peer::{Blob, Peer, PeerBatch, PeerContent};
+
+/// Where a note's bytes can be had.
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    Local { path: String, seq: u64, revision: Revision },
+    Peer(Blob),
+    Merged(Vec<u8>),
+}
+
+/// One of the peer's notes.
+#[derive(Clone, Debug)]
+pub(crate) struct PeerNote {
+    pub(crate) source: Source,
+    /// Which local note it is.
+    pub(crate) anchor: Anchor,
+}
+
+/// Both sides of one vault, to read from.
+#[derive(Clone, Copy)]
+pub(crate) struct Sides<'a> {
+    pub(crate) vault: &'a VaultName,
+    pub(crate) local: &'a dyn Snapshot,
+    pub(crate) peer: &'a dyn Peer,
+}
+
+impl Sides<'_> {
+    pub(crate) fn bytes(&self, source: &Source) -> Result<Vec<u8>> {
+        match source {
+            Source::Local { path, seq, .. } => match self.local.read_version(self.vault, path, *seq) {
+                // A repair has found them lost. A merge without its base keeps both sides.
+                Err(error) if error.code() == ErrorCode::NotFound => Ok(Vec::new()),
+                read => read,
+            },
+            Source::Peer(blob) => Ok(self.peer.read(self.vault, &[blob])?.pop().unwrap_or_default()),
+            Source::Merged(bytes) => Ok(bytes.clone()),
+        }
+    }
+
+    pub(crate) fn revision(&self, source: &Source) -> Result<Revision> {
+        match source {
+            Source::Local { revision, .. } | Source::Peer(Blob { revision: Some(revision), .. }) => Ok(*revision),
+            _ => Ok(Revision::of(&self.bytes(source)?)),
+        }
+    }
+
+    /// What the local note at `path` held just after batch `seq`, if there was one.
+    pub(crate) fn local_at(&self, path: &str, seq: u64) -> Result<Option<Source>> {
+        if seq == 0 {
+            return Ok(None);
+        }
+        let Some(version) = self.local.versions(self.vault, path, seq + 1, 1)?.pop() else { return Ok(None) };
+        Ok(version.change.revision.map(|revision| Source::Local { path: path.to_owned(), seq: version.seq, revision }))
+    }
+}
+
+pub(crate) struct PeerNotes {
+    checkpoint: u64,
+    /// By path: what the batches since have left there.
+    changed: HashMap<String, Option<PeerNote>>,
+}
+
+impl PeerNotes {
+    pub(crate) fn at_checkpoint(checkpoint: u64) -> Self {
+        Self { checkpoint, changed: HashMap::new() }
+    }
+
+    pub(crate) fn changed_paths(&self) -> impl Iterator<Item = &String> {
+        self.changed.keys()
+    }
+
+    pub(crate) fn get(&self, sides: Sides<'_>, path: &str) -> Result<Option<PeerNote>> {
+        if let Some(note) = self.changed.get(path) {
+            return Ok(note.clone());
+        }
+        let anchor = Anchor { path: path.to_owned(), seq: self.checkpoint };
+        Ok(sides.local_at(path, self.checkpoint)?.map(|source| PeerNote { source, anchor }))
+    }
+
+    /// Moves past a batch of the peer's, which the local vault has as its batch `seq`.
+    ///
+    /// It goes only by what both sides have stored, so a round that was killed is taken up with the same result.
+    pub(crate) fn pass(&mut self, sides: Sides<'_>, batch: &PeerBatch, history: &LocalHistory, seq: u64) -> Result<()> {
+        let local_writes = history.batch(seq).into_iter().flat_map(|batch| &batch.changes);
+        let local_writes: HashMap<_, _> =
+            local_writes.filter_map(|it| Some((it.path.as_str(), it.revision?))).collect();
+        let peer_paths: HashSet<_> =
+            batch.changes.iter().filter(|it| it.blob().is_some()).map(|it| it.path.as_str()).collect();
+        let sources: HashSet<_> = batch.changes.iter().filter_map(|change| change.moved_from.as_deref()).collect();
+        // A name that was taken here has got a number, or another spelling.
+        let plain_name = |path: &str| fold(&without_number(path));
+        let renamed = local_writes.keys().filter(|path| !peer_paths.contains(*path));
+        let renamed: HashMap<_, _> = renamed.map(|path| (plain_name(path), *path)).collect();
+        let mut results = Vec::new();
+        for change in &batch.changes {
+            let blob = match &change.content {
+                PeerContent::Note(blob) => blob,
+                PeerContent::Gone => {
+                    results.push((change.path.clone(), None));
+                    continue;
+                }
+                PeerContent::Refused(_) => continue,
+            };
+            let stays = Some(change.path.as_str()).filter(|path| !sources.contains(path));
+            let earlier =
+                change.moved_from.as_deref().or(stays).map(|path| self.get(sides, path)).transpose()?.flatten();
+            let is_written_here = local_writes.contains_key(change.path.as_str());
+            let path = match earlier {
+                Some(earlier) if !is_written_here => Err(earlier.anchor),
+                None if !is_written_here => Ok(renamed.get(&plain_name(&change.path)).copied().unwrap_or(&change.path)),
+                _ => Ok(change.path.as_str()),
+            };
+            let anchor = path.map_or_else(|earlier| earlier, |path| Anchor { path: path.to_owned(), seq });
+            let source = match blob.revision.filter(|revision| local_writes.get(change.path.as_str()) == Some(revision))
+            {
+                Some(revision) => Source::Local { path: change.path.clone(), seq, revision },
+                None => Source::Peer(blob.clone()),
+            };
+            results.push((change.path.clone(), Some(PeerNote { source, anchor })));
+        }
+        self.changed.extend(results);
+        Ok(())
+    }
+}
