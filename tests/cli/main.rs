@@ -27,5 +27,6 @@ mod start_files;
 mod stock_git;
 mod storage;
 mod support;
+mod sync;
 mod vaults;
 mod writers;

@@ -35,6 +35,17 @@ impl Git {
         Ok(Self::bare(dir))
     }
 
+    /// A new repository in `dir` with no work tree, as a remote is.
+    pub(crate) fn init_bare(dir: &Path) -> Result<Self> {
+        output(stock_git().args(["init", "--bare", "--initial-branch=main"]).arg(dir)).map(|_| Self::bare(dir))
+    }
+
+    /// A clone of `url` in `dir`, with its files.
+    pub(crate) fn clone_of(url: &str, dir: &Path) -> Result<Self> {
+        output(stock_git().args(["clone", "--quiet", url]).arg(dir))?;
+        Ok(Self { dir: dir.join(".git"), work_tree: Some(dir.into()) })
+    }
+
     pub(crate) fn run(&self, args: &[&str]) -> Result<String> {
         let mut git = stock_git();
         if let Some(work_tree) = &self.work_tree {

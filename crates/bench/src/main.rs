@@ -59,7 +59,9 @@ fn main() -> Result<()> {
         if args.groups.is_empty() || args.groups.iter().any(|chosen| chosen == name) {
             eprint!("measuring {name}... ");
             let started = Instant::now();
-            let rows = measure(&bench).with_context(|| format!("cannot measure `{name}`"))?;
+            let measured = measure(&bench).with_context(|| format!("cannot measure `{name}`"));
+            // The rows so far have taken minutes.
+            let rows = measured.inspect_err(|_| println!("{table}"))?;
             table.extend(rows.iter().map(|row| format!("\n{row}")));
             eprintln!("{:.0?}", started.elapsed());
         }

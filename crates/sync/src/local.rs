@@ -20,6 +20,12 @@ pub(crate) enum Fate {
     Deleted { path: String, seq: u64 },
 }
 
+impl Fate {
+    pub(crate) fn is_deleted_before(&self, later: u64) -> bool {
+        matches!(self, Self::Deleted { seq, .. } if *seq < later)
+    }
+}
+
 pub(crate) struct LocalHistory {
     /// The checkpoint's batch.
     pub(crate) since: u64,

@@ -114,13 +114,17 @@ impl PeerNotes {
             let stays = Some(change.path.as_str()).filter(|path| !sources.contains(path));
             let earlier =
                 change.moved_from.as_deref().or(stays).map(|path| self.get(sides, path)).transpose()?.flatten();
-            let is_written_here = local_writes.contains_key(change.path.as_str());
-            let path = match earlier {
-                Some(earlier) if !is_written_here => Err(earlier.anchor),
-                None if !is_written_here => Ok(renamed.get(&plain_name(&change.path)).copied().unwrap_or(&change.path)),
-                _ => Ok(change.path.as_str()),
+            let written_at = match local_writes.contains_key(change.path.as_str()) {
+                true => Some(change.path.as_str()),
+                false => renamed.get(&plain_name(&change.path)).copied(),
             };
-            let anchor = path.map_or_else(|earlier| earlier, |path| Anchor { path: path.to_owned(), seq });
+            let anchor_at = |path: &str| Anchor { path: path.to_owned(), seq };
+            let was_deleted_here = |earlier: &PeerNote| history.fate_of(&earlier.anchor).is_deleted_before(seq);
+            let anchor = match (earlier, written_at) {
+                (Some(earlier), Some(path)) if path == change.path || was_deleted_here(&earlier) => anchor_at(path),
+                (Some(earlier), _) => earlier.anchor,
+                (None, path) => anchor_at(path.unwrap_or(&change.path)),
+            };
             let source = match blob.revision.filter(|revision| local_writes.get(change.path.as_str()) == Some(revision))
             {
                 Some(revision) => Source::Local { path: change.path.clone(), seq, revision },

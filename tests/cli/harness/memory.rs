@@ -50,7 +50,7 @@ impl User {
         tries.into_iter().find(|ran| !ran.ok().is_empty()).expect("nothing was recalled").context()
     }
 
-    fn prompts(&self, harness: &str, folder: &str, prompt: &str) -> Ran {
+    pub(super) fn prompts(&self, harness: &str, folder: &str, prompt: &str) -> Ran {
         self.event(
             harness,
             ["UserPromptSubmit", "BeforeAgent", "before_agent_start"],

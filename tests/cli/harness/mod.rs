@@ -19,6 +19,7 @@ mod redact;
 mod secrets;
 mod setup;
 mod start;
+mod synced;
 mod tools;
 mod unseen_programs;
 mod user;

@@ -37,7 +37,7 @@ impl Scratch {
     }
 
     /// The files of the home that hold `text` in their names or bytes, with git's objects and the histories unpacked.
-    fn traces_of(&self, text: &str) -> BTreeSet<String> {
+    pub(crate) fn traces_of(&self, text: &str) -> BTreeSet<String> {
         const UNPACK: &str = "import sqlite3, sys, zlib
 for size, data in sqlite3.connect(sys.argv[1]).execute('select size, data from contents'):
     sys.stdout.buffer.write(data if size == len(data) else zlib.decompress(data, -15))";
@@ -45,7 +45,7 @@ for size, data in sqlite3.connect(sys.argv[1]).execute('select size, data from c
         for file in files_below(&self.home()) {
             let (name, folder) = (file.strip_prefix(self.home()).unwrap().to_str().unwrap(), file.parent().unwrap());
             let mut bytes = [name.as_bytes(), &fs::read(&file).unwrap()].concat();
-            if name.ends_with("history.git/HEAD") {
+            if name.ends_with(".git/HEAD") {
                 let git = |args: &[&str]| self.tool("git", &[&["--git-dir", folder.to_str().unwrap()], args].concat());
                 git(&["fsck", "--strict"]);
                 bytes.extend(git(&["cat-file", "--batch-all-objects", "--batch"]));

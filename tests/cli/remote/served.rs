@@ -84,7 +84,7 @@ impl Scratch {
         self.line(&format!("token create {arguments}")).ok().trim().to_owned()
     }
 
-    pub(super) fn with_token(&self, token: &str, args: &[&str]) -> Ran {
+    pub(crate) fn with_token(&self, token: &str, args: &[&str]) -> Ran {
         let mut command = self.command(args);
         command.env("SOULFS_TOKEN", token);
         Ran::of(command, b"")

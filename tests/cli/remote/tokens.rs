@@ -35,6 +35,9 @@ fn every_call(server: &Served, token: &str, vault: &str) -> Vec<(String, Option<
             let batch = json!({ "changes": [{ "op": "move", "id": id, "to": format!("soul://{vault}/b.md") }] });
             let body = match path.as_str() {
                 "/v1/recall" => json!({ "prompt": "memory", "vaults": [vault] }),
+                "/v1/sync/versions" => json!({ "vault": vault, "versions": [[1, "MEMORY.md"]] }),
+                "/v1/sync/batches" => json!({ "vault": vault, "after": "", "batches": [] }),
+                "/v1/sync/redactions" => json!({ "id": "salt", "subject": { "text": [] } }),
                 "/v1/redactions" => json!({ "id": id }),
                 "/v1/vault-alterations" => json!({ "action": "remove", "vault": vault }),
                 _ if operation["requestBody"]["required"] == true => batch,
@@ -83,8 +86,10 @@ fn a_token_that_may_read_changes_nothing_and_still_inherits_the_doctrine() {
     let home = Scratch::with_ada();
     let (token, server) = (home.token("reader --read ada"), Served::start(&home));
     for (target, body) in every_call(&server, &token, "ada").iter().filter(|it| !it.0.contains("stream")) {
-        // Recall only reads, but keeps its prompt out of the URL.
-        let is_change = body.is_some() && !target.starts_with("/v1/recall");
+        // These keep their input out of the URL. The last has nothing to erase.
+        let only_reads =
+            ["/v1/recall", "/v1/sync/versions", "/v1/sync/redactions"].iter().any(|it| target.starts_with(it));
+        let is_change = body.is_some() && !only_reads;
         let is_refused = is_change || target.starts_with("/v1/removed-vaults");
         assert_eq!(server.call(&token, target, body.as_ref()).0 == 403, is_refused, "{target}");
     }

@@ -189,6 +189,13 @@ impl Tour {
         let mut connect = second.command(&["store", "connect", &server.url, "--json"]);
         connect.env("SOULFS_TOKEN", token.as_str().unwrap());
         self.note("store connect VALUE", &Ran::of(connect, b"").ok());
+        let third = Scratch::new();
+        let mut add = third.command(&["sync", "add", &server.url, "--server", "--manual", "--json"]);
+        add.env("SOULFS_TOKEN", token.as_str().unwrap());
+        self.note("sync add VALUE --server", &Ran::of(add, b"").ok());
+        self.scratch.put("project/linked/n.md", "Text.\n");
+        self.run(&["attach linked linked", "sync", "sync status", "sync accept", "sync keep", "sync remove"]);
+        self.run(&["conflicts", "conflicts settle --all"]);
         self.run(&["token list", "token revoke laptop", "completions zsh"]);
     }
 }

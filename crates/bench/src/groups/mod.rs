@@ -20,6 +20,7 @@ mod resident;
 mod scale;
 mod scripts;
 mod search;
+mod sync;
 mod vfs;
 mod write;
 
@@ -46,6 +47,7 @@ pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("recall", recall::measure),
     ("resident", resident::measure),
     ("import", import::measure),
+    ("sync", sync::measure),
     ("bulk", bulk::measure),
     ("scale", scale::measure),
     ("console", console::measure),

@@ -33,6 +33,11 @@ impl<'a> Prompter<'a> {
 
     /// Times a prompt about one of the notes, which must then be recalled.
     fn prompt(&mut self) -> Result<Duration> {
+        // Among many notes, the words of a few questions are too common to recall any.
+        self.next_prompt().or_else(|_| self.next_prompt()).or_else(|_| self.next_prompt())
+    }
+
+    fn next_prompt(&mut self) -> Result<Duration> {
         let question = loop {
             self.prompts += 1;
             let question = Question::about(self.prompts * 37 % self.notes);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use soulfs_vault::storage::Verb;
+use soulfs_vault::storage::{Verb, fold};
 use soulfs_vault::{Revision, limits};
 use soulfs_vfs::Result;
 
@@ -79,7 +79,11 @@ fn guess_renames(incoming: &mut Vec<Incoming>, batch: &mut PeerBatch) {
     }
     for deletion in deleted {
         let Some(earlier) = incoming[deletion].earlier.take() else { continue };
-        let is_like = |note: &Incoming| note.now.as_ref().is_some_and(|(_, bytes)| are_alike(bytes, &earlier.bytes));
+        let is_like = |note: &Incoming| {
+            note.now
+                .as_ref()
+                .is_some_and(|(path, bytes)| fold(path) == fold(&earlier.path) || are_alike(bytes, &earlier.bytes))
+        };
         let heir = new.iter().copied().find(|&place| incoming[place].earlier.is_none() && is_like(&incoming[place]));
         if let Some((path, _)) = heir.and_then(|heir| incoming[heir].now.as_ref()) {
             let change = batch.changes.iter_mut().find(|change| change.path == *path);

@@ -4,6 +4,7 @@ mod incoming;
 mod outcome;
 
 use soulfs_vault::replica::{BatchLabel, NoteWrite};
+use soulfs_vault::storage::Version;
 use soulfs_vault::{ClashKind, Revision, Vault};
 use soulfs_vfs::Result;
 
@@ -99,8 +100,7 @@ impl Merge<'_> {
         let peer_bytes = std::mem::take(&mut placed.bytes);
         let base = match base {
             Some(base) => base,
-            None if self.has_had(&local.path, &peer_bytes)? => &peer_bytes,
-            None => b"".as_slice(),
+            None => &peer_bytes[..self.common_start(&local.path, &peer_bytes)?],
         };
         let Some(merged) = reconcile(base, &local.bytes, &peer_bytes) else {
             // The local note stays beside the peer's, and gets a number if it has the same name.
@@ -173,11 +173,18 @@ impl Merge<'_> {
         Ok(content.map(|content| LocalNote { path: path.to_owned(), bytes: content.bytes.into_owned() }))
     }
 
-    /// Whether the local note at `path` has had these bytes since the checkpoint, as when both machines began with one text.
-    fn has_had(&self, path: &str, bytes: &[u8]) -> Result<bool> {
-        let versions = self.sides.local.versions(self.sides.vault, path, u64::MAX, EARLIER_VERSIONS)?;
-        let of_this_note =
-            versions.iter().take_while(|it| it.seq > self.history.since).map_while(|it| it.change.revision);
-        Ok(Vec::from_iter(of_this_note).contains(&Revision::of(bytes)))
+    /// How many of the first `bytes` of a new note of the peer's are a text that the local note at `path` has had too, as
+    /// when both machines have made the same soul.
+    fn common_start(&self, path: &str, bytes: &[u8]) -> Result<usize> {
+        let mut versions = self.sides.local.versions(self.sides.vault, path, u64::MAX, EARLIER_VERSIONS)?;
+        let is_of_this_note = |version: &Version| version.seq > self.history.since && version.change.revision.is_some();
+        versions.truncate(versions.iter().take_while(|version| is_of_this_note(version)).count());
+        let revision = Some(Revision::of(bytes));
+        if versions.iter().any(|version| version.change.revision == revision) {
+            return Ok(bytes.len());
+        }
+        let Some(oldest) = versions.last() else { return Ok(0) };
+        let first_text = self.sides.local.read_version(self.sides.vault, path, oldest.seq)?;
+        Ok(if first_text.ends_with(b"\n") && bytes.starts_with(&first_text) { first_text.len() } else { 0 })
     }
 }

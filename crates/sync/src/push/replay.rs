@@ -100,6 +100,8 @@ impl Push<'_> {
                 self.sides.local_at(now, self.history.last())?
             }
             (_, Some(there)) => self.merged(change, seq, is_new_note, there)?,
+            // Its end is known, and its beginning is not among these batches, so it is not brought back for a moment.
+            (Fate::Deleted { .. }, None) if self.before(change, seq, is_new_note)?.is_some() => None,
             (_, None) => self.sides.local_at(&change.path, seq)?,
         };
         let Some(source) = source else { return Ok(None) };
@@ -107,11 +109,16 @@ impl Push<'_> {
         Ok(is_valid.then_some(Step { fate, from, to: Some((path, source)), verb: change.verb }))
     }
 
+    /// What the note had here before `change`, unless that has made it.
+    fn before(&self, change: &StoredChange, seq: u64, is_new_note: bool) -> Result<Option<Source>> {
+        let earlier_path = change.moved_from.as_ref().or((!is_new_note).then_some(&change.path));
+        earlier_path.map_or(Ok(None), |path| self.sides.local_at(path, seq - 1))
+    }
+
     /// What `change` makes of the bytes that the peer has.
     fn merged(&self, change: &StoredChange, seq: u64, is_new_note: bool, there: &Source) -> Result<Option<Source>> {
         let Some(after) = self.sides.local_at(&change.path, seq)? else { return Ok(None) };
-        let earlier_path = change.moved_from.as_ref().or((!is_new_note).then_some(&change.path));
-        let before = earlier_path.map(|path| self.sides.local_at(path, seq - 1)).transpose()?.flatten();
+        let before = self.before(change, seq, is_new_note)?;
         let base = match &before {
             Some(before) if self.sides.revision(before)? == self.sides.revision(there)? => return Ok(Some(after)),
             Some(before) => self.sides.bytes(before)?,

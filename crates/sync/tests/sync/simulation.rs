@@ -206,7 +206,10 @@ impl History {
         }
         for machine in [&self.machines; 3].into_iter().flatten() {
             self.world.try_sync(machine, Some(Answer::Accept)).map_err(|error| error.to_string())?;
-            self.story.push(format!("{}: last syncs -> {:?}", machine.name, machine.texts()));
+            let texts = format!("{:?}", machine.texts());
+            if !self.story.last().is_some_and(|last| last.ends_with(&texts)) {
+                self.story.push(format!("{}: last syncs -> {texts}", machine.name));
+            }
         }
         self.check()
     }
@@ -224,9 +227,14 @@ impl History {
         }
         let texts = first.texts();
         let has_kept_a_note = first.clashes().iter().any(|(_, kind)| *kind == ClashKind::Deleted);
+        let is_guessed = has_kept_a_note && self.world.kind == Kind::Folder;
         for line in (1..=self.written).map(|number| format!("w{number}")) {
             let count = texts.values().flat_map(|text| text.lines()).filter(|other| *other == line).count();
             let allowed = match (self.removed.contains(&line), self.of_deleted_notes.contains(&line)) {
+                // A folder tells no history. A note that was renamed and rewritten looks deleted, and if it was also
+                // changed elsewhere, both stay.
+                (false, false) if is_guessed => 1..=usize::MAX,
+                _ if is_guessed => 0..=usize::MAX,
                 (false, false) => 1..=1,
                 (false, true) if has_kept_a_note => 0..=1,
                 _ => 0..=0,

@@ -9,6 +9,7 @@ mod memory;
 mod model;
 mod settings;
 mod setup;
+mod synced;
 
 use std::fs;
 
