@@ -160,7 +160,8 @@ fn put_together(chain: &[Stored]) -> Option<Vec<u8>> {
 
 /// `bytes` deflated, unless that makes them no shorter.
 fn deflated(bytes: &[u8]) -> Vec<u8> {
-    thread_local!(static COMPRESSOR: RefCell<Compressor> = RefCell::new(Compressor::new(CompressionLvl::fastest())));
+    // `CompressionLvl::fastest` is 0, which only stores.
+    thread_local!(static COMPRESSOR: RefCell<Compressor> = RefCell::new(Compressor::new(CompressionLvl::new(1).unwrap_or_default())));
     if bytes.len() < LEAST_DEFLATED {
         return bytes.to_vec();
     }
@@ -179,4 +180,16 @@ fn inflated(data: Vec<u8>, size: usize) -> Option<Vec<u8>> {
     let mut bytes = vec![0; size.min(FILE_BYTES as usize)];
     let length = Decompressor::new().deflate_decompress(&data, &mut bytes).ok()?;
     (length == size).then_some(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_stored_in_fewer_bytes_and_comes_back_whole() {
+        let text = "fn main() {}\n".repeat(100).into_bytes();
+        assert!(deflated(&text).len() < text.len() / 4);
+        assert_eq!(inflated(deflated(&text), text.len()), Some(text));
+    }
 }

@@ -79,6 +79,18 @@ enum PatternKind {
     },
 }
 
+/// Folding can change what a wildcard takes of a name that is not ASCII. But it leaves an ASCII character at the name's end
+/// as it is but for case, and most names are told apart by that.
+fn may_end_alike(segment: &GlobSegment, name: &str) -> bool {
+    match (segment, name.chars().next_back()) {
+        (GlobSegment::Name(tokens), Some(last)) if last.is_ascii() => match tokens.last() {
+            Some(GlobToken::Char(wanted)) if wanted.is_ascii() => wanted.eq_ignore_ascii_case(&last),
+            _ => true,
+        },
+        _ => true,
+    }
+}
+
 impl Pattern {
     /// The plain text `fixed`, followed by whole segments that match `rest`, a glob without braces.
     pub fn glob(fixed: &str, rest: &str, case: Case) -> Result<Self, &'static str> {
@@ -125,12 +137,12 @@ impl Pattern {
     /// Whether it could match a path that ends in `name`, without matching that path's folder too.
     pub fn may_match_name(&self, name: &str) -> bool {
         let PatternKind::Glob { fixed, rest, case, .. } = &self.0 else { return false };
-        // Folding can change what a wildcard takes, but not in ASCII.
+        let last_name = rest.iter().rfind(|segment| matches!(segment, GlobSegment::Name(_)));
         if !name.is_ascii() {
-            return true;
+            return last_name.is_none_or(|last| may_end_alike(last, name));
         }
         let text = Text::new(name);
-        match rest.iter().rfind(|segment| matches!(segment, GlobSegment::Name(_))) {
+        match last_name {
             Some(last) => last.takes(text.form(*case)),
             None => fixed.trim_end_matches('/').ends_with(text.form(*case)) || fixed.is_empty(),
         }

@@ -24,6 +24,8 @@ pub(crate) struct PeerNote {
     pub(crate) source: Source,
     /// Which local note it is.
     pub(crate) anchor: Anchor,
+    /// Whether that was made here by itself, and only has the same name.
+    pub(crate) is_joined: bool,
 }
 
 /// Both sides of one vault, to read from.
@@ -68,11 +70,15 @@ pub(crate) struct PeerNotes {
     checkpoint: u64,
     /// By path: what the batches since have left there.
     changed: HashMap<String, Option<PeerNote>>,
+    /// By path: the last note that they have deleted there. A machine that had changed it brings it back.
+    deleted: HashMap<String, PeerNote>,
+    /// How many batches have been passed.
+    passed: u64,
 }
 
 impl PeerNotes {
     pub(crate) fn at_checkpoint(checkpoint: u64) -> Self {
-        Self { checkpoint, changed: HashMap::new() }
+        Self { checkpoint, changed: HashMap::new(), deleted: HashMap::new(), passed: 0 }
     }
 
     pub(crate) fn changed_paths(&self) -> impl Iterator<Item = &String> {
@@ -84,7 +90,11 @@ impl PeerNotes {
             return Ok(note.clone());
         }
         let anchor = Anchor { path: path.to_owned(), seq: self.checkpoint };
-        Ok(sides.local_at(path, self.checkpoint)?.map(|source| PeerNote { source, anchor }))
+        Ok(sides.local_at(path, self.checkpoint)?.map(|source| PeerNote { source, anchor, is_joined: false }))
+    }
+
+    pub(crate) fn deleted(&self) -> &HashMap<String, PeerNote> {
+        &self.deleted
     }
 
     /// Moves past a batch of the peer's, which the local vault has as its batch `seq`.
@@ -101,11 +111,17 @@ impl PeerNotes {
         let plain_name = |path: &str| fold(&without_number(path));
         let renamed = local_writes.keys().filter(|path| !peer_paths.contains(*path));
         let renamed: HashMap<_, _> = renamed.map(|path| (plain_name(path), *path)).collect();
+        self.passed += 1;
+        let has_own_batches = seq > history.since + self.passed;
         let mut results = Vec::new();
         for change in &batch.changes {
             let blob = match &change.content {
                 PeerContent::Note(blob) => blob,
                 PeerContent::Gone => {
+                    let note = self
+                        .get(sides, &change.path)?
+                        .filter(|note| !note.is_joined && !sources.contains(&*change.path));
+                    self.deleted.extend(note.map(|note| (change.path.clone(), note)));
                     results.push((change.path.clone(), None));
                     continue;
                 }
@@ -114,6 +130,16 @@ impl PeerNotes {
             let stays = Some(change.path.as_str()).filter(|path| !sources.contains(path));
             let earlier =
                 change.moved_from.as_deref().or(stays).map(|path| self.get(sides, path)).transpose()?.flatten();
+            let is_joined = match &earlier {
+                Some(earlier) => earlier.is_joined,
+                None if self.deleted.contains_key(&change.path) || !has_own_batches => false,
+                None => local_writes.contains_key(&*change.path) && sides.local_at(&change.path, seq - 1)?.is_some(),
+            };
+            let buried = self.deleted.remove(&change.path).filter(|_| !local_writes.contains_key(&*change.path));
+            let is_restored = |buried: &PeerNote| {
+                sides.revision(&buried.source).ok() == sides.revision(&Source::Peer(blob.clone())).ok()
+            };
+            let earlier = earlier.or(buried.filter(is_restored));
             let written_at = match local_writes.contains_key(change.path.as_str()) {
                 true => Some(change.path.as_str()),
                 false => renamed.get(&plain_name(&change.path)).copied(),
@@ -130,7 +156,7 @@ impl PeerNotes {
                 Some(revision) => Source::Local { path: change.path.clone(), seq, revision },
                 None => Source::Peer(blob.clone()),
             };
-            results.push((change.path.clone(), Some(PeerNote { source, anchor })));
+            results.push((change.path.clone(), Some(PeerNote { source, anchor, is_joined })));
         }
         self.changed.extend(results);
         Ok(())

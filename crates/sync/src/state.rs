@@ -83,7 +83,7 @@ impl VaultState {
         let since = seq_of(&*snapshot, vault, &self.local_cursor)?.unwrap_or(0);
         let mut count = 0;
         for seq in since + 1..=snapshot.cursors(vault)?.last {
-            count += u64::from(snapshot.batch_outline(vault, seq, 0)?.is_some_and(|(_, changes)| changes > 0));
+            count += u64::from(snapshot.batch_outline(vault, seq, 1)?.is_some_and(|(_, changes)| changes > 0));
         }
         Ok(count)
     }

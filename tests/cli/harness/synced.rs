@@ -11,6 +11,6 @@ fn what_has_come_in_since_the_start_is_given_at_the_next_prompt_and_only_once() 
     user.starts_in("codex", "project", "startup").ok();
     user.put("folder/MEMORY.md", user.read("folder/MEMORY.md") + "- Written elsewhere.\n");
     user.run(&["sync"]).ok();
-    assert!(user.prompts("codex", "project", "Hello").context().contains("+- Written elsewhere."));
+    assert!(user.prompts("codex", "project", "Hello").context().contains("Written elsewhere."));
     assert_eq!(user.prompts("codex", "project", "Hello").ok(), "");
 }

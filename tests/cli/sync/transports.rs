@@ -93,6 +93,8 @@ fn over_ssh() {
     let home = Scratch::with_ada();
     let (remote, key) = (home.new_remote(), home.path("key").display().to_string());
     assert!(Command::new("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f", &key]).status().unwrap().success());
+    // This server does not tell the default branch of an empty repository.
+    home.git_in("remote.git", "symbolic-ref HEAD refs/heads/main");
     std::fs::create_dir_all("/run/sshd").unwrap();
     let settings =
         home.put("sshd_config", format!("HostKey {key}\nAuthorizedKeysFile {key}.pub\nStrictModes no\nUsePAM yes\n"));

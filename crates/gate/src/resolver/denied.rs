@@ -4,12 +4,13 @@
 //! anywhere: it is searched for in the project, and directly in each folder above it.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::fs::{self, DirEntry};
+use std::os::unix::fs::{DirEntryExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex};
+use std::thread;
 
-use ignore::{DirEntry, WalkBuilder, WalkState};
 use soulfs_harness::{Glob, Harness};
 use soulfs_rules::{Pattern, Rule, Source, Surface, Text, Verdict};
 use soulfs_vfs::locked;
@@ -20,6 +21,8 @@ use crate::policy::Confine;
 
 /// How deep a project is searched that is the root of all files. All of it would be each disk, and `/proc`.
 const DEPTH_FROM_ROOT: usize = 3;
+const FOLDERS_PER_THREAD: usize = 4;
+static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
 /// A `deny` rule about paths, as a kernel can take it.
 pub struct PathDenial<'a> {
@@ -181,17 +184,18 @@ fn search(start: &Path, max_depth: Option<usize>, rules: &[&Rule]) -> Vec<(PathB
     if !is_settled && start.is_dir() {
         let has_exceptions = rules.iter().any(|rule| !rule.except.is_empty());
         walk(start, max_depth, &|entry| {
-            let name = entry.file_name().to_string_lossy();
+            let name = entry.file_name();
+            let name = name.to_string_lossy();
             // Most names are told apart at a glance. Below a folder that has an exception, any name may match.
             let may_match =
                 has_exceptions || rules.iter().flat_map(|it| &it.patterns).any(|it| it.may_match_name(&name));
-            let verdict = may_match.then(|| verdict_on(entry.path(), rules)).flatten();
+            let verdict = may_match.then(|| verdict_on(&entry.path(), rules)).flatten();
             if let Some(hides) = verdict {
-                locked(&found).push((entry.path().to_owned(), hides));
+                locked(&found).push((entry.path(), hides));
             }
-            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
             let may_hold_more = || match verdict {
-                Some(hides) => !hides && may_hide_more(entry.path()),
+                Some(hides) => !hides && may_hide_more(&entry.path()),
                 None => rules.iter().any(|rule| rule.may_match_below(&Text::new(&entry.path().to_string_lossy()))),
             };
             is_folder && !entry.path().ends_with(".git/objects") && may_hold_more()
@@ -200,20 +204,33 @@ fn search(start: &Path, max_depth: Option<usize>, rules: &[&Rule]) -> Vec<(PathB
     std::mem::take(&mut locked(&found))
 }
 
-/// Gives `visit` each entry below `start`. It says whether a folder is to be entered.
+/// Gives `visit` each entry below `start`, a level at a time. It says whether a folder is to be entered.
+///
+/// Each confined command waits for this, so it makes no path for an entry that `visit` passes over.
 fn walk(start: &Path, max_depth: Option<usize>, visit: &(dyn Fn(&DirEntry) -> bool + Sync)) {
-    let mut walk = WalkBuilder::new(start);
-    walk.standard_filters(false).max_depth(max_depth);
-    // Threads cost more than one folder's names do.
-    if max_depth == Some(1) {
-        return walk.build().flatten().skip(1).for_each(|entry| _ = visit(&entry));
+    let mut level = vec![start.to_owned()];
+    for _ in 0..max_depth.unwrap_or(usize::MAX) {
+        let (next_folder, next_level) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+        let read_folders = || {
+            while let Some(folder) = level.get(next_folder.fetch_add(1, Ordering::Relaxed)) {
+                let is_entered = |entry: &DirEntry| visit(entry) && entry.file_type().is_ok_and(|kind| kind.is_dir());
+                let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+                let subfolders: Vec<_> = entries.filter(is_entered).map(|entry| entry.path()).collect();
+                locked(&next_level).extend(subfolders);
+            }
+        };
+        thread::scope(|scope| {
+            // A thread costs more than a few folders do. If none can be started, this one reads them all.
+            for _ in (1..level.len() / FOLDERS_PER_THREAD).take_while(|&thread| thread < *CORES) {
+                let _ = thread::Builder::new().spawn_scoped(scope, read_folders);
+            }
+            read_folders();
+        });
+        level = std::mem::take(&mut locked(&next_level));
+        if level.is_empty() {
+            return;
+        }
     }
-    walk.build_parallel().run(|| {
-        Box::new(|entry| match entry {
-            Ok(entry) if entry.depth() > 0 && !visit(&entry) => WalkState::Skip,
-            _ => WalkState::Continue,
-        })
-    });
 }
 
 /// The other names that the files among `found` have in the project.
@@ -223,9 +240,9 @@ fn hard_links(found: &BTreeSet<(PathBuf, bool)>, project: &Path) -> Vec<(PathBuf
     let others = Mutex::new(Vec::new());
     if !linked.is_empty() {
         walk(project, None, &|entry| {
-            let same = linked.iter().filter(|(meta, _)| entry.ino() == Some(meta.ino()));
+            let same = linked.iter().filter(|(meta, _)| entry.ino() == meta.ino());
             let same = same.filter(|(meta, _)| entry.metadata().is_ok_and(|own| own.dev() == meta.dev()));
-            locked(&others).extend(same.map(|(_, hides)| (entry.path().to_owned(), *hides)));
+            locked(&others).extend(same.map(|(_, hides)| (entry.path(), *hides)));
             true
         });
     }

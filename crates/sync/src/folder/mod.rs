@@ -79,10 +79,16 @@ impl Peer for FolderPeer {
         next: &mut dyn FnMut() -> Result<Option<Outgoing>>,
     ) -> Result<Option<String>> {
         while let Some(batch) = next()? {
-            match self.write(&mut self.journal(), batch) {
-                Err(error) if error.code() == ErrorCode::RevisionConflict => return Ok(None),
-                written => written?,
-            }
+            let mut journal = self.journal();
+            let Err(error) = self.write(&mut journal, batch) else { continue };
+            // Someone's new file or folder may have been in the way.
+            let head = journal.head();
+            self.scan(&mut journal)?;
+            return if error.code() == ErrorCode::RevisionConflict || journal.head() != head {
+                Ok(None)
+            } else {
+                Err(error)
+            };
         }
         Ok(Some(self.journal().head()))
     }

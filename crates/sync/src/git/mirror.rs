@@ -168,7 +168,8 @@ impl Mirror {
         Err(out_of_reach("fetch", &output))
     }
 
-    /// A clone learns the remote's default branch, even if that has no commit yet.
+    /// A clone learns the remote's default branch, even if that has no commit yet. A local one would also copy the objects
+    /// that a redaction has left behind there.
     fn make(&self) -> Result<()> {
         let unfinished = self.dir.with_extension("new");
         let failed = |cause| Error::io("make a copy of the remote", &cause);
@@ -180,6 +181,7 @@ impl Mirror {
             "clone",
             "--quiet",
             "--bare",
+            "--no-local",
             "--no-tags",
             "--template=",
             "--",

@@ -8,7 +8,7 @@ use soulfs_vfs::Result;
 
 use crate::local::Anchor;
 use crate::peer::{PeerBatch, PeerChange, PeerContent};
-use crate::peer_notes::{PeerNotes, Sides};
+use crate::peer_notes::{PeerNote, PeerNotes, Sides};
 use crate::reconcile::are_alike;
 
 /// With more pairs of a deleted and a new note than this, none is taken for a rename with an edit.
@@ -28,6 +28,17 @@ pub(crate) struct Earlier {
     pub(crate) path: String,
     pub(crate) bytes: Vec<u8>,
     pub(crate) anchor: Anchor,
+    /// Whether the local note was made here by itself, and only has the same name.
+    pub(crate) is_joined: bool,
+    /// Whether the peer had deleted it, so that the batch may be bringing it back.
+    pub(crate) was_deleted: bool,
+}
+
+impl Earlier {
+    fn of(sides: Sides<'_>, path: &str, note: &PeerNote, was_deleted: bool) -> Result<Self> {
+        let (bytes, anchor) = (sides.bytes(&note.source)?, note.anchor.clone());
+        Ok(Self { path: path.to_owned(), bytes, anchor, is_joined: note.is_joined, was_deleted })
+    }
 }
 
 /// Fetches all that the merge of `batch` needs, so that no lock is held meanwhile. `batch` learns its revisions, and any
@@ -38,10 +49,10 @@ pub(crate) fn incoming_notes(sides: Sides<'_>, peer_notes: &PeerNotes, batch: &m
         return Err(limits::batch_too_large());
     }
     let mut all_bytes = sides.peer.read(sides.vault, &blobs)?.into_iter();
-    let earlier = |path: &str| {
-        let Some(note) = peer_notes.get(sides, path)? else { return Ok(None) };
-        Ok(Some(Earlier { path: path.to_owned(), bytes: sides.bytes(&note.source)?, anchor: note.anchor }))
-    };
+    let earlier =
+        |path: &str| peer_notes.get(sides, path)?.map(|note| Earlier::of(sides, path, &note, false)).transpose();
+    let buried =
+        |path: &str| peer_notes.deleted().get(path).map(|note| Earlier::of(sides, path, note, true)).transpose();
     let moved_away: HashSet<_> = batch.changes.iter().filter_map(|change| change.moved_from.clone()).collect();
     let mut incoming = Vec::new();
     for change in &mut batch.changes {
@@ -58,7 +69,7 @@ pub(crate) fn incoming_notes(sides: Sides<'_>, peer_notes: &PeerNotes, batch: &m
                         incoming.extend(was_here?.map(deletion));
                         earlier(from)?
                     }
-                    None => was_here?,
+                    None => was_here?.map_or_else(|| buried(&change.path), |earlier| Ok(Some(earlier)))?,
                 };
                 incoming.push(Incoming { earlier, now: Some((change.path.clone(), bytes)), verb: change.verb });
             }

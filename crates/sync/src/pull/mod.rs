@@ -51,7 +51,12 @@ impl Merge<'_> {
         outcome.into_batch(self.notes, self.sides, label)
     }
 
-    fn merge_note(&self, note: Incoming, outcome: &mut Outcome) -> Result<()> {
+    fn merge_note(&self, mut note: Incoming, outcome: &mut Outcome) -> Result<()> {
+        if !self.may_be_brought_back(&note) {
+            note.earlier = None;
+        }
+        let is_joined = note.earlier.as_ref().is_some_and(|earlier| earlier.is_joined);
+        let was_deleted_there = note.earlier.as_ref().is_some_and(|earlier| earlier.was_deleted);
         let (earlier_path, base) = match &note.earlier {
             Some(earlier) => (Some(earlier.path.as_str()), Some(earlier.bytes.as_slice())),
             None => (None, None),
@@ -62,13 +67,13 @@ impl Merge<'_> {
             _ => None,
         };
         let Some((path, bytes)) = note.now else {
-            return self.delete(local, base.unwrap_or_default(), outcome);
+            return self.delete(local, base.unwrap_or_default(), is_joined, outcome);
         };
         if self.keeps_notes && bytes.is_empty() && local.is_some() {
             outcome.is_altered = true;
             return Ok(());
         }
-        let is_unchanged = base == Some(&bytes);
+        let is_unchanged = base == Some(&bytes) && !was_deleted_there;
         let local = match local {
             Some(local) => Some(local),
             // It has been deleted here, and the peer has at most moved it.
@@ -79,9 +84,9 @@ impl Merge<'_> {
         };
         let mut placed = Placed::new(path, bytes, note.verb);
         let Some(local) = local else {
-            placed.clashes.extend(base.map(|_| ClashKind::Deleted));
-            if let Some((base, Fate::Deleted { path, seq })) = base.zip(fate) {
-                self.keep_last_edits(&mut placed, base, &path, seq)?;
+            placed.clashes.extend(base.filter(|_| !was_deleted_there).map(|_| ClashKind::Deleted));
+            if let Some((base, Fate::Deleted { path, seq })) = base.zip(fate.as_ref()) {
+                self.keep_last_edits(&mut placed, base, path, *seq)?;
             }
             self.keep_identity_valid(&mut placed, None, None, outcome)?;
             return Ok(outcome.place(placed));
@@ -98,7 +103,8 @@ impl Merge<'_> {
             placed.path.clone_from(&local.path);
         }
         let peer_bytes = std::mem::take(&mut placed.bytes);
-        let base = match base {
+        let is_the_same_note = !was_deleted_there || matches!(fate, Some(Fate::At(_)));
+        let base = match base.filter(|_| is_the_same_note) {
             Some(base) => base,
             None => &peer_bytes[..self.common_start(&local.path, &peer_bytes)?],
         };
@@ -115,6 +121,14 @@ impl Merge<'_> {
         Ok(())
     }
 
+    /// Whether a note at a path where the peer has deleted one can be that one: it has its text, or that one is still there.
+    fn may_be_brought_back(&self, note: &Incoming) -> bool {
+        let Some((earlier, (path, bytes))) = note.earlier.as_ref().zip(note.now.as_ref()) else { return true };
+        !earlier.was_deleted
+            || earlier.bytes == *bytes
+            || self.history.fate_of(&earlier.anchor) == Fate::At(path.clone())
+    }
+
     /// Gives a note that comes back what had been done to it here before batch `seq` deleted it from `path`.
     fn keep_last_edits(&self, placed: &mut Placed, base: &[u8], path: &str, seq: u64) -> Result<()> {
         let Some(last) = self.sides.local_at(path, seq - 1)? else { return Ok(()) };
@@ -124,12 +138,17 @@ impl Merge<'_> {
         Ok(())
     }
 
-    fn delete(&self, local: Option<LocalNote>, base: &[u8], outcome: &mut Outcome) -> Result<()> {
+    fn delete(&self, local: Option<LocalNote>, base: &[u8], is_joined: bool, outcome: &mut Outcome) -> Result<()> {
         let Some(local) = local else { return Ok(()) };
         if self.keeps_notes {
             outcome.is_altered = true;
         } else if self.is_identity(&local.path) {
             outcome.note_clash(local.path, ClashKind::Identity, None);
+        } else if is_joined && local.bytes != base {
+            // What was written here is no change to the peer's note, so that one's text goes.
+            let own_text = reconcile(base, &local.bytes, b"").map_or(local.bytes, |merged| merged.bytes);
+            outcome.is_altered = true;
+            outcome.place(Placed { from: Some(local.path.clone()), ..Placed::new(local.path, own_text, None) });
         } else if local.bytes != base {
             outcome.note_clash(local.path, ClashKind::Deleted, None);
         } else {

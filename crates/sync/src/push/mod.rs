@@ -33,6 +33,9 @@ pub(crate) struct Push<'a> {
     /// Where it has each local note.
     peer_paths: HashMap<Fate, String>,
     names: Names,
+    /// The notes that the peer has deleted and that have stayed here, as it last had them. They go back first, so that
+    /// another machine which has kept them too knows them.
+    to_restore: Vec<(String, Source)>,
     /// What is left once the unsent batches are out, without its bytes.
     rest: Option<VecDeque<Difference>>,
 }
@@ -64,6 +67,7 @@ impl<'a> Push<'a> {
             peer_notes: BTreeMap::new(),
             peer_paths: HashMap::new(),
             names: Names::default(),
+            to_restore: Vec::new(),
             rest: None,
         };
         for path in &push.touched {
@@ -76,6 +80,19 @@ impl<'a> Push<'a> {
             push.names.add(path);
             push.peer_notes.insert(path.clone(), note.source);
         }
+        for (path, note) in peer.deleted().iter().filter(|_| !sides.peer.is_folder()) {
+            let fate = history.fate_of(&note.anchor);
+            if !matches!(fate, Fate::At(_)) || push.peer_paths.contains_key(&fate) {
+                continue;
+            }
+            if push.names.add(path) {
+                push.peer_paths.insert(fate, path.clone());
+                push.peer_notes.insert(path.clone(), note.source.clone());
+                push.to_restore.push((path.clone(), note.source.clone()));
+            } else {
+                push.names.remove(path);
+            }
+        }
         for &seq in &push.unsent {
             let written =
                 history.batch(seq).into_iter().flat_map(|batch| &batch.changes).filter(|it| it.revision.is_some());
@@ -86,7 +103,7 @@ impl<'a> Push<'a> {
 
     /// Whether the peer's notes differ from the local ones.
     pub(crate) fn has_differences(&self) -> Result<bool> {
-        Ok(!self.differences()?.is_empty())
+        Ok(!self.to_restore.is_empty() || !self.differences()?.is_empty())
     }
 
     pub(crate) fn has_unsent(&self) -> bool {
@@ -95,6 +112,18 @@ impl<'a> Push<'a> {
 
     /// The next batch for the peer.
     pub(crate) fn next_batch(&mut self) -> Result<Option<Outgoing>> {
+        let (mut restored, mut size) = (Vec::new(), 0);
+        while let Some((path, source)) = self.to_restore.pop_if(|_| size < PART_BYTES) {
+            let bytes = self.sides.bytes(&source)?;
+            size += bytes.len() as u64;
+            restored.push(NoteWrite::new(path, Some(bytes)));
+        }
+        if !restored.is_empty() {
+            return Ok(Some(Outgoing {
+                label: self.own_label("bring back what another machine has kept")?,
+                writes: restored,
+            }));
+        }
         if let Some(seq) = self.unsent.pop_front() {
             return self.replay(seq).map(Some);
         }
@@ -108,7 +137,11 @@ impl<'a> Push<'a> {
             writes.push(NoteWrite { path, bytes, moved_from, verb: None });
         }
         self.rest = Some(rest);
-        if writes.is_empty() { Ok(None) } else { Ok(Some(Outgoing { label: self.label_for_rest()?, writes })) }
+        if writes.is_empty() {
+            Ok(None)
+        } else {
+            Ok(Some(Outgoing { label: self.own_label("send the result of a merge")?, writes }))
+        }
     }
 
     fn differences(&self) -> Result<VecDeque<Difference>> {
@@ -141,11 +174,11 @@ impl<'a> Push<'a> {
     }
 
     /// The label must be that of a local batch. By that a round which is killed after its push knows the batch for its own.
-    fn label_for_rest(&self) -> Result<BatchLabel> {
+    fn own_label(&self, message: &str) -> Result<BatchLabel> {
         if let Some(newest) = self.history.batches.last().filter(|_| self.sides.peer.is_folder()) {
             return BatchLabel::of(&newest.origin, self.sides.local, self.sides.vault);
         }
-        let label = BatchLabel::new(ACTOR, "send the result of a merge")?;
+        let label = BatchLabel::new(ACTOR, message)?;
         self.notes.replica(self.sides.vault)?.apply(&label, &[])?;
         Ok(label)
     }

@@ -1,6 +1,6 @@
 //! Replaying one local batch on the peer's notes. A change that has no clear place there is left to the last batch.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use soulfs_vault::replica::{BatchLabel, NoteWrite};
 use soulfs_vault::storage::{StoredChange, Verb};
@@ -8,6 +8,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 
 use super::Push;
 use crate::local::{Anchor, Fate};
+use crate::names::settle_names;
 use crate::peer::Outgoing;
 use crate::peer_notes::Source;
 use crate::reconcile::reconcile;
@@ -47,7 +48,7 @@ impl Push<'_> {
             });
         }
         if !self.rename(&steps) {
-            steps.retain(|step| step.new_name().is_none());
+            self.settle_names(&mut steps);
             self.rename(&steps);
         }
         let mut writes = BTreeMap::new();
@@ -62,6 +63,7 @@ impl Push<'_> {
             let Some((path, source)) = to else { continue };
             let (bytes, moved_from) = (Some(self.sides.bytes(&source)?), from.filter(|from| *from != path));
             writes.insert(path.clone(), NoteWrite { path: path.clone(), bytes, moved_from, verb });
+            self.touched.insert(path.clone());
             self.peer_paths.insert(fate, path.clone());
             self.peer_notes.insert(path, source);
         }
@@ -80,6 +82,26 @@ impl Push<'_> {
             }
         }
         misfits == 0
+    }
+
+    /// Gives the notes of `steps` names that fit, by the fixed rule, and adds a step for each other note that must yield.
+    fn settle_names(&self, steps: &mut Vec<Step>) {
+        let stepping: HashSet<_> = steps.iter().filter_map(|step| step.from.clone()).collect();
+        let fates: HashMap<_, _> = self.peer_paths.iter().map(|(fate, path)| (path, fate)).collect();
+        let others: Vec<_> = self.peer_notes.iter().filter(|(path, _)| !stepping.contains(*path)).collect();
+        steps.sort_by_key(|step| step.new_name().is_some());
+        let of_steps = steps.iter().filter_map(|step| step.to.as_ref()).map(|(path, _)| path.as_str());
+        let mut paths = settle_names(&Vec::from_iter(others.iter().map(|(path, _)| path.as_str()).chain(of_steps)));
+        for ((path, _), settled) in
+            steps.iter_mut().filter_map(|step| step.to.as_mut()).zip(paths.split_off(others.len()))
+        {
+            *path = settled;
+        }
+        for ((path, source), settled) in others.into_iter().zip(paths).filter(|((path, _), settled)| *path != settled) {
+            let unknown = || Fate::Deleted { path: path.clone(), seq: 0 };
+            let fate = fates.get(path).map_or_else(unknown, |fate| (*fate).clone());
+            steps.push(Step { fate, from: Some(path.clone()), to: Some((settled, source.clone())), verb: None });
+        }
     }
 
     fn deletion(&self, path: &str, seq: u64) -> Result<Option<Step>> {

@@ -28,7 +28,7 @@ impl BatchName {
     pub fn find(&self, snapshot: &dyn Snapshot, vault: &VaultName) -> Result<Option<u64>> {
         for request_id in [self.request_id.clone(), self.spare_request_id()] {
             let Some(seq) = snapshot.batches_of_request(vault, &request_id, "".."")?.pop() else { return Ok(None) };
-            if snapshot.batch_outline(vault, seq, 0)?.is_some_and(|(batch, _)| batch.origin.batch_id == self.batch_id) {
+            if snapshot.batch_outline(vault, seq, 1)?.is_some_and(|(batch, _)| batch.origin.batch_id == self.batch_id) {
                 return Ok(Some(seq));
             }
         }
@@ -67,7 +67,7 @@ impl BatchLabel {
         let name_of = |origin: &Origin| BatchName { batch_id: origin.batch_id, request_id: origin.request_id.clone() };
         let mut undoes = Vec::new();
         for &seq in &origin.undoes {
-            undoes.extend(snapshot.batch_outline(vault, seq, 0)?.map(|(batch, _)| name_of(&batch.origin)));
+            undoes.extend(snapshot.batch_outline(vault, seq, 1)?.map(|(batch, _)| name_of(&batch.origin)));
         }
         Ok(Self {
             name: name_of(origin),

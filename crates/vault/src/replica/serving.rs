@@ -215,7 +215,7 @@ impl Message for RepeatRedaction {
 
 /// The cursor of batch `seq`; empty if there is none.
 pub fn cursor_at(snapshot: &dyn Snapshot, vault: &VaultName, seq: u64) -> Result<String> {
-    let batch = snapshot.batch_outline(vault, seq, 0)?;
+    let batch = snapshot.batch_outline(vault, seq, 1)?;
     Ok(batch.map(|(batch, _)| format!("{seq}:{}", batch.origin.batch_id)).unwrap_or_default())
 }
 
