@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use soulfs_door::operations::{Redact, RedactBody, Redaction};
-use soulfs_door::sync::SyncOptions;
+use soulfs_door::sync::{PeerKind, SyncOptions};
 use soulfs_door::{Error, ErrorCode, MARKER, Result, decode_text, limits};
 
 use crate::args::upkeep::RedactArgs;
@@ -41,7 +41,16 @@ pub(super) fn run(context: &Context, RedactArgs { id, agreement }: RedactArgs) -
     if !agreement.dry_run && !door.syncer()?.peers().is_empty() {
         let failure = super::sync::failure_of(&door.sync(SyncOptions::default())?);
         found.unreached.extend(failure.map(|error| format!("until the next sync that works, {}", error.message())));
-        found.unreached.push("what a git host keeps of commits that were replaced, and other branches".to_owned());
+        let syncer = door.syncer()?;
+        for peer in syncer.peers() {
+            if peer.kind == PeerKind::Git {
+                found
+                    .unreached
+                    .push(format!("{}: its other branches, and what it keeps of replaced commits", peer.place));
+            } else if syncer.state_of(peer)?.has_refused_a_redaction {
+                found.unreached.push(format!("{}: the token may not redact there, so ask its owner to", peer.place));
+            }
+        }
     }
     let as_json = || {
         let unreached = [&found.unreached[..], &[ALWAYS_OUT_OF_REACH.to_owned()]].concat();

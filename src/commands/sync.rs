@@ -76,7 +76,16 @@ pub(super) fn attach(context: &Context, AttachArgs { dir, vault }: AttachArgs) -
     let next = format!(
         "Its notes are soul://{vault}. To give them to an agent, run `soulfs connect HARNESS --vault {vault}`."
     );
-    sync_now(context, &door, None, &next)
+    let syncer = door.syncer()?;
+    let remote = syncer.peers().iter().find(|peer| !peer.is_folder() && peer.covers(&vault));
+    let remote = remote.map(|peer| {
+        format!(
+            "
+Like every vault here, it is synced with {}.",
+            one_line(&peer.place)
+        )
+    });
+    sync_now(context, &door, None, &(next + &remote.unwrap_or_default()))
 }
 
 fn sync_now(context: &Context, door: &Door, answer: Option<Answer>, last_line: &str) -> Result<()> {
@@ -87,7 +96,11 @@ fn sync_now(context: &Context, door: &Door, answer: Option<Answer>, last_line: &
     }
     let reports = door.sync(SyncOptions { answer, is_automatic: false })?;
     for peer in syncer.peers() {
-        for (vault, state) in syncer.state_of(peer)?.vaults {
+        let state = syncer.state_of(peer)?;
+        if state.has_refused_a_redaction {
+            output::warn(&format!("{} still has what you redacted; ask its owner to run `soulfs redact`", peer.place));
+        }
+        for (vault, state) in state.vaults {
             refusals(&vault, &state).iter().for_each(|refusal| output::warn(refusal));
         }
     }
@@ -125,8 +138,9 @@ fn report_json(PeerReport { peer, vaults, redactions }: &PeerReport) -> Value {
 
 fn describe(report: &PeerReport) -> String {
     let mut rows = Vec::new();
-    if report.redactions > 0 {
-        rows.push(format!("repeated {} from another machine", counted(report.redactions, "redaction")));
+    for note in &report.redactions {
+        let what = note.as_ref().map_or("a text".to_owned(), |id| format!("every revision of {id}"));
+        rows.push(format!("erased {what}, as another machine has"));
     }
     for (vault, Synced { counts, failure }) in report.vaults.iter().flatten() {
         let clashes = format!("; {}, see `soulfs conflicts`", counted(counts.clashes, "clash"));

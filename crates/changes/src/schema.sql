@@ -11,7 +11,8 @@ CREATE TABLE entries (
   folder BLOB, name BLOB, state BLOB, stamp INTEGER, arrived INTEGER, identity INTEGER,
   PRIMARY KEY (folder, name)
 ) WITHOUT ROWID;
--- `digest` sums a folder's stamps, so that its entries need not be read. In a new folder, a new entry is no change.
+-- `digest` sums a folder's stamps, so that its entries need not be read. Its bits are inverted while one of them has no
+-- `stamp`. In a new folder, a new entry is no change.
 CREATE TABLE folders (path BLOB PRIMARY KEY, digest INTEGER, is_new INTEGER NOT NULL) WITHOUT ROWID;
 -- The calls that may still change files, with the paths that each names.
 CREATE TABLE calls (id INTEGER PRIMARY KEY, record TEXT NOT NULL, named BLOB NOT NULL);

@@ -26,8 +26,6 @@ impl Keeper for Door {
             };
             self.erase(request, &body, Some(notice))?;
         }
-        // Even where nothing was found, a mirror may have fetched it.
-        self.syncer()?.drop_mirrors()?;
         redactions::add(self.dir(), &self.generation()?.store, notice)
     }
 

@@ -19,6 +19,7 @@ mod peer_notes;
 mod pull;
 mod push;
 mod reconcile;
+mod redacting;
 mod round;
 mod server;
 mod state;

@@ -28,6 +28,8 @@ pub struct Link<'a> {
     pub vaults: &'a [VaultName],
     /// The redactions that this machine has undergone.
     pub redactions: &'a [RedactionNotice],
+    /// Waits for whatever has been done to the local store during the fetch.
+    pub after_fetch: &'a dyn Fn() -> Result<()>,
 }
 
 /// What a sync has done to one vault.
@@ -66,8 +68,9 @@ impl Link<'_> {
         for attempt in 0..ATTEMPTS {
             pause_before(attempt)?;
             self.peer.fetch()?;
+            (self.after_fetch)()?;
             if state.peer_version.is_none() || state.peer_version != self.peer.version() {
-                let unknown = self.learn_redactions(state)?;
+                let unknown = self.learn_redactions(state, answer)?;
                 if !unknown.is_empty() {
                     return Ok(LinkOutcome::MustRedact(unknown));
                 }
@@ -79,9 +82,7 @@ impl Link<'_> {
             }
             if let Some(notice) = self.redactions.iter().find(|notice| !state.redactions_done.contains(&notice.id)) {
                 // Whatever the peer has become by that is fetched afresh.
-                if self.peer.erase(notice)? {
-                    state.redactions_done.insert(notice.id.clone());
-                }
+                self.send_redaction(state, notice)?;
                 state.peer_version = None;
                 return self.keep_trying(state, saved, answer);
             }
@@ -96,15 +97,6 @@ impl Link<'_> {
             }
         }
         Err(Error::new(ErrorCode::Busy, "other writers kept coming first", "sync again"))
-    }
-
-    /// Notes the peer's redactions, and gives those that this machine has not undergone.
-    fn learn_redactions(&self, state: &mut LinkState) -> Result<Vec<RedactionNotice>> {
-        let mut notices = self.peer.redactions()?;
-        state.peer_redactions = notices.len();
-        state.redactions_done.extend(notices.iter().map(|notice| notice.id.clone()));
-        notices.retain(|notice| self.redactions.iter().all(|known| known.id != notice.id));
-        Ok(notices)
     }
 
     /// A round for each vault. One that fails does not keep the others back.

@@ -61,6 +61,11 @@ pub trait Peer {
     /// The redactions that it has undergone, oldest first.
     fn redactions(&self) -> Result<Vec<RedactionNotice>>;
 
+    /// Drops whatever this machine has kept of the peer from before its last redaction.
+    fn drop_old_copies(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Erases there what a redaction has erased here. Says `false` if another writer has come first.
     fn erase(&self, notice: &RedactionNotice) -> Result<bool>;
 }

@@ -1,11 +1,12 @@
 //! The peer's notes at some point of its line: the local ones at the checkpoint, and over them what its batches have done.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use soulfs_vault::storage::{Snapshot, fold};
 use soulfs_vault::{Revision, VaultName};
-use soulfs_vfs::{ErrorCode, Result};
+use soulfs_vfs::{Error, ErrorCode, Result};
 
+use crate::ACTOR;
 use crate::local::{Anchor, LocalHistory};
 use crate::names::without_number;
 use crate::peer::{Blob, Peer, PeerBatch, PeerContent};
@@ -70,15 +71,15 @@ pub(crate) struct PeerNotes {
     checkpoint: u64,
     /// By path: what the batches since have left there.
     changed: HashMap<String, Option<PeerNote>>,
-    /// By path: the last note that they have deleted there. A machine that had changed it brings it back.
-    deleted: HashMap<String, PeerNote>,
+    /// The notes that they have deleted and not brought back, in order and with their last paths.
+    deleted: BTreeMap<usize, (String, PeerNote)>,
     /// How many batches have been passed.
     passed: u64,
 }
 
 impl PeerNotes {
     pub(crate) fn at_checkpoint(checkpoint: u64) -> Self {
-        Self { checkpoint, changed: HashMap::new(), deleted: HashMap::new(), passed: 0 }
+        Self { checkpoint, changed: HashMap::new(), deleted: BTreeMap::new(), passed: 0 }
     }
 
     pub(crate) fn changed_paths(&self) -> impl Iterator<Item = &String> {
@@ -93,8 +94,40 @@ impl PeerNotes {
         Ok(sides.local_at(path, self.checkpoint)?.map(|source| PeerNote { source, anchor, is_joined: false }))
     }
 
-    pub(crate) fn deleted(&self) -> &HashMap<String, PeerNote> {
+    pub(crate) fn deleted(&self) -> &BTreeMap<usize, (String, PeerNote)> {
         &self.deleted
+    }
+
+    /// By path, the deleted note that each new one in `batch` may be: the one that sync restores, or else the last that was
+    /// at its path.
+    pub(crate) fn brought_back(&self, sides: Sides<'_>, batch: &PeerBatch) -> Result<HashMap<String, usize>> {
+        let mut found = HashMap::new();
+        if self.deleted.is_empty() {
+            return Ok(found);
+        }
+        let by_path: HashMap<_, _> = self.deleted.iter().map(|(number, (path, _))| (path, *number)).collect();
+        let mut by_revision = HashMap::<_, Vec<usize>>::new();
+        for (number, (_, note)) in self.deleted.iter().filter(|_| batch.label.actor == ACTOR) {
+            by_revision.entry(sides.revision(&note.source)?).or_default().push(*number);
+        }
+        for change in batch.changes.iter().filter(|change| change.moved_from.is_none()) {
+            let Some(blob) = change.blob().filter(|_| self.changed.get(&change.path).is_none_or(Option::is_none))
+            else {
+                continue;
+            };
+            let at_path = by_path.get(&change.path).copied();
+            let revision =
+                (!by_revision.is_empty()).then(|| sides.revision(&Source::Peer(blob.clone()))).transpose()?;
+            let twins = revision.and_then(|revision| by_revision.get(&revision)).map_or(&[][..], Vec::as_slice);
+            let restored = at_path.filter(|number| twins.contains(number)).or(twins.last().copied());
+            let is_new = || Ok::<_, Error>(self.get(sides, &change.path)?.is_none());
+            if let Some(number) = restored.or(at_path)
+                && is_new()?
+            {
+                found.insert(change.path.clone(), number);
+            }
+        }
+        Ok(found)
     }
 
     /// Moves past a batch of the peer's, which the local vault has as its batch `seq`.
@@ -111,9 +144,10 @@ impl PeerNotes {
         let plain_name = |path: &str| fold(&without_number(path));
         let renamed = local_writes.keys().filter(|path| !peer_paths.contains(*path));
         let renamed: HashMap<_, _> = renamed.map(|path| (plain_name(path), *path)).collect();
+        let brought_back = self.brought_back(sides, batch)?;
         self.passed += 1;
         let has_own_batches = seq > history.since + self.passed;
-        let mut results = Vec::new();
+        let (mut results, mut newly_deleted) = (Vec::new(), Vec::new());
         for change in &batch.changes {
             let blob = match &change.content {
                 PeerContent::Note(blob) => blob,
@@ -121,7 +155,8 @@ impl PeerNotes {
                     let note = self
                         .get(sides, &change.path)?
                         .filter(|note| !note.is_joined && !sources.contains(&*change.path));
-                    self.deleted.extend(note.map(|note| (change.path.clone(), note)));
+                    let number = self.deleted.last_key_value().map_or(0, |(last, _)| last + 1);
+                    newly_deleted.extend(note.map(|note| (number + newly_deleted.len(), (change.path.clone(), note))));
                     results.push((change.path.clone(), None));
                     continue;
                 }
@@ -131,11 +166,12 @@ impl PeerNotes {
             let earlier =
                 change.moved_from.as_deref().or(stays).map(|path| self.get(sides, path)).transpose()?.flatten();
             let is_joined = match &earlier {
-                Some(earlier) => earlier.is_joined,
-                None if self.deleted.contains_key(&change.path) || !has_own_batches => false,
+                Some(earlier) => earlier.is_joined && change.moved_from.is_none(),
+                None if brought_back.contains_key(&change.path) || !has_own_batches => false,
                 None => local_writes.contains_key(&*change.path) && sides.local_at(&change.path, seq - 1)?.is_some(),
             };
-            let buried = self.deleted.remove(&change.path).filter(|_| !local_writes.contains_key(&*change.path));
+            let buried = brought_back.get(&change.path).and_then(|number| self.deleted.get(number));
+            let buried = buried.map(|(_, note)| note.clone()).filter(|_| !local_writes.contains_key(&*change.path));
             let is_restored = |buried: &PeerNote| {
                 sides.revision(&buried.source).ok() == sides.revision(&Source::Peer(blob.clone())).ok()
             };
@@ -159,6 +195,14 @@ impl PeerNotes {
             results.push((change.path.clone(), Some(PeerNote { source, anchor, is_joined })));
         }
         self.changed.extend(results);
+        // One that a new note has only followed at its path may still have been kept here.
+        for (path, number) in brought_back {
+            let fate_of = |note: &PeerNote| history.fate_of(&note.anchor);
+            if self.changed[&path].as_ref().map(fate_of) == self.deleted.get(&number).map(|(_, note)| fate_of(note)) {
+                self.deleted.remove(&number);
+            }
+        }
+        self.deleted.extend(newly_deleted);
         Ok(())
     }
 }

@@ -154,7 +154,7 @@ impl Round<'_> {
         let snapshot = self.notes.snapshot_of(self.vault)?;
         history.catch_up(&*snapshot, self.vault)?;
         let sides = Sides { vault: self.vault, local: &*snapshot, peer: self.peer };
-        let merged = Merge { notes: self.notes, sides, history, keeps_notes }.of(&batch.label, incoming)?;
+        let merged = Merge { notes: self.notes, sides, history, peer_notes, keeps_notes }.of(&batch.label, incoming)?;
         drop(snapshot);
         replica.apply(&batch.label, &merged.writes)?;
         self.counts.received += 1;
@@ -177,7 +177,8 @@ impl Round<'_> {
         let unsent: Vec<u64> = unsent.map(|(seq, _)| seq).collect();
         let mut push = Push::new(self.notes, sides, history, peer_notes, &unsent)?;
         let may_write = self.peer.may_write(self.vault);
-        if !(may_write && push.has_unsent()) && !push.has_differences()? {
+        let has_work = (may_write && push.has_unsent()) || push.has_differences()?;
+        if !has_work {
             return Ok(Some(log.head));
         }
         if !may_write {

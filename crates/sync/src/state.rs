@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use soulfs_stores::disk;
-use soulfs_vault::replica::seq_of;
+use soulfs_vault::replica::{RedactionNotice, seq_of};
 use soulfs_vault::{Vault, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
@@ -22,6 +22,8 @@ pub struct LinkState {
     pub(crate) redactions_done: BTreeSet<String>,
     /// How many redactions the peer has listed.
     pub(crate) peer_redactions: usize,
+    /// Whether it has refused to repeat one, and has undergone none since.
+    pub has_refused_a_redaction: bool,
     /// Each vault that is synced.
     pub vaults: BTreeMap<VaultName, VaultState>,
     /// Why the peer could not be reached, the last time.
@@ -95,6 +97,11 @@ impl LinkState {
         let bytes =
             disk::if_present(fs::read(dir.join(FILE))).map_err(|cause| Error::io("read the sync state", &cause))?;
         Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default())
+    }
+
+    /// Begins the state in `dir` of a new peer, of which the `earlier` redactions say nothing.
+    pub fn begin(dir: &Path, earlier: &[RedactionNotice]) -> Result<()> {
+        Self { redactions_done: earlier.iter().map(|notice| notice.id.clone()).collect(), ..Self::default() }.write(dir)
     }
 
     pub(crate) fn write(&self, dir: &Path) -> Result<()> {

@@ -60,6 +60,9 @@ pub fn add_peer(home: &Home, peer: &SyncPeer, address: Option<&StoreAddress>) ->
         syncer.forget(peer)?;
     }
     reached?;
+    if !syncer.peers().iter().any(is_replaced) {
+        syncer.begin_with(peer)?;
+    }
     change_peers(home, |peers| {
         peers.retain(|other| !is_replaced(other));
         peers.push(peer.clone());

@@ -86,3 +86,12 @@ fn a_redaction_reaches_its_files() {
     assert_eq!(home.line("read soul://work/diary/café.md").ok(), "(redacted).\n");
     assert!(home.feed(&["redact"], "Espresso").ok().contains("occurs nowhere"));
 }
+
+#[test]
+fn attaching_renames_no_file() {
+    let home = Scratch::with_ada();
+    let twins = ["A.md", "a.md"].map(|name| home.put(&format!("obsidian/{name}"), name));
+    assert!(home.line("attach obsidian work").stderr.contains("only by case"));
+    assert_eq!(home.line("ls soul://work").ok(), "soul://work/A.md\n");
+    assert!(twins.iter().all(|twin| twin.exists()));
+}

@@ -122,10 +122,11 @@ fn a_redaction_reaches_the_remote_and_a_laptop_that_was_offline() {
     first.put("clone/README.md", format!("{TEXT}\n"));
     ["add -A", "commit -m Add", "push"].iter().for_each(|line| drop(first.git_in("clone", line)));
     second.save("- Saved offline.");
+    second.line("mv soul://ada/private.md soul://ada/renamed.md").ok();
 
     Ran::of(first.command_with_git("redact"), TEXT.as_bytes()).ok();
     first.syncing("redact soul://ada/private.md").ok();
-    assert!(second.syncing("sync").ok().contains("repeated 2 redactions"));
+    assert_eq!(second.syncing("sync").ok().matches("as another machine has").count(), 2);
     sync_all(&[&first, &second]);
     let history = first.git_in("remote.git", "log -p");
     assert!(!history.contains(TEXT) && !history.contains("zygomycosis") && history.contains("Author: Kim"));
@@ -180,4 +181,29 @@ fn a_peer_that_cannot_be_used_is_refused_and_leaves_nothing() {
     folder_store.line("init ada --store folder").ok();
     folder_store.put("notes/a.md", "");
     folder_store.line("attach notes other").fails("unsupported_capability");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_redaction_is_not_repeated_in_what_was_never_synced() {
+    const TEXT: &str = "Project Falcon";
+    let [first, second] = two_laptops();
+    let remote = first.path("remote.git").display().to_string();
+    second.syncing(&format!("sync add {remote} --vault ada --manual")).ok();
+    first.save(TEXT);
+    sync_all(&[&first, &second]);
+    let newcomer = Scratch::new();
+    Ran::of(first.command_with_git("redact"), TEXT.as_bytes()).ok();
+    for home in [&first, &second, &newcomer] {
+        home.put("diary/day.md", TEXT);
+        // The second laptop's remote is held from now on.
+        home.syncing("attach diary diary");
+    }
+    assert!(second.syncing("sync").fails("approval_needed").contains("not synced with it"));
+    newcomer.syncing(&format!("sync add {remote} --vault ada --manual")).ok();
+    for home in [&first, &second, &newcomer] {
+        assert_eq!(fs::read_to_string(home.path("diary/day.md")).unwrap(), TEXT);
+    }
+    second.syncing("sync accept").ok();
+    assert!(second.memory().ends_with("(redacted)\n"));
 }

@@ -36,9 +36,14 @@ fn a_team_works_offline(office: &Scratch) {
     [&kim, &lee, &kim].iter().for_each(|home| drop(home.line("sync").ok()));
 
     lee.feed(&["redact"], "code is 77123456").ok();
-    assert!(kim.line("sync").ok().contains("repeated 1 redaction"));
+    assert!(kim.line("sync").ok().contains("erased a text"));
     assert_eq!([office, &kim, &lee].map(|home| home.traces_of("code is 77123456")), [(); 3].map(|()| BTreeSet::new()));
     [office, &kim, &lee].iter().for_each(|home| drop(home.line("doctor").ok()));
+
+    kim.save("- The pin is 11223344.");
+    kim.line("sync").ok();
+    assert!(kim.feed(&["redact"], "11223344").ok().contains("ask its owner"));
+    assert!(office.memory().ends_with("- The pin is (redacted).\n") && kim.line("status").ok().contains("still has"));
 
     kim.feed(&["append", "soul://shared/instructions.md"], "Not mine to write.\n").ok();
     kim.save("- This still goes.");

@@ -54,6 +54,12 @@ impl Journal {
         Ok(rows.into_iter().collect())
     }
 
+    /// The watched entries of `folder` that have no stamp.
+    pub(super) fn unsettled_in(&self, folder: &Path) -> Fallible<Vec<(PathBuf, Known)>> {
+        let sql = "SELECT * FROM entries WHERE folder = ? AND stamp IS NULL AND state IS NOT NULL";
+        self.all(sql, [key(folder)], |row| Ok((path_in(row, "name")?, Known::read(row)?)))
+    }
+
     /// At every depth.
     pub(crate) fn known_below(&self, folder: &Path) -> Fallible<Vec<(PathBuf, Known)>> {
         let (first, end) = keys_below(folder);

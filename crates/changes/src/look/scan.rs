@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::Instant;
@@ -13,6 +14,11 @@ use crate::clock::{self, Nanos};
 use crate::entry::{hash_of, is_absence, is_ordinary, stamp};
 
 const MAX_THREADS: usize = 8;
+/// A scan keeps at most this many entries, which bounds its memory.
+const MOST_KEPT: usize = 20_000;
+
+/// Says, by a folder's path and digest, whether its entries are wanted.
+type IsWanted<'a> = &'a (dyn Fn(&Path, i64) -> bool + Sync);
 
 /// One entry of a folder.
 pub(super) struct Listed {
@@ -36,6 +42,8 @@ pub(super) struct Scanned {
     pub(super) rules: IgnoreRules,
     pub(super) digest: i64,
     pub(super) is_repository: bool,
+    /// Its entries, if they were wanted and there was room.
+    pub(super) entries: Option<Vec<Listed>>,
 }
 
 /// Each folder of a project that is not ignored, parents first.
@@ -83,6 +91,9 @@ struct Scanner<'a> {
     root: &'a Path,
     ignoring: &'a Ignoring,
     deadline: Option<Instant>,
+    is_wanted: IsWanted<'a>,
+    /// How many entries have been wanted.
+    wanted: AtomicUsize,
     backlog: Mutex<Backlog>,
     changed: Condvar,
 }
@@ -90,10 +101,28 @@ struct Scanner<'a> {
 impl Scan {
     /// `None` if it has not finished by `deadline`.
     pub(crate) fn of(root: &Path, ignoring: &Ignoring, deadline: Option<Instant>) -> Option<Self> {
+        Self::keeping_entries(root, ignoring, deadline, &|_, _| false)
+    }
+
+    /// The same for a look that follows at once, and so need not read the folders that it wants again.
+    pub(super) fn keeping_entries(
+        root: &Path,
+        ignoring: &Ignoring,
+        deadline: Option<Instant>,
+        is_wanted: IsWanted<'_>,
+    ) -> Option<Self> {
         let started = clock::now();
         let backlog =
             Backlog { waiting: vec![(PathBuf::new(), ignoring.outer_rules())], being_read: 0, is_late: false };
-        let scanner = Scanner { root, ignoring, deadline, backlog: Mutex::new(backlog), changed: Condvar::new() };
+        let scanner = Scanner {
+            root,
+            ignoring,
+            deadline,
+            is_wanted,
+            wanted: AtomicUsize::new(0),
+            backlog: Mutex::new(backlog),
+            changed: Condvar::new(),
+        };
         let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         let mut folders = thread::scope(|scope| {
             let spawn = |_| thread::Builder::new().spawn_scoped(scope, || scanner.work()).ok();
@@ -146,14 +175,19 @@ impl Scanner<'_> {
         subfolders: &mut Vec<(PathBuf, IgnoreRules)>,
     ) -> io::Result<Scanned> {
         self.ignoring.enter(&path, &mut rules);
-        let (mut digest, mut is_repository) = (0_i64, false);
+        let (mut digest, mut is_repository, mut entries) = (0_i64, false, Vec::new());
         list(self.root, &path, (self.ignoring, &rules), |listed| {
             digest = digest.wrapping_add(listed.digest());
             is_repository |= listed.name == ".git";
             if listed.meta.as_ref().is_some_and(Metadata::is_dir) {
                 subfolders.push((path.join(&listed.name), rules.for_subfolder(&listed.treatment)));
             }
+            if entries.len() < MOST_KEPT {
+                entries.push(listed);
+            }
         })?;
-        Ok(Scanned { path, rules, digest, is_repository })
+        let has_room = || self.wanted.fetch_add(entries.len(), Ordering::Relaxed) + entries.len() < MOST_KEPT;
+        let is_kept = (self.is_wanted)(&path, digest) && has_room();
+        Ok(Scanned { path, rules, digest, is_repository, entries: is_kept.then_some(entries) })
     }
 }

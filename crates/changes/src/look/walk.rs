@@ -1,10 +1,12 @@
 //! A walk: a look at the whole project.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 use super::Looking;
 use super::head::head_of;
 use super::scan::{Scan, Scanned, list};
+use crate::entry;
 use crate::fault::Fallible;
 use crate::journal::key;
 
@@ -13,20 +15,49 @@ const HEADS: &str = "heads";
 impl Looking<'_> {
     /// Gives whether it has finished in time.
     pub(crate) fn walk(&mut self) -> Fallible<bool> {
-        let scan = Scan::of(self.root(), self.ignoring, self.deadline);
-        scan.map_or(Ok(false), |scan| self.walk_from(&scan))
+        let digests = self.journal.digests()?;
+        let is_as_known =
+            |folder: &Path, digest: i64| digests.get(key(folder)).is_some_and(|it| [digest, !digest].contains(it));
+        let scan = Scan::keeping_entries(self.root(), self.ignoring, self.deadline, &|path, digest| {
+            !is_as_known(path, digest)
+        });
+        scan.map_or(Ok(false), |scan| self.compare_with(&scan, &digests))
     }
 
     /// The scan only says which folders to read again, so it need not be fresh.
-    pub(crate) fn walk_from(&mut self, Scan { folders, started }: &Scan) -> Fallible<bool> {
+    pub(crate) fn walk_from(&mut self, scan: &Scan) -> Fallible<bool> {
+        self.compare_with(scan, &self.journal.digests()?)
+    }
+
+    fn compare_with(&mut self, Scan { folders, started }: &Scan, digests: &HashMap<Vec<u8>, i64>) -> Fallible<bool> {
         self.compare_heads(folders)?;
-        let digests = self.journal.digests()?;
-        for folder in folders.iter().filter(|folder| digests.get(key(&folder.path)) != Some(&folder.digest)) {
-            if !self.compare_folder(folder)? {
+        for folder in folders {
+            let is_finished = match digests.get(key(&folder.path)) {
+                Some(&digest) if digest == folder.digest => true,
+                Some(&digest) if digest == !folder.digest => self.compare_unsettled(folder)?,
+                _ => self.compare_folder(folder)?,
+            };
+            if !is_finished {
                 return Ok(false);
             }
         }
         self.walked_at = Some(*started);
+        Ok(true)
+    }
+
+    /// For a folder whose stamps are all as they were, though some were too new to be relied on. A command's own files are
+    /// so when its hook looks at them, and the next hook need read only those.
+    fn compare_unsettled(&mut self, folder: &Scanned) -> Fallible<bool> {
+        // It may have gone with its parent just now.
+        let Some(false) = self.journal.is_new_folder(&folder.path)? else { return self.compare_folder(folder) };
+        let mut is_settled = true;
+        for (name, known) in self.journal.unsettled_in(&folder.path)? {
+            let path = folder.path.join(name);
+            let meta = entry::metadata(&self.root().join(&path)).ok().flatten().filter(|meta| meta.is_file());
+            let Some(meta) = meta.filter(|_| !self.is_out_of_time()) else { return self.compare_folder(folder) };
+            is_settled &= self.compare(&path, &meta, Some(known), false)?;
+        }
+        self.journal.put_folder(&folder.path, Some(if is_settled { folder.digest } else { !folder.digest }), false)?;
         Ok(true)
     }
 
@@ -41,16 +72,18 @@ impl Looking<'_> {
     }
 
     /// Gives whether it has finished in time.
-    fn compare_folder(&mut self, Scanned { path: folder, rules, .. }: &Scanned) -> Fallible<bool> {
+    fn compare_folder(&mut self, Scanned { path: folder, rules, entries, .. }: &Scanned) -> Fallible<bool> {
         // It may have gone, or have become unreadable, since the scan.
         let Some(is_new) = self.journal.is_new_folder(folder)? else { return Ok(true) };
-        let mut entries = Vec::new();
-        if list(self.root(), folder, (self.ignoring, rules), |listed| entries.push(listed)).is_err() {
+        let mut listed_now = Vec::new();
+        if entries.is_none()
+            && list(self.root(), folder, (self.ignoring, rules), |listed| listed_now.push(listed)).is_err()
+        {
             return Ok(true);
         }
         let mut unmet = self.journal.known_in(folder)?;
         let (mut digest, mut is_settled) = (0_i64, true);
-        for listed in &entries {
+        for listed in entries.as_ref().unwrap_or(&listed_now) {
             if self.is_out_of_time() {
                 return Ok(false);
             }
@@ -66,7 +99,7 @@ impl Looking<'_> {
         for (name, known) in unmet {
             self.remove(&folder.join(name), known)?;
         }
-        self.journal.put_folder(folder, is_settled.then_some(digest), false)?;
+        self.journal.put_folder(folder, Some(if is_settled { digest } else { !digest }), false)?;
         Ok(true)
     }
 }

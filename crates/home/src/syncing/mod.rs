@@ -94,7 +94,13 @@ impl Syncer {
     }
 
     /// Syncs with `peer` now. Without `may_prompt`, nobody is asked for a password.
-    pub fn sync(&self, peer: &SyncPeer, answer: Option<Answer>, may_prompt: bool) -> Result<LinkOutcome> {
+    pub fn sync(
+        &self,
+        peer: &SyncPeer,
+        answer: Option<Answer>,
+        may_prompt: bool,
+        after_fetch: &dyn Fn() -> Result<()>,
+    ) -> Result<LinkOutcome> {
         self.check_store()?;
         let (_lock, _occupation, dir) = (self.lock(peer)?, Occupation::begin(), peer.dir(&self.home));
         let redactions = redactions::read(&self.home, &self.generation.store)?;
@@ -104,6 +110,7 @@ impl Syncer {
             dir: &dir,
             vaults: &peer.vaults,
             redactions: &redactions,
+            after_fetch,
         };
         let outcome = link.sync(answer)?;
         if matches!(&outcome, LinkOutcome::Synced(vaults) if vaults.values().any(|it| it.counts.received > 0)) {
@@ -111,6 +118,12 @@ impl Syncer {
             let _ = fs::write(sync_folder(&self.home).join("received"), Request::new("")?.id());
         }
         Ok(outcome)
+    }
+
+    /// Begins the state of a peer that is new to the home.
+    pub fn begin_with(&self, peer: &SyncPeer) -> Result<()> {
+        let _lock = self.lock(peer)?;
+        LinkState::begin(&peer.dir(&self.home), &redactions::read(&self.home, &self.generation.store)?)
     }
 
     /// Proves that `peer` can be reached, and gives its vaults.
@@ -170,6 +183,12 @@ impl Syncer {
         for peer in self.peers() {
             let state = self.state_of(peer).unwrap_or_default();
             let troubles = state.trouble.iter().chain(state.vaults.values().flat_map(|vault| &vault.trouble));
+            if state.has_refused_a_redaction {
+                lines.push(format!(
+                    "{} still has what you redacted, and may send it back; ask its owner to run `soulfs redact`",
+                    peer.place
+                ));
+            }
             let lasting = troubles.filter(|trouble| trouble.is_lasting());
             lines.extend(
                 lasting.map(|it| format!("the sync with {} is failing: {}; {}", peer.place, it.message, it.hint)),

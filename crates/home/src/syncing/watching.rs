@@ -12,7 +12,7 @@ impl Syncer {
     pub(crate) fn sync_attached(&self, vault: &VaultName) {
         let folder = self.peers().iter().find(|peer| peer.is_folder() && peer.covers(vault));
         let Some(folder) = folder.filter(|_| !IS_OCCUPIED.get()) else { return };
-        let failure = match self.sync(folder, None, false) {
+        let failure = match self.sync(folder, None, false, &|| Ok(())) {
             Ok(LinkOutcome::Synced(mut vaults)) => {
                 let synced = vaults.remove(vault).unwrap_or_default();
                 if synced.counts.received > 0 {

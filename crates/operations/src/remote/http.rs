@@ -112,8 +112,7 @@ impl HttpClient {
         let url = ServerUrl::parse(url)?;
         let token = login.secret.as_deref().filter(|it| !it.is_empty() && it.bytes().all(|it| it.is_ascii_graphic()));
         let token = token.ok_or_else(|| {
-            let hint =
-                "make one there with `soulfs token create`, and give it to `soulfs store connect` in SOULFS_TOKEN";
+            let hint = "make one there with `soulfs token create`, and give it in SOULFS_TOKEN";
             Error::new(ErrorCode::Unauthorized, "there is no usable token for the server", hint)
         })?;
         let private = |all: Vec<rustls::pki_types::CertificateDer<'_>>| {

@@ -15,11 +15,14 @@ const CHECKS: [(&str, &str); 4] = [
         "a revision has other bytes",
     ),
     ("SELECT FROM soulfs.batches GROUP BY vault HAVING count(*) != max(seq) LIMIT 1", "a batch is missing"),
-    // Only the repair of a delta store leaves empty batches, and it moves the first cursor to the last of them.
+    // The repair of a delta store leaves empty batches, and moves the first cursor to the last of them. One that a sync has
+    // stored has the hash of nothing.
     (
         "SELECT FROM soulfs.batches FULL JOIN soulfs.changes USING (vault, seq)
          LEFT JOIN soulfs.vaults ON vaults.name = batches.vault
-         WHERE batches.seq IS NULL OR (changes.seq IS NULL AND batches.seq > coalesce(vaults.first_cursor, 0)) LIMIT 1",
+         WHERE batches.seq IS NULL OR (
+             changes.seq IS NULL AND batches.seq > coalesce(vaults.first_cursor, 0) AND request_hash != sha256('')
+         ) LIMIT 1",
         "a batch and its changes have come apart",
     ),
     (

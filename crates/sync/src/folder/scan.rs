@@ -12,6 +12,7 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 use super::FolderPeer;
 use super::journal::{Journal, JournalBatch, KnownFile, keep};
 use crate::OUTSIDE;
+use crate::names::Names;
 use crate::peer::{PeerBatch, PeerChange, PeerContent, refusal_of_name};
 
 /// Some volumes keep times in steps of two seconds.
@@ -55,7 +56,14 @@ impl FolderPeer {
 
         let files = self.folder.files()?;
         let (mut changes, mut kept, mut stamps) = (Vec::new(), Vec::new(), Vec::new());
-        let mut refused = BTreeMap::new();
+        let (mut refused, mut names) = (BTreeMap::new(), None);
+        let known_names = || {
+            let mut names = Names::default();
+            for path in files.keys().filter(|path| journal.files.contains_key(*path)) {
+                names.add(path);
+            }
+            names
+        };
         for (path, meta) in &files {
             let known = journal.files.get(path);
             if known.is_some_and(|known| known.stamp == Some(stamp_of(meta))) {
@@ -63,6 +71,16 @@ impl FolderPeer {
             }
             if let Some(PeerContent::Refused(why)) = refusal_of_name(&self.vault, path) {
                 refused.insert(path.clone(), why);
+                continue;
+            }
+            // Attaching must rename none of the person's files. Later, a twin is a clash like any other.
+            let was_there_first = known.is_none() && (journal.files.is_empty() || journal.refused.contains_key(path));
+            if was_there_first && !names.get_or_insert_with(known_names).add(path) {
+                names.iter_mut().for_each(|names| names.remove(path));
+                refused.insert(
+                    path.clone(),
+                    "its name differs only by case from that of another note or folder".to_owned(),
+                );
                 continue;
             }
             match self.folder.read(path) {

@@ -10,11 +10,12 @@ use soulfs_vault::storage::{Obstacle, Verb};
 use soulfs_vault::{VaultName, limits};
 use soulfs_vfs::Result;
 
-use super::COMMITTER;
 use super::mirror::Mirror;
 use crate::OUTSIDE;
 use crate::peer::{Blob, PeerBatch, PeerChange, PeerContent, refusal_of_name};
 
+/// The committer of every commit that soulfs makes. Stock git replaces it in an amended or rebased one.
+pub(super) const COMMITTER: &str = "soulfs <soulfs@localhost>";
 /// Starts the last line of a commit that soulfs has made.
 pub(super) const BATCH_TRAILER: &str = "Soulfs-Batch: ";
 /// Starts the last line of any other commit that a redaction has rewritten, and is followed by the id that it first had.

@@ -8,11 +8,13 @@ use soulfs_vault::replica::{NoticeSubject, RedactionNotice};
 use soulfs_vault::{Erasure, MARKER, NoteId};
 use soulfs_vfs::{Error, Result};
 
-use super::REDACTIONS;
 use super::commits::{BATCH_TRAILER, FIRST_ID_TRAILER, Trailer, split_trailer};
 use super::mirror::{Mirror, OUTGOING};
 use super::pushing::{self, Import, quoted};
 use crate::ACTOR;
+
+/// The file at the repository's root that has the notice of each redaction, a line each.
+const REDACTIONS: &str = ".soulfs-redactions";
 
 /// The bytes of the file of notices at `head`.
 pub(super) fn notices_file(mirror: &Mirror, head: &str) -> Result<Vec<u8>> {
@@ -33,8 +35,15 @@ pub(super) fn erase(mirror: &Mirror, head: &str, notice: &RedactionNotice) -> Re
     mirror.run(&["update-ref", OUTGOING, head], b"")?;
     let mut export = mirror.start(&["fast-export", "--no-data", "--show-original-ids", "--reencode=yes", OUTGOING])?;
     let mut stream = BufReader::new(export.0.stdout.take().ok_or_else(|| failed(io::ErrorKind::BrokenPipe.into()))?);
-    let mut filter =
-        Filter { mirror, notice, first_id: String::new(), is_notes_batch: false, has_erased: false, knows_note: false };
+    let mut filter = Filter {
+        mirror,
+        notice,
+        first_id: String::new(),
+        later_paths: Vec::new(),
+        is_notes_batch: false,
+        has_erased: false,
+        knows_note: false,
+    };
     let new_head = pushing::import(mirror, |import| {
         let mut line = Vec::new();
         while stream.read_until(b'\n', &mut line).map_err(failed)? > 0 {
@@ -65,6 +74,8 @@ struct Filter<'a> {
     /// and whether any has been.
     knows_note: bool,
     has_erased: bool,
+    /// The paths to which another machine has moved the note since.
+    later_paths: Vec<String>,
 }
 
 impl Filter<'_> {
@@ -120,6 +131,13 @@ impl Filter<'_> {
                     "",
                 )
             };
+            for (to, from) in
+                trailer.iter().filter(|trailer| trailer.vault == *id.vault()).flat_map(|trailer| &trailer.moves)
+            {
+                if self.knows_note && (from == id.path() || self.later_paths.contains(from)) {
+                    self.later_paths.push(to.clone());
+                }
+            }
             let label = trailer.map_or_else(outside, |trailer| trailer.label);
             self.is_notes_batch = batches.contains(&label.name.batch_id);
             self.knows_note |= self.is_notes_batch;
@@ -139,7 +157,9 @@ impl Filter<'_> {
     fn content(&mut self, path: &[u8], object: &str) -> Result<Option<Vec<u8>>> {
         if let NoticeSubject::Note { id, earlier_ids, .. } = &self.notice.subject {
             let is_at = |id: &NoteId| path == format!("{}/{}", id.vault(), path_in_git(id.path())).as_bytes();
-            let is_the_note = is_at(id) || (self.is_notes_batch && earlier_ids.iter().any(is_at));
+            let has_moved_there =
+                self.later_paths.iter().any(|later| id.vault().note(later).is_ok_and(|later| is_at(&later)));
+            let is_the_note = is_at(id) || has_moved_there || (self.is_notes_batch && earlier_ids.iter().any(is_at));
             self.has_erased |= is_the_note;
             return Ok(is_the_note.then(|| format!("{MARKER}\n").into_bytes()));
         }

@@ -20,10 +20,6 @@ use crate::peer::{Blob, Outgoing, Peer, PeerLog};
 
 /// The mirror's name, in the folder of a peer's state.
 pub const MIRROR: &str = "mirror.git";
-/// The file at the repository's root that has the notice of each redaction, a line each.
-const REDACTIONS: &str = ".soulfs-redactions";
-/// The committer of every commit that soulfs makes. Stock git replaces it in an amended or rebased one.
-const COMMITTER: &str = "soulfs <soulfs@localhost>";
 /// The folder of the vaults whose names have two parts.
 const GUESTS: &str = "guest-souls";
 
@@ -100,6 +96,12 @@ impl Peer for GitPeer {
     fn redactions(&self) -> Result<Vec<RedactionNotice>> {
         let file = erasing::notices_file(&self.mirror, &self.head())?;
         Ok(file.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect())
+    }
+
+    fn drop_old_copies(&self) -> Result<()> {
+        // The head stays, since a later one could follow a redaction that has not been read.
+        self.mirror.discard()?;
+        self.mirror.fetch().map(drop)
     }
 
     fn erase(&self, notice: &RedactionNotice) -> Result<bool> {

@@ -8,8 +8,7 @@ use soulfs_vault::VaultName;
 use soulfs_vault::replica::{BatchLabel, NoteWrite};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::COMMITTER;
-use super::commits::{BATCH_TRAILER, Trailer};
+use super::commits::{BATCH_TRAILER, COMMITTER, Trailer};
 use super::mirror::{Mirror, OUTGOING};
 use crate::peer::Outgoing;
 

@@ -51,8 +51,11 @@ pub(crate) fn incoming_notes(sides: Sides<'_>, peer_notes: &PeerNotes, batch: &m
     let mut all_bytes = sides.peer.read(sides.vault, &blobs)?.into_iter();
     let earlier =
         |path: &str| peer_notes.get(sides, path)?.map(|note| Earlier::of(sides, path, &note, false)).transpose();
-    let buried =
-        |path: &str| peer_notes.deleted().get(path).map(|note| Earlier::of(sides, path, note, true)).transpose();
+    let brought_back = peer_notes.brought_back(sides, batch)?;
+    let buried = |path: &str| {
+        let deleted = brought_back.get(path).and_then(|number| peer_notes.deleted().get(number));
+        deleted.map(|(_, note)| Earlier::of(sides, path, note, true)).transpose()
+    };
     let moved_away: HashSet<_> = batch.changes.iter().filter_map(|change| change.moved_from.clone()).collect();
     let mut incoming = Vec::new();
     for change in &mut batch.changes {

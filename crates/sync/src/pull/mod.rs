@@ -11,7 +11,7 @@ use soulfs_vfs::Result;
 pub(crate) use self::incoming::{Incoming, incoming_notes};
 use self::outcome::{Outcome, Placed};
 use crate::local::{Fate, LocalHistory};
-use crate::peer_notes::Sides;
+use crate::peer_notes::{PeerNotes, Sides};
 use crate::reconcile::reconcile;
 
 /// How far back to look for the text that two notes have started from.
@@ -22,6 +22,8 @@ pub(crate) struct Merge<'a> {
     pub(crate) notes: &'a Vault,
     pub(crate) sides: Sides<'a>,
     pub(crate) history: &'a LocalHistory,
+    /// The peer's notes before the batch.
+    pub(crate) peer_notes: &'a PeerNotes,
     /// Whether the owner has chosen to keep the notes that the peer deletes or empties.
     pub(crate) keeps_notes: bool,
 }
@@ -48,7 +50,7 @@ impl Merge<'_> {
         for note in known.into_iter().chain(new) {
             self.merge_note(note, &mut outcome)?;
         }
-        outcome.into_batch(self.notes, self.sides, label)
+        outcome.into_batch(self, label)
     }
 
     fn merge_note(&self, mut note: Incoming, outcome: &mut Outcome) -> Result<()> {
@@ -83,16 +85,24 @@ impl Merge<'_> {
             None => None,
         };
         let mut placed = Placed::new(path, bytes, note.verb);
+        if let Some((base, Fate::Deleted { path, seq })) =
+            base.zip(fate.as_ref()).filter(|_| local.is_none() || was_deleted_there)
+        {
+            self.keep_last_edits(&mut placed, base, path, *seq)?;
+        }
         let Some(local) = local else {
             placed.clashes.extend(base.filter(|_| !was_deleted_there).map(|_| ClashKind::Deleted));
-            if let Some((base, Fate::Deleted { path, seq })) = base.zip(fate.as_ref()) {
-                self.keep_last_edits(&mut placed, base, path, *seq)?;
-            }
             self.keep_identity_valid(&mut placed, None, None, outcome)?;
-            return Ok(outcome.place(placed));
+            outcome.place(placed);
+            return Ok(());
         };
 
         let is_moved_there = earlier_path.is_some_and(|earlier| earlier != placed.path);
+        if is_joined && is_moved_there && base != Some(&local.bytes) && !self.is_identity(&local.path) {
+            self.leave_own_text(local, base.unwrap_or_default(), outcome);
+            outcome.place(placed);
+            return Ok(());
+        }
         let loses_identity = self.is_identity(&local.path) && !self.is_identity(&placed.path);
         if is_moved_there && loses_identity {
             placed.clashes.push(ClashKind::Identity);
@@ -111,7 +121,8 @@ impl Merge<'_> {
         let Some(merged) = reconcile(base, &local.bytes, &peer_bytes) else {
             // The local note stays beside the peer's, and gets a number if it has the same name.
             outcome.is_altered = true;
-            return Ok(outcome.place(Placed { bytes: peer_bytes, ..placed }));
+            outcome.place(Placed { bytes: peer_bytes, ..placed });
+            return Ok(());
         };
         placed.clashes.extend(merged.has_clash.then_some(ClashKind::Line));
         placed.bytes = merged.bytes;
@@ -145,16 +156,20 @@ impl Merge<'_> {
         } else if self.is_identity(&local.path) {
             outcome.note_clash(local.path, ClashKind::Identity, None);
         } else if is_joined && local.bytes != base {
-            // What was written here is no change to the peer's note, so that one's text goes.
-            let own_text = reconcile(base, &local.bytes, b"").map_or(local.bytes, |merged| merged.bytes);
-            outcome.is_altered = true;
-            outcome.place(Placed { from: Some(local.path.clone()), ..Placed::new(local.path, own_text, None) });
+            self.leave_own_text(local, base, outcome);
         } else if local.bytes != base {
             outcome.note_clash(local.path, ClashKind::Deleted, None);
         } else {
             outcome.remove(local.path);
         }
         Ok(())
+    }
+
+    /// Takes the peer's text, `base`, out of a note that was made here under the same name, when the peer's note goes elsewhere.
+    fn leave_own_text(&self, local: LocalNote, base: &[u8], outcome: &mut Outcome) {
+        let own_text = reconcile(base, &local.bytes, b"").map_or(local.bytes, |merged| merged.bytes);
+        outcome.is_altered = true;
+        outcome.place(Placed { from: Some(local.path.clone()), ..Placed::new(local.path, own_text, None) });
     }
 
     /// Where `placed` would keep a soul from loading, gives it the peer's text or else the local one, and holds the other.

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use soulfs_vault::replica::{BatchLabel, NoteWrite};
-use soulfs_vault::storage::{Spellings, Verb, everything};
-use soulfs_vault::{CONFLICTS, ClashKind, Vault, limits};
+use soulfs_vault::storage::{Spellings, Verb, everything, fold};
+use soulfs_vault::{CONFLICTS, ClashKind, limits};
 use soulfs_vfs::Result;
 
-use super::Merged;
+use super::{Merge, Merged};
 use crate::names::settle_names;
 use crate::peer_notes::Sides;
 
@@ -59,9 +59,10 @@ impl Outcome {
         }
     }
 
-    pub(super) fn into_batch(mut self, notes: &Vault, sides: Sides<'_>, label: &BatchLabel) -> Result<Merged> {
+    pub(super) fn into_batch(mut self, merge: &Merge<'_>, label: &BatchLabel) -> Result<Merged> {
+        let sides = merge.sides;
         if !self.names_fit(sides)? {
-            self.settle_names(notes, sides)?;
+            self.settle_names(merge)?;
         }
         let mut writes: BTreeMap<_, _> =
             self.lifted.iter().map(|path| (path.clone(), NoteWrite::new(path, None))).collect();
@@ -103,28 +104,34 @@ impl Outcome {
         Ok(true)
     }
 
-    /// Gives each note of the vault its name by the fixed rule. The peer's have the better claim, after the identity note.
-    fn settle_names(&mut self, notes: &Vault, sides: Sides<'_>) -> Result<()> {
+    /// Gives each note of the vault its name by the fixed rule. The identity note has the best claim, then one that the peer
+    /// had under its name already, then the batch's, and last one that is only here.
+    fn settle_names(&mut self, &Merge { notes, sides, peer_notes, .. }: &Merge<'_>) -> Result<()> {
         self.is_altered = true;
-        let mut others = sides.local.list(sides.vault, &everything())?;
-        others.retain(|other| !self.has_lifted(&other.path));
+        let contested: BTreeSet<_> = self.placed.iter().map(|note| fold(&note.path)).collect();
+        let (mut first, mut last) = (Vec::new(), Vec::new());
+        for other in
+            sides.local.list(sides.vault, &everything())?.into_iter().filter(|other| !self.has_lifted(&other.path))
+        {
+            let is_twin =
+                contested.contains(&fold(&other.path)) && self.placed.iter().all(|note| note.path != other.path);
+            let was_first = is_twin && peer_notes.get(sides, &other.path)?.is_some();
+            if was_first || notes.is_identity(sides.vault, &other.path) { &mut first } else { &mut last }.push(other);
+        }
         // One that was here under its name has at most been edited, so it comes after one that the peer has named.
         self.placed.sort_by_key(|note| note.from.as_ref() == Some(&note.path));
-        let (identity, others): (Vec<_>, Vec<_>) =
-            others.iter().partition(|it| notes.is_identity(sides.vault, &it.path));
         let placed_paths = self.placed.iter().map(|note| note.path.as_str());
-        let wanted = identity
-            .iter()
-            .map(|it| it.path.as_str())
-            .chain(placed_paths)
-            .chain(others.iter().map(|it| it.path.as_str()));
-        let mut paths = settle_names(&Vec::from_iter(wanted)).into_iter().skip(identity.len());
+        let wanted =
+            first.iter().map(|it| it.path.as_str()).chain(placed_paths).chain(last.iter().map(|it| it.path.as_str()));
+        let mut paths = settle_names(&Vec::from_iter(wanted));
+        let placed_paths: Vec<_> = paths.drain(first.len()..first.len() + self.placed.len()).collect();
+        let others = first.into_iter().chain(last);
         let has_number = |old: &str, new: &str| old.rsplit('/').next() != new.rsplit('/').next();
-        for (note, path) in self.placed.iter_mut().zip(&mut paths) {
+        for (note, path) in self.placed.iter_mut().zip(placed_paths) {
             note.clashes.extend(has_number(&note.path, &path).then_some(ClashKind::Name));
             note.path = path;
         }
-        for (other, path) in others.into_iter().zip(paths).filter(|(other, path)| other.path != *path) {
+        for (other, path) in others.zip(paths).filter(|(other, path)| other.path != *path) {
             let Some(content) = sides.local.read(sides.vault, &other.path)? else { continue };
             let clashes = Vec::from_iter(has_number(&other.path, &path).then_some(ClashKind::Name));
             self.place(Placed {

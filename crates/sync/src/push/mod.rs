@@ -13,7 +13,7 @@ use soulfs_vfs::Result;
 
 use crate::ACTOR;
 use crate::local::{Anchor, Fate, LocalHistory};
-use crate::names::Names;
+use crate::names::{Names, settle_names};
 use crate::peer::{Outgoing, PART_BYTES, PART_CHANGES};
 use crate::peer_notes::{PeerNotes, Sides, Source};
 
@@ -80,17 +80,10 @@ impl<'a> Push<'a> {
             push.names.add(path);
             push.peer_notes.insert(path.clone(), note.source);
         }
-        for (path, note) in peer.deleted().iter().filter(|_| !sides.peer.is_folder()) {
+        for (path, note) in peer.deleted().values().rev().filter(|_| !sides.peer.is_folder()) {
             let fate = history.fate_of(&note.anchor);
-            if !matches!(fate, Fate::At(_)) || push.peer_paths.contains_key(&fate) {
-                continue;
-            }
-            if push.names.add(path) {
-                push.peer_paths.insert(fate, path.clone());
-                push.peer_notes.insert(path.clone(), note.source.clone());
-                push.to_restore.push((path.clone(), note.source.clone()));
-            } else {
-                push.names.remove(path);
+            if matches!(fate, Fate::At(_)) && !push.peer_paths.contains_key(&fate) {
+                push.plan_restoring(path, fate, &note.source);
             }
         }
         for &seq in &push.unsent {
@@ -99,6 +92,23 @@ impl<'a> Push<'a> {
             push.last_writes.extend(written.map(|it| (history.fate_of(&Anchor { path: it.path.clone(), seq }), seq)));
         }
         Ok(push)
+    }
+
+    /// Has a note go back to `path`, or beside it if that is taken.
+    fn plan_restoring(&mut self, path: &str, fate: Fate, source: &Source) {
+        let mut path = path.to_owned();
+        if !self.names.add(&path) {
+            self.names.remove(&path);
+            let wanted = Vec::from_iter(self.peer_notes.keys().chain([&path]).map(String::as_str));
+            let mut paths = settle_names(&wanted);
+            let Some(free) = paths.pop().filter(|_| paths.iter().eq(self.peer_notes.keys())) else { return };
+            self.names.add(&free);
+            path = free;
+        }
+        self.touched.insert(path.clone());
+        self.peer_paths.insert(fate, path.clone());
+        self.peer_notes.insert(path.clone(), source.clone());
+        self.to_restore.push((path, source.clone()));
     }
 
     /// Whether the peer's notes differ from the local ones.

@@ -31,6 +31,10 @@ pub(super) fn is_telling(line: Line<'_>) -> bool {
         && !line.trim_ascii_start().starts_with(b"```")
 }
 
+fn is_heading(line: &Line<'_>) -> bool {
+    line.starts_with(b"#")
+}
+
 fn lines_of(bytes: &[u8]) -> Vec<Line<'_>> {
     let without_ending = |line| <[u8]>::strip_suffix(line, b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line);
     bytes.split_inclusive(|byte| *byte == b'\n').map(without_ending).collect()
@@ -135,8 +139,11 @@ fn drop_moves_of_removed_lines<'a>(base: &[Line<'a>], local: &mut Edits<'a>, pee
 
 /// Two runs of lines that were added at one place: both whole, and what they repeat of each other once.
 fn joined<'a>(first: Vec<Line<'a>>, second: Vec<Line<'a>>, are_keys: bool) -> Vec<Line<'a>> {
-    let holds =
-        |outer: &[Line<'_>], inner: &[Line<'_>]| inner.is_empty() || outer.windows(inner.len()).any(|it| it == inner);
+    // Below a heading of its own, the same line says something else.
+    let holds = |outer: &[Line<'_>], inner: &[Line<'_>]| {
+        let start = if inner.is_empty() { Some(0) } else { outer.windows(inner.len()).position(|it| it == inner) };
+        start.is_some_and(|start| inner.first().is_some_and(is_heading) || !outer[..start].iter().any(is_heading))
+    };
     if holds(&first, &second) {
         return first;
     }
@@ -150,7 +157,8 @@ fn joined<'a>(first: Vec<Line<'a>>, second: Vec<Line<'a>>, are_keys: bool) -> Ve
         return first.into_iter().chain(second.into_iter().filter(|line| !known.contains(line))).collect();
     }
     let is_long = first.len().min(second.len()) >= LEAST_ALIKE;
-    if !are_keys && !(is_long && are_alike(&first.join(&b'\n'), &second.join(&b'\n'))) {
+    let are_versions = are_keys || (is_long && are_alike(&first.join(&b'\n'), &second.join(&b'\n')));
+    if !are_versions {
         return [first, second].concat();
     }
     // They are two versions of one text.

@@ -6,6 +6,7 @@ fn what_two_machines_did_meanwhile_is_merged() {
     for (base, local, peer, expected, has_clash) in [
         ("a ", "a l ", "a p ", "a p l ", false),
         ("a ", "a l x ", "a x ", "a l x ", false),
+        ("a #p ", "a #p #l ok ", "a #p ok ", "a #p ok #l ok ", false),
         ("a", "a l", "a p ", "a p l ", false),
         ("", "T l ", "T p ", "T p T l ", false),
         ("", "a b c d l ", "a p b c d ", "a p b c d l ", false),

@@ -261,6 +261,6 @@ fn every_history_converges(kind: Kind) {
     }
     failures.sort();
     let all = Vec::from_iter(failures.iter().map(|(_, why, _)| why));
-    let shortest = failures.iter().take(3).map(|(_, why, story)| format!("{why}\n{}\n\n", story.join("\n")));
+    let shortest = failures.iter().take(2).map(|(_, why, story)| format!("{why}\n{}\n\n", story.join("\n")));
     assert!(failures.is_empty(), "{}{} of {count}: {all:?}", String::from_iter(shortest), all.len());
 }

@@ -131,7 +131,14 @@ impl World {
 
 impl Machine {
     pub(crate) fn sync_with(&self, peer: &dyn Peer, answer: Option<Answer>) -> Result<()> {
-        let link = Link { notes: &self.notes, peer, dir: &self.dir, vaults: &[ada()], redactions: &[] };
+        let link = Link {
+            notes: &self.notes,
+            peer,
+            dir: &self.dir,
+            vaults: &[ada()],
+            redactions: &[],
+            after_fetch: &|| Ok(()),
+        };
         let LinkOutcome::Synced(mut vaults) = link.sync(answer)? else { panic!("nothing was redacted") };
         vaults.remove(&ada()).unwrap().failure.map_or(Ok(()), Err)
     }

@@ -44,7 +44,8 @@ pub fn redact(
     let remotes = syncer.peers().iter().filter(|peer| !peer.is_folder() && !body.dry_run);
     let _no_sync = remotes.map(|peer| syncer.lock(peer)).collect::<Result<Vec<_>>>()?;
     let (stores, out_of_reach) = KeptStore::all_of(home)?;
-    let redacting = Redacting { home, request, erasure: erasure_of(body, home, &stores)?, stores };
+    let retired: Vec<_> = stores.iter().filter(|store| store.is_retired).map(|store| &store.vault).collect();
+    let redacting = Redacting { home, request, erasure: erasure_of(body, home, &retired)?, stores };
     let unfinished = Unfinished::of(home.dir(), "redact");
     let mut found = redacting.look()?;
     found.is_unfinished = unfinished.is_set();

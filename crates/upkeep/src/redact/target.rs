@@ -5,16 +5,14 @@ use soulfs_operations::{RedactBody, or_none};
 use soulfs_vault::{Erasure, HistoryEntry, NoteId, Vault};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
-use super::stores::KeptStore;
-
-pub(super) fn erasure_of(body: &RedactBody, home: &Home, stores: &[KeptStore]) -> Result<Erasure> {
+pub(super) fn erasure_of(body: &RedactBody, home: &Home, retired: &[&Vault]) -> Result<Erasure> {
     match (&body.text, &body.id) {
         (Some(text), None) => {
             let erasure = Erasure::of_text(text)?;
             refuse_names_in_use(home.vault(), &erasure)?;
             Ok(erasure)
         }
-        (None, Some(id)) => erasure_of_note(id, home, stores),
+        (None, Some(id)) => erasure_of_note(id, home, retired),
         _ => Err(Error::new(ErrorCode::InvalidBatch, "there is no one thing to erase", "give a text or an id")),
     }
 }
@@ -35,11 +33,10 @@ fn refuse_names_in_use(vault: &Vault, erasure: &Erasure) -> Result<()> {
     Ok(())
 }
 
-fn erasure_of_note(id: &NoteId, home: &Home, stores: &[KeptStore]) -> Result<Erasure> {
+fn erasure_of_note(id: &NoteId, home: &Home, retired: &[&Vault]) -> Result<Erasure> {
     let mut erasure = Erasure::of_note(id);
-    let retired = stores.iter().filter(|store| store.is_retired).map(|store| &store.vault);
     let mut is_known = false;
-    for vault in [home.vault()].into_iter().chain(retired) {
+    for vault in [home.vault()].into_iter().chain(retired.iter().copied()) {
         let history = or_none(vault.history(id))?;
         is_known |= !history.is_empty();
         add_history(&mut erasure, vault, id, &history)?;

@@ -115,6 +115,7 @@ fn check_can_go(home: &Home, name: &VaultName) -> Result<()> {
             "choose another as `doctrine` in record.toml first",
         ));
     }
+    home.vault().check_vault(name)?;
     if let Some(peer) = home.syncer()?.peers().iter().find(|peer| peer.covers(name)) {
         let message = format!("{name} is synced with {}, which would bring it back", peer.place);
         return Err(Error::new(

@@ -14,7 +14,7 @@ pub use self::label::{BatchLabel, BatchName};
 pub use self::notice::{NoticeSubject, RedactionNotice, RedactionTarget};
 pub use self::serving::*;
 use crate::storage::{Content, Scope, Snapshot, Verb, Writer};
-use crate::{Capability, Vault, VaultName};
+use crate::{Capability, Revision, Vault, VaultName};
 
 /// What a travelling batch does to one path.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,7 +65,7 @@ impl Replica<'_> {
 
     /// Stores a batch under its own label, once it has passed the rules that hold for every batch. It may be empty.
     pub fn apply(&mut self, label: &BatchLabel, changes: &[NoteWrite]) -> Result<()> {
-        let origin = label.origin_in(&*self.notes.snapshot_of(self.name)?, self.name)?;
+        let mut origin = label.origin_in(&*self.notes.snapshot_of(self.name)?, self.name)?;
         let mut writes = self.notes.draft(self.name, |draft| {
             for change in changes {
                 self.name.note(&change.path)?;
@@ -86,6 +86,10 @@ impl Replica<'_> {
         writes.retain(|write| write.previous.is_some() || write.content.is_some());
         for write in &mut writes {
             write.moved_from = moves.get(&write.path).map(|from| from.to_string()).filter(|from| *from != write.path);
+        }
+        if writes.is_empty() {
+            // By this a store tells it from a batch that has lost its changes.
+            origin.request_hash = Revision::of(b"").digest();
         }
         self.writer.apply(&origin, &writes).map(drop)
     }

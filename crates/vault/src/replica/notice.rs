@@ -58,6 +58,21 @@ fn salted(salt: &str, bytes: &[u8]) -> Revision {
     Revision::from_digest(Sha256::new().chain_update(salt).chain_update(bytes).finalize().into())
 }
 
+/// The id that a note has now, or had last, which had `id` after batch `seq`.
+fn last_id(notes: &Vault, id: &NoteId, seq: u64) -> Result<NoteId> {
+    let (snapshot, mut path) = (notes.snapshot_of(id.vault())?, id.path().to_owned());
+    let mut later = snapshot.landmarks(id.vault(), seq + 1)?;
+    later.sort_unstable();
+    later.dedup();
+    for seq in later {
+        let changes = snapshot.changes_of(id.vault(), seq)?;
+        if let Some(arrival) = changes.into_iter().find(|change| change.moved_from.as_ref() == Some(&path)) {
+            path = arrival.path;
+        }
+    }
+    id.vault().note(&path)
+}
+
 impl Fingerprint {
     fn find_in<'a>(&self, salt: &str, bytes: &'a [u8]) -> Option<&'a [u8]> {
         let length = usize::try_from(self.length).ok().filter(|length| (1..=bytes.len()).contains(length))?;
@@ -124,8 +139,8 @@ impl RedactionNotice {
                     }
                     history => history?,
                 };
-                if history.iter().any(|entry| batches.contains(&entry.batch_id)) {
-                    return Ok(Some(RedactionTarget::Note(id.clone())));
+                if let Some(entry) = history.iter().find(|entry| batches.contains(&entry.batch_id)) {
+                    return Ok(Some(RedactionTarget::Note(last_id(notes, &entry.id, entry.seq)?)));
                 }
             }
             return Ok(None);
