@@ -81,13 +81,16 @@ enum PatternKind {
 
 /// Folding can change what a wildcard takes of a name that is not ASCII. But it leaves an ASCII character at the name's end
 /// as it is but for case, and most names are told apart by that.
-fn may_end_alike(segment: &GlobSegment, name: &str) -> bool {
-    match (segment, name.chars().next_back()) {
-        (GlobSegment::Name(tokens), Some(last)) if last.is_ascii() => match tokens.last() {
-            Some(GlobToken::Char(wanted)) if wanted.is_ascii() => wanted.eq_ignore_ascii_case(&last),
-            _ => true,
-        },
-        _ => true,
+fn may_end_in(wanted: char, name: &str) -> bool {
+    let differs = |last: char| last.is_ascii() && wanted.is_ascii() && !wanted.eq_ignore_ascii_case(&last);
+    !name.ends_with(differs)
+}
+
+/// The character in which each name that `segment` takes must end, if there is one.
+fn last_character(segment: &GlobSegment) -> Option<char> {
+    match segment {
+        GlobSegment::Name(tokens) if let Some(GlobToken::Char(last)) = tokens.last() => Some(*last),
+        _ => None,
     }
 }
 
@@ -139,7 +142,8 @@ impl Pattern {
         let PatternKind::Glob { fixed, rest, case, .. } = &self.0 else { return false };
         let last_name = rest.iter().rfind(|segment| matches!(segment, GlobSegment::Name(_)));
         if !name.is_ascii() {
-            return last_name.is_none_or(|last| may_end_alike(last, name));
+            let wanted = last_name.map_or_else(|| fixed.trim_end_matches('/').chars().next_back(), last_character);
+            return wanted.is_none_or(|wanted| may_end_in(wanted, name));
         }
         let text = Text::new(name);
         match last_name {
@@ -239,6 +243,19 @@ mod tests {
         let may = |text| pattern.may_match_below(&Text::new(text));
         assert_eq!(["/", "/a", "/a/b", "/a/b/x"].map(may), [true; 4]);
         assert_eq!(["/b", "/a/bc", "/a/b/x/c", "/a/b/x/d"].map(may), [false; 4]);
+    }
+
+    #[test]
+    fn a_name_that_is_not_ascii_is_told_apart_by_its_ending() {
+        let names = ["名前.md", "CAFÉ.SSH", "café", "cafe\u{301}"];
+        let may_match = |fixed, rest| {
+            let pattern = Pattern::glob(fixed, rest, Case::Folded).unwrap();
+            names.map(|name| pattern.may_match_name(name))
+        };
+        assert_eq!(may_match("/u/café.ssh", "**"), [false, true, true, true]);
+        assert_eq!(may_match("", "**/*.ssh"), [false, true, true, true]);
+        assert_eq!(may_match("/u/café", "**"), [true; 4]);
+        assert_eq!(may_match("", "**/c*"), [true; 4]);
     }
 
     #[test]

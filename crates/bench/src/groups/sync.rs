@@ -15,6 +15,8 @@ use crate::measure::{interleave, settle_disk, timed};
 use crate::process::{self, output};
 use crate::row::{Figure, Row, Target, count};
 
+const GITS_ROUND: &str = "`git add`, `commit`, `pull --rebase`, `push`";
+
 /// As a URL, so that git takes the way that it takes over a network.
 fn url_of(dir: &TempDir) -> String {
     format!("file://{}", dir.path().display())
@@ -52,9 +54,21 @@ impl<'a> Pair<'a> {
         process::time(&mut self.home.command(&["sync"]), "in step")
     }
 
-    fn gits_round(&self) -> Result<Duration> {
+    /// Changes a note in the clone, and gives its path.
+    fn edit_clone(&self) -> Result<String> {
         let note = format!("{SOUL}/{}", corpus::note_path(0));
         File::options().append(true).open(self.dirs[2].path().join(&note))?.write_all(b"One more line.\n")?;
+        Ok(note)
+    }
+
+    /// The remote checks each commit that it is given against its whole tree, whoever pushes.
+    fn gits_push(&self) -> Result<Duration> {
+        self.clone.add_and_commit(&self.edit_clone()?)?;
+        Ok(timed(|| self.clone.run(&["push", "--quiet"]))?.0)
+    }
+
+    fn gits_round(&self) -> Result<Duration> {
+        let note = self.edit_clone()?;
         let round = || {
             self.clone.add_and_commit(&note)?;
             self.clone.run(&["pull", "--rebase", "--quiet"])?;
@@ -78,22 +92,28 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     ensure!(last == corpus::note_text(large - 1), "the last note has not come through");
 
     let samples = few_samples * 7;
-    let [round, large_round, gits_round] =
-        interleave(samples, [&mut || few.round(), &mut || many.round(), &mut || few.gits_round()])?;
+    let [round, large_round, gits_round, gits_large_round, push, large_push] = interleave(
+        samples,
+        [
+            &mut || few.round(),
+            &mut || many.round(),
+            &mut || few.gits_round(),
+            &mut || many.gits_round(),
+            &mut || few.gits_push(),
+            &mut || many.gits_push(),
+        ],
+    )?;
+    let (own_part, large_own_part) = (round.saturating_sub(push), large_round.saturating_sub(large_push));
     let [idle, large_idle, fetch] =
         interleave(samples, [&mut || few.idle(), &mut || many.idle(), &mut || few.gits_fetch()])?;
     let (work, at_small) =
         (|what: &str, notes| format!("`sync`, {what}, {} notes", count(notes)), format!("at {}", count(small)));
     let (peak, limit) = (Figure::Bytes(first.peak_bytes), Figure::Bytes(256_000_000));
     Ok(vec![
-        Row::new(
-            &work("one change", small),
-            round,
-            "`git add`, `commit`, `pull --rebase`, `push`",
-            gits_round,
-            Target::AtMost(1.0),
-        ),
+        Row::new(&work("one change", small), round, GITS_ROUND, gits_round, Target::AtMost(1.0)),
+        Row::new(&work("one change", large), large_round, GITS_ROUND, gits_large_round, Target::AtMost(1.0)),
         Row::new(&work("one change", large), large_round, &at_small, round, Target::AtMost(1.5)),
+        Row::new(&work("one change less a `git push`", large), large_own_part, &at_small, own_part, Target::AtMost(1.5)),
         Row::new(&work("idle", small), idle, "`git fetch`", fetch, Target::AtMost(1.5)),
         Row::new(&work("idle", large), large_idle, &at_small, idle, Target::AtMost(1.5)),
         Row::new(&work("a new machine", large), first.time, "`git clone`", many.clone_time, Target::AtMost(3.0)),
