@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use soulfs_door::memory::{KnownProject, ProjectChoices};
-use soulfs_door::{MountSpec, Namespace, NamespaceOptions, Result, Warnings};
+use soulfs_door::{Error, MountSpec, Namespace, NamespaceOptions, Result, Warnings};
+use soulfs_harness::SERVER_FOLDER_VARIABLE;
 use soulfs_mcp::ServerOptions;
 
 use crate::args::files::{McpArgs, MountArgs};
@@ -62,7 +63,20 @@ fn chosen_soul(context: &Context, args: &MountArgs) -> Result<Option<String>> {
     Ok(choices.of(project.as_ref()).soul.map(|soul| soul.to_string()))
 }
 
+/// Goes to the project that a harness has named, if it starts its servers elsewhere. A window with no folder names none.
+fn enter_named_folder(args: &MountArgs) -> Result<()> {
+    let Some(folder) = std::env::var_os(SERVER_FOLDER_VARIABLE) else { return Ok(()) };
+    match std::env::set_current_dir(expand_home(Path::new(&folder))) {
+        // Whatever folder it was started in would be served in the project's place.
+        Err(cause) if !args.dirs.is_empty() => {
+            Err(Error::io(format!("enter the project {}", folder.display()), &cause))
+        }
+        _ => Ok(()),
+    }
+}
+
 pub(super) fn mcp(context: &Context, mut args: McpArgs) -> Result<()> {
+    enter_named_folder(&args.mounts)?;
     if args.mounts.soul.is_some() {
         args.mounts.soul = chosen_soul(context, &args.mounts)?.or(args.mounts.soul);
     }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use soulfs_door::{Error, ErrorCode, IdentityRequest, Result};
-use soulfs_hook::{self as hook, HookAnswer, PAYLOAD_BYTES, Setup};
+use soulfs_hook::{self as hook, PAYLOAD_BYTES, Setup};
 
 use super::connecting::{connect, disconnect};
 use crate::args::IdentityArgs;
@@ -37,14 +37,9 @@ fn answer_hook(context: &Context, args: &HarnessArgs) -> Result<()> {
         identity: identity(args),
         gate: context.gate_options(soul_or_variable(args.soul.clone())),
     };
-    match hook::answer(args.harness, &payload, setup)? {
-        HookAnswer::Silence => Ok(()),
-        // Not through `Output`, which takes a closed pipe for success.
-        HookAnswer::Reply(reply) => io::stdout()
-            .write_all(format!("{reply}\n").as_bytes())
-            .map_err(|cause| Error::io("give the answer", &cause)),
-        HookAnswer::Refusal(reason) => hook::refuse(&reason),
-    }
+    let answer = hook::answer(args.harness, &payload, setup)?;
+    // Not through `Output`, which takes a closed pipe for success.
+    io::stdout().write_all(answer.as_bytes()).map_err(|cause| Error::io("give the answer", &cause))
 }
 
 fn identity(args: &HarnessArgs) -> Result<IdentityRequest> {

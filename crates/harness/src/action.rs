@@ -4,7 +4,8 @@ use serde_json::Value;
 use soulfs_vfs::replace_anchor;
 
 /// What harnesses call the two texts of an edit.
-const EDIT_KEYS: [(&str, &str); 2] = [("old_string", "new_string"), ("oldText", "newText")];
+const EDIT_KEYS: [(&str, &str); 4] =
+    [("old_string", "new_string"), ("oldText", "newText"), ("old_str", "new_str"), ("oldString", "newString")];
 
 /// Something that a call would do. A path is as the model typed it: absolute, relative, from `~`, or a note's id.
 #[derive(Clone, Debug, PartialEq, Eq)]

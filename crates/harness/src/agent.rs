@@ -110,7 +110,7 @@ impl Agent {
             (Ok(Some(announcement)), _) => announcement.conversation,
             // It is the conversation in which the server was started. The person may have begun another since.
             (_, mark @ ShellMark::Conversation(_)) => mark.value(),
-            (_, ShellMark::Constant(_)) => None,
+            (_, ShellMark::Constant(_) | ShellMark::Hint(_)) => None,
         }
     }
 
@@ -125,14 +125,14 @@ impl Agent {
         let outer = outer.map(|(outer, mark)| (outer.name.to_owned(), mark)).collect();
         let Self { conversation, soul, project, .. } = self.clone();
         let announcement = Announcement { conversation, soul, project, outer, time: None };
-        let key = match (channel, &self.harness.shell.mark) {
-            (Channel::Shell, ShellMark::Conversation(_)) => self.conversation.clone(),
-            // The harness may have started its hook through a shell.
-            _ => Ancestor::all().find(|process| !process.is_shell).map(|harness| harness.id),
+        // The harness may have started its hook through a shell.
+        let process = || Ancestor::all().find(|process| !process.is_shell).map(|harness| harness.id);
+        let keys = match (channel, &self.harness.shell.mark) {
+            (Channel::Shell, ShellMark::Conversation(_)) => [self.conversation.clone(), None],
+            (Channel::Shell, ShellMark::Hint(_)) => [self.conversation.clone(), process()],
+            (Channel::Shell, ShellMark::Constant(_)) | (Channel::Server, _) => [None, process()],
         };
-        if let Some(key) = key {
-            announcement.write(home, self.harness, &key)?;
-        }
+        keys.iter().flatten().try_for_each(|key| announcement.write(home, self.harness, key))?;
         // A command must learn its soul even if it cannot find its conversation, as when a sandbox hides the harness.
         Announcement { conversation: None, project: None, ..announcement }.write(home, self.harness, ANY_CONVERSATION)
     }
@@ -151,8 +151,9 @@ impl Announcement {
                 let found = Self::first(home, harness, [&mark, ANY_CONVERSATION])?;
                 Ok(Self { conversation: Some(mark), ..found.unwrap_or_default() })
             }
-            ShellMark::Constant(_) => {
-                let keys = Ancestor::all().map(|process| process.id).chain([ANY_CONVERSATION.to_owned()]);
+            ShellMark::Constant(_) | ShellMark::Hint(_) => {
+                let processes = Ancestor::all().map(|process| process.id);
+                let keys = [mark].into_iter().chain(processes).chain([ANY_CONVERSATION.to_owned()]);
                 Ok(Self::first(home, harness, keys)?.unwrap_or_default())
             }
         }

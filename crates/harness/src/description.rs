@@ -76,6 +76,8 @@ pub(crate) enum ShellMark {
     Conversation(&'static [&'static str]),
     /// These variables have the same value in every conversation.
     Constant(&'static [&'static str]),
+    /// The first of these that is set may hold that id. If no hook has seen it, the harness's process tells.
+    Hint(&'static [&'static str]),
 }
 
 /// What a harness sends to its hook, and what it takes back before a tool.
@@ -83,6 +85,8 @@ pub struct HookDialect {
     pub(crate) events: EventNames,
     /// Gives a payload's fields the names that [`Payload`] reads.
     pub(crate) translate: fn(&mut PayloadFields),
+    /// If it also runs the hooks of another harness.
+    pub(crate) borrowing: Option<Borrowing>,
     /// Whether its hook can put a question to the person.
     pub can_ask: bool,
     /// Whether it runs the tool when its hook takes too long, and cannot be told not to.
@@ -97,8 +101,20 @@ pub struct HookDialect {
     pub may_run_unreported: bool,
     /// Whether an event follows all the calls of each reply.
     pub ends_batches: bool,
-    /// What the hook prints, if anything.
+    /// The hook's reply, if there is one.
     pub reply: fn(Ruling<'_>) -> Option<Value>,
+    /// Whether the model learns why a hook has failed from its stderr. If not, it must be given a reply as well.
+    pub shows_stderr: bool,
+    /// What the hook prints for a reply at any event. That may have a `systemMessage` for the person.
+    pub print: fn(Value) -> String,
+}
+
+/// How to deal with a harness that runs another's hooks, in its own dialect.
+pub(crate) struct Borrowing {
+    /// Whether a payload is from it.
+    pub(crate) has_sent: fn(&PayloadFields) -> bool,
+    /// Whether it runs hooks of its own on this home too, so that the borrowed ones must do nothing.
+    pub(crate) runs_own_hooks: fn(&Path) -> bool,
 }
 
 /// The gate's answer, for a harness to put in its own words.
@@ -116,6 +132,8 @@ pub struct Ruling<'a> {
 pub struct StartDialect {
     /// The longest text that is known to arrive whole.
     pub limit: usize,
+    /// The same, with a prompt or a tool's result.
+    pub later_limit: usize,
     /// A text's length, in the unit of that limit.
     pub length: fn(&str) -> usize,
     /// The text to hand over. `None` if the harness would change it so that the model could not tell what it was.
@@ -145,7 +163,7 @@ pub(crate) struct Config {
     pub(crate) user_files: fn(&Path) -> UserFiles,
     /// The files of a project that can switch hooks off, or put another server in the place of ours.
     pub(crate) project_files: &'static [&'static str],
-    /// Globs from the folder of the user's settings, as the next two: the files with its login.
+    /// Globs from the folder of the user's settings or from `~`, as the next two: the files with its login.
     pub(crate) logins: &'static [&'static str],
     /// Those that it loads into every conversation.
     pub(crate) instructions: &'static [&'static str],
@@ -188,7 +206,7 @@ impl fmt::Display for Harness {
 impl ShellMark {
     pub(crate) fn variables(&self) -> &'static [&'static str] {
         match self {
-            Self::Conversation(variables) | Self::Constant(variables) => variables,
+            Self::Conversation(variables) | Self::Constant(variables) | Self::Hint(variables) => variables,
         }
     }
 
@@ -208,4 +226,14 @@ pub(crate) fn permission_reply(Ruling { verdict, reason, .. }: Ruling<'_>) -> Va
 /// A reply at a start or to a prompt, in the form that Claude Code began and others have taken up.
 pub(crate) fn context_reply(event: &str, context: String) -> Value {
     json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } })
+}
+
+/// A reply as one line of JSON.
+pub(crate) fn print_reply(reply: Value) -> String {
+    format!("{reply}\n")
+}
+
+/// Takes a reply's word for the person out of it.
+pub(crate) fn take_message(reply: &mut Value) -> Option<String> {
+    reply.as_object_mut()?.shift_remove("systemMessage")?.as_str().map(str::to_owned)
 }

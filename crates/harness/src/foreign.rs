@@ -1,11 +1,7 @@
-//! Payloads from programs that borrow a harness's hooks. A tool call among them is judged or blocked, never passed.
-//!
-//! Cursor runs Claude Code's hooks by default, in a dialect of its own.
+//! Payloads of events that soulfs does not know, as from a program that has borrowed a harness's hooks. A tool call among
+//! them is blocked, never passed.
 
-use serde_json::json;
-use soulfs_vfs::Result;
-
-use crate::payload::{PayloadFields, garbled};
+use crate::payload::PayloadFields;
 
 /// The keys under which some program names a tool or gives its arguments, as [`plain`] spells them.
 const CALL_KEYS: [&str; 9] =
@@ -31,41 +27,10 @@ pub(crate) fn announces_a_call(event: &str, fields: &PayloadFields) -> bool {
     !is_too_late && (names_an_act || names_a_call)
 }
 
-/// If this is a tool call of Cursor's, rewrites it as Claude Code would have sent it, and says so.
-pub(crate) fn translate_cursor(fields: &mut PayloadFields) -> Result<bool> {
-    let field = |key: &str| fields.get(key).cloned().unwrap_or_default();
-    let is_cursors = fields.contains_key("cursor_version") || fields.contains_key("workspace_roots");
-    let conversation = fields.get("conversation_id").cloned().unwrap_or_else(|| field("session_id"));
-    let (tool, input) = match field("hook_event_name").as_str() {
-        _ if !is_cursors => return Ok(false),
-        Some("preToolUse" | "PreToolUse") => (field("tool_name"), field("tool_input")),
-        Some("beforeShellExecution") => (json!("Shell"), json!({ "command": field("command") })),
-        Some("beforeReadFile") => (json!("Read"), json!({ "file_path": field("file_path") })),
-        Some(later @ ("postToolUse" | "postToolUseFailure" | "PostToolUse" | "stop" | "Stop")) => {
-            let event = if later.eq_ignore_ascii_case("stop") { "Stop" } else { "PostToolUse" };
-            let translated = [("hook_event_name", json!(event)), ("session_id", conversation)];
-            fields.extend(translated.map(|(key, value)| (key.to_owned(), value)));
-            return Ok(true);
-        }
-        _ => return Ok(false),
-    };
-    // Its hooks do not run in the project, and its `cwd` may be empty.
-    let folders = [field("cwd"), field("workspace_roots")[0].clone()];
-    let cwd = folders.into_iter().find(|folder| folder.as_str().is_some_and(|it| it.starts_with('/')));
-    let cwd = cwd.ok_or_else(|| garbled("it is Cursor's, and names no working directory"))?;
-    let translated = [
-        ("hook_event_name", json!("PreToolUse")),
-        ("tool_name", tool),
-        ("tool_input", input),
-        ("cwd", cwd),
-        ("session_id", conversation),
-    ];
-    fields.extend(translated.map(|(key, value)| (key.to_owned(), value)));
-    Ok(true)
-}
-
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

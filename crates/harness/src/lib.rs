@@ -32,6 +32,7 @@ pub use agent::{ACTOR_VARIABLE, AGENTS_FOLDER, Agent, Channel, actor_name, says_
 pub use config::connection::Connection;
 pub use config::file::ConfigChange;
 pub use config::portable::expanded;
+pub use config::server::SERVER_FOLDER_VARIABLE;
 pub use config::survey::Obstacles;
 pub use confining::{Glob, SandboxProfile, SandboxWriting, WRAPPERS_FOLDER, Wrapped};
 pub use description::{Harness, Ruling};
@@ -40,6 +41,7 @@ pub use harnesses::{HARNESSES, config_files, name_in_rules, permission_rules};
 pub use own_context::{MemoryFolder, MemoryOwner, OwnFile};
 pub use payload::{HookEvent, Payload};
 pub use plan::ConfigPlan;
+pub use reading::Received;
 pub use sought::Sought;
 pub use tools::ToolCall;
 pub use user_files::HarnessFiles;

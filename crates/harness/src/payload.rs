@@ -12,6 +12,15 @@ use soulfs_vfs::{Error, ErrorCode, Result};
 /// A payload before it is understood.
 pub(crate) type PayloadFields = Map<String, Value>;
 
+/// Gives each field that has the first name of a pair the second.
+pub(crate) fn rename_fields(fields: &mut PayloadFields, names: &[(&str, &str)]) {
+    for (own, usual) in names {
+        if let Some(value) = fields.remove(*own) {
+            fields.insert((*usual).to_owned(), value);
+        }
+    }
+}
+
 /// The events that soulfs hooks into, in a harness's own words.
 #[derive(Clone, Copy)]
 pub(crate) struct EventNames {
@@ -24,6 +33,8 @@ pub(crate) struct EventNames {
     pub(crate) between_turns: &'static [&'static str],
     /// The person has sent a prompt. It may be among `between_turns` too.
     pub(crate) prompt: &'static str,
+    /// The conversation is about to be compacted. Only for a harness that then drops the identity, and has no new start.
+    pub(crate) compacting: Option<&'static str>,
     /// The start of a conversation, and if there is such an event, of a subagent.
     pub(crate) starts: &'static [&'static str],
 }
@@ -32,7 +43,12 @@ impl EventNames {
     pub(crate) fn all(self) -> impl Iterator<Item = &'static str> {
         let later = [self.after_tool, self.after_batch, self.between_turns].into_iter().flatten().copied();
         let prompt = Some(self.prompt).filter(|prompt| !self.between_turns.contains(prompt));
-        [self.before_tool].into_iter().chain(later).chain(prompt).chain(self.starts.iter().copied())
+        [self.before_tool]
+            .into_iter()
+            .chain(later)
+            .chain(prompt)
+            .chain(self.compacting)
+            .chain(self.starts.iter().copied())
     }
 
     /// What the event of this name is about.
@@ -43,6 +59,7 @@ impl EventNames {
             _ if self.after_batch.contains(&name) => HookEvent::AfterBatch,
             _ if name == self.prompt => HookEvent::Prompt { ends_turn: self.between_turns.contains(&name) },
             _ if self.between_turns.contains(&name) => HookEvent::BetweenTurns,
+            _ if self.compacting == Some(name) => HookEvent::Compacting,
             _ if self.starts.contains(&name) => HookEvent::Start,
             _ => HookEvent::Other,
         }
@@ -67,6 +84,8 @@ pub enum HookEvent {
         /// Whether it also tells that the last turn is over.
         ends_turn: bool,
     },
+    /// The conversation is about to be compacted, and to lose its identity.
+    Compacting,
     /// Nothing that concerns soulfs.
     Other,
 }
@@ -91,9 +110,6 @@ pub struct Payload {
     pub call_id: Option<String>,
     /// Whether anyone is there to be asked, if the harness says.
     pub has_ui: Option<bool>,
-    /// Whether it is a call of Cursor's, which has borrowed the harness's hooks.
-    #[serde(skip)]
-    pub is_cursors: bool,
     /// The fields that only some harness has.
     #[serde(flatten)]
     pub(crate) rest: Value,
@@ -123,6 +139,13 @@ impl Payload {
     /// Whether it is a start after which the model no longer has what it was told before.
     pub fn is_fresh_start(&self) -> bool {
         self.rest["source"] == "compact" || self.rest["source"] == "clear"
+    }
+
+    /// Itself, as if it were the start that follows a compaction.
+    pub fn as_after_compaction(&self) -> Self {
+        let mut start = self.clone();
+        start.rest["source"] = json!("compact");
+        start
     }
 
     /// The id of the subagent that it comes from, where the harness tells that.

@@ -29,4 +29,13 @@ impl Sought {
             None => Self::Everything,
         }
     }
+
+    /// For a search that gives only the names of files, unless its `output_mode` asks for their lines.
+    pub(crate) fn by_output_mode(input: &Value) -> Self {
+        if input["output_mode"] == "content" {
+            Self::by_pattern(input, false, input["-i"] == true)
+        } else {
+            Self::Nothing
+        }
+    }
 }

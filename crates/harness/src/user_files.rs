@@ -25,7 +25,11 @@ impl HarnessFiles {
         for Harness { config, .. } in Harness::ALL {
             let settings = (config.user_files)(&user_home).settings;
             let folder = escape_glob(&settings.parent().unwrap_or(Path::new("/")).to_string_lossy());
-            let placed = |globs: &'static [&str]| globs.iter().map(|glob| format!("{folder}/{glob}"));
+            let absolute = |glob: &&str| match glob.strip_prefix("~/") {
+                Some(rest) => format!("{}/{rest}", escape_glob(&user_home.to_string_lossy())),
+                None => format!("{folder}/{glob}"),
+            };
+            let placed = |globs: &'static [&str]| globs.iter().map(absolute);
             files.logins.extend(placed(config.logins));
             files.instructions.extend(placed(config.instructions));
             files.scratch.extend(placed(config.scratch));

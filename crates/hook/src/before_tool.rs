@@ -17,10 +17,6 @@ use crate::setup::{HookAnswer, Setup, project_left};
 pub(crate) fn answer(harness: &'static Harness, payload: &Payload, setup: Setup) -> Result<HookAnswer> {
     let recording = Recording::new(harness, payload, &setup);
     let Decision { verdict, reason, is_built_in, approval, .. } = decide(harness, payload, setup, &recording)?;
-    if payload.is_cursors {
-        // Of the ways to deny a call, only an exit status is known for sure to work there.
-        return Ok(if verdict >= Verdict::Ask { HookAnswer::Refusal(reason) } else { HookAnswer::Silence });
-    }
     // A question that waits for `soulfs approve` refuses this call.
     let verdict = if approval.is_some() { Verdict::Deny } else { verdict };
     let reply = (harness.dialect.reply)(Ruling { verdict, reason: &reason, is_built_in });
@@ -68,11 +64,10 @@ fn decide(harness: &'static Harness, payload: &Payload, setup: Setup, recording:
         conversation: agent.conversation,
         id: payload.call_id.clone(),
         input: if is_shell { String::new() } else { payload.input.to_string() },
-        passes_for_owner: !is_announced || payload.is_cursors || (harness.shell.lacks_mark)(payload),
+        passes_for_owner: !is_announced || (harness.shell.lacks_mark)(payload),
         ..Call::default()
     };
-    // Cursor runs a call that its hook asks about.
-    let can_ask = harness.dialect.can_ask && payload.has_ui != Some(false) && !payload.is_cursors;
+    let can_ask = harness.dialect.can_ask && payload.has_ui != Some(false);
     let asking = if can_ask { Asking::Prompt } else { Asking::Queue };
     let folders = [conversations_folder(harness, payload)?];
     let command = call.host_script().unwrap_or_default();
@@ -129,7 +124,9 @@ fn prepare_confinement(agent: &Agent, home: &Path, program: &Path, needs_relay: 
 /// Leaves word of the agent if its call may reach soulfs. Gives false if that was needed and has failed.
 fn announce(agent: &Agent, home: &Path, tool: &str, is_shell: bool) -> bool {
     let channel = if is_shell { Channel::Shell } else { Channel::Server };
-    // Each harness has its own way of joining the server's name to a tool's. Without a home there are no notes to reach.
-    let may_reach_notes = (is_shell || tool.contains("soulfs")) && home.is_dir();
+    // Each harness has its own way of joining the server's name to a tool's, and one leaves it out.
+    let may_be_our_tool = tool.contains("soulfs") || tool.starts_with("MCP:");
+    // Without a home there are no notes to reach.
+    let may_reach_notes = (is_shell || may_be_our_tool) && home.is_dir();
     !may_reach_notes || agent.announce(home, channel).is_ok()
 }

@@ -61,6 +61,7 @@ impl Conversation {
             memories: identity.documents.iter().filter(is_memory).map(|it| (it.id.clone(), it.revision)).collect(),
             recalled: Vec::new(),
             receipt_mark: String::new(),
+            is_compacted: false,
         }
     }
 

@@ -4,10 +4,12 @@ use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::panic::AssertUnwindSafe;
+use std::sync::Mutex;
 use std::time::Duration;
 use std::{panic, process, thread};
 
-use soulfs_harness::Harness;
+use soulfs_door::gate::Verdict;
+use soulfs_harness::{Harness, Ruling};
 
 /// Half of the time after which a harness gives up on a hook and runs the tool.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -16,19 +18,31 @@ thread_local! {
     static SURVIVES_PANIC: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Refuses the call because the hook itself has failed.
-pub fn block(reason: impl Display) -> ! {
-    refuse(&format!("soulfs blocked this because its hook failed: {reason}"))
-}
+/// The harness that waits for this process.
+static WAITING: Mutex<Option<&Harness>> = Mutex::new(None);
 
-/// Ends the process with a refusal that needs no particular form of reply.
-pub fn refuse(reason: &str) -> ! {
+/// Refuses the call because the hook itself has failed.
+pub fn block(why: impl Display) -> ! {
+    let reason = format!("soulfs blocked this because its hook failed: {why}");
     let _ = writeln!(io::stderr(), "{reason}");
+    let waiting = WAITING.lock().ok().and_then(|waiting| *waiting);
+    if let Some(dialect) = waiting.map(|harness| &harness.dialect).filter(|dialect| !dialect.shows_stderr) {
+        let denial = (dialect.reply)(Ruling { verdict: Verdict::Deny, reason: &reason, is_built_in: true });
+        let _ = io::stdout().write_all(denial.map(dialect.print).unwrap_or_default().as_bytes());
+    }
     process::exit(2)
 }
 
+/// From now on a failure is told in the words of `harness`.
+pub(crate) fn word_failures_for(harness: &'static Harness) {
+    if let Ok(mut waiting) = WAITING.lock() {
+        *waiting = Some(harness);
+    }
+}
+
 /// From now on a panic blocks, and so does a hang where the harness cannot be told to block on one.
-pub fn block_on_failure(harness: &Harness) {
+pub fn block_on_failure(harness: &'static Harness) {
+    word_failures_for(harness);
     panic::set_hook(Box::new(|panic| {
         if !SURVIVES_PANIC.get() {
             block(format_args!("it {panic}\nhint: this is a bug; please report it"));

@@ -9,6 +9,7 @@
 #![deny(missing_docs)]
 
 mod before_tool;
+mod compaction;
 mod conversation;
 mod doctor;
 mod failure;
@@ -22,27 +23,68 @@ mod setup;
 mod start;
 
 pub use doctor::{check_connections, check_histories, check_policy, connection_problems, working_folders};
-pub use failure::{block, block_on_failure, refuse};
+pub use failure::{block, block_on_failure};
 pub use kernel::Kernel;
-pub use setup::{HookAnswer, Setup};
-use soulfs_door::Result;
-use soulfs_harness::{Harness, HookEvent};
+pub use setup::Setup;
+use soulfs_door::gate::Verdict;
+use soulfs_door::{Result, absolute};
+use soulfs_harness::{Harness, HookEvent, Received, Ruling};
+
+use crate::setup::HookAnswer;
 
 /// A payload past this is refused unread.
 pub const PAYLOAD_BYTES: usize = 64 << 20;
 
-/// What to say to a payload. An error must [`block`].
-pub fn answer(harness: &'static Harness, payload: &[u8], setup: Setup) -> Result<HookAnswer> {
-    let read = match harness.read_payload(payload) {
+/// What to print for a payload that is sent to the hook of `harness`. An error must [`block`].
+pub fn answer(harness: &'static Harness, payload: &[u8], setup: Setup) -> Result<String> {
+    let received = match harness.read_payload(payload) {
         // As with half an emoji in it. A prompt goes on without its notes.
-        Err(_) if harness.is_prompt(payload) => return Ok(HookAnswer::Silence),
-        read => read?,
+        Err(_) if harness.is_prompt(payload) => return Ok(String::new()),
+        received => received?,
     };
-    match read {
-        (HookEvent::Start, payload) => Ok(start::answer(harness, &payload, setup)),
-        (HookEvent::BeforeTool, payload) => before_tool::answer(harness, &payload, setup),
-        (HookEvent::Prompt { ends_turn }, payload) => Ok(prompt::answer(harness, &payload, setup, ends_turn)),
-        (HookEvent::Other, _) => Ok(HookAnswer::Silence),
-        (later, payload) => Ok(recording::answer(harness, &later, &payload, &setup)),
+    let sender = received.sender;
+    let is_borrowed = sender.name != harness.name;
+    let answer = if is_borrowed { answer_borrower(received, setup)? } else { answer_event(received, setup)? };
+    Ok(match answer {
+        HookAnswer::Silence => String::new(),
+        HookAnswer::Reply(reply) => (sender.dialect.print)(reply),
+    })
+}
+
+/// A harness that runs another's hook gets what its own would give, unless it runs that too.
+fn answer_borrower(received: Received, mut setup: Setup) -> Result<HookAnswer> {
+    let sender = received.sender;
+    let home = setup.home.as_ref().ok().and_then(|home| absolute(home).ok());
+    if home.is_some_and(|home| sender.runs_own_hooks(&home)) {
+        let no_opinion = Ruling { verdict: Verdict::Pass, reason: "left to its own hook", is_built_in: true };
+        let reply = (sender.dialect.reply)(no_opinion).filter(|_| received.event == HookEvent::BeforeTool);
+        return Ok(reply.map_or(HookAnswer::Silence, HookAnswer::Reply));
     }
+    failure::word_failures_for(sender);
+    if let Ok(identity) = &mut setup.identity {
+        identity.harness = Some(sender.name.to_owned());
+    }
+    answer_event(received, setup)
+}
+
+fn answer_event(Received { sender: harness, event, payload }: Received, setup: Setup) -> Result<HookAnswer> {
+    let payload = &payload;
+    let may_bring_identity = matches!(event, HookEvent::Prompt { .. } | HookEvent::AfterTool);
+    if may_bring_identity && let Some(identity) = compaction::restored(harness, payload, &setup) {
+        let of_history = recording::answer(harness, &event, payload, &setup);
+        return Ok(identity.telling(of_history.into_message()));
+    }
+    Ok(match event {
+        HookEvent::Start => start::answer(harness, payload, setup),
+        HookEvent::BeforeTool => before_tool::answer(harness, payload, setup)?,
+        HookEvent::Prompt { ends_turn } => prompt::answer(harness, payload, setup, ends_turn),
+        HookEvent::AfterTool | HookEvent::AfterBatch | HookEvent::BetweenTurns => {
+            recording::answer(harness, &event, payload, &setup)
+        }
+        HookEvent::Compacting => {
+            compaction::note(harness, payload, &setup);
+            HookAnswer::Silence
+        }
+        HookEvent::Other => HookAnswer::Silence,
+    })
 }

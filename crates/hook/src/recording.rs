@@ -62,7 +62,8 @@ pub(crate) fn answer(harness: &Harness, event: &HookEvent, payload: &Payload, se
     let author = &recording.author;
     recording.attempt(|recorder| match event {
         HookEvent::AfterBatch => recorder.end_batch(author, &payload.batch_keys()),
-        HookEvent::BetweenTurns => recorder.end_turn(author),
+        HookEvent::BetweenTurns | HookEvent::Prompt { ends_turn: true } => recorder.end_turn(author),
+        HookEvent::Prompt { ends_turn: false } => Ok(()),
         _ => {
             let explains = &|before: Option<&[u8]>, after: Option<&[u8]>| explains(&payload.input, before, after);
             let end = CallEnd { duration: payload.duration(), goes_on: (harness.dialect.goes_on)(payload), explains };

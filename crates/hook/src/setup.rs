@@ -21,13 +21,11 @@ pub struct Setup {
 }
 
 /// What a hook says.
-pub enum HookAnswer {
+pub(crate) enum HookAnswer {
     /// Nothing.
     Silence,
     /// This, on standard output.
     Reply(Value),
-    /// A denial with this reason, to be given by [`refuse`](crate::refuse).
-    Refusal(String),
 }
 
 impl HookAnswer {
@@ -37,11 +35,10 @@ impl HookAnswer {
         reply["systemMessage"].as_str().map(str::to_owned)
     }
 
-    /// This answer, with a word for the person if there is one. Every harness shows the same field.
+    /// This answer, with a word for the person if there is one.
     pub(crate) fn telling(self, message: Option<String>) -> Self {
         let Some(message) = message else { return self };
         let mut reply = match self {
-            Self::Refusal(_) => return self,
             Self::Silence => json!({}),
             Self::Reply(reply) => reply,
         };

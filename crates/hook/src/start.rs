@@ -27,7 +27,7 @@ pub(crate) fn answer(harness: &'static Harness, payload: &Payload, setup: Setup)
     let recording = Recording::new(harness, payload, &setup);
     recording.attempt(|recorder| recorder.start(&recording.author, &conversations_folder(harness, payload)?));
     let notice = confinement_notice(harness, payload, &setup);
-    recording.reported_in(identity(harness, payload, setup).telling(notice))
+    recording.reported_in(identity(harness, payload, setup, harness.start.limit).telling(notice))
 }
 
 /// What is wrong with the policy itself is told with the identity.
@@ -49,8 +49,9 @@ struct Opening {
     for_person: Vec<String>,
 }
 
-fn identity(harness: &Harness, payload: &Payload, setup: Setup) -> HookAnswer {
-    let opening = load(harness, payload, setup).unwrap_or_else(|error| {
+/// `limit` is the longest text that the harness takes at this event.
+pub(crate) fn identity(harness: &Harness, payload: &Payload, setup: Setup, limit: usize) -> HookAnswer {
+    let opening = load(harness, payload, setup, limit).unwrap_or_else(|error| {
         let why = format!("error[{}]: {}", error.code(), error.message());
         let [why, hint] = [&why, error.hint()].map(|text| &text[..text.floor_char_boundary(REASON_BYTES)]);
         Opening {
@@ -65,7 +66,7 @@ fn identity(harness: &Harness, payload: &Payload, setup: Setup) -> HookAnswer {
     reply.map_or(HookAnswer::Silence, HookAnswer::Reply).telling(message)
 }
 
-fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
+fn load(harness: &Harness, payload: &Payload, setup: Setup, limit: usize) -> Result<Opening> {
     let door = Door::open(&setup.home.clone()?, &setup.door)?;
     let syncer = door.syncer()?;
     // Read before the notes are, so that the next prompt tells of whatever comes in from now on.
@@ -101,7 +102,7 @@ fn load(harness: &Harness, payload: &Payload, setup: Setup) -> Result<Opening> {
             briefing.updates = earlier.updates + 1;
             Some(text)
         }
-        _ => Some(whole(harness, &door, &identity, &card)?),
+        _ => Some(whole(harness, &door, &identity, &card, limit)?),
     };
     if !payload.is_of_subagent() {
         briefing.recalled = earlier.map(|earlier| earlier.recalled).unwrap_or_default();
@@ -173,9 +174,9 @@ fn conflict_notice(identity: &Identity) -> Option<String> {
 }
 
 /// The bundle if the harness would pass it on intact, and otherwise the card.
-fn whole(harness: &Harness, door: &Door, identity: &Identity, card: &Card) -> Result<String> {
+fn whole(harness: &Harness, door: &Door, identity: &Identity, card: &Card, limit: usize) -> Result<String> {
     // Only the card says that a copy is old. UTF-8 takes at most three bytes for one unit of any limit.
-    if identity.offline_age.is_none() && card.bytes <= 3 * harness.start.limit {
+    if identity.offline_age.is_none() && card.bytes <= 3 * limit {
         let mut text = door.bundle_of(identity)?.text;
         text.extend(held_notice(identity).map(|notice| format!("\n{notice} Tell the user to run `soulfs held`.\n")));
         text.extend(
@@ -184,11 +185,11 @@ fn whole(harness: &Harness, door: &Door, identity: &Identity, card: &Card) -> Re
         if card.text.ends_with(Card::SYNC_FAILS) {
             text += Card::SYNC_FAILS;
         }
-        if let Some(text) = for_model(harness, text) {
+        if let Some(text) = for_model(harness, text, limit) {
             return Ok(text);
         }
     }
-    Ok(for_model(harness, card.text.clone()).unwrap_or_else(|| card.text.clone()))
+    Ok(for_model(harness, card.text.clone(), limit).unwrap_or_else(|| card.text.clone()))
 }
 
 /// What a conversation lacks that has an earlier bundle.
@@ -229,7 +230,7 @@ pub(crate) fn news(
     let text = match changes_since(harness, door, &identity, earlier) {
         Some(Update::None) => None,
         Some(Update::Changes(text)) => Some(text),
-        None => Some(whole(harness, door, &identity, &card)?),
+        None => Some(whole(harness, door, &identity, &card, harness.start.later_limit)?),
     };
     let mut briefing = conversation.briefed_on(&identity, &card.digest);
     briefing.loaded.extend(loaded_by_harness);
@@ -250,10 +251,10 @@ fn changes_since(harness: &Harness, door: &Door, identity: &Identity, earlier: &
          no longer hold. All else stands.\n{changes}",
         earlier.updates + 1
     );
-    for_model(harness, text).map(Update::Changes)
+    for_model(harness, text, harness.start.later_limit).map(Update::Changes)
 }
 
 /// `None` if the harness would cut the text, or change it so that the model could not tell what it was.
-fn for_model(harness: &Harness, text: String) -> Option<String> {
-    (harness.start.prepare)(text).filter(|text| (harness.start.length)(text) <= harness.start.limit)
+fn for_model(harness: &Harness, text: String, limit: usize) -> Option<String> {
+    (harness.start.prepare)(text).filter(|text| (harness.start.length)(text) <= limit)
 }

@@ -31,6 +31,8 @@ pub struct Briefing {
     pub recalled: Vec<String>,
     /// What stood for all that sync had brought in, when it was last given its identity.
     pub receipt_mark: String,
+    /// Whether its harness has since compacted it, and dropped the identity.
+    pub is_compacted: bool,
 }
 
 impl Briefing {

@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use super::dialects::Event;
 use super::user::{HARNESSES, User};
 use crate::mcp::client::Client;
 use crate::support::Ran;
@@ -15,33 +16,17 @@ impl User {
         Ran::of(shell, b"").ok()
     }
 
-    /// The payload that follows a call's.
-    pub(super) fn after(&self, harness: &str, call: &Value) -> Value {
-        let mut after = call.clone();
-        match harness {
-            "pi" => after["type"] = json!("tool_result"),
-            "gemini-cli" => after["hook_event_name"] = json!("AfterTool"),
-            _ => after["hook_event_name"] = json!("PostToolUse"),
-        }
-        after
-    }
-
     /// Runs a command between its two hooks, neither of which may say anything.
     #[track_caller]
     pub(super) fn agent_runs(&self, harness: &str, script: &str) {
         let call = self.shell_call(harness, script);
-        assert_eq!(self.hook(harness, &call).ok(), "");
+        assert_eq!(self.verdict(harness, &call), "pass");
         self.sh(script);
         assert_eq!(self.hook(harness, &self.after(harness, &call)).ok(), "");
     }
 
     fn end_turn(&self, harness: &str) {
-        let (key, event) = match harness {
-            "pi" => ("type", "agent_end"),
-            "gemini-cli" => ("hook_event_name", "AfterAgent"),
-            _ => ("hook_event_name", "Stop"),
-        };
-        assert_eq!(self.hook(harness, &json!({ key: event, "session_id": "s", "cwd": self.path("project") })).ok(), "");
+        assert_eq!(self.hook(harness, &self.payload(harness, Event::TurnEnd, json!({}))).ok(), "");
     }
 
     /// Each step's actor and paths, oldest first.
@@ -188,9 +173,9 @@ fn a_fault_blocks_no_call_and_is_reported() {
     for harness in HARNESSES {
         let call = user.shell_call(harness, "rm a.md");
         for payload in [&call, &user.after(harness, &call)] {
-            let reply = user.hook(harness, payload).json();
-            let is_only_a_message = reply.as_object().unwrap().len() == 1;
-            assert!(is_only_a_message && reply["systemMessage"].as_str().unwrap().contains("may not be able to undo"));
+            let ran = user.hook(harness, payload);
+            assert!(ran.message().contains("may not be able to undo"));
+            assert!(!["deny", "block", "\"ask"].iter().any(|word| ran.ok().contains(word)), "{ran:?}");
         }
     }
     assert!(user.soulfs("status").ok().contains("a call was not recorded"));

@@ -9,8 +9,16 @@ use super::user::{HARNESSES, User};
 use crate::fixtures::files_below;
 use crate::support::Ran;
 
-const JSON_FILES: [&str; 5] =
-    [".claude/settings.json", ".claude.json", ".codex/hooks.json", ".gemini/settings.json", ".pi/agent/mcp.json"];
+const JSON_FILES: [&str; 8] = [
+    ".claude/settings.json",
+    ".claude.json",
+    ".codex/hooks.json",
+    ".copilot/mcp-config.json",
+    ".cursor/hooks.json",
+    ".cursor/mcp.json",
+    ".gemini/settings.json",
+    ".pi/agent/mcp.json",
+];
 const CODEX_CONFIG: &str = "user/.codex/config.toml";
 
 const LIVED_IN: &str = r#"// Mine.
@@ -89,7 +97,7 @@ fn files_that_were_not_there_are_not_left_and_a_dry_run_makes_none() {
         assert!(shown.contains("--no-roots") && fs::read_dir(user.path("user")).unwrap().next().is_none(), "{shown}");
     }
     for_each(&user, "connect {}");
-    assert_eq!(files_below(&user.path("user")).len(), 8);
+    assert_eq!(files_below(&user.path("user")).len(), 13);
     let server = &json_at(&user, "user/.claude.json")["mcpServers"]["soulfs"];
     assert_eq!(server["args"], json!(["mcp", "--soul", "ada", "--no-roots", "--home", user.home(), "--hooked"]));
     assert_eq!(user.soulfs("disconnect codex --json").json()["changes"][1]["kind"], "removed");
@@ -166,9 +174,24 @@ fn what_cannot_be_edited_safely_is_refused_by_name_and_nothing_changes() {
 #[test]
 fn a_moved_config_folder_is_followed_and_guarded() {
     let user = User::new();
-    let variables = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "PI_CODING_AGENT_DIR"];
-    let files = [".claude.json", "config.toml", ".gemini/settings.json", "extensions/soulfs.ts"];
-    for ((harness, variable), file) in HARNESSES.into_iter().zip(variables).zip(files) {
+    let variables = [
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "GEMINI_CLI_HOME",
+        "PI_CODING_AGENT_DIR",
+        "COPILOT_HOME",
+        "XDG_CONFIG_HOME",
+    ];
+    let files = [
+        ".claude.json",
+        "config.toml",
+        ".gemini/settings.json",
+        "extensions/soulfs.ts",
+        "hooks/soulfs.json",
+        "opencode/plugins/soulfs.ts",
+    ];
+    let movable = HARNESSES.into_iter().filter(|harness| *harness != "cursor");
+    for ((harness, variable), file) in movable.zip(variables).zip(files) {
         let run = |line: &str, input: &str| {
             let mut command = user.soulfs_command(line);
             command.env(variable, user.path(harness));

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::dialects::{Event, payload};
 use super::user::{HARNESSES, User};
 use crate::conventions::commands;
 use crate::every_store::is_versioned;
@@ -97,8 +98,7 @@ impl Diarist {
     }
 
     fn start(&self, harness: &str) -> String {
-        let event = if harness == "pi" { "session_start" } else { "SessionStart" };
-        self.user.hook(harness, &json!({ "hook_event_name": event, "cwd": self.user.path("project") })).context()
+        self.user.hook(harness, &payload(harness, Event::Start, json!({ "cwd": self.user.path("project") }))).context()
     }
 
     fn may_read(&self, harness: &str, file: &str) -> bool {

@@ -148,7 +148,7 @@ fn settings_name_no_home_folder_and_stay_sound_under_another() {
     // The wrappers and `.claude.json` are each machine's own.
     let shared = || ["other/.claude/settings.json", "other/.pi/agent/settings.json"].map(|file| user.read(file));
     let before = shared();
-    ["claude-code", "pi"].iter().for_each(|harness| drop(run("other", &["connect", harness], "").ok()));
+    ["claude-code", "opencode", "pi"].iter().for_each(|harness| drop(run("other", &["connect", harness], "").ok()));
     assert_eq!(shared(), before);
 
     let doctor = run("other", &["doctor", "--json"], "").text();
@@ -162,7 +162,7 @@ fn settings_name_no_home_folder_and_stay_sound_under_another() {
         assert!(run("other", &["connect", harness], "").ok().contains("already connected"));
         run("other", &["disconnect", harness], "").ok();
     }
-    for folder in [".claude", ".codex", ".gemini", ".pi"] {
+    for folder in [".claude", ".codex", ".config", ".copilot", ".cursor", ".gemini", ".pi"] {
         assert!(files_below(&user.path("other").join(folder)).is_empty());
     }
 }

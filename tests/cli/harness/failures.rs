@@ -33,7 +33,7 @@ fn a_garbled_payload_blocks() {
         }
     }
     Ran::of(user.soulfs_command("hook codex"), &vec![b' '; (64 << 20) + 1]).blocks("too_large");
-    user.soulfs("hook cursor").blocks("possible values");
+    user.soulfs("hook notepad").blocks("possible values");
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn a_payload_may_have_a_byte_order_mark_and_an_unknown_event_gets_no_answer() {
             Ran::of(user.soulfs_command(&format!("hook {harness}")), marked.as_bytes()).decision(harness).0,
             "deny"
         );
-        assert_eq!(user.verdict(harness, &json!({ "hook_event_name": "Stop" })), "pass");
+        assert_eq!(user.hook(harness, &json!({ "hook_event_name": "Stop" })).ok(), "");
     }
 }
 

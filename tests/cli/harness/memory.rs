@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::dialects::{Event, payload};
 use super::user::{HARNESSES, User};
 use crate::mcp::client::Client;
 use crate::support::Ran;
@@ -29,19 +30,14 @@ impl User {
         Ran::of(command, b"")
     }
 
-    fn event(&self, harness: &str, names: [&str; 3], folder: &str, mut fields: Value) -> Ran {
-        match harness {
-            "pi" => fields["type"] = json!(names[2]),
-            "gemini-cli" => fields["hook_event_name"] = json!(names[1]),
-            _ => fields["hook_event_name"] = json!(names[0]),
-        }
+    fn event(&self, harness: &str, event: Event, folder: &str, mut fields: Value) -> Ran {
         (fields["cwd"], fields["session_id"]) = (json!(self.path(folder)), json!(folder));
-        self.hook(harness, &fields)
+        self.hook(harness, &payload(harness, event, fields))
     }
 
     /// Each folder has one conversation.
     pub(super) fn starts_in(&self, harness: &str, folder: &str, source: &str) -> Ran {
-        self.event(harness, ["SessionStart", "SessionStart", "session_start"], folder, json!({ "source": source }))
+        self.event(harness, Event::Start, folder, json!({ "source": source }))
     }
 
     /// What the prompt gains. An index that is being made in the background, or a busy machine, may take some tries.
@@ -51,12 +47,7 @@ impl User {
     }
 
     pub(super) fn prompts(&self, harness: &str, folder: &str, prompt: &str) -> Ran {
-        self.event(
-            harness,
-            ["UserPromptSubmit", "BeforeAgent", "before_agent_start"],
-            folder,
-            json!({ "prompt": prompt }),
-        )
+        self.event(harness, Event::Prompt, folder, json!({ "prompt": prompt }))
     }
 
     fn server_in(&self, folder: &str) -> Client {
@@ -80,7 +71,7 @@ fn a_memory_loads_in_its_project_and_its_clones_and_in_no_other() {
                 && text.contains("This project is github.com/acme/shop.")
         );
         assert!(elsewhere.context().contains("Tides turn.") && !elsewhere.context().contains("Kelp"));
-        assert_eq!(here.json()["systemMessage"], "soulfs: loaded soul ada, project github.com/acme/shop");
+        assert_eq!(here.message(), "soulfs: loaded soul ada, project github.com/acme/shop");
     }
     assert!(user.server_in("clone").ok("load_identity", json!({})).contains("Kelp"));
     let card = user.soulfs("card --project . --json").json();

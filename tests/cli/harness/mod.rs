@@ -3,11 +3,14 @@
 mod actors;
 mod changes;
 mod changes_broken;
+mod compaction;
 mod confined;
 mod confined_paths;
 mod confined_tools;
 mod connect;
+mod cursor;
 mod denied_notes;
+mod dialects;
 mod doctor;
 mod failures;
 mod foreign;

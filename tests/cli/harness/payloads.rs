@@ -1,4 +1,4 @@
-//! Payloads captured from the real harnesses, each marked with the kind of thing that it does.
+//! Payloads captured from the real harnesses, each marked with the kind of thing that it does. Cursor's follow its documents.
 
 use std::fs;
 
@@ -49,8 +49,10 @@ fn each_start_gets_the_bundle_for_its_harness() {
             payload["session_id"] = number.to_string().into();
             let ran = user.hook(harness, &payload);
             assert_eq!(ran.context(), bundle, "{payload}");
-            let event = payload.get("hook_event_name").unwrap_or(&payload["type"]);
-            assert_eq!(&ran.json()["hookSpecificOutput"]["hookEventName"], event);
+            if !["copilot", "cursor"].contains(&harness) {
+                let event = payload.get("hook_event_name").unwrap_or(&payload["type"]);
+                assert_eq!(&ran.json()["hookSpecificOutput"]["hookEventName"], event);
+            }
         }
     }
 }

@@ -86,13 +86,13 @@ fn a_harness_gets_only_the_verdicts_that_it_honours() {
     let user = User::new();
     user.policy("[shell]\nallow = ['ls *']\nask = ['git push *']");
     let verdicts = |command| HARNESSES.map(|harness| user.verdict(harness, &user.shell_call(harness, command)));
-    assert_eq!(verdicts("ls"), ["allow", "pass", "allow", "pass"]);
-    assert_eq!(verdicts("git push"), ["ask", "deny", "deny", "ask"]);
+    assert_eq!(verdicts("ls"), ["allow", "pass", "allow", "pass", "pass", "pass", "pass"]);
+    assert_eq!(verdicts("git push"), ["ask", "deny", "deny", "ask", "ask", "deny", "deny"]);
 }
 
 #[test]
 fn where_nobody_can_be_asked_the_owner_approves_by_id() {
-    for harness in ["codex", "gemini-cli", "pi"] {
+    for harness in ["codex", "cursor", "gemini-cli", "opencode", "pi"] {
         let user = User::new();
         user.policy("[shell]\nask = ['git push *']");
         let mut push = user.shell_call(harness, "git push");

@@ -5,11 +5,11 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::support::{BINARY, Ran, Scratch};
 
-pub(super) const HARNESSES: [&str; 4] = ["claude-code", "codex", "gemini-cli", "pi"];
+pub(super) const HARNESSES: [&str; 7] = ["claude-code", "codex", "gemini-cli", "pi", "copilot", "cursor", "opencode"];
 pub(super) const VAULT_FILE: &str = "home/store/notes/ada/MEMORY.md";
 
 pub(super) struct User {
@@ -81,26 +81,6 @@ impl User {
         Ran::of(self.soulfs_command(&format!("hook {harness} --soul ada")), payload.to_string().as_bytes())
     }
 
-    /// A pre-tool payload in the harness's dialect.
-    pub(super) fn call(&self, harness: &str, tool: &str, input: Value) -> Value {
-        let (cwd, event) = (self.path("project"), if harness == "gemini-cli" { "BeforeTool" } else { "PreToolUse" });
-        match harness {
-            "pi" => json!({ "type": "tool_call", "toolName": tool, "input": input, "cwd": cwd, "session_id": "s" }),
-            _ => {
-                json!({ "hook_event_name": event, "tool_name": tool, "tool_input": input, "cwd": cwd, "session_id": "s" })
-            }
-        }
-    }
-
-    pub(super) fn shell_call(&self, harness: &str, command: &str) -> Value {
-        let tool = match harness {
-            "gemini-cli" => "run_shell_command",
-            "pi" => "bash",
-            _ => "Bash",
-        };
-        self.call(harness, tool, json!({ "command": command }))
-    }
-
     #[track_caller]
     pub(super) fn verdict(&self, harness: &str, payload: &Value) -> String {
         self.hook(harness, payload).decision(harness).0
@@ -109,44 +89,5 @@ impl User {
     /// Makes the identity longer by this text.
     pub(super) fn remember(&self, text: &str) {
         self.feed(&["append", "soul://ada/MEMORY.md"], text).ok();
-    }
-}
-
-impl Ran {
-    /// The verdict and its reason, from a reply that has exactly the harness's form.
-    #[track_caller]
-    pub(super) fn decision(&self, harness: &str) -> (String, String) {
-        assert_eq!(self.stderr, "");
-        if self.ok().is_empty() {
-            return ("pass".into(), String::new());
-        }
-        let reply = self.json();
-        let specific = &reply["hookSpecificOutput"];
-        let (verdict, reason) = match harness {
-            "pi" => (json!(if reply["ask"] == true { "ask" } else { "deny" }), &reply["reason"]),
-            "gemini-cli" => (reply["decision"].clone(), &reply["reason"]),
-            _ => (specific["permissionDecision"].clone(), &specific["permissionDecisionReason"]),
-        };
-        let form = match harness {
-            "pi" => json!({ "block": true, "ask": verdict == "ask", "reason": reason }),
-            "gemini-cli" => json!({ "decision": verdict, "reason": reason }),
-            _ => json!({ "hookSpecificOutput": {
-                "hookEventName": "PreToolUse", "permissionDecision": verdict, "permissionDecisionReason": reason,
-            } }),
-        };
-        assert!(reply == form && reason != "", "{reply}");
-        (verdict.as_str().unwrap().into(), reason.as_str().unwrap().into())
-    }
-
-    /// What a start hands to the model.
-    #[track_caller]
-    pub(super) fn context(&self) -> String {
-        self.json()["hookSpecificOutput"]["additionalContext"].as_str().unwrap().into()
-    }
-
-    /// Asserts the refusal that every harness honours, with this in its reason.
-    #[track_caller]
-    pub(super) fn blocks(&self, reason: &str) {
-        assert!(self.status == Some(2) && self.stdout.is_empty() && self.stderr.contains(reason), "{self:?}");
     }
 }

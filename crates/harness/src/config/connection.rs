@@ -91,9 +91,14 @@ impl Connection {
         args
     }
 
+    /// The words that start the server.
+    pub(crate) fn server_words(&self, is_hooked: bool) -> Vec<String> {
+        self.words(self.server_args(is_hooked))
+    }
+
     /// The server's `command` and `args`.
     pub(crate) fn server_entry(&self, is_hooked: bool) -> Value {
-        let words = self.words(self.server_args(is_hooked));
+        let words = self.server_words(is_hooked);
         json!({ "command": words[0], "args": words[1..] })
     }
 

@@ -3,9 +3,11 @@
 pub(crate) mod connection;
 pub(crate) mod entry;
 pub(crate) mod file;
+pub(crate) mod flat_hooks;
 pub(crate) mod hooks;
 pub(crate) mod json;
 pub(crate) mod permissions;
+pub(crate) mod plugin;
 pub(crate) mod portable;
 pub(crate) mod server;
 pub(crate) mod stand_ins;

@@ -9,12 +9,15 @@ use super::connection::Connection;
 use super::entry::{ConfigEntry, in_the_way};
 use super::{SERVER, file, json, toml};
 
+/// Names the folder that the server is to work in, for a harness that starts it elsewhere.
+pub const SERVER_FOLDER_VARIABLE: &str = "SOULFS_MCP_FOLDER";
+
 /// How a harness registers our server.
 pub(crate) struct ServerEntry {
     pub(crate) format: ServerTable,
     /// Whether the harness's hook can ask about the server's tools, so that the server need not.
     pub(crate) is_hooked: bool,
-    /// The field without which a headless agent is refused the tools, or not shown them.
+    /// The field without which a headless agent is refused the tools, or they do not work.
     pub(crate) enabling_setting: fn() -> (&'static str, Value),
 }
 

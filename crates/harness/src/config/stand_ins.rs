@@ -14,6 +14,9 @@ use crate::payload::EventNames;
 
 /// The last argument, which becomes the script's name, and marks the hook as ours.
 const MARK: &str = "soulfs-stand-in";
+/// It only starts the shell. A program that borrows these hooks may ignore `args`, and a shell without them would run the
+/// payload as a script.
+const LAUNCHER: &str = "nohup";
 
 pub(crate) struct StandIns {
     pub(crate) wrapper: &'static WrapperSetting,
@@ -29,7 +32,7 @@ impl StandIns {
 
     /// The places of the last of ours: its group's, and its own in that.
     fn last_in(root: &Value, event: &str) -> Option<(usize, usize)> {
-        let is_ours = |handler: &Value| handler["args"][2] == MARK;
+        let is_ours = |handler: &Value| handler["args"][3] == MARK;
         let mut groups = root["hooks"][event].as_array()?.iter().enumerate().rev();
         groups.find_map(|(group_at, group)| Some((group_at, group["hooks"].as_array()?.iter().rposition(is_ours)?)))
     }
@@ -41,7 +44,7 @@ impl StandIns {
         let script = format!(
             r#"case ${variable} in *{ending}) [ -x "${variable}" ] || exec {hook};; esac; exec cat >/dev/null"#
         );
-        json!(["-c", script, MARK])
+        json!(["/bin/sh", "-c", script, MARK])
     }
 }
 
@@ -62,7 +65,7 @@ impl ConfigEntry for StandIns {
                 json::set(text, &format!("/hooks/{event}/{group_at}/hooks/{at}/args"), &args)?;
                 continue;
             }
-            let mut handler = json!({ "type": "command", "command": "/bin/sh", "args": args, "timeout": 60 });
+            let mut handler = json!({ "type": "command", "command": LAUNCHER, "args": args, "timeout": 60 });
             if event == self.events.before_tool {
                 handler["onFailure"] = json!("block");
             }

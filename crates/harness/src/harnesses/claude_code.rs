@@ -24,7 +24,7 @@ use crate::config::{SERVER, file, json};
 use crate::confining::{Wrapped, usual_shell};
 use crate::description::{
     AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, ShellMark, StartDialect,
-    context_reply, permission_reply,
+    context_reply, permission_reply, print_reply,
 };
 use crate::payload::{EventNames, Payload};
 use crate::sought::Sought;
@@ -38,7 +38,7 @@ pub(super) const HARNESS: Harness = Harness {
         reading: &["Read", "Grep", "Glob", "Bash"],
         writing: &["Write", "Edit", "NotebookEdit", "Bash"],
         actions,
-        sought,
+        sought: Sought::by_output_mode,
         spellings: |typed| vec![fold_dots(typed.trim(), true)],
     },
     shell: AgentShell {
@@ -52,6 +52,7 @@ pub(super) const HARNESS: Harness = Harness {
     dialect: HookDialect {
         events: EVENTS,
         translate: |_| {},
+        borrowing: None,
         can_ask: true,
         passes_on_timeout: false,
         project: |_| moved_by(PROJECT_VARIABLE),
@@ -60,9 +61,12 @@ pub(super) const HARNESS: Harness = Harness {
         may_run_unreported: false,
         ends_batches: true,
         reply: |ruling| (ruling.verdict != Verdict::Pass).then(|| permission_reply(ruling)),
+        shows_stderr: true,
+        print: print_reply,
     },
     start: StartDialect {
         limit: 10_000,
+        later_limit: 10_000,
         length: |text| text.encode_utf16().count(),
         prepare: Some,
         // After a compaction it starts again, and is then told everything.
@@ -97,6 +101,7 @@ const EVENTS: EventNames = EventNames {
     after_batch: &["PostToolBatch"],
     between_turns: &["Stop"],
     prompt: "UserPromptSubmit",
+    compacting: None,
     starts: &["SessionStart", "SubagentStart"],
 };
 const HOOKS: Hooks =
@@ -118,7 +123,7 @@ const MODE_VARIABLES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"
 fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {
     Ok(match call.tool {
         "Read" => call.each(Action::Read, call.text("file_path")?),
-        "Write" | "Delete" => call.each(Action::Write, call.text("file_path")?),
+        "Write" => call.each(Action::Write, call.text("file_path")?),
         "Edit" | "MultiEdit" => call.each(Action::Edit, call.text("file_path")?),
         "NotebookEdit" => call.each(Action::Edit, call.text("notebook_path")?),
         "LSP" => call.each(Action::Read, call.folder("filePath")?),
@@ -131,15 +136,6 @@ fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {
         | "Task" | "TodoWrite" | "WebSearch" => Vec::new(),
         _ => call.unknown(),
     })
-}
-
-/// `Grep` gives only the names of files unless it is asked for their lines.
-fn sought(input: &Value) -> Sought {
-    if input["output_mode"] == "content" {
-        Sought::by_pattern(input, false, input["-i"] == true)
-    } else {
-        Sought::Nothing
-    }
 }
 
 /// `Grep` splits its globs at spaces, and at commas unless there are braces.

@@ -21,7 +21,7 @@ use crate::config::survey::{NO_HOOKS, NO_SERVER, SettingsFile, SettingsSurvey, S
 use crate::config::{SERVER, file, json, toml};
 use crate::description::{
     AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, ShellMark, StartDialect,
-    context_reply, permission_reply,
+    context_reply, permission_reply, print_reply,
 };
 use crate::own_context::{OwnContext, OwnFile};
 use crate::payload::{EventNames, Payload};
@@ -50,6 +50,7 @@ pub(super) const HARNESS: Harness = Harness {
     dialect: HookDialect {
         events: EVENTS,
         translate: |_| {},
+        borrowing: None,
         // It would run the tool instead.
         can_ask: false,
         passes_on_timeout: false,
@@ -61,9 +62,12 @@ pub(super) const HARNESS: Harness = Harness {
         ends_batches: false,
         // It takes an `allow` for a failure of the hook.
         reply: |ruling| (ruling.verdict == Verdict::Deny).then(|| permission_reply(ruling)),
+        shows_stderr: true,
+        print: print_reply,
     },
     start: StartDialect {
         limit: 10_000,
+        later_limit: 10_000,
         length: str::len,
         prepare: Some,
         still_has,
@@ -94,6 +98,7 @@ const EVENTS: EventNames = EventNames {
     after_batch: &[],
     between_turns: &["Stop"],
     prompt: "UserPromptSubmit",
+    compacting: None,
     starts: &["SessionStart", "SubagentStart"],
 };
 const HOOKS: Hooks =

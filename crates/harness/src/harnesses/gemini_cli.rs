@@ -18,7 +18,7 @@ use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsS
 use crate::config::{SERVER, json};
 use crate::description::{
     AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect,
-    context_reply,
+    context_reply, print_reply,
 };
 use crate::own_context::{OwnContext, OwnFile};
 use crate::payload::{EventNames, Payload, garbled};
@@ -46,6 +46,7 @@ pub(super) const HARNESS: Harness = Harness {
     dialect: HookDialect {
         events: EVENTS,
         translate: |_| {},
+        borrowing: None,
         // A headless run would hang.
         can_ask: false,
         passes_on_timeout: true,
@@ -55,9 +56,12 @@ pub(super) const HARNESS: Harness = Harness {
         may_run_unreported: false,
         ends_batches: false,
         reply,
+        shows_stderr: true,
+        print: print_reply,
     },
     start: StartDialect {
         limit: 200_000,
+        later_limit: 200_000,
         length: str::len,
         prepare,
         still_has: |_, _| false,
@@ -95,6 +99,7 @@ const EVENTS: EventNames = EventNames {
     // A turn that is interrupted has no `AfterAgent`.
     between_turns: &["BeforeAgent", "AfterAgent"],
     prompt: "BeforeAgent",
+    compacting: None,
     starts: &["SessionStart"],
 };
 const HOOKS: Hooks = Hooks {

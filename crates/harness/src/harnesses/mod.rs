@@ -2,7 +2,10 @@
 
 mod claude_code;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini_cli;
+mod opencode;
 mod pi;
 
 use std::path::PathBuf;

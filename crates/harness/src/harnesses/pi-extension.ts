@@ -55,7 +55,10 @@ export default function soulfs(pi: ExtensionAPI) {
 
   pi.on("session_start", (_, ctx) => loadIdentity("startup", ctx));
   pi.on("session_compact", (_, ctx) => loadIdentity("compact", ctx));
-  pi.on("before_agent_start", async ({ type, prompt, systemPrompt }, ctx) => {
+  pi.on("before_agent_start", async (event, ctx) => {
+    const { type, systemPrompt } = event;
+    // A run that an extension has started has no prompt.
+    const prompt = "prompt" in event ? event.prompt : undefined;
     // A prompt goes on without its notes rather than fail.
     const reply = await hook({ type, prompt }, ctx).catch((): Reply => ({}));
     const content = reply.hookSpecificOutput?.additionalContext;

@@ -9,7 +9,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::action::Action;
 use crate::config::connection::Connection;
-use crate::config::entry::{ConfigEntry, UserFiles, in_the_way, moved_by};
+use crate::config::entry::{UserFiles, moved_by};
+use crate::config::plugin::Plugin;
 use crate::config::portable::{expanded, user_home};
 use crate::config::server::{ServerEntry, ServerTable};
 use crate::config::survey::{NO_HOOKS, NO_SERVER, REMOVE, SettingsFile, SettingsSurvey, ShellSurvey};
@@ -17,10 +18,10 @@ use crate::config::wrapper::WrapperSetting;
 use crate::confining::{Wrapped, usual_shell};
 use crate::description::{
     AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect,
-    context_reply,
+    context_reply, print_reply,
 };
 use crate::own_context::{OwnContext, OwnFile};
-use crate::payload::{EventNames, Payload, PayloadFields};
+use crate::payload::{EventNames, Payload, rename_fields};
 use crate::sought::Sought;
 use crate::tools::ToolCall;
 use crate::tools::spellings::{fold_dots, without_file_scheme};
@@ -50,9 +51,11 @@ pub(super) const HARNESS: Harness = Harness {
             after_batch: &["tool_declined"],
             between_turns: &["agent_end"],
             prompt: "before_agent_start",
+            compacting: None,
             starts: &["session_start"],
         },
-        translate,
+        translate: |fields| rename_fields(fields, &FIELDS),
+        borrowing: None,
         can_ask: true,
         passes_on_timeout: false,
         project: |_| None,
@@ -61,9 +64,12 @@ pub(super) const HARNESS: Harness = Harness {
         may_run_unreported: false,
         ends_batches: false,
         reply,
+        shows_stderr: true,
+        print: print_reply,
     },
     start: StartDialect {
         limit: 200_000,
+        later_limit: 200_000,
         length: str::len,
         prepare: Some,
         still_has: |_, _| false,
@@ -78,7 +84,7 @@ pub(super) const HARNESS: Harness = Harness {
         instructions: &["AGENTS.md", "SYSTEM.md", "APPEND_SYSTEM.md", "prompts/**", "skills/**", "extensions/**"],
         scratch: &[],
         layout: |files| {
-            vec![(files.hooks, &[&Extension]), (files.servers, &[&OUR_SERVER]), (files.settings, &[&SHELL_PATH])]
+            vec![(files.hooks, &[&EXTENSION]), (files.servers, &[&OUR_SERVER]), (files.settings, &[&SHELL_PATH])]
         },
         expands_variables: true,
         check,
@@ -109,9 +115,7 @@ const OUR_SERVER: ServerEntry =
 /// Its names for a payload's fields, each with the usual one.
 const FIELDS: [(&str, &str); 4] =
     [("type", "hook_event_name"), ("toolName", "tool_name"), ("input", "tool_input"), ("toolCallId", "tool_use_id")];
-const TEMPLATE: &str = include_str!("pi-extension.ts");
-/// In the extension, this stands before the hook's words.
-const HOOK_IS: &str = "const HOOK: string[] = ";
+const EXTENSION: Plugin = Plugin { harness: NAME, template: include_str!("pi-extension.ts") };
 
 fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {
     Ok(match call.tool {
@@ -148,14 +152,6 @@ fn tried_for(path: &str) -> Vec<String> {
     tried
 }
 
-fn translate(fields: &mut PayloadFields) {
-    for (own, usual) in FIELDS {
-        if let Some(value) = fields.remove(own) {
-            fields.insert(usual.to_owned(), value);
-        }
-    }
-}
-
 fn own_server<'a>(payload: &'a Payload, cwd: &Path) -> Option<(&'a str, Connection)> {
     let tool = payload.tool_of_our_server()?;
     Some((tool, OUR_SERVER.in_force(&user_files(&user_home().ok()?).servers, PROJECT_SERVERS, cwd)?))
@@ -178,32 +174,6 @@ fn user_files(user_home: &Path) -> UserFiles {
     let folder = moved_by("PI_CODING_AGENT_DIR").unwrap_or_else(|| user_home.join(".pi/agent"));
     let folder = folder.strip_prefix("~").map_or_else(|_| folder.clone(), |rest| user_home.join(rest));
     UserFiles::in_folder(&folder, "extensions/soulfs.ts", "mcp.json", "settings.json")
-}
-
-/// The whole file `extensions/soulfs.ts`.
-struct Extension;
-
-impl ConfigEntry for Extension {
-    fn find(&self, text: &str) -> Result<Option<Connection>> {
-        let rest = text.split_once(HOOK_IS).map_or("", |(_, rest)| rest);
-        let words = serde_json::Deserializer::from_str(rest).into_iter::<Vec<String>>().next();
-        Ok(words.and_then(|words| Connection::of_hook(NAME, &words.ok()?)))
-    }
-
-    fn install(&self, to: &Connection, text: &mut String, _: &str) -> Result<()> {
-        if !text.is_empty() && self.find(text)?.is_none() {
-            return Err(in_the_way("it is not the extension that soulfs writes"));
-        }
-        *text = TEMPLATE.replacen(&format!("{HOOK_IS}[]"), &format!("{HOOK_IS}{}", json!(to.hook_words(NAME))), 1);
-        Ok(())
-    }
-
-    fn remove(&self, text: &mut String, _: &str) -> Result<()> {
-        if self.find(text)?.is_some() {
-            text.clear();
-        }
-        Ok(())
-    }
 }
 
 fn obstacle(shell: &ShellSurvey<'_>) -> Option<String> {

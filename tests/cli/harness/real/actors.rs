@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::agent::{Agent, isolated};
 use super::model::Step;
-use super::{MEMORY, assert_has};
+use super::{IDENTITY, MEMORY, assert_has};
 use crate::harness::user::VAULT_FILE;
 
 impl Agent {
@@ -78,6 +78,18 @@ fn gemini_cli() {
 
 #[test]
 #[ignore = "needs the harnesses"]
+fn copilot() {
+    has_one_actor_for_a_conversation("copilot", &["--continue"]);
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn opencode() {
+    has_one_actor_for_a_conversation("opencode", &["--continue"]);
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
 fn pi() {
     has_one_actor_for_a_conversation("pi", &["--continue"]);
 }
@@ -125,19 +137,27 @@ fn an_agent_that_passes_itself_off_as_the_owner_is_asked_about() {
 
 #[test]
 #[ignore = "needs the harnesses"]
-fn a_subagent_of_claude_code_writes_as_its_conversation() {
+fn a_subagent_has_the_identity_and_writes_as_its_conversation() {
+    let tasks = [
+        ("claude-code", "Agent", json!({ "subagent_type": "general-purpose", "run_in_background": false })),
+        ("copilot", "task", json!({ "agent_type": "general-purpose", "name": "saver", "mode": "sync" })),
+        ("opencode", "task", json!({ "subagent_type": "general" })),
+    ];
     isolated(|| {
-        let agent = Agent::connected("claude-code", "");
-        let task = json!({ "description": "d", "prompt": "Save it.", "subagent_type": "general-purpose", "run_in_background": false });
-        let steps = [
-            agent.saves_from_the_shell("By the agent."),
-            ("Agent".into(), task),
-            agent.saves_over_mcp("By the subagent."),
-            agent.saves_from_the_shell("By the subagent too."),
-        ];
-        let conversation = agent.converse(&agent.may_save(), &steps);
-        assert!(conversation.later[1].contains("Save it.") && !conversation.later[1].contains("echo '- By the agent."));
-        let actors = agent.user.actors();
-        assert!(actors.len() == 3 && actors.iter().all(|actor| *actor == actors[0]), "{actors:?}");
+        for (harness, tool, mut task) in tasks {
+            let agent = Agent::connected(harness, "");
+            (task["description"], task["prompt"]) = (json!("d"), json!("Save it."));
+            let steps = [
+                agent.saves_from_the_shell("By the agent."),
+                (tool.into(), task),
+                agent.saves_over_mcp("By the subagent."),
+                agent.saves_from_the_shell("By the subagent too."),
+            ];
+            let subagents = &agent.converse(&agent.may_save(), &steps).later[1];
+            assert!(subagents.contains("Save it.") && !subagents.contains("echo '- By the agent."), "{harness}");
+            assert_has(subagents, IDENTITY);
+            let actors = agent.user.actors();
+            assert!(actors.len() == 3 && actors.iter().all(|actor| *actor == actors[0]), "{actors:?}");
+        }
     });
 }

@@ -13,6 +13,8 @@ use crate::harness::user::User;
 use crate::support::Ran;
 
 const INSTALLED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/harnesses");
+/// Copilot CLI unpacks itself into its cache, which the tests therefore share.
+const COPILOT_CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/copilot");
 const IS_ISOLATED: &str = "SOULFS_TEST_IS_ISOLATED";
 const CODEX_CONFIG: &str = "user/.codex/config.toml";
 
@@ -55,6 +57,8 @@ pub(super) struct Agent {
     pub(super) folder: &'static str,
     /// What the person types.
     pub(super) prompt: &'static str,
+    /// How many tokens Copilot CLI lets a conversation grow to.
+    pub(super) context_tokens: &'static str,
     model: Model,
 }
 
@@ -108,6 +112,13 @@ impl Agent {
                 });
                 user.put("user/.gemini/settings.json", format!("// Mine.\n{settings:#}\n"));
             }
+            "opencode" => {
+                let options = json!({ "baseURL": format!("{url}/v1"), "apiKey": "dummy" });
+                let models = json!({ "m": { "limit": { "context": 1_000_000, "output": 8000 } } });
+                let mock = json!({ "npm": "@ai-sdk/openai-compatible", "options": options, "models": models });
+                let settings = json!({ "model": "mock/m", "enabled_providers": ["mock"], "share": "disabled", "provider": { "mock": mock } });
+                user.put("user/.config/opencode/opencode.json", settings.to_string());
+            }
             "pi" => {
                 let models = json!([{ "id": "m", "contextWindow": 1_000_000 }]);
                 let mock = json!({ "baseUrl": url, "api": "anthropic-messages", "apiKey": "dummy", "models": models });
@@ -115,7 +126,7 @@ impl Agent {
             }
             _ => {}
         }
-        Self { user, harness, folder: "project", prompt: "hi", model }
+        Self { user, harness, folder: "project", prompt: "hi", context_tokens: "1000000", model }
     }
 
     pub(super) fn connected(harness: &'static str, options: &str) -> Self {
@@ -137,6 +148,7 @@ impl Agent {
 
     pub(super) fn command(&self) -> Command {
         let url = &*self.model.url;
+        let (chat_url, folder) = (format!("{url}/v1"), self.user.text(self.folder));
         let (program, variables): (_, &[_]) = match self.harness {
             "claude-code" => (
                 "claude",
@@ -148,6 +160,30 @@ impl Agent {
                 ],
             ),
             "codex" => ("codex", &[("MOCK_KEY", "dummy")]),
+            "copilot" => (
+                "copilot",
+                &[
+                    ("COPILOT_OFFLINE", "true"),
+                    ("COPILOT_AUTO_UPDATE", "false"),
+                    ("COPILOT_MODEL", "m"),
+                    ("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", self.context_tokens),
+                    ("COPILOT_PROVIDER_BASE_URL", &chat_url),
+                    ("COPILOT_PROVIDER_API_KEY", "dummy"),
+                    ("XDG_CACHE_HOME", COPILOT_CACHE),
+                ],
+            ),
+            "opencode" => (
+                "opencode",
+                &[
+                    ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
+                    ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
+                    ("OPENCODE_DISABLE_LSP_DOWNLOAD", "1"),
+                    ("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1"),
+                    // Otherwise it waits a minute for a package that a plugin might need.
+                    ("npm_config_offline", "true"),
+                    ("PWD", &folder),
+                ],
+            ),
             "gemini-cli" => (
                 "gemini",
                 &[
@@ -159,16 +195,23 @@ impl Agent {
             ),
             _ => ("pi", &[("PI_OFFLINE", "1"), ("PI_TELEMETRY", "0"), ("PI_SKIP_VERSION_CHECK", "1")]),
         };
-        // Claude Code's own entry in `.bin` is made by an install script, and those are not run.
-        let script = if program == "claude" {
-            "@anthropic-ai/claude-code/cli-wrapper.cjs".into()
-        } else {
-            format!(".bin/{program}")
-        };
         let node = format!("{INSTALLED}/node/bin");
         assert!(std::path::Path::new(&node).exists(), "run .ci/install-harnesses first");
-        let mut command = self.user.in_project(format!("{node}/node"));
-        command.arg(format!("{INSTALLED}/node_modules/{script}")).envs(variables.iter().copied());
+        let by_node = |script: &str| {
+            let mut command = self.user.in_project(format!("{node}/node"));
+            command.arg(format!("{INSTALLED}/node_modules/{script}"));
+            command
+        };
+        let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+        // The entries in `.bin` of these two are made by install scripts, and those are not run.
+        let mut command = match program {
+            "claude" => by_node("@anthropic-ai/claude-code/cli-wrapper.cjs"),
+            "opencode" => {
+                self.user.in_project(format!("{INSTALLED}/node_modules/opencode-linux-{processor}/bin/opencode"))
+            }
+            _ => by_node(&format!(".bin/{program}")),
+        };
+        command.envs(variables.iter().copied());
         command.env("PATH", format!("{node}:/usr/bin:/bin")).env("TMPDIR", self.user.path("tmp"));
         command.current_dir(self.user.path(self.folder));
         command
@@ -179,7 +222,8 @@ impl Agent {
         self.model.will_call(steps);
         let mut command = self.command();
         match self.harness {
-            "claude-code" => command.args(["-p", self.prompt]).args(options),
+            "opencode" => command.arg("run").args(options).arg("--").arg(self.prompt),
+            "claude-code" | "copilot" => command.args(["-p", self.prompt]).args(options),
             "codex" if options.iter().any(|it| it.ends_with("sandbox") || *it == "--skip-git-repo-check") => {
                 command.arg("exec").args(options).arg(self.prompt)
             }
@@ -208,6 +252,12 @@ impl Agent {
         let result = |turn| all_text(requests.iter().find_map(|it| result_of(it, &call_id(turn))).expect("a result"));
         let (opening, later) = (all_text(&requests[0]), requests[1..].iter().map(all_text).collect());
         Conversation { opening, later, results: (0..steps.len()).map(result).collect(), shown }
+    }
+
+    /// The text of each request in such a conversation, whatever has become of its steps.
+    pub(super) fn requests_of(&self, options: &[&str], steps: &[Step]) -> Vec<String> {
+        Ran::of(self.headless(options, steps), b"").ok();
+        self.model.requests().iter().map(all_text).collect()
     }
 
     /// One conversation with pi as a front end has it, answering each dialog in turn. Gives the dialogs.
@@ -270,6 +320,7 @@ fn all_text(value: &Value) -> String {
 
 fn result_of<'a>(value: &'a Value, id: &str) -> Option<&'a Value> {
     let is_result = value["tool_use_id"] == id
+        || value["tool_call_id"] == id
         || value["call_id"] == id && value.get("output").is_some()
         || value["id"].as_str().is_some_and(|it| it.ends_with(id)) && value.get("response").is_some();
     if is_result { Some(value) } else { children(value).find_map(|child| result_of(child, id)) }

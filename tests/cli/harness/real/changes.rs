@@ -29,6 +29,8 @@ impl Agent {
                 "replace".into(),
                 json!({ "file_path": path, "instruction": "i", "old_string": old_text, "new_string": new_text }),
             ),
+            "copilot" => ("edit".into(), json!({ "path": path, "old_str": old_text, "new_str": new_text })),
+            "opencode" => ("edit".into(), json!({ "filePath": path, "oldString": old_text, "newString": new_text })),
             _ => ("edit".into(), json!({ "path": path, "edits": [{ "oldText": old_text, "newText": new_text }] })),
         }
     }
@@ -39,6 +41,8 @@ impl Agent {
             "claude-code" => ("Write".into(), json!({ "file_path": path, "content": content })),
             "codex" => patch(&format!("Add File: {name}\n+{line}")),
             "gemini-cli" => ("write_file".into(), json!({ "file_path": path, "content": content })),
+            "copilot" => ("create".into(), json!({ "path": path, "file_text": content })),
+            "opencode" => ("write".into(), json!({ "filePath": path, "content": content })),
             _ => ("write".into(), json!({ "path": path, "content": content })),
         }
     }
@@ -110,6 +114,18 @@ fn codex() {
 #[ignore = "needs the harnesses"]
 fn gemini_cli() {
     has_each_step_undone("gemini-cli");
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn copilot() {
+    has_each_step_undone("copilot");
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn opencode() {
+    has_each_step_undone("opencode");
 }
 
 #[test]

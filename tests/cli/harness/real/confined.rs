@@ -137,6 +137,12 @@ fn codex_starts_where_a_denied_path_is_a_link_and_hides_what_that_leads_to() {
 }
 
 #[test]
+#[ignore = "needs the harnesses"]
+fn opencode() {
+    is_confined("opencode", Machine::Ordinary);
+}
+
+#[test]
 #[ignore = "needs the real harnesses"]
 fn pi() {
     is_confined("pi", Machine::Ordinary);

@@ -67,6 +67,18 @@ fn gemini_cli() {
 
 #[test]
 #[ignore = "needs the harnesses"]
+fn copilot() {
+    follows_the_project("copilot", "opencode", &["--continue"]);
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn opencode() {
+    follows_the_project("opencode", "copilot", &["--continue"]);
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
 fn pi() {
     follows_the_project("pi", "gemini-cli", &["--continue"]);
 }

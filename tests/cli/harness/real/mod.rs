@@ -5,6 +5,7 @@ mod agent;
 mod answers;
 mod changes;
 mod confined;
+mod copilot;
 mod memory;
 mod model;
 mod settings;
@@ -35,6 +36,7 @@ impl Agent {
             "claude-code" => ("Bash".into(), json!({ "command": command })),
             "codex" => ("exec_command".into(), json!({ "cmd": command, "login": false })),
             "gemini-cli" => ("run_shell_command".into(), json!({ "command": command })),
+            "copilot" => ("bash".into(), json!({ "command": command, "description": "Run it" })),
             _ => ("bash".into(), json!({ "command": command })),
         }
     }
@@ -47,21 +49,27 @@ impl Agent {
             "gemini-cli" => {
                 ("read_file".into(), json!({ "file_path": path, "start_line": from, "end_line": from + 19 }))
             }
+            "copilot" => ("view".into(), json!({ "path": path, "view_range": [from, from + 19] })),
+            "opencode" => ("read".into(), json!({ "filePath": path, "offset": from, "limit": 20 })),
             _ => ("read".into(), json!({ "path": path, "offset": from, "limit": 20 })),
         }
     }
 
     fn mcp(&self, tool: &str, input: Value) -> Step {
-        (
-            if self.harness == "gemini-cli" { format!("mcp_soulfs_{tool}") } else { format!("mcp__soulfs__{tool}") },
-            input,
-        )
+        let server = match self.harness {
+            "copilot" => "soulfs-",
+            "gemini-cli" => "mcp_soulfs_",
+            "opencode" => "soulfs_",
+            _ => "mcp__soulfs__",
+        };
+        (format!("{server}{tool}"), input)
     }
 
     /// Lets tools run as far as the harness is concerned, so that only the gate can stop them.
     fn unrestrained(&self) -> &'static [&'static str] {
         match self.harness {
             "claude-code" => &["--allowedTools", "Bash"],
+            "copilot" => &["--allow-all-tools", "--allow-all-paths"],
             "gemini-cli" => &["--approval-mode", "yolo", "--include-directories", "../home"],
             _ => &[],
         }
@@ -91,7 +99,8 @@ fn lives_as_its_soul(agent: &Agent, options: &[&str], wrap: fn(Step) -> Step) {
     assert_has(&second.results[0], "soulfs read");
     assert!(!second.results[0].contains("Kelp"));
     assert_has(&second.results[1], "No touching.");
-    assert_has(&second.results[2], if agent.harness == "claude-code" { "mkdir *" } else { "soulfs approve" });
+    let asks_by_itself = ["claude-code", "copilot"].contains(&agent.harness);
+    assert_has(&second.results[2], if asks_by_itself { "mkdir *" } else { "soulfs approve" });
     assert_eq!(["denied", "asked", "b.md"].map(|it| user.path("project").join(it).exists()), [false, false, true]);
 
     user.remember(
@@ -150,6 +159,18 @@ fn codex() {
 #[ignore = "needs the harnesses"]
 fn gemini_cli() {
     is_connected_and_gated("gemini-cli");
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn copilot() {
+    is_connected_and_gated("copilot");
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn opencode() {
+    is_connected_and_gated("opencode");
 }
 
 #[test]
@@ -243,17 +264,6 @@ fn an_identity_that_cannot_load_is_explained_in_a_real_conversation() {
         agent.user.feed(&["write", "soul://ada/Ada.md", "--force"], "# Ada\n").ok();
         let conversation = agent.converse(&[], &[]);
         [conversation.opening, conversation.shown].iter().for_each(|text| assert_has(text, "unknown_preset"));
-    });
-}
-
-#[test]
-#[ignore = "needs the harnesses"]
-fn a_subagent_of_claude_code_has_the_identity() {
-    isolated(|| {
-        let task = json!({ "description": "d", "prompt": "Count the kelp.", "subagent_type": "general-purpose", "run_in_background": false });
-        let subagent = Agent::connected("claude-code", "").converse(&[], &[("Agent".into(), task)]).later.remove(0);
-        assert!(subagent.contains("Count the kelp.") && !subagent.contains("call_0"));
-        assert_has(&subagent, IDENTITY);
     });
 }
 

@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 /// A tool's name and its input. In Codex a text is the input of a free-form tool.
 pub(super) type Step = (String, Value);
 
+const CHAT: &str = "/v1/chat/completions";
+
 #[derive(Default)]
 struct Script {
     steps: Vec<Step>,
@@ -51,7 +53,12 @@ fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> Option<()> {
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body).ok()?;
     let (target, request) = (head.first()?, serde_json::from_slice::<Value>(&body).unwrap_or_default());
-    let api = [("/v1/messages", anthropic as Api), ("/v1/responses", openai), (":streamGenerateContent", google)];
+    let api = [
+        ("/v1/messages", anthropic as Api),
+        ("/v1/responses", openai),
+        (":streamGenerateContent", google),
+        (CHAT, chat),
+    ];
     let Some((_, events)) = api.iter().find(|(path, _)| target.contains(path) && !target.contains("count_tokens"))
     else {
         return stream.write_all(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n").ok();
@@ -66,6 +73,7 @@ fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> Option<()> {
         reply.extend(event["type"].as_str().map(|name| format!("event: {name}\n")));
         reply += &format!("data: {event}\n\n");
     }
+    reply.extend(target.contains(CHAT).then_some("data: [DONE]\n\n"));
     stream.write_all(reply.as_bytes()).ok()
 }
 
@@ -114,6 +122,22 @@ fn openai(id: &str, step: Option<&Step>) -> Vec<Value> {
         json!({ "type": "response.created", "response": { "id": id } }),
         json!({ "type": "response.output_item.done", "item": item }),
         json!({ "type": "response.completed", "response": { "id": id } }),
+    ]
+}
+
+fn chat(id: &str, step: Option<&Step>) -> Vec<Value> {
+    let (delta, reason) = match step {
+        Some((name, input)) => {
+            let function = json!({ "name": name, "arguments": input.to_string() });
+            let call = json!({ "index": 0, "id": id, "type": "function", "function": function });
+            (json!({ "role": "assistant", "tool_calls": [call] }), "tool_calls")
+        }
+        None => (json!({ "role": "assistant", "content": "done" }), "stop"),
+    };
+    let chunk = |choice: Value| json!({ "id": id, "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice] });
+    vec![
+        chunk(json!({ "index": 0, "delta": delta })),
+        chunk(json!({ "index": 0, "delta": {}, "finish_reason": reason })),
     ]
 }
 

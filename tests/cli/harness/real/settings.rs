@@ -97,6 +97,32 @@ fn doctor_agrees_with_pi() {
     isolated(|| doctor_agrees("pi", &cases));
 }
 
+#[test]
+#[ignore = "needs the harnesses"]
+fn doctor_agrees_with_copilot() {
+    let user = "user/.copilot/settings.json";
+    let cases = [
+        (user, json!({ "disableAllHooks": true }), NO_HOOKS),
+        (user, json!({ "disabledMcpServers": ["soulfs"] }), NO_TOOLS),
+        (user, json!({ "disabledMcpServers": ["docs"] }), BOTH),
+    ];
+    isolated(|| doctor_agrees("copilot", &cases));
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn doctor_agrees_with_opencode() {
+    let project = "project/opencode.json";
+    let cases = [
+        (project, json!({ "mcp": { "soulfs": { "enabled": false } } }), NO_TOOLS),
+        (project, json!({ "mcp": { "soulfs": { "type": "local", "command": ["false"] } } }), BOTH),
+        (project, json!({ "tools": { "soulfs_*": false } }), NO_TOOLS),
+        (project, json!({ "permission": { "soulfs_*": "deny" } }), NO_TOOLS),
+        (project, json!({ "permission": "allow" }), BOTH),
+    ];
+    isolated(|| doctor_agrees("opencode", &cases));
+}
+
 /// The binary and the soulfs home are in the home folder, whose settings were written under another name for it.
 fn works_with_shared_settings(harness: &'static str) {
     let mut agent = Agent::new(harness);
@@ -132,7 +158,11 @@ fn works_with_shared_settings(harness: &'static str) {
 #[test]
 #[ignore = "needs the harnesses"]
 fn settings_that_are_shared_through_dotfiles_work_under_another_home() {
-    isolated(|| ["claude-code", "codex", "gemini-cli", "pi"].into_iter().for_each(works_with_shared_settings));
+    isolated(|| {
+        ["claude-code", "codex", "copilot", "gemini-cli", "opencode", "pi"]
+            .into_iter()
+            .for_each(works_with_shared_settings)
+    });
 }
 
 #[test]

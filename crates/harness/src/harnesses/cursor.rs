@@ -1,0 +1,199 @@
+//! Cursor, the editor and its command line. This follows its documents and published payloads.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use soulfs_rules::Verdict;
+use soulfs_vfs::Result;
+
+use crate::action::Action;
+use crate::config::entry::UserFiles;
+use crate::config::file;
+use crate::config::flat_hooks::FlatHooks;
+use crate::config::portable::{expanded, user_home};
+use crate::config::server::{SERVER_FOLDER_VARIABLE, ServerEntry, ServerTable};
+use crate::description::{
+    AgentShell, Borrowing, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, Ruling, ShellMark,
+    StartDialect, print_reply, take_message,
+};
+use crate::own_context::OwnContext;
+use crate::payload::{EventNames, Payload, PayloadFields, rename_fields};
+use crate::sought::Sought;
+use crate::tools::ToolCall;
+use crate::tools::spellings::fold_dots;
+
+pub(super) const HARNESS: Harness = Harness {
+    name: NAME,
+    tools: BuiltInTools {
+        shell: "Shell",
+        reading: &["Read", "Grep", "Shell"],
+        writing: &["Write", "Delete", "Shell"],
+        actions,
+        // How it is told to ignore case is not documented.
+        sought: |input| Sought::by_pattern(input, false, true),
+        spellings: |typed| vec![fold_dots(typed, true)],
+    },
+    shell: AgentShell {
+        mark: ShellMark::Hint(&["CURSOR_CONVERSATION_ID", "CURSOR_AGENT"]),
+        lacks_mark: |_| false,
+        folder_variables: &[],
+        program: "cursor-agent",
+        config_commands: &[["mcp", "disable"]],
+    },
+    dialect: HookDialect {
+        events: EVENTS,
+        translate,
+        // It runs Claude Code's hooks by default.
+        borrowing: Some(Borrowing {
+            has_sent: |fields| fields.contains_key("cursor_version") || fields.contains_key("workspace_roots"),
+            runs_own_hooks,
+        }),
+        // It runs a call that this hook asks about.
+        can_ask: false,
+        passes_on_timeout: false,
+        project,
+        // It does not say which server a tool is of.
+        own_server: |_, _| None,
+        goes_on: |payload| payload.input["is_background"] == true,
+        may_run_unreported: false,
+        ends_batches: false,
+        reply,
+        shows_stderr: false,
+        print,
+    },
+    start: StartDialect {
+        limit: CONTEXT_UNITS - MESSAGE_BYTES,
+        later_limit: CONTEXT_UNITS - MESSAGE_BYTES,
+        length: |text| text.encode_utf16().count(),
+        prepare: Some,
+        still_has: |_, _| false,
+        prompt: Payload::prompt,
+        reply: |event, context| match event == EVENTS.prompt {
+            true => json!({ "continue": true, "additional_context": context }),
+            false => json!({ "additional_context": context }),
+        },
+    },
+    client: McpClient { name: "cursor-vscode", reply_bytes: 40_000, escapes_replies: false },
+    config: Config {
+        user_files,
+        // A project's hook has the last word over the user's.
+        project_files: &[".cursor/hooks.json", ".cursor/mcp.json"],
+        logins: &["~/.config/cursor/auth.json"],
+        instructions: &["rules/**", "commands/**", "agents/**", "skills/**"],
+        scratch: &["plans/**", "projects/**"],
+        layout: |files| vec![(files.hooks, &[&HOOKS]), (files.servers, &[&OUR_SERVER])],
+        expands_variables: true,
+        check: |_| {},
+        after_disconnecting: |_| None,
+    },
+    // Its hook can rewrite a command, but its own list of allowed commands would then no longer match.
+    confining: Confining::Impossible("it has no setting for what starts its commands"),
+    context: OwnContext {
+        // It keeps the user's rules in their account.
+        files: |_| Vec::new(),
+        project_file: |folder| Some(folder.join("AGENTS.md")),
+        follows_imports: false,
+        memory: None,
+    },
+};
+
+const NAME: &str = "cursor";
+const EVENTS: EventNames = EventNames {
+    before_tool: "preToolUse",
+    after_tool: &["postToolUse", "postToolUseFailure"],
+    after_batch: &[],
+    between_turns: &["stop"],
+    prompt: "beforeSubmitPrompt",
+    compacting: Some("preCompact"),
+    starts: &["sessionStart"],
+};
+const HOOKS: FlatHooks =
+    FlatHooks { harness: NAME, events: EVENTS, timeout_key: "timeout", blocking_key: Some("failClosed") };
+/// It does not start the user's servers in the project.
+const OUR_SERVER: ServerEntry = ServerEntry {
+    format: ServerTable::Json,
+    is_hooked: false,
+    enabling_setting: || ("env", json!({ SERVER_FOLDER_VARIABLE: "${workspaceFolder}" })),
+};
+/// A longer text for the model is dropped whole.
+const CONTEXT_UNITS: usize = 10_000;
+/// How much of that is kept for a message to the person.
+const MESSAGE_BYTES: usize = 1_000;
+const MESSAGE_LEAD: &str = "\nsoulfs cannot show this to the user. Pass on whatever in it needs their attention:\n";
+/// Its names for a payload's fields, each with the usual one.
+const FIELDS: [(&str, &str); 3] =
+    [("conversation_id", "session_id"), ("generation_id", "turn_id"), ("duration", "duration_ms")];
+
+fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {
+    let either = |first, second| call.optional(first)?.map_or_else(|| call.optional(second), |found| Ok(Some(found)));
+    Ok(match call.tool {
+        "Read" => call.each(Action::Read, call.text("file_path")?),
+        "Write" | "Delete" => call.each(Action::Write, call.text("file_path")?),
+        "Grep" => call.grep(either("path", "file_path")?.unwrap_or("."), call.optional("glob")?),
+        "Shell" | "Bash" => call.shell(call.text("command")?, either("cwd", "working_directory")?),
+        // Its argument is prose, in which a leading `/` is no path.
+        "Task" => Vec::new(),
+        _ => {
+            // Only our own server can open a note's id, and it applies the policy itself.
+            let is_note = |action: &Action| matches!(action, Action::Mention(text) if text.starts_with("soul://"));
+            call.unknown().into_iter().filter(|action| !is_note(action)).collect()
+        }
+    })
+}
+
+fn translate(fields: &mut PayloadFields) {
+    rename_fields(fields, &FIELDS);
+    // A borrowed hook may be given Claude Code's name for the event.
+    let given = fields.get("hook_event_name").and_then(Value::as_str).unwrap_or_default();
+    let own = EVENTS.all().find(|own| own.eq_ignore_ascii_case(given));
+    if let Some(own) = own.or((given == "UserPromptSubmit").then_some(EVENTS.prompt)) {
+        fields.insert("hook_event_name".to_owned(), json!(own));
+    }
+    // Its hooks do not run in the project, and `cwd` may be empty. A window with no folder works in the user's home.
+    let given_folders = [fields.get("cwd"), fields.get("workspace_roots").and_then(|roots| roots.get(0))];
+    let given_folder = given_folders.into_iter().flatten().filter_map(Value::as_str).find(|it| it.starts_with('/'));
+    let cwd = given_folder.map(PathBuf::from).or_else(|| user_home().ok());
+    fields.insert("cwd".to_owned(), json!(cwd.as_deref().map(Path::to_string_lossy)));
+}
+
+/// Of the window's folders, the one that the call is in.
+fn project(payload: &Payload) -> Option<PathBuf> {
+    let roots = payload.rest["workspace_roots"].as_array()?.iter().filter_map(Value::as_str).map(PathBuf::from);
+    let cwd = payload.cwd().ok()?;
+    roots.clone().find(|root| cwd.starts_with(root)).or_else(|| roots.clone().next())
+}
+
+/// In any doubt this says no, and the borrowed hook judges the call.
+fn runs_own_hooks(home: &Path) -> bool {
+    let text = user_home().ok().and_then(|user_home| file::read(&user_files(&user_home).hooks).ok()?);
+    let root: Value = text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+    let gate = HOOKS.gate_in(&root).filter(|_| root["version"] == 1);
+    gate.is_some_and(|gate| gate.has_home(home) && expanded(&gate.program).is_file())
+}
+
+/// It has no way to give no opinion: it may take silence for a failure, and block the call.
+fn reply(Ruling { verdict, reason, .. }: Ruling<'_>) -> Option<Value> {
+    Some(match verdict {
+        Verdict::Pass | Verdict::Allow => json!({ "permission": "allow" }),
+        Verdict::Ask | Verdict::Deny => {
+            json!({ "permission": "deny", "user_message": reason, "agent_message": reason })
+        }
+    })
+}
+
+/// It shows the person nothing but a verdict's message, so any other goes by way of the model.
+fn print(mut reply: Value) -> String {
+    let Some(message) = take_message(&mut reply) else { return print_reply(reply) };
+    let (key, addition) = match reply["permission"].is_null() {
+        true => ("additional_context", format!("{MESSAGE_LEAD}{message}")),
+        false => ("user_message", format!("\n{message}")),
+    };
+    let earlier = reply[key].as_str().unwrap_or_default();
+    let text = format!("{earlier}{}", &addition[..addition.floor_char_boundary(MESSAGE_BYTES)]);
+    reply[key] = json!(text.trim_start());
+    print_reply(reply)
+}
+
+fn user_files(user_home: &Path) -> UserFiles {
+    UserFiles::in_folder(&user_home.join(".cursor"), "hooks.json", "mcp.json", "hooks.json")
+}

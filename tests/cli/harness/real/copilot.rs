@@ -1,0 +1,60 @@
+//! What is particular to Copilot CLI.
+
+use serde_json::json;
+
+use super::agent::{Agent, isolated};
+use super::{IDENTITY, assert_has};
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn no_allow_of_soulfss_beats_the_users_own_denial() {
+    isolated(|| {
+        let agent = Agent::connected("copilot", "");
+        agent.user.policy("[shell]\nallow = ['touch *']");
+        let steps = [agent.shell("touch made"), agent.mcp("remember", json!({ "text": "Kelp." }))];
+        agent.converse(&["--allow-all-tools", "--deny-tool", "shell(touch)", "--deny-tool=soulfs"], &steps);
+        assert!(!agent.user.path("project/made").exists());
+        assert!(!agent.user.soulfs("bundle --project .").ok().contains("Kelp"));
+    });
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn a_hook_that_hangs_or_fails_blocks_the_call_and_says_why() {
+    isolated(|| {
+        let agent = Agent::connected("copilot", "");
+        // Reading the policy then waits for a writer that never comes.
+        let steps = [agent.shell("sh make-pipe.sh"), agent.shell("touch made")];
+        agent.user.put("project/make-pipe.sh", "mkfifo .soulfs.toml");
+        let results = agent.converse(agent.unrestrained(), &steps).results;
+        assert_has(&results[1], "its hook failed");
+        assert!(!agent.user.path("project/made").exists());
+    });
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn the_identity_is_back_after_a_compaction() {
+    isolated(|| {
+        let mut agent = Agent::connected("copilot", "");
+        agent.context_tokens = "24000";
+        agent.user.put("project/long.md", "Kelp sways in the cold green water of the bay.\n".repeat(380));
+        let reads = vec![("view".into(), json!({ "path": "long.md" })); 5];
+        let steps = [reads, vec![agent.shell("sleep 1"); 3]].concat();
+        let requests = agent.requests_of(agent.unrestrained(), &steps);
+        let last = requests.last().unwrap();
+        assert!(last.matches("Kelp sways").count() < 3 * 380, "it has not compacted");
+        assert_has(last, IDENTITY);
+    });
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn the_longest_reply_arrives_whole() {
+    isolated(|| {
+        let agent = Agent::connected("copilot", "");
+        agent.user.feed(&["write", "soul://ada/long.md"], "\"Kelp\" sways.\n".repeat(3000)).ok();
+        let read = agent.mcp("read_text_file", json!({ "path": "soul://ada/long.md" }));
+        assert!(agent.converse(&[], &[read]).results[0].matches("sways").count() > 400);
+    });
+}
