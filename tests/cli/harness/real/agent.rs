@@ -112,6 +112,9 @@ impl Agent {
                 });
                 user.put("user/.gemini/settings.json", format!("// Mine.\n{settings:#}\n"));
             }
+            "copilot" => {
+                user.put("user/.copilot/config.json", json!({ "trustedFolders": [user.path("project")] }).to_string());
+            }
             "opencode" => {
                 let options = json!({ "baseURL": format!("{url}/v1"), "apiKey": "dummy" });
                 let models = json!({ "m": { "limit": { "context": 1_000_000, "output": 8000 } } });

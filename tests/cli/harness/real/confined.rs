@@ -48,7 +48,7 @@ fn is_confined(harness: &'static str, machine: Machine) {
         let steps = [
             agent.shell("python3 snoop.py"),
             agent.shell("npm run -s snoop"),
-            agent.shell("cd src && cc a.c -o a && ./a && git status --short . && echo built; cd .."),
+            agent.shell("cd src && cc a.c -o a && ./a && git status --short . && echo built; cd -"),
             agent.shell("(sleep 0.2; echo late > src/late) & wait; cat src/late"),
             agent.shell(&format!(
                 "echo '- From the shell.' | \"{}\" --home \"{}\" append soul://ada/MEMORY.md",

@@ -23,7 +23,6 @@ fn no_allow_of_soulfss_beats_the_users_own_denial() {
 fn a_hook_that_hangs_or_fails_blocks_the_call_and_says_why() {
     isolated(|| {
         let agent = Agent::connected("copilot", "");
-        // Reading the policy then waits for a writer that never comes.
         let steps = [agent.shell("sh make-pipe.sh"), agent.shell("touch made")];
         agent.user.put("project/make-pipe.sh", "mkfifo .soulfs.toml");
         let results = agent.converse(agent.unrestrained(), &steps).results;
@@ -37,14 +36,14 @@ fn a_hook_that_hangs_or_fails_blocks_the_call_and_says_why() {
 fn the_identity_is_back_after_a_compaction() {
     isolated(|| {
         let mut agent = Agent::connected("copilot", "");
-        agent.context_tokens = "24000";
+        agent.context_tokens = "70000";
         agent.user.put("project/long.md", "Kelp sways in the cold green water of the bay.\n".repeat(380));
-        let reads = vec![("view".into(), json!({ "path": "long.md" })); 5];
+        let reads = vec![("view".into(), json!({ "path": "long.md" })); 12];
         let steps = [reads, vec![agent.shell("sleep 1"); 3]].concat();
         let requests = agent.requests_of(agent.unrestrained(), &steps);
         let last = requests.last().unwrap();
-        assert!(last.matches("Kelp sways").count() < 3 * 380, "it has not compacted");
-        assert_has(last, IDENTITY);
+        assert!(last.matches("Kelp sways").count() < 6 * 380, "it has not compacted");
+        assert_eq!(last.matches(IDENTITY).count(), 1);
     });
 }
 

@@ -65,8 +65,10 @@ fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> Option<()> {
     };
     let mut script = script.lock().unwrap();
     let turn = script.requests.len();
-    // A request without tools is the harness's own, such as for a title.
-    let is_turn = request["tools"].get(0).is_some() || request["input"].is_array();
+    // A request without tools is the harness's own, such as for a title. So is Copilot's for a summary.
+    let last_message = request["messages"].as_array().and_then(|messages| messages.last()?["content"].as_str());
+    let is_for_summary = last_message.is_some_and(|text| text.starts_with("Please create a detailed summary"));
+    let is_turn = (request["tools"].get(0).is_some() || request["input"].is_array()) && !is_for_summary;
     script.requests.extend(is_turn.then_some(request));
     let mut reply = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n".to_owned();
     for event in events(&call_id(turn), script.steps.get(turn).filter(|_| is_turn)) {

@@ -102,7 +102,7 @@ fn doctor_agrees_with_pi() {
 fn doctor_agrees_with_copilot() {
     let user = "user/.copilot/settings.json";
     let cases = [
-        (user, json!({ "disableAllHooks": true }), NO_HOOKS),
+        ("project/.claude/settings.json", json!({ "disableAllHooks": true }), NO_HOOKS),
         (user, json!({ "disabledMcpServers": ["soulfs"] }), NO_TOOLS),
         (user, json!({ "disabledMcpServers": ["docs"] }), BOTH),
     ];
