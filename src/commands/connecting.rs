@@ -12,6 +12,7 @@ use soulfs_hook::{self as hook, Kernel};
 
 use super::check::describe_holding;
 use super::files::with_mode;
+use super::lasting;
 use crate::args::harness::ConnectArgs;
 use crate::context::{Context, program, soul_or_variable};
 use crate::output::{self, counted, lines, one_line};
@@ -72,7 +73,9 @@ pub(super) fn connect_harness(
     (request.soul, request.preset) = (wanted.soul.clone(), wanted.preset.clone());
     request.harness = Some(harness.name.to_owned());
     let soul = door.vault().load_identity(&request)?.note.vault().clone();
-    let (program, home) = (as_text(program()?)?, as_text(absolute(&context.home()?)?)?);
+    let (running, home) = (program()?, absolute(&context.home()?)?);
+    let copy = lasting::place_of_copy(&running, &home);
+    let (program, home) = (as_text(copy.clone().unwrap_or_else(|| running.clone()))?, as_text(home)?);
     let (preset, vaults) = (wanted.preset.clone(), checked_vaults(door, &soul, &wanted.vaults)?);
     let connection = Connection { program, home, soul: soul.to_string(), preset, files: wanted.files, vaults };
     // A broken policy is no reason not to connect. `doctor` names it.
@@ -80,7 +83,7 @@ pub(super) fn connect_harness(
     let kernel = gate.as_ref().map(|gate| Kernel::new(door.home(), gate));
     let profile = kernel.as_ref().map(|it| it.profile(harness, &connection.soul)).transpose()?.unwrap_or_default();
     let mut plan = ConfigPlan::connect(harness, &connection, &profile, &hook::working_folders())?;
-    plan.warnings.extend(warning_if_cached(&connection.program));
+    plan.warnings.extend(lasting::warning_if_built(Path::new(&connection.program)));
     if dry_run {
         return Ok(Connected { soul: connection.soul, plan, notes_taken: 0 });
     }
@@ -88,6 +91,7 @@ pub(super) fn connect_harness(
     plan.warnings.extend(intake.notices);
     // A harness may take in the folder of bundles only if that exists when it starts.
     door.card(&request)?;
+    copy.map(|place| lasting::keep_copy(&running, &place)).transpose()?;
     let wrapped = harness.make_wrapper(Path::new(&connection.home), Path::new(&connection.program));
     wrapped.map_err(|cause| Error::io("make the wrapper for its commands", &cause))?;
     plan.apply()?;
@@ -190,16 +194,6 @@ impl Disconnected {
         let notes = "Your notes stay in soulfs, where `soulfs export` copies them out.";
         format!("{}{memories}Disconnected {}, from its next start. {notes}", listing(&self.plan), self.harness)
     }
-}
-
-/// `uvx`, `pipx run` and `cargo run` start the binary from a folder that is tagged as safe to delete.
-fn warning_if_cached(program: &str) -> Option<String> {
-    // uv also tags each virtual environment, which is no cache.
-    let is_cache = |dir: &&Path| dir.join("CACHEDIR.TAG").exists() && !dir.join("pyvenv.cfg").exists();
-    let cache = Path::new(program).ancestors().find(is_cache)?.display();
-    Some(format!(
-        "this soulfs is in the cache {cache}, and clearing that would block every tool call; install soulfs, and connect again"
-    ))
 }
 
 fn as_text(path: PathBuf) -> Result<String> {

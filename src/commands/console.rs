@@ -45,7 +45,7 @@ pub(super) fn options(context: &Context) -> Result<ConsoleOptions> {
 
 fn open_browser(link: String) {
     let program =
-        variable("BROWSER").unwrap_or_else(|| if cfg!(target_os = "macos") { "open" } else { "xdg-open" }.into());
+        variable("BROWSER").unwrap_or_else(|| if soulfs_platform::IS_MACOS { "open" } else { "xdg-open" }.into());
     let mut command = Command::new(&program);
     // In a group of its own, so that stopping the console does not stop a browser that it started.
     command.arg(link).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);

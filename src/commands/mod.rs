@@ -16,6 +16,7 @@ mod harness;
 mod held;
 mod history;
 mod identity;
+mod lasting;
 mod links;
 mod memory;
 mod notes;

@@ -10,7 +10,7 @@ use crate::support::{Ran, Scratch};
 
 /// From the ground up, by folder name; `soulfs` is the binary.
 const FLOORS: [&[&str]; 10] = [
-    &["vfs", "rules", "shell", "confine"],
+    &["vfs", "rules", "shell", "confine", "platform"],
     &["vault", "host", "script"],
     &["links", "harness"],
     &["stores", "bundle", "search", "gate"],
@@ -54,6 +54,19 @@ fn every_crate_keeps_to_its_floor() {
                 false => floor(used) < own_floor,
             };
             assert!(allowed, "{name} may not use {used}");
+        }
+    }
+}
+
+#[test]
+fn only_platform_and_confine_tell_systems_apart() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let others = FLOORS.iter().copied().flatten().filter(|name| !["platform", "confine"].contains(name));
+    for folder in others.map(|name| if *name == "soulfs" { "src".to_owned() } else { format!("crates/{name}/src") }) {
+        for (file, bytes) in files_below(&root.join(&folder)) {
+            let text = String::from_utf8_lossy(&bytes);
+            let mut conditions = text.lines().filter(|line| line.contains("target_os"));
+            assert!(conditions.all(|line| line.contains("all(test, ")), "{folder}/{file}");
         }
     }
 }

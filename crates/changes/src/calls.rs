@@ -71,7 +71,7 @@ pub(crate) enum Phase {
     #[default]
     Running,
     /// It has returned, and left these processes. With none known, it lasts until its turn ends.
-    GoingOn(Vec<i32>),
+    GoingOn(Vec<u32>),
     /// It changes nothing more, but no walk has seen all that it did.
     Over(Doubt),
 }
@@ -130,7 +130,7 @@ impl OpenCall {
     }
 
     /// The processes that its command may be, for a call that has not returned.
-    pub(crate) fn first_processes(&self, root: &Path) -> Vec<i32> {
+    pub(crate) fn first_processes(&self, root: &Path) -> Vec<u32> {
         processes::started_in(self.began..=self.began + STARTING, root)
     }
 
@@ -138,7 +138,7 @@ impl OpenCall {
     pub(crate) fn has_process(&self, root: &Path) -> bool {
         *self.has_process.get_or_init(|| match &self.phase {
             Phase::Running => self.walks && !self.first_processes(root).is_empty(),
-            Phase::GoingOn(pids) => pids.iter().copied().any(processes::is_alive),
+            Phase::GoingOn(pids) => pids.iter().copied().any(soulfs_platform::is_alive),
             Phase::Over(_) => false,
         })
     }
@@ -150,8 +150,8 @@ impl OpenCall {
     }
 
     /// Notes that it has left the processes `pids` running.
-    pub(crate) fn go_on_in(&mut self, pids: Vec<i32>, root: &Path) {
-        let written = pids.iter().flat_map(|pid| processes::written_by(*pid));
+    pub(crate) fn go_on_in(&mut self, pids: Vec<u32>, root: &Path) {
+        let written = pids.iter().flat_map(|pid| soulfs_platform::files_written_by(*pid));
         let inside = written.filter_map(|file| Some(file.strip_prefix(root).ok()?.to_owned()));
         let named = inside.filter(|file| self.named.contains_key(file));
         self.outputs = named.map(|file| file.to_string_lossy().into_owned()).collect();

@@ -13,17 +13,9 @@ pub(crate) fn now() -> Nanos {
     of(SystemTime::now())
 }
 
-/// No file that is changed from now on gets an earlier time. Linux stamps files by a clock that lags by a tick.
+/// No file that is changed from now on gets an earlier time.
 pub(crate) fn earliest_stamp() -> Nanos {
-    #[cfg(target_os = "linux")]
-    return of_parts_of(rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse));
-    #[cfg(not(target_os = "linux"))]
-    return now();
-}
-
-#[cfg(target_os = "linux")]
-fn of_parts_of(time: rustix::time::Timespec) -> Nanos {
-    of_parts(time.tv_sec, time.tv_nsec)
+    of(soulfs_platform::earliest_file_time())
 }
 
 pub(crate) fn of_parts(seconds: i64, nanoseconds: i64) -> Nanos {

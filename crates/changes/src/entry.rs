@@ -152,21 +152,7 @@ pub(crate) fn changed_at(meta: &Metadata) -> Nanos {
 
 /// When the entry at `path` was made, if its volume tells.
 pub(crate) fn born_at(path: &Path, meta: &Metadata) -> Option<Nanos> {
-    meta.created().ok().map(clock::of).or_else(|| birth_from_kernel(path))
-}
-
-/// With musl, the standard library does not ask for it.
-#[cfg(target_os = "linux")]
-fn birth_from_kernel(path: &Path) -> Option<Nanos> {
-    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
-    let stat = statx(CWD, path, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::BTIME).ok()?;
-    let is_told = stat.stx_mask & StatxFlags::BTIME.bits() != 0;
-    is_told.then(|| clock::of_parts(stat.stx_btime.tv_sec, stat.stx_btime.tv_nsec.into()))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn birth_from_kernel(_: &Path) -> Option<Nanos> {
-    None
+    meta.created().ok().or_else(|| soulfs_platform::birth_time(path)).map(clock::of)
 }
 
 /// What stays the same when an entry is renamed.

@@ -2,9 +2,9 @@
 //!
 //! | Module | Means |
 //! |---|---|
-//! | `namespaces` | Linux: mounts over the paths, in a mount namespace of its own |
-//! | `masks`, `ssh` | What those mounts show: in place of a hidden path, and of root's settings for `ssh` |
-//! | `landlock` | Linux, where namespaces are forbidden: allows everything but the paths |
+//! | `linux::namespaces` | Linux: mounts over the paths, in a mount namespace of its own |
+//! | `linux::masks`, `ssh` | What those mounts show: in place of a hidden path, and of root's settings for `ssh` |
+//! | `linux::landlock` | Linux, where namespaces are forbidden: allows everything but the paths |
 //! | `seatbelt` | macOS: a profile for the system's own `sandbox-exec` |
 //!
 //! This crate is internal to soulfs and may change in any release.
@@ -14,23 +14,12 @@
 
 mod confinement;
 #[cfg(target_os = "linux")]
-mod landlock;
-#[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod macos;
-#[cfg(target_os = "linux")]
-mod masks;
-#[cfg(target_os = "linux")]
-mod mounts;
-#[cfg(target_os = "linux")]
-mod namespaces;
+#[cfg_attr(target_os = "linux", allow(dead_code, reason = "Linux only tests it"))]
 mod seatbelt;
-#[cfg(target_os = "linux")]
-mod ssh;
 mod way;
-#[cfg(all(test, target_os = "linux"))]
-mod worker_tests;
 
 pub use confinement::{Confinement, Means, PROBE_COMMAND};
 #[cfg(target_os = "linux")]

@@ -1,8 +1,6 @@
 //! Profiles for the sandbox of macOS. Of two rules that match, the later one counts.
 //!
 //! Each path is a parameter of the profile, so that no name can be taken for a part of its text.
-#![cfg_attr(target_os = "linux", allow(dead_code, reason = "Linux only tests these"))]
-
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -125,8 +125,7 @@ impl Agent {
         let outer = outer.map(|(outer, mark)| (outer.name.to_owned(), mark)).collect();
         let Self { conversation, soul, project, .. } = self.clone();
         let announcement = Announcement { conversation, soul, project, outer, time: None };
-        // The harness may have started its hook through a shell.
-        let process = || Ancestor::all().find(|process| !process.is_shell).map(|harness| harness.id);
+        let process = || Ancestor::harness().map(|harness| harness.id);
         let keys = match (channel, &self.harness.shell.mark) {
             (Channel::Shell, ShellMark::Conversation(_)) => [self.conversation.clone(), None],
             (Channel::Shell, ShellMark::Hint(_)) => [self.conversation.clone(), process()],

@@ -135,7 +135,7 @@ impl Harness {
         };
         let Ok(user_home) = user_home() else { return Some("HOME does not say where its settings are".to_owned()) };
         let settings = &self.unsurveyed(&[], (self.config.user_files)(&user_home), folders, Path::new("/"));
-        let harness = is_its_hook.then(|| Ancestor::all().find(|process| !process.is_shell)).flatten();
+        let harness = is_its_hook.then(Ancestor::harness).flatten();
         let words = &harness.map(|harness| harness.words()).unwrap_or_default();
         obstacle(&ShellSurvey { settings, wrapper: self.wrapper_path(home), words })
     }

@@ -124,15 +124,9 @@ impl<'r> Folder<'r> {
         let permissions = Permissions::from_mode(mode);
         match rustix::fs::openat(self.fd(), name, READ, Mode::empty()) {
             // An owner may change the mode of what it cannot read.
-            #[cfg(target_os = "linux")]
             Err(Errno::ACCESS) => {
-                let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-                let held = File::from(rustix::fs::openat(self.fd(), name, flags, Mode::empty()).named()?);
-                if held.metadata().named()?.is_symlink() {
-                    return Err(backend::became_a_link());
-                }
-                let path = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&held));
-                std::fs::set_permissions(path, permissions).named()
+                let is_set = soulfs_platform::set_mode_of_unreadable(self.fd(), name, permissions).named()?;
+                if is_set { Ok(()) } else { Err(backend::became_a_link()) }
             }
             opened => File::from(opened.named()?).set_permissions(permissions).named(),
         }

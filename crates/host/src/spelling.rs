@@ -31,7 +31,7 @@ enum Folding {
 
 impl Folding {
     /// For a folder in which case matters.
-    const NOT_CASE: Self = if cfg!(target_os = "macos") { Self::Form } else { Self::Nothing };
+    const NOT_CASE: Self = if soulfs_platform::IS_MACOS { Self::Form } else { Self::Nothing };
 
     fn fold(self, name: &str) -> String {
         match self {
@@ -206,7 +206,7 @@ impl Speller {
         if ignores != Folding::CaseAndForm && !answers_to_other_form(folder, name) {
             return Some(name.to_owned());
         }
-        if cfg!(target_os = "macos")
+        if soulfs_platform::IS_MACOS
             && !meta.is_symlink()
             && let Some(stored) = name_from_system(folder, name, |path| fs::canonicalize(path).ok())
         {

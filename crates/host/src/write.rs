@@ -1,6 +1,5 @@
 //! Replacing a file atomically and durably, as the same file in all but its bytes.
 
-mod access_list;
 mod replaced;
 
 use std::fs::{File, Permissions};
@@ -91,7 +90,7 @@ impl<'r> Locked<'r> {
         if let Some(old) = old {
             check_writable(&self.folder, name, old)?;
         }
-        let held = old.and_then(|_| replaced::hold(&self.folder, name));
+        let held = old.and_then(|_| soulfs_platform::hold_if_slow_to_free(self.folder.fd(), name));
         // Private until it has its mode.
         let privacy = if old.is_some() || mode.is_some() { Privacy::Private } else { Privacy::Ordinary };
         let new = Replacement::under_lock(self.folder.fd(), Path::new(name), TEMPORARY, privacy).named()?;
@@ -176,7 +175,11 @@ pub fn copy_attributes(old: &File, new: &File) -> Result<()> {
             let _ = rustix::fs::fsetxattr(new, attribute, &value[..length], XattrFlags::empty());
         }
     }
-    access_list::keep(old, new)
+    // Without its list the file would be open to other people than before. The copy also drops what `new` has inherited.
+    soulfs_platform::copy_access_list(old, new).map_err(|cause| {
+        let message = format!("its access list (ACL) cannot be kept: {cause}");
+        Error::new(ErrorCode::Unsupported, message, "nothing was changed; ask the user to change the file or its list")
+    })
 }
 
 /// Gives the entry `old` the spelling `new`, which its folder takes for the same name.

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 
 /// `ENOTTY`, which a volume gives for a request that it does not know. It has no `ErrorKind`.
 const UNKNOWN_REQUEST: i32 = 25;
-/// `ENOTSUP` on macOS, where it is not `EOPNOTSUPP` and so has no `ErrorKind` either.
+/// `ENOTSUP` on macOS, where it is not `EOPNOTSUPP` and so has no `ErrorKind` either. No sync on Linux gives this number.
 const NOT_SUPPORTED_ON_MACOS: i32 = 45;
 
 /// Syncs `file` as thoroughly as its volume can. `fsync` is the system call of that name, which `std` hides on macOS.
@@ -26,7 +26,7 @@ pub fn sync<'a, E: Into<io::Error>>(file: &'a File, fsync: impl FnOnce(&'a File)
 fn volume_lacks_it(cause: &io::Error) -> bool {
     matches!(cause.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput)
         || cause.raw_os_error() == Some(UNKNOWN_REQUEST)
-        || (cfg!(target_os = "macos") && cause.raw_os_error() == Some(NOT_SUPPORTED_ON_MACOS))
+        || cause.raw_os_error() == Some(NOT_SUPPORTED_ON_MACOS)
 }
 
 #[cfg(all(test, target_os = "linux"))]

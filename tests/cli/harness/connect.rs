@@ -221,12 +221,24 @@ fn the_binary_is_named_by_its_link_on_the_path_and_a_guest_by_its_vault() {
 }
 
 #[test]
-fn a_binary_in_a_cache_is_warned_of() {
+fn a_binary_in_a_cache_is_copied_to_the_home_and_a_build_is_warned_of() {
     let user = User::new().install_in("tools");
-    let is_warned = || user.soulfs("connect claude-code").stderr.contains("is in the cache");
-    assert!(!is_warned());
+    let connect = || {
+        let is_warned = user.soulfs("connect claude-code").stderr.contains("is in the cache");
+        (is_warned, user.read("user/.claude/settings.json").contains(&user.text("home/bin/soulfs")))
+    };
+    assert_eq!(connect(), (false, false));
+    user.put("tools/CACHEDIR.TAG", "# This file is a cache directory tag created by cargo.");
+    assert_eq!(connect(), (true, false));
     user.put("tools/CACHEDIR.TAG", "");
-    assert!(is_warned());
+    assert_eq!(connect(), (false, true));
     user.put("tools/pyvenv.cfg", "");
-    assert!(!is_warned());
+    assert_eq!(connect(), (false, false));
+
+    fs::remove_file(user.path("tools/pyvenv.cfg")).unwrap();
+    connect();
+    fs::remove_dir_all(user.path("tools")).unwrap();
+    let mut doctor = user.in_project(user.path("home/bin/soulfs"));
+    doctor.arg("--home").arg(user.home()).arg("doctor");
+    Ran::of(doctor, b"").ok();
 }

@@ -35,21 +35,10 @@ pub(super) fn make_pipes(folder: &Path) -> io::Result<()> {
     for name in ["out", "in"] {
         let new = folder.join("new");
         let _ = fs::remove_file(&new);
-        make_pipe(&new)?;
+        soulfs_platform::make_pipe(&new)?;
         fs::rename(new, folder.join(name))?;
     }
     Ok(())
-}
-
-#[cfg(target_os = "linux")]
-fn make_pipe(path: &Path) -> io::Result<()> {
-    Ok(rustix::fs::mkfifoat(rustix::fs::CWD, path, rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR)?)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn make_pipe(path: &Path) -> io::Result<()> {
-    let is_made = std::process::Command::new("/usr/bin/mkfifo").args(["-m", "600"]).arg(path).status()?.success();
-    is_made.then_some(()).ok_or_else(|| io::Error::other("mkfifo failed"))
 }
 
 fn write_parts(mut pipe: impl Write, parts: &[&[u8]]) -> io::Result<()> {

@@ -220,7 +220,7 @@ fn reply(Ruling { verdict, reason, is_built_in }: Ruling<'_>) -> Option<Value> {
 
 /// They are given on its command line.
 fn may_have_denials() -> bool {
-    let Some(copilot) = Ancestor::all().find(|process| !process.is_shell) else { return true };
+    let Some(copilot) = Ancestor::harness() else { return true };
     copilot.words().iter().any(|word| word.starts_with("--deny-tool"))
 }
 

@@ -119,7 +119,7 @@ const FOLDERS_SEARCHED: usize = 2000;
 const ESCAPES: &str = "In what follows, &lt; and &gt; stand for the less-than and greater-than signs.\n\n";
 /// Where an administrator's settings are.
 const SYSTEM_FOLDER: &str =
-    if cfg!(all(target_os = "macos", not(test))) { "Library/Application Support/GeminiCli" } else { "etc/gemini-cli" };
+    if soulfs_platform::IS_MACOS && !cfg!(test) { "Library/Application Support/GeminiCli" } else { "etc/gemini-cli" };
 const UNTRUSTED: &str = "and in such a folder it runs neither soulfs's hooks nor its MCP server";
 
 fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {

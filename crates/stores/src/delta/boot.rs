@@ -7,8 +7,6 @@
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use rustix::time::{ClockId, clock_gettime};
-
 use crate::format::to_millis;
 
 /// Stands for the boot id where the system gives none.
@@ -27,11 +25,7 @@ pub(super) struct BootMoment {
 
 impl BootMoment {
     pub(super) fn now() -> Self {
-        #[cfg(target_os = "linux")]
-        let uptime = clock_gettime(ClockId::Boottime);
-        #[cfg(not(target_os = "linux"))]
-        let uptime = clock_gettime(ClockId::Monotonic);
-        let uptime = uptime.tv_sec as u64 * 1000 + uptime.tv_nsec as u64 / 1_000_000;
+        let uptime = soulfs_platform::uptime().as_millis() as u64;
         Self { started: to_millis(SystemTime::now()).saturating_sub(uptime), uptime }
     }
 
@@ -53,20 +47,9 @@ pub(super) fn is_this_boot(written_id: &str, moment: Option<BootMoment>) -> bool
 pub(super) fn id() -> &'static str {
     static ID: OnceLock<String> = OnceLock::new();
     ID.get_or_init(|| {
-        let id = system_boot_id().unwrap_or_default();
+        let id = soulfs_platform::boot_id().unwrap_or_default();
         id.split_whitespace().next().unwrap_or(NO_ID).chars().take(64).collect()
     })
-}
-
-#[cfg(not(target_os = "macos"))]
-fn system_boot_id() -> Option<String> {
-    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()
-}
-
-#[cfg(target_os = "macos")]
-fn system_boot_id() -> Option<String> {
-    use sysctl::Sysctl;
-    sysctl::Ctl::new("kern.bootsessionuuid").and_then(|control| control.value_string()).ok()
 }
 
 #[cfg(test)]

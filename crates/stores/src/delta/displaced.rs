@@ -142,7 +142,8 @@ impl StoreParts {
             let journalled = |it: &ChangeRow| query::number(&db, "SELECT 1 FROM journal WHERE change = ?", [it.id]);
             let may_go = age(&slot) > CLOSED_GRACE_MILLIS && change.as_ref().map_or(Ok(0), journalled)? == 0;
             // Asked before the last inspection, so that an editor cannot write and close in between.
-            let removable = may_go && disk::has_writer(&file).map_or(age(&slot) > GRACE_MILLIS, |is_open| !is_open);
+            let removable =
+                may_go && soulfs_platform::has_writer(&file).map_or(age(&slot) > GRACE_MILLIS, |is_open| !is_open);
             if which == Sweep::Closed && !removable {
                 continue;
             }

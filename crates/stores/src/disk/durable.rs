@@ -58,9 +58,8 @@ pub fn sync_many(root: &Path, count: usize, paths: impl FnOnce() -> io::Result<V
     if count == 0 {
         return Ok(());
     }
-    #[cfg(target_os = "linux")]
-    if count > 32 {
-        return Ok(rustix::fs::syncfs(File::open(root)?)?);
+    if count > 32 && soulfs_platform::sync_volume(root)? {
+        return Ok(());
     }
     for path in paths()? {
         // Only a file or folder is opened: a pipe would block.

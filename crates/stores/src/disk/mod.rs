@@ -26,7 +26,7 @@ pub(crate) use scan::{changed_files, plain_note_files, search_files};
 use soulfs_vault::VaultName;
 pub(crate) use strays::out_of_place;
 pub use strays::outside_every_vault;
-pub(crate) use swap::{exchange, has_writer, put_in_place, rename_new, respell, shove_aside, stage};
+pub(crate) use swap::{exchange, put_in_place, rename_new, respell, shove_aside, stage};
 pub(crate) use tree::{NoteTree, create_vault_dir, is_real_dir, looks_like_lock_file, vault_dirs};
 
 /// Fails if this process may not write to `path`.

@@ -91,30 +91,3 @@ pub(crate) fn shove_aside(obstacle: &Path, place: &Path) -> io::Result<PathBuf> 
         }
     }
 }
-
-/// Whether some process has `file` open for writing, if the system can tell.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-pub(crate) fn has_writer(file: &Path) -> Option<bool> {
-    use std::os::fd::AsRawFd;
-    const F_SETSIG: libc::c_int = 10;
-
-    let flags = rustix::fs::OFlags::RDONLY | rustix::fs::OFlags::NONBLOCK | rustix::fs::OFlags::CLOEXEC;
-    let opened = rustix::fs::open(file, flags, rustix::fs::Mode::empty()).ok()?;
-    // The kernel refuses a read lease exactly while a writer has the file open. Breaking a lease signals its holder,
-    // so the signal is first changed to one that is ignored by default. Closing the descriptor ends the lease.
-    // SAFETY: the descriptor is open, and both commands take a plain integer.
-    let leased = unsafe {
-        libc::fcntl(opened.as_raw_fd(), F_SETSIG, libc::SIGURG) == 0
-            && libc::fcntl(opened.as_raw_fd(), libc::F_SETLEASE, libc::F_RDLCK) == 0
-    };
-    if leased {
-        return Some(false);
-    }
-    (io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock).then_some(true)
-}
-
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn has_writer(_file: &Path) -> Option<bool> {
-    None
-}

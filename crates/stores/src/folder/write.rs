@@ -192,7 +192,7 @@ fn is_undisturbed(displaced: &Path, expected: Option<Revision>) -> bool {
     // An `open` that had found the file just before it was displaced takes a moment to show.
     std::thread::yield_now();
     for _ in 0..50 {
-        if disk::has_writer(displaced) != Some(true) {
+        if soulfs_platform::has_writer(displaced) != Some(true) {
             return disk::look_at(displaced).is_ok_and(|seen| seen.found.is(expected));
         }
         std::thread::sleep(Duration::from_millis(2));

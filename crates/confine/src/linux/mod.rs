@@ -1,5 +1,13 @@
 //! Linux: namespaces where they are allowed, and else Landlock.
 
+mod landlock;
+mod masks;
+mod mounts;
+mod namespaces;
+mod ssh;
+#[cfg(test)]
+mod worker_tests;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::Path;
@@ -9,7 +17,6 @@ use std::{fs, io};
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
 use crate::confinement::{Confinement, Means, PROBE_COMMAND};
-use crate::{landlock, namespaces, ssh};
 
 /// What a script's worker has no use for: the network, other programs and other processes.
 const WORKER_NEVER_CALLS: [i64; 12] = [

@@ -11,7 +11,7 @@ use std::{env, fs, io};
 use rustix::mount::mount_bind;
 use rustix::process::geteuid;
 
-use crate::mounts::make_read_only;
+use super::mounts::make_read_only;
 
 /// The settings files of root's whose owner `ssh` checks. Who owns them can be seen only outside the namespace.
 pub(crate) fn roots_settings() -> BTreeSet<PathBuf> {

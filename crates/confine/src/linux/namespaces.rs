@@ -12,10 +12,10 @@ use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_bind, mount_
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{CapabilitySet, remove_capability_from_bounding_set};
 
+use super::masks::{LOCKED_FILE, LOCKED_FOLDER, Masks};
+use super::mounts::{attach, detached_copy, make_read_only};
+use super::ssh;
 use crate::confinement::Confinement;
-use crate::masks::{LOCKED_FILE, LOCKED_FOLDER, Masks};
-use crate::mounts::{attach, detached_copy, make_read_only};
-use crate::ssh;
 
 /// The work is laid out here, and then covered with what was here before. It is a mount point on every system.
 const BACKSTAGE: &str = "/dev";

@@ -15,9 +15,9 @@ use rustix::mount::{
 };
 use rustix::thread::{CapabilitySet, capabilities, remove_capability_from_bounding_set, set_capabilities};
 
+use super::landlock;
+use super::mounts::{attach, make_read_only};
 use crate::confinement::Confinement;
-use crate::landlock;
-use crate::mounts::{attach, make_read_only};
 
 const MASKS: &str = "/dev/masks";
 pub(crate) const LOCKED_FOLDER: &str = "/dev/masks/folder";
