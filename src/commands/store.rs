@@ -28,7 +28,7 @@ fn show(context: &Context) -> Result<()> {
 fn migrate(context: &Context, to: &str, ca: Option<&Path>, dir: Option<PathBuf>, drop_history: bool) -> Result<()> {
     let mut options = MigrateOptions::default();
     match (to.contains("://"), &dir, ca) {
-        (true, None, _) => options.address = Some(address(to, ca)?),
+        (true, None, _) => options.address = Some(address(context, to, ca)?),
         (false, _, None) => options.to = store_kind(to)?,
         _ => {
             let message = "--store-dir goes with a kind of store, and --ca with a URL";
@@ -54,20 +54,20 @@ fn migrate(context: &Context, to: &str, ca: Option<&Path>, dir: Option<PathBuf>,
 }
 
 fn connect(context: &Context, args: &StoreConnectArgs) -> Result<()> {
-    let address = address(&args.url, args.ca.as_deref())?;
+    let address = address(context, &args.url, args.ca.as_deref())?;
     let store = Door::connect(&context.home()?, &address, args.force, &context.door_options())?.store()?;
     context.out.result(|| store_json(&store), || format!("Connected.\n\n{}", store_text(&store)))
 }
 
 /// A token is never an argument, which other users and the shell's history could read.
-pub(super) fn address(url: &str, authority: Option<&Path>) -> Result<StoreAddress> {
-    let mut address = StoreAddress::new(url)?;
+pub(super) fn address(context: &Context, url: &str, authority: Option<&Path>) -> Result<StoreAddress> {
+    let text = |name: &str| variable(name).map(|value| value.to_string_lossy().into_owned());
+    let mut address = StoreAddress::completed(url, &text, &context.door_options().warnings)?;
     if let Some(file) = authority {
         address = address.with_authority(file)?;
     }
-    let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
     let secret = match (address.kind(), text("SOULFS_TOKEN")) {
-        (StoreKind::Postgres, _) => text("PGPASSWORD"),
+        (StoreKind::Postgres, _) => None,
         (_, None) if io::stdin().is_terminal() => {
             let typed = rpassword::prompt_password("Token: ").map_err(|cause| Error::io("read the token", &cause))?;
             Some(typed.trim().to_owned())

@@ -50,7 +50,7 @@ fn in_background(context: &Context) -> Result<()> {
 
 fn add(context: &Context, AddArgs { url, vaults, manual, server, ca }: AddArgs) -> Result<()> {
     let vaults = vaults.iter().map(|name| name.parse()).collect::<Result<_>>()?;
-    let address = server.then(|| super::store::address(&url, ca.as_deref())).transpose()?;
+    let address = server.then(|| super::store::address(context, &url, ca.as_deref())).transpose()?;
     let (kind, place) = match &address {
         None => (PeerKind::Git, git_place(&url)?),
         Some(address) if address.kind() == StoreKind::Remote => {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use soulfs_operations::{RemoteStore, ServerUrl};
-use soulfs_stores::{Login, PostgresStore, PostgresUrl};
+use soulfs_stores::{Login, PostgresStore, PostgresUrl, Variables};
 use soulfs_vault::storage::Storage;
 use soulfs_vault::{VaultName, Warnings};
 use soulfs_vfs::{Error, Result};
@@ -26,12 +26,26 @@ pub struct StoreAddress {
 impl StoreAddress {
     /// The `http://` or `https://` URL of a `soulfs serve`, or a `postgres://` one, which may hold a password.
     pub fn new(url: &str) -> Result<Self> {
-        let at = |kind, url, secret| Self { location: Location::at_url(kind, url), login: Login { secret, ca: None } };
-        if !url.trim_start().starts_with("postgres") {
-            return Ok(at(StoreKind::Remote, ServerUrl::parse(url)?.base, None));
+        if is_database(url) {
+            return Self::of_database(PostgresUrl::parse(url)?);
         }
-        let PostgresUrl { public, password, ca_file } = PostgresUrl::parse(url)?;
-        let address = at(StoreKind::Postgres, public, password);
+        let location = Location::at_url(StoreKind::Remote, ServerUrl::parse(url)?.base);
+        Ok(Self { location, login: Login::default() })
+    }
+
+    /// [`new`](Self::new), where a database's URL is completed as psql would, from `variable` and the password file.
+    #[doc(hidden)]
+    pub fn completed(url: &str, variable: Variables<'_>, warnings: &Warnings) -> Result<Self> {
+        if is_database(url) {
+            Self::of_database(PostgresUrl::completed(url, variable, warnings)?)
+        } else {
+            Self::new(url)
+        }
+    }
+
+    fn of_database(PostgresUrl { public, password, ca_file }: PostgresUrl) -> Result<Self> {
+        let location = Location::at_url(StoreKind::Postgres, public);
+        let address = Self { location, login: Login { secret: password, ca: None } };
         match ca_file.filter(|file| file != "system") {
             Some(file) => address.with_authority(Path::new(&file)),
             None => Ok(address),
@@ -87,6 +101,10 @@ impl StoreAddress {
             .map(drop)
             .map_err(|cause| Error::io(format!("remove {}", cache.display()), &cause))
     }
+}
+
+fn is_database(url: &str) -> bool {
+    url.trim_start().starts_with("postgres")
 }
 
 impl fmt::Debug for StoreAddress {

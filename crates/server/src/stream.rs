@@ -45,7 +45,9 @@ pub(crate) fn open(app: &Arc<App>, token: &Token, head: &Parts, secret: Arc<str>
             Some((Ok::<_, Infallible>(text), events))
         }
     });
-    Ok(reply::of_type("text/event-stream", Body::from_stream(texts)))
+    // Without this, nginx holds events back until its buffer is full.
+    let unbuffered = [("x-accel-buffering", "no")];
+    Ok(reply::of_type("text/event-stream", (unbuffered, Body::from_stream(texts))))
 }
 
 /// The next text to send; `None` once the server is stopping.

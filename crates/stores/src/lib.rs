@@ -14,12 +14,14 @@ mod git;
 mod login;
 pub mod patch;
 mod postgres;
+mod trust;
 
 pub use delta::{DeltaStore, Repair};
 pub use folder::{AttachedFolder, FolderStore};
 pub use git::{path_from_git, path_in_git};
-pub use login::{Login, cryptography, is_loopback};
-pub use postgres::{PostgresStore, PostgresUrl};
+pub use login::{Login, is_loopback};
+pub use postgres::{PostgresStore, PostgresUrl, Variables};
+pub use trust::{certificate_advice, cryptography};
 
 /// For a write whose connection broke after it may have been sent.
 pub fn outcome_unknown(request_id: &str, why: &str) -> soulfs_vfs::Error {

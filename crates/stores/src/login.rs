@@ -1,14 +1,12 @@
 //! What it takes to reach a store over a network, and is kept out of the record.
 
 use std::net::IpAddr;
-use std::sync::Arc;
 
-use rustls::RootCertStore;
-use rustls::crypto::CryptoProvider;
 use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use serde::{Deserialize, Serialize};
-use soulfs_vfs::{Error, ErrorCode, Result};
+use soulfs_vfs::Result;
+
+use crate::trust::{private_authorities, system_authorities};
 
 /// It has no `Debug`, so that it cannot be logged by accident.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -20,24 +18,13 @@ pub struct Login {
 }
 
 impl Login {
-    /// The private authority's certificates, if there is one.
+    /// The authorities to trust: the private one, or else the system's. With neither, the built-in public ones serve.
     pub fn authorities(&self) -> Result<Option<Vec<CertificateDer<'static>>>> {
-        let Some(pem) = &self.ca else { return Ok(None) };
-        let is_usable = |all: &Vec<CertificateDer<'static>>| {
-            !all.is_empty() && RootCertStore::empty().add_parsable_certificates(all.iter().cloned()).1 == 0
-        };
-        let parsed = CertificateDer::pem_slice_iter(pem.trim_start_matches('\u{feff}').as_bytes());
-        parsed.collect::<Result<Vec<_>, _>>().ok().filter(is_usable).map(Some).ok_or_else(|| {
-            let hint = "give a PEM file, which starts with -----BEGIN CERTIFICATE-----";
-            Error::new(ErrorCode::InvalidConfig, "the authority's file holds no usable certificate", hint)
-        })
+        match &self.ca {
+            Some(pem) => private_authorities(pem).map(Some),
+            None => system_authorities(),
+        }
     }
-}
-
-/// The cryptography of every TLS connection that soulfs opens.
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but is a fraction of the size of aws-lc")]
-pub fn cryptography() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
 }
 
 /// Whether `host` is this machine, so that nothing sent to it crosses a network.

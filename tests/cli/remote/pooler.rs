@@ -3,14 +3,13 @@
 use std::fs;
 use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::process::{Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 use soulfs_contract::Cluster;
 
-use super::served::CLUSTER;
+use super::served::{CLUSTER, Running, eventually};
 use crate::mcp::client::Client;
 use crate::support::Scratch;
 
@@ -19,16 +18,6 @@ const IS_CLEAN: &str = "SELECT 1 / (
     NOT EXISTS (SELECT FROM pg_settings WHERE source = 'session' AND name <> 'application_name')
     AND current_setting('application_name') <> 'soulfs'
     AND NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()))::integer";
-
-/// A process that is killed when this is dropped.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
 
 /// A PgBouncer in front of a new database.
 struct Pooler {
@@ -83,17 +72,6 @@ fn config(direct_url: &str, port: u16, settings: &str) -> String {
         "[databases]\nsouls = host=127.0.0.1 port={server_port} dbname={database} user=soulfs password='{password}'\n\
          [pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n{settings}\n"
     )
-}
-
-#[track_caller]
-fn eventually(holds: impl Fn() -> bool) {
-    for _ in 0..3000 {
-        if holds() {
-            return;
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    panic!("it never came to hold");
 }
 
 #[track_caller]

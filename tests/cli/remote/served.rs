@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -15,6 +16,27 @@ use crate::support::{Ran, Scratch};
 
 /// For the tests that leave it running.
 pub(crate) static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(&std::env::temp_dir()));
+
+/// A process that is killed when this is dropped.
+pub(super) struct Running(pub(super) Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[track_caller]
+pub(super) fn eventually(holds: impl Fn() -> bool) {
+    for _ in 0..3000 {
+        if holds() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    panic!("it never came to hold");
+}
 
 pub(crate) struct Served {
     pub(super) process: Child,

@@ -1,6 +1,5 @@
 //! One request to the server, and how it failed: before it was sent, after, or by the server's own word.
 
-use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -8,16 +7,14 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
-use soulfs_stores::{Login, cryptography, is_loopback};
+use soulfs_stores::{Login, is_loopback};
 use soulfs_vault::json;
 use soulfs_vault::storage::ErasureWatch;
 use soulfs_vfs::{Error, ErrorCode, Result, cancel};
-use ureq::config::Config;
-use ureq::http::Uri;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
-use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
+use ureq::http::{StatusCode, Uri};
 use ureq::{Agent, Timeout};
+
+use super::connecting::{self, NotConnected};
 
 /// After this long without an answer the server is asked whether it is there, and has [`HEALTH`] to say so.
 /// Together they leave a start hook time to load its card within two seconds.
@@ -38,7 +35,8 @@ pub struct ServerUrl {
     pub base: String,
     /// Whether the token would cross a network unencrypted.
     pub is_exposed: bool,
-    is_local: bool,
+    scheme: String,
+    host: String,
 }
 
 impl ServerUrl {
@@ -48,8 +46,8 @@ impl ServerUrl {
         let uri = base.parse::<Uri>().ok().filter(|_| !base.contains(['@', '?', '#']));
         match uri.as_ref().and_then(|uri| uri.scheme_str().zip(uri.host())) {
             Some((scheme @ ("http" | "https"), host)) if !host.is_empty() => {
-                let is_local = is_loopback(host);
-                Ok(Self { base: base.to_owned(), is_exposed: scheme == "http" && !is_local, is_local })
+                let is_exposed = scheme == "http" && !is_loopback(host);
+                Ok(Self { base: base.to_owned(), is_exposed, scheme: scheme.to_owned(), host: host.to_owned() })
             }
             _ => Err(Error::new(
                 ErrorCode::InvalidConfig,
@@ -61,9 +59,9 @@ impl ServerUrl {
 }
 
 pub(super) enum CallFailure {
-    /// The server's own answer.
+    /// The server's own answer, or a proxy's that asking again would not change.
     Refused(Error),
-    /// The request never left.
+    /// The request never left, or a proxy turned it away.
     Unsent(String),
     /// It may have arrived, but no whole answer came.
     Lost(String),
@@ -115,20 +113,12 @@ impl HttpClient {
             let hint = "make one there with `soulfs token create`, and give it in SOULFS_TOKEN";
             Error::new(ErrorCode::Unauthorized, "there is no usable token for the server", hint)
         })?;
-        let private = |all: Vec<rustls::pki_types::CertificateDer<'_>>| {
-            RootCerts::from(all.iter().map(|der| Certificate::from_der(der).to_owned()))
-        };
-        let tls = TlsConfig::builder()
-            .root_certs(login.authorities()?.map_or(RootCerts::WebPki, private))
-            .unversioned_rustls_crypto_provider(cryptography());
-        let config = Agent::config_builder()
-            .tls_config(tls.build())
+        let settings = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
             .max_idle_age(IDLE)
             .user_agent(concat!("soulfs/", env!("CARGO_PKG_VERSION")));
-        let config = if url.is_local { config.proxy(None) } else { config };
-        let agent = Agent::with_parts(config.build(), DefaultConnector::default(), NameLookup);
+        let agent = connecting::agent(settings, &url.scheme, &url.host, login)?;
         Ok(Self {
             agent,
             base: url.base.into(),
@@ -162,7 +152,7 @@ impl HttpClient {
         let request = self.agent.get(format!("{}/v1/health", self.base)).config().timeout_global(Some(HEALTH)).build();
         match request.call() {
             Ok(mut response) => response.body_mut().read_to_vec().is_ok(),
-            Err(cause) => matches!(cause, ureq::Error::Io(cause) if cause.kind() == ErrorKind::ConnectionRefused),
+            Err(cause) => NotConnected::of(&cause).is_some_and(|failure| failure.is_refused),
         }
     }
 
@@ -181,7 +171,7 @@ impl HttpClient {
                 request.content_type("application/json").config().timeout_global(patience).build().send(body)
             }
         };
-        let mut response = response.map_err(name)?;
+        let mut response = response.map_err(failure_to_exchange)?;
         if let Some(erased) = response.headers().get(ERASED_HEADER).and_then(|time| time.to_str().ok()?.parse().ok()) {
             (self.watch)(erased);
         }
@@ -191,43 +181,33 @@ impl HttpClient {
         match (answer.as_ref().and_then(|answer| json::Failure::deserialize(answer).ok()), answer) {
             (None, Some(answer)) if status.is_success() && answer.is_object() => Ok(answer),
             (Some(failure), _) => Err(CallFailure::Refused(failure.into_error())),
-            _ if matches!(status.as_u16(), 401 | 403) => {
-                let message = format!("something between here and the server answered {status}");
-                Err(CallFailure::Refused(Error::new(ErrorCode::Unauthorized, message, "check the URL and any proxy")))
-            }
-            _ => Err(CallFailure::Lost(format!("the answer, with status {status}, is not one of soulfs"))),
+            _ => Err(foreign_answer(status)),
         }
     }
 }
 
-/// The system's resolver. Its failures have no kind of their own, so they get one which says that nothing was sent.
-#[derive(Debug)]
-struct NameLookup;
-
-impl Resolver for NameLookup {
-    fn resolve(&self, uri: &Uri, config: &Config, timeout: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
-        DefaultResolver::default().resolve(uri, config, timeout).map_err(|failure| match failure {
-            ureq::Error::Io(cause) => ureq::Error::Io(io::Error::new(ErrorKind::NetworkUnreachable, cause)),
-            other => other,
-        })
+/// What an answer that is not of soulfs says about the request.
+fn foreign_answer(status: StatusCode) -> CallFailure {
+    let message = format!("something between here and the server answered {status}");
+    match status.as_u16() {
+        401 | 403 => CallFailure::Refused(Error::new(ErrorCode::Unauthorized, message, "check the URL and any proxy")),
+        413 => {
+            let hint = "nothing was changed; raise the proxy's limit on a body, which in nginx is client_max_body_size";
+            CallFailure::Refused(Error::new(ErrorCode::TooLarge, message, hint))
+        }
+        // A proxy gives these in place of passing a request on.
+        400 | 407 | 408 | 411 | 414 | 417 | 429 | 431 => CallFailure::Unsent(message),
+        // Even a redirect or a 404 may be a proxy's error page, for a server that failed in the middle of the request.
+        _ => CallFailure::Lost(format!("the answer, with status {status}, is not one of soulfs")),
     }
 }
 
-fn name(cause: ureq::Error) -> CallFailure {
-    let is_handshake = |cause: &io::Error| {
-        matches!(cause.get_ref().and_then(|it| it.downcast_ref()), Some(rustls::Error::InvalidCertificate(_)))
-    };
-    match &cause {
-        ureq::Error::Io(cause) if is_handshake(cause) => {
-            CallFailure::Unsent(format!("{cause}; a private authority is given to `soulfs store connect` with --ca"))
-        }
-        ureq::Error::Io(io) if io.kind() == ErrorKind::ConnectionRefused => CallFailure::Unsent(io.to_string()),
-        ureq::Error::Io(io) if matches!(io.kind(), ErrorKind::NetworkUnreachable | ErrorKind::PermissionDenied) => {
-            CallFailure::Unsent(io.to_string())
-        }
-        ureq::Error::HostNotFound | ureq::Error::ConnectionFailed | ureq::Error::Http(_) => {
-            CallFailure::Unsent(cause.to_string())
-        }
+fn failure_to_exchange(cause: ureq::Error) -> CallFailure {
+    if let Some(failure) = NotConnected::of(&cause) {
+        return CallFailure::Unsent(failure.to_string());
+    }
+    match cause {
+        ureq::Error::Http(_) => CallFailure::Unsent(cause.to_string()),
         ureq::Error::Timeout(Timeout::Global) => CallFailure::Silent,
         _ => CallFailure::Lost(cause.to_string()),
     }

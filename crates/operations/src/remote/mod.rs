@@ -1,7 +1,9 @@
 //! The remote store: another machine's `soulfs serve`, whose `Vault` makes every decision.
 
 mod cache;
+mod connecting;
 mod http;
+mod proxy;
 mod server;
 mod snapshot;
 mod target;

@@ -1,10 +1,13 @@
 //! What PostgreSQL's failures are called in soulfs.
 
+use std::error::Error as _;
+
 use soulfs_vfs::{Error, ErrorCode};
 use tokio_postgres::error::SqlState;
 
 use crate::errors::busy;
 use crate::login::with_causes;
+use crate::trust::certificate_advice;
 
 /// For rows that cannot be right.
 pub(super) fn damaged(what: impl std::fmt::Display) -> Error {
@@ -38,6 +41,10 @@ fn unavailable(why: &str) -> Error {
 
 /// Gives a failure of the driver or the database its soulfs name.
 pub(super) fn name(cause: &tokio_postgres::Error) -> Error {
+    if let Some(advice) = cause.source().and_then(|source| certificate_advice(source.downcast_ref()?)) {
+        let message = format!("the database's certificate is not accepted: {}", with_causes(cause));
+        return Error::new(ErrorCode::BackendUnavailable, message, advice);
+    }
     let Some(error) = cause.as_db_error() else { return unavailable(&with_causes(cause)) };
     let refused = |code, hint| Error::new(code, format!("the database refused: {}", error.message()), hint);
     match *error.code() {

@@ -1,16 +1,21 @@
 //! A database's URL, taken apart so that its password can be kept elsewhere. No error here quotes the URL.
 
 use percent_encoding::percent_decode_str;
-use rustls::{ClientConfig, RootCertStore};
 use soulfs_vfs::{Error, ErrorCode, Result};
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::login::{Login, cryptography, is_loopback};
+use super::tls::{self, Proof};
+use crate::login::{Login, is_loopback};
 
 const SHAPE: &str =
     "it looks like postgres://USER:PASSWORD@HOST:5432/DATABASE; percent-encode @, /, ? and # in a password";
+
+/// The driver does not know this mode, so it is taken out of a URL before the driver reads that.
+const VERIFY_CA: &str = "sslmode=verify-ca";
+/// A longer name of an option, which none has, is not quoted.
+const OPTION_BYTES: usize = 32;
 
 /// The parts of a `postgres://` URL.
 pub struct PostgresUrl {
@@ -25,41 +30,107 @@ pub struct PostgresUrl {
 impl PostgresUrl {
     /// Refuses a URL in which the end of the password is in doubt.
     pub fn parse(url: &str) -> Result<Self> {
+        UrlParts::split(url)?.into_url()
+    }
+}
+
+/// A URL's pieces, each still percent-encoded.
+pub(super) struct UrlParts {
+    scheme: String,
+    pub(super) user: Option<String>,
+    password: Option<String>,
+    /// With their ports, and commas between them.
+    pub(super) hosts: String,
+    /// Empty, or a slash and the database.
+    pub(super) path: String,
+    pub(super) options: Vec<(String, String)>,
+}
+
+impl UrlParts {
+    pub(super) fn split(url: &str) -> Result<Self> {
         let (scheme, rest) = url.trim().split_once("://").ok_or_else(|| invalid("cannot be read"))?;
         let (who, place) = rest.split_once('@').map_or((None, rest), |(who, place)| (Some(who), place));
         if place.contains(['@', '#']) || who.is_some_and(|who| who.contains(['/', '?'])) || url.contains('\0') {
             return Err(invalid("has a character that must be percent-encoded"));
         }
-        let (user, mut password) = who.map_or((None, None), |who| match who.split_once(':') {
+        let (user, password) = match who.and_then(|who| who.split_once(':')) {
             Some((user, password)) => (Some(user), Some(password)),
-            None => (Some(who), None),
-        });
+            None => (who, None),
+        };
         let (place, query) = place.split_once('?').unwrap_or((place, ""));
-        let (mut kept, mut ca_file) = (Vec::new(), None);
+        let (hosts, path) = place.split_at(place.find('/').unwrap_or(place.len()));
+        let mut options = Vec::new();
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             let (key, value) = pair.split_once('=').ok_or_else(|| invalid("has an option without a value"))?;
-            match decode(key)?.as_str() {
-                "password" => password = Some(value),
-                "sslrootcert" => ca_file = Some(decode(value)?),
-                // Certificates are always verified, so these three mean the same.
-                "sslmode" if ["verify-ca", "verify-full"].contains(&value) => kept.push("sslmode=require"),
-                _ => kept.push(pair),
+            options.push((key.to_owned(), value.to_owned()));
+        }
+        Ok(Self {
+            scheme: scheme.to_owned(),
+            user: user.map(str::to_owned),
+            password: password.map(str::to_owned),
+            hosts: hosts.to_owned(),
+            path: path.to_owned(),
+            options,
+        })
+    }
+
+    pub(super) fn into_url(self) -> Result<PostgresUrl> {
+        let Self { scheme, user, mut password, hosts, path, options } = self;
+        let (mut kept, mut ca_file) = (Vec::new(), None);
+        for (key, value) in options {
+            match (decode(&key)?.as_str(), value.as_str()) {
+                ("password", _) => password = Some(value),
+                ("sslrootcert", _) => ca_file = Some(decode(&value)?),
+                // A certificate is always verified, so these two mean the same.
+                ("sslmode", "verify-full") => kept.push("sslmode=require".to_owned()),
+                ("sslmode", "verify-ca") => kept.push(VERIFY_CA.to_owned()),
+                // Each of these allows what soulfs does anyway.
+                ("sslmode", "allow") | ("gssencmode", "disable" | "prefer") => {}
+                ("client_encoding", name) if is_utf8(name) => {}
+                _ => kept.push(checked_option(&key, &value)?),
             }
         }
         let user = user.map(|user| format!("{user}@")).unwrap_or_default();
         let query = if kept.is_empty() { String::new() } else { format!("?{}", kept.join("&")) };
-        let public = format!("{scheme}://{user}{place}{query}");
+        let public = format!("{scheme}://{user}{hosts}{path}{query}");
         parse_config(&public)?;
-        Ok(Self { public, password: password.map(decode).transpose()?, ca_file })
+        Ok(PostgresUrl { public, password: password.as_deref().map(decode).transpose()?, ca_file })
     }
+}
+
+fn is_utf8(encoding: &str) -> bool {
+    ["utf8", "utf-8", "unicode", "auto"].iter().any(|name| encoding.eq_ignore_ascii_case(name))
+}
+
+/// `KEY=VALUE`, if the driver takes it. A refusal names only the key, since the value may be a misplaced password.
+fn checked_option(key: &str, value: &str) -> Result<String> {
+    let pair = format!("{key}={value}");
+    if format!("postgres://?{pair}").parse::<Config>().is_ok() {
+        return Ok(pair);
+    }
+    let looks_like_a_name = key.len() <= OPTION_BYTES && key.chars().all(|it| it.is_ascii_alphabetic() || it == '_');
+    if !looks_like_a_name {
+        return Err(invalid("has an option that cannot be read"));
+    }
+    let hint = match key {
+        "sslcert" | "sslkey" | "sslpassword" => "soulfs has no client certificates; log in with a password",
+        "gssencmode" => "soulfs has no GSSAPI; use sslmode=require",
+        "client_encoding" => "soulfs speaks only UTF8; leave the option out",
+        "passfile" => "name the file in PGPASSFILE",
+        "sslmode" => "give disable, allow, prefer, require, verify-ca or verify-full",
+        _ => "correct it, or leave it out",
+    };
+    let message = format!("the database's option {key} is not supported, or not with that value");
+    Err(Error::new(ErrorCode::InvalidConfig, message, hint))
 }
 
 fn decode(text: &str) -> Result<String> {
     percent_decode_str(text).decode_utf8().map(Into::into).map_err(|_| invalid("has an escape that is not UTF-8"))
 }
 
-fn parse_config(url: &str) -> Result<Config> {
-    let config: Config = url.parse().map_err(|_| invalid("has a port or an option that cannot be used"))?;
+pub(super) fn parse_config(url: &str) -> Result<Config> {
+    let for_driver = url.replace(VERIFY_CA, "sslmode=require");
+    let config: Config = for_driver.parse().map_err(|_| invalid("has a host or a port that cannot be used"))?;
     if config.get_hosts().is_empty() { Err(invalid("names no host")) } else { Ok(config) }
 }
 
@@ -81,15 +152,18 @@ pub(super) fn connection_settings(url: &str, login: &Login) -> Result<(Config, M
             && config.get_hostaddrs().iter().all(|address| address.is_loopback());
         config.ssl_mode(if is_local && login.ca.is_none() { SslMode::Disable } else { SslMode::Require });
     }
-    let mut roots = RootCertStore::empty();
-    match login.authorities()? {
-        Some(private) => drop(roots.add_parsable_certificates(private)),
-        None => roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned()),
+    let tls = tls::connector(proof_wanted(url, &config, login), login)?;
+    Ok((config, tls))
+}
+
+/// A public authority signs for anyone, so only a private one's signature is enough without the host's name.
+fn proof_wanted(url: &str, config: &Config, login: &Login) -> Proof {
+    let last_mode = url.split(['?', '&']).rfind(|option| option.starts_with("sslmode="));
+    match config.get_ssl_mode() {
+        SslMode::Disable => Proof::Nothing,
+        _ if last_mode == Some(VERIFY_CA) && login.ca.is_some() => Proof::Authority,
+        _ => Proof::AuthorityAndName,
     }
-    let tls = ClientConfig::builder_with_provider(cryptography())
-        .with_safe_default_protocol_versions()
-        .expect("ring has the default versions");
-    Ok((config, MakeRustlsConnect::new(tls.with_root_certificates(roots).with_no_client_auth())))
 }
 
 #[cfg(test)]
@@ -108,6 +182,33 @@ mod tests {
         for url in ["kim:s@cret@db/s", "kim:s/cret@db/s", "db/s?password=s@cret", "kim:cret/s", "db/s?pasword=cret"] {
             let error = PostgresUrl::parse(&format!("postgres://{url}")).err().expect(url);
             assert!(!format!("{error:?}").contains("cret"), "{error:?}");
+        }
+    }
+
+    #[test]
+    fn an_option_of_psql_is_taken_or_refused_by_its_name() {
+        let parse = |options: &str| PostgresUrl::parse(&format!("postgres://db/s?{options}"));
+        let harmless = parse("sslmode=allow&gssencmode=disable&client_encoding=UTF8&connect_timeout=3").unwrap();
+        assert_eq!(harmless.public, "postgres://db/s?connect_timeout=3");
+        for option in ["sslcert=a.pem", "gssencmode=require", "client_encoding=LATIN1", "sslmode=on", "pgbouncer=true"]
+        {
+            let error = parse(option).err().expect(option);
+            let (key, _) = option.split_once('=').unwrap();
+            assert!(error.message().contains(&format!("option {key} ")), "{error}");
+        }
+    }
+
+    #[test]
+    fn only_verify_ca_with_a_private_authority_does_without_the_hosts_name() {
+        let private = Login { secret: None, ca: Some(String::new()) };
+        for (mode, login, proof) in [
+            ("verify-ca", &private, Proof::Authority),
+            ("verify-ca", &Login::default(), Proof::AuthorityAndName),
+            ("verify-ca&sslmode=require", &private, Proof::AuthorityAndName),
+            ("require", &private, Proof::AuthorityAndName),
+        ] {
+            let url = format!("postgres://db/s?sslmode={mode}");
+            assert_eq!(proof_wanted(&url, &parse_config(&url).unwrap(), login), proof, "{mode}");
         }
     }
 
