@@ -21,6 +21,7 @@ pub(super) fn run(context: &Context, args: &ConsoleArgs) -> Result<()> {
         certificate_and_key: None,
         allow_plain_http: false,
         log: |_| {},
+        mcp: soulfs_mcp::answer_http,
         console: ConsoleOptions { local: Some(local), ..options(context)? },
     };
     serve(context.door()?, &options, |url| {

@@ -18,6 +18,7 @@ pub(super) fn run(context: &Context, command: ServeCommand) -> Result<()> {
                 certificate_and_key: args.tls_cert.zip(args.tls_key),
                 allow_plain_http: args.allow_plain_http,
                 log: output::tell,
+                mcp: soulfs_mcp::answer_http,
                 console: ConsoleOptions { hosts: args.console_host, ..super::console::options(context)? },
             };
             serve(context.door()?, &options, |url| context.out.result(|| json!({ "url": url }), || url.to_owned()))

@@ -77,5 +77,5 @@ pub use soulfs_vault::{MARKER, Outline, Sides, diff, json, offline_notice};
 pub use soulfs_vfs as vfs;
 pub use soulfs_vfs::{Detail, Error, ErrorCode, LineRange, Result, decode_text};
 #[doc(hidden)]
-pub use soulfs_workspace::{CutRead, OwnCall, Seen, by_identity, effect_on, patch, scripts};
+pub use soulfs_workspace::{CutRead, OwnCall, Seen, TokenScope, by_identity, effect_on, patch, scripts};
 pub use soulfs_workspace::{MountSpec, NamespaceOptions, Workspace};

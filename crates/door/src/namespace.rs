@@ -3,9 +3,9 @@
 use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
-use soulfs_home::DoorOptions;
+use soulfs_home::{DoorOptions, Token};
 use soulfs_vfs::Result;
-use soulfs_workspace::{NamespaceOptions, Workspace};
+use soulfs_workspace::{NamespaceOptions, TokenScope, Workspace};
 
 use crate::door::Door;
 
@@ -18,8 +18,17 @@ pub struct Namespace {
 impl Namespace {
     /// Assembles the namespace. The home is opened only if a vault is named, and need not exist otherwise.
     pub fn open(home: &Path, door_options: &DoorOptions, options: &NamespaceOptions) -> Result<Self> {
-        let workspace = Workspace::open(home, door_options, options)?;
-        Ok(Self { door: workspace.home().cloned().map(Door), workspace })
+        Workspace::open(home, door_options, options).map(Self::around)
+    }
+
+    /// The vaults that `token` has in the home of `door`, and no folder.
+    #[doc(hidden)]
+    pub fn for_token(door: &Door, token: &Token, scope: TokenScope) -> Result<Self> {
+        Workspace::for_token(door, token, scope).map(Self::around)
+    }
+
+    fn around(workspace: Workspace) -> Self {
+        Self { door: workspace.home().cloned().map(Door), workspace }
     }
 
     /// The home, if a vault is mounted. It reaches every vault, so

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use soulfs_operations::{Caller, Layer, Site};
+use soulfs_operations::{Caller, Layer, Rights, Site};
 use soulfs_search::Index;
 use soulfs_vault::{Identity, Vault, Warnings};
 use soulfs_vfs::{Error, ErrorCode, Result};
@@ -102,6 +102,13 @@ impl Home {
     #[doc(hidden)]
     pub fn open_for<'a>(&'a self, caller: Caller<'a>) -> Layer<'a> {
         Layer::new(self, &self.vault, caller)
+    }
+
+    /// This home, where only the vaults that `rights` let one read exist, and writes are recorded as those of `token`.
+    #[doc(hidden)]
+    pub fn narrowed_to(&self, token: &str, rights: Rights) -> Self {
+        let vault = self.vault.clone().seen_by(move |name| rights.may_read(name)).through(token);
+        Self { vault, ..self.clone() }
     }
 
     /// The home's folder, from the root.

@@ -3,6 +3,8 @@
 //! Every word here costs context in every conversation. Schemas keep to what all clients take: an object at the top,
 //! a plain `type` on each property, and no `oneOf` or `$ref`.
 
+use rmcp::ErrorData;
+use rmcp::model::{Implementation, ListToolsResult, ServerCapabilities, ServerConfig};
 use serde_json::{Map, Value, json};
 use soulfs_door::{Change, Namespace};
 
@@ -61,6 +63,22 @@ fn list_of(items: Value) -> Value {
 
 pub(crate) fn tools(with_notes: bool) -> Vec<Value> {
     [reading(), changing(with_notes), scripts(), if with_notes { notes() } else { Vec::new() }].concat()
+}
+
+/// The answer to `tools/list`.
+pub(crate) fn tool_list(tools: Vec<Value>) -> Result<ListToolsResult, ErrorData> {
+    let tools = tools.into_iter().map(serde_json::from_value).collect::<Result<_, _>>();
+    tools.map(ListToolsResult::with_all_items).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))
+}
+
+/// What the server says of itself.
+pub(crate) fn server_info(instructions: Option<String>, list_may_change: bool) -> ServerConfig {
+    let mut capabilities = ServerCapabilities::default();
+    capabilities.tools.get_or_insert_default().list_changed = list_may_change.then_some(true);
+    let mut info =
+        ServerConfig::new(capabilities).with_server_info(Implementation::new("soulfs", env!("CARGO_PKG_VERSION")));
+    info.instructions = instructions;
+    info
 }
 
 /// Whether the tool is worth its words to a client that has no folder. The others still answer.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rmcp::RoleServer;
-use rmcp::model::ProtocolVersion;
+use rmcp::model::{Implementation, ProtocolVersion};
 use rmcp::service::RequestContext;
 use soulfs_harness::{Agent, Harness, actor_name};
 
@@ -17,10 +17,17 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    pub(crate) fn of(context: &RequestContext<RoleServer>, home: &Path) -> Self {
-        let given = context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty());
+    /// A client of which only what it calls itself is known.
+    pub(crate) fn named(info: Option<Implementation>) -> Self {
+        let given = info.map(|client| client.name).filter(|name| !name.trim().is_empty());
         let harness = given.as_deref().and_then(Harness::of_client);
         let name = harness.map_or_else(|| actor_name(given.as_deref().unwrap_or("mcp"), None), Harness::to_string);
+        Self { harness, name, conversation: None }
+    }
+
+    /// A client on this machine.
+    pub(crate) fn of(context: &RequestContext<RoleServer>, home: &Path) -> Self {
+        let Self { harness, name, .. } = Self::named(context.client_info());
         // A subagent has a thread of its own, within the session.
         let sent = ["sessionId", "threadId"].iter().find_map(|key| context.meta.0.0.get(*key)?.as_str());
         let sent = sent.map(|id| actor_name(id, None)).filter(|id| id.is_ascii() && !id.is_empty());

@@ -3,28 +3,27 @@
 mod roots;
 
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::SystemTime;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ElicitResult, Implementation, InputRequest, InputRequiredResult,
-    ListToolsResult, PaginatedRequestParams, ServerConfig,
+    CallToolRequestParams, CallToolResponse, ElicitResult, InputRequest, InputRequiredResult, ListToolsResult,
+    PaginatedRequestParams, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
-use serde_json::{Map, Value};
 use soulfs_door::changes::{Author, Recorder, Seat};
-use soulfs_door::gate::{self, Approvals, Question, Scope, Staged, Standing};
+use soulfs_door::gate::{self, Approvals, Question, Scope};
 use soulfs_door::vfs::cancel::Cancellation;
 use soulfs_door::{Error, ErrorCode, Namespace, Request, Result};
 use soulfs_harness::actor_name;
 use tokio::sync::Mutex;
 
 use crate::asking::{self, PromptAnswer};
+use crate::attempt::{attempt, basis, gate_call};
 use crate::client::{Client, is_stateless};
 use crate::input::Input;
-use crate::reply::{self, Budget, Failure, Reply};
+use crate::reply::{self, Budget};
 use crate::tools::{ToolCall, Tools};
 use crate::transport::CANCELLED;
 use crate::{ServerOptions, catalog};
@@ -114,46 +113,6 @@ impl Handler {
         Author { began, ..Author::agent(actor) }
     }
 
-    /// Runs a tool under the policy. One that needs approval has changed nothing, and gives the question.
-    fn attempt(
-        &self,
-        tools: &mut Tools,
-        call: &ToolCall,
-        asked: &gate::Call,
-        arguments: Map<String, Value>,
-        approved: Option<&Question>,
-    ) -> Result<Result<Reply, Failure>, Box<Question>> {
-        let policy = tools.namespace.policy().clone();
-        let full_name = (!self.options.is_hooked).then(|| format!("mcp__soulfs__{}", asked.tool));
-        // An unanswered call would hold up every later one.
-        let work = || match catch_unwind(AssertUnwindSafe(|| tools.call(call, &asked.tool, arguments))) {
-            Ok(Err(Failure::Named(error))) => Err(error),
-            Ok(other) => Ok(other),
-            Err(_) => {
-                Err(Error::new(ErrorCode::OutcomeUnknown, "soulfs has a bug here", "check the file, and report this"))
-            }
-        };
-        let outcome = policy.call(asked, full_name.as_deref(), approved, work);
-        outcome.unwrap_or_else(|error| Ok(Err(error.into()))).map_err(|mut question| {
-            let (preview, discarded) = asking::preview::of(&tools.namespace, asked);
-            if let Some(preview) = preview {
-                question.preview = preview;
-            }
-            if asking::preview::may_discard(&asked.tool) {
-                question.rest_on(&discarded);
-            }
-            question
-        })
-    }
-
-    /// What an approval of this call must rest on. It takes a look at the files, so only if there may be an approval.
-    fn basis(&self, tools: &Tools, asked: &gate::Call, is_just_approved: bool) -> Option<Staged> {
-        let is_approval = |standing: &Standing| standing.scope.is_some() && standing.question.tool == asked.tool;
-        let has_approval = || Approvals::of(&self.options.home).standing().is_ok_and(|all| all.iter().any(is_approval));
-        let is_needed = asking::preview::may_discard(&asked.tool) && (is_just_approved || has_approval());
-        is_needed.then(|| asking::preview::of(&tools.namespace, asked).1)
-    }
-
     /// Keeps what the person said in the client's prompt with the owner's other answers, where it can be listed and
     /// revoked. Gives whether it is kept there. A yes that is not holds only for the next attempt.
     fn keep_answer(&self, tools: &Tools, asked: &gate::Call, question: &Question, scope: Option<&Scope>) -> bool {
@@ -173,13 +132,8 @@ impl Handler {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let mut capabilities = rmcp::model::ServerCapabilities::default();
         let may_gain_folders = self.began_without_folders && !self.options.ignore_roots;
-        capabilities.tools.get_or_insert_default().list_changed = may_gain_folders.then_some(true);
-        let mut info =
-            ServerConfig::new(capabilities).with_server_info(Implementation::new("soulfs", env!("CARGO_PKG_VERSION")));
-        info.instructions = self.instructions.clone();
-        info
+        catalog::server_info(self.instructions.clone(), may_gain_folders)
     }
 
     async fn list_tools(
@@ -197,8 +151,7 @@ impl ServerHandler for Handler {
                 tools.retain(catalog::serves_notes);
             }
         }
-        let tools = tools.into_iter().map(serde_json::from_value).collect::<Result<_, _>>();
-        tools.map(ListToolsResult::with_all_items).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))
+        catalog::tool_list(tools)
     }
 
     async fn call_tool(
@@ -217,16 +170,7 @@ impl ServerHandler for Handler {
         let conversation = client.conversation.unwrap_or_else(|| self.connection.clone());
         let budget = Budget::new(client.harness, self.options.max_reply_bytes);
         let mut arguments = request.arguments.unwrap_or_default();
-        arguments.sort_keys();
-        let mut asked = gate::Call {
-            proposal: asking::preview::proposal(&request.name, &arguments),
-            tool: request.name.into_owned(),
-            harness: Some(client.name),
-            conversation: Some(conversation),
-            script: arguments.get("script").or(arguments.get("command")).and_then(Value::as_str).map(str::to_owned),
-            input: serde_json::to_string(&arguments).unwrap_or_default(),
-            ..gate::Call::default()
-        };
+        let mut asked = gate_call(request.name.into_owned(), &mut arguments, client.name, conversation);
         let response = request.input_responses.as_ref().and_then(|responses| responses.get(APPROVAL));
         let answer = asking::answer(response.and_then(|it| ElicitResult::deserialize(it).ok()));
         let mut prompted =
@@ -255,11 +199,12 @@ impl ServerHandler for Handler {
                 }
             };
             let arguments = arguments.take().or_else(|| serde_json::from_str(&asked.input).ok()).unwrap_or_default();
-            let basis = self.basis(&state.tools, &asked, approved.is_some());
+            let basis = basis(&self.options.home, &state.tools, &asked, approved.is_some());
             let approved = approved.filter(|question| basis.as_ref().is_none_or(|basis| question.rests_on(basis)));
             asked.staged = basis.unwrap_or_default();
-            let call = ToolCall { author: author.clone(), budget, staged: asked.staged.clone() };
-            let attempt = || self.attempt(&mut state.tools, &call, &asked, arguments, approved.as_ref());
+            let is_hooked = self.options.is_hooked;
+            let call = ToolCall { author: author.clone(), budget, staged: asked.staged.clone(), is_hooked };
+            let attempt = || attempt(&mut state.tools, &call, &asked, arguments, approved.as_ref());
             let question = match self.input.run_call(&cancellation, attempt).ok_or_else(cancelled)? {
                 Ok(outcome) => break outcome,
                 Err(question) => *question,

@@ -1,8 +1,8 @@
 //! The MCP server: the tools of `@modelcontextprotocol/server-filesystem`, and a few more, over a namespace.
 //!
-//! Calls are answered one at a time, in the order that they arrive. Running them side by side was turned down: each
-//! takes a fraction of a millisecond, and one queue is the whole argument that no call overtakes another. Only a ping and
-//! a cancellation are heard out of turn.
+//! On standard input, calls are answered one at a time, in the order that they arrive. Running them side by side was
+//! turned down: each takes a fraction of a millisecond, and one queue is the whole argument that no call overtakes
+//! another. Only a ping and a cancellation are heard out of turn. Over HTTP, each request stands alone.
 //!
 //! This crate is internal to soulfs and may change in any release.
 
@@ -11,9 +11,11 @@
 
 mod args;
 mod asking;
+mod attempt;
 mod catalog;
 mod client;
 mod handler;
+mod http;
 mod input;
 mod options;
 mod output;
@@ -26,6 +28,7 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use soulfs_door::{Error, ErrorCode, Namespace, Result};
 
+pub use crate::http::answer_http;
 pub use crate::options::ServerOptions;
 
 /// Serves on standard input and output until the input ends.

@@ -32,6 +32,10 @@ impl From<Error> for Failure {
 }
 
 impl Failure {
+    pub(crate) fn no_such_tool(name: &str) -> Self {
+        Self::BadCall(format!("Tool {name:.100} not found"))
+    }
+
     pub(crate) fn text(&self, budget: Budget) -> String {
         match self {
             Self::Named(error) => {

@@ -19,12 +19,12 @@ pub struct Rights {
 
 impl Rights {
     /// Whether these rights let one know of `vault`, and read it.
-    pub(crate) fn may_read(&self, vault: &VaultName) -> bool {
+    pub fn may_read(&self, vault: &VaultName) -> bool {
         self.may_write(vault) || self.read.iter().any(|name| name == vault.as_str())
     }
 
     /// Whether they let one make `vault`, and change it.
-    fn may_write(&self, vault: &VaultName) -> bool {
+    pub fn may_write(&self, vault: &VaultName) -> bool {
         self.all || self.write.iter().any(|name| name == vault.as_str())
     }
 

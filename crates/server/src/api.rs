@@ -1,14 +1,15 @@
-//! The routes of `/v1`, and the one road that each request to them takes: its token, its bounds, its work, its log.
+//! The routes of `/v1` and `/mcp`, and the one road that each request to them takes: its token, bounds, work and log.
 
 use std::sync::Arc;
 
 use axum::Router;
+use axum::body::Body;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::response::Response;
-use axum::routing::{MethodFilter, on};
+use axum::routing::{MethodFilter, any, on};
 use serde_json::{Value, json};
 use soulfs_door::operations::{self, FromOperation, Layer, Operation};
 use soulfs_door::{Result, Token};
@@ -21,7 +22,7 @@ use crate::{body, openapi, reply, stream};
 
 #[derive(Clone, Copy)]
 struct ApiRoute {
-    /// Below `/v1/`.
+    /// Below `/v1/`, unless it is MCP's.
     name: &'static str,
     method: MethodFilter,
     work: RouteWork,
@@ -34,6 +35,7 @@ enum RouteWork {
     Health,
     OpenApi,
     EventStream,
+    Mcp,
     Refusal(StatusCode),
 }
 
@@ -60,12 +62,18 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
     for route in operations::all().chain(own) {
         router = router.route(&format!("/v1/{}", route.name), on(route.method, handler(route)));
     }
+    // The protocol has its own answer to each method.
+    router = router.route("/mcp", any(handler(get("mcp", RouteWork::Mcp))));
     let refusal = |status| handler(get("-", RouteWork::Refusal(status)));
     router.method_not_allowed_fallback(refusal(StatusCode::METHOD_NOT_ALLOWED)).fallback(refusal(StatusCode::NOT_FOUND))
 }
 
 async fn answer_and_log(app: Arc<App>, route: ApiRoute, request: Request) -> Response {
-    let prefix = if matches!(route.work, RouteWork::Refusal(_)) { "" } else { "/v1/" };
+    let prefix = match route.work {
+        RouteWork::Refusal(_) => "",
+        RouteWork::Mcp => "/",
+        _ => "/v1/",
+    };
     let line = LogLine::start(app.log, [prefix, route.name], &request);
     let mut response = answer(&app, route.work, request).await.unwrap_or_else(|error| reply::failure(&error));
     line.finish(&mut response);
@@ -89,6 +97,9 @@ async fn answer(app: &Arc<App>, work: RouteWork, request: Request) -> Result<Res
         let response = match work {
             RouteWork::Operation(run) => Sent::new(&head.uri, &body).and_then(|sent| perform(app, &token, run, sent)),
             RouteWork::EventStream => stream::open(app, &token, &head, again),
+            RouteWork::Mcp => {
+                (app.mcp)(&app.door, &token, Request::from_parts(head, body)).map(|answer| answer.map(Body::from))
+            }
             RouteWork::Refusal(status) => Ok(reply::no_route(status)),
             RouteWork::OpenApi | RouteWork::Health => Ok(reply::success(&openapi::document())),
         };

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::http::{Request, Response};
 use soulfs_door::{Door, Error, ErrorCode, Result, Token};
 use tokio::sync::{Semaphore, watch};
 
@@ -12,9 +13,13 @@ use crate::reply;
 const WORKERS: usize = 64;
 const STREAMS: usize = 128;
 
+/// Answers one request to `/mcp` with a token's rights, on a thread that may block.
+pub type McpEndpoint = fn(&Door, &Token, Request<Vec<u8>>) -> Result<Response<Vec<u8>>>;
+
 pub(crate) struct App {
     pub(crate) door: Door,
     pub(crate) log: fn(&str),
+    pub(crate) mcp: McpEndpoint,
     workers: Arc<Semaphore>,
     pub(crate) streams: Arc<Semaphore>,
     pub(crate) body_room: Arc<Semaphore>,
@@ -22,9 +27,9 @@ pub(crate) struct App {
 }
 
 impl App {
-    pub(crate) fn new(door: Door, log: fn(&str)) -> Arc<Self> {
+    pub(crate) fn new(door: Door, log: fn(&str), mcp: McpEndpoint) -> Arc<Self> {
         let [workers, streams, body_room] = [WORKERS, STREAMS, body::ROOM].map(|size| Arc::new(Semaphore::new(size)));
-        Arc::new(Self { door, log, workers, streams, body_room, stopping: watch::Sender::new(false) })
+        Arc::new(Self { door, log, mcp, workers, streams, body_room, stopping: watch::Sender::new(false) })
     }
 
     pub(crate) fn authenticate(&self, secret: &str) -> Result<Option<Token>> {

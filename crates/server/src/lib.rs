@@ -18,5 +18,6 @@ mod reply;
 mod stream;
 mod warnings;
 
+pub use app::McpEndpoint;
 pub use console::{ConsoleOptions, LocalConsole, Passes};
 pub use listen::{ServeOptions, serve};

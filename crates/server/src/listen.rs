@@ -22,7 +22,7 @@ use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutStream;
 use tokio_rustls::TlsAcceptor;
 
-use crate::app::App;
+use crate::app::{App, McpEndpoint};
 use crate::body::PATIENCE;
 use crate::console::{self, ConsoleOptions};
 
@@ -46,6 +46,8 @@ pub struct ServeOptions {
     pub allow_plain_http: bool,
     /// Takes one line for each request.
     pub log: fn(&str),
+    /// What speaks MCP, beside the API.
+    pub mcp: McpEndpoint,
     /// The console, which is served beside the API or in its place.
     pub console: ConsoleOptions,
 }
@@ -58,7 +60,7 @@ pub fn serve(door: Door, options: &ServeOptions, listening: impl FnOnce(&str) ->
         (options.log)("no token exists yet, so every request will be refused; run `soulfs token create NAME --all`");
     }
     let connections = most_connections(options.log);
-    let app = App::new(door, options.log);
+    let app = App::new(door, options.log, options.mcp);
     let failed = |cause| Error::io("start the server", &cause);
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(failed)?;
     let served = runtime.block_on(async {

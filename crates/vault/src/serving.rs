@@ -15,6 +15,12 @@ impl Vault {
         Self { visible: Some(Arc::new(visible)), ..self }
     }
 
+    /// This vault, where each write is recorded as let in by the token of this name.
+    #[must_use]
+    pub fn through(self, token: &str) -> Self {
+        Self { token: Some(token.to_owned()), ..self }
+    }
+
     /// This vault, with its warnings sent elsewhere.
     #[must_use]
     pub fn warning_to(mut self, warnings: Warnings) -> Self {

@@ -78,6 +78,8 @@ pub struct Vault {
     pub(crate) storage: Arc<dyn Storage>,
     pub(crate) options: VaultOptions,
     pub(crate) visible: Option<Visible>,
+    /// The name of the token that is recorded with a write whose request has none.
+    pub(crate) token: Option<String>,
     /// Outweighs every setting.
     pub(crate) forced_outside_edits: Option<OutsideEdits>,
     /// Whether a write that adds a credential fails, and is not just warned of.
@@ -93,6 +95,7 @@ impl Vault {
             storage,
             options,
             visible: None,
+            token: None,
             forced_outside_edits: None,
             refuses_credentials: false,
             sees_removed: false,

@@ -22,6 +22,7 @@ pub(crate) enum Begun<'r> {
 pub(crate) struct Transaction<'r> {
     pub(crate) writer: Box<dyn Writer>,
     request: &'r Request,
+    token: Option<String>,
     hash: RequestHash,
     pub(crate) undoes: Vec<u64>,
 }
@@ -44,7 +45,7 @@ impl Vault {
         let locked =
             self.snapshot_of(vault).map(drop).and_then(|()| self.storage.lock_for(vault, &forecast(request, changes)));
         let is_retry = |first: RequestHash| first == hash || first == batch::hash_with_exact_appends(changes);
-        let begun = match locked.and_then(|writer| Begun::under(writer, vault, request, hash, is_retry)) {
+        let begun = match locked.and_then(|writer| self.look_up(writer, vault, request, hash, is_retry)) {
             Ok(begun) => begun,
             // The home may have just been connected to a server.
             Err(error) => return self.remote().map_or(Err(error), forward),
@@ -92,7 +93,7 @@ impl Vault {
     /// Locks the vault, and looks the request up.
     pub(crate) fn begin<'r>(&self, vault: &VaultName, request: &'r Request, hash: RequestHash) -> Result<Begun<'r>> {
         request.validate()?;
-        Begun::under(self.lock(vault)?, vault, request, hash, |first| first == hash)
+        self.look_up(self.lock(vault)?, vault, request, hash, |first| first == hash)
     }
 
     pub(crate) fn lock(&self, vault: &VaultName) -> Result<Box<dyn Writer>> {
@@ -170,19 +171,19 @@ impl Vault {
             .with("current_revision", current.map(|revision| revision.to_string()))
             .with("actor", actor))
     }
-}
 
-impl<'r> Begun<'r> {
     /// Looks the request up. `is_retry` says whether the hash of a batch with its id is that of the same request.
-    fn under(
+    fn look_up<'r>(
+        &self,
         writer: Box<dyn Writer>,
         vault: &VaultName,
         request: &'r Request,
         hash: RequestHash,
         is_retry: impl Fn(RequestHash) -> bool,
-    ) -> Result<Self> {
+    ) -> Result<Begun<'r>> {
+        let token = request.token.clone().or_else(|| self.token.clone());
         match writer.finished(&request.id)? {
-            None => Ok(Begun::Open(Transaction { writer, request, hash, undoes: Vec::new() })),
+            None => Ok(Begun::Open(Transaction { writer, request, token, hash, undoes: Vec::new() })),
             Some(first) if is_retry(first.origin.request_hash) => Ok(Begun::Finished(Receipt {
                 request_id: request.id.clone(),
                 seq: first.seq,
@@ -205,9 +206,9 @@ impl Transaction<'_> {
     /// Applies `writes`. With none there is no batch.
     pub(crate) fn commit(&mut self, vault: &VaultName, writes: &[Write<'_>], summary: String) -> Result<Receipt> {
         let changes = note_changes(vault, writes.iter().map(Write::written))?;
-        let Request { id, actor, token, message } = self.request;
+        let Request { id, actor, message, .. } = self.request;
         let origin = Origin {
-            token: token.clone(),
+            token: self.token.clone(),
             undoes: std::mem::take(&mut self.undoes),
             ..Origin::now(vault, id.clone(), self.hash, actor, message.as_ref().unwrap_or(&summary))
         };

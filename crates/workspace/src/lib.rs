@@ -6,6 +6,7 @@
 #![deny(missing_docs)]
 
 mod digests;
+mod for_token;
 mod mounts;
 pub mod patch;
 mod receipt;
@@ -14,7 +15,7 @@ pub mod scripts;
 mod seen;
 mod stale;
 
-pub use mounts::{MountSpec, NamespaceOptions, Workspace};
+pub use mounts::{MountSpec, NamespaceOptions, TokenScope, Workspace};
 pub use recording::{OwnCall, effect_on};
 pub use seen::{CutRead, Seen};
 pub use stale::by_identity;

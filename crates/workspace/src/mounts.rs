@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use soulfs_gate::{FilePolicy, Surroundings};
 use soulfs_home::{DoorOptions, GateOptions, Home, paths, surroundings};
 use soulfs_host::{Host, path_below, stored_path};
-use soulfs_vault::{IdentityRequest, VaultBackend, VaultName};
+use soulfs_vault::{IdentityRequest, ProjectName, VaultBackend, VaultName};
 use soulfs_vfs::backend::Vfs;
 use soulfs_vfs::{Access, Error, ErrorCode, Result, VfsBuilder, VfsRef};
 
@@ -50,6 +50,15 @@ pub struct NamespaceOptions {
     pub allow_secrets: bool,
 }
 
+/// Whose memory a server's client works with. It has no folder from which that could be told.
+#[derive(Clone, Debug, Default)]
+pub struct TokenScope {
+    /// The soul that it is. Without one, it is the only soul that the token may write, or else the only one it may read.
+    pub soul: Option<VaultName>,
+    /// The project that it works in.
+    pub project: Option<ProjectName>,
+}
+
 /// Host folders and vaults in one virtual filesystem, from which the home's stores cannot be reached as files.
 pub struct Workspace {
     pub(crate) vfs: VfsRef,
@@ -62,6 +71,8 @@ pub struct Workspace {
     /// Absolute. There need be no home there.
     pub(crate) home_dir: PathBuf,
     pub(crate) door_options: DoorOptions,
+    /// Set if it is the namespace of a server's client.
+    pub(crate) token_scope: Option<TokenScope>,
 }
 
 impl Workspace {
@@ -75,6 +86,19 @@ impl Workspace {
             options.soul = options.soul.map(|soul| home.vault().find_soul(Some(&soul))).transpose()?;
             vaults = vaults_to_mount(home, &options)?;
         }
+        let mut namespace = Self::unmounted(home_dir, door_options, options, home, vaults)?;
+        namespace.mount(&namespace.options.folders.clone())?;
+        Ok(namespace)
+    }
+
+    /// The namespace with its policy, before anything is mounted.
+    pub(crate) fn unmounted(
+        home_dir: &Path,
+        door_options: &DoorOptions,
+        options: NamespaceOptions,
+        home: Option<Home>,
+        vaults: Vec<MountSpec<VaultName>>,
+    ) -> Result<Self> {
         let (home_dir, skip_policy) = (paths::absolute(home_dir)?, options.skip_policy);
         let mut gate = GateOptions::default();
         (gate.soul, gate.guarded) = (options.soul.clone(), options.guarded.clone());
@@ -82,7 +106,7 @@ impl Workspace {
         let around = move || Ok(Surroundings { mounts_confine: true, skip_policy, ..surroundings(&of_gate, &gate)? });
         // A policy can be mended while the namespace is in use, but nothing is served without a sound record.
         let guard = around().map(|_| FilePolicy::new(around))?;
-        let mut namespace = Self {
+        Ok(Self {
             vfs: VfsRef::builder().build()?,
             guard,
             options,
@@ -91,8 +115,8 @@ impl Workspace {
             home,
             home_dir,
             door_options: door_options.clone(),
-        };
-        namespace.mount(&namespace.options.folders.clone()).map(|()| namespace)
+            token_scope: None,
+        })
     }
 
     /// Mounts `folders` in place of those mounted now. Whatever was to be read-only stays so.
@@ -113,7 +137,7 @@ impl Workspace {
         self.mount(&[specs, protected_inside].concat())
     }
 
-    fn mount(&mut self, folders: &[MountSpec<PathBuf>]) -> Result<()> {
+    pub(crate) fn mount(&mut self, folders: &[MountSpec<PathBuf>]) -> Result<()> {
         let mut builder = VaultBackend::accept_ids(VfsRef::builder())
             .policy(self.guard.clone())
             .regex_engine(soulfs_host::regex_engine);
@@ -145,7 +169,9 @@ impl Workspace {
         (self.vfs, self.folders) = (builder.build()?, spellings);
         let mut projects = folders.iter().map(|folder| paths::absolute(&folder.what)).collect::<Result<Vec<_>>>()?;
         if projects.is_empty() {
-            projects.push(std::env::current_dir().unwrap_or_else(|_| "/".into()));
+            // Where a server was started has no bearing on its clients.
+            let working_folder = std::env::current_dir().ok().filter(|_| self.token_scope.is_none());
+            projects.push(working_folder.unwrap_or_else(|| "/".into()));
         }
         self.guard.set_folders(projects);
         Ok(())
@@ -177,6 +203,11 @@ impl Workspace {
             .split_once(":/")
             .map(|(scheme, _)| scheme)
             .filter(|it| it.bytes().all(|byte| byte.is_ascii_alphabetic()));
+        let is_host_path = typed.starts_with('/') || typed == "~" || typed.starts_with("~/");
+        if is_host_path && self.token_scope.is_some() {
+            let message = format!("the path {typed:?} is no note's, and a token reaches only notes");
+            return Err(Error::new(ErrorCode::InvalidPath, message, "give a soul:// id"));
+        }
         match (self.folders.first(), self.vaults.first()) {
             _ if typed.starts_with('/') || typed.starts_with("soul://") => Ok(typed.to_owned()),
             _ if scheme.is_some_and(|it| it.eq_ignore_ascii_case("soul")) => {
@@ -212,6 +243,10 @@ impl Workspace {
     /// A request for the identity of a mounted soul: `named`, else the namespace's own, else its first vault.
     pub fn identity_request(&self, named: Option<VaultName>) -> Result<IdentityRequest> {
         let wanted = named.as_ref().or(self.options.soul.as_ref());
+        if wanted.is_none() && self.token_scope.is_some() {
+            let message = "this token has no soul, or several";
+            return Err(Error::new(ErrorCode::InvalidConfig, message, "choose one in the URL, as in /mcp?soul=NAME"));
+        }
         let is_wanted = |vault: &&VaultName| wanted.is_none_or(|it| it == *vault || it.as_str() == vault.slug());
         let soul = self.vaults.iter().map(|vault| &vault.what).find(is_wanted).ok_or_else(|| {
             Error::new(ErrorCode::VaultNotFound, "no such soul is mounted", "leave the soul out, or name a mounted one")

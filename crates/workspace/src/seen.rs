@@ -121,6 +121,11 @@ impl Seen {
         self.files.get(path)?.revision
     }
 
+    /// Each file whose version is known, with that version.
+    pub fn revisions(&self) -> impl Iterator<Item = (&str, Revision)> {
+        self.files.iter().filter_map(|(path, seen)| Some((&**path, seen.revision?)))
+    }
+
     /// Whether the agent has seen the file, and is still known to have.
     pub fn knows(&self, path: &str) -> bool {
         self.files.contains_key(path)

@@ -24,7 +24,7 @@ fn change_memory(
 ) -> Answer {
     let (text, scope) = (work.args.required::<String>("text")?, scope_of(work)?);
     work.args.finish()?;
-    let briefing = Briefing::of(door.home(), &work.author.actor);
+    let briefing = work.briefing(door);
     let mut wanted = work.namespace.identity_request(briefing.as_ref().map(|briefing| briefing.soul.clone()))?;
     wanted.preset = briefing.and_then(|briefing| briefing.preset);
     wanted.harness = work.harness().map(Harness::to_string);
@@ -48,9 +48,18 @@ impl Work<'_> {
         Harness::named(self.author.actor.split(':').next()?)
     }
 
+    /// What a start hook on this machine has told the client's conversation.
+    fn briefing(&self, door: &Door) -> Option<Briefing> {
+        if self.is_over_http() { None } else { Briefing::of(door.home(), &self.author.actor) }
+    }
+
     /// The project that the client's conversation began in, or else that of the first folder or the working directory.
     pub(super) fn project(&self, door: &Door) -> Result<Option<KnownProject>> {
-        let begun_in = Briefing::of(door.home(), &self.author.actor).map(|briefing| briefing.folder);
+        // A server's client has only the one that it names.
+        if let Some(scope) = self.namespace.token_scope() {
+            return Ok(scope.project.clone().map(KnownProject::from));
+        }
+        let begun_in = self.briefing(door).map(|briefing| briefing.folder);
         let mounted = || self.namespace.folders().first().map(|folder| PathBuf::from(&folder.what));
         if let Some(folder) = begun_in.or_else(mounted) {
             return KnownProject::around(door.home(), &folder);

@@ -3,6 +3,7 @@
 mod changes;
 mod edit;
 mod effects;
+mod expecting;
 mod list;
 mod media;
 mod memory;
@@ -40,11 +41,18 @@ pub(crate) struct ToolCall {
     pub(crate) budget: Budget,
     /// Where a script tells the gate what it has staged.
     pub(crate) staged: Staged,
+    /// The harness's hook has judged the tool by its full name.
+    pub(crate) is_hooked: bool,
 }
 
 impl Tools {
     pub(crate) fn new(namespace: Namespace) -> Self {
         Self { namespace, seen: Seen::default(), recent_batches: VecDeque::new() }
+    }
+
+    /// What its calls have shown the client.
+    pub(crate) fn seen(&self) -> &Seen {
+        &self.seen
     }
 
     /// Runs a tool. What it changes in a project is one step of that project's history.
@@ -111,8 +119,7 @@ impl Tools {
             "run_lua" => scripts::run_lua(work),
             "list_changes" if namespace.door().is_some() => changes::list_changes(work),
             "undo_changes" if namespace.door().is_some() => changes::undo_changes(work),
-            _ => notes::call(work, name, recent_batches)
-                .unwrap_or_else(|| Err(Failure::BadCall(format!("Tool {name:.100} not found")))),
+            _ => notes::call(work, name, recent_batches).unwrap_or_else(|| Err(Failure::no_such_tool(name))),
         };
         work.record_sightings()?;
         let mark = offline_age().map(|age| format!("[{}]", soulfs_door::offline_notice(age)));

@@ -7,13 +7,13 @@ use soulfs_door::memory::bring_notes_along;
 use soulfs_door::operations::{BatchBody, Caller, Layer, ReadHistory, ReadNote, RequestBody, WriteBatch};
 use soulfs_door::vfs::Encoding;
 use soulfs_door::{
-    Change, Door, Error, ErrorCode, Expect, NoteId, Receipt, Result, Revision, SearchHit, SearchQuery, VaultName, json,
-    limits,
+    Change, Door, Error, ErrorCode, Expect, NoteChange, NoteId, Receipt, Result, Revision, SearchHit, SearchQuery,
+    VaultName, json, limits,
 };
 
-use super::memory;
 use super::work::{Answer, Work};
 use super::write::keeping_mark;
+use super::{expecting, memory};
 use crate::reply::{Budget, one_line};
 use crate::sent_change::{Fields, discards_section, drop_blanks, field};
 
@@ -89,7 +89,8 @@ pub(super) fn write_changes(
             (None, _) => continue,
         };
     }
-    let receipt = notes.run(batch)?;
+    let receipt =
+        notes.run(batch).map_err(|error| if work.is_over_http() { expecting::as_stale(error) } else { error })?;
     if !receipt.replayed {
         remember(work, sent, &expected, &receipt);
         recent.extend(digest.map(|digest| SentBatch { digest, expected }));
@@ -98,12 +99,20 @@ pub(super) fn write_changes(
 
     let batch = receipt.seq.map(|seq| format!("batch {seq}, ")).unwrap_or_default();
     let done = if receipt.replayed { "Had already written (replayed)" } else { "Successfully wrote" };
-    let lines = receipt
-        .changes
-        .iter()
-        .map(|it| format!("\n{} {}", it.revision.map_or("removed".into(), |it| it.short()), it.id));
+    let lines = receipt.changes.iter().map(|change| receipt_line(work, sent, change));
     let text = format!("{done} {batch}request {}{}", receipt.request_id, lines.collect::<String>());
     Ok(work.budget.fit(text, "Every change was made."))
+}
+
+/// Over HTTP, a revision stands for having seen the note. So it is given only for a text that the client sent whole.
+fn receipt_line(work: &Work<'_>, sent: &[Fields], change: &NoteChange) -> String {
+    let puts_it = |fields: &Fields| field(fields, "op") == Some("put") && id_of(fields).is_ok_and(|id| id == change.id);
+    let state = match change.revision {
+        None => "removed".to_owned(),
+        Some(_) if work.is_over_http() && !sent.iter().any(puts_it) => "changed".to_owned(),
+        Some(revision) => revision.short(),
+    };
+    format!("\n{state} {}", change.id)
 }
 
 /// What `make` makes of each change. A failure says which change it is about.
@@ -117,9 +126,13 @@ fn expectation(work: &Work<'_>, door: &Door, sent: &Fields) -> Result<Option<Rep
     let note = id_of(sent)?;
     let (op, id) = (field(sent, "op").unwrap_or_default(), &note.to_string());
     let discards = op == "delete" || discards_section(op);
-    let is_guarded = op == "put" || (discards && work.seen.knows(id));
+    let may_have_seen = work.seen.knows(id) || work.is_over_http();
+    let is_guarded = op == "put" || (discards && may_have_seen);
     if !is_guarded || field(sent, "expect").is_some_and(|expect| expect != "any") {
         return Ok(None);
+    }
+    if work.is_over_http() {
+        return Ok(Some((expecting::without_revision(op, &note)?, Encoding::Utf8)));
     }
     let now = match door.vault().read(&note) {
         Err(error) if error.code() == ErrorCode::NoteNotFound => None,

@@ -16,6 +16,10 @@ const MESSAGE_NOT_KEPT: &str = "\nThe message was not recorded, since only a not
 
 /// Calls `tool`, which is one of the five that write, edit, append to, move or delete a file.
 pub(super) fn change_file(work: &mut Work<'_>, tool: &str, recent: &mut VecDeque<SentBatch>) -> Answer {
+    let takes_expect = matches!(tool, "write_file" | "delete_file");
+    if work.is_over_http() && !takes_expect && work.args.optional::<String>("expect")?.is_some() {
+        return Err(work.args.wrong("it has no `expect`, so nothing was done; leave that out, or use write_notes"));
+    }
     let message = work.args.optional::<String>("message")?;
     if let Some(message) = &message {
         work.access.explain(message);
@@ -29,6 +33,10 @@ pub(super) fn change_file(work: &mut Work<'_>, tool: &str, recent: &mut VecDeque
         "move_file" => moving::move_file(work),
         _ if let Some(id) = work.args.optional("request_id")? => {
             apply_once(work, tool, recent, RequestBody { request_id: Some(id), actor: None, message })
+        }
+        // Only a batch can expect a revision.
+        _ if takes_expect && work.is_over_http() => {
+            apply_once(work, tool, recent, RequestBody { request_id: None, actor: None, message })
         }
         "write_file" => write::write_file(work),
         "append_file" => write::append_file(work),
@@ -47,9 +55,18 @@ fn names_a_note(work: &Work<'_>) -> bool {
 fn apply_once(work: &mut Work<'_>, tool: &str, recent: &mut VecDeque<SentBatch>, request: RequestBody) -> Answer {
     let place = work.place("path")?;
     let mut change = change_of(work, tool)?;
+    if work.is_over_http()
+        && let Some(revision) = work.args.optional::<String>("expect")?
+    {
+        change.insert("expect".to_owned(), revision.into());
+    }
     work.args.finish()?;
     let id = work.resolve(&place)?;
     let is_one_note = is_note(&id) && id.ends_with(".md");
+    if work.is_over_http() && !is_one_note {
+        let hint = "give the id of one note, which ends in .md; write_notes changes several at once";
+        return Err(Error::new(ErrorCode::InvalidNoteId, format!("{id} is not a note"), hint).into());
+    }
     let Some(door) = work.namespace.door().filter(|_| is_one_note) else {
         let message = format!("{id} is not a note, and only a note's vault remembers a request_id");
         let hint = "nothing was changed; leave request_id out, and look at the file before any retry";

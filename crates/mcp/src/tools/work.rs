@@ -49,6 +49,11 @@ pub(super) fn is_note(resolved: &str) -> bool {
 }
 
 impl Work<'_> {
+    /// Whether the client is a server's, of which nothing is known but its token and this one call.
+    pub(super) fn is_over_http(&self) -> bool {
+        self.namespace.token_scope().is_some()
+    }
+
     /// The path in the argument of this name.
     pub(super) fn place(&mut self, argument: &'static str) -> Result<NamedPath, Failure> {
         let typed: String = self.args.required(argument)?;

@@ -5,6 +5,7 @@ mod agent;
 mod answers;
 mod changes;
 mod confined;
+mod hosted;
 mod memory;
 mod model;
 mod settings;
