@@ -6,6 +6,7 @@ mod answers;
 mod changes;
 mod confined;
 mod copilot;
+mod hosted;
 mod memory;
 mod model;
 mod settings;
