@@ -75,7 +75,7 @@ fn main() -> Result<()> {
 
 fn build_soulfs() -> Result<PathBuf> {
     let mut cargo = process::cargo();
-    cargo.args(["build", "--release", "--package", "soulfs", "--message-format", "json-render-diagnostics"]);
+    cargo.args(["build", "--profile", "dist", "--package", "soulfs", "--message-format", "json-render-diagnostics"]);
     let messages = process::output(cargo.current_dir(env!("CARGO_MANIFEST_DIR")).stderr(Stdio::inherit()))?;
     messages
         .lines()
