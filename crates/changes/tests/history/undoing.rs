@@ -33,7 +33,7 @@ fn each_kind_of_change_is_undone_to_the_byte_and_the_mode_and_so_is_the_undo() {
         "rm -r src; ln -s closed src",
         "rm -r empty; echo file > empty",
         "mv src/deep lib",
-        "perl -e 'rename q(run.sh), q(RUN.sh)'",
+        "perl -e 'rename q(run.sh), q(between); rename q(between), q(RUN.sh)'",
         "mkdir -p new/er; echo x > new/er/f; chmod 500 new/er",
         "cp run.sh src/a.txt",
         "rm a\\ b* caf*",
