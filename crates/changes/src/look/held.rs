@@ -159,7 +159,9 @@ impl Looking<'_> {
 
     /// What is at a path now, if anything.
     fn capture_unwatched(&self, path: &Path, earlier: Option<&Entry>) -> Fallible<Option<Present>> {
-        let meta = entry::metadata(&self.root().join(path))?.filter(is_ordinary);
+        // On a volume that ignores case, what the path leads to may be another path's.
+        let meta =
+            entry::metadata(&self.root().join(path))?.filter(|meta| is_ordinary(meta) && self.as_stored(path) == path);
         meta.map(|meta| self.capture(path, &meta, earlier)).transpose()
     }
 }

@@ -1,11 +1,12 @@
 //! A look at one path, whose cost does not grow with the project.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use soulfs_host::stored_path;
 
 use super::Looking;
-use crate::entry::{self, Entry, is_ordinary};
+use crate::entry::{self, Entry, is_ordinary, stamp};
 use crate::fault::Fallible;
 
 /// Whether walks cover a path.
@@ -22,11 +23,12 @@ pub(crate) enum Coverage {
 impl Looking<'_> {
     /// `path` as its volume has stored it. The volume is asked only about a path that the history does not know.
     pub(crate) fn spelled(&self, path: &Path) -> Fallible<PathBuf> {
-        if self.journal.known(path)?.is_some() {
-            return Ok(path.to_owned());
-        }
+        Ok(if self.journal.known(path)?.is_some() { path.to_owned() } else { self.as_stored(path) })
+    }
+
+    pub(super) fn as_stored(&self, path: &Path) -> PathBuf {
         let stored = stored_path(&self.root().join(path));
-        Ok(stored.strip_prefix(self.root()).unwrap_or(path).to_owned())
+        stored.strip_prefix(self.root()).unwrap_or(path).to_owned()
     }
 
     /// Looks at `path`, and at the folders on the way to it, as far as they are watched.
@@ -41,8 +43,9 @@ impl Looking<'_> {
             let comes_into_view = known.is_none() && self.journal.is_new_folder(&folder)? == Some(true);
             // What is in a folder that cannot be entered is left to be tried for itself.
             let Ok(meta) = entry::metadata(&self.root().join(&here)) else { return Ok(Coverage::Unwalked) };
-            // On a volume that ignores case, it may be another entry's second name.
-            let is_other_entry = known.is_none() && meta.is_some() && self.spelled(&here)? != here;
+            // On a volume that ignores case, it may be another entry's second name. So is a known name after a rename.
+            let is_as_known = |meta: &Metadata| known.is_some_and(|known| known.stamp == Some(stamp(meta)));
+            let is_other_entry = meta.as_ref().is_some_and(|meta| !is_as_known(meta) && self.as_stored(&here) != here);
             let Some(meta) = meta.filter(|_| !is_other_entry) else {
                 known.map_or(Ok(()), |known| self.remove(&here, known))?;
                 return Ok(if comes_into_view { Coverage::Unwalked } else { Coverage::Watched(None) });

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Plan;
-use crate::entry::{self, Entry};
+use crate::entry::Entry;
 use crate::fault::Fallible;
 use crate::look::{Coverage, Looking, Room};
 use crate::steps::FileChange;
@@ -19,13 +19,13 @@ impl Plan {
         origin: &Path,
         folder: &Path,
     ) -> Fallible<()> {
-        let now = entry::metadata(&look.root().join(folder))?;
+        let now = look.current(folder)?;
         let stays = self.changes.get(folder).map_or(now.is_some(), |change| change.after.is_some());
         if stays {
             return Ok(());
         }
         let mut inside = Vec::new();
-        if now.is_some_and(|meta| meta.is_dir()) {
+        if now.is_some_and(|entry| entry.is_folder()) {
             for entry in fs::read_dir(look.root().join(folder))? {
                 inside.push(folder.join(entry?.file_name()));
             }
@@ -78,7 +78,8 @@ impl Plan {
                     .changes
                     .insert(origin.clone(), FileChange { path: origin.clone(), before: None, after: wanted })
             }
-            there if there == wanted => {}
+            // It is back already, as when the undo is repeated.
+            there if there == wanted => _ = self.changes.remove(&origin),
             Some(_) => {
                 self.changes.remove(&origin);
                 self.clashes.insert(origin.clone(), "something else has taken its place since".to_owned());

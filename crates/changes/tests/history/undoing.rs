@@ -34,6 +34,9 @@ fn each_kind_of_change_is_undone_to_the_byte_and_the_mode_and_so_is_the_undo() {
         "rm -r empty; echo file > empty",
         "mv src/deep lib",
         "perl -e 'rename q(run.sh), q(between); rename q(between), q(RUN.sh)'",
+        "perl -e 'rename q(src), q(lib)'",
+        "mv run.sh between; mv between RUN.sh",
+        "mv src between; mv between SRC",
         "mkdir -p new/er; echo x > new/er/f; chmod 500 new/er",
         "cp run.sh src/a.txt",
         "rm a\\ b* caf*",
@@ -46,7 +49,7 @@ fn each_kind_of_change_is_undone_to_the_byte_and_the_mode_and_so_is_the_undo() {
         assert_ne!(before, after, "{script}");
         let undone = desk.undo(&by("codex")).unwrap_or_else(|error| panic!("{script}: {error}"));
         assert_eq!(desk.tree(), before, "{script}");
-        assert!(desk.undo(&by("codex")).unwrap().step.is_none(), "{script}");
+        assert!(desk.undo(&by("codex")).unwrap().step.is_none(), "{script}: {:?}", desk.told());
         desk.undo(&step(undone.step.unwrap())).unwrap_or_else(|error| panic!("{script}: {error}"));
         assert_eq!(desk.tree(), after, "{script}");
         desk.undo(&by(A)).unwrap();
