@@ -1,6 +1,7 @@
 // The console as its owner uses it, in Chromium, beside real agents' writes.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -339,6 +340,24 @@ scenario("accepting all says how many were accepted, and why the rest were not",
   await see(page, "Accepted 1 of 4", "[role=alert]");
   for (const reason of ["bad.MD: ", "link.md: ", "differs only by case"]) await see(page, reason, "[role=alert]");
   assert.equal(world.run(["read", "soul://ada/new.md"]), "In new.md.\n");
+});
+
+scenario("a note that two machines have changed at once waits in the Inbox until it is settled", async (page, world) => {
+  const [note, remote, laptop] = ["soul://ada/plan.md", join(world.root, "remote.git"), ["--home", join(world.root, "laptop")]];
+  execFileSync("git", ["init", "--quiet", "--bare", remote]);
+  world.run(["write", note], "Sail on Monday.\n");
+  const machines = [{ home: [], day: "Tuesday" }, { home: laptop, day: "Friday" }];
+  for (const { home } of machines) world.run([...home, "sync", "add", remote, "--manual"]);
+  for (const { home, day } of machines) world.run([...home, "write", note, "--force"], `Sail on ${day}.\n`);
+  for (const home of [[], laptop, []]) world.run([...home, "sync"]);
+
+  await visit(page, "Inbox");
+  await see(page, "plan.md", "main");
+  await press(page, "Settle");
+  await page.locator("main").getByText("plan.md").first().waitFor({ state: "detached" });
+  for (const home of [[], laptop]) world.run([...home, "sync"]);
+  assert.doesNotMatch(world.run([...laptop, "conflicts"]), /plan\.md/);
+  assert.equal(world.run(["read", note]), "Sail on Tuesday.\nSail on Friday.\n");
 });
 
 scenario("a held file that is saved again is not accepted unseen", async (page, world) => {
