@@ -134,16 +134,20 @@ impl PeerNotes {
     ///
     /// It goes only by what both sides have stored, so a round that was killed is taken up with the same result.
     pub(crate) fn pass(&mut self, sides: Sides<'_>, batch: &PeerBatch, history: &LocalHistory, seq: u64) -> Result<()> {
-        let local_writes = history.batch(seq).into_iter().flat_map(|batch| &batch.changes);
+        let local_changes = || history.batch(seq).into_iter().flat_map(|batch| &batch.changes);
         let local_writes: HashMap<_, _> =
-            local_writes.filter_map(|it| Some((it.path.as_str(), it.revision?))).collect();
+            local_changes().filter_map(|it| Some((it.path.as_str(), it.revision?))).collect();
+        let moved_here: HashSet<_> =
+            local_changes().filter(|it| it.moved_from.is_some()).map(|it| it.path.as_str()).collect();
         let peer_paths: HashSet<_> =
             batch.changes.iter().filter(|it| it.blob().is_some()).map(|it| it.path.as_str()).collect();
         let sources: HashSet<_> = batch.changes.iter().filter_map(|change| change.moved_from.as_deref()).collect();
         // A name that was taken here has got a number, or another spelling.
         let plain_name = |path: &str| fold(&without_number(path));
-        let renamed = local_writes.keys().filter(|path| !peer_paths.contains(*path));
-        let renamed: HashMap<_, _> = renamed.map(|path| (plain_name(path), *path)).collect();
+        let mut renamed = Vec::from_iter(local_writes.keys().copied().filter(|path| !peer_paths.contains(path)));
+        // Of two with one name, that which was here and had to yield is not the peer's. The last one counts.
+        renamed.sort_by_key(|path| (!moved_here.contains(path), *path));
+        let renamed: HashMap<_, _> = renamed.into_iter().map(|path| (plain_name(path), path)).collect();
         let brought_back = self.brought_back(sides, batch)?;
         self.passed += 1;
         let has_own_batches = seq > history.since + self.passed;
@@ -182,7 +186,12 @@ impl PeerNotes {
             };
             let anchor_at = |path: &str| Anchor { path: path.to_owned(), seq };
             let was_deleted_here = |earlier: &PeerNote| history.fate_of(&earlier.anchor).is_deleted_before(seq);
+            // A note that was joined with one of this machine's, and has now moved on without it.
+            let has_parted = |earlier: &PeerNote, path: &str| {
+                earlier.is_joined && change.moved_from.is_some() && !moved_here.contains(path)
+            };
             let anchor = match (earlier, written_at) {
+                (Some(earlier), Some(path)) if has_parted(&earlier, path) => anchor_at(path),
                 (Some(earlier), Some(path)) if path == change.path || was_deleted_here(&earlier) => anchor_at(path),
                 (Some(earlier), _) => earlier.anchor,
                 (None, path) => anchor_at(path.unwrap_or(&change.path)),

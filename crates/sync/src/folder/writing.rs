@@ -11,6 +11,12 @@ use super::FolderPeer;
 use super::journal::{Journal, JournalBatch, keep};
 use crate::peer::{Outgoing, PeerChange, PeerContent};
 
+/// Whether one rename can take a file from one path to the other.
+fn can_be_renamed(journal: &Journal, from: &str, to: &str) -> bool {
+    let is_nested = |outer: &str, inner: &str| fold(inner).starts_with(&format!("{}/", fold(outer)));
+    !journal.files.contains_key(to) && !is_nested(from, to) && !is_nested(to, from)
+}
+
 impl FolderPeer {
     pub(super) fn write(&self, journal: &mut Journal, Outgoing { label, writes }: Outgoing) -> Result<()> {
         if let Some((path, why)) = writes.iter().find_map(|write| journal.refused.get_key_value(&write.path)) {
@@ -41,11 +47,8 @@ impl FolderPeer {
             writes.iter().filter(|write| write.bytes.is_none()).map(|write| &write.path).collect();
         // A real rename keeps the file open in an editor, and tells any other reader which note it is.
         let plain_source = |write: &'_ NoteWrite| {
-            let from =
-                write.moved_from.as_ref().filter(|from| deleted.contains(from) && known(&write.path).is_none())?;
-            let is_nested = |outer: &str, inner: &str| fold(inner).starts_with(&format!("{}/", fold(outer)));
-            Some((from.clone(), known(from)?))
-                .filter(|_| !is_nested(from, &write.path) && !is_nested(&write.path, from))
+            let from = write.moved_from.as_ref().filter(|from| deleted.contains(from))?;
+            Some((from.clone(), known(from)?)).filter(|_| can_be_renamed(journal, from, &write.path))
         };
         let renamed: HashSet<_> = writes.iter().filter_map(plain_source).map(|(from, _)| from).collect();
         for path in deleted.iter().filter(|path| !renamed.contains(**path) && known(path).is_some()) {
@@ -69,6 +72,8 @@ impl FolderPeer {
     pub(super) fn finish_writing(&self, journal: &mut Journal) -> Result<()> {
         let Some(JournalBatch { label, changes: wanted }) = journal.writing.take() else { return Ok(()) };
         let mut changes = Vec::new();
+        // A rename happens whole. So where its new name is missing, it is someone else who has taken the old one away.
+        let mut not_renamed = HashSet::new();
         for mut change in wanted {
             let (found, bytes) = self.folder.read(&change.path)?;
             let is_only_renamed =
@@ -80,8 +85,11 @@ impl FolderPeer {
             {
                 change.content = PeerContent::Note(keep(&self.dir, &bytes, &mut Vec::new())?);
                 changes.push(change);
+            } else if found == FileState::Missing {
+                not_renamed.extend(change.moved_from.filter(|from| can_be_renamed(journal, from, &change.path)));
             }
         }
+        changes.retain(|change| !(change.is_deletion() && not_renamed.contains(&change.path)));
         let touched: HashSet<_> = changes.iter().map(|change| change.path.clone()).collect();
         changes.iter_mut().for_each(|change| drop(change.moved_from.take_if(|from| !touched.contains(from))));
         if !changes.is_empty() {

@@ -21,6 +21,9 @@ on_each_peer!(every_history_converges);
 /// Few, so that machines meet in them.
 const PATHS: [&str; 8] = ["a.md", "A.md", "b.md", "c.md", "x/d.md", "X/e.md", "x/a.md", "c.md/f.md"];
 
+/// The seeds of histories that have shown a fault. They are run with any others.
+const ONCE_FAILED: [u64; 2] = [398, 10_213];
+
 /// A peer that is reached by a process which dies at one of its steps. Another machine may sync just before its push.
 struct Doomed<'a> {
     peer: Box<dyn Peer>,
@@ -101,6 +104,8 @@ struct History {
     removed: HashSet<String>,
     /// The lines of notes that someone has deleted. They stay if another machine has changed that note meanwhile.
     of_deleted_notes: HashSet<String>,
+    /// The lines of notes that someone has renamed.
+    of_moved_notes: HashSet<String>,
     story: Vec<String>,
 }
 
@@ -129,6 +134,7 @@ impl History {
                 return;
             }
             1..3 => {
+                self.of_moved_notes.extend(lines);
                 self.apply(place, format!("move {path} {any_path}"), Change::rename(id(&path), id(any_path)));
                 return;
             }
@@ -227,16 +233,20 @@ impl History {
         }
         let texts = first.texts();
         let has_kept_a_note = first.clashes().iter().any(|(_, kind)| *kind == ClashKind::Deleted);
+        let has_clashes = !first.clashes().is_empty();
         let is_guessed = has_kept_a_note && self.world.kind == Kind::Folder;
         for line in (1..=self.written).map(|number| format!("w{number}")) {
             let count = texts.values().flat_map(|text| text.lines()).filter(|other| *other == line).count();
+            let may_look_new = self.world.kind == Kind::Folder && self.of_moved_notes.contains(&line);
             let allowed = match (self.removed.contains(&line), self.of_deleted_notes.contains(&line)) {
                 // A folder tells no history. A note that was renamed and rewritten looks deleted, and if it was also
                 // changed elsewhere, both stay.
                 (false, false) if is_guessed => 1..=usize::MAX,
                 _ if is_guessed => 0..=usize::MAX,
                 (false, false) => 1..=1,
-                (false, true) if has_kept_a_note => 0..=1,
+                (false, true) if has_kept_a_note || may_look_new => 0..=1,
+                // If the old name was used again, a change under that name misses the renamed note.
+                _ if may_look_new && has_clashes => 0..=1,
                 _ => 0..=0,
             };
             if !allowed.contains(&count) {
@@ -251,11 +261,20 @@ fn every_history_converges(kind: Kind) {
     let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().unwrap());
     let (first, count) = (setting("SYNC_SEED").unwrap_or(0), setting("SYNC_HISTORIES").unwrap_or(25));
     let mut failures = Vec::new();
-    for seed in first..first + count {
+    for seed in (first..first + count).chain(ONCE_FAILED) {
         let (mut random, world) = (Rng::with_seed(seed), World::new(kind));
         let machines = (0..random.usize(2..=5)).map(|number| world.machine(&number.to_string())).collect();
-        let (removed, of_deleted_notes) = Default::default();
-        let mut history = History { random, world, machines, written: 0, removed, of_deleted_notes, story: Vec::new() };
+        let (removed, of_deleted_notes, of_moved_notes) = Default::default();
+        let mut history = History {
+            random,
+            world,
+            machines,
+            written: 0,
+            removed,
+            of_deleted_notes,
+            of_moved_notes,
+            story: Vec::new(),
+        };
         failures
             .extend(history.run().err().map(|why| (history.story.len(), format!("seed {seed}: {why}"), history.story)));
     }
