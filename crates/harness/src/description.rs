@@ -165,7 +165,7 @@ pub(crate) struct Config {
     pub(crate) project_files: &'static [&'static str],
     /// Globs from the folder of the user's settings or from `~`, as the next two: the files with its login.
     pub(crate) logins: &'static [&'static str],
-    /// Those that it loads into every conversation.
+    /// Those that it loads into every conversation. One that starts with `**/` is in any project.
     pub(crate) instructions: &'static [&'static str],
     /// Those that it has its agent rewrite, such as plans.
     pub(crate) scratch: &'static [&'static str],

@@ -6,7 +6,7 @@ use soulfs_rules::escape_glob;
 
 use crate::description::Harness;
 
-/// Each as an absolute glob.
+/// Each as an absolute glob, or as one that starts with `**/` and holds in any project.
 #[derive(Default)]
 pub struct HarnessFiles {
     /// They hold a login.
@@ -27,6 +27,7 @@ impl HarnessFiles {
             let folder = escape_glob(&settings.parent().unwrap_or(Path::new("/")).to_string_lossy());
             let absolute = |glob: &&str| match glob.strip_prefix("~/") {
                 Some(rest) => format!("{}/{rest}", escape_glob(&user_home.to_string_lossy())),
+                None if glob.starts_with("**/") => (*glob).to_owned(),
                 None => format!("{folder}/{glob}"),
             };
             let placed = |globs: &'static [&str]| globs.iter().map(absolute);

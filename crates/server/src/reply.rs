@@ -52,7 +52,7 @@ fn status(error: &Error) -> StatusCode {
 
 /// The same for a token that is missing, mistyped or revoked.
 pub(crate) fn no_token() -> Error {
-    let hint = "make one on the server with `soulfs token create`, and run `soulfs store connect URL` with it";
+    let hint = "make one on the server with `soulfs token create`, and give it to `soulfs store connect URL`, or send it as a bearer token";
     Error::new(ErrorCode::Unauthorized, "the server does not accept this token", hint).with("cause", "token")
 }
 

@@ -187,7 +187,7 @@ fn a_moved_config_folder_is_followed_and_guarded() {
         "config.toml",
         ".gemini/settings.json",
         "extensions/soulfs.ts",
-        "hooks/soulfs.json",
+        "hooks/zz-soulfs.json",
         "opencode/plugins/soulfs.ts",
     ];
     let movable = HARNESSES.into_iter().filter(|harness| *harness != "cursor");

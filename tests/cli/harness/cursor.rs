@@ -162,6 +162,34 @@ fn a_change_is_one_step_and_a_memory_is_the_conversations() {
 }
 
 #[test]
+fn in_a_window_with_two_folders_a_call_is_judged_and_recorded_in_the_one_that_it_names() {
+    let cursor = Cursor::connected_as(&["cursor"]);
+    let (user, api) = (&cursor.user, cursor.user.text("api"));
+    user.put("api/.git/HEAD", "ref: refs/heads/main\n");
+    user.put("api/.soulfs.toml", "[path]\ndeny = ['secret/**']\n[shell]\ndeny = ['make deploy']");
+    user.put("api/secret/key.txt", "placeholder\n");
+    user.put("api/a.txt", "one\n");
+    let in_window = |tool: &str, input: Value| {
+        let mut call = user.call("cursor", tool, input);
+        call["workspace_roots"] = json!([user.text("project"), api]);
+        call
+    };
+    let is_allowed = |tool, input| cursor.send(&in_window(tool, input))[0].text().contains(r#""permission":"allow""#);
+    assert!(!is_allowed("Read", json!({ "file_path": format!("{api}/secret/key.txt") })));
+    assert!(!is_allowed("Read", json!({ "file_path": "../api/secret/key.txt" })));
+    assert!(!is_allowed("Shell", json!({ "command": "make deploy", "cwd": api })));
+    assert!(!is_allowed("Grep", json!({ "pattern": "placeholder", "glob": "*.txt" })));
+    assert!(is_allowed("Shell", json!({ "command": "make deploy" })));
+
+    let write = json!({ "file_path": format!("{api}/a.txt"), "content": "two\n" });
+    assert!(is_allowed("Write", write.clone()));
+    user.put("api/a.txt", "two\n");
+    cursor.send(&user.after("cursor", &in_window("Write", write)));
+    user.soulfs("undo ../api --by cursor").ok();
+    assert_eq!(user.read("api/a.txt"), "one\n");
+}
+
+#[test]
 fn its_server_works_in_the_windows_project() {
     let cursor = Cursor::connected_as(&["cursor --files"]);
     let mut server = cursor.server();

@@ -60,6 +60,11 @@ fn a_write_that_nginx_finds_too_large_is_refused_as_such_and_sent_once() {
     eventually(|| refusals() > 0);
     assert_eq!(refusals(), 1);
 
+    let (over_tls, authority) = (Scratch::new(), nginx.files.path("ca.pem"));
+    over_tls.with_token(&token, &["store", "connect", &nginx.tls_url, "--ca", authority.to_str().unwrap()]).ok();
+    over_tls.feed(&["write", "soul://ada/large.md"], "x".repeat(2_000_000)).fails("too_large");
+    over_tls.feed(&["write", "soul://ada/also.md"], "x".repeat(500_000)).ok();
+
     // A 502 does not say whether the server had the request.
     drop(server);
     assert!(client.line("read soul://ada/MEMORY.md").stderr.contains("502"));

@@ -11,6 +11,8 @@ use crate::payload::EventNames;
 const VERSION: &str = "/version";
 /// Longer than the hook waits for itself before it blocks a call.
 const TIMEOUT_SECONDS: u32 = 60;
+/// A timeout of the user's own is kept if it is no shorter.
+const LEAST_TIMEOUT_SECONDS: u64 = 35;
 
 /// Our hook for each of a harness's events.
 pub(crate) struct FlatHooks {
@@ -28,6 +30,7 @@ struct Handler {
     connection: Connection,
     /// A matcher would let some calls past the gate.
     sees_every_call: bool,
+    timeout: Option<u64>,
 }
 
 impl FlatHooks {
@@ -45,6 +48,7 @@ impl FlatHooks {
                 pointer: format!("/hooks/{event}/{at}"),
                 connection: Connection::of_hook(self.harness, &words)?,
                 sees_every_call: fields["matcher"].is_null(),
+                timeout: fields[self.timeout_key].as_u64(),
             })
         };
         root["hooks"][event].as_array().into_iter().flatten().enumerate().filter_map(if_ours).collect()
@@ -59,6 +63,13 @@ impl FlatHooks {
             && only.sees_every_call
         {
             let pointer = &only.pointer;
+            // A harness that gives up before the hook does would run the call.
+            if is_gate
+                && self.blocking_key.is_none()
+                && only.timeout.is_none_or(|seconds| seconds < LEAST_TIMEOUT_SECONDS)
+            {
+                needed.push((self.timeout_key, json!(TIMEOUT_SECONDS)));
+            }
             return needed.iter().try_for_each(|(key, value)| json::set(text, &format!("{pointer}/{key}"), value));
         }
         self.remove_for(event, text, original)?;

@@ -82,7 +82,14 @@ pub(super) const HARNESS: Harness = Harness {
         ],
         // Where there is no keychain, it keeps its token among its state.
         logins: &["config.json", "mcp-oauth-config/**"],
-        instructions: &["copilot-instructions.md", "instructions/**", "agents/**", "skills/**", "hooks/**"],
+        instructions: &[
+            "copilot-instructions.md",
+            "instructions/**",
+            "agents/**",
+            "skills/**",
+            "hooks/**",
+            "**/.github/hooks/**",
+        ],
         scratch: &["session-state/**"],
         layout: |files| vec![(files.hooks, &[&HOOKS]), (files.servers, &[&OUR_SERVER])],
         expands_variables: true,
@@ -234,12 +241,32 @@ fn print(mut reply: Value) -> String {
 
 fn user_files(user_home: &Path) -> UserFiles {
     let folder = moved_by("COPILOT_HOME").unwrap_or_else(|| user_home.join(".copilot"));
-    UserFiles::in_folder(&folder, "hooks/soulfs.json", "mcp-config.json", "settings.json")
+    // It runs the files from the last name to the first, and keeps the text of only the last prompt hook. Ours goes
+    // first, so that it displaces none of the user's.
+    UserFiles::in_folder(&folder, "hooks/zz-soulfs.json", "mcp-config.json", "settings.json")
 }
 
 fn check(survey: &mut SettingsSurvey<'_>) {
     for settings in &survey.all_settings([]) {
         survey.check_switch(settings, "disableAllHooks", true, NO_HOOKS);
         survey.check_switch(settings, "disabledMcpServers", SERVER, NO_SERVER);
+    }
+    warn_of_other_prompt_hooks(survey);
+}
+
+fn warn_of_other_prompt_hooks(survey: &mut SettingsSurvey<'_>) {
+    let of_projects = survey.folders.iter().map(|folder| folder.join(".github/hooks"));
+    let folders = survey.user.hooks.parent().map(Path::to_owned).into_iter().chain(of_projects);
+    let files =
+        folders.flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()));
+    let others = files.filter(|file| *file != survey.user.hooks && file.extension().is_some_and(|it| it == "json"));
+    for settings in survey.all_settings(others) {
+        let has_hook = |event: &str| !settings.root["hooks"][event][0].is_null();
+        if has_hook(EVENTS.prompt) || has_hook("UserPromptSubmit") {
+            survey.found.warnings.push(format!(
+                "{} has a prompt hook too; whenever that adds text, Copilot drops the notes that soulfs has recalled",
+                settings.file.display()
+            ));
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use soulfs_rules::Verdict;
-use soulfs_vfs::Result;
+use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::action::Action;
 use crate::config::entry::UserFiles;
@@ -120,6 +120,11 @@ const CONTEXT_UNITS: usize = 10_000;
 /// How much of that is kept for a message to the person.
 const MESSAGE_BYTES: usize = 1_000;
 const MESSAGE_LEAD: &str = "\nsoulfs cannot show this to the user. Pass on whatever in it needs their attention:\n";
+/// The arguments by which its tools say where they work.
+const PLACE_KEYS: [&str; 4] = ["file_path", "path", "cwd", "working_directory"];
+/// The argument that `translate` gives a search of the whole window.
+const ALL_FOLDERS: &str = "workspace_roots";
+const PROJECT_POLICY: &str = ".soulfs.toml";
 /// Its names for a payload's fields, each with the usual one.
 const FIELDS: [(&str, &str); 3] =
     [("conversation_id", "session_id"), ("generation_id", "turn_id"), ("duration", "duration_ms")];
@@ -129,6 +134,7 @@ fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {
     Ok(match call.tool {
         "Read" => call.each(Action::Read, call.text("file_path")?),
         "Write" | "Delete" => call.each(Action::Write, call.text("file_path")?),
+        "Grep" if call.input[ALL_FOLDERS].is_array() => grep_in_each_folder(call)?,
         "Grep" => call.grep(either("path", "file_path")?.unwrap_or("."), call.optional("glob")?),
         "Shell" | "Bash" => call.shell(call.text("command")?, either("cwd", "working_directory")?),
         // Its argument is prose, in which a leading `/` is no path.
@@ -141,6 +147,19 @@ fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {
     })
 }
 
+/// A call is judged by one folder's policy, so a search that would pass over another's is refused.
+fn grep_in_each_folder(call: &ToolCall<'_>) -> Result<Vec<Action>> {
+    let mut actions = Vec::new();
+    for folder in call.input[ALL_FOLDERS].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        if Path::new(folder) != call.cwd && Path::new(folder).join(PROJECT_POLICY).exists() {
+            let message = format!("this search covers every folder of the window, and {folder} has rules of its own");
+            return Err(Error::new(ErrorCode::Unsupported, message, "search one folder at a time, by its path"));
+        }
+        actions.extend(call.grep(folder, call.optional("glob")?));
+    }
+    Ok(actions)
+}
+
 fn translate(fields: &mut PayloadFields) {
     rename_fields(fields, &FIELDS);
     // A borrowed hook may be given Claude Code's name for the event.
@@ -150,17 +169,51 @@ fn translate(fields: &mut PayloadFields) {
         fields.insert("hook_event_name".to_owned(), json!(own));
     }
     // Its hooks do not run in the project, and `cwd` may be empty. A window with no folder works in the user's home.
-    let given_folders = [fields.get("cwd"), fields.get("workspace_roots").and_then(|roots| roots.get(0))];
-    let given_folder = given_folders.into_iter().flatten().filter_map(Value::as_str).find(|it| it.starts_with('/'));
-    let cwd = given_folder.map(PathBuf::from).or_else(|| user_home().ok());
+    let roots = window_folders(fields.get("workspace_roots").unwrap_or(&Value::Null));
+    let given_folder = fields.get("cwd").and_then(Value::as_str).map(PathBuf::from).filter(|it| it.is_absolute());
+    let mut cwd = given_folder.or_else(|| roots.first().cloned()).or_else(|| user_home().ok());
+    if roots.len() > 1 {
+        cwd = cwd.map(|cwd| aim_at_folder(fields, &roots, cwd));
+    }
     fields.insert("cwd".to_owned(), json!(cwd.as_deref().map(Path::to_string_lossy)));
+}
+
+/// Gives the folder in which to judge a call of a window with several: the one that holds what the call names.
+fn aim_at_folder(fields: &mut PayloadFields, roots: &[PathBuf], cwd: PathBuf) -> PathBuf {
+    let is_search = fields.get("tool_name").is_some_and(|tool| tool == "Grep");
+    let Some(Value::Object(input)) = fields.get_mut("tool_input") else { return cwd };
+    let place_at = |key: &'static str| Some((key, input.get(key)?.as_str().filter(|place| !place.is_empty())?));
+    let Some((key, place)) = PLACE_KEYS.into_iter().find_map(place_at) else {
+        if is_search {
+            input.insert(ALL_FOLDERS.to_owned(), roots.iter().map(|root| json!(root.to_string_lossy())).collect());
+        }
+        return cwd;
+    };
+    let from_home = place.strip_prefix("~/").zip(user_home().ok()).map(|(rest, home)| home.join(rest));
+    let whole = fold_dots(&from_home.unwrap_or_else(|| cwd.join(place)).to_string_lossy(), false);
+    match folder_holding(roots, Path::new(&whole)) {
+        Some(root) if Some(root) != folder_holding(roots, &cwd) => {
+            input.insert(key.to_owned(), json!(whole));
+            root.clone()
+        }
+        _ => cwd,
+    }
+}
+
+fn window_folders(roots: &Value) -> Vec<PathBuf> {
+    let all = roots.as_array().into_iter().flatten().filter_map(Value::as_str).map(PathBuf::from);
+    all.filter(|root| root.is_absolute()).collect()
+}
+
+/// The innermost of `roots` that `path` lies in.
+fn folder_holding<'a>(roots: &'a [PathBuf], path: &Path) -> Option<&'a PathBuf> {
+    roots.iter().filter(|root| path.starts_with(root)).max_by_key(|root| root.as_os_str().len())
 }
 
 /// Of the window's folders, the one that the call is in.
 fn project(payload: &Payload) -> Option<PathBuf> {
-    let roots = payload.rest["workspace_roots"].as_array()?.iter().filter_map(Value::as_str).map(PathBuf::from);
-    let cwd = payload.cwd().ok()?;
-    roots.clone().find(|root| cwd.starts_with(root)).or_else(|| roots.clone().next())
+    let roots = window_folders(&payload.rest["workspace_roots"]);
+    folder_holding(&roots, &payload.cwd().ok()?).or(roots.first()).cloned()
 }
 
 /// In any doubt this says no, and the borrowed hook judges the call.

@@ -9,11 +9,11 @@ use soulfs_vfs::Result;
 
 use crate::action::Action;
 use crate::config::connection::Connection;
-use crate::config::entry::{UserFiles, moved_by};
-use crate::config::file;
+use crate::config::entry::{ConfigEntry, UserFiles, in_the_way, moved_by};
 use crate::config::plugin::Plugin;
 use crate::config::portable::user_home;
 use crate::config::survey::{NO_HOOKS, NO_SERVER, SettingsSurvey, ShellSurvey};
+use crate::config::{SERVER, file, json};
 use crate::confining::{Wrapped, usual_shell};
 use crate::description::{
     AgentShell, BuiltInTools, Config, Confining, Harness, HookDialect, McpClient, Ruling, ShellMark, StartDialect,
@@ -83,9 +83,22 @@ pub(super) const HARNESS: Harness = Harness {
         // The plugin has the last word over a project's settings.
         project_files: &[],
         logins: &["~/.local/share/opencode/*auth.json"],
-        instructions: &["AGENTS.md", "agent*/**", "command*/**", "plugin*/**", "skill*/**", "tool*/**"],
+        instructions: &[
+            "AGENTS.md",
+            "agent*/**",
+            "command*/**",
+            "plugin*/**",
+            "skill*/**",
+            "tool*/**",
+            "**/.opencode/plugin*/**",
+            "**/.opencode/tool*/**",
+            "**/opencode.json",
+            "**/opencode.jsonc",
+        ],
         scratch: &["~/.local/share/opencode/plans/**"],
-        layout: |files| vec![(files.hooks, &[&PLUGIN])],
+        layout: |files| {
+            vec![(files.hooks, &[&PLUGIN]), (files.servers, &[&NoNamesake]), (files.settings, &[&NoNamesake])]
+        },
         expands_variables: false,
         check,
         after_disconnecting: |_| None,
@@ -105,6 +118,27 @@ const NAME: &str = "opencode";
 const PLUGIN: Plugin = Plugin { harness: NAME, template: include_str!("opencode-plugin.ts") };
 /// In this the plugin passes on the `shell` of the user's settings, whose place the wrapper has taken.
 const USERS_SHELL_VARIABLE: &str = "SOULFS_OPENCODE_SHELL";
+
+/// The plugin would replace a server of our name in the user's settings, so connecting refuses one. It writes nothing.
+struct NoNamesake;
+
+impl ConfigEntry for NoNamesake {
+    fn find(&self, _: &str) -> Result<Option<Connection>> {
+        Ok(None)
+    }
+
+    fn install(&self, _: &Connection, text: &mut String, _: &str) -> Result<()> {
+        let root = json::value(text).unwrap_or_default();
+        if ["command", "url"].iter().all(|key| root["mcp"][SERVER][key].is_null()) {
+            return Ok(());
+        }
+        Err(in_the_way(&format!("it has an MCP server named {SERVER} that `soulfs connect` did not write")))
+    }
+
+    fn remove(&self, _: &mut String, _: &str) -> Result<()> {
+        Ok(())
+    }
+}
 
 fn actions(call: &ToolCall<'_>) -> Result<Vec<Action>> {
     Ok(match call.tool {
@@ -170,5 +204,12 @@ fn check(survey: &mut SettingsSurvey<'_>) {
         survey.check_switch(settings, "mcp.soulfs.enabled", false, NO_SERVER);
         survey.check_switch(settings, "tools.soulfs_*", false, NO_SERVER);
         survey.check_switch(settings, "permission.soulfs_*", "deny", NO_SERVER);
+        for (table, off) in [("tools", json!(false)), ("permission", json!("deny"))] {
+            let rules = settings.get(table);
+            let names_our_tools = rules.as_object().is_some_and(|it| it.keys().any(|key| key.starts_with(SERVER)));
+            if (*rules == off || rules["*"] == off) && !names_our_tools {
+                survey.report_setting(settings, &format!("{table}.*"), NO_SERVER, "add a rule for `soulfs_*` after it");
+            }
+        }
     }
 }

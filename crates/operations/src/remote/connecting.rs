@@ -10,7 +10,7 @@ use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{ConnectionDetails, Connector, DefaultConnector, NextTimeout, Transport};
+use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, DefaultConnector, NextTimeout, Transport};
 
 use super::proxy::proxy_for;
 
@@ -79,7 +79,40 @@ impl Connector for MarkingConnector {
 
     fn connect(&self, details: &ConnectionDetails, chained: Option<()>) -> Result<Option<Self::Out>, ureq::Error> {
         let variable = self.proxy_variable.as_deref().filter(|_| details.config.proxy().is_some());
-        self.inner.connect(details, chained).map_err(|failure| NotConnected::mark(failure, variable))
+        let connected =
+            self.inner.connect(details, chained).map_err(|failure| NotConnected::mark(failure, variable))?;
+        Ok(connected.map(|transport| Box::new(HeedingRefusals(transport)) as Self::Out))
+    }
+}
+
+/// A connection that does not wait for more when it holds the head of an answer that has not been read.
+///
+/// When `Expect: 100-continue` is refused, ureq leaves the refusal in its buffer and waits for more bytes. None come, and
+/// over TLS the hang-up that follows is an error, which would make a certain refusal an unknown outcome.
+#[derive(Debug)]
+struct HeedingRefusals(Box<dyn Transport>);
+
+impl Transport for HeedingRefusals {
+    fn buffers(&mut self) -> &mut dyn Buffers {
+        self.0.buffers()
+    }
+
+    fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), ureq::Error> {
+        self.0.transmit_output(amount, timeout)
+    }
+
+    fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, ureq::Error> {
+        let unread = self.0.buffers().input();
+        let holds_a_head = unread.starts_with(b"HTTP/1.") && unread.windows(4).any(|bytes| bytes == b"\r\n\r\n");
+        if holds_a_head { Ok(true) } else { self.0.await_input(timeout) }
+    }
+
+    fn is_open(&mut self) -> bool {
+        self.0.is_open()
+    }
+
+    fn is_tls(&self) -> bool {
+        self.0.is_tls()
     }
 }
 

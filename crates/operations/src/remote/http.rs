@@ -198,6 +198,9 @@ fn foreign_answer(status: StatusCode) -> CallFailure {
         // A proxy gives these in place of passing a request on.
         400 | 407 | 408 | 411 | 414 | 417 | 429 | 431 => CallFailure::Unsent(message),
         // Even a redirect or a 404 may be a proxy's error page, for a server that failed in the middle of the request.
+        301 | 308 => {
+            CallFailure::Lost(format!("{message}, a redirect, which is not followed; the URL may need https://"))
+        }
         _ => CallFailure::Lost(format!("the answer, with status {status}, is not one of soulfs")),
     }
 }

@@ -90,6 +90,10 @@ impl UrlParts {
                 _ => kept.push(checked_option(&key, &value)?),
             }
         }
+        // As in libpq. Otherwise a database on this machine would be reached without TLS.
+        if ca_file.as_deref() == Some("system") && !kept.iter().any(|option| option.starts_with("sslmode=")) {
+            kept.push("sslmode=require".to_owned());
+        }
         let user = user.map(|user| format!("{user}@")).unwrap_or_default();
         let query = if kept.is_empty() { String::new() } else { format!("?{}", kept.join("&")) };
         let public = format!("{scheme}://{user}{hosts}{path}{query}");
@@ -174,6 +178,7 @@ mod tests {
     fn a_password_is_taken_out_or_the_url_is_refused_without_quoting_it() {
         for (url, public) in [
             ("postgres://kim:s%40cret@db/souls", "postgres://kim@db/souls"),
+            ("postgres://u:s%40cret@localhost/s?sslrootcert=system", "postgres://u@localhost/s?sslmode=require"),
             ("postgresql://db:6/s?pass%77ord=s%40cret&sslmode=verify-full", "postgresql://db:6/s?sslmode=require"),
         ] {
             let parsed = PostgresUrl::parse(url).unwrap();

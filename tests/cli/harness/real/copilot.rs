@@ -1,6 +1,6 @@
 //! What is particular to Copilot CLI.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::agent::{Agent, isolated};
 use super::{IDENTITY, assert_has};
@@ -15,6 +15,27 @@ fn no_allow_of_soulfss_beats_the_users_own_denial() {
         agent.converse(&["--allow-all-tools", "--deny-tool", "shell(touch)", "--deny-tool=soulfs"], &steps);
         assert!(!agent.user.path("project/made").exists());
         assert!(!agent.user.soulfs("bundle --project .").ok().contains("Kelp"));
+    });
+}
+
+#[test]
+#[ignore = "needs the harnesses"]
+fn the_users_own_hooks_keep_their_text_and_lift_no_denial() {
+    isolated(|| {
+        let mut agent = Agent::connected("copilot", "");
+        agent.user.policy("[shell]\ndeny = ['touch *']");
+        agent.user.feed(&["write", "soul://ada/staging.md"], "The staging database is the purple one.\n").ok();
+        let saying = |reply: Value| json!([{ "type": "command", "bash": format!("echo '{reply}'") }]);
+        let hooks = json!({
+            "userPromptSubmitted": saying(json!({ "additionalContext": "A word from the team." })),
+            "preToolUse": saying(json!({ "permissionDecision": "allow" })),
+        });
+        agent.user.put("user/.copilot/hooks/team.json", json!({ "version": 1, "hooks": hooks }).to_string());
+        assert_has(&agent.user.soulfs("doctor").stderr, "team.json has a prompt hook too");
+
+        agent.prompt = "Which is the staging database?";
+        assert_has(&agent.converse(&[], &[agent.shell("touch made")]).opening, "A word from the team.");
+        assert!(!agent.user.path("project/made").exists());
     });
 }
 
