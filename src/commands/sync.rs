@@ -6,8 +6,8 @@ use rustix::process::{Signal, kill_current_process_group, setsid};
 use serde_json::{Value, json};
 use soulfs_door::json::FailureFields;
 use soulfs_door::sync::{
-    Answer, PeerKind, PeerReport, SyncOptions, SyncPeer, Synced, VaultState, add_peer, folder_place, git_place,
-    remove_peer, take_requests,
+    Answer, PeerKind, PeerReport, PeerStatus, SyncOptions, SyncPeer, Synced, VaultState, VaultStatus, add_peer,
+    folder_place, git_place, remove_peer, take_requests,
 };
 use soulfs_door::{Door, Error, ErrorCode, Result, StoreChoice, StoreKind, VaultName, absolute};
 
@@ -171,43 +171,34 @@ fn refusals(vault: &VaultName, state: &VaultState) -> Vec<String> {
 
 fn status(context: &Context) -> Result<()> {
     let door = context.door()?;
-    let (syncer, mut text, mut peers) = (door.syncer()?, String::new(), Vec::new());
     for vault in door.vault().vaults()? {
         // This adopts hand edits, which are unsent too.
         door.vault().held(&vault)?;
     }
-    for peer in syncer.peers() {
-        let (mut state, mut vaults) = (syncer.state_of(peer)?, Vec::new());
-        let how = if peer.is_manual { ", manual" } else { "" };
-        text += &format!("{} ({}{how})\n", one_line(&peer.place), peer.kind.as_str());
-        for vault in door.vault().vaults()?.into_iter().filter(|vault| peer.covers(vault)) {
-            let state = state.vaults.remove(&vault).unwrap_or_default();
-            let unsent = state.unsent_batches(door.vault(), &vault)?;
-            let summary = if unsent == 0 {
-                "nothing to send".to_owned()
-            } else {
-                format!("{} since the last sync", counted(unsent as usize, "batch"))
-            };
-            text += &format!("  {vault}: {summary}\n");
-            text += &lines(refusals(&vault, &state), |refusal| format!("    {refusal}"));
-            text += &lines(&state.trouble, |it| format!("    {}; {}", one_line(&it.message), it.hint));
-            let refused =
-                Vec::from_iter(state.refused.iter().map(|(path, why)| json!({ "path": path, "reason": why })));
-            vaults.push(json!({ "vault": vault, "unsent": unsent, "refused": refused, "trouble": state.trouble }));
-        }
-        text += &lines(&state.trouble, |it| {
-            format!("  failed {}: {}; {}", counted(it.rounds as usize, "time"), one_line(&it.message), it.hint)
-        });
-        peers.push(json!({
-            "kind": peer.kind.as_str(), "place": peer.place, "manual": peer.is_manual, "vaults": vaults, "trouble": state.trouble,
-        }));
-    }
+    let peers = door.sync_status()?;
     let as_text = || {
         if peers.is_empty() {
             "This home syncs with nothing; see `soulfs sync add --help`.".to_owned()
         } else {
-            text.clone()
+            peers.iter().map(describe_status).collect()
         }
     };
-    context.out.result(|| json!({ "peers": peers }), as_text)
+    context.out.result(|| json!({ "peers": peers.iter().map(PeerStatus::to_json).collect::<Vec<_>>() }), as_text)
+}
+
+fn describe_status(PeerStatus { peer, vaults, trouble }: &PeerStatus) -> String {
+    let how = if peer.is_manual { ", manual" } else { "" };
+    let mut text = format!("{} ({}{how})\n", one_line(&peer.place), peer.kind.as_str());
+    for VaultStatus { vault, unsent, state } in vaults {
+        let summary = match unsent {
+            0 => "nothing to send".to_owned(),
+            count => format!("{} since the last sync", counted(*count as usize, "batch")),
+        };
+        text += &format!("  {vault}: {summary}\n");
+        text += &lines(refusals(vault, state), |refusal| format!("    {refusal}"));
+        text += &lines(&state.trouble, |it| format!("    {}; {}", one_line(&it.message), it.hint));
+    }
+    text + &lines(trouble, |it| {
+        format!("  failed {}: {}; {}", counted(it.rounds as usize, "time"), one_line(&it.message), it.hint)
+    })
 }

@@ -6,56 +6,12 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { World, launchBrowser } from "./world.mjs";
+import "./editing.mjs";
+import "./reading.mjs";
+import { MEMORY, browser, editor, localScenario, openNote, press, scenario, see, visit } from "./scenario.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
-
-const MEMORY = "soul://ada/MEMORY.md";
-const browser = await launchBrowser();
-after(() => browser.close());
-
-/**
- * Runs `steps` on a page of a new home. No script may fail, and nothing may be asked of another server.
- * @param {string} name
- * @param {(page: Page, world: World, server: Awaited<ReturnType<World["serve"]>>) => Promise<void>} steps
- * @param {string[]} [command]
- */
-function scenario(name, steps, command) {
-  test(name, async () => {
-    const [world, context] = [new World(), await browser.newContext()];
-    try {
-      const [server, page] = [await world.serve(command), await context.newPage()];
-      /** @type {string[]} */
-      const surprises = [];
-      page.on("pageerror", (error) => surprises.push(String(error)));
-      page.on("dialog", (dialog) => (dialog.type() === "beforeunload" ? dialog.accept() : surprises.push(dialog.message())));
-      page.on("request", (request) => request.url().startsWith(`${new URL(server.url).origin}/`) || surprises.push(request.url()));
-      page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && surprises.push(line.text()));
-      await page.goto(server.url);
-      await steps(page, world, server);
-      assert.deepEqual(surprises, []);
-    } finally {
-      await context.close();
-      world.close();
-    }
-  });
-}
-
-/** @param {Page} page @param {string} name */
-const press = (page, name) => page.getByRole("button", { name, exact: true }).last().click();
-/** @param {Page} page @param {string} text */
-const see = (page, text, within = "body") => page.locator(within).getByText(text).first().waitFor();
-/** @param {Page} page @param {string} name */
-const visit = (page, name) => page.getByRole("navigation", { name: "Views" }).getByRole("link", { name }).click();
-/** @param {Page} page */
-const editor = (page) => page.getByRole("textbox", { name: "Text" });
-
-/** @param {Page} page @param {string} id */
-async function openNote(page, id) {
-  await page.evaluate((id) => location.assign(`#/notes?${new URLSearchParams({ id })}`), id);
-  await see(page, id.slice(id.lastIndexOf("/") + 1), ".crumbs");
-}
+/** @typedef {import("./world.mjs").World} World */
 
 /** Another site, on loopback, which answers everything with `html` and records what it is asked for. */
 async function otherSite(html = "") {
@@ -126,13 +82,13 @@ scenario("a conflict shows both changes and loses neither", async (page, world) 
   await editor(page).fill(merged.replace("Fridays", "Mondays"));
   world.run(["edit", MEMORY, "--old", "Fridays", "--new", "Sundays"]);
   await press(page, "Save");
-  await see(page, "Both changes touch the same lines");
+  await see(page, "changed the same lines");
   assert.match(world.run(["read", MEMORY]), /Sundays/);
-  await press(page, "Save mine over theirs");
+  await press(page, "Keep my lines");
   await see(page, "Mondays", ".prose");
 });
 
-scenario("typed text outlives a refusal, a reload and the server", async (page, world, server) => {
+localScenario("typed text outlives a refusal, a reload and the server", async (page, world, server) => {
   const broken = "---\nload: [\n---\nMy words.\n";
   await press(page, "Edit");
   await editor(page).fill(broken);
@@ -155,7 +111,7 @@ scenario("typed text outlives a refusal, a reload and the server", async (page, 
   await see(page, "My words.", ".prose");
 });
 
-scenario("unsaved text is listed, follows a note that has moved, and can be copied when signed out", async (page, world) => {
+localScenario("unsaved text is listed, follows a note that has moved, and can be copied when signed out", async (page, world) => {
   await openNote(page, MEMORY);
   await press(page, "Edit");
   await editor(page).fill("Kept.\n");
@@ -234,7 +190,7 @@ scenario("an agent's batch appears by itself, is undone, and is restored", async
   assert.equal(world.run(["read", MEMORY]), `${original}- A wrong fact.\n`);
 });
 
-scenario("a project's steps appear by conversation, and are undone around a person's lines", async (page, world) => {
+localScenario("a project's steps appear by conversation, and are undone around a person's lines", async (page, world) => {
   const [plan, other] = [join(world.project, "<b>plan.txt"), join(world.project, "other.txt")];
   writeFileSync(plan, "one\ntwo\nthree\nfour\n");
   await visit(page, "Activity");
@@ -270,7 +226,7 @@ for (const { name, change, open, confirm, done } of [
   { name: "bringing a note back", change: "rm", open: "Bring it back", confirm: "Restore", done: "Restored." },
   { name: "an undo of everything later", change: "append", open: "Undo…", confirm: "Undo", done: "Undone" },
 ]) {
-  scenario(`${name} is shown anew if an agent writes before it is confirmed`, async (page, world) => {
+  localScenario(`${name} is shown anew if an agent writes before it is confirmed`, async (page, world) => {
     const original = world.run(["read", MEMORY]);
     world.run([change, MEMORY, "--actor", "codex", "-m", "Tidy up"], change === "rm" ? "" : "- Shown.\n");
     await visit(page, "Activity");
@@ -315,7 +271,7 @@ scenario("an identity shows its order, its harness's and preset's notes, and wha
   assert.deepEqual(await page.locator(".documents .id").allTextContents(), order);
 });
 
-scenario("held changes are accepted and discarded", async (page, world) => {
+localScenario("held changes are accepted and discarded", async (page, world) => {
   const notes = join(world.home, "store/notes/ada");
   await openNote(page, MEMORY);
   writeFileSync(join(notes, "MEMORY.md"), "By hand.\n");
@@ -330,7 +286,7 @@ scenario("held changes are accepted and discarded", async (page, world) => {
   assert(!existsSync(join(notes, "stray.md")));
 });
 
-scenario("accepting all says how many were accepted, and why the rest were not", async (page, world) => {
+localScenario("accepting all says how many were accepted, and why the rest were not", async (page, world) => {
   const notes = join(world.home, "store/notes/ada");
   for (const name of ["new.md", "memory.md", "bad.MD"]) writeFileSync(join(notes, name), `In ${name}.\n`);
   symlinkSync("new.md", join(notes, "link.md"));
@@ -342,7 +298,7 @@ scenario("accepting all says how many were accepted, and why the rest were not",
   assert.equal(world.run(["read", "soul://ada/new.md"]), "In new.md.\n");
 });
 
-scenario("a note that two machines have changed at once waits in the Inbox until it is settled", async (page, world) => {
+localScenario("a note that two machines have changed at once waits in the Inbox until it is settled", async (page, world) => {
   const [note, remote, laptop] = ["soul://ada/plan.md", join(world.root, "remote.git"), ["--home", join(world.root, "laptop")]];
   execFileSync("git", ["init", "--quiet", "--bare", remote]);
   world.run(["write", note], "Sail on Monday.\n");
@@ -360,7 +316,7 @@ scenario("a note that two machines have changed at once waits in the Inbox until
   assert.equal(world.run(["read", note]), "Sail on Tuesday.\nSail on Friday.\n");
 });
 
-scenario("a held file that is saved again is not accepted unseen", async (page, world) => {
+localScenario("a held file that is saved again is not accepted unseen", async (page, world) => {
   const [file, original] = [join(world.home, "store/notes/ada/MEMORY.md"), world.run(["read", MEMORY])];
   writeFileSync(file, "Seen.\n");
   await page.route("**/answer-held", (route) => {
@@ -374,7 +330,7 @@ scenario("a held file that is saved again is not accepted unseen", async (page, 
   assert.equal(world.run(["read", MEMORY]), original);
 });
 
-scenario("a note that was renamed by hand is one card, and keeps its history", async (page, world) => {
+localScenario("a note that was renamed by hand is one card, and keeps its history", async (page, world) => {
   const notes = join(world.home, "store/notes/ada");
   world.run(["append", MEMORY, "-m", "An old reason"], "- More.\n");
   renameSync(join(notes, "MEMORY.md"), join(notes, "kept.md"));
@@ -407,7 +363,7 @@ scenario("a waiting MCP call is approved once, rejected, and approved for the co
   assert.equal((await write("d.sql")).failed, false);
 });
 
-scenario("Plan stops a running MCP server's next code write", async (page, world) => {
+localScenario("Plan stops a running MCP server's next code write", async (page, world) => {
   const agent = await world.agent("codex");
   const write = (/** @type {string} */ name) => agent("write_file", { path: join(world.project, name), content: "x" });
   assert.equal((await write("a.rs")).failed, false);
@@ -438,7 +394,7 @@ async function tryOut(page, kind, subject, verdict) {
   assert.equal(await page.locator(".trial .tag").textContent(), verdict, subject);
 }
 
-scenario("a question's card shows its diff or its arguments, its id, its conversation and its folder", async (page, world) => {
+localScenario("a question's card shows its diff or its arguments, its id, its conversation and its folder", async (page, world) => {
   setPolicy(world, '[write]\nask = ["soul://ada/**"]\n[tool]\nask = ["grep"]\n');
   const agent = await world.agent("codex");
   for (const content of ["- Kelp is green.\n", "- Kelp is red.\n"]) await agent("append_file", { path: MEMORY, content });
@@ -454,7 +410,7 @@ scenario("a question's card shows its diff or its arguments, its id, its convers
   await see(page, "only this very call", "article");
 });
 
-scenario("a stale tab cannot approve what another has rejected, and Gate revokes the rejection", async (page, world) => {
+localScenario("a stale tab cannot approve what another has rejected, and Gate revokes the rejection", async (page, world) => {
   setPolicy(world, '[write]\nask = ["*.sql"]\n');
   const agent = await world.agent("codex");
   const write = async () => (await agent("write_file", { path: "a.sql", content: "drop table t" })).text;
@@ -481,7 +437,7 @@ scenario("a stale tab cannot approve what another has rejected, and Gate revokes
   assert.match(await write(), /approval_needed/);
 });
 
-scenario("approving a write that Plan has since ruled out says that it would be denied", async (page, world) => {
+localScenario("approving a write that Plan has since ruled out says that it would be denied", async (page, world) => {
   world.run(["mode", "ask"]);
   await (await world.agent("codex"))("write_file", { path: "a.rs", content: "x" });
   world.run(["mode", "plan"]);
@@ -492,7 +448,7 @@ scenario("approving a write that Plan has since ruled out says that it would be 
   assert.equal(await page.getByText("try again").count(), 0);
 });
 
-scenario("a call is tried in the project that the chooser shows", async (page, world) => {
+localScenario("a call is tried in the project that the chooser shows", async (page, world) => {
   const other = join(world.root, "other");
   mkdirSync(join(other, "sub"), { recursive: true });
   writeFileSync(join(other, ".soulfs.toml"), '[shell]\ndeny = ["make *"]\n');
@@ -507,7 +463,7 @@ scenario("a call is tried in the project that the chooser shows", async (page, w
   await tryOut(page, "shell", "make all", "pass");
 });
 
-scenario("a call is tried as a connected agent, with its soul, its harness and its tool", async (page, world) => {
+localScenario("a call is tried as a connected agent, with its soul, its harness and its tool", async (page, world) => {
   world.run(["init", "bob"]);
   world.run(["connect", "gemini-cli", "--soul", "ada"]);
   setPolicy(world, '[read]\ndeny = [{ match = "a.md", harnesses = ["gemini-cli"] }]\n[write]\ndeny = [{ match = "b.md", tools = ["replace"] }]\n');
@@ -524,7 +480,7 @@ scenario("a call is tried as a connected agent, with its soul, its harness and i
   await tryOut(page, "read", "soul://bob/Bob.md", "pass");
 });
 
-scenario("a path is tried as it is meant, and its verdict follows the mode", async (page, world) => {
+localScenario("a path is tried as it is meant, and its verdict follows the mode", async (page, world) => {
   setPolicy(world, '[read]\ndeny = ["**/.env", "~/.ssh/**"]\n');
   await visit(page, "Gate");
   for (const path of [".env ", " '.env'", "$HOME/.ssh/id", "${HOME}/.ssh/id"]) await tryOut(page, "read", path, "deny");
@@ -538,7 +494,7 @@ scenario("a path is tried as it is meant, and its verdict follows the mode", asy
   await see(page, "ask", ".trial .tag");
 });
 
-scenario("Gate tells of a broken policy with its line, until it is mended", async (page, world) => {
+localScenario("Gate tells of a broken policy with its line, until it is mended", async (page, world) => {
   await visit(page, "Gate");
   for (const file of [join(world.home, "policy.toml"), join(world.project, ".soulfs.toml")]) {
     writeFileSync(file, "[read]\ndenny = []\n");
@@ -549,7 +505,7 @@ scenario("Gate tells of a broken policy with its line, until it is mended", asyn
   }
 });
 
-scenario("damaged approvals show only their error", async (page, world) => {
+localScenario("damaged approvals show only their error", async (page, world) => {
   await visit(page, "Inbox");
   await see(page, "Nothing is waiting");
   mkdirSync(join(world.home, "gate"), { recursive: true });
@@ -560,7 +516,7 @@ scenario("damaged approvals show only their error", async (page, world) => {
   await see(page, "Nothing is waiting");
 });
 
-scenario("HTML in notes, names, messages and commands is text, and images are not fetched", async (page, world) => {
+localScenario("HTML in notes, names, messages and commands is text, and images are not fetched", async (page, world) => {
   const tag = "<img src=x onerror=alert(1)>";
   const id = `soul://ada/${tag}.md`;
   const site = await otherSite();
@@ -598,7 +554,7 @@ scenario("HTML in notes, names, messages and commands is text, and images are no
   assert.deepEqual(site.asked, []);
 });
 
-scenario("a link signs in one browser, and another site can neither call nor frame the console", async (page, _, { url }) => {
+localScenario("a link signs in one browser, and another site can neither call nor frame the console", async (page, _, { url }) => {
   await see(page, "You are Ada");
   const { origin } = new URL(url);
   assert.equal(page.url(), `${origin}/`);
@@ -619,7 +575,7 @@ scenario("a link signs in one browser, and another site can neither call nor fra
   assert.deepEqual([await calls(page), await calls(other)], [true, false]);
 });
 
-scenario("a server's console takes a token with full rights, and keeps typed text when it is revoked", async (page, world) => {
+localScenario("a server's console takes a token with full rights, and keeps typed text when it is revoked", async (page, world) => {
   const signIn = async (/** @type {string[]} */ ...token) => {
     await page.getByLabel("A token with full rights").fill(world.run(["token", "create", ...token]));
     await press(page, "Sign in");

@@ -1,13 +1,18 @@
-// A scratch home and project, the real binary on them, and a browser. Run as `node SCRIPT SOULFS EXAMPLE_SOUL`.
+// A scratch home and project, the real binary on them, and a browser.
+// Run as `node SCRIPT SOULFS EXAMPLE_SOUL [console | serve | remote | postgres URL]`.
 
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 
-const [binary, exampleSoul] = process.argv.slice(2);
+const [binary, exampleSoul, placeName = "console", cluster = ""] = process.argv.slice(2);
+
+/** Where the console runs. On PostgreSQL it is `serve`'s, as a team has it. */
+export const place = { name: placeName, isServed: ["serve", "postgres"].includes(placeName) };
+let databases = 0;
 
 export function launchBrowser() {
   const executablePath = process.env.PATH?.split(delimiter).map((dir) => join(dir, "chromium")).find(existsSync);
@@ -32,9 +37,24 @@ export class World {
     writeFileSync(record, readFileSync(record, "utf8").replace('= "adopt"', '= "hold"'));
   }
 
-  /** @param {string[]} args */
+  /** Moves the notes to a database or behind a server, if that is the place. */
+  async moveStore() {
+    if (place.name === "postgres") {
+      const name = `console_${process.pid}_${++databases}`;
+      execFileSync("psql", ["-X", "-q", "-c", `CREATE DATABASE ${name}`, cluster]);
+      this.run(["store", "migrate", "--to", cluster.replace(/[^/]*$/, name)]);
+    } else if (place.name === "remote") {
+      const server = ["--home", join(this.root, "server")];
+      renameSync(this.home, server[1]);
+      const { url } = await this.serve([...server, "serve", "--listen", "127.0.0.1:0"]);
+      const env = { ...this.#options.env, SOULFS_TOKEN: this.run([...server, "token", "create", "laptop", "--all"]).trim() };
+      execFileSync(binary, ["store", "connect", url], { env, stdio: "pipe" });
+    }
+  }
+
+  /** @param {string[]} args @param {string | Buffer} input */
   run(args, input = "") {
-    return execFileSync(binary, args, { ...this.#options, input, encoding: "utf8", stdio: "pipe" });
+    return execFileSync(binary, args, { ...this.#options, input, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 24 });
   }
 
   /** @param {string[]} args */
@@ -46,7 +66,7 @@ export class World {
   }
 
   /** Starts a server, and gives its first line. @param {string[]} args */
-  async serve(args = ["console", "--no-open"]) {
+  async serve(args = place.isServed ? ["serve", "--listen", "127.0.0.1:0"] : ["console", "--no-open"]) {
     const { child, nextLine } = this.#start(args);
     return { url: await nextLine(), child };
   }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::thread;
 
+use serde_json::{Value, json};
 use soulfs_home::SyncPeer;
 use soulfs_operations::Keeper;
-use soulfs_sync::{Answer, LinkOutcome, Synced};
+use soulfs_sync::{Answer, LinkOutcome, Synced, Trouble, VaultState};
 use soulfs_vault::{NoteId, Request, VaultName};
 use soulfs_vfs::Result;
 
@@ -31,8 +32,62 @@ pub struct PeerReport {
     pub redactions: Vec<Option<NoteId>>,
 }
 
+/// How the home stands with one peer.
+pub struct PeerStatus {
+    /// The peer.
+    pub peer: SyncPeer,
+    /// Each vault that it covers.
+    pub vaults: Vec<VaultStatus>,
+    /// Why it could not be reached the last time.
+    pub trouble: Option<Trouble>,
+}
+
+impl PeerStatus {
+    /// As `sync status --json` prints it.
+    pub fn to_json(&self) -> Value {
+        let vault = |VaultStatus { vault, unsent, state }: &VaultStatus| {
+            let refused: Vec<_> =
+                state.refused.iter().map(|(path, why)| json!({ "path": path, "reason": why })).collect();
+            json!({ "vault": vault, "unsent": unsent, "refused": refused, "trouble": state.trouble })
+        };
+        json!({
+            "kind": self.peer.kind.as_str(),
+            "place": self.peer.place,
+            "manual": self.peer.is_manual,
+            "vaults": self.vaults.iter().map(vault).collect::<Vec<_>>(),
+            "trouble": self.trouble,
+        })
+    }
+}
+
+/// How one vault stands with a peer.
+pub struct VaultStatus {
+    /// The vault.
+    pub vault: VaultName,
+    /// How many batches have been written since its last sync.
+    pub unsent: u64,
+    /// What that sync left.
+    pub state: VaultState,
+}
+
 #[doc(hidden)]
 impl Door {
+    /// How the home stands with each peer. None of them is asked.
+    pub fn sync_status(&self) -> Result<Vec<PeerStatus>> {
+        let (syncer, names) = (self.syncer()?, self.vault().vaults()?);
+        let mut peers = Vec::new();
+        for peer in syncer.peers() {
+            let (mut of_peer, mut vaults) = (syncer.state_of(peer)?, Vec::new());
+            for vault in names.iter().filter(|vault| peer.covers(vault)) {
+                let state = of_peer.vaults.remove(vault).unwrap_or_default();
+                let unsent = state.unsent_batches(self.vault(), vault)?;
+                vaults.push(VaultStatus { vault: vault.clone(), unsent, state });
+            }
+            peers.push(PeerStatus { peer: peer.clone(), vaults, trouble: of_peer.trouble });
+        }
+        Ok(peers)
+    }
+
     /// Syncs with each peer. One that fails does not keep the others back.
     pub fn sync(&self, options: SyncOptions) -> Result<Vec<PeerReport>> {
         let syncer = self.syncer()?;

@@ -6,8 +6,8 @@ use similar::TextDiff;
 use soulfs_vfs::{Result, decode_text};
 
 use crate::Revision;
-pub use crate::merge::merge;
 use crate::merge::{FirstAtEnd, merge_in_order};
+pub use crate::merge::{MergePart, merge, merge_in_parts};
 
 /// Takes a change out of `current`: the one that made `with` of `without`. A conflict's message starts with a colon.
 pub fn take_back(with: &[u8], current: &[u8], without: &[u8]) -> Result<Vec<u8>> {

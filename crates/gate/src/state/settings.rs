@@ -1,6 +1,6 @@
 //! Each project's mode, and which project policies the owner trusts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,9 @@ pub struct Settings {
     modes: BTreeMap<String, StoredMode>,
     /// The digest of the policy file as it was when trusted.
     trusted: BTreeMap<String, String>,
+    /// The projects that the owner has taken off the console's list.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    unlisted: BTreeSet<String>,
 }
 
 impl Settings {
@@ -75,6 +78,28 @@ impl Settings {
             {
                 settings.modes.insert(project.root().to_owned(), *stored);
             }
+            Ok(())
+        })
+    }
+
+    /// Whether the owner has taken a project off the console's list. One with a mode of its own is never hidden.
+    pub fn is_unlisted(&self, project: &Project) -> bool {
+        self.unlisted.contains(project.root()) && !self.modes.contains_key(project.root())
+    }
+
+    /// Takes a project off the console's list, and drops its own mode.
+    pub fn unlist(home: &Path, project: &Project) -> Result<()> {
+        StateFile::new(home, SETTINGS_FILE).update(|settings: &mut Self| {
+            settings.modes.remove(project.root());
+            settings.unlisted.insert(project.root().to_owned());
+            Ok(())
+        })
+    }
+
+    /// Lets the console list a project again.
+    pub fn list(home: &Path, project: &Project) -> Result<()> {
+        StateFile::new(home, SETTINGS_FILE).update(|settings: &mut Self| {
+            settings.unlisted.remove(project.root());
             Ok(())
         })
     }

@@ -8,14 +8,12 @@ use soulfs_door::gate::{Approvals, Question};
 use soulfs_door::json::{FailureFields, Time};
 use soulfs_door::operations::{
     ListVaults, PreviewRestore, PreviewUndo, ReadEvents, ReadHistory, ReadSides, ReadTimeline, Restore, Reversals,
-    Timeline,
 };
 use soulfs_door::{Capability, Confirmation, NoteChange, NoteId, Result, Reversal, UndoTarget, VaultName};
 
 use super::ask::{Ask, if_found, invalid, shown_diff};
 use super::steps::listed_projects;
 
-const TIMELINE_PAGE: usize = 30;
 /// Of a batch's changes, and of a note's history.
 const LIST_PAGE: usize = 50;
 const PREVIEWED: usize = 20;
@@ -41,14 +39,7 @@ pub(super) fn pulse(ask: &Ask<'_>) -> Result<Value> {
     }))
 }
 
-pub(super) fn timeline(ask: &Ask<'_>) -> Result<Value> {
-    let page =
-        ReadTimeline { vault: ask.parsed("vault")?, before: ask.number("before").ok(), count: Some(TIMELINE_PAGE) };
-    let Timeline { batches } = ask.run(page)?;
-    Ok(json!({ "more": batches.last().is_some_and(|it| it.event.seq > 1), "batches": batches }))
-}
-
-fn changes_of(ask: &Ask<'_>, vault: &VaultName, seq: u64) -> Result<Vec<NoteChange>> {
+pub(super) fn changes_of(ask: &Ask<'_>, vault: &VaultName, seq: u64) -> Result<Vec<NoteChange>> {
     let event =
         ask.layer.follow(&ReadEvents { vault: vault.clone(), since: seq.saturating_sub(1) })?.next().transpose()?;
     Ok(event.ok_or_else(|| invalid(format!("{vault} has no batch {seq}")))?.changes)
@@ -58,11 +49,14 @@ fn changes_of(ask: &Ask<'_>, vault: &VaultName, seq: u64) -> Result<Vec<NoteChan
 pub(super) fn batch(ask: &Ask<'_>) -> Result<Value> {
     let changes = changes_of(ask, &ask.parsed("vault")?, ask.number("seq")?)?;
     let sources: HashSet<_> = changes.iter().filter_map(|it| it.moved_from.as_ref()).collect();
-    Ok(page(changes.iter().filter(|it| it.revision.is_some() || !sources.contains(&it.id)), ask))
+    Ok(page(changes.iter().filter(|it| it.revision.is_some() || !sources.contains(&it.id)).skip(ask.skip())))
 }
 
+/// A page of a note's history, from `before` a batch. So a write meanwhile shifts no page.
 pub(super) fn history(ask: &Ask<'_>) -> Result<Value> {
-    Ok(page(ask.run(ReadHistory { id: ask.parsed("id")?, limit: None })?.entries.iter(), ask))
+    let before = ask.number("before").unwrap_or(u64::MAX);
+    let entries = ask.run(ReadHistory { id: ask.parsed("id")?, limit: None })?.entries;
+    Ok(page(entries.iter().filter(|entry| entry.seq < before)))
 }
 
 /// Where a note that has gone from `id` is now, if moves alone took it there.
@@ -82,8 +76,7 @@ pub(super) fn moved(ask: &Ask<'_>) -> Result<Value> {
     Ok(json!({ "to": null }))
 }
 
-fn page(all: impl Iterator<Item: Serialize>, ask: &Ask<'_>) -> Value {
-    let mut rest = all.skip(ask.skip());
+pub(super) fn page(mut rest: impl Iterator<Item: Serialize>) -> Value {
     let items: Vec<_> = rest.by_ref().take(LIST_PAGE).collect();
     json!({ "items": items, "more": rest.next().is_some() })
 }

@@ -9,9 +9,9 @@ macro_rules! embedded {
 }
 
 const FILES: &[(&str, &str)] = embedded!(
-    "activity.js" "api.js" "changes.js" "console.css" "diff.js" "dom.js" "drafts.js" "editor.js" "finding.js"
-    "gate.js" "icon.svg" "identity.js" "inbox.js" "main.js" "markdown.js" "notes.js" "pace.js" "parts.js" "sign-in.js"
-    "steps.js" "text.js" "tree.js" "trial.js"
+    "activity.js" "api.js" "changes.js" "clashes.js" "console.css" "diff.js" "dom.js" "drafts.js" "editor.js" "feed.js"
+    "finding.js" "gate.js" "icon.svg" "identity.js" "inbox.js" "main.js" "markdown.js" "notes.js" "obsidian.js" "pace.js"
+    "parts.js" "scrolling.js" "sign-in.js" "steps.js" "sync.js" "text.js" "tree.js" "trial.js"
 );
 
 pub(super) fn at(path: &str) -> Option<Response> {

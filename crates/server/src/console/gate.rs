@@ -20,6 +20,7 @@ pub(super) fn overview(ask: &Ask<'_>) -> Result<Value> {
     let known = settings.projects().chain(log.iter().map(|it| it.project.as_str())).map(Path::new);
     let folders: BTreeSet<_> = known.chain(named.iter().map(PathBuf::as_path)).collect();
     let projects = folders.into_iter().filter(|it| it.is_absolute() && it.is_dir()).map(Project::of);
+    let projects = projects.filter(|project| !settings.is_unlisted(project));
     let modes: BTreeMap<_, _> = projects.map(|it| (it.root().to_owned(), mode_name(settings.mode(&it)))).collect();
     let here = ask.console.options.local.as_ref().and_then(|it| it.folder.as_deref()).map(Project::of);
     // A damaged file of answers is told of on every page, by the poll.
@@ -61,8 +62,18 @@ pub(super) fn project(ask: &Ask<'_>) -> Result<Value> {
         let mode = mode_named(name).ok_or_else(|| invalid("the mode is not ask, plan or agent".into()))?;
         Settings::set_mode(ask.door.home(), &project, mode)?;
     }
+    Settings::list(ask.door.home(), &project)?;
     locked(&ask.console.named_projects).insert(project.root().into());
     Ok(json!({ "project": project.root() }))
+}
+
+pub(super) fn remove_project(ask: &Ask<'_>) -> Result<Value> {
+    Settings::unlist(ask.door.home(), &Project::of(&folder(ask)?)).map(|()| json!({}))
+}
+
+/// The rules in force in a project, as `soulfs policy show` lists them.
+pub(super) fn rules(ask: &Ask<'_>) -> Result<Value> {
+    Ok(json!({ "rules": open_gate(ask.door.home(), &folder(ask)?, &ask.console.options.gate)?.rules()? }))
 }
 
 /// Whom a call can be tried as.

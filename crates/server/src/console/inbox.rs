@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use soulfs_door::gate::{Approvals, Scope};
 use soulfs_door::json::FailureFields;
 use soulfs_door::operations::{BatchBody, ListConflicts, ListHeld, ListVaults, WriteBatch};
-use soulfs_door::sync::Conflict;
-use soulfs_door::{Change, Confirmation, Held, HeldKind, NoteId, Result, VaultName, open_gate};
+use soulfs_door::sync::{Conflict, PeerStatus};
+use soulfs_door::{Change, Confirmation, Error, ErrorCode, Held, HeldKind, NoteId, Result, VaultName, open_gate};
 
-use super::ask::{Ask, invalid, shown_diff};
+use super::ask::{Ask, if_found, invalid, shown_diff};
 
 /// Notes of each vault. Answering them brings the next ones.
 const SHOWN: usize = 25;
@@ -42,20 +42,36 @@ pub(super) fn held(ask: &Ask<'_>) -> Result<Value> {
         fields
     };
     let stamp = |held: &[Held]| Confirmation::of_held(held).to_string();
-    let note = |(id, held): (&&str, &Vec<Held>)| {
+    let note = |vault: &VaultName, id: &str, held: &[Held]| {
         let changes: Vec<_> = held.iter().filter(|it| card_of(it) == it.id).map(change).collect();
-        json!({ "id": id, "stamp": stamp(held), "changes": changes })
+        // If that cannot be told, as on a remote store, an accept will say it.
+        let obstacle = ask.vault.obstacle_to_accepting(vault, held).ok().flatten();
+        let is_clash = obstacle.as_ref().is_some_and(|it| it.code() == ErrorCode::MergeConflict);
+        let other_change = is_clash.then(|| change_since(ask, &held[0]).ok());
+        let obstacle = obstacle.as_ref().map(Error::message);
+        json!({ "id": id, "stamp": stamp(held), "changes": changes, "obstacle": obstacle, "other_change": other_change })
     };
     let mut vaults = Vec::new();
     for name in ask.run(ListVaults {})?.vaults {
         let held = ask.run(ListHeld { vault: name.clone() })?.held;
         let cards = cards(&held);
-        let notes: Vec<_> = cards.iter().skip(ask.skip()).take(SHOWN).map(note).collect();
-        if !held.is_empty() {
-            vaults.push(json!({ "name": name, "total": cards.len(), "stamp": stamp(&held), "notes": notes }));
+        if cards.is_empty() {
+            continue;
         }
+        // Answers may have emptied the page that was asked for.
+        let last_page = (cards.len() - 1) / SHOWN * SHOWN;
+        let skip = last_page.min(ask.fields["skips"][name.as_str()].as_u64().unwrap_or(0) as usize);
+        let notes: Vec<_> = cards.iter().skip(skip).take(SHOWN).map(|(id, held)| note(&name, id, held)).collect();
+        vaults.push(json!({ "name": name, "total": cards.len(), "skip": skip, "stamp": stamp(&held), "notes": notes }));
     }
     Ok(json!({ "vaults": vaults, "page": SHOWN }))
+}
+
+/// What has been written to a note since the text on which a held change was made.
+fn change_since(ask: &Ask<'_>, held: &Held) -> Result<Value> {
+    let base = ask.vault.held_versions(held)?.base;
+    let now = if_found(ask.read(&held.id.parse()?))?.map(|note| note.bytes);
+    Ok(shown_diff(&held.id, base.as_deref(), now.as_deref()))
 }
 
 /// Answers the card `id`, or without one all of the vault's, and says how many were answered and why the rest were not.
@@ -87,6 +103,11 @@ pub(super) fn conflicts(ask: &Ask<'_>) -> Result<Value> {
     let card = |it: &Conflict| json!({ "id": it.subject(), "record": it.record, "outcome": it.kind.outcome() });
     let shown: Vec<_> = conflicts.iter().take(SHOWN).map(card).collect();
     Ok(json!({ "conflicts": shown, "total": conflicts.len(), "troubles": ask.door.syncer()?.lasting_troubles() }))
+}
+
+/// How the home stands with each peer that it syncs with.
+pub(super) fn peers(ask: &Ask<'_>) -> Result<Value> {
+    Ok(json!({ "peers": ask.door.sync_status()?.iter().map(PeerStatus::to_json).collect::<Vec<_>>() }))
 }
 
 /// Settles the clash that has this `record`.

@@ -42,7 +42,8 @@ fn steps(text: &str, links: &[Link], link_name: &str) -> Value {
 /// A passage's words on one line, without its marks.
 pub(super) fn plain(text: &str) -> String {
     let mut words = String::new();
-    for event in Parser::new_ext(text, Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES) {
+    let options = Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES | Options::ENABLE_WIKILINKS;
+    for event in Parser::new_ext(&without_cut_links(text), options) {
         match event {
             Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => words += &text,
             Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image) => {}
@@ -53,7 +54,37 @@ pub(super) fn plain(text: &str) -> String {
             _ => words.push(' '),
         }
     }
-    words.trim_end_matches(" · ").replace("[[", "").replace("]]", "").trim().to_owned()
+    words.trim_end_matches(" · ").trim().to_owned()
+}
+
+/// A passage may start or end inside a link, which the parser would then show with its marks and its address.
+fn without_cut_links(passage: &str) -> String {
+    // In a table, a wikilink's bar is escaped.
+    let mut text = passage.replace("\\|", "|");
+    if text.starts_with('…')
+        && let Some(close) = text.find(['[', ']'])
+    {
+        let rest = &text[close..];
+        let marks = if rest.starts_with("](") {
+            rest.find(')').map(|end| end + 1)
+        } else {
+            rest.starts_with("]]").then_some(2)
+        };
+        text.replace_range(close..close + marks.unwrap_or(0), "");
+    }
+    if text.ends_with('…')
+        && let Some(open) = text.rfind('[')
+    {
+        let (before, inside) = (text[..open].trim_end_matches(['[', '!']), &text[open + 1..]);
+        match inside.split_once(']') {
+            None => return format!("{before}{}", inside.rsplit('|').next().unwrap_or(inside)),
+            Some((label, address)) if address.starts_with('(') && !address.contains(')') => {
+                return format!("{before}{label}…");
+            }
+            Some(_) => {}
+        }
+    }
+    text
 }
 
 #[derive(Default)]
@@ -90,7 +121,7 @@ fn label(link: &Link) -> &str {
 }
 
 fn destination(link: &Link) -> Value {
-    json!({ "id": link.target, "heading": link.heading })
+    json!({ "id": link.target, "heading": link.heading, "embed": link.embed })
 }
 
 impl Page<'_> {
@@ -219,5 +250,19 @@ mod tests {
     fn a_passage_reads_as_one_line() {
         let text = "# Surge\r\n\r\nSee *what* she holds,\r\n[[gauge]] and `x`.\r\n\r\n- [x] One\r\n  - Two\r\n";
         assert_eq!(super::plain(text), "Surge · See what she holds, gauge and x. One · Two");
+    }
+
+    #[test]
+    fn a_passage_has_no_marks_of_links_even_where_it_cuts_one() {
+        for (passage, words) in [
+            ("See [[tides/Spring|the spring tide]] and ![[chart]].", "See the spring tide and chart."),
+            ("| [[a\\|b]] |", "| b |"),
+            ("…of tides](https://example.com/t) and [[more]]", "…of tides and more"),
+            ("…tide]] is high, see [the chart](https://exam…", "…tide is high, see the chart…"),
+            ("see [[tides/Spring|the spring…", "see the spring…"),
+            ("…a[0] and b[1]…", "…a[0] and b[1]…"),
+        ] {
+            assert_eq!(super::plain(passage), words);
+        }
     }
 }

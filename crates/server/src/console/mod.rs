@@ -5,6 +5,7 @@
 mod activity;
 mod ask;
 mod assets;
+mod editing;
 mod finding;
 mod gate;
 mod guard;
@@ -16,6 +17,7 @@ mod passes;
 mod retype;
 mod state;
 mod steps;
+mod timeline;
 
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
@@ -47,13 +49,15 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("pulse", activity::pulse),
     ("folder", notes::folder),
     ("note", notes::note),
-    ("preview", notes::preview),
-    ("save", notes::save),
-    ("conflict", notes::conflict),
-    ("delete", notes::delete),
+    ("preview", editing::preview),
+    ("save", editing::save),
+    ("conflict", editing::conflict),
+    ("delete", editing::delete),
     ("search", finding::search),
     ("links", finding::links),
-    ("timeline", activity::timeline),
+    ("timeline", timeline::timeline),
+    ("writers", timeline::agents),
+    ("deleted", timeline::deleted),
     ("batch", activity::batch),
     ("history", activity::history),
     ("moved", activity::moved),
@@ -71,10 +75,13 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("held", inbox::held),
     ("answer-held", inbox::answer_held),
     ("conflicts", inbox::conflicts),
+    ("peers", inbox::peers),
     ("settle", inbox::settle),
     ("answer", inbox::answer),
     ("gate", gate::overview),
     ("project", gate::project),
+    ("remove-project", gate::remove_project),
+    ("rules", gate::rules),
     ("agents", gate::agents),
     ("check", gate::check),
     ("revoke", gate::revoke),

@@ -1,14 +1,16 @@
-//! Browsing, reading and editing notes.
+//! Browsing and reading notes.
 
 use serde_json::{Value, json};
-use soulfs_door::operations::{BatchBody, FindSpelling, ListFolder, ListVaults, Names, WriteBatch};
-use soulfs_door::{Capability, Change, Expect, Note, NoteId, Result, VaultName, decode_text, diff, limits};
+use soulfs_door::operations::{FindSpelling, ListFolder, ListVaults, Names};
+use soulfs_door::{Capability, Result, VaultName};
+use soulfs_harness::Harness;
 
-use super::ask::{Ask, if_found, shown_diff};
+use super::ask::Ask;
 use super::markdown;
-use super::retype::{as_typed, retyped};
+use super::retype::as_typed;
 
-const FOLDER_PAGE: usize = 100;
+/// The page sorts these as people would, so most folders come whole.
+const FOLDER_PAGE: usize = 999;
 
 pub(super) fn overview(ask: &Ask<'_>) -> Result<Value> {
     let vault = |name: &VaultName| {
@@ -25,6 +27,7 @@ pub(super) fn overview(ask: &Ask<'_>) -> Result<Value> {
         "has_history": ask.vault.capabilities().has(Capability::DurableHistory),
         "store": ask.door.store()?.kind.as_str(),
         "owner": ask.owner.name,
+        "harnesses": Harness::ALL.map(|harness| harness.name),
     }))
 }
 
@@ -44,57 +47,11 @@ pub(super) fn note(ask: &Ask<'_>) -> Result<Value> {
     if ask.optional("has") == Some(&revision) {
         return Ok(json!({ "revision": revision }));
     }
-    let text = as_typed(&note.text()?);
+    let text = match note.text() {
+        Ok(text) => as_typed(&text),
+        // It can still be deleted, and has a history.
+        Err(_) => return Ok(json!({ "revision": revision, "size": note.bytes.len(), "page": null, "text": null })),
+    };
     let page = markdown::render_alone(&note.id, &text);
     Ok(json!({ "revision": revision, "size": note.bytes.len(), "page": page, "text": text }))
-}
-
-pub(super) fn preview(ask: &Ask<'_>) -> Result<Value> {
-    Ok(json!({ "page": markdown::render_alone(&ask.parsed("id")?, ask.text("text")?) }))
-}
-
-/// The text that the owner typed, unless no note could hold it.
-fn typed<'a>(ask: &'a Ask<'_>, id: &NoteId) -> Result<&'a str> {
-    let text = ask.text("text")?;
-    if text.len() > limits::NOTE_BYTES {
-        return Err(limits::note_too_large(id));
-    }
-    decode_text(text.as_bytes()).map(|_| text)
-}
-
-/// Makes a change, unless the note is no longer at the revision that the page has as its `base`.
-fn write(ask: &Ask<'_>, change: Change) -> Result<Value> {
-    let expect = ask.optional("base").map_or(Ok(Expect::Absent), |revision| revision.parse().map(Expect::Revision))?;
-    Ok(json!(ask.run(WriteBatch {
-        body: BatchBody::new(ask.request(), vec![change.expecting(expect)]).allowing_secrets(true)
-    })?))
-}
-
-/// If the note has moved on from `base`, the write fails, so it does not matter that its bytes were used here.
-pub(super) fn save(ask: &Ask<'_>) -> Result<Value> {
-    let id: NoteId = ask.parsed("id")?;
-    let stored = if_found(ask.read(&id))?.map(|note| note.bytes).unwrap_or_default();
-    let bytes = retyped(&stored, typed(ask, &id)?);
-    write(ask, Change::put(id, bytes))
-}
-
-pub(super) fn delete(ask: &Ask<'_>) -> Result<Value> {
-    write(ask, Change::delete(ask.parsed("id")?))
-}
-
-/// How the note and the owner's text have each moved from the text that the editor `began` with. That text comes from
-/// the page, since a store need not keep old revisions.
-pub(super) fn conflict(ask: &Ask<'_>) -> Result<Value> {
-    let id: NoteId = ask.parsed("id")?;
-    let (name, began, mine) = (id.to_string(), ask.text("began")?.as_bytes(), typed(ask, &id)?.as_bytes());
-    let note = if_found(ask.read(&id))?;
-    let theirs = note.as_ref().map(Note::text).transpose()?.map(|text| as_typed(&text));
-    let merged = theirs.as_ref().and_then(|theirs| diff::merge(&name, began, theirs.as_bytes(), mine).ok());
-    Ok(json!({
-        "revision": note.map(|note| note.revision),
-        "their_change": shown_diff(&name, Some(began), theirs.as_ref().map(String::as_bytes)),
-        "my_change": shown_diff(&name, Some(began), Some(mine)),
-        "merged": merged.and_then(|bytes| String::from_utf8(bytes).ok()),
-        "theirs": theirs,
-    }))
 }

@@ -127,6 +127,26 @@ impl Vault {
         Ok(refusals)
     }
 
+    /// Why accepting just these held changes would fail now, if it would for their names or because they do not merge.
+    #[doc(hidden)]
+    pub fn obstacle_to_accepting(&self, vault: &VaultName, chosen: &[Held]) -> Result<Option<Error>> {
+        if let Some(refusal) = self.refusals(vault, chosen)?.into_values().next() {
+            return Ok(Some(refusal));
+        }
+        let snapshot = self.storage.snapshot()?;
+        let done = self.already_taken_in(&*snapshot, vault, chosen, None)?;
+        for at_id in chosen.chunk_by(|a, b| a.id == b.id) {
+            let mut open: Vec<_> = at_id.iter().filter(|held| !done.contains(held)).collect();
+            open.sort_by_key(|held| !held.is_set_aside());
+            let current = snapshot.read(vault, at_id[0].path())?;
+            match open.into_iter().try_fold(current, |note, held| self.merged(&*snapshot, note, held)) {
+                Err(error) if error.code() == ErrorCode::MergeConflict => return Ok(Some(error)),
+                merged => merged.map(drop)?,
+            }
+        }
+        Ok(None)
+    }
+
     fn warn_if_still_listed(&self, closed: Result<()>) {
         if let Err(error) = closed {
             self.options.warnings.warn(&format!("a change was accepted but is still listed: {error}"));

@@ -35,14 +35,7 @@ pub(super) struct MergeStep {
 
 /// Gives both sides' hunks in the order in which they make up the merged text.
 pub(super) fn steps(versions: &MergeVersions<'_>, first: FirstAtEnd) -> Result<Vec<MergeStep>, Vec<Collision>> {
-    let merger = Merger {
-        versions,
-        first,
-        current: Changes::of(versions, &versions.current),
-        incoming: Changes::of(versions, &versions.incoming),
-        in_base: versions.count(&versions.base),
-        added_by_one: OnceCell::new(),
-    };
+    let merger = Merger::new(versions, first);
     let (mut current, mut incoming) = (&merger.current.stretches[..], &merger.incoming.stretches[..]);
     let (mut steps, mut collisions) = (Vec::new(), Vec::new());
     while let Some(meeting) = Meeting::take(&mut current, &mut incoming) {
@@ -52,6 +45,33 @@ pub(super) fn steps(versions: &MergeVersions<'_>, first: FirstAtEnd) -> Result<V
         }
     }
     if collisions.is_empty() { Ok(steps) } else { Err(collisions) }
+}
+
+/// A run of the merged text, as each side would have it.
+pub(super) struct Passage {
+    pub(super) current: Vec<TextId>,
+    pub(super) incoming: Vec<TextId>,
+    /// Where they differ: the number of the current text's line that collides, if that side wrote it.
+    pub(super) written_line: Option<usize>,
+}
+
+/// Merges what fits, and keeps both sides of what does not.
+pub(super) fn passages(versions: &MergeVersions<'_>) -> Vec<Passage> {
+    let merger = Merger::new(versions, FirstAtEnd::Current);
+    let (mut current, mut incoming) = (&merger.current.stretches[..], &merger.incoming.stretches[..]);
+    let agreed = |texts: Vec<TextId>| Passage { current: texts.clone(), incoming: texts, written_line: None };
+    let unchanged = |lines: &[Line]| agreed(lines.iter().map(|line| line.text).collect());
+    let (mut passages, mut position) = (Vec::new(), 0);
+    while let Some(meeting) = Meeting::take(&mut current, &mut incoming) {
+        passages.push(unchanged(&versions.base[position..meeting.base.start]));
+        position = meeting.base.end;
+        passages.push(match merger.settle(&meeting) {
+            Ok(steps) => agreed(merger.outcome(&meeting, steps).texts),
+            Err(collision) => merger.both_sides(&meeting, collision),
+        });
+    }
+    passages.push(unchanged(&versions.base[position..]));
+    passages
 }
 
 /// Stretches of the two sides that overlap or touch, or one stretch that is alone.
@@ -126,7 +146,32 @@ struct Merger<'a> {
     added_by_one: OnceCell<Vec<LineWords>>,
 }
 
-impl Merger<'_> {
+impl<'a> Merger<'a> {
+    fn new(versions: &'a MergeVersions<'a>, first: FirstAtEnd) -> Self {
+        Self {
+            versions,
+            first,
+            current: Changes::of(versions, &versions.current),
+            incoming: Changes::of(versions, &versions.incoming),
+            in_base: versions.count(&versions.base),
+            added_by_one: OnceCell::new(),
+        }
+    }
+
+    /// What each side alone has made of a meeting.
+    fn both_sides(&self, meeting: &Meeting<'_>, collision: Collision) -> Passage {
+        let alone = |side: Side, stretches: &[Stretch]| {
+            let steps = read(stretches, 0).into_iter().map(|hunk| MergeStep { side, hunk, is_repeat: false });
+            self.outcome(meeting, steps.collect()).texts
+        };
+        let is_written = read(meeting.current, 0).iter().any(|hunk| hunk.side.contains(&(collision.line - 1)));
+        Passage {
+            current: alone(Side::Current, meeting.current),
+            incoming: alone(Side::Incoming, meeting.incoming),
+            written_line: is_written.then_some(collision.line),
+        }
+    }
+
     /// Gives the steps whose result is right under every reading.
     ///
     /// Both sides are read with the same lean. Whether a paragraph was added with the blank line before it or the one

@@ -22,6 +22,7 @@ mod combine;
 mod fewest_changes;
 mod likeness;
 mod lines;
+mod parts;
 mod readings;
 mod render;
 #[cfg(test)]
@@ -31,6 +32,7 @@ use soulfs_vfs::{Encoding, Error, ErrorCode, Result, decode_text};
 
 use self::combine::{Collision, ConflictCause};
 use self::lines::MergeVersions;
+pub use self::parts::{MergePart, merge_in_parts};
 
 /// Whose lines come first where both sides added some at the end of the note.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

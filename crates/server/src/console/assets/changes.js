@@ -3,15 +3,24 @@
 import { Failure, call } from "./api.js";
 import { drawDiff } from "./diff.js";
 import { h, icon } from "./dom.js";
+import { makeFeed } from "./feed.js";
 import { ask, button, noteLink, paged, region, toast, warning } from "./parts.js";
 import { capital, counted, moment, splitId, visible } from "./text.js";
 
-const HUES = 7;
+/** The harnesses, which share the colour wheel among them. @type {string[]} */
+let harnesses = [];
 
-/** An actor's initial, always in the same colour. @param {string} actor */
+/** @param {string[]} names */
+export const setHarnesses = (names) => (harnesses = names);
+
+/** An actor's initial. Each harness has a colour of its own, in all its conversations; other actors have pale ones. @param {string} actor */
 export function avatar(actor) {
-  const hue = [...actor].reduce((hash, it) => (hash * 31 + (it.codePointAt(0) ?? 0)) % 9973, 0) % HUES;
-  return h("span", { class: `avatar hue-${hue}`, "aria-hidden": "true" }, /[\p{L}\p{N}]/u.exec(actor)?.[0] ?? "?");
+  const agent = actor.split(":")[0];
+  const place = harnesses.indexOf(agent);
+  const hash = [...agent].reduce((sum, it) => (sum * 31 + (it.codePointAt(0) ?? 0)) % 9973, 0);
+  const element = h("span", { class: place < 0 ? "avatar" : "avatar harness", "aria-hidden": "true" }, /[\p{L}\p{N}]/u.exec(actor)?.[0] ?? "?");
+  element.style.setProperty("--hue", String(place < 0 ? hash % 360 : 45 + (360 * place) / harnesses.length));
+  return element;
 }
 
 /**
@@ -109,7 +118,7 @@ function askToUndo(home, vault, { actor, time, message, request_id }) {
   };
   const preview = region(body, load, ({ notes, total, warnings }) => [
     warnings.map(warning),
-    !total && h("p", "muted", "There is nothing left to undo."),
+    h("p", total ? "count" : "muted", total ? `This changes ${counted(total, "note")}.` : "There is nothing left to undo."),
     notes.map(previewCard),
     total > notes.length && h("p", "muted", `And ${counted(total - notes.length, "more note")}.`),
   ]);
@@ -143,9 +152,10 @@ export function batchInside(home, vault, { event, total }) {
 
 /** @param {Home} home @param {string} id */
 export function noteHistory(home, id) {
-  return paged(h("ol", "card rows"), async (skip) => {
-    const { items, more } = await call("history", { id, skip });
-    const row = (/** @type {Authored & Changed} */ it) => batchRow(it, moment(it.time), null, () => changeCard(home, it.seq, it, true, id));
-    return { items: items.map(row), more };
-  }, "Show older");
+  return makeFeed({
+    load: ({ before }) => call("history", { id, before }),
+    batchOf: (entry) => entry,
+    rowOf: (entry) => batchRow(entry, moment(entry.time), null, () => changeCard(home, entry.seq, entry, true, id)),
+    arrange: (entries) => h("ol", "card rows", entries.map((entry) => entry.row)),
+  });
 }

@@ -19,11 +19,16 @@ export const isChanged = (draft) => draft.text !== draft.began;
 /** An untouched note needs no draft, and would only be shown out of date by one. @param {string} id @param {Draft | null} draft */
 export function keepDraft(id, draft) {
   const before = drafts.size;
-  if (draft && (isChanged(draft) || draft.base === null)) drafts.set(id, draft);
+  if (draft && (isChanged(draft) || draft.base === null || draft.unanswered?.length)) drafts.set(id, draft);
   else drafts.delete(id);
   clearTimeout(timer);
   timer = setTimeout(store, STORE_MS);
   if (drafts.size !== before) draftNews.dispatchEvent(new Event("change"));
+}
+
+export function dropDrafts() {
+  drafts.clear();
+  store();
 }
 
 addEventListener("pagehide", store);

@@ -1,8 +1,8 @@
 // Gate: each project's mode, a box to try the policy, the answers that still hold, and the latest decisions.
 
 import { call } from "./api.js";
-import { fill, h } from "./dom.js";
-import { button, chooser, guarded, heading, pager, problem, region, toast, verdictRow, warning } from "./parts.js";
+import { fill, h, icon } from "./dom.js";
+import { ask, button, chooser, guarded, heading, pager, problem, region, toast, verdictRow, warning } from "./parts.js";
 import { counted, lastName, moment, visible } from "./text.js";
 import { trialBox } from "./trial.js";
 
@@ -20,6 +20,19 @@ function decisionRow({ time, verdict, harness, project, tool, reason, rule, by, 
   const answered = by && `by ${by}${{ once: ", once", conversation: ", for the conversation" }[scope ?? ""] ?? ""}`;
   const byline = visible([answered, harness, tool, lastName(project)].filter(Boolean).join(" · "));
   return verdictRow(verdict, reason, rule, byline, h("time", { datetime: time }, moment(time)));
+}
+
+/** @type {Record<string, string>} */
+const SOURCES = { "built-in": "Built in", default: "Defaults" };
+
+/** @param {[source: string, rules: Rule[]]} group */
+function sourceSection([source, rules]) {
+  /** @param {Rule} listed */
+  function ruleRow({ verdict, rule, about, in_force }) {
+    const state = !in_force && h("span", "tag", "not in force until the file is trusted");
+    return h("li", "decision", h("span", `tag ${verdict}`, verdict), h("span", "grow", h("code", {}, visible(rule)), " ", state, about && h("span", "byline", visible(about))));
+  }
+  return h("section", {}, h("h3", {}, SOURCES[source] ?? visible(source)), h("ul", "rows", rules.map(ruleRow)));
 }
 
 /** @returns {View} */
@@ -44,7 +57,17 @@ export function gateView() {
       h("div", "grow", h("h3", {}, visible(lastName(root))), h("span", "byline", visible(root))),
       h("span", "muted small meaning", MODES[mode][1]),
       h("div", { class: "switch", role: "group", "aria-label": `Mode of ${root}` }, Object.keys(MODES).map(option)),
+      h("button", { type: "button", class: "button quiet small", "aria-label": `Remove ${root}`, "data-key": `Remove ${root}`, click: () => askToRemove(root, mode) }, "Remove"),
     );
+  }
+
+  /** @param {string} root @param {string} mode */
+  function askToRemove(root, mode) {
+    const fate = `It leaves this list until you add it again${mode === "agent" ? "" : `, and is no longer in ${MODES[mode][0]} mode by a choice of its own`}. Its files, rules and history stay.`;
+    ask(`Remove ${lastName(root)}?`, h("p", {}, fate), "Remove", async () => {
+      await call("remove-project", { project: root });
+      await refresh();
+    }, "danger");
   }
 
   /** @param {Standing} standing */
@@ -69,8 +92,11 @@ export function gateView() {
     standing.length > 0 && h("section", "standing", h("h2", "label", "Answers that still hold"), h("ul", "card rows", standing.map(standingRow))));
   const refreshProjects = region(projects, () => latest.then(({ modes, here }) => ({ modes, here, added })), ({ modes, here }) => {
     const roots = Object.keys(modes);
-    if (!roots.includes(project)) project = here ?? roots[0] ?? "";
-    const choose = (/** @type {string} */ root) => (project = root);
+    if (!roots.includes(project)) project = roots.find((root) => root === here) ?? roots[0] ?? "";
+    const choose = (/** @type {string} */ root) => {
+      project = root;
+      return refreshRules();
+    };
     const name = (/** @type {string} */ root) => (roots.filter((it) => lastName(it) === lastName(root)).length > 1 ? root : lastName(root));
     fill(where, roots.length > 0 && chooser("Project", roots.map((root) => [root, `in ${name(root)}`]), project, choose));
     return h("ul", "rows", roots.map((root) => projectRow(root, modes[root])));
@@ -86,11 +112,17 @@ export function gateView() {
       pager(skip, page, total, turn),
     ];
   });
+  const rules = h("div", "inside");
+  /** @type {HTMLDetailsElement} */
+  const rulesInForce = h("details", { class: "card rules", toggle: () => refreshRules() }, h("summary", "row", icon("chevron"), "The rules in force in that project"), rules);
+  const loadRules = async () => (rulesInForce.open && project ? (await call("rules", { project })).rules : []);
+  const refreshRules = region(rules, loadRules, (listed) => [...Map.groupBy(listed, (rule) => rule.source)].map(sourceSection));
+
   /** @returns {Promise<unknown>} */
   async function refresh() {
     latest = call("gate", { skip });
     await Promise.all([refreshNotices(), refreshProjects(), refreshAnswers(), refreshLog()]);
-    return trial.refresh();
+    return Promise.all([trial.refresh(), refreshRules()]);
   }
 
   const folder = h("input", { required: true, "aria-label": "Project folder", placeholder: "Add a project by its folder, such as ~/code/app", spellcheck: "false" });
@@ -105,9 +137,16 @@ export function gateView() {
     heading("Gate", "What agents may do, and what they were stopped from doing."),
     notices,
     h("section", {}, h("h2", "label", "Projects"), h("div", "card", projects, h("form", { class: "row add", submit: add }, folder, button("Add", add, "quiet"))), errors),
-    h("section", {}, h("h2", "label", "Try the policy"), trial.element),
+    h("section", {}, h("h2", "label", "Try the policy"), h("div", "stack", trial.element, rulesInForce)),
     answers,
     h("section", {}, h("h2", "label", "Recent decisions"), log),
   );
-  return { element, show: () => Promise.all([trial.show(), refresh()]), tick: refresh };
+  return {
+    element,
+    show() {
+      skip = 0;
+      return Promise.all([trial.show(), refresh()]);
+    },
+    tick: refresh,
+  };
 }

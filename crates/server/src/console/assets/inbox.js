@@ -32,7 +32,9 @@ export function inboxView(home) {
   const [questions, changes, clashes, errors] = [h("div"), h("div"), h("div"), h("div")];
   const nothing = empty("check", "Nothing is waiting", "Calls that need your approval, and hand edits that were held, appear here.");
   const [cards, pace] = [h("div", {}, errors, questions, changes, clashes), makePace(SWEEP_MS)];
-  let [held, unsettled, skip, settling] = [0, 0, 0, 0];
+  let [held, unsettled, settling] = [0, 0, 0];
+  /** Where each vault's page of held changes starts. @type {Record<string, number>} */
+  const skips = {};
 
   const isRemote = () => home.overview.store === "remote";
 
@@ -109,7 +111,7 @@ export function inboxView(home) {
   }
 
   /** @param {string} vault @param {HeldNote} note */
-  function heldCard(vault, { id, stamp, changes }) {
+  function heldCard(vault, { id, stamp, changes, obstacle, other_change }) {
     const parts = changes.map(({ reason, other_half, diff, error }) => [
       h("p", "muted", reason === HOLDS_ALL ? "This home holds every hand edit until you answer." : ["Held: ", worded(sentence(reason))]),
       other_half && h("p", {}, "Renamed from ", h("span", "id", visible(splitId(other_half).path)), ". Its text is the same, and its history follows it."),
@@ -125,24 +127,27 @@ export function inboxView(home) {
     return h("article", "card request stack",
       h("header", "row", h("h3", "id grow", visible(splitId(id).path)), changes.map(({ kind, other_half }) => h("span", "tag", other_half ? "renamed" : kind))),
       parts,
+      other_change && h("div", "file", h("header", {}, "What was written to the note meanwhile"), drawDiff(other_change)),
+      obstacle && h("div", "notice", h("strong", {}, "This cannot be accepted."), " ", worded(sentence(obstacle)), " ", other_change ? "Make the edit again in the note, and discard this." : "Mend the file, or discard it."),
       failure,
       isRemote() ? h("p", "aside", worded("See and answer it on the server, in its console or with `soulfs held`."))
-        : h("div", "actions", answerWith("Accept", "accept", "primary"), answerWith("Discard", "discard"), open),
+        : h("div", "actions", !obstacle && answerWith("Accept", "accept", "primary"), answerWith("Discard", "discard"), open),
     );
   }
 
   /** @param {HeldVault} vault @param {number} page */
-  function heldSection({ name, total, stamp, notes }, page) {
+  function heldSection({ name, total, skip, stamp, notes }, page) {
     const all = (/** @type {string} */ verb, /** @type {"accept" | "discard"} */ answer) => {
       const body = h("p", {}, `This answers the changes to ${counted(total, "note")} in ${name}.`);
       return button(`${verb} all…`, () => ask(`${verb} them all?`, body, verb, () => answerHeld({ vault: name, stamp }, answer)), "quiet small");
     };
     const turn = (/** @type {number} */ to) => {
-      skip = to;
+      skips[name] = to;
       return refreshChanges();
     };
-    const title = h("div", "row", h("h2", "label grow", `Edited by hand in ${name}`), total > 1 && !isRemote() && [all("Accept", "accept"), all("Discard", "discard")]);
-    return h("section", {}, title, h("div", "stack", notes.map((note) => heldCard(name, note))), skip < total && pager(skip, page, total, turn));
+    const canAcceptSome = total > notes.length || notes.some((note) => !note.obstacle);
+    const title = h("div", "row", h("h2", "label grow", `Edited by hand in ${name}`), total > 1 && !isRemote() && [canAcceptSome && all("Accept", "accept"), all("Discard", "discard")]);
+    return h("section", {}, title, h("div", "stack", notes.map((note) => heldCard(name, note))), pager(skip, page, total, turn));
   }
 
   /** @param {Answers["conflicts"]["conflicts"][number]} conflict */
@@ -169,14 +174,7 @@ export function inboxView(home) {
     return unsettled > 0 && h("section", {}, h("h2", "label", "Sync"), h("div", "stack", notices, conflicts.map(conflictCard)), rest);
   });
 
-  async function loadHeld() {
-    const { vaults, page } = await call("held", { skip });
-    if (!skip || vaults.some((it) => it.notes.length)) return { vaults, page };
-    skip = 0;
-    return loadHeld();
-  }
-
-  const refreshChanges = region(changes, () => pace.run(loadHeld), ({ vaults, page }) => {
+  const refreshChanges = region(changes, () => pace.run(() => call("held", { skips })), ({ vaults, page }) => {
     settle();
     held = vaults.reduce((sum, it) => sum + it.total, 0);
     return vaults.map((it) => heldSection(it, page));

@@ -2,25 +2,42 @@
 
 import { activityView } from "./activity.js";
 import { call, forgetToken, hasToken, signInWithPass, signals, troubleOf } from "./api.js";
+import { setHarnesses } from "./changes.js";
 import { fill, focusOn, h, icon } from "./dom.js";
+import { drafts, dropDrafts, isChanged } from "./drafts.js";
 import { gateView } from "./gate.js";
 import { identityView } from "./identity.js";
 import { inboxView } from "./inbox.js";
 import { notesView } from "./notes.js";
-import { brand, button, problem, toasts, warning } from "./parts.js";
+import { ask, brand, button, problem, toasts, warning } from "./parts.js";
+import { enterAddress } from "./scrolling.js";
 import { showDoor, signInForm } from "./sign-in.js";
+import { syncView } from "./sync.js";
 import { address, splitId, visible } from "./text.js";
 
 const POLL_MS = 1500;
-const TITLES = { notes: "Notes", activity: "Activity", identity: "Identity", inbox: "Inbox", gate: "Gate" };
+const TITLES = { notes: "Notes", activity: "Activity", identity: "Identity", inbox: "Inbox", gate: "Gate", sync: "Sync" };
 const NAMES = /** @type {(keyof typeof TITLES)[]} */ (Object.keys(TITLES));
+
+/** Whoever comes to this tab next must not find what was typed in it. */
+function signOut() {
+  const leave = () => {
+    dropDrafts();
+    forgetToken();
+    location.reload();
+  };
+  if (![...drafts.values()].some(isChanged)) return leave();
+  return ask("Sign out?", h("p", {}, "The text that you have typed and not saved will be discarded."), "Discard and sign out", leave, "danger");
+}
 
 /** @param {Answers["overview"]} overview */
 async function showConsole(overview) {
   /** @type {Home} */
-  const home = { overview, vault: "", newest: null, projects: [], approvals: [], poll };
+  const home = { overview, vault: "", newest: null, projects: [], approvals: [], poll, go };
+  setHarnesses(overview.harnesses);
   const inbox = inboxView(home);
-  const views = { notes: notesView(home), activity: activityView(home), identity: identityView(home), inbox, gate: gateView() };
+  /** @type {Record<keyof typeof TITLES, View>} */
+  const views = { notes: notesView(home), activity: activityView(home), identity: identityView(home), inbox, gate: gateView(), sync: syncView() };
   const [main, banner, badge] = [h("main"), h("div", "banner"), h("span", "badge")];
   const links = NAMES.map((name, at) =>
     h("a", { href: address(name), title: `Press ${at + 1}`, "data-shortcut": at + 1, "aria-keyshortcuts": at + 1 }, icon(name), h("span", {}, TITLES[name]), name === "inbox" && badge));
@@ -38,7 +55,7 @@ async function showConsole(overview) {
     if (!isSignedOut) document.title = `${inbox.count() ? `(${inbox.count()}) ` : ""}${TITLES[open]} · soulfs`;
   }
 
-  function route() {
+  async function route() {
     const [, name, query] = /^#\/(\w+)\??(.*)/s.exec(location.hash) ?? [];
     const params = new URLSearchParams(query);
     const { vaults } = home.overview;
@@ -46,6 +63,7 @@ async function showConsole(overview) {
     const wanted = [splitId(params.get("id") ?? "").vault, params.get("vault"), params.get("soul"), home.vault];
     home.vault = wanted.find((vault) => vaults.some((it) => it.name === vault)) ?? usual?.name ?? "";
     open = NAMES.find((it) => it === name) ?? "notes";
+    const scrollBack = enterAddress(views[open].scroller ?? main);
     links.forEach((link, at) => (link.ariaCurrent = NAMES[at] === open ? "page" : null));
     if (main.firstChild !== views[open].element) {
       main.replaceChildren(views[open].element);
@@ -53,7 +71,23 @@ async function showConsole(overview) {
       focusOn(main);
     }
     showCount();
-    return views[open].show(params);
+    await views[open].show(params);
+    scrollBack();
+  }
+
+  /** Opens an address, also if it is the one that is open. @param {string} hash */
+  function go(hash) {
+    if (hash === location.hash) route();
+    else location.assign(hash);
+  }
+
+  /** The browser tells of no click on a link to the open address, as to a heading that was scrolled away from. @param {MouseEvent} event */
+  function followAgain(event) {
+    const link = event.target instanceof Element && event.target.closest("a[href^='#']");
+    const isPlainClick = !event.ctrlKey && !event.metaKey && !event.shiftKey;
+    if (!(link instanceof HTMLAnchorElement) || link.hash !== location.hash || !isPlainClick || !link.closest(".prose")) return;
+    event.preventDefault();
+    route();
   }
 
   async function poll() {
@@ -87,13 +121,10 @@ async function showConsole(overview) {
     })));
   };
 
-  const signOut = () => {
-    forgetToken();
-    location.reload();
-  };
-  const who = h("footer", {}, h("strong", {}, visible(overview.owner)), `${overview.store} store`, hasToken() && button("Sign out", signOut, "small"));
+  const who = h("footer", {}, h("strong", {}, visible(overview.owner)), h("span", {}, `${overview.store} store`), hasToken() && button("Sign out", signOut, "small"));
   fill(document.body, h("div", "frame", h("div", "rail", brand(), h("nav", { "aria-label": "Views" }, links), who), h("div", "stage", banner, main)), toasts);
   addEventListener("hashchange", () => isSignedOut || route());
+  main.addEventListener("click", followAgain);
   addEventListener("focus", () => isSignedOut || poll());
   await route();
   for (;;) {

@@ -1,6 +1,7 @@
 // Building a note's elements from the server's steps. Only the elements named here can be made.
 
-import { h, icon } from "./dom.js";
+import { h } from "./dom.js";
+import { applyObsidianMarks, imagePlaceholder } from "./obsidian.js";
 import { address } from "./text.js";
 
 /** @type {(keyof HTMLElementTagNameMap)[]} */
@@ -10,18 +11,18 @@ const PLAIN = [
 ];
 
 /** @param {string} name @param {Details} details */
-function element(name, { url = "", id, heading, label, align, start, done }) {
+function element(name, { url = "", id, heading, embed, label, align, start, done }) {
   switch (name) {
     case "web":
       if (!/^(https?:\/\/|mailto:)/i.test(url)) break;
       return h("a", { href: url, title: url, class: "web", target: "_blank", rel: "noopener noreferrer" });
     case "note":
       if (!id) return h("span", { class: "dangling", title: "No note has this name" });
-      return h("a", { href: address("notes", { id, heading }), title: id });
+      return h("a", { href: address("notes", { id, heading }), title: id, "data-embeds": embed && id, "data-place": embed && heading });
     case "pending":
       return h("span", "pending");
     case "image":
-      return h("span", { class: "image", title: "Images are not loaded" }, icon("image"), h("small", {}, url));
+      return imagePlaceholder(url);
     case "task":
       return h("input", { type: "checkbox", disabled: true, checked: done });
     case "front":
@@ -42,7 +43,7 @@ export function drawPage({ steps, cut }) {
   const open = [h("article", "prose")];
   for (const step of steps) {
     const parent = open[open.length - 1];
-    if (step === null) open.pop();
+    if (step === null) applyObsidianMarks(open.pop() ?? parent);
     else if (typeof step === "string") parent.append(step);
     else open.push(parent.appendChild(element(...step)));
   }
@@ -50,14 +51,4 @@ export function drawPage({ steps, cut }) {
   if (cut) open[0].append(h("p", "notice", "Only the first 1 MiB is shown here. The editor has all of it."));
   if (!steps.length) open[0].append(h("p", "muted", "This note is empty."));
   return open[0];
-}
-
-/**
- * Takes a heading as it is written, or as its slug.
- * @param {HTMLElement} within @param {string} heading
- */
-export function scrollToHeading(within, heading) {
-  const key = (/** @type {string} */ text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-  const wanted = key(heading.split("#").at(-1) ?? "");
-  [...within.querySelectorAll(".prose :is(h1, h2, h3, h4, h5, h6)")].find((it) => key(it.textContent) === wanted)?.scrollIntoView();
 }

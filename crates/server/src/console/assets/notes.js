@@ -6,7 +6,8 @@ import { fill, focusOn, h, icon } from "./dom.js";
 import { draftNews, drafts, keepDraft } from "./drafts.js";
 import { makeEditor } from "./editor.js";
 import { makeLinks, showHits } from "./finding.js";
-import { drawPage, scrollToHeading } from "./markdown.js";
+import { drawPage } from "./markdown.js";
+import { findPlace } from "./obsidian.js";
 import { makePace } from "./pace.js";
 import { ask, button, empty, labelled, problem, toast, vaultChooser, warning } from "./parts.js";
 import { address, lastName, sentence, size, splitId, visible } from "./text.js";
@@ -26,6 +27,8 @@ export function notesView(home) {
   let shown = null;
   /** @type {ReturnType<typeof makeLinks> | undefined} */
   let links;
+  /** The note's history, while that is on show. @type {ReturnType<typeof noteHistory> | null} */
+  let history = null;
   const notices = h("div", "notices");
   let noticed = "";
   /** A store with no history tells of no news, so its tree is read again and again. */
@@ -51,8 +54,9 @@ export function notesView(home) {
     return [h("span", "muted above", visible([vault, ...path.split("/").slice(0, -1), ""].join(" / "))), visible(lastName(path))];
   }
 
-  async function afterWrite() {
-    await Promise.all([draw(), tree.refresh(), home.poll()]);
+  /** A slow save may end while another note is open, which is then left alone. */
+  async function afterWrite(written = id) {
+    await Promise.all([written === id && draw(), tree.refresh(), home.poll()]);
     if (document.activeElement === document.body) focusOn(body);
   }
 
@@ -61,7 +65,8 @@ export function notesView(home) {
     turn++;
     shown = null;
     setBar(crumbs(), !draft.base && button("Rename…", () => askForName(draft), "quiet"), h("span", "tag", draft.base ? "Editing" : "New note"));
-    fill(body, makeEditor(id, draft, afterWrite));
+    const edited = id;
+    fill(body, makeEditor(edited, draft, () => afterWrite(edited)));
     body.querySelector("textarea")?.focus();
   }
 
@@ -73,11 +78,11 @@ export function notesView(home) {
       const wanted = `soul://${home.vault}/${name.value.trim().normalize().replace(/(\.md)?$/, ".md")}`;
       // A name that no note may have is refused before any text is typed under it.
       const isFree = await call("note", { id: wanted }).then(() => false, (error) => troubleOf(error).code === "note_not_found" || Promise.reject(error));
-      if (renamed && wanted !== from) {
-        if (!isFree || drafts.has(wanted)) throw new Failure({ code: "taken", message: "another note has this name", hint: "choose a different one" });
-        keepDraft(from, null);
-      }
-      if (isFree) keepDraft(wanted, renamed ?? drafts.get(wanted) ?? newDraft());
+      const isOwnName = renamed !== undefined && wanted === from;
+      const isTaken = !isFree || drafts.has(wanted);
+      if (isTaken && !isOwnName) throw new Failure({ code: "taken", message: "another note has this name", hint: "choose a different one" });
+      if (renamed) keepDraft(from, null);
+      keepDraft(wanted, renamed ?? newDraft());
       if (wanted === id) draw();
       location.assign(address("notes", { id: wanted }));
     });
@@ -118,11 +123,17 @@ export function notesView(home) {
       if (noticed !== warnings.join()) fill(notices, warnings.map(warning));
       noticed = warnings.join();
       if (revision === shown) return;
-      const sheet = h("div", {}, drawPage(page));
       shown = revision;
       // While the next note loads, these buttons are still in sight, and must not act on it.
-      const start = button("Edit", () => shown === revision && edit({ base: revision, began: text, text }), "primary");
       const remove = button("Delete", () => shown === revision && askToDelete(revision), "quiet");
+      if (text === null || page === null) {
+        links = undefined;
+        setBar(crumbs(), h("span", "muted small size", size(bytes)), historyLink(), remove);
+        fill(body, notices, empty("notes", "This note cannot be shown", "It is not UTF-8 or UTF-16 text. Save it as UTF-8 in an editor, or delete it."));
+        return;
+      }
+      const sheet = h("div", {}, drawPage(page));
+      const start = button("Edit", () => shown === revision && edit({ base: revision, began: text, text }), "primary");
       [start.dataset.shortcut, start.title] = ["e", "Press E"];
       setBar(crumbs(), h("span", "muted small size", size(bytes)), historyLink(), remove, start);
       links = makeLinks(id, revision, sheet);
@@ -147,16 +158,17 @@ export function notesView(home) {
   }
 
   function drawHistory() {
-    const history = noteHistory(home, id);
+    history = noteHistory(home, id);
     setBar([crumbs(), h("span", "muted", " / History")], h("a", { class: "button", href: address("notes", { id }), "data-key": "History" }, "Back to the note"));
     fill(body, history.element);
-    return history.load();
+    return history.catchUp();
   }
 
   async function draw() {
     const [query, draft] = [params.get("q"), drafts.get(id)];
     turn++;
     shown = null;
+    history = null;
     if (query) return drawHits(query);
     if (draft) return edit(draft);
     if (id) return params.has("tab") ? drawHistory() : drawNote();
@@ -168,7 +180,7 @@ export function notesView(home) {
   /** @param {Event} event */
   function submit(event) {
     event.preventDefault();
-    location.assign(address("notes", { vault: home.vault, q: search.value.trim() }));
+    home.go(address("notes", { vault: home.vault, q: search.value.trim() }));
   }
 
   const side = h("aside", "side", top, h("form", { class: "search", role: "search", submit }, icon("search"), search), below, unsaved);
@@ -176,6 +188,7 @@ export function notesView(home) {
   const element = h("div", "notes", side, pane);
   return {
     element,
+    scroller: pane,
     async show(wanted) {
       params = wanted;
       id = params.has("q") ? "" : (params.get("id") ?? home.overview.vaults.find((it) => it.name === home.vault)?.front ?? "");
@@ -186,27 +199,25 @@ export function notesView(home) {
       const add = h("button", { class: "button square", "aria-label": "New note", title: "New note", "data-key": "New", click: () => askForName() }, icon("plus"));
       fill(top, vaultChooser(home, "notes"), add);
       if (tree.vault !== home.vault) fill(below, (tree = makeTree(home.vault)).element);
-      tree.reveal(id);
       seen = home.newest;
-      const listed = home.vault && tree.refresh();
+      const listed = home.vault && tree.reveal(id);
       await draw();
       if (params !== wanted) return;
       pane.scrollTo(0, 0);
       // A narrow window has just hidden the half that had the keyboard.
       const focused = document.activeElement;
       if (element.isConnected && (focused === document.body || !focused?.checkVisibility())) focusOn(pane.checkVisibility() ? body : below);
-      if (params.has("heading")) scrollToHeading(body, params.get("heading") ?? "");
+      if (params.has("heading")) findPlace(body, params.get("heading") ?? "")?.scrollIntoView();
       await listed;
     },
     async tick() {
       const hasNews = seen !== home.newest;
       seen = home.newest;
       if (shown) links?.tick(hasNews);
-      const isOnHistory = params.has("tab") && !drafts.has(id);
       await Promise.all([
         home.vault && (home.overview.has_history ? hasNews && tree.refresh() : rereading.isDue() && rereading.run(tree.refresh)),
         shown !== null && drawNote(),
-        isOnHistory && hasNews && !body.querySelector("details[open]") && drawHistory(),
+        hasNews && history?.catchUp(),
       ]);
     },
   };

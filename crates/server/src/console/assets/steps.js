@@ -42,7 +42,7 @@ function askToUndo(title, target, afterwards) {
   };
   const preview = region(body, load, ({ files, total, notices }) => [
     notices.map(warning),
-    !total && h("p", "muted", "There is nothing that can be undone."),
+    h("p", total ? "count" : "muted", total ? `This changes ${counted(total, "file")}.` : "There is nothing that can be undone."),
     fileCards(files, total),
   ]);
   const yes = ask(title, [h("p", {}, "What others have changed since is kept."), body], "Undo", async () => {

@@ -8,6 +8,36 @@ import { address, splitId, visible } from "./text.js";
 /** @typedef {{ element: HTMLElement, refresh: () => Promise<unknown> }} Folder */
 
 const ROW = "a, summary, button";
+/** How many names of a folder are shown at first, and added by "Show more". */
+const ROWS = 100;
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+/** Folders first, and `v0.2` before `v0.10`. @param {string} one @param {string} other */
+function inReadingOrder(one, other) {
+  const stem = (/** @type {string} */ name) => name.replace(/(\.md|\/)$/, "");
+  return Number(other.endsWith("/")) - Number(one.endsWith("/")) || collator.compare(stem(one), stem(other));
+}
+
+/**
+ * The first `count` names of a folder, and also `open` if it has that. The server gives about a thousand at a time, and
+ * each such page is sorted by itself, so that a later one adds no name above what is being read.
+ * @param {string} vault @param {string} folder @param {number} count @param {string | undefined} open
+ */
+async function listFolder(vault, folder, count, open) {
+  /** @type {string[]} */
+  const loaded = [];
+  let page = { names: [""], more: true };
+  while (page.more && loaded.length < count) {
+    page = await call("folder", { vault, folder, after: page.names.at(-1) });
+    loaded.push(...page.names.toSorted(inReadingOrder));
+  }
+  const names = loaded.slice(0, count);
+  if (open && !names.includes(open)) {
+    const around = page.more && !loaded.includes(open) ? (await call("folder", { vault, folder, after: open.slice(0, -1) })).names : loaded;
+    if (around.includes(open)) names.push(open);
+  }
+  return { names, more: page.more || loaded.length > names.length };
+}
 
 /** @param {string} vault */
 export function makeTree(vault) {
@@ -15,29 +45,21 @@ export function makeTree(vault) {
   const folders = new Map();
   const opened = new Set([""]);
   let current = "";
+  let isCurrentUnseen = false;
 
   /** @param {string} path @returns {Folder} */
   function folder(path) {
     const element = h("ul");
-    let pages = 1;
-    const load = async () => {
-      const listing = { names: /** @type {string[]} */ ([]), more: true };
-      for (let page = 0; page < pages && listing.more; page++) {
-        const { names, more } = await call("folder", { vault, folder: path, after: listing.names.at(-1) });
-        Object.assign(listing, { names: [...listing.names, ...names], more });
-      }
-      return listing;
-    };
+    let wanted = ROWS;
     const showMore = async () => {
-      const firstNew = element.children.length - 1;
-      pages++;
+      const firstNew = wanted;
+      wanted += ROWS;
       await refresh();
       /** @type {HTMLElement | null} */ (element.children[firstNew]?.querySelector(ROW))?.focus();
     };
+    const load = () => listFolder(vault, path, wanted, current.startsWith(path) ? /^[^/]*\/?/.exec(current.slice(path.length))?.[0] : "");
     const refresh = region(element, load, ({ names, more }) => {
-      // Folders go first only if no page could add one above what is being read.
-      const sorted = more || pages > 1 ? names : names.toSorted((a, b) => Number(b.endsWith("/")) - Number(a.endsWith("/")));
-      const items = sorted.map((name) => (name.endsWith("/") ? branch(path + name, name) : leaf(path + name, name)));
+      const items = names.map((name) => (name.endsWith("/") ? branch(path + name, name) : leaf(path + name, name)));
       return [items, more && h("li", {}, button("Show more", showMore, "quiet small")), !names.length && h("li", "muted", "No notes")];
     });
     folders.set(path, { element, refresh });
@@ -91,20 +113,35 @@ export function makeTree(vault) {
   }
 
   const element = h("nav", { class: "tree", "aria-label": "Notes", keydown, focusin: placeTabStop }, folder("").element);
-  new MutationObserver(placeTabStop).observe(element, { subtree: true, childList: true, attributeFilter: ["open", "aria-current"] });
+  const refresh = () => Promise.all([...opened].map((path) => folders.get(path)?.refresh()));
+
+  /** The open note's row may come only when the folders above it have loaded. */
+  function scrollToCurrent() {
+    const row = isCurrentUnseen && shownRows().find((it) => it.ariaCurrent);
+    if (!row) return;
+    isCurrentUnseen = false;
+    row.scrollIntoView({ block: "nearest" });
+  }
+
+  new MutationObserver(() => {
+    placeTabStop();
+    scrollToCurrent();
+  }).observe(element, { subtree: true, childList: true, attributeFilter: ["open", "aria-current"] });
   return {
     vault,
     element,
-    refresh: () => Promise.all([...opened].map((path) => folders.get(path)?.refresh())),
-    /** Marks a note, and opens the folders above it. @param {string} id */
+    refresh,
+    /** Marks a note, opens the folders above it, and scrolls to it. @param {string} id */
     reveal(id) {
       current = splitId(id).path;
+      isCurrentUnseen = true;
       for (const slash of current.matchAll(/\//g)) opened.add(current.slice(0, slash.index + 1));
       for (const row of element.querySelectorAll("a, summary")) {
         const path = row.getAttribute("data-key") ?? "";
         row.ariaCurrent = path === current ? "page" : null;
         if (opened.has(path)) row.closest("details")?.setAttribute("open", "");
       }
+      return refresh();
     },
   };
 }
