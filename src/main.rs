@@ -29,14 +29,15 @@ fn main() -> ExitCode {
         return status;
     }
     let parsed = Cli::of_usual_hook().map_or_else(Cli::try_parse, Ok);
-    let mut cli = parsed.unwrap_or_else(|error| usage::without_secrets(error).exit());
+    let mut cli = parsed.unwrap_or_else(|error| usage::for_people(error).exit());
     // A server's stdout is for its protocol alone.
-    cli.global.json &= !matches!(cli.command, Command::Mcp(_));
+    cli.global.json &= !matches!(cli.command, Some(Command::Mcp(_)));
     let context = Context::new(cli.global);
     status_of(&context, run(&context, cli.command))
 }
 
-fn run(context: &Context, command: Command) -> Result<ExitCode> {
+fn run(context: &Context, command: Option<Command>) -> Result<ExitCode> {
+    let Some(command) = command else { return commands::overview(context).map(|()| ExitCode::SUCCESS) };
     if let Some(status) = relayed::hand_over(context, &command)? {
         return Ok(status);
     }

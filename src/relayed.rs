@@ -74,7 +74,8 @@ pub(crate) fn run(RelayArgs { folder, args }: RelayArgs) -> Result<()> {
     }
     let cli = Cli::parse_from(["soulfs".into()].into_iter().chain(args.clone()));
     let context = Context::of_relay(cli.global, relay.home().to_owned(), relay.sender().map_err(failed)?);
-    if let Err(error) = check(&context, &cli.command, &args).and_then(|()| commands::run(&context, cli.command)) {
+    let run = |command| check(&context, &command, &args).and_then(|()| commands::run(&context, command));
+    if let Err(error) = cli.command.map_or(Ok(()), run) {
         context.out.error(&error);
         std::process::exit(1);
     }

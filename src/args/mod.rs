@@ -13,6 +13,7 @@ pub(crate) mod changes;
 pub(crate) mod edit;
 pub(crate) mod files;
 pub(crate) mod gate;
+pub(crate) mod groups;
 pub(crate) mod harness;
 pub(crate) mod held;
 pub(crate) mod memory;
@@ -36,7 +37,7 @@ pub(crate) struct Cli {
     #[command(flatten)]
     pub(crate) global: Global,
     #[command(subcommand)]
-    pub(crate) command: Command,
+    pub(crate) command: Option<Command>,
 }
 
 impl Cli {
@@ -55,7 +56,7 @@ impl Cli {
         }
         let args = harness::HarnessArgs { harness: Harness::named(name)?, soul: Some(soul.to_owned()), preset: None };
         let global = Global { home: home.map(PathBuf::from), json: false, actor: None };
-        Some(Self { global, command: Command::Harness(harness::HarnessCommand::Hook(args)) })
+        Some(Self { global, command: Some(Command::Harness(harness::HarnessCommand::Hook(args))) })
     }
 }
 
@@ -97,6 +98,9 @@ pub(crate) enum Command {
         #[arg(long)]
         force: bool,
     },
+    /// Copy the home with all its notes, history, rules and settings to a folder, or restore it
+    #[command(after_help = example!("soulfs backup ~/backups/monday", "soulfs backup restore ~/backups/monday"))]
+    Backup(upkeep::BackupArgs),
     /// Sync the notes with your other machines now, or choose how
     #[command(after_help = example!("soulfs sync add git@github.com:you/soul.git", "soulfs sync"))]
     Sync(sync::SyncArgs),

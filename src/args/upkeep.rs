@@ -1,4 +1,6 @@
-//! The commands that take something back: `vault` and `redact`.
+//! The commands that reach all of a home: `vault`, `redact` and `backup`.
+
+use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
@@ -59,4 +61,30 @@ pub(crate) struct RedactArgs {
     pub(crate) id: Option<String>,
     #[command(flatten)]
     pub(crate) agreement: Agreement,
+}
+
+#[derive(Args)]
+#[command(
+    subcommand_negates_reqs = true,
+    override_usage = "soulfs backup [OPTIONS] <DIR>\n       soulfs backup restore [OPTIONS] <DIR>"
+)]
+pub(crate) struct BackupArgs {
+    /// A new folder for it
+    #[arg(required = true)]
+    pub(crate) dir: Option<PathBuf>,
+    #[command(subcommand)]
+    pub(crate) command: Option<BackupCommand>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum BackupCommand {
+    /// Make the home what it was at a backup
+    #[command(after_help = example!("soulfs backup restore ~/backups/monday"))]
+    Restore {
+        /// The backup's folder
+        dir: PathBuf,
+        /// If there is a home, keep it under another name and go ahead
+        #[arg(long)]
+        replace: bool,
+    },
 }

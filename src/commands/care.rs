@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 use soulfs_door::memory::crowded_identities;
-use soulfs_door::{Diagnosis, Door, Error, Footprint, PathRelation, Probed, Result, Vault, absolute};
+use soulfs_door::{Diagnosis, Door, Error, Footprint, Held, PathRelation, Probed, Result, Vault, absolute};
 use soulfs_hook::Kernel;
 
 use super::check::describe_holding;
@@ -12,25 +12,39 @@ use super::held;
 use crate::context::Context;
 use crate::output::{self, counted, lines, one_line};
 
+/// What needs the owner's attention.
+pub(super) struct Attention {
+    pub(super) held: Vec<Held>,
+    pub(super) problems: Vec<String>,
+}
+
+impl Attention {
+    pub(super) fn of(context: &Context, door: &Door) -> Result<Self> {
+        let vault = door.vault();
+        let (held, identities) = (held::in_every_vault(vault, Vault::held)?, door.check_identities()?);
+        let mut of_agents = Diagnosis::default();
+        soulfs_hook::check_policy(door.home(), &mut of_agents);
+        soulfs_hook::check_connections(&mut of_agents);
+        soulfs_hook::check_histories(door.home(), &mut of_agents);
+        let mut problems: Vec<_> = identities.problems.iter().map(|it| it.message().to_owned()).collect();
+        problems.extend(identities.warnings);
+        problems.extend(of_agents.problems.iter().map(with_hint));
+        // A soul that does not load is among the problems already.
+        let crowded = vault.souls()?.into_iter().flat_map(|soul| crowded_identities(door, &soul).unwrap_or_default());
+        problems.extend(crowded.map(|crowding| crowding.to_string()));
+        problems.extend(door.syncer()?.lasting_troubles());
+        let conflicts = super::conflicts::in_every_vault(&door.open_for(context.caller()?))?;
+        problems.extend(
+            conflicts.iter().map(|it| format!("{}: {}; see `soulfs conflicts`", it.subject(), it.kind.outcome())),
+        );
+        Ok(Self { held, problems })
+    }
+}
+
 pub(super) fn status(context: &Context) -> Result<()> {
     let door = context.door()?;
-    let (vault, store) = (door.vault(), door.store()?);
-    let held = held::in_every_vault(vault, Vault::held)?;
-    let (vaults, unsealed, identities) = (vault.vaults()?, door.unsealed()?, door.check_identities()?);
-    let mut of_agents = Diagnosis::default();
-    soulfs_hook::check_policy(door.home(), &mut of_agents);
-    soulfs_hook::check_connections(&mut of_agents);
-    soulfs_hook::check_histories(door.home(), &mut of_agents);
-    let mut problems: Vec<_> = identities.problems.iter().map(|it| it.message().to_owned()).collect();
-    problems.extend(identities.warnings);
-    problems.extend(of_agents.problems.iter().map(with_hint));
-    // A soul that does not load is among the problems already.
-    let crowded = vault.souls()?.into_iter().flat_map(|soul| crowded_identities(&door, &soul).unwrap_or_default());
-    problems.extend(crowded.map(|crowding| crowding.to_string()));
-    problems.extend(door.syncer()?.lasting_troubles());
-    let conflicts = super::conflicts::in_every_vault(&door.open_for(context.caller()?))?;
-    problems
-        .extend(conflicts.iter().map(|it| format!("{}: {}; see `soulfs conflicts`", it.subject(), it.kind.outcome())));
+    let Attention { held, problems } = Attention::of(context, &door)?;
+    let (store, vaults, unsealed) = (door.store()?, door.vault().vaults()?, door.unsealed()?);
     let as_json = || {
         json!({
             "store": store.kind.as_str(), "generation": store.generation,

@@ -1,5 +1,6 @@
 //! Each command's work, grouped by what it is about.
 
+mod backup;
 mod care;
 mod changes;
 mod check;
@@ -20,6 +21,7 @@ mod lasting;
 mod links;
 mod memory;
 mod notes;
+mod overview;
 mod policy;
 mod project;
 mod receipt;
@@ -37,6 +39,7 @@ mod vaults;
 use soulfs_door::Result;
 
 pub(crate) use self::exec::wrap;
+pub(crate) use self::overview::overview;
 use crate::args::Command;
 use crate::context::Context;
 
@@ -45,6 +48,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Setup(args) => setup::run(context, args),
         Command::Vault(command) => vaults::run(context, command),
         Command::Redact(args) => redact::run(context, args),
+        Command::Backup(args) => backup::run(context, args),
         Command::Sync(args) => sync::run(context, args),
         Command::Attach(args) => sync::attach(context, args),
         Command::Conflicts { command } => conflicts::run(context, command),

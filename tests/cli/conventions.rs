@@ -15,7 +15,11 @@ const CARD: &str = "text digest documents bytes path command offline";
 /// Every command that `help` lists below `parent`, at any depth.
 pub(crate) fn commands(scratch: &Scratch, parent: &str) -> Vec<String> {
     let help = scratch.line(&format!("{parent}--help")).ok();
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    // The program's own help has them in several groups.
+    let first_heading = if parent.is_empty() { "Start:" } else { "Commands:" };
+    let sections = help.split("\n\n").skip_while(|section| !section.starts_with(first_heading));
+    let lists = sections.take_while(|it| !["Arguments:", "Options:"].iter().any(|heading| it.starts_with(heading)));
+    let listed = lists.flat_map(|list| list.lines().skip(1));
     let names = listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help");
     names
         .flat_map(|name| [vec![format!("{parent}{name}")], commands(scratch, &format!("{parent}{name} "))])
@@ -36,6 +40,8 @@ fn every_command_has_an_example_and_answers_in_json() {
     let runs = [
         ("init ada", CARD),
         ("export ada out", "notes"),
+        ("backup monday", "dir files bytes left_out"),
+        ("backup restore monday --home other", "files vaults notes_dir replaced"),
         ("import out copy", RECEIPT),
         ("vaults", "vaults"),
         ("write soul://ada/a.md", RECEIPT),

@@ -1,9 +1,10 @@
 //! The histories of one home: how one is opened for a look.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use soulfs_vfs::Result;
+use soulfs_vfs::{Error, ErrorCode, FileLock, Result};
 
 use crate::credit::Sitting;
 use crate::fault::Fallible;
@@ -27,6 +28,18 @@ impl HistorySettings {
     pub fn put_in_force(self, home: &Path) -> Result<()> {
         self.write(home)?;
         Histories { home: home.to_owned(), settings: self }.tidy()
+    }
+}
+
+impl ProjectHistory {
+    /// Its folder in the home, and a lock that keeps the files there as they are.
+    pub fn hold_still(&self) -> Result<(PathBuf, FileLock)> {
+        let what = format!("the history of {}", self.root.display());
+        let taken = File::open(&self.folder).and_then(|folder| FileLock::take(folder, true, PATIENCE));
+        let lock = taken.map_err(|cause| Error::io(format!("lock {what}"), &cause))?;
+        let lock =
+            lock.ok_or_else(|| Error::new(ErrorCode::Busy, format!("another process holds {what}"), "try again"))?;
+        Ok((self.folder.clone(), lock))
     }
 }
 

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use soulfs_home::{DoorOptions, Home, StoreAddress, StoreChoice};
 use soulfs_operations::{Caller, Layer};
-use soulfs_upkeep::{Diagnosis, ImportOptions, ImportReport, ImportSource, MigrateOptions, Migration, Probed};
+use soulfs_upkeep::{
+    BackedUp, Diagnosis, ImportOptions, ImportReport, ImportSource, MigrateOptions, Migration, Probed, Restored,
+};
 use soulfs_vault::{Request, VaultName};
 use soulfs_vfs::Result;
 
@@ -89,6 +91,16 @@ impl Door {
     /// Writers wait only for the last step, and then write to the new store. An interrupted migration can be repeated.
     pub fn migrate(&self, actor: &str, options: &MigrateOptions) -> Result<Migration> {
         soulfs_upkeep::migrate(self, actor, options)
+    }
+
+    /// Copies the home and its store to the empty folder `dir`. Writers wait only while it catches up with them.
+    pub fn back_up(&self, dir: &Path) -> Result<BackedUp> {
+        soulfs_upkeep::back_up(self, dir)
+    }
+
+    /// Makes `home` of a `backup`. A home that is there is refused, or with `replace` kept under another name.
+    pub fn restore_backup(backup: &Path, home: &Path, replace: bool) -> Result<Restored> {
+        soulfs_upkeep::restore_backup(backup, home, replace)
     }
 
     /// Loads every soul for every harness and preset, both ways, and fails unless each pair of digests agrees.

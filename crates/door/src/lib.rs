@@ -36,7 +36,7 @@ pub mod sync {
     pub use soulfs_upkeep::peers::{add_peer, folder_place, git_place, remove_peer};
     pub use soulfs_vault::{ClashKind, Conflict};
 
-    pub use crate::syncing::{PeerReport, SyncOptions};
+    pub use crate::syncing::{PeerReport, PeerStatus, SyncOptions, VaultStatus};
 }
 
 pub use door::Door;
@@ -64,7 +64,8 @@ pub use soulfs_search::{SearchHit, SearchPassage, SearchQuery};
 #[doc(hidden)]
 pub use soulfs_stores::disk::{allow_open_files, sync};
 pub use soulfs_upkeep::{
-    Diagnosis, ImportOptions, ImportReport, ImportSource, MigrateOptions, Migration, Probed, Remark, ScanOptions,
+    BackedUp, Diagnosis, ImportOptions, ImportReport, ImportSource, MigrateOptions, Migration, Probed, Remark,
+    Restored, ScanOptions,
 };
 pub use soulfs_vault::{
     Accepted, BatchId, Capabilities, Capability, Change, Confirmation, Document, Event, Events, Expect, Held, HeldKind,

@@ -129,6 +129,13 @@ impl Record {
         files::write(&Self::file(home), document.to_string())
     }
 
+    /// Writes this record into another `home`, which has the same store in the folder `dir`.
+    pub fn relocate(&self, home: &Path, dir: &str) -> Result<()> {
+        let mut document: DocumentMut = self.text.parse().expect("the record was parsed when it was read");
+        document["store"]["dir"] = value(dir);
+        files::write(&Self::file(home), document.to_string())
+    }
+
     /// Makes `peers` the ones that the home syncs with.
     pub fn write_peers(&self, home: &Path, peers: &[SyncPeer]) -> Result<()> {
         let mut document: DocumentMut = self.text.parse().expect("the record was parsed when it was read");

@@ -1,4 +1,4 @@
-//! The owner's care of a home: import, export, changing its store, renaming and removing vaults, redaction,
+//! The owner's care of a home: import, export, backup, changing its store, renaming and removing vaults, redaction,
 //! the probe and the doctor.
 //!
 //! This crate is internal to soulfs and may change in any release; embedders use `soulfs-door`.
@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+mod backup;
 mod connect;
 mod credentials;
 mod doctor;
@@ -19,6 +20,7 @@ mod redact;
 mod unfinished;
 mod vaults;
 
+pub use backup::{BackedUp, Restored, back_up, restore_backup};
 pub use connect::connect;
 pub use doctor::{Diagnosis, check_identities, doctor, repair};
 pub use export::export;

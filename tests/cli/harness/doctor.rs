@@ -23,6 +23,26 @@ fn a_sound_connection_is_listed_and_an_unconnected_harness_is_left_alone() {
 }
 
 #[test]
+fn a_bare_soulfs_shows_the_state_and_the_next_step_and_an_agent_only_the_help() {
+    let next = |user: &User| user.soulfs("--json").json()["next"].take();
+    let fresh = Scratch::new();
+    assert!(fresh.run(&[]).ok().contains("Next: `soulfs setup`") && !fresh.home().exists());
+    let user = User::new();
+    assert_eq!(next(&user), "soulfs setup");
+    user.soulfs("connect claude-code").ok();
+    assert_eq!(
+        user.soulfs("--json").json(),
+        json!({ "souls": ["ada"], "connected": ["claude-code"], "peers": [], "next": "soulfs console" })
+    );
+    user.policy("[shell\n");
+    assert_eq!(next(&user), "soulfs status");
+
+    let mut by_agent = user.soulfs_command("--json");
+    by_agent.env("CLAUDECODE", "1").env("CLAUDE_CODE_SESSION_ID", "s");
+    assert!(Ran::of(by_agent, b"").ok().contains("Usage: soulfs"));
+}
+
+#[test]
 fn each_kind_of_damage_is_named() {
     let (claude, gemini) = (".claude/settings.json", ".gemini/settings.json");
     for (harness, file, old, new, named) in [
@@ -39,6 +59,7 @@ fn each_kind_of_damage_is_named() {
         ("codex", ".codex/config.toml", "[", "[features]\nhooks = false\n[", "features.hooks"),
         ("codex", ".codex/config.toml", "args", "enabled = false\nargs", "mcp_servers.soulfs.enabled"),
         ("codex", ".codex/config.toml", "", "", "/hooks"),
+        ("copilot", ".copilot/hooks/zz-soulfs.json", ": 60", ": 5", "missing or altered"),
         ("pi", ".pi/agent/extensions/soulfs.ts", "tool_call", "tool_result", "missing or altered"),
         ("pi", ".pi/agent/extensions/soulfs.ts", "\"ada\"", "\"kit\"", "identity does not load"),
     ] {
@@ -112,6 +133,32 @@ fn all_that_shuts_soulfs_out_of_any_harness_is_named_at_once() {
     let mut in_subfolder = user.soulfs_command("doctor");
     in_subfolder.current_dir(user.path("project/d"));
     assert!(Ran::of(in_subfolder, b"").stderr.contains("disableAllHooks"));
+}
+
+#[test]
+fn opencodes_settings_are_checked_for_a_server_of_our_name_and_for_a_denial_of_every_tool() {
+    let (user, settings) = (User::new(), "user/.config/opencode/opencode.json");
+    let namesake = r#"{"mcp": {"soulfs": {"type": "local", "command": ["soulfs", "mcp", "."]}}}"#;
+    user.put(settings, namesake);
+    user.soulfs("connect opencode").fails("already_exists");
+    assert!(!user.path("user/.config/opencode/plugins/soulfs.ts").exists());
+
+    user.put(settings, r#"{"permission": {"*": "deny", "soulfs_*": "allow"}}"#);
+    user.soulfs("connect opencode").ok();
+    user.soulfs("doctor").ok();
+    user.put(settings, r#"{"permission": {"*": "deny", "read": "allow"}}"#);
+    assert_reported(&user, &["permission.*"]);
+    user.put(settings, namesake);
+    assert_reported(&user, &["server named soulfs"]);
+}
+
+#[test]
+fn writing_what_loads_beside_the_gate_in_a_project_is_asked_about() {
+    let user = User::new();
+    for path in [".opencode/plugins/x.js", "~/.opencode/plugins/y.js", ".github/hooks/x.json", "opencode.json"] {
+        assert!(user.soulfs(&format!("check --write {path}")).text().starts_with("ask"), "{path}");
+    }
+    assert!(user.soulfs("check --write .github/workflows/x.yml").text().starts_with("pass"));
 }
 
 #[test]

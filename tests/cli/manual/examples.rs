@@ -11,7 +11,7 @@ use super::page::{Page, ROOT};
 use crate::remote::served::{CLUSTER, private_authority};
 use crate::support::{BINARY, Ran, Scratch};
 
-const NEED_MORE_TOOLS: [&str; 4] = ["docs/home.md", "docs/sharing.md", "docs/storage.md", "docs/sync.md"];
+const NEED_MORE_TOOLS: [&str; 3] = ["docs/home.md", "docs/sharing.md", "docs/sync.md"];
 
 fn beside_this_file(name: &str) -> PathBuf {
     Path::new(ROOT).join("tests/cli/manual").join(name)

@@ -18,7 +18,7 @@ fn every_command_and_option_in_the_prose_exists() {
         let help = |depth| scratch.run(&[&words[..depth], &["--help"]].concat());
         let is_name = |depth: usize| words.get(depth).is_some_and(|it| it.starts_with(char::is_lowercase));
         let mut depth = 0;
-        while is_name(depth) && help(depth).text().contains("\nCommands:") {
+        while is_name(depth) && (depth == 0 || help(depth).text().contains("\nCommands:")) {
             depth += 1;
         }
         let help = help(depth);

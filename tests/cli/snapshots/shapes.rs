@@ -93,6 +93,7 @@ impl Tour {
         self.scratch.put("project/ada/cafe\u{301}.md", "See [[Owl]].\n");
         self.scratch.put("project/ada/owl.png", "");
         self.run(&["init ada --from ada", "export ada out", "import ada copy", "vaults"]);
+        self.run(&["backup monday", "backup restore monday --home restored"]);
         let first = self.run_with("write soul://ada/a.md", "", "one\n")["changes"][0]["revision"].take();
         self.run_with("append soul://ada/a.md", "", "two\n");
         self.run(&["edit soul://ada/a.md --old two --new 2", "diff soul://ada/a.md"]);

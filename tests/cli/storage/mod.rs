@@ -1,5 +1,6 @@
 //! The store on its bad days: crashes, full disks, sandboxes, editors, moves and damage.
 
+mod backup;
 mod crashes;
 mod editors;
 mod fence;

@@ -227,6 +227,16 @@ impl Db {
         if is_blocked { Err(busy("a reader keeps the old state of the store open")) } else { Ok(()) }
     }
 
+    /// Writes one snapshot of it as the database of a store in `dir`.
+    pub(super) fn copy_to(&self, dir: &Path) -> Result<()> {
+        let (connection, copy) = (self.connect(true).sql()?, dir.join("state.db"));
+        connection.busy_timeout(WRITE_PATIENCE).sql()?;
+        connection.execute("VACUUM INTO CAST(? AS TEXT)", [copy.as_os_str().as_bytes()]).sql()?;
+        let copy = Connection::open(copy).sql()?;
+        copy.execute_batch("PRAGMA journal_mode = WAL").sql()?;
+        copy.close().map_err(|(_, cause)| name_failure(cause))
+    }
+
     /// Builds a database beside the real one. `fill` runs in its first transaction.
     pub(super) fn build_new(&self, fill: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
         for suffix in ["", "-journal", "-wal", "-shm"] {

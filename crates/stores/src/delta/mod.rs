@@ -5,6 +5,7 @@
 
 mod after_rewrite;
 mod aside;
+mod backup;
 mod boot;
 mod carry;
 mod db;

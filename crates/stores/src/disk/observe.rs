@@ -87,7 +87,7 @@ pub(crate) fn look_at(file: &Path) -> io::Result<SeenFile> {
 }
 
 /// The revision and size of a file that is too large to hold.
-pub(crate) fn hash_in_parts(file: &Path) -> io::Result<(Revision, u64)> {
+pub fn hash_in_parts(file: &Path) -> io::Result<(Revision, u64)> {
     const PART: usize = 1 << 20;
     let (file, mut size) = (File::from(rustix::fs::open(file, FLAGS, Mode::empty())?), 0);
     let parts = std::iter::from_fn(|| {

@@ -15,7 +15,7 @@ use crate::import::{BATCH_BYTES, BATCH_NOTES, collisions};
 const OPEN_WRITERS: usize = 16;
 
 /// Replays the batches that `to` lacks, in their order and with their numbers, request ids, actors and times.
-pub(super) fn copy_history(old: &Opened, new: &Opened) -> Result<()> {
+pub(crate) fn copy_history(old: &Opened, new: &Opened) -> Result<()> {
     let (from, to) = (old.storage(), new.storage());
     let batches = match (old, new) {
         (Opened::Delta(old), Opened::Delta(new)) => new.batches_to_copy(old)?,

@@ -15,6 +15,7 @@ use soulfs_vault::storage::{AsideState, Scope, Storage, Wait, everything};
 use soulfs_vault::{Capability, Request, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
+pub(crate) use self::copy::copy_history;
 pub(crate) use self::retired::Inventory;
 use self::target::{claim_address, claim_folder};
 use self::through_server::{check_doctrine_comes_along, roots_in_force, warn_of_lost_roots};
@@ -166,7 +167,7 @@ impl Migrating<'_> {
         if !self.history {
             return vaults.iter().try_for_each(|vault| copy::copy_notes(&*from, &*to, vault, self.actor));
         }
-        copy::copy_history(&self.source, &self.new)?;
+        copy_history(&self.source, &self.new)?;
         vaults.iter().try_for_each(|vault| {
             if let (Opened::Delta(old), Opened::Delta(new)) = (&self.source, &self.new) {
                 new.copy_past_held(old, vault)?;
