@@ -1,4 +1,10 @@
 //! `soulfs sh` beside real bash and GNU's tools. See "The shell beside bash" in docs/testing.md.
+//!
+//! | Cases | What must hold |
+//! |---|---|
+//! | One file for each group of commands | Each runs the same, or is refused if it is marked `@refused`. Every command and option of the shell occurs in one |
+//! | `everyday.txt`, `survey.txt`, written without regard to what the shell has | None differs unannounced, and 90% run the same |
+//! | Generated: awkward operands for each command that changes files | None differs unannounced |
 
 #![cfg(target_os = "linux")]
 

@@ -1,4 +1,9 @@
 //! The card: what fits in a harness's start hook, and points to the bundle.
+//!
+//! It is always under 9,000 bytes. Where no file can be written, as in a read-only sandbox, it points at an existing
+//! file only if that has exactly these bytes. Failing that, it says why and gives a `soulfs bundle` command with the
+//! same soul, project, harness and preset, and a way to page it. The command carries `--digest`, so if the notes move
+//! on between pages it fails with `bundle_changed` instead of mixing two versions.
 
 use soulfs_vault::{Identity, ProjectName, offline_notice};
 

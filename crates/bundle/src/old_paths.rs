@@ -1,4 +1,14 @@
 //! Showing paths into the folders where notes once lived as `soul://` ids. Only text is looked at, never the disk.
+//!
+//! | In a note | In the bundle |
+//! |---|---|
+//! | `~/notes/ada/core/x.md`, also spelled in full, or with `$HOME/`, `${HOME}/` or `file://` | `soul://ada/core/x.md` |
+//! | `~/notes/tools/run.sh`, where `tools` is no vault, or a path there with a `..` | Unchanged, and listed under "References outside the soul vault" |
+//! | Any other path | Unchanged |
+//!
+//! Only the vault's name is checked, nothing is opened, and stored bytes never change. A store's `reference_roots` work
+//! the same way, and go on working after that store is retired. `~/` stands for the home of the user who loads, so a
+//! root below it can give another digest for another user.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;

@@ -1,4 +1,19 @@
 //! Whose a difference is. It is that of the calls which were open and could have made it, and with none it is outside.
+//!
+//! | A change made | Is |
+//! |---|---|
+//! | During one agent's call | That agent's. So is an edit that you save while its command runs: nothing tells the two apart |
+//! | Between calls | By `outside` |
+//! | While two agents' calls ran | Uncertain, `overlap`, unless an edit tool's own arguments account for it |
+//! | While a command ran on in the background | Uncertain, `background` |
+//! | While a call waited to run, as for your answer | By `outside`, where the file's time shows that |
+//! | By a call that waited for over 2 seconds, and then changed a file in place or removed one that it does not name | Uncertain, `waited`, unless an edit tool's own arguments account for it: you may have changed that file too |
+//! | By your own hook after an edit, such as a formatter | Part of that edit in Claude Code. In other harnesses it is `outside` if it comes after soulfs's hook |
+//! | By a call whose end was never reported | Uncertain, `unfinished` |
+//! | While the history was behind, or had a fault | Uncertain, `gap` |
+//! | By a call that moved git's `HEAD` | Marked, and passed over as an uncertain step is. Use git to take a commit or a checkout back |
+//!
+//! Only Claude Code says how long a command ran. In the other harnesses a command's wait counts as part of its run.
 
 use std::collections::HashMap;
 use std::time::Instant;

@@ -1,4 +1,18 @@
 //! Work in a file that one agent has not seen, and that someone else did.
+//!
+//! Work is **unseen** if another agent or a person has changed a file since this conversation last read it, or during
+//! the conversation if it never did. It stays so when the agent edits the file, renames it, or stashes and pops it. An
+//! agent's own work, what its formatter or build did, and a file that was only touched never count.
+//!
+//! Reading the file, or a part of it, clears that: by a tool, or by a command such as `cat` or `sed -n` whose output
+//! reaches the agent. A count, a diff, a call that was refused and a subagent's read do not.
+//!
+//! | Where | What counts |
+//! |---|---|
+//! | Ignored files | They are guarded by their times. A sweep such as `rm -r` passes over logs and what a build makes |
+//! | A command in the background | What changes after its call may be yours, and is unseen. Its output file, as in `> dev.log`, is the agent's own. Outside Linux that file's name must end in `.log` |
+//! | A call whose end is never reported | Its changes are unseen. Codex reports no end for a command that it leaves running, so there the first 3 seconds are the agent's own |
+//! | `soulfs mcp` | Each server is an agent of its own, and one that restarts keeps what it has seen. If several servers of one client have stopped, the next has seen nothing. After 12 hours with no call, a new server starts a new conversation |
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};

@@ -1,6 +1,25 @@
 //! Properties of the parsers, each a function of any bytes that panics if it does not hold.
 //!
 //! `run` builds this around libFuzzer. An ordinary build replays files: `soulfs-fuzz TARGET FILE...`.
+//!
+//! The targets:
+//!
+//! | Target | What must hold |
+//! |---|---|
+//! | `ids`, `paths`, `globs` | They agree with a plain reading of the rules. A suggested id is valid |
+//! | `policy_globs` | The same, and ignoring case never loses a match |
+//! | `front_matter` | Line endings and the body do not matter, and an error names a line that exists |
+//! | `old_paths` | Nothing changes but a root before a vault's name |
+//! | `edits` | An anchor edit is a plain replacement, in any encoding and with any line ending |
+//! | `links` | A link is where it says and is seen from both ends, with any line ending |
+//! | `moves` | After `--update-links` to any name each link leads where it did, or else nothing has changed |
+//! | `search` | Any text is a query and hides no word beside it; a snippet is text of the lines that it names |
+//! | `patches` | A header that names the store is denied wherever it stands, and a file's text is never a header |
+//! | `hooks` | No harness gets a verdict that it cannot take, and no other field lets a write to the store through |
+//! | `shell` | Quoted text is only text, and nothing hides an earlier denied command |
+//! | `shell_wrappers` | A denied command does not pass inside any five of 48 ways to wrap it |
+//! | `shell_quotes` | Text in double quotes comes out whole, whatever is expanded beside it |
+//! | `shell_beside_bash` | What `bash -n --pretty-print` takes for a substitution, the gate does too |
 
 // `instrument` sets `fuzzing`.
 #![allow(unexpected_cfgs)]

@@ -4,6 +4,21 @@
 //! inner one, and some harnesses name no conversation. The hook knows all three, so before a call it leaves an
 //! [`Announcement`] in the home, which the command or the MCP server then reads. Having the hook rewrite the command was
 //! turned down: the harness's own permission rules would no longer match it.
+//!
+//! | Harness | Its commands are known by | Its MCP calls get the conversation from |
+//! |---|---|---|
+//! | Claude Code | `CLAUDE_CODE_SESSION_ID` | The hook, or else that variable |
+//! | Codex | `CODEX_SESSION_ID` | The call itself |
+//! | Copilot CLI | `COPILOT_AGENT_SESSION_ID` | The hook |
+//! | Cursor | `CURSOR_CONVERSATION_ID` or `CURSOR_AGENT` | The hook, if one process has started both it and the server |
+//! | Gemini CLI | `GEMINI_CLI`; the hook tells the conversation | The hook |
+//! | OpenCode | `SOULFS_OPENCODE_SESSION`, which the plugin sets, or `OPENCODE` | The hook |
+//! | pi | `PI_SESSION_ID` | The hook |
+//!
+//! - Where one harness has started another, the inner one counts. That takes its hook, so connect both.
+//! - Any other MCP client is recorded under the name that it gives, with an id for its connection.
+//! - A sandbox that hides Gemini CLI's process from a command leaves the actor `gemini-cli`, without a conversation.
+//! - A command that you type into a harness, as after `!`, has the same variables and so counts as the agent's.
 
 use std::fs::{self, File};
 use std::io::{self};

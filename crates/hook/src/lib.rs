@@ -4,6 +4,21 @@
 //! It names no harness. All that differs between them is in a [`Harness`].
 //!
 //! This crate is internal to soulfs and may change in any release.
+//!
+//! | Event | Answer |
+//! |---|---|
+//! | Start of a conversation or subagent | The bundle or the card, and for you one line with the soul and the project. If neither loads, you and the model are told why |
+//! | A resume | In Claude Code and Codex, only the lines that have changed. The others keep no earlier copy, and get it whole |
+//! | A prompt | The passages that bear on it, if any. It never blocks |
+//! | Before a tool | The verdict in the harness's form; nothing for `pass`, except in Cursor |
+//! | After a tool, and at the end of a turn | Nothing, or a message for you if the step could not be recorded |
+//! | An unknown event that announces a tool call | Status 2, which blocks the call |
+//! | Any other | Nothing |
+//!
+//! For a tool that soulfs does not know, such as another MCP server's, the gate sees the name and each one-line
+//! argument that has a key like `path`, `file` or `dir`, or starts with `/`, `~`, `./`, `../`, `file://` or `soul://`.
+//! It does not see into a script passed to such a tool, nor below a folder, and cannot tell whether the tool reads or
+//! writes. An unknown built-in tool that has a `command` is judged as a shell.
 
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]

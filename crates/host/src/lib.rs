@@ -6,6 +6,24 @@
 //! because a store's footprint may lie inside a mounted folder.
 //!
 //! This crate is internal to soulfs and may change in any release; `soulfs-door` re-exports what embedders need.
+//!
+//! # What a caller can rely on
+//!
+//! - Links that stay within the mounted folders work, absolute ones too. Removing a link never removes its target.
+//! - A write, and an append too, replaces the file atomically and durably. It keeps the mode, the access list (ACL) and
+//!   the links to the file, and where it may the owner and the extended attributes. It refuses a read-only file, and
+//!   one whose access list cannot be kept. It parts the file from its other hard links, and says so.
+//! - A change is synced as thoroughly as its volume can: with `fsync` where a Mac's `F_FULLFSYNC` is refused, as on
+//!   SMB, and not at all on a volume that has neither. If the sync fails once the change is made, the answer is
+//!   `outcome_unknown`.
+//! - A change holds a `flock` on the file's folder, which other soulfs processes respect. Other programs do not, so the
+//!   file is looked at once more just before it is replaced, and the change starts over if it has moved on. A save by
+//!   such a program in the instant after that look is lost.
+//! - A killed write can leave `.soulfs-tmp` in the folder, which the next write there removes, whoever made it.
+//! - Pipes and devices are listed, and never opened.
+//! - A missing name resolves to the one entry that differs from it only in Unicode normalisation. Otherwise the error
+//!   suggests look-alikes.
+//! - A name that has a backslash, or is not UTF-8, is listed and searched but cannot be named.
 
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]

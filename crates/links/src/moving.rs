@@ -1,4 +1,26 @@
 //! Which links a move would harm, and the move that mends them.
+//!
+//! A move rewrites:
+//!
+//! - links to the note, unless they still find it, as `[[Owl]]` does in a new folder;
+//! - the note's own relative links and embeds, to notes and to attachments, also in an HTML tag's `href`, `src`,
+//!   `poster` or `data`;
+//! - links to another note that the new name would capture or make ambiguous.
+//!
+//! Attachments stay where they are, and are found in the same order as notes. So `![](assets/map.png)` becomes
+//! `![](../assets/map.png)`, while `![[map.png]]` stays if it still finds the same file. Where the store has no such
+//! file, a Markdown path to an attachment is taken as relative, and so is any target that starts with `./` or `../`.
+//!
+//! Only a link's target changes, in the style that it had. The encoding, the line endings and all other bytes stay. One
+//! exception: a wikilink or bare id that cannot hold the new name, such as `C# tips`, becomes a relative Markdown link.
+//!
+//! A move is refused in these cases:
+//!
+//! | Error | When |
+//! |---|---|
+//! | `unsupported_capability` | Links need fixing and the store has no `atomic_batch`, as the folder store does not |
+//! | `unsupported` | A rewritten note would not read back as the same links, or its front matter would break |
+//! | `too_large` | The moves and the notes to fix are more than 10,000 |
 
 use std::collections::{HashMap, HashSet};
 

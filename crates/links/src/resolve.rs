@@ -1,4 +1,14 @@
 //! Which note a link leads to.
+//!
+//! | Target | Tried in order |
+//! |---|---|
+//! | `./x`, `../x` | From the linking note's folder |
+//! | `/x` | From the top of the vault |
+//! | Any other in a wikilink | From the top; from the note's folder; any note whose path ends so |
+//! | Any other in a Markdown link | From the note's folder; from the top; any note whose path ends so |
+//!
+//! Of several notes whose paths end alike, those below the linking note's folder come first, and then the shallowest.
+//! Only an id leads to another vault. Through a server, vaults that the token may not read do not exist.
 
 use std::collections::{BTreeMap, HashMap};
 

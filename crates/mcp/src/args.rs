@@ -1,4 +1,9 @@
 //! A call's arguments, each taken by name and type so that a mistake is named.
+//!
+//! An optional argument that is blank counts as not given. Blank is `null`, `{}`, a string of only white space, a list
+//! of only blanks, 0 for a count or a line number, and `false`, `"null"` or `"undefined"` where that is not of the
+//! argument's type. So do the fields of a change in `write_notes`. Text to write or replace may be empty, and is taken
+//! as it is.
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};

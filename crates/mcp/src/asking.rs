@@ -1,4 +1,9 @@
 //! Putting a question to the person through the client's own prompt.
+//!
+//! The prompt shows up to 8 KiB of the diff or the arguments; dismiss it to leave the question for `soulfs approvals`,
+//! which shows more. Declining is a rejection. That, and a yes for the conversation, are kept in the home for
+//! `soulfs grants` and `soulfs revoke`; where it cannot be written, an answer holds for one call. Later calls wait
+//! while a prompt is open.
 
 pub(crate) mod preview;
 

@@ -2,6 +2,11 @@
 //!
 //! Every word here costs context in every conversation. Schemas keep to what all clients take: an object at the top,
 //! a plain `type` on each property, and no `oneOf` or `$ref`.
+//!
+//! A server with vaults and no folder does not list `read_file`, `read_media_file`, `get_file_info`,
+//! `list_directory_with_sizes`, `directory_tree` and `create_directory`. They still answer. If the client's roots then
+//! add a folder, the server sends `notifications/tools/list_changed` and lists them all. A client of 2026-07-28 that
+//! has roots gets the whole list from the start, since it names them only in a call.
 
 use rmcp::ErrorData;
 use rmcp::model::{Implementation, ListToolsResult, ServerCapabilities, ServerConfig};

@@ -1,4 +1,9 @@
 //! Who is calling, and in which protocol.
+//!
+//! The bound on a reply, in bytes, is 48,000 for Claude Code, 38,000 for Codex and 10,000 for Copilot CLI, all counted
+//! as JSON. It is 39,000 for Gemini CLI, 50,000 for OpenCode, 19,000 for pi and 40,000 for any other.
+//!
+//! The server speaks the protocols that begin with `initialize`, and 2026-07-28 with `server/discover`.
 
 use std::path::Path;
 

@@ -3,6 +3,14 @@
 //! Nothing lasts from one request to the next, in any version of the protocol. A read gives the note's revision, and a
 //! call that would discard text must name it. Remembering what each token has read was turned down: conversations share
 //! a token, so one would overwrite what only another had seen, and servers share a database but not their memory.
+//!
+//! | Over HTTP | |
+//! |---|---|
+//! | The gate | The policy of the server's home holds. A question waits there for `soulfs approve` or the console, and the token stands for the conversation. The same token is not held to that policy at `/v1` |
+//! | History | The actor is `CLIENT:TOKEN`, or `mcp:TOKEN` for a protocol before 2026-07-28 |
+//! | `write_file`, `delete_file` | Take one note, and no folder. A replaced note does not keep a byte order mark |
+//! | Order and cancelling | Calls run side by side, within the server's bounds. One whose client hangs up is carried through |
+//! | Browsers | A request with an `Origin` other than loopback is refused |
 
 mod catalog;
 mod handler;

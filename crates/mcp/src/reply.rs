@@ -1,4 +1,9 @@
 //! What a tool answers, and keeping it within what the client will pass on whole.
+//!
+//! A cut reply says how to get the rest. Its last line is the notice, and all before that line break is exact text.
+//! Pages of a whole file join to its text, line endings included. Line ranges are joined with LF. If a file of up to
+//! 256 MiB has changed since the page before, the reply's first line says so. A long error, or a script's standard
+//! error, is only cut.
 
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde::Deserialize;

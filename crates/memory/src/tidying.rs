@@ -1,4 +1,8 @@
 //! Moving old memories to an archive, which does not load and which recall still finds.
+//!
+//! The oldest go first, until the identity is at 60% of the harnesses' lowest limit. Each note keeps its ten newest,
+//! its prose, and any item that depends on another line. Items without a date go last. It refuses if the archive would
+//! load, or would escape a rule of the policy, and on a folder store, which has no batches.
 
 use jiff::civil::Date;
 use serde::Serialize;

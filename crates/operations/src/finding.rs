@@ -1,4 +1,23 @@
 //! Finding notes: by rank, for a prompt, by pattern, and as an identity. Each reaches notes that it does not name.
+//!
+//! # Denied notes in an identity
+//!
+//! | Who loads | Left out |
+//! |---|---|
+//! | A start hook, or `load_identity` | What is denied to that harness, in that project |
+//! | `soulfs bundle` and `soulfs card` | In an agent's shell, what is denied to its harness; in yours, what is denied to any. With `--harness` and the `--digest` from a hook's card, it is that hook's bundle |
+//!
+//! An `ask` rule and the policy's `default` leave nothing out. With a broken policy no identity loads, and the agent is
+//! told why. Read a note that is left out with `soulfs read`.
+//!
+//! # What a search covers
+//!
+//! | Caller | Searches |
+//! |---|---|
+//! | `search_notes` | The mounted vaults, without the notes that the policy denies or asks about |
+//! | A token | The vaults that it may read. A client of a server searches there, and so not offline |
+//! | `soulfs search` in an agent's shell | Its soul's vault and the doctrine, or the vaults that it names, without the notes that a rule denies or asks about |
+//! | `soulfs search --soul`, or with `SOULFS_SOUL`, in your own shell | That vault and the doctrine, without the notes that the policy denies to any harness, and those of the doctrine that it asks about |
 
 use std::collections::BTreeSet;
 

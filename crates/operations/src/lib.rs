@@ -4,6 +4,34 @@
 //! authorises it for a [`Caller`], performs it here or sends it to the home's server, and filters the answer.
 //!
 //! This crate is internal to soulfs and may change in any release; embedders use `soulfs-door`.
+//!
+//! # Callers
+//!
+//! | Caller | Is authorised by | Is not shown |
+//! |---|---|---|
+//! | `Owner` | Nothing | |
+//! | `Token` | Its rights | Vaults that it may not read |
+//! | `Tool`: an agent over MCP | Its mounts and the policy, note by note | Notes that the policy denies or asks about |
+//! | `Agent`: an agent in its shell | The hook, before the command starts | The same, and other souls' vaults |
+//! | `MaybeAgent`: no agent shows, but the hook does not cover all that the command shows | The hook, if there is one | What is kept from any harness |
+//!
+//! The hook judges a `soulfs` command by a row of the gate's table, which `src/gate_rows.rs` makes from the command's
+//! grammar and its operation's `ACT`. Answering a held change, import and export are no operations: only the owner does
+//! them, on this machine.
+//!
+//! # Adding an operation
+//!
+//! | File | Add | If you forget |
+//! |---|---|---|
+//! | One of `notes`, `history`, `finding` and `links` in `crates/operations/src` | The type with its `Message` and its `Operation`, and its entry in `all` | It does not compile, or `every_operation_is_listed` fails |
+//! | `src/args/notes.rs` | The command, its line in `acts_of`, and its arm in `relaying` | It does not compile, or a test of `gate_rows` fails |
+//! | `src/commands/notes.rs` | Build it, `context.run` it, print the answer | It does not compile |
+//! | `crates/mcp/src/catalog.rs` | The tool's description, if agents need a tool | Clients are not offered it |
+//! | `crates/mcp/src/tools/notes.rs` | Build it, run it, word the reply | The tool's row in `denied_notes.txt` fails |
+//!
+//! The route, its OpenAPI, a token's rights, the remote client and the gate's row follow from the first two, and the
+//! console's endpoints can `run` it. Tests then ask for new snapshots, and for a row in
+//! `tests/cli/harness/denied_notes.txt`, which fails if the answer's `filter` lets a denied note through.
 
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]

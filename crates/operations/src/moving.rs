@@ -1,4 +1,21 @@
 //! The one `mv`: a move that mends the links which it may, and tells of those that it leaves dangling.
+//!
+//! Each note to fix is put to the gate:
+//!
+//! | The agent | Then |
+//! |---|---|
+//! | May read and write the note | It is rewritten and named. The agent must read it again before replacing it |
+//! | Needs approval to write it | Nothing moves until that is given |
+//! | May only read it, or may not read where one of the links leads | It is left alone, and its dangling links are listed |
+//! | May not read it without approval | It is left alone, and its dangling links are only counted |
+//!
+//! # In an agent's shell
+//!
+//! In a harness's own shell the gate sees only the command. It takes `soulfs links` to read the whole vault, and
+//! `--update-links` to change it. So `mv` and `links` only count the links in notes that the agent may not read, as in
+//! another soul's vault. In your own shell they go by this vault's agent in every harness, and `links` lists all those
+//! of its own vault. `--all` lists them, and is for the owner. `links` does tell whether an id that a note spells out
+//! in full exists, in any vault.
 
 use soulfs_links::AffectedLinks;
 use soulfs_vault::messages::RequestBody;

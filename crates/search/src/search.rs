@@ -1,4 +1,9 @@
 //! One search: look for hand edits, rank, filter, and cut the snippets.
+//!
+//! `soulfs search` and the server look through a delta store's files every time, and so does `search_notes` in a vault
+//! of up to 1,000 notes. In a larger one it looks at most once in 5 seconds for each 10,000 notes. In between, it
+//! checks the files of its hits, and looks again before it finds nothing. So it never shows text that was edited away,
+//! but can miss a note that was just typed if others match.
 
 use std::time::{Duration, Instant};
 

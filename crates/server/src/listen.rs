@@ -1,4 +1,13 @@
 //! Sockets: TLS, the bounds on connections, and stopping without cutting a request short.
+//!
+//! The server's bounds, which are for all its clients together:
+//!
+//! | Bound | Past it |
+//! |---|---|
+//! | 512 connections | The connection is closed |
+//! | 64 requests at work, with a wait of 10 s; 128 event streams; 768 MiB at once of bodies over 64 KiB | 429, `busy` |
+//! | A body of 384 MiB; headers of 64 KiB | 413, `too_large`; 431 |
+//! | 10 s for a handshake, for headers, or without progress; uploads below 32 KiB/s | The connection is closed |
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};

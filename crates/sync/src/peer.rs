@@ -1,4 +1,10 @@
 //! What the engine asks of a peer.
+//!
+//! | Peer | Its line | Compare-and-swap |
+//! |---|---|---|
+//! | Git | A commit for each batch. The last line of its message is `Soulfs-Batch:` and JSON: the ids, the author, moves and verbs. A commit without it, or with another committer, is an outside change. `.soulfs-redactions` has the notices | `git push --force-with-lease` |
+//! | Server | Its own history of the vault | The newest batch's id, under the vault's lock |
+//! | Folder | What each look has found changed, in the home, until the next checkpoint | Each file is exchanged, and put back if an editor has saved it |
 
 use std::collections::HashMap;
 

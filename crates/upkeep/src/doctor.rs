@@ -1,4 +1,21 @@
 //! The doctor: is everything intact, and if not, putting it right.
+//!
+//! It is the most thorough of three checks:
+//!
+//! | Command | Checks |
+//! |---|---|
+//! | `soulfs status` | Held changes, conflicts and failing syncs, souls that do not load whole, and the policy and the connections |
+//! | `soulfs probe` | That every soul loads for every harness and preset, with the same digest for a reader that cannot write |
+//! | `soulfs doctor` | That its user can use each file of the home and the store. Rows, journal, files and git against each other, whether the store lies in a synced folder, and saves in retired stores. On PostgreSQL, every revision's bytes and the tables against each other; on a remote store, that the server answers. Also the policy, the connections, and credentials in notes. Exits 1 on damage |
+//! | `soulfs doctor --repair` | Rebuilds what is damaged, changing no note |
+//!
+//! A command that is run as root in another user's home can leave files that the owner cannot use. The doctor names
+//! them and gives the `chown` or `chmod` that mends them; until then `--repair` does nothing. Run as root, it checks
+//! for the home's owner. To avoid such files, use `sudo -u OWNER soulfs ...`.
+//!
+//! `soulfs doctor` hashes every revision, and every version of every folder, as git would. So its time follows the sum
+//! of their full sizes: a folder that got thousands of notes one batch at a time costs more than the same notes
+//! imported.
 
 use std::path::Path;
 

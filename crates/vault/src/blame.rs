@@ -2,6 +2,9 @@
 //!
 //! The note's versions are gone through from the newest to the oldest. A line belongs to the first one whose
 //! predecessor lacks it.
+//!
+//! A line that was moved within the note, or brought back by `undo` or `restore`, may belong to whoever did that, and
+//! so does all of a note that was deleted and written again. None of the versions in a run of appends is read.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};

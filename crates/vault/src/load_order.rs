@@ -1,4 +1,9 @@
 //! Load order: which notes make up an identity.
+//!
+//! The entries of `load` are paths or globs within the note's own vault; `core/` means `core/**`. YAML needs quotes
+//! around an entry that starts with `*`. A glob passes over the notes of other projects. A listed note that is missing
+//! or not text is named at the end of the bundle and, as far as there is room, on the card. A glob may match nothing,
+//! but is named too if it cannot end in `.md` or spells a folder in the wrong case.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,15 @@
 //! Outside changes: which hand edits are adopted as batches, and which are held for the owner.
+//!
+//! A file that you rename keeps its history, whichever name is read first, if its bytes are still the same when soulfs
+//! sees it. A touched file with equal bytes is no change. Hidden files, editors' temporary files and files that are not
+//! Markdown are no notes. If another writer keeps the vault locked for over a second, a read gives the committed bytes
+//! and a warning.
+//!
+//! A file outside every vault's folder, a folder whose name is not a vault's, and a link to a folder are neither
+//! adopted nor held. `status` and `doctor` name them.
+//!
+//! `status`, `ls`, `search`, `held` and `doctor` look at the whole vault. Other commands look only at the notes that
+//! they use, unless one of those is gone or emptied, or is a new file that may be the other half of a rename.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 

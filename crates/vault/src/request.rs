@@ -1,4 +1,11 @@
 //! Who writes, why, and the id under which a retry applies once.
+//!
+//! `import` and `init` write several batches, so a failure can leave some written. They are always safe to repeat, and
+//! are never `replayed`: their request id only names the batches for `undo`. `held accept` and `held discard` go vault
+//! by vault; if one fails, the others go ahead, and the error lists their ids as `accepted` or `discarded`.
+//!
+//! An `undo` or `held accept` with nothing to change writes no batch, so its request id stays unused, and a repeat acts
+//! on what it finds then. Its receipt has no `seq` and no changes, and the command warns if you gave the id.
 
 use std::ops::Range;
 

@@ -1,4 +1,8 @@
 //! Restore: bring an old revision back, in the note that had it.
+//!
+//! `restore` follows a note that has moved, and restores it where it is now. A revision is found only under its own
+//! note. So while another note has been moved to a deleted note's id, the deleted one's revisions are `not_found`; move
+//! that note away to reach them.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

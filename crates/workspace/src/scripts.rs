@@ -1,4 +1,48 @@
 //! Scripts over the namespace: running one, and applying what it staged, once.
+//!
+//! # What is applied
+//!
+//! | The run | Applies |
+//! |---|---|
+//! | Ends, in the shell with status 0 | Everything |
+//! | Ends with another status, which `sh` passes on | Nothing, and a warning says so |
+//! | Uses a command, an option or a form that the shell lacks (`unsupported`) | Nothing |
+//! | Has a syntax error (`script_error`, with its line) or an uncaught Lua error | Nothing |
+//! | Meets a conflict or a limit | Nothing |
+//! | Read or replaced a file that someone else has changed since (`stale_write`) | Nothing |
+//! | Over MCP, replaces or removes a change that the client has not seen (`stale_write`) | Nothing |
+//! | Removes, replaces or takes lines out of a mounted file while what it made from it, such as a copy or an archive, lies only in scratch space (`unsupported`) | Nothing |
+//! | Needs approval (`approval_needed`): for a read at once, for changes before applying | Nothing |
+//! | Changes several notes in a store without atomic batches (`unsupported_capability`) | Nothing |
+//! | In the shell, is refused a change; or is refused a read and changes something (`denied`, `read_only`, `backend_unavailable`, `unauthorized`, `busy`) | Nothing |
+//! | In the shell, fails to remove something, such as a link or a folder that holds one (`unsupported`), even with `rm -f` | Nothing |
+//!
+//! Only the files that a run reads or replaces, and the names that it finds free, are checked for staleness: listings,
+//! sizes and times are not. A refusal that the script gets past, and whatever a listing leaves out, is reported as a
+//! warning.
+//!
+//! A file that ends up with the bytes that it had is left alone, and keeps its time. A script cannot make, move or
+//! remove a link. A file is always replaced whole, which parts it from its other hard links; the shell refuses where
+//! bash would write through them.
+//!
+//! An edit keeps a file's mode, and a move or a copy carries it as `mv` and `cp` do, also across mounts and through
+//! `/tmp`. Where one file lands on another, the result is closed to the group or to others if either could not be read
+//! by them. Any other new file, such as an archive, has the default mode, unless it has the very bytes of a private
+//! file that the run read. A folder that is moved, and a file that is moved across mounts or onto another, is made anew
+//! and may then belong to whoever runs the script.
+//!
+//! # Retries
+//!
+//! A run with `--request-id` that changes something leaves a receipt in the home's `runs/` folder. With the same id and
+//! mounts:
+//!
+//! | The next run | Result |
+//! |---|---|
+//! | Has the same script, arguments and input | Does not run. It has no output, and `replayed` in its JSON |
+//! | Has others | `request_reused` |
+//! | Follows one that failed or was killed partway through applying | `outcome_unknown` |
+//!
+//! Without a receipt, as from another home, a vault that knows the id refuses the run with `request_reused`.
 
 use std::collections::HashSet;
 use std::path::Path;

@@ -1,4 +1,16 @@
 //! The stale-write rule where many files are at stake: in a removal, and in a script.
+//!
+//! The rule: a client may not replace or remove a file that has changed since it last read or wrote it.
+//!
+//! An edit or append on top of such a change succeeds, but does not count as seeing it. Reading any part of a file
+//! counts, except reading on from a cut. A note must be read before it is replaced. Replacing or removing a section of
+//! a note that this client has seen is held to the rule too. Deleting a folder first checks each file in it that this
+//! client has seen. Where there is a home, each change to a folder is a step, and what a client has seen there outlives
+//! a restart of the server.
+//!
+//! Scripts keep that rule for each file that they replace or remove without reading it in the same run. What a script
+//! reads counts as seen, also through the shell's `grep`. But a run that prints nothing, such as `sed -i`, only edits
+//! the files that it changes, and a run that fails has seen nothing.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;

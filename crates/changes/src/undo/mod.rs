@@ -1,4 +1,9 @@
 //! Undo and restore: working out what each path should hold, and putting that there as a step of its own.
+//!
+//! - A renamed file is followed, also if it was edited on the way, and a moved folder takes its ignored files back with
+//!   it. If a new file only may be a removed one, a later change to it is a conflict.
+//! - An undo does not remove what may be the only copy of a file: one that a step moved in from outside the project, or
+//!   from an ignored place that was not saved. That is a conflict too.
 
 mod apply;
 mod choose;

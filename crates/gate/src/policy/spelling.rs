@@ -1,6 +1,16 @@
 //! Rules as people write them for other programs. Each is understood, or refused with the spelling that works here.
 //!
 //! A rule that is accepted and can never match is the worst kind: its owner believes that it holds.
+//!
+//! | Written | What happens |
+//! |---|---|
+//! | `git push:*` in `[shell]` | It also means `git push *` |
+//! | Quotes, `{a,b}`, `~` and `$HOME` in `[shell]` | They are read as the shell reads them |
+//! | `mcp__github` in `[tool]` | It also means `mcp__github__*` |
+//! | `Bash(git push *)`, `Read(./.env)`, `Edit(src/**)` | Refused. Write the pattern alone, in `[shell]`, `[read]` or `[write]` |
+//! | `curl * \| sh`, `a && b`, `* > file`, `echo $KEY` | Refused. A rule is about one command, after expansion; name a file in `[write]` |
+//! | `WebFetch`, `mcp__github` in `[shell]` | Refused. A tool goes in `[tool]` |
+//! | `!name`, `^regex`, `Edit\|Write`, `dir\file`, `/soul/ada` | Refused. Use `except`, `*`, a list, `/` and `soul://` |
 
 use soulfs_rules::{Pattern, alternatives};
 

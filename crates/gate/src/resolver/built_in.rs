@@ -1,4 +1,19 @@
 //! The rules that no policy can override.
+//!
+//! | What | Verdict |
+//! |---|---|
+//! | Any access to a store's folders, also by a recursive read, listing, move or removal that starts above one and would reach into it | `deny` |
+//! | Reading a bundle file that holds no denied note; with `--soul`, only that soul's | `allow` |
+//! | Changing a bundle, `record.toml`, `policy.toml` or a `.soulfs.toml` | `deny` |
+//! | Reading or changing `agents/`, `changes/`, `gate/`, `imports/`, `relays/`, `retired/` or `runs/` in the home | `deny` |
+//! | With `--soul`: another vault's notes, or changing the doctrine | `deny` |
+//! | Replacing or removing a file with work that the agent has not seen, until it reads the file | `deny` |
+//! | Discarding such work wholesale, or destroying what the project's history cannot save first | `ask` |
+//! | Changing a harness's hook or MCP settings, also by `claude mcp add` and the like, or the soulfs binary | `ask` |
+//! | A `soulfs` command other than those that read or write notes, list or undo its own steps, `check`, `fence` and help | `ask` |
+//! | A `soulfs` command that would take the agent for someone else | `ask` |
+//!
+//! In soulfs's own tools the mounts decide which vaults are reached, so `--vault shared` makes the doctrine writable.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

@@ -2,6 +2,25 @@
 //!
 //! What tightens errs towards matching, and sees the command in every spelling. What loosens sees only what was typed:
 //! `./git` and `GIT_SSH=x git` are not the `git` that a rule trusts.
+//!
+//! | The rule | Also stops |
+//! |---|---|
+//! | `git push *` | `LANG=C /usr/bin/git -C api push`, and `GIT push`, which a Mac runs |
+//! | `git push --force *` | `git push origin main -f`, `git push -uf`, `git push origin +main`; not `--force-with-lease` |
+//! | `rm -rf *` | `rm -fr`, `rm -R -f`, `rm build --recursive --force` |
+//! | `curl -X POST *` | `curl -sXPOST`, `curl URL --request=POST` |
+//!
+//! A rule's options may stand anywhere, and other options beside them. `shell/commands.txt` knows the long and short
+//! names of common commands' options; for any other program, write a rule for each name. An option that the table lacks
+//! is tried both with a value and without.
+//!
+//! `allow` matches only what was typed, and a wrapper needs an allowance of its own. A script is `allow` if every
+//! command is allowed, and every path is inside the project or allowed.
+//!
+//! An allowance covers what its command is for, as `touch *` does, and no write on the side: a redirection,
+//! `--output=FILE`, `sed -i`, `find -delete`, `--fix`. Such a write gets the default, unless the rule names the option
+//! (`sed -i *`), the rule is `*`, or a `[write]` rule allows the file. For a program that the table lacks, the gate
+//! goes by the option's name.
 
 use soulfs_rules::{Pattern, Rule, Rules, Source, Surface, Text, Verdict};
 

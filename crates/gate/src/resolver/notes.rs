@@ -1,6 +1,23 @@
 //! The notes that a call reaches without naming them: below a folder, through a move in history, or in a bundle file.
 //!
 //! No finding names the note that was reached, since the agent reads the reason.
+//!
+//! For a note that a `deny` rule keeps from being read:
+//!
+//! | The agent | Then |
+//! |---|---|
+//! | Lists or searches with the MCP tools or a script | The note is left out |
+//! | Runs a plain `soulfs ls`, `grep` or `search` on notes | The note is left out. `ls` and `grep` say how many were |
+//! | Runs one after a `cd`, beside a command that is not known to be read-only, or so that soulfs would not know the agent | `ask`. The note is still left out, unless soulfs does not know the agent or the project |
+//! | Runs a `soulfs links` on its vault | `ask`. Even then, `links`, `events` and `undo` fail rather than show or change the note |
+//! | Asks for its history, also by an id that it had before a move, or restores it | `deny` |
+//! | Moves or removes a folder that holds it | `deny` |
+//! | Starts, or loads its identity | It is left out, and named as left out |
+//! | Reads an older bundle that holds it | `deny` |
+//!
+//! To tell, the gate asks the store for the notes' names, and asks you if the store does not answer. What other notes
+//! say of a denied note, as in a link, is not hidden. An agent's `soulfs bundle` or `card` that would run outside a
+//! project with a `.soulfs.toml` counts as a read of all notes, since it would not find that project's rules there.
 
 use std::collections::BTreeSet;
 use std::fs;

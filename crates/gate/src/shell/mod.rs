@@ -1,6 +1,43 @@
 //! The gate for shell scripts: which simple commands could run, and on which paths.
 //!
 //! A script is followed as the shell would run it, on every branch, without running anything.
+//!
+//! Each simple command is judged wherever it stands: in lists, pipelines, substitutions, loops and functions, in
+//! `sh -c`, `eval` and text fed to `sh` or `source /dev/stdin`, and behind `env`, `sudo`, `timeout`, `xargs`,
+//! `find -exec` or a Mac's `arch`, `caffeinate`, `xcrun`, `script` and `sandbox-exec`. zsh's `>!` and its kin are
+//! redirections. `cd`, `~`, braces, globs and variables set in the script are worked out. `${name%suffix}` and the
+//! like, and what `read` reads, are not.
+//!
+//! # Which files a command reaches
+//!
+//! - The table says which arguments of common commands are paths. A message, a pattern or a here-document is not one.
+//!   For any other command, an argument that names a fenced or denied path counts. An interpreter's inline program is
+//!   searched for the store's path.
+//! - A command that shows only a denied file's name or size passes: `ls -l .env`, `stat`, `du -s`, `git rm --cached`,
+//!   `git log -- .env`. Listing a denied folder by its name is a read.
+//! - A recursive read asks if it would really reach a file that a rule denies or asks about, given its depth,
+//!   `--include`, `--exclude`, `find -name` and what `rg` skips. A recursive change gets that rule's verdict. After
+//!   200,000 entries the look stops, and asks.
+//! - The store is looked at in the same way, so in your home folder `rg TODO`, `tree -L 1` and `find . -name '*.pdf'`
+//!   pass, and `grep -r TODO .` is denied.
+//! - `git diff`, `git show`, `git log -p`, `git grep`, `git archive` and their kin ask if such a file is among those
+//!   that they would show. Where a rule could match in the repository, the gate reads git's index, and for commits asks
+//!   git for the files' names; after 3 seconds it asks you. For a revision that cannot be worked out, every tracked
+//!   file counts. A blob that is named by its hash is not seen, nor is a git alias.
+//! - `git clean` is a recursive removal of what git does not track, as if `-d` were given; `-e NAME` leaves a file out.
+//!   `git checkout` and `git reset` get no look below a folder.
+//!
+//! # What cannot be worked out
+//!
+//! - If a script changes notes whose ids cannot be worked out, as in `jq ... | soulfs batch`, each `soul://` id in its
+//!   text that the agent may not change asks. An id that is not in the text is not seen, even with `--soul`.
+//! - A command whose name or paths cannot be worked out gets the default, but never `allow`. A script that cannot be
+//!   parsed asks. One over 1 MiB, or nested more than 64 deep, is refused. Among comments, here-documents and single
+//!   quotes, `$(...)` may be refused from about 57 deep, which is the parser's own bound.
+//! - Past about 10,000 commands and paths, counting each turn of a loop, loops and calls of functions are no longer
+//!   followed value by value. What depends on those values then cannot be worked out.
+//! - The look does not follow `find`'s tests of time or `-regex`. If it then reaches a protected file, add `-name` or
+//!   name a narrower folder.
 
 mod aims;
 mod arg;

@@ -1,4 +1,22 @@
 //! A grant: the patterns that a yes for the rest of a conversation covers, each written `KIND:PATTERN`.
+//!
+//! A grant always covers the very call that was asked about, and a question offers these patterns besides:
+//!
+//! | Asked about | Pattern offered | Still asks |
+//! |---|---|---|
+//! | `git push origin topic`; likewise `pull`, `fetch`, `add` | `shell:git push *` | `--force` or any other option, `+main`, `:main`, a URL, `$(...)` |
+//! | Another command with a subcommand: `npm run test` | `shell:npm run test *` | `npm run deploy` |
+//! | Any other command, or one with options | That command | Any other word |
+//! | Reading or changing a file | `read:` or `write:`, with `FOLDER/*` | Subfolders, removing, moving |
+//! | Reading all below a folder | `read:FOLDER/**` | |
+//! | Removing a file | `remove:` with that file | Other files |
+//! | A tool, a command that is given input, or a recursive change | None | Other arguments, other input |
+//! | A search that would reach a protected file | None | Any other search |
+//!
+//! In a `shell:` pattern, also one of your own, `*` stands only for names: letters, digits and `._/-`, with no `-`
+//! first. Write out any other word, as in `shell:git push -u origin *`. A pattern matches what was typed, so not behind
+//! `sudo`, a variable or `git -C`, and never a command that is given input by `|` or `<`. `tool:NAME` covers a tool
+//! whatever its arguments. No pattern covers a call that may reach a denied file.
 
 use soulfs_rules::{Case, Pattern, Text, alternatives, escape_glob, split_fixed};
 

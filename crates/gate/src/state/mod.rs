@@ -1,4 +1,16 @@
 //! What the gate keeps in the home's `gate/` folder: modes and trust, approvals, and the log.
+//!
+//! Each file has mode 0600, and carries `"format": 1`.
+//!
+//! | File | Holds |
+//! |---|---|
+//! | `projects.json` | Modes, and the digests of trusted project policies |
+//! | `approvals.json` | Questions and answers, with their scripts. A diff or a tool's arguments are there only until the answer. If it is damaged, every call is blocked until you remove it |
+//! | `decisions.jsonl`, `decisions.1.jsonl` | The log, at most 1 MiB each: paths, and up to 300 bytes of a command's first line. That includes the text of an `echo`, but no here-document and nothing that a file tool would write |
+//!
+//! An answer given in a harness's own prompt is not in the log. Nor is a file that a search or listing tool leaves out.
+//! A call has one entry, however many files it was denied. Nothing is logged where there is no home, it cannot be
+//! written, or a newer soulfs has written the log in a newer format.
 
 mod approvals;
 mod deed;

@@ -1,4 +1,17 @@
 //! What the owner's answers make of one call.
+//!
+//! A rejection outweighs every approval in its conversation:
+//!
+//! | Rejected | Denied | No granted pattern covers |
+//! |---|---|---|
+//! | A command | That command in any script, behind any wrapper, with its options reordered, joined or abbreviated | The same operands with other options, which asks even if no rule does |
+//! | Reading or removing a file | The same, by any tool or path | A recursive call that takes it in |
+//! | A write | That text or that script, for that file | Any other change to that file |
+//! | A tool's call | The same arguments, in any order | Other arguments |
+//! | Several things at once | All of them together | Each one alone |
+//!
+//! A `shell:` or `tool:` pattern that would have covered the rejected call goes out of force, since a command has more
+//! spellings than the gate can know. `soulfs grants` marks it.
 
 use soulfs_rules::{Surface, Verdict};
 

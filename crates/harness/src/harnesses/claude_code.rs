@@ -1,4 +1,11 @@
 //! Anthropic's Claude Code.
+//!
+//! # Settings that shut soulfs out
+//!
+//! | Of | Settings that `doctor` reports |
+//! |---|---|
+//! | The hooks | `disableAllHooks`; `CLAUDE_CODE_SIMPLE` or `CLAUDE_CODE_SAFE_MODE`, in `env` or the environment; an administrator's `allowManagedHooksOnly` or `strictPluginOnlyCustomization` |
+//! | The server | `deniedMcpServers`, `allowedMcpServers`, `mcp__soulfs` in `permissions.deny`, the switch under `/mcp`, and an administrator's `managed-mcp.json` |
 
 mod own_files;
 

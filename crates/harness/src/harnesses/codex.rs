@@ -1,4 +1,11 @@
 //! OpenAI's Codex.
+//!
+//! # Settings that shut soulfs out
+//!
+//! | Of | Settings that `doctor` reports |
+//! |---|---|
+//! | The hooks | Hooks that are not trusted; `features.hooks`; `allow_managed_hooks_only` in `/etc/codex/requirements.toml` |
+//! | The server | `enabled = false` or an empty `enabled_tools` in its table; a list of `mcp_servers` in `requirements.toml` that lacks it |
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};

@@ -1,4 +1,11 @@
 //! GitHub's Copilot CLI.
+//!
+//! # Settings that shut soulfs out
+//!
+//! | Of | Settings that `doctor` reports |
+//! |---|---|
+//! | The hooks | `disableAllHooks`, also in a project's `.claude/settings.json` |
+//! | The server | `soulfs` in `disabledMcpServers` |
 
 use std::path::{Path, PathBuf};
 

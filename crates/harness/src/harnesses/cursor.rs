@@ -1,4 +1,16 @@
 //! Cursor, the editor and its command line. This follows its documents and published payloads.
+//!
+//! - Cursor runs a tool whose hook has failed, unless it is told not to. So the gate's hook has `failClosed`.
+//! - It does not enforce an `ask`, so that is refused with an id for `soulfs approve`.
+//! - It has no answer for "no opinion", so any call that the gate does not stop gets `allow`. Its documents do not say
+//!   whether that skips its own prompt.
+//! - It shows you no message from a hook. So what soulfs has to tell you goes to the model, to pass on.
+//! - Text that a prompt hook adds is not documented, but is reported to arrive. Recall rests on that.
+//!
+//! | Connected | In Cursor, Claude Code's hooks |
+//! |---|---|
+//! | Both | Judge and record nothing, as long as `hooks.json` has the gate and can be read. They answer `allow`, and by Cursor's documents its own hook outranks them |
+//! | Only Claude Code | Answer as Cursor's own would, by the rules for `cursor`. But there is no MCP server, the identity is lost in a compaction, and a call runs if the hook is missing |
 
 use std::path::{Path, PathBuf};
 

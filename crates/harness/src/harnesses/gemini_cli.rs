@@ -1,4 +1,12 @@
 //! Google's Gemini CLI.
+//!
+//! # Settings that shut soulfs out
+//!
+//! | Of | Settings that `doctor` reports |
+//! |---|---|
+//! | The hooks | `hooksConfig.enabled` and `hooksConfig.disabled` |
+//! | The server | `mcp.excluded`, an `mcp.allowed` that lacks `soulfs`, and `gemini mcp disable` |
+//! | Both | A folder that is marked as untrusted. Of one that you have not decided on yet, `doctor` warns |
 
 use std::collections::VecDeque;
 use std::fs;

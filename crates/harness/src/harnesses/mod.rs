@@ -1,4 +1,19 @@
 //! The harnesses. To add one, describe it in a file of this folder, and declare its module below.
+//!
+//! The command line, the gate, the MCP server, the probe and the console all read `Harness::ALL`, which `build.rs`
+//! makes from that folder. So a missing field or a missing line does not compile. Tests then ask for its page in
+//! `docs/harnesses`, for payloads captured from it in `tests/cli/harness/payloads`, and for its name in `--help`.
+//!
+//! | If the harness has | Its description |
+//! |---|---|
+//! | Other names for a payload's fields | Renames them in `translate`, as pi's does |
+//! | A setting for its shell, or a sandbox of its own | Says so in `confining`, as pi's and Codex's do |
+//! | User instructions, or a memory of its own | Names their files in `context`, as Claude Code's does |
+//! | Another form of reply | Writes it in the dialect's or the start's `reply`, and shows a message in `print` |
+//! | Plugins in place of command hooks | Gives a `Plugin` its template, as pi's and OpenCode's do |
+//! | Another shape of config | Implements `ConfigEntry` |
+//! | A habit of running another's hooks | Says in `borrowing` how its payloads are known, as Cursor's does |
+//! | No variable for the conversation | Gives a `ShellMark::Constant`; the harness's process then stands for the conversation |
 
 mod claude_code;
 mod codex;

@@ -1,4 +1,11 @@
 //! OpenCode. It has no command hooks, so it gets a plugin that runs ours, and that also sets its server and its shell.
+//!
+//! # Settings that shut soulfs out
+//!
+//! | Of | Settings that `doctor` reports |
+//! |---|---|
+//! | The plugin | The variable `OPENCODE_PURE` |
+//! | The server | `mcp.soulfs.enabled`; `soulfs_*` or `*` switched off in `tools` or denied in `permission`; a server of yours named `soulfs` |
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,11 @@
 //! The pi coding agent. It has no command hooks, so it gets an extension that runs ours.
+//!
+//! # Settings that shut soulfs out
+//!
+//! | Of | Settings that `doctor` reports |
+//! |---|---|
+//! | The extension | A `-PATH` or `!GLOB` in `extensions` that covers it |
+//! | The server | `-builtin:mcp` in `extensions`; `"enabled": false` or `"exposure": "hidden"` in its entry |
 
 use std::path::{Path, PathBuf};
 

@@ -2,6 +2,22 @@
 //!
 //! A project is known by its git remote, so that its clones and worktrees agree on every machine. Without a remote it is
 //! known by its folder. No file that a clone brings along has a say.
+//!
+//! | Folder | Known by |
+//! |---|---|
+//! | In a git repository with a remote | The remote `origin`, else `upstream`, else the first on another machine: `github.com+acme+shop` |
+//! | In a clone of a folder on this machine | Whatever that folder is known by |
+//! | In a repository without a remote | Its main work tree: `local+shop+1f0c22ab`, with a hash of the path from `~` |
+//! | In no repository | The folder in which the conversation began, named in the same way |
+//! | Your home folder, `/` or `/tmp` | Nothing: it is no project |
+//!
+//! The scheme, user, port, case and `.git` of a remote do not count. A shorthand by git's `insteadOf` and an alias in
+//! `~/.ssh/config` are followed. So clones, worktrees and other machines agree.
+//!
+//! When a folder without a remote gains one, or is moved, its notes follow at the next start or save. A note that a
+//! rule hides by its id stays where it is. Lines that join another clone's memory in this way are credited to `soulfs`.
+//! When a remote changes, other clones may still have the old one, so the next start only tells you;
+//! `soulfs project --take NAME` then moves the notes.
 
 pub(crate) mod acquaintance;
 mod remote;

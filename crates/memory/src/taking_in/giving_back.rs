@@ -1,4 +1,8 @@
 //! Writing what was saved while a harness was connected into its own memory, before that is turned on again.
+//!
+//! Each project that the harness has worked in gets that project's lines and notes, and the new lines for every
+//! project. This removes no line of `MEMORY.md`, and none that is new to soulfs. A note that the policy denies is left
+//! out.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,13 @@
 //! One request to the server, and how it failed: before it was sent, after, or by the server's own word.
+//!
+//! Where a proxy stands between:
+//!
+//! | A write meets | Result |
+//! |---|---|
+//! | A proxy that refuses the connection, a failed TLS handshake, or a proxy's 400, 407, 408 or 429 | `backend_unavailable`; nothing has changed |
+//! | A proxy's 413 | `too_large`; nothing has changed |
+//! | A proxy's 401 or 403 | `unauthorized`; nothing has changed |
+//! | Any other answer of a proxy, such as 502 | It counts as a lost reply, since the server may have had the write |
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};

@@ -2,6 +2,15 @@
 //!
 //! ureq's own choice was turned down: it takes any of the variables for any scheme, passes over one that it cannot read,
 //! and knows no networks in `no_proxy`.
+//!
+//! | Variable, also in capitals | Names the proxy for |
+//! |---|---|
+//! | `https_proxy`, `http_proxy` | A server whose URL has that scheme. The proxy must allow `CONNECT` to the server's port, also for `http://` |
+//! | `all_proxy` | Any other server |
+//! | `no_proxy` | None for these: names with all below them, addresses, networks such as `10.0.0.0/8`, or `*`. Loopback never takes a proxy |
+//!
+//! A proxy's URL starts with `http://`, `https://`, `socks5://`, `socks5h://`, `socks4://` or `socks4a://`, and may
+//! hold a login. Any other is `invalid_config`. A database is always reached directly.
 
 use std::net::IpAddr;
 

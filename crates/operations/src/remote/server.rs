@@ -1,4 +1,16 @@
 //! Asking the server: when a read falls back on the cache, and when a write is sent again.
+//!
+//! A server that refuses connections, or gives no sign of life for 1.5 seconds, is out of reach; one that is only slow
+//! is waited for, for about a minute. One that cannot use its own store, as when its database is down, is treated
+//! alike, and the warning gives its reason.
+//!
+//! After a silence, a process sends the server nothing for 3 seconds. Where the cache cannot be written, an identity is
+//! fetched fresh and kept for the life of the process. Copies that have not been fetched for 30 days are removed when
+//! an identity next loads from the server.
+//!
+//! A write whose reply is lost is sent again up to three times under the same request id, and applies once. It is not
+//! sent again to a folder store, which forgets request ids when its server stops: there, read the note before you
+//! retry.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};

@@ -1,6 +1,23 @@
 //! The index: derived from the notes, brought up to date by whoever asks it something, and never touched by a write.
 //!
-//! It is an inverted index in files of its own; `docs/search.md` says why it is not SQLite's FTS5.
+//! It is an inverted index in files of its own.
+//!
+//! SQLite's FTS5 was turned down. Its BM25 ranks whole notes, and finds the right one less often. It keeps no
+//! checksums, so damage could hide a link from a move. And a reader that cannot write could not rank the notes that an
+//! FTS5 index lacks together with those that it has. The benchmark times both, in a row with no target.
+//!
+//! Each vault has a folder under `v3/`; another format gets another name. It holds unchanging segments, each an
+//! inverted index with positions, and a `manifest` that names them and the notes in them that are out of date. Every
+//! block has a checksum, and damage makes the search build the index anew, so nothing needs a sync. Readers take no
+//! lock. A writer locks the folder, and after waiting 15 seconds for another works in memory instead. Small segments
+//! are merged by reading their notes again, and none covers much more than 32 MiB of notes, which bounds memory.
+//!
+//! | Store | The index is in | What has changed is learnt from |
+//! |---|---|---|
+//! | delta | `index/` in the store | The batches since its last one, which it knows by number, request and time. If that batch is gone, as after a restore or a repair, every revision is compared |
+//! | postgres | `secrets/` in each client's home | The same |
+//! | folder | `secrets/` in the home | Reading every note, on every search |
+//! | remote | The server's home or store | The server |
 
 mod build;
 mod bytes;

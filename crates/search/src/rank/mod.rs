@@ -1,4 +1,13 @@
 //! Ranking: BM25 over whole notes, plus the best passage and the phrases of the likeliest ones.
+//!
+//! A note's score is the sum of:
+//!
+//! 1. BM25 over the whole note. `#` headings count double. The title, aliases, file name and the note's own date count
+//!    more, and as part of every passage.
+//! 2. Its best passages of 25 and of 90 words, in which a word is worth more the fewer passages have it.
+//! 3. A bonus for words that are neighbours in both the query and the note.
+//!
+//! The last two are worked out for the 100 likeliest notes, or twice the limit.
 
 mod budget;
 mod passage;

@@ -1,4 +1,15 @@
 //! Choosing the passages for a prompt: rank the notes, judge the best parts of the best ones, and fill an answer.
+//!
+//! Of a long prompt, the first and the last 512 bytes are read. Then recall takes these steps:
+//!
+//! 1. It ranks the notes as search does, passing over those that are loaded, hidden from the caller or another
+//!    project's.
+//! 2. It cuts the best five into passages of up to 440 bytes. A dated line, such as `- 2031-04-09: fact`, is a passage
+//!    by itself. The cuts do not depend on the prompt, so a passage that was given is known again and left out.
+//! 3. It compares each passage's words with the prompt's. A passage has a word if its text, its heading or its note's
+//!    title does, and has half of it by a synonym or another ending. "Rollback" stands for "roll back".
+//! 4. If a passage bears on the prompt, it is given. The best passages of the top three notes come too, if those notes
+//!    score 30% as well.
 
 use soulfs_links::searchable;
 use soulfs_vault::{NoteId, Revision};

@@ -1,4 +1,16 @@
 //! Recall: the few passages that bear on a prompt, in a time that the prompt can wait for.
+//!
+//! Recall does a bounded amount of work, and answers `is_behind` where a search must do the rest.
+//!
+//! | When | Recall |
+//! |---|---|
+//! | The index lacks up to 500 notes and 1 MiB | Brings it up to date, in memory if another process holds it |
+//! | It lacks more | Gives nothing, and is behind |
+//! | A vault has up to 300 notes | Looks through its files for hand edits |
+//! | It has more | Checks the files of its passages, and drops one that was edited. It is then behind, as it is when no search has looked for 10 minutes |
+//! | The prompt's words have over 96 KiB of postings | Ranks without the commonest of them. They still count in a passage |
+//! | The vaults have over 8 MiB of notes | Ranks without words that differ only in their endings |
+//! | The store is a folder | Reads every note, as a search does, which is too slow for a prompt beyond a few thousand |
 
 mod choice;
 mod parts;

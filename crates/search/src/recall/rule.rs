@@ -1,4 +1,33 @@
 //! Whether a passage bears on a prompt. It rests on the words that they share, so it holds in a vault of any size.
+//!
+//! A word's *weight* is how much of the prompt it is, and its *strength* is how much a match tells. A small vault
+//! cannot show which words are rare, so recall has a list of about 4,000 common ones, written by a model.
+//!
+//! | Word | Examples | Weight | Strength |
+//! |---|---|--:|--:|
+//! | Filler | the, did, mention | 0 | 0 |
+//! | Routine | fix, file, thanks | ½ | ¼ |
+//! | Common, in English or in programming | garden, cache, Python | 1 | 1 |
+//! | Rare: any other | heron, mmap, 1.0.21 | 1 | 2 |
+//!
+//! A note whose whole title or file name is in the prompt has one common word more. A title of one common word does not
+//! count where a request puts another word after it, so "plan a garden party" does not name the note "Garden".
+//!
+//! A passage bears on a prompt in any of these cases. Routine words alone are enough only if they are all of a question
+//! of fact.
+//!
+//! | The prompt | Example | The passage needs |
+//! |---|---|---|
+//! | Has a rare word | Ship a build to TestFlight | That word, and 30% of the weight unless the prompt weighs at most 4. For a request, it must lack none of the rare words |
+//! | Asks about one's own affairs | What colour is my boat? | One word, and 30% of the weight |
+//! | Asks for a fact, with "when", "which" or the like | When is the garden open? | 70% of the weight, and at least 1 |
+//! | Is any question | Is the garden gate locked? | 30% of the weight, in several words with a strength of 1½ |
+//! | Is a request | Paint the garden fence | 30% of the weight, in several words with a strength of 2. They must include a name or the title, be 70% of the prompt, or be unlikely to meet by chance in this vault |
+//! | Has several sentences | A request above a pasted log | 70% of one sentence, in three words with a strength of 3 |
+//!
+//! A question is about one's own affairs if it shares a name with the passage, other than one that everyone knows. It
+//! also is if it has "I", "my", "we" or "our", and no programming word that the passage lacks. "How do I" and "should
+//! I" do not count.
 
 use super::prompt::{Naming, Prompt, Terms, Word};
 use super::rarity::Rarity;

@@ -1,4 +1,20 @@
 //! From text to the terms that are indexed and looked up. A change to any of them needs a new index format.
+//!
+//! What a query then finds:
+//!
+//! | What | How it matches |
+//! |---|---|
+//! | Case, accents, width, punctuation | Ignored: `zurich` finds Zürich, and `INV-42` is two neighbouring words |
+//! | Names in camel case | Whole and by their words: `payment service` finds `PaymentService`, and `get_user_profile` and `getUserProfile` find each other |
+//! | Versions | Whole: `1.0.21` finds `v1.0.21`, and not `1.0.2` or `21`. `1.0` finds its series |
+//! | `C`, `C++`, `C#` | As three words. A single letter keeps a `++` or `#` after it |
+//! | English | By stem, with irregular forms and some British spellings: `buying` finds "bought" |
+//! | Words that differ only in their endings | Rank a note higher, as "photograph" does for `photo`. In a sentence they are enough for a hit, as they always are for a word with a letter outside a–z once its accents are gone, as in Russian or Greek |
+//! | A few everyday synonyms | Rank a note higher, as "dad" does for `father`, and in a sentence are enough for a hit |
+//! | Chinese, Japanese, Korean, Thai, Lao, Burmese, Khmer | By characters and their pairs, so inside unspaced or inflected text |
+//! | Dates | As dates, in text and in paths: `9 April 2031`, `April 9th`, `2031-04-09`, `2031年4月9日`. `4/9/2031` has both readings. A month finds its days, and the week after a day counts a little, since that is when it is written about |
+//! | "the", "did" and the like | Count little, and not at all beside two other words. With a capital in mid-sentence they are names |
+//! | "I", "my", "we", "our" | Count a little, so what someone said of themselves comes before general advice |
 
 pub(crate) mod code;
 pub(crate) mod dates;

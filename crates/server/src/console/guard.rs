@@ -1,4 +1,10 @@
 //! Keeping other sites out: which `Host` and `Origin` are ours, and what the browser lets the page do.
+//!
+//! | Guard | Rule |
+//! |---|---|
+//! | `Host` | `localhost`, a loopback address, the address listened on, or a `--console-host NAME[:PORT]` of `serve`. With `--tls-cert`, any name, since the browser checks it against the certificate |
+//! | `Origin` | The page's own. No other site can call or frame it |
+//! | Content security policy | Only the console's own scripts and styles, no inline code, and no string parsed as HTML |
 
 use std::net::IpAddr;
 

@@ -1,6 +1,13 @@
 //! The owner's console: a page embedded in the binary, and the private endpoints that it calls.
 //!
 //! The endpoints belong to the page and change with it. Each is a POST of JSON, so that no note's name is in a URL.
+//!
+//! The tree comes 100 names at a time and the timeline 30 batches, at a cost that does not depend on the size of the
+//! vault. Numbers in names sort as numbers, within each 999 names of a folder. Activity's actors, its filters and the
+//! deleted notes read the vault's whole history. The page polls every 1.5 seconds. Search, a note's links, undo and
+//! held changes look at every file for hand edits, so in a large vault a note appears before its links do. The page
+//! also makes that look in the background, resting 40 times as long as it took and at least 4 seconds; a file added by
+//! hand joins the tree then.
 
 mod activity;
 mod ask;

@@ -3,6 +3,9 @@
 //! The system's boot id says so exactly, but the sandboxes of coding agents on a Mac hide it. Then the clocks say it:
 //! the time of day less the time since the start stays the same within a boot, and a restart moves it on by at least
 //! as long as the machine had been up.
+//!
+//! By the clocks, a boot is the same if the uptime has not fallen and the start has moved by at most half of it, and at
+//! most a minute.
 
 use std::sync::OnceLock;
 use std::time::SystemTime;

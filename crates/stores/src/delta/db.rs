@@ -2,6 +2,18 @@
 //!
 //! Never open `state.db` or its `-shm` file other than through SQLite: closing any descriptor on them drops this
 //! process's locks.
+//!
+//! A reader that cannot create files can use the WAL only if its two side files exist. So writers keep them, and never
+//! checkpoint on close or automatically. Since each new process replays the WAL, a writer empties it once it passes 256
+//! KB, without waiting on readers, and while holding an exclusive `flock` on the store's folder.
+//!
+//! A reader that cannot write:
+//!
+//! 1. Opens the database read-only in the ordinary way, if that works.
+//! 2. Otherwise takes that `flock` shared, checks that the WAL holds no frame, and reads the database as immutable.
+//!    Writers can append to the WAL meanwhile, but cannot change the main file. It decides this anew on every call.
+//! 3. Goes straight to step 2 if the WAL is exactly its 32-byte header, on which an ordinary open would spin for 10 s.
+//! 4. Answers `backend_unavailable` if the WAL has frames that it cannot use.
 
 use std::fs::{self, File};
 use std::ops::Deref;

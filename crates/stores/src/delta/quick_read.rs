@@ -1,4 +1,9 @@
 //! Reading a note whose file is what is committed, as nearly every one is, in one statement and one hash.
+//!
+//! A process that keeps a writable connection, as the MCP server does, reads an unchanged note in one statement, which
+//! is its own snapshot. It reads the mark, asks for the note's revision and the vault's last batch, and hashes the
+//! file. It takes the ordinary way, which names any fault, unless the mark is of this boot and not ahead of that batch,
+//! `state.db` is still the file that it opened, and the hash matches.
 
 use std::fs::File;
 

@@ -1,4 +1,8 @@
 //! The folder store: `<vault>/...` files and nothing else. Hand edits are simply the current bytes.
+//!
+//! Every file with a valid id is served as a note, even `core/~$x.md`, or both `n.md` and `N.md`. `soulfs doctor` names
+//! such twins, and the Markdown files that are not served. A file over 16 MiB is listed, but whatever must read it,
+//! such as a search or an export of its vault, fails with `too_large`, as does `doctor`.
 
 mod attached;
 mod write;

@@ -1,4 +1,20 @@
 //! Keeping the packs few and small, by merging them.
+//!
+//! Revisions are spaced by their batch's number. A tree is patched against its previous version in the same pack, at
+//! most 50 deep. Objects are compressed at zlib level 1, except the blobs of a **large batch**, one of 256 changes or
+//! more, which are also whole. So a fresh import takes as much room in git as its notes do.
+//!
+//! Git wants a patch's base in the same pack, so each seal's pack has one whole copy of each note that it changes.
+//! Merging packs turns those copies into patches:
+//!
+//! | When | What is merged |
+//! |---|---|
+//! | There are more than eight packs | The smallest, until each is larger than all smaller ones together |
+//! | A seal has stored another copy of a large note, one of 16 KiB or more when compressed | The same, and as many packs as fit in 4 times those copies, or 32 times for `soulfs seal`, up to 64 MiB |
+//! | `soulfs doctor --repair` finds that patches would at least halve the history | All of them |
+//!
+//! A merge after a large batch only copies. Any other also compresses up to 32 MiB of uncompressed blobs, and checks
+//! each entry against its CRC. It makes no chain longer than 250 patches. Packs that git wrote itself are left alone.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;

@@ -8,6 +8,8 @@
 //! stored whole, a growing note would still take quadratic room. So each 32nd is patched against the 32nd before it,
 //! each 1,024th against the 1,024th before it, and so on. A read applies at most 31 patches for each power of 32, and
 //! each new line is stored once for each power.
+//!
+//! A revision is stored whole if its patch would be over three quarters of its size.
 
 mod apply;
 mod bases;

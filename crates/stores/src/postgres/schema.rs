@@ -1,4 +1,11 @@
 //! Making the schema `soulfs`, and bringing it to the format that this code knows.
+//!
+//! | Table in the schema `soulfs` | Holds |
+//! |---|---|
+//! | `format` | When a text was last erased, and the schema's version. An older one is upgraded; a newer one is refused and left untouched |
+//! | `vaults`, `notes` | The vaults, and each live note's revision |
+//! | `batches`, `changes` | Each batch with its request id, and each revision, whole or as a patch |
+//! | `labels`, `tokens` | Labels, and tokens' hashes and rights |
 
 use soulfs_vfs::{Error, ErrorCode, Result};
 

@@ -1,4 +1,11 @@
 //! How a database's certificate is checked.
+//!
+//! | `sslmode` | TLS | The certificate must |
+//! |---|---|---|
+//! | `disable` | No | |
+//! | `allow`, `prefer` or none | Yes, but on loopback only with a private authority | Be from a trusted authority, and name the host |
+//! | `require`, `verify-full` | Yes | The same |
+//! | `verify-ca` | Yes | Be from the private authority, under any name. Without one, as for `verify-full` |
 
 use std::sync::Arc;
 

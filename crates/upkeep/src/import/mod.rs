@@ -1,4 +1,23 @@
 //! Import: copying a folder's notes into a vault, altering neither the folder nor a note's bytes.
+//!
+//! `import` never alters its source or a note's bytes. It reports each of these, past 20 skips for one reason only with
+//! `--json`:
+//!
+//! - Names are brought to NFC, and `.MD` or `.markdown` to `.md`.
+//! - Hidden files and folders, links that leave the folder, and names that cannot be ids are skipped. So is what git
+//!   ignores, unless you pass `--no-ignore`. The notes among them are counted.
+//! - Attachments are skipped. `--attachments` copies them beside the notes, unversioned and invisible to agents, so
+//!   that images still show in an editor.
+//! - A note that is not text, or whose front matter is broken, is imported whole. So is one with a credential.
+//!
+//! Names that would collide, a note that is over 16 MiB or may not be read, a broken identity note, and a source inside
+//! the vault's own folder make it fail before anything is written.
+//!
+//! Repeating an import brings in only what changed in the source, and finishes an interrupted one. A note that was
+//! changed or deleted in the vault, or that did not come from this folder, is left so and listed, unless you pass
+//! `--force`. Import never deletes: a note whose file has gone from the source stays, and is listed. Only the home that
+//! imported knows what was deleted since, so an import from another home brings such a note back. Attachments are not
+//! tracked: one that differs needs `--force`, and a deleted one returns.
 
 mod attachments;
 mod ignoring;

@@ -1,4 +1,12 @@
 //! Moving to another store: copy while writers go on, then catch up and switch with every vault locked.
+//!
+//! Between delta stores, the batches of all vaults are replayed in git's order. So they make the same commits, and each
+//! label names the same one. If the target has batches or a vault that the old store has since lost, as after a repair,
+//! the migration fails and needs an empty target.
+//!
+//! `store migrate --to URL --drop-history` moves the current notes to an empty server. `--to delta --drop-history`
+//! copies back the vaults that the token may read, which must include the doctrine. History, tokens and old roots do
+//! not move.
 
 mod copy;
 mod retired;

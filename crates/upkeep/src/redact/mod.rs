@@ -2,6 +2,20 @@
 //!
 //! Each place is first looked through, then erased, then looked through again. Every step can be repeated, so a killed run
 //! is finished by the same command.
+//!
+//! The places:
+//!
+//! | Where | What happens |
+//! |---|---|
+//! | Notes, their names and history, messages and labels, in the current store and in retired ones | Rewritten. Every batch keeps its number and its id, so `history`, `undo` and migration go on. Git's commits get new ids |
+//! | Held and displaced files, attachments that are text, the gate's log and questions, scripts' receipts, and project history | Rewritten |
+//! | Bundles, caches and the search index | Deleted, and made again when they are needed |
+//! | What a repair set aside in `damaged/` | Deleted whole, since it cannot be searched |
+//! | Synced remotes, folders and machines | Erased at once, or at their next sync |
+//! | Through a server | Erased there and here, with a token that has `--all`. Each other client drops its copies when it next reaches the server |
+//!
+//! A note's revisions go under every id that it has had, in any vault. A text that is part of a project's name is
+//! refused, since that memory would no longer load.
 
 mod files;
 mod stores;

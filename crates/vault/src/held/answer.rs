@@ -1,4 +1,16 @@
 //! The owner's two answers to a held change: accept and discard.
+//!
+//! A file that you rename is listed twice, as deleted and as added. Accepting either accepts the one rename, and the
+//! note keeps its history.
+//!
+//! A bad name, a link or a file that cannot be read as a note cannot be accepted. `accept --all` takes the rest of its
+//! vault and warns of it, or fails if that vault has nothing else to accept.
+//!
+//! A write to a note with a held change first saves the held bytes durably. `accept` then merges them with that write.
+//!
+//! If an `accept` is killed just after its commit, the change stays listed. Repeat it with the same ids and
+//! `--request-id`: that ends the hold without merging again. So does a new `accept`, as long as the note has not been
+//! written since.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 

@@ -16,6 +16,20 @@
 //! looks just the same.
 //!
 //! It assumes that a side did no more than its text shows. Swapping two equal lines leaves no trace, for example.
+//!
+//! What comes of it:
+//!
+//! | The two sides | Result |
+//! |---|---|
+//! | Changed different lines, even neighbours | Merged |
+//! | Made the same change | It is made once |
+//! | Added different lines at one place | Both are kept. Lines that start a new section go last |
+//! | Differ in line endings, or in the final newline | Merged. If one converted the note to CRLF or LF, the other's new lines follow |
+//! | Changed one line in different ways | Conflict |
+//! | One moved lines, and the other changed them, added a line beside them, or changed a repeated line near them | Conflict |
+//! | One changed a line that repeats, and the result depends on which of them was meant | Conflict |
+//! | Added lines at one place, and one's lines are all among the other's | Conflict, since they may be the same lines |
+//! | One added a line amid lines that the other rewrote, and its place among the new ones cannot be told | Conflict |
 
 mod anchors;
 mod combine;

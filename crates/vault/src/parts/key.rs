@@ -2,6 +2,25 @@
 //!
 //! The YAML parser says on which line each key starts. Where a value ends and a comment begins is found by asking it
 //! too: a piece of text is no part of a value if the front matter reads the same without it.
+//!
+//! The key is a top-level one, in its exact case; a dot in it is an ordinary character. A new key goes last, and a note
+//! without front matter gets one. The other keys, their order and the comments stay as they are. So do the key's own
+//! quotes, the comment on its line, and the form of a list that has an item on each line. Removing a key removes its
+//! own lines.
+//!
+//! | Given | Written |
+//! |---|---|
+//! | `--new` with `true`, `false`, or a number such as `3` or `2.5` | Bare, unless the old value was in quotes |
+//! | A date or a time, such as `2031-04-09`, or a text that YAML reads as that text | The same |
+//! | Any other text, such as `no`, `1.10`, `a: b`, `[[link]]` or several lines | In quotes, on one line |
+//! | `--json-value` with a text, a number, a truth value or a list of those | With that type, so `'"3"'` is a text |
+//!
+//! Removing a key that is not there is `anchor_not_found`, and a key that is there twice is `anchor_ambiguous`. These
+//! are `invalid_edit`, and need `--old` and `--new`:
+//!
+//! - Front matter that is not valid YAML, is never closed, is TOML, or is written as `{a: 1}`.
+//! - A value that another key shares through an alias.
+//! - Replacing a value that has comments among its lines.
 
 use std::ops::Range;
 use std::rc::Rc;

@@ -1,4 +1,17 @@
 //! Replacing, appending to and removing a section: a heading, and all up to the next one that is not deeper.
+//!
+//! A heading is named by its title, with or without its markup. Case counts only where a heading matches in that case.
+//! If several match, add the level (`## June`), headings above it (`Plans > June`), or both. A name that matches none
+//! is `anchor_not_found`, and one that matches several is `anchor_ambiguous`; both list the headings with their lines.
+//! Two headings with the same path can be told apart only by `--old` and `--new`.
+//!
+//! Headings are CommonMark's, so underlined ones count. A line in code, an HTML block, a quote, a list or the front
+//! matter starts no section.
+//!
+//! No other byte changes. The note keeps its encoding, its byte order mark and its lack of a final newline, and new
+//! lines end as their neighbours do. Blank lines at the end of the text are dropped, and one is added only where
+//! Markdown would otherwise join the text to a heading. A text that has a heading which is not deeper than the
+//! section's, or that would hide a later heading behind an open code fence, is `invalid_edit`.
 
 use std::ops::Range;
 

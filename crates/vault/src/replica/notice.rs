@@ -1,4 +1,6 @@
 //! How one machine tells the others what it has erased, without saying it.
+//!
+//! The notice has the text's length and a salted hash, and not the text.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

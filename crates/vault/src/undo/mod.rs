@@ -1,4 +1,28 @@
 //! Undo: reverse chosen batches as one new batch, keeping what others have done since.
+//!
+//! `undo --request` finds the request's batches by their ids. Of the later batches it reads only the undos, those that
+//! move or delete a note, and the next write to each such path. `undo --by` reads every batch of the vault.
+//!
+//! What becomes of later work:
+//!
+//! | Since then, someone else has | Result |
+//! |---|---|
+//! | Changed other lines, even neighbouring ones | Merged |
+//! | Changed or moved the same lines | `merge_conflict`; nothing changes |
+//! | Moved the note | The edit is reversed at its new place |
+//! | Deleted the note | It stays deleted, with a warning |
+//! | Renamed and edited the note in one step, so that it has a new history | `merge_conflict`, which names the new note |
+//! | Taken the batch's lines to another note | They stay, with a warning that names it |
+//! | Added lines to a note that the batch created | The note stays, with only their lines |
+//! | Taken the id that a deleted or moved note would return to | `merge_conflict` |
+//! | Moved again a note that the batch moved | `merge_conflict`; undo the later move first |
+//!
+//! A retry with `--since 2h` is `replayed`, though that time has moved on. With a time that reaches further batches, or
+//! is later than the delay explains, the id is `request_reused`.
+//!
+//! An undo looks closer than a merge of texts can: it follows the change through each later version of the note, if
+//! there are at most 1,000 and 16 MiB of them. Lines that were taken out and then written again, other than by an undo,
+//! may be someone else's, and are a conflict.
 
 mod elsewhere;
 mod reversing;

@@ -2,6 +2,16 @@
 //!
 //! A claim depends on the operation alone, never on what exists, so a verdict cannot depend on who ran first. That is
 //! why a write also touches the folders above it, any of which it might create.
+//!
+//! | Operation | Region |
+//! |---|---|
+//! | Read, write, `stat`, `exists`, `mkdir`, plain `remove` | The path |
+//! | `list` | The folder's entries |
+//! | `glob` | Whatever could match, existing or not |
+//! | `search`, `grep`, recursive `remove`, both ends of a move | The subtree |
+//!
+//! Writing different files in one folder is no conflict. In a fork, a non-recursive `mkdir` or a `symlink` also reads
+//! its parent.
 
 use std::sync::Arc;
 

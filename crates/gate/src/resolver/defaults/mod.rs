@@ -2,6 +2,16 @@
 //!
 //! A default speaks only where none of the user's rules does, so an `allow` or a `pass` lifts it. Most of them need more
 //! than a pattern can say, such as whether git tracks a file, and so they are code and no policy file.
+//!
+//! | Rule | Asks about | Not about |
+//! |---|---|---|
+//! | credentials | Showing a `.env` file that git does not track, a private key, or the login of a cloud, a registry or a harness | Handing the file to a program (`--env-file`, `ssh -i`, `source`), a template, or a search that would print no line of it |
+//! | force push | A push that forces, or deletes an unmerged branch | A dry run |
+//! | publishing | `npm publish`, `cargo publish`, `docker push`, `gh release create` and their kin | A dry run |
+//! | dropping work | Dropping a stash or an unmerged branch, and removing `.git` | A merged branch |
+//! | running a download | `curl ... \| sh`, in its many spellings | A download that is saved, or read as data |
+//! | destroying outside | Removing or replacing files outside the project and the temporary folder | Moving them, caches, `node_modules` |
+//! | loads elsewhere | Changing a shell's start files, git's hooks and config, a harness's user instructions or plugins, the identity note or `core/` | Reading them |
 
 mod commands;
 mod credentials;
