@@ -1,5 +1,6 @@
 //! What programs and people rely on, kept as text so that each change to it shows in a diff. See `docs/testing.md`.
 
+mod command_page;
 mod shapes;
 
 use std::fs;
@@ -15,7 +16,13 @@ use crate::support::Scratch;
 
 #[track_caller]
 fn assert_kept(name: &str, now: &str) {
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/snapshots").join(name);
+    assert_kept_at(&format!("tests/snapshots/{name}"), now);
+}
+
+/// Holds the file at `path`, from the root of the repository, to the text `now`.
+#[track_caller]
+fn assert_kept_at(path: &str, now: &str) {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
     if std::env::var_os("UPDATE_SNAPSHOTS").is_some_and(|value| value == "1") {
         return fs::write(file, now).unwrap();
     }
@@ -23,7 +30,7 @@ fn assert_kept(name: &str, now: &str) {
     assert!(
         kept == now,
         "{}\nIf that is meant: UPDATE_SNAPSHOTS=1 cargo test --workspace --test cli snapshots",
-        TextDiff::from_lines(kept.as_str(), now).unified_diff().header(name, "now")
+        TextDiff::from_lines(kept.as_str(), now).unified_diff().header(path, "now")
     );
 }
 
