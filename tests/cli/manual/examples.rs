@@ -1,7 +1,8 @@
 //! Runs each page's fenced blocks in order, in a scratch `HOME` of its own.
 //!
 //! `reader.sh` says what is done with a block of each language. A page whose examples assume more than the soul Ada
-//! has a file in `pages/` that brings it about. A block that cannot be run needs `<!-- not run: REASON -->` before it.
+//! has a file in `pages/` that brings it about, such as `guides-team.sh` for `docs/guides/team.md`. A block that cannot
+//! be run needs `<!-- not run: REASON -->` before it.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -11,7 +12,13 @@ use super::page::{Page, ROOT};
 use crate::remote::served::{CLUSTER, private_authority};
 use crate::support::{BINARY, Ran, Scratch};
 
-const NEED_MORE_TOOLS: [&str; 3] = ["docs/home.md", "docs/sharing.md", "docs/sync.md"];
+const NEED_MORE_TOOLS: [&str; 5] = [
+    "docs/home.md",
+    "docs/sharing.md",
+    "docs/guides/embedding.md",
+    "docs/guides/team.md",
+    "docs/guides/two-laptops.md",
+];
 
 fn beside_this_file(name: &str) -> PathBuf {
     Path::new(ROOT).join("tests/cli/manual").join(name)
@@ -30,13 +37,13 @@ fn follow(page: &Page, scratch: &Scratch, variables: &[(&str, String)]) -> Optio
     symlink(BINARY, scratch.path("bin/soulfs")).unwrap();
     symlink(Path::new(ROOT).join("examples"), scratch.path("checkout/examples")).unwrap();
 
-    let name = Path::new(&page.path).with_extension("sh");
+    let own_setup = page.path.trim_start_matches("docs/").replace('/', "-").replace(".md", ".sh");
     let root = scratch.path("").canonicalize().unwrap();
     let mut bash = scratch.program("bash");
     bash.args(["-c", &script]).current_dir(root.join("checkout")).envs(variables.iter().cloned());
     bash.env("PATH", format!("{}:{}", root.join("bin").display(), std::env::var("PATH").unwrap()));
     bash.env("HOME", root.join("you")).env("SCRATCH", root).env("READER", beside_this_file("reader.sh"));
-    bash.env("OWN_SETUP", beside_this_file("pages").join(name.strip_prefix("docs").unwrap_or(&name)));
+    bash.env("OWN_SETUP", beside_this_file("pages").join(own_setup)).env("REPOSITORY", ROOT);
     let ran = Ran::of(bash, b"");
     (ran.status != Some(0)).then(|| format!("{}:\n{}{}", page.path, ran.text(), ran.stderr))
 }

@@ -14,6 +14,19 @@ with_ada() {
   command soulfs init ada --from examples/ada >/dev/null 2>&1
 }
 
+# Where the first guide leaves its reader.
+after_setup() {
+  mkdir ~/.claude ~/.codex
+  command soulfs setup ada --yes >/dev/null
+}
+
+# Runs a block as the user of a second machine, who has Claude Code.
+on_another_machine() {
+  mkdir -p "$SCRATCH/another/.claude"
+  # shellcheck source=/dev/null
+  HOME=$SCRATCH/another source "$1"
+}
+
 # What takes the place of an argument that only a reader could know, such as an id or a host.
 stand_in() { printf %s "$1"; }
 

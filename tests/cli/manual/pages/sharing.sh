@@ -11,24 +11,10 @@ prepare() {
 stand_in() {
   case $1 in
     0.0.0.0:7685) echo 127.0.0.1:0 ;;
-    https://desk.example:7685) echo "$first_line" ;;
     http://127.0.0.1:7685/*) echo "$plain/${1#*7685/}" ;;
-    postgres://soulfs@db.example/souls) echo "$DATABASE" ;;
     /var/lib/soulfs) echo ~/.soulfs ;;
     *) printf %s "${1#/etc/soulfs/}" ;;
   esac
-}
-
-# The second machine has a home of its own, and must be told of the test's authority.
-block_sh() {
-  if grep -q desk.example "$1"; then
-    sed 's/desk.example:7685/& --ca ca.pem/' "$1" >"$1.second"
-    # shellcheck source=/dev/null
-    (export SOULFS_HOME=~/second && source "$1.second")
-  else
-    # shellcheck source=/dev/null
-    source "$1"
-  fi >"$SCRATCH/printed"
 }
 
 # The unit's command.

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+prepare() { after_setup; }
