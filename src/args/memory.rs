@@ -24,7 +24,7 @@ pub(crate) enum MemoryCommand {
     Tidy(TidyArgs),
 }
 
-/// Whose memory a command is about.
+// Whose memory a command is about. A doc comment here would replace the command's own summary.
 #[derive(Args)]
 pub(crate) struct WhoseArgs {
     /// Only the soul's own memory, which loads in every project
@@ -38,7 +38,7 @@ pub(crate) struct WhoseArgs {
     pub(crate) soul: Option<String>,
 }
 
-/// These commands take no request id: a repeat finds its work done.
+// These commands take no request id: a repeat finds its work done.
 #[derive(Args)]
 pub(crate) struct MessageArgs {
     /// Why, for the history

@@ -7,7 +7,7 @@ use soulfs_vault::{Revision, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::ACTOR;
-use crate::local::{Anchor, LocalHistory};
+use crate::local::{Anchor, Fate, LocalHistory};
 use crate::names::without_number;
 use crate::peer::{Blob, Peer, PeerBatch, PeerContent};
 
@@ -73,13 +73,15 @@ pub(crate) struct PeerNotes {
     changed: HashMap<String, Option<PeerNote>>,
     /// The notes that they have deleted and not brought back, in order and with their last paths.
     deleted: BTreeMap<usize, (String, PeerNote)>,
+    /// The local notes that were deleted here and that they have brought back, each with the note that it now is.
+    revived: HashMap<Fate, Anchor>,
     /// How many batches have been passed.
     passed: u64,
 }
 
 impl PeerNotes {
     pub(crate) fn at_checkpoint(checkpoint: u64) -> Self {
-        Self { checkpoint, changed: HashMap::new(), deleted: BTreeMap::new(), passed: 0 }
+        Self { checkpoint, changed: HashMap::new(), deleted: BTreeMap::new(), revived: HashMap::new(), passed: 0 }
     }
 
     pub(crate) fn changed_paths(&self) -> impl Iterator<Item = &String> {
@@ -96,6 +98,10 @@ impl PeerNotes {
 
     pub(crate) fn deleted(&self) -> &BTreeMap<usize, (String, PeerNote)> {
         &self.deleted
+    }
+
+    pub(crate) fn revived(&self) -> &HashMap<Fate, Anchor> {
+        &self.revived
     }
 
     /// By path, the deleted note that each new one in `batch` may be: the one that sync restores, or else the last that was
@@ -170,7 +176,8 @@ impl PeerNotes {
             let earlier =
                 change.moved_from.as_deref().or(stays).map(|path| self.get(sides, path)).transpose()?.flatten();
             let is_joined = match &earlier {
-                Some(earlier) => earlier.is_joined && change.moved_from.is_none(),
+                // Once a batch from before the join has been sent into it, the two are one note for everyone.
+                Some(earlier) => earlier.is_joined && change.moved_from.is_none() && seq > earlier.anchor.seq,
                 None if brought_back.contains_key(&change.path) || !has_own_batches => false,
                 None => local_writes.contains_key(&*change.path) && sides.local_at(&change.path, seq - 1)?.is_some(),
             };
@@ -186,6 +193,9 @@ impl PeerNotes {
             };
             let anchor_at = |path: &str| Anchor { path: path.to_owned(), seq };
             let was_deleted_here = |earlier: &PeerNote| history.fate_of(&earlier.anchor).is_deleted_before(seq);
+            if let Some((earlier, path)) = earlier.as_ref().filter(|it| was_deleted_here(it)).zip(written_at) {
+                self.revived.insert(history.fate_of(&earlier.anchor), anchor_at(path));
+            }
             // A note that was joined with one of this machine's, and has now moved on without it.
             let has_parted = |earlier: &PeerNote, path: &str| {
                 earlier.is_joined && change.moved_from.is_some() && !moved_here.contains(path)

@@ -32,6 +32,8 @@ pub(crate) struct Push<'a> {
     peer_notes: BTreeMap<String, Source>,
     /// Where it has each local note.
     peer_paths: HashMap<Fate, String>,
+    /// By the end of a note that was deleted here, what has become of it since a pull has brought it back.
+    revived: HashMap<Fate, Fate>,
     names: Names,
     /// The notes that the peer has deleted and that have stayed here, as it last had them. They go back first, so that
     /// another machine which has kept them too knows them.
@@ -66,6 +68,7 @@ impl<'a> Push<'a> {
             touched: local_paths.chain(peer.changed_paths()).cloned().collect(),
             peer_notes: BTreeMap::new(),
             peer_paths: HashMap::new(),
+            revived: peer.revived().iter().map(|(end, note)| (end.clone(), history.fate_of(note))).collect(),
             names: Names::default(),
             to_restore: Vec::new(),
             rest: None,

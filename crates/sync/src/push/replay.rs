@@ -111,7 +111,12 @@ impl Push<'_> {
     }
 
     fn write(&self, change: &StoredChange, seq: u64, is_new_note: bool) -> Result<Option<Step>> {
-        let fate = self.history.fate_of(&Anchor { path: change.path.clone(), seq });
+        let mut fate = self.history.fate_of(&Anchor { path: change.path.clone(), seq });
+        // An edit goes out in its own batch also if its note was deleted and has come back. A copy of this home has that batch
+        // too, and would take the lines for new ones if they came in another.
+        while let Some(later) = self.revived.get(&fate).filter(|_| change.moved_from.is_none()) {
+            fate = later.clone();
+        }
         let from = self.peer_paths.get(&fate).cloned();
         // A move is replayed only from where the peer has the note.
         let path =

@@ -22,7 +22,7 @@ on_each_peer!(every_history_converges);
 const PATHS: [&str; 8] = ["a.md", "A.md", "b.md", "c.md", "x/d.md", "X/e.md", "x/a.md", "c.md/f.md"];
 
 /// The seeds of histories that have shown a fault. They are run with any others.
-const ONCE_FAILED: [u64; 2] = [398, 10_213];
+const ONCE_FAILED: [u64; 4] = [398, 2401, 2727, 10_213];
 
 /// A peer that is reached by a process which dies at one of its steps. Another machine may sync just before its push.
 struct Doomed<'a> {
@@ -102,8 +102,8 @@ struct History {
     written: usize,
     /// The lines that someone has removed or replaced.
     removed: HashSet<String>,
-    /// The lines of notes that someone has deleted. They stay if another machine has changed that note meanwhile.
-    of_deleted_notes: HashSet<String>,
+    /// The lines of each note that someone has deleted. They stay if another machine has changed that note meanwhile.
+    deleted_notes: Vec<Vec<String>>,
     /// The lines of notes that someone has renamed.
     of_moved_notes: HashSet<String>,
     story: Vec<String>,
@@ -129,7 +129,7 @@ impl History {
         let some_line = self.random.usize(..lines.len().max(1));
         match self.random.u8(..20) {
             0 => {
-                self.of_deleted_notes.extend(lines);
+                self.deleted_notes.push(lines);
                 self.apply(place, format!("delete {path}"), Change::delete(id(&path)));
                 return;
             }
@@ -237,8 +237,10 @@ impl History {
         let is_guessed = has_kept_a_note && self.world.kind == Kind::Folder;
         for line in (1..=self.written).map(|number| format!("w{number}")) {
             let count = texts.values().flat_map(|text| text.lines()).filter(|other| *other == line).count();
-            let may_look_new = self.world.kind == Kind::Folder && self.of_moved_notes.contains(&line);
-            let allowed = match (self.removed.contains(&line), self.of_deleted_notes.contains(&line)) {
+            let deleted_with = Vec::from_iter(self.deleted_notes.iter().filter(|note| note.contains(&line)).flatten());
+            let was_moved = deleted_with.iter().chain([&&line]).any(|line| self.of_moved_notes.contains(*line));
+            let may_look_new = self.world.kind == Kind::Folder && was_moved;
+            let allowed = match (self.removed.contains(&line), !deleted_with.is_empty()) {
                 // A folder tells no history. A note that was renamed and rewritten looks deleted, and if it was also
                 // changed elsewhere, both stay.
                 (false, false) if is_guessed => 1..=usize::MAX,
@@ -264,17 +266,9 @@ fn every_history_converges(kind: Kind) {
     for seed in (first..first + count).chain(ONCE_FAILED) {
         let (mut random, world) = (Rng::with_seed(seed), World::new(kind));
         let machines = (0..random.usize(2..=5)).map(|number| world.machine(&number.to_string())).collect();
-        let (removed, of_deleted_notes, of_moved_notes) = Default::default();
-        let mut history = History {
-            random,
-            world,
-            machines,
-            written: 0,
-            removed,
-            of_deleted_notes,
-            of_moved_notes,
-            story: Vec::new(),
-        };
+        let (removed, deleted_notes, of_moved_notes) = Default::default();
+        let mut history =
+            History { random, world, machines, written: 0, removed, deleted_notes, of_moved_notes, story: Vec::new() };
         failures
             .extend(history.run().err().map(|why| (history.story.len(), format!("seed {seed}: {why}"), history.story)));
     }
