@@ -29,6 +29,7 @@
 mod folder;
 mod git;
 mod holds;
+mod joining;
 mod link;
 mod local;
 mod names;

@@ -7,6 +7,7 @@ use soulfs_vault::{BatchId, Vault, VaultName};
 use soulfs_vfs::{Error, ErrorCode, Result};
 
 use crate::holds::{self, Answer};
+use crate::joining::OwnBatch;
 use crate::local::{Fate, LocalHistory};
 use crate::peer::{Peer, PeerBatch, PeerContent, PeerLog};
 use crate::peer_notes::{PeerNotes, Sides};
@@ -111,7 +112,11 @@ impl Round<'_> {
         let mut is_verbatim = true;
         for batch in &mut log.batches {
             is_verbatim &= match history.seq_of(&batch.label.name.batch_id) {
-                Some(_) => false,
+                Some(seq) => {
+                    let (notes, vault, peer) = (self.notes, self.vault, self.peer);
+                    OwnBatch { notes, vault, peer, peer_notes, batch, seq }.join_notes(history)?;
+                    false
+                }
                 None => self.merge(batch, history, peer_notes, keeps_notes)?,
             };
             let snapshot = self.notes.snapshot_of(self.vault)?;

@@ -22,7 +22,7 @@ on_each_peer!(every_history_converges);
 const PATHS: [&str; 8] = ["a.md", "A.md", "b.md", "c.md", "x/d.md", "X/e.md", "x/a.md", "c.md/f.md"];
 
 /// The seeds of histories that have shown a fault. They are run with any others.
-const ONCE_FAILED: [u64; 4] = [398, 2401, 2727, 10_213];
+const ONCE_FAILED: [u64; 5] = [398, 2401, 2727, 4684, 10_213];
 
 /// A peer that is reached by a process which dies at one of its steps. Another machine may sync just before its push.
 struct Doomed<'a> {
@@ -102,8 +102,10 @@ struct History {
     written: usize,
     /// The lines that someone has removed or replaced.
     removed: HashSet<String>,
-    /// The lines of each note that someone has deleted. They stay if another machine has changed that note meanwhile.
-    deleted_notes: Vec<Vec<String>>,
+    /// The lines of notes that someone has deleted. They stay if another machine has changed that note meanwhile.
+    of_deleted_notes: HashSet<String>,
+    /// The lines of each note as someone found it when about to change it.
+    versions: Vec<Vec<String>>,
     /// The lines of notes that someone has renamed.
     of_moved_notes: HashSet<String>,
     story: Vec<String>,
@@ -126,10 +128,11 @@ impl History {
             return;
         };
         let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+        self.versions.push(lines.clone());
         let some_line = self.random.usize(..lines.len().max(1));
         match self.random.u8(..20) {
             0 => {
-                self.deleted_notes.push(lines);
+                self.of_deleted_notes.extend(lines);
                 self.apply(place, format!("delete {path}"), Change::delete(id(&path)));
                 return;
             }
@@ -235,20 +238,22 @@ impl History {
         let has_kept_a_note = first.clashes().iter().any(|(_, kind)| *kind == ClashKind::Deleted);
         let has_clashes = !first.clashes().is_empty();
         let is_guessed = has_kept_a_note && self.world.kind == Kind::Folder;
+        let last_versions = texts.values().map(|text| text.lines().map(str::to_owned).collect());
+        let versions = Vec::from_iter(self.versions.iter().cloned().chain(last_versions));
+        let [near_a_move, near_a_deletion] =
+            [&self.of_moved_notes, &self.of_deleted_notes].map(|lines| of_the_same_notes(lines, &versions));
         for line in (1..=self.written).map(|number| format!("w{number}")) {
             let count = texts.values().flat_map(|text| text.lines()).filter(|other| *other == line).count();
-            let deleted_with = Vec::from_iter(self.deleted_notes.iter().filter(|note| note.contains(&line)).flatten());
-            let was_moved = deleted_with.iter().chain([&&line]).any(|line| self.of_moved_notes.contains(*line));
-            let may_look_new = self.world.kind == Kind::Folder && was_moved;
-            let allowed = match (self.removed.contains(&line), !deleted_with.is_empty()) {
+            let may_look_new = self.world.kind == Kind::Folder && near_a_move.contains(&line);
+            let allowed = match (self.removed.contains(&line), self.of_deleted_notes.contains(&line)) {
                 // A folder tells no history. A note that was renamed and rewritten looks deleted, and if it was also
                 // changed elsewhere, both stay.
                 (false, false) if is_guessed => 1..=usize::MAX,
                 _ if is_guessed => 0..=usize::MAX,
                 (false, false) => 1..=1,
-                (false, true) if has_kept_a_note || may_look_new => 0..=1,
-                // If the old name was used again, a change under that name misses the renamed note.
-                _ if may_look_new && has_clashes => 0..=1,
+                (false, true) if has_kept_a_note => 0..=1,
+                // A change or a deletion under the old name then misses the renamed note.
+                _ if may_look_new && (has_clashes || near_a_deletion.contains(&line)) => 0..=1,
                 _ => 0..=0,
             };
             if !allowed.contains(&count) {
@@ -259,6 +264,13 @@ impl History {
     }
 }
 
+/// `lines`, and all others that any version of their notes has had.
+fn of_the_same_notes(lines: &HashSet<String>, versions: &[Vec<String>]) -> HashSet<String> {
+    let related = versions.iter().filter(|version| version.iter().any(|line| lines.contains(line)));
+    let more: HashSet<_> = related.flatten().chain(lines).cloned().collect();
+    if more.len() == lines.len() { more } else { of_the_same_notes(&more, versions) }
+}
+
 fn every_history_converges(kind: Kind) {
     let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().unwrap());
     let (first, count) = (setting("SYNC_SEED").unwrap_or(0), setting("SYNC_HISTORIES").unwrap_or(25));
@@ -266,9 +278,18 @@ fn every_history_converges(kind: Kind) {
     for seed in (first..first + count).chain(ONCE_FAILED) {
         let (mut random, world) = (Rng::with_seed(seed), World::new(kind));
         let machines = (0..random.usize(2..=5)).map(|number| world.machine(&number.to_string())).collect();
-        let (removed, deleted_notes, of_moved_notes) = Default::default();
-        let mut history =
-            History { random, world, machines, written: 0, removed, deleted_notes, of_moved_notes, story: Vec::new() };
+        let (removed, of_deleted_notes, of_moved_notes, versions) = Default::default();
+        let mut history = History {
+            random,
+            world,
+            machines,
+            written: 0,
+            removed,
+            of_deleted_notes,
+            of_moved_notes,
+            versions,
+            story: Vec::new(),
+        };
         failures
             .extend(history.run().err().map(|why| (history.story.len(), format!("seed {seed}: {why}"), history.story)));
     }
