@@ -168,7 +168,7 @@ impl Walk<'_> {
         let threads =
             if has_work { std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) } else { 1 };
         Ok(std::thread::scope(|scope| {
-            let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, || self.work(Tally::default())).ok();
+            let spawn = |_| soulfs_platform::spawn_helper(scope, || self.work(Tally::default()));
             let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
             let own = self.work(first);
             let joined =

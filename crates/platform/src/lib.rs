@@ -16,6 +16,8 @@ mod portable;
 #[cfg(test)]
 mod tests;
 
+use std::thread::{self, Scope, ScopedJoinHandle};
+
 #[cfg(target_os = "linux")]
 pub use linux::*;
 #[cfg(target_os = "macos")]
@@ -32,4 +34,17 @@ pub struct Process {
     pub start: String,
     /// Its program's name, perhaps with the folder.
     pub name: String,
+}
+
+/// Starts a thread that shares this one's work, on another core. `None` if no thread can be had.
+pub fn spawn_helper<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Option<ScopedJoinHandle<'scope, T>> {
+    let leave_core = core_leaver();
+    let work_elsewhere = move || {
+        leave_core();
+        work()
+    };
+    thread::Builder::new().spawn_scoped(scope, work_elsewhere).ok()
 }

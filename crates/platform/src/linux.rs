@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 use rustix::buffer::spare_capacity;
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, StatxFlags, XattrFlags, fgetxattr, fremovexattr, fsetxattr};
 use rustix::io::Errno;
+use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 use rustix::time::{ClockId, clock_gettime};
 
 use crate::Process;
@@ -149,4 +150,20 @@ pub fn files_written_by(pid: u32) -> Vec<PathBuf> {
     // The mode of each link there says how its file was opened.
     let written = descriptors.filter(|link| link.metadata().is_ok_and(|meta| meta.mode() & WRITABLE != 0));
     written.filter_map(|link| fs::read_link(link.path()).ok()).collect()
+}
+
+/// Gives what a helper thread calls first, to keep off the core that this thread is on.
+///
+/// Linux may start a thread on its parent's core and leave it there for milliseconds, which is all that a short walk takes.
+pub(crate) fn core_leaver() -> impl FnOnce() + Send {
+    let taken = sched_getcpu();
+    move || {
+        if let Ok(mut allowed) = sched_getaffinity(None)
+            && taken < CpuSet::MAX_CPU
+        {
+            allowed.unset(taken);
+            // With no other core this fails, and the thread stays.
+            let _ = sched_setaffinity(None, &allowed);
+        }
+    }
 }

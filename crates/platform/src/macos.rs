@@ -79,3 +79,8 @@ pub fn copy_access_list(old: &File, new: &File) -> io::Result<()> {
 pub fn files_written_by(_pid: u32) -> Vec<PathBuf> {
     Vec::new()
 }
+
+/// A Mac lets no thread choose its core.
+pub(crate) fn core_leaver() -> impl FnOnce() + Send {
+    || ()
+}

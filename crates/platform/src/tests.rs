@@ -44,3 +44,12 @@ macro_rules! tests_of {
 
 tests_of!(native, crate);
 tests_of!(portable, crate::portable);
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_helper_keeps_off_one_core_unless_there_is_only_one_and_its_parent_keeps_them_all() {
+    let cores = || rustix::thread::sched_getaffinity(None).unwrap().count();
+    let all = cores();
+    let of_helper = std::thread::scope(|scope| crate::spawn_helper(scope, cores).unwrap().join().unwrap());
+    assert_eq!((of_helper, cores()), ((all - 1).max(1), all));
+}

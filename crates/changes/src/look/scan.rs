@@ -125,7 +125,7 @@ impl Scan {
         };
         let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         let mut folders = thread::scope(|scope| {
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, || scanner.work()).ok();
+            let spawn = |_| soulfs_platform::spawn_helper(scope, || scanner.work());
             let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
             let mut folders = scanner.work();
             for helper in helpers {

@@ -110,7 +110,7 @@ fn on_every_core<T: Send>(
     };
     thread::scope(|scope| {
         let helpers: Vec<_> =
-            (1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work_on_share).ok()).collect();
+            (1..threads).filter_map(|_| soulfs_platform::spawn_helper(scope, work_on_share)).collect();
         let theirs = helpers.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         once(work_on_share()).chain(theirs).collect()
     })
