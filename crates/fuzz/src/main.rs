@@ -11,9 +11,16 @@
 //! | `front_matter` | Line endings and the body do not matter, and an error names a line that exists |
 //! | `old_paths` | Nothing changes but a root before a vault's name |
 //! | `edits` | An anchor edit is a plain replacement, in any encoding and with any line ending |
+//! | `parts` | An edit of a section or a key is the same with any line ending. An append removes no line |
+//! | `secrets` | A credential is where it is said to be, and an erased text is gone |
+//! | `merges` | A merge loses no added line and invents none. That of a sync always succeeds |
 //! | `links` | A link is where it says and is seen from both ends, with any line ending |
 //! | `moves` | After `--update-links` to any name each link leads where it did, or else nothing has changed |
 //! | `search` | Any text is a query and hides no word beside it; a snippet is text of the lines that it names |
+//! | `recall` | Any text is a prompt, and a passage is text of its note |
+//! | `imported_rules` | Any rules of Claude Code's become a policy that loads |
+//! | `remotes` | Any remote gives a project a name, and its password does not matter |
+//! | `scripts`, `tools` | No script, and no program of `awk`, `sed`, `jq` or the like, panics or makes an unclean path |
 //! | `patches` | A header that names the store is denied wherever it stands, and a file's text is never a header |
 //! | `hooks` | No harness gets a verdict that it cannot take, and no other field lets a write to the store through |
 //! | `shell` | Quoted text is only text, and nothing hides an earlier denied command |
@@ -25,12 +32,16 @@
 #![allow(unexpected_cfgs)]
 #![cfg_attr(fuzzing, no_main)]
 
+mod folder;
 mod gate;
 mod hooks;
 mod input;
 mod memory;
+mod merging;
 mod names;
 mod notes;
+mod scripts;
+mod settings;
 mod shell;
 mod texts;
 
@@ -62,9 +73,17 @@ targets! {
     texts::front_matter,
     texts::old_paths,
     texts::edits,
+    texts::parts,
+    texts::secrets,
+    merging::merges,
     notes::links,
     notes::moves,
     notes::search,
+    notes::recall,
+    settings::imported_rules,
+    settings::remotes,
+    scripts::scripts,
+    scripts::tools,
     gate::patches,
     hooks::hooks,
     shell::shell,

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use soulfs_door::{Change, ErrorCode, Link, NoteId, Request, SearchQuery, Vault};
 use soulfs_links::Graph;
-use soulfs_search::{Index, Look};
+use soulfs_search::{Index, Look, RecallQuery};
+use soulfs_vault::start_files::imports_in;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::input::fields;
@@ -103,4 +104,18 @@ pub(crate) fn search(input: &[u8]) {
     let lines = text.lines().collect::<Vec<_>>()[hit.start_line as usize - 1..hit.end_line as usize].join("\n");
     assert!(lines.contains(hit.snippet.trim_matches('…')), "{hit:?}");
     assert_eq!(search(&String::from_iter(query.nfd())), hits);
+}
+
+/// Any text is a prompt, and what is recalled for it is text of the note. A start file imports only what it names.
+pub(crate) fn recall(input: &[u8]) {
+    let [prompt, text] = text_fields(input);
+    let notes = Notes::with(&text);
+    let query = RecallQuery { prompt, vaults: vec![id(NOTE).vault().clone()], ..RecallQuery::default() };
+    let passages = notes.index.recall(&notes.vault, &query, &|_| true).unwrap().passages;
+    assert!(passages.len() <= 3);
+    for passage in passages.iter().filter(|passage| passage.id == id(NOTE)) {
+        let from_its_line = text.lines().skip(passage.line - 1).collect::<Vec<_>>().join("\n");
+        assert!(from_its_line.contains(passage.text.trim_matches('…')), "{passage:?}");
+    }
+    assert!(imports_in(&text).iter().all(|path| text.contains(&format!("@{path}"))));
 }

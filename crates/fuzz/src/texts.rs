@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use soulfs_bundle::OldRoots;
-use soulfs_door::vfs::{Encoding, replace_anchor};
-use soulfs_door::{Detail, ErrorCode, VaultName};
-use soulfs_vault::check_front_matter;
+use soulfs_door::vfs::{Encoding, decode_text, replace_anchor};
+use soulfs_door::{Change, Detail, ErrorCode, NoteId, VaultName};
+use soulfs_vault::{Erasure, check_front_matter, credentials_in};
 
 use crate::input::fields;
 
@@ -68,4 +68,48 @@ pub(crate) fn edits(input: &[u8]) {
         let expected = expected.clone().map(|text| text.replace('\n', ending).into_bytes());
         assert_eq!(edit(Encoding::Utf8, &text.replace('\n', ending), &old, &new), expected);
     }
+}
+
+/// An edit of a section or a key does not depend on the line endings, and an append removes no line.
+pub(crate) fn parts(input: &[u8]) {
+    let [note, name, text] = fields(input).map(|text| text.replace(['\0', '\r', '\u{feff}'], ""));
+    let id: NoteId = "soul://ada/note.md".parse().unwrap();
+    let edit = |change: &Change, note: &str| {
+        let edited = change.preview_part(note.as_bytes()).unwrap();
+        edited.map(|bytes| String::from_utf8(bytes).unwrap()).map_err(|error| error.code())
+    };
+    let (append, set) = (Change::append_section(id.clone(), &name, &text), Change::set_key(id.clone(), &name, &text));
+    if let Ok(edited) = edit(&append, &note) {
+        let mut lines = edited.lines();
+        assert!(note.lines().all(|line| lines.any(|later| later == line)), "{edited:?}");
+    }
+    if let Ok(edited) = edit(&set, &note) {
+        check_front_matter(&edited).unwrap();
+        assert_eq!(edit(&set, &edited), Ok(edited));
+    }
+    let others = [
+        Change::replace_section(id.clone(), &name, &text),
+        Change::remove_section(id.clone(), &name),
+        Change::remove_key(id, &name),
+    ];
+    for change in [append, set].iter().chain(&others).filter(|_| note.contains('\n')) {
+        let with_crlf = edit(change, &note).map(|edited| edited.replace('\n', "\r\n"));
+        assert_eq!(edit(change, &note.replace('\n', "\r\n")), with_crlf, "{}", change.name());
+    }
+}
+
+/// A credential is on the line that is given for it, and an erased text is gone in any encoding.
+pub(crate) fn secrets(input: &[u8]) {
+    let [secret, before, after] = fields(input).map(|text| text.replace(['\0', '\r', '\u{feff}'], ""));
+    let note = format!("{before}{secret}{after}");
+    for credential in credentials_in(&note) {
+        let first_line = credential.text.lines().next().unwrap();
+        assert!(note.lines().nth(credential.line - 1).unwrap().contains(first_line));
+    }
+    let Ok(erasure) = Erasure::of_text(&secret) else { return };
+    for encoding in [Encoding::Utf8, Encoding::Utf16Le] {
+        let erased = erasure.in_file(&encoding.encode(&note)).expect("the note has the text");
+        assert!(!decode_text(&erased).unwrap().contains(secret.trim()));
+    }
+    assert!(!erasure.in_record(&note).contains(secret.trim()));
 }

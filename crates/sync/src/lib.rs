@@ -48,6 +48,7 @@ pub use git::{GitPeer, MIRROR};
 pub use holds::Answer;
 pub use link::{Link, LinkOutcome, Synced};
 pub use peer::{Blob, Outgoing, Peer, PeerBatch, PeerChange, PeerContent, PeerLog};
+pub use reconcile::{Reconciled, reconcile};
 pub use round::Counts;
 pub use server::ServerPeer;
 pub use state::{LinkState, Trouble, VaultState};

@@ -21,6 +21,7 @@ mod real;
 mod redact;
 mod secrets;
 mod setup;
+mod soak;
 mod start;
 mod synced;
 mod tools;

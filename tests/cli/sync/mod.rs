@@ -24,7 +24,7 @@ pub(crate) fn eventually(mut is_done: impl FnMut() -> bool) {
 
 impl Scratch {
     /// `soulfs`, with git on its `PATH`.
-    fn command_with_git(&self, line: &str) -> Command {
+    pub(crate) fn command_with_git(&self, line: &str) -> Command {
         let mut command = self.command(&Vec::from_iter(line.split(' ')));
         command.env("PATH", std::env::var_os("PATH").unwrap());
         command

@@ -18,8 +18,9 @@ use self::keep_both::keep_both;
 const EMPTY_FRONT_MATTER: &[u8] = b"---\n---\n";
 
 /// A merged note.
-pub(crate) struct Reconciled {
-    pub(crate) bytes: Vec<u8>,
+pub struct Reconciled {
+    /// Its bytes.
+    pub bytes: Vec<u8>,
     /// Whether a person should look at it.
     pub(crate) has_clash: bool,
 }
@@ -27,7 +28,7 @@ pub(crate) struct Reconciled {
 /// Merges what `local` and `peer` have made of `base`. Where both have added lines at one place, the peer's come first.
 ///
 /// `None` if they are not text, or are too large together.
-pub(crate) fn reconcile(base: &[u8], local: &[u8], peer: &[u8]) -> Option<Reconciled> {
+pub fn reconcile(base: &[u8], local: &[u8], peer: &[u8]) -> Option<Reconciled> {
     if local == base || local == peer || peer == base {
         return Some(Reconciled { bytes: if peer == base { local } else { peer }.to_vec(), has_clash: false });
     }

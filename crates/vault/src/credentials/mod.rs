@@ -2,9 +2,6 @@
 //!
 //! The rule sets of secret scanners are some hundreds of regular expressions, which take far longer to compile than a
 //! write takes. So this knows only shapes that their issuers have made unmistakable, and finds them without any.
-//!
-//! The rule sets of secret scanners were turned down: their hundreds of regular expressions take longer to compile than
-//! a write takes.
 
 mod guard;
 mod shapes;
