@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::fixtures::{column, files_below};
 use crate::remote::served::{CLUSTER, Served};
-use crate::support::Scratch;
+use crate::support::{BINARY, Ran, Scratch};
 
 /// The folders in `tests/homes` that have a `part` of this name.
 fn folders_with(part: &str) -> Vec<PathBuf> {
@@ -36,6 +36,11 @@ fn databases() -> Vec<(String, PathBuf)> {
         (url, kept)
     };
     folders_with("dump.sql").into_iter().map(restore).collect()
+}
+
+/// The one of format 1.
+fn oldest_database() -> (String, PathBuf) {
+    databases().swap_remove(0)
 }
 
 fn copy(kept: &Path) -> Scratch {
@@ -71,11 +76,16 @@ fn still_says(now: &Value, then: &Value) -> bool {
 
 #[track_caller]
 fn assert_answers(scratch: &Scratch, kept: &Path) {
+    assert_answers_of(|line| scratch.line(line), kept);
+}
+
+#[track_caller]
+fn assert_answers_of(soulfs: impl Fn(&str) -> Ran, kept: &Path) {
     let values =
         |text: &str| serde_json::Deserializer::from_str(text).into_iter::<Value>().map(Result::unwrap).collect();
     let answers = fs::read_to_string(kept.join("answers")).unwrap();
     for [line, then] in answers.lines().collect::<Vec<_>>().as_chunks().0 {
-        let now = scratch.line(&format!("{line} --json")).ok();
+        let now = soulfs(&format!("{line} --json")).ok();
         assert!(still_says(&values(&now), &values(then)), "{}: {line}\nnow  {now}\nthen {then}", kept.display());
     }
 }
@@ -140,6 +150,38 @@ fn its_token_its_mode_and_its_approval_still_hold() {
 }
 
 #[test]
+#[ignore = "needs bwrap and git"]
+fn its_project_its_folder_and_its_remote_go_on_from_where_they_were() {
+    for kept in folders_with("root") {
+        let scratch = Scratch::new();
+        for (path, bytes) in files_below(&kept.join("root")) {
+            scratch.put(&path, bytes);
+        }
+        for folder in fs::read_to_string(kept.join("folders")).unwrap().lines() {
+            fs::create_dir_all(scratch.path(folder)).unwrap();
+        }
+        let soulfs = |line: &str| {
+            let mut command = scratch.program(kept.with_file_name("within"));
+            command.env("PATH", std::env::var_os("PATH").unwrap()).args([".", BINARY]).args(line.split(' '));
+            Ran::of(command, b"")
+        };
+        let read = |path| fs::read_to_string(scratch.path(path)).unwrap();
+        assert_answers_of(soulfs, &kept);
+        assert!(soulfs("bundle --project .").ok().contains("Deploys are on Fridays."));
+
+        soulfs("undo . --by codex").ok();
+        assert_eq!([read("project/a.txt"), read("project/b.txt")], ["one\nthree\n", "Kept.\n"]);
+
+        scratch.put("folder/soup.md", "# Soup\nLeeks.\n");
+        soulfs("sync").ok();
+        assert_eq!(scratch.git_in("remote.git", "show HEAD:recipes/soup.md"), "# Soup\nLeeks.\n");
+        let memory = scratch.git_in("remote.git", "show HEAD:ada/MEMORY.md");
+        assert!(memory.ends_with("The word is (redacted).\n- Not yet sent.\n"), "{memory}");
+        assert_eq!(soulfs("conflicts --json").json()["conflicts"], json!([]));
+    }
+}
+
+#[test]
 #[ignore = "needs PostgreSQL"]
 fn a_database_gives_the_answers_that_it_gave_then() {
     for (url, kept) in databases() {
@@ -178,23 +220,22 @@ fn a_database_goes_on_from_where_it_was() {
 #[ignore = "needs PostgreSQL"]
 fn a_database_that_cannot_be_upgraded_is_read_as_it_is() {
     for option in ["default_transaction_read_only%3Don", "role%3Dpg_read_all_data"] {
-        for (url, kept) in databases() {
-            let scratch = Scratch::connected(&format!("{url}?options=-c%20{option}"), "");
-            assert_answers(&scratch, &kept);
-            let append = scratch.feed(&["append", "soul://ada/log.md"], "- Refused.\n");
-            assert!(append.fails("read_only").contains("upgrading"));
-            assert_eq!(CLUSTER.sql(&url, "SELECT version FROM soulfs.format"), "1\n");
+        let (url, kept) = oldest_database();
+        let scratch = Scratch::connected(&format!("{url}?options=-c%20{option}"), "");
+        assert_answers(&scratch, &kept);
+        let append = scratch.feed(&["append", "soul://ada/log.md"], "- Refused.\n");
+        assert!(append.fails("read_only").contains("upgrading"));
+        assert_eq!(CLUSTER.sql(&url, "SELECT version FROM soulfs.format"), "1\n");
 
-            Scratch::connected(&url, "");
-            assert_answers(&scratch, &kept);
-        }
+        Scratch::connected(&url, "");
+        assert_answers(&scratch, &kept);
     }
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn an_upgrade_that_is_refused_or_cut_off_changes_nothing_and_several_at_once_upgrade_once() {
-    let (url, kept) = databases().swap_remove(0);
+    let (url, kept) = oldest_database();
     let connect = || Scratch::new().run(&["store", "connect", &url]);
     let assert_untouched = || {
         let columns = "SELECT count(*) FROM information_schema.columns WHERE column_name IN ('batch_id', 'verb')";
@@ -231,7 +272,7 @@ fn an_upgrade_that_is_refused_or_cut_off_changes_nothing_and_several_at_once_upg
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_database_and_its_copy_in_a_delta_store_give_its_batches_the_same_ids() {
-    for (url, _) in databases() {
+    let (url, _) = oldest_database();
         let scratch = Scratch::connected(&url, "");
         let before = scratch.line("events ada --json").ok();
         scratch.line("store migrate --to delta").ok();
@@ -242,5 +283,4 @@ fn a_database_and_its_copy_in_a_delta_store_give_its_batches_the_same_ids() {
         let log = scratch.program("git").arg("--git-dir").arg(dir.join("history.git")).arg("log").output().unwrap();
         let log = String::from_utf8(log.stdout).unwrap();
         assert!(log.contains("Soulfs-Format: 1") && !log.contains("Soulfs-Batch-Id"), "{log}");
-    }
 }
