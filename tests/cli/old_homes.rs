@@ -273,14 +273,14 @@ fn an_upgrade_that_is_refused_or_cut_off_changes_nothing_and_several_at_once_upg
 #[ignore = "needs PostgreSQL"]
 fn a_database_and_its_copy_in_a_delta_store_give_its_batches_the_same_ids() {
     let (url, _) = oldest_database();
-        let scratch = Scratch::connected(&url, "");
-        let before = scratch.line("events ada --json").ok();
-        scratch.line("store migrate --to delta").ok();
-        scratch.line("seal").ok();
-        assert_eq!(scratch.line("events ada --json").ok(), before);
-        // Git keeps no id that it can derive.
-        let dir = PathBuf::from(scratch.line("store show --json").json()["dir"].as_str().unwrap());
-        let log = scratch.program("git").arg("--git-dir").arg(dir.join("history.git")).arg("log").output().unwrap();
-        let log = String::from_utf8(log.stdout).unwrap();
-        assert!(log.contains("Soulfs-Format: 1") && !log.contains("Soulfs-Batch-Id"), "{log}");
+    let scratch = Scratch::connected(&url, "");
+    let before = scratch.line("events ada --json").ok();
+    scratch.line("store migrate --to delta").ok();
+    scratch.line("seal").ok();
+    assert_eq!(scratch.line("events ada --json").ok(), before);
+    // Git keeps no id that it can derive.
+    let dir = PathBuf::from(scratch.line("store show --json").json()["dir"].as_str().unwrap());
+    let log = scratch.program("git").arg("--git-dir").arg(dir.join("history.git")).arg("log").output().unwrap();
+    let log = String::from_utf8(log.stdout).unwrap();
+    assert!(log.contains("Soulfs-Format: 1") && !log.contains("Soulfs-Batch-Id"), "{log}");
 }

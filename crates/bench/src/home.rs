@@ -70,9 +70,14 @@ impl<'a> Home<'a> {
 
     /// Serves a folder and the soul.
     pub(crate) fn serve(&self, dir: &Path) -> Result<Server> {
+        Server::start(self.server_command(dir))
+    }
+
+    /// The command that [`serve`](Self::serve) runs.
+    pub(crate) fn server_command(&self, dir: &Path) -> Command {
         let mut command = self.mcp(dir);
         command.args(["--soul", SOUL]);
-        Server::start(command)
+        command
     }
 
     /// Serves the store over HTTP.

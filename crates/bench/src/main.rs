@@ -11,6 +11,7 @@ mod measure;
 mod peers;
 mod process;
 mod prose;
+mod python_client;
 mod replace;
 mod row;
 

@@ -27,7 +27,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
                 process::time(&mut user(bare_spawn()), "")
             }],
         )?;
-        Ok(Row::new(work, card, "spawn", spawn, Target::AtMost(8.0)))
+        Ok(Row::new(work, card, "spawn", spawn, Target::AtMost(4.5)))
     };
 
     let owner = row("`card`", |command| command, true)?;

@@ -46,7 +46,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
             }],
         )?;
         let work = format!("`hook`, {what}, 100 rules");
-        rows.push(Row::new(&work, hook, "spawn", spawn, Target::AtMost(4.5)));
+        rows.push(Row::new(&work, hook, "spawn", spawn, Target::AtMost(2.5)));
         rows.push(Row::new(
             &work,
             hook,
@@ -58,7 +58,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-fn call(project: &Path, tool: &str, input: Value) -> String {
+pub(super) fn call(project: &Path, tool: &str, input: Value) -> String {
     let payload = json!({
         "session_id": "bench", "cwd": project, "hook_event_name": "PreToolUse", "permission_mode": "default",
         "tool_name": tool, "tool_input": input, "tool_use_id": "call",

@@ -10,7 +10,10 @@ use crate::process::output;
 use crate::row::{Row, Target, count};
 
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
-    let notes = bench.sizes.usual;
+    [bench.sizes.usual / 2, bench.sizes.usual].into_iter().map(|notes| row_for(bench, notes)).collect()
+}
+
+fn row_for(bench: &Bench, notes: usize) -> Result<Row> {
     let corpus = bench.corpus(notes)?;
     // Kept to the end, since a file system can be slow to create files just after many were deleted.
     let (mut homes, mut repositories) = (Vec::new(), Vec::new());
@@ -26,5 +29,5 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     };
     let [import, commit] = interleave(bench.sizes.few_samples, [&mut import, &mut commit])?;
     let work = format!("`import` of {} notes, sealed", count(notes));
-    Ok(vec![Row::new(&work, import, "`git add -A` and `commit`", commit, Target::Faster(2.0))])
+    Ok(Row::new(&work, import, "`git add -A` and `commit`", commit, Target::Faster(3.0)))
 }

@@ -9,6 +9,7 @@ use crate::home::Home;
 use crate::mcp::Server;
 use crate::measure::interleave;
 use crate::peers::{RUST_MCP_FILESYSTEM, SERVER_FILESYSTEM, rust_mcp_filesystem, server_filesystem};
+use crate::python_client::PythonClient;
 use crate::row::{Row, Target, count};
 
 /// A hundredth of the notes have names that end so.
@@ -43,6 +44,21 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
         ],
     )?;
 
+    let python_reader = |mut client: PythonClient| {
+        let (mut pick, dir) = (corpus::changes(usual), &dir);
+        move || {
+            let (note, _) = pick();
+            client.read(&note_file(dir, note), &note_text(note))
+        }
+    };
+    let [from_python, theirs_from_python] = interleave(
+        many_samples * 15,
+        [
+            &mut python_reader(PythonClient::of(&home.server_command(&dir))?),
+            &mut python_reader(PythonClient::of(&server_filesystem(&dir)?)?),
+        ],
+    )?;
+
     let mut wanted: Vec<_> =
         (0..usual).map(|note| note_file(&dir, note)).filter(|it| it.ends_with(NAME_ENDING)).collect();
     wanted.sort();
@@ -62,10 +78,11 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let row = |work: &str, ours, theirs, least| Row::new(work, ours, SERVER_FILESYSTEM, theirs, Target::Faster(least));
     Ok(vec![
         row("MCP start to first reply", start, their_start, 40.0),
-        Row::new("MCP start to first reply", start_beside_rust, RUST_MCP_FILESYSTEM, rust_start, Target::None),
-        row("MCP read of a host file", file, their_file, 3.0),
+        Row::new("MCP start to first reply", start_beside_rust, RUST_MCP_FILESYSTEM, rust_start, Target::AtMost(1.0)),
+        row("MCP read of a host file", file, their_file, 5.0),
         Row::new("MCP read of a host file", file, RUST_MCP_FILESYSTEM, rust_file, Target::AtMost(1.0)),
-        row("MCP read of a note", note, their_file, 3.0),
+        row("MCP read of a host file, from a Python client", from_python, theirs_from_python, 3.0),
+        row("MCP read of a note", note, their_file, 5.0),
         Row::new("MCP read of a note", note, RUST_MCP_FILESYSTEM, rust_file, Target::AtMost(1.0)),
         row(&format!("`search_files` among {} files", count(usual)), search, their_search, 20.0),
     ])

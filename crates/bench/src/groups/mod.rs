@@ -15,6 +15,7 @@ mod import;
 mod lost;
 mod mcp;
 mod postgres;
+mod reach;
 mod recall;
 mod resident;
 mod scale;
@@ -35,6 +36,7 @@ type Measure = fn(&Bench) -> Result<Vec<Row>>;
 pub(crate) const GROUPS: &[(&str, Measure)] = &[
     ("card", card::measure),
     ("hook", hook::measure),
+    ("reach", reach::measure),
     ("changes", changes::measure),
     ("exec", exec::measure),
     ("sh", scripts::measure_shell),

@@ -139,6 +139,6 @@ fn warm(bench: &Bench, home: &Home<'_>) -> Result<Vec<Row>> {
         row("`search_notes`", tool, Target::Faster(10.0)),
         Row::new(&work("`search_notes`"), tool, "FTS5 in process, ids only", fts5, Target::AnyFaster),
         row("`search_notes` when it also looks for hand edits", first_call, Target::AnyFaster),
-        row("`search`, whole process", command, Target::Faster(1.5)),
+        row("`search`, whole process", command, Target::Faster(4.0)),
     ])
 }

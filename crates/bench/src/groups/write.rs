@@ -59,7 +59,7 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Row>> {
     git.check_commits(1 + samples * COMMITS_PER_SAMPLE)?;
     let work = "MCP `write_file` of a note, mean with sealing";
     Ok(vec![
-        Row::new(work, write, "durable replace", replace, Target::AtMost(2.5)),
+        Row::new(work, write, "durable replace", replace, Target::AtMost(1.8)),
         Row::new(work, write, "`git add` and `commit`", commit, Target::Faster(15.0)),
     ])
 }

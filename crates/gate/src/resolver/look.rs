@@ -8,6 +8,7 @@ use ignore::DirEntry;
 use soulfs_rules::{Rule, Text};
 
 use super::git::{Repository, Unlisted};
+use super::survey::Survey;
 use super::walk::{Wanted, spellings_of, walk};
 use crate::config::read_if_present;
 use crate::intent::{Filter, GitView};
@@ -61,7 +62,40 @@ impl Look<'_> {
         }
         let is_near = |rule: &&Rule| self.spellings.iter().any(|it| rule.may_match_below(&Text::new(it)));
         let rules: Vec<&Rule> = rules.iter().copied().filter(|rule| self.goes_anywhere() || is_near(rule)).collect();
-        if rules.is_empty() || !self.folder.is_dir() { Reached::Nothing } else { self.on_disk(&rules) }
+        let is_clear = rules.is_empty() || !self.folder.is_dir() || self.is_clear_by_names(&rules);
+        if is_clear { Reached::Nothing } else { self.on_disk(&rules) }
+    }
+
+    /// Whether a survey shows that no rule matches anything here.
+    ///
+    /// A pattern matches an entry either for its own name or because it matches the entry's folder. So it is enough to try
+    /// the folder where the look starts, and each entry whose name may matter.
+    fn is_clear_by_names(&self, rules: &[&Rule]) -> bool {
+        let patterns = || rules.iter().flat_map(|rule| &rule.patterns);
+        let any_spelling = |path: &Path, holds: &dyn Fn(&Text<'_>) -> bool| {
+            spellings_of(path, self.folder, self.spellings).iter().any(|value| holds(&Text::new(value)))
+        };
+        // A rule's exception for a folder need not hold for what is in it.
+        let matches_a_folder = |text: &Text<'_>| patterns().any(|pattern| pattern.matches(text));
+        let matches_a_file = |text: &Text<'_>| rules.iter().any(|rule| rule.matches(text));
+        if self.spellings.iter().any(|value| matches_a_folder(&Text::new(value))) {
+            return false;
+        }
+        let survey = Survey {
+            look: self,
+            enters: &|folder| any_spelling(folder, &|text| rules.iter().any(|rule| rule.may_match_below(text))),
+            is_suspect: &|name| patterns().any(|pattern| pattern.may_match_name(name)),
+        };
+        let is_matched = |path: &PathBuf| {
+            any_spelling(path, &matches_a_file) || (any_spelling(path, &matches_a_folder) && path.is_dir())
+        };
+        let seen_before = self.entries_seen.load(Ordering::Relaxed);
+        let is_clear = survey.suspects().is_some_and(|suspects| !suspects.iter().any(is_matched));
+        if !is_clear {
+            // The walk that follows may go as far as it could without a survey.
+            self.entries_seen.store(seen_before, Ordering::Relaxed);
+        }
+        is_clear
     }
 
     /// Whether a link in any folder may lead to a protected file. For names alone, that is not worth a whole walk.

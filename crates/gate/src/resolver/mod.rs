@@ -12,6 +12,7 @@ mod look;
 mod notes;
 mod racy;
 mod reached;
+mod survey;
 mod tracked;
 mod unwrap;
 mod walk;

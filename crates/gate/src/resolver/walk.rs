@@ -27,11 +27,11 @@ fn demands(globs: &[String]) -> Vec<Pattern> {
 }
 
 /// The patterns of what is left out. One that cannot be understood leaves nothing out.
-fn exclusions<'a>(globs: impl Iterator<Item = &'a String>) -> Vec<Pattern> {
+pub(super) fn exclusions<'a>(globs: impl Iterator<Item = &'a String>) -> Vec<Pattern> {
     globs.filter_map(|glob| pattern(glob, Case::Exact)).collect()
 }
 
-fn any_matches(patterns: &[Pattern], text: &str) -> bool {
+pub(super) fn any_matches(patterns: &[Pattern], text: &str) -> bool {
     patterns.iter().any(|pattern| pattern.matches(&Text::new(text)))
 }
 

@@ -245,7 +245,7 @@ fn a_recursive_read_asks_only_if_it_would_reach_a_denied_file() {
 
 #[test]
 #[ignore = "makes 200,000 files"]
-fn the_look_below_a_folder_stops() {
+fn a_large_folder_is_judged_by_its_names_and_else_asked_about() {
     own_home!();
     let user = User::new("[read]\ndeny = ['**/.env']");
     for folder in 0..201 {
@@ -253,8 +253,11 @@ fn the_look_below_a_folder_stops() {
         let folder = user.path(&format!("app/src/{folder}"));
         (1..1000).for_each(|name| std::fs::hard_link(format!("{folder}/0"), format!("{folder}/{name}")).unwrap());
     }
-    assert_eq!(user.check("grep -r x .").rule.as_deref(), Some("built-in: large folder"));
-    user.expect("pass grep -r x src/1 src/2");
+    user.expect("pass grep -r x .\npass grep -R x src/1 src/2");
+    // Names cannot tell where links lead.
+    assert_eq!(user.check("grep -R x .").rule.as_deref(), Some("built-in: large folder"));
+    user.put("app/src/200/.env", "x");
+    user.expect("ask grep -r x .");
 }
 
 #[test]

@@ -49,7 +49,9 @@ fn nothing_is_lost_doubled_or_back_whatever_is_killed() {
             for (place, (user, project)) in users.iter().zip(&mut projects).enumerate() {
                 for agent in AGENTS {
                     let mut random = random.fork();
-                    scope.spawn(move || (0..TURNS).for_each(|_| notes::agent_writes(user, agent, notes, killer, &mut random)));
+                    scope.spawn(move || {
+                        (0..TURNS).for_each(|_| notes::agent_writes(user, agent, notes, killer, &mut random))
+                    });
                 }
                 let mut owners_random = random.fork();
                 scope.spawn(move || {

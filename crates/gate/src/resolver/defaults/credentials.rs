@@ -1,10 +1,10 @@
 //! The default against showing a credential.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use soulfs_harness::Sought;
-use soulfs_rules::{Source, Surface};
+use soulfs_rules::{Case, Pattern, Source, Surface, Text, split_fixed};
 use soulfs_vfs::GrepQuery;
 
 use super::{CREDENTIALS, Defaults, is_among};
@@ -15,6 +15,7 @@ use crate::intent::{Access, Filter, Reach};
 use crate::place::{NOTES, file_name, follow_links, text};
 use crate::resolver::below::too_many;
 use crate::resolver::look::{Look, MAX_ENTRIES, Takes, is_folder};
+use crate::resolver::survey::Survey;
 use crate::resolver::tracked::tracked_around;
 use crate::resolver::walk::{Wanted, spellings_of, walk};
 use crate::resolver::{AccessPath, Inquiry, Resolver};
@@ -54,16 +55,27 @@ fn contents(file: &str) -> Option<Vec<u8>> {
     read_if_present(Path::new(file), MAX_BYTES).ok().flatten()
 }
 
+fn is_ssh_key(name: &str) -> bool {
+    SSH_KEYS.iter().any(|key| name.starts_with(key)) && !name.ends_with(".pub")
+}
+
+/// A certificate has such a name too.
+fn may_be_other_key(name: &str) -> bool {
+    name.ends_with(".pem") || name.ends_with(".key")
+}
+
+/// Whether a file with this name can be [a secret by its name](is_secret_by_name).
+fn may_be_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    is_dotenv(&name) || is_ssh_key(&name) || may_be_other_key(&name)
+}
+
 /// Whether the file is a `.env` file or a private key, wherever it lies.
 fn is_secret_by_name(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
-    let is_ssh_key = SSH_KEYS.iter().any(|key| name.starts_with(key)) && !name.ends_with(".pub");
-    // A certificate has such a name too.
-    let is_other_key = || {
-        let may_be_key = name.ends_with(".pem") || name.ends_with(".key");
-        may_be_key && contents(path).is_some_and(|bytes| String::from_utf8_lossy(&bytes).contains("PRIVATE KEY"))
-    };
-    (is_dotenv(&name) || is_ssh_key || is_other_key()) && !path.split('/').any(|it| OTHERS_FOLDERS.contains(&it))
+    let has_a_key = || contents(path).is_some_and(|bytes| String::from_utf8_lossy(&bytes).contains("PRIVATE KEY"));
+    let is_secret = is_dotenv(&name) || is_ssh_key(&name) || (may_be_other_key(&name) && has_a_key());
+    is_secret && !path.split('/').any(|it| OTHERS_FOLDERS.contains(&it))
 }
 
 /// What git tracks has been shared already.
@@ -88,6 +100,22 @@ impl Defaults {
         is_listed || is_among(path, self.harness_files().logins.iter().map(String::as_str))
     }
 
+    /// Whether a login may lie below `folder`. All that are [listed](LOGINS) have a hidden name in the user's home folder.
+    fn may_hold_logins(&self, folder: &str) -> bool {
+        let mut homes = self.user_home.iter().flat_map(|home| [&home.named, &home.real]);
+        let is_above = |glob: &String| {
+            let (fixed, rest) = split_fixed(glob);
+            Pattern::glob(&fixed, rest, Case::Folded).is_ok_and(|pattern| pattern.may_match_below(&Text::new(folder)))
+        };
+        homes.any(|home| Path::new(home).starts_with(folder))
+            || self.is_in_dot_folder(folder)
+            || self.harness_files().logins.iter().any(is_above)
+    }
+
+    fn is_in_dot_folder(&self, path: &str) -> bool {
+        self.below_home(path).is_some_and(|rest| rest.starts_with('.'))
+    }
+
     /// `values` are a file's spellings, of which the last is where it really is.
     fn is_credential(&self, values: &[String]) -> bool {
         let Some(real) = values.last().filter(|real| !real.starts_with(NOTES)).map(Path::new) else { return false };
@@ -98,9 +126,8 @@ impl Defaults {
     /// Whether a search from `folder` is worth following. One that skips hidden and ignored files passes over every
     /// credential, unless it starts among the logins.
     fn is_worth_a_look(&self, folder: &str, filter: &Filter) -> bool {
-        let starts_in_dot_folder = self.below_home(folder).is_some_and(|rest| rest.starts_with('.'));
         let skips_them = filter.skips_hidden && filter.skips_ignored && filter.globs.is_empty();
-        filter.git.is_none() && (starts_in_dot_folder || !skips_them) && Path::new(folder).is_dir()
+        filter.git.is_none() && (self.is_in_dot_folder(folder) || !skips_them) && Path::new(folder).is_dir()
     }
 }
 
@@ -166,6 +193,16 @@ impl Resolver {
         filter.skip_folders.extend(OTHERS_FOLDERS.map(str::to_owned));
         let (folder, spellings) = (Path::new(subject.values.last()?), &subject.values[..]);
         let look = Look { folder, spellings, filter: &filter, takes: Takes::Files, entries_seen: &Arc::default() };
+        if !spellings.iter().any(|spelling| defaults.may_hold_logins(spelling)) {
+            let is_shown =
+                |path: &PathBuf| self.would_show(defaults, &spellings_of(path, folder, spellings), sought, source);
+            let suspects = Survey { look: &look, enters: &|_| true, is_suspect: &may_be_secret }.suspects();
+            if suspects.is_some_and(|suspects| !suspects.iter().any(is_shown)) {
+                return None;
+            }
+        }
+        // It has a bound of its own.
+        let look = Look { entries_seen: &Arc::default(), ..look };
         let wanted = Wanted::new(&filter);
         for (count, entry) in walk(&look, &[]).flatten().enumerate() {
             if count == MAX_ENTRIES {
