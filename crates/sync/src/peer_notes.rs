@@ -200,7 +200,12 @@ impl PeerNotes {
             let has_parted = |earlier: &PeerNote, path: &str| {
                 earlier.is_joined && change.moved_from.is_some() && !moved_here.contains(path)
             };
+            // An old batch of this machine's, sent by a copy of it. Its note was deleted here before the peer's came in.
+            let is_superseded = |earlier: &PeerNote, path: &str| {
+                history.fate_of(&anchor_at(path)).is_deleted_before(earlier.anchor.seq)
+            };
             let anchor = match (earlier, written_at) {
+                (Some(earlier), Some(path)) if is_superseded(&earlier, path) => earlier.anchor,
                 (Some(earlier), Some(path)) if has_parted(&earlier, path) => anchor_at(path),
                 (Some(earlier), Some(path)) if path == change.path || was_deleted_here(&earlier) => anchor_at(path),
                 (Some(earlier), _) => earlier.anchor,

@@ -22,7 +22,7 @@ on_each_peer!(every_history_converges);
 const PATHS: [&str; 8] = ["a.md", "A.md", "b.md", "c.md", "x/d.md", "X/e.md", "x/a.md", "c.md/f.md"];
 
 /// The seeds of histories that have shown a fault. They are run with any others.
-const ONCE_FAILED: [u64; 5] = [398, 2401, 2727, 4684, 10_213];
+const ONCE_FAILED: [u64; 6] = [398, 591, 2401, 2727, 4684, 10_213];
 
 /// A peer that is reached by a process which dies at one of its steps. Another machine may sync just before its push.
 struct Doomed<'a> {
