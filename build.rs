@@ -1,4 +1,4 @@
-//! Links the binary at a fixed address on Linux.
+//! Links the binary so that it starts quickly on Linux: at a fixed address, and with one shared library fewer.
 //!
 //! soulfs starts before every conversation and tool call. A position-independent one spends a fifth of a `card` on
 //! patching its tables, which costs a page fault for each page of them. The heap, the stack and the shared libraries
@@ -10,5 +10,9 @@ fn main() {
     let is_static = std::env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
     if target.ends_with("-linux-gnu") && !is_static {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // gcc's unwinder, in place of libgcc_s. Another linker, such as zig, may bring its own.
+        if std::env::var_os("RUSTC_LINKER").is_none() {
+            println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
+        }
     }
 }

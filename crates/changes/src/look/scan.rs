@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io;
+use std::os::unix::fs::DirEntryExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
@@ -63,7 +64,7 @@ pub(super) fn list(
         Err(cause) if is_absence(&cause) => return Ok(()),
         entries => entries?,
     };
-    for entry in entries {
+    for entry in by_inode(entries) {
         let entry = entry?;
         let name = entry.file_name();
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
@@ -78,6 +79,18 @@ pub(super) fn list(
         take(Listed { name, meta, treatment });
     }
     Ok(())
+}
+
+/// A folder's entries, each few thousand in the order of their inodes. Those lie side by side on the disk and in the
+/// kernel's memory, whereas a folder lists its names by their hashes.
+fn by_inode(mut entries: fs::ReadDir) -> impl Iterator<Item = io::Result<fs::DirEntry>> {
+    const SORTED_AT_ONCE: usize = 4096;
+    let next_run = move || {
+        let mut run = Vec::from_iter(entries.by_ref().take(SORTED_AT_ONCE));
+        run.sort_by_cached_key(|entry| entry.as_ref().map_or(0, DirEntryExt::ino));
+        (!run.is_empty()).then_some(run)
+    };
+    std::iter::from_fn(next_run).flatten()
 }
 
 /// The folders that are still to be read, and how many are being read.
@@ -144,10 +157,12 @@ impl Scanner<'_> {
         /// On a slow machine a small project is finished all the same.
         const ALWAYS_READ: usize = 50;
         let mut scanned = Vec::new();
+        // Most folders' entries are not wanted, so one list serves for them all.
+        let mut entries = Vec::new();
         while let Some((path, rules)) = self.next() {
             let mut subfolders = Vec::new();
             // What a folder that cannot be read holds is taken to be unchanged.
-            scanned.extend(self.read(path, rules, &mut subfolders).ok());
+            scanned.extend(self.read(path, rules, &mut entries, &mut subfolders).ok());
             let mut backlog = self.backlog.lock().unwrap_or_else(PoisonError::into_inner);
             backlog.waiting.extend(subfolders);
             backlog.being_read -= 1;
@@ -172,10 +187,12 @@ impl Scanner<'_> {
         &self,
         path: PathBuf,
         mut rules: IgnoreRules,
+        entries: &mut Vec<Listed>,
         subfolders: &mut Vec<(PathBuf, IgnoreRules)>,
     ) -> io::Result<Scanned> {
         self.ignoring.enter(&path, &mut rules);
-        let (mut digest, mut is_repository, mut entries) = (0_i64, false, Vec::new());
+        entries.clear();
+        let (mut digest, mut is_repository) = (0_i64, false);
         list(self.root, &path, (self.ignoring, &rules), |listed| {
             digest = digest.wrapping_add(listed.digest());
             is_repository |= listed.name == ".git";
@@ -188,6 +205,6 @@ impl Scanner<'_> {
         })?;
         let has_room = || self.wanted.fetch_add(entries.len(), Ordering::Relaxed) + entries.len() < MOST_KEPT;
         let is_kept = (self.is_wanted)(&path, digest) && has_room();
-        Ok(Scanned { path, rules, digest, is_repository, entries: is_kept.then_some(entries) })
+        Ok(Scanned { path, rules, digest, is_repository, entries: is_kept.then(|| std::mem::take(entries)) })
     }
 }
