@@ -8,6 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
+use rustix::fs::{FileType, Stat};
 use rustix::fs::{Mode, OFlags};
 use soulfs_vault::Revision;
 use soulfs_vault::limits::NOTE_BYTES;
@@ -173,10 +174,22 @@ impl Identity {
 
 /// A number that changes whenever the entry does. What a folder holds is no part of that.
 pub(crate) fn stamp(meta: &Metadata) -> i64 {
-    match meta.is_dir() {
-        true => hash_of((meta.mode(), meta.ino())),
-        false => hash_of((changed_at(meta), meta.mtime(), meta.mtime_nsec(), meta.size(), meta.ino(), meta.mode())),
-    }
+    let contents = [changed_at(meta), meta.mtime(), meta.mtime_nsec(), meta.size().cast_signed()];
+    stamp_of_fields(meta.mode(), meta.ino(), (!meta.is_dir()).then_some(contents))
+}
+
+/// The same [`stamp`], from the system's own record.
+#[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+pub(crate) fn stamp_of_stat(stat: &Stat) -> i64 {
+    let changed_at = clock::of_parts(stat.st_ctime as i64, stat.st_ctime_nsec as i64);
+    let contents = [changed_at, stat.st_mtime as i64, stat.st_mtime_nsec as i64, stat.st_size as i64];
+    let is_folder = FileType::from_raw_mode(stat.st_mode) == FileType::Directory;
+    stamp_of_fields(stat.st_mode as u32, stat.st_ino as u64, (!is_folder).then_some(contents))
+}
+
+fn stamp_of_fields(mode: u32, inode: u64, contents: Option<[i64; 4]>) -> i64 {
+    let [changed_at, seconds, nanoseconds, size] = contents.unwrap_or_default();
+    hash_of([mode.into(), inode.cast_signed(), changed_at, seconds, nanoseconds, size])
 }
 
 /// Its [`stamp`], unless another change could still leave it the same. `looked_at` is from before `meta` was read.

@@ -7,6 +7,7 @@ mod by_products;
 mod head;
 mod held;
 mod ignoring;
+mod listing;
 mod named;
 mod rows;
 mod scan;

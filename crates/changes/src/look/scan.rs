@@ -1,18 +1,15 @@
 //! Going through a project's folders on several threads, to learn which of them differ from the last look.
 
-use std::ffi::OsString;
-use std::fs::{self, Metadata};
 use std::io;
-use std::os::unix::fs::DirEntryExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::Instant;
 
-use super::ignoring::{IgnoreRules, Ignoring, Treatment};
+use super::ignoring::{IgnoreRules, Ignoring};
+use super::listing::{Listed, digest_of, list};
 use crate::clock::{self, Nanos};
-use crate::entry::{hash_of, is_absence, is_ordinary, stamp};
 
 const MAX_THREADS: usize = 8;
 /// A scan keeps at most this many entries, which bounds its memory.
@@ -20,21 +17,6 @@ const MOST_KEPT: usize = 20_000;
 
 /// Says, by a folder's path and digest, whether its entries are wanted.
 type IsWanted<'a> = &'a (dyn Fn(&Path, i64) -> bool + Sync);
-
-/// One entry of a folder.
-pub(super) struct Listed {
-    pub(super) name: OsString,
-    /// `None` if it is ignored.
-    pub(super) meta: Option<Metadata>,
-    treatment: Treatment,
-}
-
-impl Listed {
-    /// A folder's digest is the sum of these, so the order of its entries does not matter.
-    pub(super) fn digest(&self) -> i64 {
-        hash_of((&self.name, self.meta.as_ref().map(stamp)))
-    }
-}
 
 /// One folder that a scan could read.
 pub(super) struct Scanned {
@@ -51,46 +33,6 @@ pub(super) struct Scanned {
 pub(crate) struct Scan {
     pub(super) folders: Vec<Scanned>,
     pub(super) started: Nanos,
-}
-
-/// Gives each entry of `folder` to `take`. A folder that is gone has none.
-pub(super) fn list(
-    root: &Path,
-    folder: &Path,
-    (ignoring, rules): (&Ignoring, &IgnoreRules),
-    mut take: impl FnMut(Listed),
-) -> io::Result<()> {
-    let entries = match fs::read_dir(root.join(folder)) {
-        Err(cause) if is_absence(&cause) => return Ok(()),
-        entries => entries?,
-    };
-    for entry in by_inode(entries) {
-        let entry = entry?;
-        let name = entry.file_name();
-        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-        let treatment = ignoring.treatment(rules, folder, &name, is_folder);
-        let meta = match treatment {
-            Treatment::Ignored => None,
-            Treatment::Watched | Treatment::WatchedAsTracked => match entry.metadata() {
-                Err(cause) if is_absence(&cause) => continue,
-                meta => Some(meta?).filter(is_ordinary),
-            },
-        };
-        take(Listed { name, meta, treatment });
-    }
-    Ok(())
-}
-
-/// A folder's entries, each few thousand in the order of their inodes. Those lie side by side on the disk and in the
-/// kernel's memory, whereas a folder lists its names by their hashes.
-fn by_inode(mut entries: fs::ReadDir) -> impl Iterator<Item = io::Result<fs::DirEntry>> {
-    const SORTED_AT_ONCE: usize = 4096;
-    let next_run = move || {
-        let mut run = Vec::from_iter(entries.by_ref().take(SORTED_AT_ONCE));
-        run.sort_by_cached_key(|entry| entry.as_ref().map_or(0, DirEntryExt::ino));
-        (!run.is_empty()).then_some(run)
-    };
-    std::iter::from_fn(next_run).flatten()
 }
 
 /// The folders that are still to be read, and how many are being read.
@@ -194,9 +136,9 @@ impl Scanner<'_> {
         entries.clear();
         let (mut digest, mut is_repository) = (0_i64, false);
         list(self.root, &path, (self.ignoring, &rules), |listed| {
-            digest = digest.wrapping_add(listed.digest());
+            digest = digest.wrapping_add(digest_of(&listed.name, listed.stamp));
             is_repository |= listed.name == ".git";
-            if listed.meta.as_ref().is_some_and(Metadata::is_dir) {
+            if listed.is_watched_folder {
                 subfolders.push((path.join(&listed.name), rules.for_subfolder(&listed.treatment)));
             }
             if entries.len() < MOST_KEPT {

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::Looking;
 use super::head::head_of;
-use super::scan::{Scan, Scanned, list};
-use crate::entry;
+use super::listing::{Listed, digest_of, list};
+use super::scan::{Scan, Scanned};
+use crate::entry::{self, is_ordinary};
 use crate::fault::Fallible;
 use crate::journal::key;
 
@@ -83,14 +84,28 @@ impl Looking<'_> {
         }
         let mut unmet = self.journal.known_in(folder)?;
         let (mut digest, mut is_settled) = (0_i64, true);
-        for listed in entries.as_ref().unwrap_or(&listed_now) {
+        for Listed { name, stamp, .. } in entries.as_ref().unwrap_or(&listed_now) {
             if self.is_out_of_time() {
                 return Ok(false);
             }
-            let (path, known) = (folder.join(&listed.name), unmet.remove(&listed.name));
+            let known = unmet.get(name).copied();
+            if stamp.is_some() && known.is_some_and(|known| known.stamp == *stamp) {
+                unmet.remove(name);
+                digest = digest.wrapping_add(digest_of(name, *stamp));
+                continue;
+            }
+            let path = folder.join(name);
+            let meta = match stamp.map(|_| entry::metadata(&self.root().join(&path))) {
+                None => None,
+                Some(Ok(Some(meta))) => Some(meta).filter(is_ordinary),
+                // It has gone since the folder was listed.
+                Some(Ok(None)) => continue,
+                Some(Err(_)) => return Ok(true),
+            };
+            unmet.remove(name);
+            digest = digest.wrapping_add(digest_of(name, meta.as_ref().map(entry::stamp)));
             let was_ignored = known.map(|known| known.state.is_none());
-            digest = digest.wrapping_add(listed.digest());
-            match &listed.meta {
+            match &meta {
                 Some(meta) => is_settled &= self.compare(&path, meta, known, was_ignored.unwrap_or(is_new))?,
                 None if was_ignored == Some(true) => {}
                 None => self.ignore(&path)?,
