@@ -44,7 +44,7 @@ mod server;
 mod state;
 
 pub use folder::FolderPeer;
-pub use git::{GitPeer, MIRROR};
+pub use git::GitPeer;
 pub use holds::Answer;
 pub use link::{Link, LinkOutcome, Synced};
 pub use peer::{Blob, Outgoing, Peer, PeerBatch, PeerChange, PeerContent, PeerLog};

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use soulfs_operations::RemoteStore;
 use soulfs_stores::disk::{Lock, if_present};
-use soulfs_sync::{Answer, FolderPeer, GitPeer, Link, LinkOutcome, LinkState, MIRROR, Peer, ServerPeer};
+use soulfs_sync::{Answer, FolderPeer, GitPeer, Link, LinkOutcome, LinkState, Peer, ServerPeer};
 use soulfs_vault::storage::{Scope, Storage, Wait, only_on_the_server};
 use soulfs_vault::{Capability, Request, Revision, Vault, VaultName, Warnings};
 use soulfs_vfs::{Error, Result};
@@ -199,17 +199,13 @@ impl Syncer {
 
     /// Removes each git remote's mirror, which has old objects. The next sync makes it again.
     pub fn drop_mirrors(&self) -> Result<()> {
-        self.peers().iter().try_for_each(|peer| remove_folder(&peer.dir(&self.home).join(MIRROR)))
+        self.peers().iter().try_for_each(|peer| GitPeer::remove_mirror(&peer.dir(&self.home)))
     }
 
     /// Removes all that is kept for `peer`.
     pub fn forget(&self, peer: &SyncPeer) -> Result<()> {
-        remove_folder(&peer.dir(&self.home))
+        let folder = peer.dir(&self.home);
+        let removed = if_present(fs::remove_dir_all(&folder));
+        removed.map(drop).map_err(|cause| Error::io(format!("remove {}", folder.display()), &cause))
     }
-}
-
-fn remove_folder(folder: &Path) -> Result<()> {
-    if_present(fs::remove_dir_all(folder))
-        .map(drop)
-        .map_err(|cause| Error::io(format!("remove {}", folder.display()), &cause))
 }

@@ -75,6 +75,22 @@ fn out_of_reach(action: &str, output: &Output) -> Error {
     Error::new(ErrorCode::BackendUnavailable, format!("git could not {action}: {}", complaint(output)), hint)
 }
 
+/// Where the mirror in `dir` lies until it has been cloned whole.
+fn unfinished(dir: &Path) -> PathBuf {
+    dir.with_extension("new")
+}
+
+/// Removes the mirror in `dir`, and any clone that was cut off. `HEAD` goes first, so that a kill leaves no half of a mirror
+/// that passes for a whole one.
+pub(super) fn remove(dir: &Path) -> Result<()> {
+    let failed = |cause| Error::io("remove the copy of the remote", &cause);
+    disk::if_present(fs::remove_file(dir.join("HEAD"))).map_err(failed)?;
+    for folder in [dir, &unfinished(dir)] {
+        disk::if_present(fs::remove_dir_all(folder)).map_err(failed)?;
+    }
+    Ok(())
+}
+
 impl Mirror {
     pub(super) fn new(url: &str, dir: &Path, may_prompt: bool) -> Self {
         Self { url: url.to_owned(), dir: dir.to_owned(), may_prompt, reader: RefCell::default() }
@@ -126,7 +142,7 @@ impl Mirror {
 
     /// The error for a mirror that cannot be used. It is removed, so that the next sync makes it again.
     pub(super) fn damaged(&self, why: &str) -> Error {
-        let _ = fs::remove_dir_all(&self.dir);
+        let _ = remove(&self.dir);
         Error::new(
             ErrorCode::BackendUnavailable,
             format!("the copy of the remote could not be used: {why}"),
@@ -136,9 +152,7 @@ impl Mirror {
 
     pub(super) fn discard(&self) -> Result<()> {
         self.reader.take();
-        disk::if_present(fs::remove_dir_all(&self.dir))
-            .map(drop)
-            .map_err(|cause| Error::io("remove the copy of the remote", &cause))
+        remove(&self.dir)
     }
 
     /// Brings the mirror up to date, and gives the branch's newest commit, or nothing if it has none.
@@ -171,9 +185,7 @@ impl Mirror {
     /// A clone learns the remote's default branch, even if that has no commit yet. A local one would also copy the objects
     /// that a redaction has left behind there.
     fn make(&self) -> Result<()> {
-        let unfinished = self.dir.with_extension("new");
-        let failed = |cause| Error::io("make a copy of the remote", &cause);
-        disk::if_present(fs::remove_dir_all(&unfinished)).map_err(failed)?;
+        let unfinished = unfinished(&self.dir);
         let mut clone = self.bare_git();
         clone.args([
             "-c",
@@ -191,7 +203,7 @@ impl Mirror {
         if !output.status.success() {
             return Err(out_of_reach("clone", &output));
         }
-        fs::rename(&unfinished, &self.dir).map_err(failed)
+        fs::rename(&unfinished, &self.dir).map_err(|cause| Error::io("make a copy of the remote", &cause))
     }
 
     /// The ref of the branch that is synced: the remote's default one, or `main` if only that has commits.

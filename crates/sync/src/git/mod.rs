@@ -19,7 +19,7 @@ use self::mirror::Mirror;
 use crate::peer::{Blob, Outgoing, Peer, PeerLog};
 
 /// The mirror's name, in the folder of a peer's state.
-pub const MIRROR: &str = "mirror.git";
+const MIRROR: &str = "mirror.git";
 /// The folder of the vaults whose names have two parts.
 const GUESTS: &str = "guest-souls";
 
@@ -34,6 +34,11 @@ impl GitPeer {
     /// The remote at `url`, with its mirror in `dir`. Without `may_prompt`, git asks nobody for a password.
     pub fn new(url: &str, dir: &Path, may_prompt: bool) -> Self {
         Self { mirror: Mirror::new(url, &dir.join(MIRROR), may_prompt), head: RefCell::default() }
+    }
+
+    /// Removes the mirror that is in `dir`, if there is one.
+    pub fn remove_mirror(dir: &Path) -> Result<()> {
+        mirror::remove(&dir.join(MIRROR))
     }
 
     fn head(&self) -> String {

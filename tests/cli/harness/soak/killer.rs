@@ -13,7 +13,7 @@ use crate::support::Ran;
 
 /// One run in so many is to be killed.
 const ODDS: u8 = 3;
-/// How often a command is repeated while it says that something else is at work.
+/// How often a command is repeated while it asks for that.
 const MOST_REPEATS: usize = 20;
 
 #[derive(Default)]
@@ -63,12 +63,14 @@ impl Killer {
 
     /// Runs the command until it ends by itself, as someone does who finds that it was killed.
     pub(super) fn finish(&self, command: impl Fn() -> Command, stdin: &str, random: &mut Rng) -> Ran {
-        until_not_busy(|| std::iter::repeat_with(|| self.try_once(command(), stdin, random)).flatten().next().unwrap())
+        until_it_settles(|| {
+            std::iter::repeat_with(|| self.try_once(command(), stdin, random)).flatten().next().unwrap()
+        })
     }
 
     /// Runs the command, and does not kill it.
     pub(super) fn spare(&self, command: impl Fn() -> Command, stdin: &str) -> Ran {
-        until_not_busy(|| Ran::of(command(), stdin.as_bytes()))
+        until_it_settles(|| Ran::of(command(), stdin.as_bytes()))
     }
 
     pub(super) fn has_killed(&self) -> bool {
@@ -80,10 +82,12 @@ impl Killer {
     }
 }
 
-fn until_not_busy(mut run: impl FnMut() -> Ran) -> Ran {
+fn until_it_settles(mut run: impl FnMut() -> Ran) -> Ran {
     let mut ran = run();
     for _ in 0..MOST_REPEATS {
-        if !ran.stderr.contains("error[busy]") {
+        // A git that a killed sync has started may still be at work in the copy of the remote.
+        let asks_for_a_repeat = ran.stderr.contains("error[busy]") || ran.stderr.contains("hint: sync again");
+        if !asks_for_a_repeat {
             break;
         }
         ran = run();
