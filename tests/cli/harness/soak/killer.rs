@@ -13,7 +13,7 @@ use crate::support::Ran;
 
 /// One run in so many is to be killed.
 const ODDS: u8 = 3;
-/// How often a command is repeated while it asks for that.
+/// How often a command is repeated while its failure may pass.
 const MOST_REPEATS: usize = 20;
 
 #[derive(Default)]
@@ -86,8 +86,8 @@ fn until_it_settles(mut run: impl FnMut() -> Ran) -> Ran {
     let mut ran = run();
     for _ in 0..MOST_REPEATS {
         // A git that a killed sync has started may still be at work in the copy of the remote.
-        let asks_for_a_repeat = ran.stderr.contains("error[busy]") || ran.stderr.contains("hint: sync again");
-        if !asks_for_a_repeat {
+        let may_pass = ["error[busy]", "error[backend_unavailable]"].iter().any(|code| ran.stderr.contains(code));
+        if !may_pass {
             break;
         }
         ran = run();
