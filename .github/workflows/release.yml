@@ -47,6 +47,8 @@ jobs:
         run: |
           pip install --requirement packaging/requirements.txt --requirement packaging/zig.txt
           packaging/check dist "$TARGET$FLOOR"
+          # As in packaging/archive.
+          export CFLAGS='-DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_AVX512VNNI -DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_VPCLMULQDQ'
           maturin build --zig --target "$TARGET" --out target/packages
       - uses: actions/upload-artifact@v4
         with:
