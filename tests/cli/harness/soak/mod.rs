@@ -69,6 +69,7 @@ fn nothing_is_lost_doubled_or_back_whatever_is_killed() {
             }
         });
 
+        users.iter().for_each(notes::accept_held_typing);
         for user in users.iter().chain(&users) {
             killer.spare(|| user.command_with_git("sync"), "").ok();
         }

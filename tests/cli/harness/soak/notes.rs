@@ -87,6 +87,17 @@ pub(super) fn person_types(user: &User, place: usize, model: &Mutex<NotesModel>)
     file.write_all(format!("{line}\n").as_bytes()).unwrap();
 }
 
+/// What is typed just after a writer of the same note was killed cannot be told from debris, and waits for the owner.
+pub(super) fn accept_held_typing(user: &User) {
+    let listed = user.line("held list --json").json();
+    for held in listed["held"].as_array().unwrap() {
+        let (id, reason) = (held["id"].as_str().unwrap(), held["reason"].as_str().unwrap());
+        assert!(id.contains("/by-hand-") && reason.contains("debris"), "{held}");
+        println!("{id} was held");
+        user.run(&["held", "accept", id]).ok();
+    }
+}
+
 /// Gives both homes a line with a text that is to be erased, and gives that text.
 pub(super) fn plant_secret(users: &[User], model: &Mutex<NotesModel>, round: usize) -> String {
     let secret = format!("the-word-of-round-{round}-is-kale");
