@@ -65,7 +65,6 @@ impl Vfs for VaultBackend {
     }
 }
 
-/// One caller's operations on a mounted vault.
 /// One caller's session with a mounted vault.
 struct VaultAccess {
     mount: Mounted,
@@ -138,6 +137,21 @@ impl Mounted {
         }
     }
 
+    /// The bytes of the note at `path`, or `None` if one could be made there.
+    fn file_bytes(&self, path: &VfsPath) -> Result<Option<Vec<u8>>> {
+        if let Ok(id) = self.name.note(path.relative()) {
+            match self.vault.read(&id) {
+                Err(error) if error.code() == ErrorCode::NoteNotFound => {}
+                read => return Ok(Some(read?.bytes)),
+            }
+        }
+        if self.is_folder(path)? {
+            return Err(backend::is_a_directory());
+        }
+        self.check_parents(path)?;
+        Ok(None)
+    }
+
     fn stat(&self, path: &VfsPath) -> Result<Stat> {
         match self.note_size(path)? {
             Some(size) => Ok(Stat::new(FileType::File, size)),
@@ -186,12 +200,7 @@ impl Mounted {
 
 impl VfsAccess for VaultAccess {
     fn read(&mut self, path: &VfsPath) -> Result<Vec<u8>> {
-        let mount = &self.mount;
-        match mount.name.note(path.relative()).ok().map(|id| mount.vault.read(&id)) {
-            Some(Err(error)) if error.code() != ErrorCode::NoteNotFound => Err(error),
-            Some(Ok(note)) => Ok(note.bytes),
-            _ => backend::expect_file(mount.stat(path)?.kind).and_then(|()| Err(backend::not_found())),
-        }
+        self.mount.file_bytes(path)?.ok_or_else(|| self.mount.missing(path))
     }
 
     fn write(&mut self, path: &VfsPath, bytes: &[u8]) -> Result<Written> {

@@ -79,7 +79,7 @@ impl VaultAccess {
     ) -> Result<Written> {
         let started = Instant::now();
         loop {
-            let before = backend::read_for_update(self, path)?;
+            let before = self.mount.file_bytes(path)?;
             let change = match modify(before.as_deref())? {
                 Update::Write(after) => {
                     change_to(self.file_id(path)?, amendment, before.as_deref().unwrap_or_default(), after)
